@@ -1,0 +1,32 @@
+project('regraft', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=release', 'b_ndebug=if-release'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_DEFAULT_SOURCE',
+  '-DREGRAFT_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', '-ffp-contract=off'),
+  language: 'c',
+)
+
+includes = include_directories('src')
+library_deps = [cc.find_library('m', required: false), dependency('libxxhash').partial_dependency(includes: true, compile_args: true)]
+
+# Each folder adds its own files.
+library_sources = []
+subdir('src/base')
+subdir('src/graph')
+subdir('src/onnx')
+
+internals = static_library('regraft_internals', library_sources,
+  include_directories: includes,
+  dependencies: library_deps,
+  gnu_symbol_visibility: 'hidden',
+)
+internals_dep = declare_dependency(link_with: internals, include_directories: includes, dependencies: library_deps)
+
+subdir('tests/unit')

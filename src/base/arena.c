@@ -1,0 +1,86 @@
+#include "base/arena.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { CHUNK_BYTES = 32 * 1024 };
+
+struct ArenaChunk {
+    ArenaChunk *previous;
+    size_t size;
+    char bytes[];
+};
+
+static void add_chunk(Arena *arena, size_t needed)
+{
+    ArenaChunk *chunk = arena->spare;
+    if (chunk && chunk->size >= needed) {
+        arena->spare = NULL;
+    } else {
+        size_t size = MAX(needed, CHUNK_BYTES);
+        chunk = heap_resize(arena->heap, NULL, 1, sizeof(ArenaChunk) + size);
+        chunk->size = size;
+    }
+    chunk->previous = arena->chunk;
+    arena->chunk = chunk;
+    arena->used = 0;
+    arena->size = chunk->size;
+}
+
+void *arena_alloc(Arena *arena, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
+        heap_exhausted(arena->heap);
+    bytes = (bytes + 7) & ~(size_t)7;
+    if (bytes >= arena->size - arena->used)
+        add_chunk(arena, bytes);
+    char *start = arena->chunk->bytes + arena->used;
+    arena->used += bytes;
+    return memset(start, 0, bytes);
+}
+
+void *arena_copy(Arena *arena, const void *items, size_t count, size_t size)
+{
+    void *copy = arena_alloc(arena, count, size);
+    return count ? memcpy(copy, items, count * size) : copy;
+}
+
+Str arena_str(Arena *arena, Str text)
+{
+    char *copy = arena_alloc(arena, text.length + 1, 1);
+    if (text.length)
+        memcpy(copy, text.data, text.length);
+    return (Str){copy, text.length};
+}
+
+char *arena_printf(Arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *text = arena_alloc(arena, size, 1);
+    va_start(arguments, format);
+    vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void arena_rewind(Arena *arena, ArenaMark mark)
+{
+    while (arena->chunk != mark.chunk) {
+        heap_free(arena->heap, arena->spare);
+        arena->spare = arena->chunk;
+        arena->chunk = arena->chunk->previous;
+    }
+    arena->used = mark.used;
+    arena->size = mark.chunk ? mark.chunk->size : 0;
+}
+
+void arena_free(Arena *arena)
+{
+    arena_rewind(arena, (ArenaMark){0});
+    heap_free(arena->heap, arena->spare);
+    arena->spare = NULL;
+}

@@ -1,0 +1,160 @@
+#include "base/diag.h"
+
+enum { MOST_DIAGNOSTICS = 100, CONTEXT_BYTES = 80 };
+
+static bool continues_character(char c)
+{
+    return ((unsigned char)c & 0xC0) == 0x80;
+}
+
+static bool is_control(char c)
+{
+    return (unsigned char)c < ' ' || c == 0x7F;
+}
+
+void span_position(Span span, uint32_t *line, uint32_t *column)
+{
+    const char *text = span.source->text.data;
+    *line = *column = 1;
+    for (uint32_t i = 0; i < span.offset; i++) {
+        *line += text[i] == '\n';
+        *column = text[i] == '\n' ? 1 : *column + !continues_character(text[i]);
+    }
+}
+
+Str span_text(Span span)
+{
+    return (Str){span.source->text.data + span.offset, span.length};
+}
+
+Span span_join(Span first, Span last)
+{
+    return (Span){first.source, first.offset, last.offset + last.length - first.offset};
+}
+
+/* The span's first line, cut to what is near it, and carets below. */
+static void quote(Writer *out, Span span, uint32_t line)
+{
+    Str text = span.source->text;
+    size_t start = span.offset, end = span.offset;
+    while (start > 0 && text.data[start - 1] != '\n' &&
+           (span.offset - start < CONTEXT_BYTES || continues_character(text.data[start])))
+        start--;
+    while (end < text.length && text.data[end] != '\n' && text.data[end] != '\r' &&
+           (end - span.offset < CONTEXT_BYTES || continues_character(text.data[end])))
+        end++;
+    writer_printf(out, "%5u | ", line);
+    for (size_t i = start; i < end; i++)
+        writer_char(out, (char)(is_control(text.data[i]) ? ' ' : text.data[i]));
+    writer_text(out, "\n      | ");
+    for (size_t i = start; i < span.offset; i++)
+        if (!continues_character(text.data[i]))
+            writer_char(out, ' ');
+    writer_char(out, '^');
+    for (size_t i = span.offset + 1; i < MIN(end, (size_t)span.offset + span.length); i++)
+        if (!continues_character(text.data[i]))
+            writer_char(out, '^');
+    writer_char(out, '\n');
+}
+
+/* Messages quote names from files, which must not reach a terminal as control codes. */
+static void write_message(Writer *out, const char *format, va_list arguments)
+{
+    size_t start = out->length;
+    writer_vprintf(out, format, arguments);
+    for (size_t i = start; i < out->length; i++)
+        if (is_control(out->data[i]))
+            out->data[i] = '?';
+    writer_char(out, '\n');
+}
+
+static void render(Writer *out, Span span, const char *label, const char *format, va_list arguments)
+{
+    uint32_t line = 0, column = 0;
+    if (span.source && span.source->text.data) {
+        span_position(span, &line, &column);
+        writer_printf(out, "%s:%u:%u: ", span.source->path, line, column);
+    } else if (span.source) {
+        writer_printf(out, "%s: ", span.source->path);
+    }
+    writer_printf(out, "%s: ", label);
+    write_message(out, format, arguments);
+    if (line)
+        quote(out, span, line);
+}
+
+static void report(Diags *diags, Severity severity, Span span, const char *format, va_list arguments)
+{
+    size_t *count = severity == SEVERITY_ERROR ? &diags->errors : &diags->warnings;
+    diags->dropping = ++*count > MOST_DIAGNOSTICS;
+    if (diags->dropping)
+        return;
+    Diagnostic made = {severity, writer_to_memory(&diags->heap), span};
+    render(&made.text, span, severity == SEVERITY_ERROR ? "error" : "warning", format, arguments);
+    vec_each (earlier, &diags->items)
+        diags->dropping |= str_starts_with(writer_contents(&earlier->text), writer_contents(&made.text));
+    if (diags->dropping)
+        writer_free(&made.text);
+    else
+        vec_push(&diags->heap, &diags->items, made);
+}
+
+void diag_error(Diags *diags, Span span, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    report(diags, SEVERITY_ERROR, span, format, arguments);
+    va_end(arguments);
+}
+
+void diag_warning(Diags *diags, Span span, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    report(diags, SEVERITY_WARNING, span, format, arguments);
+    va_end(arguments);
+}
+
+void diag_note(Diags *diags, Span span, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (!diags->dropping)
+        render(&vec_last(&diags->items).text, span, "note", format, arguments);
+    va_end(arguments);
+}
+
+void diag_help(Diags *diags, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (!diags->dropping)
+        render(&vec_last(&diags->items).text, (Span){0}, "help", format, arguments);
+    va_end(arguments);
+}
+
+bool diag_suggest(Diags *diags, const Suggestion *suggestion)
+{
+    if (suggestion->best.length)
+        diag_help(diags, "did you mean `%.*s`?", STR_ARG(suggestion->best));
+    return suggestion->best.length > 0;
+}
+
+void diag_sort(Diags *diags, size_t first)
+{
+    Diagnostic *items = diags->items.items;
+    for (size_t i = first; i < diags->items.count; i++) {
+        Diagnostic moving = items[i];
+        size_t to = first;
+        while (to < i && (items[to].span.source != moving.span.source || items[to].span.offset <= moving.span.offset))
+            to++;
+        memmove(&items[to + 1], &items[to], (i - to) * sizeof *items);
+        items[to] = moving;
+    }
+}
+
+void diag_clear(Diags *diags)
+{
+    heap_close(&diags->heap);
+    *diags = (Diags){.heap = diags->heap};
+}

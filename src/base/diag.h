@@ -1,0 +1,53 @@
+/* Errors and warnings as values. Each is rendered when it is made, so it outlives the text that it quotes. */
+#ifndef BASE_DIAG_H
+#define BASE_DIAG_H
+
+#include "base/vec.h"
+#include "base/writer.h"
+
+typedef struct Source {
+    const char *path;
+    Str text; /* followed by a NUL; no data for a binary file */
+} Source;
+
+typedef struct Span {
+    const Source *source; /* NULL: no place at all */
+    uint32_t offset, length;
+} Span;
+
+typedef enum Severity { SEVERITY_WARNING, SEVERITY_ERROR } Severity;
+
+typedef struct Diagnostic {
+    Severity severity;
+    Writer text; /* the headline, the quoted line, then notes and help; ends in a newline */
+    Span span;   /* for ordering only: the source may be gone */
+} Diagnostic;
+
+/* Zero is an empty list. */
+typedef struct Diags {
+    Heap heap;
+    Vec(Diagnostic) items;
+    size_t errors, warnings;
+    bool dropping; /* the last one repeated another or was one too many, so its notes are dropped too */
+} Diags;
+
+PRINTF_LIKE(3) void diag_error(Diags *diags, Span span, const char *format, ...);
+PRINTF_LIKE(3) void diag_warning(Diags *diags, Span span, const char *format, ...);
+/* These three add to the last error or warning. `diag_suggest` says whether there was anything to suggest. */
+PRINTF_LIKE(3) void diag_note(Diags *diags, Span span, const char *format, ...);
+PRINTF_LIKE(2) void diag_help(Diags *diags, const char *format, ...);
+bool diag_suggest(Diags *diags, const Suggestion *suggestion);
+
+/* Puts the diagnostics from `first` on in the order of their places within each file. */
+void diag_sort(Diags *diags, size_t first);
+void diag_clear(Diags *diags);
+
+/* Both count from 1; columns count characters. */
+void span_position(Span span, uint32_t *line, uint32_t *column);
+Str span_text(Span span);
+Span span_join(Span first, Span last);
+
+/* A whole file as the place: `diag_error(diags, SPAN_OF_FILE(path), ...)` prints "PATH: error: ...". */
+#define SPAN_OF_FILE(file) ((Span){.source = &(Source){.path = (file)}})
+
+#endif

@@ -1,0 +1,87 @@
+#include "base/heap.h"
+
+#include <stdalign.h>
+#include <stdlib.h>
+
+struct HeapBlock {
+    alignas(max_align_t) HeapBlock *next;
+    HeapBlock *previous;
+};
+
+struct HeapCleanup {
+    alignas(max_align_t) HeapCleanup *next;
+    void (*run)(void *);
+};
+
+void heap_exhausted(Heap *heap)
+{
+    if (!heap->trap)
+        abort();
+    longjmp(*heap->trap, 1);
+}
+
+static size_t block_size(Heap *heap, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX - sizeof(HeapBlock))
+        heap_exhausted(heap);
+    return bytes + sizeof(HeapBlock);
+}
+
+/* Points the neighbours of a block that is new, or has moved, at it. */
+static void *adopt(Heap *heap, HeapBlock *block)
+{
+    if (block->next)
+        block->next->previous = block;
+    *(block->previous ? &block->previous->next : &heap->blocks) = block;
+    return block + 1;
+}
+
+void *heap_alloc(Heap *heap, size_t count, size_t size)
+{
+    HeapBlock *block = calloc(1, block_size(heap, count, size));
+    if (!block)
+        heap_exhausted(heap);
+    block->next = heap->blocks;
+    return adopt(heap, block);
+}
+
+void *heap_resize(Heap *heap, void *block, size_t count, size_t size)
+{
+    HeapBlock *moved = realloc(block ? (HeapBlock *)block - 1 : NULL, block_size(heap, count, size));
+    if (!moved)
+        heap_exhausted(heap);
+    if (!block)
+        *moved = (HeapBlock){.next = heap->blocks};
+    return adopt(heap, moved);
+}
+
+void heap_free(Heap *heap, void *block)
+{
+    if (!block)
+        return;
+    HeapBlock *header = (HeapBlock *)block - 1;
+    if (header->next)
+        header->next->previous = header->previous;
+    *(header->previous ? &header->previous->next : &heap->blocks) = header->next;
+    free(header);
+}
+
+void *heap_defer(Heap *heap, size_t size, void (*run)(void *))
+{
+    HeapCleanup *cleanup = heap_alloc(heap, 1, sizeof(HeapCleanup) + size);
+    *cleanup = (HeapCleanup){heap->cleanups, run};
+    heap->cleanups = cleanup;
+    return cleanup + 1;
+}
+
+void heap_close(Heap *heap)
+{
+    for (HeapCleanup *cleanup = heap->cleanups; cleanup; cleanup = cleanup->next)
+        cleanup->run(cleanup + 1);
+    for (HeapBlock *block = heap->blocks, *next; block; block = next) {
+        next = block->next;
+        free(block);
+    }
+    *heap = (Heap){.trap = heap->trap};
+}

@@ -1,0 +1,38 @@
+/* The one allocator. A heap remembers its blocks, so closing it frees whatever an interrupted job left behind. */
+#ifndef BASE_HEAP_H
+#define BASE_HEAP_H
+
+#include <setjmp.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+typedef struct HeapBlock HeapBlock;
+typedef struct HeapCleanup HeapCleanup;
+
+/* Zero is an empty heap. Allocation never returns NULL: it jumps to `trap`, which each public entry point sets.
+ * After that jump, closing the heap is the only safe use of what it holds. */
+typedef struct Heap {
+    HeapBlock *blocks;
+    HeapCleanup *cleanups;
+    jmp_buf *trap;
+} Heap;
+
+__attribute__((returns_nonnull)) void *heap_alloc(Heap *heap, size_t count, size_t size); /* zeroed */
+__attribute__((returns_nonnull)) void *heap_resize(Heap *heap, void *block, size_t count, size_t size);
+void heap_free(Heap *heap, void *block);
+_Noreturn void heap_exhausted(Heap *heap);
+
+/* Returns `size` zeroed bytes that are handed to `run` when the heap closes: for descriptors and mappings. */
+void *heap_defer(Heap *heap, size_t size, void (*run)(void *));
+void heap_close(Heap *heap);
+
+#define heap_new(heap, Type, count) ((Type *)heap_alloc(heap, count, sizeof(Type)))
+
+#endif

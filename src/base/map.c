@@ -1,0 +1,107 @@
+#include "base/map.h"
+
+#include "base/hash.h"
+
+enum { FIRST_CAPACITY = 16 };
+
+static IntMapSlot *intmap_find(const IntMap *map, uint64_t stored)
+{
+    size_t mask = map->capacity - 1;
+    size_t at = hash_mix(0, stored) & mask;
+    while (map->slots[at].key && map->slots[at].key != stored)
+        at = (at + 1) & mask;
+    return &map->slots[at];
+}
+
+uint32_t intmap_get(const IntMap *map, uint64_t key)
+{
+    return map->capacity ? intmap_find(map, key + 1)->value : 0;
+}
+
+uint32_t *intmap_at(Heap *heap, IntMap *map, uint64_t key)
+{
+    if (map->count * 2 >= map->capacity) {
+        IntMap grown = {.count = map->count, .capacity = MAX(map->capacity * 2, FIRST_CAPACITY)};
+        grown.slots = heap_new(heap, IntMapSlot, grown.capacity);
+        for (size_t i = 0; i < map->capacity; i++)
+            if (map->slots[i].key)
+                *intmap_find(&grown, map->slots[i].key) = map->slots[i];
+        heap_free(heap, map->slots);
+        *map = grown;
+    }
+    IntMapSlot *slot = intmap_find(map, key + 1);
+    map->count += !slot->key;
+    slot->key = key + 1;
+    return &slot->value;
+}
+
+void intmap_free(Heap *heap, IntMap *map)
+{
+    heap_free(heap, map->slots);
+    *map = (IntMap){0};
+}
+
+static StrMapSlot *strmap_find(const StrMap *map, Str key, uint32_t hash)
+{
+    size_t mask = map->capacity - 1;
+    for (size_t at = hash & mask;; at = (at + 1) & mask) {
+        StrMapSlot *slot = &map->slots[at];
+        if (!slot->entry)
+            return slot;
+        const StrMapEntry *entry = &map->entries.items[slot->entry - 1];
+        if (slot->hash == hash && str_equal((Str){entry->key, entry->length}, key))
+            return slot;
+    }
+}
+
+uint32_t strmap_get(const StrMap *map, Str key)
+{
+    if (!map->capacity)
+        return 0;
+    uint32_t entry = strmap_find(map, key, (uint32_t)hash_bytes(key.data, key.length))->entry;
+    return entry ? map->entries.items[entry - 1].value : 0;
+}
+
+static void strmap_grow(Heap *heap, StrMap *map)
+{
+    size_t capacity = MAX(map->capacity * 2, FIRST_CAPACITY);
+    StrMapSlot *slots = heap_new(heap, StrMapSlot, capacity);
+    for (size_t i = 0; i < map->capacity; i++) {
+        if (!map->slots[i].entry)
+            continue;
+        size_t at = map->slots[i].hash & (capacity - 1);
+        while (slots[at].entry)
+            at = (at + 1) & (capacity - 1);
+        slots[at] = map->slots[i];
+    }
+    heap_free(heap, map->slots);
+    map->slots = slots;
+    map->capacity = capacity;
+}
+
+uint32_t *strmap_at(Heap *heap, StrMap *map, Str key)
+{
+    if (map->entries.count * 2 >= map->capacity)
+        strmap_grow(heap, map);
+    uint32_t hash = (uint32_t)hash_bytes(key.data, key.length);
+    StrMapSlot *slot = strmap_find(map, key, hash);
+    if (!slot->entry) {
+        vec_push(heap, &map->entries, (StrMapEntry){key.data, (uint32_t)key.length, 0});
+        *slot = (StrMapSlot){hash, (uint32_t)map->entries.count};
+    }
+    return &map->entries.items[slot->entry - 1].value;
+}
+
+void strmap_suggest(const StrMap *map, Suggestion *suggestion)
+{
+    vec_each (entry, &map->entries)
+        if (entry->value)
+            suggestion_offer(suggestion, (Str){entry->key, entry->length});
+}
+
+void strmap_free(Heap *heap, StrMap *map)
+{
+    vec_free(heap, &map->entries);
+    heap_free(heap, map->slots);
+    *map = (StrMap){0};
+}

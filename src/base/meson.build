@@ -1,0 +1,10 @@
+library_sources += files(
+  'arena.c',
+  'diag.c',
+  'file.c',
+  'hash.c',
+  'heap.c',
+  'map.c',
+  'str.c',
+  'writer.c',
+)

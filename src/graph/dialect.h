@@ -1,0 +1,72 @@
+/* What a family of operators, such as ONNX, tells the engine. The core names no operator of any dialect. */
+#ifndef GRAPH_DIALECT_H
+#define GRAPH_DIALECT_H
+
+#include "graph/graph.h"
+
+/* A node as a rule or graph text writes it. */
+typedef struct Recipe {
+    OpId op;
+    const Val *inputs; /* nodes, `none`, tensors, or literals: numbers, strings and lists of them */
+    uint32_t input_count;
+    const Attr *attrs; /* named operands, each name once; the values may be short-lived, nodes, or `none` */
+    uint32_t attr_count;
+    uint32_t output_count; /* 0: as many as the operator needs */
+    /* Graph text describes what exists, however odd, and may leave dtypes open. A rule builds only what is
+     * provably valid in this graph. */
+    bool lenient;
+} Recipe;
+
+/* A named operand of one node. */
+typedef struct Operand {
+    /* Its effective value: as stored, or the contents of a constant input, or the default, or `none`. Unknown for
+     * an input that is not constant, and for a default that depends on something unknown. */
+    Val value;
+    const Attr *attr; /* where it is stored, if it is an attribute */
+    uint32_t input;   /* which input it is in this graph's version, counted from 1; else 0 */
+    bool is_axis;     /* an axis or a list of axes: negative ones count back from `axis_rank` */
+    int32_t axis_rank;
+} Operand;
+
+typedef enum DeclaredShapes { SHAPES_TRUST, SHAPES_DISCARD_OUTPUTS, SHAPES_DISCARD_ALL } DeclaredShapes;
+
+/* Where it could not be done, a function sets `*why` to a short phrase in `scratch` or in static memory. */
+struct Dialect {
+    const char *name;
+    int64_t default_version; /* for graph text that names none */
+
+    /* For checking rule files. These cover every version. */
+
+    /* Fills in the flags, counts and `schema` of an operator that it knows by `op->name`. */
+    bool (*describe)(Op *op);
+    void (*suggest_op)(Suggestion *suggestion);
+    /* Whether `key` names an attribute or an input; if not, the names that exist are offered. */
+    bool (*has_operand)(const Op *op, const char *key, Suggestion *suggestion);
+
+    /* For nodes whose operator is OP_IN_DIALECT. */
+
+    Operand (*operand)(Graph *graph, Arena *scratch, NodeId node, const char *key);
+    /* Whether leaving the attribute out would provably mean the same. */
+    bool (*at_default)(Graph *graph, Arena *scratch, NodeId node, const Attr *attr);
+    /* Whether the inputs of this node broadcast against each other. */
+    bool (*broadcasts)(Graph *graph, NodeId node);
+
+    /* For all nodes whose operator no rule file declares. */
+
+    /* Says nothing of the node's own nested graphs. */
+    bool (*is_pure)(Graph *graph, NodeId node);
+    /* A draft in the form that this graph's version requires, not yet inferred; or NO_NODE. */
+    NodeId (*build)(Graph *graph, Arena *scratch, const Recipe *recipe, const char **why);
+
+    /* Gives every value its type. It runs once, before the first rule. */
+    void (*infer_all)(Graph *graph, DeclaredShapes declared, Diags *diags);
+    /* Adds what the operands now tell to the types of the node's outputs, and says whether that was anything.
+     * The node may be a draft. */
+    bool (*infer)(Graph *graph, NodeId node);
+    /* Computes one new tensor for each output from one for each input (NULL for an omitted one), reading only the
+     * operator and attributes of `node`. False, and nothing to release, if it cannot do so exactly as specified or
+     * the outputs would exceed `most_bytes`. */
+    bool (*evaluate)(Graph *graph, NodeId node, Tensor *const *inputs, Tensor **outputs, size_t most_bytes);
+};
+
+#endif

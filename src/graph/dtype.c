@@ -1,0 +1,140 @@
+#include "graph/dtype.h"
+
+#include <math.h>
+
+static const struct {
+    const char *name;
+    unsigned bits;
+    DTypeClass class;
+} dtypes[DTYPE_COUNT] = {
+    [DTYPE_UNKNOWN] = {"?", 0, CLASS_OPAQUE},
+    [DTYPE_BOOL] = {"bool", 8, CLASS_BOOL},
+    [DTYPE_I8] = {"i8", 8, CLASS_SIGNED},
+    [DTYPE_I16] = {"i16", 16, CLASS_SIGNED},
+    [DTYPE_I32] = {"i32", 32, CLASS_SIGNED},
+    [DTYPE_I64] = {"i64", 64, CLASS_SIGNED},
+    [DTYPE_U8] = {"u8", 8, CLASS_UNSIGNED},
+    [DTYPE_U16] = {"u16", 16, CLASS_UNSIGNED},
+    [DTYPE_U32] = {"u32", 32, CLASS_UNSIGNED},
+    [DTYPE_U64] = {"u64", 64, CLASS_UNSIGNED},
+    [DTYPE_F16] = {"f16", 16, CLASS_FLOAT},
+    [DTYPE_BF16] = {"bf16", 16, CLASS_FLOAT},
+    [DTYPE_F32] = {"f32", 32, CLASS_FLOAT},
+    [DTYPE_F64] = {"f64", 64, CLASS_FLOAT},
+    [DTYPE_STRING] = {"string", 8 * sizeof(Str), CLASS_STRING},
+    [DTYPE_C64] = {"complex64", 64, CLASS_OPAQUE},
+    [DTYPE_C128] = {"complex128", 128, CLASS_OPAQUE},
+    [DTYPE_F8E4M3FN] = {"f8e4m3fn", 8, CLASS_OPAQUE},
+    [DTYPE_F8E4M3FNUZ] = {"f8e4m3fnuz", 8, CLASS_OPAQUE},
+    [DTYPE_F8E5M2] = {"f8e5m2", 8, CLASS_OPAQUE},
+    [DTYPE_F8E5M2FNUZ] = {"f8e5m2fnuz", 8, CLASS_OPAQUE},
+    [DTYPE_F8E8M0] = {"f8e8m0", 8, CLASS_OPAQUE},
+    [DTYPE_F6E2M3] = {"f6e2m3", 6, CLASS_OPAQUE},
+    [DTYPE_F6E3M2] = {"f6e3m2", 6, CLASS_OPAQUE},
+    [DTYPE_F4E2M1] = {"f4e2m1", 4, CLASS_OPAQUE},
+    [DTYPE_U4] = {"uint4", 4, CLASS_OPAQUE}, /* spelt out, because `i2` and `u4` are likely names of variables */
+    [DTYPE_I4] = {"int4", 4, CLASS_OPAQUE},
+    [DTYPE_U2] = {"uint2", 2, CLASS_OPAQUE},
+    [DTYPE_I2] = {"int2", 2, CLASS_OPAQUE},
+};
+
+const char *dtype_name(DType dtype)
+{
+    return dtypes[dtype].name;
+}
+
+DType dtype_named(Str name)
+{
+    for (int dtype = 1; dtype < DTYPE_COUNT; dtype++)
+        if (str_is(name, dtypes[dtype].name))
+            return (DType)dtype;
+    return DTYPE_UNKNOWN;
+}
+
+unsigned dtype_bits(DType dtype)
+{
+    return dtypes[dtype].bits;
+}
+
+DTypeClass dtype_class(DType dtype)
+{
+    return dtypes[dtype].class;
+}
+
+bool dtype_is_integer(DType dtype)
+{
+    return dtype_class(dtype) == CLASS_SIGNED || dtype_class(dtype) == CLASS_UNSIGNED;
+}
+
+bool dtype_is_float(DType dtype)
+{
+    return dtype_class(dtype) == CLASS_FLOAT;
+}
+
+bool dtype_is_numeric(DType dtype)
+{
+    return dtype == DTYPE_BOOL || dtype_is_integer(dtype) || dtype_is_float(dtype);
+}
+
+bool dtype_holds(DType dtype, int64_t number)
+{
+    unsigned bits = dtype == DTYPE_BOOL ? 1 : dtype_bits(dtype);
+    if (dtype_class(dtype) == CLASS_SIGNED)
+        return bits == 64 || (number >= -(INT64_C(1) << (bits - 1)) && number < INT64_C(1) << (bits - 1));
+    return number >= 0 && (bits == 64 || number < INT64_C(1) << bits);
+}
+
+double dtype_widen_f16(uint16_t bits)
+{
+    int exponent = (bits >> 10) & 0x1F, fraction = bits & 0x3FF;
+    double size = exponent == 0x1F ? (fraction ? NAN : INFINITY)
+                  : exponent       ? (fraction + 0x400) * 0x1p-25 * (double)(1U << exponent)
+                                   : fraction * 0x1p-24;
+    return bits & 0x8000 ? -size : size;
+}
+
+double dtype_widen_bf16(uint16_t bits)
+{
+    uint32_t wide = (uint32_t)bits << 16;
+    float number;
+    memcpy(&number, &wide, sizeof number);
+    return number;
+}
+
+/* To a 16-bit IEEE format with this many bits of fraction. */
+static uint16_t narrow(double number, int fraction_bits)
+{
+    int bias = (1 << (14 - fraction_bits)) - 1;
+    unsigned infinity = (unsigned)(2 * bias + 1) << fraction_bits;
+    unsigned sign = signbit(number) ? 0x8000 : 0;
+    if (isnan(number))
+        return (uint16_t)(sign | infinity | 1U << (fraction_bits - 1));
+    if (number == 0)
+        return (uint16_t)sign;
+    if (isinf(number) || ilogb(number) > bias)
+        return (uint16_t)(sign | infinity);
+    int exponent = ilogb(number) < 1 - bias ? 1 - bias : ilogb(number);
+    /* The leading bit lands in the exponent's field, and so does a carry from rounding. */
+    unsigned digits = (unsigned)nearbyint(ldexp(fabs(number), fraction_bits - exponent));
+    return (uint16_t)(sign | (((unsigned)(exponent + bias - 1) << fraction_bits) + digits));
+}
+
+uint16_t dtype_narrow_f16(double number)
+{
+    return narrow(number, 10);
+}
+
+uint16_t dtype_narrow_bf16(double number)
+{
+    return narrow(number, 7);
+}
+
+double dtype_round(DType dtype, double number)
+{
+    switch (dtype) {
+    case DTYPE_F16: return dtype_widen_f16(dtype_narrow_f16(number));
+    case DTYPE_BF16: return dtype_widen_bf16(dtype_narrow_bf16(number));
+    case DTYPE_F32: return (float)number;
+    default: return number;
+    }
+}

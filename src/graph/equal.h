@@ -1,0 +1,15 @@
+/* "Equal" as the rule language means it. */
+#ifndef GRAPH_EQUAL_H
+#define GRAPH_EQUAL_H
+
+#include "graph/graph.h"
+
+/* The same value, constants of the same type and content, or pure nodes that are equal in structure.
+ * `*steps` grows by the number of pairs compared. */
+bool equal_values(Graph *graph, Arena *scratch, NodeId a, NodeId b, uint64_t *steps);
+/* The same operator, counts of inputs and outputs, and effective attributes. Says nothing of the operands. */
+bool equal_heads(Graph *graph, Arena *scratch, NodeId a, NodeId b);
+/* The number of inputs, without omitted ones at the end. */
+uint32_t equal_arity(const Graph *graph, NodeId node);
+
+#endif

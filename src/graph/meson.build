@@ -1,0 +1,4 @@
+library_sources += files(
+  'dtype.c',
+  'tensor.c',
+)

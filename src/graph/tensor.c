@@ -1,0 +1,146 @@
+#include "graph/tensor.h"
+
+#include "base/hash.h"
+
+/* A counted tensor is one block: this, its dimensions, then its elements unless it borrows them from `base`. */
+typedef struct Block {
+    Tensor tensor;
+    Tensor *base;
+    int64_t dims[];
+} Block;
+
+bool tensor_measure(DType dtype, uint32_t rank, const int64_t *dims, size_t *count, size_t *size)
+{
+    int64_t elements = 1, bits;
+    bool empty = false;
+    for (uint32_t i = 0; i < rank; i++) {
+        empty |= dims[i] == 0;
+        if (dims[i] < 0 || __builtin_mul_overflow(elements, MAX(dims[i], 1), &elements))
+            return false;
+    }
+    if (__builtin_mul_overflow(empty ? 0 : elements, (int64_t)dtype_bits(dtype), &bits))
+        return false;
+    *count = empty ? 0 : (size_t)elements;
+    *size = ((size_t)bits + 7) / 8;
+    return true;
+}
+
+static Block *new_block(Heap *heap, DType dtype, uint32_t rank, const int64_t *dims, bool with_elements)
+{
+    size_t count, size;
+    if (!tensor_measure(dtype, rank, dims, &count, &size))
+        heap_exhausted(heap);
+    Block *block = heap_alloc(heap, 1, sizeof(Block) + rank * sizeof(int64_t) + (with_elements ? size : 0));
+    for (uint32_t i = 0; i < rank; i++)
+        block->dims[i] = dims[i];
+    block->tensor = (Tensor){dtype, rank, block->dims, count, size, block->dims + rank, .refs = 1};
+    return block;
+}
+
+Tensor *tensor_new(Heap *heap, DType dtype, uint32_t rank, const int64_t *dims)
+{
+    return &new_block(heap, dtype, rank, dims, true)->tensor;
+}
+
+Tensor *tensor_reshaped(Heap *heap, Tensor *tensor, uint32_t rank, const int64_t *dims)
+{
+    Block *block = new_block(heap, tensor->dtype, rank, dims, false);
+    block->base = tensor_retain(tensor->refs && ((Block *)tensor)->base ? ((Block *)tensor)->base : tensor);
+    block->tensor.data = tensor->data;
+    return &block->tensor;
+}
+
+Tensor *tensor_retain(Tensor *tensor)
+{
+    if (tensor->refs)
+        tensor->refs++;
+    return tensor;
+}
+
+void tensor_release(Heap *heap, Tensor *tensor)
+{
+    while (tensor && tensor->refs && --tensor->refs == 0) {
+        Tensor *base = ((Block *)tensor)->base;
+        heap_free(heap, tensor);
+        tensor = base;
+    }
+}
+
+#define LOAD(Type) (*(Type *)memcpy(&(Type){0}, (const char *)tensor->data + index * sizeof(Type), sizeof(Type)))
+#define STORE(Type, number) memcpy((char *)tensor->data + index * sizeof(Type), &(Type){(Type)(number)}, sizeof(Type))
+
+int64_t tensor_int(const Tensor *tensor, size_t index)
+{
+    switch (tensor->dtype) {
+    case DTYPE_BOOL: return LOAD(uint8_t) != 0;
+    case DTYPE_I8: return LOAD(int8_t);
+    case DTYPE_U8: return LOAD(uint8_t);
+    case DTYPE_I16: return LOAD(int16_t);
+    case DTYPE_U16: return LOAD(uint16_t);
+    case DTYPE_I32: return LOAD(int32_t);
+    case DTYPE_U32: return LOAD(uint32_t);
+    default: return LOAD(int64_t);
+    }
+}
+
+double tensor_float(const Tensor *tensor, size_t index)
+{
+    switch (tensor->dtype) {
+    case DTYPE_F16: return dtype_widen_f16(LOAD(uint16_t));
+    case DTYPE_BF16: return dtype_widen_bf16(LOAD(uint16_t));
+    case DTYPE_F32: return LOAD(float);
+    case DTYPE_F64: return LOAD(double);
+    case DTYPE_U64: return (double)LOAD(uint64_t);
+    default: return (double)tensor_int(tensor, index);
+    }
+}
+
+void tensor_set_int(Tensor *tensor, size_t index, int64_t number)
+{
+    switch (dtype_bits(tensor->dtype)) {
+    case 8: STORE(uint8_t, tensor->dtype == DTYPE_BOOL ? number != 0 : number); break;
+    case 16: STORE(uint16_t, number); break;
+    case 32: STORE(uint32_t, number); break;
+    default: STORE(int64_t, number); break;
+    }
+}
+
+void tensor_set_float(Tensor *tensor, size_t index, double number)
+{
+    switch (tensor->dtype) {
+    case DTYPE_F16: STORE(uint16_t, dtype_narrow_f16(number)); break;
+    case DTYPE_BF16: STORE(uint16_t, dtype_narrow_bf16(number)); break;
+    case DTYPE_F32: STORE(float, number); break;
+    default: STORE(double, number); break;
+    }
+}
+
+Str tensor_string(const Tensor *tensor, size_t index)
+{
+    return LOAD(Str);
+}
+
+bool tensor_equal(const Tensor *a, const Tensor *b)
+{
+    if (a->dtype != b->dtype || a->rank != b->rank || a->size != b->size || (a->hash && b->hash && a->hash != b->hash))
+        return false;
+    if (a->rank && memcmp(a->dims, b->dims, a->rank * sizeof(int64_t)) != 0)
+        return false;
+    if (a->dtype != DTYPE_STRING)
+        return a->data == b->data || !a->size || memcmp(a->data, b->data, a->size) == 0;
+    for (size_t i = 0; i < a->count; i++)
+        if (!str_equal(tensor_string(a, i), tensor_string(b, i)))
+            return false;
+    return true;
+}
+
+uint64_t tensor_hash(Tensor *tensor)
+{
+    if (!tensor->hash) {
+        uint64_t hash = tensor->dtype == DTYPE_STRING ? 0 : hash_bytes(tensor->data, tensor->size);
+        for (size_t i = 0; tensor->dtype == DTYPE_STRING && i < tensor->count; i++)
+            hash = hash_mix(hash, hash_bytes(tensor_string(tensor, i).data, tensor_string(tensor, i).length));
+        tensor->hash = hash | 1;
+    }
+    return tensor->hash;
+}

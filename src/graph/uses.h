@@ -1,0 +1,48 @@
+/* Use lists and positions. Reading, printing and plain term rewriting need neither, so they are built on demand. */
+#ifndef GRAPH_USES_H
+#define GRAPH_USES_H
+
+#include "graph/graph.h"
+
+/* From now on the graph keeps them. Everything below but `graph_set_operand` needs that. */
+void graph_track(Graph *graph);
+void graph_untrack(Graph *graph);
+
+#define graph_each_use(use, graph, value) \
+    for (UseId use = (graph)->links[value].first_use; use; (use) = (graph)->uses.items[use].next)
+
+static inline NodeId graph_user(const Graph *graph, UseId use)
+{
+    return graph->uses.items[use].user;
+}
+
+static inline uint32_t graph_use_index(const Graph *graph, UseId use)
+{
+    return use - graph->links[graph_user(graph, use)].operand_uses;
+}
+
+static inline uint32_t graph_use_count(const Graph *graph, NodeId value)
+{
+    return graph->links[value].use_count;
+}
+
+/* Within a region, a value's position is below that of its readers. */
+static inline uint64_t graph_position(const Graph *graph, NodeId value)
+{
+    return graph->links[graph_producer(graph, value)].position;
+}
+
+/* Whether any output of the node has a use. */
+bool graph_is_used(const Graph *graph, NodeId node);
+/* The node that stands for a use in the region of the used value: for a capture, the nested graph's owner. */
+NodeId graph_reader(const Graph *graph, UseId use);
+/* Sorts values of one region by position, then by output. */
+void graph_sort_values(Graph *graph, NodeId *values, size_t count);
+
+void graph_set_operand(Graph *graph, NodeId node, uint32_t index, NodeId value);
+/* Points every reader of `from` at `to`, which must come before them all. */
+void graph_replace(Graph *graph, NodeId from, NodeId to);
+/* A value without a name takes over the name, declared type and metadata of the one that it replaces. */
+void graph_hand_over(Graph *graph, NodeId from, NodeId to);
+
+#endif

@@ -1,0 +1,11 @@
+cmocka = dependency('cmocka', required: get_option('tests'))
+
+# One program for each NAME_test.c.
+unit_tests = [
+]
+
+if cmocka.found()
+  foreach name : unit_tests
+    test(name, executable(name + '_test', name + '_test.c', dependencies: [internals_dep, cmocka]))
+  endforeach
+endif
