@@ -1,4 +1,5 @@
-/* Dimensions: numbers, or polynomials over symbols. Equal polynomials are interned to the same Dim. */
+/* Dimensions: numbers, or polynomials over symbols. Equal polynomials are interned to the same Dim. What is no
+ * polynomial, such as min(N, 512), is interned as an atom, on which polynomials are built as on a symbol. */
 #ifndef GRAPH_DIM_H
 #define GRAPH_DIM_H
 
@@ -37,12 +38,29 @@ Dim dim_named(DimTable *table, Str name);
 Dim dim_fresh(DimTable *table);
 /* Unknown, or built on a symbol without a name: it may turn out to be anything. */
 bool dim_is_anonymous(const DimTable *table, Dim dim);
+/* The name of a plain symbol; empty for any other dimension. */
+Str dim_name(const DimTable *table, Dim dim);
+/* Of two spellings of one size, the one with the lower cost says more: a number, a name, a formula, anonymous ones
+ * from the oldest on, and last DIM_UNKNOWN. */
+uint64_t dim_cost(const DimTable *table, Dim dim);
 
 /* Each gives DIM_UNKNOWN where an operand is, on overflow, and where the result is too complex. */
 Dim dim_add(DimTable *table, Dim a, Dim b);
 Dim dim_sub(DimTable *table, Dim a, Dim b);
 Dim dim_mul(DimTable *table, Dim a, Dim b);
-Dim dim_div(DimTable *table, Dim a, Dim b); /* truncates; 6*N / 3 is 2*N */
+Dim dim_div(DimTable *table, Dim a, Dim b);                 /* truncates; 6*N / 3 is 2*N */
+Dim dim_floor_div(DimTable *table, Dim a, int64_t divisor); /* for a positive divisor */
+Dim dim_ceil_div(DimTable *table, Dim a, int64_t divisor);
+Dim dim_exact_div(DimTable *table, Dim a, Dim b); /* unknown unless the quotient is a polynomial */
+Dim dim_min(DimTable *table, Dim a, Dim b);
+Dim dim_max(DimTable *table, Dim a, Dim b);
+/* What two sizes broadcast to, given that they do. A size that cannot be 1 decides even against DIM_UNKNOWN. */
+Dim dim_broadcast(DimTable *table, Dim a, Dim b);
+
+/* Provably a <= b. */
+bool dim_at_most(DimTable *table, Dim a, Dim b);
+/* Provably, `b` is 0 whenever `a` is. */
+bool dim_zero_implies(DimTable *table, Dim a, Dim b);
 /* Bounds that hold for every value of the symbols; INT64_MIN and INT64_MAX where there is none. */
 void dim_bounds(const DimTable *table, Dim dim, int64_t *least, int64_t *most);
 

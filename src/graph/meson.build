@@ -1,4 +1,8 @@
 library_sources += files(
+  'dim.c',
+  'dim_order.c',
+  'dim_table.c',
   'dtype.c',
   'tensor.c',
+  'type.c',
 )

@@ -41,8 +41,12 @@ int64_t type_count(const Type *type);
 bool type_equal(const Type *a, const Type *b);
 /* They differ in kind, dtype, rank, or a dimension that is anonymous in neither. */
 bool type_conflicts(const DimTable *table, const Type *a, const Type *b);
-/* All that two descriptions of one value know; `known` itself if `other` adds nothing. `known` wins a conflict. */
+/* All that two descriptions of one value know; `known` itself if `other` adds nothing. Of two dimensions the
+ * one with the lower `dim_cost` is kept, so repeated merging settles. `known` wins a tie or a contradiction. */
 const Type *type_merge(Arena *arena, const DimTable *table, const Type *known, const Type *other);
+
+/* Copies what `type` points to as well. */
+const Type *type_copy(Arena *arena, const Type *type);
 
 /* As in graph text: `f32[N, 8]`, `f32` at an unknown rank, `?[2]`, `sequence(f32[2])`. */
 void type_write(Writer *out, const DimTable *table, const Type *type);

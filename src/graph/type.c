@@ -1,0 +1,154 @@
+#include "graph/type.h"
+
+Type *type_tensor(Arena *arena, DType dtype, int32_t rank, const Dim *dims)
+{
+    size_t count = (size_t)MAX(rank, 0);
+    Type *type = arena_alloc(arena, 1, sizeof(Type) + count * sizeof(Dim));
+    Dim *copy = (Dim *)(type + 1);
+    for (size_t i = 0; i < count; i++)
+        copy[i] = dims ? dims[i] : DIM_UNKNOWN;
+    *type = (Type){TYPE_TENSOR, dtype, rank, .dims = copy};
+    return type;
+}
+
+Type *type_of_tensor(Arena *arena, const Tensor *tensor)
+{
+    return type_tensor(arena, tensor->dtype, (int32_t)tensor->rank, tensor->dims);
+}
+
+int64_t type_count(const Type *type)
+{
+    int64_t count = 1;
+    if (type_rank(type) == RANK_UNKNOWN)
+        return -1;
+    for (int32_t i = 0; i < type->rank; i++)
+        if (type->dims[i] < 0 || __builtin_mul_overflow(count, type->dims[i], &count))
+            return -1;
+    return count;
+}
+
+static bool dims_equal(const Dim *a, const Dim *b, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        if ((a ? a[i] : DIM_UNKNOWN) != (b ? b[i] : DIM_UNKNOWN))
+            return false;
+    return true;
+}
+
+bool type_equal(const Type *a, const Type *b)
+{
+    for (; a && b && a != b; a = a->element, b = b->element) {
+        if (a->kind != b->kind || a->dtype != b->dtype || a->rank != b->rank || !dims_equal(a->dims, b->dims, a->rank))
+            return false;
+        if (a->contents != b->contents && !dims_equal(a->contents, b->contents, type_count(a)))
+            return false;
+    }
+    return a == b;
+}
+
+static bool heads_conflict(const Type *a, const Type *b)
+{
+    return a->kind != b->kind || (a->dtype && b->dtype && a->dtype != b->dtype) ||
+           (type_rank(a) != RANK_UNKNOWN && type_rank(b) != RANK_UNKNOWN && a->rank != b->rank);
+}
+
+bool type_conflicts(const DimTable *table, const Type *a, const Type *b)
+{
+    for (; a && b && a != b; a = a->element, b = b->element) {
+        if (heads_conflict(a, b))
+            return true;
+        for (int32_t i = 0; i < MIN(type_rank(a), type_rank(b)); i++)
+            if (a->dims[i] != b->dims[i] && !dim_is_anonymous(table, a->dims[i]) &&
+                !dim_is_anonymous(table, b->dims[i]))
+                return true;
+    }
+    return false;
+}
+
+/* `known` itself if `other` adds nothing. NULL stands for all unknown. */
+static const Dim *merge_dims(Arena *arena, const DimTable *table, const Dim *known, const Dim *other, int64_t count)
+{
+    Dim *merged = NULL;
+    for (int64_t i = 0; other && i < count; i++) {
+        Dim old = known ? known[i] : DIM_UNKNOWN;
+        if (old == other[i] || dim_cost(table, other[i]) >= dim_cost(table, old))
+            continue;
+        if (!known)
+            return arena_copy(arena, other, (size_t)count, sizeof(Dim));
+        if (!merged)
+            merged = arena_copy(arena, known, (size_t)count, sizeof(Dim));
+        merged[i] = other[i];
+    }
+    return merged ? merged : known;
+}
+
+const Type *type_copy(Arena *arena, const Type *type)
+{
+    if (!type)
+        return NULL;
+    Type *copy = type_tensor(arena, type->dtype, type->rank, type->dims);
+    copy->kind = type->kind;
+    copy->element = type_copy(arena, type->element);
+    if (type->contents)
+        copy->contents = arena_copy(arena, type->contents, (size_t)type_count(type), sizeof(Dim));
+    return copy;
+}
+
+const Type *type_merge(Arena *arena, const DimTable *table, const Type *known, const Type *other)
+{
+    if (!known)
+        return type_copy(arena, other);
+    if (!other || other == known || heads_conflict(known, other))
+        return known;
+    Type merged = *known;
+    merged.dtype = known->dtype ? known->dtype : other->dtype;
+    merged.element = type_merge(arena, table, known->element, other->element);
+    if (known->rank == RANK_UNKNOWN && other->rank != RANK_UNKNOWN) {
+        merged.rank = other->rank;
+        merged.dims = arena_copy(arena, other->dims, (size_t)other->rank, sizeof(Dim));
+    } else {
+        merged.dims = merge_dims(arena, table, known->dims, other->dims, MIN(known->rank, other->rank));
+    }
+    if (other->contents && dims_equal(merged.dims, other->dims, merged.rank))
+        merged.contents = merge_dims(arena, table, known->contents, other->contents, type_count(other));
+    if (merged.dtype == known->dtype && merged.rank == known->rank && merged.dims == known->dims &&
+        merged.element == known->element && merged.contents == known->contents)
+        return known;
+    return arena_copy(arena, &merged, 1, sizeof merged);
+}
+
+static void write_tensor(Writer *out, const DimTable *table, const Type *type)
+{
+    writer_text(out, dtype_name(type->dtype));
+    if (type->rank == RANK_UNKNOWN)
+        return;
+    writer_char(out, '[');
+    for (int32_t i = 0; i < type->rank; i++) {
+        writer_text(out, i ? ", " : "");
+        dim_write(out, table, type->dims[i]);
+    }
+    writer_char(out, ']');
+}
+
+void type_write(Writer *out, const DimTable *table, const Type *type)
+{
+    static const char *const kinds[] = {[TYPE_SEQUENCE] = "sequence(",
+                                        [TYPE_OPTIONAL] = "optional(",
+                                        [TYPE_MAP] = "map(",
+                                        [TYPE_SPARSE] = "sparse(",
+                                        [TYPE_OPAQUE] = "opaque("};
+    if (!type) {
+        writer_char(out, '?');
+    } else if (type->kind == TYPE_TENSOR) {
+        write_tensor(out, table, type);
+    } else {
+        writer_text(out, kinds[type->kind]);
+        if (type->kind == TYPE_MAP)
+            writer_printf(out, "%s, ", dtype_name(type->dtype));
+        if (type->kind == TYPE_SPARSE)
+            write_tensor(out, table, type);
+        else if (type->kind != TYPE_OPAQUE)
+            type_write(out, table, type->element);
+        writer_char(out, ')');
+    }
+}
