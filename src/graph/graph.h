@@ -135,8 +135,8 @@ typedef struct Graph {
     Vec(Use) uses;
     FreeRuns free_uses;
     IntMap capture_index; /* (region, value) to a capture; entries may be stale */
-    IdVec dying;
-    IdVec *released; /* if set, receives each value that loses a use */
+    IdVec dying, walk;    /* stacks: whoever pushes on one leaves it as it was */
+    IdVec *released;      /* if set, receives each value that loses a use */
     uint32_t serials;
     uint64_t renumberings; /* how often positions were spread out again */
     size_t operator_count; /* attached, in all regions */
@@ -247,6 +247,8 @@ const NodeExtra *graph_extra(const Graph *graph, NodeId node);
 /* As stored, without defaults; else NULL. */
 const Attr *graph_attr(const Graph *graph, NodeId node, const char *name);
 bool graph_is_pure(Graph *graph, NodeId node);
+/* It is an effect, or a nested graph of it holds one. */
+bool graph_is_effect(Graph *graph, NodeId node);
 
 #define graph_each_node(node, graph, region) \
     for (NodeId node = graph_region(graph, region)->first; node; (node) = (graph)->infos[node].next)
@@ -292,10 +294,13 @@ NodeId graph_add_input(Graph *graph, RegionId region);
 NodeId graph_append(Graph *graph, RegionId region, NodeId draft);
 /* How `region` sees a value of itself or of a region around it: captures are added where they are missing. */
 NodeId graph_capture(Graph *graph, RegionId region, NodeId value);
+/* A new capture of a value of the parent, or of a draft that will be attached there. */
+NodeId graph_add_capture(Graph *graph, RegionId region, NodeId outer);
 /* Afterwards the caller may fill in the region's `outputs`. */
 void graph_set_outputs(Graph *graph, RegionId region, const NodeId *values, uint32_t count);
 /* Unpins all but inputs, effects and nodes without readers, so that nodes die with their last reader. */
 void graph_finish(Graph *graph);
+void graph_finish_region(Graph *graph, RegionId region);
 
 /* Changing the arrangement */
 

@@ -1,0 +1,126 @@
+/* A graph as a whole, and facts about its nodes. */
+#include "graph/graph.h"
+
+#include "graph/dialect.h"
+
+enum { FIRST_CAPACITY = 64 };
+
+Graph *graph_new(Heap *heap, const OpTable *ops)
+{
+    Graph *graph = heap_new(heap, Graph, 1);
+    graph->heap = heap;
+    graph->arena.heap = heap;
+    op_table_init(heap, &graph->ops, ops);
+    graph->dims = dim_table_new(&graph->arena);
+    graph->nodes = heap_new(heap, Node, FIRST_CAPACITY);
+    graph->infos = heap_new(heap, NodeInfo, FIRST_CAPACITY);
+    graph->node_capacity = FIRST_CAPACITY;
+    graph->node_count = 1;
+    vec_push(heap, &graph->spill, 0);
+    return graph;
+}
+
+static void describe(const Dialect *dialect, Op *op)
+{
+    if (op->flags & OP_DECLARED)
+        return;
+    if (dialect->describe(op))
+        op->flags |= OP_IN_DIALECT;
+    else
+        op->flags |= OP_SOMETIMES_IMPURE;
+}
+
+void graph_set_dialect(Graph *graph, const Dialect *dialect)
+{
+    graph->dialect = dialect;
+    for (size_t op = OP_FIRST; dialect && op < graph->ops.ops.count; op++)
+        describe(dialect, &graph->ops.ops.items[op]);
+}
+
+OpId graph_intern_op(Graph *graph, Str name)
+{
+    size_t known = graph->ops.ops.count;
+    OpId op = op_intern(&graph->arena, &graph->ops, name);
+    if (op >= known && graph->dialect)
+        describe(graph->dialect, &graph->ops.ops.items[op]);
+    return op;
+}
+
+int64_t graph_domain_version(const Graph *graph, Str name)
+{
+    vec_each (domain, &graph->domains)
+        if (str_equal(domain->name, name))
+            return domain->version;
+    return 0;
+}
+
+void graph_set_domain(Graph *graph, Str name, int64_t version)
+{
+    vec_each (domain, &graph->domains) {
+        if (str_equal(domain->name, name)) {
+            domain->version = version;
+            return;
+        }
+    }
+    vec_push(graph->heap, &graph->domains, (Domain){arena_str(&graph->arena, name), version});
+}
+
+const Type *graph_type(Graph *graph, NodeId value)
+{
+    value = graph_uncaptured(graph, value);
+    NodeInfo *info = &graph->infos[value];
+    if (!info->type && graph_op(graph, value) == OP_CONST)
+        info->type = type_of_tensor(&graph->arena, graph_constant(graph, value));
+    return info->type;
+}
+
+const NodeExtra *graph_extra(const Graph *graph, NodeId node)
+{
+    static const NodeExtra nothing;
+    return graph->infos[node].extra ? graph->infos[node].extra : &nothing;
+}
+
+const Attr *graph_attr(const Graph *graph, NodeId node, const char *name)
+{
+    const NodeExtra *extra = graph_extra(graph, node);
+    for (uint32_t i = 0; i < extra->attr_count; i++)
+        if (extra->attrs[i].name[0] == name[0] && strcmp(extra->attrs[i].name, name) == 0)
+            return &extra->attrs[i];
+    return NULL;
+}
+
+static bool region_is_pure(Graph *graph, RegionId region, void *context)
+{
+    (void)context;
+    graph_each_node (node, graph, region)
+        if (!graph_is_pure(graph, node))
+            return false;
+    return true;
+}
+
+bool graph_is_pure(Graph *graph, NodeId node)
+{
+    node = graph_producer(graph, node);
+    uint32_t flags = graph_op_of(graph, node)->flags;
+    if (flags & OP_IMPURE)
+        return false;
+    if (graph->dialect && graph_op(graph, node) >= OP_FIRST && !(flags & OP_DECLARED) &&
+        (flags & (OP_IN_DIALECT | OP_SOMETIMES_IMPURE)) != OP_IN_DIALECT && !graph->dialect->is_pure(graph, node))
+        return false;
+    return graph_each_nested(graph, node, region_is_pure, NULL);
+}
+
+bool graph_each_nested(Graph *graph, NodeId node, bool (*visit)(Graph *, RegionId, void *), void *context)
+{
+    if (!graph_has(graph, node, NODE_REGIONS))
+        return true;
+    const NodeExtra *extra = graph_extra(graph, node);
+    for (uint32_t i = 0; i < extra->attr_count; i++) {
+        const Val *value = &extra->attrs[i].value;
+        const Val *items = value->kind == VAL_LIST ? value->items : value;
+        for (uint32_t j = 0; j < (value->kind == VAL_LIST ? value->count : 1); j++)
+            if (items[j].kind == VAL_REGION && !visit(graph, items[j].id, context))
+                return false;
+    }
+    return true;
+}

@@ -1,0 +1,40 @@
+#include "graph/op.h"
+
+static const char *const structural_names[OP_FIRST] = {
+    [OP_ABSENT] = "none",   [OP_INPUT] = "input",     [OP_CONST] = "const",   [OP_OPAQUE] = "opaque",
+    [OP_OUTPUT] = "output", [OP_CAPTURE] = "capture", [OP_RETURN] = "return",
+};
+
+void op_table_init(Heap *heap, OpTable *table, const OpTable *base)
+{
+    *table = (OpTable){0};
+    for (OpId op = 0; op < OP_FIRST; op++)
+        vec_push(heap, &table->ops, (Op){.name = str_of(structural_names[op])});
+    for (OpId op = OP_FIRST; base && op < base->ops.count; op++) {
+        vec_push(heap, &table->ops, base->ops.items[op]);
+        *strmap_at(heap, &table->index, base->ops.items[op].name) = op;
+    }
+}
+
+OpId op_find(const OpTable *table, Str name)
+{
+    return strmap_get(&table->index, name);
+}
+
+OpId op_intern(Arena *arena, OpTable *table, Str name)
+{
+    OpId op = op_find(table, name);
+    if (op || table->ops.count == OP_LIMIT)
+        return op;
+    name = arena_str(arena, name);
+    vec_push(arena->heap, &table->ops, (Op){.name = name, .most_inputs = ANY_COUNT, .most_outputs = ANY_COUNT});
+    return *strmap_at(arena->heap, &table->index, name) = (OpId)table->ops.count - 1;
+}
+
+Str op_domain(Str name)
+{
+    for (size_t i = 0; i + 1 < name.length; i++)
+        if (name.data[i] == ':' && name.data[i + 1] == ':')
+            return (Str){name.data, i};
+    return (Str){name.data, 0};
+}

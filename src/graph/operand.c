@@ -1,0 +1,127 @@
+#include "graph/operand.h"
+
+#include "graph/clone.h"
+
+static bool in_dialect(const Graph *graph, OpId op)
+{
+    return graph->dialect && graph->ops.ops.items[op].flags & OP_IN_DIALECT;
+}
+
+static Val declared_default(const Op *op, const char *key)
+{
+    for (uint32_t i = 0; i < op->default_count; i++)
+        if (strcmp(op->defaults[i].name, key) == 0)
+            return op->defaults[i].value;
+    return NONE;
+}
+
+Operand operand_get(Graph *graph, Arena *scratch, NodeId node, const char *key)
+{
+    Operand operand = {0};
+    if (in_dialect(graph, graph_op(graph, node))) {
+        operand = graph->dialect->operand(graph, scratch, node, key);
+    } else {
+        operand.attr = graph_attr(graph, node, key);
+        operand.value = operand.attr ? operand.attr->value : declared_default(graph_op_of(graph, node), key);
+    }
+    if (operand.value.kind == VAL_PARAMETER || operand.value.kind == VAL_OPAQUE)
+        operand.value = UNKNOWN;
+    return operand;
+}
+
+bool operand_at_default(Graph *graph, Arena *scratch, NodeId node, const Attr *attr)
+{
+    if (in_dialect(graph, graph_op(graph, node)))
+        return graph->dialect->at_default(graph, scratch, node, attr);
+    return val_same(attr->value, declared_default(graph_op_of(graph, node), attr->name));
+}
+
+NodeId operand_to_node(Graph *graph, Val value, DType dtype)
+{
+    if (value.kind == VAL_NODE)
+        return graph_retain(graph, value.id);
+    Tensor *tensor = value.kind == VAL_TENSOR
+                         ? tensor_retain(value.tensor)
+                         : val_to_tensor(&graph->arena, value, dtype, graph->dialect ? DTYPE_F32 : DTYPE_F64);
+    return tensor ? graph_draft_constant(graph, tensor) : NO_NODE;
+}
+
+/* Attributes hold no nodes: a constant stands for its number or its tensor. */
+static Val attribute_value(Graph *graph, Val value)
+{
+    if (value.kind != VAL_NODE)
+        return value;
+    Tensor *tensor = graph_constant(graph, value.id);
+    if (!tensor)
+        return UNKNOWN;
+    return tensor->rank ? (Val){VAL_TENSOR, .tensor = tensor} : val_of_element(tensor, 0);
+}
+
+static Val storable(Graph *graph, Arena *scratch, Val value)
+{
+    if (value.kind != VAL_LIST)
+        return value.kind == VAL_ATTRS || value.kind == VAL_DIM ? UNKNOWN : attribute_value(graph, value);
+    Val *items = arena_new(scratch, Val, value.count);
+    for (uint32_t i = 0; i < value.count; i++)
+        if ((items[i] = storable(graph, scratch, value.items[i])).kind == VAL_UNKNOWN)
+            return UNKNOWN;
+    return val_list(items, value.count);
+}
+
+static bool store_attrs(Graph *graph, Arena *scratch, NodeId draft, const Recipe *recipe, const char **why)
+{
+    Attr *attrs = arena_new(&graph->arena, Attr, recipe->attr_count);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < recipe->attr_count; i++) {
+        const Attr *given = &recipe->attrs[i];
+        Val value = storable(graph, scratch, given->value);
+        if (value.kind == VAL_UNKNOWN) {
+            *why = arena_printf(scratch, "the value of `%s` is not known", given->name);
+            return false;
+        }
+        if (value.kind != VAL_NONE)
+            attrs[count++] = (Attr){arena_str(&graph->arena, str_of(given->name)).data, val_copy(&graph->arena, value),
+                                    given->source};
+    }
+    graph_set_attrs(graph, draft, attrs, count);
+    return true;
+}
+
+NodeId operand_build_plain(Graph *graph, Arena *scratch, const Recipe *recipe, const char **why)
+{
+    uint32_t count = recipe->input_count, made = 0;
+    while (count && recipe->inputs[count - 1].kind == VAL_NONE)
+        count--;
+    NodeId few[4] = {0}, *operands = count <= COUNT_OF(few) ? few : arena_new(scratch, NodeId, count);
+    for (; made < count; made++) {
+        Val input = recipe->inputs[made];
+        operands[made] = input.kind == VAL_NONE ? NO_NODE : operand_to_node(graph, input, DTYPE_UNKNOWN);
+        if (!operands[made] && input.kind != VAL_NONE) {
+            *why = arena_printf(scratch, "input %u is %s, which is no constant", made + 1, val_kind_name(input.kind));
+            break;
+        }
+    }
+    NodeId draft = made == count ? graph_draft(graph, recipe->op, operands, count) : NO_NODE;
+    for (uint32_t i = 0; i < made; i++)
+        graph_release(graph, operands[i]);
+    if (draft && recipe->attr_count && !store_attrs(graph, scratch, draft, recipe, why)) {
+        graph_release(graph, draft);
+        return NO_NODE;
+    }
+    if (draft)
+        graph_set_output_count(graph, draft, recipe->output_count);
+    return draft;
+}
+
+NodeId operand_build(Graph *graph, Arena *scratch, const Recipe *recipe, const char **why)
+{
+    const Dialect *dialect = graph->ops.ops.items[recipe->op].flags & OP_DECLARED ? NULL : graph->dialect;
+    NodeId draft =
+        dialect ? dialect->build(graph, scratch, recipe, why) : operand_build_plain(graph, scratch, recipe, why);
+    if (!draft)
+        return NO_NODE;
+    clone_nested(graph, draft);
+    if (dialect && dialect->infer && graph_op(graph, draft) >= OP_FIRST)
+        dialect->infer(graph, draft);
+    return draft;
+}

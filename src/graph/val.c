@@ -1,0 +1,194 @@
+#include "graph/val.h"
+
+#include <math.h>
+
+enum { MOST_LITERAL_RANK = 32 };
+
+const char *val_kind_name(ValKind kind)
+{
+    switch (kind) {
+    case VAL_NONE: return "none";
+    case VAL_BOOL: return "a boolean";
+    case VAL_INT: return "an integer";
+    case VAL_FLOAT: return "a float";
+    case VAL_STRING: return "a string";
+    case VAL_DTYPE: return "a dtype";
+    case VAL_LIST: return "a list";
+    case VAL_DIM: return "a symbolic dimension";
+    case VAL_TYPE: return "a type";
+    case VAL_TENSOR: return "a tensor";
+    case VAL_OP: return "an operator";
+    case VAL_NODE: return "a graph value";
+    case VAL_REGION: return "a graph";
+    case VAL_ATTRS: return "a set of attributes";
+    default: return "unknown";
+    }
+}
+
+static bool float_is_integer(double real, int64_t integer)
+{
+    return real >= -0x1p63 && real < 0x1p63 && (int64_t)real == integer && (double)integer == real;
+}
+
+/* Whether a float that was stored in some dtype is what `written` becomes there. Overflow and underflow to zero
+ * do not count: a stored infinity is not 1e39. */
+static bool stored_is(Val stored, double written)
+{
+    double rounded = dtype_round((DType)stored.count, written);
+    return stored.real == rounded && (rounded == written || (isfinite(rounded) && rounded != 0));
+}
+
+bool val_numbers_equal(Val a, Val b)
+{
+    if (a.kind != VAL_FLOAT)
+        return b.kind == VAL_FLOAT ? float_is_integer(b.real, a.integer) : a.integer == b.integer;
+    if (b.kind != VAL_FLOAT)
+        return float_is_integer(a.real, b.integer);
+    if (a.count && !b.count)
+        return stored_is(a, b.real);
+    return b.count && !a.count ? stored_is(b, a.real) : a.real == b.real;
+}
+
+bool val_same(Val a, Val b)
+{
+    a.kind = a.kind == VAL_DTYPE ? VAL_INT : a.kind;
+    b.kind = b.kind == VAL_DTYPE ? VAL_INT : b.kind;
+    if (a.kind == VAL_FLOAT && b.kind == VAL_FLOAT && (isnan(a.real) || a.real == 0))
+        return isnan(a.real) ? isnan(b.real) : b.real == 0 && !signbit(a.real) == !signbit(b.real);
+    if (val_is_number(a) && val_is_number(b))
+        return val_numbers_equal(a, b);
+    if (a.kind != b.kind)
+        return false;
+    switch (a.kind) {
+    case VAL_NONE: return true;
+    case VAL_STRING:
+    case VAL_PARAMETER: return str_equal(val_text(a), val_text(b));
+    case VAL_DIM: return a.integer == b.integer;
+    case VAL_TYPE: return type_equal(a.type, b.type);
+    case VAL_TENSOR: return tensor_equal(a.tensor, b.tensor);
+    case VAL_OP:
+    case VAL_NODE:
+    case VAL_REGION: return a.id == b.id;
+    case VAL_OPAQUE: return a.opaque == b.opaque;
+    case VAL_LIST:
+        for (uint32_t i = 0; a.count == b.count && i < a.count; i++)
+            if (!val_same(a.items[i], b.items[i]))
+                return false;
+        return a.count == b.count;
+    default: return false;
+    }
+}
+
+bool val_is_known(Val value)
+{
+    for (uint32_t i = 0; value.kind == VAL_LIST && i < value.count; i++)
+        if (!val_is_known(value.items[i]))
+            return false;
+    return value.kind != VAL_UNKNOWN && value.kind != VAL_DIM && value.kind != VAL_PARAMETER &&
+           value.kind != VAL_OPAQUE;
+}
+
+Val val_copy(Arena *arena, Val value)
+{
+    if (value.kind == VAL_STRING || value.kind == VAL_PARAMETER) {
+        value.text = arena_str(arena, val_text(value)).data;
+    } else if (value.kind == VAL_TENSOR) {
+        tensor_retain(value.tensor);
+    } else if (value.kind == VAL_LIST) {
+        Val *items = arena_new(arena, Val, value.count);
+        for (uint32_t i = 0; i < value.count; i++)
+            items[i] = val_copy(arena, value.items[i]);
+        value.items = items;
+    }
+    return value;
+}
+
+Val val_of_element(const Tensor *tensor, size_t index)
+{
+    switch (dtype_class(tensor->dtype)) {
+    case CLASS_BOOL: return val_bool(tensor_int(tensor, index));
+    case CLASS_SIGNED: return val_int(tensor_int(tensor, index));
+    case CLASS_UNSIGNED: return tensor_int(tensor, index) < 0 ? UNKNOWN : val_int(tensor_int(tensor, index));
+    case CLASS_FLOAT: return val_stored_float(tensor_float(tensor, index), tensor->dtype);
+    case CLASS_STRING: return val_string(tensor_string(tensor, index));
+    default: return UNKNOWN;
+    }
+}
+
+Val val_of_tensor(Arena *arena, const Tensor *tensor)
+{
+    if (tensor->rank == 0)
+        return val_of_element(tensor, 0);
+    if (tensor->count > UINT32_MAX)
+        return UNKNOWN;
+    Val *items = arena_new(arena, Val, tensor->count);
+    for (size_t i = 0; i < tensor->count; i++)
+        items[i] = val_of_element(tensor, i);
+    return val_list(items, tensor->count);
+}
+
+bool val_store(Tensor *tensor, size_t index, Val value)
+{
+    if (tensor->dtype == DTYPE_STRING && value.kind == VAL_STRING) {
+        ((Str *)tensor->data)[index] = val_text(value);
+        return true;
+    }
+    if (!val_is_number(value) || !dtype_is_numeric(tensor->dtype))
+        return false;
+    if (dtype_is_float(tensor->dtype)) {
+        tensor_set_float(tensor, index, val_real(value));
+        return !isinf(tensor_float(tensor, index)) || isinf(val_real(value));
+    }
+    if (value.kind == VAL_FLOAT) {
+        if (!(fabs(value.real) < 0x1p63) || value.real != trunc(value.real))
+            return false;
+        value = val_int((int64_t)value.real);
+    }
+    tensor_set_int(tensor, index, value.integer);
+    return dtype_holds(tensor->dtype, value.integer);
+}
+
+static DType natural_dtype(Val value, DType float_dtype)
+{
+    if (value.kind != VAL_LIST)
+        return value.kind == VAL_FLOAT    ? float_dtype
+               : value.kind == VAL_BOOL   ? DTYPE_BOOL
+               : value.kind == VAL_STRING ? DTYPE_STRING
+                                          : DTYPE_I64;
+    DType dtype = DTYPE_I64;
+    for (uint32_t i = 0; i < value.count; i++) {
+        DType item = natural_dtype(value.items[i], float_dtype);
+        if (i == 0 || dtype == DTYPE_BOOL || item == float_dtype)
+            dtype = item;
+    }
+    return dtype;
+}
+
+static bool store_nested(Arena *arena, Tensor *tensor, Val value, uint32_t axis, size_t *next)
+{
+    if (axis == tensor->rank)
+        return val_store(tensor, (*next)++, value.kind == VAL_STRING ? val_copy(arena, value) : value);
+    if (value.kind != VAL_LIST || value.count != tensor->dims[axis])
+        return false;
+    for (uint32_t i = 0; i < value.count; i++)
+        if (!store_nested(arena, tensor, value.items[i], axis + 1, next))
+            return false;
+    return true;
+}
+
+Tensor *val_to_tensor(Arena *arena, Val value, DType dtype, DType float_dtype)
+{
+    int64_t dims[MOST_LITERAL_RANK] = {0};
+    uint32_t rank = 0;
+    for (Val inner = value; inner.kind == VAL_LIST; inner = inner.count ? inner.items[0] : NONE) {
+        if (rank == MOST_LITERAL_RANK)
+            return NULL;
+        dims[rank++] = inner.count;
+    }
+    Tensor *tensor = tensor_new(arena->heap, dtype ? dtype : natural_dtype(value, float_dtype), rank, dims);
+    size_t next = 0;
+    if (store_nested(arena, tensor, value, 0, &next))
+        return tensor;
+    tensor_release(arena->heap, tensor);
+    return NULL;
+}
