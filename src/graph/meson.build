@@ -1,8 +1,18 @@
 library_sources += files(
+  'clone.c',
   'dim.c',
   'dim_order.c',
   'dim_table.c',
   'dtype.c',
+  'equal.c',
+  'graph.c',
+  'node.c',
+  'op.c',
+  'operand.c',
+  'region.c',
+  'sanity.c',
   'tensor.c',
   'type.c',
+  'uses.c',
+  'val.c',
 )
