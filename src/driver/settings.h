@@ -1,0 +1,56 @@
+/* What a run is asked to do, resolved against a program. Read-only during runs, so threads can share it. */
+#ifndef DRIVER_SETTINGS_H
+#define DRIVER_SETTINGS_H
+
+#include "lang/program.h"
+
+enum { LIMIT_DEFAULT = -1, LIMIT_NONE = 0, SETTING_AS_WRITTEN = -1 };
+
+typedef struct InputShape {
+    Str input;
+    const int64_t *dims;
+    uint32_t rank;
+} InputShape;
+
+typedef struct FixedDim {
+    Str name;
+    int64_t size;
+} FixedDim;
+
+typedef struct Settings {
+    const Program *program;
+    Arena arena;
+
+    /* Set these directly. */
+    int order, walk; /* an Order and a Walk for every pass, or SETTING_AS_WRITTEN */
+    bool once;
+    int64_t max_rewrites;
+    bool check_each; /* the sanity check after every rewrite, not only after every pass */
+    bool skip_inference;
+    DeclaredShapes declared_shapes;
+    bool freeze;
+    Vec(InputShape) input_shapes;
+    Vec(FixedDim) fixed_dims;
+    const Step *steps; /* instead of the steps of every root; a test sets its module's */
+
+    /* Set these through the functions below. */
+    Val *options;
+    bool *disabled, *chosen; /* for each of the program's `defs` */
+    bool has_chosen;
+} Settings;
+
+/* The defaults. They live until the heap closes. */
+Settings *settings_new(Heap *heap, const Program *program);
+
+/* Each reports an unknown name or an unfit value at `place`, which may be zero, and then returns false. */
+
+bool settings_set(Settings *settings, Str option, Val value, Span place, Diags *diags);
+/* The value as typed on a command line: an expression, or bare text for an option that is a string. */
+bool settings_set_text(Settings *settings, Str option, Str value, Diags *diags);
+/* A rule or a pass. */
+bool settings_disable(Settings *settings, Str name, Diags *diags);
+bool settings_only(Settings *settings, Str name, Diags *diags);
+/* Runs just this pipeline, pass or rule, as `module` sees it or, for NULL, the last root that has one. */
+bool settings_start_at(Settings *settings, const Module *module, Str name, Span place, Diags *diags);
+
+#endif

@@ -1,0 +1,137 @@
+/* Rule files, loaded with their imports, and with every name of a rule, pass, pipeline and operator resolved. */
+#ifndef LANG_PROGRAM_H
+#define LANG_PROGRAM_H
+
+#include "graph/dialect.h"
+#include "lang/ast.h"
+
+typedef enum Order { ORDER_NODE_FIRST, ORDER_RULE_FIRST } Order;
+typedef enum Walk { WALK_FORWARD, WALK_BACKWARD } Walk;
+
+/* Passes that are written in C. Each holds one rule of its own name, which other passes may include. */
+typedef enum Native { NATIVE_NONE, NATIVE_FOLD, NATIVE_CSE, NATIVE_INLINE, NATIVE_DCE, NATIVE_COUNT } Native;
+
+typedef enum Namespace { NAMES_RULE, NAMES_STEP, NAMES_CALLABLE, NAMES_OPTION, NAMESPACE_COUNT } Namespace;
+
+typedef struct Module Module;
+typedef struct Pass Pass;
+typedef struct Pipeline Pipeline;
+
+/* What everything with a name starts with. */
+typedef struct Def {
+    DeclKind kind;
+    Str name;             /* followed by a NUL */
+    const Decl *decl;     /* NULL for what is native, and for the pass of a file's loose rules */
+    const Module *module; /* NULL for what is native */
+    uint32_t index;       /* in the program's list of its kind */
+} Def;
+
+typedef struct Rule {
+    Def def;
+    Native native;
+} Rule;
+
+/* The passes through which a rule came into a pass, outermost first: each can be disabled, and may have a `where`. */
+typedef struct Via {
+    const Pass *pass;
+    const struct Via *next;
+} Via;
+
+typedef struct Member {
+    const Rule *rule;
+    const Via *via;
+} Member;
+
+typedef enum StepKind { STEP_PASS, STEP_PIPELINE, STEP_REPEAT, STEP_BRANCH } StepKind;
+
+typedef struct Step {
+    StepKind kind;
+    const Decl *decl;
+    const Pass *pass;
+    const Pipeline *pipeline;
+    uint32_t condition; /* index into the program's conditions */
+    struct Step *body, *otherwise, *next;
+} Step;
+
+struct Pass {
+    Def def;
+    Vec(Member) members; /* in order of priority */
+    Order order;
+    Walk walk;
+    bool once;
+    uint32_t where; /* index into the program's conditions, counted from 1 */
+    Vec(const Pass *) required;
+    uint8_t state; /* while it is resolved */
+};
+
+struct Pipeline {
+    Def def;
+    Step *steps;
+    uint8_t state;
+};
+
+typedef struct Option {
+    Def def;
+    Val initial;
+} Option;
+
+/* A pass's `where`, or an `if` in a pipeline. */
+typedef struct Condition {
+    const Expr *expr;
+    const Module *module;
+    bool has_self;
+} Condition;
+
+struct Module {
+    Source source;
+    Str name; /* the file's, without folder and extension */
+    const char *identity;
+    bool is_builtin, is_strict /* it, or an import, says `use` */, is_loading, is_broken;
+    const Decl *decls;
+    Vec(const Module *) visible; /* itself, then its imports and theirs */
+    StrMap names[NAMESPACE_COUNT];
+    Step *steps; /* what `-r` runs: its default pipeline, else its own passes */
+};
+
+/* A file of the built-in library. The path is relative to rules/, and the text is followed by a NUL. */
+typedef struct BuiltinFile {
+    const char *path;
+    Str text;
+} BuiltinFile;
+
+typedef struct Program {
+    Heap *heap;
+    Arena arena;
+    /* Set these before loading. Both arrays end with a zero entry. */
+    const Dialect *const *dialects;
+    const BuiltinFile *library;
+    Vec(const char *) include_folders;
+
+    const Dialect *dialect; /* what some file uses, or NULL */
+    Vec(Domain) domains;    /* from `use`; the dialect's own only if a version was given */
+    OpTable ops;
+    Vec(Module *) modules;
+    Vec(const Module *) roots; /* in the order that they run */
+    Vec(Def *) defs;
+    Vec(Rule *) rules;
+    Vec(Pass *) passes;
+    Vec(Pipeline *) pipelines;
+    Vec(Option *) options;
+    Vec(Def *) callables; /* functions, named patterns, and the meanings of operators */
+    Vec(Condition) conditions;
+    IntMap op_decls; /* an operator to its declaration in `defs`, counted from 1 */
+} Program;
+
+/* Lives until the heap closes. */
+Program *program_new(Heap *heap);
+
+/* Each adds a root and its imports, and reports what is wrong; NULL if it cannot be read. Variables are checked
+ * when the program is compiled. `name` is a file or, failing that, a built-in set: "onnx" is onnx.rules there. */
+const Module *program_load(Program *program, const char *name, Diags *diags);
+const Module *program_load_text(Program *program, const char *path, Str text, Diags *diags);
+
+/* What a name means in a module; NULL if nothing. A Def is the first member of a Rule, Pass, Pipeline or Option. */
+const Def *program_lookup(const Program *program, const Module *module, Namespace space, Str name);
+void program_suggest(const Program *program, const Module *module, Namespace space, Suggestion *suggestion);
+
+#endif
