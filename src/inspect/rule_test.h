@@ -1,0 +1,12 @@
+/* The tests that stand inside rule files. */
+#ifndef INSPECT_RULE_TEST_H
+#define INSPECT_RULE_TEST_H
+
+#include "match/compile.h"
+
+/* Runs one DECL_TEST of `module` in a heap of its own. A failure is an error at the test's place, which shows what
+ * was expected and what came out. */
+bool rule_test_run(const Program *program, const Compiled *compiled, const Module *module, const Decl *test,
+                   Diags *diags);
+
+#endif
