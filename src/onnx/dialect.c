@@ -1,0 +1,82 @@
+#include "onnx/io/source.h"
+#include "onnx/onnx.h"
+#include "onnx/schema/build.h"
+
+static uint32_t widened(uint8_t count)
+{
+    return count == SCHEMA_ANY_COUNT ? ANY_COUNT : count;
+}
+
+static bool describe(Op *op)
+{
+    op->schema = schema_find(op->name);
+    if (!op->schema)
+        return false;
+    SchemaRun versions = schema_op(op)->versions;
+    op->least_inputs = ANY_COUNT;
+    op->most_inputs = op->most_outputs = 0;
+    for (uint32_t i = 0; i < versions.count; i++) {
+        const Schema *schema = &schema_versions[versions.first + i];
+        op->least_inputs = MIN(op->least_inputs, schema->least_inputs);
+        op->most_inputs = MAX(op->most_inputs, widened(schema->most_inputs));
+        op->most_outputs = MAX(op->most_outputs, widened(schema->most_outputs));
+    }
+    facts_describe(op);
+    return true;
+}
+
+static void suggest_op(Suggestion *suggestion)
+{
+    for (size_t i = 0; i < schema_op_count; i++)
+        suggestion_offer(suggestion, str_of(schema_ops[i].name));
+}
+
+static bool has_operand(const Op *op, const char *key, Suggestion *suggestion)
+{
+    if (!op->schema)
+        return false;
+    if (named_exists(op, key))
+        return true;
+    SchemaRun versions = schema_op(op)->versions;
+    for (uint32_t i = versions.count; suggestion && i-- > 0;) {
+        const Schema *schema = &schema_versions[versions.first + i];
+        for (uint32_t j = 0; j < schema->attrs.count; j++)
+            suggestion_offer(suggestion, str_of(schema_attrs[schema->attrs.first + j].name));
+        for (uint32_t j = 0; j < schema->inputs.count; j++)
+            suggestion_offer(suggestion, str_of(schema_ports[schema->inputs.first + j].name));
+    }
+    return false;
+}
+
+static bool broadcasts(Graph *graph, NodeId node)
+{
+    return graph_op_of(graph, node)->schema & TRAIT_BROADCASTS;
+}
+
+static bool is_pure(Graph *graph, NodeId node)
+{
+    uint32_t flags = graph_op_of(graph, node)->flags;
+    if (!schema_of(graph, graph_op(graph, node))) {
+        const OpSource *source = source_of_op(graph, graph_op(graph, node));
+        return source && source->is_pure;
+    }
+    if (!(flags & OP_SOMETIMES_IMPURE))
+        return !(flags & OP_IMPURE);
+    Arena scratch = {.heap = graph->heap};
+    Val training = named_operand(graph, &scratch, node, "training_mode").value;
+    arena_free(&scratch);
+    return val_is_number(training) && val_real(training) == 0;
+}
+
+const Dialect onnx_dialect = {
+    .name = "onnx",
+    .default_version = 21,
+    .describe = describe,
+    .suggest_op = suggest_op,
+    .has_operand = has_operand,
+    .operand = named_operand,
+    .at_default = named_at_default,
+    .broadcasts = broadcasts,
+    .is_pure = is_pure,
+    .build = build_node,
+};

@@ -1,0 +1,95 @@
+/* Tensors whose elements lie in other files, each of which is mapped once. */
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "onnx/io/reader.h"
+
+static bool stays_in_folder(Str location)
+{
+    if (!location.length || location.data[0] == '/' || memchr(location.data, '\0', location.length))
+        return false;
+    for (size_t start = 0, end = 0; end <= location.length; end++) {
+        if (end < location.length && location.data[end] != '/' && location.data[end] != '\\')
+            continue;
+        if (str_is((Str){location.data + start, end - start}, ".."))
+            return false;
+        start = end + 1;
+    }
+    return true;
+}
+
+static DataFile map_data_file(Reader *reader, Str location)
+{
+    const char *shown = read_shown(reader, location);
+    if (!stays_in_folder(location))
+        read_fail(reader, "external data must lie in the model's folder, but its location is `%s`", shown);
+    if (!reader->path)
+        read_fail(reader, "the external data `%s` cannot be found, since the model was not read from a file", shown);
+    Str folder = path_folder(str_of(reader->path));
+    const char *path = arena_printf(reader->arena, "%.*s%.*s", STR_ARG(folder), STR_ARG(location));
+    struct stat status;
+    if (stat(path, &status) != 0)
+        read_fail(reader, "the external data `%s` is missing from the model's folder: %s", shown, strerror(errno));
+    if (!S_ISREG(status.st_mode))
+        read_fail(reader, "the external data `%s` is not a regular file", shown);
+    DataFile file = {.location = location, .device = status.st_dev, .inode = status.st_ino};
+    int error = file_map(reader->heap, path, &file.contents);
+    if (error)
+        read_fail(reader, "cannot read the external data `%s`: %s", shown, strerror(error));
+    if (str_starts_with(file.contents, str_of(LFS_POINTER_START)))
+        read_fail(reader, "the external data `%s` is a Git LFS pointer: fetch it with `git lfs pull`", shown);
+    return file;
+}
+
+static Str data_file(Reader *reader, Str location)
+{
+    uint32_t *place = strmap_at(reader->heap, &reader->data_files, location);
+    if (!*place) {
+        DataFile file = map_data_file(reader, location);
+        vec_push(reader->heap, &reader->model->data_files, file);
+        *place = (uint32_t)reader->model->data_files.count;
+    }
+    return reader->model->data_files.items[*place - 1].contents;
+}
+
+static uint64_t read_decimal(Reader *reader, const TensorSource *source, Str text)
+{
+    uint64_t number = 0;
+    bool is_fine = text.length > 0 && text.length < 20;
+    for (size_t i = 0; is_fine && i < text.length; i++) {
+        is_fine = text.data[i] >= '0' && text.data[i] <= '9';
+        number = number * 10 + (uint64_t)(text.data[i] - '0');
+    }
+    if (!is_fine)
+        read_fail(reader, "tensor `%s` has `%s` as an offset or a length", read_shown(reader, source->name),
+                  read_shown(reader, text));
+    return number;
+}
+
+const char *read_external(Reader *reader, const TensorSource *source, size_t size)
+{
+    Str location = str_of("");
+    uint64_t offset = 0, length = 0;
+    Field field;
+    for (Wire wire = wire_of(source->bytes); read_next(reader, &wire, &field);) {
+        if (field.number != TENSOR_EXTERNAL)
+            continue;
+        Str entry = read_bytes(reader, &field);
+        Str key = read_only(reader, entry, ENTRY_KEY), value = read_only(reader, entry, ENTRY_VALUE);
+        if (str_is(key, "location"))
+            location = value;
+        else if (str_is(key, "offset"))
+            offset = read_decimal(reader, source, value);
+        else if (str_is(key, "length"))
+            length = read_decimal(reader, source, value);
+    }
+    if (length && length != size)
+        read_fail(reader, "tensor `%s` has %llu bytes of external data, but its shape needs %zu",
+                  read_shown(reader, source->name), (unsigned long long)length, size);
+    Str contents = data_file(reader, location);
+    if (offset > contents.length || size > contents.length - offset)
+        read_fail(reader, "the external data `%s` is truncated: it ends before tensor `%s` does",
+                  read_shown(reader, location), read_shown(reader, source->name));
+    return contents.data + offset;
+}

@@ -1,0 +1,83 @@
+/* Fields of the expected form, and the errors for those that are not. */
+#include "onnx/io/reader.h"
+
+enum { MOST_SHOWN = 120 };
+
+void read_fail(Reader *reader, const char *format, ...)
+{
+    Writer text = writer_to_memory(reader->heap);
+    va_list arguments;
+    va_start(arguments, format);
+    writer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    diag_error(reader->diags, SPAN_OF_FILE(reader->path ? reader->path : "model"), "%s", writer_contents(&text).data);
+    longjmp(reader->escape, 1);
+}
+
+void read_fail_at(Reader *reader, const char *place)
+{
+    read_fail(reader, "the model is damaged at byte %td", place - reader->model->bytes.data);
+}
+
+const char *read_shown(Reader *reader, Str name)
+{
+    size_t length = MIN(name.length, MOST_SHOWN);
+    char *shown = arena_new(reader->arena, char, length + sizeof "...");
+    for (size_t i = 0; i < length; i++)
+        shown[i] = (char)((unsigned char)name.data[i] < ' ' || name.data[i] == 0x7F ? '?' : name.data[i]);
+    if (length < name.length)
+        memset(shown + length, '.', 3);
+    return shown;
+}
+
+int64_t read_integer(Reader *reader, const Field *field)
+{
+    if (field->type != WIRE_VARINT)
+        read_fail_at(reader, field->whole.data);
+    return (int64_t)field->integer;
+}
+
+void read_once(Reader *reader, const Field *field, Str *message)
+{
+    if (message->data)
+        read_fail_at(reader, field->whole.data);
+    *message = read_bytes(reader, field);
+}
+
+Str read_only(Reader *reader, Str message, uint32_t number)
+{
+    Str found = {0};
+    Field field;
+    for (Wire wire = wire_of(message); read_next(reader, &wire, &field);)
+        if (field.number == number)
+            read_once(reader, &field, &found);
+    return found;
+}
+
+Str read_packed(Reader *reader, const Field *field, WireType type)
+{
+    Str items = field->type == type ? field->bytes : read_bytes(reader, field);
+    bool is_whole = type == WIRE_VARINT ? !items.length || !(items.data[items.length - 1] & 0x80)
+                                        : items.length % (type == WIRE_FIXED32 ? 4 : 8) == 0;
+    if (!is_whole)
+        read_fail_at(reader, field->whole.data);
+    return items;
+}
+
+void read_varints(Reader *reader, const Field *field)
+{
+    Wire wire = wire_of(read_packed(reader, field, WIRE_VARINT));
+    while (wire.at != wire.end)
+        vec_push(reader->heap, &reader->numbers, (int64_t)wire_varint(&wire));
+    if (wire.fault)
+        read_fail_at(reader, field->whole.data);
+}
+
+uint32_t read_count(Reader *reader, Str message, uint32_t number)
+{
+    uint32_t count = 0;
+    Field field;
+    for (Wire wire = wire_of(message); read_next(reader, &wire, &field);)
+        count += field.number == number;
+    return count;
+}

@@ -1,0 +1,35 @@
+#include "onnx/io/source.h"
+
+#include "base/hash.h"
+
+const OpSource *source_of_op(const Graph *graph, OpId op)
+{
+    const ModelSource *model = graph->dialect_data;
+    return model && op < model->ops.count && model->ops.items[op].type.length ? &model->ops.items[op] : NULL;
+}
+
+Str source_domain(Str name)
+{
+    return str_is(name, "ai.onnx") ? (Str){0} : name;
+}
+
+bool source_lists_initializers(int64_t ir_version)
+{
+    return ir_version >= 1 && ir_version <= 3;
+}
+
+uint64_t source_fingerprint(const Graph *graph)
+{
+    uint64_t hash = 0;
+    for (NodeId node = 1; node < graph->node_count; node++) {
+        if (!graph_has(graph, node, NODE_ATTACHED))
+            continue;
+        const NodeInfo *info = &graph->infos[node];
+        hash = hash_mix(hash, (uint64_t)node << 32 | graph_op(graph, node));
+        hash = hash_mix(hash, (uint64_t)info->region << 32 | info->next);
+        hash = hash_mix(hash, (uintptr_t)info->name);
+        for (uint32_t i = 0; i < graph_arity(graph, node); i++)
+            hash = hash_mix(hash, graph_operand(graph, node, i));
+    }
+    return hash | 1;
+}

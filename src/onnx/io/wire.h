@@ -1,0 +1,43 @@
+/* The protobuf wire format, read in place. */
+#ifndef ONNX_IO_WIRE_H
+#define ONNX_IO_WIRE_H
+
+#include <stdint.h>
+
+#include "base/str.h"
+
+typedef enum WireType { WIRE_VARINT, WIRE_FIXED64, WIRE_BYTES, WIRE_GROUP, WIRE_GROUP_END, WIRE_FIXED32 } WireType;
+typedef enum WireFault { WIRE_FINE, WIRE_TRUNCATED, WIRE_MALFORMED } WireFault;
+
+typedef struct Wire {
+    const char *at, *end;
+    WireFault fault;
+} Wire;
+
+typedef struct Field {
+    uint32_t number;
+    WireType type;
+    uint64_t integer; /* of a varint */
+    Str bytes;        /* the payload, without a length before it */
+    Str whole;        /* from the tag on */
+} Field;
+
+static inline Wire wire_of(Str message)
+{
+    return (Wire){message.data, message.length ? message.data + message.length : message.data, WIRE_FINE};
+}
+
+uint64_t wire_long_varint(Wire *wire);
+
+/* After a fault, it gives 0 and the wire is at its end. */
+static inline uint64_t wire_varint(Wire *wire)
+{
+    return wire->at != wire->end && !(*wire->at & 0x80) ? (uint64_t)*wire->at++ : wire_long_varint(wire);
+}
+
+/* False at the end, and at a fault. */
+bool wire_next(Wire *wire, Field *field);
+/* The payload of the last field with this number and a length; no data if there is none. */
+Str wire_find(Str message, uint32_t number);
+
+#endif

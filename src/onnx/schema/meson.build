@@ -1,0 +1,11 @@
+library_sources += files(
+  'build.c',
+  'build_check.c',
+  'build_operands.c',
+  'coerce.c',
+  'defaults.c',
+  'facts.c',
+  'named.c',
+  'schema.c',
+  'table.c',
+)
