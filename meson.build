@@ -21,6 +21,8 @@ library_sources = []
 subdir('src/base')
 subdir('src/graph')
 subdir('src/onnx')
+subdir('src/inspect')
+subdir('src/api')
 
 internals = static_library('regraft_internals', library_sources,
   include_directories: includes,
@@ -28,5 +30,16 @@ internals = static_library('regraft_internals', library_sources,
   gnu_symbol_visibility: 'hidden',
 )
 internals_dep = declare_dependency(link_with: internals, include_directories: includes, dependencies: library_deps)
+
+# The same objects, of which only what regraft.h declares is exported.
+libregraft = shared_library('regraft',
+  link_whole: internals,
+  dependencies: library_deps,
+  soversion: 0,
+  build_by_default: false,
+)
+
+subdir('src/cli')
+executable('regraft', program_sources, dependencies: [internals_dep, dependency('jansson')], build_by_default: false)
 
 subdir('tests/unit')

@@ -1,0 +1,112 @@
+/* Reading graphs, and running rules on them. */
+#include "api/guard.h"
+#include "base/file.h"
+#include "lang/parse.h"
+#include "onnx/onnx.h"
+#include "text/text.h"
+
+/* A model starts with the tag of its IR version, which no text does. */
+enum { FIRST_BYTE_OF_A_MODEL = 0x08 };
+
+static bool load_source(rg_graph *graph, Diags *diags)
+{
+    Heap *heap = &graph->handle.heap;
+    const char *path = graph->source.path;
+    int error =
+        graph->is_onnx ? file_map(heap, path, &graph->source.text) : parse_load_source(heap, path, &graph->source);
+    if (error)
+        diag_error(diags, SPAN_OF_FILE(path), "cannot read it: %s", strerror(error));
+    return !error;
+}
+
+/* Without `bytes`, they come from the file at `path`. */
+static bool fill(rg_graph *graph, const char *path, const Str *bytes, Diags *diags)
+{
+    Heap *heap = &graph->handle.heap;
+    const Program *program = graph->rules->program;
+    graph->graph = graph_new(heap, &program->ops);
+    graph->counts = heap_new(heap, RuleCounts, program->rules.count);
+    graph->printed = writer_to_memory(heap);
+    graph->graph->path = graph->source.path = arena_str(&graph->graph->arena, str_of(path)).data;
+    graph->is_onnx = path_has_extension(path, ".onnx");
+    if (bytes)
+        graph->source.text = arena_str(&graph->graph->arena, *bytes);
+    else if (!load_source(graph, diags))
+        return false;
+    Str contents = graph->source.text;
+    graph->is_onnx |= contents.length && contents.data[0] == FIRST_BYTE_OF_A_MODEL;
+    return graph->is_onnx ? onnx_read(graph->graph, contents, graph->source.path, diags)
+                          : text_read(graph->graph, &graph->source, program, diags);
+}
+
+static rg_status start(rg_graph *graph, const char *path, const Str *bytes, rg_log *log)
+{
+    GUARD(guard, &graph->handle, log);
+    return guard_leave(&guard, fill(graph, path, bytes, &log->diags) ? RG_OK : RG_FAILED);
+}
+
+static rg_status create(const rg_rules *rules, const char *path, const Str *bytes, rg_graph **graph, rg_log *log)
+{
+    *graph = NULL;
+    if (!rules->compiled)
+        return guard_misuse(log, "a graph needs rules that have been compiled");
+    rg_graph *made = handle_new(sizeof(rg_graph), log);
+    if (!made)
+        return RG_NO_MEMORY;
+    made->rules = rules;
+    rg_status status = start(made, path, bytes, log);
+    if (status == RG_OK)
+        *graph = made;
+    else
+        rg_graph_free(made);
+    return status;
+}
+
+rg_status rg_graph_read(const rg_rules *rules, const char *path, rg_graph **graph, rg_log *log)
+{
+    return create(rules, path, NULL, graph, log);
+}
+
+rg_status rg_graph_parse(const rg_rules *rules, const char *name, const void *bytes, size_t size, rg_graph **graph,
+                         rg_log *log)
+{
+    return create(rules, name, &(Str){bytes, size}, graph, log);
+}
+
+rg_status rg_run(const rg_settings *settings, rg_graph *graph, rg_log *log)
+{
+    if (settings->handle.exhausted)
+        return guard_misuse(log, "memory ran out in these settings");
+    if (settings->rules != graph->rules)
+        return guard_misuse(log, "the graph and the settings were made for different rules");
+    GUARD(guard, &graph->handle, log);
+    RunRequest request = {
+        .compiled = graph->rules->compiled,
+        .settings = settings->settings,
+        .observers = graph->observers,
+        .timed = graph->timed,
+        .counts = graph->counts,
+    };
+    RunEnd end = run_program(&request, graph->graph, &log->diags);
+    return guard_leave(&guard, end == RUN_DONE ? RG_OK : end == RUN_UNSETTLED ? RG_UNSETTLED : RG_FAILED);
+}
+
+size_t rg_graph_node_count(const rg_graph *graph)
+{
+    return graph->handle.exhausted ? 0 : graph->graph->operator_count;
+}
+
+uint64_t rg_graph_fired(const rg_graph *graph, const char *rule)
+{
+    const Program *program = graph->rules->program;
+    uint64_t fired = 0;
+    for (size_t i = 0; i < program->rules.count && !graph->handle.exhausted; i++)
+        if (!rule || str_is(program->rules.items[i]->def.name, rule))
+            fired += graph->counts[i].fired;
+    return fired;
+}
+
+void rg_graph_free(rg_graph *graph)
+{
+    handle_free(graph);
+}

@@ -1,0 +1,63 @@
+#include "api/guard.h"
+
+#include <stdlib.h>
+
+bool guard_enter(Guard *guard, Handle *handle, rg_log *log)
+{
+    guard->handle = handle;
+    guard->log = log;
+    guard->outer_log_trap = log->diags.heap.trap;
+    log->diags.heap.trap = &guard->trap;
+    if (!handle)
+        return true;
+    guard->outer_handle_trap = handle->heap.trap;
+    handle->heap.trap = &guard->trap;
+    return !handle->exhausted;
+}
+
+rg_status guard_leave(Guard *guard, rg_status status)
+{
+    guard->log->diags.heap.trap = guard->outer_log_trap;
+    if (guard->handle)
+        guard->handle->heap.trap = guard->outer_handle_trap;
+    return status;
+}
+
+static void log_exhausted(rg_log *log)
+{
+    rg_log_clear(log);
+    log->exhausted = true;
+}
+
+/* The jump may have come from either heap, so both are closed. */
+rg_status guard_exhausted(Guard *guard)
+{
+    if (guard->handle) {
+        heap_close(&guard->handle->heap);
+        guard->handle->exhausted = true;
+    }
+    log_exhausted(guard->log);
+    return guard_leave(guard, RG_NO_MEMORY);
+}
+
+rg_status guard_misuse(rg_log *log, const char *message)
+{
+    GUARD(guard, NULL, log);
+    diag_error(&log->diags, (Span){0}, "%s", message);
+    return guard_leave(&guard, RG_MISUSE);
+}
+
+void *handle_new(size_t size, rg_log *log)
+{
+    void *object = calloc(1, size);
+    if (!object)
+        log_exhausted(log);
+    return object;
+}
+
+void handle_free(void *object)
+{
+    if (object)
+        heap_close(&((Handle *)object)->heap);
+    free(object);
+}

@@ -1,0 +1,33 @@
+/* Turns running out of memory into a status. Every entry point that allocates runs under a guard. */
+#ifndef API_GUARD_H
+#define API_GUARD_H
+
+#include "api/handles.h"
+
+typedef struct Guard {
+    Handle *handle; /* or NULL */
+    rg_log *log;
+    jmp_buf trap;
+    jmp_buf *outer_handle_trap, *outer_log_trap;
+} Guard;
+
+/* Returns from the calling function if memory runs out, now or before `guard_leave`, or has run out in `handle`. */
+#define GUARD(guard, handle, log)            \
+    Guard guard;                             \
+    if (!guard_enter(&(guard), handle, log)) \
+        return guard_exhausted(&(guard));    \
+    if (setjmp((guard).trap))                \
+    return guard_exhausted(&(guard))
+
+bool guard_enter(Guard *guard, Handle *handle, rg_log *log);
+rg_status guard_leave(Guard *guard, rg_status status);
+rg_status guard_exhausted(Guard *guard);
+
+/* Logs an error that has no place, and returns RG_MISUSE. */
+rg_status guard_misuse(rg_log *log, const char *message);
+
+/* A zeroed object that starts with a Handle; NULL, with an error in the log, if there is no memory for it. */
+void *handle_new(size_t size, rg_log *log);
+void handle_free(void *object);
+
+#endif

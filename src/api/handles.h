@@ -1,0 +1,48 @@
+/* What stands behind the public types. The program looks inside them to inspect rules and runs. */
+#ifndef API_HANDLES_H
+#define API_HANDLES_H
+
+#include "driver/run.h"
+#include "regraft.h"
+
+struct rg_log {
+    Diags diags;
+    bool exhausted; /* memory ran out: a message that needs none stands before the others */
+};
+
+/* What each of the other three starts with. */
+typedef struct Handle {
+    Heap heap;
+    bool exhausted; /* the heap is closed, and the other members dangle */
+} Handle;
+
+struct rg_rules {
+    Handle handle;
+    Program *program;
+    const Compiled *compiled;
+    bool has_errors, is_sealed;
+};
+
+struct rg_settings {
+    Handle handle;
+    const rg_rules *rules;
+    Settings *settings;
+};
+
+struct rg_graph {
+    Handle handle;
+    const rg_rules *rules;
+    Graph *graph;
+    Source source; /* the file's bytes, whatever their format */
+    bool is_onnx;  /* it was read from a model, not from text */
+    RuleCounts *counts;
+    Writer printed;
+    /* For the next run. */
+    const Observer *observers;
+    bool timed;
+};
+
+/* The files of rules/, which the build generates. Ends with a zero entry. */
+extern const BuiltinFile api_library[];
+
+#endif

@@ -1,0 +1,234 @@
+/* Settings by name, with values as they are typed. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "api/guard.h"
+
+typedef struct Request {
+    Settings *settings;
+    const char *key, *value;
+    Diags *diags;
+} Request;
+
+static bool expected(const Request *request, const char *what)
+{
+    diag_error(request->diags, (Span){0}, "`%s` takes %s, not `%s`", request->key, what, request->value);
+    return false;
+}
+
+/* Stores 0 for the first word and 1 for the second. */
+static bool read_choice(const Request *request, const char *first, const char *second, int *choice)
+{
+    bool is_second = strcmp(request->value, second) == 0;
+    if (!is_second && strcmp(request->value, first) != 0)
+        return expected(request, arena_printf(&request->settings->arena, "`%s` or `%s`", first, second));
+    *choice = is_second;
+    return true;
+}
+
+static bool read_switch(const Request *request, bool *on)
+{
+    int choice = *on;
+    bool ok = read_choice(request, "false", "true", &choice);
+    *on = choice;
+    return ok;
+}
+
+/* Returns what follows the digits, or NULL if there are none or too many. */
+static const char *read_count(const char *text, int64_t *count)
+{
+    if (*text < '0' || *text > '9')
+        return NULL;
+    char *end;
+    errno = 0;
+    *count = strtoll(text, &end, 10);
+    return errno ? NULL : end;
+}
+
+static bool is_count(const char *text, int64_t *count)
+{
+    const char *end = read_count(text, count);
+    return end && !*end;
+}
+
+/* What stands before `sign`, which points at an `=` in the value. */
+static Str name_before(const Request *request, const char *sign)
+{
+    return arena_str(&request->settings->arena, (Str){request->value, (size_t)(sign - request->value)});
+}
+
+static bool set_order(const Request *request)
+{
+    _Static_assert(ORDER_NODE_FIRST == 0 && ORDER_RULE_FIRST == 1, "the order of the words");
+    return read_choice(request, "node-first", "rule-first", &request->settings->order);
+}
+
+static bool set_walk(const Request *request)
+{
+    _Static_assert(WALK_FORWARD == 0 && WALK_BACKWARD == 1, "the order of the words");
+    return read_choice(request, "forward", "backward", &request->settings->walk);
+}
+
+static bool set_once(const Request *request)
+{
+    return read_switch(request, &request->settings->once);
+}
+
+static bool set_freeze(const Request *request)
+{
+    return read_switch(request, &request->settings->freeze);
+}
+
+static bool set_check_each(const Request *request)
+{
+    return read_switch(request, &request->settings->check_each);
+}
+
+static bool set_no_inference(const Request *request)
+{
+    return read_switch(request, &request->settings->skip_inference);
+}
+
+static bool set_discard_shapes(const Request *request)
+{
+    int only_outputs;
+    if (!read_choice(request, "all", "outputs", &only_outputs))
+        return false;
+    request->settings->declared_shapes = only_outputs ? SHAPES_DISCARD_OUTPUTS : SHAPES_DISCARD_ALL;
+    return true;
+}
+
+static bool set_max_rewrites(const Request *request)
+{
+    int64_t limit;
+    if (!is_count(request->value, &limit))
+        return expected(request, "a whole number, 0 for no limit");
+    request->settings->max_rewrites = limit;
+    return true;
+}
+
+static bool set_pipeline(const Request *request)
+{
+    return settings_start_at(request->settings, NULL, str_of(request->value), (Span){0}, request->diags);
+}
+
+static bool set_disable(const Request *request)
+{
+    return settings_disable(request->settings, str_of(request->value), request->diags);
+}
+
+static bool set_only(const Request *request)
+{
+    return settings_only(request->settings, str_of(request->value), request->diags);
+}
+
+static bool set_option(const Request *request)
+{
+    const char *sign = strchr(request->value, '=');
+    if (!sign || sign == request->value)
+        return expected(request, "OPTION=VALUE");
+    Str value = arena_str(&request->settings->arena, str_of(sign + 1));
+    return settings_set_text(request->settings, name_before(request, sign), value, request->diags);
+}
+
+/* The names of inputs and dimensions may hold an `=`, so these two split at the last. */
+static bool set_dim(const Request *request)
+{
+    const char *sign = strrchr(request->value, '=');
+    FixedDim dim;
+    if (!sign || sign == request->value || !is_count(sign + 1, &dim.size))
+        return expected(request, "a name and a size, such as `batch=1`");
+    dim.name = name_before(request, sign);
+    vec_push(request->settings->arena.heap, &request->settings->fixed_dims, dim);
+    return true;
+}
+
+static bool read_sizes(const char *text, int64_t *sizes, uint32_t *count)
+{
+    while (*text) {
+        if (*count && *text++ != ',')
+            return false;
+        text = read_count(text, &sizes[(*count)++]);
+        if (!text)
+            return false;
+    }
+    return true;
+}
+
+static bool set_input_shape(const Request *request)
+{
+    const char *sign = strrchr(request->value, '=');
+    int64_t *dims = arena_new(&request->settings->arena, int64_t, strlen(request->value) + 1);
+    InputShape shape = {.dims = dims};
+    if (!sign || sign == request->value || !read_sizes(sign + 1, dims, &shape.rank))
+        return expected(request, "a name and sizes, such as `image=1,3,224,224`");
+    shape.input = name_before(request, sign);
+    vec_push(request->settings->arena.heap, &request->settings->input_shapes, shape);
+    return true;
+}
+
+static const struct {
+    const char *key;
+    bool (*set)(const Request *request);
+} SETTERS[] = {
+    {"order", set_order},
+    {"walk", set_walk},
+    {"once", set_once},
+    {"pipeline", set_pipeline},
+    {"set", set_option},
+    {"disable", set_disable},
+    {"only", set_only},
+    {"max-rewrites", set_max_rewrites},
+    {"input-shape", set_input_shape},
+    {"dim", set_dim},
+    {"freeze", set_freeze},
+    {"check-each", set_check_each},
+    {"discard-shapes", set_discard_shapes},
+    {"no-inference", set_no_inference},
+};
+
+static bool set(const Request *request)
+{
+    Suggestion suggestion = {.wrong = str_of(request->key)};
+    for (size_t i = 0; i < COUNT_OF(SETTERS); i++) {
+        if (strcmp(SETTERS[i].key, request->key) == 0)
+            return SETTERS[i].set(request);
+        suggestion_offer(&suggestion, str_of(SETTERS[i].key));
+    }
+    diag_error(request->diags, (Span){0}, "there is no setting `%s`", request->key);
+    diag_suggest(request->diags, &suggestion);
+    return false;
+}
+
+rg_status rg_settings_set(rg_settings *settings, const char *key, const char *value, rg_log *log)
+{
+    GUARD(guard, &settings->handle, log);
+    return guard_leave(&guard, set(&(Request){settings->settings, key, value, &log->diags}) ? RG_OK : RG_MISUSE);
+}
+
+static rg_status start(rg_settings *settings, const rg_rules *rules, rg_log *log)
+{
+    GUARD(guard, &settings->handle, log);
+    settings->rules = rules;
+    settings->settings = settings_new(&settings->handle.heap, rules->program);
+    return guard_leave(&guard, RG_OK);
+}
+
+rg_status rg_settings_new(const rg_rules *rules, rg_settings **settings, rg_log *log)
+{
+    *settings = NULL;
+    if (!rules->compiled)
+        return guard_misuse(log, "settings need rules that have been compiled");
+    rg_settings *made = handle_new(sizeof(rg_settings), log);
+    if (!made || start(made, rules, log) != RG_OK) {
+        rg_settings_free(made);
+        return RG_NO_MEMORY;
+    }
+    *settings = made;
+    return RG_OK;
+}
+
+void rg_settings_free(rg_settings *settings)
+{
+    handle_free(settings);
+}

@@ -1,0 +1,121 @@
+/* Flags: `--name VALUE`, `--name=VALUE`, `-r VALUE` and `-rVALUE`, anywhere before `--`. */
+#include "cli/cli.h"
+
+enum { HELP_COLUMN = 30 };
+
+static const Flag HELP = {.name = "help", 'h', NULL, "show this"};
+
+/* The command's flags, then --help, then NULL. */
+static const Flag *next_flag(const Cli *cli, const Flag *flag)
+{
+    if (flag == &HELP)
+        return NULL;
+    flag = flag ? flag + 1 : cli->command->flags;
+    return flag->name ? flag : &HELP;
+}
+
+static void report_unknown(Cli *cli, Str spelt)
+{
+    Suggestion suggestion = {.wrong = spelt};
+    while (suggestion.wrong.length && suggestion.wrong.data[0] == '-')
+        suggestion.wrong = (Str){suggestion.wrong.data + 1, suggestion.wrong.length - 1};
+    const char *meant = NULL;
+    for (const Flag *flag = NULL; (flag = next_flag(cli, flag));) {
+        suggestion_offer(&suggestion, str_of(flag->name));
+        if (suggestion.wrong.length > 1 && str_starts_with(str_of(flag->name), suggestion.wrong))
+            meant = flag->name;
+    }
+    meant = meant ? meant : suggestion.best.data;
+    diag_error(cli->diags, (Span){0}, "`%s` has no flag `%.*s`", cli->command->name, STR_ARG(spelt));
+    if (meant)
+        diag_help(cli->diags, "did you mean `--%s`?", meant);
+    else
+        diag_help(cli->diags, "`regraft %s --help` lists its flags", cli->command->name);
+}
+
+/* Sets `*attached` to a value within the word, if it has one. */
+static const Flag *find_flag(Cli *cli, const char *word, const char **attached)
+{
+    Str spelt = {word, strcspn(word, "=")};
+    for (const Flag *flag = NULL; (flag = next_flag(cli, flag));) {
+        if (word[1] == '-' && str_is((Str){word + 2, spelt.length - 2}, flag->name)) {
+            *attached = word[spelt.length] ? word + spelt.length + 1 : NULL;
+            return flag;
+        }
+        if (word[1] == flag->letter && (flag->value || !word[2])) {
+            *attached = word[2] ? word + 2 + (word[2] == '=') : NULL;
+            return flag;
+        }
+    }
+    report_unknown(cli, spelt);
+    return NULL;
+}
+
+/* Returns how many words it took: 0 after an error. */
+static size_t parse_flag(Cli *cli, char **words)
+{
+    const char *attached;
+    const Flag *flag = find_flag(cli, words[0], &attached);
+    if (!flag)
+        return 0;
+    const char *value = !flag->value ? "true" : attached ? attached : words[1];
+    if (attached && !flag->value) {
+        cli_usage(cli, "`--%s` takes no value", flag->name);
+        return 0;
+    }
+    if (!value || !*value) {
+        cli_usage(cli, "`%s` needs a value: %s", words[0], flag->value);
+        return 0;
+    }
+    vec_push(&cli->heap, &cli->arguments, (Argument){flag, value});
+    return flag->value && !attached ? 2 : 1;
+}
+
+bool cli_parse(Cli *cli, char **words)
+{
+    bool flags_ended = false;
+    for (size_t taken = 1; *words; words += taken) {
+        taken = 1;
+        if (flags_ended || (*words)[0] != '-' || !(*words)[1])
+            vec_push(&cli->heap, &cli->operands, *words);
+        else if (strcmp(*words, "--") == 0)
+            flags_ended = true;
+        else
+            taken = parse_flag(cli, words);
+        if (!taken)
+            return false;
+    }
+    return true;
+}
+
+const char *cli_value(const Cli *cli, const char *flag)
+{
+    const char *value = NULL;
+    vec_each (argument, &cli->arguments)
+        if (strcmp(argument->flag->name, flag) == 0)
+            value = argument->value;
+    return value;
+}
+
+Paths cli_values(Cli *cli, const char *flag)
+{
+    Paths values = {0};
+    vec_each (argument, &cli->arguments)
+        if (strcmp(argument->flag->name, flag) == 0)
+            vec_push(&cli->heap, &values, argument->value);
+    return values;
+}
+
+void cli_write_help(Cli *cli)
+{
+    const Command *command = cli->command;
+    writer_printf(&cli->out, "regraft %s: %s\n\nusage: regraft %s [FLAG...] %s\n\n", command->name, command->summary,
+                  command->name, command->operands);
+    for (const Flag *flag = NULL; (flag = next_flag(cli, flag));) {
+        const char *letter = flag->letter ? arena_printf(&cli->arena, "-%c,", flag->letter) : "";
+        const char *spelt =
+            arena_printf(&cli->arena, "  %-4s--%s %s", letter, flag->name, flag->value ? flag->value : "");
+        writer_printf(&cli->out, "%-*s %s\n", HELP_COLUMN, spelt, flag->help);
+    }
+    writer_printf(&cli->out, "\nexamples:\n%s", command->examples);
+}

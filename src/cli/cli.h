@@ -1,0 +1,93 @@
+/* What the commands share: their arguments, their output, and loading rules and graphs. */
+#ifndef CLI_CLI_H
+#define CLI_CLI_H
+
+#include "api/handles.h"
+
+typedef enum ExitCode { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_UNSETTLED } ExitCode;
+
+typedef struct Flag {
+    const char *name; /* without dashes */
+    char letter;
+    const char *value; /* what it is called in the help; NULL for a switch */
+    const char *help;
+    bool is_setting; /* handed to `rg_settings_set` as it is */
+} Flag;
+
+typedef struct Cli Cli;
+
+typedef struct Command {
+    const char *name, *operands, *summary, *examples;
+    const Flag *flags; /* ends with a zero entry */
+    ExitCode (*run)(Cli *cli);
+} Command;
+
+typedef struct Argument {
+    const Flag *flag;
+    const char *value; /* "true" for a switch */
+} Argument;
+
+typedef Vec(const char *) Paths;
+
+struct Cli {
+    Heap heap;
+    Arena arena;
+    Writer out, err;
+    rg_log *log;
+    Diags *diags; /* the log's */
+    bool colour;  /* on standard error */
+    const Command *command;
+    Vec(Argument) arguments;
+    Paths operands;
+};
+
+extern const Command RUN_COMMAND, TEST_COMMAND, CHECK_COMMAND, SHOW_COMMAND, LIST_COMMAND;
+
+/* The flags that several commands have. */
+#define FLAG_RULES .name = "rules", 'r', "FILE", "a rule file, or a built-in set such as `onnx`; repeatable"
+#define FLAG_INCLUDE .name = "include", 'I', "DIR", "look for imports here too; repeatable"
+#define FLAG_EXPRESSION .name = "expression", 'e', "TEXT", "graph text instead of a file; each -e adds a line"
+#define FLAG_TO .name = "to", 0, "FORMAT", "graph, term, dot or onnx"
+#define FLAG_FULL .name = "full", 0, NULL, "print long tensors too, as a file always has them"
+
+/* arguments.c */
+
+/* Reads what follows the command's name. `--help` is a flag of every command. */
+bool cli_parse(Cli *cli, char **words);
+/* The value of the flag's last occurrence, or NULL. */
+const char *cli_value(const Cli *cli, const char *flag);
+Paths cli_values(Cli *cli, const char *flag);
+void cli_write_help(Cli *cli);
+
+/* messages.c */
+
+bool cli_wants_colour(int descriptor);
+/* Prints what the log holds and clears it. */
+void cli_flush(Cli *cli);
+/* Logs an error with a pointer to the help, and returns EXIT_USAGE. */
+PRINTF_LIKE(2) ExitCode cli_usage(Cli *cli, const char *format, ...);
+ExitCode cli_exit_code(rg_status status);
+
+/* files.c */
+
+bool cli_is_folder(const char *path);
+/* Adds the files under a folder that have one of the extensions, in sorted order. Hidden entries, links to folders
+ * and the folder `skipped`, which may be NULL, are passed over. False, with an error, if some folder cannot be read. */
+bool cli_find_files(Cli *cli, const char *folder, const char *const *extensions, const char *skipped, Paths *found);
+const char *cli_join(Cli *cli, const char *folder, const char *name);
+/* The rule files that -r and the operands name, folders searched. */
+ExitCode cli_rule_files(Cli *cli, Paths *files);
+
+/* load.c: what these return is freed with the Cli unless a comment says otherwise. */
+
+/* Compiles the files as one program, with -I; NULL after an error. The caller frees it. */
+rg_rules *cli_compile(Cli *cli, const Paths *files);
+const rg_rules *cli_rules(Cli *cli, const Paths *files);
+/* Reads -e if `path` is NULL, and standard input if it is `-`. The caller frees the graph. */
+rg_status cli_read_graph(Cli *cli, const rg_rules *rules, const char *path, rg_graph **graph);
+/* What --to says, else RG_FORMAT_AUTO. */
+ExitCode cli_format(Cli *cli, rg_format *format);
+/* To the file or, for NULL, to standard output. */
+rg_status cli_write_graph(Cli *cli, rg_graph *graph, const char *path, rg_format format, unsigned flags);
+
+#endif

@@ -1,0 +1,78 @@
+/* Rules and graphs in and out, as the flags say. */
+#include <unistd.h>
+
+#include "cli/cli.h"
+
+rg_rules *cli_compile(Cli *cli, const Paths *files)
+{
+    rg_rules *rules;
+    if (rg_rules_new(&rules, cli->log) != RG_OK)
+        return NULL;
+    size_t first = cli->diags->items.count;
+    Paths folders = cli_values(cli, "include");
+    /* A failure in these makes the compilation fail, which may have more to report. */
+    vec_each (folder, &folders)
+        rg_rules_include(rules, *folder, cli->log);
+    vec_each (file, files)
+        rg_rules_load(rules, *file, cli->log);
+    rg_status status = rg_rules_compile(rules, cli->log);
+    diag_sort(cli->diags, first);
+    if (status == RG_OK)
+        return rules;
+    rg_rules_free(rules);
+    return NULL;
+}
+
+static void free_rules(void *rules)
+{
+    rg_rules_free(*(rg_rules **)rules);
+}
+
+const rg_rules *cli_rules(Cli *cli, const Paths *files)
+{
+    rg_rules **rules = heap_defer(&cli->heap, sizeof(rg_rules *), free_rules);
+    *rules = cli_compile(cli, files);
+    return *rules;
+}
+
+static rg_status parse_expressions(Cli *cli, const rg_rules *rules, rg_graph **graph)
+{
+    Paths lines = cli_values(cli, "expression");
+    Writer text = writer_to_memory(&cli->heap);
+    vec_each (line, &lines)
+        writer_printf(&text, "%s%s", line == lines.items ? "" : "\n", *line);
+    return rg_graph_parse(rules, "-e", text.data, text.length, graph, cli->log);
+}
+
+rg_status cli_read_graph(Cli *cli, const rg_rules *rules, const char *path, rg_graph **graph)
+{
+    rg_status status = path ? rg_graph_read(rules, strcmp(path, "-") == 0 ? "/dev/stdin" : path, graph, cli->log)
+                            : parse_expressions(cli, rules, graph);
+    if (status == RG_OK)
+        (*graph)->handle.heap.trap = cli->heap.trap;
+    return status;
+}
+
+ExitCode cli_format(Cli *cli, rg_format *format)
+{
+    static const char *const NAMES[] = {
+        [RG_FORMAT_GRAPH] = "graph", [RG_FORMAT_TERM] = "term", [RG_FORMAT_DOT] = "dot", [RG_FORMAT_ONNX] = "onnx"};
+    const char *name = cli_value(cli, "to");
+    *format = RG_FORMAT_AUTO;
+    for (size_t i = 0; name && i < COUNT_OF(NAMES); i++)
+        if (NAMES[i] && strcmp(NAMES[i], name) == 0)
+            *format = (rg_format)i;
+    if (name && *format == RG_FORMAT_AUTO)
+        return cli_usage(cli, "`--to` takes `graph`, `term`, `dot` or `onnx`, not `%s`", name);
+    if (*format == RG_FORMAT_ONNX && !cli_value(cli, "output") && isatty(STDOUT_FILENO))
+        return cli_usage(cli, "a model is binary, so it is not printed on a terminal: name a file with -o");
+    return EXIT_DONE;
+}
+
+rg_status cli_write_graph(Cli *cli, rg_graph *graph, const char *path, rg_format format, unsigned flags)
+{
+    if (path && strcmp(path, "-") != 0)
+        return rg_graph_save(graph, path, format, flags, cli->log);
+    flags |= cli_value(cli, "full") ? 0 : RG_ELIDE;
+    return rg_graph_write(graph, STDOUT_FILENO, format == RG_FORMAT_AUTO ? RG_FORMAT_TEXT : format, flags, cli->log);
+}

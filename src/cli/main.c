@@ -1,0 +1,106 @@
+#include <unistd.h>
+
+#include "cli/cli.h"
+
+static const Command *const COMMANDS[] = {&RUN_COMMAND, &TEST_COMMAND, &CHECK_COMMAND, &SHOW_COMMAND, &LIST_COMMAND};
+
+static void write_overview(Writer *out)
+{
+    writer_text(out, "regraft rewrites graphs with rules.\n\nusage: regraft COMMAND [FLAG...] [FILE...]\n\n");
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+        writer_printf(out, "  %-7s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
+    writer_text(out, "\n`regraft COMMAND --help` lists a command's flags, and `regraft --version` names this release.\n"
+                     "\n"
+                     "exit codes:\n"
+                     "  0  done\n"
+                     "  1  an input, a rule file, a test or a check failed\n"
+                     "  2  wrong usage\n"
+                     "  3  the rules reached no fixed point\n");
+}
+
+static bool choose_command(Cli *cli, const char *name)
+{
+    Suggestion suggestion = {.wrong = str_of(name)};
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
+        if (strcmp(COMMANDS[i]->name, name) == 0) {
+            cli->command = COMMANDS[i];
+            return true;
+        }
+        suggestion_offer(&suggestion, str_of(COMMANDS[i]->name));
+    }
+    suggestion_offer(&suggestion, str_of("--help"));
+    suggestion_offer(&suggestion, str_of("--version"));
+    diag_error(cli->diags, (Span){0}, "there is no command `%s`", name);
+    if (!diag_suggest(cli->diags, &suggestion))
+        diag_help(cli->diags, "the command comes first; `regraft --help` lists them");
+    return false;
+}
+
+static ExitCode help(Cli *cli, const char *command)
+{
+    if (!command)
+        write_overview(&cli->out);
+    else if (choose_command(cli, command))
+        cli_write_help(cli);
+    else
+        return EXIT_USAGE;
+    return EXIT_DONE;
+}
+
+static ExitCode dispatch(Cli *cli, char **words)
+{
+    if (!words[0]) {
+        write_overview(&cli->err);
+        return EXIT_USAGE;
+    }
+    Str first = str_of(words[0]);
+    if (str_is(first, "--help") || str_is(first, "-h") || str_is(first, "help"))
+        return help(cli, words[1]);
+    if (str_is(first, "--version")) {
+        writer_printf(&cli->out, "regraft %s\n", rg_version());
+        return EXIT_DONE;
+    }
+    if (!choose_command(cli, words[0]) || !cli_parse(cli, words + 1))
+        return EXIT_USAGE;
+    return cli_value(cli, "help") ? help(cli, words[0]) : cli->command->run(cli);
+}
+
+static ExitCode out_of_memory(void)
+{
+    static const char MESSAGE[] = "error: out of memory\n";
+    ssize_t written = write(STDERR_FILENO, MESSAGE, sizeof MESSAGE - 1);
+    (void)written; /* there is nowhere left to report that */
+    return EXIT_FAILED;
+}
+
+static ExitCode run_guarded(Cli *cli, char **words)
+{
+    jmp_buf trap;
+    if (setjmp(trap))
+        return out_of_memory();
+    cli->diags = &cli->log->diags;
+    cli->heap.trap = cli->diags->heap.trap = &trap;
+    ExitCode code = dispatch(cli, words);
+    if (writer_flush(&cli->out)) {
+        diag_error(cli->diags, (Span){0}, "cannot write to standard output: %s", strerror(cli->out.error));
+        code = EXIT_FAILED;
+    }
+    cli_flush(cli);
+    cli->heap.trap = cli->diags->heap.trap = NULL;
+    return code;
+}
+
+int main(int count, char **words)
+{
+    Cli cli = {
+        .arena.heap = &cli.heap,
+        .out = writer_to_descriptor(&cli.heap, STDOUT_FILENO),
+        .err = writer_to_descriptor(&cli.heap, STDERR_FILENO),
+        .log = rg_log_new(),
+        .colour = cli_wants_colour(STDERR_FILENO),
+    };
+    ExitCode code = cli.log ? run_guarded(&cli, words + (count > 0)) : out_of_memory();
+    heap_close(&cli.heap);
+    rg_log_free(cli.log);
+    return (int)code;
+}

@@ -1,0 +1,15 @@
+program_sources = files(
+  'arguments.c',
+  'check.c',
+  'files.c',
+  'job.c',
+  'jobs.c',
+  'list.c',
+  'load.c',
+  'main.c',
+  'messages.c',
+  'report.c',
+  'run.c',
+  'show.c',
+  'test.c',
+)

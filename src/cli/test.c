@@ -1,0 +1,70 @@
+/* regraft test */
+#include "cli/cli.h"
+#include "inspect/grid.h"
+#include "inspect/rule_test.h"
+
+typedef struct Tally {
+    size_t passed, failed;
+} Tally;
+
+static void test_module(Cli *cli, const rg_rules *rules, const Module *module, Tally *tally)
+{
+    for (const Decl *decl = module->decls; decl; decl = decl->next) {
+        if (decl->kind != DECL_TEST)
+            continue;
+        bool passed = rule_test_run(rules->program, rules->compiled, module, decl, cli->diags);
+        ++*(passed ? &tally->passed : &tally->failed);
+        if (cli_value(cli, "verbose")) {
+            writer_printf(&cli->out, "%-6s %s: ", passed ? "ok" : "FAILED", module->source.path);
+            grid_write_printable(&cli->out, decl->name);
+            writer_char(&cli->out, '\n');
+        }
+        cli_flush(cli);
+    }
+}
+
+/* A file stands for its own tests, and a built-in set for those of all its files. */
+static void test_file(Cli *cli, const char **file, Tally *tally)
+{
+    rg_rules *rules = cli_compile(cli, &(Paths){.items = file, .count = 1});
+    cli_flush(cli);
+    if (!rules) {
+        tally->failed++;
+        return;
+    }
+    const Module *root = rules->program->roots.items[0];
+    vec_each (module, &root->visible)
+        if (*module == root || root->is_builtin)
+            test_module(cli, rules, *module, tally);
+    rg_rules_free(rules);
+}
+
+static ExitCode test(Cli *cli)
+{
+    Paths files;
+    ExitCode code = cli_rule_files(cli, &files);
+    if (code != EXIT_DONE)
+        return code;
+    Tally tally = {0};
+    vec_each (file, &files)
+        test_file(cli, file, &tally);
+    writer_printf(&cli->out, "%zu passed, %zu failed\n", tally.passed, tally.failed);
+    return tally.failed ? EXIT_FAILED : EXIT_DONE;
+}
+
+static const Flag FLAGS[] = {
+    {FLAG_RULES},
+    {FLAG_INCLUDE},
+    {.name = "verbose", 'v', NULL, "name each test as it runs"},
+    {0},
+};
+
+const Command TEST_COMMAND = {
+    .name = "test",
+    .operands = "FILE|FOLDER...",
+    .summary = "run the tests inside rule files",
+    .examples = "  regraft test my.rules\n"
+                "  regraft test -v rules/\n",
+    .flags = FLAGS,
+    .run = test,
+};

@@ -1,0 +1,19 @@
+/* How many nodes of each operator a graph has, nested graphs and local functions included. */
+#ifndef INSPECT_CENSUS_H
+#define INSPECT_CENSUS_H
+
+#include "graph/graph.h"
+#include "inspect/grid.h"
+
+typedef struct Census {
+    size_t *counts; /* for each operator that the graph knew at the time; in its heap */
+    size_t op_count, total;
+} Census;
+
+Census census_take(const Graph *graph);
+/* The commonest operator first, then the total. */
+void census_add_rows(const Graph *graph, const Census *census, Grid *grid);
+/* The operators whose count has changed since `before`, from the largest fall on, then the total. */
+void census_add_changes(const Graph *graph, const Census *before, Grid *grid);
+
+#endif

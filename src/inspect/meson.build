@@ -1,0 +1,7 @@
+library_sources += files(
+  'census.c',
+  'dump.c',
+  'grid.c',
+  'outline.c',
+  'status.c',
+)

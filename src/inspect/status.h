@@ -1,0 +1,15 @@
+/* The status table: what each rule did in each round of each pass, and why it did not do more. */
+#ifndef INSPECT_STATUS_H
+#define INSPECT_STATUS_H
+
+#include "driver/run.h"
+
+typedef struct Status Status;
+
+/* Lives until the heap closes. `timed` are the counts of a timed run, or NULL for a table without times. */
+Status *status_new(Heap *heap, const Program *program, const RuleCounts *timed);
+Observer status_observer(Status *status);
+/* One table for each pass that ran, in the order of their first runs. */
+void status_write(const Status *status, Writer *out);
+
+#endif

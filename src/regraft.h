@@ -1,0 +1,121 @@
+/* regraft: rewrite graphs with rules.
+ *
+ * Load and compile rules, make settings for them, read a graph, run, and write the graph. Each object must outlive
+ * those that were made from it. The library keeps no global state, never prints and never exits.
+ *
+ * Threads may share compiled rules, and settings that nobody changes. A graph or a log serves one thread at a time.
+ * No pointer may be NULL unless a comment says so; every `_free` accepts NULL. Strings are UTF-8, and are copied. */
+#ifndef REGRAFT_H
+#define REGRAFT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#ifdef __GNUC__
+#define RG_API __attribute__((visibility("default")))
+#else
+#define RG_API
+#endif
+
+typedef struct rg_log rg_log;
+typedef struct rg_rules rg_rules;
+typedef struct rg_settings rg_settings;
+typedef struct rg_graph rg_graph;
+
+/* Whatever is not RG_OK comes with an error in the log. */
+typedef enum rg_status {
+    RG_OK = 0,
+    RG_FAILED = 1,    /* a file cannot be read or written, holds a mistake, or a rule said `error(...)` */
+    RG_MISUSE = 2,    /* a wrong argument, or a call out of turn */
+    RG_UNSETTLED = 3, /* the rules reached no fixed point */
+    RG_NO_MEMORY = 4  /* the object that the call was working on is now empty, and can only be freed */
+} rg_status;
+
+RG_API const char *rg_version(void);
+
+/* The log collects errors and warnings, ready to print: each has one or more lines, and ends in a newline. */
+
+typedef enum rg_severity { RG_WARNING = 0, RG_ERROR = 1 } rg_severity;
+
+RG_API rg_log *rg_log_new(void); /* NULL if memory runs out */
+RG_API size_t rg_log_count(const rg_log *log);
+/* NULL past the last. The text lasts until the log is next given to a function that changes it. `severity` may be
+ * NULL. */
+RG_API const char *rg_log_message(const rg_log *log, size_t index, rg_severity *severity);
+RG_API void rg_log_clear(rg_log *log);
+RG_API void rg_log_free(rg_log *log);
+
+/* Rules: load any number of files, then compile once. A run applies the files in the order of loading. */
+
+RG_API rg_status rg_rules_new(rg_rules **rules, rg_log *log);
+/* Later imports are also looked for in this folder. */
+RG_API rg_status rg_rules_include(rg_rules *rules, const char *folder, rg_log *log);
+/* `name` is a file or, failing that, a built-in set such as "onnx". */
+RG_API rg_status rg_rules_load(rg_rules *rules, const char *name, rg_log *log);
+/* `name` stands for the text in messages. */
+RG_API rg_status rg_rules_parse(rg_rules *rules, const char *name, const char *text, size_t size, rg_log *log);
+/* After a load has failed this fails too, but may first report further mistakes. */
+RG_API rg_status rg_rules_compile(rg_rules *rules, rg_log *log);
+RG_API void rg_rules_free(rg_rules *rules);
+
+/* Settings say how compiled rules are run. Keys and values are spelt as the flags of `regraft run` are, without dashes
+ * in front:
+ *
+ *   order           node-first, rule-first       pipeline, disable, only   NAME
+ *   walk            forward, backward            set                       OPTION=VALUE
+ *   max-rewrites    N                            input-shape               NAME=1,3,224,224
+ *   discard-shapes  all, outputs                 dim                       NAME=1
+ *   once, freeze, check-each, no-inference       true, false */
+
+RG_API rg_status rg_settings_new(const rg_rules *rules, rg_settings **settings, rg_log *log);
+RG_API rg_status rg_settings_set(rg_settings *settings, const char *key, const char *value, rg_log *log);
+RG_API void rg_settings_free(rg_settings *settings);
+
+/* Graphs. Each is read for the compiled rules that may run on it; to only convert one, compile no files at all. */
+
+typedef enum rg_format {
+    RG_FORMAT_AUTO = 0, /* by the path's extension if there is one to go by, else as the graph was read */
+    RG_FORMAT_TEXT = 1, /* bare terms if it was read as such and still is, else graph text */
+    RG_FORMAT_GRAPH = 2,
+    RG_FORMAT_TERM = 3,
+    RG_FORMAT_DOT = 4,
+    RG_FORMAT_ONNX = 5
+} rg_format;
+
+/* Flags for graph text. */
+enum {
+    RG_ELIDE = 1,    /* leave long tensors out, so that the text is only for reading */
+    RG_ALL_TYPES = 2 /* show every known type, not only the declared ones */
+};
+
+/* Both take ONNX or graph text, and set `*graph` to NULL unless they succeed. A model is mapped, not copied, so its
+ * file must not be changed in place while the graph lives. `name` stands in for the path of the bytes. */
+RG_API rg_status rg_graph_read(const rg_rules *rules, const char *path, rg_graph **graph, rg_log *log);
+RG_API rg_status rg_graph_parse(const rg_rules *rules, const char *name, const void *bytes, size_t size,
+                                rg_graph **graph, rg_log *log);
+
+/* After RG_FAILED or RG_UNSETTLED the graph is whole, and holds the rewrites made until then. */
+RG_API rg_status rg_run(const rg_settings *settings, rg_graph *graph, rg_log *log);
+
+/* Operators, those in nested graphs and local functions included; not inputs or constants. */
+RG_API size_t rg_graph_node_count(const rg_graph *graph);
+/* How often rules of that name have fired in all runs on the graph; for NULL, all rules. */
+RG_API uint64_t rg_graph_fired(const rg_graph *graph, const char *rule);
+
+/* The file appears by rename, or not at all. It may be the file that the graph was read from. */
+RG_API rg_status rg_graph_save(rg_graph *graph, const char *path, rg_format format, unsigned flags, rg_log *log);
+RG_API rg_status rg_graph_write(rg_graph *graph, int descriptor, rg_format format, unsigned flags, rg_log *log);
+/* The bytes are followed by a NUL, and last until the graph is printed again or freed. `size` may be NULL. */
+RG_API rg_status rg_graph_print(rg_graph *graph, rg_format format, unsigned flags, const char **bytes, size_t *size,
+                                rg_log *log);
+RG_API void rg_graph_free(rg_graph *graph);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,47 @@
+"""Fixtures for all tests. $REGRAFT names the program under test; tools/test sets it."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+class Regraft:
+    """Runs the program: `regraft("run", "-e", "F(x)", code=2)` asserts the exit code and returns the process."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def __call__(self, *arguments, code=0, **options):
+        """`code=None` accepts any of the program's own exit codes, but never a crash or a sanitizer's report."""
+        options = {"capture_output": True, "text": True, "timeout": 300} | options
+        done = subprocess.run([self.path, *map(str, arguments)], check=False, **options)
+        assert done.returncode in ((0, 1, 2, 3) if code is None else (code,)), done.stderr
+        return done
+
+
+@pytest.fixture(scope="session")
+def regraft():
+    path = Path(os.environ.get("REGRAFT", ROOT / "build/test/regraft")).resolve()
+    if not path.is_file():
+        pytest.fail(f"there is no program at {path}: run tools/test, or set REGRAFT")
+    for sanitizer in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):  # their usual exit code is 1, which is one of the program's
+        os.environ.setdefault(sanitizer, "exitcode=99:halt_on_error=1:allocator_may_return_null=1")
+    return Regraft(path)
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The models and benchmarks that may lie beside the repository, or at $REGRAFT_SHARED."""
+    path = Path(os.environ.get("REGRAFT_SHARED", ROOT.parent / "shared"))
+    if not path.is_dir():
+        pytest.skip(f"there is no {path}")
+    return path
