@@ -1,0 +1,78 @@
+"""Runs the examples in README.md and docs/*.md, each page from top to bottom in a folder of its own.
+
+How to mark a fenced block:
+
+    ```rules              must pass `regraft test`
+    ```console            each `$ ` line is run by bash, and what follows it is its output, both streams together.
+                          `...` stands for anything: alone on a line, for any lines. A command must fail exactly if
+                          its output shows `error:`. A line that ends in a backslash goes on in the next.
+    ```KIND file=NAME     is first saved under that name, for later blocks to use
+
+Any other kind is not run: `text` for a fragment or a file with a deliberate mistake, `sh` for commands that need what
+the repository does not have. The folder holds rules/, and both `regraft` and `tools/run` are the program under test.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^```(\w*)(?: +file=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+
+
+def matches(expected, output):
+    def pattern(line):
+        return r"(?:.*\n)*" if line == "..." else re.escape(line).replace(re.escape("..."), ".*") + r"\n"
+
+    return re.fullmatch("".join(map(pattern, expected.splitlines())), output) is not None
+
+
+def run_console(text, folder):
+    environment = os.environ | {"PATH": f"{folder / 'tools'}{os.pathsep}{os.environ['PATH']}"}
+    assert text.startswith("$ ")
+    for command, expected in COMMAND.findall(text):
+        done = subprocess.run(
+            ["bash", "-c", f"exec 2>&1; {command}"], cwd=folder, env=environment, capture_output=True, text=True
+        )
+        assert matches(expected, done.stdout), f"$ {command}\n{done.stdout}"
+        assert done.returncode in ((1, 2, 3) if "error:" in expected else (0,)), command
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_on_the_page(regraft, tmp_path, page):
+    shutil.copytree(ROOT / "rules", tmp_path / "rules")
+    (tmp_path / "tools").mkdir()
+    for name in ("run", "regraft"):
+        (tmp_path / "tools" / name).symlink_to(regraft.path)
+    blocks = BLOCK.findall(page.read_text())
+    assert 2 * len(blocks) == len(re.findall("^```", page.read_text(), re.MULTILINE)), "a block is marked wrongly"
+    for kind, name, text in blocks:
+        (tmp_path / (name or "block.rules")).write_text(text)
+        if kind == "rules":
+            regraft("test", name or "block.rules", cwd=tmp_path)
+        elif kind == "console":
+            run_console(text, tmp_path)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!\w+:)([^)#]+)[^)]*\)", re.sub("`[^`]*`", "", BLOCK.sub("", page.read_text())))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("command", ["run", "test", "check", "show", "list"])
+def test_every_flag_is_documented(regraft, command):
+    flags = set(re.findall(r"--[a-z-]+", regraft(command, "--help").stdout))
+    assert flags <= set(re.findall(r"--[a-z-]+", (ROOT / "docs/cli.md").read_text()))
+
+
+def test_a_wrong_output_is_noticed():
+    assert matches("a ... s\n...\nz\n", "a 0.1 s\nb\nc\nz\n")
+    assert not matches("a\n", "a\nb\n")
+    assert not matches("a ...\n", "a 1\nb\n")
