@@ -2,6 +2,8 @@
 #ifndef BASE_ARENA_H
 #define BASE_ARENA_H
 
+#include <stdarg.h>
+
 #include "base/heap.h"
 #include "base/str.h"
 
@@ -23,6 +25,7 @@ __attribute__((returns_nonnull)) void *arena_alloc(Arena *arena, size_t count, s
 void *arena_copy(Arena *arena, const void *items, size_t count, size_t size);
 Str arena_str(Arena *arena, Str text); /* a copy, with a NUL after it */
 PRINTF_LIKE(2) char *arena_printf(Arena *arena, const char *format, ...);
+char *arena_vprintf(Arena *arena, const char *format, va_list arguments);
 
 static inline ArenaMark arena_mark(const Arena *arena)
 {
