@@ -1,4 +1,5 @@
 library_sources += files(
+  'encoder.c',
   'read_attr.c',
   'read_build.c',
   'read_external.c',
@@ -11,4 +12,12 @@ library_sources += files(
   'read_type.c',
   'source.c',
   'wire.c',
+  'write_file.c',
+  'write_graph.c',
+  'write_model.c',
+  'write_names.c',
+  'write_node.c',
+  'write_opsets.c',
+  'write_tensor.c',
+  'write_type.c',
 )

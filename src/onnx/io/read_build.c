@@ -59,6 +59,7 @@ static void build_step(Reader *reader, const Scope *scope, const Step *step)
     NodeExtra *extra = graph_edit_extra(graph, node);
     extra->source = extra->metadata = step->source;
     extra->node_name = step->source->name;
+    step->source->node = node;
     for (uint32_t i = 0; i < graph_output_count(graph, node); i++) {
         NodeId value = graph_output(graph, node, i);
         uint32_t output = i < step->source->output_count ? scope->outputs.items[step->first_output + i] : 0;

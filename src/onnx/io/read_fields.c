@@ -5,12 +5,11 @@ enum { MOST_SHOWN = 120 };
 
 void read_fail(Reader *reader, const char *format, ...)
 {
-    Writer text = writer_to_memory(reader->heap);
     va_list arguments;
     va_start(arguments, format);
-    writer_vprintf(&text, format, arguments);
+    const char *text = arena_vprintf(reader->arena, format, arguments);
     va_end(arguments);
-    diag_error(reader->diags, SPAN_OF_FILE(reader->path ? reader->path : "model"), "%s", writer_contents(&text).data);
+    diag_error(reader->diags, SPAN_OF_FILE(reader->path ? reader->path : "model"), "%s", text);
     longjmp(reader->escape, 1);
 }
 

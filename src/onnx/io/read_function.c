@@ -14,7 +14,7 @@ static void read_parameters(Reader *reader, Str message, Region *region)
             parameters[region->parameter_count++] = read_attr(reader, NULL, read_bytes(reader, &field));
         } else if (field.number == FUNCTION_OPSET) {
             /* Inlining may bring these operators into the main graph. */
-            Domain domain = read_opset(reader, read_bytes(reader, &field));
+            Domain domain = source_import(read_bytes(reader, &field));
             if (!graph_domain_version(reader->graph, domain.name))
                 graph_set_domain(reader->graph, domain.name, domain.version);
         }
@@ -47,7 +47,7 @@ static int64_t imported_version(Reader *reader, Str imports, Str name)
     int64_t version = 0;
     Field field;
     for (Wire wire = wire_of(imports); read_next(reader, &wire, &field);) {
-        Domain domain = field.number == FUNCTION_OPSET ? read_opset(reader, field.bytes) : (Domain){0};
+        Domain domain = field.number == FUNCTION_OPSET ? source_import(field.bytes) : (Domain){0};
         version = str_equal(domain.name, name) ? MAX(version, domain.version) : version;
     }
     return version;

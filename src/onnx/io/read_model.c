@@ -43,19 +43,6 @@ static void check_outline(Reader *reader, Str bytes)
         read_fail(reader, "the file holds no graph: it is truncated, or not an ONNX model");
 }
 
-Domain read_opset(Reader *reader, Str message)
-{
-    Domain domain = {0};
-    Field field;
-    for (Wire wire = wire_of(message); read_next(reader, &wire, &field);) {
-        if (field.number == OPSET_DOMAIN)
-            domain.name = source_domain(read_bytes(reader, &field));
-        else if (field.number == OPSET_VERSION)
-            domain.version = read_integer(reader, &field);
-    }
-    return domain;
-}
-
 /* Everything that reading the graph depends on. */
 static void read_header(Reader *reader)
 {
@@ -68,7 +55,7 @@ static void read_header(Reader *reader)
             read_training(reader, read_bytes(reader, &field));
         } else if (field.number == MODEL_OPSET) {
             /* Of several imports of one domain, the newest counts. */
-            Domain domain = read_opset(reader, read_bytes(reader, &field));
+            Domain domain = source_import(read_bytes(reader, &field));
             if (domain.version > graph_domain_version(graph, domain.name))
                 graph_set_domain(graph, domain.name, domain.version);
         }

@@ -147,7 +147,4 @@ void read_function(Reader *reader, Str message);
 /* Once all operators are known: which functions are foreign, and which are pure. */
 void read_settle_functions(Reader *reader);
 
-/* read_model.c */
-Domain read_opset(Reader *reader, Str message);
-
 #endif

@@ -1,6 +1,8 @@
 #include "onnx/io/source.h"
 
 #include "base/hash.h"
+#include "onnx/io/fields.h"
+#include "onnx/io/wire.h"
 
 const OpSource *source_of_op(const Graph *graph, OpId op)
 {
@@ -10,7 +12,20 @@ const OpSource *source_of_op(const Graph *graph, OpId op)
 
 Str source_domain(Str name)
 {
-    return str_is(name, "ai.onnx") ? (Str){0} : name;
+    return str_is(name, "ai.onnx") || !name.length ? str_of("") : name;
+}
+
+Domain source_import(Str message)
+{
+    Domain domain = {str_of(""), 0};
+    Field field;
+    for (Wire wire = wire_of(message); wire_next(&wire, &field);) {
+        if (field.number == OPSET_DOMAIN && field.type == WIRE_BYTES)
+            domain.name = source_domain(field.bytes);
+        else if (field.number == OPSET_VERSION && field.type == WIRE_VARINT)
+            domain.version = (int64_t)field.integer;
+    }
+    return domain;
 }
 
 bool source_lists_initializers(int64_t ir_version)

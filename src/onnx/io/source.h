@@ -32,6 +32,7 @@ typedef struct AttrSource {
 typedef struct NodeSource {
     Str bytes; /* none for an initializer */
     Str name;
+    NodeId node;                /* that it was read as: a copy has to find another name */
     uint32_t output_count;      /* with those at the end that are left out */
     const Attr *constant;       /* the attribute of a Constant node */
     const TensorSource *stored; /* of an opaque value, or the sparse default of an input */
@@ -81,6 +82,8 @@ typedef struct ModelSource {
 const OpSource *source_of_op(const Graph *graph, OpId op);
 /* "ai.onnx" is another name for the default domain. */
 Str source_domain(Str name);
+/* An OperatorSetIdProto. */
+Domain source_import(Str message);
 /* Whether every initializer must be an input too, and is a constant all the same. */
 bool source_lists_initializers(int64_t ir_version);
 /* Changes when any node, operand, name or place does. Never 0. */

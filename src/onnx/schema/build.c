@@ -8,13 +8,10 @@ enum { FIRST_WITH_NEGATIVE_AXES = 11, MOST_OUTPUTS = 1 << 20 };
 
 bool build_refuse(Builder *builder, const char *format, ...)
 {
-    Writer text = writer_to_memory(builder->graph->heap);
     va_list arguments;
     va_start(arguments, format);
-    writer_vprintf(&text, format, arguments);
+    *builder->why = arena_vprintf(builder->scratch, format, arguments);
     va_end(arguments);
-    *builder->why = arena_str(builder->scratch, writer_contents(&text)).data;
-    writer_free(&text);
     return false;
 }
 
