@@ -36,6 +36,11 @@ class Pool:
         return f"const {self.declaration}[] = {{\n" + "".join(f"   {line}\n" for line in lines) + "};\n"
 
 
+def name_of(member: object) -> str:
+    """Of a member of an enumeration, whose type stubs give it no `name`."""
+    return str(member).rpartition(".")[2]
+
+
 def type_set(types: Sequence[str]) -> str:
     bits = 0
     for text in types:
@@ -61,7 +66,7 @@ def attribute_row(attribute: OpSchema.Attribute) -> str:
             items = value if isinstance(value, list) else [value]
             text = " ".join(item.decode() if isinstance(item, bytes) else str(item) for item in items)
     assert len(attribute.name) < 32 and len(text) < 22
-    return f'{{"{attribute.name}", ATTR_{attribute.type.name}, {need}, "{text}", {number}}}'
+    return f'{{"{attribute.name}", ATTR_{name_of(attribute.type)}, {need}, "{text}", {number}}}'
 
 
 class Tables:
@@ -76,8 +81,8 @@ class Tables:
         rows = []
         for port in ports:
             variables.setdefault(port.type_str, self.type_sets.add([type_set(sorted(port.types))]))
-            mixed = port.option.name == "Variadic" and not port.is_homogeneous
-            form = "PORT_MIXED" if mixed else FORMS[port.option.name]
+            mixed = name_of(port.option) == "Variadic" and not port.is_homogeneous
+            form = "PORT_MIXED" if mixed else FORMS[name_of(port.option)]
             assert len(port.name) < 30
             rows.append(f'{{"{port.name}", {form}, {list(variables).index(port.type_str)}}}')
         return f"{{{self.ports.add(rows)}, {len(rows)}}}"

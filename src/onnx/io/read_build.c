@@ -98,6 +98,7 @@ static void build_steps(Reader *reader, Scope *scope)
             uint32_t need = next_need(reader, scope, step);
             if (need) {
                 vec_push(reader->heap, &waiting, need - 1);
+                reader->is_reordered = true;
             } else {
                 build_step(reader, scope, step);
                 step->state = STEP_BUILT;

@@ -23,7 +23,7 @@ const char *read_shown(Reader *reader, Str name)
     size_t length = MIN(name.length, MOST_SHOWN);
     char *shown = arena_new(reader->arena, char, length + sizeof "...");
     for (size_t i = 0; i < length; i++)
-        shown[i] = (char)((unsigned char)name.data[i] < ' ' || name.data[i] == 0x7F ? '?' : name.data[i]);
+        shown[i] = (char)(name.data[i] >= ' ' && name.data[i] <= '~' ? name.data[i] : '?');
     if (length < name.length)
         memset(shown + length, '.', 3);
     return shown;

@@ -110,7 +110,7 @@ static void read_model(Reader *reader)
     undeclare_missing_ops(reader->graph);
     read_settle_functions(reader);
     graph_finish(reader->graph);
-    reader->model->shadowed = reader->has_shadows ? source_fingerprint(reader->graph) : 0;
+    reader->model->shadowed = reader->has_shadows && !reader->is_reordered ? source_fingerprint(reader->graph) : 0;
 }
 
 static void free_reader(Reader *reader)

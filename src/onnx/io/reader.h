@@ -62,7 +62,7 @@ typedef struct Reader {
     Vec(const char *) attr_texts;
     IdVec attr_seen; /* for each of them, the last node that had it */
     uint32_t attr_lists;
-    bool has_shadows;
+    bool has_shadows, is_reordered;
 
     Vec(int64_t) numbers; /* scratch, for functions that call no others that use it */
     IdVec ids;
@@ -73,7 +73,7 @@ typedef struct Reader {
 
 PRINTF_LIKE(2) _Noreturn void read_fail(Reader *reader, const char *format, ...);
 _Noreturn void read_fail_at(Reader *reader, const char *place);
-/* A name as a message may show it: short, and without control characters. */
+/* A name as a message may show it: short, and in printable ASCII. */
 const char *read_shown(Reader *reader, Str name);
 
 static inline bool read_next(Reader *reader, Wire *wire, Field *field)

@@ -74,7 +74,8 @@ typedef struct ModelSource {
     int64_t ir_version;
     Vec(OpSource) ops; /* by OpId */
     Vec(DataFile) data_files;
-    /* If some nested graph reuses a name from around it, the `source_fingerprint` at the end of reading; else 0. */
+    /* If some nested graph reuses a name from around it, and all nodes were in order, the `source_fingerprint` at the
+     * end of reading; else 0. */
     uint64_t shadowed;
 } ModelSource;
 
