@@ -124,7 +124,7 @@ static void add_inputs(Reader *reader, Scope *scope, const Initializers *initial
         *place = i + 1;
     }
     for (uint32_t i = 0; i < scope->source->input_count; i++) {
-        uint32_t place = strmap_get(&places, scope->source->inputs[i].name);
+        uint32_t place = initializers->count ? strmap_get(&places, scope->source->inputs[i].name) : 0;
         add_input(reader, scope, &scope->source->inputs[i], place ? initializers->items[place - 1] : NULL);
     }
     vec_each (stored, initializers)

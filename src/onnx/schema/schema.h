@@ -97,7 +97,7 @@ static inline const Schema *schema_newest(const SchemaOp *op)
 /* NULL if that version of its domain lacks the operator, or is newer than the tables. */
 const Schema *schema_at(const SchemaOp *op, int64_t version);
 /* What the operator means in this graph; NULL if that is not known. */
-const Schema *schema_of(const Graph *graph, OpId op);
+const Schema *schema_of(const Graph *graph, OpId id);
 
 /* The port that an input or output falls to; NULL if there are too many. */
 const SchemaPort *schema_port(SchemaRun ports, uint32_t index);
