@@ -94,6 +94,12 @@ static NodeId rebuild(Cloner *cloner, NodeId draft)
     return built ? built : draft;
 }
 
+/* An anonymous size may differ between two copies of a body. */
+static const Type *copied_type(Graph *graph, NodeId value)
+{
+    return type_forget(&graph->arena, graph->dims, graph->infos[value].type, FORGET_ANONYMOUS);
+}
+
 static NodeId copy_node(Cloner *cloner, NodeId node)
 {
     Graph *graph = cloner->graph;
@@ -113,7 +119,7 @@ static NodeId copy_node(Cloner *cloner, NodeId node)
     for (uint32_t i = 0; i < graph_output_count(graph, node); i++) {
         record(cloner, graph_output(graph, node, i), graph_output(graph, draft, i));
         if (!graph->infos[graph_output(graph, draft, i)].type)
-            graph_set_type(graph, graph_output(graph, draft, i), graph->infos[graph_output(graph, node, i)].type);
+            graph_set_type(graph, graph_output(graph, draft, i), copied_type(graph, graph_output(graph, node, i)));
     }
     const NodeExtra *extra = graph_extra(graph, node);
     if (graph_op(graph, draft) >= OP_FIRST && (extra->node_name.length || extra->metadata)) {
@@ -136,7 +142,7 @@ static RegionId copy_region(Cloner *cloner, RegionId original)
     vec_each (input, &from->inputs) {
         NodeId copy = graph_add_input(graph, id);
         graph_set_name(graph, copy, graph_name(graph, *input));
-        graph_set_type(graph, copy, graph_type(graph, *input));
+        graph_set_type(graph, copy, copied_type(graph, *input));
         *graph_edit_extra(graph, copy) = *graph_extra(graph, *input);
         record(cloner, *input, copy);
     }

@@ -118,7 +118,7 @@ typedef struct Graph {
     OpTable ops;
     DimTable *dims;
     const Dialect *dialect; /* or NULL */
-    void *dialect_data;
+    void *dialect_data, *inference_data;
     Vec(Domain) domains;
     const char *path; /* for messages */
     bool is_terms;    /* it was read as bare terms */

@@ -117,6 +117,57 @@ const Type *type_merge(Arena *arena, const DimTable *table, const Type *known, c
     return arena_copy(arena, &merged, 1, sizeof merged);
 }
 
+static const Dim *join_dims(Arena *arena, const Dim *a, const Dim *b, int64_t count)
+{
+    Dim *joined = arena_new(arena, Dim, (size_t)MAX(count, 0));
+    for (int64_t i = 0; i < count; i++)
+        joined[i] = a[i] == b[i] ? a[i] : DIM_UNKNOWN;
+    return joined;
+}
+
+const Type *type_join(Arena *arena, const Type *a, const Type *b)
+{
+    if (a == b)
+        return a;
+    if (!a || !b)
+        return type_dtype(a ? a : b) ? type_tensor(arena, (a ? a : b)->dtype, RANK_UNKNOWN, NULL) : NULL;
+    if (a->kind != b->kind)
+        return NULL;
+    Type *joined = arena_new(arena, Type, 1);
+    *joined = (Type){a->kind, a->dtype ? a->dtype : b->dtype, a->rank == b->rank ? a->rank : RANK_UNKNOWN,
+                     .element = type_join(arena, a->element, b->element)};
+    joined->dims = join_dims(arena, a->dims, b->dims, joined->rank);
+    if (a->contents && b->contents && type_count(joined) >= 0)
+        joined->contents = join_dims(arena, a->contents, b->contents, type_count(joined));
+    return joined;
+}
+
+static const Dim *forget_dims(Arena *arena, const DimTable *table, const Dim *dims, int64_t count, Forget what)
+{
+    Dim *copy = NULL;
+    for (int64_t i = 0; dims && i < count; i++) {
+        if (dims[i] == DIM_UNKNOWN ||
+            (what == FORGET_ANONYMOUS ? !dim_is_anonymous(table, dims[i]) : dim_is_number(dims[i])))
+            continue;
+        copy = copy ? copy : arena_copy(arena, dims, (size_t)count, sizeof(Dim));
+        copy[i] = DIM_UNKNOWN;
+    }
+    return copy ? copy : dims;
+}
+
+const Type *type_forget(Arena *arena, const DimTable *table, const Type *type, Forget what)
+{
+    if (!type)
+        return NULL;
+    Type rest = {type->kind, type->dtype, RANK_UNKNOWN, .element = type_forget(arena, table, type->element, what)};
+    if (what != FORGET_SHAPE) {
+        rest.rank = type->rank;
+        rest.dims = forget_dims(arena, table, type->dims, type->rank, what);
+        rest.contents = forget_dims(arena, table, type->contents, type_count(type), what);
+    }
+    return type_equal(&rest, type) ? type : arena_copy(arena, &rest, 1, sizeof rest);
+}
+
 static void write_tensor(Writer *out, const DimTable *table, const Type *type)
 {
     writer_text(out, dtype_name(type->dtype));

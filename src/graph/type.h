@@ -45,6 +45,13 @@ bool type_conflicts(const DimTable *table, const Type *a, const Type *b);
  * one with the lower `dim_cost` is kept, so repeated merging settles. `known` wins a tie or a contradiction. */
 const Type *type_merge(Arena *arena, const DimTable *table, const Type *known, const Type *other);
 
+/* What holds for a value that has one type or the other. Both must have the same dtype, where it is known. */
+const Type *type_join(Arena *arena, const Type *a, const Type *b);
+
+typedef enum Forget { FORGET_ANONYMOUS, FORGET_SYMBOLS, FORGET_SHAPE } Forget;
+
+/* Makes some dimensions and contents unknown; `type` itself if it has none of those. */
+const Type *type_forget(Arena *arena, const DimTable *table, const Type *type, Forget what);
 /* Copies what `type` points to as well. */
 const Type *type_copy(Arena *arena, const Type *type);
 

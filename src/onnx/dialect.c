@@ -1,3 +1,5 @@
+#include "onnx/eval/eval.h"
+#include "onnx/infer/infer.h"
 #include "onnx/io/source.h"
 #include "onnx/onnx.h"
 #include "onnx/schema/build.h"
@@ -79,4 +81,7 @@ const Dialect onnx_dialect = {
     .broadcasts = broadcasts,
     .is_pure = is_pure,
     .build = build_node,
+    .infer_all = onnx_infer_all,
+    .infer = onnx_infer,
+    .evaluate = onnx_evaluate,
 };

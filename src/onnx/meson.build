@@ -1,3 +1,6 @@
 library_sources += files('dialect.c')
 subdir('io')
 subdir('schema')
+subdir('shape')
+subdir('eval')
+subdir('infer')

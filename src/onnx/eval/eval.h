@@ -1,0 +1,9 @@
+/* Computes ONNX operators on constants. See `evaluate` in graph/dialect.h. */
+#ifndef ONNX_EVAL_EVAL_H
+#define ONNX_EVAL_EVAL_H
+
+#include "graph/graph.h"
+
+bool onnx_evaluate(Graph *graph, NodeId node, Tensor *const *inputs, Tensor **outputs, size_t most_bytes);
+
+#endif

@@ -1,0 +1,17 @@
+library_sources += files(
+  'binary.c',
+  'cast.c',
+  'create.c',
+  'elements.c',
+  'eval.c',
+  'index.c',
+  'kernels.c',
+  'layout.c',
+  'linear.c',
+  'narrow.c',
+  'operators.c',
+  'quantize.c',
+  'reduce.c',
+  'unary.c',
+  'walk.c',
+)

@@ -1,0 +1,177 @@
+/* Reductions, and running totals. */
+#include <math.h>
+
+#include "onnx/eval/elements.h"
+#include "onnx/eval/kernels.h"
+#include "onnx/eval/walk.h"
+#include "onnx/shape/geometry.h"
+
+/* A walk over the input and the totals. */
+static void start_reduction(Walk *walk, const Tensor *x, uint32_t mask)
+{
+    int64_t kept[MOST_RANK], from[MOST_RANK], to[MOST_RANK];
+    for (uint32_t i = 0; i < x->rank; i++)
+        kept[i] = mask >> i & 1 ? 1 : x->dims[i];
+    walk_strides(x, from);
+    walk_strides(&(Tensor){.rank = x->rank, .dims = kept}, to);
+    walk_start(walk, 2);
+    for (uint32_t i = 0; i < x->rank; i++)
+        walk_add(walk, x->dims[i], (int64_t[]){from[i], to[i]});
+}
+
+static double log_add_exp(double a, double b)
+{
+    return a == b ? a + M_LN2 : a > b ? a + log1p(exp(b - a)) : b + log1p(exp(a - b));
+}
+
+static double add_real(Function function, double power, double total, double x)
+{
+    switch (function) {
+    case FN_MUL: return total * x;
+    case FN_MIN: return x < total ? x : total;
+    case FN_MAX: return x > total ? x : total;
+    case FN_L1: return total + fabs(x);
+    case FN_L2:
+    case FN_SUM_SQUARE: return total + x * x;
+    case FN_LP: return total + pow(fabs(x), power);
+    case FN_LOG_SUM_EXP: return log_add_exp(total, x);
+    default: return total + x;
+    }
+}
+
+static double empty_real(Function function)
+{
+    return function == FN_MIN                                 ? INFINITY
+           : function == FN_MAX || function == FN_LOG_SUM_EXP ? -INFINITY
+                                                              : function == FN_MUL;
+}
+
+static double finish_real(Function function, double power, double total, double count)
+{
+    switch (function) {
+    case FN_MEAN: return total / count;
+    case FN_L2: return sqrt(total);
+    case FN_LP: return pow(total, 1 / power);
+    case FN_LOG_SUM: return log(total);
+    default: return total;
+    }
+}
+
+static bool reduce_reals(Call *call, Function function, Walk *walk)
+{
+    const Tensor *x = call->tensors[0];
+    int64_t count = (int64_t)call->results[0]->count, each = (int64_t)x->count / count;
+    double *totals = eval_zeros(call, count), chunk[CHUNK], power = call_real(call, "p", 2);
+    bool orders = function == FN_MIN || function == FN_MAX; /* runtimes differ on where NaN stands */
+    for (int64_t i = 0; i < count; i++)
+        totals[i] = empty_real(function);
+    while (walk_next(walk)) {
+        for (int64_t done = 0; done < walk->length; done += CHUNK) {
+            int64_t length = MIN(walk->length - done, CHUNK);
+            elements_load_reals(x, walk->at[0] + done, 1, (size_t)length, chunk);
+            for (int64_t i = 0; i < length; i++) {
+                double *total = &totals[walk->at[1] + (done + i) * walk->step[1]];
+                *total = add_real(function, power, *total, chunk[i]);
+                call->failed |= orders && isnan(chunk[i]);
+            }
+        }
+    }
+    for (int64_t i = 0; i < count; i++)
+        totals[i] = finish_real(function, power, totals[i], (double)each);
+    return eval_store(call, 0, totals);
+}
+
+/* False on overflow, where some runtimes wrap and others saturate. */
+static bool add_int(Function function, int64_t *total, int64_t x)
+{
+    switch (function) {
+    case FN_MIN: *total = MIN(*total, x); return true;
+    case FN_MAX: *total = MAX(*total, x); return true;
+    case FN_MUL: return !__builtin_mul_overflow(*total, x, total);
+    case FN_L1: return x < 0 ? !__builtin_sub_overflow(*total, x, total) : !__builtin_add_overflow(*total, x, total);
+    case FN_SUM_SQUARE: return !__builtin_mul_overflow(x, x, &x) && !__builtin_add_overflow(*total, x, total);
+    case FN_ADD:
+    case FN_MEAN: return !__builtin_add_overflow(*total, x, total);
+    default: return false;
+    }
+}
+
+static int64_t empty_int(Function function, DType dtype)
+{
+    bool is_signed = dtype_class(dtype) == CLASS_SIGNED;
+    int64_t most = dtype == DTYPE_BOOL ? 1 : INT64_MAX >> (63 - MIN(dtype_bits(dtype) - is_signed, 63));
+    return function == FN_MIN ? most : function == FN_MAX ? (is_signed ? -most - 1 : 0) : function == FN_MUL;
+}
+
+static bool store_totals(Call *call, const int64_t *totals)
+{
+    Tensor *result = call->results[0];
+    for (size_t i = 0; i < result->count; i++)
+        call_require(call, dtype_holds(result->dtype, totals[i]));
+    elements_store_ints(result, 0, result->count, totals);
+    return true;
+}
+
+static bool reduce_ints(Call *call, Function function, Walk *walk)
+{
+    const Tensor *x = call->tensors[0];
+    int64_t count = (int64_t)call->results[0]->count, each = (int64_t)x->count / count;
+    int64_t *totals = arena_new(call->scratch, int64_t, (size_t)count), *ints = eval_ints(call, 0);
+    if (!each && (x->dtype == DTYPE_U64 || !add_int(function, &(int64_t){0}, 0)))
+        return false;
+    for (int64_t i = 0; i < count; i++)
+        totals[i] = empty_int(function, x->dtype);
+    while (walk_next(walk))
+        for (int64_t i = 0; i < walk->length; i++)
+            call_require(call, add_int(function, &totals[walk->at[1] + i * walk->step[1]], ints[walk->at[0] + i]));
+    for (int64_t i = 0; function == FN_MEAN && each && i < count; i++)
+        totals[i] /= each;
+    return store_totals(call, totals);
+}
+
+static bool reduce(Call *call, uint32_t mask)
+{
+    const Tensor *x = call->tensors[0];
+    Function function = (Function)call->variant;
+    if (!dtype_is_numeric(x->dtype) || (function == FN_MEAN && !x->count))
+        return false;
+    Walk walk;
+    start_reduction(&walk, x, mask);
+    return (dtype_is_float(x->dtype) ? reduce_reals : reduce_ints)(call, function, &walk);
+}
+
+bool eval_reduce(Call *call)
+{
+    return ints_are_numbers(call_ints(call, "axes", 1)) && reduce(call, geometry_reduced_axes(call));
+}
+
+bool eval_global_pool(Call *call)
+{
+    return reduce(call, ~UINT32_C(3));
+}
+
+bool eval_cumulate(Call *call)
+{
+    const Tensor *x = call->tensors[0];
+    Function function = (Function)call->variant;
+    int32_t axis = call_axis(call, call_scalar(call, 1, call_int(call, "axis", 0)), (int32_t)x->rank);
+    bool exclusive = call_int(call, "exclusive", 0), reverse = call_int(call, "reverse", 0);
+    Lanes lanes = eval_lanes(x, axis, axis + 1);
+    double *reals = dtype_is_float(x->dtype) ? eval_reals(call, 0) : NULL;
+    int64_t *ints = reals ? NULL : eval_ints(call, 0);
+    for (int64_t lane = 0; lane < lanes.outer * lanes.inner && !call->failed; lane++) {
+        double real = empty_real(function);
+        int64_t whole = function == FN_MUL, start = lane_start(lanes, lane);
+        for (int64_t i = 0; i < lanes.length; i++) {
+            int64_t at = start + (reverse ? lanes.length - 1 - i : i) * lanes.inner, whole_before = whole;
+            double real_before = real;
+            if (reals) {
+                real = add_real(function, 0, real, reals[at]);
+                reals[at] = exclusive ? real_before : real;
+            } else if (call_require(call, add_int(function, &whole, ints[at]))) {
+                ints[at] = exclusive ? whole_before : whole;
+            }
+        }
+    }
+    return !call->failed && (reals ? eval_store(call, 0, reals) : store_totals(call, ints));
+}

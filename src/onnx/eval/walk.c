@@ -1,0 +1,136 @@
+#include "onnx/eval/walk.h"
+
+#include "onnx/eval/elements.h"
+
+enum { TILE = 32 };
+
+void walk_start(Walk *walk, int tensors)
+{
+    memset(walk, 0, offsetof(Walk, axes));
+    walk->tensors = tensors;
+    walk->length = 1;
+}
+
+void walk_add(Walk *walk, int64_t size, const int64_t *strides)
+{
+    walk->finished |= size == 0;
+    if (size == 1 || walk->finished)
+        return;
+    bool continues = true;
+    for (int k = 0; k < walk->tensors; k++)
+        continues &= walk->step[k] == size * strides[k];
+    if (!continues && walk->length > 1) {
+        WalkAxis *axis = &walk->axes[walk->rank++];
+        *axis = (WalkAxis){.size = walk->length};
+        memcpy(axis->strides, walk->step, sizeof walk->step);
+        walk->length = 1;
+    }
+    walk->length *= size;
+    memcpy(walk->step, strides, (size_t)walk->tensors * sizeof *strides);
+}
+
+void walk_strides(const Tensor *tensor, int64_t strides[MOST_RANK])
+{
+    int64_t stride = 1;
+    for (uint32_t i = tensor->rank; i-- > 0;) {
+        strides[i] = tensor->dims[i] == 1 ? 0 : stride;
+        stride *= tensor->dims[i];
+    }
+}
+
+bool walk_broadcast(Walk *walk, int count, const Tensor *const *tensors)
+{
+    uint32_t rank = tensors[0]->rank;
+    int64_t strides[WALK_TENSORS][MOST_RANK], column[WALK_TENSORS];
+    for (int k = 0; k < count; k++) {
+        if (tensors[k]->rank > rank)
+            return false;
+        walk_strides(tensors[k], strides[k]);
+    }
+    walk_start(walk, count);
+    for (uint32_t i = 0; i < rank; i++) {
+        for (int k = 0; k < count; k++) {
+            uint32_t missing = rank - tensors[k]->rank;
+            int64_t size = i < missing ? 1 : tensors[k]->dims[i - missing];
+            if (size != 1 && size != tensors[0]->dims[i])
+                return false;
+            column[k] = size == 1 ? 0 : strides[k][i - missing];
+        }
+        walk_add(walk, tensors[0]->dims[i], column);
+    }
+    return true;
+}
+
+bool walk_next(Walk *walk)
+{
+    if (!walk->started || walk->finished) {
+        walk->started = true;
+        return !walk->finished;
+    }
+    for (int i = walk->rank - 1; i >= 0; i--) {
+        WalkAxis *axis = &walk->axes[i];
+        int64_t move = axis->index + 1 < axis->size ? 1 : -axis->index;
+        axis->index += move;
+        for (int k = 0; k < walk->tensors; k++)
+            walk->at[k] += move * axis->strides[k];
+        if (axis->index)
+            return true;
+    }
+    walk->finished = true;
+    return false;
+}
+
+/* Always inlined, so that each width gets a loop of plain moves. */
+__attribute__((always_inline)) static inline void copy_each(char *to, const char *from, const int64_t *step,
+                                                            int64_t count, int64_t width)
+{
+    int64_t to_step = step[0] * width, from_step = step[1] * width;
+    for (int64_t i = 0; i < count; i++)
+        memcpy(to + i * to_step, from + i * from_step, (size_t)width);
+}
+
+static void copy_run(char *to, const char *from, const int64_t *step, int64_t count, int64_t width)
+{
+    if (step[0] == 1 && step[1] == 1) {
+        memcpy(to, from, (size_t)(count * width));
+        return;
+    }
+    switch (width) {
+    case 1: copy_each(to, from, step, count, 1); break;
+    case 2: copy_each(to, from, step, count, 2); break;
+    case 4: copy_each(to, from, step, count, 4); break;
+    case 8: copy_each(to, from, step, count, 8); break;
+    default: copy_each(to, from, step, count, width); break;
+    }
+}
+
+/* Where a run jumps through the source, takes out of the walk the axis along which the source is contiguous. */
+static WalkAxis take_rows(Walk *walk)
+{
+    for (int i = 0; i < walk->rank && walk->step[1] > 1; i++) {
+        WalkAxis rows = walk->axes[i];
+        if (rows.strides[1] == 1) {
+            memmove(&walk->axes[i], &walk->axes[i + 1], (size_t)(--walk->rank - i) * sizeof rows);
+            return rows;
+        }
+    }
+    return (WalkAxis){.size = 1};
+}
+
+bool walk_copy(Walk *walk, Tensor *to, const Tensor *from)
+{
+    int64_t width = (int64_t)elements_width(to);
+    if (!width || to->dtype != from->dtype)
+        return false;
+    /* A transposition goes tile by tile, so that each cache line is fetched once. */
+    WalkAxis rows = take_rows(walk);
+    int64_t tile = rows.size > 1 ? TILE : walk->length;
+    while (walk_next(walk))
+        for (int64_t top = 0; top < rows.size; top += TILE)
+            for (int64_t left = 0; left < walk->length; left += tile)
+                for (int64_t row = top; row < MIN(top + TILE, rows.size); row++)
+                    copy_run((char *)to->data + (walk->at[0] + row * rows.strides[0] + left * walk->step[0]) * width,
+                             (const char *)from->data + (walk->at[1] + row + left * walk->step[1]) * width, walk->step,
+                             MIN(tile, walk->length - left), width);
+    return true;
+}

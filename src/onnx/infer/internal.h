@@ -1,0 +1,77 @@
+/* What the files of this folder share. */
+#ifndef ONNX_INFER_INTERNAL_H
+#define ONNX_INFER_INTERNAL_H
+
+#include "graph/dialect.h"
+#include "onnx/eval/operators.h"
+
+/* What a graph's operator is to inference: a standard one, a local function, or neither. */
+typedef struct Meaning {
+    bool resolved;
+    const Operator *standard;
+    RegionId function;
+} Meaning;
+
+typedef struct SavedType {
+    NodeId value;
+    const Type *type;
+} SavedType;
+
+/* How the types that the file declares are used, during `onnx_infer_all`. */
+typedef struct Declarations {
+    DeclaredShapes policy;
+    Diags *diags;
+    IntMap input_symbols; /* a set of dimensions */
+    IntMap outputs;       /* from a value to its place among its region's outputs, counted from 1 */
+    bool contradicted, relied_on;
+} Declarations;
+
+enum { RECENT_TYPES = 256 };
+
+/* A *trial* infers a body for some types of its inputs, and then puts the body's own types back. It makes no new
+ * symbols, so that what it finds means something outside the body. */
+typedef struct Inference {
+    Graph *graph;
+    Arena scratch; /* for one node */
+    Arena held;    /* for one node outside any trial */
+    Vec(Meaning) meanings;
+    const Type *recent[RECENT_TYPES]; /* by hash, so that equal types mostly share their memory */
+    IntMap loop_operands;             /* from a body to a hash of the types that it was last tried with */
+    Declarations *declarations;       /* NULL when a single node is inferred again */
+    Vec(SavedType) trail;
+    const Caller *caller;
+    uint32_t trial_depth;
+    int64_t allowance; /* how many more nodes trials may visit */
+} Inference;
+
+/* infer.c */
+
+Meaning infer_meaning(Inference *inference, OpId op);
+/* Adds to a value's type, and says whether it did. */
+bool infer_learn(Inference *inference, NodeId value, const Type *type);
+/* The type of a value as it enters or leaves a body: a small constant's has its contents. */
+const Type *infer_value_type(Inference *inference, NodeId value);
+void infer_region(Inference *inference, RegionId region);
+/* The types of the region's outputs, which are NULL where nothing was found. `inputs` has one type for each input. */
+const Type **infer_trial(Inference *inference, RegionId region, const Type *const *inputs);
+
+/* control.c. Both fill in one type for each output. The first says whether the inputs of a body learnt anything. */
+
+bool infer_control(Inference *inference, const Operator *standard, NodeId node, const Type **types);
+void infer_function_call(Inference *inference, RegionId function, NodeId node, const Type **types);
+
+/* contents.c */
+
+void infer_contents(Call *call, const Operator *standard);
+const Type *infer_with_contents(Arena *arena, const Type *type, const Tensor *tensor);
+
+/* declared.c */
+
+/* Forgets all types, except those of the main graph's inputs and of values that the engine does not model. */
+void declared_reset(Inference *inference);
+void declared_enter(Inference *inference, RegionId region);
+/* Checks the inferred type against the declared one, and adds what may be taken from that. */
+const Type *declared_complete(Inference *inference, NodeId value, const Type *inferred);
+void declared_leave(Inference *inference, RegionId region);
+
+#endif

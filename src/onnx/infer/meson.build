@@ -1,0 +1,6 @@
+library_sources += files(
+  'contents.c',
+  'control.c',
+  'declared.c',
+  'infer.c',
+)

@@ -1,0 +1,111 @@
+/* One node as shape rules and kernels see it: its attributes, what is known of its inputs, and its outputs so far. */
+#ifndef ONNX_SHAPE_CALL_H
+#define ONNX_SHAPE_CALL_H
+
+#include "graph/graph.h"
+
+enum {
+    MOST_RANK = 16,     /* a higher rank counts as unknown */
+    MOST_CONTENTS = 64, /* the elements of a larger tensor are not followed */
+    FIXED_INPUTS = 9,   /* so many inputs and outputs can always be indexed */
+    FIXED_OUTPUTS = 5,
+};
+
+/* The call of a local function, which gives the parameters in its body their values. */
+typedef struct Caller {
+    NodeId node;
+    const Region *function;
+    const struct Caller *outer;
+} Caller;
+
+typedef struct Call {
+    Graph *graph;
+    DimTable *dims;
+    Arena *scratch;
+    NodeId node;
+    const Caller *caller;
+    int64_t version;
+    int variant; /* tells apart the operators that share a rule or a kernel */
+    uint32_t input_count, output_count;
+    const Type **in;        /* never NULL; an omitted input has an unknown rank */
+    Tensor **tensors;       /* of constant inputs */
+    Type *out;              /* in `scratch`, with all that they point to */
+    Tensor **results;       /* for kernels */
+    size_t room;            /* the bytes that further results may take */
+    bool failed;            /* the node is invalid, or too little is known: nothing but dtypes may be believed */
+    bool has_unknown_attrs; /* then not even a dtype that the rule chose */
+} Call;
+
+/* A list of integers, from an attribute or an input. Items may be symbolic or unknown. */
+typedef struct Ints {
+    int32_t count; /* 0 if it is not given, and -1 if not even its length is known */
+    bool given;
+    const Dim *items;
+} Ints;
+
+static inline bool dtype_is_exact(DType dtype)
+{
+    return dtype == DTYPE_BOOL || dtype_is_integer(dtype);
+}
+
+/* With all inputs omitted and nothing known of the outputs. */
+void call_open(Call *call, Graph *graph, Arena *scratch, NodeId node);
+/* A NULL type knows nothing; `tensor` may be NULL. */
+void call_set_input(Call *call, uint32_t index, const Type *type, Tensor *tensor);
+bool call_has(const Call *call, uint32_t input);
+
+/* Fails the call unless `truth` holds, and says whether the call is still good. */
+static inline bool call_require(Call *call, bool truth)
+{
+    call->failed |= !truth;
+    return !call->failed;
+}
+
+/* Attributes. One of the wrong kind fails the call. */
+
+Val call_attr(Call *call, const char *name); /* `none` if it is not given */
+int64_t call_int(Call *call, const char *name, int64_t otherwise);
+double call_real(Call *call, const char *name, double otherwise);
+Str call_text(Call *call, const char *name, const char *otherwise);
+DType call_dtype(Call *call, const char *name, DType otherwise);
+/* The place of a string among `choices`, which end in NULL and start with the default. */
+int call_choice(Call *call, const char *name, const char *const *choices);
+#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Operands */
+
+/* The elements of an integer or bool input. */
+Ints call_input_ints(Call *call, uint32_t input);
+Ints call_attr_ints(Call *call, const char *name);
+/* What was an attribute in early versions, and is an input now. */
+Ints call_ints(Call *call, const char *name, uint32_t input);
+/* The one element of an integer input, or DIM_UNKNOWN. */
+Dim call_scalar(Call *call, uint32_t input, Dim otherwise);
+/* All unknown unless `tensor` is one of `count` integers or bools. */
+Ints ints_of(Arena *arena, const Tensor *tensor, int32_t count);
+bool ints_are_numbers(Ints ints);
+
+/* Counts a negative axis from the end. One that is out of range fails the call, and gives 0. */
+int32_t call_axis(Call *call, int64_t axis, int32_t rank);
+/* One bit for each axis. They must be known, in range and distinct. */
+uint32_t call_axes(Call *call, Ints axes, int32_t rank);
+
+/* Dimensions */
+
+/* Gives an output its rank, and returns its dimensions to be filled in: a copy of `dims`, or all unknown. */
+Dim *call_shape(Call *call, uint32_t output, int32_t rank, const Dim *dims);
+/* The same, with the shape of `type`. */
+Dim *call_shape_like(Call *call, uint32_t output, const Type *type);
+#define call_shape_of(call, output, ...) \
+    call_shape(call, output, (int32_t)COUNT_OF(((const Dim[]){__VA_ARGS__})), (const Dim[]){__VA_ARGS__})
+/* A dimension of an input, counted from the end if negative; unknown if there is none. */
+Dim call_dim(const Call *call, uint32_t input, int32_t axis);
+/* Fails the call if the input is known to have another rank. */
+bool call_require_rank(Call *call, uint32_t input, int32_t rank);
+/* The better spelling of two sizes that must be equal. Different numbers fail the call. */
+Dim call_unify(Call *call, Dim a, Dim b);
+Dim call_product(Call *call, const Dim *dims, int32_t count);
+/* Broadcasts `dims` into the last of the `rank` dimensions at `into`. */
+void call_broadcast(Call *call, Dim *into, int32_t rank, const Dim *dims, int32_t count);
+
+#endif

@@ -1,0 +1,16 @@
+library_sources += files(
+  'call.c',
+  'create.c',
+  'elementwise.c',
+  'index.c',
+  'layout.c',
+  'linear.c',
+  'recurrent.c',
+  'reduce.c',
+  'reshape.c',
+  'sample.c',
+  'sequence.c',
+  'signal.c',
+  'slice.c',
+  'window.c',
+)

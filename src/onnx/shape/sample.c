@@ -1,0 +1,146 @@
+/* Operators that sample an image at other places. */
+#include <math.h>
+
+#include "onnx/shape/geometry.h"
+#include "onnx/shape/rules.h"
+
+/* Unknown where the precision of the product decides. */
+static Dim scaled_size(Call *call, Dim size, double scale)
+{
+    if (!call_require(call, scale > 0 && scale < INT32_MAX))
+        return DIM_UNKNOWN;
+    if (dim_is_number(size)) {
+        double length = floor((double)size * scale);
+        return length < 0x1p53 && length == floorf((float)size * (float)scale) ? (Dim)length : DIM_UNKNOWN;
+    }
+    for (int64_t parts = 1; parts <= 64; parts *= 2)
+        if (scale * (double)parts == floor(scale * (double)parts))
+            return dim_floor_div(call->dims, dim_mul(call->dims, size, (int64_t)(scale * (double)parts)), parts);
+    return DIM_UNKNOWN;
+}
+
+/* The scale of the axis at `place`, or NaN if it is not known. */
+static double given_scale(Call *call, int32_t place, int32_t count)
+{
+    Val list = call_attr(call, "scales");
+    const Tensor *tensor = call->tensors[call->version < 11 ? 1 : 2];
+    if (list.kind == VAL_LIST && list.count == (uint32_t)count && val_is_number(list.items[place]))
+        return (float)val_real(list.items[place]);
+    return tensor && tensor->count == (size_t)count && tensor->dtype == DTYPE_F32 ? tensor_float(tensor, (size_t)place)
+                                                                                  : NAN;
+}
+
+static void resize_by_scales(Call *call, Scaling *axes, int32_t count)
+{
+    /* The specification also multiplies by the size of the region to crop, and runtimes do not. */
+    bool crops = str_is(call_text(call, "coordinate_transformation_mode", ""), "tf_crop_and_resize");
+    for (Scaling *axis = axes; axis < axes + call->in[0]->rank; axis++) {
+        if (axis->place >= 0) {
+            axis->scale = given_scale(call, axis->place, count);
+            axis->length = isnan(axis->scale) || crops ? DIM_UNKNOWN : scaled_size(call, axis->length, axis->scale);
+        }
+    }
+}
+
+static void keep_aspect_ratio(Call *call, Scaling *axes, bool not_larger)
+{
+    const Type *x = call->in[0];
+    double scale = not_larger ? INFINITY : 0;
+    bool known = true;
+    for (int32_t i = 0; i < x->rank; i++) {
+        if (axes[i].place >= 0) {
+            known &= x->dims[i] > 0 && axes[i].length >= 0;
+            scale = not_larger ? fmin(scale, axes[i].scale) : fmax(scale, axes[i].scale);
+        }
+    }
+    for (int32_t i = 0; i < x->rank; i++) {
+        double length = round(scale * (double)x->dims[i]);
+        bool agreed = known && length < 0x1p53 && length == roundf((float)scale * (float)x->dims[i]);
+        if (axes[i].place >= 0)
+            axes[i] = (Scaling){agreed ? (Dim)length : DIM_UNKNOWN, scale, axes[i].place};
+    }
+}
+
+static void resize_to_sizes(Call *call, Scaling *axes, Ints sizes, int32_t count)
+{
+    for (Scaling *axis = axes; axis < axes + call->in[0]->rank; axis++) {
+        if (axis->place >= 0) {
+            Dim length = sizes.count == count ? sizes.items[axis->place] : DIM_UNKNOWN;
+            *axis = (Scaling){length, (double)length / (double)axis->length, axis->place};
+        }
+    }
+    int policy = call_choice(call, "keep_aspect_ratio_policy", CHOICES("stretch", "not_larger", "not_smaller"));
+    if (policy)
+        keep_aspect_ratio(call, axes, policy == 1);
+}
+
+bool geometry_resize(Call *call, Scaling axes[MOST_RANK])
+{
+    const Type *x = call->in[0];
+    Ints named = call_attr_ints(call, "axes"), sizes = call_input_ints(call, 3);
+    call_axes(call, named, x->rank);
+    if (call->failed)
+        return false;
+    for (int32_t i = 0; i < x->rank; i++)
+        axes[i] = (Scaling){x->dims[i], 1, named.count ? -1 : i};
+    for (int32_t i = 0; i < named.count; i++)
+        axes[call_axis(call, named.items[i], x->rank)].place = i;
+    if (sizes.count)
+        resize_to_sizes(call, axes, sizes, named.count ? named.count : x->rank);
+    else
+        resize_by_scales(call, axes, named.count ? named.count : x->rank);
+    return !call->failed;
+}
+
+bool shape_resize(Call *call)
+{
+    int32_t rank = call->in[0]->rank;
+    Scaling axes[MOST_RANK];
+    if (rank == RANK_UNKNOWN || !geometry_resize(call, axes))
+        return false;
+    Dim *dims = call_shape(call, 0, rank, NULL);
+    for (int32_t i = 0; i < rank; i++)
+        dims[i] = axes[i].length;
+    return true;
+}
+
+bool shape_grid_sample(Call *call)
+{
+    int32_t rank = MAX(call->in[0]->rank, call->in[1]->rank);
+    if (rank < 3 || !call_require_rank(call, 0, rank) || !call_require_rank(call, 1, rank))
+        return false;
+    Dim *dims = call_shape(call, 0, rank, NULL);
+    dims[0] = call_unify(call, call_dim(call, 0, 0), call_dim(call, 1, 0));
+    dims[1] = call_dim(call, 0, 1);
+    for (int32_t i = 2; i < rank; i++)
+        dims[i] = call_dim(call, 1, i - 1);
+    call_unify(call, call_dim(call, 1, -1), rank - 2);
+    return true;
+}
+
+bool shape_affine_grid(Call *call)
+{
+    Ints size = call_input_ints(call, 1);
+    if (size.count != 4 && size.count != 5)
+        return false;
+    Dim *dims = call_shape(call, 0, size.count, size.items);
+    memmove(dims + 1, dims + 2, (size_t)(size.count - 2) * sizeof(Dim));
+    dims[0] = call_unify(call, dims[0], call_dim(call, 0, 0));
+    dims[size.count - 1] = call_unify(call, size.count - 2, call_dim(call, 0, 1));
+    call_unify(call, size.count - 1, call_dim(call, 0, 2));
+    return call_require_rank(call, 0, 3);
+}
+
+bool shape_roi_align(Call *call)
+{
+    call_shape_of(call, 0, call_unify(call, call_dim(call, 1, 0), call_dim(call, 2, 0)), call_dim(call, 0, 1),
+                  dim_of(call_int(call, "output_height", 1)), dim_of(call_int(call, "output_width", 1)));
+    return true;
+}
+
+bool shape_max_roi_pool(Call *call)
+{
+    Ints size = call_attr_ints(call, "pooled_shape");
+    return size.count == 2 &&
+           call_shape_of(call, 0, call_dim(call, 1, 0), call_dim(call, 0, 1), size.items[0], size.items[1]);
+}
