@@ -4,7 +4,7 @@
 
 enum { LEAST_BORROWED = 512, MORE = 0x80 };
 
-static void put_varint(Writer *out, uint64_t number)
+static inline void put_varint(Writer *out, uint64_t number)
 {
     for (; number >= MORE; number >>= 7)
         writer_char(out, (char)(number | MORE));

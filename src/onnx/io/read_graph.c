@@ -143,6 +143,7 @@ static void declare_step(Reader *reader, Scope *scope, Str message)
     source->bytes = message;
     Field field;
     for (Wire wire = wire_of(message); read_next(reader, &wire, &field);) {
+        source->has_more |= field.number > CALL_ATTRIBUTE;
         switch (field.number) {
         case CALL_OUTPUT: {
             Str name = read_bytes(reader, &field);

@@ -34,6 +34,7 @@ typedef struct NodeSource {
     Str name;
     NodeId node;                /* that it was read as: a copy has to find another name */
     uint32_t output_count;      /* with those at the end that are left out */
+    bool has_more;              /* fields after the attributes in number */
     const Attr *constant;       /* the attribute of a Constant node */
     const TensorSource *stored; /* of an opaque value, or the sparse default of an input */
 } NodeSource;

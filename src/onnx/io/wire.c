@@ -58,7 +58,7 @@ static bool skip_group(Wire *wire)
     return true;
 }
 
-bool wire_next(Wire *wire, Field *field)
+bool wire_next_any(Wire *wire, Field *field)
 {
     const char *start = wire->at;
     if (start == wire->end || !read_item(wire, field))

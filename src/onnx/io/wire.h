@@ -35,8 +35,28 @@ static inline uint64_t wire_varint(Wire *wire)
     return wire->at != wire->end && !(*wire->at & 0x80) ? (uint64_t)*wire->at++ : wire_long_varint(wire);
 }
 
-/* False at the end, and at a fault. */
-bool wire_next(Wire *wire, Field *field);
+bool wire_next_any(Wire *wire, Field *field);
+
+/* False at the end, and at a fault. Most fields have a tag of one byte, then a number or a length of one. */
+static inline bool wire_next(Wire *wire, Field *field)
+{
+    const char *at = wire->at;
+    if (at == wire->end)
+        return false;
+    size_t left = (size_t)(wire->end - at);
+    uint8_t tag = (uint8_t)at[0], next = left > 1 ? (uint8_t)at[1] : 0x80;
+    if ((tag | next) & 0x80 || tag < 8)
+        return wire_next_any(wire, field);
+    if ((tag & 7) == WIRE_BYTES && next <= left - 2)
+        *field = (Field){tag >> 3, WIRE_BYTES, 0, {at + 2, next}, {at, (size_t)next + 2}};
+    else if ((tag & 7) == WIRE_VARINT)
+        *field = (Field){tag >> 3, WIRE_VARINT, next, {at + 1, 1}, {at, 2}};
+    else
+        return wire_next_any(wire, field);
+    wire->at += field->whole.length;
+    return true;
+}
+
 /* The payload of the last field with this number and a length; no data if there is none. */
 Str wire_find(Str message, uint32_t number);
 

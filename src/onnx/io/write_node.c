@@ -140,7 +140,7 @@ static void emit_node(Emitter *emitter, Frame *frame, uint32_t field, NodeId nod
         encoder_bytes(out, CALL_NAME, name);
     encoder_bytes(out, CALL_OP_TYPE, spelling.type);
     emit_attrs(emitter, frame, node, source);
-    if (source)
+    if (source && source->has_more)
         encoder_copy_except(out, source->bytes, FIELD_BIT(CALL_ATTRIBUTE + 1) - 1);
     if (!source && spelling.domain.length)
         encoder_bytes(out, CALL_DOMAIN, spelling.domain);
