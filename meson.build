@@ -20,12 +20,14 @@ library_deps = [cc.find_library('m', required: false), dependency('libxxhash').p
 library_sources = []
 subdir('src/base')
 subdir('src/graph')
+subdir('src/lang')
+subdir('grammar')
 subdir('src/onnx')
 subdir('src/inspect')
 subdir('src/api')
 
 internals = static_library('regraft_internals', library_sources,
-  include_directories: includes,
+  include_directories: [includes, grammar_includes],
   dependencies: library_deps,
   gnu_symbol_visibility: 'hidden',
 )

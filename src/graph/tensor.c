@@ -1,5 +1,7 @@
 #include "graph/tensor.h"
 
+#include <math.h>
+
 #include "base/hash.h"
 
 /* A counted tensor is one block: this, its dimensions, then its elements unless it borrows them from `base`. */
@@ -118,6 +120,19 @@ void tensor_set_float(Tensor *tensor, size_t index, double number)
 Str tensor_string(const Tensor *tensor, size_t index)
 {
     return LOAD(Str);
+}
+
+bool tensor_is_finite(const Tensor *tensor)
+{
+    unsigned bad = 0;
+    if (tensor->dtype == DTYPE_F32) { /* the usual weights, in a loop that vectorises */
+        for (size_t index = 0; index < tensor->count; index++)
+            bad |= (LOAD(uint32_t) & 0x7F800000) == 0x7F800000;
+    } else {
+        for (size_t index = 0; index < tensor->count; index++)
+            bad |= !isfinite(tensor_float(tensor, index));
+    }
+    return !bad;
 }
 
 bool tensor_equal(const Tensor *a, const Tensor *b)

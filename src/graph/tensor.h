@@ -35,6 +35,9 @@ void tensor_set_int(Tensor *tensor, size_t index, int64_t number);
 void tensor_set_float(Tensor *tensor, size_t index, double number);
 Str tensor_string(const Tensor *tensor, size_t index);
 
+/* For a float dtype: no element is infinite or NaN. */
+bool tensor_is_finite(const Tensor *tensor);
+
 /* The same dtype, shape and bits. */
 bool tensor_equal(const Tensor *a, const Tensor *b);
 uint64_t tensor_hash(Tensor *tensor);

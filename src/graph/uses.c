@@ -123,6 +123,20 @@ bool graph_is_used(const Graph *graph, NodeId node)
     return false;
 }
 
+uint32_t graph_output_uses(const Graph *graph, NodeId value)
+{
+    NodeId result = graph_region_of(graph, value)->result;
+    uint32_t count = 0;
+    if (graph_use_count(graph, value) < graph_arity(graph, result)) {
+        graph_each_use (use, graph, value)
+            count += graph_user(graph, use) == result;
+    } else {
+        for (uint32_t i = 0; i < graph_arity(graph, result); i++)
+            count += graph_operands(graph, result)[i] == value;
+    }
+    return count;
+}
+
 NodeId graph_reader(const Graph *graph, UseId use)
 {
     NodeId user = graph_user(graph, use);

@@ -34,6 +34,8 @@ static inline uint64_t graph_position(const Graph *graph, NodeId value)
 
 /* Whether any output of the node has a use. */
 bool graph_is_used(const Graph *graph, NodeId node);
+/* How many outputs of its region the value is. */
+uint32_t graph_output_uses(const Graph *graph, NodeId value);
 /* The node that stands for a use in the region of the used value: for a capture, the nested graph's owner. */
 NodeId graph_reader(const Graph *graph, UseId use);
 /* Sorts values of one region by position, then by output. */

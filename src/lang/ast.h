@@ -113,8 +113,9 @@ typedef enum DeclKind {
 
 typedef struct Decl {
     DeclKind kind;
-    Str name;  /* followed by a NUL */
-    Span span; /* of the name */
+    Str name;     /* followed by a NUL */
+    Span span;    /* of the name */
+    uint32_t def; /* once it is loaded, the id of what it defines */
     Expr *parameters, *left, *clauses, *right;
     struct Decl *body, *otherwise, *next;
 } Decl;

@@ -11,6 +11,9 @@ typedef enum Walk { WALK_FORWARD, WALK_BACKWARD } Walk;
 /* Passes that are written in C. Each holds one rule of its own name, which other passes may include. */
 typedef enum Native { NATIVE_NONE, NATIVE_FOLD, NATIVE_CSE, NATIVE_INLINE, NATIVE_DCE, NATIVE_COUNT } Native;
 
+/* The one option that every program has: by how many bytes folding one node may grow the file. */
+enum { OPTION_FOLD_LIMIT = 0 };
+
 typedef enum Namespace { NAMES_RULE, NAMES_STEP, NAMES_CALLABLE, NAMES_OPTION, NAMESPACE_COUNT } Namespace;
 
 typedef struct Module Module;
@@ -24,6 +27,7 @@ typedef struct Def {
     const Decl *decl;     /* NULL for what is native, and for the pass of a file's loose rules */
     const Module *module; /* NULL for what is native */
     uint32_t index;       /* in the program's list of its kind */
+    uint32_t id;          /* in its `defs` */
 } Def;
 
 typedef struct Rule {
@@ -87,7 +91,7 @@ struct Module {
     Str name; /* the file's, without folder and extension */
     const char *identity;
     bool is_builtin, is_strict /* it, or an import, says `use` */, is_loading, is_broken;
-    const Decl *decls;
+    Decl *decls;
     Vec(const Module *) visible; /* itself, then its imports and theirs */
     StrMap names[NAMESPACE_COUNT];
     Step *steps; /* what `-r` runs: its default pipeline, else its own passes */

@@ -1,0 +1,283 @@
+#include "lexer.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "grammar.h"
+#include "lang/parse.h"
+
+bool lexer_starts_declaration(int kind)
+{
+    return kind == TK_USE || kind == TK_IMPORT || kind == TK_OP || kind == TK_OPTION || kind == TK_FN ||
+           kind == TK_PATTERN || kind == TK_RULE || kind == TK_PASS || kind == TK_PIPELINE || kind == TK_TEST;
+}
+
+static const char *limit_of(const Lexer *lexer)
+{
+    return lexer->source->text.data + lexer->source->text.length;
+}
+
+static int peek(const Lexer *lexer, bool skip_newlines)
+{
+    const char *start, *end = lexer->cursor;
+    int kind;
+    do
+        kind = scanner_next(end, limit_of(lexer), &start, &end);
+    while (kind == TK_NEWLINE && skip_newlines);
+    return kind;
+}
+
+/* Moves past the next token if it is of this kind. */
+static bool take(Lexer *lexer, int kind)
+{
+    const char *start;
+    if (peek(lexer, true) != kind)
+        return false;
+    while (scanner_next(lexer->cursor, limit_of(lexer), &start, &lexer->cursor) != kind)
+        continue;
+    return true;
+}
+
+static int refuse(Lexer *lexer, const Token *token, const char *message, const char *help)
+{
+    diag_error(lexer->diags, token->span, "%s", message);
+    if (help)
+        diag_help(lexer->diags, "%s", help);
+    return TK_INVALID;
+}
+
+static int refuse_spelling(Lexer *lexer, const Token *token)
+{
+    static const struct {
+        const char *text, *message, *help;
+    } usual[] = {
+        {"\"", "this string does not end on its line", "close it with `\"`"},
+        {"`", "this operator's name does not end on its line", "close it with a backtick"},
+        {"'", "unexpected `'`", "strings go in double quotes"},
+        {";", "unexpected `;`", "there are no semicolons: remove it"},
+        {"&&", "unexpected `&&`", "write `and`"},
+        {"||", "unexpected `||`", "write `or`"},
+        {"!", "unexpected `!`", "write `not`"},
+        {".", "unexpected `.`", "a float has digits on both sides of the dot, as in `1.0`"},
+        {"\u00A0", "unexpected no-break space (U+00A0)", "type a plain space instead"},
+        {"\u201C", "unexpected curly quote (U+201C)", "type a straight `\"` instead"},
+        {"\u201D", "unexpected curly quote (U+201D)", "type a straight `\"` instead"},
+    };
+    Str text = token->name;
+    for (size_t i = 0; i < COUNT_OF(usual); i++)
+        if (str_is(text, usual[i].text))
+            return refuse(lexer, token, usual[i].message, usual[i].help);
+    unsigned char first = (unsigned char)text.data[0];
+    if (first >= '0' && first <= '9')
+        return refuse(lexer, token, "this is not a number", NULL);
+    if (first < ' ' || (first >= 0x7F && text.length == 1))
+        diag_error(lexer->diags, token->span, "unexpected byte 0x%02X: this is not UTF-8 text", first);
+    else
+        diag_error(lexer->diags, token->span, "unexpected `%.*s`", STR_ARG(text));
+    if (text.length > 1)
+        diag_help(lexer->diags,
+                  "a name with other than ASCII letters goes in %%\"...\", or in backticks for an operator");
+    return TK_INVALID;
+}
+
+static int hex_digit(char c)
+{
+    return c >= '0' && c <= '9' ? c - '0' : (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10 : -1;
+}
+
+/* Makes the token's name what stands between its quotes. */
+static bool unquote(Lexer *lexer, Token *token, size_t opening)
+{
+    Str text = token->name = (Str){token->name.data + opening, token->name.length - opening - 1};
+    if (!memchr(text.data, '\\', text.length))
+        return true;
+    static const char escapes[] = "nrt\\\"`", meanings[] = "\n\r\t\\\"`";
+    char *bytes = arena_new(lexer->strings, char, text.length);
+    size_t length = 0;
+    for (const char *c = text.data; c < text.data + text.length; c++) {
+        if (*c != '\\') {
+            bytes[length++] = *c;
+        } else if (strchr(escapes, *++c)) {
+            bytes[length++] = meanings[strchr(escapes, *c) - escapes];
+        } else if (*c == 'x' && hex_digit(c[1]) >= 0 && hex_digit(c[2]) >= 0) {
+            bytes[length++] = (char)(hex_digit(c[1]) * 16 + hex_digit(c[2]));
+            c += 2;
+        } else {
+            refuse(lexer, token, "unknown escape", "the escapes are \\n, \\r, \\t, \\\\, \\\" and \\xHH");
+            return false;
+        }
+    }
+    token->name = (Str){bytes, length};
+    return true;
+}
+
+/* Hexadecimal gives all 64 bits. */
+static bool read_integer(Lexer *lexer, Token *token, Str digits, bool negative)
+{
+    bool is_hex = digits.length > 2 && (digits.data[1] | 0x20) == 'x', overflow = false;
+    uint64_t number = 0;
+    for (size_t i = is_hex ? 2 : 0; i < digits.length; i++) {
+        overflow |= __builtin_mul_overflow(number, is_hex ? 16 : 10, &number);
+        overflow |= __builtin_add_overflow(number, (uint64_t)hex_digit(digits.data[i]), &number);
+    }
+    if (overflow || ((!is_hex || negative) && number > (uint64_t)INT64_MAX + negative)) {
+        refuse(lexer, token, "this integer does not fit in 64 bits", "write it as a float, such as `1e19`");
+        return false;
+    }
+    token->value = val_int((int64_t)(negative ? -number : number));
+    return true;
+}
+
+static bool ends_operand(int kind)
+{
+    return kind == TK_NAME || kind == TK_QUOTED || kind == TK_OPERATOR || kind == TK_LITERAL || kind == TK_STRING ||
+           kind == TK_RPAREN || kind == TK_RBRACKET || kind == TK_OUTPUT;
+}
+
+/* A sign belongs to the integer after it, so that the smallest one can be written. */
+static int read_minus(Lexer *lexer, Token *token)
+{
+    const char *start, *end;
+    if (ends_operand(lexer->previous) || scanner_next(lexer->cursor, limit_of(lexer), &start, &end) != TK_INTEGER)
+        return TK_MINUS;
+    token->span.length += (uint32_t)(end - lexer->cursor);
+    lexer->cursor = end;
+    return read_integer(lexer, token, (Str){start, (size_t)(end - start)}, true) ? TK_LITERAL : TK_INVALID;
+}
+
+static Val word_value(Str word)
+{
+    if (str_is(word, "true") || str_is(word, "false"))
+        return val_bool(word.data[0] == 't');
+    if (str_is(word, "inf") || str_is(word, "nan"))
+        return val_float(word.data[0] == 'i' ? INFINITY : NAN);
+    return str_is(word, "none") ? NONE : val_dtype(dtype_named(word));
+}
+
+static Binary binary_named(Str text)
+{
+    switch (text.data[0]) {
+    case '*': return BINARY_MULTIPLY;
+    case '/': return BINARY_DIVIDE;
+    case '%': return BINARY_REMAINDER;
+    case '=': return BINARY_EQUAL;
+    case '!': return BINARY_UNEQUAL;
+    case '<': return text.length > 1 ? BINARY_LESS_EQUAL : BINARY_LESS;
+    default: return text.length > 1 ? BINARY_GREATER_EQUAL : BINARY_GREATER;
+    }
+}
+
+/* Inside brackets, any word before `=` is a key, but for the type in `x: f32 = 1.0`. */
+static bool takes_equals(Lexer *lexer)
+{
+    char next = *lexer->cursor;
+    return next != ',' && next != ')' && next != '(' && lexer->brackets.count && vec_last(&lexer->brackets) != '{' &&
+           lexer->previous != TK_COLON && take(lexer, TK_EQUALS);
+}
+
+static int read_word(Lexer *lexer, Token *token, int kind)
+{
+    if (takes_equals(lexer))
+        return TK_KEY;
+    if (kind == TK_NAME || kind == TK_OPERATOR || kind == TK_QUOTED)
+        return kind;
+    if (kind == TK_LITERAL) {
+        token->value = word_value(token->name);
+        return kind;
+    }
+    if (kind == TK_NOT && ends_operand(lexer->previous) && take(lexer, TK_IN))
+        return TK_NOT_IN;
+    bool at_top = !lexer->brackets.count;
+    if (kind == TK_GRAPH) {
+        int next = peek(lexer, !at_top || !lexer->is_graph_text);
+        if (next != TK_NAME && next != TK_QUOTED && next != TK_OPERATOR && next != TK_LPAREN &&
+            !(lexer_starts_declaration(next) && (lexer->is_graph_text || peek(lexer, false) == next)))
+            return TK_NAME;
+        lexer->seen_graph |= at_top;
+        return lexer->is_graph_text && at_top ? TK_TOP_GRAPH : kind;
+    }
+    if (!lexer_starts_declaration(kind))
+        return kind;
+    if (lexer->is_graph_text)
+        return kind == TK_USE && at_top && (peek(lexer, false) == TK_NAME || peek(lexer, false) == TK_DOMAIN) ? kind
+                                                                                                              : TK_NAME;
+    /* Such a word is a name where only a name can stand, and `op` wherever no operator follows. */
+    bool is_name = lexer->previous == TK_GRAPH || lexer_starts_declaration(lexer->previous) ||
+                   (kind == TK_OP && peek(lexer, true) != TK_OPERATOR);
+    return is_name ? TK_NAME : kind;
+}
+
+static int classify(Lexer *lexer, Token *token, int kind)
+{
+    Str text = token->name;
+    switch (kind) {
+    case TK_LPAREN:
+    case TK_LBRACKET:
+    case TK_LBRACE: vec_push(lexer->strings->heap, &lexer->brackets, text.data[0]); return kind;
+    case TK_RPAREN:
+    case TK_RBRACKET:
+    case TK_RBRACE: lexer->brackets.count -= lexer->brackets.count > 0; return kind;
+    case TK_COMMA:
+    case TK_EQUALS:
+    case TK_DOMAIN:
+    case TK_END: return kind;
+    case TK_INVALID: return refuse_spelling(lexer, token);
+    case TK_MINUS: return read_minus(lexer, token);
+    case TK_INTEGER:
+        if (!read_integer(lexer, token, text, false))
+            return TK_INVALID;
+        return lexer->before_previous == TK_USE && lexer->previous != TK_NEWLINE ? TK_VERSION : TK_LITERAL;
+    case TK_OUTPUT: return read_integer(lexer, token, (Str){text.data + 1, text.length - 1}, false) ? kind : TK_INVALID;
+    case TK_FLOAT:
+        token->value = val_float(strtod(text.data, NULL));
+        return isinf(token->value.real) ? refuse(lexer, token, "this float is too large", "write `inf`") : TK_LITERAL;
+    case TK_STRING: return unquote(lexer, token, 1) ? kind : TK_INVALID;
+    case TK_QUOTED: return unquote(lexer, token, 2) ? read_word(lexer, token, kind) : TK_INVALID;
+    case TK_OPERATOR:
+        return text.data[0] != '`' || unquote(lexer, token, 1) ? read_word(lexer, token, kind) : TK_INVALID;
+    case TK_DOLLAR: token->name = (Str){text.data + 1, text.length - 1}; return kind;
+    case TK_COMPARE:
+    case TK_TIMES: token->binary = binary_named(text); return kind;
+    default:
+        return text.data[0] == '_' || (text.data[0] >= 'a' && text.data[0] <= 'z') ? read_word(lexer, token, kind)
+                                                                                   : kind;
+    }
+}
+
+int lexer_next(Lexer *lexer, Token *token)
+{
+    const char *start;
+    int kind;
+    bool ends_term =
+        lexer->is_graph_text && !lexer->seen_graph && !lexer->brackets.count && lexer->previous != TK_NEWLINE;
+    do
+        kind = scanner_next(lexer->cursor, limit_of(lexer), &start, &lexer->cursor);
+    while (kind == TK_NEWLINE && !ends_term);
+    size_t length = (size_t)(lexer->cursor - start);
+    *token = (Token){{lexer->source, (uint32_t)(start - lexer->source->text.data), (uint32_t)length},
+                     .name = {start, length}};
+    kind = kind == TK_END && ends_term ? TK_NEWLINE : classify(lexer, token, kind);
+    lexer->before_previous = lexer->previous;
+    lexer->previous = kind;
+    return kind;
+}
+
+static bool is_spelt_as(Str text, int kind)
+{
+    char copy[256] = {0};
+    const char *start, *end;
+    if (!text.length || text.length >= sizeof copy || text.data[0] == '`')
+        return false;
+    memcpy(copy, text.data, text.length);
+    return scanner_next(copy, copy + text.length, &start, &end) == kind && start == copy && end == copy + text.length;
+}
+
+bool parse_is_plain_name(Str text)
+{
+    return !str_is(text, "_") && is_spelt_as(text, TK_NAME);
+}
+
+bool parse_is_plain_operator(Str text)
+{
+    return is_spelt_as(text, TK_OPERATOR);
+}

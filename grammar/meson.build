@@ -1,0 +1,17 @@
+re2c = find_program('re2c')
+lemon = find_program('lemon')
+
+# Lemon also writes the token numbers, to grammar.h.
+grammar = custom_target('grammar',
+  input: 'grammar.y',
+  output: ['grammar.c', 'grammar.h'],
+  command: [lemon, '-q', '-d@OUTDIR@', '@INPUT@'],
+)
+scanner = custom_target('scanner',
+  input: 'scanner.re',
+  output: 'scanner.c',
+  command: [re2c, '-W', '--no-version', '--no-generation-date', '-o', '@OUTPUT@', '@INPUT@'],
+)
+
+library_sources += [grammar, scanner, files('lexer.c', 'parser.c', 'source.c', 'tree.c')]
+grammar_includes = include_directories('.')

@@ -1,0 +1,33 @@
+#include "lang/builtin/builtin.h"
+
+static const Builtin *const families[] = {builtin_facts, builtin_lists, builtin_numbers, builtin_places};
+
+const Builtin *builtin_find(Str name)
+{
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        for (const Builtin *builtin = families[i]; builtin->name; builtin++)
+            if (builtin->name[0] == name.data[0] && str_is(name, builtin->name))
+                return builtin;
+    return NULL;
+}
+
+void builtin_suggest(Suggestion *suggestion)
+{
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        for (const Builtin *builtin = families[i]; builtin->name; builtin++)
+            suggestion_offer(suggestion, str_of(builtin->name));
+}
+
+bool builtin_check_count(const Expr *call, uint32_t least, uint32_t most, Diags *diags)
+{
+    if (call->count >= least && call->count <= most)
+        return true;
+    uint32_t bound = call->count < least ? least : most;
+    diag_error(diags, call->span, "`%.*s` takes %s%u argument%s, not %u", STR_ARG(call->name),
+               least == most         ? ""
+               : call->count < least ? "at least "
+                                     : "at most ",
+               bound, bound == 1 ? "" : "s", call->count);
+    diag_help(diags, call->count < least ? "add what is missing" : "remove what is too much");
+    return false;
+}

@@ -1,0 +1,30 @@
+/* The built-in functions, one table for each family. Forms that control evaluation, such as `eval`, belong to the
+ * compiler. */
+#ifndef LANG_BUILTIN_BUILTIN_H
+#define LANG_BUILTIN_BUILTIN_H
+
+#include "lang/builtin/operators.h"
+
+enum {
+    READS_TYPES = 1 << 0, /* inference can change its answer */
+    READS_USES = 1 << 1,  /* so can a rewrite elsewhere */
+    READS_GRAPH = 1 << 2, /* it has no meaning outside a rule */
+    WRAPS = 1 << 3,       /* its last argument is computed modulo 2^64 */
+};
+
+typedef struct Builtin {
+    const char *name;
+    Val (*run)(Call *call);
+    uint32_t least, most; /* arguments */
+    unsigned flags;
+} Builtin;
+
+/* Each ends with a zero entry. */
+extern const Builtin builtin_numbers[], builtin_lists[], builtin_facts[], builtin_places[];
+
+const Builtin *builtin_find(Str name);
+void builtin_suggest(Suggestion *suggestion);
+/* Reports a wrong number of arguments to any function, and says whether it was right. */
+bool builtin_check_count(const Expr *call, uint32_t least, uint32_t most, Diags *diags);
+
+#endif

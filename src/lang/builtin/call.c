@@ -1,0 +1,104 @@
+#include "lang/builtin/call.h"
+
+Val call_fail(Call *call, const char *format, ...)
+{
+    if (call->fault)
+        return UNKNOWN;
+    Writer text = writer_to_memory(call->arena->heap);
+    va_list arguments;
+    va_start(arguments, format);
+    writer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    call->fault = arena_str(call->arena, writer_contents(&text)).data;
+    writer_free(&text);
+    return UNKNOWN;
+}
+
+Val call_misuse(Call *call, const char *wanted, Val found)
+{
+    /* These depend on the graph: an absent input, a constant of another rank. */
+    if (!call->fault)
+        call->misuse = found.kind != VAL_NONE && found.kind != VAL_NODE && found.kind != VAL_TENSOR;
+    return call_fail(call, "%s is needed, not %s", wanted, val_kind_name(found.kind));
+}
+
+Tensor *call_tensor(const Call *call, Val value)
+{
+    return value.kind == VAL_TENSOR ? value.tensor
+           : value.kind == VAL_NODE ? graph_constant(call->graph, value.id)
+                                    : NULL;
+}
+
+Val call_scalar(const Call *call, Val value)
+{
+    const Tensor *tensor = call_tensor(call, value);
+    if (tensor)
+        return tensor->rank ? value : val_of_element(tensor, 0);
+    return value.kind == VAL_NODE ? UNKNOWN : value;
+}
+
+static bool expect(Call *call, Val value, bool fits, const char *wanted)
+{
+    if (!fits && value.kind != VAL_UNKNOWN && value.kind != VAL_DIM)
+        call_misuse(call, wanted, value);
+    return fits;
+}
+
+bool call_number(Call *call, Val *value)
+{
+    *value = call_scalar(call, *value);
+    if (value->kind == VAL_BOOL)
+        value->kind = VAL_INT;
+    return expect(call, *value, val_is_number(*value) || value->kind == VAL_DIM, "a number");
+}
+
+bool call_integer(Call *call, Val *value)
+{
+    bool from_graph = value->kind == VAL_NODE;
+    if (!call_number(call, value))
+        return false;
+    if (from_graph && value->kind == VAL_FLOAT)
+        call_fail(call, "an integer is needed, not a float");
+    return expect(call, *value, value->kind == VAL_INT, "an integer");
+}
+
+bool call_list(Call *call, Val *value)
+{
+    const Tensor *tensor = call_tensor(call, *value);
+    if (tensor && tensor->count > MOST_LIST_ITEMS)
+        return call_items(call, tensor->count) != NULL;
+    if (tensor && tensor->rank) {
+        call->work += tensor->count;
+        *value = val_of_tensor(call->arena, tensor);
+    } else if (!tensor && value->kind == VAL_NODE) {
+        *value = UNKNOWN;
+    }
+    return expect(call, *value, value->kind == VAL_LIST, "a list");
+}
+
+bool call_string(Call *call, Val *value)
+{
+    *value = call_scalar(call, *value);
+    return expect(call, *value, value->kind == VAL_STRING, "a string");
+}
+
+bool call_node(Call *call, Val *value)
+{
+    return expect(call, *value, value->kind == VAL_NODE, "a graph value");
+}
+
+Val call_truth(Call *call, Val value)
+{
+    value = call_scalar(call, value);
+    return expect(call, value, value.kind == VAL_BOOL, "a boolean") ? value : UNKNOWN;
+}
+
+Val *call_items(Call *call, size_t count)
+{
+    if (count > MOST_LIST_ITEMS) {
+        call_fail(call, "a list would have more than %d items", MOST_LIST_ITEMS);
+        return NULL;
+    }
+    call->work += count;
+    return arena_new(call->arena, Val, count);
+}

@@ -1,0 +1,43 @@
+/* What operators and built-in functions compute with, and the conversions that they share. */
+#ifndef LANG_BUILTIN_CALL_H
+#define LANG_BUILTIN_CALL_H
+
+#include "graph/graph.h"
+
+enum { MOST_LIST_ITEMS = 1 << 24, MOST_LIST_NESTING = 64 };
+
+typedef Vec(Tensor *) TensorVec;
+
+typedef struct Call {
+    Graph *graph; /* NULL where there is none; then no argument is a node */
+    Arena *arena;
+    TensorVec *tensors; /* receives a reference to each new tensor */
+    const Val *args;
+    uint32_t count;
+    bool wrapping; /* inside `wrap`: integers overflow quietly */
+    uint64_t work; /* grows with the items made and compared */
+    const char *fault;
+    bool misuse; /* the fault lies with the rule, not with the graph */
+} Call;
+
+/* Both record the first fault, and return unknown. */
+PRINTF_LIKE(2) Val call_fail(Call *call, const char *format, ...);
+Val call_misuse(Call *call, const char *wanted, Val found);
+
+/* The tensor of a constant node or a tensor; else NULL. */
+Tensor *call_tensor(const Call *call, Val value);
+/* A scalar constant as its number, and a node that is not constant as unknown; anything else as it is. */
+Val call_scalar(const Call *call, Val value);
+/* Each converts `*value` in place. False if it is unknown, or after a fault. */
+bool call_number(Call *call, Val *value); /* also a symbolic dimension */
+bool call_integer(Call *call, Val *value);
+bool call_list(Call *call, Val *value);
+bool call_string(Call *call, Val *value);
+bool call_node(Call *call, Val *value);
+/* A boolean or unknown. */
+Val call_truth(Call *call, Val value);
+
+/* Room for a new list; NULL after a fault. */
+Val *call_items(Call *call, size_t count);
+
+#endif

@@ -1,0 +1,205 @@
+/* Built-in functions on what a value is: its type and its contents. */
+#include <math.h>
+
+#include "lang/builtin/builtin.h"
+
+enum { MOST_TENSOR_BYTES = 1 << 30 };
+
+/* A number counts as a scalar. */
+static const Type *type_of(Call *call, Val value)
+{
+    if (value.kind == VAL_TENSOR)
+        return type_of_tensor(call->arena, value.tensor);
+    if (val_is_number(value))
+        return type_tensor(call->arena, DTYPE_UNKNOWN, 0, NULL);
+    if (value.kind == VAL_TYPE)
+        return value.type;
+    return value.kind != VAL_OP && call_node(call, &value) ? graph_type(call->graph, value.id) : NULL;
+}
+
+static Val list_of_dims(Call *call, const Dim *dims, size_t count)
+{
+    Val *items = call_items(call, count);
+    for (size_t i = 0; items && i < count; i++)
+        items[i] = val_dim(dims[i]);
+    return items ? val_list(items, count) : UNKNOWN;
+}
+
+static Val shape(Call *call)
+{
+    const Type *type = type_of(call, call->args[0]);
+    return type_rank(type) == RANK_UNKNOWN ? UNKNOWN : list_of_dims(call, type->dims, (size_t)type->rank);
+}
+
+static Val rank(Call *call)
+{
+    int32_t count = type_rank(type_of(call, call->args[0]));
+    return count == RANK_UNKNOWN ? UNKNOWN : val_int(count);
+}
+
+static Val dtype(Call *call)
+{
+    return val_dtype(type_dtype(type_of(call, call->args[0])));
+}
+
+static Val size(Call *call)
+{
+    Val dims = shape(call), total = val_int(1);
+    for (uint32_t i = 0; dims.kind == VAL_LIST && i < dims.count; i++)
+        total = operators_binary(call, BINARY_MULTIPLY, total, dims.items[i]);
+    return dims.kind == VAL_LIST ? total : UNKNOWN;
+}
+
+/* What inference has followed of a value that is not constant. */
+static Val contents(Call *call, const Type *type)
+{
+    if (!type || !type->contents)
+        return UNKNOWN;
+    Val list = list_of_dims(call, type->contents, (size_t)type_count(type));
+    for (uint32_t i = 0; type->dtype == DTYPE_BOOL && i < list.count; i++)
+        ((Val *)list.items)[i] = list.items[i].kind == VAL_INT ? val_bool(list.items[i].integer) : UNKNOWN;
+    return type->rank || !list.count ? list : list.items[0];
+}
+
+static Val value(Call *call)
+{
+    Val given = call->args[0];
+    const Tensor *tensor = call_tensor(call, given);
+    if (!tensor)
+        return given.kind == VAL_NODE ? contents(call, graph_type(call->graph, given.id)) : given;
+    if (!tensor->rank)
+        return call_scalar(call, given);
+    return call_list(call, &given) ? given : UNKNOWN;
+}
+
+static Val known(Call *call)
+{
+    return val_bool(val_is_known(call->args[0]));
+}
+
+static Val holds(Call *call)
+{
+    return val_bool(is_true(call_truth(call, call->args[0])));
+}
+
+/* The number that every element of a constant is; `none` if they differ, or there are none. */
+static Val uniform(Call *call)
+{
+    const Tensor *tensor = call_tensor(call, call->args[0]);
+    if (!tensor || !dtype_is_numeric(tensor->dtype))
+        return UNKNOWN;
+    size_t width = dtype_bits(tensor->dtype) / 8;
+    bool same = tensor->count && memcmp(tensor->data, (char *)tensor->data + width, tensor->size - width) == 0;
+    return same ? val_of_element(tensor, 0) : NONE;
+}
+
+static Val is_finite(Call *call)
+{
+    Val given = call->args[0];
+    const Tensor *tensor = call_tensor(call, given);
+    if (!tensor)
+        return call_number(call, &given) ? val_bool(isfinite(val_real(given))) : UNKNOWN;
+    if (!dtype_is_float(tensor->dtype))
+        return dtype_is_numeric(tensor->dtype) ? val_bool(true) : UNKNOWN;
+    call->work += tensor->size / sizeof(Val);
+    return val_bool(tensor_is_finite(tensor));
+}
+
+/* A dtype, or a value's. */
+static DType dtype_argument(Call *call)
+{
+    return call->args[0].kind == VAL_DTYPE ? (DType)call->args[0].integer : type_dtype(type_of(call, call->args[0]));
+}
+
+static Val is_float(Call *call)
+{
+    DType given = dtype_argument(call);
+    return given ? val_bool(dtype_is_float(given)) : UNKNOWN;
+}
+
+static Val is_integer(Call *call)
+{
+    DType given = dtype_argument(call);
+    return given ? val_bool(dtype_is_integer(given)) : UNKNOWN;
+}
+
+static Val bits(Call *call)
+{
+    DType given = dtype_argument(call);
+    return given && given != DTYPE_STRING ? val_int(dtype_bits(given)) : UNKNOWN;
+}
+
+static bool fill(Call *call, Tensor *made, Val items, size_t *next, unsigned depth)
+{
+    if (call_tensor(call, items))
+        items = val_of_tensor(call->arena, call_tensor(call, items));
+    if (items.kind != VAL_LIST) {
+        if (items.kind == VAL_STRING && call->graph)
+            items = val_copy(&call->graph->arena, items);
+        return *next < made->count && val_store(made, (*next)++, items);
+    }
+    for (uint32_t i = 0; i < items.count; i++)
+        if (depth > MOST_LIST_NESTING || !fill(call, made, items.items[i], next, depth + 1))
+            return false;
+    return true;
+}
+
+static Val fill_tensor(Call *call, Tensor *made, Val items)
+{
+    size_t next = 0;
+    if (items.kind == VAL_STRING && made->dtype != DTYPE_STRING) {
+        if (items.count != made->size)
+            return call_fail(call, "the tensor has %zu bytes, not %u", made->size, items.count);
+        if (made->size)
+            memcpy(made->data, items.text, made->size);
+    } else if (items.kind != VAL_LIST && call_scalar(call, items).kind != VAL_NODE) {
+        for (; next < made->count; next++)
+            if (!fill(call, made, items, &(size_t){next}, 0))
+                return call_fail(call, "the element does not fit in %s", dtype_name(made->dtype));
+    } else if (!fill(call, made, items, &next, 0) || next != made->count) {
+        return call_fail(call, "the tensor needs %zu elements that fit in %s", made->count, dtype_name(made->dtype));
+    }
+    return (Val){VAL_TENSOR, .tensor = made};
+}
+
+/* Elements come as lists, nested or flat, as one number for all, or as raw bytes. With a bare dtype, the lists
+ * give the shape. */
+static Val tensor(Call *call)
+{
+    Val type = call->args[0], items = call->args[1];
+    if (!val_is_known(items) || type.kind == VAL_UNKNOWN || (type.kind == VAL_TYPE && type_count(type.type) < 0))
+        return UNKNOWN;
+    if (type.kind != VAL_TYPE && type.kind != VAL_DTYPE)
+        return call_misuse(call, "a type", type);
+    int64_t nesting[MOST_LIST_NESTING];
+    const int64_t *dims = type.kind == VAL_TYPE ? type.type->dims : nesting;
+    uint32_t axes = type.kind == VAL_TYPE ? (uint32_t)type.type->rank : 0;
+    for (Val inner = items; type.kind == VAL_DTYPE && inner.kind == VAL_LIST && axes < MOST_LIST_NESTING;
+         inner = inner.count ? inner.items[0] : NONE)
+        nesting[axes++] = inner.count;
+    DType element = dtype_argument(call);
+    size_t count, bytes;
+    if (!element || !tensor_measure(element, axes, dims, &count, &bytes) || bytes > MOST_TENSOR_BYTES)
+        return call_fail(call, "a tensor needs a dtype, and a size of at most %d bytes", MOST_TENSOR_BYTES);
+    Tensor *made = tensor_new(call->arena->heap, element, axes, dims);
+    vec_push(call->arena->heap, call->tensors, made);
+    call->work += bytes / sizeof(Val);
+    return fill_tensor(call, made, items);
+}
+
+const Builtin builtin_facts[] = {
+    {"bits", bits, 1, 1, READS_TYPES},
+    {"dtype", dtype, 1, 1, READS_TYPES},
+    {"holds", holds, 1, 1, 0},
+    {"is_finite", is_finite, 1, 1, 0},
+    {"is_float", is_float, 1, 1, READS_TYPES},
+    {"is_integer", is_integer, 1, 1, READS_TYPES},
+    {"known", known, 1, 1, 0},
+    {"rank", rank, 1, 1, READS_TYPES},
+    {"shape", shape, 1, 1, READS_TYPES},
+    {"size", size, 1, 1, READS_TYPES},
+    {"tensor", tensor, 2, 2, 0},
+    {"uniform", uniform, 1, 1, 0},
+    {"value", value, 1, 1, READS_TYPES},
+    {0},
+};

@@ -1,0 +1,251 @@
+#include "lang/builtin/operators.h"
+
+#include <math.h>
+
+#include "graph/equal.h"
+
+static Val integer_arithmetic(Call *call, Binary binary, int64_t a, int64_t b)
+{
+    int64_t result = 0;
+    bool overflow = false;
+    if (binary == BINARY_ADD) {
+        overflow = __builtin_add_overflow(a, b, &result);
+    } else if (binary == BINARY_SUBTRACT) {
+        overflow = __builtin_sub_overflow(a, b, &result);
+    } else if (binary == BINARY_MULTIPLY) {
+        overflow = __builtin_mul_overflow(a, b, &result);
+    } else if (b == 0) {
+        return call_fail(call, "division by zero");
+    } else if (b != -1) {
+        result = binary == BINARY_DIVIDE ? a / b : a % b;
+    } else if (binary == BINARY_DIVIDE) {
+        overflow = __builtin_sub_overflow((int64_t)0, a, &result);
+    }
+    return overflow && !call->wrapping ? call_fail(call, "integer overflow") : val_int(result);
+}
+
+static Val float_arithmetic(Call *call, Binary binary, double a, double b)
+{
+    if (b == 0 && (binary == BINARY_DIVIDE || binary == BINARY_REMAINDER))
+        return call_fail(call, "division by zero");
+    double result = binary == BINARY_ADD        ? a + b
+                    : binary == BINARY_SUBTRACT ? a - b
+                    : binary == BINARY_MULTIPLY ? a * b
+                    : binary == BINARY_DIVIDE   ? a / b
+                                                : fmod(a, b);
+    return isinf(result) && isfinite(a) && isfinite(b) ? call_fail(call, "float overflow") : val_float(result);
+}
+
+static Dim as_dim(Val number)
+{
+    return number.kind == VAL_DIM ? number.integer : number.kind == VAL_INT ? dim_of(number.integer) : DIM_UNKNOWN;
+}
+
+static Val dim_arithmetic(Call *call, Binary binary, Dim a, Dim b)
+{
+    DimTable *table = call->graph->dims;
+    if (b == 0 && (binary == BINARY_DIVIDE || binary == BINARY_REMAINDER))
+        return call_fail(call, "division by zero");
+    switch (binary) {
+    case BINARY_ADD: return val_dim(dim_add(table, a, b));
+    case BINARY_SUBTRACT: return val_dim(dim_sub(table, a, b));
+    case BINARY_MULTIPLY: return val_dim(dim_mul(table, a, b));
+    case BINARY_DIVIDE: return val_dim(dim_div(table, a, b));
+    default: return val_dim(dim_sub(table, a, dim_mul(table, dim_div(table, a, b), b)));
+    }
+}
+
+static Val concatenate(Call *call, Val a, Val b)
+{
+    if (a.kind == VAL_STRING) {
+        if (!call_string(call, &b) || !call_items(call, ((size_t)a.count + b.count) / sizeof(Val)))
+            return UNKNOWN;
+        char *text = arena_new(call->arena, char, (size_t)a.count + b.count);
+        for (uint32_t i = 0; i < a.count + b.count; i++)
+            text[i] = *(i < a.count ? &a.text[i] : &b.text[i - a.count]);
+        return val_string((Str){text, a.count + b.count});
+    }
+    Val *items = call_list(call, &a) && call_list(call, &b) ? call_items(call, (size_t)a.count + b.count) : NULL;
+    for (uint32_t i = 0; items && i < a.count + b.count; i++)
+        items[i] = i < a.count ? a.items[i] : b.items[i - a.count];
+    return items ? val_list(items, a.count + b.count) : UNKNOWN;
+}
+
+static Val arithmetic(Call *call, Binary binary, Val a, Val b)
+{
+    if (binary == BINARY_ADD && (a.kind == VAL_LIST || b.kind == VAL_LIST || a.kind == VAL_STRING))
+        return concatenate(call, a, b);
+    if (!call_number(call, &a) || !call_number(call, &b))
+        return UNKNOWN;
+    if (a.kind == VAL_DIM || b.kind == VAL_DIM)
+        return dim_arithmetic(call, binary, as_dim(a), as_dim(b));
+    if (a.kind == VAL_INT && b.kind == VAL_INT)
+        return integer_arithmetic(call, binary, a.integer, b.integer);
+    return float_arithmetic(call, binary, val_real(a), val_real(b));
+}
+
+/* Whether a < b for all values of the symbols, or for none. */
+static Val dim_less(const Call *call, Val a, Val b)
+{
+    int64_t least, most;
+    Dim difference = dim_sub(call->graph->dims, as_dim(b), as_dim(a));
+    if (difference == DIM_UNKNOWN)
+        return UNKNOWN;
+    dim_bounds(call->graph->dims, difference, &least, &most);
+    return least > 0 ? val_bool(true) : most <= 0 ? val_bool(false) : UNKNOWN;
+}
+
+static Val less(Call *call, Val a, Val b, bool or_equal)
+{
+    if (!call_number(call, &a) || !call_number(call, &b))
+        return UNKNOWN;
+    if (a.kind == VAL_DIM || b.kind == VAL_DIM)
+        return or_equal ? operators_not(dim_less(call, b, a)) : dim_less(call, a, b);
+    if (val_numbers_equal(a, b))
+        return val_bool(or_equal);
+    return val_bool(a.kind == VAL_INT && b.kind == VAL_INT ? a.integer < b.integer : val_real(a) < val_real(b));
+}
+
+static Val lists_equal(Call *call, Val a, Val b, unsigned depth);
+
+/* An operator that stands where a value should is a term without operands. */
+static bool is_nullary(const Graph *graph, NodeId node, OpId op)
+{
+    return graph_op(graph, node) == op && !equal_arity(graph, node) && !graph_has(graph, node, NODE_ATTRS);
+}
+
+static bool is_scalar_constant(const Call *call, Val value)
+{
+    return call_tensor(call, value) && !call_tensor(call, value)->rank && call_scalar(call, value).kind != VAL_UNKNOWN;
+}
+
+static Val equal_at(Call *call, Val a, Val b, unsigned depth)
+{
+    if (a.kind == VAL_UNKNOWN || b.kind == VAL_UNKNOWN)
+        return UNKNOWN;
+    if (a.kind == VAL_NONE || b.kind == VAL_NONE)
+        return val_bool(a.kind == b.kind);
+    if (b.kind == VAL_NODE && a.kind != VAL_NODE)
+        return equal_at(call, b, a, depth);
+    if (a.kind == VAL_NODE && b.kind == VAL_OP)
+        return val_bool(is_nullary(call->graph, a.id, b.id));
+    if (a.kind == VAL_NODE && b.kind == VAL_NODE && !(is_scalar_constant(call, a) && is_scalar_constant(call, b)))
+        return val_bool(equal_values(call->graph, call->arena, a.id, b.id, &call->work));
+    a = call_scalar(call, a);
+    b = call_scalar(call, b);
+    if (a.kind == VAL_UNKNOWN || b.kind == VAL_UNKNOWN)
+        return UNKNOWN;
+    if (call_tensor(call, a) && call_tensor(call, b))
+        return val_bool(tensor_equal(call_tensor(call, a), call_tensor(call, b)));
+    if (a.kind == VAL_LIST || b.kind == VAL_LIST)
+        return lists_equal(call, a, b, depth + 1);
+    if (call_tensor(call, a) || call_tensor(call, b))
+        return UNKNOWN; /* neither `c == 0` nor `c != 0` says anything of a constant with many elements */
+    if (a.kind == VAL_DIM || b.kind == VAL_DIM)
+        return operators_not(operators_or(dim_less(call, a, b), dim_less(call, b, a)));
+    return val_bool(val_is_number(a) && val_is_number(b) ? val_numbers_equal(a, b) : val_same(a, b));
+}
+
+static bool is_listlike(const Call *call, Val value)
+{
+    return value.kind == VAL_LIST || (call_tensor(call, value) && call_tensor(call, value)->rank == 1);
+}
+
+static Val lists_equal(Call *call, Val a, Val b, unsigned depth)
+{
+    if (depth > MOST_LIST_NESTING)
+        return call_fail(call, "lists are nested more than %d deep", MOST_LIST_NESTING);
+    if (!is_listlike(call, a) || !is_listlike(call, b))
+        return call_tensor(call, a) || call_tensor(call, b) ? UNKNOWN : val_bool(false);
+    if (!call_list(call, &a) || !call_list(call, &b))
+        return UNKNOWN;
+    Val equal = val_bool(a.count == b.count);
+    for (uint32_t i = 0; i < a.count && !is_false(equal); i++)
+        equal = operators_and(equal, equal_at(call, a.items[i], b.items[i], depth));
+    return equal;
+}
+
+Val operators_equal(Call *call, Val a, Val b)
+{
+    return equal_at(call, a, b, 0);
+}
+
+static Val contains(Call *call, Val item, Val list)
+{
+    if (list.kind == VAL_STRING) {
+        if (!call_string(call, &item))
+            return UNKNOWN;
+        for (uint32_t at = 0; at <= list.count; at++)
+            if (str_starts_with((Str){list.text + at, list.count - at}, val_text(item)))
+                return val_bool(true);
+        return val_bool(false);
+    }
+    if (!call_list(call, &list))
+        return UNKNOWN;
+    Val found = val_bool(false);
+    for (uint32_t i = 0; i < list.count && !is_true(found); i++)
+        found = operators_or(found, operators_equal(call, item, list.items[i]));
+    call->work += list.count;
+    return found;
+}
+
+Val operators_binary(Call *call, Binary binary, Val a, Val b)
+{
+    switch (binary) {
+    case BINARY_EQUAL: return operators_equal(call, a, b);
+    case BINARY_UNEQUAL: return operators_not(operators_equal(call, a, b));
+    case BINARY_LESS: return less(call, a, b, false);
+    case BINARY_LESS_EQUAL: return less(call, a, b, true);
+    case BINARY_GREATER: return less(call, b, a, false);
+    case BINARY_GREATER_EQUAL: return less(call, b, a, true);
+    case BINARY_IN: return contains(call, a, b);
+    default: return arithmetic(call, binary, a, b);
+    }
+}
+
+Val operators_negate(Call *call, Val a)
+{
+    if (!call_number(call, &a))
+        return UNKNOWN;
+    return a.kind == VAL_FLOAT ? val_stored_float(-a.real, (DType)a.count)
+                               : arithmetic(call, BINARY_SUBTRACT, val_int(0), a);
+}
+
+Val operators_index(Call *call, Val list, Val index)
+{
+    if (!call_list(call, &list) || !call_integer(call, &index))
+        return UNKNOWN;
+    int64_t at = index.integer < 0 ? index.integer + list.count : index.integer;
+    return at >= 0 && at < list.count ? list.items[at] : call_fail(call, "an index is out of range");
+}
+
+static bool slice_bound(Call *call, Val bound, int64_t count, int64_t least, int64_t *at)
+{
+    if (bound.kind == VAL_NONE)
+        return true;
+    if (!call_integer(call, &bound))
+        return false;
+    *at = bound.integer < 0 ? MAX(bound.integer + count, least) : MIN(bound.integer, count + least);
+    return true;
+}
+
+Val operators_slice(Call *call, Val list, Val start, Val end, Val step)
+{
+    if (step.kind == VAL_NONE)
+        step = val_int(1);
+    if (!call_list(call, &list) || !call_integer(call, &step))
+        return UNKNOWN;
+    if (step.integer == 0)
+        return call_fail(call, "a slice has a step of zero");
+    int64_t count = list.count, stride = MAX(MIN(step.integer, count + 1), -count - 1), least = stride < 0 ? -1 : 0;
+    int64_t from = stride < 0 ? count - 1 : 0, to = stride < 0 ? -1 : count;
+    if (!slice_bound(call, start, count, least, &from) || !slice_bound(call, end, count, least, &to))
+        return UNKNOWN;
+    int64_t length = MAX((to - from + stride + (stride < 0 ? 1 : -1)) / stride, 0);
+    if (stride == 1 || length == 0)
+        return val_list(length ? list.items + from : NULL, (size_t)length);
+    Val *items = call_items(call, (size_t)length);
+    for (int64_t i = 0; items && i < length; i++)
+        items[i] = list.items[from + i * stride];
+    return items ? val_list(items, (size_t)length) : UNKNOWN;
+}

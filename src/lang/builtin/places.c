@@ -1,0 +1,140 @@
+/* Built-in functions on where a value stands in the graph. */
+#include "graph/equal.h"
+#include "graph/uses.h"
+#include "lang/builtin/builtin.h"
+
+/* NO_NODE if the argument is unknown, or after a fault. */
+static NodeId subject(Call *call)
+{
+    Val value = call->args[0];
+    return call_node(call, &value) ? value.id : NO_NODE;
+}
+
+static Val list_of_nodes(Call *call, const NodeId *nodes, size_t count)
+{
+    Val *items = call_items(call, count);
+    for (size_t i = 0; items && i < count; i++)
+        items[i] = val_node(nodes[i]);
+    return items ? val_list(items, count) : UNKNOWN;
+}
+
+/* A captured value is also read wherever the value behind it is. */
+static Val uses(Call *call)
+{
+    NodeId value = subject(call);
+    if (!value)
+        return UNKNOWN;
+    int64_t count = graph_use_count(call->graph, value);
+    while (graph_op(call->graph, value) == OP_CAPTURE) {
+        value = graph_operand(call->graph, value, 0);
+        count += graph_use_count(call->graph, value) - 1;
+    }
+    return val_int(count);
+}
+
+static Val single_use(Call *call)
+{
+    return operators_equal(call, uses(call), val_int(1));
+}
+
+static Val users(Call *call)
+{
+    Graph *graph = call->graph;
+    NodeId value = subject(call);
+    if (!value)
+        return UNKNOWN;
+    NodeId *readers = arena_new(call->arena, NodeId, graph_use_count(graph, value));
+    size_t count = 0, distinct = 0;
+    graph_each_use (use, graph, value)
+        if (graph_op(graph, graph_user(graph, use)) != OP_RETURN)
+            readers[count++] = graph_reader(graph, use);
+    graph_sort_values(graph, readers, count);
+    for (size_t i = 0; i < count; i++)
+        if (i == 0 || readers[i] != readers[distinct - 1])
+            readers[distinct++] = readers[i];
+    return list_of_nodes(call, readers, distinct);
+}
+
+static Val is_output(Call *call)
+{
+    NodeId value = subject(call);
+    return value ? val_bool(graph_output_uses(call->graph, value) > 0) : UNKNOWN;
+}
+
+static Val name(Call *call)
+{
+    NodeId value = subject(call);
+    return value ? val_string(graph_name(call->graph, graph_uncaptured(call->graph, value))) : UNKNOWN;
+}
+
+static Val node_name(Call *call)
+{
+    NodeId value = subject(call);
+    return value ? val_string(graph_extra(call->graph, graph_producer(call->graph, value))->node_name) : UNKNOWN;
+}
+
+static Val parent(Call *call)
+{
+    NodeId value = subject(call);
+    if (!value || !graph_has(call->graph, value, NODE_ATTACHED))
+        return UNKNOWN;
+    const Region *region = graph_region_of(call->graph, value);
+    return region->kind == REGION_FUNCTION ? val_id(VAL_OP, region->function) : val_node(region->owner);
+}
+
+static Val operator_of(Call *call)
+{
+    if (call->args[0].kind == VAL_OP || call->args[0].kind == VAL_NONE)
+        return call->args[0];
+    NodeId value = subject(call);
+    if (!value)
+        return UNKNOWN;
+    OpId op = graph_op(call->graph, graph_producer(call->graph, value));
+    return op < OP_FIRST ? NONE : val_id(VAL_OP, op);
+}
+
+static Val inputs(Call *call)
+{
+    NodeId node = graph_producer(call->graph, subject(call));
+    if (!node)
+        return UNKNOWN;
+    size_t count = graph_op(call->graph, node) < OP_FIRST ? 0 : equal_arity(call->graph, node);
+    return list_of_nodes(call, graph_operands(call->graph, node), count);
+}
+
+static Val outputs(Call *call)
+{
+    NodeId node = graph_producer(call->graph, subject(call));
+    if (!node)
+        return UNKNOWN;
+    uint32_t count = graph_output_count(call->graph, node);
+    return list_of_nodes(call, count > 1 ? graph_extra(call->graph, node)->outputs : &node, count);
+}
+
+static Val is_pure(Call *call)
+{
+    NodeId value = subject(call);
+    return value ? val_bool(graph_is_pure(call->graph, value)) : UNKNOWN;
+}
+
+static Val opset(Call *call)
+{
+    Val domain = call->count ? call->args[0] : val_string(str_of(""));
+    return call_string(call, &domain) ? val_int(graph_domain_version(call->graph, val_text(domain))) : UNKNOWN;
+}
+
+const Builtin builtin_places[] = {
+    {"inputs", inputs, 1, 1, READS_GRAPH | READS_USES},
+    {"is_output", is_output, 1, 1, READS_GRAPH | READS_USES},
+    {"is_pure", is_pure, 1, 1, READS_GRAPH | READS_USES},
+    {"name", name, 1, 1, READS_GRAPH | READS_USES},
+    {"node_name", node_name, 1, 1, READS_GRAPH | READS_USES},
+    {"operator", operator_of, 1, 1, READS_GRAPH | READS_USES},
+    {"opset", opset, 0, 1, READS_GRAPH},
+    {"outputs", outputs, 1, 1, READS_GRAPH},
+    {"parent", parent, 1, 1, READS_GRAPH},
+    {"single_use", single_use, 1, 1, READS_GRAPH | READS_USES},
+    {"users", users, 1, 1, READS_GRAPH | READS_USES},
+    {"uses", uses, 1, 1, READS_GRAPH | READS_USES},
+    {0},
+};

@@ -1,0 +1,204 @@
+/* Finding rule files, and their `import` and `use`. */
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "lang/parse.h"
+#include "lang/resolve.h"
+
+enum { MOST_IMPORT_DEPTH = 100 };
+
+/* The imports that led to a file, innermost first. */
+typedef struct Trail {
+    const Module *module;
+    const Decl *import;
+    const struct Trail *outer;
+    unsigned depth;
+} Trail;
+
+static Module *find_loaded(const Program *program, const char *identity)
+{
+    vec_each (module, &program->modules)
+        if (strcmp((*module)->identity, identity) == 0)
+            return *module;
+    return NULL;
+}
+
+static void add_visible(Program *program, Module *module, const Module *other)
+{
+    vec_each (seen, &module->visible)
+        if (*seen == other)
+            return;
+    vec_push(program->heap, &module->visible, other);
+    module->is_strict |= other->is_strict;
+    module->is_broken |= other->is_broken;
+}
+
+static void use_domain(Program *program, const Decl *use, Str name, Diags *diags)
+{
+    int64_t version = use->right->value.integer;
+    vec_each (domain, &program->domains) {
+        if (!str_equal(domain->name, name))
+            continue;
+        if (domain->version != version)
+            diag_error(diags, use->span, "`%s` is already used at version %lld", use->name.data,
+                       (long long)domain->version);
+        return;
+    }
+    if (version < 1)
+        diag_error(diags, use->right->span, "a version counts from 1");
+    vec_push(program->heap, &program->domains, (Domain){name, version});
+}
+
+static void use(Program *program, Module *module, const Decl *decl, Diags *diags)
+{
+    Suggestion suggestion = {.wrong = decl->name};
+    for (const Dialect *const *dialect = program->dialects; dialect && *dialect; dialect++) {
+        suggestion_offer(&suggestion, str_of((*dialect)->name));
+        if (!str_is(decl->name, (*dialect)->name))
+            continue;
+        if (program->dialect && program->dialect != *dialect)
+            diag_error(diags, decl->span, "the dialect `%s` is already in use", program->dialect->name);
+        program->dialect = *dialect;
+        module->is_strict = true;
+        if (decl->right)
+            use_domain(program, decl, str_of(""), diags);
+        return;
+    }
+    if (decl->right) {
+        use_domain(program, decl, decl->name, diags);
+        return;
+    }
+    diag_error(diags, decl->span, "unknown dialect `%s`", decl->name.data);
+    if (!diag_suggest(diags, &suggestion))
+        diag_help(diags, "a domain of operators needs its version: `use %s 1`", decl->name.data);
+}
+
+static Module *find_module(Program *program, const char *name, const Trail *trail, Diags *diags);
+
+static void report_cycle(const Module *again, const Trail *trail, Diags *diags)
+{
+    diag_error(diags, trail->import->span, "a cycle of imports: `%s` is still being read", again->source.path);
+    for (const Trail *step = trail; step->module != again && step->outer; step = step->outer)
+        diag_note(diags, step->outer->import->span, "`%s` is imported here", step->module->source.path);
+    diag_help(diags, "move what both files need into a third one");
+}
+
+static void import(Program *program, Module *module, const Trail *trail, Diags *diags)
+{
+    const Module *other = NULL;
+    if (trail->depth > MOST_IMPORT_DEPTH)
+        diag_error(diags, trail->import->span, "imports are nested more than %d deep", MOST_IMPORT_DEPTH);
+    else
+        other = find_module(program, trail->import->name.data, trail, diags);
+    if (other && other->is_loading)
+        report_cycle(other, trail, diags);
+    if (!other || other->is_loading) {
+        module->is_broken = true;
+        return;
+    }
+    vec_each (visible, &other->visible)
+        add_visible(program, module, *visible);
+}
+
+static Module *add_module(Program *program, Source source, const char *identity, bool is_builtin, const Trail *trail,
+                          Diags *diags)
+{
+    Module *module = arena_new(&program->arena, Module, 1);
+    *module = (Module){source, arena_str(&program->arena, path_stem(str_of(source.path))), identity, is_builtin,
+                       .is_loading = true};
+    vec_push(program->heap, &program->modules, module);
+    vec_push(program->heap, &module->visible, module);
+    size_t errors = diags->errors;
+    module->decls = parse_rules(&program->arena, &module->source, diags);
+    module->is_broken = diags->errors > errors;
+    expr_each (decl, module->decls) {
+        if (decl->kind == DECL_USE)
+            use(program, module, decl, diags);
+        if (decl->kind == DECL_IMPORT)
+            import(program, module, &(Trail){module, decl, trail, trail ? trail->depth + 1 : 1}, diags);
+    }
+    resolve_operators(program, module, diags);
+    resolve_names(program, module, diags);
+    resolve_steps(program, module, diags);
+    module->is_loading = false;
+    return module;
+}
+
+/* Leaves `*module` NULL, and returns an errno, if the file cannot be read. */
+static int load_file(Program *program, const char *path, const Trail *trail, Module **module, Diags *diags)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return errno == ENOTDIR ? ENOENT : errno;
+    const char *identity = arena_printf(&program->arena, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+    *module = find_loaded(program, identity);
+    Source source;
+    int error = *module ? 0 : parse_load_source(program->heap, path, &source);
+    if (!*module && !error)
+        *module = add_module(program, source, identity, false, trail, diags);
+    return error;
+}
+
+static Module *load_builtin(Program *program, Str folder, const char *name, const Trail *trail, Diags *diags)
+{
+    const char *extension = path_has_extension(name, ".rules") ? "" : ".rules";
+    const char *path = arena_printf(&program->arena, "%.*s%s%s", STR_ARG(folder), name, extension);
+    for (const BuiltinFile *file = program->library; file && file->path; file++) {
+        if (strcmp(file->path, path) != 0)
+            continue;
+        Module *module = find_loaded(program, path);
+        return module ? module : add_module(program, (Source){path, file->text}, path, true, trail, diags);
+    }
+    return NULL;
+}
+
+static void report_missing(Program *program, const char *name, int error, const Trail *trail, Diags *diags)
+{
+    if (trail)
+        diag_error(diags, trail->import->span, "cannot import `%s`: %s", name, strerror(error));
+    else
+        diag_error(diags, SPAN_OF_FILE(name), "cannot read the rules: %s", strerror(error));
+    Suggestion suggestion = {.wrong = str_of(name)};
+    for (const BuiltinFile *file = program->library; file && file->path; file++)
+        suggestion_offer(&suggestion, (Str){file->path, strlen(file->path) - (trail ? 0 : strlen(".rules"))});
+    if (!diag_suggest(diags, &suggestion) && trail)
+        diag_help(diags,
+                  "an import is looked for beside its file, then in each -I folder, then in the built-in library");
+}
+
+static Module *find_module(Program *program, const char *name, const Trail *trail, Diags *diags)
+{
+    Arena *arena = &program->arena;
+    Str folder = trail && name[0] != '/' ? path_folder(str_of(trail->module->source.path)) : str_of("");
+    bool from_library = trail && trail->module->is_builtin;
+    Module *module = from_library ? load_builtin(program, folder, name, trail, diags) : NULL;
+    int error = from_library
+                    ? ENOENT
+                    : load_file(program, arena_printf(arena, "%.*s%s", STR_ARG(folder), name), trail, &module, diags);
+    vec_each (include, &program->include_folders)
+        if (error == ENOENT && !from_library && name[0] != '/')
+            error = load_file(program, arena_printf(arena, "%s/%s", *include, name), trail, &module, diags);
+    /* A folder that happens to be called `onnx` does not hide the built-in set. */
+    if (!module && (error == ENOENT || error == EISDIR))
+        module = load_builtin(program, str_of(""), name, trail, diags);
+    if (!module)
+        report_missing(program, name, error, trail, diags);
+    return module;
+}
+
+const Module *program_load(Program *program, const char *name, Diags *diags)
+{
+    const Module *module = find_module(program, name, NULL, diags);
+    if (module)
+        vec_push(program->heap, &program->roots, module);
+    return module;
+}
+
+const Module *program_load_text(Program *program, const char *path, Str text, Diags *diags)
+{
+    Source source = {arena_str(&program->arena, str_of(path)).data, arena_str(&program->arena, text)};
+    const Module *module = add_module(program, source, "", false, NULL, diags);
+    vec_push(program->heap, &program->roots, module);
+    return module;
+}

@@ -1,0 +1,15 @@
+library_sources += files(
+  'builtin/builtin.c',
+  'builtin/call.c',
+  'builtin/facts.c',
+  'builtin/lists.c',
+  'builtin/numbers.c',
+  'builtin/operators.c',
+  'builtin/places.c',
+  'constant.c',
+  'load.c',
+  'program.c',
+  'resolve_names.c',
+  'resolve_operators.c',
+  'resolve_steps.c',
+)

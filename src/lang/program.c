@@ -1,0 +1,85 @@
+/* A program's definitions, and looking them up. */
+#include "lang/resolve.h"
+
+enum { DEFAULT_FOLD_LIMIT = 8192 };
+
+static const char *const native_names[NATIVE_COUNT] = {
+    [NATIVE_FOLD] = "fold", [NATIVE_CSE] = "cse", [NATIVE_INLINE] = "inline_functions", [NATIVE_DCE] = "dce"};
+
+#define DEFINE(Type, list)                                \
+    do {                                                  \
+        Type *made = arena_new(&program->arena, Type, 1); \
+        def = (Def *)made;                                \
+        def->index = (uint32_t)program->list.count;       \
+        vec_push(program->heap, &program->list, made);    \
+    } while (0)
+
+Def *program_define(Program *program, DeclKind kind, Str name, const Decl *decl, const Module *module)
+{
+    Def *def;
+    switch (kind) {
+    case DECL_RULE: DEFINE(Rule, rules); break;
+    case DECL_PASS: DEFINE(Pass, passes); break;
+    case DECL_PIPELINE: DEFINE(Pipeline, pipelines); break;
+    case DECL_OPTION: DEFINE(Option, options); break;
+    default: DEFINE(Def, callables); break;
+    }
+    *def = (Def){kind, name, decl, module, def->index, (uint32_t)program->defs.count};
+    vec_push(program->heap, &program->defs, def);
+    return def;
+}
+
+Step *program_step(Program *program, const Def *def)
+{
+    Step *step = arena_new(&program->arena, Step, 1);
+    if (def->kind == DECL_RULE) {
+        Pass *pass = (Pass *)program_define(program, DECL_PASS, def->name, NULL, def->module);
+        vec_push(program->heap, &pass->members, (Member){(const Rule *)def, NULL});
+        pass->state = STATE_RESOLVED;
+        def = &pass->def;
+    }
+    if (def->kind == DECL_PASS)
+        *step = (Step){STEP_PASS, .pass = (const Pass *)def};
+    else
+        *step = (Step){STEP_PIPELINE, .pipeline = (const Pipeline *)def};
+    return step;
+}
+
+Program *program_new(Heap *heap)
+{
+    Program *program = heap_new(heap, Program, 1);
+    program->heap = heap;
+    program->arena.heap = heap;
+    op_table_init(heap, &program->ops, NULL);
+    for (Native native = NATIVE_FOLD; native < NATIVE_COUNT; native++) {
+        Def *rule = program_define(program, DECL_RULE, str_of(native_names[native]), NULL, NULL);
+        ((Rule *)rule)->native = native;
+        program_step(program, rule);
+    }
+    ((Option *)program_define(program, DECL_OPTION, str_of("fold_limit"), NULL, NULL))->initial =
+        val_int(DEFAULT_FOLD_LIMIT);
+    return program;
+}
+
+const Def *program_lookup(const Program *program, const Module *module, Namespace space, Str name)
+{
+    vec_each (visible, &module->visible) {
+        uint32_t found = strmap_get(&(*visible)->names[space], name);
+        if (found)
+            return program->defs.items[found - 1];
+    }
+    for (Native native = NATIVE_FOLD; native < NATIVE_COUNT && space == NAMES_STEP; native++)
+        if (str_is(name, native_names[native]))
+            return &program->passes.items[native - NATIVE_FOLD]->def;
+    const Def *limit = &program->options.items[OPTION_FOLD_LIMIT]->def;
+    return space == NAMES_OPTION && str_equal(name, limit->name) ? limit : NULL;
+}
+
+void program_suggest(const Program *program, const Module *module, Namespace space, Suggestion *suggestion)
+{
+    (void)program;
+    vec_each (visible, &module->visible)
+        strmap_suggest(&(*visible)->names[space], suggestion);
+    for (Native native = NATIVE_FOLD; native < NATIVE_COUNT && space == NAMES_STEP; native++)
+        suggestion_offer(suggestion, str_of(native_names[native]));
+}

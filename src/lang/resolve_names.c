@@ -1,0 +1,54 @@
+#include "lang/constant.h"
+#include "lang/resolve.h"
+
+static Namespace namespace_of(DeclKind kind)
+{
+    switch (kind) {
+    case DECL_RULE: return NAMES_RULE;
+    case DECL_PASS:
+    case DECL_PIPELINE: return NAMES_STEP;
+    case DECL_FN:
+    case DECL_PATTERN: return NAMES_CALLABLE;
+    case DECL_OPTION: return NAMES_OPTION;
+    default: return NAMESPACE_COUNT;
+    }
+}
+
+/* A file may reuse the built-in library's names, so that the library can grow without breaking it, and each file
+ * has its own `default`. */
+static bool clashes(const Def *earlier, const Decl *decl, const Module *module)
+{
+    if (!earlier || !earlier->decl)
+        return false;
+    return earlier->module == module ||
+           !((earlier->module->is_builtin && !module->is_builtin) || str_is(decl->name, "default"));
+}
+
+static void define(Program *program, Module *module, Decl *decl, Diags *diags)
+{
+    Namespace space = namespace_of(decl->kind);
+    if (space == NAMESPACE_COUNT)
+        return;
+    const Def *earlier = program_lookup(program, module, space, decl->name);
+    Def *def = program_define(program, decl->kind, decl->name, decl, module);
+    decl->def = def->id;
+    if (clashes(earlier, decl, module)) {
+        diag_error(diags, decl->span, "`%s` is defined twice", decl->name.data);
+        diag_note(diags, earlier->decl->span, "it is first defined here");
+        diag_help(diags, "give one of them another name");
+    } else {
+        *strmap_at(program->heap, &module->names[space], decl->name) = def->id + 1;
+    }
+    if (decl->kind == DECL_OPTION)
+        constant_value(&(ConstantContext){&program->arena, diags, NULL, &program->ops}, decl->right,
+                       &((Option *)def)->initial);
+}
+
+void resolve_names(Program *program, Module *module, Diags *diags)
+{
+    expr_each (decl, module->decls) {
+        define(program, module, decl, diags);
+        expr_each (member, decl->body)
+            define(program, module, member, diags);
+    }
+}

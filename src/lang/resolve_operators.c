@@ -1,0 +1,239 @@
+#include "lang/constant.h"
+#include "lang/resolve.h"
+
+/* The compiler walks a rule by recursion. */
+enum { MOST_RULE_DEPTH = 3000 };
+
+typedef struct Resolver {
+    Program *program;
+    Module *module;
+    Diags *diags;
+} Resolver;
+
+static Op *op_at(const Resolver *resolver, OpId op)
+{
+    return &resolver->program->ops.ops.items[op];
+}
+
+static OpId intern(const Resolver *resolver, Str name, Span span)
+{
+    Program *program = resolver->program;
+    OpId id = op_intern(&program->arena, &program->ops, name);
+    if (!id)
+        diag_error(resolver->diags, span, "there are more than %d operators", OP_LIMIT);
+    else if (program->dialect && !(op_at(resolver, id)->flags & (OP_DECLARED | OP_IN_DIALECT)) &&
+             program->dialect->describe(op_at(resolver, id)))
+        op_at(resolver, id)->flags |= OP_IN_DIALECT;
+    return id;
+}
+
+static const Decl *declaration_of(const Resolver *resolver, OpId op)
+{
+    uint32_t found = intmap_get(&resolver->program->op_decls, op);
+    return found ? resolver->program->defs.items[found - 1]->decl : NULL;
+}
+
+static uint32_t read_flags(const Resolver *resolver, const Decl *decl)
+{
+    static const struct {
+        const char *name;
+        uint32_t flags;
+    } known[] = {{"commutative", OP_COMMUTATIVE},
+                 {"associative", OP_ASSOCIATIVE},
+                 {"impure", OP_IMPURE},
+                 {"effect", OP_EFFECT | OP_IMPURE},
+                 {"nofold", OP_NOFOLD}};
+    uint32_t flags = OP_DECLARED;
+    expr_each (word, decl->clauses) {
+        Suggestion suggestion = {.wrong = word->name};
+        uint32_t meaning = 0;
+        for (size_t i = 0; i < COUNT_OF(known); i++) {
+            meaning |= str_is(word->name, known[i].name) ? known[i].flags : 0;
+            suggestion_offer(&suggestion, str_of(known[i].name));
+        }
+        flags |= meaning;
+        if (meaning)
+            continue;
+        diag_error(resolver->diags, word->span, "`%.*s` is not a property of operators", STR_ARG(word->name));
+        if (!diag_suggest(resolver->diags, &suggestion))
+            diag_help(resolver->diags, "they are commutative, associative, impure, effect and nofold");
+    }
+    return flags;
+}
+
+static Op read_signature(const Resolver *resolver, const Decl *decl)
+{
+    Program *program = resolver->program;
+    Op op = {.name = decl->name, .flags = read_flags(resolver, decl), .most_outputs = ANY_COUNT};
+    Vec(Attr) defaults = {0};
+    expr_each (parameter, decl->parameters) {
+        bool wrapped = parameter->kind == EXPR_OPTIONAL || parameter->kind == EXPR_RUN;
+        if (parameter->kind == EXPR_KEY) {
+            Attr attr = {arena_str(&program->arena, parameter->name).data, NONE, NULL};
+            constant_value(&(ConstantContext){&program->arena, resolver->diags, NULL, &program->ops}, parameter->first,
+                           &attr.value);
+            vec_push(program->heap, &defaults, attr);
+        } else if ((wrapped ? parameter->first : parameter)->kind != EXPR_NAME || op.most_inputs == ANY_COUNT) {
+            diag_error(resolver->diags, parameter->span, "this cannot be a parameter of an operator");
+            diag_help(resolver->diags,
+                      "write inputs as `a`, `b?` and, last, `rest...`, and attributes as `key=default`");
+        } else {
+            op.most_inputs = parameter->kind == EXPR_RUN ? ANY_COUNT : op.most_inputs + 1;
+            op.least_inputs = wrapped ? op.least_inputs : op.most_inputs;
+        }
+    }
+    op.defaults = defaults.items;
+    op.default_count = (uint32_t)defaults.count;
+    if (op.flags & (OP_COMMUTATIVE | OP_ASSOCIATIVE) && (op.most_inputs < 2 || op.least_inputs > 2)) {
+        diag_error(resolver->diags, decl->span, "a commutative or associative operator takes two inputs");
+        diag_help(resolver->diags, "declare it as `op %s(a, b)`", decl->name.data);
+    }
+    return op;
+}
+
+static void declare(const Resolver *resolver, const Decl *decl)
+{
+    Program *program = resolver->program;
+    OpId id = intern(resolver, decl->name, decl->span);
+    if (!id)
+        return;
+    Op op = read_signature(resolver, decl), *old = op_at(resolver, id);
+    const Decl *earlier = declaration_of(resolver, id);
+    /* Files that are run one after the other may each declare what they use. */
+    bool agrees = earlier && earlier->span.source != decl->span.source && old->flags == op.flags &&
+                  old->least_inputs == op.least_inputs && old->most_inputs == op.most_inputs &&
+                  old->default_count == op.default_count;
+    for (uint32_t i = 0; agrees && i < op.default_count; i++)
+        agrees = strcmp(op.defaults[i].name, old->defaults[i].name) == 0 &&
+                 val_same(op.defaults[i].value, old->defaults[i].value);
+    if (agrees && decl->right && earlier->right)
+        agrees = str_equal(span_text(decl->right->span), span_text(earlier->right->span));
+    if (earlier && !agrees) {
+        diag_error(resolver->diags, decl->span, "the operator `%s` is declared twice", decl->name.data);
+        diag_note(resolver->diags, earlier->span, "it is first declared here");
+        diag_help(resolver->diags, "remove or rename one of them");
+    } else if (old->flags & OP_IN_DIALECT) {
+        diag_error(resolver->diags, decl->span, "`%s` is already an operator of `%s`", decl->name.data,
+                   program->dialect->name);
+        diag_help(resolver->diags, "give yours a domain, as in `my::%s`", decl->name.data);
+    } else if (!earlier || decl->right) {
+        *old = op;
+        uint32_t id_of_def = program_define(program, DECL_OP, decl->name, decl, resolver->module)->id;
+        *intmap_at(program->heap, &program->op_decls, id) = id_of_def + 1;
+    }
+}
+
+static bool is_allowed_domain(const Program *program, Str domain)
+{
+    vec_each (used, &program->domains)
+        if (domain.length && str_equal(used->name, domain))
+            return true;
+    return false;
+}
+
+static void report_unknown(const Resolver *resolver, const Expr *term)
+{
+    const Program *program = resolver->program;
+    Suggestion suggestion = {.wrong = term->name};
+    program->dialect->suggest_op(&suggestion);
+    vec_each (op, &program->ops.ops)
+        if (op->flags & OP_DECLARED)
+            suggestion_offer(&suggestion, op->name);
+    diag_error(resolver->diags, expr_head(term), "unknown operator `%.*s`", STR_ARG(term->name));
+    Str domain = op_domain(term->name);
+    if (domain.length)
+        diag_help(resolver->diags, "allow its domain with `use %.*s 1`", STR_ARG(domain));
+    else if (!diag_suggest(resolver->diags, &suggestion))
+        diag_help(resolver->diags, "declare it with `op`; a variable starts with a lower-case letter");
+}
+
+static void check_key(const Resolver *resolver, const Op *op, const Expr *key)
+{
+    Suggestion suggestion = {.wrong = key->name};
+    const char *name = arena_str(&resolver->program->arena, key->name).data;
+    if (op->flags & OP_IN_DIALECT && resolver->program->dialect->has_operand(op, name, &suggestion))
+        return;
+    for (uint32_t i = 0; i < op->default_count; i++) {
+        if (strcmp(op->defaults[i].name, name) == 0)
+            return;
+        suggestion_offer(&suggestion, str_of(op->defaults[i].name));
+    }
+    diag_error(resolver->diags, expr_head(key), "`%s` has no attribute `%s`", op->name.data, name);
+    if (!diag_suggest(resolver->diags, &suggestion))
+        diag_help(resolver->diags, op->flags & OP_DECLARED ? "add it, with a default, to the `op`"
+                                                           : "`..` in a pattern allows any attributes");
+}
+
+static void check_arguments(const Resolver *resolver, const Op *op, const Expr *term)
+{
+    uint32_t inputs = 0, keys = 0;
+    bool has_run = false;
+    expr_each (argument, term->first) {
+        if (argument->kind == EXPR_KEY)
+            check_key(resolver, op, argument);
+        keys += argument->kind == EXPR_KEY && op->flags & OP_IN_DIALECT; /* it may name an input */
+        has_run |= argument->kind == EXPR_RUN;
+        inputs += argument->kind != EXPR_KEY && argument->kind != EXPR_REST && argument->kind != EXPR_RUN;
+    }
+    bool too_few = !has_run && inputs + keys < op->least_inputs;
+    if (!too_few && inputs <= op->most_inputs)
+        return;
+    uint32_t bound = too_few ? op->least_inputs : op->most_inputs;
+    const char *hedge = op->least_inputs == op->most_inputs ? "" : too_few ? "at least " : "at most ";
+    diag_error(resolver->diags, term->span, "`%s` takes %s%u input%s, not %u", op->name.data, hedge, bound,
+               bound == 1 ? "" : "s", inputs);
+    diag_help(resolver->diags, too_few ? "add the missing inputs; in a pattern, `_` matches any value"
+                                       : "remove what is too much; attributes are written `key=value`");
+}
+
+static void resolve_tree(const Resolver *resolver, Expr *expr)
+{
+    expr_each (child, expr->first)
+        resolve_tree(resolver, child);
+    if (expr->kind != EXPR_TERM && expr->kind != EXPR_OPERATOR)
+        return;
+    expr->op = intern(resolver, expr->name, expr->span);
+    const Op *op = op_at(resolver, expr->op);
+    bool is_strict = resolver->module->is_strict;
+    if (op->flags & OP_DECLARED || (is_strict && op->flags & OP_IN_DIALECT)) {
+        if (expr->kind == EXPR_TERM)
+            check_arguments(resolver, op, expr);
+    } else if (is_strict && !is_allowed_domain(resolver->program, op_domain(expr->name))) {
+        report_unknown(resolver, expr);
+    }
+}
+
+static void resolve_list(const Resolver *resolver, Expr *list)
+{
+    expr_each (expr, list) {
+        if (expr->depth > MOST_RULE_DEPTH) {
+            diag_error(resolver->diags, expr->span, "this is nested more than %d deep", MOST_RULE_DEPTH);
+            *expr = (Expr){EXPR_LITERAL, .span = expr->span, .value = NONE, .next = expr->next};
+        }
+        resolve_tree(resolver, expr);
+    }
+}
+
+/* The two sides of a test are graph text, which is read when the test runs. */
+static void resolve_decls(const Resolver *resolver, const Decl *decls)
+{
+    expr_each (decl, decls) {
+        resolve_list(resolver, decl->parameters);
+        if (decl->kind == DECL_TEST)
+            continue;
+        resolve_list(resolver, decl->left);
+        resolve_list(resolver, decl->clauses);
+        resolve_list(resolver, decl->right);
+        resolve_decls(resolver, decl->body);
+        resolve_decls(resolver, decl->otherwise);
+    }
+}
+
+void resolve_operators(Program *program, Module *module, Diags *diags)
+{
+    Resolver resolver = {program, module, diags};
+    expr_each (decl, module->decls)
+        if (decl->kind == DECL_OP)
+            declare(&resolver, decl);
+    resolve_decls(&resolver, module->decls);
+}

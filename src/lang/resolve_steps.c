@@ -1,0 +1,258 @@
+#include "lang/resolve.h"
+
+enum { MOST_STEP_DEPTH = 200 };
+
+typedef struct Resolver {
+    Program *program;
+    Module *module;
+    Diags *diags;
+    Vec(const Def *) open; /* the passes and pipelines that are being resolved */
+    IntMap in_a_pass;      /* rules that some pass of the module names */
+} Resolver;
+
+static void resolve_pass(Resolver *resolver, Pass *pass);
+static Step *resolve_block(Resolver *resolver, const Decl *decls);
+
+static void report_cycle(Resolver *resolver, const Def *again, Span span)
+{
+    Writer chain = writer_to_memory(resolver->program->heap);
+    vec_each (def, &resolver->open)
+        if (*def == again || chain.length)
+            writer_printf(&chain, "%s -> ", (*def)->name.data);
+    diag_error(resolver->diags, span, "a cycle: %s%s", writer_contents(&chain).data, again->name.data);
+    diag_help(resolver->diags, "remove one link; to run passes in turn until they settle, use `repeat`");
+    writer_free(&chain);
+}
+
+/* Resolves a pass or a pipeline when it is first needed. False if it needs itself. */
+static bool complete(Resolver *resolver, Def *def, Span span)
+{
+    if (def->kind == DECL_RULE)
+        return true;
+    uint8_t *state = def->kind == DECL_PASS ? &((Pass *)def)->state : &((Pipeline *)def)->state;
+    if (*state == STATE_OPEN)
+        report_cycle(resolver, def, span);
+    else if (*state == STATE_NEW && resolver->open.count > MOST_STEP_DEPTH)
+        diag_error(resolver->diags, span, "passes and pipelines name each other more than %d deep", MOST_STEP_DEPTH);
+    else if (*state == STATE_NEW) {
+        *state = STATE_OPEN;
+        vec_push(resolver->program->heap, &resolver->open, def);
+        if (def->kind == DECL_PASS)
+            resolve_pass(resolver, (Pass *)def);
+        else
+            ((Pipeline *)def)->steps = resolve_block(resolver, def->decl->body);
+        resolver->open.count--;
+        *state = STATE_RESOLVED;
+    }
+    return *state == STATE_RESOLVED;
+}
+
+static const Def *find(Resolver *resolver, Namespace preferred, Str name, Span span)
+{
+    Program *program = resolver->program;
+    const Def *def = program_lookup(program, resolver->module, preferred, name);
+    const Def *other =
+        program_lookup(program, resolver->module, preferred == NAMES_RULE ? NAMES_STEP : NAMES_RULE, name);
+    if (!def || (other && other->module == resolver->module && def->module != resolver->module))
+        def = other;
+    if (def)
+        return complete(resolver, program->defs.items[def->id], span) ? def : NULL;
+    if (!resolver->module->is_broken) {
+        Suggestion suggestion = {.wrong = name};
+        program_suggest(program, resolver->module, NAMES_STEP, &suggestion);
+        program_suggest(program, resolver->module, NAMES_RULE, &suggestion);
+        diag_error(resolver->diags, span, "there is no rule, pass or pipeline `%.*s`", STR_ARG(name));
+        if (!diag_suggest(resolver->diags, &suggestion))
+            diag_help(resolver->diags, "define it, or import the file that does");
+    }
+    return NULL;
+}
+
+static uint32_t add_condition(Resolver *resolver, const Expr *expr, bool has_self)
+{
+    Program *program = resolver->program;
+    vec_push(program->heap, &program->conditions, (Condition){expr, resolver->module, has_self});
+    return (uint32_t)program->conditions.count - 1;
+}
+
+/* Which of two words a setting is. */
+static bool read_choice(Resolver *resolver, const Expr *setting, const char *first, const char *second)
+{
+    Str word = span_text(setting->first->span);
+    if (!str_is(word, first) && !str_is(word, second)) {
+        diag_error(resolver->diags, setting->first->span, "`%.*s` cannot be `%.*s`", STR_ARG(setting->name),
+                   STR_ARG(word));
+        diag_help(resolver->diags, "write `%s` or `%s`", first, second);
+    }
+    return str_is(word, second);
+}
+
+static void add_required(Resolver *resolver, Pass *pass, const Pass *required)
+{
+    vec_each (known, &pass->required)
+        if (*known == required)
+            return;
+    vec_push(resolver->program->heap, &pass->required, required);
+}
+
+static void read_required(Resolver *resolver, Pass *pass, const Expr *list)
+{
+    expr_each (item, list->kind == EXPR_LIST ? list->first : list) {
+        bool is_name = item->kind == EXPR_NAME || item->kind == EXPR_OPERATOR;
+        const Def *def = is_name ? find(resolver, NAMES_STEP, item->name, item->span) : NULL;
+        if (def && def->kind != DECL_PIPELINE) {
+            add_required(resolver, pass, program_step(resolver->program, def)->pass);
+        } else if (def || !is_name) {
+            diag_error(resolver->diags, item->span, "`requires` lists passes");
+            diag_help(resolver->diags, "write `requires=[fold, my_pass]`");
+        }
+    }
+}
+
+static void read_setting(Resolver *resolver, Pass *pass, const Expr *setting)
+{
+    Str key = setting->kind == EXPR_KEY ? setting->name : str_of("");
+    if (str_is(key, "order")) {
+        pass->order = read_choice(resolver, setting, "node_first", "rule_first") ? ORDER_RULE_FIRST : ORDER_NODE_FIRST;
+    } else if (str_is(key, "walk")) {
+        pass->walk = read_choice(resolver, setting, "forward", "backward") ? WALK_BACKWARD : WALK_FORWARD;
+    } else if (str_is(key, "once")) {
+        pass->once = read_choice(resolver, setting, "false", "true");
+    } else if (str_is(key, "requires")) {
+        read_required(resolver, pass, setting->first);
+    } else if (str_is(key, "where")) {
+        pass->where = add_condition(resolver, setting->first, true) + 1;
+    } else {
+        diag_error(resolver->diags, key.length ? expr_head(setting) : setting->span, "a pass has no such setting");
+        diag_help(resolver->diags, "the settings are order=, walk=, once=, requires=[...] and where=");
+    }
+}
+
+static void add_member(Resolver *resolver, Pass *pass, const Rule *rule, const Via *via)
+{
+    vec_push(resolver->program->heap, &pass->members, (Member){rule, via});
+}
+
+static bool has_member(const Pass *pass, const Rule *rule)
+{
+    vec_each (member, &pass->members)
+        if (member->rule == rule && !member->via)
+            return true;
+    return false;
+}
+
+static void include(Resolver *resolver, Pass *pass, const Pass *other)
+{
+    vec_each (member, &other->members) {
+        Via via = {other, member->via};
+        if (!has_member(pass, member->rule) && pass->members.count < UINT16_MAX)
+            add_member(resolver, pass, member->rule, arena_copy(&resolver->program->arena, &via, 1, sizeof via));
+    }
+    vec_each (required, &other->required)
+        add_required(resolver, pass, *required);
+}
+
+static void resolve_pass(Resolver *resolver, Pass *pass)
+{
+    expr_each (setting, pass->def.decl->parameters)
+        read_setting(resolver, pass, setting);
+    expr_each (decl, pass->def.decl->body) {
+        const Def *def = decl->kind == DECL_RULE ? resolver->program->defs.items[decl->def]
+                                                 : find(resolver, NAMES_RULE, decl->name, decl->span);
+        if (def && def->kind == DECL_RULE) {
+            add_member(resolver, pass, (const Rule *)def, NULL);
+        } else if (def && def->kind == DECL_PASS) {
+            include(resolver, pass, (const Pass *)def);
+        } else if (def) {
+            diag_error(resolver->diags, decl->span, "`%s` is a pipeline, and a pass holds only rules and passes",
+                       decl->name.data);
+            diag_help(resolver->diags, "name it in a pipeline instead");
+        }
+    }
+}
+
+static Step *resolve_step(Resolver *resolver, const Decl *decl)
+{
+    if (decl->kind == DECL_REFERENCE) {
+        const Def *def = find(resolver, NAMES_STEP, decl->name, decl->span);
+        return def ? program_step(resolver->program, def) : NULL;
+    }
+    Step *step = arena_new(&resolver->program->arena, Step, 1);
+    step->kind = decl->kind == DECL_REPEAT ? STEP_REPEAT : STEP_BRANCH;
+    step->decl = decl;
+    if (decl->kind == DECL_BRANCH)
+        step->condition = add_condition(resolver, decl->right, false);
+    step->body = resolve_block(resolver, decl->body);
+    step->otherwise = resolve_block(resolver, decl->otherwise);
+    return step;
+}
+
+static Step *resolve_block(Resolver *resolver, const Decl *decls)
+{
+    Step *first = NULL, **end = &first;
+    expr_each (decl, decls)
+        if ((*end = resolve_step(resolver, decl)))
+            end = &(*end)->next;
+    return first;
+}
+
+static bool is_loose(const Resolver *resolver, const Decl *decl)
+{
+    return decl->kind == DECL_RULE && !intmap_get(&resolver->in_a_pass, decl->def);
+}
+
+/* The module's own passes in order. That of its loose rules stands where the first of them does. */
+static Step *own_passes(Resolver *resolver, const Pass *loose)
+{
+    Step *first = NULL, **end = &first;
+    expr_each (decl, resolver->module->decls) {
+        bool starts_loose = loose && decl == loose->members.items[0].rule->def.decl;
+        if (decl->kind != DECL_PASS && !starts_loose)
+            continue;
+        *end = program_step(resolver->program, starts_loose ? &loose->def : resolver->program->defs.items[decl->def]);
+        end = &(*end)->next;
+    }
+    return first;
+}
+
+/* Gathers the rules that no pass of the file holds or names. */
+static const Pass *gather_loose(Resolver *resolver)
+{
+    Program *program = resolver->program;
+    Module *module = resolver->module;
+    expr_each (decl, module->decls) {
+        expr_each (member, decl->kind == DECL_PASS ? decl->body : NULL) {
+            const Def *rule = program_lookup(program, module, NAMES_RULE, member->name);
+            if (rule)
+                *intmap_at(program->heap, &resolver->in_a_pass, rule->id) = 1;
+        }
+    }
+    Pass *loose = NULL;
+    expr_each (decl, module->decls) {
+        if (!is_loose(resolver, decl))
+            continue;
+        if (!loose)
+            loose = (Pass *)program_define(program, DECL_PASS, module->name, NULL, module);
+        loose->state = STATE_RESOLVED;
+        vec_push(program->heap, &loose->members, (Member){(const Rule *)program->defs.items[decl->def], NULL});
+    }
+    const Def *taken = program_lookup(program, module, NAMES_STEP, module->name);
+    if (loose && (!taken || (taken->module && taken->module != module)))
+        *strmap_at(program->heap, &module->names[NAMES_STEP], module->name) = loose->def.id + 1;
+    return loose;
+}
+
+void resolve_steps(Program *program, Module *module, Diags *diags)
+{
+    Resolver resolver = {.program = program, .module = module, .diags = diags};
+    const Pass *loose = gather_loose(&resolver);
+    expr_each (decl, module->decls)
+        if (decl->kind == DECL_PASS || decl->kind == DECL_PIPELINE)
+            complete(&resolver, program->defs.items[decl->def], decl->span);
+    uint32_t preferred = strmap_get(&module->names[NAMES_STEP], str_of("default"));
+    const Def *pipeline = preferred ? program->defs.items[preferred - 1] : NULL;
+    module->steps =
+        pipeline && pipeline->kind == DECL_PIPELINE ? program_step(program, pipeline) : own_passes(&resolver, loose);
+    vec_free(program->heap, &resolver.open);
+    intmap_free(program->heap, &resolver.in_a_pass);
+}
