@@ -23,6 +23,7 @@ subdir('src/graph')
 subdir('src/lang')
 subdir('grammar')
 subdir('src/onnx')
+subdir('src/text')
 subdir('src/inspect')
 subdir('src/api')
 

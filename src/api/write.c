@@ -24,25 +24,14 @@ static bool is_onnx(Graph *graph, Diags *diags)
     return false;
 }
 
-static void clear_diags(void *diags)
-{
-    diag_clear(diags);
-}
-
-/* Why it is more than terms can say is of no interest here. */
-static bool try_terms(Graph *graph, Writer *out)
-{
-    Diags *unheard = heap_defer(graph->heap, sizeof(Diags), clear_diags);
-    unheard->heap.trap = graph->heap->trap;
-    return text_write_terms(graph, out, unheard);
-}
-
 static rg_status emit(Graph *graph, Writer *out, rg_format format, unsigned flags, Diags *diags)
 {
     TextOptions options = {.elide = flags & RG_ELIDE, .all_types = flags & RG_ALL_TYPES};
     switch (format) {
     case RG_FORMAT_TEXT:
-        if (!graph->is_terms || options.all_types || !try_terms(graph, out))
+        if (graph->is_terms && !options.all_types && !text_terms_obstacle(graph))
+            text_write_terms(graph, out, diags);
+        else
             text_write_graph(graph, out, options);
         return RG_OK;
     case RG_FORMAT_GRAPH: text_write_graph(graph, out, options); return RG_OK;

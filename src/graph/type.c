@@ -168,7 +168,7 @@ const Type *type_forget(Arena *arena, const DimTable *table, const Type *type, F
     return type_equal(&rest, type) ? type : arena_copy(arena, &rest, 1, sizeof rest);
 }
 
-static void write_tensor(Writer *out, const DimTable *table, const Type *type)
+static void write_tensor(Writer *out, const DimTable *table, const Type *type, DimWriter *write_dim)
 {
     writer_text(out, dtype_name(type->dtype));
     if (type->rank == RANK_UNKNOWN)
@@ -176,12 +176,12 @@ static void write_tensor(Writer *out, const DimTable *table, const Type *type)
     writer_char(out, '[');
     for (int32_t i = 0; i < type->rank; i++) {
         writer_text(out, i ? ", " : "");
-        dim_write(out, table, type->dims[i]);
+        write_dim(out, table, type->dims[i]);
     }
     writer_char(out, ']');
 }
 
-void type_write(Writer *out, const DimTable *table, const Type *type)
+void type_write_with(Writer *out, const DimTable *table, const Type *type, DimWriter *write_dim)
 {
     static const char *const kinds[] = {[TYPE_SEQUENCE] = "sequence(",
                                         [TYPE_OPTIONAL] = "optional(",
@@ -191,15 +191,20 @@ void type_write(Writer *out, const DimTable *table, const Type *type)
     if (!type) {
         writer_char(out, '?');
     } else if (type->kind == TYPE_TENSOR) {
-        write_tensor(out, table, type);
+        write_tensor(out, table, type, write_dim);
     } else {
         writer_text(out, kinds[type->kind]);
         if (type->kind == TYPE_MAP)
             writer_printf(out, "%s, ", dtype_name(type->dtype));
         if (type->kind == TYPE_SPARSE)
-            write_tensor(out, table, type);
+            write_tensor(out, table, type, write_dim);
         else if (type->kind != TYPE_OPAQUE)
-            type_write(out, table, type->element);
+            type_write_with(out, table, type->element, write_dim);
         writer_char(out, ')');
     }
+}
+
+void type_write(Writer *out, const DimTable *table, const Type *type)
+{
+    type_write_with(out, table, type, dim_write);
 }

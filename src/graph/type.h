@@ -57,5 +57,7 @@ const Type *type_copy(Arena *arena, const Type *type);
 
 /* As in graph text: `f32[N, 8]`, `f32` at an unknown rank, `?[2]`, `sequence(f32[2])`. */
 void type_write(Writer *out, const DimTable *table, const Type *type);
+typedef void DimWriter(Writer *out, const DimTable *table, Dim dim);
+void type_write_with(Writer *out, const DimTable *table, const Type *type, DimWriter *write_dim);
 
 #endif

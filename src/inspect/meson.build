@@ -1,7 +1,9 @@
 library_sources += files(
   'census.c',
+  'compare.c',
   'dump.c',
   'grid.c',
   'outline.c',
+  'rule_test.c',
   'status.c',
 )

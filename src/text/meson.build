@@ -1,0 +1,12 @@
+library_sources += files(
+  'dot.c',
+  'print.c',
+  'read.c',
+  'read_header.c',
+  'read_names.c',
+  'read_node.c',
+  'read_term.c',
+  'spell.c',
+  'write_graph.c',
+  'write_terms.c',
+)

@@ -1,0 +1,115 @@
+/* The names and declared types of values. */
+#include "lang/constant.h"
+#include "text/reader.h"
+
+static bool lies_in(Str text, const char *start)
+{
+    return (uintptr_t)start - (uintptr_t)text.data < text.length;
+}
+
+Str read_name(Reader *reader, const Expr *expr)
+{
+    return lies_in(reader->text, expr->name.data) ? expr->name : arena_str(&reader->graph->arena, expr->name);
+}
+
+NodeId read_find(const Reader *reader, Str name)
+{
+    NodeId value = NO_NODE;
+    for (const Scope *scope = reader->scope; scope && !value; scope = scope->outer)
+        value = strmap_get(&scope->names, name);
+    return value;
+}
+
+static void report_twice(Reader *reader, const Scope *scope, const Expr *name)
+{
+    diag_error(reader->diags, name->span, "`%.*s` is defined twice", STR_ARG(name->name));
+    vec_each (entry, &scope->names.entries) {
+        if (str_equal((Str){entry->key, entry->length}, name->name) && lies_in(reader->text, entry->key)) {
+            Span first = {name->span.source, (uint32_t)(entry->key - reader->text.data), entry->length};
+            diag_note(reader->diags, first, "it is first defined here");
+        }
+    }
+    diag_help(reader->diags, "a value never changes, so give this one another name");
+}
+
+bool read_define(Reader *reader, Scope *scope, const Expr *name, NodeId value)
+{
+    Graph *graph = reader->graph;
+    if (expr_is_name(name, "_"))
+        return true;
+    if (!name->name.length)
+        return read_failed(reader, name->span, "a name cannot be empty");
+    Str text = read_name(reader, name);
+    uint32_t *slot = strmap_at(graph->heap, &scope->names, text);
+    if (*slot) {
+        report_twice(reader, scope, name);
+        return false;
+    }
+    *slot = graph_uncaptured(graph, value);
+    if (!graph->infos[*slot].name)
+        graph_set_name(graph, *slot, text);
+    return true;
+}
+
+static NodeId report_undefined(Reader *reader, const Expr *name)
+{
+    Suggestion suggestion = {.wrong = name->name};
+    for (const Scope *scope = reader->scope; scope; scope = scope->outer)
+        strmap_suggest(&scope->names, &suggestion);
+    diag_error(reader->diags, name->span, "`%.*s` is not defined", STR_ARG(name->name));
+    if (!diag_suggest(reader->diags, &suggestion))
+        diag_help(reader->diags, reader->graph->is_terms && reader->side.like
+                                     ? "the expected terms can read only the inputs of the other side"
+                                     : "a value must be an input, or be defined above its readers");
+    return NO_NODE;
+}
+
+NodeId read_variable(Reader *reader, const Expr *name)
+{
+    Graph *graph = reader->graph;
+    NodeId value = read_find(reader, name->name);
+    if (expr_is_name(name, "_")) {
+        read_failed(reader, name->span, "`_` cannot be read");
+        diag_help(reader->diags, "an omitted input is `none`");
+        return NO_NODE;
+    }
+    if (!value) {
+        if (!graph->is_terms || reader->side.like || reader->function.region)
+            return report_undefined(reader, name);
+        value = graph_add_input(graph, MAIN_REGION);
+        if (!read_define(reader, &reader->main, name, value))
+            return NO_NODE;
+    }
+    return reader->scope->outer ? graph_capture(graph, reader->scope->region, value) : value;
+}
+
+bool read_type(Reader *reader, const Expr *expr, const Type **type)
+{
+    ConstantContext context = {&reader->graph->arena, reader->diags, reader->graph, NULL};
+    return constant_type(&context, expr, type);
+}
+
+static bool report_conflict(Reader *reader, const Type *known, Span span)
+{
+    Writer text = writer_to_memory(reader->graph->heap);
+    type_write(&text, reader->graph->dims, known);
+    diag_error(reader->diags, span, "this value already has the type `%s`", writer_contents(&text).data);
+    writer_free(&text);
+    return false;
+}
+
+/* A type that contradicts inference is no error here: models that do so exist, and the dialect warns of them. */
+bool read_declare(Reader *reader, NodeId value, const Type *type, Span span)
+{
+    Graph *graph = reader->graph;
+    value = graph_uncaptured(graph, value);
+    const Type *known = graph_constant(graph, value) ? graph_type(graph, value) : graph_extra(graph, value)->declared;
+    if (type_conflicts(graph->dims, known, type))
+        return report_conflict(reader, known, span);
+    if (graph_constant(graph, value))
+        return true;
+    graph_edit_extra(graph, value)->declared = known ? type_merge(&graph->arena, graph->dims, known, type) : type;
+    known = graph_type(graph, value);
+    graph_set_type(graph, value, known ? type_merge(&graph->arena, graph->dims, known, type) : type);
+    return true;
+}
