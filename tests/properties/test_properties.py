@@ -1,0 +1,165 @@
+"""Properties of the engine on random rules and graphs.
+
+$REGRAFT_CASES multiplies the number of cases, and $REGRAFT_SEED picks other ones.
+"""
+
+import json
+import os
+from collections import Counter
+from dataclasses import dataclass
+from itertools import count, islice
+from random import Random
+
+import pytest
+from plain_graph import DECLARATIONS, graph_text, parse_graph, structure
+from plain_rewrite import Rewriter, Undecided
+from random_graphs import random_graph
+from random_rules import random_rules
+
+CASES = round(25 * float(os.environ.get("REGRAFT_CASES", "1")))
+SEED = os.environ.get("REGRAFT_SEED", "0")
+
+# Rules with these features see only the term below a node.
+LOCAL = ["commutative", "optional", "runs", "either", "attributes", "dynamic", "outputs", "conditions"]
+EVERYTHING = [*LOCAL, "nested", "effects", "uses", "chains", "roots"]
+FAMILIES = {
+    "plain": [],
+    "commutative": ["commutative", "conditions"],
+    "optional": ["optional", "either", "conditions"],
+    "runs": ["runs", "conditions"],
+    "attributes": ["attributes", "dynamic", "conditions"],
+    "local": LOCAL,
+    "many plain": ["many"],
+    "many": ["many", *LOCAL],
+    "normal": ["normal", "conditions"],
+    "local normal": ["normal", *LOCAL],
+    "nested": [*LOCAL, "nested"],
+    "effects": [*LOCAL, "effects", "nested"],
+    "uses": ["commutative", "conditions", "uses", "nested"],
+    "chains": ["commutative", "conditions", "chains"],
+    "roots": ["roots"],
+    "everything": EVERYTHING,
+    "tangled": [*EVERYTHING, "tangled", "normal"],
+}
+TERM_FAMILIES = ["plain", "commutative", "optional", "runs", "attributes", "local", "many plain", "many"]
+NORMAL_FAMILIES = ["normal", "local normal"]
+GRAPH_FAMILIES = ["uses", "chains", "roots", "everything"]
+
+
+@dataclass(frozen=True)
+class Mode:
+    rule_first: bool = False
+    backward: bool = False
+    once: bool = False
+
+    @property
+    def options(self):
+        order, walk = "rule-first" if self.rule_first else "node-first", "backward" if self.backward else "forward"
+        return ["--order", order, "--walk", walk] + ["--once"] * self.once
+
+
+FIXED_POINTS = [Mode(rule_first, backward) for rule_first in (False, True) for backward in (False, True)]
+SWEEPS = [Mode(mode.rule_first, mode.backward, True) for mode in FIXED_POINTS]
+
+
+@dataclass
+class Outcome:
+    text: str
+    fired: Counter
+
+
+class Case:
+    def __init__(self, seed, family):
+        rng = Random(seed)
+        self.seed = seed
+        self.rules = random_rules(rng, FAMILIES[family])
+        self.graph = random_graph(rng, FAMILIES[family], self.rules)
+        self.rule_text = DECLARATIONS + "".join(f"{rule}\n" for rule in self.rules)
+        self.graph_text = graph_text(self.graph)
+
+    def __str__(self):
+        return f"seed {self.seed}\n{self.rule_text}{self.graph_text}"
+
+
+def cases(family, *salt):
+    return (Case(f"{SEED} {family} {salt} {number}", family) for number in count())
+
+
+def predicted(family, mode):
+    """Cases that the plain rewriter has run, so that their `graph` is the result, each with what fired."""
+    for case in islice(cases(family, mode), 4 * CASES):
+        rewriter = Rewriter(case.rules, case.graph)
+        try:
+            rewriter.run(mode.rule_first, mode.backward, mode.once)
+        except Undecided:
+            continue
+        yield case, rewriter.fired
+
+
+@pytest.fixture
+def engine(regraft, tmp_path):
+    """Runs a case, with the sanity check after every rewrite unless it is to be unobserved. None if it loops."""
+
+    def run(case, *options, text=None, check=True):
+        (tmp_path / "case.rules").write_text(case.rule_text)
+        (tmp_path / "case.graph").write_text(text or case.graph_text)
+        arguments = ["run", "-r", "case.rules", "case.graph", "--to", "graph", "--report", "report.json"]
+        done = regraft(*arguments, "--max-rewrites", 1000, *options, *["--check-each"] * check, code=None, cwd=tmp_path)
+        assert done.returncode in (0, 3), f"{case}{done.stderr}"
+        [report] = json.loads((tmp_path / "report.json").read_text())["files"]
+        fired = Counter({name: counts["fired"] for name, counts in report["rules"].items()})
+        return None if done.returncode else Outcome(done.stdout, +fired)
+
+    return run
+
+
+def assert_exercised(firings):
+    """Most cases must have counted, and in most of them several rules must have fired."""
+    assert len(firings) >= CASES * 0.6
+    assert sum(len(fired) > 1 for fired in firings) >= len(firings) * 0.4
+
+
+def label(value):
+    return " ".join(value.options[1::2] + value.options[4:]) if isinstance(value, Mode) else value
+
+
+@pytest.mark.parametrize(
+    ("family", "mode"),
+    [(family, Mode()) for family in [*TERM_FAMILIES, *NORMAL_FAMILIES, "nested", "effects"]]
+    + [(family, mode) for family in ["local", "many", "effects"] for mode in FIXED_POINTS[1:]]
+    + [(family, mode) for family in ["local", "effects", *GRAPH_FAMILIES] for mode in SWEEPS],
+    ids=label,
+)
+def test_the_engine_agrees_with_the_plain_rewriter(engine, family, mode):
+    firings = []
+    for case, fired in islice(predicted(family, mode), CASES):
+        outcome = engine(case, *mode.options)
+        assert outcome, str(case)
+        assert structure(parse_graph(outcome.text)) == structure(case.graph), str(case)
+        assert outcome.fired == fired or family in NORMAL_FAMILIES, str(case)
+        firings.append(fired)
+    assert_exercised(firings)
+
+
+@pytest.mark.parametrize("mode", FIXED_POINTS, ids=label)
+@pytest.mark.parametrize("family", [*GRAPH_FAMILIES, "tangled"])
+def test_a_finished_pass_fires_nothing(engine, family, mode):
+    firings = []
+    for case in islice(cases(family, mode), CASES):
+        if outcome := engine(case, *mode.options):
+            again = engine(case, *mode.options, text=outcome.text)
+            assert again, str(case)
+            assert not again.fired, str(case)
+            assert structure(parse_graph(again.text)) == structure(parse_graph(outcome.text)), str(case)
+            firings.append(outcome.fired)
+    assert_exercised(firings)
+
+
+@pytest.mark.parametrize("family", [*TERM_FAMILIES, *NORMAL_FAMILIES, "effects", "everything"])
+def test_watching_a_run_does_not_change_it(engine, family):
+    firings = []
+    for case, _ in islice(predicted(family, Mode()), CASES):
+        unobserved = engine(case, check=False)
+        assert unobserved == engine(case, "--status"), str(case)
+        firings += [unobserved.fired] if unobserved else []
+    assert_exercised(firings)
