@@ -43,7 +43,7 @@
 %left LBRACKET OUTPUT.
 
 %token_class title NAME|OPERATOR.
-%token_class domain NAME|DOMAIN.
+%token_class domain NAME|DOMAIN|QUOTED.
 
 start ::= START_RULES decls.
 start ::= START_MEMBERS resumed decls.
@@ -154,6 +154,7 @@ target(E) ::= label(E).
 target(E) ::= label(N) COLON expr(T).                   { E = tree_infix(p, EXPR_TYPED, N, T); }
 label(E) ::= NAME(N).                                   { E = tree_named(p, EXPR_NAME, N, N.span, NO_EXPRS); }
 label(E) ::= OPERATOR(N).                               { E = tree_named(p, EXPR_OPERATOR, N, N.span, NO_EXPRS); }
+label(E) ::= LITERAL(N).                                { E = tree_literal(p, N.span, N.value); }
 label(E) ::= quoted(E).
 quoted(E) ::= QUOTED(N).                                { E = tree_named(p, EXPR_NAME, N, N.span, NO_EXPRS); E->quoted = true; }
 

@@ -198,9 +198,10 @@ static int read_word(Lexer *lexer, Token *token, int kind)
     }
     if (!lexer_starts_declaration(kind))
         return kind;
-    if (lexer->is_graph_text)
-        return kind == TK_USE && at_top && (peek(lexer, false) == TK_NAME || peek(lexer, false) == TK_DOMAIN) ? kind
-                                                                                                              : TK_NAME;
+    if (lexer->is_graph_text) {
+        int next = kind == TK_USE && at_top ? peek(lexer, false) : TK_END;
+        return next == TK_NAME || next == TK_DOMAIN || next == TK_QUOTED ? kind : TK_NAME;
+    }
     /* Such a word is a name where only a name can stand, and `op` wherever no operator follows. */
     bool is_name = lexer->previous == TK_GRAPH || lexer_starts_declaration(lexer->previous) ||
                    (kind == TK_OP && peek(lexer, true) != TK_OPERATOR);

@@ -20,7 +20,8 @@ typedef struct GraphSink {
     bool (*use)(void *context, const Decl *use);
     bool (*term)(void *context, const Expr *term);
     /* `head` is an EXPR_CALL or, for a local function, an EXPR_TERM: the graph's name and its inputs. An input is an
-     * EXPR_NAME, an EXPR_OPERATOR or an EXPR_TYPED of one, as is a statement's target; a parameter is an EXPR_KEY. */
+     * EXPR_NAME, an EXPR_OPERATOR or an EXPR_TYPED of one, as is a statement's target; a parameter is an EXPR_KEY.
+     * A literal may stand for a name: `none` is an omitted output. */
     bool (*begin)(void *context, const Expr *head);
     bool (*statement)(void *context, const Expr *assign);
     bool (*end)(void *context, const Expr *outputs); /* an EXPR_LIST, whose items may be EXPR_TYPED */
