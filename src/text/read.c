@@ -16,18 +16,18 @@ static bool is_name(const Expr *expr)
 static bool read_annotation(Reader *reader, const Expr *expr, const Type **type)
 {
     *type = NULL;
-    return expr->kind != EXPR_TYPED || read_type(reader, expr->first->next, type);
+    return expr->kind != EXPR_TYPED || reader_type(reader, expr->first->next, type);
 }
 
 static bool read_initial(Reader *reader, NodeId input, const Expr *expr, const Type *type)
 {
     Graph *graph = reader->graph;
     Val value;
-    if (!read_plain_value(reader, expr, &value))
+    if (!reader_plain_value(reader, expr, &value))
         return false;
     NodeId draft = operand_to_node(graph, value, type_dtype(type));
     if (!draft || (type_dtype(type) && graph_constant(graph, draft)->dtype != type->dtype))
-        return read_failed(reader, expr->span, "this is no constant of the input's type");
+        return reader_failed(reader, expr->span, "this is no constant of the input's type");
     graph_edit_extra(graph, input)->initial = tensor_retain(graph_constant(graph, draft));
     graph_release(graph, draft);
     return true;
@@ -48,13 +48,13 @@ static bool read_input(Reader *reader, const Expr *expr)
 {
     const Type *type;
     if (!is_name(untyped(expr)))
-        return read_failed(reader, expr->span, "an input is a name, perhaps with a type: `x: f32[N, 8]`");
+        return reader_failed(reader, expr->span, "an input is a name, perhaps with a type: `x: f32[N, 8]`");
     NodeId input = graph_add_input(reader->graph, reader->scope->region);
-    if (!read_define(reader, reader->scope, untyped(expr), input) || !read_annotation(reader, expr, &type))
+    if (!reader_define(reader, reader->scope, untyped(expr), input) || !read_annotation(reader, expr, &type))
         return false;
     if (reader->side.like && reader->scope == &reader->main)
         borrow_type(reader, input);
-    if (type && !read_declare(reader, input, type, expr->span))
+    if (type && !reader_declare(reader, input, type, expr->span))
         return false;
     return expr->kind != EXPR_TYPED || expr->count < 3 || read_initial(reader, input, expr_child(expr, 2), type);
 }
@@ -65,11 +65,11 @@ static bool read_parameter_default(Reader *reader, const Expr *key, Attr *parame
     Region *function = graph_region(graph, reader->scope->region);
     Val value;
     if (function->kind != REGION_FUNCTION) {
-        read_failed(reader, key->span, "only a local function has parameters");
+        reader_failed(reader, key->span, "only a local function has parameters");
         diag_help(reader->diags, "an input with a default has a type: `x: f32[] = 1.0`");
         return false;
     }
-    if (!read_plain_value(reader, key->first, &value))
+    if (!reader_plain_value(reader, key->first, &value))
         return false;
     function->parameters = parameters;
     parameters[function->parameter_count++] =
@@ -91,15 +91,15 @@ static bool assign(Reader *reader, const Expr *target, Val value, Span span)
     const Type *type;
     if (!read_annotation(reader, target, &type))
         return false;
-    NodeId node = read_constant(reader, value, type, span);
-    if (!node || (type && !read_declare(reader, node, type, target->span)))
+    NodeId node = reader_constant(reader, value, type, span);
+    if (!node || (type && !reader_declare(reader, node, type, target->span)))
         return false;
     target = untyped(target);
     if (is_name(target))
-        return read_define(reader, reader->scope, target, node);
+        return reader_define(reader, reader->scope, target, node);
     if (target->kind != EXPR_LITERAL || target->value.kind != VAL_NONE || reader->graph->infos[node].name ||
         graph_op(reader->graph, graph_producer(reader->graph, node)) < OP_FIRST)
-        return read_failed(reader, target->span, "a name, `_`, or `none` for an omitted output must stand here");
+        return reader_failed(reader, target->span, "a name, `_`, or `none` for an omitted output must stand here");
     graph_edit_extra(reader->graph, node)->omitted = true;
     return true;
 }
@@ -111,13 +111,13 @@ static bool read_statement(void *context, const Expr *statement)
     uint32_t count = statement->count - 1;
     const Expr *target = statement->first, *expr = expr_child(statement, count);
     Val value;
-    if (!read_term(reader, expr, count > 1 ? count : 0, &value))
+    if (!reader_term(reader, expr, count > 1 ? count : 0, &value))
         return false;
     if (count == 1)
         return assign(reader, target, value, expr->span);
     if ((expr->kind != EXPR_TERM && expr->kind != EXPR_OPERATOR) || graph->infos[value.id].name ||
         graph_output_count(graph, value.id) < count)
-        return read_failed(reader, expr->span, "several names need an operator with as many outputs");
+        return reader_failed(reader, expr->span, "several names need an operator with as many outputs");
     for (uint32_t i = 0; i < count; i++, target = target->next)
         if (!assign(reader, target, val_node(graph_output(graph, value.id, i)), expr->span))
             return false;
@@ -127,11 +127,11 @@ static bool read_statement(void *context, const Expr *statement)
 static NodeId read_output(Reader *reader, const Expr *expr, const Type *type)
 {
     Val value;
-    if (!read_term(reader, expr, 0, &value))
+    if (!reader_term(reader, expr, 0, &value))
         return NO_NODE;
-    NodeId node = read_constant(reader, value, type, expr->span);
+    NodeId node = reader_constant(reader, value, type, expr->span);
     if (node && val_is_number(value) && !type)
-        read_mark_vague(reader, node, VAGUE_DTYPE_AND_SHAPE);
+        reader_mark_vague(reader, node, VAGUE_DTYPE_AND_SHAPE);
     return node;
 }
 
@@ -140,7 +140,7 @@ static Str output_name(Reader *reader, const Expr *expr, NodeId value)
 {
     bool is_named =
         is_name(expr) && strmap_get(&reader->scope->names, expr->name) == graph_uncaptured(reader->graph, value);
-    return is_named ? read_name(reader, expr) : (Str){0};
+    return is_named ? reader_name(reader, expr) : (Str){0};
 }
 
 static bool read_outputs(Reader *reader, const Expr *list)
@@ -167,7 +167,7 @@ static bool read_outputs(Reader *reader, const Expr *list)
 
 static bool read_body(Reader *reader, const Expr *expr)
 {
-    graph_region(reader->graph, reader->scope->region)->name = read_name(reader, expr);
+    graph_region(reader->graph, reader->scope->region)->name = reader_name(reader, expr);
     if (!read_inputs(reader, expr->first))
         return false;
     expr_each (statement, expr_child(expr, 1)->first)
@@ -176,11 +176,11 @@ static bool read_body(Reader *reader, const Expr *expr)
     return read_outputs(reader, expr_child(expr, 2));
 }
 
-bool read_nested(Reader *reader, const Expr *expr, Val *value)
+bool reader_nested(Reader *reader, const Expr *expr, Val *value)
 {
     Scope *outer = reader->scope;
     if (outer->depth + 1 >= MOST_NESTING)
-        return read_failed(reader, expr->span, "graphs are nested too deeply");
+        return reader_failed(reader, expr->span, "graphs are nested too deeply");
     Scope scope = {graph_add_region(reader->graph, REGION_NESTED, outer->region), outer->depth + 1, .outer = outer};
     reader->scope = &scope;
     bool read = read_body(reader, expr);
@@ -193,9 +193,9 @@ bool read_nested(Reader *reader, const Expr *expr, Val *value)
 static bool read_bare_term(void *context, const Expr *term)
 {
     Reader *reader = context;
-    read_start(reader);
+    reader_start(reader);
     if (graph_region(reader->graph, MAIN_REGION)->result)
-        return read_failed(reader, term->span, "a bare term cannot follow a `graph`");
+        return reader_failed(reader, term->span, "a bare term cannot follow a `graph`");
     reader->graph->is_terms = true;
     NodeId value = read_output(reader, term, NULL);
     vec_push(reader->graph->heap, &reader->term_outputs, value);
@@ -206,15 +206,15 @@ static bool begin_function(Reader *reader, const Expr *head)
 {
     Graph *graph = reader->graph;
     if (head->kind != EXPR_TERM) {
-        read_failed(reader, expr_head(head), "there is already a main graph");
+        reader_failed(reader, expr_head(head), "there is already a main graph");
         diag_help(reader->diags, "the main graph comes first; a local function is named like an operator");
         return false;
     }
-    OpId op = read_operator(reader, head);
+    OpId op = reader_operator(reader, head);
     if (!op)
         return false;
     if ((*intmap_at(graph->heap, &reader->functions, op))++)
-        return read_failed(reader, expr_head(head), "this function is defined twice");
+        return reader_failed(reader, expr_head(head), "this function is defined twice");
     reader->function.region = graph_add_region(graph, REGION_FUNCTION, MAIN_REGION);
     reader->scope = &reader->function;
     graph_region(graph, reader->function.region)->function = op;
@@ -226,10 +226,10 @@ static bool begin_graph(void *context, const Expr *head)
 {
     Reader *reader = context;
     Graph *graph = reader->graph;
-    read_start(reader);
+    reader_start(reader);
     if ((graph->is_terms || graph_region(graph, MAIN_REGION)->result) && !begin_function(reader, head))
         return false;
-    graph_region(graph, reader->scope->region)->name = read_name(reader, head);
+    graph_region(graph, reader->scope->region)->name = reader_name(reader, head);
     return read_inputs(reader, head);
 }
 
@@ -245,7 +245,7 @@ static bool end_graph(void *context, const Expr *outputs)
 
 static bool use_domain(void *context, const Decl *use)
 {
-    return read_use(context, use);
+    return reader_use(context, use);
 }
 
 static void open_reader(Reader *reader, Graph *graph, const Source *source, const Program *program, Diags *diags)
@@ -262,7 +262,7 @@ static bool close_reader(Reader *reader, bool read, size_t earlier_errors)
     if (read) {
         if (graph->is_terms)
             graph_set_outputs(graph, MAIN_REGION, reader->term_outputs.items, (uint32_t)reader->term_outputs.count);
-        read_check_operators(reader);
+        reader_check_operators(reader);
         graph_finish(graph);
     }
     arena_free(&reader->scratch);
@@ -284,7 +284,7 @@ bool text_read(Graph *graph, const Source *source, const Program *program, Diags
     GraphSink sink = {&reader, use_domain, read_bare_term, begin_graph, read_statement, end_graph};
     bool read = parse_graph_text(graph->heap, source, &sink, diags);
     if (read && !graph->is_terms && !graph_region(graph, MAIN_REGION)->result)
-        read = read_failed(&reader, SPAN_OF_FILE(source->path), "there is no term and no graph");
+        read = reader_failed(&reader, SPAN_OF_FILE(source->path), "there is no term and no graph");
     return close_reader(&reader, read, errors);
 }
 
@@ -306,7 +306,7 @@ bool text_read_side(Graph *graph, const TextSide *side, const Program *program, 
     open_reader(&reader, graph, side->terms->span.source, program, diags);
     reader.side = *side;
     size_t errors = diags->errors;
-    read_start(&reader);
+    reader_start(&reader);
     if (side->like)
         graph->dims = side->like->dims;
     if (side->terms->kind == EXPR_GRAPH && !side->terms->next)

@@ -32,21 +32,21 @@ static bool unknown_dialect(Reader *reader, const Decl *use)
     return false;
 }
 
-bool read_use(Reader *reader, const Decl *use)
+bool reader_use(Reader *reader, const Decl *use)
 {
     Graph *graph = reader->graph;
     if (reader->has_started)
-        return read_failed(reader, use->span, "`use` must come before the graph");
+        return reader_failed(reader, use->span, "`use` must come before the graph");
     Val version = NONE;
-    if (use->right && !read_plain_value(reader, use->right, &version))
+    if (use->right && !reader_plain_value(reader, use->right, &version))
         return false;
     if (use->right && (version.kind != VAL_INT || version.integer < 1))
-        return read_failed(reader, use->right->span, "a version is a positive integer");
+        return reader_failed(reader, use->right->span, "a version is a positive integer");
     const Dialect *dialect = dialect_named(reader->program, use->name);
     if (!dialect && (!use->right || (!graph->dialect && !(reader->program && reader->program->dialect))))
         return unknown_dialect(reader, use);
     if (dialect && graph->dialect)
-        return read_failed(reader, use->span, "the graph already has a dialect");
+        return reader_failed(reader, use->span, "the graph already has a dialect");
     if (dialect)
         graph_set_dialect(graph, dialect);
     if (use->right)
@@ -54,7 +54,7 @@ bool read_use(Reader *reader, const Decl *use)
     return true;
 }
 
-void read_start(Reader *reader)
+void reader_start(Reader *reader)
 {
     Graph *graph = reader->graph;
     if (reader->has_started)
@@ -79,11 +79,11 @@ static void meet_operator(Reader *reader, OpId op, const Expr *expr)
         graph_set_domain(graph, domain, program_version(reader->program, domain, 1));
 }
 
-OpId read_operator(Reader *reader, const Expr *expr)
+OpId reader_operator(Reader *reader, const Expr *expr)
 {
     OpId op = graph_intern_op(reader->graph, expr->name);
     if (!op)
-        read_failed(reader, expr_head(expr), "there are too many different operators");
+        reader_failed(reader, expr_head(expr), "there are too many different operators");
     else if (op >= reader->first_reads.count || !reader->first_reads.items[op].source)
         meet_operator(reader, op, expr);
     return op;
@@ -112,7 +112,7 @@ static bool has_attribute(Reader *reader, const Op *op, Suggestion *key)
     return !(op->flags & OP_DECLARED);
 }
 
-bool read_check_operands(Reader *reader, OpId id, const Expr *term, uint32_t input_count)
+bool reader_check_operands(Reader *reader, OpId id, const Expr *term, uint32_t input_count)
 {
     const Op *op = &reader->graph->ops.ops.items[id];
     if (op->flags & (reader->side.strict ? OP_DECLARED | OP_IN_DIALECT : OP_DECLARED) &&
@@ -129,7 +129,7 @@ bool read_check_operands(Reader *reader, OpId id, const Expr *term, uint32_t inp
     return true;
 }
 
-bool read_check_outputs(Reader *reader, OpId id, Span span, int64_t count)
+bool reader_check_outputs(Reader *reader, OpId id, Span span, int64_t count)
 {
     const Op *op = &reader->graph->ops.ops.items[id];
     uint32_t most = MIN(op->most_outputs, MOST_OUTPUTS);
@@ -139,7 +139,7 @@ bool read_check_outputs(Reader *reader, OpId id, Span span, int64_t count)
     return count <= most;
 }
 
-void read_check_operators(Reader *reader)
+void reader_check_operators(Reader *reader)
 {
     const Graph *graph = reader->graph;
     for (OpId id = OP_FIRST; graph->dialect && id < reader->first_reads.count; id++) {

@@ -7,12 +7,12 @@ static bool lies_in(Str text, const char *start)
     return (uintptr_t)start - (uintptr_t)text.data < text.length;
 }
 
-Str read_name(Reader *reader, const Expr *expr)
+Str reader_name(Reader *reader, const Expr *expr)
 {
     return lies_in(reader->text, expr->name.data) ? expr->name : arena_str(&reader->graph->arena, expr->name);
 }
 
-NodeId read_find(const Reader *reader, Str name)
+NodeId reader_find(const Reader *reader, Str name)
 {
     NodeId value = NO_NODE;
     for (const Scope *scope = reader->scope; scope && !value; scope = scope->outer)
@@ -32,14 +32,14 @@ static void report_twice(Reader *reader, const Scope *scope, const Expr *name)
     diag_help(reader->diags, "a value never changes, so give this one another name");
 }
 
-bool read_define(Reader *reader, Scope *scope, const Expr *name, NodeId value)
+bool reader_define(Reader *reader, Scope *scope, const Expr *name, NodeId value)
 {
     Graph *graph = reader->graph;
     if (expr_is_name(name, "_"))
         return true;
     if (!name->name.length)
-        return read_failed(reader, name->span, "a name cannot be empty");
-    Str text = read_name(reader, name);
+        return reader_failed(reader, name->span, "a name cannot be empty");
+    Str text = reader_name(reader, name);
     uint32_t *slot = strmap_at(graph->heap, &scope->names, text);
     if (*slot) {
         report_twice(reader, scope, name);
@@ -64,12 +64,12 @@ static NodeId report_undefined(Reader *reader, const Expr *name)
     return NO_NODE;
 }
 
-NodeId read_variable(Reader *reader, const Expr *name)
+NodeId reader_variable(Reader *reader, const Expr *name)
 {
     Graph *graph = reader->graph;
-    NodeId value = read_find(reader, name->name);
+    NodeId value = reader_find(reader, name->name);
     if (expr_is_name(name, "_")) {
-        read_failed(reader, name->span, "`_` cannot be read");
+        reader_failed(reader, name->span, "`_` cannot be read");
         diag_help(reader->diags, "an omitted input is `none`");
         return NO_NODE;
     }
@@ -77,13 +77,13 @@ NodeId read_variable(Reader *reader, const Expr *name)
         if (!graph->is_terms || reader->side.like || reader->function.region)
             return report_undefined(reader, name);
         value = graph_add_input(graph, MAIN_REGION);
-        if (!read_define(reader, &reader->main, name, value))
+        if (!reader_define(reader, &reader->main, name, value))
             return NO_NODE;
     }
     return reader->scope->outer ? graph_capture(graph, reader->scope->region, value) : value;
 }
 
-bool read_type(Reader *reader, const Expr *expr, const Type **type)
+bool reader_type(Reader *reader, const Expr *expr, const Type **type)
 {
     ConstantContext context = {&reader->graph->arena, reader->diags, reader->graph, NULL};
     return constant_type(&context, expr, type);
@@ -99,7 +99,7 @@ static bool report_conflict(Reader *reader, const Type *known, Span span)
 }
 
 /* A type that contradicts inference is no error here: models that do so exist, and the dialect warns of them. */
-bool read_declare(Reader *reader, NodeId value, const Type *type, Span span)
+bool reader_declare(Reader *reader, NodeId value, const Type *type, Span span)
 {
     Graph *graph = reader->graph;
     value = graph_uncaptured(graph, value);

@@ -79,7 +79,7 @@ static NodeId append_literal(Reader *reader, NodeId draft)
     return append(reader, draft);
 }
 
-void read_mark_vague(Reader *reader, NodeId constant, Vagueness vagueness)
+void reader_mark_vague(Reader *reader, NodeId constant, Vagueness vagueness)
 {
     if (reader->side.vague)
         *intmap_at(reader->graph->heap, reader->side.vague, constant) = vagueness;
@@ -91,20 +91,21 @@ static NodeId draft_constant(Reader *reader, Val value, DType dtype, Span span)
     if (!draft && dtype)
         diag_error(reader->diags, span, "this is no constant of dtype `%s`", dtype_name(dtype));
     else if (!draft && value.kind == VAL_LIST)
-        read_failed(reader, span, "the items of a constant must be all numbers or all strings, in rows of one length");
+        reader_failed(reader, span,
+                      "the items of a constant must be all numbers or all strings, in rows of one length");
     else if (!draft)
         diag_error(reader->diags, span, "a node or a constant must stand here, not %s", val_kind_name(value.kind));
     return draft;
 }
 
-NodeId read_constant(Reader *reader, Val value, const Type *type, Span span)
+NodeId reader_constant(Reader *reader, Val value, const Type *type, Span span)
 {
     if (value.kind == VAL_NODE)
         return value.id;
     NodeId draft = draft_constant(reader, value, type_dtype(type), span);
     NodeId constant = draft ? append(reader, draft) : NO_NODE;
     if (constant && value.kind != VAL_TENSOR && !type_dtype(type))
-        read_mark_vague(reader, constant, VAGUE_DTYPE);
+        reader_mark_vague(reader, constant, VAGUE_DTYPE);
     return constant;
 }
 
@@ -122,7 +123,7 @@ static NodeId draft_directly(Reader *reader, OpId op, const Expr *term, const Va
         if (!draft)
             return NO_NODE;
         operands[i] = append_literal(reader, draft);
-        read_mark_vague(reader, operands[i], values[i].kind == VAL_TENSOR ? VAGUE_NOT : VAGUE_DTYPE);
+        reader_mark_vague(reader, operands[i], values[i].kind == VAL_TENSOR ? VAGUE_NOT : VAGUE_DTYPE);
     }
     while (count && !operands[count - 1])
         count--;
@@ -176,7 +177,7 @@ static void append_operands(Reader *reader, NodeId draft, const Recipe *recipe)
         operand = append_literal(reader, graph_retain(graph, operand));
         graph_set_operand(graph, draft, i, operand);
         if (guessed && (i >= recipe->input_count || recipe->inputs[i].kind != VAL_TENSOR))
-            read_mark_vague(reader, operand, VAGUE_DTYPE);
+            reader_mark_vague(reader, operand, VAGUE_DTYPE);
     }
 }
 
@@ -193,16 +194,16 @@ static NodeId draft_from_recipe(Reader *reader, Recipe recipe, const Expr *term,
     return draft;
 }
 
-NodeId read_node(Reader *reader, const Expr *term, const Val *values, uint32_t output_count)
+NodeId reader_node(Reader *reader, const Expr *term, const Val *values, uint32_t output_count)
 {
     Graph *graph = reader->graph;
     ArenaMark mark = arena_mark(&reader->scratch);
     uint32_t input_count = 0;
     expr_each (child, term->first)
         input_count += child->kind != EXPR_KEY;
-    OpId op = read_operator(reader, term);
-    if (!op || !read_check_operands(reader, op, term, input_count) ||
-        (output_count && !read_check_outputs(reader, op, expr_head(term), output_count)))
+    OpId op = reader_operator(reader, term);
+    if (!op || !reader_check_operands(reader, op, term, input_count) ||
+        (output_count && !reader_check_outputs(reader, op, expr_head(term), output_count)))
         return NO_NODE;
     NodeId draft =
         !graph->dialect && input_count == term->count

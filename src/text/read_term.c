@@ -2,14 +2,14 @@
 #include "lang/constant.h"
 #include "text/reader.h"
 
-bool read_plain_value(Reader *reader, const Expr *expr, Val *value)
+bool reader_plain_value(Reader *reader, const Expr *expr, Val *value)
 {
     if (expr->kind == EXPR_LITERAL) {
         *value = expr->value;
         return true;
     }
     if (expr->kind == EXPR_CALL && str_is(expr->name, "elided")) {
-        read_failed(reader, expr->span, "this was left out when the graph was printed");
+        reader_failed(reader, expr->span, "this was left out when the graph was printed");
         diag_help(reader->diags, "`regraft show` elides long tensors; a file written with `-o` keeps them");
         return false;
     }
@@ -40,8 +40,8 @@ static bool read_graphs(Reader *reader, const Expr *list, Val *value)
     *value = val_list(items, list->count);
     expr_each (item, list->first) {
         if (item->kind != EXPR_GRAPH)
-            return read_failed(reader, item->span, "a list of graphs holds nothing else");
-        if (!read_nested(reader, item, items++))
+            return reader_failed(reader, item->span, "a list of graphs holds nothing else");
+        if (!reader_nested(reader, item, items++))
             return false;
     }
     return true;
@@ -50,10 +50,10 @@ static bool read_graphs(Reader *reader, const Expr *list, Val *value)
 static bool read_attribute(Reader *reader, const Expr *expr, Val *value)
 {
     if (expr->kind == EXPR_GRAPH)
-        return read_nested(reader, expr, value);
+        return reader_nested(reader, expr, value);
     if (expr->kind == EXPR_LIST && expr->first && expr->first->kind == EXPR_GRAPH)
         return read_graphs(reader, expr, value);
-    return expr->kind == EXPR_DOLLAR ? read_parameter(reader, expr, value) : read_plain_value(reader, expr, value);
+    return expr->kind == EXPR_DOLLAR ? read_parameter(reader, expr, value) : reader_plain_value(reader, expr, value);
 }
 
 /* An upper-case word is a value's name if there is such a value, or if it is typed as a new input is. */
@@ -63,8 +63,8 @@ static bool is_variable(const Reader *reader, const Expr *expr, const Expr *pare
         return expr->kind == EXPR_NAME;
     if (span_text(expr->span).data[0] == '`')
         return false;
-    return read_find(reader, expr->name) || (parent && parent->kind == EXPR_TYPED && reader->graph->is_terms &&
-                                             !op_find(&reader->graph->ops, expr->name));
+    return reader_find(reader, expr->name) || (parent && parent->kind == EXPR_TYPED && reader->graph->is_terms &&
+                                               !op_find(&reader->graph->ops, expr->name));
 }
 
 static bool take_node(NodeId node, Val *value)
@@ -76,14 +76,14 @@ static bool take_node(NodeId node, Val *value)
 static bool read_leaf(Reader *reader, const Expr *expr, const Expr *parent, uint32_t output_count, Val *value)
 {
     if (is_variable(reader, expr, parent))
-        return take_node(read_variable(reader, expr), value);
+        return take_node(reader_variable(reader, expr), value);
     if (parent && parent->kind == EXPR_KEY)
         return read_attribute(reader, expr, value);
     if (expr->kind == EXPR_OPERATOR)
-        return take_node(read_node(reader, expr, NULL, output_count), value);
+        return take_node(reader_node(reader, expr, NULL, output_count), value);
     if (expr->kind == EXPR_GRAPH || expr->kind == EXPR_DOLLAR)
-        return read_failed(reader, expr->span, "this can only be the value of an attribute");
-    return read_plain_value(reader, expr, value);
+        return reader_failed(reader, expr->span, "this can only be the value of an attribute");
+    return reader_plain_value(reader, expr, value);
 }
 
 /* What was inferred for fewer outputs no longer holds. */
@@ -101,10 +101,10 @@ static bool select_output(Reader *reader, const Expr *expr, Val *value)
     Graph *graph = reader->graph;
     NodeId node = value->kind == VAL_NODE ? graph_producer(graph, graph_uncaptured(graph, value->id)) : NO_NODE;
     if (graph_op(graph, node) < OP_FIRST)
-        return read_failed(reader, expr->span, "only an operator has outputs to choose from");
+        return reader_failed(reader, expr->span, "only an operator has outputs to choose from");
     int64_t index = MIN(expr->value.integer, INT64_MAX - 1);
     if (index >= graph_output_count(graph, node)) {
-        if (!read_check_outputs(reader, graph_op(graph, node), expr->span, index + 1))
+        if (!reader_check_outputs(reader, graph_op(graph, node), expr->span, index + 1))
             return false;
         add_outputs(graph, node, (uint32_t)index + 1);
     }
@@ -123,13 +123,13 @@ static bool apply_type(Reader *reader, const Expr *typed, Val *value)
     const Expr *written = typed->first->next;
     const Type *type;
     if (written->next)
-        return read_failed(reader, written->next->span, "only an input of a `graph` can have a default");
-    if (!read_type(reader, written, &type) ||
-        !take_node(read_constant(reader, *value, type, typed->first->span), value))
+        return reader_failed(reader, written->next->span, "only an input of a `graph` can have a default");
+    if (!reader_type(reader, written, &type) ||
+        !take_node(reader_constant(reader, *value, type, typed->first->span), value))
         return false;
     if (is_typed_too_late(reader->graph, value->id))
-        return read_failed(reader, typed->span, "the type of an input must stand where the input is first read");
-    return read_declare(reader, value->id, type, written->span);
+        return reader_failed(reader, typed->span, "the type of an input must stand where the input is first read");
+    return reader_declare(reader, value->id, type, written->span);
 }
 
 /* Replaces the values of an expression's children by its own. */
@@ -142,7 +142,7 @@ static bool combine(Reader *reader, const Expr *expr, uint32_t output_count)
     }
     reader->values.count -= expr->count;
     NodeId node =
-        read_node(reader, expr, expr->count ? reader->values.items + reader->values.count : NULL, output_count);
+        reader_node(reader, expr, expr->count ? reader->values.items + reader->values.count : NULL, output_count);
     vec_push(reader->graph->heap, &reader->values, val_node(node));
     return node != NO_NODE;
 }
@@ -150,7 +150,7 @@ static bool combine(Reader *reader, const Expr *expr, uint32_t output_count)
 static bool enter(Reader *reader, const Expr *expr, const Expr *parent, uint32_t output_count)
 {
     if (expr->kind == EXPR_KEY && (!parent || parent->kind != EXPR_TERM))
-        return read_failed(reader, expr->span, "an attribute belongs among the operands of an operator");
+        return reader_failed(reader, expr->span, "an attribute belongs among the operands of an operator");
     if (expr->kind == EXPR_TERM || expr->kind == EXPR_OUTPUT || expr->kind == EXPR_TYPED || expr->kind == EXPR_KEY) {
         vec_push(reader->graph->heap, &reader->frames, (ReadFrame){expr, expr->first});
         return true;
@@ -161,7 +161,7 @@ static bool enter(Reader *reader, const Expr *expr, const Expr *parent, uint32_t
     return read;
 }
 
-bool read_term(Reader *reader, const Expr *expr, uint32_t output_count, Val *value)
+bool reader_term(Reader *reader, const Expr *expr, uint32_t output_count, Val *value)
 {
     size_t base = reader->frames.count;
     bool read = enter(reader, expr, NULL, output_count);

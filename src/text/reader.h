@@ -37,48 +37,48 @@ typedef struct Reader {
 
 /* read_header.c: dialects, domains and operators */
 
-bool read_use(Reader *reader, const Decl *use);
+bool reader_use(Reader *reader, const Decl *use);
 /* Settles the dialect and its version, once, before the first node. */
-void read_start(Reader *reader);
-OpId read_operator(Reader *reader, const Expr *expr);
+void reader_start(Reader *reader);
+OpId reader_operator(Reader *reader, const Expr *expr);
 /* Whether the operator can take this many inputs, and the attributes of `term`. */
-bool read_check_operands(Reader *reader, OpId op, const Expr *term, uint32_t input_count);
-bool read_check_outputs(Reader *reader, OpId op, Span span, int64_t count);
+bool reader_check_operands(Reader *reader, OpId op, const Expr *term, uint32_t input_count);
+bool reader_check_outputs(Reader *reader, OpId op, Span span, int64_t count);
 /* At the end: those that neither the dialect, a rule file nor a local function defines. */
-void read_check_operators(Reader *reader);
+void reader_check_operators(Reader *reader);
 
 /* read_names.c */
 
 /* The name, where it lasts as long as the graph. */
-Str read_name(Reader *reader, const Expr *expr);
+Str reader_name(Reader *reader, const Expr *expr);
 /* The value of this name in the current graph or one around it, not yet captured; else NO_NODE. */
-NodeId read_find(const Reader *reader, Str name);
-bool read_define(Reader *reader, Scope *scope, const Expr *name, NodeId value);
+NodeId reader_find(const Reader *reader, Str name);
+bool reader_define(Reader *reader, Scope *scope, const Expr *name, NodeId value);
 /* The value as the current graph sees it. Among bare terms, a new name is a new input. */
-NodeId read_variable(Reader *reader, const Expr *name);
-bool read_type(Reader *reader, const Expr *expr, const Type **type);
+NodeId reader_variable(Reader *reader, const Expr *name);
+bool reader_type(Reader *reader, const Expr *expr, const Type **type);
 /* Says that the value has this type. */
-bool read_declare(Reader *reader, NodeId value, const Type *type, Span span);
+bool reader_declare(Reader *reader, NodeId value, const Type *type, Span span);
 
 /* read_node.c: the results are attached to the current graph */
 
 /* Makes a constant of a literal or a tensor, of `type` if that is not NULL. A node stays as it is. */
-NodeId read_constant(Reader *reader, Val value, const Type *type, Span span);
+NodeId reader_constant(Reader *reader, Val value, const Type *type, Span span);
 /* `values` holds one for each child of `term`. */
-NodeId read_node(Reader *reader, const Expr *term, const Val *values, uint32_t output_count);
-void read_mark_vague(Reader *reader, NodeId constant, Vagueness vagueness);
+NodeId reader_node(Reader *reader, const Expr *term, const Val *values, uint32_t output_count);
+void reader_mark_vague(Reader *reader, NodeId constant, Vagueness vagueness);
 
 /* read_term.c */
 
-bool read_plain_value(Reader *reader, const Expr *expr, Val *value);
+bool reader_plain_value(Reader *reader, const Expr *expr, Val *value);
 /* A node, a literal, a tensor or `none`. `output_count` is that of the outermost node, or 0. */
-bool read_term(Reader *reader, const Expr *expr, uint32_t output_count, Val *value);
+bool reader_term(Reader *reader, const Expr *expr, uint32_t output_count, Val *value);
 
 /* read.c */
 
-bool read_nested(Reader *reader, const Expr *expr, Val *value);
+bool reader_nested(Reader *reader, const Expr *expr, Val *value);
 
-static inline bool read_failed(Reader *reader, Span span, const char *message)
+static inline bool reader_failed(Reader *reader, Span span, const char *message)
 {
     diag_error(reader->diags, span, "%s", message);
     return false;
