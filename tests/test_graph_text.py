@@ -97,6 +97,14 @@ def test_fresh_names_avoid_all_others(convert):
     assert written == "graph main(v1, v2) {\n  v3 = G(v1)\n  return F(v3, v3, v2)\n}\n"
 
 
+def test_numbered_names_are_told_apart(convert):
+    names = [f"{prefix}{number}" for prefix in ("n", "n0", "m1_") for number in range(1100)]
+    statements = "".join(f"  {name} = F({before}, x)\n" for before, name in zip(["x", *names], names, strict=False))
+    text = f"graph g(x) {{\n{statements}  return {names[-1]}\n}}\n"
+    assert convert(text).stdout == text
+    assert "`n1000` is defined twice" in convert(text.replace("n1001 =", "n1000 ="), code=1).stderr
+
+
 def test_an_output_keeps_its_name(convert):
     written = convert("graph g(x) { y = Neg(Neg(x)) return y }", rules=OPS).stdout
     assert written == "graph g(x) {\n  y = x\n  return y\n}\n"
@@ -149,7 +157,7 @@ def test_a_term_a_million_deep(convert, opening, closing):
     ("text", "place", "parts"),
     [
         ("graph g(value) { return F(valeu) }", "1:27", ["`valeu` is not defined", "did you mean `value`?"]),
-        ("graph g(x) { a = F(b) b = G(x) return a }", "1:20", ["`b` is not defined", "above its readers"]),
+        ("graph g(x) { a = F(late) late = G(x) return a }", "1:20", ["`late` is not defined", "above its readers"]),
         ("graph g(x) {\n a = F(x)\n a = G(x)\n return a }", "3:2", ["`a` is defined twice", "in.graph:2:2: note"]),
         ("graph g() { w = elided(f32[64]) return w }", "1:17", ["left out"]),
         ("graph g(x) { a, b = x return a }", "1:21", ["several names"]),

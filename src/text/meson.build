@@ -1,5 +1,6 @@
 library_sources += files(
   'dot.c',
+  'names.c',
   'print.c',
   'read.c',
   'read_header.c',

@@ -1,5 +1,6 @@
 /* Terms, written with an explicit stack since they may be very deep. */
 #include "graph/dialect.h"
+#include "graph/equal.h"
 #include "text/printer.h"
 
 Printer print_open(Graph *graph, Writer *out, bool elide)
@@ -182,12 +183,13 @@ static void open_node(Printer *printer, NodeId value)
     const Graph *graph = printer->speller.graph;
     NodeId node = graph_producer(graph, value);
     Str opening = opening_of(printer, graph_op(graph, node));
-    bool is_word = !graph_arity(graph, node) && !graph_has(graph, node, NODE_ATTRS) && node == value &&
+    uint32_t arity = equal_arity(graph, node);
+    bool is_word = !arity && !graph_has(graph, node, NODE_ATTRS) && node == value &&
                    !printer->spellings[graph_op(graph, node)].shadowed;
     writer_bytes(printer->speller.out, opening.data, opening.length - is_word);
     if (is_word)
         return;
-    PrintFrame frame = {node, 0, graph_output_index(graph, value), takes_literals(printer, node)};
+    PrintFrame frame = {node, 0, arity, graph_output_index(graph, value), takes_literals(printer, node)};
     vec_push(graph->heap, &printer->frames, frame);
 }
 
@@ -218,7 +220,7 @@ static void finish_frames(Printer *printer, size_t base)
     const Graph *graph = printer->speller.graph;
     while (printer->frames.count > base) {
         PrintFrame frame = vec_last(&printer->frames);
-        if (frame.next < graph_arity(graph, frame.node)) {
+        if (frame.next < frame.arity) {
             vec_last(&printer->frames).next++;
             if (frame.next)
                 writer_bytes(printer->speller.out, ", ", 2);

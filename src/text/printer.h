@@ -16,7 +16,7 @@ typedef struct OpSpelling {
 /* A node whose operands are being written; or, for NO_NODE, `next` parentheses to close. */
 typedef struct PrintFrame {
     NodeId node;
-    uint32_t next;
+    uint32_t next, arity;
     uint32_t output;
     bool bare; /* its constants can be literals */
 } PrintFrame;

@@ -139,7 +139,7 @@ static NodeId read_output(Reader *reader, const Expr *expr, const Type *type)
 static Str output_name(Reader *reader, const Expr *expr, NodeId value)
 {
     bool is_named =
-        is_name(expr) && strmap_get(&reader->scope->names, expr->name) == graph_uncaptured(reader->graph, value);
+        is_name(expr) && names_get(&reader->scope->names, expr->name) == graph_uncaptured(reader->graph, value);
     return is_named ? reader_name(reader, expr) : (Str){0};
 }
 
@@ -185,7 +185,7 @@ bool reader_nested(Reader *reader, const Expr *expr, Val *value)
     reader->scope = &scope;
     bool read = read_body(reader, expr);
     reader->scope = outer;
-    strmap_free(reader->graph->heap, &scope.names);
+    names_free(reader->graph->heap, &scope.names);
     *value = val_id(VAL_REGION, scope.region);
     return read;
 }
@@ -237,7 +237,7 @@ static bool end_graph(void *context, const Expr *outputs)
 {
     Reader *reader = context;
     bool read = read_outputs(reader, outputs);
-    strmap_free(reader->graph->heap, &reader->scope->names);
+    names_free(reader->graph->heap, &reader->scope->names);
     reader->function.region = MAIN_REGION;
     reader->scope = &reader->main;
     return read;
@@ -266,7 +266,7 @@ static bool close_reader(Reader *reader, bool read, size_t earlier_errors)
         graph_finish(graph);
     }
     arena_free(&reader->scratch);
-    strmap_free(graph->heap, &reader->main.names);
+    names_free(graph->heap, &reader->main.names);
     vec_free(graph->heap, &reader->term_outputs);
     vec_free(graph->heap, &reader->frames);
     vec_free(graph->heap, &reader->values);
@@ -295,7 +295,7 @@ static void borrow_inputs(Reader *reader)
     vec_each (input, &graph_region(like, MAIN_REGION)->inputs) {
         NodeId copy = graph_add_input(graph, MAIN_REGION);
         graph_set_name(graph, copy, graph_name(like, *input));
-        *strmap_at(graph->heap, &reader->main.names, graph_name(like, *input)) = copy;
+        *names_at(graph->heap, &reader->main.names, graph_name(like, *input)) = copy;
         borrow_type(reader, copy);
     }
 }

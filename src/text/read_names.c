@@ -16,18 +16,16 @@ NodeId reader_find(const Reader *reader, Str name)
 {
     NodeId value = NO_NODE;
     for (const Scope *scope = reader->scope; scope && !value; scope = scope->outer)
-        value = strmap_get(&scope->names, name);
+        value = names_get(&scope->names, name);
     return value;
 }
 
-static void report_twice(Reader *reader, const Scope *scope, const Expr *name)
+static void report_twice(Reader *reader, const Expr *name, Str first)
 {
     diag_error(reader->diags, name->span, "`%.*s` is defined twice", STR_ARG(name->name));
-    vec_each (entry, &scope->names.entries) {
-        if (str_equal((Str){entry->key, entry->length}, name->name) && lies_in(reader->text, entry->key)) {
-            Span first = {name->span.source, (uint32_t)(entry->key - reader->text.data), entry->length};
-            diag_note(reader->diags, first, "it is first defined here");
-        }
+    if (str_equal(first, name->name) && lies_in(reader->text, first.data)) {
+        Span place = {name->span.source, (uint32_t)(first.data - reader->text.data), (uint32_t)first.length};
+        diag_note(reader->diags, place, "it is first defined here");
     }
     diag_help(reader->diags, "a value never changes, so give this one another name");
 }
@@ -40,9 +38,9 @@ bool reader_define(Reader *reader, Scope *scope, const Expr *name, NodeId value)
     if (!name->name.length)
         return reader_failed(reader, name->span, "a name cannot be empty");
     Str text = reader_name(reader, name);
-    uint32_t *slot = strmap_at(graph->heap, &scope->names, text);
+    uint32_t *slot = names_at(graph->heap, &scope->names, text);
     if (*slot) {
-        report_twice(reader, scope, name);
+        report_twice(reader, name, graph_name(graph, *slot));
         return false;
     }
     *slot = graph_uncaptured(graph, value);
@@ -55,7 +53,7 @@ static NodeId report_undefined(Reader *reader, const Expr *name)
 {
     Suggestion suggestion = {.wrong = name->name};
     for (const Scope *scope = reader->scope; scope; scope = scope->outer)
-        strmap_suggest(&scope->names, &suggestion);
+        names_suggest(&scope->names, reader->graph, &suggestion);
     diag_error(reader->diags, name->span, "`%.*s` is not defined", STR_ARG(name->name));
     if (!diag_suggest(reader->diags, &suggestion))
         diag_help(reader->diags, reader->graph->is_terms && reader->side.like

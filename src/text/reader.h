@@ -3,13 +3,14 @@
 #define TEXT_READER_H
 
 #include "graph/operand.h"
+#include "text/names.h"
 #include "text/text.h"
 
 /* A graph that is being read. */
 typedef struct Scope {
     RegionId region;
     uint32_t depth;
-    StrMap names; /* to values, never to captures */
+    Names names; /* to values, never to captures */
     struct Scope *outer;
 } Scope;
 

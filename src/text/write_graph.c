@@ -1,12 +1,13 @@
 /* A graph as `graph` text: which values stand inline, what the others are called, and the statements. */
 #include "graph/dialect.h"
+#include "text/names.h"
 #include "text/printer.h"
 
 enum { MOST_INLINE_NODES = 4, ALIAS_WRITTEN = 1 << 30 };
 
 /* The names that a graph has taken, each with its value. */
 typedef struct Taken {
-    StrMap names;
+    Names names;
     const struct Taken *outer;
 } Taken;
 
@@ -128,9 +129,9 @@ static bool claim(GraphWriter *writer, Str name, NodeId value)
     if (!name.length || !value)
         return false;
     for (const Taken *outer = writer->taken->outer; outer; outer = outer->outer)
-        if (strmap_get(&outer->names, name))
+        if (names_get(&outer->names, name))
             return false;
-    uint32_t *owner = strmap_at(writer->graph->heap, &writer->taken->names, name);
+    uint32_t *owner = names_at(writer->graph->heap, &writer->taken->names, name);
     *owner = *owner ? *owner : value;
     return (*owner & ~(uint32_t)ALIAS_WRITTEN) == value;
 }
@@ -240,7 +241,7 @@ static void write_alias(GraphWriter *writer, Str name, NodeId value)
     if (!claim(writer, name, value) ||
         ((label == LABEL_WORD || label == LABEL_QUOTED) && str_equal(name, graph_name(writer->graph, value))))
         return;
-    uint32_t *owner = strmap_at(writer->graph->heap, &writer->taken->names, name);
+    uint32_t *owner = names_at(writer->graph->heap, &writer->taken->names, name);
     if (*owner & ALIAS_WRITTEN)
         return;
     *owner |= ALIAS_WRITTEN;
@@ -290,7 +291,7 @@ static void write_region(Printer *printer, RegionId id)
     writer->depth--;
     start_line(writer);
     writer_char(writer->out, '}');
-    strmap_free(graph->heap, &taken.names);
+    names_free(graph->heap, &taken.names);
     writer->taken = outer;
 }
 

@@ -72,7 +72,8 @@ static Tower *find_towers(const Graph *graph)
     Tower *towers = heap_new(graph->heap, Tower, graph->node_count);
     graph_each_node (node, graph, MAIN_REGION) {
         NodeId operand = graph_operand(graph, node, 0);
-        if (graph_arity(graph, node) != 1 || graph_has(graph, node, NODE_ATTRS) || graph_constant(graph, operand))
+        if (graph_arity(graph, node) != 1 || !operand || graph_has(graph, node, NODE_ATTRS) ||
+            graph_constant(graph, operand))
             continue;
         bool continues = towers[operand].length && graph_op(graph, operand) == graph_op(graph, node);
         towers[node] = continues ? (Tower){towers[operand].length + 1, towers[operand].base} : (Tower){1, operand};
