@@ -64,10 +64,14 @@ bool operator_run(const Operator *standard, Call *call, size_t most_bytes)
     return !call->failed;
 }
 
-static bool port_allows(const Schema *schema, SchemaRun ports, uint32_t index, DType dtype)
+/* `bound` holds the dtype that each type variable has had so far. */
+static bool port_allows(const Schema *schema, const SchemaPort *port, DType dtype, DType *bound)
 {
-    const SchemaPort *port = schema_port(ports, index);
-    return port && schema_allows_dtype(schema_types(schema, port), dtype);
+    if (!port || !schema_allows_dtype(schema_types(schema, port), dtype))
+        return false;
+    if (!bound[port->variable])
+        bound[port->variable] = dtype;
+    return bound[port->variable] == dtype;
 }
 
 /* Folding would hide that a node is invalid, and an unknown attribute might change what it means. */
@@ -75,17 +79,18 @@ static bool follows_schema(const Call *call)
 {
     const Schema *schema = schema_of(call->graph, graph_op(call->graph, call->node));
     const NodeExtra *extra = graph_extra(call->graph, call->node);
+    DType bound[SCHEMA_MOST_VARIABLES] = {0};
     for (uint32_t i = 0; i < extra->attr_count; i++)
         if (!schema_attr_named(schema, extra->attrs[i].name))
             return false;
     for (uint32_t i = 0; i < MAX(call->input_count, schema->least_inputs); i++) {
         const SchemaPort *port = schema_port(schema->inputs, i);
         const Tensor *tensor = call->tensors[i];
-        if (tensor ? !port_allows(schema, schema->inputs, i, tensor->dtype) : port && port->form != PORT_OPTIONAL)
+        if (tensor ? !port_allows(schema, port, tensor->dtype, bound) : port && port->form != PORT_OPTIONAL)
             return false;
     }
     for (uint32_t i = 0; i < call->output_count; i++)
-        if (!port_allows(schema, schema->outputs, i, call->out[i].dtype))
+        if (!port_allows(schema, schema_port(schema->outputs, i), call->out[i].dtype, bound))
             return false;
     return true;
 }

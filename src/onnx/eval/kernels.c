@@ -79,6 +79,12 @@ double *eval_reals_or(Call *call, uint32_t input, int64_t count, double otherwis
     return reals;
 }
 
+double *eval_reals_exactly(Call *call, uint32_t input, int64_t count)
+{
+    call_require(call, !call->tensors[input] || call->tensors[input]->count == (size_t)count);
+    return eval_reals_or(call, input, count, 0);
+}
+
 bool eval_store(Call *call, uint32_t output, const double *reals)
 {
     Tensor *result = call->results[output];

@@ -25,6 +25,10 @@ typedef enum Function {
     // clang-format on
 } Function;
 
+/* Other variants. A cell's is its number of gates. */
+typedef enum CellKind { CELL_RNN = 1, CELL_GRU = 3, CELL_LSTM = 4 } CellKind;
+typedef enum Taper { TAPER_HANN, TAPER_HAMMING, TAPER_BLACKMAN } Taper;
+
 /* unary.c, binary.c, cast.c */
 Kernel eval_unary, eval_gated, eval_binary, eval_clip, eval_where, eval_cast, eval_bit_cast;
 /* create.c */
@@ -37,6 +41,17 @@ Kernel eval_gather, eval_gather_elements, eval_gather_nd, eval_scatter_elements,
     eval_reverse_sequence;
 /* reduce.c */
 Kernel eval_reduce, eval_global_pool, eval_cumulate;
+/* search.c */
+Kernel eval_arg, eval_top_k, eval_non_zero, eval_compress, eval_unique, eval_non_max_suppression;
+/* window.c */
+Kernel eval_conv, eval_conv_transpose, eval_col2im, eval_pool, eval_max_unpool, eval_causal_conv;
+/* norm.c */
+Kernel eval_softmax, eval_layer_norm, eval_batch_norm, eval_group_norm, eval_mean_variance_norm, eval_lp_norm, eval_lrn,
+    eval_loss;
+/* sample.c */
+Kernel eval_resize, eval_grid_sample, eval_affine_grid;
+/* recurrent.c, attention.c, signal.c */
+Kernel eval_recurrent, eval_attention, eval_linear_attention, eval_rotary_embedding, eval_dft, eval_stft, eval_taper;
 /* quantize.c */
 Kernel eval_quantize, eval_dequantize, eval_dynamic_quantize, eval_pack;
 /* linear.c */
@@ -54,6 +69,8 @@ double *eval_reals(Call *call, uint32_t input);
 int64_t *eval_ints(Call *call, uint32_t input);
 /* The same for an input that must have `count` elements, or one to be repeated; an omitted one is all `otherwise`. */
 double *eval_reals_or(Call *call, uint32_t input, int64_t count, double otherwise);
+/* The same for one that must have `count` elements; an omitted one is all 0. */
+double *eval_reals_exactly(Call *call, uint32_t input, int64_t count);
 double *eval_zeros(Call *call, int64_t count);
 /* Rounds `reals` into a result, if the node has it. */
 bool eval_store(Call *call, uint32_t output, const double *reals);
@@ -74,6 +91,14 @@ static inline int64_t lane_start(Lanes lanes, int64_t lane)
     return lane / lanes.inner * lanes.length * lanes.inner + lane % lanes.inner;
 }
 
+static inline double eval_dot(const double *a, const double *b, int64_t count)
+{
+    double sum = 0;
+    for (int64_t i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
 /* What one family of kernels does for another */
 
 /* `alpha` and `beta` are the function's attributes. False if it is not a function of one real number. */
@@ -83,6 +108,9 @@ bool eval_combine_reals(Function function, double *a, const double *b, size_t co
 bool eval_combine_ints(Function function, DType dtype, int64_t *a, const int64_t *b, size_t count);
 /* Broadcasts `a` and `b` to the shape of `result`, which may be `a`. */
 bool eval_combine(Function function, const Tensor *a, const Tensor *b, Tensor *result);
+/* Softmax, LogSoftmax or Hardmax of at least one element, in place. As in their definitions, the terms of the sum have
+ * `dtype`. */
+void eval_softmax_lane(Function function, DType dtype, double *lane, int64_t length, int64_t step);
 /* Gathers `count` indices, which are in range, along the middle of `lanes`. */
 bool eval_take(const Tensor *from, Lanes lanes, const int64_t *indices, int64_t count, Tensor *result);
 /* Element i of each axis of the first result is element maps[axis][i] of the first input, or `fill` for -1. */

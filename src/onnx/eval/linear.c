@@ -75,17 +75,18 @@ bool eval_matmul(Call *call)
 bool eval_gemm(Call *call)
 {
     const Tensor *y = call->results[0], *c = call->tensors[2];
-    bool flip_a = call_int(call, "transA", 0), flip_b = call_int(call, "transB", 0);
+    bool flip_a = call_int(call, "transA", 0) && y->rank > 1, flip_b = call_int(call, "transB", 0);
     double alpha = call_real(call, "alpha", 1), beta = call_real(call, "beta", 1);
-    int64_t m = y->dims[0], n = y->dims[1], k = call->tensors[0]->dims[!flip_a];
+    int64_t m = y->rank > 1 ? y->dims[y->rank - 2] : 1, n = y->dims[y->rank - 1], k = call_dim(call, 0, -1 - flip_a);
     Walk walk;
     if (!eval_afford(call, (double)y->count * (double)k) || !sums_are_exact(call, (double)k + 1) ||
         (dtype_is_exact(y->dtype) && (alpha != 1 || beta != 1)) ||
         !walk_broadcast(&walk, c ? 2 : 1, (const Tensor *[]){y, c}))
         return false;
-    double *sums = eval_zeros(call, m * n), *bias = eval_reals(call, 2);
-    add_product(sums, (Matrix){eval_reals(call, 0), flip_a ? 1 : k, flip_a ? m : 1},
-                (Matrix){eval_reals(call, 1), flip_b ? 1 : n, flip_b ? k : 1}, m, k, n);
+    double *sums = eval_zeros(call, (int64_t)y->count), *a = eval_reals(call, 0), *bias = eval_reals(call, 2);
+    Matrix b = {eval_reals(call, 1), flip_b ? 1 : n, flip_b ? k : 1};
+    for (int64_t row = 0; row * n < (int64_t)y->count; row += m)
+        add_product(sums + row * n, (Matrix){a + row * k, flip_a ? 1 : k, flip_a ? m : 1}, b, m, k, n);
     while (walk_next(&walk)) {
         for (int64_t i = 0; i < walk.length; i++) {
             double *sum = &sums[walk.at[0] + i];

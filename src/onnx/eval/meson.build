@@ -1,4 +1,5 @@
 library_sources += files(
+  'attention.c',
   'binary.c',
   'cast.c',
   'create.c',
@@ -9,9 +10,15 @@ library_sources += files(
   'layout.c',
   'linear.c',
   'narrow.c',
+  'norm.c',
   'operators.c',
   'quantize.c',
+  'recurrent.c',
   'reduce.c',
+  'sample.c',
+  'search.c',
+  'signal.c',
   'unary.c',
   'walk.c',
+  'window.c',
 )

@@ -6,19 +6,6 @@
 #include "onnx/eval/walk.h"
 #include "onnx/shape/geometry.h"
 
-/* A walk over the input and the totals. */
-static void start_reduction(Walk *walk, const Tensor *x, uint32_t mask)
-{
-    int64_t kept[MOST_RANK], from[MOST_RANK], to[MOST_RANK];
-    for (uint32_t i = 0; i < x->rank; i++)
-        kept[i] = mask >> i & 1 ? 1 : x->dims[i];
-    walk_strides(x, from);
-    walk_strides(&(Tensor){.rank = x->rank, .dims = kept}, to);
-    walk_start(walk, 2);
-    for (uint32_t i = 0; i < x->rank; i++)
-        walk_add(walk, x->dims[i], (int64_t[]){from[i], to[i]});
-}
-
 static double log_add_exp(double a, double b)
 {
     return a == b ? a + M_LN2 : a > b ? a + log1p(exp(b - a)) : b + log1p(exp(a - b));
@@ -136,7 +123,7 @@ static bool reduce(Call *call, uint32_t mask)
     if (!dtype_is_numeric(x->dtype) || (function == FN_MEAN && !x->count))
         return false;
     Walk walk;
-    start_reduction(&walk, x, mask);
+    walk_reduction(&walk, x, mask);
     return (dtype_is_float(x->dtype) ? reduce_reals : reduce_ints)(call, function, &walk);
 }
 

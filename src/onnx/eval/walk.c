@@ -61,6 +61,18 @@ bool walk_broadcast(Walk *walk, int count, const Tensor *const *tensors)
     return true;
 }
 
+void walk_reduction(Walk *walk, const Tensor *x, uint32_t mask)
+{
+    int64_t kept[MOST_RANK], from[MOST_RANK], to[MOST_RANK];
+    for (uint32_t i = 0; i < x->rank; i++)
+        kept[i] = mask >> i & 1 ? 1 : x->dims[i];
+    walk_strides(x, from);
+    walk_strides(&(Tensor){.rank = x->rank, .dims = kept}, to);
+    walk_start(walk, 2);
+    for (uint32_t i = 0; i < x->rank; i++)
+        walk_add(walk, x->dims[i], (int64_t[]){from[i], to[i]});
+}
+
 bool walk_next(Walk *walk)
 {
     if (!walk->started || walk->finished) {

@@ -27,6 +27,8 @@ void walk_start(Walk *walk, int tensors);
 void walk_add(Walk *walk, int64_t size, const int64_t *strides);
 /* Starts a walk over the shape of the first tensor, to which the others broadcast. False if one does not. */
 bool walk_broadcast(Walk *walk, int count, const Tensor *const *tensors);
+/* Starts a walk over `x` and over its totals, which lack the axes that have a bit in `mask`. */
+void walk_reduction(Walk *walk, const Tensor *x, uint32_t mask);
 bool walk_next(Walk *walk);
 /* Walks to the end, copying from the second tensor to the first. False unless both have one dtype that can be moved. */
 bool walk_copy(Walk *walk, Tensor *to, const Tensor *from);

@@ -23,14 +23,20 @@ bool shape_matmul(Call *call)
     return call_shape(call, 0, rank, dims);
 }
 
+/* Since version 29, the first factor may have any rank. */
 bool shape_gemm(Call *call)
 {
-    bool flip_a = call_int(call, "transA", 0), flip_b = call_int(call, "transB", 0);
+    int32_t rank = call->version < 29 ? 2 : call->in[0]->rank;
+    bool flip_a = call_int(call, "transA", 0) && rank > 1, flip_b = call_int(call, "transB", 0);
     if (!call->out[0].dtype)
         call->out[0].dtype = type_dtype(call->in[1]);
-    call_unify(call, call_dim(call, 0, !flip_a), call_dim(call, 1, flip_b));
-    call_shape_of(call, 0, call_dim(call, 0, flip_a), call_dim(call, 1, !flip_b));
-    return call_require_rank(call, 0, 2) && call_require_rank(call, 1, 2);
+    if (rank < 1 || !call_require_rank(call, 0, rank) || !call_require_rank(call, 1, 2))
+        return false;
+    Dim *dims = call_shape(call, 0, rank, call->in[0]->rank == rank ? call->in[0]->dims : NULL);
+    call_unify(call, dims[rank - 1 - flip_a], call_dim(call, 1, flip_b));
+    dims[rank - 1 - flip_a] = dims[rank - 1];
+    dims[rank - 1] = call_dim(call, 1, !flip_b);
+    return true;
 }
 
 bool shape_grouped_matmul(Call *call)

@@ -1,0 +1,92 @@
+/* Forward Fourier transforms, by their definition, and their windows. */
+#include <math.h>
+
+#include "onnx/eval/kernels.h"
+#include "onnx/shape/geometry.h"
+
+/* Complex or real numbers that lie `step` doubles apart. */
+typedef struct Signal {
+    double *at;
+    int64_t count, step, parts;
+} Signal;
+
+/* The `length` roots of unity, as cosine and sine. */
+static double *roots_of_unity(Call *call, int64_t length)
+{
+    double *roots = eval_zeros(call, 2 * length);
+    for (int64_t i = 0; i < length; i++) {
+        double angle = -2 * M_PI * (double)i / (double)length;
+        roots[2 * i] = 4 * i == length || 4 * i == 3 * length ? 0 : cos(angle);
+        roots[2 * i + 1] = 2 * i == length ? 0 : sin(angle);
+    }
+    return roots;
+}
+
+/* `window` has a weight for each element of the input, or is NULL. */
+static void transform(Signal from, Signal to, const double *window, const double *roots, int64_t length)
+{
+    for (int64_t k = 0; k < to.count; k++) {
+        double real = 0, imaginary = 0;
+        for (int64_t n = 0, turn = 0; n < from.count; n++, turn = (turn + k) % length) {
+            double weight = window ? window[n] : 1;
+            double a = weight * from.at[n * from.step], b = from.parts == 2 ? weight * from.at[n * from.step + 1] : 0;
+            real += a * roots[2 * turn] - b * roots[2 * turn + 1];
+            imaginary += a * roots[2 * turn + 1] + b * roots[2 * turn];
+        }
+        to.at[k * to.step] = real;
+        to.at[k * to.step + 1] = imaginary;
+    }
+}
+
+bool eval_dft(Call *call)
+{
+    const Tensor *x = call->tensors[0], *y = call->results[0];
+    int32_t axis;
+    Dim length;
+    int64_t parts = x->dims[x->rank - 1];
+    if (call_int(call, "inverse", 0) || !geometry_dft(call, &axis, &length) || length < 1 || !x->count ||
+        parts > (call_int(call, "onesided", 0) ? 1 : 2) || !eval_afford(call, 8 * (double)y->count * (double)length))
+        return false;
+    Lanes from = eval_lanes(x, axis, axis + 1), to = eval_lanes(y, axis, axis + 1);
+    double *reals = eval_reals(call, 0), *results = eval_zeros(call, (int64_t)y->count);
+    const double *roots = roots_of_unity(call, length);
+    for (int64_t lane = 0; lane < from.outer * from.inner / parts; lane++)
+        transform((Signal){reals + lane_start(from, lane * parts), MIN(from.length, length), from.inner, parts},
+                  (Signal){results + lane_start(to, lane * 2), to.length, to.inner, 2}, NULL, roots, length);
+    return eval_store(call, 0, results);
+}
+
+bool eval_stft(Call *call)
+{
+    const Tensor *x = call->tensors[0], *y = call->results[0];
+    int64_t hop = call_scalar(call, 1, 0), length = call_scalar(call, 3, call_dim(call, 2, 0)),
+            parts = call_dim(call, 0, 2);
+    if (x->rank != 3 || hop < 1 || length < 1 || length > x->dims[1] ||
+        (parts != 1 && (parts != 2 || call_int(call, "onesided", 1))) ||
+        !eval_afford(call, 8 * (double)y->count * (double)length))
+        return false;
+    double *reals = eval_reals(call, 0), *results = eval_zeros(call, (int64_t)y->count);
+    const double *weights = eval_reals_or(call, 2, length, 1), *roots = roots_of_unity(call, length);
+    for (int64_t frame = 0; frame < y->dims[0] * y->dims[1]; frame++)
+        transform((Signal){reals + (frame / y->dims[1] * x->dims[1] + frame % y->dims[1] * hop) * parts, length, parts,
+                           parts},
+                  (Signal){results + frame * y->dims[2] * 2, y->dims[2], 2, 2}, weights, roots, length);
+    return eval_store(call, 0, results);
+}
+
+bool eval_taper(Call *call)
+{
+    double terms[][3] = {
+        [TAPER_HANN] = {0.5, 0.5}, [TAPER_HAMMING] = {25.0 / 46, 21.0 / 46}, [TAPER_BLACKMAN] = {0.42, 0.5, 0.08}};
+    if (call->version >= 29) {
+        terms[TAPER_HAMMING][0] = call_real(call, "alpha", 0.54F);
+        terms[TAPER_HAMMING][1] = call_real(call, "beta", 0.46F);
+    }
+    int64_t count = (int64_t)call->results[0]->count, period = count - !call_int(call, "periodic", 1);
+    double *results = eval_zeros(call, count), *a = terms[call->variant];
+    for (int64_t i = 0; period && i < count; i++) {
+        double angle = 2 * M_PI * (double)i / (double)period;
+        results[i] = a[0] - a[1] * cos(angle) + a[2] * cos(2 * angle);
+    }
+    return period && dtype_is_float(call->results[0]->dtype) && eval_store(call, 0, results);
+}
