@@ -35,13 +35,13 @@ static bool cast_reals(const Tensor *x, Tensor *y, int64_t first, size_t count, 
     return true;
 }
 
-bool eval_cast(Call *call)
+bool eval_cast(Site *site)
 {
-    const Tensor *x = call->tensors[0];
-    Tensor *y = call->results[0];
+    const Tensor *x = site->tensors[0];
+    Tensor *y = site->results[0];
     if (x->dtype == y->dtype)
         return memcpy(y->data, x->data, x->size);
-    bool saturate = call_int(call, "saturate", 1), from_ints = dtype_is_exact(x->dtype) && dtype_is_numeric(y->dtype);
+    bool saturate = site_int(site, "saturate", 1), from_ints = dtype_is_exact(x->dtype) && dtype_is_numeric(y->dtype);
     if (!dtype_is_numeric(y->dtype) && !narrow_is_known(y->dtype))
         return false;
     for (int64_t done = 0; done < (int64_t)x->count; done += CHUNK) {
@@ -52,8 +52,8 @@ bool eval_cast(Call *call)
     return true;
 }
 
-bool eval_bit_cast(Call *call)
+bool eval_bit_cast(Site *site)
 {
-    DType from = call->tensors[0]->dtype, to = call->out[0].dtype;
-    return from != DTYPE_STRING && to != DTYPE_STRING && to != DTYPE_BOOL && eval_share(call, 0, call->tensors[0]);
+    DType from = site->tensors[0]->dtype, to = site->out[0].dtype;
+    return from != DTYPE_STRING && to != DTYPE_STRING && to != DTYPE_BOOL && eval_share(site, 0, site->tensors[0]);
 }

@@ -7,7 +7,7 @@
 /* Whatever the caller allows: more than this is more likely a mistake than a weight. */
 #define MOST_RESULT_BYTES (UINT64_C(1) << 32)
 
-static DType dtype_for(const Call *call, char letter)
+static DType dtype_for(const Site *site, char letter)
 {
     switch (letter) {
     case '?': return DTYPE_UNKNOWN;
@@ -17,51 +17,51 @@ static DType dtype_for(const Call *call, char letter)
     case 'u': return DTYPE_U8;
     case 'f': return DTYPE_F32;
     case 's': return DTYPE_STRING;
-    default: return type_dtype(call->in[letter - '0']);
+    default: return type_dtype(site->in[letter - '0']);
     }
 }
 
-static void set_dtypes(const Operator *standard, Call *call)
+static void set_dtypes(const Operator *standard, Site *site)
 {
     const char *letter = standard->dtypes;
-    for (uint32_t i = 0; i < call->output_count; i++, letter += letter[1] != 0)
-        call->out[i] = (Type){TYPE_TENSOR, dtype_for(call, *letter), .rank = RANK_UNKNOWN};
+    for (uint32_t i = 0; i < site->output_count; i++, letter += letter[1] != 0)
+        site->out[i] = (Type){TYPE_TENSOR, dtype_for(site, *letter), .rank = RANK_UNKNOWN};
 }
 
-bool operator_shape(const Operator *standard, Call *call)
+bool operator_shape(const Operator *standard, Site *site)
 {
-    call->variant = standard->variant;
-    set_dtypes(standard, call);
-    bool shaped = standard->rule(call) && !call->failed;
-    if (call->has_unknown_attrs)
-        set_dtypes(standard, call);
+    site->variant = standard->variant;
+    set_dtypes(standard, site);
+    bool shaped = standard->rule(site) && !site->failed;
+    if (site->has_unknown_attrs)
+        set_dtypes(standard, site);
     return shaped;
 }
 
 /* Results whose size depends on the elements are left to the kernel. */
-static bool make_results(const Operator *standard, Call *call)
+static bool make_results(const Operator *standard, Site *site)
 {
     bool has_work = standard->follow == FOLLOW_OWN;
-    for (uint32_t i = 0; i < call->output_count && standard->follow != FOLLOW_OWN; i++) {
-        const Tensor *result = eval_allocate(call, i);
+    for (uint32_t i = 0; i < site->output_count && standard->follow != FOLLOW_OWN; i++) {
+        const Tensor *result = eval_allocate(site, i);
         has_work |= result && result->count;
     }
     return has_work;
 }
 
-bool operator_run(const Operator *standard, Call *call, size_t most_bytes)
+bool operator_run(const Operator *standard, Site *site, size_t most_bytes)
 {
-    call->results = arena_new(call->scratch, Tensor *, MAX(call->output_count, FIXED_OUTPUTS));
-    call->room = (size_t)MIN(most_bytes, MOST_RESULT_BYTES);
+    site->results = arena_new(site->scratch, Tensor *, MAX(site->output_count, FIXED_OUTPUTS));
+    site->room = (size_t)MIN(most_bytes, MOST_RESULT_BYTES);
     for (uint32_t i = 0; i < standard->needs; i++)
-        call_require(call, call->tensors[i]);
-    if (!call->failed && make_results(standard, call) && !call->failed)
-        call_require(call, standard->kernel(call));
-    for (uint32_t i = 0; i < call->output_count; i++)
-        call_require(call, call->results[i]);
-    for (uint32_t i = 0; call->failed && i < call->output_count; i++)
-        tensor_release(call->graph->heap, call->results[i]);
-    return !call->failed;
+        site_require(site, site->tensors[i]);
+    if (!site->failed && make_results(standard, site) && !site->failed)
+        site_require(site, standard->kernel(site));
+    for (uint32_t i = 0; i < site->output_count; i++)
+        site_require(site, site->results[i]);
+    for (uint32_t i = 0; site->failed && i < site->output_count; i++)
+        tensor_release(site->graph->heap, site->results[i]);
+    return !site->failed;
 }
 
 /* `bound` holds the dtype that each type variable has had so far. */
@@ -75,22 +75,22 @@ static bool port_allows(const Schema *schema, const SchemaPort *port, DType dtyp
 }
 
 /* Folding would hide that a node is invalid, and an unknown attribute might change what it means. */
-static bool follows_schema(const Call *call)
+static bool follows_schema(const Site *site)
 {
-    const Schema *schema = schema_of(call->graph, graph_op(call->graph, call->node));
-    const NodeExtra *extra = graph_extra(call->graph, call->node);
+    const Schema *schema = schema_of(site->graph, graph_op(site->graph, site->node));
+    const NodeExtra *extra = graph_extra(site->graph, site->node);
     DType bound[SCHEMA_MOST_VARIABLES] = {0};
     for (uint32_t i = 0; i < extra->attr_count; i++)
         if (!schema_attr_named(schema, extra->attrs[i].name))
             return false;
-    for (uint32_t i = 0; i < MAX(call->input_count, schema->least_inputs); i++) {
+    for (uint32_t i = 0; i < MAX(site->input_count, schema->least_inputs); i++) {
         const SchemaPort *port = schema_port(schema->inputs, i);
-        const Tensor *tensor = call->tensors[i];
+        const Tensor *tensor = site->tensors[i];
         if (tensor ? !port_allows(schema, port, tensor->dtype, bound) : port && port->form != PORT_OPTIONAL)
             return false;
     }
-    for (uint32_t i = 0; i < call->output_count; i++)
-        if (!port_allows(schema, schema_port(schema->outputs, i), call->out[i].dtype, bound))
+    for (uint32_t i = 0; i < site->output_count; i++)
+        if (!port_allows(schema, schema_port(schema->outputs, i), site->out[i].dtype, bound))
             return false;
     return true;
 }
@@ -101,14 +101,14 @@ bool onnx_evaluate(Graph *graph, NodeId node, Tensor *const *inputs, Tensor **ou
     if (!standard || !standard->kernel)
         return false;
     Arena scratch = {.heap = graph->heap};
-    Call call;
-    call_open(&call, graph, &scratch, node);
-    for (uint32_t i = 0; i < call.input_count; i++)
-        if (inputs[i] && call_require(&call, inputs[i]->rank <= MOST_RANK))
-            call_set_input(&call, i, type_of_tensor(&scratch, inputs[i]), inputs[i]);
-    bool done = operator_shape(standard, &call) && follows_schema(&call) && operator_run(standard, &call, most_bytes);
-    for (uint32_t i = 0; done && i < call.output_count; i++)
-        outputs[i] = call.results[i];
+    Site site;
+    site_open(&site, graph, &scratch, node);
+    for (uint32_t i = 0; i < site.input_count; i++)
+        if (inputs[i] && site_require(&site, inputs[i]->rank <= MOST_RANK))
+            site_set_input(&site, i, type_of_tensor(&scratch, inputs[i]), inputs[i]);
+    bool done = operator_shape(standard, &site) && follows_schema(&site) && operator_run(standard, &site, most_bytes);
+    for (uint32_t i = 0; done && i < site.output_count; i++)
+        outputs[i] = site.results[i];
     arena_free(&scratch);
     return done;
 }

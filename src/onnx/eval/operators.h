@@ -36,9 +36,9 @@ typedef struct Operator {
 
 /* NULL unless it is a standard operator of this graph's version. */
 const Operator *operator_find(const Graph *graph, OpId id);
-/* Fills in `call->out`. After false, only its dtypes hold. */
-bool operator_shape(const Operator *standard, Call *call);
-/* For a call that has its shapes and a tensor for each input. Fills in `call->results`, which the caller releases. */
-bool operator_run(const Operator *standard, Call *call, size_t most_bytes);
+/* Fills in `site->out`. After false, only its dtypes hold. */
+bool operator_shape(const Operator *standard, Site *site);
+/* For a site that has its shapes and a tensor for each input. Fills in `site->results`, which the caller releases. */
+bool operator_run(const Operator *standard, Site *site, size_t most_bytes);
 
 #endif

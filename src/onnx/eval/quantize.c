@@ -30,20 +30,20 @@ typedef struct Scales {
     const double *scales, *zeros;
 } Scales;
 
-static Scales scales_of(Call *call)
+static Scales scales_of(Site *site)
 {
-    const Tensor *x = call->tensors[0], *scale = call->tensors[1];
+    const Tensor *x = site->tensors[0], *scale = site->tensors[1];
     Scales s = {{1, 1, (int64_t)x->count},
-                .scales = eval_reals(call, 1),
-                .zeros = eval_reals_or(call, 2, (int64_t)scale->count, 0)};
+                .scales = eval_reals(site, 1),
+                .zeros = eval_reals_or(site, 2, (int64_t)scale->count, 0)};
     if (scale->count == 1)
         return s;
-    int32_t axis = call_axis(call, call_int(call, "axis", 1), (int32_t)x->rank);
+    int32_t axis = site_axis(site, site_int(site, "axis", 1), (int32_t)x->rank);
     s.lanes = eval_lanes(x, axis, axis + 1);
-    s.block = call_int(call, "block_size", 0);
+    s.block = site_int(site, "block_size", 0);
     s.blocks = s.block > 0 ? (s.lanes.length - 1) / s.block + 1 : 0;
     Lanes given = eval_lanes(scale, axis, axis + 1);
-    call_require(call, s.block > 0
+    site_require(site, s.block > 0
                            ? given.outer == s.lanes.outer && given.length == s.blocks && given.inner == s.lanes.inner
                            : scale->rank == 1 && scale->dims[0] == s.lanes.length);
     return s;
@@ -55,77 +55,77 @@ static int64_t scale_index(const Scales *s, int64_t index)
     return s->blocks ? (index / inner / s->lanes.length * s->blocks + place / s->block) * inner + index % inner : place;
 }
 
-bool eval_quantize(Call *call)
+bool eval_quantize(Site *site)
 {
-    Scales s = scales_of(call);
-    Tensor *y = call->results[0];
-    DType scale_dtype = call->tensors[1]->dtype;
-    DType precision = call_dtype(call, "precision", dtype_is_float(scale_dtype) ? scale_dtype : DTYPE_F32);
-    bool saturate = call_int(call, "saturate", 1);
-    const double *x = eval_reals(call, 0);
-    for (size_t i = 0; i < y->count && !call->failed; i++) {
+    Scales s = scales_of(site);
+    Tensor *y = site->results[0];
+    DType scale_dtype = site->tensors[1]->dtype;
+    DType precision = site_dtype(site, "precision", dtype_is_float(scale_dtype) ? scale_dtype : DTYPE_F32);
+    bool saturate = site_int(site, "saturate", 1);
+    const double *x = eval_reals(site, 0);
+    for (size_t i = 0; i < y->count && !site->failed; i++) {
         int64_t at = scale_index(&s, (int64_t)i);
         double quotient = dtype_round(precision, dtype_round(precision, x[i]) / dtype_round(precision, s.scales[at]));
         /* ONNX Runtime divides 16-bit floats in f32, which may land on the other side of a tie. */
         bool agreed = dtype_bits(precision) > 16 || nearbyint(quotient) == nearbyintf((float)(x[i] / s.scales[at]));
-        call_require(call, agreed && store_quantized(y, i, quotient, s.zeros[at], saturate));
+        site_require(site, agreed && store_quantized(y, i, quotient, s.zeros[at], saturate));
     }
     return true;
 }
 
-bool eval_dequantize(Call *call)
+bool eval_dequantize(Site *site)
 {
-    Scales s = scales_of(call);
-    double *x = eval_reals(call, 0);
-    for (size_t i = 0; i < call->results[0]->count && !call->failed; i++) {
+    Scales s = scales_of(site);
+    double *x = eval_reals(site, 0);
+    for (size_t i = 0; i < site->results[0]->count && !site->failed; i++) {
         int64_t at = scale_index(&s, (int64_t)i);
         x[i] = (x[i] - s.zeros[at]) * s.scales[at];
     }
-    return eval_store(call, 0, x);
+    return eval_store(site, 0, x);
 }
 
-bool eval_dynamic_quantize(Call *call)
+bool eval_dynamic_quantize(Site *site)
 {
-    size_t count = call->tensors[0]->count;
-    const double *x = eval_reals(call, 0);
+    size_t count = site->tensors[0]->count;
+    const double *x = eval_reals(site, 0);
     float least = 0, most = 0;
     for (size_t i = 0; i < count; i++) {
         least = fminf(least, (float)x[i]);
         most = fmaxf(most, (float)x[i]);
     }
     float scale = (most - least) / 255;
-    if (call->tensors[0]->dtype != DTYPE_F32 || !isnormal(scale))
+    if (site->tensors[0]->dtype != DTYPE_F32 || !isnormal(scale))
         return false;
     double zero = fmin(nearbyintf(-least / scale), 255);
     for (size_t i = 0; i < count; i++)
-        call_require(call, store_quantized(call->results[0], i, (float)x[i] / scale, zero, true));
-    return eval_store(call, 1, &(double){scale}) && eval_store(call, 2, &zero);
+        site_require(site, store_quantized(site->results[0], i, (float)x[i] / scale, zero, true));
+    return eval_store(site, 1, &(double){scale}) && eval_store(site, 2, &zero);
 }
 
-double *quantize_factor(Call *call, uint32_t which, int32_t axis)
+double *quantize_factor(Site *site, uint32_t which, int32_t axis)
 {
-    uint32_t input = which ? shape_second_factor(call) : 0;
-    const Tensor *x = call->tensors[input];
-    double *reals = eval_reals(call, input);
-    if (call->variant == PRODUCT_PLAIN || !x->count)
+    uint32_t input = which ? shape_second_factor(site) : 0;
+    const Tensor *x = site->tensors[input];
+    double *reals = eval_reals(site, input);
+    if (site->variant == PRODUCT_PLAIN || !x->count)
         return reals;
     Lanes lanes = eval_lanes(x, axis, axis + 1);
-    const double *zeros = eval_reals_or(call, input + 2, lanes.length, 0);
-    call_require(call, x->dtype == DTYPE_I8 || x->dtype == DTYPE_U8);
+    const double *zeros = eval_reals_or(site, input + 2, lanes.length, 0);
+    site_require(site, x->dtype == DTYPE_I8 || x->dtype == DTYPE_U8);
     for (int64_t i = 0; i < (int64_t)x->count; i++)
         reals[i] -= zeros[i / lanes.inner % lanes.length];
     return reals;
 }
 
-bool quantize_store_product(Call *call, double *sums, Lanes lanes)
+bool quantize_store_product(Site *site, double *sums, Lanes lanes)
 {
-    if (call->variant != PRODUCT_QUANTIZED)
-        return eval_store(call, 0, sums);
-    const double *scales = eval_reals_or(call, 4, lanes.length, 1), zero = *eval_reals_or(call, 7, 1, 0);
-    float first = (float)*eval_reals_or(call, 1, 1, 1), last = (float)*eval_reals_or(call, 6, 1, 1);
-    for (int64_t i = 0; i < (int64_t)call->results[0]->count && !call->failed; i++) {
+    if (site->variant != PRODUCT_QUANTIZED)
+        return eval_store(site, 0, sums);
+    const double *scales = eval_reals_or(site, 4, lanes.length, 1), zero = *eval_reals_or(site, 7, 1, 0);
+    float first = (float)*eval_reals_or(site, 1, 1, 1), last = (float)*eval_reals_or(site, 6, 1, 1);
+    for (int64_t i = 0; i < (int64_t)site->results[0]->count && !site->failed; i++) {
         float factor = first * (float)scales[i / lanes.inner % lanes.length] / last;
-        call_require(call, store_quantized(call->results[0], (size_t)i, (float)sums[i] * factor, zero, true));
+        site_require(site, store_quantized(site->results[0], (size_t)i, (float)sums[i] * factor, zero, true));
     }
     return true;
 }
@@ -148,28 +148,28 @@ static int64_t read_code(const int64_t *words, int64_t step, int64_t word_bits, 
 }
 
 /* The variant says whether it unpacks. */
-bool eval_pack(Call *call)
+bool eval_pack(Site *site)
 {
     Packing p;
-    Tensor *y = call->results[0];
-    const Tensor *plain = call->variant ? y : call->tensors[0], *packed = call->variant ? call->tensors[0] : y;
-    if (!geometry_packing(call, &p) || plain->dtype != DTYPE_U8 ||
+    Tensor *y = site->results[0];
+    const Tensor *plain = site->variant ? y : site->tensors[0], *packed = site->variant ? site->tensors[0] : y;
+    if (!geometry_packing(site, &p) || plain->dtype != DTYPE_U8 ||
         (packed->dtype != DTYPE_U8 && packed->dtype != DTYPE_U32))
         return false;
     Lanes digits = eval_lanes(plain, p.axis, p.axis + 1), words = eval_lanes(packed, p.axis, p.axis + 1);
-    int64_t *in = eval_ints(call, 0), *out = arena_new(call->scratch, int64_t, y->count), step = digits.inner;
+    int64_t *in = eval_ints(site, 0), *out = arena_new(site->scratch, int64_t, y->count), step = digits.inner;
     for (int64_t lane = 0; lane < digits.outer * step; lane++) {
         for (int64_t first = 0; first < digits.length; first += p.group) {
             int64_t count = MIN(p.group, digits.length - first), at = lane_start(digits, lane) + first * step;
             int64_t bit = first / p.group * p.width, code = 0;
-            if (call->variant) {
+            if (site->variant) {
                 code = read_code(in + lane_start(words, lane), step, dtype_bits(packed->dtype), bit, p.width);
                 for (int64_t i = 0; i < count; i++, code /= p.radix)
                     out[at + i * step] = code % p.radix;
-                call_require(call, code == 0 || count < p.group);
+                site_require(site, code == 0 || count < p.group);
                 continue;
             }
-            for (int64_t i = count - 1; i >= 0 && call_require(call, in[at + i * step] < p.radix); i--)
+            for (int64_t i = count - 1; i >= 0 && site_require(site, in[at + i * step] < p.radix); i--)
                 code = code * p.radix + in[at + i * step];
             write_code(out + lane_start(words, lane), step, dtype_bits(packed->dtype), bit, p.width, code);
         }

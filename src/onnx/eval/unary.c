@@ -106,7 +106,7 @@ typedef struct Mapping {
     double alpha, beta;
 } Mapping;
 
-static Mapping mapping_of(Call *call)
+static Mapping mapping_of(Site *site)
 {
     static const struct {
         Function function;
@@ -123,33 +123,33 @@ static Mapping mapping_of(Call *call)
         {FN_SELU, "alpha", "gamma", {1.67326319F, 1.05070102F}},
         {FN_SHRINK, "lambd", "bias", {0.5, 0}},
     };
-    Mapping mapping = {.function = (Function)call->variant};
-    if (mapping.function == FN_GELU && call_choice(call, "approximate", CHOICES("none", "tanh")))
+    Mapping mapping = {.function = (Function)site->variant};
+    if (mapping.function == FN_GELU && site_choice(site, "approximate", CHOICES("none", "tanh")))
         mapping.function = FN_GELU_TANH;
     for (size_t i = 0; i < COUNT_OF(attributes); i++) {
         if (attributes[i].function == mapping.function) {
-            mapping.alpha = call_real(call, attributes[i].alpha, attributes[i].defaults[0]);
-            mapping.beta = call_real(call, attributes[i].beta, attributes[i].defaults[1]);
+            mapping.alpha = site_real(site, attributes[i].alpha, attributes[i].defaults[0]);
+            mapping.beta = site_real(site, attributes[i].beta, attributes[i].defaults[1]);
         }
     }
     return mapping;
 }
 
-bool eval_unary(Call *call)
+bool eval_unary(Site *site)
 {
-    const Tensor *x = call->tensors[0];
-    Tensor *y = call->results[0];
-    Mapping map = mapping_of(call);
-    for (int64_t done = 0; done < (int64_t)x->count && !call->failed; done += CHUNK) {
+    const Tensor *x = site->tensors[0];
+    Tensor *y = site->results[0];
+    Mapping map = mapping_of(site);
+    for (int64_t done = 0; done < (int64_t)x->count && !site->failed; done += CHUNK) {
         size_t count = MIN(x->count - (size_t)done, CHUNK);
         if (dtype_is_exact(x->dtype)) {
             int64_t ints[CHUNK];
             elements_load_ints(x, done, 1, count, ints);
-            call_require(call, map_ints(map.function, x->dtype, ints, count));
+            site_require(site, map_ints(map.function, x->dtype, ints, count));
             elements_store_ints(y, done, count, ints);
         } else {
             double reals[CHUNK];
-            call_require(call, elements_load_reals(x, done, 1, count, reals) &&
+            site_require(site, elements_load_reals(x, done, 1, count, reals) &&
                                    eval_map_reals(map.function, map.alpha, map.beta, reals, count) &&
                                    elements_store_reals(y, done, count, reals));
         }
@@ -157,11 +157,11 @@ bool eval_unary(Call *call)
     return true;
 }
 
-bool eval_gated(Call *call)
+bool eval_gated(Site *site)
 {
-    Mapping map = mapping_of(call);
-    size_t count = call->results[0]->count;
-    double *gates = eval_reals(call, 0);
+    Mapping map = mapping_of(site);
+    size_t count = site->results[0]->count;
+    double *gates = eval_reals(site, 0);
     return eval_map_reals(map.function, map.alpha, map.beta, gates, count) &&
-           eval_combine_reals(FN_MUL, gates, eval_reals(call, 1), count) && eval_store(call, 0, gates);
+           eval_combine_reals(FN_MUL, gates, eval_reals(site, 1), count) && eval_store(site, 0, gates);
 }

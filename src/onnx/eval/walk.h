@@ -7,7 +7,7 @@
 #ifndef ONNX_EVAL_WALK_H
 #define ONNX_EVAL_WALK_H
 
-#include "onnx/shape/call.h"
+#include "onnx/shape/site.h"
 
 enum { WALK_AXES = 2 * MOST_RANK + 1, WALK_TENSORS = 9 };
 

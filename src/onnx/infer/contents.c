@@ -2,54 +2,54 @@
 #include "onnx/infer/internal.h"
 
 /* A Dim is an i64, so the kernel of an operator that only moves elements can move symbolic ones. */
-static Tensor *tensor_of_dims(Call *call, uint32_t input)
+static Tensor *tensor_of_dims(Site *site, uint32_t input)
 {
-    const Type *type = call->in[input];
-    Ints ints = call_input_ints(call, input);
+    const Type *type = site->in[input];
+    Ints ints = site_input_ints(site, input);
     Tensor tensor = {DTYPE_I64,
                      (uint32_t)type->rank,
                      type->dims,
                      (size_t)ints.count,
                      (size_t)ints.count * sizeof(Dim),
                      .data = (Dim *)ints.items};
-    return arena_copy(call->scratch, &tensor, 1, sizeof tensor);
+    return arena_copy(site->scratch, &tensor, 1, sizeof tensor);
 }
 
 /* An input as a constant, or NULL if an element is not a number. */
-static Tensor *tensor_of_numbers(Call *call, uint32_t input)
+static Tensor *tensor_of_numbers(Site *site, uint32_t input)
 {
-    if (call->tensors[input])
-        return call->tensors[input];
-    Ints ints = call_input_ints(call, input);
-    if (!ints_are_numbers(ints) || !dtype_is_exact(call->in[input]->dtype))
+    if (site->tensors[input])
+        return site->tensors[input];
+    Ints ints = site_input_ints(site, input);
+    if (!ints_are_numbers(ints) || !dtype_is_exact(site->in[input]->dtype))
         return NULL;
-    Tensor *tensor = tensor_of_dims(call, input);
-    tensor->dtype = call->in[input]->dtype;
+    Tensor *tensor = tensor_of_dims(site, input);
+    tensor->dtype = site->in[input]->dtype;
     tensor->size = tensor->count * dtype_bits(tensor->dtype) / 8;
-    tensor->data = arena_alloc(call->scratch, tensor->size, 1);
+    tensor->data = arena_alloc(site->scratch, tensor->size, 1);
     for (int32_t i = 0; i < ints.count; i++)
         tensor_set_int(tensor, (size_t)i, ints.items[i]);
     return tensor;
 }
 
 /* Runs the kernel, with the first `moved` inputs as symbolic elements. False if another input is not known. */
-static bool run_kernel(Call *call, const Operator *standard, uint32_t moved)
+static bool run_kernel(Site *site, const Operator *standard, uint32_t moved)
 {
-    Call run = *call;
-    run.tensors = arena_new(call->scratch, Tensor *, MAX(call->input_count, FIXED_INPUTS));
-    run.out = arena_copy(call->scratch, call->out, MAX(call->output_count, FIXED_OUTPUTS), sizeof(Type));
-    for (uint32_t i = 0; i < call->input_count; i++)
-        if (call_has(call, i) && !(run.tensors[i] = i < moved ? tensor_of_dims(call, i) : tensor_of_numbers(call, i)))
+    Site run = *site;
+    run.tensors = arena_new(site->scratch, Tensor *, MAX(site->input_count, FIXED_INPUTS));
+    run.out = arena_copy(site->scratch, site->out, MAX(site->output_count, FIXED_OUTPUTS), sizeof(Type));
+    for (uint32_t i = 0; i < site->input_count; i++)
+        if (site_has(site, i) && !(run.tensors[i] = i < moved ? tensor_of_dims(site, i) : tensor_of_numbers(site, i)))
             return false;
-    for (uint32_t i = 0; moved && i < call->output_count; i++)
+    for (uint32_t i = 0; moved && i < site->output_count; i++)
         run.out[i].dtype = DTYPE_I64;
     if (!operator_run(standard, &run, SIZE_MAX))
         return true;
-    for (uint32_t i = 0; i < call->output_count; i++) {
+    for (uint32_t i = 0; i < site->output_count; i++) {
         Tensor *result = run.results[i];
-        call->out[i].contents = moved ? arena_copy(call->scratch, result->data, result->count, sizeof(Dim))
-                                      : ints_of(call->scratch, result, (int32_t)result->count).items;
-        tensor_release(call->graph->heap, result);
+        site->out[i].contents = moved ? arena_copy(site->scratch, result->data, result->count, sizeof(Dim))
+                                      : ints_of(site->scratch, result, (int32_t)result->count).items;
+        tensor_release(site->graph->heap, result);
     }
     return true;
 }
@@ -113,9 +113,9 @@ static Dim apply_unary(DimTable *table, Function function, Dim a)
 }
 
 /* The element of an input that broadcasts to the output's element at `index`. */
-static Dim element_for(const Call *call, const Ints *inputs, uint32_t input, int64_t index)
+static Dim element_for(const Site *site, const Ints *inputs, uint32_t input, int64_t index)
 {
-    const Type *from = call->in[input], *to = &call->out[0];
+    const Type *from = site->in[input], *to = &site->out[0];
     int64_t offset = 0, stride = 1;
     for (int32_t i = 1; i <= MIN(from->rank, to->rank); i++) {
         int64_t size = from->dims[from->rank - i];
@@ -126,30 +126,30 @@ static Dim element_for(const Call *call, const Ints *inputs, uint32_t input, int
     return offset < inputs[input].count ? inputs[input].items[offset] : DIM_UNKNOWN;
 }
 
-static Dim chosen(const Call *call, const Ints *inputs, int64_t index)
+static Dim chosen(const Site *site, const Ints *inputs, int64_t index)
 {
-    Dim condition = element_for(call, inputs, 0, index);
-    Dim yes = element_for(call, inputs, 1, index), no = element_for(call, inputs, 2, index);
+    Dim condition = element_for(site, inputs, 0, index);
+    Dim yes = element_for(site, inputs, 1, index), no = element_for(site, inputs, 2, index);
     return condition == 1 || yes == no ? yes : condition == 0 ? no : DIM_UNKNOWN;
 }
 
-static Dim element_of(Call *call, Follow follow, const Ints *inputs, int64_t index)
+static Dim element_of(Site *site, Follow follow, const Ints *inputs, int64_t index)
 {
-    DimTable *table = call->dims;
-    Function function = (Function)call->variant;
-    Dim result = element_for(call, inputs, 0, index);
+    DimTable *table = site->dims;
+    Function function = (Function)site->variant;
+    Dim result = element_for(site, inputs, 0, index);
     switch (follow) {
-    case FOLLOW_CAST: return call->out[0].dtype == DTYPE_BOOL ? negation(equality(table, result, 0)) : result;
+    case FOLLOW_CAST: return site->out[0].dtype == DTYPE_BOOL ? negation(equality(table, result, 0)) : result;
     case FOLLOW_UNARY: return apply_unary(table, function, result);
-    case FOLLOW_WHERE: return chosen(call, inputs, index);
-    case FOLLOW_RANGE: return dim_add(table, result, dim_mul(table, index, element_for(call, inputs, 2, index)));
+    case FOLLOW_WHERE: return chosen(site, inputs, index);
+    case FOLLOW_RANGE: return dim_add(table, result, dim_mul(table, index, element_for(site, inputs, 2, index)));
     case FOLLOW_REDUCE:
         for (int32_t i = 1; i < inputs[0].count; i++)
             result = apply(table, function, result, inputs[0].items[i]);
-        return type_count(&call->out[0]) == 1 ? result : DIM_UNKNOWN;
+        return type_count(&site->out[0]) == 1 ? result : DIM_UNKNOWN;
     default:
-        for (uint32_t i = 1; i < call->input_count; i++)
-            result = apply(table, function, result, element_for(call, inputs, i, index));
+        for (uint32_t i = 1; i < site->input_count; i++)
+            result = apply(table, function, result, element_for(site, inputs, i, index));
         return result;
     }
 }
@@ -163,16 +163,16 @@ static Dim if_it_fits(const DimTable *table, Dim dim, DType dtype)
     return !unbounded && dtype_holds(dtype, least) && dtype_holds(dtype, most) ? dim : DIM_UNKNOWN;
 }
 
-static void compute(Call *call, Follow follow)
+static void compute(Site *site, Follow follow)
 {
-    Ints *inputs = arena_new(call->scratch, Ints, MAX(call->input_count, FIXED_INPUTS));
-    for (uint32_t i = 0; i < call->input_count; i++)
-        inputs[i] = call_input_ints(call, i);
-    int64_t count = type_count(&call->out[0]);
-    Dim *contents = arena_new(call->scratch, Dim, (size_t)count);
+    Ints *inputs = arena_new(site->scratch, Ints, MAX(site->input_count, FIXED_INPUTS));
+    for (uint32_t i = 0; i < site->input_count; i++)
+        inputs[i] = site_input_ints(site, i);
+    int64_t count = type_count(&site->out[0]);
+    Dim *contents = arena_new(site->scratch, Dim, (size_t)count);
     for (int64_t i = 0; i < count; i++)
-        contents[i] = if_it_fits(call->dims, element_of(call, follow, inputs, i), call->out[0].dtype);
-    call->out[0].contents = contents;
+        contents[i] = if_it_fits(site->dims, element_of(site, follow, inputs, i), site->out[0].dtype);
+    site->out[0].contents = contents;
 }
 
 static bool is_small(const Type *type)
@@ -181,29 +181,29 @@ static bool is_small(const Type *type)
     return count >= 0 && count <= MOST_CONTENTS;
 }
 
-static bool can_follow(const Call *call, const Operator *standard)
+static bool can_follow(const Site *site, const Operator *standard)
 {
-    if (!standard->kernel || standard->follow == FOLLOW_OWN || call->version < 7)
+    if (!standard->kernel || standard->follow == FOLLOW_OWN || site->version < 7)
         return false;
-    for (uint32_t i = 0; i < call->output_count; i++)
-        if (!dtype_is_exact(call->out[i].dtype) || !is_small(&call->out[i]))
+    for (uint32_t i = 0; i < site->output_count; i++)
+        if (!dtype_is_exact(site->out[i].dtype) || !is_small(&site->out[i]))
             return false;
-    for (uint32_t i = 0; i < call->input_count; i++)
-        if (call_has(call, i) && !is_small(call->in[i]))
+    for (uint32_t i = 0; i < site->input_count; i++)
+        if (site_has(site, i) && !is_small(site->in[i]))
             return false;
     return true;
 }
 
-void infer_contents(Call *call, const Operator *standard)
+void infer_contents(Site *site, const Operator *standard)
 {
     Follow follow = standard->follow;
     if (follow == FOLLOW_CAST) /* of a second input only the dtype matters */
-        call->input_count = MIN(call->input_count, 1);
-    if (!can_follow(call, standard))
+        site->input_count = MIN(site->input_count, 1);
+    if (!can_follow(site, standard))
         return;
-    uint32_t moved = follow == FOLLOW_JOIN ? call->input_count : follow == FOLLOW_MOVE;
-    if (!run_kernel(call, standard, moved) && follow >= FOLLOW_CAST)
-        compute(call, follow);
+    uint32_t moved = follow == FOLLOW_JOIN ? site->input_count : follow == FOLLOW_MOVE;
+    if (!run_kernel(site, standard, moved) && follow >= FOLLOW_CAST)
+        compute(site, follow);
 }
 
 const Type *infer_with_contents(Arena *arena, const Type *type, const Tensor *tensor)

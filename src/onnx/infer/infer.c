@@ -42,11 +42,11 @@ Meaning infer_meaning(Inference *inference, OpId op)
 
 /* One node */
 
-static bool sizes_are_valid(const Call *call)
+static bool sizes_are_valid(const Site *site)
 {
-    for (uint32_t i = 0; i < call->output_count; i++)
-        for (int32_t j = 0; j < call->out[i].rank; j++)
-            if (call->out[i].dims[j] < 0 && dim_is_number(call->out[i].dims[j]))
+    for (uint32_t i = 0; i < site->output_count; i++)
+        for (int32_t j = 0; j < site->out[i].rank; j++)
+            if (site->out[i].dims[j] < 0 && dim_is_number(site->out[i].dims[j]))
                 return false;
     return true;
 }
@@ -54,19 +54,19 @@ static bool sizes_are_valid(const Call *call)
 static void apply_rule(Inference *inference, const Operator *standard, NodeId node, const Type **types)
 {
     Graph *graph = inference->graph;
-    Call call;
-    call_open(&call, graph, &inference->scratch, node);
-    call.caller = inference->caller;
-    for (uint32_t i = 0; i < call.input_count; i++) {
+    Site site;
+    site_open(&site, graph, &inference->scratch, node);
+    site.caller = inference->caller;
+    for (uint32_t i = 0; i < site.input_count; i++) {
         NodeId operand = graph_operand(graph, node, i);
         if (operand)
-            call_set_input(&call, i, graph_type(graph, operand), graph_constant(graph, operand));
+            site_set_input(&site, i, graph_type(graph, operand), graph_constant(graph, operand));
     }
-    bool shaped = operator_shape(standard, &call) && sizes_are_valid(&call);
+    bool shaped = operator_shape(standard, &site) && sizes_are_valid(&site);
     if (shaped)
-        infer_contents(&call, standard);
-    for (uint32_t i = 0; i < call.output_count; i++) {
-        const Type *type = shaped ? &call.out[i] : type_forget(call.scratch, call.dims, &call.out[i], FORGET_SHAPE);
+        infer_contents(&site, standard);
+    for (uint32_t i = 0; i < site.output_count; i++) {
+        const Type *type = shaped ? &site.out[i] : type_forget(site.scratch, site.dims, &site.out[i], FORGET_SHAPE);
         bool says_nothing = type->kind == TYPE_TENSOR && !type->dtype && type->rank == RANK_UNKNOWN;
         types[i] = says_nothing ? NULL : type;
     }

@@ -62,7 +62,7 @@ void infer_function_call(Inference *inference, RegionId function, NodeId node, c
 
 /* contents.c */
 
-void infer_contents(Call *call, const Operator *standard);
+void infer_contents(Site *site, const Operator *standard);
 const Type *infer_with_contents(Arena *arena, const Type *type, const Tensor *tensor);
 
 /* declared.c */

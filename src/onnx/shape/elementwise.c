@@ -1,116 +1,116 @@
 /* Operators that keep or broadcast the shapes of their inputs. */
 #include "onnx/shape/rules.h"
 
-bool shape_same(Call *call)
+bool shape_same(Site *site)
 {
-    call_shape_like(call, 0, call->in[0]);
+    site_shape_like(site, 0, site->in[0]);
     return true;
 }
 
-bool shape_dropout(Call *call)
+bool shape_dropout(Site *site)
 {
-    call_shape_like(call, 1, call->in[0]);
-    call->out[1].dtype = call->version < 10 ? call->in[0]->dtype : DTYPE_BOOL;
-    return shape_same(call);
+    site_shape_like(site, 1, site->in[0]);
+    site->out[1].dtype = site->version < 10 ? site->in[0]->dtype : DTYPE_BOOL;
+    return shape_same(site);
 }
 
 /* The dtype of the inputs from `first` on, which must agree. */
-static DType common_dtype(Call *call, uint32_t first)
+static DType common_dtype(Site *site, uint32_t first)
 {
     DType dtype = DTYPE_UNKNOWN;
-    for (uint32_t i = first; i < call->input_count; i++) {
-        DType own = type_dtype(call->in[i]);
-        call_require(call, !dtype || !own || own == dtype);
+    for (uint32_t i = first; i < site->input_count; i++) {
+        DType own = type_dtype(site->in[i]);
+        site_require(site, !dtype || !own || own == dtype);
         dtype = dtype ? dtype : own;
     }
     return dtype;
 }
 
-bool shape_alike(Call *call)
+bool shape_alike(Site *site)
 {
-    Dim *dims = call_shape_like(call, 0, call->in[0]);
-    call->out[0].dtype = common_dtype(call, 0);
-    for (int32_t i = 0; i < call->out[0].rank; i++)
-        dims[i] = call_unify(call, dims[i], call_dim(call, 1, i));
-    return call_require_rank(call, 1, call->out[0].rank);
+    Dim *dims = site_shape_like(site, 0, site->in[0]);
+    site->out[0].dtype = common_dtype(site, 0);
+    for (int32_t i = 0; i < site->out[0].rank; i++)
+        dims[i] = site_unify(site, dims[i], site_dim(site, 1, i));
+    return site_require_rank(site, 1, site->out[0].rank);
 }
 
-bool shape_pow(Call *call)
+bool shape_pow(Site *site)
 {
     int32_t rank = 0;
-    if (call->version < 7 && call->input_count == 2) /* the second input was stretched to fit the first */
-        return shape_same(call);
-    for (uint32_t i = 0; i < call->input_count; i++) {
-        if (type_rank(call->in[i]) == RANK_UNKNOWN)
+    if (site->version < 7 && site->input_count == 2) /* the second input was stretched to fit the first */
+        return shape_same(site);
+    for (uint32_t i = 0; i < site->input_count; i++) {
+        if (type_rank(site->in[i]) == RANK_UNKNOWN)
             return false;
-        rank = MAX(rank, call->in[i]->rank);
+        rank = MAX(rank, site->in[i]->rank);
     }
-    Dim *dims = call_shape(call, 0, rank, NULL);
+    Dim *dims = site_shape(site, 0, rank, NULL);
     for (int32_t i = 0; i < rank; i++)
         dims[i] = 1;
-    for (uint32_t i = 0; i < call->input_count; i++)
-        call_broadcast(call, dims, rank, call->in[i]->dims, call->in[i]->rank);
-    return call->input_count > 0;
+    for (uint32_t i = 0; i < site->input_count; i++)
+        site_broadcast(site, dims, rank, site->in[i]->dims, site->in[i]->rank);
+    return site->input_count > 0;
 }
 
-bool shape_broadcast(Call *call)
+bool shape_broadcast(Site *site)
 {
-    DType dtype = common_dtype(call, 0);
-    if (!call->out[0].dtype)
-        call->out[0].dtype = dtype;
-    return shape_pow(call);
+    DType dtype = common_dtype(site, 0);
+    if (!site->out[0].dtype)
+        site->out[0].dtype = dtype;
+    return shape_pow(site);
 }
 
-bool shape_where(Call *call)
+bool shape_where(Site *site)
 {
-    call->out[0].dtype = common_dtype(call, 1);
-    return shape_pow(call);
+    site->out[0].dtype = common_dtype(site, 1);
+    return shape_pow(site);
 }
 
-bool shape_cast(Call *call)
+bool shape_cast(Site *site)
 {
-    call->out[0].dtype = call_dtype(call, "to", DTYPE_UNKNOWN);
-    return shape_same(call);
+    site->out[0].dtype = site_dtype(site, "to", DTYPE_UNKNOWN);
+    return shape_same(site);
 }
 
-bool shape_cast_like(Call *call)
+bool shape_cast_like(Site *site)
 {
-    call->out[0].dtype = type_dtype(call->in[1]);
-    return shape_same(call);
+    site->out[0].dtype = type_dtype(site->in[1]);
+    return shape_same(site);
 }
 
-bool shape_like_with_dtype(Call *call)
+bool shape_like_with_dtype(Site *site)
 {
-    call->out[0].dtype = call_dtype(call, "dtype", type_dtype(call->in[0]));
-    return shape_same(call);
+    site->out[0].dtype = site_dtype(site, "dtype", type_dtype(site->in[0]));
+    return shape_same(site);
 }
 
-bool shape_quantize(Call *call)
+bool shape_quantize(Site *site)
 {
-    call->out[0].dtype = call_has(call, 2) ? type_dtype(call->in[2]) : call_dtype(call, "output_dtype", DTYPE_U8);
-    return shape_same(call);
+    site->out[0].dtype = site_has(site, 2) ? type_dtype(site->in[2]) : site_dtype(site, "output_dtype", DTYPE_U8);
+    return shape_same(site);
 }
 
-bool shape_dequantize(Call *call)
+bool shape_dequantize(Site *site)
 {
-    call->out[0].dtype = call_dtype(call, "output_dtype", call->version < 19 ? DTYPE_F32 : type_dtype(call->in[1]));
-    return shape_same(call);
+    site->out[0].dtype = site_dtype(site, "output_dtype", site->version < 19 ? DTYPE_F32 : type_dtype(site->in[1]));
+    return shape_same(site);
 }
 
-bool shape_dynamic_quantize(Call *call)
+bool shape_dynamic_quantize(Site *site)
 {
-    call_shape(call, 1, 0, NULL);
-    call_shape(call, 2, 0, NULL);
-    return shape_same(call);
+    site_shape(site, 1, 0, NULL);
+    site_shape(site, 2, 0, NULL);
+    return shape_same(site);
 }
 
-bool shape_string_split(Call *call)
+bool shape_string_split(Site *site)
 {
-    const Type *x = call->in[0];
+    const Type *x = site->in[0];
     if (x->rank == RANK_UNKNOWN)
         return false;
-    call_shape_like(call, 1, x);
-    Dim *dims = call_shape(call, 0, x->rank + 1, NULL);
+    site_shape_like(site, 1, x);
+    Dim *dims = site_shape(site, 0, x->rank + 1, NULL);
     for (int32_t i = 0; i < x->rank; i++)
         dims[i] = x->dims[i];
     return true;

@@ -1,14 +1,14 @@
 /* What the attributes and operands of an operator say about where its elements come from. Shape rules and kernels
- * both read it from here. Each function needs the rank of the first input, and fails the call if it gives false. */
+ * both read it from here. Each function needs the rank of the first input, and fails the site if it gives false. */
 #ifndef ONNX_SHAPE_GEOMETRY_H
 #define ONNX_SHAPE_GEOMETRY_H
 
-#include "onnx/shape/call.h"
+#include "onnx/shape/site.h"
 
 /* For each axis of the output, the axis of the input. */
-bool geometry_permutation(Call *call, int32_t order[MOST_RANK]);
+bool geometry_permutation(Site *site, int32_t order[MOST_RANK]);
 /* One bit for each axis that a reduction removes. */
-uint32_t geometry_reduced_axes(Call *call);
+uint32_t geometry_reduced_axes(Site *site);
 
 /* `start` is right only where the length is a number other than 0. */
 typedef struct Stretch {
@@ -16,14 +16,14 @@ typedef struct Stretch {
     int64_t step;
 } Stretch;
 
-bool geometry_slice(Call *call, Stretch spans[MOST_RANK]);
+bool geometry_slice(Site *site, Stretch spans[MOST_RANK]);
 
 /* Negative amounts cut. */
 typedef struct Padding {
     Dim before, after;
 } Padding;
 
-bool geometry_pad(Call *call, Padding pads[MOST_RANK]);
+bool geometry_pad(Site *site, Padding pads[MOST_RANK]);
 
 typedef enum WindowKind { WINDOW_CONV, WINDOW_POOL, WINDOW_TRANSPOSED } WindowKind;
 
@@ -40,7 +40,7 @@ typedef struct Window {
 } Window;
 
 /* `sizes` are the input's spatial dimensions. `kernel` stands in for the attribute `kernel_shape`, and may be NULL. */
-bool geometry_window(Call *call, WindowKind kind, int32_t rank, const Dim *sizes, const Dim *kernel, Window *window);
+bool geometry_window(Site *site, WindowKind kind, int32_t rank, const Dim *sizes, const Dim *kernel, Window *window);
 
 /* The scales are right only where all sizes are numbers. */
 typedef struct Scaling {
@@ -49,7 +49,7 @@ typedef struct Scaling {
     int32_t place; /* among the axes that the node names, or -1 */
 } Scaling;
 
-bool geometry_resize(Call *call, Scaling axes[MOST_RANK]);
+bool geometry_resize(Site *site, Scaling axes[MOST_RANK]);
 
 /* An equation of Einsum. Labels are letters, then one for each axis under an ellipsis, counted from the right. */
 enum { EINSUM_LETTERS = 52, EINSUM_LABELS = EINSUM_LETTERS + MOST_RANK, EINSUM_INPUTS = 8 };
@@ -60,7 +60,7 @@ typedef struct Einsum {
     Dim sizes[EINSUM_LABELS]; /* 1 for a label that is not used */
 } Einsum;
 
-bool geometry_einsum(Call *call, Einsum *einsum);
+bool geometry_einsum(Site *site, Einsum *einsum);
 
 /* Pack and Unpack: `group` digits of a radix make a code of `width` bits. */
 typedef struct Packing {
@@ -68,17 +68,17 @@ typedef struct Packing {
     int32_t axis;
 } Packing;
 
-bool geometry_packing(Call *call, Packing *packing);
+bool geometry_packing(Site *site, Packing *packing);
 
 /* The axis and the length of a DFT. */
-bool geometry_dft(Call *call, int32_t *axis, Dim *length);
+bool geometry_dft(Site *site, int32_t *axis, Dim *length);
 
 /* The sizes of an Attention or LinearAttention node. `keys` counts the past ones too. */
 typedef struct Heads {
     Dim batch, queries, keys, query_heads, key_heads, value_heads, key_size, value_size;
 } Heads;
 
-bool geometry_attention(Call *call, Heads *heads);
-bool geometry_linear_attention(Call *call, Heads *heads);
+bool geometry_attention(Site *site, Heads *heads);
+bool geometry_linear_attention(Site *site, Heads *heads);
 
 #endif

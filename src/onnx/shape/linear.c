@@ -2,58 +2,58 @@
 #include "onnx/shape/geometry.h"
 #include "onnx/shape/rules.h"
 
-bool shape_matmul(Call *call)
+bool shape_matmul(Site *site)
 {
-    const Type *a = call->in[0], *b = call->in[shape_second_factor(call)];
-    if (!call->out[0].dtype && call->variant == PRODUCT_PLAIN)
-        call->out[0].dtype = type_dtype(b);
+    const Type *a = site->in[0], *b = site->in[shape_second_factor(site)];
+    if (!site->out[0].dtype && site->variant == PRODUCT_PLAIN)
+        site->out[0].dtype = type_dtype(b);
     if (a->rank < 1 || b->rank < 1)
         return false;
     int32_t batch = MAX(MAX(a->rank, b->rank) - 2, 0), rank = batch;
     Dim dims[MOST_RANK];
     for (int32_t i = 0; i < batch; i++)
         dims[i] = 1;
-    call_broadcast(call, dims, batch, a->dims, MAX(a->rank - 2, 0));
-    call_broadcast(call, dims, batch, b->dims, MAX(b->rank - 2, 0));
-    call_unify(call, a->dims[a->rank - 1], b->dims[MAX(b->rank - 2, 0)]);
+    site_broadcast(site, dims, batch, a->dims, MAX(a->rank - 2, 0));
+    site_broadcast(site, dims, batch, b->dims, MAX(b->rank - 2, 0));
+    site_unify(site, a->dims[a->rank - 1], b->dims[MAX(b->rank - 2, 0)]);
     if (a->rank > 1)
         dims[rank++] = a->dims[a->rank - 2];
     if (b->rank > 1)
         dims[rank++] = b->dims[b->rank - 1];
-    return call_shape(call, 0, rank, dims);
+    return site_shape(site, 0, rank, dims);
 }
 
 /* Since version 29, the first factor may have any rank. */
-bool shape_gemm(Call *call)
+bool shape_gemm(Site *site)
 {
-    int32_t rank = call->version < 29 ? 2 : call->in[0]->rank;
-    bool flip_a = call_int(call, "transA", 0) && rank > 1, flip_b = call_int(call, "transB", 0);
-    if (!call->out[0].dtype)
-        call->out[0].dtype = type_dtype(call->in[1]);
-    if (rank < 1 || !call_require_rank(call, 0, rank) || !call_require_rank(call, 1, 2))
+    int32_t rank = site->version < 29 ? 2 : site->in[0]->rank;
+    bool flip_a = site_int(site, "transA", 0) && rank > 1, flip_b = site_int(site, "transB", 0);
+    if (!site->out[0].dtype)
+        site->out[0].dtype = type_dtype(site->in[1]);
+    if (rank < 1 || !site_require_rank(site, 0, rank) || !site_require_rank(site, 1, 2))
         return false;
-    Dim *dims = call_shape(call, 0, rank, call->in[0]->rank == rank ? call->in[0]->dims : NULL);
-    call_unify(call, dims[rank - 1 - flip_a], call_dim(call, 1, flip_b));
+    Dim *dims = site_shape(site, 0, rank, site->in[0]->rank == rank ? site->in[0]->dims : NULL);
+    site_unify(site, dims[rank - 1 - flip_a], site_dim(site, 1, flip_b));
     dims[rank - 1 - flip_a] = dims[rank - 1];
-    dims[rank - 1] = call_dim(call, 1, !flip_b);
+    dims[rank - 1] = site_dim(site, 1, !flip_b);
     return true;
 }
 
-bool shape_grouped_matmul(Call *call)
+bool shape_grouped_matmul(Site *site)
 {
-    bool flip = call_int(call, "transB", 0);
-    Dim columns = call_unify(call, call_dim(call, 1, 2 - flip), call_dim(call, 3, 1));
-    call_unify(call, call_dim(call, 0, 1), call_dim(call, 1, 1 + flip));
-    call_unify(call, call_dim(call, 1, 0), call_dim(call, 3, 0));
-    call_shape_of(call, 0, call_unify(call, call_dim(call, 0, 0), call_dim(call, 2, 0)), call_dim(call, 2, 1), columns);
-    return call_require_rank(call, 0, 2) && call_require_rank(call, 1, 3) && call_require_rank(call, 2, 2) &&
-           call_require_rank(call, 3, 2);
+    bool flip = site_int(site, "transB", 0);
+    Dim columns = site_unify(site, site_dim(site, 1, 2 - flip), site_dim(site, 3, 1));
+    site_unify(site, site_dim(site, 0, 1), site_dim(site, 1, 1 + flip));
+    site_unify(site, site_dim(site, 1, 0), site_dim(site, 3, 0));
+    site_shape_of(site, 0, site_unify(site, site_dim(site, 0, 0), site_dim(site, 2, 0)), site_dim(site, 2, 1), columns);
+    return site_require_rank(site, 0, 2) && site_require_rank(site, 1, 3) && site_require_rank(site, 2, 2) &&
+           site_require_rank(site, 3, 2);
 }
 
-bool shape_det(Call *call)
+bool shape_det(Site *site)
 {
-    call_unify(call, call_dim(call, 0, -1), call_dim(call, 0, -2));
-    return call->in[0]->rank >= 2 && call_shape(call, 0, call->in[0]->rank - 2, call->in[0]->dims);
+    site_unify(site, site_dim(site, 0, -1), site_dim(site, 0, -2));
+    return site->in[0]->rank >= 2 && site_shape(site, 0, site->in[0]->rank - 2, site->in[0]->dims);
 }
 
 /* Einsum */
@@ -120,48 +120,48 @@ static bool read_output(Str text, const int *uses, Subscripts *term)
     return !text.length;
 }
 
-static bool read_equation(Call *call, Einsum *einsum)
+static bool read_equation(Site *site, Einsum *einsum)
 {
-    Str text = call_text(call, "equation", "?");
+    Str text = site_text(site, "equation", "?");
     int uses[EINSUM_LABELS] = {0};
     int32_t hidden = 0;
     Subscripts term;
-    for (uint32_t i = 0; i < call->input_count; i++) {
-        const Type *x = call->in[i];
+    for (uint32_t i = 0; i < site->input_count; i++) {
+        const Type *x = site->in[i];
         if ((i && !skip(&text, ",")) || !read_subscripts(&text, &term) ||
             !label_axes(&term, x->rank, einsum->labels[i]))
             return false;
         hidden = MAX(hidden, x->rank - term.count);
         for (int32_t j = 0; j < x->rank; j++) {
             uses[einsum->labels[i][j]]++;
-            call_broadcast(call, &einsum->sizes[einsum->labels[i][j]], 1, &x->dims[j], 1);
+            site_broadcast(site, &einsum->sizes[einsum->labels[i][j]], 1, &x->dims[j], 1);
         }
     }
     if (!read_output(text, uses, &term))
         return false;
     for (int32_t i = 0; i < term.count; i++) {
-        call_require(call, uses[term.letters[i]] > 0);
+        site_require(site, uses[term.letters[i]] > 0);
         uses[term.letters[i]] = 0;
     }
     einsum->output_rank = term.count + hidden;
-    return label_axes(&term, einsum->output_rank, einsum->labels[call->input_count]);
+    return label_axes(&term, einsum->output_rank, einsum->labels[site->input_count]);
 }
 
-bool geometry_einsum(Call *call, Einsum *einsum)
+bool geometry_einsum(Site *site, Einsum *einsum)
 {
     *einsum = (Einsum){0};
     for (int i = 0; i < EINSUM_LABELS; i++)
         einsum->sizes[i] = 1;
-    return call_require(call, call->input_count && call->input_count <= EINSUM_INPUTS && read_equation(call, einsum));
+    return site_require(site, site->input_count && site->input_count <= EINSUM_INPUTS && read_equation(site, einsum));
 }
 
-bool shape_einsum(Call *call)
+bool shape_einsum(Site *site)
 {
     Einsum einsum;
-    if (!geometry_einsum(call, &einsum))
+    if (!geometry_einsum(site, &einsum))
         return false;
-    Dim *dims = call_shape(call, 0, einsum.output_rank, NULL);
+    Dim *dims = site_shape(site, 0, einsum.output_rank, NULL);
     for (int32_t i = 0; i < einsum.output_rank; i++)
-        dims[i] = einsum.sizes[einsum.labels[call->input_count][i]];
+        dims[i] = einsum.sizes[einsum.labels[site->input_count][i]];
     return true;
 }

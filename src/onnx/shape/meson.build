@@ -1,5 +1,4 @@
 library_sources += files(
-  'call.c',
   'create.c',
   'elementwise.c',
   'index.c',
@@ -11,6 +10,7 @@ library_sources += files(
   'sample.c',
   'sequence.c',
   'signal.c',
+  'site.c',
   'slice.c',
   'window.c',
 )

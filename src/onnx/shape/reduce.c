@@ -7,75 +7,75 @@ static uint32_t axes_from(int32_t first, int32_t rank)
     return (1U << rank) - (1U << first);
 }
 
-uint32_t geometry_reduced_axes(Call *call)
+uint32_t geometry_reduced_axes(Site *site)
 {
-    Ints axes = call_ints(call, "axes", 1);
+    Ints axes = site_ints(site, "axes", 1);
     if (axes.count)
-        return call_axes(call, axes, call->in[0]->rank);
-    return call_int(call, "noop_with_empty_axes", 0) ? 0 : axes_from(0, call->in[0]->rank);
+        return site_axes(site, axes, site->in[0]->rank);
+    return site_int(site, "noop_with_empty_axes", 0) ? 0 : axes_from(0, site->in[0]->rank);
 }
 
-static bool reduce(Call *call, uint32_t output, uint32_t mask, bool keep)
+static bool reduce(Site *site, uint32_t output, uint32_t mask, bool keep)
 {
-    const Type *x = call->in[0];
+    const Type *x = site->in[0];
     Dim dims[MOST_RANK];
     int32_t rank = 0;
     for (int32_t i = 0; i < x->rank; i++)
         if (keep || !(mask >> i & 1))
             dims[rank++] = mask >> i & 1 ? 1 : x->dims[i];
-    return call_shape(call, output, rank, dims);
+    return site_shape(site, output, rank, dims);
 }
 
-bool shape_reduce(Call *call)
+bool shape_reduce(Site *site)
 {
-    const Type *x = call->in[0];
-    bool keep = call_int(call, "keepdims", 1);
-    Ints axes = call_ints(call, "axes", 1);
+    const Type *x = site->in[0];
+    bool keep = site_int(site, "keepdims", 1);
+    Ints axes = site_ints(site, "axes", 1);
     if (x->rank == RANK_UNKNOWN)
-        return !keep && !axes.count && !call_int(call, "noop_with_empty_axes", 0) && shape_scalar(call);
+        return !keep && !axes.count && !site_int(site, "noop_with_empty_axes", 0) && shape_scalar(site);
     if (ints_are_numbers(axes))
-        return reduce(call, 0, geometry_reduced_axes(call), keep);
+        return reduce(site, 0, geometry_reduced_axes(site), keep);
     /* Axes that are not known may repeat, so only a single one tells the rank. */
-    return (keep || (axes.count == 1 && x->rank > 0)) && call_shape(call, 0, x->rank - !keep, NULL);
+    return (keep || (axes.count == 1 && x->rank > 0)) && site_shape(site, 0, x->rank - !keep, NULL);
 }
 
-bool shape_arg(Call *call)
+bool shape_arg(Site *site)
 {
-    int32_t axis = call_axis(call, call_int(call, "axis", 0), call->in[0]->rank);
-    return reduce(call, 0, 1U << axis, call_int(call, "keepdims", 1));
+    int32_t axis = site_axis(site, site_int(site, "axis", 0), site->in[0]->rank);
+    return reduce(site, 0, 1U << axis, site_int(site, "keepdims", 1));
 }
 
-bool shape_global_pool(Call *call)
+bool shape_global_pool(Site *site)
 {
-    return call->in[0]->rank >= 2 && reduce(call, 0, axes_from(2, call->in[0]->rank), true);
+    return site->in[0]->rank >= 2 && reduce(site, 0, axes_from(2, site->in[0]->rank), true);
 }
 
-bool shape_layer_norm(Call *call)
+bool shape_layer_norm(Site *site)
 {
-    int32_t rank = call->in[0]->rank;
-    call->out[1].dtype = call->out[2].dtype = call_dtype(call, "stash_type", DTYPE_F32);
-    int32_t axis = call_axis(call, call_int(call, "axis", -1), rank);
-    for (uint32_t i = 1; i < MIN(call->output_count, 3) && !call->failed; i++)
-        reduce(call, i, axes_from(axis, rank), true);
-    return shape_same(call);
+    int32_t rank = site->in[0]->rank;
+    site->out[1].dtype = site->out[2].dtype = site_dtype(site, "stash_type", DTYPE_F32);
+    int32_t axis = site_axis(site, site_int(site, "axis", -1), rank);
+    for (uint32_t i = 1; i < MIN(site->output_count, 3) && !site->failed; i++)
+        reduce(site, i, axes_from(axis, rank), true);
+    return shape_same(site);
 }
 
-bool shape_batch_norm(Call *call)
+bool shape_batch_norm(Site *site)
 {
-    for (uint32_t i = 1; i < call->output_count; i++)
-        call_shape_like(call, i, call->in[3]);
-    return shape_same(call);
+    for (uint32_t i = 1; i < site->output_count; i++)
+        site_shape_like(site, i, site->in[3]);
+    return shape_same(site);
 }
 
-bool shape_loss(Call *call)
+bool shape_loss(Site *site)
 {
-    const Type *scores = call->in[0];
-    bool each = call_choice(call, "reduction", CHOICES("mean", "sum", "none")) == 2;
-    Dim *dims = call_shape_like(call, 0, call->in[1]);
-    call_shape_like(call, 1, scores);
-    if (scores->rank != RANK_UNKNOWN && call_require(call, scores->rank >= 2))
-        call_require_rank(call, 1, scores->rank - 1);
-    for (int32_t i = 0; i < call->out[0].rank; i++)
-        dims[i] = call_unify(call, dims[i], call_dim(call, 0, i + (i > 0)));
-    return each || shape_scalar(call);
+    const Type *scores = site->in[0];
+    bool each = site_choice(site, "reduction", CHOICES("mean", "sum", "none")) == 2;
+    Dim *dims = site_shape_like(site, 0, site->in[1]);
+    site_shape_like(site, 1, scores);
+    if (scores->rank != RANK_UNKNOWN && site_require(site, scores->rank >= 2))
+        site_require_rank(site, 1, scores->rank - 1);
+    for (int32_t i = 0; i < site->out[0].rank; i++)
+        dims[i] = site_unify(site, dims[i], site_dim(site, 0, i + (i > 0)));
+    return each || shape_scalar(site);
 }

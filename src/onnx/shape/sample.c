@@ -5,9 +5,9 @@
 #include "onnx/shape/rules.h"
 
 /* Unknown where the precision of the product decides. */
-static Dim scaled_size(Call *call, Dim size, double scale)
+static Dim scaled_size(Site *site, Dim size, double scale)
 {
-    if (!call_require(call, scale > 0 && scale < INT32_MAX))
+    if (!site_require(site, scale > 0 && scale < INT32_MAX))
         return DIM_UNKNOWN;
     if (dim_is_number(size)) {
         double length = floor((double)size * scale);
@@ -15,36 +15,36 @@ static Dim scaled_size(Call *call, Dim size, double scale)
     }
     for (int64_t parts = 1; parts <= 64; parts *= 2)
         if (scale * (double)parts == floor(scale * (double)parts))
-            return dim_floor_div(call->dims, dim_mul(call->dims, size, (int64_t)(scale * (double)parts)), parts);
+            return dim_floor_div(site->dims, dim_mul(site->dims, size, (int64_t)(scale * (double)parts)), parts);
     return DIM_UNKNOWN;
 }
 
 /* The scale of the axis at `place`, or NaN if it is not known. */
-static double given_scale(Call *call, int32_t place, int32_t count)
+static double given_scale(Site *site, int32_t place, int32_t count)
 {
-    Val list = call_attr(call, "scales");
-    const Tensor *tensor = call->tensors[call->version < 11 ? 1 : 2];
+    Val list = site_attr(site, "scales");
+    const Tensor *tensor = site->tensors[site->version < 11 ? 1 : 2];
     if (list.kind == VAL_LIST && list.count == (uint32_t)count && val_is_number(list.items[place]))
         return (float)val_real(list.items[place]);
     return tensor && tensor->count == (size_t)count && tensor->dtype == DTYPE_F32 ? tensor_float(tensor, (size_t)place)
                                                                                   : NAN;
 }
 
-static void resize_by_scales(Call *call, Scaling *axes, int32_t count)
+static void resize_by_scales(Site *site, Scaling *axes, int32_t count)
 {
     /* The specification also multiplies by the size of the region to crop, and runtimes do not. */
-    bool crops = str_is(call_text(call, "coordinate_transformation_mode", ""), "tf_crop_and_resize");
-    for (Scaling *axis = axes; axis < axes + call->in[0]->rank; axis++) {
+    bool crops = str_is(site_text(site, "coordinate_transformation_mode", ""), "tf_crop_and_resize");
+    for (Scaling *axis = axes; axis < axes + site->in[0]->rank; axis++) {
         if (axis->place >= 0) {
-            axis->scale = given_scale(call, axis->place, count);
-            axis->length = isnan(axis->scale) || crops ? DIM_UNKNOWN : scaled_size(call, axis->length, axis->scale);
+            axis->scale = given_scale(site, axis->place, count);
+            axis->length = isnan(axis->scale) || crops ? DIM_UNKNOWN : scaled_size(site, axis->length, axis->scale);
         }
     }
 }
 
-static void keep_aspect_ratio(Call *call, Scaling *axes, bool not_larger)
+static void keep_aspect_ratio(Site *site, Scaling *axes, bool not_larger)
 {
-    const Type *x = call->in[0];
+    const Type *x = site->in[0];
     double scale = not_larger ? INFINITY : 0;
     bool known = true;
     for (int32_t i = 0; i < x->rank; i++) {
@@ -61,86 +61,86 @@ static void keep_aspect_ratio(Call *call, Scaling *axes, bool not_larger)
     }
 }
 
-static void resize_to_sizes(Call *call, Scaling *axes, Ints sizes, int32_t count)
+static void resize_to_sizes(Site *site, Scaling *axes, Ints sizes, int32_t count)
 {
-    for (Scaling *axis = axes; axis < axes + call->in[0]->rank; axis++) {
+    for (Scaling *axis = axes; axis < axes + site->in[0]->rank; axis++) {
         if (axis->place >= 0) {
             Dim length = sizes.count == count ? sizes.items[axis->place] : DIM_UNKNOWN;
             *axis = (Scaling){length, (double)length / (double)axis->length, axis->place};
         }
     }
-    int policy = call_choice(call, "keep_aspect_ratio_policy", CHOICES("stretch", "not_larger", "not_smaller"));
+    int policy = site_choice(site, "keep_aspect_ratio_policy", CHOICES("stretch", "not_larger", "not_smaller"));
     if (policy)
-        keep_aspect_ratio(call, axes, policy == 1);
+        keep_aspect_ratio(site, axes, policy == 1);
 }
 
-bool geometry_resize(Call *call, Scaling axes[MOST_RANK])
+bool geometry_resize(Site *site, Scaling axes[MOST_RANK])
 {
-    const Type *x = call->in[0];
-    Ints named = call_attr_ints(call, "axes"), sizes = call_input_ints(call, 3);
-    call_axes(call, named, x->rank);
-    if (call->failed)
+    const Type *x = site->in[0];
+    Ints named = site_attr_ints(site, "axes"), sizes = site_input_ints(site, 3);
+    site_axes(site, named, x->rank);
+    if (site->failed)
         return false;
     for (int32_t i = 0; i < x->rank; i++)
         axes[i] = (Scaling){x->dims[i], 1, named.count ? -1 : i};
     for (int32_t i = 0; i < named.count; i++)
-        axes[call_axis(call, named.items[i], x->rank)].place = i;
+        axes[site_axis(site, named.items[i], x->rank)].place = i;
     if (sizes.count)
-        resize_to_sizes(call, axes, sizes, named.count ? named.count : x->rank);
+        resize_to_sizes(site, axes, sizes, named.count ? named.count : x->rank);
     else
-        resize_by_scales(call, axes, named.count ? named.count : x->rank);
-    return !call->failed;
+        resize_by_scales(site, axes, named.count ? named.count : x->rank);
+    return !site->failed;
 }
 
-bool shape_resize(Call *call)
+bool shape_resize(Site *site)
 {
-    int32_t rank = call->in[0]->rank;
+    int32_t rank = site->in[0]->rank;
     Scaling axes[MOST_RANK];
-    if (rank == RANK_UNKNOWN || !geometry_resize(call, axes))
+    if (rank == RANK_UNKNOWN || !geometry_resize(site, axes))
         return false;
-    Dim *dims = call_shape(call, 0, rank, NULL);
+    Dim *dims = site_shape(site, 0, rank, NULL);
     for (int32_t i = 0; i < rank; i++)
         dims[i] = axes[i].length;
     return true;
 }
 
-bool shape_grid_sample(Call *call)
+bool shape_grid_sample(Site *site)
 {
-    int32_t rank = MAX(call->in[0]->rank, call->in[1]->rank);
-    if (rank < 3 || !call_require_rank(call, 0, rank) || !call_require_rank(call, 1, rank))
+    int32_t rank = MAX(site->in[0]->rank, site->in[1]->rank);
+    if (rank < 3 || !site_require_rank(site, 0, rank) || !site_require_rank(site, 1, rank))
         return false;
-    Dim *dims = call_shape(call, 0, rank, NULL);
-    dims[0] = call_unify(call, call_dim(call, 0, 0), call_dim(call, 1, 0));
-    dims[1] = call_dim(call, 0, 1);
+    Dim *dims = site_shape(site, 0, rank, NULL);
+    dims[0] = site_unify(site, site_dim(site, 0, 0), site_dim(site, 1, 0));
+    dims[1] = site_dim(site, 0, 1);
     for (int32_t i = 2; i < rank; i++)
-        dims[i] = call_dim(call, 1, i - 1);
-    call_unify(call, call_dim(call, 1, -1), rank - 2);
+        dims[i] = site_dim(site, 1, i - 1);
+    site_unify(site, site_dim(site, 1, -1), rank - 2);
     return true;
 }
 
-bool shape_affine_grid(Call *call)
+bool shape_affine_grid(Site *site)
 {
-    Ints size = call_input_ints(call, 1);
+    Ints size = site_input_ints(site, 1);
     if (size.count != 4 && size.count != 5)
         return false;
-    Dim *dims = call_shape(call, 0, size.count, size.items);
+    Dim *dims = site_shape(site, 0, size.count, size.items);
     memmove(dims + 1, dims + 2, (size_t)(size.count - 2) * sizeof(Dim));
-    dims[0] = call_unify(call, dims[0], call_dim(call, 0, 0));
-    dims[size.count - 1] = call_unify(call, size.count - 2, call_dim(call, 0, 1));
-    call_unify(call, size.count - 1, call_dim(call, 0, 2));
-    return call_require_rank(call, 0, 3);
+    dims[0] = site_unify(site, dims[0], site_dim(site, 0, 0));
+    dims[size.count - 1] = site_unify(site, size.count - 2, site_dim(site, 0, 1));
+    site_unify(site, size.count - 1, site_dim(site, 0, 2));
+    return site_require_rank(site, 0, 3);
 }
 
-bool shape_roi_align(Call *call)
+bool shape_roi_align(Site *site)
 {
-    call_shape_of(call, 0, call_unify(call, call_dim(call, 1, 0), call_dim(call, 2, 0)), call_dim(call, 0, 1),
-                  dim_of(call_int(call, "output_height", 1)), dim_of(call_int(call, "output_width", 1)));
+    site_shape_of(site, 0, site_unify(site, site_dim(site, 1, 0), site_dim(site, 2, 0)), site_dim(site, 0, 1),
+                  dim_of(site_int(site, "output_height", 1)), dim_of(site_int(site, "output_width", 1)));
     return true;
 }
 
-bool shape_max_roi_pool(Call *call)
+bool shape_max_roi_pool(Site *site)
 {
-    Ints size = call_attr_ints(call, "pooled_shape");
+    Ints size = site_attr_ints(site, "pooled_shape");
     return size.count == 2 &&
-           call_shape_of(call, 0, call_dim(call, 1, 0), call_dim(call, 0, 1), size.items[0], size.items[1]);
+           site_shape_of(site, 0, site_dim(site, 1, 0), site_dim(site, 0, 1), size.items[0], size.items[1]);
 }

@@ -41,83 +41,83 @@ static Stretch slice_backward(DimTable *table, Dim size, Dim start, Dim end, int
     return (Stretch){first, dim_ceil_div(table, dim_max(table, dim_sub(table, first, last), 0), -step), step};
 }
 
-bool geometry_slice(Call *call, Stretch spans[MOST_RANK])
+bool geometry_slice(Site *site, Stretch spans[MOST_RANK])
 {
-    const Type *x = call->in[0];
-    Ints starts = call_ints(call, "starts", 1), ends = call_ints(call, "ends", 2);
-    Ints axes = call_ints(call, "axes", 3), steps = call_input_ints(call, 4);
+    const Type *x = site->in[0];
+    Ints starts = site_ints(site, "starts", 1), ends = site_ints(site, "ends", 2);
+    Ints axes = site_ints(site, "axes", 3), steps = site_input_ints(site, 4);
     int32_t count = axes.given ? axes.count : starts.count;
     bool placed = count >= 0 && ints_are_numbers(axes);
     for (int32_t i = 0; i < x->rank; i++)
         spans[i] = (Stretch){0, placed ? x->dims[i] : DIM_UNKNOWN, 1};
-    if (!call_require(call, starts.given && ends.given && count <= x->rank) || !placed)
-        return !call->failed;
-    call_axes(call, axes, x->rank);
+    if (!site_require(site, starts.given && ends.given && count <= x->rank) || !placed)
+        return !site->failed;
+    site_axes(site, axes, x->rank);
     bool complete = starts.count == count && ends.count == count && (!steps.given || steps.count == count);
-    for (int32_t i = 0; i < count && !call->failed; i++) {
-        int32_t axis = axes.given ? call_axis(call, axes.items[i], x->rank) : i;
+    for (int32_t i = 0; i < count && !site->failed; i++) {
+        int32_t axis = axes.given ? site_axis(site, axes.items[i], x->rank) : i;
         Dim step = !complete ? DIM_UNKNOWN : steps.given ? steps.items[i] : 1;
         if (!dim_is_number(step))
             spans[axis].length = DIM_UNKNOWN;
-        else if (call_require(call, step != 0))
-            spans[axis] = (step > 0 ? slice_forward : slice_backward)(call->dims, x->dims[axis], starts.items[i],
+        else if (site_require(site, step != 0))
+            spans[axis] = (step > 0 ? slice_forward : slice_backward)(site->dims, x->dims[axis], starts.items[i],
                                                                       ends.items[i], step);
     }
-    return !call->failed;
+    return !site->failed;
 }
 
-bool shape_slice(Call *call)
+bool shape_slice(Site *site)
 {
-    int32_t rank = call->in[0]->rank;
+    int32_t rank = site->in[0]->rank;
     Stretch spans[MOST_RANK];
-    if (rank == RANK_UNKNOWN || !geometry_slice(call, spans))
+    if (rank == RANK_UNKNOWN || !geometry_slice(site, spans))
         return false;
-    Dim *dims = call_shape(call, 0, rank, NULL);
+    Dim *dims = site_shape(site, 0, rank, NULL);
     for (int32_t i = 0; i < rank; i++)
         dims[i] = spans[i].length;
     return true;
 }
 
-bool geometry_pad(Call *call, Padding pads[MOST_RANK])
+bool geometry_pad(Site *site, Padding pads[MOST_RANK])
 {
-    int32_t rank = call->in[0]->rank;
-    Ints amounts = call_ints(call, "pads", 1), axes = call_input_ints(call, 3);
+    int32_t rank = site->in[0]->rank;
+    Ints amounts = site_ints(site, "pads", 1), axes = site_input_ints(site, 3);
     bool placed = ints_are_numbers(axes);
     int32_t count = !placed ? 0 : axes.given ? axes.count : rank;
     for (int32_t i = 0; i < rank; i++)
         pads[i] = placed ? (Padding){0, 0} : (Padding){DIM_UNKNOWN, DIM_UNKNOWN};
     if (placed)
-        call_axes(call, axes, rank);
-    call_require(call, amounts.given && (!placed || amounts.count < 0 || amounts.count == 2 * count));
-    for (int32_t i = 0; i < count && !call->failed; i++)
-        pads[axes.given ? call_axis(call, axes.items[i], rank) : i] =
+        site_axes(site, axes, rank);
+    site_require(site, amounts.given && (!placed || amounts.count < 0 || amounts.count == 2 * count));
+    for (int32_t i = 0; i < count && !site->failed; i++)
+        pads[axes.given ? site_axis(site, axes.items[i], rank) : i] =
             amounts.count < 0 ? (Padding){DIM_UNKNOWN, DIM_UNKNOWN}
                               : (Padding){amounts.items[i], amounts.items[count + i]};
-    return !call->failed;
+    return !site->failed;
 }
 
-bool shape_pad(Call *call)
+bool shape_pad(Site *site)
 {
-    const Type *x = call->in[0];
+    const Type *x = site->in[0];
     Padding pads[MOST_RANK];
-    if (x->rank == RANK_UNKNOWN || !geometry_pad(call, pads))
+    if (x->rank == RANK_UNKNOWN || !geometry_pad(site, pads))
         return false;
-    Dim *dims = call_shape_like(call, 0, x);
+    Dim *dims = site_shape_like(site, 0, x);
     for (int32_t i = 0; i < x->rank; i++)
-        dims[i] = dim_add(call->dims, dims[i], dim_add(call->dims, pads[i].before, pads[i].after));
+        dims[i] = dim_add(site->dims, dims[i], dim_add(site->dims, pads[i].before, pads[i].after));
     return true;
 }
 
-bool shape_center_crop_pad(Call *call)
+bool shape_center_crop_pad(Site *site)
 {
-    const Type *x = call->in[0];
-    Ints sizes = call_input_ints(call, 1), axes = call_attr_ints(call, "axes");
+    const Type *x = site->in[0];
+    Ints sizes = site_input_ints(site, 1), axes = site_attr_ints(site, "axes");
     int32_t count = axes.given ? axes.count : x->rank;
-    call_axes(call, axes, x->rank);
-    if (x->rank == RANK_UNKNOWN || !call_require(call, sizes.count < 0 || sizes.count == count))
+    site_axes(site, axes, x->rank);
+    if (x->rank == RANK_UNKNOWN || !site_require(site, sizes.count < 0 || sizes.count == count))
         return false;
-    Dim *dims = call_shape_like(call, 0, x);
+    Dim *dims = site_shape_like(site, 0, x);
     for (int32_t i = 0; i < count; i++)
-        dims[axes.given ? call_axis(call, axes.items[i], x->rank) : i] = sizes.count < 0 ? DIM_UNKNOWN : sizes.items[i];
+        dims[axes.given ? site_axis(site, axes.items[i], x->rank) : i] = sizes.count < 0 ? DIM_UNKNOWN : sizes.items[i];
     return true;
 }

@@ -1,6 +1,7 @@
-/* One node as shape rules and kernels see it: its attributes, what is known of its inputs, and its outputs so far. */
-#ifndef ONNX_SHAPE_CALL_H
-#define ONNX_SHAPE_CALL_H
+/* A site is one node as shape rules and kernels see it: its attributes, what is known of its inputs, and its outputs so
+ * far. */
+#ifndef ONNX_SHAPE_SITE_H
+#define ONNX_SHAPE_SITE_H
 
 #include "graph/graph.h"
 
@@ -18,7 +19,7 @@ typedef struct Caller {
     const struct Caller *outer;
 } Caller;
 
-typedef struct Call {
+typedef struct Site {
     Graph *graph;
     DimTable *dims;
     Arena *scratch;
@@ -34,7 +35,7 @@ typedef struct Call {
     size_t room;            /* the bytes that further results may take */
     bool failed;            /* the node is invalid, or too little is known: nothing but dtypes may be believed */
     bool has_unknown_attrs; /* then not even a dtype that the rule chose */
-} Call;
+} Site;
 
 /* A list of integers, from an attribute or an input. Items may be symbolic or unknown. */
 typedef struct Ints {
@@ -49,63 +50,63 @@ static inline bool dtype_is_exact(DType dtype)
 }
 
 /* With all inputs omitted and nothing known of the outputs. */
-void call_open(Call *call, Graph *graph, Arena *scratch, NodeId node);
+void site_open(Site *site, Graph *graph, Arena *scratch, NodeId node);
 /* A NULL type knows nothing; `tensor` may be NULL. */
-void call_set_input(Call *call, uint32_t index, const Type *type, Tensor *tensor);
-bool call_has(const Call *call, uint32_t input);
+void site_set_input(Site *site, uint32_t index, const Type *type, Tensor *tensor);
+bool site_has(const Site *site, uint32_t input);
 
-/* Fails the call unless `truth` holds, and says whether the call is still good. */
-static inline bool call_require(Call *call, bool truth)
+/* Fails the site unless `truth` holds, and says whether the site is still good. */
+static inline bool site_require(Site *site, bool truth)
 {
-    call->failed |= !truth;
-    return !call->failed;
+    site->failed |= !truth;
+    return !site->failed;
 }
 
-/* Attributes. One of the wrong kind fails the call. */
+/* Attributes. One of the wrong kind fails the site. */
 
-Val call_attr(Call *call, const char *name); /* `none` if it is not given */
-int64_t call_int(Call *call, const char *name, int64_t otherwise);
-double call_real(Call *call, const char *name, double otherwise);
-Str call_text(Call *call, const char *name, const char *otherwise);
-DType call_dtype(Call *call, const char *name, DType otherwise);
+Val site_attr(Site *site, const char *name); /* `none` if it is not given */
+int64_t site_int(Site *site, const char *name, int64_t otherwise);
+double site_real(Site *site, const char *name, double otherwise);
+Str site_text(Site *site, const char *name, const char *otherwise);
+DType site_dtype(Site *site, const char *name, DType otherwise);
 /* The place of a string among `choices`, which end in NULL and start with the default. */
-int call_choice(Call *call, const char *name, const char *const *choices);
+int site_choice(Site *site, const char *name, const char *const *choices);
 #define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Operands */
 
 /* The elements of an integer or bool input. */
-Ints call_input_ints(Call *call, uint32_t input);
-Ints call_attr_ints(Call *call, const char *name);
+Ints site_input_ints(Site *site, uint32_t input);
+Ints site_attr_ints(Site *site, const char *name);
 /* What was an attribute in early versions, and is an input now. */
-Ints call_ints(Call *call, const char *name, uint32_t input);
+Ints site_ints(Site *site, const char *name, uint32_t input);
 /* The one element of an integer input, or DIM_UNKNOWN. */
-Dim call_scalar(Call *call, uint32_t input, Dim otherwise);
+Dim site_scalar(Site *site, uint32_t input, Dim otherwise);
 /* All unknown unless `tensor` is one of `count` integers or bools. */
 Ints ints_of(Arena *arena, const Tensor *tensor, int32_t count);
 bool ints_are_numbers(Ints ints);
 
-/* Counts a negative axis from the end. One that is out of range fails the call, and gives 0. */
-int32_t call_axis(Call *call, int64_t axis, int32_t rank);
+/* Counts a negative axis from the end. One that is out of range fails the site, and gives 0. */
+int32_t site_axis(Site *site, int64_t axis, int32_t rank);
 /* One bit for each axis. They must be known, in range and distinct. */
-uint32_t call_axes(Call *call, Ints axes, int32_t rank);
+uint32_t site_axes(Site *site, Ints axes, int32_t rank);
 
 /* Dimensions */
 
 /* Gives an output its rank, and returns its dimensions to be filled in: a copy of `dims`, or all unknown. */
-Dim *call_shape(Call *call, uint32_t output, int32_t rank, const Dim *dims);
+Dim *site_shape(Site *site, uint32_t output, int32_t rank, const Dim *dims);
 /* The same, with the shape of `type`. */
-Dim *call_shape_like(Call *call, uint32_t output, const Type *type);
-#define call_shape_of(call, output, ...) \
-    call_shape(call, output, (int32_t)COUNT_OF(((const Dim[]){__VA_ARGS__})), (const Dim[]){__VA_ARGS__})
+Dim *site_shape_like(Site *site, uint32_t output, const Type *type);
+#define site_shape_of(site, output, ...) \
+    site_shape(site, output, (int32_t)COUNT_OF(((const Dim[]){__VA_ARGS__})), (const Dim[]){__VA_ARGS__})
 /* A dimension of an input, counted from the end if negative; unknown if there is none. */
-Dim call_dim(const Call *call, uint32_t input, int32_t axis);
-/* Fails the call if the input is known to have another rank. */
-bool call_require_rank(Call *call, uint32_t input, int32_t rank);
-/* The better spelling of two sizes that must be equal. Different numbers fail the call. */
-Dim call_unify(Call *call, Dim a, Dim b);
-Dim call_product(Call *call, const Dim *dims, int32_t count);
+Dim site_dim(const Site *site, uint32_t input, int32_t axis);
+/* Fails the site if the input is known to have another rank. */
+bool site_require_rank(Site *site, uint32_t input, int32_t rank);
+/* The better spelling of two sizes that must be equal. Different numbers fail the site. */
+Dim site_unify(Site *site, Dim a, Dim b);
+Dim site_product(Site *site, const Dim *dims, int32_t count);
 /* Broadcasts `dims` into the last of the `rank` dimensions at `into`. */
-void call_broadcast(Call *call, Dim *into, int32_t rank, const Dim *dims, int32_t count);
+void site_broadcast(Site *site, Dim *into, int32_t rank, const Dim *dims, int32_t count);
 
 #endif
