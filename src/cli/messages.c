@@ -68,12 +68,11 @@ void cli_flush(Cli *cli)
 
 ExitCode cli_usage(Cli *cli, const char *format, ...)
 {
-    Writer message = writer_to_memory(&cli->heap);
     va_list arguments;
     va_start(arguments, format);
-    writer_vprintf(&message, format, arguments);
+    const char *message = arena_vprintf(&cli->arena, format, arguments);
     va_end(arguments);
-    diag_error(cli->diags, (Span){0}, "%s", writer_contents(&message).data);
+    diag_error(cli->diags, (Span){0}, "%s", message);
     diag_help(cli->diags, "see `regraft %s --help`", cli->command->name);
     return EXIT_USAGE;
 }

@@ -13,10 +13,7 @@ static uint32_t characters_in(Str text)
 static void add(Grid *grid, uint32_t column, const char *format, va_list arguments)
 {
     Heap *heap = grid->arena.heap;
-    Writer writer = writer_to_memory(heap);
-    writer_vprintf(&writer, format, arguments);
-    Str text = arena_str(&grid->arena, writer_contents(&writer));
-    writer_free(&writer);
+    Str text = str_of(arena_vprintf(&grid->arena, format, arguments));
     vec_push(heap, &grid->cells, (GridCell){text, column});
     if (column == grid->widths.count)
         vec_push(heap, &grid->widths, 0);
