@@ -23,17 +23,13 @@ rg_status rg_rules_new(rg_rules **rules, rg_log *log)
     return RG_NO_MEMORY;
 }
 
-static const char *keep(rg_rules *rules, const char *text)
-{
-    return arena_str(&rules->program->arena, str_of(text)).data;
-}
-
 rg_status rg_rules_include(rg_rules *rules, const char *folder, rg_log *log)
 {
     if (rules->is_sealed)
         return guard_misuse(log, SEALED);
     GUARD(guard, &rules->handle, log);
-    vec_push(&rules->handle.heap, &rules->program->include_folders, keep(rules, folder));
+    const char *kept = arena_str(&rules->program->arena, str_of(folder)).data;
+    vec_push(&rules->handle.heap, &rules->program->include_folders, kept);
     return guard_leave(&guard, RG_OK);
 }
 
@@ -46,9 +42,9 @@ static rg_status load(rg_rules *rules, const char *name, const Str *text, rg_log
     Program *program = rules->program;
     size_t errors = log->diags.errors;
     if (text)
-        program_load_text(program, keep(rules, name), arena_str(&program->arena, *text), &log->diags);
+        program_load_text(program, name, *text, &log->diags);
     else
-        program_load(program, keep(rules, name), &log->diags);
+        program_load(program, name, &log->diags);
     bool failed = log->diags.errors > errors;
     rules->has_errors |= failed;
     return guard_leave(&guard, failed ? RG_FAILED : RG_OK);

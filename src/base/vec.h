@@ -31,7 +31,7 @@ static inline void *vec_grow(Heap *heap, void *items, size_t *capacity, size_t n
     (heap_free(heap, (vec)->items), (vec)->items = NULL, (void)((vec)->count = (vec)->capacity = 0))
 /* Declares `item` as a pointer to each element. The vector must not grow meanwhile. */
 #define vec_each(item, vec) \
-    for (__typeof__(*(vec)->items) *item = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; (item)++)
+    for (__typeof__(*(vec)->items) *(item) = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
 typedef Vec(uint32_t) IdVec;
 

@@ -73,7 +73,7 @@ typedef struct Expr {
     struct Expr *first, *next;
 } Expr;
 
-#define expr_each(item, list) for (__typeof__(*(list)) *item = (list); item; (item) = (item)->next)
+#define expr_each(item, list) for (__typeof__(*(list)) *(item) = (list); item; (item) = (item)->next)
 
 static inline const Expr *expr_child(const Expr *expr, uint32_t index)
 {
