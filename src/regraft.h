@@ -54,7 +54,7 @@ RG_API void rg_log_free(rg_log *log);
 RG_API rg_status rg_rules_new(rg_rules **rules, rg_log *log);
 /* Later imports are also looked for in this folder. */
 RG_API rg_status rg_rules_include(rg_rules *rules, const char *folder, rg_log *log);
-/* `name` is a file or, failing that, a built-in set such as "onnx". */
+/* `name` is a built-in set such as "onnx", or else a file. */
 RG_API rg_status rg_rules_load(rg_rules *rules, const char *name, rg_log *log);
 /* `name` stands for the text in messages. */
 RG_API rg_status rg_rules_parse(rg_rules *rules, const char *name, const char *text, size_t size, rg_log *log);

@@ -109,6 +109,12 @@ def test_a_model_gets_the_built_in_rules_and_a_summary(regraft):
     assert Path("model.onnx").read_bytes() == Path("small.onnx").read_bytes()
 
 
+def test_a_file_does_not_hide_the_built_in_rules(regraft):
+    write("onnx", "not rules")
+    regraft("run", "model.onnx", "-o", "out.onnx")
+    assert operators("out.onnx") == ["Relu"]
+
+
 def test_only_the_rules_that_are_named_run(regraft):
     regraft("run", "-r", "my.rules", "model.onnx", "-o", "out.onnx")
     assert operators("out.onnx") == operators("model.onnx")

@@ -179,7 +179,6 @@ static Module *find_module(Program *program, const char *name, const Trail *trai
     vec_each (include, &program->include_folders)
         if (error == ENOENT && !from_library && name[0] != '/')
             error = load_file(program, arena_printf(arena, "%s/%s", *include, name), trail, &module, diags);
-    /* A folder that happens to be called `onnx` does not hide the built-in set. */
     if (!module && (error == ENOENT || error == EISDIR))
         module = load_builtin(program, str_of(""), name, trail, diags);
     if (!module)
@@ -189,7 +188,10 @@ static Module *find_module(Program *program, const char *name, const Trail *trai
 
 const Module *program_load(Program *program, const char *name, Diags *diags)
 {
-    const Module *module = find_module(program, name, NULL, diags);
+    /* Whatever happens to be called `onnx` in the current folder does not hide the built-in set. */
+    const Module *module = strpbrk(name, "./") ? NULL : load_builtin(program, str_of(""), name, NULL, diags);
+    if (!module)
+        module = find_module(program, name, NULL, diags);
     if (module)
         vec_push(program->heap, &program->roots, module);
     return module;

@@ -130,7 +130,7 @@ typedef struct Program {
 Program *program_new(Heap *heap);
 
 /* Each adds a root and its imports, and reports what is wrong; NULL if it cannot be read. Variables are checked
- * when the program is compiled. `name` is a file or, failing that, a built-in set: "onnx" is onnx.rules there. */
+ * when the program is compiled. `name` is a built-in set ("onnx" is onnx.rules there), or else a file. */
 const Module *program_load(Program *program, const char *name, Diags *diags);
 const Module *program_load_text(Program *program, const char *path, Str text, Diags *diags);
 
