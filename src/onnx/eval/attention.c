@@ -78,7 +78,7 @@ static void hide_keys(Site *site, const Heads *h, double *biases)
 {
     int64_t left = site_int(site, "left_window_size", -1), right = site_int(site, "right_window_size", -1);
     const double *lengths = eval_reals_or(site, 6, h->batch, (double)h->keys);
-    right = site_int(site, "is_causal", 0) ? 0 : right;
+    right = site_flag(site, "is_causal", 0) ? 0 : right;
     site_require(site, !site->tensors[6] || !site->tensors[4]);
     for (int64_t i = 0; i < h->batch * h->query_heads * h->queries * h->keys && !site->failed; i++) {
         int64_t key = i % h->keys, query = i / h->keys % h->queries;
@@ -146,6 +146,9 @@ bool eval_attention(Site *site)
         for (int64_t key = 0; key < h.keys; key++)
             add_scaled(vector_at(&y, item, head, query), scores[key], vector_at(&v, item, shared, key), h.value_size);
     }
+    /* ONNX Runtime shows a hidden key as the lowest finite number. */
+    for (int64_t i = 0; site->results[3] && i < rows * h.keys; i++)
+        site_require(site, shown[i] != -INFINITY);
     bool agreed =
         scoring.scale > 0 && (uint64_t)scoring.stage <= 3 && (!site->results[3] || scoring.stage || scoring.cap == 0);
     return agreed && eval_store(site, 0, y.reals) && eval_store(site, 1, k.reals) && eval_store(site, 2, v.reals) &&
@@ -245,7 +248,7 @@ bool eval_rotary_embedding(Site *site)
         (positions ? site->tensors[3]->count : cache->count / (size_t)pairs) != (size_t)tokens)
         return false;
     const double *cosines = eval_reals(site, 1), *sines = eval_reals_exactly(site, 2, (int64_t)cache->count);
-    bool interleaved = site_int(site, "interleaved", 0);
+    bool interleaved = site_flag(site, "interleaved", 0);
     for (int64_t at = 0; at < tokens; at++) {
         int64_t row = positions ? positions[at] : at;
         for (int64_t head = 0; head < heads && site_require(site, row >= 0 && row < (int64_t)cache->count / pairs);

@@ -146,7 +146,7 @@ static Function function_of(Site *site)
 {
     switch (site->variant) {
     case FN_MEAN: return FN_ADD;
-    case FN_MOD: return site_int(site, "fmod", 0) ? FN_FMOD : FN_MOD;
+    case FN_MOD: return site_flag(site, "fmod", 0) ? FN_FMOD : FN_MOD;
     case FN_SHIFT_LEFT:
         return site_choice(site, "direction", CHOICES("LEFT", "RIGHT")) ? FN_SHIFT_RIGHT : FN_SHIFT_LEFT;
     default: return (Function)site->variant;

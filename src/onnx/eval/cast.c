@@ -41,7 +41,7 @@ bool eval_cast(Site *site)
     Tensor *y = site->results[0];
     if (x->dtype == y->dtype)
         return memcpy(y->data, x->data, x->size);
-    bool saturate = site_int(site, "saturate", 1), from_ints = dtype_is_exact(x->dtype) && dtype_is_numeric(y->dtype);
+    bool saturate = site_flag(site, "saturate", 1), from_ints = dtype_is_exact(x->dtype) && dtype_is_numeric(y->dtype);
     if (!dtype_is_numeric(y->dtype) && !narrow_is_known(y->dtype))
         return false;
     for (int64_t done = 0; done < (int64_t)x->count; done += CHUNK) {

@@ -1,5 +1,7 @@
 #include "onnx/eval/kernels.h"
 
+#include <math.h>
+
 #include "onnx/eval/elements.h"
 
 #define MOST_STEPS 0x1p32
@@ -89,6 +91,17 @@ bool eval_store(Site *site, uint32_t output, const double *reals)
 {
     Tensor *result = site->results[output];
     return site_require(site, !result || elements_store_reals(result, 0, result->count, reals));
+}
+
+bool eval_all_finite(const Site *site)
+{
+    for (uint32_t i = 0; i < site->input_count; i++) {
+        const Tensor *x = site->tensors[i];
+        for (size_t j = 0; x && dtype_is_float(x->dtype) && j < x->count; j++)
+            if (!isfinite(tensor_float(x, j)))
+                return false;
+    }
+    return true;
 }
 
 bool eval_same_dtypes(const Site *site, uint32_t count)

@@ -74,6 +74,8 @@ double *eval_reals_exactly(Site *site, uint32_t input, int64_t count);
 double *eval_zeros(Site *site, int64_t count);
 /* Rounds `reals` into a result, if the node has it. */
 bool eval_store(Site *site, uint32_t output, const double *reals);
+/* Whether no input holds NaN or an infinity: in a long formula, what becomes of those depends on how it is arranged. */
+bool eval_all_finite(const Site *site);
 /* Whether the first `count` inputs, where given, have the dtype of the first. */
 bool eval_same_dtypes(const Site *site, uint32_t count);
 

@@ -227,7 +227,7 @@ bool eval_trilu(Site *site)
 {
     const Tensor *x = site->tensors[0];
     Dim k = site_scalar(site, 1, 0);
-    bool upper = site_int(site, "upper", 1);
+    bool upper = site_flag(site, "upper", 1);
     if (x->rank < 2 || !dim_is_number(k) || !elements_width(x))
         return false;
     int64_t rows = x->dims[x->rank - 2], columns = x->dims[x->rank - 1];

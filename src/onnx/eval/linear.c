@@ -75,7 +75,7 @@ bool eval_matmul(Site *site)
 bool eval_gemm(Site *site)
 {
     const Tensor *y = site->results[0], *c = site->tensors[2];
-    bool flip_a = site_int(site, "transA", 0) && y->rank > 1, flip_b = site_int(site, "transB", 0);
+    bool flip_a = site_flag(site, "transA", 0) && y->rank > 1, flip_b = site_flag(site, "transB", 0);
     double alpha = site_real(site, "alpha", 1), beta = site_real(site, "beta", 1);
     int64_t m = y->rank > 1 ? y->dims[y->rank - 2] : 1, n = y->dims[y->rank - 1], k = site_dim(site, 0, -1 - flip_a);
     Walk walk;
@@ -100,7 +100,7 @@ bool eval_grouped_matmul(Site *site)
 {
     const Tensor *y = site->results[0];
     int64_t k = site->tensors[0]->dims[1], choices = y->dims[1], n = y->dims[2], *groups = eval_ints(site, 2);
-    bool flip = site_int(site, "transB", 0);
+    bool flip = site_flag(site, "transB", 0);
     if (!dtype_is_float(y->dtype) || !eval_afford(site, (double)y->count * (double)k))
         return false;
     double *rows = eval_reals(site, 0), *weights = eval_reals(site, 1), *bias = eval_reals(site, 3);

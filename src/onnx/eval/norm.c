@@ -33,8 +33,8 @@ bool eval_softmax(Site *site)
     bool flattens = site->version < 13;
     int32_t rank = (int32_t)x->rank, axis = site_axis(site, site_int(site, "axis", flattens ? 1 : -1), rank);
     double *reals = eval_reals(site, 0);
-    for (size_t i = 0; site->variant == FN_HARDMAX && i < x->count; i++)
-        site_require(site, !isnan(reals[i]));
+    for (size_t i = 0; i < x->count; i++) /* runtimes differ on NaN and on infinity, unless it is negative */
+        site_require(site, reals[i] < INFINITY);
     softmax((Function)site->variant, x->dtype, reals, eval_lanes(x, axis, flattens ? rank : axis + 1));
     return eval_store(site, 0, reals);
 }
@@ -95,8 +95,8 @@ static bool scale_channels(Site *site, double *reals, Lanes lanes)
 
 bool eval_batch_norm(Site *site)
 {
-    if (site->output_count > 1 || site_int(site, "training_mode", 0) || !site_int(site, "spatial", 1) ||
-        !site_int(site, "is_test", site->version >= 7))
+    if (site->output_count > 1 || site_flag(site, "training_mode", 0) || !site_flag(site, "spatial", 1) ||
+        !site_flag(site, "is_test", site->version >= 7))
         return false;
     Lanes lanes = eval_lanes(site->tensors[0], 1, 2);
     double *reals = eval_reals(site, 0), epsilon = site_real(site, "epsilon", 1e-5F);
@@ -112,7 +112,7 @@ bool eval_group_norm(Site *site)
 {
     Lanes lanes = eval_lanes(site->tensors[0], 1, 2);
     int64_t groups = site_int(site, "num_groups", lanes.length);
-    if (site->tensors[0]->rank < 2 || groups < 1 || lanes.length % groups)
+    if (site->tensors[0]->rank < 2 || groups < 1 || lanes.length % groups || !eval_all_finite(site))
         return false;
     int64_t length = lanes.length / groups * lanes.inner;
     double *reals = eval_reals(site, 0), epsilon = site_real(site, "epsilon", 1e-5F);
@@ -141,7 +141,7 @@ bool eval_mean_variance_norm(Site *site)
                     means[total] += reals[at] / each;
                 else if (pass == 1)
                     variances[total] += centred * centred / each;
-                else
+                else if (site_require(site, variances[total] > 0)) /* ONNX Runtime leaves out epsilon */
                     reals[at] = centred / (sqrt(variances[total]) + epsilon);
             }
         }
@@ -170,7 +170,7 @@ bool eval_lrn(Site *site)
 {
     const Tensor *x = site->tensors[0];
     int64_t size = site_int(site, "size", 0);
-    if (x->rank < 2 || size < 1 || !eval_afford(site, (double)x->count * (double)size))
+    if (x->rank < 2 || size < 1 || !eval_all_finite(site) || !eval_afford(site, (double)x->count * (double)size))
         return false;
     Lanes lanes = eval_lanes(x, 1, 2);
     double alpha = site_real(site, "alpha", 1e-4F), beta = site_real(site, "beta", 0.75),

@@ -61,7 +61,7 @@ bool eval_quantize(Site *site)
     Tensor *y = site->results[0];
     DType scale_dtype = site->tensors[1]->dtype;
     DType precision = site_dtype(site, "precision", dtype_is_float(scale_dtype) ? scale_dtype : DTYPE_F32);
-    bool saturate = site_int(site, "saturate", 1);
+    bool saturate = site_flag(site, "saturate", 1);
     const double *x = eval_reals(site, 0);
     for (size_t i = 0; i < y->count && !site->failed; i++) {
         int64_t at = scale_index(&s, (int64_t)i);

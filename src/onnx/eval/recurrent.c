@@ -116,11 +116,12 @@ bool eval_recurrent(Site *site)
 {
     const Tensor *x = site->tensors[0];
     const Dim *y = site->out[0].dims;
-    bool batch_first = site_int(site, "layout", 0);
+    bool batch_first = site_flag(site, "layout", 0);
     Network net = {x->dims[batch_first], x->dims[!batch_first], y[1 + batch_first], batch_first,
                    .reversed = str_is(site_text(site, "direction", ""), "reverse")};
-    Cell cell = {(CellKind)site->variant, x->dims[2], y[3], .resets_last = site_int(site, "linear_before_reset", 0)};
-    if (!x->count || site_attr(site, "clip").kind != VAL_NONE || site_int(site, "input_forget", 0) ||
+    Cell cell = {(CellKind)site->variant, x->dims[2], y[3], .resets_last = site_flag(site, "linear_before_reset", 0)};
+    if (!x->count || !eval_all_finite(site) || site_attr(site, "clip").kind != VAL_NONE ||
+        site_flag(site, "input_forget", 0) ||
         !eval_afford(site, (double)site->results[0]->count * cell.kind * ((double)cell.inputs + (double)cell.hidden)))
         return false;
     int64_t rows = cell.kind * cell.hidden, states = net.ways * net.batch * cell.hidden;

@@ -65,7 +65,7 @@ static bool reduce_reals(Site *site, Function function, Walk *walk)
     }
     for (int64_t i = 0; i < count; i++)
         totals[i] = finish_real(function, power, totals[i], (double)each);
-    return eval_store(site, 0, totals);
+    return power > 0 && eval_store(site, 0, totals);
 }
 
 /* False on overflow, where some runtimes wrap and others saturate. */
@@ -142,7 +142,7 @@ bool eval_cumulate(Site *site)
     const Tensor *x = site->tensors[0];
     Function function = (Function)site->variant;
     int32_t axis = site_axis(site, site_scalar(site, 1, site_int(site, "axis", 0)), (int32_t)x->rank);
-    bool exclusive = site_int(site, "exclusive", 0), reverse = site_int(site, "reverse", 0);
+    bool exclusive = site_flag(site, "exclusive", 0), reverse = site_flag(site, "reverse", 0);
     Lanes lanes = eval_lanes(x, axis, axis + 1);
     double *reals = dtype_is_float(x->dtype) ? eval_reals(site, 0) : NULL;
     int64_t *ints = reals ? NULL : eval_ints(site, 0);

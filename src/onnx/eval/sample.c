@@ -118,8 +118,7 @@ static bool resize_smoothly(Site *site, const Resize *resize, const Axis *axes)
 {
     const Tensor *x = site->tensors[0], *y = site->results[0];
     double *reals = eval_reals(site, 0);
-    for (size_t i = 0; i < x->count; i++) /* runtimes differ on what a weight of 0 makes of these */
-        site_require(site, isfinite(reals[i]));
+    site_require(site, eval_all_finite(site));
     for (int32_t k = 0; k < (int32_t)x->rank; k++) {
         Lanes lanes = {eval_lanes(y, k, k).outer, y->dims[k], eval_lanes(x, k, k + 1).inner};
         double count = (double)lanes.outer * (double)lanes.length * (double)lanes.inner;
@@ -147,8 +146,8 @@ static Resize resize_of(Site *site)
     Resize resize = {(Mode)site_choice(site, "mode", CHOICES("nearest", "linear", "cubic")),
                      ASYMMETRIC,
                      FLOOR,
-                     site_int(site, "antialias", 0),
-                     site_int(site, "exclude_outside", 0),
+                     site_flag(site, "antialias", 0),
+                     site_flag(site, "exclude_outside", 0),
                      site_real(site, "cubic_coeff_a", -0.75),
                      site_real(site, "extrapolation_value", 0)};
     if (site->version >= 11) {
@@ -253,7 +252,7 @@ bool eval_grid_sample(Site *site)
     const Tensor *x = site->tensors[0];
     Sampler sampler = {modes[site_choice(site, "mode", CHOICES("linear", "bilinear", "nearest", "cubic", "bicubic"))],
                        (Border)site_choice(site, "padding_mode", CHOICES("zeros", "border", "reflection")),
-                       site_int(site, "align_corners", 0)};
+                       site_flag(site, "align_corners", 0)};
     int32_t rank = (int32_t)x->rank - 2, width = MAX(2 * (int)sampler.mode, 1);
     Lanes from = eval_lanes(x, 1, 2), to = eval_lanes(site->results[0], 1, 2);
     if (!x->count || !dtype_is_float(x->dtype) ||
@@ -277,7 +276,7 @@ bool eval_affine_grid(Site *site)
 {
     const Tensor *y = site->results[0];
     int64_t rank = y->rank - 2;
-    bool aligned = site_int(site, "align_corners", 0);
+    bool aligned = site_flag(site, "align_corners", 0);
     double *theta = eval_reals(site, 0), *results = eval_zeros(site, (int64_t)y->count);
     for (int64_t point = 0; point * rank < (int64_t)y->count; point++) {
         double base[4] = {1, 1, 1, 1};

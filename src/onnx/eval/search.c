@@ -73,7 +73,7 @@ bool eval_arg(Site *site)
 {
     Lanes lanes = lanes_along(site, 0);
     const int64_t *keys = ordered_keys(site, 0);
-    bool last = site_int(site, "select_last_index", 0), largest = site->variant == FN_MAX;
+    bool last = site_flag(site, "select_last_index", 0), largest = site->variant == FN_MAX;
     for (int64_t lane = 0; lane < lanes.outer * lanes.inner && site_require(site, lanes.length); lane++) {
         const int64_t *items = keys + lane_start(lanes, lane);
         int64_t best = 0;
@@ -90,10 +90,10 @@ bool eval_top_k(Site *site)
 {
     Lanes from = lanes_along(site, -1), to = from;
     to.length = site->results[0]->dims[site_axis(site, site_int(site, "axis", -1), site->out[0].rank)];
-    if (to.length > from.length || !site_int(site, "sorted", 1))
+    if (to.length > from.length || !site_flag(site, "sorted", 1))
         return false;
     int64_t *keys = ordered_keys(site, 0), *room = new_ints(site, 2 * from.length);
-    Order order = {NULL, {1, from.length, 1}, from.inner, site_int(site, "largest", 1)};
+    Order order = {NULL, {1, from.length, 1}, from.inner, site_flag(site, "largest", 1)};
     for (int64_t lane = 0; lane < from.outer * from.inner; lane++) {
         order.keys = keys + lane_start(from, lane);
         const int64_t *places = sort(&order, room);
@@ -176,7 +176,7 @@ bool eval_unique(Site *site)
     int64_t *groups = new_ints(site, length), *counts = new_ints(site, length);
     for (int64_t i = 0; i < length; i++)
         leader[sorted[i]] = i && compare(&order, sorted[i - 1], sorted[i]) == 0 ? leader[sorted[i - 1]] : sorted[i];
-    bool in_order = site_int(site, "sorted", 1);
+    bool in_order = site_flag(site, "sorted", 1);
     for (int64_t i = 0; i < length; i++) {
         int64_t item = in_order ? sorted[i] : i;
         if (leader[item] == item)
@@ -210,14 +210,14 @@ bool eval_non_max_suppression(Site *site)
     const Tensor *boxes = site->tensors[0], *scores = site->tensors[1];
     Dim most = site_scalar(site, 2, 0);
     if (boxes->rank != 3 || scores->rank != 3 || boxes->dims[2] != 4 || boxes->dims[0] != scores->dims[0] ||
-        boxes->dims[1] != scores->dims[2] || !scores->count || !dim_is_number(most) ||
+        boxes->dims[1] != scores->dims[2] || !scores->count || !eval_all_finite(site) || !dim_is_number(most) ||
         !eval_afford(site, 16 * (double)scores->count * (double)MIN(most, boxes->dims[1])))
         return false;
     int64_t n = boxes->dims[1], classes = scores->dims[1], count = 0, *room = new_ints(site, 2 * n);
     int64_t *keys = ordered_keys(site, 1), *chosen = new_ints(site, 3 * (int64_t)scores->count);
     const double *corners = eval_reals(site, 0), *values = eval_reals(site, 1);
     double most_overlap = *eval_reals_or(site, 3, 1, 0), least_score = *eval_reals_or(site, 4, 1, -INFINITY);
-    bool centred = site_int(site, "center_point_box", 0);
+    bool centred = site_flag(site, "center_point_box", 0);
     for (int64_t row = 0; row < scores->dims[0] * classes; row++) {
         const int64_t *ranked = sort(&(Order){keys + row * n, {1, n, 1}, 1, true}, room), first = count;
         const double *own = corners + row / classes * n * 4;

@@ -44,8 +44,9 @@ bool eval_dft(Site *site)
     int32_t axis;
     Dim length;
     int64_t parts = x->dims[x->rank - 1];
-    if (site_int(site, "inverse", 0) || !geometry_dft(site, &axis, &length) || length < 1 || !x->count ||
-        parts > (site_int(site, "onesided", 0) ? 1 : 2) || !eval_afford(site, 8 * (double)y->count * (double)length))
+    if (site_flag(site, "inverse", 0) || !geometry_dft(site, &axis, &length) || length < 1 || !x->count ||
+        !eval_all_finite(site) || parts > (site_flag(site, "onesided", 0) ? 1 : 2) ||
+        !eval_afford(site, 8 * (double)y->count * (double)length))
         return false;
     Lanes from = eval_lanes(x, axis, axis + 1), to = eval_lanes(y, axis, axis + 1);
     double *reals = eval_reals(site, 0), *results = eval_zeros(site, (int64_t)y->count);
@@ -61,8 +62,8 @@ bool eval_stft(Site *site)
     const Tensor *x = site->tensors[0], *y = site->results[0];
     int64_t hop = site_scalar(site, 1, 0), length = site_scalar(site, 3, site_dim(site, 2, 0)),
             parts = site_dim(site, 0, 2);
-    if (x->rank != 3 || hop < 1 || length < 1 || length > x->dims[1] ||
-        (parts != 1 && (parts != 2 || site_int(site, "onesided", 1))) ||
+    if (x->rank != 3 || !eval_all_finite(site) || hop < 1 || length < 1 || length > x->dims[1] ||
+        (parts != 1 && (parts != 2 || site_flag(site, "onesided", 1))) ||
         !eval_afford(site, 8 * (double)y->count * (double)length))
         return false;
     double *reals = eval_reals(site, 0), *results = eval_zeros(site, (int64_t)y->count);
@@ -82,7 +83,7 @@ bool eval_taper(Site *site)
         terms[TAPER_HAMMING][0] = site_real(site, "alpha", 0.54F);
         terms[TAPER_HAMMING][1] = site_real(site, "beta", 0.46F);
     }
-    int64_t count = (int64_t)site->results[0]->count, period = count - !site_int(site, "periodic", 1);
+    int64_t count = (int64_t)site->results[0]->count, period = count - !site_flag(site, "periodic", 1);
     double *results = eval_zeros(site, count), *a = terms[site->variant];
     for (int64_t i = 0; period && i < count; i++) {
         double angle = 2 * M_PI * (double)i / (double)period;

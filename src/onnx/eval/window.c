@@ -184,7 +184,8 @@ bool eval_pool(Site *site)
         return false;
     double *image = eval_reals(site, 0), *results = eval_zeros(site, planes * slider.places);
     double power = site->variant == FN_LP ? site_real(site, "p", 2) : 0;
-    bool counts_padding = site_int(site, "count_include_pad", 0), by_columns = site_int(site, "storage_order", 0);
+    site_require(site, site->variant != FN_LP || power > 0);
+    bool counts_padding = site_flag(site, "count_include_pad", 0), by_columns = site_flag(site, "storage_order", 0);
     for (int64_t place = 0; place < slider.places && !site->failed; place++) {
         slide_to(&slider, place);
         for (int64_t i = 0; i < planes; i++) {

@@ -27,7 +27,7 @@ bool shape_matmul(Site *site)
 bool shape_gemm(Site *site)
 {
     int32_t rank = site->version < 29 ? 2 : site->in[0]->rank;
-    bool flip_a = site_int(site, "transA", 0) && rank > 1, flip_b = site_int(site, "transB", 0);
+    bool flip_a = site_flag(site, "transA", 0) && rank > 1, flip_b = site_flag(site, "transB", 0);
     if (!site->out[0].dtype)
         site->out[0].dtype = type_dtype(site->in[1]);
     if (rank < 1 || !site_require_rank(site, 0, rank) || !site_require_rank(site, 1, 2))
@@ -41,7 +41,7 @@ bool shape_gemm(Site *site)
 
 bool shape_grouped_matmul(Site *site)
 {
-    bool flip = site_int(site, "transB", 0);
+    bool flip = site_flag(site, "transB", 0);
     Dim columns = site_unify(site, site_dim(site, 1, 2 - flip), site_dim(site, 3, 1));
     site_unify(site, site_dim(site, 0, 1), site_dim(site, 1, 1 + flip));
     site_unify(site, site_dim(site, 1, 0), site_dim(site, 3, 0));

@@ -4,7 +4,7 @@
 
 bool shape_recurrent(Site *site)
 {
-    bool batch_first = site_int(site, "layout", 0);
+    bool batch_first = site_flag(site, "layout", 0);
     Dim steps = site_dim(site, 0, batch_first), batch = site_dim(site, 0, !batch_first);
     Dim ways = site_choice(site, "direction", CHOICES("forward", "reverse", "bidirectional")) == 2 ? 2 : 1;
     Dim hidden = site_unify(site, dim_of(site_int(site, "hidden_size", DIM_UNKNOWN)), site_dim(site, 2, 2));

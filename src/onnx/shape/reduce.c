@@ -12,7 +12,7 @@ uint32_t geometry_reduced_axes(Site *site)
     Ints axes = site_ints(site, "axes", 1);
     if (axes.count)
         return site_axes(site, axes, site->in[0]->rank);
-    return site_int(site, "noop_with_empty_axes", 0) ? 0 : axes_from(0, site->in[0]->rank);
+    return site_flag(site, "noop_with_empty_axes", 0) ? 0 : axes_from(0, site->in[0]->rank);
 }
 
 static bool reduce(Site *site, uint32_t output, uint32_t mask, bool keep)
@@ -29,10 +29,10 @@ static bool reduce(Site *site, uint32_t output, uint32_t mask, bool keep)
 bool shape_reduce(Site *site)
 {
     const Type *x = site->in[0];
-    bool keep = site_int(site, "keepdims", 1);
+    bool keep = site_flag(site, "keepdims", 1);
     Ints axes = site_ints(site, "axes", 1);
     if (x->rank == RANK_UNKNOWN)
-        return !keep && !axes.count && !site_int(site, "noop_with_empty_axes", 0) && shape_scalar(site);
+        return !keep && !axes.count && !site_flag(site, "noop_with_empty_axes", 0) && shape_scalar(site);
     if (ints_are_numbers(axes))
         return reduce(site, 0, geometry_reduced_axes(site), keep);
     /* Axes that are not known may repeat, so only a single one tells the rank. */
@@ -42,7 +42,7 @@ bool shape_reduce(Site *site)
 bool shape_arg(Site *site)
 {
     int32_t axis = site_axis(site, site_int(site, "axis", 0), site->in[0]->rank);
-    return reduce(site, 0, 1U << axis, site_int(site, "keepdims", 1));
+    return reduce(site, 0, 1U << axis, site_flag(site, "keepdims", 1));
 }
 
 bool shape_global_pool(Site *site)

@@ -66,7 +66,7 @@ bool shape_reshape(Site *site)
     Ints target = site_ints(site, "shape", 1);
     if (!target.given || target.count < 0 || target.count > MOST_RANK || !site_require_rank(site, 1, 1))
         return false;
-    bool allow_zero = site_int(site, "allowzero", 0);
+    bool allow_zero = site_flag(site, "allowzero", 0);
     Dim total = x->rank == RANK_UNKNOWN ? DIM_UNKNOWN : site_product(site, x->dims, x->rank);
     Dim *dims = site_shape(site, 0, target.count, NULL);
     int32_t hole = -1;

@@ -57,7 +57,7 @@ bool shape_split_to_sequence(Site *site)
     if (x->rank == RANK_UNKNOWN)
         return wrap(site, TYPE_SEQUENCE, x);
     int32_t axis = site_axis(site, site_int(site, "axis", 0), x->rank), rank = 0;
-    bool keep = site_int(site, "keepdims", 1);
+    bool keep = site_flag(site, "keepdims", 1);
     if (!keep && site_has(site, 1)) /* runtimes differ on whether the axis goes */
         return wrap(site, TYPE_SEQUENCE, type_tensor(site->scratch, x->dtype, RANK_UNKNOWN, NULL));
     Dim dims[MOST_RANK];
@@ -73,7 +73,7 @@ bool shape_concat_from_sequence(Site *site)
     site->out[0].dtype = type_dtype(element);
     if (type_rank(element) == RANK_UNKNOWN)
         return false;
-    bool stacks = site_int(site, "new_axis", 0);
+    bool stacks = site_flag(site, "new_axis", 0);
     int32_t rank = element->rank + stacks, axis = site_axis(site, site_int(site, "axis", INT64_MAX), rank);
     Dim *dims = site_shape(site, 0, rank, NULL);
     for (int32_t i = 0; i < rank; i++)

@@ -76,6 +76,13 @@ int64_t site_int(Site *site, const char *name, int64_t otherwise)
     return is_integer(value) ? value.integer : otherwise;
 }
 
+bool site_flag(Site *site, const char *name, bool otherwise)
+{
+    int64_t number = site_int(site, name, otherwise);
+    site_require(site, number == 0 || number == 1);
+    return number;
+}
+
 double site_real(Site *site, const char *name, double otherwise)
 {
     Val value = site_attr(site, name);

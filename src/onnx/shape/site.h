@@ -66,6 +66,7 @@ static inline bool site_require(Site *site, bool truth)
 
 Val site_attr(Site *site, const char *name); /* `none` if it is not given */
 int64_t site_int(Site *site, const char *name, int64_t otherwise);
+bool site_flag(Site *site, const char *name, bool otherwise); /* runtimes differ on anything but 0 and 1 */
 double site_real(Site *site, const char *name, double otherwise);
 Str site_text(Site *site, const char *name, const char *otherwise);
 DType site_dtype(Site *site, const char *name, DType otherwise);

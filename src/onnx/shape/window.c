@@ -66,7 +66,7 @@ static void slide(Site *site, WindowKind kind, AutoPad mode, WindowAxis *axis)
     if (kind == WINDOW_CONV) {
         site_require(site, !dim_is_number(slack) || slack >= 0);
         axis->places = places;
-    } else if (!site_int(site, "ceil_mode", 0)) {
+    } else if (!site_flag(site, "ceil_mode", 0)) {
         axis->places = pool_places(table, axis, slack, places);
     } else {
         /* A last window that would start in the padding is dropped. */
