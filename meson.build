@@ -22,6 +22,8 @@ subdir('src/base')
 subdir('src/graph')
 subdir('src/lang')
 subdir('grammar')
+subdir('src/match')
+subdir('src/driver')
 subdir('src/onnx')
 subdir('src/text')
 subdir('src/inspect')
@@ -43,6 +45,6 @@ libregraft = shared_library('regraft',
 )
 
 subdir('src/cli')
-executable('regraft', program_sources, dependencies: [internals_dep, dependency('jansson')], build_by_default: false)
+executable('regraft', program_sources, dependencies: [internals_dep, dependency('jansson')])
 
 subdir('tests/unit')

@@ -1,0 +1,56 @@
+/* The state of a run, which the files of the driver share. */
+#ifndef DRIVER_DRIVER_H
+#define DRIVER_DRIVER_H
+
+#include "driver/run.h"
+#include "match/matcher.h"
+
+typedef struct Driver {
+    const RunRequest *request;
+    const Settings *settings;
+    const Program *program;
+    Graph *graph;
+    Diags *diags;
+    Matcher *matcher;
+    Budget budget;
+    bool is_detailed; /* some observer is */
+    bool ran_any;
+    uint64_t *probe_steps; /* stands in for the budget's `last_step` while losers are tried */
+    RunEnd end;
+    uint64_t changes;     /* to the graph, so far */
+    uint64_t *settled_at; /* for each pass, one more than `changes` when it last ended; 0 if it has not run */
+} Driver;
+
+/* One run of one pass, with the overrides applied. */
+typedef struct PassRun {
+    Driver *driver;
+    const Pass *pass;
+    const bool *enabled; /* for each member */
+    Order order;
+    Walk walk;
+    bool once;
+    unsigned reads; /* what its enabled rules read, together */
+    uint32_t depth; /* of their deepest pattern */
+    uint32_t round;
+} PassRun;
+
+/* Fills in the pass, its order and the round. */
+void driver_emit(const PassRun *run, Event event);
+/* False after an error. */
+bool driver_check_sanity(Driver *driver, const char *after, const Def *culprit);
+
+/* Applies the settings that concern the graph's inputs, and infers types. */
+bool prepare_graph(Driver *driver);
+
+/* Runs a pass to its end on the worklist. */
+void sweep_pass(PassRun *run);
+
+/* Tries the candidates on a node in turn, and commits the first that is ready. With `only`, it tries just that
+ * member, and the candidates are its rivals. Says whether one fired; `driver->end` says whether to go on. */
+bool visit_node(PassRun *run, NodeId value, Candidates candidates, const uint32_t *only, Change *change);
+
+/* Both name the rules that were still firing, and end the run. */
+void unsettled_budget(Driver *driver, const Pass *pass);
+void unsettled_repeat(Driver *driver, const Step *repeat, unsigned laps, uint64_t since_step);
+
+#endif

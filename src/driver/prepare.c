@@ -1,0 +1,133 @@
+/* What happens to a graph before the first pass. */
+#include "driver/driver.h"
+#include "graph/uses.h"
+
+static void declare(Graph *graph, NodeId input, const Type *type)
+{
+    graph_edit_extra(graph, input)->declared = type;
+    graph_set_type(graph, input, type);
+}
+
+/* Puts a size for a symbol in one declared type, and counts where it stood. */
+static const Type *substitute(Graph *graph, const Type *type, Dim symbol, int64_t size, size_t *count)
+{
+    for (int32_t axis = 0; axis < type_rank(type); axis++) {
+        if (type->dims[axis] != symbol)
+            continue;
+        Type *fixed = type_tensor(&graph->arena, type->dtype, type->rank, type->dims);
+        ((Dim *)fixed->dims)[axis] = size;
+        type = fixed;
+        ++*count;
+    }
+    return type;
+}
+
+/* Returns how often the inputs had the symbol. */
+static size_t fix_symbol(Graph *graph, Dim symbol, int64_t size)
+{
+    size_t in_inputs = 0, elsewhere = 0;
+    for (NodeId value = 1; value < graph->node_count; value++) {
+        const Type *declared = graph_op(graph, value) == OP_ABSENT ? NULL : graph_extra(graph, value)->declared;
+        bool is_input = graph_op(graph, value) == OP_INPUT && graph->infos[value].region == MAIN_REGION;
+        const Type *fixed = substitute(graph, declared, symbol, size, is_input ? &in_inputs : &elsewhere);
+        if (fixed != declared)
+            declare(graph, value, fixed);
+    }
+    vec_each (region, &graph->regions)
+        for (uint32_t i = 0; i < graph_arity(graph, (*region)->result); i++)
+            (*region)->outputs[i].declared =
+                substitute(graph, (*region)->outputs[i].declared, symbol, size, &elsewhere);
+    return in_inputs;
+}
+
+static bool fix_dim(Driver *driver, const FixedDim *dim)
+{
+    if (fix_symbol(driver->graph, dim_named(driver->graph->dims, dim->name), dim->size))
+        return true;
+    diag_error(driver->diags, SPAN_OF_FILE(driver->graph->path), "no input has a dimension `%.*s`", STR_ARG(dim->name));
+    diag_help(driver->diags, "`regraft show` prints the inputs with their dimensions");
+    return false;
+}
+
+static NodeId find_input(Driver *driver, Str name)
+{
+    Graph *graph = driver->graph;
+    Suggestion suggestion = {.wrong = name};
+    vec_each (input, &graph_region(graph, MAIN_REGION)->inputs) {
+        if (str_equal(graph_name(graph, *input), name))
+            return *input;
+        suggestion_offer(&suggestion, graph_name(graph, *input));
+    }
+    diag_error(driver->diags, SPAN_OF_FILE(graph->path), "there is no input `%.*s`", STR_ARG(name));
+    diag_suggest(driver->diags, &suggestion);
+    return NO_NODE;
+}
+
+/* A symbol of the input is fixed wherever it stands. */
+static bool fix_shape(Driver *driver, const InputShape *shape)
+{
+    Graph *graph = driver->graph;
+    NodeId input = find_input(driver, shape->input);
+    if (!input)
+        return false;
+    const Type *old = graph_extra(graph, input)->declared;
+    bool fits = (!old || old->kind == TYPE_TENSOR) &&
+                (type_rank(old) == RANK_UNKNOWN || type_rank(old) == (int32_t)shape->rank);
+    for (int32_t axis = 0; fits && axis < type_rank(old); axis++) {
+        Dim dim = graph_extra(graph, input)->declared->dims[axis];
+        fits = !dim_is_number(dim) || dim < 0 || dim == shape->dims[axis];
+        if (!dim_is_number(dim) && dim != DIM_UNKNOWN)
+            fix_symbol(graph, dim, shape->dims[axis]);
+    }
+    if (fits) {
+        declare(graph, input, type_tensor(&graph->arena, type_dtype(old), (int32_t)shape->rank, shape->dims));
+        return true;
+    }
+    Writer text = writer_to_memory(graph->heap);
+    type_write(&text, graph->dims, graph_extra(graph, input)->declared);
+    diag_error(driver->diags, SPAN_OF_FILE(graph->path), "the shape given for `%.*s` does not fit its type, %s",
+               STR_ARG(shape->input), writer_contents(&text).data);
+    writer_free(&text);
+    return false;
+}
+
+static void freeze(Graph *graph)
+{
+    graph_track(graph);
+    Region *region = graph_region(graph, MAIN_REGION);
+    size_t kept = 0;
+    vec_each (input, &region->inputs) {
+        Tensor *initial = graph_extra(graph, *input)->initial;
+        if (!initial) {
+            region->inputs.items[kept++] = *input;
+            continue;
+        }
+        NodeId constant = graph_draft_constant(graph, tensor_retain(initial));
+        graph_attach(graph, MAIN_REGION, constant, region->first);
+        graph_set_name(graph, constant, graph_name(graph, *input));
+        graph_replace(graph, *input, constant);
+        graph_unpin(graph, *input);
+        graph_release(graph, constant);
+    }
+    region->inputs.count = kept;
+}
+
+bool prepare_graph(Driver *driver)
+{
+    const Settings *settings = driver->settings;
+    Graph *graph = driver->graph;
+    vec_each (domain, &driver->program->domains)
+        if (domain->name.length && !graph_domain_version(graph, domain->name))
+            graph_set_domain(graph, domain->name, domain->version);
+    vec_each (shape, &settings->input_shapes)
+        if (!fix_shape(driver, shape))
+            return false;
+    vec_each (dim, &settings->fixed_dims)
+        if (!fix_dim(driver, dim))
+            return false;
+    if (settings->freeze)
+        freeze(graph);
+    if (graph->dialect && graph->dialect->infer_all && !settings->skip_inference)
+        graph->dialect->infer_all(graph, settings->declared_shapes, driver->diags);
+    return true;
+}

@@ -1,0 +1,244 @@
+/* Pipelines, and what surrounds each pass. */
+#include "driver/driver.h"
+#include "graph/sanity.h"
+#include "graph/uses.h"
+#include "match/term/term.h"
+
+enum { MOST_LAPS = 100, BASE_STEPS = 1000000, STEPS_PER_NODE = 10, WORK_PER_STEP = 64 };
+
+void driver_emit(const PassRun *run, Event event)
+{
+    event.pass = run->pass;
+    event.order = run->order;
+    event.round = run->round;
+    bool is_detail = event.kind != EVENT_PASS_BEGIN && event.kind != EVENT_PASS_END;
+    for (const Observer *observer = run->driver->request->observers; observer; observer = observer->next)
+        if (observer->detailed || !is_detail)
+            observer->notify(observer->context, run->driver->graph, &event);
+}
+
+bool driver_check_sanity(Driver *driver, const char *after, const Def *culprit)
+{
+    const char *fault = sanity_check(driver->graph);
+    if (fault) {
+        diag_error(driver->diags, SPAN_OF_FILE(driver->graph->path), "after the %s `%s`, %s", after, culprit->name.data,
+                   fault);
+        diag_help(driver->diags, "this is a fault in regraft, not in the rules");
+        driver->end = RUN_FAILED;
+    }
+    return !fault;
+}
+
+/* Whether a rule, or a pass through which it came, is marked. */
+static bool is_marked(const bool *marks, const Member *member)
+{
+    for (const Via *via = member->via; via; via = via->next)
+        if (marks[via->pass->def.id])
+            return true;
+    return marks[member->rule->def.id];
+}
+
+/* Says how many members are enabled, and whether `--only` left any out. */
+static size_t enable_members(PassRun *run, bool *enabled, bool is_required, bool *is_partial)
+{
+    const Settings *settings = run->driver->settings;
+    bool is_whole = is_required || !settings->has_chosen || settings->chosen[run->pass->def.id];
+    size_t count = 0;
+    for (size_t i = 0; i < run->pass->members.count; i++) {
+        const Member *member = &run->pass->members.items[i];
+        bool is_chosen = is_whole || is_marked(settings->chosen, member);
+        *is_partial |= !is_chosen;
+        enabled[i] = is_chosen && !is_marked(settings->disabled, member);
+        if (!enabled[i])
+            continue;
+        const Routine *routine = &run->driver->request->compiled->rules[member->rule->def.index];
+        run->reads |= routine->reads;
+        run->depth = MAX(run->depth, routine->depth);
+        for (const Via *via = member->via; via; via = via->next)
+            run->reads |= via->pass->where
+                              ? run->driver->request->compiled->conditions[via->pass->where - 1].reads | READS_DEEP
+                              : 0;
+        count++;
+    }
+    if (run->pass->where)
+        run->reads |= run->driver->request->compiled->conditions[run->pass->where - 1].reads | READS_DEEP;
+    return count;
+}
+
+static void remove_dead(PassRun *run)
+{
+    Driver *driver = run->driver;
+    for (size_t i = 0; i < run->pass->members.count; i++) {
+        const Rule *rule = run->pass->members.items[i].rule;
+        if (rule->native != NATIVE_DCE || !run->enabled[i])
+            continue;
+        uint64_t count = matcher_sweep_dead(driver->matcher);
+        driver->changes += count;
+        driver->request->counts[rule->def.index].fired += count;
+        if (count && driver->is_detailed && !run->round++)
+            driver_emit(run, (Event){.kind = EVENT_ROUND});
+        while (count-- && driver->is_detailed)
+            driver_emit(run, (Event){EVENT_FIRED, .rule = rule});
+    }
+}
+
+/* A pass that nobody watches may run on the term machine, which makes the same rewrites. */
+static bool run_on_terms(PassRun *run)
+{
+    Driver *driver = run->driver;
+    const RunRequest *request = driver->request;
+    if (driver->is_detailed || request->timed || driver->settings->check_each || run->order != ORDER_NODE_FIRST ||
+        run->walk != WALK_FORWARD || run->once)
+        return false;
+    uint64_t *fired = heap_new(driver->graph->heap, uint64_t, run->pass->members.count);
+    bool ran = term_run(request->compiled, run->pass, run->enabled, driver->graph, &driver->budget, fired);
+    for (size_t i = 0; i < run->pass->members.count; i++) {
+        request->counts[run->pass->members.items[i].rule->def.index].fired += fired[i];
+        driver->changes += fired[i];
+    }
+    heap_free(driver->graph->heap, fired);
+    return ran;
+}
+
+static void rewrite(PassRun *run)
+{
+    Driver *driver = run->driver;
+    uint64_t changes = driver->changes;
+    driver_emit(run, (Event){.kind = EVENT_PASS_BEGIN});
+    if (!run_on_terms(run)) {
+        graph_track(driver->graph);
+        matcher_set_pass(driver->matcher, run->pass, run->enabled);
+        remove_dead(run);
+        sweep_pass(run);
+        matcher_set_pass(driver->matcher, NULL, NULL);
+    }
+    if (driver->budget.spent && driver->end == RUN_DONE)
+        unsettled_budget(driver, run->pass);
+    if (driver->changes != changes && driver->end == RUN_DONE)
+        driver_check_sanity(driver, "pass", &run->pass->def);
+    PassEnd end = driver->end == RUN_FAILED      ? PASS_FAILED
+                  : driver->end == RUN_UNSETTLED ? PASS_UNSETTLED
+                  : run->once                    ? PASS_RAN_ONCE
+                                                 : PASS_SETTLED;
+    driver_emit(run, (Event){EVENT_PASS_END, .end = end});
+}
+
+/* The disabled pass that keeps this one from running, or NULL. `seen` spares passes that many others require. */
+static const Pass *find_disabled(const Driver *driver, const Pass *pass, bool *seen)
+{
+    if (driver->settings->disabled[pass->def.id])
+        return pass;
+    seen[pass->def.index] = true;
+    const Pass *disabled = NULL;
+    vec_each (required, &pass->required)
+        if (!disabled && !seen[(*required)->def.index])
+            disabled = find_disabled(driver, *required, seen);
+    return disabled;
+}
+
+static bool is_blocked(Driver *driver, const Pass *pass)
+{
+    bool *seen = heap_new(driver->graph->heap, bool, driver->program->passes.count);
+    const Pass *disabled = find_disabled(driver, pass, seen);
+    heap_free(driver->graph->heap, seen);
+    if (disabled && disabled != pass)
+        diag_warning(driver->diags, pass->def.decl ? pass->def.decl->span : (Span){0},
+                     "the pass `%s` is skipped: it requires `%s`, which is disabled", pass->def.name.data,
+                     disabled->def.name.data);
+    return disabled;
+}
+
+static void run_pass(Driver *driver, const Pass *pass, bool is_required)
+{
+    const Settings *settings = driver->settings;
+    bool *enabled = heap_new(driver->graph->heap, bool, pass->members.count), is_partial = false;
+    PassRun run = {driver,
+                   pass,
+                   enabled,
+                   settings->order == SETTING_AS_WRITTEN ? pass->order : (Order)settings->order,
+                   settings->walk == SETTING_AS_WRITTEN ? pass->walk : (Walk)settings->walk,
+                   .once = pass->once || settings->once};
+    uint64_t *settled_at = &driver->settled_at[pass->def.index];
+    bool is_wanted = enable_members(&run, enabled, is_required, &is_partial) || !is_partial;
+    bool is_current = *settled_at == driver->changes + 1 && (is_required || !run.once);
+    if (is_wanted && !is_current && !is_blocked(driver, pass)) {
+        vec_each (required, &pass->required)
+            if (driver->end == RUN_DONE)
+                run_pass(driver, *required, true);
+        if (driver->end == RUN_DONE)
+            rewrite(&run);
+        *settled_at = is_partial ? 0 : driver->changes + 1;
+        driver->ran_any = true;
+    }
+    heap_free(driver->graph->heap, enabled);
+}
+
+static void run_steps(Driver *driver, const Step *steps);
+
+static void run_repeat(Driver *driver, const Step *repeat)
+{
+    for (unsigned lap = 1; driver->end == RUN_DONE; lap++) {
+        uint64_t changes = driver->changes, steps = driver->budget.steps;
+        run_steps(driver, repeat->body);
+        if (driver->changes == changes)
+            return;
+        if (lap == MOST_LAPS && driver->settings->max_rewrites != LIMIT_NONE && driver->end == RUN_DONE)
+            unsettled_repeat(driver, repeat, lap, steps);
+    }
+}
+
+static void run_steps(Driver *driver, const Step *steps)
+{
+    for (const Step *step = steps; step && driver->end == RUN_DONE; step = step->next) {
+        switch (step->kind) {
+        case STEP_PASS: run_pass(driver, step->pass, false); break;
+        case STEP_PIPELINE: run_steps(driver, step->pipeline->steps); break;
+        case STEP_REPEAT: run_repeat(driver, step); break;
+        case STEP_BRANCH:
+            run_steps(driver, matcher_holds(driver->matcher, step->condition, NO_NODE) ? step->body : step->otherwise);
+            break;
+        }
+    }
+}
+
+static void run_roots(Driver *driver)
+{
+    const Settings *settings = driver->settings;
+    run_steps(driver, settings->steps);
+    vec_each (root, &driver->program->roots)
+        run_steps(driver, settings->steps ? NULL : (*root)->steps);
+    /* What `--only` names is run even if no pipeline has it. */
+    vec_each (pass, &driver->program->passes)
+        if (settings->has_chosen && !driver->ran_any && !settings->steps)
+            run_pass(driver, *pass, false);
+}
+
+static Budget new_budget(const Settings *settings, const Graph *graph)
+{
+    uint64_t usual = BASE_STEPS + STEPS_PER_NODE * (uint64_t)graph->node_count;
+    uint64_t steps = settings->max_rewrites == LIMIT_DEFAULT ? usual : (uint64_t)settings->max_rewrites;
+    bool is_limited = steps && steps < UINT64_MAX / WORK_PER_STEP;
+    return (Budget){.most_steps = is_limited ? steps : UINT64_MAX,
+                    .most_work = is_limited ? MAX(steps, usual) * WORK_PER_STEP : UINT64_MAX,
+                    .last_step = heap_new(graph->heap, uint64_t, settings->program->rules.count)};
+}
+
+RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
+{
+    const Settings *settings = request->settings;
+    Driver driver = {request, settings, settings->program, graph, diags, .budget = new_budget(settings, graph)};
+    for (const Observer *observer = request->observers; observer; observer = observer->next)
+        driver.is_detailed |= observer->detailed;
+    driver.settled_at = heap_new(graph->heap, uint64_t, driver.program->passes.count);
+    driver.probe_steps = heap_new(graph->heap, uint64_t, driver.program->rules.count);
+    driver.matcher = matcher_new(request->compiled, graph, settings->options, &driver.budget, diags);
+    if (prepare_graph(&driver))
+        run_roots(&driver);
+    else
+        driver.end = RUN_FAILED;
+    matcher_free(driver.matcher);
+    heap_free(graph->heap, driver.settled_at);
+    heap_free(graph->heap, driver.probe_steps);
+    heap_free(graph->heap, driver.budget.last_step);
+    return driver.end;
+}

@@ -1,0 +1,285 @@
+/* A pass on the worklist. A *lane* is what sweeps the graph in one go: all the rules in node-first order, and each
+ * rule by itself in rule-first order. A lane visits only the nodes that are pending for it: at first all, and then
+ * those near a change. */
+#include "driver/driver.h"
+#include "driver/queue.h"
+
+typedef struct Sweeper {
+    PassRun *run;
+    Graph *graph;
+    const Tree *tree;
+    bool by_rule;
+    TicketVec *pending; /* for each lane */
+    uint64_t *busy;     /* a bit for each lane that has pending nodes */
+    uint32_t lane_count, lane;
+    Queue queue;
+    bool is_full;         /* this round visits every node */
+    Place place;          /* of the node that is being visited */
+    uint32_t old_serials; /* nodes above this were built by the pass */
+    Change change;
+    IdVec released, climb;
+} Sweeper;
+
+static void postpone(Sweeper *sweeper, uint32_t lane, NodeId node)
+{
+    vec_push(sweeper->graph->heap, &sweeper->pending[lane], queue_ticket(sweeper->graph, node));
+    sweeper->busy[lane / 64] |= UINT64_C(1) << lane % 64;
+}
+
+typedef enum Arrival { ARRIVES_AT_START, ARRIVES_FRESH, ARRIVES_CHANGED } Arrival;
+
+static void schedule_in(Sweeper *sweeper, uint32_t lane, NodeId node, Arrival arrival)
+{
+    Queue *queue = &sweeper->queue;
+    bool is_running = arrival != ARRIVES_AT_START && lane == sweeper->lane;
+    if (is_running && queue_holds(queue, node))
+        return;
+    if (is_running && arrival == ARRIVES_FRESH)
+        queue_add_fresh(queue, node);
+    else if (is_running && queue_precedes(queue, sweeper->place, queue_place(sweeper->graph, node)))
+        queue_add(queue, node);
+    else
+        postpone(sweeper, lane, node);
+}
+
+static void schedule(Sweeper *sweeper, NodeId node, Arrival arrival)
+{
+    Graph *graph = sweeper->graph;
+    if (sweeper->run->once && graph->links[node].serial > sweeper->old_serials)
+        return;
+    if (!sweeper->by_rule) {
+        schedule_in(sweeper, 0, node, arrival);
+        return;
+    }
+    for (uint32_t output = 0; output < graph_output_count(graph, node); output++) {
+        Candidates candidates = tree_lookup(sweeper->tree, graph, graph_output(graph, node, output));
+        for (uint32_t i = 0; i < candidates.count; i++)
+            if (sweeper->run->enabled[candidates.members[i]])
+                schedule_in(sweeper, candidates.members[i], node, arrival);
+    }
+}
+
+static bool is_foreign(const Graph *graph, RegionId id)
+{
+    const Region *region = graph_region(graph, id);
+    while (region->kind == REGION_NESTED)
+        region = graph_region(graph, region->parent);
+    return region->foreign;
+}
+
+static void schedule_everything(Sweeper *sweeper)
+{
+    Graph *graph = sweeper->graph;
+    for (RegionId region = 0; region < graph->regions.count; region++)
+        if (!is_foreign(graph, region))
+            graph_each_node (node, graph, region)
+                schedule(sweeper, node, ARRIVES_AT_START);
+    sweeper->is_full = true;
+}
+
+static bool schedule_nested(Graph *graph, RegionId region, void *sweeper)
+{
+    graph_each_node (node, graph, region) {
+        schedule(sweeper, node, ARRIVES_CHANGED);
+        graph_each_nested(graph, node, schedule_nested, sweeper);
+    }
+    return true;
+}
+
+static void add_to_climb(Sweeper *sweeper, NodeId node)
+{
+    Graph *graph = sweeper->graph;
+    if (!graph_has(graph, node, NODE_ATTACHED) || graph_has(graph, node, NODE_MARKED))
+        return;
+    if (graph_op(graph, node) == OP_CAPTURE) {
+        graph_each_use (use, graph, node)
+            add_to_climb(sweeper, graph_user(graph, use));
+    } else if (graph_op(graph, node) >= OP_FIRST) {
+        graph->nodes[node].flags |= NODE_MARKED;
+        vec_push(graph->heap, &sweeper->climb, node);
+    }
+}
+
+/* Schedules the nodes that have been added to the climb, and their users as far up as a pattern reaches. */
+static void climb(Sweeper *sweeper)
+{
+    Graph *graph = sweeper->graph;
+    IdVec *nodes = &sweeper->climb;
+    size_t next = 0;
+    for (uint32_t level = 1; level < sweeper->run->depth && next < nodes->count; level++)
+        for (size_t end = nodes->count; next < end; next++)
+            for (uint32_t i = 0; i < graph_output_count(graph, nodes->items[next]); i++)
+                graph_each_use (use, graph, graph_output(graph, nodes->items[next], i))
+                    add_to_climb(sweeper, graph_user(graph, use));
+    vec_each (node, nodes) {
+        graph->nodes[*node].flags &= (uint8_t)~NODE_MARKED;
+        schedule(sweeper, *node, ARRIVES_CHANGED);
+    }
+    nodes->count = 0;
+}
+
+/* Infers again from where a rewrite touched until the types are stable, and adds those nodes to the rewired. */
+static void spread_types(Sweeper *sweeper)
+{
+    Graph *graph = sweeper->graph;
+    IdVec *stale = &sweeper->change.retyped;
+    bool can_infer = graph->dialect && graph->dialect->infer && !sweeper->run->driver->settings->skip_inference;
+    for (size_t next = 0; can_infer && next < stale->count; next++) {
+        NodeId node = stale->items[next];
+        if (graph_op(graph, node) == OP_RETURN)
+            node = graph_region_of(graph, node)->owner;
+        if (!graph_has(graph, node, NODE_ATTACHED) ||
+            (graph_op(graph, node) != OP_CAPTURE && !graph->dialect->infer(graph, node)))
+            continue;
+        vec_push(graph->heap, &sweeper->change.rewired, node);
+        for (uint32_t i = 0; i < graph_output_count(graph, node); i++) {
+            graph_each_use (use, graph, graph_output(graph, node, i)) {
+                vec_push(graph->heap, stale, graph_user(graph, use));
+                vec_push(graph->heap, &sweeper->change.rewired, graph_user(graph, use));
+            }
+        }
+    }
+    stale->count = 0;
+}
+
+/* Whether the rest of this sweep visits every user anyway. */
+static bool users_are_ahead(const Sweeper *sweeper)
+{
+    return sweeper->is_full && !sweeper->by_rule && sweeper->run->walk == WALK_FORWARD &&
+           !(sweeper->run->reads & READS_ROOTS);
+}
+
+static void follow_change(Sweeper *sweeper)
+{
+    Graph *graph = sweeper->graph;
+    Change *change = &sweeper->change;
+    spread_types(sweeper);
+    for (size_t i = 0, count = change->built.count; i < count; i++) {
+        NodeId node = change->built.items[sweeper->run->walk == WALK_FORWARD ? count - 1 - i : i];
+        if (graph_has(graph, node, NODE_ATTACHED)) {
+            schedule(sweeper, node, ARRIVES_FRESH);
+            graph_each_nested(graph, node, schedule_nested, sweeper);
+        }
+    }
+    for (size_t i = 0; i < change->rewired.count && !users_are_ahead(sweeper); i++)
+        add_to_climb(sweeper, change->rewired.items[i]);
+    vec_each (value, &sweeper->released)
+        if (graph_has(graph, *value, NODE_ATTACHED) && graph_use_count(graph, *value) == 1)
+            add_to_climb(sweeper, graph_user(graph, graph->links[*value].first_use));
+    climb(sweeper);
+    change->built.count = change->rewired.count = sweeper->released.count = 0;
+}
+
+static bool is_stopped(const Sweeper *sweeper)
+{
+    return sweeper->run->driver->end != RUN_DONE || sweeper->run->driver->budget.spent;
+}
+
+static bool is_candidate(Candidates candidates, uint32_t member)
+{
+    for (uint32_t i = 0; i < candidates.count; i++)
+        if (candidates.members[i] == member)
+            return true;
+    return false;
+}
+
+/* A node that nothing reads is not rewritten, unless it is an effect. */
+static void visit(Sweeper *sweeper, NodeId node)
+{
+    Graph *graph = sweeper->graph;
+    if (!graph_is_used(graph, node) && !graph_is_effect(graph, node))
+        return;
+    Ticket ticket = queue_ticket(graph, node);
+    for (uint32_t i = 0; graph->links[node].serial == ticket.serial && i < graph_output_count(graph, node); i++) {
+        NodeId value = graph_output(graph, node, i);
+        Candidates candidates = tree_lookup(sweeper->tree, graph, value);
+        if (!candidates.count || (i && !graph_use_count(graph, value)) ||
+            (sweeper->by_rule && !is_candidate(candidates, sweeper->lane)))
+            continue;
+        sweeper->place = queue_place(graph, node);
+        if (visit_node(sweeper->run, value, candidates, sweeper->by_rule ? &sweeper->lane : NULL, &sweeper->change))
+            follow_change(sweeper);
+    }
+}
+
+/* The first lane from `lane` on that has pending nodes, or `lane_count`. */
+static uint32_t next_busy(const Sweeper *sweeper, uint32_t lane)
+{
+    for (; lane < sweeper->lane_count; lane = (lane / 64 + 1) * 64)
+        if (sweeper->busy[lane / 64] >> lane % 64)
+            return lane + (uint32_t)__builtin_ctzll(sweeper->busy[lane / 64] >> lane % 64);
+    return sweeper->lane_count;
+}
+
+static void sweep_round(Sweeper *sweeper)
+{
+    PassRun *run = sweeper->run;
+    for (uint32_t lane = next_busy(sweeper, 0); lane < sweeper->lane_count && !is_stopped(sweeper);
+         lane = next_busy(sweeper, lane + 1)) {
+        uint64_t changes = run->driver->changes;
+        sweeper->lane = lane;
+        sweeper->busy[lane / 64] &= ~(UINT64_C(1) << lane % 64);
+        queue_start(&sweeper->queue, &sweeper->pending[lane]);
+        for (NodeId node; !is_stopped(sweeper) && (node = queue_take(&sweeper->queue)) != NO_NODE;)
+            visit(sweeper, node);
+        if (sweeper->by_rule && run->driver->is_detailed && run->driver->changes != changes)
+            driver_emit(run, (Event){EVENT_SWEEP_END, .rule = run->pass->members.items[lane].rule});
+    }
+}
+
+/* Whether a rewrite can enable a rule further away than the worklist follows. Going forward node by node, all that
+ * lies below a node is final before the node is visited, so only what looks sideways or up counts. */
+static bool needs_confirming(const Sweeper *sweeper)
+{
+    const PassRun *run = sweeper->run;
+    bool is_innermost = !sweeper->by_rule && run->walk == WALK_FORWARD && sweeper->graph->regions.count == 1;
+    return run->reads & (is_innermost ? READS_USES : READS_USES | READS_DEEP | READS_TYPES);
+}
+
+static void sweep_to_fixed_point(Sweeper *sweeper)
+{
+    Driver *driver = sweeper->run->driver;
+    schedule_everything(sweeper);
+    /* A round that fired nothing goes on as the confirming sweep. */
+    for (bool confirms = needs_confirming(sweeper), fired = true; !is_stopped(sweeper);) {
+        uint64_t changes = driver->changes;
+        sweeper->run->round += fired;
+        if (fired && driver->is_detailed)
+            driver_emit(sweeper->run, (Event){.kind = EVENT_ROUND});
+        sweep_round(sweeper);
+        fired = driver->changes != changes;
+        if (sweeper->run->once || (!fired && (sweeper->is_full || !confirms)))
+            return;
+        sweeper->is_full = false;
+        if (confirms && next_busy(sweeper, 0) == sweeper->lane_count)
+            schedule_everything(sweeper);
+    }
+}
+
+void sweep_pass(PassRun *run)
+{
+    Graph *graph = run->driver->graph;
+    Heap *heap = graph->heap;
+    Sweeper sweeper = {run,
+                       graph,
+                       &run->driver->request->compiled->trees[run->pass->def.index],
+                       run->order == ORDER_RULE_FIRST,
+                       .queue = {graph, run->walk == WALK_BACKWARD},
+                       .old_serials = graph->serials};
+    sweeper.lane_count = sweeper.by_rule ? (uint32_t)run->pass->members.count : 1;
+    sweeper.pending = heap_new(heap, TicketVec, sweeper.lane_count);
+    sweeper.busy = heap_new(heap, uint64_t, sweeper.lane_count / 64 + 1);
+    graph->released = run->reads & READS_USES ? &sweeper.released : NULL;
+    sweep_to_fixed_point(&sweeper);
+    graph->released = NULL;
+    for (uint32_t lane = 0; lane < sweeper.lane_count; lane++)
+        vec_free(heap, &sweeper.pending[lane]);
+    heap_free(heap, sweeper.pending);
+    heap_free(heap, sweeper.busy);
+    queue_free(&sweeper.queue);
+    vec_free(heap, &sweeper.change.built);
+    vec_free(heap, &sweeper.change.rewired);
+    vec_free(heap, &sweeper.change.retyped);
+    vec_free(heap, &sweeper.released);
+    vec_free(heap, &sweeper.climb);
+}

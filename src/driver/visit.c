@@ -1,0 +1,95 @@
+/* Trying rules on one node. */
+#include <time.h>
+
+#include "driver/driver.h"
+
+enum { PROBE_STEPS = 100000 };
+
+static double now(const Driver *driver)
+{
+    struct timespec time = {0};
+    if (driver->request->timed)
+        clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+static const Rule *rule_of(const PassRun *run, uint32_t member)
+{
+    return run->pass->members.items[member].rule;
+}
+
+/* Tries the rules that come after the winner, only to say which would have fired. The run must not notice, so they
+ * get a budget of their own. */
+static void report_losers(PassRun *run, NodeId value, Candidates candidates, uint32_t winner)
+{
+    Driver *driver = run->driver;
+    Budget budget = driver->budget;
+    driver->budget.last_step = driver->probe_steps;
+    driver->budget.most_steps = budget.steps + PROBE_STEPS;
+    for (uint32_t i = 0; i < candidates.count; i++) {
+        uint32_t member = candidates.members[i];
+        const Rule *rule = rule_of(run, member);
+        if (member <= winner || rule->native || !matcher_applies(driver->matcher, member, value))
+            continue;
+        if (matcher_try(driver->matcher, rule, value) >= OUTCOME_READY)
+            driver_emit(run, (Event){EVENT_LOST, .rule = rule, .winner = rule_of(run, winner), .node = value});
+        matcher_end(driver->matcher);
+    }
+    driver->budget = budget;
+}
+
+static void report_error(Driver *driver, const Rule *rule, NodeId value)
+{
+    const Graph *graph = driver->graph;
+    NodeId node = graph_producer(graph, value);
+    Str name =
+        graph_extra(graph, node)->node_name.length ? graph_extra(graph, node)->node_name : graph_name(graph, value);
+    diag_error(driver->diags, SPAN_OF_FILE(graph->path), "%s, at the %s node%s%.*s%s", matcher_reason(driver->matcher),
+               graph_op_of(graph, node)->name.data, name.length ? " `" : "", STR_ARG(name), name.length ? "`" : "");
+    diag_note(driver->diags, rule->def.decl->span, "raised by the rule `%s`", rule->def.name.data);
+    driver->end = RUN_FAILED;
+}
+
+static bool try_member(PassRun *run, NodeId value, Candidates candidates, uint32_t member, Change *change)
+{
+    Driver *driver = run->driver;
+    const Rule *rule = rule_of(run, member);
+    RuleCounts *counts = &driver->request->counts[rule->def.index];
+    double start = now(driver);
+    Outcome outcome = matcher_try(driver->matcher, rule, value);
+    counts->match_seconds += now(driver) - start;
+    bool fires = outcome == OUTCOME_READY && budget_step(&driver->budget, rule);
+    if (outcome == OUTCOME_ERROR)
+        report_error(driver, rule, value);
+    if (driver->is_detailed && (outcome == OUTCOME_CONDITION || outcome == OUTCOME_REFUSED))
+        driver_emit(run, (Event){outcome == OUTCOME_CONDITION ? EVENT_CONDITION : EVENT_REFUSED, .rule = rule,
+                                 .node = value, .reason = matcher_reason(driver->matcher)});
+    if (!fires) {
+        matcher_end(driver->matcher);
+        return false;
+    }
+    if (driver->is_detailed) {
+        report_losers(run, value, candidates, member);
+        driver_emit(run, (Event){EVENT_FIRED, .rule = rule, .node = value});
+    }
+    start = now(driver);
+    matcher_commit(driver->matcher, change);
+    matcher_end(driver->matcher);
+    counts->replace_seconds += now(driver) - start;
+    counts->fired++;
+    driver->changes++;
+    if (driver->settings->check_each)
+        driver_check_sanity(driver, "rule", &rule->def);
+    return true;
+}
+
+bool visit_node(PassRun *run, NodeId value, Candidates candidates, const uint32_t *only, Change *change)
+{
+    Driver *driver = run->driver;
+    Candidates tried = only ? (Candidates){only, 1} : candidates;
+    for (uint32_t i = 0; i < tried.count && driver->end == RUN_DONE && !driver->budget.spent; i++)
+        if (matcher_applies(driver->matcher, tried.members[i], value) &&
+            try_member(run, value, candidates, tried.members[i], change))
+            return true;
+    return false;
+}

@@ -1,0 +1,135 @@
+/* Rules, functions and conditions to routines, and passes to trees. */
+#include "match/compile/compiler.h"
+
+static void begin(Compiler *compiler, Routine *routine, const Module *module, bool has_self)
+{
+    *routine = (Routine){.entry = (uint32_t)compiler->compiled->code.count, .registers = has_self};
+    compiler->routine = routine;
+    compiler->module = module;
+    compiler->self = has_self ? 0 : NO_REG;
+    compiler->scope.count = compiler->repeats.count = compiler->numbered.count = 0;
+    compiler->in_result = false;
+}
+
+static void compile_return(Compiler *compiler, const Expr *expr)
+{
+    Reg value = compile_expression(compiler, expr);
+    EMIT(compiler, I_RETURN, value);
+}
+
+/* An operator's meaning takes its inputs and attributes in the order of its declaration. */
+static void compile_function(Compiler *compiler, const Def *def)
+{
+    expr_each (parameter, def->decl->parameters) {
+        bool is_wrapped = def->kind == DECL_OP && (parameter->kind == EXPR_OPTIONAL || parameter->kind == EXPR_RUN);
+        const Expr *name = is_wrapped ? parameter->first : parameter;
+        if (name->kind != EXPR_NAME && def->kind == DECL_FN)
+            compile_error(compiler, name->span, "a parameter is a name", "take the argument apart with `is`");
+        else if ((name->kind == EXPR_NAME || name->kind == EXPR_KEY) && !str_is(name->name, "_") &&
+                 scope_find(compiler, name->name, 0))
+            compile_error(compiler, name->span, "two parameters have this name", "rename one of them");
+        bool has_name = name->kind == EXPR_NAME || name->kind == EXPR_KEY;
+        scope_bind(compiler,
+                   (Binding){has_name ? name->name : (Str){0}, emit_registers(compiler, 1), .context = NO_REG});
+    }
+    if (def->decl->right)
+        compile_return(compiler, def->decl->right);
+}
+
+/* A named pattern is compiled wherever it is used. Here it is only checked, in case it is used nowhere. */
+static void check_pattern(Compiler *compiler, const Def *def)
+{
+    Expr call = {EXPR_CALL, .span = def->decl->span, .name = def->name};
+    Vec(Expr) blanks = {0};
+    expr_each (parameter, def->decl->parameters)
+        vec_push(compiler->heap, &blanks, (Expr){EXPR_NAME, .name = str_of("_")});
+    for (size_t i = 1; i < blanks.count; i++)
+        blanks.items[i - 1].next = &blanks.items[i];
+    call.first = blanks.items;
+    call.count = (uint32_t)blanks.count;
+    if (program_lookup(compiler->program, def->module, NAMES_CALLABLE, def->name) == def)
+        compile_closed_pattern(compiler, &call, (Site){0, NO_REG, 0, true});
+    vec_free(compiler->heap, &blanks);
+}
+
+static uint32_t count_fixed(const Expr *list)
+{
+    uint32_t count = 0;
+    expr_each (item, list) {
+        if (item->kind == EXPR_RUN)
+            return 0;
+        count++;
+    }
+    return count;
+}
+
+static void compile_rule(Compiler *compiler, const Decl *rule)
+{
+    Reg roots = compile_roots(compiler, rule->left);
+    emit_words(compiler, I_MATCHED, NULL, 0);
+    compile_clauses(compiler, rule->clauses);
+    compiler->in_result = true;
+    Reg results = compile_list(compiler, rule->right, compile_term);
+    EMIT(compiler, I_PROPOSE, roots, results);
+    uint32_t left = count_fixed(rule->left), right = count_fixed(rule->right);
+    if (left > 1 && right && left != right && rule->right->kind != EXPR_CALL) {
+        diag_error(compiler->diags, rule->right->span, "the rule has %u roots, but %u result%s", left, right,
+                   right == 1 ? "" : "s");
+        diag_help(compiler->diags, "give one result for each root, in the same order");
+    }
+}
+
+static bool builds_impure(const Program *program, const Expr *expr)
+{
+    if (expr->kind == EXPR_DYNAMIC || ((expr->kind == EXPR_TERM || expr->kind == EXPR_OPERATOR) &&
+                                       program->ops.ops.items[expr->op].flags & (OP_IMPURE | OP_SOMETIMES_IMPURE)))
+        return true;
+    expr_each (child, expr->first)
+        if (builds_impure(program, child))
+            return true;
+    return false;
+}
+
+static void compile_callables(Compiler *compiler)
+{
+    const Program *program = compiler->program;
+    vec_each (def, &program->callables)
+        compiler->functions_are_impure |= (*def)->kind == DECL_FN && builds_impure(program, (*def)->decl->right);
+    vec_each (def, &program->callables) {
+        bool is_pattern = (*def)->kind == DECL_PATTERN;
+        begin(compiler, &compiler->compiled->callables[(*def)->index], (*def)->module, is_pattern);
+        (is_pattern ? check_pattern : compile_function)(compiler, *def);
+        compiler->function_reads |= is_pattern ? 0 : compiler->routine->reads;
+    }
+}
+
+const Compiled *compile_program(Program *program, Diags *diags)
+{
+    Heap *heap = program->heap;
+    Compiled *compiled = heap_new(heap, Compiled, 1);
+    *compiled = (Compiled){.program = program,
+                           .rules = heap_new(heap, Routine, program->rules.count),
+                           .callables = heap_new(heap, Routine, program->callables.count),
+                           .conditions = heap_new(heap, Routine, program->conditions.count),
+                           .trees = heap_new(heap, Tree, program->passes.count)};
+    Compiler compiler = {.program = program, .compiled = compiled, .heap = heap, .diags = diags};
+    compile_callables(&compiler);
+    for (size_t i = 0; i < program->conditions.count; i++) {
+        const Condition *condition = &program->conditions.items[i];
+        begin(&compiler, &compiled->conditions[i], condition->module, condition->has_self);
+        compile_return(&compiler, condition->expr);
+    }
+    vec_each (rule, &program->rules) {
+        begin(&compiler, &compiled->rules[(*rule)->def.index], (*rule)->def.module, true);
+        if ((*rule)->native)
+            compiler.routine->reads = READS_DEEP | READS_USES;
+        else
+            compile_rule(&compiler, (*rule)->def.decl);
+    }
+    diag_sort(diags, 0);
+    if (diags->errors)
+        return NULL;
+    vec_each (pass, &program->passes)
+        tree_build(program, *pass, &compiled->trees[(*pass)->def.index]);
+    return compiled;
+}

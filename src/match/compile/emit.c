@@ -1,0 +1,131 @@
+/* Instructions, registers, constants and the scope. */
+#include "match/compile/compiler.h"
+
+Reg emit_registers(Compiler *compiler, uint32_t count)
+{
+    compiler->routine->registers += count;
+    return compiler->routine->registers - count;
+}
+
+uint32_t emit_constant(Compiler *compiler, Val value)
+{
+    vec_push(compiler->heap, &compiler->compiled->constants, value);
+    return (uint32_t)compiler->compiled->constants.count - 1;
+}
+
+uint32_t emit_key(Compiler *compiler, Str name)
+{
+    uint32_t *known = strmap_at(compiler->heap, &compiler->keys, name);
+    if (!*known) {
+        char *text = memcpy(heap_new(compiler->heap, char, name.length + 1), name.data, name.length);
+        *known = emit_constant(compiler, val_string((Str){text, name.length})) + 1;
+    }
+    return *known - 1;
+}
+
+uint32_t emit_builtin(Compiler *compiler, const Builtin *builtin)
+{
+    uint32_t *known = strmap_at(compiler->heap, &compiler->builtins, str_of(builtin->name));
+    if (!*known)
+        *known = emit_constant(compiler, (Val){VAL_OPAQUE, .opaque = builtin}) + 1;
+    return *known - 1;
+}
+
+static uint32_t begin(Compiler *compiler, Opcode opcode, size_t length)
+{
+    IdVec *code = &compiler->compiled->code;
+    if (length >> (32 - OPCODE_BITS) || code->count > UINT32_MAX / 2)
+        heap_exhausted(compiler->heap);
+    vec_push(compiler->heap, code, opcode | (uint32_t)length << OPCODE_BITS);
+    return (uint32_t)code->count - 1;
+}
+
+static void append(Compiler *compiler, const uint32_t *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        vec_push(compiler->heap, &compiler->compiled->code, words[i]);
+}
+
+uint32_t emit_words(Compiler *compiler, Opcode opcode, const uint32_t *words, size_t count)
+{
+    uint32_t at = begin(compiler, opcode, count + 1);
+    append(compiler, words, count);
+    return at;
+}
+
+Reg emit_value(Compiler *compiler, Opcode opcode, const uint32_t *words, size_t count, bool is_pure)
+{
+    uint32_t head = opcode | (uint32_t)(count + 2) << OPCODE_BITS;
+    for (size_t i = 0; is_pure && i < compiler->numbered.count; i++) {
+        const uint32_t *earlier = compiler->compiled->code.items + compiler->numbered.items[i].at;
+        if (earlier[0] == head && (!count || memcmp(earlier + 2, words, count * sizeof *words) == 0))
+            return earlier[1];
+    }
+    Reg result = emit_registers(compiler, 1);
+    uint32_t at = begin(compiler, opcode, count + 2);
+    append(compiler, &result, 1);
+    append(compiler, words, count);
+    if (is_pure)
+        vec_push(compiler->heap, &compiler->numbered, (Numbered){at, NO_REG});
+    return result;
+}
+
+Reg emit_load(Compiler *compiler, Val value)
+{
+    const Compiled *compiled = compiler->compiled;
+    vec_each (numbered, &compiler->numbered) {
+        const uint32_t *earlier = compiled->code.items + numbered->at;
+        if ((uint8_t)earlier[0] == I_LOAD && compiled->constants.items[earlier[2]].kind == value.kind &&
+            val_same(compiled->constants.items[earlier[2]], value))
+            return earlier[1];
+    }
+    return emit_value(compiler, I_LOAD, &(uint32_t){emit_constant(compiler, value)}, 1, true);
+}
+
+void emit_land(Compiler *compiler, uint32_t at, uint32_t word)
+{
+    compiler->compiled->code.items[at + word] = (uint32_t)compiler->compiled->code.count;
+}
+
+Numbered *emit_find_numbered(Compiler *compiler, Reg reg)
+{
+    vec_each (numbered, &compiler->numbered)
+        if (compiler->compiled->code.items[numbered->at + 1] == reg)
+            return numbered;
+    return NULL;
+}
+
+ScopeMark scope_mark(const Compiler *compiler)
+{
+    return (ScopeMark){compiler->scope.count, compiler->numbered.count};
+}
+
+void scope_restore(Compiler *compiler, ScopeMark mark)
+{
+    compiler->scope.count = mark.variables;
+    compiler->numbered.count = mark.numbered;
+    /* Normal forms that conditional code computed are not there on the other path. */
+    vec_each (numbered, &compiler->numbered)
+        if (numbered->normal != NO_REG && !emit_find_numbered(compiler, numbered->normal))
+            numbered->normal = NO_REG;
+}
+
+Binding *scope_find(Compiler *compiler, Str name, size_t start)
+{
+    for (size_t i = compiler->scope.count; i-- > start;)
+        if (str_equal(compiler->scope.items[i].name, name))
+            return &compiler->scope.items[i];
+    return NULL;
+}
+
+void scope_bind(Compiler *compiler, Binding binding)
+{
+    vec_push(compiler->heap, &compiler->scope, binding);
+}
+
+Reg compile_error(Compiler *compiler, Span span, const char *message, const char *help)
+{
+    diag_error(compiler->diags, span, "%s", message);
+    diag_help(compiler->diags, "%s", help);
+    return emit_registers(compiler, 1);
+}

@@ -1,0 +1,173 @@
+/* Patterns for many values: runs, lists in any order, several roots and siblings. */
+#include "match/compile/compiler.h"
+
+/* Matches `pattern` against each item of a list; every variable that it binds becomes a list. An item that does not
+ * match fails the whole or, with `kept`, is left out, and `*kept` is then the list of the others. `skipped` is a
+ * list of items to leave out anyway, or NO_REG. */
+static void compile_each(Compiler *compiler, const Expr *pattern, Site list, Reg *kept, Reg skipped)
+{
+    ScopeMark mark = scope_mark(compiler);
+    bool quiet = compiler->quiet;
+    Reg rest = emit_registers(compiler, 4), item = rest + 1, guard = rest + 2, matching = rest + 3;
+    EMIT(compiler, I_MOVE, rest, list.value);
+    uint32_t to_start = EMIT(compiler, I_JUMP, 0);
+    uint32_t loop = EMIT(compiler, I_NEXT, item, rest, 0);
+    uint32_t mismatch = EMIT(compiler, I_GUARD, guard, 0);
+    if (skipped != NO_REG)
+        EMIT(compiler, I_DISTINCT, item, skipped);
+    compiler->quiet = true;
+    compile_closed_pattern(compiler, pattern, (Site){item, list.context, list.depth, list.is_input});
+    compiler->quiet = quiet;
+    EMIT(compiler, I_APPEND, matching, emit_item(item, false));
+    for (size_t i = mark.variables; i < compiler->scope.count; i++) {
+        Binding *binding = &compiler->scope.items[i];
+        Reg all = emit_registers(compiler, 1);
+        EMIT(compiler, I_APPEND, all, emit_item(binding->reg, false));
+        binding->reg = all;
+    }
+    emit_land(compiler, mismatch, 2);
+    EMIT(compiler, I_CUT, guard);
+    EMIT(compiler, I_JUMP, loop);
+    /* Only now is it known which lists there are, so they are started here, out of line. */
+    emit_land(compiler, to_start, 1);
+    EMIT(compiler, I_LIST, matching);
+    for (size_t i = mark.variables; i < compiler->scope.count; i++)
+        EMIT(compiler, I_LIST, compiler->scope.items[i].reg);
+    EMIT(compiler, I_JUMP, loop);
+    emit_land(compiler, loop, 3);
+    scope_restore(compiler, (ScopeMark){compiler->scope.count, mark.numbered});
+    if (kept)
+        *kept = matching;
+    else
+        EMIT(compiler, I_SAME, matching, list.value);
+}
+
+static void compile_run(Compiler *compiler, const Expr *run, Site list)
+{
+    if (run->first->kind == EXPR_NAME)
+        compile_variable(compiler, run->first, list, false);
+    else
+        compile_each(compiler, run->first, list, NULL, NO_REG);
+}
+
+static bool is_positional(const Expr *pattern)
+{
+    return pattern->kind != EXPR_KEY && pattern->kind != EXPR_REST;
+}
+
+/* How many items the patterns need; `*exact` is cleared if they may take more. */
+static uint32_t count_needed(const Expr *patterns, uint32_t *runs, bool *exact)
+{
+    uint32_t needed = 0;
+    expr_each (pattern, patterns) {
+        *runs += pattern->kind == EXPR_RUN;
+        *exact &= pattern->kind != EXPR_RUN && pattern->kind != EXPR_OPTIONAL;
+        needed += is_positional(pattern) && pattern->kind != EXPR_RUN && pattern->kind != EXPR_OPTIONAL;
+    }
+    return needed;
+}
+
+void compile_sequence(Compiler *compiler, const Expr *patterns, Site list, bool any_order)
+{
+    uint32_t runs = 0;
+    bool exact = true;
+    uint32_t needed = count_needed(patterns, &runs, &exact);
+    EMIT(compiler, I_LENGTH, list.value, needed, exact ? needed : ANY_COUNT);
+    any_order &= runs <= 1; /* runs on both sides of an item reach every place anyway */
+    const Expr *others = NULL;
+    expr_each (pattern, patterns) {
+        if (any_order && pattern->kind == EXPR_RUN)
+            others = pattern;
+        if (!is_positional(pattern) || pattern == others)
+            continue;
+        Site item = list;
+        item.value = emit_registers(compiler, 2);
+        if (pattern->kind == EXPR_RUN) {
+            bool is_last = true;
+            uint32_t after = count_needed(pattern->next, &runs, &is_last);
+            EMIT(compiler, is_last ? I_LAST_RUN : I_RUN, item.value, list.value, after);
+            compile_run(compiler, pattern, item);
+        } else if (pattern->kind == EXPR_OPTIONAL) {
+            EMIT(compiler, I_TAKE, item.value, list.value, true);
+            compile_optional(compiler, pattern->first, item);
+        } else {
+            EMIT(compiler, any_order ? I_PICK : I_TAKE, item.value, list.value, pattern->kind == EXPR_LITERAL);
+            compile_pattern(compiler, pattern, item);
+        }
+        list.value = item.value + 1;
+    }
+    if (others)
+        compile_run(compiler, others, list);
+    else if (!exact)
+        EMIT(compiler, I_LENGTH, list.value, 0, 0);
+}
+
+/* Points the I_NEIGHBOURS at `search` to a value that the root shares with what was matched before it. A constant
+ * is the last choice, since it may have very many readers. */
+static void aim_search(Compiler *compiler, const Expr *root, uint32_t search, size_t repeats)
+{
+    uint32_t *words = compiler->compiled->code.items + search;
+    const Binding *best = NULL;
+    for (size_t i = repeats; i < compiler->repeats.count; i++) {
+        const Binding *shared = &compiler->repeats.items[i];
+        if (!shared->is_input || shared->reg >= words[1])
+            continue;
+        if (!best || (best->is_tagged && !shared->is_tagged) ||
+            (best->reg == shared->reg && shared->depth > best->depth))
+            best = shared;
+    }
+    if (!best) {
+        compile_error(compiler, root->span, "this root shares no value with the others",
+                      "roots are found through a variable that stands for an input of each");
+        return;
+    }
+    words[2] = best->reg;
+    words[3] = best->depth;
+}
+
+/* Variables are shared among siblings, except those bound by `@` or `const`, which become lists. */
+static void bind_shared(Compiler *compiler, const Expr *pattern)
+{
+    size_t kept = compiler->scope.count;
+    compile_closed_pattern(compiler, pattern, (Site){compiler->self, NO_REG, 0, true});
+    for (size_t i = kept; i < compiler->scope.count; i++)
+        if (!compiler->scope.items[i].is_tagged)
+            compiler->scope.items[kept++] = compiler->scope.items[i];
+    compiler->scope.count = kept;
+}
+
+/* Adds a further root, or siblings, to the list `found`, which may be NO_REG for siblings. */
+static Reg compile_further(Compiler *compiler, const Expr *root, Reg found)
+{
+    compiler->routine->reads |= READS_ROOTS | READS_USES;
+    size_t repeats = compiler->repeats.count;
+    Reg candidates = emit_registers(compiler, 2), more = candidates + 1;
+    uint32_t search = EMIT(compiler, I_NEIGHBOURS, candidates, 0, 0);
+    if (root->kind == EXPR_RUN) {
+        compile_each(compiler, root->first, (Site){candidates, NO_REG, 0, true}, &more, found);
+        EMIT(compiler, I_LENGTH, more, found == NO_REG ? 2 : 1, ANY_COUNT);
+    } else {
+        EMIT(compiler, I_EACH, more, candidates);
+        EMIT(compiler, I_DISTINCT, more, found);
+        compile_closed_pattern(compiler, root, (Site){more, NO_REG, 0, true});
+    }
+    aim_search(compiler, root, search, repeats);
+    return found == NO_REG
+               ? more
+               : EMIT_PURE(compiler, I_LIST, emit_item(found, true), emit_item(more, root->kind == EXPR_RUN));
+}
+
+Reg compile_roots(Compiler *compiler, const Expr *roots)
+{
+    Reg found;
+    if (roots->kind == EXPR_RUN) {
+        bind_shared(compiler, roots->first);
+        found = compile_further(compiler, roots, NO_REG);
+    } else {
+        compile_closed_pattern(compiler, roots, (Site){compiler->self, NO_REG, 0, true});
+        found = EMIT_PURE(compiler, I_LIST, emit_item(compiler->self, false));
+    }
+    expr_each (root, roots->next)
+        found = compile_further(compiler, root, found);
+    return found;
+}

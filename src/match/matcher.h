@@ -1,0 +1,73 @@
+/* Tries rules on one graph, and rewrites it. */
+#ifndef MATCH_MATCHER_H
+#define MATCH_MATCHER_H
+
+#include "match/code.h"
+
+/* What keeps a run finite. A step is a rewrite, in the graph or inside `normal()`; work is what a rewrite costs
+ * beyond that, in items built or compared. */
+typedef struct Budget {
+    uint64_t steps, most_steps;
+    uint64_t work, most_work;
+    uint64_t *last_step; /* for each rule, the last step that it took */
+    bool spent;
+} Budget;
+
+/* How many of the last steps show which rules never settle. */
+static inline uint64_t budget_window(uint64_t steps)
+{
+    return MIN(MAX(steps / 4, 16), 10000);
+}
+
+/* False once the budget is spent. */
+static inline bool budget_step(Budget *budget, const Rule *rule)
+{
+    budget->spent |= budget->steps == budget->most_steps || budget->work > budget->most_work;
+    budget->steps += !budget->spent;
+    budget->last_step[rule->def.index] = budget->steps;
+    return !budget->spent;
+}
+
+/* From worst to best; a try reports the best that any of its bindings reached. */
+typedef enum Outcome {
+    OUTCOME_NO_MATCH,
+    OUTCOME_CONDITION,
+    OUTCOME_REFUSED,
+    OUTCOME_READY,
+    OUTCOME_ERROR, /* the result is `error(...)` */
+} Outcome;
+
+/* What a rewrite did. Ids may name nodes that it then freed: those are not attached. */
+typedef struct Change {
+    IdVec built;   /* inputs first */
+    IdVec rewired; /* nodes that read a new value */
+    IdVec retyped; /* those of them to which it has another type, or is newly constant */
+} Change;
+
+typedef struct Matcher Matcher;
+
+/* Lives in the graph's heap. */
+Matcher *matcher_new(const Compiled *compiled, Graph *graph, const Val *options, Budget *budget, Diags *diags);
+void matcher_free(Matcher *matcher);
+
+/* The pass whose rules are tried, and that `normal()` uses; `enabled` has an entry for each of its members. The
+ * graph must be tracked until the pass is set to NULL again. */
+void matcher_set_pass(Matcher *matcher, const Pass *pass, const bool *enabled);
+
+/* Whether a member is enabled, and no `where` keeps it from the node. */
+bool matcher_applies(Matcher *matcher, uint32_t member, NodeId value);
+/* One of the program's conditions. */
+bool matcher_holds(Matcher *matcher, uint32_t condition, NodeId self);
+
+/* Opens a try, which changes nothing until it is committed. Tries nest, and each must be ended. */
+Outcome matcher_try(Matcher *matcher, const Rule *rule, NodeId value);
+/* Why the open try was refused or could not compute a condition, or the text of its error; may be NULL. */
+const char *matcher_reason(const Matcher *matcher);
+/* Carries out the open try, which must be ready, and adds to `change`. */
+void matcher_commit(Matcher *matcher, Change *change);
+void matcher_end(Matcher *matcher);
+
+/* The native rule `dce`: frees what nothing needs, and returns how many nodes and functions that began with. */
+uint64_t matcher_sweep_dead(Matcher *matcher);
+
+#endif

@@ -1,0 +1,42 @@
+/* Constant folding. */
+#include "match/native/native.h"
+
+/* The constant that inference has found a value to be, such as the shape of a tensor of fixed size. */
+static Val from_contents(Matcher *matcher, NodeId node)
+{
+    Graph *graph = matcher->graph;
+    const Type *type = graph_type(graph, node);
+    if (!type || !type->contents || graph_has(graph, node, NODE_SEVERAL))
+        return UNKNOWN;
+    int64_t count = type_count(type);
+    for (int64_t i = 0; i < count; i++)
+        if (!dim_is_number(type->contents[i]))
+            return UNKNOWN;
+    if (graph_op_of(graph, node)->flags & OP_NOFOLD || !graph_is_pure(graph, node) ||
+        graph_has(graph, node, NODE_REGIONS))
+        return UNKNOWN;
+    Tensor *tensor = tensor_new(matcher->heap, type->dtype, (uint32_t)type->rank, type->dims);
+    for (int64_t i = 0; i < count; i++)
+        tensor_set_int(tensor, (size_t)i, type->contents[i]);
+    return vm_hold(matcher, graph_draft_constant(graph, tensor));
+}
+
+/* The result may be as large as the node's share of its inputs, and `fold_limit` more. So a weight that is cut into
+ * slices folds, but one that is also read elsewhere is not stored a second time, transposed. */
+Val native_fold(Matcher *matcher, NodeId node)
+{
+    Graph *graph = matcher->graph;
+    size_t bytes = vm_fold_limit(matcher);
+    uint32_t arity = graph_arity(graph, node);
+    for (uint32_t i = 0; i < arity; i++) {
+        NodeId input = graph_operand(graph, node, i);
+        const Tensor *tensor = graph_constant(graph, input);
+        if (input && !tensor)
+            return from_contents(matcher, node);
+        if (tensor)
+            bytes += tensor->size / MAX(graph_use_count(graph, graph_uncaptured(graph, input)), 1);
+    }
+    const NodeId *inputs = arena_copy(&matcher->scratch, graph_operands(graph, node), arity, sizeof(NodeId));
+    Val outputs = vm_evaluate_node(matcher, node, inputs, bytes);
+    return outputs.kind == VAL_LIST ? outputs : from_contents(matcher, node);
+}

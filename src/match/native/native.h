@@ -1,0 +1,14 @@
+/* The rules that are written in C. Each proposes a rewrite as bytecode would, and the same checks follow. */
+#ifndef MATCH_NATIVE_NATIVE_H
+#define MATCH_NATIVE_NATIVE_H
+
+#include "match/vm/vm.h"
+
+/* Runs the open attempt, whose rule is native. */
+void native_try(Matcher *matcher);
+
+/* Each gives a value or a list for all outputs of the node, or unknown if it has nothing to propose. */
+Val native_fold(Matcher *matcher, NodeId node);
+Val native_cse(Matcher *matcher, NodeId node);
+
+#endif

@@ -1,0 +1,66 @@
+/* Carrying out a plan. */
+#include "match/rewrite/plan.h"
+
+/* Returns the node, which now follows `after`. */
+static NodeId place(Matcher *matcher, NodeId node, NodeId after, NodeId root, Change *change)
+{
+    Graph *graph = matcher->graph;
+    NodeId before = graph->infos[after].next;
+    if (graph_has(graph, node, NODE_ATTACHED)) {
+        if (node != before)
+            graph_move_before(graph, node, before);
+        return node;
+    }
+    graph_attach(graph, graph->infos[root].region, node, before);
+    graph->infos[node].rule = vm_attempt(matcher)->rule->def.index + 1;
+    graph->infos[node].origin = graph->infos[graph_producer(graph, root)].origin;
+    if (graph_is_effect(graph, node))
+        graph_pin(graph, node);
+    vec_push(matcher->heap, &change->built, node);
+    return node;
+}
+
+static void replace(Matcher *matcher, Replacement replacement, bool is_fresh, Change *change)
+{
+    Graph *graph = matcher->graph;
+    NodeId root = replacement.root, result = replacement.result;
+    const Type *before = graph_type(graph, root);
+    if (is_fresh && before)
+        graph_set_type(graph, result, type_merge(&graph->arena, graph->dims, before, graph_type(graph, result)));
+    bool is_retyped =
+        graph->dialect &&
+        (graph_constant(graph, result) ? !graph_constant(graph, root) : !type_equal(before, graph_type(graph, result)));
+    graph_each_use (use, graph, root) {
+        vec_push(matcher->heap, &change->rewired, graph_user(graph, use));
+        if (is_retyped)
+            vec_push(matcher->heap, &change->retyped, graph_user(graph, use));
+    }
+    graph_hand_over(graph, root, result);
+    graph_replace(graph, root, result);
+}
+
+void matcher_commit(Matcher *matcher, Change *change)
+{
+    Graph *graph = matcher->graph;
+    Plan plan = vm_attempt(matcher)->plan;
+    uint32_t old_serials = graph->serials;
+    const Placement *placed = plan.placements;
+    for (uint32_t i = 0; i < plan.replacement_count; i++) {
+        NodeId root = plan.replacements[i].root, after = graph_producer(graph, root);
+        if (graph_has(graph, root, NODE_NORMAL))
+            vm_forget_normal_forms(matcher);
+        /* One root may die with another, and so may a result, so all are held until the try ends. */
+        vm_hold(matcher, graph_retain(graph, root));
+        vm_hold(matcher, graph_retain(graph, plan.replacements[i].result));
+        if (i && after == graph_producer(graph, plan.replacements[i - 1].root) && placed > plan.placements &&
+            graph_position(graph, placed[-1].node) > graph_position(graph, after))
+            after = placed[-1].node;
+        for (; placed < plan.placements + plan.placement_count && placed->replacement == i; placed++)
+            after = place(matcher, placed->node, after, root, change);
+    }
+    for (const Replacement *next = plan.replacements; next < plan.replacements + plan.replacement_count; next++) {
+        if (next->result)
+            replace(matcher, *next, graph->links[next->result].serial > old_serials, change);
+        graph_unpin(graph, next->root);
+    }
+}

@@ -1,0 +1,14 @@
+/* The engine's checks, which turn what a rule proposes into a plan that cannot go wrong. */
+#ifndef MATCH_REWRITE_PLAN_H
+#define MATCH_REWRITE_PLAN_H
+
+#include "match/vm/vm.h"
+
+/* Makes the open attempt ready, or records a refusal. Both arguments are lists. */
+bool plan_rewrite(Matcher *matcher, Val roots, Val results);
+
+/* Its steps that concern the order of nodes; false after a refusal. The first fills in the placements. */
+bool plan_placements(Matcher *matcher, Plan *plan);
+bool plan_keeps_effects(Matcher *matcher, const Plan *plan);
+
+#endif

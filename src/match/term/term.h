@@ -1,0 +1,13 @@
+/* The term machine: innermost rewriting of plain terms, without use lists, types or engine checks to pay for. */
+#ifndef MATCH_TERM_TERM_H
+#define MATCH_TERM_TERM_H
+
+#include "match/matcher.h"
+
+/* Runs a pass node-first and forward, making the same rewrites in the same order as the worklist would, and adds
+ * to `fired`, which has an entry for each member. Returns false, having done nothing, unless both the rules and the
+ * graph are plain. If the budget runs out, the graph stays as it was. */
+bool term_run(const Compiled *compiled, const Pass *pass, const bool *enabled, Graph *graph, Budget *budget,
+              uint64_t *fired);
+
+#endif

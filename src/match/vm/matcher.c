@@ -1,0 +1,97 @@
+/* A matcher's life, and its attempts. */
+#include "match/native/native.h"
+
+Matcher *matcher_new(const Compiled *compiled, Graph *graph, const Val *options, Budget *budget, Diags *diags)
+{
+    Matcher *matcher = heap_new(graph->heap, Matcher, 1);
+    *matcher = (Matcher){compiled, graph, graph->heap, options, budget, diags, .scratch = {.heap = graph->heap}};
+    matcher->call = (Call){.graph = graph, .arena = &matcher->scratch, .tensors = &matcher->tensors};
+    matcher->warned = heap_new(graph->heap, bool, compiled->program->rules.count);
+    arena_alloc(&matcher->scratch, 1, 1); /* so that no attempt has to fetch the first chunk */
+    for (RegionId region = 0; region < graph->regions.count; region++)
+        if (graph_region(graph, region)->kind == REGION_FUNCTION)
+            *intmap_at(graph->heap, &matcher->functions, graph_region(graph, region)->function) = region;
+    return matcher;
+}
+
+void matcher_free(Matcher *matcher)
+{
+    Heap *heap = matcher->heap;
+    arena_free(&matcher->scratch);
+    vec_free(heap, &matcher->attempts);
+    vec_free(heap, &matcher->registers);
+    vec_free(heap, &matcher->choices);
+    vec_free(heap, &matcher->frames);
+    vec_free(heap, &matcher->held);
+    vec_free(heap, &matcher->placements);
+    heap_free(heap, matcher);
+}
+
+void matcher_set_pass(Matcher *matcher, const Pass *pass, const bool *enabled)
+{
+    vm_forget_normal_forms(matcher);
+    intmap_free(matcher->heap, &matcher->twins);
+    matcher->pass = pass;
+    matcher->enabled = enabled;
+}
+
+bool matcher_holds(Matcher *matcher, uint32_t condition, NodeId self)
+{
+    const Compiled *compiled = matcher->compiled;
+    Val argument = val_node(self);
+    vm_open(matcher, NULL, &compiled->conditions[condition], &argument, self != NO_NODE);
+    vm_finish(matcher);
+    Val value = call_scalar(&matcher->call, vm_attempt(matcher)->value);
+    if (value.kind != VAL_BOOL && value.kind != VAL_UNKNOWN)
+        diag_warning(matcher->diags, compiled->program->conditions.items[condition].expr->span,
+                     "this condition is %s, not a boolean, so it does not hold", val_kind_name(value.kind));
+    matcher_end(matcher);
+    return is_true(value);
+}
+
+static bool admits(Matcher *matcher, const Pass *pass, NodeId value)
+{
+    return !pass->where || matcher_holds(matcher, pass->where - 1, value);
+}
+
+bool matcher_applies(Matcher *matcher, uint32_t member, NodeId value)
+{
+    if (!matcher->enabled[member])
+        return false;
+    for (const Via *via = matcher->pass->members.items[member].via; via; via = via->next)
+        if (!admits(matcher, via->pass, value))
+            return false;
+    return admits(matcher, matcher->pass, value);
+}
+
+Outcome matcher_try(Matcher *matcher, const Rule *rule, NodeId value)
+{
+    Val self = val_node(value);
+    vm_open(matcher, rule, &matcher->compiled->rules[rule->def.index], &self, 1);
+    if (rule->native)
+        native_try(matcher);
+    else
+        vm_finish(matcher);
+    return vm_attempt(matcher)->outcome;
+}
+
+const char *matcher_reason(const Matcher *matcher)
+{
+    return vm_attempt(matcher)->reason;
+}
+
+void matcher_end(Matcher *matcher)
+{
+    const Attempt *attempt = &vec_pop(&matcher->attempts);
+    while (matcher->held.count > attempt->start.held)
+        graph_release(matcher->graph, vec_pop(&matcher->held));
+    while (matcher->tensors.count > attempt->start.tensors)
+        tensor_release(matcher->heap, vec_pop(&matcher->tensors));
+    matcher->registers.count = attempt->start.registers;
+    matcher->choices.count = attempt->start.choices;
+    matcher->frames.count = attempt->start.frames;
+    matcher->impure.count = attempt->start.impure;
+    arena_rewind(&matcher->scratch, attempt->start.scratch);
+    if (attempt->outcome == OUTCOME_READY && attempt->rule)
+        matcher->budget->work += matcher->call.work - attempt->start.work;
+}

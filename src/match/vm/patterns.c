@@ -1,0 +1,243 @@
+/* The instructions of patterns. */
+#include "graph/equal.h"
+#include "graph/operand.h"
+#include "match/vm/vm.h"
+
+static const char *key_at(const Matcher *matcher, uint32_t constant)
+{
+    return matcher->compiled->constants.items[constant].text;
+}
+
+/* Has a later failure run the same instruction again. */
+static void retry(Matcher *matcher, const uint32_t *at, uint32_t state)
+{
+    vec_push(matcher->heap, &matcher->choices, (Choice){(uint32_t)(at - matcher->compiled->code.items), state});
+}
+
+static bool match_node(Matcher *matcher, Val value, OpId op)
+{
+    if (value.kind != VAL_NODE)
+        return false;
+    Graph *graph = matcher->graph;
+    if (op ? graph_op(graph, value.id) != op : graph_op(graph, value.id) < OP_FIRST)
+        return false;
+    if (graph_op_of(graph, value.id)->flags & (OP_IMPURE | OP_SOMETIMES_IMPURE) && !graph_is_pure(graph, value.id))
+        vec_push(matcher->heap, &matcher->impure, value.id);
+    return true;
+}
+
+static bool swap(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t state)
+{
+    NodeId node = registers[at[2]].id;
+    NodeId first = graph_operand(matcher->graph, node, state), second = graph_operand(matcher->graph, node, !state);
+    if (!first || !second)
+        return false;
+    if (!state && first != second)
+        retry(matcher, at, 1);
+    registers[at[1]] = val_node(first);
+    registers[at[1] + 1] = val_node(second);
+    return true;
+}
+
+static Val list_of_inputs(Matcher *matcher, NodeId node)
+{
+    uint32_t count = equal_arity(matcher->graph, node);
+    Val *items = call_items(&matcher->call, count);
+    for (uint32_t i = 0; items && i < count; i++)
+        items[i] = val_node(graph_operand(matcher->graph, node, i));
+    return val_list(items, items ? count : 0);
+}
+
+/* `none` is the effective value of an attribute that the operator is known to have, if it has no default. */
+static bool match_key(Matcher *matcher, const uint32_t *at, Val *registers)
+{
+    NodeId node = registers[at[2]].id;
+    Operand operand = operand_get(matcher->graph, &matcher->scratch, node, key_at(matcher, at[3]));
+    registers[at[1]] = operand.value;
+    registers[at[1] + 1] = operand.is_axis && operand.axis_rank > 0 ? val_int(operand.axis_rank) : NONE;
+    if (operand.value.kind == VAL_NONE)
+        return at[4] || graph_op_of(matcher->graph, node)->flags & (OP_IN_DIALECT | OP_DECLARED);
+    return operand.value.kind != VAL_UNKNOWN;
+}
+
+static bool object(Matcher *matcher, const uint32_t *at, NodeId node, const char *what, const char *name)
+{
+    if (!(at[4] & REST_QUIET) && !vm_attempt(matcher)->guards)
+        vm_refuse(matcher, "`%s` has %s%s%s that the pattern does not mention",
+                  graph_op_of(matcher->graph, node)->name.data, what, name, *name ? "`" : "");
+    return false;
+}
+
+static bool is_named(Matcher *matcher, const uint32_t *at, NodeId node, const Attr *attr, uint32_t input)
+{
+    for (uint32_t i = 5; i < at[0] >> OPCODE_BITS; i++)
+        if (attr && strcmp(attr->name, key_at(matcher, at[i])) == 0)
+            return true;
+    for (uint32_t i = 5; i < at[0] >> OPCODE_BITS; i++) {
+        Operand operand = operand_get(matcher->graph, &matcher->scratch, node, key_at(matcher, at[i]));
+        if (attr ? operand.attr == attr : operand.input == input + 1)
+            return true;
+    }
+    return false;
+}
+
+/* The attributes that `..attrs` binds are followed by one more entry, which tells I_BUILD what node they are from. */
+static bool match_rest(Matcher *matcher, const uint32_t *at, Val *registers)
+{
+    Graph *graph = matcher->graph;
+    NodeId node = registers[at[2]].id;
+    for (uint32_t input = at[3]; input < graph_arity(graph, node); input++)
+        if (graph_operand(graph, node, input) && !is_named(matcher, at, node, NULL, input))
+            return object(matcher, at, node, "an input", "");
+    if (!(at[4] & REST_OPEN) && !graph_has(graph, node, NODE_ATTRS))
+        return true;
+    const NodeExtra *extra = graph_extra(graph, node);
+    Attr *others = arena_new(&matcher->scratch, Attr, extra->attr_count + 1);
+    uint32_t count = 0;
+    for (const Attr *attr = extra->attrs; count < extra->attr_count && attr < extra->attrs + extra->attr_count;
+         attr++) {
+        if (is_named(matcher, at, node, attr, 0))
+            continue;
+        if (!(at[4] & REST_OPEN) && !operand_at_default(graph, &matcher->scratch, node, attr))
+            return object(matcher, at, node, "an attribute `", attr->name);
+        others[count++] = *attr;
+    }
+    others[count].value = val_node(node);
+    registers[at[1]] = (Val){VAL_ATTRS, count, .attrs = others};
+    return true;
+}
+
+static bool is_distinct(Val value, Val others)
+{
+    for (uint32_t i = 0; i < others.count; i++)
+        if (others.items[i].id == value.id)
+            return false;
+    return true;
+}
+
+static bool as_list(Matcher *matcher, Val *list)
+{
+    const Tensor *tensor = call_tensor(&matcher->call, *list);
+    return (list->kind == VAL_LIST || (tensor && tensor->rank == 1)) && call_list(&matcher->call, list);
+}
+
+static Val drop(Val list, uint32_t count)
+{
+    return val_list(count ? list.items + count : list.items, list.count - count);
+}
+
+static bool take(const uint32_t *at, Val *registers)
+{
+    Val list = registers[at[2]];
+    registers[at[1]] = list.count ? list.items[0] : NONE;
+    registers[at[1] + 1] = drop(list, list.count > 0);
+    return at[3] || (list.count && list.items[0].kind != VAL_NONE);
+}
+
+static bool pick(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t index)
+{
+    Val list = registers[at[2]];
+    if (index >= list.count)
+        return false;
+    if (index + 1 < list.count)
+        retry(matcher, at, index + 1);
+    registers[at[1]] = list.items[index];
+    if ((uint8_t)at[0] == I_EACH)
+        return true;
+    Val *others = call_items(&matcher->call, list.count - 1);
+    for (uint32_t i = 0; others && i < list.count - 1; i++)
+        others[i] = list.items[i + (i >= index)];
+    registers[at[1] + 1] = val_list(others, list.count - 1);
+    return others && list.items[index].kind != VAL_NONE;
+}
+
+static bool run(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t length)
+{
+    Val list = registers[at[2]];
+    if (list.count < at[3])
+        return false;
+    if ((uint8_t)at[0] == I_LAST_RUN)
+        length = list.count - at[3];
+    else if (length < list.count - at[3])
+        retry(matcher, at, length + 1);
+    registers[at[1]] = val_list(list.items, length);
+    registers[at[1] + 1] = drop(list, length);
+    return true;
+}
+
+static void add_neighbour(Graph *graph, IdVec *found, NodeId node)
+{
+    for (uint32_t i = 0; i < graph_output_count(graph, node); i++) {
+        NodeId value = graph_output(graph, node, i);
+        if (!graph_has(graph, value, NODE_MARKED))
+            vec_push(graph->heap, found, value);
+        graph->nodes[value].flags |= NODE_MARKED;
+    }
+}
+
+static Val neighbours(Matcher *matcher, Val shared, uint32_t depth)
+{
+    Graph *graph = matcher->graph;
+    if (shared.kind == VAL_LIST && shared.count)
+        shared = shared.items[0];
+    if (shared.kind != VAL_NODE)
+        return val_list(NULL, 0);
+    IdVec *found = &graph->walk;
+    size_t base = found->count;
+    add_neighbour(graph, found, graph_producer(graph, shared.id));
+    for (size_t next = base; depth && next < found->count; depth--)
+        for (size_t end = found->count; next < end; next++)
+            graph_each_use (use, graph, found->items[next])
+                if (graph_op(graph, graph_user(graph, use)) >= OP_FIRST &&
+                    graph_has(graph, graph_user(graph, use), NODE_ATTACHED))
+                    add_neighbour(graph, found, graph_user(graph, use));
+    size_t count = found->count - base;
+    graph_sort_values(graph, found->items + base, count);
+    Val *items = arena_new(&matcher->scratch, Val, count);
+    matcher->call.work += count;
+    for (size_t i = 0; i < count; i++) {
+        items[i] = val_node(found->items[base + i]);
+        graph->nodes[items[i].id].flags &= (uint8_t)~NODE_MARKED;
+    }
+    found->count = base;
+    return val_list(items, count);
+}
+
+bool vm_match(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t state)
+{
+    Graph *graph = matcher->graph;
+    Val *first = &registers[at[1]];
+    switch ((Opcode)(uint8_t)at[0]) {
+    case I_NODE: return match_node(matcher, *first, at[2]);
+    case I_OPERAND:
+    case I_OPTIONAL:
+        *first = val_node(graph_operand(graph, registers[at[2]].id, at[3]));
+        return first->kind == VAL_NODE || (uint8_t)at[0] == I_OPTIONAL;
+    case I_OUTPUT:
+        if (registers[at[2]].kind != VAL_NODE || graph_output_index(graph, registers[at[2]].id) != at[3])
+            return false;
+        *first = val_node(graph_producer(graph, registers[at[2]].id));
+        return true;
+    case I_SWAP: return swap(matcher, at, registers, state);
+    case I_INPUTS: *first = list_of_inputs(matcher, registers[at[2]].id); return true;
+    case I_KEY: return match_key(matcher, at, registers);
+    case I_REST: return match_rest(matcher, at, registers);
+    case I_LITERAL:
+        return vm_match_literal(matcher, *first, matcher->compiled->constants.items[at[2]],
+                                at[3] == NO_REG ? NONE : registers[at[3]], at[4]);
+    case I_CONST: return call_tensor(&matcher->call, *first) != NULL;
+    case I_SAME: return vm_same(matcher, *first, registers[at[2]]);
+    case I_DISTINCT: return is_distinct(*first, registers[at[2]]);
+    case I_AS_LIST: *first = registers[at[2]]; return as_list(matcher, first);
+    case I_TAKE: return take(at, registers);
+    case I_PICK:
+    case I_EACH: return pick(matcher, at, registers, state);
+    case I_RUN:
+    case I_LAST_RUN: return run(matcher, at, registers, state);
+    case I_LENGTH: return first->count >= at[2] && first->count <= at[3];
+    case I_CHAIN:
+        *first = registers[at[2]].kind == VAL_NODE ? vm_chain_leaves(matcher, registers[at[2]].id, at[3]) : NONE;
+        return first->kind == VAL_LIST;
+    default: *first = neighbours(matcher, registers[at[2]], at[3]); return true;
+    }
+}
