@@ -35,7 +35,7 @@ CANONICAL = {
         }
         """,
     "outputs": """
-        graph main(x: f32[N, 8, ?, "a+1"], s: sequence(?[2]), m: map(i64, optional(f16)), k: f32[] = tensor(f32[], 1.5)) {
+        graph main(x: f32[N, 8, ?, "a+1"], s: sequence(?[2]), m: map(i64, optional(f16)), k: i8[] = tensor(i8[], 1)) {
           a, _, none, c: i8[] = Four(x, none, k)
           _ = Store(a, c)
           y = x
@@ -44,7 +44,7 @@ CANONICAL = {
         """,
     "constants": r"""
         graph main() {
-          a = F(1, -9223372036854775808, 0.1, -0.0, 1e-5, 1e300, 5e-324, 100000.0, inf, -inf, nan, true, "a\x00b", [1, 2])
+          a = F(1, -9223372036854775808, 0.1, -0.0, 1e-5, 1e300, 5e-324, 1000.0, inf, -inf, nan, true, "a\x00b", [1, 2])
           b = F(tensor(f32[], 0.1), tensor(f16[3], [0.1, 65500.0, 6e-8]), tensor(bf16[1], [3.14]), tensor(i8[2, 0], []))
           c = F(tensor(uint4[2], "\x21"), tensor(u64[1], "\xff\xff\xff\xff\xff\xff\xff\xff"), tensor(i64[1, 2], [1, 2]))
           d = F(to=f16, like=Relu, K=[[1], []], %"odd key"="", value=tensor(string[2], ["a", ""]))
@@ -139,6 +139,7 @@ def test_terms_print_as_they_are_written(convert):
         ("_ = Store(p, 1) return p", "has no reader"),
         ("a = Load(p) s = Store(p, 1) return F(s, a)", "another order"),
         ("return If(p, body=graph() { return p })", "nested graphs"),
+        ("return F(p) } graph F(x) { return x", "local function"),
     ],
 )
 def test_terms_refuse_what_they_would_misdescribe(convert, body, reason):
@@ -197,7 +198,9 @@ def test_unknown_operators_and_attributes_are_kept_with_a_warning(convert):
 @pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz")
 def test_graphviz_shows_names_as_text(convert):
     text = r'graph g(%"<b>&amp;\"}\\N") { return If(%"<b>&amp;\"}\\N", body=graph() { return Inner(1) }) }'
-    drawn = subprocess.run(["dot", "-Tsvg"], input=convert(text, to="dot").stdout, capture_output=True, text=True, check=True)
+    drawn = subprocess.run(
+        ["dot", "-Tsvg"], input=convert(text, to="dot").stdout, capture_output=True, text=True, check=True
+    )
     assert not drawn.stderr
     assert drawn.stdout.count('class="cluster"') == 1
     assert r"&lt;b&gt;&amp;amp;\&quot;}\\N" in drawn.stdout

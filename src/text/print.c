@@ -219,6 +219,10 @@ static void finish_frames(Printer *printer, size_t base)
 {
     const Graph *graph = printer->speller.graph;
     while (printer->frames.count > base) {
+        if (UNLIKELY(printer->speller.out->error)) { /* sharing can make what is left exponentially long */
+            printer->frames.count = base;
+            return;
+        }
         PrintFrame frame = vec_last(&printer->frames);
         if (frame.next < frame.arity) {
             vec_last(&printer->frames).next++;

@@ -26,7 +26,7 @@ static bool read_initial(Reader *reader, NodeId input, const Expr *expr, const T
     if (!reader_plain_value(reader, expr, &value))
         return false;
     NodeId draft = operand_to_node(graph, value, type_dtype(type));
-    if (!draft || (type_dtype(type) && graph_constant(graph, draft)->dtype != type->dtype))
+    if (!draft || (type_dtype(type) && graph_constant(graph, draft)->dtype != type_dtype(type)))
         return reader_failed(reader, expr->span, "this is no constant of the input's type");
     graph_edit_extra(graph, input)->initial = tensor_retain(graph_constant(graph, draft));
     graph_release(graph, draft);
@@ -59,12 +59,13 @@ static bool read_input(Reader *reader, const Expr *expr)
     return expr->kind != EXPR_TYPED || expr->count < 3 || read_initial(reader, input, expr_child(expr, 2), type);
 }
 
+/* `parameters` is NULL unless the graph is a function. */
 static bool read_parameter_default(Reader *reader, const Expr *key, Attr *parameters)
 {
     Graph *graph = reader->graph;
     Region *function = graph_region(graph, reader->scope->region);
     Val value;
-    if (function->kind != REGION_FUNCTION) {
+    if (!parameters) {
         reader_failed(reader, key->span, "only a local function has parameters");
         diag_help(reader->diags, "an input with a default has a type: `x: f32[] = 1.0`");
         return false;

@@ -9,14 +9,21 @@ static bool merges(const Reader *reader)
     return reader->graph->is_terms && reader->scope == &reader->main && !reader->side.like;
 }
 
-static uint64_t hash_value(Val value)
+static uint64_t hash_value(uint64_t hash, Val value)
 {
-    uint64_t hash = value.kind == VAL_TENSOR ? tensor_hash(value.tensor) : 0;
-    for (uint32_t i = 0; value.kind == VAL_LIST && i < value.count; i++)
-        hash = hash_mix(hash, hash_value(value.items[i]));
-    if (value.kind == VAL_STRING)
-        return hash_bytes(value.text, value.count);
-    return value.kind == VAL_INT || value.kind == VAL_FLOAT ? (uint64_t)value.integer : hash;
+    switch (value.kind) {
+    case VAL_LIST:
+        for (uint32_t i = 0; i < value.count; i++)
+            hash = hash_value(hash, value.items[i]);
+        return hash_mix(hash, value.count);
+    case VAL_TENSOR: return hash_mix(hash, tensor_hash(value.tensor));
+    case VAL_STRING: return hash_mix(hash, hash_bytes(value.text, value.count));
+    case VAL_INT:
+    case VAL_FLOAT: return hash_mix(hash, (uint64_t)value.integer);
+    case VAL_OP:
+    case VAL_REGION: return hash_mix(hash, value.id);
+    default: return hash_mix(hash, value.kind);
+    }
 }
 
 static uint64_t hash_node(const Graph *graph, NodeId node)
@@ -24,8 +31,10 @@ static uint64_t hash_node(const Graph *graph, NodeId node)
     if (graph_op(graph, node) == OP_CONST)
         return tensor_hash(graph_constant(graph, node));
     uint64_t hash = graph_op(graph, node);
-    for (uint32_t i = 0; graph_has(graph, node, NODE_ATTRS) && i < graph_extra(graph, node)->attr_count; i++)
-        hash += hash_mix(0, hash_value(graph_extra(graph, node)->attrs[i].value));
+    for (uint32_t i = 0; graph_has(graph, node, NODE_ATTRS) && i < graph_extra(graph, node)->attr_count; i++) {
+        const Attr *attr = &graph_extra(graph, node)->attrs[i];
+        hash += hash_value(hash_bytes(attr->name, strlen(attr->name)), attr->value);
+    }
     for (uint32_t i = 0; i < graph_arity(graph, node); i++)
         hash = hash_mix(hash_mix(0, hash), graph_operands(graph, node)[i]);
     return hash;

@@ -120,7 +120,7 @@ static bool is_typed_too_late(const Graph *graph, NodeId value)
 
 static bool apply_type(Reader *reader, const Expr *typed, Val *value)
 {
-    const Expr *written = typed->first->next;
+    const Expr *written = expr_child(typed, 1);
     const Type *type;
     if (written->next)
         return reader_failed(reader, written->next->span, "only an input of a `graph` can have a default");

@@ -53,12 +53,27 @@ static const char *impure_obstacle(Graph *graph, bool has_effects)
     return obstacle;
 }
 
+static bool calls_function(const Graph *graph)
+{
+    IntMap functions = {0};
+    bool calls = false;
+    vec_each (region, &graph->regions)
+        if ((*region)->kind == REGION_FUNCTION)
+            *intmap_at(graph->heap, &functions, (*region)->function) = 1;
+    for (NodeId node = 1; functions.count && node < graph->node_count && !calls; node++)
+        calls = intmap_get(&functions, graph_op(graph, node));
+    intmap_free(graph->heap, &functions);
+    return calls;
+}
+
 const char *text_terms_obstacle(Graph *graph)
 {
     bool has_impure = false, has_effects = false;
     vec_each (region, &graph->regions)
         if ((*region)->kind == REGION_NESTED)
             return "it has nested graphs";
+    if (calls_function(graph))
+        return "it calls a local function";
     for (NodeId node = 1; node < graph->node_count; node++) {
         has_impure = has_impure || is_impure(graph, node);
         has_effects = has_effects || graph_op_of(graph, node)->flags & OP_EFFECT;

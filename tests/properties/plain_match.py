@@ -11,7 +11,9 @@ def equal(a, b):
         return a == b
     if a.op != b.op or a.op == INPUT or a.op in IMPURE or len(a.operands) != len(b.operands):
         return False
-    return a.number == b.number and a.effective_attrs() == b.effective_attrs() and all(map(equal, a.operands, b.operands))
+    return (
+        a.number == b.number and a.effective_attrs() == b.effective_attrs() and all(map(equal, a.operands, b.operands))
+    )
 
 
 def uses(value):
@@ -99,7 +101,9 @@ class Matcher:
         return value.op == op and value.region is self.region and uses(value) == 1
 
     def leaves(self, node):
-        return [leaf for part in node.operands for leaf in (self.leaves(part) if self.is_link(part, node.op) else [part])]
+        return [
+            leaf for part in node.operands for leaf in (self.leaves(part) if self.is_link(part, node.op) else [part])
+        ]
 
     def match_chain(self, pattern, node, bound):
         if self.is_link(node, node.op) and any(n.op == node.op and node in n.operands for n in self.region.nodes):

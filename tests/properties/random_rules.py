@@ -67,7 +67,9 @@ class RuleMaker:
     def operand(self, depth):
         if depth <= 0 or self.rng.random() < 0.45:
             leaf = self.leaf()
-            return Either(leaf, variant(leaf, self.rng)) if isinstance(leaf, int) and self.wants("either", 0.4) else leaf
+            return (
+                Either(leaf, variant(leaf, self.rng)) if isinstance(leaf, int) and self.wants("either", 0.4) else leaf
+            )
         if self.wants("outputs", 0.15):
             return Term("Both", (self.operand(depth - 1),), second=self.rng.random() < 0.6)
         if self.wants("effects", 0.1):
@@ -194,7 +196,15 @@ class RuleMaker:
             for _ in range(2)
         ]
         if "tangled" not in self.features:
-            return Rule(self.name, tuple(roots), (), tuple(replace(self.witness(variables(r)), op=self.name.upper() + side) for r, side in zip(roots, "ab", strict=True)))
+            return Rule(
+                self.name,
+                tuple(roots),
+                (),
+                tuple(
+                    replace(self.witness(variables(r)), op=self.name.upper() + side)
+                    for r, side in zip(roots, "ab", strict=True)
+                ),
+            )
         self.values = list(dict.fromkeys(variables(Term("", tuple(roots)))))
         return Rule(self.name, tuple(roots), (), tuple(self.result(["H", "Eq"], 2) for _ in roots))
 
