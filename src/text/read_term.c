@@ -1,4 +1,6 @@
 /* The expressions of graph text. Terms may be very deep, so they are walked with an explicit stack. */
+#include <assert.h>
+
 #include "lang/constant.h"
 #include "text/reader.h"
 
@@ -120,7 +122,8 @@ static bool is_typed_too_late(const Graph *graph, NodeId value)
 
 static bool apply_type(Reader *reader, const Expr *typed, Val *value)
 {
-    const Expr *written = expr_child(typed, 1);
+    assert(typed->first);
+    const Expr *written = typed->first->next;
     const Type *type;
     if (written->next)
         return reader_failed(reader, written->next->span, "only an input of a `graph` can have a default");
