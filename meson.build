@@ -41,10 +41,12 @@ libregraft = shared_library('regraft',
   link_whole: internals,
   dependencies: library_deps,
   soversion: 0,
-  build_by_default: false,
+  install: true,
 )
+install_headers('src/regraft.h')
+import('pkgconfig').generate(name: 'regraft', description: 'Rewrite graphs with rules', libraries: ['-L${libdir}', '-lregraft'])
 
 subdir('src/cli')
-executable('regraft', program_sources, dependencies: [internals_dep, dependency('jansson')])
+executable('regraft', program_sources, dependencies: [internals_dep, dependency('jansson')], install: true)
 
 subdir('tests/unit')

@@ -10,7 +10,9 @@ import pytest
 def status(regraft, tmp_path):
     def run(rules, text, *flags, code=0):
         (tmp_path / "my.rules").write_text(rules)
-        return regraft("run", "-r", tmp_path / "my.rules", "-e", text, "--status", *flags, code=code).stderr
+        return regraft(
+            "run", "-r", tmp_path / "my.rules", "-e", text, "--status", "-o", tmp_path / "out", *flags, code=code
+        ).stderr
 
     return run
 

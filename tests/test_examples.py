@@ -110,7 +110,7 @@ def test_peepholes_keep_every_value(regraft, root, tmp_path, order):
 
 def test_boolean_rules_keep_the_truth_table(regraft, root, tmp_path):
     rng = random.Random(2)
-    terms = [random_term(rng, LOGIC, [*"pppqqr", "True", "False"], rng.randint(2, 4)) for _ in range(3000)]
+    terms = [random_term(rng, LOGIC, [*"pppqqr", "True", "False"], rng.randint(2, 4)) for _ in range(15000)]
     for before, after in rewritten(regraft, root / "rules/examples/boolean.rules", terms, tmp_path):
         original, result = (eval(f"lambda p, q, r: {term}", dict(LOGIC)) for term in (before, after))
         for row in product([False, True], repeat=3):

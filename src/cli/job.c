@@ -86,6 +86,11 @@ static void write_name(Cli *cli, const char *path)
     grid_write_printable(&cli->err, str_of(path));
 }
 
+static bool has_summary(const Cli *cli, const Plan *plan, const rg_graph *graph)
+{
+    return (graph->is_onnx || plan->is_batch) && !cli_value(cli, "quiet");
+}
+
 static rg_status rewrite(Cli *cli, const Plan *plan, Job *job, rg_graph *graph)
 {
     const Status *table = watch_status(cli, graph);
@@ -105,6 +110,8 @@ static rg_status rewrite(Cli *cli, const Plan *plan, Job *job, rg_graph *graph)
     }
     if (table)
         status_write(table, &cli->err);
+    if (table && (status != RG_OK || !job->output || has_summary(cli, plan, graph)))
+        writer_char(&cli->err, '\n'); /* something follows */
     writer_flush(&cli->err);
     if (status == RG_OK && ((dump && dump->failed) || !required_rules_fired(cli, plan, graph)))
         return RG_FAILED;
@@ -147,8 +154,6 @@ static void write_changes(Cli *cli, const Job *job, const rg_graph *graph, const
         add_size(&grid, (double)graph->source.text.length);
         add_size(&grid, (double)written.st_size);
     }
-    if (graph->observers)
-        writer_char(&cli->err, '\n');
     grid_finish(&grid, &cli->err);
 }
 
@@ -167,7 +172,7 @@ static void write_summary(Cli *cli, const Plan *plan, const Job *job, const rg_g
 
 static rg_status process(Cli *cli, const Plan *plan, Job *job, rg_graph *graph)
 {
-    bool summarised = (graph->is_onnx || plan->is_batch) && !cli_value(cli, "quiet");
+    bool summarised = has_summary(cli, plan, graph);
     Census before = summarised && !plan->is_batch ? census_take(graph->graph) : (Census){0};
     job->nodes_before = job->nodes_after = rg_graph_node_count(graph);
     rg_status status = rewrite(cli, plan, job, graph);

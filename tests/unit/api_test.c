@@ -1,4 +1,4 @@
-/* The public interface. The linker sends calloc and realloc here, so that any one allocation can be made to fail. */
+/* The public interface. The linker sends calloc and realloc here, so that memory can run out at any point. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -9,11 +9,15 @@
 
 #include "regraft.h"
 
-static long allocations_until_failure = -1;
+static long allocations_left = -1; /* negative: no limit */
+static bool has_failed;
 
 static bool fails(void)
 {
-    return allocations_until_failure >= 0 && allocations_until_failure-- == 0;
+    bool is_out = allocations_left == 0;
+    allocations_left -= allocations_left > 0;
+    has_failed |= is_out;
+    return is_out;
 }
 
 void *real_calloc(size_t count, size_t size) __asm__("__real_calloc");
@@ -152,10 +156,10 @@ static void any_allocation_may_fail(void **state)
     (void)state;
     for (long failing = 0;; failing++) {
         Session session = {.log = rg_log_new()};
-        allocations_until_failure = failing;
+        allocations_left = failing;
+        has_failed = false;
         rg_status status = optimise_a_model(&session);
-        bool has_failed = allocations_until_failure < 0;
-        allocations_until_failure = -1;
+        allocations_left = -1;
         assert_int_equal(status, has_failed ? RG_NO_MEMORY : RG_OK);
         if (has_failed)
             assert_logged(&session, "out of memory");
@@ -172,8 +176,9 @@ static void a_graph_that_ran_out_of_memory_says_so_again(void **state)
     (void)state;
     Session session = {.log = rg_log_new()};
     assert_int_equal(prepare(&session, "onnx", RULES, MODEL), RG_OK);
-    allocations_until_failure = 0;
+    allocations_left = 0;
     assert_int_equal(rg_run(session.settings, session.graph, session.log), RG_NO_MEMORY);
+    allocations_left = -1;
     assert_int_equal(rg_run(session.settings, session.graph, session.log), RG_NO_MEMORY);
     assert_int_equal(rg_graph_node_count(session.graph), 0);
     finish(&session);

@@ -9,4 +9,7 @@ if cmocka.found()
   foreach name : unit_tests
     test(name, executable(name + '_test', name + '_test.c', dependencies: [internals_dep, cmocka]))
   endforeach
+  # This one makes allocations fail.
+  wrapping = ['-Wl,--wrap=calloc', '-Wl,--wrap=realloc']
+  test('api', executable('api_test', 'api_test.c', dependencies: [internals_dep, cmocka], link_args: wrapping))
 endif
