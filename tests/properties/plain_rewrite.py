@@ -119,11 +119,10 @@ class Rewriter:
         for node in built:
             node.region = region
 
-    def visit(self, rules, node, backward, eager, skipped):
-        if node in skipped or not node.is_operator or node not in node.region.nodes:
+    def visit(self, rules, node, step, once):
+        """Unless the pass runs once, the nodes of a result are finished before the walk goes on."""
+        if not node.is_operator or node.region not in self.graph.with_nested() or node not in node.region.nodes:
             return
-        for region in node.nested:
-            self.sweep(rules, region, backward, eager, skipped)
         self.region = node.region
         rule, replacements = self.attempt(rules, node)
         if rule:
@@ -132,22 +131,21 @@ class Rewriter:
                 self.replace(*replacement)
             drop_dead(self.graph)
         self.nesting += 1
-        for fresh in [fresh for _, _, built in replacements for fresh in built]:
-            if eager:
-                self.visit(rules, fresh, backward, eager, skipped)
-            else:
-                skipped.add(fresh)
+        for fresh in [fresh for _, _, built in replacements for fresh in built if not once][::step]:
+            self.visit(rules, fresh, step, once)
         self.nesting -= 1
 
-    def sweep(self, rules, region, backward, eager, skipped):
-        for node in region.nodes[:: -1 if backward else 1]:
-            self.visit(rules, node, backward, eager, skipped)
+    def nodes(self):
+        """Going forward, a graph comes before those that are nested in it."""
+        return [node for region in self.graph.with_nested() for node in region.nodes]
 
     def run(self, rule_first=False, backward=False, once=False):
+        step, loaded = -1 if backward else 1, self.nodes()
         while True:
-            before, skipped = self.fired.total(), set()
+            before = self.fired.total()
             for rules in [[rule] for rule in self.rules] if rule_first else [self.rules]:
-                self.sweep(rules, self.graph, backward, not once and not backward, skipped if once else set())
+                for node in (loaded if once else self.nodes())[::step]:
+                    self.visit(rules, node, step, once)
             if once or self.fired.total() == before:
                 return
 

@@ -36,7 +36,7 @@ class RuleMaker:
     def __init__(self, rng, features, name):
         self.rng, self.features, self.name = rng, features, name
         self.ops = operators(features)
-        self.count = 0
+        self.count, self.may_load = 0, True
         # The variables so far, by what they hold.
         self.values, self.constants, self.nodes, self.optionals = [], [], [], []
         self.runs, self.lists, self.integers, self.rests = [], [], [], []
@@ -72,7 +72,7 @@ class RuleMaker:
             )
         if self.wants("outputs", 0.15):
             return Term("Both", (self.operand(depth - 1),), second=self.rng.random() < 0.6)
-        if self.wants("effects", 0.1):
+        if self.may_load and self.wants("effects", 0.1):
             return Term("Load", (self.operand(depth - 1),))
         if self.wants("dynamic", 0.25):
             return self.dynamic(depth, ["G", "K", "Shift"])
@@ -160,7 +160,7 @@ class RuleMaker:
     def operands(self, op, lower, depth):
         count = self.rng.randint(1, 3) if ARITIES[op] is None else ARITIES[op]
         operands = [self.result(lower, depth - 1) for _ in range(count)]
-        if count > 1 and self.rng.random() < 0.15:
+        if count > 1 and "$" not in str(operands[0]) and self.rng.random() < 0.15:  # `$f(x)` is never shared
             operands[-1] = operands[0]
         if op == "Cat" and self.runs:
             operands.insert(self.rng.randint(0, count), Run(self.rng.choice(self.runs)))
@@ -174,7 +174,7 @@ class RuleMaker:
             names = self.values + self.nodes
             return Var(rng.choice(names)) if names and rng.random() < 0.85 else self.number()
         if self.rebuilds and rng.random() < 0.3:
-            return replace(rng.choice(self.rebuilds), operands=(self.result(lower, 0),))
+            return replace(self.rebuilds.pop(), operands=(self.result(lower, 0),))
         if self.lists and "Mul" in lower and rng.random() < 0.5:
             return Chain("Mul", Var(rng.choice(self.lists)))
         op = rng.choice(lower)
@@ -209,6 +209,8 @@ class RuleMaker:
         return Rule(self.name, tuple(roots), (), tuple(self.result(["H", "Eq"], 2) for _ in roots))
 
     def effect(self):
+        """The plain rewriter does not judge whether a new effect duplicates or moves a Load that was matched."""
+        self.may_load = "tangled" in self.features
         root = Term("Store", (self.operand(1), self.operand(2)))
         self.add_conditions([])
         result = Term("Emit", (self.result(self.ops, 1), self.result(self.ops, 1)))
@@ -232,8 +234,8 @@ class RuleMaker:
             result = self.witness(dict.fromkeys(variables(root)))
         else:
             result = self.result([op, *lower] if self.rng.random() < 0.05 else lower, 2)
-        if self.wants("tangled", 0.1):
-            result = Term("Z" + self.name, (result, *map(Var, self.nodes)))
+        if self.wants("tangled", 0.15):
+            result = self.rng.choice([Term("Load", (result,)), Term("Emit", (result, 0))])
         return Rule(self.name, (root,), tuple(self.conditions), (result,))
 
 

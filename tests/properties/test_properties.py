@@ -74,7 +74,7 @@ class Case:
         self.seed = seed
         self.rules = random_rules(rng, FAMILIES[family])
         self.graph = random_graph(rng, FAMILIES[family], self.rules)
-        self.rule_text = DECLARATIONS + "".join(f"{rule}\n" for rule in self.rules)
+        self.rule_text = DECLARATIONS + "pass first {\n" + "".join(f"{rule}\n" for rule in self.rules) + "}\n"
         self.graph_text = graph_text(self.graph)
 
     def __str__(self):
@@ -100,9 +100,9 @@ def predicted(family, mode):
 def engine(regraft, tmp_path):
     """Runs a case, with the sanity check after every rewrite unless it is to be unobserved. None if it loops."""
 
-    def run(case, *options, text=None, check=True):
-        (tmp_path / "case.rules").write_text(case.rule_text)
-        (tmp_path / "case.graph").write_text(text or case.graph_text)
+    def run(case, *options, again=False, check=True):
+        (tmp_path / "case.rules").write_text(case.rule_text + "pass second { first }\n" * again)
+        (tmp_path / "case.graph").write_text(case.graph_text)
         arguments = ["run", "-r", "case.rules", "case.graph", "--to", "graph", "--report", "report.json"]
         done = regraft(*arguments, "--max-rewrites", 1000, *options, *["--check-each"] * check, code=None, cwd=tmp_path)
         assert done.returncode in (0, 3), f"{case}{done.stderr}"
@@ -144,13 +144,11 @@ def test_the_engine_agrees_with_the_plain_rewriter(engine, family, mode):
 @pytest.mark.parametrize("mode", FIXED_POINTS, ids=label)
 @pytest.mark.parametrize("family", [*GRAPH_FAMILIES, "tangled"])
 def test_a_finished_pass_fires_nothing(engine, family, mode):
+    """It runs again under another name, since the driver would skip a pass that it knows to be finished."""
     firings = []
     for case in islice(cases(family, mode), CASES):
         if outcome := engine(case, *mode.options):
-            again = engine(case, *mode.options, text=outcome.text)
-            assert again, str(case)
-            assert not again.fired, str(case)
-            assert structure(parse_graph(again.text)) == structure(parse_graph(outcome.text)), str(case)
+            assert engine(case, *mode.options, again=True) == outcome, str(case)
             firings.append(outcome.fired)
     assert_exercised(firings)
 
