@@ -75,6 +75,18 @@ void *heap_defer(Heap *heap, size_t size, void (*run)(void *))
     return cleanup + 1;
 }
 
+static void close_child(void *child)
+{
+    heap_close(child);
+}
+
+Heap *heap_child(Heap *parent)
+{
+    Heap *child = heap_defer(parent, sizeof(Heap), close_child);
+    child->trap = parent->trap;
+    return child;
+}
+
 void heap_close(Heap *heap)
 {
     for (HeapCleanup *cleanup = heap->cleanups; cleanup; cleanup = cleanup->next)

@@ -31,6 +31,8 @@ _Noreturn void heap_exhausted(Heap *heap);
 
 /* Returns `size` zeroed bytes that are handed to `run` when the heap closes: for descriptors and mappings. */
 void *heap_defer(Heap *heap, size_t size, void (*run)(void *));
+/* A heap for one job, which closes with its parent if it has not been closed before. */
+Heap *heap_child(Heap *parent);
 void heap_close(Heap *heap);
 
 #define heap_new(heap, Type, count) ((Type *)heap_alloc(heap, count, sizeof(Type)))

@@ -17,13 +17,16 @@ typedef uint32_t Symbol;
 /* An input or a constant is a leaf: its symbol, then its node. An integer that a pattern names has its own symbol. */
 enum { SYMBOL_INPUT, SYMBOL_CONST, LEAF_WORDS = 2 };
 
+/* A test reads two operands before it knows that there are any. The code starts with an empty call's end. */
+enum { READ_AHEAD = 4, HALT_ADDRESS = 1 };
+
 #define NO_ENTRY UINT32_MAX
+#define NO_MEMBER UINT32_MAX
 
 typedef struct SymbolInfo {
     OpId op;
     uint32_t arity, words;
     uint32_t entry; /* of its code, if some rule starts with it */
-    uint32_t tree;  /* where that code's tests start */
 } SymbolInfo;
 
 /* As in match/code.h; `free` is the first free register. Forms with a number take that many operands. */
@@ -47,7 +50,7 @@ typedef enum TermOpcode {
     T_FIRE,        /* member */
     T_RETURN,      /* r */
     T_FIRE_RETURN, /* member r */
-    T_TAIL1,       /* member entry r...: fires, unless the member is the spare one, and calls in the same frame */
+    T_TAIL1,       /* member entry r...: fires, unless it is NO_MEMBER, and calls in the same frame */
     T_TAIL2,
     T_TAIL3,
     T_TAIL, /* member entry free count r... */
@@ -63,31 +66,39 @@ typedef struct TermProgram {
     Vec(SymbolInfo) symbols;
     Symbol *symbol_of; /* for each operator that the rules name */
     IntMap integers;   /* to their symbols */
-    IdVec code;        /* starts with T_HALT */
-    IdVec literals;    /* drafts of the constants that results build */
-    uint32_t frame;    /* the most registers that any code uses */
+    IdVec code;
+    IdVec literals; /* drafts of the constants that results build */
+    uint32_t frame; /* the most registers that any code uses */
 } TermProgram;
 
 typedef struct Machine {
     TermProgram *program;
     Budget *budget;
     Cell *cells;
-    uint32_t top, limit, capacity; /* the next free word, and where garbage is collected */
-    uint32_t old, next_major;      /* cells below `old` have survived a collection */
-    IdVec stack, returns;          /* only their capacities are kept up to date */
-    IdVec values;                  /* the normal form of each node so far: roots, like the stack */
+    size_t capacity;
+    uint32_t top, limit; /* the next free word, and where garbage is collected */
+    uint32_t old;        /* cells below it have survived a collection */
+    uint64_t next_major;
+    IdVec stack, returns; /* only their capacities are kept up to date */
+    IdVec values;         /* the normal form of each node so far: roots, like the stack */
     size_t old_values;
-    uint64_t *counts; /* for each member and a spare one: fired, then used inside conditions */
-    uint64_t *earlier_counts;
+    uint64_t *counts;         /* for each member how often it fired, then for each how often conditions used it */
+    uint64_t *earlier_counts; /* both together, at the last refuelling */
     uint64_t fuel, granted;
-    uint64_t *marks; /* a bit for each word */
-    IdVec offsets;   /* live words before each 64 */
+    uint64_t condition_steps; /* of the steps taken, those inside conditions */
+    Vec(uint64_t) marks;      /* a bit for each word */
+    IdVec forward;            /* where each cell has moved */
     IdVec pairs;
 } Machine;
 
 static inline bool term_is_node(const Expr *expr)
 {
     return expr->kind == EXPR_TERM || expr->kind == EXPR_OPERATOR;
+}
+
+static inline uint64_t term_steps(const Machine *machine, uint64_t fuel)
+{
+    return machine->budget->steps + machine->granted - fuel;
 }
 
 /* analysis.c */
