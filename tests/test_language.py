@@ -1,0 +1,125 @@
+"""The rule language: the cases in tests/language/, mistakes in rule files, and rules that never settle."""
+
+import json
+import re
+
+import pytest
+
+
+def test_cases(regraft, root):
+    assert re.search(r"^\d\d+ passed, 0 failed$", regraft("test", root / "tests/language").stdout, re.MULTILINE)
+
+
+def check(regraft, tmp_path, text):
+    (tmp_path / "my.rules").write_text(text)
+    return regraft("check", "my.rules", code=1, cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "place", "message", "mend"),
+    [
+        ("rule a: F(value) => valeu", "1:21", "unbound variable `valeu`", "did you mean `value`?"),
+        ("use onnx\nrule a: Rellu(x) => x", "2:9", "unknown operator `Rellu`", "did you mean `Relu`?"),
+        ("use onnx\nrule a: Conv(x, w, stride=s) => x", "2:20", "no attribute `stride`", "did you mean `strides`?"),
+        ("use onnx\nrule a: Relu(x, y) => x", "2:9", "takes 1 input, not 2", "remove"),
+        ("use onnx\nrule a: my.ops::F(x) => x", "2:9", "unknown operator", "use my.ops 1"),
+        ("op F(a, b)\nrule a: F(x) => x", "2:9", "takes 2 inputs, not 1", "add the missing"),
+        ("op F(a, b) comutative", "1:12", "not a property", "did you mean `commutative`?"),
+        ("rule a: F(x) => x\nrule a: G(x) => x", "2:6", "defined twice", "another name"),
+        ("rule a: F(x) => x if ranks(x) == 1", "1:22", "unknown function `ranks`", "did you mean `rank`?"),
+        ("fn f(a) = a\nrule a: F(x) => f(x, x)", "2:17", "takes 1 argument, not 2", "remove"),
+        ("rule a: F(x) | G(y) => x", "1:16", "does not bind `x`", "same variables"),
+        ("rule a: F(x + 1) => x", "1:11", "not a pattern", "`if`"),
+        ("rule a: F(x), G(y) => x, y", "1:15", "shares no value", "variable"),
+        ("rule a: F(x), G(x) => x", "1:23", "2 roots, but 1 result", "one result for each"),
+        ("rule a: chain(F, xs) => G(xs...)", "1:15", "associative", "op Add"),
+        ("pattern p(x) = F(p(x))", "1:18", "cannot contain itself", "chain"),
+        ("pass a(requires=[b]) {}\npass b(requires=[a]) {}", "2:18", "a cycle: a -> b -> a", "remove one link"),
+        ("pipeline a { a }", "1:14", "a cycle: a -> a", "repeat"),
+        ("pass tidy {}\npipeline default { tiddy }", "2:20", "no rule, pass or pipeline", "did you mean `tidy`?"),
+        ("pass a(order=rules_first) {}", "1:14", "cannot be `rules_first`", "`rule_first`"),
+        ('import "my.rules"', "1:8", "a cycle of imports", "third"),
+        ("rule a: F(x) -> x", "1:15", "not `>`", "`=>`"),
+        ("rule a: F(x) => x;", "1:18", "unexpected `;`", "no semicolons"),
+        ("rul a: F(x) => x", "1:1", "expected a declaration", "did you mean `rule`?"),
+        ("rule a: F(x, 9223372036854775808) => x", "1:14", "64 bits", "float"),
+    ],
+)
+def test_mistake(regraft, tmp_path, text, place, message, mend):
+    headline, line, caret, *rest = check(regraft, tmp_path, text).splitlines()
+    assert headline.startswith(f"my.rules:{place}: error: ")
+    assert message in headline
+    row, column = map(int, place.split(":"))
+    assert line.endswith(text.splitlines()[row - 1])
+    assert caret.index("^") == line.index("| ") + 1 + column
+    assert any(other.startswith("help: ") and mend in other for other in rest)
+
+
+def test_one_run_reports_every_mistake_in_order(regraft, tmp_path):
+    text = "rule a: F(x) => y\nrule b: F(x => x\npass p {\n  rule c: => x\n  rule d: F(x) => z\n}\nrule a: G => G\n"
+    assert re.findall(r"^my.rules:(\d+):\d+: error", check(regraft, tmp_path, text), re.MULTILINE) == list("12457")
+
+
+def run(regraft, tmp_path, text, term, *flags, code=0):
+    (tmp_path / "my.rules").write_text(text)
+    return regraft("run", "-r", tmp_path / "my.rules", "-e", term, *flags, code=code)
+
+
+@pytest.mark.parametrize("flags", [[], ["--order", "rule-first"], ["--walk", "backward"]])
+@pytest.mark.parametrize(
+    ("text", "culprits"),
+    [
+        ("rule a: F(x) => G(x)\nrule b: G(x) => F(x)", "ab"),
+        ("rule a: F(x) => S(F(S(x)))", "a"),
+        ("rule a: F(x) => x if normal(F(S(x))) == True", "a"),
+        ("rule a: F(xs...) => F(xs..., Z)", "a"),
+        ("pass p { rule a: F(x) => G(x) } pass q { rule b: G(x) => F(x) } pipeline default { c repeat { p q } }", "ab"),
+    ],
+)
+def test_rules_that_never_settle_are_named(regraft, tmp_path, text, culprits, flags):
+    text = "rule c: H(x) => x\n" + text
+    done = run(regraft, tmp_path, text, "H(F(H(x)))", "--max-rewrites", "5000", *flags, code=3)
+    assert re.findall(r"`(\w+)`", done.stderr.splitlines()[0].partition("still firing")[2]) == list(culprits)
+    assert done.stdout == ""
+
+
+@pytest.mark.parametrize("flags", [[], ["--check-each"]])
+def test_the_limit_allows_exactly_that_many_rewrites(regraft, tmp_path, flags):
+    arguments = ["rule a: F(S(x)) => F(x)", "F(S(S(S(x))))", *flags, "--max-rewrites"]
+    assert run(regraft, tmp_path, *arguments, "3").stdout == "F(x)\n"
+    run(regraft, tmp_path, *arguments, "2", code=3)
+
+
+@pytest.mark.parametrize("flags", [[], ["--check-each"]])
+def test_identical_subterms_are_built_once(regraft, tmp_path, flags):
+    report = tmp_path / "report.json"
+    term = "F(" + "S(" * 50 + "Z" + ")" * 51
+    run(regraft, tmp_path, "rule a: F(S(x)) => G(F(x), F(x))", term, "--to", "graph", "--report", report, *flags)
+    assert json.loads(report.read_text())["files"][0]["rewrites"] == 50
+
+
+@pytest.mark.parametrize("flags", [[], ["--order", "rule-first"]])
+def test_conditions_nest_deeper_than_the_stack(regraft, tmp_path, flags):
+    (tmp_path / "my.rules").write_text("rule z: Ok(Z) => True\nrule s: Ok(S(x)) => True if normal(Ok(x)) == True")
+    (tmp_path / "deep.graph").write_text("Ok(" + "S(" * 200_000 + "Z" + ")" * 200_001)
+    assert regraft("run", "-r", "my.rules", "deep.graph", *flags, cwd=tmp_path).stdout == "True\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("fn f(n) = f(n + 1)\nrule a: F(x) => x if f(0)", "more than 10000 deep"),
+        ("rule a: F(x) => x if len(3) == 1", "a list is needed, not an integer"),
+    ],
+)
+def test_a_faulty_rule_warns_and_does_not_fire(regraft, tmp_path, text, warning):
+    done = run(regraft, tmp_path, text, "F(x)")
+    assert warning in done.stderr
+    assert done.stdout == "F(x)\n"
+
+
+def test_a_pass_whose_requirement_is_disabled_is_skipped(regraft, tmp_path):
+    text = "pass p { rule a: F(x) => G(x) }\npass q(requires=[p]) { rule b: G(x) => x }"
+    done = run(regraft, tmp_path, text, "G(F(x))", "--disable", "p")
+    assert (done.stdout, "`q` is skipped" in done.stderr) == ("G(F(x))\n", True)
+    assert run(regraft, tmp_path, text, "G(F(x))", "--only", "q").stdout == "x\n"
