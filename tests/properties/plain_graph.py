@@ -102,6 +102,15 @@ def graph_text(main):
     return body(main) + "\n"
 
 
+def terms_text(main):
+    def term(value):
+        if value.is_operator:
+            return f"{value.op}({', '.join(map(term, value.operands))})"
+        return f"n{main.inputs.index(value)}" if value.op == INPUT else str(value.number)
+
+    return "".join(term(output) + "\n" for output in main.outputs)
+
+
 class Parser:
     """Reads the part of graph text that these tests meet."""
 

@@ -99,7 +99,7 @@ class GraphMaker:
             self.grow(depth)
         read = set(self.region.reads())
         unread = [node for node in self.region.nodes if node not in read and not node.holds(EFFECTS)]
-        self.region.outputs = [node for node in unread if not self.wants("tangled", 0.1)] + [self.pick()]
+        self.region.outputs = [node for node in unread if not self.wants("unruly", 0.1)] + [self.pick()]
         return self.region
 
 

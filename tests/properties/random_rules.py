@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from plain_graph import Node
 from plain_match import equal, uses, variables
 from plain_rule import Bind, Chain, Computed, Const, Either, Optional, Rule, Run, Term, Var
 
@@ -40,7 +41,7 @@ class RuleMaker:
         # The variables so far, by what they hold.
         self.values, self.constants, self.nodes, self.optionals = [], [], [], []
         self.runs, self.lists, self.integers, self.rests = [], [], [], []
-        self.conditions, self.rebuilds = [], []
+        self.conditions, self.rebuilds, self.tested = [], [], []
 
     def wants(self, feature, chance):
         return feature in self.features and self.rng.random() < chance
@@ -58,7 +59,7 @@ class RuleMaker:
         roll = self.rng.random()
         if roll < 0.15:
             return self.rng.choice(NUMBERS)
-        if roll < 0.25:
+        if roll < 0.25 and self.wants("binders", 1):
             return Const(self.fresh(self.values, self.constants))
         if roll < 0.42 and self.values:
             return Var(self.rng.choice(self.values))
@@ -79,7 +80,7 @@ class RuleMaker:
         inner = self.term(self.rng.choice(self.ops), depth)
         if isinstance(inner, Term) and self.wants("either", 0.4):
             return Either(inner, variant(inner, self.rng))
-        return Bind(self.fresh(self.nodes), inner) if self.rng.random() < 0.3 else inner
+        return Bind(self.fresh(self.nodes), inner) if self.wants("binders", 0.3) else inner
 
     def dynamic(self, depth, choices):
         name, allowed = self.fresh(), self.rng.sample(choices, 2)
@@ -142,13 +143,20 @@ class RuleMaker:
             text = f"single_use({node})" if single else f"uses({node}) > 1"
             self.require(text, lambda _, bound: (uses(bound[node]) == 1) == single)
         if self.values and lower and self.wants("normal", 0.5):
-            self.require_normal(Term(op := rng.choice(lower), self.operands(op, lower, 1)))
+            self.require_normal(lower)
 
-    def require_normal(self, term):
-        other, same = Var(self.rng.choice(self.values)), self.rng.random() < 0.3
+    def require_normal(self, lower):
+        def side():
+            term = Term(op := self.rng.choice(lower), self.operands(op, lower, self.rng.randint(1, 2)))
+            self.tested += [term] * ("$" not in str(term))
+            return Computed(f"normal({term})", lambda rewriter, bound: rewriter.normal(term, bound))
+
+        name, same = self.rng.choice(self.values), self.rng.random() < 0.3
+        variable, zero = Computed(name, lambda _, bound: bound[name]), Computed("Z", lambda *_: Node("Z"))
+        left, right = side(), side() if self.rng.random() < 0.3 else self.rng.choice([variable, zero])
         self.require(
-            f"normal({term}) {'==' if same else '!='} {other}",
-            lambda rewriter, bound: equal(rewriter.normal(term, bound), bound[other.name]) == same,
+            f"{left} {'==' if same else '!='} {right}",
+            lambda *context: equal(left.compute(*context), right.compute(*context)) == same,
         )
 
     def number(self):
@@ -175,6 +183,8 @@ class RuleMaker:
             return Var(rng.choice(names)) if names and rng.random() < 0.85 else self.number()
         if self.rebuilds and rng.random() < 0.3:
             return replace(self.rebuilds.pop(), operands=(self.result(lower, 0),))
+        if self.tested and rng.random() < 0.3:
+            return rng.choice(self.tested)
         if self.lists and "Mul" in lower and rng.random() < 0.5:
             return Chain("Mul", Var(rng.choice(self.lists)))
         op = rng.choice(lower)
@@ -230,7 +240,9 @@ class RuleMaker:
             root = Either(root, variant(root, self.rng))
         lower = self.ops[self.ops.index(op) + 1 :]
         self.add_conditions(lower)
-        if self.rng.random() < 0.35:
+        if self.wants("unruly", 0.15):
+            result = Term(op, self.operands(op, lower, 1))
+        elif self.rng.random() < 0.35:
             result = self.witness(dict.fromkeys(variables(root)))
         else:
             result = self.result([op, *lower] if self.rng.random() < 0.05 else lower, 2)

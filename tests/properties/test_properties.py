@@ -11,7 +11,7 @@ from itertools import count, islice
 from random import Random
 
 import pytest
-from plain_graph import DECLARATIONS, graph_text, parse_graph, structure
+from plain_graph import DECLARATIONS, graph_text, parse_graph, structure, terms_text
 from plain_rewrite import Rewriter, Undecided
 from random_graphs import random_graph
 from random_rules import random_rules
@@ -20,30 +20,32 @@ CASES = round(25 * float(os.environ.get("REGRAFT_CASES", "1")))
 SEED = os.environ.get("REGRAFT_SEED", "0")
 
 # Rules with these features see only the term below a node.
-LOCAL = ["commutative", "optional", "runs", "either", "attributes", "dynamic", "outputs", "conditions"]
+LOCAL = ["binders", "commutative", "optional", "runs", "either", "attributes", "dynamic", "outputs", "conditions"]
 EVERYTHING = [*LOCAL, "nested", "effects", "uses", "chains", "roots"]
-FAMILIES = {
-    "plain": [],
-    "commutative": ["commutative", "conditions"],
-    "optional": ["optional", "either", "conditions"],
-    "runs": ["runs", "conditions"],
-    "attributes": ["attributes", "dynamic", "conditions"],
+
+# The features of each family of cases. The plain rewriter has no opinion on what "unruly" and "tangled" add: nodes
+# without readers, results that may equal their root, and rewrites that the engine may have to refuse.
+TERM_FAMILIES = {"terms": [], "many terms": ["many"], "normal": ["normal"], "many normal": ["many", "normal"]}
+UNRULY_FAMILIES = {"unruly terms": ["unruly"], "unruly normal": ["unruly", "normal"]}
+LOCAL_FAMILIES = {
+    "commutative": ["binders", "commutative", "conditions"],
+    "optional": ["binders", "optional", "either", "conditions"],
+    "runs": ["binders", "runs", "conditions"],
+    "attributes": ["binders", "attributes", "dynamic", "conditions"],
     "local": LOCAL,
-    "many plain": ["many"],
-    "many": ["many", *LOCAL],
-    "normal": ["normal", "conditions"],
-    "local normal": ["normal", *LOCAL],
+    "many": [*LOCAL, "many"],
+    "local normal": [*LOCAL, "normal"],
     "nested": [*LOCAL, "nested"],
     "effects": [*LOCAL, "effects", "nested"],
-    "uses": ["commutative", "conditions", "uses", "nested"],
-    "chains": ["commutative", "conditions", "chains"],
+}
+GRAPH_FAMILIES = {
+    "uses": ["binders", "commutative", "conditions", "uses", "nested"],
+    "chains": ["binders", "commutative", "conditions", "chains"],
     "roots": ["roots"],
     "everything": EVERYTHING,
-    "tangled": [*EVERYTHING, "tangled", "normal"],
 }
-TERM_FAMILIES = ["plain", "commutative", "optional", "runs", "attributes", "local", "many plain", "many"]
-NORMAL_FAMILIES = ["normal", "local normal"]
-GRAPH_FAMILIES = ["uses", "chains", "roots", "everything"]
+FAMILIES = TERM_FAMILIES | UNRULY_FAMILIES | LOCAL_FAMILIES | GRAPH_FAMILIES
+FAMILIES["tangled"] = [*EVERYTHING, "normal", "unruly", "tangled"]
 
 
 @dataclass(frozen=True)
@@ -125,7 +127,7 @@ def label(value):
 
 @pytest.mark.parametrize(
     ("family", "mode"),
-    [(family, Mode()) for family in [*TERM_FAMILIES, *NORMAL_FAMILIES, "nested", "effects"]]
+    [(family, Mode()) for family in [*TERM_FAMILIES, *LOCAL_FAMILIES]]
     + [(family, mode) for family in ["local", "many", "effects"] for mode in FIXED_POINTS[1:]]
     + [(family, mode) for family in ["local", "effects", *GRAPH_FAMILIES] for mode in SWEEPS],
     ids=label,
@@ -136,7 +138,7 @@ def test_the_engine_agrees_with_the_plain_rewriter(engine, family, mode):
         outcome = engine(case, *mode.options)
         assert outcome, str(case)
         assert structure(parse_graph(outcome.text)) == structure(case.graph), str(case)
-        assert outcome.fired == fired or family in NORMAL_FAMILIES, str(case)
+        assert outcome.fired == fired or "normal" in FAMILIES[family], str(case)  # `normal` fires rules too
         firings.append(fired)
     assert_exercised(firings)
 
@@ -153,11 +155,24 @@ def test_a_finished_pass_fires_nothing(engine, family, mode):
     assert_exercised(firings)
 
 
-@pytest.mark.parametrize("family", [*TERM_FAMILIES, *NORMAL_FAMILIES, "effects", "everything"])
-def test_watching_a_run_does_not_change_it(engine, family):
+@pytest.mark.parametrize("write", [graph_text, terms_text])
+@pytest.mark.parametrize("family", [*TERM_FAMILIES, *UNRULY_FAMILIES])
+def test_the_term_machine_agrees_with_the_worklist(engine, family, write):
+    """These families hold only what the term machine runs, and `--status` keeps a run off it."""
     firings = []
-    for case, _ in islice(predicted(family, Mode()), CASES):
+    for case in islice(cases(family, write.__name__), CASES):
+        case.graph_text = write(case.graph)
         unobserved = engine(case, check=False)
         assert unobserved == engine(case, "--status"), str(case)
+        firings += [unobserved.fired] if unobserved else []
+    assert_exercised(firings)
+
+
+@pytest.mark.parametrize("mode", FIXED_POINTS, ids=label)
+def test_watching_a_run_does_not_change_it(engine, mode):
+    firings = []
+    for case in islice(cases("tangled", "watched", mode), CASES):
+        unobserved = engine(case, *mode.options, check=False)
+        assert unobserved == engine(case, *mode.options, "--status"), str(case)
         firings += [unobserved.fired] if unobserved else []
     assert_exercised(firings)
