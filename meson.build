@@ -13,6 +13,11 @@ add_project_arguments(
   language: 'c',
 )
 
+# Undefined behaviour ends the program. GCC would otherwise also warn about the paths on which it goes on.
+if get_option('b_sanitize').contains('undefined')
+  add_project_arguments('-fno-sanitize-recover=undefined', language: 'c')
+endif
+
 includes = include_directories('src')
 library_deps = [cc.find_library('m', required: false), dependency('libxxhash').partial_dependency(includes: true, compile_args: true)]
 
