@@ -104,19 +104,19 @@ double dtype_widen_bf16(uint16_t bits)
 /* To a 16-bit IEEE format with this many bits of fraction. */
 static uint16_t narrow(double number, int fraction_bits)
 {
-    int bias = (1 << (14 - fraction_bits)) - 1;
-    unsigned infinity = (unsigned)(2 * bias + 1) << fraction_bits;
-    unsigned sign = signbit(number) ? 0x8000 : 0;
-    if (isnan(number))
-        return (uint16_t)(sign | infinity | 1U << (fraction_bits - 1));
-    if (number == 0)
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    int bias = (1 << (14 - fraction_bits)) - 1, exponent = (int)(bits >> 52 & 0x7FF) - 1023;
+    unsigned infinity = (unsigned)(2 * bias + 1) << fraction_bits, sign = (unsigned)(bits >> 63) << 15;
+    if (exponent > bias)
+        return (uint16_t)(sign | infinity | (isnan(number) ? 1U << (fraction_bits - 1) : 0));
+    int kept = exponent < 1 - bias ? 1 - bias : exponent, dropped = 52 - fraction_bits + kept - exponent;
+    if (dropped > 53)
         return (uint16_t)sign;
-    if (isinf(number) || ilogb(number) > bias)
-        return (uint16_t)(sign | infinity);
-    int exponent = ilogb(number) < 1 - bias ? 1 - bias : ilogb(number);
+    uint64_t digits = (bits & ((UINT64_C(1) << 52) - 1)) | UINT64_C(1) << 52;
+    digits = (digits + (UINT64_C(1) << (dropped - 1)) - 1 + (digits >> dropped & 1)) >> dropped;
     /* The leading bit lands in the exponent's field, and so does a carry from rounding. */
-    unsigned digits = (unsigned)nearbyint(ldexp(fabs(number), fraction_bits - exponent));
-    return (uint16_t)(sign | (((unsigned)(exponent + bias - 1) << fraction_bits) + digits));
+    return (uint16_t)(sign | (((unsigned)(kept + bias - 1) << fraction_bits) + (unsigned)digits));
 }
 
 uint16_t dtype_narrow_f16(double number)

@@ -93,6 +93,31 @@ static bool all_whole(const double *reals, size_t count)
     return true;
 }
 
+#define EACH_FLOAT(operator)                          \
+    for (int64_t i = 0; i < walk->length; i++) {      \
+        float x, y;                                   \
+        memcpy(&x, left + i * left_step, sizeof x);   \
+        memcpy(&y, right + i * right_step, sizeof y); \
+        out[i] = x operator y;                        \
+    }                                                 \
+    return true
+
+/* Scaling and shifting f32 weights is most of all the work, so it skips the detour through doubles. */
+static bool combine_floats(Function function, const Tensor *a, const Tensor *b, Tensor *result, const Walk *walk)
+{
+    const int64_t width = sizeof(float), left_step = walk->step[1] * width, right_step = walk->step[2] * width;
+    const char *left = (const char *)a->data + walk->at[1] * width,
+               *right = (const char *)b->data + walk->at[2] * width;
+    float *out = (float *)result->data + walk->at[0];
+    switch (function) {
+    case FN_ADD: EACH_FLOAT(+);
+    case FN_SUB: EACH_FLOAT(-);
+    case FN_MUL: EACH_FLOAT(*);
+    case FN_DIV: EACH_FLOAT(/);
+    default: return false;
+    }
+}
+
 static bool combine_chunk(Function function, const Tensor *a, const Tensor *b, Tensor *result, const int64_t *at,
                           const int64_t *step, size_t count)
 {
@@ -124,6 +149,8 @@ bool eval_combine(Function function, const Tensor *a, const Tensor *b, Tensor *r
         !walk_broadcast(&walk, 3, (const Tensor *[]){result, a, b}))
         return false;
     while (walk_next(&walk)) {
+        if (result->dtype == DTYPE_F32 && combine_floats(function, a, b, result, &walk))
+            continue;
         for (int64_t done = 0; done < walk.length; done += CHUNK) {
             int64_t at[] = {walk.at[0] + done, walk.at[1] + done * walk.step[1], walk.at[2] + done * walk.step[2]};
             if (!combine_chunk(function, a, b, result, at, walk.step, (size_t)MIN(walk.length - done, CHUNK)))

@@ -2,7 +2,7 @@
 
 #include "onnx/eval/elements.h"
 
-enum { TILE = 32 };
+enum { TILE = 64, WIDEST = 16 /* bytes of an element */ };
 
 void walk_start(Walk *walk, int tensors)
 {
@@ -117,16 +117,34 @@ static void copy_run(char *to, const char *from, const int64_t *step, int64_t co
 }
 
 /* Where a run jumps through the source, takes out of the walk the axis along which the source is contiguous. */
-static WalkAxis take_rows(Walk *walk)
+static bool take_rows(Walk *walk, WalkAxis *rows)
 {
     for (int i = 0; i < walk->rank && walk->step[1] > 1; i++) {
-        WalkAxis rows = walk->axes[i];
-        if (rows.strides[1] == 1) {
-            memmove(&walk->axes[i], &walk->axes[i + 1], (size_t)(--walk->rank - i) * sizeof rows);
-            return rows;
+        if (walk->axes[i].strides[1] == 1) {
+            *rows = walk->axes[i];
+            memmove(&walk->axes[i], &walk->axes[i + 1], (size_t)(--walk->rank - i) * sizeof *rows);
+            return true;
         }
     }
-    return (WalkAxis){.size = 1};
+    return false;
+}
+
+/* Each tile goes through a buffer, so that every cache line is touched once, even where the strides are powers of two.
+ */
+static void transpose_runs(char *to, const char *from, const Walk *walk, const WalkAxis *rows, int64_t width)
+{
+    char tile[TILE * TILE * WIDEST];
+    for (int64_t top = 0; top < rows->size; top += TILE) {
+        for (int64_t left = 0; left < walk->length; left += TILE) {
+            int64_t height = MIN(TILE, rows->size - top), length = MIN(TILE, walk->length - left);
+            for (int64_t i = 0; i < length; i++)
+                memcpy(tile + i * TILE * width, from + (top + (left + i) * walk->step[1]) * width,
+                       (size_t)(height * width));
+            for (int64_t i = 0; i < height; i++)
+                copy_run(to + ((top + i) * rows->strides[0] + left * walk->step[0]) * width, tile + i * width,
+                         (int64_t[]){walk->step[0], TILE}, length, width);
+        }
+    }
 }
 
 bool walk_copy(Walk *walk, Tensor *to, const Tensor *from)
@@ -134,15 +152,15 @@ bool walk_copy(Walk *walk, Tensor *to, const Tensor *from)
     int64_t width = (int64_t)elements_width(to);
     if (!width || to->dtype != from->dtype)
         return false;
-    /* A transposition goes tile by tile, so that each cache line is fetched once. */
-    WalkAxis rows = take_rows(walk);
-    int64_t tile = rows.size > 1 ? TILE : walk->length;
-    while (walk_next(walk))
-        for (int64_t top = 0; top < rows.size; top += TILE)
-            for (int64_t left = 0; left < walk->length; left += tile)
-                for (int64_t row = top; row < MIN(top + TILE, rows.size); row++)
-                    copy_run((char *)to->data + (walk->at[0] + row * rows.strides[0] + left * walk->step[0]) * width,
-                             (const char *)from->data + (walk->at[1] + row + left * walk->step[1]) * width, walk->step,
-                             MIN(tile, walk->length - left), width);
+    WalkAxis rows;
+    bool transposes = take_rows(walk, &rows);
+    while (walk_next(walk)) {
+        char *target = (char *)to->data + walk->at[0] * width;
+        const char *source = (const char *)from->data + walk->at[1] * width;
+        if (transposes)
+            transpose_runs(target, source, walk, &rows, width);
+        else
+            copy_run(target, source, walk->step, walk->length, width);
+    }
     return true;
 }
