@@ -2,6 +2,7 @@ cmocka = dependency('cmocka', required: get_option('tests'))
 
 # One program for each NAME_test.c.
 unit_tests = [
+  'dim',
   'onnx_dialect',
 ]
 

@@ -111,7 +111,7 @@ static bool scatter_runs(Site *site, Runs runs)
     Function function = functions[site_choice(site, "reduction", CHOICES("none", "add", "mul", "max", "min"))];
     const Tensor *updates = site->tensors[2];
     Tensor *result = site->results[0];
-    if (site->failed || updates->dtype != result->dtype ||
+    if (!runs.length || site->failed || updates->dtype != result->dtype ||
         (double)updates->count != (double)runs.count * (double)runs.length || !eval_expand(site))
         return false;
     /* Without a reduction, the order of two writes to one place is not defined. */

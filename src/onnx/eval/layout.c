@@ -189,10 +189,12 @@ static int64_t *pad_map(Site *site, PadMode mode, int64_t size, Padding pad)
 static bool pad_with(Site *site, PadMode mode, const Padding *pads, const void *fill)
 {
     const Tensor *x = site->tensors[0];
-    int64_t *maps[MOST_RANK];
-    for (uint32_t i = 0; i < x->rank; i++)
-        if (site_require(site, MIN(pads[i].before, pads[i].after) >= -x->dims[i] && x->dims[i] <= INT32_MAX))
-            maps[i] = pad_map(site, mode, x->dims[i], pads[i]);
+    int64_t **maps = arena_new(site->scratch, int64_t *, x->rank);
+    for (uint32_t i = 0; i < x->rank; i++) {
+        if (MIN(pads[i].before, pads[i].after) < -x->dims[i] || x->dims[i] > INT32_MAX)
+            return false;
+        maps[i] = pad_map(site, mode, x->dims[i], pads[i]);
+    }
     return !site->failed && eval_remap(site, maps, fill);
 }
 

@@ -178,7 +178,7 @@ bool eval_resize(Site *site)
     const Tensor *x = site->tensors[0];
     Resize resize = resize_of(site);
     Scaling scalings[MOST_RANK];
-    Axis axes[MOST_RANK];
+    Axis axes[MOST_RANK] = {0};
     int32_t named = site_attr_ints(site, "axes").count;
     int64_t count = named ? named : (int32_t)x->rank;
     const double *region = resize.transform == CROP ? eval_reals(site, 1) : NULL;
@@ -224,7 +224,7 @@ static bool find_taps(const Sampler *sampler, double coordinate, int64_t size, T
     /* Runtimes differ on whether a cubic sample is moved inside before its neighbours are found. */
     if (!(fabs(x) < 0x1p24) || (sampler->mode == CUBIC && sampler->border == REPEAT && fabs(coordinate) > 1))
         return false;
-    double first = sampler->mode == NEAREST ? nearbyint((float)x) : floor(x) + 1 - sampler->mode;
+    double first = sampler->mode == NEAREST ? nearbyintf((float)x) : floor(x) + 1 - sampler->mode;
     for (int i = 0; i < MAX(2 * (int)sampler->mode, 1); i++) {
         taps->indices[i] = inside(sampler, (int64_t)first + i, size);
         taps->weights[i] = sampler->mode == NEAREST ? 1 : weight_at(sampler->mode, first + i - x, -0.75);

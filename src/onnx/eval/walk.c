@@ -41,7 +41,7 @@ void walk_strides(const Tensor *tensor, int64_t strides[MOST_RANK])
 bool walk_broadcast(Walk *walk, int count, const Tensor *const *tensors)
 {
     uint32_t rank = tensors[0]->rank;
-    int64_t strides[WALK_TENSORS][MOST_RANK], column[WALK_TENSORS];
+    int64_t strides[WALK_TENSORS][MOST_RANK], column[WALK_TENSORS] = {0};
     for (int k = 0; k < count; k++) {
         if (tensors[k]->rank > rank)
             return false;
@@ -70,7 +70,7 @@ void walk_reduction(Walk *walk, const Tensor *x, uint32_t mask)
     walk_strides(&(Tensor){.rank = x->rank, .dims = kept}, to);
     walk_start(walk, 2);
     for (uint32_t i = 0; i < x->rank; i++)
-        walk_add(walk, x->dims[i], (int64_t[]){from[i], to[i]});
+        walk_add(walk, x->dims[i], (int64_t[WALK_TENSORS]){from[i], to[i]});
 }
 
 bool walk_next(Walk *walk)

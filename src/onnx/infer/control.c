@@ -59,7 +59,7 @@ static const Type **run_body(Control *control)
         return infer_trial(inference, control->body, control->inputs);
     for (uint32_t i = 0; i < control->input_count; i++)
         control->learnt |= infer_learn(inference, body->inputs.items[i], control->inputs[i]);
-    if (inference->declarations)
+    if (inference->declarations || control->learnt)
         infer_region(inference, control->body);
     const Type **outputs = arena_new(&inference->scratch, const Type *, control->output_count);
     for (uint32_t i = 0; i < control->output_count; i++)

@@ -149,10 +149,12 @@ static bool infer_node(Inference *inference, NodeId node)
 
 void infer_region(Inference *inference, RegionId region)
 {
-    declared_enter(inference, region);
+    if (inference->declarations)
+        declared_enter(inference, region);
     graph_each_node (node, inference->graph, region)
         infer_node(inference, node);
-    declared_leave(inference, region);
+    if (inference->declarations)
+        declared_leave(inference, region);
 }
 
 static void assume(Inference *inference, NodeId value, const Type *type)

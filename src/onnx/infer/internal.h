@@ -53,7 +53,7 @@ bool infer_learn(Inference *inference, NodeId value, const Type *type);
 const Type *infer_value_type(Inference *inference, NodeId value);
 void infer_region(Inference *inference, RegionId region);
 /* The types of the region's outputs, which are NULL where nothing was found. `inputs` has one type for each input. */
-const Type **infer_trial(Inference *inference, RegionId region, const Type *const *inputs);
+const Type **infer_trial(Inference *inference, RegionId id, const Type *const *inputs);
 
 /* control.c. Both fill in one type for each output. The first says whether the inputs of a body learnt anything. */
 
@@ -69,9 +69,9 @@ const Type *infer_with_contents(Arena *arena, const Type *type, const Tensor *te
 
 /* Forgets all types, except those of the main graph's inputs and of values that the engine does not model. */
 void declared_reset(Inference *inference);
-void declared_enter(Inference *inference, RegionId region);
+void declared_enter(Inference *inference, RegionId id);
 /* Checks the inferred type against the declared one, and adds what may be taken from that. */
 const Type *declared_complete(Inference *inference, NodeId value, const Type *inferred);
-void declared_leave(Inference *inference, RegionId region);
+void declared_leave(Inference *inference, RegionId id);
 
 #endif

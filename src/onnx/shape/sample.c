@@ -81,8 +81,8 @@ bool geometry_resize(Site *site, Scaling axes[MOST_RANK])
     site_axes(site, named, x->rank);
     if (site->failed)
         return false;
-    for (int32_t i = 0; i < x->rank; i++)
-        axes[i] = (Scaling){x->dims[i], 1, named.count ? -1 : i};
+    for (int32_t i = 0; i < MOST_RANK; i++)
+        axes[i] = (Scaling){site_dim(site, 0, i), 1, named.count ? -1 : i};
     for (int32_t i = 0; i < named.count; i++)
         axes[site_axis(site, named.items[i], x->rank)].place = i;
     if (sizes.count)
@@ -95,7 +95,7 @@ bool geometry_resize(Site *site, Scaling axes[MOST_RANK])
 bool shape_resize(Site *site)
 {
     int32_t rank = site->in[0]->rank;
-    Scaling axes[MOST_RANK];
+    Scaling axes[MOST_RANK] = {0};
     if (rank == RANK_UNKNOWN || !geometry_resize(site, axes))
         return false;
     Dim *dims = site_shape(site, 0, rank, NULL);
