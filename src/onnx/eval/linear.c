@@ -183,7 +183,7 @@ bool eval_det(Site *site)
 {
     const Tensor *x = site->tensors[0];
     int64_t n = x->dims[x->rank - 1], count = (int64_t)site->results[0]->count;
-    if (!dtype_is_float(x->dtype) || !eval_afford(site, (double)x->count * (double)n))
+    if (!eval_all_finite(site) || !eval_afford(site, (double)x->count * (double)n))
         return false;
     double *matrices = eval_reals(site, 0), *results = eval_zeros(site, count);
     for (int64_t i = 0; i < count; i++)

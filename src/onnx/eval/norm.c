@@ -141,7 +141,8 @@ bool eval_mean_variance_norm(Site *site)
                     means[total] += reals[at] / each;
                 else if (pass == 1)
                     variances[total] += centred * centred / each;
-                else if (site_require(site, variances[total] > 0)) /* ONNX Runtime leaves out epsilon */
+                else if (site_require(site, variances[total] > 1e-14 * means[total] *
+                                                                   means[total])) /* ONNX Runtime leaves out epsilon */
                     reals[at] = centred / (sqrt(variances[total]) + epsilon);
             }
         }

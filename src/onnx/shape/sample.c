@@ -46,7 +46,10 @@ static void keep_aspect_ratio(Site *site, Scaling *axes, bool not_larger)
 {
     const Type *x = site->in[0];
     double scale = not_larger ? INFINITY : 0;
+    Ints named = site_attr_ints(site, "axes");
     bool known = true;
+    for (int32_t i = 0; i < named.count; i++) /* ONNX Runtime gets these wrong */
+        known &= named.items[i] >= 0;
     for (int32_t i = 0; i < x->rank; i++) {
         if (axes[i].place >= 0) {
             known &= x->dims[i] > 0 && axes[i].length >= 0;
