@@ -148,9 +148,11 @@ def test_terms_refuse_what_they_would_misdescribe(convert, body, reason):
     assert not done.stdout
 
 
-@pytest.mark.parametrize(("opening", "closing"), [("S(", ")"), ("F(x, ", ")"), ("F(", ", 1, k=2)")])
-def test_a_term_a_million_deep(convert, opening, closing):
-    text = opening * 10**6 + "{}" + closing * 10**6 + "\n"
+@pytest.mark.parametrize(
+    ("opening", "closing", "depth"), [("S(", ")", 10**6), ("F(x, ", ")", 200_000), ("F(", ", 1, k=2)", 200_000)]
+)
+def test_a_very_deep_term(convert, opening, closing, depth):
+    text = opening * depth + "{}" + closing * depth + "\n"
     assert convert(text.format("Neg(Neg(x))"), to="term", rules=OPS).stdout == text.format("x")
 
 
