@@ -28,7 +28,7 @@ def check(regraft, tmp_path, text):
         ("rule a: F(x) => x\nrule a: G(x) => x", "2:6", "defined twice", "another name"),
         ("rule a: F(x) => x if ranks(x) == 1", "1:22", "unknown function `ranks`", "did you mean `rank`?"),
         ("fn f(a) = a\nrule a: F(x) => f(x, x)", "2:17", "takes 1 argument, not 2", "remove"),
-        ("rule a: F(x) | G(y) => x", "1:16", "does not bind `x`", "same variables"),
+        ("rule a: F(x) | G(_) => x", "1:16", "does not bind `x`", "same variables"),
         ("rule a: F(x + 1) => x", "1:11", "not a pattern", "`if`"),
         ("rule a: F(x), G(y) => x, y", "1:15", "shares no value", "variable"),
         ("rule a: F(x), G(x) => x", "1:23", "2 roots, but 1 result", "one result for each"),
