@@ -61,6 +61,7 @@ decls ::= decls decl(D).                                { p->decls = tree_add_de
 %type decl {Decl *}
 %type use {Decl *}
 %type rule {Decl *}
+%type test {Decl *}
 decl(D) ::= use(D).
 decl(D) ::= rule(D).
 decl(D) ::= IMPORT STRING(N).                           { D = tree_decl(p, DECL_IMPORT, N, (Decl){0}); }
@@ -73,7 +74,9 @@ decl(D) ::= PATTERN NAME(N) parameters(P) EQUALS expr(E) clauses(C).
 decl(D) ::= PASS title(N) parameters(P) LBRACE members(B) RBRACE.
     { D = tree_decl(p, DECL_PASS, N, (Decl){.parameters = P, .body = B.first}); }
 decl(D) ::= PIPELINE title(N) block(B).                 { D = tree_decl(p, DECL_PIPELINE, N, (Decl){.body = B.first}); }
-decl(D) ::= TEST STRING(N) parameters(P) COLON items(L) ARROW items(R).
+decl(D) ::= test(D).
+
+test(D) ::= TEST STRING(N) parameters(P) COLON items(L) ARROW items(R).
     { D = tree_decl(p, DECL_TEST, N, (Decl){.parameters = P, .left = L.first, .right = R.first}); }
 
 use(D) ::= USE domain(N).                               { D = tree_decl(p, DECL_USE, N, (Decl){0}); }
@@ -102,6 +105,7 @@ clauses(L) ::= clauses(L) LET NAME(N) EQUALS expr(E).   { L = tree_add(L, tree_n
 %type members {Decls}
 members(L) ::= .                                        { L = NO_DECLS; }
 members(L) ::= members(L) rule(D).                      { L = tree_add_decl(L, D); }
+members(K) ::= members(L) test(D).                      { K = L; p->decls = tree_add_decl(p->decls, D); }
 members(L) ::= members(L) title(N).                     { L = tree_add_decl(L, tree_decl(p, DECL_REFERENCE, N, (Decl){0})); }
 
 %type block {Decls}

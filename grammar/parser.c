@@ -149,7 +149,7 @@ static int recover(Parser *parser, int kind, Token *token, int *start)
     Lexer *lexer = &parser->lexer;
     while (kind != TK_END && !(lexer_starts_declaration(kind) && begins_line(token->span)))
         kind = lexer_next(lexer, token);
-    bool in_pass = kind == TK_RULE && lexer->brackets.count && lexer->brackets.items[0] == '{';
+    bool in_pass = (kind == TK_RULE || kind == TK_TEST) && lexer->brackets.count && lexer->brackets.items[0] == '{';
     lexer->brackets.count = in_pass;
     *start = in_pass ? TK_START_MEMBERS : TK_START_RULES;
     return kind;
@@ -157,6 +157,10 @@ static int recover(Parser *parser, int kind, Token *token, int *start)
 
 Decl *parse_rules(Arena *arena, const Source *source, Diags *diags)
 {
+    if (memchr(source->text.data, '\0', source->text.length)) {
+        diag_error(diags, SPAN_OF_FILE(source->path), "this is a binary file, not a file of rules");
+        return NULL;
+    }
     Parser parser = parser_new(arena, arena, source, diags);
     Token token;
     int start = TK_START_RULES, kind = lexer_next(&parser.lexer, &token);

@@ -3,6 +3,7 @@
 import json
 import re
 
+import onnx
 import pytest
 
 
@@ -73,6 +74,7 @@ def run(regraft, tmp_path, text, term, *flags, code=0):
         ("rule a: F(x) => S(F(S(x)))", "a"),
         ("rule a: F(x) => x if normal(F(S(x))) == True", "a"),
         ("rule a: F(xs...) => F(xs..., Z)", "a"),
+        ("rule a: F(xs...) => F(" + "xs..., " * 5000 + ")", "a"),
         ("pass p { rule a: F(x) => G(x) } pass q { rule b: G(x) => F(x) } pipeline default { c repeat { p q } }", "ab"),
     ],
 )
@@ -123,3 +125,21 @@ def test_a_pass_whose_requirement_is_disabled_is_skipped(regraft, tmp_path):
     done = run(regraft, tmp_path, text, "G(F(x))", "--disable", "p")
     assert (done.stdout, "`q` is skipped" in done.stderr) == ("G(F(x))\n", True)
     assert run(regraft, tmp_path, text, "G(F(x))", "--only", "q").stdout == "x\n"
+
+
+def test_a_declaration_does_not_hide_the_dialect(regraft, tmp_path):
+    (tmp_path / "my.rules").write_text("op Mul(a, b) commutative\nrule a: Neg(x) => Mul(x, -1)")
+    (tmp_path / "in.graph").write_text("use onnx 13\ngraph main(x: f16[2]) { return Neg(x) }")
+    regraft("run", "-r", "my.rules", "in.graph", "-o", "out.onnx", "--require-fired", "a", cwd=tmp_path)
+    assert [t.data_type for t in onnx.load(tmp_path / "out.onnx").graph.initializer] == [onnx.TensorProto.FLOAT16]
+
+
+def test_a_literal_beside_a_free_variable_needs_no_dtype(regraft, tmp_path):
+    assert run(regraft, tmp_path, "use onnx\nrule a: Neg(x) => Mul(x, -1)", "Neg(x)").stdout == "Mul(x, -1)\n"
+
+
+def test_a_binary_file_is_one_error(regraft, tmp_path):
+    assert (
+        check(regraft, tmp_path, "\x08\x00\x01\n" * 50)
+        == "my.rules: error: this is a binary file, not a file of rules\n"
+    )

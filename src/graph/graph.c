@@ -20,13 +20,19 @@ Graph *graph_new(Heap *heap, const OpTable *ops)
     return graph;
 }
 
+bool graph_describe_op(const Dialect *dialect, Op *op)
+{
+    Op known = {.name = op->name};
+    if (!dialect->describe(&known))
+        return false;
+    known.flags |= OP_IN_DIALECT | (op->flags & OP_PROPERTIES);
+    *op = known;
+    return true;
+}
+
 static void describe(const Dialect *dialect, Op *op)
 {
-    if (op->flags & OP_DECLARED)
-        return;
-    if (dialect->describe(op))
-        op->flags |= OP_IN_DIALECT;
-    else
+    if (!graph_describe_op(dialect, op) && !(op->flags & OP_DECLARED))
         op->flags |= OP_SOMETIMES_IMPURE;
 }
 

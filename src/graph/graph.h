@@ -146,6 +146,8 @@ typedef struct Graph {
 Graph *graph_new(Heap *heap, const OpTable *ops);
 /* Call it before adding nodes. */
 void graph_set_dialect(Graph *graph, const Dialect *dialect);
+/* If the dialect knows the operator, its word replaces a declaration, but for the properties that this adds. */
+bool graph_describe_op(const Dialect *dialect, Op *op);
 /* Interns an operator, with what the dialect knows of it. 0 if there are too many. */
 OpId graph_intern_op(Graph *graph, Str name);
 /* 0 if the graph does not import the domain. */

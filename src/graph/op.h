@@ -24,6 +24,7 @@ enum {
     OP_IMPURE = 1 << 2,
     OP_EFFECT = 1 << 3, /* always comes with OP_IMPURE */
     OP_NOFOLD = 1 << 4,
+    OP_PROPERTIES = (1 << 5) - 1, /* those above */
     OP_DECLARED = 1 << 5,         /* by an `op` in a rule file */
     OP_IN_DIALECT = 1 << 6,       /* the dialect has a schema for it */
     OP_SOMETIMES_IMPURE = 1 << 7, /* the dialect decides for each node */

@@ -21,9 +21,8 @@ static OpId intern(const Resolver *resolver, Str name, Span span)
     OpId id = op_intern(&program->arena, &program->ops, name);
     if (!id)
         diag_error(resolver->diags, span, "there are more than %d operators", OP_LIMIT);
-    else if (program->dialect && !(op_at(resolver, id)->flags & (OP_DECLARED | OP_IN_DIALECT)) &&
-             program->dialect->describe(op_at(resolver, id)))
-        op_at(resolver, id)->flags |= OP_IN_DIALECT;
+    else if (program->dialect && !(op_at(resolver, id)->flags & OP_IN_DIALECT))
+        graph_describe_op(program->dialect, op_at(resolver, id));
     return id;
 }
 
@@ -108,12 +107,14 @@ static void declare(const Resolver *resolver, const Decl *decl)
                  val_same(op.defaults[i].value, old->defaults[i].value);
     if (agrees && decl->right && earlier->right)
         agrees = str_equal(span_text(decl->right->span), span_text(earlier->right->span));
-    if (earlier && !agrees) {
+    if (old->flags & OP_IN_DIALECT && !decl->right) {
+        old->flags |= op.flags & OP_PROPERTIES;
+    } else if (earlier && !agrees && !(old->flags & OP_IN_DIALECT)) {
         diag_error(resolver->diags, decl->span, "the operator `%s` is declared twice", decl->name.data);
         diag_note(resolver->diags, earlier->span, "it is first declared here");
         diag_help(resolver->diags, "remove or rename one of them");
     } else if (old->flags & OP_IN_DIALECT) {
-        diag_error(resolver->diags, decl->span, "`%s` is already an operator of `%s`", decl->name.data,
+        diag_error(resolver->diags, decl->span, "`%s` already has a meaning in `%s`", decl->name.data,
                    program->dialect->name);
         diag_help(resolver->diags, "give yours a domain, as in `my::%s`", decl->name.data);
     } else if (!earlier || decl->right) {

@@ -75,6 +75,7 @@ typedef enum Opcode {
     /* Terms: each may be refused */
     I_BUILD,      /* d op r inputs item... (k r)...: the operator is in r if op is 0; k is NO_KEY for `..attrs` */
     I_SELECT,     /* d r index */
+    I_WIDEN,      /* d r r: the node, which if it is a draft gets an output for each item of the list */
     I_BUILD_TREE, /* d r r r: the operator, the leaves, and a chain to imitate or none */
     I_EVAL,       /* d r */
     I_INLINE,     /* d r r: a graph and its arguments */

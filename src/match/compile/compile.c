@@ -63,13 +63,24 @@ static uint32_t count_fixed(const Expr *list)
     return count;
 }
 
+/* In `=> outputs(Split(x))...`, nothing but the roots may say how many outputs the new node has. */
+static Reg compile_results(Compiler *compiler, const Expr *results, Reg roots)
+{
+    const Expr *call = results->kind == EXPR_RUN && !results->next ? results->first : results;
+    if (call == results || call->kind != EXPR_CALL || !str_is(call->name, "outputs") || call->count != 1 ||
+        program_lookup(compiler->program, compiler->module, NAMES_CALLABLE, call->name))
+        return compile_list(compiler, results, compile_term);
+    Reg node = EMIT_PURE(compiler, I_WIDEN, compile_term(compiler, call->first), roots);
+    return EMIT_PURE(compiler, I_BUILTIN, emit_builtin(compiler, builtin_find(call->name)), false, node);
+}
+
 static void compile_rule(Compiler *compiler, const Decl *rule)
 {
     Reg roots = compile_roots(compiler, rule->left);
     emit_words(compiler, I_MATCHED, NULL, 0);
     compile_clauses(compiler, rule->clauses);
     compiler->in_result = true;
-    Reg results = compile_list(compiler, rule->right, compile_term);
+    Reg results = compile_results(compiler, rule->right, roots);
     EMIT(compiler, I_PROPOSE, roots, results);
     uint32_t left = count_fixed(rule->left), right = count_fixed(rule->right);
     if (left > 1 && right && left != right && rule->right->kind != EXPR_CALL) {

@@ -92,6 +92,14 @@ static bool add_named_operands(Matcher *matcher, Recipe *recipe, const uint32_t 
     return true;
 }
 
+static size_t count_inputs(const uint32_t *at, const Val *registers)
+{
+    size_t count = 0;
+    for (const uint32_t *item = at + 5; item < at + 5 + at[4]; item++)
+        count += *item & 1 && registers[*item >> 1].kind == VAL_LIST ? registers[*item >> 1].count : 1;
+    return count;
+}
+
 Val vm_build(Matcher *matcher, const uint32_t *at, const Val *registers)
 {
     Val op = at[2] ? val_id(VAL_OP, at[2]) : registers[at[3]];
@@ -99,6 +107,10 @@ Val vm_build(Matcher *matcher, const uint32_t *at, const Val *registers)
         return op.kind == VAL_UNKNOWN ? vm_refuse(matcher, "the operator is not known")
                                       : call_misuse(&matcher->call, "an operator", op);
     Val inputs = vm_gather(matcher, at + 5, at[4], registers);
+    if (inputs.kind != VAL_LIST && vm_attempt(matcher)->rule && count_inputs(at, registers) > MOST_LIST_ITEMS) {
+        matcher->budget->spent = true; /* such a node shows growth without end, not a failed match */
+        budget_step(matcher->budget, vm_attempt(matcher)->rule);
+    }
     if (inputs.kind != VAL_LIST)
         return vm_refuse(matcher, "the inputs of a new node are not known");
     Recipe recipe = {.op = op.id, .inputs = inputs.items, .input_count = inputs.count};
@@ -123,6 +135,14 @@ Val vm_select(Matcher *matcher, Val value, uint32_t index)
     if (graph->dialect && graph->dialect->infer)
         graph->dialect->infer(graph, node);
     return val_node(graph_output(graph, node, index));
+}
+
+Val vm_widen(Matcher *matcher, Val node, uint32_t count)
+{
+    if (node.kind == VAL_NODE && !graph_has(matcher->graph, node.id, NODE_ATTACHED | NODE_SEVERAL) &&
+        graph_op(matcher->graph, node.id) >= OP_FIRST)
+        vm_select(matcher, node, count - 1);
+    return node;
 }
 
 Val vm_inline(Matcher *matcher, RegionId id, NodeId call, Val arguments)

@@ -132,6 +132,7 @@ Val vm_compute(Matcher *matcher, const uint32_t *at, const Val *registers)
     case I_BUILTIN: return call_builtin(matcher, at, registers);
     case I_BUILD: return vm_build(matcher, at, registers);
     case I_SELECT: return vm_select(matcher, ARG(2), at[3]);
+    case I_WIDEN: return vm_widen(matcher, ARG(2), ARG(3).count);
     case I_BUILD_TREE: return vm_build_chain(matcher, ARG(2), ARG(3), ARG(4));
     case I_EVAL: return vm_evaluate(matcher, ARG(2));
     default:

@@ -133,6 +133,7 @@ void vm_append(Matcher *matcher, Val *list, Val item, bool spliced);
 /* terms.c */
 Val vm_build(Matcher *matcher, const uint32_t *instruction, const Val *registers);
 Val vm_select(Matcher *matcher, Val node, uint32_t index);
+Val vm_widen(Matcher *matcher, Val node, uint32_t count);
 Val vm_inline(Matcher *matcher, RegionId region, NodeId call, Val arguments);
 /* A node for whatever can stand for one, with `dtype` for a literal if that is known; NO_NODE after a fault. */
 NodeId vm_to_node(Matcher *matcher, Val value, DType dtype);

@@ -89,7 +89,8 @@ static NodeId make_literal(Builder *builder, uint32_t index)
     if (!val_is_known(*literal))
         return build_refuse(builder, "the value of `%s` is not known", name);
     DType dtype = port ? required_dtype(builder, index, port) : DTYPE_UNKNOWN;
-    if (!dtype && !builder->recipe->lenient)
+    /* The free variables of bare terms stand for any dtype, so there a literal is read as it would be in the text. */
+    if (!dtype && !builder->recipe->lenient && !builder->graph->is_terms)
         return build_refuse(builder, "the dtype that `%s` must have is not known", name);
     bool needs_list = literal->kind != VAL_LIST && port && facts_is_vector(builder->op, name);
     Val value = needs_list ? val_list(literal, 1) : *literal;
