@@ -27,12 +27,12 @@ static void report(Driver *driver, const char *what, uint64_t since_step)
 void unsettled_budget(Driver *driver, const Pass *pass)
 {
     const Budget *budget = &driver->budget;
-    const char *format =
-        budget->steps == budget->most_steps ? "has not settled after" : "keeps building more and more, after";
-    report(driver,
-           arena_printf(&driver->graph->arena, "the pass `%s` %s %llu rewrites", pass->def.name.data, format,
-                        (unsigned long long)budget->steps),
-           budget->steps - MIN(budget->steps, budget_window(budget->steps)));
+    bool is_growth = budget->steps != budget->most_steps; /* which may take very few steps */
+    uint64_t window = MIN(budget_window(budget->steps), is_growth ? budget->steps / 4 + 1 : budget->steps);
+    const char *what = arena_printf(&driver->graph->arena, "the pass `%s` %s %llu rewrites", pass->def.name.data,
+                                    is_growth ? "keeps building more and more, after" : "has not settled after",
+                                    (unsigned long long)budget->steps);
+    report(driver, what, budget->steps - MIN(window, budget->steps));
     diag_help(driver->diags, "if the rules do end, raise the limit with --max-rewrites N, or lift it with 0");
 }
 
