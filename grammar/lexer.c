@@ -228,7 +228,11 @@ static int classify(Lexer *lexer, Token *token, int kind)
         if (!read_integer(lexer, token, text, false))
             return TK_INVALID;
         return lexer->before_previous == TK_USE && lexer->previous != TK_NEWLINE ? TK_VERSION : TK_LITERAL;
-    case TK_OUTPUT: return read_integer(lexer, token, (Str){text.data + 1, text.length - 1}, false) ? kind : TK_INVALID;
+    case TK_OUTPUT:
+        token->value = NONE;
+        return text.data[1] == '_' || read_integer(lexer, token, (Str){text.data + 1, text.length - 1}, false)
+                   ? kind
+                   : TK_INVALID;
     case TK_FLOAT:
         token->value = val_float(strtod(text.data, NULL));
         return isinf(token->value.real) ? refuse(lexer, token, "this float is too large", "write `inf`") : TK_LITERAL;

@@ -63,7 +63,7 @@ int scanner_next(const char *cursor, const char *limit, const char **start, cons
         "$" word                                    { TOKEN(TK_DOLLAR); }
         word | word ("." word)* "::" word           { TOKEN(TK_OPERATOR); }
         "`" ([^`\\\n\x00] | [\\] [^\n\x00])+ "`"    { TOKEN(TK_OPERATOR); }
-        "." digits                                  { TOKEN(TK_OUTPUT); }
+        "." (digits | "_")                          { TOKEN(TK_OUTPUT); }
 
         "==" | "!=" | "<" | "<=" | ">" | ">="       { TOKEN(TK_COMPARE); }
         [*/%]                                       { TOKEN(TK_TIMES); }

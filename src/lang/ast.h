@@ -27,7 +27,7 @@ typedef enum ExprKind {
     EXPR_INDEX,    /* list[index], or a type such as f32[N, 8]: the base, then what is in the brackets */
     EXPR_SLICE,    /* list, start, end, step; an omitted part is `none` */
     EXPR_QUESTION, /* ? as a dimension or a dtype */
-    EXPR_OUTPUT,   /* node.1, the index in `value` */
+    EXPR_OUTPUT,   /* node.1, the index in `value`; `none` for node._ */
     EXPR_BIND,     /* name @ pattern */
     EXPR_CONST,    /* const pattern */
     EXPR_NEAR,     /* ~number */

@@ -33,7 +33,7 @@ typedef enum Opcode {
 
     /* Patterns: each may fail */
     I_NODE,       /* r op: 0 for any operator */
-    I_OUTPUT,     /* d r index: d is the producer */
+    I_OUTPUT,     /* d r index: d is the producer; ANY_COUNT admits any index */
     I_OPERAND,    /* d r index */
     I_OPTIONAL,   /* d r index: none if it is absent */
     I_SWAP,       /* d r: both operands in d and d+1, then the other way round */

@@ -135,6 +135,8 @@ static void add_pattern(Builder *builder, Rows *rows, const Expr *pattern, uint3
     case EXPR_CONST:
     case EXPR_NEAR: require(rows, position, OP_CONST); break;
     case EXPR_OUTPUT:
+        if (pattern->value.kind == VAL_NONE)
+            break;
         if (pattern->value.integer)
             require(rows, position, OP_OUTPUT);
         else

@@ -104,6 +104,8 @@ static bool select_output(Reader *reader, const Expr *expr, Val *value)
     NodeId node = value->kind == VAL_NODE ? graph_producer(graph, graph_uncaptured(graph, value->id)) : NO_NODE;
     if (graph_op(graph, node) < OP_FIRST)
         return reader_failed(reader, expr->span, "only an operator has outputs to choose from");
+    if (expr->value.kind == VAL_NONE)
+        return reader_failed(reader, expr->span, "`._` stands only in a pattern");
     int64_t index = MIN(expr->value.integer, INT64_MAX - 1);
     if (index >= graph_output_count(graph, node)) {
         if (!reader_check_outputs(reader, graph_op(graph, node), expr->span, index + 1))

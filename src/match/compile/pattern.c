@@ -329,7 +329,8 @@ void compile_pattern(Compiler *compiler, const Expr *pattern, Site site)
     case EXPR_LIST: {
         Reg inner = emit_registers(compiler, 1);
         if (pattern->kind == EXPR_OUTPUT) {
-            EMIT(compiler, I_OUTPUT, inner, site.value, (uint32_t)MIN((uint64_t)pattern->value.integer, UINT32_MAX));
+            uint32_t index = (uint32_t)MIN((uint64_t)pattern->value.integer, ANY_COUNT - 1);
+            EMIT(compiler, I_OUTPUT, inner, site.value, pattern->value.kind == VAL_NONE ? ANY_COUNT : index);
             compile_pattern(compiler, pattern->first, (Site){inner, site.context, site.depth, true});
         } else {
             EMIT(compiler, I_AS_LIST, inner, site.value);

@@ -70,6 +70,8 @@ static Reg compile_value(Compiler *compiler, const Expr *expr, bool normalise)
         return compile_build(compiler, expr, normalise);
     if (expr->kind != EXPR_OUTPUT)
         return compile_expression(compiler, expr);
+    if (expr->value.kind == VAL_NONE)
+        return compile_error(compiler, expr->span, "`._` stands only in a pattern", "name the output, as in `.1`");
     if ((uint64_t)expr->value.integer > UINT16_MAX)
         return compile_error(compiler, expr->span, "no node has that many outputs", "outputs are counted from 0");
     return EMIT_PURE(compiler, I_SELECT, compile_value(compiler, expr->first, false), (uint32_t)expr->value.integer);

@@ -214,7 +214,8 @@ bool vm_match(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t sta
         *first = val_node(graph_operand(graph, registers[at[2]].id, at[3]));
         return first->kind == VAL_NODE || (uint8_t)at[0] == I_OPTIONAL;
     case I_OUTPUT:
-        if (registers[at[2]].kind != VAL_NODE || graph_output_index(graph, registers[at[2]].id) != at[3])
+        if (registers[at[2]].kind != VAL_NODE ||
+            (at[3] != ANY_COUNT && graph_output_index(graph, registers[at[2]].id) != at[3]))
             return false;
         *first = val_node(graph_producer(graph, registers[at[2]].id));
         return true;
