@@ -143,3 +143,15 @@ def test_a_binary_file_is_one_error(regraft, tmp_path):
         check(regraft, tmp_path, "\x08\x00\x01\n" * 50)
         == "my.rules: error: this is a binary file, not a file of rules\n"
     )
+
+
+def test_a_reused_normal_form_stands_in_one_place_with_or_without_an_observer(regraft, tmp_path):
+    text = "rule r: F(x) if normal(H(x)) != normal(Z) => K(G(x), H(x), G(x), H(x))"
+    plain, watched = (run(regraft, tmp_path, text, "F(x)", "--to", "graph", *flags) for flags in ([], ["--status"]))
+    assert plain.stdout == watched.stdout
+    assert plain.stdout.index("G(x)") < plain.stdout.index("H(x)")
+
+
+def test_identical_subterms_of_any_operator_are_built_once(regraft, tmp_path):
+    text = "rule r: Two($f(x)) => H($f(Neg(x)), $f(Neg(x)))"
+    assert run(regraft, tmp_path, text, "Two(F(x))", "--to", "graph").stdout.count("F(") == 1

@@ -157,6 +157,19 @@ static void write_changes(Cli *cli, const Job *job, const rg_graph *graph, const
     grid_finish(&grid, &cli->err);
 }
 
+/* Initializers that a caller may override are not constants, so nothing is folded into them. */
+static void write_held_back(Cli *cli, const Graph *graph)
+{
+    size_t count = 0;
+    vec_each (input, &graph_region(graph, MAIN_REGION)->inputs)
+        count += graph_extra(graph, *input)->initial && graph->nodes[*input].refs > 1;
+    if (count)
+        writer_printf(
+            &cli->err,
+            "note: a caller may override %zu initializer%s, so no rule relies on %s; --freeze makes %s constant\n",
+            count, count == 1 ? "" : "s", count == 1 ? "it" : "them", count == 1 ? "it" : "them");
+}
+
 /* A table for one model, and a line for each of a batch. */
 static void write_summary(Cli *cli, const Plan *plan, const Job *job, const rg_graph *graph, const Census *before)
 {
@@ -168,6 +181,7 @@ static void write_summary(Cli *cli, const Plan *plan, const Job *job, const rg_g
     }
     writer_printf(&cli->err, "%llu rewrite%s in %.3f s\n", (unsigned long long)job->rewrites,
                   job->rewrites == 1 ? "" : "s", job->read_seconds + job->rewrite_seconds + job->write_seconds);
+    write_held_back(cli, graph->graph);
 }
 
 static rg_status process(Cli *cli, const Plan *plan, Job *job, rg_graph *graph)

@@ -49,6 +49,8 @@ void sweep_pass(PassRun *run);
  * member, and the candidates are its rivals. Says whether one fired; `driver->end` says whether to go on. */
 bool visit_node(PassRun *run, NodeId value, Candidates candidates, const uint32_t *only, Change *change);
 
+void arrange_built_nodes(Graph *graph);
+
 /* Both name the rules that were still firing, and end the run. */
 void unsettled_budget(Driver *driver, const Pass *pass);
 void unsettled_repeat(Driver *driver, const Step *repeat, unsigned laps, uint64_t since_step);

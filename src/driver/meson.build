@@ -1,4 +1,5 @@
 library_sources += files(
+  'arrange.c',
   'prepare.c',
   'queue.c',
   'run.c',

@@ -112,6 +112,8 @@ static void rewrite(PassRun *run)
         sweep_pass(run);
         matcher_set_pass(driver->matcher, NULL, NULL);
     }
+    if (driver->changes != changes && run->reads & READS_NORMAL)
+        arrange_built_nodes(driver->graph);
     if (driver->budget.spent && driver->end == RUN_DONE)
         unsettled_budget(driver, run->pass);
     if (driver->changes != changes && driver->end == RUN_DONE)

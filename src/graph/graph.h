@@ -51,6 +51,8 @@ typedef struct NodeExtra {
     const void *source, *value_source, *metadata;
 } NodeExtra;
 
+#define SOME_RULE UINT32_MAX
+
 typedef struct NodeInfo {
     const char *name; /* of the value; NULL if it has none */
     uint32_t name_length;
@@ -58,7 +60,7 @@ typedef struct NodeInfo {
     const Type *type;
     NodeExtra *extra;
     NodeId previous, next;
-    uint32_t rule;   /* the rule that built it, counted from 1 */
+    uint32_t rule;   /* the rule that built it, counted from 1, or SOME_RULE; 0 if it was loaded */
     uint32_t origin; /* the id of the loaded node that it descends from */
 } NodeInfo;
 

@@ -41,6 +41,7 @@ typedef enum Opcode {
     I_KEY,        /* d r k optional: a named operand, and in d+1 the rank that it is an axis of */
     I_REST,       /* d r inputs flags k...: nothing but these inputs and keys, or d is the other attributes */
     I_LITERAL,    /* r k context near: the context is the reader, the other leaves, or an axis's rank */
+    I_SHARE,      /* r: a draft that stands for two identical subterms must be pure */
     I_CONST,      /* r */
     I_SAME,       /* r r */
     I_DISTINCT,   /* r r: the first is not, and is not in, the second */

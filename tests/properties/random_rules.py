@@ -168,7 +168,7 @@ class RuleMaker:
     def operands(self, op, lower, depth):
         count = self.rng.randint(1, 3) if ARITIES[op] is None else ARITIES[op]
         operands = [self.result(lower, depth - 1) for _ in range(count)]
-        if count > 1 and "$" not in str(operands[0]) and self.rng.random() < 0.15:  # `$f(x)` is never shared
+        if count > 1 and self.rng.random() < 0.15:
             operands[-1] = operands[0]
         if op == "Cat" and self.runs:
             operands.insert(self.rng.randint(0, count), Run(self.rng.choice(self.runs)))

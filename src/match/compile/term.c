@@ -51,9 +51,11 @@ static Reg compile_build(Compiler *compiler, const Expr *term, bool normalise)
         words.items[2]++;
     }
     compile_named_operands(compiler, term, &words);
-    bool is_pure =
-        !is_dynamic && !(compiler->program->ops.ops.items[term->op].flags & (OP_IMPURE | OP_SOMETIMES_IMPURE));
-    Reg built = emit_value(compiler, I_BUILD, words.items, words.count, is_pure);
+    uint32_t flags = is_dynamic ? OP_SOMETIMES_IMPURE : compiler->program->ops.ops.items[term->op].flags;
+    Reg next = compiler->routine->registers;
+    Reg built = emit_value(compiler, I_BUILD, words.items, words.count, !(flags & OP_IMPURE));
+    if (built != next && flags & OP_SOMETIMES_IMPURE)
+        EMIT(compiler, I_SHARE, built);
     vec_free(compiler->heap, &words);
     const Numbered *numbered = compiler->in_result ? emit_find_numbered(compiler, built) : NULL;
     return normalise ? normal_form(compiler, built) : numbered && numbered->normal != NO_REG ? numbered->normal : built;

@@ -81,6 +81,7 @@ static NodeId add_node(Transfer *transfer, const Cell *cell, const NodeId *node_
     NodeId node = info->op == OP_CONST ? graph_draft_constant(graph, tensor_retain(graph_constant(graph, cell[1])))
                                        : graph_draft(graph, info->op, operands->items, info->arity);
     graph_attach(graph, MAIN_REGION, node, original);
+    graph->infos[node].rule = SOME_RULE;
     graph->infos[node].origin = graph->infos[original].origin;
     vec_push(transfer->heap, held, node);
     return node;

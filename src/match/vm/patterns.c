@@ -107,6 +107,13 @@ static bool match_rest(Matcher *matcher, const uint32_t *at, Val *registers)
     return true;
 }
 
+static bool may_share(Matcher *matcher, NodeId draft)
+{
+    if (!graph_is_pure(matcher->graph, draft))
+        vm_refuse(matcher, "an impure node would be duplicated");
+    return !matcher->call.fault;
+}
+
 static bool is_distinct(Val value, Val others)
 {
     for (uint32_t i = 0; i < others.count; i++)
@@ -226,6 +233,7 @@ bool vm_match(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t sta
     case I_LITERAL:
         return vm_match_literal(matcher, *first, matcher->compiled->constants.items[at[2]],
                                 at[3] == NO_REG ? NONE : registers[at[3]], at[4]);
+    case I_SHARE: return may_share(matcher, first->id);
     case I_CONST: return call_tensor(&matcher->call, *first) != NULL;
     case I_SAME: return vm_same(matcher, *first, registers[at[2]]);
     case I_DISTINCT: return is_distinct(*first, registers[at[2]]);

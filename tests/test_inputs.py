@@ -1,0 +1,61 @@
+"""The flags that change a model's inputs before any rule runs."""
+
+import onnx
+import pytest
+
+MODEL = """use onnx 18
+graph main(x: f32[batch, 3], gain: f32[] = 2.0) {
+  return Mul(x, Neg(gain)), Shape(x)
+}
+"""
+
+
+@pytest.fixture
+def optimise(regraft, tmp_path):
+    (tmp_path / "in.graph").write_text(MODEL)
+    (tmp_path / "none.rules").write_text("")
+    regraft("run", "-r", "none.rules", "in.graph", "-o", "in.onnx", cwd=tmp_path)
+
+    def run(*flags, code=0):
+        done = regraft("run", "in.onnx", "-o", "out.onnx", *flags, cwd=tmp_path, code=code)
+        if code:
+            return None, done.stderr
+        onnx.checker.check_model(tmp_path / "out.onnx", full_check=True)
+        return onnx.load(tmp_path / "out.onnx").graph, done.stderr
+
+    return run
+
+
+def test_an_overridable_initializer_is_kept_and_named(optimise):
+    graph, messages = optimise()
+    assert [value.name for value in graph.input] == ["x", "gain"]
+    assert "Neg" in [node.op_type for node in graph.node]
+    assert "--freeze" in messages
+
+
+def test_freeze(optimise):
+    graph, messages = optimise("--freeze")
+    assert [value.name for value in graph.input] == ["x"]
+    assert sorted(node.op_type for node in graph.node) == ["Mul", "Shape"]
+    assert "--freeze" not in messages
+
+
+@pytest.mark.parametrize("flags", [["--dim", "batch=5"], ["--input-shape", "x=5,3"]])
+def test_a_fixed_shape_reaches_inputs_outputs_and_rules(optimise, flags):
+    graph, _ = optimise(*flags)
+    for value in graph.input[0], graph.output[0]:
+        assert [dim.dim_value for dim in value.type.tensor_type.shape.dim] == [5, 3]
+    assert "Shape" not in [node.op_type for node in graph.node]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--dim", "bach=5"], "no input has a dimension `bach`"),
+        (["--input-shape", "y=5,3"], "there is no input `y`"),
+        (["--input-shape", "x=5,4"], "does not fit its type"),
+        (["--input-shape", "x=5"], "does not fit its type"),
+    ],
+)
+def test_a_shape_that_does_not_fit(optimise, flags, message):
+    assert message in optimise(*flags, code=1)[1]
