@@ -17,7 +17,7 @@ typedef struct AtomicFile {
     char *temporary; /* NULL once closed, and for a device or a pipe, which is written directly */
 } AtomicFile;
 
-int file_create(Heap *heap, const char *path, AtomicFile **file);
+int file_create(Heap *heap, const char *path, AtomicFile **created);
 int file_commit(AtomicFile *file);
 void file_abandon(AtomicFile *file);
 

@@ -314,7 +314,7 @@ void graph_move_before(Graph *graph, NodeId node, NodeId before);
 void graph_pin(Graph *graph, NodeId node);
 void graph_unpin(Graph *graph, NodeId node);
 /* Frees a region that is not the main one, and all that is in it. */
-void graph_free_region(Graph *graph, RegionId region);
+void graph_free_region(Graph *graph, RegionId id);
 
 /* Calls `visit` for each nested graph among the node's attributes, until it returns false. */
 bool graph_each_nested(Graph *graph, NodeId node, bool (*visit)(Graph *, RegionId, void *), void *context);

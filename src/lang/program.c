@@ -8,8 +8,8 @@ static const char *const native_names[NATIVE_COUNT] = {
 
 #define DEFINE(Type, list)                                \
     do {                                                  \
-        Type *made = arena_new(&program->arena, Type, 1); \
-        def = (Def *)made;                                \
+        void *made = arena_new(&program->arena, Type, 1); \
+        def = made;                                       \
         def->index = (uint32_t)program->list.count;       \
         vec_push(program->heap, &program->list, made);    \
     } while (0)

@@ -31,8 +31,12 @@ static void grow_stacks(Machine *machine, size_t height, size_t calls)
 }
 
 /* Jumping straight from one instruction to the next gives each its own branch to predict. */
-#define NEXT(words) goto *handlers[*(pc += (words))]
-#define GO_TO(target) goto *handlers[*(pc = code + (target))]
+#define JUMP(address)                      \
+    do {                                   \
+        goto *handlers[*(pc = (address))]; \
+    } while (0)
+#define NEXT(words) JUMP(pc + (words))
+#define GO_TO(target) JUMP(code + (target))
 
 #define LOAD_STACKS(height, calls)                                                 \
     do {                                                                           \

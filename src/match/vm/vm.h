@@ -118,23 +118,23 @@ PRINTF_LIKE(2) Val vm_refuse(Matcher *matcher, const char *format, ...);
 void vm_settle_fault(Matcher *matcher);
 
 /* patterns.c: false if the match fails. `state` is 0, or what the instruction left in a choice. */
-bool vm_match(Matcher *matcher, const uint32_t *instruction, Val *registers, uint32_t state);
+bool vm_match(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t state);
 
 /* literals.c */
 bool vm_match_literal(Matcher *matcher, Val value, Val literal, Val context, bool near);
 bool vm_same(Matcher *matcher, Val a, Val b);
 
 /* values.c: the value of an expression's instruction. The registers may move meanwhile. */
-Val vm_compute(Matcher *matcher, const uint32_t *instruction, const Val *registers);
+Val vm_compute(Matcher *matcher, const uint32_t *at, const Val *registers);
 /* The items of an I_LIST or an I_BUILD, with runs spliced in. */
 Val vm_gather(Matcher *matcher, const uint32_t *items, uint32_t count, const Val *registers);
 void vm_append(Matcher *matcher, Val *list, Val item, bool spliced);
 
 /* terms.c */
-Val vm_build(Matcher *matcher, const uint32_t *instruction, const Val *registers);
-Val vm_select(Matcher *matcher, Val node, uint32_t index);
+Val vm_build(Matcher *matcher, const uint32_t *at, const Val *registers);
+Val vm_select(Matcher *matcher, Val value, uint32_t index);
 Val vm_widen(Matcher *matcher, Val node, uint32_t count);
-Val vm_inline(Matcher *matcher, RegionId region, NodeId call, Val arguments);
+Val vm_inline(Matcher *matcher, RegionId id, NodeId call, Val arguments);
 /* A node for whatever can stand for one, with `dtype` for a literal if that is known; NO_NODE after a fault. */
 NodeId vm_to_node(Matcher *matcher, Val value, DType dtype);
 Val vm_build_node(Matcher *matcher, const Recipe *recipe);
