@@ -122,6 +122,18 @@ static Val graph_inputs(Call *call)
     return list_of_nodes(call, values->items, values->count);
 }
 
+/* The outer values that a nested graph reads. */
+static Val captures(Call *call)
+{
+    if (call->args[0].kind != VAL_REGION)
+        return call->args[0].kind == VAL_UNKNOWN ? UNKNOWN : call_misuse(call, "a graph", call->args[0]);
+    const IdVec *inner = &graph_region(call->graph, call->args[0].id)->captures;
+    Val *items = call_items(call, inner->count);
+    for (size_t i = 0; items && i < inner->count; i++)
+        items[i] = val_node(graph_operand(call->graph, inner->items[i], 0));
+    return items ? val_list(items, inner->count) : UNKNOWN;
+}
+
 static bool holds_all(const Type *type, Val sizes)
 {
     if (!type || !type->contents || type->dtype != DTYPE_I64 || type->rank > 1)
@@ -172,6 +184,7 @@ static Val opset(Call *call)
 }
 
 const Builtin builtin_places[] = {
+    {"captures", captures, 1, 1, READS_GRAPH | READS_USES},
     {"first_holding", first_holding, 2, 2, READS_GRAPH | READS_USES | READS_TYPES},
     {"graph_inputs", graph_inputs, 1, 1, READS_GRAPH},
     {"inputs", inputs, 1, 1, READS_GRAPH | READS_USES},
