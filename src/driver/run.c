@@ -65,14 +65,14 @@ static size_t enable_members(PassRun *run, bool *enabled, bool is_required, bool
     return count;
 }
 
-static void remove_dead(PassRun *run)
+static void run_whole_graph_rules(PassRun *run)
 {
     Driver *driver = run->driver;
     for (size_t i = 0; i < run->pass->members.count; i++) {
         const Rule *rule = run->pass->members.items[i].rule;
-        if (rule->native != NATIVE_DCE || !run->enabled[i])
+        if (!run->enabled[i])
             continue;
-        uint64_t count = matcher_sweep_dead(driver->matcher);
+        uint64_t count = matcher_run_whole(driver->matcher, rule);
         driver->changes += count;
         driver->request->counts[rule->def.index].fired += count;
         if (count && driver->is_detailed && !run->round++)
@@ -108,7 +108,7 @@ static void rewrite(PassRun *run)
     if (!run_on_terms(run)) {
         graph_track(driver->graph);
         matcher_set_pass(driver->matcher, run->pass, run->enabled);
-        remove_dead(run);
+        run_whole_graph_rules(run);
         sweep_pass(run);
         matcher_set_pass(driver->matcher, NULL, NULL);
     }

@@ -3,8 +3,11 @@
 
 enum { DEFAULT_FOLD_LIMIT = 8192 };
 
-static const char *const native_names[NATIVE_COUNT] = {
-    [NATIVE_FOLD] = "fold", [NATIVE_CSE] = "cse", [NATIVE_INLINE] = "inline_functions", [NATIVE_DCE] = "dce"};
+static const char *const native_names[NATIVE_COUNT] = {[NATIVE_FOLD] = "fold",
+                                                       [NATIVE_CSE] = "cse",
+                                                       [NATIVE_INLINE] = "inline_functions",
+                                                       [NATIVE_DCE] = "dce",
+                                                       [NATIVE_NESTED] = "nested_graphs"};
 
 #define DEFINE(Type, list)                                \
     do {                                                  \

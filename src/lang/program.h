@@ -9,7 +9,15 @@ typedef enum Order { ORDER_NODE_FIRST, ORDER_RULE_FIRST } Order;
 typedef enum Walk { WALK_FORWARD, WALK_BACKWARD } Walk;
 
 /* Passes that are written in C. Each holds one rule of its own name, which other passes may include. */
-typedef enum Native { NATIVE_NONE, NATIVE_FOLD, NATIVE_CSE, NATIVE_INLINE, NATIVE_DCE, NATIVE_COUNT } Native;
+typedef enum Native {
+    NATIVE_NONE,
+    NATIVE_FOLD,
+    NATIVE_CSE,
+    NATIVE_INLINE,
+    NATIVE_DCE,
+    NATIVE_NESTED,
+    NATIVE_COUNT
+} Native;
 
 /* The one option that every program has: by how many bytes folding one node may grow the file. */
 enum { OPTION_FOLD_LIMIT = 0 };

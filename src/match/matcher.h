@@ -67,7 +67,7 @@ const char *matcher_reason(const Matcher *matcher);
 void matcher_commit(Matcher *matcher, Change *change);
 void matcher_end(Matcher *matcher);
 
-/* The native rule `dce`: frees what nothing needs, and returns how many nodes and functions that began with. */
-uint64_t matcher_sweep_dead(Matcher *matcher);
+/* Runs a native rule that works on the graph as a whole, and returns how often it fired; 0 for any other rule. */
+uint64_t matcher_run_whole(Matcher *matcher, const Rule *rule);
 
 #endif

@@ -9,6 +9,7 @@ library_sources += files(
   'native/dce.c',
   'native/fold.c',
   'native/native.c',
+  'native/nested.c',
   'rewrite/commit.c',
   'rewrite/effects.c',
   'rewrite/placement.c',

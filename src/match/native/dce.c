@@ -32,7 +32,7 @@ static uint64_t sweep_functions(Graph *graph)
     return count;
 }
 
-uint64_t matcher_sweep_dead(Matcher *matcher)
+uint64_t native_dce(Matcher *matcher)
 {
     uint64_t count = sweep_nodes(matcher->graph);
     for (uint64_t freed = matcher->functions.count; freed; count += freed)

@@ -17,6 +17,13 @@ static Val inline_call(Matcher *matcher, NodeId call)
     return outputs;
 }
 
+uint64_t matcher_run_whole(Matcher *matcher, const Rule *rule)
+{
+    if (rule->native == NATIVE_NESTED)
+        return native_nested_graphs(matcher->graph);
+    return rule->native == NATIVE_DCE ? native_dce(matcher) : 0;
+}
+
 void native_try(Matcher *matcher)
 {
     Graph *graph = matcher->graph;

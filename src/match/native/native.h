@@ -11,4 +11,8 @@ void native_try(Matcher *matcher);
 Val native_fold(Matcher *matcher, NodeId node);
 Val native_cse(Matcher *matcher, NodeId node);
 
+/* These change the graph themselves, and return how often. */
+uint64_t native_dce(Matcher *matcher);
+uint64_t native_nested_graphs(Graph *graph);
+
 #endif
