@@ -1,0 +1,206 @@
+"""Runs regraft on a batch of cases, and holds what it writes against the originals under ONNX Runtime."""
+
+import faulthandler
+import json
+import multiprocessing
+import subprocess
+from collections import Counter
+from contextlib import closing
+from dataclasses import dataclass, field
+
+import numpy as np
+import onnx
+import onnxruntime as ort
+
+from . import sizes
+
+
+@dataclass
+class Verdict:
+    faults: dict = field(default_factory=dict)  # by the name of the case
+    invalid: dict = field(default_factory=dict)  # originals that cannot be judged
+    fired: Counter = field(default_factory=Counter)
+    feeds: int = 0  # on which results were compared
+
+
+def brief(error):
+    return " ".join(str(error).split())[:400]
+
+
+class Crash(Exception):
+    pass
+
+
+class Sandbox:
+    """Calls functions in another process, since ONNX Runtime crashes on some empty tensors."""
+
+    def __init__(self):
+        self.start()
+
+    def start(self):
+        self.pipe, theirs = multiprocessing.Pipe()
+        self.process = multiprocessing.get_context("fork").Process(target=self.serve, args=[theirs], daemon=True)
+        self.process.start()
+        theirs.close()
+
+    def serve(self, pipe):
+        faulthandler.disable()
+        self.pipe.close()
+        while True:
+            function, arguments = pipe.recv()
+            try:
+                pipe.send((function(*arguments), None))
+            except Exception as error:
+                pipe.send((None, brief(error)))
+
+    def call(self, function, *arguments):
+        self.pipe.send((function, arguments))
+        try:
+            result, error = self.pipe.recv()
+        except EOFError:
+            self.close()
+            self.start()
+            raise Crash("ONNX Runtime crashes") from None
+        if error is not None:
+            raise RuntimeError(error)
+        return result
+
+    def close(self):
+        self.process.kill()
+        self.process.join()
+        self.pipe.close()
+
+
+def load(data):
+    options = ort.SessionOptions()
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = options.enable_mem_reuse = False
+    options.log_severity_level = 4
+    return ort.InferenceSession(data, options, providers=["CPUExecutionProvider"])
+
+
+def expectations(case, data, numbers):
+    """Of the feeds with these numbers, those on which the original runs, with its results. Only one may fail."""
+    onnx.checker.check_model(data, full_check=True)
+    session, expected = load(data), {}
+    for i in numbers:
+        try:
+            results = session.run(None, case.feeds[i])
+            for value, result in zip(case.outputs, results, strict=True):
+                if result.shape != sizes.in_feed(value.shape, i):
+                    raise ValueError(f"{value.name} is {result.shape}, not {sizes.in_feed(value.shape, i)}")
+            expected[i] = results
+        except Exception:
+            if i != sizes.EMPTY_FEED:
+                raise
+    return expected
+
+
+def run_original(sandbox, case, data):
+    numbers = range(len(case.feeds))
+    try:
+        return sandbox.call(expectations, case, data, numbers)
+    except Crash:
+        return sandbox.call(expectations, case, data, [i for i in numbers if i != sizes.EMPTY_FEED])
+
+
+def run_rewritten(sandbox, case, expected, file):
+    try:
+        return sandbox.call(fault, case, expected, file.read_bytes())
+    except Crash as crash:
+        return str(crash)
+
+
+def difference(want, got, tolerance):
+    """What differs, or None. The tolerance is a fraction of the largest finite element, or of 1 if that is more."""
+    if (want.dtype, want.shape) != (got.dtype, got.shape):
+        return f"{want.dtype}{list(want.shape)} became {got.dtype}{list(got.shape)}"
+    if want.tobytes() == got.tobytes():
+        return None
+    wrong = want != got
+    if want.dtype.kind == "f":
+        finite = np.isfinite(want)
+        wrong &= ~(np.isnan(want) & np.isnan(got))
+        with np.errstate(invalid="ignore"):
+            error = np.abs(want.astype(np.float64) - got)
+        wrong &= ~(finite & (error <= tolerance * float(np.abs(want).max(where=finite, initial=1))))
+    if not wrong.any():
+        return None
+    return f"{wrong.sum()} of {want.size} elements differ: {want[wrong][0]} became {got[wrong][0]}"
+
+
+def interface(model):
+    return [[(v.name, v.type.tensor_type.elem_type) for v in side] for side in (model.graph.input, model.graph.output)]
+
+
+def fault(case, expected, data):
+    """Why the model in `data` cannot stand in for the case's, or None."""
+    model = onnx.load_from_string(data)
+    if interface(model) != interface(case.model) or model.graph.input != case.model.graph.input:
+        return "the inputs or outputs changed"
+    stage = "the checker"
+    try:
+        onnx.checker.check_model(data, full_check=True)
+        stage = "loading"
+        session = load(data)
+        for i, wanted in expected.items():
+            stage = f"feed {i}"
+            for value, want, got in zip(case.outputs, wanted, session.run(None, case.feeds[i]), strict=True):
+                if problem := difference(want, got, value.tolerance):
+                    return f"feed {i}, output {value.name}: {problem}"
+    except Exception as error:
+        return f"{stage} fails: {brief(error)}"
+    return None
+
+
+def rewrite(command, source, target):
+    """The report on each file of a folder, by name. After a crash, the files are run one by one."""
+    done = subprocess.run([*command, source, "-o", target, "-q", "--report", "-"], capture_output=True, check=False)
+    if done.returncode in (0, 1, 3) and done.stdout:
+        return {
+            file["input"].rpartition("/")[2].removesuffix(".onnx"): file for file in json.loads(done.stdout)["files"]
+        }
+    if source.is_file():
+        return {source.stem: {"ok": False, "error": f"exit {done.returncode}: {brief(done.stderr.decode())}"}}
+    target.mkdir(exist_ok=True)
+    reports = {k: v for file in source.iterdir() for k, v in rewrite(command, file, target / file.name).items()}
+    if all(report["ok"] for report in reports.values()):
+        raise RuntimeError(f"exit {done.returncode} on the folder alone: {done.stderr.decode()}")
+    return reports
+
+
+def fired(report):
+    return {name: rule["fired"] for name, rule in report.get("rules", {}).items() if rule["fired"]}
+
+
+def judge(command, cases, folder, settles=True):
+    """`command` is `regraft run` with its flags, and `cases` maps names to cases. Files go to `folder`/in and /out."""
+    with closing(Sandbox()) as sandbox:
+        return judge_in(sandbox, command, cases, folder, settles)
+
+
+def judge_in(sandbox, command, cases, folder, settles):
+    verdict, expected = Verdict(), {}
+    source, target = folder / "in", folder / "out"
+    source.mkdir(parents=True)
+    for name, case in cases.items():
+        data = case.model.SerializeToString()
+        try:
+            expected[name] = run_original(sandbox, case, data)
+            (source / f"{name}.onnx").write_bytes(data)
+        except (Crash, RuntimeError) as error:
+            verdict.invalid[name] = brief(error)
+    first = rewrite(command, source, target) if expected else {}
+    second = rewrite(command, target, folder / "again") if settles and any(target.glob("*.onnx")) else {}
+    for name, results in expected.items():
+        if not first[name]["ok"]:
+            verdict.faults[name] = f"regraft fails: {first[name]['error']}"
+            continue
+        verdict.fired.update(fired(first[name]))
+        verdict.feeds += len(results)
+        if problem := run_rewritten(sandbox, cases[name], results, target / f"{name}.onnx"):
+            verdict.faults[name] = problem
+        elif settles and (not second[name]["ok"] or second[name]["rewrites"]):
+            verdict.faults[name] = f"not settled: {second[name]['error'] or fired(second[name])}"
+    return verdict
