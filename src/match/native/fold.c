@@ -21,11 +21,22 @@ static Val from_contents(Matcher *matcher, NodeId node)
     return vm_hold(matcher, graph_draft_constant(graph, tensor));
 }
 
+/* An Identity that gives a constant a second name as an output. Folded, it would be merged and written back. */
+static bool only_renames(Graph *graph, NodeId node)
+{
+    return graph_op_of(graph, node)->flags & OP_IDENTITY && graph_arity(graph, node) == 1 &&
+           graph_output_uses(graph, node) == graph_use_count(graph, node) &&
+           (graph_op(graph, graph_operand(graph, node, 0)) == OP_CAPTURE ||
+            graph_output_uses(graph, graph_operand(graph, node, 0)));
+}
+
 /* The result may be as large as the node's share of its inputs, and `fold_limit` more. So a weight that is cut into
  * slices folds, but one that is also read elsewhere is not stored a second time, transposed. */
 Val native_fold(Matcher *matcher, NodeId node)
 {
     Graph *graph = matcher->graph;
+    if (only_renames(graph, node))
+        return UNKNOWN;
     size_t bytes = vm_fold_limit(matcher);
     uint32_t arity = graph_arity(graph, node);
     for (uint32_t i = 0; i < arity; i++) {
