@@ -88,7 +88,7 @@ def expectations(case, data, numbers):
         try:
             results = session.run(None, case.feeds[i])
             for value, result in zip(case.outputs, results, strict=True):
-                if result.shape != sizes.in_feed(value.shape, i):
+                if value.shape is not None and result.shape != sizes.in_feed(value.shape, i):
                     raise ValueError(f"{value.name} is {result.shape}, not {sizes.in_feed(value.shape, i)}")
             expected[i] = results
         except Exception:

@@ -130,6 +130,7 @@ def bias(b, x):
 
 
 def plain_matmul(b, x):
+    need(x.rank)
     way, inner, width = b.pick(*["dense"] * 5, "vector", "batch", "left", "input"), x.shape[-1], b.pick(1, 2, 3, 4, 6)
     if way == "input" or not sizes.is_static(inner):
         y = b.input(x.dtype, [*b.pick([], x.shape[:-2]), width, inner])

@@ -1,6 +1,7 @@
 /* GraphProto and FunctionProto. */
 #include <stdlib.h>
 
+#include "graph/uses.h"
 #include "onnx/io/emitter.h"
 #include "onnx/io/wire.h"
 
@@ -8,6 +9,16 @@ bool emit_is_at_home(const Emitter *emitter, const Frame *frame, NodeId value, S
 {
     const TensorSource *source = emit_stored(emitter->graph, value).source;
     return source && source->home && source->home == frame->source && str_equal(source->name, name);
+}
+
+/* ONNX's inference gives an initializer that is an output the declared shape, however vague, and may then reject a
+ * node that reads sizes from it. */
+static bool is_output_and_sizes(const Graph *graph, NodeId value)
+{
+    const Tensor *tensor = graph_constant(graph, value);
+    uint32_t as_output =
+        tensor && tensor->dtype == DTYPE_I64 && tensor->rank == 1 ? graph_output_uses(graph, value) : 0;
+    return as_output && as_output < graph_use_count(graph, value);
 }
 
 bool emit_is_initializer(const Emitter *emitter, const Frame *frame, NodeId value)
@@ -18,9 +29,11 @@ bool emit_is_initializer(const Emitter *emitter, const Frame *frame, NodeId valu
     const NodeSource *source = graph_extra(emitter->graph, value)->source;
     if (source ? source->constant != NULL : op == OP_OPAQUE)
         return false;
+    if (emit_is_at_home(emitter, frame, value, graph_name(emitter->graph, value)))
+        return true;
     /* A nested graph cannot be given more inputs. */
-    return !frame->parent || !source_lists_initializers(emitter->ir_version) ||
-           emit_is_at_home(emitter, frame, value, graph_name(emitter->graph, value));
+    return !is_output_and_sizes(emitter->graph, value) &&
+           (!frame->parent || !source_lists_initializers(emitter->ir_version));
 }
 
 /* Initializers */

@@ -1,6 +1,8 @@
 /* Puts each operand where this version keeps it. */
 #include "onnx/schema/build.h"
 
+#include <stdlib.h>
+
 #include "graph/operand.h"
 #include "onnx/schema/coerce.h"
 
@@ -115,6 +117,13 @@ static bool place_operands(Builder *builder)
     return true;
 }
 
+static int compare_axes(const void *a, const void *b)
+{
+    int64_t first = ((const Val *)a)->integer, second = ((const Val *)b)->integer;
+    return (first > second) - (first < second);
+}
+
+/* Squeeze's are sorted too: at these opsets, ONNX's own inference is wrong for any other order. */
 static bool make_axes_positive(Builder *builder, Val *axes)
 {
     if (axes->kind == VAL_NODE || axes->kind == VAL_TENSOR)
@@ -132,6 +141,8 @@ static bool make_axes_positive(Builder *builder, Val *axes)
                                 (int)builder->version);
         items[i].integer += rank;
     }
+    if (count > 1 && strcmp(schema_op(builder->op)->name, "Squeeze") == 0)
+        qsort(items, count, sizeof *items, compare_axes);
     if (is_list)
         axes->items = items;
     return true;
