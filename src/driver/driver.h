@@ -18,6 +18,7 @@ typedef struct Driver {
     uint64_t *probe_steps; /* stands in for the budget's `last_step` while losers are tried */
     RunEnd end;
     uint64_t changes;     /* to the graph, so far */
+    uint64_t *idle_at;    /* for each rule, one more than `changes` when it was last known to fire nowhere */
     uint64_t *settled_at; /* for each pass, one more than `changes` when it last ended; 0 if it has not run */
 } Driver;
 
@@ -28,7 +29,7 @@ typedef struct PassRun {
     const bool *enabled; /* for each member */
     Order order;
     Walk walk;
-    bool once;
+    bool once, has_where;
     unsigned reads; /* what its enabled rules read, together */
     uint32_t depth; /* of their deepest pattern */
     uint32_t round;

@@ -38,6 +38,13 @@ static bool is_marked(const bool *marks, const Member *member)
     return marks[member->rule->def.id];
 }
 
+static void note_where(PassRun *run, const Pass *pass)
+{
+    if (pass->where)
+        run->reads |= run->driver->request->compiled->conditions[pass->where - 1].reads | READS_DEEP;
+    run->has_where |= pass->where;
+}
+
 /* Says how many members are enabled, and whether `--only` left any out. */
 static size_t enable_members(PassRun *run, bool *enabled, bool is_required, bool *is_partial)
 {
@@ -55,13 +62,10 @@ static size_t enable_members(PassRun *run, bool *enabled, bool is_required, bool
         run->reads |= routine->reads;
         run->depth = MAX(run->depth, routine->depth);
         for (const Via *via = member->via; via; via = via->next)
-            run->reads |= via->pass->where
-                              ? run->driver->request->compiled->conditions[via->pass->where - 1].reads | READS_DEEP
-                              : 0;
+            note_where(run, via->pass);
         count++;
     }
-    if (run->pass->where)
-        run->reads |= run->driver->request->compiled->conditions[run->pass->where - 1].reads | READS_DEEP;
+    note_where(run, run->pass);
     return count;
 }
 
@@ -100,6 +104,19 @@ static bool run_on_terms(PassRun *run)
     return ran;
 }
 
+/* At a fixed point, a rule that depends on nothing but the graph fires nowhere, so a later pass that has it too need
+ * not try it until something changes. */
+static void note_idle_rules(const PassRun *run)
+{
+    Driver *driver = run->driver;
+    for (size_t i = 0; i < run->pass->members.count && !run->has_where && !run->once; i++) {
+        const Rule *rule = run->pass->members.items[i].rule;
+        if (run->enabled[i] && !rule->native &&
+            !(driver->request->compiled->rules[rule->def.index].reads & READS_NORMAL))
+            driver->idle_at[rule->def.index] = driver->changes + 1;
+    }
+}
+
 static void rewrite(PassRun *run)
 {
     Driver *driver = run->driver;
@@ -118,6 +135,7 @@ static void rewrite(PassRun *run)
         unsettled_budget(driver, run->pass);
     if (driver->changes != changes && driver->end == RUN_DONE)
         driver_check_sanity(driver, "pass", &run->pass->def);
+    note_idle_rules(run);
     PassEnd end = driver->end == RUN_FAILED      ? PASS_FAILED
                   : driver->end == RUN_UNSETTLED ? PASS_UNSETTLED
                   : run->once                    ? PASS_RAN_ONCE
@@ -197,6 +215,9 @@ static void run_steps(Driver *driver, const Step *steps)
         case STEP_PIPELINE: run_steps(driver, step->pipeline->steps); break;
         case STEP_REPEAT: run_repeat(driver, step); break;
         case STEP_BRANCH:
+            if (driver->request->compiled->conditions[step->condition].reads & READS_USES)
+                graph_track(driver->graph);
+
             run_steps(driver, matcher_holds(driver->matcher, step->condition, NO_NODE) ? step->body : step->otherwise);
             break;
         }
@@ -232,14 +253,18 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
     for (const Observer *observer = request->observers; observer; observer = observer->next)
         driver.is_detailed |= observer->detailed;
     driver.settled_at = heap_new(graph->heap, uint64_t, driver.program->passes.count);
+    driver.idle_at = heap_new(graph->heap, uint64_t, driver.program->rules.count);
     driver.probe_steps = heap_new(graph->heap, uint64_t, driver.program->rules.count);
     driver.matcher = matcher_new(request->compiled, graph, settings->options, &driver.budget, diags);
+    if (driver.is_detailed)
+        matcher_give_reasons(driver.matcher);
     if (prepare_graph(&driver))
         run_roots(&driver);
     else
         driver.end = RUN_FAILED;
     matcher_free(driver.matcher);
     heap_free(graph->heap, driver.settled_at);
+    heap_free(graph->heap, driver.idle_at);
     heap_free(graph->heap, driver.probe_steps);
     heap_free(graph->heap, driver.budget.last_step);
     return driver.end;

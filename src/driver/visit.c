@@ -54,6 +54,8 @@ static bool try_member(PassRun *run, NodeId value, Candidates candidates, uint32
 {
     Driver *driver = run->driver;
     const Rule *rule = rule_of(run, member);
+    if (driver->idle_at[rule->def.index] == driver->changes + 1 && !driver->is_detailed)
+        return false;
     RuleCounts *counts = &driver->request->counts[rule->def.index];
     double start = now(driver);
     Outcome outcome = matcher_try(driver->matcher, rule, value);

@@ -48,6 +48,8 @@ typedef struct Matcher Matcher;
 
 /* Lives in the graph's heap. */
 Matcher *matcher_new(const Compiled *compiled, Graph *graph, const Val *options, Budget *budget, Diags *diags);
+/* Until then, the reasons for refusals and faults are empty. */
+void matcher_give_reasons(Matcher *matcher);
 void matcher_free(Matcher *matcher);
 
 /* The pass whose rules are tried, and that `normal()` uses; `enabled` has an entry for each of its members. The

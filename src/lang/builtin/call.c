@@ -1,16 +1,17 @@
 #include "lang/builtin/call.h"
 
+void call_vfail(Call *call, const char *format, va_list arguments)
+{
+    if (!call->fault)
+        call->fault = call->is_terse && !call->misuse ? "" : arena_vprintf(call->arena, format, arguments);
+}
+
 Val call_fail(Call *call, const char *format, ...)
 {
-    if (call->fault)
-        return UNKNOWN;
-    Writer text = writer_to_memory(call->arena->heap);
     va_list arguments;
     va_start(arguments, format);
-    writer_vprintf(&text, format, arguments);
+    call_vfail(call, format, arguments);
     va_end(arguments);
-    call->fault = arena_str(call->arena, writer_contents(&text)).data;
-    writer_free(&text);
     return UNKNOWN;
 }
 

@@ -16,12 +16,14 @@ typedef struct Call {
     uint32_t count;
     bool wrapping; /* inside `wrap`: integers overflow quietly */
     uint64_t work; /* grows with the items made and compared */
+    bool is_terse; /* nobody will read a fault, unless it is a misuse */
     const char *fault;
     bool misuse; /* the fault lies with the rule, not with the graph */
 } Call;
 
-/* Both record the first fault, and return unknown. */
+/* These record the first fault, and give unknown. */
 PRINTF_LIKE(2) Val call_fail(Call *call, const char *format, ...);
+void call_vfail(Call *call, const char *format, va_list arguments);
 Val call_misuse(Call *call, const char *wanted, Val found);
 
 /* The tensor of a constant node or a tensor; else NULL. */

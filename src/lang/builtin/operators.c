@@ -167,6 +167,8 @@ static Val lists_equal(Call *call, Val a, Val b, unsigned depth)
 
 Val operators_equal(Call *call, Val a, Val b)
 {
+    if (a.kind == b.kind && (a.kind == VAL_INT || a.kind == VAL_DTYPE || a.kind == VAL_OP))
+        return val_bool(a.kind == VAL_OP ? a.id == b.id : a.integer == b.integer);
     return equal_at(call, a, b, 0);
 }
 

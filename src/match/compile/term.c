@@ -102,6 +102,7 @@ static Reg compile_tree(Compiler *compiler, const Expr *call)
     if (like && (like->kind != EXPR_KEY || !str_is(like->name, "like")))
         return compile_error(compiler, like->span, "`chain` has no such argument", "write `like=value`");
     Reg op = compile_expression(compiler, call->first), leaves = compile_expression(compiler, call->first->next);
+    compiler->routine->reads |= like ? READS_USES : 0;
     Reg model = like ? compile_expression(compiler, like->first) : emit_load(compiler, NONE);
     return emit_value(compiler, I_BUILD_TREE, (uint32_t[]){op, leaves, model}, 3, true);
 }

@@ -39,7 +39,7 @@ Val vm_refuse(Matcher *matcher, const char *format, ...)
     if (!matcher->call.fault) {
         va_list arguments;
         va_start(arguments, format);
-        matcher->call.fault = arena_vprintf(&matcher->scratch, format, arguments);
+        call_vfail(&matcher->call, format, arguments);
         va_end(arguments);
         matcher->is_refusal = true;
     }
@@ -82,8 +82,8 @@ static void unwind(Matcher *matcher, Attempt *attempt)
 static Flow call_function(Matcher *matcher, Attempt *attempt, const uint32_t *at)
 {
     if (matcher->frames.count - attempt->start.frames == MOST_CALL_DEPTH) {
-        call_fail(&matcher->call, "functions call each other more than %d deep", MOST_CALL_DEPTH);
         matcher->call.misuse = true;
+        call_fail(&matcher->call, "functions call each other more than %d deep", MOST_CALL_DEPTH);
         return FLOW_FAIL;
     }
     const Routine *routine = &matcher->compiled->callables[at[2]];
@@ -154,18 +154,6 @@ static Flow test(Matcher *matcher, const uint32_t *at, Val *registers)
     return (is_subject ? value.kind != VAL_UNKNOWN : is_true(value)) ? FLOW_NEXT : FLOW_FAIL;
 }
 
-static Flow next_item(Attempt *attempt, const uint32_t *at, Val *registers)
-{
-    Val *rest = &registers[at[2]];
-    if (rest->count) {
-        registers[at[1]] = *rest->items++;
-        rest->count--;
-    } else {
-        attempt->pc = at[3];
-    }
-    return FLOW_NEXT;
-}
-
 static Flow unpack(Matcher *matcher, const uint32_t *at, Val *registers)
 {
     Val list = registers[at[2]];
@@ -185,7 +173,6 @@ static Flow step(Matcher *matcher, Attempt *attempt, const uint32_t *at, uint32_
 {
     Val *registers = matcher->registers.items + attempt->base;
     switch ((Opcode)(uint8_t)at[0]) {
-    case I_JUMP: attempt->pc = at[1]; return FLOW_NEXT;
     case I_CHOICE: vec_push(matcher->heap, &matcher->choices, (Choice){at[1], 0}); return FLOW_NEXT;
     case I_GUARD:
         if (!attempt->guards++)
@@ -199,28 +186,17 @@ static Flow step(Matcher *matcher, Attempt *attempt, const uint32_t *at, uint32_
         return FLOW_NEXT;
     case I_TEST:
     case I_SUBJECT: return test(matcher, at, registers);
-    case I_BRANCH:
-        if (!is_true(registers[at[1]]))
-            attempt->pc = is_false(registers[at[1]]) ? at[2] : at[3];
-        return FLOW_NEXT;
-    case I_IF_NONE:
-        if (registers[at[1]].kind == VAL_NONE)
-            attempt->pc = at[2];
-        return FLOW_NEXT;
     case I_ITERATE:
         registers[at[1]] = registers[at[2]];
         if (!call_list(&matcher->call, &registers[at[1]]))
             attempt->pc = at[3];
         return FLOW_NEXT;
-    case I_NEXT: matcher->call.work++; return next_item(attempt, at, registers);
     case I_CALL: matcher->call.work++; return call_function(matcher, attempt, at);
     case I_RETURN: return return_value(matcher, attempt, registers[at[1]]);
     case I_NORMAL: return ask_normal(matcher, attempt, at, registers);
     case I_MATCHED: attempt->outcome = MAX(attempt->outcome, OUTCOME_CONDITION); return FLOW_NEXT;
     case I_PROPOSE: return plan_rewrite(matcher, registers[at[1]], registers[at[2]]) ? FLOW_DONE : FLOW_FAIL;
     case I_ERROR: return raise_error(matcher, attempt, registers[at[2]]);
-    case I_LOAD: registers[at[1]] = matcher->compiled->constants.items[at[2]]; return FLOW_NEXT;
-    case I_MOVE: registers[at[1]] = registers[at[2]]; return FLOW_NEXT;
     case I_APPEND: vm_append(matcher, &registers[at[1]], registers[at[2] >> 1], at[2] & 1); return FLOW_NEXT;
     case I_UNPACK: return unpack(matcher, at, registers);
     default: break;
@@ -233,11 +209,60 @@ static Flow step(Matcher *matcher, Attempt *attempt, const uint32_t *at, uint32_
     return FLOW_NEXT;
 }
 
+/* Runs the instructions that cannot fail or fault, which are most, with the place and the registers at hand. Returns
+ * the first other one. */
+static const uint32_t *run_straight(Matcher *matcher, const Attempt *attempt)
+{
+    const uint32_t *code = matcher->compiled->code.items, *at = code + attempt->pc;
+    const Val *constants = matcher->compiled->constants.items;
+    Val *registers = matcher->registers.items + attempt->base;
+    for (;;) {
+        const uint32_t *next = at + (at[0] >> OPCODE_BITS);
+        switch ((Opcode)(uint8_t)at[0]) {
+        case I_JUMP: next = code + at[1]; break;
+        case I_BRANCH:
+            if (!is_true(registers[at[1]]))
+                next = code + at[is_false(registers[at[1]]) ? 2 : 3];
+            break;
+        case I_IF_NONE:
+            if (registers[at[1]].kind == VAL_NONE)
+                next = code + at[2];
+            break;
+        case I_NEXT:
+            if (registers[at[2]].count) {
+                registers[at[1]] = *registers[at[2]].items++;
+                registers[at[2]].count--;
+                matcher->call.work++;
+            } else {
+                next = code + at[3];
+            }
+            break;
+        case I_LOAD: registers[at[1]] = constants[at[2]]; break;
+        case I_MOVE: registers[at[1]] = registers[at[2]]; break;
+        case I_OPTION: registers[at[1]] = matcher->options[at[2]]; break;
+        case I_NOT: registers[at[1]] = operators_not(registers[at[2]]); break;
+        case I_AND: registers[at[1]] = operators_and(registers[at[2]], registers[at[3]]); break;
+        case I_OR: registers[at[1]] = operators_or(registers[at[2]], registers[at[3]]); break;
+        case I_TRUTH:
+            if (registers[at[2]].kind != VAL_BOOL)
+                return at;
+            registers[at[1]] = registers[at[2]];
+            break;
+        case I_TEST:
+            if (!is_true(registers[at[1]]))
+                return at;
+            break;
+        default: return at;
+        }
+        at = next;
+    }
+}
+
 static void give_up(Matcher *matcher)
 {
     matcher->call.fault = NULL;
-    call_fail(&matcher->call, "one try takes more than %d steps", MOST_ATTEMPT_WORK);
     matcher->call.misuse = true;
+    call_fail(&matcher->call, "one try takes more than %d steps", MOST_ATTEMPT_WORK);
     vm_settle_fault(matcher);
 }
 
@@ -246,8 +271,8 @@ Pause vm_run(Matcher *matcher)
     const uint32_t *code = matcher->compiled->code.items;
     for (uint32_t state = 0;;) {
         Attempt *attempt = vm_attempt(matcher);
-        const uint32_t *at = code + attempt->pc;
-        attempt->pc += at[0] >> OPCODE_BITS;
+        const uint32_t *at = run_straight(matcher, attempt);
+        attempt->pc = (uint32_t)(at - code) + (at[0] >> OPCODE_BITS);
         Flow flow = step(matcher, attempt, at, state);
         state = 0;
         if (flow == FLOW_DONE || flow == FLOW_NORMAL)

@@ -5,13 +5,18 @@ Matcher *matcher_new(const Compiled *compiled, Graph *graph, const Val *options,
 {
     Matcher *matcher = heap_new(graph->heap, Matcher, 1);
     *matcher = (Matcher){compiled, graph, graph->heap, options, budget, diags, .scratch = {.heap = graph->heap}};
-    matcher->call = (Call){.graph = graph, .arena = &matcher->scratch, .tensors = &matcher->tensors};
+    matcher->call = (Call){.graph = graph, .arena = &matcher->scratch, .tensors = &matcher->tensors, .is_terse = true};
     matcher->warned = heap_new(graph->heap, bool, compiled->program->rules.count);
     arena_alloc(&matcher->scratch, 1, 1); /* so that no attempt has to fetch the first chunk */
     for (RegionId region = 0; region < graph->regions.count; region++)
         if (graph_region(graph, region)->kind == REGION_FUNCTION)
             *intmap_at(graph->heap, &matcher->functions, graph_region(graph, region)->function) = region;
     return matcher;
+}
+
+void matcher_give_reasons(Matcher *matcher)
+{
+    matcher->call.is_terse = false;
 }
 
 void matcher_free(Matcher *matcher)

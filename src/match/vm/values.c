@@ -114,16 +114,12 @@ Val vm_compute(Matcher *matcher, const uint32_t *at, const Val *registers)
     Call *call = &matcher->call;
 #define ARG(word) registers[at[word]]
     switch ((Opcode)(uint8_t)at[0]) {
-    case I_OPTION: return matcher->options[at[2]];
     case I_LIST: return vm_gather(matcher, at + 2, (at[0] >> OPCODE_BITS) - 2, registers);
     case I_BINARY:
         call->wrapping = at[3] || vm_attempt(matcher)->wrapping;
         return operators_binary(call, (Binary)at[2], ARG(4), ARG(5));
     case I_NEGATE: call->wrapping = at[2] || vm_attempt(matcher)->wrapping; return operators_negate(call, ARG(3));
     case I_TRUTH: return call_truth(call, ARG(2));
-    case I_NOT: return operators_not(ARG(2));
-    case I_AND: return operators_and(ARG(2), ARG(3));
-    case I_OR: return operators_or(ARG(2), ARG(3));
     case I_INDEX:
         return ARG(2).kind == VAL_DTYPE ? make_type(call, ARG(2), val_list(&ARG(3), 1))
                                         : operators_index(call, ARG(2), ARG(3));
