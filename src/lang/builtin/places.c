@@ -113,12 +113,14 @@ static Val outputs(Call *call)
     return list_of_nodes(call, count > 1 ? graph_extra(call->graph, node)->outputs : &node, count);
 }
 
+/* Of a nested graph, or of the graph that a value is in. */
 static Val graph_inputs(Call *call)
 {
-    NodeId value = subject(call);
-    if (!value || !graph_has(call->graph, value, NODE_ATTACHED))
+    Val given = call->args[0];
+    if (given.kind != VAL_REGION && !(subject(call) && graph_has(call->graph, given.id, NODE_ATTACHED)))
         return UNKNOWN;
-    const IdVec *values = &graph_region_of(call->graph, value)->inputs;
+    const IdVec *values = given.kind == VAL_REGION ? &graph_region(call->graph, given.id)->inputs
+                                                   : &graph_region_of(call->graph, given.id)->inputs;
     return list_of_nodes(call, values->items, values->count);
 }
 
