@@ -12,6 +12,7 @@ typedef struct Call {
     Graph *graph; /* NULL where there is none; then no argument is a node */
     Arena *arena;
     TensorVec *tensors; /* receives a reference to each new tensor */
+    IntMap *fed;        /* what `feeds` has found during this pass; NULL where there is no pass */
     const Val *args;
     uint32_t count;
     bool wrapping; /* inside `wrap`: integers overflow quietly */

@@ -5,7 +5,11 @@ Matcher *matcher_new(const Compiled *compiled, Graph *graph, const Val *options,
 {
     Matcher *matcher = heap_new(graph->heap, Matcher, 1);
     *matcher = (Matcher){compiled, graph, graph->heap, options, budget, diags, .scratch = {.heap = graph->heap}};
-    matcher->call = (Call){.graph = graph, .arena = &matcher->scratch, .tensors = &matcher->tensors, .is_terse = true};
+    matcher->call = (Call){.graph = graph,
+                           .arena = &matcher->scratch,
+                           .tensors = &matcher->tensors,
+                           .fed = &matcher->fed,
+                           .is_terse = true};
     matcher->warned = heap_new(graph->heap, bool, compiled->program->rules.count);
     arena_alloc(&matcher->scratch, 1, 1); /* so that no attempt has to fetch the first chunk */
     for (RegionId region = 0; region < graph->regions.count; region++)
@@ -36,6 +40,7 @@ void matcher_set_pass(Matcher *matcher, const Pass *pass, const bool *enabled)
 {
     vm_forget_normal_forms(matcher);
     intmap_free(matcher->heap, &matcher->twins);
+    intmap_free(matcher->heap, &matcher->fed);
     matcher->pass = pass;
     matcher->enabled = enabled;
 }

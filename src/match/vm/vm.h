@@ -89,6 +89,7 @@ struct Matcher {
     Normaliser *normaliser;
     bool has_normal_marks;
     IntMap twins;     /* for `cse`: from a hash to a node that once had it */
+    IntMap fed;       /* for `feeds` */
     IntMap functions; /* from an operator to the region that defines it */
 };
 
