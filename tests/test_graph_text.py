@@ -247,3 +247,11 @@ def test_a_model_computes_the_same_after_a_trip_through_text(regraft, tmp_path):
     for condition in (True, False):
         feed = {"X": np.array([[[-1, 2]]], np.float32), "c": np.array(condition)}
         np.testing.assert_equal(*(onnxruntime.InferenceSession(path).run(["Y", "h"], feed) for path in paths))
+
+
+def test_a_constant_that_is_both_an_output_and_sizes_is_written_without_a_run(regraft, tmp_path):
+    text = "use onnx 18\ngraph g(x: f32[6]) {\n  s = [2, 3]\n  return Reshape(x, s), s\n}\n"
+    (tmp_path / "sizes.graph").write_text(text)
+    regraft("show", tmp_path / "sizes.graph", "--to", "onnx", "-o", tmp_path / "sizes.onnx")
+    shaped, sizes = onnxruntime.InferenceSession(tmp_path / "sizes.onnx").run(None, {"x": np.zeros(6, np.float32)})
+    assert list(shaped.shape) == list(sizes) == [2, 3]

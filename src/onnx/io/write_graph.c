@@ -13,11 +13,13 @@ bool emit_is_at_home(const Emitter *emitter, const Frame *frame, NodeId value, S
 
 /* ONNX's inference gives an initializer that is an output the declared shape, however vague, and may then reject a
  * node that reads sizes from it. */
-static bool is_output_and_sizes(const Graph *graph, NodeId value)
+static bool is_output_and_sizes(Graph *graph, NodeId value)
 {
     const Tensor *tensor = graph_constant(graph, value);
-    uint32_t as_output =
-        tensor && tensor->dtype == DTYPE_I64 && tensor->rank == 1 ? graph_output_uses(graph, value) : 0;
+    if (!tensor || tensor->dtype != DTYPE_I64 || tensor->rank != 1)
+        return false;
+    graph_track(graph);
+    uint32_t as_output = graph_output_uses(graph, value);
     return as_output && as_output < graph_use_count(graph, value);
 }
 
