@@ -2,6 +2,10 @@
 #include "graph/operand.h"
 #include "match/term/machine.h"
 
+/* After a jump through a table, the processor must wait for the term before it can read the next instruction. After
+ * a test it predicts, it need not. So up to this many cases are tested one by one. */
+enum { MOST_CHECKS = 4 };
+
 /* A term that has been computed on the way here: its symbol and its operands, in `operands`. */
 typedef struct Computed {
     Symbol symbol;
@@ -429,6 +433,19 @@ static Symbol next_symbol(const Emitter *emitter, Symbol first, Symbol symbol)
     return 0;
 }
 
+/* What follows once a test has found the term to be of this case. */
+static void compile_case(Emitter *emitter, const TreeNode *node, const TreeCase *branch, Reg term)
+{
+    Checkpoint before = checkpoint(emitter);
+    Symbol symbol = first_symbol(emitter, node, branch->key);
+    Known known = emitter->regs.items[term], now = symbol == SYMBOL_CONST ? known : unpacked(emitter, symbol);
+    emitter->regs.items[term] = now;
+    emitter->reg_of[node->position] = term;
+    compile_tree(emitter, branch->next);
+    emitter->regs.items[term] = known;
+    go_back(emitter, before);
+}
+
 static void compile_switch(Emitter *emitter, const TreeNode *node, Reg term)
 {
     TermProgram *program = emitter->program;
@@ -445,24 +462,41 @@ static void compile_switch(Emitter *emitter, const TreeNode *node, Reg term)
     EMIT(emitter, T_SWITCH, term, next_free(emitter), low, count, 0);
     for (uint32_t i = 0; i < count; i++)
         EMIT(emitter, 0);
-    Checkpoint before = checkpoint(emitter);
-    Known known = emitter->regs.items[term];
     for (uint32_t i = 0; i < node->count; i++) {
         Symbol first = first_symbol(emitter, node, cases[i].key);
         if (!first)
             continue; /* only disabled rules name it */
         for (Symbol symbol = first; symbol; symbol = next_symbol(emitter, first, symbol))
             program->code.items[table + symbol - low] = here(emitter);
-        Known now = first == SYMBOL_CONST ? known : unpacked(emitter, first);
-        emitter->regs.items[term] = now;
-        emitter->reg_of[node->position] = term;
-        compile_tree(emitter, cases[i].next);
-        go_back(emitter, before);
+        compile_case(emitter, node, &cases[i], term);
     }
     for (uint32_t word = table - 1; word < table + count; word++)
         if (!program->code.items[word])
             program->code.items[word] = here(emitter);
-    emitter->regs.items[term] = known;
+    compile_tree(emitter, node->otherwise);
+}
+
+static bool has_few_cases(const Emitter *emitter, const TreeNode *node)
+{
+    for (uint32_t i = 0; i < node->count; i++)
+        if (first_symbol(emitter, node, emitter->tree->cases.items[node->first + i].key) == SYMBOL_CONST)
+            return false;
+    return node->count <= MOST_CHECKS;
+}
+
+/* Symbols with operands come first, since they are what loops go round on. */
+static void compile_checks(Emitter *emitter, const TreeNode *node, Reg term)
+{
+    for (uint32_t turn = 0; turn < 2 * node->count; turn++) {
+        const TreeCase *branch = &emitter->tree->cases.items[node->first + turn % node->count];
+        Symbol symbol = first_symbol(emitter, node, branch->key);
+        if (!symbol || (info_of(emitter, symbol)->arity > 0) != (turn < node->count))
+            continue;
+        EMIT(emitter, T_CHECK, term, next_free(emitter), symbol, 0);
+        uint32_t otherwise = here(emitter) - 1;
+        compile_case(emitter, node, branch, term);
+        emitter->program->code.items[otherwise] = here(emitter);
+    }
     compile_tree(emitter, node->otherwise);
 }
 
@@ -474,6 +508,8 @@ static void compile_tree(Emitter *emitter, uint32_t index)
         compile_leaf(emitter, node);
     else if (term == NO_REG)
         compile_tree(emitter, node->otherwise);
+    else if (has_few_cases(emitter, node))
+        compile_checks(emitter, node, term);
     else
         compile_switch(emitter, node, term);
 }
