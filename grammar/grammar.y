@@ -131,6 +131,7 @@ pieces ::= pieces term NEWLINE.
 pieces ::= pieces top_statements outputs(O) RBRACE.     { parser_emit(p, p->sink->end, O); }
 term ::= expr(E).                                       { parser_emit(p, p->sink->term, E); }
 top_statements ::= TOP_GRAPH head(H) LBRACE.            { parser_emit(p, p->sink->begin, H); }
+top_statements ::= top_statements PLAIN_STATEMENTS.     /* see plain.c */
 top_statements ::= top_statements statement(S).         { parser_emit(p, p->sink->statement, S); }
 
 head(H) ::= NAME|QUOTED(N) LPAREN inputs(A) RPAREN(Z).  { H = tree_named(p, EXPR_CALL, N, Z.span, A); }

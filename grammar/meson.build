@@ -13,5 +13,5 @@ scanner = custom_target('scanner',
   command: [re2c, '-W', '--no-version', '--no-generation-date', '-o', '@OUTPUT@', '@INPUT@'],
 )
 
-library_sources += [grammar, scanner, files('lexer.c', 'parser.c', 'source.c', 'tree.c')]
+library_sources += [grammar, scanner, files('lexer.c', 'parser.c', 'plain.c', 'source.c', 'tree.c')]
 grammar_includes = include_directories('.')

@@ -113,6 +113,9 @@ static int feed(Parser *parser, int start, int kind, Token *token)
             break;
         }
         grammar(*engine, kind, *token);
+        if ((kind == TK_LBRACE || kind == TK_RPAREN) && parser->lexer.seen_graph && parser->sink &&
+            parser->lexer.brackets.count == 1 && parser->lexer.brackets.items[0] == '{')
+            plain_statements(parser, *engine);
         if (kind == TK_END || parser->stuck || parser->stopped)
             break;
     }

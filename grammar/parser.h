@@ -29,12 +29,15 @@ void grammar(void *engine, int kind, Token token);
 void grammarFree(void *engine, void (*release)(void *));
 /* Whether the grammar could go on with this kind of token, where it is stuck. */
 typedef struct Expected {
-    bool kinds[64];
+    bool kinds[128];
 } Expected;
 void parser_stuck(Parser *parser, int kind, Token token, const Expected *expected);
 /* Hands a piece of graph text to the sink, and frees it. */
 void parser_emit(Parser *parser, bool (*take)(void *, const Expr *), const Expr *piece);
 void parser_use(Parser *parser, const Decl *use);
+
+/* Reads as many plain statements as follow, in the body of an outermost graph. */
+void plain_statements(Parser *parser, void *engine);
 
 /* Building trees. Children are given as a list, which may be empty. */
 

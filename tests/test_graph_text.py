@@ -255,3 +255,15 @@ def test_a_constant_that_is_both_an_output_and_sizes_is_written_without_a_run(re
     regraft("show", tmp_path / "sizes.graph", "--to", "onnx", "-o", tmp_path / "sizes.onnx")
     shaped, sizes = onnxruntime.InferenceSession(tmp_path / "sizes.onnx").run(None, {"x": np.zeros(6, np.float32)})
     assert list(shaped.shape) == list(sizes) == [2, 3]
+
+
+def test_plain_statements_read_as_the_grammar_reads_them(regraft, tmp_path):
+    """Parentheses around its value keep a statement from the parser's short cut."""
+    values = ["F(x, 7)", "G(a, 0, 010)", "H(b).1", "F(c, -1)", "K(a, b, c, d, x, 1, 2)", "F(e, 123456789012345678)"]
+    texts = []
+    for form in "{} = {}", "{} = ({})":
+        body = "\n".join(form.format(name, value) for name, value in zip("abcdef", values, strict=True))
+        (tmp_path / "in.graph").write_text(f"graph main(x) {{ {body} # the end\n return f }}")
+        texts.append(regraft("show", tmp_path / "in.graph").stdout)
+    assert texts[0] == texts[1]
+    assert "f = F(e, 123456789012345678)" in texts[0]
