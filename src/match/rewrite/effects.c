@@ -1,4 +1,4 @@
-/* The checks on impure nodes: none is duplicated, and none passes an effect. */
+/* The checks on impure nodes: none is duplicated or merged, and none passes an effect. */
 #include "graph/equal.h"
 #include "match/rewrite/plan.h"
 
@@ -71,19 +71,62 @@ static bool are_twins(Matcher *matcher, NodeId a, NodeId b)
     return same;
 }
 
-/* A new impure node may stand for any impure one that the pattern matched and that the results no longer read. */
-static const char *check_new(Matcher *matcher, const Plan *plan, NodeId fresh, NodeId root)
+/* Makes the attempt's list of impure nodes one of distinct nodes of the graph, and returns where it starts. */
+static size_t tidy_matched(Matcher *matcher)
 {
     Graph *graph = matcher->graph;
-    uint32_t originals = 0, copies = 0;
-    size_t start = vm_attempt(matcher)->start.impure;
+    IdVec *matched = &matcher->impure;
+    size_t start = vm_attempt(matcher)->start.impure, count = start;
+    for (size_t i = start; i < matched->count; i++) {
+        NodeId node = matched->items[i];
+        if (graph_has(graph, node, NODE_ATTACHED) && !graph_has(graph, node, NODE_MARKED)) {
+            graph->nodes[node].flags |= NODE_MARKED;
+            matched->items[count++] = node;
+        }
+    }
+    matched->count = count;
+    for (size_t i = start; i < count; i++)
+        graph->nodes[matched->items[i]].flags &= (uint8_t)~NODE_MARKED;
+    return start;
+}
+
+static uint32_t count_new_twins(Matcher *matcher, const Plan *plan, NodeId node)
+{
+    uint32_t count = 0;
+    for (const Placement *placed = plan->placements; placed < plan->placements + plan->placement_count; placed++)
+        count += !graph_has(matcher->graph, placed->node, NODE_ATTACHED) && are_twins(matcher, node, placed->node);
+    return count;
+}
+
+static bool is_lost(const Graph *graph, const Plan *plan, NodeId node)
+{
+    return graph_is_used(graph, node) && !is_kept(graph, plan, node) && dies(graph, plan, node);
+}
+
+/* Whether a matched node goes, and the results read fewer nodes like it than the pattern had, but some. */
+static bool is_merged(Matcher *matcher, const Plan *plan, NodeId node, size_t start)
+{
+    Graph *graph = matcher->graph;
+    if (!is_lost(graph, plan, node))
+        return false;
+    uint32_t lost = 0, kept = 0, built = count_new_twins(matcher, plan, node);
+    for (size_t i = start; i < matcher->impure.count; i++) {
+        NodeId other = matcher->impure.items[i];
+        if (are_twins(matcher, node, other)) {
+            lost += is_lost(graph, plan, other);
+            kept += is_kept(graph, plan, other);
+        }
+    }
+    return lost > built && built + kept > 0;
+}
+
+/* A new impure node may stand for any impure one that the pattern matched and that the results no longer read. */
+static const char *check_new(Matcher *matcher, const Plan *plan, NodeId fresh, NodeId root, size_t start)
+{
+    Graph *graph = matcher->graph;
+    uint32_t originals = 0;
     for (size_t i = start; i < matcher->impure.count; i++) {
         NodeId matched = matcher->impure.items[i];
-        bool is_repeat = false;
-        for (size_t j = start; j < i; j++)
-            is_repeat |= matcher->impure.items[j] == matched;
-        if (is_repeat || !graph_has(graph, matched, NODE_ATTACHED))
-            continue;
         bool kept = is_kept(graph, plan, matched);
         if (kept ? are_twins(matcher, matched, fresh) : !dies(graph, plan, matched))
             return "an impure node would be duplicated";
@@ -91,13 +134,22 @@ static const char *check_new(Matcher *matcher, const Plan *plan, NodeId fresh, N
             return "an impure node would move past an effect";
         originals += !kept && graph_op(graph, matched) == graph_op(graph, fresh);
     }
-    for (uint32_t i = 0; originals && i < plan->placement_count; i++)
-        copies += !graph_has(graph, plan->placements[i].node, NODE_ATTACHED) &&
-                  are_twins(matcher, fresh, plan->placements[i].node);
-    return copies > originals ? "an impure node would be duplicated" : NULL;
+    return originals && count_new_twins(matcher, plan, fresh) > originals ? "an impure node would be duplicated" : NULL;
 }
 
-bool plan_keeps_effects(Matcher *matcher, const Plan *plan)
+/* `normal()` changes no node of the graph, so an impure one that it has matched stays beside any that it builds. */
+static const char *check_term(Matcher *matcher, size_t start)
+{
+    Graph *graph = matcher->graph;
+    for (size_t i = vm_attempt(matcher)->start.held; start < matcher->impure.count && i < matcher->held.count; i++) {
+        NodeId node = matcher->held.items[i];
+        if (graph_op(graph, node) >= OP_FIRST && !graph_has(graph, node, NODE_ATTACHED) && !graph_is_pure(graph, node))
+            return "an impure node would be duplicated";
+    }
+    return NULL;
+}
+
+static const char *check_plan(Matcher *matcher, const Plan *plan, size_t start)
 {
     Graph *graph = matcher->graph;
     for (const Placement *placed = plan->placements; placed < plan->placements + plan->placement_count; placed++) {
@@ -105,13 +157,23 @@ bool plan_keeps_effects(Matcher *matcher, const Plan *plan)
             continue;
         NodeId root = graph_producer(graph, plan->replacements[placed->replacement].root);
         const char *fault =
-            !graph_has(graph, placed->node, NODE_ATTACHED)      ? check_new(matcher, plan, placed->node, root)
+            !graph_has(graph, placed->node, NODE_ATTACHED)      ? check_new(matcher, plan, placed->node, root, start)
             : can_pass(graph, placed->node, root, placed->node) ? NULL
                                                                 : "an impure node would move past an effect";
-        if (fault) {
-            vm_refuse(matcher, "%s", fault);
-            return false;
-        }
+        if (fault)
+            return fault;
     }
-    return true;
+    for (size_t i = start; start + 1 < matcher->impure.count && i < matcher->impure.count; i++)
+        if (is_merged(matcher, plan, matcher->impure.items[i], start))
+            return "impure nodes would be merged";
+    return NULL;
+}
+
+bool plan_keeps_effects(Matcher *matcher, const Plan *plan)
+{
+    size_t start = tidy_matched(matcher);
+    const char *fault = vm_attempt(matcher)->in_normal ? check_term(matcher, start) : check_plan(matcher, plan, start);
+    if (fault)
+        vm_refuse(matcher, "%s", fault);
+    return !fault;
 }

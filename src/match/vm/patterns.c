@@ -21,7 +21,9 @@ static bool match_node(Matcher *matcher, Val value, OpId op)
     Graph *graph = matcher->graph;
     if (op ? graph_op(graph, value.id) != op : graph_op(graph, value.id) < OP_FIRST)
         return false;
-    if (graph_op_of(graph, value.id)->flags & (OP_IMPURE | OP_SOMETIMES_IMPURE) && !graph_is_pure(graph, value.id))
+    bool may_be_impure = graph_op_of(graph, value.id)->flags & (OP_IMPURE | OP_SOMETIMES_IMPURE) ||
+                         graph_has(graph, value.id, NODE_REGIONS);
+    if (may_be_impure && !graph_is_pure(graph, value.id))
         vec_push(matcher->heap, &matcher->impure, value.id);
     return true;
 }
