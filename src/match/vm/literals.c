@@ -8,12 +8,21 @@ static bool is_literal(Val value, Val literal, bool near)
 {
     if (!val_is_number(value) || !val_is_number(literal))
         return val_same(value, literal);
-    return val_numbers_equal(value, literal) ||
+    return val_numbers_equal(value, literal) || (isnan(val_real(value)) && isnan(val_real(literal))) ||
            (near && isfinite(val_real(literal)) &&
             fabs(val_real(value) - val_real(literal)) <= 1e-3 * fabs(val_real(literal)));
 }
 
-/* Whether some value other than one occurrence of `constant` has this size at this axis, counted from the last. */
+static bool is_uniform(const Tensor *tensor)
+{
+    for (size_t i = 1; i < tensor->count; i++)
+        if (!val_same(val_of_element(tensor, i), val_of_element(tensor, 0)))
+            return false;
+    return true;
+}
+
+/* Whether some value other than one occurrence of `constant` has this size at this axis, counted from the last. Two
+ * constants that may both match numbers do not vouch for each other, since together they broadcast a third operand. */
 static bool is_covered(Graph *graph, Val operands, NodeId constant, uint32_t axis, int64_t size)
 {
     bool skipped = false;
@@ -23,6 +32,8 @@ static bool is_covered(Graph *graph, Val operands, NodeId constant, uint32_t axi
             skipped = true;
             continue;
         }
+        if (operands.count > 2 && graph_constant(graph, other) && is_uniform(graph_constant(graph, other)))
+            continue;
         const Type *type = graph_type(graph, other);
         if (type_rank(type) > (int32_t)axis && (size == 1 || type->dims[type->rank - 1 - (int32_t)axis] == size))
             return true;
@@ -50,6 +61,21 @@ static bool broadcasts_nothing(Matcher *matcher, NodeId constant, const Tensor *
     return true;
 }
 
+/* Where the pattern does not say which reader is meant, as in `c is 0`, it may be any. */
+static bool broadcasts_nowhere(Matcher *matcher, NodeId constant, const Tensor *tensor)
+{
+    Graph *graph = matcher->graph;
+    if (constant == vm_attempt(matcher)->self || !graph_has(graph, constant, NODE_ATTACHED))
+        return true;
+    graph_each_use (use, graph, constant) {
+        NodeId reader = graph_user(graph, use);
+        matcher->call.work++;
+        if (graph_op(graph, reader) >= OP_FIRST && !broadcasts_nothing(matcher, constant, tensor, val_node(reader)))
+            return false;
+    }
+    return true;
+}
+
 bool vm_match_literal(Matcher *matcher, Val value, Val literal, Val context, bool near)
 {
     const Tensor *tensor = call_tensor(&matcher->call, value);
@@ -63,7 +89,8 @@ bool vm_match_literal(Matcher *matcher, Val value, Val literal, Val context, boo
         if (literal.kind == VAL_DTYPE || !is_literal(val_of_element(tensor, i), literal, near))
             return false;
     if (!tensor->count || !tensor->rank || value.kind != VAL_NODE ||
-        broadcasts_nothing(matcher, value.id, tensor, context))
+        (context.kind == VAL_NONE ? broadcasts_nowhere(matcher, value.id, tensor)
+                                  : broadcasts_nothing(matcher, value.id, tensor, context)))
         return tensor->count > 0;
     if (!vm_attempt(matcher)->guards)
         vm_refuse(matcher, "a constant that matches a number might broadcast");
