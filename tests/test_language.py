@@ -93,10 +93,14 @@ def test_the_limit_allows_exactly_that_many_rewrites(regraft, tmp_path, flags):
 
 
 @pytest.mark.parametrize("flags", [[], ["--check-each"]])
-def test_identical_subterms_are_built_once(regraft, tmp_path, flags):
+@pytest.mark.parametrize(
+    "result", ["G(F(x), F(x))", "G([F(x) for i in range(2)]...)", "G(f(x), F(x))", "G(if true then F(x) else x, F(x))"]
+)
+def test_identical_subterms_are_built_once(regraft, tmp_path, result, flags):
     report = tmp_path / "report.json"
     term = "F(" + "S(" * 50 + "Z" + ")" * 51
-    run(regraft, tmp_path, "rule a: F(S(x)) => G(F(x), F(x))", term, "--to", "graph", "--report", report, *flags)
+    text = f"fn f(x) = F(x)\nrule a: F(S(x)) => {result}"
+    run(regraft, tmp_path, text, term, "--to", "graph", "--report", report, *flags)
     assert json.loads(report.read_text())["files"][0]["rewrites"] == 50
 
 
@@ -155,3 +159,18 @@ def test_a_reused_normal_form_stands_in_one_place_with_or_without_an_observer(re
 def test_identical_subterms_of_any_operator_are_built_once(regraft, tmp_path):
     text = "rule r: Two($f(x)) => H($f(Neg(x)), $f(Neg(x)))"
     assert run(regraft, tmp_path, text, "Two(F(x))", "--to", "graph").stdout.count("F(") == 1
+
+
+@pytest.mark.parametrize(
+    ("head", "draw", "count"),
+    [
+        ("use onnx", "RandomUniformLike(x)", 2),
+        ("use onnx use com.acme 1", "com.acme::Random(x)", 2),
+        ("use onnx fn draw(x) = RandomUniformLike(x)", "draw(x)", 2),
+        ("", "RandomUniformLike(x)", 0),
+        ("fn draw(x) = RandomUniformLike(x)", "draw(x)", 0),
+    ],
+)
+def test_impure_terms_are_built_as_often_as_written_or_not_at_all(regraft, tmp_path, head, draw, count):
+    done = run(regraft, tmp_path, f"{head} rule a: Neg(x) => Sub({draw}, {draw})", "use onnx\nNeg(x)", "--to", "graph")
+    assert done.stdout.count("Random") == count

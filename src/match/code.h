@@ -92,6 +92,7 @@ enum {
     READS_DEEP = 1 << 8, /* it may look further down than its pattern reaches */
     READS_NORMAL = 1 << 9,
     READS_ROOTS = 1 << 10, /* it has several */
+    MAY_REPEAT = 1 << 11,  /* it may build a term twice without the compiler seeing that */
 };
 
 /* A rule, a function, an operator's meaning or a condition. Arguments are its first registers. */

@@ -27,6 +27,7 @@ library_sources += files(
   'vm/matcher.c',
   'vm/normal.c',
   'vm/patterns.c',
+  'vm/sharing.c',
   'vm/terms.c',
   'vm/values.c',
 )

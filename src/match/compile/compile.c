@@ -92,8 +92,8 @@ static void compile_rule(Compiler *compiler, const Decl *rule)
 
 static bool builds_impure(const Program *program, const Expr *expr)
 {
-    if (expr->kind == EXPR_DYNAMIC || ((expr->kind == EXPR_TERM || expr->kind == EXPR_OPERATOR) &&
-                                       program->ops.ops.items[expr->op].flags & (OP_IMPURE | OP_SOMETIMES_IMPURE)))
+    if (expr->kind == EXPR_DYNAMIC ||
+        ((expr->kind == EXPR_TERM || expr->kind == EXPR_OPERATOR) && compile_may_be_impure(program, expr->op)))
         return true;
     expr_each (child, expr->first)
         if (builds_impure(program, child))

@@ -45,6 +45,7 @@ typedef struct Compiler {
     Vec(Numbered) numbered;
     Vec(Deferred) deferred;
     Vec(const Def *) expanding;
+    unsigned branches; /* how many `if` expressions and comprehensions are open */
     bool wrapping, in_result;
     bool quiet; /* this pattern is not the rule's own, so the engine's objections are no refusals */
 } Compiler;
@@ -117,6 +118,7 @@ void compile_clauses(Compiler *compiler, const Expr *clauses);
 
 /* term.c */
 
+bool compile_may_be_impure(const Program *program, OpId op);
 /* An expression that stands where a graph value is wanted. */
 Reg compile_term(Compiler *compiler, const Expr *expr);
 Reg compile_call(Compiler *compiler, const Expr *call);

@@ -109,6 +109,7 @@ static Reg compile_logic(Compiler *compiler, const Expr *expr)
 
 static Reg compile_if(Compiler *compiler, const Expr *expr)
 {
+    compiler->branches++;
     size_t variables = compiler->scope.count;
     Reg truth = compile_condition(compiler, expr->first), result = emit_registers(compiler, 1);
     ScopeMark mark = {variables, compiler->numbered.count};
@@ -124,6 +125,7 @@ static Reg compile_if(Compiler *compiler, const Expr *expr)
     scope_restore(compiler, mark);
     emit_land(compiler, branch, 3);
     emit_land(compiler, done, 1);
+    compiler->branches--;
     return result;
 }
 
@@ -179,6 +181,7 @@ static void compile_loops(Compiler *compiler, const Expr *element, const Expr *c
 
 static Reg compile_comprehension(Compiler *compiler, const Expr *expr)
 {
+    compiler->branches++;
     ScopeMark mark = scope_mark(compiler);
     Reg result = emit_value(compiler, I_LIST, NULL, 0, false);
     IdVec unknown = {0};
@@ -189,6 +192,7 @@ static Reg compile_comprehension(Compiler *compiler, const Expr *expr)
     EMIT(compiler, I_LOAD, result, emit_constant(compiler, UNKNOWN));
     emit_land(compiler, done, 1);
     vec_free(compiler->heap, &unknown);
+    compiler->branches--;
     scope_restore(compiler, mark);
     return result;
 }

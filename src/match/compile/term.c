@@ -12,6 +12,22 @@ static Reg normal_form(Compiler *compiler, Reg term)
     return normal;
 }
 
+/* Without a dialect, the rules cannot know that the graph's dialect holds an operator impure. */
+static Reg emit_term(Compiler *compiler, Opcode opcode, const IdVec *words, bool is_pure)
+{
+    size_t end = compiler->compiled->code.count;
+    Reg term = emit_value(compiler, opcode, words->items, words->count, is_pure);
+    if (compiler->compiled->code.count == end && opcode != I_BUILTIN && !compiler->program->dialect)
+        EMIT(compiler, I_SHARE, term);
+    return term;
+}
+
+bool compile_may_be_impure(const Program *program, OpId op)
+{
+    uint32_t flags = program->ops.ops.items[op].flags;
+    return flags & (OP_IMPURE | OP_SOMETIMES_IMPURE) || (program->dialect && !(flags & (OP_DECLARED | OP_IN_DIALECT)));
+}
+
 static void compile_named_operands(Compiler *compiler, const Expr *term, IdVec *words)
 {
     expr_each (argument, term->first) {
@@ -51,11 +67,11 @@ static Reg compile_build(Compiler *compiler, const Expr *term, bool normalise)
         words.items[2]++;
     }
     compile_named_operands(compiler, term, &words);
-    uint32_t flags = is_dynamic ? OP_SOMETIMES_IMPURE : compiler->program->ops.ops.items[term->op].flags;
-    Reg next = compiler->routine->registers;
-    Reg built = emit_value(compiler, I_BUILD, words.items, words.count, !(flags & OP_IMPURE));
-    if (built != next && flags & OP_SOMETIMES_IMPURE)
-        EMIT(compiler, I_SHARE, built);
+    bool is_pure = !is_dynamic && !compile_may_be_impure(compiler->program, term->op);
+    bool is_impure = !is_dynamic && compiler->program->ops.ops.items[term->op].flags & OP_IMPURE;
+    if (!is_impure && (!is_pure || compiler->branches || compiler->self == NO_REG))
+        compiler->routine->reads |= MAY_REPEAT;
+    Reg built = emit_term(compiler, I_BUILD, &words, is_pure);
     vec_free(compiler->heap, &words);
     const Numbered *numbered = compiler->in_result ? emit_find_numbered(compiler, built) : NULL;
     return normalise ? normal_form(compiler, built) : numbered && numbered->normal != NO_REG ? numbered->normal : built;
@@ -174,8 +190,7 @@ static Reg emit_call(Compiler *compiler, const Expr *call, Opcode opcode, uint32
         vec_push(compiler->heap, &words, value);
     }
     compiler->wrapping = wrapping;
-    Reg result =
-        emit_value(compiler, opcode, words.items, words.count, opcode == I_BUILTIN || !compiler->functions_are_impure);
+    Reg result = emit_term(compiler, opcode, &words, opcode == I_BUILTIN || !compiler->functions_are_impure);
     vec_free(compiler->heap, &words);
     return result;
 }

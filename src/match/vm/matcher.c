@@ -97,6 +97,8 @@ void matcher_end(Matcher *matcher)
         graph_release(matcher->graph, vec_pop(&matcher->held));
     while (matcher->tensors.count > attempt->start.tensors)
         tensor_release(matcher->heap, vec_pop(&matcher->tensors));
+    if (matcher->drafts.count && !matcher->attempts.count)
+        intmap_free(matcher->heap, &matcher->drafts);
     matcher->registers.count = attempt->start.registers;
     matcher->choices.count = attempt->start.choices;
     matcher->frames.count = attempt->start.frames;

@@ -109,10 +109,12 @@ static bool match_rest(Matcher *matcher, const uint32_t *at, Val *registers)
     return true;
 }
 
-static bool may_share(Matcher *matcher, NodeId draft)
+static bool may_share(Matcher *matcher, Val term)
 {
-    if (!graph_is_pure(matcher->graph, draft))
-        vm_refuse(matcher, "an impure node would be duplicated");
+    Graph *graph = matcher->graph;
+    if (graph->dialect && term.kind == VAL_NODE && graph_op(graph, term.id) >= OP_FIRST &&
+        !graph_has(graph, term.id, NODE_ATTACHED) && !graph_is_pure(graph, term.id))
+        vm_refuse(matcher, "two new impure nodes would be merged: the rules need `use %s`", graph->dialect->name);
     return !matcher->call.fault;
 }
 
@@ -235,7 +237,7 @@ bool vm_match(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t sta
     case I_LITERAL:
         return vm_match_literal(matcher, *first, matcher->compiled->constants.items[at[2]],
                                 at[3] == NO_REG ? NONE : registers[at[3]], at[4]);
-    case I_SHARE: return may_share(matcher, first->id);
+    case I_SHARE: return may_share(matcher, *first);
     case I_CONST: return call_tensor(&matcher->call, *first) != NULL;
     case I_SAME: return vm_same(matcher, *first, registers[at[2]]);
     case I_DISTINCT: return is_distinct(*first, registers[at[2]]);

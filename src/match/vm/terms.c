@@ -29,7 +29,7 @@ Val vm_build_node(Matcher *matcher, const Recipe *recipe)
     }
     const char *why = "it cannot be built";
     NodeId draft = operand_build(matcher->graph, &matcher->scratch, recipe, &why);
-    return draft ? vm_hold(matcher, draft) : vm_refuse(matcher, "%s", why);
+    return draft ? vm_share(matcher, draft) : vm_refuse(matcher, "%s", why);
 }
 
 NodeId vm_to_node(Matcher *matcher, Val value, DType dtype)

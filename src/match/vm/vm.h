@@ -90,6 +90,7 @@ struct Matcher {
     bool has_normal_marks;
     IntMap twins;     /* for `cse`: from a hash to a node that once had it */
     IntMap fed;       /* for `feeds` */
+    IntMap drafts;    /* from a hash to a place in `held`, counted from 1 */
     IntMap functions; /* from an operator to the region that defines it */
 };
 
@@ -139,6 +140,10 @@ Val vm_inline(Matcher *matcher, RegionId id, NodeId call, Val arguments);
 /* A node for whatever can stand for one, with `dtype` for a literal if that is known; NO_NODE after a fault. */
 NodeId vm_to_node(Matcher *matcher, Val value, DType dtype);
 Val vm_build_node(Matcher *matcher, const Recipe *recipe);
+
+/* sharing.c */
+/* As `vm_hold`, but gives an identical pure draft of the attempt instead, if there is one. */
+Val vm_share(Matcher *matcher, NodeId draft);
 
 /* chains.c */
 /* The leaves of the maximal chain at a value; none if it is not the root of one. */
