@@ -174,3 +174,14 @@ def test_identical_subterms_of_any_operator_are_built_once(regraft, tmp_path):
 def test_impure_terms_are_built_as_often_as_written_or_not_at_all(regraft, tmp_path, head, draw, count):
     done = run(regraft, tmp_path, f"{head} rule a: Neg(x) => Sub({draw}, {draw})", "use onnx\nNeg(x)", "--to", "graph")
     assert done.stdout.count("Random") == count
+
+
+def test_no_local_function_comes_to_call_itself(regraft, tmp_path):
+    graphs = """
+        graph main(x) { return my::Outer(Abs(x)) }
+        graph my::Outer(x) { return my::Inner(Abs(x)) }
+        graph my::Inner(x) { return Abs(x) }
+        graph my::Other(x) { return Abs(x) }
+    """
+    done = run(regraft, tmp_path, "rule a: Abs(x) => my::Outer(x)", graphs)
+    assert ["Abs" in graph for graph in done.stdout.split("graph ")[1:]] == [False, True, True, False]

@@ -48,6 +48,8 @@ struct Dialect {
     Operand (*operand)(Graph *graph, Arena *scratch, NodeId node, const char *key);
     /* Whether leaving the attribute out would provably mean the same. */
     bool (*at_default)(Graph *graph, Arena *scratch, NodeId node, const Attr *attr);
+    /* The name of an operand that is not at its default, though only the number of outputs says so; or NULL. */
+    const char *(*implied)(Graph *graph, Arena *scratch, NodeId node);
     /* Whether the inputs of this node broadcast against each other. */
     bool (*broadcasts)(Graph *graph, NodeId node);
 
@@ -63,6 +65,8 @@ struct Dialect {
     /* Adds what the operands now tell to the types of the node's outputs, and says whether that was anything.
      * The node may be a draft. */
     bool (*infer)(Graph *graph, NodeId node);
+    /* Whether what is known of the operands proves that the node cannot run. `infer` gives such a node no shape. */
+    bool (*is_impossible)(Graph *graph, NodeId node);
     /* Computes one new tensor for each output from one for each input (NULL for an omitted one), reading only the
      * operator and attributes of `node`. False, and nothing to release, if it cannot do so exactly as specified or
      * the outputs would exceed `most_bytes`. */

@@ -10,6 +10,7 @@ library_sources += files(
   'native/fold.c',
   'native/native.c',
   'native/nested.c',
+  'rewrite/calls.c',
   'rewrite/commit.c',
   'rewrite/effects.c',
   'rewrite/placement.c',

@@ -50,6 +50,18 @@ static bool has_operand(const Op *op, const char *key, Suggestion *suggestion)
     return false;
 }
 
+/* Before opset 14, a BatchNormalization with several outputs is one that trains. */
+static const char *implied(Graph *graph, Arena *scratch, NodeId node)
+{
+    static const char KEY[] = "training_mode";
+    const Schema *schema = schema_of(graph, graph_op(graph, node));
+    if (!schema || facts_default(graph_op_of(graph, node), KEY) != DEFAULT_TRAINING ||
+        schema_attr_named(schema, "is_test"))
+        return NULL;
+    Operand training = named_operand(graph, scratch, node, KEY);
+    return !training.attr && !training.input && training.value.kind == VAL_INT && training.value.integer ? KEY : NULL;
+}
+
 static bool broadcasts(Graph *graph, NodeId node)
 {
     return graph_op_of(graph, node)->schema & TRAIT_BROADCASTS;
@@ -78,10 +90,12 @@ const Dialect onnx_dialect = {
     .has_operand = has_operand,
     .operand = named_operand,
     .at_default = named_at_default,
+    .implied = implied,
     .broadcasts = broadcasts,
     .is_pure = is_pure,
     .build = build_node,
     .infer_all = onnx_infer_all,
     .infer = onnx_infer,
+    .is_impossible = onnx_is_impossible,
     .evaluate = onnx_evaluate,
 };

@@ -155,7 +155,9 @@ bool plan_rewrite(Matcher *matcher, Val roots, Val results)
         vm_refuse(matcher, "nothing would change");
         return false;
     }
-    if (!(vm_attempt(matcher)->in_normal || plan_placements(matcher, &plan)) || !plan_keeps_effects(matcher, &plan))
+    if (!vm_attempt(matcher)->in_normal && !(plan_placements(matcher, &plan) && plan_avoids_recursion(matcher, &plan)))
+        return false;
+    if (!plan_keeps_effects(matcher, &plan))
         return false;
     Attempt *attempt = vm_attempt(matcher);
     attempt->plan = plan;

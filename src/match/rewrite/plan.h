@@ -9,6 +9,7 @@ bool plan_rewrite(Matcher *matcher, Val roots, Val results);
 
 /* Its steps that concern the order of nodes; false after a refusal. The first fills in the placements. */
 bool plan_placements(Matcher *matcher, Plan *plan);
+bool plan_avoids_recursion(Matcher *matcher, const Plan *plan);
 bool plan_keeps_effects(Matcher *matcher, const Plan *plan);
 
 #endif

@@ -83,6 +83,16 @@ static bool is_named(Matcher *matcher, const uint32_t *at, NodeId node, const At
     return false;
 }
 
+/* An attribute that the node does not store, but that the pattern must account for; it has no name if there is none. */
+static Attr implied_attr(Matcher *matcher, NodeId node)
+{
+    Graph *graph = matcher->graph;
+    if (!graph_has(graph, node, NODE_SEVERAL) || !graph->dialect || !(graph_op_of(graph, node)->flags & OP_IN_DIALECT))
+        return (Attr){0};
+    const char *name = graph->dialect->implied(graph, &matcher->scratch, node);
+    return name ? (Attr){name, operand_get(graph, &matcher->scratch, node, name).value, NULL} : (Attr){0};
+}
+
 /* The attributes that `..attrs` binds are followed by one more entry, which tells I_BUILD what node they are from. */
 static bool match_rest(Matcher *matcher, const uint32_t *at, Val *registers)
 {
@@ -91,10 +101,14 @@ static bool match_rest(Matcher *matcher, const uint32_t *at, Val *registers)
     for (uint32_t input = at[3]; input < graph_arity(graph, node); input++)
         if (graph_operand(graph, node, input) && !is_named(matcher, at, node, NULL, input))
             return object(matcher, at, node, "an input", "");
+    Attr implied = implied_attr(matcher, node);
+    bool has_implied = implied.name && !is_named(matcher, at, node, &implied, 0);
+    if (has_implied && !(at[4] & REST_OPEN))
+        return object(matcher, at, node, "an attribute `", implied.name);
     if (!(at[4] & REST_OPEN) && !graph_has(graph, node, NODE_ATTRS))
         return true;
     const NodeExtra *extra = graph_extra(graph, node);
-    Attr *others = arena_new(&matcher->scratch, Attr, extra->attr_count + 1);
+    Attr *others = arena_new(&matcher->scratch, Attr, extra->attr_count + 2);
     uint32_t count = 0;
     for (const Attr *attr = extra->attrs; count < extra->attr_count && attr < extra->attrs + extra->attr_count;
          attr++) {
@@ -104,6 +118,8 @@ static bool match_rest(Matcher *matcher, const uint32_t *at, Val *registers)
             return object(matcher, at, node, "an attribute `", attr->name);
         others[count++] = *attr;
     }
+    if (has_implied)
+        others[count++] = implied;
     others[count].value = val_node(node);
     registers[at[1]] = (Val){VAL_ATTRS, count, .attrs = others};
     return true;

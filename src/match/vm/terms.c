@@ -14,6 +14,12 @@ static Val with_numbers(Matcher *matcher, Val value)
     return val_list(items, value.count);
 }
 
+static bool can_run(Graph *graph, NodeId draft)
+{
+    return !graph->dialect || !graph->dialect->is_impossible || type_rank(graph_type(graph, draft)) != RANK_UNKNOWN ||
+           !graph->dialect->is_impossible(graph, draft);
+}
+
 Val vm_build_node(Matcher *matcher, const Recipe *recipe)
 {
     const Op *op = &matcher->graph->ops.ops.items[recipe->op];
@@ -29,7 +35,12 @@ Val vm_build_node(Matcher *matcher, const Recipe *recipe)
     }
     const char *why = "it cannot be built";
     NodeId draft = operand_build(matcher->graph, &matcher->scratch, recipe, &why);
-    return draft ? vm_share(matcher, draft) : vm_refuse(matcher, "%s", why);
+    if (!draft)
+        return vm_refuse(matcher, "%s", why);
+    Val built = vm_share(matcher, draft);
+    return can_run(matcher->graph, built.id)
+               ? built
+               : vm_refuse(matcher, "the new `%s` does not fit the shapes of its inputs", op->name.data);
 }
 
 NodeId vm_to_node(Matcher *matcher, Val value, DType dtype)

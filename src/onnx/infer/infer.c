@@ -51,17 +51,22 @@ static bool sizes_are_valid(const Site *site)
     return true;
 }
 
-static void apply_rule(Inference *inference, const Operator *standard, NodeId node, const Type **types)
+static void open_site(Inference *inference, Site *site, NodeId node)
 {
     Graph *graph = inference->graph;
-    Site site;
-    site_open(&site, graph, &inference->scratch, node);
-    site.caller = inference->caller;
-    for (uint32_t i = 0; i < site.input_count; i++) {
+    site_open(site, graph, &inference->scratch, node);
+    site->caller = inference->caller;
+    for (uint32_t i = 0; i < site->input_count; i++) {
         NodeId operand = graph_operand(graph, node, i);
         if (operand)
-            site_set_input(&site, i, graph_type(graph, operand), graph_constant(graph, operand));
+            site_set_input(site, i, graph_type(graph, operand), graph_constant(graph, operand));
     }
+}
+
+static void apply_rule(Inference *inference, const Operator *standard, NodeId node, const Type **types)
+{
+    Site site;
+    open_site(inference, &site, node);
     bool shaped = operator_shape(standard, &site) && sizes_are_valid(&site);
     if (shaped)
         infer_contents(&site, standard);
@@ -241,4 +246,18 @@ void onnx_infer_all(Graph *graph, DeclaredShapes declared, Diags *diags)
 bool onnx_infer(Graph *graph, NodeId node)
 {
     return infer_node(inference_of(graph), node);
+}
+
+bool onnx_is_impossible(Graph *graph, NodeId node)
+{
+    Inference *inference = inference_of(graph);
+    const Operator *standard = infer_meaning(inference, graph_op(graph, node)).standard;
+    if (!standard || !standard->rule)
+        return false;
+    ArenaMark mark = arena_mark(&inference->scratch);
+    Site site;
+    open_site(inference, &site, node);
+    operator_shape(standard, &site);
+    arena_rewind(&inference->scratch, mark);
+    return site.is_impossible;
 }

@@ -7,7 +7,7 @@ bool geometry_permutation(Site *site, int32_t order[MOST_RANK])
     int32_t rank = site->in[0]->rank;
     Ints perm = site_attr_ints(site, "perm");
     site_axes(site, perm, rank);
-    for (int32_t i = 0; i < rank && site_require(site, !perm.given || (perm.count == rank && perm.items[i] >= 0)); i++)
+    for (int32_t i = 0; i < rank && site_need(site, !perm.given || (perm.count == rank && perm.items[i] >= 0)); i++)
         order[i] = perm.given ? (int32_t)perm.items[i] : rank - 1 - i;
     return !site->failed;
 }

@@ -172,7 +172,8 @@ bool ints_are_numbers(Ints ints)
 
 int32_t site_axis(Site *site, int64_t axis, int32_t rank)
 {
-    return site_require(site, axis >= -rank && axis < rank) ? (int32_t)(axis < 0 ? axis + rank : axis) : 0;
+    site_require(site, rank > 0 && dim_is_number(axis));
+    return site_need(site, axis >= -rank && axis < rank) ? (int32_t)(axis < 0 ? axis + rank : axis) : 0;
 }
 
 uint32_t site_axes(Site *site, Ints axes, int32_t rank)
@@ -212,14 +213,14 @@ Dim site_dim(const Site *site, uint32_t input, int32_t axis)
 
 bool site_require_rank(Site *site, uint32_t input, int32_t rank)
 {
-    return site_require(site, site->in[input]->rank == RANK_UNKNOWN || site->in[input]->rank == rank);
+    return site_need(site, site->in[input]->rank == RANK_UNKNOWN || site->in[input]->rank == rank);
 }
 
 Dim site_unify(Site *site, Dim a, Dim b)
 {
     if (a == b)
         return a;
-    site_require(site, !dim_is_number(a) || !dim_is_number(b));
+    site_need(site, !dim_is_number(a) || !dim_is_number(b));
     return dim_cost(site->dims, b) < dim_cost(site->dims, a) ? b : a;
 }
 
@@ -238,7 +239,7 @@ void site_broadcast(Site *site, Dim *into, int32_t rank, const Dim *dims, int32_
         Dim a = into[i], b = dims[i];
         if (a == b || b == 1)
             continue;
-        site_require(site, !dim_is_number(b) || (b >= 0 && (a == 1 || !dim_is_number(a))));
+        site_need(site, !dim_is_number(b) || (b >= 0 && (a == 1 || !dim_is_number(a))));
         into[i] = dim_broadcast(site->dims, a, b);
     }
 }

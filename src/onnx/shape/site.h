@@ -34,6 +34,7 @@ typedef struct Site {
     Tensor **results;       /* for kernels */
     size_t room;            /* the bytes that further results may take */
     bool failed;            /* the node is invalid, or too little is known: nothing but dtypes may be believed */
+    bool is_impossible;     /* it failed because what is known contradicts itself */
     bool has_unknown_attrs; /* then not even a dtype that the rule chose */
 } Site;
 
@@ -60,6 +61,13 @@ static inline bool site_require(Site *site, bool truth)
 {
     site->failed |= !truth;
     return !site->failed;
+}
+
+/* The same, for what every run of the node needs, whatever is not known yet. */
+static inline bool site_need(Site *site, bool truth)
+{
+    site->is_impossible |= !truth && !site->failed;
+    return site_require(site, truth);
 }
 
 /* Attributes. One of the wrong kind fails the site. */
