@@ -210,6 +210,13 @@ def test_a_new_node_takes_over_name_and_metadata(run):
     assert graph.value_info == model.graph.value_info
 
 
+def test_a_folded_value_sheds_a_vague_declared_type(run):
+    model = model_of("""g (float[2] x) => (float[?] y) <int64[?] s, int64[1] t> {
+        s = Shape(x)  t = Add(s, s)  e = Expand(x, s)  y = Tile(e, t) }""")
+    graph = rewritten(run, model, "pass constants { fold }").graph
+    assert [value.name for value in graph.value_info] == ["t"]
+
+
 def test_a_new_domain_is_imported(run):
     model = model_of("g (float[2] x) => (float[2] y) { y = Relu(x) }")
     result = onnx.load(run(model, "use com.acme 2\nrule relu: Relu(x) => com.acme::Relu(x, slope=0.5)"))

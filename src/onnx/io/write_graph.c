@@ -133,6 +133,13 @@ static void emit_outputs(Emitter *emitter, const Frame *frame)
     }
 }
 
+/* ONNX's inference prefers a declared type to an initializer's own, and may then reject the nodes that read it. */
+static bool is_vaguer_than_folded(const Emitter *emitter, const Frame *frame, NodeId value, Str name)
+{
+    return type_count(graph_extra(emitter->graph, value)->declared) < 0 && emit_is_initializer(emitter, frame, value) &&
+           !emit_is_at_home(emitter, frame, value, name);
+}
+
 static void emit_read_info(Emitter *emitter, const Frame *frame, uint32_t field, const ValueSource *source)
 {
     NodeId value = strmap_get(&frame->values, source->name);
@@ -141,6 +148,8 @@ static void emit_read_info(Emitter *emitter, const Frame *frame, uint32_t field,
         if (!value && source->is_capture == (emit_visible(frame->parent, source->name) != NO_NODE))
             encoder_bytes(&emitter->out, field, source->bytes);
     } else if (value && extra->value_source == source->first && str_equal(emitter->names[value], source->name)) {
+        if (is_vaguer_than_folded(emitter, frame, value, source->name))
+            return;
         if (extra->declared == source->first->type)
             encoder_bytes(&emitter->out, field, source->bytes);
         else if (extra->declared && source == source->first)
