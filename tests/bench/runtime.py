@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import onnx
+import onnx.inliner
 import onnxruntime as ort  # type: ignore[import-untyped]
 
 LEVELS = ort.GraphOptimizationLevel.ORT_DISABLE_ALL, ort.GraphOptimizationLevel.ORT_ENABLE_ALL
@@ -51,8 +52,8 @@ def count_nodes(nodes: Any) -> int:
 
 
 def model_nodes(path: Path) -> int:
-    model = onnx.load(path, load_external_data=False)
-    return sum(count_nodes(body.node) for body in (model.graph, *model.functions))
+    """A call of a local function counts as its body."""
+    return count_nodes(onnx.inliner.inline_local_functions(onnx.load(path, load_external_data=False)).graph.node)
 
 
 def model_bytes(path: Path) -> int:
