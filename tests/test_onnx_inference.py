@@ -157,14 +157,8 @@ class ShapeProgram:
 
 
 def breaks_an_assumption(node, values):
-    """The two cases that docs/inference.md sets aside."""
-    operands = [values[name] for name in node.input]
-    if node.op_type == "Concat":
-        return len({operand.shape[1:] for operand in operands}) > 1
-    if node.op_type == "Reshape":
-        x, target = operands
-        return x.size == 0 and any(entry == 0 != size for entry, size in zip(target, x.shape, strict=True))
-    return False
+    """The case that docs/inference.md sets aside."""
+    return node.op_type == "Concat" and len({values[name].shape[1:] for name in node.input}) > 1
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -220,3 +214,16 @@ def fold(regraft, tmp_path, constants, node):
 )
 def test_folding_is_exact_or_does_not_happen(regraft, tmp_path, constants, node, expected):
     assert fold(regraft, tmp_path, constants, node) == expected
+
+
+def test_a_computed_zero_in_a_reshape_target_copies_a_size(regraft, tmp_path):
+    body = """(float[B, 4, S, 8] x) => (int64[1] r) <int64[1] hole = {-1}, int64[1] eight = {8}> {
+        s = Shape<start = 2, end = 3>(x)
+        target = Concat<axis = 0>(hole, s, eight)
+        y = Reshape(x, target)
+        r = Shape<start = 1, end = 2>(y)
+    }"""
+    regraft("run", save(tmp_path, body), "-o", tmp_path / "out.onnx")
+    session = session_with_all_values(onnx.load(tmp_path / "out.onnx"))
+    sizes = [all_values(session, {"x": np.zeros((2, 4, s, 8), np.float32)})["r"].item() for s in (0, 3)]
+    assert sizes == [4, 3]

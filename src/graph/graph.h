@@ -8,6 +8,8 @@
 #ifndef GRAPH_GRAPH_H
 #define GRAPH_GRAPH_H
 
+#include <assert.h>
+
 #include "base/diag.h"
 #include "graph/op.h"
 
@@ -203,11 +205,13 @@ static inline uint32_t graph_output_index(const Graph *graph, NodeId value)
 
 static inline uint32_t graph_output_count(const Graph *graph, NodeId node)
 {
+    assert(graph->infos[node].extra || !graph_has(graph, node, NODE_SEVERAL));
     return graph_has(graph, node, NODE_SEVERAL) ? graph->infos[node].extra->output_count : 1;
 }
 
 static inline NodeId graph_output(const Graph *graph, NodeId node, uint32_t index)
 {
+    assert(!index || graph->infos[node].extra);
     return index ? graph->infos[node].extra->outputs[index] : node;
 }
 

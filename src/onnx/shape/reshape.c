@@ -26,9 +26,9 @@ static bool is_size(Site *site, Dim entry)
 
 /* The size that an entry of the target stands for, or unknown if it may be -1 or may copy something else.
  *
- * An entry that is 0 at run time copies the input's dimension. That is the same if this is then 0 too. Otherwise a
- * symbolic entry is taken at its word only if it cannot be 0 unless the input is empty: docs/inference.md says why. */
-static Dim target_size(Site *site, Dim entry, int32_t axis, Dim total, bool allow_zero)
+ * An entry that is 0 at run time copies the input's dimension. So a symbolic entry stands for itself
+ * only if it cannot be 0, or that dimension is then 0 too. */
+static Dim target_size(Site *site, Dim entry, int32_t axis, bool allow_zero)
 {
     int32_t rank = site->in[0]->rank;
     if (dim_is_number(entry)) {
@@ -38,8 +38,7 @@ static Dim target_size(Site *site, Dim entry, int32_t axis, Dim total, bool allo
     if (!is_size(site, entry))
         return DIM_UNKNOWN;
     bool stands = allow_zero || (rank != RANK_UNKNOWN && axis >= rank) ||
-                  dim_zero_implies(site->dims, entry, site_dim(site, 0, axis)) ||
-                  dim_zero_implies(site->dims, entry, total);
+                  dim_zero_implies(site->dims, entry, site_dim(site, 0, axis));
     return stands ? entry : DIM_UNKNOWN;
 }
 
@@ -71,7 +70,7 @@ bool shape_reshape(Site *site)
     Dim *dims = site_shape(site, 0, target.count, NULL);
     int32_t hole = -1;
     for (int32_t i = 0; i < target.count; i++) {
-        dims[i] = target_size(site, target.items[i], i, total, allow_zero);
+        dims[i] = target_size(site, target.items[i], i, allow_zero);
         if (dims[i] == DIM_UNKNOWN && (hole < 0 || target.items[i] == -1))
             hole = i;
     }
