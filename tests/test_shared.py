@@ -1,6 +1,7 @@
 """The correctness checks of the benchmarks and models that may lie beside the repository."""
 
 import re
+import shlex
 import subprocess
 import sys
 
@@ -35,3 +36,8 @@ def test_model_stays_the_same(regraft, shared, tmp_path, name):
     model, rewritten = shared / f"onnx/models/{name}.onnx", tmp_path / f"{name}.onnx"
     regraft("run", model, "-o", rewritten)
     assert script(shared / "onnx/same.py", model, rewritten).startswith("same")
+
+
+def test_traps(regraft, shared):
+    tool = f"{shlex.quote(str(regraft.path))} run {{in}} -o {{out}}"
+    assert "0 wrong, 0 missed" in script(shared / "onnx/traps/check.py", "--tool", tool, shared / "onnx/traps")
