@@ -88,3 +88,10 @@ def test_the_profile_agrees_with_the_report(status, tmp_path):
     assert [float(cell) for cell in table["down"][-2:]] == pytest.approx(
         [seconds["match"] * 1e3, seconds["replace"] * 1e3], rel=1e-4, abs=1e-3
     )
+
+
+@pytest.mark.parametrize("flags", [["--disable", "b", "--disable", "c"], ["--only", "a"]])
+def test_rules_that_are_off_have_no_row(status, flags):
+    table = status("rule a: F(x) => x\nrule b: G(x) => x\nrule c: H(x) => x", "G(x)", *flags)
+    assert list(rows(table)) == ["rule", "a"]
+    assert "  disabled: b, c\n" in table

@@ -24,8 +24,9 @@ typedef enum PassEnd { PASS_SETTLED, PASS_RAN_ONCE, PASS_UNSETTLED, PASS_FAILED 
 typedef struct Event {
     EventKind kind;
     const Pass *pass;
-    Order order;    /* the pass's, after overrides */
-    uint32_t round; /* of this run of the pass, from 1 */
+    Order order;         /* the pass's, after overrides */
+    uint32_t round;      /* of this run of the pass, from 1 */
+    const bool *enabled; /* for each member of the pass */
     const Rule *rule, *winner;
     NodeId node;
     const char *reason; /* of a refusal, or of a condition that could not be computed; gone after the call */

@@ -9,6 +9,7 @@ enum { MOST_LAPS = 100, BASE_STEPS = 1000000, STEPS_PER_NODE = 10, WORK_PER_STEP
 void driver_emit(const PassRun *run, Event event)
 {
     event.pass = run->pass;
+    event.enabled = run->enabled;
     event.order = run->order;
     event.round = run->round;
     bool is_detail = event.kind != EVENT_PASS_BEGIN && event.kind != EVENT_PASS_END;

@@ -24,6 +24,7 @@ typedef struct Reason {
 
 typedef struct Row {
     const Rule *rule;
+    bool was_enabled; /* in any run of the pass */
     Cell cells[FIRST_ROUNDS + LAST_ROUNDS];
     uint64_t fired, misses[MISS_COUNT];
     IntMap missed; /* a node's id and a kind of miss, to the serial of the node that was counted */
@@ -141,6 +142,8 @@ static void notify(void *context, Graph *graph, const Event *event)
     case EVENT_PASS_BEGIN:
         table->runs++;
         table->order = event->order;
+        for (size_t i = 0; i < event->pass->members.count; i++)
+            row_of(status, table, event->pass->members.items[i].rule)->was_enabled |= event->enabled[i];
         add_times(status, table, -1);
         break;
     case EVENT_PASS_END:
@@ -263,17 +266,31 @@ static void write_reasons(const Row *row, Writer *out)
     }
 }
 
+static void write_disabled(const Table *table, Writer *out)
+{
+    bool any = false;
+    vec_each (row, &table->rows) {
+        if (!row->was_enabled)
+            writer_printf(out, "%s%s", any ? ", " : "  disabled: ", row->rule->def.name.data);
+        any |= !row->was_enabled;
+    }
+    if (any)
+        writer_char(out, '\n');
+}
+
 static void write_table(const Status *status, const Table *table, Writer *out)
 {
     Columns columns = choose_columns(table->rounds);
     Grid grid = {.arena.heap = status->arena.heap};
     add_heads(&grid, &columns, status->timed);
     vec_each (row, &table->rows)
-        add_row(&grid, row, &columns, status->timed);
+        if (row->was_enabled)
+            add_row(&grid, row, &columns, status->timed);
     write_title(table, out);
     grid_finish(&grid, out);
     vec_each (row, &table->rows)
         write_reasons(row, out);
+    write_disabled(table, out);
 }
 
 void status_write(const Status *status, Writer *out)
