@@ -3,6 +3,7 @@
 How to mark a fenced block:
 
     ```rules              must pass `regraft test`
+    ```graph              must be read without a warning, and what is printed of it must read back the same
     ```console            each `$ ` line is run by bash, and what follows it is its output, both streams together.
                           `...` stands for anything: alone on a line, for any lines. A command must fail exactly if
                           its output shows `error:`. A line that ends in a backslash goes on in the next.
@@ -53,9 +54,13 @@ def test_examples_on_the_page(regraft, tmp_path, page):
     blocks = BLOCK.findall(page.read_text())
     assert 2 * len(blocks) == len(re.findall("^```", page.read_text(), re.MULTILINE)), "a block is marked wrongly"
     for kind, name, text in blocks:
+        assert kind, f"this block has no kind:\n{text}"
         (tmp_path / (name or "block.rules")).write_text(text)
         if kind == "rules":
             regraft("test", name or "block.rules", cwd=tmp_path)
+        elif kind == "graph":
+            shown = regraft("show", "-e", text)
+            assert (shown.stderr, regraft("show", "-e", shown.stdout).stdout) == ("", shown.stdout)
         elif kind == "console":
             run_console(text, tmp_path)
 
