@@ -181,6 +181,8 @@ expr(E) ::= OPERATOR(N).                                { E = tree_named(p, EXPR
 expr(E) ::= DOLLAR(N).                                  { E = tree_named(p, EXPR_DOLLAR, N, N.span, NO_EXPRS); }
 expr(E) ::= QUESTION(N).                                { E = tree_node(p, EXPR_QUESTION, N.span, NO_EXPRS); }
 expr(E) ::= NAME(N) LPAREN arguments(A) RPAREN(Z).      { E = tree_named(p, EXPR_CALL, N, Z.span, A); }
+expr(E) ::= NAME(N) LPAREN(A) loops(L) RPAREN(Z).
+    { E = tree_named(p, EXPR_CALL, N, Z.span, tree_list(tree_node(p, EXPR_COMPREHENSION, span_join(A.span, Z.span), L), NULL)); }
 expr(E) ::= OPERATOR(N) LPAREN arguments(A) RPAREN(Z).  { E = tree_named(p, EXPR_TERM, N, Z.span, A); }
 expr(E) ::= DOLLAR(N) LPAREN arguments(A) RPAREN(Z).    { E = tree_named(p, EXPR_DYNAMIC, N, Z.span, A); }
 expr(E) ::= LPAREN expr(A) RPAREN.                      { E = A; }
@@ -230,11 +232,15 @@ item(E) ::= run(E).
 run(E) ::= expr(A) ELLIPSIS(Z).                         { E = tree_postfix(p, EXPR_RUN, A, Z); }
 
 %type loops {Exprs}
+%type binders {Exprs}
 %type variables {Exprs}
 loops(L) ::= item(E) loop(F).                           { L = tree_list(E, F); }
 loops(L) ::= loops(L) loop(F).                          { L = tree_add(L, F); }
 loops(L) ::= loops(L) IF expr(E).                       { L = tree_add(L, E); }
-loop(F) ::= FOR variables(L) IN expr(E).                { F = tree_sequence(p, EXPR_FOR, tree_add(L, E)); }
+loop(F) ::= FOR binders(L) IN expr(E).                  { F = tree_sequence(p, EXPR_FOR, tree_add(L, E)); }
+binders(L) ::= variables(L).
+binders(B) ::= LPAREN variables(L) COMMA NAME(N) RPAREN.
+    { B = tree_add(L, tree_named(p, EXPR_NAME, N, N.span, NO_EXPRS)); }
 variables(L) ::= NAME(N).                               { L = tree_list(tree_named(p, EXPR_NAME, N, N.span, NO_EXPRS), NULL); }
 variables(L) ::= variables(L) COMMA NAME(N).            { L = tree_add(L, tree_named(p, EXPR_NAME, N, N.span, NO_EXPRS)); }
 

@@ -71,10 +71,25 @@ static Val concatenate(Call *call, Val a, Val b)
     return items ? val_list(items, a.count + b.count) : UNKNOWN;
 }
 
+static Val repeat(Call *call, Val list, Val times)
+{
+    if (!call_integer(call, &times))
+        return UNKNOWN;
+    uint64_t count = list.count * (uint64_t)MIN(MAX(times.integer, 0), MOST_LIST_ITEMS + 1);
+    Val *items = call_items(call, count);
+    for (size_t i = 0; items && i < count; i++)
+        items[i] = list.items[i % list.count];
+    return items ? val_list(items, count) : UNKNOWN;
+}
+
 static Val arithmetic(Call *call, Binary binary, Val a, Val b)
 {
-    if (binary == BINARY_ADD && (a.kind == VAL_LIST || b.kind == VAL_LIST || a.kind == VAL_STRING))
+    if (binary == BINARY_ADD && call_scalar(call, a).kind == VAL_STRING)
+        return concatenate(call, call_scalar(call, a), b);
+    if (binary == BINARY_ADD && (a.kind == VAL_LIST || b.kind == VAL_LIST))
         return concatenate(call, a, b);
+    if (binary == BINARY_MULTIPLY && (a.kind == VAL_LIST || b.kind == VAL_LIST))
+        return a.kind == VAL_LIST ? repeat(call, a, b) : repeat(call, b, a);
     if (!call_number(call, &a) || !call_number(call, &b))
         return UNKNOWN;
     if (a.kind == VAL_DIM || b.kind == VAL_DIM)
