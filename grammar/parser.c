@@ -41,12 +41,15 @@ static void offer_help(Parser *parser, int kind, Token token, const Expected *ex
                                            "pattern", "rule",   "pass", "pipeline", "test"};
     const Lexer *lexer = &parser->lexer;
     Str text = span_text(token.span);
+    bool is_word = text.length && text.data[0] >= 'a' && text.data[0] <= 'z';
     Suggestion suggestion = {.wrong = text};
     for (size_t i = 0; i < COUNT_OF(keywords) && expected->kinds[TK_PIPELINE]; i++)
         suggestion_offer(&suggestion, str_of(keywords[i]));
     if (diag_suggest(lexer->diags, &suggestion))
         return;
-    if (kind == TK_EQUALS || kind == TK_KEY)
+    if (kind == TK_NAME && str_is(text, "op") && expected->kinds[TK_PIPELINE])
+        diag_help(lexer->diags, "an operator's name must follow: upper-case, or in backticks");
+    else if (kind == TK_EQUALS || kind == TK_KEY)
         diag_help(lexer->diags, "`==` compares, and `=>` comes before a rule's result");
     else if (str_is(text, ">") && lexer->before_previous == TK_MINUS)
         diag_help(lexer->diags, "the arrow is written `=>`");
@@ -56,10 +59,26 @@ static void offer_help(Parser *parser, int kind, Token token, const Expected *ex
         diag_help(lexer->diags, "an operator starts with an upper-case letter, or goes in backticks");
     else if (lexer->before_previous == TK_RULE && kind != TK_COLON)
         diag_help(lexer->diags, "a rule is `rule NAME: PATTERN => RESULT`");
-    else if (expected->kinds[TK_NAME] && text.length && text.data[0] >= 'a' && text.data[0] <= 'z' &&
-             lexer->brackets.count)
+    else if (str_is(text, "/") && lexer->before_previous == TK_TIMES)
+        diag_help(lexer->diags, "a comment starts with `#`");
+    else if (str_is(text, "*") && lexer->before_previous == TK_TIMES)
+        diag_help(lexer->diags, "a power is `pow(a, b)`");
+    else if (kind == TK_COMPARE)
+        diag_help(lexer->diags, "a comparison takes two values; join several with `and`");
+    else if (kind == TK_COMMA && expected->kinds[TK_RBRACE])
+        diag_help(lexer->diags, "nothing but space stands between the names in braces");
+    else if (expected->kinds[TK_PIPELINE] &&
+             (kind == TK_IF || kind == TK_LET || str_is(text, "when") || str_is(text, "where")))
+        diag_help(lexer->diags,
+                  "any `if` and `let` clauses stand before the arrow, and only one `if` after the result");
+    else if (is_word && lexer->brackets.count && (expected->kinds[TK_NAME] || lexer_starts_declaration(kind)))
         diag_help(lexer->diags, "`%.*s` is a reserved word; if a bracket is not missing before it, choose another name",
                   STR_ARG(text));
+    else if (!lexer->is_graph_text && !lexer->brackets.count &&
+             (expected->kinds[TK_ARROW] || expected->kinds[TK_COLON]))
+        diag_help(lexer->diags, "a rule is `rule NAME: PATTERN => RESULT`, and a test `test \"NAME\": TERM => TERM`");
+    else if (expected->kinds[TK_RPAREN] || expected->kinds[TK_RBRACKET] || (kind == TK_END && lexer->brackets.count))
+        diag_help(lexer->diags, "a comma or a closing bracket may be missing before this");
 }
 
 void parser_stuck(Parser *parser, int kind, Token token, const Expected *expected)

@@ -1,5 +1,7 @@
 #include "graph/dtype.h"
 
+#include "base/vec.h"
+
 #include <math.h>
 
 static const struct {
@@ -48,6 +50,23 @@ DType dtype_named(Str name)
     for (int dtype = 1; dtype < DTYPE_COUNT; dtype++)
         if (str_is(name, dtypes[dtype].name))
             return (DType)dtype;
+    return DTYPE_UNKNOWN;
+}
+
+DType dtype_known_as(Str name)
+{
+    static const struct {
+        const char *name;
+        DType dtype;
+    } others[] = {
+        {"float", DTYPE_F32},   {"float32", DTYPE_F32}, {"fp32", DTYPE_F32},   {"double", DTYPE_F64},
+        {"float64", DTYPE_F64}, {"float16", DTYPE_F16}, {"fp16", DTYPE_F16},   {"bfloat16", DTYPE_BF16},
+        {"int8", DTYPE_I8},     {"int16", DTYPE_I16},   {"int32", DTYPE_I32},  {"int64", DTYPE_I64},
+        {"uint8", DTYPE_U8},    {"uint16", DTYPE_U16},  {"uint32", DTYPE_U32}, {"uint64", DTYPE_U64},
+    };
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (str_is(name, others[i].name))
+            return others[i].dtype;
     return DTYPE_UNKNOWN;
 }
 

@@ -51,6 +51,8 @@ typedef enum DTypeClass {
 
 const char *dtype_name(DType dtype);
 DType dtype_named(Str name); /* DTYPE_UNKNOWN if there is none */
+/* The same for what other tools call one, such as `float32`. */
+DType dtype_known_as(Str name);
 unsigned dtype_bits(DType dtype);
 DTypeClass dtype_class(DType dtype);
 bool dtype_is_integer(DType dtype);            /* signed or unsigned */

@@ -187,19 +187,45 @@ static void check_arguments(const Resolver *resolver, const Op *op, const Expr *
                                        : "remove what is too much; attributes are written `key=value`");
 }
 
+static bool is_checked(const Resolver *resolver, const Op *op)
+{
+    return op->flags & OP_DECLARED || (resolver->module->is_strict && op->flags & OP_IN_DIALECT);
+}
+
+/* Where only a node can stand, a bare operator is one without inputs. */
+static void check_bare(const Resolver *resolver, const Expr *nodes)
+{
+    expr_each (node, nodes)
+        if (node->kind == EXPR_OPERATOR && is_checked(resolver, op_at(resolver, node->op)))
+            check_arguments(resolver, op_at(resolver, node->op), node);
+}
+
+static void check_output(const Resolver *resolver, const Expr *output)
+{
+    const Op *op = op_at(resolver, output->first->op);
+    if (!is_checked(resolver, op) || output->value.kind != VAL_INT || output->value.integer < op->most_outputs)
+        return;
+    diag_error(resolver->diags, output->span, "`%s` has no output %lld", op->name.data,
+               (long long)output->value.integer);
+    diag_help(resolver->diags, "it has at most %u, and they are counted from 0", op->most_outputs);
+}
+
 static void resolve_tree(const Resolver *resolver, Expr *expr)
 {
     expr_each (child, expr->first)
         resolve_tree(resolver, child);
+    if (expr->kind == EXPR_OUTPUT && expr->first->kind == EXPR_TERM)
+        check_output(resolver, expr);
+    if (expr->kind == EXPR_TERM)
+        check_bare(resolver, expr->first);
     if (expr->kind != EXPR_TERM && expr->kind != EXPR_OPERATOR)
         return;
     expr->op = intern(resolver, expr->name, expr->span);
     const Op *op = op_at(resolver, expr->op);
-    bool is_strict = resolver->module->is_strict;
-    if (op->flags & OP_DECLARED || (is_strict && op->flags & OP_IN_DIALECT)) {
+    if (is_checked(resolver, op)) {
         if (expr->kind == EXPR_TERM)
             check_arguments(resolver, op, expr);
-    } else if (is_strict && !is_allowed_domain(resolver->program, op_domain(expr->name))) {
+    } else if (resolver->module->is_strict && !is_allowed_domain(resolver->program, op_domain(expr->name))) {
         report_unknown(resolver, expr);
     }
 }
@@ -225,6 +251,8 @@ static void resolve_decls(const Resolver *resolver, const Decl *decls)
         resolve_list(resolver, decl->left);
         resolve_list(resolver, decl->clauses);
         resolve_list(resolver, decl->right);
+        check_bare(resolver, decl->kind == DECL_RULE ? decl->left : NULL);
+        check_bare(resolver, decl->kind == DECL_RULE ? decl->right : NULL);
         resolve_decls(resolver, decl->body);
         resolve_decls(resolver, decl->otherwise);
     }

@@ -19,7 +19,9 @@ static Reg compile_name(Compiler *compiler, const Expr *name)
         suggestion_offer(&suggestion, compiler->scope.items[i].name);
     program_suggest(compiler->program, compiler->module, NAMES_OPTION, &suggestion);
     diag_error(compiler->diags, name->span, "unbound variable `%.*s`", STR_ARG(name->name));
-    if (!diag_suggest(compiler->diags, &suggestion))
+    if (dtype_known_as(name->name))
+        diag_help(compiler->diags, "did you mean `%s`?", dtype_name(dtype_known_as(name->name)));
+    else if (!diag_suggest(compiler->diags, &suggestion))
         diag_help(compiler->diags,
                   "bind it in the pattern, or with `let`; an operator starts with an upper-case letter");
     return emit_registers(compiler, 1);

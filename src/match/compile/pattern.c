@@ -145,6 +145,12 @@ static void compile_key(Compiler *compiler, const Expr *term, const Expr *key, R
         if (other->kind == EXPR_KEY && str_equal(other->name, key->name))
             compile_error(compiler, expr_head(key), "this attribute is matched twice",
                           "use `name @ pattern` to do both at once");
+    DType meant = key->first->kind == EXPR_NAME ? dtype_known_as(key->first->name) : DTYPE_UNKNOWN;
+    if (meant) {
+        diag_error(compiler->diags, key->first->span, "`%.*s` is no dtype: it would be a variable, and match any value",
+                   STR_ARG(key->first->name));
+        diag_help(compiler->diags, "did you mean `%s`?", dtype_name(meant));
+    }
     bool optional = key->first->kind == EXPR_OPTIONAL;
     Reg value = emit_registers(compiler, 2);
     EMIT(compiler, I_KEY, value, node, emit_key(compiler, key->name), optional || is_none(key->first));

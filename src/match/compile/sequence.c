@@ -117,7 +117,7 @@ static void aim_search(Compiler *compiler, const Expr *root, uint32_t search, si
             best = shared;
     }
     if (!best) {
-        compile_error(compiler, root->span, "this root shares no value with the others",
+        compile_error(compiler, root->span, "this root shares no value with those before it",
                       "roots are found through a variable that stands for an input of each");
         return;
     }
