@@ -59,19 +59,11 @@ static void schedule(Sweeper *sweeper, NodeId node, Arrival arrival)
     }
 }
 
-static bool is_foreign(const Graph *graph, RegionId id)
-{
-    const Region *region = graph_region(graph, id);
-    while (region->kind == REGION_NESTED)
-        region = graph_region(graph, region->parent);
-    return region->foreign;
-}
-
 static void schedule_everything(Sweeper *sweeper)
 {
     Graph *graph = sweeper->graph;
     for (RegionId region = 0; region < graph->regions.count; region++)
-        if (!is_foreign(graph, region))
+        if (!graph_region(graph, graph_outermost(graph, region))->foreign)
             graph_each_node (node, graph, region)
                 schedule(sweeper, node, ARRIVES_AT_START);
     sweeper->is_full = true;

@@ -1,8 +1,8 @@
 #include "graph/dtype.h"
 
-#include "base/vec.h"
-
 #include <math.h>
+
+#include "base/heap.h"
 
 static const struct {
     const char *name;

@@ -248,6 +248,14 @@ static inline Region *graph_region_of(const Graph *graph, NodeId node)
     return graph_region(graph, graph->infos[node].region);
 }
 
+/* The main graph or the function that a region is, or lies in. */
+static inline RegionId graph_outermost(const Graph *graph, RegionId region)
+{
+    while (graph_region(graph, region)->kind == REGION_NESTED)
+        region = graph_region(graph, region)->parent;
+    return region;
+}
+
 /* Looks through captures. A constant's type is its tensor's, and has no `contents`. */
 const Type *graph_type(Graph *graph, NodeId value);
 /* All zero for a node that has none. */

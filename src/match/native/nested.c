@@ -2,13 +2,6 @@
  * Its weights then stand in the outermost graph, where `cse` merges those that branches have in common. */
 #include "match/native/native.h"
 
-static RegionId outermost(const Graph *graph, RegionId region)
-{
-    while (graph_region(graph, region)->kind == REGION_NESTED)
-        region = graph_region(graph, region)->parent;
-    return region;
-}
-
 static uint64_t hoist_constants(Graph *graph, RegionId region, RegionId top)
 {
     uint64_t count = 0;
@@ -50,8 +43,8 @@ uint64_t native_nested_graphs(Graph *graph)
     uint64_t count = 0;
     for (RegionId region = 0; region < graph->regions.count; region++)
         if (graph_region(graph, region)->kind == REGION_NESTED &&
-            !graph_region(graph, outermost(graph, region))->foreign)
-            count += hoist_constants(graph, region, outermost(graph, region));
+            !graph_region(graph, graph_outermost(graph, region))->foreign)
+            count += hoist_constants(graph, region, graph_outermost(graph, region));
     for (RegionId region = 0; region < graph->regions.count; region++) {
         const IdVec *captures = &graph_region(graph, region)->captures;
         for (size_t i = captures->count; i-- > 0;)

@@ -1,13 +1,6 @@
 /* The check that a rewrite inside a local function does not make it call itself. */
 #include "match/rewrite/plan.h"
 
-static RegionId outermost(const Graph *graph, RegionId region)
-{
-    while (graph_region(graph, region)->kind == REGION_NESTED)
-        region = graph_region(graph, region)->parent;
-    return region;
-}
-
 typedef struct CallSearch {
     const IntMap *functions;
     IntMap seen;
@@ -33,7 +26,7 @@ static void push_callees(Graph *graph, NodeId node, CallSearch *search)
 bool plan_avoids_recursion(Matcher *matcher, const Plan *plan)
 {
     Graph *graph = matcher->graph;
-    RegionId home = outermost(graph, graph->infos[plan->replacements[0].root].region);
+    RegionId home = graph_outermost(graph, graph->infos[plan->replacements[0].root].region);
     if (home == MAIN_REGION)
         return true;
     CallSearch search = {.functions = &matcher->functions};
