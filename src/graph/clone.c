@@ -198,9 +198,14 @@ void clone_nested(Graph *graph, NodeId draft)
     Cloner cloner = {.graph = graph, .scratch = {.heap = graph->heap}};
     const NodeExtra *extra = graph_extra(graph, draft);
     Attr *attrs = arena_copy(&graph->arena, extra->attrs, extra->attr_count, sizeof(Attr));
-    for (uint32_t i = 0; i < extra->attr_count; i++)
-        if (attrs[i].value.kind != VAL_REGION || !is_owned(graph, attrs[i].value.id, &draft))
-            attrs[i].value = copy_value(&cloner, attrs[i].value);
+    for (uint32_t i = 0; i < extra->attr_count; i++) {
+        Val given = attrs[i].value;
+        if (given.kind == VAL_REGION && is_owned(graph, given.id, &draft))
+            continue;
+        attrs[i].value = copy_value(&cloner, given);
+        if (given.kind == VAL_REGION)
+            graph_region(graph, attrs[i].value.id)->original = given.id;
+    }
     graph_set_attrs(graph, draft, attrs, extra->attr_count);
     finish(&cloner);
 }

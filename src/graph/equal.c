@@ -13,12 +13,21 @@ uint32_t equal_arity(const Graph *graph, NodeId node)
     return arity;
 }
 
+/* A nested graph of a draft is still equal to the one that it was copied from. */
+static Val uncopied(const Graph *graph, NodeId owner, Val value)
+{
+    bool is_copy =
+        value.kind == VAL_REGION && !graph_has(graph, owner, NODE_ATTACHED) && graph_region(graph, value.id)->original;
+    return is_copy ? val_id(VAL_REGION, graph_region(graph, value.id)->original) : value;
+}
+
 static bool attrs_hold_for(Graph *graph, Arena *scratch, NodeId node, NodeId other)
 {
     const NodeExtra *extra = graph_extra(graph, node);
     for (uint32_t i = 0; i < extra->attr_count; i++) {
         const Attr *attr = &extra->attrs[i], *twin = graph_attr(graph, other, attr->name);
-        if (!(twin ? val_same(attr->value, twin->value) : operand_at_default(graph, scratch, node, attr)))
+        if (!(twin ? val_same(uncopied(graph, node, attr->value), uncopied(graph, other, twin->value))
+                   : operand_at_default(graph, scratch, node, attr)))
             return false;
     }
     return true;

@@ -94,6 +94,7 @@ typedef struct Region {
     Str name;
     RegionId parent;        /* of a nested graph */
     NodeId owner;           /* the node whose attribute it is */
+    RegionId original;      /* what a rule's result copied it from; stale once the owner is attached */
     OpId function;          /* the operator that a function defines */
     const Attr *parameters; /* of a function, each with its default or `none` */
     uint32_t parameter_count;
