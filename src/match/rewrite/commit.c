@@ -18,8 +18,9 @@ static NodeId place(Matcher *matcher, NodeId node, NodeId after, NodeId root, Ch
     matcher->budget->work += (uint64_t)WORK_PER_OPERAND * graph_arity(graph, node);
     graph->infos[node].rule = vm_attempt(matcher)->rule->def.index + 1;
     graph->infos[node].origin = graph->infos[graph_producer(graph, root)].origin;
-    if (graph_is_effect(graph, node))
-        graph_pin(graph, node);
+    for (NodeId holder = graph_is_effect(graph, node) ? node : NO_NODE; holder;
+         holder = graph_region_of(graph, holder)->owner)
+        graph_pin(graph, holder);
     vec_push(matcher->heap, &change->built, node);
     return node;
 }

@@ -120,6 +120,17 @@ static bool is_merged(Matcher *matcher, const Plan *plan, NodeId node, size_t st
     return lost > built && built + kept > 0;
 }
 
+/* Whether the node is another root than `own`, and has an impure node of its own to take its place. */
+static bool has_successor(Graph *graph, const Plan *plan, NodeId node, NodeId own)
+{
+    for (const Placement *placed = plan->placements; placed < plan->placements + plan->placement_count; placed++)
+        if (node != own && graph_producer(graph, plan->replacements[placed->replacement].root) == node &&
+            !graph_has(graph, placed->node, NODE_ATTACHED) && !graph_is_pure(graph, placed->node) &&
+            graph_is_effect(graph, placed->node) == graph_is_effect(graph, node))
+            return true;
+    return false;
+}
+
 /* A new impure node may stand for any impure one that the pattern matched and that the results no longer read. */
 static const char *check_new(Matcher *matcher, const Plan *plan, NodeId fresh, NodeId root, size_t start)
 {
@@ -130,7 +141,8 @@ static const char *check_new(Matcher *matcher, const Plan *plan, NodeId fresh, N
         bool kept = is_kept(graph, plan, matched);
         if (kept ? are_twins(matcher, matched, fresh) : !dies(graph, plan, matched))
             return "an impure node would be duplicated";
-        if (!kept && !(can_pass(graph, fresh, matched, root) && can_pass(graph, fresh, root, matched)))
+        if (!kept && !(can_pass(graph, fresh, matched, root) && can_pass(graph, fresh, root, matched)) &&
+            !has_successor(graph, plan, matched, root))
             return "an impure node would move past an effect";
         originals += !kept && graph_op(graph, matched) == graph_op(graph, fresh);
     }
