@@ -10,7 +10,7 @@ from .builder import TOLERANCE, Builder, Case, Value
 from .judge import judge
 
 
-SYMBOLS = dict(zip("NMKL", sizes.DYNAMIC, strict=True))
+SYMBOLS = dict(zip("NMKL", sizes.DYNAMIC, strict=True))  # an axis without a name is fed as N
 
 # Each with its opset.
 MODELS = {
@@ -29,13 +29,54 @@ MODELS = {
             y = Resize(x, , , sizes)
         }""",
     ),
+    "so does one that was an initializer": (
+        21,
+        """g(float[N, 1, 2] x, int64[1] given) => (int64[?] one, float[?, ?, ?] y) <int64[1] unit = {1}> {
+            one = Shape<start=1, end=2>(x)
+            kept = Max(unit, given)
+            sizes = Concat<axis=0>(unit, unit, kept)
+            y = Resize(x, , , sizes)
+        }""",
+    ),
+    "three names for one value": (
+        13,
+        """g(float[2] x) => (float[2] a, float[2] b) <int64[1] two = {2}> {
+            a = Identity(x)
+            t = Identity(x)
+            b = Reshape(t, two)
+        }""",
+    ),
+    "two constant outputs, of which one is read": (
+        19,
+        """g(int64[3] x) => (int64[?] a, int64[?] y, int64[?] b) {
+            a = Shape(x)
+            y = Add(x, a)
+            b = Transpose(a)
+        }""",
+    ),
+    "a Slice of a whole part with an anonymous axis": (
+        13,
+        """g(float[2, N] a, float[1, ?] b) => (float[1, N] y) <int64[1] from = {2}, int64[1] to = {3}> {
+            c = Concat<axis=0>(a, b)
+            y = Slice(c, from, to)
+        }""",
+    ),
+    "allowzero beside -1": (
+        14,
+        """g(float[N, M, 2, L] z) => (float[?, ?, ?] y) <int64[1] rest = {-1}, int64[2] at = {0, 1}> {
+            all = Shape(z)
+            first = Gather(all, at)
+            target = Concat<axis=0>(first, rest)
+            y = Reshape<allowzero=1>(z, target)
+        }""",
+    ),
 }
 
 
 def value_of(info):
     tensor = info.type.tensor_type
     dtype = np.dtype(helper.tensor_dtype_to_np_dtype(tensor.elem_type))
-    shape = [SYMBOLS.get(dim.dim_param, dim.dim_value) for dim in tensor.shape.dim]
+    shape = [dim.dim_value or SYMBOLS[dim.dim_param or "N"] for dim in tensor.shape.dim]
     return Value(info.name, dtype, shape, TOLERANCE.get(dtype, 0))
 
 

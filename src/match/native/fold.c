@@ -6,9 +6,12 @@ static Val from_contents(Matcher *matcher, NodeId node)
 {
     Graph *graph = matcher->graph;
     const Type *type = graph_type(graph, node);
-    if (!type || !type->contents || graph_has(graph, node, NODE_SEVERAL))
+    if (!type || graph_has(graph, node, NODE_SEVERAL))
         return UNKNOWN;
     int64_t count = type_count(type);
+    /* Whether an empty value has contents depends on the order of inference, so its type decides. */
+    if (count ? !type->contents : type->rank != 1 || !dtype_is_integer(type->dtype))
+        return UNKNOWN;
     for (int64_t i = 0; i < count; i++)
         if (!dim_is_number(type->contents[i]))
             return UNKNOWN;

@@ -66,6 +66,9 @@ static bool is_same(Matcher *matcher, NodeId root, NodeId result)
 /* Whether the writer would have to put back what the rewrite takes away, to give an output its name. */
 static bool is_only_a_name(Graph *graph, NodeId root, NodeId result)
 {
+    if (graph->dialect && graph_op(graph, root) == OP_CONST && graph_has(graph, result, NODE_ATTACHED) &&
+        graph_output_uses(graph, root) && graph_output_uses(graph, result))
+        return true;
     bool is_cheap =
         graph_op_of(graph, root)->flags & OP_IDENTITY || (graph->dialect && graph_op(graph, root) == OP_CONST);
     if (!is_cheap || !graph_has(graph, result, NODE_ATTACHED) ||

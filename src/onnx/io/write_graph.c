@@ -13,13 +13,21 @@ bool emit_is_at_home(const Emitter *emitter, const Frame *frame, NodeId value, S
 
 /* ONNX's inference gives an initializer that is an output the declared shape, however vague, and may then reject a
  * node that reads sizes from it. */
-static bool is_output_and_sizes(Graph *graph, NodeId value)
+static bool is_new_output_of_sizes(const Emitter *emitter, const Frame *frame, NodeId value)
 {
+    Graph *graph = emitter->graph;
     const Tensor *tensor = graph_constant(graph, value);
     if (!tensor || tensor->dtype != DTYPE_I64 || tensor->rank != 1)
         return false;
     graph_track(graph);
-    uint32_t as_output = graph_output_uses(graph, value);
+    uint32_t as_output = 0;
+    graph_each_use (use, graph, value) {
+        if (graph_user(graph, use) != frame->region->result)
+            continue;
+        if (emit_is_at_home(emitter, frame, value, frame->region->outputs[graph_use_index(graph, use)].name))
+            return false;
+        as_output++;
+    }
     return as_output && as_output < graph_use_count(graph, value);
 }
 
@@ -31,11 +39,11 @@ bool emit_is_initializer(const Emitter *emitter, const Frame *frame, NodeId valu
     const NodeSource *source = graph_extra(emitter->graph, value)->source;
     if (source ? source->constant != NULL : op == OP_OPAQUE)
         return false;
-    if (emit_is_at_home(emitter, frame, value, graph_name(emitter->graph, value)))
-        return true;
+    if (is_new_output_of_sizes(emitter, frame, value))
+        return false;
     /* A nested graph cannot be given more inputs. */
-    return !is_output_and_sizes(emitter->graph, value) &&
-           (!frame->parent || !source_lists_initializers(emitter->ir_version));
+    return !frame->parent || !source_lists_initializers(emitter->ir_version) ||
+           emit_is_at_home(emitter, frame, value, graph_name(emitter->graph, value));
 }
 
 /* Initializers */

@@ -167,8 +167,10 @@ static void emit_identity(Emitter *emitter, const Frame *frame, uint32_t field, 
         emit_fail(emitter, "the output `%.*s` needs an Identity, which opset %lld does not have for its type",
                   STR_ARG(name), (long long)emitter->opset);
     emit_note_op(emitter, frame, emitter->identity, true);
+    /* A chain of them would give a second run something to do. */
+    bool is_chained = graph_op(emitter->graph, value) == emitter->identity && graph_arity(emitter->graph, value) == 1;
     OpenMessage message = encoder_open(&emitter->out, field);
-    emit_input(emitter, value);
+    emit_input(emitter, is_chained ? graph_operand(emitter->graph, value, 0) : value);
     encoder_bytes(&emitter->out, CALL_OUTPUT, name);
     encoder_bytes(&emitter->out, CALL_OP_TYPE, str_of("Identity"));
     encoder_close(&emitter->out, message);
