@@ -1,4 +1,7 @@
-"""Judges regraft on a range of seeds. From tests/: python -m random_models ../build/test/regraft 0 20000"""
+"""Judges regraft on a range of seeds. From tests/: python -m random_models ../build/test/regraft 0 20000
+
+Further flags go to `regraft run`. With `--set fast_math=true`, all inputs are finite.
+"""
 
 import argparse
 import re
@@ -19,13 +22,17 @@ def judged(command, cases):
         return judge(command, cases, Path(folder))
 
 
+def case(command, seed, skipped=()):
+    return generate(seed, skipped, finite="fast_math=true" in command)
+
+
 def explain(command, seed, folder):
     """Shrinks a failing model, keeps it in `folder`, and prints it with the rules that the fault needs."""
     skipped = set()
     for step in reversed(range(STEPS)):
-        if judged(command, {"model": generate(seed, skipped | {step})}).faults:
+        if judged(command, {"model": case(command, seed, skipped | {step})}).faults:
             skipped.add(step)
-    cases = {"model": generate(seed, skipped)}
+    cases = {"model": case(command, seed, skipped)}
     verdict = judge(command, cases, folder)
     needed = [rule for rule in verdict.fired if not judged([*command, "--disable", rule], cases).faults]
     print(f"  shrunk: {verdict.faults['model']}\n  needs: {' '.join(needed)}\n  kept in {folder}", flush=True)
@@ -47,11 +54,11 @@ def main():
     parser.add_argument("count", type=int, nargs="?", default=1)
     parser.add_argument("-r", "--rules", default="onnx")
     parser.add_argument("--explain", action="store_true", help="shrink and print each model that fails")
-    args = parser.parse_args()
-    command, end = [args.regraft, "run", "-r", args.rules], args.first + args.count
+    args, flags = parser.parse_known_args()
+    command, end = [args.regraft, "run", "-r", args.rules, *flags], args.first + args.count
     fired, totals = Counter(), Counter()
     for start in range(args.first, end, BATCH):
-        verdict = judged(command, {str(seed): generate(seed) for seed in range(start, min(start + BATCH, end))})
+        verdict = judged(command, {str(seed): case(command, seed) for seed in range(start, min(start + BATCH, end))})
         fired += verdict.fired
         totals.update(faults=len(verdict.faults), invalid=len(verdict.invalid), feeds=verdict.feeds)
         for seed, reason in verdict.invalid.items():

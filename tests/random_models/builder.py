@@ -135,7 +135,7 @@ class Builder:
         value = Value(self.name(), dtype, list(shape))
         self.inputs.append(self.declare(value, shape))
         for i, feed in enumerate(self.feeds):
-            feed[value.name] = np.asarray(arrays[i]) if arrays else self.draw(dtype, sizes.in_feed(shape, i))
+            feed[value.name] = np.asarray(arrays[i], dtype) if arrays else self.draw(dtype, sizes.in_feed(shape, i))
         return value
 
     def constant(self, data, dtype=I64):

@@ -4,7 +4,7 @@ import numpy as np
 from onnx import helper
 
 from . import elementwise, layout, shapes, sizes
-from .builder import BOOL, I64, Value, need
+from .builder import BOOL, I64, Value, code, need
 
 
 def alike(b, x):
@@ -55,13 +55,17 @@ def loop(b, x):
     def body():
         y = alike(b, b.pick(state, state, x))
         y = b.apply("Add", y, alike(b, x)) if b.chance(0.5) else y
-        return [going, b.apply("Tanh", y) if y.is_float else y]
+        more = going if b.chance(0.7) else b.apply("Less", turn, 9, dtype=BOOL)
+        return [more, b.apply("Tanh", y) if y.is_float else y] + [alike(b, state)] * scans
 
     need(x.dtype.itemsize >= 4)
-    graph, (_, carried) = b.nested(body, [turn, going, state])
-    inputs = [b.constant(b.between(0, 3)), b.constant(b.chance(0.9), BOOL), x]
-    results = results_like(b, [carried], [x])
-    b.emit("Loop", inputs, results, body=graph)
+    turns, starts = b.between(0, 3), b.chance(0.9)
+    scans = turns > 0 and starts and x.rank < 5 and b.chance(0.3)
+    graph, (_, *carried) = b.nested(body, [turn, going, state])
+    results = results_like(b, carried, carried[:1] * len(carried), [x] * len(carried))
+    for scanned in results[1:]:
+        scanned.shape = [turns, *x.shape]
+    b.emit("Loop", [b.constant(turns), b.constant(starts, BOOL), x], results, body=graph)
     return results[0]
 
 
@@ -71,6 +75,10 @@ def sequence(b, x):
     if b.chance(0.5):
         items = [alike(b, x) for _ in range(b.between(1, 3))]
         b.emit("SequenceConstruct", items, [whole])
+        if len(items) > 1 and b.chance(0.3):
+            before, whole, at = whole, Value(b.name(), x.dtype, []), b.pick(None, 0, -2)
+            del items[-1 if at is None else at]
+            b.emit("SequenceErase", [before, None if at is None else b.constant(at)], [whole])
         if b.chance(0.4):
             before, whole, at = whole, Value(b.name(), x.dtype, []), b.pick(None, 0, -1)
             items.insert(len(items) if at is None else at, x)
@@ -85,6 +93,8 @@ def sequence(b, x):
         parts = [layout.replaced(x.shape, axis, *([n] if keep or split else [])) for n in lengths]
         attributes = {"axis": b.spell(axis, x.rank)} | ({} if split else {"keepdims": keep})
         b.emit("SplitToSequence", [x, split and b.constant(split)], [whole], **attributes)
+    if b.chance(0.1):
+        return shapes.exact(b.move("SequenceLength", [whole], [], I64))
     if parts[0] and parts.count(parts[0]) == len(parts) and b.chance(0.4):
         axis, stack = b.among(range(len(parts[0]))), b.pick(0, 1)
         size = parts[0][axis]
@@ -94,6 +104,25 @@ def sequence(b, x):
         b.move("SequenceAt", [whole, b.constant(b.spell(i, len(parts)))], parts[i]) for i in b.some(range(len(parts)))
     ]
     return taken[0]
+
+
+def appended(b, x):
+    need(b.opset >= 11 and x.rank)
+    whole, items = Value(b.name(), x.dtype, []), [alike(b, x) for _ in range(b.between(1, 3))]
+    b.emit("SequenceEmpty", [], [whole], dtype=code(x.dtype))
+    for item in items:
+        before, whole = whole, Value(b.name(), x.dtype, [], max(whole.tolerance, item.tolerance))
+        b.emit("SequenceInsert", [before, item], [whole])
+    return b.move("ConcatFromSequence", [whole], [x.shape[0] * len(items), *x.shape[1:]], axis=0)
+
+
+def optional(b, x):
+    need(b.opset >= 15)
+    wrapped = Value(b.name(), x.dtype, [], x.tolerance)
+    b.emit("Optional", [x], [wrapped])
+    if b.chance(0.5):
+        return shapes.exact(b.move("OptionalHasElement", [wrapped], [], BOOL))
+    return b.move("OptionalGetElement", [wrapped], x.shape)
 
 
 def function(b, x):
@@ -157,5 +186,5 @@ def on_constants(b, x):
     return y
 
 
-CONTROL = [branch, branch, loop, sequence, sequence, function, twice, on_constants]
+CONTROL = [branch, branch, loop, sequence, sequence, appended, optional, function, twice, on_constants]
 SANDWICHES = [between_transposes, between_transposes, between_reshapes, on_each_piece, layout.transpose]

@@ -87,6 +87,7 @@ def power(b, x):
 def clipped(b, x, low, high):
     bounds = {"min": low, "max": high}
     if b.opset < 11:
+        need(low is None or high is None or low <= high)
         return b.compute("Clip", [x], x.shape, **{key: float(n) for key, n in bounds.items() if n is not None})
     return b.compute("Clip", [x, *(None if n is None else b.constant(n, x.dtype) for n in bounds.values())], x.shape)
 

@@ -2,7 +2,7 @@
 
 import random
 
-from . import control, elementwise, layout, linear, shapes, sizes, spelt_out
+from . import control, elementwise, layout, linear, networks, shapes, sizes, spelt_out
 from .builder import BOOL, F16, F32, F64, I32, I64, U8, Builder, Unfit
 
 STEPS = 6
@@ -21,6 +21,8 @@ FAMILIES = [
     (spelt_out.NORMS, [2, 3, 4]),
     (control.CONTROL, [1, 2, 3]),
     (control.SANDWICHES, [2, 3, 4]),
+    (networks.TRANSFORMERS, [3, 3, 4]),
+    (networks.BLOCKS, [2, 2, 4]),
 ]
 
 
@@ -48,9 +50,10 @@ def attempt(b, idiom, x):
         return None
 
 
-def generate(seed, skipped=()):
+def generate(seed, skipped=(), finite=False):
     """Each step has its own random numbers, so that a model can be shrunk by skipping steps."""
-    b = Builder(seed, random.Random(f"{seed} opset").randint(9, 23))
+    b = Builder(seed, random.Random(f"{seed} opset").randint(9, 24))
+    b.takes_nan = not finite
     families = [b.among(FAMILIES) for _ in range(b.between(1, 3))]
     last = first = first_input(b, b.among(families[0][1]))
     for step in range(b.between(2, STEPS)):

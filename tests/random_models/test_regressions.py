@@ -9,7 +9,6 @@ from . import sizes
 from .builder import TOLERANCE, Builder, Case, Value
 from .judge import judge
 
-
 SYMBOLS = dict(zip("NMKL", sizes.DYNAMIC, strict=True))  # an axis without a name is fed as N
 
 # Each with its opset.
