@@ -95,6 +95,7 @@ def batched_product(b, x):
 
 def recurrent(b, x):
     need(x.rank == 3 and x.dtype == F32 and sizes.is_static(x.shape[2]) and 0 not in x.shape)
+    need(0 not in sizes.lengths(x.shape[0]))  # after no step, ONNX Runtime leaves the last state unwritten
     b.takes_nan = False
     (op, gates), width = b.pick(("RNN", 1), ("GRU", 3), ("LSTM", 4)), b.between(1, 3)
     weights = [linear.kernel(b, x, [1, gates * width, inner], 4) for inner in (x.shape[2], width)]
