@@ -199,3 +199,13 @@ def test_no_local_function_comes_to_call_itself(regraft, tmp_path):
     """
     done = run(regraft, tmp_path, "rule a: Abs(x) => my::Outer(x)", graphs)
     assert ["Abs" in graph for graph in done.stdout.split("graph ")[1:]] == [False, True, True, False]
+
+
+def test_only_runs_what_no_pipeline_has(regraft, tmp_path):
+    text = "pass p { rule a: F(x) => x\n rule b: H(x) => x }\npass q { rule c: G(x) => x }\npipeline default { p }"
+    assert run(regraft, tmp_path, text, "H(G(F(x)))", "--only", "a", "--only", "q").stdout == "H(x)\n"
+
+
+def test_an_axis_that_the_value_lacks_is_refused(regraft, tmp_path):
+    text = "use onnx\nrule a: Relu(x) => Softmax(x, axis=5)"
+    assert run(regraft, tmp_path, text, "Relu(x: f32[2, 3])").stdout.startswith("Relu(")

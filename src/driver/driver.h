@@ -13,8 +13,8 @@ typedef struct Driver {
     Diags *diags;
     Matcher *matcher;
     Budget budget;
-    bool is_detailed; /* some observer is */
-    bool ran_any;
+    bool is_detailed;      /* some observer is */
+    bool *reached;         /* for each of the program's `defs`: a pass that has run, or that is part of one */
     uint64_t *probe_steps; /* stands in for the budget's `last_step` while losers are tried */
     RunEnd end;
     uint64_t changes;     /* to the graph, so far */

@@ -169,6 +169,29 @@ static bool is_blocked(Driver *driver, const Pass *pass)
     return disabled;
 }
 
+static void note_reached(const PassRun *run)
+{
+    bool *reached = run->driver->reached;
+    reached[run->pass->def.id] = true;
+    vec_each (member, &run->pass->members) {
+        reached[member->rule->def.id] = true;
+        for (const Via *via = member->via; via; via = via->next)
+            reached[via->pass->def.id] = true;
+    }
+}
+
+/* Whether `--only` names the pass, or one of its own rules, and nothing has run that yet. */
+static bool is_owed(const Driver *driver, const Pass *pass)
+{
+    const bool *chosen = driver->settings->chosen;
+    vec_each (member, &pass->members)
+        if (!member->via && chosen[member->rule->def.id] && !driver->reached[member->rule->def.id])
+            return true;
+    bool is_wrapper =
+        !pass->def.decl && pass->members.count == 1 && driver->reached[pass->members.items[0].rule->def.id];
+    return chosen[pass->def.id] && !driver->reached[pass->def.id] && !is_wrapper;
+}
+
 static void run_pass(Driver *driver, const Pass *pass, bool is_required)
 {
     const Settings *settings = driver->settings;
@@ -189,7 +212,7 @@ static void run_pass(Driver *driver, const Pass *pass, bool is_required)
         if (driver->end == RUN_DONE)
             rewrite(&run);
         *settled_at = is_partial ? 0 : driver->changes + 1;
-        driver->ran_any = true;
+        note_reached(&run);
     }
     heap_free(driver->graph->heap, enabled);
 }
@@ -233,7 +256,7 @@ static void run_roots(Driver *driver)
         run_steps(driver, settings->steps ? NULL : (*root)->steps);
     /* What `--only` names is run even if no pipeline has it. */
     vec_each (pass, &driver->program->passes)
-        if (settings->has_chosen && !driver->ran_any && !settings->steps)
+        if (settings->has_chosen && !settings->steps && driver->end == RUN_DONE && is_owed(driver, *pass))
             run_pass(driver, *pass, false);
 }
 
@@ -255,6 +278,7 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
         driver.is_detailed |= observer->detailed;
     driver.settled_at = heap_new(graph->heap, uint64_t, driver.program->passes.count);
     driver.idle_at = heap_new(graph->heap, uint64_t, driver.program->rules.count);
+    driver.reached = heap_new(graph->heap, bool, driver.program->defs.count);
     driver.probe_steps = heap_new(graph->heap, uint64_t, driver.program->rules.count);
     driver.matcher = matcher_new(request->compiled, graph, settings->options, &driver.budget, diags);
     if (driver.is_detailed)
@@ -265,6 +289,7 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
         driver.end = RUN_FAILED;
     matcher_free(driver.matcher);
     heap_free(graph->heap, driver.settled_at);
+    heap_free(graph->heap, driver.reached);
     heap_free(graph->heap, driver.idle_at);
     heap_free(graph->heap, driver.probe_steps);
     heap_free(graph->heap, driver.budget.last_step);

@@ -518,6 +518,7 @@ void term_compile(TermProgram *program, const Tree *tree)
 {
     Emitter emitter = {program, tree, .reg_of = heap_new(program->heap, Reg, tree->positions.count)};
     const TreeNode *root = tree->nodes.items;
+    take_register(&emitter); /* a result needs one */
     EMIT(&emitter, 0, T_HALT);
     for (size_t i = 0; i < program->pass->members.count; i++)
         if (program->enabled[i])

@@ -175,9 +175,9 @@ static const Operator operators[] = {
     {"MaxRoiPool", "0", shape_max_roi_pool, NULL, 0, 0, FOLLOW_NONE},
 
     /* Normalisations and losses */
-    {"Softmax", "0", shape_same, eval_softmax, 1, FN_SOFTMAX, FOLLOW_NONE},
-    {"LogSoftmax", "0", shape_same, eval_softmax, 1, FN_LOG_SOFTMAX, FOLLOW_NONE},
-    {"Hardmax", "0", shape_same, eval_softmax, 1, FN_HARDMAX, FOLLOW_NONE},
+    {"Softmax", "0", shape_softmax, eval_softmax, 1, FN_SOFTMAX, FOLLOW_NONE},
+    {"LogSoftmax", "0", shape_softmax, eval_softmax, 1, FN_LOG_SOFTMAX, FOLLOW_NONE},
+    {"Hardmax", "0", shape_softmax, eval_softmax, 1, FN_HARDMAX, FOLLOW_NONE},
     {"BatchNormalization", "03", shape_batch_norm, eval_batch_norm, 5, 0, FOLLOW_NONE},
     {"InstanceNormalization", "0", shape_same, eval_group_norm, 3, 0, FOLLOW_NONE},
     {"GroupNormalization", "0", shape_same, eval_group_norm, 3, 0, FOLLOW_NONE},

@@ -7,6 +7,15 @@ bool shape_same(Site *site)
     return true;
 }
 
+/* Before opset 13 the axis splits the dimensions in two, so it may also stand after the last. */
+bool shape_softmax(Site *site)
+{
+    int32_t rank = site->in[0]->rank;
+    int64_t axis = site_int(site, "axis", -1);
+    site_require(site, rank <= 0 || (axis >= -rank && axis < rank + (site->version < 13)));
+    return shape_same(site);
+}
+
 bool shape_dropout(Site *site)
 {
     site_shape_like(site, 1, site->in[0]);

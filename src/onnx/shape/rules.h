@@ -11,8 +11,8 @@
 typedef bool ShapeRule(Site *site);
 
 /* elementwise.c */
-ShapeRule shape_same, shape_alike, shape_broadcast, shape_pow, shape_where, shape_cast, shape_cast_like, shape_dropout,
-    shape_like_with_dtype, shape_quantize, shape_dequantize, shape_dynamic_quantize, shape_string_split;
+ShapeRule shape_same, shape_softmax, shape_alike, shape_broadcast, shape_pow, shape_where, shape_cast, shape_cast_like,
+    shape_dropout, shape_like_with_dtype, shape_quantize, shape_dequantize, shape_dynamic_quantize, shape_string_split;
 /* create.c */
 ShapeRule shape_constant, shape_constant_of_shape, shape_range, shape_shape, shape_size, shape_random,
     shape_multinomial, shape_one_hot, shape_scalar, shape_unknown, shape_image, shape_dequantize_packed;
