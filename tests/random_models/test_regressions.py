@@ -37,6 +37,16 @@ MODELS = {
             y = Resize(x, , , sizes)
         }""",
     ),
+    "a value of unknown rank becomes a declared output": (
+        13,
+        """g(float[1] x, int64[L] given) => (float[1] y) <int64[1] one = {1}> {
+            zero = Sub(given, given)
+            some = Add(zero, one)
+            target = Unique(some)
+            t = Reshape(x, target)
+            y = Transpose<perm=[0]>(t)
+        }""",
+    ),
     "three names for one value": (
         13,
         """g(float[2] x) => (float[2] a, float[2] b) <int64[1] two = {2}> {

@@ -25,6 +25,24 @@ static NodeId place(Matcher *matcher, NodeId node, NodeId after, NodeId root, Ch
     return node;
 }
 
+/* A node that becomes an output is written with that output's type, so it takes it now, and not in a second run. */
+static void learn_output_type(Matcher *matcher, NodeId root, NodeId result, Change *change)
+{
+    Graph *graph = matcher->graph;
+    if (graph_op(graph, graph_producer(graph, result)) < OP_FIRST || !graph_output_uses(graph, root))
+        return;
+    const Type *known = graph_type(graph, result);
+    const Type *merged = type_merge(&graph->arena, graph->dims, known, graph_type(graph, root));
+    if (merged == known)
+        return;
+    graph_set_type(graph, result, merged);
+    vec_push(matcher->heap, &change->rewired, graph_producer(graph, result));
+    graph_each_use (use, graph, result) {
+        vec_push(matcher->heap, &change->rewired, graph_user(graph, use));
+        vec_push(matcher->heap, &change->retyped, graph_user(graph, use));
+    }
+}
+
 static void replace(Matcher *matcher, Replacement replacement, bool is_fresh, Change *change)
 {
     Graph *graph = matcher->graph;
@@ -32,6 +50,8 @@ static void replace(Matcher *matcher, Replacement replacement, bool is_fresh, Ch
     const Type *before = graph_type(graph, root);
     if (is_fresh && before)
         graph_set_type(graph, result, type_merge(&graph->arena, graph->dims, before, graph_type(graph, result)));
+    else if (before && graph->dialect)
+        learn_output_type(matcher, root, result, change);
     bool is_retyped =
         graph->dialect &&
         (graph_constant(graph, result) ? !graph_constant(graph, root) : !type_equal(before, graph_type(graph, result)));
