@@ -110,7 +110,7 @@ bool term_graph_is_plain(const Graph *graph);
 /* False if the result can never be the matched term over again. */
 bool term_may_equal(const Expr *pattern, const Expr *result);
 
-/* compile.c */
+/* compile_tree.c and compile_rules.c */
 void term_compile(TermProgram *program, const Tree *tree);
 /* A leaf for a constant. */
 Symbol term_constant_symbol(const TermProgram *program, const Tensor *tensor);

@@ -12,7 +12,7 @@ bool shape_softmax(Site *site)
 {
     int32_t rank = site->in[0]->rank;
     int64_t axis = site_int(site, "axis", -1);
-    site_require(site, rank <= 0 || (axis >= -rank && axis < rank + (site->version < 13)));
+    site_need(site, rank <= 0 || (axis >= -rank && axis < rank + (site->version < 13)));
     return shape_same(site);
 }
 
