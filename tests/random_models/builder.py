@@ -170,6 +170,7 @@ class Builder:
     def several(self, op, inputs, shapes, dtype=None, rounds=False, **attributes):
         """The outputs of a new node. `rounds` says that it computes floats, and does not only move them."""
         need(all(sizes.largest_count(shape) <= 4000 and len(shape) <= 6 for shape in shapes))
+        need(all(min(sizes.lengths(size)) >= 0 for shape in shapes for size in shape))
         dtype = inputs[0].dtype if dtype is None else dtype
         tolerance = max([value.tolerance for value in inputs if value] + [TOLERANCE.get(dtype, 0) * rounds])
         outputs = [Value(self.name(), dtype, list(shape), tolerance) for shape in shapes]

@@ -1,5 +1,6 @@
 /* The types that a file declares. Those of the main graph's inputs are the ground that inference stands on. The
  * others are often stale, so they are checked, and only fill in what inference cannot know. */
+#include "graph/equal.h"
 #include "onnx/infer/internal.h"
 
 static bool is_input_symbol(const Declarations *declarations, Dim dim)
@@ -135,8 +136,9 @@ static const Type *usable_part(Inference *inference, NodeId value, const Type *d
 {
     NodeId node = graph_producer(inference->graph, value);
     Meaning meaning = infer_meaning(inference, graph_op(inference->graph, node));
+    bool is_bare = equal_arity(inference->graph, node) == 1 && !graph_has(inference->graph, node, NODE_ATTRS);
     if (!shapes_count(inference->declarations, is_output) || graph_op(inference->graph, node) == OP_INPUT ||
-        (meaning.standard && (!meaning.standard->rule || meaning.standard->rule == shape_squeeze)))
+        (meaning.standard && (!meaning.standard->rule || (meaning.standard->rule == shape_squeeze && is_bare))))
         return type_forget(&inference->scratch, inference->graph->dims, declared, FORGET_SHAPE);
     if (meaning.standard || meaning.function)
         return trusted_part(inference, declared, TRUST_RANK);
