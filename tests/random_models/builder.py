@@ -49,7 +49,7 @@ class Case:
     """A model, the inputs to run it on, and its outputs."""
 
     model: onnx.ModelProto
-    feeds: list
+    feeds: dict  # by number
     outputs: list
 
 
@@ -71,6 +71,7 @@ class Builder:
         self.functions = []
         self.names = 0
         self.takes_nan = True  # cleared by operators whose result for NaN or infinity is not specified
+        self.takes_empty = True
         self.reseed(seed)
 
     def reseed(self, seed):
@@ -226,4 +227,5 @@ class Builder:
         if self.takes_nan:
             self.spoil(self.feeds[-1])
         model = helper.make_model(graph, opset_imports=opsets, ir_version=version, functions=self.functions)
-        return Case(model, self.feeds, outputs)
+        feeds = {i: feed for i, feed in enumerate(self.feeds) if self.takes_empty or i != sizes.EMPTY_FEED}
+        return Case(model, feeds, outputs)

@@ -2,7 +2,7 @@
 
 import random
 
-from . import control, elementwise, layout, linear, networks, shapes, sizes, spelt_out
+from . import control, elementwise, layout, linear, networks, pairs, shapes, sizes, spelt_out
 from .builder import BOOL, F16, F32, F64, I32, I64, U8, Builder, Unfit
 
 STEPS = 6
@@ -23,6 +23,7 @@ FAMILIES = [
     (control.SANDWICHES, [2, 3, 4]),
     (networks.TRANSFORMERS, [3, 3, 4]),
     (networks.BLOCKS, [2, 2, 4]),
+    (pairs.PAIRS, [1, 2, 3, 4]),
 ]
 
 

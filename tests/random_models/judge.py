@@ -98,7 +98,7 @@ def expectations(case, data, numbers):
 
 
 def run_original(sandbox, case, data):
-    numbers = range(len(case.feeds))
+    numbers = list(case.feeds)
     try:
         return sandbox.call(expectations, case, data, numbers)
     except Crash:

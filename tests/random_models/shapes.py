@@ -57,8 +57,11 @@ def vector(b, x, shape, free=None):
 
 def reshaped(b, x, shape):
     need(0 not in shape)
-    target = vector(b, x, shape, b.among(range(len(shape))) if b.chance(0.4) else None)
-    return b.move("Reshape", [x, target], shape, **(b.maybe(allowzero=1) if b.opset >= 14 else {}))
+    free = b.among(range(len(shape))) if b.chance(0.4) else None
+    attributes = b.maybe(allowzero=1) if b.opset >= 14 else {}
+    if attributes and free is not None and any(0 in sizes.lengths(n) for n in layout.replaced(shape, free)):
+        b.takes_empty = False  # ONNX forbids 0 beside -1 here, and ONNX Runtime makes a size up
+    return b.move("Reshape", [x, vector(b, x, shape, free)], shape, **attributes)
 
 
 def reshape(b, x):

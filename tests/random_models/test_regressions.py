@@ -99,6 +99,6 @@ def test_results_stay(regraft, tmp_path, name):
     outputs = [value_of(info) for info in model.graph.output]
     for value in outputs:
         value.shape = None
-    verdict = judge([regraft.path, "run"], {"model": Case(model, feeds, outputs)}, tmp_path)
+    verdict = judge([regraft.path, "run"], {"model": Case(model, dict(enumerate(feeds)), outputs)}, tmp_path)
     assert not verdict.invalid
     assert not verdict.faults
