@@ -22,6 +22,8 @@ static NodeId place(Matcher *matcher, NodeId node, NodeId after, NodeId root, Ch
          holder = graph_region_of(graph, holder)->owner)
         graph_pin(graph, holder);
     vec_push(matcher->heap, &change->built, node);
+    if (graph->dialect) /* a draft has no symbols for its unknown sizes, and a copy has its original's */
+        vec_push(matcher->heap, &change->retyped, node);
     return node;
 }
 
