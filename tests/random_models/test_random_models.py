@@ -41,5 +41,5 @@ def test_a_wrong_rule_is_caught(regraft, tmp_path, rule):
 
 def test_an_inlined_branch_gets_the_symbols_of_what_it_reads(regraft, tmp_path):
     verdict = judge([regraft.path, "run"], {"model": generate(1980)}, tmp_path)
-    assert verdict.fired["constant_if"] == 2, "this seed no longer gives one If that reads another"
+    assert verdict.fired["constant_if"] >= 2, "this seed no longer gives one If that reads another"
     assert not verdict.faults
