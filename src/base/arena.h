@@ -22,7 +22,7 @@ typedef struct ArenaMark {
 } ArenaMark;
 
 __attribute__((returns_nonnull)) void *arena_alloc(Arena *arena, size_t count, size_t size); /* zeroed, 8-aligned */
-void *arena_copy(Arena *arena, const void *items, size_t count, size_t size);
+__attribute__((returns_nonnull)) void *arena_copy(Arena *arena, const void *items, size_t count, size_t size);
 Str arena_str(Arena *arena, Str text); /* a copy, with a NUL after it */
 PRINTF_LIKE(2) char *arena_printf(Arena *arena, const char *format, ...);
 char *arena_vprintf(Arena *arena, const char *format, va_list arguments);

@@ -206,8 +206,10 @@ static inline uint32_t graph_output_index(const Graph *graph, NodeId value)
 
 static inline uint32_t graph_output_count(const Graph *graph, NodeId node)
 {
-    assert(graph->infos[node].extra || !graph_has(graph, node, NODE_SEVERAL));
-    return graph_has(graph, node, NODE_SEVERAL) ? graph->infos[node].extra->output_count : 1;
+    if (!graph_has(graph, node, NODE_SEVERAL))
+        return 1;
+    assert(graph->infos[node].extra);
+    return graph->infos[node].extra->output_count;
 }
 
 static inline NodeId graph_output(const Graph *graph, NodeId node, uint32_t index)

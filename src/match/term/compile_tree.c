@@ -90,7 +90,8 @@ static bool has_few_cases(const Emitter *emitter, const TreeNode *node)
 static void compile_checks(Emitter *emitter, const TreeNode *node, Reg term)
 {
     for (uint32_t turn = 0; turn < 2 * node->count; turn++) {
-        const TreeCase *branch = &emitter->tree->cases.items[node->first + turn % node->count];
+        const TreeCase *branch =
+            &emitter->tree->cases.items[node->first + (turn < node->count ? turn : turn - node->count)];
         Symbol symbol = first_symbol(emitter, node, branch->key);
         if (!symbol || (info_of(emitter, symbol)->arity > 0) != (turn < node->count))
             continue;
