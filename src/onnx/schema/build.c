@@ -141,7 +141,7 @@ static bool make_axes_positive(Builder *builder, Val *axes)
                                 (int)builder->version);
         items[i].integer += rank;
     }
-    if (count > 1 && strcmp(schema_op(builder->op)->name, "Squeeze") == 0)
+    if (count > 1 && str_is(builder->op->name, "Squeeze"))
         qsort(items, count, sizeof *items, compare_axes);
     if (is_list)
         axes->items = items;
