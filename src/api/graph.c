@@ -19,6 +19,24 @@ static bool load_source(rg_graph *graph, Diags *diags)
     return !error;
 }
 
+static bool decode(const rg_graph *input, Graph *graph, Diags *diags)
+{
+    return input->is_onnx ? onnx_read(graph, input->source.text, input->source.path, diags)
+                          : text_read(graph, &input->source, input->rules->program, diags);
+}
+
+static bool decode_again(void *context, Graph *graph, Diags *diags)
+{
+    const rg_graph *input = context;
+    graph->path = input->source.path;
+    return decode(input, graph, diags);
+}
+
+Replay api_replay(rg_graph *graph, const rg_settings *settings)
+{
+    return (Replay){graph->rules->compiled, settings->settings, decode_again, graph};
+}
+
 /* Without `bytes`, they come from the file at `path`. */
 static bool fill(rg_graph *graph, const char *path, const Str *bytes, Diags *diags)
 {
@@ -35,8 +53,7 @@ static bool fill(rg_graph *graph, const char *path, const Str *bytes, Diags *dia
         return false;
     Str contents = graph->source.text;
     graph->is_onnx |= contents.length && contents.data[0] == FIRST_BYTE_OF_A_MODEL;
-    return graph->is_onnx ? onnx_read(graph->graph, contents, graph->source.path, diags)
-                          : text_read(graph->graph, &graph->source, program, diags);
+    return decode(graph, graph->graph, diags);
 }
 
 static rg_status start(rg_graph *graph, const char *path, const Str *bytes, rg_log *log)
@@ -84,6 +101,7 @@ rg_status rg_run(const rg_settings *settings, rg_graph *graph, rg_log *log)
         .compiled = graph->rules->compiled,
         .settings = settings->settings,
         .observers = graph->observers,
+        .pilot = graph->pilot,
         .timed = graph->timed,
         .counts = graph->counts,
     };

@@ -2,7 +2,7 @@
 #ifndef API_HANDLES_H
 #define API_HANDLES_H
 
-#include "driver/run.h"
+#include "driver/replay.h"
 #include "regraft.h"
 
 struct rg_log {
@@ -39,8 +39,12 @@ struct rg_graph {
     Writer printed;
     /* For the next run. */
     const Observer *observers;
+    const Pilot *pilot;
     bool timed;
 };
+
+/* Runs on fresh copies of the graph as it was read. Both must outlive the replay. */
+Replay api_replay(rg_graph *graph, const rg_settings *settings);
 
 /* The files of rules/, which the build generates. Ends with a zero entry. */
 extern const BuiltinFile api_library[];

@@ -17,7 +17,7 @@ typedef struct Driver {
     bool *reached;         /* for each of the program's `defs`: a pass that has run, or that is part of one */
     uint64_t *probe_steps; /* stands in for the budget's `last_step` while losers are tried */
     RunEnd end;
-    uint64_t changes;     /* to the graph, so far */
+    uint64_t changes;     /* to the graph, so far: the number of steps */
     uint64_t *idle_at;    /* for each rule, one more than `changes` when it was last known to fire nowhere */
     uint64_t *settled_at; /* for each pass, one more than `changes` when it last ended; 0 if it has not run */
 } Driver;
@@ -37,6 +37,8 @@ typedef struct PassRun {
 
 /* Fills in the pass, its order and the round. */
 void driver_emit(const PassRun *run, Event event);
+/* Whether the pilot, if there is one, lets a step be taken. */
+bool driver_may_fire(const PassRun *run, const Rule *rule, NodeId value);
 /* False after an error. */
 bool driver_check_sanity(Driver *driver, const char *after, const Def *culprit);
 

@@ -2,7 +2,7 @@
 #ifndef DRIVER_EVENT_H
 #define DRIVER_EVENT_H
 
-#include "lang/program.h"
+#include "match/matcher.h"
 
 typedef enum EventKind {
     /* A pass may run many times. It is not run again while the graph is as it left it. */
@@ -13,13 +13,14 @@ typedef enum EventKind {
     EVENT_SWEEP_END, /* rule-first: `rule` has finished a sweep in which it fired */
     /* Tries of `rule` at `node`, which is still in the graph. A node may be tried again, in any round:
      * `graph->links[node].serial` tells nodes apart. */
-    EVENT_FIRED,
+    EVENT_FIRED,     /* it is about to be committed; a rule of the whole graph has no node, and has acted already */
     EVENT_CONDITION, /* the pattern matched, but a condition did not hold or could not be computed */
     EVENT_REFUSED,   /* an engine check stopped it */
     EVENT_LOST,      /* it would have fired, but `winner` is about to */
+    EVENT_COMMITTED, /* follows each EVENT_FIRED; `node` may be gone, and types have not spread yet */
 } EventKind;
 
-typedef enum PassEnd { PASS_SETTLED, PASS_RAN_ONCE, PASS_UNSETTLED, PASS_FAILED } PassEnd;
+typedef enum PassEnd { PASS_SETTLED, PASS_RAN_ONCE, PASS_UNSETTLED, PASS_FAILED, PASS_STOPPED } PassEnd;
 
 typedef struct Event {
     EventKind kind;
@@ -29,7 +30,13 @@ typedef struct Event {
     const bool *enabled; /* for each member of the pass */
     const Rule *rule, *winner;
     NodeId node;
-    const char *reason; /* of a refusal, or of a condition that could not be computed; gone after the call */
+    /* How many steps came before. A step is one rewrite of the graph, or all that a rule of the whole graph does at
+     * once. Runs are deterministic, so the number is an address. */
+    uint64_t step;
+    uint64_t count;       /* EVENT_FIRED: how many firings the step counts as */
+    Matcher *matcher;     /* for an event with a `node`, it holds the open try; further tries may be nested in it */
+    const Change *change; /* EVENT_COMMITTED, if it has a node */
+    const char *reason;   /* of a refusal, or of a condition that could not be computed; gone after the call */
     PassEnd end;
 } Event;
 
@@ -39,5 +46,14 @@ typedef struct Observer {
     bool detailed;
     const struct Observer *next;
 } Observer;
+
+typedef enum Verdict { VERDICT_FIRE, VERDICT_SKIP, VERDICT_STOP } Verdict;
+
+/* Unlike an observer, a pilot steers. It is asked before each step, with the EVENT_FIRED that would follow, and also
+ * before a rule of the whole graph that may turn out to do nothing. */
+typedef struct Pilot {
+    Verdict (*decide)(void *context, Graph *graph, const Event *event);
+    void *context;
+} Pilot;
 
 #endif

@@ -2,6 +2,7 @@ library_sources += files(
   'arrange.c',
   'prepare.c',
   'queue.c',
+  'replay.c',
   'run.c',
   'settings.c',
   'sweep.c',

@@ -6,12 +6,33 @@
 
 enum { MOST_LAPS = 100, BASE_STEPS = 1000000, STEPS_PER_NODE = 10, WORK_PER_STEP = 64 };
 
-void driver_emit(const PassRun *run, Event event)
+static Event complete(const PassRun *run, Event event)
 {
     event.pass = run->pass;
     event.enabled = run->enabled;
     event.order = run->order;
     event.round = run->round;
+    event.step = run->driver->changes;
+    event.matcher = run->driver->matcher;
+    return event;
+}
+
+bool driver_may_fire(const PassRun *run, const Rule *rule, NodeId value)
+{
+    Driver *driver = run->driver;
+    const Pilot *pilot = driver->request->pilot;
+    if (!pilot)
+        return true;
+    Event event = complete(run, (Event){EVENT_FIRED, .rule = rule, .node = value, .count = 1});
+    Verdict verdict = pilot->decide(pilot->context, driver->graph, &event);
+    if (verdict == VERDICT_STOP)
+        driver->end = RUN_STOPPED;
+    return verdict == VERDICT_FIRE;
+}
+
+void driver_emit(const PassRun *run, Event event)
+{
+    event = complete(run, event);
     bool is_detail = event.kind != EVENT_PASS_BEGIN && event.kind != EVENT_PASS_END;
     for (const Observer *observer = run->driver->request->observers; observer; observer = observer->next)
         if (observer->detailed || !is_detail)
@@ -73,17 +94,19 @@ static size_t enable_members(PassRun *run, bool *enabled, bool is_required, bool
 static void run_whole_graph_rules(PassRun *run)
 {
     Driver *driver = run->driver;
-    for (size_t i = 0; i < run->pass->members.count; i++) {
+    for (size_t i = 0; i < run->pass->members.count && driver->end == RUN_DONE; i++) {
         const Rule *rule = run->pass->members.items[i].rule;
-        if (!run->enabled[i])
+        if (!run->enabled[i] || !matcher_is_whole(rule) || !driver_may_fire(run, rule, NO_NODE))
             continue;
         uint64_t count = matcher_run_whole(driver->matcher, rule);
-        driver->changes += count;
+        if (!count)
+            continue;
         driver->request->counts[rule->def.index].fired += count;
-        if (count && driver->is_detailed && !run->round++)
+        if (driver->is_detailed && !run->round++)
             driver_emit(run, (Event){.kind = EVENT_ROUND});
-        while (count-- && driver->is_detailed)
-            driver_emit(run, (Event){EVENT_FIRED, .rule = rule});
+        driver_emit(run, (Event){EVENT_FIRED, .rule = rule, .count = count});
+        driver_emit(run, (Event){EVENT_COMMITTED, .rule = rule});
+        driver->changes++;
     }
 }
 
@@ -92,8 +115,8 @@ static bool run_on_terms(PassRun *run)
 {
     Driver *driver = run->driver;
     const RunRequest *request = driver->request;
-    if (driver->is_detailed || request->timed || driver->settings->check_each || run->order != ORDER_NODE_FIRST ||
-        run->walk != WALK_FORWARD || run->once)
+    if (driver->is_detailed || request->pilot || request->timed || driver->settings->check_each ||
+        run->order != ORDER_NODE_FIRST || run->walk != WALK_FORWARD || run->once)
         return false;
     uint64_t *fired = heap_new(driver->graph->heap, uint64_t, run->pass->members.count);
     bool ran = term_run(request->compiled, run->pass, run->enabled, driver->graph, &driver->budget, fired);
@@ -139,6 +162,7 @@ static void rewrite(PassRun *run)
     note_idle_rules(run);
     PassEnd end = driver->end == RUN_FAILED      ? PASS_FAILED
                   : driver->end == RUN_UNSETTLED ? PASS_UNSETTLED
+                  : driver->end == RUN_STOPPED   ? PASS_STOPPED
                   : run->once                    ? PASS_RAN_ONCE
                                                  : PASS_SETTLED;
     driver_emit(run, (Event){EVENT_PASS_END, .end = end});

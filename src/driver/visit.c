@@ -60,7 +60,7 @@ static bool try_member(PassRun *run, NodeId value, Candidates candidates, uint32
     double start = now(driver);
     Outcome outcome = matcher_try(driver->matcher, rule, value);
     counts->match_seconds += now(driver) - start;
-    bool fires = outcome == OUTCOME_READY && budget_step(&driver->budget, rule);
+    bool fires = outcome == OUTCOME_READY && driver_may_fire(run, rule, value) && budget_step(&driver->budget, rule);
     if (outcome == OUTCOME_ERROR)
         report_error(driver, rule, value);
     if (driver->is_detailed && (outcome == OUTCOME_CONDITION || outcome == OUTCOME_REFUSED))
@@ -72,10 +72,12 @@ static bool try_member(PassRun *run, NodeId value, Candidates candidates, uint32
     }
     if (driver->is_detailed) {
         report_losers(run, value, candidates, member);
-        driver_emit(run, (Event){EVENT_FIRED, .rule = rule, .node = value});
+        driver_emit(run, (Event){EVENT_FIRED, .rule = rule, .node = value, .count = 1});
     }
     start = now(driver);
     matcher_commit(driver->matcher, change);
+    if (driver->is_detailed)
+        driver_emit(run, (Event){EVENT_COMMITTED, .rule = rule, .node = value, .change = change});
     matcher_end(driver->matcher);
     counts->replace_seconds += now(driver) - start;
     counts->fired++;

@@ -5,5 +5,6 @@ library_sources += files(
   'grid.c',
   'outline.c',
   'rule_test.c',
+  'sketch.c',
   'status.c',
 )

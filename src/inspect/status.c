@@ -151,11 +151,15 @@ static void notify(void *context, Graph *graph, const Event *event)
         add_times(status, table, 1);
         break;
     case EVENT_ROUND: table->rounds++; break;
-    case EVENT_FIRED: count_firing(row_of(status, table, event->rule), MAX(table->rounds, 1)); break;
+    case EVENT_FIRED:
+        for (uint64_t i = 0; i < event->count; i++)
+            count_firing(row_of(status, table, event->rule), MAX(table->rounds, 1));
+        break;
     case EVENT_CONDITION: count_miss(status, table, graph, event, MISS_CONDITION); break;
     case EVENT_REFUSED: count_miss(status, table, graph, event, MISS_REFUSED); break;
     case EVENT_LOST: count_miss(status, table, graph, event, MISS_LOST); break;
-    case EVENT_SWEEP_END: break;
+    case EVENT_SWEEP_END:
+    case EVENT_COMMITTED: break;
     }
 }
 
@@ -169,10 +173,9 @@ Observer status_observer(Status *status)
 static void write_title(const Table *table, Writer *out)
 {
     static const char *const ENDS[] = {
-        [PASS_SETTLED] = "fixed point after",
-        [PASS_RAN_ONCE] = "once, so",
-        [PASS_UNSETTLED] = "no fixed point after",
-        [PASS_FAILED] = "failed after",
+        [PASS_SETTLED] = "fixed point after",      [PASS_RAN_ONCE] = "once, so",
+        [PASS_UNSETTLED] = "no fixed point after", [PASS_FAILED] = "failed after",
+        [PASS_STOPPED] = "stopped in the last of",
     };
     writer_printf(out, "pass %s, %s, %s %" PRIu64 " round%s", table->pass->def.name.data,
                   table->order == ORDER_RULE_FIRST ? "rule-first" : "node-first", ENDS[table->end], table->rounds,

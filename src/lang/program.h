@@ -14,6 +14,7 @@ typedef enum Native {
     NATIVE_FOLD,
     NATIVE_CSE,
     NATIVE_INLINE,
+    /* From here on, they work on the graph as a whole. */
     NATIVE_DCE,
     NATIVE_NESTED,
     NATIVE_COUNT

@@ -95,17 +95,25 @@ enum {
     MAY_REPEAT = 1 << 11,  /* it may build a term twice without the compiler seeing that */
 };
 
+typedef struct RuleVariable {
+    Str name;
+    Reg reg;
+    bool is_leaf; /* the pattern does not look into what it stands for */
+} RuleVariable;
+
 /* A rule, a function, an operator's meaning or a condition. Arguments are its first registers. */
 typedef struct Routine {
     uint32_t entry, registers;
     uint32_t depth; /* of a rule's pattern: 0 if only the root's operator counts */
     unsigned reads;
+    uint32_t first_variable, variable_count; /* of a rule, in `variables` */
 } Routine;
 
 struct Compiled {
     const Program *program;
     IdVec code;
     Vec(Val) constants;
+    Vec(RuleVariable) variables;
     Routine *rules, *callables, *conditions;
     Tree *trees; /* for each pass */
 };

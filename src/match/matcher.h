@@ -44,6 +44,10 @@ typedef struct Change {
     IdVec retyped; /* those of them to which it has another type, or is newly constant */
 } Change;
 
+typedef struct Replacement {
+    NodeId root, result; /* no result: an effect is removed */
+} Replacement;
+
 typedef struct Matcher Matcher;
 
 /* Lives in the graph's heap. */
@@ -65,11 +69,20 @@ bool matcher_holds(Matcher *matcher, uint32_t condition, NodeId self);
 Outcome matcher_try(Matcher *matcher, const Rule *rule, NodeId value);
 /* Why the open try was refused or could not compute a condition, or the text of its error; may be NULL. */
 const char *matcher_reason(const Matcher *matcher);
+/* Of an open try that is ready: the values that it replaces, in the graph's order. New nodes are drafts until it is
+ * committed. */
+const Replacement *matcher_replacements(const Matcher *matcher, uint32_t *count);
+/* Of an open try that is ready: each variable of the rule in turn, those of `let` too. False past the last. */
+bool matcher_binding(const Matcher *matcher, uint32_t index, const RuleVariable **variable, Val *value);
+/* How many operators deep the pattern of the open try reaches. */
+uint32_t matcher_pattern_depth(const Matcher *matcher);
 /* Carries out the open try, which must be ready, and adds to `change`. */
 void matcher_commit(Matcher *matcher, Change *change);
 void matcher_end(Matcher *matcher);
 
-/* Runs a native rule that works on the graph as a whole, and returns how often it fired; 0 for any other rule. */
+/* Whether it is a native rule that works on the graph as a whole, and not node by node. */
+bool matcher_is_whole(const Rule *rule);
+/* Runs such a rule, and returns how often it fired. */
 uint64_t matcher_run_whole(Matcher *matcher, const Rule *rule);
 
 #endif

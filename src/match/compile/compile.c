@@ -74,11 +74,22 @@ static Reg compile_results(Compiler *compiler, const Expr *results, Reg roots)
     return EMIT_PURE(compiler, I_BUILTIN, emit_builtin(compiler, builtin_find(call->name)), false, node);
 }
 
+static void record_variables(Compiler *compiler)
+{
+    Compiled *compiled = compiler->compiled;
+    compiler->routine->first_variable = (uint32_t)compiled->variables.count;
+    compiler->routine->variable_count = (uint32_t)compiler->scope.count;
+    vec_each (binding, &compiler->scope)
+        vec_push(compiler->heap, &compiled->variables,
+                 (RuleVariable){binding->name, binding->reg, binding->is_input && !binding->is_tagged});
+}
+
 static void compile_rule(Compiler *compiler, const Decl *rule)
 {
     Reg roots = compile_roots(compiler, rule->left);
     emit_words(compiler, I_MATCHED, NULL, 0);
     compile_clauses(compiler, rule->clauses);
+    record_variables(compiler);
     compiler->in_result = true;
     Reg results = compile_results(compiler, rule->right, roots);
     EMIT(compiler, I_PROPOSE, roots, results);

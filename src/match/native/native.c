@@ -17,11 +17,16 @@ static Val inline_call(Matcher *matcher, NodeId call)
     return outputs;
 }
 
+bool matcher_is_whole(const Rule *rule)
+{
+    return rule->native >= NATIVE_DCE;
+}
+
 uint64_t matcher_run_whole(Matcher *matcher, const Rule *rule)
 {
     if (rule->native == NATIVE_NESTED)
         return native_nested_graphs(matcher->graph);
-    return rule->native == NATIVE_DCE ? native_dce(matcher) : 0;
+    return native_dce(matcher);
 }
 
 void native_try(Matcher *matcher)

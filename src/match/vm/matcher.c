@@ -90,6 +90,28 @@ const char *matcher_reason(const Matcher *matcher)
     return vm_attempt(matcher)->reason;
 }
 
+const Replacement *matcher_replacements(const Matcher *matcher, uint32_t *count)
+{
+    *count = vm_attempt(matcher)->plan.replacement_count;
+    return vm_attempt(matcher)->plan.replacements;
+}
+
+bool matcher_binding(const Matcher *matcher, uint32_t index, const RuleVariable **variable, Val *value)
+{
+    const Attempt *attempt = vm_attempt(matcher);
+    const Routine *routine = &matcher->compiled->rules[attempt->rule->def.index];
+    if (index >= routine->variable_count)
+        return false;
+    *variable = &matcher->compiled->variables.items[routine->first_variable + index];
+    *value = matcher->registers.items[attempt->start.registers + (*variable)->reg];
+    return true;
+}
+
+uint32_t matcher_pattern_depth(const Matcher *matcher)
+{
+    return matcher->compiled->rules[vm_attempt(matcher)->rule->def.index].depth + 1;
+}
+
 void matcher_end(Matcher *matcher)
 {
     const Attempt *attempt = &vec_pop(&matcher->attempts);

@@ -19,10 +19,6 @@ typedef struct Frame {
     bool wrapping;
 } Frame;
 
-typedef struct Replacement {
-    NodeId root, result; /* no result: an effect is removed */
-} Replacement;
-
 /* A draft to attach, or a node to move up, after one of the roots. */
 typedef struct Placement {
     NodeId node;
