@@ -1,15 +1,12 @@
 #include "base/diag.h"
 
+#include "base/printable.h"
+
 enum { MOST_DIAGNOSTICS = 100, CONTEXT_BYTES = 80 };
 
 static bool continues_character(char c)
 {
     return ((unsigned char)c & 0xC0) == 0x80;
-}
-
-static bool is_control(char c)
-{
-    return (unsigned char)c < ' ' || c == 0x7F;
 }
 
 void span_position(Span span, uint32_t *line, uint32_t *column)
@@ -32,6 +29,18 @@ Span span_join(Span first, Span last)
     return (Span){first.source, first.offset, last.offset + last.length - first.offset};
 }
 
+/* What is not printable becomes a space, since an escape would move the text away from the carets. */
+static void write_in_columns(Writer *out, Str text)
+{
+    for (size_t at = 0, length; at < text.length; at += MAX(length, 1)) {
+        length = printable_length((Str){text.data + at, text.length - at});
+        if (length)
+            writer_bytes(out, text.data + at, length);
+        else if (!continues_character(text.data[at]))
+            writer_char(out, ' ');
+    }
+}
+
 /* The span's first line, cut to what is near it, and carets below. */
 static void quote(Writer *out, Span span, uint32_t line)
 {
@@ -44,8 +53,7 @@ static void quote(Writer *out, Span span, uint32_t line)
            (end - span.offset < CONTEXT_BYTES || continues_character(text.data[end])))
         end++;
     writer_printf(out, "%5u | ", line);
-    for (size_t i = start; i < end; i++)
-        writer_char(out, (char)(is_control(text.data[i]) ? ' ' : text.data[i]));
+    write_in_columns(out, (Str){text.data + start, end - start});
     writer_text(out, "\n      | ");
     for (size_t i = start; i < span.offset; i++)
         if (!continues_character(text.data[i]))
@@ -57,28 +65,18 @@ static void quote(Writer *out, Span span, uint32_t line)
     writer_char(out, '\n');
 }
 
-/* Messages quote names from files, which must not reach a terminal as control codes. */
-static void write_message(Writer *out, const char *format, va_list arguments)
-{
-    size_t start = out->length;
-    writer_vprintf(out, format, arguments);
-    for (size_t i = start; i < out->length; i++)
-        if (is_control(out->data[i]))
-            out->data[i] = '?';
-    writer_char(out, '\n');
-}
-
 static void render(Writer *out, Span span, const char *label, const char *format, va_list arguments)
 {
     uint32_t line = 0, column = 0;
     if (span.source && span.source->text.data) {
         span_position(span, &line, &column);
-        writer_printf(out, "%s:%u:%u: ", span.source->path, line, column);
+        printable_printf(out, "%s:%u:%u: ", span.source->path, line, column);
     } else if (span.source) {
-        writer_printf(out, "%s: ", span.source->path);
+        printable_printf(out, "%s: ", span.source->path);
     }
     writer_printf(out, "%s: ", label);
-    write_message(out, format, arguments);
+    printable_vprintf(out, format, arguments);
+    writer_char(out, '\n');
     if (line)
         quote(out, span, line);
 }

@@ -5,6 +5,7 @@ library_sources += files(
   'hash.c',
   'heap.c',
   'map.c',
+  'printable.c',
   'str.c',
   'writer.c',
 )

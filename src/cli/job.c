@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/file.h"
+#include "base/printable.h"
 #include "inspect/census.h"
 #include "inspect/dump.h"
 #include "inspect/status.h"
@@ -83,7 +84,7 @@ static bool required_rules_fired(Cli *cli, const Plan *plan, const rg_graph *gra
 
 static void write_name(Cli *cli, const char *path)
 {
-    grid_write_printable(&cli->err, str_of(path));
+    printable_write(&cli->err, str_of(path));
 }
 
 static bool has_summary(const Cli *cli, const Plan *plan, const rg_graph *graph)

@@ -1,6 +1,6 @@
 /* regraft test */
+#include "base/printable.h"
 #include "cli/cli.h"
-#include "inspect/grid.h"
 #include "inspect/rule_test.h"
 
 typedef struct Tally {
@@ -15,8 +15,8 @@ static void test_module(Cli *cli, const rg_rules *rules, const Module *module, T
         bool passed = rule_test_run(rules->program, rules->compiled, module, decl, cli->diags);
         ++*(passed ? &tally->passed : &tally->failed);
         if (cli_value(cli, "verbose")) {
-            writer_printf(&cli->out, "%-6s %s: ", passed ? "ok" : "FAILED", module->source.path);
-            grid_write_printable(&cli->out, decl->name);
+            printable_printf(&cli->out, "%-6s %s: %.*s", passed ? "ok" : "FAILED", module->source.path,
+                             STR_ARG(decl->name));
             writer_char(&cli->out, '\n');
         }
         cli_flush(cli);

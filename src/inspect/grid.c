@@ -1,5 +1,7 @@
 #include "inspect/grid.h"
 
+#include "base/printable.h"
+
 enum { GAP = 2 };
 
 static uint32_t characters_in(Str text)
@@ -13,7 +15,10 @@ static uint32_t characters_in(Str text)
 static void add(Grid *grid, uint32_t column, const char *format, va_list arguments)
 {
     Heap *heap = grid->arena.heap;
-    Str text = str_of(arena_vprintf(&grid->arena, format, arguments));
+    Writer shown = writer_to_memory(heap);
+    printable_vprintf(&shown, format, arguments);
+    Str text = arena_str(&grid->arena, writer_contents(&shown));
+    writer_free(&shown);
     vec_push(heap, &grid->cells, (GridCell){text, column});
     if (column == grid->widths.count)
         vec_push(heap, &grid->widths, 0);
@@ -36,12 +41,6 @@ void grid_cell(Grid *grid, const char *format, ...)
     va_end(arguments);
 }
 
-void grid_write_printable(Writer *out, Str text)
-{
-    for (size_t i = 0; i < text.length; i++)
-        writer_char(out, (char)((unsigned char)text.data[i] < ' ' || text.data[i] == 0x7F ? '?' : text.data[i]));
-}
-
 void grid_finish(Grid *grid, Writer *out)
 {
     uint32_t owed = 0; /* spaces after a first cell, written only if another follows */
@@ -50,7 +49,7 @@ void grid_finish(Grid *grid, Writer *out)
         if (cell->column)
             writer_printf(out, "%*s", (int)(owed + GAP + slack), "");
         owed = cell->column ? 0 : slack;
-        grid_write_printable(out, cell->text);
+        writer_str(out, cell->text);
         if (cell == &vec_last(&grid->cells) || cell[1].column == 0)
             writer_char(out, '\n');
     }

@@ -18,13 +18,10 @@ typedef struct Grid {
     IdVec widths;
 } Grid;
 
-/* Starts a row with its first cell. */
+/* Starts a row with its first cell. Cells are made printable. */
 PRINTF_LIKE(2) void grid_row(Grid *grid, const char *format, ...);
 PRINTF_LIKE(2) void grid_cell(Grid *grid, const char *format, ...);
 /* Writes the grid and frees it. */
 void grid_finish(Grid *grid, Writer *out);
-
-/* Names come from files, and must not reach a terminal as control codes. */
-void grid_write_printable(Writer *out, Str text);
 
 #endif

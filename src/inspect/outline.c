@@ -1,5 +1,6 @@
 #include "inspect/outline.h"
 
+#include "base/printable.h"
 #include "text/text.h"
 
 static void write_steps(const Program *program, const Step *steps, int depth, Writer *out);
@@ -8,11 +9,12 @@ static void write_steps(const Program *program, const Step *steps, int depth, Wr
 static void write_condition(const Program *program, uint32_t index, Writer *out)
 {
     Str text = span_text(program->conditions.items[index].expr->span);
-    for (size_t i = 0; i < text.length; i++) {
-        if ((unsigned char)text.data[i] > ' ')
-            writer_char(out, text.data[i]);
-        else if (i && (unsigned char)text.data[i - 1] > ' ')
-            writer_char(out, ' ');
+    for (size_t start = 0, end = 0; end <= text.length; end++) {
+        if (end < text.length && (unsigned char)text.data[end] > ' ')
+            continue;
+        if (end > start)
+            printable_printf(out, "%s%.*s", start ? " " : "", (int)(end - start), text.data + start);
+        start = end + 1;
     }
 }
 
@@ -20,7 +22,7 @@ static void write_step(const Program *program, const Step *step, int depth, Writ
 {
     writer_printf(out, "%*s", 2 * depth, "");
     switch (step->kind) {
-    case STEP_PASS: writer_str(out, step->pass->def.name); break;
+    case STEP_PASS: printable_write(out, step->pass->def.name); break;
     case STEP_PIPELINE: writer_str(out, step->pipeline->def.name); break;
     case STEP_REPEAT: writer_text(out, "repeat"); break;
     case STEP_BRANCH:
@@ -48,17 +50,17 @@ static void write_place(const Def *def, Writer *out)
     uint32_t line, column;
     if (def->decl) {
         span_position(def->decl->span, &line, &column);
-        writer_printf(out, "  # %s:%u", def->module->source.path, line);
+        printable_printf(out, "  # %s:%u", def->module->source.path, line);
     } else {
-        writer_printf(out, "  # %s", def->module ? def->module->source.path : "built in");
+        printable_printf(out, "  # %s", def->module ? def->module->source.path : "built in");
     }
     writer_char(out, '\n');
 }
 
 static void write_pass(const Program *program, const Pass *pass, Writer *out)
 {
-    writer_printf(out, "pass %s%s%s%s", pass->def.name.data, pass->order == ORDER_RULE_FIRST ? ", rule-first" : "",
-                  pass->walk == WALK_BACKWARD ? ", backward" : "", pass->once ? ", once" : "");
+    printable_printf(out, "pass %s%s%s%s", pass->def.name.data, pass->order == ORDER_RULE_FIRST ? ", rule-first" : "",
+                     pass->walk == WALK_BACKWARD ? ", backward" : "", pass->once ? ", once" : "");
     vec_each (required, &pass->required)
         writer_printf(out, ", requires %s", (*required)->def.name.data);
     if (pass->where) {

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/printable.h"
 #include "inspect/grid.h"
 
 /* Of many rounds the first and the last few get a column each, and those between share one. */
@@ -177,9 +178,9 @@ static void write_title(const Table *table, Writer *out)
         [PASS_UNSETTLED] = "no fixed point after", [PASS_FAILED] = "failed after",
         [PASS_STOPPED] = "stopped in the last of",
     };
-    writer_printf(out, "pass %s, %s, %s %" PRIu64 " round%s", table->pass->def.name.data,
-                  table->order == ORDER_RULE_FIRST ? "rule-first" : "node-first", ENDS[table->end], table->rounds,
-                  table->rounds == 1 ? "" : "s");
+    printable_printf(out, "pass %s, %s, %s %" PRIu64 " round%s", table->pass->def.name.data,
+                     table->order == ORDER_RULE_FIRST ? "rule-first" : "node-first", ENDS[table->end], table->rounds,
+                     table->rounds == 1 ? "" : "s");
     if (table->runs > 1)
         writer_printf(out, " in %" PRIu64 " runs", table->runs);
     writer_char(out, '\n');
@@ -264,7 +265,7 @@ static void write_reasons(const Row *row, Writer *out)
         writer_printf(out, "  %s, %s at %" PRIu64 " node%s: ", row->rule->def.name.data,
                       reason->miss == MISS_REFUSED ? "refused" : "condition not computed", reason->nodes,
                       reason->nodes == 1 ? "" : "s");
-        grid_write_printable(out, str_of(reason->text));
+        printable_write(out, str_of(reason->text));
         writer_char(out, '\n');
     }
 }

@@ -4,32 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/printable.h"
 #include "lang/parse.h"
 #include "text/text.h"
-
-/* The bytes of the printable character that `text` starts with; 0 if there is none. */
-static size_t printable_length(const unsigned char *text, size_t left)
-{
-    static const uint32_t least[] = {[2] = 0xA0, [3] = 0x800, [4] = 0x10000};
-    if (text[0] < 0x80)
-        return text[0] >= ' ' && text[0] != 0x7F;
-    size_t length = text[0] >= 0xF0 ? 4 : text[0] >= 0xE0 ? 3 : 2;
-    if (text[0] < 0xC0 || text[0] > 0xF4 || length > left)
-        return 0;
-    uint32_t code = text[0] & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xC0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3FU);
-    }
-    return code >= least[length] && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF) ? length : 0;
-}
-
-static void spell_byte(Writer *out, unsigned char byte)
-{
-    static const char digits[] = "0123456789abcdef";
-    writer_bytes(out, (char[]){'\\', 'x', digits[byte >> 4], digits[byte & 15]}, 4);
-}
 
 void spell_quoted(Writer *out, Str text, char quote)
 {
@@ -37,13 +14,13 @@ void spell_quoted(Writer *out, Str text, char quote)
     writer_char(out, quote);
     for (size_t i = 0, length; i < text.length; i += MAX(length, 1)) {
         const char *found = memchr(special, text.data[i], sizeof special - 1);
-        length = printable_length((const unsigned char *)text.data + i, text.length - i);
+        length = printable_length((Str){text.data + i, text.length - i});
         if (found)
             writer_bytes(out, (char[]){'\\', letters[found - special]}, 2);
         else if (length && text.data[i] != quote)
             writer_bytes(out, text.data + i, length);
         else
-            spell_byte(out, (unsigned char)text.data[i]);
+            printable_escape(out, text.data[i]);
     }
     writer_char(out, quote);
 }
@@ -199,7 +176,7 @@ void spell_tensor(const Speller *speller, const Tensor *tensor)
     } else if (!elided) {
         writer_text(out, ", \"");
         for (size_t i = 0; i < tensor->size; i++)
-            spell_byte(out, ((const unsigned char *)tensor->data)[i]);
+            printable_escape(out, ((const char *)tensor->data)[i]);
         writer_char(out, '"');
     }
     writer_char(out, ')');

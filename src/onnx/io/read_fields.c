@@ -1,4 +1,5 @@
 /* Fields of the expected form, and the errors for those that are not. */
+#include "base/printable.h"
 #include "onnx/io/reader.h"
 
 enum { MOST_SHOWN = 120 };
@@ -20,13 +21,12 @@ void read_fail_at(Reader *reader, const char *place)
 
 const char *read_shown(Reader *reader, Str name)
 {
-    size_t length = MIN(name.length, MOST_SHOWN);
-    char *shown = arena_new(reader->arena, char, length + sizeof "...");
-    for (size_t i = 0; i < length; i++)
-        shown[i] = (char)(name.data[i] >= ' ' && name.data[i] <= '~' ? name.data[i] : '?');
-    if (length < name.length)
-        memset(shown + length, '.', 3);
-    return shown;
+    Writer shown = writer_to_memory(reader->heap);
+    printable_write(&shown, (Str){name.data, MIN(name.length, MOST_SHOWN)});
+    writer_text(&shown, name.length > MOST_SHOWN ? "..." : "");
+    const char *kept = arena_str(reader->arena, writer_contents(&shown)).data;
+    writer_free(&shown);
+    return kept;
 }
 
 int64_t read_integer(Reader *reader, const Field *field)

@@ -1,0 +1,69 @@
+#include "base/printable.h"
+
+static bool is_printable(uint32_t code)
+{
+    static const struct {
+        uint32_t first, last;
+    } EXCLUDED[] = {
+        {0x80, 0x9F},           /* controls */
+        {0x2028, 0x202E},       /* line and paragraph separators, embeddings and overrides of direction */
+        {0x2066, 0x2069},       /* isolates of direction */
+        {0xD800, 0xDFFF},       /* surrogates */
+        {0x110000, UINT32_MAX}, /* past Unicode */
+    };
+    for (size_t i = 0; i < COUNT_OF(EXCLUDED); i++)
+        if (code >= EXCLUDED[i].first && code <= EXCLUDED[i].last)
+            return false;
+    return true;
+}
+
+size_t printable_length(Str text)
+{
+    static const uint32_t LEAST[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text.data;
+    if (bytes[0] < 0x80)
+        return bytes[0] >= ' ' && bytes[0] != 0x7F;
+    size_t length = bytes[0] >= 0xF0 ? 4 : bytes[0] >= 0xE0 ? 3 : 2;
+    if (bytes[0] < 0xC0 || bytes[0] > 0xF4 || length > text.length)
+        return 0;
+    uint32_t code = bytes[0] & (0x7FU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xC0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3FU);
+    }
+    return code >= LEAST[length] && is_printable(code) ? length : 0;
+}
+
+void printable_escape(Writer *out, char byte)
+{
+    static const char DIGITS[] = "0123456789abcdef";
+    writer_bytes(out, (char[]){'\\', 'x', DIGITS[(unsigned char)byte >> 4], DIGITS[byte & 15]}, 4);
+}
+
+void printable_write(Writer *out, Str text)
+{
+    for (size_t at = 0, length; at < text.length; at += MAX(length, 1)) {
+        length = printable_length((Str){text.data + at, text.length - at});
+        if (length)
+            writer_bytes(out, text.data + at, length);
+        else
+            printable_escape(out, text.data[at]);
+    }
+}
+
+void printable_vprintf(Writer *out, const char *format, va_list arguments)
+{
+    Writer raw = writer_to_memory(out->heap);
+    writer_vprintf(&raw, format, arguments);
+    printable_write(out, writer_contents(&raw));
+    writer_free(&raw);
+}
+
+void printable_printf(Writer *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    printable_vprintf(out, format, arguments);
+    va_end(arguments);
+}
