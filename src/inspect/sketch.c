@@ -1,7 +1,7 @@
 #include "inspect/sketch.h"
 
+#include "base/printable.h"
 #include "graph/equal.h"
-#include "inspect/grid.h"
 #include "text/spell.h"
 
 /* A value without a name says nothing as a leaf, so it is drawn a little deeper. */
@@ -239,7 +239,7 @@ void sketch_write_place(Writer *out, const Rule *rule)
     }
     uint32_t line, column;
     span_position(rule->def.decl->span, &line, &column);
-    grid_write_printable(out, str_of(rule->def.decl->span.source->path));
+    printable_write(out, str_of(rule->def.decl->span.source->path));
     writer_printf(out, ":%u:%u", line, column);
 }
 
@@ -249,7 +249,7 @@ static void write_source(Writer *out, Str text)
         const char *line_end = memchr(at, '\n', (size_t)(end - at));
         size_t length = (size_t)((line_end ? line_end : end) - at);
         writer_text(out, at == text.data ? "  rule " : "  ");
-        grid_write_printable(out, (Str){at, length - (length && at[length - 1] == '\r')});
+        printable_write(out, (Str){at, length - (length && at[length - 1] == '\r')});
         writer_char(out, '\n');
         at += length + 1;
     }
