@@ -4,6 +4,7 @@ library_sources += files(
   'file.c',
   'hash.c',
   'heap.c',
+  'json.c',
   'map.c',
   'printable.c',
   'str.c',
