@@ -25,6 +25,7 @@ library_deps = [cc.find_library('m', required: false), dependency('libxxhash').p
 library_sources = []
 subdir('src/base')
 subdir('src/graph')
+subdir('src/cost')
 subdir('src/lang')
 subdir('grammar')
 subdir('src/match')

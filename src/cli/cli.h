@@ -48,6 +48,8 @@ extern const Command RUN_COMMAND, TEST_COMMAND, CHECK_COMMAND, SHOW_COMMAND, LIS
 #define FLAG_INCLUDE .name = "include", 'I', "DIR", "look for imports here too; repeatable"
 #define FLAG_EXPRESSION .name = "expression", 'e', "TEXT", "graph text instead of a file; each -e adds a line"
 #define FLAG_TO .name = "to", 0, "FORMAT", "graph, term, dot or onnx"
+#define FLAG_INPUT_SHAPE .name = "input-shape", 0, "NAME=1,3,8", "fix the shape of an input; repeatable", true
+#define FLAG_DIM .name = "dim", 0, "NAME=SIZE", "fix a symbolic dimension; repeatable", true
 #define FLAG_FULL .name = "full", 0, NULL, "print long tensors too, as a file always has them"
 
 /* arguments.c */
@@ -83,11 +85,16 @@ ExitCode cli_rule_files(Cli *cli, Paths *files);
 /* Compiles the files as one program, with -I; NULL after an error. The caller frees it. */
 rg_rules *cli_compile(Cli *cli, const Paths *files);
 const rg_rules *cli_rules(Cli *cli, const Paths *files);
+/* What the flags that are settings say. */
+ExitCode cli_settings(Cli *cli, const rg_rules *rules, const rg_settings **result);
 /* Reads -e if `path` is NULL, and standard input if it is `-`. The caller frees the graph. */
 rg_status cli_read_graph(Cli *cli, const rg_rules *rules, const char *path, rg_graph **graph);
 /* What --to says, else RG_FORMAT_AUTO. */
 ExitCode cli_format(Cli *cli, rg_format *format);
 /* To the file or, for NULL, to standard output. */
 rg_status cli_write_graph(Cli *cli, rg_graph *graph, const char *path, rg_format format, unsigned flags);
+
+/* stats.c: the graph's types have been inferred. */
+void cli_write_stats(Cli *cli, Graph *graph);
 
 #endif

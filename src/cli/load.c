@@ -35,6 +35,27 @@ const rg_rules *cli_rules(Cli *cli, const Paths *files)
     return *rules;
 }
 
+static void free_settings(void *settings)
+{
+    rg_settings_free(*(rg_settings **)settings);
+}
+
+ExitCode cli_settings(Cli *cli, const rg_rules *rules, const rg_settings **result)
+{
+    rg_settings **settings = heap_defer(&cli->heap, sizeof(rg_settings *), free_settings);
+    if (rg_settings_new(rules, settings, cli->log) != RG_OK)
+        return EXIT_FAILED;
+    *result = *settings;
+    ExitCode code = EXIT_DONE;
+    vec_each (argument, &cli->arguments) {
+        if (argument->flag->is_setting) {
+            rg_status status = rg_settings_set(*settings, argument->flag->name, argument->value, cli->log);
+            code = MAX(code, cli_exit_code(status));
+        }
+    }
+    return code;
+}
+
 static rg_status parse_expressions(Cli *cli, const rg_rules *rules, rg_graph **graph)
 {
     Paths lines = cli_values(cli, "expression");

@@ -4,6 +4,7 @@ program_sources = files(
   'files.c',
   'job.c',
   'jobs.c',
+  'json.c',
   'list.c',
   'load.c',
   'main.c',
@@ -11,5 +12,6 @@ program_sources = files(
   'report.c',
   'run.c',
   'show.c',
+  'stats.c',
   'test.c',
 )

@@ -1,22 +1,9 @@
 /* --report: the results of a run as JSON. */
 #include <errno.h>
-#include <jansson.h>
 
 #include "base/file.h"
 #include "cli/job.h"
-
-/* A path may be any bytes, but JSON is UTF-8. */
-static json_t *text_or_null(Cli *cli, const char *text)
-{
-    json_t *value = text ? json_string(text) : json_null();
-    if (value)
-        return value;
-    char *ascii = arena_printf(&cli->arena, "%s", text);
-    for (char *c = ascii; *c; c++)
-        if ((unsigned char)*c > 0x7F)
-            *c = '?';
-    return json_string(ascii);
-}
+#include "cli/json.h"
 
 static double number_at(const json_t *object, const char *key)
 {
@@ -57,30 +44,20 @@ static json_t *describe_job(Cli *cli, const Plan *plan, const Job *job)
 {
     json_t *seconds = json_pack("{sf sf sf}", "read", job->read_seconds, "rewrite", job->rewrite_seconds, "write",
                                 job->write_seconds);
-    return json_pack("{so so sb so sI sI sI so so}", "input", text_or_null(cli, job->input ? job->input : "-e"),
-                     "output", text_or_null(cli, job->error ? NULL : job->output), "ok", !job->error, "error",
-                     text_or_null(cli, job->error), "nodes_before", (json_int_t)job->nodes_before, "nodes_after",
+    return json_pack("{so so sb so sI sI sI so so}", "input", cli_json_text(cli, job->input ? job->input : "-e"),
+                     "output", cli_json_text(cli, job->error ? NULL : job->output), "ok", !job->error, "error",
+                     cli_json_text(cli, job->error), "nodes_before", (json_int_t)job->nodes_before, "nodes_after",
                      (json_int_t)job->nodes_after, "rewrites", (json_int_t)job->rewrites, "seconds", seconds, "rules",
                      describe_rules(cli, plan->rules->program, job->counts));
 }
 
-static int put(const char *bytes, size_t size, void *writer)
-{
-    writer_bytes(writer, bytes, size);
-    return 0;
-}
-
-/* Jansson fails only for want of memory. */
 static int write_json(Cli *cli, const Plan *plan, const Jobs *jobs, Writer *out)
 {
     json_t *files = json_array();
     bool ok = true;
     vec_each (job, jobs)
         ok &= json_array_append_new(files, describe_job(cli, plan, job)) == 0;
-    json_t *report = json_pack("{so}", "files", files);
-    ok &= json_dump_callback(report, put, out, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) == 0;
-    json_decref(report);
-    writer_char(out, '\n');
+    ok &= cli_json_write(json_pack("{so}", "files", files), out);
     return ok ? 0 : ENOMEM;
 }
 

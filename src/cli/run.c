@@ -27,24 +27,9 @@ static bool load_rules(Cli *cli, Plan *plan)
     return plan->rules;
 }
 
-static void free_settings(void *settings)
-{
-    rg_settings_free(*(rg_settings **)settings);
-}
-
 static ExitCode apply_flags(Cli *cli, Plan *plan)
 {
-    rg_settings **settings = heap_defer(&cli->heap, sizeof(rg_settings *), free_settings);
-    if (rg_settings_new(plan->rules, settings, cli->log) != RG_OK)
-        return EXIT_FAILED;
-    plan->settings = *settings;
-    ExitCode code = EXIT_DONE;
-    vec_each (argument, &cli->arguments) {
-        if (argument->flag->is_setting) {
-            rg_status status = rg_settings_set(*settings, argument->flag->name, argument->value, cli->log);
-            code = MAX(code, cli_exit_code(status));
-        }
-    }
+    ExitCode code = cli_settings(cli, plan->rules, &plan->settings);
     plan->required = cli_values(cli, "require-fired");
     vec_each (name, &plan->required)
         if (!is_rule(cli, plan->rules->program, *name))
@@ -103,8 +88,8 @@ static const Flag FLAGS[] = {
     {.name = "disable", 0, "NAME", "leave out a pass or a rule; repeatable", SETTING},
     {.name = "only", 0, "NAME", "run only this pass or rule, and what it requires; repeatable", SETTING},
     {.name = "max-rewrites", 0, "N", "give up after this many; 0 for no limit", SETTING},
-    {.name = "input-shape", 0, "NAME=1,3,8", "fix the shape of an input; repeatable", SETTING},
-    {.name = "dim", 0, "NAME=SIZE", "fix a symbolic dimension; repeatable", SETTING},
+    {FLAG_INPUT_SHAPE},
+    {FLAG_DIM},
     {.name = "freeze", 0, NULL, "make initializers that a caller may override constants", SETTING},
     {.name = "discard-shapes", 0, "WHICH", "distrust declared shapes: all, or those of the outputs", SETTING},
     {.name = "no-inference", 0, NULL, "infer no types", SETTING},

@@ -131,3 +131,8 @@ bool prepare_graph(Driver *driver)
         graph->dialect->infer_all(graph, settings->declared_shapes, driver->diags);
     return true;
 }
+
+bool run_prepare(const Settings *settings, Graph *graph, Diags *diags)
+{
+    return prepare_graph(&(Driver){.settings = settings, .program = settings->program, .graph = graph, .diags = diags});
+}

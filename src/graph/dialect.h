@@ -28,6 +28,14 @@ typedef struct Operand {
     int32_t axis_rank;
 } Operand;
 
+/* The arithmetic of one run of a node, without that of its nested graphs. */
+typedef struct Price {
+    bool is_listed; /* else the dialect does not know what the operator costs */
+    Dim multiply_adds, other_flops;
+    Dim rounds;          /* how often its nested graphs run */
+    bool takes_one_body; /* they are alternatives */
+} Price;
+
 typedef enum DeclaredShapes { SHAPES_TRUST, SHAPES_DISCARD_OUTPUTS, SHAPES_DISCARD_ALL } DeclaredShapes;
 
 /* Where it could not be done, a function sets `*why` to a short phrase in `scratch` or in static memory. */
@@ -71,6 +79,11 @@ struct Dialect {
      * operator and attributes of `node`. False, and nothing to release, if it cannot do so exactly as specified or
      * the outputs would exceed `most_bytes`. */
     bool (*evaluate)(Graph *graph, NodeId node, Tensor *const *inputs, Tensor **outputs, size_t most_bytes);
+
+    Price (*price)(Graph *graph, NodeId node);
+    /* If the node calls a local function, visits its body, whose values meanwhile have the types of this call, and
+     * says so. `visit` may reorder the body, and change nothing else. */
+    bool (*enter_call)(Graph *graph, NodeId node, bool (*visit)(Graph *, RegionId, void *), void *context);
 };
 
 #endif

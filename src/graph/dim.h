@@ -64,6 +64,16 @@ bool dim_zero_implies(DimTable *table, Dim a, Dim b);
 /* Bounds that hold for every value of the symbols; INT64_MIN and INT64_MAX where there is none. */
 void dim_bounds(const DimTable *table, Dim dim, int64_t *least, int64_t *most);
 
+/* Sizes to suppose for symbols: one for the `exception`, and one for all others and for DIM_UNKNOWN. */
+typedef struct DimGuess {
+    double usual;
+    Dim exception;
+    double exceptional;
+} DimGuess;
+
+/* `guess` may be NULL for a number. */
+double dim_estimate(const DimTable *table, Dim dim, const DimGuess *guess);
+
 /* A number, a name, a formula such as `2*N+1`, or `?` for an anonymous one. */
 void dim_write(Writer *out, const DimTable *table, Dim dim);
 

@@ -1,6 +1,7 @@
 library_sources += files(
   'clone.c',
   'dim.c',
+  'dim_estimate.c',
   'dim_order.c',
   'dim_table.c',
   'dtype.c',

@@ -6,5 +6,6 @@ library_sources += files(
   'outline.c',
   'rule_test.c',
   'sketch.c',
+  'stats.c',
   'status.c',
 )

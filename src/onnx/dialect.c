@@ -98,4 +98,6 @@ const Dialect onnx_dialect = {
     .infer = onnx_infer,
     .is_impossible = onnx_is_impossible,
     .evaluate = onnx_evaluate,
+    .price = onnx_price,
+    .enter_call = onnx_enter_call,
 };

@@ -67,7 +67,7 @@ static const Type **run_body(Control *control)
     return outputs;
 }
 
-static Dim only_element(const Type *type)
+Dim infer_only_element(const Type *type)
 {
     return type_count(type) == 1 && type->contents ? type->contents[0] : DIM_UNKNOWN;
 }
@@ -81,7 +81,7 @@ static void infer_if(Control *control, const Type **types)
             return;
         branches[i] = run_body(control);
     }
-    Dim taken = only_element(operand_type(control, 0));
+    Dim taken = infer_only_element(operand_type(control, 0));
     for (uint32_t i = 0; i < control->output_count; i++)
         types[i] = dim_is_number(taken) ? branches[taken != 0][i]
                                         : type_join(control->site.scratch, branches[0][i], branches[1][i]);
@@ -161,7 +161,7 @@ static bool infer_loop(Control *control, const Type **types)
     if (control->input_count != carried + 2 || control->output_count != site->output_count + 1 ||
         site->output_count < carried)
         return false;
-    Dim proceeds = graph_operand(site->graph, site->node, 1) ? only_element(operand_type(control, 1)) : 1;
+    Dim proceeds = graph_operand(site->graph, site->node, 1) ? infer_only_element(operand_type(control, 1)) : 1;
     Type *condition = loop_scalar(control, 1, DTYPE_BOOL);
     condition->contents = &proceeds;
     control->inputs[0] = loop_scalar(control, 0, DTYPE_I64);
@@ -170,8 +170,8 @@ static bool infer_loop(Control *control, const Type **types)
         control->inputs[i] = operand_type(control, i);
     settle(control, 1, carried + 1);
     const Type **outputs = run_body(control);
-    bool counted = proceeds == 1 && only_element(outputs[0]) == 1;
-    Dim rounds = counted ? dim_max(site->dims, only_element(operand_type(control, 0)), 0) : DIM_UNKNOWN;
+    bool counted = proceeds == 1 && infer_only_element(outputs[0]) == 1;
+    Dim rounds = counted ? dim_max(site->dims, infer_only_element(operand_type(control, 0)), 0) : DIM_UNKNOWN;
     for (uint32_t i = 0; i < site->output_count; i++)
         types[i] = i < carried ? type_join(site->scratch, operand_type(control, i + 2), outputs[i + 1])
                                : stack(control, outputs[i + 1], 0, rounds);
@@ -248,13 +248,20 @@ bool infer_control(Inference *inference, const Operator *standard, NodeId node, 
     return control.learnt;
 }
 
+bool infer_is_calling(const Inference *inference, const Region *function)
+{
+    for (const Caller *caller = inference->caller; caller; caller = caller->outer)
+        if (caller->function == function)
+            return true;
+    return false;
+}
+
 void infer_function_call(Inference *inference, RegionId function, NodeId node, const Type **types)
 {
     Control control = {.inference = inference};
     Caller caller = {node, graph_region(inference->graph, function), inference->caller};
-    for (const Caller *outer = caller.outer; outer; outer = outer->outer)
-        if (outer->function == caller.function)
-            return;
+    if (infer_is_calling(inference, caller.function))
+        return;
     site_open(&control.site, inference->graph, &inference->scratch, node);
     open_body(&control, function);
     for (uint32_t i = 0; i < control.input_count; i++)

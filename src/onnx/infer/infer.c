@@ -7,7 +7,7 @@
 /* Nested loops and calls can make trials exponential, so they live on an allowance that each node tops up. */
 enum { MOST_ALLOWANCE = 1 << 19, ALLOWANCE_PER_NODE = 1 << 10, MOST_TRIAL_DEPTH = 64 };
 
-static Inference *inference_of(Graph *graph)
+Inference *inference_of(Graph *graph)
 {
     if (!graph->inference_data) {
         Inference *inference = graph->inference_data = arena_new(&graph->arena, Inference, 1);
@@ -51,7 +51,7 @@ static bool sizes_are_valid(const Site *site)
     return true;
 }
 
-static void open_site(Inference *inference, Site *site, NodeId node)
+void infer_open_site(Inference *inference, Site *site, NodeId node)
 {
     Graph *graph = inference->graph;
     site_open(site, graph, &inference->scratch, node);
@@ -66,7 +66,7 @@ static void open_site(Inference *inference, Site *site, NodeId node)
 static void apply_rule(Inference *inference, const Operator *standard, NodeId node, const Type **types)
 {
     Site site;
-    open_site(inference, &site, node);
+    infer_open_site(inference, &site, node);
     bool shaped = operator_shape(standard, &site) && sizes_are_valid(&site);
     if (shaped)
         infer_contents(&site, standard);
@@ -182,6 +182,16 @@ static void try_node(Inference *inference, NodeId node)
     arena_rewind(&inference->scratch, mark);
 }
 
+/* Puts back the types that were assumed since the trail had `start` entries. */
+static void end_trial(Inference *inference, size_t start)
+{
+    while (inference->trail.count > start) {
+        SavedType saved = vec_pop(&inference->trail);
+        graph_set_type(inference->graph, saved.value, saved.type);
+    }
+    inference->trial_depth--;
+}
+
 const Type **infer_trial(Inference *inference, RegionId id, const Type *const *inputs)
 {
     Graph *graph = inference->graph;
@@ -201,12 +211,43 @@ const Type **infer_trial(Inference *inference, RegionId id, const Type *const *i
     }
     for (uint32_t i = 0; i < count; i++)
         outputs[i] = infer_value_type(inference, graph_operand(graph, region->result, i));
-    while (inference->trail.count > start) {
-        SavedType saved = vec_pop(&inference->trail);
-        graph_set_type(graph, saved.value, saved.type);
-    }
-    inference->trial_depth--;
+    end_trial(inference, start);
     return outputs;
+}
+
+/* Unlike a trial, this leaves types in nested graphs too. */
+static bool assume_region(Graph *graph, RegionId region, void *context)
+{
+    Inference *inference = context;
+    graph_each_node (node, graph, region) {
+        inference->allowance = MIN(inference->allowance + ALLOWANCE_PER_NODE, MOST_ALLOWANCE);
+        if (graph_op(graph, node) >= OP_FIRST)
+            try_node(inference, node);
+        graph_each_nested(graph, node, assume_region, inference);
+    }
+    return true;
+}
+
+bool onnx_enter_call(Graph *graph, NodeId node, bool (*visit)(Graph *, RegionId, void *), void *context)
+{
+    Inference *inference = inference_of(graph);
+    RegionId body = infer_meaning(inference, graph_op(graph, node)).function;
+    Caller caller = {node, graph_region(graph, body), inference->caller};
+    if (!body || inference->trial_depth == MOST_TRIAL_DEPTH || infer_is_calling(inference, caller.function))
+        return false;
+    ArenaMark scratch = arena_mark(&inference->scratch), held = arena_mark(&inference->held);
+    size_t start = inference->trail.count;
+    inference->trial_depth++;
+    for (uint32_t i = 0; i < caller.function->inputs.count; i++)
+        assume(inference, caller.function->inputs.items[i], infer_value_type(inference, graph_operand(graph, node, i)));
+    inference->caller = &caller;
+    assume_region(graph, body, inference);
+    visit(graph, body, context);
+    inference->caller = caller.outer;
+    end_trial(inference, start);
+    arena_rewind(&inference->scratch, scratch);
+    arena_rewind(&inference->held, held);
+    return true;
 }
 
 const Type *infer_value_type(Inference *inference, NodeId value)
@@ -256,7 +297,7 @@ bool onnx_is_impossible(Graph *graph, NodeId node)
         return false;
     ArenaMark mark = arena_mark(&inference->scratch);
     Site site;
-    open_site(inference, &site, node);
+    infer_open_site(inference, &site, node);
     operator_shape(standard, &site);
     arena_rewind(&inference->scratch, mark);
     return site.is_impossible;

@@ -1,4 +1,4 @@
-/* The types of the values of an ONNX graph. See `infer_all`, `infer` and `is_impossible` in graph/dialect.h. */
+/* The types of the values of an ONNX graph. See the functions of the same names in graph/dialect.h. */
 #ifndef ONNX_INFER_INFER_H
 #define ONNX_INFER_INFER_H
 
@@ -7,5 +7,7 @@
 void onnx_infer_all(Graph *graph, DeclaredShapes declared, Diags *diags);
 bool onnx_infer(Graph *graph, NodeId node);
 bool onnx_is_impossible(Graph *graph, NodeId node);
+bool onnx_enter_call(Graph *graph, NodeId node, bool (*visit)(Graph *, RegionId, void *), void *context);
+Price onnx_price(Graph *graph, NodeId node);
 
 #endif

@@ -46,6 +46,9 @@ typedef struct Inference {
 
 /* infer.c */
 
+Inference *inference_of(Graph *graph);
+/* With the node's inputs, and within the current call. */
+void infer_open_site(Inference *inference, Site *site, NodeId node);
 Meaning infer_meaning(Inference *inference, OpId op);
 /* Adds to a value's type, and says whether it did. */
 bool infer_learn(Inference *inference, NodeId value, const Type *type);
@@ -55,10 +58,13 @@ void infer_region(Inference *inference, RegionId region);
 /* The types of the region's outputs, which are NULL where nothing was found. `inputs` has one type for each input. */
 const Type **infer_trial(Inference *inference, RegionId id, const Type *const *inputs);
 
-/* control.c. Both fill in one type for each output. The first says whether the inputs of a body learnt anything. */
+/* control.c. The first two fill in one type for each output. The first says whether the inputs of a body learnt anything. */
 
 bool infer_control(Inference *inference, const Operator *standard, NodeId node, const Type **types);
 void infer_function_call(Inference *inference, RegionId function, NodeId node, const Type **types);
+bool infer_is_calling(const Inference *inference, const Region *function);
+/* DIM_UNKNOWN unless the value has one element, and inference has followed it. */
+Dim infer_only_element(const Type *type);
 
 /* contents.c */
 

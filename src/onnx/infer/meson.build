@@ -3,4 +3,5 @@ library_sources += files(
   'control.c',
   'declared.c',
   'infer.c',
+  'price.c',
 )

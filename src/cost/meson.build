@@ -1,0 +1,4 @@
+library_sources += files(
+  'memory.c',
+  'tally.c',
+)
