@@ -113,7 +113,8 @@ members(L) ::= members(L) title(N).                     { L = tree_add_decl(L, t
 %type branch {Decl *}
 block(B) ::= LBRACE steps(L) RBRACE.                    { B = L; }
 steps(L) ::= .                                          { L = NO_DECLS; }
-steps(L) ::= steps(L) title(N).                         { L = tree_add_decl(L, tree_decl(p, DECL_REFERENCE, N, (Decl){0})); }
+steps(L) ::= steps(L) title(N) parameters(P).
+    { L = tree_add_decl(L, tree_decl(p, DECL_REFERENCE, N, (Decl){.parameters = P})); }
 steps(L) ::= steps(L) title(N) block(B).                { L = tree_add_decl(L, tree_block(p, N, B)); }
 steps(L) ::= steps(L) branch(D).                        { L = tree_add_decl(L, D); }
 branch(D) ::= IF(N) expr(E) block(B).                   { D = tree_decl(p, DECL_BRANCH, N, (Decl){.right = E, .body = B.first}); }

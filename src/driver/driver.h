@@ -5,6 +5,19 @@
 #include "driver/run.h"
 #include "match/matcher.h"
 
+/* The steps with settings that are running, innermost first. */
+typedef struct Scope {
+    const Step *step;
+    const struct Scope *outer;
+} Scope;
+
+typedef struct RuleError {
+    const Rule *rule;
+    const char *text;
+    OpId op;
+    Str name; /* of the node */
+} RuleError;
+
 typedef struct Driver {
     const RunRequest *request;
     const Settings *settings;
@@ -20,6 +33,13 @@ typedef struct Driver {
     uint64_t changes;     /* to the graph, so far: the number of steps */
     uint64_t *idle_at;    /* for each rule, one more than `changes` when it was last known to fire nowhere */
     uint64_t *settled_at; /* for each pass, one more than `changes` when it last ended; 0 if it has not run */
+    /* The settings' options and disabled names, as the running steps have changed them. */
+    Val *options;
+    bool *disabled;
+    const Scope *scope;
+    IdVec wheres; /* the conditions of those steps */
+    Vec(RuleError) errors;
+    IntMap blamed; /* the serials of the nodes that have one */
 } Driver;
 
 /* One run of one pass, with the overrides applied. */
@@ -44,6 +64,20 @@ bool driver_check_sanity(Driver *driver, const char *after, const Def *culprit);
 
 /* Applies the settings that concern the graph's inputs, and infers types. */
 bool prepare_graph(Driver *driver);
+
+/* Fills in the driver's options and disabled names. */
+void scope_start(Driver *driver);
+/* Calls `run` for the step, under the step's settings. */
+void scope_run(Driver *driver, const Step *step, void (*run)(Driver *, const Step *));
+/* What runs in place of a pass or a pipeline, or NULL. `*scope` becomes the one in which it runs: that in which it was
+ * named, so that it can run what it replaces. */
+const Step *scope_stand_in(const Scope **scope, const Def *def);
+/* Whether the `where` of each running step holds. */
+bool scope_admits(Driver *driver, NodeId value);
+
+/* The open try has ended in `error(...)`. That ends the run, now or at `errors_report`. */
+void errors_raise(PassRun *run, const Rule *rule, NodeId value);
+void errors_report(Driver *driver);
 
 /* Runs a pass to its end on the worklist. */
 void sweep_pass(PassRun *run);

@@ -1,9 +1,11 @@
 library_sources += files(
   'arrange.c',
+  'errors.c',
   'prepare.c',
   'queue.c',
   'replay.c',
   'run.c',
+  'scope.c',
   'settings.c',
   'sweep.c',
   'unsettled.c',

@@ -77,7 +77,7 @@ static size_t enable_members(PassRun *run, bool *enabled, bool is_required, bool
         const Member *member = &run->pass->members.items[i];
         bool is_chosen = is_whole || is_marked(settings->chosen, member);
         *is_partial |= !is_chosen;
-        enabled[i] = is_chosen && !is_marked(settings->disabled, member);
+        enabled[i] = is_chosen && !is_marked(run->driver->disabled, member);
         if (!enabled[i])
             continue;
         const Routine *routine = &run->driver->request->compiled->rules[member->rule->def.index];
@@ -88,6 +88,8 @@ static size_t enable_members(PassRun *run, bool *enabled, bool is_required, bool
         count++;
     }
     note_where(run, run->pass);
+    vec_each (where, &run->driver->wheres)
+        run->reads |= run->driver->request->compiled->conditions[*where].reads | READS_DEEP;
     return count;
 }
 
@@ -116,7 +118,8 @@ static bool run_on_terms(PassRun *run)
     Driver *driver = run->driver;
     const RunRequest *request = driver->request;
     if (driver->is_detailed || request->pilot || request->timed || driver->settings->check_each ||
-        run->order != ORDER_NODE_FIRST || run->walk != WALK_FORWARD || run->once)
+        run->order != ORDER_NODE_FIRST || run->walk != WALK_FORWARD || run->once || driver->wheres.count ||
+        driver->options[OPTION_SUPPORTED].kind != VAL_NONE)
         return false;
     uint64_t *fired = heap_new(driver->graph->heap, uint64_t, run->pass->members.count);
     bool ran = term_run(request->compiled, run->pass, run->enabled, driver->graph, &driver->budget, fired);
@@ -152,6 +155,7 @@ static void rewrite(PassRun *run)
         run_whole_graph_rules(run);
         sweep_pass(run);
         matcher_set_pass(driver->matcher, NULL, NULL);
+        errors_report(driver);
     }
     if (driver->changes != changes && run->reads & READS_NORMAL)
         arrange_built_nodes(driver->graph);
@@ -171,7 +175,7 @@ static void rewrite(PassRun *run)
 /* The disabled pass that keeps this one from running, or NULL. `seen` spares passes that many others require. */
 static const Pass *find_disabled(const Driver *driver, const Pass *pass, bool *seen)
 {
-    if (driver->settings->disabled[pass->def.id])
+    if (driver->disabled[pass->def.id])
         return pass;
     seen[pass->def.index] = true;
     const Pass *disabled = NULL;
@@ -255,12 +259,34 @@ static void run_repeat(Driver *driver, const Step *repeat)
     }
 }
 
+/* A step that names a pass or a pipeline. */
+static void run_named(Driver *driver, const Step *step)
+{
+    const Def *def = step->kind == STEP_PASS ? &step->pass->def : &step->pipeline->def;
+    const Scope *scope = driver->scope;
+    if (driver->disabled[def->id])
+        return;
+    const Step *stand_in = scope_stand_in(&driver->scope, def);
+    if (stand_in)
+        run_steps(driver, stand_in);
+    else if (step->kind == STEP_PASS)
+        run_pass(driver, step->pass, false);
+    else
+        run_steps(driver, step->pipeline->steps);
+    driver->scope = scope;
+}
+
 static void run_steps(Driver *driver, const Step *steps)
 {
     for (const Step *step = steps; step && driver->end == RUN_DONE; step = step->next) {
         switch (step->kind) {
-        case STEP_PASS: run_pass(driver, step->pass, false); break;
-        case STEP_PIPELINE: run_steps(driver, step->pipeline->steps); break;
+        case STEP_PASS:
+        case STEP_PIPELINE:
+            if (step->settings)
+                scope_run(driver, step, run_named);
+            else
+                run_named(driver, step);
+            break;
         case STEP_REPEAT: run_repeat(driver, step); break;
         case STEP_BRANCH:
             if (driver->request->compiled->conditions[step->condition].reads & READS_USES)
@@ -304,7 +330,8 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
     driver.idle_at = heap_new(graph->heap, uint64_t, driver.program->rules.count);
     driver.reached = heap_new(graph->heap, bool, driver.program->defs.count);
     driver.probe_steps = heap_new(graph->heap, uint64_t, driver.program->rules.count);
-    driver.matcher = matcher_new(request->compiled, graph, settings->options, &driver.budget, diags);
+    scope_start(&driver);
+    driver.matcher = matcher_new(request->compiled, graph, driver.options, &driver.budget, diags);
     if (driver.is_detailed)
         matcher_give_reasons(driver.matcher);
     if (prepare_graph(&driver))
@@ -312,6 +339,7 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
     else
         driver.end = RUN_FAILED;
     matcher_free(driver.matcher);
+    vec_free(graph->heap, &driver.wheres);
     heap_free(graph->heap, driver.settled_at);
     heap_free(graph->heap, driver.reached);
     heap_free(graph->heap, driver.idle_at);

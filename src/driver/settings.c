@@ -11,6 +11,7 @@ Settings *settings_new(Heap *heap, const Program *program)
     settings->options = heap_new(heap, Val, program->options.count);
     for (size_t i = 0; i < program->options.count; i++)
         settings->options[i] = program->options.items[i]->initial;
+    settings->is_set = heap_new(heap, bool, program->options.count);
     settings->disabled = heap_new(heap, bool, program->defs.count);
     settings->chosen = heap_new(heap, bool, program->defs.count);
     return settings;
@@ -28,20 +29,75 @@ static bool report_unknown(const Program *program, const char *what, unsigned ki
     return false;
 }
 
+static bool is_operator_list(Val value)
+{
+    for (uint32_t i = 0; value.kind == VAL_LIST && i < value.count; i++)
+        if (value.items[i].kind != VAL_OP)
+            return false;
+    return value.kind == VAL_LIST;
+}
+
+bool settings_fit(const Option *option, Val *value, Span place, Diags *diags)
+{
+    const char *name = option->def.name.data;
+    ValKind kind = option->initial.kind;
+    if (kind == VAL_FLOAT && value->kind == VAL_INT)
+        *value = val_float(val_real(*value));
+    if (!val_is_known(*value)) {
+        diag_error(diags, place, "this gives the option `%s` no known value", name);
+    } else if (option->def.index == OPTION_SUPPORTED && value->kind != VAL_NONE && !is_operator_list(*value)) {
+        diag_error(diags, place, "the option `%s` is a list of operators, or `none`", name);
+        diag_help(diags, "write it as `[Add, Mul]`");
+    } else if (value->kind != kind && kind != VAL_NONE && (value->kind != VAL_NONE || kind == VAL_BOOL)) {
+        diag_error(diags, place, "the option `%s` is %s, not %s", name, val_kind_name(kind),
+                   val_kind_name(value->kind));
+    } else {
+        return true;
+    }
+    return false;
+}
+
+/* Numbers the operators in a list that the dialect has or leaves open, and reports the first that it does not. */
+static bool intern_operators(Settings *settings, const Expr *list, Diags *diags)
+{
+    const Dialect *dialect = settings->program->dialect;
+    expr_each (item, list->kind == EXPR_LIST ? list->first : list) {
+        if (item->kind != EXPR_OPERATOR || op_find(&settings->ops, item->name))
+            continue;
+        Op op = {.name = arena_str(&settings->arena, item->name)};
+        if (!dialect || op_domain(op.name).length || dialect->describe(&op)) {
+            op_intern(&settings->arena, &settings->ops, op.name);
+            continue;
+        }
+        Suggestion suggestion = {.wrong = op.name};
+        dialect->suggest_op(&suggestion);
+        diag_error(diags, item->span, "unknown operator `%s`", op.name.data);
+        diag_suggest(diags, &suggestion);
+        return false;
+    }
+    return true;
+}
+
+/* A constant, which may name operators that no rule does. */
+static bool read_value(Settings *settings, const Expr *expr, Val *value, Diags *diags)
+{
+    if (!settings->ops.ops.count)
+        op_table_init(settings->arena.heap, &settings->ops, &settings->program->ops);
+    return intern_operators(settings, expr, diags) &&
+           constant_value(&(ConstantContext){&settings->arena, diags, NULL, &settings->ops}, expr, value);
+}
+
 bool settings_set(Settings *settings, Str name, Val value, Span place, Diags *diags)
 {
     bool found = false;
     vec_each (option, &settings->program->options) {
         if (!str_equal((*option)->def.name, name))
             continue;
-        ValKind kind = (*option)->initial.kind;
-        Val fitted = kind == VAL_FLOAT && value.kind == VAL_INT ? val_float(val_real(value)) : value;
-        if (fitted.kind != kind && kind != VAL_NONE && (fitted.kind != VAL_NONE || kind == VAL_BOOL)) {
-            diag_error(diags, place, "the option `%.*s` is %s, not %s", STR_ARG(name), val_kind_name(kind),
-                       val_kind_name(value.kind));
+        Val fitted = value;
+        if (!settings_fit(*option, &fitted, place, diags))
             return false;
-        }
         settings->options[(*option)->def.index] = fitted;
+        settings->is_set[(*option)->def.index] = true;
         found = true;
     }
     return found || report_unknown(settings->program, "option", 1U << DECL_OPTION, name, place, diags);
@@ -59,8 +115,7 @@ bool settings_set_text(Settings *settings, Str name, Str text, Diags *diags)
     if (option && !is_word && (option->initial.kind != VAL_STRING || text.data[0] == '"')) {
         Source *source = arena_copy(&settings->arena, &(Source){"--set", text}, 1, sizeof(Source));
         const Expr *expr = parse_expression(&settings->arena, source, diags);
-        if (!expr ||
-            !constant_value(&(ConstantContext){&settings->arena, diags, NULL, &settings->program->ops}, expr, &value))
+        if (!expr || !read_value(settings, expr, &value, diags))
             return false;
     }
     return settings_set(settings, name, value, (Span){0}, diags);

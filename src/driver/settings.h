@@ -35,6 +35,8 @@ typedef struct Settings {
 
     /* Set these through the functions below. */
     Val *options;
+    bool *is_set;            /* for each option */
+    OpTable ops;             /* the program's, and those that only the options name */
     bool *disabled, *chosen; /* for each of the program's `defs` */
     bool has_chosen;
 } Settings;
@@ -44,6 +46,8 @@ Settings *settings_new(Heap *heap, const Program *program);
 
 /* Each reports an unknown name or an unfit value at `place`, which may be zero, and then returns false. */
 
+/* Makes an integer a float where the option is one. */
+bool settings_fit(const Option *option, Val *value, Span place, Diags *diags);
 bool settings_set(Settings *settings, Str option, Val value, Span place, Diags *diags);
 /* The value as typed on a command line: an expression, or bare text for an option that is a string. */
 bool settings_set_text(Settings *settings, Str option, Str value, Diags *diags);

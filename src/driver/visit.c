@@ -38,18 +38,6 @@ static void report_losers(PassRun *run, NodeId value, Candidates candidates, uin
     driver->budget = budget;
 }
 
-static void report_error(Driver *driver, const Rule *rule, NodeId value)
-{
-    const Graph *graph = driver->graph;
-    NodeId node = graph_producer(graph, value);
-    Str name =
-        graph_extra(graph, node)->node_name.length ? graph_extra(graph, node)->node_name : graph_name(graph, value);
-    diag_error(driver->diags, SPAN_OF_FILE(graph->path), "%s, at the %s node%s%.*s%s", matcher_reason(driver->matcher),
-               graph_op_of(graph, node)->name.data, name.length ? " `" : "", STR_ARG(name), name.length ? "`" : "");
-    diag_note(driver->diags, rule->def.decl->span, "raised by the rule `%s`", rule->def.name.data);
-    driver->end = RUN_FAILED;
-}
-
 static bool try_member(PassRun *run, NodeId value, Candidates candidates, uint32_t member, Change *change)
 {
     Driver *driver = run->driver;
@@ -62,7 +50,7 @@ static bool try_member(PassRun *run, NodeId value, Candidates candidates, uint32
     counts->match_seconds += now(driver) - start;
     bool fires = outcome == OUTCOME_READY && driver_may_fire(run, rule, value) && budget_step(&driver->budget, rule);
     if (outcome == OUTCOME_ERROR)
-        report_error(driver, rule, value);
+        errors_raise(run, rule, value);
     if (driver->is_detailed && (outcome == OUTCOME_CONDITION || outcome == OUTCOME_REFUSED))
         driver_emit(run, (Event){outcome == OUTCOME_CONDITION ? EVENT_CONDITION : EVENT_REFUSED, .rule = rule,
                                  .node = value, .reason = matcher_reason(driver->matcher)});
@@ -90,6 +78,8 @@ static bool try_member(PassRun *run, NodeId value, Candidates candidates, uint32
 bool visit_node(PassRun *run, NodeId value, Candidates candidates, const uint32_t *only, Change *change)
 {
     Driver *driver = run->driver;
+    if (driver->wheres.count && !scope_admits(driver, value))
+        return false;
     Candidates tried = only ? (Candidates){only, 1} : candidates;
     for (uint32_t i = 0; i < tried.count && driver->end == RUN_DONE && !driver->budget.spent; i++)
         if (matcher_applies(driver->matcher, tried.members[i], value) &&

@@ -6,9 +6,9 @@
 static void write_steps(const Program *program, const Step *steps, int depth, Writer *out);
 
 /* As it was written, on one line. */
-static void write_condition(const Program *program, uint32_t index, Writer *out)
+static void write_source(const Expr *expr, Writer *out)
 {
-    Str text = span_text(program->conditions.items[index].expr->span);
+    Str text = span_text(expr->span);
     for (size_t start = 0, end = 0; end <= text.length; end++) {
         if (end < text.length && (unsigned char)text.data[end] > ' ')
             continue;
@@ -16,6 +16,11 @@ static void write_condition(const Program *program, uint32_t index, Writer *out)
             printable_printf(out, "%s%.*s", start ? " " : "", (int)(end - start), text.data + start);
         start = end + 1;
     }
+}
+
+static void write_condition(const Program *program, uint32_t index, Writer *out)
+{
+    write_source(program->conditions.items[index].expr, out);
 }
 
 static void write_step(const Program *program, const Step *step, int depth, Writer *out)
@@ -30,7 +35,11 @@ static void write_step(const Program *program, const Step *step, int depth, Writ
         write_condition(program, step->condition, out);
         break;
     }
-    writer_char(out, '\n');
+    expr_each (setting, step->settings ? step->decl->parameters : NULL) {
+        writer_printf(out, "%s%.*s=", setting == step->decl->parameters ? "(" : ", ", STR_ARG(setting->name));
+        write_source(setting->first, out);
+    }
+    writer_text(out, step->settings ? ")\n" : "\n");
     write_steps(program, step->body, depth + 1, out);
     if (step->otherwise) {
         writer_printf(out, "%*selse\n", 2 * depth, "");

@@ -61,6 +61,7 @@ Program *program_new(Heap *heap)
     }
     ((Option *)program_define(program, DECL_OPTION, str_of("fold_limit"), NULL, NULL))->initial =
         val_int(DEFAULT_FOLD_LIMIT);
+    ((Option *)program_define(program, DECL_OPTION, str_of("supported"), NULL, NULL))->initial = NONE;
     return program;
 }
 
@@ -74,15 +75,18 @@ const Def *program_lookup(const Program *program, const Module *module, Namespac
     for (Native native = NATIVE_FOLD; native < NATIVE_COUNT && space == NAMES_STEP; native++)
         if (str_is(name, native_names[native]))
             return &program->passes.items[native - NATIVE_FOLD]->def;
-    const Def *limit = &program->options.items[OPTION_FOLD_LIMIT]->def;
-    return space == NAMES_OPTION && str_equal(name, limit->name) ? limit : NULL;
+    for (size_t i = 0; i < BUILTIN_OPTION_COUNT && space == NAMES_OPTION; i++)
+        if (str_equal(name, program->options.items[i]->def.name))
+            return &program->options.items[i]->def;
+    return NULL;
 }
 
 void program_suggest(const Program *program, const Module *module, Namespace space, Suggestion *suggestion)
 {
-    (void)program;
     vec_each (visible, &module->visible)
         strmap_suggest(&(*visible)->names[space], suggestion);
     for (Native native = NATIVE_FOLD; native < NATIVE_COUNT && space == NAMES_STEP; native++)
         suggestion_offer(suggestion, str_of(native_names[native]));
+    for (size_t i = 0; i < BUILTIN_OPTION_COUNT && space == NAMES_OPTION; i++)
+        suggestion_offer(suggestion, program->options.items[i]->def.name);
 }

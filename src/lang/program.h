@@ -20,8 +20,12 @@ typedef enum Native {
     NATIVE_COUNT
 } Native;
 
-/* The one option that every program has: by how many bytes folding one node may grow the file. */
-enum { OPTION_FOLD_LIMIT = 0 };
+/* The options that every program has. */
+enum {
+    OPTION_FOLD_LIMIT, /* by how many bytes folding one node may grow the file */
+    OPTION_SUPPORTED,  /* the operators that rules may bring in, or `none` for all */
+    BUILTIN_OPTION_COUNT
+};
 
 typedef enum Namespace { NAMES_RULE, NAMES_STEP, NAMES_CALLABLE, NAMES_OPTION, NAMESPACE_COUNT } Namespace;
 
@@ -57,12 +61,26 @@ typedef struct Member {
 
 typedef enum StepKind { STEP_PASS, STEP_PIPELINE, STEP_REPEAT, STEP_BRANCH } StepKind;
 
+typedef enum StepSettingKind { SETS_OPTION, SETS_WHERE, SETS_STEP, SETS_NONE } StepSettingKind;
+
+/* One of the settings in `compile(quantize=true, where=..., before=my_pass, gelu=none)`. */
+typedef struct StepSetting {
+    StepSettingKind kind;
+    Span span;
+    const Def *target;           /* the option; what is replaced; what is left out */
+    uint32_t expression;         /* of an option or a `where`: index into the program's conditions */
+    bool is_default;             /* it stands in a `default` pipeline, so `--set` wins over it */
+    const struct Step *stand_in; /* what runs instead */
+    const struct StepSetting *next;
+} StepSetting;
+
 typedef struct Step {
     StepKind kind;
     const Decl *decl;
     const Pass *pass;
     const Pipeline *pipeline;
     uint32_t condition; /* index into the program's conditions */
+    const StepSetting *settings;
     struct Step *body, *otherwise, *next;
 } Step;
 
@@ -71,7 +89,7 @@ struct Pass {
     Vec(Member) members; /* in order of priority */
     Order order;
     Walk walk;
-    bool once;
+    bool once, gathers_errors;
     uint32_t where; /* index into the program's conditions, counted from 1 */
     Vec(const Pass *) required;
     uint8_t state; /* while it is resolved */
@@ -88,7 +106,7 @@ typedef struct Option {
     Val initial;
 } Option;
 
-/* A pass's `where`, or an `if` in a pipeline. */
+/* A `where`, an `if` in a pipeline, or the value that a step gives an option. */
 typedef struct Condition {
     const Expr *expr;
     const Module *module;

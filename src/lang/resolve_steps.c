@@ -118,13 +118,15 @@ static void read_setting(Resolver *resolver, Pass *pass, const Expr *setting)
         pass->walk = read_choice(resolver, setting, "forward", "backward") ? WALK_BACKWARD : WALK_FORWARD;
     } else if (str_is(key, "once")) {
         pass->once = read_choice(resolver, setting, "false", "true");
+    } else if (str_is(key, "errors")) {
+        pass->gathers_errors = read_choice(resolver, setting, "first", "all");
     } else if (str_is(key, "requires")) {
         read_required(resolver, pass, setting->first);
     } else if (str_is(key, "where")) {
         pass->where = add_condition(resolver, setting->first, true) + 1;
     } else {
         diag_error(resolver->diags, key.length ? expr_head(setting) : setting->span, "a pass has no such setting");
-        diag_help(resolver->diags, "the settings are order=, walk=, once=, requires=[...] and where=");
+        diag_help(resolver->diags, "the settings are order=, walk=, once=, errors=, requires=[...] and where=");
     }
 }
 
@@ -171,12 +173,90 @@ static void resolve_pass(Resolver *resolver, Pass *pass)
     }
 }
 
+static void add_step_setting(Resolver *resolver, Step *step, StepSetting setting)
+{
+    setting.next = step->settings;
+    step->settings = arena_copy(&resolver->program->arena, &setting, 1, sizeof setting);
+}
+
+/* The name of a step's setting is looked up where the step is defined, and then where it is used. */
+static const Def *find_target(const Resolver *resolver, const Def *callee, Namespace space, Str name)
+{
+    const Def *def = callee->module ? program_lookup(resolver->program, callee->module, space, name) : NULL;
+    return def ? def : program_lookup(resolver->program, resolver->module, space, name);
+}
+
+static void report_step_setting(Resolver *resolver, const Def *callee, const Expr *key)
+{
+    if (key->kind != EXPR_KEY) {
+        diag_error(resolver->diags, key->span, "a setting is written `NAME=VALUE`");
+        return;
+    }
+    Suggestion suggestion = {.wrong = key->name};
+    program_suggest(resolver->program, resolver->module, NAMES_OPTION, &suggestion);
+    program_suggest(resolver->program, resolver->module, NAMES_STEP, &suggestion);
+    program_suggest(resolver->program, resolver->module, NAMES_RULE, &suggestion);
+    diag_error(resolver->diags, expr_head(key), "`%s` has no option, rule, pass or pipeline `%.*s`", callee->name.data,
+               STR_ARG(key->name));
+    if (!diag_suggest(resolver->diags, &suggestion))
+        diag_help(resolver->diags, "`regraft list` shows what the rules define");
+}
+
+/* `NAME=none` leaves out a rule, a pass or a pipeline, and `NAME=OTHER` runs another step in its place. */
+static void read_stand_in(Resolver *resolver, Step *step, const Def *target, const Def *rule, const Expr *given)
+{
+    if (given->kind == EXPR_LITERAL && given->value.kind == VAL_NONE) {
+        if (target)
+            add_step_setting(resolver, step, (StepSetting){SETS_NONE, given->span, .target = target});
+        if (rule)
+            add_step_setting(resolver, step, (StepSetting){SETS_NONE, given->span, .target = rule});
+    } else if (target && (given->kind == EXPR_NAME || given->kind == EXPR_OPERATOR)) {
+        const Def *def = find(resolver, NAMES_STEP, given->name, given->span);
+        const Step *stand_in = def ? program_step(resolver->program, def) : NULL;
+        add_step_setting(resolver, step, (StepSetting){SETS_STEP, given->span, target, .stand_in = stand_in});
+    } else {
+        diag_error(resolver->diags, given->span,
+                   target ? "`none`, or the name of a rule, pass or pipeline, must stand here"
+                          : "a rule can only be left out, with `none`");
+    }
+}
+
+static void read_step_setting(Resolver *resolver, Step *step, const Def *callee, const Expr *key)
+{
+    Str name = key->kind == EXPR_KEY ? key->name : str_of("");
+    const Def *option = find_target(resolver, callee, NAMES_OPTION, name),
+              *target = find_target(resolver, callee, NAMES_STEP, name),
+              *rule = find_target(resolver, callee, NAMES_RULE, name);
+    if (str_is(name, "where"))
+        add_step_setting(resolver, step,
+                         (StepSetting){SETS_WHERE, key->span, .expression = add_condition(resolver, key->first, true)});
+    else if (option)
+        add_step_setting(resolver, step,
+                         (StepSetting){SETS_OPTION, key->first->span, option,
+                                       add_condition(resolver, key->first, false),
+                                       .is_default = str_is(vec_last(&resolver->open)->name, "default")});
+    else if (target || rule)
+        read_stand_in(resolver, step, target, rule, key->first);
+    else if (!resolver->module->is_broken)
+        report_step_setting(resolver, callee, key);
+}
+
+static Step *resolve_reference(Resolver *resolver, const Decl *decl)
+{
+    const Def *def = find(resolver, NAMES_STEP, decl->name, decl->span);
+    if (!def)
+        return NULL;
+    Step *step = program_step(resolver->program, def);
+    step->decl = decl;
+    expr_each (key, decl->parameters)
+        read_step_setting(resolver, step, def, key);
+    return step;
+}
+
 static Step *resolve_step(Resolver *resolver, const Decl *decl)
 {
-    if (decl->kind == DECL_REFERENCE) {
-        const Def *def = find(resolver, NAMES_STEP, decl->name, decl->span);
-        return def ? program_step(resolver->program, def) : NULL;
-    }
+    if (decl->kind == DECL_REFERENCE)
+        return resolve_reference(resolver, decl);
     Step *step = arena_new(&resolver->program->arena, Step, 1);
     step->kind = decl->kind == DECL_REPEAT ? STEP_REPEAT : STEP_BRANCH;
     step->decl = decl;

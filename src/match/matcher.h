@@ -64,6 +64,8 @@ void matcher_set_pass(Matcher *matcher, const Pass *pass, const bool *enabled);
 bool matcher_applies(Matcher *matcher, uint32_t member, NodeId value);
 /* One of the program's conditions. */
 bool matcher_holds(Matcher *matcher, uint32_t condition, NodeId self);
+/* The value of one that has no `self`. It lasts as long as the graph. */
+Val matcher_compute(Matcher *matcher, uint32_t expression);
 
 /* Opens a try, which changes nothing until it is committed. Tries nest, and each must be ended. */
 Outcome matcher_try(Matcher *matcher, const Rule *rule, NodeId value);

@@ -15,6 +15,7 @@ library_sources += files(
   'rewrite/effects.c',
   'rewrite/placement.c',
   'rewrite/plan.c',
+  'rewrite/support.c',
   'term/analysis.c',
   'term/collect.c',
   'term/compile_rules.c',

@@ -103,3 +103,14 @@ Val *call_items(Call *call, size_t count)
     call->work += count;
     return arena_new(call->arena, Val, count);
 }
+
+bool call_supports(const Call *call, OpId op)
+{
+    if (!call->supported || call->supported->kind != VAL_LIST || op < OP_FIRST)
+        return true;
+    for (uint32_t i = 0; i < call->supported->count; i++)
+        if (call->supported->items[i].id == op)
+            return true;
+    RegionId body = intmap_get(call->functions, op);
+    return call->graph->ops.ops.items[op].flags & OP_IDENTITY || (body && !graph_region(call->graph, body)->foreign);
+}

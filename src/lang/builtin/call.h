@@ -11,8 +11,10 @@ typedef Vec(Tensor *) TensorVec;
 typedef struct Call {
     Graph *graph; /* NULL where there is none; then no argument is a node */
     Arena *arena;
-    TensorVec *tensors; /* receives a reference to each new tensor */
-    IntMap *fed;        /* what `feeds` has found during this pass; NULL where there is no pass */
+    TensorVec *tensors;      /* receives a reference to each new tensor */
+    IntMap *fed;             /* what `feeds` has found during this pass; NULL where there is no pass */
+    const Val *supported;    /* the option; NULL where there is no run */
+    const IntMap *functions; /* from an operator to the region that defines it */
     const Val *args;
     uint32_t count;
     bool wrapping; /* inside `wrap`: integers overflow quietly */
@@ -39,6 +41,10 @@ bool call_string(Call *call, Val *value);
 bool call_node(Call *call, Val *value);
 /* A boolean or unknown. */
 Val call_truth(Call *call, Val value);
+
+/* Whether the option `supported` allows an operator. It always allows constants, the operator that only names a value,
+ * and calls of the local functions that rules can enter. */
+bool call_supports(const Call *call, OpId op);
 
 /* Room for a new list; NULL after a fault. */
 Val *call_items(Call *call, size_t count);

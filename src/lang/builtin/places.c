@@ -95,6 +95,12 @@ static Val operator_of(Call *call)
     return op < OP_FIRST ? NONE : val_id(VAL_OP, op);
 }
 
+static Val is_supported(Call *call)
+{
+    Val op = operator_of(call);
+    return op.kind == VAL_UNKNOWN ? UNKNOWN : val_bool(op.kind == VAL_NONE || call_supports(call, op.id));
+}
+
 static Val inputs(Call *call)
 {
     NodeId node = graph_producer(call->graph, subject(call));
@@ -247,6 +253,7 @@ const Builtin builtin_places[] = {
     {"inputs", inputs, 1, 1, READS_GRAPH | READS_USES},
     {"is_output", is_output, 1, 1, READS_GRAPH | READS_USES},
     {"is_pure", is_pure, 1, 1, READS_GRAPH | READS_USES},
+    {"is_supported", is_supported, 1, 1, READS_GRAPH},
     {"name", name, 1, 1, READS_GRAPH | READS_USES},
     {"node_name", node_name, 1, 1, READS_GRAPH | READS_USES},
     {"operator", operator_of, 1, 1, READS_GRAPH | READS_USES},

@@ -130,7 +130,8 @@ static bool pair_up(Matcher *matcher, Val *roots, Val *results)
     if (roots->count == results->count)
         return true;
     NodeId node = graph_producer(graph, roots->items[0].id);
-    if (roots->count > 1 || results->count != graph_output_count(graph, node) || vm_attempt(matcher)->in_normal) {
+    if (roots->count > 1 || results->count != graph_output_count(graph, node) ||
+        (vm_attempt(matcher)->in_normal && !vm_attempt(matcher)->is_preview)) {
         vm_refuse(matcher, "there are %u results for %u values", results->count,
                   roots->count > 1 ? roots->count : graph_output_count(graph, node));
         return false;
@@ -160,7 +161,7 @@ bool plan_rewrite(Matcher *matcher, Val roots, Val results)
     }
     if (!vm_attempt(matcher)->in_normal && !(plan_placements(matcher, &plan) && plan_avoids_recursion(matcher, &plan)))
         return false;
-    if (!plan_keeps_effects(matcher, &plan))
+    if (!plan_keeps_effects(matcher, &plan) || !plan_is_supported(matcher, &plan))
         return false;
     Attempt *attempt = vm_attempt(matcher);
     attempt->plan = plan;

@@ -9,6 +9,8 @@ Matcher *matcher_new(const Compiled *compiled, Graph *graph, const Val *options,
                            .arena = &matcher->scratch,
                            .tensors = &matcher->tensors,
                            .fed = &matcher->fed,
+                           .supported = &options[OPTION_SUPPORTED],
+                           .functions = &matcher->functions,
                            .is_terse = true};
     matcher->warned = heap_new(graph->heap, bool, compiled->program->rules.count);
     arena_alloc(&matcher->scratch, 1, 1); /* so that no attempt has to fetch the first chunk */
@@ -57,6 +59,29 @@ bool matcher_holds(Matcher *matcher, uint32_t condition, NodeId self)
                      "this condition is %s, not a boolean, so it does not hold", val_kind_name(value.kind));
     matcher_end(matcher);
     return is_true(value);
+}
+
+/* A copy that outlives the attempt; unknown for what belongs to the graph or to the attempt. */
+static Val lasting(Arena *arena, Val value)
+{
+    if (value.kind == VAL_STRING)
+        return val_string(arena_str(arena, val_text(value)));
+    if (value.kind != VAL_LIST)
+        return value.kind == VAL_NODE || value.kind == VAL_TENSOR || value.kind == VAL_TYPE ? UNKNOWN : value;
+    Val *items = arena_new(arena, Val, value.count);
+    for (uint32_t i = 0; i < value.count; i++)
+        items[i] = lasting(arena, value.items[i]);
+    return val_list(items, value.count);
+}
+
+Val matcher_compute(Matcher *matcher, uint32_t expression)
+{
+    Val nothing = NONE;
+    vm_open(matcher, NULL, &matcher->compiled->conditions[expression], &nothing, 0);
+    vm_finish(matcher);
+    Val value = lasting(&matcher->graph->arena, vm_attempt(matcher)->value);
+    matcher_end(matcher);
+    return value;
 }
 
 static bool admits(Matcher *matcher, const Pass *pass, NodeId value)

@@ -36,7 +36,8 @@ typedef struct Plan {
 typedef struct Attempt {
     const Rule *rule; /* NULL for a condition or an operator's meaning */
     NodeId self;
-    bool in_normal; /* its result is a value for `normal()`, not a change to the graph */
+    bool in_normal;  /* its result is a value for `normal()`, not a change to the graph */
+    bool is_preview; /* also `in_normal`: it only asks whether the rule would fire on a draft */
     uint32_t pc, base;
     bool wrapping;
     Reg awaiting; /* receives the normal form */

@@ -1,0 +1,71 @@
+/* What rules say with `error(...)`. A pass with `errors=all` gathers them, and reports like ones together. */
+#include "driver/driver.h"
+
+/* The node's own name, else its value's; may be empty. */
+static Str name_of(const Graph *graph, NodeId value)
+{
+    Str name = graph_extra(graph, graph_producer(graph, value))->node_name;
+    return name.length ? name : graph_name(graph, value);
+}
+
+void errors_raise(PassRun *run, const Rule *rule, NodeId value)
+{
+    Driver *driver = run->driver;
+    Graph *graph = driver->graph;
+    NodeId node = graph_producer(graph, value);
+    if (!(*intmap_at(graph->heap, &driver->blamed, graph->links[node].serial))++) {
+        const char *text = arena_str(&graph->arena, str_of(matcher_reason(driver->matcher))).data;
+        vec_push(graph->heap, &driver->errors, (RuleError){rule, text, graph_op(graph, node), name_of(graph, value)});
+    }
+    if (!run->pass->gathers_errors)
+        errors_report(driver);
+}
+
+static bool are_alike(const RuleError *a, const RuleError *b)
+{
+    return a->rule == b->rule && a->op == b->op && strcmp(a->text, b->text) == 0;
+}
+
+/* Reports an error with the later ones like it, and takes their rule away. */
+static void report_alike(Driver *driver, RuleError *first, const RuleError *end)
+{
+    const RuleError model = *first;
+    const char *op = driver->graph->ops.ops.items[model.op].name.data;
+    size_t count = 0;
+    for (const RuleError *error = first; error < end; error++)
+        count += are_alike(error, &model);
+    Span file = SPAN_OF_FILE(driver->graph->path);
+    if (count > 1)
+        diag_error(driver->diags, file, "%s, at %zu %s nodes", model.text, count, op);
+    else if (model.name.length)
+        diag_error(driver->diags, file, "%s, at the %s node `%.*s`", model.text, op, STR_ARG(model.name));
+    else
+        diag_error(driver->diags, file, "%s, at the %s node", model.text, op);
+    for (RuleError *error = first; error < end; error++) {
+        if (!are_alike(error, &model))
+            continue;
+        if (count > 1 && error->name.length)
+            diag_note(driver->diags, (Span){0}, "the %s node `%.*s`", op, STR_ARG(error->name));
+        else if (count > 1)
+            diag_note(driver->diags, (Span){0}, "a %s node without a name", op);
+        error->rule = NULL;
+    }
+}
+
+void errors_report(Driver *driver)
+{
+    if (!driver->errors.count)
+        return;
+    const Rule *last = NULL;
+    vec_each (error, &driver->errors) {
+        if (!error->rule)
+            continue;
+        last = error->rule;
+        report_alike(driver, error, driver->errors.items + driver->errors.count);
+    }
+    if (last)
+        diag_note(driver->diags, last->def.decl->span, "raised by the rule `%s`", last->def.name.data);
+    vec_free(driver->graph->heap, &driver->errors);
+    intmap_free(driver->graph->heap, &driver->blamed);
+    driver->end = RUN_FAILED;
+}
