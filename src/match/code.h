@@ -30,6 +30,7 @@ typedef enum Opcode {
     I_MATCHED, /* from here on, a failure is a condition's */
     I_PROPOSE, /* r r: the lists of roots and of results */
     I_ERROR,   /* d r */
+    I_NOTE,    /* note r: only in annotated code, before an expression with NO_REG, and after it with its value */
 
     /* Patterns: each may fail */
     I_NODE,       /* r op: 0 for any operator */
@@ -115,7 +116,8 @@ struct Compiled {
     Vec(Val) constants;
     Vec(RuleVariable) variables;
     Routine *rules, *callables, *conditions;
-    Tree *trees; /* for each pass */
+    Tree *trees;         /* for each pass */
+    struct Notes *notes; /* only in annotated code: see match/notes.h */
 };
 
 #endif

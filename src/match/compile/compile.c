@@ -125,15 +125,14 @@ static void compile_callables(Compiler *compiler)
     }
 }
 
-const Compiled *compile_program(Program *program, Diags *diags)
+static Compiled *compile_routines(Heap *heap, const Program *program, Notes *notes, Diags *diags)
 {
-    Heap *heap = program->heap;
     Compiled *compiled = heap_new(heap, Compiled, 1);
     *compiled = (Compiled){.program = program,
                            .rules = heap_new(heap, Routine, program->rules.count),
                            .callables = heap_new(heap, Routine, program->callables.count),
                            .conditions = heap_new(heap, Routine, program->conditions.count),
-                           .trees = heap_new(heap, Tree, program->passes.count)};
+                           .notes = notes};
     Compiler compiler = {.program = program, .compiled = compiled, .heap = heap, .diags = diags};
     compile_callables(&compiler);
     for (size_t i = 0; i < program->conditions.count; i++) {
@@ -148,9 +147,23 @@ const Compiled *compile_program(Program *program, Diags *diags)
         else
             compile_rule(&compiler, (*rule)->def.decl);
     }
+    return compiled;
+}
+
+const Compiled *compile_annotated(Heap *heap, const Compiled *plain, Diags *diags)
+{
+    Compiled *compiled = compile_routines(heap, plain->program, heap_new(heap, Notes, 1), diags);
+    compiled->trees = plain->trees;
+    return compiled;
+}
+
+const Compiled *compile_program(Program *program, Diags *diags)
+{
+    Compiled *compiled = compile_routines(program->heap, program, NULL, diags);
     diag_sort(diags, 0);
     if (diags->errors)
         return NULL;
+    compiled->trees = heap_new(program->heap, Tree, program->passes.count);
     vec_each (pass, &program->passes)
         tree_build(program, *pass, &compiled->trees[(*pass)->def.index]);
     return compiled;

@@ -2,7 +2,7 @@
 #ifndef MATCH_COMPILE_COMPILER_H
 #define MATCH_COMPILE_COMPILER_H
 
-#include "match/code.h"
+#include "match/notes.h"
 
 typedef struct Binding {
     Str name;
@@ -39,6 +39,7 @@ typedef struct Compiler {
     const Module *module;
     Routine *routine;
     Reg self;
+    uint32_t note; /* the innermost that is open */
     Vec(Binding) scope;
     size_t scope_start;   /* a named pattern sees only its own variables */
     Vec(Binding) repeats; /* each variable that a pattern met again */
@@ -94,6 +95,24 @@ void scope_bind(Compiler *compiler, Binding binding);
 
 /* Reports an error with its help, and returns a register so that compiling can go on. */
 Reg compile_error(Compiler *compiler, Span span, const char *message, const char *help);
+
+/* notes.c */
+
+void notes_open(Compiler *compiler, NoteKind kind, const Expr *expr, Reg subject);
+void notes_close(Compiler *compiler, Reg value);
+
+/* In annotated code, these two bracket what is emitted for a piece of the source. `value` is an expression's. */
+static inline void note_begin(Compiler *compiler, NoteKind kind, const Expr *expr, Reg subject)
+{
+    if (UNLIKELY(compiler->compiled->notes))
+        notes_open(compiler, kind, expr, subject);
+}
+
+static inline void note_end(Compiler *compiler, Reg value)
+{
+    if (UNLIKELY(compiler->compiled->notes))
+        notes_close(compiler, value);
+}
 
 /* pattern.c */
 

@@ -37,8 +37,10 @@ static void compile_goal(Compiler *compiler, const Expr *condition, Reg verdict)
         return;
     }
     Reg value = compile_expression(compiler, condition->kind == EXPR_IS ? condition->first : condition);
+    note_begin(compiler, NOTE_GOAL, condition, value);
     if (condition->kind != EXPR_IS) {
         EMIT(compiler, I_TEST, value, verdict);
+        note_end(compiler, NO_REG);
         return;
     }
     EMIT(compiler, I_SUBJECT, value, verdict);
@@ -48,6 +50,7 @@ static void compile_goal(Compiler *compiler, const Expr *condition, Reg verdict)
     compile_closed_pattern(compiler, condition->first->next, (Site){value, NO_REG, 0, true});
     compiler->quiet = quiet;
     compiler->routine->depth = depth;
+    note_end(compiler, NO_REG);
 }
 
 void compile_clauses(Compiler *compiler, const Expr *clauses)
@@ -221,7 +224,7 @@ static Reg compile_operation(Compiler *compiler, const Expr *expr)
     return EMIT_PURE(compiler, I_SLICE, parts[0], parts[1], parts[2], parts[3]);
 }
 
-Reg compile_expression(Compiler *compiler, const Expr *expr)
+static Reg compile_by_kind(Compiler *compiler, const Expr *expr)
 {
     switch (expr->kind) {
     case EXPR_LITERAL: return emit_load(compiler, expr->value);
@@ -256,4 +259,12 @@ Reg compile_expression(Compiler *compiler, const Expr *expr)
         return compile_error(compiler, expr->span, "this can stand only in a pattern",
                              "to match inside an expression, write `value is PATTERN`");
     }
+}
+
+Reg compile_expression(Compiler *compiler, const Expr *expr)
+{
+    note_begin(compiler, NOTE_VALUE, expr, NO_REG);
+    Reg value = compile_by_kind(compiler, expr);
+    note_end(compiler, value);
+    return value;
 }

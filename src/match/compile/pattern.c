@@ -55,10 +55,12 @@ static void check_rest(Compiler *compiler, Deferred deferred)
             words.items[3] |= REST_OPEN;
         }
     }
+    note_begin(compiler, NOTE_REST, deferred.term, deferred.node);
     emit_words(compiler, I_REST, words.items, words.count);
     vec_free(compiler->heap, &words);
     if (rest && rest->name.length)
         compile_variable(compiler, rest, (Site){others, NO_REG, 0, false}, false);
+    note_end(compiler, NO_REG);
 }
 
 void compile_closed_pattern(Compiler *compiler, const Expr *pattern, Site site)
@@ -153,9 +155,11 @@ static void compile_key(Compiler *compiler, const Expr *term, const Expr *key, R
     }
     bool optional = key->first->kind == EXPR_OPTIONAL;
     Reg value = emit_registers(compiler, 2);
+    note_begin(compiler, NOTE_KEY, key, node);
     EMIT(compiler, I_KEY, value, node, emit_key(compiler, key->name), optional || is_none(key->first));
     (optional ? compile_optional : compile_pattern)(compiler, optional ? key->first->first : key->first,
                                                     (Site){value, value + 1, 0, false});
+    note_end(compiler, NO_REG);
     compiler->routine->reads |= READS_DEEP;
 }
 
@@ -311,6 +315,7 @@ void compile_pattern(Compiler *compiler, const Expr *pattern, Site site)
 {
     if (pattern->kind != EXPR_NAME)
         compiler->routine->depth = MAX(compiler->routine->depth, site.depth);
+    note_begin(compiler, NOTE_PATTERN, pattern, site.value);
     switch (pattern->kind) {
     case EXPR_NAME: compile_variable(compiler, pattern, site, false); break;
     case EXPR_LITERAL:
@@ -349,4 +354,5 @@ void compile_pattern(Compiler *compiler, const Expr *pattern, Site site)
         bind_names_in(compiler, pattern, site);
         break;
     }
+    note_end(compiler, NO_REG);
 }

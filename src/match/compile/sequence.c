@@ -9,6 +9,7 @@ static void compile_each(Compiler *compiler, const Expr *pattern, Site list, Reg
     ScopeMark mark = scope_mark(compiler);
     bool quiet = compiler->quiet;
     Reg rest = emit_registers(compiler, 4), item = rest + 1, guard = rest + 2, matching = rest + 3;
+    note_begin(compiler, NOTE_EACH, pattern, list.value);
     EMIT(compiler, I_MOVE, rest, list.value);
     uint32_t to_start = EMIT(compiler, I_JUMP, 0);
     uint32_t loop = EMIT(compiler, I_NEXT, item, rest, 0);
@@ -40,6 +41,7 @@ static void compile_each(Compiler *compiler, const Expr *pattern, Site list, Reg
         *kept = matching;
     else
         EMIT(compiler, I_SAME, matching, list.value);
+    note_end(compiler, NO_REG);
 }
 
 static void compile_run(Compiler *compiler, const Expr *run, Site list)
@@ -142,6 +144,7 @@ static Reg compile_further(Compiler *compiler, const Expr *root, Reg found)
     compiler->routine->reads |= READS_ROOTS | READS_USES;
     size_t repeats = compiler->repeats.count;
     Reg candidates = emit_registers(compiler, 2), more = candidates + 1;
+    note_begin(compiler, NOTE_ROOT, root, compiler->self);
     uint32_t search = EMIT(compiler, I_NEIGHBOURS, candidates, 0, 0);
     if (root->kind == EXPR_RUN) {
         compile_each(compiler, root->first, (Site){candidates, NO_REG, 0, true}, &more, found);
@@ -151,6 +154,7 @@ static Reg compile_further(Compiler *compiler, const Expr *root, Reg found)
         EMIT(compiler, I_DISTINCT, more, found);
         compile_closed_pattern(compiler, root, (Site){more, NO_REG, 0, true});
     }
+    note_end(compiler, NO_REG);
     aim_search(compiler, root, search, repeats);
     return found == NO_REG
                ? more

@@ -197,6 +197,7 @@ static Flow step(Matcher *matcher, Attempt *attempt, const uint32_t *at, uint32_
     case I_MATCHED: attempt->outcome = MAX(attempt->outcome, OUTCOME_CONDITION); return FLOW_NEXT;
     case I_PROPOSE: return plan_rewrite(matcher, registers[at[1]], registers[at[2]]) ? FLOW_DONE : FLOW_FAIL;
     case I_ERROR: return raise_error(matcher, attempt, registers[at[2]]);
+    case I_NOTE: vm_probe_note(matcher, at, registers); return FLOW_NEXT;
     case I_APPEND: vm_append(matcher, &registers[at[1]], registers[at[2] >> 1], at[2] & 1); return FLOW_NEXT;
     case I_UNPACK: return unpack(matcher, at, registers);
     default: break;
@@ -282,10 +283,12 @@ Pause vm_run(Matcher *matcher)
             give_up(matcher);
             return PAUSE_DONE;
         }
+        if (flow == FLOW_NEXT && !matcher->call.fault)
+            continue;
+        if (UNLIKELY(matcher->probe))
+            vm_probe_failure(matcher, at);
         if (UNLIKELY(matcher->call.fault))
             unwind(matcher, attempt);
-        else if (flow == FLOW_NEXT)
-            continue;
         if (matcher->choices.count == attempt->start.choices)
             return PAUSE_DONE;
         Choice choice = vec_pop(&matcher->choices);

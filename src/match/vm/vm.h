@@ -83,6 +83,7 @@ struct Matcher {
     unsigned nesting; /* of the machine within itself */
     bool *warned;     /* for each rule */
 
+    struct Probe *probe; /* or NULL */
     Normaliser *normaliser;
     bool has_normal_marks;
     IntMap twins;     /* for `cse`: from a hash to a node that once had it */
@@ -118,6 +119,11 @@ void vm_settle_fault(Matcher *matcher);
 
 /* patterns.c: false if the match fails. `state` is 0, or what the instruction left in a choice. */
 bool vm_match(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t state);
+
+/* probe.c: only for a matcher with a probe. The second comes after each instruction that fails or faults, before
+ * anything is unwound. */
+void vm_probe_note(Matcher *matcher, const uint32_t *at, const Val *registers);
+void vm_probe_failure(Matcher *matcher, const uint32_t *at);
 
 /* literals.c */
 bool vm_match_literal(Matcher *matcher, Val value, Val literal, Val context, bool near);
