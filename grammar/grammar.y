@@ -83,8 +83,8 @@ use(D) ::= USE domain(N).                               { D = tree_decl(p, DECL_
 use(D) ::= USE domain(N) VERSION(V).
     { D = tree_decl(p, DECL_USE, N, (Decl){.right = tree_literal(p, V.span, V.value)}); }
 
-rule(D) ::= RULE title(N) COLON items(L) clauses(C) ARROW items(R) guard(G).
-    { D = tree_decl(p, DECL_RULE, N, (Decl){.left = L.first, .clauses = tree_add(C, G).first, .right = R.first}); }
+rule(D) ::= RULE title(N) parameters(P) COLON items(L) clauses(C) ARROW items(R) guard(G).
+    { D = tree_decl(p, DECL_RULE, N, (Decl){.parameters = P, .left = L.first, .clauses = tree_add(C, G).first, .right = R.first}); }
 
 parameters(P) ::= .                                     { P = NULL; }
 parameters(P) ::= LPAREN arguments(A) RPAREN.           { P = A.first; }

@@ -334,6 +334,8 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
     driver.matcher = matcher_new(request->compiled, graph, driver.options, &driver.budget, diags);
     if (driver.is_detailed)
         matcher_give_reasons(driver.matcher);
+    if (request->pilot)
+        matcher_note_reliance(driver.matcher);
     if (prepare_graph(&driver))
         run_roots(&driver);
     else

@@ -102,7 +102,7 @@ typedef enum DeclKind {
     DECL_OPTION,    /* right */
     DECL_FN,        /* parameters, right */
     DECL_PATTERN,   /* parameters, left, clauses */
-    DECL_RULE,      /* left: the roots; clauses; right: the results */
+    DECL_RULE,      /* parameters: the settings; left: the roots; clauses; right: the results */
     DECL_PASS,      /* parameters: the settings; body */
     DECL_PIPELINE,  /* body */
     DECL_TEST,      /* parameters: the settings; left and right: lists of terms, or one graph */

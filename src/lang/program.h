@@ -46,6 +46,8 @@ typedef struct Def {
 typedef struct Rule {
     Def def;
     Native native;
+    /* From `approximate=`: by what share of its size a result may change. 0 if it is exact, infinite for `true`. */
+    double tolerance;
 } Rule;
 
 /* The passes through which a rule came into a pass, outermost first: each can be disabled, and may have a `where`. */
@@ -90,7 +92,8 @@ struct Pass {
     Order order;
     Walk walk;
     bool once, gathers_errors;
-    uint32_t where; /* index into the program's conditions, counted from 1 */
+    double tolerance; /* as a rule's, for all its members */
+    uint32_t where;   /* index into the program's conditions, counted from 1 */
     Vec(const Pass *) required;
     uint8_t state; /* while it is resolved */
 };

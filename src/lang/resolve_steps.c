@@ -1,5 +1,7 @@
 #include "lang/resolve.h"
 
+#include <math.h>
+
 enum { MOST_STEP_DEPTH = 200 };
 
 typedef struct Resolver {
@@ -87,6 +89,29 @@ static bool read_choice(Resolver *resolver, const Expr *setting, const char *fir
     return str_is(word, second);
 }
 
+static double read_tolerance(Resolver *resolver, const Expr *setting)
+{
+    Val value = setting->first->kind == EXPR_LITERAL ? setting->first->value : NONE;
+    if (value.kind == VAL_BOOL)
+        return value.integer ? INFINITY : 0;
+    if (val_is_number(value) && val_real(value) >= 0)
+        return val_real(value);
+    diag_error(resolver->diags, setting->first->span, "`approximate` takes `true`, or a tolerance such as `0.01`");
+    return 0;
+}
+
+static void read_rule_settings(Resolver *resolver, Rule *rule)
+{
+    expr_each (setting, rule->def.decl->parameters) {
+        if (setting->kind == EXPR_KEY && str_is(setting->name, "approximate")) {
+            rule->tolerance = read_tolerance(resolver, setting);
+        } else {
+            diag_error(resolver->diags, setting->span, "a rule has no such setting");
+            diag_help(resolver->diags, "its one setting is approximate=; variables are bound by the pattern");
+        }
+    }
+}
+
 static void add_required(Resolver *resolver, Pass *pass, const Pass *required)
 {
     vec_each (known, &pass->required)
@@ -120,13 +145,16 @@ static void read_setting(Resolver *resolver, Pass *pass, const Expr *setting)
         pass->once = read_choice(resolver, setting, "false", "true");
     } else if (str_is(key, "errors")) {
         pass->gathers_errors = read_choice(resolver, setting, "first", "all");
+    } else if (str_is(key, "approximate")) {
+        pass->tolerance = read_tolerance(resolver, setting);
     } else if (str_is(key, "requires")) {
         read_required(resolver, pass, setting->first);
     } else if (str_is(key, "where")) {
         pass->where = add_condition(resolver, setting->first, true) + 1;
     } else {
         diag_error(resolver->diags, key.length ? expr_head(setting) : setting->span, "a pass has no such setting");
-        diag_help(resolver->diags, "the settings are order=, walk=, once=, errors=, requires=[...] and where=");
+        diag_help(resolver->diags,
+                  "the settings are order=, walk=, once=, approximate=, errors=, requires=[...] and where=");
     }
 }
 
@@ -325,6 +353,9 @@ static const Pass *gather_loose(Resolver *resolver)
 void resolve_steps(Program *program, Module *module, Diags *diags)
 {
     Resolver resolver = {.program = program, .module = module, .diags = diags};
+    vec_each (rule, &program->rules)
+        if ((*rule)->def.module == module)
+            read_rule_settings(&resolver, *rule);
     const Pass *loose = gather_loose(&resolver);
     expr_each (decl, module->decls)
         if (decl->kind == DECL_PASS || decl->kind == DECL_PIPELINE)

@@ -54,6 +54,8 @@ typedef struct Matcher Matcher;
 Matcher *matcher_new(const Compiled *compiled, Graph *graph, const Val *options, Budget *budget, Diags *diags);
 /* Until then, the reasons for refusals and faults are empty. */
 void matcher_give_reasons(Matcher *matcher);
+/* Until then, `matcher_reliance` is empty. */
+void matcher_note_reliance(Matcher *matcher);
 void matcher_free(Matcher *matcher);
 
 /* The pass whose rules are tried, and that `normal()` uses; `enabled` has an entry for each of its members. The
@@ -78,9 +80,15 @@ const Replacement *matcher_replacements(const Matcher *matcher, uint32_t *count)
 bool matcher_binding(const Matcher *matcher, uint32_t index, const RuleVariable **variable, Val *value);
 /* How many operators deep the pattern of the open try reaches. */
 uint32_t matcher_pattern_depth(const Matcher *matcher);
+/* What the outermost open try has relied on, with those that were nested in it. */
+const Reliance *matcher_reliance(const Matcher *matcher);
 /* Carries out the open try, which must be ready, and adds to `change`. */
 void matcher_commit(Matcher *matcher, Change *change);
 void matcher_end(Matcher *matcher);
+
+/* What the meaning of a declared operator makes of `node` for these inputs, as a new reference; NULL if it has none or
+ * cannot be computed. The run does not notice. */
+Tensor *matcher_meaning(Matcher *matcher, NodeId node, Tensor *const *inputs);
 
 /* Whether it is a native rule that works on the graph as a whole, and not node by node. */
 bool matcher_is_whole(const Rule *rule);

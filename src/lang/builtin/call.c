@@ -1,5 +1,7 @@
 #include "lang/builtin/call.h"
 
+#include <math.h>
+
 void call_vfail(Call *call, const char *format, va_list arguments)
 {
     if (!call->fault)
@@ -113,4 +115,14 @@ bool call_supports(const Call *call, OpId op)
             return true;
     RegionId body = intmap_get(call->functions, op);
     return call->graph->ops.ops.items[op].flags & OP_IDENTITY || (body && !graph_region(call->graph, body)->foreign);
+}
+
+bool call_is_close(Call *call, double number, double wanted, double tolerance)
+{
+    if (number == wanted)
+        return true;
+    bool is_close = isfinite(wanted) && fabs(number - wanted) <= tolerance * fabs(wanted);
+    if (is_close && call->reliance)
+        call->reliance->slack = fmax(call->reliance->slack, fabs(number - wanted) / fabs(wanted));
+    return is_close;
 }

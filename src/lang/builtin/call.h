@@ -8,6 +8,12 @@ enum { MOST_LIST_ITEMS = 1 << 24, MOST_LIST_NESTING = 64 };
 
 typedef Vec(Tensor *) TensorVec;
 
+/* What a try has relied on, beyond types and constants. */
+typedef struct Reliance {
+    IdVec opened; /* nodes whose operator or inputs it has looked at */
+    double slack; /* the largest relative difference that `~` or `close` has let pass */
+} Reliance;
+
 typedef struct Call {
     Graph *graph; /* NULL where there is none; then no argument is a node */
     Arena *arena;
@@ -21,8 +27,15 @@ typedef struct Call {
     uint64_t work; /* grows with the items made and compared */
     bool is_terse; /* nobody will read a fault, unless it is a misuse */
     const char *fault;
-    bool misuse; /* the fault lies with the rule, not with the graph */
+    bool misuse;        /* the fault lies with the rule, not with the graph */
+    Reliance *reliance; /* NULL unless somebody will ask */
 } Call;
+
+static inline void call_note_opened(Call *call, NodeId node)
+{
+    if (UNLIKELY(call->reliance))
+        vec_push(call->graph->heap, &call->reliance->opened, node);
+}
 
 /* These record the first fault, and give unknown. */
 PRINTF_LIKE(2) Val call_fail(Call *call, const char *format, ...);
@@ -45,6 +58,9 @@ Val call_truth(Call *call, Val value);
 /* Whether the option `supported` allows an operator. It always allows constants, the operator that only names a value,
  * and calls of the local functions that rules can enter. */
 bool call_supports(const Call *call, OpId op);
+
+/* Whether a number is `wanted`, to a relative tolerance. */
+bool call_is_close(Call *call, double number, double wanted, double tolerance);
 
 /* Room for a new list; NULL after a fault. */
 Val *call_items(Call *call, size_t count);

@@ -143,7 +143,7 @@ static Val close_to(Call *call)
     if (!real_argument(call, 0, &a) || !real_argument(call, 1, &b) ||
         (call->count > 2 && !real_argument(call, 2, &tolerance)))
         return UNKNOWN;
-    return val_bool(a == b || (isfinite(b) && fabs(a - b) <= tolerance * fabs(b)));
+    return val_bool(call_is_close(call, a, b, tolerance));
 }
 
 static Val affix(Call *call, bool (*test)(Str, Str))

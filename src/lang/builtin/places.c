@@ -91,6 +91,7 @@ static Val operator_of(Call *call)
     NodeId value = subject(call);
     if (!value)
         return UNKNOWN;
+    call_note_opened(call, graph_producer(call->graph, value));
     OpId op = graph_op(call->graph, graph_producer(call->graph, value));
     return op < OP_FIRST ? NONE : val_id(VAL_OP, op);
 }
@@ -106,6 +107,7 @@ static Val inputs(Call *call)
     NodeId node = graph_producer(call->graph, subject(call));
     if (!node)
         return UNKNOWN;
+    call_note_opened(call, node);
     size_t count = graph_op(call->graph, node) < OP_FIRST ? 0 : equal_arity(call->graph, node);
     return list_of_nodes(call, graph_operands(call->graph, node), count);
 }
@@ -115,6 +117,7 @@ static Val outputs(Call *call)
     NodeId node = graph_producer(call->graph, subject(call));
     if (!node)
         return UNKNOWN;
+    call_note_opened(call, node);
     uint32_t count = graph_output_count(call->graph, node);
     return list_of_nodes(call, count > 1 ? graph_extra(call->graph, node)->outputs : &node, count);
 }

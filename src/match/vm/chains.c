@@ -27,6 +27,7 @@ static Val flatten(Matcher *matcher, NodeId root, OpId op)
     while (pending->count > base && !matcher->call.fault) {
         NodeId value = vec_pop(pending);
         if (value == root || (value != JOIN && is_inner(graph, value, op))) {
+            call_note_opened(&matcher->call, value);
             vec_push(matcher->heap, pending, JOIN);
             vec_push(matcher->heap, pending, graph_operand(graph, value, 1));
             vec_push(matcher->heap, pending, graph_operand(graph, value, 0));

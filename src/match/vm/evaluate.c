@@ -81,16 +81,43 @@ static Val by_meaning(Matcher *matcher, const Def *def, NodeId node, const NodeI
     return val_list(arena_copy(&matcher->scratch, &result, 1, sizeof result), 1);
 }
 
+static const Def *declaration_of(const Matcher *matcher, NodeId node)
+{
+    const Program *program = matcher->compiled->program;
+    return program->defs.items[intmap_get(&program->op_decls, graph_op(matcher->graph, node)) - 1];
+}
+
+Tensor *matcher_meaning(Matcher *matcher, NodeId node, Tensor *const *inputs)
+{
+    Graph *graph = matcher->graph;
+    Budget budget = *matcher->budget;
+    Call call = matcher->call;
+    size_t held = matcher->held.count;
+    ArenaMark mark = arena_mark(&matcher->scratch);
+    NodeId *constants = arena_new(&matcher->scratch, NodeId, graph_arity(graph, node));
+    for (uint32_t i = 0; i < graph_arity(graph, node); i++)
+        constants[i] = inputs[i] ? vm_hold(matcher, graph_draft_constant(graph, tensor_retain(inputs[i]))).id : NO_NODE;
+    matcher->call.reliance = NULL;
+    Val outputs = by_meaning(matcher, declaration_of(matcher, node), node, constants);
+    Tensor *result = outputs.kind == VAL_LIST ? graph_constant(graph, outputs.items[0].id) : NULL;
+    if (result)
+        tensor_retain(result);
+    while (matcher->held.count > held)
+        graph_release(graph, vec_pop(&matcher->held));
+    arena_rewind(&matcher->scratch, mark);
+    matcher->call = call;
+    *matcher->budget = budget;
+    return result;
+}
+
 Val vm_evaluate_node(Matcher *matcher, NodeId node, const NodeId *inputs, size_t most_bytes)
 {
     Graph *graph = matcher->graph;
-    const Program *program = matcher->compiled->program;
     uint32_t flags = graph_op_of(graph, node)->flags;
     if (flags & OP_NOFOLD || graph_has(graph, node, NODE_REGIONS) || !graph_is_pure(graph, node))
         return UNKNOWN;
     if (flags & OP_DECLARED)
-        return by_meaning(matcher, program->defs.items[intmap_get(&program->op_decls, graph_op(graph, node)) - 1], node,
-                          inputs);
+        return by_meaning(matcher, declaration_of(matcher, node), node, inputs);
     return graph->dialect && flags & OP_IN_DIALECT ? by_dialect(matcher, node, inputs, most_bytes) : UNKNOWN;
 }
 

@@ -4,13 +4,12 @@
 #include "graph/equal.h"
 #include "match/vm/vm.h"
 
-static bool is_literal(Val value, Val literal, bool near)
+static bool is_literal(Matcher *matcher, Val value, Val literal, bool near)
 {
     if (!val_is_number(value) || !val_is_number(literal))
         return val_same(value, literal);
     return val_numbers_equal(value, literal) || (isnan(val_real(value)) && isnan(val_real(literal))) ||
-           (near && isfinite(val_real(literal)) &&
-            fabs(val_real(value) - val_real(literal)) <= 1e-3 * fabs(val_real(literal)));
+           (near && call_is_close(&matcher->call, val_real(value), val_real(literal), 1e-3));
 }
 
 static bool is_uniform(const Tensor *tensor)
@@ -83,10 +82,10 @@ bool vm_match_literal(Matcher *matcher, Val value, Val literal, Val context, boo
         if (context.kind == VAL_INT && value.kind == VAL_INT && literal.kind == VAL_INT &&
             (value.integer < 0) != (literal.integer < 0))
             return MIN(value.integer, literal.integer) + context.integer == MAX(value.integer, literal.integer);
-        return is_literal(value, literal, near);
+        return is_literal(matcher, value, literal, near);
     }
     for (size_t i = 0; i < tensor->count; i++)
-        if (literal.kind == VAL_DTYPE || !is_literal(val_of_element(tensor, i), literal, near))
+        if (literal.kind == VAL_DTYPE || !is_literal(matcher, val_of_element(tensor, i), literal, near))
             return false;
     if (!tensor->count || !tensor->rank || value.kind != VAL_NODE ||
         (context.kind == VAL_NONE ? broadcasts_nowhere(matcher, value.id, tensor)

@@ -25,6 +25,16 @@ void matcher_give_reasons(Matcher *matcher)
     matcher->call.is_terse = false;
 }
 
+void matcher_note_reliance(Matcher *matcher)
+{
+    matcher->call.reliance = &matcher->reliance;
+}
+
+const Reliance *matcher_reliance(const Matcher *matcher)
+{
+    return &matcher->reliance;
+}
+
 void matcher_free(Matcher *matcher)
 {
     Heap *heap = matcher->heap;
@@ -35,6 +45,7 @@ void matcher_free(Matcher *matcher)
     vec_free(heap, &matcher->frames);
     vec_free(heap, &matcher->held);
     vec_free(heap, &matcher->placements);
+    vec_free(heap, &matcher->reliance.opened);
     heap_free(heap, matcher);
 }
 
@@ -102,6 +113,10 @@ bool matcher_applies(Matcher *matcher, uint32_t member, NodeId value)
 Outcome matcher_try(Matcher *matcher, const Rule *rule, NodeId value)
 {
     Val self = val_node(value);
+    if (UNLIKELY(matcher->call.reliance) && !matcher->attempts.count) {
+        matcher->reliance.opened.count = 0;
+        matcher->reliance.slack = 0;
+    }
     vm_open(matcher, rule, &matcher->compiled->rules[rule->def.index], &self, 1);
     if (rule->native)
         native_try(matcher);

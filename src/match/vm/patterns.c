@@ -21,6 +21,7 @@ static bool match_node(Matcher *matcher, Val value, OpId op)
     Graph *graph = matcher->graph;
     if (op ? graph_op(graph, value.id) != op : graph_op(graph, value.id) < OP_FIRST)
         return false;
+    call_note_opened(&matcher->call, value.id);
     bool may_be_impure = graph_op_of(graph, value.id)->flags & (OP_IMPURE | OP_SOMETIMES_IMPURE) ||
                          graph_has(graph, value.id, NODE_REGIONS);
     if (may_be_impure && !graph_is_pure(graph, value.id))

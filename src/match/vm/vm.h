@@ -78,6 +78,7 @@ struct Matcher {
     Vec(Frame) frames;
     IdVec held;   /* a reference to each draft */
     IdVec impure; /* nodes that patterns have matched */
+    Reliance reliance;
     TensorVec tensors;
     Vec(Placement) placements;
     unsigned nesting; /* of the machine within itself */
