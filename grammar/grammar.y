@@ -75,6 +75,7 @@ decl(D) ::= PASS title(N) parameters(P) LBRACE members(B) RBRACE.
     { D = tree_decl(p, DECL_PASS, N, (Decl){.parameters = P, .body = B.first}); }
 decl(D) ::= PIPELINE title(N) block(B).                 { D = tree_decl(p, DECL_PIPELINE, N, (Decl){.body = B.first}); }
 decl(D) ::= test(D).
+decl(D) ::= INTENDED items(L) COLON STRING(N).          { D = tree_decl(p, DECL_INTENDED, N, (Decl){.left = L.first}); }
 
 test(D) ::= TEST STRING(N) parameters(P) COLON items(L) ARROW items(R).
     { D = tree_decl(p, DECL_TEST, N, (Decl){.parameters = P, .left = L.first, .right = R.first}); }

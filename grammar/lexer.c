@@ -175,10 +175,21 @@ static bool takes_equals(Lexer *lexer)
            lexer->previous != TK_COLON && take(lexer, TK_EQUALS);
 }
 
+/* The word is not reserved: it starts a declaration only outside all brackets, and before a name. */
+static bool starts_intended(const Lexer *lexer, const Token *token)
+{
+    if (lexer->is_graph_text || lexer->brackets.count || !str_is(token->name, "intended"))
+        return false;
+    int next = peek(lexer, true);
+    return next == TK_NAME || next == TK_OPERATOR;
+}
+
 static int read_word(Lexer *lexer, Token *token, int kind)
 {
     if (takes_equals(lexer))
         return TK_KEY;
+    if (kind == TK_NAME && starts_intended(lexer, token))
+        return TK_INTENDED;
     if (kind == TK_NAME || kind == TK_OPERATOR || kind == TK_QUOTED)
         return kind;
     if (kind == TK_LITERAL) {

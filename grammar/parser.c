@@ -37,8 +37,8 @@ static void describe_expected(Writer *out, const Expected *expected)
 
 static void offer_help(Parser *parser, int kind, Token token, const Expected *expected)
 {
-    static const char *const keywords[] = {"use",     "import", "op",   "option",   "fn",
-                                           "pattern", "rule",   "pass", "pipeline", "test"};
+    static const char *const keywords[] = {"use",  "import", "op",       "option", "fn",      "pattern",
+                                           "rule", "pass",   "pipeline", "test",   "intended"};
     const Lexer *lexer = &parser->lexer;
     Str text = span_text(token.span);
     bool is_word = text.length && text.data[0] >= 'a' && text.data[0] <= 'z';

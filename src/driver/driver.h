@@ -88,7 +88,7 @@ bool visit_node(PassRun *run, NodeId value, Candidates candidates, const uint32_
 
 void arrange_built_nodes(Graph *graph);
 
-/* Both name the rules that were still firing, and end the run. */
+/* Both note the rules that were still firing, and end the run. */
 void unsettled_budget(Driver *driver, const Pass *pass);
 void unsettled_repeat(Driver *driver, const Step *repeat, unsigned laps, uint64_t since_step);
 

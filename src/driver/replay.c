@@ -1,14 +1,20 @@
 #include "driver/replay.h"
 
-Replayed replay_run(const Replay *replay, Heap *heap, const Observer *observers, const Pilot *pilot, Diags *diags)
+Replayed replay_request(const Replay *replay, Heap *heap, RunRequest request, Diags *diags)
 {
     const Program *program = replay->compiled->program;
     Graph *graph = graph_new(heap, &program->ops);
     if (!replay->read(replay->context, graph, diags))
         return (Replayed){.end = RUN_FAILED};
-    RunRequest request = {replay->compiled, replay->settings, observers, pilot,
-                          .counts = heap_new(heap, RuleCounts, program->rules.count)};
+    request.compiled = replay->compiled;
+    request.settings = request.settings ? request.settings : replay->settings;
+    request.counts = heap_new(heap, RuleCounts, program->rules.count);
     return (Replayed){graph, run_program(&request, graph, diags), request.counts};
+}
+
+Replayed replay_run(const Replay *replay, Heap *heap, const Observer *observers, const Pilot *pilot, Diags *diags)
+{
+    return replay_request(replay, heap, (RunRequest){.observers = observers, .pilot = pilot}, diags);
 }
 
 static Verdict stop_at(void *steps, Graph *graph, const Event *event)

@@ -20,6 +20,8 @@ typedef struct Replayed {
 
 /* The result lives in `heap`. `observers` and `pilot` may be NULL. */
 Replayed replay_run(const Replay *replay, Heap *heap, const Observer *observers, const Pilot *pilot, Diags *diags);
+/* For any other request. It fills in the rules and the counts, and the settings if there are none. */
+Replayed replay_request(const Replay *replay, Heap *heap, RunRequest request, Diags *diags);
 /* Stops after that many steps, unless the run ends before. */
 Replayed replay_steps(const Replay *replay, Heap *heap, uint64_t steps, Diags *diags);
 

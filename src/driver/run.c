@@ -336,6 +336,8 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
         matcher_give_reasons(driver.matcher);
     if (request->pilot)
         matcher_note_reliance(driver.matcher);
+    if (request->pilot)
+        matcher_watch_inside(driver.matcher, request->inside, request->pilot->context);
     if (prepare_graph(&driver))
         run_roots(&driver);
     else

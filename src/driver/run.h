@@ -13,6 +13,14 @@ typedef struct RuleCounts {
     double match_seconds, replace_seconds; /* only when timed */
 } RuleCounts;
 
+/* How a run came to give up. It lives in the graph's arena. */
+typedef struct Unsettled {
+    const char *what;    /* "the pass `p` has not settled after 9 rewrites" */
+    const Step *repeat;  /* if that ran out of laps */
+    uint64_t steps;      /* of the budget */
+    const bool *is_late; /* for each of the program's rules: it was still firing */
+} Unsettled;
+
 typedef struct RunRequest {
     const Compiled *compiled;
     const Settings *settings;
@@ -20,6 +28,8 @@ typedef struct RunRequest {
     const Pilot *pilot;        /* or NULL */
     bool timed;
     RuleCounts *counts; /* one for each of the program's rules; the run adds to them */
+    InnerWatch *inside;   /* or NULL; it needs a pilot, and is given its context */
+    Unsettled *unsettled; /* if set, it is filled in, and reporting it is left to the caller */
 } RunRequest;
 
 /* The graph must have been made with the program's operator table. The run allocates in the graph's heap, and says
@@ -27,5 +37,10 @@ typedef struct RunRequest {
 RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags);
 /* Only what precedes the first pass: fixes sizes as the settings say, and infers types. False after an error. */
 bool run_prepare(const Settings *settings, Graph *graph, Diags *diags);
+
+/* An error that names the rules that were still firing. */
+void unsettled_report(const Unsettled *unsettled, const Program *program, const char *path, Diags *diags);
+/* Adds how to lift the limit that was hit. */
+void unsettled_help(const Unsettled *unsettled, Diags *diags);
 
 #endif

@@ -1,26 +1,44 @@
-/* What is said when rules never settle. */
+/* What a run knows when it gives up. To find the cycle takes a replay: see inspect/loops/. */
 #include "driver/driver.h"
 
 enum { MOST_NOTES = 8 };
 
-static bool is_late(const Driver *driver, const Rule *rule, uint64_t since_step)
+void unsettled_help(const Unsettled *unsettled, Diags *diags)
 {
-    return driver->budget.last_step[rule->def.index] > since_step;
+    if (unsettled->repeat)
+        diag_help(diags, "if the passes do settle, lift the limit with --max-rewrites 0");
+    else
+        diag_help(diags, "if the rules do end, raise the limit with --max-rewrites N, or lift it with 0");
 }
 
-static void report(Driver *driver, const char *what, uint64_t since_step)
+void unsettled_report(const Unsettled *unsettled, const Program *program, const char *path, Diags *diags)
 {
-    Writer names = writer_to_memory(driver->graph->heap);
-    vec_each (rule, &driver->program->rules)
-        if (is_late(driver, *rule, since_step))
+    Writer names = writer_to_memory(&diags->heap);
+    vec_each (rule, &program->rules)
+        if (unsettled->is_late[(*rule)->def.index])
             writer_printf(&names, "%s`%s`", names.length ? ", " : "", (*rule)->def.name.data);
-    diag_error(driver->diags, SPAN_OF_FILE(driver->graph->path), "no fixed point: %s; still firing: %s", what,
+    diag_error(diags, SPAN_OF_FILE(path), "no fixed point: %s; still firing: %s", unsettled->what,
                writer_contents(&names).data);
     writer_free(&names);
     unsigned notes = 0;
-    vec_each (rule, &driver->program->rules)
-        if (is_late(driver, *rule, since_step) && (*rule)->def.decl && notes++ < MOST_NOTES)
-            diag_note(driver->diags, (*rule)->def.decl->span, "this rule keeps firing");
+    vec_each (rule, &program->rules)
+        if (unsettled->is_late[(*rule)->def.index] && (*rule)->def.decl && notes++ < MOST_NOTES)
+            diag_note(diags, (*rule)->def.decl->span, "this rule keeps firing");
+    if (unsettled->repeat)
+        diag_note(diags, unsettled->repeat->decl->span, "this is the `repeat`");
+    unsettled_help(unsettled, diags);
+}
+
+static void give_up(Driver *driver, const char *what, const Step *repeat, uint64_t since_step)
+{
+    bool *is_late = arena_new(&driver->graph->arena, bool, driver->program->rules.count);
+    for (size_t i = 0; i < driver->program->rules.count; i++)
+        is_late[i] = driver->budget.last_step[i] > since_step;
+    Unsettled unsettled = {what, repeat, driver->budget.steps, is_late};
+    if (driver->request->unsettled)
+        *driver->request->unsettled = unsettled;
+    else
+        unsettled_report(&unsettled, driver->program, driver->graph->path, driver->diags);
     driver->end = RUN_UNSETTLED;
 }
 
@@ -32,13 +50,11 @@ void unsettled_budget(Driver *driver, const Pass *pass)
     const char *what = arena_printf(&driver->graph->arena, "the pass `%s` %s %llu rewrites", pass->def.name.data,
                                     is_growth ? "keeps building more and more, after" : "has not settled after",
                                     (unsigned long long)budget->steps);
-    report(driver, what, budget->steps - MIN(window, budget->steps));
-    diag_help(driver->diags, "if the rules do end, raise the limit with --max-rewrites N, or lift it with 0");
+    give_up(driver, what, NULL, budget->steps - MIN(window, budget->steps));
 }
 
 void unsettled_repeat(Driver *driver, const Step *repeat, unsigned laps, uint64_t since_step)
 {
-    report(driver, arena_printf(&driver->graph->arena, "a `repeat` has not settled after %u laps", laps), since_step);
-    diag_note(driver->diags, repeat->decl->span, "this is the `repeat`");
-    diag_help(driver->diags, "if the passes do settle, lift the limit with --max-rewrites 0");
+    give_up(driver, arena_printf(&driver->graph->arena, "a `repeat` has not settled after %u laps", laps), repeat,
+            since_step);
 }

@@ -106,6 +106,7 @@ typedef enum DeclKind {
     DECL_PASS,      /* parameters: the settings; body */
     DECL_PIPELINE,  /* body */
     DECL_TEST,      /* parameters: the settings; left and right: lists of terms, or one graph */
+    DECL_INTENDED,  /* the name is the reason; left: a rule, then another or a list of them */
     DECL_REFERENCE, /* a name in a pass or a pipeline */
     DECL_REPEAT,    /* body */
     DECL_BRANCH,    /* right: the condition; body, otherwise */

@@ -7,6 +7,7 @@ library_sources += files(
   'builtin/operators.c',
   'builtin/places.c',
   'constant.c',
+  'intents.c',
   'load.c',
   'program.c',
   'resolve_names.c',

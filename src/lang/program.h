@@ -116,6 +116,12 @@ typedef struct Condition {
     bool has_self;
 } Condition;
 
+/* Two rules that are meant to compete. */
+typedef struct Intent {
+    const Rule *first, *second;
+    Str reason; /* followed by a NUL */
+} Intent;
+
 struct Module {
     Source source;
     Str name; /* the file's, without folder and extension */
@@ -153,6 +159,7 @@ typedef struct Program {
     Vec(Option *) options;
     Vec(Def *) callables; /* functions, named patterns, and the meanings of operators */
     Vec(Condition) conditions;
+    Vec(Intent) intents;
     IntMap op_decls; /* an operator to its declaration in `defs`, counted from 1 */
 } Program;
 
@@ -167,5 +174,7 @@ const Module *program_load_text(Program *program, const char *path, Str text, Di
 /* What a name means in a module; NULL if nothing. A Def is the first member of a Rule, Pass, Pipeline or Option. */
 const Def *program_lookup(const Program *program, const Module *module, Namespace space, Str name);
 void program_suggest(const Program *program, const Module *module, Namespace space, Suggestion *suggestion);
+/* What marks the two rules as intended, in either order; or NULL. */
+const Intent *program_intent(const Program *program, const Rule *a, const Rule *b);
 
 #endif

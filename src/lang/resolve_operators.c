@@ -246,7 +246,7 @@ static void resolve_decls(const Resolver *resolver, const Decl *decls)
 {
     expr_each (decl, decls) {
         resolve_list(resolver, decl->parameters);
-        if (decl->kind == DECL_TEST)
+        if (decl->kind == DECL_TEST || decl->kind == DECL_INTENDED)
             continue;
         resolve_list(resolver, decl->left);
         resolve_list(resolver, decl->clauses);

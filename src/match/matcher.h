@@ -48,6 +48,16 @@ typedef struct Replacement {
     NodeId root, result; /* no result: an effect is removed */
 } Replacement;
 
+/* A step inside `normal()`, where terms are drafts. */
+typedef struct InnerStep {
+    const Rule *rule;
+    NodeId subject, term; /* what the rule is tried on; its result, or the term whose normal form it asks for */
+    bool is_question;
+    uint32_t cause; /* what the watch returned for the step whose term holds the subject; 0 if there is none */
+} InnerStep;
+
+typedef uint32_t InnerWatch(void *context, Graph *graph, const InnerStep *step);
+
 typedef struct Matcher Matcher;
 
 /* Lives in the graph's heap. */
@@ -56,6 +66,8 @@ Matcher *matcher_new(const Compiled *compiled, Graph *graph, const Val *options,
 void matcher_give_reasons(Matcher *matcher);
 /* Until then, `matcher_reliance` is empty. */
 void matcher_note_reliance(Matcher *matcher);
+/* `watch` may be NULL. */
+void matcher_watch_inside(Matcher *matcher, InnerWatch *watch, void *context);
 void matcher_free(Matcher *matcher);
 
 /* The pass whose rules are tried, and that `normal()` uses; `enabled` has an entry for each of its members. The

@@ -14,6 +14,7 @@ typedef struct Job {
     IntMap index;       /* from a node to its item, if there are many */
     NodeId subject;     /* that item on normal operands; held */
     Candidates untried;
+    uint32_t cause; /* for the watch */
     bool is_trying; /* a rule's attempt is open, and the job above is for its `normal()` */
 } Job;
 
@@ -52,10 +53,10 @@ static void add_items(Matcher *matcher, NodeId term)
 }
 
 /* Takes over a reference to the term. */
-static void push_job(Matcher *matcher, NodeId term)
+static void push_job(Matcher *matcher, NodeId term, uint32_t cause)
 {
     Normaliser *state = matcher->normaliser;
-    Job job = {.first = state->items.count, .next = state->items.count};
+    Job job = {.first = state->items.count, .next = state->items.count, .cause = cause};
     add_items(matcher, term);
     if (state->items.count == job.first) {
         vec_push(matcher->heap, &state->items, (Item){NO_NODE, term});
@@ -147,6 +148,20 @@ static bool open_next(Matcher *matcher)
     }
 }
 
+void matcher_watch_inside(Matcher *matcher, InnerWatch *watch, void *context)
+{
+    matcher->watch = watch;
+    matcher->watch_context = context;
+}
+
+/* Tells of a step of the top job, and returns the cause of the job for its term. */
+static uint32_t tell_watch(Matcher *matcher, const Rule *rule, NodeId term)
+{
+    const Job *job = &vec_last(&matcher->normaliser->jobs);
+    InnerStep step = {rule, job->subject, term, job->is_trying, job->cause};
+    return matcher->watch ? matcher->watch(matcher->watch_context, matcher->graph, &step) : 0;
+}
+
 /* Runs the top job's attempt, and goes on with what it leads to. False if the whole normalisation must stop. */
 static bool resume(Matcher *matcher, const char **error)
 {
@@ -154,7 +169,8 @@ static bool resume(Matcher *matcher, const char **error)
     if (rule->native)
         native_try(matcher);
     if (!rule->native && vm_run(matcher) == PAUSE_NORMAL) {
-        push_job(matcher, graph_retain(matcher->graph, vm_attempt(matcher)->value.id));
+        NodeId term = graph_retain(matcher->graph, vm_attempt(matcher)->value.id);
+        push_job(matcher, term, tell_watch(matcher, rule, term));
         return budget_step(matcher->budget, rule);
     }
     const Attempt *attempt = vm_attempt(matcher);
@@ -170,9 +186,10 @@ static bool resume(Matcher *matcher, const char **error)
     job->is_trying = false;
     if (!result)
         return true;
+    uint32_t cause = tell_watch(matcher, rule, result);
     if (job->next + 1 == matcher->normaliser->items.count)
         pop_job(matcher); /* nothing is left to do with the result but to hand it on */
-    push_job(matcher, result);
+    push_job(matcher, result, cause);
     return budget_step(matcher->budget, rule);
 }
 
@@ -214,7 +231,7 @@ NodeId vm_normalise(Matcher *matcher, NodeId term, const char **error)
         matcher->normaliser = heap_new(matcher->heap, Normaliser, 1);
     size_t base = matcher->normaliser->jobs.count;
     matcher->nesting++;
-    push_job(matcher, graph_retain(matcher->graph, term));
+    push_job(matcher, graph_retain(matcher->graph, term), 0);
     NodeId normal = run_jobs(matcher, base, error);
     while (matcher->normaliser->jobs.count > base)
         pop_job(matcher);

@@ -86,6 +86,8 @@ struct Matcher {
 
     struct Probe *probe; /* or NULL */
     Normaliser *normaliser;
+    InnerWatch *watch;
+    void *watch_context;
     bool has_normal_marks;
     IntMap twins;     /* for `cse`: from a hash to a node that once had it */
     IntMap fed;       /* for `feeds` */

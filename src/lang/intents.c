@@ -1,0 +1,57 @@
+/* `intended a, b: "why"`: pairs of rules that are meant to compete. */
+#include "lang/resolve.h"
+
+static const Rule *find_rule(const Program *program, const Module *module, const Expr *name, Diags *diags)
+{
+    if (name->kind != EXPR_NAME && name->kind != EXPR_OPERATOR) {
+        diag_error(diags, name->span, "the name of a rule must stand here");
+        return NULL;
+    }
+    const Def *def = program_lookup(program, module, NAMES_RULE, name->name);
+    const Def *step = program_lookup(program, module, NAMES_STEP, name->name);
+    if (!def && step && !step->module)
+        return ((const Pass *)step)->members.items[0].rule; /* a native rule, which is known as its pass */
+    if (!def && !module->is_broken) {
+        Suggestion suggestion = {.wrong = name->name};
+        program_suggest(program, module, NAMES_RULE, &suggestion);
+        diag_error(diags, name->span, "there is no rule `%.*s`", STR_ARG(name->name));
+        if (!diag_suggest(diags, &suggestion))
+            diag_help(diags, "`intended` names rules, not passes, of this file or its imports");
+    }
+    return (const Rule *)def;
+}
+
+static void resolve_intent(Program *program, const Module *module, const Decl *decl, Diags *diags)
+{
+    const Expr *others = decl->left->next;
+    if (!others || others->next) {
+        diag_error(diags, others ? others->next->span : decl->left->span, "`intended` marks a pair of rules");
+        diag_help(diags, "write `intended a, b: \"why\"`, or `intended a, [b, c]: \"why\"` for several pairs");
+        return;
+    }
+    if (strspn(decl->name.data, " \t") == decl->name.length)
+        diag_error(diags, decl->span, "the reason is empty: say why these rules may compete");
+    const Rule *first = find_rule(program, module, decl->left, diags);
+    expr_each (other, others->kind == EXPR_LIST ? others->first : others) {
+        const Rule *second = find_rule(program, module, other, diags);
+        if (first && first == second)
+            diag_error(diags, other->span, "a rule does not compete with itself");
+        else if (first && second)
+            vec_push(program->heap, &program->intents, (Intent){first, second, decl->name});
+    }
+}
+
+void resolve_intents(Program *program, const Module *module, Diags *diags)
+{
+    expr_each (decl, module->decls)
+        if (decl->kind == DECL_INTENDED)
+            resolve_intent(program, module, decl, diags);
+}
+
+const Intent *program_intent(const Program *program, const Rule *a, const Rule *b)
+{
+    vec_each (intent, &program->intents)
+        if ((intent->first == a && intent->second == b) || (intent->first == b && intent->second == a))
+            return intent;
+    return NULL;
+}
