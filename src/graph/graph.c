@@ -16,7 +16,6 @@ Graph *graph_new(Heap *heap, const OpTable *ops)
     graph->infos = heap_new(heap, NodeInfo, FIRST_CAPACITY);
     graph->node_capacity = FIRST_CAPACITY;
     graph->node_count = 1;
-    vec_push(heap, &graph->spill, 0);
     return graph;
 }
 

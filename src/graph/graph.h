@@ -12,6 +12,7 @@
 
 #include "base/diag.h"
 #include "graph/op.h"
+#include "graph/runs.h"
 
 typedef uint32_t UseId;
 typedef struct Dialect Dialect;
@@ -112,11 +113,6 @@ typedef struct Domain {
     int64_t version;
 } Domain;
 
-/* Runs of 32-bit words, recycled by length. */
-typedef struct FreeRuns {
-    uint32_t first[32];
-} FreeRuns;
-
 typedef struct Graph {
     Heap *heap;
     Arena arena; /* lasts as long as the graph */
@@ -135,16 +131,15 @@ typedef struct Graph {
     uint32_t node_count, node_capacity;
     NodeId free_nodes;
     NodeExtra *free_extras;
-    IdVec spill;
-    FreeRuns free_spill;
+    IdVec spill; /* these two have no `count`: their runs say which items are in use */
     Vec(Use) uses;
-    FreeRuns free_uses;
     IntMap capture_index; /* (region, value) to a capture; entries may be stale */
     IdVec dying, walk;    /* stacks: whoever pushes on one leaves it as it was */
     IdVec *released;      /* if set, receives each value that loses a use */
     uint32_t serials;
     uint64_t renumberings; /* how often positions were spread out again */
     size_t operator_count; /* attached, in all regions */
+    RunPool spill_runs, use_runs;
 } Graph;
 
 /* Lives until the heap closes. `ops` is the table of the rules that will run on it, or NULL. */

@@ -30,29 +30,15 @@ static NodeId new_node(Graph *graph, OpId op)
     return node;
 }
 
-static uint32_t new_spill(Graph *graph, uint32_t count)
-{
-    uint32_t *first = count < COUNT_OF(graph->free_spill.first) ? &graph->free_spill.first[count] : NULL;
-    if (first && *first) {
-        uint32_t run = *first;
-        *first = graph->spill.items[run];
-        return run;
-    }
-    if (graph->spill.count + count > UINT32_MAX)
-        heap_exhausted(graph->heap);
-    vec_reserve(graph->heap, &graph->spill, graph->spill.count + count);
-    graph->spill.count += count;
-    return (uint32_t)graph->spill.count - count;
-}
-
 NodeId graph_draft(Graph *graph, OpId op, const NodeId *operands, uint32_t count)
 {
     NodeId node = new_node(graph, op);
     Node *hot = &graph->nodes[node];
     if (count > INLINE_OPERANDS) {
         hot->flags = NODE_SPILLED;
-        hot->operands[0] = new_spill(graph, count);
+        hot->operands[0] = runs_take(graph->heap, &graph->spill_runs, count);
         hot->operands[1] = count;
+        vec_reserve(graph->heap, &graph->spill, graph->spill_runs.last + 1);
     } else {
         hot->inline_count = (uint8_t)count;
     }
@@ -161,11 +147,8 @@ static void recycle(Graph *graph, NodeId node)
         extra->source = graph->free_extras;
         graph->free_extras = extra;
     }
-    if (graph_has(graph, node, NODE_SPILLED) && graph_arity(graph, node) < COUNT_OF(graph->free_spill.first)) {
-        uint32_t *first = &graph->free_spill.first[graph_arity(graph, node)];
-        *graph_operands(graph, node) = *first;
-        *first = graph->nodes[node].operands[0];
-    }
+    if (graph_has(graph, node, NODE_SPILLED))
+        runs_give_back(graph->heap, &graph->spill_runs, graph->nodes[node].operands[0], graph_arity(graph, node));
     if (graph->links)
         graph->links[node].serial = 0;
     graph->nodes[node] = (Node){.operands = {graph->free_nodes}};

@@ -30,27 +30,13 @@ static void unlink_use(Graph *graph, UseId use, NodeId value)
         vec_push(graph->heap, graph->released, value);
 }
 
-static UseId new_uses(Graph *graph, uint32_t count)
-{
-    uint32_t *first = count < COUNT_OF(graph->free_uses.first) ? &graph->free_uses.first[count] : NULL;
-    if (first && *first) {
-        UseId run = *first;
-        *first = graph->uses.items[run].next;
-        return run;
-    }
-    if (graph->uses.count + count > UINT32_MAX)
-        heap_exhausted(graph->heap);
-    vec_reserve(graph->heap, &graph->uses, graph->uses.count + count);
-    graph->uses.count += count;
-    return (UseId)graph->uses.count - count;
-}
-
 void uses_link_operands(Graph *graph, NodeId node)
 {
     for (uint32_t i = 0; i < graph_output_count(graph, node); i++)
         graph->links[graph_output(graph, node, i)].serial = ++graph->serials;
     uint32_t arity = graph_arity(graph, node);
-    UseId first = graph->links[node].operand_uses = new_uses(graph, arity);
+    UseId first = graph->links[node].operand_uses = runs_take(graph->heap, &graph->use_runs, arity);
+    vec_reserve(graph->heap, &graph->uses, graph->use_runs.last + 1);
     for (uint32_t i = 0; i < arity; i++) {
         graph->uses.items[first + i].user = node;
         link_use(graph, first + i, graph_operands(graph, node)[i]);
@@ -63,10 +49,7 @@ void uses_unlink_operands(Graph *graph, NodeId node)
     UseId first = graph->links[node].operand_uses;
     for (uint32_t i = 0; i < arity; i++)
         unlink_use(graph, first + i, graph_operands(graph, node)[i]);
-    if (arity && arity < COUNT_OF(graph->free_uses.first)) {
-        graph->uses.items[first].next = graph->free_uses.first[arity];
-        graph->free_uses.first[arity] = first;
-    }
+    runs_give_back(graph->heap, &graph->use_runs, first, arity);
 }
 
 /* Takes the middle of the gap. If there is none, the nodes that follow are spread out, as far as the first one
@@ -90,7 +73,6 @@ void graph_track(Graph *graph)
     if (graph->links)
         return;
     graph->links = heap_new(graph->heap, NodeLinks, graph->node_capacity);
-    vec_push(graph->heap, &graph->uses, (Use){0});
     for (RegionId id = 0; id < graph->regions.count; id++) {
         const Region *region = graph_region(graph, id);
         uint64_t position = 0;
@@ -112,7 +94,7 @@ void graph_untrack(Graph *graph)
     heap_free(graph->heap, graph->links);
     graph->links = NULL;
     vec_free(graph->heap, &graph->uses);
-    graph->free_uses = (FreeRuns){0};
+    runs_free(graph->heap, &graph->use_runs);
 }
 
 bool graph_is_used(const Graph *graph, NodeId node)
