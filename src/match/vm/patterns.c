@@ -172,8 +172,9 @@ static bool pick(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t 
     registers[at[1]] = list.items[index];
     if ((uint8_t)at[0] == I_EACH)
         return true;
-    Val *others = call_items(&matcher->call, list.count - 1);
-    for (uint32_t i = 0; others && i < list.count - 1; i++)
+    /* The others of the last try are of no more use, and differ from these in one place. */
+    Val *others = index ? (Val *)registers[at[1] + 1].items : call_items(&matcher->call, list.count - 1);
+    for (uint32_t i = index ? index - 1 : 0; others && i < (index ? index : list.count - 1); i++)
         others[i] = list.items[i + (i >= index)];
     registers[at[1] + 1] = val_list(others, list.count - 1);
     return others && list.items[index].kind != VAL_NONE;
