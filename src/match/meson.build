@@ -24,6 +24,7 @@ library_sources += files(
   'term/execute.c',
   'term/run.c',
   'tree.c',
+  'vm/broadcasts.c',
   'vm/chains.c',
   'vm/evaluate.c',
   'vm/literals.c',

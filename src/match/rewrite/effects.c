@@ -161,9 +161,46 @@ static const char *check_term(Matcher *matcher, size_t start)
     return NULL;
 }
 
+static bool is_no_copy_of(Graph *graph, RegionId nested, void *source)
+{
+    return graph_region(graph, nested)->original != *(RegionId *)source;
+}
+
+/* Whether a nested graph is still there after the rewrite: with its node, or as a copy in a new one. */
+static bool outlives(Graph *graph, const Plan *plan, RegionId source)
+{
+    for (const Placement *placed = plan->placements; placed < plan->placements + plan->placement_count; placed++)
+        if (!graph_has(graph, placed->node, NODE_ATTACHED) &&
+            !graph_each_nested(graph, placed->node, is_no_copy_of, &source))
+            return true;
+    NodeId owner = graph_region(graph, source)->owner;
+    return graph_has(graph, owner, NODE_ATTACHED) && (is_kept(graph, plan, owner) || !dies(graph, plan, owner));
+}
+
+/* The impure nodes of a nested graph may come out of it by one `inline`, and only if the graph then goes. */
+static bool inlines_once(Matcher *matcher, const Plan *plan)
+{
+    IntMap placed = {0}, inlined = {0}; /* from a source to the first place of its `inline`, counted from 1 */
+    for (uint32_t i = 0; i < plan->placement_count; i++)
+        *intmap_at(matcher->heap, &placed, plan->placements[i].node) = 1;
+    bool is_once = true;
+    vec_each (copy, &matcher->copies) {
+        if (!intmap_get(&placed, matcher->held.items[copy->place]))
+            continue;
+        uint32_t *first = intmap_at(matcher->heap, &inlined, copy->source);
+        is_once &= *first ? *first == copy->first_place + 1 : !outlives(matcher->graph, plan, copy->source);
+        *first = copy->first_place + 1;
+    }
+    intmap_free(matcher->heap, &placed);
+    intmap_free(matcher->heap, &inlined);
+    return is_once;
+}
+
 static const char *check_plan(Matcher *matcher, const Plan *plan, size_t start)
 {
     Graph *graph = matcher->graph;
+    if (matcher->copies.count && !inlines_once(matcher, plan))
+        return "an impure node would be duplicated";
     for (const Placement *placed = plan->placements; placed < plan->placements + plan->placement_count; placed++) {
         if (graph_is_pure(graph, placed->node))
             continue;

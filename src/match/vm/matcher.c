@@ -157,6 +157,8 @@ void matcher_end(Matcher *matcher)
     const Attempt *attempt = &vec_pop(&matcher->attempts);
     while (matcher->held.count > attempt->start.held)
         graph_release(matcher->graph, vec_pop(&matcher->held));
+    while (matcher->copies.count && vec_last(&matcher->copies).place >= matcher->held.count)
+        matcher->copies.count--;
     while (matcher->tensors.count > attempt->start.tensors)
         tensor_release(matcher->heap, vec_pop(&matcher->tensors));
     if (matcher->drafts.count && !matcher->attempts.count)

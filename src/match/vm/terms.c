@@ -156,6 +156,24 @@ Val vm_widen(Matcher *matcher, Val node, uint32_t count)
     return node;
 }
 
+/* The graph of the model that a nested graph is, or that it lies in a copy of. */
+static RegionId source_of(const Matcher *matcher, RegionId id)
+{
+    const Region *region = graph_region(matcher->graph, id);
+    vec_each (copy, &matcher->copies)
+        if (matcher->held.items[copy->place] == region->owner)
+            return copy->source;
+    return region->original && !graph_has(matcher->graph, region->owner, NODE_ATTACHED) ? region->original : id;
+}
+
+static void note_impure_copies(Matcher *matcher, RegionId id, uint32_t first_place)
+{
+    RegionId source = source_of(matcher, id);
+    for (uint32_t place = first_place; place < matcher->held.count; place++)
+        if (!graph_is_pure(matcher->graph, matcher->held.items[place]))
+            vec_push(matcher->heap, &matcher->copies, (ImpureCopy){place, first_place, source});
+}
+
 Val vm_inline(Matcher *matcher, RegionId id, NodeId call, Val arguments)
 {
     Graph *graph = matcher->graph;
@@ -174,6 +192,8 @@ Val vm_inline(Matcher *matcher, RegionId id, NodeId call, Val arguments)
     size_t held = matcher->held.count;
     bool copied = !matcher->call.fault && clone_body(graph, id, call, values, &matcher->held, &outputs);
     matcher->call.work += matcher->held.count - held;
+    if (!call)
+        note_impure_copies(matcher, id, (uint32_t)held);
     Val *items = arena_new(&matcher->scratch, Val, outputs.count), list = val_list(items, outputs.count);
     for (size_t i = 0; i < outputs.count; i++)
         items[i] = val_node(outputs.items[i]);

@@ -32,6 +32,12 @@ typedef struct Plan {
     uint32_t replacement_count, placement_count;
 } Plan;
 
+/* An impure draft that `inline` has copied. */
+typedef struct ImpureCopy {
+    uint32_t place, first_place; /* in `held`: its own, and that of the first node of the same `inline` */
+    RegionId source;
+} ImpureCopy;
+
 /* One run of a routine. All that it makes is dropped when it ends. */
 typedef struct Attempt {
     const Rule *rule; /* NULL for a condition or an operator's meaning */
@@ -79,6 +85,7 @@ struct Matcher {
     IdVec held;   /* a reference to each draft */
     IdVec impure; /* nodes that patterns have matched */
     Reliance reliance;
+    Vec(ImpureCopy) copies;
     TensorVec tensors;
     Vec(Placement) placements;
     unsigned nesting; /* of the machine within itself */
@@ -131,6 +138,9 @@ void vm_probe_failure(Matcher *matcher, const uint32_t *at);
 /* literals.c */
 bool vm_match_literal(Matcher *matcher, Val value, Val literal, Val context, bool near);
 bool vm_same(Matcher *matcher, Val a, Val b);
+
+/* broadcasts.c: the context is the node that reads the constant, the leaves of the chain that it is one of, or none. */
+bool vm_broadcasts_nothing(Matcher *matcher, NodeId constant, Val context);
 
 /* values.c: the value of an expression's instruction. The registers may move meanwhile. */
 Val vm_compute(Matcher *matcher, const uint32_t *at, const Val *registers);
