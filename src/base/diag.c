@@ -41,8 +41,7 @@ static void write_in_columns(Writer *out, Str text)
     }
 }
 
-/* The span's first line, cut to what is near it, and carets below. */
-static void quote(Writer *out, Span span, uint32_t line)
+void span_quote(Writer *out, Span span, uint32_t line)
 {
     Str text = span.source->text;
     size_t start = span.offset, end = span.offset;
@@ -78,7 +77,7 @@ static void render(Writer *out, Span span, const char *label, const char *format
     printable_vprintf(out, format, arguments);
     writer_char(out, '\n');
     if (line)
-        quote(out, span, line);
+        span_quote(out, span, line);
 }
 
 static void report(Diags *diags, Severity severity, Span span, const char *format, va_list arguments)

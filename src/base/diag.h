@@ -44,6 +44,8 @@ void diag_clear(Diags *diags);
 
 /* Both count from 1; columns count characters. */
 void span_position(Span span, uint32_t *line, uint32_t *column);
+/* The span's first line, whose number is `line`, cut to what is near it, and carets below. */
+void span_quote(Writer *out, Span span, uint32_t line);
 Str span_text(Span span);
 Span span_join(Span first, Span last);
 

@@ -85,6 +85,8 @@ void sweep_pass(PassRun *run);
 /* Tries the candidates on a node in turn, and commits the first that is ready. With `only`, it tries just that
  * member, and the candidates are its rivals. Says whether one fired; `driver->end` says whether to go on. */
 bool visit_node(PassRun *run, NodeId value, Candidates candidates, const uint32_t *only, Change *change);
+/* The same for one rule, of any pass, whatever would keep it from the node. */
+bool visit_with_rule(PassRun *run, const Rule *rule, NodeId value, Change *change);
 
 void arrange_built_nodes(Graph *graph);
 

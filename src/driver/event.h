@@ -28,6 +28,8 @@ typedef struct Event {
     Order order;         /* the pass's, after overrides */
     uint32_t round;      /* of this run of the pass, from 1 */
     const bool *enabled; /* for each member of the pass */
+    const Val *options;  /* as the running steps have set them */
+    const IdVec *wheres; /* the conditions of those steps */
     const Rule *rule, *winner;
     NodeId node;
     /* How many steps came before. A step is one rewrite of the graph, or all that a rule of the whole graph does at
@@ -48,6 +50,14 @@ typedef struct Observer {
 } Observer;
 
 typedef enum Verdict { VERDICT_FIRE, VERDICT_SKIP, VERDICT_STOP } Verdict;
+
+/* What a pilot may ask for besides. The driver takes it up, and clears it, once it is done with the node that it is
+ * visiting: it tries `rule`, if there is one, on `value`, and later looks at every node of the pass again. */
+typedef struct Detour {
+    bool is_wanted;
+    const Rule *rule;
+    NodeId value;
+} Detour;
 
 /* Unlike an observer, a pilot steers. It is asked before each step, with the EVENT_FIRED that would follow, and also
  * before a rule of the whole graph that may turn out to do nothing. */

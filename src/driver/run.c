@@ -10,6 +10,8 @@ static Event complete(const PassRun *run, Event event)
 {
     event.pass = run->pass;
     event.enabled = run->enabled;
+    event.options = run->driver->options;
+    event.wheres = &run->driver->wheres;
     event.order = run->order;
     event.round = run->round;
     event.step = run->driver->changes;

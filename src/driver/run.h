@@ -29,6 +29,7 @@ typedef struct RunRequest {
     bool timed;
     RuleCounts *counts; /* one for each of the program's rules; the run adds to them */
     InnerWatch *inside;   /* or NULL; it needs a pilot, and is given its context */
+    Detour *detour;       /* or NULL; for the pilot to fill in */
     Unsettled *unsettled; /* if set, it is filled in, and reporting it is left to the caller */
 } RunRequest;
 

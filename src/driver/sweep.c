@@ -14,6 +14,7 @@ typedef struct Sweeper {
     uint32_t lane_count, lane;
     Queue queue;
     bool is_full;         /* this round visits every node */
+    bool took_detour;     /* in this round */
     Place place;          /* of the node that is being visited */
     uint32_t old_serials; /* nodes above this were built by the pass */
     Change change;
@@ -194,6 +195,22 @@ static void visit(Sweeper *sweeper, NodeId node)
     }
 }
 
+/* Does what the pilot has asked for during the visit of a node, and then visits that again. */
+static void take_detours(Sweeper *sweeper, Detour *wish, Ticket visited)
+{
+    while (wish->is_wanted && !is_stopped(sweeper)) {
+        Detour detour = *wish;
+        *wish = (Detour){0};
+        sweeper->took_detour = true;
+        if (!detour.rule)
+            return;
+        if (visit_with_rule(sweeper->run, detour.rule, detour.value, &sweeper->change))
+            follow_change(sweeper);
+        if (sweeper->graph->links[visited.node].serial == visited.serial)
+            visit(sweeper, visited.node);
+    }
+}
+
 /* The first lane from `lane` on that has pending nodes, or `lane_count`. */
 static uint32_t next_busy(const Sweeper *sweeper, uint32_t lane)
 {
@@ -206,14 +223,19 @@ static uint32_t next_busy(const Sweeper *sweeper, uint32_t lane)
 static void sweep_round(Sweeper *sweeper)
 {
     PassRun *run = sweeper->run;
+    Detour *detour = run->driver->request->detour;
     for (uint32_t lane = next_busy(sweeper, 0); lane < sweeper->lane_count && !is_stopped(sweeper);
          lane = next_busy(sweeper, lane + 1)) {
         uint64_t changes = run->driver->changes;
         sweeper->lane = lane;
         sweeper->busy[lane / 64] &= ~(UINT64_C(1) << lane % 64);
         queue_start(&sweeper->queue, &sweeper->pending[lane]);
-        for (NodeId node; !is_stopped(sweeper) && (node = queue_take(&sweeper->queue)) != NO_NODE;)
+        for (NodeId node; !is_stopped(sweeper) && (node = queue_take(&sweeper->queue)) != NO_NODE;) {
+            Ticket ticket = queue_ticket(sweeper->graph, node);
             visit(sweeper, node);
+            if (UNLIKELY(detour))
+                take_detours(sweeper, detour, ticket);
+        }
         if (sweeper->by_rule && run->driver->is_detailed && run->driver->changes != changes)
             driver_emit(run, (Event){EVENT_SWEEP_END, .rule = run->pass->members.items[lane].rule});
     }
@@ -243,8 +265,9 @@ static void sweep_to_fixed_point(Sweeper *sweeper)
         if (sweeper->run->once || (!fired && (sweeper->is_full || !confirms)))
             return;
         sweeper->is_full = false;
-        if (confirms && next_busy(sweeper, 0) == sweeper->lane_count)
+        if (sweeper->took_detour || (confirms && next_busy(sweeper, 0) == sweeper->lane_count))
             schedule_everything(sweeper);
+        sweeper->took_detour = false;
     }
 }
 

@@ -38,10 +38,11 @@ static void report_losers(PassRun *run, NodeId value, Candidates candidates, uin
     driver->budget = budget;
 }
 
-static bool try_member(PassRun *run, NodeId value, Candidates candidates, uint32_t member, Change *change)
+/* `member` is the rule's place among its rivals, the candidates. */
+static bool try_rule(PassRun *run, const Rule *rule, NodeId value, Candidates candidates, uint32_t member,
+                     Change *change)
 {
     Driver *driver = run->driver;
-    const Rule *rule = rule_of(run, member);
     if (driver->idle_at[rule->def.index] == driver->changes + 1 && !driver->is_detailed)
         return false;
     RuleCounts *counts = &driver->request->counts[rule->def.index];
@@ -83,7 +84,13 @@ bool visit_node(PassRun *run, NodeId value, Candidates candidates, const uint32_
     Candidates tried = only ? (Candidates){only, 1} : candidates;
     for (uint32_t i = 0; i < tried.count && driver->end == RUN_DONE && !driver->budget.spent; i++)
         if (matcher_applies(driver->matcher, tried.members[i], value) &&
-            try_member(run, value, candidates, tried.members[i], change))
+            try_rule(run, rule_of(run, tried.members[i]), value, candidates, tried.members[i], change))
             return true;
     return false;
+}
+
+bool visit_with_rule(PassRun *run, const Rule *rule, NodeId value, Change *change)
+{
+    run->driver->idle_at[rule->def.index] = 0;
+    return try_rule(run, rule, value, (Candidates){0}, 0, change);
 }
