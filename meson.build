@@ -34,6 +34,7 @@ subdir('src/onnx')
 subdir('src/text')
 subdir('src/inspect')
 subdir('src/api')
+subdir('src/batch')
 
 internals = static_library('regraft_internals', library_sources,
   include_directories: [includes, grammar_includes],
@@ -53,6 +54,6 @@ install_headers('src/regraft.h')
 import('pkgconfig').generate(name: 'regraft', description: 'Rewrite graphs with rules', libraries: ['-L${libdir}', '-lregraft'])
 
 subdir('src/cli')
-executable('regraft', program_sources, dependencies: [internals_dep, dependency('jansson')], install: true)
+executable('regraft', program_sources, dependencies: [internals_dep, dependency('jansson'), dependency('threads')], install: true)
 
 subdir('tests/unit')

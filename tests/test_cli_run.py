@@ -166,7 +166,7 @@ def test_the_report(regraft):
     (entry,) = report()
     assert set(entry.pop("seconds")) == {"read", "rewrite", "write"}
     assert entry == {
-        **{"input": "in.graph", "output": "out.graph", "ok": True, "error": None},
+        **{"input": "in.graph", "output": "out.graph", "ok": True, "skipped": False, "error": None},
         **{"nodes_before": 5, "nodes_after": 1, "rewrites": 2},
         "rules": {"neg_neg": {"fired": 2}, "abs_abs": {"fired": 0}, "drop_exp": {"fired": 0}},
     }

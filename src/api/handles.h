@@ -23,10 +23,15 @@ struct rg_rules {
     bool has_errors, is_sealed;
 };
 
+typedef struct SettingText {
+    const char *key, *value;
+} SettingText;
+
 struct rg_settings {
     Handle handle;
     const rg_rules *rules;
     Settings *settings;
+    Vec(SettingText) given; /* all that was set, in order */
 };
 
 struct rg_graph {

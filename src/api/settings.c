@@ -203,7 +203,12 @@ static bool set(const Request *request)
 rg_status rg_settings_set(rg_settings *settings, const char *key, const char *value, rg_log *log)
 {
     GUARD(guard, &settings->handle, log);
-    return guard_leave(&guard, set(&(Request){settings->settings, key, value, &log->diags}) ? RG_OK : RG_MISUSE);
+    if (!set(&(Request){settings->settings, key, value, &log->diags}))
+        return guard_leave(&guard, RG_MISUSE);
+    Arena *arena = &settings->settings->arena;
+    SettingText text = {arena_str(arena, str_of(key)).data, arena_str(arena, str_of(value)).data};
+    vec_push(&settings->handle.heap, &settings->given, text);
+    return guard_leave(&guard, RG_OK);
 }
 
 static rg_status start(rg_settings *settings, const rg_rules *rules, rg_log *log)

@@ -1,6 +1,7 @@
 /* Writing graphs: to a file, to a descriptor, or to memory. */
+#include "api/write.h"
+
 #include "api/guard.h"
-#include "base/file.h"
 #include "onnx/onnx.h"
 #include "text/text.h"
 
@@ -42,25 +43,33 @@ static rg_status emit(Graph *graph, Writer *out, rg_format format, unsigned flag
     }
 }
 
-static rg_status save(Graph *graph, const char *path, rg_format format, unsigned flags, Diags *diags)
+static rg_status save(Graph *graph, const char *path, rg_format format, unsigned flags, const FileSeal *seal,
+                      Diags *diags)
 {
     if (format == RG_FORMAT_ONNX)
-        return is_onnx(graph, diags) && onnx_write_file(graph, path, diags) ? RG_OK : RG_FAILED;
+        return is_onnx(graph, diags) && onnx_write_file(graph, path, seal, diags) ? RG_OK : RG_FAILED;
     AtomicFile *file;
     int error = file_create(graph->heap, path, &file);
+    file->is_precious = file_would_replace(path, graph->path);
     rg_status status = error ? RG_FAILED : emit(graph, &file->writer, format, flags, diags);
     if (status == RG_OK)
-        error = file_commit(file);
+        error = file_seal_and_commit(file, seal, NULL);
     file_abandon(file);
     if (error)
-        diag_error(diags, SPAN_OF_FILE(path), "cannot write it: %s", strerror(error));
+        diag_error(diags, SPAN_OF_FILE(path), "cannot write it: %s", file_error(error));
     return error ? RG_FAILED : status;
+}
+
+rg_status api_save(rg_graph *graph, const char *path, rg_format format, unsigned flags, const FileSeal *seal,
+                   rg_log *log)
+{
+    GUARD(guard, &graph->handle, log);
+    return guard_leave(&guard, save(graph->graph, path, settle_format(graph, path, format), flags, seal, &log->diags));
 }
 
 rg_status rg_graph_save(rg_graph *graph, const char *path, rg_format format, unsigned flags, rg_log *log)
 {
-    GUARD(guard, &graph->handle, log);
-    return guard_leave(&guard, save(graph->graph, path, settle_format(graph, path, format), flags, &log->diags));
+    return api_save(graph, path, format, flags, NULL, log);
 }
 
 rg_status rg_graph_write(rg_graph *graph, int descriptor, rg_format format, unsigned flags, rg_log *log)
@@ -70,8 +79,10 @@ rg_status rg_graph_write(rg_graph *graph, int descriptor, rg_format format, unsi
     GUARD(guard, &graph->handle, log);
     Writer out = writer_to_descriptor(&graph->handle.heap, descriptor);
     rg_status status = emit(graph->graph, &out, settle_format(graph, "", format), flags, &log->diags);
-    if (status == RG_OK && writer_flush(&out)) {
-        diag_error(&log->diags, (Span){0}, "cannot write the graph: %s", strerror(out.error));
+    if (!writer_flush(&out) && file_mapped_has_changed(out.heap))
+        out.error = FILE_INPUT_CHANGED;
+    if (status == RG_OK && out.error) {
+        diag_error(&log->diags, (Span){0}, "cannot write the graph: %s", file_error(out.error));
         status = RG_FAILED;
     }
     writer_free(&out);

@@ -1,11 +1,8 @@
+/* Reading files. */
 #include "base/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <strings.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,6 +13,8 @@ typedef struct Input {
     int descriptor;
     void *mapping;
     size_t size;
+    struct stat status; /* when it was opened */
+    char path[];
 } Input;
 
 static void close_input(void *data)
@@ -45,14 +44,11 @@ static int read_all(Heap *heap, const Input *input, Str *contents)
     return 0;
 }
 
-static int load(Heap *heap, const char *path, bool map, Str *contents)
+static int take_contents(Heap *heap, Input *input, bool map, Str *contents)
 {
-    Input *input = heap_defer(heap, sizeof(Input), close_input);
-    struct stat status;
-    input->descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (input->descriptor < 0 || fstat(input->descriptor, &status) != 0)
+    if (input->descriptor < 0 || fstat(input->descriptor, &input->status) != 0)
         return errno;
-    input->size = S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
+    input->size = S_ISREG(input->status.st_mode) ? (size_t)input->status.st_size : 0;
     void *mapping =
         map && input->size ? mmap(NULL, input->size, PROT_READ, MAP_PRIVATE, input->descriptor, 0) : MAP_FAILED;
     int error = 0;
@@ -67,9 +63,26 @@ static int load(Heap *heap, const char *path, bool map, Str *contents)
     return error;
 }
 
+static int load(Heap *heap, const char *path, bool map, Str *contents)
+{
+    size_t size = strlen(path) + 1;
+    Input *input = heap_defer(heap, sizeof(Input) + size, close_input);
+    memcpy(input->path, path, size);
+    input->descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    return take_contents(heap, input, map, contents);
+}
+
 int file_map(Heap *heap, const char *path, Str *contents)
 {
-    return load(heap, path, true, contents);
+    return load(heap, path, !heap->never_maps, contents);
+}
+
+int file_map_regular(Heap *heap, const char *path, Str *contents)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return errno;
+    return S_ISREG(status.st_mode) ? file_map(heap, path, contents) : EINVAL;
 }
 
 int file_read(Heap *heap, const char *path, Str *contents)
@@ -77,111 +90,63 @@ int file_read(Heap *heap, const char *path, Str *contents)
     return load(heap, path, false, contents);
 }
 
-void file_abandon(AtomicFile *file)
+int file_read_back(AtomicFile *file, Str *contents)
 {
-    if (file->writer.descriptor >= 0)
-        close(file->writer.descriptor);
-    if (file->temporary)
-        unlink(file->temporary);
-    file->writer.descriptor = -1;
-    file->temporary = NULL;
-}
-
-static void abandon_at_close(void *file)
-{
-    file_abandon(file);
-}
-
-static int open_temporary(Heap *heap, AtomicFile *file)
-{
-    Str folder = path_folder(str_of(file->path));
-    size_t size = folder.length + 64;
-    char *name = heap_new(heap, char, size);
-    for (unsigned attempt = 0;; attempt++) {
-        snprintf(name, size, "%.*s.regraft-%ld-%u.tmp", STR_ARG(folder), (long)getpid(), attempt);
-        file->writer.descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (file->writer.descriptor >= 0) {
-            file->temporary = name;
-            return 0;
-        }
-        if (errno != EEXIST)
-            return errno;
-    }
-}
-
-int file_create(Heap *heap, const char *path, AtomicFile **created)
-{
-    AtomicFile *file = *created = heap_defer(heap, sizeof(AtomicFile), abandon_at_close);
-    file->writer = writer_to_memory(heap);
-    size_t size = strlen(path) + 1;
-    file->path = memcpy(heap_new(heap, char, size), path, size);
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
-    if (exists && !S_ISREG(status.st_mode)) {
-        file->writer.descriptor = open(path, O_WRONLY | O_CLOEXEC);
-        return file->writer.descriptor < 0 ? errno : 0;
-    }
-    int error = open_temporary(heap, file);
-    if (!error && exists)
-        fchmod(file->writer.descriptor, status.st_mode & 0777);
-    return error;
-}
-
-int file_commit(AtomicFile *file)
-{
+    Heap *heap = file->writer.heap;
     int error = writer_flush(&file->writer);
-    if (close(file->writer.descriptor) != 0 && !error)
-        error = errno;
-    file->writer.descriptor = -1;
-    if (!error && file->temporary) {
-        if (rename(file->temporary, file->path) == 0)
-            file->temporary = NULL;
-        else
-            error = errno;
-    }
-    writer_free(&file->writer);
-    file_abandon(file);
-    return error;
+    if (error)
+        return error;
+    Input *input = heap_defer(heap, sizeof(Input) + 1, close_input);
+    input->descriptor = fcntl(file->writer.descriptor, F_DUPFD_CLOEXEC, 0);
+    lseek(file->writer.descriptor, 0, SEEK_SET);
+    return take_contents(heap, input, true, contents);
 }
 
-int file_make_folder(Heap *heap, const char *path)
+static bool is_one(const struct stat *a, const struct stat *b)
 {
-    size_t length = strlen(path);
-    char *part = heap_new(heap, char, length + 1);
-    int error = 0;
-    for (size_t end = 1; end <= length && !error; end++) {
-        part[end - 1] = path[end - 1];
-        if ((end == length || path[end] == '/') && mkdir(part, 0777) != 0 && errno != EEXIST)
-            error = errno;
-    }
-    heap_free(heap, part);
-    return error;
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-Str path_folder(Str path)
+/* A file that was only renamed over, or deleted, stays as it was for those who have it mapped. */
+static bool has_changed(const Input *input)
 {
-    while (path.length && path.data[path.length - 1] != '/')
-        path.length--;
-    return path;
+    const struct stat *then = &input->status;
+    struct stat now;
+    return input->mapping && stat(input->path, &now) == 0 && is_one(&now, then) &&
+           (now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
+            now.st_mtim.tv_nsec != then->st_mtim.tv_nsec);
 }
 
-Str path_base(Str path)
+bool file_mapped_has_changed(const Heap *heap)
 {
-    size_t start = path_folder(path).length;
-    return (Str){path.data + start, path.length - start};
+    for (const Input *input = NULL; (input = heap_next_deferred(heap, close_input, input));)
+        if (has_changed(input))
+            return true;
+    return false;
 }
 
-Str path_stem(Str path)
+bool file_is_link(const char *path)
 {
-    Str base = path_base(path);
-    for (size_t end = base.length; end > 1; end--)
-        if (base.data[end - 1] == '.')
-            return (Str){base.data, end - 1};
-    return base;
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
 }
 
-bool path_has_extension(const char *path, const char *extension)
+bool file_is_same(const char *path, const char *other)
 {
-    size_t length = strlen(path), suffix = strlen(extension);
-    return length >= suffix && strcasecmp(path + length - suffix, extension) == 0;
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && is_one(&a, &b);
+}
+
+bool file_would_replace(const char *output, const char *input)
+{
+    struct stat entry, status;
+    return lstat(output, &entry) == 0 && ((lstat(input, &status) == 0 && is_one(&entry, &status)) ||
+                                          (stat(input, &status) == 0 && is_one(&entry, &status)));
+}
+
+/* EFAULT is what `write` makes of a mapping that has lost its file. */
+const char *file_error(int error)
+{
+    return error == FILE_INPUT_CHANGED || error == EFAULT ? "the input changed while it was being read"
+                                                          : strerror(error);
 }

@@ -2,24 +2,61 @@
 #ifndef BASE_FILE_H
 #define BASE_FILE_H
 
+#include <errno.h>
+
 #include "base/arena.h"
 #include "base/writer.h"
 
 /* The file's bytes, until the heap closes. What cannot be mapped, such as a pipe, is read. */
 int file_map(Heap *heap, const char *path, Str *contents);
+/* The same, but only a regular file: no link, device or pipe. */
+int file_map_regular(Heap *heap, const char *path, Str *contents);
 /* The same, but read into the heap and followed by a NUL, as the lexer needs. */
 int file_read(Heap *heap, const char *path, Str *contents);
+
+/* Whether a file has been written to since this heap mapped it. */
+bool file_mapped_has_changed(const Heap *heap);
 
 /* Write to `writer`, then commit or abandon. Closing the heap abandons. */
 typedef struct AtomicFile {
     Writer writer;
     char *path;
-    char *temporary; /* NULL once closed, and for a device or a pipe, which is written directly */
+    char *temporary;  /* its name so far, if it has one */
+    bool is_direct;   /* a device or a pipe, which cannot be replaced */
+    bool is_precious; /* set this to have it on the disk, not only in the cache, before the old file goes */
+    int mode;         /* of the file that it replaces, or -1 */
 } AtomicFile;
 
+/* A last word on a file that is complete, but not yet committed. `data_path` is its external data, or NULL. */
+typedef struct FileSeal {
+    int (*apply)(void *context, AtomicFile *file, const char *data_path);
+    void *context;
+} FileSeal;
+
+enum { FILE_INPUT_CHANGED = -1 };
+
 int file_create(Heap *heap, const char *path, AtomicFile **created);
+/* Fails with FILE_INPUT_CHANGED if `file_mapped_has_changed`, since the contents may then be a mixture. */
 int file_commit(AtomicFile *file);
+/* `seal` may be NULL. A device or a pipe is not sealed. */
+int file_seal_and_commit(AtomicFile *file, const FileSeal *seal, const char *data_path);
 void file_abandon(AtomicFile *file);
+/* What has been written, which must be all. */
+int file_read_back(AtomicFile *file, Str *contents);
+/* `strerror`, for what writing a file returns. */
+const char *file_error(int error);
+
+/* A note is a little text that stays with a file: an extended attribute, or else a hidden file beside it. Only the
+ * first goes when its file does, so a note must say which contents it is about. It is read with a NUL after it. */
+int file_set_note(AtomicFile *file, Str note);
+int file_note(Heap *heap, const char *path, Str *note);
+/* A hidden name beside `path` that is the same each time, however long the file's own name is. */
+char *file_companion(Heap *heap, const char *path, const char *kind, unsigned number);
+
+bool file_is_link(const char *path);
+bool file_is_same(const char *path, const char *other);
+/* Whether writing `output` takes the place of `input`, or of the file that it is a link to. */
+bool file_would_replace(const char *output, const char *input);
 
 /* Creates a folder and its parents. */
 int file_make_folder(Heap *heap, const char *path);

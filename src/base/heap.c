@@ -75,6 +75,14 @@ void *heap_defer(Heap *heap, size_t size, void (*run)(void *))
     return cleanup + 1;
 }
 
+const void *heap_next_deferred(const Heap *heap, void (*run)(void *), const void *after)
+{
+    const HeapCleanup *cleanup = after ? ((const HeapCleanup *)after - 1)->next : heap->cleanups;
+    while (cleanup && cleanup->run != run)
+        cleanup = cleanup->next;
+    return cleanup ? cleanup + 1 : NULL;
+}
+
 static void close_child(void *child)
 {
     heap_close(child);

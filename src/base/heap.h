@@ -22,6 +22,7 @@ typedef struct Heap {
     HeapBlock *blocks;
     HeapCleanup *cleanups;
     jmp_buf *trap;
+    bool never_maps; /* files are read into it instead */
 } Heap;
 
 __attribute__((returns_nonnull)) void *heap_alloc(Heap *heap, size_t count, size_t size); /* zeroed */
@@ -31,6 +32,8 @@ _Noreturn void heap_exhausted(Heap *heap);
 
 /* Returns `size` zeroed bytes that are handed to `run` when the heap closes: for descriptors and mappings. */
 void *heap_defer(Heap *heap, size_t size, void (*run)(void *));
+/* The bytes of the next cleanup that calls `run`, or NULL. Start with NULL. */
+const void *heap_next_deferred(const Heap *heap, void (*run)(void *), const void *after);
 /* A heap for one job, which closes with its parent if it has not been closed before. */
 Heap *heap_child(Heap *parent);
 void heap_close(Heap *heap);

@@ -3,6 +3,7 @@
 #define CLI_CLI_H
 
 #include "api/handles.h"
+#include "base/folder.h"
 
 typedef enum ExitCode { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_UNSETTLED } ExitCode;
 
@@ -26,8 +27,6 @@ typedef struct Argument {
     const Flag *flag;
     const char *value; /* "true" for a switch */
 } Argument;
-
-typedef Vec(const char *) Paths;
 
 struct Cli {
     Heap heap;
@@ -64,6 +63,7 @@ void cli_write_help(Cli *cli);
 /* messages.c */
 
 bool cli_wants_colour(int descriptor);
+void cli_write_log(Cli *cli, const rg_log *log);
 /* Prints what the log holds and clears it. */
 void cli_flush(Cli *cli);
 /* Logs an error with a pointer to the help, and returns EXIT_USAGE. */
@@ -72,11 +72,6 @@ ExitCode cli_exit_code(rg_status status);
 
 /* files.c */
 
-bool cli_is_folder(const char *path);
-/* Adds the files under a folder that have one of the extensions, in sorted order. Hidden entries, links to folders
- * and the folder `skipped`, which may be NULL, are passed over. False, with an error, if some folder cannot be read. */
-bool cli_find_files(Cli *cli, const char *folder, const char *const *extensions, const char *skipped, Paths *found);
-const char *cli_join(Cli *cli, const char *folder, const char *name);
 /* The rule files that -r and the operands name, folders searched. */
 ExitCode cli_rule_files(Cli *cli, Paths *files);
 
@@ -87,6 +82,8 @@ rg_rules *cli_compile(Cli *cli, const Paths *files);
 const rg_rules *cli_rules(Cli *cli, const Paths *files);
 /* What the flags that are settings say. */
 ExitCode cli_settings(Cli *cli, const rg_rules *rules, const rg_settings **result);
+/* The lines of -e, joined. */
+Str cli_expression(Cli *cli);
 /* Reads -e if `path` is NULL, and standard input if it is `-`. The caller frees the graph. */
 rg_status cli_read_graph(Cli *cli, const rg_rules *rules, const char *path, rg_graph **graph);
 /* What --to says, else RG_FORMAT_AUTO. */

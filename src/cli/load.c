@@ -56,12 +56,18 @@ ExitCode cli_settings(Cli *cli, const rg_rules *rules, const rg_settings **resul
     return code;
 }
 
-static rg_status parse_expressions(Cli *cli, const rg_rules *rules, rg_graph **graph)
+Str cli_expression(Cli *cli)
 {
     Paths lines = cli_values(cli, "expression");
     Writer text = writer_to_memory(&cli->heap);
     vec_each (line, &lines)
         writer_printf(&text, "%s%s", line == lines.items ? "" : "\n", *line);
+    return writer_contents(&text);
+}
+
+static rg_status parse_expressions(Cli *cli, const rg_rules *rules, rg_graph **graph)
+{
+    Str text = cli_expression(cli);
     return rg_graph_parse(rules, "-e", text.data, text.length, graph, cli->log);
 }
 

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/signals.h"
 
 static const Command *const COMMANDS[] = {&RUN_COMMAND, &TEST_COMMAND, &CHECK_COMMAND, &SHOW_COMMAND, &LIST_COMMAND};
 
@@ -99,8 +100,10 @@ int main(int count, char **words)
         .log = rg_log_new(),
         .colour = cli_wants_colour(STDERR_FILENO),
     };
+    signals_start();
     ExitCode code = cli.log ? run_guarded(&cli, words + (count > 0)) : out_of_memory();
     heap_close(&cli.heap);
     rg_log_free(cli.log);
+    signals_finish();
     return (int)code;
 }

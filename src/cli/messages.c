@@ -51,17 +51,22 @@ static void write_in_colour(Writer *out, const char *message, rg_severity severi
     }
 }
 
-void cli_flush(Cli *cli)
+void cli_write_log(Cli *cli, const rg_log *log)
 {
-    writer_flush(&cli->out);
     rg_severity severity;
     const char *message;
-    for (size_t i = 0; (message = rg_log_message(cli->log, i, &severity)); i++) {
+    for (size_t i = 0; (message = rg_log_message(log, i, &severity)); i++) {
         if (cli->colour)
             write_in_colour(&cli->err, message, severity);
         else
             writer_text(&cli->err, message);
     }
+}
+
+void cli_flush(Cli *cli)
+{
+    writer_flush(&cli->out);
+    cli_write_log(cli, cli->log);
     rg_log_clear(cli->log);
     writer_flush(&cli->err);
 }

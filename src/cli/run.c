@@ -1,73 +1,152 @@
 /* regraft run */
-#include "cli/job.h"
+#include <stdlib.h>
+#include <unistd.h>
 
-static bool is_rule(Cli *cli, const Program *program, const char *name)
+#include "cli/pool.h"
+#include "cli/results.h"
+#include "cli/signals.h"
+
+/* After Ctrl-C, the files in flight get this long to be finished. */
+#define GRACE_SECONDS 0.5
+
+static ExitCode read_threads(Cli *cli, size_t *threads)
 {
-    Suggestion suggestion = {.wrong = str_of(name)};
-    vec_each (rule, &program->rules) {
-        if (str_is((*rule)->def.name, name))
-            return true;
-        suggestion_offer(&suggestion, (*rule)->def.name);
-    }
-    diag_error(cli->diags, (Span){0}, "there is no rule `%s`", name);
-    diag_suggest(cli->diags, &suggestion);
-    return false;
+    const char *value = cli_value(cli, "jobs");
+    char *end = NULL;
+    *threads = value ? strtoul(value, &end, 10) : pool_cores();
+    if (value && (*value < '1' || *value > '9' || *end || *threads > POOL_MOST_THREADS))
+        return cli_usage(cli, "`--jobs` takes a number from 1 to %d, not `%s`", POOL_MOST_THREADS, value);
+    return EXIT_DONE;
 }
 
-static bool load_rules(Cli *cli, Plan *plan)
+static ExitCode plan_text(Cli *cli, const char *output, Tasks *tasks)
+{
+    if (cli->operands.count)
+        return cli_usage(cli, "`run` takes files or -e, not both");
+    if (tasks_output_is_folder(output) || cli_value(cli, "in-place"))
+        return cli_usage(cli, "-e has no name to be written under");
+    Task task = {"-e", output && strcmp(output, "-") != 0 ? output : NULL, .text = cli_expression(cli)};
+    vec_push(&cli->heap, &tasks->list, task);
+    return EXIT_DONE;
+}
+
+static ExitCode plan_tasks(Cli *cli, rg_format format, Tasks *tasks)
+{
+    const char *output = cli_value(cli, "output"), *report = cli_value(cli, "report");
+    bool in_place = cli_value(cli, "in-place");
+    if (cli_value(cli, "resume") && !in_place && (!output || strcmp(output, "-") == 0))
+        return cli_usage(cli, "`--resume` looks at output files, so it needs -o or `--in-place`");
+    if (cli_value(cli, "expression"))
+        return plan_text(cli, output, tasks);
+    if (!cli->operands.count)
+        return cli_usage(cli, "`run` needs an input: a file, a folder or -e");
+    TasksRequest request = {cli->operands, output, report && strcmp(report, "-") != 0 ? report : NULL, format,
+                            in_place};
+    return cli_exit_code(tasks_plan(tasks, &cli->arena, &request, cli->diags));
+}
+
+static bool load_rules(Cli *cli, JobRecipe *recipe)
 {
     Paths files = cli_values(cli, "rules");
     if (!files.count) {
-        plan->no_rules = cli_rules(cli, &files);
-        if (!plan->no_rules)
+        recipe->no_rules = cli_rules(cli, &files);
+        if (!recipe->no_rules)
             return false;
         vec_push(&cli->heap, &files, "onnx");
     }
-    plan->rules = cli_rules(cli, &files);
-    return plan->rules;
+    recipe->rules = cli_rules(cli, &files);
+    return recipe->rules;
 }
 
-static ExitCode apply_flags(Cli *cli, Plan *plan)
+static ExitCode apply_flags(Cli *cli, JobRecipe *recipe)
 {
-    ExitCode code = cli_settings(cli, plan->rules, &plan->settings);
-    plan->required = cli_values(cli, "require-fired");
-    vec_each (name, &plan->required)
-        if (!is_rule(cli, plan->rules->program, *name))
-            code = EXIT_USAGE;
-    return code;
+    recipe->required = cli_values(cli, "require-fired");
+    recipe->descriptor = STDOUT_FILENO;
+    recipe->stream_flags = cli_value(cli, "full") ? 0 : RG_ELIDE;
+    recipe->resumes = cli_value(cli, "resume");
+    recipe->is_timed = cli_value(cli, "profile");
+    recipe->wants_status = recipe->is_timed || cli_value(cli, "status");
+    recipe->wants_changes = !recipe->is_batch && !cli_value(cli, "quiet");
+    recipe->dump_folder = cli_value(cli, "dump-dir");
+    recipe->stamps = recipe->is_batch || recipe->resumes || cli_value(cli, "in-place");
+    ExitCode code = cli_settings(cli, recipe->rules, &recipe->settings);
+    return code == EXIT_DONE && !recipe_prepare(recipe, cli->diags) ? EXIT_USAGE : code;
 }
 
-static ExitCode run_jobs(Cli *cli, const Plan *plan, Jobs *jobs)
+static void free_outcome(void *outcome)
 {
-    ExitCode code = EXIT_DONE;
-    size_t failed = 0;
-    vec_each (job, jobs) {
-        job_run(cli, plan, job);
-        code = MAX(code, job->code);
-        failed += job->code != EXIT_DONE;
+    outcome_free(outcome);
+}
+
+static void run_here(Results *results, const Task *task)
+{
+    JobOutcome *outcome = heap_defer(&results->cli->heap, sizeof(JobOutcome), free_outcome);
+    signals_run_job(&(Job){results->tally->recipe, task, outcome, results_preface, .context = results});
+    results_add(results, task, outcome);
+    outcome_free(outcome);
+}
+
+/* If no thread can be had, this one does the work. */
+static void run_batch(Results *results, const Tasks *tasks, size_t threads)
+{
+    signals_catch_stop();
+    Pool *pool = pool_start(&results->cli->heap, results->tally->recipe, tasks, threads);
+    for (size_t next = 0; next < tasks->list.count && !signals_stop_was_asked();) {
+        const Task *task = &tasks->list.items[next];
+        const JobOutcome *outcome = pool ? pool_peek(pool) : NULL;
+        if (outcome) {
+            results_add(results, task, outcome);
+            pool_pop(pool);
+            next++;
+        } else if (pool) {
+            results_show_progress(results, pool_finished(pool), task);
+            pool_wait(pool);
+        } else {
+            run_here(results, task);
+            next++;
+        }
     }
-    if (plan->is_batch && (failed || !cli_value(cli, "quiet")))
-        writer_printf(&cli->err, "%zu written, %zu failed\n", jobs->count - failed, failed);
-    const char *report = cli_value(cli, "report");
-    if (report && !report_write(cli, plan, jobs, report))
-        code = MAX(code, EXIT_FAILED);
-    return code;
+    if (!signals_stop_was_asked())
+        return;
+    bool is_quiet = !pool || pool_stop(pool, GRACE_SECONDS);
+    results_interrupt(results, pool ? pool_finished(pool) : tally_count(results->tally));
+    if (!is_quiet)
+        signals_finish();
 }
+
+static ExitCode run_tasks(Cli *cli, const JobRecipe *recipe, const Tasks *tasks, size_t threads)
+{
+    Results results;
+    if (!results_start(&results, cli, recipe, tasks))
+        return EXIT_FAILED;
+    if (tasks->is_batch)
+        run_batch(&results, tasks, threads);
+    else
+        run_here(&results, &tasks->list.items[0]);
+    return signals_stop_was_asked() ? EXIT_FAILED : results_finish(&results);
+}
+
+/* The pool's threads read these until the heap closes. */
+typedef struct Run {
+    JobRecipe recipe;
+    Tasks tasks;
+} Run;
 
 static ExitCode run(Cli *cli)
 {
-    Plan plan = {0};
-    Jobs jobs = {0};
-    if (cli_format(cli, &plan.format) != EXIT_DONE)
+    Run *work = heap_new(&cli->heap, Run, 1);
+    size_t threads;
+    if (cli_format(cli, &work->recipe.format) != EXIT_DONE || read_threads(cli, &threads) != EXIT_DONE)
         return EXIT_USAGE;
-    ExitCode found = jobs_collect(cli, &plan, &jobs);
-    if (found == EXIT_USAGE || !jobs.count)
+    ExitCode found = plan_tasks(cli, work->recipe.format, &work->tasks);
+    if (found == EXIT_USAGE || !work->tasks.list.count)
         return found;
+    work->recipe.is_batch = work->tasks.is_batch;
     cli_flush(cli);
-    ExitCode code = load_rules(cli, &plan) ? apply_flags(cli, &plan) : EXIT_FAILED;
+    ExitCode code = load_rules(cli, &work->recipe) ? apply_flags(cli, &work->recipe) : EXIT_FAILED;
     cli_flush(cli);
     if (code == EXIT_DONE)
-        code = run_jobs(cli, &plan, &jobs);
+        code = run_tasks(cli, &work->recipe, &work->tasks, threads);
     return MAX(code, found);
 }
 
@@ -78,6 +157,9 @@ static const Flag FLAGS[] = {
     {FLAG_INCLUDE},
     {FLAG_EXPRESSION},
     {.name = "output", 'o', "PATH", "a .onnx, .graph or .dot file; a folder for several inputs"},
+    {.name = "in-place", 0, NULL, "write each result over its input"},
+    {.name = "resume", 0, NULL, "skip files whose output is current for this input, these rules and these options"},
+    {.name = "jobs", 'j', "N", "work on this many files at once; by default, one for each core"},
     {FLAG_TO},
     {FLAG_FULL},
     {.name = "order", 0, "ORDER", "node-first or rule-first, for every pass", SETTING},

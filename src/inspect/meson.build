@@ -8,4 +8,6 @@ library_sources += files(
   'sketch.c',
   'stats.c',
   'status.c',
+  'status_merge.c',
+  'status_write.c',
 )

@@ -9,6 +9,10 @@ typedef struct Status Status;
 /* Lives until the heap closes. `timed` are the counts of a timed run, or NULL for a table without times. */
 Status *status_new(Heap *heap, const Program *program, const RuleCounts *timed);
 Observer status_observer(Status *status);
+/* The counts as bytes in the heap, which hold no pointer. */
+Str status_pack(const Status *status, Heap *heap);
+/* Adds the counts of a run of the same program on another graph, round by round. */
+void status_add(Status *status, Str bytes);
 /* One table for each pass that ran, in the order of their first runs. */
 void status_write(const Status *status, Writer *out);
 

@@ -1,4 +1,5 @@
 library_sources += files(
+  'data_file.c',
   'encoder.c',
   'read_attr.c',
   'read_build.c',

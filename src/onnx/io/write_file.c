@@ -1,9 +1,7 @@
 /* The model and its external data, as files. */
-#include <sys/stat.h>
+#include <unistd.h>
 
-#include "base/file.h"
-#include "base/hash.h"
-#include "onnx/io/emitter.h"
+#include "onnx/io/data_file.h"
 #include "onnx/onnx.h"
 
 #define MOST_MODEL_BYTES INT32_MAX /* what protobuf's parsers take */
@@ -67,70 +65,13 @@ bool onnx_write(Graph *graph, Writer *out, Diags *diags)
     return is_fine;
 }
 
-/* External data */
+/* To a file */
 
-static bool map_regular(Heap *heap, const char *path, Str *contents)
+static bool succeeded(int error, const char *path, Diags *diags)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && file_map(heap, path, contents) == 0;
-}
-
-static bool holds_the_data(const Emitter *emitter, const char *path)
-{
-    Str contents;
-    if (!map_regular(emitter->heap, path, &contents) || contents.length != emitter->data_size)
-        return false;
-    vec_each (piece, &emitter->pieces)
-        if (!str_equal((Str){contents.data + piece->offset, piece->bytes.length}, piece->bytes))
-            return false;
-    return true;
-}
-
-static bool contains(Str text, Str part)
-{
-    for (size_t at = 0; at + part.length <= text.length; at++)
-        if (text.data[at] == part.data[0] && memcmp(text.data + at, part.data, part.length) == 0)
-            return true;
-    return false;
-}
-
-/* Whether the model that was read, or the one about to be replaced, depends on the file. */
-static bool is_needed(const Emitter *emitter, const char *data_path, const char *model_path)
-{
-    struct stat status;
-    if (stat(data_path, &status) != 0)
-        return false;
-    for (size_t i = 0; emitter->model && i < emitter->model->data_files.count; i++) {
-        const DataFile *file = &emitter->model->data_files.items[i];
-        if (file->device == status.st_dev && file->inode == status.st_ino)
-            return true;
-    }
-    Str replaced;
-    return map_regular(emitter->heap, model_path, &replaced) && contains(replaced, path_base(str_of(data_path)));
-}
-
-static uint64_t data_hash(const Emitter *emitter)
-{
-    uint64_t hash = 0;
-    vec_each (piece, &emitter->pieces)
-        hash = hash_mix(hash, hash_bytes(piece->bytes.data, piece->bytes.length));
-    return hash;
-}
-
-static int write_data(const Emitter *emitter, const char *path)
-{
-    AtomicFile *file;
-    int error = file_create(emitter->heap, path, &file);
     if (error)
-        return error;
-    uint64_t size = 0;
-    vec_each (piece, &emitter->pieces) {
-        for (; size < piece->offset; size++)
-            writer_char(&file->writer, 0);
-        writer_str(&file->writer, piece->bytes);
-        size += piece->bytes.length;
-    }
-    return file_commit(file);
+        diag_error(diags, SPAN_OF_FILE(path), "cannot write it: %s", file_error(error));
+    return !error;
 }
 
 static void emit_again(Emitter *emitter, const char *data_path, bool is_eager)
@@ -140,51 +81,67 @@ static void emit_again(Emitter *emitter, const char *data_path, bool is_eager)
     emit_model(emitter, graph, (ExternalPolicy){path_base(str_of(data_path)), is_eager});
 }
 
-/* Encodes the model, and returns the path of the data file that has to be written for it, if any. */
-static const char *emit_for_file(Emitter *emitter, Graph *graph, const char *path)
+static bool write_encoded(const Emitter *emitter, AtomicFile *file, Diags *diags)
 {
-    const char *data_path = arena_printf(&graph->arena, "%s.data", path);
-    emit_model(emitter, graph, (ExternalPolicy){path_base(str_of(data_path)), false});
-    if (encoder_size(&emitter->out) > MOST_MODEL_BYTES)
-        emit_again(emitter, data_path, true);
-    if (!emitter->pieces.count || holds_the_data(emitter, data_path))
-        return NULL;
-    if (!is_needed(emitter, data_path, path))
-        return data_path;
-    data_path = arena_printf(&graph->arena, "%s.%016llx.data", path, (unsigned long long)data_hash(emitter));
-    emit_again(emitter, data_path, emitter->external.is_eager);
-    return data_path;
+    if (!report(emitter, file->path, diags))
+        return false;
+    encoder_write(&emitter->out, &file->writer);
+    return succeeded(writer_flush(&file->writer), file->path, diags);
 }
 
-static bool succeeded(int error, const char *path, Diags *diags)
+/* Two files cannot be renamed at once. So the old model first gives way to the new one with its data under a spare
+ * name, which frees the proper name. Whichever model is there at any moment has its own data. */
+static bool free_data_name(Emitter *emitter, const char *path, const DataPlan *plan, Diags *diags)
 {
-    if (error)
-        diag_error(diags, SPAN_OF_FILE(path), "cannot write: %s", strerror(error));
-    return !error;
+    emit_again(emitter, plan->spare, emitter->external.is_eager);
+    AtomicFile *bridge;
+    bool ok = succeeded(file_create(emitter->heap, path, &bridge), path, diags) &&
+              write_encoded(emitter, bridge, diags) &&
+              succeeded(data_write(emitter, plan->spare, false), plan->spare, diags) &&
+              succeeded(file_commit(bridge), path, diags);
+    file_abandon(bridge);
+    return ok;
 }
 
-static bool write_with_data(Graph *graph, AtomicFile *file, Diags *diags)
+static bool place_data(Emitter *emitter, const AtomicFile *model, const DataPlan *plan, Diags *diags)
+{
+    if (!plan->path || plan->is_there)
+        return true;
+    if (plan->is_taken && !free_data_name(emitter, model->path, plan, diags))
+        return false;
+    if (plan->is_taken && unlink(plan->path) == 0 && link(plan->spare, plan->path) == 0)
+        return true;
+    return succeeded(data_write(emitter, plan->path, model->is_precious), plan->path, diags);
+}
+
+static bool write_with_data(Graph *graph, AtomicFile *file, const FileSeal *seal, Diags *diags)
 {
     complete_types(graph, file->path, diags);
+    const char *usual = data_usual_path(graph, file->path);
     Emitter emitter;
-    const char *data_path = emit_for_file(&emitter, graph, file->path);
-    bool is_fine = report(&emitter, file->path, diags);
-    if (is_fine)
-        encoder_write(&emitter.out, &file->writer);
-    is_fine = is_fine && succeeded(writer_flush(&file->writer), file->path, diags) &&
-              (!data_path || succeeded(write_data(&emitter, data_path), data_path, diags));
+    emit_model(&emitter, graph, (ExternalPolicy){path_base(str_of(usual)), false});
+    if (encoder_size(&emitter.out) > MOST_MODEL_BYTES)
+        emit_again(&emitter, usual, true);
+    DataPlan plan = data_plan(&emitter, file->path, file->is_precious);
+    if (plan.path && strcmp(plan.path, usual) != 0)
+        emit_again(&emitter, plan.path, emitter.external.is_eager);
+    bool ok = write_encoded(&emitter, file, diags) && place_data(&emitter, file, &plan, diags) &&
+              succeeded(file_seal_and_commit(file, seal, plan.path), file->path, diags);
+    if (ok && plan.spare)
+        unlink(plan.spare);
     emit_free(&emitter);
-    return is_fine;
+    return ok;
 }
 
-bool onnx_write_file(Graph *graph, const char *path, Diags *diags)
+bool onnx_write_file(Graph *graph, const char *path, const FileSeal *seal, Diags *diags)
 {
     AtomicFile *file;
-    if (!succeeded(file_create(graph->heap, path, &file), path, diags))
-        return false;
-    /* Nothing can lie beside a device or a pipe. */
-    if (file->temporary ? write_with_data(graph, file, diags) : onnx_write(graph, &file->writer, diags))
-        return succeeded(file_commit(file), path, diags);
+    bool ok = succeeded(file_create(graph->heap, path, &file), path, diags);
+    file->is_precious = graph->path && file_would_replace(path, graph->path);
+    if (ok && file->is_direct) /* nothing can lie beside it */
+        ok = onnx_write(graph, &file->writer, diags) && succeeded(file_commit(file), path, diags);
+    else if (ok)
+        ok = write_with_data(graph, file, seal, diags);
     file_abandon(file);
-    return false;
+    return ok;
 }

@@ -1,0 +1,44 @@
+/* One task, from reading its input to writing its output. Jobs share only their recipe, so any number can run at once.
+ */
+#ifndef BATCH_JOB_H
+#define BATCH_JOB_H
+
+#include "batch/outcome.h"
+#include "batch/recipe.h"
+#include "batch/tasks.h"
+#include "inspect/dump.h"
+#include "inspect/status.h"
+
+/* Set the first group, and leave the rest zero. */
+typedef struct Job {
+    const JobRecipe *recipe;
+    const Task *task;
+    JobOutcome *outcome; /* empty */
+    /* May be NULL. Called before a result goes to the descriptor, for what should stand above it. */
+    void (*before_printing)(void *context, const JobOutcome *outcome);
+    void *context;
+
+    Arena arena; /* in a heap that closes when the job ends */
+    Diags *diags;
+    rg_graph *graph;
+    volatile bool lost_input;
+
+    /* What watches the run, if anything does. */
+    Status *status;
+    Dump *dump;
+} Job;
+
+/* Whatever goes wrong, running out of memory included, is in the outcome. */
+void job_run(Job *job);
+/* For a handler of SIGBUS, on the job's thread: makes `job_run` give up, and report that a mapped input has shrunk.
+ * Returns only if the job is not running. */
+void job_lose_input(Job *job);
+
+/* watch.c */
+
+/* Attaches the observers that the recipe wants to the graph. */
+void job_watch(Job *job);
+/* After the run: puts what they saw into the outcome. False if that fails the job. */
+bool job_end_watching(Job *job);
+
+#endif

@@ -1,0 +1,28 @@
+#include "batch/outcome.h"
+
+uint64_t outcome_rewrites(const JobOutcome *outcome)
+{
+    uint64_t rewrites = 0;
+    vec_each (use, &outcome->rules)
+        rewrites += use->counts.fired;
+    return rewrites;
+}
+
+Str outcome_error(const JobOutcome *outcome)
+{
+    if (outcome->status == RG_OK)
+        return (Str){0};
+    rg_severity severity;
+    const char *message;
+    for (size_t i = 0; (message = rg_log_message(&outcome->log, i, &severity)); i++)
+        if (severity == RG_ERROR)
+            return (Str){message, strcspn(message, "\n")};
+    return str_of("failed");
+}
+
+void outcome_free(JobOutcome *outcome)
+{
+    heap_close(&outcome->heap);
+    rg_log_clear(&outcome->log);
+    *outcome = (JobOutcome){0};
+}

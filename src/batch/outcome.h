@@ -1,0 +1,35 @@
+/* What became of one task. It points into no graph and no program: it has only numbers and text, and names rules by
+ * their index. So it can be made in one process and merged in another that has compiled the same rules. */
+#ifndef BATCH_OUTCOME_H
+#define BATCH_OUTCOME_H
+
+#include "api/handles.h"
+
+typedef struct RuleUse {
+    uint32_t rule;
+    RuleCounts counts;
+} RuleUse;
+
+/* Zero is an empty one. */
+typedef struct JobOutcome {
+    Heap heap;  /* owns the rest */
+    rg_log log; /* errors and warnings */
+    rg_status status;
+    bool is_skipped; /* the output was current, and the counts are those of the run that made it */
+    bool is_counted; /* the rules ran, now or then */
+    bool is_model;   /* the input was ONNX */
+    uint64_t nodes_before, nodes_after;
+    uint64_t held_back; /* initializers that no rule could rely on, since a caller may override them */
+    double read_seconds, rewrite_seconds, write_seconds;
+    Vec(RuleUse) rules; /* those that fired or took time */
+    Str table;          /* for `status_add`, if the recipe wants it */
+    Str changes;        /* ready to print, if the recipe wants them */
+} JobOutcome;
+
+uint64_t outcome_rewrites(const JobOutcome *outcome);
+/* The headline of the first error; no data if all went well. */
+Str outcome_error(const JobOutcome *outcome);
+/* Leaves it empty. */
+void outcome_free(JobOutcome *outcome);
+
+#endif

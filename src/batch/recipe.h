@@ -1,0 +1,31 @@
+/* What is done to every input of a run. Read-only once it is prepared, so threads can share it. */
+#ifndef BATCH_RECIPE_H
+#define BATCH_RECIPE_H
+
+#include "api/handles.h"
+#include "base/folder.h"
+
+typedef struct JobRecipe {
+    const rg_rules *rules;
+    const rg_rules *no_rules; /* only if `rules` were not asked for: text is tried with these for its dialect */
+    const rg_settings *settings;
+    Paths required; /* rules that must fire */
+    rg_format format;
+    int descriptor;        /* for a task without an output */
+    unsigned stream_flags; /* of what is written there */
+    bool is_batch;
+    bool stamps;  /* each output gets the note that `resumes` goes by */
+    bool resumes; /* a task whose output is current is skipped */
+
+    /* What is watched. */
+    bool wants_status, is_timed;
+    bool wants_changes; /* the table of operators before and after */
+    const char *dump_folder;
+
+    uint64_t digest; /* of all that decides what is written; `recipe_prepare` sets it */
+} JobRecipe;
+
+/* False, with an error, if a required rule does not exist. */
+bool recipe_prepare(JobRecipe *recipe, Diags *diags);
+
+#endif

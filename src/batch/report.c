@@ -1,0 +1,99 @@
+#include "batch/report.h"
+
+#include <inttypes.h>
+
+#include "base/json.h"
+
+/* Not "%f", whose decimal point is the locale's. */
+static void write_seconds(Writer *out, const char *before, double seconds)
+{
+    uint64_t nanoseconds = (uint64_t)(MAX(seconds, 0.0) * 1e9);
+    writer_printf(out, "%s%" PRIu64 ".%09" PRIu64, before, nanoseconds / 1000000000, nanoseconds % 1000000000);
+}
+
+static void write_rule(Writer *out, const NamedCounts *rule, bool is_timed)
+{
+    json_write_string(out, rule->name);
+    writer_text(out, ": {\"fired\": ");
+    writer_int(out, (int64_t)rule->latest.fired);
+    if (is_timed) {
+        write_seconds(out, ", \"seconds\": {\"match\": ", rule->latest.match_seconds);
+        write_seconds(out, ", \"replace\": ", rule->latest.replace_seconds);
+        writer_char(out, '}');
+    }
+    writer_char(out, '}');
+}
+
+/* Every rule from a file, and the native ones that fired. */
+static void write_rules(Writer *out, const Tally *tally)
+{
+    const char *separator = "\n        ";
+    vec_each (rule, &tally->rules) {
+        if (rule->is_native && !rule->latest.fired)
+            continue;
+        writer_text(out, separator);
+        write_rule(out, rule, tally->recipe->is_timed);
+        separator = ",\n        ";
+    }
+    writer_text(out, "\n      ");
+}
+
+static void write_key(Writer *out, const char *key)
+{
+    writer_printf(out, ",\n      \"%s\": ", key);
+}
+
+static void write_flag(Writer *out, const char *key, bool flag)
+{
+    write_key(out, key);
+    writer_text(out, flag ? "true" : "false");
+}
+
+static void write_count(Writer *out, const char *key, uint64_t count)
+{
+    write_key(out, key);
+    writer_int(out, (int64_t)count);
+}
+
+void report_add(Writer *out, const Tally *tally, const Task *task, const JobOutcome *outcome)
+{
+    bool ok = outcome->status == RG_OK;
+    writer_text(out, tally_count(tally) == 1 ? "{\n  \"files\": [\n" : ",\n");
+    writer_text(out, "    {\n      \"input\": ");
+    json_write_text(out, task->input);
+    write_key(out, "output");
+    json_write_text(out, ok ? task->output : NULL);
+    write_flag(out, "ok", ok);
+    write_flag(out, "skipped", outcome->is_skipped);
+    write_key(out, "error");
+    if (ok)
+        writer_text(out, "null");
+    else
+        json_write_string(out, outcome_error(outcome));
+    write_count(out, "nodes_before", outcome->nodes_before);
+    write_count(out, "nodes_after", outcome->nodes_after);
+    write_count(out, "rewrites", outcome_rewrites(outcome));
+    write_key(out, "seconds");
+    write_seconds(out, "{\"read\": ", outcome->read_seconds);
+    write_seconds(out, ", \"rewrite\": ", outcome->rewrite_seconds);
+    write_seconds(out, ", \"write\": ", outcome->write_seconds);
+    writer_text(out, "},\n      \"rules\": {");
+    if (outcome->is_counted)
+        write_rules(out, tally);
+    writer_text(out, "}\n    }");
+}
+
+void report_finish(Writer *out, const Tally *tally)
+{
+    writer_printf(out, "\n  ],\n  \"written\": %zu,\n  \"skipped\": %zu,\n  \"failed\": %zu,\n  \"never_fired\": [",
+                  tally->written, tally->skipped, tally->failed);
+    const char *separator = "";
+    vec_each (rule, &tally->rules) {
+        if (!tally_never_fired(rule))
+            continue;
+        writer_text(out, separator);
+        json_write_string(out, rule->name);
+        separator = ", ";
+    }
+    writer_text(out, "]\n}\n");
+}

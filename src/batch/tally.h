@@ -1,0 +1,41 @@
+/* Outcomes added up. Adding them in the order of their tasks gives the same result wherever and whenever each was
+ * made. Its size follows the rules, not the number of files. */
+#ifndef BATCH_TALLY_H
+#define BATCH_TALLY_H
+
+#include "batch/outcome.h"
+#include "batch/recipe.h"
+#include "batch/tasks.h"
+#include "inspect/status.h"
+
+/* Rules of one name in different files add up. */
+typedef struct NamedCounts {
+    Str name;
+    bool is_native; /* every rule of that name */
+    RuleCounts latest, total;
+} NamedCounts;
+
+typedef struct Tally {
+    const JobRecipe *recipe;
+    size_t written, skipped, failed;
+    Status *status; /* NULL unless the recipe wants it */
+    Vec(NamedCounts) rules;
+    uint32_t *name_of_rule; /* an index into `rules` */
+} Tally;
+
+/* Lives until the heap closes. */
+Tally *tally_new(Heap *heap, const JobRecipe *recipe);
+void tally_add(Tally *tally, const JobOutcome *outcome);
+
+static inline size_t tally_count(const Tally *tally)
+{
+    return tally->written + tally->skipped + tally->failed;
+}
+
+/* Whether it comes from a rule file, and has fired on no input. */
+static inline bool tally_never_fired(const NamedCounts *rule)
+{
+    return !rule->is_native && !rule->total.fired;
+}
+
+#endif

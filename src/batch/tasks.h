@@ -1,0 +1,35 @@
+/* Which inputs a run has, and where each goes. */
+#ifndef BATCH_TASKS_H
+#define BATCH_TASKS_H
+
+#include "base/folder.h"
+#include "regraft.h"
+
+/* Only strings, so it can be sent to wherever the work is done. */
+typedef struct Task {
+    const char *input;
+    const char *output; /* NULL: the recipe's descriptor */
+    const char *name;   /* its path below the folder that was named; NULL unless it goes into a folder, or in place */
+    Str text;           /* if it has data, the input itself, which `input` only names */
+} Task;
+
+typedef struct Tasks {
+    Vec(Task) list;
+    bool is_batch; /* several inputs were named, or a folder */
+} Tasks;
+
+typedef struct TasksRequest {
+    Paths inputs;       /* at least one: files, folders, or `-` for standard input */
+    const char *output; /* a file, a folder, or NULL */
+    const char *report; /* a further file that the run will write, or NULL */
+    rg_format format;
+    bool in_place;
+} TasksRequest;
+
+/* Whether outputs go into it under their own names. It may be NULL. */
+bool tasks_output_is_folder(const char *output);
+/* Writes nothing. RG_MISUSE if the request makes no sense, or one file would overwrite another. After RG_FAILED the
+ * tasks that were found can still be done. */
+rg_status tasks_plan(Tasks *tasks, Arena *arena, const TasksRequest *request, Diags *diags);
+
+#endif

@@ -1,0 +1,185 @@
+#include "cli/results.h"
+
+#include <inttypes.h>
+
+#include "base/printable.h"
+#include "batch/report.h"
+
+enum { MOST_NAMES = 20 }; /* of rules that never fired, unless the status was asked for */
+
+static const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static bool report_is_fine(Results *results, int error)
+{
+    if (error)
+        diag_error(results->cli->diags, SPAN_OF_FILE(cli_value(results->cli, "report")), "cannot write it: %s",
+                   file_error(error));
+    return !error;
+}
+
+/* It may lie among the outputs, in a folder that is yet to be made. */
+static bool open_report(Results *results, const char *path, const Task *first)
+{
+    Cli *cli = results->cli;
+    results->report = &cli->out;
+    if (strcmp(path, "-") == 0)
+        return true;
+    if (first->name)
+        file_make_folder(&cli->heap, arena_str(&cli->arena, path_folder(str_of(path))).data);
+    int error = file_create(&cli->heap, path, &results->report_file);
+    results->report = &results->report_file->writer;
+    return report_is_fine(results, error);
+}
+
+bool results_start(Results *results, Cli *cli, const JobRecipe *recipe, const Tasks *tasks)
+{
+    *results = (Results){cli, tally_new(&cli->heap, recipe), tasks->list.count, .is_quiet = cli_value(cli, "quiet")};
+    if (tasks->is_batch && !results->is_quiet)
+        results->progress = progress_start(&cli->err, tasks->list.count);
+    const char *report = cli_value(cli, "report");
+    return !report || open_report(results, report, &tasks->list.items[0]);
+}
+
+static void write_effort(Writer *out, const JobOutcome *outcome)
+{
+    uint64_t rewrites = outcome_rewrites(outcome), held = outcome->held_back;
+    writer_printf(out, "%" PRIu64 " rewrite%s in %.3f s\n", rewrites, plural(rewrites),
+                  outcome->read_seconds + outcome->rewrite_seconds + outcome->write_seconds);
+    const char *them = held == 1 ? "it" : "them";
+    if (held)
+        writer_printf(out,
+                      "note: a caller may override %" PRIu64
+                      " initializer%s, so no rule relies on %s; --freeze makes %s constant\n",
+                      held, plural(held), them, them);
+}
+
+void results_preface(void *context, const JobOutcome *outcome)
+{
+    Results *results = context;
+    Cli *cli = results->cli;
+    if (!outcome->table.length)
+        return;
+    Status *status = status_new(&cli->heap, results->tally->recipe->rules->program, NULL);
+    status_add(status, outcome->table);
+    status_write(status, &cli->err);
+    writer_char(&cli->err, '\n');
+    writer_flush(&cli->err);
+    results->has_preface = true;
+}
+
+static void write_single(Results *results, const Task *task, const JobOutcome *outcome)
+{
+    Writer *err = &results->cli->err;
+    if (outcome->table.length && !results->has_preface) {
+        status_write(results->tally->status, err);
+        if (outcome->status != RG_OK || outcome->changes.length)
+            writer_char(err, '\n'); /* something follows */
+    }
+    cli_write_log(results->cli, &outcome->log);
+    if (outcome->is_skipped && !results->is_quiet) {
+        printable_printf(err, "%s is current", task->output);
+        writer_char(err, '\n');
+    } else if (outcome->changes.length) {
+        writer_str(err, outcome->changes);
+        write_effort(err, outcome);
+    }
+}
+
+static void write_one_of_many(Results *results, const Task *task, const JobOutcome *outcome)
+{
+    Writer *err = &results->cli->err;
+    if (rg_log_count(&outcome->log))
+        progress_erase(&results->progress);
+    cli_write_log(results->cli, &outcome->log);
+    if (outcome->status != RG_OK) {
+        printable_write(err, str_of(task->input));
+        writer_text(err, ": not written\n");
+    } else if (!results->is_quiet && !outcome->is_skipped) {
+        progress_erase(&results->progress);
+        printable_write(err, str_of(task->input));
+        writer_printf(err, ": %" PRIu64 " nodes to %" PRIu64 ", ", outcome->nodes_before, outcome->nodes_after);
+        write_effort(err, outcome);
+    }
+}
+
+void results_add(Results *results, const Task *task, const JobOutcome *outcome)
+{
+    tally_add(results->tally, outcome);
+    results->code = MAX(results->code, cli_exit_code(outcome->status));
+    if (results->tally->recipe->is_batch)
+        write_one_of_many(results, task, outcome);
+    else
+        write_single(results, task, outcome);
+    if (results->report)
+        report_add(results->report, results->tally, task, outcome);
+}
+
+void results_show_progress(Results *results, size_t finished, const Task *awaited)
+{
+    progress_draw(&results->progress, finished, results->tally->failed, awaited->input);
+    writer_flush(&results->cli->err);
+}
+
+static void write_never_fired(Writer *out, const Tally *tally)
+{
+    size_t count = 0, most = tally->status ? SIZE_MAX : MOST_NAMES;
+    vec_each (rule, &tally->rules)
+        count += tally_never_fired(rule);
+    if (count > most) {
+        writer_printf(out, "%zu rules never fired; --status and --report name them\n", count);
+        return;
+    }
+    const char *separator = "never fired: ";
+    vec_each (rule, &tally->rules) {
+        if (tally_never_fired(rule)) {
+            printable_printf(out, "%s%.*s", separator, STR_ARG(rule->name));
+            separator = ", ";
+        }
+    }
+    if (count)
+        writer_char(out, '\n');
+}
+
+static void write_totals(Results *results)
+{
+    Writer *err = &results->cli->err;
+    const Tally *tally = results->tally;
+    progress_erase(&results->progress);
+    if (tally->status && tally->skipped < results->task_count) {
+        writer_char(err, '\n');
+        status_write(tally->status, err);
+        writer_char(err, '\n');
+    }
+    if ((tally->status || !results->is_quiet) && tally->failed < results->task_count)
+        write_never_fired(err, tally);
+    if (results->is_quiet && !tally->failed)
+        return;
+    writer_printf(err, "%zu written, ", tally->written);
+    if (tally->recipe->resumes)
+        writer_printf(err, "%zu skipped, ", tally->skipped);
+    writer_printf(err, "%zu failed\n", tally->failed);
+}
+
+ExitCode results_finish(Results *results)
+{
+    if (results->tally->recipe->is_batch)
+        write_totals(results);
+    if (results->report)
+        report_finish(results->report, results->tally);
+    if (results->report_file && !report_is_fine(results, file_commit(results->report_file)))
+        return MAX(results->code, EXIT_FAILED);
+    return results->code;
+}
+
+void results_interrupt(Results *results, size_t finished)
+{
+    progress_erase(&results->progress);
+    if (results->report_file)
+        file_abandon(results->report_file);
+    writer_printf(&results->cli->err, "stopped after %zu of %zu files; the same command with --resume does the rest\n",
+                  finished, results->task_count);
+    writer_flush(&results->cli->err);
+}
