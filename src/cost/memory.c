@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "graph/dialect.h"
+#include "graph/group.h"
 #include "graph/uses.h"
 
 static const double MOST_BYTES = 0x1p62;
@@ -111,7 +112,8 @@ static double run_bodies(Memory *memory, NodeId node, double outside)
     Graph *graph = memory->graph;
     Frame frame = {.memory = memory, .outside = outside};
     graph_each_nested(graph, node, run_region, &frame);
-    if (graph->dialect && graph_op(graph, node) >= OP_FIRST && memory->called_nodes < MOST_CALLED_NODES)
+    if (graph->dialect && graph_op(graph, node) >= OP_FIRST && memory->called_nodes < MOST_CALLED_NODES &&
+        !group_backend(graph_op_of(graph, node)).length)
         graph->dialect->enter_call(graph, node, run_region, &frame);
     return frame.peak;
 }

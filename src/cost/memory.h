@@ -1,6 +1,6 @@
 /* Simulated memory. Nodes run one at a time, in their region's order. A value takes its bytes from the start of the
  * node that computes it to the end of its last reader; outputs stay, and weights are not counted. A node with a body
- * also needs the peak of the values inside that body.
+ * also needs the peak of the values inside that body, unless it is a group, whose back end keeps those to itself.
  *
  * The graph must be tracked. Amounts are doubles, which are exact for every size that can exist and never overflow. */
 #ifndef COST_MEMORY_H

@@ -95,6 +95,17 @@ static size_t enable_members(PassRun *run, bool *enabled, bool is_required, bool
     return count;
 }
 
+typedef struct WholeRun {
+    Driver *driver;
+    uint32_t member;
+} WholeRun;
+
+static bool admits_node(void *context, NodeId node)
+{
+    const WholeRun *run = context;
+    return scope_admits(run->driver, node) && matcher_applies(run->driver->matcher, run->member, node);
+}
+
 static void run_whole_graph_rules(PassRun *run)
 {
     Driver *driver = run->driver;
@@ -102,7 +113,8 @@ static void run_whole_graph_rules(PassRun *run)
         const Rule *rule = run->pass->members.items[i].rule;
         if (!run->enabled[i] || !matcher_is_whole(rule) || !driver_may_fire(run, rule, NO_NODE))
             continue;
-        uint64_t count = matcher_run_whole(driver->matcher, rule);
+        uint64_t count =
+            matcher_run_whole(driver->matcher, rule, &(NodeFilter){admits_node, &(WholeRun){driver, (uint32_t)i}});
         if (!count)
             continue;
         driver->request->counts[rule->def.index].fired += count;

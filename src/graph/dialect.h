@@ -80,6 +80,8 @@ struct Dialect {
      * the outputs would exceed `most_bytes`. */
     bool (*evaluate)(Graph *graph, NodeId node, Tensor *const *inputs, Tensor **outputs, size_t most_bytes);
 
+    /* Whether the body of a local function may hold a constant of this dtype. */
+    bool (*function_holds)(Graph *graph, DType dtype);
     Price (*price)(Graph *graph, NodeId node);
     /* If the node calls a local function, visits its body, whose values meanwhile have the types of this call, and
      * says so. `visit` may reorder the body, and change nothing else. */

@@ -109,7 +109,7 @@ bool graph_is_pure(Graph *graph, NodeId node)
     uint32_t flags = graph_op_of(graph, node)->flags;
     if (flags & OP_IMPURE)
         return false;
-    if (graph->dialect && graph_op(graph, node) >= OP_FIRST && !(flags & OP_DECLARED) &&
+    if (graph->dialect && graph_op(graph, node) >= OP_FIRST && !(flags & (OP_DECLARED | OP_PURE_CALL)) &&
         (flags & (OP_IN_DIALECT | OP_SOMETIMES_IMPURE)) != OP_IN_DIALECT && !graph->dialect->is_pure(graph, node))
         return false;
     return graph_each_nested(graph, node, region_is_pure, NULL);

@@ -321,6 +321,8 @@ void graph_finish_region(Graph *graph, RegionId region);
 /* Places a draft, whose operands are attached, before `before`, or last for NO_NODE. */
 void graph_attach(Graph *graph, RegionId region, NodeId draft, NodeId before);
 void graph_move_before(Graph *graph, NodeId node, NodeId before);
+/* Gives a region's list another order, of the same nodes. */
+void graph_reorder(Graph *graph, RegionId region, const NodeId *nodes, size_t count);
 void graph_pin(Graph *graph, NodeId node);
 void graph_unpin(Graph *graph, NodeId node);
 /* Frees a region that is not the main one, and all that is in it. */

@@ -7,6 +7,7 @@ library_sources += files(
   'dtype.c',
   'equal.c',
   'graph.c',
+  'group.c',
   'node.c',
   'op.c',
   'operand.c',

@@ -74,6 +74,14 @@ void graph_move_before(Graph *graph, NodeId node, NodeId before)
     list_insert(graph, node, before);
 }
 
+void graph_reorder(Graph *graph, RegionId region, const NodeId *nodes, size_t count)
+{
+    graph_region(graph, region)->first = graph_region(graph, region)->last = NO_NODE;
+    for (size_t i = 0; i < count; i++)
+        list_insert(graph, nodes[i], NO_NODE);
+    graph->renumberings++;
+}
+
 NodeId graph_append(Graph *graph, RegionId region, NodeId draft)
 {
     graph_attach(graph, region, draft, NO_NODE);

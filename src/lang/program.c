@@ -7,6 +7,8 @@ static const char *const native_names[NATIVE_COUNT] = {[NATIVE_FOLD] = "fold",
                                                        [NATIVE_CSE] = "cse",
                                                        [NATIVE_INLINE] = "inline_functions",
                                                        [NATIVE_DCE] = "dce",
+                                                       [NATIVE_GROUPS] = "gather_groups",
+                                                       [NATIVE_ORDER] = "order_nodes",
                                                        [NATIVE_NESTED] = "nested_graphs"};
 
 #define DEFINE(Type, list)                                \
@@ -48,6 +50,11 @@ Step *program_step(Program *program, const Def *def)
     return step;
 }
 
+static void define_option(Program *program, const char *name, Val initial)
+{
+    ((Option *)program_define(program, DECL_OPTION, str_of(name), NULL, NULL))->initial = initial;
+}
+
 Program *program_new(Heap *heap)
 {
     Program *program = heap_new(heap, Program, 1);
@@ -59,9 +66,10 @@ Program *program_new(Heap *heap)
         ((Rule *)rule)->native = native;
         program_step(program, rule);
     }
-    ((Option *)program_define(program, DECL_OPTION, str_of("fold_limit"), NULL, NULL))->initial =
-        val_int(DEFAULT_FOLD_LIMIT);
-    ((Option *)program_define(program, DECL_OPTION, str_of("supported"), NULL, NULL))->initial = NONE;
+    define_option(program, "fold_limit", val_int(DEFAULT_FOLD_LIMIT));
+    define_option(program, "supported", NONE);
+    define_option(program, "backend", val_string(str_of("host")));
+    define_option(program, "least_group", val_int(2));
     return program;
 }
 

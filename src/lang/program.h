@@ -17,13 +17,17 @@ typedef enum Native {
     /* From here on, they work on the graph as a whole. */
     NATIVE_DCE,
     NATIVE_NESTED,
+    NATIVE_GROUPS,
+    NATIVE_ORDER,
     NATIVE_COUNT
 } Native;
 
 /* The options that every program has. */
 enum {
-    OPTION_FOLD_LIMIT, /* by how many bytes folding one node may grow the file */
-    OPTION_SUPPORTED,  /* the operators that rules may bring in, or `none` for all */
+    OPTION_FOLD_LIMIT,  /* by how many bytes folding one node may grow the file */
+    OPTION_SUPPORTED,   /* the operators that rules may bring in, or `none` for all */
+    OPTION_BACKEND,     /* whose the groups are that `gather_groups` makes */
+    OPTION_LEAST_GROUP, /* and how many nodes they have at least */
     BUILTIN_OPTION_COUNT
 };
 

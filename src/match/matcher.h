@@ -58,6 +58,11 @@ typedef struct InnerStep {
 
 typedef uint32_t InnerWatch(void *context, Graph *graph, const InnerStep *step);
 
+typedef struct NodeFilter {
+    bool (*admits)(void *context, NodeId node);
+    void *context;
+} NodeFilter;
+
 typedef struct Matcher Matcher;
 
 /* Lives in the graph's heap. */
@@ -104,7 +109,7 @@ Tensor *matcher_meaning(Matcher *matcher, NodeId node, Tensor *const *inputs);
 
 /* Whether it is a native rule that works on the graph as a whole, and not node by node. */
 bool matcher_is_whole(const Rule *rule);
-/* Runs such a rule, and returns how often it fired. */
-uint64_t matcher_run_whole(Matcher *matcher, const Rule *rule);
+/* Runs such a rule, and returns how often it fired. Only a rule that picks nodes asks the filter. */
+uint64_t matcher_run_whole(Matcher *matcher, const Rule *rule, const NodeFilter *filter);
 
 #endif

@@ -82,6 +82,14 @@ static bool is_pure(Graph *graph, NodeId node)
     return val_is_number(training) && val_real(training) == 0;
 }
 
+/* A function has no initializers, and before opset 9 a Constant node has only floats. */
+static bool function_holds(Graph *graph, DType dtype)
+{
+    const SchemaOp *constant = &schema_ops[schema_find(str_of("Constant")) - 1];
+    const Schema *schema = schema_at(constant, graph_domain_version(graph, (Str){0}));
+    return schema && schema_allows_dtype(schema_types(schema, schema_port(schema->outputs, 0)), dtype);
+}
+
 const Dialect onnx_dialect = {
     .name = "onnx",
     .default_version = 21,
@@ -98,6 +106,7 @@ const Dialect onnx_dialect = {
     .infer = onnx_infer,
     .is_impossible = onnx_is_impossible,
     .evaluate = onnx_evaluate,
+    .function_holds = function_holds,
     .price = onnx_price,
     .enter_call = onnx_enter_call,
 };

@@ -1,5 +1,6 @@
 /* Built-in functions on where a value stands in the graph. */
 #include "graph/equal.h"
+#include "graph/group.h"
 #include "graph/uses.h"
 #include "lang/builtin/builtin.h"
 
@@ -82,6 +83,15 @@ static Val parent(Call *call)
         return UNKNOWN;
     const Region *region = graph_region_of(call->graph, value);
     return region->kind == REGION_FUNCTION ? val_id(VAL_OP, region->function) : val_node(region->owner);
+}
+
+static Val group_of(Call *call)
+{
+    NodeId value = subject(call);
+    if (!value || !graph_has(call->graph, value, NODE_ATTACHED))
+        return UNKNOWN;
+    Str backend = group_backend_of(call->graph, call->graph->infos[value].region);
+    return backend.length ? val_string(backend) : NONE;
 }
 
 static Val operator_of(Call *call)
@@ -253,6 +263,7 @@ const Builtin builtin_places[] = {
     {"feeds", feeds, 2, 2, READS_GRAPH | READS_USES},
     {"first_holding", first_holding, 2, 2, READS_GRAPH | READS_USES | READS_TYPES},
     {"graph_inputs", graph_inputs, 1, 1, READS_GRAPH},
+    {"group_of", group_of, 1, 1, READS_GRAPH},
     {"inputs", inputs, 1, 1, READS_GRAPH | READS_USES},
     {"is_output", is_output, 1, 1, READS_GRAPH | READS_USES},
     {"is_pure", is_pure, 1, 1, READS_GRAPH | READS_USES},

@@ -22,8 +22,12 @@ bool matcher_is_whole(const Rule *rule)
     return rule->native >= NATIVE_DCE;
 }
 
-uint64_t matcher_run_whole(Matcher *matcher, const Rule *rule)
+uint64_t matcher_run_whole(Matcher *matcher, const Rule *rule, const NodeFilter *filter)
 {
+    if (rule->native == NATIVE_GROUPS)
+        return native_gather_groups(matcher, filter);
+    if (rule->native == NATIVE_ORDER)
+        return native_order_nodes(matcher->graph);
     if (rule->native == NATIVE_NESTED)
         return native_nested_graphs(matcher->graph);
     return native_dce(matcher);

@@ -25,6 +25,17 @@ static bool defines(const Graph *graph, RegionId id, OpId op)
     return region && region->kind == REGION_FUNCTION && region->function == op && !region->foreign;
 }
 
+/* 0 if there is none. Regions are only ever added, so each is looked at once. */
+static RegionId find_function(Inference *inference, OpId op)
+{
+    Graph *graph = inference->graph;
+    for (RegionId *id = &inference->indexed_regions; *id < graph->regions.count; ++*id)
+        if (graph_region(graph, *id)->kind == REGION_FUNCTION)
+            *intmap_at(graph->heap, &inference->functions, graph_region(graph, *id)->function) = *id;
+    RegionId body = intmap_get(&inference->functions, op);
+    return defines(graph, body, op) ? body : 0;
+}
+
 Meaning infer_meaning(Inference *inference, OpId op)
 {
     Graph *graph = inference->graph;
@@ -34,9 +45,8 @@ Meaning infer_meaning(Inference *inference, OpId op)
     if (meaning->resolved && (!meaning->function || defines(graph, meaning->function, op)))
         return *meaning;
     *meaning = (Meaning){true, operator_find(graph, op), 0};
-    for (RegionId id = 1; !meaning->standard && id < graph->regions.count; id++)
-        if (defines(graph, id, op))
-            meaning->function = id;
+    if (!meaning->standard)
+        meaning->function = find_function(inference, op);
     return *meaning;
 }
 

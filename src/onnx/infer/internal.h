@@ -35,6 +35,8 @@ typedef struct Inference {
     Arena scratch; /* for one node */
     Arena held;    /* for one node outside any trial */
     Vec(Meaning) meanings;
+    IntMap functions; /* from an operator to its body, among the first `indexed_regions` */
+    RegionId indexed_regions;
     const Type *recent[RECENT_TYPES]; /* by hash, so that equal types mostly share their memory */
     IntMap loop_operands;             /* from a body to a hash of the types that it was last tried with */
     Declarations *declarations;       /* NULL when a single node is inferred again */
@@ -58,7 +60,8 @@ void infer_region(Inference *inference, RegionId region);
 /* The types of the region's outputs, which are NULL where nothing was found. `inputs` has one type for each input. */
 const Type **infer_trial(Inference *inference, RegionId id, const Type *const *inputs);
 
-/* control.c. The first two fill in one type for each output. The first says whether the inputs of a body learnt anything. */
+/* control.c. The first two fill in one type for each output. The first says whether the inputs of a body learnt
+ * anything. */
 
 bool infer_control(Inference *inference, const Operator *standard, NodeId node, const Type **types);
 void infer_function_call(Inference *inference, RegionId function, NodeId node, const Type **types);
