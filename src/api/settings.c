@@ -107,6 +107,23 @@ static bool set_max_rewrites(const Request *request)
     return true;
 }
 
+static bool set_opset(const Request *request)
+{
+    Settings *settings = request->settings;
+    const Program *program = settings->program;
+    vec_each (module, &program->modules)
+        if ((*module)->is_builtin && str_is((*module)->name, "opset"))
+            settings->prelude = (*module)->steps;
+    if (!settings->prelude) {
+        diag_error(request->diags, (Span){0}, "the setting `opset` needs the built-in rules `opset` to be loaded");
+        return false;
+    }
+    int64_t version, newest = program->dialect->newest_version();
+    if (!is_count(request->value, &version) || version < 1 || version > newest)
+        return expected(request, arena_printf(&settings->arena, "a version from 1 to %lld", (long long)newest));
+    return settings_set(settings, str_of("target_opset"), val_int(version), (Span){0}, request->diags);
+}
+
 static bool set_pipeline(const Request *request)
 {
     return settings_start_at(request->settings, NULL, str_of(request->value), (Span){0}, request->diags);
@@ -182,6 +199,7 @@ static const struct {
     {"input-shape", set_input_shape},
     {"dim", set_dim},
     {"freeze", set_freeze},
+    {"opset", set_opset},
     {"check-each", set_check_each},
     {"discard-shapes", set_discard_shapes},
     {"no-inference", set_no_inference},

@@ -21,7 +21,7 @@ typedef struct JobOutcome {
     uint64_t nodes_before, nodes_after;
     uint64_t held_back; /* initializers that no rule could rely on, since a caller may override them */
     double read_seconds, rewrite_seconds, write_seconds;
-    Vec(RuleUse) rules; /* those that fired or took time */
+    Vec(RuleUse) rules; /* those that fired, took time or were held back */
     Str table;          /* for `status_add`, if the recipe wants it */
     Str changes;        /* ready to print, if the recipe wants them */
 } JobOutcome;

@@ -13,6 +13,8 @@ rg_rules *cli_compile(Cli *cli, const Paths *files)
     /* A failure in these makes the compilation fail, which may have more to report. */
     vec_each (folder, &folders)
         rg_rules_include(rules, *folder, cli->log);
+    if (files->count && cli_value(cli, "opset"))
+        rg_rules_load(rules, "opset", cli->log);
     vec_each (file, files)
         rg_rules_load(rules, *file, cli->log);
     rg_status status = rg_rules_compile(rules, cli->log);

@@ -43,8 +43,20 @@ bool results_start(Results *results, Cli *cli, const JobRecipe *recipe, const Ta
     return !report || open_report(results, report, &tasks->list.items[0]);
 }
 
-static void write_effort(Writer *out, const JobOutcome *outcome)
+static void write_opset_note(Writer *out, const Program *program, const JobOutcome *outcome)
 {
+    size_t count = 0;
+    vec_each (use, &outcome->rules)
+        if (use->counts.needed_version)
+            writer_printf(out, "%s %s (needs %" PRId64 ")", count++ ? "," : "note: the model's opset held back",
+                          program->rules.items[use->rule]->def.name.data, use->counts.needed_version);
+    if (count)
+        writer_text(out, "; --opset N raises it\n");
+}
+
+static void write_effort(Results *results, const JobOutcome *outcome)
+{
+    Writer *out = &results->cli->err;
     uint64_t rewrites = outcome_rewrites(outcome), held = outcome->held_back;
     writer_printf(out, "%" PRIu64 " rewrite%s in %.3f s\n", rewrites, plural(rewrites),
                   outcome->read_seconds + outcome->rewrite_seconds + outcome->write_seconds);
@@ -54,6 +66,7 @@ static void write_effort(Writer *out, const JobOutcome *outcome)
                       "note: a caller may override %" PRIu64
                       " initializer%s, so no rule relies on %s; --freeze makes %s constant\n",
                       held, plural(held), them, them);
+    write_opset_note(out, results->tally->recipe->rules->program, outcome);
 }
 
 void results_preface(void *context, const JobOutcome *outcome)
@@ -84,7 +97,7 @@ static void write_single(Results *results, const Task *task, const JobOutcome *o
         writer_char(err, '\n');
     } else if (outcome->changes.length) {
         writer_str(err, outcome->changes);
-        write_effort(err, outcome);
+        write_effort(results, outcome);
     }
 }
 
@@ -101,7 +114,7 @@ static void write_one_of_many(Results *results, const Task *task, const JobOutco
         progress_erase(&results->progress);
         printable_write(err, str_of(task->input));
         writer_printf(err, ": %" PRIu64 " nodes to %" PRIu64 ", ", outcome->nodes_before, outcome->nodes_after);
-        write_effort(err, outcome);
+        write_effort(results, outcome);
     }
 }
 

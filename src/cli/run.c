@@ -172,6 +172,7 @@ static const Flag FLAGS[] = {
     {.name = "max-rewrites", 0, "N", "give up after this many; 0 for no limit", SETTING},
     {FLAG_INPUT_SHAPE},
     {FLAG_DIM},
+    {.name = "opset", 0, "N", "raise the opset of a model first", SETTING},
     {.name = "freeze", 0, NULL, "make initializers that a caller may override constants", SETTING},
     {.name = "discard-shapes", 0, "WHICH", "distrust declared shapes: all, or those of the outputs", SETTING},
     {.name = "no-inference", 0, NULL, "infer no types", SETTING},

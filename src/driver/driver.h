@@ -30,6 +30,7 @@ typedef struct Driver {
     bool *reached;         /* for each of the program's `defs`: a pass that has run, or that is part of one */
     uint64_t *probe_steps; /* stands in for the budget's `last_step` while losers are tried */
     RunEnd end;
+    bool in_prelude;
     uint64_t changes;     /* to the graph, so far: the number of steps */
     uint64_t *idle_at;    /* for each rule, one more than `changes` when it was last known to fire nowhere */
     uint64_t *settled_at; /* for each pass, one more than `changes` when it last ended; 0 if it has not run */

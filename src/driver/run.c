@@ -113,8 +113,11 @@ static void run_whole_graph_rules(PassRun *run)
         const Rule *rule = run->pass->members.items[i].rule;
         if (!run->enabled[i] || !matcher_is_whole(rule) || !driver_may_fire(run, rule, NO_NODE))
             continue;
+        size_t errors = driver->diags->errors;
         uint64_t count =
             matcher_run_whole(driver->matcher, rule, &(NodeFilter){admits_node, &(WholeRun){driver, (uint32_t)i}});
+        if (driver->diags->errors > errors)
+            driver->end = RUN_FAILED;
         if (!count)
             continue;
         driver->request->counts[rule->def.index].fired += count;
@@ -284,7 +287,7 @@ static void run_named(Driver *driver, const Step *step)
     if (stand_in)
         run_steps(driver, stand_in);
     else if (step->kind == STEP_PASS)
-        run_pass(driver, step->pass, false);
+        run_pass(driver, step->pass, driver->in_prelude);
     else
         run_steps(driver, step->pipeline->steps);
     driver->scope = scope;
@@ -315,9 +318,12 @@ static void run_steps(Driver *driver, const Step *steps)
 static void run_roots(Driver *driver)
 {
     const Settings *settings = driver->settings;
+    driver->in_prelude = true;
+    run_steps(driver, settings->prelude);
+    driver->in_prelude = false;
     run_steps(driver, settings->steps);
     vec_each (root, &driver->program->roots)
-        run_steps(driver, settings->steps ? NULL : (*root)->steps);
+        run_steps(driver, settings->steps || (*root)->steps == settings->prelude ? NULL : (*root)->steps);
     /* What `--only` names is run even if no pipeline has it. */
     vec_each (pass, &driver->program->passes)
         if (settings->has_chosen && !settings->steps && driver->end == RUN_DONE && is_owed(driver, *pass))
@@ -356,6 +362,8 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
         run_roots(&driver);
     else
         driver.end = RUN_FAILED;
+    for (size_t i = 0; i < driver.program->rules.count; i++)
+        request->counts[i].needed_version = matcher_needed_version(driver.matcher, driver.program->rules.items[i]);
     matcher_free(driver.matcher);
     vec_free(graph->heap, &driver.wheres);
     heap_free(graph->heap, driver.settled_at);

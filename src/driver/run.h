@@ -11,6 +11,7 @@ typedef enum RunEnd { RUN_DONE, RUN_FAILED, RUN_UNSETTLED, RUN_STOPPED } RunEnd;
 typedef struct RuleCounts {
     uint64_t fired;
     double match_seconds, replace_seconds; /* only when timed */
+    int64_t needed_version; /* of the dialect, if the last run's was too old for what the rule builds; else 0 */
 } RuleCounts;
 
 /* How a run came to give up. It lives in the graph's arena. */
@@ -27,7 +28,7 @@ typedef struct RunRequest {
     const Observer *observers; /* or NULL */
     const Pilot *pilot;        /* or NULL */
     bool timed;
-    RuleCounts *counts; /* one for each of the program's rules; the run adds to them */
+    RuleCounts *counts;   /* one for each of the program's rules; the run adds to them */
     InnerWatch *inside;   /* or NULL; it needs a pilot, and is given its context */
     Detour *detour;       /* or NULL; for the pilot to fill in */
     Unsettled *unsettled; /* if set, it is filled in, and reporting it is left to the caller */

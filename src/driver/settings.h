@@ -31,7 +31,8 @@ typedef struct Settings {
     bool freeze;
     Vec(InputShape) input_shapes;
     Vec(FixedDim) fixed_dims;
-    const Step *steps; /* instead of the steps of every root; a test sets its module's */
+    const Step *prelude; /* runs before all else, whatever `--only` says */
+    const Step *steps;   /* instead of the steps of every root; a test sets its module's */
 
     /* Set these through the functions below. */
     Val *options;

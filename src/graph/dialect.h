@@ -68,6 +68,15 @@ struct Dialect {
     /* A draft in the form that this graph's version requires, not yet inferred; or NO_NODE. */
     NodeId (*build)(Graph *graph, Arena *scratch, const Recipe *recipe, const char **why);
 
+    /* Versions. All three may be NULL. */
+
+    int64_t (*newest_version)(void);
+    /* A new reference to what means at the graph's version what the node meant at the older one, `from`: the node
+     * itself, or a draft with as many outputs; or NO_NODE. */
+    NodeId (*raise)(Graph *graph, Arena *scratch, NodeId node, int64_t from, const char **why);
+    /* The first later version in which a recipe that `build` has refused could be built; else 0. */
+    int64_t (*version_needed)(Graph *graph, Arena *scratch, const Recipe *recipe);
+
     /* Gives every value its type. It runs once, before the first rule. */
     void (*infer_all)(Graph *graph, DeclaredShapes declared, Diags *diags);
     /* Adds what the operands now tell to the types of the node's outputs, and says whether that was anything.

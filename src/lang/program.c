@@ -9,6 +9,7 @@ static const char *const native_names[NATIVE_COUNT] = {[NATIVE_FOLD] = "fold",
                                                        [NATIVE_DCE] = "dce",
                                                        [NATIVE_GROUPS] = "gather_groups",
                                                        [NATIVE_ORDER] = "order_nodes",
+                                                       [NATIVE_RAISE] = "raise_opset",
                                                        [NATIVE_NESTED] = "nested_graphs"};
 
 #define DEFINE(Type, list)                                \
@@ -70,6 +71,7 @@ Program *program_new(Heap *heap)
     define_option(program, "supported", NONE);
     define_option(program, "backend", val_string(str_of("host")));
     define_option(program, "least_group", val_int(2));
+    define_option(program, "target_opset", val_int(0));
     return program;
 }
 

@@ -19,15 +19,17 @@ typedef enum Native {
     NATIVE_NESTED,
     NATIVE_GROUPS,
     NATIVE_ORDER,
+    NATIVE_RAISE,
     NATIVE_COUNT
 } Native;
 
 /* The options that every program has. */
 enum {
-    OPTION_FOLD_LIMIT,  /* by how many bytes folding one node may grow the file */
-    OPTION_SUPPORTED,   /* the operators that rules may bring in, or `none` for all */
-    OPTION_BACKEND,     /* whose the groups are that `gather_groups` makes */
-    OPTION_LEAST_GROUP, /* and how many nodes they have at least */
+    OPTION_FOLD_LIMIT,   /* by how many bytes folding one node may grow the file */
+    OPTION_SUPPORTED,    /* the operators that rules may bring in, or `none` for all */
+    OPTION_BACKEND,      /* whose the groups are that `gather_groups` makes */
+    OPTION_LEAST_GROUP,  /* and how many nodes they have at least */
+    OPTION_TARGET_OPSET, /* what `raise_opset` raises the graph to, or 0 */
     BUILTIN_OPTION_COUNT
 };
 

@@ -99,6 +99,8 @@ bool matcher_binding(const Matcher *matcher, uint32_t index, const RuleVariable 
 uint32_t matcher_pattern_depth(const Matcher *matcher);
 /* What the outermost open try has relied on, with those that were nested in it. */
 const Reliance *matcher_reliance(const Matcher *matcher);
+/* The version of the dialect that could have built what the rule was refused, or 0. */
+int64_t matcher_needed_version(const Matcher *matcher, const Rule *rule);
 /* Carries out the open try, which must be ready, and adds to `change`. */
 void matcher_commit(Matcher *matcher, Change *change);
 void matcher_end(Matcher *matcher);

@@ -12,6 +12,7 @@ library_sources += files(
   'native/groups.c',
   'native/native.c',
   'native/nested.c',
+  'native/raise.c',
   'native/schedule.c',
   'order/cluster.c',
   'order/dag.c',

@@ -3,6 +3,7 @@
 #include "onnx/io/source.h"
 #include "onnx/onnx.h"
 #include "onnx/schema/build.h"
+#include "onnx/schema/raise.h"
 
 static uint32_t widened(uint8_t count)
 {
@@ -102,6 +103,9 @@ const Dialect onnx_dialect = {
     .broadcasts = broadcasts,
     .is_pure = is_pure,
     .build = build_node,
+    .newest_version = raise_newest_version,
+    .raise = raise_node,
+    .version_needed = raise_version_needed,
     .infer_all = onnx_infer_all,
     .infer = onnx_infer,
     .is_impossible = onnx_is_impossible,

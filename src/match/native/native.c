@@ -28,6 +28,8 @@ uint64_t matcher_run_whole(Matcher *matcher, const Rule *rule, const NodeFilter 
         return native_gather_groups(matcher, filter);
     if (rule->native == NATIVE_ORDER)
         return native_order_nodes(matcher->graph);
+    if (rule->native == NATIVE_RAISE)
+        return native_raise(matcher);
     if (rule->native == NATIVE_NESTED)
         return native_nested_graphs(matcher->graph);
     return native_dce(matcher);

@@ -13,6 +13,7 @@ Val native_cse(Matcher *matcher, NodeId node);
 
 /* These change the graph themselves, and return how often. */
 uint64_t native_dce(Matcher *matcher);
+uint64_t native_raise(Matcher *matcher);
 uint64_t native_nested_graphs(Graph *graph);
 uint64_t native_gather_groups(Matcher *matcher, const NodeFilter *filter);
 uint64_t native_order_nodes(Graph *graph);

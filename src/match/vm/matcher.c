@@ -46,6 +46,7 @@ void matcher_free(Matcher *matcher)
     vec_free(heap, &matcher->held);
     vec_free(heap, &matcher->placements);
     vec_free(heap, &matcher->reliance.opened);
+    intmap_free(heap, &matcher->needed_versions);
     heap_free(heap, matcher);
 }
 
@@ -150,6 +151,12 @@ bool matcher_binding(const Matcher *matcher, uint32_t index, const RuleVariable 
 uint32_t matcher_pattern_depth(const Matcher *matcher)
 {
     return matcher->compiled->rules[vm_attempt(matcher)->rule->def.index].depth + 1;
+}
+
+int64_t matcher_needed_version(const Matcher *matcher, const Rule *rule)
+{
+    int64_t needed = intmap_get(&matcher->needed_versions, rule->def.index);
+    return needed && needed > graph_domain_version(matcher->graph, (Str){0}) ? needed : 0;
 }
 
 void matcher_end(Matcher *matcher)

@@ -20,6 +20,17 @@ static bool can_run(Graph *graph, NodeId draft)
            !graph->dialect->is_impossible(graph, draft);
 }
 
+/* Asks, once for each rule, whether only the graph's version stands in the way of a recipe. */
+static void note_needed_version(Matcher *matcher, const Recipe *recipe)
+{
+    Graph *graph = matcher->graph;
+    const Rule *rule = vm_attempt(matcher)->rule;
+    if (rule && graph->dialect && graph->dialect->version_needed && !matcher_needed_version(matcher, rule) &&
+        call_supports(&matcher->call, recipe->op))
+        *intmap_at(matcher->heap, &matcher->needed_versions, rule->def.index) =
+            (uint32_t)graph->dialect->version_needed(graph, &matcher->scratch, recipe);
+}
+
 Val vm_build_node(Matcher *matcher, const Recipe *recipe)
 {
     const Op *op = &matcher->graph->ops.ops.items[recipe->op];
@@ -35,8 +46,10 @@ Val vm_build_node(Matcher *matcher, const Recipe *recipe)
     }
     const char *why = "it cannot be built";
     NodeId draft = operand_build(matcher->graph, &matcher->scratch, recipe, &why);
-    if (!draft)
+    if (!draft) {
+        note_needed_version(matcher, recipe);
         return vm_refuse(matcher, "%s", why);
+    }
     Val built = vm_share(matcher, draft);
     return can_run(matcher->graph, built.id)
                ? built

@@ -96,10 +96,11 @@ struct Matcher {
     InnerWatch *watch;
     void *watch_context;
     bool has_normal_marks;
-    IntMap twins;     /* for `cse`: from a hash to a node that once had it */
-    IntMap fed;       /* for `feeds` */
-    IntMap drafts;    /* from a hash to a place in `held`, counted from 1 */
-    IntMap functions; /* from an operator to the region that defines it */
+    IntMap needed_versions; /* by the index of a rule */
+    IntMap twins;           /* for `cse`: from a hash to a node that once had it */
+    IntMap fed;             /* for `feeds` */
+    IntMap drafts;          /* from a hash to a place in `held`, counted from 1 */
+    IntMap functions;       /* from an operator to the region that defines it */
 };
 
 static inline Attempt *vm_attempt(const Matcher *matcher)

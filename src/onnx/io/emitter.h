@@ -32,6 +32,7 @@ typedef struct Emitter {
     Encoder out;
     const ModelSource *model; /* NULL unless the graph was read from ONNX */
     int64_t ir_version, opset;
+    bool is_raised;    /* the opset is newer than the file's */
     const char *error; /* the first */
 
     ExternalPolicy external;

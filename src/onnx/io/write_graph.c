@@ -110,7 +110,8 @@ static void emit_inputs(Emitter *emitter, const Frame *frame, const Initializers
     size_t done = 0;
     for (uint32_t i = 0; frame->source && i < frame->source->input_count; i++) {
         const ValueSource *source = &frame->source->inputs[i];
-        NodeId value = source->is_initializer ? strmap_get(&frame->values, source->name) : NO_NODE;
+        bool is_listed = source->is_initializer && source_lists_initializers(emitter->ir_version);
+        NodeId value = is_listed ? strmap_get(&frame->values, source->name) : NO_NODE;
         if (value && str_equal(emitter->names[value], source->name) && emit_is_initializer(emitter, frame, value) &&
             emit_is_at_home(emitter, frame, value, source->name))
             encoder_bytes(&emitter->out, GRAPH_INPUT, source->bytes);

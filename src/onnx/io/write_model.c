@@ -1,5 +1,6 @@
 /* ModelProto. */
 #include "onnx/io/emitter.h"
+#include "onnx/io/wire.h"
 #include "onnx/onnx.h"
 
 /* The first IR versions in which an initializer need not be an input, and with all that a function may have. */
@@ -35,6 +36,24 @@ static int64_t choose_ir_version(const Graph *graph, int64_t opset)
     return version;
 }
 
+/* The file's version of the default domain. Before IR version 3 it was not stated. */
+static int64_t opset_as_read(const ModelSource *model)
+{
+    int64_t version = model->ir_version < 3;
+    Field import;
+    for (Wire wire = wire_of(model->bytes); wire_next(&wire, &import);)
+        if (import.number == MODEL_OPSET && !source_import(import.bytes).name.length)
+            version = MAX(version, source_import(import.bytes).version);
+    return version;
+}
+
+/* A raised opset may need a newer IR version than the file had. */
+static int64_t keep_ir_version(const Emitter *emitter)
+{
+    return emitter->is_raised ? MAX(emitter->model->ir_version, schema_ir_versions[emitter->opset])
+                              : emitter->model->ir_version;
+}
+
 static void start(Emitter *emitter, Graph *graph, ExternalPolicy external)
 {
     const ModelSource *model = graph->dialect_data;
@@ -42,7 +61,9 @@ static void start(Emitter *emitter, Graph *graph, ExternalPolicy external)
     emitter->arena.heap = graph->heap;
     emitter->out.buffer = writer_to_memory(graph->heap);
     emitter->opset = choose_opset(graph, model);
-    emitter->ir_version = model ? model->ir_version : choose_ir_version(graph, emitter->opset);
+    emitter->is_raised = model && opset_as_read(model) && opset_as_read(model) < emitter->opset &&
+                         emitter->opset <= schema_domains[0].newest;
+    emitter->ir_version = model ? keep_ir_version(emitter) : choose_ir_version(graph, emitter->opset);
     emitter->names = arena_new(&emitter->arena, Str, graph->node_count);
     emitter->keeps_shadows = model && model->shadowed && model->shadowed == source_fingerprint(graph);
     emitter->identity = graph_intern_op(graph, str_of("Identity"));
@@ -60,7 +81,10 @@ void emit_model(Emitter *emitter, Graph *graph, ExternalPolicy external)
     }
     Encoder *out = &emitter->out;
     uint32_t before_graph = FIELD_BIT(MODEL_GRAPH) - 1;
-    if (emitter->model) {
+    if (emitter->is_raised) {
+        encoder_integer(out, MODEL_IR_VERSION, emitter->ir_version);
+        encoder_copy_only(out, emitter->model->bytes, before_graph & ~FIELD_BIT(MODEL_IR_VERSION));
+    } else if (emitter->model) {
         encoder_copy_only(out, emitter->model->bytes, before_graph);
     } else {
         encoder_integer(out, MODEL_IR_VERSION, emitter->ir_version);
@@ -70,7 +94,8 @@ void emit_model(Emitter *emitter, Graph *graph, ExternalPolicy external)
     emit_graph(emitter, NULL, MODEL_GRAPH, MAIN_REGION);
     if (emitter->model)
         encoder_copy_except(out, emitter->model->bytes,
-                            before_graph | FIELD_BIT(MODEL_GRAPH) | FIELD_BIT(MODEL_FUNCTION));
+                            before_graph | FIELD_BIT(MODEL_GRAPH) | FIELD_BIT(MODEL_FUNCTION) |
+                                (emitter->is_raised ? FIELD_BIT(MODEL_OPSET) : 0));
     for (RegionId id = 0; id < graph->regions.count; id++)
         if (graph_region(graph, id)->kind == REGION_FUNCTION)
             emit_function(emitter, id);

@@ -58,8 +58,21 @@ static void emit_missing(Emitter *emitter, uint32_t field, Str owner, const Used
     strmap_free(emitter->heap, &imported);
 }
 
+static void emit_raised_opsets(Emitter *emitter)
+{
+    Field import;
+    for (Wire wire = wire_of(emitter->model->bytes); wire_next(&wire, &import);) {
+        if (import.number == MODEL_OPSET && source_import(import.bytes).name.length)
+            encoder_bytes(&emitter->out, MODEL_OPSET, import.bytes);
+        else if (import.number == MODEL_OPSET)
+            emit_import(emitter, MODEL_OPSET, str_of(""), emitter->opset);
+    }
+}
+
 void emit_model_opsets(Emitter *emitter)
 {
+    if (emitter->is_raised)
+        emit_raised_opsets(emitter);
     if (!emitter->model)
         note(emitter, &emitter->model_ops, emitter->identity, true);
     /* Before IR version 3 there were no imports. */
@@ -88,7 +101,7 @@ void emit_function_opsets(Emitter *emitter, const Frame *frame)
         if (import.number != FUNCTION_OPSET)
             continue;
         Domain own = source_import(import.bytes);
-        if (!frame->region->foreign && is_outgrown(emitter, own))
+        if (!frame->region->foreign && ((emitter->is_raised && !own.name.length) || is_outgrown(emitter, own)))
             emit_import(emitter, FUNCTION_OPSET, own.name, graph_domain_version(emitter->graph, own.name));
         else
             encoder_bytes(&emitter->out, FUNCTION_OPSET, import.bytes);

@@ -6,6 +6,7 @@ library_sources += files(
   'defaults.c',
   'facts.c',
   'named.c',
+  'raise.c',
   'schema.c',
   'table.c',
 )
