@@ -78,7 +78,7 @@ static void take_counts(JobOutcome *outcome, const rg_graph *handle)
     outcome->is_counted = true;
     outcome->nodes_after = rg_graph_node_count(handle);
     for (uint32_t rule = 0; rule < handle->rules->program->rules.count; rule++)
-        if (handle->counts[rule].fired || handle->counts[rule].match_seconds > 0)
+        if (handle->counts[rule].fired || handle->counts[rule].needed_version || handle->counts[rule].match_seconds > 0)
             vec_push(&outcome->heap, &outcome->rules, (RuleUse){rule, handle->counts[rule]});
     vec_each (input, &graph_region(graph, MAIN_REGION)->inputs)
         outcome->held_back += graph_extra(graph, *input)->initial && graph->nodes[*input].refs > 1;
