@@ -143,6 +143,8 @@ static int load_file(Program *program, const char *path, const Trail *trail, Mod
 
 static Module *load_builtin(Program *program, Str folder, const char *name, const Trail *trail, Diags *diags)
 {
+    for (; folder.length && strncmp(name, "../", 3) == 0; name += 3)
+        folder = path_folder((Str){folder.data, folder.length - 1});
     const char *extension = path_has_extension(name, ".rules") ? "" : ".rules";
     const char *path = arena_printf(&program->arena, "%.*s%s%s", STR_ARG(folder), name, extension);
     for (const BuiltinFile *file = program->library; file && file->path; file++) {
