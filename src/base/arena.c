@@ -4,13 +4,7 @@
 
 enum { CHUNK_BYTES = 32 * 1024 };
 
-struct ArenaChunk {
-    ArenaChunk *previous;
-    size_t size;
-    char bytes[];
-};
-
-static void add_chunk(Arena *arena, size_t needed)
+void arena_grow(Arena *arena, size_t needed)
 {
     ArenaChunk *chunk = arena->spare;
     if (chunk && chunk->size >= needed) {
@@ -26,22 +20,9 @@ static void add_chunk(Arena *arena, size_t needed)
     arena->size = chunk->size;
 }
 
-void *arena_alloc(Arena *arena, size_t count, size_t size)
-{
-    size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
-        heap_exhausted(arena->heap);
-    bytes = (bytes + 7) & ~(size_t)7;
-    if (bytes >= arena->size - arena->used)
-        add_chunk(arena, bytes);
-    char *start = arena->chunk->bytes + arena->used;
-    arena->used += bytes;
-    return memset(start, 0, bytes);
-}
-
 void *arena_copy(Arena *arena, const void *items, size_t count, size_t size)
 {
-    void *copy = arena_alloc(arena, count, size);
+    void *copy = arena_take(arena, count, size);
     return count ? memcpy(copy, items, count * size) : copy;
 }
 

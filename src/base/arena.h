@@ -7,7 +7,11 @@
 #include "base/heap.h"
 #include "base/str.h"
 
-typedef struct ArenaChunk ArenaChunk;
+typedef struct ArenaChunk {
+    struct ArenaChunk *previous;
+    size_t size;
+    char bytes[];
+} ArenaChunk;
 
 /* Start one as `(Arena){.heap = heap}`. */
 typedef struct Arena {
@@ -21,7 +25,27 @@ typedef struct ArenaMark {
     size_t used;
 } ArenaMark;
 
-__attribute__((returns_nonnull)) void *arena_alloc(Arena *arena, size_t count, size_t size); /* zeroed, 8-aligned */
+void arena_grow(Arena *arena, size_t needed);
+
+/* 8-aligned, and not cleared. */
+__attribute__((returns_nonnull)) static inline void *arena_take(Arena *arena, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
+        heap_exhausted(arena->heap);
+    bytes = (bytes + 7) & ~(size_t)7;
+    if (UNLIKELY(bytes >= arena->size - arena->used))
+        arena_grow(arena, bytes);
+    arena->used += bytes;
+    return arena->chunk->bytes + arena->used - bytes;
+}
+
+/* Zeroed. */
+__attribute__((returns_nonnull)) static inline void *arena_alloc(Arena *arena, size_t count, size_t size)
+{
+    return memset(arena_take(arena, count, size), 0, count * size);
+}
+
 __attribute__((returns_nonnull)) void *arena_copy(Arena *arena, const void *items, size_t count, size_t size);
 Str arena_str(Arena *arena, Str text); /* a copy, with a NUL after it */
 PRINTF_LIKE(2) char *arena_printf(Arena *arena, const char *format, ...);

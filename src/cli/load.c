@@ -8,6 +8,7 @@ rg_rules *cli_compile(Cli *cli, const Paths *files)
     rg_rules *rules;
     if (rg_rules_new(&rules, cli->log) != RG_OK)
         return NULL;
+    rules->program->wants_library_tests = cli->command == &TEST_COMMAND;
     size_t first = cli->diags->items.count;
     Paths folders = cli_values(cli, "include");
     /* A failure in these makes the compilation fail, which may have more to report. */

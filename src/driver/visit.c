@@ -18,6 +18,16 @@ static const Rule *rule_of(const PassRun *run, uint32_t member)
     return run->pass->members.items[member].rule;
 }
 
+static bool is_worth_trying(const PassRun *run, uint32_t member, NodeId value)
+{
+    const Driver *driver = run->driver;
+    uint32_t index = rule_of(run, member)->def.index;
+    if (driver->idle_at[index] == driver->changes + 1 && !driver->is_detailed)
+        return false;
+    const Sieve *sieve = driver->request->compiled->rules[index].sieve;
+    return (!sieve || sieve_passes(sieve, driver->graph, value)) && matcher_applies(driver->matcher, member, value);
+}
+
 /* Tries the rules that come after the winner, only to say which would have fired. The run must not notice, so they
  * get a budget of their own. */
 static void report_losers(PassRun *run, NodeId value, Candidates candidates, uint32_t winner)
@@ -29,7 +39,7 @@ static void report_losers(PassRun *run, NodeId value, Candidates candidates, uin
     for (uint32_t i = 0; i < candidates.count; i++) {
         uint32_t member = candidates.members[i];
         const Rule *rule = rule_of(run, member);
-        if (member <= winner || rule->native || !matcher_applies(driver->matcher, member, value))
+        if (member <= winner || rule->native || !is_worth_trying(run, member, value))
             continue;
         if (matcher_try(driver->matcher, rule, value) >= OUTCOME_READY)
             driver_emit(run, (Event){EVENT_LOST, .rule = rule, .winner = rule_of(run, winner), .node = value});
@@ -43,8 +53,6 @@ static bool try_rule(PassRun *run, const Rule *rule, NodeId value, Candidates ca
                      Change *change)
 {
     Driver *driver = run->driver;
-    if (driver->idle_at[rule->def.index] == driver->changes + 1 && !driver->is_detailed)
-        return false;
     RuleCounts *counts = &driver->request->counts[rule->def.index];
     double start = now(driver);
     Outcome outcome = matcher_try(driver->matcher, rule, value);
@@ -83,7 +91,7 @@ bool visit_node(PassRun *run, NodeId value, Candidates candidates, const uint32_
         return false;
     Candidates tried = only ? (Candidates){only, 1} : candidates;
     for (uint32_t i = 0; i < tried.count && driver->end == RUN_DONE && !driver->budget.spent; i++)
-        if (matcher_applies(driver->matcher, tried.members[i], value) &&
+        if (is_worth_trying(run, tried.members[i], value) &&
             try_rule(run, rule_of(run, tried.members[i]), value, candidates, tried.members[i], change))
             return true;
     return false;

@@ -1,4 +1,5 @@
 /* Arithmetic on dimensions. */
+#include "base/hash.h"
 #include "graph/dim_table.h"
 
 static int compare_factors(const Term *a, const Term *b)
@@ -76,29 +77,8 @@ static Dim add_scaled(DimTable *table, Dim a, Dim b, int64_t scale)
     return dim_intern(table, &sum);
 }
 
-Dim dim_add(DimTable *table, Dim a, Dim b)
+static Dim multiply(DimTable *table, Dim a, Dim b)
 {
-    int64_t sum;
-    if (dim_is_number(a) && dim_is_number(b))
-        return __builtin_add_overflow(a, b, &sum) ? DIM_UNKNOWN : dim_of(sum);
-    return a == 0 ? b : b == 0 ? a : add_scaled(table, a, b, 1);
-}
-
-Dim dim_sub(DimTable *table, Dim a, Dim b)
-{
-    int64_t difference;
-    if (dim_is_number(a) && dim_is_number(b))
-        return __builtin_sub_overflow(a, b, &difference) ? DIM_UNKNOWN : dim_of(difference);
-    return b == 0 ? a : add_scaled(table, a, b, -1);
-}
-
-Dim dim_mul(DimTable *table, Dim a, Dim b)
-{
-    int64_t number;
-    if (dim_is_number(a) && dim_is_number(b))
-        return __builtin_mul_overflow(a, b, &number) ? DIM_UNKNOWN : dim_of(number);
-    if (a == 1 || b == 1)
-        return a == 1 ? b : a;
     Poly left, right, product;
     dim_expand(table, a, &left);
     dim_expand(table, b, &right);
@@ -107,6 +87,39 @@ Dim dim_mul(DimTable *table, Dim a, Dim b)
     for (uint32_t i = 0; i < left.count; i++)
         add_multiple(&product, &right, left.terms[i]);
     return dim_intern(table, &product);
+}
+
+/* One of the two is not a number. */
+static Dim combine(DimTable *table, Dim a, Dim b, int64_t scale)
+{
+    DimMemo *memo = &table->memos[hash_mix(hash_mix((uint64_t)scale, (uint64_t)a), (uint64_t)b) % DIM_MEMOS];
+    if (memo->a != a || memo->b != b || memo->scale != scale)
+        *memo = (DimMemo){a, b, scale ? add_scaled(table, a, b, scale) : multiply(table, a, b), scale};
+    return memo->result;
+}
+
+Dim dim_add(DimTable *table, Dim a, Dim b)
+{
+    int64_t sum;
+    if (dim_is_number(a) && dim_is_number(b))
+        return __builtin_add_overflow(a, b, &sum) ? DIM_UNKNOWN : dim_of(sum);
+    return a == 0 ? b : b == 0 ? a : combine(table, a, b, 1);
+}
+
+Dim dim_sub(DimTable *table, Dim a, Dim b)
+{
+    int64_t difference;
+    if (dim_is_number(a) && dim_is_number(b))
+        return __builtin_sub_overflow(a, b, &difference) ? DIM_UNKNOWN : dim_of(difference);
+    return b == 0 ? a : combine(table, a, b, -1);
+}
+
+Dim dim_mul(DimTable *table, Dim a, Dim b)
+{
+    int64_t number;
+    if (dim_is_number(a) && dim_is_number(b))
+        return __builtin_mul_overflow(a, b, &number) ? DIM_UNKNOWN : dim_of(number);
+    return a == 1 ? b : b == 1 ? a : combine(table, a, b, 0);
 }
 
 Dim dim_exact_div(DimTable *table, Dim a, Dim b)

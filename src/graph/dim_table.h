@@ -41,10 +41,19 @@ typedef struct DimEntry {
     int64_t least, most;
 } DimEntry;
 
+/* A model asks for the same few sums and products again and again. */
+typedef struct DimMemo {
+    Dim a, b, result;
+    int64_t scale; /* of `b` in a sum; 0 for a product */
+} DimMemo;
+
+enum { DIM_MEMOS = 256 };
+
 struct DimTable {
     Arena *arena;
     Vec(DimEntry) entries; /* the first is DIM_UNKNOWN */
     StrMap names, formulas;
+    DimMemo memos[DIM_MEMOS];
 };
 
 static inline Dim dim_at(uint32_t index)

@@ -110,7 +110,7 @@ static Module *add_module(Program *program, Source source, const char *identity,
     vec_push(program->heap, &program->modules, module);
     vec_push(program->heap, &module->visible, module);
     size_t errors = diags->errors;
-    module->decls = parse_rules(&program->arena, &module->source, diags);
+    module->decls = parse_rules(&program->arena, &module->source, is_builtin && !program->wants_library_tests, diags);
     module->is_broken = diags->errors > errors;
     expr_each (decl, module->decls) {
         if (decl->kind == DECL_USE)

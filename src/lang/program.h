@@ -152,6 +152,7 @@ typedef struct Program {
     const Dialect *const *dialects;
     const BuiltinFile *library;
     Vec(const char *) include_folders;
+    bool wants_library_tests; /* they are over half of its text, so most commands skip them */
 
     const Dialect *dialect; /* what some file uses, or NULL */
     Vec(Domain) domains;    /* from `use`; the dialect's own only if a version was given */

@@ -8,6 +8,7 @@
 
 #include "lang/builtin/builtin.h"
 #include "match/compile.h"
+#include "match/sieve.h"
 #include "match/tree.h"
 
 typedef uint32_t Reg;
@@ -81,9 +82,10 @@ typedef enum Opcode {
     I_BUILD_TREE, /* d r r r: the operator, the leaves, and a chain to imitate or none */
     I_EVAL,       /* d r */
     I_INLINE,     /* d r r: a graph and its arguments */
+    OPCODE_COUNT
 } Opcode;
 
-enum { OPCODE_BITS = 8, REST_OPEN = 1, REST_QUIET = 2 };
+enum { OPCODE_BITS = 8, REST_OPEN = 1, REST_QUIET = 2, REST_BINDS = 4 };
 
 #define NO_KEY UINT32_MAX
 #define NO_REG UINT32_MAX
@@ -108,6 +110,7 @@ typedef struct Routine {
     uint32_t depth; /* of a rule's pattern: 0 if only the root's operator counts */
     unsigned reads;
     uint32_t first_variable, variable_count; /* of a rule, in `variables` */
+    const Sieve *sieve;                      /* of a rule, or NULL */
 } Routine;
 
 struct Compiled {

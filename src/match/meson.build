@@ -23,6 +23,7 @@ library_sources += files(
   'rewrite/placement.c',
   'rewrite/plan.c',
   'rewrite/support.c',
+  'sieve.c',
   'term/analysis.c',
   'term/collect.c',
   'term/compile_rules.c',
@@ -40,6 +41,7 @@ library_sources += files(
   'vm/patterns.c',
   'vm/probe.c',
   'vm/sharing.c',
+  'vm/straight.c',
   'vm/terms.c',
   'vm/values.c',
 )

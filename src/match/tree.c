@@ -72,7 +72,7 @@ static void add_choice(Builder *builder, Rows *rows, const Expr *ways[2][2], con
 {
     if (rows->count * 2 > MOST_ROWS)
         return;
-    Rows *sides = arena_new(&builder->scratch, Rows, 2);
+    Rows sides[2];
     for (int way = 0; way < 2; way++) {
         sides[way].count = rows->count;
         memcpy(sides[way].items, rows->items, rows->count * sizeof(Row));
@@ -269,6 +269,8 @@ void tree_build(Program *program, const Pass *pass, Tree *tree)
     vec_push(program->heap, &tree->positions, (TreePosition){0});
     for (uint32_t member = 0; member < pass->members.count; member++) {
         const Def *rule = &pass->members.items[member].rule->def;
+        if (pass->members.items[member].rule->native >= NATIVE_DCE)
+            continue; /* it works on the whole graph */
         Rows rows;
         rows.count = 1;
         rows.items[0] = (Row){.member = member};
@@ -277,7 +279,6 @@ void tree_build(Program *program, const Pass *pass, Tree *tree)
             add_pattern(&builder, &rows, rule->decl->left, TREE_ROOT, 0);
         for (uint32_t i = 0; i < rows.count; i++)
             vec_push(program->heap, &all, rows.items[i]);
-        arena_rewind(&builder.scratch, (ArenaMark){0});
     }
     Pending *pending = arena_new(&builder.scratch, Pending, all.count);
     for (size_t i = 0; i < all.count; i++)
@@ -286,6 +287,14 @@ void tree_build(Program *program, const Pass *pass, Tree *tree)
     vec_free(program->heap, &all);
     intmap_free(program->heap, &builder.positions);
     arena_free(&builder.scratch);
+}
+
+void tree_build_flat(Program *program, const Pass *pass, Tree *tree)
+{
+    vec_push(program->heap, &tree->positions, (TreePosition){0});
+    for (uint32_t member = 0; member < pass->members.count; member++)
+        vec_push(program->heap, &tree->members, member);
+    vec_push(program->heap, &tree->nodes, (TreeNode){.is_leaf = true, .count = (uint32_t)pass->members.count});
 }
 
 bool tree_constant_key(const Tensor *tensor, int64_t *key)

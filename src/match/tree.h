@@ -42,6 +42,8 @@ typedef struct Candidates {
 } Candidates;
 
 void tree_build(Program *program, const Pass *pass, Tree *tree);
+/* A tree that tests nothing. */
+void tree_build_flat(Program *program, const Pass *pass, Tree *tree);
 Candidates tree_lookup(const Tree *tree, const Graph *graph, NodeId value);
 /* The integer by which a constant is looked up: its first element, if that is one. */
 bool tree_constant_key(const Tensor *tensor, int64_t *key);

@@ -103,7 +103,7 @@ Val *call_items(Call *call, size_t count)
         return NULL;
     }
     call->work += count;
-    return arena_new(call->arena, Val, count);
+    return arena_take(call->arena, count, sizeof(Val));
 }
 
 bool call_supports(const Call *call, OpId op)

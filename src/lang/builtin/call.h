@@ -62,7 +62,7 @@ bool call_supports(const Call *call, OpId op);
 /* Whether a number is `wanted`, to a relative tolerance. */
 bool call_is_close(Call *call, double number, double wanted, double tolerance);
 
-/* Room for a new list; NULL after a fault. */
+/* Room for a new list, not cleared; NULL after a fault. */
 Val *call_items(Call *call, size_t count);
 
 #endif

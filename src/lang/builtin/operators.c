@@ -99,15 +99,28 @@ static Val arithmetic(Call *call, Binary binary, Val a, Val b)
     return float_arithmetic(call, binary, val_real(a), val_real(b));
 }
 
+static void bound_difference(const Call *call, Val a, Val b, int64_t *least, int64_t *most)
+{
+    Dim difference = dim_sub(call->graph->dims, as_dim(a), as_dim(b));
+    *least = INT64_MIN;
+    *most = INT64_MAX;
+    if (difference != DIM_UNKNOWN)
+        dim_bounds(call->graph->dims, difference, least, most);
+}
+
 /* Whether a < b for all values of the symbols, or for none. */
 static Val dim_less(const Call *call, Val a, Val b)
 {
     int64_t least, most;
-    Dim difference = dim_sub(call->graph->dims, as_dim(b), as_dim(a));
-    if (difference == DIM_UNKNOWN)
-        return UNKNOWN;
-    dim_bounds(call->graph->dims, difference, &least, &most);
+    bound_difference(call, b, a, &least, &most);
     return least > 0 ? val_bool(true) : most <= 0 ? val_bool(false) : UNKNOWN;
+}
+
+static Val dim_equal(const Call *call, Val a, Val b)
+{
+    int64_t least, most;
+    bound_difference(call, a, b, &least, &most);
+    return least > 0 || most < 0 ? val_bool(false) : least == most ? val_bool(true) : UNKNOWN;
 }
 
 static Val less(Call *call, Val a, Val b, bool or_equal)
@@ -136,6 +149,10 @@ static bool is_scalar_constant(const Call *call, Val value)
 
 static Val equal_at(Call *call, Val a, Val b, unsigned depth)
 {
+    if (a.kind == b.kind && (a.kind == VAL_INT || a.kind == VAL_DTYPE || a.kind == VAL_OP))
+        return val_bool(a.kind == VAL_OP ? a.id == b.id : a.integer == b.integer);
+    if ((a.kind == VAL_DIM || a.kind == VAL_INT) && (b.kind == VAL_DIM || b.kind == VAL_INT))
+        return dim_equal(call, a, b);
     if (a.kind == VAL_UNKNOWN || b.kind == VAL_UNKNOWN)
         return UNKNOWN;
     if (a.kind == VAL_NONE || b.kind == VAL_NONE)
@@ -157,7 +174,7 @@ static Val equal_at(Call *call, Val a, Val b, unsigned depth)
     if (call_tensor(call, a) || call_tensor(call, b))
         return UNKNOWN; /* neither `c == 0` nor `c != 0` says anything of a constant with many elements */
     if (a.kind == VAL_DIM || b.kind == VAL_DIM)
-        return operators_not(operators_or(dim_less(call, a, b), dim_less(call, b, a)));
+        return dim_equal(call, a, b);
     return val_bool(val_is_number(a) && val_is_number(b) ? val_numbers_equal(a, b) : val_same(a, b));
 }
 
@@ -182,8 +199,6 @@ static Val lists_equal(Call *call, Val a, Val b, unsigned depth)
 
 Val operators_equal(Call *call, Val a, Val b)
 {
-    if (a.kind == b.kind && (a.kind == VAL_INT || a.kind == VAL_DTYPE || a.kind == VAL_OP))
-        return val_bool(a.kind == VAL_OP ? a.id == b.id : a.integer == b.integer);
     return equal_at(call, a, b, 0);
 }
 
@@ -201,7 +216,8 @@ static Val contains(Call *call, Val item, Val list)
         return UNKNOWN;
     Val found = val_bool(false);
     for (uint32_t i = 0; i < list.count && !is_true(found); i++)
-        found = operators_or(found, operators_equal(call, item, list.items[i]));
+        if (item.kind != VAL_OP || list.items[i].kind != VAL_OP || item.id == list.items[i].id)
+            found = operators_or(found, operators_equal(call, item, list.items[i]));
     call->work += list.count;
     return found;
 }

@@ -157,6 +157,43 @@ const Compiled *compile_annotated(Heap *heap, const Compiled *plain, Diags *diag
     return compiled;
 }
 
+static void mark_pass(const Pass *pass, bool *is_run)
+{
+    if (is_run[pass->def.index])
+        return;
+    is_run[pass->def.index] = true;
+    vec_each (required, &pass->required)
+        mark_pass(*required, is_run);
+}
+
+static void mark_steps(const Step *steps, bool *is_run)
+{
+    expr_each (step, steps) {
+        if (step->kind == STEP_PASS)
+            mark_pass(step->pass, is_run);
+        mark_steps(step->body, is_run);
+        mark_steps(step->otherwise, is_run);
+    }
+}
+
+/* A library's passes are mostly parts of larger ones, and run alone only in a test or under `--only`. Those are not
+ * worth a tree at every start. */
+static void build_trees(Program *program, Compiled *compiled)
+{
+    bool *is_run = heap_new(program->heap, bool, program->passes.count);
+    vec_each (root, &program->roots)
+        mark_steps((*root)->steps, is_run);
+    vec_each (pipeline, &program->pipelines)
+        mark_steps((*pipeline)->steps, is_run);
+    vec_each (pass, &program->passes) {
+        uint32_t index = (*pass)->def.index;
+        const Module *module = (*pass)->def.module;
+        (is_run[index] || !module || !module->is_builtin ? tree_build : tree_build_flat)(program, *pass,
+                                                                                         &compiled->trees[index]);
+    }
+    heap_free(program->heap, is_run);
+}
+
 const Compiled *compile_program(Program *program, Diags *diags)
 {
     Compiled *compiled = compile_routines(program->heap, program, NULL, diags);
@@ -164,7 +201,8 @@ const Compiled *compile_program(Program *program, Diags *diags)
     if (diags->errors)
         return NULL;
     compiled->trees = heap_new(program->heap, Tree, program->passes.count);
-    vec_each (pass, &program->passes)
-        tree_build(program, *pass, &compiled->trees[(*pass)->def.index]);
+    vec_each (rule, &program->rules)
+        compiled->rules[(*rule)->def.index].sieve = sieve_build(program, *rule);
+    build_trees(program, compiled);
     return compiled;
 }

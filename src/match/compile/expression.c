@@ -152,6 +152,18 @@ Reg compile_list(Compiler *compiler, const Expr *items, Reg (*compile)(Compiler 
     return list;
 }
 
+/* A list of literals and operators is a constant. */
+static Reg compile_plain_list(Compiler *compiler, const Expr *list)
+{
+    expr_each (item, list->first)
+        if (item->kind != EXPR_LITERAL && item->kind != EXPR_OPERATOR)
+            return compile_list(compiler, list->first, compile_expression);
+    Val *items = heap_new(compiler->heap, Val, list->count), *next = items;
+    expr_each (item, list->first)
+        *next++ = item->kind == EXPR_LITERAL ? item->value : val_id(VAL_OP, item->op);
+    return emit_load(compiler, val_list(items, list->count));
+}
+
 /* One clause of a comprehension and, inside it, those that follow. Jumps that are taken when the list becomes
  * unknown are recorded in `unknown`. */
 static void compile_loops(Compiler *compiler, const Expr *element, const Expr *clause, Reg result, IdVec *unknown)
@@ -234,7 +246,7 @@ static Reg compile_by_kind(Compiler *compiler, const Expr *expr)
     case EXPR_DYNAMIC:
     case EXPR_OUTPUT: return compile_term(compiler, expr);
     case EXPR_CALL: return compile_call(compiler, expr);
-    case EXPR_LIST: return compile_list(compiler, expr->first, compile_expression);
+    case EXPR_LIST: return compile_plain_list(compiler, expr);
     case EXPR_COMPREHENSION: return compile_comprehension(compiler, expr);
     case EXPR_NEGATE:
     case EXPR_BINARY:

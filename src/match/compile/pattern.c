@@ -52,7 +52,7 @@ static void check_rest(Compiler *compiler, Deferred deferred)
             compile_error(compiler, argument->span, "`..` stands twice", "one takes all the other attributes");
         if (argument->kind == EXPR_REST) {
             rest = argument;
-            words.items[3] |= REST_OPEN;
+            words.items[3] |= argument->name.length ? REST_OPEN | REST_BINDS : REST_OPEN;
         }
     }
     note_begin(compiler, NOTE_REST, deferred.term, deferred.node);

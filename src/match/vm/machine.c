@@ -2,19 +2,9 @@
 #include "match/rewrite/plan.h"
 
 /* Work counts alternatives tried, calls, laps of loops and items of lists. */
-enum { MOST_CALL_DEPTH = 10000, MOST_ATTEMPT_WORK = 1 << 25 };
+enum { MOST_ATTEMPT_WORK = 1 << 25 };
 
 typedef enum Flow { FLOW_NEXT, FLOW_FAIL, FLOW_DONE, FLOW_NORMAL } Flow;
-
-static uint32_t add_registers(Matcher *matcher, uint32_t count)
-{
-    size_t base = matcher->registers.count;
-    if (base + count > UINT32_MAX)
-        heap_exhausted(matcher->heap);
-    vec_reserve(matcher->heap, &matcher->registers, base + count + 1);
-    matcher->registers.count += count;
-    return (uint32_t)base;
-}
 
 void vm_open(Matcher *matcher, const Rule *rule, const Routine *routine, const Val *arguments, uint32_t count)
 {
@@ -29,7 +19,7 @@ void vm_open(Matcher *matcher, const Rule *rule, const Routine *routine, const V
         .start = {matcher->registers.count, matcher->choices.count, matcher->frames.count, matcher->held.count,
                   matcher->tensors.count, matcher->impure.count, matcher->call.work, arena_mark(&matcher->scratch)},
     };
-    attempt->base = add_registers(matcher, routine->registers);
+    attempt->base = vm_add_registers(matcher, routine->registers);
     for (uint32_t i = 0; i < count; i++)
         matcher->registers.items[attempt->base + i] = arguments[i];
 }
@@ -79,37 +69,11 @@ static void unwind(Matcher *matcher, Attempt *attempt)
     }
 }
 
-static Flow call_function(Matcher *matcher, Attempt *attempt, const uint32_t *at)
+static Flow refuse_call(Matcher *matcher)
 {
-    if (matcher->frames.count - attempt->start.frames == MOST_CALL_DEPTH) {
-        matcher->call.misuse = true;
-        call_fail(&matcher->call, "functions call each other more than %d deep", MOST_CALL_DEPTH);
-        return FLOW_FAIL;
-    }
-    const Routine *routine = &matcher->compiled->callables[at[2]];
-    uint32_t base = add_registers(matcher, routine->registers), length = at[0] >> OPCODE_BITS;
-    for (uint32_t i = 4; i < length; i++)
-        matcher->registers.items[base + i - 4] = matcher->registers.items[attempt->base + at[i]];
-    vec_push(matcher->heap, &matcher->frames, (Frame){attempt->pc, attempt->base, base, at[1], attempt->wrapping});
-    attempt->pc = routine->entry;
-    attempt->base = base;
-    attempt->wrapping |= at[3];
-    return FLOW_NEXT;
-}
-
-static Flow return_value(Matcher *matcher, Attempt *attempt, Val value)
-{
-    if (matcher->frames.count == attempt->start.frames) {
-        attempt->value = value;
-        return FLOW_DONE;
-    }
-    Frame frame = vec_pop(&matcher->frames);
-    matcher->registers.count = frame.end;
-    matcher->registers.items[frame.base + frame.result] = value;
-    attempt->pc = frame.pc;
-    attempt->base = frame.base;
-    attempt->wrapping = frame.wrapping;
-    return FLOW_NEXT;
+    matcher->call.misuse = true;
+    call_fail(&matcher->call, "functions call each other more than %d deep", MOST_CALL_DEPTH);
+    return FLOW_FAIL;
 }
 
 static Flow raise_error(Matcher *matcher, Attempt *attempt, Val text)
@@ -173,17 +137,6 @@ static Flow step(Matcher *matcher, Attempt *attempt, const uint32_t *at, uint32_
 {
     Val *registers = matcher->registers.items + attempt->base;
     switch ((Opcode)(uint8_t)at[0]) {
-    case I_CHOICE: vec_push(matcher->heap, &matcher->choices, (Choice){at[1], 0}); return FLOW_NEXT;
-    case I_GUARD:
-        if (!attempt->guards++)
-            attempt->choices_outside_guards = matcher->choices.count;
-        registers[at[1]] = val_int((int64_t)matcher->choices.count);
-        vec_push(matcher->heap, &matcher->choices, (Choice){at[2], 0});
-        return FLOW_NEXT;
-    case I_CUT:
-        attempt->guards--;
-        matcher->choices.count = (size_t)registers[at[1]].integer;
-        return FLOW_NEXT;
     case I_TEST:
     case I_SUBJECT: return test(matcher, at, registers);
     case I_ITERATE:
@@ -191,10 +144,9 @@ static Flow step(Matcher *matcher, Attempt *attempt, const uint32_t *at, uint32_
         if (!call_list(&matcher->call, &registers[at[1]]))
             attempt->pc = at[3];
         return FLOW_NEXT;
-    case I_CALL: matcher->call.work++; return call_function(matcher, attempt, at);
-    case I_RETURN: return return_value(matcher, attempt, registers[at[1]]);
+    case I_CALL: return vm_may_call(matcher, attempt) ? FLOW_FAIL /* out of work */ : refuse_call(matcher);
+    case I_RETURN: attempt->value = registers[at[1]]; return FLOW_DONE;
     case I_NORMAL: return ask_normal(matcher, attempt, at, registers);
-    case I_MATCHED: attempt->outcome = MAX(attempt->outcome, OUTCOME_CONDITION); return FLOW_NEXT;
     case I_PROPOSE: return plan_rewrite(matcher, registers[at[1]], registers[at[2]]) ? FLOW_DONE : FLOW_FAIL;
     case I_ERROR: return raise_error(matcher, attempt, registers[at[2]]);
     case I_NOTE: vm_probe_note(matcher, at, registers); return FLOW_NEXT;
@@ -210,55 +162,6 @@ static Flow step(Matcher *matcher, Attempt *attempt, const uint32_t *at, uint32_
     return FLOW_NEXT;
 }
 
-/* Runs the instructions that cannot fail or fault, which are most, with the place and the registers at hand. Returns
- * the first other one. */
-static const uint32_t *run_straight(Matcher *matcher, const Attempt *attempt)
-{
-    const uint32_t *code = matcher->compiled->code.items, *at = code + attempt->pc;
-    const Val *constants = matcher->compiled->constants.items;
-    Val *registers = matcher->registers.items + attempt->base;
-    for (;;) {
-        const uint32_t *next = at + (at[0] >> OPCODE_BITS);
-        switch ((Opcode)(uint8_t)at[0]) {
-        case I_JUMP: next = code + at[1]; break;
-        case I_BRANCH:
-            if (!is_true(registers[at[1]]))
-                next = code + at[is_false(registers[at[1]]) ? 2 : 3];
-            break;
-        case I_IF_NONE:
-            if (registers[at[1]].kind == VAL_NONE)
-                next = code + at[2];
-            break;
-        case I_NEXT:
-            if (registers[at[2]].count) {
-                registers[at[1]] = *registers[at[2]].items++;
-                registers[at[2]].count--;
-                matcher->call.work++;
-            } else {
-                next = code + at[3];
-            }
-            break;
-        case I_LOAD: registers[at[1]] = constants[at[2]]; break;
-        case I_MOVE: registers[at[1]] = registers[at[2]]; break;
-        case I_OPTION: registers[at[1]] = matcher->options[at[2]]; break;
-        case I_NOT: registers[at[1]] = operators_not(registers[at[2]]); break;
-        case I_AND: registers[at[1]] = operators_and(registers[at[2]], registers[at[3]]); break;
-        case I_OR: registers[at[1]] = operators_or(registers[at[2]], registers[at[3]]); break;
-        case I_TRUTH:
-            if (registers[at[2]].kind != VAL_BOOL)
-                return at;
-            registers[at[1]] = registers[at[2]];
-            break;
-        case I_TEST:
-            if (!is_true(registers[at[1]]))
-                return at;
-            break;
-        default: return at;
-        }
-        at = next;
-    }
-}
-
 static void give_up(Matcher *matcher)
 {
     matcher->call.fault = NULL;
@@ -272,9 +175,9 @@ Pause vm_run(Matcher *matcher)
     const uint32_t *code = matcher->compiled->code.items;
     for (uint32_t state = 0;;) {
         Attempt *attempt = vm_attempt(matcher);
-        const uint32_t *at = run_straight(matcher, attempt);
+        const uint32_t *at = vm_run_straight(matcher, attempt);
         attempt->pc = (uint32_t)(at - code) + (at[0] >> OPCODE_BITS);
-        Flow flow = step(matcher, attempt, at, state);
+        Flow flow = UNLIKELY(matcher->call.fault) ? FLOW_FAIL : step(matcher, attempt, at, state);
         state = 0;
         if (flow == FLOW_DONE || flow == FLOW_NORMAL)
             return flow == FLOW_DONE ? PAUSE_DONE : PAUSE_NORMAL;

@@ -7,6 +7,7 @@
 
 /* Operators' meanings and `where` conditions run the machine from within itself, to this depth. */
 enum { MOST_VM_NESTING = 100 };
+enum { MOST_CALL_DEPTH = 10000 };
 
 typedef struct Choice {
     uint32_t pc;
@@ -113,6 +114,25 @@ static inline Val vm_hold(Matcher *matcher, NodeId draft)
 {
     vec_push(matcher->heap, &matcher->held, draft);
     return val_node(draft);
+}
+
+/* Returns the first of them. */
+static inline uint32_t vm_add_registers(Matcher *matcher, uint32_t count)
+{
+    size_t base = matcher->registers.count;
+    if (base + count > UINT32_MAX)
+        heap_exhausted(matcher->heap);
+    vec_reserve(matcher->heap, &matcher->registers, base + count + 1);
+    matcher->registers.count += count;
+    return (uint32_t)base;
+}
+
+/* straight.c: runs the attempt up to the first instruction that it leaves undone, or that has faulted. */
+const uint32_t *vm_run_straight(Matcher *matcher, Attempt *attempt);
+
+static inline bool vm_may_call(const Matcher *matcher, const Attempt *attempt)
+{
+    return matcher->frames.count - attempt->start.frames < MOST_CALL_DEPTH;
 }
 
 /* machine.c */

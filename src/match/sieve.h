@@ -1,0 +1,21 @@
+/* A quick test of the operators around a node, which turns away most of the rules that the decision tree cannot tell
+ * apart: those with named patterns, runs, many alternatives, or a `$f` that a condition narrows down. It lets
+ * through all that can fire, and some that cannot. */
+#ifndef MATCH_SIEVE_H
+#define MATCH_SIEVE_H
+
+#include "lang/program.h"
+
+enum { SIEVE_BITS = 256 };
+
+typedef struct Sieve {
+    uint64_t ops[SIEVE_BITS / 64]; /* operators share a bit if there are more */
+    struct Sieve *needs;           /* each must pass for some operand */
+    struct Sieve *next_need, *alternative;
+} Sieve;
+
+/* Lives in the program's arena. NULL where the tree tests as much, or where anything may match. */
+const Sieve *sieve_build(Program *program, const Rule *rule);
+bool sieve_passes(const Sieve *sieve, const Graph *graph, NodeId value);
+
+#endif
