@@ -3,13 +3,14 @@
 #include "cli/cli.h"
 #include "cli/signals.h"
 
-static const Command *const COMMANDS[] = {&RUN_COMMAND, &TEST_COMMAND, &CHECK_COMMAND, &SHOW_COMMAND, &LIST_COMMAND};
+static const Command *const COMMANDS[] = {&RUN_COMMAND,     &TEST_COMMAND, &CHECK_COMMAND,
+                                          &EXPLAIN_COMMAND, &SHOW_COMMAND, &LIST_COMMAND};
 
 static void write_overview(Writer *out)
 {
     writer_text(out, "regraft rewrites graphs with rules.\n\nusage: regraft COMMAND [FLAG...] [FILE...]\n\n");
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
-        writer_printf(out, "  %-7s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
+        writer_printf(out, "  %-9s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
     writer_text(out, "\n`regraft COMMAND --help` lists a command's flags, and `regraft --version` names this release.\n"
                      "\n"
                      "exit codes:\n"

@@ -1,6 +1,7 @@
 program_sources = files(
   'arguments.c',
   'check.c',
+  'explain.c',
   'files.c',
   'json.c',
   'list.c',
@@ -14,5 +15,6 @@ program_sources = files(
   'show.c',
   'signals.c',
   'stats.c',
+  'subject.c',
   'test.c',
 )

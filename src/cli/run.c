@@ -5,6 +5,7 @@
 #include "cli/pool.h"
 #include "cli/results.h"
 #include "cli/signals.h"
+#include "cli/subject.h"
 
 /* After Ctrl-C, the files in flight get this long to be finished. */
 #define GRACE_SECONDS 0.5
@@ -162,20 +163,7 @@ static const Flag FLAGS[] = {
     {.name = "jobs", 'j', "N", "work on this many files at once; by default, one for each core"},
     {FLAG_TO},
     {FLAG_FULL},
-    {.name = "order", 0, "ORDER", "node-first or rule-first, for every pass", SETTING},
-    {.name = "walk", 0, "DIRECTION", "forward or backward, for every pass", SETTING},
-    {.name = "once", 0, NULL, "one sweep of every pass, not a fixed point", SETTING},
-    {.name = "pipeline", 0, "NAME", "run this pipeline instead of the default one", SETTING},
-    {.name = "set", 0, "OPTION=VALUE", "set an option of the rules; repeatable", SETTING},
-    {.name = "disable", 0, "NAME", "leave out a pass or a rule; repeatable", SETTING},
-    {.name = "only", 0, "NAME", "run only this pass or rule, and what it requires; repeatable", SETTING},
-    {.name = "max-rewrites", 0, "N", "give up after this many; 0 for no limit", SETTING},
-    {FLAG_INPUT_SHAPE},
-    {FLAG_DIM},
-    {.name = "opset", 0, "N", "raise the opset of a model first", SETTING},
-    {.name = "freeze", 0, NULL, "make initializers that a caller may override constants", SETTING},
-    {.name = "discard-shapes", 0, "WHICH", "distrust declared shapes: all, or those of the outputs", SETTING},
-    {.name = "no-inference", 0, NULL, "infer no types", SETTING},
+    FLAGS_OF_SETTINGS,
     {.name = "status", 0, NULL, "show what each rule did, and why it did not do more"},
     {.name = "profile", 0, NULL, "the same, with times"},
     {.name = "require-fired", 0, "RULE", "fail unless it fires; repeatable"},

@@ -27,6 +27,8 @@ typedef struct Miss {
     const Note *note; /* NULL: the rule as a whole, or its result */
     Val found, other;
     const char *reason;
+    const Note *key; /* the attribute within whose pattern it failed, or NULL */
+    Val attribute;   /* its whole value */
 } Miss;
 
 /* An expression that was computed or, within one, a pattern that did not match. Its parts follow it, one deeper; those
@@ -60,6 +62,7 @@ Probe *probe_new(const Compiled *annotated, Graph *graph, const Val *options);
 void probe_enter(Probe *probe, const Pass *pass, const bool *enabled);
 void probe_leave(Probe *probe);
 
+bool probe_holds(Probe *probe, uint32_t condition, NodeId value);
 /* The pass, or one that the member came through, whose `where` keeps the member from the value; else NULL. */
 const Pass *probe_excluded_by(Probe *probe, uint32_t member, NodeId value);
 /* The trial and its values last until the next one, or `probe_leave`. The rule must not be one of the whole graph. */

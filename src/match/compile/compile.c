@@ -150,9 +150,9 @@ static Compiled *compile_routines(Heap *heap, const Program *program, Notes *not
     return compiled;
 }
 
-const Compiled *compile_annotated(Heap *heap, const Compiled *plain, Diags *diags)
+const Compiled *compile_annotated(Heap *heap, const Compiled *plain)
 {
-    Compiled *compiled = compile_routines(heap, plain->program, heap_new(heap, Notes, 1), diags);
+    Compiled *compiled = compile_routines(heap, plain->program, heap_new(heap, Notes, 1), notes_unheard_diags(heap));
     compiled->trees = plain->trees;
     return compiled;
 }

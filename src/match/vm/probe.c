@@ -10,6 +10,7 @@ struct Probe {
     Budget budget;
     Diags *diags;       /* what the run has said already, or would never say */
     IdVec normal_forms; /* the run's marks, which are set aside since they are for its pass */
+    uint32_t serials;   /* the graph's count, which a copy of a nested graph would advance */
     bool is_trying;
     Trial trial;
     Outcome reached;     /* by the trial's miss */
@@ -18,16 +19,11 @@ struct Probe {
     IdVec open;          /* places in `current`, counted from 1; 0 for what was cut off */
 };
 
-static void clear_diags(void *diags)
-{
-    diag_clear(diags);
-}
-
 Probe *probe_new(const Compiled *annotated, Graph *graph, const Val *options)
 {
     Probe *probe = heap_new(graph->heap, Probe, 1);
     probe->notes = annotated->notes;
-    probe->diags = heap_defer(graph->heap, sizeof(Diags), clear_diags);
+    probe->diags = notes_unheard_diags(graph->heap);
     probe->budget.last_step = heap_new(graph->heap, uint64_t, annotated->program->rules.count);
     probe->matcher = matcher_new(annotated, graph, options, &probe->budget, probe->diags);
     probe->matcher->probe = probe;
@@ -80,10 +76,10 @@ static const Note *root_around(const Probe *probe, const Note *note)
 
 static Miss read_mismatch(const Probe *probe, const uint32_t *at, const Note *note, const Val *registers)
 {
-    Miss miss = {MISS_DIFFERS, note, registers[note->subject], NONE, NULL};
+    Miss miss = {MISS_DIFFERS, note, .found = registers[note->subject]};
     Opcode opcode = (Opcode)(uint8_t)at[0];
     if (note->kind == NOTE_ROOT || ((opcode == I_NODE || opcode == I_DISTINCT) && root_around(probe, note)))
-        return (Miss){MISS_PARTNER, root_around(probe, note), NONE, NONE, NULL};
+        return (Miss){MISS_PARTNER, .note = root_around(probe, note)};
     switch (opcode) {
     case I_TEST:
     case I_SUBJECT: miss.kind = MISS_GOAL; break;
@@ -93,12 +89,12 @@ static Miss read_mismatch(const Probe *probe, const uint32_t *at, const Note *no
     case I_SAME:
         if (note->kind == NOTE_EACH && probe->item_miss.kind)
             return probe->item_miss;
-        return (Miss){MISS_UNEQUAL, note, registers[at[2]], registers[at[1]], NULL};
+        return (Miss){MISS_UNEQUAL, note, registers[at[2]], .other = registers[at[1]]};
     case I_CHAIN:
         if (miss.found.kind == VAL_NODE && graph_op(probe->matcher->graph, miss.found.id) == at[3])
             miss.kind = MISS_CHAIN;
         break;
-    case I_LENGTH: return (Miss){MISS_INPUTS, note, miss.found, registers[at[1]], NULL};
+    case I_LENGTH: return (Miss){MISS_INPUTS, note, miss.found, .other = registers[at[1]]};
     case I_OPERAND:
     case I_SWAP:
     case I_TAKE:
@@ -110,6 +106,18 @@ static Miss read_mismatch(const Probe *probe, const uint32_t *at, const Note *no
     return miss;
 }
 
+static Miss with_attribute(const Probe *probe, Miss miss, const Val *registers)
+{
+    for (const Note *note = miss.note; note && note->kind == NOTE_PATTERN; note = notes_parent(probe->notes, note)) {
+        const Note *parent = notes_parent(probe->notes, note);
+        if (parent && parent->kind == NOTE_KEY && !miss.key) {
+            miss.key = parent;
+            miss.attribute = registers[note->subject];
+        }
+    }
+    return miss;
+}
+
 static Miss read_miss(const Probe *probe, const uint32_t *at)
 {
     const Matcher *matcher = probe->matcher;
@@ -117,14 +125,17 @@ static Miss read_miss(const Probe *probe, const uint32_t *at)
     const Val *registers = matcher->registers.items + vm_attempt(matcher)->base;
     bool has_subject = note && note->subject != NO_REG;
     if (has_subject && !matcher->call.fault)
-        return read_mismatch(probe, at, note, registers);
+        return with_attribute(probe, read_mismatch(probe, at, note, registers), registers);
     return (Miss){matcher->is_refusal ? MISS_REFUSED : MISS_FAULT, note, has_subject ? registers[note->subject] : NONE,
-                  NONE, matcher->call.fault};
+                  NONE, .reason = matcher->call.fault};
 }
 
 static bool is_near(const Matcher *matcher, Miss miss)
 {
     const Graph *graph = matcher->graph;
+    for (const Note *note = miss.note; note; note = notes_parent(matcher->probe->notes, note))
+        if (note->kind != NOTE_PATTERN)
+            return true;
     return (miss.kind != MISS_DIFFERS && miss.kind != MISS_VARIABLE) || miss.found.kind != VAL_NODE ||
            graph_producer(graph, miss.found.id) != graph_producer(graph, vm_attempt(matcher)->self);
 }
@@ -140,7 +151,7 @@ static void weigh(Probe *probe, Miss miss, const uint32_t *at)
                                 : (uint32_t)(at - matcher->compiled->code.items);
     uint32_t progress = notes_progress(probe->notes, matcher->compiled->rules[attempt->rule->def.index].entry, place);
     Outcome reached = miss.kind == MISS_REFUSED ? OUTCOME_REFUSED : OUTCOME_NO_MATCH;
-    bool near = is_near(matcher, miss) || progress > 2;
+    bool near = is_near(matcher, miss);
     bool is_further = reached != probe->reached ? reached > probe->reached
                       : near != trial->is_near  ? near
                                                 : progress > trial->progress;
@@ -187,6 +198,7 @@ void probe_enter(Probe *probe, const Pass *pass, const bool *enabled)
     Graph *graph = matcher->graph;
     probe->diags->heap.trap = graph->heap->trap;
     graph_track(graph);
+    probe->serials = graph->serials;
     matcher_set_pass(matcher, pass, enabled);
     for (NodeId node = may_normalise(matcher->compiled, pass) ? graph->node_count : 0; node-- > 0;) {
         if (graph_has(graph, node, NODE_NORMAL))
@@ -210,19 +222,25 @@ void probe_leave(Probe *probe)
 {
     reset(probe);
     matcher_set_pass(probe->matcher, NULL, NULL);
+    probe->matcher->graph->serials = probe->serials;
     while (probe->normal_forms.count)
         probe->matcher->graph->nodes[vec_pop(&probe->normal_forms)].flags |= NODE_NORMAL;
 }
 
+bool probe_holds(Probe *probe, uint32_t condition, NodeId value)
+{
+    reset(probe);
+    return matcher_holds(probe->matcher, condition, value);
+}
+
 static bool excludes(Probe *probe, const Pass *pass, NodeId value)
 {
-    return pass->where && !matcher_holds(probe->matcher, pass->where - 1, value);
+    return pass->where && !probe_holds(probe, pass->where - 1, value);
 }
 
 const Pass *probe_excluded_by(Probe *probe, uint32_t member, NodeId value)
 {
     const Pass *pass = probe->matcher->pass;
-    reset(probe);
     for (const Via *via = pass->members.items[member].via; via; via = via->next)
         if (excludes(probe, via->pass, value))
             return via->pass;

@@ -1,0 +1,45 @@
+/* What became of one rule at one node, in words, so that it outlasts the node. */
+#ifndef INSPECT_EXPLAIN_FINDING_H
+#define INSPECT_EXPLAIN_FINDING_H
+
+#include "inspect/explain/nodes.h"
+#include "match/probe.h"
+
+/* From furthest to nearest. */
+typedef enum FindingKind {
+    FINDING_FAR,    /* not even the root fits */
+    FINDING_MISS,   /* the pattern, a condition or an engine check fails */
+    FINDING_BARRED, /* it fits, but the driver would not try it there */
+    FINDING_SPOILT, /* it matched until another rewrite came first */
+    FINDING_MATCHES,
+} FindingKind;
+
+typedef struct Finding {
+    FindingKind kind;
+    const Rule *rule;
+    Outcome outcome;
+    uint32_t progress;
+    Str reason; /* the same for all nodes that fail in this way */
+    Span span;  /* of the part of the rule that failed, if any */
+    Str node;
+    Str details; /* whole lines on what stood there */
+} Finding;
+
+/* Negative if the first is nearer. */
+int finding_compare(const Finding *a, const Finding *b);
+/* Its place and the quoted line, if it has a span. */
+void finding_write_source(Writer *out, const Finding *finding);
+/* The node and the details, indented. */
+void finding_write_instance(Writer *out, const Finding *finding);
+
+/* These word a trial that failed, and leave no newline at the end. */
+void miss_write_reason(const Scribe *scribe, const Notes *notes, const Miss *miss);
+void miss_write_found(const Scribe *scribe, const Miss *miss);
+Span miss_span(const Notes *notes, const Miss *miss);
+/* A piece of a rule in backticks, on one line. */
+void miss_write_source(Writer *out, Span span);
+
+/* parts.c: whole lines with the values that decided the trial's condition, or that led to its fault. */
+void parts_write(const Scribe *scribe, const Notes *notes, const Trial *trial);
+
+#endif

@@ -1,0 +1,237 @@
+#include "inspect/explain/nodes.h"
+
+#include "inspect/sketch.h"
+#include "text/spell.h"
+
+enum { LINE_NODES = 10, MOST_READERS = 6, MOST_ITEMS = 16 };
+
+static void add_values(Graph *graph, IdVec *values, NodeId node)
+{
+    for (uint32_t i = 0; i < graph_output_count(graph, node); i++)
+        vec_push(graph->heap, values, graph_output(graph, node, i));
+}
+
+IdVec nodes_all(Graph *graph)
+{
+    IdVec values = {0};
+    for (RegionId id = 0; id < graph->regions.count; id++) {
+        const Region *region = graph_region(graph, id);
+        if (region->kind == REGION_NESTED && !graph_has(graph, region->owner, NODE_ATTACHED))
+            continue; /* it belongs to a draft */
+        vec_each (input, &region->inputs)
+            add_values(graph, &values, *input);
+        graph_each_node (node, graph, id)
+            add_values(graph, &values, node);
+    }
+    return values;
+}
+
+static bool offer(Str wanted, Str name, Suggestion *suggestion)
+{
+    if (suggestion && name.length)
+        suggestion_offer(suggestion, name);
+    return name.length && str_equal(wanted, name);
+}
+
+static NodeId find_output(const Graph *graph, Str name, Suggestion *suggestion)
+{
+    const Region *region = graph_region(graph, MAIN_REGION);
+    for (uint32_t i = 0; i < graph_arity(graph, region->result); i++)
+        if (offer(name, region->outputs[i].name, suggestion))
+            return graph_operand(graph, region->result, i);
+    return NO_NODE;
+}
+
+/* `%"x"` is the same as `x`, so a quoted name is compared with each name in quotes. */
+static bool is_spelt(Graph *graph, Arena *scratch, NodeId value, Str spelt)
+{
+    if (!str_starts_with(spelt, str_of("%\"")))
+        return str_equal(sketch_label(scratch, graph, value), spelt);
+    Writer quoted = writer_to_memory(graph->heap);
+    spell_quoted_name(&quoted, graph_name(graph, value));
+    bool is_equal = graph_name(graph, value).length && str_equal(writer_contents(&quoted), spelt);
+    writer_free(&quoted);
+    return is_equal;
+}
+
+static NodeId find_among(Graph *graph, const IdVec *values, Str name, Suggestion *suggestion)
+{
+    vec_each (value, values)
+        if (offer(name, graph_name(graph, *value), suggestion))
+            return *value;
+    NodeId found = find_output(graph, name, suggestion);
+    Arena scratch = {.heap = graph->heap};
+    vec_each (value, values)
+        if (!found && (offer(name, graph_extra(graph, *value)->node_name, suggestion) ||
+                       (str_starts_with(name, str_of("%")) && is_spelt(graph, &scratch, *value, name))))
+            found = *value;
+    arena_free(&scratch);
+    return found;
+}
+
+NodeId nodes_find(Graph *graph, Str name, Suggestion *suggestion)
+{
+    IdVec values = nodes_all(graph);
+    NodeId found = find_among(graph, &values, name, NULL);
+    if (!found && suggestion)
+        find_among(graph, &values, name, suggestion);
+    vec_free(graph->heap, &values);
+    return found;
+}
+
+NodeId nodes_with_serial(const Graph *graph, uint32_t serial)
+{
+    for (NodeId value = 1; value < graph->node_count; value++)
+        if (graph->links[value].serial == serial)
+            return value;
+    return NO_NODE;
+}
+
+void nodes_report_unknown(const Suggestion *suggestion, const char *when, Diags *diags)
+{
+    diag_error(diags, (Span){0}, "there is no node `%.*s`%s", STR_ARG(suggestion->wrong), when);
+    if (!diag_suggest(diags, suggestion))
+        diag_help(diags, "a node goes by its value's name, by its own, or by a label such as `%%12`");
+}
+
+static void exclude_leaves(Graph *graph, IntMap *is_matched, Val value)
+{
+    if (value.kind == VAL_NODE)
+        *intmap_at(graph->heap, is_matched, graph_producer(graph, graph_uncaptured(graph, value.id))) = false;
+    for (uint32_t i = 0; value.kind == VAL_LIST && i < value.count; i++)
+        exclude_leaves(graph, is_matched, value.items[i]);
+}
+
+static IntMap opened_by(Graph *graph, const Matcher *matcher)
+{
+    IntMap is_matched = {0};
+    vec_each (node, &matcher_reliance(matcher)->opened)
+        *intmap_at(graph->heap, &is_matched, *node) = true;
+    const RuleVariable *variable;
+    Val value;
+    for (uint32_t i = 0; matcher_binding(matcher, i, &variable, &value); i++)
+        if (variable->is_leaf)
+            exclude_leaves(graph, &is_matched, value);
+    return is_matched;
+}
+
+uint32_t nodes_of_step(Graph *graph, const Event *step, IdVec *sources)
+{
+    sources->count = 0;
+    if (!step->node)
+        return 0;
+    uint32_t root_count;
+    const Replacement *replacements = matcher_replacements(step->matcher, &root_count);
+    IntMap is_matched = opened_by(graph, step->matcher), is_listed = {0};
+    for (uint32_t i = 0; i < root_count; i++) {
+        vec_push(graph->heap, sources, replacements[i].root);
+        *intmap_at(graph->heap, &is_listed, replacements[i].root) = true;
+    }
+    for (size_t next = 0; next < sources->count && step->rule->native != NATIVE_CSE; next++) {
+        NodeId node = graph_producer(graph, sources->items[next]);
+        for (uint32_t i = 0; i < graph_arity(graph, node); i++) {
+            NodeId operand = graph_uncaptured(graph, graph_operand(graph, node, i));
+            bool counts = graph_constant(graph, operand) || intmap_get(&is_matched, graph_producer(graph, operand));
+            if (operand && counts && !(*intmap_at(graph->heap, &is_listed, operand))++)
+                vec_push(graph->heap, sources, operand);
+        }
+    }
+    intmap_free(graph->heap, &is_matched);
+    intmap_free(graph->heap, &is_listed);
+    return root_count;
+}
+
+static Speller speller_of(const Scribe *scribe)
+{
+    return (Speller){scribe->graph, &scribe->graph->ops, scribe->out, true};
+}
+
+void nodes_write_label(const Scribe *scribe, NodeId value)
+{
+    ArenaMark mark = arena_mark(scribe->scratch);
+    writer_str(scribe->out, sketch_label(scribe->scratch, scribe->graph, value));
+    arena_rewind(scribe->scratch, mark);
+}
+
+void nodes_write_line(const Scribe *scribe, NodeId value, bool with_type)
+{
+    Graph *graph = scribe->graph;
+    ArenaMark mark = arena_mark(scribe->scratch);
+    const Sketch *sketch = sketch_term(scribe->scratch, graph, value, 1, LINE_NODES);
+    const Tensor *tensor = graph_constant(graph, value);
+    bool has_label = sketch->label.length && (!tensor || graph_name(graph, graph_uncaptured(graph, value)).length);
+    writer_str(scribe->out, has_label ? sketch->label : (Str){0});
+    if (has_label && !tensor && with_type && spell_says_something(graph_type(graph, value))) {
+        writer_text(scribe->out, ": ");
+        spell_type(scribe->out, graph->dims, graph_type(graph, value));
+    }
+    writer_text(scribe->out, has_label && (tensor || sketch->is_operator) ? " = " : "");
+    Speller speller = speller_of(scribe);
+    if (tensor)
+        (spell_is_natural(graph, tensor) ? spell_elements : spell_tensor)(&speller, tensor);
+    else if (sketch->is_operator)
+        sketch_write(scribe->out, sketch);
+    else if (graph_op(graph, graph_uncaptured(graph, value)) == OP_INPUT)
+        writer_text(scribe->out, ", an input");
+    arena_rewind(scribe->scratch, mark);
+}
+
+static void write_reader(const Scribe *scribe, NodeId user)
+{
+    const Graph *graph = scribe->graph;
+    if (graph_op(graph, user) == OP_RETURN) {
+        writer_text(scribe->out, "an output of the graph");
+        return;
+    }
+    if (graph_op(graph, user) == OP_CAPTURE) {
+        writer_text(scribe->out, "a nested graph of ");
+        user = graph_region_of(graph, user)->owner;
+    }
+    nodes_write_label(scribe, user);
+    writer_text(scribe->out, " (");
+    spell_operator(scribe->out, graph_op_of(graph, user)->name);
+    writer_char(scribe->out, ')');
+}
+
+void nodes_write_readers(const Scribe *scribe, NodeId value)
+{
+    Graph *graph = scribe->graph;
+    IdVec users = {0};
+    for (NodeId seen = value, capture = NO_NODE; seen; capture = seen, seen = graph_operand(graph, seen, 0)) {
+        graph_each_use (use, graph, seen)
+            if (graph_user(graph, use) != capture)
+                vec_push(graph->heap, &users, graph_user(graph, use));
+        if (graph_op(graph, seen) != OP_CAPTURE)
+            break;
+    }
+    writer_printf(scribe->out, "%zu reader%s", users.count, users.count == 1 ? "" : "s");
+    for (size_t i = 0; i < MIN(users.count, MOST_READERS); i++) {
+        writer_text(scribe->out, i ? ", " : ": ");
+        write_reader(scribe, users.items[users.count - 1 - i]);
+    }
+    writer_text(scribe->out, users.count > MOST_READERS ? ", ..." : "");
+    vec_free(graph->heap, &users);
+}
+
+void nodes_write_value(const Scribe *scribe, Val value)
+{
+    Speller speller = speller_of(scribe);
+    if (value.kind == VAL_NODE) {
+        nodes_write_line(scribe, value.id, true);
+    } else if (value.kind == VAL_LIST && value.count > MOST_ITEMS) {
+        spell_value(&speller, val_list(value.items, MOST_ITEMS));
+        writer_printf(scribe->out, " and %u more items", value.count - MOST_ITEMS);
+    } else {
+        spell_value(&speller, value);
+    }
+}
+
+void nodes_write_rewrite(const Scribe *scribe, const Matcher *matcher, const Rule *rule)
+{
+    ArenaMark mark = arena_mark(scribe->scratch);
+    RewriteSketch rewrite = sketch_rewrite(scribe->scratch, scribe->graph, matcher, rule);
+    sketch_write(scribe->out, rewrite.before);
+    writer_text(scribe->out, " => ");
+    sketch_write(scribe->out, rewrite.after);
+    arena_rewind(scribe->scratch, mark);
+}
