@@ -229,6 +229,7 @@ static void sweep_round(Sweeper *sweeper)
         uint64_t changes = run->driver->changes;
         sweeper->lane = lane;
         sweeper->busy[lane / 64] &= ~(UINT64_C(1) << lane % 64);
+        matcher_start_sweep(run->driver->matcher);
         queue_start(&sweeper->queue, &sweeper->pending[lane]);
         for (NodeId node; !is_stopped(sweeper) && (node = queue_take(&sweeper->queue)) != NO_NODE;) {
             Ticket ticket = queue_ticket(sweeper->graph, node);

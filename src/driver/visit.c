@@ -55,7 +55,7 @@ static bool try_rule(PassRun *run, const Rule *rule, NodeId value, Candidates ca
     Driver *driver = run->driver;
     RuleCounts *counts = &driver->request->counts[rule->def.index];
     double start = now(driver);
-    Outcome outcome = matcher_try(driver->matcher, rule, value);
+    Outcome outcome = matcher_try_in_sweep(driver->matcher, rule, value);
     counts->match_seconds += now(driver) - start;
     bool fires = outcome == OUTCOME_READY && driver_may_fire(run, rule, value) && budget_step(&driver->budget, rule);
     if (outcome == OUTCOME_ERROR)

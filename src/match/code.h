@@ -46,7 +46,8 @@ typedef enum Opcode {
     I_SHARE,      /* r: a draft that stands for two identical subterms must be pure */
     I_CONST,      /* r */
     I_SAME,       /* r r */
-    I_DISTINCT,   /* r r: the first is not, and is not in, the second */
+    I_DISTINCT,   /* r r r: a reader is not among the roots so far; the last is the search's d+1 */
+    I_FOUND,      /* r r r: the same, once the reader has matched */
     I_AS_LIST,    /* d r */
     I_TAKE,       /* d r optional: the first item, and in d+1 the others */
     I_PICK,       /* d r: each item in turn, and in d+1 the others */
@@ -55,7 +56,7 @@ typedef enum Opcode {
     I_LAST_RUN,   /* d r count: all but `count` items, and in d+1 those */
     I_LENGTH,     /* r least most */
     I_CHAIN,      /* d r op: the leaves */
-    I_NEIGHBOURS, /* d r depth: the values that read r, at most that far up */
+    I_NEIGHBOURS, /* d r depth k kind: the values that read r, that far up; k lists the registers that it depends on */
 
     /* Expressions: each may fault */
     I_LOAD,    /* d k */
@@ -87,6 +88,8 @@ typedef enum Opcode {
 
 enum { OPCODE_BITS = 8, REST_OPEN = 1, REST_QUIET = 2, REST_BINDS = 4 };
 
+typedef enum SearchKind { SEARCH_ONE, SEARCH_SIBLINGS, SEARCH_OWN_SIBLINGS } SearchKind;
+
 #define NO_KEY UINT32_MAX
 #define NO_REG UINT32_MAX
 
@@ -96,6 +99,7 @@ enum {
     READS_NORMAL = 1 << 9,
     READS_ROOTS = 1 << 10, /* it has several */
     MAY_REPEAT = 1 << 11,  /* it may build a term twice without the compiler seeing that */
+    READS_SELF = 1 << 12,
 };
 
 typedef struct RuleVariable {

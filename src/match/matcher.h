@@ -88,6 +88,10 @@ Val matcher_compute(Matcher *matcher, uint32_t expression);
 
 /* Opens a try, which changes nothing until it is committed. Tries nest, and each must be ended. */
 Outcome matcher_try(Matcher *matcher, const Rule *rule, NodeId value);
+/* The same for the tries of a sweep, which share what they learn about values with many readers. Such a try may miss a
+ * match that has come about since the sweep started. */
+Outcome matcher_try_in_sweep(Matcher *matcher, const Rule *rule, NodeId value);
+void matcher_start_sweep(Matcher *matcher);
 /* Why the open try was refused or could not compute a condition, or the text of its error; may be NULL. */
 const char *matcher_reason(const Matcher *matcher);
 /* Of an open try that is ready: the values that it replaces, in the graph's order. New nodes are drafts until it is

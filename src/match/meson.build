@@ -40,6 +40,7 @@ library_sources += files(
   'vm/normal.c',
   'vm/patterns.c',
   'vm/probe.c',
+  'vm/search.c',
   'vm/sharing.c',
   'vm/straight.c',
   'vm/terms.c',

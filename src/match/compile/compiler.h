@@ -11,6 +11,7 @@ typedef struct Binding {
     bool is_input;  /* it stands for an operand, not for an attribute */
     bool is_tagged; /* bound by `@` or `const` */
     Reg context;    /* as in its Site */
+    size_t read_at; /* the length of the code when it was last looked up */
 } Binding;
 
 /* A pure instruction that has run on every path to here, so an identical one can use its result. */

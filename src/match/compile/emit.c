@@ -112,9 +112,12 @@ void scope_restore(Compiler *compiler, ScopeMark mark)
 
 Binding *scope_find(Compiler *compiler, Str name, size_t start)
 {
-    for (size_t i = compiler->scope.count; i-- > start;)
-        if (str_equal(compiler->scope.items[i].name, name))
+    for (size_t i = compiler->scope.count; i-- > start;) {
+        if (str_equal(compiler->scope.items[i].name, name)) {
+            compiler->scope.items[i].read_at = compiler->compiled->code.count;
             return &compiler->scope.items[i];
+        }
+    }
     return NULL;
 }
 

@@ -6,8 +6,10 @@ static Reg compile_name(Compiler *compiler, const Expr *name)
     const Binding *binding = scope_find(compiler, name->name, compiler->scope_start);
     if (binding)
         return binding->reg;
-    if (expr_is_name(name, "self") && compiler->self != NO_REG)
+    if (expr_is_name(name, "self") && compiler->self != NO_REG) {
+        compiler->routine->reads |= READS_SELF;
         return compiler->self;
+    }
     const Def *option = program_lookup(compiler->program, compiler->module, NAMES_OPTION, name->name);
     if (option)
         return EMIT_PURE(compiler, I_OPTION, option->index);

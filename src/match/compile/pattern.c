@@ -8,7 +8,7 @@ void compile_variable(Compiler *compiler, const Expr *name, Site site, bool is_t
 {
     if (str_is(name->name, "_"))
         return;
-    Binding binding = {name->name, site.value, site.depth, site.is_input, is_tagged, site.context};
+    Binding binding = {name->name, site.value, site.depth, site.is_input, is_tagged, .context = site.context};
     const Binding *earlier = scope_find(compiler, name->name, compiler->scope_start);
     if (!earlier && str_is(name->name, "self")) {
         compile_error(compiler, expr_head(name), "`self` cannot be bound", "it already names the root's value");

@@ -1,10 +1,22 @@
 /* Patterns for many values: runs, lists in any order, several roots and siblings. */
 #include "match/compile/compiler.h"
 
+/* The registers of a search for further roots. */
+typedef struct Search {
+    Reg taken; /* the list of the roots so far */
+    Reg state;
+} Search;
+
+static void compile_reader(Compiler *compiler, const Expr *pattern, Site reader, Search search)
+{
+    EMIT(compiler, I_DISTINCT, reader.value, search.taken, search.state);
+    compile_closed_pattern(compiler, pattern, reader);
+    EMIT(compiler, I_FOUND, reader.value, search.taken, search.state);
+}
+
 /* Matches `pattern` against each item of a list; every variable that it binds becomes a list. An item that does not
- * match fails the whole or, with `kept`, is left out, and `*kept` is then the list of the others. `skipped` is a
- * list of items to leave out anyway, or NO_REG. */
-static void compile_each(Compiler *compiler, const Expr *pattern, Site list, Reg *kept, Reg skipped)
+ * match fails the whole or, in a search, is left out. Returns the list of those that match. */
+static Reg compile_each(Compiler *compiler, const Expr *pattern, Site list, const Search *search)
 {
     ScopeMark mark = scope_mark(compiler);
     bool quiet = compiler->quiet;
@@ -14,10 +26,12 @@ static void compile_each(Compiler *compiler, const Expr *pattern, Site list, Reg
     uint32_t to_start = EMIT(compiler, I_JUMP, 0);
     uint32_t loop = EMIT(compiler, I_NEXT, item, rest, 0);
     uint32_t mismatch = EMIT(compiler, I_GUARD, guard, 0);
-    if (skipped != NO_REG)
-        EMIT(compiler, I_DISTINCT, item, skipped);
     compiler->quiet = true;
-    compile_closed_pattern(compiler, pattern, (Site){item, list.context, list.depth, list.is_input});
+    Site site = {item, list.context, list.depth, list.is_input};
+    if (search)
+        compile_reader(compiler, pattern, site, *search);
+    else
+        compile_closed_pattern(compiler, pattern, site);
     compiler->quiet = quiet;
     EMIT(compiler, I_APPEND, matching, emit_item(item, false));
     for (size_t i = mark.variables; i < compiler->scope.count; i++) {
@@ -37,10 +51,9 @@ static void compile_each(Compiler *compiler, const Expr *pattern, Site list, Reg
     EMIT(compiler, I_JUMP, loop);
     emit_land(compiler, loop, 3);
     scope_restore(compiler, (ScopeMark){compiler->scope.count, mark.numbered});
-    if (kept)
-        *kept = matching;
-    else
+    if (!search)
         EMIT(compiler, I_SAME, matching, list.value);
+    return matching;
     note_end(compiler, NO_REG);
 }
 
@@ -49,7 +62,7 @@ static void compile_run(Compiler *compiler, const Expr *run, Site list)
     if (run->first->kind == EXPR_NAME)
         compile_variable(compiler, run->first, list, false);
     else
-        compile_each(compiler, run->first, list, NULL, NO_REG);
+        compile_each(compiler, run->first, list, NULL);
 }
 
 static bool is_positional(const Expr *pattern)
@@ -127,6 +140,21 @@ static void aim_search(Compiler *compiler, const Expr *root, uint32_t search, si
     words[3] = best->depth;
 }
 
+/* Tells the I_NEIGHBOURS at `search` which of the earlier variables its pattern has read. The siblings of the first
+ * root lead to one outcome if all of them are the same. */
+static void list_dependencies(Compiler *compiler, uint32_t search, size_t variables)
+{
+    uint32_t *words = compiler->compiled->code.items + search;
+    Val *registers = heap_new(compiler->heap, Val, variables + 1);
+    size_t count = 0;
+    for (size_t i = 0; i < variables; i++)
+        if (words[5] == SEARCH_OWN_SIBLINGS || compiler->scope.items[i].read_at > search)
+            registers[count++] = val_int(compiler->scope.items[i].reg);
+    if (compiler->routine->reads & READS_SELF)
+        registers[count++] = val_int(compiler->self);
+    words[4] = emit_constant(compiler, val_list(registers, count));
+}
+
 /* Variables are shared among siblings, except those bound by `@` or `const`, which become lists. */
 static void bind_shared(Compiler *compiler, const Expr *pattern)
 {
@@ -142,20 +170,23 @@ static void bind_shared(Compiler *compiler, const Expr *pattern)
 static Reg compile_further(Compiler *compiler, const Expr *root, Reg found)
 {
     compiler->routine->reads |= READS_ROOTS | READS_USES;
-    size_t repeats = compiler->repeats.count;
-    Reg candidates = emit_registers(compiler, 2), more = candidates + 1;
+    size_t repeats = compiler->repeats.count, variables = compiler->scope.count;
+    Reg taken = found == NO_REG ? emit_load(compiler, val_list(NULL, 0)) : found;
+    Reg candidates = emit_registers(compiler, 3), more = candidates + 2;
+    Search search = {taken, candidates + 1};
+    SearchKind kind = found == NO_REG ? SEARCH_OWN_SIBLINGS : root->kind == EXPR_RUN ? SEARCH_SIBLINGS : SEARCH_ONE;
     note_begin(compiler, NOTE_ROOT, root, compiler->self);
-    uint32_t search = EMIT(compiler, I_NEIGHBOURS, candidates, 0, 0);
+    uint32_t start = EMIT(compiler, I_NEIGHBOURS, candidates, 0, 0, 0, kind);
     if (root->kind == EXPR_RUN) {
-        compile_each(compiler, root->first, (Site){candidates, NO_REG, 0, true}, &more, found);
+        more = compile_each(compiler, root->first, (Site){candidates, NO_REG, 0, true}, &search);
         EMIT(compiler, I_LENGTH, more, found == NO_REG ? 2 : 1, ANY_COUNT);
     } else {
         EMIT(compiler, I_EACH, more, candidates);
-        EMIT(compiler, I_DISTINCT, more, found);
-        compile_closed_pattern(compiler, root, (Site){more, NO_REG, 0, true});
+        compile_reader(compiler, root, (Site){more, NO_REG, 0, true}, search);
     }
     note_end(compiler, NO_REG);
-    aim_search(compiler, root, search, repeats);
+    aim_search(compiler, root, start, repeats);
+    list_dependencies(compiler, start, variables);
     return found == NO_REG
                ? more
                : EMIT_PURE(compiler, I_LIST, emit_item(found, true), emit_item(more, root->kind == EXPR_RUN));

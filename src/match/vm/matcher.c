@@ -53,6 +53,7 @@ void matcher_free(Matcher *matcher)
 void matcher_set_pass(Matcher *matcher, const Pass *pass, const bool *enabled)
 {
     vm_forget_normal_forms(matcher);
+    matcher_start_sweep(matcher);
     intmap_free(matcher->heap, &matcher->twins);
     intmap_free(matcher->heap, &matcher->fed);
     matcher->pass = pass;
@@ -111,7 +112,7 @@ bool matcher_applies(Matcher *matcher, uint32_t member, NodeId value)
     return admits(matcher, matcher->pass, value);
 }
 
-Outcome matcher_try(Matcher *matcher, const Rule *rule, NodeId value)
+static Outcome try_rule(Matcher *matcher, const Rule *rule, NodeId value, bool in_sweep)
 {
     Val self = val_node(value);
     if (UNLIKELY(matcher->call.reliance) && !matcher->attempts.count) {
@@ -119,11 +120,22 @@ Outcome matcher_try(Matcher *matcher, const Rule *rule, NodeId value)
         matcher->reliance.slack = 0;
     }
     vm_open(matcher, rule, &matcher->compiled->rules[rule->def.index], &self, 1);
+    vm_attempt(matcher)->in_sweep = in_sweep;
     if (rule->native)
         native_try(matcher);
     else
         vm_finish(matcher);
     return vm_attempt(matcher)->outcome;
+}
+
+Outcome matcher_try(Matcher *matcher, const Rule *rule, NodeId value)
+{
+    return try_rule(matcher, rule, value, false);
+}
+
+Outcome matcher_try_in_sweep(Matcher *matcher, const Rule *rule, NodeId value)
+{
+    return try_rule(matcher, rule, value, true);
 }
 
 const char *matcher_reason(const Matcher *matcher)

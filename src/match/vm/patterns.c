@@ -135,14 +135,6 @@ static bool may_share(Matcher *matcher, Val term)
     return !matcher->call.fault;
 }
 
-static bool is_distinct(Val value, Val others)
-{
-    for (uint32_t i = 0; i < others.count; i++)
-        if (others.items[i].id == value.id)
-            return false;
-    return true;
-}
-
 static bool as_list(Matcher *matcher, Val *list)
 {
     const Tensor *tensor = call_tensor(&matcher->call, *list);
@@ -194,44 +186,6 @@ static bool run(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t l
     return true;
 }
 
-static void add_neighbour(Graph *graph, IdVec *found, NodeId node)
-{
-    for (uint32_t i = 0; i < graph_output_count(graph, node); i++) {
-        NodeId value = graph_output(graph, node, i);
-        if (!graph_has(graph, value, NODE_MARKED))
-            vec_push(graph->heap, found, value);
-        graph->nodes[value].flags |= NODE_MARKED;
-    }
-}
-
-static Val neighbours(Matcher *matcher, Val shared, uint32_t depth)
-{
-    Graph *graph = matcher->graph;
-    if (shared.kind == VAL_LIST && shared.count)
-        shared = shared.items[0];
-    if (shared.kind != VAL_NODE)
-        return val_list(NULL, 0);
-    IdVec *found = &graph->walk;
-    size_t base = found->count;
-    add_neighbour(graph, found, graph_producer(graph, shared.id));
-    for (size_t next = base; depth && next < found->count; depth--)
-        for (size_t end = found->count; next < end; next++)
-            graph_each_use (use, graph, found->items[next])
-                if (graph_op(graph, graph_user(graph, use)) >= OP_FIRST &&
-                    graph_has(graph, graph_user(graph, use), NODE_ATTACHED))
-                    add_neighbour(graph, found, graph_user(graph, use));
-    size_t count = found->count - base;
-    graph_sort_values(graph, found->items + base, count);
-    Val *items = arena_new(&matcher->scratch, Val, count);
-    matcher->call.work += count;
-    for (size_t i = 0; i < count; i++) {
-        items[i] = val_node(found->items[base + i]);
-        graph->nodes[items[i].id].flags &= (uint8_t)~NODE_MARKED;
-    }
-    found->count = base;
-    return val_list(items, count);
-}
-
 bool vm_match(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t state)
 {
     Graph *graph = matcher->graph;
@@ -258,7 +212,8 @@ bool vm_match(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t sta
     case I_SHARE: return may_share(matcher, *first);
     case I_CONST: return call_tensor(&matcher->call, *first) != NULL;
     case I_SAME: return vm_same(matcher, *first, registers[at[2]]);
-    case I_DISTINCT: return is_distinct(*first, registers[at[2]]);
+    case I_DISTINCT: return vm_search_admits(matcher, first, registers[at[2]], registers[at[3]]);
+    case I_FOUND: return vm_search_found(matcher, *first, registers[at[2]], registers[at[3]]);
     case I_AS_LIST: *first = registers[at[2]]; return as_list(matcher, first);
     case I_TAKE: return take(at, registers);
     case I_PICK:
@@ -269,6 +224,6 @@ bool vm_match(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t sta
     case I_CHAIN:
         *first = registers[at[2]].kind == VAL_NODE ? vm_chain_leaves(matcher, registers[at[2]].id, at[3]) : NONE;
         return first->kind == VAL_LIST;
-    default: *first = neighbours(matcher, registers[at[2]], at[3]); return true;
+    default: vm_search(matcher, at, registers); return true;
     }
 }

@@ -45,6 +45,7 @@ typedef struct Attempt {
     NodeId self;
     bool in_normal;  /* its result is a value for `normal()`, not a change to the graph */
     bool is_preview; /* also `in_normal`: it only asks whether the rule would fire on a draft */
+    bool in_sweep;  /* it may use, and add to, what this sweep's searches have found */
     uint32_t pc, base;
     bool wrapping;
     Reg awaiting; /* receives the normal form */
@@ -65,6 +66,7 @@ typedef struct Attempt {
 typedef enum Pause { PAUSE_DONE, PAUSE_NORMAL } Pause;
 
 typedef struct Normaliser Normaliser;
+typedef struct Crowds Crowds;
 
 struct Matcher {
     const Compiled *compiled;
@@ -93,6 +95,7 @@ struct Matcher {
     bool *warned;     /* for each rule */
 
     struct Probe *probe; /* or NULL */
+    Crowds *crowds;
     Normaliser *normaliser;
     InnerWatch *watch;
     void *watch_context;
@@ -155,6 +158,11 @@ bool vm_match(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t sta
  * anything is unwound. */
 void vm_probe_note(Matcher *matcher, const uint32_t *at, const Val *registers);
 void vm_probe_failure(Matcher *matcher, const uint32_t *at);
+
+/* search.c: I_NEIGHBOURS, I_DISTINCT and I_FOUND */
+void vm_search(Matcher *matcher, const uint32_t *at, Val *registers);
+bool vm_search_admits(Matcher *matcher, Val *reader, Val taken, Val which);
+bool vm_search_found(Matcher *matcher, Val reader, Val taken, Val which);
 
 /* literals.c */
 bool vm_match_literal(Matcher *matcher, Val value, Val literal, Val context, bool near);
