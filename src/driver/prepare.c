@@ -1,5 +1,6 @@
 /* What happens to a graph before the first pass. */
 #include "driver/driver.h"
+#include "graph/ports.h"
 #include "graph/uses.h"
 
 static void declare(Graph *graph, NodeId input, const Type *type)
@@ -91,27 +92,6 @@ static bool fix_shape(Driver *driver, const InputShape *shape)
     return false;
 }
 
-static void freeze(Graph *graph)
-{
-    graph_track(graph);
-    Region *region = graph_region(graph, MAIN_REGION);
-    size_t kept = 0;
-    vec_each (input, &region->inputs) {
-        Tensor *initial = graph_extra(graph, *input)->initial;
-        if (!initial) {
-            region->inputs.items[kept++] = *input;
-            continue;
-        }
-        NodeId constant = graph_draft_constant(graph, tensor_retain(initial));
-        graph_attach(graph, MAIN_REGION, constant, region->first);
-        graph_set_name(graph, constant, graph_name(graph, *input));
-        graph_replace(graph, *input, constant);
-        graph_unpin(graph, *input);
-        graph_release(graph, constant);
-    }
-    region->inputs.count = kept;
-}
-
 bool prepare_graph(Driver *driver)
 {
     const Settings *settings = driver->settings;
@@ -125,8 +105,10 @@ bool prepare_graph(Driver *driver)
     vec_each (dim, &settings->fixed_dims)
         if (!fix_dim(driver, dim))
             return false;
-    if (settings->freeze)
-        freeze(graph);
+    if (settings->freeze) {
+        graph_track(graph);
+        ports_freeze(graph, false);
+    }
     if (graph->dialect && graph->dialect->infer_all && !settings->skip_inference)
         graph->dialect->infer_all(graph, settings->declared_shapes, driver->diags);
     return true;

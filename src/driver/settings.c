@@ -109,6 +109,25 @@ bool settings_set(Settings *settings, Str name, Val value, Span place, Diags *di
     return found || report_unknown(settings->program, "option", 1U << DECL_OPTION, name, place, diags);
 }
 
+/* Whether the option lists strings, and the text gives them without quotes: `[fc.0.weight, onnx::MatMul_7]`. */
+static bool lists_bare_names(const Option *option, Str text)
+{
+    return option->initial.kind == VAL_LIST && option->initial.count && option->initial.items[0].kind == VAL_STRING &&
+           !memchr(text.data, '"', text.length) && !str_is(text, "none");
+}
+
+/* The brackets may be left out. */
+static Val read_bare_names(Arena *arena, Str text)
+{
+    if (str_starts_with(text, str_of("[")) && str_ends_with(text, str_of("]")))
+        text = arena_str(arena, (Str){text.data + 1, text.length - 2});
+    Val *names = arena_new(arena, Val, text.length);
+    size_t count = 0;
+    for (const char *at = text.data; *(at += strspn(at, ", ")); at += strcspn(at, ", "))
+        names[count++] = val_string(arena_str(arena, (Str){at, strcspn(at, ", ")}));
+    return val_list(names, count);
+}
+
 bool settings_set_text(Settings *settings, Str name, Str text, Diags *diags)
 {
     const Option *option = NULL;
@@ -116,6 +135,8 @@ bool settings_set_text(Settings *settings, Str name, Str text, Diags *diags)
         if (str_equal((*candidate)->def.name, name))
             option = *candidate;
     text = arena_str(&settings->arena, text);
+    if (option && lists_bare_names(option, text))
+        return settings_set(settings, name, read_bare_names(&settings->arena, text), (Span){0}, diags);
     Val value = val_string(text);
     bool is_word = option && option->initial.kind == VAL_NONE && parse_is_plain_name(text);
     if (option && !is_word && (option->initial.kind != VAL_STRING || text.data[0] == '"')) {

@@ -11,6 +11,7 @@ library_sources += files(
   'node.c',
   'op.c',
   'operand.c',
+  'ports.c',
   'region.c',
   'sanity.c',
   'tensor.c',

@@ -29,6 +29,7 @@ enum {
     OP_IN_DIALECT = 1 << 6,       /* the dialect has a schema for it */
     OP_SOMETIMES_IMPURE = 1 << 7, /* the dialect decides for each node */
     OP_IDENTITY = 1 << 8,         /* what the writer adds when one value needs two names */
+    OP_MARKER = 1 << 9,           /* stands for work still to be done; see docs/language.md */
     OP_PURE_CALL = 1 << 10,       /* of a local function that the engine has made of pure nodes */
 };
 

@@ -10,7 +10,11 @@ static const char *const native_names[NATIVE_COUNT] = {[NATIVE_FOLD] = "fold",
                                                        [NATIVE_GROUPS] = "gather_groups",
                                                        [NATIVE_ORDER] = "order_nodes",
                                                        [NATIVE_RAISE] = "raise_opset",
-                                                       [NATIVE_NESTED] = "nested_graphs"};
+                                                       [NATIVE_NESTED] = "nested_graphs",
+                                                       [NATIVE_REQUEST_GRADIENTS] = "request_gradients",
+                                                       [NATIVE_DIFFERENTIATE] = "differentiate",
+                                                       [NATIVE_RECOMPUTE] = "recompute_forward",
+                                                       [NATIVE_FREEZE] = "freeze_weights"};
 
 #define DEFINE(Type, list)                                \
     do {                                                  \

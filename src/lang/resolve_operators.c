@@ -41,7 +41,8 @@ static uint32_t read_flags(const Resolver *resolver, const Decl *decl)
                  {"associative", OP_ASSOCIATIVE},
                  {"impure", OP_IMPURE},
                  {"effect", OP_EFFECT | OP_IMPURE},
-                 {"nofold", OP_NOFOLD}};
+                 {"nofold", OP_NOFOLD},
+                 {"marker", OP_MARKER}};
     uint32_t flags = OP_DECLARED;
     expr_each (word, decl->clauses) {
         Suggestion suggestion = {.wrong = word->name};
@@ -55,7 +56,7 @@ static uint32_t read_flags(const Resolver *resolver, const Decl *decl)
             continue;
         diag_error(resolver->diags, word->span, "`%.*s` is not a property of operators", STR_ARG(word->name));
         if (!diag_suggest(resolver->diags, &suggestion))
-            diag_help(resolver->diags, "they are commutative, associative, impure, effect and nofold");
+            diag_help(resolver->diags, "they are commutative, associative, impure, effect, nofold and marker");
     }
     return flags;
 }

@@ -49,6 +49,7 @@ typedef struct Compiler {
     Vec(const Def *) expanding;
     unsigned branches; /* how many `if` expressions and comprehensions are open */
     bool wrapping, in_result;
+    bool is_positional; /* this pattern stands below a marker, so operands match only as written */
     bool quiet; /* this pattern is not the rule's own, so the engine's objections are no refusals */
 } Compiler;
 

@@ -168,7 +168,7 @@ static void compile_inputs(Compiler *compiler, const Expr *term, Site node)
     bool has_run = false, has_optional = false;
     uint32_t count = count_positional(term, &has_run, &has_optional), index = 0;
     bool commutes = term->kind == EXPR_TERM && compiler->program->ops.ops.items[term->op].flags & OP_COMMUTATIVE &&
-                    !has_optional && count > 1;
+                    !has_optional && count > 1 && !compiler->is_positional;
     Site input = {emit_registers(compiler, 2), node.value, node.depth + 1, true};
     if (has_run || (commutes && count > 2)) {
         EMIT(compiler, I_INPUTS, input.value, node.value);
@@ -198,7 +198,10 @@ static void compile_node(Compiler *compiler, const Expr *term, Site site)
             EMIT_PURE(compiler, I_BUILTIN, emit_builtin(compiler, builtin_find(str_of("operator"))), false, site.value);
         compile_variable(compiler, term, (Site){op, NO_REG, 0, false}, false);
     }
+    bool was_positional = compiler->is_positional;
+    compiler->is_positional |= term->kind == EXPR_TERM && compiler->program->ops.ops.items[term->op].flags & OP_MARKER;
     compile_inputs(compiler, term, site);
+    compiler->is_positional = was_positional;
     expr_each (argument, term->first)
         if (argument->kind == EXPR_KEY)
             compile_key(compiler, term, argument, site.value);

@@ -1,5 +1,7 @@
 #include "match/native/native.h"
 
+#include "graph/ports.h"
+#include "match/gradient/gradient.h"
 #include "match/rewrite/plan.h"
 
 static Val inline_call(Matcher *matcher, NodeId call)
@@ -24,15 +26,17 @@ bool matcher_is_whole(const Rule *rule)
 
 uint64_t matcher_run_whole(Matcher *matcher, const Rule *rule, const NodeFilter *filter)
 {
-    if (rule->native == NATIVE_GROUPS)
-        return native_gather_groups(matcher, filter);
-    if (rule->native == NATIVE_ORDER)
-        return native_order_nodes(matcher->graph);
-    if (rule->native == NATIVE_RAISE)
-        return native_raise(matcher);
-    if (rule->native == NATIVE_NESTED)
-        return native_nested_graphs(matcher->graph);
-    return native_dce(matcher);
+    switch (rule->native) {
+    case NATIVE_NESTED: return native_nested_graphs(matcher->graph);
+    case NATIVE_GROUPS: return native_gather_groups(matcher, filter);
+    case NATIVE_ORDER: return native_order_nodes(matcher->graph);
+    case NATIVE_RAISE: return native_raise(matcher);
+    case NATIVE_REQUEST_GRADIENTS: return gradient_request(matcher, rule);
+    case NATIVE_DIFFERENTIATE: return gradient_differentiate(matcher, rule);
+    case NATIVE_RECOMPUTE: return gradient_recompute(matcher, rule);
+    case NATIVE_FREEZE: return ports_freeze(matcher->graph, true);
+    default: return native_dce(matcher);
+    }
 }
 
 void native_try(Matcher *matcher)

@@ -82,6 +82,8 @@ static bool keeps_type(Matcher *matcher, NodeId root, NodeId result)
 {
     Graph *graph = matcher->graph;
     const Type *before = graph_type(graph, root), *after = before ? graph_type(graph, result) : NULL;
+    if (after && graph_op_of(graph, root)->flags & OP_MARKER)
+        before = type_forget(&matcher->scratch, graph->dims, before, FORGET_SYMBOLS);
     if (!after || !type_conflicts(graph->dims, before, after))
         return true;
     Writer text = writer_to_memory(matcher->heap);

@@ -135,8 +135,8 @@ static void emit_outputs(Emitter *emitter, const Frame *frame)
     NodeId result = frame->region->result;
     for (uint32_t i = 0; i < graph_arity(graph, result); i++) {
         const RegionOutput *output = &frame->region->outputs[i];
-        if (frame->id == MAIN_REGION && frame->source && !output->source)
-            continue;
+        if (frame->id == MAIN_REGION && frame->source && !output->source && !output->declared)
+            continue; /* it only keeps a value alive */
         const Type *type = port_type(graph, output->source, output->declared, graph_operand(graph, result, i));
         emit_value_info(emitter, GRAPH_OUTPUT, output->source, frame->results[i].name, type);
     }

@@ -1,0 +1,65 @@
+#include "graph/ports.h"
+
+#include "graph/uses.h"
+
+void ports_add_outputs(Graph *graph, const NodeId *values, const RegionOutput *outputs, uint32_t count)
+{
+    Region *region = graph_region(graph, MAIN_REGION);
+    NodeId old_result = region->result;
+    const RegionOutput *old_outputs = region->outputs;
+    uint32_t had = graph_arity(graph, old_result);
+    NodeId *all = heap_new(graph->heap, NodeId, had + count);
+    for (uint32_t i = 0; i < had + count; i++)
+        all[i] = i < had ? graph_operand(graph, old_result, i) : values[i - had];
+    graph_set_outputs(graph, MAIN_REGION, all, had + count);
+    for (uint32_t i = 0; i < had + count; i++)
+        region->outputs[i] = i < had ? old_outputs[i] : outputs[i - had];
+    graph_unpin(graph, old_result);
+    heap_free(graph->heap, all);
+}
+
+static void succeed(Graph *graph, NodeId old, NodeId successor)
+{
+    graph_set_name(graph, successor, graph_name(graph, old));
+    graph_retain(graph, old);
+    graph_replace(graph, old, successor);
+    graph_unpin(graph, old);
+    graph_release(graph, old);
+}
+
+NodeId ports_thaw(Graph *graph, NodeId constant)
+{
+    NodeId input = graph_add_input(graph, MAIN_REGION);
+    const Type *type = graph_type(graph, constant);
+    graph_set_type(graph, input, type);
+    graph_edit_extra(graph, input)->declared = type;
+    graph_edit_extra(graph, input)->initial = tensor_retain(graph_constant(graph, constant));
+    succeed(graph, constant, input);
+    return input;
+}
+
+/* What a rule has thawed comes back even if nothing reads it. */
+static void freeze(Graph *graph, NodeId input)
+{
+    NodeId constant = graph_draft_constant(graph, tensor_retain(graph_extra(graph, input)->initial));
+    graph_attach(graph, MAIN_REGION, constant, graph_region(graph, MAIN_REGION)->first);
+    if (graph->infos[input].rule && !graph_use_count(graph, input))
+        graph_pin(graph, constant);
+    succeed(graph, input, constant);
+    graph_release(graph, constant);
+}
+
+uint64_t ports_freeze(Graph *graph, bool only_built)
+{
+    IdVec *inputs = &graph_region(graph, MAIN_REGION)->inputs;
+    size_t had = inputs->count;
+    inputs->count = 0;
+    for (size_t i = 0; i < had; i++) {
+        NodeId input = inputs->items[i];
+        if (graph_extra(graph, input)->initial && (!only_built || graph->infos[input].rule))
+            freeze(graph, input);
+        else
+            inputs->items[inputs->count++] = input;
+    }
+    return had - inputs->count;
+}
