@@ -170,8 +170,8 @@ static Binary binary_named(Str text)
 /* Inside brackets, any word before `=` is a key, but for the type in `x: f32 = 1.0`. */
 static bool takes_equals(Lexer *lexer)
 {
-    char next = *lexer->cursor;
-    return next != ',' && next != ')' && next != '(' && lexer->brackets.count && vec_last(&lexer->brackets) != '{' &&
+    unsigned char next = (unsigned char)lexer->cursor[*lexer->cursor == ' '];
+    return (next == '=' || next == '#' || next <= ' ') && lexer->brackets.count && vec_last(&lexer->brackets) != '{' &&
            lexer->previous != TK_COLON && take(lexer, TK_EQUALS);
 }
 

@@ -54,12 +54,15 @@ static StrMapSlot *strmap_find(const StrMap *map, Str key, uint32_t hash)
     }
 }
 
+uint32_t strmap_get_hashed(const StrMap *map, Str key, uint64_t hash)
+{
+    uint32_t entry = map->capacity ? strmap_find(map, key, (uint32_t)hash)->entry : 0;
+    return entry ? map->entries.items[entry - 1].value : 0;
+}
+
 uint32_t strmap_get(const StrMap *map, Str key)
 {
-    if (!map->capacity)
-        return 0;
-    uint32_t entry = strmap_find(map, key, (uint32_t)hash_bytes(key.data, key.length))->entry;
-    return entry ? map->entries.items[entry - 1].value : 0;
+    return map->capacity ? strmap_get_hashed(map, key, hash_bytes(key.data, key.length)) : 0;
 }
 
 static void strmap_grow(Heap *heap, StrMap *map)

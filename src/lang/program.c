@@ -1,4 +1,5 @@
 /* A program's definitions, and looking them up. */
+#include "base/hash.h"
 #include "lang/resolve.h"
 
 enum { DEFAULT_FOLD_LIMIT = 8192 };
@@ -81,8 +82,9 @@ Program *program_new(Heap *heap)
 
 const Def *program_lookup(const Program *program, const Module *module, Namespace space, Str name)
 {
+    uint64_t hash = hash_bytes(name.data, name.length);
     vec_each (visible, &module->visible) {
-        uint32_t found = strmap_get(&(*visible)->names[space], name);
+        uint32_t found = strmap_get_hashed(&(*visible)->names[space], name, hash);
         if (found)
             return program->defs.items[found - 1];
     }

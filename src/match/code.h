@@ -8,7 +8,6 @@
 
 #include "lang/builtin/builtin.h"
 #include "match/compile.h"
-#include "match/sieve.h"
 #include "match/tree.h"
 
 typedef uint32_t Reg;
@@ -114,7 +113,7 @@ typedef struct Routine {
     uint32_t depth; /* of a rule's pattern: 0 if only the root's operator counts */
     unsigned reads;
     uint32_t first_variable, variable_count; /* of a rule, in `variables` */
-    const Sieve *sieve;                      /* of a rule, or NULL */
+    
 } Routine;
 
 struct Compiled {
@@ -123,6 +122,7 @@ struct Compiled {
     Vec(Val) constants;
     Vec(RuleVariable) variables;
     Routine *rules, *callables, *conditions;
+    const Sieve **sieves; /* for each rule, or NULL */
     Tree *trees;         /* for each pass */
     struct Notes *notes; /* only in annotated code: see match/notes.h */
 };

@@ -12,7 +12,7 @@ typedef struct Scope {
 typedef struct Builder {
     Program *program;
     unsigned steps;
-    bool beats_tree;
+    bool is_wanted; /* the pattern has more to tell than the tree takes from it */
 } Builder;
 
 static void add_op(Sieve *sieve, OpId op)
@@ -93,7 +93,7 @@ static Sieve *with_needs(Builder *builder, Sieve *sieve, const Scope *scope, con
 {
     Sieve **last = &sieve->needs;
     expr_each (argument, depth < MOST_DEPTH ? term->first : NULL) {
-        builder->beats_tree |= argument->kind == EXPR_RUN;
+        builder->is_wanted |= argument->kind == EXPR_RUN;
         *last = argument->kind == EXPR_RUN ? NULL : build(builder, scope, argument, depth + 1);
         last = *last ? &(*last)->next_need : last;
     }
@@ -126,7 +126,7 @@ static Sieve *build_variable(Builder *builder, const Scope *scope, Str name, uns
 static Sieve *build_call(Builder *builder, const Scope *scope, const Expr *call, unsigned depth)
 {
     const Def *def = find_callable(builder, scope->def, call);
-    builder->beats_tree = true;
+    builder->is_wanted = true;
     if (def)
         return build(builder, &(Scope){def, call, scope}, def->decl->left, depth);
     return str_is(call->name, "chain") ? only(builder, call->first->op) : NULL;
@@ -141,7 +141,7 @@ static Sieve *build(Builder *builder, const Scope *scope, const Expr *pattern, u
     case EXPR_OPERATOR:
     case EXPR_TERM: return with_needs(builder, only(builder, pattern->op), scope, pattern, depth);
     case EXPR_DYNAMIC:
-        builder->beats_tree = true;
+        builder->is_wanted = true;
         return with_needs(builder, any_allowed(builder, scope->def, pattern->name), scope, pattern, depth);
     case EXPR_CALL: return build_call(builder, scope, pattern, depth);
     case EXPR_BIND: return build(builder, scope, pattern->first, depth);
@@ -149,7 +149,7 @@ static Sieve *build(Builder *builder, const Scope *scope, const Expr *pattern, u
     case EXPR_CONST:
     case EXPR_NEAR: return only(builder, OP_CONST);
     case EXPR_EITHER:
-        builder->beats_tree = true;
+        builder->is_wanted = true;
         return either(build(builder, scope, pattern->first, depth), build(builder, scope, pattern->first->next, depth));
     default: return NULL;
     }
@@ -159,14 +159,21 @@ const Sieve *sieve_build(Program *program, const Rule *rule)
 {
     if (rule->native)
         return NULL;
-    Builder builder = {.program = program};
+    Builder builder = {.program = program, .is_wanted = program->dialect};
     ArenaMark mark = arena_mark(&program->arena);
     const Expr *root = rule->def.decl->left;
     const Sieve *sieve = build(&builder, &(Scope){.def = &rule->def}, root->kind == EXPR_RUN ? root->first : root, 0);
-    if (builder.beats_tree)
+    if (builder.is_wanted)
         return sieve;
     arena_rewind(&program->arena, mark);
     return NULL;
+}
+
+bool sieve_admits(const Sieve *sieve, OpId op)
+{
+    while (sieve && !has_op(sieve, op))
+        sieve = sieve->alternative;
+    return sieve;
 }
 
 static bool needs_are_met(const Sieve *sieve, const Graph *graph, NodeId node)

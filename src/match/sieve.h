@@ -14,8 +14,11 @@ typedef struct Sieve {
     struct Sieve *next_need, *alternative;
 } Sieve;
 
-/* Lives in the program's arena. NULL where the tree tests as much, or where anything may match. */
+/* Lives in the program's arena. NULL where anything may match, and for plain patterns without a dialect, which the tree
+ * tests in full. */
 const Sieve *sieve_build(Program *program, const Rule *rule);
+/* Whether it may pass a node of this operator. */
+bool sieve_admits(const Sieve *sieve, OpId op);
 bool sieve_passes(const Sieve *sieve, const Graph *graph, NodeId value);
 
 #endif

@@ -6,7 +6,7 @@
 /* A rule gives one row for each way round that its alternatives and commutative operators can stand, up to
  * MOST_ROWS; what would need more is left to the bytecode. Rows that do not care about a test are copied into all
  * its branches, so a tree may hold GROWTH copies of each row and no more. */
-enum { MOST_ROWS = 8, MOST_TESTS = 24, MOST_PATTERN_NESTING = 64, GROWTH = 64 };
+enum { MOST_ROWS = 8, MOST_TESTS = 24, MOST_PATTERN_NESTING = 64, GROWTH = 64, FEW_RULES = 6 };
 
 typedef struct Test {
     uint32_t position;
@@ -15,6 +15,7 @@ typedef struct Test {
 
 typedef struct Row {
     uint32_t member, count;
+    const Sieve *sieve;
     Test tests[MOST_TESTS]; /* a position comes after its parent */
 } Row;
 
@@ -180,8 +181,8 @@ typedef struct Split {
 
 static Split split_rows(Builder *builder, const Pending *rows, uint32_t count, uint32_t position)
 {
-    Split split = {arena_new(&builder->scratch, TreeCase, count), arena_new(&builder->scratch, uint32_t, count), 0, 0,
-                   0};
+    Split split = {.caring = arena_take(&builder->scratch, count, sizeof(TreeCase)),
+                   .indifferent = arena_take(&builder->scratch, count, sizeof(uint32_t))};
     for (uint32_t i = 0; i < count; i++) {
         int test = find_test(rows[i], position);
         if (test < 0)
@@ -197,18 +198,23 @@ static Split split_rows(Builder *builder, const Pending *rows, uint32_t count, u
 
 /* The rows of one branch: those from `first` to `end` among the caring ones, merged with the indifferent. */
 static Pending *branch_rows(Builder *builder, const Pending *rows, const Split *split, uint32_t first, uint32_t end,
-                            uint32_t position)
+                            uint32_t position, uint32_t *count)
 {
-    Pending *branch = arena_new(&builder->scratch, Pending, end - first + split->indifferent_count), *next = branch;
-    for (uint32_t other = 0; first < end || other < split->indifferent_count; next++) {
+    Pending *branch = arena_take(&builder->scratch, end - first + split->indifferent_count, sizeof(Pending));
+    Pending *next = branch;
+    OpId root = position == TREE_ROOT && first < end ? (OpId)split->caring[first].key : 0;
+    for (uint32_t other = 0; first < end || other < split->indifferent_count;) {
         if (first == end ||
             (other < split->indifferent_count && split->indifferent[other] < split->caring[first].next)) {
             *next = rows[split->indifferent[other++]];
+            next += !root || !next->row->sieve || sieve_admits(next->row->sieve, root);
         } else {
             *next = rows[split->caring[first++].next];
             next->untested &= ~(1U << (unsigned)find_test(*next, position) % MOST_TESTS);
+            next++;
         }
     }
+    *count = (uint32_t)(next - branch);
     return branch;
 }
 
@@ -224,13 +230,27 @@ static uint32_t add_leaf(Builder *builder, const Pending *rows, uint32_t count)
     return (uint32_t)tree->nodes.count - 1;
 }
 
+/* Whether the few rules that have tests left can as well be told apart by their sieves. */
+static bool is_left_to_sieves(const Pending *rows, const Pending *end)
+{
+    uint32_t rules = 0, last = UINT32_MAX;
+    for (; rows < end; rows++) {
+        if (!rows->untested || rows->row->member == last)
+            continue;
+        if (!rows->row->sieve || ++rules > FEW_RULES)
+            return false;
+        last = rows->row->member;
+    }
+    return true;
+}
+
 static uint32_t add_node(Builder *builder, const Pending *rows, uint32_t count, uint32_t level, uint64_t budget)
 {
     const Pending *first = rows;
     while (first < rows + count && !first->untested)
         first++;
     if (first == rows + count || level == MOST_TREE_DEPTH ||
-        (level && rows[0].row->member == rows[count - 1].row->member))
+        (level && (rows[0].row->member == rows[count - 1].row->member || is_left_to_sieves(first, rows + count))))
         return add_leaf(builder, rows, count);
     Tree *tree = builder->tree;
     ArenaMark mark = arena_mark(&builder->scratch);
@@ -250,9 +270,9 @@ static uint32_t add_node(Builder *builder, const Pending *rows, uint32_t count, 
     for (uint32_t start = 0, end = 0; node.count <= split.keys; start = end, node.count++) {
         while (end < split.caring_count && split.caring[end].key == split.caring[start].key)
             end++;
-        uint32_t size = end - start + split.indifferent_count;
-        node.otherwise = add_node(builder, branch_rows(builder, rows, &split, start, end, node.position), size,
-                                  level + 1, budget * size / total);
+        uint32_t size;
+        const Pending *branch = branch_rows(builder, rows, &split, start, end, node.position, &size);
+        node.otherwise = add_node(builder, branch, size, level + 1, budget * size / total);
         if (start < end)
             tree->cases.items[node.first + node.count] = (TreeCase){split.caring[start].key, node.otherwise};
     }
@@ -262,7 +282,7 @@ static uint32_t add_node(Builder *builder, const Pending *rows, uint32_t count, 
     return index;
 }
 
-void tree_build(Program *program, const Pass *pass, Tree *tree)
+void tree_build(Program *program, const Pass *pass, const Sieve *const *sieves, Tree *tree)
 {
     Builder builder = {.program = program, .tree = tree, .scratch = {.heap = program->heap}};
     Vec(Row) all = {0};
@@ -273,7 +293,7 @@ void tree_build(Program *program, const Pass *pass, Tree *tree)
             continue; /* it works on the whole graph */
         Rows rows;
         rows.count = 1;
-        rows.items[0] = (Row){.member = member};
+        rows.items[0] = (Row){.member = member, .sieve = sieves[rule->index]};
         builder.module = rule->module;
         if (rule->decl)
             add_pattern(&builder, &rows, rule->decl->left, TREE_ROOT, 0);

@@ -3,7 +3,7 @@
 #ifndef MATCH_TREE_H
 #define MATCH_TREE_H
 
-#include "lang/program.h"
+#include "match/sieve.h"
 
 enum { TREE_ROOT = 0, MOST_TREE_DEPTH = 48 };
 
@@ -41,7 +41,7 @@ typedef struct Candidates {
     uint32_t count;
 } Candidates;
 
-void tree_build(Program *program, const Pass *pass, Tree *tree);
+void tree_build(Program *program, const Pass *pass, const Sieve *const *sieves, Tree *tree);
 /* A tree that tests nothing. */
 void tree_build_flat(Program *program, const Pass *pass, Tree *tree);
 Candidates tree_lookup(const Tree *tree, const Graph *graph, NodeId value);

@@ -188,8 +188,10 @@ static void build_trees(Program *program, Compiled *compiled)
     vec_each (pass, &program->passes) {
         uint32_t index = (*pass)->def.index;
         const Module *module = (*pass)->def.module;
-        (is_run[index] || !module || !module->is_builtin ? tree_build : tree_build_flat)(program, *pass,
-                                                                                         &compiled->trees[index]);
+        if (is_run[index] || !module || !module->is_builtin)
+            tree_build(program, *pass, compiled->sieves, &compiled->trees[index]);
+        else
+            tree_build_flat(program, *pass, &compiled->trees[index]);
     }
     heap_free(program->heap, is_run);
 }
@@ -201,8 +203,9 @@ const Compiled *compile_program(Program *program, Diags *diags)
     if (diags->errors)
         return NULL;
     compiled->trees = heap_new(program->heap, Tree, program->passes.count);
+    compiled->sieves = heap_new(program->heap, const Sieve *, program->rules.count);
     vec_each (rule, &program->rules)
-        compiled->rules[(*rule)->def.index].sieve = sieve_build(program, *rule);
+        compiled->sieves[(*rule)->def.index] = sieve_build(program, *rule);
     build_trees(program, compiled);
     return compiled;
 }

@@ -18,6 +18,7 @@ typedef struct Binding {
 typedef struct Numbered {
     uint32_t at;
     Reg normal; /* its normal form, if that has been computed too */
+    uint32_t digest; /* of its words, with the opcode in the lowest byte */
 } Numbered;
 
 /* The check that a matched node has nothing that its pattern leaves out. It waits until the rest of the pattern has

@@ -31,43 +31,45 @@ uint32_t emit_builtin(Compiler *compiler, const Builtin *builtin)
     return *known - 1;
 }
 
-static uint32_t begin(Compiler *compiler, Opcode opcode, size_t length)
+/* Adds an instruction that ends with `words`, and leaves `skipped` words before them to be filled in. */
+static uint32_t add_instruction(Compiler *compiler, Opcode opcode, size_t skipped, const uint32_t *words, size_t count)
 {
     IdVec *code = &compiler->compiled->code;
-    if (length >> (32 - OPCODE_BITS) || code->count > UINT32_MAX / 2)
+    size_t at = code->count, length = 1 + skipped + count;
+    if (length >> (32 - OPCODE_BITS) || at > UINT32_MAX / 2)
         heap_exhausted(compiler->heap);
-    vec_push(compiler->heap, code, opcode | (uint32_t)length << OPCODE_BITS);
-    return (uint32_t)code->count - 1;
-}
-
-static void append(Compiler *compiler, const uint32_t *words, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        vec_push(compiler->heap, &compiler->compiled->code, words[i]);
+    vec_reserve(compiler->heap, code, at + length);
+    code->count += length;
+    code->items[at] = opcode | (uint32_t)length << OPCODE_BITS;
+    if (count)
+        memcpy(code->items + at + 1 + skipped, words, count * sizeof *words);
+    return (uint32_t)at;
 }
 
 uint32_t emit_words(Compiler *compiler, Opcode opcode, const uint32_t *words, size_t count)
 {
-    uint32_t at = begin(compiler, opcode, count + 1);
-    append(compiler, words, count);
-    return at;
+    return add_instruction(compiler, opcode, 0, words, count);
+}
+
+static uint32_t digest(Opcode opcode, const uint32_t *words, size_t count)
+{
+    return count ? (words[0] * 31 + words[count - 1]) << OPCODE_BITS | opcode : opcode;
 }
 
 Reg emit_value(Compiler *compiler, Opcode opcode, const uint32_t *words, size_t count, bool is_pure)
 {
-    uint32_t head = opcode | (uint32_t)(count + 2) << OPCODE_BITS;
-    for (size_t i = 0; is_pure && i < compiler->numbered.count; i++) {
+    uint32_t head = opcode | (uint32_t)(count + 2) << OPCODE_BITS, key = digest(opcode, words, count);
+    for (size_t i = is_pure ? compiler->numbered.count : 0; i-- > 0;) {
+        if (compiler->numbered.items[i].digest != key)
+            continue;
         const uint32_t *earlier = compiler->compiled->code.items + compiler->numbered.items[i].at;
         if (earlier[0] == head && (!count || memcmp(earlier + 2, words, count * sizeof *words) == 0))
             return earlier[1];
     }
-    Reg result = emit_registers(compiler, 1);
-    uint32_t at = begin(compiler, opcode, count + 2);
-    append(compiler, &result, 1);
-    append(compiler, words, count);
+    uint32_t at = add_instruction(compiler, opcode, 1, words, count);
     if (is_pure)
-        vec_push(compiler->heap, &compiler->numbered, (Numbered){at, NO_REG});
-    return result;
+        vec_push(compiler->heap, &compiler->numbered, (Numbered){at, NO_REG, key});
+    return compiler->compiled->code.items[at + 1] = emit_registers(compiler, 1);
 }
 
 Reg emit_load(Compiler *compiler, Val value)
@@ -75,7 +77,7 @@ Reg emit_load(Compiler *compiler, Val value)
     const Compiled *compiled = compiler->compiled;
     vec_each (numbered, &compiler->numbered) {
         const uint32_t *earlier = compiled->code.items + numbered->at;
-        if ((uint8_t)earlier[0] == I_LOAD && compiled->constants.items[earlier[2]].kind == value.kind &&
+        if ((uint8_t)numbered->digest == I_LOAD && compiled->constants.items[earlier[2]].kind == value.kind &&
             val_same(compiled->constants.items[earlier[2]], value))
             return earlier[1];
     }
@@ -105,6 +107,8 @@ void scope_restore(Compiler *compiler, ScopeMark mark)
     compiler->scope.count = mark.variables;
     compiler->numbered.count = mark.numbered;
     /* Normal forms that conditional code computed are not there on the other path. */
+    if (!(compiler->routine->reads & READS_NORMAL))
+        return;
     vec_each (numbered, &compiler->numbered)
         if (numbered->normal != NO_REG && !emit_find_numbered(compiler, numbered->normal))
             numbered->normal = NO_REG;

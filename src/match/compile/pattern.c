@@ -170,6 +170,8 @@ static void compile_inputs(Compiler *compiler, const Expr *term, Site node)
     bool commutes = term->kind == EXPR_TERM && compiler->program->ops.ops.items[term->op].flags & OP_COMMUTATIVE &&
                     !has_optional && count > 1 && !compiler->is_positional;
     Site input = {emit_registers(compiler, 2), node.value, node.depth + 1, true};
+    if (count == 1 && term->first->kind == EXPR_RUN && expr_is_name(term->first->first, "_"))
+        return;
     if (has_run || (commutes && count > 2)) {
         EMIT(compiler, I_INPUTS, input.value, node.value);
         compile_sequence(compiler, term->first, input, commutes);

@@ -107,14 +107,9 @@ static const struct {
 
 static bool is_among(Str word, const char *list)
 {
-    while (*list) {
-        size_t length = 0;
-        while (list[length] && list[length] != ' ')
-            length++;
-        if (str_equal(word, (Str){list, length}))
+    for (const char *at = list; word.length && word.data[0] && (at = strchr(at, word.data[0])); at++)
+        if ((at == list || at[-1] == ' ') && strcspn(at, " ") == word.length && memcmp(at, word.data, word.length) == 0)
             return true;
-        list += length + (list[length] == ' ');
-    }
     return false;
 }
 
