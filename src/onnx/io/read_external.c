@@ -1,5 +1,7 @@
 /* Tensors whose elements lie in other files, each of which is mapped once. */
 #include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -19,22 +21,41 @@ static bool stays_in_folder(Str location)
     return true;
 }
 
+/* Both paths are free of links. */
+static bool lies_in(const char *path, Str folder)
+{
+    return str_starts_with(str_of(path), folder) &&
+           (str_ends_with(folder, str_of("/")) || path[folder.length] == '/');
+}
+
+/* A cache of downloads keeps a model and its data side by side in one folder, and links to both from another. */
+static bool is_near_model(Reader *reader, const char *real_path)
+{
+    char real[PATH_MAX];
+    const char *folder = arena_printf(reader->arena, "%.*s.", STR_ARG(path_folder(str_of(reader->path))));
+    return (realpath(folder, real) && lies_in(real_path, str_of(real))) ||
+           (realpath(reader->path, real) && lies_in(real_path, path_folder(str_of(real))));
+}
+
 static DataFile map_data_file(Reader *reader, Str location)
 {
     const char *shown = read_shown(reader, location);
     if (!stays_in_folder(location))
         read_fail(reader, "external data must lie in the model's folder, but its location is `%s`", shown);
-    if (!reader->path)
+    if (!reader->path || strcmp(reader->path, "/dev/stdin") == 0)
         read_fail(reader, "the external data `%s` cannot be found, since the model was not read from a file", shown);
     Str folder = path_folder(str_of(reader->path));
     const char *path = arena_printf(reader->arena, "%.*s%.*s", STR_ARG(folder), STR_ARG(location));
+    char real[PATH_MAX];
     struct stat status;
-    if (stat(path, &status) != 0)
+    if (!realpath(path, real) || stat(real, &status) != 0)
         read_fail(reader, "the external data `%s` is missing from the model's folder: %s", shown, strerror(errno));
+    if (!is_near_model(reader, real))
+        read_fail(reader, "the external data `%s` is a link that leads out of the model's folder: copy it there", shown);
     if (!S_ISREG(status.st_mode))
         read_fail(reader, "the external data `%s` is not a regular file", shown);
     DataFile file = {.location = location, .device = status.st_dev, .inode = status.st_ino};
-    int error = file_map(reader->heap, path, &file.contents);
+    int error = file_map_regular(reader->heap, real, &file.contents);
     if (error)
         read_fail(reader, "cannot read the external data `%s`: %s", shown, strerror(error));
     if (str_starts_with(file.contents, str_of(LFS_POINTER_START)))
