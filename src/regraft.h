@@ -69,7 +69,7 @@ RG_API void rg_rules_free(rg_rules *rules);
  *   walk            forward, backward            set                       OPTION=VALUE
  *   max-rewrites    N                            input-shape               NAME=1,3,224,224
  *   discard-shapes  all, outputs                 dim                       NAME=1
- *   once, freeze, check-each, no-inference       true, false */
+ *   once, freeze, check-each, no-inference, verify   true, false */
 
 RG_API rg_status rg_settings_new(const rg_rules *rules, rg_settings **settings, rg_log *log);
 RG_API rg_status rg_settings_set(rg_settings *settings, const char *key, const char *value, rg_log *log);

@@ -1,6 +1,7 @@
 /* Reading graphs, and running rules on them. */
 #include "api/guard.h"
 #include "base/file.h"
+#include "inspect/verify/verify.h"
 #include "lang/parse.h"
 #include "onnx/onnx.h"
 #include "text/text.h"
@@ -90,6 +91,15 @@ rg_status rg_graph_parse(const rg_rules *rules, const char *name, const void *by
     return create(rules, name, &(Str){bytes, size}, graph, log);
 }
 
+static const Pilot *pilot_for(rg_graph *graph, const Settings *settings, Diags *diags)
+{
+    if (!settings->verify)
+        return graph->pilot;
+    if (!graph->verifier)
+        graph->verifier = verify_new(&graph->handle.heap);
+    return verify_pilot(graph->verifier, settings, graph->pilot, diags);
+}
+
 rg_status rg_run(const rg_settings *settings, rg_graph *graph, rg_log *log)
 {
     if (settings->handle.exhausted)
@@ -101,7 +111,7 @@ rg_status rg_run(const rg_settings *settings, rg_graph *graph, rg_log *log)
         .compiled = graph->rules->compiled,
         .settings = settings->settings,
         .observers = graph->observers,
-        .pilot = graph->pilot,
+        .pilot = pilot_for(graph, settings->settings, &log->diags),
         .timed = graph->timed,
         .counts = graph->counts,
     };

@@ -41,6 +41,7 @@ struct rg_graph {
     Source source; /* the file's bytes, whatever their format */
     bool is_onnx;  /* it was read from a model, not from text */
     RuleCounts *counts;
+    struct Verifier *verifier; /* once a run has verified its rewrites */
     Writer printed;
     /* For the next run. */
     const Observer *observers;

@@ -84,6 +84,11 @@ static bool set_check_each(const Request *request)
     return read_switch(request, &request->settings->check_each);
 }
 
+static bool set_verify(const Request *request)
+{
+    return read_switch(request, &request->settings->verify);
+}
+
 static bool set_no_inference(const Request *request)
 {
     return read_switch(request, &request->settings->skip_inference);
@@ -201,6 +206,7 @@ static const struct {
     {"freeze", set_freeze},
     {"opset", set_opset},
     {"check-each", set_check_each},
+    {"verify", set_verify},
     {"discard-shapes", set_discard_shapes},
     {"no-inference", set_no_inference},
 };

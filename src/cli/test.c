@@ -5,6 +5,7 @@
 
 typedef struct Tally {
     size_t passed, failed;
+    Verifier *verifier; /* or NULL */
 } Tally;
 
 static void test_module(Cli *cli, const rg_rules *rules, const Module *module, Tally *tally)
@@ -12,7 +13,7 @@ static void test_module(Cli *cli, const rg_rules *rules, const Module *module, T
     for (const Decl *decl = module->decls; decl; decl = decl->next) {
         if (decl->kind != DECL_TEST)
             continue;
-        bool passed = rule_test_run(rules->program, rules->compiled, module, decl, cli->diags);
+        bool passed = rule_test_run(rules->program, rules->compiled, module, decl, tally->verifier, cli->diags);
         ++*(passed ? &tally->passed : &tally->failed);
         if (cli_value(cli, "verbose")) {
             printable_printf(&cli->out, "%-6s %s: %.*s", passed ? "ok" : "FAILED", module->source.path,
@@ -45,9 +46,11 @@ static ExitCode test(Cli *cli)
     ExitCode code = cli_rule_files(cli, &files);
     if (code != EXIT_DONE)
         return code;
-    Tally tally = {0};
+    Tally tally = {.verifier = cli_value(cli, "no-verify") ? NULL : verify_new(&cli->heap)};
     vec_each (file, &files)
         test_file(cli, file, &tally);
+    if (tally.verifier && cli_value(cli, "verbose"))
+        verify_write_summary(tally.verifier, &cli->err);
     writer_printf(&cli->out, "%zu passed, %zu failed\n", tally.passed, tally.failed);
     return tally.failed ? EXIT_FAILED : EXIT_DONE;
 }
@@ -55,7 +58,8 @@ static ExitCode test(Cli *cli)
 static const Flag FLAGS[] = {
     {FLAG_RULES},
     {FLAG_INCLUDE},
-    {.name = "verbose", 'v', NULL, "name each test as it runs"},
+    {.name = "verbose", 'v', NULL, "name each test as it runs, and count the rewrites that were verified"},
+    {.name = "no-verify", 0, NULL, "do not check that rewrites keep their results"},
     {0},
 };
 

@@ -26,6 +26,7 @@ typedef struct Settings {
     bool once;
     int64_t max_rewrites;
     bool check_each; /* the sanity check after every rewrite, not only after every pass */
+    bool verify;     /* for whoever starts the run, which then gives it a verifier as its pilot */
     bool skip_inference;
     DeclaredShapes declared_shapes;
     bool freeze;

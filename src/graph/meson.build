@@ -4,6 +4,7 @@ library_sources += files(
   'dim_estimate.c',
   'dim_order.c',
   'dim_table.c',
+  'dim_value.c',
   'dtype.c',
   'equal.c',
   'graph.c',

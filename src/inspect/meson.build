@@ -18,3 +18,5 @@ library_sources += files(
   'status_merge.c',
   'status_write.c',
 )
+
+subdir('verify')

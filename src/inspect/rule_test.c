@@ -12,6 +12,7 @@ typedef struct TestRun {
     const Compiled *compiled;
     const Module *module;
     const Decl *test;
+    Verifier *verifier;
     Diags *diags;
     Heap heap;
     Arena arena;
@@ -36,6 +37,10 @@ static bool apply_setting(TestRun *run, const Expr *key)
     Val value;
     if (!constant_value(&(ConstantContext){&run->arena, run->diags, NULL, &run->program->ops}, given, &value))
         return false;
+    if (str_is(key->name, "verify") && value.kind == VAL_BOOL) {
+        run->settings->verify = value.integer;
+        return true;
+    }
     if (!str_is(key->name, "opset"))
         return settings_set(run->settings, key->name, value, expr_head(key), run->diags);
     if (!run->program->dialect)
@@ -51,7 +56,7 @@ static bool apply_settings(TestRun *run)
 {
     run->settings = settings_new(&run->heap, run->program);
     run->settings->steps = run->module->steps;
-    run->settings->check_each = true;
+    run->settings->check_each = run->settings->verify = true;
     expr_each (key, run->test->parameters)
         if (!apply_setting(run, key))
             return false;
@@ -139,7 +144,10 @@ static Graph *read_side(TestRun *run, TextSide side)
 static RunEnd rewrite(TestRun *run)
 {
     run->counts = heap_new(&run->heap, RuleCounts, run->program->rules.count);
-    return run_program(&(RunRequest){run->compiled, run->settings, .counts = run->counts}, run->graph, &run->said);
+    RunRequest request = {run->compiled, run->settings, .counts = run->counts};
+    if (run->verifier && run->settings->verify)
+        request.pilot = verify_pilot(run->verifier, run->settings, NULL, &run->said);
+    return run_program(&request, run->graph, &run->said);
 }
 
 /* Only headlines count: the rest quotes rules. */
@@ -182,7 +190,13 @@ static bool expect_graph(TestRun *run, bool is_unchanged)
     Graph *expected = read_side(run, is_unchanged ? run->side : side);
     if (!expected)
         return false;
-    bool is_done = rewrite(run) == RUN_DONE;
+    RunEnd end = rewrite(run);
+    if (end == RUN_STOPPED) {
+        fail(run, "one of its rewrites is wrong");
+        show_errors(run);
+        return false;
+    }
+    bool is_done = end == RUN_DONE;
     Writer fired = writer_to_memory(&run->heap);
     const char *difference = list_fired(run, &fired) && is_unchanged ? "a rule fired" : NULL;
     if (!difference || !is_done)
@@ -221,10 +235,10 @@ static bool run_trapped(TestRun *run, jmp_buf *trap)
 }
 
 bool rule_test_run(const Program *program, const Compiled *compiled, const Module *module, const Decl *test,
-                   Diags *diags)
+                   Verifier *verifier, Diags *diags)
 {
     jmp_buf trap;
-    TestRun run = {program, compiled, module, test, diags, .arena = {.heap = &run.heap}};
+    TestRun run = {program, compiled, module, test, verifier, diags, .arena = {.heap = &run.heap}};
     bool passed = run_trapped(&run, &trap);
     diag_clear(&run.said);
     heap_close(&run.heap);

@@ -2,11 +2,11 @@
 #ifndef INSPECT_RULE_TEST_H
 #define INSPECT_RULE_TEST_H
 
-#include "match/compile.h"
+#include "inspect/verify/verify.h"
 
 /* Runs one DECL_TEST of `module` in a heap of its own. A failure is an error at the test's place, which shows what
- * was expected and what came out. */
+ * was expected and what came out. Unless `verifier` is NULL, it checks the test's rewrites. */
 bool rule_test_run(const Program *program, const Compiled *compiled, const Module *module, const Decl *test,
-                   Diags *diags);
+                   Verifier *verifier, Diags *diags);
 
 #endif

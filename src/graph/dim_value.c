@@ -1,0 +1,36 @@
+#include "graph/dim_value.h"
+
+#include "graph/dim_table.h"
+
+static Dim sum_value(DimTable *table, const DimEntry *entry, SymbolSize *size_of, void *context)
+{
+    Dim sum = 0;
+    for (const Term *term = entry->terms; term < entry->terms + entry->term_count; term++) {
+        Dim product = dim_of(term->coefficient);
+        for (int i = 0; i < MOST_FACTORS && term->factors[i]; i++)
+            product = dim_mul(table, product, dim_value(table, dim_at(term->factors[i]), size_of, context));
+        sum = dim_add(table, sum, product);
+    }
+    return sum;
+}
+
+Dim dim_value(DimTable *table, Dim dim, SymbolSize *size_of, void *context)
+{
+    if (dim_is_number(dim) || dim == DIM_UNKNOWN)
+        return dim;
+    DimEntry entry = *dim_entry(table, dim);
+    if (entry.kind == KIND_SYMBOL)
+        return size_of(context, dim);
+    if (entry.kind == KIND_SUM)
+        return sum_value(table, &entry, size_of, context);
+    Dim a = dim_value(table, entry.a, size_of, context), b = dim_value(table, entry.b, size_of, context);
+    if (a == DIM_UNKNOWN || b == DIM_UNKNOWN)
+        return DIM_UNKNOWN;
+    switch (entry.kind) {
+    case KIND_FLOOR: return dim_floor_div(table, a, b);
+    case KIND_QUOTIENT: return dim_div(table, a, b);
+    case KIND_MIN: return MIN(a, b);
+    case KIND_MAX: return MAX(a, b);
+    default: return a == b || b == 1 ? a : a == 1 ? b : DIM_UNKNOWN;
+    }
+}

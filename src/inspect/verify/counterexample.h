@@ -1,0 +1,11 @@
+/* Telling a person on which inputs a rewrite goes wrong. */
+#ifndef INSPECT_VERIFY_COUNTEREXAMPLE_H
+#define INSPECT_VERIFY_COUNTEREXAMPLE_H
+
+#include "inspect/verify/search.h"
+
+/* Indented lines, for a search that has found a difference: the inputs, and what each side makes of them. Where one
+ * number for each input shows it too, those are given instead. */
+void counterexample_write(Writer *out, const Search *search);
+
+#endif

@@ -1,0 +1,27 @@
+/* Whether the two sides of a trial differ by more than rounding explains. */
+#ifndef INSPECT_VERIFY_DIFFERENCE_H
+#define INSPECT_VERIFY_DIFFERENCE_H
+
+#include "inspect/verify/trial.h"
+
+typedef struct Leniency {
+    double share;     /* of a result's largest element, by which each may move */
+    bool finite_only; /* NaN and infinity may come and go */
+} Leniency;
+
+typedef enum DifferenceKind {
+    DIFFERENCE_NONE,
+    DIFFERENCE_TYPE,
+    DIFFERENCE_ELEMENT,
+    DIFFERENCE_BROKEN, /* the new side cannot be computed at all */
+} DifferenceKind;
+
+typedef struct Difference {
+    DifferenceKind kind;
+    size_t root, element;
+} Difference;
+
+/* The first one, in a trial that is done. */
+Difference difference_find(const Trial *trial, Leniency leniency);
+
+#endif

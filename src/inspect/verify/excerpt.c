@@ -1,0 +1,156 @@
+#include "inspect/verify/excerpt.h"
+
+#include "graph/equal.h"
+
+/* Looking for equal values takes a time that grows with its square. */
+enum { MOST_PARTS = 4096 };
+
+typedef struct Cutter {
+    Excerpt *excerpt;
+    const Program *program;
+    IntMap is_open;
+    IdVec known; /* the values of open nodes, and the inputs so far */
+    IdVec pending;
+} Cutter;
+
+static void open_node(Cutter *cutter, NodeId value)
+{
+    Graph *graph = cutter->excerpt->graph;
+    NodeId node = graph_producer(graph, value);
+    if (graph_op(graph, node) < OP_FIRST || !graph_has(graph, node, NODE_ATTACHED) ||
+        (*intmap_at(graph->heap, &cutter->is_open, node))++)
+        return;
+    for (uint32_t i = 0; i < graph_output_count(graph, node); i++)
+        vec_push(graph->heap, &cutter->known, graph_output(graph, node, i));
+}
+
+static uint32_t part_of(const Excerpt *excerpt, NodeId value)
+{
+    return intmap_get(&excerpt->part_of_value, graph_uncaptured(excerpt->graph, value));
+}
+
+static void add_part(Excerpt *excerpt, PartKind kind, NodeId value, const uint32_t *operands)
+{
+    Graph *graph = excerpt->graph;
+    *intmap_at(graph->heap, &excerpt->part_of_value, value) = (uint32_t)excerpt->parts.count;
+    bool is_new = !graph_has(graph, graph_producer(graph, value), NODE_ATTACHED);
+    vec_push(graph->heap, &excerpt->parts, (Part){kind, value, is_new, operands});
+    if (excerpt->parts.count > MOST_PARTS)
+        excerpt->obstacle = "too many nodes";
+}
+
+static const char *obstacle_in(Cutter *cutter, NodeId node)
+{
+    Excerpt *excerpt = cutter->excerpt;
+    const Op *op = graph_op_of(excerpt->graph, node);
+    uint32_t declared = intmap_get(&cutter->program->op_decls, graph_op(excerpt->graph, node));
+    bool has_meaning = op->flags & OP_DECLARED ? cutter->program->defs.items[declared - 1]->decl->right != NULL
+                                               : op->flags & OP_IN_DIALECT && excerpt->graph->dialect;
+    const char *what = graph_has(excerpt->graph, node, NODE_REGIONS) ? "holds a nested graph"
+                       : !has_meaning                                ? "has no meaning to compute"
+                       : !graph_is_pure(excerpt->graph, node)        ? "is impure"
+                                                                     : NULL;
+    return what ? arena_printf(&excerpt->arena, "`%s` %s", op->name.data, what) : NULL;
+}
+
+/* Adds the node if its operands are there, and else pushes those that are not. */
+static void advance_node(Cutter *cutter, NodeId node)
+{
+    Excerpt *excerpt = cutter->excerpt;
+    Graph *graph = excerpt->graph;
+    uint32_t arity = graph_arity(graph, node);
+    size_t waiting = cutter->pending.count;
+    for (uint32_t i = arity; i-- > 0;)
+        if (graph_operand(graph, node, i) && !part_of(excerpt, graph_operand(graph, node, i)))
+            vec_push(graph->heap, &cutter->pending, graph_operand(graph, node, i));
+    if (cutter->pending.count > waiting)
+        return;
+    uint32_t *operands = arena_new(&excerpt->arena, uint32_t, arity);
+    for (uint32_t i = 0; i < arity; i++)
+        operands[i] = part_of(excerpt, graph_operand(graph, node, i));
+    excerpt->obstacle = obstacle_in(cutter, node);
+    add_part(excerpt, PART_NODE, node, operands);
+    for (uint32_t i = 1; i < graph_output_count(graph, node); i++)
+        add_part(excerpt, PART_OUTPUT, graph_output(graph, node, i), NULL);
+}
+
+/* A repeated variable also matches values that are only equal in structure, so those must be one input. */
+static NodeId twin_of(Cutter *cutter, NodeId value)
+{
+    uint64_t steps = 0;
+    vec_each (other, &cutter->known)
+        if (equal_values(cutter->excerpt->graph, &cutter->excerpt->arena, *other, value, &steps))
+            return *other;
+    return NO_NODE;
+}
+
+static void advance_input(Cutter *cutter, NodeId value)
+{
+    Excerpt *excerpt = cutter->excerpt;
+    Heap *heap = excerpt->graph->heap;
+    NodeId twin = twin_of(cutter, value);
+    uint32_t part = part_of(excerpt, twin);
+    if (part) {
+        *intmap_at(heap, &excerpt->part_of_value, value) = part;
+    } else if (twin) {
+        vec_push(heap, &cutter->pending, twin);
+    } else {
+        vec_push(heap, &cutter->known, value);
+        add_part(excerpt, PART_INPUT, value, NULL);
+    }
+}
+
+static uint32_t gather(Cutter *cutter, NodeId top)
+{
+    Excerpt *excerpt = cutter->excerpt;
+    Graph *graph = excerpt->graph;
+    vec_push(graph->heap, &cutter->pending, top);
+    while (cutter->pending.count && !excerpt->obstacle) {
+        NodeId value = graph_uncaptured(graph, vec_last(&cutter->pending)), node = graph_producer(graph, value);
+        if (part_of(excerpt, value))
+            cutter->pending.count--;
+        else if (graph_constant(graph, value))
+            add_part(excerpt, PART_CONSTANT, value, NULL);
+        else if (!graph_has(graph, node, NODE_ATTACHED) || intmap_get(&cutter->is_open, node))
+            advance_node(cutter, node);
+        else
+            advance_input(cutter, value);
+    }
+    return part_of(excerpt, top);
+}
+
+Excerpt excerpt_cut(Graph *graph, const Program *program, const Event *event)
+{
+    Excerpt excerpt = {{.heap = graph->heap}, graph, .matcher = event->matcher};
+    Cutter cutter = {&excerpt, .program = program};
+    uint32_t count;
+    const Replacement *replacements = matcher_replacements(event->matcher, &count);
+    vec_push(graph->heap, &excerpt.parts, (Part){.kind = PART_ABSENT});
+    vec_each (node, &matcher_reliance(event->matcher)->opened)
+        open_node(&cutter, *node);
+    for (uint32_t i = 0; i < count; i++) {
+        open_node(&cutter, replacements[i].root);
+        if (event->rule->native == NATIVE_CSE)
+            open_node(&cutter, replacements[i].result);
+    }
+    for (uint32_t i = 0; i < count && !excerpt.obstacle; i++) {
+        uint32_t before = gather(&cutter, replacements[i].root);
+        if (!replacements[i].result)
+            excerpt.obstacle = "an effect is removed";
+        uint32_t after = gather(&cutter, replacements[i].result);
+        vec_push(graph->heap, &excerpt.roots, (Sides){before, after});
+    }
+    intmap_free(graph->heap, &cutter.is_open);
+    vec_free(graph->heap, &cutter.known);
+    vec_free(graph->heap, &cutter.pending);
+    return excerpt;
+}
+
+void excerpt_free(Excerpt *excerpt)
+{
+    Heap *heap = excerpt->arena.heap;
+    vec_free(heap, &excerpt->parts);
+    vec_free(heap, &excerpt->roots);
+    intmap_free(heap, &excerpt->part_of_value);
+    arena_free(&excerpt->arena);
+}

@@ -1,0 +1,190 @@
+#include "inspect/verify/search.h"
+
+#include <math.h>
+
+/* Effort is counted in elements, not in time, so that the verdict is the same on every machine. */
+enum {
+    MOST_ELEMENTS = 1 << 24,        /* in the inputs of a trial */
+    MOST_RESIZED_ELEMENTS = 1 << 14, /* in those of one that only tries other sizes */
+    HEAVY_ELEMENTS = 1 << 18,       /* in all its values: only the first flavours are tried */
+    ELEMENTS_PER_FLAVOUR = 256,
+    MOST_DRAWS = 64,
+    MOST_UNFIT = 200,
+    TAME = 10000, /* a constant up to this size makes no huge input overflow */
+};
+
+static const Sizing SIZINGS[] = {{2, true, 0}, {3, false, 0},  {1, false, 0},  {2, false, 0},   {4, false, 0},
+                                 {8, false, 0}, {32, false, 0}, {64, false, 0}, {600, false, 0}};
+static const int32_t RANKS[] = {2, 1, 3, 4, 0, 5};
+
+typedef struct Survey {
+    size_t inputs;
+    bool lacks_dtype, lacks_rank, has_floats;
+} Survey;
+
+static void survey_constant(Search *search, const Tensor *tensor, Survey *survey)
+{
+    Palette *palette = &search->palette;
+    if (!dtype_is_numeric(tensor->dtype) || !tensor->count)
+        return;
+    double first = tensor_float(tensor, 0);
+    bool is_tame = fabs(first) <= TAME;
+    if (palette->landmark_count < MOST_LANDMARKS && (dtype_is_float(tensor->dtype) ? is_tame : fabs(first) < 0x1p52))
+        palette->landmarks[palette->landmark_count++] = first;
+    survey->has_floats |= dtype_is_float(tensor->dtype);
+    /* Regrouping constants may move an overflow. */
+    palette->spares_products |=
+        dtype_is_float(tensor->dtype) && (tensor->count > 1 || !is_tame || tensor->dtype == DTYPE_F16);
+}
+
+static Survey survey_of(Search *search, Excerpt *excerpt)
+{
+    Survey survey = {0};
+    vec_each (part, &excerpt->parts) {
+        if (part->kind == PART_CONSTANT)
+            survey_constant(search, graph_constant(excerpt->graph, part->value), &survey);
+        if (part->kind != PART_INPUT)
+            continue;
+        const Type *type = graph_type(excerpt->graph, part->value);
+        survey.inputs++;
+        survey.lacks_dtype |= !type_dtype(type);
+        survey.lacks_rank |= type_rank(type) == RANK_UNKNOWN;
+        if (type && (type->kind != TYPE_TENSOR || (type->dtype && !dtype_is_numeric(type->dtype))))
+            search->obstacle = "an input is not a tensor of numbers";
+    }
+    return survey;
+}
+
+static TrialEnd attempt(Search *search, Setup setup)
+{
+    setup.seed = samples_random(&search->seed);
+    TrialEnd end = trial_run(&search->trial, setup);
+    if (end == TRIAL_DONE) {
+        search->compared++;
+        search->difference = difference_find(&search->trial, search->leniency);
+    }
+    return end;
+}
+
+/* Once the new side is known to be computable, failing on harmless inputs is its fault, not the evaluator's. */
+static TrialEnd attempt_again(Search *search, Setup setup)
+{
+    TrialEnd end = attempt(search, setup);
+    if (end == TRIAL_BROKEN && setup.flavour <= FLAVOUR_ROUND)
+        search->difference = (Difference){.kind = DIFFERENCE_BROKEN};
+    return end;
+}
+
+static void note_obstacle(Search *search, TrialEnd end)
+{
+    Excerpt *excerpt = search->trial.excerpt;
+    if (search->obstacle && end != TRIAL_BROKEN)
+        return;
+    if (search->trial.stuck)
+        search->obstacle = arena_printf(&excerpt->arena, "`%s` could not be computed",
+                                        graph_op_of(excerpt->graph, search->trial.stuck)->name.data);
+    else
+        search->obstacle = end == TRIAL_TOO_LARGE ? "the inputs are too large" : "no inputs were found that fit";
+}
+
+/* Finds a rank, sizes and a plain flavour with which both sides can be computed. */
+static bool find_footing(Search *search, Setup *setup, const Survey *survey)
+{
+    size_t ranks = survey->lacks_rank && search->trial.excerpt->graph->dialect ? COUNT_OF(RANKS) : 0, unfit = 0;
+    for (size_t sizing = 0; sizing < COUNT_OF(SIZINGS); sizing++) {
+        for (size_t turn = 0; turn < MAX(ranks, 1) * PLAIN_FLAVOURS && unfit++ < MOST_UNFIT; turn++) {
+            setup->sizing = SIZINGS[sizing];
+            setup->rank = ranks ? RANKS[turn / PLAIN_FLAVOURS] : 0;
+            setup->flavour = (Flavour)(turn % PLAIN_FLAVOURS);
+            setup->most_elements = sizing < 3 ? MOST_ELEMENTS : HEAVY_ELEMENTS;
+            TrialEnd end = attempt(search, *setup);
+            if (end == TRIAL_DONE)
+                return true;
+            note_obstacle(search, end);
+        }
+        if (!search->trial.sizes.count)
+            break;
+    }
+    return false;
+}
+
+typedef struct Weight {
+    size_t elements, least_input;
+    bool reduces;
+} Weight;
+
+static Weight weigh(const Trial *trial)
+{
+    const Excerpt *excerpt = trial->excerpt;
+    Weight weight = {.least_input = SIZE_MAX};
+    for (size_t i = 1; i < excerpt->parts.count; i++) {
+        const Part *part = &excerpt->parts.items[i];
+        size_t count = trial->values[i]->count;
+        weight.elements += count;
+        if (part->kind == PART_INPUT)
+            weight.least_input = MIN(weight.least_input, count);
+        if (part->kind == PART_NODE && graph_operand(excerpt->graph, part->value, 0))
+            weight.reduces |= count < trial->values[part->operands[0]]->count;
+    }
+    return weight;
+}
+
+static void try_flavours(Search *search, Setup setup, Weight weight)
+{
+    static const Flavour ORDER[] = {FLAVOUR_ROUND,    FLAVOUR_NOT_FINITE, FLAVOUR_HUGE,   FLAVOUR_LARGE,
+                                    FLAVOUR_ORDINARY, FLAVOUR_POSITIVE,   FLAVOUR_INDICES};
+    size_t draws = search->is_thorough ? ELEMENTS_PER_FLAVOUR / MAX(weight.least_input, 1) : 1;
+    draws = MAX(MIN(MIN(draws, MOST_DRAWS), HEAVY_ELEMENTS / 16 / MAX(weight.elements, 1)), 1);
+    size_t flavours = weight.elements > HEAVY_ELEMENTS ? 2 : draws == 1 ? 4 : COUNT_OF(ORDER);
+    for (size_t turn = 0; turn < flavours * draws && !search->difference.kind; turn++) {
+        setup.flavour = ORDER[turn % flavours];
+        if (setup.flavour < search->flavours)
+            attempt_again(search, setup);
+    }
+}
+
+/* A size of 1 broadcasts, so each of the first symbols has it in turn, and in every company. */
+static void try_sizes(Search *search, Setup setup, size_t symbols)
+{
+    setup.most_elements = MOST_RESIZED_ELEMENTS;
+    for (size_t i = 0; i < COUNT_OF(SIZINGS) && symbols && !search->difference.kind; i++) {
+        setup.sizing = SIZINGS[i];
+        if (search->is_thorough || setup.sizing.size == 1)
+            attempt_again(search, setup);
+    }
+    for (unsigned ones = 1; ones + 1 < 1U << MIN(symbols, SIZING_PERIOD) && !search->difference.kind; ones++) {
+        setup.sizing = (Sizing){3, false, ones};
+        attempt_again(search, setup);
+    }
+}
+
+static bool try_dtype(Search *search, DType dtype, const Survey *survey)
+{
+    Setup setup = {.dtype = dtype};
+    if (!find_footing(search, &setup, survey))
+        return false;
+    if (!survey->inputs)
+        return true;
+    Weight weight = weigh(&search->trial);
+    size_t symbols = search->trial.sizes.count;
+    /* An operator that sums may do so in a wider type than the nodes that it replaces. */
+    search->palette.spares_products |= weight.reduces;
+    try_flavours(search, setup, weight);
+    try_sizes(search, setup, symbols);
+    return true;
+}
+
+void search_run(Search *search, const Program *program, Excerpt *excerpt)
+{
+    search->palette.words = words_of(program, excerpt);
+    search->trial = (Trial){excerpt, .palette = &search->palette};
+    Survey survey = survey_of(search, excerpt);
+    if (search->obstacle)
+        return;
+    /* A dialect's rule must hold for every dtype that its operators take. A rule file's own operators have one. */
+    bool is_typed = excerpt->graph->dialect;
+    DType dtypes[] = {is_typed ? DTYPE_F32 : survey.has_floats ? DTYPE_F64 : DTYPE_I64, DTYPE_BOOL, DTYPE_I64};
+    for (size_t i = 0; i < (survey.lacks_dtype ? COUNT_OF(dtypes) : 1) && !search->difference.kind; i++)
+        if (try_dtype(search, dtypes[i], &survey) && !is_typed)
+            break;
+}
