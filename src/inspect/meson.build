@@ -19,4 +19,5 @@ library_sources += files(
   'status_write.c',
 )
 
+subdir('trace')
 subdir('verify')

@@ -114,3 +114,12 @@ Observer status_observer(Status *status)
 {
     return (Observer){.notify = notify, .context = status, .detailed = true};
 }
+
+void status_each_row(const Status *status, void (*visit)(void *context, const StatusRow *row), void *context)
+{
+    vec_each (table, &status->tables)
+        vec_each (row, &table->rows)
+            if (row->was_enabled)
+                visit(context, &(StatusRow){table->pass, row->rule, row->fired, row->misses[MISS_CONDITION],
+                                            row->misses[MISS_REFUSED], row->misses[MISS_LOST]});
+}

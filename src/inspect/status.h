@@ -16,4 +16,13 @@ void status_add(Status *status, Str bytes);
 /* One table for each pass that ran, in the order of their first runs. */
 void status_write(const Status *status, Writer *out);
 
+typedef struct StatusRow {
+    const Pass *pass;
+    const Rule *rule;
+    uint64_t fired, condition, refused, lost;
+} StatusRow;
+
+/* The totals of each row that `status_write` would show, in the same order. */
+void status_each_row(const Status *status, void (*visit)(void *context, const StatusRow *row), void *context);
+
 #endif

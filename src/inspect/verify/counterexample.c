@@ -154,11 +154,12 @@ static void write_side(Writer *out, const char *label, const Tensor *tensor, Dif
 
 static void write_trial(Writer *out, const Trial *trial, Difference difference)
 {
-    const Excerpt *excerpt = trial->excerpt;
+    Excerpt *excerpt = trial->excerpt;
     Sides sides = excerpt->roots.items[difference.root];
+    Str root = name_of(excerpt, excerpt->parts.items[sides.before].value);
     write_inputs(out, trial);
     if (excerpt->roots.count > 1 && difference.kind != DIFFERENCE_BROKEN)
-        writer_printf(out, "  result  %zu of %zu\n", difference.root + 1, excerpt->roots.count);
+        writer_printf(out, "  root    %.*s\n", STR_ARG(root));
     write_side(out, "was", trial->values[sides.before], difference);
     if (difference.kind != DIFFERENCE_BROKEN) {
         write_side(out, "is now", trial->values[sides.after], difference);

@@ -1,6 +1,7 @@
 #include "inspect/verify/excerpt.h"
 
 #include "graph/equal.h"
+#include "graph/uses.h"
 
 /* Looking for equal values takes a time that grows with its square. */
 enum { MOST_PARTS = 4096 };
@@ -119,6 +120,49 @@ static uint32_t gather(Cutter *cutter, NodeId top)
     return part_of(excerpt, top);
 }
 
+typedef struct Fate {
+    uint32_t lost_uses; /* by nodes that die with the rewrite */
+    bool is_replaced, is_needed /* by the new side */;
+} Fate;
+
+static bool is_unread(const Excerpt *excerpt, const Fate *fates, uint32_t part)
+{
+    return !fates[part].is_needed &&
+           fates[part].lost_uses >= graph_use_count(excerpt->graph, excerpt->parts.items[part].value);
+}
+
+static bool dies(const Excerpt *excerpt, const Fate *fates, uint32_t node)
+{
+    for (uint32_t i = 0; i < graph_output_count(excerpt->graph, excerpt->parts.items[node].value); i++)
+        if (!fates[node + i].is_replaced && !is_unread(excerpt, fates, node + i))
+            return false;
+    return true;
+}
+
+/* Of several roots, one that is read only on the way to another may become anything. */
+static void drop_unread_roots(Excerpt *excerpt)
+{
+    Fate *fates = arena_new(&excerpt->arena, Fate, excerpt->parts.count);
+    vec_each (sides, &excerpt->roots)
+        fates[sides->before].is_replaced = fates[sides->after].is_needed = true;
+    for (uint32_t at = (uint32_t)excerpt->parts.count; --at > 0;) {
+        const Part *part = &excerpt->parts.items[at];
+        if (part->kind != PART_NODE || (!part->is_new && !dies(excerpt, fates, at)))
+            continue;
+        for (uint32_t i = 0; i < graph_arity(excerpt->graph, part->value); i++) {
+            uint32_t operand = part->operands[i];
+            fates[operand].is_needed |= part->is_new;
+            fates[operand].lost_uses +=
+                !part->is_new && graph_operand(excerpt->graph, part->value, i) == excerpt->parts.items[operand].value;
+        }
+    }
+    size_t kept = 0;
+    vec_each (sides, &excerpt->roots)
+        if (!fates[sides->before].lost_uses || !is_unread(excerpt, fates, sides->before))
+            excerpt->roots.items[kept++] = *sides;
+    excerpt->roots.count = kept;
+}
+
 Excerpt excerpt_cut(Graph *graph, const Program *program, const Event *event)
 {
     Excerpt excerpt = {{.heap = graph->heap}, graph, .matcher = event->matcher};
@@ -140,6 +184,8 @@ Excerpt excerpt_cut(Graph *graph, const Program *program, const Event *event)
         uint32_t after = gather(&cutter, replacements[i].result);
         vec_push(graph->heap, &excerpt.roots, (Sides){before, after});
     }
+    if (count > 1 && !excerpt.obstacle)
+        drop_unread_roots(&excerpt);
     intmap_free(graph->heap, &cutter.is_open);
     vec_free(graph->heap, &cutter.known);
     vec_free(graph->heap, &cutter.pending);
