@@ -1,0 +1,167 @@
+/* regraft bisect */
+#include <inttypes.h>
+
+#include "base/printable.h"
+#include "cli/judge.h"
+#include "cli/signals.h"
+
+typedef struct Session {
+    Cli *cli;
+    Replay replay;
+    rg_graph stage; /* holds one replay at a time */
+    Diags unheard;  /* what each replay would say again */
+    Judge *judge;
+    uint64_t steps;
+    Str complaint; /* of the judge, at the earliest bad step so far */
+} Session;
+
+static Heap *clear_stage(Session *session)
+{
+    heap_close(&session->stage.handle.heap);
+    diag_clear(&session->unheard);
+    return &session->stage.handle.heap;
+}
+
+static void close_session(void *session)
+{
+    clear_stage(session);
+}
+
+static bool save_after(Session *session, uint64_t steps, const char *path)
+{
+    Cli *cli = session->cli;
+    session->stage.graph = replay_steps(&session->replay, clear_stage(session), steps, &session->unheard).graph;
+    if (!session->stage.graph)
+        diag_error(cli->diags, (Span){0}, "the input cannot be read again");
+    return session->stage.graph && rg_graph_save(&session->stage, path, RG_FORMAT_AUTO, 0, cli->log) == RG_OK;
+}
+
+static Judgement judge_after(void *context, uint64_t steps)
+{
+    Session *session = context;
+    Cli *cli = session->cli;
+    const char *format = cli_value(cli, "to") ? cli_value(cli, "to") : session->stage.is_onnx ? "onnx" : "graph";
+    const char *path = arena_printf(&cli->arena, "%s/step-%" PRIu64 ".%s", session->judge->folder, steps, format);
+    if (signals_stop_was_asked() || !save_after(session, steps, path))
+        return JUDGED_NOTHING;
+    Judgement judgement = judge_ask(session->judge, path);
+    if (judgement != JUDGED_GOOD)
+        session->complaint = session->judge->said;
+    if (judgement != JUDGED_NOTHING && !cli_value(cli, "quiet")) {
+        writer_printf(&cli->err, "after %" PRIu64 " of %" PRIu64 " steps: %s\n", steps, session->steps,
+                      judgement == JUDGED_GOOD ? "good" : "bad");
+        writer_flush(&cli->err);
+    }
+    return judgement;
+}
+
+static void write_complaint(Writer *out, Str text)
+{
+    for (const char *label = "check"; text.length; label = "") {
+        const char *end = memchr(text.data, '\n', text.length);
+        size_t length = end ? (size_t)(end - text.data) : text.length, taken = length + (end != NULL);
+        writer_printf(out, "  %-8s", label);
+        printable_write(out, (Str){text.data, length});
+        writer_char(out, '\n');
+        text = (Str){text.data + taken, text.length - taken};
+    }
+}
+
+/* A run that fails or never ends is searched as far as it gets. */
+static bool count_steps(Session *session)
+{
+    Cli *cli = session->cli;
+    RunEnd end = bisect_count_steps(&session->replay, clear_stage(session), &session->steps, cli->diags);
+    cli_flush(cli);
+    if (end != RUN_DONE && session->steps)
+        writer_text(&cli->err, "note: the steps until then are searched\n");
+    return end == RUN_DONE || session->steps;
+}
+
+static ExitCode search(Session *session)
+{
+    Cli *cli = session->cli;
+    uint64_t step = 0;
+    BisectEnd end = bisect_search(session->steps, judge_after, session, &step);
+    if (end == BISECT_FOUND) {
+        writer_printf(&cli->out, "step %" PRIu64 " of %" PRIu64 " is the first bad one: ", step, session->steps);
+        bisect_write_step(&cli->out, &session->replay, clear_stage(session), step, &session->unheard);
+        write_complaint(&cli->out, session->complaint);
+        return !cli_value(cli, "output") || save_after(session, step, cli_value(cli, "output")) ? EXIT_DONE : EXIT_FAILED;
+    }
+    if (end == BISECT_ALL_GOOD)
+        diag_error(cli->diags, (Span){0}, "the check passes on the result, so there is no bad rewrite to find");
+    if (end == BISECT_BAD_INPUT) {
+        diag_error(cli->diags, (Span){0}, "the check fails before any rewrite");
+        diag_help(cli->diags, "it must exit with 0 for a good graph, such as the input");
+    }
+    cli_flush(cli);
+    if (!signals_stop_was_asked())
+        write_complaint(&cli->err, session->complaint);
+    return EXIT_FAILED;
+}
+
+static ExitCode check_usage(Cli *cli)
+{
+    const char *command = cli_value(cli, "check"), *to = cli_value(cli, "to");
+    if (cli->operands.count + (cli_value(cli, "expression") != NULL) != 1)
+        return cli_usage(cli, "`bisect` takes one input: a file or -e");
+    if (!command || !strstr(command, "{}"))
+        return cli_usage(cli, "`bisect` needs `--check 'COMMAND {}'`, where {} stands for the file to judge");
+    if (to && strcmp(to, "graph") != 0 && strcmp(to, "onnx") != 0)
+        return cli_usage(cli, "`--to` takes `graph` or `onnx`, not `%s`", to);
+    return EXIT_DONE;
+}
+
+static ExitCode bisect_graph(Cli *cli, rg_graph *input, const rg_settings *settings)
+{
+    Session *session = heap_defer(&cli->heap, sizeof(Session), close_session);
+    *session = (Session){cli, api_replay(input, settings), .stage = {.rules = input->rules, .is_onnx = input->is_onnx}};
+    session->stage.handle.heap.trap = session->unheard.heap.trap = cli->heap.trap;
+    if (count_steps(session))
+        session->judge = judge_new(cli, cli_value(cli, "check"));
+    ExitCode code = session->judge ? search(session) : EXIT_FAILED;
+    clear_stage(session);
+    return code;
+}
+
+static ExitCode bisect(Cli *cli)
+{
+    if (check_usage(cli) != EXIT_DONE)
+        return EXIT_USAGE;
+    Paths files = cli_values(cli, "rules");
+    if (!files.count)
+        vec_push(&cli->heap, &files, "onnx");
+    const rg_rules *rules = cli_rules(cli, &files);
+    const rg_settings *settings = NULL;
+    rg_graph *input = NULL;
+    ExitCode code = rules ? cli_settings(cli, rules, &settings) : EXIT_FAILED;
+    if (code == EXIT_DONE)
+        code = cli_exit_code(cli_read_graph(cli, rules, cli->operands.count ? cli->operands.items[0] : NULL, &input));
+    if (code == EXIT_DONE)
+        code = bisect_graph(cli, input, settings);
+    rg_graph_free(input);
+    return code;
+}
+
+static const Flag FLAGS[] = {
+    {.name = "check", 0, "COMMAND", "for the shell, with {} for a file; it exits with 0 if that is good"},
+    {FLAG_RULES},
+    {FLAG_INCLUDE},
+    {FLAG_EXPRESSION},
+    {.name = "to", 0, "FORMAT", "what the check gets: graph or onnx; by default, as the input is"},
+    {.name = "output", 'o', "FILE", "keep the first bad graph"},
+    FLAGS_OF_SETTINGS,
+    {.name = "quiet", 'q', NULL, "print only the result"},
+    {0},
+};
+
+const Command BISECT_COMMAND = {
+    .name = "bisect",
+    .operands = "FILE",
+    .summary = "find the first rewrite that an outside check rejects",
+    .examples = "  regraft bisect model.onnx --check 'python same.py model.onnx {}'\n"
+                "  regraft bisect -r onnx -r my.rules model.onnx --check './accuracy.sh {}' -o bad.onnx\n",
+    .flags = FLAGS,
+    .run = bisect,
+};
