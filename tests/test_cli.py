@@ -44,7 +44,7 @@ def test_help_of_a_command(regraft, command):
         ("run --stauts", "did you mean `--status`?"),
         ("run --max-rewrite=3", "did you mean `--max-rewrites`?"),
         ("run -status", "did you mean `--status`?"),
-        ("run -e x --verify", "has no flag `--verify`"),
+        ("run -e x --prove", "has no flag `--prove`"),
         ("run -e x -z 2", "has no flag `-z`"),
         ("run -e x -o", "`-o` needs a value"),
         ("run -e x --status=yes", "takes no value"),

@@ -86,14 +86,15 @@ static void take_counts(JobOutcome *outcome, const rg_graph *handle)
 
 static rg_status rewrite(Job *job)
 {
-    job_watch(job);
+    if (!job_watch(job))
+        return RG_FAILED;
     double start = clock_seconds();
     rg_status status = rg_run(job->recipe->settings, job->graph, &job->outcome->log);
     job->outcome->rewrite_seconds = clock_seconds() - start;
     if (status == RG_NO_MEMORY)
         return status;
     take_counts(job->outcome, job->graph);
-    bool is_fine = job_end_watching(job);
+    bool is_fine = job_end_watching(job, status);
     return status == RG_OK && !(is_fine && required_rules_fired(job)) ? RG_FAILED : status;
 }
 

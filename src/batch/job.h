@@ -8,6 +8,7 @@
 #include "batch/tasks.h"
 #include "inspect/dump.h"
 #include "inspect/status.h"
+#include "inspect/trace/trace.h"
 
 /* Set the first group, and leave the rest zero. */
 typedef struct Job {
@@ -26,6 +27,7 @@ typedef struct Job {
     /* What watches the run, if anything does. */
     Status *status;
     Dump *dump;
+    Trace *trace;
 } Job;
 
 /* Whatever goes wrong, running out of memory included, is in the outcome. */
@@ -36,9 +38,9 @@ void job_lose_input(Job *job);
 
 /* watch.c */
 
-/* Attaches the observers that the recipe wants to the graph. */
-void job_watch(Job *job);
+/* Attaches the observers that the recipe wants to the graph. False after an error. */
+bool job_watch(Job *job);
 /* After the run: puts what they saw into the outcome. False if that fails the job. */
-bool job_end_watching(Job *job);
+bool job_end_watching(Job *job, rg_status status);
 
 #endif

@@ -24,6 +24,7 @@ typedef struct JobOutcome {
     Vec(RuleUse) rules; /* those that fired, took time or were held back */
     Str table;          /* for `status_add`, if the recipe wants it */
     Str changes;        /* ready to print, if the recipe wants them */
+    Str verified;       /* ready to print, if the rewrites were */
 } JobOutcome;
 
 uint64_t outcome_rewrites(const JobOutcome *outcome);

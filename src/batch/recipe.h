@@ -21,6 +21,7 @@ typedef struct JobRecipe {
     bool wants_status, is_timed;
     bool wants_changes; /* the table of operators before and after */
     const char *dump_folder;
+    const char *trace_path; /* in a batch, a folder is named after it */
 
     uint64_t digest; /* of all that decides what is written; `recipe_prepare` sets it */
 } JobRecipe;

@@ -1,5 +1,7 @@
 /* What watches a job's run. */
+#include "base/file.h"
 #include "batch/job.h"
+#include "inspect/verify/verify.h"
 
 static void observe(rg_graph *graph, Observer observer)
 {
@@ -25,18 +27,40 @@ static void watch_dump(Job *job)
     observe(job->graph, dump_observer(job->dump));
 }
 
-void job_watch(Job *job)
+/* In a batch, `run.html` stands for `run/NAME.html`. */
+static bool watch_trace(Job *job)
+{
+    const char *path = job->recipe->trace_path, *extension = trace_extension(path);
+    if (job->recipe->is_batch) {
+        path = arena_printf(&job->arena, "%s%.*s/%s%s", *path == '/' ? "" : "./",
+                            (int)(strlen(path) - strlen(extension)), path, job->task->name, extension);
+        file_make_folder(job->arena.heap, arena_str(&job->arena, path_folder(str_of(path))).data);
+    }
+    job->trace = trace_open(job->graph->graph, job->graph->rules->program, path, job->diags);
+    if (job->trace)
+        observe(job->graph, trace_observer(job->trace));
+    return job->trace;
+}
+
+bool job_watch(Job *job)
 {
     job->graph->timed = job->recipe->is_timed;
     if (job->recipe->wants_status)
         watch_status(job);
     if (job->recipe->dump_folder)
         watch_dump(job);
+    return !job->recipe->trace_path || watch_trace(job);
 }
 
-bool job_end_watching(Job *job)
+bool job_end_watching(Job *job, rg_status status)
 {
     if (job->status)
         job->outcome->table = status_pack(job->status, &job->outcome->heap);
-    return !job->dump || !job->dump->failed;
+    if (job->graph->verifier && status == RG_OK) {
+        Writer text = writer_to_memory(&job->outcome->heap);
+        verify_write_summary(job->graph->verifier, &text);
+        job->outcome->verified = writer_contents(&text);
+    }
+    RunEnd end = status == RG_OK ? RUN_DONE : status == RG_UNSETTLED ? RUN_UNSETTLED : RUN_FAILED;
+    return (!job->trace || trace_close(job->trace, end, job->diags)) && (!job->dump || !job->dump->failed);
 }

@@ -87,7 +87,8 @@ static ExitCode search(Session *session)
         writer_printf(&cli->out, "step %" PRIu64 " of %" PRIu64 " is the first bad one: ", step, session->steps);
         bisect_write_step(&cli->out, &session->replay, clear_stage(session), step, &session->unheard);
         write_complaint(&cli->out, session->complaint);
-        return !cli_value(cli, "output") || save_after(session, step, cli_value(cli, "output")) ? EXIT_DONE : EXIT_FAILED;
+        return !cli_value(cli, "output") || save_after(session, step, cli_value(cli, "output")) ? EXIT_DONE
+                                                                                                : EXIT_FAILED;
     }
     if (end == BISECT_ALL_GOOD)
         diag_error(cli->diags, (Span){0}, "the check passes on the result, so there is no bad rewrite to find");

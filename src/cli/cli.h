@@ -41,7 +41,7 @@ struct Cli {
 };
 
 extern const Command RUN_COMMAND, TEST_COMMAND, CHECK_COMMAND, SHOW_COMMAND, LIST_COMMAND;
-extern const Command EXPLAIN_COMMAND;
+extern const Command EXPLAIN_COMMAND, BISECT_COMMAND;
 
 /* The flags that several commands have. */
 #define FLAG_RULES .name = "rules", 'r', "FILE", "a rule file, or a built-in set such as `onnx`; repeatable"
@@ -51,6 +51,24 @@ extern const Command EXPLAIN_COMMAND;
 #define FLAG_INPUT_SHAPE .name = "input-shape", 0, "NAME=1,3,8", "fix the shape of an input; repeatable", true
 #define FLAG_DIM .name = "dim", 0, "NAME=SIZE", "fix a symbolic dimension; repeatable", true
 #define FLAG_FULL .name = "full", 0, NULL, "print long tensors too, as a file always has them"
+/* All that decide which rewrites a run makes. */
+/* clang-format off */
+#define FLAGS_OF_SETTINGS \
+    {.name = "order", 0, "ORDER", "node-first or rule-first, for every pass", true}, \
+    {.name = "walk", 0, "DIRECTION", "forward or backward, for every pass", true}, \
+    {.name = "once", 0, NULL, "one sweep of every pass, not a fixed point", true}, \
+    {.name = "pipeline", 0, "NAME", "run this pipeline instead of the default one", true}, \
+    {.name = "set", 0, "OPTION=VALUE", "set an option of the rules; repeatable", true}, \
+    {.name = "disable", 0, "NAME", "leave out a pass or a rule; repeatable", true}, \
+    {.name = "only", 0, "NAME", "run only this pass or rule, and what it requires; repeatable", true}, \
+    {.name = "max-rewrites", 0, "N", "give up after this many; 0 for no limit", true}, \
+    {FLAG_INPUT_SHAPE}, \
+    {FLAG_DIM}, \
+    {.name = "opset", 0, "N", "raise the opset of a model first", true}, \
+    {.name = "freeze", 0, NULL, "make initializers that a caller may override constants", true}, \
+    {.name = "discard-shapes", 0, "WHICH", "distrust declared shapes: all, or those of the outputs", true}, \
+    {.name = "no-inference", 0, NULL, "infer no types", true}
+/* clang-format on */
 
 /* arguments.c */
 

@@ -1,9 +1,11 @@
 program_sources = files(
   'arguments.c',
+  'bisect.c',
   'check.c',
   'explain.c',
   'files.c',
   'json.c',
+  'judge.c',
   'list.c',
   'load.c',
   'main.c',

@@ -99,6 +99,8 @@ static void write_single(Results *results, const Task *task, const JobOutcome *o
         writer_str(err, outcome->changes);
         write_effort(results, outcome);
     }
+    if (!results->is_quiet)
+        writer_str(err, outcome->verified);
 }
 
 static void write_one_of_many(Results *results, const Task *task, const JobOutcome *outcome)
@@ -115,6 +117,7 @@ static void write_one_of_many(Results *results, const Task *task, const JobOutco
         printable_write(err, str_of(task->input));
         writer_printf(err, ": %" PRIu64 " nodes to %" PRIu64 ", ", outcome->nodes_before, outcome->nodes_after);
         write_effort(results, outcome);
+        writer_str(err, outcome->verified);
     }
 }
 

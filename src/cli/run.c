@@ -69,6 +69,9 @@ static ExitCode apply_flags(Cli *cli, JobRecipe *recipe)
     recipe->wants_status = recipe->is_timed || cli_value(cli, "status");
     recipe->wants_changes = !recipe->is_batch && !cli_value(cli, "quiet");
     recipe->dump_folder = cli_value(cli, "dump-dir");
+    recipe->trace_path = cli_value(cli, "trace");
+    if (recipe->trace_path && !trace_extension(recipe->trace_path))
+        return cli_usage(cli, "`--trace` takes a .jsonl or .html file, not `%s`", recipe->trace_path);
     recipe->stamps = recipe->is_batch || recipe->resumes || cli_value(cli, "in-place");
     ExitCode code = cli_settings(cli, recipe->rules, &recipe->settings);
     return code == EXIT_DONE && !recipe_prepare(recipe, cli->diags) ? EXIT_USAGE : code;
@@ -167,6 +170,8 @@ static const Flag FLAGS[] = {
     {.name = "status", 0, NULL, "show what each rule did, and why it did not do more"},
     {.name = "profile", 0, NULL, "the same, with times"},
     {.name = "require-fired", 0, "RULE", "fail unless it fires; repeatable"},
+    {.name = "verify", 0, NULL, "compute both sides of each rewrite, and stop at one that differs", SETTING},
+    {.name = "trace", 0, "FILE", "write every rewrite to a .jsonl or .html file"},
     {.name = "dump-dir", 0, "DIR", "write the graph there after each pass"},
     {.name = "report", 0, "FILE", "write counts and times as JSON"},
     {.name = "check-each", 0, NULL, "check the graph's invariants after every rewrite", SETTING},

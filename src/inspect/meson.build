@@ -1,4 +1,5 @@
 library_sources += files(
+  'bisect.c',
   'census.c',
   'compare.c',
   'dump.c',

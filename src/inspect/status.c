@@ -120,6 +120,7 @@ void status_each_row(const Status *status, void (*visit)(void *context, const St
     vec_each (table, &status->tables)
         vec_each (row, &table->rows)
             if (row->was_enabled)
-                visit(context, &(StatusRow){table->pass, row->rule, row->fired, row->misses[MISS_CONDITION],
-                                            row->misses[MISS_REFUSED], row->misses[MISS_LOST]});
+                visit(context,
+                      &(StatusRow){table->pass, row->rule, row->totals.fired, row->totals.misses[MISS_CONDITION],
+                                   row->totals.misses[MISS_REFUSED], row->totals.misses[MISS_LOST]});
 }

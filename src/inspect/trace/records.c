@@ -139,7 +139,7 @@ void record_rewrite(Writer *out, Graph *graph, const Event *fired, uint64_t roun
 void record_pass_end(Writer *out, const Graph *graph, const Event *end, uint64_t rounds)
 {
     static const char *const ENDS[] = {
-        [PASS_SETTLED] = "fixed point", [PASS_RAN_ONCE] = "once",  [PASS_UNSETTLED] = "no fixed point",
+        [PASS_SETTLED] = "fixed point", [PASS_RAN_ONCE] = "once",   [PASS_UNSETTLED] = "no fixed point",
         [PASS_FAILED] = "failed",       [PASS_STOPPED] = "stopped",
     };
     open_record(out, "pass_end");

@@ -42,7 +42,7 @@ static void flush_records(Trace *trace)
 static bool succeeded(const char *path, int error, Diags *diags)
 {
     if (error)
-        diag_error(diags, SPAN_OF_FILE(path), "cannot write it: %s", strerror(error));
+        diag_error(diags, SPAN_OF_FILE(path), "cannot write it: %s", file_error(error));
     return !error;
 }
 

@@ -93,7 +93,8 @@ static size_t first_differing(Judge *judge, Sides sides)
         if (gap == 0 || (isinf(gap) && judge->leniency.finite_only))
             continue;
         double allowed = isinf(gap) ? 0 : absolute + relative * fabs(tensor_float(before, i));
-        if (gap > allowed && gap > allowed + NOISE_FACTOR * (noise(judge, sides.before, i) + noise(judge, sides.after, i)))
+        if (gap > allowed &&
+            gap > allowed + NOISE_FACTOR * (noise(judge, sides.before, i) + noise(judge, sides.after, i)))
             return i;
     }
     return before->count;

@@ -4,16 +4,16 @@
 
 /* Effort is counted in elements, not in time, so that the verdict is the same on every machine. */
 enum {
-    MOST_ELEMENTS = 1 << 24,        /* in the inputs of a trial */
+    MOST_ELEMENTS = 1 << 24,         /* in the inputs of a trial */
     MOST_RESIZED_ELEMENTS = 1 << 14, /* in those of one that only tries other sizes */
-    HEAVY_ELEMENTS = 1 << 18,       /* in all its values: only the first flavours are tried */
+    HEAVY_ELEMENTS = 1 << 18,        /* in all its values: only the first flavours are tried */
     ELEMENTS_PER_FLAVOUR = 256,
     MOST_DRAWS = 64,
     MOST_UNFIT = 200,
     TAME = 10000, /* a constant up to this size makes no huge input overflow */
 };
 
-static const Sizing SIZINGS[] = {{2, true, 0}, {3, false, 0},  {1, false, 0},  {2, false, 0},   {4, false, 0},
+static const Sizing SIZINGS[] = {{2, true, 0},  {3, false, 0},  {1, false, 0},  {2, false, 0},  {4, false, 0},
                                  {8, false, 0}, {32, false, 0}, {64, false, 0}, {600, false, 0}};
 static const int32_t RANKS[] = {2, 1, 3, 4, 0, 5};
 

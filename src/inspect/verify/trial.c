@@ -169,7 +169,7 @@ static bool compute_side(Trial *trial, bool is_new, uint64_t shake)
 TrialEnd trial_compute(Trial *trial, uint64_t shake)
 {
     ArenaMark mark = arena_mark(&trial->excerpt->arena);
-    TrialEnd end = !compute_side(trial, false, shake) ? TRIAL_UNFIT
+    TrialEnd end = !compute_side(trial, false, shake)  ? TRIAL_UNFIT
                    : !compute_side(trial, true, shake) ? TRIAL_BROKEN
                                                        : TRIAL_DONE;
     arena_rewind(&trial->excerpt->arena, mark);

@@ -69,8 +69,9 @@ static void report(Verifier *verifier, const Event *event, const Search *search)
     Diags *diags = verifier->diags;
     Writer place = writer_to_memory(graph->heap);
     sketch_write_place(&place, event->rule);
-    diag_error(diags, SPAN_OF_FILE(writer_contents(&place).data), "the rule `%s` changes a result, at step %" PRIu64 "%s%s",
-               event->rule->def.name.data, event->step + 1, graph->path ? " of " : "", graph->path ? graph->path : "");
+    diag_error(diags, SPAN_OF_FILE(writer_contents(&place).data),
+               "the rule `%s` changes a result, at step %" PRIu64 "%s%s", event->rule->def.name.data, event->step + 1,
+               graph->path ? " of " : "", graph->path ? graph->path : "");
     writer_free(&place);
     if (diags->dropping)
         return;
