@@ -186,6 +186,7 @@ matched:
     NEXT;
 node:
     UNLESS(is_plain_node(graph, R(1), at[2]));
+    call_note_opened(&matcher->call, R(1).id);
     NEXT;
 operand:
     R(1) = val_node(graph_operand(graph, R(2).id, at[3]));

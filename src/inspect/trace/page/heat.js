@@ -1,6 +1,7 @@
 // The status table as a heat map: a row for each rule, a column for each round, then the totals.
 
 const MOST_COLUMNS = 10;
+const FEW_RULES = 40; // up to this many, those that never fired are shown from the start
 const MISSES = {
   condition: ["cond.", "the pattern matched, but a condition failed"],
   refused: ["refused", "an engine check stopped it"],
@@ -60,7 +61,7 @@ function drawHeat(run, showsIdle, actions) {
   const passes = [...run.passes.values()];
   const most = passes.flatMap((pass) => pass.rows).reduce((size, row) => Math.max(size, largest(row)), 1);
   byId("heat").replaceChildren(...passes.flatMap((pass) => {
-    const rows = pass.rows.filter((row) => showsIdle || largest(row));
+    const rows = pass.rows.filter((row) => showsIdle || row.fired);
     const note = html("span", { class: "faint" }, ` ${pass.order}, ${counted(pass.rounds, "round")}, ${pass.result}`);
     return rows.length ? [html("h3", {}, pass.pass, note), heatTable(run, pass, rows, most, actions)] : [];
   }));
@@ -69,4 +70,5 @@ function drawHeat(run, showsIdle, actions) {
 function markHeat(rewrite) {
   for (const row of byId("heat").querySelectorAll("tr[data-rule]"))
     row.classList.toggle("current", row.dataset.rule === `${rewrite?.rule_id}` && row.dataset.pass === rewrite.pass);
+  byId("heat").querySelector(".current")?.scrollIntoView({ block: "nearest" });
 }

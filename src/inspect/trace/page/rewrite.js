@@ -17,13 +17,13 @@ function rowWidth(boxes) {
 }
 
 // A box knows its own size, and the span and depth of all that hangs from it.
-function measure(term) {
+function measure(term, isRoot) {
   const head = term.op ? term.op + (term.output ? `.${term.output}` : "") : term.leaf;
   const attributes = term.attributes?.split(/, (?=\w+=)/) ?? [];
-  const lines = [head, ...attributes].map(shortened);
+  const lines = [head, ...attributes, ...(isRoot && term.value ? [term.value] : [])].map(shortened);
   const width = Math.max(...lines.map((line) => line.length)) * CHARACTER_WIDTH + 2 * PADDING;
   const height = lines.length * LINE_HEIGHT + PADDING;
-  const inputs = (term.inputs ?? []).map(measure);
+  const inputs = (term.inputs ?? []).map((input) => measure(input, false));
   const depth = height + Math.max(0, ...inputs.map((input) => input.depth + GAP.down));
   const title = [term.value, head, ...attributes].filter(Boolean).join("\n");
   return { term, lines, title, width, height, inputs, depth, span: Math.max(width, rowWidth(inputs)) };
@@ -52,7 +52,7 @@ function drawBoxes(picture, boxes, x, y, hasReader, draw) {
 }
 
 function drawSide(side, terms, actions) {
-  const boxes = terms.map(measure);
+  const boxes = terms.map((term) => measure(term, true));
   const [width, height] = [rowWidth(boxes) + 2, Math.max(...boxes.map((box) => box.depth)) + 2];
   const picture = svg("svg", { width, height, role: "img", "aria-label": side });
   drawBoxes(picture, boxes, width / 2, 1, false, (box, x, y) => drawBox(box, x, y, side === "Before", actions));
