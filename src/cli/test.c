@@ -50,7 +50,7 @@ static ExitCode test(Cli *cli)
     vec_each (file, &files)
         test_file(cli, file, &tally);
     if (tally.verifier && cli_value(cli, "verbose"))
-        verify_write_summary(tally.verifier, &cli->out);
+        verify_write_summary(tally.verifier, &cli->err);
     writer_printf(&cli->out, "%zu passed, %zu failed\n", tally.passed, tally.failed);
     return tally.failed ? EXIT_FAILED : EXIT_DONE;
 }

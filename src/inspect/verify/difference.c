@@ -87,7 +87,7 @@ static size_t first_differing(Judge *judge, Sides sides)
     bool is_float = dtype_is_float(before->dtype);
     double relative = is_float ? relative_tolerance(before->dtype) : 0;
     double absolute = is_float ? negligible(judge->trial, before->dtype) : 0;
-    absolute += judge->leniency.share * largest_finite(before);
+    absolute += judge->leniency.share * fmax(largest_finite(before), 1);
     for (size_t i = 0; i < before->count; i++) {
         double gap = distance(before, after, i);
         if (gap == 0 || (isinf(gap) && judge->leniency.finite_only))

@@ -5,7 +5,7 @@
 #include "inspect/verify/trial.h"
 
 typedef struct Leniency {
-    double share;     /* of a result's largest element, by which each may move */
+    double share;     /* of a result's largest element, or of 1 if that is more, by which each may move */
     bool finite_only; /* NaN and infinity may come and go */
 } Leniency;
 
