@@ -53,7 +53,9 @@ libregraft = shared_library('regraft',
 install_headers('src/regraft.h')
 import('pkgconfig').generate(name: 'regraft', description: 'Rewrite graphs with rules', libraries: ['-L${libdir}', '-lregraft'])
 
+# Static, since loading it and what it needs would slow the start of every command.
+line_editor = dependency('libedit', static: true)
 subdir('src/cli')
-executable('regraft', program_sources, dependencies: [internals_dep, dependency('jansson'), dependency('threads')], install: true)
+executable('regraft', program_sources, dependencies: [internals_dep, line_editor, dependency('jansson'), dependency('threads')], install: true)
 
 subdir('tests/unit')

@@ -18,6 +18,7 @@ provides() {
     python3-venv) [ -x "$venv/bin/pip" ] || python3 -c 'import ensurepip' 2>/dev/null ;;
     libxxhash-dev) pkg-config --exists libxxhash 2>/dev/null ;;
     libjansson-dev) pkg-config --exists jansson 2>/dev/null ;;
+    libedit-dev) pkg-config --exists libedit 2>/dev/null ;;
     libcmocka-dev) pkg-config --exists cmocka 2>/dev/null ;;
     libonnx-testdata) ! has apt-get || [ -d /usr/share/libonnx-testdata ] ;; # elsewhere its tests are skipped
     *) has "$1" ;;
@@ -49,7 +50,8 @@ quietly() {
 }
 
 install_build_tools() {
-    install_packages gcc libc6-dev python3 meson ninja-build pkg-config re2c lemon libxxhash-dev libjansson-dev "$@"
+    install_packages gcc libc6-dev python3 meson ninja-build pkg-config re2c lemon libxxhash-dev libjansson-dev \
+        libedit-dev "$@"
 }
 
 install_test_tools() {

@@ -217,6 +217,33 @@ void sketch_write(Writer *out, const Sketch *sketch)
     }
 }
 
+/* The place after a string or a comment that starts at `at`, or else after that one byte. */
+static uint32_t skip_token(Str text, uint32_t at)
+{
+    char first = text.data[at++], last = first == '#' ? '\n' : first;
+    if (first != '"' && first != '`' && first != '#')
+        return at;
+    while (at < text.length && text.data[at] != last)
+        at += 1 + (first != '#' && text.data[at] == '\\');
+    return at + 1;
+}
+
+Span sketch_balanced(Span span)
+{
+    Str text = span.source->text;
+    uint32_t start = span.offset, end = span.offset + span.length, open = 0, unopened = 0;
+    for (uint32_t at = start; at < end || (open && at < text.length); at = skip_token(text, at)) {
+        open += text.data[at] == '(';
+        if (text.data[at] == ')' && !open)
+            unopened++;
+        else if (text.data[at] == ')')
+            open--, end = MAX(end, at + 1);
+    }
+    while (unopened && start)
+        unopened -= text.data[--start] == '(';
+    return (Span){span.source, start, end - start};
+}
+
 static Span join_all(Span span, const Expr *exprs)
 {
     expr_each (expr, exprs)
@@ -228,7 +255,7 @@ static Span join_all(Span span, const Expr *exprs)
 Span sketch_rule_span(const Rule *rule)
 {
     const Decl *decl = rule->def.decl;
-    return decl ? join_all(join_all(decl->span, decl->right), decl->clauses) : (Span){0};
+    return decl ? sketch_balanced(join_all(join_all(decl->span, decl->right), decl->clauses)) : (Span){0};
 }
 
 void sketch_write_place(Writer *out, const Rule *rule)

@@ -38,6 +38,8 @@ void sketch_write(Writer *out, const Sketch *sketch);
 /* Indented lines: the rule's source, its bindings, before and after. */
 void sketch_write_rewrite(Writer *out, const RewriteSketch *rewrite);
 
+/* An expression's span lacks the parentheses around its first and its last part. This adds them. */
+Span sketch_balanced(Span span);
 /* The text of a rule from its name to its end; no source for a native one. */
 Span sketch_rule_span(const Rule *rule);
 /* `FILE:LINE:COLUMN`, or `built in`. */

@@ -134,13 +134,26 @@ static Bar find_bar(Examiner *examiner, const Rule *rule, NodeId value, bool is_
     return find_where(examiner, rule, value, is_running);
 }
 
+static uint32_t count_inputs(const Expr *term)
+{
+    uint32_t count = 0;
+    expr_each (argument, term->first)
+        count += argument->kind != EXPR_KEY && argument->kind != EXPR_REST;
+    return count;
+}
+
 /* `$f(...) if f in [Conv, Gemm]` says in a condition what other rules say in their pattern. Gives the operator that
  * failed such a test, or 0. */
-static OpId rejected_operator(const Trial *trial)
+static OpId rejected_operator(const Graph *graph, const Trial *trial)
 {
+    const Miss *miss = &trial->miss;
+    if (miss->kind == MISS_REFUSED && miss->note && miss->note->kind == NOTE_REST &&
+        miss->note->expr.kind == EXPR_DYNAMIC && graph_arity(graph, miss->found.id) > count_inputs(&miss->note->expr))
+        return graph_op(graph, miss->found.id);
     const Evaluation *parts = trial->evaluations.items;
     bool is_test = trial->miss.kind == MISS_GOAL && trial->evaluations.count > 1 &&
-                   parts[0].note->expr.kind == EXPR_BINARY && parts[1].value.kind == VAL_OP;
+                   (parts[0].note->expr.kind == EXPR_BINARY || parts[0].note->expr.kind == EXPR_CALL) &&
+                   parts[1].value.kind == VAL_OP;
     return is_test ? parts[1].value.id : 0;
 }
 
@@ -156,7 +169,7 @@ static Finding classify(const Graph *graph, const Rule *rule, NodeId value, cons
 {
     if (trial->outcome >= OUTCOME_READY)
         return (Finding){FINDING_MATCHES, rule, .outcome = trial->outcome};
-    OpId rejected = rejected_operator(trial);
+    OpId rejected = rejected_operator(graph, trial);
     bool is_near = rule->native == NATIVE_FOLD ? trial->is_near || has_constant_inputs(graph, value)
                    : rejected                  ? rejected != graph_op(graph, graph_producer(graph, value))
                                                : trial->is_near;

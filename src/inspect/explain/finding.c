@@ -1,7 +1,7 @@
 #include "inspect/explain/finding.h"
 
 #include "base/printable.h"
-#include "graph/equal.h"
+#include "inspect/sketch.h"
 
 enum { MOST_SOURCE_BYTES = 72 };
 
@@ -9,9 +9,9 @@ int finding_compare(const Finding *a, const Finding *b)
 {
     if (a->kind != b->kind)
         return a->kind > b->kind ? -1 : 1;
-    if (a->outcome != b->outcome)
-        return a->outcome > b->outcome ? -1 : 1;
-    return (a->progress < b->progress) - (a->progress > b->progress);
+    if (a->progress != b->progress)
+        return a->progress > b->progress ? -1 : 1;
+    return (a->outcome < b->outcome) - (a->outcome > b->outcome);
 }
 
 void finding_write_source(Writer *out, const Finding *finding)
@@ -41,7 +41,7 @@ static bool is_blank(char c)
 
 void miss_write_source(Writer *out, Span span)
 {
-    Str text = span_text(span);
+    Str text = span_text(sketch_balanced(span));
     size_t at = 0;
     writer_char(out, '`');
     for (size_t written = 0; at < text.length && written < MOST_SOURCE_BYTES; written++) {
@@ -72,7 +72,7 @@ static const Note *widen(const Notes *notes, const Miss *miss)
 Span miss_span(const Notes *notes, const Miss *miss)
 {
     const Note *note = miss->key ? miss->key : widen(notes, miss);
-    return note ? note->expr.span : (Span){0};
+    return note ? sketch_balanced(note->expr.span) : (Span){0};
 }
 
 /* A reason with numbers in it differs from node to node. */

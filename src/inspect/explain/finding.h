@@ -12,6 +12,7 @@ typedef enum FindingKind {
     FINDING_BARRED, /* it fits, but the driver would not try it there */
     FINDING_SPOILT, /* it matched until another rewrite came first */
     FINDING_MATCHES,
+    FINDING_UNWORDED, /* no finding is of this kind, so none is at least of it */
 } FindingKind;
 
 typedef struct Finding {

@@ -1,9 +1,9 @@
 #include "inspect/explain/nodes.h"
 
-#include "inspect/sketch.h"
+#include "inspect/explain/brief.h"
 #include "text/spell.h"
 
-enum { LINE_NODES = 10, MOST_READERS = 6, MOST_ITEMS = 16 };
+enum { LINE_NODES = 10, LINE_ROOM = 64, SIDE_ROOM = 100, MOST_READERS = 6, MOST_ITEMS = 16 };
 
 static void add_values(Graph *graph, IdVec *values, NodeId node)
 {
@@ -77,6 +77,18 @@ NodeId nodes_find(Graph *graph, Str name, Suggestion *suggestion)
         find_among(graph, &values, name, suggestion);
     vec_free(graph->heap, &values);
     return found;
+}
+
+uint32_t nodes_serial_of(Str label)
+{
+    enum { MOST_DIGITS = 9 };
+    uint32_t serial = 0;
+    for (size_t i = 1; i < label.length && label.data[0] == '%' && label.data[i] != '.'; i++) {
+        if (i > MOST_DIGITS || label.data[i] < '0' || label.data[i] > '9')
+            return 0;
+        serial = serial * 10 + (uint32_t)(label.data[i] - '0');
+    }
+    return serial;
 }
 
 NodeId nodes_with_serial(const Graph *graph, uint32_t serial)
@@ -153,7 +165,7 @@ void nodes_write_label(const Scribe *scribe, NodeId value)
     arena_rewind(scribe->scratch, mark);
 }
 
-void nodes_write_line(const Scribe *scribe, NodeId value, bool with_type)
+static void write_line(const Scribe *scribe, NodeId value, bool with_type, size_t room)
 {
     Graph *graph = scribe->graph;
     ArenaMark mark = arena_mark(scribe->scratch);
@@ -170,10 +182,20 @@ void nodes_write_line(const Scribe *scribe, NodeId value, bool with_type)
     if (tensor)
         (spell_is_natural(graph, tensor) ? spell_elements : spell_tensor)(&speller, tensor);
     else if (sketch->is_operator)
-        sketch_write(scribe->out, sketch);
+        brief_write(graph->heap, scribe->out, sketch, room, 1);
     else if (graph_op(graph, graph_uncaptured(graph, value)) == OP_INPUT)
         writer_text(scribe->out, ", an input");
     arena_rewind(scribe->scratch, mark);
+}
+
+void nodes_write_line(const Scribe *scribe, NodeId value, bool with_type)
+{
+    write_line(scribe, value, with_type, LINE_ROOM);
+}
+
+void nodes_write_whole_line(const Scribe *scribe, NodeId value)
+{
+    write_line(scribe, value, true, SIZE_MAX);
 }
 
 static void write_reader(const Scribe *scribe, NodeId user)
@@ -230,8 +252,8 @@ void nodes_write_rewrite(const Scribe *scribe, const Matcher *matcher, const Rul
 {
     ArenaMark mark = arena_mark(scribe->scratch);
     RewriteSketch rewrite = sketch_rewrite(scribe->scratch, scribe->graph, matcher, rule);
-    sketch_write(scribe->out, rewrite.before);
+    brief_write(scribe->graph->heap, scribe->out, rewrite.before, SIDE_ROOM, 2);
     writer_text(scribe->out, " => ");
-    sketch_write(scribe->out, rewrite.after);
+    brief_write(scribe->graph->heap, scribe->out, rewrite.after, SIDE_ROOM, 2);
     arena_rewind(scribe->scratch, mark);
 }

@@ -15,6 +15,8 @@ typedef struct Scribe {
 IdVec nodes_all(Graph *graph);
 /* A value by its name, its node's name, an output's name or its label; else NO_NODE. `suggestion` may be NULL. */
 NodeId nodes_find(Graph *graph, Str name, Suggestion *suggestion);
+/* Of a label such as `%12`; else 0. */
+uint32_t nodes_serial_of(Str label);
 NodeId nodes_with_serial(const Graph *graph, uint32_t serial);
 void nodes_report_unknown(const Suggestion *suggestion, const char *when, Diags *diags);
 
@@ -31,6 +33,8 @@ uint32_t nodes_of_step(Graph *graph, const Event *step, IdVec *sources);
 void nodes_write_label(const Scribe *scribe, NodeId value);
 /* `y = Add(x, 1)`, and with the type `y: f32[8] = Add(x, 1)` */
 void nodes_write_line(const Scribe *scribe, NodeId value, bool with_type);
+/* With the type, and nothing shortened. */
+void nodes_write_whole_line(const Scribe *scribe, NodeId value);
 /* `2 readers: z (Relu), an output of the graph` */
 void nodes_write_readers(const Scribe *scribe, NodeId value);
 /* Any value of the rule language; a node on one line, with its type. */

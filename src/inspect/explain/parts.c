@@ -9,6 +9,7 @@ typedef struct Parts {
     const Evaluation *end;
     Writer line, *out;
     StrMap said;
+    IntMap described; /* nodes */
     Arena lines;
     bool is_cut;
 } Parts;
@@ -130,6 +131,16 @@ static bool is_transparent(const Evaluation *part)
     return !part->is_done || kind == EXPR_AND || kind == EXPR_OR || (kind == EXPR_IF && is_truth(part->value));
 }
 
+static void write_value(Parts *parts, Val value)
+{
+    const Graph *graph = parts->scribe.graph;
+    bool has_label = value.kind == VAL_NODE && graph->links[value.id].serial && !graph_constant(graph, value.id);
+    if (has_label && (*intmap_at(graph->heap, &parts->described, value.id))++)
+        nodes_write_label(&parts->scribe, value.id);
+    else
+        nodes_write_value(&parts->scribe, value);
+}
+
 static void write_part(Parts *parts, const Evaluation *part, uint32_t level)
 {
     if (parts->is_cut || part->depth > MOST_LEVELS * MOST_LEVELS || level > MOST_LEVELS)
@@ -142,7 +153,7 @@ static void write_part(Parts *parts, const Evaluation *part, uint32_t level)
     } else if (!is_evident(&part->note->expr)) {
         miss_write_source(&parts->line, part->note->expr.span);
         writer_text(&parts->line, " is ");
-        nodes_write_value(&parts->scribe, part->value);
+        write_value(parts, part->value);
         end_line(parts, level);
         write_parts(parts, part, level + 1);
     }
@@ -175,5 +186,6 @@ void parts_write(const Scribe *scribe, const Notes *notes, const Trial *trial)
     writer_text(scribe->out, parts.is_cut ? "...\n" : "");
     writer_free(&parts.line);
     strmap_free(heap, &parts.said);
+    intmap_free(heap, &parts.described);
     arena_free(&parts.lines);
 }

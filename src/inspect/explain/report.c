@@ -24,6 +24,14 @@ static int compare_groups(const void *first, const void *second)
     return order ? order : (a->nearest > b->nearest) - (a->nearest < b->nearest);
 }
 
+static bool has_fired(const Survey *survey, const Rule *rule)
+{
+    vec_each (inquiry, &survey->inquiries)
+        if (inquiry->rule == rule)
+            return inquiry->fired;
+    return false;
+}
+
 /* With a rule, its findings by their reason; without, all findings by their rule. Nearest first. */
 static Groups gather(Survey *survey, const Rule *rule)
 {
@@ -31,7 +39,7 @@ static Groups gather(Survey *survey, const Rule *rule)
     StrMap index = {0};
     vec_each (entry, &survey->entries) {
         const Finding *finding = &entry->finding;
-        if (entry->is_void || (rule && finding->rule != rule) ||
+        if (entry->is_void || (rule ? finding->rule != rule : has_fired(survey, finding->rule)) ||
             (finding->kind == FINDING_FAR && !(rule && survey->story)))
             continue;
         const char *key = rule ? arena_printf(&survey->arena, "%u %.*s", finding->span.offset, STR_ARG(finding->reason))

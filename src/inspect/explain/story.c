@@ -35,8 +35,7 @@ Story *story_new(Heap *heap, Str name)
 {
     Story *story = heap_new(heap, Story, 1);
     *story = (Story){{.heap = heap}, {.heap = heap}, writer_to_memory(heap), .name.wrong = name};
-    for (size_t i = 1; i < name.length && name.data[0] == '%' && name.data[i] >= '0' && name.data[i] <= '9'; i++)
-        story->awaited = story->awaited * 10 + (uint32_t)(name.data[i] - '0');
+    story->awaited = nodes_serial_of(name);
     return story;
 }
 
@@ -183,10 +182,10 @@ static void write_chapter(const Story *story, size_t index, Writer *out)
 }
 
 /* Of a long list, the last entries are shown: they are the nearest to the subject. */
-static size_t write_heading(const char *format, size_t count, bool all, Writer *out)
+static size_t write_heading(const char *end, size_t count, bool all, Writer *out)
 {
     size_t skipped = all || count <= MOST_LISTED ? 0 : count - MOST_LISTED;
-    writer_text(out, format);
+    writer_text(out, end);
     if (skipped)
         writer_printf(out, "  ... %zu earlier ones\n", skipped);
     return skipped;
@@ -194,7 +193,7 @@ static size_t write_heading(const char *format, size_t count, bool all, Writer *
 
 static void write_lineage(const Story *story, const Lineage *lineage, bool all, Writer *out)
 {
-    writer_printf(out, "it comes by %zu rewrite%s", lineage->chapter_count, lineage->chapter_count == 1 ? "" : "s");
+    writer_printf(out, "made by %zu rewrite%s", lineage->chapter_count, lineage->chapter_count == 1 ? "" : "s");
     size_t skipped = write_heading(":\n", lineage->chapter_count, all, out);
     for (size_t i = 0, seen = 0; i < story->chapters.count; i++)
         if (lineage->has_chapter[i] && seen++ >= skipped)
@@ -224,7 +223,7 @@ void story_write(const Story *story, Graph *graph, const char *now, bool all, Wr
         write_lineage(story, &lineage, all, out);
     if (story->ended) {
         bool is_replaced = story->chapters.items[story->ended - 1].concerns_subject;
-        writer_text(out, is_replaced ? "it was replaced by:\n" : "it lost its last reader by:\n");
+        writer_text(out, is_replaced ? "replaced by:\n" : "removed by:\n");
         write_chapter(story, story->ended - 1, out);
     }
     heap_free(heap, lineage.has_chapter);

@@ -42,7 +42,7 @@ static void settle_threats(Survey *survey, Graph *graph, uint64_t steps)
 {
     vec_each (threat, &survey->threats)
         if (!nodes_is_there(graph, threat->ticket) ||
-            examine(survey->examiner, threat->inquiry->rule, threat->ticket.node, FINDING_MATCHES).kind <
+            examine(survey->examiner, threat->inquiry->rule, threat->ticket.node, FINDING_UNWORDED).kind <
                 FINDING_BARRED)
             record(survey, threat->inquiry, threat->ticket.serial, threat->finding);
     survey->threats.count = 0;
@@ -76,7 +76,7 @@ static void add_threat(Survey *survey, Inquiry *inquiry, Graph *graph, const Eve
     for (uint32_t i = 0; i < count; i++)
         is_root |= replacements[i].root == value;
     Writer details = writer_to_memory(survey->heap);
-    writer_printf(&details, "it would have made %.*sstep %llu made ", STR_ARG(finding.details),
+    writer_printf(&details, "its rewrite: %.*sstep %llu: ", STR_ARG(finding.details),
                   (unsigned long long)step->step + 1);
     nodes_write_rewrite(&(Scribe){graph, &survey->arena, &details}, step->matcher, step->rule);
     writer_char(&details, '\n');

@@ -64,8 +64,9 @@ static bool is_demand(const Note *note)
 {
     ExprKind kind = note->expr.kind;
     if (note->kind != NOTE_PATTERN)
-        return note->kind != NOTE_VALUE && note->kind != NOTE_EACH;
-    return note->start < note->end && kind != EXPR_BIND && kind != EXPR_EITHER;
+        return note->kind == NOTE_KEY || note->kind == NOTE_ROOT || note->kind == NOTE_GOAL;
+    return note->start < note->end && kind != EXPR_BIND && kind != EXPR_EITHER && kind != EXPR_DYNAMIC &&
+           (kind != EXPR_CALL || str_is(note->expr.name, "chain"));
 }
 
 /* Whether it is the side of a `|` that does not count: the other one than holds `place`, else the right. */

@@ -1,0 +1,97 @@
+/* regraft debug */
+#include "base/file.h"
+#include "cli/prompt.h"
+#include "cli/subject.h"
+
+typedef struct Terminal {
+    Cli *cli;
+    Prompt *prompt;
+    const rg_graph *input;
+} Terminal;
+
+static void flush(void *context)
+{
+    cli_flush(((Terminal *)context)->cli);
+}
+
+static bool read_line(void *context, Str *line)
+{
+    return prompt_read(((Terminal *)context)->prompt, line);
+}
+
+/* The input as it was read, for other rules or with another graph. It owns nothing. */
+static rg_graph view_of(const rg_graph *input, const rg_rules *rules, Graph *graph)
+{
+    return (rg_graph){.rules = rules, .graph = graph, .source = input->source, .is_onnx = input->is_onnx};
+}
+
+static bool reload(void *context, Replay *replay)
+{
+    const Terminal *terminal = context;
+    Subject subject;
+    if (subject_load_rules(terminal->cli, &subject) != EXIT_DONE)
+        return false;
+    rg_graph *view = arena_new(&terminal->cli->arena, rg_graph, 1);
+    *view = view_of(terminal->input, subject.rules, NULL);
+    *replay = api_replay(view, subject.settings);
+    return true;
+}
+
+static bool save(void *context, Graph *graph, const char *path)
+{
+    const Terminal *terminal = context;
+    Cli *cli = terminal->cli;
+    if (file_would_replace(path, terminal->input->source.path)) {
+        diag_error(cli->diags, SPAN_OF_FILE(path), "this is the input, which going back still needs");
+        diag_help(cli->diags, "save under another name");
+        return false;
+    }
+    rg_graph view = view_of(terminal->input, terminal->input->rules, graph);
+    writer_flush(&cli->out);
+    return cli_write_graph(cli, &view, path, RG_FORMAT_AUTO, 0) == RG_OK;
+}
+
+static ExitCode debug(Cli *cli)
+{
+    if (cli->operands.count == 1 && strcmp(cli->operands.items[0], "-") == 0)
+        return cli_usage(cli, "standard input is for the commands, so the graph must come from a file or -e");
+    Subject subject;
+    ExitCode code = subject_load(cli, &subject);
+    if (code != EXIT_DONE)
+        return code;
+    Terminal terminal = {cli, prompt_open(cli), subject.graph};
+    Console console = {&terminal,
+                       flush,
+                       read_line,
+                       reload,
+                       save,
+                       &cli->out,
+                       cli->diags,
+                       prompt_interrupted(),
+                       prompt_is_interactive(terminal.prompt)};
+    Debugger *debugger = debugger_new(heap_child(&cli->heap), api_replay(subject.graph, subject.settings), &console);
+    prompt_complete_with(terminal.prompt, debugger);
+    if (console.is_interactive)
+        writer_text(&cli->err, "`help` lists the commands.\n");
+    writer_flush(&cli->err);
+    SessionEnd end = debugger_run(debugger);
+    if (console.is_interactive)
+        return EXIT_DONE;
+    return end.run == RUN_UNSETTLED                    ? EXIT_UNSETTLED
+           : end.has_mistakes || end.run == RUN_FAILED ? EXIT_FAILED
+                                                       : EXIT_DONE;
+}
+
+static const Flag FLAGS[] = {
+    {FLAG_RULES}, {FLAG_INCLUDE}, {FLAG_EXPRESSION}, FLAGS_OF_SETTINGS, {0},
+};
+
+const Command DEBUG_COMMAND = {
+    .name = "debug",
+    .operands = "FILE",
+    .summary = "step through a run, forth and back, and ask why",
+    .examples = "  regraft debug -r my.rules model.onnx                  then `help`\n"
+                "  printf 'goto 120\\nsave half.onnx\\n' | regraft debug model.onnx\n",
+    .flags = FLAGS,
+    .run = debug,
+};
