@@ -25,9 +25,19 @@ library_deps = [cc.find_library('m', required: false), dependency('libxxhash').p
 library_sources = []
 subdir('src/base')
 subdir('src/graph')
-subdir('src/cost')
 subdir('src/lang')
 subdir('grammar')
+
+# The build itself needs the parser, to pack the built-in rules.
+front = static_library('regraft_front', library_sources,
+  include_directories: [includes, grammar_includes],
+  dependencies: library_deps,
+  gnu_symbol_visibility: 'hidden',
+)
+packer = executable('pack_rules', 'tools/pack_rules.c', include_directories: includes, link_with: front, dependencies: library_deps)
+
+library_sources = []
+subdir('src/cost')
 subdir('src/match')
 subdir('src/driver')
 subdir('src/onnx')
@@ -37,7 +47,8 @@ subdir('src/api')
 subdir('src/batch')
 
 internals = static_library('regraft_internals', library_sources,
-  include_directories: [includes, grammar_includes],
+  link_whole: front,
+  include_directories: includes,
   dependencies: library_deps,
   gnu_symbol_visibility: 'hidden',
 )

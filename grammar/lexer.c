@@ -260,18 +260,6 @@ static int classify(Lexer *lexer, Token *token, int kind)
     }
 }
 
-/* Moves to the next line that starts with a word, if the test that starts at `start` is one to skip. */
-static bool skip_test(Lexer *lexer, const char *start)
-{
-    if (!lexer->skips_tests || start == lexer->source->text.data || start[-1] != '\n')
-        return false;
-    do {
-        const char *line_end = memchr(lexer->cursor, '\n', (size_t)(limit_of(lexer) - lexer->cursor));
-        lexer->cursor = line_end ? line_end + 1 : limit_of(lexer);
-    } while (*lexer->cursor && (*lexer->cursor < 'a' || *lexer->cursor > 'z'));
-    return true;
-}
-
 int lexer_next(Lexer *lexer, Token *token)
 {
     const char *start;
@@ -280,7 +268,7 @@ int lexer_next(Lexer *lexer, Token *token)
         lexer->is_graph_text && !lexer->seen_graph && !lexer->brackets.count && lexer->previous != TK_NEWLINE;
     do
         kind = scanner_next(lexer->cursor, limit_of(lexer), &start, &lexer->cursor);
-    while ((kind == TK_NEWLINE && !ends_term) || (kind == TK_TEST && skip_test(lexer, start)));
+    while (kind == TK_NEWLINE && !ends_term);
     size_t length = (size_t)(lexer->cursor - start);
     *token = (Token){{lexer->source, (uint32_t)(start - lexer->source->text.data), (uint32_t)length},
                      .name = {start, length}};

@@ -24,7 +24,7 @@ typedef struct Lexer {
     Vec(char) brackets; /* those that are open */
     int previous, before_previous;
     bool is_graph_text; /* words such as `rule` are names there */
-    bool seen_graph, skips_tests;
+    bool seen_graph;
 } Lexer;
 
 /* The kind of the token at or after `cursor`, and its extent. Words are TK_NAME or a keyword; strings and numbers

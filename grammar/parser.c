@@ -177,14 +177,13 @@ static int recover(Parser *parser, int kind, Token *token, int *start)
     return kind;
 }
 
-Decl *parse_rules(Arena *arena, const Source *source, bool skips_tests, Diags *diags)
+Decl *parse_rules(Arena *arena, const Source *source, Diags *diags)
 {
     if (memchr(source->text.data, '\0', source->text.length)) {
         diag_error(diags, SPAN_OF_FILE(source->path), "this is a binary file, not a file of rules");
         return NULL;
     }
     Parser parser = parser_new(arena, arena, source, diags);
-    parser.lexer.skips_tests = skips_tests;
     Token token;
     int start = TK_START_RULES, kind = lexer_next(&parser.lexer, &token);
     while (kind != TK_END)

@@ -1,5 +1,6 @@
-"""Write the built-in rule files as a C table: embed_rules.py RULES_FOLDER OUTPUT DEPFILE."""
+"""Write the built-in rule files as a C table: embed_rules.py PACKER RULES_FOLDER OUTPUT DEPFILE."""
 
+import subprocess
 import sys
 from pathlib import Path
 
@@ -15,9 +16,12 @@ def literal(data: bytes) -> str:
     return '"' + "".join(map(escaped, data)) + '"'
 
 
-def entry(root: Path, file: Path) -> str:
+def entry(packer: Path, root: Path, file: Path) -> str:
     name, text = file.relative_to(root).as_posix().encode(), file.read_bytes()
-    return f"    {{{literal(name)},\n    {{{literal(text)}, {len(text)}}}}},\n"
+    packed = subprocess.run([packer.resolve(), file], stdout=subprocess.PIPE, check=False)
+    if packed.returncode:
+        sys.exit(packed.returncode)
+    return f"    {{{literal(name)},\n    {{{literal(text)}, {len(text)}}},\n    {literal(packed.stdout)}}},\n"
 
 
 def for_make(path: Path) -> str:
@@ -25,11 +29,11 @@ def for_make(path: Path) -> str:
 
 
 def main() -> None:
-    root, output, depfile = map(Path, sys.argv[1:])
+    packer, root, output, depfile = map(Path, sys.argv[1:])
     paths = sorted(path for path in root.rglob("*") if path.relative_to(root).parts[0] != "examples")
     files = [path for path in paths if path.suffix == ".rules" and path.is_file()]
     folders = [root, *(path for path in paths if path.is_dir())]
-    entries = "".join(entry(root, file) for file in files)
+    entries = "".join(entry(packer, root, file) for file in files)
     output.write_text(f'#include "api/handles.h"\n\nconst BuiltinFile api_library[] = {{\n{entries}    {{0}},\n}};\n')
     depfile.write_text(f"{for_make(output)}: {' '.join(map(for_make, files + folders))}\n")
 

@@ -14,6 +14,7 @@ library_sources += custom_target('library',
   command: [
     import('python').find_installation(),
     files('../../tools/embed_rules.py'),
+    packer,
     meson.project_source_root() / 'rules',
     '@OUTPUT@',
     '@DEPFILE@',

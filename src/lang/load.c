@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "lang/pack.h"
 #include "lang/parse.h"
 #include "lang/resolve.h"
 
@@ -101,16 +102,18 @@ static void import(Program *program, Module *module, const Trail *trail, Diags *
         add_visible(program, module, *visible);
 }
 
-static Module *add_module(Program *program, Source source, const char *identity, bool is_builtin, const Trail *trail,
-                          Diags *diags)
+static Module *add_module(Program *program, Source source, const char *identity, const BuiltinFile *builtin,
+                          const Trail *trail, Diags *diags)
 {
     Module *module = arena_new(&program->arena, Module, 1);
-    *module = (Module){source, arena_str(&program->arena, path_stem(str_of(source.path))), identity, is_builtin,
+    *module = (Module){source, arena_str(&program->arena, path_stem(str_of(source.path))), identity, builtin != NULL,
                        .is_loading = true};
     vec_push(program->heap, &program->modules, module);
     vec_push(program->heap, &module->visible, module);
     size_t errors = diags->errors;
-    module->decls = parse_rules(&program->arena, &module->source, is_builtin && !program->wants_library_tests, diags);
+    module->decls = builtin && !program->wants_library_tests
+                        ? pack_unpack(&program->arena, &module->source, builtin->packed)
+                        : parse_rules(&program->arena, &module->source, diags);
     module->is_broken = diags->errors > errors;
     expr_each (decl, module->decls) {
         if (decl->kind == DECL_USE)
@@ -137,7 +140,7 @@ static int load_file(Program *program, const char *path, const Trail *trail, Mod
     Source source;
     int error = *module ? 0 : parse_load_source(program->heap, path, &source);
     if (!*module && !error)
-        *module = add_module(program, source, identity, false, trail, diags);
+        *module = add_module(program, source, identity, NULL, trail, diags);
     return error;
 }
 
@@ -151,7 +154,7 @@ static Module *load_builtin(Program *program, Str folder, const char *name, cons
         if (strcmp(file->path, path) != 0)
             continue;
         Module *module = find_loaded(program, path);
-        return module ? module : add_module(program, (Source){path, file->text}, path, true, trail, diags);
+        return module ? module : add_module(program, (Source){path, file->text}, path, file, trail, diags);
     }
     return NULL;
 }
@@ -203,7 +206,7 @@ const Module *program_load(Program *program, const char *name, Diags *diags)
 const Module *program_load_text(Program *program, const char *path, Str text, Diags *diags)
 {
     Source source = {arena_str(&program->arena, str_of(path)).data, arena_str(&program->arena, text)};
-    const Module *module = add_module(program, source, "", false, NULL, diags);
+    const Module *module = add_module(program, source, "", NULL, NULL, diags);
     vec_push(program->heap, &program->roots, module);
     return module;
 }

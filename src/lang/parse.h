@@ -7,9 +7,8 @@
 /* Reads a file of rules or graph text, as UTF-8 without a byte-order mark. Returns 0 or an errno. */
 int parse_load_source(Heap *heap, const char *path, Source *source);
 
-/* After a syntax error it goes on at the next declaration. Skipping tests relies on the layout of the built-in files:
- * a test's later lines do not start with a word. */
-Decl *parse_rules(Arena *arena, const Source *source, bool skips_tests, Diags *diags);
+/* After a syntax error it goes on at the next declaration. */
+Decl *parse_rules(Arena *arena, const Source *source, Diags *diags);
 
 /* One expression; NULL after an error. */
 Expr *parse_expression(Arena *arena, const Source *source, Diags *diags);

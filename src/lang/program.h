@@ -147,6 +147,7 @@ struct Module {
 typedef struct BuiltinFile {
     const char *path;
     Str text;
+    const char *packed; /* its syntax tree */
 } BuiltinFile;
 
 typedef struct Program {
@@ -156,7 +157,7 @@ typedef struct Program {
     const Dialect *const *dialects;
     const BuiltinFile *library;
     Vec(const char *) include_folders;
-    bool wants_library_tests; /* they are over half of its text, so most commands skip them */
+    bool wants_library_tests; /* its packed trees have none, so then its text is parsed */
 
     const Dialect *dialect; /* what some file uses, or NULL */
     Vec(Domain) domains;    /* from `use`; the dialect's own only if a version was given */
