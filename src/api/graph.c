@@ -1,6 +1,7 @@
 /* Reading graphs, and running rules on them. */
 #include "api/guard.h"
 #include "base/file.h"
+#include "inspect/loops/loop.h"
 #include "inspect/verify/verify.h"
 #include "lang/parse.h"
 #include "onnx/onnx.h"
@@ -107,6 +108,8 @@ rg_status rg_run(const rg_settings *settings, rg_graph *graph, rg_log *log)
     if (settings->rules != graph->rules)
         return guard_misuse(log, "the graph and the settings were made for different rules");
     GUARD(guard, &graph->handle, log);
+    Unsettled unsettled;
+    bool is_as_read = !rg_graph_fired(graph, NULL); /* else a replay would not show this run */
     RunRequest request = {
         .compiled = graph->rules->compiled,
         .settings = settings->settings,
@@ -114,8 +117,13 @@ rg_status rg_run(const rg_settings *settings, rg_graph *graph, rg_log *log)
         .pilot = pilot_for(graph, settings->settings, &log->diags),
         .timed = graph->timed,
         .counts = graph->counts,
+        .unsettled = is_as_read ? &unsettled : NULL,
     };
     RunEnd end = run_program(&request, graph->graph, &log->diags);
+    if (end == RUN_UNSETTLED && is_as_read) {
+        Replay replay = api_replay(graph, settings);
+        loop_report(&replay, &unsettled, graph->graph, &log->diags);
+    }
     return guard_leave(&guard, end == RUN_DONE ? RG_OK : end == RUN_UNSETTLED ? RG_UNSETTLED : RG_FAILED);
 }
 

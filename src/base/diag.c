@@ -130,6 +130,19 @@ void diag_help(Diags *diags, const char *format, ...)
     va_end(arguments);
 }
 
+void diag_line(Diags *diags, const char *format, ...)
+{
+    if (diags->dropping)
+        return;
+    Writer *out = &vec_last(&diags->items).text;
+    va_list arguments;
+    va_start(arguments, format);
+    writer_text(out, "    ");
+    printable_vprintf(out, format, arguments);
+    writer_char(out, '\n');
+    va_end(arguments);
+}
+
 bool diag_suggest(Diags *diags, const Suggestion *suggestion)
 {
     if (suggestion->best.length)
@@ -154,4 +167,16 @@ void diag_clear(Diags *diags)
 {
     heap_close(&diags->heap);
     *diags = (Diags){.heap = diags->heap};
+}
+
+static void clear_deferred(void *diags)
+{
+    diag_clear(diags);
+}
+
+Diags *diag_new(Heap *heap)
+{
+    Diags *diags = heap_defer(heap, sizeof(Diags), clear_deferred);
+    diags->heap.trap = heap->trap;
+    return diags;
 }

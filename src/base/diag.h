@@ -37,10 +37,14 @@ PRINTF_LIKE(3) void diag_warning(Diags *diags, Span span, const char *format, ..
 PRINTF_LIKE(3) void diag_note(Diags *diags, Span span, const char *format, ...);
 PRINTF_LIKE(2) void diag_help(Diags *diags, const char *format, ...);
 bool diag_suggest(Diags *diags, const Suggestion *suggestion);
+/* An indented line below the last note. */
+PRINTF_LIKE(2) void diag_line(Diags *diags, const char *format, ...);
 
 /* Puts the diagnostics from `first` on in the order of their places within each file. */
 void diag_sort(Diags *diags, size_t first);
 void diag_clear(Diags *diags);
+/* An empty list that is cleared when the heap closes. */
+Diags *diag_new(Heap *heap);
 
 /* Both count from 1; columns count characters. */
 void span_position(Span span, uint32_t *line, uint32_t *column);

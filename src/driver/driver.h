@@ -31,6 +31,7 @@ typedef struct Driver {
     uint64_t *probe_steps; /* stands in for the budget's `last_step` while losers are tried */
     RunEnd end;
     bool in_prelude;
+    uint32_t input_nodes;
     uint64_t changes;     /* to the graph, so far: the number of steps */
     uint64_t *idle_at;    /* for each rule, one more than `changes` when it was last known to fire nowhere */
     uint64_t *settled_at; /* for each pass, one more than `changes` when it last ended; 0 if it has not run */

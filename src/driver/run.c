@@ -350,6 +350,7 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
     driver.idle_at = heap_new(graph->heap, uint64_t, driver.program->rules.count);
     driver.reached = heap_new(graph->heap, bool, driver.program->defs.count);
     driver.probe_steps = heap_new(graph->heap, uint64_t, driver.program->rules.count);
+    driver.input_nodes = graph->node_count;
     scope_start(&driver);
     driver.matcher = matcher_new(request->compiled, graph, driver.options, &driver.budget, diags);
     if (driver.is_detailed)

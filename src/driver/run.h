@@ -19,6 +19,7 @@ typedef struct Unsettled {
     const char *what;    /* "the pass `p` has not settled after 9 rewrites" */
     const Step *repeat;  /* if that ran out of laps */
     uint64_t steps;      /* of the budget */
+    uint32_t nodes;      /* of the input */
     const bool *is_late; /* for each of the program's rules: it was still firing */
 } Unsettled;
 

@@ -34,7 +34,7 @@ static void give_up(Driver *driver, const char *what, const Step *repeat, uint64
     bool *is_late = arena_new(&driver->graph->arena, bool, driver->program->rules.count);
     for (size_t i = 0; i < driver->program->rules.count; i++)
         is_late[i] = driver->budget.last_step[i] > since_step;
-    Unsettled unsettled = {what, repeat, driver->budget.steps, is_late};
+    Unsettled unsettled = {what, repeat, driver->budget.steps, driver->input_nodes, is_late};
     if (driver->request->unsettled)
         *driver->request->unsettled = unsettled;
     else

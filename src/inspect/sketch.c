@@ -138,6 +138,15 @@ Sketch *sketch_term(Arena *arena, Graph *graph, NodeId value, uint32_t depth, ui
     return sketch;
 }
 
+Sketch *sketch_above(Arena *arena, Graph *graph, NodeId value, const IntMap *leaves, uint32_t most_nodes)
+{
+    Sketcher sketcher = open_sketcher(arena, graph, most_nodes);
+    sketcher.leaves = *leaves;
+    Sketch *sketch = draw(&sketcher, value, (int)most_nodes);
+    writer_free(&sketcher.text);
+    return sketch;
+}
+
 static void note_leaves(Sketcher *sketcher, Val value)
 {
     if (value.kind == VAL_NODE)

@@ -31,8 +31,6 @@ typedef struct Notes {
 
 /* It lives in `heap`, and shares the trees of `plain`. */
 const Compiled *compile_annotated(Heap *heap, const Compiled *plain);
-/* For what has been said already, or that nobody would have asked for. It is cleared when the heap closes. */
-Diags *notes_unheard_diags(Heap *heap);
 
 /* The innermost note around a place in the code, or NULL. */
 const Note *notes_at(const Notes *notes, uint32_t place);

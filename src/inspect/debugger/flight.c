@@ -120,7 +120,7 @@ static void note_pass(void *context, Graph *graph, const Event *event)
 void flight_run(Flight *flight, const Observer *observers)
 {
     flight->heap = heap_child(flight->debugger->heap);
-    flight->diags = notes_unheard_diags(flight->heap);
+    flight->diags = diag_new(flight->heap);
     flight->is_off = heap_new(flight->heap, bool, flight->replay.compiled->program->defs.count);
     flight->options = flight->replay.settings->options;
     RunRequest request = {.settings = edit_settings(flight),

@@ -96,7 +96,7 @@ void travel_reverse(Debugger *debugger, const Str *arguments)
 static bool can_read_input(Debugger *debugger, Replay replay)
 {
     Heap *heap = heap_child(debugger->heap);
-    Diags *diags = notes_unheard_diags(heap);
+    Diags *diags = diag_new(heap);
     bool can_read = replay.read(replay.context, graph_new(heap, &replay.compiled->program->ops), diags);
     if (!can_read)
         debugger_pass_on(debugger, diags, 0);

@@ -20,18 +20,6 @@ void notes_close(Compiler *compiler, Reg value)
     compiler->note = note->parent;
 }
 
-static void clear_diags(void *diags)
-{
-    diag_clear(diags);
-}
-
-Diags *notes_unheard_diags(Heap *heap)
-{
-    Diags *diags = heap_defer(heap, sizeof(Diags), clear_diags);
-    diags->heap.trap = heap->trap;
-    return diags;
-}
-
 /* How many notes start before a place. */
 static size_t count_before(const Notes *notes, uint32_t place)
 {

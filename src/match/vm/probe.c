@@ -23,7 +23,7 @@ Probe *probe_new(const Compiled *annotated, Graph *graph, const Val *options)
 {
     Probe *probe = heap_new(graph->heap, Probe, 1);
     probe->notes = annotated->notes;
-    probe->diags = notes_unheard_diags(graph->heap);
+    probe->diags = diag_new(graph->heap);
     probe->budget.last_step = heap_new(graph->heap, uint64_t, annotated->program->rules.count);
     probe->matcher = matcher_new(annotated, graph, options, &probe->budget, probe->diags);
     probe->matcher->probe = probe;

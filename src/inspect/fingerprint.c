@@ -1,0 +1,160 @@
+#include "inspect/fingerprint.h"
+
+#include "base/hash.h"
+#include "graph/equal.h"
+#include "graph/operand.h"
+
+enum { SHORT_CONSTANT = 64 };
+
+typedef struct Hasher {
+    Graph *graph;
+    FingerprintCut *cut;
+    const void *context;
+    bool is_loose;
+    Arena scratch;
+    IntMap done; /* from a node to its place in `hashes`, counted from 1 */
+    Vec(uint64_t) hashes;
+    IdVec pending;
+    uint64_t weight;
+} Hasher;
+
+static uint64_t hash_real(double number)
+{
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return bits;
+}
+
+static uint64_t hash_tensor(Hasher *hasher, Tensor *tensor)
+{
+    hasher->weight += tensor->count;
+    if (!hasher->is_loose || tensor->count > SHORT_CONSTANT)
+        return tensor_hash(tensor);
+    uint64_t hash = hash_bytes(tensor->dims, tensor->rank * sizeof *tensor->dims);
+    for (size_t i = 0; i < tensor->count; i++) {
+        Val element = val_of_element(tensor, i);
+        if (!val_is_number(element))
+            return tensor_hash(tensor);
+        hash = hash_mix(hash, hash_real(element.kind == VAL_FLOAT ? (float)element.real : val_real(element)));
+    }
+    return hash;
+}
+
+/* The hash of what a node reads. If that is not known yet it is put on the stack, and the node is hashed again. */
+static uint64_t hash_part(Hasher *hasher, NodeId part)
+{
+    uint32_t place = intmap_get(&hasher->done, part);
+    if (!place && part)
+        vec_push(hasher->graph->heap, &hasher->pending, part);
+    return place ? hasher->hashes.items[place - 1] : 0;
+}
+
+static uint64_t hash_attribute(Hasher *hasher, Val value)
+{
+    uint64_t hash = 1;
+    switch (value.kind) {
+    case VAL_LIST:
+        hasher->weight += value.count;
+        for (uint32_t i = 0; i < value.count; i++)
+            hash = hash_mix(hash, hash_attribute(hasher, value.items[i]));
+        return hash;
+    case VAL_TENSOR: return hash_tensor(hasher, value.tensor);
+    case VAL_STRING:
+    case VAL_PARAMETER: return hash_bytes(value.text, value.count);
+    case VAL_BOOL:
+    case VAL_INT:
+    case VAL_DTYPE: return (uint64_t)value.integer;
+    case VAL_FLOAT: return hash_real(hasher->is_loose ? (float)value.real : value.real);
+    case VAL_OP: return value.id;
+    case VAL_REGION: return hash_part(hasher, graph_region(hasher->graph, value.id)->result);
+    default: return value.kind;
+    }
+}
+
+static uint64_t hash_attributes(Hasher *hasher, NodeId node)
+{
+    const NodeExtra *extra = graph_extra(hasher->graph, node);
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < extra->attr_count; i++) {
+        const Attr *attr = &extra->attrs[i];
+        if (!operand_at_default(hasher->graph, &hasher->scratch, node, attr))
+            sum += hash_mix(hash_bytes(attr->name, strlen(attr->name)), hash_attribute(hasher, attr->value));
+    }
+    arena_rewind(&hasher->scratch, (ArenaMark){0});
+    return sum;
+}
+
+static uint64_t hash_node(Hasher *hasher, NodeId node)
+{
+    Graph *graph = hasher->graph;
+    Str name = graph_name(graph, node);
+    switch (graph_op(graph, node)) {
+    case OP_INPUT:
+    case OP_OPAQUE: return hash_bytes(name.data, name.length);
+    case OP_CONST: return hash_tensor(hasher, graph_constant(graph, node));
+    case OP_CAPTURE: return hash_part(hasher, graph_uncaptured(graph, node));
+    case OP_OUTPUT: return hash_mix(hash_part(hasher, graph_producer(graph, node)), graph_output_index(graph, node));
+    default: break;
+    }
+    if (hasher->cut && hasher->cut(hasher->context, graph, node))
+        return hash_mix(1, graph->infos[node].origin);
+    bool commutes = hasher->is_loose && graph_op_of(graph, node)->flags & OP_COMMUTATIVE;
+    uint32_t arity = equal_arity(graph, node);
+    uint64_t operands = 0;
+    for (uint32_t i = 0; i < arity; i++)
+        operands += hash_mix(hash_mix(1, commutes ? 0 : i + 2), hash_part(hasher, graph_operand(graph, node, i)));
+    hasher->weight += 1 + arity;
+    return hash_mix(hash_mix(hash_mix(0, graph_op(graph, node)), operands), hash_attributes(hasher, node));
+}
+
+static uint64_t hash_term(Hasher *hasher, NodeId value)
+{
+    Heap *heap = hasher->graph->heap;
+    for (hash_part(hasher, value); hasher->pending.count;) {
+        NodeId node = vec_last(&hasher->pending);
+        if (intmap_get(&hasher->done, node)) {
+            hasher->pending.count--;
+            continue;
+        }
+        size_t waiting = hasher->pending.count;
+        uint64_t weight = hasher->weight, hash = hash_node(hasher, node);
+        if (hasher->pending.count > waiting) {
+            hasher->weight = weight;
+            continue;
+        }
+        vec_push(heap, &hasher->hashes, hash);
+        *intmap_at(heap, &hasher->done, node) = (uint32_t)hasher->hashes.count;
+    }
+    return hash_part(hasher, value);
+}
+
+static void close_hasher(Hasher *hasher)
+{
+    Heap *heap = hasher->graph->heap;
+    arena_free(&hasher->scratch);
+    intmap_free(heap, &hasher->done);
+    vec_free(heap, &hasher->hashes);
+    vec_free(heap, &hasher->pending);
+}
+
+Fingerprint fingerprint_term(Graph *graph, NodeId value, FingerprintCut *cut, const void *context)
+{
+    Hasher hasher = {graph, cut, context, .scratch.heap = graph->heap};
+    uint64_t hash = hash_term(&hasher, value);
+    close_hasher(&hasher);
+    return (Fingerprint){hash, hasher.weight};
+}
+
+uint64_t fingerprint_graph(Graph *graph)
+{
+    Hasher hasher = {graph, .is_loose = true, .scratch.heap = graph->heap};
+    uint64_t hash = 0;
+    vec_each (region, &graph->regions)
+        if ((*region)->kind == REGION_MAIN || (*region)->kind == REGION_FUNCTION)
+            hash = hash_mix(hash, hash_term(&hasher, (*region)->result));
+    graph_each_node (node, graph, MAIN_REGION)
+        if (graph_is_effect(graph, node))
+            hash = hash_mix(hash, hash_term(&hasher, node));
+    close_hasher(&hasher);
+    return hash;
+}

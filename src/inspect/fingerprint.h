@@ -1,0 +1,22 @@
+/* The structure of a term or a graph as a number, to compare what does not exist at the same time. Sharing does not
+ * count, and names count only for inputs. */
+#ifndef INSPECT_FINGERPRINT_H
+#define INSPECT_FINGERPRINT_H
+
+#include "graph/graph.h"
+
+typedef struct Fingerprint {
+    uint64_t hash;
+    uint64_t weight; /* nodes, operands and elements of constants */
+} Fingerprint;
+
+/* Says whether a value stands for itself, whatever it is made of now. */
+typedef bool FingerprintCut(const void *context, Graph *graph, NodeId value);
+
+/* Exact. The value may be a draft. */
+Fingerprint fingerprint_term(Graph *graph, NodeId value, FingerprintCut *cut, const void *context);
+/* Of the outputs, effects and functions, as a person would compare two results: the operands of a commutative
+ * operator have no order, and the numbers of a short constant count only to the precision of an f32. */
+uint64_t fingerprint_graph(Graph *graph);
+
+#endif
