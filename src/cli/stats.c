@@ -11,22 +11,22 @@ static json_int_t whole(double amount)
 
 static json_t *describe_row(const StatsRow *row, bool has_costs)
 {
-    const Tally *tally = &row->tally;
+    const Costs *costs = &row->costs;
     if (!has_costs)
         return json_pack("{sI}", "nodes", (json_int_t)row->nodes);
-    return json_pack("{sI sI sI sI sI sI}", "nodes", (json_int_t)row->nodes, "flops", whole(tally->flops),
-                     "multiply_adds", whole(tally->multiply_adds), "parameters", whole(tally->parameters),
-                     "parameter_bytes", whole(tally->parameter_bytes), "peak_bytes", whole(tally->peak));
+    return json_pack("{sI sI sI sI sI sI}", "nodes", (json_int_t)row->nodes, "flops", whole(costs->flops),
+                     "multiply_adds", whole(costs->multiply_adds), "parameters", whole(costs->parameters),
+                     "parameter_bytes", whole(costs->parameter_bytes), "peak_bytes", whole(costs->peak));
 }
 
 static bool describe_gaps(Cli *cli, const StatsRow *row, json_t *gaps)
 {
     bool ok = true;
     for (Gap gap = 0; gap < GAP_COUNT; gap++)
-        if (row->tally.gaps[gap])
+        if (row->costs.gaps[gap])
             ok &=
                 !json_array_append_new(gaps, json_pack("{so sI ss}", "operator", cli_json_text(cli, row->name), "nodes",
-                                                       (json_int_t)row->tally.gaps[gap], "what", stats_gap_text(gap)));
+                                                       (json_int_t)row->costs.gaps[gap], "what", stats_gap_text(gap)));
     return ok;
 }
 

@@ -112,7 +112,7 @@ static double run_bodies(Memory *memory, NodeId node, double outside)
     Graph *graph = memory->graph;
     Frame frame = {.memory = memory, .outside = outside};
     graph_each_nested(graph, node, run_region, &frame);
-    if (graph->dialect && graph_op(graph, node) >= OP_FIRST && memory->called_nodes < MOST_CALLED_NODES &&
+    if (graph->dialect && graph_op(graph, node) >= OP_FIRST && memory->called_nodes < memory_most_called_nodes(graph) &&
         !group_backend(graph_op_of(graph, node)).length)
         graph->dialect->enter_call(graph, node, run_region, &frame);
     return frame.peak;

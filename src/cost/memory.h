@@ -9,7 +9,10 @@
 #include "graph/graph.h"
 
 /* How many nodes one walk visits inside the calls of local functions, whose number can grow exponentially. */
-enum { MOST_CALLED_NODES = 1 << 22 };
+static inline size_t memory_most_called_nodes(const Graph *graph)
+{
+    return (1 << 18) + 64 * graph->operator_count;
+}
 
 /* Start one as `(Memory){.graph = graph}`. */
 typedef struct Memory {

@@ -1,4 +1,5 @@
 library_sources += files(
+  'account.c',
   'memory.c',
-  'tally.c',
+  'refine.c',
 )

@@ -35,6 +35,21 @@ static bool dims_equal(const Dim *a, const Dim *b, int64_t count)
     return true;
 }
 
+Tensor *type_contents_tensor(Heap *heap, const Type *type)
+{
+    int64_t count = type_count(type);
+    /* Whether an empty value has contents depends on the order of inference, so its type decides. */
+    if (!type || (count ? !type->contents : type->rank != 1 || !dtype_is_integer(type->dtype)))
+        return NULL;
+    for (int64_t i = 0; i < count; i++)
+        if (!dim_is_number(type->contents[i]))
+            return NULL;
+    Tensor *tensor = tensor_new(heap, type->dtype, (uint32_t)type->rank, type->dims);
+    for (int64_t i = 0; i < count; i++)
+        tensor_set_int(tensor, (size_t)i, type->contents[i]);
+    return tensor;
+}
+
 bool type_equal(const Type *a, const Type *b)
 {
     for (; a && b && a != b; a = a->element, b = b->element) {

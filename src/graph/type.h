@@ -36,6 +36,8 @@ static inline int32_t type_rank(const Type *type)
 
 /* The number of elements, or -1 unless every dimension is a number. */
 int64_t type_count(const Type *type);
+/* A new tensor of the contents, or NULL unless inference has found them all to be numbers. */
+Tensor *type_contents_tensor(Heap *heap, const Type *type);
 
 /* They say the same, contents included. */
 bool type_equal(const Type *a, const Type *b);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/printable.h"
+#include "graph/group.h"
 #include "inspect/census.h"
 
 enum { MOST_NAMED = 8 };
@@ -10,8 +11,8 @@ enum { MOST_NAMED = 8 };
 static int by_cost(const void *first, const void *second)
 {
     const StatsRow *a = first, *b = second;
-    if (a->tally.flops != b->tally.flops)
-        return a->tally.flops > b->tally.flops ? -1 : 1;
+    if (a->costs.flops != b->costs.flops)
+        return a->costs.flops > b->costs.flops ? -1 : 1;
     return a->nodes == b->nodes ? strcmp(a->name, b->name) : a->nodes > b->nodes ? -1 : 1;
 }
 
@@ -50,23 +51,42 @@ static void suggest_mends(Graph *graph, Stats *stats)
     strmap_free(graph->heap, &named);
 }
 
+/* The groups of one back end share a row. */
+static void add_operators(Graph *graph, const Census *census, const Costs *by_op, Stats *stats)
+{
+    StrMap places = {0};
+    for (OpId id = OP_FIRST; id < census->op_count; id++) {
+        if (!census->counts[id])
+            continue;
+        const Op *op = &graph->ops.ops.items[id];
+        bool is_group = group_backend(op).length;
+        const char *name =
+            is_group ? arena_printf(&graph->arena, "%.*s::*", STR_ARG(op_domain(op->name))) : op->name.data;
+        uint32_t *place = strmap_at(graph->heap, &places, str_of(name));
+        if (!*place) {
+            vec_push(graph->heap, &stats->rows, (StatsRow){.name = name});
+            *place = (uint32_t)stats->rows.count;
+        }
+        stats->rows.items[*place - 1].nodes += census->counts[id];
+        account_add(&stats->rows.items[*place - 1].costs, &by_op[id]);
+    }
+    strmap_free(graph->heap, &places);
+}
+
 Stats stats_take(Graph *graph)
 {
     Census census = census_take(graph);
-    Tallies tallies =
-        graph->dialect ? tally_graph(graph) : (Tallies){.by_op = heap_new(graph->heap, Tally, census.op_count)};
-    Stats stats = {.total = {"all nodes", census.total, tallies.total}};
-    for (OpId op = OP_FIRST; op < census.op_count; op++)
-        if (census.counts[op])
-            vec_push(graph->heap, &stats.rows,
-                     (StatsRow){graph->ops.ops.items[op].name.data, census.counts[op], tallies.by_op[op]});
-    if (tallies.by_op[OP_CONST].parameters > 0)
-        vec_push(graph->heap, &stats.rows, (StatsRow){"(no reader)", 0, tallies.by_op[OP_CONST]});
+    Account account =
+        graph->dialect ? account_take(graph) : (Account){.by_op = heap_new(graph->heap, Costs, census.op_count)};
+    Stats stats = {.total = {"all nodes", census.total, account.total}};
+    add_operators(graph, &census, account.by_op, &stats);
+    if (account.by_op[OP_CONST].parameters > 0)
+        vec_push(graph->heap, &stats.rows, (StatsRow){"(no reader)", 0, account.by_op[OP_CONST]});
     if (stats.rows.count)
         qsort(stats.rows.items, stats.rows.count, sizeof(StatsRow), by_cost);
     if (graph->dialect)
         suggest_mends(graph, &stats);
-    heap_free(graph->heap, tallies.by_op);
+    heap_free(graph->heap, account.by_op);
     heap_free(graph->heap, census.counts);
     return stats;
 }
@@ -78,6 +98,7 @@ const char *stats_gap_text(Gap gap)
         [GAP_WORK] = "flops that depend on unknown sizes",
         [GAP_ROUNDS] = "all rounds but one of loops whose length is not known",
         [GAP_BYTES] = "memory of outputs whose size is not known",
+        [GAP_GROUP] = "memory inside groups, which is up to their back end",
     };
     return TEXTS[gap];
 }
@@ -99,27 +120,27 @@ static void add_amount(Grid *grid, double amount, bool is_bytes, bool is_partial
 
 static void add_row(Grid *grid, const StatsRow *row, const Stats *stats)
 {
-    const Tally *tally = &row->tally;
-    bool lacks_work = tally->gaps[GAP_OPERATOR] || tally->gaps[GAP_WORK] || tally->gaps[GAP_ROUNDS];
+    const Costs *costs = &row->costs;
+    bool lacks_work = costs->gaps[GAP_OPERATOR] || costs->gaps[GAP_WORK] || costs->gaps[GAP_ROUNDS];
     grid_row(grid, "%s", row->name);
     grid_cell(grid, "%zu", row->nodes);
-    add_amount(grid, tally->flops, false, lacks_work);
-    add_amount(grid, tally->multiply_adds, false, lacks_work);
-    add_amount(grid, tally->parameters, false, false);
-    add_amount(grid, tally->parameter_bytes, true, false);
-    add_amount(grid, tally->peak, true, row->nodes && stats->total.tally.gaps[GAP_BYTES]);
+    add_amount(grid, costs->flops, false, lacks_work);
+    add_amount(grid, costs->multiply_adds, false, lacks_work);
+    add_amount(grid, costs->parameters, false, false);
+    add_amount(grid, costs->parameter_bytes, true, false);
+    add_amount(grid, costs->peak, true, row->nodes && stats->total.costs.gaps[GAP_BYTES]);
 }
 
 static void write_gap(const Stats *stats, Gap gap, Writer *out)
 {
     writer_printf(out, "not counted: %s", stats_gap_text(gap));
-    size_t named = 0, left = stats->total.tally.gaps[gap];
+    size_t named = 0, left = stats->total.costs.gaps[gap];
     vec_each (row, &stats->rows) {
-        if (!row->tally.gaps[gap] || named == MOST_NAMED)
+        if (!row->costs.gaps[gap] || named == MOST_NAMED)
             continue;
-        writer_printf(out, "%s%zu ", named++ ? ", " : ": ", row->tally.gaps[gap]);
+        writer_printf(out, "%s%zu ", named++ ? ", " : ": ", row->costs.gaps[gap]);
         printable_write(out, str_of(row->name));
-        left -= row->tally.gaps[gap];
+        left -= row->costs.gaps[gap];
     }
     if (left)
         writer_printf(out, " and %zu more", left);
@@ -128,11 +149,12 @@ static void write_gap(const Stats *stats, Gap gap, Writer *out)
 
 static void write_help(const Stats *stats, Writer *out)
 {
-    const size_t *gaps = stats->total.tally.gaps;
+    const size_t *gaps = stats->total.costs.gaps;
     if (!gaps[GAP_WORK] && !gaps[GAP_BYTES])
         return;
     if (!stats->mends.count) {
-        writer_text(out, "help: these sizes do not follow from the inputs' shapes; `--types` shows where they start\n");
+        writer_text(out,
+                    "help: these sizes do not follow from the inputs' shapes; `--types` shows where they are lost\n");
         return;
     }
     writer_text(out, "help: fix the sizes of the inputs with");
@@ -155,7 +177,7 @@ void stats_write(Heap *heap, const Stats *stats, Writer *out)
     add_row(&grid, &stats->total, stats);
     grid_finish(&grid, out);
     for (Gap gap = 0; gap < GAP_COUNT; gap++)
-        if (stats->total.tally.gaps[gap])
+        if (stats->total.costs.gaps[gap])
             write_gap(stats, gap, out);
     write_help(stats, out);
 }

@@ -3,12 +3,12 @@
 #define INSPECT_STATS_H
 
 #include "base/writer.h"
-#include "cost/tally.h"
+#include "cost/account.h"
 
 typedef struct StatsRow {
     const char *name;
     size_t nodes;
-    Tally tally;
+    Costs costs;
 } StatsRow;
 
 /* All of it lasts as long as the graph. */

@@ -6,22 +6,11 @@ static Val from_contents(Matcher *matcher, NodeId node)
 {
     Graph *graph = matcher->graph;
     const Type *type = graph_type(graph, node);
-    if (!type || graph_has(graph, node, NODE_SEVERAL))
+    if (!type || graph_has(graph, node, NODE_SEVERAL | NODE_REGIONS) || graph_op_of(graph, node)->flags & OP_NOFOLD)
         return UNKNOWN;
-    int64_t count = type_count(type);
-    /* Whether an empty value has contents depends on the order of inference, so its type decides. */
-    if (count ? !type->contents : type->rank != 1 || !dtype_is_integer(type->dtype))
-        return UNKNOWN;
-    for (int64_t i = 0; i < count; i++)
-        if (!dim_is_number(type->contents[i]))
-            return UNKNOWN;
-    if (graph_op_of(graph, node)->flags & OP_NOFOLD || !graph_is_pure(graph, node) ||
-        graph_has(graph, node, NODE_REGIONS))
-        return UNKNOWN;
-    Tensor *tensor = tensor_new(matcher->heap, type->dtype, (uint32_t)type->rank, type->dims);
-    for (int64_t i = 0; i < count; i++)
-        tensor_set_int(tensor, (size_t)i, type->contents[i]);
-    return vm_hold(matcher, graph_draft_constant(graph, tensor));
+    Tensor *tensor = type_contents_tensor(matcher->heap, type);
+    Val constant = tensor ? vm_hold(matcher, graph_draft_constant(graph, tensor)) : UNKNOWN;
+    return tensor && graph_is_pure(graph, node) ? constant : UNKNOWN;
 }
 
 /* An Identity that gives a constant a second name as an output. Folded, it would be merged and written back. */

@@ -6,10 +6,12 @@
 #include "graph/uses.h"
 
 typedef struct Task {
-    double takes, frees; /* if it ran now */
+    double reads, takes; /* the bytes of its inputs and of its outputs */
+    double frees;        /* if it ran now */
     double need;         /* the peak while it is computed, if all before it were a tree: Sethi and Ullman's number */
     uint32_t waits;      /* for so many vertices that have not run, those of weights aside */
-    bool is_of_weights, is_late, has_run, is_expanded;
+    bool is_of_weights;  /* it is computed from nothing else */
+    bool has_run, is_expanded;
     uint32_t first_follower;
 } Task;
 
@@ -78,7 +80,7 @@ static int by_falling_key(const void *first, const void *second)
     return a->key != b->key ? (a->key < b->key) - (a->key > b->key) : (a->vertex > b->vertex) - (a->vertex < b->vertex);
 }
 
-/* The vertices before one, in the order in which they should run: late ones last. */
+/* The vertices before one, in the order in which they should run: those of weights last. */
 static void rank_before(Planner *planner, Vertex vertex)
 {
     IdSpan before = dag_before(planner->dag, vertex);
@@ -86,7 +88,7 @@ static void rank_before(Planner *planner, Vertex vertex)
     vec_each (earlier, &before) {
         const Task *task = &planner->tasks[*earlier];
         double key = planner->strategy == STRATEGY_KEEP ? 0 : task->need - task->takes;
-        vec_push(planner->heap, &planner->ranked, (Ranked){task->is_late ? -1 : key, *earlier});
+        vec_push(planner->heap, &planner->ranked, (Ranked){task->is_of_weights ? -1 : key, *earlier});
     }
     if (before.count > 1)
         qsort(planner->ranked.items, before.count, sizeof(Ranked), by_falling_key);
@@ -110,25 +112,21 @@ static void link_before(Planner *planner, Vertex vertex)
     task->need = fmax(task->need, kept + task->takes);
 }
 
-/* Returns the bytes that it reads. */
-static double describe(Planner *planner, const Memory *memory, Vertex vertex)
+static void describe(Planner *planner, const Memory *memory, Vertex vertex)
 {
     Graph *graph = memory->graph;
     NodeId node = planner->dag->nodes.items[vertex];
     Task *task = &planner->tasks[vertex];
     IdSpan reads = dag_reads(planner->dag, vertex);
-    double read = 0;
     task->is_of_weights = graph_is_pure(graph, node);
     vec_each (value, &reads) {
-        read += add_reader(planner, memory, *value, vertex);
+        task->reads += add_reader(planner, memory, *value, vertex);
         task->is_of_weights &= is_of_weights(planner, *value);
     }
-    task->is_late = task->is_of_weights;
     for (uint32_t i = 0; i < graph_output_count(graph, node); i++)
         if (graph_use_count(graph, graph_output(graph, node, i)))
             task->takes += memory_of_value(memory, graph_output(graph, node, i));
     link_before(planner, vertex);
-    return read;
 }
 
 /* Running them */
@@ -154,7 +152,7 @@ static void run(Planner *planner, Vertex vertex)
 
 static bool is_worth_running(const Task *task)
 {
-    return !task->has_run && !task->waits && !task->is_late && task->frees >= task->takes;
+    return !task->has_run && !task->waits && !task->is_of_weights && task->frees >= task->takes;
 }
 
 static void expand(Planner *planner, Vertex vertex)
@@ -198,31 +196,29 @@ static void demand(Planner *planner, Vertex goal)
     }
 }
 
-static bool is_goal(const Planner *planner, Vertex vertex, double read)
+static bool is_goal(const Planner *planner, Vertex vertex)
 {
     const Task *task = &planner->tasks[vertex];
     if (planner->strategy == STRATEGY_DEPTH_FIRST)
-        return !task->is_late && !task->first_follower;
-    return !task->is_late && (planner->strategy == STRATEGY_KEEP || task->takes <= read);
+        return !task->is_of_weights && !task->first_follower;
+    return !task->is_of_weights && (planner->strategy == STRATEGY_KEEP || task->takes <= task->reads);
 }
 
 void proposal_make(const Dag *dag, const Memory *memory, Strategy strategy, IdVec *order)
 {
     Heap *heap = dag->graph->heap;
     Planner planner = {dag, heap, strategy, .tasks = heap_new(heap, Task, dag_end(dag)), .order = order};
-    double *read = heap_new(heap, double, dag_end(dag));
     vec_push(heap, &planner.followers, (Link){0});
     for (Vertex vertex = 1; vertex < dag_end(dag); vertex++)
-        read[vertex] = describe(&planner, memory, vertex);
+        describe(&planner, memory, vertex);
     vec_each (held, &planner.held)
         if (held->readers == 1)
             planner.tasks[held->mixed].frees += held->bytes;
     for (Vertex vertex = 1; vertex < dag_end(dag); vertex++)
-        if (is_goal(&planner, vertex, read[vertex]))
+        if (is_goal(&planner, vertex))
             demand(&planner, vertex);
     for (Vertex vertex = 1; vertex < dag_end(dag); vertex++)
         demand(&planner, vertex);
-    heap_free(heap, read);
     heap_free(heap, planner.tasks);
     vec_free(heap, &planner.followers);
     vec_free(heap, &planner.held);

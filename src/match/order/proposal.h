@@ -6,8 +6,8 @@
 #include "cost/memory.h"
 #include "match/order/dag.h"
 
-/* In each, a node that frees as much as it takes runs as soon as it can, and what is computed from weights alone, or
- * computed again to save memory, runs when it is needed. */
+/* In each, a node that frees as much as it takes runs as soon as it can, and what is computed from weights alone runs
+ * when it is needed. */
 typedef enum Strategy {
     STRATEGY_KEEP,        /* the other nodes keep their order */
     STRATEGY_DEFER,       /* those that give more than they read wait until they are needed, too */

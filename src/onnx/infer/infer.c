@@ -5,7 +5,7 @@
 #include "onnx/infer/internal.h"
 
 /* Nested loops and calls can make trials exponential, so they live on an allowance that each node tops up. */
-enum { MOST_ALLOWANCE = 1 << 19, ALLOWANCE_PER_NODE = 1 << 10, MOST_TRIAL_DEPTH = 64 };
+enum { MOST_ALLOWANCE = 1 << 19, ALLOWANCE_PER_NODE = 1 << 10, ALLOWANCE_PER_CALLED_NODE = 4, MOST_TRIAL_DEPTH = 64 };
 
 Inference *inference_of(Graph *graph)
 {
@@ -42,9 +42,8 @@ Meaning infer_meaning(Inference *inference, OpId op)
     while (inference->meanings.count <= op)
         vec_push(graph->heap, &inference->meanings, (Meaning){0});
     Meaning *meaning = &inference->meanings.items[op];
-    if (meaning->resolved && (!meaning->function || defines(graph, meaning->function, op)))
-        return *meaning;
-    *meaning = (Meaning){true, operator_find(graph, op), 0};
+    if (!meaning->resolved)
+        *meaning = (Meaning){true, operator_find(graph, op), 0};
     if (!meaning->standard)
         meaning->function = find_function(inference, op);
     return *meaning;
@@ -230,7 +229,7 @@ static bool assume_region(Graph *graph, RegionId region, void *context)
 {
     Inference *inference = context;
     graph_each_node (node, graph, region) {
-        inference->allowance = MIN(inference->allowance + ALLOWANCE_PER_NODE, MOST_ALLOWANCE);
+        inference->allowance = MIN(inference->allowance + ALLOWANCE_PER_CALLED_NODE, MOST_ALLOWANCE);
         if (graph_op(graph, node) >= OP_FIRST)
             try_node(inference, node);
         graph_each_nested(graph, node, assume_region, inference);

@@ -3,8 +3,9 @@
 #include "onnx/io/wire.h"
 #include "onnx/onnx.h"
 
-/* The first IR versions in which an initializer need not be an input, and with all that a function may have. */
-enum { IR_OF_INITIALIZERS = 4, IR_OF_FUNCTIONS = 10 };
+/* The first IR versions in which an initializer need not be an input, with functions, and with all that one may have.
+ */
+enum { IR_OF_INITIALIZERS = 4, IR_OF_PLAIN_FUNCTIONS = 8, IR_OF_FUNCTIONS = 10 };
 
 void emit_fail(Emitter *emitter, const char *format, ...)
 {
@@ -47,11 +48,15 @@ static int64_t opset_as_read(const ModelSource *model)
     return version;
 }
 
-/* A raised opset may need a newer IR version than the file had. */
+/* A raised opset or a new function may need a newer IR version than the file had. */
 static int64_t keep_ir_version(const Emitter *emitter)
 {
-    return emitter->is_raised ? MAX(emitter->model->ir_version, schema_ir_versions[emitter->opset])
-                              : emitter->model->ir_version;
+    int64_t version =
+        MAX(emitter->model->ir_version, emitter->is_raised ? schema_ir_versions[emitter->opset] : INT64_MIN);
+    vec_each (region, &emitter->graph->regions)
+        if ((*region)->kind == REGION_FUNCTION && !(*region)->source)
+            version = MAX(version, IR_OF_PLAIN_FUNCTIONS);
+    return version;
 }
 
 static void start(Emitter *emitter, Graph *graph, ExternalPolicy external)
@@ -81,7 +86,7 @@ void emit_model(Emitter *emitter, Graph *graph, ExternalPolicy external)
     }
     Encoder *out = &emitter->out;
     uint32_t before_graph = FIELD_BIT(MODEL_GRAPH) - 1;
-    if (emitter->is_raised) {
+    if (emitter->model && emitter->ir_version != emitter->model->ir_version) {
         encoder_integer(out, MODEL_IR_VERSION, emitter->ir_version);
         encoder_copy_only(out, emitter->model->bytes, before_graph & ~FIELD_BIT(MODEL_IR_VERSION));
     } else if (emitter->model) {

@@ -1,9 +1,11 @@
-#include "cost/tally.h"
+#include "cost/account.h"
 
 #include <math.h>
 
 #include "cost/memory.h"
+#include "cost/refine.h"
 #include "graph/dialect.h"
+#include "graph/group.h"
 #include "graph/uses.h"
 
 /* The work of one node, as often as it runs. */
@@ -14,7 +16,7 @@ typedef struct Charge {
 
 typedef struct Counter {
     Graph *graph;
-    Tally *by_op;
+    Costs *by_op;
     uint8_t *gaps; /* for each node, a bit for each Gap that it has been counted in */
     Vec(Charge) charges;
     size_t called_nodes;
@@ -79,7 +81,8 @@ static void charge_node(Counter *counter, NodeId node, double rounds)
 {
     Graph *graph = counter->graph;
     Bodies bodies = {.counter = counter, .rounds = rounds, .first_charge = counter->charges.count};
-    if (counter->called_nodes < MOST_CALLED_NODES && graph->dialect->enter_call(graph, node, charge_body, &bodies))
+    if (counter->called_nodes < memory_most_called_nodes(graph) &&
+        graph->dialect->enter_call(graph, node, charge_body, &bodies))
         return;
     Price price = graph->dialect->price(graph, node);
     if (is_amount(price.rounds))
@@ -133,9 +136,9 @@ static void count_parameters(Counter *counter)
         const Tensor *tensor =
             graph_op(graph, value) == OP_CONST ? graph_constant(graph, value) : graph_extra(graph, value)->initial;
         if (tensor) {
-            Tally *tally = &counter->by_op[first_reader(graph, value)];
-            tally->parameters += (double)tensor->count;
-            tally->parameter_bytes += (double)tensor->size;
+            Costs *costs = &counter->by_op[first_reader(graph, value)];
+            costs->parameters += (double)tensor->count;
+            costs->parameter_bytes += (double)tensor->size;
         }
     }
 }
@@ -146,8 +149,10 @@ static void watch_memory(void *context, NodeId node, double live)
 {
     Counter *counter = context;
     Graph *graph = counter->graph;
-    Tally *tally = &counter->by_op[graph_op(graph, node)];
-    tally->peak = fmax(tally->peak, live);
+    Costs *costs = &counter->by_op[graph_op(graph, node)];
+    costs->peak = fmax(costs->peak, live);
+    if (group_backend(graph_op_of(graph, node)).length)
+        note_gap(counter, node, GAP_GROUP);
     for (uint32_t i = 0; i < graph_output_count(graph, node); i++) {
         NodeId value = graph_output(graph, node, i);
         if (!graph_extra(graph, value)->omitted && !memory_size(graph, value, NULL, &(double){0}))
@@ -155,8 +160,9 @@ static void watch_memory(void *context, NodeId node, double live)
     }
 }
 
-static void add(Tally *total, const Tally *part)
+void account_add(Costs *total, const Costs *part)
 {
+    total->peak = fmax(total->peak, part->peak);
     total->flops += part->flops;
     total->multiply_adds += part->multiply_adds;
     total->parameters += part->parameters;
@@ -165,19 +171,20 @@ static void add(Tally *total, const Tally *part)
         total->gaps[gap] += part->gaps[gap];
 }
 
-Tallies tally_graph(Graph *graph)
+Account account_take(Graph *graph)
 {
     graph_track(graph);
-    Tallies tallies = {.by_op = heap_new(graph->heap, Tally, graph->ops.ops.count)};
+    refine_types(graph);
+    Account account = {.by_op = heap_new(graph->heap, Costs, graph->ops.ops.count)};
     Counter counter = {
-        .graph = graph, .by_op = tallies.by_op, .gaps = heap_new(graph->heap, uint8_t, graph->node_count)};
+        .graph = graph, .by_op = account.by_op, .gaps = heap_new(graph->heap, uint8_t, graph->node_count)};
     Memory memory = {.graph = graph, .watch = watch_memory, .context = &counter};
     count_work(&counter);
     count_parameters(&counter);
-    tallies.total.peak = memory_peak(&memory, MAIN_REGION);
+    account.total.peak = memory_peak(&memory, MAIN_REGION);
     for (OpId op = 0; op < graph->ops.ops.count; op++)
-        add(&tallies.total, &tallies.by_op[op]);
+        account_add(&account.total, &account.by_op[op]);
     memory_free(&memory);
     heap_free(graph->heap, counter.gaps);
-    return tallies;
+    return account;
 }
