@@ -76,5 +76,5 @@ def random_text(seed, size, rows="4"):
         widths[name] = width
         unread = unread - {a, b} | {name}
         lines.append(f"{name} = {term}")
-    body = "\n".join(lines)
-    return f"use onnx 17\ngraph main(x: f32[{rows}, 1], y: f32[{rows}, 8]) {{\n{body}\nreturn {', '.join(sorted(unread))}\n}}"
+    body, outputs = "\n".join(lines), ", ".join(sorted(unread))
+    return f"use onnx 17\ngraph main(x: f32[{rows}, 1], y: f32[{rows}, 8]) {{\n{body}\nreturn {outputs}\n}}"

@@ -75,7 +75,8 @@ def test_effects_keep_their_order_and_stay_outside(regraft, tmp_path):
 def test_nested_graphs_have_groups_of_their_own(fuse):
     text = """use onnx 18 graph main(x: f32[4], c: bool[]) {
         a = Exp(Neg(x))
-        y = If(c, then_branch=graph() { return Tanh(Mul(a, [1.0, 2.0, 3.0, 4.0])) }, else_branch=graph() { return Abs(a) })
+        y = If(c, then_branch=graph() { return Tanh(Mul(a, [1.0, 2.0, 3.0, 4.0])) },
+               else_branch=graph() { return Abs(a) })
         z = Loop(3, true, y, body=graph(i: i64[], go: bool[], v: f32[4]) { return Identity(go), Sin(Add(v, a)) })
         return z: f32[4]
     }"""

@@ -1,11 +1,13 @@
 /* Vertices join in order, each with the clusters that it reads. The ends of an edge may join unless another path leads
- * from one to the other. The places of the clusters' leaders in the region's list are kept in topological order, so
+ * from one to the other. One node of each cluster, its anchor, is kept in topological order in the region's list, so
  * such a path lies between the two. It is sought from both ends by turns; the side that runs out first has found all
  * that must move aside, so a join costs about as much as its smaller side.
  *
  * That leaves long paths that do exist, as between the two halves of a graph with gradients. A spanning forest of the
- * longest paths proves most of them in a few steps. */
+ * longest paths proves most of them in a few steps, and two clusters that cannot join are remembered. */
 #include "match/order/cluster.h"
+
+#include <stdlib.h>
 
 #include "graph/uses.h"
 
@@ -21,7 +23,9 @@ typedef struct EdgeList {
 } EdgeList;
 
 typedef struct Cluster {
-    Vertex leader;                /* or a vertex that is nearer to it */
+    Vertex leader; /* or a vertex that is nearer to it */
+    uint32_t size;
+    NodeId anchor;
     EdgeList edges[SIDE_COUNT];   /* of a leader; those that have come to lie inside are dropped when they are met */
     uint32_t reached[SIDE_COUNT]; /* the last search that came here */
     uint32_t entry, extent;       /* of the vertex's subtree, in a preorder of the forest */
@@ -42,6 +46,8 @@ typedef struct Clustering {
     Front fronts[SIDE_COUNT];
     uint32_t searches;
     Vertex newest;
+    IdVec partners; /* of the newest */
+    IntMap apart;   /* a set of pairs of leaders */
 } Clustering;
 
 static Vertex leader_of(Clustering *clustering, Vertex vertex)
@@ -52,15 +58,15 @@ static Vertex leader_of(Clustering *clustering, Vertex vertex)
     return vertex;
 }
 
-static NodeId node_of(const Clustering *clustering, Vertex vertex)
+static NodeId anchor_of(const Clustering *clustering, Vertex leader)
 {
-    return clustering->dag->nodes.items[vertex];
+    return clustering->clusters[leader].anchor;
 }
 
 static bool precedes(const Clustering *clustering, Vertex a, Vertex b)
 {
-    return graph_position(clustering->graph, node_of(clustering, a)) <
-           graph_position(clustering->graph, node_of(clustering, b));
+    return graph_position(clustering->graph, anchor_of(clustering, a)) <
+           graph_position(clustering->graph, anchor_of(clustering, b));
 }
 
 /* The forest. A vertex's parent is the deepest of those before it, and vertex 0 stands above the roots. */
@@ -182,49 +188,77 @@ static void move_aside(Clustering *clustering, Side side, Vertex other_end)
     Graph *graph = clustering->graph;
     IdVec *found = &clustering->fronts[side].found;
     vec_each (item, found)
-        *item = node_of(clustering, *item);
+        *item = anchor_of(clustering, *item);
     graph_sort_values(graph, found->items + 1, found->count - 1);
-    NodeId before = node_of(clustering, other_end);
+    NodeId before = anchor_of(clustering, other_end);
     before = side == AHEAD ? graph->infos[before].next : before;
     for (size_t i = 1; i < found->count; i++)
         graph_move_before(graph, found->items[i], before);
 }
 
+/* The larger keeps its leader, and so what is known of it. */
+static void unite(Clustering *clustering, Vertex a, Vertex b, NodeId anchor)
+{
+    Cluster *clusters = clustering->clusters;
+    Vertex larger = clusters[a].size < clusters[b].size ? b : a, smaller = larger == a ? b : a;
+    clusters[smaller].leader = larger;
+    clusters[larger].size += clusters[smaller].size;
+    clusters[larger].anchor = anchor;
+    for (Side side = AHEAD; side < SIDE_COUNT; side++)
+        splice(clustering, &clusters[larger].edges[side], clusters[smaller].edges[side]);
+}
+
 static void try_to_join(Clustering *clustering, Vertex earlier)
 {
     const Vertex ends[SIDE_COUNT] = {leader_of(clustering, earlier), leader_of(clustering, clustering->newest)};
-    Side side = ends[AHEAD] == ends[BEHIND] ? SIDE_COUNT : search(clustering, ends);
-    if (side == SIDE_COUNT)
+    uint64_t pair = (uint64_t)ends[AHEAD] << 32 | ends[BEHIND];
+    if (ends[AHEAD] == ends[BEHIND] || intmap_get(&clustering->apart, pair))
         return;
+    Side side = search(clustering, ends);
+    if (side == SIDE_COUNT) {
+        *intmap_at(clustering->graph->heap, &clustering->apart, pair) = true;
+        return;
+    }
     move_aside(clustering, side, ends[!side]);
-    Cluster *leaving = &clustering->clusters[ends[side]], *staying = &clustering->clusters[ends[!side]];
-    leaving->leader = ends[!side];
-    splice(clustering, &staying->edges[AHEAD], leaving->edges[AHEAD]);
-    splice(clustering, &staying->edges[BEHIND], leaving->edges[BEHIND]);
+    unite(clustering, ends[AHEAD], ends[BEHIND], anchor_of(clustering, ends[!side]));
+}
+
+static int latest_first(const void *first, const void *second)
+{
+    Vertex a = *(const Vertex *)first, b = *(const Vertex *)second;
+    return (a < b) - (a > b);
 }
 
 static void add_vertex(Clustering *clustering, Vertex vertex, const bool *joinable)
 {
     IdSpan before = dag_before(clustering->dag, vertex);
+    IdVec *partners = &clustering->partners;
     clustering->newest = clustering->clusters[vertex].leader = vertex;
+    clustering->clusters[vertex].size = 1;
+    clustering->clusters[vertex].anchor = clustering->dag->nodes.items[vertex];
+    partners->count = 0;
     vec_each (earlier, &before) {
         add_edge(clustering, *earlier, AHEAD, vertex);
         add_edge(clustering, vertex, BEHIND, *earlier);
-    }
-    vec_each (earlier, &before)
         if (joinable[vertex] && joinable[*earlier])
-            try_to_join(clustering, *earlier);
+            vec_push(clustering->graph->heap, partners, *earlier);
+    }
+    if (partners->count > 1)
+        qsort(partners->items, partners->count, sizeof(Vertex), latest_first);
+    vec_each (earlier, partners)
+        try_to_join(clustering, *earlier);
 }
 
-/* Each cluster stands where its leader does, and has its vertices in their old order. */
+/* Each cluster stands where its anchor does, and has its vertices in their old order. */
 static void gather(Clustering *clustering, IdVec *order, Vertex *leaders)
 {
     const Dag *dag = clustering->dag;
     Vertex *first = heap_new(dag->graph->heap, Vertex, 2 * (size_t)dag_end(dag)), *next = first + dag_end(dag);
     for (Vertex vertex = dag_end(dag); --vertex;) {
         leaders[vertex] = leader_of(clustering, vertex);
-        next[vertex] = first[leaders[vertex]];
-        first[leaders[vertex]] = vertex;
+        Vertex anchor = dag_vertex(dag, anchor_of(clustering, leaders[vertex]));
+        next[vertex] = first[anchor];
+        first[anchor] = vertex;
     }
     graph_each_node (node, dag->graph, dag->region)
         for (Vertex vertex = first[dag_vertex(dag, node)]; vertex; vertex = next[vertex])
@@ -244,6 +278,8 @@ void cluster_find(const Dag *dag, const bool *joinable, IdVec *order, Vertex *le
     gather(&clustering, order, leaders);
     heap_free(heap, clustering.clusters);
     vec_free(heap, &clustering.edges);
+    vec_free(heap, &clustering.partners);
+    intmap_free(heap, &clustering.apart);
     vec_free(heap, &clustering.fronts[AHEAD].found);
     vec_free(heap, &clustering.fronts[BEHIND].found);
 }
