@@ -27,15 +27,20 @@ static void succeed(Graph *graph, NodeId old, NodeId successor)
     graph_release(graph, old);
 }
 
-NodeId ports_thaw(Graph *graph, NodeId constant)
+void ports_thaw(Graph *graph, NodeId constant, uint32_t rule)
 {
     NodeId input = graph_add_input(graph, MAIN_REGION);
     const Type *type = graph_type(graph, constant);
     graph_set_type(graph, input, type);
     graph_edit_extra(graph, input)->declared = type;
     graph_edit_extra(graph, input)->initial = tensor_retain(graph_constant(graph, constant));
+    graph->infos[input].rule = rule;
     succeed(graph, constant, input);
-    return input;
+}
+
+bool ports_is_thawed(const Graph *graph, NodeId input)
+{
+    return graph->infos[input].rule && graph_extra(graph, input)->initial;
 }
 
 /* What a rule has thawed comes back even if nothing reads it. */
@@ -43,20 +48,20 @@ static void freeze(Graph *graph, NodeId input)
 {
     NodeId constant = graph_draft_constant(graph, tensor_retain(graph_extra(graph, input)->initial));
     graph_attach(graph, MAIN_REGION, constant, graph_region(graph, MAIN_REGION)->first);
-    if (graph->infos[input].rule && !graph_use_count(graph, input))
+    if (ports_is_thawed(graph, input) && !graph_use_count(graph, input))
         graph_pin(graph, constant);
     succeed(graph, input, constant);
     graph_release(graph, constant);
 }
 
-uint64_t ports_freeze(Graph *graph, bool only_built)
+uint64_t ports_freeze(Graph *graph, bool only_thawed)
 {
     IdVec *inputs = &graph_region(graph, MAIN_REGION)->inputs;
     size_t had = inputs->count;
     inputs->count = 0;
     for (size_t i = 0; i < had; i++) {
         NodeId input = inputs->items[i];
-        if (graph_extra(graph, input)->initial && (!only_built || graph->infos[input].rule))
+        if (only_thawed ? ports_is_thawed(graph, input) : graph_extra(graph, input)->initial != NULL)
             freeze(graph, input);
         else
             inputs->items[inputs->count++] = input;

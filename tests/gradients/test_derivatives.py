@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import onnx
-import onnxruntime as ort
 import pytest
 from derivative_cases import CASES, SIZES
+from small_models import session
 
 SETUPS = [(11, "fixed"), (12, "symbolic"), (13, "fixed"), (15, "symbolic"), (17, "fixed"), (21, "symbolic")]
 STEP = 2e-3
@@ -70,14 +70,6 @@ def draw(rng, case):
     return feed
 
 
-def session(path):
-    options = ort.SessionOptions()
-    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 3
-    return ort.InferenceSession(path, options)
-
-
 def slopes(original, cases, feed, direction):
     """For each case, how fast its part of the loss changes in that direction."""
 
@@ -107,7 +99,9 @@ def measure(regraft, folder, opset, kind):
         direction = {name: rng.choice(np.float32([-1, 1]), feed[name].shape) for _, name in moved}
         for (case, name), slope in zip(moved, slopes(original, [c for c, _ in moved], feed, direction), strict=True):
             assert gradients[name].shape == feed[name].shape, case.line
-            found[case.line].append((name, slope, np.vdot(gradients[name], direction[name]), np.linalg.norm(gradients[name])))
+            found[case.line].append(
+                (name, slope, np.vdot(gradients[name], direction[name]), np.linalg.norm(gradients[name]))
+            )
     return {rule for rule, counts in report["files"][0]["rules"].items() if counts["fired"]}, found
 
 

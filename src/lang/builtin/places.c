@@ -1,6 +1,7 @@
 /* Built-in functions on where a value stands in the graph. */
 #include "graph/equal.h"
 #include "graph/group.h"
+#include "graph/ports.h"
 #include "graph/uses.h"
 #include "lang/builtin/builtin.h"
 
@@ -132,7 +133,7 @@ static Val outputs(Call *call)
     return list_of_nodes(call, count > 1 ? graph_extra(call->graph, node)->outputs : &node, count);
 }
 
-/* Of a nested graph, or of the graph that a value is in. */
+/* Of a nested graph, or of the graph that a value is in; without the weights that stand there for a while. */
 static Val graph_inputs(Call *call)
 {
     Val given = call->args[0];
@@ -140,7 +141,10 @@ static Val graph_inputs(Call *call)
         return UNKNOWN;
     const IdVec *values = given.kind == VAL_REGION ? &graph_region(call->graph, given.id)->inputs
                                                    : &graph_region_of(call->graph, given.id)->inputs;
-    return list_of_nodes(call, values->items, values->count);
+    size_t count = values->count;
+    while (count && ports_is_thawed(call->graph, values->items[count - 1]))
+        count--;
+    return list_of_nodes(call, values->items, count);
 }
 
 /* The outer values that a nested graph reads. */

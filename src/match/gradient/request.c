@@ -66,8 +66,8 @@ static void survey(Request *request)
 static NodeId find_loss(Request *request)
 {
     Val name = option(request->matcher, "loss");
-    if (name.kind != VAL_STRING)
-        return fail(request, "the option `loss` must name a value");
+    if (name.kind != VAL_STRING || !name.count)
+        return fail(request, "gradients need a loss: set the option `loss` to the name of a value");
     NodeId loss = strmap_get(&request->names, val_text(name));
     if (loss && !is_float(request->graph, loss))
         return fail(request, "the loss `%.*s` is not known to be a float tensor", STR_ARG(val_text(name)));
@@ -165,9 +165,8 @@ static uint64_t add_requests(Request *request, const Rule *rule, NodeId loss)
     ports_add_outputs(graph, values, outputs, count);
     for (uint32_t i = 0; i < count; i++) {
         graph_release(graph, values[i]);
-        NodeId input = graph_op(graph, weights[i]) == OP_CONST ? ports_thaw(graph, weights[i]) : NO_NODE;
-        if (input)
-            graph->infos[input].rule = rule->def.index + 1;
+        if (graph_op(graph, weights[i]) == OP_CONST)
+            ports_thaw(graph, weights[i], rule->def.index + 1);
     }
     return count;
 }
