@@ -1,0 +1,146 @@
+"""`--verify`: what it lets pass, what it counts, and what it says. tests/conflicts has the planted faults."""
+
+import re
+
+import pytest
+
+WORDS = """
+fn word(n) = wrap(8, n)
+op Add(a, b) commutative = word(a + b)
+op Mul(a, b) commutative = word(a * b)
+op Shr(a, n) = shr(a, n)
+op Less(a, b) = if a < b then 1 else 0
+"""
+
+
+@pytest.fixture
+def verify(regraft, tmp_path):
+    def run(rules, text, *flags, code=0):
+        (tmp_path / "my.rules").write_text(rules)
+        return regraft("run", "-r", "my.rules", "-e", text, "--verify", *flags, code=code, cwd=tmp_path).stderr
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("rule", "term"),
+    [
+        ("Abs(x) if x is Relu(_) => x", "Abs(Relu(x: f32[4]))"),
+        ("Abs(x) if operator(x) == Exp => x", "Abs(Exp(x: f32[4]))"),
+        ("Max(x, x) => x", "Max(Sin(Cos(x: f32[4])), Sin(Cos(x)))"),
+        ("Add(x, Neg(y)) => Sub(x, y)", "Add(Neg(x: f32[4]), Neg(x))"),
+        ("Mul(Mul(x, const a), const b) => Mul(x, eval(Mul(a, b)))", "Mul(Mul(x: f32[N], 1e20), 1e-20)"),
+        ("Add(Add(x, const a), const b) => Add(x, eval(Add(a, b)))", "Add(Add(x: f32[N], 100000.3), -100000.1)"),
+        (
+            "Floor(Mul(Mul(x, const a), const b)) => Floor(Mul(x, eval(Mul(a, b))))",
+            "Floor(Mul(Mul(x: f32[N], 0.1), 70.0))",
+        ),
+        ("Div(x, ~1.41421) => Mul(x, sqrt(0.5))", "Div(x: f32[N], 1.415)"),
+        ("Div(x, const k) => Mul(x, eval(Reciprocal(k)))", "Div(x: f16[N], 3.0)"),
+        ("Gather(Neg(x), i) => Neg(Gather(x, i))", "Gather(Neg(x: f32[1, 3]), i: i64[N])"),
+        ("Reshape(x, s) if value(s) == shape(x) => x", "Reshape(x: f32[N, M], Shape(Neg(x)))"),
+        ("Neg(Neg(x)) => x", "Neg(Neg(x))"),
+    ],
+)
+def test_a_sound_rule_passes(verify, rule, term):
+    assert verify(f"use onnx\nrule sound: {rule}", term) == "verified 1 of 1 rewrite\n"
+
+
+def test_what_computes_an_input_does_not_excuse_a_rule(verify):
+    assert "`absolute` changes" in verify("use onnx\nrule absolute: Abs(x) => x", "Abs(Exp(x: f32[4]))", code=1)
+
+
+def test_a_small_error_is_found(verify):
+    assert "`sloppy` changes" in verify(
+        "use onnx\nrule sloppy: Div(x, 3) => Mul(x, 0.333)", "Div(x: f32[4], 3.0)", code=1
+    )
+
+
+def test_a_size_beyond_a_rules_limit_is_found(verify):
+    rules = "use onnx\nrule whole: ReduceSum(Slice(x, starts=[0], ends=[100], axes=[0])) => ReduceSum(x)"
+    assert "given   N = 600" in verify(rules, "ReduceSum(Slice(x: f32[N], starts=[0], ends=[100], axes=[0]))", code=1)
+
+
+def test_the_counterexample_is_one(verify):
+    said = verify("use onnx\nrule halves: Mul(Div(x, 2), 2) => x", "Mul(Div(x: i32[N], 2), 2)", code=1)
+    x, was, now = (int(re.search(rf"{start} +all (-?\d+)\n", said)[1]) for start in (r"x: i32\[2\] =", "was", "is now"))
+    assert (was, now) == (int(x / 2) * 2, x) and was != now
+    assert said.startswith("my.rules:2:6: error: the rule `halves` changes a result, at step 1 of -e\n")
+
+
+def test_own_operators_work_on_their_words(verify):
+    assert verify(WORDS + "rule zero: Add(x, 0) => x", "Add(x, 0)") == "verified 1 of 1 rewrite\n"
+    said = verify(WORDS + "rule back: Shr(Mul(x, 2), 1) => x", "Shr(Mul(x, 2), 1)", code=1)
+    assert 128 <= int(re.search(r"given +x = (\d+)", said)[1]) <= 255
+    assert "x = 255\n" in verify(WORDS + "rule grows: Less(x, Add(x, 1)) => 1", "Less(x, Add(x, 1))", code=1)
+
+
+def test_fast_math_lets_only_nan_and_infinity_change(verify):
+    rules = "use onnx\noption fast_math = false\nrule log_exp: Log(Exp(x)) => x\nrule exp_neg: Exp(Neg(x)) => Exp(x)"
+    assert "was     all " in verify(rules, "Log(Exp(x: f32[4]))", code=1)
+    verify(rules, "Log(Exp(x: f32[4]))", "--set", "fast_math=true")
+    verify(rules, "Exp(Neg(x: f32[4]))", "--set", "fast_math=true", code=1)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "rule rough(approximate={}): {}",
+        "pass all(approximate={}) {{ rule rough: {} }}",
+        "pipeline default {{ outer }} pass outer {{ inner }} pass inner(approximate={}) {{ rule rough: {} }}",
+    ],
+)
+def test_an_approximate_rule_is_loosened_or_counted(verify, form):
+    def run(tolerance, code):
+        return verify(
+            "use onnx\n" + form.format(tolerance, "Div(x, 3) => Mul(x, 0.3)"), "Div(x: f32[4], 3.0)", code=code
+        )
+
+    assert run("0.2", 0) == "verified 1 of 1 rewrite, 1 of them to a declared tolerance\n"
+    assert run("true", 0) == "verified 0 of 1 rewrite\n  1 not checked: the rule is approximate\n"
+    assert "`rough` changes" in run("0.01", 1)
+    assert "takes `true`, or a tolerance" in run("much", 1)
+
+
+def test_what_cannot_be_checked_is_counted(verify):
+    rules = "op Rand(x) impure = x\nrule f: F(x) => x\nrule r: Rand(x) => x"
+    assert verify(rules, "F(Rand(F(x)))").splitlines() == [
+        "verified 0 of 3 rewrites",
+        "  2 not checked: `F` has no meaning to compute",
+        "  1 not checked: `Rand` is impure",
+    ]
+
+
+def test_tests_verify_their_rewrites(regraft, tmp_path):
+    rules = tmp_path / "my.rules"
+    rules.write_text("""use onnx
+        rule absolute: Abs(x) => x
+        test "checked": Abs(x: f32[4]) => x
+        test "not checked"(verify=false): Abs(x: f32[4]) => x""")
+    done = regraft("test", rules, code=1)
+    assert done.stdout == "1 passed, 1 failed\n"
+    assert '"checked" failed' in done.stderr and "the rule `absolute` changes a result" in done.stderr
+    assert regraft("test", rules, "--no-verify").stdout == "2 passed, 0 failed\n"
+
+
+def test_in_a_batch_only_the_broken_file_fails(regraft, tmp_path):
+    (tmp_path / "my.rules").write_text("use onnx\nrule absolute: Abs(x) => x")
+    (tmp_path / "zoo").mkdir()
+    for name, dtype in (("signed", "i8"), ("unsigned", "u8")):
+        (tmp_path / f"zoo/{name}.graph").write_text(f"Abs(x: {dtype}[4])")
+    said = regraft("run", "-r", "my.rules", "zoo", "-o", "out", "-j", 2, "--verify", code=1, cwd=tmp_path).stderr
+    assert "at step 1 of zoo/signed.graph" in said and "verified 1 of 1 rewrite\n" in said
+    assert [path.name for path in (tmp_path / "out").glob("*.graph")] == ["unsigned.graph"]
+
+
+def test_real_models_raise_no_alarm_and_end_as_in_a_plain_run(regraft, shared, tmp_path):
+    """tests/bench/verify.py does the same on all of them."""
+    names = ("convnext", "decoder_loop", "llama_cache", "lstm", "mobilenet_v2_qdq", "poolformer_functions", "unet")
+    models = [shared / f"onnx/models/{name}.onnx" for name in names]
+    regraft("run", *models, "-o", tmp_path / "plain")
+    said = regraft("run", *models, "-o", tmp_path / "watched", "--verify", "--trace", tmp_path / "run.jsonl").stderr
+    counts = [(int(checked), int(made)) for checked, made in re.findall(r"verified (\d+) of (\d+)", said)]
+    assert len(counts) == len(models)
+    assert all(checked >= 0.7 * made for checked, made in counts)
+    for model in models:
+        assert (tmp_path / "plain" / model.name).read_bytes() == (tmp_path / "watched" / model.name).read_bytes()
