@@ -1,0 +1,144 @@
+"""Lowerings, judged by ONNX's backend tests, and by ONNX Runtime at old opsets, open shapes and extreme values."""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+import onnx
+import pytest
+from model_runs import all_backend_cases, compute, fault_in, one_node, rewrite_all
+
+import backend_cases as backend
+
+BASE = """Add Sub Mul Div Max Min Sqrt Exp Log Erf Tanh Sin Cos Floor Round Equal Less Not And Where Cast MatMul ReduceSum
+    ReduceMax Reshape Transpose Concat Slice Expand Shape Range""".split()
+# What stands in for an operator of the base when that is the one to be lowered.
+INSTEAD = {"Less": ["Greater"], "And": ["Or"], "MatMul": ["Gemm"], "Div": ["Reciprocal"]}
+# Backend tests that a lowering leaves alone, since it covers only a part of its operator.
+LEFT = r"""(?x)^(debian_)?test_(
+    pow | div_u?int | sub_uint | matmul_[134]d | matmul_bcast | reduce_min_.*(bool|int)
+  | (de)?quantizelinear_(blocked|e4m3|e5m2|float[46]|u?int[24])
+)"""
+
+
+def flags_for(op):
+    supported = [other for other in BASE if other != op] + INSTEAD.get(op, [])
+    return ["-r", "compile", "--set", f"supported=[{', '.join(supported)}]", "--set", f"fast_math={op == 'Div'}".lower()]
+
+
+def lower_all(regraft, folder, models):
+    """`models` maps a name to a model of one node, which the back end then lacks."""
+    batches, results, fired = defaultdict(dict), {}, set()
+    for name, model in models.items():
+        op = model.graph.node[0].op_type
+        batches[op if op in BASE else "composite"][name] = model
+    for op, batch in batches.items():
+        lowered, rules = rewrite_all(regraft, folder / op, batch, *flags_for(op))
+        results |= lowered
+        fired |= rules
+    return results, fired
+
+
+@pytest.fixture(scope="module")
+def lowerings(root):
+    """The operator of each rule."""
+    text = "".join(path.read_text() for path in (root / "rules/compile/lower").glob("*.rules"))
+    return dict(re.findall(r"rule (\w+):\s+(\w+)\(", text))
+
+
+def test_lowerings_pass_the_backend_tests(regraft, lowerings, tmp_path):
+    cases = {
+        case.name: case
+        for case in all_backend_cases()
+        if len(case.model.graph.node) == 1
+        and case.model.graph.node[0].op_type in lowerings.values()
+        and case.model.opset_import[0].version >= 11
+    }
+    models = {}
+    for name, case in cases.items():
+        needs_constants = case.model.graph.node[0].op_type in ("Squeeze", "Unsqueeze", "Tile")
+        models[name] = backend.with_constants(case, lambda array: needs_constants and array.dtype == np.int64)  # noqa: B023
+    results, fired = lower_all(regraft, tmp_path, models)
+
+    faults = {}
+    for name, result in results.items():
+        if isinstance(result, str):
+            faults[name] = None if re.match(LEFT, name) else result
+        else:
+            onnx.checker.check_model(result, full_check=True)
+            faults[name] = fault_in(cases[name], result)
+    assert not {name: fault for name, fault in faults.items() if fault}
+    assert set(lowerings) - fired <= {"lower_pow", "lower_global_lp_pool"}  # they have no backend test; see below
+
+
+EXTREMES = np.array([-6e4, -1000, -90, -20, -3, -1e-3, -1e-6, 0, 1e-6, 1e-3, 0.5, 3, 20, 90, 1000, 6e4])
+ACTIVATIONS = "Relu LeakyRelu Elu Selu Celu HardSigmoid HardSwish Mish Gelu Softplus Softsign Sigmoid Tanh Abs Sign"
+
+
+def samples(dtype):
+    """Operators with inputs and attributes; `axes` are given as an attribute."""
+    rng = np.random.default_rng(0)
+    x, wild = rng.normal(size=(2, 4, 3, 6)).astype(dtype), EXTREMES.reshape(2, 2, 4).astype(dtype)
+    masked = np.array([[-np.inf, 1, 2], [-np.inf] * 3, [1000, 1000, -1000]], dtype)
+    channels, last = ([*rng.uniform(0.5, 2, n).astype(dtype)] for n in (4, 6))
+    yield from ((op, [wild], {}) for op in ACTIVATIONS.split())
+    yield from ((op, [wild], {"axis": axis}) for op in ("Softmax", "LogSoftmax") for axis in (1, -1))
+    yield from ((op, [data], {"axes": [1], "keepdims": 0}) for op in ["ReduceLogSumExp"] for data in (wild, masked))
+    for op in ("ReduceMean", "ReduceL1", "ReduceL2", "ReduceSumSquare", "ReduceMin"):
+        yield from ((op, [x], attributes) for attributes in ({}, {"axes": [0, -1]}, {"axes": [2], "keepdims": 0}))
+    yield "ReduceMean", [np.full((2, 300), 6e4, dtype)], {"axes": [1]}
+    yield from ((op, [x], {}) for op in ("GlobalAveragePool", "GlobalMaxPool", "GlobalLpPool", "Size", "Trilu"))
+    yield "LayerNormalization", [x * 300, last, last], {}
+    yield "InstanceNormalization", [x * 300, channels, channels], {}
+    yield "BatchNormalization", [x, channels, channels, channels, channels], {}
+    yield "LpNormalization", [np.array([[0, 0], [3, 4]], dtype)], {}
+    yield "Gemm", [x[0, 0], x[0, 1], [dtype(2)]], {"transB": 1, "alpha": 0.5, "beta": 3.0}
+    yield "Pow", [x, dtype(3)], {}
+    yield from ((op, [x, x[0], x[0, 0]], {}) for op in ("Sum", "Mean", "Max", "Min"))
+    yield from (("Flatten", [x], {"axis": axis}) for axis in (0, 2, -1))
+    yield from (("Unsqueeze", [data], {"axes": [0, 3]}) for data in (x, x[:, :0], (x,)))
+    yield from (("Squeeze", [data], {"axes": [1]}) for data in (x[:, :1], x[:, :1, :0]))
+    yield "DepthToSpace", [x], {"blocksize": 2, "mode": "CRD"}
+    yield "SpaceToDepth", [x[:, :, :2]], {"blocksize": 2}
+    yield "Split", [x], {"axis": -1, "outputs": 3}
+
+
+def at_opset(op, inputs, attributes, opset):
+    schema, attributes = onnx.defs.get_schema(op, opset), dict(attributes)
+    if "axes" in attributes and "axes" not in schema.attributes:
+        inputs = [*inputs, attributes.pop("axes")]
+    if "num_outputs" in schema.attributes:
+        attributes["num_outputs"] = attributes["outputs"]
+    return one_node(op, inputs, opset, **attributes)
+
+
+def is_defined(op, opset, dtype):
+    tensor = f"tensor({ {np.float16: 'float16', np.float32: 'float'}[dtype] })"
+    return onnx.defs.has(op, opset) and tensor in onnx.defs.get_schema(op, opset).type_constraints[0].allowed_type_strs
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+def test_lowerings_at_each_opset_with_open_shapes_and_extreme_values(regraft, dtype, tmp_path):
+    made = {
+        f"{op}-{index}-{opset}": at_opset(op, inputs, attributes, opset)
+        for index, (op, inputs, attributes) in enumerate(samples(dtype))
+        for opset in (11, 13, 17, 21)
+        if is_defined(op, opset, dtype)
+    }
+    results, _ = lower_all(regraft, tmp_path, {name: model for name, (model, _) in made.items()})
+    rtol, atol = (2e-5, 2e-6) if dtype == np.float32 else (2e-3, 2e-3)
+    faults = {}
+    for name, (model, feed) in made.items():
+        if isinstance(results[name], str):
+            faults[name] = results[name]
+            continue
+        case = backend.Case(name, model, list(feed.values()), compute(model, feed), rtol, atol)
+        faults[name] = fault_in(case, results[name])
+    assert not {name: fault for name, fault in faults.items() if fault}
+
+
+def test_softplus_keeps_its_digits_far_below_zero(regraft, tmp_path):
+    x = np.linspace(-80, 80, 641, dtype=np.float32)
+    model, feed = one_node("Softplus", [x], 13)
+    lowered = lower_all(regraft, tmp_path, {"softplus": model})[0]["softplus"]
+    np.testing.assert_allclose(compute(lowered, feed)[0], np.logaddexp(0, x.astype(np.float64)), rtol=2e-5)
