@@ -68,9 +68,11 @@ struct Dialect {
     /* A draft in the form that this graph's version requires, not yet inferred; or NO_NODE. */
     NodeId (*build)(Graph *graph, Arena *scratch, const Recipe *recipe, const char **why);
 
-    /* Versions. All three may be NULL. */
+    /* Versions. A dialect has all of these, or none. */
 
     int64_t (*newest_version)(void);
+    /* Leaves the nodes as they are. */
+    void (*set_version)(Graph *graph, int64_t version);
     /* A new reference to what means at the graph's version what the node meant at the older one, `from`: the node
      * itself, or a draft with as many outputs; or NO_NODE. */
     NodeId (*raise)(Graph *graph, Arena *scratch, NodeId node, int64_t from, const char **why);

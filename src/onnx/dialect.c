@@ -104,6 +104,7 @@ const Dialect onnx_dialect = {
     .is_pure = is_pure,
     .build = build_node,
     .newest_version = raise_newest_version,
+    .set_version = raise_set_version,
     .raise = raise_node,
     .version_needed = raise_version_needed,
     .infer_all = onnx_infer_all,

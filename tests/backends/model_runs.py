@@ -82,3 +82,8 @@ def fault_in(case, model):
         return " ".join(str(error).split())[:300]
     pairs = zip(found, case.outputs, strict=True)
     return next(filter(None, (backend.difference(case, np.asarray(a), b) for a, b in pairs)), None)
+
+
+def assert_none(faults):
+    lines = [f"{name}: {fault}" for name, fault in faults.items() if fault]
+    assert not lines, "\n".join(lines)

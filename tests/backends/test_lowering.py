@@ -6,11 +6,11 @@ from collections import defaultdict
 import numpy as np
 import onnx
 import pytest
-from model_runs import all_backend_cases, compute, fault_in, one_node, rewrite_all
+from model_runs import all_backend_cases, assert_none, compute, fault_in, one_node, rewrite_all
 
 import backend_cases as backend
 
-BASE = """Add Sub Mul Div Max Min Sqrt Exp Log Erf Tanh Sin Cos Floor Round Equal Less Not And Where Cast MatMul ReduceSum
+BASE = """Add Sub Mul Div Pow Max Min Sqrt Exp Log Erf Tanh Sin Cos Floor Round Equal Less Not And Where Cast MatMul ReduceSum
     ReduceMax Reshape Transpose Concat Slice Expand Shape Range""".split()
 # What stands in for an operator of the base when that is the one to be lowered.
 INSTEAD = {"Less": ["Greater"], "And": ["Or"], "MatMul": ["Gemm"], "Div": ["Reciprocal"]}
@@ -53,6 +53,7 @@ def test_lowerings_pass_the_backend_tests(regraft, lowerings, tmp_path):
         if len(case.model.graph.node) == 1
         and case.model.graph.node[0].op_type in lowerings.values()
         and case.model.opset_import[0].version >= 11
+        and "STRING" not in case.name  # ONNX Runtime spells numbers in its own way
     }
     models = {}
     for name, case in cases.items():
@@ -67,8 +68,8 @@ def test_lowerings_pass_the_backend_tests(regraft, lowerings, tmp_path):
         else:
             onnx.checker.check_model(result, full_check=True)
             faults[name] = fault_in(cases[name], result)
-    assert not {name: fault for name, fault in faults.items() if fault}
-    assert set(lowerings) - fired <= {"lower_pow", "lower_global_lp_pool"}  # they have no backend test; see below
+    assert_none(faults)
+    assert set(lowerings) - fired <= {"lower_pow"}  # no backend test has a constant exponent; see below
 
 
 EXTREMES = np.array([-6e4, -1000, -90, -20, -3, -1e-3, -1e-6, 0, 1e-6, 1e-3, 0.5, 3, 20, 90, 1000, 6e4])
@@ -76,7 +77,7 @@ ACTIVATIONS = "Relu LeakyRelu Elu Selu Celu HardSigmoid HardSwish Mish Gelu Soft
 
 
 def samples(dtype):
-    """Operators with inputs and attributes; `axes` are given as an attribute."""
+    """Operators with inputs and attributes; `axes` and `split` are given as attributes."""
     rng = np.random.default_rng(0)
     x, wild = rng.normal(size=(2, 4, 3, 6)).astype(dtype), EXTREMES.reshape(2, 2, 4).astype(dtype)
     masked = np.array([[-np.inf, 1, 2], [-np.inf] * 3, [1000, 1000, -1000]], dtype)
@@ -101,13 +102,16 @@ def samples(dtype):
     yield "DepthToSpace", [x], {"blocksize": 2, "mode": "CRD"}
     yield "SpaceToDepth", [x[:, :, :2]], {"blocksize": 2}
     yield "Split", [x], {"axis": -1, "outputs": 3}
+    yield "Split", [x], {"axis": 1, "outputs": 2, "split": [1, 3]}
+    yield "PRelu", [x, last], {}
+    yield "GroupNormalization", [x, channels, channels], {"num_groups": 2}
+    yield "Tile", [x, [1, 2, 1, 3]], {}
 
 
 def at_opset(op, inputs, attributes, opset):
     schema, attributes = onnx.defs.get_schema(op, opset), dict(attributes)
-    if "axes" in attributes and "axes" not in schema.attributes:
-        inputs = [*inputs, attributes.pop("axes")]
-    if "num_outputs" in schema.attributes:
+    inputs = inputs + [attributes.pop(key) for key in ("axes", "split") if key in attributes.keys() - schema.attributes]
+    if "num_outputs" in schema.attributes and len(inputs) == 1:
         attributes["num_outputs"] = attributes["outputs"]
     return one_node(op, inputs, opset, **attributes)
 
@@ -134,7 +138,7 @@ def test_lowerings_at_each_opset_with_open_shapes_and_extreme_values(regraft, dt
             continue
         case = backend.Case(name, model, list(feed.values()), compute(model, feed), rtol, atol)
         faults[name] = fault_in(case, results[name])
-    assert not {name: fault for name, fault in faults.items() if fault}
+    assert_none(faults)
 
 
 def test_softplus_keeps_its_digits_far_below_zero(regraft, tmp_path):

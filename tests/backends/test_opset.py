@@ -1,9 +1,11 @@
 """`--opset`, judged by ONNX's checker and backend tests, and by ONNX Runtime before and after."""
 
+import re
+
 import numpy as np
 import onnx
 import pytest
-from model_runs import all_backend_cases, compute, fault_in, in_runtime, one_node, rewrite_all
+from model_runs import all_backend_cases, assert_none, compute, fault_in, in_runtime, one_node, rewrite_all
 from onnx import parser
 
 import backend_cases as backend
@@ -33,9 +35,8 @@ def test_backend_tests_of_older_opsets_still_pass(regraft, tmp_path):
         # ONNX Runtime has no kernels before opset 7, so there only the raised model can pass.
         if fault and (opset_of(cases[name].model) < 7 or not fault_in(cases[name], cases[name].model)):
             faults[name] = fault
-    assert not faults
-    assert all("cannot be raised" in results[name] for name in refused)
-    assert {cases[name].model.graph.node[0].op_type for name in refused} <= {"Scan"}
+    assert_none(faults)
+    assert all(re.search("the Scan node .* cannot be raised|tf_half_pixel_for_nn\"", results[name]) for name in refused)
 
 
 CHANGED = [
@@ -88,7 +89,7 @@ def test_operators_that_changed_keep_their_meaning(regraft, target, tmp_path):
         onnx.shape_inference.infer_shapes(results[name], check_type=True, strict_mode=True)
         case = backend.Case(name, model, list(feed.values()), compute(model, feed), 1e-4, 1e-5)
         faults[name] = fault_in(case, results[name])
-    assert not {name: fault for name, fault in faults.items() if fault}
+    assert_none(faults)
 
 
 NESTED = """

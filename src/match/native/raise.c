@@ -82,9 +82,9 @@ uint64_t native_raise(Matcher *matcher)
                    (long long)target.integer, (long long)graph->dialect->newest_version());
         return 0;
     }
-    graph_set_domain(graph, (Str){0}, target.integer);
+    graph->dialect->set_version(graph, target.integer);
     if (raise_all(matcher, from, true))
         return raise_all(matcher, from, false);
-    graph_set_domain(graph, (Str){0}, from);
+    graph->dialect->set_version(graph, from);
     return 0;
 }

@@ -3,6 +3,8 @@
 
 /* How many of the nodes that die with a root are searched for an operator. */
 enum { MOST_DYING = 64 };
+/* How deep a new term of constants may be. */
+enum { MOST_FOLDED = 4 };
 
 /* What a plan's results are made of. */
 typedef struct Makeup {
@@ -103,13 +105,27 @@ static bool can_lower(Matcher *matcher, NodeId draft)
     return is_ready;
 }
 
+/* Whether `fold` can take the draft away. */
+static bool is_of_constants(Graph *graph, NodeId node, unsigned reach)
+{
+    if (!node || graph_constant(graph, node))
+        return true;
+    if (!reach || graph_has(graph, node, NODE_ATTACHED) || graph_op(graph, node) < OP_FIRST ||
+        graph_op_of(graph, node)->flags & OP_NOFOLD || !graph_is_pure(graph, node))
+        return false;
+    for (uint32_t i = 0; i < graph_arity(graph, node); i++)
+        if (!is_of_constants(graph, graph_operand(graph, node, i), reach - 1))
+            return false;
+    return true;
+}
+
 static bool may_build(Matcher *matcher, const Plan *plan, const Makeup *makeup, NodeId draft)
 {
     Graph *graph = matcher->graph;
     OpId op = graph_op(graph, draft), root = graph_op(graph, graph_producer(graph, plan->replacements[0].root));
     return call_supports(&matcher->call, op) ||
            (!vm_attempt(matcher)->is_preview && removes(matcher, plan, makeup, op)) ||
-           (!call_supports(&matcher->call, root) && can_lower(matcher, draft));
+           (!call_supports(&matcher->call, root) && (is_of_constants(graph, draft, MOST_FOLDED) || can_lower(matcher, draft)));
 }
 
 bool plan_is_supported(Matcher *matcher, const Plan *plan)

@@ -181,12 +181,33 @@ static bool take_defaults(Raiser *raiser)
     return true;
 }
 
+static bool is_empty(Graph *graph, NodeId value)
+{
+    const Type *type = graph_type(graph, value);
+    return type && type_count(type) == 0;
+}
+
+/* Before opset 13, Resize was given an empty tensor for an input that it did without. */
+static bool is_placeholder(const Raiser *raiser, NodeId input, uint32_t index)
+{
+    enum { SCALES = 2, SIZES };
+    Graph *graph = raiser->builder.graph;
+    if (!input || !index || !str_is(raiser->old_op->name, "Resize") || !crosses(raiser, 13))
+        return false;
+    NodeId sizes = graph_operand(graph, raiser->node, SIZES);
+    return is_empty(graph, input) || (index == SCALES && sizes && !is_empty(graph, sizes));
+}
+
 /* An input goes by its name if that has moved. */
 static void take_inputs(Raiser *raiser)
 {
     Graph *graph = raiser->builder.graph;
     for (uint32_t i = 0; i < graph_arity(graph, raiser->node); i++) {
         NodeId input = graph_operand(graph, raiser->node, i);
+        if (is_placeholder(raiser, input, i)) {
+            input = NO_NODE;
+            raiser->differs = true;
+        }
         const SchemaPort *port = i < raiser->old->inputs.count ? schema_port(raiser->old->inputs, i) : NULL;
         uint32_t place = port ? schema_input_named(raiser->builder.schema, port->name) : 0;
         bool has_moved = input && place && place != i + 1;
@@ -325,6 +346,24 @@ NodeId raise_node(Graph *graph, Arena *scratch, NodeId node, int64_t from, const
     return result;
 }
 
+/* The reader has made unknown operators of those that the file's opset lacked. */
+static void declare_if_added(Graph *graph, OpId id, int64_t version)
+{
+    Op *op = &graph->ops.ops.items[id];
+    const SchemaOp *known = schema_op(op);
+    const OpSource *source = source_of_op(graph, id);
+    if (known && !known->domain && !(op->flags & OP_IN_DIALECT) && schema_at(known, version) &&
+        !(source && source->function))
+        graph_describe_op(graph->dialect, op);
+}
+
+void raise_set_version(Graph *graph, int64_t version)
+{
+    graph_set_domain(graph, (Str){0}, version);
+    for (OpId id = OP_FIRST; id < graph->ops.ops.count; id++)
+        declare_if_added(graph, id, version);
+}
+
 int64_t raise_version_needed(Graph *graph, Arena *scratch, const Recipe *recipe)
 {
     const SchemaOp *op = schema_op(&graph->ops.ops.items[recipe->op]);
@@ -334,9 +373,12 @@ int64_t raise_version_needed(Graph *graph, Arena *scratch, const Recipe *recipe)
         if (since <= own)
             continue;
         const char *why;
+        const Op as_it_is = graph->ops.ops.items[recipe->op];
         graph_set_domain(graph, (Str){0}, since);
+        declare_if_added(graph, recipe->op, since);
         NodeId draft = build_node(graph, scratch, recipe, &why);
         graph_set_domain(graph, (Str){0}, own);
+        graph->ops.ops.items[recipe->op] = as_it_is;
         needed = draft ? since : 0;
         graph_release(graph, draft);
     }
