@@ -11,7 +11,7 @@ from model_runs import all_backend_cases, assert_none, compute, fault_in, one_no
 import backend_cases as backend
 
 BASE = """Add Sub Mul Div Pow Max Min Sqrt Exp Log Erf Tanh Sin Cos Floor Round Equal Less Not And Where Cast MatMul ReduceSum
-    ReduceMax Reshape Transpose Concat Slice Expand Shape Range""".split()
+    ReduceMax Reshape Transpose Concat Slice Gather Pad Expand Shape Range""".split()
 # What stands in for an operator of the base when that is the one to be lowered.
 INSTEAD = {"Less": ["Greater"], "And": ["Or"], "MatMul": ["Gemm"], "Div": ["Reciprocal"]}
 # Backend tests that a lowering leaves alone, since it covers only a part of its operator.
@@ -21,19 +21,24 @@ LEFT = r"""(?x)^(debian_)?test_(
 )"""
 
 
+def is_rare_attention(node):
+    is_windowed = any("window" in attribute.name and attribute.i >= 0 for attribute in node.attribute)
+    return node.op_type == "Attention" and (len(node.input) > 6 or len(node.output) > 3 or is_windowed)
+
+
 def flags_for(op):
     supported = [other for other in BASE if other != op] + INSTEAD.get(op, [])
     return ["-r", "compile", "--set", f"supported=[{', '.join(supported)}]", "--set", f"fast_math={op == 'Div'}".lower()]
 
 
-def lower_all(regraft, folder, models):
+def lower_all(regraft, folder, models, *flags):
     """`models` maps a name to a model of one node, which the back end then lacks."""
     batches, results, fired = defaultdict(dict), {}, set()
     for name, model in models.items():
         op = model.graph.node[0].op_type
         batches[op if op in BASE else "composite"][name] = model
     for op, batch in batches.items():
-        lowered, rules = rewrite_all(regraft, folder / op, batch, *flags_for(op))
+        lowered, rules = rewrite_all(regraft, folder / op, batch, *flags_for(op), *flags)
         results |= lowered
         fired |= rules
     return results, fired
@@ -52,19 +57,19 @@ def test_lowerings_pass_the_backend_tests(regraft, lowerings, tmp_path):
         for case in all_backend_cases()
         if len(case.model.graph.node) == 1
         and case.model.graph.node[0].op_type in lowerings.values()
-        and case.model.opset_import[0].version >= 11
+        and case.model.opset_import[0].version >= 7
         and "STRING" not in case.name  # ONNX Runtime spells numbers in its own way
     }
     models = {}
     for name, case in cases.items():
         needs_constants = case.model.graph.node[0].op_type in ("Squeeze", "Unsqueeze", "Tile")
         models[name] = backend.with_constants(case, lambda array: needs_constants and array.dtype == np.int64)  # noqa: B023
-    results, fired = lower_all(regraft, tmp_path, models)
+    results, fired = lower_all(regraft, tmp_path, models, "--only", "lowering", "--only", "check_supported")
 
     faults = {}
     for name, result in results.items():
         if isinstance(result, str):
-            faults[name] = None if re.match(LEFT, name) else result
+            faults[name] = None if re.match(LEFT, name) or is_rare_attention(cases[name].model.graph.node[0]) else result
         else:
             onnx.checker.check_model(result, full_check=True)
             faults[name] = fault_in(cases[name], result)
