@@ -1,6 +1,8 @@
 /* What rules say with `error(...)`. A pass with `errors=all` gathers them, and reports like ones together. */
 #include "driver/driver.h"
 
+enum { LINE_LENGTH = 80 };
+
 /* The node's own name, else its value's; may be empty. */
 static Str name_of(const Graph *graph, NodeId value)
 {
@@ -26,6 +28,23 @@ static bool are_alike(const RuleError *a, const RuleError *b)
     return a->rule == b->rule && a->op == b->op && strcmp(a->text, b->text) == 0;
 }
 
+/* Adds notes that name the nodes of an error and of the later ones like it, a line's worth at a time. */
+static void list_names(Driver *driver, const RuleError *first, const RuleError *end)
+{
+    for (const RuleError *error = first; error < end;) {
+        Writer line = writer_to_memory(driver->graph->heap);
+        for (; error < end && line.length < LINE_LENGTH; error++) {
+            if (!are_alike(error, first))
+                continue;
+            writer_text(&line, line.length ? ", " : "");
+            writer_printf(&line, error->name.length ? "`%.*s`" : "one without a name%.*s", STR_ARG(error->name));
+        }
+        if (line.length)
+            diag_note(driver->diags, (Span){0}, "%s", writer_contents(&line).data);
+        writer_free(&line);
+    }
+}
+
 /* Reports an error with the later ones like it, and takes their rule away. */
 static void report_alike(Driver *driver, RuleError *first, const RuleError *end)
 {
@@ -41,15 +60,11 @@ static void report_alike(Driver *driver, RuleError *first, const RuleError *end)
         diag_error(driver->diags, file, "%s, at the %s node `%.*s`", model.text, op, STR_ARG(model.name));
     else
         diag_error(driver->diags, file, "%s, at the %s node", model.text, op);
-    for (RuleError *error = first; error < end; error++) {
-        if (!are_alike(error, &model))
-            continue;
-        if (count > 1 && error->name.length)
-            diag_note(driver->diags, (Span){0}, "the %s node `%.*s`", op, STR_ARG(error->name));
-        else if (count > 1)
-            diag_note(driver->diags, (Span){0}, "a %s node without a name", op);
-        error->rule = NULL;
-    }
+    if (count > 1)
+        list_names(driver, first, end);
+    for (RuleError *error = first; error < end; error++)
+        if (are_alike(error, &model))
+            error->rule = NULL;
 }
 
 void errors_report(Driver *driver)

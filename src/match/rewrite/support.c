@@ -125,7 +125,8 @@ static bool may_build(Matcher *matcher, const Plan *plan, const Makeup *makeup, 
     OpId op = graph_op(graph, draft), root = graph_op(graph, graph_producer(graph, plan->replacements[0].root));
     return call_supports(&matcher->call, op) ||
            (!vm_attempt(matcher)->is_preview && removes(matcher, plan, makeup, op)) ||
-           (!call_supports(&matcher->call, root) && (is_of_constants(graph, draft, MOST_FOLDED) || can_lower(matcher, draft)));
+           (!call_supports(&matcher->call, root) &&
+            (is_of_constants(graph, draft, MOST_FOLDED) || can_lower(matcher, draft)));
 }
 
 bool plan_is_supported(Matcher *matcher, const Plan *plan)

@@ -20,15 +20,20 @@ static bool can_run(Graph *graph, NodeId draft)
            !graph->dialect->is_impossible(graph, draft);
 }
 
-/* Asks, once for each rule, whether only the graph's version stands in the way of a recipe. */
+/* Asks, once for each rule, whether only the graph's version stands in the way of a recipe. Of the rules that it holds
+ * back at one node, only the first would have fired. */
 static void note_needed_version(Matcher *matcher, const Recipe *recipe)
 {
     Graph *graph = matcher->graph;
-    const Rule *rule = vm_attempt(matcher)->rule;
-    if (rule && graph->dialect && graph->dialect->version_needed && !matcher_needed_version(matcher, rule) &&
-        call_supports(&matcher->call, recipe->op))
-        *intmap_at(matcher->heap, &matcher->needed_versions, rule->def.index) =
-            (uint32_t)graph->dialect->version_needed(graph, &matcher->scratch, recipe);
+    const Attempt *attempt = vm_attempt(matcher);
+    if (!attempt->rule || attempt->in_normal || !graph->dialect || !graph->dialect->version_needed ||
+        graph->links[attempt->self].serial == matcher->last_held_back || !call_supports(&matcher->call, recipe->op))
+        return;
+    uint32_t *needed = intmap_at(matcher->heap, &matcher->needed_versions, attempt->rule->def.index);
+    if (!*needed)
+        *needed = (uint32_t)graph->dialect->version_needed(graph, &matcher->scratch, recipe);
+    if (*needed)
+        matcher->last_held_back = graph->links[attempt->self].serial;
 }
 
 Val vm_build_node(Matcher *matcher, const Recipe *recipe)

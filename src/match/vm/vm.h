@@ -45,7 +45,7 @@ typedef struct Attempt {
     NodeId self;
     bool in_normal;  /* its result is a value for `normal()`, not a change to the graph */
     bool is_preview; /* also `in_normal`: it only asks whether the rule would fire on a draft */
-    bool in_sweep;  /* it may use, and add to, what this sweep's searches have found */
+    bool in_sweep;   /* it may use, and add to, what this sweep's searches have found */
     uint32_t pc, base;
     bool wrapping;
     Reg awaiting; /* receives the normal form */
@@ -100,11 +100,12 @@ struct Matcher {
     InnerWatch *watch;
     void *watch_context;
     bool has_normal_marks;
-    IntMap needed_versions; /* by the index of a rule */
-    IntMap twins;           /* for `cse`: from a hash to a node that once had it */
-    IntMap fed;             /* for `feeds` */
-    IntMap drafts;          /* from a hash to a place in `held`, counted from 1 */
-    IntMap functions;       /* from an operator to the region that defines it */
+    IntMap needed_versions;  /* by the index of a rule */
+    uint32_t last_held_back; /* the serial of the node at which a rule last needed one */
+    IntMap twins;            /* for `cse`: from a hash to a node that once had it */
+    IntMap fed;              /* for `feeds` */
+    IntMap drafts;           /* from a hash to a place in `held`, counted from 1 */
+    IntMap functions;        /* from an operator to the region that defines it */
 };
 
 static inline Attempt *vm_attempt(const Matcher *matcher)
