@@ -79,7 +79,8 @@ void errors_report(Driver *driver)
         report_alike(driver, error, driver->errors.items + driver->errors.count);
     }
     if (last)
-        diag_note(driver->diags, last->def.decl->span, "raised by the rule `%s`", last->def.name.data);
+        diag_note(driver->diags, last->def.decl ? last->def.decl->span : (Span){0}, "raised by the rule `%s`",
+                  last->def.name.data);
     vec_free(driver->graph->heap, &driver->errors);
     intmap_free(driver->graph->heap, &driver->blamed);
     driver->end = RUN_FAILED;

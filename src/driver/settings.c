@@ -90,7 +90,7 @@ static bool read_value(Settings *settings, const Expr *expr, Val *value, Diags *
     if (!settings->ops.ops.count)
         op_table_init(settings->arena.heap, &settings->ops, &settings->program->ops);
     return intern_operators(settings, expr, diags) &&
-           constant_value(&(ConstantContext){&settings->arena, diags, NULL, &settings->ops}, expr, value);
+           constant_value(&(ConstantContext){&settings->arena, diags, .ops = &settings->ops}, expr, value);
 }
 
 bool settings_set(Settings *settings, Str name, Val value, Span place, Diags *diags)

@@ -53,21 +53,19 @@ OpId graph_intern_op(Graph *graph, Str name)
 
 int64_t graph_domain_version(const Graph *graph, Str name)
 {
-    vec_each (domain, &graph->domains)
-        if (str_equal(domain->name, name))
-            return domain->version;
-    return 0;
+    if (graph->domains.count && str_equal(graph->domains.items[0].name, name))
+        return graph->domains.items[0].version;
+    uint32_t place = strmap_get(&graph->domain_index, name);
+    return place ? graph->domains.items[place - 1].version : 0;
 }
 
 void graph_set_domain(Graph *graph, Str name, int64_t version)
 {
-    vec_each (domain, &graph->domains) {
-        if (str_equal(domain->name, name)) {
-            domain->version = version;
-            return;
-        }
+    if (!strmap_get(&graph->domain_index, name)) {
+        vec_push(graph->heap, &graph->domains, (Domain){arena_str(&graph->arena, name), 0});
+        *strmap_at(graph->heap, &graph->domain_index, vec_last(&graph->domains).name) = (uint32_t)graph->domains.count;
     }
-    vec_push(graph->heap, &graph->domains, (Domain){arena_str(&graph->arena, name), version});
+    graph->domains.items[strmap_get(&graph->domain_index, name) - 1].version = version;
 }
 
 const Type *graph_type(Graph *graph, NodeId value)

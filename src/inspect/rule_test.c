@@ -35,7 +35,7 @@ static bool apply_setting(TestRun *run, const Expr *key)
         return false;
     }
     Val value;
-    if (!constant_value(&(ConstantContext){&run->arena, run->diags, NULL, &run->program->ops}, given, &value))
+    if (!constant_value(&(ConstantContext){&run->arena, run->diags, .ops = &run->program->ops}, given, &value))
         return false;
     if (str_is(key->name, "verify") && value.kind == VAL_BOOL) {
         run->settings->verify = value.integer;
@@ -65,21 +65,6 @@ static bool apply_settings(TestRun *run)
 
 /* Reporting */
 
-/* Sharing can make terms exponentially longer than their graph. */
-static bool has_short_terms(Graph *graph)
-{
-    uint32_t *sizes = heap_new(graph->heap, uint32_t, graph->node_count);
-    bool is_short = graph->is_terms && !text_terms_obstacle(graph);
-    graph_each_node (node, graph, MAIN_REGION) {
-        for (uint32_t i = 0; is_short && i < graph_arity(graph, node); i++) {
-            sizes[node] += sizes[graph_producer(graph, graph_operand(graph, node, i))] + 1;
-            is_short = sizes[node] <= MOST_TERM_NODES;
-        }
-    }
-    heap_free(graph->heap, sizes);
-    return is_short;
-}
-
 /* Adds lines to the last diagnostic: the first after `label`, the others below it. */
 static void show_lines(TestRun *run, const char *label, Str text)
 {
@@ -96,7 +81,7 @@ static void show_lines(TestRun *run, const char *label, Str text)
 static void show_graph(TestRun *run, const char *label, Graph *graph)
 {
     Writer text = writer_to_memory(&run->heap);
-    if (has_short_terms(graph))
+    if (graph->is_terms && !text_terms_obstacle(graph) && text_terms_size(graph) <= MOST_TERM_NODES)
         text_write_terms(graph, &text, run->diags);
     else
         text_write_graph(graph, &text, (TextOptions){.elide = true});

@@ -10,6 +10,7 @@ typedef struct ConstantContext {
     Diags *diags;
     Graph *graph;       /* interns operators and dimensions; NULL in a rule file */
     const OpTable *ops; /* where operators are looked up if there is no graph */
+    uint64_t *work;     /* what the constants of the file have cost so far; NULL if this one stands alone */
 } ConstantContext;
 
 /* Literals, lists, operators, types, arithmetic, comparisons, indexing and the built-in functions that need no

@@ -135,6 +135,8 @@ static int load_file(Program *program, const char *path, const Trail *trail, Mod
     struct stat status;
     if (stat(path, &status) != 0)
         return errno == ENOTDIR ? ENOENT : errno;
+    if (trail && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
+        return ENOTSUP; /* a device or a pipe may never end */
     const char *identity = arena_printf(&program->arena, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
     *module = find_loaded(program, identity);
     Source source;
@@ -162,7 +164,8 @@ static Module *load_builtin(Program *program, Str folder, const char *name, cons
 static void report_missing(Program *program, const char *name, int error, const Trail *trail, Diags *diags)
 {
     if (trail)
-        diag_error(diags, trail->import->span, "cannot import `%s`: %s", name, strerror(error));
+        diag_error(diags, trail->import->span, "cannot import `%s`: %s", name,
+                   error == ENOTSUP ? "it is not a regular file" : strerror(error));
     else
         diag_error(diags, SPAN_OF_FILE(name), "cannot read the rules: %s", strerror(error));
     Suggestion suggestion = {.wrong = str_of(name)};

@@ -43,6 +43,11 @@ typedef struct Module Module;
 typedef struct Pass Pass;
 typedef struct Pipeline Pipeline;
 
+/* How far a pass or a pipeline leads, through all that it names. */
+typedef struct Reach {
+    uint32_t depth, steps;
+} Reach;
+
 /* What everything with a name starts with. */
 typedef struct Def {
     DeclKind kind;
@@ -105,12 +110,14 @@ struct Pass {
     double tolerance; /* as a rule's, for all its members */
     uint32_t where;   /* index into the program's conditions, counted from 1 */
     Vec(const Pass *) required;
+    Reach reach;
     uint8_t state; /* while it is resolved */
 };
 
 struct Pipeline {
     Def def;
     Step *steps;
+    Reach reach;
     uint8_t state;
 };
 

@@ -40,7 +40,7 @@ static void define(Program *program, Module *module, Decl *decl, Diags *diags)
         *strmap_at(program->heap, &module->names[space], decl->name) = def->id + 1;
     }
     if (decl->kind == DECL_OPTION)
-        constant_value(&(ConstantContext){&program->arena, diags, NULL, &program->ops}, decl->right,
+        constant_value(&(ConstantContext){&program->arena, diags, .ops = &program->ops}, decl->right,
                        &((Option *)def)->initial);
 }
 

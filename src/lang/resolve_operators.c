@@ -37,12 +37,8 @@ static uint32_t read_flags(const Resolver *resolver, const Decl *decl)
     static const struct {
         const char *name;
         uint32_t flags;
-    } known[] = {{"commutative", OP_COMMUTATIVE},
-                 {"associative", OP_ASSOCIATIVE},
-                 {"impure", OP_IMPURE},
-                 {"effect", OP_EFFECT | OP_IMPURE},
-                 {"nofold", OP_NOFOLD},
-                 {"marker", OP_MARKER}};
+    } known[] = {{"commutative", OP_COMMUTATIVE},   {"associative", OP_ASSOCIATIVE}, {"impure", OP_IMPURE},
+                 {"effect", OP_EFFECT | OP_IMPURE}, {"nofold", OP_NOFOLD},           {"marker", OP_MARKER}};
     uint32_t flags = OP_DECLARED;
     expr_each (word, decl->clauses) {
         Suggestion suggestion = {.wrong = word->name};
@@ -70,7 +66,7 @@ static Op read_signature(const Resolver *resolver, const Decl *decl)
         bool wrapped = parameter->kind == EXPR_OPTIONAL || parameter->kind == EXPR_RUN;
         if (parameter->kind == EXPR_KEY) {
             Attr attr = {arena_str(&program->arena, parameter->name).data, NONE, NULL};
-            constant_value(&(ConstantContext){&program->arena, resolver->diags, NULL, &program->ops}, parameter->first,
+            constant_value(&(ConstantContext){&program->arena, resolver->diags, .ops = &program->ops}, parameter->first,
                            &attr.value);
             vec_push(program->heap, &defaults, attr);
         } else if ((wrapped ? parameter->first : parameter)->kind != EXPR_NAME || op.most_inputs == ANY_COUNT) {

@@ -2,13 +2,14 @@
 
 #include <math.h>
 
-enum { MOST_STEP_DEPTH = 200 };
+enum { MOST_STEP_DEPTH = 200, MOST_STEPS = UINT16_MAX, MOST_INCLUDED = UINT16_MAX };
 
 typedef struct Resolver {
     Program *program;
     Module *module;
     Diags *diags;
     Vec(const Def *) open; /* the passes and pipelines that are being resolved */
+    uint32_t blocks;       /* the `repeat` and `if` that are open */
     IntMap in_a_pass;      /* rules that some pass of the module names */
 } Resolver;
 
@@ -26,6 +27,24 @@ static void report_cycle(Resolver *resolver, const Def *again, Span span)
     writer_free(&chain);
 }
 
+static Reach *reach_of(const Def *def)
+{
+    return def->kind == DECL_PASS ? &((Pass *)def)->reach : &((Pipeline *)def)->reach;
+}
+
+/* Running recurses as deep as steps do, in whatever order they were defined. */
+static bool is_within_depth(Resolver *resolver, const Def *def, Span span)
+{
+    uint32_t depth = reach_of(def)->depth + resolver->blocks + 1;
+    if (resolver->open.count + depth > MOST_STEP_DEPTH) {
+        diag_error(resolver->diags, span, "passes and pipelines name each other more than %d deep", MOST_STEP_DEPTH);
+        return false;
+    }
+    if (resolver->open.count)
+        reach_of(vec_last(&resolver->open))->depth = MAX(reach_of(vec_last(&resolver->open))->depth, depth);
+    return true;
+}
+
 /* Resolves a pass or a pipeline when it is first needed. False if it needs itself. */
 static bool complete(Resolver *resolver, Def *def, Span span)
 {
@@ -34,9 +53,7 @@ static bool complete(Resolver *resolver, Def *def, Span span)
     uint8_t *state = def->kind == DECL_PASS ? &((Pass *)def)->state : &((Pipeline *)def)->state;
     if (*state == STATE_OPEN)
         report_cycle(resolver, def, span);
-    else if (*state == STATE_NEW && resolver->open.count > MOST_STEP_DEPTH)
-        diag_error(resolver->diags, span, "passes and pipelines name each other more than %d deep", MOST_STEP_DEPTH);
-    else if (*state == STATE_NEW) {
+    else if (*state == STATE_NEW && is_within_depth(resolver, def, span)) {
         *state = STATE_OPEN;
         vec_push(resolver->program->heap, &resolver->open, def);
         if (def->kind == DECL_PASS)
@@ -46,7 +63,7 @@ static bool complete(Resolver *resolver, Def *def, Span span)
         resolver->open.count--;
         *state = STATE_RESOLVED;
     }
-    return *state == STATE_RESOLVED;
+    return *state == STATE_RESOLVED && is_within_depth(resolver, def, span);
 }
 
 static const Def *find(Resolver *resolver, Namespace preferred, Str name, Span span)
@@ -163,21 +180,22 @@ static void add_member(Resolver *resolver, Pass *pass, const Rule *rule, const V
     vec_push(resolver->program->heap, &pass->members, (Member){rule, via});
 }
 
-static bool has_member(const Pass *pass, const Rule *rule)
+static void include(Resolver *resolver, Pass *pass, const Pass *other, Span span)
 {
+    if (pass->members.count + other->members.count > MOST_INCLUDED) {
+        diag_error(resolver->diags, span, "with this, the pass has more than %d rules", MOST_INCLUDED);
+        return;
+    }
+    IntMap own = {0};
     vec_each (member, &pass->members)
-        if (member->rule == rule && !member->via)
-            return true;
-    return false;
-}
-
-static void include(Resolver *resolver, Pass *pass, const Pass *other)
-{
+        if (!member->via)
+            *intmap_at(resolver->program->heap, &own, member->rule->def.index) = 1;
     vec_each (member, &other->members) {
         Via via = {other, member->via};
-        if (!has_member(pass, member->rule) && pass->members.count < UINT16_MAX)
+        if (!intmap_get(&own, member->rule->def.index))
             add_member(resolver, pass, member->rule, arena_copy(&resolver->program->arena, &via, 1, sizeof via));
     }
+    intmap_free(resolver->program->heap, &own);
     vec_each (required, &other->required)
         add_required(resolver, pass, *required);
 }
@@ -192,7 +210,7 @@ static void resolve_pass(Resolver *resolver, Pass *pass)
         if (def && def->kind == DECL_RULE) {
             add_member(resolver, pass, (const Rule *)def, NULL);
         } else if (def && def->kind == DECL_PASS) {
-            include(resolver, pass, (const Pass *)def);
+            include(resolver, pass, (const Pass *)def, decl->span);
         } else if (def) {
             diag_error(resolver->diags, decl->span, "`%s` is a pipeline, and a pass holds only rules and passes",
                        decl->name.data);
@@ -274,6 +292,13 @@ static Step *resolve_reference(Resolver *resolver, const Decl *decl)
     const Def *def = find(resolver, NAMES_STEP, decl->name, decl->span);
     if (!def)
         return NULL;
+    Reach *reach = reach_of(vec_last(&resolver->open));
+    uint32_t steps = reach->steps + (def->kind == DECL_PIPELINE ? MAX(reach_of(def)->steps, 1) : 1);
+    if (steps > MOST_STEPS) {
+        diag_error(resolver->diags, decl->span, "with this, the pipeline has more than %d steps", MOST_STEPS);
+        return NULL;
+    }
+    reach->steps = steps;
     Step *step = program_step(resolver->program, def);
     step->decl = decl;
     expr_each (key, decl->parameters)
@@ -290,8 +315,10 @@ static Step *resolve_step(Resolver *resolver, const Decl *decl)
     step->decl = decl;
     if (decl->kind == DECL_BRANCH)
         step->condition = add_condition(resolver, decl->right, false);
+    resolver->blocks++;
     step->body = resolve_block(resolver, decl->body);
     step->otherwise = resolve_block(resolver, decl->otherwise);
+    resolver->blocks--;
     return step;
 }
 

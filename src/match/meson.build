@@ -14,6 +14,7 @@ library_sources += files(
   'native/dce.c',
   'native/fold.c',
   'native/groups.c',
+  'native/inline.c',
   'native/native.c',
   'native/nested.c',
   'native/raise.c',

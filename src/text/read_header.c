@@ -3,7 +3,7 @@
 
 #include "text/reader.h"
 
-enum { MOST_OUTPUTS = 1 << 20 };
+enum { MOST_OUTPUTS = 1 << 20, MOST_UNWRITTEN_VALUES = 1 << 21 };
 
 static const Dialect *dialect_named(const Program *program, Str name)
 {
@@ -137,6 +137,15 @@ bool reader_check_outputs(Reader *reader, OpId id, Span span, int64_t count)
         diag_error(reader->diags, span, "`%s` has at most %u output%s, not %" PRId64, op->name.data, most,
                    most == 1 ? "" : "s", count);
     return count <= most;
+}
+
+bool reader_has_room(Reader *reader, Span span)
+{
+    bool has_room = reader->graph->node_count <= reader->text.length + MOST_UNWRITTEN_VALUES;
+    if (!has_room)
+        diag_error(reader->diags, span, "the graph has over %d outputs that its text does not name",
+                   MOST_UNWRITTEN_VALUES);
+    return has_room;
 }
 
 void reader_check_operators(Reader *reader)

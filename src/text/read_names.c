@@ -83,7 +83,7 @@ NodeId reader_variable(Reader *reader, const Expr *name)
 
 bool reader_type(Reader *reader, const Expr *expr, const Type **type)
 {
-    ConstantContext context = {&reader->graph->arena, reader->diags, reader->graph, NULL};
+    ConstantContext context = {&reader->graph->arena, reader->diags, reader->graph, .work = &reader->work};
     return constant_type(&context, expr, type);
 }
 

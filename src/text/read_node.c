@@ -211,7 +211,7 @@ NodeId reader_node(Reader *reader, const Expr *term, const Val *values, uint32_t
     expr_each (child, term->first)
         input_count += child->kind != EXPR_KEY;
     OpId op = reader_operator(reader, term);
-    if (!op || !reader_check_operands(reader, op, term, input_count) ||
+    if (!op || !reader_has_room(reader, expr_head(term)) || !reader_check_operands(reader, op, term, input_count) ||
         (output_count && !reader_check_outputs(reader, op, expr_head(term), output_count)))
         return NO_NODE;
     NodeId draft =

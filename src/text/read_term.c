@@ -15,7 +15,7 @@ bool reader_plain_value(Reader *reader, const Expr *expr, Val *value)
         diag_help(reader->diags, "`regraft show` elides long tensors; a file written with `-o` keeps them");
         return false;
     }
-    ConstantContext context = {&reader->graph->arena, reader->diags, reader->graph, NULL};
+    ConstantContext context = {&reader->graph->arena, reader->diags, reader->graph, .work = &reader->work};
     return constant_value(&context, expr, value);
 }
 

@@ -33,6 +33,7 @@ typedef struct Reader {
     Vec(Val) values;
     IntMap built;          /* the nodes that may be shared, by hash */
     IntMap functions;      /* the operators that local functions define */
+    uint64_t work;         /* of computing its constants */
     Vec(Span) first_reads; /* of each operator; zero until it is met */
 } Reader;
 
@@ -45,6 +46,8 @@ OpId reader_operator(Reader *reader, const Expr *expr);
 /* Whether the operator can take this many inputs, and the attributes of `term`. */
 bool reader_check_operands(Reader *reader, OpId op, const Expr *term, uint32_t input_count);
 bool reader_check_outputs(Reader *reader, OpId op, Span span, int64_t count);
+/* A few bytes can give a node a million outputs, so all nodes together have a limit too. */
+bool reader_has_room(Reader *reader, Span span);
 /* At the end: those that neither the dialect, a rule file nor a local function defines. */
 void reader_check_operators(Reader *reader);
 

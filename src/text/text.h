@@ -34,6 +34,8 @@ bool text_read_side(Graph *graph, const TextSide *side, const Program *program, 
 void text_write_graph(Graph *graph, Writer *out, TextOptions options);
 /* NULL if bare terms can say what the graph computes, else what stands in the way. */
 const char *text_terms_obstacle(Graph *graph);
+/* The nodes of its terms, in which a shared value stands once for each reader; at most UINT32_MAX. */
+uint32_t text_terms_size(const Graph *graph);
 /* Each output on a line. With an obstacle it writes nothing, and reports it. */
 bool text_write_terms(Graph *graph, Writer *out, Diags *diags);
 void text_write_dot(Graph *graph, Writer *out);

@@ -66,6 +66,24 @@ static bool calls_function(const Graph *graph)
     return calls;
 }
 
+static uint32_t written_size(const Graph *graph, const uint32_t *sizes, NodeId node)
+{
+    uint64_t size = 0;
+    for (uint32_t i = 0; i < graph_arity(graph, node); i++)
+        size += (uint64_t)sizes[graph_producer(graph, graph_operand(graph, node, i))] + 1;
+    return (uint32_t)MIN(size, UINT32_MAX);
+}
+
+uint32_t text_terms_size(const Graph *graph)
+{
+    uint32_t *sizes = heap_new(graph->heap, uint32_t, graph->node_count);
+    graph_each_node (node, graph, MAIN_REGION)
+        sizes[node] = written_size(graph, sizes, node);
+    uint32_t size = written_size(graph, sizes, graph_region(graph, MAIN_REGION)->result);
+    heap_free(graph->heap, sizes);
+    return size;
+}
+
 const char *text_terms_obstacle(Graph *graph)
 {
     bool has_impure = false, has_effects = false;
@@ -74,6 +92,8 @@ const char *text_terms_obstacle(Graph *graph)
             return "it has nested graphs";
     if (calls_function(graph))
         return "it calls a local function";
+    if (text_terms_size(graph) > INT32_MAX)
+        return "with its shared values written out, it has more than 2147483647 nodes";
     for (NodeId node = 1; node < graph->node_count; node++) {
         has_impure = has_impure || is_impure(graph, node);
         has_effects = has_effects || graph_op_of(graph, node)->flags & OP_EFFECT;

@@ -144,6 +144,18 @@ static bool fill(Call *call, Tensor *made, Val items, size_t *next, unsigned dep
     return true;
 }
 
+/* Eight elements end on a byte whatever their width, and the rest are copies of those. */
+static bool fill_with_one(Call *call, Tensor *made, Val item)
+{
+    size_t stored = made->count % 8 && dtype_bits(made->dtype) % 8 ? made->count : MIN(made->count, 8);
+    for (size_t i = 0, next = 0; i < stored; i++)
+        if (!fill(call, made, item, &next, 0) || next != i + 1)
+            return false;
+    for (size_t done = stored < made->count ? dtype_bits(made->dtype) : made->size; done < made->size; done *= 2)
+        memcpy((char *)made->data + done, made->data, MIN(done, made->size - done));
+    return true;
+}
+
 static Val fill_tensor(Call *call, Tensor *made, Val items)
 {
     size_t next = 0;
@@ -153,9 +165,8 @@ static Val fill_tensor(Call *call, Tensor *made, Val items)
         if (made->size)
             memcpy(made->data, items.text, made->size);
     } else if (items.kind != VAL_LIST && call_scalar(call, items).kind != VAL_NODE) {
-        for (; next < made->count; next++)
-            if (!fill(call, made, items, &(size_t){next}, 0))
-                return call_fail(call, "the element does not fit in %s", dtype_name(made->dtype));
+        if (!fill_with_one(call, made, items))
+            return call_fail(call, "the element does not fit in %s", dtype_name(made->dtype));
     } else if (!fill(call, made, items, &next, 0) || next != made->count) {
         return call_fail(call, "the tensor needs %zu elements that fit in %s", made->count, dtype_name(made->dtype));
     }

@@ -4,21 +4,6 @@
 #include "match/gradient/gradient.h"
 #include "match/rewrite/plan.h"
 
-static Val inline_call(Matcher *matcher, NodeId call)
-{
-    Graph *graph = matcher->graph;
-    RegionId body = intmap_get(&matcher->functions, graph_op(graph, call));
-    if (!body || graph_region(graph, body)->kind != REGION_FUNCTION || graph_region(graph, body)->foreign)
-        return UNKNOWN;
-    Val arguments = val_list(NULL, 0);
-    for (uint32_t i = 0; i < graph_arity(graph, call); i++)
-        vm_append(matcher, &arguments, val_node(graph_operand(graph, call, i)), false);
-    Val outputs = vm_inline(matcher, body, call, arguments);
-    if (outputs.kind == VAL_LIST)
-        outputs.count = MIN(outputs.count, graph_output_count(graph, call));
-    return outputs;
-}
-
 bool matcher_is_whole(const Rule *rule)
 {
     return rule->native >= NATIVE_DCE;
@@ -50,7 +35,7 @@ void native_try(Matcher *matcher)
     else if (native == NATIVE_FOLD && graph_op(graph, node) >= OP_FIRST)
         result = native_fold(matcher, node);
     else if (native == NATIVE_INLINE && matcher->functions.count)
-        result = inline_call(matcher, node);
+        result = native_inline(matcher, node);
     if (result.kind != VAL_UNKNOWN)
         plan_rewrite(matcher, val_list(&root, 1), result.kind == VAL_LIST ? result : val_list(&result, 1));
     if (matcher->call.fault)

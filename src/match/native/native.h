@@ -10,6 +10,7 @@ void native_try(Matcher *matcher);
 /* Each gives a value or a list for all outputs of the node, or unknown if it has nothing to propose. */
 Val native_fold(Matcher *matcher, NodeId node);
 Val native_cse(Matcher *matcher, NodeId node);
+Val native_inline(Matcher *matcher, NodeId call);
 
 /* These change the graph themselves, and return how often. */
 uint64_t native_dce(Matcher *matcher);

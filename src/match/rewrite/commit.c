@@ -1,7 +1,7 @@
 /* Carrying out a plan. */
 #include "match/rewrite/plan.h"
 
-/* An operand takes memory for good, so it weighs more than a step of matching. */
+/* An operand or a further output takes memory for good, so it weighs more than a step of matching. */
 enum { WORK_PER_OPERAND = 8 };
 
 /* Returns the node, which now follows `after`. */
@@ -15,7 +15,8 @@ static NodeId place(Matcher *matcher, NodeId node, NodeId after, NodeId root, Ch
         return node;
     }
     graph_attach(graph, graph->infos[root].region, node, before);
-    matcher->budget->work += (uint64_t)WORK_PER_OPERAND * graph_arity(graph, node);
+    matcher->budget->work +=
+        (uint64_t)WORK_PER_OPERAND * (graph_arity(graph, node) + graph_output_count(graph, node) - 1);
     graph->infos[node].rule = vm_attempt(matcher)->rule->def.index + 1;
     graph->infos[node].origin = graph->infos[graph_producer(graph, root)].origin;
     for (NodeId holder = graph_is_effect(graph, node) ? node : NO_NODE; holder;

@@ -168,6 +168,10 @@ static void give_up(Matcher *matcher)
     matcher->call.misuse = true;
     call_fail(&matcher->call, "one try takes more than %d steps", MOST_ATTEMPT_WORK);
     vm_settle_fault(matcher);
+    const Rule *rule = vm_attempt(matcher)->rule;
+    if (vm_attempt(matcher)->in_sweep && ++matcher->overruns[rule->def.index] == MOST_OVERRUNS)
+        diag_warning(matcher->diags, rule->def.decl->span, "`%s` has run out of steps %d times, and is tried no more",
+                     rule->def.name.data, MOST_OVERRUNS);
 }
 
 Pause vm_run(Matcher *matcher)

@@ -12,6 +12,7 @@ Matcher *matcher_new(const Compiled *compiled, Graph *graph, const Val *options,
                            .supported = &options[OPTION_SUPPORTED],
                            .functions = &matcher->functions,
                            .is_terse = true};
+    matcher->overruns = heap_new(graph->heap, uint8_t, compiled->program->rules.count);
     matcher->warned = heap_new(graph->heap, bool, compiled->program->rules.count);
     arena_alloc(&matcher->scratch, 1, 1); /* so that no attempt has to fetch the first chunk */
     for (RegionId region = 0; region < graph->regions.count; region++)
@@ -123,7 +124,7 @@ static Outcome try_rule(Matcher *matcher, const Rule *rule, NodeId value, bool i
     vm_attempt(matcher)->in_sweep = in_sweep;
     if (rule->native)
         native_try(matcher);
-    else
+    else if (!in_sweep || matcher->overruns[rule->def.index] < MOST_OVERRUNS)
         vm_finish(matcher);
     return vm_attempt(matcher)->outcome;
 }

@@ -78,10 +78,10 @@ NodeId vm_to_node(Matcher *matcher, Val value, DType dtype)
     return NO_NODE;
 }
 
-static bool has_attr(const Recipe *recipe, const char *name)
+static bool has_attr(const Attr *attrs, uint32_t count, const char *name)
 {
-    for (uint32_t i = 0; i < recipe->attr_count; i++)
-        if (strcmp(recipe->attrs[i].name, name) == 0)
+    for (uint32_t i = 0; i < count; i++)
+        if (strcmp(attrs[i].name, name) == 0)
             return true;
     return false;
 }
@@ -109,8 +109,8 @@ static bool add_named_operands(Matcher *matcher, Recipe *recipe, const uint32_t 
         Val copied = registers[pair[1]];
         if (pair[0] != NO_KEY || copied.kind == VAL_NONE)
             continue;
-        for (uint32_t i = 0; i < copied.count; i++)
-            if (!has_attr(recipe, copied.attrs[i].name))
+        for (uint32_t i = 0, earlier = recipe->attr_count; i < copied.count; i++)
+            if (!has_attr(attrs, earlier, copied.attrs[i].name))
                 attrs[recipe->attr_count++] = copied.attrs[i];
         /* The number of outputs can be part of what a node means. */
         NodeId source = copied.attrs[copied.count].value.id;
@@ -158,6 +158,7 @@ Val vm_select(Matcher *matcher, Val value, uint32_t index)
         return val_node(graph_output(graph, node, index));
     if (graph_has(graph, node, NODE_ATTACHED) || index >= graph_op_of(graph, node)->most_outputs)
         return call_fail(&matcher->call, "`%s` has no output %u", graph_op_of(graph, node)->name.data, index);
+    matcher->call.work += index;
     graph_set_output_count(graph, node, index + 1);
     for (uint32_t i = 0; i < index; i++)
         graph_set_type(graph, graph_output(graph, node, i), NULL);

@@ -7,6 +7,8 @@
 
 /* Operators' meanings and `where` conditions run the machine from within itself, to this depth. */
 enum { MOST_VM_NESTING = 100 };
+/* A rule that has run out of steps so often is tried no more. */
+enum { MOST_OVERRUNS = 4 };
 enum { MOST_CALL_DEPTH = 10000 };
 
 typedef struct Choice {
@@ -91,8 +93,11 @@ struct Matcher {
     Vec(ImpureCopy) copies;
     TensorVec tensors;
     Vec(Placement) placements;
-    unsigned nesting; /* of the machine within itself */
-    bool *warned;     /* for each rule */
+    unsigned nesting;  /* of the machine within itself */
+    bool *warned;      /* for each rule */
+    uint8_t *overruns; /* for each rule, how many tries of sweeps have run out of steps */
+    bool may_inline;   /* the local functions are within their limits */
+    uint64_t folded_bytes, most_folded_bytes;
 
     struct Probe *probe; /* or NULL */
     Crowds *crowds;

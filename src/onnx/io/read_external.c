@@ -24,8 +24,7 @@ static bool stays_in_folder(Str location)
 /* Both paths are free of links. */
 static bool lies_in(const char *path, Str folder)
 {
-    return str_starts_with(str_of(path), folder) &&
-           (str_ends_with(folder, str_of("/")) || path[folder.length] == '/');
+    return str_starts_with(str_of(path), folder) && (str_ends_with(folder, str_of("/")) || path[folder.length] == '/');
 }
 
 /* A cache of downloads keeps a model and its data side by side in one folder, and links to both from another. */
@@ -51,7 +50,8 @@ static DataFile map_data_file(Reader *reader, Str location)
     if (!realpath(path, real) || stat(real, &status) != 0)
         read_fail(reader, "the external data `%s` is missing from the model's folder: %s", shown, strerror(errno));
     if (!is_near_model(reader, real))
-        read_fail(reader, "the external data `%s` is a link that leads out of the model's folder: copy it there", shown);
+        read_fail(reader, "the external data `%s` is a link that leads out of the model's folder: copy it there",
+                  shown);
     if (!S_ISREG(status.st_mode))
         read_fail(reader, "the external data `%s` is not a regular file", shown);
     DataFile file = {.location = location, .device = status.st_dev, .inode = status.st_ino};
