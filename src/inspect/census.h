@@ -10,7 +10,16 @@ typedef struct Census {
     size_t op_count, total;
 } Census;
 
+/* The rows of a table of operators: one for each, except that the groups of a back end share one. */
+typedef struct CensusRows {
+    Arena arena;
+    Vec(const char *) names;
+    uint32_t *of_op;
+} CensusRows;
+
 Census census_take(const Graph *graph);
+CensusRows census_rows(const Graph *graph);
+void census_free_rows(CensusRows *rows);
 /* The commonest operator first, then the total. */
 void census_add_rows(const Graph *graph, const Census *census, Grid *grid);
 /* The operators whose count has changed since `before`, from the largest fall on, then the total. */

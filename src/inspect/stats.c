@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/printable.h"
-#include "graph/group.h"
 #include "inspect/census.h"
 
 enum { MOST_NAMED = 8 };
@@ -51,26 +50,20 @@ static void suggest_mends(Graph *graph, Stats *stats)
     strmap_free(graph->heap, &named);
 }
 
-/* The groups of one back end share a row. */
 static void add_operators(Graph *graph, const Census *census, const Costs *by_op, Stats *stats)
 {
-    StrMap places = {0};
-    for (OpId id = OP_FIRST; id < census->op_count; id++) {
-        if (!census->counts[id])
-            continue;
-        const Op *op = &graph->ops.ops.items[id];
-        bool is_group = group_backend(op).length;
-        const char *name =
-            is_group ? arena_printf(&graph->arena, "%.*s::*", STR_ARG(op_domain(op->name))) : op->name.data;
-        uint32_t *place = strmap_at(graph->heap, &places, str_of(name));
-        if (!*place) {
-            vec_push(graph->heap, &stats->rows, (StatsRow){.name = name});
-            *place = (uint32_t)stats->rows.count;
-        }
-        stats->rows.items[*place - 1].nodes += census->counts[id];
-        account_add(&stats->rows.items[*place - 1].costs, &by_op[id]);
+    CensusRows rows = census_rows(graph);
+    StatsRow *sums = arena_new(&rows.arena, StatsRow, rows.names.count);
+    for (OpId op = OP_FIRST; op < census->op_count; op++) {
+        sums[rows.of_op[op]].nodes += census->counts[op];
+        account_add(&sums[rows.of_op[op]].costs, &by_op[op]);
     }
-    strmap_free(graph->heap, &places);
+    for (size_t i = 0; i < rows.names.count; i++) {
+        sums[i].name = arena_str(&graph->arena, str_of(rows.names.items[i])).data;
+        if (sums[i].nodes)
+            vec_push(graph->heap, &stats->rows, sums[i]);
+    }
+    census_free_rows(&rows);
 }
 
 Stats stats_take(Graph *graph)

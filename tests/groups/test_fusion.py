@@ -61,6 +61,12 @@ def test_a_path_beside_does_not(fuse):
     assert (operators(model.graph), bodies(model)) == (["Softmax", "Group1"], [["Exp", "Add"]])
 
 
+def test_a_node_that_could_go_either_way_goes_with_its_reader(fuse):
+    """In the first group, Abs would leave a second value to keep while Softmax runs."""
+    text = "use onnx 18 graph main(x: f32[4]) { a = Sin(Neg(x)) return Mul(Abs(a), Softmax(a)) }"
+    assert bodies(fuse(text, *GATHER)) == [["Neg", "Sin"], ["Abs", "Mul"]]
+
+
 def test_effects_keep_their_order_and_stay_outside(regraft, tmp_path):
     """Joining Neg and Add would need the Load before the Store."""
     rules = tmp_path / "effects.rules"

@@ -88,3 +88,13 @@ def test_impure_nodes_keep_their_order(regraft, tmp_path):
     result = compiled(regraft, model, *SCHEDULE)
     assert operators(onnx.load(result).graph)[:2] == ["RandomUniform", "RandomNormal"]
     assert peak(regraft, result) < peak(regraft, model)
+
+
+def test_recomputed_nodes_stay_late(regraft, tmp_path):
+    layers = "\n".join(f"w{i} = tensor(f32[8, 8], 0.{i + 10}) h{i + 1} = Tanh(MatMul(h{i}, w{i}))" for i in range(64))
+    text = f"use onnx 18 graph main(h0: f32[256, 8]) {{ {layers} loss = ReduceSum(h64, keepdims=0) return loss }}"
+    model = save(regraft, text, tmp_path / "model.onnx")
+    kept = peak(regraft, compiled(regraft, model, "--set", "loss=loss"))
+    flags = ("--set", "loss=loss", "--set", "recompute=true", "--set", "schedule=true")
+    assert peak(regraft, compiled(regraft, model, *flags)) < kept / 3
+    assert peak(regraft, compiled(regraft, model, *flags, "--set", "fuse=true")) < kept / 3

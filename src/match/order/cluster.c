@@ -1,13 +1,12 @@
-/* Vertices join in order, each with the clusters that it reads. The ends of an edge may join unless another path leads
- * from one to the other. One node of each cluster, its anchor, is kept in topological order in the region's list, so
- * such a path lies between the two. It is sought from both ends by turns; the side that runs out first has found all
- * that must move aside, so a join costs about as much as its smaller side.
+/* Vertices are taken from the last to the first, and each joins the clusters that read it, the nearest first. So a node
+ * that could go either way goes with its readers, and its result need not be kept for them.
  *
- * That leaves long paths that do exist, as between the two halves of a graph with gradients. A spanning forest of the
- * longest paths proves most of them in a few steps, and two clusters that cannot join are remembered. */
+ * The ends of an edge may join unless another path leads from one to the other. One node of each cluster, its anchor,
+ * is kept in topological order in the region's list, so such a path lies between the two. It is sought from both ends
+ * by turns; the side that runs out first has found all that must move aside, so a join costs about as much as its
+ * smaller side. That leaves long paths that do exist, as between the two halves of a graph with gradients. A spanning
+ * forest of the longest paths proves most of them in a few steps, and two clusters that cannot join are remembered. */
 #include "match/order/cluster.h"
-
-#include <stdlib.h>
 
 #include "graph/uses.h"
 
@@ -45,8 +44,8 @@ typedef struct Clustering {
     Vec(Edge) edges;
     Front fronts[SIDE_COUNT];
     uint32_t searches;
-    Vertex newest;
-    IdVec partners; /* of the newest */
+    Vertex goal;    /* the later end of the edge that is being tried */
+    IdVec partners; /* of the vertex that is being taken */
     IntMap apart;   /* a set of pairs of leaders */
 } Clustering;
 
@@ -116,7 +115,7 @@ static void add_edge(Clustering *clustering, Vertex at, Side side, Vertex other)
 {
     uint32_t edge = (uint32_t)clustering->edges.count;
     vec_push(clustering->graph->heap, &clustering->edges, (Edge){other, 0});
-    splice(clustering, &clustering->clusters[leader_of(clustering, at)].edges[side], (EdgeList){edge, edge});
+    splice(clustering, &clustering->clusters[at].edges[side], (EdgeList){edge, edge});
 }
 
 /* The far end of the front's next edge, or 0 if it has none left. */
@@ -158,8 +157,7 @@ static Finding step(Clustering *clustering, Side side, const Vertex ends[SIDE_CO
     if (reached[side] == clustering->searches || !precedes(clustering, ends[AHEAD], cluster) ||
         !precedes(clustering, cluster, ends[BEHIND]))
         return FOUND_NOTHING_YET;
-    if (reached[!side] == clustering->searches ||
-        (side == AHEAD && is_ancestor(clustering, vertex, clustering->newest)))
+    if (reached[!side] == clustering->searches || (side == AHEAD && is_ancestor(clustering, vertex, clustering->goal)))
         return FOUND_PATH;
     reached[side] = clustering->searches;
     vec_push(clustering->graph->heap, &front->found, cluster);
@@ -208,9 +206,10 @@ static void unite(Clustering *clustering, Vertex a, Vertex b, NodeId anchor)
         splice(clustering, &clusters[larger].edges[side], clusters[smaller].edges[side]);
 }
 
-static void try_to_join(Clustering *clustering, Vertex earlier)
+static void try_to_join(Clustering *clustering, Vertex earlier, Vertex later)
 {
-    const Vertex ends[SIDE_COUNT] = {leader_of(clustering, earlier), leader_of(clustering, clustering->newest)};
+    clustering->goal = later;
+    const Vertex ends[SIDE_COUNT] = {leader_of(clustering, earlier), leader_of(clustering, later)};
     uint64_t pair = (uint64_t)ends[AHEAD] << 32 | ends[BEHIND];
     if (ends[AHEAD] == ends[BEHIND] || intmap_get(&clustering->apart, pair))
         return;
@@ -223,30 +222,27 @@ static void try_to_join(Clustering *clustering, Vertex earlier)
     unite(clustering, ends[AHEAD], ends[BEHIND], anchor_of(clustering, ends[!side]));
 }
 
-static int latest_first(const void *first, const void *second)
+static void add_vertex(Clustering *clustering, Vertex vertex)
 {
-    Vertex a = *(const Vertex *)first, b = *(const Vertex *)second;
-    return (a < b) - (a > b);
-}
-
-static void add_vertex(Clustering *clustering, Vertex vertex, const bool *joinable)
-{
+    clustering->clusters[vertex] =
+        (Cluster){.leader = vertex, .size = 1, .anchor = clustering->dag->nodes.items[vertex]};
     IdSpan before = dag_before(clustering->dag, vertex);
-    IdVec *partners = &clustering->partners;
-    clustering->newest = clustering->clusters[vertex].leader = vertex;
-    clustering->clusters[vertex].size = 1;
-    clustering->clusters[vertex].anchor = clustering->dag->nodes.items[vertex];
-    partners->count = 0;
     vec_each (earlier, &before) {
         add_edge(clustering, *earlier, AHEAD, vertex);
         add_edge(clustering, vertex, BEHIND, *earlier);
-        if (joinable[vertex] && joinable[*earlier])
-            vec_push(clustering->graph->heap, partners, *earlier);
     }
-    if (partners->count > 1)
-        qsort(partners->items, partners->count, sizeof(Vertex), latest_first);
-    vec_each (earlier, partners)
-        try_to_join(clustering, *earlier);
+}
+
+/* The vertex is still alone. */
+static void join_readers(Clustering *clustering, Vertex vertex, const bool *joinable)
+{
+    const Edge *edges = clustering->edges.items;
+    clustering->partners.count = 0;
+    for (uint32_t edge = clustering->clusters[vertex].edges[AHEAD].first; edge; edge = edges[edge].next)
+        if (joinable[edges[edge].other])
+            vec_push(clustering->graph->heap, &clustering->partners, edges[edge].other);
+    vec_each (later, &clustering->partners)
+        try_to_join(clustering, vertex, *later);
 }
 
 /* Each cluster stands where its anchor does, and has its vertices in their old order. */
@@ -272,9 +268,12 @@ void cluster_find(const Dag *dag, const bool *joinable, IdVec *order, Vertex *le
     Heap *heap = dag->graph->heap;
     Clustering clustering = {.dag = dag, .graph = dag->graph, .clusters = heap_new(heap, Cluster, dag_end(dag))};
     vec_push(heap, &clustering.edges, (Edge){0});
-    plant_forest(&clustering);
     for (Vertex vertex = 1; vertex < dag_end(dag); vertex++)
-        add_vertex(&clustering, vertex, joinable);
+        add_vertex(&clustering, vertex);
+    plant_forest(&clustering);
+    for (Vertex vertex = dag_end(dag); --vertex;)
+        if (joinable[vertex])
+            join_readers(&clustering, vertex, joinable);
     gather(&clustering, order, leaders);
     heap_free(heap, clustering.clusters);
     vec_free(heap, &clustering.edges);
