@@ -28,7 +28,14 @@ def is_rare_attention(node):
 
 def flags_for(op):
     supported = [other for other in BASE if other != op] + INSTEAD.get(op, [])
-    return ["-r", "compile", "--set", f"supported=[{', '.join(supported)}]", "--set", f"fast_math={op == 'Div'}".lower()]
+    return [
+        "-r",
+        "compile",
+        "--set",
+        f"supported=[{', '.join(supported)}]",
+        "--set",
+        f"fast_math={op == 'Div'}".lower(),
+    ]
 
 
 def lower_all(regraft, folder, models, *flags):
@@ -69,7 +76,9 @@ def test_lowerings_pass_the_backend_tests(regraft, lowerings, tmp_path):
     faults = {}
     for name, result in results.items():
         if isinstance(result, str):
-            faults[name] = None if re.match(LEFT, name) or is_rare_attention(cases[name].model.graph.node[0]) else result
+            faults[name] = (
+                None if re.match(LEFT, name) or is_rare_attention(cases[name].model.graph.node[0]) else result
+            )
         else:
             onnx.checker.check_model(result, full_check=True)
             faults[name] = fault_in(cases[name], result)

@@ -36,7 +36,7 @@ def test_backend_tests_of_older_opsets_still_pass(regraft, tmp_path):
         if fault and (opset_of(cases[name].model) < 7 or not fault_in(cases[name], cases[name].model)):
             faults[name] = fault
     assert_none(faults)
-    assert all(re.search("the Scan node .* cannot be raised|tf_half_pixel_for_nn\"", results[name]) for name in refused)
+    assert all(re.search('the Scan node .* cannot be raised|tf_half_pixel_for_nn"', results[name]) for name in refused)
 
 
 CHANGED = [
@@ -63,10 +63,17 @@ CHANGED = [
     ("Split", [X], 13, {"axis": 3, "outputs": 3}),
     ("Squeeze", [X[:1, :, :1]], 11, {}),
     ("Unsqueeze", [X], 11, {"axes": [-1, 0]}),
-    *((op, [X], 11, attributes) for op in ("ReduceSum", "ReduceMax") for attributes in ({}, {"axes": [1], "keepdims": 0})),
+    *(
+        (op, [X], 11, attributes)
+        for op in ("ReduceSum", "ReduceMax")
+        for attributes in ({}, {"axes": [1], "keepdims": 0})
+    ),
     ("BatchNormalization", [X, *[floats(1, 2, 3, 4)] * 4], 7, {"spatial": 1}),
     ("RoiAlign", [X, np.array([[0, 1, 3, 4]], np.float32), np.array([1])], 10, {"output_height": 2, "output_width": 2}),
-    *(("GridSample", [X, X[..., :2] / 2], 16, attributes) for attributes in ({}, {"mode": "bicubic"}, {"mode": "bilinear"})),
+    *(
+        ("GridSample", [X, X[..., :2] / 2], 16, attributes)
+        for attributes in ({}, {"mode": "bicubic"}, {"mode": "bilinear"})
+    ),
     ("DFT", [X[..., :2]], 17, {}),
     ("GroupNormalization", [X, floats(1, 2), floats(3, 4)], 18, {"num_groups": 2}),
     ("HammingWindow", [np.array(9)], 17, {}),
@@ -80,7 +87,9 @@ def test_operators_that_changed_keep_their_meaning(regraft, target, tmp_path):
         for index, (op, inputs, opset, attributes) in enumerate(CHANGED)
         if opset < target
     }
-    results, _ = rewrite_all(regraft, tmp_path, {n: model for n, (model, _) in made.items()}, "--opset", target, *ONLY_RAISE)
+    results, _ = rewrite_all(
+        regraft, tmp_path, {n: model for n, (model, _) in made.items()}, "--opset", target, *ONLY_RAISE
+    )
     faults = {}
     for name, (model, feed) in made.items():
         if isinstance(results[name], str):
@@ -90,6 +99,12 @@ def test_operators_that_changed_keep_their_meaning(regraft, target, tmp_path):
         case = backend.Case(name, model, list(feed.values()), compute(model, feed), 1e-4, 1e-5)
         faults[name] = fault_in(case, results[name])
     assert_none(faults)
+
+
+def test_softmax_of_an_empty_tensor_is_raised(regraft, tmp_path):
+    model, feed = one_node("Softmax", [X[:, :, :0]], 11)
+    raised = rewrite_all(regraft, tmp_path, {"m": model}, "--opset", 21, *ONLY_RAISE)[0]["m"]
+    assert in_runtime(raised, feed)[0].shape == (2, 4, 0, 6)
 
 
 NESTED = """
@@ -108,7 +123,11 @@ def test_nested_graphs_and_functions_are_raised(regraft, tmp_path):
     model = parser.parse_model(NESTED)
     raised = rewrite_all(regraft, tmp_path, {"m": model}, "--opset", 21, *ONLY_RAISE)[0]["m"]
     onnx.checker.check_model(raised, full_check=True)
-    assert (raised.ir_version, opset_of(raised), [opset_of(function) for function in raised.functions]) == (10, 21, [21])
+    assert (raised.ir_version, opset_of(raised), [opset_of(function) for function in raised.functions]) == (
+        10,
+        21,
+        [21],
+    )
     for condition in (True, False):
         feed = {"x": X[:, :3, 0, :4], "c": np.array(condition)}
         np.testing.assert_allclose(in_runtime(raised, feed)[0], in_runtime(model, feed)[0], rtol=1e-5)
