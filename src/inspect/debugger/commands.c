@@ -26,8 +26,8 @@ static const Verb VERBS[] = {
     {"continue", "", "run to the next breakpoint, or to the end", travel_continue, 0, {0}},
     {"reverse", "", "run back to the last breakpoint, or to the start", travel_reverse, 0, {0}},
     {"break",
-     "[RULE|PASS|NODE|conflict]",
-     "stop before such a step; alone, list the breakpoints",
+     "[WHAT]",
+     "stop at a RULE, a PASS, a NODE or a `conflict`; alone, list these",
      breakpoints_add,
      0,
      {TAKES_NAME | TAKES_CONFLICT, TAKES_NAME}},
@@ -40,7 +40,7 @@ static const Verb VERBS[] = {
     {"disable", "RULE|PASS", "keep it from firing, from here on", edits_disable, 1, {TAKES_RULE | TAKES_PASS}},
     {"enable", "RULE|PASS", "let it fire again", edits_enable, 1, {TAKES_RULE | TAKES_PASS}},
     {"reload", "", "read the rule files again, and keep the place", travel_reload, 0, {0}},
-    {"status", "", "the status table so far, the changes and the breakpoints", queries_status, 0, {0}},
+    {"status", "", "what each rule has done so far, the changes and the breakpoints", queries_status, 0, {0}},
     {"save", "FILE", "write the graph as it is now", queries_save, 1, {TAKES_OTHER}},
     {"help", "[COMMAND]", "list the commands", help, 0, {TAKES_COMMAND}},
     {"quit", "", "leave; so does Ctrl-D", travel_quit, 0, {0}},
@@ -73,7 +73,7 @@ static void help(Debugger *debugger, const Str *arguments)
     }
     for (const Verb *verb = VERBS; verb < VERBS + COUNT_OF(VERBS); verb++)
         if (!only || verb == only)
-            writer_printf(debugger->out, "%-22s  %s\n",
+            writer_printf(debugger->out, "%-17s  %s\n",
                           arena_printf(&debugger->scratch, "%s %s", verb->name, verb->usage), verb->help);
     if (!only)
         writer_text(debugger->out, "\nA NODE is a value's name, a node's, or a label such as %12; by default, that of "

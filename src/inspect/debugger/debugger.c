@@ -75,10 +75,11 @@ void debugger_write_position(const Debugger *debugger)
                   nodes == 1 ? "" : "s");
 }
 
-static void announce(Debugger *debugger)
+void debugger_announce(Debugger *debugger)
 {
     const Goal *goal = &debugger->goal;
     bool was_interrupted = *debugger->console->interrupted && debugger->next;
+    debugger->last_heeded = debugger->last_breakpoint;
     edits_drop_failed(debugger);
     writer_text(debugger->out, was_interrupted ? "interrupted\n" : "");
     if (goal->hit && debugger->next)
@@ -99,7 +100,7 @@ static void prompt(Debugger *debugger, Graph *graph, const Event *next)
     debugger->next = next;
     debugger->position = debugger->flight->position;
     debugger->end.run = next ? RUN_STOPPED : debugger->flight->result.end;
-    announce(debugger);
+    debugger_announce(debugger);
     for (debugger->move = MOVE_NONE; debugger->move == MOVE_NONE;) {
         Str line;
         console->flush(console->context);

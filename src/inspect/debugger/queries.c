@@ -2,6 +2,7 @@
 #include "base/printable.h"
 #include "inspect/debugger/session.h"
 #include "inspect/explain/story.h"
+#include "inspect/grid.h"
 #include "inspect/sketch.h"
 #include "inspect/status.h"
 
@@ -164,7 +165,7 @@ void queries_matches(Debugger *debugger, const Str *arguments)
         has_match |= finding.kind >= FINDING_BARRED;
         if (finding.kind >= FINDING_BARRED)
             write_match(debugger, examiner, &finding, winner);
-        else if (finding.kind == FINDING_MISS)
+        else if (finding_stands_out(&finding))
             vec_push(debugger->heap, &near, finding);
     }
     examiner_end(examiner);
@@ -196,6 +197,37 @@ void queries_origin(Debugger *debugger, const Str *arguments)
     heap_close(heap);
 }
 
+typedef struct Counts {
+    Grid grid;
+    const Pass *pass;
+} Counts;
+
+static void add_row(void *context, const StatusRow *row)
+{
+    static const char *const HEADINGS[] = {"fired", "condition", "refused", "lost"};
+    Counts *counts = context;
+    uint64_t cells[] = {row->fired, row->condition, row->refused, row->lost};
+    if (!row->fired && !row->condition && !row->refused && !row->lost)
+        return;
+    if (counts->pass != row->pass) {
+        counts->pass = row->pass;
+        grid_row(&counts->grid, "pass %s", row->pass->def.name.data);
+        for (size_t i = 0; i < COUNT_OF(HEADINGS); i++)
+            grid_cell(&counts->grid, "%s", HEADINGS[i]);
+    }
+    grid_row(&counts->grid, "  %s", row->rule->def.name.data);
+    for (size_t i = 0; i < COUNT_OF(cells); i++)
+        grid_cell(&counts->grid, cells[i] ? "%llu" : ".", (unsigned long long)cells[i]);
+}
+
+/* The totals of the status table, without the rules that have not matched anywhere. */
+static void write_counts(Debugger *debugger, const Status *status)
+{
+    Counts counts = {.grid.arena.heap = debugger->heap};
+    status_each_row(status, add_row, &counts);
+    grid_finish(&counts.grid, debugger->out);
+}
+
 void queries_status(Debugger *debugger, const Str *arguments)
 {
     (void)arguments;
@@ -204,8 +236,7 @@ void queries_status(Debugger *debugger, const Str *arguments)
     Observer observer = status_observer(status);
     Flight flight;
     if (flight_retrace(debugger, &flight, NULL, NULL, &observer)) {
-        status_write(status, debugger->out);
-        writer_char(debugger->out, '\n');
+        write_counts(debugger, status);
         edits_write(debugger);
         breakpoints_write(debugger);
         debugger_write_position(debugger);

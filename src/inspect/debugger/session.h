@@ -80,7 +80,7 @@ struct Debugger {
     Vec(Edit) edits;           /* by position */
     Vec(WholeStep) whole_steps;
     Vec(Breakpoint) breakpoints;
-    uint32_t last_breakpoint;
+    uint32_t last_breakpoint, last_heeded; /* numbers: the second is what the first was on coming to the position */
 
     Goal goal;
     Move move;
@@ -123,6 +123,8 @@ Examiner *flight_examiner(Flight *flight, Graph *graph, const Event *moment);
 
 /* Adds the diagnostics of a flight, from the `first` on, to the console's. */
 void debugger_pass_on(Debugger *debugger, const Diags *diags, size_t first);
+/* Says where the goal has led. */
+void debugger_announce(Debugger *debugger);
 /* One line on the position and what comes next. */
 void debugger_write_position(const Debugger *debugger);
 

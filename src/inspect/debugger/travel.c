@@ -38,10 +38,17 @@ void travel_step(Debugger *debugger, const Str *arguments)
         go_on(debugger, (Goal){position + count, position, position + 1, NULL});
 }
 
+/* A new breakpoint counts for the very next step too, or one for the first step could not be reached. */
 void travel_continue(Debugger *debugger, const Str *arguments)
 {
     (void)arguments;
-    go_on(debugger, (Goal){NO_POSITION, NO_POSITION, debugger->position + 1, NULL});
+    const Breakpoint *hit = debugger->next ? breakpoints_hit(debugger->flight, debugger->graph, debugger->next) : NULL;
+    if (hit && hit->number > debugger->last_heeded) {
+        debugger->goal.hit = hit;
+        debugger_announce(debugger);
+    } else {
+        go_on(debugger, (Goal){NO_POSITION, NO_POSITION, debugger->position + 1, NULL});
+    }
 }
 
 void travel_back(Debugger *debugger, const Str *arguments)

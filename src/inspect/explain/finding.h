@@ -26,6 +26,14 @@ typedef struct Finding {
     Str details; /* whole lines on what stood there */
 } Finding;
 
+/* Among all rules, one that takes any operator as its root, and fails right after, is not worth naming. */
+static inline bool finding_stands_out(const Finding *finding)
+{
+    return finding->kind > FINDING_MISS ||
+           (finding->kind == FINDING_MISS &&
+            (finding->progress > 1 || finding->rule->native || finding->outcome == OUTCOME_REFUSED));
+}
+
 /* Negative if the first is nearer. */
 int finding_compare(const Finding *a, const Finding *b);
 /* Its place and the quoted line, if it has a span. */

@@ -39,8 +39,9 @@ static Groups gather(Survey *survey, const Rule *rule)
     StrMap index = {0};
     vec_each (entry, &survey->entries) {
         const Finding *finding = &entry->finding;
-        if (entry->is_void || (rule ? finding->rule != rule : has_fired(survey, finding->rule)) ||
-            (finding->kind == FINDING_FAR && !(rule && survey->story)))
+        bool is_wanted = rule ? finding->rule == rule && (finding->kind != FINDING_FAR || survey->story)
+                              : finding_stands_out(finding) && !has_fired(survey, finding->rule);
+        if (entry->is_void || !is_wanted)
             continue;
         const char *key = rule ? arena_printf(&survey->arena, "%u %.*s", finding->span.offset, STR_ARG(finding->reason))
                                : arena_printf(&survey->arena, "%u", finding->rule->def.index);
