@@ -141,7 +141,7 @@ static void write_near(Debugger *debugger, Findings *near)
 static void write_match(Debugger *debugger, Examiner *examiner, const Finding *finding, const Rule *winner)
 {
     write_verdict(debugger, examiner, finding, winner);
-    if (finding->kind >= FINDING_BARRED)
+    if (finding->outcome >= OUTCOME_READY)
         writer_printf(debugger->out, "  %.*s", STR_ARG(finding->details));
 }
 

@@ -230,8 +230,8 @@ static void word_bar(Examiner *examiner, Bar bar, Finding *finding)
     if (bar.pass)
         printable_printf(&examiner->text, "the pass `%s`", bar.pass->def.name.data);
     finding->reason = take_text(examiner);
-    if (bar.condition)
-        finding->span = examiner->annotated->program->conditions.items[bar.condition - 1].expr->span;
+    const Condition *conditions = examiner->annotated->program->conditions.items;
+    finding->span = bar.condition ? conditions[bar.condition - 1].expr->span : (Span){0};
 }
 
 Finding examine(Examiner *examiner, const Rule *rule, NodeId value, FindingKind worded)
@@ -248,7 +248,8 @@ Finding examine(Examiner *examiner, const Rule *rule, NodeId value, FindingKind 
         nodes_write_line(&scribe, value, false);
         finding.node = take_text(examiner);
     }
-    Bar bar = finding.kind == FINDING_MATCHES ? find_bar(examiner, rule, value, is_running) : (Bar){0};
+    bool has_result = finding.kind == FINDING_MATCHES || (trial->miss.kind == MISS_REFUSED && !trial->miss.note);
+    Bar bar = has_result ? find_bar(examiner, rule, value, is_running) : (Bar){0};
     if (bar.reason) {
         finding.kind = FINDING_BARRED;
         word_bar(examiner, bar, &finding);
