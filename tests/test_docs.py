@@ -71,7 +71,7 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("command", ["run", "test", "check", "bisect", "show", "list"])
+@pytest.mark.parametrize("command", ["run", "test", "check", "explain", "debug", "bisect", "show", "list"])
 def test_every_flag_is_documented(regraft, command):
     flags = set(re.findall(r"--[a-z-]+", regraft(command, "--help").stdout))
     assert flags <= set(re.findall(r"--[a-z-]+", (ROOT / "docs/cli.md").read_text()))

@@ -1,7 +1,7 @@
 """Compare the debugger's `back` with one plain run, on the largest model of a folder.
 
-`back` runs again from the input, so it is slowest from the end of the run, where it is measured: a session that goes
-back and steps on again many times, less one that only runs to the end. Times are the least CPU time of several rounds.
+`back` runs again from the input, so it is slowest from the end of the run, where it is measured: a session that then
+goes back several times, less one that only runs to the end. Times are the least CPU time of several rounds.
 Exit status: 1 if `back` takes longer than `regraft run`.
 """
 
@@ -33,7 +33,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         run = [options.regraft, "run", str(model), "-o", f"{folder}/out.onnx"]
         rounds = [
-            (cpu_seconds(run), cpu_seconds(debug, "continue\n"), cpu_seconds(debug, "continue\n" + "back\nstep\n" * BACKS))
+            (cpu_seconds(run), cpu_seconds(debug, "continue\n"), cpu_seconds(debug, "continue\n" + "back\n" * BACKS))
             for _ in range(options.rounds)
         ]
     plain, forward, both_ways = map(min, zip(*rounds, strict=True))

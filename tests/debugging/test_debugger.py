@@ -245,6 +245,11 @@ def test_ctrl_c_returns_to_the_prompt(terminal, tmp_path):
     step = int(session.expect(":"))
     session.expect("(regraft) ")
     assert f"next is step {step - 1}:" in session.ask("back\n")
+    session.press("continue\n")
+    session.expect("\n")
+    session.press("\x03")
+    session.expect("interrupted\n")
+    session.expect("(regraft) ")
     session.press("quit\n")
     assert session.process.wait(60) == 0
 

@@ -27,6 +27,8 @@ REASONS = {
     "missing input": ("rule r: F(x, y) => x", "F(a)", ["too few or too many inputs"]),
     "item of a run": ("rule r: F((const c)...) => G", "F(1, a)", ["`const c` finds no constant"]),
     "second root": ("rule r: F(x), G(x) => x, x", "F(a)", ["`G(x)` finds no further root"]),
+    "siblings": ("rule r: (fs @ F(x))... => fs...", "F(a)", ["finds too few siblings"]),
+    "after siblings": ("rule q: (fs @ H(x))... => fs...\nrule r: F(G(x)) => x", "F(a)", ["`G(x)` does not match"]),
     "chain": ("op A(a, b) associative\nrule r: chain(A, [x, y]) => x", "A(A(a, b), c)", ["3 leaves", "not the top"]),
     "attribute": (
         "use onnx\nrule r: Transpose(x, perm=[1, 0, 2]) => x",
@@ -158,6 +160,7 @@ def test_a_label_names_a_node_that_a_rule_has_built(explain):
 def test_mistakes(explain):
     assert "did you mean `merge`?" in explain(STORY, CHAIN, "--rule", "merg", code=2)
     assert "there is no node `zz`" in explain(STORY, CHAIN, "--node", "zz", code=2)
+    assert "`my` is a pass" in explain(STORY, CHAIN, "--rule", "my", code=2)
     assert "needs --rule" in explain(STORY, CHAIN, code=2)
 
 

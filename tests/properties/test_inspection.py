@@ -39,7 +39,9 @@ def named_nodes(case):
             for nested in node.nested:
                 yield from walk(nested)
 
-    return dict(zip(re.findall(r"^  (n\d+)(?:, \w+)? = ", case.graph_text, re.MULTILINE), walk(case.graph), strict=True))
+    return dict(
+        zip(re.findall(r"^  (n\d+)(?:, \w+)? = ", case.graph_text, re.MULTILINE), walk(case.graph), strict=True)
+    )
 
 
 def plain_verdicts(case):

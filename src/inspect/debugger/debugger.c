@@ -19,7 +19,10 @@ void debugger_pass_on(Debugger *debugger, const Diags *diags, size_t first)
     Diags *to = debugger->diags;
     for (size_t i = 0; i < diags->items.count; i++) {
         Diagnostic *original = &diags->items.items[i];
-        if (i < first && original->severity != SEVERITY_ERROR)
+        bool is_old = i < first && original->severity != SEVERITY_ERROR;
+        vec_each (known, &to->items)
+            is_old |= str_equal(writer_contents(&known->text), writer_contents(&original->text));
+        if (is_old)
             continue;
         Diagnostic copy = {original->severity, .text = writer_to_memory(&to->heap)};
         writer_str(&copy.text, writer_contents(&original->text));
@@ -109,7 +112,6 @@ static void prompt(Debugger *debugger, Graph *graph, const Event *next)
             debugger->move = MOVE_QUIT;
             return;
         }
-        *console->interrupted = false;
         commands_obey(debugger, line);
         debugger->end.has_mistakes |= debugger->diags->errors > 0;
     }

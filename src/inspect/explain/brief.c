@@ -1,8 +1,16 @@
 #include "inspect/explain/brief.h"
 
-enum { MOST_LABEL_BYTES = 36, MOST_LIST_BYTES = 32, MOST_ATTR_BYTES = 40, MOST_DEPTH = 8, STEP_ROOM = 200 };
+enum {
+    MOST_LABEL_BYTES = 36,
+    MOST_LIST_BYTES = 32,
+    MOST_ATTR_BYTES = 40,
+    MOST_DEPTH = 8,
+    STEP_ROOM = 110,
+    STEP_DEPTH = 5
+};
 
-void brief_write_label(Writer *out, Str label)
+/* A long quoted name keeps its end. */
+static void write_label(Writer *out, Str label)
 {
     const char *end = label.data + label.length, *cut = NULL;
     if (label.length > MOST_LABEL_BYTES && str_starts_with(label, str_of("%\"")))
@@ -26,13 +34,22 @@ static void write_items(Writer *out, Str text, size_t room, int depth, const cha
     writer_text(out, cut ? rest : "");
 }
 
+/* A long constant goes by its name if it has one. */
+static void write_head(Writer *out, const Sketch *sketch)
+{
+    bool is_named = sketch->label.length && (sketch->label.data[0] != '%' || sketch->label.data[1] == '"');
+    if (sketch->is_operator || !str_starts_with(sketch->head, str_of("[")))
+        write_label(out, sketch->head);
+    else if (is_named && sketch->head.length > MOST_LIST_BYTES)
+        write_label(out, sketch->label);
+    else
+        write_items(out, sketch->head, MOST_LIST_BYTES, 1, ", ...]");
+}
+
 static void write_short(Writer *out, const Sketch *sketch, uint32_t depth)
 {
     for (; sketch; sketch = sketch->next) {
-        if (str_starts_with(sketch->head, str_of("[")))
-            write_items(out, sketch->head, MOST_LIST_BYTES, 1, ", ...]");
-        else
-            brief_write_label(out, sketch->head);
+        write_head(out, sketch);
         if (!depth && (sketch->operands || sketch->attrs.length)) {
             writer_text(out, "(...)");
         } else if (sketch->operands || sketch->attrs.length) {
@@ -68,8 +85,8 @@ void brief_write_step(Heap *heap, Writer *out, const RewriteSketch *rewrite)
     if (!rewrite->before)
         return;
     writer_text(out, "  before  ");
-    brief_write(heap, out, rewrite->before, STEP_ROOM, 2);
+    brief_write(heap, out, rewrite->before, STEP_ROOM, STEP_DEPTH);
     writer_text(out, "\n  after   ");
-    brief_write(heap, out, rewrite->after, STEP_ROOM, 2);
+    brief_write(heap, out, rewrite->after, STEP_ROOM, STEP_DEPTH);
     writer_char(out, '\n');
 }

@@ -7,8 +7,6 @@
 
 /* With those that follow it, in `room` bytes if `least_depth` operators allow that. */
 void brief_write(Heap *heap, Writer *out, const Sketch *sketch, size_t room, uint32_t least_depth);
-/* A long quoted name keeps its end. */
-void brief_write_label(Writer *out, Str label);
 /* As `sketch_write_rewrite`. */
 void brief_write_step(Heap *heap, Writer *out, const RewriteSketch *rewrite);
 

@@ -75,10 +75,10 @@ Span miss_span(const Notes *notes, const Miss *miss)
     return note ? sketch_balanced(note->expr.span) : (Span){0};
 }
 
-/* A reason with numbers in it differs from node to node. */
+/* A reason with a shape in it differs from node to node. */
 static bool is_general(const char *reason)
 {
-    return !strpbrk(reason, "0123456789[");
+    return !strchr(reason, '[');
 }
 
 static const char *complaint(const Miss *miss)
@@ -91,7 +91,7 @@ static const char *complaint(const Miss *miss)
     case MISS_KEY: return " finds no such attribute, or its value is unknown";
     case MISS_EXTRA: return " finds an input or an attribute that it does not mention";
     case MISS_CHAIN: return " finds a node that is not the top of a chain";
-    case MISS_PARTNER: return " finds no further root";
+    case MISS_PARTNER: return miss->note->expr.kind == EXPR_RUN ? " finds too few siblings" : " finds no further root";
     case MISS_GOAL: return miss->found.kind == VAL_BOOL ? " is false" : " is unknown";
     case MISS_FAULT: return " cannot be computed";
     default: return " does not match";

@@ -252,8 +252,13 @@ void nodes_write_rewrite(const Scribe *scribe, const Matcher *matcher, const Rul
 {
     ArenaMark mark = arena_mark(scribe->scratch);
     RewriteSketch rewrite = sketch_rewrite(scribe->scratch, scribe->graph, matcher, rule);
-    brief_write(scribe->graph->heap, scribe->out, rewrite.before, SIDE_ROOM, 2);
-    writer_text(scribe->out, " => ");
-    brief_write(scribe->graph->heap, scribe->out, rewrite.after, SIDE_ROOM, 2);
+    Writer sides = writer_to_memory(scribe->graph->heap);
+    brief_write(sides.heap, &sides, rewrite.before, SIDE_ROOM, 2);
+    size_t middle = sides.length;
+    brief_write(sides.heap, &sides, rewrite.after, SIDE_ROOM, 2);
+    Str text = writer_contents(&sides);
+    writer_printf(scribe->out, "%.*s%s=> %s", (int)middle, text.data, sides.length > SIDE_ROOM ? "\n    " : " ",
+                  text.data + middle);
+    writer_free(&sides);
     arena_rewind(scribe->scratch, mark);
 }

@@ -39,7 +39,7 @@ void nodes_write_whole_line(const Scribe *scribe, NodeId value);
 void nodes_write_readers(const Scribe *scribe, NodeId value);
 /* Any value of the rule language; a node on one line, with its type. */
 void nodes_write_value(const Scribe *scribe, Val value);
-/* `before => after`, of the matcher's open try. */
+/* `before => after`, of the matcher's open try; on two lines if it is long. */
 void nodes_write_rewrite(const Scribe *scribe, const Matcher *matcher, const Rule *rule);
 
 #endif

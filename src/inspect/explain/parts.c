@@ -70,15 +70,19 @@ static void write_part(Parts *parts, const Evaluation *part, uint32_t level);
 static void write_decisive_item(Parts *parts, const Evaluation *list, bool neutral, uint32_t level)
 {
     const Expr *expr = &list->note->expr;
+    const Evaluation *first = NULL;
     each_part(part, parts, list)
     {
         bool is_item = expr->kind == EXPR_LIST || part->note->expr.span.offset == expr->first->span.offset;
+        first = is_item && !first ? part : first;
         if (is_item && !part->miss.kind && !has_truth(part, neutral)) {
             write_part(parts, part, level);
             return;
         }
     }
     write_part(parts, list, level);
+    if (first)
+        write_part(parts, first, level + 1);
 }
 
 /* Whether a part is the body of the function that `whole` calls, and no argument. */

@@ -137,6 +137,10 @@ static void write_rules_near(Survey *survey, Writer *out)
 {
     Groups groups = gather(survey, NULL);
     size_t shown = survey->question.all ? groups.count : MIN(groups.count, MOST_RULES);
+    if (!groups.count) {
+        writer_text(out, "\nno rule came near without firing\n");
+        return;
+    }
     writer_printf(out, "\n%zu rule%s came near without firing%s\n", groups.count, plural(groups.count),
                   groups.count > 1 ? ", nearest first" : "");
     for (size_t i = 0; i < shown; i++) {

@@ -51,14 +51,14 @@ static void settle_threats(Survey *survey, Graph *graph, uint64_t steps)
     survey->whole = NULL;
 }
 
-static Str word_threat(Survey *survey, const Inquiry *inquiry, const Event *step, bool is_root)
+static Str word_threat(Survey *survey, const Inquiry *inquiry, const Event *step, bool is_source)
 {
     const char *rival = step->rule->def.name.data, *pass = step->pass->def.name.data;
-    const char *what = is_root ? "it" : "a part of the match";
+    const char *what = is_source ? "it" : "a part of the match";
     Arena *arena = &survey->arena;
     if (examiner_is_running(survey->examiner, inquiry->rule))
-        return str_of(is_root ? arena_printf(arena, "it matched, but `%s` took the node first", rival)
-                              : arena_printf(arena, "it matched, but `%s` rewrote %s first", rival, what));
+        return str_of(is_source ? arena_printf(arena, "it matched, but `%s` took the node first", rival)
+                                : arena_printf(arena, "it matched, but `%s` rewrote %s first", rival, what));
     if (inquiry->last_pass)
         return str_of(arena_printf(arena,
                                    "it matched only after its pass `%s` had ended, until `%s` in `%s` rewrote %s",
@@ -67,14 +67,9 @@ static Str word_threat(Survey *survey, const Inquiry *inquiry, const Event *step
                                what, rival));
 }
 
-static void add_threat(Survey *survey, Inquiry *inquiry, Graph *graph, const Event *step, size_t place, Finding finding)
+static void add_threat(Survey *survey, Inquiry *inquiry, Graph *graph, const Event *step, NodeId value, bool is_source,
+                       Finding finding)
 {
-    uint32_t count;
-    const Replacement *replacements = matcher_replacements(step->matcher, &count);
-    NodeId value = survey->around.items[place];
-    bool is_root = false;
-    for (uint32_t i = 0; i < count; i++)
-        is_root |= replacements[i].root == value;
     Writer details = writer_to_memory(survey->heap);
     writer_printf(&details, "its rewrite: %.*sstep %llu: ", STR_ARG(finding.details),
                   (unsigned long long)step->step + 1);
@@ -82,7 +77,7 @@ static void add_threat(Survey *survey, Inquiry *inquiry, Graph *graph, const Eve
     writer_char(&details, '\n');
     finding.kind = FINDING_SPOILT;
     finding.details = arena_str(&survey->arena, writer_contents(&details));
-    finding.reason = word_threat(survey, inquiry, step, is_root);
+    finding.reason = word_threat(survey, inquiry, step, is_source);
     vec_push(survey->heap, &survey->threats, (Threat){inquiry, queue_ticket(graph, value), finding});
     writer_free(&details);
 }
@@ -146,7 +141,7 @@ static void look_around(Survey *survey, Inquiry *inquiry, Graph *graph, const Ev
         Finding finding =
             examine(survey->examiner, inquiry->rule, value, is_news ? least_worded(survey) : FINDING_MATCHES);
         if (finding.kind == FINDING_MATCHES)
-            add_threat(survey, inquiry, graph, step, i, finding);
+            add_threat(survey, inquiry, graph, step, value, i < sources, finding);
         else if (is_news)
             record(survey, inquiry, serial, finding);
     }
@@ -226,6 +221,17 @@ static void watch_pass(void *context, Graph *graph, const Event *event)
     examiner_end(examiner);
 }
 
+static void report_unknown(const Program *program, const Suggestion *suggestion, Diags *diags)
+{
+    bool is_pass = false;
+    vec_each (pass, &program->passes)
+        is_pass |= str_equal((*pass)->def.name, suggestion->wrong);
+    diag_error(diags, (Span){0}, is_pass ? "`%.*s` is a pass, not a rule" : "there is no rule `%.*s`",
+               STR_ARG(suggestion->wrong));
+    if (is_pass || !diag_suggest(diags, suggestion))
+        diag_help(diags, "`regraft list` shows the rules of each pass");
+}
+
 Survey *survey_new(Heap *heap, const Compiled *compiled, const Settings *settings, Question question, Diags *diags)
 {
     Survey *survey = heap_new(heap, Survey, 1);
@@ -241,9 +247,7 @@ Survey *survey_new(Heap *heap, const Compiled *compiled, const Settings *setting
         survey->depth = MAX(survey->depth, compiled->rules[(*rule)->def.index].depth);
     }
     if (!survey->inquiries.count) {
-        diag_error(diags, (Span){0}, "there is no rule `%.*s`", STR_ARG(question.rule));
-        if (!diag_suggest(diags, &suggestion))
-            diag_help(diags, "`regraft list` shows what the rules define");
+        report_unknown(compiled->program, &suggestion, diags);
         return NULL;
     }
     survey->annotated = compile_annotated(heap, compiled);

@@ -4,6 +4,7 @@
 static void begin(Compiler *compiler, Routine *routine, const Module *module, bool has_self)
 {
     *routine = (Routine){.entry = (uint32_t)compiler->compiled->code.count, .registers = has_self};
+    assert(!compiler->note);
     compiler->routine = routine;
     compiler->module = module;
     compiler->self = has_self ? 0 : NO_REG;

@@ -53,8 +53,8 @@ static Reg compile_each(Compiler *compiler, const Expr *pattern, Site list, cons
     scope_restore(compiler, (ScopeMark){compiler->scope.count, mark.numbered});
     if (!search)
         EMIT(compiler, I_SAME, matching, list.value);
-    return matching;
     note_end(compiler, NO_REG);
+    return matching;
 }
 
 static void compile_run(Compiler *compiler, const Expr *run, Site list)
