@@ -1,5 +1,5 @@
-"""Rules that hold for most inputs. ONNX Runtime shows that each is harmless on one feed and wrong on another; `--verify`
-and `bisect` must name it, alone and among the built-in rules on a real model."""
+"""Rules that hold for most inputs. ONNX Runtime shows that each is harmless on one feed and wrong on another.
+`--verify` and `bisect` must name it, alone and among the built-in rules on a real model."""
 
 import math
 import os

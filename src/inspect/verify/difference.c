@@ -10,8 +10,7 @@ typedef struct Judge {
     const Trial *trial;
     Leniency leniency;
     Trial shaken[SHAKES];
-    size_t shaken_count;
-    bool has_shaken;
+    size_t shaken_count, shakes_tried;
 } Judge;
 
 static double largest_finite(const Tensor *tensor)
@@ -55,29 +54,33 @@ static double distance(const Tensor *a, const Tensor *b, size_t at)
     return are_exact && tensor_int(a, at) != tensor_int(b, at) ? 1 : 0;
 }
 
-static void shake(Judge *judge)
+/* NULL once all shakes are used up. Each is computed when it is first needed. */
+static const Trial *shaken_trial(Judge *judge, size_t index)
 {
-    judge->has_shaken = true;
-    for (uint64_t turn = 1; turn <= SHAKES; turn++) {
+    while (judge->shaken_count <= index && judge->shakes_tried < SHAKES) {
         Trial copy = trial_copy(judge->trial);
-        if (trial_compute(&copy, turn) == TRIAL_DONE)
+        if (trial_compute(&copy, SHAKES - judge->shakes_tried++) == TRIAL_DONE)
             judge->shaken[judge->shaken_count++] = copy;
         else
             trial_free(&copy);
     }
+    return index < judge->shaken_count ? &judge->shaken[index] : NULL;
 }
 
-static double noise(Judge *judge, uint32_t part, size_t at)
+static double movement(const Judge *judge, const Trial *shaken, uint32_t part, size_t at)
 {
-    if (!judge->has_shaken)
-        shake(judge);
-    const Tensor *steady = judge->trial->values[part];
-    double most = 0;
-    for (size_t i = 0; i < judge->shaken_count; i++) {
-        const Tensor *moved = judge->shaken[i].values[part];
-        most = fmax(most, same_shape(steady, moved) ? distance(steady, moved, at) : INFINITY);
-    }
-    return most;
+    const Tensor *steady = judge->trial->values[part], *moved = shaken->values[part];
+    return same_shape(steady, moved) ? distance(steady, moved, at) : INFINITY;
+}
+
+static bool is_noise(Judge *judge, Sides sides, size_t at, double gap)
+{
+    const Trial *shaken;
+    for (size_t i = 0; (shaken = shaken_trial(judge, i)); i++)
+        if (gap <=
+            NOISE_FACTOR * (movement(judge, shaken, sides.before, at) + movement(judge, shaken, sides.after, at)))
+            return true;
+    return false;
 }
 
 /* `count` if there is none. */
@@ -93,8 +96,7 @@ static size_t first_differing(Judge *judge, Sides sides)
         if (gap == 0 || (isinf(gap) && judge->leniency.finite_only))
             continue;
         double allowed = isinf(gap) ? 0 : absolute + relative * fabs(tensor_float(before, i));
-        if (gap > allowed &&
-            gap > allowed + NOISE_FACTOR * (noise(judge, sides.before, i) + noise(judge, sides.after, i)))
+        if (gap > allowed && !is_noise(judge, sides, i, gap - allowed))
             return i;
     }
     return before->count;

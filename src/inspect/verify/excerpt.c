@@ -43,10 +43,11 @@ static void add_part(Excerpt *excerpt, PartKind kind, NodeId value, const uint32
 static const char *obstacle_in(Cutter *cutter, NodeId node)
 {
     Excerpt *excerpt = cutter->excerpt;
+    const Dialect *dialect = excerpt->graph->dialect;
     const Op *op = graph_op_of(excerpt->graph, node);
     uint32_t declared = intmap_get(&cutter->program->op_decls, graph_op(excerpt->graph, node));
     bool has_meaning = op->flags & OP_DECLARED ? cutter->program->defs.items[declared - 1]->decl->right != NULL
-                                               : op->flags & OP_IN_DIALECT && excerpt->graph->dialect;
+                                               : op->flags & OP_IN_DIALECT && dialect && dialect->evaluate;
     const char *what = graph_has(excerpt->graph, node, NODE_REGIONS) ? "holds a nested graph"
                        : !has_meaning                                ? "has no meaning to compute"
                        : !graph_is_pure(excerpt->graph, node)        ? "is impure"

@@ -9,8 +9,8 @@ enum {
     HEAVY_ELEMENTS = 1 << 18,        /* in all its values: only the first flavours are tried */
     ELEMENTS_PER_FLAVOUR = 256,
     MOST_DRAWS = 64,
-    MOST_UNFIT = 200,
-    TAME = 10000, /* a constant up to this size makes no huge input overflow */
+    USUAL_SIZINGS = 3, /* the others are for inputs that fit none of these, and may not be large */
+    TAME = 10000,      /* a constant up to this size makes no huge input overflow */
 };
 
 static const Sizing SIZINGS[] = {{2, true, 0},  {3, false, 0},  {1, false, 0},  {2, false, 0},  {4, false, 0},
@@ -81,8 +81,9 @@ static void note_obstacle(Search *search, TrialEnd end)
     if (search->obstacle && end != TRIAL_BROKEN)
         return;
     if (search->trial.stuck)
-        search->obstacle = arena_printf(&excerpt->arena, "`%s` could not be computed",
-                                        graph_op_of(excerpt->graph, search->trial.stuck)->name.data);
+        search->obstacle =
+            arena_printf(&excerpt->arena, "%s`%s` could not be computed", end == TRIAL_BROKEN ? "the new " : "",
+                         graph_op_of(excerpt->graph, search->trial.stuck)->name.data);
     else
         search->obstacle = end == TRIAL_TOO_LARGE ? "the inputs are too large" : "no inputs were found that fit";
 }
@@ -90,13 +91,13 @@ static void note_obstacle(Search *search, TrialEnd end)
 /* Finds a rank, sizes and a plain flavour with which both sides can be computed. */
 static bool find_footing(Search *search, Setup *setup, const Survey *survey)
 {
-    size_t ranks = survey->lacks_rank && search->trial.excerpt->graph->dialect ? COUNT_OF(RANKS) : 0, unfit = 0;
+    size_t ranks = survey->lacks_rank && search->trial.excerpt->graph->dialect ? COUNT_OF(RANKS) : 0;
     for (size_t sizing = 0; sizing < COUNT_OF(SIZINGS); sizing++) {
-        for (size_t turn = 0; turn < MAX(ranks, 1) * PLAIN_FLAVOURS && unfit++ < MOST_UNFIT; turn++) {
+        for (size_t turn = 0; turn < MAX(ranks, 1) * PLAIN_FLAVOURS; turn++) {
             setup->sizing = SIZINGS[sizing];
             setup->rank = ranks ? RANKS[turn / PLAIN_FLAVOURS] : 0;
             setup->flavour = (Flavour)(turn % PLAIN_FLAVOURS);
-            setup->most_elements = sizing < 3 ? MOST_ELEMENTS : HEAVY_ELEMENTS;
+            setup->most_elements = sizing < USUAL_SIZINGS ? MOST_ELEMENTS : HEAVY_ELEMENTS;
             TrialEnd end = attempt(search, *setup);
             if (end == TRIAL_DONE)
                 return true;
@@ -144,15 +145,16 @@ static void try_flavours(Search *search, Setup setup, Weight weight)
 }
 
 /* A size of 1 broadcasts, so each of the first symbols has it in turn, and in every company. */
-static void try_sizes(Search *search, Setup setup, size_t symbols)
+static void try_sizes(Search *search, Setup setup, size_t symbols, bool is_heavy)
 {
     setup.most_elements = MOST_RESIZED_ELEMENTS;
     for (size_t i = 0; i < COUNT_OF(SIZINGS) && symbols && !search->difference.kind; i++) {
         setup.sizing = SIZINGS[i];
-        if (search->is_thorough || setup.sizing.size == 1)
+        if ((search->is_thorough && !is_heavy) || setup.sizing.size == 1)
             attempt_again(search, setup);
     }
-    for (unsigned ones = 1; ones + 1 < 1U << MIN(symbols, SIZING_PERIOD) && !search->difference.kind; ones++) {
+    unsigned all_ones = is_heavy ? 0 : (1U << MIN(symbols, SIZING_PERIOD)) - 1;
+    for (unsigned ones = 1; ones < all_ones && !search->difference.kind; ones++) {
         setup.sizing = (Sizing){3, false, ones};
         attempt_again(search, setup);
     }
@@ -170,7 +172,7 @@ static bool try_dtype(Search *search, DType dtype, const Survey *survey)
     /* An operator that sums may do so in a wider type than the nodes that it replaces. */
     search->palette.spares_products |= weight.reduces;
     try_flavours(search, setup, weight);
-    try_sizes(search, setup, symbols);
+    try_sizes(search, setup, symbols, weight.elements > HEAVY_ELEMENTS);
     return true;
 }
 
