@@ -56,6 +56,13 @@ def test_a_small_error_is_found(verify):
     )
 
 
+@pytest.mark.parametrize(("epsilon", "other"), [(1e-12, 0.0), (1e-5, 1e-6)])
+def test_a_wrong_epsilon_is_found(verify, epsilon, other):
+    norm = "LayerNormalization({}, epsilon={})".format
+    rules = f"use onnx\nrule careless: {norm('x, s', epsilon)} => {norm('x, s', other)}"
+    assert "`careless` changes" in verify(rules, norm("x: f32[N, 64], s: f32[64]", epsilon), code=1)
+
+
 def test_a_size_beyond_a_rules_limit_is_found(verify):
     rules = "use onnx\nrule whole: ReduceSum(Slice(x, starts=[0], ends=[100], axes=[0])) => ReduceSum(x)"
     assert "given   N = 600" in verify(rules, "ReduceSum(Slice(x: f32[N], starts=[0], ends=[100], axes=[0]))", code=1)

@@ -36,6 +36,8 @@ static double float_sample(DType dtype, const Palette *palette, Flavour flavour,
         return round_number(palette, seed);
     double ordinary = magnitude(seed);
     ordinary *= sign(seed);
+    if (flavour == FLAVOUR_TINY)
+        return dtype == DTYPE_F16 ? ordinary : ordinary / 1024;
     if (flavour == FLAVOUR_ORDINARY || below(seed, 2))
         return ordinary;
     if (flavour == FLAVOUR_NOT_FINITE)
@@ -80,7 +82,11 @@ void samples_fill(Tensor *tensor, const Palette *palette, Flavour flavour, uint6
     DType dtype = tensor->dtype;
     Range range = range_within(palette->words, range_of_bits(dtype_bits(dtype), dtype_class(dtype) == CLASS_SIGNED));
     bool is_float = dtype_is_float(dtype);
+    bool is_flat = flavour == FLAVOUR_FLAT;
+    uint64_t first_seed = *seed;
+    flavour = is_flat ? FLAVOUR_ROUND : flavour;
     for (size_t i = 0; i < tensor->count; i++) {
+        *seed = is_flat ? first_seed : *seed;
         if (is_float)
             tensor_set_float(tensor, i, float_sample(dtype, palette, flavour, seed));
         else if (dtype == DTYPE_BOOL)

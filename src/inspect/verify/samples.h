@@ -11,6 +11,8 @@ typedef enum Flavour {
     FLAVOUR_POSITIVE,
     FLAVOUR_INDICES, /* integers are 0 and -1, which any axis has */
 
+    FLAVOUR_TINY,  /* so that an epsilon counts */
+    FLAVOUR_FLAT,  /* each input is one round number, so nothing varies along an axis */
     FLAVOUR_ROUND, /* zero, small whole numbers and halves, and what lies at the rewrite's own constants */
     FLAVOUR_NOT_FINITE,
     FLAVOUR_LARGE, /* so that an exponential overflows */
@@ -18,7 +20,7 @@ typedef enum Flavour {
     FLAVOUR_COUNT
 } Flavour;
 
-enum { PLAIN_FLAVOURS = FLAVOUR_ROUND, MOST_LANDMARKS = 8 };
+enum { PLAIN_FLAVOURS = FLAVOUR_TINY, MOST_LANDMARKS = 8 };
 
 /* What a rewrite's inputs are drawn from. */
 typedef struct Palette {

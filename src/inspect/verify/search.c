@@ -7,6 +7,7 @@ enum {
     MOST_ELEMENTS = 1 << 24,         /* in the inputs of a trial */
     MOST_RESIZED_ELEMENTS = 1 << 14, /* in those of one that only tries other sizes */
     HEAVY_ELEMENTS = 1 << 18,        /* in all its values: only the first flavours are tried */
+    HEAVY_FLAVOURS = 2,
     ELEMENTS_PER_FLAVOUR = 256,
     MOST_DRAWS = 64,
     USUAL_SIZINGS = 3, /* the others are for inputs that fit none of these, and may not be large */
@@ -132,11 +133,12 @@ static Weight weigh(const Trial *trial)
 
 static void try_flavours(Search *search, Setup setup, Weight weight)
 {
-    static const Flavour ORDER[] = {FLAVOUR_ROUND,    FLAVOUR_NOT_FINITE, FLAVOUR_HUGE,   FLAVOUR_LARGE,
-                                    FLAVOUR_ORDINARY, FLAVOUR_POSITIVE,   FLAVOUR_INDICES};
+    static const Flavour ORDER[] = {FLAVOUR_ROUND, FLAVOUR_NOT_FINITE, FLAVOUR_HUGE,     FLAVOUR_LARGE,  FLAVOUR_FLAT,
+                                    FLAVOUR_TINY,  FLAVOUR_ORDINARY,   FLAVOUR_POSITIVE, FLAVOUR_INDICES};
     size_t draws = search->is_thorough ? ELEMENTS_PER_FLAVOUR / MAX(weight.least_input, 1) : 1;
     draws = MAX(MIN(MIN(draws, MOST_DRAWS), HEAVY_ELEMENTS / 16 / MAX(weight.elements, 1)), 1);
-    size_t flavours = weight.elements > HEAVY_ELEMENTS ? 2 : draws == 1 ? 4 : COUNT_OF(ORDER);
+    size_t flavours =
+        weight.elements > HEAVY_ELEMENTS ? HEAVY_FLAVOURS : COUNT_OF(ORDER) - (draws == 1 ? PLAIN_FLAVOURS : 0);
     for (size_t turn = 0; turn < flavours * draws && !search->difference.kind; turn++) {
         setup.flavour = ORDER[turn % flavours];
         if (setup.flavour < search->flavours)
