@@ -117,6 +117,7 @@ static Sketch *draw(Sketcher *sketcher, NodeId value, int depth)
         sketch->head = constant_of(sketcher, tensor);
     } else if (graph_op(graph, node) >= OP_FIRST && (depth > 0 || !is_named)) {
         sketch->output = graph_output_index(graph, value);
+        sketch->is_context = depth <= 0;
         draw_operator(sketcher, sketch, node, depth);
     }
     return sketch;

@@ -11,7 +11,8 @@ typedef struct Sketch {
     Str label; /* the value's, if it is in the graph */
     uint32_t output;
     bool is_operator;
-    bool is_new; /* a rewrite builds it */
+    bool is_new;     /* a rewrite builds it */
+    bool is_context; /* an operator below the depth that was asked for, drawn because its value has no name */
     struct Sketch *operands, *next;
 } Sketch;
 

@@ -59,6 +59,8 @@ static void add_terms(Writer *out, const char *key, const Sketch *sketch)
             add_number(out, "output", sketch->output);
         if (sketch->is_new)
             writer_text(out, ",\"new\":true");
+        if (sketch->is_context)
+            writer_text(out, ",\"context\":true");
         if (sketch->is_operator)
             add_terms(out, "inputs", sketch->operands);
         writer_text(out, sketch->next ? "}," : "}");

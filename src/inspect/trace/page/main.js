@@ -99,7 +99,8 @@ const stepInAddress = () => Number(location.hash.slice(1)) || 1;
 drawHeader();
 byId("idle").checked = run.rules.size <= FEW_RULES || !run.rewrites.length;
 drawHeat(run, byId("idle").checked, actions);
-for (const name of new Set(run.rewrites.map((rewrite) => rewrite.rule))) byId("rules").append(html("option", { value: name }));
+for (const name of new Set(run.rewrites.map((rewrite) => rewrite.rule)))
+  byId("rules").append(html("option", { value: name }));
 applyFilters(stepInAddress());
 
 document.addEventListener("keydown", onKey);

@@ -5,6 +5,7 @@ const LINE_HEIGHT = 15;
 const PADDING = 6;
 const GAP = { across: 10, down: 20 };
 const MOST_CHARACTERS = 22;
+const LEAST_SCALE = 0.7; // a picture that is wider still has to be scrolled
 
 // Names that tell nodes apart mostly do so at their end.
 function shortened(text) {
@@ -18,7 +19,8 @@ function rowWidth(boxes) {
 
 // A box knows its own size, and the span and depth of all that hangs from it.
 function measure(term, isRoot) {
-  const head = term.op ? term.op + (term.output ? `.${term.output}` : "") : term.leaf;
+  if (term.context) return measure({ leaf: `${term.op} ${term.value}`, value: term.value }, false);
+  const head = term.op ? term.op + (term.output ? `.${term.output}` : "") : term.leaf.replace(/^elided\((.*)\)$/, "$1");
   const attributes = term.attributes?.split(/, (?=\w+=)/) ?? [];
   const lines = [head, ...attributes, ...(isRoot && term.value ? [term.value] : [])].map(shortened);
   const width = Math.max(...lines.map((line) => line.length)) * CHARACTER_WIDTH + 2 * PADDING;
@@ -44,7 +46,8 @@ function drawBoxes(picture, boxes, x, y, hasReader, draw) {
   let left = x - rowWidth(boxes) / 2;
   for (const box of boxes) {
     const [middle, bend] = [left + box.span / 2, y - GAP.down / 2];
-    if (hasReader) picture.append(svg("path", { d: `M${x},${y - GAP.down} C${x},${bend} ${middle},${bend} ${middle},${y}` }));
+    const curve = `M${x},${y - GAP.down} C${x},${bend} ${middle},${bend} ${middle},${y}`;
+    if (hasReader) picture.append(svg("path", { d: curve }));
     picture.append(draw(box, middle, y));
     drawBoxes(picture, box.inputs, middle, y + box.height + GAP.down, true, draw);
     left += box.span + GAP.across;
@@ -54,14 +57,16 @@ function drawBoxes(picture, boxes, x, y, hasReader, draw) {
 function drawSide(side, terms, actions) {
   const boxes = terms.map((term) => measure(term, true));
   const [width, height] = [rowWidth(boxes) + 2, Math.max(...boxes.map((box) => box.depth)) + 2];
-  const picture = svg("svg", { width, height, role: "img", "aria-label": side });
+  const picture = svg("svg", { width, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": side });
+  picture.style.minWidth = `${width * LEAST_SCALE}px`;
   drawBoxes(picture, boxes, width / 2, 1, false, (box, x, y) => drawBox(box, x, y, side === "Before", actions));
   return html("div", { class: "side" }, html("h3", {}, side), picture);
 }
 
 function drawRule(rule) {
   if (!rule.source) return [html("p", { class: "faint" }, "built into the engine")];
-  return [html("p", { class: "faint" }, `${rule.file}:${rule.line}:${rule.column}`), html("pre", {}, `rule ${rule.source}`)];
+  const place = `${rule.file}:${rule.line}:${rule.column}`;
+  return [html("p", { class: "faint" }, place), html("pre", {}, `rule ${rule.source}`)];
 }
 
 function drawRewrite(run, rewrite, actions) {
