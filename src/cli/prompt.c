@@ -1,8 +1,10 @@
 #include "cli/prompt.h"
 
+#include <errno.h>
 #include <histedit.h>
 #include <locale.h>
 #include <stdlib.h>
+#include <sys/select.h>
 #include <unistd.h>
 
 #include "base/printable.h"
@@ -20,7 +22,7 @@ struct Prompt {
     size_t piped_capacity;
 };
 
-static volatile sig_atomic_t interrupts;
+static volatile sig_atomic_t interrupts, was_suspended;
 
 /* The debugger looks between steps. One try that never ends cannot be left, so insisting ends the program. */
 static void on_interrupt(int number)
@@ -29,6 +31,12 @@ static void on_interrupt(int number)
         signal(number, SIG_DFL);
         raise(number);
     }
+}
+
+static void on_continue(int number)
+{
+    (void)number;
+    was_suspended = true;
 }
 
 volatile sig_atomic_t *prompt_interrupted(void)
@@ -83,6 +91,36 @@ static unsigned char complete(EditLine *editor, int key)
     return CC_REFRESH;
 }
 
+/* False after Ctrl-C, also if that came just before the wait, which a plain `read` would sleep through. */
+static bool wait_for_key(EditLine *editor)
+{
+    sigset_t interrupt, usual;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    sigprocmask(SIG_BLOCK, &interrupt, &usual);
+    was_suspended = false;
+    for (bool is_ready = false; !is_ready && !interrupts; was_suspended = false) {
+        fd_set input;
+        FD_ZERO(&input);
+        FD_SET(STDIN_FILENO, &input);
+        is_ready = pselect(STDIN_FILENO + 1, &input, NULL, NULL, NULL, &usual) >= 0 || errno != EINTR;
+        if (was_suspended)
+            el_set(editor, EL_REFRESH);
+    }
+    sigprocmask(SIG_SETMASK, &usual, NULL);
+    return !interrupts;
+}
+
+static int read_key(EditLine *editor, wchar_t *key)
+{
+    if (!wait_for_key(editor))
+        return -1;
+    el_wset(editor, EL_GETCFN, EL_BUILTIN_GETCFN);
+    int count = el_wgetc(editor, key);
+    el_wset(editor, EL_GETCFN, read_key);
+    return count;
+}
+
 static char *prompt_text(EditLine *editor)
 {
     (void)editor;
@@ -102,6 +140,7 @@ static void open_editor(Prompt *prompt)
     el_set(prompt->editor, EL_CLIENTDATA, prompt);
     el_set(prompt->editor, EL_EDITOR, "emacs");
     el_set(prompt->editor, EL_SIGNAL, 1);
+    el_wset(prompt->editor, EL_GETCFN, read_key);
     el_set(prompt->editor, EL_PROMPT, prompt_text);
     el_set(prompt->editor, EL_HIST, history, prompt->history);
     el_set(prompt->editor, EL_ADDFN, "complete", "Complete a command, a rule or a node", complete);
@@ -109,6 +148,7 @@ static void open_editor(Prompt *prompt)
     el_set(prompt->editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_set(prompt->editor, EL_BIND, "^W", "ed-delete-prev-word", NULL);
     el_source(prompt->editor, NULL);
+    sigaction(SIGCONT, &(struct sigaction){.sa_handler = on_continue, .sa_flags = SA_RESTART}, NULL);
 }
 
 static void close_prompt(void *context)
@@ -163,6 +203,7 @@ static bool read_edited(Prompt *prompt, Str *line)
 {
     for (;; interrupts = 0) {
         int count;
+        el_set(prompt->editor, EL_PREP_TERM, 1); /* before the prompt shows, or what is typed at once is echoed twice */
         const char *text = el_gets(prompt->editor, &count);
         HistEvent event;
         if (text && count > 1)

@@ -171,7 +171,7 @@ class Terminal:
             stderr=other,
             env=os.environ | {"TERM": "xterm", "NO_COLOR": "1", "EDITRC": os.devnull},
             start_new_session=True,
-            preexec_fn=self.take_terminal,  # noqa: PLW1509
+            preexec_fn=self.take_terminal,
         )
         os.close(other)
         self.unread = ""
@@ -185,7 +185,7 @@ class Terminal:
     def expect(self, text):
         """Gives all that has come up to the text."""
         while text not in self.unread:
-            assert select.select([self.descriptor], [], [], 60)[0], f"waiting for {text!r} after {self.unread!r}"
+            assert select.select([self.descriptor], [], [], 20)[0], f"waiting for {text!r} after {self.unread!r}"
             self.unread += os.read(self.descriptor, 65536).decode(errors="replace").replace("\r", "")
         before, _, self.unread = self.unread.partition(text)
         return before
