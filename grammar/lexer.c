@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/utf8.h"
 #include "grammar.h"
 #include "lang/parse.h"
 
@@ -62,6 +63,17 @@ static int refuse_spelling(Lexer *lexer, const Token *token)
         {"\u00A0", "unexpected no-break space (U+00A0)", "type a plain space instead"},
         {"\u201C", "unexpected curly quote (U+201C)", "type a straight `\"` instead"},
         {"\u201D", "unexpected curly quote (U+201D)", "type a straight `\"` instead"},
+        {"\u201E", "unexpected curly quote (U+201E)", "type a straight `\"` instead"},
+        {"\u2018", "unexpected curly quote (U+2018)", "strings go in straight double quotes"},
+        {"\u2019", "unexpected curly quote (U+2019)", "strings go in straight double quotes"},
+        {"\u202F", "unexpected narrow no-break space (U+202F)", "type a plain space instead"},
+        {"\u3000", "unexpected wide space (U+3000)", "type a plain space instead"},
+        {"\u200B", "unexpected zero-width space (U+200B)", "it is invisible: delete it"},
+        {"\uFEFF", "unexpected byte-order mark (U+FEFF)", "it is invisible: delete it"},
+        {"\u2013", "unexpected dash (U+2013)", "type `-` instead"},
+        {"\u2212", "unexpected minus sign (U+2212)", "type `-` instead"},
+        {"\u2026", "unexpected ellipsis (U+2026)", "type `...` instead"},
+        {"\u21D2", "unexpected arrow (U+21D2)", "type `=>` instead"},
     };
     Str text = token->name;
     for (size_t i = 0; i < COUNT_OF(usual); i++)
@@ -70,13 +82,19 @@ static int refuse_spelling(Lexer *lexer, const Token *token)
     unsigned char first = (unsigned char)text.data[0];
     if (first >= '0' && first <= '9')
         return refuse(lexer, token, "this is not a number", NULL);
-    if (first < ' ' || (first >= 0x7F && text.length == 1))
+    uint32_t code;
+    if (!utf8_decode(text, &code)) {
         diag_error(lexer->diags, token->span, "unexpected byte 0x%02X: this is not UTF-8 text", first);
-    else
+        diag_help(lexer->diags, "save the file as UTF-8");
+    } else if (code < ' ' || code == 0x7F) {
+        diag_error(lexer->diags, token->span, "unexpected control code 0x%02X: this is not plain text", first);
+    } else if (code < 0x80) {
         diag_error(lexer->diags, token->span, "unexpected `%.*s`", STR_ARG(text));
-    if (text.length > 1)
+    } else {
+        diag_error(lexer->diags, token->span, "unexpected `%.*s` (U+%04X)", STR_ARG(text), code);
         diag_help(lexer->diags,
-                  "a name with other than ASCII letters goes in %%\"...\", or in backticks for an operator");
+                  "a name with other than letters and digits goes in %%\"...\", or in backticks for an operator");
+    }
     return TK_INVALID;
 }
 
@@ -234,6 +252,7 @@ static int classify(Lexer *lexer, Token *token, int kind)
     case TK_DOMAIN:
     case TK_END: return kind;
     case TK_INVALID: return refuse_spelling(lexer, token);
+    case TK_NAME: return read_word(lexer, token, kind);
     case TK_MINUS: return read_minus(lexer, token);
     case TK_INTEGER:
         if (!read_integer(lexer, token, text, false))

@@ -31,6 +31,11 @@ typedef struct Lexer {
  * have no value yet. */
 int scanner_next(const char *cursor, const char *limit, const char **start, const char **end);
 
+/* letters.re, for the scanner: the token that starts with a character beyond ASCII, and one that is followed by such.
+ */
+int scanner_foreign_word(const char *start, const char **end);
+int scanner_extend_word(int kind, const char *start, const char **end);
+
 /* TK_INVALID comes with an error. */
 int lexer_next(Lexer *lexer, Token *token);
 bool lexer_starts_declaration(int kind);

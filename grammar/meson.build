@@ -7,11 +7,13 @@ grammar = custom_target('grammar',
   output: ['grammar.c', 'grammar.h'],
   command: [lemon, '-q', '-d@OUTDIR@', '@INPUT@'],
 )
-scanner = custom_target('scanner',
-  input: 'scanner.re',
-  output: 'scanner.c',
-  command: [re2c, '-W', '--no-version', '--no-generation-date', '-o', '@OUTPUT@', '@INPUT@'],
-)
+foreach name : ['scanner', 'letters']
+  library_sources += custom_target(name,
+    input: name + '.re',
+    output: name + '.c',
+    command: [re2c, '-W', '--no-version', '--no-generation-date', '-o', '@OUTPUT@', '@INPUT@'],
+  )
+endforeach
 
-library_sources += [grammar, scanner, files('lexer.c', 'parser.c', 'plain.c', 'source.c', 'tree.c')]
+library_sources += [grammar, files('lexer.c', 'parser.c', 'plain.c', 'source.c', 'tree.c')]
 grammar_includes = include_directories('.')

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/mistaken.h"
 #include "grammar.h"
 
 enum { MOST_BLOCK_NESTING = 1000 };
@@ -179,6 +180,10 @@ static int recover(Parser *parser, int kind, Token *token, int *start)
 
 Decl *parse_rules(Arena *arena, const Source *source, Diags *diags)
 {
+    if (mistaken_for(source->text)) {
+        diag_error(diags, SPAN_OF_FILE(source->path), "this is not a file of rules but %s", mistaken_for(source->text));
+        return NULL;
+    }
     if (memchr(source->text.data, '\0', source->text.length)) {
         diag_error(diags, SPAN_OF_FILE(source->path), "this is a binary file, not a file of rules");
         return NULL;

@@ -2,7 +2,8 @@
 #include "grammar.h"
 #include "lexer.h"
 
-#define TOKEN(kind) return *end = (const char *)YYCURSOR, kind
+#define TOKEN(kind) \
+    return *end = (const char *)YYCURSOR, UNLIKELY(*YYCURSOR >= 0x80) ? scanner_extend_word(kind, *start, end) : kind
 
 int scanner_next(const char *cursor, const char *limit, const char **start, const char **end)
 {
@@ -86,7 +87,8 @@ int scanner_next(const char *cursor, const char *limit, const char **start, cons
         "~"                                         { TOKEN(TK_TILDE); }
         "?"                                         { TOKEN(TK_QUESTION); }
 
-        "&&" | "||" | [\xC2-\xF4] [\x80-\xBF]+      { TOKEN(TK_INVALID); }
+        "$"? [\xC2-\xF4] [\x80-\xBF]+               { *end = (const char *)YYCURSOR; return scanner_foreign_word(*start, end); }
+        "&&" | "||"                                 { TOKEN(TK_INVALID); }
         *                                           { TOKEN(TK_INVALID); }
         */
     }

@@ -28,16 +28,41 @@ static Str from_utf16(Heap *heap, Str bytes, bool big_endian)
     return writer_contents(&out);
 }
 
+static const char *find_lone_return(Str text, const char *from)
+{
+    const char *end = text.data + text.length;
+    while ((from = memchr(from, '\r', (size_t)(end - from))) && from[1] == '\n')
+        from++;
+    return from;
+}
+
+/* A comment would otherwise swallow the rest of a file whose lines end in a carriage return alone. */
+static Str with_line_feeds(Heap *heap, Str text)
+{
+    const char *found = find_lone_return(text, text.data);
+    if (!found)
+        return text;
+    char *copy = memcpy(heap_new(heap, char, text.length + 1), text.data, text.length);
+    for (; found; found = find_lone_return(text, found + 1))
+        copy[found - text.data] = '\n';
+    return (Str){copy, text.length};
+}
+
+Str parse_decode(Heap *heap, Str text)
+{
+    if (str_starts_with(text, str_of("\xEF\xBB\xBF")))
+        text = (Str){text.data + 3, text.length - 3};
+    else if (str_starts_with(text, str_of("\xFF\xFE")) || str_starts_with(text, str_of("\xFE\xFF")))
+        text = from_utf16(heap, text, text.data[0] == '\xFE');
+    return with_line_feeds(heap, text);
+}
+
 int parse_load_source(Heap *heap, const char *path, Source *source)
 {
     Str text = {0};
     int error = file_read(heap, path, &text);
     if (error)
         return error;
-    if (str_starts_with(text, str_of("\xEF\xBB\xBF")))
-        text = (Str){text.data + 3, text.length - 3};
-    else if (str_starts_with(text, str_of("\xFF\xFE")) || str_starts_with(text, str_of("\xFE\xFF")))
-        text = from_utf16(heap, text, text.data[0] == '\xFE');
-    *source = (Source){path, text};
-    return text.length < UINT32_MAX ? 0 : EFBIG;
+    *source = (Source){path, parse_decode(heap, text)};
+    return source->text.length < UINT32_MAX ? 0 : EFBIG;
 }

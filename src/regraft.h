@@ -92,9 +92,11 @@ enum {
     RG_ALL_TYPES = 2 /* show every known type, not only the declared ones */
 };
 
-/* Both take ONNX or graph text, and set `*graph` to NULL unless they succeed. A model is mapped, not copied, so its
- * file must not be changed in place while the graph lives. `name` stands in for the path of the bytes. */
+/* All take ONNX or graph text, and set `*graph` to NULL unless they succeed. The first maps a model and its external
+ * data, so those files must not be changed in place while the graph lives: one that shrinks raises SIGBUS. The other
+ * two copy everything. `name` stands in for the path of the bytes. */
 RG_API rg_status rg_graph_read(const rg_rules *rules, const char *path, rg_graph **graph, rg_log *log);
+RG_API rg_status rg_graph_read_unmapped(const rg_rules *rules, const char *path, rg_graph **graph, rg_log *log);
 RG_API rg_status rg_graph_parse(const rg_rules *rules, const char *name, const void *bytes, size_t size,
                                 rg_graph **graph, rg_log *log);
 

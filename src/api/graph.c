@@ -1,6 +1,7 @@
 /* Reading graphs, and running rules on them. */
 #include "api/guard.h"
 #include "base/file.h"
+#include "base/mistaken.h"
 #include "inspect/loops/loop.h"
 #include "inspect/verify/verify.h"
 #include "lang/parse.h"
@@ -10,15 +11,34 @@
 /* A model starts with the tag of its IR version, which no text does. */
 enum { FIRST_BYTE_OF_A_MODEL = 0x08 };
 
-static bool load_source(rg_graph *graph, Diags *diags)
+static bool is_model(const char *path, Str bytes)
+{
+    return path_has_extension(path, ".onnx") || (bytes.length && bytes.data[0] == FIRST_BYTE_OF_A_MODEL);
+}
+
+/* Text has to be followed by a NUL. So what says that it is text is read, and what turns out to be is copied. */
+static bool load_source(rg_graph *graph, const Str *given, Diags *diags)
 {
     Heap *heap = &graph->handle.heap;
     const char *path = graph->source.path;
-    int error =
-        graph->is_onnx ? file_map(heap, path, &graph->source.text) : parse_load_source(heap, path, &graph->source);
-    if (error)
-        diag_error(diags, SPAN_OF_FILE(path), "cannot read it: %s", strerror(error));
-    return !error;
+    bool is_mapped = !given && !path_has_extension(path, ".graph");
+    Str bytes = given ? arena_str(&graph->graph->arena, *given) : (Str){0};
+    int error = given ? 0 : is_mapped ? file_map(heap, path, &bytes) : file_read(heap, path, &bytes);
+    graph->is_onnx = is_model(path, bytes);
+    graph->source.text = bytes;
+    if (!error && graph->is_onnx)
+        return true;
+    if (mistaken_for(bytes)) {
+        diag_error(diags, SPAN_OF_FILE(path), "this is neither a model nor graph text but %s", mistaken_for(bytes));
+        return false;
+    }
+    if (!error && bytes.length < UINT32_MAX)
+        graph->source.text = parse_decode(heap, is_mapped ? arena_str(&graph->graph->arena, bytes) : bytes);
+    if (error || graph->source.text.length >= UINT32_MAX) {
+        diag_error(diags, SPAN_OF_FILE(path), "cannot read it: %s", strerror(error ? error : EFBIG));
+        return false;
+    }
+    return true;
 }
 
 static bool decode(const rg_graph *input, Graph *graph, Diags *diags)
@@ -48,14 +68,7 @@ static bool fill(rg_graph *graph, const char *path, const Str *bytes, Diags *dia
     graph->counts = heap_new(heap, RuleCounts, program->rules.count);
     graph->printed = writer_to_memory(heap);
     graph->graph->path = graph->source.path = arena_str(&graph->graph->arena, str_of(path)).data;
-    graph->is_onnx = path_has_extension(path, ".onnx");
-    if (bytes)
-        graph->source.text = arena_str(&graph->graph->arena, *bytes);
-    else if (!load_source(graph, diags))
-        return false;
-    Str contents = graph->source.text;
-    graph->is_onnx |= contents.length && contents.data[0] == FIRST_BYTE_OF_A_MODEL;
-    return decode(graph, graph->graph, diags);
+    return load_source(graph, bytes, diags) && decode(graph, graph->graph, diags);
 }
 
 static rg_status start(rg_graph *graph, const char *path, const Str *bytes, rg_log *log)
@@ -64,7 +77,8 @@ static rg_status start(rg_graph *graph, const char *path, const Str *bytes, rg_l
     return guard_leave(&guard, fill(graph, path, bytes, &log->diags) ? RG_OK : RG_FAILED);
 }
 
-static rg_status create(const rg_rules *rules, const char *path, const Str *bytes, rg_graph **graph, rg_log *log)
+static rg_status create(const rg_rules *rules, const char *path, const Str *bytes, bool never_maps, rg_graph **graph,
+                        rg_log *log)
 {
     *graph = NULL;
     if (!rules->compiled)
@@ -73,6 +87,7 @@ static rg_status create(const rg_rules *rules, const char *path, const Str *byte
     if (!made)
         return RG_NO_MEMORY;
     made->rules = rules;
+    made->handle.heap.never_maps = never_maps;
     rg_status status = start(made, path, bytes, log);
     if (status == RG_OK)
         *graph = made;
@@ -83,13 +98,18 @@ static rg_status create(const rg_rules *rules, const char *path, const Str *byte
 
 rg_status rg_graph_read(const rg_rules *rules, const char *path, rg_graph **graph, rg_log *log)
 {
-    return create(rules, path, NULL, graph, log);
+    return create(rules, path, NULL, false, graph, log);
+}
+
+rg_status rg_graph_read_unmapped(const rg_rules *rules, const char *path, rg_graph **graph, rg_log *log)
+{
+    return create(rules, path, NULL, true, graph, log);
 }
 
 rg_status rg_graph_parse(const rg_rules *rules, const char *name, const void *bytes, size_t size, rg_graph **graph,
                          rg_log *log)
 {
-    return create(rules, name, &(Str){bytes, size}, graph, log);
+    return create(rules, name, &(Str){bytes, size}, true, graph, log);
 }
 
 static const Pilot *pilot_for(rg_graph *graph, const Settings *settings, Diags *diags)

@@ -92,6 +92,7 @@ Heap *heap_child(Heap *parent)
 {
     Heap *child = heap_defer(parent, sizeof(Heap), close_child);
     child->trap = parent->trap;
+    child->never_maps = parent->never_maps;
     return child;
 }
 

@@ -9,8 +9,10 @@ library_sources += files(
   'heap.c',
   'json.c',
   'map.c',
+  'mistaken.c',
   'path.c',
   'printable.c',
   'str.c',
+  'utf8.c',
   'writer.c',
 )

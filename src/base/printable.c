@@ -1,15 +1,16 @@
 #include "base/printable.h"
 
+#include "base/utf8.h"
+
 static bool is_printable(uint32_t code)
 {
     static const struct {
         uint32_t first, last;
     } EXCLUDED[] = {
-        {0x80, 0x9F},           /* controls */
-        {0x2028, 0x202E},       /* line and paragraph separators, embeddings and overrides of direction */
-        {0x2066, 0x2069},       /* isolates of direction */
-        {0xD800, 0xDFFF},       /* surrogates */
-        {0x110000, UINT32_MAX}, /* past Unicode */
+        {0x00, 0x1F},     /* controls */
+        {0x7F, 0x9F},     /* controls */
+        {0x2028, 0x202E}, /* line and paragraph separators, embeddings and overrides of direction */
+        {0x2066, 0x2069}, /* isolates of direction */
     };
     for (size_t i = 0; i < COUNT_OF(EXCLUDED); i++)
         if (code >= EXCLUDED[i].first && code <= EXCLUDED[i].last)
@@ -19,20 +20,9 @@ static bool is_printable(uint32_t code)
 
 size_t printable_length(Str text)
 {
-    static const uint32_t LEAST[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text.data;
-    if (bytes[0] < 0x80)
-        return bytes[0] >= ' ' && bytes[0] != 0x7F;
-    size_t length = bytes[0] >= 0xF0 ? 4 : bytes[0] >= 0xE0 ? 3 : 2;
-    if (bytes[0] < 0xC0 || bytes[0] > 0xF4 || length > text.length)
-        return 0;
-    uint32_t code = bytes[0] & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xC0) != 0x80)
-            return 0;
-        code = code << 6 | (bytes[i] & 0x3FU);
-    }
-    return code >= LEAST[length] && is_printable(code) ? length : 0;
+    uint32_t code;
+    size_t length = utf8_decode(text, &code);
+    return length && is_printable(code) ? length : 0;
 }
 
 void printable_escape(Writer *out, char byte)

@@ -16,7 +16,8 @@ static rg_status read_with(Job *job, const rg_rules *rules, rg_graph **graph)
     rg_log *log = &job->outcome->log;
     if (task->text.data)
         return rg_graph_parse(rules, task->input, task->text.data, task->text.length, graph, log);
-    return rg_graph_read(rules, strcmp(task->input, "-") == 0 ? "/dev/stdin" : task->input, graph, log);
+    const char *path = strcmp(task->input, "-") == 0 ? "/dev/stdin" : task->input;
+    return (job->recipe->never_maps ? rg_graph_read_unmapped : rg_graph_read)(rules, path, graph, log);
 }
 
 static void free_graph(void *graph)
@@ -208,7 +209,7 @@ static rg_status guarded(Job *job, rg_status (*step)(Job *))
 
 void job_run(Job *job)
 {
-    Heap heap = {0};
+    Heap heap = {.never_maps = job->recipe->never_maps};
     job->arena.heap = &heap;
     job->diags = &job->outcome->log.diags;
     rg_status status = guarded(job, process);

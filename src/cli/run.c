@@ -64,6 +64,7 @@ static ExitCode apply_flags(Cli *cli, JobRecipe *recipe)
     recipe->required = cli_values(cli, "require-fired");
     recipe->descriptor = STDOUT_FILENO;
     recipe->stream_flags = cli_value(cli, "full") ? 0 : RG_ELIDE;
+    recipe->never_maps = cli_value(cli, "no-map");
     recipe->resumes = cli_value(cli, "resume");
     recipe->is_timed = cli_value(cli, "profile");
     recipe->wants_status = recipe->is_timed || cli_value(cli, "status");
@@ -164,6 +165,7 @@ static const Flag FLAGS[] = {
     {.name = "in-place", 0, NULL, "write each result over its input"},
     {.name = "resume", 0, NULL, "skip files whose output is current for this input, these rules and these options"},
     {.name = "jobs", 'j', "N", "work on this many files at once; by default, one for each core"},
+    {.name = "no-map", 0, NULL, "copy models into memory instead of mapping them"},
     {FLAG_TO},
     {FLAG_FULL},
     FLAGS_OF_SETTINGS,

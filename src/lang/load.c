@@ -208,7 +208,8 @@ const Module *program_load(Program *program, const char *name, Diags *diags)
 
 const Module *program_load_text(Program *program, const char *path, Str text, Diags *diags)
 {
-    Source source = {arena_str(&program->arena, str_of(path)).data, arena_str(&program->arena, text)};
+    Source source = {arena_str(&program->arena, str_of(path)).data,
+                     parse_decode(program->heap, arena_str(&program->arena, text))};
     const Module *module = add_module(program, source, "", NULL, NULL, diags);
     vec_push(program->heap, &program->roots, module);
     return module;

@@ -4,7 +4,10 @@
 
 #include "lang/ast.h"
 
-/* Reads a file of rules or graph text, as UTF-8 without a byte-order mark. Returns 0 or an errno. */
+/* Text as an editor saved it, to UTF-8 without a byte-order mark whose lines end in LF or CRLF. Both are followed by
+ * a NUL. */
+Str parse_decode(Heap *heap, Str text);
+/* Reads and decodes a file of rules. Returns 0 or an errno. */
 int parse_load_source(Heap *heap, const char *path, Source *source);
 
 /* After a syntax error it goes on at the next declaration. */

@@ -1,6 +1,7 @@
 /* Terms, written with an explicit stack since they may be very deep. */
 #include "graph/dialect.h"
 #include "graph/equal.h"
+#include "lang/parse.h"
 #include "text/printer.h"
 
 Printer print_open(Graph *graph, Writer *out, bool elide)
@@ -35,9 +36,7 @@ void print_label(Printer *printer, NodeId value)
 {
     Writer *out = printer->speller.out;
     Str name = graph_name(printer->speller.graph, value);
-    uint32_t label = printer->labels                             ? printer->labels[value]
-                     : spell_is_word(name) && name.data[0] > 'Z' ? LABEL_WORD
-                                                                 : LABEL_QUOTED;
+    uint32_t label = printer->labels ? printer->labels[value] : parse_is_plain_name(name) ? LABEL_WORD : LABEL_QUOTED;
     if (label == LABEL_WORD) {
         writer_str(out, name);
     } else if (label == LABEL_QUOTED) {

@@ -27,9 +27,7 @@ void spell_quoted(Writer *out, Str text, char quote)
 
 bool spell_is_word(Str name)
 {
-    if (name.length && name.data[0] >= 'A' && name.data[0] <= 'Z')
-        return parse_is_plain_operator(name) && !memchr(name.data, ':', name.length);
-    return parse_is_plain_name(name);
+    return parse_is_plain_name(name) || (parse_is_plain_operator(name) && !memchr(name.data, ':', name.length));
 }
 
 void spell_quoted_name(Writer *out, Str name)

@@ -2,30 +2,12 @@
 #include "onnx/io/reader.h"
 #include "onnx/onnx.h"
 
-#define MAGIC(text)            \
-    {                          \
-        text, sizeof(text) - 1 \
-    }
-
 static void reject_other_formats(Reader *reader, Str bytes)
 {
-    static const struct {
-        Str start;
-        const char *what;
-    } formats[] = {
-        {MAGIC(LFS_POINTER_START), "a Git LFS pointer: fetch the model with `git lfs pull`"},
-        {MAGIC("PK\x03\x04"), "a zip archive, such as a PyTorch checkpoint: export the model to ONNX first"},
-        {MAGIC("\x80\x02\x8a"), "a pickled PyTorch checkpoint: export the model to ONNX first"},
-        {MAGIC("\x89HDF"), "an HDF5 file, such as a Keras model: export the model to ONNX first"},
-        {MAGIC("GGUF"), "a GGUF file"},
-        {MAGIC("\x1f\x8b"), "compressed with gzip: unpack it first"},
-        {MAGIC("<!"), "a web page: the download may have failed"},
-    };
     if (!bytes.length)
         read_fail(reader, "the file is empty");
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (str_starts_with(bytes, formats[i].start))
-            read_fail(reader, "this is not an ONNX model but %s", formats[i].what);
+    if (mistaken_for(bytes))
+        read_fail(reader, "this is not an ONNX model but %s", mistaken_for(bytes));
 }
 
 /* Every model that a protobuf library writes starts with its IR version. */

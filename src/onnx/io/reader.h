@@ -2,11 +2,10 @@
 #ifndef ONNX_IO_READER_H
 #define ONNX_IO_READER_H
 
+#include "base/mistaken.h"
 #include "onnx/io/fields.h"
 #include "onnx/io/source.h"
 #include "onnx/io/wire.h"
-
-#define LFS_POINTER_START "version https://git-lfs"
 
 typedef struct Scope Scope;
 
