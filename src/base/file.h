@@ -33,7 +33,7 @@ typedef struct FileSeal {
     void *context;
 } FileSeal;
 
-enum { FILE_INPUT_CHANGED = -1 };
+enum { FILE_INPUT_CHANGED = ECANCELED };
 
 int file_create(Heap *heap, const char *path, AtomicFile **created);
 /* Fails with FILE_INPUT_CHANGED if `file_mapped_has_changed`, since the contents may then be a mixture. */

@@ -12,6 +12,7 @@ enum { AT_ORIGIN, AT_OUTPUT, AT_NODES_BEFORE, AT_NODES_AFTER, AT_HELD_BACK, AT_R
 
 struct Stamp {
     Job *job;
+    bool in_place;
     uint64_t origin; /* the digest of the recipe and the input */
 };
 
@@ -31,7 +32,8 @@ Stamp *stamp_new(Job *job)
 {
     Stamp *stamp = arena_new(&job->arena, Stamp, 1);
     bool in_place = file_would_replace(job->task->output, job->task->input);
-    *stamp = (Stamp){job, in_place ? job->recipe->digest : hash_mix(job->recipe->digest, digest_input(job->graph))};
+    *stamp = (Stamp){job, in_place,
+                     in_place ? job->recipe->digest : hash_mix(job->recipe->digest, digest_input(job->graph))};
     return stamp;
 }
 
@@ -109,6 +111,8 @@ bool stamp_is_current(Stamp *stamp)
     Record record = {0};
     if (!read_record(job->arena.heap, job->task->output, &record) || record.numbers.items[AT_ORIGIN] != stamp->origin ||
         !output_is_intact(job, &record))
+        return false;
+    if (!stamp->in_place && *record.data_name && onnx_was_interrupted(&job->arena, job->task->output))
         return false;
     restore_counts(job, &record);
     return true;

@@ -30,7 +30,7 @@ static void add_file(Dump *dump, Graph *graph, const char *stage, const Rule *ru
         error = write_file(graph, path);
     dump->failed = error;
     if (error)
-        diag_error(dump->diags, SPAN_OF_FILE(path), "cannot write it: %s", strerror(error));
+        diag_error(dump->diags, SPAN_OF_FILE(path), "cannot write it: %s", file_error(error));
     else if (++dump->files == MOST_FILES)
         diag_warning(dump->diags, SPAN_OF_FILE(dump->folder), "only the first %d graphs are dumped", MOST_FILES);
     writer_free(&name);

@@ -15,6 +15,8 @@ uint64_t onnx_data_digest(const Graph *graph);
 /* The file appears by rename, after its external data. It may be the file that the graph was read from. `seal`
  * may be NULL. */
 bool onnx_write_file(Graph *graph, const char *path, const FileSeal *seal, Diags *diags);
+/* Whether a writer that died has left a spare copy of the data beside the model. Writing it again removes that. */
+bool onnx_was_interrupted(Arena *arena, const char *path);
 /* With every tensor inline. Errors of `out` are left in it. */
 bool onnx_write(Graph *graph, Writer *out, Diags *diags);
 

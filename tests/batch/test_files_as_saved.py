@@ -10,8 +10,10 @@ import onnx
 import pytest
 from zoo import NEW_RULES, meaning, network, save_external
 
-RULES = "# Größe, 大きさ, 🙂\nrule двойное:\n    Négatif(Négatif(α)) => α\n"
-GRAPH = '# naïve\ngraph main(entrée, %"π/2") {\n    输出 = Éclair(Négatif(Négatif(entrée)), %"π/2")\n    return 输出\n}\n'
+RULES = "# Größe, 大きさ, 🙂\nrule двойное:\n    Négatif(Négatif(λ)) => λ\n"
+GRAPH = (
+    '# naïve\ngraph main(entrée, %"π/2") {\n    输出 = Éclair(Négatif(Négatif(entrée)), %"π/2")\n    return 输出\n}\n'
+)
 RESULT = 'graph main(entrée, %"π/2") {\n  输出 = Éclair(entrée, %"π/2")\n  return 输出\n}\n'
 
 SAVED = {

@@ -13,8 +13,8 @@ import pytest
 from zoo import NEW_RULES, OLD_RULES, KillCampaign, contents, meaning, network, save_external
 
 # As on a file system without nameless files, extended attributes and hard links.
-PLAIN_FILE_SYSTEM = ["access,?faccessat:error=ENOENT", "fsetxattr:error=EOPNOTSUPP", "?link,linkat:error=EPERM"]
-CALLS_THAT_CHANGE_A_FOLDER = ["linkat", "?link", "?rename,?renameat", "?unlink,unlinkat", "fsetxattr", "write"]
+PLAIN_FILE_SYSTEM = ["access,?faccessat:error=ENOENT", "fsetxattr:error=EOPNOTSUPP", "linkat:error=EPERM"]
+CALLS_THAT_CHANGE_A_FOLDER = ["linkat", "?rename,?renameat", "?unlink,unlinkat", "fsetxattr", "write"]
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def test_a_kill_before_each_step(regraft, tmp_path, strace, mode, is_plain):
     assert any(name.endswith(".data") for name in campaign.inputs)
     faults, kills = PLAIN_FILE_SYSTEM if is_plain else [], 0
     for calls in CALLS_THAT_CHANGE_A_FOLDER:
-        for when in [] if is_plain and calls in ("linkat", "?link", "fsetxattr") else itertools.count(1):
+        for when in [] if is_plain and calls in ("linkat", "fsetxattr") else itertools.count(1):
             campaign.prepare(mode)
             command = [regraft.path, "run", "-q", *campaign.arguments(mode)]
             if subprocess.run([*strace([*faults, f"{calls}:signal=KILL:when={when}"]), *command]).returncode == 0:
@@ -88,7 +88,7 @@ def test_in_place_spares_data_that_another_model_shares(regraft, external):
     shutil.copy("in.onnx", "sibling.onnx")
     before = meaning(Path("sibling.onnx"))
     for _ in range(2):
-        regraft("run", "-r", "new.rules", "in.onnx", "--in-place")
+        assert "old external data" in regraft("run", "-r", "new.rules", "in.onnx", "--in-place").stderr
         assert meaning(Path("sibling.onnx")) == before != meaning(Path("in.onnx"))
 
 

@@ -14,9 +14,11 @@ import tempfile
 import time
 from pathlib import Path
 
-sys.path[:0] = [str(Path(__file__).resolve().parents[1] / folder) for folder in (".", "batch")]
-from random_models.generate import generate
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "batch"))
 from zoo import contents, make_zoo
+
+from random_models.generate import generate
 
 LEAST_SPEED_UP = 1.7
 

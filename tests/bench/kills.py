@@ -21,7 +21,9 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         midway = KillCampaign(options.regraft.resolve(), Path(folder), options.files).kill_at_random(options.kills)
-    print(f"at least {options.kills} kills, {midway} with the work partly done: nothing partial, mismatched or left over")
+    print(
+        f"at least {options.kills} kills, {midway} with the work partly done: nothing partial, mismatched or left over"
+    )
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
 #include <sys/stat.h>
 
-#include "base/file.h"
 #include "base/hash.h"
+#include "onnx/onnx.h"
 
 /* A link does not count: it may lead somewhere that only the old model was allowed to follow. */
 static bool holds_the_data(const Emitter *emitter, const char *path)
@@ -23,7 +23,7 @@ static bool exists(const char *path)
     return lstat(path, &status) == 0;
 }
 
-static bool input_needs(const Emitter *emitter, const char *path)
+bool data_is_input(const Emitter *emitter, const char *path)
 {
     struct stat status;
     if (!emitter->model || stat(path, &status) != 0)
@@ -57,6 +57,16 @@ static const char *path_by_contents(const Emitter *emitter, const char *model_pa
     return arena_printf(&emitter->graph->arena, "%s.%016llx.data", model_path, (unsigned long long)hash);
 }
 
+static const char *spare_path(Arena *arena, const char *model_path)
+{
+    return arena_printf(arena, "%s.next.data", model_path);
+}
+
+bool onnx_was_interrupted(Arena *arena, const char *path)
+{
+    return exists(spare_path(arena, path));
+}
+
 const char *data_usual_path(Graph *graph, const char *model_path)
 {
     return arena_printf(&graph->arena, "%s.data", model_path);
@@ -67,12 +77,12 @@ DataPlan data_plan(const Emitter *emitter, const char *model_path, bool in_place
     if (!emitter->pieces.count)
         return (DataPlan){0};
     const char *usual = data_usual_path(emitter->graph, model_path);
-    const char *spare = arena_printf(&emitter->graph->arena, "%s.next.data", model_path);
+    const char *spare = spare_path(&emitter->graph->arena, model_path);
     DataPlan plan = {usual, holds_the_data(emitter, usual),
-                     .spare = in_place || input_needs(emitter, spare) ? NULL : spare};
+                     .spare = in_place || data_is_input(emitter, spare) ? NULL : spare};
     if (plan.is_there || !exists(usual))
         return plan;
-    if (!plan.spare || input_needs(emitter, usual)) {
+    if (!plan.spare || data_is_input(emitter, usual)) {
         plan.path = path_by_contents(emitter, model_path);
         plan.is_there = holds_the_data(emitter, plan.path);
     } else {

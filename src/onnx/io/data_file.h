@@ -12,6 +12,8 @@ typedef struct DataPlan {
 } DataPlan;
 
 const char *data_usual_path(Graph *graph, const char *model_path);
+/* Whether the model was read with data from this file. */
+bool data_is_input(const Emitter *emitter, const char *path);
 /* For a model that has been encoded. The plan spares every file that the input depends on. In place it spares all,
  * since other models in that folder may share them. */
 DataPlan data_plan(const Emitter *emitter, const char *model_path, bool in_place);

@@ -100,6 +100,8 @@ static bool free_data_name(Emitter *emitter, const char *path, const DataPlan *p
               succeeded(data_write(emitter, plan->spare, false), plan->spare, diags) &&
               succeeded(file_commit(bridge), path, diags);
     file_abandon(bridge);
+    if (!ok)
+        unlink(plan->spare);
     return ok;
 }
 
@@ -109,9 +111,18 @@ static bool place_data(Emitter *emitter, const AtomicFile *model, const DataPlan
         return true;
     if (plan->is_taken && !free_data_name(emitter, model->path, plan, diags))
         return false;
-    if (plan->is_taken && unlink(plan->path) == 0 && link(plan->spare, plan->path) == 0)
-        return true;
+    if (plan->is_taken) /* for room. A hard link to the spare would save writing, but the onnx package refuses those */
+        unlink(plan->path);
     return succeeded(data_write(emitter, plan->path, model->is_precious), plan->path, diags);
+}
+
+static void warn_of_old_data(const Emitter *emitter, const char *path, const DataPlan *plan, Diags *diags)
+{
+    if (!emitter->model || !emitter->model->data_files.count || (plan->path && data_is_input(emitter, plan->path)))
+        return;
+    diag_warning(diags, SPAN_OF_FILE(path), "it no longer needs its old external data, such as `%.*s`",
+                 STR_ARG(emitter->model->data_files.items[0].location));
+    diag_help(diags, "delete that unless another model shares it");
 }
 
 static bool write_with_data(Graph *graph, AtomicFile *file, const FileSeal *seal, Diags *diags)
@@ -129,6 +140,8 @@ static bool write_with_data(Graph *graph, AtomicFile *file, const FileSeal *seal
               succeeded(file_seal_and_commit(file, seal, plan.path), file->path, diags);
     if (ok && plan.spare)
         unlink(plan.spare);
+    if (ok && file->is_precious)
+        warn_of_old_data(&emitter, file->path, &plan, diags);
     emit_free(&emitter);
     return ok;
 }
