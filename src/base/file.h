@@ -7,7 +7,7 @@
 #include "base/arena.h"
 #include "base/writer.h"
 
-/* The file's bytes, until the heap closes. What cannot be mapped, such as a pipe, is read. */
+/* The file's bytes, until the heap closes. What is small, or cannot be mapped, is read. */
 int file_map(Heap *heap, const char *path, Str *contents);
 /* The same, but only a regular file: no link, device or pipe. */
 int file_map_regular(Heap *heap, const char *path, Str *contents);
