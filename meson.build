@@ -18,6 +18,10 @@ if get_option('b_sanitize').contains('undefined')
   add_project_arguments('-fno-sanitize-recover=undefined', language: 'c')
 endif
 
+if get_option('fuzzers')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
 includes = include_directories('src')
 library_deps = [cc.find_library('m', required: false), dependency('libxxhash').partial_dependency(includes: true, compile_args: true)]
 
@@ -67,6 +71,17 @@ import('pkgconfig').generate(name: 'regraft', description: 'Rewrite graphs with 
 # Static, since loading it and what it needs would slow the start of every command.
 line_editor = dependency('libedit', static: true)
 subdir('src/cli')
-executable('regraft', program_sources, dependencies: [internals_dep, line_editor, dependency('jansson'), dependency('threads')], install: true)
+program_deps = [internals_dep, line_editor, dependency('jansson'), dependency('threads')]
+program = executable('regraft', program_sources, dependencies: program_deps, install: true)
 
 subdir('tests/unit')
+subdir('tests/fuzz')
+
+# A copy of the program in which tests can make any allocation or write fail.
+if cmocka.found()
+  executable('regraft_faults', 'tests/limits/faults.c',
+    objects: program.extract_all_objects(recursive: true),
+    dependencies: program_deps,
+    link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free,--wrap=write,--wrap=fsync',
+  )
+endif

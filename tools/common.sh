@@ -20,6 +20,7 @@ provides() {
     libjansson-dev) pkg-config --exists jansson 2>/dev/null ;;
     libedit-dev) pkg-config --exists libedit 2>/dev/null ;;
     libcmocka-dev) pkg-config --exists cmocka 2>/dev/null ;;
+    libclang-rt-dev) compgen -G "$(clang -print-runtime-dir 2>/dev/null)/libclang_rt.fuzzer*" >/dev/null ;;
     libonnx-testdata) ! has apt-get || [ -d /usr/share/libonnx-testdata ] ;; # elsewhere its tests are skipped
     *) has "$1" ;;
     esac

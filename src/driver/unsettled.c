@@ -6,7 +6,7 @@ enum { MOST_NOTES = 8 };
 void unsettled_help(const Unsettled *unsettled, Diags *diags)
 {
     if (unsettled->repeat)
-        diag_help(diags, "if the passes do settle, lift the limit with --max-rewrites 0");
+        diag_help(diags, "if the passes do settle, lift the limit on laps with --max-rewrites 0");
     else
         diag_help(diags, "if the rules do end, raise the limit with --max-rewrites N, or lift it with 0");
 }

@@ -1,0 +1,335 @@
+"""Run each kind of input at a usual size and at ten times that, and compare CPU time and memory.
+
+What a run costs at a hundredth of the size is taken off both. Exit status: 1 if either grew more than twenty-fold,
+which leaves room for caches and for sorting; quadratic work grows a hundredfold.
+"""
+
+import argparse
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+MOST_GROWTH = 20
+MOST_SECONDS = 20
+LEAST_SECONDS, LEAST_MIB = 0.01, 1.0  # a smaller cost is mostly noise, and counts as this
+
+Files = dict[str, str]
+Maker = Callable[[int], Files]
+KINDS: dict[str, tuple[int, Maker, list[str]]] = {}
+
+
+def kind(size, *flags):
+    """The function gives `in.graph`, or `in.onnx` as graph text, and `my.rules` unless it is for `-r onnx`."""
+
+    def register(make):
+        KINDS[make.__name__] = size, make, list(flags)
+        return make
+
+    return register
+
+
+def each(template, count, separator="\n"):
+    return separator.join(template.format(i=i, j=i + 1) for i in range(count))
+
+
+def graph(body, results, inputs="v0"):
+    return f"graph g({inputs}) {{\n{body}\nreturn {results}\n}}\n"
+
+
+def model(body, results, inputs="v0: f32[2, 4]"):
+    return {"in.onnx": "use onnx 18\n" + graph(body, results, inputs)}
+
+
+def ruled(rules, body, results, inputs="v0"):
+    return {"my.rules": rules, "in.graph": graph(body, results, inputs)}
+
+
+def readers(term, count):
+    return each(f"r{{i}} = {term}", count), each("r{i}", count, ", ")
+
+
+# Nodes
+
+
+@kind(5000)
+def nodes(n):
+    return model(each("v{j} = Sin(Neg(Neg(Add(v{i}, {j}.0))))", n), f"v{n}")
+
+
+@kind(5000)
+def nodes_that_fold(n):
+    return model("c0 = [1.0]\n" + each("c{j} = Sin(c{i})", n), f"Add(v0, c{n})")
+
+
+@kind(5000)
+def nodes_in_a_sum(n):
+    return model(each("v{j} = Add(v{i}, Mul(v0, {j}.5))", n), f"v{n}")
+
+
+@kind(5000)
+def nodes_that_are_impure(n):
+    return model(each("v{j} = Neg(Neg(RandomUniformLike(v{i})))", n), f"v{n}")
+
+
+@kind(20000)
+def nodes_under_normal(n):
+    rules = "rule a: F(x) => G(x) if normal(x) != Zero"
+    return ruled(rules, each("v{j} = F(v{i})", n), f"v{n}")
+
+
+@kind(20000)
+def nodes_in_a_chain(n):
+    rules = "op Add(a, b) commutative associative\nrule a: chain(Add, [0, r...]) => chain(Add, r)"
+    return ruled(rules, each("v{j} = Add(v{i}, v0)", n), f"Add(v{n}, 0)")
+
+
+@kind(20000)
+def nodes_in_a_chain_that_fails(n):
+    rules = "op Add(a, b) commutative associative\nrule a: chain(Add, [Neg(x), r...]) => Sub(chain(Add, r), x)"
+    return ruled(rules, each("v{j} = Add(v{i}, v0)", n), f"v{n}")
+
+
+@kind(5000)
+def inputs_and_outputs(n):
+    return model(*readers("Neg(Neg(x{i}))", n), each("x{i}: f32[N{i}]", n, ", "))
+
+
+@kind(2000)
+def attributes_of_one_node(n):
+    return model("", f"com.acme::F(v0, {each('a{i}={i}', n, ', ')})")
+
+
+@kind(2000)
+def operators(n):
+    return model(each("v{j} = d{i}::F{i}(v{i})", n), f"v{n}")
+
+
+# Rules
+
+
+@kind(2000)
+def rules(n):
+    return ruled(each("rule r{i}: F{i}(G(x)) => H(x)", n), each("v{j} = F{i}(G(v{i}))", n), f"v{n}")
+
+
+@kind(2000, "--order", "rule-first", "--status")
+def rules_one_by_one(n):
+    return rules(n)
+
+
+@kind(2000)
+def rules_for_one_operator(n):
+    return ruled(each("rule r{i}: F(x, {i}) => G(x)", n), each("v{j} = F(v{i}, {i})", n), f"v{n}")
+
+
+@kind(2000)
+def rules_with_functions(n):
+    return ruled(each("fn fun{i}(a) = a + {i}\nrule r{i}: F{i}(x) => G(x, fun{i}(1))", n), "", "F0(v0)")
+
+
+@kind(1000)
+def passes(n):
+    return ruled(each("pass p{i} {{ rule r{i}: F{i}(x) => F{j}(x) }}", n), "", "F0(v0)")
+
+
+# Operands of one node
+
+
+@kind(10000)
+def operands(n):
+    body, names = readers("Add(v0, {j}.0)", n)
+    return model(body, f"Concat({names}, axis=0)")
+
+
+@kind(10000)
+def operands_of_a_sum(n):
+    return model("", f"Sum({each('x{i}', n, ', ')})", each("x{i}: f32[2]", n, ", "))
+
+
+@kind(2000)
+def operands_that_are_concats(n):
+    body, names = readers("Concat(v0, Add(v0, {j}.0), axis=0)", n)
+    return model(body, f"Concat({names}, axis=0)")
+
+
+@kind(2000)
+def operands_that_are_rewritten(n):
+    body, names = readers("Neg(Neg(x{i}))", n)
+    return model(body, f"Concat({names}, axis=0)", each("x{i}: f32[2]", n, ", "))
+
+
+@kind(2000)
+def outputs_of_one_node(n):
+    body, names = readers("Sin(s{i})", n)
+    return model(f"{each('s{i}', n, ', ')} = Split(v0, num_outputs={n})\n{body}", names, f"v0: f32[{n}]")
+
+
+# Readers of one value
+
+
+@kind(10000)
+def readers_of_a_value(n):
+    return model(*readers("Mul(v0, {j}.5)", n))
+
+
+@kind(10000)
+def readers_that_are_equal(n):
+    return model(*readers("Add(Sin(v0), {j}.5)", n))
+
+
+@kind(10000)
+def readers_of_a_constant(n):
+    return model("c = [0.0, 0.0, 0.0, 0.0]\n" + each("v{j} = Sin(Add(v{i}, c))", n), f"v{n}")
+
+
+@kind(2000)
+def readers_that_are_slices(n):
+    return model(*readers("Slice(v0, [{i}], [{j}], [0])", n), f"v0: f32[{n + 1}]")
+
+
+@kind(2000)
+def readers_that_are_products(n):
+    return model(*readers("MatMul(v0, tensor(f32[4, 1], {j}))", n))
+
+
+@kind(2000)
+def readers_that_are_gathers(n):
+    return model(*readers("Gather(v0, {i})", n), f"v0: f32[{n + 1}, 2]")
+
+
+@kind(10000)
+def readers_without_a_second_root(n):
+    return ruled("rule a: F(x, a), G(x, b) => H(a), H(b)", *readers("F(v0, {i})", n))
+
+
+@kind(10000)
+def readers_that_pair_up(n):
+    return ruled("rule a: F(x, a), F(x, b) => H(a), H(b)", *readers("F(v0, {i})", n))
+
+
+@kind(10000)
+def readers_as_siblings(n):
+    return ruled("rule a: (ss @ F(x, const cs))... => cs...", *readers("F(v0, {i})", n))
+
+
+@kind(10000)
+def readers_as_siblings_that_fail(n):
+    return ruled("rule a: (ss @ F(x, const cs))... => cs... if len(cs) == 2", *readers("F(v0, {i})", n))
+
+
+# Nested graphs, functions and files
+
+
+@kind(1000)
+def nested_graphs(n):
+    branch = "graph b() {{ return Neg(Neg(%s(v{i}))) }}"
+    line = f"v{{j}} = If(c, then_branch={branch % 'Sin'}, else_branch={branch % 'Cos'})"
+    return model(each(line, n), f"v{n}", "v0: f32[2], c: bool[]")
+
+
+@kind(1000)
+def nested_graphs_that_go(n):
+    line = "v{j} = If(true, then_branch=graph a() {{ return Sin(v{i}) }}, else_branch=graph b() {{ return Cos(v{i}) }})"
+    return model(each(line, n), f"v{n}")
+
+
+@kind(2000)
+def nested_graph_with_captures(n):
+    body, names = readers("Neg(Neg(x{i}))", n)
+    branches = f"then_branch=graph a() {{ return Sum({names}) }}, else_branch=graph b() {{ return Sin(x0) }}"
+    return model(body, f"If(c, {branches})", "c: bool[], " + each("x{i}: f32[2]", n, ", "))
+
+
+@kind(19)
+def nested_graphs_in_depth(n):
+    term = "Neg(v0)"
+    for _ in range(n):
+        term = f"Sin(If(c, then_branch=graph a() {{ return {term} }}, else_branch=graph b() {{ return Cos(v0) }}))"
+    return model("", term, "v0: f32[2], c: bool[]")
+
+
+@kind(500)
+def files(n):
+    return {f"zoo/{i}.graph": "use onnx\n" + graph("", f"Add(Neg(Neg(v0)), {i}.5)", "v0: f32[2]") for i in range(n)}
+
+
+@kind(200)
+def files_of_rules(n):
+    parts = {f"part{i}.rules": f"rule r{i}: F{i}(x) => x" for i in range(n)}
+    return parts | ruled(each('import "part{i}.rules"', n) + "\nrule a: G(x) => x", "", "G(v0)")
+
+
+def command_for(regraft, files, folder):
+    for name, text in files.items():
+        path = folder / name
+        path.parent.mkdir(exist_ok=True)
+        if name == "in.onnx":
+            subprocess.run([regraft, "show", "-", "-o", path], input=text, text=True, check=True, capture_output=True)
+        else:
+            path.write_text(text)
+    source = next((name for name in files if name.startswith("in.")), "zoo")
+    rules = "my.rules" if "my.rules" in files else "onnx"
+    return [regraft, "run", "-r", rules, source, "-o", "out" + Path(source).suffix]
+
+
+def measure(command, folder):
+    """CPU seconds and MiB, or None if the run fails. GNU time forks it from a small process, whose memory counts."""
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))
+
+    timed = ["time", "-f", "%M", "-o", "memory", *command]
+    process = subprocess.Popen(
+        timed, cwd=folder, stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL, preexec_fn=limit
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    return None if status else (usage.ru_utime + usage.ru_stime, int((folder / "memory").read_text()) / 1024)
+
+
+def cost(regraft, name, size, repeats, keep):
+    _, make, flags = KINDS[name]
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(keep or temporary)
+        folder.mkdir(exist_ok=True)
+        command = command_for(regraft, make(size), folder) + flags
+        runs = [measure(command, folder) for _ in range(repeats)]
+    return None if None in runs else [min(column) for column in zip(*runs, strict=True)]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("regraft", type=lambda path: Path(path).resolve())
+    parser.add_argument("kinds", nargs="*", help="the start of a kind's name; by default all")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--keep", help="a folder in which to leave the last input")
+    args = parser.parse_args()
+    print(f"{'kind':32} {'size':>6} {'seconds':>8} {'at 10x':>8} {'growth':>6} {'MiB':>6} {'at 10x':>7} {'growth':>6}")
+    failed = False
+    for name, (size, _, _) in KINDS.items():
+        if not name.startswith(tuple(args.kinds or [""])):
+            continue
+        base, usual, large = (
+            cost(args.regraft, name, n, args.repeats, args.keep) for n in (size // 100 + 2, size, 10 * size)
+        )
+        if not (base and usual and large):
+            print(f"{name:32} {size:6} fails, or takes more than {MOST_SECONDS} s", flush=True)
+            failed = True
+            continue
+        time, memory = (
+            max(large[i] - base[i], 0) / max(usual[i] - base[i], least)
+            for i, least in enumerate([LEAST_SECONDS, LEAST_MIB])
+        )
+        is_steep = max(time, memory) > MOST_GROWTH
+        failed |= is_steep
+        seconds = f"{usual[0]:8.3f} {large[0]:8.3f} {time:6.1f}"
+        mebibytes = f"{usual[1]:6.0f} {large[1]:7.0f} {memory:6.1f}"
+        print(f"{name:32} {size:6} {seconds} {mebibytes}{'  too steep' * is_steep}", flush=True)
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,170 @@
+"""Each limit of docs/limits.md at its edge and just past it, under a cap on memory and time."""
+
+import onnx
+import pytest
+from onnx import helper
+
+
+def each(template, count, separator="\n"):
+    return separator.join(template.format(i=i, j=i + 1) for i in range(count))
+
+
+def nest(template, count, core):
+    before, after = template.split("@")
+    return before * count + core + after * count
+
+
+def calls(count, body):
+    functions = each("graph d::F{i}(a) {{ return " + body + " }}", count - 1)
+    return f"use onnx graph g(x) {{ return d::F0(x) }}\n{functions}\ngraph d::F{count - 1}(a) {{ return Sin(a) }}"
+
+
+def model_with_nested_graphs(count):
+    model = helper.make_model(helper.make_graph([], "g", [], []), opset_imports=[helper.make_opsetid("d", 1)])
+    inner = b""
+    for _ in range(count - 1):  # by hand, since protobuf's own limit is lower
+        attribute = field(1, b"body") + field(6, inner) + b"\xa0\x01\x05"
+        inner = field(1, field(4, b"F") + field(7, b"d") + field(5, attribute))
+    model.ClearField("graph")
+    return model.SerializeToString() + field(7, inner)
+
+
+def field(number, payload):
+    size, length = len(payload), b""
+    while size > 127:
+        length += bytes([size & 127 | 128])
+        size >>= 7
+    return bytes([number << 3 | 2]) + length + bytes([size]) + payload
+
+
+def model_with_nested_types(count):
+    kind = helper.make_tensor_type_proto(onnx.TensorProto.FLOAT, [])
+    for _ in range(count):
+        kind = helper.make_sequence_type_proto(kind)
+    port = helper.make_value_info("x", kind)
+    graph = helper.make_graph([], "g", [port], [port])
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)]).SerializeToString()
+
+
+def imports(count):
+    return {f"{i}.rules": f'import "{i + 1}.rules"' * (i < count) for i in range(count + 1)}
+
+
+def pipelines(count):
+    return "pass p0 { }\n" + each("pipeline p{j} {{ p{i} }}", count)
+
+
+def doubling(count):
+    """A pipeline of so many steps."""
+    chosen = " ".join(f"p{i}" for i in range(17) if count >> i & 1)
+    return (
+        "pass p0 { }\n"
+        + each("pipeline p{j} {{ p{i} p{i} }}", count.bit_length() - 1)
+        + f"\npipeline all {{ {chosen} }}"
+    )
+
+
+def including(count):
+    chosen = " ".join(f"p{i}" for i in range(16) if count >> i & 1) + " p15 p15" * (count >> 16)
+    return "pass p0 { rule a: F(x) => x }\n" + each("pass p{j} {{ p{i} p{i} }}", 15) + f"\npass all {{ {chosen} }}"
+
+
+def condition(text, definitions=""):
+    return f"{definitions}\nrule a: F(x) => x if {text}"
+
+
+NONE = "rule a: Never(x) => x"
+COUNTDOWN = "rule a: F(const n) => F(n - 1) if n > 0"
+
+# The most that is allowed, the rules and the graph for a size, and what the message says past that.
+EDGES = {
+    "graphs in text": (200, lambda n: (NONE, nest("F(k=graph() { return @ })", n - 1, "1")), "nested too deeply"),
+    "graphs in a model": (200, lambda n: (NONE, model_with_nested_graphs(n)), "more than 200 deep"),
+    "types in a model": (32, lambda n: (NONE, model_with_nested_types(n)), "more than 32 deep"),
+    "a constant": (200, lambda n: (NONE, f"F(k={nest('abs(@)', n - 1, '1')})"), "the limit is 200"),
+    "local functions": (100, lambda n: ("pipeline default { inline_functions }", calls(n, "d::F{j}(a)")), "100 deep"),
+    "outputs": (1 << 20, lambda n: (NONE, f"F(x).{n - 1}"), "at most 1048576 outputs"),
+    "a rule": (3000, lambda n: (f"rule a: {nest('G(@)', n - 1, 'x')} => x", "x"), "more than 3000 deep"),
+    "blocks": (1000, lambda n: (f"pipeline p {{ {nest('repeat { @ }', n - 1, '')} }}", "x"), "more than 1000 deep"),
+    "imports": (100, lambda n: (imports(n), "x"), "more than 100 deep"),
+    "pipelines": (199, lambda n: (pipelines(n), "x"), "more than 200 deep"),
+    "steps": (65535, lambda n: (doubling(n), "x"), "more than 65535 steps"),
+    "included rules": (65535, lambda n: (including(n), "x"), "more than 65535 rules"),
+    "calls": (
+        10000,
+        lambda n: (condition(f"f({n}) == 1", "fn f(n) = if n == 1 then 1 else f(n - 1)"), "F(x)"),
+        "more than 10000 deep",
+    ),
+    "items": (1 << 24, lambda n: (condition(f"len(range({n})) > 0"), "F(x)"), "more than 16777216 items"),
+    "lists": (64, lambda n: (condition(f"len({nest('[@]', n, '1')}) > 0"), "F(x)"), "more than 64 deep"),
+    "rewrites": (
+        1000,
+        lambda n: (COUNTDOWN, f"F({n})", "--max-rewrites", 1000),
+        "no fixed point",
+    ),
+    "laps": (
+        99,
+        lambda n: (f"pass p(once=true) {{ {COUNTDOWN} }} pipeline default {{ repeat {{ p }} }}", f"F({n})"),
+        "the limit on laps",
+    ),
+}
+
+
+@pytest.fixture
+def run(capped, tmp_path):
+    def run(rules, graph, *flags, **options):
+        for name, text in (rules if isinstance(rules, dict) else {"0.rules": rules}).items():
+            (tmp_path / name).write_text(text)
+        name = "in.onnx" if isinstance(graph, bytes) else "in.graph"
+        (tmp_path / name).write_bytes(graph if isinstance(graph, bytes) else graph.encode())
+        return capped("run", "-r", "0.rules", name, *flags, cwd=tmp_path, **{"code": None} | options)
+
+    return run
+
+
+@pytest.mark.parametrize("name", EDGES)
+def test_edge(run, name):
+    most, make, message = EDGES[name]
+    flags = ["--status"] * (name in ("items", "lists"))
+    assert message not in run(*make(most), *flags, code=0).stderr
+    assert message in run(*make(most + 1), *flags).stderr
+
+
+INLINE = "pipeline default { inline_functions }"
+SHARED = "graph(v0) {\n" + each("v{j} = F(v{i}, v{i})", 60) + "\nreturn v60 }"
+
+# Small files that would take hours, or all memory.
+BOMBS = {
+    "recursion": (INLINE, calls(2, "d::F0(a)"), "`d::F0` calls itself"),
+    "doubling calls": (INLINE, calls(40, "d::F{j}(d::F{j}(a))"), "more than 4194304 nodes"),
+    "operators": (NONE, each("F{i}", 65536), "operators"),
+    "many outputs": (NONE, each("F(x{i}).1000000", 100), "over 2097152 outputs"),
+    "a tensor": (NONE, "tensor(u8[1073741825], 0)", "at most 1073741824 bytes"),
+    "steps": (
+        condition("f(range(6000)) == []", "fn f(r) = [a for a in r for b in r if false]"),
+        "F(x)",
+        "33554432 steps",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", BOMBS)
+def test_bomb(run, name):
+    rules, graph, message = BOMBS[name]
+    assert message in run(rules, graph, memory=2 << 30).stderr
+
+
+def test_terms_that_no_disk_holds(run):
+    assert "more than 2147483647 nodes" in run(NONE, SHARED, "--to", "term", code=1).stderr
+
+
+def test_a_huge_constant_is_not_folded(run):
+    text = "use onnx\nConstantOfShape([100000, 100000, 100000])"
+    assert "ConstantOfShape" in run("use onnx pipeline default { fold }", text, code=0).stdout
+
+
+def test_folding_stops(run):
+    body = "c0 = tensor(u8[4194304], 1)\n" + each("c{j} = Reshape(c{i}, [-1])", 400)
+    done = run("use onnx pipeline default { fold }", f"use onnx graph() {{ {body} return c400 }}", code=0)
+    assert "`fold` stops" in done.stderr
+    assert 0 < done.stdout.count("Reshape") < 400 - 256
