@@ -1,5 +1,5 @@
-/* Checkpointing. The forward pass is cut into √n segments, each with √n of the n values that the backward pass reads.
- * Only what crosses a cut is kept. The rest of a segment is copied to where the backward pass first needs it.
+/* Checkpointing. The forward pass is cut into √n segments, each with about √n of the n values that the backward pass
+ * reads. Only what crosses a cut is kept. The rest of a segment is copied to where the backward pass first needs it.
  *
  * A copy reads its checkpoint through `Delayed`, which makes it depend on the latest gradient. So it is no twin of its
  * original, and no order of the nodes can compute it early. */
@@ -8,9 +8,12 @@
 #include "match/gradient/gradient.h"
 
 typedef struct Facts {
-    uint32_t segment;
-    bool is_dropped;  /* the backward pass reads a copy instead */
-    bool is_gradient; /* a float that depends on the seed */
+    uint32_t saved;     /* nodes up to this one that the backward pass reads */
+    uint32_t crossing;  /* activations that would cross a cut after it */
+    uint32_t ending;    /* activations whose `last_reader` it is */
+    NodeId last_reader; /* in the forward pass */
+    bool is_dropped;    /* the backward pass reads a copy instead */
+    bool is_gradient;   /* a float that depends on the seed */
     NodeId copy;
 } Facts;
 
@@ -19,7 +22,7 @@ typedef struct Recomputer {
     const Rule *rule;
     NodeId seed, latest; /* the first node of the backward pass, and its latest gradient */
     Facts *facts;        /* for each node that was there at the start */
-    IdVec pending, operands;
+    IdVec forward, pending, operands;
     uint64_t count;
 } Recomputer;
 
@@ -53,41 +56,89 @@ static bool is_saved(const Recomputer *pass, NodeId node)
     return false;
 }
 
-/* Whether the node's result outlives its segment anyway. */
-static bool is_checkpoint(const Recomputer *pass, NodeId node)
+/* NO_NODE if no node of the forward pass reads it. */
+static NodeId last_forward_reader(const Recomputer *pass, NodeId node)
 {
     Graph *graph = pass->graph;
+    NodeId last = NO_NODE;
     for (uint32_t i = 0; i < graph_output_count(graph, node); i++) {
         graph_each_use (use, graph, graph_output(graph, node, i)) {
             NodeId reader = graph_reader(graph, use);
-            if (graph_op(graph, reader) == OP_RETURN ||
-                (!is_backward(pass, reader) && pass->facts[reader].segment != pass->facts[node].segment))
-                return true;
+            if (graph_op(graph, reader) != OP_RETURN && !is_backward(pass, reader) &&
+                (!last || graph_position(graph, reader) > graph_position(graph, last)))
+                last = reader;
         }
     }
+    return last;
+}
+
+/* Fills in `saved` and `crossing`, and returns how many nodes are saved in all. */
+static uint32_t measure(Recomputer *pass)
+{
+    uint32_t saved = 0, crossing = 0;
+    vec_each (node, &pass->forward) {
+        Facts *facts = &pass->facts[*node];
+        facts->last_reader = is_activation(pass->graph, *node) ? last_forward_reader(pass, *node) : NO_NODE;
+        if (facts->last_reader)
+            pass->facts[facts->last_reader].ending++;
+        facts->crossing = crossing += (facts->last_reader != NO_NODE) - facts->ending;
+        facts->saved = saved += is_saved(pass, *node);
+    }
+    return saved;
+}
+
+static uint32_t distance(uint32_t a, uint32_t b)
+{
+    return MAX(a, b) - MIN(a, b);
+}
+
+/* Where the segment from `first` ends: after about `target` saved nodes, at the narrowest place within `leeway`. */
+static size_t find_end(const Recomputer *pass, size_t first, uint32_t target, uint32_t leeway)
+{
+    const Facts *best = NULL;
+    size_t end = first;
+    for (size_t i = first; i < pass->forward.count; i++) {
+        const Facts *here = &pass->facts[pass->forward.items[i]];
+        if (here->saved > target + leeway)
+            break;
+        bool is_nearer = !best || distance(here->saved, target) < distance(best->saved, target);
+        if (here->saved + leeway >= target &&
+            (!best || here->crossing < best->crossing || (here->crossing == best->crossing && is_nearer))) {
+            best = here;
+            end = i + 1;
+        }
+    }
+    return end;
+}
+
+static bool is_output(const Graph *graph, NodeId node)
+{
+    for (uint32_t i = 0; i < graph_output_count(graph, node); i++)
+        if (graph_output_uses(graph, graph_output(graph, node, i)))
+            return true;
     return false;
 }
 
-#define each_forward_node(node, pass)                                                  \
-    for (NodeId node = graph_region((pass)->graph, MAIN_REGION)->first; (node) != (pass)->seed; \
-         (node) = (pass)->graph->infos[node].next)
+static void drop_segment(Recomputer *pass, size_t first, size_t end)
+{
+    Graph *graph = pass->graph;
+    for (size_t i = first; i < end; i++) {
+        NodeId node = pass->forward.items[i], reader = pass->facts[node].last_reader;
+        bool crosses = reader && graph_position(graph, reader) > graph_position(graph, pass->forward.items[end - 1]);
+        pass->facts[node].is_dropped = !crosses && can_copy(graph, node) && !is_output(graph, node);
+    }
+}
 
 /* The last segment is needed again at once, so it is kept whole. */
 static void choose_dropped(Recomputer *pass)
 {
-    uint32_t total = 0, seen = 0;
-    each_forward_node (node, pass)
-        total += is_saved(pass, node);
-    if (!total)
-        return;
-    uint32_t length = (uint32_t)ceil(sqrt(total)), last = (total - 1) / length;
-    each_forward_node (node, pass) {
-        pass->facts[node].segment = MIN(seen / length, last);
-        seen += is_saved(pass, node);
+    uint32_t total = measure(pass), length = (uint32_t)ceil(sqrt(total));
+    size_t first = 0;
+    for (uint32_t target = length; target + length / 2 < total; target += length) {
+        size_t end = find_end(pass, first, target, length / 2);
+        drop_segment(pass, first, end);
+        first = end;
     }
-    each_forward_node (node, pass)
-        pass->facts[node].is_dropped =
-            pass->facts[node].segment < last && can_copy(pass->graph, node) && !is_checkpoint(pass, node);
 }
 
 static Facts *facts_of(const Recomputer *pass, NodeId value)
@@ -149,6 +200,7 @@ static void redirect_readers(Recomputer *pass)
 {
     Graph *graph = pass->graph;
     pass->facts[pass->seed].is_gradient = true;
+    pass->latest = pass->seed;
     for (NodeId node = graph->infos[pass->seed].next; node; node = graph->infos[node].next) {
         for (uint32_t i = 0; i < graph_arity(graph, node); i++) {
             NodeId operand = graph_operand(graph, node, i);
@@ -166,19 +218,20 @@ static void redirect_readers(Recomputer *pass)
 uint64_t gradient_recompute(Matcher *matcher, const Rule *rule)
 {
     Graph *graph = matcher->graph;
-    OpId op = marker_op(graph, MARKER_SEED);
-    NodeId seed = graph_region(graph, MAIN_REGION)->first;
-    while (seed && graph_op(graph, seed) != op)
-        seed = graph->infos[seed].next;
-    if (!seed)
-        return 0;
     uint32_t node_count = graph->node_count;
-    Recomputer pass = {graph, rule, seed, seed, .facts = heap_new(graph->heap, Facts, node_count)};
-    choose_dropped(&pass);
-    redirect_readers(&pass);
+    Recomputer pass = {graph, rule, graph_region(graph, MAIN_REGION)->first,
+                       .facts = heap_new(graph->heap, Facts, node_count)};
+    OpId op = marker_op(graph, MARKER_SEED);
+    for (; pass.seed && graph_op(graph, pass.seed) != op; pass.seed = graph->infos[pass.seed].next)
+        vec_push(graph->heap, &pass.forward, pass.seed);
+    if (pass.seed) {
+        choose_dropped(&pass);
+        redirect_readers(&pass);
+    }
     for (NodeId node = 0; node < node_count; node++)
         graph_release(graph, pass.facts[node].copy);
     heap_free(graph->heap, pass.facts);
+    vec_free(graph->heap, &pass.forward);
     vec_free(graph->heap, &pass.pending);
     vec_free(graph->heap, &pass.operands);
     return pass.count;
