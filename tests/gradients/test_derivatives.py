@@ -14,7 +14,7 @@ import pytest
 from derivative_cases import CASES, SIZES
 from small_models import session
 
-SETUPS = [(11, "fixed"), (12, "symbolic"), (13, "fixed"), (15, "symbolic"), (17, "fixed"), (21, "symbolic")]
+SETUPS = [(11, "fixed"), (12, "symbolic"), (17, "fixed"), (21, "symbolic"), (23, "fixed")]
 STEP = 2e-3
 DIRECTIONS = 3
 
@@ -23,21 +23,20 @@ DIRECTIONS = 3
 class Case:
     line: str
     tag: str
-    opsets: range
+    since: int
     shapes: dict  # by the inputs' names, which end in the tag
     body: str
 
 
 def parse(number, line):
-    opsets, inputs, text = line.split(" | ")
-    first, last = map(int, opsets.split("-"))
+    since, inputs, text = line.split(" | ")
     tag = f"_{number}"
     shapes = dict(re.findall(r"(\w+)\[(.*?)\]", inputs))
     *statements, result = text.split("; ")
     names = [*shapes, *(name for statement in statements for name in statement.split(" = ")[0].split(", "))]
     body = re.sub(rf"\b({'|'.join(names)})\b(?![=\"])", rf"\1{tag}", "\n".join([*statements, f"out{tag} = {result}"]))
     shapes = {name + tag: dims.split(",") if dims else [] for name, dims in shapes.items()}
-    return Case(line, tag, range(first, last + 1), shapes, body)
+    return Case(line, tag, int(since.rstrip("+")), shapes, body)
 
 
 ALL = [parse(number, line) for number, line in enumerate(CASES)]
@@ -82,7 +81,7 @@ def slopes(original, cases, feed, direction):
 
 def measure(regraft, folder, opset, kind):
     """Returns the rules that fired, and for each case a list of (input, slope, slope by the gradient, its size)."""
-    cases = [case for case in ALL if opset in case.opsets]
+    cases = [case for case in ALL if opset >= case.since]
     source, before, after = (folder / f"{opset}{suffix}" for suffix in (".graph", ".onnx", "-grad.onnx"))
     source.write_text(graph_text(cases, opset, SIZES if kind == "fixed" else {}))
     rng = np.random.default_rng(opset)

@@ -7,9 +7,9 @@
 typedef struct Request {
     Matcher *matcher;
     Graph *graph;
-    StrMap names;   /* of the main graph's values and outputs */
-    IdVec weights;  /* all that the model has */
-    IdVec chosen;   /* in the order of the new outputs */
+    StrMap names;  /* of the main graph's values and outputs */
+    IdVec weights; /* all that the model has */
+    IdVec chosen;  /* in the order of the new outputs */
     IntMap is_chosen;
 } Request;
 
