@@ -55,7 +55,7 @@ def compute(model, feed):
 
 
 def rewrite_all(regraft, folder, models, *flags):
-    """Runs one batch. Gives for each name the rewritten model, or the headline of its error; and the rules that fired."""
+    """Gives for each name the rewritten model or the headline of its error, and then the rules that fired."""
     (folder / "in").mkdir(parents=True)
     for name, model in models.items():
         onnx.save(model, folder / "in" / f"{name}.onnx")

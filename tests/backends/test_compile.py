@@ -18,7 +18,8 @@ def operators(graph):
 def test_every_unsupported_node_is_listed(regraft):
     chain = " ".join(f"v{i + 1} = Atan(v{i})" for i in range(300))
     text = f"""graph g(v0: f32[2], c: bool[]) {{ {chain}
-        y = If(c, then_branch=graph () {{ inner = Asin(v300) return inner }}, else_branch=graph () {{ return Neg(v300) }})
+        y = If(c, then_branch=graph () {{ inner = Asin(v300) return inner }},
+               else_branch=graph () {{ return Neg(v300) }})
         return y }}"""
     said = regraft("run", "-r", "compile", "--set", "supported=[If, Mul]", "-e", text, code=1).stderr
     assert re.findall(r"`(v\d+|inner|y)`", said) == [f"v{i + 1}" for i in range(300)] + ["inner"]

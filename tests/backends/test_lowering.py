@@ -10,8 +10,9 @@ from model_runs import all_backend_cases, assert_none, compute, fault_in, one_no
 
 import backend_cases as backend
 
-BASE = """Add Sub Mul Div Pow Max Min Sqrt Exp Log Erf Tanh Sin Cos Floor Round Equal Less Not And Where Cast MatMul ReduceSum
-    ReduceMax Reshape Transpose Concat Slice Gather Pad Expand Shape Range""".split()
+BASE_TEXT = """Add Sub Mul Div Pow Max Min Sqrt Exp Log Erf Tanh Sin Cos Floor Round Equal Less Not And Where Cast
+    MatMul ReduceSum ReduceMax Reshape Transpose Concat Slice Gather Pad Expand Shape Range"""
+BASE = BASE_TEXT.split()
 # What stands in for an operator of the base when that is the one to be lowered.
 INSTEAD = {"Less": ["Greater"], "And": ["Or"], "MatMul": ["Gemm"], "Div": ["Reciprocal"]}
 # Backend tests that a lowering leaves alone, since it covers only a part of its operator.
@@ -24,6 +25,12 @@ LEFT = r"""(?x)^(debian_)?test_(
 def is_rare_attention(node):
     is_windowed = any("window" in attribute.name and attribute.i >= 0 for attribute in node.attribute)
     return node.op_type == "Attention" and (len(node.input) > 6 or len(node.output) > 3 or is_windowed)
+
+
+def with_constant_axes(case):
+    """Where an input decides the rank of the result or the number of copies, a lowering has to know it."""
+    needs_constants = case.model.graph.node[0].op_type in ("Squeeze", "Unsqueeze", "Tile")
+    return backend.with_constants(case, lambda array: needs_constants and array.dtype == np.int64)
 
 
 def flags_for(op):
@@ -67,10 +74,7 @@ def test_lowerings_pass_the_backend_tests(regraft, lowerings, tmp_path):
         and case.model.opset_import[0].version >= 7
         and "STRING" not in case.name  # ONNX Runtime spells numbers in its own way
     }
-    models = {}
-    for name, case in cases.items():
-        needs_constants = case.model.graph.node[0].op_type in ("Squeeze", "Unsqueeze", "Tile")
-        models[name] = backend.with_constants(case, lambda array: needs_constants and array.dtype == np.int64)  # noqa: B023
+    models = {name: with_constant_axes(case) for name, case in cases.items()}
     results, fired = lower_all(regraft, tmp_path, models, "--only", "lowering", "--only", "check_supported")
 
     faults = {}
@@ -110,7 +114,7 @@ def samples(dtype):
     yield "Gemm", [x[0, 0], x[0, 1], [dtype(2)]], {"transB": 1, "alpha": 0.5, "beta": 3.0}
     yield "Pow", [x, dtype(3)], {}
     yield from ((op, [x, x[0], x[0, 0]], {}) for op in ("Sum", "Mean", "Max", "Min"))
-    yield from (("Flatten", [x], {"axis": axis}) for axis in (0, 2, -1))
+    yield from (("Flatten", [data], {"axis": axis}) for axis in (0, 2, -1) for data in (x, x[:, :0], x[..., :0]))
     yield from (("Unsqueeze", [data], {"axes": [0, 3]}) for data in (x, x[:, :0], (x,)))
     yield from (("Squeeze", [data], {"axes": [1]}) for data in (x[:, :1], x[:, :1, :0]))
     yield "DepthToSpace", [x], {"blocksize": 2, "mode": "CRD"}

@@ -135,7 +135,8 @@ def test_nested_graphs_and_functions_are_raised(regraft, tmp_path):
 
 def test_weights_of_ir_version_3_stay_constant(regraft, tmp_path):
     model = parser.parse_model(
-        '<ir_version: 3, opset_import: ["" : 8]> g (float[2] x, float[2] w) => (float[2] y) <float[2] w = {1, 2}> { y = Add(x, w) }'
+        '<ir_version: 3, opset_import: ["" : 8]> '
+        "g (float[2] x, float[2] w) => (float[2] y) <float[2] w = {1, 2}> { y = Add(x, w) }"
     )
     raised = rewrite_all(regraft, tmp_path, {"m": model}, "--opset", 13, *ONLY_RAISE)[0]["m"]
     onnx.checker.check_model(raised, full_check=True)
@@ -160,9 +161,16 @@ def test_a_node_that_cannot_be_raised_is_named(regraft, tmp_path, op, inputs, op
     assert not (tmp_path / "out.onnx").exists()
 
 
+def test_graphs_for_training_are_not_left_behind(regraft, tmp_path):
+    model, _ = one_node("Neg", [X], 13)
+    model.training_info.add().algorithm.name = "step"
+    assert "graphs for training" in rewrite_all(regraft, tmp_path, {"m": model}, "--opset", 21)[0]["m"]
+
+
 def test_the_summary_says_what_the_opset_held_back(regraft, tmp_path):
     model = parser.parse_model(
-        '<ir_version: 8, opset_import: ["" : 15]> g (float[N] x) => (float[N] y) { s = Softplus(x) t = Tanh(s) y = Mul(x, t) }'
+        '<ir_version: 8, opset_import: ["" : 15]> '
+        "g (float[N] x) => (float[N] y) { s = Softplus(x) t = Tanh(s) y = Mul(x, t) }"
     )
     onnx.save(model, tmp_path / "m.onnx")
     run = ["run", tmp_path / "m.onnx", "-o", tmp_path / "out.onnx"]

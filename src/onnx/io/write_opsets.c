@@ -62,7 +62,9 @@ static void emit_raised_opsets(Emitter *emitter)
 {
     Field import;
     for (Wire wire = wire_of(emitter->model->bytes); wire_next(&wire, &import);) {
-        if (import.number == MODEL_OPSET && source_import(import.bytes).name.length)
+        if (import.number == MODEL_TRAINING)
+            emit_fail(emitter, "the opset cannot be raised, since the model holds graphs for training");
+        else if (import.number == MODEL_OPSET && source_import(import.bytes).name.length)
             encoder_bytes(&emitter->out, MODEL_OPSET, import.bytes);
         else if (import.number == MODEL_OPSET)
             emit_import(emitter, MODEL_OPSET, str_of(""), emitter->opset);
