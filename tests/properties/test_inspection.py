@@ -74,9 +74,9 @@ def test_it_matches_where_the_plain_matcher_does(tool, family):
     assert min(seen.count(True), seen.count(False)) >= FEW
 
 
-def settled(tool, tmp_path, mode, salt):
+def settled(tool, tmp_path, mode, salt, family="tangled"):
     """Cases whose plain run ends, each with its output and with how often each rule fired."""
-    for case in islice(cases("tangled", salt, mode), FEW):
+    for case in islice(cases(family, salt, mode), FEW):
         done = tool(case, "run", *mode.options, "-o", "plain.graph", "--report", "report.json")
         if done.returncode == 0:
             [report] = json.loads((tmp_path / "report.json").read_text())["files"]
@@ -92,7 +92,7 @@ def test_it_matches_where_the_driver_fires(tool, tmp_path, mode):
         said = answers(tool, case, ["matches", "step"] * min(sum(fired.values()), 40), *mode.options)
         for matches, step in zip(said[::2], said[1::2], strict=True):
             rule = re.match(r"step \d+: (\w+)", step)[1]
-            assert re.match(rf"{rule}: matches, and wins\n  .* => ", matches), f"{case}{matches}{step}"
+            assert re.match(rf"{rule}: matches, and wins\n  .*\s+=> ", matches), f"{case}{matches}{step}"
             steps += 1
         for rule in case.rules[:3]:
             text = tool(case, "explain", *mode.options, "--rule", rule.name, "--all", code=0).stdout
@@ -118,8 +118,9 @@ def test_wandering_about_ends_in_the_plain_result(tool, tmp_path, mode):
 
 @pytest.mark.parametrize("mode", FIXED_POINTS, ids=label)
 def test_a_run_that_was_steered_still_ends_at_a_fixed_point(tool, tmp_path, mode):
+    """No rule has several roots: reading the result again merges constants, which could then be shared by them."""
     applied = 0
-    for case, _, _ in settled(tool, tmp_path, mode, "steer"):
+    for case, _, _ in settled(tool, tmp_path, mode, "steer", "effects"):
         rng, nodes = Random(case.seed), [*named_nodes(case)]
         off = rng.choice(case.rules).name
         commands = [f"apply {rule.name} {node}" for rule in case.rules[:4] for node in rng.sample(nodes, len(nodes))]
