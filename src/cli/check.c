@@ -1,35 +1,129 @@
 /* regraft check */
+#include "base/file.h"
 #include "cli/cli.h"
+#include "inspect/conflicts/conflicts.h"
+#include "inspect/rule_test.h"
 
-static ExitCode check(Cli *cli)
+/* Prints the log, and says whether what it held fails the check. */
+static ExitCode flush(Cli *cli)
 {
-    Paths files;
-    ExitCode code = cli_rule_files(cli, &files);
-    if (code != EXIT_DONE)
-        return code;
-    vec_each (file, &files) {
+    bool fails = cli->diags->errors || (cli->diags->warnings && cli_value(cli, "strict"));
+    writer_flush(&cli->out);
+    cli_flush(cli);
+    return fails ? EXIT_FAILED : EXIT_DONE;
+}
+
+static void check_rules(Cli *cli, const rg_rules *rules, bool with_library)
+{
+    vec_each (root, &rules->program->roots)
+        expr_each (decl, (*root)->decls)
+            if (decl->kind == DECL_TEST && decl->parameters)
+                rule_test_check(rules->program, *root, decl, &cli->heap, cli->diags);
+    conflicts_check(rules->compiled, with_library, &cli->heap, cli->diags);
+}
+
+static ExitCode check_files(Cli *cli, const Paths *files)
+{
+    ExitCode code = EXIT_DONE;
+    vec_each (file, files) {
         rg_rules *rules = cli_compile(cli, &(Paths){.items = file, .count = 1});
-        if (!rules || (cli->diags->warnings && cli_value(cli, "strict")))
-            code = EXIT_FAILED;
+        if (rules)
+            check_rules(cli, rules, true);
+        ExitCode said = flush(cli);
+        code = MAX(code, rules ? said : EXIT_FAILED);
         rg_rules_free(rules);
-        cli_flush(cli);
     }
     return code;
 }
 
+/* A NULL path stands for -e. */
+static ExitCode check_graph(Cli *cli, const rg_settings *settings, const char *path)
+{
+    rg_graph *graph;
+    ExitCode code = EXIT_FAILED;
+    if (cli_read_graph(cli, settings->rules, path, &graph) == RG_OK) {
+        Replay replay = api_replay(graph, settings);
+        code = conflicts_contest(&replay, &cli->heap, &cli->out, cli->diags) == RUN_DONE ? EXIT_DONE : EXIT_FAILED;
+        rg_graph_free(graph);
+    }
+    ExitCode said = flush(cli);
+    return MAX(code, said);
+}
+
+/* The rule files are one program, as for `run`. */
+static ExitCode check_graphs(Cli *cli, const Paths *files, const Paths *graphs)
+{
+    const rg_rules *rules = cli_rules(cli, files);
+    const rg_settings *settings;
+    ExitCode code = rules ? cli_settings(cli, rules, &settings) : EXIT_FAILED;
+    if (code != EXIT_DONE)
+        return code;
+    check_rules(cli, rules, false);
+    code = flush(cli);
+    vec_each (path, graphs) {
+        ExitCode checked = check_graph(cli, settings, *path);
+        code = MAX(code, checked);
+    }
+    return code;
+}
+
+/* A folder stands for its graphs only beside -r, and if it has no rule files. */
+static bool add_graphs(Cli *cli, const char *path, Paths *graphs)
+{
+    static const char *const RULES[] = {".rules", NULL}, *const GRAPHS[] = {".onnx", ".graph", NULL};
+    size_t before = graphs->count;
+    if (folder_exists(path)) {
+        FolderSearch rules = {RULES, NULL, &cli->arena, .diags = diag_new(&cli->heap)};
+        FolderSearch search = {GRAPHS, NULL, &cli->arena, cli->diags, *graphs};
+        if (cli_value(cli, "rules") && folder_search(&rules, path) && !rules.found.count)
+            folder_search(&search, path);
+        *graphs = search.found;
+    } else if (path_has_extension(path, ".onnx") || path_has_extension(path, ".graph") || strcmp(path, "-") == 0) {
+        vec_push(&cli->heap, graphs, path);
+    }
+    return graphs->count > before;
+}
+
+/* Takes them out of the operands. */
+static Paths take_graphs(Cli *cli)
+{
+    Paths graphs = {0};
+    size_t kept = 0;
+    vec_each (path, &cli->operands)
+        if (!add_graphs(cli, *path, &graphs))
+            cli->operands.items[kept++] = *path;
+    cli->operands.count = kept;
+    if (cli_value(cli, "expression"))
+        vec_push(&cli->heap, &graphs, NULL);
+    return graphs;
+}
+
+static ExitCode check(Cli *cli)
+{
+    Paths graphs = take_graphs(cli), files;
+    vec_each (argument, &cli->arguments)
+        if (argument->flag->is_setting && !graphs.count)
+            return cli_usage(cli, "--%s applies to a run, so it needs a graph", argument->flag->name);
+    if (graphs.count && !cli->operands.count && !cli_value(cli, "rules"))
+        vec_push(&cli->heap, &cli->operands, "onnx");
+    ExitCode code = cli_rule_files(cli, &files);
+    if (code != EXIT_DONE)
+        return code;
+    return graphs.count ? check_graphs(cli, &files, &graphs) : check_files(cli, &files);
+}
+
 static const Flag FLAGS[] = {
-    {FLAG_RULES},
-    {FLAG_INCLUDE},
-    {.name = "strict", 0, NULL, "fail on warnings too"},
-    {0},
+    {FLAG_RULES},      {FLAG_INCLUDE},    {.name = "strict", 0, NULL, "fail on warnings too"},
+    {FLAG_EXPRESSION}, FLAGS_OF_SETTINGS, {0},
 };
 
 const Command CHECK_COMMAND = {
     .name = "check",
     .operands = "FILE|FOLDER...",
-    .summary = "report the mistakes in rule files",
-    .examples = "  regraft check my.rules\n"
-                "  regraft check --strict rules/\n",
+    .summary = "report mistakes in rule files, and rules that fight",
+    .examples = "  regraft check my.rules                    errors, shadowed rules, overlaps, loops\n"
+                "  regraft check --strict rules/\n"
+                "  regraft check -r my.rules model.onnx      and the rules that compete for its nodes\n",
     .flags = FLAGS,
     .run = check,
 };

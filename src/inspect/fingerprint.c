@@ -4,7 +4,7 @@
 #include "graph/equal.h"
 #include "graph/operand.h"
 
-enum { SHORT_CONSTANT = 64 };
+enum { SHORT_CONSTANT = 64, DROPPED_BITS = 38 };
 
 typedef struct Hasher {
     Graph *graph;
@@ -25,6 +25,12 @@ static uint64_t hash_real(double number)
     return bits;
 }
 
+/* To about four digits, so that rounding in another order seldom shows. */
+static uint64_t hash_roughly(double number)
+{
+    return (hash_real(number) + (UINT64_C(1) << (DROPPED_BITS - 1))) >> DROPPED_BITS << DROPPED_BITS;
+}
+
 static uint64_t hash_tensor(Hasher *hasher, Tensor *tensor)
 {
     hasher->weight += tensor->count;
@@ -35,7 +41,7 @@ static uint64_t hash_tensor(Hasher *hasher, Tensor *tensor)
         Val element = val_of_element(tensor, i);
         if (!val_is_number(element))
             return tensor_hash(tensor);
-        hash = hash_mix(hash, hash_real(element.kind == VAL_FLOAT ? (float)element.real : val_real(element)));
+        hash = hash_mix(hash, element.kind == VAL_FLOAT ? hash_roughly(element.real) : hash_real(val_real(element)));
     }
     return hash;
 }
@@ -64,7 +70,7 @@ static uint64_t hash_attribute(Hasher *hasher, Val value)
     case VAL_BOOL:
     case VAL_INT:
     case VAL_DTYPE: return (uint64_t)value.integer;
-    case VAL_FLOAT: return hash_real(hasher->is_loose ? (float)value.real : value.real);
+    case VAL_FLOAT: return hasher->is_loose ? hash_roughly(value.real) : hash_real(value.real);
     case VAL_OP: return value.id;
     case VAL_REGION: return hash_part(hasher, graph_region(hasher->graph, value.id)->result);
     default: return value.kind;

@@ -16,7 +16,7 @@ typedef bool FingerprintCut(const void *context, Graph *graph, NodeId value);
 /* Exact. The value may be a draft. */
 Fingerprint fingerprint_term(Graph *graph, NodeId value, FingerprintCut *cut, const void *context);
 /* Of the outputs, effects and functions, as a person would compare two results: the operands of a commutative
- * operator have no order, and the numbers of a short constant count only to the precision of an f32. */
+ * operator have no order, and the floats of a short constant count only to about four digits. */
 uint64_t fingerprint_graph(Graph *graph);
 
 #endif

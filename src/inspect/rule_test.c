@@ -229,3 +229,10 @@ bool rule_test_run(const Program *program, const Compiled *compiled, const Modul
     heap_close(&run.heap);
     return passed;
 }
+
+void rule_test_check(const Program *program, const Module *module, const Decl *test, Heap *heap, Diags *diags)
+{
+    TestRun run = {program, NULL, module, test, NULL, diags, .heap.trap = heap->trap, .arena = {.heap = &run.heap}};
+    apply_settings(&run);
+    heap_close(&run.heap);
+}

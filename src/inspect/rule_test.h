@@ -8,5 +8,7 @@
  * was expected and what came out. Unless `verifier` is NULL, it checks the test's rewrites. */
 bool rule_test_run(const Program *program, const Compiled *compiled, const Module *module, const Decl *test,
                    Verifier *verifier, Diags *diags);
+/* Only reads its settings, and reports what is wrong with them. */
+void rule_test_check(const Program *program, const Module *module, const Decl *test, Heap *heap, Diags *diags);
 
 #endif

@@ -33,10 +33,10 @@ static void resolve_intent(Program *program, const Module *module, const Decl *d
         diag_error(diags, decl->span, "the reason is empty: say why these rules may compete");
     const Rule *first = find_rule(program, module, decl->left, diags);
     expr_each (other, others->kind == EXPR_LIST ? others->first : others) {
-        const Rule *second = find_rule(program, module, other, diags);
+        const Rule *second = expr_is_name(other, "_") ? NULL : find_rule(program, module, other, diags);
         if (first && first == second)
             diag_error(diags, other->span, "a rule does not compete with itself");
-        else if (first && second)
+        else if (first && (second || expr_is_name(other, "_")))
             vec_push(program->heap, &program->intents, (Intent){first, second, decl->name});
     }
 }
@@ -51,7 +51,8 @@ void resolve_intents(Program *program, const Module *module, Diags *diags)
 const Intent *program_intent(const Program *program, const Rule *a, const Rule *b)
 {
     vec_each (intent, &program->intents)
-        if ((intent->first == a && intent->second == b) || (intent->first == b && intent->second == a))
+        if ((intent->first == a && (intent->second == b || !intent->second)) ||
+            (intent->first == b && intent->second == a))
             return intent;
     return NULL;
 }

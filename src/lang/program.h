@@ -135,7 +135,7 @@ typedef struct Condition {
 
 /* Two rules that are meant to compete. */
 typedef struct Intent {
-    const Rule *first, *second;
+    const Rule *first, *second; /* no second, for `_`: the first is meant to win any node */
     Str reason; /* followed by a NUL */
 } Intent;
 
@@ -193,7 +193,7 @@ const Module *program_load_text(Program *program, const char *path, Str text, Di
 /* What a name means in a module; NULL if nothing. A Def is the first member of a Rule, Pass, Pipeline or Option. */
 const Def *program_lookup(const Program *program, const Module *module, Namespace space, Str name);
 void program_suggest(const Program *program, const Module *module, Namespace space, Suggestion *suggestion);
-/* What marks the two rules as intended, in either order; or NULL. */
+/* What marks the two rules as intended, in either order, or `a` as a winner over all; or NULL. */
 const Intent *program_intent(const Program *program, const Rule *a, const Rule *b);
 
 #endif

@@ -8,7 +8,7 @@ enum {
     TIPS_PER_RULE = 8,  /* ends of chains that are looked at */
     TAIL = 1024,        /* moves of each */
     MOST_SAMPLES = 300, /* of its terms; no longer cycle is recognised */
-    SAMPLED = 4000000,  /* nodes in all those terms */
+    SAMPLED = 500000,   /* nodes in all those terms */
 };
 
 /* A chain whose rules repeat, oldest move first. */

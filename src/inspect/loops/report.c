@@ -2,7 +2,7 @@
 #include "inspect/loops/loop.h"
 
 /* A cycle shows within a few laps. Growth is told from a long computation only by waiting. */
-enum { QUICK_STEPS = 1000, QUICK_PER_NODE = 4, PATIENT_STEPS = 40000, PATIENT_PER_NODE = 10 };
+enum { QUICK_STEPS = 1000, QUICK_PER_NODE = 4, PATIENT_STEPS = 20000, PATIENT_PER_NODE = 10 };
 enum { MOST_NOTES = 8, MOST_LINES = 24 };
 
 static const char *take(Writer *out, Arena *arena)
