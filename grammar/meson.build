@@ -11,7 +11,7 @@ foreach name : ['scanner', 'letters']
   library_sources += custom_target(name,
     input: name + '.re',
     output: name + '.c',
-    command: [re2c, '-W', '--no-version', '--no-generation-date', '-o', '@OUTPUT@', '@INPUT@'],
+    command: [re2c, '-W', '--bit-vectors', '--no-version', '--no-generation-date', '-o', '@OUTPUT@', '@INPUT@'],
   )
 endforeach
 

@@ -15,6 +15,8 @@ static int scan_next(Scan *scan)
 {
     Str text = scan->source->text;
     const char *start;
+    while (*scan->cursor == ' ' || *scan->cursor == '\n')
+        scan->cursor++;
     int kind;
     do
         kind = scanner_next(scan->cursor, text.data + text.length, &start, &scan->cursor);
@@ -22,6 +24,15 @@ static int scan_next(Scan *scan)
     size_t length = (size_t)(scan->cursor - start);
     scan->token = (Token){{scan->source, (uint32_t)(start - text.data), (uint32_t)length}, .name = {start, length}};
     return kind;
+}
+
+/* Only a mark that follows at once, or after one space. */
+static bool scan_mark(Scan *scan, char mark)
+{
+    const char *at = scan->cursor + (*scan->cursor == ' ');
+    if (*at == mark)
+        scan->cursor = at + 1;
+    return *at == mark;
 }
 
 static Expr leaf(const Scan *scan, ExprKind kind)
@@ -42,30 +53,28 @@ static bool scan_operand(Scan *scan, Expr *operand)
     return true;
 }
 
-/* `parts` receives the statement, its target, its term and the operands. The statement has ended only if the next
- * token starts another, or the outputs. */
+/* The target has been scanned. `parts` receives the statement, its target, its term and the operands. */
 static bool scan_statement(Scan *scan, Expr *parts)
 {
-    if (scan_next(scan) != TK_NAME)
-        return false;
     Expr *target = parts + 1, *term = parts + 2, *operands = parts + 3;
     *target = leaf(scan, EXPR_NAME);
-    if (scan_next(scan) != TK_EQUALS || scan_next(scan) != TK_OPERATOR || scan->token.name.data[0] == '`')
+    if (!scan_mark(scan, '=') || scan_next(scan) != TK_OPERATOR || scan->token.name.data[0] == '`')
         return false;
     *term = leaf(scan, EXPR_TERM);
-    int kind = scan_next(scan) == TK_LPAREN ? TK_COMMA : TK_INVALID;
-    for (Expr **link = &term->first; kind == TK_COMMA; kind = scan_next(scan), link = &(*link)->next) {
+    for (Expr **link = &term->first; scan_mark(scan, term->count ? ',' : '('); link = &(*link)->next) {
         if (term->count == MOST_OPERANDS || !scan_operand(scan, &operands[term->count]))
             return false;
         *link = &operands[term->count++];
     }
+    if (!term->count || !scan_mark(scan, ')'))
+        return false;
+    Span whole = target->span;
+    whole.length = (uint32_t)(scan->cursor - target->name.data);
+    term->span.length = (uint32_t)(scan->cursor - term->name.data);
     term->depth = 2;
-    term->span = span_join(term->span, scan->token.span);
     target->next = term;
-    parts[0] = (Expr){EXPR_ASSIGN, 2, 3, .span = span_join(target->span, term->span), .first = target};
-    Scan ahead = *scan;
-    int next = kind == TK_RPAREN ? scan_next(&ahead) : TK_INVALID;
-    return next == TK_NAME || next == TK_RETURN;
+    parts[0] = (Expr){EXPR_ASSIGN, 2, 3, .span = whole, .first = target};
+    return true;
 }
 
 void plain_statements(Parser *parser, void *engine)
@@ -73,13 +82,19 @@ void plain_statements(Parser *parser, void *engine)
     Lexer *lexer = &parser->lexer;
     Scan scan = {.source = lexer->source, .cursor = lexer->cursor};
     Expr parts[3 + MOST_OPERANDS];
-    for (bool is_first = true; scan_statement(&scan, parts); is_first = false) {
+    int next = scan_next(&scan);
+    for (bool is_first = true; next == TK_NAME && scan_statement(&scan, parts); is_first = false) {
+        /* The statement has ended only if the next token starts another, or the outputs. */
+        const char *end = scan.cursor;
+        next = scan_next(&scan);
+        if (next != TK_NAME && next != TK_RETURN)
+            return;
         if (is_first) /* the grammar still waits to see where the statement before this one ends */
             grammar(engine, TK_PLAIN_STATEMENTS, (Token){.span = parts[1].span});
         if (parser->stuck || parser->stopped)
             return;
         parser_emit(parser, parser->sink->statement, parts);
-        lexer->cursor = scan.cursor;
+        lexer->cursor = end;
         lexer->previous = TK_RPAREN;
     }
 }

@@ -8,6 +8,7 @@ library_sources += files(
   'scope.c',
   'settings.c',
   'sweep.c',
+  'terms.c',
   'unsettled.c',
   'visit.c',
 )

@@ -2,7 +2,6 @@
 #include "driver/driver.h"
 #include "graph/sanity.h"
 #include "graph/uses.h"
-#include "match/term/term.h"
 
 enum { MOST_LAPS = 100, BASE_STEPS = 1000000, STEPS_PER_NODE = 10, WORK_PER_STEP = 64 };
 
@@ -129,25 +128,6 @@ static void run_whole_graph_rules(PassRun *run)
     }
 }
 
-/* A pass that nobody watches may run on the term machine, which makes the same rewrites. */
-static bool run_on_terms(PassRun *run)
-{
-    Driver *driver = run->driver;
-    const RunRequest *request = driver->request;
-    if (driver->is_detailed || request->pilot || request->timed || driver->settings->check_each ||
-        run->order != ORDER_NODE_FIRST || run->walk != WALK_FORWARD || run->once || driver->wheres.count ||
-        driver->options[OPTION_SUPPORTED].kind != VAL_NONE)
-        return false;
-    uint64_t *fired = heap_new(driver->graph->heap, uint64_t, run->pass->members.count);
-    bool ran = term_run(request->compiled, run->pass, run->enabled, driver->graph, &driver->budget, fired);
-    for (size_t i = 0; i < run->pass->members.count; i++) {
-        request->counts[run->pass->members.items[i].rule->def.index].fired += fired[i];
-        driver->changes += fired[i];
-    }
-    heap_free(driver->graph->heap, fired);
-    return ran;
-}
-
 /* At a fixed point, a rule that depends on nothing but the graph fires nowhere, so a later pass that has it too need
  * not try it until something changes. */
 static void note_idle_rules(const PassRun *run)
@@ -166,7 +146,7 @@ static void rewrite(PassRun *run)
     Driver *driver = run->driver;
     uint64_t changes = driver->changes;
     driver_emit(run, (Event){.kind = EVENT_PASS_BEGIN});
-    if (!run_on_terms(run)) {
+    if (!terms_run_pass(run)) {
         graph_track(driver->graph);
         matcher_set_pass(driver->matcher, run->pass, run->enabled);
         run_whole_graph_rules(run);

@@ -33,13 +33,13 @@ Table *status_table(Status *status, const Pass *pass)
     return &status->tables.items[*number - 1];
 }
 
-static void count_firing(Row *row, uint64_t round)
+static void count_firings(Row *row, uint64_t round, uint64_t count)
 {
     Cell *cell = &row->totals.cells[status_cell(round)];
     if (cell->round != round)
         *cell = (Cell){.round = round};
-    cell->fired++;
-    row->totals.fired++;
+    cell->fired += count;
+    row->totals.fired += count;
 }
 
 Reason *status_reason(Status *status, Row *row, Miss miss, const char *text)
@@ -61,6 +61,10 @@ Reason *status_reason(Status *status, Row *row, Miss miss, const char *text)
 static void count_miss(Status *status, Table *table, const Graph *graph, const Event *event, Miss miss)
 {
     Row *row = status_row(status, table, event->rule);
+    if (!event->node) {
+        row->totals.misses[miss] += event->count;
+        return;
+    }
     uint32_t *counted = intmap_at(status->arena.heap, &row->missed, (uint64_t)event->node * MISS_COUNT + miss);
     if (*counted == graph->links[event->node].serial)
         return;
@@ -98,10 +102,7 @@ static void notify(void *context, Graph *graph, const Event *event)
         add_times(status, table, 1);
         break;
     case EVENT_ROUND: table->rounds++; break;
-    case EVENT_FIRED:
-        for (uint64_t i = 0; i < event->count; i++)
-            count_firing(status_row(status, table, event->rule), MAX(table->rounds, 1));
-        break;
+    case EVENT_FIRED: count_firings(status_row(status, table, event->rule), MAX(table->rounds, 1), event->count); break;
     case EVENT_CONDITION: count_miss(status, table, graph, event, MISS_CONDITION); break;
     case EVENT_REFUSED: count_miss(status, table, graph, event, MISS_REFUSED); break;
     case EVENT_LOST: count_miss(status, table, graph, event, MISS_LOST); break;
@@ -112,7 +113,7 @@ static void notify(void *context, Graph *graph, const Event *event)
 
 Observer status_observer(Status *status)
 {
-    return (Observer){.notify = notify, .context = status, .detailed = true};
+    return (Observer){.notify = notify, .context = status, .detailed = true, .takes_sums = true};
 }
 
 void status_each_row(const Status *status, void (*visit)(void *context, const StatusRow *row), void *context)

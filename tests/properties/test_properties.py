@@ -158,7 +158,7 @@ def test_a_finished_pass_fires_nothing(engine, family, mode):
 @pytest.mark.parametrize("write", [graph_text, terms_text])
 @pytest.mark.parametrize("family", [*TERM_FAMILIES, *UNRULY_FAMILIES])
 def test_the_term_machine_agrees_with_the_worklist(engine, family, write):
-    """These families hold only what the term machine runs, and `--status` keeps a run off it."""
+    """These families hold only what the term machine runs, and the check after every rewrite keeps a run off it."""
     firings = []
     for case in islice(cases(family, write.__name__), CASES):
         case.graph_text = write(case.graph)
@@ -166,6 +166,20 @@ def test_the_term_machine_agrees_with_the_worklist(engine, family, write):
         assert unobserved == engine(case, "--status"), str(case)
         firings += [unobserved.fired] if unobserved else []
     assert_exercised(firings)
+
+
+@pytest.mark.parametrize("family", TERM_FAMILIES)
+def test_the_term_machine_gives_the_worklists_status_table(regraft, tmp_path, family):
+    tables = []
+    for case in islice(cases(family, "status"), CASES):
+        (tmp_path / "case.rules").write_text(case.rule_text)
+        (tmp_path / "case.graph").write_text(case.graph_text)
+        arguments = ["run", "-r", "case.rules", "case.graph", "--max-rewrites", 1000, "--status"]
+        summed = regraft(*arguments, code=None, cwd=tmp_path)
+        if summed.returncode == 0:
+            assert summed.stderr == regraft(*arguments, "--check-each", cwd=tmp_path).stderr, str(case)
+            tables.append(summed.stderr)
+    assert len(tables) >= CASES * 0.6
 
 
 @pytest.mark.parametrize("mode", FIXED_POINTS, ids=label)

@@ -127,7 +127,7 @@ static bool is_plain_rule(TermProgram *program, const Member *member)
     expr_each (clause, rule->clauses)
         is_plain = is_plain && is_plain_condition(&analysis, clause);
     strmap_free(program->heap, &analysis.variables);
-    return is_plain;
+    return is_plain && !(program->lost && (rule->clauses || term_may_equal(rule->left, rule->right)));
 }
 
 bool term_rules_are_plain(TermProgram *program)

@@ -48,13 +48,18 @@ static void slide(Machine *machine, const uint64_t *marks, uint32_t from, size_t
     machine->top = top;
 }
 
+static uint64_t *clear_marks(Machine *machine, size_t groups)
+{
+    vec_reserve(machine->program->heap, &machine->marks, groups);
+    return memset(machine->marks.items, 0, groups * sizeof(uint64_t));
+}
+
 static void compact(Machine *machine, size_t live, uint32_t from, size_t first_value)
 {
     Heap *heap = machine->program->heap;
     size_t groups = (machine->top - from) / 64 + 1;
-    vec_reserve(heap, &machine->marks, groups);
     vec_reserve(heap, &machine->forward, (size_t)machine->top - from + 1);
-    uint64_t *marks = memset(machine->marks.items, 0, groups * sizeof(uint64_t));
+    uint64_t *marks = clear_marks(machine, groups);
     for (size_t i = 0; i < live; i++)
         mark(marks, from, machine->stack.items[i]);
     for (size_t i = first_value; i < machine->values.count; i++)
@@ -83,6 +88,16 @@ void term_collect(Machine *machine, size_t live, uint32_t words, bool major)
     if (limit + READ_AHEAD > machine->capacity)
         machine->cells =
             vec_grow(machine->program->heap, machine->cells, &machine->capacity, limit + READ_AHEAD, sizeof(Cell));
+}
+
+const uint64_t *term_reachable(Machine *machine, const IdVec *roots)
+{
+    size_t groups = machine->top / 64 + 1;
+    uint64_t *marks = clear_marks(machine, groups);
+    vec_each (root, roots)
+        mark(marks, 0, *root);
+    mark_reachable(machine, marks, 0, groups);
+    return marks;
 }
 
 static bool leaves_equal(const Machine *machine, const Cell *a, const Cell *b, bool as_numbers)

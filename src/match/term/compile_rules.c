@@ -262,11 +262,30 @@ static void emit_result(Emitter *emitter, const Expr *result, uint32_t member)
     }
 }
 
-/* What one rule's first condition has computed before
- * it could fail is there for the next, which often asks the same question for the opposite answer. */
+static void count_losers(Emitter *emitter, const TreeNode *leaf)
+{
+    const TermProgram *program = emitter->program;
+    Checkpoint before = checkpoint(emitter);
+    EMIT(emitter, T_OPEN_RACE);
+    for (uint32_t i = 0; i < leaf->count; i++) {
+        uint32_t member = emitter->tree->members.items[leaf->first + i];
+        if (!program->enabled[member])
+            continue;
+        emitter->variables.count = 0;
+        match(emitter, program->pass->members.items[member].rule->def.decl->left, NO_REG, false);
+        EMIT(emitter, T_MATCHES, member);
+        land(emitter, &emitter->failures, 0);
+        go_back(emitter, before);
+    }
+}
+
+/* What one rule's first condition has computed before it could fail is there for the next, which often asks the same
+ * question for the opposite answer. */
 void term_compile_leaf(Emitter *emitter, const TreeNode *leaf)
 {
     TermProgram *program = emitter->program;
+    if (program->lost && leaf->count > 1)
+        count_losers(emitter, leaf);
     for (uint32_t i = 0; i < leaf->count; i++) {
         uint32_t member = emitter->tree->members.items[leaf->first + i];
         if (!program->enabled[member])

@@ -118,6 +118,8 @@ bool term_execute(Machine *machine, uint32_t entry)
         [T_CALL] = &&call,
         [T_ENTER_CONDITION] = &&enter_condition,
         [T_LEAVE_CONDITION] = &&leave_condition,
+        [T_OPEN_RACE] = &&open_race,
+        [T_MATCHES] = &&matches,
         [T_FIRE] = &&fire,
         [T_RETURN] = &&give_back,
         [T_FIRE_RETURN] = &&fire_return,
@@ -217,6 +219,13 @@ leave_condition:
         machine->condition_steps += term_steps(machine, fuel);
     }
     NEXT(1);
+open_race:
+    machine->has_winner = false;
+    NEXT(1);
+matches:
+    machine->program->lost[pc[1]] += machine->has_winner;
+    machine->has_winner = true;
+    NEXT(2);
 fire:
     FIRE(pc[1]);
     NEXT(2);

@@ -47,6 +47,8 @@ typedef enum TermOpcode {
     T_CALL,            /* entry count r... d */
     T_ENTER_CONDITION, /* member: rewrites do not count as fired until T_LEAVE_CONDITION */
     T_LEAVE_CONDITION,
+    T_OPEN_RACE,
+    T_MATCHES,     /* member: it has lost, unless it is the first since T_OPEN_RACE */
     T_FIRE,        /* member */
     T_RETURN,      /* r */
     T_FIRE_RETURN, /* member r */
@@ -63,6 +65,7 @@ typedef struct TermProgram {
     const Pass *pass;
     const bool *enabled;
     Graph *graph;
+    uint64_t *lost; /* for each member, or NULL */
     Vec(SymbolInfo) symbols;
     Symbol *symbol_of; /* for each operator that the rules name */
     IntMap integers;   /* to their symbols */
@@ -89,6 +92,7 @@ typedef struct Machine {
     Vec(uint64_t) marks;      /* a bit for each word */
     IdVec forward;            /* where each cell has moved */
     IdVec pairs;
+    bool has_winner;
 } Machine;
 
 static inline bool term_is_node(const Expr *expr)
@@ -123,6 +127,8 @@ bool term_refuel(Machine *machine);
 
 /* collect.c: makes room for a cell of this many words. `live` registers of the stack hold terms. */
 void term_collect(Machine *machine, size_t live, uint32_t words, bool major);
+/* A bit for each word, set where a cell starts that one of the roots reaches. It lasts until the next collection. */
+const uint64_t *term_reachable(Machine *machine, const IdVec *roots);
 bool term_equal(Machine *machine, Cell a, Cell b, bool as_numbers);
 
 #endif

@@ -87,13 +87,39 @@ static NodeId add_node(Transfer *transfer, const Cell *cell, const NodeId *node_
     return node;
 }
 
+static Cell value_of(const Transfer *transfer, NodeId node)
+{
+    return transfer->machine.values.items[transfer->slot_of[node]];
+}
+
+/* Most normal forms of inner nodes were only steps on the way. */
+static const uint64_t *find_needed(Transfer *transfer)
+{
+    const Graph *graph = transfer->graph;
+    IdVec *roots = &transfer->machine.pairs;
+    NodeId result = graph_region(graph, MAIN_REGION)->result;
+    roots->count = 0;
+    for (uint32_t i = 0; i < graph_arity(graph, result); i++)
+        vec_push(transfer->heap, roots, value_of(transfer, graph_operand(graph, result, i)));
+    vec_each (node, &transfer->originals)
+        if (graph_has(graph, *node, NODE_PINNED))
+            vec_push(transfer->heap, roots, value_of(transfer, *node));
+    return term_reachable(&transfer->machine, roots);
+}
+
+static bool is_needed(const uint64_t *needed, Cell cell)
+{
+    return needed[cell / 64] >> cell % 64 & 1;
+}
+
 /* Cells lie in the order in which they became normal, which is the order of the nodes that the worklist leaves. */
 static void write_back(Transfer *transfer)
 {
     Machine *machine = &transfer->machine;
     Graph *graph = transfer->graph;
-    term_collect(machine, 0, 0, true);
+    const uint64_t *needed = find_needed(transfer);
     graph_untrack(graph);
+    vec_reserve(transfer->heap, &machine->forward, (size_t)machine->top + 1);
     NodeId *node_of = machine->forward.items;
     IdVec *held = &transfer->originals;
     vec_each (node, held)
@@ -103,19 +129,23 @@ static void write_back(Transfer *transfer)
         NodeId original = held->items[slot];
         Cell value = machine->values.items[slot];
         for (; next <= value; next += machine->program->symbols.items[machine->cells[next]].words)
-            node_of[next] = next == value && !transfer->rewritten[slot]
-                                ? original
-                                : add_node(transfer, machine->cells + next, node_of, original, held);
-        if (transfer->rewritten[slot])
+            if (is_needed(needed, next))
+                node_of[next] = next == value && !transfer->rewritten[slot]
+                                    ? original
+                                    : add_node(transfer, machine->cells + next, node_of, original, held);
+        if (!is_needed(needed, value))
+            continue;
+        if (transfer->rewritten[slot]) {
             graph_hand_over(graph, original, node_of[value]);
+            graph_unpin(graph, original);
+        }
         for (uint32_t i = 0; !transfer->rewritten[slot] && i < graph_arity(graph, original); i++)
             if (graph_operands(graph, original)[i] != node_of[machine->cells[value + 1 + i]])
                 graph_set_operand(graph, original, i, node_of[machine->cells[value + 1 + i]]);
     }
     NodeId result = graph_region(graph, MAIN_REGION)->result;
     for (uint32_t i = 0; i < graph_arity(graph, result); i++)
-        graph_set_operand(graph, result, i,
-                          node_of[machine->values.items[transfer->slot_of[graph_operand(graph, result, i)]]]);
+        graph_set_operand(graph, result, i, node_of[value_of(transfer, graph_operand(graph, result, i))]);
     vec_each (node, held)
         graph_release(graph, *node);
 }
@@ -144,13 +174,13 @@ static void run_machine(TermProgram *program, Budget *budget, uint64_t *fired)
 }
 
 bool term_run(const Compiled *compiled, const Pass *pass, const bool *enabled, Graph *graph, Budget *budget,
-              uint64_t *fired)
+              uint64_t *fired, uint64_t *lost)
 {
     if (graph->dialect)
         return false;
     Heap *heap = heap_child(graph->heap);
     TermProgram program = {
-        heap, compiled->program, pass, enabled, graph, .symbol_of = heap_new(heap, Symbol, graph->ops.ops.count)};
+        heap, compiled->program, pass, enabled, graph, lost, .symbol_of = heap_new(heap, Symbol, graph->ops.ops.count)};
     bool is_plain = term_rules_are_plain(&program) && term_graph_is_plain(graph);
     if (is_plain) {
         term_compile(&program, &compiled->trees[pass->def.index]);
