@@ -141,9 +141,12 @@ static int load_file(Program *program, const char *path, const Trail *trail, Mod
     *module = find_loaded(program, identity);
     Source source;
     int error = *module ? 0 : parse_load_source(program->heap, path, &source);
-    if (!*module && !error)
-        *module = add_module(program, source, identity, NULL, trail, diags);
-    return error;
+    if (*module || error)
+        return error;
+    if (S_ISREG(status.st_mode) && !source.text.length)
+        diag_warning(diags, SPAN_OF_FILE(path), "the file is empty");
+    *module = add_module(program, source, identity, NULL, trail, diags);
+    return 0;
 }
 
 static Module *load_builtin(Program *program, Str folder, const char *name, const Trail *trail, Diags *diags)

@@ -61,6 +61,12 @@ def test_what_was_pasted_is_named(regraft, text, said):
     assert said in regraft("check", "my.rules", code=1, errors="replace").stderr
 
 
+def test_an_empty_rule_file_is_named(regraft):
+    Path("my.rules").touch()
+    done = regraft("run", "-r", "my.rules", "-e", "F(x)")
+    assert (done.stdout, done.stderr) == ("F(x)\n", "my.rules: warning: the file is empty\n")
+
+
 HEADER = json.dumps({"w": {"dtype": "F32", "shape": [0], "data_offsets": [0, 0]}}).encode().ljust(264)
 
 
