@@ -89,6 +89,8 @@ CASES += """
 18+ | x[N,2,M,W] | Resize(x, none, [0.7, 2.0], axes=[3, 2], mode="linear", antialias=1)
 11+ | s[] | DequantizeLinear(tensor(i8[3], [1, -2, 3]), s, tensor(i8[], 1))
 13+ | s[2] | DequantizeLinear(tensor(i8[2, 2], [1, -2, 3, 0]), s, axis=0)
+11+ | a[M] b[3,4] | MatMul(a, b)
+13+ | x[N,1,3] w[3,4] b[4] c[N,1] | ReduceMean(Sin(Mul(Add(MatMul(Squeeze(x), w), b), c)), keepdims=0)
 11+ | a[N,3] b[3,4] c[4] | Gemm(a, b, c, alpha=0.5, beta=2.0)
 11+ | a[3,N] b[3,4] c[N,1] | Gemm(a, b, c, transA=1)
 11+ | a[N,3] b[4,3] | Gemm(a, b, transB=1)

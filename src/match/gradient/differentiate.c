@@ -109,14 +109,17 @@ static void warn_of_zeros(const Backward *pass, Diags *diags)
                      count - 1);
 }
 
+/* Takes over the reference to the request. */
 static void answer(Backward *pass, NodeId request)
 {
     Graph *graph = pass->graph;
     NodeId weight = graph_operand(graph, request, 1), gradient = graph_retain(graph, pass->gradient[weight]);
     if (!gradient)
         gradient = marker_add(graph, pass->rule, MARKER_ZERO, (NodeId[]){weight, NO_NODE}, weight, request);
+    graph_hand_over(graph, request, gradient);
     graph_replace(graph, request, gradient);
     graph_release(graph, gradient);
+    graph_release(graph, request);
 }
 
 /* Answers the requests for one loss: that of the first. Returns 0 if there are none. */
@@ -140,10 +143,8 @@ static uint64_t differentiate_next(Matcher *matcher, const Rule *rule)
     find_what_varies(&pass);
     uint64_t count = walk_backwards(&pass);
     warn_of_zeros(&pass, matcher->diags);
-    vec_each (request, &pass.requests)
-        answer(&pass, *request);
-    vec_each (request, &pass.requests)
-        graph_release(graph, *request);
+    while (pass.requests.count) /* last first, since one may read another */
+        answer(&pass, vec_pop(&pass.requests));
     for (NodeId value = 0; value < value_count; value++)
         graph_release(graph, pass.gradient[value]);
     heap_free(graph->heap, pass.varies);

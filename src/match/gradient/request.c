@@ -164,6 +164,7 @@ static uint64_t add_requests(Request *request, const Rule *rule, NodeId loss)
         values[i] = marker_add(graph, rule, MARKER_REQUEST, (NodeId[]){loss, weights[i]}, weights[i], NO_NODE);
     ports_add_outputs(graph, values, outputs, count);
     for (uint32_t i = 0; i < count; i++) {
+        graph_set_name(graph, values[i], outputs[i].name);
         graph_release(graph, values[i]);
         if (graph_op(graph, weights[i]) == OP_CONST)
             ports_thaw(graph, weights[i], rule->def.index + 1);
