@@ -131,6 +131,7 @@ static void write_index(Writer *out, const Tensor *tensor, size_t element)
     size_t stride = tensor->count;
     for (uint32_t i = 0; i < tensor->rank; i++) {
         stride /= (size_t)tensor->dims[i];
+        assert(stride); /* it has that element */
         writer_printf(out, "%s%zu", i ? ", " : " at [", element / stride % (size_t)tensor->dims[i]);
     }
     writer_text(out, tensor->rank ? "]" : "");
