@@ -183,10 +183,11 @@ def test_the_term_machine_gives_the_worklists_status_table(regraft, tmp_path, fa
 
 
 @pytest.mark.parametrize("mode", FIXED_POINTS, ids=label)
-def test_watching_a_run_does_not_change_it(engine, mode):
+def test_watching_a_run_does_not_change_it(engine, mode, tmp_path):
+    watchers = ("--status", "--verify", "--trace", tmp_path / "run.jsonl")
     firings = []
     for case in islice(cases("tangled", "watched", mode), CASES):
         unobserved = engine(case, *mode.options, check=False)
-        assert unobserved == engine(case, *mode.options, "--status"), str(case)
+        assert unobserved == engine(case, *mode.options, *watchers), str(case)
         firings += [unobserved.fired] if unobserved else []
     assert_exercised(firings)

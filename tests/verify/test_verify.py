@@ -1,5 +1,6 @@
 """`--verify`: what it lets pass, what it counts, and what it says. tests/conflicts has the planted faults."""
 
+import random
 import re
 
 import pytest
@@ -80,6 +81,22 @@ def test_own_operators_work_on_their_words(verify):
     said = verify(WORDS + "rule back: Shr(Mul(x, 2), 1) => x", "Shr(Mul(x, 2), 1)", code=1)
     assert 128 <= int(re.search(r"given +x = (\d+)", said)[1]) <= 255
     assert "x = 255\n" in verify(WORDS + "rule grows: Less(x, Add(x, 1)) => 1", "Less(x, Add(x, 1))", code=1)
+
+
+def test_computing_meanings_leaves_the_result_alone(regraft, root):
+    generator = random.Random(1)
+
+    def term(depth):
+        if not depth:
+            return generator.choice(["x", "y", "0", "1", "8", "0xFFFFFFFF"])
+        operator = generator.choice(["Add", "Sub", "Mul", "And", "Or", "Xor", "Shl", "Shr", "UDiv", "URem", "Eq"])
+        return f"{operator}({term(depth - 1)}, {term(generator.randrange(depth))})"
+
+    words = ["run", "-r", root / "rules/examples/peephole.rules", "--to", "graph"]
+    words += ["-e", "\n".join(term(4) for _ in range(150))]
+    verified = regraft(*words, "--verify")
+    assert verified.stdout == regraft(*words).stdout
+    assert int(re.match(r"verified (\d+) of", verified.stderr)[1]) > 300
 
 
 def test_fast_math_lets_only_nan_and_infinity_change(verify):
