@@ -42,11 +42,13 @@ static NodeId find_output(const Graph *graph, Str name, Suggestion *suggestion)
     return NO_NODE;
 }
 
-/* `%"x"` is the same as `x`, so a quoted name is compared with each name in quotes. */
+/* `%"x"` is the same as `x`, so a quoted name is compared with each name in quotes. A number still finds a value that
+ * has since been given a name. */
 static bool is_spelt(Graph *graph, Arena *scratch, NodeId value, Str spelt)
 {
     if (!str_starts_with(spelt, str_of("%\"")))
-        return str_equal(sketch_label(scratch, graph, value), spelt);
+        return memchr(spelt.data, '.', spelt.length) ? str_equal(sketch_label(scratch, graph, value), spelt)
+                                                     : graph->links[value].serial == nodes_serial_of(spelt);
     Writer quoted = writer_to_memory(graph->heap);
     spell_quoted_name(&quoted, graph_name(graph, value));
     bool is_equal = graph_name(graph, value).length && str_equal(writer_contents(&quoted), spelt);
