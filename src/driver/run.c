@@ -316,7 +316,9 @@ static Budget new_budget(const Settings *settings, const Graph *graph)
     uint64_t steps = settings->max_rewrites == LIMIT_DEFAULT ? usual : (uint64_t)settings->max_rewrites;
     bool is_limited = steps && steps < UINT64_MAX / WORK_PER_STEP;
     return (Budget){.most_steps = is_limited ? steps : UINT64_MAX,
-                    .most_work = is_limited ? MAX(steps, usual) * WORK_PER_STEP : UINT64_MAX,
+                    .most_work = settings->most_work ? settings->most_work
+                                 : is_limited        ? MAX(steps, usual) * WORK_PER_STEP
+                                                     : UINT64_MAX,
                     .last_step = heap_new(graph->heap, uint64_t, settings->program->rules.count)};
 }
 

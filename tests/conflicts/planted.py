@@ -99,6 +99,7 @@ HARMLESS = {
     "exclusive, but not plainly": "rule a: F(const n) => A if n % 2 == 0\nrule b: F(const n) => B if (n + 1) % 2 == 0",
     "other constants": "rule a: Mul(x, 0) => 0\nrule b: Mul(x, 1) => x",
     "other attributes": "use onnx\nrule a: Softmax(x, axis=0) => Relu(x)\nrule b: Softmax(x, axis=1) => Abs(x)",
+    "a condition on a run": "rule a: F(xs...) => G(c) if xs is [_, _, c]",
     "other passes": TWO_PASSES,
     "one sweep": "pass p(once=true) { rule a: F(x) => F(S(x)) }",
     "a count with a bound": "rule a: Up(const n) => Cons(n, Up(n + 1)) if n < 100000",

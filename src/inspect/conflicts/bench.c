@@ -85,6 +85,7 @@ RunEnd bench_run(Lab *lab, const Step *step)
     lab->step.next = NULL;
     lab->settings->steps = &lab->step;
     lab->settings->max_rewrites = MOST_STEPS;
+    lab->settings->most_work = MOST_WORK;
     lab->counts = heap_new(lab->bench, RuleCounts, lab->program->rules.count);
     RunRequest request = {lab->compiled, lab->settings, .counts = lab->counts};
     return run_program(&request, lab->graph, lab->unheard);

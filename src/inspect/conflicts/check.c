@@ -4,6 +4,7 @@
 
 /* A pass of more rules is searched for loops only within the one that takes it over. */
 enum { LARGE_PASS = 32 };
+enum { MOST_WARNINGS = 100 }; /* no more would be printed */
 
 /* All that the roots define or run. */
 typedef struct Agenda {
@@ -33,7 +34,8 @@ bool lab_may_pair(const Lab *lab, const Pass *pass, uint32_t a, uint32_t b)
     for (const Via *i = x->via, *j = y->via; i && j && i->pass == j->pass; i = i->next, j = j->next)
         if (lab->is_judged[i->pass->def.index])
             return false; /* they have met there */
-    return x->rule != y->rule && !x->rule->native && !y->rule->native &&
+    return lab->diags->warnings < MOST_WARNINGS && !lab->is_blamed[x->rule->def.index] &&
+           !lab->is_blamed[y->rule->def.index] && x->rule != y->rule && !x->rule->native && !y->rule->native &&
            (lab_owns(lab, x->rule) || lab_owns(lab, y->rule)) &&
            !intmap_get(&lab->reported, pair_key(x->rule, y->rule));
 }
@@ -162,13 +164,13 @@ static void check_agenda(Lab *lab, const Agenda *agenda)
         if (lab_owns(lab, *rule))
             find_impossible(lab, *rule);
     vec_each (pass, &agenda->passes)
-        find_shadows(lab, *pass);
-    vec_each (pass, &agenda->passes)
         if (!(*pass)->once && ((*pass)->members.count <= LARGE_PASS || !is_taken_over(agenda, *pass)))
             check_circles(lab, &(Step){STEP_PASS, .pass = *pass});
     vec_each (repeat, &agenda->repeats)
         check_circles(lab, *repeat);
     memset(lab->settings->disabled, false, lab->program->defs.count);
+    vec_each (pass, &agenda->passes)
+        find_shadows(lab, *pass);
     vec_each (pass, &agenda->passes)
         find_overlaps(lab, *pass);
 }

@@ -128,10 +128,15 @@ static void add_sketch(Heap *heap, int width, const char *label, const Sketch *s
     writer_free(&text);
 }
 
+static bool is_built_in(const Def *def)
+{
+    return !def->module || def->module->is_builtin;
+}
+
 static void warn(Contest *contest, const Pair *pair, const char *path, const char *outcome, Diags *diags)
 {
     const Def *winner = &pair->winner->def, *loser = &pair->loser->def;
-    bool is_at_winner = winner->decl && !winner->module->is_builtin && loser->module->is_builtin;
+    bool is_at_winner = !is_built_in(winner) && is_built_in(loser);
     const Def *here = is_at_winner ? winner : loser, *there = is_at_winner ? loser : winner;
     diag_warning(diags, here->decl->span, "`%s` and `%s` compete in %s, and the other order %s", winner->name.data,
                  loser->name.data, path, outcome);
@@ -144,6 +149,15 @@ static void warn(Contest *contest, const Pair *pair, const char *path, const cha
     add_sketch(contest->arena.heap, width, winner->name.data, pair->won, diags);
     add_sketch(contest->arena.heap, width, loser->name.data, pair->lost, diags);
     conflicts_suggest_mark(pair->winner, pair->loser, "put the better rule first, or narrow one", diags);
+}
+
+/* Whoever brings rules of their own cannot mend the library's. */
+static bool concerns_user(const Program *program, const Pair *pair)
+{
+    vec_each (root, &program->roots)
+        if (!(*root)->is_builtin)
+            return !is_built_in(&pair->winner->def) || !is_built_in(&pair->loser->def);
+    return true;
 }
 
 static void list_pairs(Contest *contest, Graph *graph, Ending plain, Writer *out, Diags *diags)
@@ -161,7 +175,7 @@ static void list_pairs(Contest *contest, Graph *graph, Ending plain, Writer *out
         if (intent)
             printable_printf(out, " (intended: %s)", intent->reason.data);
         writer_char(out, '\n');
-        if (outcome && !intent)
+        if (outcome && !intent && concerns_user(contest->replay->compiled->program, pair))
             warn(contest, pair, graph->path, outcome, diags);
     }
 }

@@ -23,7 +23,7 @@ typedef struct Fit {
     const Meaning *meanings;
     bool is_picky; /* it would not match all that the term stands for, though it has filled no hole */
 
-    bool is_cut; /* there were too many ways to try them all */
+    bool is_cut; /* not all ways were tried: there were too many, or the term is only a sample */
     FitChoice choices[MOST_CHOICES];
     uint32_t choice_count, next_choice, tries;
     const Module *module;

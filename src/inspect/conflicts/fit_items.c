@@ -60,6 +60,7 @@ static bool fit_run(Fit *fit, const Expr *pattern, Term **items, uint32_t count)
         Term *list = term_new(fit->space, TERM_LIST);
         list->items = items;
         list->count = count;
+        list->stretches = true;
         return fit_variable(fit, pattern->name, list);
     }
     const Meaning *outer = fit->meanings;
@@ -171,6 +172,7 @@ bool fit_node(Fit *fit, const Expr *pattern, Term *term, uint32_t output)
         return false;
     const Op *op = term_op(fit->space, node);
     uint32_t count = term_arity(node);
+    fit->is_cut |= node->stretches;
     divide_among_runs(fit, &layout, count);
     fit->is_picky |= (!layout.is_open && !mentions_all_keys(pattern, node)) || (node->stretches && !layout.runs);
     /* One side may write as an input what the other names by a key. The engine will know. */
@@ -198,6 +200,7 @@ bool fit_list(Fit *fit, const Expr *pattern, Term *term)
         term_unify(fit->space, term, made);
     }
     Term *list = term_find(term);
+    fit->is_cut |= list->stretches;
     fit->is_picky |= list->stretches && !layout.runs;
     divide_among_runs(fit, &layout, list->count);
     return list->kind == TERM_LIST && fit_items(fit, &layout, list->items, list->count);

@@ -19,7 +19,7 @@ typedef struct Lab {
     TermSpace space;
     bool with_library;
     bool *is_judged;     /* for each pass */
-    bool *is_blamed;     /* for each rule: it is dead or it loops, so its overlaps would be noise */
+    bool *is_blamed;     /* for each rule: it is dead or it loops, so more about it would be noise */
     uint32_t *intricacy; /* for each rule, the size of its conditions with all that they call */
     IntMap reported;     /* pairs of rules */
 

@@ -138,7 +138,6 @@ static void race_variant(Race *race, const Fit *outer)
         for (uint32_t member = i ? 0 : race->outer.member + 1; member < race->pass->members.count; member++) {
             race->inner.member = member;
             if ((i || !program_intent(lab->program, outer->rule, NULL)) &&
-                !lab->is_blamed[rule_of(race, &race->inner)->def.index] &&
                 lab_may_pair(lab, race->pass, race->outer.member, member))
                 race_at(race, outer);
         }

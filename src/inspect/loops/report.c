@@ -3,7 +3,7 @@
 
 /* A cycle shows within a few laps. Growth is told from a long computation only by waiting. */
 enum { QUICK_STEPS = 1000, QUICK_PER_NODE = 4, PATIENT_STEPS = 20000, PATIENT_PER_NODE = 10 };
-enum { MOST_NOTES = 8, MOST_LINES = 24 };
+enum { WORK_PER_STEP = 128, MOST_NOTES = 8, MOST_LINES = 24 };
 
 static const char *take(Writer *out, Arena *arena)
 {
@@ -102,13 +102,23 @@ static uint32_t steps_for(uint32_t nodes, uint64_t base, uint64_t per_node)
     return (uint32_t)MIN(base + per_node * nodes, UINT32_MAX / 2);
 }
 
+/* Each step on a growing term may cost more than the last, so the work is limited too. */
+static Loop find_patiently(Replay replay, uint32_t nodes, Arena *arena)
+{
+    uint32_t steps = steps_for(nodes, PATIENT_STEPS, PATIENT_PER_NODE);
+    Settings settings = *replay.settings;
+    settings.most_work = (uint64_t)steps * WORK_PER_STEP;
+    replay.settings = &settings;
+    return loop_find(&replay, steps, arena);
+}
+
 void loop_report(const Replay *replay, const Unsettled *unsettled, Graph *graph, Diags *diags)
 {
     Arena arena = {.heap = heap_child(graph->heap)};
     uint32_t glance = steps_for(unsettled->nodes, QUICK_STEPS, QUICK_PER_NODE);
     Loop loop = loop_find(replay, glance, &arena);
     if (loop.kind != LOOP_CYCLE && loop.steps >= glance)
-        loop = loop_find(replay, steps_for(unsettled->nodes, PATIENT_STEPS, PATIENT_PER_NODE), &arena);
+        loop = find_patiently(*replay, unsettled->nodes, &arena);
     if (loop.kind == LOOP_CYCLE || explains(&loop, unsettled)) {
         report_loop(&loop, unsettled, graph->path, &arena, diags);
     } else if (loop.end == RUN_DONE && loop.steps > unsettled->steps) {
