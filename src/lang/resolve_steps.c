@@ -372,6 +372,12 @@ static const Pass *gather_loose(Resolver *resolver)
         vec_push(program->heap, &loose->members, (Member){(const Rule *)program->defs.items[decl->def], NULL});
     }
     const Def *taken = program_lookup(program, module, NAMES_STEP, module->name);
+    if (loose && taken && taken->kind == DECL_PIPELINE && taken->module != module && taken->decl->body) {
+        diag_warning(resolver->diags, loose->members.items[0].rule->def.decl->span,
+                     "rules outside a pass form one named after their file, which hides the pipeline `%s`",
+                     taken->name.data);
+        diag_help(resolver->diags, "rename the file, or put the rules in a pass");
+    }
     if (loose && (!taken || (taken->module && taken->module != module)))
         *strmap_at(program->heap, &module->names[NAMES_STEP], module->name) = loose->def.id + 1;
     return loose;

@@ -180,3 +180,9 @@ def test_fusing_keeps_the_flops(regraft, tmp_path):
     before, after = stats(regraft, model), stats(regraft, compiled(regraft, model, *GATHER))
     assert after["total"]["flops"] == before["total"]["flops"] > 0
     assert after["operators"]["regraft.host::*"]["nodes"] > 1
+
+
+def test_a_file_that_hides_offload_is_warned(regraft, root, tmp_path):
+    rules = tmp_path / "offload.rules"
+    rules.write_text((root / "rules/backends/accelerator.rules").read_text())
+    assert "hides the pipeline `offload`" in regraft("run", "-r", rules, "-e", "Neg(x)").stderr
