@@ -84,7 +84,7 @@ static void mutate_message(Mutator *mutator, Str message, unsigned depth)
     Field field;
     for (Wire wire = wire_of(message); wire_next(&wire, &field);)
         total += weight(&field);
-    size_t chosen = below(mutator, total), passed = 0;
+    size_t chosen = below(mutator, MAX(total, 1)), passed = 0;
     for (Wire wire = wire_of(message); wire_next(&wire, &field); passed += weight(&field)) {
         if (chosen >= passed && chosen < passed + weight(&field))
             mutate_field(mutator, &field, depth);

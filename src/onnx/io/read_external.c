@@ -49,11 +49,11 @@ static DataFile map_data_file(Reader *reader, Str location)
     struct stat status;
     if (!realpath(path, real) || stat(real, &status) != 0)
         read_fail(reader, "the external data `%s` is missing from the model's folder: %s", shown, strerror(errno));
+    if (!S_ISREG(status.st_mode))
+        read_fail(reader, "the external data `%s` is not a regular file", shown);
     if (!is_near_model(reader, real))
         read_fail(reader, "the external data `%s` is a link that leads out of the model's folder: copy it there",
                   shown);
-    if (!S_ISREG(status.st_mode))
-        read_fail(reader, "the external data `%s` is not a regular file", shown);
     DataFile file = {.location = location, .device = status.st_dev, .inode = status.st_ino};
     int error = file_map_regular(reader->heap, real, &file.contents);
     if (error)
