@@ -11,24 +11,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "verify"))
 from browser import Browser
 
 STEPS = 50_000
-KEY_TIME = """(() => {
-  const start = performance.now();
-  for (let i = 0; i < 100; i++) document.dispatchEvent(new KeyboardEvent("keydown", { key: "PageDown" }));
-  return (performance.now() - start) / 100;
-})()"""
-FILTER_TIME = """(() => {
-  const start = performance.now();
-  document.getElementById("node").value = "v49";
-  document.getElementById("node").dispatchEvent(new Event("input"));
-  return performance.now() - start;
-})()"""
+KEYS = 20
 
 
 def run(program, *words):
@@ -54,6 +43,13 @@ def measure_model(program, model, flags, folder):
     return is_same
 
 
+def page_seconds(browser):
+    """The CPU time so far of the thread that runs the page."""
+    return next(
+        one["value"] for one in browser.call("Performance.getMetrics")["metrics"] if one["name"] == "ThreadTime"
+    )
+
+
 def measure_page(program, folder):
     lines = "".join(f"  v{i + 1} = Sub(v{i}, {i})\n" for i in range(STEPS))
     (folder / "long.graph").write_text(f"graph main(v0) {{\n{lines}  return v{STEPS}\n}}")
@@ -61,10 +57,14 @@ def measure_page(program, folder):
     run(program, "-r", folder / "long.rules", folder / "long.graph", "--trace", folder / "long.html")
     browser = Browser(shutil.which("chromium"), folder / "profile")
     try:
-        start = time.monotonic()
+        browser.call("Performance.enable")
         browser.open(folder / "long.html")
-        print(f"a page of {STEPS} rewrites: {time.monotonic() - start:.2f} s to open,", end=" ")
-        print(f"{browser.evaluate(KEY_TIME):.1f} ms for a key, {browser.evaluate(FILTER_TIME):.0f} ms for a filter")
+        opened = page_seconds(browser)
+        browser.press(*["PageDown"] * KEYS)
+        walked = page_seconds(browser)
+        browser.press("/", "v")
+        print(f"a page of {STEPS} rewrites, in CPU time: {opened:.2f} s to open,", end=" ")
+        print(f"{(walked - opened) / KEYS:.3f} s for a key, {page_seconds(browser) - walked:.2f} s for a filter")
     finally:
         browser.close()
 
