@@ -37,7 +37,7 @@ static void resolve_intent(Program *program, const Module *module, const Decl *d
         if (first && first == second)
             diag_error(diags, other->span, "a rule does not compete with itself");
         else if (first && (second || expr_is_name(other, "_")))
-            vec_push(program->heap, &program->intents, (Intent){first, second, decl->name});
+            vec_push(program->heap, &program->intents, (Intent){first, second, module, decl->name});
     }
 }
 
@@ -48,11 +48,20 @@ void resolve_intents(Program *program, const Module *module, Diags *diags)
             resolve_intent(program, module, decl, diags);
 }
 
+static bool covers(const Intent *intent, const Rule *other)
+{
+    if (intent->second)
+        return intent->second == other;
+    vec_each (module, &intent->module->visible)
+        if (*module == other->def.module)
+            return true;
+    return false;
+}
+
 const Intent *program_intent(const Program *program, const Rule *a, const Rule *b)
 {
     vec_each (intent, &program->intents)
-        if ((intent->first == a && (intent->second == b || !intent->second)) ||
-            (intent->first == b && intent->second == a))
+        if ((intent->first == a && covers(intent, b)) || (intent->first == b && intent->second == a))
             return intent;
     return NULL;
 }

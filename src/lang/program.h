@@ -136,6 +136,7 @@ typedef struct Condition {
 /* Two rules that are meant to compete. */
 typedef struct Intent {
     const Rule *first, *second; /* no second, for `_`: the first is meant to win any node */
+    const Module *module;       /* `_` stands for the rules that this sees */
     Str reason; /* followed by a NUL */
 } Intent;
 

@@ -79,7 +79,7 @@ def test_check_finds_a_loop_among_the_built_in_rules(command, case):
 def test_a_run_finds_a_loop_among_the_built_in_rules(command, shared, case):
     model = shared / "onnx/models/resnet50.onnx"
     assert_blamed(
-        command("run", among_builtins(case.rules), model, "-o", "o.onnx", "--max-rewrites", "900", code=3), case
+        command("run", among_builtins(case.rules), model, "-o", "o.onnx", "--max-rewrites", "300", code=3), case
     )
 
 

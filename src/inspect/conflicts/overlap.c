@@ -137,8 +137,8 @@ static void race_variant(Race *race, const Fit *outer)
         race->inner.position = &positions.items[i];
         for (uint32_t member = i ? 0 : race->outer.member + 1; member < race->pass->members.count; member++) {
             race->inner.member = member;
-            if ((i || !program_intent(lab->program, outer->rule, NULL)) &&
-                lab_may_pair(lab, race->pass, race->outer.member, member))
+            if (lab_may_pair(lab, race->pass, race->outer.member, member) &&
+                (i || !program_intent(lab->program, outer->rule, rule_of(race, &race->inner))))
                 race_at(race, outer);
         }
     }
