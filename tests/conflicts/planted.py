@@ -81,6 +81,8 @@ CLASHES = [
             "use onnx\nrule a: Transpose(Transpose(x, perm=p), perm=q) => Transpose(x, perm=[p[i] for i in q])\n"
             "rule b: Transpose(Relu(x), perm=p) => Max(Transpose(x, perm=p), 0.0)"),
     Planted("types", "maybe", "a b", "rule a: F(x) => A(x) if rank(x) == 3\nrule b: F(x) => B(x) if dtype(x) == f16"),
+    Planted("a float attribute", "maybe", "a b",
+            "use onnx\nrule a: Elu(x, alpha=k) => Abs(x) if k > 0.5\nrule b: Elu(x, alpha=k) => Neg(x) if k < 0.7"),
     Planted("ranges", "maybe", "a b", "rule a: F(const n) => A if n > 40\nrule b: F(const n) => B if n < 50"),
     Planted("exclusive conditions", "never", "a", "rule a: F(const n) => n if n > 3 and n < 2"),
     Planted("a false condition", "never", "a", "rule a: F(x) => x if 1 == 2"),

@@ -29,7 +29,7 @@ static void add_value(const Gatherer *gatherer, Val value)
         if (value.kind == VAL_INT && value.integer > INT64_MIN && value.integer < INT64_MAX)
             add_one(gatherer, val_int(value.integer + step));
         if (value.kind == VAL_FLOAT)
-            add_one(gatherer, val_float(step > 0 ? value.real * 2 + 1 : value.real / 2 - 1));
+            add_one(gatherer, val_float(value.real != 0 ? value.real * (1 + step / 16.0) : step));
     }
 }
 

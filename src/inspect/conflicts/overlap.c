@@ -6,7 +6,7 @@
 #include "inspect/sketch.h"
 
 enum {
-    ATTEMPTS = 64,          /* on one unifier */
+    ATTEMPTS = 96,          /* on one unifier */
     ATTEMPTS_PER_PAIR = 96, /* beyond which a unifier gets only the plainest witnesses */
     PLAINEST_PER_PAIR = 12, /* for long conditions */
     ENOUGH_JOINS = 4,

@@ -63,19 +63,23 @@ static int climb(Search *search, unsigned attempts, Knobs *best)
     return best_score;
 }
 
+static bool try_plainer(Search *search, Knobs *knobs, size_t index, uint32_t value)
+{
+    Knobs plainer = *knobs;
+    plainer.values[index] = value;
+    write(search, &plainer);
+    bool is_found = search->judge(search->context, &search->witness) == SCORE_FOUND;
+    if (is_found)
+        *knobs = plainer;
+    return is_found;
+}
+
 static void simplify(Search *search, Knobs *knobs)
 {
     bool was_last = true;
-    for (size_t i = 0; i < KNOB_COUNT; i++) {
-        Knobs plainer = *knobs;
-        plainer.values[i] = 0;
-        if (!knobs->values[i] || !(knobs->used >> i & 1))
-            continue;
-        write(search, &plainer);
-        was_last = search->judge(search->context, &search->witness) == SCORE_FOUND;
-        if (was_last)
-            *knobs = plainer;
-    }
+    for (size_t i = 0; i < KNOB_COUNT; i++)
+        if (knobs->values[i] && knobs->used >> i & 1)
+            was_last = try_plainer(search, knobs, i, 0) || try_plainer(search, knobs, i, KNOB_NEXT_PLAINEST);
     write(search, knobs);
     if (!was_last)
         search->judge(search->context, &search->witness);

@@ -41,6 +41,7 @@ typedef struct Knobs {
 } Knobs;
 
 enum { KNOB_TYPED };
+enum { KNOB_NEXT_PLAINEST = 18 }; /* as a value; it makes an attribute 1 */
 
 struct Hints;
 /* The text lasts as long as `out` is left alone. */

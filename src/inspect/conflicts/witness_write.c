@@ -183,7 +183,8 @@ static void write_attribute(const Scribe *scribe, uint32_t hole)
         write_list(scribe, dice / FORMS);
     else if (dice % FORMS == DTYPE)
         write_value(scribe, val_dtype(pick_dtype(scribe, dice / FORMS)));
-    else if (dice % FORMS == HINT && pick_hint(scribe, dice / FORMS, 1U << VAL_STRING, &hint))
+    else if (dice % FORMS >= FLOAT &&
+             pick_hint(scribe, dice / FORMS, 1U << VAL_STRING | 1U << VAL_FLOAT | 1U << VAL_INT, &hint))
         write_value(scribe, hint);
     else if (dice && dice / FORMS % 2 && dice % FORMS != FLOAT)
         writer_int(scribe->out, dice / FORMS / 2 % 2);
