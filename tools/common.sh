@@ -14,6 +14,7 @@ provides() {
     libc6-dev) ! has dpkg || [ -e /usr/include/stdio.h ] ;;
     ninja-build) has ninja ;;
     graphviz) has dot ;;
+    mlir-16-tools) has mlir-opt-16 ;;
     time) type -P time >/dev/null ;;
     python3-venv) [ -x "$venv/bin/pip" ] || python3 -c 'import ensurepip' 2>/dev/null ;;
     libxxhash-dev) pkg-config --exists libxxhash 2>/dev/null ;;
