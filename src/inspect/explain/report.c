@@ -50,6 +50,7 @@ static Groups gather(Survey *survey, const Rule *rule)
             vec_push(survey->heap, &groups, (Group){.nearest = finding});
             *place = (uint32_t)groups.count;
         }
+        assert(groups.items);
         Group *group = &groups.items[*place - 1];
         group->nearest = finding_compare(finding, group->nearest) < 0 ? finding : group->nearest;
         vec_push(survey->heap, &group->members, finding);

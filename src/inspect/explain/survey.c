@@ -18,6 +18,7 @@ static uint64_t key_of(const Inquiry *inquiry, uint32_t serial)
 static Entry *find_entry(Survey *survey, const Inquiry *inquiry, uint32_t serial)
 {
     uint32_t place = intmap_get(&survey->entry_index, key_of(inquiry, serial));
+    assert(!place || survey->entries.items);
     return place ? &survey->entries.items[place - 1] : NULL;
 }
 
