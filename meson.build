@@ -68,14 +68,18 @@ libregraft = shared_library('regraft',
 install_headers('src/regraft.h')
 import('pkgconfig').generate(name: 'regraft', description: 'Rewrite graphs with rules', libraries: ['-L${libdir}', '-lregraft'])
 
+subdir('tests/unit')
+subdir('tests/fuzz')
+
+if not get_option('program')
+  subdir_done()
+endif
+
 # Static, since loading it and what it needs would slow the start of every command.
 line_editor = dependency('libedit', static: true)
 subdir('src/cli')
 program_deps = [internals_dep, line_editor, dependency('jansson'), dependency('threads')]
 program = executable('regraft', program_sources, dependencies: program_deps, install: true)
-
-subdir('tests/unit')
-subdir('tests/fuzz')
 
 # A copy of the program in which tests can make any allocation or write fail.
 if cmocka.found()

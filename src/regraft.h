@@ -25,6 +25,7 @@ typedef struct rg_log rg_log;
 typedef struct rg_rules rg_rules;
 typedef struct rg_settings rg_settings;
 typedef struct rg_graph rg_graph;
+typedef struct rg_table rg_table;
 
 /* Whatever is not RG_OK comes with an error in the log. */
 typedef enum rg_status {
@@ -69,7 +70,8 @@ RG_API void rg_rules_free(rg_rules *rules);
  *   walk            forward, backward            set                       OPTION=VALUE
  *   max-rewrites    N                            input-shape               NAME=1,3,224,224
  *   discard-shapes  all, outputs                 dim                       NAME=1
- *   once, freeze, check-each, no-inference, verify   true, false */
+ *   opset           N
+ *   once, freeze, check-each, no-inference, verify, status, profile   true, false */
 
 RG_API rg_status rg_settings_new(const rg_rules *rules, rg_settings **settings, rg_log *log);
 RG_API rg_status rg_settings_set(rg_settings *settings, const char *key, const char *value, rg_log *log);
@@ -115,6 +117,26 @@ RG_API rg_status rg_graph_write(rg_graph *graph, int descriptor, rg_format forma
 RG_API rg_status rg_graph_print(rg_graph *graph, rg_format format, unsigned flags, const char **bytes, size_t *size,
                                 rg_log *log);
 RG_API void rg_graph_free(rg_graph *graph);
+
+/* The status table has a row for each enabled rule of each pass that ran. */
+
+typedef enum rg_column {
+    RG_COLUMN_FIRED = 0,
+    RG_COLUMN_CONDITION = 1, /* nodes at which the pattern matched, but a condition did not hold */
+    RG_COLUMN_REFUSED = 2,   /* nodes at which one of the engine's checks stopped it */
+    RG_COLUMN_LOST = 3       /* nodes at which another rule came first */
+} rg_column;
+
+/* What the runs on the graph with the setting `status` or `profile` have counted. It needs no other object to live. */
+RG_API rg_status rg_table_new(const rg_graph *graph, rg_table **table, rg_log *log);
+/* As `regraft run --status` prints it, with rounds and reasons. */
+RG_API const char *rg_table_text(const rg_table *table);
+RG_API size_t rg_table_row_count(const rg_table *table);
+/* NULL, or 0, past the last row. */
+RG_API const char *rg_table_pass(const rg_table *table, size_t row);
+RG_API const char *rg_table_rule(const rg_table *table, size_t row);
+RG_API uint64_t rg_table_cell(const rg_table *table, size_t row, rg_column column);
+RG_API void rg_table_free(rg_table *table);
 
 #ifdef __cplusplus
 }

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/mistaken.h"
 #include "inspect/loops/loop.h"
+#include "inspect/status.h"
 #include "inspect/verify/verify.h"
 #include "lang/parse.h"
 #include "onnx/onnx.h"
@@ -121,6 +122,20 @@ static const Pilot *pilot_for(rg_graph *graph, const Settings *settings, Diags *
     return verify_pilot(graph->verifier, settings, graph->pilot, diags);
 }
 
+/* Puts the status, if it is wanted, in `first`. */
+static const Observer *observers_for(rg_graph *graph, const rg_settings *settings, Observer *first)
+{
+    if (!settings->wants_status && !settings->wants_times)
+        return graph->observers;
+    if (!graph->status)
+        graph->status = status_new(&graph->handle.heap, graph->rules->program, NULL);
+    if (settings->wants_times)
+        status_add_times(graph->status, graph->counts);
+    *first = status_observer(graph->status);
+    first->next = graph->observers;
+    return first;
+}
+
 rg_status rg_run(const rg_settings *settings, rg_graph *graph, rg_log *log)
 {
     if (settings->handle.exhausted)
@@ -129,13 +144,14 @@ rg_status rg_run(const rg_settings *settings, rg_graph *graph, rg_log *log)
         return guard_misuse(log, "the graph and the settings were made for different rules");
     GUARD(guard, &graph->handle, log);
     Unsettled unsettled;
+    Observer counter;
     bool is_as_read = !rg_graph_fired(graph, NULL); /* else a replay would not show this run */
     RunRequest request = {
         .compiled = graph->rules->compiled,
         .settings = settings->settings,
-        .observers = graph->observers,
+        .observers = observers_for(graph, settings, &counter),
         .pilot = pilot_for(graph, settings->settings, &log->diags),
-        .timed = graph->timed,
+        .timed = graph->timed || settings->wants_times,
         .counts = graph->counts,
         .unsettled = is_as_read ? &unsettled : NULL,
     };

@@ -31,6 +31,7 @@ struct rg_settings {
     Handle handle;
     const rg_rules *rules;
     Settings *settings;
+    bool wants_status, wants_times;
     Vec(SettingText) given; /* all that was set, in order */
 };
 
@@ -42,6 +43,7 @@ struct rg_graph {
     bool is_onnx;  /* it was read from a model, not from text */
     RuleCounts *counts;
     struct Verifier *verifier; /* once a run has verified its rewrites */
+    struct Status *status;     /* once a run has been asked for it */
     Writer printed;
     /* For the next run. */
     const Observer *observers;

@@ -4,6 +4,7 @@ library_sources += files(
   'log.c',
   'rules.c',
   'settings.c',
+  'table.c',
   'write.c',
 )
 

@@ -5,6 +5,7 @@
 #include "api/guard.h"
 
 typedef struct Request {
+    rg_settings *handle;
     Settings *settings;
     const char *key, *value;
     Diags *diags;
@@ -87,6 +88,16 @@ static bool set_check_each(const Request *request)
 static bool set_verify(const Request *request)
 {
     return read_switch(request, &request->settings->verify);
+}
+
+static bool set_status(const Request *request)
+{
+    return read_switch(request, &request->handle->wants_status);
+}
+
+static bool set_profile(const Request *request)
+{
+    return read_switch(request, &request->handle->wants_times);
 }
 
 static bool set_no_inference(const Request *request)
@@ -207,6 +218,8 @@ static const struct {
     {"opset", set_opset},
     {"check-each", set_check_each},
     {"verify", set_verify},
+    {"status", set_status},
+    {"profile", set_profile},
     {"discard-shapes", set_discard_shapes},
     {"no-inference", set_no_inference},
 };
@@ -227,7 +240,7 @@ static bool set(const Request *request)
 rg_status rg_settings_set(rg_settings *settings, const char *key, const char *value, rg_log *log)
 {
     GUARD(guard, &settings->handle, log);
-    if (!set(&(Request){settings->settings, key, value, &log->diags}))
+    if (!set(&(Request){settings, settings->settings, key, value, &log->diags}))
         return guard_leave(&guard, RG_MISUSE);
     Arena *arena = &settings->settings->arena;
     SettingText text = {arena_str(arena, str_of(key)).data, arena_str(arena, str_of(value)).data};

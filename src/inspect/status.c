@@ -11,6 +11,12 @@ Status *status_new(Heap *heap, const Program *program, const RuleCounts *timed)
     return status;
 }
 
+void status_add_times(Status *status, const RuleCounts *timed)
+{
+    status->timed = timed;
+    status->has_times = true;
+}
+
 Row *status_row(Status *status, Table *table, const Rule *rule)
 {
     uint32_t *number = intmap_at(status->arena.heap, &table->row_of_rule, rule->def.index);

@@ -8,6 +8,8 @@ typedef struct Status Status;
 
 /* Lives until the heap closes. `timed` are the counts of a timed run, or NULL for a table without times. */
 Status *status_new(Heap *heap, const Program *program, const RuleCounts *timed);
+/* From now on it is a table with times. */
+void status_add_times(Status *status, const RuleCounts *timed);
 Observer status_observer(Status *status);
 /* The counts as bytes in the heap, which hold no pointer. */
 Str status_pack(const Status *status, Heap *heap);

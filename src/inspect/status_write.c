@@ -123,7 +123,7 @@ static void write_disabled(const Table *table, Writer *out)
 static void write_table(const Status *status, const Table *table, Writer *out)
 {
     Columns columns = choose_columns(table->rounds);
-    Grid grid = {.arena.heap = status->arena.heap};
+    Grid grid = {.arena.heap = out->heap};
     add_heads(&grid, &columns, status->has_times);
     vec_each (row, &table->rows)
         if (row->was_enabled)
