@@ -4,34 +4,24 @@
  * the result on the worklist. So that the output does not show which of them ran, a pass that calls `normal` ends by
  * putting each such node just before its first reader. */
 #include "driver/driver.h"
+#include "graph/postorder.h"
 
 static bool is_loose(Graph *graph, NodeId node)
 {
     return graph->infos[node].rule && !graph_has(graph, node, NODE_PINNED) && graph_is_pure(graph, node);
 }
 
-/* On the stack, a node below NO_NODE is one whose inputs are above it. */
-static void push_inputs(Graph *graph, NodeId node)
-{
-    for (uint32_t i = graph_arity(graph, node); i-- > 0;)
-        if (graph_operand(graph, node, i))
-            vec_push(graph->heap, &graph->walk, graph_producer(graph, graph_operand(graph, node, i)));
-}
-
 static void gather_before(Graph *graph, NodeId reader, NodeId before)
 {
-    IdVec *pending = &graph->walk;
-    size_t base = pending->count;
-    push_inputs(graph, reader);
-    while (pending->count > base) {
-        NodeId node = vec_pop(pending);
-        if (!node) {
-            graph_move_before(graph, vec_pop(pending), before);
+    size_t base = graph->walk.count;
+    bool is_done;
+    postorder_push_operands(graph, reader);
+    for (NodeId node; (node = graph_producer(graph, postorder_next(graph, base, &is_done)));) {
+        if (is_done) {
+            graph_move_before(graph, node, before);
         } else if (!graph_has(graph, node, NODE_MARKED) && is_loose(graph, node)) {
-            graph->nodes[node].flags |= NODE_MARKED;
-            vec_push(graph->heap, pending, node);
-            vec_push(graph->heap, pending, NO_NODE);
-            push_inputs(graph, node);
+            postorder_open(graph, node);
+            postorder_push_operands(graph, node);
         }
     }
 }

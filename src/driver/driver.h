@@ -81,6 +81,8 @@ bool scope_admits(Driver *driver, NodeId value);
 void errors_raise(PassRun *run, const Rule *rule, NodeId value);
 void errors_report(Driver *driver);
 
+/* Runs a pass after those that it requires, unless the settings or an earlier run make that needless. */
+void pass_run(Driver *driver, const Pass *pass, bool is_required);
 /* Runs a pass to its end on the term machine; false, having done nothing, if it cannot. */
 bool terms_run_pass(PassRun *run);
 /* Runs a pass to its end on the worklist. */

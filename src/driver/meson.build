@@ -1,6 +1,8 @@
 library_sources += files(
   'arrange.c',
   'errors.c',
+  'event.c',
+  'pass.c',
   'prepare.c',
   'queue.c',
   'replay.c',

@@ -1,246 +1,8 @@
-/* Pipelines, and what surrounds each pass. */
+/* A run: its state, and the steps of its pipelines. */
 #include "driver/driver.h"
-#include "graph/sanity.h"
 #include "graph/uses.h"
 
 enum { MOST_LAPS = 100, BASE_STEPS = 1000000, STEPS_PER_NODE = 10, WORK_PER_STEP = 64 };
-
-static Event complete(const PassRun *run, Event event)
-{
-    event.pass = run->pass;
-    event.enabled = run->enabled;
-    event.options = run->driver->options;
-    event.wheres = &run->driver->wheres;
-    event.order = run->order;
-    event.round = run->round;
-    event.step = run->driver->changes;
-    event.matcher = run->driver->matcher;
-    return event;
-}
-
-bool driver_may_fire(const PassRun *run, const Rule *rule, NodeId value)
-{
-    Driver *driver = run->driver;
-    const Pilot *pilot = driver->request->pilot;
-    if (!pilot)
-        return true;
-    Event event = complete(run, (Event){EVENT_FIRED, .rule = rule, .node = value, .count = 1});
-    Verdict verdict = pilot->decide(pilot->context, driver->graph, &event);
-    if (verdict == VERDICT_STOP)
-        driver->end = RUN_STOPPED;
-    return verdict == VERDICT_FIRE;
-}
-
-void driver_emit(const PassRun *run, Event event)
-{
-    event = complete(run, event);
-    bool is_detail = event.kind != EVENT_PASS_BEGIN && event.kind != EVENT_PASS_END;
-    for (const Observer *observer = run->driver->request->observers; observer; observer = observer->next)
-        if (observer->detailed || !is_detail)
-            observer->notify(observer->context, run->driver->graph, &event);
-}
-
-bool driver_check_sanity(Driver *driver, const char *after, const Def *culprit)
-{
-    const char *fault = sanity_check(driver->graph);
-    if (fault) {
-        diag_error(driver->diags, SPAN_OF_FILE(driver->graph->path), "after the %s `%s`, %s", after, culprit->name.data,
-                   fault);
-        diag_help(driver->diags, "this is a fault in regraft, not in the rules");
-        driver->end = RUN_FAILED;
-    }
-    return !fault;
-}
-
-/* Whether a rule, or a pass through which it came, is marked. */
-static bool is_marked(const bool *marks, const Member *member)
-{
-    for (const Via *via = member->via; via; via = via->next)
-        if (marks[via->pass->def.id])
-            return true;
-    return marks[member->rule->def.id];
-}
-
-static void note_where(PassRun *run, const Pass *pass)
-{
-    if (pass->where)
-        run->reads |= run->driver->request->compiled->conditions[pass->where - 1].reads | READS_DEEP;
-    run->has_where |= pass->where;
-}
-
-/* Says how many members are enabled, and whether `--only` left any out. */
-static size_t enable_members(PassRun *run, bool *enabled, bool is_required, bool *is_partial)
-{
-    const Settings *settings = run->driver->settings;
-    bool is_whole = is_required || !settings->has_chosen || settings->chosen[run->pass->def.id];
-    size_t count = 0;
-    for (size_t i = 0; i < run->pass->members.count; i++) {
-        const Member *member = &run->pass->members.items[i];
-        bool is_chosen = is_whole || is_marked(settings->chosen, member);
-        *is_partial |= !is_chosen;
-        enabled[i] = is_chosen && !is_marked(run->driver->disabled, member);
-        if (!enabled[i])
-            continue;
-        const Routine *routine = &run->driver->request->compiled->rules[member->rule->def.index];
-        run->reads |= routine->reads;
-        run->depth = MAX(run->depth, routine->depth);
-        for (const Via *via = member->via; via; via = via->next)
-            note_where(run, via->pass);
-        count++;
-    }
-    note_where(run, run->pass);
-    vec_each (where, &run->driver->wheres)
-        run->reads |= run->driver->request->compiled->conditions[*where].reads | READS_DEEP;
-    return count;
-}
-
-typedef struct WholeRun {
-    Driver *driver;
-    uint32_t member;
-} WholeRun;
-
-static bool admits_node(void *context, NodeId node)
-{
-    const WholeRun *run = context;
-    return scope_admits(run->driver, node) && matcher_applies(run->driver->matcher, run->member, node);
-}
-
-static void run_whole_graph_rules(PassRun *run)
-{
-    Driver *driver = run->driver;
-    for (size_t i = 0; i < run->pass->members.count && driver->end == RUN_DONE; i++) {
-        const Rule *rule = run->pass->members.items[i].rule;
-        if (!run->enabled[i] || !matcher_is_whole(rule) || !driver_may_fire(run, rule, NO_NODE))
-            continue;
-        size_t errors = driver->diags->errors;
-        uint64_t count =
-            matcher_run_whole(driver->matcher, rule, &(NodeFilter){admits_node, &(WholeRun){driver, (uint32_t)i}});
-        if (driver->diags->errors > errors)
-            driver->end = RUN_FAILED;
-        if (!count)
-            continue;
-        driver->request->counts[rule->def.index].fired += count;
-        if (driver->is_detailed && !run->round++)
-            driver_emit(run, (Event){.kind = EVENT_ROUND});
-        driver_emit(run, (Event){EVENT_FIRED, .rule = rule, .count = count});
-        driver_emit(run, (Event){EVENT_COMMITTED, .rule = rule});
-        driver->changes++;
-    }
-}
-
-/* At a fixed point, a rule that depends on nothing but the graph fires nowhere, so a later pass that has it too need
- * not try it until something changes. */
-static void note_idle_rules(const PassRun *run)
-{
-    Driver *driver = run->driver;
-    for (size_t i = 0; i < run->pass->members.count && !run->has_where && !run->once; i++) {
-        const Rule *rule = run->pass->members.items[i].rule;
-        if (run->enabled[i] && !rule->native &&
-            !(driver->request->compiled->rules[rule->def.index].reads & READS_NORMAL))
-            driver->idle_at[rule->def.index] = driver->changes + 1;
-    }
-}
-
-static void rewrite(PassRun *run)
-{
-    Driver *driver = run->driver;
-    uint64_t changes = driver->changes;
-    driver_emit(run, (Event){.kind = EVENT_PASS_BEGIN});
-    if (!terms_run_pass(run)) {
-        graph_track(driver->graph);
-        matcher_set_pass(driver->matcher, run->pass, run->enabled);
-        run_whole_graph_rules(run);
-        sweep_pass(run);
-        matcher_set_pass(driver->matcher, NULL, NULL);
-        errors_report(driver);
-    }
-    if (driver->changes != changes && run->reads & READS_NORMAL)
-        arrange_built_nodes(driver->graph);
-    if (driver->budget.spent && driver->end == RUN_DONE)
-        unsettled_budget(driver, run->pass);
-    if (driver->changes != changes && driver->end == RUN_DONE)
-        driver_check_sanity(driver, "pass", &run->pass->def);
-    note_idle_rules(run);
-    PassEnd end = driver->end == RUN_FAILED      ? PASS_FAILED
-                  : driver->end == RUN_UNSETTLED ? PASS_UNSETTLED
-                  : driver->end == RUN_STOPPED   ? PASS_STOPPED
-                  : run->once                    ? PASS_RAN_ONCE
-                                                 : PASS_SETTLED;
-    driver_emit(run, (Event){EVENT_PASS_END, .end = end});
-}
-
-/* The disabled pass that keeps this one from running, or NULL. `seen` spares passes that many others require. */
-static const Pass *find_disabled(const Driver *driver, const Pass *pass, bool *seen)
-{
-    if (driver->disabled[pass->def.id])
-        return pass;
-    seen[pass->def.index] = true;
-    const Pass *disabled = NULL;
-    vec_each (required, &pass->required)
-        if (!disabled && !seen[(*required)->def.index])
-            disabled = find_disabled(driver, *required, seen);
-    return disabled;
-}
-
-static bool is_blocked(Driver *driver, const Pass *pass)
-{
-    bool *seen = heap_new(driver->graph->heap, bool, driver->program->passes.count);
-    const Pass *disabled = find_disabled(driver, pass, seen);
-    heap_free(driver->graph->heap, seen);
-    if (disabled && disabled != pass)
-        diag_warning(driver->diags, pass->def.decl ? pass->def.decl->span : (Span){0},
-                     "the pass `%s` is skipped: it requires `%s`, which is disabled", pass->def.name.data,
-                     disabled->def.name.data);
-    return disabled;
-}
-
-static void note_reached(const PassRun *run)
-{
-    bool *reached = run->driver->reached;
-    reached[run->pass->def.id] = true;
-    vec_each (member, &run->pass->members) {
-        reached[member->rule->def.id] = true;
-        for (const Via *via = member->via; via; via = via->next)
-            reached[via->pass->def.id] = true;
-    }
-}
-
-/* Whether `--only` names the pass, or one of its own rules, and nothing has run that yet. */
-static bool is_owed(const Driver *driver, const Pass *pass)
-{
-    const bool *chosen = driver->settings->chosen;
-    vec_each (member, &pass->members)
-        if (!member->via && chosen[member->rule->def.id] && !driver->reached[member->rule->def.id])
-            return true;
-    bool is_wrapper =
-        !pass->def.decl && pass->members.count == 1 && driver->reached[pass->members.items[0].rule->def.id];
-    return chosen[pass->def.id] && !driver->reached[pass->def.id] && !is_wrapper;
-}
-
-static void run_pass(Driver *driver, const Pass *pass, bool is_required)
-{
-    const Settings *settings = driver->settings;
-    bool *enabled = heap_new(driver->graph->heap, bool, pass->members.count), is_partial = false;
-    PassRun run = {driver,
-                   pass,
-                   enabled,
-                   settings->order == SETTING_AS_WRITTEN ? pass->order : (Order)settings->order,
-                   settings->walk == SETTING_AS_WRITTEN ? pass->walk : (Walk)settings->walk,
-                   .once = pass->once || settings->once};
-    uint64_t *settled_at = &driver->settled_at[pass->def.index];
-    bool is_wanted = enable_members(&run, enabled, is_required, &is_partial) || !is_partial;
-    bool is_current = *settled_at == driver->changes + 1 && (is_required || !run.once);
-    if (is_wanted && !is_current && !is_blocked(driver, pass)) {
-        vec_each (required, &pass->required)
-            if (driver->end == RUN_DONE)
-                run_pass(driver, *required, true);
-        if (driver->end == RUN_DONE)
-            rewrite(&run);
-        *settled_at = is_partial ? 0 : driver->changes + 1;
-        note_reached(&run);
-    }
-    heap_free(driver->graph->heap, enabled);
-}
 
 static void run_steps(Driver *driver, const Step *steps);
 
@@ -267,7 +29,7 @@ static void run_named(Driver *driver, const Step *step)
     if (stand_in)
         run_steps(driver, stand_in);
     else if (step->kind == STEP_PASS)
-        run_pass(driver, step->pass, driver->in_prelude);
+        pass_run(driver, step->pass, driver->in_prelude);
     else
         run_steps(driver, step->pipeline->steps);
     driver->scope = scope;
@@ -295,6 +57,18 @@ static void run_steps(Driver *driver, const Step *steps)
     }
 }
 
+/* Whether `--only` names the pass, or one of its own rules, and nothing has run that yet. */
+static bool is_owed(const Driver *driver, const Pass *pass)
+{
+    const bool *chosen = driver->settings->chosen;
+    vec_each (member, &pass->members)
+        if (!member->via && chosen[member->rule->def.id] && !driver->reached[member->rule->def.id])
+            return true;
+    bool is_wrapper =
+        !pass->def.decl && pass->members.count == 1 && driver->reached[pass->members.items[0].rule->def.id];
+    return chosen[pass->def.id] && !driver->reached[pass->def.id] && !is_wrapper;
+}
+
 static void run_roots(Driver *driver)
 {
     const Settings *settings = driver->settings;
@@ -307,7 +81,7 @@ static void run_roots(Driver *driver)
     /* What `--only` names is run even if no pipeline has it. */
     vec_each (pass, &driver->program->passes)
         if (settings->has_chosen && !settings->steps && driver->end == RUN_DONE && is_owed(driver, *pass))
-            run_pass(driver, *pass, false);
+            pass_run(driver, *pass, false);
 }
 
 static Budget new_budget(const Settings *settings, const Graph *graph)

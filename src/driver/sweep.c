@@ -251,10 +251,20 @@ static bool needs_confirming(const Sweeper *sweeper)
     return run->reads & (is_innermost ? READS_USES : READS_USES | READS_DEEP | READS_TYPES);
 }
 
+static bool needs_visits(const PassRun *run)
+{
+    for (size_t i = 0; i < run->pass->members.count; i++)
+        if (run->enabled[i] && matcher_tries_nodes(run->driver->matcher, run->pass->members.items[i].rule))
+            return true;
+    return run->driver->request->pilot; /* which may ask for a detour */
+}
+
 static void sweep_to_fixed_point(Sweeper *sweeper)
 {
     Driver *driver = sweeper->run->driver;
-    schedule_everything(sweeper);
+    if (needs_visits(sweeper->run))
+        schedule_everything(sweeper);
+    sweeper->is_full = true;
     /* A round that fired nothing goes on as the confirming sweep. */
     for (bool confirms = needs_confirming(sweeper), fired = true; !is_stopped(sweeper);) {
         uint64_t changes = driver->changes;

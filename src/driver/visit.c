@@ -1,16 +1,12 @@
 /* Trying rules on one node. */
-#include <time.h>
-
+#include "base/clock.h"
 #include "driver/driver.h"
 
 enum { PROBE_STEPS = 100000 };
 
 static double now(const Driver *driver)
 {
-    struct timespec time = {0};
-    if (driver->request->timed)
-        clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+    return driver->request->timed ? clock_seconds() : 0;
 }
 
 static const Rule *rule_of(const PassRun *run, uint32_t member)

@@ -8,7 +8,7 @@
 
 #include "lang/builtin/builtin.h"
 #include "match/compile.h"
-#include "match/tree.h"
+#include "match/tree/tree.h"
 
 typedef uint32_t Reg;
 
@@ -113,7 +113,7 @@ typedef struct Routine {
     uint32_t depth; /* of a rule's pattern: 0 if only the root's operator counts */
     unsigned reads;
     uint32_t first_variable, variable_count; /* of a rule, in `variables` */
-    
+
 } Routine;
 
 struct Compiled {
@@ -123,8 +123,8 @@ struct Compiled {
     Vec(RuleVariable) variables;
     Routine *rules, *callables, *conditions;
     const Sieve **sieves; /* for each rule, or NULL */
-    Tree *trees;         /* for each pass */
-    struct Notes *notes; /* only in annotated code: see match/notes.h */
+    Tree *trees;          /* for each pass */
+    struct Notes *notes;  /* only in annotated code: see match/notes.h */
 };
 
 #endif

@@ -9,6 +9,11 @@ bool matcher_is_whole(const Rule *rule)
     return rule->native >= NATIVE_DCE;
 }
 
+bool matcher_tries_nodes(const Matcher *matcher, const Rule *rule)
+{
+    return rule->native == NATIVE_INLINE ? matcher->functions.count : !matcher_is_whole(rule);
+}
+
 uint64_t matcher_run_whole(Matcher *matcher, const Rule *rule, const NodeFilter *filter)
 {
     switch (rule->native) {

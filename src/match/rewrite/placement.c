@@ -1,5 +1,6 @@
 /* Where a rewrite's nodes go. New ones follow their root. An old node that a result needs, but that stands later
  * than the root, moves up with all that it needs in turn; if that leads to a root, there would be a cycle. */
+#include "graph/postorder.h"
 #include "match/rewrite/plan.h"
 
 typedef struct Placer {
@@ -27,7 +28,6 @@ static bool push_captured(Graph *graph, RegionId region, void *context)
     return true;
 }
 
-/* On the stack, a node below NO_NODE is one whose inputs are above it. */
 static void visit(Placer *placer, NodeId value)
 {
     Matcher *matcher = placer->matcher;
@@ -43,13 +43,9 @@ static void visit(Placer *placer, NodeId value)
         vm_refuse(matcher, "the result depends on the value that it replaces, which would make a cycle");
     if (stays || graph_has(graph, node, NODE_MARKED))
         return;
-    graph->nodes[node].flags |= NODE_MARKED;
-    vec_push(graph->heap, &graph->walk, node);
-    vec_push(graph->heap, &graph->walk, NO_NODE);
+    postorder_open(graph, node);
     graph_each_nested(graph, node, push_captured, NULL);
-    for (uint32_t i = graph_arity(graph, node); i-- > 0;)
-        if (graph_operand(graph, node, i))
-            vec_push(graph->heap, &graph->walk, graph_operand(graph, node, i));
+    postorder_push_operands(graph, node);
 }
 
 bool plan_placements(Matcher *matcher, Plan *plan)
@@ -60,8 +56,8 @@ bool plan_placements(Matcher *matcher, Plan *plan)
         *intmap_at(matcher->heap, &placer.roots, plan->replacements[i].root) |= 1;
         *intmap_at(matcher->heap, &placer.roots, graph_producer(graph, plan->replacements[i].root)) |= 2;
     }
-    IdVec *pending = &graph->walk;
-    size_t base = pending->count;
+    size_t base = graph->walk.count;
+    bool is_done;
     matcher->placements.count = 0;
     for (uint32_t i = 0; i < plan->replacement_count && !matcher->call.fault; i++) {
         NodeId root = plan->replacements[i].root;
@@ -69,11 +65,10 @@ bool plan_placements(Matcher *matcher, Plan *plan)
             vm_refuse(matcher, "an input of a graph cannot be replaced");
         placer.position = graph_position(graph, root);
         if (plan->replacements[i].result)
-            vec_push(matcher->heap, pending, plan->replacements[i].result);
-        while (pending->count > base) {
-            NodeId value = vec_pop(pending);
-            if (!value)
-                vec_push(matcher->heap, &matcher->placements, (Placement){vec_pop(pending), i});
+            vec_push(matcher->heap, &graph->walk, plan->replacements[i].result);
+        for (NodeId value; (value = postorder_next(graph, base, &is_done));) {
+            if (is_done)
+                vec_push(matcher->heap, &matcher->placements, (Placement){value, i});
             else if (!matcher->call.fault)
                 visit(&placer, value);
         }

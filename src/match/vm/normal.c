@@ -1,4 +1,5 @@
 /* `normal()`: innermost rewriting of drafts, on a stack of its own. Live nodes are copied, never changed. */
+#include "graph/postorder.h"
 #include "match/native/native.h"
 
 enum { LINEAR_SEARCH = 12 };
@@ -33,21 +34,15 @@ static bool is_finished(Graph *graph, NodeId node)
 static void add_items(Matcher *matcher, NodeId term)
 {
     Graph *graph = matcher->graph;
-    IdVec *pending = &graph->walk;
-    size_t base = pending->count;
-    vec_push(matcher->heap, pending, term);
-    while (pending->count > base) {
-        NodeId node = vec_pop(pending);
-        if (!node) {
-            node = graph_retain(graph, vec_pop(pending));
-            vec_push(matcher->heap, &matcher->normaliser->items, (Item){node, NO_NODE});
+    size_t base = graph->walk.count;
+    bool is_done;
+    vec_push(matcher->heap, &graph->walk, term);
+    for (NodeId node; (node = postorder_next(graph, base, &is_done));) {
+        if (is_done) {
+            vec_push(matcher->heap, &matcher->normaliser->items, (Item){graph_retain(graph, node), NO_NODE});
         } else if (!graph_has(graph, node, NODE_MARKED) && !is_finished(graph, node)) {
-            graph->nodes[node].flags |= NODE_MARKED;
-            vec_push(matcher->heap, pending, node);
-            vec_push(matcher->heap, pending, NO_NODE);
-            for (uint32_t i = graph_arity(graph, node); i-- > 0;)
-                if (graph_operand(graph, node, i))
-                    vec_push(matcher->heap, pending, graph_operand(graph, node, i));
+            postorder_open(graph, node);
+            postorder_push_operands(graph, node);
         }
     }
 }

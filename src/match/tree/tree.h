@@ -1,9 +1,9 @@
 /* The decision tree of a pass. It tests operators and small constants, and leads to the few rules that can still
  * match a node, whose bytecode then decides. So the cost of a node hardly grows with the number of rules. */
-#ifndef MATCH_TREE_H
-#define MATCH_TREE_H
+#ifndef MATCH_TREE_TREE_H
+#define MATCH_TREE_TREE_H
 
-#include "match/sieve.h"
+#include "match/tree/sieve.h"
 
 enum { TREE_ROOT = 0, MOST_TREE_DEPTH = 48 };
 

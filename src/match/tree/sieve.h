@@ -1,8 +1,8 @@
 /* A quick test of the operators around a node, which turns away most of the rules that the decision tree cannot tell
  * apart: those with named patterns, runs, many alternatives, or a `$f` that a condition narrows down. It lets
  * through all that can fire, and some that cannot. */
-#ifndef MATCH_SIEVE_H
-#define MATCH_SIEVE_H
+#ifndef MATCH_TREE_SIEVE_H
+#define MATCH_TREE_SIEVE_H
 
 #include "lang/program.h"
 

@@ -1,4 +1,4 @@
-#include "match/sieve.h"
+#include "match/tree/sieve.h"
 
 enum { MOST_DEPTH = 3, MOST_STEPS = 400, MOST_SEARCHED_OPERANDS = 8 };
 

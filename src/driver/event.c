@@ -1,0 +1,37 @@
+/* Telling the observers, and asking the pilot. */
+#include "driver/driver.h"
+
+static Event complete(const PassRun *run, Event event)
+{
+    event.pass = run->pass;
+    event.enabled = run->enabled;
+    event.options = run->driver->options;
+    event.wheres = &run->driver->wheres;
+    event.order = run->order;
+    event.round = run->round;
+    event.step = run->driver->changes;
+    event.matcher = run->driver->matcher;
+    return event;
+}
+
+bool driver_may_fire(const PassRun *run, const Rule *rule, NodeId value)
+{
+    Driver *driver = run->driver;
+    const Pilot *pilot = driver->request->pilot;
+    if (!pilot)
+        return true;
+    Event event = complete(run, (Event){EVENT_FIRED, .rule = rule, .node = value, .count = 1});
+    Verdict verdict = pilot->decide(pilot->context, driver->graph, &event);
+    if (verdict == VERDICT_STOP)
+        driver->end = RUN_STOPPED;
+    return verdict == VERDICT_FIRE;
+}
+
+void driver_emit(const PassRun *run, Event event)
+{
+    event = complete(run, event);
+    bool is_detail = event.kind != EVENT_PASS_BEGIN && event.kind != EVENT_PASS_END;
+    for (const Observer *observer = run->driver->request->observers; observer; observer = observer->next)
+        if (observer->detailed || !is_detail)
+            observer->notify(observer->context, run->driver->graph, &event);
+}

@@ -1,0 +1,38 @@
+"""Includes point one way, as the table in docs/architecture.md says."""
+
+import re
+from graphlib import TopologicalSorter
+
+import pytest
+
+
+def layer_of(path):
+    """`regraft.h` may be included wherever `api` may."""
+    first = path.removeprefix("src/").split("/")[0]
+    return "api" if first == "regraft.h" else first
+
+
+@pytest.fixture(scope="module")
+def allowed(root):
+    """For each folder, those that it may include, directly or through others. A cycle is an error."""
+    rows = re.findall(r"^\| (`.*?`) \|.*\|(.*)\|$", (root / "docs/architecture.md").read_text(), re.MULTILINE)
+    direct = {layer_of(folders.split("`")[1]): set(re.findall(r"\w+", below)) for folders, below in rows}
+    reach = {}
+    for layer in TopologicalSorter(direct).static_order():
+        reach[layer] = {layer}.union(*(reach[below] for below in direct[layer]))
+    return reach
+
+
+def test_no_file_includes_a_folder_above_its_own(root, allowed):
+    sources = [
+        path for top in ["src", "grammar"] for path in (root / top).rglob("*") if path.suffix in ".c .h .y .re".split()
+    ]
+    assert len(sources) > 100
+    wrong = [
+        f"{name} includes {included}"
+        for path in sources
+        for name in [path.relative_to(root).as_posix()]
+        for included in re.findall(r'#include "([^"]+)"', path.read_text())
+        if ("/" in included or included == "regraft.h") and layer_of(included) not in allowed[layer_of(name)]
+    ]
+    assert not wrong
