@@ -14,7 +14,7 @@ static bool is_loose(Graph *graph, NodeId node)
 static void gather_before(Graph *graph, NodeId reader, NodeId before)
 {
     size_t base = graph->walk.count;
-    bool is_done;
+    bool is_done = false;
     postorder_push_operands(graph, reader);
     for (NodeId node; (node = graph_producer(graph, postorder_next(graph, base, &is_done)));) {
         if (is_done) {

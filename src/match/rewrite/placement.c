@@ -57,7 +57,7 @@ bool plan_placements(Matcher *matcher, Plan *plan)
         *intmap_at(matcher->heap, &placer.roots, graph_producer(graph, plan->replacements[i].root)) |= 2;
     }
     size_t base = graph->walk.count;
-    bool is_done;
+    bool is_done = false;
     matcher->placements.count = 0;
     for (uint32_t i = 0; i < plan->replacement_count && !matcher->call.fault; i++) {
         NodeId root = plan->replacements[i].root;

@@ -35,7 +35,7 @@ static void add_items(Matcher *matcher, NodeId term)
 {
     Graph *graph = matcher->graph;
     size_t base = graph->walk.count;
-    bool is_done;
+    bool is_done = false;
     vec_push(matcher->heap, &graph->walk, term);
     for (NodeId node; (node = postorder_next(graph, base, &is_done));) {
         if (is_done) {
