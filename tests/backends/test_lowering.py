@@ -117,8 +117,9 @@ def samples(dtype):
     yield from (("Flatten", [data], {"axis": axis}) for axis in (0, 2, -1) for data in (x, x[:, :0], x[..., :0]))
     yield from (("Unsqueeze", [data], {"axes": [0, 3]}) for data in (x, x[:, :0], (x,)))
     yield from (("Squeeze", [data], {"axes": [1]}) for data in (x[:, :1], x[:, :1, :0]))
-    yield "DepthToSpace", [x], {"blocksize": 2, "mode": "CRD"}
-    yield "SpaceToDepth", [x[:, :, :2]], {"blocksize": 2}
+    for data in (x[:, :, :2], x[:0, :, :2], x[:, :, :0], x[:, :, :2, :0], (x[:0, :, :2],)):
+        yield "DepthToSpace", [data], {"blocksize": 2, "mode": "CRD"}
+        yield "SpaceToDepth", [data], {"blocksize": 2}
     yield "Split", [x], {"axis": -1, "outputs": 3}
     yield "Split", [x], {"axis": 1, "outputs": 2, "split": [1, 3]}
     yield "PRelu", [x, last], {}
@@ -157,6 +158,17 @@ def test_lowerings_at_each_opset_with_open_shapes_and_extreme_values(regraft, dt
         case = backend.Case(name, model, list(feed.values()), compute(model, feed), rtol, atol)
         faults[name] = fault_in(case, results[name])
     assert_none(faults)
+
+
+def test_group_normalization_of_empty_tensors(regraft, tmp_path):
+    x, channels = np.ones((2, 4, 3), np.float32), [np.float32(1)] * 4
+    models = {
+        name: one_node("GroupNormalization", [data, channels, channels], 21, num_groups=2)[0]
+        for name, data in {"open": x, "open_batch": (x,)}.items()
+    }
+    lowered = lower_all(regraft, tmp_path, models)[0]
+    for name, empty in (("open", x[:0]), ("open", x[..., :0]), ("open_batch", x[:0])):
+        assert compute(lowered[name], {"x0": empty})[0].shape == empty.shape
 
 
 def test_softplus_keeps_its_digits_far_below_zero(regraft, tmp_path):

@@ -101,10 +101,20 @@ def test_operators_that_changed_keep_their_meaning(regraft, target, tmp_path):
     assert_none(faults)
 
 
-def test_softmax_of_an_empty_tensor_is_raised(regraft, tmp_path):
-    model, feed = one_node("Softmax", [X[:, :, :0]], 11)
-    raised = rewrite_all(regraft, tmp_path, {"m": model}, "--opset", 21, *ONLY_RAISE)[0]["m"]
-    assert in_runtime(raised, feed)[0].shape == (2, 4, 0, 6)
+@pytest.mark.parametrize("flags", [ONLY_RAISE, ()])
+@pytest.mark.parametrize("opset", [13, 21])
+def test_softmax_is_raised_for_empty_tensors_too(regraft, tmp_path, opset, flags):
+    model, _ = one_node("Softmax", [X], 11, axis=2)
+    raised = rewrite_all(regraft, tmp_path, {"m": model}, "--opset", opset, *flags)[0]["m"]
+    for x in (X, X[:0], X[:, :0], X[:, :, :0], X[:, :0, :, :0]):
+        np.testing.assert_array_equal(in_runtime(raised, {"x0": x})[0], in_runtime(model, {"x0": x})[0], strict=True)
+
+
+def test_group_normalization_is_raised_for_an_empty_batch_too(regraft, tmp_path):
+    per_group = [np.float32(2), np.float32(3)]
+    model, _ = one_node("GroupNormalization", [X, per_group, per_group], 18, num_groups=2)
+    raised = rewrite_all(regraft, tmp_path, {"m": model}, "--opset", 21)[0]["m"]
+    assert in_runtime(raised, {"x0": X[:0]})[0].shape == X[:0].shape
 
 
 NESTED = """

@@ -125,3 +125,18 @@ def test_no_derivative_is_left_out(measured, root):
     rules = {name for file in files for name in re.findall(r"^ *rule (\w+)", file.read_text(), re.MULTILINE)}
     assert len(rules) > 50
     assert rules - set().union(*(measured(*setup)[0] for setup in SETUPS)) == set()
+
+
+RESHAPING = ("x[N,U] p[V,M]", "Tile(", "Squeeze(", "Reshape(", "Flatten(", "Gather(x", "Expand(", "a[M,N]", "[-2])")
+
+
+def test_empty_tensors_before_opset_14(regraft, tmp_path):
+    """There a size of 0 tells Reshape to copy a size."""
+    cases = [case for case in ALL if case.since <= 13 and any(part in case.line for part in RESHAPING)]
+    shapes = {name: dims for case in cases for name, dims in case.shapes.items()}
+    flags = ["--set", "loss=loss", "--set", f"wrt=[{', '.join(shapes)}]"]
+    regraft("run", "-r", "compile", "-e", graph_text(cases, 13, {}), "-o", tmp_path / "out.onnx", *flags)
+    sizes = SIZES | {"M": 0}
+    feed = {name: np.ones([int(sizes.get(dim, dim)) for dim in dims], np.float32) for name, dims in shapes.items()}
+    gradients = session(tmp_path / "out.onnx").run([f"grad_{name}" for name in feed], feed)
+    assert [gradient.shape for gradient in gradients] == [value.shape for value in feed.values()]
