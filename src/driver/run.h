@@ -45,5 +45,8 @@ bool run_prepare(const Settings *settings, Graph *graph, Diags *diags);
 void unsettled_report(const Unsettled *unsettled, const Program *program, const char *path, Diags *diags);
 /* Adds how to lift the limit that was hit. */
 void unsettled_help(const Unsettled *unsettled, Diags *diags);
+/* Only the error that a report starts with. */
+void unsettled_headline(const Unsettled *unsettled, const Program *program, const char *path, const char *verdict,
+                        Diags *diags);
 
 #endif

@@ -11,15 +11,21 @@ void unsettled_help(const Unsettled *unsettled, Diags *diags)
         diag_help(diags, "if the rules do end, raise the limit with --max-rewrites N, or lift it with 0");
 }
 
-void unsettled_report(const Unsettled *unsettled, const Program *program, const char *path, Diags *diags)
+void unsettled_headline(const Unsettled *unsettled, const Program *program, const char *path, const char *verdict,
+                        Diags *diags)
 {
     Writer names = writer_to_memory(&diags->heap);
     vec_each (rule, &program->rules)
         if (unsettled->is_late[(*rule)->def.index])
             writer_printf(&names, "%s`%s`", names.length ? ", " : "", (*rule)->def.name.data);
-    diag_error(diags, SPAN_OF_FILE(path), "no fixed point: %s; still firing: %s", unsettled->what,
+    diag_error(diags, SPAN_OF_FILE(path), "no fixed point: %s%s; still firing: %s", unsettled->what, verdict,
                writer_contents(&names).data);
     writer_free(&names);
+}
+
+void unsettled_report(const Unsettled *unsettled, const Program *program, const char *path, Diags *diags)
+{
+    unsettled_headline(unsettled, program, path, "", diags);
     unsigned notes = 0;
     vec_each (rule, &program->rules)
         if (unsettled->is_late[(*rule)->def.index] && (*rule)->def.decl && notes++ < MOST_NOTES)

@@ -122,7 +122,7 @@ void loop_report(const Replay *replay, const Unsettled *unsettled, Graph *graph,
     if (loop.kind == LOOP_CYCLE || explains(&loop, unsettled)) {
         report_loop(&loop, unsettled, graph->path, &arena, diags);
     } else if (loop.end == RUN_DONE && loop.steps > unsettled->steps) {
-        diag_error(diags, SPAN_OF_FILE(graph->path), "no fixed point: %s, but nothing loops", unsettled->what);
+        unsettled_headline(unsettled, replay->compiled->program, graph->path, ", but nothing loops", diags);
         diag_help(diags, "the run ends with --max-rewrites %llu", (unsigned long long)loop.steps);
     } else {
         unsettled_report(unsettled, replay->compiled->program, graph->path, diags);

@@ -87,16 +87,17 @@ void encoder_close(Encoder *encoder, OpenMessage message)
 
 void encoder_write(const Encoder *encoder, Writer *out)
 {
+    const char *buffered = encoder->buffer.data ? encoder->buffer.data : "";
     size_t done = 0;
     vec_each (splice, &encoder->splices) {
-        writer_bytes(out, encoder->buffer.data + done, splice->at - done);
+        writer_bytes(out, buffered + done, splice->at - done);
         done = splice->at;
         if (splice->borrowed)
             writer_bytes(out, splice->borrowed, splice->number);
         else
             put_varint(out, splice->number);
     }
-    writer_bytes(out, encoder->buffer.data + done, encoder->buffer.length - done);
+    writer_bytes(out, buffered + done, encoder->buffer.length - done);
 }
 
 void encoder_free(Encoder *encoder)
