@@ -16,4 +16,5 @@ foreach name : ['scanner', 'letters']
 endforeach
 
 library_sources += [grammar, files('lexer.c', 'parser.c', 'plain.c', 'source.c', 'tree.c')]
+library_sources += files('format/align.c', 'format/breaks.c', 'format/format.c', 'format/joints.c', 'format/read.c')
 grammar_includes = include_directories('.')

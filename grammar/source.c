@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "lang/parse.h"
 
+#define UTF8_MARK "\xEF\xBB\xBF"
+
 static uint32_t unit_at(Str bytes, size_t at, bool big_endian)
 {
     uint32_t first = (unsigned char)bytes.data[at], second = (unsigned char)bytes.data[at + 1];
@@ -25,6 +27,44 @@ static Str from_utf16(Heap *heap, Str bytes, bool big_endian)
         while (more--)
             writer_char(&out, (char)(0x80 | (code >> 6 * more & 0x3F)));
     }
+    return writer_contents(&out);
+}
+
+static void write_unit(Writer *out, uint32_t unit, bool big_endian)
+{
+    writer_char(out, (char)(big_endian ? unit >> 8 : unit));
+    writer_char(out, (char)(big_endian ? unit : unit >> 8));
+}
+
+/* `text` is made of characters that `from_utf16` gave, so it may hold half a surrogate pair. */
+static void write_utf16(Writer *out, Str text, bool big_endian)
+{
+    write_unit(out, 0xFEFF, big_endian);
+    for (size_t at = 0; at < text.length;) {
+        uint32_t code = (unsigned char)text.data[at++];
+        int more = (code >= 0xC0) + (code >= 0xE0) + (code >= 0xF0);
+        for (code &= 0x7FU >> more; more--;)
+            code = code << 6 | (text.data[at++] & 0x3F);
+        if (code >= 0x10000)
+            write_unit(out, 0xD800 | (code - 0x10000) >> 10, big_endian);
+        write_unit(out, code >= 0x10000 ? 0xDC00 | (code & 0x3FF) : code, big_endian);
+    }
+}
+
+bool parse_is_utf16(Str saved)
+{
+    return str_starts_with(saved, str_of("\xFF\xFE")) || str_starts_with(saved, str_of("\xFE\xFF"));
+}
+
+Str parse_encode_as(Heap *heap, Str text, Str saved)
+{
+    Writer out = writer_to_memory(heap);
+    if (str_starts_with(saved, str_of(UTF8_MARK)))
+        writer_text(&out, UTF8_MARK);
+    if (parse_is_utf16(saved))
+        write_utf16(&out, text, saved.data[0] == '\xFE');
+    else
+        writer_str(&out, text);
     return writer_contents(&out);
 }
 
@@ -50,9 +90,9 @@ static Str with_line_feeds(Heap *heap, Str text)
 
 Str parse_decode(Heap *heap, Str text)
 {
-    if (str_starts_with(text, str_of("\xEF\xBB\xBF")))
+    if (str_starts_with(text, str_of(UTF8_MARK)))
         text = (Str){text.data + 3, text.length - 3};
-    else if (str_starts_with(text, str_of("\xFF\xFE")) || str_starts_with(text, str_of("\xFE\xFF")))
+    else if (parse_is_utf16(text))
         text = from_utf16(heap, text, text.data[0] == '\xFE');
     return with_line_feeds(heap, text);
 }

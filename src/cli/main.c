@@ -3,8 +3,9 @@
 #include "cli/cli.h"
 #include "cli/signals.h"
 
-static const Command *const COMMANDS[] = {&RUN_COMMAND,   &TEST_COMMAND,   &CHECK_COMMAND, &EXPLAIN_COMMAND,
-                                          &DEBUG_COMMAND, &BISECT_COMMAND, &SHOW_COMMAND,  &LIST_COMMAND};
+static const Command *const COMMANDS[] = {&RUN_COMMAND,     &TEST_COMMAND,  &CHECK_COMMAND,
+                                          &EXPLAIN_COMMAND, &DEBUG_COMMAND, &BISECT_COMMAND,
+                                          &SHOW_COMMAND,    &LIST_COMMAND,  &FMT_COMMAND};
 
 static void write_overview(Writer *out)
 {

@@ -5,6 +5,7 @@ program_sources = files(
   'debug.c',
   'explain.c',
   'files.c',
+  'fmt.c',
   'json.c',
   'judge.c',
   'list.c',

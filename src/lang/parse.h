@@ -7,6 +7,9 @@
 /* Text as an editor saved it, to UTF-8 without a byte-order mark whose lines end in LF or CRLF. Both are followed by
  * a NUL. */
 Str parse_decode(Heap *heap, Str text);
+/* The way back: `text` in the encoding of `saved`, with its byte-order mark. */
+Str parse_encode_as(Heap *heap, Str text, Str saved);
+bool parse_is_utf16(Str saved);
 /* Reads and decodes a file of rules. Returns 0 or an errno. */
 int parse_load_source(Heap *heap, const char *path, Source *source);
 

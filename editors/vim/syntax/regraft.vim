@@ -1,0 +1,77 @@
+" Vim syntax file for regraft's rule files and graph text.
+
+if exists("b:current_syntax")
+  finish
+endif
+
+syntax case match
+syntax iskeyword @,48-57,_,192-255
+
+syntax match regraftSymbol "[=!<>]=\|\.\.\.\?\|[-+*/%<>=@|~?]"
+syntax match regraftArrow "=>"
+syntax match regraftNumber "\<\%(0[xX]\x\+\|\d\+\%(\.\d\+\)\?\%([eE][+-]\?\d\+\)\?\)\>"
+syntax match regraftOperator "\<[[:upper:]]\k*"
+syntax match regraftOperator "\<\k\+\%(\.\k\+\)*::\k\+"
+syntax match regraftDynamic "\$\k\+"
+syntax match regraftKey "\<\k\+\ze=[=>]\@!"
+
+syntax keyword regraftDeclaration import test
+syntax keyword regraftDeclaration use nextgroup=regraftDomain skipwhite
+syntax keyword regraftDeclaration option fn pattern rule pass pipeline nextgroup=regraftName skipwhite
+syntax match regraftName "\k\+" contained
+syntax match regraftDomain "\k\+\%(\.\k\+\)*" contained
+
+syntax keyword regraftKeyword graph return let const if then else for
+syntax keyword regraftLogic in is and or not
+syntax keyword regraftConstant true false none inf nan
+syntax keyword regraftType bool string i8 i16 i32 i64 u8 u16 u32 u64 int2 int4 uint2 uint4 f16 f32 f64
+syntax keyword regraftType bf16 complex64 complex128 f8e4m3fn f8e4m3fnuz f8e5m2 f8e5m2fnuz f8e8m0
+syntax keyword regraftType f6e2m3 f6e3m2 f4e2m1
+syntax keyword regraftSpecial self unchanged _
+
+" These are ordinary names anywhere else.
+syntax match regraftDeclaration "\<op\ze\s\+\%([[:upper:]`]\|\%(\k\|\.\)\+::\)"
+syntax match regraftDeclaration "^\s*\zsintended\ze\s\+\%(\k\|`\)"
+syntax match regraftKeyword "\<repeat\ze\s*{"
+syntax match regraftFlag "\<\%(commutative\|associative\|impure\|effect\|nofold\|marker\)\>[],()=]\@!"
+syntax match regraftCall "\<\l\k*\ze\s*(" transparent contains=regraftBuiltin
+syntax keyword regraftBuiltin contained abs all any bit_and bit_not bit_or bit_xor bits captures chain close dtype
+syntax keyword regraftBuiltin contained ends_with error eval feeds first_holding float graph_inputs group_of holds
+syntax keyword regraftBuiltin contained index_of inline inputs int is_finite is_float is_integer is_output is_pure
+syntax keyword regraftBuiltin contained is_supported known len log2 max min name node_name normal operator opset
+syntax keyword regraftBuiltin contained outputs parent pow product range rank reversed shape shl shr signed
+syntax keyword regraftBuiltin contained single_use size sorted sqrt starts_with sum tensor uniform users uses value
+syntax keyword regraftBuiltin contained wrap zip
+
+syntax match regraftBadEscape "\\." contained
+syntax match regraftEscape "\\\%([nrt\\"`]\|x\x\x\)" contained
+syntax region regraftString start=+"+ end=+"\|$+ contains=regraftEscape,regraftBadEscape
+syntax region regraftQuoted start=+%"+ end=+"\|$+ contains=regraftEscape,regraftBadEscape
+syntax region regraftOperator start=+`+ end=+`\|$+ contains=regraftEscape,regraftBadEscape
+syntax match regraftComment "#.*" contains=regraftTodo,@Spell
+syntax keyword regraftTodo contained TODO FIXME
+
+highlight default link regraftArrow Statement
+highlight default link regraftBadEscape Error
+highlight default link regraftBuiltin Function
+highlight default link regraftComment Comment
+highlight default link regraftConstant Constant
+highlight default link regraftDeclaration Keyword
+highlight default link regraftDomain Include
+highlight default link regraftDynamic Type
+highlight default link regraftEscape SpecialChar
+highlight default link regraftFlag StorageClass
+highlight default link regraftKey PreProc
+highlight default link regraftKeyword Keyword
+highlight default link regraftLogic Operator
+highlight default link regraftName Function
+highlight default link regraftNumber Number
+highlight default link regraftOperator Type
+highlight default link regraftQuoted Identifier
+highlight default link regraftSpecial Special
+highlight default link regraftString String
+highlight default link regraftSymbol Operator
+highlight default link regraftTodo Todo
+highlight default link regraftType Constant
+
+let b:current_syntax = "regraft"
