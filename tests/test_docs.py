@@ -1,4 +1,4 @@
-"""Runs the examples in README.md and docs/*.md, each page from top to bottom in a folder of its own.
+"""Runs the examples in README.md, CONTRIBUTING.md and docs/*.md, each page from top to bottom in a folder of its own.
 
 How to mark a fenced block:
 
@@ -22,7 +22,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w*)(?: +file=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 
@@ -71,7 +71,7 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("command", ["run", "test", "check", "explain", "debug", "bisect", "show", "list"])
+@pytest.mark.parametrize("command", ["run", "test", "check", "fmt", "explain", "debug", "bisect", "show", "list"])
 def test_every_flag_is_documented(regraft, command):
     flags = set(re.findall(r"--[a-z-]+", regraft(command, "--help").stdout))
     assert flags <= set(re.findall(r"--[a-z-]+", (ROOT / "docs/cli.md").read_text()))
