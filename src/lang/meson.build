@@ -13,5 +13,7 @@ library_sources += files(
   'program.c',
   'resolve_names.c',
   'resolve_operators.c',
+  'resolve_pass.c',
+  'resolve_pipeline.c',
   'resolve_steps.c',
 )

@@ -4,6 +4,7 @@
 #include "onnx/onnx.h"
 #include "onnx/schema/build.h"
 #include "onnx/schema/raise.h"
+#include "onnx/schema/version.h"
 
 static uint32_t widened(uint8_t count)
 {
@@ -103,10 +104,10 @@ const Dialect onnx_dialect = {
     .broadcasts = broadcasts,
     .is_pure = is_pure,
     .build = build_node,
-    .newest_version = raise_newest_version,
-    .set_version = raise_set_version,
+    .newest_version = version_newest,
+    .set_version = version_set,
     .raise = raise_node,
-    .version_needed = raise_version_needed,
+    .version_needed = version_needed,
     .infer_all = onnx_infer_all,
     .infer = onnx_infer,
     .is_impossible = onnx_is_impossible,

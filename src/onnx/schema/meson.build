@@ -9,4 +9,5 @@ library_sources += files(
   'raise.c',
   'schema.c',
   'table.c',
+  'version.c',
 )

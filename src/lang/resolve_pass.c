@@ -1,0 +1,131 @@
+/* The settings of rules and passes, and the members of a pass. */
+#include <math.h>
+
+#include "lang/resolver.h"
+
+enum { MOST_INCLUDED = UINT16_MAX };
+
+/* Which of two words a setting is. */
+static bool read_choice(Resolver *resolver, const Expr *setting, const char *first, const char *second)
+{
+    Str word = span_text(setting->first->span);
+    if (!str_is(word, first) && !str_is(word, second)) {
+        diag_error(resolver->diags, setting->first->span, "`%.*s` cannot be `%.*s`", STR_ARG(setting->name),
+                   STR_ARG(word));
+        diag_help(resolver->diags, "write `%s` or `%s`", first, second);
+    }
+    return str_is(word, second);
+}
+
+static double read_tolerance(Resolver *resolver, const Expr *setting)
+{
+    Val value = setting->first->kind == EXPR_LITERAL ? setting->first->value : NONE;
+    if (value.kind == VAL_BOOL)
+        return value.integer ? INFINITY : 0;
+    if (val_is_number(value) && val_real(value) >= 0)
+        return val_real(value);
+    diag_error(resolver->diags, setting->first->span, "`approximate` takes `true`, or a tolerance such as `0.01`");
+    return 0;
+}
+
+void resolve_rule_settings(Resolver *resolver, Rule *rule)
+{
+    expr_each (setting, rule->def.decl->parameters) {
+        if (setting->kind == EXPR_KEY && str_is(setting->name, "approximate")) {
+            rule->tolerance = read_tolerance(resolver, setting);
+        } else {
+            diag_error(resolver->diags, setting->span, "a rule has no such setting");
+            diag_help(resolver->diags, "its one setting is approximate=; variables are bound by the pattern");
+        }
+    }
+}
+
+static void add_required(Resolver *resolver, Pass *pass, const Pass *required)
+{
+    vec_each (known, &pass->required)
+        if (*known == required)
+            return;
+    vec_push(resolver->program->heap, &pass->required, required);
+}
+
+static void read_required(Resolver *resolver, Pass *pass, const Expr *list)
+{
+    expr_each (item, list->kind == EXPR_LIST ? list->first : list) {
+        bool is_name = item->kind == EXPR_NAME || item->kind == EXPR_OPERATOR;
+        const Def *def = is_name ? resolver_find(resolver, NAMES_STEP, item->name, item->span) : NULL;
+        if (def && def->kind != DECL_PIPELINE) {
+            add_required(resolver, pass, program_step(resolver->program, def)->pass);
+        } else if (def || !is_name) {
+            diag_error(resolver->diags, item->span, "`requires` lists passes");
+            diag_help(resolver->diags, "write `requires=[fold, my_pass]`");
+        }
+    }
+}
+
+static void read_setting(Resolver *resolver, Pass *pass, const Expr *setting)
+{
+    Str key = setting->kind == EXPR_KEY ? setting->name : str_of("");
+    if (str_is(key, "order")) {
+        pass->order = read_choice(resolver, setting, "node_first", "rule_first") ? ORDER_RULE_FIRST : ORDER_NODE_FIRST;
+    } else if (str_is(key, "walk")) {
+        pass->walk = read_choice(resolver, setting, "forward", "backward") ? WALK_BACKWARD : WALK_FORWARD;
+    } else if (str_is(key, "once")) {
+        pass->once = read_choice(resolver, setting, "false", "true");
+    } else if (str_is(key, "errors")) {
+        pass->gathers_errors = read_choice(resolver, setting, "first", "all");
+    } else if (str_is(key, "approximate")) {
+        pass->tolerance = read_tolerance(resolver, setting);
+    } else if (str_is(key, "requires")) {
+        read_required(resolver, pass, setting->first);
+    } else if (str_is(key, "where")) {
+        pass->where = resolver_add_condition(resolver, setting->first, true) + 1;
+    } else {
+        diag_error(resolver->diags, key.length ? expr_head(setting) : setting->span, "a pass has no such setting");
+        diag_help(resolver->diags,
+                  "the settings are order=, walk=, once=, approximate=, errors=, requires=[...] and where=");
+    }
+}
+
+static void add_member(Resolver *resolver, Pass *pass, const Rule *rule, const Via *via)
+{
+    vec_push(resolver->program->heap, &pass->members, (Member){rule, via});
+}
+
+static void include(Resolver *resolver, Pass *pass, const Pass *other, Span span)
+{
+    if (pass->members.count + other->members.count > MOST_INCLUDED) {
+        diag_error(resolver->diags, span, "with this, the pass has more than %d rules", MOST_INCLUDED);
+        return;
+    }
+    IntMap own = {0};
+    vec_each (member, &pass->members)
+        if (!member->via)
+            *intmap_at(resolver->program->heap, &own, member->rule->def.index) = 1;
+    vec_each (member, &other->members) {
+        Via via = {other, member->via};
+        if (!intmap_get(&own, member->rule->def.index))
+            add_member(resolver, pass, member->rule, arena_copy(&resolver->program->arena, &via, 1, sizeof via));
+    }
+    intmap_free(resolver->program->heap, &own);
+    vec_each (required, &other->required)
+        add_required(resolver, pass, *required);
+}
+
+void resolve_pass(Resolver *resolver, Pass *pass)
+{
+    expr_each (setting, pass->def.decl->parameters)
+        read_setting(resolver, pass, setting);
+    expr_each (decl, pass->def.decl->body) {
+        const Def *def = decl->kind == DECL_RULE ? resolver->program->defs.items[decl->def]
+                                                 : resolver_find(resolver, NAMES_RULE, decl->name, decl->span);
+        if (def && def->kind == DECL_RULE) {
+            add_member(resolver, pass, (const Rule *)def, NULL);
+        } else if (def && def->kind == DECL_PASS) {
+            include(resolver, pass, (const Pass *)def, decl->span);
+        } else if (def) {
+            diag_error(resolver->diags, decl->span, "`%s` is a pipeline, and a pass holds only rules and passes",
+                       decl->name.data);
+            diag_help(resolver->diags, "name it in a pipeline instead");
+        }
+    }
+}
