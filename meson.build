@@ -13,6 +13,9 @@ add_project_arguments(
   language: 'c',
 )
 
+# `--resume` tells builds apart by it.
+add_project_link_arguments(cc.get_supported_link_arguments('-Wl,--build-id'), language: 'c')
+
 # Undefined behaviour ends the program. GCC would otherwise also warn about the paths on which it goes on.
 if get_option('b_sanitize').contains('undefined')
   add_project_arguments('-fno-sanitize-recover=undefined', language: 'c')

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import subprocess
 from pathlib import Path
 
 import onnx
@@ -113,3 +115,14 @@ def test_one_file(regraft):
     command = "run", "zoo/inline.onnx", "-o", "small.onnx", "--resume"
     assert "rewrites" in regraft(*command).stderr
     assert regraft(*command).stderr == "small.onnx is current\n"
+
+
+def test_another_build_of_the_same_version_starts_anew(regraft, run):
+    run()
+    program = Path(regraft.path).read_bytes()
+    start = re.search(rb"\x04\0\0\0.\0\0\0\x03\0\0\0GNU\0", program, re.DOTALL).end()  # of the build id
+    for name, flip, expected in (("copy", 0, set()), ("rebuilt", 1, ALL)):
+        Path(name).write_bytes(program[:start] + bytes([program[start] ^ flip]) + program[start + 1 :])
+        Path(name).chmod(0o755)
+        command = [f"./{name}", "run", "-r", "my.rules", "zoo", "-o", "out", "--resume", "--report=-"]
+        assert redone(json.loads(subprocess.run(command, capture_output=True, check=True).stdout)) == expected
