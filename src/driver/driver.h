@@ -28,7 +28,7 @@ typedef struct Driver {
     Budget budget;
     bool is_detailed;      /* some observer is */
     bool *reached;         /* for each of the program's `defs`: a pass that has run, or that is part of one */
-    uint64_t *probe_steps; /* stands in for the budget's `last_step` while losers are tried */
+    uint64_t *probe_steps; /* stands in for the budget's `last_step` in tries that the run must not notice */
     RunEnd end;
     bool in_prelude;
     uint32_t input_nodes;

@@ -24,14 +24,27 @@ static bool is_worth_trying(const PassRun *run, uint32_t member, NodeId value)
     return (!sieve || sieve_passes(sieve, driver->graph, value)) && matcher_applies(driver->matcher, member, value);
 }
 
-/* Tries the rules that come after the winner, only to say which would have fired. The run must not notice, so they
- * get a budget of their own. */
-static void report_losers(PassRun *run, NodeId value, Candidates candidates, uint32_t winner)
+/* For tries that the run must not notice. Returns the real budget, which the caller puts back. */
+static Budget lend_budget(Driver *driver)
 {
-    Driver *driver = run->driver;
     Budget budget = driver->budget;
     driver->budget.last_step = driver->probe_steps;
     driver->budget.most_steps = budget.steps + PROBE_STEPS;
+    return budget;
+}
+
+static void try_newer_versions(Driver *driver, const Rule *rule, NodeId value)
+{
+    Budget budget = lend_budget(driver);
+    matcher_try_newer_versions(driver->matcher, rule, value);
+    driver->budget = budget;
+}
+
+/* Tries the rules that come after the winner, only to say which would have fired. */
+static void report_losers(PassRun *run, NodeId value, Candidates candidates, uint32_t winner)
+{
+    Driver *driver = run->driver;
+    Budget budget = lend_budget(driver);
     for (uint32_t i = 0; i < candidates.count; i++) {
         uint32_t member = candidates.members[i];
         const Rule *rule = rule_of(run, member);
@@ -60,7 +73,10 @@ static bool try_rule(PassRun *run, const Rule *rule, NodeId value, Candidates ca
         driver_emit(run, (Event){outcome == OUTCOME_CONDITION ? EVENT_CONDITION : EVENT_REFUSED, .rule = rule,
                                  .node = value, .reason = matcher_reason(driver->matcher)});
     if (!fires) {
+        bool may_be_too_old = outcome < OUTCOME_READY && matcher_has_read_version(driver->matcher);
         matcher_end(driver->matcher);
+        if (may_be_too_old)
+            try_newer_versions(driver, rule, value);
         return false;
     }
     if (driver->is_detailed) {

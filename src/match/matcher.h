@@ -103,7 +103,11 @@ bool matcher_binding(const Matcher *matcher, uint32_t index, const RuleVariable 
 uint32_t matcher_pattern_depth(const Matcher *matcher);
 /* What the outermost open try has relied on, with those that were nested in it. */
 const Reliance *matcher_reliance(const Matcher *matcher);
-/* The version of the dialect that could have built what the rule was refused, or 0. */
+/* Whether the open try has asked for the version of the dialect. */
+bool matcher_has_read_version(const Matcher *matcher);
+/* After such a try has failed and ended: tries again as if the version were newer, for `matcher_needed_version`. */
+void matcher_try_newer_versions(Matcher *matcher, const Rule *rule, NodeId value);
+/* A version of the dialect at which the rule would have fired where it did not, or 0. */
 int64_t matcher_needed_version(const Matcher *matcher, const Rule *rule);
 /* Carries out the open try, which must be ready, and adds to `change`. */
 void matcher_commit(Matcher *matcher, Change *change);

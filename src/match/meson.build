@@ -52,4 +52,5 @@ library_sources += files(
   'vm/straight.c',
   'vm/terms.c',
   'vm/values.c',
+  'vm/versions.c',
 )

@@ -27,8 +27,10 @@ typedef struct Call {
     uint64_t work; /* grows with the items made and compared */
     bool is_terse; /* nobody will read a fault, unless it is a misuse */
     const char *fault;
-    bool misuse;        /* the fault lies with the rule, not with the graph */
-    Reliance *reliance; /* NULL unless somebody will ask */
+    bool misuse;             /* the fault lies with the rule, not with the graph */
+    Reliance *reliance;      /* NULL unless somebody will ask */
+    bool has_read_version;   /* `opset()` was called */
+    int64_t assumed_version; /* what it gives, unless this is 0 */
 } Call;
 
 static inline void call_note_opened(Call *call, NodeId node)

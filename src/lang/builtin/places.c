@@ -159,6 +159,20 @@ static Val captures(Call *call)
     return items ? val_list(items, inner->count) : UNKNOWN;
 }
 
+/* Those of a nested graph that have an operator, in order. */
+static Val nodes(Call *call)
+{
+    if (call->args[0].kind != VAL_REGION)
+        return call->args[0].kind == VAL_UNKNOWN ? UNKNOWN : call_misuse(call, "a graph", call->args[0]);
+    IdVec found = {0};
+    graph_each_node (node, call->graph, call->args[0].id)
+        if (graph_op(call->graph, node) >= OP_FIRST)
+            vec_push(call->graph->heap, &found, node);
+    Val list = list_of_nodes(call, found.items, found.count);
+    vec_free(call->graph->heap, &found);
+    return list;
+}
+
 static bool holds_all(const Type *type, Val sizes)
 {
     if (!type || !type->contents || type->dtype != DTYPE_I64 || type->rank > 1)
@@ -259,7 +273,12 @@ static Val is_pure(Call *call)
 static Val opset(Call *call)
 {
     Val domain = call->count ? call->args[0] : val_string(str_of(""));
-    return call_string(call, &domain) ? val_int(graph_domain_version(call->graph, val_text(domain))) : UNKNOWN;
+    if (!call_string(call, &domain))
+        return UNKNOWN;
+    bool is_own = !val_text(domain).length;
+    call->has_read_version |= is_own;
+    return val_int(is_own && call->assumed_version ? call->assumed_version
+                                                   : graph_domain_version(call->graph, val_text(domain)));
 }
 
 const Builtin builtin_places[] = {
@@ -275,6 +294,7 @@ const Builtin builtin_places[] = {
     {"name", name, 1, 1, READS_GRAPH | READS_USES},
     {"node_name", node_name, 1, 1, READS_GRAPH | READS_USES},
     {"operator", operator_of, 1, 1, READS_GRAPH | READS_USES},
+    {"nodes", nodes, 1, 1, READS_GRAPH | READS_USES},
     {"opset", opset, 0, 1, READS_GRAPH},
     {"outputs", outputs, 1, 1, READS_GRAPH},
     {"parent", parent, 1, 1, READS_GRAPH},

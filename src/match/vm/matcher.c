@@ -116,6 +116,8 @@ bool matcher_applies(Matcher *matcher, uint32_t member, NodeId value)
 static Outcome try_rule(Matcher *matcher, const Rule *rule, NodeId value, bool in_sweep)
 {
     Val self = val_node(value);
+    if (!matcher->attempts.count)
+        matcher->call.has_read_version = false;
     if (UNLIKELY(matcher->call.reliance) && !matcher->attempts.count) {
         matcher->reliance.opened.count = 0;
         matcher->reliance.slack = 0;
@@ -164,12 +166,6 @@ bool matcher_binding(const Matcher *matcher, uint32_t index, const RuleVariable 
 uint32_t matcher_pattern_depth(const Matcher *matcher)
 {
     return matcher->compiled->rules[vm_attempt(matcher)->rule->def.index].depth + 1;
-}
-
-int64_t matcher_needed_version(const Matcher *matcher, const Rule *rule)
-{
-    int64_t needed = intmap_get(&matcher->needed_versions, rule->def.index);
-    return needed && needed > graph_domain_version(matcher->graph, (Str){0}) ? needed : 0;
 }
 
 void matcher_end(Matcher *matcher)

@@ -212,4 +212,7 @@ size_t vm_fold_limit(const Matcher *matcher);
 NodeId vm_normalise(Matcher *matcher, NodeId term, const char **error);
 void vm_forget_normal_forms(Matcher *matcher);
 
+/* versions.c: to be called when the dialect has refused to build the recipe. */
+void vm_note_needed_version(Matcher *matcher, const Recipe *recipe);
+
 #endif
