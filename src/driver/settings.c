@@ -1,5 +1,7 @@
 #include "driver/settings.h"
 
+#include <ctype.h>
+
 #include "graph/group.h"
 #include "lang/constant.h"
 #include "lang/parse.h"
@@ -128,6 +130,15 @@ static Val read_bare_names(Arena *arena, Str text)
     return val_list(names, count);
 }
 
+/* Such as `True` or `yes`, which would be taken for an operator or a variable. */
+static bool is_other_truth(Str text)
+{
+    for (size_t i = 0; i < text.length; i++)
+        if (!isalpha((unsigned char)text.data[i]))
+            return false;
+    return !str_is(text, "true") && !str_is(text, "false");
+}
+
 bool settings_set_text(Settings *settings, Str name, Str text, Diags *diags)
 {
     const Option *option = NULL;
@@ -137,6 +148,11 @@ bool settings_set_text(Settings *settings, Str name, Str text, Diags *diags)
     text = arena_str(&settings->arena, text);
     if (option && lists_bare_names(option, text))
         return settings_set(settings, name, read_bare_names(&settings->arena, text), (Span){0}, diags);
+    if (option && option->initial.kind == VAL_BOOL && is_other_truth(text)) {
+        diag_error(diags, (Span){0}, "the option `%s` is `true` or `false`, not `%s`", option->def.name.data,
+                   text.data);
+        return false;
+    }
     Val value = val_string(text);
     bool is_word = option && option->initial.kind == VAL_NONE && parse_is_plain_name(text);
     if (option && !is_word && (option->initial.kind != VAL_STRING || text.data[0] == '"')) {
