@@ -73,6 +73,19 @@ def condition(text, definitions=""):
     return f"{definitions}\nrule a: F(x) => x if {text}"
 
 
+def named_patterns(count):
+    return "pattern p0(x) = F(x)\n" + each("pattern p{j}(x) = p{i}(x)", count - 1) + f"\nrule a: p{count - 1}(y) => y"
+
+
+def nested_loops(depth, count, operator):
+    """Each hands its state to the next, so none can be computed before those around it."""
+    body = f"{operator}(v{depth})"
+    for i in reversed(range(depth)):
+        ports = f"n{i}: i64[], c{i}: bool[], v{i + 1}: f32[]"
+        body = f"Loop({count}, true, v{i}, body=graph({ports}) {{ return c{i}, {body} }})"
+    return f"use onnx 18 graph() {{ v0 = 1.0 return {body} }}"
+
+
 NONE = "rule a: Never(x) => x"
 COUNTDOWN = "rule a: F(const n) => F(n - 1) if n > 0"
 
@@ -84,6 +97,7 @@ EDGES = {
     "a constant": (200, lambda n: (NONE, f"F(k={nest('abs(@)', n - 1, '1')})"), "the limit is 200"),
     "local functions": (100, lambda n: ("pipeline default { inline_functions }", calls(n, "d::F{j}(a)")), "100 deep"),
     "outputs": (1 << 20, lambda n: (NONE, f"F(x).{n - 1}"), "at most 1048576 outputs"),
+    "named patterns": (32, lambda n: (named_patterns(n), "x"), "too large once it is written out"),
     "a rule": (3000, lambda n: (f"rule a: {nest('G(@)', n - 1, 'x')} => x", "x"), "more than 3000 deep"),
     "blocks": (1000, lambda n: (f"pipeline p {{ {nest('repeat { @ }', n - 1, '')} }}", "x"), "more than 1000 deep"),
     "imports": (100, lambda n: (imports(n), "x"), "more than 100 deep"),
@@ -154,6 +168,12 @@ def test_bomb(run, name):
     assert message in run(rules, graph, memory=2 << 30).stderr
 
 
+def test_outputs_without_a_name(run):
+    """Each byte of the text allows one more, so the edge is not sharp."""
+    run(NONE, "G(F(x).1048575, F(y).1048575)", code=0)
+    assert "over 2097152 outputs" in run(NONE, "G(F(x).1048575, F(y).1048575, F(z).100)", code=1).stderr
+
+
 def test_terms_that_no_disk_holds(run):
     assert "more than 2147483647 nodes" in run(NONE, SHARED, "--to", "term", code=1).stderr
 
@@ -168,3 +188,33 @@ def test_folding_stops(run):
     done = run("use onnx pipeline default { fold }", f"use onnx graph() {{ {body} return c400 }}", code=0)
     assert "`fold` stops" in done.stderr
     assert 0 < done.stdout.count("Reshape") < 400 - 256
+
+
+@pytest.mark.parametrize(("rank", "is_known"), [(16, True), (17, False)])
+def test_rank(run, rank, is_known):
+    sizes = ", ".join(["1"] * rank)
+    text = f"use onnx graph(x: f32[{sizes}]) {{ return Shape(Transpose(x)), Neg(tensor(f32[{sizes}], 2)) }}"
+    assert ("Shape" not in run("use onnx pipeline default { fold }", text, code=0).stdout) == is_known
+
+
+@pytest.mark.parametrize(("depth", "is_computed"), [(3, True), (12, False)])
+def test_nested_loops_are_written_out_only_if_that_is_small(run, depth, is_computed):
+    done = run('import "onnx.rules" pipeline default { simplify }', nested_loops(depth, 16, "Neg"), code=0)
+    assert done.stdout.count("Loop") == (0 if is_computed else depth)
+
+
+def test_tensors_that_name_the_same_external_bytes(run, tmp_path):
+    size = 1 << 20
+    (tmp_path / "w.bin").write_bytes(bytes(size))
+
+    def model(count):
+        graph = helper.make_graph([], "g", [], [])
+        for i in range(count):
+            weight = graph.initializer.add(name=f"w{i}", data_type=onnx.TensorProto.UINT8, dims=[size])
+            weight.data_location = onnx.TensorProto.EXTERNAL
+            weight.external_data.add(key="location", value="./" * (i % 8) + "w.bin")
+        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)]).SerializeToString()
+
+    rules, most = "pipeline default { dce }", 1024 + 32
+    run(rules, model(most), "-o", "out.onnx", code=0)
+    assert "same external data too often" in run(rules, model(most + 1), "-o", "out.onnx", code=1).stderr

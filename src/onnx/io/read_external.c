@@ -7,6 +7,10 @@
 #include "base/file.h"
 #include "onnx/io/reader.h"
 
+/* Tied weights name the same bytes. But each tensor is compared and written by itself, so without a limit a small model
+ * could fill a disk. */
+enum { BASE_NAMED_BYTES = 1 << 30, NAMED_PER_STORED_BYTE = 32 };
+
 static bool stays_in_folder(Str location)
 {
     if (!location.length || location.data[0] == '/' || memchr(location.data, '\0', location.length))
@@ -63,11 +67,28 @@ static DataFile map_data_file(Reader *reader, Str location)
     return file;
 }
 
+/* Several locations may lead to one file. */
+static void count_stored(Reader *reader, const DataFile *file)
+{
+    const char *key = arena_printf(reader->arena, "%jx %jx", (uintmax_t)file->device, (uintmax_t)file->inode);
+    if (!(*strmap_at(reader->heap, &reader->distinct_files, str_of(key)))++)
+        reader->stored_bytes += file->contents.length;
+}
+
+static void count_named(Reader *reader, size_t size)
+{
+    reader->named_bytes += size;
+    if (reader->named_bytes > BASE_NAMED_BYTES + NAMED_PER_STORED_BYTE * reader->stored_bytes)
+        read_fail(reader, "tensors name the same external data too often: the limit is 1 GiB, and %d times its size",
+                  NAMED_PER_STORED_BYTE);
+}
+
 static Str data_file(Reader *reader, Str location)
 {
     uint32_t *place = strmap_at(reader->heap, &reader->data_files, location);
     if (!*place) {
         DataFile file = map_data_file(reader, location);
+        count_stored(reader, &file);
         vec_push(reader->heap, &reader->model->data_files, file);
         *place = (uint32_t)reader->model->data_files.count;
     }
@@ -112,5 +133,6 @@ const char *read_external(Reader *reader, const TensorSource *source, size_t siz
     if (offset > contents.length || size > contents.length - offset)
         read_fail(reader, "the external data `%s` is truncated: it ends before tensor `%s` does",
                   read_shown(reader, location), read_shown(reader, source->name));
+    count_named(reader, size);
     return contents.data + offset;
 }

@@ -101,6 +101,7 @@ static void free_reader(Reader *reader)
     vec_free(heap, &reader->definitions);
     strmap_free(heap, &reader->trained);
     strmap_free(heap, &reader->data_files);
+    strmap_free(heap, &reader->distinct_files);
     strmap_free(heap, &reader->attr_names);
     vec_free(heap, &reader->attr_texts);
     vec_free(heap, &reader->attr_seen);

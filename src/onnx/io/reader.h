@@ -57,6 +57,9 @@ typedef struct Reader {
     Vec(Definition) definitions; /* the first is not used */
     StrMap trained;              /* names that training_info mentions */
     StrMap data_files;           /* locations, to their places in the model's list, counted from 1 */
+    StrMap distinct_files;       /* their devices and inodes */
+    uint64_t stored_bytes;       /* in those files */
+    uint64_t named_bytes;        /* of the tensors that lie in them */
     StrMap attr_names;           /* to places in `attr_texts`, counted from 1 */
     Vec(const char *) attr_texts;
     IdVec attr_seen; /* for each of them, the last node that had it */
