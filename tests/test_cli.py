@@ -122,6 +122,18 @@ def test_the_built_in_sets_pass_their_tests(regraft):
     assert re.fullmatch(r"[1-9]\d* passed, 0 failed\n", regraft("test", *sets).stdout)
 
 
+def test_a_built_in_set_is_its_file(regraft, root):
+    """The build packs the syntax trees, places included."""
+    term = "Mul(Transpose(Transpose(Div(Relu(x: f32[N, 2]), 0.25), perm=[1, 0]), perm=[1, 0]), 3.0)"
+
+    def said(rules, *command):
+        return regraft(*command, "-r", rules, "-e", term, cwd=root / "rules").stdout
+
+    assert "12.0" in said("onnx", "run")
+    for command in [["run"], ["explain", "--rule", "gelu"]]:
+        assert said("onnx", *command) == said("onnx.rules", *command)
+
+
 def test_imports_are_found_by_include(regraft, tmp_path):
     (tmp_path / "elsewhere").mkdir()
     (tmp_path / "elsewhere/user.rules").write_text('import "good.rules"\npass mine { neg_neg }\n')

@@ -134,7 +134,7 @@ static uint32_t add_node(Builder *builder, const Pending *rows, uint32_t count, 
             end++;
         uint32_t size;
         const Pending *branch = branch_rows(builder, rows, &split, start, end, node.position, &size);
-        node.otherwise = add_node(builder, branch, size, level + 1, budget * size / total);
+        node.otherwise = add_node(builder, branch, size, level + 1, budget * size / MAX(total, 1));
         if (start < end)
             tree->cases.items[node.first + node.count] = (TreeCase){split.caring[start].key, node.otherwise};
     }
