@@ -25,8 +25,29 @@ if get_option('fuzzers')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
 endif
 
+# A source archive carries the generated parser and xxHash's header. A checkout needs what makes them.
+fs = import('fs')
+is_archive = fs.is_dir('generated')
+if is_archive
+  xxhash = declare_dependency(include_directories: include_directories('generated', is_system: true))
+else
+  re2c = find_program('re2c', required: false)
+  lemon = find_program('lemon', required: false)
+  xxhash = dependency('libxxhash', required: false)
+  missing = re2c.found() ? [] : ['re2c']
+  missing += lemon.found() ? [] : ['lemon']
+  missing += xxhash.found() or cc.has_header('xxhash.h') ? [] : ['libxxhash-dev']
+  if missing.length() > 0
+    error('to build regraft from a checkout, install what Debian calls: ' + ' '.join(missing))
+  endif
+  in_archive = ['sh', '-c', 'cd "$MESON_DIST_ROOT" && mkdir -p generated && "$@"', 'sh']
+  xxhash_folder = xxhash.found() ? xxhash.get_variable(pkgconfig: 'includedir', default_value: '') : ''
+  meson.add_dist_script(in_archive, 'cp', (xxhash_folder == '' ? '/usr/include' : xxhash_folder) / 'xxhash.h', 'generated')
+  xxhash = xxhash.found() ? xxhash.partial_dependency(includes: true, compile_args: true) : declare_dependency()
+endif
+
 includes = include_directories('src')
-library_deps = [cc.find_library('m', required: false), dependency('libxxhash').partial_dependency(includes: true, compile_args: true)]
+library_deps = [cc.find_library('m', required: false), xxhash]
 
 # Each folder adds its own files.
 library_sources = []
@@ -71,6 +92,7 @@ libregraft = shared_library('regraft',
 install_headers('src/regraft.h')
 import('pkgconfig').generate(name: 'regraft', description: 'Rewrite graphs with rules', libraries: ['-L${libdir}', '-lregraft'])
 
+subdir('src/python/regraft')
 subdir('tests/unit')
 subdir('tests/fuzz')
 
@@ -79,10 +101,14 @@ if not get_option('program')
 endif
 
 # Static, since loading it and what it needs would slow the start of every command.
-line_editor = dependency('libedit', static: true)
+line_editor = dependency('libedit', static: true, required: get_option('line_editor'))
 subdir('src/cli')
-program_deps = [internals_dep, line_editor, dependency('jansson'), dependency('threads')]
-program = executable('regraft', program_sources, dependencies: program_deps, install: true)
+program_deps = [internals_dep, line_editor, dependency('threads')]
+program = executable('regraft', program_sources,
+  dependencies: program_deps,
+  install: true,
+  install_tag: get_option('python') ? 'python-runtime' : 'runtime',
+)
 
 # A copy of the program in which tests can make any allocation or write fail.
 if cmocka.found()

@@ -1,20 +1,22 @@
-re2c = find_program('re2c')
-lemon = find_program('lemon')
+library_sources += files('lexer.c', 'parser.c', 'plain.c', 'source.c', 'tree.c')
+library_sources += files('format/align.c', 'format/breaks.c', 'format/format.c', 'format/joints.c', 'format/read.c')
+grammar_includes = include_directories('.')
+
+if is_archive
+  library_sources += files('../generated/grammar.c', '../generated/letters.c', '../generated/scanner.c')
+  subdir_done()
+endif
 
 # Lemon also writes the token numbers, to grammar.h.
-grammar = custom_target('grammar',
+library_sources += custom_target('grammar',
   input: 'grammar.y',
   output: ['grammar.c', 'grammar.h'],
   command: [lemon, '-q', '-d@OUTDIR@', '@INPUT@'],
 )
-foreach name : ['scanner', 'letters']
-  library_sources += custom_target(name,
-    input: name + '.re',
-    output: name + '.c',
-    command: [re2c, '-W', '--bit-vectors', '--no-version', '--no-generation-date', '-o', '@OUTPUT@', '@INPUT@'],
-  )
-endforeach
+meson.add_dist_script(in_archive, lemon, '-q', '-dgenerated', 'grammar/grammar.y')
 
-library_sources += [grammar, files('lexer.c', 'parser.c', 'plain.c', 'source.c', 'tree.c')]
-library_sources += files('format/align.c', 'format/breaks.c', 'format/format.c', 'format/joints.c', 'format/read.c')
-grammar_includes = include_directories('.')
+scan = [re2c, '-W', '--bit-vectors', '--no-version', '--no-generation-date', '-o']
+foreach name : ['scanner', 'letters']
+  library_sources += custom_target(name, input: name + '.re', output: name + '.c', command: [scan, '@OUTPUT@', '@INPUT@'])
+  meson.add_dist_script(in_archive, scan, 'generated' / name + '.c', 'grammar' / name + '.re')
+endforeach

@@ -26,6 +26,9 @@ typedef struct rg_rules rg_rules;
 typedef struct rg_settings rg_settings;
 typedef struct rg_graph rg_graph;
 typedef struct rg_table rg_table;
+typedef struct rg_bytes rg_bytes;
+typedef struct rg_batch rg_batch;
+typedef struct rg_worker rg_worker;
 
 /* Whatever is not RG_OK comes with an error in the log. */
 typedef enum rg_status {
@@ -137,6 +140,49 @@ RG_API const char *rg_table_pass(const rg_table *table, size_t row);
 RG_API const char *rg_table_rule(const rg_table *table, size_t row);
 RG_API uint64_t rg_table_cell(const rg_table *table, size_t row, rg_column column);
 RG_API void rg_table_free(rg_table *table);
+
+/* Bytes for another process, which must have the same release of the library. Their layout is no promise. They are
+ * checked for damage, not for malice, so take them only from whom you trust. */
+
+RG_API const void *rg_bytes_data(const rg_bytes *bytes);
+RG_API size_t rg_bytes_size(const rg_bytes *bytes);
+RG_API void rg_bytes_free(rg_bytes *bytes);
+
+/* Every text that compiled rules were loaded from, imports included; not what was registered from C. Unpacking repeats
+ * those loads, and reads no file. */
+RG_API rg_status rg_rules_pack(const rg_rules *rules, rg_bytes **packed, rg_log *log);
+RG_API rg_status rg_rules_unpack(rg_rules *rules, const void *packed, size_t size, rg_log *log);
+
+/* A batch is `regraft run` in steps that any executor can drive: set its keys and plan it, give the recipe to each
+ * worker and each task to any of them, add the outcomes in the order of the tasks, and finish. Workers must see the
+ * inputs and outputs under the same absolute paths. No file is mapped. The keys are flags of `run`:
+ *
+ *   input, require-fired              one more each time      to                                  graph, term, dot,
+ * onnx output, report, trace, dump-dir   PATH                    in-place, resume, status, profile   true, false
+ *   implied   true if the user named no rules: graph text must then name its dialect itself */
+
+RG_API rg_status rg_batch_new(const rg_settings *settings, rg_batch **batch, rg_log *log);
+RG_API rg_status rg_batch_set(rg_batch *batch, const char *key, const char *value, rg_log *log);
+RG_API rg_status rg_batch_plan(rg_batch *batch, size_t *task_count, rg_log *log);
+RG_API rg_status rg_batch_recipe(const rg_batch *batch, rg_bytes **recipe, rg_log *log);
+RG_API rg_status rg_batch_task(const rg_batch *batch, size_t index, rg_bytes **task, rg_log *log);
+/* RG_OK also if the file failed; its messages go to the log. A NULL outcome says that its workers died. `entry` is the
+ * file's JSON object in the report. Like `totals`, the report's other keys, it lasts until the batch next changes. */
+RG_API rg_status rg_batch_add(rg_batch *batch, const void *outcome, size_t size, const char **entry, rg_log *log);
+/* Only now does the report appear. The table is added up over the files, and is the caller's to free. */
+RG_API rg_status rg_batch_finish(rg_batch *batch, const char **totals, rg_table **table, rg_log *log);
+/* For one input, instead of all between setting and finishing. Unless `input` is NULL, the key of that name only names
+ * these bytes; external data is not looked for if the name is in angle brackets. `entry` is NULL if no job began. */
+RG_API rg_status rg_batch_run_one(rg_batch *batch, const void *input, size_t size, const char **entry, rg_log *log);
+/* What that has made, if it had no output to write; else NULL. It lasts as long as the batch. */
+RG_API const void *rg_batch_result(const rg_batch *batch, size_t *size);
+RG_API void rg_batch_free(rg_batch *batch);
+
+/* A worker compiles the recipe's rules, and threads may share it. A task may be repeated, even one that writes in
+ * place. A file that fails has an outcome too. */
+RG_API rg_status rg_worker_new(const void *recipe, size_t size, rg_worker **worker, rg_log *log);
+RG_API rg_status rg_worker_run(const rg_worker *worker, const void *task, size_t size, rg_bytes **outcome, rg_log *log);
+RG_API void rg_worker_free(rg_worker *worker);
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,6 @@
 """Fixtures for all tests. $REGRAFT names the program under test; tools/test sets it."""
 
+import importlib
 import os
 import subprocess
 from pathlib import Path
@@ -31,6 +32,21 @@ def regraft():
     for sanitizer in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):  # their usual exit code is 1, which is one of the program's
         os.environ.setdefault(sanitizer, "exitcode=99:halt_on_error=1:allocator_may_return_null=1")
     return Regraft(path)
+
+
+@pytest.fixture(scope="session")
+def package(regraft):
+    """The Python package of the same build, which processes that a test starts can import too."""
+    folder = regraft.path.parent / "src/python"
+    engine = folder / "regraft/libengine.so"
+    if not engine.is_file():
+        pytest.skip(f"there is no {engine}")
+    if b"__asan_init" in engine.read_bytes():
+        pytest.skip("Python cannot load a library that was built with ASan")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(folder)
+        patch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
+        yield importlib.import_module("regraft")
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@ How to mark a fenced block:
     ```console            each `$ ` line is run by bash, and what follows it is its output, both streams together.
                           `...` stands for anything: alone on a line, for any lines. A command must fail exactly if
                           its output shows `error:`. A line that ends in a backslash goes on in the next.
+    ```python             must run, after the page's earlier blocks of Python; `model.onnx` is there
     ```KIND file=NAME     is first saved under that name, for later blocks to use
 
 Any other kind is not run: `text` for a fragment or a file with a deliberate mistake, `sh` for commands that need what
@@ -17,9 +18,13 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
+import onnx
 import pytest
+
+from batch.zoo import network
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -63,6 +68,13 @@ def test_examples_on_the_page(regraft, tmp_path, page):
             assert (shown.stderr, regraft("show", "-e", shown.stdout).stdout) == ("", shown.stdout)
         elif kind == "console":
             run_console(text, tmp_path)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if "```python" in page.read_text()], ids=lambda p: p.name)
+def test_python_on_the_page(package, tmp_path, page):
+    onnx.save(network(0, 1), tmp_path / "model.onnx")
+    script = "".join(text for kind, _, text in BLOCK.findall(page.read_text()) if kind == "python")
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, timeout=300)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -18,7 +18,6 @@ provides() {
     time) type -P time >/dev/null ;;
     python3-venv) [ -x "$venv/bin/pip" ] || python3 -c 'import ensurepip' 2>/dev/null ;;
     libxxhash-dev) pkg-config --exists libxxhash 2>/dev/null ;;
-    libjansson-dev) pkg-config --exists jansson 2>/dev/null ;;
     libedit-dev) pkg-config --exists libedit 2>/dev/null ;;
     libcmocka-dev) pkg-config --exists cmocka 2>/dev/null ;;
     libclang-rt-dev) compgen -G "$(clang -print-runtime-dir 2>/dev/null)/libclang_rt.fuzzer*" >/dev/null ;;
@@ -52,8 +51,7 @@ quietly() {
 }
 
 install_build_tools() {
-    install_packages gcc libc6-dev python3 meson ninja-build pkg-config re2c lemon libxxhash-dev libjansson-dev \
-        libedit-dev "$@"
+    install_packages gcc libc6-dev python3 meson ninja-build pkg-config re2c lemon libxxhash-dev libedit-dev "$@"
 }
 
 install_test_tools() {

@@ -1,7 +1,9 @@
 library_sources += files(
+  'bytes.c',
   'graph.c',
   'guard.c',
   'log.c',
+  'pack.c',
   'rules.c',
   'settings.c',
   'table.c',

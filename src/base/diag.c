@@ -96,6 +96,14 @@ static void report(Diags *diags, Severity severity, Span span, const char *forma
         vec_push(&diags->heap, &diags->items, made);
 }
 
+void diag_add_rendered(Diags *diags, Severity severity, Str text)
+{
+    Diagnostic copy = {severity, .text = writer_to_memory(&diags->heap)};
+    writer_str(&copy.text, text);
+    vec_push(&diags->heap, &diags->items, copy);
+    ++*(severity == SEVERITY_ERROR ? &diags->errors : &diags->warnings);
+}
+
 void diag_error(Diags *diags, Span span, const char *format, ...)
 {
     va_list arguments;

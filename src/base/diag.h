@@ -40,6 +40,9 @@ bool diag_suggest(Diags *diags, const Suggestion *suggestion);
 /* An indented line below the last note. */
 PRINTF_LIKE(2) void diag_line(Diags *diags, const char *format, ...);
 
+/* One that was made in another list. */
+void diag_add_rendered(Diags *diags, Severity severity, Str text);
+
 /* Puts the diagnostics from `first` on in the order of their places within each file. */
 void diag_sort(Diags *diags, size_t first);
 void diag_clear(Diags *diags);

@@ -15,5 +15,6 @@ library_sources += files(
   'printable.c',
   'str.c',
   'utf8.c',
+  'wire.c',
   'writer.c',
 )

@@ -114,6 +114,16 @@ static rg_status save(Job *job, Stamp *stamp)
     return api_save(job->graph, task->output, job->recipe->format, 0, stamp ? &seal : NULL, &job->outcome->log);
 }
 
+static rg_status keep(Job *job)
+{
+    Str printed;
+    rg_status status =
+        rg_graph_print(job->graph, job->recipe->format, 0, &printed.data, &printed.length, &job->outcome->log);
+    if (status == RG_OK)
+        job->outcome->printed = arena_str(&(Arena){.heap = &job->outcome->heap}, printed);
+    return status;
+}
+
 static rg_status write_output(Job *job, Stamp *stamp)
 {
     const JobRecipe *recipe = job->recipe;
@@ -121,9 +131,10 @@ static rg_status write_output(Job *job, Stamp *stamp)
     if (!job->task->output && job->before_printing)
         job->before_printing(job->context, job->outcome);
     double start = clock_seconds();
-    rg_status status = job->task->output ? save(job, stamp)
-                                         : rg_graph_write(job->graph, recipe->descriptor, streamed,
-                                                          recipe->stream_flags, &job->outcome->log);
+    rg_status status = job->task->output        ? save(job, stamp)
+                       : recipe->descriptor < 0 ? keep(job)
+                                                : rg_graph_write(job->graph, recipe->descriptor, streamed,
+                                                                 recipe->stream_flags, &job->outcome->log);
     job->outcome->write_seconds = clock_seconds() - start;
     return status;
 }

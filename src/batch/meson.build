@@ -1,7 +1,11 @@
 library_sources += files(
+  'api_batch.c',
+  'api_setup.c',
+  'api_worker.c',
   'clashes.c',
   'job.c',
   'outcome.c',
+  'parcel.c',
   'recipe.c',
   'report.c',
   'stamp.c',

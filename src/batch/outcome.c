@@ -1,5 +1,23 @@
 #include "batch/outcome.h"
 
+static void free_outcome(void *outcome)
+{
+    outcome_free(outcome);
+}
+
+JobOutcome *outcome_new(Heap *heap)
+{
+    return heap_defer(heap, sizeof(JobOutcome), free_outcome);
+}
+
+void outcome_of_lost_task(JobOutcome *outcome, const char *input, jmp_buf *trap)
+{
+    outcome->status = RG_FAILED;
+    outcome->log.diags.heap.trap = trap;
+    diag_error(&outcome->log.diags, SPAN_OF_FILE(input), "every worker that was given this file died");
+    diag_help(&outcome->log.diags, "they may have too little memory for it");
+}
+
 uint64_t outcome_rewrites(const JobOutcome *outcome)
 {
     uint64_t rewrites = 0;

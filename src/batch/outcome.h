@@ -25,8 +25,13 @@ typedef struct JobOutcome {
     Str table;          /* for `status_add`, if the recipe wants it */
     Str changes;        /* ready to print, if the recipe wants them */
     Str verified;       /* ready to print, if the rewrites were */
+    Str printed;        /* the result, if it has neither a file nor a descriptor to go to */
 } JobOutcome;
 
+/* An empty one that is freed when the heap closes. */
+JobOutcome *outcome_new(Heap *heap);
+/* Fills an empty one for an input whose workers died. `trap` is for its log. */
+void outcome_of_lost_task(JobOutcome *outcome, const char *input, jmp_buf *trap);
 uint64_t outcome_rewrites(const JobOutcome *outcome);
 /* The headline of the first error; no data if all went well. */
 Str outcome_error(const JobOutcome *outcome);

@@ -50,12 +50,33 @@ static uint64_t digest_settings(const JobRecipe *recipe)
     return hash_mix(sum, recipe->format);
 }
 
+uint64_t recipe_digest(const JobRecipe *recipe)
+{
+    return hash_mix(digest_rules(recipe->rules->program), digest_settings(recipe));
+}
+
 bool recipe_prepare(JobRecipe *recipe, Diags *diags)
 {
     bool ok = true;
     vec_each (name, &recipe->required)
         ok &= is_rule(recipe->rules->program, *name, diags);
     if (recipe->stamps)
-        recipe->digest = hash_mix(digest_rules(recipe->rules->program), digest_settings(recipe));
+        recipe->digest = recipe_digest(recipe);
     return ok;
+}
+
+rg_status recipe_compile_nothing(rg_rules **rules, rg_log *log)
+{
+    rg_status status = rg_rules_new(rules, log);
+    return status == RG_OK ? rg_rules_compile(*rules, log) : status;
+}
+
+rg_format recipe_format_named(const char *name)
+{
+    static const char *const NAMES[] = {
+        [RG_FORMAT_GRAPH] = "graph", [RG_FORMAT_TERM] = "term", [RG_FORMAT_DOT] = "dot", [RG_FORMAT_ONNX] = "onnx"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
+        if (NAMES[i] && strcmp(NAMES[i], name) == 0)
+            return (rg_format)i;
+    return RG_FORMAT_AUTO;
 }

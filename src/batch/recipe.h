@@ -11,7 +11,7 @@ typedef struct JobRecipe {
     const rg_settings *settings;
     Paths required; /* rules that must fire */
     rg_format format;
-    int descriptor;        /* for a task without an output */
+    int descriptor;        /* for a task without an output; if negative, its outcome keeps the result */
     unsigned stream_flags; /* of what is written there */
     bool is_batch;
     bool never_maps; /* for a caller that cannot handle SIGBUS */
@@ -29,5 +29,12 @@ typedef struct JobRecipe {
 
 /* False, with an error, if a required rule does not exist. */
 bool recipe_prepare(JobRecipe *recipe, Diags *diags);
+uint64_t recipe_digest(const JobRecipe *recipe);
+/* Makes what `no_rules` points to. */
+rg_status recipe_compile_nothing(rg_rules **rules, rg_log *log);
+
+#define RECIPE_FORMAT_NAMES "`graph`, `term`, `dot` or `onnx`"
+/* RG_FORMAT_AUTO if it is none of those. */
+rg_format recipe_format_named(const char *name);
 
 #endif

@@ -4,6 +4,25 @@
 
 #include "base/json.h"
 
+static bool is_fine(const char *path, int error, Diags *diags)
+{
+    if (error)
+        diag_error(diags, SPAN_OF_FILE(path), "cannot write it: %s", file_error(error));
+    return !error;
+}
+
+bool report_create(Arena *arena, const char *path, const Task *first, AtomicFile **file, Diags *diags)
+{
+    if (first->name)
+        file_make_folder(arena->heap, arena_str(arena, path_folder(str_of(path))).data);
+    return is_fine(path, file_create(arena->heap, path, file), diags);
+}
+
+bool report_commit(AtomicFile *file, const char *path, Diags *diags)
+{
+    return is_fine(path, file_commit(file), diags);
+}
+
 /* Not "%f", whose decimal point is the locale's. */
 static void write_seconds(Writer *out, const char *before, double seconds)
 {
@@ -55,10 +74,9 @@ static void write_count(Writer *out, const char *key, uint64_t count)
     writer_int(out, (int64_t)count);
 }
 
-void report_add(Writer *out, const Tally *tally, const Task *task, const JobOutcome *outcome)
+void report_write_entry(Writer *out, const Tally *tally, const Task *task, const JobOutcome *outcome)
 {
     bool ok = outcome->status == RG_OK;
-    writer_text(out, tally_count(tally) == 1 ? "{\n  \"files\": [\n" : ",\n");
     writer_text(out, "    {\n      \"input\": ");
     json_write_text(out, task->input);
     write_key(out, "output");
@@ -83,9 +101,15 @@ void report_add(Writer *out, const Tally *tally, const Task *task, const JobOutc
     writer_text(out, "}\n    }");
 }
 
-void report_finish(Writer *out, const Tally *tally)
+void report_add(Writer *out, const Tally *tally, const Task *task, const JobOutcome *outcome)
 {
-    writer_printf(out, "\n  ],\n  \"written\": %zu,\n  \"skipped\": %zu,\n  \"failed\": %zu,\n  \"never_fired\": [",
+    writer_text(out, tally_count(tally) == 1 ? "{\n  \"files\": [\n" : ",\n");
+    report_write_entry(out, tally, task, outcome);
+}
+
+void report_write_totals(Writer *out, const Tally *tally)
+{
+    writer_printf(out, "  \"written\": %zu,\n  \"skipped\": %zu,\n  \"failed\": %zu,\n  \"never_fired\": [",
                   tally->written, tally->skipped, tally->failed);
     const char *separator = "";
     vec_each (rule, &tally->rules) {
@@ -96,4 +120,10 @@ void report_finish(Writer *out, const Tally *tally)
         separator = ", ";
     }
     writer_text(out, "]\n}\n");
+}
+
+void report_finish(Writer *out, const Tally *tally)
+{
+    writer_text(out, "\n  ],\n");
+    report_write_totals(out, tally);
 }

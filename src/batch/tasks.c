@@ -104,7 +104,7 @@ bool tasks_output_is_folder(const char *output)
 rg_status tasks_plan(Tasks *tasks, Arena *arena, const TasksRequest *request, Diags *diags)
 {
     const char *first = request->inputs.items[0], *output = request->output;
-    *tasks = (Tasks){.is_batch = request->inputs.count > 1 || folder_exists(first)};
+    *tasks = (Tasks){.is_batch = request->is_batch || request->inputs.count > 1 || folder_exists(first)};
     rg_status status = RG_OK;
     if (tasks->is_batch || request->in_place || tasks_output_is_folder(output))
         status = add_named(&(Planner){tasks, arena, request, diags});

@@ -24,6 +24,7 @@ typedef struct TasksRequest {
     const char *report; /* a further file that the run will write, or NULL */
     rg_format format;
     bool in_place;
+    bool is_batch; /* even if the only input is a file */
 } TasksRequest;
 
 /* Whether outputs go into it under their own names. It may be NULL. */

@@ -1,6 +1,7 @@
 /* Rules and graphs in and out, as the flags say. */
 #include <unistd.h>
 
+#include "batch/recipe.h"
 #include "cli/cli.h"
 
 rg_rules *cli_compile(Cli *cli, const Paths *files)
@@ -85,15 +86,10 @@ rg_status cli_read_graph(Cli *cli, const rg_rules *rules, const char *path, rg_g
 
 ExitCode cli_format(Cli *cli, rg_format *format)
 {
-    static const char *const NAMES[] = {
-        [RG_FORMAT_GRAPH] = "graph", [RG_FORMAT_TERM] = "term", [RG_FORMAT_DOT] = "dot", [RG_FORMAT_ONNX] = "onnx"};
     const char *name = cli_value(cli, "to");
-    *format = RG_FORMAT_AUTO;
-    for (size_t i = 0; name && i < COUNT_OF(NAMES); i++)
-        if (NAMES[i] && strcmp(NAMES[i], name) == 0)
-            *format = (rg_format)i;
+    *format = name ? recipe_format_named(name) : RG_FORMAT_AUTO;
     if (name && *format == RG_FORMAT_AUTO)
-        return cli_usage(cli, "`--to` takes `graph`, `term`, `dot` or `onnx`, not `%s`", name);
+        return cli_usage(cli, "`--to` takes " RECIPE_FORMAT_NAMES ", not `%s`", name);
     if (*format == RG_FORMAT_ONNX && !cli_value(cli, "output") && isatty(STDOUT_FILENO))
         return cli_usage(cli, "a model is binary, so it is not printed on a terminal: name a file with -o");
     return EXIT_DONE;

@@ -2,11 +2,11 @@ program_sources = files(
   'arguments.c',
   'bisect.c',
   'check.c',
+  'cluster.c',
   'debug.c',
   'explain.c',
   'files.c',
   'fmt.c',
-  'json.c',
   'judge.c',
   'list.c',
   'load.c',
@@ -23,3 +23,4 @@ program_sources = files(
   'subject.c',
   'test.c',
 )
+program_sources += files(line_editor.found() ? 'editor.c' : 'editor_plain.c')

@@ -12,26 +12,16 @@ static const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
-static bool report_is_fine(Results *results, int error)
-{
-    if (error)
-        diag_error(results->cli->diags, SPAN_OF_FILE(cli_value(results->cli, "report")), "cannot write it: %s",
-                   file_error(error));
-    return !error;
-}
-
-/* It may lie among the outputs, in a folder that is yet to be made. */
 static bool open_report(Results *results, const char *path, const Task *first)
 {
     Cli *cli = results->cli;
     results->report = &cli->out;
     if (strcmp(path, "-") == 0)
         return true;
-    if (first->name)
-        file_make_folder(&cli->heap, arena_str(&cli->arena, path_folder(str_of(path))).data);
-    int error = file_create(&cli->heap, path, &results->report_file);
+    if (!report_create(&cli->arena, path, first, &results->report_file, cli->diags))
+        return false;
     results->report = &results->report_file->writer;
-    return report_is_fine(results, error);
+    return true;
 }
 
 bool results_start(Results *results, Cli *cli, const JobRecipe *recipe, const Tasks *tasks)
@@ -185,7 +175,8 @@ ExitCode results_finish(Results *results)
         write_totals(results);
     if (results->report)
         report_finish(results->report, results->tally);
-    if (results->report_file && !report_is_fine(results, file_commit(results->report_file)))
+    Cli *cli = results->cli;
+    if (results->report_file && !report_commit(results->report_file, cli_value(cli, "report"), cli->diags))
         return MAX(results->code, EXIT_FAILED);
     return results->code;
 }

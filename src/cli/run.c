@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/cluster.h"
 #include "cli/pool.h"
 #include "cli/results.h"
 #include "cli/signals.h"
@@ -37,12 +38,14 @@ static ExitCode plan_tasks(Cli *cli, rg_format format, Tasks *tasks)
     bool in_place = cli_value(cli, "in-place");
     if (cli_value(cli, "resume") && !in_place && (!output || strcmp(output, "-") == 0))
         return cli_usage(cli, "`--resume` looks at output files, so it needs -o or `--in-place`");
+    if (cli_value(cli, "dask") && (cli_value(cli, "expression") || cli_value(cli, "jobs")))
+        return cli_usage(cli, "`--dask` leaves files to the cluster's workers, so it excludes -e and -j");
     if (cli_value(cli, "expression"))
         return plan_text(cli, output, tasks);
     if (!cli->operands.count)
         return cli_usage(cli, "`run` needs an input: a file, a folder or -e");
-    TasksRequest request = {cli->operands, output, report && strcmp(report, "-") != 0 ? report : NULL, format,
-                            in_place};
+    TasksRequest request = {cli->operands, output,   report && strcmp(report, "-") != 0 ? report : NULL,
+                            format,        in_place, .is_batch = cli_value(cli, "dask")};
     return cli_exit_code(tasks_plan(tasks, &cli->arena, &request, cli->diags));
 }
 
@@ -78,14 +81,9 @@ static ExitCode apply_flags(Cli *cli, JobRecipe *recipe)
     return code == EXIT_DONE && !recipe_prepare(recipe, cli->diags) ? EXIT_USAGE : code;
 }
 
-static void free_outcome(void *outcome)
-{
-    outcome_free(outcome);
-}
-
 static void run_here(Results *results, const Task *task)
 {
-    JobOutcome *outcome = heap_defer(&results->cli->heap, sizeof(JobOutcome), free_outcome);
+    JobOutcome *outcome = outcome_new(&results->cli->heap);
     signals_run_job(&(Job){results->tally->recipe, task, outcome, results_preface, .context = results});
     results_add(results, task, outcome);
     outcome_free(outcome);
@@ -124,6 +122,9 @@ static ExitCode run_tasks(Cli *cli, const JobRecipe *recipe, const Tasks *tasks,
     Results results;
     if (!results_start(&results, cli, recipe, tasks))
         return EXIT_FAILED;
+    const char *cluster = cli_value(cli, "dask");
+    if (cluster)
+        return cluster_run(&results, tasks, cluster) ? results_finish(&results) : EXIT_FAILED;
     if (tasks->is_batch)
         run_batch(&results, tasks, threads);
     else
@@ -165,6 +166,7 @@ static const Flag FLAGS[] = {
     {.name = "in-place", 0, NULL, "write each result over its input"},
     {.name = "resume", 0, NULL, "skip files whose output is current for this input, these rules and these options"},
     {.name = "jobs", 'j', "N", "work on this many files at once; by default, one for each core"},
+    {.name = "dask", 0, "ADDRESS", "have the workers of this Dask scheduler do a batch"},
     {.name = "no-map", 0, NULL, "copy models into memory instead of mapping them"},
     {FLAG_TO},
     {FLAG_FULL},

@@ -1,50 +1,67 @@
 /* regraft show --stats */
 #include "inspect/stats.h"
 
-#include "cli/json.h"
+#include "base/json.h"
+#include "cli/cli.h"
 #include "inspect/census.h"
 
-static json_int_t whole(double amount)
+static void write_amount(Writer *out, const char *key, double amount)
 {
-    return amount < (double)INT64_MAX ? (json_int_t)amount : INT64_MAX;
+    writer_printf(out, ", \"%s\": ", key);
+    writer_int(out, amount < (double)INT64_MAX ? (int64_t)amount : INT64_MAX);
 }
 
-static json_t *describe_row(const StatsRow *row, bool has_costs)
+static void write_row(Writer *out, const StatsRow *row, bool has_costs)
 {
-    const Costs *costs = &row->costs;
-    if (!has_costs)
-        return json_pack("{sI}", "nodes", (json_int_t)row->nodes);
-    return json_pack("{sI sI sI sI sI sI}", "nodes", (json_int_t)row->nodes, "flops", whole(costs->flops),
-                     "multiply_adds", whole(costs->multiply_adds), "parameters", whole(costs->parameters),
-                     "parameter_bytes", whole(costs->parameter_bytes), "peak_bytes", whole(costs->peak));
-}
-
-static bool describe_gaps(Cli *cli, const StatsRow *row, json_t *gaps)
-{
-    bool ok = true;
-    for (Gap gap = 0; gap < GAP_COUNT; gap++)
-        if (row->costs.gaps[gap])
-            ok &=
-                !json_array_append_new(gaps, json_pack("{so sI ss}", "operator", cli_json_text(cli, row->name), "nodes",
-                                                       (json_int_t)row->costs.gaps[gap], "what", stats_gap_text(gap)));
-    return ok;
-}
-
-static bool write_json(Cli *cli, const Stats *stats, bool has_costs)
-{
-    json_t *operators = json_object(), *gaps = json_array(), *mends = json_array();
-    bool ok = true;
-    vec_each (row, &stats->rows) {
-        json_t *name = cli_json_text(cli, row->name);
-        ok &= !json_object_set_new(operators, json_string_value(name), describe_row(row, has_costs));
-        ok &= describe_gaps(cli, row, gaps);
-        json_decref(name);
+    writer_text(out, "{\"nodes\": ");
+    writer_int(out, (int64_t)row->nodes);
+    if (has_costs) {
+        write_amount(out, "flops", row->costs.flops);
+        write_amount(out, "multiply_adds", row->costs.multiply_adds);
+        write_amount(out, "parameters", row->costs.parameters);
+        write_amount(out, "parameter_bytes", row->costs.parameter_bytes);
+        write_amount(out, "peak_bytes", row->costs.peak);
     }
-    vec_each (mend, &stats->mends)
-        ok &= !json_array_append_new(mends, cli_json_text(cli, *mend));
-    json_t *all = json_pack("{so so so so}", "total", describe_row(&stats->total, has_costs), "operators", operators,
-                            "not_counted", gaps, "missing_sizes", mends);
-    return cli_json_write(all, &cli->out) && ok;
+    writer_char(out, '}');
+}
+
+static void write_gaps(Writer *out, const Stats *stats)
+{
+    size_t count = 0;
+    vec_each (row, &stats->rows) {
+        for (Gap gap = 0; gap < GAP_COUNT; gap++) {
+            if (!row->costs.gaps[gap])
+                continue;
+            writer_printf(out, "%s\n    {\"operator\": ", count++ ? "," : "");
+            json_write_text(out, row->name);
+            write_amount(out, "nodes", (double)row->costs.gaps[gap]);
+            writer_text(out, ", \"what\": ");
+            json_write_text(out, stats_gap_text(gap));
+            writer_char(out, '}');
+        }
+    }
+    writer_text(out, count ? "\n  " : "");
+}
+
+static void write_json(Writer *out, const Stats *stats, bool has_costs)
+{
+    writer_text(out, "{\n  \"total\": ");
+    write_row(out, &stats->total, has_costs);
+    writer_text(out, ",\n  \"operators\": {");
+    vec_each (row, &stats->rows) {
+        writer_text(out, row == stats->rows.items ? "\n    " : ",\n    ");
+        json_write_text(out, row->name);
+        writer_text(out, ": ");
+        write_row(out, row, has_costs);
+    }
+    writer_text(out, "\n  },\n  \"not_counted\": [");
+    write_gaps(out, stats);
+    writer_text(out, "],\n  \"missing_sizes\": [");
+    vec_each (mend, &stats->mends) {
+        writer_text(out, mend == stats->mends.items ? "" : ", ");
+        json_write_text(out, *mend);
+    }
+    writer_text(out, "]\n}\n");
 }
 
 static void write_census(Cli *cli, const Graph *graph)
@@ -63,8 +80,8 @@ void cli_write_stats(Cli *cli, Graph *graph)
         return;
     }
     Stats stats = stats_take(graph);
-    if (!as_json)
+    if (as_json)
+        write_json(&cli->out, &stats, graph->dialect);
+    else
         stats_write(&cli->heap, &stats, &cli->out);
-    else if (!write_json(cli, &stats, graph->dialect))
-        heap_exhausted(&cli->heap);
 }

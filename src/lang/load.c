@@ -129,9 +129,24 @@ static Module *add_module(Program *program, Source source, const char *identity,
     return module;
 }
 
+static Module *load_remembered(Program *program, const char *path, const Trail *trail, Diags *diags)
+{
+    vec_each (file, &program->files) {
+        if (strcmp(file->source.path, path) != 0)
+            continue;
+        Module *module = find_loaded(program, file->identity);
+        return module ? module : add_module(program, file->source, file->identity, NULL, trail, diags);
+    }
+    return NULL;
+}
+
 /* Leaves `*module` NULL, and returns an errno, if the file cannot be read. */
 static int load_file(Program *program, const char *path, const Trail *trail, Module **module, Diags *diags)
 {
+    if (program->reads_no_files) {
+        *module = load_remembered(program, path, trail, diags);
+        return *module ? 0 : ENOENT;
+    }
     struct stat status;
     if (stat(path, &status) != 0)
         return errno == ENOTDIR ? ENOENT : errno;
@@ -139,8 +154,10 @@ static int load_file(Program *program, const char *path, const Trail *trail, Mod
         return ENOTSUP; /* a device or a pipe may never end */
     const char *identity = arena_printf(&program->arena, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
     *module = find_loaded(program, identity);
-    Source source;
+    Source source = {path, *module ? (*module)->source.text : (Str){0}};
     int error = *module ? 0 : parse_load_source(program->heap, path, &source);
+    if (!error)
+        vec_push(program->heap, &program->files, (RuleFile){source, identity});
     if (*module || error)
         return error;
     if (S_ISREG(status.st_mode) && !source.text.length)
@@ -200,6 +217,8 @@ static Module *find_module(Program *program, const char *name, const Trail *trai
 
 const Module *program_load(Program *program, const char *name, Diags *diags)
 {
+    Load load = {arena_str(&program->arena, str_of(name)).data, .include_count = program->include_folders.count};
+    vec_push(program->heap, &program->loads, load);
     /* Whatever happens to be called `onnx` in the current folder does not hide the built-in set. */
     const Module *module = strpbrk(name, "./") ? NULL : load_builtin(program, str_of(""), name, NULL, diags);
     if (!module)
@@ -213,6 +232,7 @@ const Module *program_load_text(Program *program, const char *path, Str text, Di
 {
     Source source = {arena_str(&program->arena, str_of(path)).data,
                      parse_decode(program->heap, arena_str(&program->arena, text))};
+    vec_push(program->heap, &program->loads, (Load){source.path, source.text, program->include_folders.count});
     const Module *module = add_module(program, source, "", NULL, NULL, diags);
     vec_push(program->heap, &program->roots, module);
     return module;

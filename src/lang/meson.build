@@ -16,4 +16,5 @@ library_sources += files(
   'resolve_pass.c',
   'resolve_pipeline.c',
   'resolve_steps.c',
+  'snapshot.c',
 )

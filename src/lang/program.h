@@ -137,7 +137,7 @@ typedef struct Condition {
 typedef struct Intent {
     const Rule *first, *second; /* no second, for `_`: the first is meant to win any node */
     const Module *module;       /* `_` stands for the rules that this sees */
-    Str reason; /* followed by a NUL */
+    Str reason;                 /* followed by a NUL */
 } Intent;
 
 struct Module {
@@ -158,6 +158,19 @@ typedef struct BuiltinFile {
     const char *packed; /* its syntax tree */
 } BuiltinFile;
 
+/* A file that was read, under one of its paths. */
+typedef struct RuleFile {
+    Source source;
+    const char *identity;
+} RuleFile;
+
+/* A call of `program_load` or, if the text has data, of `program_load_text`. */
+typedef struct Load {
+    const char *name;
+    Str text;
+    size_t include_count; /* at that time */
+} Load;
+
 typedef struct Program {
     Heap *heap;
     Arena arena;
@@ -166,6 +179,11 @@ typedef struct Program {
     const BuiltinFile *library;
     Vec(const char *) include_folders;
     bool wants_library_tests; /* its packed trees have none, so then its text is parsed */
+
+    /* What a snapshot holds. While one is loaded, `files` stands in for the disk. */
+    Vec(RuleFile) files;
+    Vec(Load) loads;
+    bool reads_no_files;
 
     const Dialect *dialect; /* what some file uses, or NULL */
     Vec(Domain) domains;    /* from `use`; the dialect's own only if a version was given */

@@ -40,12 +40,17 @@ static bool is_near_model(Reader *reader, const char *real_path)
            (realpath(reader->path, real) && lies_in(real_path, path_folder(str_of(real))));
 }
 
+static bool is_a_file(const char *path)
+{
+    return path && strcmp(path, "/dev/stdin") != 0 && !(*path == '<' && str_ends_with(str_of(path), str_of(">")));
+}
+
 static DataFile map_data_file(Reader *reader, Str location)
 {
     const char *shown = read_shown(reader, location);
     if (!stays_in_folder(location))
         read_fail(reader, "external data must lie in the model's folder, but its location is `%s`", shown);
-    if (!reader->path || strcmp(reader->path, "/dev/stdin") == 0)
+    if (!is_a_file(reader->path))
         read_fail(reader, "the external data `%s` cannot be found, since the model was not read from a file", shown);
     Str folder = path_folder(str_of(reader->path));
     const char *path = arena_printf(reader->arena, "%.*s%.*s", STR_ARG(folder), STR_ARG(location));

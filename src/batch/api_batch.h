@@ -1,0 +1,22 @@
+/* What stands behind rg_batch. */
+#ifndef BATCH_API_BATCH_H
+#define BATCH_API_BATCH_H
+
+#include "base/file.h"
+#include "batch/tally.h"
+
+struct rg_batch {
+    Handle handle;
+    Arena arena;
+    TasksRequest request;
+    JobRecipe recipe;
+    rg_rules *no_rules;
+    Tasks tasks;
+    Tally *tally;       /* once it has been planned */
+    AtomicFile *report; /* or NULL */
+    JobOutcome *latest;
+    Writer json; /* what was last handed out */
+    bool rules_are_implied, is_finished;
+};
+
+#endif

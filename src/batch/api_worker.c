@@ -1,0 +1,130 @@
+/* rg_worker: does tasks for a batch that was planned elsewhere. */
+#include "api/bytes.h"
+#include "api/guard.h"
+#include "base/file.h"
+#include "batch/job.h"
+#include "batch/parcel.h"
+
+struct rg_worker {
+    Handle handle;
+    JobRecipe recipe;
+    rg_rules *rules, *no_rules;
+    rg_settings *settings;
+    /* The sender's folder, spelt as nobody would, so that it can be taken out of messages again. */
+    const char *prefix;
+};
+
+static const char *located(const rg_worker *worker, Arena *arena, const char *path)
+{
+    return !path || *path == '/' ? path : arena_printf(arena, "%s%s", worker->prefix, path);
+}
+
+static rg_status refuse(Diags *diags, const char *what)
+{
+    diag_error(diags, (Span){0}, "this worker has regraft %s, and %s", rg_version(), what);
+    diag_help(diags, "install the same release on every machine");
+    return RG_FAILED;
+}
+
+static rg_status compile(rg_worker *worker, const SentRecipe *sent, rg_log *log)
+{
+    rg_status status = rg_rules_new(&worker->rules, log);
+    if (status == RG_OK)
+        status = rg_rules_unpack(worker->rules, sent->rules.data, sent->rules.length, log);
+    if (status == RG_OK)
+        status = rg_rules_compile(worker->rules, log);
+    if (status == RG_OK)
+        status = rg_settings_new(worker->rules, &worker->settings, log);
+    vec_each (setting, &sent->settings)
+        if (status == RG_OK)
+            status = rg_settings_set(worker->settings, setting->key, setting->value, log);
+    if (status == RG_OK && sent->rules_are_implied)
+        status = recipe_compile_nothing(&worker->no_rules, log);
+    return status;
+}
+
+static rg_status prepare(rg_worker *worker, Str parcel, rg_log *log)
+{
+    Arena arena = {.heap = &worker->handle.heap};
+    SentRecipe sent;
+    if (!parcel_open_recipe(arena_str(&arena, parcel), arena.heap, &sent))
+        return refuse(&log->diags, "the recipe is damaged or from another release");
+    rg_status status = compile(worker, &sent, log);
+    if (status != RG_OK)
+        return status;
+    worker->prefix = arena_printf(&arena, "%s/././", sent.folder);
+    JobRecipe *recipe = &worker->recipe;
+    *recipe = sent.recipe;
+    recipe->rules = worker->rules;
+    recipe->no_rules = worker->no_rules;
+    recipe->settings = worker->settings;
+    recipe->never_maps = true;
+    recipe->dump_folder = located(worker, &arena, recipe->dump_folder);
+    recipe->trace_path = located(worker, &arena, recipe->trace_path);
+    if (recipe_digest(recipe) != recipe->digest)
+        return refuse(&log->diags, "its built-in rules are not those of the sender");
+    return RG_OK;
+}
+
+static rg_status start(rg_worker *worker, Str parcel, rg_log *log)
+{
+    GUARD(guard, &worker->handle, log);
+    return guard_leave(&guard, prepare(worker, parcel, log));
+}
+
+rg_status rg_worker_new(const void *recipe, size_t size, rg_worker **worker, rg_log *log)
+{
+    *worker = handle_new(sizeof(rg_worker), log);
+    rg_status status = *worker ? start(*worker, (Str){recipe, size}, log) : RG_NO_MEMORY;
+    if (status != RG_OK) {
+        rg_worker_free(*worker);
+        *worker = NULL;
+    }
+    return status;
+}
+
+typedef struct Assignment {
+    const rg_worker *worker;
+    Str parcel;
+} Assignment;
+
+/* A scheduler repeats a task whose worker has died, perhaps after writing. In place that must not rewrite the file
+ * again, so an input that has been replaced since the task was sent is first looked at as `resume` would. */
+static void run_task(JobRecipe recipe, const Task *task, uint64_t mark, JobOutcome *outcome)
+{
+    bool was_asked_to_resume = recipe.resumes;
+    recipe.resumes |= file_would_replace(task->output, task->input) && parcel_input_mark(task->input) != mark;
+    job_run(&(Job){&recipe, task, .outcome = outcome});
+    outcome->is_skipped &= was_asked_to_resume;
+}
+
+static rg_status answer(const void *context, Writer *out, Diags *diags)
+{
+    const Assignment *assignment = context;
+    const rg_worker *worker = assignment->worker;
+    Task sent;
+    uint64_t mark;
+    if (!parcel_open_task(assignment->parcel, &sent, &mark))
+        return refuse(diags, "the task is damaged or from another release");
+    Arena arena = {.heap = out->heap};
+    Task task = {located(worker, &arena, sent.input), located(worker, &arena, sent.output), .name = sent.name};
+    JobOutcome *outcome = outcome_new(out->heap);
+    run_task(worker->recipe, &task, mark, outcome);
+    parcel_of_outcome(outcome, &worker->recipe, &sent, str_of(worker->prefix), out);
+    return RG_OK;
+}
+
+rg_status rg_worker_run(const rg_worker *worker, const void *task, size_t size, rg_bytes **outcome, rg_log *log)
+{
+    return api_bytes_new(answer, &(Assignment){worker, {task, size}}, outcome, log);
+}
+
+void rg_worker_free(rg_worker *worker)
+{
+    if (!worker)
+        return;
+    rg_settings_free(worker->settings);
+    rg_rules_free(worker->rules);
+    rg_rules_free(worker->no_rules);
+    handle_free(worker);
+}

@@ -1,0 +1,172 @@
+/* The editor, by libedit. */
+#include "cli/editor.h"
+
+#include <errno.h>
+#include <histedit.h>
+#include <locale.h>
+#include <sys/select.h>
+#include <unistd.h>
+
+enum { HISTORY_LINES = 1000, MOST_CHOICES = 40, LINE_WIDTH = 80 };
+
+struct Editor {
+    Cli *cli;
+    volatile sig_atomic_t *interrupts;
+    Debugger *debugger;
+    EditLine *lines;
+    History *history;
+};
+
+static volatile sig_atomic_t was_suspended;
+
+static void on_continue(int number)
+{
+    (void)number;
+    was_suspended = true;
+}
+
+static size_t shared_length(Completions found)
+{
+    size_t length = found.choices[0].length;
+    for (size_t i = 1; i < found.count; i++) {
+        size_t same = 0;
+        while (same < MIN(length, found.choices[i].length) &&
+               found.choices[i].data[same] == found.choices[0].data[same])
+            same++;
+        length = same;
+    }
+    while (length && length < found.choices[0].length && (found.choices[0].data[length] & 0xC0) == 0x80)
+        length--; /* not half a character */
+    return length;
+}
+
+static void list_choices(Writer *out, Completions found)
+{
+    for (size_t i = 0, column = LINE_WIDTH; i < MIN(found.count, MOST_CHOICES); i++) {
+        bool fits = column + found.choices[i].length + 2 <= LINE_WIDTH;
+        column = (fits ? column + 2 : 0) + found.choices[i].length;
+        writer_printf(out, "%s%.*s", fits ? "  " : "\n", STR_ARG(found.choices[i]));
+    }
+    if (found.count > MOST_CHOICES)
+        writer_printf(out, "\nand %zu more", found.count - MOST_CHOICES);
+    writer_char(out, '\n');
+    writer_flush(out);
+}
+
+static unsigned char complete(EditLine *lines, int key)
+{
+    (void)key;
+    Editor *editor;
+    el_get(lines, EL_CLIENTDATA, &editor);
+    const LineInfo *line = el_line(lines);
+    Completions found = debugger_complete(editor->debugger, (Str){line->buffer, (size_t)(line->cursor - line->buffer)});
+    if (!found.count)
+        return CC_ERROR;
+    size_t shared = shared_length(found), typed = found.word.length;
+    if (found.count > 1 && shared <= typed) {
+        list_choices(&editor->cli->err, found);
+        return CC_REDISPLAY;
+    }
+    el_insertstr(lines, arena_printf(&editor->cli->arena, "%.*s%s", (int)(shared - typed),
+                                     found.choices[0].data + typed, found.count == 1 ? " " : ""));
+    return CC_REFRESH;
+}
+
+/* False after Ctrl-C, also if that came just before the wait, which a plain `read` would sleep through. */
+static bool wait_for_key(EditLine *lines)
+{
+    Editor *editor;
+    el_get(lines, EL_CLIENTDATA, &editor);
+    sigset_t interrupt, usual;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    sigprocmask(SIG_BLOCK, &interrupt, &usual);
+    was_suspended = false;
+    for (bool is_ready = false; !is_ready && !*editor->interrupts; was_suspended = false) {
+        fd_set input;
+        FD_ZERO(&input);
+        FD_SET(STDIN_FILENO, &input);
+        is_ready = pselect(STDIN_FILENO + 1, &input, NULL, NULL, NULL, &usual) >= 0 || errno != EINTR;
+        if (was_suspended)
+            el_set(lines, EL_REFRESH);
+    }
+    sigprocmask(SIG_SETMASK, &usual, NULL);
+    return !*editor->interrupts;
+}
+
+static int read_key(EditLine *lines, wchar_t *key)
+{
+    if (!wait_for_key(lines))
+        return -1;
+    el_wset(lines, EL_GETCFN, EL_BUILTIN_GETCFN);
+    int count = el_wgetc(lines, key);
+    el_wset(lines, EL_GETCFN, read_key);
+    return count;
+}
+
+static char *prompt_text(EditLine *lines)
+{
+    (void)lines;
+    return EDITOR_PROMPT;
+}
+
+static void close_editor(void *context)
+{
+    Editor *editor = context;
+    if (editor->lines)
+        el_end(editor->lines);
+    if (editor->history)
+        history_end(editor->history);
+}
+
+Editor *editor_open(Cli *cli, volatile sig_atomic_t *interrupts)
+{
+    Editor *editor = heap_defer(&cli->heap, sizeof(Editor), close_editor);
+    *editor = (Editor){cli, .interrupts = interrupts};
+    setlocale(LC_CTYPE, "");
+    editor->lines = el_init("regraft", stdin, isatty(STDOUT_FILENO) ? stdout : stderr, stderr);
+    editor->history = history_init();
+    if (!editor->lines || !editor->history)
+        heap_exhausted(&editor->cli->heap);
+    HistEvent event;
+    history(editor->history, &event, H_SETSIZE, HISTORY_LINES);
+    history(editor->history, &event, H_SETUNIQUE, 1);
+    el_set(editor->lines, EL_CLIENTDATA, editor);
+    el_set(editor->lines, EL_EDITOR, "emacs");
+    el_set(editor->lines, EL_SIGNAL, 1);
+    el_wset(editor->lines, EL_GETCFN, read_key);
+    el_set(editor->lines, EL_PROMPT, prompt_text);
+    el_set(editor->lines, EL_HIST, history, editor->history);
+    el_set(editor->lines, EL_ADDFN, "complete", "Complete a command, a rule or a node", complete);
+    el_set(editor->lines, EL_BIND, "^I", "complete", NULL);
+    el_set(editor->lines, EL_BIND, "^R", "em-inc-search-prev", NULL);
+    el_set(editor->lines, EL_BIND, "^W", "ed-delete-prev-word", NULL);
+    el_source(editor->lines, NULL);
+    sigaction(SIGCONT, &(struct sigaction){.sa_handler = on_continue, .sa_flags = SA_RESTART}, NULL);
+    return editor;
+}
+
+void editor_complete_with(Editor *editor, Debugger *debugger)
+{
+    editor->debugger = debugger;
+}
+
+bool editor_read(Editor *editor, Str *line)
+{
+    for (;; *editor->interrupts = 0) {
+        int count;
+        el_set(editor->lines, EL_PREP_TERM, 1); /* before the prompt shows, or what is typed at once is echoed twice */
+        const char *text = el_gets(editor->lines, &count);
+        HistEvent event;
+        if (text && count > 1)
+            history(editor->history, &event, H_ENTER, text);
+        if (text) {
+            *line = str_of(text);
+            return true;
+        }
+        writer_char(&editor->cli->err, '\n');
+        writer_flush(&editor->cli->err);
+        if (!*editor->interrupts)
+            return false;
+    }
+}

@@ -1,0 +1,94 @@
+"""The options of `regraft run`, as keywords. The library checks their values."""
+
+import difflib
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, TypeAlias, TypedDict
+
+from regraft._engine import Handle, call, create, encode
+
+StrPath: TypeAlias = str | os.PathLike[str]
+Value: TypeAlias = "bool | int | float | str | Sequence[Value] | None"
+
+
+class Options(TypedDict, total=False):
+    """Each is the flag of `regraft run` with that name. None is the same as leaving one out."""
+
+    order: Literal["node-first", "rule-first"] | None
+    walk: Literal["forward", "backward"] | None
+    once: bool
+    pipeline: str | None
+    set: Mapping[str, Value] | None
+    disable: str | Sequence[str] | None
+    only: str | Sequence[str] | None
+    max_rewrites: int | None
+    input_shape: Mapping[str, Sequence[int]] | None
+    dim: Mapping[str, int] | None
+    opset: int | None
+    freeze: bool
+    discard_shapes: Literal["all", "outputs"] | None
+    no_inference: bool
+    verify: bool
+    check_each: bool
+    to: Literal["graph", "term", "dot", "onnx"] | None
+    status: bool
+    profile: bool
+    require_fired: str | Sequence[str] | None
+    trace: StrPath | None
+    dump_dir: StrPath | None
+    report: StrPath | None
+
+
+# These are keys of an rg_batch, and the others of its rg_settings.
+_OF_BATCH = {"to", "status", "profile", "require_fired", "trace", "dump_dir", "report"}
+
+
+def _literal(value: object) -> str:
+    """As the rule language spells it."""
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_literal, value))}]"
+    if isinstance(value, bool | str):
+        return json.dumps(value, ensure_ascii=False)
+    return "none" if value is None else str(value)
+
+
+def _spell_entry(key: str, value: object) -> str:
+    if key == "set":
+        return value if isinstance(value, str) else _literal(value)
+    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+
+def _spell(key: str, value: object) -> Iterator[StrPath]:
+    """The values of the flag, as they would be typed. `resume` goes by those, so a switch that is off has none."""
+    if isinstance(value, Mapping):
+        yield from (f"{name}={_spell_entry(key, entry)}" for name, entry in value.items())
+    elif isinstance(value, list | tuple):
+        yield from (spelt for item in value for spelt in _spell(key, item))
+    elif isinstance(value, set | frozenset):
+        yield from _spell(key, sorted(value))
+    elif isinstance(value, os.PathLike):
+        yield value
+    elif value is not None and value is not False:
+        yield "true" if value is True else str(value)
+
+
+def apply(function: str, handle: Handle, values: Mapping[str, object]) -> None:
+    for key, value in values.items():
+        for spelt in _spell(key, value):
+            call(function, handle, encode(key.replace("_", "-")), encode(spelt))
+
+
+def _check_names(options: Options) -> None:
+    for key in options.keys() - Options.__optional_keys__:
+        near = difflib.get_close_matches(key, Options.__optional_keys__, 1)
+        raise TypeError(f"there is no option `{key}`" + (f"; did you mean `{near[0]}`?" if near else ""))
+
+
+def new_batch(compiled: Handle, options: Options) -> Handle:
+    _check_names(options)
+    settings = create("settings", compiled)
+    apply("settings_set", settings, {key: value for key, value in options.items() if key not in _OF_BATCH})
+    batch = create("batch", settings)
+    apply("batch_set", batch, {key: value for key, value in options.items() if key in _OF_BATCH})
+    return batch

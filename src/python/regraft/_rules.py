@@ -1,0 +1,88 @@
+"""Compiled rules, with options."""
+
+import copy
+import functools
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Unpack, cast
+
+from regraft._engine import Handle, Log, call, call_for_bytes, create, encode
+from regraft._errors import UsageError
+from regraft._options import Options, StrPath, apply, new_batch
+
+
+class Rules:
+    """Rules that are compiled once, to be run any number of times and from any thread.
+
+    `files` are rule files, or built-in sets such as "onnx". They run in that order, and then `text` does. With neither,
+    this is the built-in ONNX pipeline. Imports are also looked for in the folders `include`. The options hold for every
+    run that does not give its own. A pickle holds every file that was read, so it can be loaded where they are not.
+    """
+
+    def __init__(
+        self,
+        *files: StrPath,
+        text: str | None = None,
+        include: StrPath | Sequence[StrPath] = (),
+        **options: Unpack[Options],
+    ) -> None:
+        self._are_implied = not files and text is None
+        self._names = ["onnx"] if self._are_implied else [os.fspath(file) for file in files]
+        folders = [include] if isinstance(include, str | os.PathLike) else include
+        compiled = _compile(self._names, text, folders)
+        self._has_text = text is not None
+        self._options = copy.deepcopy(options)
+        self._packed = call_for_bytes("rules_pack", compiled)
+        self._compiled = {False: compiled}
+        with self._new_batch({}, {}):
+            pass  # a wrong option is reported here, and not at the first run
+
+    def __repr__(self) -> str:
+        options = [f"{key}={value!r}" for key, value in self._options.items()]
+        return f"Rules({', '.join([*map(repr, self._names), *['text=...'] * self._has_text, *options])})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_compiled": {}}
+
+    def _new_batch(self, options: Options, keys: Mapping[str, object], defaults: Options | None = None) -> Handle:
+        options = cast(Options, {**(defaults or {}), **self._options, **options})
+        raises_opset = options.get("opset") is not None
+        if raises_opset not in self._compiled:
+            self._compiled[raises_opset] = _unpack(self._packed, raises_opset)
+        batch = new_batch(self._compiled[raises_opset], options)
+        apply("batch_set", batch, {"implied": self._are_implied, **keys})
+        return batch
+
+
+def _compile(files: Sequence[str], text: str | None, folders: Sequence[StrPath]) -> Handle:
+    """Whatever fails on the way makes the compilation fail, which may have more to report."""
+    rules, log = create("rules"), Log()
+    for folder in folders:
+        log.attempt("rules_include", rules, encode(folder))
+    for file in files:
+        if "\n" in file:
+            raise UsageError("error: this names no file; rules as text go in `Rules(text=...)`")
+        log.attempt("rules_load", rules, encode(file))
+    if text is not None:
+        encoded = text.encode()
+        log.attempt("rules_parse", rules, b"<text>", encoded, len(encoded))
+    log.check(log.attempt("rules_compile", rules))
+    return rules
+
+
+def _unpack(packed: bytes, raises_opset: bool) -> Handle:
+    rules, log = create("rules"), Log()
+    if raises_opset:
+        call("rules_load", rules, b"opset")
+    if status := log.attempt("rules_unpack", rules, packed, len(packed)) or log.attempt("rules_compile", rules):
+        log.check(status)  # its warnings were given when the files were read
+    return rules
+
+
+@functools.cache
+def _default() -> Rules:
+    return Rules()
+
+
+def rules_of(rules: Rules | StrPath | None) -> Rules:
+    return _default() if rules is None else rules if isinstance(rules, Rules) else Rules(rules)

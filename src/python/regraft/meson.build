@@ -1,0 +1,34 @@
+python_sources = [
+  '__init__.py',
+  '_batch.py',
+  '_dask.py',
+  '_engine.py',
+  '_errors.py',
+  '_options.py',
+  '_results.py',
+  '_rules.py',
+  '_run.py',
+  '_workers.py',
+  'py.typed',
+]
+
+# The package knows no Python's ABI, so it is installed as pure, and one wheel serves every version.
+python = import('python').find_installation(pure: true)
+engine = shared_library('engine',
+  link_whole: internals,
+  dependencies: library_deps,
+  name_suffix: 'so',
+  install: get_option('python'),
+  install_dir: python.get_install_dir() / 'regraft',
+  install_tag: 'python-runtime',
+)
+if get_option('python')
+  python.install_sources(python_sources, subdir: 'regraft')
+endif
+
+# With these beside the engine, PYTHONPATH=BUILD/src/python uses the package without installing it.
+copies = []
+foreach name : python_sources
+  copies += fs.copyfile(name)
+endforeach
+alias_target('python', engine, copies)
