@@ -96,7 +96,8 @@ bool visit_with_rule(PassRun *run, const Rule *rule, NodeId value, Change *chang
 
 void arrange_built_nodes(Graph *graph);
 
-/* Both note the rules that were still firing, and end the run. */
+/* These note the rules that were still firing, and end the run. */
+void unsettled_cycle(Driver *driver, const Pass *pass, uint64_t since_step);
 void unsettled_budget(Driver *driver, const Pass *pass);
 void unsettled_repeat(Driver *driver, const Step *repeat, unsigned laps, uint64_t since_step);
 

@@ -5,6 +5,7 @@ library_sources += files(
   'pass.c',
   'prepare.c',
   'queue.c',
+  'recurrence.c',
   'replay.c',
   'run.c',
   'scope.c',

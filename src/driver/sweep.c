@@ -3,6 +3,7 @@
  * those near a change. */
 #include "driver/driver.h"
 #include "driver/queue.h"
+#include "driver/recurrence.h"
 
 typedef struct Sweeper {
     PassRun *run;
@@ -19,6 +20,7 @@ typedef struct Sweeper {
     uint32_t old_serials; /* nodes above this were built by the pass */
     Change change;
     IdVec released, climb;
+    Recurrence recurrence;
 } Sweeper;
 
 static void postpone(Sweeper *sweeper, uint32_t lane, NodeId node)
@@ -220,6 +222,12 @@ static uint32_t next_busy(const Sweeper *sweeper, uint32_t lane)
     return sweeper->lane_count;
 }
 
+static void look_for_cycle(Sweeper *sweeper)
+{
+    Worklist worklist = {&sweeper->queue, sweeper->pending, sweeper->lane_count, sweeper->lane, sweeper->is_full};
+    recurrence_look(&sweeper->recurrence, sweeper->run, &worklist);
+}
+
 static void sweep_round(Sweeper *sweeper)
 {
     PassRun *run = sweeper->run;
@@ -236,6 +244,8 @@ static void sweep_round(Sweeper *sweeper)
             visit(sweeper, node);
             if (UNLIKELY(detour))
                 take_detours(sweeper, detour, ticket);
+            if (UNLIKELY(run->driver->changes >= sweeper->recurrence.due))
+                look_for_cycle(sweeper);
         }
         if (sweeper->by_rule && run->driver->is_detailed && run->driver->changes != changes)
             driver_emit(run, (Event){EVENT_SWEEP_END, .rule = run->pass->members.items[lane].rule});
@@ -291,7 +301,8 @@ void sweep_pass(PassRun *run)
                        &run->driver->request->compiled->trees[run->pass->def.index],
                        run->order == ORDER_RULE_FIRST,
                        .queue = {graph, run->walk == WALK_BACKWARD},
-                       .old_serials = graph->serials};
+                       .old_serials = graph->serials,
+                       .recurrence = recurrence_start(run->driver)};
     sweeper.lane_count = sweeper.by_rule ? (uint32_t)run->pass->members.count : 1;
     sweeper.pending = heap_new(heap, TicketVec, sweeper.lane_count);
     sweeper.busy = heap_new(heap, uint64_t, sweeper.lane_count / 64 + 1);

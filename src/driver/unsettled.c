@@ -59,6 +59,14 @@ void unsettled_budget(Driver *driver, const Pass *pass)
     give_up(driver, what, NULL, budget->steps - MIN(window, budget->steps));
 }
 
+void unsettled_cycle(Driver *driver, const Pass *pass, uint64_t since_step)
+{
+    const char *what =
+        arena_printf(&driver->graph->arena, "the pass `%s` comes back to the same graph, after %llu rewrites",
+                     pass->def.name.data, (unsigned long long)driver->budget.steps);
+    give_up(driver, what, NULL, since_step);
+}
+
 void unsettled_repeat(Driver *driver, const Step *repeat, unsigned laps, uint64_t since_step)
 {
     give_up(driver, arena_printf(&driver->graph->arena, "a `repeat` has not settled after %u laps", laps), repeat,

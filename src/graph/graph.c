@@ -29,8 +29,11 @@ bool graph_describe_op(const Dialect *dialect, Op *op)
     return true;
 }
 
+/* The rules' table has most of its operators described already, but a declaration may have replaced that. */
 static void describe(const Dialect *dialect, Op *op)
 {
+    if ((op->flags & (OP_IN_DIALECT | OP_DECLARED)) == OP_IN_DIALECT)
+        return;
     if (!graph_describe_op(dialect, op) && !(op->flags & OP_DECLARED))
         op->flags |= OP_SOMETIMES_IMPURE;
 }

@@ -7,6 +7,7 @@ library_sources += files(
   'dim_value.c',
   'dtype.c',
   'equal.c',
+  'fingerprint.c',
   'graph.c',
   'group.c',
   'node.c',

@@ -1,7 +1,8 @@
 #include "inspect/bisect.h"
 
 #include "base/printable.h"
-#include "inspect/sketch.h"
+#include "inspect/brief.h"
+#include "inspect/loops/loop.h"
 
 BisectEnd bisect_search(uint64_t steps, StepJudge *judge, void *context, uint64_t *found)
 {
@@ -32,7 +33,8 @@ static void count_step(void *steps, Graph *graph, const Event *event)
 RunEnd bisect_count_steps(const Replay *replay, Heap *heap, uint64_t *steps, Diags *diags)
 {
     *steps = 0;
-    return replay_run(replay, heap, &(Observer){count_step, steps, .detailed = true}, NULL, diags).end;
+    Observer counter = {count_step, steps, .detailed = true};
+    return loop_replay(replay, heap, (RunRequest){.observers = &counter}, diags).end;
 }
 
 typedef struct Wanted {
@@ -56,7 +58,7 @@ static void write_if_wanted(void *context, Graph *graph, const Event *event)
     }
     writer_char(out, '\n');
     RewriteSketch rewrite = sketch_rewrite(&arena, graph, event->matcher, event->rule);
-    sketch_write_rewrite(out, &rewrite);
+    brief_write_step(out, &rewrite);
 }
 
 static Verdict stop_after(void *context, Graph *graph, const Event *event)

@@ -1,5 +1,6 @@
 library_sources += files(
   'bisect.c',
+  'brief.c',
   'census.c',
   'compare.c',
   'conflicts/bench.c',
@@ -24,7 +25,6 @@ library_sources += files(
   'debugger/queries.c',
   'debugger/travel.c',
   'dump.c',
-  'explain/brief.c',
   'explain/examine.c',
   'explain/finding.c',
   'explain/nodes.c',
@@ -32,7 +32,6 @@ library_sources += files(
   'explain/report.c',
   'explain/story.c',
   'explain/survey.c',
-  'fingerprint.c',
   'grid.c',
   'loops/draw.c',
   'loops/find.c',

@@ -279,31 +279,3 @@ void sketch_write_place(Writer *out, const Rule *rule)
     printable_write(out, str_of(rule->def.decl->span.source->path));
     writer_printf(out, ":%u:%u", line, column);
 }
-
-static void write_source(Writer *out, Str text)
-{
-    for (const char *at = text.data, *end = at + text.length; at < end;) {
-        const char *line_end = memchr(at, '\n', (size_t)(end - at));
-        size_t length = (size_t)((line_end ? line_end : end) - at);
-        writer_text(out, at == text.data ? "  rule " : "  ");
-        printable_write(out, (Str){at, length - (length && at[length - 1] == '\r')});
-        writer_char(out, '\n');
-        at += length + 1;
-    }
-}
-
-void sketch_write_rewrite(Writer *out, const RewriteSketch *rewrite)
-{
-    if (rewrite->rule->def.decl)
-        write_source(out, span_text(sketch_rule_span(rewrite->rule)));
-    for (uint32_t i = 0; i < rewrite->binding_count; i++)
-        writer_printf(out, "  %-8s%.*s = %.*s\n", i ? "" : "with", STR_ARG(rewrite->bindings[i].name),
-                      STR_ARG(rewrite->bindings[i].value));
-    if (!rewrite->before)
-        return;
-    writer_text(out, "  before  ");
-    sketch_write(out, rewrite->before);
-    writer_text(out, "\n  after   ");
-    sketch_write(out, rewrite->after);
-    writer_char(out, '\n');
-}

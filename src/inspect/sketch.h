@@ -38,8 +38,6 @@ RewriteSketch sketch_rewrite(Arena *arena, Graph *graph, const Matcher *matcher,
 
 /* On one line, with those that follow it. */
 void sketch_write(Writer *out, const Sketch *sketch);
-/* Indented lines: the rule's source, its bindings, before and after. */
-void sketch_write_rewrite(Writer *out, const RewriteSketch *rewrite);
 
 /* An expression's span lacks the parentheses around its first and its last part. This adds them. */
 Span sketch_balanced(Span span);

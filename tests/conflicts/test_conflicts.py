@@ -1,5 +1,6 @@
 """`regraft check` and the diagnosis of a run that never ends."""
 
+import json
 import re
 
 import pytest
@@ -115,6 +116,53 @@ def test_a_limit_that_is_only_too_small_is_told_apart(command):
 def test_a_counter_is_neither_cycle_nor_growth(command):
     said = command("run", "rule a: F(const n) => F(n + 1)", "-e", "F(0)", "--max-rewrites", "50", code=3).stderr
     assert "a term keeps changing" in said
+
+
+@pytest.mark.parametrize("order", ["node-first", "rule-first"])
+def test_a_cycle_is_given_up_long_before_the_limit(command, tmp_path, order):
+    rules = "use onnx\nrule a: Relu(x) => Max(x, 0)\nrule b: Max(x, 0) => Relu(x)\nrule c: Neg(Neg(x)) => x"
+    term = "Add(Relu(Neg(Neg(x: f32[N, 2]))), Relu(y))"
+    done = command("run", rules, "-e", term, "--order", order, "--report", "report.json", code=3)
+    assert "a cycle in the pass `my`; still firing: `a`, `b`\n" in done.stderr
+    assert json.loads((tmp_path / "report.json").read_text())["files"][0]["rewrites"] < 10_000
+
+
+def test_a_term_may_come_back_in_a_run_that_ends(command):
+    rules = """
+        rule stop: Top(_, Left(0)) => Done
+        rule there: F(x) => G(x)
+        rule back: G(x) => F(x)
+        rule tick: Left(const n) => Right(n - 1) if n > 0
+        rule tock: Right(const n) => Left(n)
+    """
+    assert command("run", rules, "-e", "Top(F(x), Left(9000))", "--order", "rule-first").stdout == "Done\n"
+
+
+def test_rules_in_no_fixed_order_are_named_without_bystanders(command):
+    rules = """
+        fn next(n) = wrap(32, n * 1664525 + 1013904223)
+        rule neg_neg: Neg(Neg(x)) => x
+        rule low: F(const n, _) => F(next(n), Neg(Neg(Z))) if n < 0x80000000
+        rule high: F(const n, _) => F(next(n), Z)
+    """
+    done = command("run", rules, "-e", "F(1, Z)", "--max-rewrites", "2000", code=3)
+    assert "has not settled after 2000 rewrites; still firing: `low`, `high`\n" in done.stderr
+
+
+@pytest.mark.parametrize("name", ["bisect", "debug"])
+def test_other_commands_show_the_cycle_too(regraft, tmp_path, name):
+    (tmp_path / "my.rules").write_text("rule a: F(x, y) => F(y, x)")
+    arguments = [name, "-r", "my.rules", "-e", "F(p, q)", "--max-rewrites", "50"]
+    if name == "bisect":
+        done = regraft(*arguments, "--check", "false {}", code=1, cwd=tmp_path)
+    else:
+        done = regraft(*arguments, stdin="continue\n", code=3, cwd=tmp_path)
+    assert "note: the cycle:" in done.stderr
+
+
+def test_the_example_of_a_shadow_is_one_that_the_rule_wants(command):
+    rules = "rule a: F(const n) => Z if n >= 32\nrule b: F(const n) => S if n > 64"
+    assert int(re.search(r"for example in F\((\d+)\)", command("check", rules).stderr)[1]) > 64
 
 
 RIVALS = "rule a: F(Z, y) => L\nrule b: F(x, Z) => R\nrule c: G(Z, y) => y\nrule d: G(x, Z) => x\n"

@@ -1,9 +1,9 @@
 /* The pairs of rules that compete for nodes of a real graph, and what comes of letting the other one win. */
 #include "base/printable.h"
+#include "graph/fingerprint.h"
+#include "inspect/brief.h"
 #include "inspect/conflicts/conflicts.h"
-#include "inspect/fingerprint.h"
 #include "inspect/loops/loop.h"
-#include "inspect/sketch.h"
 
 /* The other order may take this many times the steps of the plain run, and some more. */
 enum { SLACK = 8, SPARE_STEPS = 10000 };
@@ -120,14 +120,6 @@ static const char *difference(Ending plain, Ending other, Arena *arena)
                         plain.nodes);
 }
 
-static void add_sketch(Heap *heap, int width, const char *label, const Sketch *sketch, Diags *diags)
-{
-    Writer text = writer_to_memory(heap);
-    sketch_write(&text, sketch);
-    diag_line(diags, "%-*s  %s", width, label, writer_contents(&text).data);
-    writer_free(&text);
-}
-
 static bool is_built_in(const Def *def)
 {
     return !def->module || def->module->is_builtin;
@@ -145,9 +137,9 @@ static void warn(Contest *contest, const Pair *pair, const char *path, const cha
     diag_note(diags, (Span){0}, "in the pass `%s`, `%s` won%s%.*s%s", pair->pass->def.name.data, winner->name.data,
               pair->name.length ? ", first at `" : "", STR_ARG(pair->name), pair->name.length ? "`:" : ":");
     int width = (int)MAX(winner->name.length, loser->name.length);
-    add_sketch(contest->arena.heap, width, "", pair->before, diags);
-    add_sketch(contest->arena.heap, width, winner->name.data, pair->won, diags);
-    add_sketch(contest->arena.heap, width, loser->name.data, pair->lost, diags);
+    diag_line(diags, "%-*s  %s", width, "", brief_text(&contest->arena, pair->before));
+    diag_line(diags, "%-*s  %s", width, winner->name.data, brief_text(&contest->arena, pair->won));
+    diag_line(diags, "%-*s  %s", width, loser->name.data, brief_text(&contest->arena, pair->lost));
     conflicts_suggest_mark(pair->winner, pair->loser, "put the better rule first, or narrow one", diags);
 }
 
@@ -184,10 +176,7 @@ RunEnd conflicts_contest(const Replay *replay, Heap *heap, Writer *out, Diags *d
 {
     heap = heap_child(heap);
     Contest contest = {replay, .arena.heap = heap};
-    Unsettled unsettled;
-    Replayed plain = replay_request(replay, heap, (RunRequest){.unsettled = &unsettled}, diags);
-    if (plain.end == RUN_UNSETTLED)
-        loop_report(replay, &unsettled, plain.graph, diags);
+    Replayed plain = loop_replay(replay, heap, (RunRequest){0}, diags);
     if (plain.end == RUN_DONE) {
         replay_run(replay, heap, &(Observer){watch, &contest, .detailed = true}, NULL, diag_new(heap));
         list_pairs(&contest, plain.graph, ending_of(plain), out, diags);

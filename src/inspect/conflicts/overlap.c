@@ -1,8 +1,8 @@
 /* Two rules that both apply to one term, and whose results the pass does not bring together again. */
+#include "graph/fingerprint.h"
 #include "graph/uses.h"
 #include "inspect/conflicts/facts.h"
 #include "inspect/conflicts/lab.h"
-#include "inspect/fingerprint.h"
 #include "inspect/sketch.h"
 
 enum {

@@ -16,6 +16,7 @@ typedef struct Suspect {
     Cover covers[MOST_NAMED];
     uint32_t cover_count;
     const char *example;
+    bool is_example_ready; /* the suspect's conditions hold there */
     /* Of the rival that is being tried. */
     uint32_t rival;
     const Position *position;
@@ -33,7 +34,9 @@ static int judge_escape(void *context, const Witness *witness)
     Outcome own = bench_try(lab, suspect->pass, suspect->member, NULL, false);
     if (takes && own != OUTCOME_NO_MATCH) {
         suspect->is_taken = true;
-        suspect->example = suspect->example ? suspect->example : witness_text(witness, lab->program, &lab->arena);
+        if (!suspect->example || (own >= OUTCOME_READY && !suspect->is_example_ready))
+            suspect->example = witness_text(witness, lab->program, &lab->arena);
+        suspect->is_example_ready |= own >= OUTCOME_READY;
     }
     return own >= OUTCOME_READY && !takes ? SCORE_FOUND : (int)MIN(own, OUTCOME_READY);
 }

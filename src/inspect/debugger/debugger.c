@@ -1,7 +1,7 @@
 /* The main flight, and the prompt within it. */
 #include "base/printable.h"
+#include "inspect/brief.h"
 #include "inspect/debugger/session.h"
-#include "inspect/explain/brief.h"
 #include "inspect/sketch.h"
 
 Debugger *debugger_new(Heap *heap, Replay replay, const Console *console)
@@ -59,7 +59,7 @@ static void write_picture(Debugger *debugger, Graph *graph, const Event *step)
         writer_char(debugger->out, '\n');
     }
     RewriteSketch rewrite = sketch_rewrite(&debugger->scratch, graph, step->matcher, step->rule);
-    brief_write_step(debugger->heap, debugger->out, &rewrite);
+    brief_write_step(debugger->out, &rewrite);
     arena_rewind(&debugger->scratch, mark);
 }
 

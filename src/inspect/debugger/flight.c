@@ -1,5 +1,6 @@
 /* Runs from the input that do what the edits say. */
 #include "inspect/debugger/session.h"
+#include "inspect/loops/loop.h"
 
 static void switch_off(const Program *program, bool *is_off, Str name, bool off)
 {
@@ -117,17 +118,31 @@ static void note_pass(void *context, Graph *graph, const Event *event)
         flight->pass_position = event->step;
 }
 
+/* A loop is found by replaying, which knows nothing of edits. */
+static void report_unsettled(const Flight *flight, const Unsettled *unsettled)
+{
+    Graph *graph = flight->result.graph;
+    if (flight->debugger->edits.count)
+        unsettled_report(unsettled, flight->replay.compiled->program, graph->path, flight->diags);
+    else
+        loop_report(&flight->replay, unsettled, graph, flight->diags);
+}
+
 void flight_run(Flight *flight, const Observer *observers)
 {
     flight->heap = heap_child(flight->debugger->heap);
     flight->diags = diag_new(flight->heap);
     flight->is_off = heap_new(flight->heap, bool, flight->replay.compiled->program->defs.count);
     flight->options = flight->replay.settings->options;
+    Unsettled unsettled;
     RunRequest request = {.settings = edit_settings(flight),
                           .observers = &(Observer){note_pass, flight, .next = observers},
                           .pilot = &(Pilot){decide, .context = flight},
-                          .detour = &flight->detour};
+                          .detour = &flight->detour,
+                          .unsettled = &unsettled};
     flight->result = replay_request(&flight->replay, flight->heap, request, flight->diags);
+    if (flight->result.end == RUN_UNSETTLED)
+        report_unsettled(flight, &unsettled);
     if (flight->result.end != RUN_STOPPED)
         take_edits(flight, NULL);
 }

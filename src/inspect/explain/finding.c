@@ -25,13 +25,19 @@ void finding_write_source(Writer *out, const Finding *finding)
     span_quote(out, finding->span, line);
 }
 
+void finding_write_indented(Writer *out, Str lines, int indent)
+{
+    for (size_t i = 0; i < lines.length; i++) {
+        if (!i || lines.data[i - 1] == '\n')
+            writer_printf(out, "%*s", indent, "");
+        writer_char(out, lines.data[i]);
+    }
+}
+
 void finding_write_instance(Writer *out, const Finding *finding)
 {
     writer_printf(out, "  at %.*s\n", STR_ARG(finding->node));
-    for (size_t i = 0; i < finding->details.length; i++) {
-        writer_text(out, !i || finding->details.data[i - 1] == '\n' ? "    " : "");
-        writer_char(out, finding->details.data[i]);
-    }
+    finding_write_indented(out, finding->details, 4);
 }
 
 static bool is_blank(char c)

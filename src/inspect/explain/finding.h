@@ -40,6 +40,7 @@ int finding_compare(const Finding *a, const Finding *b);
 void finding_write_source(Writer *out, const Finding *finding);
 /* The node and the details, indented. */
 void finding_write_instance(Writer *out, const Finding *finding);
+void finding_write_indented(Writer *out, Str lines, int indent);
 
 /* These word a trial that failed, and leave no newline at the end. */
 void miss_write_reason(const Scribe *scribe, const Notes *notes, const Miss *miss);

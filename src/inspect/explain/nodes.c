@@ -1,9 +1,9 @@
 #include "inspect/explain/nodes.h"
 
-#include "inspect/explain/brief.h"
+#include "inspect/brief.h"
 #include "text/spell.h"
 
-enum { LINE_NODES = 10, LINE_ROOM = 64, SIDE_ROOM = 100, MOST_READERS = 6, MOST_ITEMS = 16 };
+enum { LINE_NODES = 10, LINE_ROOM = 64, LONGEST_LINE = 140, SIDE_ROOM = 100, MOST_READERS = 6, MOST_ITEMS = 16 };
 
 static void add_values(Graph *graph, IdVec *values, NodeId node)
 {
@@ -167,6 +167,16 @@ void nodes_write_label(const Scribe *scribe, NodeId value)
     arena_rewind(scribe->scratch, mark);
 }
 
+static void write_definition(const Scribe *scribe, const Sketch *sketch, const Tensor *tensor, size_t room)
+{
+    Speller speller = speller_of(scribe);
+    if (tensor)
+        (spell_is_natural(scribe->graph, tensor) ? spell_elements : spell_tensor)(&speller, tensor);
+    else if (sketch->is_operator)
+        brief_write(scribe->out, sketch, room, 1);
+}
+
+/* The label is never shortened, since it may be typed in. With a type, the rest may go on a second line. */
 static void write_line(const Scribe *scribe, NodeId value, bool with_type, size_t room)
 {
     Graph *graph = scribe->graph;
@@ -174,19 +184,22 @@ static void write_line(const Scribe *scribe, NodeId value, bool with_type, size_
     const Sketch *sketch = sketch_term(scribe->scratch, graph, value, 1, LINE_NODES);
     const Tensor *tensor = graph_constant(graph, value);
     bool has_label = sketch->label.length && (!tensor || graph_name(graph, graph_uncaptured(graph, value)).length);
-    writer_str(scribe->out, has_label ? sketch->label : (Str){0});
+    Writer left = writer_to_memory(graph->heap), right = writer_to_memory(graph->heap);
+    writer_str(&left, has_label ? sketch->label : (Str){0});
     if (has_label && !tensor && with_type && spell_says_something(graph_type(graph, value))) {
-        writer_text(scribe->out, ": ");
-        spell_type(scribe->out, graph->dims, graph_type(graph, value));
+        writer_text(&left, ": ");
+        spell_type(&left, graph->dims, graph_type(graph, value));
     }
-    writer_text(scribe->out, has_label && (tensor || sketch->is_operator) ? " = " : "");
-    Speller speller = speller_of(scribe);
-    if (tensor)
-        (spell_is_natural(graph, tensor) ? spell_elements : spell_tensor)(&speller, tensor);
-    else if (sketch->is_operator)
-        brief_write(graph->heap, scribe->out, sketch, room, 1);
-    else if (graph_op(graph, graph_uncaptured(graph, value)) == OP_INPUT)
-        writer_text(scribe->out, ", an input");
+    Scribe aside = *scribe;
+    aside.out = &right;
+    write_definition(&aside, sketch, tensor, room);
+    writer_str(scribe->out, writer_contents(&left));
+    if (left.length && right.length)
+        writer_text(scribe->out, with_type && left.length + right.length > LONGEST_LINE ? "\n    = " : " = ");
+    writer_str(scribe->out, writer_contents(&right));
+    writer_text(scribe->out, graph_op(graph, graph_uncaptured(graph, value)) == OP_INPUT ? ", an input" : "");
+    writer_free(&left);
+    writer_free(&right);
     arena_rewind(scribe->scratch, mark);
 }
 
@@ -255,9 +268,9 @@ void nodes_write_rewrite(const Scribe *scribe, const Matcher *matcher, const Rul
     ArenaMark mark = arena_mark(scribe->scratch);
     RewriteSketch rewrite = sketch_rewrite(scribe->scratch, scribe->graph, matcher, rule);
     Writer sides = writer_to_memory(scribe->graph->heap);
-    brief_write(sides.heap, &sides, rewrite.before, SIDE_ROOM, 2);
+    brief_write(&sides, rewrite.before, SIDE_ROOM, 2);
     size_t middle = sides.length;
-    brief_write(sides.heap, &sides, rewrite.after, SIDE_ROOM, 2);
+    brief_write(&sides, rewrite.after, SIDE_ROOM, 2);
     Str text = writer_contents(&sides);
     writer_printf(scribe->out, "%.*s%s=> %s", (int)middle, text.data, sides.length > SIDE_ROOM ? "\n    " : " ",
                   text.data + middle);

@@ -21,7 +21,8 @@ static void end_line(Parts *parts, uint32_t level)
         parts->is_cut = parts->said.entries.count == MOST_LINES;
         if (!parts->is_cut) {
             *strmap_at(parts->lines.heap, &parts->said, arena_str(&parts->lines, line)) = true;
-            writer_printf(parts->out, "%*s%.*s\n", (int)(2 * level), "", STR_ARG(line));
+            finding_write_indented(parts->out, line, (int)(2 * level));
+            writer_char(parts->out, '\n');
         }
     }
     parts->line.length = 0;

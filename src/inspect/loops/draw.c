@@ -1,6 +1,6 @@
 /* The term of a loop after each of its rewrites. */
+#include "inspect/brief.h"
 #include "inspect/loops/trail.h"
-#include "inspect/sketch.h"
 
 enum { MOST_NODES = 32, MOST_LINES = 64 };
 
@@ -15,15 +15,6 @@ typedef struct Painter {
     uint32_t focus_serial;
     bool is_owed; /* the last line has no term yet */
 } Painter;
-
-static const char *text_of(Arena *arena, const Sketch *sketch)
-{
-    Writer out = writer_to_memory(arena->heap);
-    sketch_write(&out, sketch);
-    const char *text = arena_str(arena, writer_contents(&out)).data;
-    writer_free(&out);
-    return text;
-}
 
 /* Finds where the loop ends and the rest of the graph begins. */
 static void find_leaves(const Painter *painter, Graph *graph, NodeId value, IntMap *leaves, unsigned *room)
@@ -50,7 +41,7 @@ static const char *draw_focus(const Painter *painter, Graph *graph)
     unsigned room = MOST_NODES;
     find_leaves(painter, graph, painter->focus, &leaves, &room);
     const char *text =
-        text_of(painter->arena, sketch_above(painter->arena, graph, painter->focus, &leaves, MOST_NODES));
+        brief_text(painter->arena, sketch_above(painter->arena, graph, painter->focus, &leaves, MOST_NODES));
     intmap_free(graph->heap, &leaves);
     return text;
 }
@@ -65,8 +56,8 @@ static void add_line(Painter *painter, const Sighting *sighting, const char *ter
 static void paint_inner(Painter *painter, Graph *graph, const Sighting *sighting)
 {
     Arena *arena = painter->arena;
-    const char *subject = text_of(arena, sketch_term(arena, graph, sighting->root, MOST_NODES, MOST_NODES));
-    const char *term = text_of(arena, sketch_term(arena, graph, sighting->result, MOST_NODES, MOST_NODES));
+    const char *subject = brief_text(arena, sketch_term(arena, graph, sighting->root, MOST_NODES, MOST_NODES));
+    const char *term = brief_text(arena, sketch_term(arena, graph, sighting->result, MOST_NODES, MOST_NODES));
     add_line(painter, sighting,
              arena_printf(arena, sighting->inner->is_question ? "%s needs normal(%s)" : "%s => %s", subject, term));
 }

@@ -1,5 +1,5 @@
 /* Finds the chain of rewrites that repeats, and tells a cycle from growth and from slow progress. */
-#include "inspect/fingerprint.h"
+#include "graph/fingerprint.h"
 #include "inspect/loops/trail.h"
 
 enum {
@@ -192,12 +192,35 @@ static Loop describe(const Replay *replay, const Trail *trail, const Chain *chai
     return loop;
 }
 
+/* Rules that come in no fixed order still form one long chain. This looks at the later half of the trail. */
+static const bool *find_bystanders(const Trail *trail, const Program *program, Arena *arena)
+{
+    const Move *moves = trail->moves.items;
+    uint32_t count = (uint32_t)trail->moves.count, tip = count - 1;
+    for (uint32_t move = count - count / 4; move < count; move++)
+        tip = moves[move].depth > moves[tip].depth ? move : tip;
+    uint32_t first = tip;
+    while (first > count / 2 && moves[first].parent)
+        first = moves[first].parent;
+    if (moves[tip].depth - moves[first].depth < LEAST_DEPTH)
+        return NULL;
+    const bool *is_needed = trail_between(trail, first, tip, false);
+    bool *stood_by = arena_new(arena, bool, program->rules.count);
+    for (uint32_t move = first; move < tip; move++)
+        stood_by[moves[move].rule->def.index] = true;
+    for (uint32_t move = first; move < tip; move++)
+        stood_by[moves[move].rule->def.index] &= !is_needed[move];
+    return stood_by;
+}
+
 Loop loop_find(const Replay *replay, uint32_t most_steps, Arena *arena)
 {
     Heap *heap = heap_child(arena->heap);
     Trail trail = trail_record(replay, heap, most_steps);
     Chain chain = trail.end == RUN_UNSETTLED ? find_chain(&trail, replay->compiled->program) : (Chain){0};
     Loop loop = chain.moves.count ? describe(replay, &trail, &chain, arena) : (Loop){0};
+    if (trail.end == RUN_UNSETTLED && !chain.moves.count)
+        loop.stood_by = find_bystanders(&trail, replay->compiled->program, arena);
     loop.steps = trail.moves.count - 1;
     loop.end = trail.end;
     heap_close(heap);

@@ -26,6 +26,7 @@ typedef struct Loop {
     Vec(const Rule *) rules; /* in the program's order */
     Vec(LoopLine) lines;     /* one lap of a cycle; else the first two */
     Str place;               /* the name of the value, if it has one */
+    const bool *stood_by;    /* if nothing repeats, for each rule: it fired only beside the longest chain; or NULL */
     RunEnd end;              /* of the replay */
     uint64_t steps;          /* that it took */
 } Loop;
@@ -42,5 +43,7 @@ void loop_add_notes(const Loop *loop, const Rule *shown, Diags *diags);
 
 /* The error for a run of `replay` that gave up on `graph`. */
 void loop_report(const Replay *replay, const Unsettled *unsettled, Graph *graph, Diags *diags);
+/* As `replay_request`, but if the run gives up, the error is that one. */
+Replayed loop_replay(const Replay *replay, Heap *heap, RunRequest request, Diags *diags);
 
 #endif

@@ -97,6 +97,19 @@ static void report_loop(const Loop *loop, const Unsettled *unsettled, const char
         unsettled_help(unsettled, diags);
 }
 
+/* No lap can be shown, so this names the rules that fired last, but for those that were seen to stand by. */
+static void report_late(const Loop *loop, Unsettled unsettled, const Program *program, const char *path, Arena *arena,
+                        Diags *diags)
+{
+    bool *is_suspect = arena_new(arena, bool, program->rules.count), has_suspect = false;
+    for (size_t i = 0; loop->stood_by && i < program->rules.count; i++) {
+        is_suspect[i] = unsettled.is_late[i] && !loop->stood_by[i];
+        has_suspect |= is_suspect[i];
+    }
+    unsettled.is_late = has_suspect ? is_suspect : unsettled.is_late;
+    unsettled_report(&unsettled, program, path, diags);
+}
+
 static uint32_t steps_for(uint32_t nodes, uint64_t base, uint64_t per_node)
 {
     return (uint32_t)MIN(base + per_node * nodes, UINT32_MAX / 2);
@@ -125,7 +138,17 @@ void loop_report(const Replay *replay, const Unsettled *unsettled, Graph *graph,
         unsettled_headline(unsettled, replay->compiled->program, graph->path, ", but nothing loops", diags);
         diag_help(diags, "the run ends with --max-rewrites %llu", (unsigned long long)loop.steps);
     } else {
-        unsettled_report(unsettled, replay->compiled->program, graph->path, diags);
+        report_late(&loop, *unsettled, replay->compiled->program, graph->path, &arena, diags);
     }
     heap_close(arena.heap);
+}
+
+Replayed loop_replay(const Replay *replay, Heap *heap, RunRequest request, Diags *diags)
+{
+    Unsettled unsettled;
+    request.unsettled = &unsettled;
+    Replayed run = replay_request(replay, heap, request, diags);
+    if (run.end == RUN_UNSETTLED)
+        loop_report(replay, &unsettled, run.graph, diags);
+    return run;
 }

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/printable.h"
-#include "inspect/sketch.h"
+#include "inspect/brief.h"
 #include "inspect/verify/counterexample.h"
 
 enum {
@@ -76,7 +76,7 @@ static void report(Verifier *verifier, const Event *event, const Search *search)
     if (diags->dropping)
         return;
     RewriteSketch rewrite = sketch_rewrite(&excerpt->arena, graph, event->matcher, event->rule);
-    sketch_write_rewrite(&vec_last(&diags->items).text, &rewrite);
+    brief_write_step(&vec_last(&diags->items).text, &rewrite);
     counterexample_write(&vec_last(&diags->items).text, search);
     if (event->rule->def.decl && !event->rule->def.module->is_builtin)
         diag_help(diags, "add a condition; or, if the change is meant, write `rule %s(approximate=true)`",

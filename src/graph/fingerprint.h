@@ -1,7 +1,7 @@
 /* The structure of a term or a graph as a number, to compare what does not exist at the same time. Sharing does not
  * count, and names count only for inputs. */
-#ifndef INSPECT_FINGERPRINT_H
-#define INSPECT_FINGERPRINT_H
+#ifndef GRAPH_FINGERPRINT_H
+#define GRAPH_FINGERPRINT_H
 
 #include "graph/graph.h"
 
@@ -18,5 +18,8 @@ Fingerprint fingerprint_term(Graph *graph, NodeId value, FingerprintCut *cut, co
 /* Of the outputs, effects and functions, as a person would compare two results: the operands of a commutative
  * operator have no order, and the floats of a short constant count only to about four digits. */
 uint64_t fingerprint_graph(Graph *graph);
+/* Of all that a rule can see, so here sharing, order, names and types do count. It takes in the caller's note on each
+ * node, by id. */
+uint64_t fingerprint_layout(Graph *graph, const uint64_t *notes);
 
 #endif

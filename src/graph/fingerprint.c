@@ -1,4 +1,4 @@
-#include "inspect/fingerprint.h"
+#include "graph/fingerprint.h"
 
 #include "base/hash.h"
 #include "graph/equal.h"
@@ -113,9 +113,14 @@ static uint64_t hash_node(Hasher *hasher, NodeId node)
     return hash_mix(hash_mix(hash_mix(0, graph_op(graph, node)), operands), hash_attributes(hasher, node));
 }
 
+static void keep(Hasher *hasher, NodeId node, uint64_t hash)
+{
+    vec_push(hasher->graph->heap, &hasher->hashes, hash);
+    *intmap_at(hasher->graph->heap, &hasher->done, node) = (uint32_t)hasher->hashes.count;
+}
+
 static uint64_t hash_term(Hasher *hasher, NodeId value)
 {
-    Heap *heap = hasher->graph->heap;
     for (hash_part(hasher, value); hasher->pending.count;) {
         NodeId node = vec_last(&hasher->pending);
         if (intmap_get(&hasher->done, node)) {
@@ -128,8 +133,7 @@ static uint64_t hash_term(Hasher *hasher, NodeId value)
             hasher->weight = weight;
             continue;
         }
-        vec_push(heap, &hasher->hashes, hash);
-        *intmap_at(heap, &hasher->done, node) = (uint32_t)hasher->hashes.count;
+        keep(hasher, node, hash);
     }
     return hash_part(hasher, value);
 }
@@ -161,6 +165,59 @@ uint64_t fingerprint_graph(Graph *graph)
     graph_each_node (node, graph, MAIN_REGION)
         if (graph_is_effect(graph, node))
             hash = hash_mix(hash, hash_term(&hasher, node));
+    close_hasher(&hasher);
+    return hash;
+}
+
+static uint64_t hash_type(const Type *type)
+{
+    uint64_t hash = 0;
+    for (; type; type = type->element) {
+        hash = hash_mix(hash_mix(hash_mix(hash, type->kind), type->dtype), (uint64_t)type->rank);
+        if (type_rank(type) > 0)
+            hash = hash_mix(hash, hash_bytes(type->dims, (size_t)type->rank * sizeof *type->dims));
+        if (type->contents && type_count(type) > 0)
+            hash = hash_mix(hash, hash_bytes(type->contents, (size_t)type_count(type) * sizeof *type->contents));
+    }
+    return hash;
+}
+
+/* Of one node, once those that it may read stand for their places. */
+static uint64_t hash_in_place(Hasher *hasher, NodeId node)
+{
+    Graph *graph = hasher->graph;
+    for (uint32_t i = 0; i < graph_arity(graph, node); i++)
+        hash_term(hasher, graph_operand(graph, node, i));
+    Str node_name = graph_extra(graph, node)->node_name;
+    uint64_t hash = hash_mix(hash_node(hasher, node), hash_bytes(node_name.data, node_name.length));
+    for (uint32_t i = 0; i < graph_output_count(graph, node); i++) {
+        NodeId value = graph_output(graph, node, i);
+        Str name = graph_name(graph, value);
+        hash = hash_mix(hash_mix(hash, hash_bytes(name.data, name.length)), hash_type(graph_type(graph, value)));
+    }
+    return hash;
+}
+
+uint64_t fingerprint_layout(Graph *graph, const uint64_t *notes)
+{
+    Hasher hasher = {graph, .scratch.heap = graph->heap};
+    IdVec nodes = {0};
+    for (RegionId id = 0; id < graph->regions.count; id++) {
+        const Region *region = graph_region(graph, id);
+        if (region->kind == REGION_FREED)
+            continue;
+        vec_each (input, &region->inputs)
+            vec_push(graph->heap, &nodes, *input);
+        graph_each_node (node, graph, id)
+            vec_push(graph->heap, &nodes, node);
+        vec_push(graph->heap, &nodes, region->result);
+    }
+    for (size_t i = 0; i < nodes.count; i++)
+        keep(&hasher, nodes.items[i], hash_mix(1, i));
+    uint64_t hash = 0;
+    vec_each (node, &nodes)
+        hash = hash_mix(hash_mix(hash, hash_in_place(&hasher, *node)), notes[*node]);
+    vec_free(graph->heap, &nodes);
     close_hasher(&hasher);
     return hash;
 }
