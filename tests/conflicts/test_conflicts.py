@@ -156,13 +156,41 @@ def test_other_commands_show_the_cycle_too(regraft, tmp_path, name):
     if name == "bisect":
         done = regraft(*arguments, "--check", "false {}", code=1, cwd=tmp_path)
     else:
-        done = regraft(*arguments, stdin="continue\n", code=3, cwd=tmp_path)
+        done = regraft(*arguments, input="continue\n", code=3, cwd=tmp_path)
     assert "note: the cycle:" in done.stderr
 
 
 def test_the_example_of_a_shadow_is_one_that_the_rule_wants(command):
     rules = "rule a: F(const n) => Z if n >= 32\nrule b: F(const n) => S if n > 64"
     assert int(re.search(r"for example in F\((\d+)\)", command("check", rules).stderr)[1]) > 64
+
+
+@pytest.mark.parametrize(
+    ("wide", "verdict"),
+    [
+        ("n in [1, 2]", "always shadowed"),
+        ("n == 1 or n > 1 and n < 5", "always shadowed"),
+        ("n in [1, 3]", None),
+        ("n == 1 or n > 1 and n < 2", None),
+    ],
+)
+def test_a_condition_with_a_choice_shadows_one_of_its_cases(command, wide, verdict):
+    found = warnings(command("check", f"rule a: F(const n) => Z if {wide}\nrule b: F(const n) => S if n == 2"))
+    assert [verdict in line for line in found] == ([True] if verdict else [])
+
+
+@pytest.mark.parametrize(
+    ("rules", "culprits"),
+    [
+        ("rule a: F(1, _) => F(2, Neg(Neg(Z)))\nrule b: F(2, y) => F(1, Z)", "`a`, `b`"),
+        ("rule a: F(const n, _) => F(n + 1, Neg(Neg(Z)))", "`a`"),
+        ("rule a: F(1, y) => F(1, Neg(Neg(y)))", "`neg_neg`, `a`"),
+    ],
+)
+def test_a_rule_that_tidies_up_is_named_only_if_the_loop_needs_it(command, rules, culprits):
+    rules = "rule neg_neg: Neg(Neg(x)) => x\n" + rules
+    said = command("run", rules, "-e", "F(1, Z)", "--max-rewrites", "200", code=3).stderr
+    assert f"still firing: {culprits}\n" in said
 
 
 RIVALS = "rule a: F(Z, y) => L\nrule b: F(x, Z) => R\nrule c: G(Z, y) => y\nrule d: G(x, Z) => x\n"

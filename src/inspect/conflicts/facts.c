@@ -92,9 +92,8 @@ static unsigned stretches(unsigned allows, bool is_lower)
 }
 
 /* Puts two facts on one scale, as sets of bits. False if they speak of different things. */
-static bool compare(const Program *program, Fact first, Fact second, unsigned sets[2])
+static bool compare(const Program *program, Relation a, Relation b, unsigned sets[2])
 {
-    Relation a = relation_of(first), b = relation_of(second);
     if (b.right.expr && !same(program, a.left, b.left, &(unsigned){0}))
         b = turned(b);
     if (!same(program, a.left, b.left, &(unsigned){0}))
@@ -123,7 +122,8 @@ bool facts_clash(const TermSpace *space, size_t first, const Expr *pair[2])
     unsigned sets[2];
     for (size_t later = first; later < space->facts.count; later++) {
         for (size_t earlier = 0; earlier < later; earlier++) {
-            if (compare(space->program, facts[earlier], facts[later], sets) && !(sets[0] & sets[1])) {
+            if (compare(space->program, relation_of(facts[earlier]), relation_of(facts[later]), sets) &&
+                !(sets[0] & sets[1])) {
                 pair[0] = facts[earlier].expr;
                 pair[1] = facts[later].expr;
                 return true;
@@ -133,16 +133,44 @@ bool facts_clash(const TermSpace *space, size_t first, const Expr *pair[2])
     return false;
 }
 
+/* Whether one of the first `known` facts says as much. */
+static bool is_implied(const TermSpace *space, size_t known, Relation goal)
+{
+    unsigned sets[2];
+    for (size_t i = 0; i < known; i++)
+        if (compare(space->program, relation_of(space->facts.items[i]), goal, sets) && !(sets[0] & ~sets[1]))
+            return true;
+    return false;
+}
+
+static bool is_listed(const TermSpace *space, size_t known, Fact item, Fact list)
+{
+    expr_each (entry, list.expr->kind == EXPR_LIST ? list.expr->first : NULL)
+        if (is_implied(space, known, (Relation){item, spelt_out(part(list, entry)), EQUAL}))
+            return true;
+    return false;
+}
+
+static bool follows(const TermSpace *space, size_t known, Fact goal)
+{
+    if (is_implied(space, known, relation_of(goal)))
+        return true;
+    const Expr *expr = goal.expr;
+    if (expr->kind == EXPR_BINARY && expr->binary == BINARY_IN)
+        return is_listed(space, known, spelt_out(part(goal, expr->first)), spelt_out(part(goal, expr->first->next)));
+    if (expr->kind != EXPR_OR && expr->kind != EXPR_AND)
+        return false;
+    bool is_choice = expr->kind == EXPR_OR;
+    expr_each (side, expr->first)
+        if (follows(space, known, part(goal, side)) == is_choice)
+            return is_choice;
+    return !is_choice;
+}
+
 bool facts_follow(const TermSpace *space, size_t first)
 {
-    const Fact *facts = space->facts.items;
-    unsigned sets[2];
-    for (size_t later = first; later < space->facts.count; later++) {
-        bool follows = false;
-        for (size_t earlier = 0; earlier < first && !follows; earlier++)
-            follows = compare(space->program, facts[earlier], facts[later], sets) && !(sets[0] & ~sets[1]);
-        if (!follows)
+    for (size_t later = first; later < space->facts.count; later++)
+        if (!follows(space, first, space->facts.items[later]))
             return false;
-    }
     return true;
 }

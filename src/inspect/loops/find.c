@@ -8,7 +8,9 @@ enum {
     TIPS_PER_RULE = 8,  /* ends of chains that are looked at */
     TAIL = 1024,        /* moves of each */
     MOST_SAMPLES = 300, /* of its terms; no longer cycle is recognised */
-    SAMPLED = 500000,   /* nodes in all those terms */
+    AMPLE_LAPS = 16,
+    MOST_TIDIERS = 4, /* that are tested for being needed */
+    SAMPLED = 500000, /* nodes in all those terms */
 };
 
 /* A chain whose rules repeat, oldest move first. */
@@ -170,6 +172,18 @@ static void name_culprits(const Program *program, const Trail *trail, const bool
             vec_push(arena->heap, &loop->rules, *rule);
 }
 
+static void name_tidiers(const Trail *trail, uint32_t first, uint32_t last, Loop *loop, Arena *arena)
+{
+    const bool *is_needed = trail_between(trail, first, last, false);
+    vec_each (rule, &loop->rules) {
+        uint32_t move = first;
+        while (move < last && !(is_needed[move] && trail->moves.items[move].rule == *rule))
+            move++;
+        if (move == last && loop->tidiers.count < MOST_TIDIERS)
+            vec_push(arena->heap, &loop->tidiers, *rule);
+    }
+}
+
 static Loop describe(const Replay *replay, const Trail *trail, const Chain *chain, Arena *arena)
 {
     Samples samples = sample(replay, trail, chain);
@@ -184,7 +198,10 @@ static Loop describe(const Replay *replay, const Trail *trail, const Chain *chai
     loop.is_inner = trail->moves.items[moves[from]].is_inner;
     loop.pass = trail->moves.items[moves[from]].pass;
     name_culprits(replay->compiled->program, trail, shown, &loop, arena);
-    if (loop.kind != LOOP_CYCLE) {
+    loop.shown_by = moves[MIN(chain->moves.count - 1, AMPLE_LAPS * lap)];
+    if (loop.kind == LOOP_CYCLE) {
+        name_tidiers(trail, moves[from], moves[from + lap], &loop, arena);
+    } else {
         from = 0;
         shown = moves_between(trail, moves[0], moves[2 * lap], loop.kind);
     }
@@ -213,7 +230,7 @@ static const bool *find_bystanders(const Trail *trail, const Program *program, A
     return stood_by;
 }
 
-Loop loop_find(const Replay *replay, uint32_t most_steps, Arena *arena)
+static Loop search(const Replay *replay, uint32_t most_steps, Arena *arena)
 {
     Heap *heap = heap_child(arena->heap);
     Trail trail = trail_record(replay, heap, most_steps);
@@ -224,5 +241,35 @@ Loop loop_find(const Replay *replay, uint32_t most_steps, Arena *arena)
     loop.steps = trail.moves.count - 1;
     loop.end = trail.end;
     heap_close(heap);
+    return loop;
+}
+
+static bool has_only_rules_of(const Loop *loop, const Loop *other)
+{
+    size_t shared = 0;
+    vec_each (rule, &loop->rules)
+        vec_each (same, &other->rules)
+            shared += *rule == *same;
+    return shared == loop->rules.count;
+}
+
+/* A rule that tidies up belongs to a cycle only if the term would not come back without it. So that is tried. */
+Loop loop_find(const Replay *replay, uint32_t most_steps, Arena *arena)
+{
+    const Loop found = search(replay, most_steps, arena);
+    Loop loop = found;
+    Settings settings = *replay->settings;
+    Replay without = *replay;
+    size_t defs = replay->compiled->program->defs.count;
+    settings.disabled = memcpy(arena_new(arena, bool, defs), settings.disabled, defs);
+    without.settings = &settings;
+    vec_each (tidier, &found.tidiers) {
+        settings.disabled[(*tidier)->def.id] = true;
+        Loop shorter = search(&without, found.shown_by, arena);
+        if (shorter.kind == LOOP_CYCLE && has_only_rules_of(&shorter, &loop))
+            loop = shorter;
+        else
+            settings.disabled[(*tidier)->def.id] = false;
+    }
     return loop;
 }

@@ -64,8 +64,9 @@ uint32_t trail_builder(const Trail *trail, const Graph *graph, NodeId node)
     return low;
 }
 
-/* What a pattern's plain variables stand for: it has not looked into these. */
+/* Where a pattern's reach ends: at what its plain variables stand for, and at operators that it has not looked into. */
 typedef struct Leaves {
+    const IdVec *opened;
     NodeId items[MOST_LEAVES];
     size_t count;
 } Leaves;
@@ -78,24 +79,33 @@ static void add_leaves(Leaves *leaves, Val value)
         add_leaves(leaves, value.items[i]);
 }
 
-static void add_reads(Trail *trail, Graph *graph, const Leaves *leaves, NodeId value, uint32_t depth)
+static bool is_leaf(const Leaves *leaves, const Graph *graph, NodeId value)
 {
     for (size_t i = 0; i < leaves->count; i++)
         if (leaves->items[i] == value)
-            return;
+            return true;
+    vec_each (opened, leaves->opened)
+        if (graph_producer(graph, *opened) == graph_producer(graph, value))
+            return false;
+    return !value || graph_op(graph, graph_producer(graph, value)) >= OP_FIRST;
+}
+
+static void add_reads(Trail *trail, Graph *graph, const Leaves *leaves, NodeId value, uint32_t depth)
+{
     uint32_t serial = graph->links[value].serial;
     Read read = {serial, MAX(trail_builder(trail, graph, value), intmap_get(&trail->arrivals, serial))};
     vec_push(trail->heap, &trail->reads, read);
     NodeId node = graph_producer(graph, value);
     for (uint32_t i = 0;
          depth > 1 && graph_op(graph, node) >= OP_FIRST && i < MIN(graph_arity(graph, node), MOST_READS); i++)
-        if (graph_operand(graph, node, i) && trail->reads.count - vec_last(&trail->moves).first_read < MOST_READS)
+        if (trail->reads.count - vec_last(&trail->moves).first_read < MOST_READS &&
+            !is_leaf(leaves, graph, graph_operand(graph, node, i)))
             add_reads(trail, graph, leaves, graph_operand(graph, node, i), depth - 1);
 }
 
 static void note_reads(Trail *trail, Graph *graph, const Sighting *sighting)
 {
-    Leaves leaves = {.count = 0};
+    Leaves leaves = {.opened = &matcher_reliance(sighting->matcher)->opened};
     const RuleVariable *variable;
     Val value;
     for (uint32_t i = 0; matcher_binding(sighting->matcher, i, &variable, &value); i++)
