@@ -52,6 +52,7 @@ static uint64_t hash_part(Hasher *hasher, NodeId part)
     uint32_t place = intmap_get(&hasher->done, part);
     if (!place && part)
         vec_push(hasher->graph->heap, &hasher->pending, part);
+    assert(!place || hasher->hashes.items);
     return place ? hasher->hashes.items[place - 1] : 0;
 }
 
