@@ -129,7 +129,7 @@ def test_a_built_in_set_is_its_file(regraft, root):
     def said(rules, *command):
         return regraft(*command, "-r", rules, "-e", term, cwd=root / "rules").stdout
 
-    assert "12.0" in said("onnx", "run")
+    assert said("onnx", "run") == "Div(Relu(x), 0.083333336)\n"
     for command in [["run"], ["explain", "--rule", "gelu"]]:
         assert said("onnx", *command) == said("onnx.rules", *command)
 

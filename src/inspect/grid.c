@@ -12,13 +12,22 @@ static uint32_t characters_in(Str text)
     return count;
 }
 
-static void add(Grid *grid, uint32_t column, const char *format, va_list arguments)
+/* Most cells of a status table are a bare dot. */
+static Str text_of(Grid *grid, const char *format, va_list arguments)
 {
-    Heap *heap = grid->arena.heap;
-    Writer shown = writer_to_memory(heap);
+    if (!strchr(format, '%'))
+        return arena_str(&grid->arena, str_of(format));
+    Writer shown = writer_to_memory(grid->arena.heap);
     printable_vprintf(&shown, format, arguments);
     Str text = arena_str(&grid->arena, writer_contents(&shown));
     writer_free(&shown);
+    return text;
+}
+
+static void add(Grid *grid, uint32_t column, const char *format, va_list arguments)
+{
+    Heap *heap = grid->arena.heap;
+    Str text = text_of(grid, format, arguments);
     vec_push(heap, &grid->cells, (GridCell){text, column});
     if (column == grid->widths.count)
         vec_push(heap, &grid->widths, 0);
@@ -46,8 +55,8 @@ void grid_finish(Grid *grid, Writer *out)
     uint32_t owed = 0; /* spaces after a first cell, written only if another follows */
     vec_each (cell, &grid->cells) {
         uint32_t slack = grid->widths.items[cell->column] - characters_in(cell->text);
-        if (cell->column)
-            writer_printf(out, "%*s", (int)(owed + GAP + slack), "");
+        for (uint32_t spaces = cell->column ? owed + GAP + slack : 0; spaces; spaces--)
+            writer_char(out, ' ');
         owed = cell->column ? 0 : slack;
         writer_str(out, cell->text);
         if (cell == &vec_last(&grid->cells) || cell[1].column == 0)
