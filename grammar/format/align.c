@@ -4,7 +4,15 @@
 enum { MOST_PADDING = 40, REMARK_SPACES = 2 };
 
 /* In the order in which they are aligned, which is from left to right. */
-typedef enum Column { COLUMN_FLAGS, COLUMN_EQUALS, COLUMN_BODY, COLUMN_ARROW, COLUMN_GUARD, COLUMN_COUNT } Column;
+typedef enum Column {
+    COLUMN_FLAGS,
+    COLUMN_EQUALS,
+    COLUMN_BRACE,
+    COLUMN_BODY,
+    COLUMN_ARROW,
+    COLUMN_GUARD,
+    COLUMN_COUNT
+} Column;
 
 /* A place on a line at which spaces may be added. */
 typedef struct Cell {
@@ -72,16 +80,28 @@ static void align_cells(Aligner *aligner)
     aligner->cells.count = 0;
 }
 
+static void align_if(Aligner *aligner, bool is_wanted)
+{
+    if (is_wanted)
+        align_cells(aligner);
+    aligner->cells.count = 0;
+}
+
+/* Whether the piece is the first after an operator's name and inputs. */
+static bool starts_flags(const Piece *line, const Piece *piece)
+{
+    if (line->kind != TK_OP)
+        return false;
+    return line[2].kind == TK_LPAREN ? piece[-1].kind == TK_RPAREN : piece == line + 2;
+}
+
 static bool is_in_column(const Piece *line, const Piece *piece, Column column)
 {
     switch (column) {
-    case COLUMN_FLAGS:
-        return line->kind == TK_OP && piece > line + 1 && piece[-1].kind != TK_EQUALS &&
-               (piece[-1].kind == TK_RPAREN || piece == line + 2) && piece->kind != TK_LPAREN;
+    case COLUMN_FLAGS: return starts_flags(line, piece);
     case COLUMN_EQUALS: return piece->kind == TK_EQUALS && piece[1].joint == JOINT_CLAUSE && line->kind != TK_OP;
-    case COLUMN_BODY:
-        return piece->kind == TK_LBRACE ? line->kind == TK_PASS || line->kind == TK_PIPELINE
-                                        : piece->joint == JOINT_CLAUSE && piece[-1].kind == TK_COLON;
+    case COLUMN_BRACE: return piece->kind == TK_LBRACE && (line->kind == TK_PASS || line->kind == TK_PIPELINE);
+    case COLUMN_BODY: return piece->joint == JOINT_CLAUSE && piece[-1].kind == TK_COLON;
     case COLUMN_ARROW: return piece->kind == TK_ARROW;
     default: return piece->kind == TK_IF && piece->joint == JOINT_CLAUSE;
     }
@@ -93,7 +113,7 @@ static Piece *find_column(Piece *line, Column column)
     for (Piece *piece = line + 1; !piece->starts_line; piece++) {
         if (is_in_column(line, piece, column) && (column != COLUMN_GUARD || after_arrow))
             return piece;
-        if (piece->kind == TK_LBRACE && column <= COLUMN_BODY)
+        if (piece->kind == TK_LBRACE && line->kind == TK_PASS)
             break;
         after_arrow |= piece->kind == TK_ARROW;
     }
@@ -106,14 +126,17 @@ static void align_column(Aligner *aligner, Piece *first, const Piece *end, Colum
     bool is_wanted = column == COLUMN_BODY && (first->kind == TK_RULE || first->kind == TK_TEST);
     for (Piece *line = first; line < end; line = next_line(line)) {
         Piece *piece = line->kind == first->kind && line->spaces == first->spaces ? find_column(line, column) : NULL;
+        if (!piece && column == COLUMN_ARROW && line->joint == JOINT_ITEM) {
+            align_if(aligner, is_wanted); /* arrows line up only among neighbours */
+            is_wanted = false;
+        }
         if (!piece)
             continue;
         is_wanted |= piece->gap.length > 1 && !piece_was_on_new_line(piece);
         add_cell(aligner, &piece->spaces, width_between(line, piece) + piece->spaces,
                  width_between(line, next_line(line)));
     }
-    aligner->cells.count *= is_wanted;
-    align_cells(aligner);
+    align_if(aligner, is_wanted);
 }
 
 /* A family is declarations of one kind with no blank line or block between them. */
@@ -146,7 +169,7 @@ void pieces_align(Heap *heap, Pieces *pieces)
 {
     Aligner aligner = {.heap = heap};
     for (Piece *line = pieces->items, *end; line->kind != TK_END; line = end) {
-        bool is_declaration = lexer_starts_declaration(line->kind) || line->kind == TK_INTENDED;
+        bool is_declaration = piece_declares(line->kind);
         end = is_declaration ? end_of_family(line) : next_line(line);
         for (Column column = 0; column < COLUMN_COUNT && is_declaration; column++)
             align_column(&aligner, line, end, column);

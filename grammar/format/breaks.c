@@ -358,7 +358,7 @@ static void lay_out_items(Layout *layout, Run run)
         item.indent += INDENT;
         lay_out(layout, item);
         bool is_long = layout->lines > lines;
-        piece->after_blank = at > run.first && lexer_starts_declaration(piece->kind) && !piece_was_on_new_line(piece) &&
+        piece->after_blank = at > run.first && piece_declares(piece->kind) && !piece_was_on_new_line(piece) &&
                              (piece->kind != last_kind || ((is_long || last_was_long) && piece->kind != TK_TEST));
         last_kind = piece->kind;
         last_was_long = is_long;

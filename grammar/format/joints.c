@@ -34,11 +34,6 @@ static bool ends_operand(const Piece *piece)
            kind == TK_ELLIPSIS || kind == TK_QUESTION;
 }
 
-static bool is_declaration(int kind)
-{
-    return lexer_starts_declaration(kind) || kind == TK_INTENDED;
-}
-
 static bool holds_items(const Scope *scope)
 {
     return scope->place != IN_ARGUMENTS && scope->place != IN_LIST;
@@ -49,8 +44,8 @@ static bool starts_item(const Scope *scope, const Piece *piece)
     if (!holds_items(scope) || piece_closes(piece))
         return false;
     if (scope->place == IN_FILE)
-        return is_declaration(piece->kind) || piece->kind == TK_END;
-    if (piece[-1].kind == TK_LBRACE || is_declaration(piece->kind))
+        return piece_declares(piece->kind) || piece->kind == TK_END;
+    if (piece[-1].kind == TK_LBRACE || piece_declares(piece->kind))
         return true;
     return ends_operand(piece - 1) &&
            (is_label(piece->kind) || piece->kind == TK_RETURN || (piece->kind == TK_IF && scope->place == IN_PIPELINE));
@@ -58,7 +53,7 @@ static bool starts_item(const Scope *scope, const Piece *piece)
 
 static bool starts_body(const Scope *scope, const Piece *piece)
 {
-    return is_declaration(scope->item) && !scope->in_body &&
+    return piece_declares(scope->item) && !scope->in_body &&
            (piece[-1].kind == TK_COLON || piece[-1].kind == TK_EQUALS);
 }
 
@@ -148,7 +143,7 @@ static bool has_comment_before(const Piece *piece)
 /* A break that an author makes between clauses, or in their outermost logic, shows how the rule is meant to be read. */
 static bool is_break_kept(const Scope *scope, const Piece *piece)
 {
-    if (!is_declaration(scope->item))
+    if (!piece_declares(scope->item))
         return false;
     switch (piece->joint) {
     case JOINT_CLAUSE:
@@ -186,9 +181,9 @@ static void close_scope(Joiner *joiner, size_t at)
 
 static void note_item(Scope *scope, Piece *piece)
 {
-    scope->is_spread |= scope->declarations || (scope->item && is_declaration(piece->kind));
+    scope->is_spread |= scope->declarations || (scope->item && piece_declares(piece->kind));
     scope->is_spread |= piece_was_on_new_line(piece);
-    scope->declarations += is_declaration(piece->kind);
+    scope->declarations += piece_declares(piece->kind);
     scope->item = piece->kind;
     scope->in_body = false;
 }

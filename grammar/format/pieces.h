@@ -56,6 +56,11 @@ static inline bool piece_was_on_new_line(const Piece *piece)
     return memchr(piece->gap.data, '\n', piece->gap.length) != NULL;
 }
 
+static inline bool piece_declares(int kind)
+{
+    return lexer_starts_declaration(kind) || kind == TK_INTENDED;
+}
+
 static inline bool piece_opens(const Piece *piece)
 {
     return piece->kind == TK_LPAREN || piece->kind == TK_LBRACKET || piece->kind == TK_LBRACE;
