@@ -59,6 +59,10 @@ def test_layout(regraft, name):
     regraft("fmt", "--check", "-", input=after)
 
 
+def test_the_shipped_rules_are_formatted(regraft, root):
+    regraft("fmt", "--check", root / "rules")
+
+
 def test_check_names_the_files_and_writes_nothing(regraft, tmp_path):
     for name, text in {"a.rules": MESSY, "b.rules": TIDY, "c.rules": MESSY}.items():
         (tmp_path / name).write_text(text)
