@@ -193,6 +193,12 @@ def test_a_rule_that_tidies_up_is_named_only_if_the_loop_needs_it(command, rules
     assert f"still firing: {culprits}\n" in said
 
 
+def test_a_rule_casts_no_shadow_where_it_would_change_nothing(command):
+    rules = "rule a: F(x) => F(Z)\nrule b: G(F(x)) => x"
+    assert command("run", rules, "-e", "G(F(p))").stdout == "Z\n"
+    assert "shadowed" not in command("check", rules).stderr
+
+
 RIVALS = "rule a: F(Z, y) => L\nrule b: F(x, Z) => R\nrule c: G(Z, y) => y\nrule d: G(x, Z) => x\n"
 
 

@@ -69,13 +69,23 @@ static bool goes_first(const Pass *pass, uint32_t rival, uint32_t member, const 
            !has_where(pass, &members[rival]);
 }
 
+/* Where a result is what it would replace, the rule does not fire: `F(x) => F(Z)` leaves F(Z) to others. */
+static bool may_change_nothing(Fit *fit)
+{
+    TermMark mark = term_mark(fit->space);
+    Term *result = term_find(fit_result(fit));
+    bool may = result->kind == TERM_NODE && term_unify(fit->space, result, fit->term);
+    term_undo(fit->space, mark);
+    return may;
+}
+
 static bool always_takes(Suspect *suspect, const Fit *variant)
 {
     Lab *lab = suspect->lab;
     Fit fit = fit_start(&lab->space, suspect->pass->members.items[suspect->rival].rule, suspect->position->node);
     bool covers = false;
     while (!covers && fit_next(&fit))
-        covers = fit_is_general(&fit) && facts_follow(&lab->space, fit.start.facts);
+        covers = fit_is_general(&fit) && facts_follow(&lab->space, fit.start.facts) && !may_change_nothing(&fit);
     Witness escape;
     suspect->is_taken = false;
     covers =
