@@ -1,6 +1,7 @@
 """Quantised models under ONNX Runtime."""
 
 import numpy as np
+import onnxruntime as ort
 import pytest
 from small_models import compiled, normal, operators_of, results, save, weights_of
 
@@ -80,3 +81,24 @@ def test_only_frozen_weights_are_quantised_beside_gradients(regraft, tmp_path):
     assert [name for name, value in weights_of(after).items() if value.dtype == "f" and value.size == 16] == ["trained"]
     found, wanted = (results(path, {"x": normal(3, 4)})["grad_trained"] for path in (after, exact))
     np.testing.assert_allclose(found, wanted, atol=0.03 * np.abs(wanted).max())
+
+
+BRANCHES = """(float[N, 16] x, bool c) => (float[N, 16] y) {
+    h = MatMul(x, w)
+    y = If<then_branch = yes () => (float[N, 16] a) { a = MatMul(h, w) },
+           else_branch = no () => (float[N, 16] b) { r = Relu(h) b = MatMul(r, w) }>(c)
+}"""
+
+
+@pytest.mark.parametrize("per_channel", ["true", "false"])
+def test_nested_graphs_load_with_the_runtimes_own_optimisations(regraft, tmp_path, per_channel):
+    """Also after the default rules have run on what was quantised."""
+    path, once, twice = save(tmp_path, BRANCHES, {"w": normal(16, 16)}, 21), tmp_path / "1.onnx", tmp_path / "2.onnx"
+    regraft("run", "-r", "compile", path, "-o", once, "--set", "quantize=true", "--set", f"per_channel={per_channel}")
+    regraft("run", once, "-o", twice)
+    feed = {"x": normal(3, 16, seed=1), "c": np.array(False)}
+    expected = results(path, feed)["y"]
+    for model in (once, twice):
+        assert {weight.dtype for weight in weights_of(model).values() if weight.ndim == 2} == {np.dtype(np.int8)}
+        found = ort.InferenceSession(model).run(None, feed)[0]
+        np.testing.assert_allclose(found, expected, atol=0.05 * np.abs(expected).max())

@@ -1,13 +1,23 @@
-/* The canonical form of nested graphs: each captures a value once, and holds no constant but those that it returns.
- * Its weights then stand in the outermost graph, where `cse` merges those that branches have in common. */
+/* The canonical form of nested graphs: each captures a value once, and holds no constant but those that it needs in
+ * place. Its weights then stand in the outermost graph, where `cse` merges those that branches have in common. */
 #include "match/native/native.h"
+
+/* What must not be folded is left for a runtime to merge with its reader. ONNX Runtime fails to load a model in which
+ * it would do that with the weights of an outer graph. */
+static bool is_needed_in_place(Graph *graph, NodeId constant)
+{
+    graph_each_use (use, graph, constant)
+        if (graph_op_of(graph, graph_user(graph, use))->flags & OP_NOFOLD)
+            return true;
+    return graph_output_uses(graph, constant) > 0;
+}
 
 static uint64_t hoist_constants(Graph *graph, RegionId region, RegionId top)
 {
     uint64_t count = 0;
     for (NodeId node = graph_region(graph, region)->first, next; node; node = next) {
         next = graph->infos[node].next;
-        if (graph_op(graph, node) != OP_CONST || !graph_use_count(graph, node) || graph_output_uses(graph, node))
+        if (graph_op(graph, node) != OP_CONST || !graph_use_count(graph, node) || is_needed_in_place(graph, node))
             continue;
         NodeId hoisted = graph_draft_constant(graph, tensor_retain(graph_constant(graph, node)));
         graph_attach(graph, top, hoisted, graph_region(graph, top)->first);
