@@ -36,7 +36,8 @@ static bool load_source(rg_graph *graph, const Str *given, Diags *diags)
     if (!error && bytes.length < UINT32_MAX)
         graph->source.text = parse_decode(heap, is_mapped ? arena_str(&graph->graph->arena, bytes) : bytes);
     if (error || graph->source.text.length >= UINT32_MAX) {
-        diag_error(diags, SPAN_OF_FILE(path), "cannot read it: %s", strerror(error ? error : EFBIG));
+        diag_error(diags, SPAN_OF_FILE(path), "cannot read it: %s",
+                   error ? strerror(error) : "graph text must be smaller than 4 GiB");
         return false;
     }
     return true;

@@ -76,3 +76,8 @@ def test_example_back_ends_on_real_models(regraft, root, shared, tmp_path, backe
         assert len(re.findall(r"\w+", listed)) <= 40
     else:
         assert "FusedConv" in found
+
+
+def test_a_boolean_spelt_as_in_python_is_named(regraft):
+    said = regraft("run", "-r", "compile", "--set", "quantize=True", "-e", "Relu(x)", code=2).stderr
+    assert "`quantize` is `true` or `false`, not `True`" in said

@@ -36,10 +36,10 @@ def operators(path: Path, count: int) -> str:
     return NOTHING
 
 
-def inlined_nodes(path: Path, doublings: int) -> str:
-    functions = [f"graph d::F{i}(a) {{ return d::F{i + 1}(d::F{i + 1}(a)) }}" for i in range(doublings)]
-    last = f"graph d::F{doublings}(a) {{ return Sin(a) }}"
-    path.write_text("\n".join(["use onnx graph g(x) { return d::F0(x) }", *functions, last]))
+def inlined_nodes(path: Path, calls: int) -> str:
+    """Of a function of 2,048 nodes."""
+    main, function = "d::F(" * calls + "x" + ")" * calls, "Sin(" * 2048 + "a" + ")" * 2048
+    path.write_text(f"use onnx graph g(x) {{ return {main} }} graph d::F(a) {{ return {function} }}")
     return "pipeline default { inline_functions }"
 
 
@@ -50,10 +50,10 @@ def steps(path: Path, side: int) -> str:
 
 # A size that is taken, one that is not, and what the message then says.
 EDGES: dict[str, tuple[Maker, int, int, str]] = {
-    "a text file": (long_text, 4 * GIB - 1, 4 * GIB, "4 GiB"),
+    "a text file": (long_text, 4 * GIB - 2, 4 * GIB - 1, "4 GiB"),
     "a constant": (one_constant, GIB, GIB + 1, "at most 1073741824 bytes"),
-    "operators": (operators, 65500, 65536, "operators"),
-    "inlined nodes": (inlined_nodes, 20, 23, "more than 4194304 nodes"),
+    "operators": (operators, 65527, 65528, "operators"),
+    "inlined nodes": (inlined_nodes, 2040, 2056, "more than 4194304 nodes"),
     "steps": (steps, 5700, 5800, "33554432 steps"),
 }
 
