@@ -1,5 +1,6 @@
 #include "lexer.h"
 
+#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -237,6 +238,19 @@ static int read_word(Lexer *lexer, Token *token, int kind)
     return is_name ? TK_NAME : kind;
 }
 
+/* The program that embeds the library may have a locale whose decimal point is a comma. */
+static double read_float(const Lexer *lexer, const char *text)
+{
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain)
+        heap_exhausted(lexer->strings->heap);
+    locale_t usual = uselocale(plain);
+    double number = strtod(text, NULL);
+    uselocale(usual);
+    freelocale(plain);
+    return number;
+}
+
 static int classify(Lexer *lexer, Token *token, int kind)
 {
     Str text = token->name;
@@ -264,7 +278,7 @@ static int classify(Lexer *lexer, Token *token, int kind)
                    ? kind
                    : TK_INVALID;
     case TK_FLOAT:
-        token->value = val_float(strtod(text.data, NULL));
+        token->value = val_float(read_float(lexer, text.data));
         return isinf(token->value.real) ? refuse(lexer, token, "this float is too large", "write `inf`") : TK_LITERAL;
     case TK_STRING: return unquote(lexer, token, 1) ? kind : TK_INVALID;
     case TK_QUOTED: return unquote(lexer, token, 2) ? read_word(lexer, token, kind) : TK_INVALID;
