@@ -13,9 +13,6 @@ add_project_arguments(
   language: 'c',
 )
 
-# `--resume` tells builds apart by it.
-add_project_link_arguments(cc.get_supported_link_arguments('-Wl,--build-id'), language: 'c')
-
 # Undefined behaviour ends the program. GCC would otherwise also warn about the paths on which it goes on.
 if get_option('b_sanitize').contains('undefined')
   add_project_arguments('-fno-sanitize-recover=undefined', language: 'c')
@@ -64,7 +61,14 @@ front = static_library('regraft_front', library_sources,
 )
 packer = executable('pack_rules', 'tools/pack_rules.c', include_directories: includes, link_with: front, dependencies: library_deps)
 
-library_sources = []
+# Not with the rest of base, or every edit would have the rules packed again.
+library_sources = [
+  custom_target('source_digest',
+    output: 'source_digest.c',
+    depfile: 'source_digest.d',
+    command: [import('python').find_installation(), '-B', files('tools/digest_sources.py'), meson.project_source_root(), '@OUTPUT@', '@DEPFILE@'],
+  ),
+]
 subdir('src/cost')
 subdir('src/match')
 subdir('src/driver')

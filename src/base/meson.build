@@ -1,6 +1,5 @@
 library_sources += files(
   'arena.c',
-  'build_id.c',
   'diag.c',
   'file.c',
   'file_note.c',

@@ -1,6 +1,7 @@
 #include "base/wire.h"
 
 #include "base/hash.h"
+#include "base/source_digest.h"
 
 void wire_put_number(Writer *out, uint64_t number)
 {
@@ -23,7 +24,7 @@ void wire_put_string(Writer *out, const char *string)
 
 static uint64_t checksum(Str contents, const char *kind)
 {
-    uint64_t format = hash_mix(hash_bytes(REGRAFT_VERSION, sizeof REGRAFT_VERSION), hash_bytes(kind, strlen(kind)));
+    uint64_t format = hash_mix(hash_bytes(source_digest, strlen(source_digest)), hash_bytes(kind, strlen(kind)));
     return hash_mix(hash_mix(format, sizeof(void *)), hash_bytes(contents.data, contents.length));
 }
 

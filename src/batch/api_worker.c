@@ -90,12 +90,13 @@ typedef struct Assignment {
 
 /* A scheduler repeats a task whose worker has died, perhaps after writing. In place that must not rewrite the file
  * again, so an input that has been replaced since the task was sent is first looked at as `resume` would. */
-static void run_task(JobRecipe recipe, const Task *task, uint64_t mark, JobOutcome *outcome)
+static void run_task(const rg_worker *worker, const Task *sent, uint64_t mark, Arena *arena, JobOutcome *outcome)
 {
-    bool was_asked_to_resume = recipe.resumes;
-    recipe.resumes |= file_would_replace(task->output, task->input) && parcel_input_mark(task->input) != mark;
-    job_run(&(Job){&recipe, task, .outcome = outcome});
-    outcome->is_skipped &= was_asked_to_resume;
+    Task task = {located(worker, arena, sent->input), located(worker, arena, sent->output), .name = sent->name};
+    JobRecipe recipe = worker->recipe;
+    recipe.resumes |= file_would_replace(task.output, task.input) && parcel_input_mark(task.input) != mark;
+    job_run(&(Job){&recipe, &task, outcome, .shown_input = sent->input});
+    outcome->is_skipped &= worker->recipe.resumes;
 }
 
 static rg_status answer(const void *context, Writer *out, Diags *diags)
@@ -106,10 +107,8 @@ static rg_status answer(const void *context, Writer *out, Diags *diags)
     uint64_t mark;
     if (!parcel_open_task(assignment->parcel, &sent, &mark))
         return refuse(diags, "the task is damaged or from another release");
-    Arena arena = {.heap = out->heap};
-    Task task = {located(worker, &arena, sent.input), located(worker, &arena, sent.output), .name = sent.name};
     JobOutcome *outcome = outcome_new(out->heap);
-    run_task(worker->recipe, &task, mark, outcome);
+    run_task(worker, &sent, mark, &(Arena){.heap = out->heap}, outcome);
     parcel_of_outcome(outcome, &worker->recipe, &sent, str_of(worker->prefix), out);
     return RG_OK;
 }

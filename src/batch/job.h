@@ -18,6 +18,7 @@ typedef struct Job {
     /* May be NULL. Called before a result goes to the descriptor, for what should stand above it. */
     void (*before_printing)(void *context, const JobOutcome *outcome);
     void *context;
+    const char *shown_input; /* may be NULL: what a trace calls the input, if not its path */
 
     Arena arena; /* in a heap that closes when the job ends */
     Diags *diags;

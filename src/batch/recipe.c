@@ -1,7 +1,7 @@
 #include "batch/recipe.h"
 
-#include "base/build_id.h"
 #include "base/hash.h"
+#include "base/source_digest.h"
 
 static bool is_rule(const Program *program, const char *name, Diags *diags)
 {
@@ -24,7 +24,7 @@ static uint64_t mix_text(uint64_t digest, Str text)
 /* The modules are every file that was read: imports and built-in ones too. */
 static uint64_t digest_rules(const Program *program)
 {
-    uint64_t digest = mix_text(mix_text(0, str_of(rg_version())), build_id());
+    uint64_t digest = mix_text(mix_text(0, str_of(rg_version())), str_of(source_digest));
     vec_each (module, &program->modules) {
         digest = mix_text(digest, (*module)->source.text);
         vec_each (visible, &(*module)->visible)

@@ -36,7 +36,8 @@ static bool watch_trace(Job *job)
                             (int)(strlen(path) - strlen(extension)), path, job->task->name, extension);
         file_make_folder(job->arena.heap, arena_str(&job->arena, path_folder(str_of(path))).data);
     }
-    job->trace = trace_open(job->graph->graph, job->graph->rules->program, path, job->diags);
+    const char *input = job->shown_input ? job->shown_input : job->task->input;
+    job->trace = trace_open(job->graph->graph, job->graph->rules->program, input, path, job->diags);
     if (job->trace)
         observe(job->graph, trace_observer(job->trace));
     return job->trace;

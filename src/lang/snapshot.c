@@ -51,7 +51,7 @@ static void repeat_load(Program *program, Str *rest, Diags *diags)
 void snapshot_load(Program *program, Str snapshot, Diags *diags)
 {
     if (!wire_open(&snapshot, KIND)) {
-        diag_error(diags, (Span){0}, "these are not rules that regraft %s has packed", REGRAFT_VERSION);
+        diag_error(diags, (Span){0}, "these packed rules are damaged, or from another release of regraft");
         return;
     }
     Str rest = arena_str(&program->arena, snapshot);

@@ -3,7 +3,9 @@
 import json
 import os
 import re
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import onnx
@@ -117,12 +119,21 @@ def test_one_file(regraft):
     assert regraft(*command).stderr == "small.onnx is current\n"
 
 
-def test_another_build_of_the_same_version_starts_anew(regraft, run):
+def digest_of_sources(root):
+    subprocess.run([sys.executable, "-B", root / "tools/digest_sources.py", root, "digest.c", "digest.d"], check=True)
+    return re.search(rb"[0-9a-f]{64}", Path("digest.c").read_bytes())[0]
+
+
+def test_other_code_of_the_same_version_starts_anew(regraft, run, root):
     run()
-    program = Path(regraft.path).read_bytes()
-    start = re.search(rb"\x04\0\0\0.\0\0\0\x03\0\0\0GNU\0", program, re.DOTALL).end()  # of the build id
-    for name, flip, expected in (("copy", 0, set()), ("rebuilt", 1, ALL)):
-        Path(name).write_bytes(program[:start] + bytes([program[start] ^ flip]) + program[start + 1 :])
+    for folder in ("grammar", "src", "tools"):
+        shutil.copytree(root / folder, f"edited/{folder}")
+    with open("edited/src/driver/run.c", "a") as file:
+        file.write("\n")
+    program, digest = Path(regraft.path).read_bytes(), digest_of_sources(root)
+    assert digest in program
+    for name, other, expected in (("copy", digest, set()), ("rebuilt", digest_of_sources(Path("edited")), ALL)):
+        Path(name).write_bytes(program.replace(digest, other))
         Path(name).chmod(0o755)
         command = [f"./{name}", "run", "-r", "my.rules", "zoo", "-o", "out", "--resume", "--report=-"]
         assert redone(json.loads(subprocess.run(command, capture_output=True, check=True).stdout)) == expected

@@ -78,6 +78,12 @@ def test_processes(package, zoo, here):
         check_batch(package, zoo, here, executor=executor)
 
 
+def test_traces_and_dumps_are_the_same(package, regraft, here):
+    regraft("run", "zoo/family 1/deep", "-o", "a/out", "--trace", "a/t.jsonl", "--dump-dir", "a/dumps", code=None)
+    package.run_batch("zoo/family 1/deep", "b/out", trace="b/t.jsonl", dump_dir="b/dumps")
+    assert list(here.glob("a/t/*.jsonl")) and contents(here / "a") == contents(here / "b")
+
+
 class Repeating(Executor):
     """As a scheduler does when a worker dies after it has written."""
 
@@ -158,18 +164,17 @@ def bridge(tmp_path, monkeypatch):
 def test_dask(package, regraft, zoo, here, cluster, bridge, subtests):
     """One test, since a cluster takes long to start, and loses a worker at the end."""
     address = cluster.scheduler.address
-    with subtests.test("an argument"):
-        check_batch(package, zoo, here, dask=address)
-        compiled = cluster.run(lambda: sys.modules["regraft._workers"]._worker.cache_info().misses)
-        assert list(compiled.values()) == [1, 1]
-        assert package.run_batch("zoo", "out", rules=zoo.rules, resume=True, dask=cluster).skipped == 200
-
     with subtests.test("a flag"):
-        shutil.rmtree("out")
         write_rules(here)
         done = regraft("run", *FLAGS, "zoo", "-o", "out", "--status", "--report=report.json", "--dask", address, code=1)
         assert timeless(done.stderr) == timeless(zoo.messages)
         assert_as_local(zoo, here)
+        compiled = cluster.run(lambda: sys.modules["regraft._workers"]._worker.cache_info().misses)
+        assert list(compiled.values()) == [1, 1]
+
+    with subtests.test("a client"):
+        family = package.run_batch("zoo/family 1", "out/family 1", rules=zoo.rules, resume=True, dask=cluster)
+        assert family.written == 0 and family.skipped > 20
 
     with subtests.test("a worker is killed half way"):
         shutil.rmtree("out")
@@ -188,7 +193,8 @@ def test_dask(package, regraft, zoo, here, cluster, bridge, subtests):
             workers.call_for_bytes = dying
 
         cluster.run(doom, workers=[doomed])
-        check_batch(package, zoo, here, dask=cluster)
+        shutil.rmtree("rules")
+        check_batch(package, zoo, here, dask=address)
         assert len(cluster.nthreads()) == 1 and doomed not in cluster.nthreads()
 
 

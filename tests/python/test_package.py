@@ -1,12 +1,14 @@
 """regraft.optimize, run and Rules, against the program."""
 
 import json
+import os
 import pickle
 import shutil
 import subprocess
 import sys
 import threading
 
+import numpy as np
 import onnx
 import pytest
 
@@ -39,7 +41,7 @@ def test_each_kind_of_model_gives_the_bytes_of_the_program(package, regraft, mod
 @pytest.mark.parametrize(
     ("options", "flags"),
     [
-        ({"input_shape": {"x": (2, 16)}, "freeze": True}, "--input-shape x=2,16 --freeze"),
+        ({"input_shape": {"x": np.array([2, 16])}, "freeze": True}, "--input-shape x=2,16 --freeze"),
         ({"dim": {"N": 3}, "order": "rule-first", "once": False, "walk": None}, "--dim N=3 --order rule-first"),
         ({"disable": ["fold"]}, "--disable fold"),
         ({"only": "fold"}, "--only fold"),
@@ -117,6 +119,9 @@ def test_wrong_calls(package, model):
         package.optimize(model, input_shapes={})
     with pytest.raises(TypeError, match="not int"):
         package.optimize(3)
+    for wrong in ({"output": package.Rules()}, {"trace": object()}):
+        with pytest.raises(TypeError):
+            package.optimize(model, **wrong)
     with pytest.raises(package.UsageError, match="are a batch"):
         package.optimize(model.parent, "out")
     with pytest.raises(package.UsageError, match="another format"):
@@ -142,7 +147,7 @@ def test_a_pickle_holds_every_import(package, tmp_path):
     pickled = pickle.dumps(rules)
     shutil.rmtree(folder)
     assert package.optimize(b"Abs(Neg(Neg(Abs(x))))", rules=pickle.loads(pickled)) == b"Abs(x)\n"
-    with pytest.raises(package.Error, match="not rules that regraft"):
+    with pytest.raises(package.Error, match="packed rules are damaged"):
         package.optimize(b"x", rules=pickle.loads(pickled.replace(b"Neg(Neg(", b"Abs(Neg(")))
 
 
@@ -159,6 +164,24 @@ def test_the_gil_is_released(package, tmp_path):
         assert not {"onnx", "distributed"} & __import__("sys").modules.keys()
     """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, timeout=120)
+
+
+def test_a_locale_with_a_decimal_comma_changes_nothing(package, tmp_path):
+    (tmp_path / "comma.def").write_text(
+        'LC_NUMERIC\ndecimal_point ","\nthousands_sep ""\ngrouping -1\nEND LC_NUMERIC\n'
+    )
+    if shutil.which("localedef"):
+        subprocess.run(["localedef", "-c", "-i", "comma.def", "./comma"], cwd=tmp_path, capture_output=True)
+    if not (tmp_path / "comma/LC_NUMERIC").exists():
+        pytest.skip("no locale can be made here")
+    script = """if True:
+        import locale, regraft
+        locale.setlocale(locale.LC_NUMERIC, "comma")
+        assert locale.str(0.5) == "0,5"
+        rules = regraft.Rules(text="rule r: F(const a) => G(a * 1.5)")
+        assert regraft.optimize(b"F(2.5)", rules=rules) == b"G(3.75)\\n"
+    """
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"LOCPATH": str(tmp_path)}, check=True)
 
 
 def test_threads_share_rules(package):

@@ -3,7 +3,9 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -184,6 +186,62 @@ static void a_graph_that_ran_out_of_memory_says_so_again(void **state)
     finish(&session);
 }
 
+/* The steps of a batch with one task, each only if those before it went well. */
+static rg_status drive_batch(const Session *session, const char *input, const char *output)
+{
+    rg_log *log = session->log;
+    rg_batch *batch;
+    rg_worker *worker = NULL;
+    rg_bytes *recipe = NULL, *task = NULL, *outcome = NULL;
+    rg_table *table = NULL;
+    const char *entry = NULL, *totals;
+    size_t count;
+    rg_status status = rg_batch_new(session->settings, &batch, log);
+    status = status ? status : rg_batch_set(batch, "input", input, log);
+    status = status ? status : rg_batch_set(batch, "output", output, log);
+    status = status ? status : rg_batch_set(batch, "status", "true", log);
+    status = status ? status : rg_batch_plan(batch, &count, log);
+    status = status ? status : rg_batch_recipe(batch, &recipe, log);
+    status = status ? status : rg_batch_task(batch, 0, &task, log);
+    status = status ? status : rg_worker_new(rg_bytes_data(recipe), rg_bytes_size(recipe), &worker, log);
+    status = status ? status : rg_worker_run(worker, rg_bytes_data(task), rg_bytes_size(task), &outcome, log);
+    status = status ? status : rg_batch_add(batch, rg_bytes_data(outcome), rg_bytes_size(outcome), &entry, log);
+    if (!status)
+        assert_non_null(strstr(entry, "\"neg_neg\": {\"fired\": 1}"));
+    status = status ? status : rg_batch_finish(batch, &totals, &table, log);
+    if (!status)
+        assert_int_equal(rg_table_cell(table, 0, RG_COLUMN_FIRED), 1);
+    rg_table_free(table);
+    rg_bytes_free(outcome);
+    rg_bytes_free(task);
+    rg_bytes_free(recipe);
+    rg_worker_free(worker);
+    rg_batch_free(batch);
+    return status;
+}
+
+static void any_allocation_of_a_batch_may_fail(void **state)
+{
+    (void)state;
+    char folder[] = "batch-XXXXXX";
+    assert_non_null(mkdtemp(folder));
+    assert_int_equal(chdir(folder), 0);
+    Session session = {.log = rg_log_new()};
+    assert_int_equal(prepare(&session, NULL, RULES, "Neg(Neg(x))"), RG_OK);
+    assert_int_equal(rg_graph_save(session.graph, "a.graph", RG_FORMAT_AUTO, 0, session.log), RG_OK);
+    has_failed = true;
+    for (long failing = 0; has_failed; failing++) {
+        has_failed = false;
+        allocations_left = failing;
+        rg_status status = drive_batch(&session, "a.graph", "out");
+        allocations_left = -1;
+        assert_int_equal(status, has_failed ? RG_NO_MEMORY : RG_OK);
+        rg_log_clear(session.log);
+    }
+    finish(&session);
+    assert_int_equal(unlink("a.graph") | unlink("out/a.graph") | chdir(".."), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -191,6 +249,7 @@ int main(void)
         cmocka_unit_test(misuse_is_an_error),
         cmocka_unit_test(broken_rules_never_compile),
         cmocka_unit_test(any_allocation_may_fail),
+        cmocka_unit_test(any_allocation_of_a_batch_may_fail),
         cmocka_unit_test(a_graph_that_ran_out_of_memory_says_so_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -82,13 +82,13 @@ static void add_bindings(Writer *out, const RewriteSketch *rewrite)
     writer_char(out, ']');
 }
 
-void record_start(Writer *out, const Graph *graph)
+void record_start(Writer *out, const Graph *graph, const char *input)
 {
     open_record(out, "start");
     add_string(out, "format", str_of("regraft-trace"));
     add_number(out, "version", TRACE_VERSION);
     add_string(out, "release", str_of(REGRAFT_VERSION));
-    add_string(out, "input", str_of(graph->path ? graph->path : ""));
+    add_string(out, "input", str_of(input));
     add_number(out, "nodes", graph->operator_count);
     close_record(out);
 }

@@ -7,7 +7,7 @@
 
 enum { TRACE_VERSION = 1 };
 
-void record_start(Writer *out, const Graph *graph);
+void record_start(Writer *out, const Graph *graph, const char *input);
 void record_rule(Writer *out, const Rule *rule);
 void record_pass(Writer *out, const Event *begin);
 /* During EVENT_FIRED. Rounds are counted on through all runs of a pass, as in the status table. */

@@ -46,7 +46,7 @@ static bool succeeded(const char *path, int error, Diags *diags)
     return !error;
 }
 
-Trace *trace_open(Graph *graph, const Program *program, const char *path, Diags *diags)
+Trace *trace_open(Graph *graph, const Program *program, const char *input, const char *path, Diags *diags)
 {
     Heap *heap = graph->heap;
     AtomicFile *file;
@@ -65,7 +65,7 @@ Trace *trace_open(Graph *graph, const Program *program, const char *path, Diags 
     };
     if (trace->is_page)
         writer_text(&file->writer, trace_page_head);
-    record_start(&trace->records, graph);
+    record_start(&trace->records, graph, input);
     return trace;
 }
 

@@ -10,7 +10,7 @@ typedef struct Trace Trace;
 const char *trace_extension(const char *path);
 
 /* For the next run on the graph, in whose heap it lives. NULL, with an error, if the file cannot be made. */
-Trace *trace_open(Graph *graph, const Program *program, const char *path, Diags *diags);
+Trace *trace_open(Graph *graph, const Program *program, const char *input, const char *path, Diags *diags);
 Observer trace_observer(Trace *trace);
 /* Makes the file appear, however the run has ended. False after an error. */
 bool trace_close(Trace *trace, RunEnd end, Diags *diags);

@@ -12,11 +12,15 @@ from typing import Unpack
 from regraft._dask import on_dask
 from regraft._engine import Handle, Log, call, call_for_bytes
 from regraft._errors import UsageError, warn
-from regraft._options import Options, StrPath
+from regraft._options import Options, StrPath, optional_path
 from regraft._results import BatchResult, FileResult
-from regraft._rules import rules_of
-from regraft._run import SomeRules, counts_of, finish
+from regraft._rules import SomeRules, rules_of
+from regraft._run import counts_of, finish
 from regraft._workers import Outcomes, on_executor
+
+
+def _cores() -> int | None:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 
 
 def _outcomes(batch: Handle, executor: Executor | None, dask: object) -> Outcomes:
@@ -27,7 +31,7 @@ def _outcomes(batch: Handle, executor: Executor | None, dask: object) -> Outcome
     if dask is not None:
         yield from on_dask(dask, recipe, tasks)
         return
-    with contextlib.nullcontext(executor) if executor else ThreadPoolExecutor(os.cpu_count()) as chosen:
+    with contextlib.nullcontext(executor) if executor else ThreadPoolExecutor(_cores()) as chosen:
         yield from on_executor(chosen, recipe, tasks)
 
 
@@ -66,7 +70,12 @@ def run_batch(
     if executor is not None and dask is not None:
         raise UsageError("error: a batch runs on `executor` or on `dask`, not on both")
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    keys = {"input": [os.fspath(path) for path in paths], "output": output, "in_place": in_place, "resume": resume}
+    keys = {
+        "input": [os.fspath(path) for path in paths],
+        "output": optional_path(output),
+        "in_place": in_place,
+        "resume": resume,
+    }
     with rules_of(rules)._new_batch(options, keys, {"status": True}) as batch:
         with contextlib.closing(_outcomes(batch, executor, dask)) as outcomes:
             files = tuple(_add(batch, outcome) for outcome in outcomes)

@@ -3,8 +3,9 @@
 import difflib
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal, TypeAlias, TypedDict
+from collections.abc import Iterable, Mapping, Sequence, Set
+from numbers import Real
+from typing import Literal, TypeAlias, TypedDict, TypeGuard
 
 from regraft._engine import Handle, call, create, encode
 
@@ -44,33 +45,49 @@ class Options(TypedDict, total=False):
 _OF_BATCH = {"to", "status", "profile", "require_fired", "trace", "dump_dir", "report"}
 
 
+def _is_many(value: object) -> TypeGuard[Iterable[object]]:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes)
+
+
+def _word(value: object) -> str:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, str | bytes | os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, Real):
+        return str(value)
+    raise TypeError(f"an option cannot be a {type(value).__name__}")
+
+
 def _literal(value: object) -> str:
     """As the rule language spells it."""
-    if isinstance(value, list | tuple):
+    if _is_many(value):
         return f"[{', '.join(map(_literal, value))}]"
-    if isinstance(value, bool | str):
-        return json.dumps(value, ensure_ascii=False)
-    return "none" if value is None else str(value)
+    return (
+        "none" if value is None else json.dumps(value, ensure_ascii=False) if isinstance(value, str) else _word(value)
+    )
 
 
 def _spell_entry(key: str, value: object) -> str:
     if key == "set":
         return value if isinstance(value, str) else _literal(value)
-    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    return ",".join(map(_word, value)) if _is_many(value) else _word(value)
 
 
-def _spell(key: str, value: object) -> Iterator[StrPath]:
+def _spell(key: str, value: object) -> Iterable[str]:
     """The values of the flag, as they would be typed. `resume` goes by those, so a switch that is off has none."""
     if isinstance(value, Mapping):
-        yield from (f"{name}={_spell_entry(key, entry)}" for name, entry in value.items())
-    elif isinstance(value, list | tuple):
-        yield from (spelt for item in value for spelt in _spell(key, item))
-    elif isinstance(value, set | frozenset):
-        yield from _spell(key, sorted(value))
-    elif isinstance(value, os.PathLike):
-        yield value
-    elif value is not None and value is not False:
-        yield "true" if value is True else str(value)
+        return [f"{name}={_spell_entry(key, entry)}" for name, entry in value.items()]
+    if isinstance(value, Set):
+        return sorted(map(_word, value))
+    if _is_many(value):
+        return map(_word, value)
+    return [] if value is None or value is False else [_word(value)]
+
+
+def optional_path(path: StrPath | None) -> str | None:
+    """Raises a TypeError for anything else, such as rules that were not given by keyword."""
+    return None if path is None else os.fsdecode(path)
 
 
 def apply(function: str, handle: Handle, values: Mapping[str, object]) -> None:

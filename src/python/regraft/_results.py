@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 Model_co = TypeVar("Model_co", covariant=True)
-_MOST_FILES_SHOWN = 20
+_MOST_FILES_SHOWN = 10
 
 
 class Row(NamedTuple):
@@ -37,7 +37,7 @@ class Table:
     def _repr_html_(self) -> str:
         if not self.rows:
             return ""
-        active = [row for row in self.rows if any(row[2:])]
+        active = sorted((row for row in self.rows if any(row[2:])), key=lambda row: not row.fired)
         shown = _html_table(("pass", *Row._fields[1:]), active) if active else "<p>No rule matched.</p>"
         return f"{shown}<details><summary>Rounds and reasons</summary><pre>{escape(self.text)}</pre></details>"
 

@@ -60,7 +60,7 @@ def _compile(files: Sequence[str], text: str | None, folders: Sequence[StrPath])
     for folder in folders:
         log.attempt("rules_include", rules, encode(folder))
     for file in files:
-        if "\n" in file:
+        if "=>" in file and not os.path.exists(file):
             raise UsageError("error: this names no file; rules as text go in `Rules(text=...)`")
         log.attempt("rules_load", rules, encode(file))
     if text is not None:
@@ -84,5 +84,12 @@ def _default() -> Rules:
     return Rules()
 
 
-def rules_of(rules: Rules | StrPath | None) -> Rules:
-    return _default() if rules is None else rules if isinstance(rules, Rules) else Rules(rules)
+SomeRules = Rules | StrPath | Sequence[StrPath] | None
+
+
+def rules_of(rules: SomeRules) -> Rules:
+    if rules is None:
+        return _default()
+    if isinstance(rules, Rules):
+        return rules
+    return Rules(rules) if isinstance(rules, str | os.PathLike) else Rules(*rules)

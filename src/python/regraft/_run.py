@@ -9,9 +9,9 @@ from typing import Any, Protocol, Self, TypeVar, Unpack, overload
 
 from regraft._engine import Handle, Log, call, copy, decode, library, take_table
 from regraft._errors import Error, UsageError
-from regraft._options import Options, StrPath
+from regraft._options import Options, StrPath, optional_path
 from regraft._results import Result, Table
-from regraft._rules import Rules, rules_of
+from regraft._rules import Rules, SomeRules, rules_of
 
 
 class ModelProto(Protocol):
@@ -26,7 +26,6 @@ class ModelProto(Protocol):
 Proto = TypeVar("Proto", bound=ModelProto)
 Buffer = bytes | bytearray | memoryview
 Model = ModelProto | Buffer | StrPath
-SomeRules = Rules | StrPath | None
 
 
 def counts_of(entry: dict[str, Any]) -> dict[str, Any]:
@@ -76,7 +75,7 @@ def _run(model: Model, output: StrPath | None, rules: Rules, options: Options, d
     if _is_proto(model) and output is None and (rules._options | options).get("to") not in (None, "onnx"):
         raise UsageError("error: a ModelProto comes back as one; for another format give bytes, or an output")
     data = _bytes_of(model)
-    keys = {"input": model if data is None else "<model>", "output": output}
+    keys = {"input": model if data is None else "<model>", "output": optional_path(output)}
     with rules._new_batch(options, keys, defaults) as batch:
         log, text = Log(), c_char_p()
         status = log.attempt("batch_run_one", batch, data, len(data or b""), byref(text))
@@ -122,6 +121,6 @@ def optimize(
     """Rewrites a model: a path, bytes of ONNX or of graph text, or an `onnx.ModelProto`, which is left as it was.
 
     With `output`, it writes that file and returns its path. Otherwise a ModelProto gives a ModelProto, and the others
-    give bytes. `rules` are `Rules`, a rule file or a built-in set; by default, the ONNX pipeline.
+    give bytes. `rules` are `Rules`, or one or more rule files or built-in sets; by default, the ONNX pipeline.
     """
     return _run(model, output, rules_of(rules), options, {}).model
