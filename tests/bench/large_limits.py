@@ -1,5 +1,5 @@
-"""The limits of docs/limits.md whose edge takes gigabytes, or too long for the tests. Each run has a cap on CPU time and
-on address space. Large files are sparse.
+"""The limits of docs/limits.md whose edge takes gigabytes, or too long for the tests. Each run has a cap on CPU time
+and on address space. Large files are sparse.
 
 Exit status: 1 if what is at a limit is refused, or what is past it is not.
 """
