@@ -1,10 +1,17 @@
 /* regraft: rewrite graphs with rules.
  *
- * Load and compile rules, make settings for them, read a graph, run, and write the graph. Each object must outlive
- * those that were made from it. The library keeps no global state, never prints and never exits.
+ * Load and compile rules, make settings for them, read or build a graph, run, and write or walk the graph. The library
+ * keeps no global state, never prints and never exits.
  *
- * Threads may share compiled rules, and settings that nobody changes. A graph or a log serves one thread at a time.
- * No pointer may be NULL unless a comment says so; every `_free` accepts NULL. Strings are UTF-8, and are copied. */
+ * Ownership. What a function hands out through a pointer to a pointer is the caller's, to give to its `_free`, and is
+ * NULL after a failure. Rules must outlive their settings and graphs. Strings are UTF-8. The library copies strings and
+ * arrays, and owns those that it returns. A `data` pointer is only passed on, and must last as long as its callback may
+ * be called. No other pointer may be NULL unless a comment says so; every `_free` accepts NULL.
+ *
+ * Threads may share compiled rules, and settings and tables that nobody changes. A graph or a log serves one thread at
+ * a time. A callback runs on the thread that caused it, so those of shared rules may run on several at once.
+ *
+ * Later releases may add functions, and values to enums. */
 #ifndef REGRAFT_H
 #define REGRAFT_H
 
@@ -33,7 +40,7 @@ typedef struct rg_worker rg_worker;
 /* Whatever is not RG_OK comes with an error in the log. */
 typedef enum rg_status {
     RG_OK = 0,
-    RG_FAILED = 1,    /* a file cannot be read or written, holds a mistake, or a rule said `error(...)` */
+    RG_FAILED = 1,    /* a file cannot be read or written, holds a mistake, or a rule or a callback said so */
     RG_MISUSE = 2,    /* a wrong argument, or a call out of turn */
     RG_UNSETTLED = 3, /* the rules reached no fixed point */
     RG_NO_MEMORY = 4  /* the object that the call was working on is now empty, and can only be freed */
@@ -183,6 +190,184 @@ RG_API void rg_batch_free(rg_batch *batch);
 RG_API rg_status rg_worker_new(const void *recipe, size_t size, rg_worker **worker, rg_log *log);
 RG_API rg_status rg_worker_run(const rg_worker *worker, const void *task, size_t size, rg_bytes **outcome, rg_log *log);
 RG_API void rg_worker_free(rg_worker *worker);
+/* Callbacks build, read and rewrite graphs through a context, which lasts until they return.
+ *
+ * A value is whatever an expression of a rule can be: a number, a list, a type, a value of the graph. It needs no
+ * freeing, and lasts as long as its context. Two handles of one value of the graph are equal; other handles need not
+ * be. A node stands for its first output.
+ *
+ * No function that takes a context needs checking. After a misuse, after `rg_fail`, and when memory has run out, all of
+ * them do nothing and return zero (`rg_replace`, a reason), and the call that caused the callback ends with the status
+ * and a message. A callback must return: no `longjmp`, no exception. It may not use or free the rules, the graph or the
+ * log of that call. */
+
+typedef struct rg_context rg_context;
+typedef uint64_t rg_value;
+
+#define RG_NONE UINT64_C(0)    /* `none`, such as an absent input */
+#define RG_UNKNOWN UINT64_C(1) /* a fact that is not known */
+#define RG_MAIN UINT64_C(2)    /* the main graph */
+
+typedef void rg_visitor(rg_context *context, void *data);
+typedef rg_value rg_function(rg_context *context, const rg_value *arguments, size_t count, void *data);
+
+/* The node that a rule, an operator's callback or an event is about; else RG_NONE. */
+RG_API rg_value rg_self(rg_context *context);
+/* Ends the run, the building or the walk with RG_FAILED. */
+RG_API void rg_fail(rg_context *context, const char *message);
+/* Gives up only this try, for a reason that the status table shows. Returns RG_NONE, for the callback to return. */
+RG_API rg_value rg_decline(rg_context *context, const char *reason);
+
+/* Making values. */
+
+RG_API rg_value rg_bool(rg_context *context, int truth);
+RG_API rg_value rg_int(rg_context *context, int64_t number);
+RG_API rg_value rg_float(rg_context *context, double number);
+RG_API rg_value rg_string(rg_context *context, const char *text);
+/* Here and below, an array may be NULL if its count is 0. */
+RG_API rg_value rg_list(rg_context *context, const rg_value *items, size_t count);
+/* `dtype` is spelt as in rules, "f32"; NULL if unknown. `shape` is a list of integers, symbols, names of symbols and
+ * RG_UNKNOWN, empty for a scalar. With RG_UNKNOWN for the list, the result is the dtype alone. */
+RG_API rg_value rg_type(rg_context *context, const char *dtype, rg_value shape);
+/* A constant of numbers, row-major and little-endian. `size`, in bytes, must be that of the type. */
+RG_API rg_value rg_constant(rg_context *context, rg_value type, const void *elements, size_t size);
+/* An attribute, for `rg_node`. */
+RG_API rg_value rg_named(rg_context *context, const char *name, rg_value value);
+/* `op(arguments)`, as a rule would write it: values of the graph, constants, numbers and RG_NONE are the inputs, and
+ * of two attributes with one name the later wins. Only while building, and in functions, rules and passes. There it is
+ * RG_UNKNOWN if the engine refuses the node, and joins the graph only if a rewrite uses it. */
+RG_API rg_value rg_node(rg_context *context, const char *op, const rg_value *arguments, size_t count);
+RG_API rg_value rg_node_with_outputs(rg_context *context, const char *op, const rg_value *arguments, size_t count,
+                                     size_t outputs);
+/* A built-in function of the rule language, such as "uses", "users" or "rank". */
+RG_API rg_value rg_call(rg_context *context, const char *function, const rg_value *arguments, size_t count);
+
+/* Reading values. Asking a value for what it does not have is no misuse, and gives zero: 0, NULL or RG_NONE. */
+
+typedef enum rg_kind {
+    RG_KIND_NONE = 0,
+    RG_KIND_UNKNOWN = 1,
+    RG_KIND_BOOL = 2,
+    RG_KIND_INT = 3,
+    RG_KIND_FLOAT = 4,
+    RG_KIND_STRING = 5,
+    RG_KIND_LIST = 6,
+    RG_KIND_SYMBOL = 7, /* a dimension that is no number */
+    RG_KIND_TYPE = 8,
+    RG_KIND_ATTRIBUTES = 9,
+    RG_KIND_OPERATOR = 10,
+    RG_KIND_CONSTANT = 11,
+    RG_KIND_INPUT = 12, /* of a graph; to a rule, also what a nested graph reads from outside */
+    RG_KIND_NODE = 13,  /* or a further output of one */
+    RG_KIND_GRAPH = 14
+} rg_kind;
+
+RG_API rg_kind rg_kind_of(rg_context *context, rg_value value);
+/* These say whether it is such a number, and only then store it. A scalar constant counts as its number, a boolean as
+ * an integer, and an integer as a float. */
+RG_API int rg_to_int(rg_context *context, rg_value value, int64_t *number);
+RG_API int rg_to_float(rg_context *context, rg_value value, double *number);
+RG_API const char *rg_to_string(rg_context *context, rg_value value);
+/* A constant's numbers, as `rg_constant` takes them. They may be unaligned. `size` may be NULL. */
+RG_API const void *rg_elements(rg_context *context, rg_value constant, size_t *size);
+/* Of a list, or of a set of attributes, whose items are sets of one. */
+RG_API size_t rg_item_count(rg_context *context, rg_value list);
+RG_API rg_value rg_item(rg_context *context, rg_value list, size_t index);
+/* Of a value of the graph, a graph, a symbol, an operator, or a single attribute. */
+RG_API const char *rg_name(rg_context *context, rg_value value);
+/* Of a value of the graph, a constant or a type. What is not known is NULL for the first, RG_UNKNOWN for the others. */
+RG_API const char *rg_dtype(rg_context *context, rg_value value);
+RG_API rg_value rg_shape(rg_context *context, rg_value value);
+RG_API rg_value rg_type_of(rg_context *context, rg_value value);
+
+RG_API const char *rg_operator(rg_context *context, rg_value node);
+/* Whether it is a node of that operator. */
+RG_API int rg_is(rg_context *context, rg_value node, const char *op);
+/* Its effective value, the default included. It also looks into a set of attributes. */
+RG_API rg_value rg_attribute(rg_context *context, rg_value node, const char *name);
+/* The set of those that it stores, as `..attrs` binds them. */
+RG_API rg_value rg_attributes(rg_context *context, rg_value node);
+/* Of a node or a graph. */
+RG_API size_t rg_input_count(rg_context *context, rg_value owner);
+RG_API rg_value rg_input(rg_context *context, rg_value owner, size_t index);
+RG_API size_t rg_output_count(rg_context *context, rg_value owner);
+RG_API rg_value rg_output(rg_context *context, rg_value owner, size_t index);
+/* The nodes and constants of RG_MAIN or of a nested graph, each before its users. RG_NONE follows the last. */
+RG_API rg_value rg_first(rg_context *context, rg_value graph);
+RG_API rg_value rg_next(rg_context *context, rg_value node);
+
+/* Building and walking. A graph that is built is in the dialect that the rules use, if any. */
+
+RG_API rg_status rg_graph_build(const rg_rules *rules, const char *name, rg_visitor *build, void *data,
+                                rg_graph **graph, rg_log *log);
+/* Only while building. `type` may be RG_UNKNOWN. The second gives a node or a constant a name, which may be NULL, and a
+ * type, and returns it as a value of the graph. */
+RG_API rg_value rg_add_input(rg_context *context, const char *name, rg_value type);
+RG_API rg_value rg_declare(rg_context *context, rg_value value, const char *name, rg_value type);
+RG_API void rg_add_output(rg_context *context, rg_value value);
+
+RG_API rg_status rg_graph_walk(rg_graph *graph, rg_visitor *walk, void *data, rg_log *log);
+
+/* Extending the language. Add each of these before loading the rules that name it. The engine decides when and how
+ * often to call them, so but for a pass, the answer must depend on nothing but the arguments and the graph. */
+
+/* A function for conditions and results, of `least` to `most` arguments. */
+RG_API rg_status rg_rules_add_function(rg_rules *rules, const char *name, size_t least, size_t most,
+                                       rg_function *function, void *data, rg_log *log);
+
+/* A rule, which runs where a pass or a pipeline names it. It is tried on the nodes of `operators`, an array that ends
+ * with NULL, for which `predicate` gives true; either may be NULL for all. Both callbacks are given the node's inputs.
+ * `rewrite` returns what replaces the node, or a list with an item for each output, or RG_NONE to leave it. A list of
+ * one RG_NONE removes an effect.
+ *
+ * The engine checks the result as that of any rule. As with a pattern, it refuses it if the node, or one whose inputs
+ * were read, has an attribute that is not at its default and was not asked for. */
+RG_API rg_status rg_rules_add_rule(rg_rules *rules, const char *name, const char *const *operators,
+                                   rg_function *predicate, rg_function *rewrite, void *data, rg_log *log);
+
+/* A native pass is called once each time that it runs, and changes the graph with `rg_replace`. Like any pass, it is
+ * not run again while the graph is as it left it. */
+RG_API rg_status rg_rules_add_pass(rg_rules *rules, const char *name, rg_visitor *pass, void *data, rg_log *log);
+/* Takes a result as a rule returns it, and makes the same checks but that of attributes. Returns NULL, or else why
+ * nothing was changed. That text lasts until the next call, and every call ends the life of all values and strings but
+ * the values that are still in the graph. `rg_next` still takes `node`, and skips the new nodes. */
+RG_API const char *rg_replace(rg_context *context, rg_value node, rg_value result);
+
+/* Adds an operator to the dialect that `use NAME` selects, which its first operator creates. `signature` is what would
+ * follow `op` in a rule file, without a meaning: "Shl(a, by=1)", "Add(a, b) commutative".
+ *
+ * `infer` is given the node's inputs, and returns its type, or RG_UNKNOWN; it declines a node that cannot run.
+ * `evaluate` is given a constant for each input, and returns a constant or a number, or declines. For several outputs
+ * each returns a list. Either may be NULL. A number as an input takes the dtype of the node's first typed input. */
+RG_API rg_status rg_rules_add_operator(rg_rules *rules, const char *dialect, const char *signature, rg_function *infer,
+                                       rg_function *evaluate, void *data, rg_log *log);
+
+/* Watching a run. */
+
+typedef enum rg_event_kind {
+    RG_EVENT_PASS_BEGIN = 0,
+    RG_EVENT_PASS_END = 1,
+    RG_EVENT_ROUND = 2,     /* one begins */
+    RG_EVENT_FIRED = 3,     /* the node is about to be replaced; a native pass has no node, and has acted already */
+    RG_EVENT_CONDITION = 4, /* these three are what the status table counts */
+    RG_EVENT_REFUSED = 5,
+    RG_EVENT_LOST = 6
+} rg_event_kind;
+
+/* Only the library makes one, so later releases may add members at the end. */
+typedef struct rg_event {
+    rg_event_kind kind;
+    const char *pass;
+    const char *rule;   /* or NULL */
+    const char *reason; /* why it did not fire, or the rule that it lost to; or NULL */
+    uint64_t round;     /* of this run of the pass, from 1 */
+    uint64_t count;     /* how many firings it stands for */
+} rg_event;
+
+typedef void rg_watcher(rg_context *context, const rg_event *event, void *data);
+
+/* For later runs on the graph. It may read the graph, and stop the run with `rg_fail`. NULL ends the watching. */
+RG_API void rg_graph_watch(rg_graph *graph, rg_watcher *watcher, void *data);
 
 #ifdef __cplusplus
 }

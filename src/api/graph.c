@@ -1,4 +1,6 @@
 /* Reading graphs, and running rules on them. */
+#include "api/build.h"
+#include "api/context.h"
 #include "api/guard.h"
 #include "base/file.h"
 #include "base/mistaken.h"
@@ -61,26 +63,36 @@ Replay api_replay(rg_graph *graph, const rg_settings *settings)
     return (Replay){graph->rules->compiled, settings->settings, decode_again, graph};
 }
 
-/* Without `bytes`, they come from the file at `path`. */
-static bool fill(rg_graph *graph, const char *path, const Str *bytes, Diags *diags)
+/* Where a new graph comes from: the callback, or else the bytes, or else the file at `path`. */
+typedef struct Origin {
+    const char *path;
+    const Str *bytes;
+    bool never_maps;
+    rg_visitor *build;
+    void *data;
+} Origin;
+
+static rg_status fill(rg_graph *graph, const Origin *origin, Diags *diags)
 {
     Heap *heap = &graph->handle.heap;
     const Program *program = graph->rules->program;
     graph->graph = graph_new(heap, &program->ops);
     graph->counts = heap_new(heap, RuleCounts, program->rules.count);
     graph->printed = writer_to_memory(heap);
-    graph->graph->path = graph->source.path = arena_str(&graph->graph->arena, str_of(path)).data;
-    return load_source(graph, bytes, diags) && decode(graph, graph->graph, diags);
+    graph->graph->path = graph->source.path = arena_str(&graph->graph->arena, str_of(origin->path)).data;
+    if (origin->build)
+        api_build(graph->graph, program, origin->build, origin->data);
+    bool is_whole = origin->build || (load_source(graph, origin->bytes, diags) && decode(graph, graph->graph, diags));
+    return context_report(graph->graph, is_whole ? RG_OK : RG_FAILED, diags);
 }
 
-static rg_status start(rg_graph *graph, const char *path, const Str *bytes, rg_log *log)
+static rg_status start(rg_graph *graph, const Origin *origin, rg_log *log)
 {
     GUARD(guard, &graph->handle, log);
-    return guard_leave(&guard, fill(graph, path, bytes, &log->diags) ? RG_OK : RG_FAILED);
+    return guard_leave(&guard, fill(graph, origin, &log->diags));
 }
 
-static rg_status create(const rg_rules *rules, const char *path, const Str *bytes, bool never_maps, rg_graph **graph,
-                        rg_log *log)
+static rg_status create(const rg_rules *rules, const Origin *origin, rg_graph **graph, rg_log *log)
 {
     *graph = NULL;
     if (!rules->compiled)
@@ -89,8 +101,8 @@ static rg_status create(const rg_rules *rules, const char *path, const Str *byte
     if (!made)
         return RG_NO_MEMORY;
     made->rules = rules;
-    made->handle.heap.never_maps = never_maps;
-    rg_status status = start(made, path, bytes, log);
+    made->handle.heap.never_maps = origin->never_maps;
+    rg_status status = start(made, origin, log);
     if (status == RG_OK)
         *graph = made;
     else
@@ -100,18 +112,27 @@ static rg_status create(const rg_rules *rules, const char *path, const Str *byte
 
 rg_status rg_graph_read(const rg_rules *rules, const char *path, rg_graph **graph, rg_log *log)
 {
-    return create(rules, path, NULL, false, graph, log);
+    return create(rules, &(Origin){.path = path}, graph, log);
 }
 
 rg_status rg_graph_read_unmapped(const rg_rules *rules, const char *path, rg_graph **graph, rg_log *log)
 {
-    return create(rules, path, NULL, true, graph, log);
+    return create(rules, &(Origin){path, .never_maps = true}, graph, log);
 }
 
 rg_status rg_graph_parse(const rg_rules *rules, const char *name, const void *bytes, size_t size, rg_graph **graph,
                          rg_log *log)
 {
-    return create(rules, name, &(Str){bytes, size}, true, graph, log);
+    return create(rules, &(Origin){name, &(Str){bytes, size}, .never_maps = true}, graph, log);
+}
+
+rg_status rg_graph_build(const rg_rules *rules, const char *name, rg_visitor *build, void *data, rg_graph **graph,
+                         rg_log *log)
+{
+    *graph = NULL;
+    if (!build)
+        return guard_misuse(log, "building a graph needs a callback");
+    return create(rules, &(Origin){name, .build = build, .data = data}, graph, log);
 }
 
 static const Pilot *pilot_for(rg_graph *graph, const Settings *settings, Diags *diags)
@@ -123,18 +144,30 @@ static const Pilot *pilot_for(rg_graph *graph, const Settings *settings, Diags *
     return verify_pilot(graph->verifier, settings, graph->pilot, diags);
 }
 
-/* Puts the status, if it is wanted, in `first`. */
-static const Observer *observers_for(rg_graph *graph, const rg_settings *settings, Observer *first)
+/* Chains the watcher and the status, where they are wanted, in front of the graph's own observers. */
+static const Observer *observers_for(rg_graph *graph, const rg_settings *settings, Observer room[2])
 {
+    const Observer *first = graph->observers;
+    if (graph->watcher) {
+        room[0] = api_watcher(graph);
+        room[0].next = first;
+        first = &room[0];
+    }
     if (!settings->wants_status && !settings->wants_times)
-        return graph->observers;
+        return first;
     if (!graph->status)
         graph->status = status_new(&graph->handle.heap, graph->rules->program, NULL);
     if (settings->wants_times)
         status_add_times(graph->status, graph->counts);
-    *first = status_observer(graph->status);
-    first->next = graph->observers;
-    return first;
+    room[1] = status_observer(graph->status);
+    room[1].next = first;
+    return &room[1];
+}
+
+/* Whether reading the source again and running on it would show this run, and call nothing back. */
+static bool can_replay(const rg_graph *graph)
+{
+    return graph->source.text.data && !graph->rules->has_callbacks && !rg_graph_fired(graph, NULL);
 }
 
 rg_status rg_run(const rg_settings *settings, rg_graph *graph, rg_log *log)
@@ -145,23 +178,26 @@ rg_status rg_run(const rg_settings *settings, rg_graph *graph, rg_log *log)
         return guard_misuse(log, "the graph and the settings were made for different rules");
     GUARD(guard, &graph->handle, log);
     Unsettled unsettled;
-    Observer counter;
-    bool is_as_read = !rg_graph_fired(graph, NULL); /* else a replay would not show this run */
+    Observer observers[2];
+    bool is_as_read = can_replay(graph);
     RunRequest request = {
         .compiled = graph->rules->compiled,
         .settings = settings->settings,
-        .observers = observers_for(graph, settings, &counter),
+        .observers = observers_for(graph, settings, observers),
         .pilot = pilot_for(graph, settings->settings, &log->diags),
         .timed = graph->timed || settings->wants_times,
         .counts = graph->counts,
         .unsettled = is_as_read ? &unsettled : NULL,
     };
+    graph->handle.is_calling_back = graph->watcher || graph->rules->has_callbacks;
     RunEnd end = run_program(&request, graph->graph, &log->diags);
+    graph->handle.is_calling_back = false;
     if (end == RUN_UNSETTLED && is_as_read) {
         Replay replay = api_replay(graph, settings);
         loop_report(&replay, &unsettled, graph->graph, &log->diags);
     }
-    return guard_leave(&guard, end == RUN_DONE ? RG_OK : end == RUN_UNSETTLED ? RG_UNSETTLED : RG_FAILED);
+    rg_status status = end == RUN_DONE ? RG_OK : end == RUN_UNSETTLED ? RG_UNSETTLED : RG_FAILED;
+    return guard_leave(&guard, context_report(graph->graph, status, &log->diags));
 }
 
 size_t rg_graph_node_count(const rg_graph *graph)

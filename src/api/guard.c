@@ -12,7 +12,7 @@ bool guard_enter(Guard *guard, Handle *handle, rg_log *log)
         return true;
     guard->outer_handle_trap = handle->heap.trap;
     handle->heap.trap = &guard->trap;
-    return !handle->exhausted;
+    return !handle->exhausted && !handle->is_calling_back;
 }
 
 rg_status guard_leave(Guard *guard, rg_status status)
@@ -38,6 +38,14 @@ rg_status guard_exhausted(Guard *guard)
     }
     log_exhausted(guard->log);
     return guard_leave(guard, RG_NO_MEMORY);
+}
+
+rg_status guard_refused(Guard *guard)
+{
+    if (guard->handle->exhausted)
+        return guard_exhausted(guard);
+    guard_leave(guard, RG_MISUSE);
+    return guard_misuse(guard->log, "a callback can reach its graph only through its context");
 }
 
 rg_status guard_misuse(rg_log *log, const char *message)

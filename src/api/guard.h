@@ -15,12 +15,19 @@ typedef struct Guard {
 #define GUARD(guard, handle, log)            \
     Guard guard;                             \
     if (!guard_enter(&(guard), handle, log)) \
-        return guard_exhausted(&(guard));    \
+        return guard_refused(&(guard));      \
     if (setjmp((guard).trap))                \
     return guard_exhausted(&(guard))
 
+/* The same for rules, which must not have been compiled. */
+#define GUARD_UNSEALED(guard, rules, log)                                   \
+    if ((rules)->is_sealed)                                                 \
+        return guard_misuse(log, "these rules have already been compiled"); \
+    GUARD(guard, &(rules)->handle, log)
+
 bool guard_enter(Guard *guard, Handle *handle, rg_log *log);
 rg_status guard_leave(Guard *guard, rg_status status);
+rg_status guard_refused(Guard *guard);
 rg_status guard_exhausted(Guard *guard);
 
 /* Logs an error that has no place, and returns RG_MISUSE. */

@@ -13,14 +13,17 @@ struct rg_log {
 /* What each of the other three starts with. */
 typedef struct Handle {
     Heap heap;
-    bool exhausted; /* the heap is closed, and the other members dangle */
+    bool exhausted;       /* the heap is closed, and the other members dangle */
+    bool is_calling_back; /* so it cannot be entered again */
 } Handle;
 
 struct rg_rules {
     Handle handle;
     Program *program;
     const Compiled *compiled;
-    bool has_errors, is_sealed;
+    Vec(const Dialect *) dialects; /* ends with NULL */
+    bool has_errors, is_sealed, has_callbacks;
+    bool is_lean; /* it gets no spare modules, since its maker knows the settings and has loaded what they need */
 };
 
 typedef struct SettingText {
@@ -39,12 +42,14 @@ struct rg_graph {
     Handle handle;
     const rg_rules *rules;
     Graph *graph;
-    Source source; /* the file's bytes, whatever their format */
+    Source source; /* the file's bytes, whatever their format; none if it was built */
     bool is_onnx;  /* it was read from a model, not from text */
     RuleCounts *counts;
     struct Verifier *verifier; /* once a run has verified its rewrites */
     struct Status *status;     /* once a run has been asked for it */
     Writer printed;
+    rg_watcher *watcher;
+    void *watcher_data;
     /* For the next run. */
     const Observer *observers;
     const Pilot *pilot;
@@ -53,6 +58,9 @@ struct rg_graph {
 
 /* Runs on fresh copies of the graph as it was read. Both must outlive the replay. */
 Replay api_replay(rg_graph *graph, const rg_settings *settings);
+
+/* Tells the graph's watcher of each event. */
+Observer api_watcher(rg_graph *graph);
 
 /* The files of rules/, which the build generates. Ends with a zero entry. */
 extern const BuiltinFile api_library[];

@@ -1,5 +1,13 @@
 library_sources += files(
+  'build.c',
   'bytes.c',
+  'context.c',
+  'events.c',
+  'extend.c',
+  'extend_dialect.c',
+  'extend_function.c',
+  'extend_pass.c',
+  'extend_rule.c',
   'graph.c',
   'guard.c',
   'log.c',
@@ -7,6 +15,9 @@ library_sources += files(
   'rules.c',
   'settings.c',
   'table.c',
+  'value_make.c',
+  'value_read.c',
+  'walk.c',
   'write.c',
 )
 

@@ -1,14 +1,13 @@
-#include "api/guard.h"
+#include "api/extend.h"
 #include "onnx/onnx.h"
-
-static const Dialect *const DIALECTS[] = {&onnx_dialect, NULL};
-static const char SEALED[] = "these rules have already been compiled";
 
 static rg_status start(rg_rules *rules, rg_log *log)
 {
     GUARD(guard, &rules->handle, log);
     rules->program = program_new(&rules->handle.heap);
-    rules->program->dialects = DIALECTS;
+    vec_push(&rules->handle.heap, &rules->dialects, &onnx_dialect);
+    vec_push(&rules->handle.heap, &rules->dialects, NULL);
+    rules->program->dialects = rules->dialects.items;
     rules->program->library = api_library;
     return guard_leave(&guard, RG_OK);
 }
@@ -25,9 +24,7 @@ rg_status rg_rules_new(rg_rules **rules, rg_log *log)
 
 rg_status rg_rules_include(rg_rules *rules, const char *folder, rg_log *log)
 {
-    if (rules->is_sealed)
-        return guard_misuse(log, SEALED);
-    GUARD(guard, &rules->handle, log);
+    GUARD_UNSEALED(guard, rules, log);
     const char *kept = arena_str(&rules->program->arena, str_of(folder)).data;
     vec_push(&rules->handle.heap, &rules->program->include_folders, kept);
     return guard_leave(&guard, RG_OK);
@@ -36,9 +33,7 @@ rg_status rg_rules_include(rg_rules *rules, const char *folder, rg_log *log)
 /* Without `text`, the name says where to find it. */
 static rg_status load(rg_rules *rules, const char *name, const Str *text, rg_log *log)
 {
-    if (rules->is_sealed)
-        return guard_misuse(log, SEALED);
-    GUARD(guard, &rules->handle, log);
+    GUARD_UNSEALED(guard, rules, log);
     Program *program = rules->program;
     size_t errors = log->diags.errors;
     if (text)
@@ -60,11 +55,24 @@ rg_status rg_rules_parse(rg_rules *rules, const char *name, const char *text, si
     return load(rules, name, &(Str){text, size}, log);
 }
 
+/* Settings come after compiling, so the rules behind the setting `opset` are loaded in case they are wanted. */
+static void load_spares(Program *program, Diags *diags)
+{
+    size_t modules = program->modules.count, roots = program->roots.count;
+    program_load(program, "opset", diags);
+    program->roots.count = roots;
+    for (size_t i = modules; i < program->modules.count; i++)
+        program->modules.items[i]->is_spare = true;
+}
+
 /* The compiler goes by the log's count of errors, which must count those of these rules and no others. */
 static const Compiled *compile(rg_rules *rules, Diags *diags)
 {
     size_t earlier = diags->errors;
     diags->errors = rules->has_errors;
+    if (!rules->is_lean && !rules->has_errors && rules->program->dialect == &onnx_dialect)
+        load_spares(rules->program, diags);
+    extend_check_operators(rules->program, diags);
     const Compiled *compiled = compile_program(rules->program, diags);
     diags->errors += earlier - rules->has_errors;
     if (!compiled && !diags->errors)
@@ -74,9 +82,7 @@ static const Compiled *compile(rg_rules *rules, Diags *diags)
 
 rg_status rg_rules_compile(rg_rules *rules, rg_log *log)
 {
-    if (rules->is_sealed)
-        return guard_misuse(log, SEALED);
-    GUARD(guard, &rules->handle, log);
+    GUARD_UNSEALED(guard, rules, log);
     rules->compiled = compile(rules, &log->diags);
     rules->is_sealed = true;
     return guard_leave(&guard, rules->compiled ? RG_OK : RG_FAILED);

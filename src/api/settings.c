@@ -131,7 +131,7 @@ static bool set_opset(const Request *request)
         if ((*module)->is_builtin && str_is((*module)->name, "opset"))
             settings->prelude = (*module)->steps;
     if (!settings->prelude) {
-        diag_error(request->diags, (Span){0}, "the setting `opset` needs the built-in rules `opset` to be loaded");
+        diag_error(request->diags, (Span){0}, "the setting `opset` is only for rules that say `use onnx`");
         return false;
     }
     int64_t version, newest = program->dialect->newest_version();

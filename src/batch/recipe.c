@@ -26,6 +26,8 @@ static uint64_t digest_rules(const Program *program)
 {
     uint64_t digest = mix_text(mix_text(0, str_of(rg_version())), str_of(source_digest));
     vec_each (module, &program->modules) {
+        if ((*module)->is_spare)
+            continue;
         digest = mix_text(digest, (*module)->source.text);
         vec_each (visible, &(*module)->visible)
             digest = mix_text(digest, (*visible)->name);

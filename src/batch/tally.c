@@ -12,7 +12,7 @@ static void name_rules(Tally *tally, Heap *heap, const Program *program)
             *number = (uint32_t)tally->rules.count;
         }
         tally->name_of_rule[i] = *number - 1;
-        tally->rules.items[*number - 1].is_native &= rule->native != NATIVE_NONE;
+        tally->rules.items[*number - 1].is_native &= rule->native || rule->def.module->is_spare;
     }
     strmap_free(heap, &numbers);
 }

@@ -9,6 +9,7 @@ rg_rules *cli_compile(Cli *cli, const Paths *files)
     rg_rules *rules;
     if (rg_rules_new(&rules, cli->log) != RG_OK)
         return NULL;
+    rules->is_lean = true;
     rules->program->wants_library_tests = cli->command == &TEST_COMMAND;
     size_t first = cli->diags->items.count;
     Paths folders = cli_values(cli, "include");

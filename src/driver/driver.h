@@ -57,6 +57,14 @@ typedef struct PassRun {
     uint32_t round;
 } PassRun;
 
+/* Says whether the run has not ended, which it does here if a callback of the host has failed. */
+static inline bool driver_goes_on(Driver *driver)
+{
+    if (UNLIKELY(driver->graph->host.failure))
+        driver->end = RUN_FAILED;
+    return driver->end == RUN_DONE;
+}
+
 /* Fills in the pass, its order and the round. */
 void driver_emit(const PassRun *run, Event event);
 /* Whether the pilot, if there is one, lets a step be taken. */

@@ -17,6 +17,8 @@ static Event complete(const PassRun *run, Event event)
 bool driver_may_fire(const PassRun *run, const Rule *rule, NodeId value)
 {
     Driver *driver = run->driver;
+    if (!driver_goes_on(driver))
+        return false;
     const Pilot *pilot = driver->request->pilot;
     if (!pilot)
         return true;

@@ -119,7 +119,7 @@ static void rewrite(PassRun *run)
     }
     if (driver->changes != changes && run->reads & READS_NORMAL)
         arrange_built_nodes(driver->graph);
-    if (driver->budget.spent && driver->end == RUN_DONE)
+    if (driver_goes_on(driver) && driver->budget.spent)
         unsettled_budget(driver, run->pass);
     if (driver->changes != changes && driver->end == RUN_DONE)
         driver_check_sanity(driver, "pass", &run->pass->def);

@@ -37,7 +37,7 @@ static void run_named(Driver *driver, const Step *step)
 
 static void run_steps(Driver *driver, const Step *steps)
 {
-    for (const Step *step = steps; step && driver->end == RUN_DONE; step = step->next) {
+    for (const Step *step = steps; step && driver_goes_on(driver); step = step->next) {
         switch (step->kind) {
         case STEP_PASS:
         case STEP_PIPELINE:

@@ -36,7 +36,8 @@ typedef struct RunRequest {
 } RunRequest;
 
 /* The graph must have been made with the program's operator table. The run allocates in the graph's heap, and says
- * in `diags` why it failed or did not settle. The graph is sane however it ends. */
+ * in `diags` why it failed or did not settle. The graph is sane however it ends. A failure of the host's callback
+ * is left in the graph. */
 RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags);
 /* Only what precedes the first pass: fixes sizes as the settings say, and infers types. False after an error. */
 bool run_prepare(const Settings *settings, Graph *graph, Diags *diags);

@@ -73,12 +73,12 @@ static bool intern_operators(Settings *settings, const Expr *list, Diags *diags)
         if (item->kind != EXPR_OPERATOR || op_find(&settings->ops, item->name))
             continue;
         Op op = {.name = arena_str(&settings->arena, item->name)};
-        if (!dialect || op_domain(op.name).length || dialect->describe(&op)) {
+        if (!dialect || op_domain(op.name).length || dialect->describe(dialect, &op)) {
             op_intern(&settings->arena, &settings->ops, op.name);
             continue;
         }
         Suggestion suggestion = {.wrong = op.name};
-        dialect->suggest_op(&suggestion);
+        dialect->suggest_op(dialect, &suggestion);
         diag_error(diags, item->span, "unknown operator `%s`", op.name.data);
         diag_suggest(diags, &suggestion);
         return false;

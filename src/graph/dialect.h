@@ -46,8 +46,8 @@ struct Dialect {
     /* For checking rule files. These cover every version. */
 
     /* Fills in the flags, counts and `schema` of an operator that it knows by `op->name`. */
-    bool (*describe)(Op *op);
-    void (*suggest_op)(Suggestion *suggestion);
+    bool (*describe)(const Dialect *dialect, Op *op);
+    void (*suggest_op)(const Dialect *dialect, Suggestion *suggestion);
     /* Whether `key` names an attribute or an input; if not, the names that exist are offered. */
     bool (*has_operand)(const Op *op, const char *key, Suggestion *suggestion);
 

@@ -22,7 +22,7 @@ Graph *graph_new(Heap *heap, const OpTable *ops)
 bool graph_describe_op(const Dialect *dialect, Op *op)
 {
     Op known = {.name = op->name};
-    if (!dialect->describe(&known))
+    if (!dialect->describe(dialect, &known))
         return false;
     known.flags |= OP_IN_DIALECT | (op->flags & OP_PROPERTIES);
     *op = known;

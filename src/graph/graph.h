@@ -113,6 +113,13 @@ typedef struct Domain {
     int64_t version;
 } Domain;
 
+/* What the callbacks of a program that embeds the engine have done on one graph. */
+typedef struct HostState {
+    const char *failure; /* once one has failed: nothing more is rewritten, and none is called again */
+    bool is_misuse;
+    uint32_t epochs; /* numbers the lifetimes of their values */
+} HostState;
+
 typedef struct Graph {
     Heap *heap;
     Arena arena; /* lasts as long as the graph */
@@ -141,6 +148,7 @@ typedef struct Graph {
     uint64_t renumberings; /* how often positions were spread out again */
     size_t operator_count; /* attached, in all regions */
     RunPool spill_runs, use_runs;
+    HostState host;
 } Graph;
 
 /* Lives until the heap closes. `ops` is the table of the rules that will run on it, or NULL. */

@@ -15,15 +15,23 @@ static Val declared_default(const Op *op, const char *key)
     return NONE;
 }
 
+Operand operand_get_plain(Graph *graph, Arena *scratch, NodeId node, const char *key)
+{
+    (void)scratch;
+    const Attr *attr = graph_attr(graph, node, key);
+    return (Operand){attr ? attr->value : declared_default(graph_op_of(graph, node), key), .attr = attr};
+}
+
+bool operand_at_default_plain(Graph *graph, Arena *scratch, NodeId node, const Attr *attr)
+{
+    (void)scratch;
+    return val_same(attr->value, declared_default(graph_op_of(graph, node), attr->name));
+}
+
 Operand operand_get(Graph *graph, Arena *scratch, NodeId node, const char *key)
 {
-    Operand operand = {0};
-    if (in_dialect(graph, graph_op(graph, node))) {
-        operand = graph->dialect->operand(graph, scratch, node, key);
-    } else {
-        operand.attr = graph_attr(graph, node, key);
-        operand.value = operand.attr ? operand.attr->value : declared_default(graph_op_of(graph, node), key);
-    }
+    Operand operand = in_dialect(graph, graph_op(graph, node)) ? graph->dialect->operand(graph, scratch, node, key)
+                                                               : operand_get_plain(graph, scratch, node, key);
     if (operand.value.kind == VAL_PARAMETER || operand.value.kind == VAL_OPAQUE)
         operand.value = UNKNOWN;
     return operand;
@@ -33,7 +41,7 @@ bool operand_at_default(Graph *graph, Arena *scratch, NodeId node, const Attr *a
 {
     if (in_dialect(graph, graph_op(graph, node)))
         return graph->dialect->at_default(graph, scratch, node, attr);
-    return val_same(attr->value, declared_default(graph_op_of(graph, node), attr->name));
+    return operand_at_default_plain(graph, scratch, node, attr);
 }
 
 NodeId operand_to_node(Graph *graph, Val value, DType dtype)

@@ -6,6 +6,9 @@
 
 Operand operand_get(Graph *graph, Arena *scratch, NodeId node, const char *key);
 bool operand_at_default(Graph *graph, Arena *scratch, NodeId node, const Attr *attr);
+/* The same two by what is stored and by the operator's `defaults` alone. */
+Operand operand_get_plain(Graph *graph, Arena *scratch, NodeId node, const char *key);
+bool operand_at_default_plain(Graph *graph, Arena *scratch, NodeId node, const Attr *attr);
 
 /* A draft with its types inferred, or NO_NODE and a reason. */
 NodeId operand_build(Graph *graph, Arena *scratch, const Recipe *recipe, const char **why);

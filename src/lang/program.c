@@ -61,23 +61,38 @@ static void define_option(Program *program, const char *name, Val initial)
     ((Option *)program_define(program, DECL_OPTION, str_of(name), NULL, NULL))->initial = initial;
 }
 
+Rule *program_add_native(Program *program, Str name, Native native)
+{
+    Rule *rule = (Rule *)program_define(program, DECL_RULE, name, NULL, NULL);
+    rule->native = native;
+    const Def *pass = &program_step(program, &rule->def)->pass->def;
+    if (native == NATIVE_HOST_RULE || native == NATIVE_HOST_PASS)
+        vec_push(program->heap, &program->host_passes, pass);
+    return rule;
+}
+
 Program *program_new(Heap *heap)
 {
     Program *program = heap_new(heap, Program, 1);
     program->heap = heap;
     program->arena.heap = heap;
     op_table_init(heap, &program->ops, NULL);
-    for (Native native = NATIVE_FOLD; native < NATIVE_COUNT; native++) {
-        Def *rule = program_define(program, DECL_RULE, str_of(native_names[native]), NULL, NULL);
-        ((Rule *)rule)->native = native;
-        program_step(program, rule);
-    }
+    for (Native native = NATIVE_FOLD; native < NATIVE_COUNT; native++)
+        program_add_native(program, str_of(native_names[native]), native);
     define_option(program, "fold_limit", val_int(DEFAULT_FOLD_LIMIT));
     define_option(program, "supported", NONE);
     define_option(program, "backend", val_string(str_of("host")));
     define_option(program, "least_group", val_int(2));
     define_option(program, "target_opset", val_int(0));
     return program;
+}
+
+int64_t program_version(const Program *program, Str domain, int64_t otherwise)
+{
+    for (size_t i = 0; program && i < program->domains.count; i++)
+        if (str_equal(program->domains.items[i].name, domain))
+            return program->domains.items[i].version;
+    return otherwise;
 }
 
 const Def *program_lookup(const Program *program, const Module *module, Namespace space, Str name)
@@ -91,6 +106,9 @@ const Def *program_lookup(const Program *program, const Module *module, Namespac
     for (Native native = NATIVE_FOLD; native < NATIVE_COUNT && space == NAMES_STEP; native++)
         if (str_is(name, native_names[native]))
             return &program->passes.items[native - NATIVE_FOLD]->def;
+    vec_each (pass, &program->host_passes)
+        if (space == NAMES_STEP && str_equal(name, (*pass)->name))
+            return *pass;
     for (size_t i = 0; i < BUILTIN_OPTION_COUNT && space == NAMES_OPTION; i++)
         if (str_equal(name, program->options.items[i]->def.name))
             return &program->options.items[i]->def;
@@ -103,6 +121,9 @@ void program_suggest(const Program *program, const Module *module, Namespace spa
         strmap_suggest(&(*visible)->names[space], suggestion);
     for (Native native = NATIVE_FOLD; native < NATIVE_COUNT && space == NAMES_STEP; native++)
         suggestion_offer(suggestion, str_of(native_names[native]));
+    vec_each (pass, &program->host_passes)
+        if (space == NAMES_STEP)
+            suggestion_offer(suggestion, (*pass)->name);
     for (size_t i = 0; i < BUILTIN_OPTION_COUNT && space == NAMES_OPTION; i++)
         suggestion_offer(suggestion, program->options.items[i]->def.name);
 }

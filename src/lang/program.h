@@ -11,7 +11,9 @@ typedef enum Walk { WALK_FORWARD, WALK_BACKWARD } Walk;
 /* Passes that are written in C. Each holds one rule of its own name, which other passes may include. */
 typedef enum Native {
     NATIVE_NONE,
+    NATIVE_HOST_RULE, /* a program that embeds the engine adds any number of these, and of NATIVE_HOST_PASS */
     NATIVE_FOLD,
+    /* From here on, `normal()` does not use them. */
     NATIVE_CSE,
     NATIVE_INLINE,
     /* From here on, they work on the graph as a whole. */
@@ -24,7 +26,8 @@ typedef enum Native {
     NATIVE_DIFFERENTIATE,
     NATIVE_RECOMPUTE,
     NATIVE_FREEZE,
-    NATIVE_COUNT
+    NATIVE_COUNT, /* ends the built-in ones */
+    NATIVE_HOST_PASS
 } Native;
 
 /* The options that every program has. */
@@ -63,6 +66,7 @@ typedef struct Rule {
     Native native;
     /* From `approximate=`: by what share of its size a result may change. 0 if it is exact, infinite for `true`. */
     double tolerance;
+    const struct HostRule *host; /* see match/native/host.h */
 } Rule;
 
 /* The passes through which a rule came into a pass, outermost first: each can be disabled, and may have a `where`. */
@@ -145,6 +149,7 @@ struct Module {
     Str name; /* the file's, without folder and extension */
     const char *identity;
     bool is_builtin, is_strict /* it, or an import, says `use` */, is_loading, is_broken;
+    bool is_spare; /* nobody asked for it: it is there in case a setting needs it */
     Decl *decls;
     Vec(const Module *) visible; /* itself, then its imports and theirs */
     StrMap names[NAMESPACE_COUNT];
@@ -199,6 +204,9 @@ typedef struct Program {
     Vec(Condition) conditions;
     Vec(Intent) intents;
     IntMap op_decls; /* an operator to its declaration in `defs`, counted from 1 */
+    /* What a program that embeds the engine has added, which every module sees. */
+    Vec(const struct Builtin *) host_functions;
+    Vec(const Def *) host_passes;
 } Program;
 
 /* Lives until the heap closes. */
@@ -208,6 +216,11 @@ Program *program_new(Heap *heap);
  * when the program is compiled. `name` is a built-in set ("onnx" is onnx.rules there), or else a file. */
 const Module *program_load(Program *program, const char *name, Diags *diags);
 const Module *program_load_text(Program *program, const char *path, Str text, Diags *diags);
+
+/* A native rule, in a pass of its own name. */
+Rule *program_add_native(Program *program, Str name, Native native);
+/* The version that `use` has given a domain. `program` may be NULL. */
+int64_t program_version(const Program *program, Str domain, int64_t otherwise);
 
 /* What a name means in a module; NULL if nothing. A Def is the first member of a Rule, Pass, Pipeline or Option. */
 const Def *program_lookup(const Program *program, const Module *module, Namespace space, Str name);

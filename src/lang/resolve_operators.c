@@ -133,7 +133,7 @@ static void report_unknown(const Resolver *resolver, const Expr *term)
 {
     const Program *program = resolver->program;
     Suggestion suggestion = {.wrong = term->name};
-    program->dialect->suggest_op(&suggestion);
+    program->dialect->suggest_op(program->dialect, &suggestion);
     vec_each (op, &program->ops.ops)
         if (op->flags & OP_DECLARED)
             suggestion_offer(&suggestion, op->name);

@@ -10,4 +10,7 @@ typedef struct Compiled Compiled;
  * that are no patterns. It lives in the program's heap. NULL if `diags` then holds any error. */
 const Compiled *compile_program(Program *program, Diags *diags);
 
+/* Whether a name looks like a function but controls evaluation, as `eval` does. */
+bool compile_is_form(Str name);
+
 #endif

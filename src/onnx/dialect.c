@@ -11,8 +11,9 @@ static uint32_t widened(uint8_t count)
     return count == SCHEMA_ANY_COUNT ? ANY_COUNT : count;
 }
 
-static bool describe(Op *op)
+static bool describe(const Dialect *dialect, Op *op)
 {
+    (void)dialect;
     op->schema = schema_find(op->name);
     if (!op->schema)
         return false;
@@ -29,8 +30,9 @@ static bool describe(Op *op)
     return true;
 }
 
-static void suggest_op(Suggestion *suggestion)
+static void suggest_op(const Dialect *dialect, Suggestion *suggestion)
 {
+    (void)dialect;
     for (size_t i = 0; i < schema_op_count; i++)
         suggestion_offer(suggestion, str_of(schema_ops[i].name));
 }

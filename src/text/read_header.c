@@ -13,14 +13,6 @@ static const Dialect *dialect_named(const Program *program, Str name)
     return NULL;
 }
 
-static int64_t program_version(const Program *program, Str domain, int64_t otherwise)
-{
-    for (size_t i = 0; program && i < program->domains.count; i++)
-        if (str_equal(program->domains.items[i].name, domain))
-            return program->domains.items[i].version;
-    return otherwise;
-}
-
 static bool unknown_dialect(Reader *reader, const Decl *use)
 {
     Suggestion suggestion = {.wrong = use->name};
@@ -157,7 +149,7 @@ void reader_check_operators(Reader *reader)
             op_domain(op->name).length || intmap_get(&reader->functions, id))
             continue;
         Suggestion suggestion = {.wrong = op->name};
-        graph->dialect->suggest_op(&suggestion);
+        graph->dialect->suggest_op(graph->dialect, &suggestion);
         (reader->side.strict ? diag_error : diag_warning)(reader->diags, reader->first_reads.items[id],
                                                           "%s has no operator `%s`", graph->dialect->name,
                                                           op->name.data);

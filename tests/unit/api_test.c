@@ -1,85 +1,14 @@
-/* The public interface. The linker sends calloc and realloc here, so that memory can run out at any point. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdbool.h>
-#include <stddef.h>
+/* The public interface: rules, settings, runs and their table. */
+#include "session.h"
+
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
-
-#include <cmocka.h>
-
-#include "regraft.h"
-
-static long allocations_left = -1; /* negative: no limit */
-static bool has_failed;
-
-static bool fails(void)
-{
-    bool is_out = allocations_left == 0;
-    allocations_left -= allocations_left > 0;
-    has_failed |= is_out;
-    return is_out;
-}
-
-void *real_calloc(size_t count, size_t size) __asm__("__real_calloc");
-void *real_realloc(void *block, size_t size) __asm__("__real_realloc");
-void *failing_calloc(size_t count, size_t size) __asm__("__wrap_calloc");
-void *failing_realloc(void *block, size_t size) __asm__("__wrap_realloc");
-
-void *failing_calloc(size_t count, size_t size)
-{
-    return fails() ? NULL : real_calloc(count, size);
-}
-
-void *failing_realloc(void *block, size_t size)
-{
-    return fails() ? NULL : real_realloc(block, size);
-}
-
-typedef struct Session {
-    rg_log *log;
-    rg_rules *rules;
-    rg_settings *settings;
-    rg_graph *graph;
-} Session;
 
 static const char RULES[] = "rule neg_neg: Neg(Neg(x)) => x";
 static const char MODEL[] = "use onnx graph g(x: f32[N, 2]) { return Relu(Neg(Neg(Identity(x)))) }";
 
-static rg_status prepare(Session *session, const char *set, const char *rules, const char *text)
+TEST(a_run_is_counted)
 {
-    rg_log *log = session->log;
-    rg_status status = rg_rules_new(&session->rules, log);
-    if (set && !status)
-        status = rg_rules_load(session->rules, set, log);
-    status = status ? status : rg_rules_parse(session->rules, "my.rules", rules, strlen(rules), log);
-    status = status ? status : rg_rules_compile(session->rules, log);
-    status = status ? status : rg_settings_new(session->rules, &session->settings, log);
-    return status ? status : rg_graph_parse(session->rules, "text", text, strlen(text), &session->graph, log);
-}
-
-static void finish(Session *session)
-{
-    rg_graph_free(session->graph);
-    rg_settings_free(session->settings);
-    rg_rules_free(session->rules);
-    rg_log_free(session->log);
-}
-
-static void assert_logged(const Session *session, const char *part)
-{
-    rg_severity severity = RG_WARNING;
-    const char *message = rg_log_message(session->log, 0, &severity);
-    assert_true(message && strstr(message, part));
-    assert_int_equal(severity, RG_ERROR);
-    assert_null(rg_log_message(session->log, rg_log_count(session->log), NULL));
-    rg_log_clear(session->log);
-}
-
-static void a_run_is_counted(void **state)
-{
-    (void)state;
     Session session = {.log = rg_log_new()};
     const char *text;
     size_t size;
@@ -98,9 +27,8 @@ static void a_run_is_counted(void **state)
     finish(&session);
 }
 
-static void misuse_is_an_error(void **state)
+TEST(misuse_is_an_error)
 {
-    (void)state;
     Session session = {.log = rg_log_new()}, other = {.log = rg_log_new()};
     const char *text;
     assert_int_equal(prepare(&session, NULL, RULES, "x"), RG_OK);
@@ -117,9 +45,8 @@ static void misuse_is_an_error(void **state)
     finish(&other);
 }
 
-static void broken_rules_never_compile(void **state)
+TEST(broken_rules_never_compile)
 {
-    (void)state;
     Session session = {.log = rg_log_new()};
     assert_int_equal(prepare(&session, NULL, "rule broken: =>", "x"), RG_FAILED);
     assert_logged(&session, "my.rules:1:");
@@ -152,30 +79,56 @@ static rg_status optimise_a_model(Session *session)
     return status;
 }
 
-/* LeakSanitizer, in the build that has it, sees to it that nothing is left behind. */
-static void any_allocation_may_fail(void **state)
+TEST(any_allocation_may_fail)
 {
-    (void)state;
-    for (long failing = 0;; failing++) {
-        Session session = {.log = rg_log_new()};
-        allocations_left = failing;
-        has_failed = false;
-        rg_status status = optimise_a_model(&session);
-        allocations_left = -1;
-        assert_int_equal(status, has_failed ? RG_NO_MEMORY : RG_OK);
-        if (has_failed)
-            assert_logged(&session, "out of memory");
-        finish(&session);
-        if (!has_failed) {
-            assert_true(failing > 20);
-            return;
-        }
-    }
+    assert_survives_exhaustion(optimise_a_model);
 }
 
-static void a_graph_that_ran_out_of_memory_says_so_again(void **state)
+TEST(the_table_has_rows_and_text)
 {
-    (void)state;
+    Session session = {.log = rg_log_new()};
+    rg_table *table;
+    const char *rules = "pass p { rule a: F(x) => G(x)  rule b: F(x) => x  rule c: G(x) => x if false }";
+    assert_int_equal(prepare(&session, NULL, rules, "F(F(x))"), RG_OK);
+    assert_int_equal(rg_table_new(session.graph, &table, session.log), RG_MISUSE);
+    assert_logged(&session, "the setting `status`");
+    assert_int_equal(rg_settings_set(session.settings, "profile", "true", session.log), RG_OK);
+    assert_int_equal(run(&session), RG_OK);
+    assert_int_equal(rg_table_new(session.graph, &table, session.log), RG_OK);
+    finish(&session);
+    assert_int_equal(rg_table_row_count(table), 3);
+    assert_string_equal(rg_table_pass(table, 1), "p");
+    assert_string_equal(rg_table_rule(table, 1), "b");
+    assert_null(rg_table_rule(table, 3));
+    assert_int_equal(rg_table_cell(table, 0, RG_COLUMN_FIRED), 2);
+    assert_int_equal(rg_table_cell(table, 1, RG_COLUMN_LOST), 2);
+    assert_int_equal(rg_table_cell(table, 2, RG_COLUMN_CONDITION), 2);
+    assert_contains(rg_table_text(table), "match ms");
+    rg_table_free(table);
+}
+
+TEST(the_opset_is_raised_without_loading_anything)
+{
+    Session session = {.log = rg_log_new()}, plain = {.log = rg_log_new()};
+    const char *text;
+    assert_int_equal(prepare(&session, NULL, "use onnx", "use onnx 12 graph g(x: f32[2, 3, 4]) { return Softmax(x) }"),
+                     RG_OK);
+    assert_int_equal(run(&session), RG_OK);
+    assert_int_equal(rg_graph_fired(session.graph, NULL), 0);
+    assert_int_equal(rg_settings_set(session.settings, "opset", "13", session.log), RG_OK);
+    assert_int_equal(run(&session), RG_OK);
+    assert_int_equal(rg_graph_print(session.graph, RG_FORMAT_GRAPH, 0, &text, NULL, session.log), RG_OK);
+    assert_contains(text, "use onnx 13");
+    assert_contains(text, "Flatten");
+    assert_int_equal(prepare(&plain, NULL, RULES, NULL), RG_OK);
+    assert_int_equal(rg_settings_set(plain.settings, "opset", "13", plain.log), RG_MISUSE);
+    assert_logged(&plain, "use onnx");
+    finish(&session);
+    finish(&plain);
+}
+
+TEST(a_graph_that_ran_out_of_memory_says_so_again)
+{
     Session session = {.log = rg_log_new()};
     assert_int_equal(prepare(&session, "onnx", RULES, MODEL), RG_OK);
     allocations_left = 0;
@@ -220,9 +173,8 @@ static rg_status drive_batch(const Session *session, const char *input, const ch
     return status;
 }
 
-static void any_allocation_of_a_batch_may_fail(void **state)
+TEST(any_allocation_of_a_batch_may_fail)
 {
-    (void)state;
     char folder[] = "batch-XXXXXX";
     assert_non_null(mkdtemp(folder));
     assert_int_equal(chdir(folder), 0);
@@ -248,6 +200,8 @@ int main(void)
         cmocka_unit_test(a_run_is_counted),
         cmocka_unit_test(misuse_is_an_error),
         cmocka_unit_test(broken_rules_never_compile),
+        cmocka_unit_test(the_table_has_rows_and_text),
+        cmocka_unit_test(the_opset_is_raised_without_loading_anything),
         cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(any_allocation_of_a_batch_may_fail),
         cmocka_unit_test(a_graph_that_ran_out_of_memory_says_so_again),

@@ -10,6 +10,7 @@ enum {
     READS_USES = 1 << 1,  /* so can a rewrite elsewhere */
     READS_GRAPH = 1 << 2, /* it has no meaning outside a rule */
     WRAPS = 1 << 3,       /* its last argument is computed modulo 2^64 */
+    BY_HOST = 1 << 4,     /* a program that embeds the engine has added it, and it may build nodes */
 };
 
 typedef struct Builtin {

@@ -21,6 +21,7 @@ typedef struct Call {
     IntMap *fed;             /* what `feeds` has found during this pass; NULL where there is no pass */
     const Val *supported;    /* the option; NULL where there is no run */
     const IntMap *functions; /* from an operator to the region that defines it */
+    const struct Builtin *callee; /* set only by the machine */
     const Val *args;
     uint32_t count;
     bool wrapping; /* inside `wrap`: integers overflow quietly */

@@ -25,6 +25,8 @@ uint32_t emit_key(Compiler *compiler, Str name)
 
 uint32_t emit_builtin(Compiler *compiler, const Builtin *builtin)
 {
+    if (builtin->flags & BY_HOST) /* it may have the name of a built-in one */
+        return emit_constant(compiler, (Val){VAL_OPAQUE, .opaque = builtin});
     uint32_t *known = strmap_at(compiler->heap, &compiler->builtins, str_of(builtin->name));
     if (!*known)
         *known = emit_constant(compiler, (Val){VAL_OPAQUE, .opaque = builtin}) + 1;

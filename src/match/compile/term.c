@@ -147,6 +147,23 @@ static const struct {
     {"normal", compile_normal, 1, 1},
 };
 
+bool compile_is_form(Str name)
+{
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        if (str_is(name, forms[i].name))
+            return true;
+    return false;
+}
+
+/* In the user's files the host's come first, so that a new built-in function breaks no program. */
+static const Builtin *find_function(const Compiler *compiler, Str name)
+{
+    vec_each (function, &compiler->program->host_functions)
+        if (!(compiler->module && compiler->module->is_builtin) && str_is(name, (*function)->name))
+            return *function;
+    return builtin_find(name);
+}
+
 const Def *compile_find_callable(Compiler *compiler, const Expr *call, DeclKind kind)
 {
     const Def *def = program_lookup(compiler->program, compiler->module, NAMES_CALLABLE, call->name);
@@ -156,7 +173,7 @@ const Def *compile_find_callable(Compiler *compiler, const Expr *call, DeclKind 
             count++;
         return builtin_check_count(call, count, count, compiler->diags) ? def : NULL;
     }
-    if (kind == DECL_PATTERN && (def || builtin_find(call->name))) {
+    if (kind == DECL_PATTERN && (def || find_function(compiler, call->name))) {
         compile_error(compiler, expr_head(call), "a function cannot stand in a pattern",
                       "bind a variable here, and test it with `if`");
     } else if (def) {
@@ -168,8 +185,10 @@ const Def *compile_find_callable(Compiler *compiler, const Expr *call, DeclKind 
             suggestion_offer(&suggestion, str_of(forms[i].name));
         if (kind == DECL_FN)
             builtin_suggest(&suggestion);
+        vec_each (function, &compiler->program->host_functions)
+            suggestion_offer(&suggestion, str_of((*function)->name));
         if (compiler->program->dialect)
-            compiler->program->dialect->suggest_op(&suggestion);
+            compiler->program->dialect->suggest_op(compiler->program->dialect, &suggestion);
         diag_error(compiler->diags, expr_head(call), "unknown %s `%.*s`", kind == DECL_FN ? "function" : "pattern",
                    STR_ARG(call->name));
         if (!diag_suggest(compiler->diags, &suggestion))
@@ -178,19 +197,20 @@ const Def *compile_find_callable(Compiler *compiler, const Expr *call, DeclKind 
     return NULL;
 }
 
-static Reg emit_call(Compiler *compiler, const Expr *call, Opcode opcode, uint32_t callee, bool wraps)
+static Reg emit_call(Compiler *compiler, const Expr *call, Opcode opcode, uint32_t callee, unsigned flags)
 {
     bool wrapping = compiler->wrapping;
     IdVec words = {0};
     vec_push(compiler->heap, &words, callee);
     vec_push(compiler->heap, &words, wrapping);
     expr_each (argument, call->first) {
-        compiler->wrapping = wrapping || (wraps && !argument->next);
+        compiler->wrapping = wrapping || (flags & WRAPS && !argument->next);
         Reg value = compile_expression(compiler, argument);
         vec_push(compiler->heap, &words, value);
     }
     compiler->wrapping = wrapping;
-    Reg result = emit_term(compiler, opcode, &words, opcode == I_BUILTIN || !compiler->functions_are_impure);
+    bool is_pure = opcode == I_BUILTIN ? !(flags & BY_HOST) : !compiler->functions_are_impure;
+    Reg result = emit_term(compiler, opcode, &words, is_pure);
     vec_free(compiler->heap, &words);
     return result;
 }
@@ -203,13 +223,14 @@ Reg compile_call(Compiler *compiler, const Expr *call)
             return builtin_check_count(call, forms[i].least, forms[i].most, compiler->diags)
                        ? forms[i].compile(compiler, call)
                        : emit_registers(compiler, 1);
-    const Builtin *builtin = is_defined ? NULL : builtin_find(call->name);
+    const Builtin *builtin = is_defined ? NULL : find_function(compiler, call->name);
     if (builtin) {
         builtin_check_count(call, builtin->least, builtin->most, compiler->diags);
         compiler->routine->reads |= builtin->flags & (READS_TYPES | READS_USES);
-        return emit_call(compiler, call, I_BUILTIN, emit_builtin(compiler, builtin), builtin->flags & WRAPS);
+        compiler->routine->reads |= builtin->flags & BY_HOST ? READS_DEEP : 0;
+        return emit_call(compiler, call, I_BUILTIN, emit_builtin(compiler, builtin), builtin->flags);
     }
     const Def *def = compile_find_callable(compiler, call, DECL_FN);
     compiler->routine->reads |= compiler->function_reads | READS_DEEP;
-    return emit_call(compiler, call, I_CALL, def ? def->index : 0, false);
+    return emit_call(compiler, call, I_CALL, def ? def->index : 0, 0);
 }

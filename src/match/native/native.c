@@ -2,6 +2,7 @@
 
 #include "graph/ports.h"
 #include "match/gradient/gradient.h"
+#include "match/native/host.h"
 #include "match/rewrite/plan.h"
 
 bool matcher_is_whole(const Rule *rule)
@@ -25,6 +26,7 @@ uint64_t matcher_run_whole(Matcher *matcher, const Rule *rule, const NodeFilter 
     case NATIVE_DIFFERENTIATE: return gradient_differentiate(matcher, rule);
     case NATIVE_RECOMPUTE: return gradient_recompute(matcher, rule);
     case NATIVE_FREEZE: return ports_freeze(matcher->graph, true);
+    case NATIVE_HOST_PASS: return rule->host->run(matcher, rule, filter);
     default: return native_dce(matcher);
     }
 }
@@ -41,6 +43,8 @@ void native_try(Matcher *matcher)
         result = native_fold(matcher, node);
     else if (native == NATIVE_INLINE && matcher->functions.count)
         result = native_inline(matcher, node);
+    else if (native == NATIVE_HOST_RULE && graph_op(graph, node) >= OP_FIRST)
+        result = vm_attempt(matcher)->rule->host->propose(matcher, node);
     if (result.kind != VAL_UNKNOWN)
         plan_rewrite(matcher, val_list(&root, 1), result.kind == VAL_LIST ? result : val_list(&result, 1));
     if (matcher->call.fault)

@@ -1,5 +1,7 @@
 #include "match/tree/rows.h"
 
+#include "match/native/host.h"
+
 enum { MOST_PATTERN_NESTING = 64 };
 
 static uint32_t child_position(RowMaker *maker, uint32_t parent, uint32_t index)
@@ -120,9 +122,24 @@ static void add_pattern(RowMaker *maker, Rows *rows, const Expr *pattern, uint32
     }
 }
 
+/* With too many operators for the rows, the rule itself tests them. */
+static void add_operators(Rows *rows, const IdVec *ops)
+{
+    if (!ops->count || ops->count > MOST_ROWS)
+        return;
+    rows->items[0].count = 1;
+    rows->count = (uint32_t)ops->count;
+    for (uint32_t i = 0; i < rows->count; i++) {
+        rows->items[i] = rows->items[0];
+        rows->items[i].tests[0] = (Test){TREE_ROOT, ops->items[i]};
+    }
+}
+
 void rows_add_rule(RowMaker *maker, Rows *rows, const Rule *rule)
 {
     maker->module = rule->def.module;
     if (!rule->native)
         add_pattern(maker, rows, rule->def.decl->left, TREE_ROOT, 0);
+    else if (rule->host)
+        add_operators(rows, &rule->host->ops);
 }

@@ -52,6 +52,7 @@ static inline void call_builtin(Call *call, const Builtin *builtin, const uint32
     for (uint32_t i = 0; i < call->count; i++)
         few[i] = registers[at[4 + i]];
     call->args = few;
+    call->callee = builtin;
     registers[at[1]] = builtin->run(call);
     call->args = NULL;
 }

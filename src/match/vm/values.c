@@ -103,6 +103,7 @@ static Val call_builtin(Matcher *matcher, const uint32_t *at, const Val *registe
     for (uint32_t i = 0; i < call->count; i++)
         arguments[i] = registers[at[4 + i]];
     call->args = arguments;
+    call->callee = builtin;
     call->wrapping = at[3] || vm_attempt(matcher)->wrapping;
     Val result = builtin->run(call);
     call->args = NULL;

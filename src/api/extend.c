@@ -1,0 +1,53 @@
+#include "api/extend.h"
+
+rg_status extend_leave(Guard *guard, rg_rules *rules, bool is_added)
+{
+    rules->has_callbacks |= is_added;
+    return guard_leave(guard, is_added ? RG_OK : RG_MISUSE);
+}
+
+bool extend_refuse(Diags *diags, const char *message)
+{
+    diag_error(diags, (Span){0}, "%s", message);
+    return false;
+}
+
+bool extend_check_name(const char *name, Diags *diags)
+{
+    static const char LETTERS[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    if (name && *name >= 'a' && *name <= 'z' && !name[strspn(name, LETTERS)])
+        return true;
+    diag_error(diags, (Span){0}, "rules cannot spell the name `%s`", name ? name : "");
+    diag_help(diags, "start it with a lower-case letter, and go on with letters, digits and `_`");
+    return false;
+}
+
+bool extend_add_native(Program *program, const char *name, const HostRule *host, Diags *diags)
+{
+    if (!extend_check_name(name, diags))
+        return false;
+    if (program_lookup(program, &(Module){0}, NAMES_STEP, str_of(name))) {
+        diag_error(diags, (Span){0}, "there is already a native rule or pass `%s`", name);
+        return false;
+    }
+    Str kept = arena_str(&program->arena, str_of(name));
+    program_add_native(program, kept, host->run ? NATIVE_HOST_PASS : NATIVE_HOST_RULE)->host = host;
+    return true;
+}
+
+void extend_check_operators(const Program *program, Diags *diags)
+{
+    const Dialect *dialect = program->dialect;
+    vec_each (rule, &program->rules) {
+        for (size_t i = 0; dialect && (*rule)->host && i < (*rule)->host->ops.count; i++) {
+            Op op = program->ops.ops.items[(*rule)->host->ops.items[i]];
+            if (op.flags & OP_DECLARED || op_domain(op.name).length || graph_describe_op(dialect, &op))
+                continue;
+            Suggestion suggestion = {.wrong = op.name};
+            dialect->suggest_op(dialect, &suggestion);
+            diag_error(diags, (Span){0}, "the rule `%s` is for the unknown operator `%s`", (*rule)->def.name.data,
+                       op.name.data);
+            diag_suggest(diags, &suggestion);
+        }
+    }
+}
