@@ -86,15 +86,42 @@ internals = static_library('regraft_internals', library_sources,
 )
 internals_dep = declare_dependency(link_with: internals, include_directories: includes, dependencies: library_deps)
 
-# The same objects, of which only what regraft.h declares is exported.
+# The same objects twice more. Both libraries export only what regraft.h declares.
 libregraft = shared_library('regraft',
   link_whole: internals,
   dependencies: library_deps,
   soversion: 0,
   install: true,
 )
+objcopy = find_program('objcopy', required: false)
+can_seal = objcopy.found() and host_machine.system() != 'darwin' and not get_option('b_lto')
+if can_seal and not get_option('python')
+  custom_target('archive',
+    input: internals,
+    output: 'libregraft.a',
+    command: [files('tools/seal_archive.sh'), '@INPUT@', '@OUTPUT@', find_program('ar'), objcopy, cc.cmd_array()],
+    install: true,
+    install_dir: get_option('libdir'),
+    install_tag: 'devel',
+  )
+elif not get_option('python')
+  warning('the internal names of the static library cannot be hidden here')
+  static_library('regraft', link_whole: internals, install: true)
+endif
 install_headers('src/regraft.h')
-import('pkgconfig').generate(name: 'regraft', description: 'Rewrite graphs with rules', libraries: ['-L${libdir}', '-lregraft'])
+import('pkgconfig').generate(
+  name: 'regraft',
+  description: 'Rewrite graphs with rules',
+  libraries: ['-L${libdir}', '-lregraft'],
+  libraries_private: '-lm',
+)
+
+# The built-in rules are inside the library. These copies are for reading, and for starting one's own from.
+data_folder = get_option('datadir')
+install_subdir('rules', install_dir: data_folder / 'regraft', install_tag: 'doc')
+install_subdir('docs', install_dir: data_folder / 'doc/regraft', strip_directory: true, install_tag: 'doc')
+install_data('examples/toy.c', install_dir: data_folder / 'doc/regraft/examples', install_tag: 'doc')
+executable('toy', 'examples/toy.c', include_directories: includes, link_with: libregraft)
 
 subdir('src/python/regraft')
 subdir('tests/unit')
@@ -113,6 +140,22 @@ program = executable('regraft', program_sources,
   install: true,
   install_tag: get_option('python') ? 'python-runtime' : 'runtime',
 )
+
+if not get_option('python')
+  custom_target('manual',
+    input: program,
+    output: ['regraft.1', 'regraft.bash', '_regraft', 'regraft.fish'],
+    command: [import('python').find_installation(), files('tools/generate_manual.py'), '@INPUT@', '@OUTPUT@'],
+    install: true,
+    install_dir: [
+      get_option('mandir') / 'man1',
+      data_folder / 'bash-completion/completions',
+      data_folder / 'zsh/site-functions',
+      data_folder / 'fish/vendor_completions.d',
+    ],
+    install_tag: ['man', 'runtime', 'runtime', 'runtime'],
+  )
+endif
 
 # A copy of the program in which tests can make any allocation or write fail.
 if cmocka.found()

@@ -20,7 +20,7 @@ def test_just_the_header_is_exported(regraft, root):
 @pytest.mark.parametrize(("compiler", "language"), [("cc", "c"), ("c++", "c++")])
 def test_the_example_in_the_manual(regraft, root, tmp_path, compiler, language):
     folder = regraft.path.parent
-    (source,) = re.findall(r"^```c\n(.*?)^```", (root / "docs/library.md").read_text(), re.MULTILINE | re.DOTALL)
+    (source,) = re.findall(r"^```c\n(.*?)^```", (root / "docs/c-api.md").read_text(), re.MULTILINE | re.DOTALL)
     flags = ["-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-I{root / 'src'}", f"-L{folder}"]
     if "__asan" in output_of("nm", "-D", folder / "libregraft.so"):
         flags.append("-fsanitize=address,undefined")

@@ -14,6 +14,7 @@ provides() {
     libc6-dev) ! has dpkg || [ -e /usr/include/stdio.h ] ;;
     ninja-build) has ninja ;;
     graphviz) has dot ;;
+    man-db) has man ;;
     mlir-16-tools) has mlir-opt-16 ;;
     time) type -P time >/dev/null ;;
     python3-venv) [ -x "$venv/bin/pip" ] || python3 -c 'import ensurepip' 2>/dev/null ;;
@@ -95,6 +96,13 @@ counted() {
     add_totals "$log"
     rm -f "$log"
     [ "$status" = 0 ] || [ "$failed" -gt "$before" ] || failed=$((failed + 1))
+}
+
+# check NAME COMMAND...: counts as one test.
+check() {
+    echo "== $1"
+    shift
+    if "$@"; then passed=$((passed + 1)); else failed=$((failed + 1)); fi
 }
 
 finish() {
