@@ -24,3 +24,8 @@ program_sources = files(
   'test.c',
 )
 program_sources += files(line_editor.found() ? 'editor.c' : 'editor_plain.c')
+
+# So that a build with the tests compiles and lints the other one too.
+if line_editor.found() and cmocka.found()
+  static_library('editor_plain', 'editor_plain.c', include_directories: includes)
+endif

@@ -1,12 +1,13 @@
 """Tasks on a Dask cluster, and the command through which `regraft run --dask` reaches one."""
 
 import contextlib
+import itertools
 import os
 import signal
 import struct
 import sys
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, BinaryIO
 
 from regraft._errors import Error
@@ -24,35 +25,38 @@ def _distributed() -> Any:
 
 
 class _Pending:
-    def __init__(self, future: Any) -> None:
-        self._future = future
+    def __init__(self, submit: Callable[[], Any]) -> None:
+        self._submit, self._future = submit, submit()
 
     def result(self) -> bytes | None:
-        try:
-            outcome: bytes = self._future.result()
-        except _distributed().KilledWorker:
-            return None
-        return outcome
+        """Dask blames every task of a worker that dies, so one that it has given up gets a second chance."""
+        killed = _distributed().KilledWorker
+        with contextlib.suppress(killed):
+            return bytes(self._future.result())
+        self._future = self._submit()
+        with contextlib.suppress(killed):
+            return bytes(self._future.result())
+        return None
 
     def cancel(self) -> None:
         self._future.release()
 
 
+def _on_client(client: Any, recipe: bytes, tasks: Iterable[bytes]) -> Outcomes:
+    # A task, unlike scattered data, can be run again if the workers that held its result die.
+    shared = client.submit(bytes, recipe, key=f"regraft-recipe-{uuid.uuid4().hex}")
+    # Tasks of one name wait in the scheduler, and not behind a large model on some worker.
+    keys = zip(itertools.repeat(f"regraft-{uuid.uuid4().hex}"), itertools.count())
+    return in_order(lambda task: _Pending(lambda: client.submit(work, shared, task, key=next(keys))), tasks)
+
+
 def on_dask(cluster: Any, recipe: bytes, tasks: Iterable[bytes]) -> Outcomes:
     """`cluster` is a client, or what one can be made from."""
-    client_type = _distributed().Client
-    with (
-        contextlib.nullcontext(cluster)
-        if isinstance(cluster, client_type)
-        else client_type(cluster, set_as_default=False) as client
-    ):
-        # A task, unlike scattered data, can be run again if the workers that held its result die.
-        shared = client.submit(bytes, recipe, key=f"regraft-recipe-{uuid.uuid4().hex}")
-
-        def submit(task: bytes) -> _Pending:
-            return _Pending(client.submit(work, shared, task, key=f"regraft-{uuid.uuid4().hex}"))
-
-        yield from in_order(submit, tasks)
+    if isinstance(cluster, _distributed().Client):
+        yield from _on_client(cluster, recipe, tasks)
+    else:
+        with _distributed().Client(cluster, set_as_default=False) as client:
+            yield from _on_client(client, recipe, tasks)
 
 
 def _read(stream: BinaryIO, size: int) -> bytes:
