@@ -25,7 +25,10 @@ def allowed(root):
 
 def test_no_file_includes_a_folder_above_its_own(root, allowed):
     sources = [
-        path for top in ["src", "grammar"] for path in (root / top).rglob("*") if path.suffix in ".c .h .y .re".split()
+        path
+        for top in ["src", "grammar"]
+        for path in (root / top).rglob("*")
+        if path.suffix in [".c", ".h", ".y", ".re"]
     ]
     assert len(sources) > 100
     wrong = [
