@@ -164,9 +164,13 @@ RG_API rg_status rg_rules_unpack(rg_rules *rules, const void *packed, size_t siz
  * worker and each task to any of them, add the outcomes in the order of the tasks, and finish. Workers must see the
  * inputs and outputs under the same absolute paths. No file is mapped. The keys are flags of `run`:
  *
- *   input, require-fired              one more each time      to                                  graph, term, dot,
- * onnx output, report, trace, dump-dir   PATH                    in-place, resume, status, profile   true, false
- *   implied   true if the user named no rules: graph text must then name its dialect itself */
+ *   input, require-fired                one more each time
+ *   output, report, trace, dump-dir     PATH
+ *   to                                  graph, term, dot, onnx
+ *   in-place, resume, status, profile   true, false
+ *   implied                             true if the user named no rules: graph text must then name its dialect
+ *
+ * Callbacks cannot travel, so rules that have any make no batch. */
 
 RG_API rg_status rg_batch_new(const rg_settings *settings, rg_batch **batch, rg_log *log);
 RG_API rg_status rg_batch_set(rg_batch *batch, const char *key, const char *value, rg_log *log);
@@ -215,7 +219,7 @@ typedef rg_value rg_function(rg_context *context, const rg_value *arguments, siz
 RG_API rg_value rg_self(rg_context *context);
 /* Ends the run, the building or the walk with RG_FAILED. */
 RG_API void rg_fail(rg_context *context, const char *message);
-/* Gives up only this try, for a reason that the status table shows. Returns RG_NONE, for the callback to return. */
+/* Gives up only this try, or this node, for a reason that the status table shows. It returns RG_NONE. */
 RG_API rg_value rg_decline(rg_context *context, const char *reason);
 
 /* Making values. */

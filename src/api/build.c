@@ -28,8 +28,6 @@ static Val lasting(rg_context *context, Val value)
 {
     if (value.kind == VAL_TYPE)
         value.type = type_copy(&context->graph->arena, value.type);
-    if (value.kind == VAL_REGION && value.id == MAIN_REGION)
-        context_misuse(context, "the main graph cannot be an attribute");
     if (value.kind != VAL_LIST)
         return value;
     Val *items = arena_new(context->call->arena, Val, value.count);
@@ -80,6 +78,10 @@ static void check_counts(rg_context *context, const Recipe *recipe)
 /* Puts a draft, after the constants that were made for it, at the end of the graph that is being built. */
 static Val append(Graph *graph, NodeId draft)
 {
+    if (graph_has(graph, draft, NODE_ATTACHED)) { /* the dialect has found it in the graph, where it is pinned */
+        graph_release(graph, draft);
+        return val_node(draft);
+    }
     for (uint32_t i = 0; i < graph_arity(graph, draft); i++) {
         NodeId operand = graph_operand(graph, draft, i);
         if (operand && !graph_has(graph, operand, NODE_ATTACHED))
@@ -242,8 +244,6 @@ void api_build(Graph *graph, const Program *program, rg_visitor *build, void *da
     rg_context context = {ROLE_BUILDER, graph, .what = "building the graph", .task = &builder};
     context_open(&context);
     context_visit(&context, build, data);
-    if (context.call->fault)
-        context_misuse(&context, "`rg_decline` means nothing here");
     context_close(&context);
     finish(graph, &builder.outputs);
     vec_free(graph->heap, &builder.outputs);

@@ -49,6 +49,13 @@ Val context_value(rg_context *context, rg_value handle)
     return NONE;
 }
 
+Val context_operand(rg_context *context, rg_value handle)
+{
+    if (handle == RG_MAIN)
+        context_misuse(context, "the main graph cannot be an argument, an attribute or a result");
+    return context_value(context, handle);
+}
+
 Val context_values(rg_context *context, const char *function, const rg_value *handles, size_t count)
 {
     if (!context_require(context, handles || !count, function, "an array") ||
@@ -56,7 +63,7 @@ Val context_values(rg_context *context, const char *function, const rg_value *ha
         return NONE;
     Val *items = arena_new(context->call->arena, Val, count);
     for (size_t i = 0; i < count; i++)
-        items[i] = context_value(context, handles[i]);
+        items[i] = context_operand(context, handles[i]);
     return context_has_failed(context) ? NONE : val_list(items, count);
 }
 
@@ -117,7 +124,7 @@ Val context_call(rg_context *context, rg_function *function, void *data, const V
         handles[i] = context_handle(context, arguments[i]);
     rg_value handle = function(context, handles, count, data);
     context_return(context);
-    Val result = context_value(context, handle);
+    Val result = context_operand(context, handle);
     return context_has_failed(context) ? UNKNOWN : result;
 }
 
@@ -163,13 +170,6 @@ rg_value context_misuse(rg_context *context, const char *format, ...)
     va_end(arguments);
     fail(context, true, message);
     return RG_NONE;
-}
-
-bool context_require(rg_context *context, bool holds, const char *function, const char *what)
-{
-    if (!holds)
-        context_misuse(context, "`%s` needs %s", function, what);
-    return holds && !context_has_failed(context);
 }
 
 rg_status context_report(Graph *graph, rg_status status, Diags *diags)

@@ -64,19 +64,27 @@ void context_forget(rg_context *context);
 bool context_enter(rg_context *context, jmp_buf *trap);
 /* Fails the callback, and returns RG_NONE. */
 PRINTF_LIKE(2) rg_value context_misuse(rg_context *context, const char *format, ...);
-/* Says whether it holds; if not, that is a misuse: "`function` needs `what`". */
-bool context_require(rg_context *context, bool holds, const char *function, const char *what);
 
 static inline bool context_has_failed(const rg_context *context)
 {
     return context->graph->host.failure;
 }
 
+/* Says whether it holds and the callback may go on. If it does not hold, that is a misuse. */
+static inline bool context_require(rg_context *context, bool holds, const char *function, const char *what)
+{
+    if (!holds)
+        context_misuse(context, "`%s` needs %s", function, what);
+    return holds && !context_has_failed(context);
+}
+
 /* RG_NONE once the callback has failed. */
 rg_value context_handle(rg_context *context, Val value);
 /* What is no live handle is a misuse, and gives `none`. */
 Val context_value(rg_context *context, rg_value handle);
-/* A list of them; `none` after a misuse. */
+/* The same for one that may end up in a node, as the main graph must not. */
+Val context_operand(rg_context *context, rg_value handle);
+/* A list of those; `none` after a misuse. */
 Val context_values(rg_context *context, const char *function, const rg_value *handles, size_t count);
 
 /* NULL unless the value has a type, or is one. */

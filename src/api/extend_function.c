@@ -19,8 +19,6 @@ static Val run_function(Call *call)
                           "the function", .name = function->builtin.name};
     context_open(&context);
     Val result = context_call(&context, function->run, function->data, call->args, call->count);
-    if (result.kind == VAL_REGION && result.id == MAIN_REGION)
-        context_misuse(&context, "the main graph cannot be a result");
     context_close(&context);
     return context_has_failed(&context) ? call_fail(call, "a callback failed") : result;
 }

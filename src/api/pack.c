@@ -20,9 +20,7 @@ rg_status rg_rules_pack(const rg_rules *rules, rg_bytes **packed, rg_log *log)
 
 rg_status rg_rules_unpack(rg_rules *rules, const void *packed, size_t size, rg_log *log)
 {
-    if (rules->is_sealed)
-        return guard_misuse(log, "these rules have already been compiled");
-    GUARD(guard, &rules->handle, log);
+    GUARD_UNSEALED(guard, rules, log);
     size_t errors = log->diags.errors;
     snapshot_load(rules->program, (Str){packed, size}, &log->diags);
     bool failed = log->diags.errors > errors;

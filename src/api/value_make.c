@@ -106,7 +106,7 @@ rg_value rg_named(rg_context *context, const char *name, rg_value value)
     CONTEXT_GUARD(context, RG_NONE);
     if (!context_require(context, name && *name, __func__, "a name"))
         return RG_NONE;
-    Attr attr = {arena_str(context->call->arena, str_of(name)).data, context_value(context, value), NULL};
+    Attr attr = {arena_str(context->call->arena, str_of(name)).data, context_operand(context, value), NULL};
     return context_handle(context, context_attribute_set(context, &attr, 1, NO_NODE));
 }
 

@@ -15,6 +15,9 @@ static rg_status start(rg_batch *batch, const rg_settings *settings, rg_log *log
 
 rg_status rg_batch_new(const rg_settings *settings, rg_batch **batch, rg_log *log)
 {
+    *batch = NULL;
+    if (settings->rules->has_callbacks)
+        return guard_misuse(log, "a batch cannot send callbacks to its workers");
     *batch = handle_new(sizeof(rg_batch), log);
     if (*batch && start(*batch, settings, log) == RG_OK)
         return RG_OK;

@@ -235,6 +235,55 @@ TEST(a_wrong_addition_is_refused)
     finish(&session);
 }
 
+/* Hardmax along an axis of size 1 is all ones. */
+FUNCTION(lone_hardmax)
+{
+    rg_value shape = rg_shape(c, in[0]);
+    int64_t size, axis, rank = (int64_t)rg_item_count(c, shape);
+    if (!rank || !rg_to_int(c, rg_attribute(c, rg_self(c), "axis"), &axis) ||
+        rg_attribute(c, rg_self(c), "no_such_thing"))
+        return RG_NONE;
+    return rg_to_int(c, rg_item(c, shape, (size_t)((axis + rank) % rank)), &size) && size == 1 ? rg_int(c, 1) : RG_NONE;
+}
+
+static rg_status extend_onnx(Session *session)
+{
+    static const char *const HARDMAX[] = {"Hardmax", NULL};
+    return rg_rules_add_rule(session->rules, "lone_hardmax", HARDMAX, NULL, lone_hardmax, NULL, session->log);
+}
+
+TEST(a_rule_in_c_works_on_onnx)
+{
+    Session session = {.log = rg_log_new(), .extend = extend_onnx};
+    rg_batch *batch;
+    const char *model = "use onnx graph g(x: f32[2, 1]) { return Mul(Hardmax(x, axis=0), Hardmax(x)) }";
+    assert_int_equal(prepare(&session, NULL, "import \"onnx\" pipeline default { lone_hardmax }", model), RG_OK);
+    assert_int_equal(rg_settings_set(session.settings, "verify", "true", session.log), RG_OK);
+    assert_int_equal(run(&session), RG_OK);
+    assert_int_equal(rg_graph_fired(session.graph, "lone_hardmax"), 1);
+    assert_int_equal(rg_graph_node_count(session.graph), 2);
+    assert_int_equal(rg_batch_new(session.settings, &batch, session.log), RG_MISUSE);
+    assert_logged(&session, "callbacks");
+    finish(&session);
+}
+
+TEST(settings_can_name_a_rule_in_c)
+{
+    static const char *const CASES[][4] = {
+        {"", "only", "drop_f", "G(x)\n"},
+        {"", "pipeline", "drop_fg", "x\n"},
+        {"pass p { drop_fg drop_f }", "disable", "drop_fg", "G(x)\n"},
+    };
+    for (size_t i = 0; i < sizeof CASES / sizeof *CASES; i++) {
+        Session session = {.log = rg_log_new(), .extend = extend};
+        assert_int_equal(prepare(&session, NULL, CASES[i][0], "G(F(x))"), RG_OK);
+        assert_int_equal(rg_settings_set(session.settings, CASES[i][1], CASES[i][2], session.log), RG_OK);
+        assert_int_equal(run(&session), RG_OK);
+        assert_printed(&session, CASES[i][3]);
+        finish(&session);
+    }
+}
+
 static rg_status use_every_kind(Session *session)
 {
     rg_status status = rewrite(session, "pass p { number rename rule r: G(x) => boxed(x, 1) }",
@@ -258,6 +307,8 @@ int main(void)
         cmocka_unit_test(a_native_pass_replaces_nodes),
         cmocka_unit_test(a_callback_that_fails_ends_the_run),
         cmocka_unit_test(a_wrong_addition_is_refused),
+        cmocka_unit_test(a_rule_in_c_works_on_onnx),
+        cmocka_unit_test(settings_can_name_a_rule_in_c),
         cmocka_unit_test(any_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

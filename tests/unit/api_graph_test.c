@@ -107,11 +107,11 @@ TEST(a_walk_enters_nested_graphs)
     finish(&session);
 }
 
-static const char *const MISUSES[] = {"cannot take 2 inputs",  "has no attribute `bye`", "two values are named `x`",
-                                      "no dtype `float`",      "needs 4 bytes",          "never was one",
-                                      "needs an array",        "a fixed shape",          "needs a native pass",
-                                      "no built-in function",  "cannot build this `F`",  "another type than it has",
-                                      "cannot be an attribute"};
+static const char *const MISUSES[] = {"cannot take 2 inputs",    "has no attribute `bye`", "two values are named `x`",
+                                      "no dtype `float`",        "needs 4 bytes",          "never was one",
+                                      "needs an array",          "a fixed shape",          "needs a native pass",
+                                      "no built-in function",    "cannot build this `F`",  "another type than it has",
+                                      "the main graph cannot be"};
 
 VISITOR(build_wrongly)
 {
