@@ -58,9 +58,10 @@ rg_status rg_rules_parse(rg_rules *rules, const char *name, const char *text, si
 /* Settings come after compiling, so the rules behind the setting `opset` are loaded in case they are wanted. */
 static void load_spares(Program *program, Diags *diags)
 {
-    size_t modules = program->modules.count, roots = program->roots.count;
+    size_t modules = program->modules.count, roots = program->roots.count, loads = program->loads.count;
     program_load(program, "opset", diags);
     program->roots.count = roots;
+    program->loads.count = loads; /* or unpacking would make a root of it */
     for (size_t i = modules; i < program->modules.count; i++)
         program->modules.items[i]->is_spare = true;
 }

@@ -107,6 +107,22 @@ TEST(the_table_has_rows_and_text)
     rg_table_free(table);
 }
 
+TEST(packed_rules_run_only_what_was_loaded)
+{
+    Session session = {.log = rg_log_new()}, copy = {.log = rg_log_new()};
+    rg_bytes *packed;
+    assert_int_equal(prepare(&session, NULL, "use onnx", NULL), RG_OK);
+    assert_int_equal(rg_rules_pack(session.rules, &packed, session.log), RG_OK);
+    assert_int_equal(rg_rules_new(&copy.rules, copy.log), RG_OK);
+    assert_int_equal(rg_rules_unpack(copy.rules, rg_bytes_data(packed), rg_bytes_size(packed), copy.log), RG_OK);
+    assert_int_equal(rg_rules_compile(copy.rules, copy.log), RG_OK);
+    assert_int_equal(rg_settings_new(copy.rules, &copy.settings, copy.log), RG_OK);
+    assert_int_equal(rg_settings_set(copy.settings, "pipeline", "raise", copy.log), RG_MISUSE);
+    rg_bytes_free(packed);
+    finish(&session);
+    finish(&copy);
+}
+
 TEST(the_opset_is_raised_without_loading_anything)
 {
     Session session = {.log = rg_log_new()}, plain = {.log = rg_log_new()};
@@ -201,6 +217,7 @@ int main(void)
         cmocka_unit_test(misuse_is_an_error),
         cmocka_unit_test(broken_rules_never_compile),
         cmocka_unit_test(the_table_has_rows_and_text),
+        cmocka_unit_test(packed_rules_run_only_what_was_loaded),
         cmocka_unit_test(the_opset_is_raised_without_loading_anything),
         cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(any_allocation_of_a_batch_may_fail),
