@@ -146,7 +146,10 @@ TEST(a_wrong_operator_is_refused)
 
 static rg_status fold_in_the_dialect(Session *session)
 {
-    return rewrite(session, "use toy pass p { fold rule r: Shl(a) => Add(a, a) }", "Shl(Add(Widen(x), Add(1, 2)))");
+    session->extend = add_dialect;
+    rg_status status = prepare(session, NULL, "use toy pass p { fold rule r: Shl(a) => Add(a, a) }",
+                               "graph g(x: i32[]) { return Shl(Add(Widen(x), Add(1, 2))) }");
+    return status ? status : run(session);
 }
 
 TEST(any_allocation_may_fail)
