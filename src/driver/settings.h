@@ -26,8 +26,8 @@ typedef struct Settings {
     bool once;
     int64_t max_rewrites;
     uint64_t most_work; /* for trial runs, instead of the usual limit; or 0 */
-    bool check_each; /* the sanity check after every rewrite, not only after every pass */
-    bool verify;     /* for whoever starts the run, which then gives it a verifier as its pilot */
+    bool check_each;    /* the sanity check after every rewrite, not only after every pass */
+    bool verify;        /* for whoever starts the run, which then gives it a verifier as its pilot */
     bool skip_inference;
     DeclaredShapes declared_shapes;
     bool freeze;

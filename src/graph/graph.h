@@ -129,8 +129,8 @@ typedef struct Graph {
     void *dialect_data, *inference_data;
     Vec(Domain) domains;
     StrMap domain_index; /* to places in `domains`, counted from 1 */
-    const char *path; /* for messages */
-    bool is_terms;    /* it was read as bare terms */
+    const char *path;    /* for messages */
+    bool is_terms;       /* it was read as bare terms */
     Vec(Region *) regions;
 
     Node *nodes;

@@ -130,11 +130,13 @@ static bool link(Hunt *hunt, const Rule *rule, Term *part)
 {
     Fit fit = fit_start(&hunt->lab->space, rule, part);
     bool closes = rule == hunt->plot.fits[0]->rule, loops = false;
-    hunt->plot.fits[hunt->plot.count++] = &fit;
+    size_t place = hunt->plot.count++;
+    hunt->plot.fits[place] = &fit;
     while (!loops && hunt->links && hunt->attempts && fit_next(&fit)) {
         hunt->links--;
         loops = closes ? try_plot(hunt, ATTEMPTS_AROUND) : follow(hunt, &fit);
     }
+    hunt->plot.fits[place] = NULL;
     hunt->plot.count--;
     fit_end(&fit);
     return loops;

@@ -82,10 +82,18 @@ static Term *head_named(const Fit *fit, const Expr *expr)
     return term && term->is_head ? term : NULL;
 }
 
+static bool leave_as_fact(Fit *fit, const Expr *condition)
+{
+    vec_push(fit->space->arena.heap, &fit->space->facts, (Fact){condition, fit->meanings, fit->module});
+    return true;
+}
+
 /* What a condition says of the shape of the term is part of the pattern. The rest is left as a fact. */
 static bool fit_condition(Fit *fit, const Expr *condition)
 {
     const Expr *left = condition->first, *right = left ? left->next : NULL;
+    if (!right)
+        return leave_as_fact(fit, condition);
     if (condition->kind == EXPR_AND)
         return fit_condition(fit, left) && fit_condition(fit, right);
     if (condition->kind == EXPR_IS && term_named(fit, left))
@@ -95,8 +103,7 @@ static bool fit_condition(Fit *fit, const Expr *condition)
         return term_unify(fit->space, head, head_named(fit, expr_child(right, fit_choose(fit, right->count))));
     if (head && condition->binary == BINARY_EQUAL && head_named(fit, right))
         return term_unify(fit->space, head, head_named(fit, right));
-    vec_push(fit->space->arena.heap, &fit->space->facts, (Fact){condition, fit->meanings, fit->module});
-    return true;
+    return leave_as_fact(fit, condition);
 }
 
 static bool fit_clauses(Fit *fit, const Expr *clauses)

@@ -17,7 +17,7 @@ typedef struct Binding {
 /* A pure instruction that has run on every path to here, so an identical one can use its result. */
 typedef struct Numbered {
     uint32_t at;
-    Reg normal; /* its normal form, if that has been computed too */
+    Reg normal;      /* its normal form, if that has been computed too */
     uint32_t digest; /* of its words, with the opcode in the lowest byte */
 } Numbered;
 
@@ -51,7 +51,7 @@ typedef struct Compiler {
     unsigned branches; /* how many `if` expressions and comprehensions are open */
     bool wrapping, in_result;
     bool is_positional; /* this pattern stands below a marker, so operands match only as written */
-    bool quiet; /* this pattern is not the rule's own, so the engine's objections are no refusals */
+    bool quiet;         /* this pattern is not the rule's own, so the engine's objections are no refusals */
 } Compiler;
 
 /* Where a pattern stands. */

@@ -90,8 +90,8 @@ static void rank_before(Planner *planner, Vertex vertex)
         double key = planner->strategy == STRATEGY_KEEP ? 0 : task->need - task->takes;
         vec_push(planner->heap, &planner->ranked, (Ranked){task->is_of_weights ? -1 : key, *earlier});
     }
-    if (before.count > 1)
-        qsort(planner->ranked.items, before.count, sizeof(Ranked), by_falling_key);
+    if (planner->ranked.count > 1)
+        qsort(planner->ranked.items, planner->ranked.count, sizeof(Ranked), by_falling_key);
 }
 
 static void link_before(Planner *planner, Vertex vertex)

@@ -134,8 +134,7 @@ static bool open_next(Matcher *matcher)
         const Rule *rule = matcher->pass->members.items[member].rule;
         const Routine *routine = &matcher->compiled->rules[rule->def.index];
         Val self = val_node(job->subject);
-        if (rule->native > NATIVE_FOLD || routine->reads & READS_ROOTS ||
-            !matcher_applies(matcher, member, self.id))
+        if (rule->native > NATIVE_FOLD || routine->reads & READS_ROOTS || !matcher_applies(matcher, member, self.id))
             continue;
         vm_open(matcher, rule, routine, &self, 1);
         vm_attempt(matcher)->in_normal = vec_last(&matcher->normaliser->jobs).is_trying = true;
