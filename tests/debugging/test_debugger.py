@@ -8,8 +8,11 @@ import select
 import signal
 import subprocess
 import termios
+from pathlib import Path
 
 import pytest
+
+KNOWN_LEAKS = f"print_suppressions=0:suppressions='{Path(__file__).with_name('libedit.supp')}'"
 
 RULES = """
 rule neg_neg: Neg(Neg(x)) => x
@@ -169,7 +172,7 @@ class Terminal:
             stdin=other,
             stdout=other,
             stderr=other,
-            env=os.environ | {"TERM": "xterm", "NO_COLOR": "1", "EDITRC": os.devnull},
+            env=os.environ | {"TERM": "xterm", "NO_COLOR": "1", "EDITRC": os.devnull, "LSAN_OPTIONS": KNOWN_LEAKS},
             start_new_session=True,
             preexec_fn=self.take_terminal,
         )
