@@ -59,7 +59,7 @@ def main():
     parser.add_argument("--shared", type=Path, required=True, help="the yardsticks")
     parser.add_argument("--full", type=Path, required=True, help="the full-size models")
     parser.add_argument("--plot", type=Path, required=True)
-    parser.add_argument("--repeat", type=int, default=3, help="short runs count as the fastest of this many")
+    parser.add_argument("--repeat", type=int, default=5, help="short runs count as the fastest of this many")
     args = parser.parse_args()
     if unknown := set(args.parts) - set(PARTS):
         parser.error(f"there is no part {', '.join(sorted(unknown))}")

@@ -35,13 +35,13 @@ class Section:
     ratios: dict[str, float] = field(default_factory=dict)
 
 
-def output_of(*command, **options):
-    """Both streams. A failure, which includes a wrong result, ends the benchmark."""
+def output_of(*command, stream="stdout", **options):
+    """A failure, which includes a wrong result, ends the benchmark."""
     words = [str(word) for word in command]
-    done = subprocess.run(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False, **options)
+    done = subprocess.run(words, capture_output=True, text=True, check=False, **options)
     if done.returncode:
-        sys.exit(f"{' '.join(words)} failed:\n{done.stdout}")
-    return done.stdout
+        sys.exit(f"{' '.join(words)} failed:\n{done.stdout}{done.stderr}")
+    return getattr(done, stream)
 
 
 def cpu_of(*command):
@@ -65,10 +65,10 @@ def least_cpu(commands, repeat, written):
 
 def instructions_of(setup, *arguments):
     counter = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={setup.work / 'callgrind'}"]
-    return int(re.search(r"Collected : (\d+)", output_of(*counter, setup.regraft, *arguments))[1])
+    return int(re.search(r"Collected : (\d+)", output_of(*counter, setup.regraft, *arguments, stream="stderr"))[1])
 
 
 def heap_megabytes_of(*command):
     """The peak of what was allocated, as glibc's libmemusage sees it."""
-    text = output_of(*command, env=os.environ | {"LD_PRELOAD": "libmemusage.so"})
+    text = output_of(*command, stream="stderr", env=os.environ | {"LD_PRELOAD": "libmemusage.so"})
     return int(re.search(r"heap peak: (\d+)", text)[1]) / 1e6

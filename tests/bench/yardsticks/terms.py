@@ -12,7 +12,7 @@ def beside_maude(setup):
     section = Section("Terms", ["Benchmark", "Kind", "Maude", "regraft", "Ratio", "Maude, MB", "regraft, MB"])
     timed, memory = [], []
     for line in output_of(sys.executable, setup.shared / "rec/run.py", "--regraft", setup.regraft).splitlines()[1:-1]:
-        name, kind, theirs, their_memory, _, ours, our_memory, _, ratio = line.split()
+        name, kind, theirs, their_memory, *_, ours, our_memory, _, ratio = line.split()
         timed += [float(ratio)] * (kind == "timed")
         if kind == "timed" or max(float(theirs), float(ours)) > NOTICEABLE_SECONDS:
             section.rows.append([name, kind, theirs, ours, f"{float(ratio):.2f}", their_memory, our_memory])
