@@ -20,20 +20,21 @@ FUNCTION(two_types)
 FUNCTION(add)
 {
     int64_t a, b;
-    return rg_to_int(c, in[0], &a) && rg_to_int(c, in[1], &b) ? rg_int(c, a + b) : RG_NONE;
+    return rg_to_int(c, in[0], &a) && rg_to_int(c, in[1], &b) ? rg_int(c, (int64_t)((uint64_t)a + b)) : RG_NONE;
 }
 
 FUNCTION(shift)
 {
     int64_t a, by;
-    return rg_to_int(c, in[0], &a) && rg_to_int(c, rg_attribute(c, rg_self(c), "by"), &by) ? rg_int(c, a << by)
-                                                                                           : RG_NONE;
+    if (!rg_to_int(c, in[0], &a) || !rg_to_int(c, rg_attribute(c, rg_self(c), "by"), &by))
+        return RG_NONE;
+    return rg_int(c, (int64_t)((uint64_t)a << by));
 }
 
 FUNCTION(divide)
 {
     int64_t a, b;
-    if (!rg_to_int(c, in[0], &a) || !rg_to_int(c, in[1], &b) || !b)
+    if (!rg_to_int(c, in[0], &a) || !rg_to_int(c, in[1], &b) || !b || (a == INT64_MIN && b == -1))
         return rg_decline(c, "no divisor");
     return rg_list(c, VALUES(rg_int(c, a / b), rg_int(c, a % b)));
 }
