@@ -81,7 +81,7 @@ RG_API void rg_rules_free(rg_rules *rules);
  *   max-rewrites    N                            input-shape               NAME=1,3,224,224
  *   discard-shapes  all, outputs                 dim                       NAME=1
  *   opset           N
- *   once, freeze, check-each, no-inference, verify, status, profile   true, false */
+ *   once, freeze, trust-shapes, check-each, no-inference, verify, status, profile   true, false */
 
 RG_API rg_status rg_settings_new(const rg_rules *rules, rg_settings **settings, rg_log *log);
 RG_API rg_status rg_settings_set(rg_settings *settings, const char *key, const char *value, rg_log *log);

@@ -15,10 +15,10 @@ FUNCTIONS = {
 }
 
 
-def show_types(regraft, path):
+def show_types(regraft, path, *flags):
     """From the name of each value to its type as text."""
     types = {}
-    for line in regraft("show", "--types", path).stdout.splitlines():
+    for line in regraft("show", "--types", path, *flags).stdout.splitlines():
         for name, text in TYPED.findall(line.split(" = ")[0]):
             types.setdefault(name.removeprefix("%").strip('"'), text)
     return types
@@ -28,7 +28,8 @@ def dimensions(text, symbols):
     """None for an unknown rank, and for each unknown size. `symbols` gives the value of each name."""
     if not text.endswith("]"):
         return None
-    return eval(text[text.index("[") :].replace('"', "").replace("?", "None"), FUNCTIONS | symbols)
+    sizes = re.sub(r"'\d+", "", text[text.index("[") :])  # the axes of one name are fed one size
+    return eval(sizes.replace('"', "").replace("?", "None"), FUNCTIONS | symbols)
 
 
 def contradicts(text, array, symbols):

@@ -81,7 +81,7 @@ TABLE = ints("long", 512) + "table = ConstantOfShape(long) cut = Slice(table, ze
 def test_inferred_type(regraft, tmp_path, nodes, expected):
     inputs = "float[N, M, 6] a, float[N] b, float[K] c, bool flag"
     path = save(tmp_path, f"({inputs}) => (r) {{ {SIZES} {scalar('two', 2)} {nodes} r = Identity(y) }}")
-    assert show_types(regraft, path)["y"].replace('"', "") == expected
+    assert show_types(regraft, path, "--trust-shapes")["y"].replace('"', "") == expected
 
 
 def test_callers_share_a_body_but_not_its_types(regraft, tmp_path):
@@ -98,17 +98,24 @@ def declaring(declared):
         custom = my.Unknown(x) after = Neg(custom) plain = Neg(x) r = Identity(after) }}"""
 
 
-def test_declared_types_fill_in_what_is_unknown(regraft, tmp_path):
+def test_trusted_declarations_fill_in_what_is_unknown(regraft, tmp_path):
     path = save(tmp_path, declaring("float[N, 4]"))
     assert not regraft("show", "--types", path).stderr
-    assert show_types(regraft, path)["after"] == "f32[N, 7, ?]"
+    assert show_types(regraft, path)["after"] == "f32"
+    assert show_types(regraft, path, "--trust-shapes")["after"] == "f32[N, 7, ?]"
 
 
 @pytest.mark.parametrize("declared", ["float[N, 5]", "float[1, 4]", "float[N]", "int64[N, 4]"])
 def test_a_contradiction_discards_all_declared_shapes(regraft, tmp_path, declared):
     path = save(tmp_path, declaring(declared))
     assert "warning: `plain` is declared as" in regraft("show", "--types", path).stderr
-    assert show_types(regraft, path)["after"] == "f32"
+    assert show_types(regraft, path, "--trust-shapes")["after"] == "f32"
+
+
+def test_each_further_axis_of_a_name_has_its_own_symbol(regraft, tmp_path):
+    path = save(tmp_path, "(float[N, K] a, float[K, N] b) => (r) { p = MatMul(a, b) t = Neg(b) r = Neg(p) }")
+    types = show_types(regraft, path)
+    assert (types["p"], types["t"]) == ('f32[N, "N\'2"]', 'f32[K, "N\'2"]')
 
 
 class ShapeProgram:

@@ -161,20 +161,19 @@ static bool is_impossible(Graph *graph, NodeId node)
     return ask_for_types(graph, node, NULL).is_impossible;
 }
 
-static void start_from_declared(Graph *graph, NodeId value, DeclaredShapes shapes)
+static void keep_declared_dtype(Graph *graph, NodeId value)
 {
     const Type *type = graph_extra(graph, value)->declared;
-    if (type && shapes != SHAPES_TRUST)
-        type = type_forget(&graph->arena, graph->dims, type, FORGET_SHAPE);
-    graph_set_type(graph, value, type);
+    graph_set_type(graph, value, type_forget(&graph->arena, graph->dims, type, FORGET_SHAPE));
 }
 
-static void infer_all(Graph *graph, DeclaredShapes shapes, Diags *diags)
+/* The program that defines the operators also says what its declarations mean, so they are always trusted. */
+static void infer_all(Graph *graph, ShapePolicy policy, Diags *diags)
 {
-    for (RegionId region = 0; region < graph->regions.count; region++) {
+    for (RegionId region = 0; !policy.skip_inference && region < graph->regions.count; region++) {
         graph_each_node (node, graph, region) {
-            for (uint32_t i = 0; shapes != SHAPES_TRUST && i < graph_output_count(graph, node); i++)
-                start_from_declared(graph, graph_output(graph, node, i), shapes);
+            for (uint32_t i = 0; policy.discard && i < graph_output_count(graph, node); i++)
+                keep_declared_dtype(graph, graph_output(graph, node, i));
             ask_for_types(graph, node, diags);
         }
     }

@@ -102,7 +102,12 @@ static bool set_profile(const Request *request)
 
 static bool set_no_inference(const Request *request)
 {
-    return read_switch(request, &request->settings->skip_inference);
+    return read_switch(request, &request->settings->shapes.skip_inference);
+}
+
+static bool set_trust_shapes(const Request *request)
+{
+    return read_switch(request, &request->settings->shapes.trust);
 }
 
 static bool set_discard_shapes(const Request *request)
@@ -110,7 +115,7 @@ static bool set_discard_shapes(const Request *request)
     int only_outputs;
     if (!read_choice(request, "all", "outputs", &only_outputs))
         return false;
-    request->settings->declared_shapes = only_outputs ? SHAPES_DISCARD_OUTPUTS : SHAPES_DISCARD_ALL;
+    request->settings->shapes.discard = only_outputs ? DISCARD_OUTPUTS : DISCARD_ALL;
     return true;
 }
 
@@ -220,6 +225,7 @@ static const struct {
     {"verify", set_verify},
     {"status", set_status},
     {"profile", set_profile},
+    {"trust-shapes", set_trust_shapes},
     {"discard-shapes", set_discard_shapes},
     {"no-inference", set_no_inference},
 };

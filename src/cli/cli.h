@@ -49,6 +49,7 @@ extern const Command EXPLAIN_COMMAND, DEBUG_COMMAND, BISECT_COMMAND, FMT_COMMAND
 #define FLAG_EXPRESSION .name = "expression", 'e', "TEXT", "graph text instead of a file; each -e adds a line"
 #define FLAG_TO .name = "to", 0, "FORMAT", "graph, term, dot or onnx"
 #define FLAG_INPUT_SHAPE .name = "input-shape", 0, "NAME=1,3,8", "fix the shape of an input; repeatable", true
+#define FLAG_TRUST_SHAPES .name = "trust-shapes", 0, NULL, "rely on declared shapes, and on equal names of axes", true
 #define FLAG_DIM .name = "dim", 0, "NAME=SIZE", "fix a symbolic dimension; repeatable", true
 #define FLAG_FULL .name = "full", 0, NULL, "print long tensors too, as a file always has them"
 /* All that decide which rewrites a run makes. */
@@ -66,7 +67,8 @@ extern const Command EXPLAIN_COMMAND, DEBUG_COMMAND, BISECT_COMMAND, FMT_COMMAND
     {FLAG_DIM}, \
     {.name = "opset", 0, "N", "raise the opset of a model first", true}, \
     {.name = "freeze", 0, NULL, "make initializers that a caller may override constants", true}, \
-    {.name = "discard-shapes", 0, "WHICH", "distrust declared shapes: all, or those of the outputs", true}, \
+    {FLAG_TRUST_SHAPES}, \
+    {.name = "discard-shapes", 0, "WHICH", "set declared shapes aside: all, or those of the outputs", true}, \
     {.name = "no-inference", 0, NULL, "infer no types", true}
 /* clang-format on */
 

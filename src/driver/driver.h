@@ -74,6 +74,8 @@ bool driver_check_sanity(Driver *driver, const char *after, const Def *culprit);
 
 /* Applies the settings that concern the graph's inputs, and infers types. */
 bool prepare_graph(Driver *driver);
+/* Also after the last pass, since rewriting can show that a declaration is stale. */
+void prepare_remove_stale(Driver *driver);
 
 /* Fills in the driver's options and disabled names. */
 void scope_start(Driver *driver);

@@ -1,6 +1,7 @@
 /* What happens to a graph before the first pass. */
 #include "driver/driver.h"
 #include "graph/ports.h"
+#include "graph/stale.h"
 #include "graph/uses.h"
 
 static void declare(Graph *graph, NodeId input, const Type *type)
@@ -64,8 +65,26 @@ static NodeId find_input(Driver *driver, Str name)
     return NO_NODE;
 }
 
-/* A symbol of the input is fixed wherever it stands. */
-static bool fix_shape(Driver *driver, const InputShape *shape)
+/* The sizes that the given shapes have where the inputs had symbols. */
+typedef struct SizedSymbol {
+    Dim symbol, size; /* the size is unknown if the axes of that name got different ones */
+} SizedSymbol;
+
+typedef Vec(SizedSymbol) SizedSymbols;
+
+static void note_size(Heap *heap, SizedSymbols *symbols, Dim symbol, Dim size)
+{
+    vec_each (known, symbols) {
+        if (known->symbol != symbol)
+            continue;
+        if (known->size != size)
+            known->size = DIM_UNKNOWN;
+        return;
+    }
+    vec_push(heap, symbols, (SizedSymbol){symbol, size});
+}
+
+static bool fix_shape(Driver *driver, const InputShape *shape, SizedSymbols *symbols)
 {
     Graph *graph = driver->graph;
     NodeId input = find_input(driver, shape->input);
@@ -75,21 +94,41 @@ static bool fix_shape(Driver *driver, const InputShape *shape)
     bool fits = (!old || old->kind == TYPE_TENSOR) &&
                 (type_rank(old) == RANK_UNKNOWN || type_rank(old) == (int32_t)shape->rank);
     for (int32_t axis = 0; fits && axis < type_rank(old); axis++) {
-        Dim dim = graph_extra(graph, input)->declared->dims[axis];
+        Dim dim = old->dims[axis];
         fits = !dim_is_number(dim) || dim < 0 || dim == shape->dims[axis];
         if (!dim_is_number(dim) && dim != DIM_UNKNOWN)
-            fix_symbol(graph, dim, shape->dims[axis]);
+            note_size(graph->heap, symbols, dim, shape->dims[axis]);
     }
     if (fits) {
         declare(graph, input, type_tensor(&graph->arena, type_dtype(old), (int32_t)shape->rank, shape->dims));
         return true;
     }
     Writer text = writer_to_memory(graph->heap);
-    type_write(&text, graph->dims, graph_extra(graph, input)->declared);
+    type_write(&text, graph->dims, old);
     diag_error(driver->diags, SPAN_OF_FILE(graph->path), "the shape given for `%.*s` does not fit its type, %s",
                STR_ARG(shape->input), writer_contents(&text).data);
     writer_free(&text);
     return false;
+}
+
+/* A symbol that the shapes give one size is fixed wherever it stands. */
+static bool fix_shapes(Driver *driver)
+{
+    SizedSymbols symbols = {0};
+    bool fit = true;
+    vec_each (shape, &driver->settings->input_shapes)
+        fit = fit && fix_shape(driver, shape, &symbols);
+    vec_each (sized, &symbols)
+        if (fit && sized->size != DIM_UNKNOWN)
+            fix_symbol(driver->graph, sized->symbol, sized->size);
+    vec_free(driver->graph->heap, &symbols);
+    return fit;
+}
+
+void prepare_remove_stale(Driver *driver)
+{
+    if (driver->graph->dialect)
+        stale_remove(driver->graph, driver->settings->shapes.discard == DISCARD_ALL);
 }
 
 bool prepare_graph(Driver *driver)
@@ -99,9 +138,8 @@ bool prepare_graph(Driver *driver)
     vec_each (domain, &driver->program->domains)
         if (domain->name.length && !graph_domain_version(graph, domain->name))
             graph_set_domain(graph, domain->name, domain->version);
-    vec_each (shape, &settings->input_shapes)
-        if (!fix_shape(driver, shape))
-            return false;
+    if (!fix_shapes(driver))
+        return false;
     vec_each (dim, &settings->fixed_dims)
         if (!fix_dim(driver, dim))
             return false;
@@ -109,8 +147,9 @@ bool prepare_graph(Driver *driver)
         graph_track(graph);
         ports_freeze(graph, false);
     }
-    if (graph->dialect && graph->dialect->infer_all && !settings->skip_inference)
-        graph->dialect->infer_all(graph, settings->declared_shapes, driver->diags);
+    if (graph->dialect && graph->dialect->infer_all)
+        graph->dialect->infer_all(graph, settings->shapes, driver->diags);
+    prepare_remove_stale(driver);
     return true;
 }
 

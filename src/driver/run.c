@@ -119,6 +119,8 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
         run_roots(&driver);
     else
         driver.end = RUN_FAILED;
+    if (driver.end == RUN_DONE)
+        prepare_remove_stale(&driver);
     for (size_t i = 0; i < driver.program->rules.count; i++)
         request->counts[i].needed_version = matcher_needed_version(driver.matcher, driver.program->rules.items[i]);
     matcher_free(driver.matcher);

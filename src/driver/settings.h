@@ -28,8 +28,7 @@ typedef struct Settings {
     uint64_t most_work; /* for trial runs, instead of the usual limit; or 0 */
     bool check_each;    /* the sanity check after every rewrite, not only after every pass */
     bool verify;        /* for whoever starts the run, which then gives it a verifier as its pilot */
-    bool skip_inference;
-    DeclaredShapes declared_shapes;
+    ShapePolicy shapes;
     bool freeze;
     Vec(InputShape) input_shapes;
     Vec(FixedDim) fixed_dims;

@@ -118,7 +118,7 @@ static void spread_types(Sweeper *sweeper)
 {
     Graph *graph = sweeper->graph;
     IdVec *stale = &sweeper->change.retyped;
-    bool can_infer = graph->dialect && graph->dialect->infer && !sweeper->run->driver->settings->skip_inference;
+    bool can_infer = graph->dialect && graph->dialect->infer && !sweeper->run->driver->settings->shapes.skip_inference;
     for (size_t next = 0; can_infer && next < stale->count; next++) {
         NodeId node = stale->items[next];
         if (graph_op(graph, node) == OP_RETURN)

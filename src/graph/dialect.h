@@ -36,7 +36,16 @@ typedef struct Price {
     bool takes_one_body; /* they are alternatives */
 } Price;
 
-typedef enum DeclaredShapes { SHAPES_TRUST, SHAPES_DISCARD_OUTPUTS, SHAPES_DISCARD_ALL } DeclaredShapes;
+typedef enum Discard { DISCARD_NONE, DISCARD_OUTPUTS, DISCARD_ALL } Discard;
+
+/* Where the shapes of values come from. */
+typedef struct ShapePolicy {
+    bool trust;      /* also from declarations that no run enforces */
+    Discard discard; /* declared shapes that are neither used nor checked */
+    bool skip_inference;
+} ShapePolicy;
+
+#define SHAPES_TRUST ((ShapePolicy){.trust = true})
 
 /* Where it could not be done, a function sets `*why` to a short phrase in `scratch` or in static memory. */
 struct Dialect {
@@ -80,7 +89,7 @@ struct Dialect {
     int64_t (*version_needed)(Graph *graph, Arena *scratch, const Recipe *recipe);
 
     /* Gives every value its type. It runs once, before the first rule. */
-    void (*infer_all)(Graph *graph, DeclaredShapes declared, Diags *diags);
+    void (*infer_all)(Graph *graph, ShapePolicy policy, Diags *diags);
     /* Adds what the operands now tell to the types of the node's outputs, and says whether that was anything.
      * The node may be a draft. */
     bool (*infer)(Graph *graph, NodeId node);

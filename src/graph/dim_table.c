@@ -6,7 +6,7 @@ enum { MOST_WEIGHT = 200 };
 /* Beyond this, a formula would overflow at run time for ordinary sizes, and so not be a polynomial. */
 #define MOST_COEFFICIENT (INT64_C(1) << 40)
 
-static Dim add_entry(DimTable *table, DimEntry entry)
+Dim dim_add_entry(DimTable *table, DimEntry entry)
 {
     if (table->entries.count >= UINT32_MAX)
         heap_exhausted(table->arena->heap);
@@ -18,14 +18,14 @@ DimTable *dim_table_new(Arena *arena)
 {
     DimTable *table = arena_new(arena, DimTable, 1);
     table->arena = arena;
-    add_entry(table, (DimEntry){.youngest = UINT32_MAX, .least = INT64_MIN, .most = INT64_MAX});
+    dim_add_entry(table, (DimEntry){.youngest = UINT32_MAX, .least = INT64_MIN, .most = INT64_MAX});
     return table;
 }
 
 /* `key` must last as long as the table. */
 static Dim add_keyed(DimTable *table, StrMap *map, Str key, DimEntry entry)
 {
-    Dim dim = add_entry(table, entry);
+    Dim dim = dim_add_entry(table, entry);
     *strmap_at(table->arena->heap, map, key) = (uint32_t)(dim - DIM_UNKNOWN);
     return dim;
 }
@@ -41,7 +41,7 @@ Dim dim_named(DimTable *table, Str name)
 
 Dim dim_fresh(DimTable *table)
 {
-    return add_entry(table, (DimEntry){.weight = 1, .youngest = (uint32_t)table->entries.count, .most = INT64_MAX});
+    return dim_add_entry(table, (DimEntry){.weight = 1, .youngest = (uint32_t)table->entries.count, .most = INT64_MAX});
 }
 
 bool dim_is_anonymous(const DimTable *table, Dim dim)

@@ -21,7 +21,7 @@ typedef struct Poly {
 } Poly;
 
 typedef enum DimKind {
-    KIND_SYMBOL,
+    KIND_SYMBOL, /* `a` is the symbol that it is a namesake of, or 0 */
     KIND_SUM,
     KIND_FLOOR,    /* a / b rounded down, for a number b > 1 */
     KIND_QUOTIENT, /* a / b rounded towards 0 */
@@ -72,6 +72,7 @@ static inline bool dim_has_kind(const DimTable *table, Dim dim, DimKind kind)
     return !dim_is_number(dim) && dim_entry(table, dim)->kind == kind;
 }
 
+Dim dim_add_entry(DimTable *table, DimEntry entry);
 void dim_expand(const DimTable *table, Dim dim, Poly *poly);
 Dim dim_intern(DimTable *table, const Poly *poly);
 Dim dim_atom(DimTable *table, DimKind kind, Dim a, Dim b);

@@ -29,8 +29,29 @@ Dim dim_value(DimTable *table, Dim dim, SymbolSize *size_of, void *context)
     switch (entry.kind) {
     case KIND_FLOOR: return dim_floor_div(table, a, b);
     case KIND_QUOTIENT: return dim_div(table, a, b);
-    case KIND_MIN: return MIN(a, b);
-    case KIND_MAX: return MAX(a, b);
-    default: return a == b || b == 1 ? a : a == 1 ? b : DIM_UNKNOWN;
+    case KIND_MIN: return dim_min(table, a, b);
+    case KIND_MAX: return dim_max(table, a, b);
+    default: break;
     }
+    bool clash = dim_is_number(a) && dim_is_number(b) && a != b && a != 1 && b != 1;
+    return clash ? DIM_UNKNOWN : dim_broadcast(table, a, b);
+}
+
+Dim dim_namesake(DimTable *table, Dim symbol, uint32_t number)
+{
+    DimEntry entry = *dim_entry(table, symbol);
+    entry.name = str_of(arena_printf(table->arena, "%.*s'%u", STR_ARG(entry.name), number));
+    entry.a = symbol;
+    return dim_add_entry(table, entry);
+}
+
+static Dim first_of_name(void *table, Dim symbol)
+{
+    Dim first = dim_entry(table, symbol)->a;
+    return first ? first : symbol;
+}
+
+Dim dim_as_named(DimTable *table, Dim dim)
+{
+    return dim_value(table, dim, first_of_name, table);
 }

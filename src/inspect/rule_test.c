@@ -41,6 +41,10 @@ static bool apply_setting(TestRun *run, const Expr *key)
         run->settings->verify = value.integer;
         return true;
     }
+    if (str_is(key->name, "trust_shapes") && value.kind == VAL_BOOL) {
+        run->settings->shapes.trust = value.integer;
+        return true;
+    }
     if (!str_is(key->name, "opset"))
         return settings_set(run->settings, key->name, value, expr_head(key), run->diags);
     if (!run->program->dialect)
@@ -57,6 +61,7 @@ static bool apply_settings(TestRun *run)
     run->settings = settings_new(&run->heap, run->program);
     run->settings->steps = run->module->steps;
     run->settings->check_each = run->settings->verify = true;
+    run->settings->shapes.trust = true; /* the types in a test are its premises */
     expr_each (key, run->test->parameters)
         if (!apply_setting(run, key))
             return false;

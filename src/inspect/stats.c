@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/printable.h"
+#include "graph/dim_value.h"
 #include "inspect/census.h"
 
 enum { MOST_NAMED = 8 };
@@ -39,7 +40,7 @@ static void suggest_mends(Graph *graph, Stats *stats)
         bool needs_shape = !type || (type->kind == TYPE_TENSOR && type->rank == RANK_UNKNOWN);
         for (int32_t axis = 0; axis < type_rank(type); axis++) {
             Dim dim = type->dims[axis];
-            Str name = dim_name(graph->dims, dim);
+            Str name = dim_name(graph->dims, dim_as_named(graph->dims, dim));
             needs_shape |= !name.length && (!dim_is_number(dim) || dim < 0);
             if (name.length && !(*strmap_at(graph->heap, &named, name))++)
                 vec_push(graph->heap, &stats->mends, arena_printf(&graph->arena, "--dim %.*s=SIZE", STR_ARG(name)));

@@ -182,6 +182,7 @@ void conflicts_check(const Compiled *compiled, bool with_library, Heap *heap, Di
     Lab lab = {program, compiled, heap, {.heap = heap}, diags, .space = {program, {.heap = heap}}};
     lab.is_blamed = heap_new(heap, bool, program->rules.count);
     lab.settings = settings_new(heap, program);
+    lab.settings->shapes.trust = true;
     lab.bench = heap_child(heap);
     measure_conditions(&lab);
     vec_each (intent, &program->intents)

@@ -1,6 +1,8 @@
 /* The types that a file declares. Those of the main graph's inputs are the ground that inference stands on. The
- * others are often stale, so they are checked, and only fill in what inference cannot know. */
+ * others are often stale, so they are checked, and only fill in what inference cannot know: a dtype, which a runtime
+ * checks as it loads the model, and shapes only where the user trusts them. */
 #include "graph/equal.h"
+#include "graph/stale.h"
 #include "onnx/infer/internal.h"
 
 static bool is_input_symbol(const Declarations *declarations, Dim dim)
@@ -46,11 +48,28 @@ static void reset_region(Graph *graph, RegionId id)
             graph_set_type(graph, graph_output(graph, node, i), NULL);
 }
 
+/* A runtime checks the rank and the numbers of a tensor that it is fed, but nothing of the tensors in a sequence. */
+static const Type *enforced_part(Inference *inference, const Type *type)
+{
+    if (!type || (type->kind != TYPE_TENSOR && type->kind != TYPE_OPTIONAL))
+        return type_forget(&inference->scratch, inference->graph->dims, type, FORGET_SHAPE);
+    Type *part = arena_copy(&inference->scratch, type, 1, sizeof *type);
+    Dim *dims = arena_copy(&inference->scratch, type->dims, (size_t)MAX(type->rank, 0), sizeof(Dim));
+    for (int32_t i = 0; i < type->rank; i++)
+        if (dim_name(inference->graph->dims, dims[i]).length)
+            dims[i] = axes_next(&inference->declarations->axes, inference->graph, dims[i]);
+    part->dims = dims;
+    part->element = enforced_part(inference, type->element);
+    return part;
+}
+
 static void reset_input(Inference *inference, NodeId input)
 {
     Graph *graph = inference->graph;
     const Type *declared = graph_extra(graph, input)->declared;
     const Type *type = trusted_part(inference, declared ? declared : graph_type(graph, input), TRUST_ALL);
+    if (declared && !inference->declarations->policy.trust)
+        type = enforced_part(inference, type);
     graph_set_type(graph, input, NULL);
     infer_learn(inference, input, type);
     type = graph_type(graph, input);
@@ -65,8 +84,22 @@ void declared_reset(Inference *inference)
     for (RegionId id = 0; id < graph->regions.count; id++)
         if (graph_region(graph, id) && graph_region(graph, id)->kind != REGION_FREED)
             reset_region(graph, id);
+    axes_rewind(&inference->declarations->axes);
     vec_each (input, &graph_region(graph, MAIN_REGION)->inputs)
         reset_input(inference, *input);
+}
+
+void declared_take_all(Inference *inference)
+{
+    Graph *graph = inference->graph;
+    for (RegionId id = 0; id < graph->regions.count; id++)
+        if (graph_region(graph, id) && graph_region(graph, id)->kind != REGION_FREED)
+            declared_enter(inference, id);
+    for (NodeId value = 1; value < graph->node_count; value++) {
+        OpId op = graph_op(graph, value);
+        if (op >= OP_FIRST || op == OP_OUTPUT || op == OP_INPUT)
+            infer_learn(inference, value, NULL);
+    }
 }
 
 void declared_enter(Inference *inference, RegionId id)
@@ -87,35 +120,15 @@ static bool in_function(const Graph *graph, const Region *region)
 
 static bool shapes_count(const Declarations *declarations, bool is_output)
 {
-    return !declarations->contradicted && declarations->policy != SHAPES_DISCARD_ALL &&
-           !(is_output && declarations->policy == SHAPES_DISCARD_OUTPUTS);
-}
-
-/* A number also contradicts a size that the model's inputs leave open. */
-static bool contradicts(const Declarations *declarations, const Type *declared, const Type *inferred)
-{
-    if (!declared || !inferred)
-        return false;
-    if (declared->kind != inferred->kind) /* runtimes wrap and unwrap optionals by themselves */
-        return declared->kind == TYPE_SEQUENCE ? inferred->kind == TYPE_TENSOR
-                                               : declared->kind == TYPE_TENSOR && inferred->kind == TYPE_SEQUENCE;
-    int32_t rank = MIN(type_rank(declared), type_rank(inferred));
-    if ((declared->dtype && inferred->dtype && declared->dtype != inferred->dtype) ||
-        (rank != RANK_UNKNOWN && declared->rank != inferred->rank))
-        return true;
-    for (int32_t i = 0; i < rank; i++) {
-        Dim said = declared->dims[i], found = inferred->dims[i];
-        if (said >= 0 && said != found && (dim_is_number(found) || is_input_symbol(declarations, found)))
-            return true;
-    }
-    return contradicts(declarations, declared->element, inferred->element);
+    return !declarations->contradicted && declarations->policy.discard != DISCARD_ALL &&
+           !(is_output && declarations->policy.discard == DISCARD_OUTPUTS);
 }
 
 static void check(Inference *inference, Str name, const Type *declared, const Type *inferred)
 {
     Graph *graph = inference->graph;
     Declarations *declarations = inference->declarations;
-    if (!contradicts(declarations, declared, inferred))
+    if (!stale_type(graph->dims, declared, inferred))
         return;
     declarations->contradicted = true;
     if (!declarations->diags)
@@ -125,7 +138,7 @@ static void check(Inference *inference, Str name, const Type *declared, const Ty
     writer_text(&text, ", but is ");
     type_write(&text, graph->dims, inferred);
     diag_warning(declarations->diags, graph->path ? SPAN_OF_FILE(graph->path) : (Span){0},
-                 "`%.*s` is declared as %s; only the shapes declared for inputs are used", STR_ARG(name),
+                 "`%.*s` is declared as %s; declared shapes that inference does not confirm are dropped", STR_ARG(name),
                  writer_contents(&text).data);
     writer_free(&text);
 }
@@ -137,7 +150,8 @@ static const Type *usable_part(Inference *inference, NodeId value, const Type *d
     NodeId node = graph_producer(inference->graph, value);
     Meaning meaning = infer_meaning(inference, graph_op(inference->graph, node));
     bool is_bare = equal_arity(inference->graph, node) == 1 && !graph_has(inference->graph, node, NODE_ATTRS);
-    if (!shapes_count(inference->declarations, is_output) || graph_op(inference->graph, node) == OP_INPUT ||
+    bool is_trusted = inference->declarations->policy.trust && shapes_count(inference->declarations, is_output);
+    if (!is_trusted || graph_op(inference->graph, node) == OP_INPUT ||
         (meaning.standard && (!meaning.standard->rule || (meaning.standard->rule == shape_squeeze && is_bare))))
         return type_forget(&inference->scratch, inference->graph->dims, declared, FORGET_SHAPE);
     if (meaning.standard || meaning.function)
@@ -160,7 +174,7 @@ const Type *declared_complete(Inference *inference, NodeId value, const Type *in
         check(inference, graph_name(graph, value), declared, inferred);
     const Type *completed =
         type_merge(&inference->scratch, graph->dims, inferred, usable_part(inference, value, declared, output));
-    declarations->relied_on |= completed != inferred;
+    declarations->relied_on |= declarations->policy.trust && completed != inferred;
     return completed;
 }
 

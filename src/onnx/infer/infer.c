@@ -6,6 +6,8 @@
 
 /* Nested loops and calls can make trials exponential, so they live on an allowance that each node tops up. */
 enum { MOST_ALLOWANCE = 1 << 19, ALLOWANCE_PER_NODE = 1 << 10, ALLOWANCE_PER_CALLED_NODE = 4, MOST_TRIAL_DEPTH = 64 };
+/* Merging the symbols of two axes can show that two more are equal, and takes another walk over the graph. */
+enum { MAX_WALKS = 4 };
 
 Inference *inference_of(Graph *graph)
 {
@@ -72,6 +74,11 @@ void infer_open_site(Inference *inference, Site *site, NodeId node)
     }
 }
 
+static bool is_always_run(const Inference *inference, NodeId node)
+{
+    return !inference->trial_depth && inference->graph->infos[node].region == MAIN_REGION;
+}
+
 static void apply_rule(Inference *inference, const Operator *standard, NodeId node, const Type **types)
 {
     Site site;
@@ -79,6 +86,9 @@ static void apply_rule(Inference *inference, const Operator *standard, NodeId no
     bool shaped = operator_shape(standard, &site) && sizes_are_valid(&site);
     if (shaped)
         infer_contents(&site, standard);
+    for (const Equality *equal = site.enforced; equal && shaped && inference->declarations; equal = equal->next)
+        if (is_always_run(inference, node))
+            axes_equate(&inference->declarations->axes, equal->a, equal->b);
     for (uint32_t i = 0; i < site.output_count; i++) {
         const Type *type = shaped ? &site.out[i] : type_forget(site.scratch, site.dims, &site.out[i], FORGET_SHAPE);
         bool says_nothing = type->kind == TYPE_TENSOR && !type->dtype && type->rank == RANK_UNKNOWN;
@@ -270,6 +280,10 @@ static void infer_graph(Inference *inference)
 {
     Graph *graph = inference->graph;
     declared_reset(inference);
+    if (inference->declarations->policy.skip_inference) {
+        declared_take_all(inference);
+        return;
+    }
     infer_region(inference, MAIN_REGION);
     for (RegionId id = 1; id < graph->regions.count; id++) {
         const Region *region = graph_region(graph, id);
@@ -278,16 +292,21 @@ static void infer_graph(Inference *inference)
     }
 }
 
-void onnx_infer_all(Graph *graph, DeclaredShapes declared, Diags *diags)
+void onnx_infer_all(Graph *graph, ShapePolicy policy, Diags *diags)
 {
+    if (policy.skip_inference && policy.trust)
+        return; /* the values have their declared types */
     Inference *inference = inference_of(graph);
-    Declarations declarations = {.policy = declared, .diags = diags};
+    Declarations declarations = {.policy = policy, .diags = diags};
     ArenaMark mark = arena_mark(&inference->scratch);
     inference->declarations = &declarations;
     infer_graph(inference);
     if (declarations.contradicted && declarations.relied_on)
         infer_graph(inference);
+    for (int walks = 1; walks < MAX_WALKS && declarations.axes.have_merged; walks++)
+        infer_graph(inference);
     inference->declarations = NULL;
+    axes_free(&declarations.axes, graph->heap);
     intmap_free(graph->heap, &declarations.input_symbols);
     intmap_free(graph->heap, &declarations.outputs);
     arena_rewind(&inference->scratch, mark);

@@ -4,7 +4,7 @@
 
 #include "graph/dialect.h"
 
-void onnx_infer_all(Graph *graph, DeclaredShapes declared, Diags *diags);
+void onnx_infer_all(Graph *graph, ShapePolicy policy, Diags *diags);
 bool onnx_infer(Graph *graph, NodeId node);
 bool onnx_is_impossible(Graph *graph, NodeId node);
 bool onnx_enter_call(Graph *graph, NodeId node, bool (*visit)(Graph *, RegionId, void *), void *context);

@@ -17,10 +17,25 @@ typedef struct SavedType {
     const Type *type;
 } SavedType;
 
+typedef struct Axis {
+    Dim name, symbol;
+    uint32_t equal; /* the place of an earlier axis that has its size in every run, or its own */
+} Axis;
+
+/* The named axes of the main graph's inputs, in their order. */
+typedef struct Axes {
+    Vec(Axis) list;
+    IntMap places; /* from a symbol to its place, counted from 1 */
+    IntMap counts; /* of the axes of each name */
+    uint32_t next;
+    bool have_merged; /* since the last rewind */
+} Axes;
+
 /* How the types that the file declares are used, during `onnx_infer_all`. */
 typedef struct Declarations {
-    DeclaredShapes policy;
+    ShapePolicy policy;
     Diags *diags;
+    Axes axes;
     IntMap input_symbols; /* a set of dimensions */
     IntMap outputs;       /* from a value to its place among its region's outputs, counted from 1 */
     bool contradicted, relied_on;
@@ -74,10 +89,21 @@ Dim infer_only_element(const Type *type);
 void infer_contents(Site *site, const Operator *standard);
 const Type *infer_with_contents(Arena *arena, const Type *type, const Tensor *tensor);
 
+/* axes.c */
+
+/* The symbol of the next axis, which bears this name. */
+Dim axes_next(Axes *axes, Graph *graph, Dim name);
+/* Notes that every run needs the two sizes equal. Only axes of one name are merged. */
+void axes_equate(Axes *axes, Dim a, Dim b);
+void axes_rewind(Axes *axes);
+void axes_free(Axes *axes, Heap *heap);
+
 /* declared.c */
 
 /* Forgets all types, except those of the main graph's inputs and of values that the engine does not model. */
 void declared_reset(Inference *inference);
+/* Gives the other values what may be taken from their declarations, without inference. */
+void declared_take_all(Inference *inference);
 void declared_enter(Inference *inference, RegionId id);
 /* Checks the inferred type against the declared one, and adds what may be taken from that. */
 const Type *declared_complete(Inference *inference, NodeId value, const Type *inferred);

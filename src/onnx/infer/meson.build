@@ -1,4 +1,5 @@
 library_sources += files(
+  'axes.c',
   'contents.c',
   'control.c',
   'declared.c',

@@ -1,6 +1,7 @@
 /* GraphProto and FunctionProto. */
 #include <stdlib.h>
 
+#include "graph/stale.h"
 #include "graph/uses.h"
 #include "onnx/io/emitter.h"
 #include "onnx/io/wire.h"
@@ -154,7 +155,9 @@ static void emit_read_info(Emitter *emitter, const Frame *frame, uint32_t field,
     NodeId value = strmap_get(&frame->values, source->name);
     const NodeExtra *extra = graph_extra(emitter->graph, value);
     if (!source->first) {
-        if (!value && source->is_capture == (emit_visible(frame->parent, source->name) != NO_NODE))
+        NodeId outer = emit_visible(frame->parent, source->name);
+        bool is_stale = outer && stale_type(emitter->graph->dims, source->type, graph_type(emitter->graph, outer));
+        if (!value && !is_stale && source->is_capture == (outer != NO_NODE))
             encoder_bytes(&emitter->out, field, source->bytes);
     } else if (value && extra->value_source == source->first && str_equal(emitter->names[value], source->name)) {
         if (is_vaguer_than_folded(emitter, frame, value, source->name))

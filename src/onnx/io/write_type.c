@@ -1,4 +1,5 @@
 /* TypeProto and ValueInfoProto. */
+#include "graph/dim_value.h"
 #include "onnx/io/emitter.h"
 
 static void emit_dim(Emitter *emitter, Dim dim)
@@ -24,7 +25,7 @@ void emit_type(Emitter *emitter, uint32_t field, const Type *type)
     if (is_shaped && type->rank != RANK_UNKNOWN) {
         OpenMessage shape = encoder_open(out, SHAPED_SHAPE);
         for (int32_t i = 0; i < type->rank; i++)
-            emit_dim(emitter, type->dims[i]);
+            emit_dim(emitter, dim_as_named(emitter->graph->dims, type->dims[i]));
         encoder_close(out, shape);
     } else if (!is_shaped && type->element) {
         emit_type(emitter, type->kind == TYPE_MAP ? MAP_ELEMENT : CONTAINER_ELEMENT, type->element);

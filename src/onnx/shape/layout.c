@@ -53,6 +53,21 @@ bool shape_tile(Site *site)
     return repeats.count < 0 || repeats.count == x->rank;
 }
 
+/* ONNX Runtime does not look at the other axes of an input that has nothing on the joined one. So their sizes are
+ * those of an input that is sure to have something, or else of the last: what comes first is often an empty cache. */
+static Dim common_size(Site *site, int32_t joined, int32_t axis)
+{
+    Dim sure = DIM_UNKNOWN, likely = DIM_UNKNOWN;
+    for (uint32_t i = 0; i < site->input_count; i++) {
+        Dim size = site_dim(site, i, axis), length = site_dim(site, i, joined);
+        if (dim_at_most(site->dims, 1, length))
+            sure = site_enforce(site, sure, size);
+        Dim better = site_unify(site, size, likely);
+        likely = length != 0 && !dim_is_number(better) && !dim_is_anonymous(site->dims, size) ? size : better;
+    }
+    return dim_is_number(likely) || dim_is_anonymous(site->dims, sure) ? likely : sure;
+}
+
 bool shape_concat(Site *site)
 {
     int32_t rank = RANK_UNKNOWN;
@@ -64,9 +79,10 @@ bool shape_concat(Site *site)
     Dim *dims = site_shape(site, 0, rank, NULL);
     dims[axis] = 0;
     for (uint32_t i = 0; i < site->input_count && site_require_rank(site, i, rank); i++)
-        for (int32_t j = 0; j < rank; j++)
-            dims[j] = j == axis ? dim_add(site->dims, dims[j], site_dim(site, i, j))
-                                : site_unify(site, dims[j], site_dim(site, i, j));
+        dims[axis] = dim_add(site->dims, dims[axis], site_dim(site, i, axis));
+    for (int32_t i = 0; i < rank && !site->failed; i++)
+        if (i != axis)
+            dims[i] = common_size(site, axis, i);
     return true;
 }
 

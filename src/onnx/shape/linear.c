@@ -15,7 +15,7 @@ bool shape_matmul(Site *site)
         dims[i] = 1;
     site_broadcast(site, dims, batch, a->dims, MAX(a->rank - 2, 0));
     site_broadcast(site, dims, batch, b->dims, MAX(b->rank - 2, 0));
-    site_unify(site, a->dims[a->rank - 1], b->dims[MAX(b->rank - 2, 0)]);
+    site_enforce(site, a->dims[a->rank - 1], b->dims[MAX(b->rank - 2, 0)]);
     if (a->rank > 1)
         dims[rank++] = a->dims[a->rank - 2];
     if (b->rank > 1)
@@ -33,7 +33,7 @@ bool shape_gemm(Site *site)
     if (rank < 1 || !site_require_rank(site, 0, rank) || !site_require_rank(site, 1, 2))
         return false;
     Dim *dims = site_shape(site, 0, rank, site->in[0]->rank == rank ? site->in[0]->dims : NULL);
-    site_unify(site, dims[rank - 1 - flip_a], site_dim(site, 1, flip_b));
+    site_enforce(site, dims[rank - 1 - flip_a], site_dim(site, 1, flip_b));
     dims[rank - 1 - flip_a] = dims[rank - 1];
     dims[rank - 1] = site_dim(site, 1, !flip_b);
     return true;
@@ -52,7 +52,7 @@ bool shape_grouped_matmul(Site *site)
 
 bool shape_det(Site *site)
 {
-    site_unify(site, site_dim(site, 0, -1), site_dim(site, 0, -2));
+    site_enforce(site, site_dim(site, 0, -1), site_dim(site, 0, -2));
     return site->in[0]->rank >= 2 && site_shape(site, 0, site->in[0]->rank - 2, site->in[0]->dims);
 }
 

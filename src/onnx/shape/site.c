@@ -224,6 +224,13 @@ Dim site_unify(Site *site, Dim a, Dim b)
     return dim_cost(site->dims, b) < dim_cost(site->dims, a) ? b : a;
 }
 
+Dim site_enforce(Site *site, Dim a, Dim b)
+{
+    if (a != b)
+        site->enforced = arena_copy(site->scratch, &(Equality){a, b, site->enforced}, 1, sizeof(Equality));
+    return site_unify(site, a, b);
+}
+
 Dim site_product(Site *site, const Dim *dims, int32_t count)
 {
     Dim product = 1;

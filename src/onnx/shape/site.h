@@ -19,6 +19,11 @@ typedef struct Caller {
     const struct Caller *outer;
 } Caller;
 
+typedef struct Equality {
+    Dim a, b;
+    const struct Equality *next;
+} Equality;
+
 typedef struct Site {
     Graph *graph;
     DimTable *dims;
@@ -28,10 +33,11 @@ typedef struct Site {
     int64_t version;
     int variant; /* tells apart the operators that share a rule or a kernel */
     uint32_t input_count, output_count;
-    const Type **in;        /* never NULL; an omitted input has an unknown rank */
-    Tensor **tensors;       /* of constant inputs */
-    Type *out;              /* in `scratch`, with all that they point to */
-    Tensor **results;       /* for kernels */
+    const Type **in;  /* never NULL; an omitted input has an unknown rank */
+    Tensor **tensors; /* of constant inputs */
+    Type *out;        /* in `scratch`, with all that they point to */
+    Tensor **results; /* for kernels */
+    const Equality *enforced;
     size_t room;            /* the bytes that further results may take */
     bool failed;            /* the node is invalid, or too little is known: nothing but dtypes may be believed */
     bool is_impossible;     /* it failed because what is known contradicts itself */
@@ -114,6 +120,8 @@ Dim site_dim(const Site *site, uint32_t input, int32_t axis);
 bool site_require_rank(Site *site, uint32_t input, int32_t rank);
 /* The better spelling of two sizes that must be equal. Different numbers fail the site. */
 Dim site_unify(Site *site, Dim a, Dim b);
+/* The same, where ONNX Runtime is known to fail on different sizes, even if the tensors are empty. */
+Dim site_enforce(Site *site, Dim a, Dim b);
 Dim site_product(Site *site, const Dim *dims, int32_t count);
 /* Broadcasts `dims` into the last of the `rank` dimensions at `into`. */
 void site_broadcast(Site *site, Dim *into, int32_t rank, const Dim *dims, int32_t count);

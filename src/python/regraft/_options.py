@@ -28,6 +28,7 @@ class Options(TypedDict, total=False):
     dim: Mapping[str, int] | None
     opset: int | None
     freeze: bool
+    trust_shapes: bool
     discard_shapes: Literal["all", "outputs"] | None
     no_inference: bool
     verify: bool

@@ -1,0 +1,113 @@
+#include "graph/stale.h"
+
+#include "graph/dim_value.h"
+
+static Dim same_size(void *size, Dim symbol)
+{
+    (void)symbol;
+    return *(Dim *)size;
+}
+
+/* All symbols grow together, so a quotient of sizes that belong together does not count. */
+static bool changes_with_inputs(DimTable *table, Dim dim)
+{
+    if (dim_is_anonymous(table, dim))
+        return false;
+    Dim small = dim_value(table, dim, same_size, &(Dim){240}), large = dim_value(table, dim, same_size, &(Dim){720});
+    return small != large && small != DIM_UNKNOWN && large != DIM_UNKNOWN;
+}
+
+static bool stale_dim(DimTable *table, Dim declared, Dim inferred)
+{
+    return declared >= 0 && declared != inferred && (dim_is_number(inferred) || changes_with_inputs(table, inferred));
+}
+
+bool stale_type(DimTable *table, const Type *declared, const Type *inferred)
+{
+    if (!declared || !inferred)
+        return false;
+    if (declared->kind != inferred->kind) /* runtimes wrap and unwrap optionals by themselves */
+        return (declared->kind == TYPE_SEQUENCE && inferred->kind == TYPE_TENSOR) ||
+               (declared->kind == TYPE_TENSOR && inferred->kind == TYPE_SEQUENCE);
+    int32_t rank = MIN(type_rank(declared), type_rank(inferred));
+    if ((declared->dtype && inferred->dtype && declared->dtype != inferred->dtype) ||
+        (rank != RANK_UNKNOWN && declared->rank != inferred->rank))
+        return true;
+    for (int32_t i = 0; i < rank; i++)
+        if (stale_dim(table, declared->dims[i], inferred->dims[i]))
+            return true;
+    return stale_type(table, declared->element, inferred->element);
+}
+
+/* Inference has found its rank and its numbers. */
+static bool is_confirmed(const Type *declared, const Type *inferred)
+{
+    if (!declared)
+        return true;
+    if (type_rank(declared) != RANK_UNKNOWN && type_rank(declared) != type_rank(inferred))
+        return false;
+    for (int32_t i = 0; i < type_rank(declared); i++)
+        if (declared->dims[i] >= 0 && declared->dims[i] != inferred->dims[i])
+            return false;
+    return is_confirmed(declared->element, inferred ? inferred->element : NULL);
+}
+
+/* A number or a name of the inputs. Other tools would take a formula for a name. */
+static Dim plain_dim(DimTable *table, Dim inferred)
+{
+    Dim named = dim_as_named(table, inferred);
+    return dim_is_number(named) || dim_name(table, named).length ? named : DIM_UNKNOWN;
+}
+
+/* Keeps the axes that are not stale, and so their names. */
+static const Type *corrected(Graph *graph, const Type *declared, const Type *inferred)
+{
+    if (declared && !stale_type(graph->dims, declared, inferred))
+        return declared;
+    if (!inferred)
+        return NULL;
+    bool same_rank = type_rank(declared) == inferred->rank;
+    Dim *dims = arena_new(&graph->arena, Dim, (size_t)MAX(inferred->rank, 0));
+    for (int32_t i = 0; i < inferred->rank; i++) {
+        bool holds = same_rank && !stale_dim(graph->dims, declared->dims[i], inferred->dims[i]);
+        dims[i] = holds ? declared->dims[i] : plain_dim(graph->dims, inferred->dims[i]);
+    }
+    Type type = {inferred->kind, inferred->dtype, inferred->rank, dims,
+                 .element = corrected(graph, declared ? declared->element : NULL, inferred->element)};
+    if (!type.dtype)
+        type.dtype = type_dtype(declared);
+    return arena_copy(&graph->arena, &type, 1, sizeof type);
+}
+
+/* Says whether the type was stale. */
+static bool correct(Graph *graph, const Type **declared, NodeId value)
+{
+    if (!value || !*declared || !stale_type(graph->dims, *declared, graph_type(graph, value)))
+        return false;
+    *declared = corrected(graph, *declared, graph_type(graph, value));
+    return true;
+}
+
+static bool has_declaration(const Graph *graph, NodeId value)
+{
+    return graph_op(graph, value) != OP_ABSENT && graph_extra(graph, value)->declared;
+}
+
+void stale_remove(Graph *graph, bool distrust)
+{
+    for (RegionId id = 0; id < graph->regions.count; id++) {
+        Region *region = graph_region(graph, id);
+        for (uint32_t i = 0; region && region->kind != REGION_FREED && i < graph_arity(graph, region->result); i++)
+            distrust |= correct(graph, &region->outputs[i].declared, graph_operand(graph, region->result, i));
+    }
+    for (NodeId value = 1; value < graph->node_count; value++)
+        if (has_declaration(graph, value))
+            distrust |= correct(graph, &graph_edit_extra(graph, value)->declared, value);
+    for (NodeId value = 1; distrust && value < graph->node_count; value++) {
+        if (!has_declaration(graph, value) || graph_op(graph, value) == OP_INPUT)
+            continue;
+        NodeExtra *extra = graph_edit_extra(graph, value);
+        if (!is_confirmed(extra->declared, graph_type(graph, value)))
+            extra->declared = type_forget(&graph->arena, graph->dims, extra->declared, FORGET_SHAPE);
+    }
+}

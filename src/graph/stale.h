@@ -1,0 +1,13 @@
+/* Declared types that do not agree with the inferred ones. */
+#ifndef GRAPH_STALE_H
+#define GRAPH_STALE_H
+
+#include "graph/graph.h"
+
+/* It has another kind, dtype, rank or number, or a number for a size that changes with the inputs. */
+bool stale_type(DimTable *table, const Type *declared, const Type *inferred);
+/* Corrects the stale types of outputs and of the inputs of nested graphs. Once one declaration is stale, or with
+ * `distrust`, inner values lose every declared shape that inference does not confirm. */
+void stale_remove(Graph *graph, bool distrust);
+
+#endif
