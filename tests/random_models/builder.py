@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from . import sizes
+from . import points, sizes
 
 F16, F32, F64, I32, I64, U8, I8, BOOL = map(np.dtype, ["f2", "f4", "f8", "i4", "i8", "u1", "i1", "?"])
 
@@ -51,6 +51,9 @@ class Case:
     model: onnx.ModelProto
     feeds: dict  # by number
     outputs: list
+    rounded: dict = field(default_factory=dict)  # each float that is computed, and its first operand, by name
+    pinned: set = field(default_factory=set)  # names: what leads to these has no excuse to round otherwise
+    stale: list = field(default_factory=list)  # values whose declared shape is false
 
 
 @dataclass
@@ -72,6 +75,11 @@ class Builder:
         self.names = 0
         self.takes_nan = True  # cleared by operators whose result for NaN or infinity is not specified
         self.takes_empty = True
+        self.rounded, self.pinned, self.stale = {}, set(), []
+        self.points = []  # the floats at which the model is tried as well
+        self.extreme = 0  # how often an ordinary idiom takes an extreme constant
+        self.one_name = False  # for all dynamic axes, whatever their sizes
+        self.traced_feed = 1  # the one whose sizes stale declarations give
         self.reseed(seed)
 
     def reseed(self, seed):
@@ -122,7 +130,8 @@ class Builder:
         def spelt(size):
             if not isinstance(size, sizes.Size):
                 return size
-            return None if self.chance(0.1) else self.symbols.setdefault(size, f"n{len(self.symbols)}")
+            name = "dynamic" if self.one_name else f"n{len(self.symbols)}"
+            return None if self.chance(0.1) else self.symbols.setdefault(size, name)
 
         return helper.make_tensor_value_info(value.name, code(value.dtype), [spelt(size) for size in shape])
 
@@ -130,6 +139,13 @@ class Builder:
         told = self.chance(0.4)
         known = [size if told and (sizes.is_static(size) or size in self.symbols) else None for size in value.shape]
         return self.declare(value, known)
+
+    def declare_stale(self, value, shape):
+        self.stale.append((value, self.declare(value, shape)))
+
+    def pin(self, value):
+        self.pinned.add(value.name)
+        return value
 
     def input(self, dtype, shape, arrays=None):
         need(sizes.largest_count(shape) <= 4000)
@@ -143,6 +159,8 @@ class Builder:
         array = np.asarray(data, dtype)
         value = Value(self.name(), dtype, list(array.shape))
         tensor = numpy_helper.from_array(array, value.name)
+        if value.is_float and array.size:
+            self.points.append(float(array.flat[0]))
         if self.chance(0.15):
             self.scope.nodes.append(helper.make_node("Constant", [], [value.name], value=tensor))
         else:
@@ -177,6 +195,8 @@ class Builder:
         outputs = [Value(self.name(), dtype, list(shape), tolerance) for shape in shapes]
         self.emit(op, inputs, outputs, **attributes)
         self.scope.values += outputs
+        if dtype.kind == "f" and (rounds or (dtype == F16 and op in ("Cast", "CastLike"))):
+            self.rounded[outputs[0].name] = outputs[0], inputs[0]
         return outputs
 
     def move(self, op, inputs, shape, dtype=None, **attributes):
@@ -217,15 +237,26 @@ class Builder:
                 for _ in range(self.between(1, 3)):
                     array.flat[self.random.randrange(array.size)] = self.pick(np.nan, np.inf, -np.inf, 0)
 
+    def at_points(self, feed):
+        chosen = [0, 1, *self.points]
+        return {
+            name: points.near(self.numbers, chosen, array.dtype, array.shape) if array.dtype.kind == "f" else array
+            for name, array in feed.items()
+        }
+
     def finish(self, outputs):
         declared = [self.declare_result(value) for value in outputs]
-        inner = [self.declare_result(v) for v in self.scope.values if v not in outputs] if self.chance(0.1) else []
+        stale = {value: info for value, info in self.stale if value not in outputs}
+        told = [v for v in self.scope.values if v not in outputs and v not in stale] if self.chance(0.1) else []
+        inner = [*map(self.declare_result, told), *stale.values()]
         graph = helper.make_graph(self.scope.nodes, "g", self.inputs, declared, self.scope.initializers, None, inner)
         opsets = [helper.make_opsetid("", self.opset)]
         version = max(helper.find_min_ir_version_for(opsets), 8 if self.functions else 4)
         opsets += [helper.make_opsetid("local", 1)] * bool(self.functions)
+        opsets += [helper.make_opsetid("com.microsoft", 1)] * any(n.domain == "com.microsoft" for n in graph.node)
+        at_points = {i: self.at_points(self.feeds[i % sizes.FEEDS]) for i in sizes.POINT_FEEDS}
         if self.takes_nan:
             self.spoil(self.feeds[-1])
         model = helper.make_model(graph, opset_imports=opsets, ir_version=version, functions=self.functions)
         feeds = {i: feed for i, feed in enumerate(self.feeds) if self.takes_empty or i != sizes.EMPTY_FEED}
-        return Case(model, feeds, outputs)
+        return Case(model, feeds | at_points, outputs, self.rounded, self.pinned, list(stale))

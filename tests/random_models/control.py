@@ -41,6 +41,11 @@ def branch(b, x, depth=0):
     def body():
         return [branch(b, x, depth + 1) if not depth and b.chance(0.1) else alike(b, x) for _ in range(count)]
 
+    return choice(b, x, body)
+
+
+def choice(b, x, body):
+    """An If, each of whose branches is what `body()` builds."""
     flag, (then, first), (otherwise, second) = truth(b, x), b.nested(body), b.nested(body)
     results = results_like(b, first, second)
     b.emit("If", [flag], results, then_branch=then, else_branch=otherwise)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from . import sizes
+from . import points, sizes
 from .builder import BOOL, F16, F32, F64, I8, I32, I64, TOLERANCE, U8, code, need
 
 
@@ -28,6 +28,8 @@ def factor(b, x, shape=None):
     """A constant that is safe to divide by."""
     shape = small_shape(b, x) if shape is None else shape
     choices = [0.5, 2, -1, 1.5, 3, -0.7, 1] if x.is_float else [1, 2, 3, -2]
+    if x.is_float and b.chance(b.extreme):
+        choices = choices[:2] + b.random.sample(points.extreme_factors(x.dtype), 3)
     return b.constant(b.numbers.choice(choices, shape), x.dtype)
 
 

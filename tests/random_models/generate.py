@@ -2,7 +2,7 @@
 
 import random
 
-from . import control, elementwise, layout, linear, networks, pairs, shapes, sizes, spelt_out
+from . import claims, control, elementwise, extremes, layout, linear, networks, pairs, shapes, sizes, spelt_out
 from .builder import BOOL, F16, F32, F64, I32, I64, U8, Builder, Unfit
 
 STEPS = 6
@@ -24,6 +24,9 @@ FAMILIES = [
     (networks.TRANSFORMERS, [3, 3, 4]),
     (networks.BLOCKS, [2, 2, 4]),
     (pairs.PAIRS, [1, 2, 3, 4]),
+    *[(extremes.CONSTANTS, [1, 2, 2, 3, 4])] * 3,
+    *[(extremes.READERS, [1, 2, 2, 3, 4])] * 2,
+    (claims.CLAIMS, [2, 2, 3, 4]),
 ]
 
 
@@ -32,12 +35,12 @@ def first_input(b, rank):
     if b.chance(0.65):
         for axis, likelihood in enumerate([0.8, 0.4 if rank < 4 else 0.1, 0.25, 0.2][:rank]):
             shape[axis] = b.among(sizes.DYNAMIC) if b.chance(likelihood) else shape[axis]
-    return b.input(b.pick(*[F32] * 14, F16, F16, F64, I32, I64, I64, U8, BOOL), shape)
+    return b.input(b.pick(*[F32] * 14, F16, F16, F16, F16, F64, I32, I64, I64, U8, BOOL), shape)
 
 
 def attempt(b, idiom, x):
     """An idiom that turns out unfit leaves no node behind."""
-    lists = [b.scope.nodes, b.scope.initializers, b.scope.values, b.constants, b.inputs]
+    lists = [b.scope.nodes, b.scope.initializers, b.scope.values, b.constants, b.points, b.stale, b.inputs]
     counts, read, symbols = [len(items) for items in lists], set(b.read), dict(b.symbols)
     try:
         return idiom(b, x)
@@ -53,8 +56,9 @@ def attempt(b, idiom, x):
 
 def generate(seed, skipped=(), finite=False):
     """Each step has its own random numbers, so that a model can be shrunk by skipping steps."""
-    b = Builder(seed, random.Random(f"{seed} opset").randint(9, 24))
+    b = Builder(seed, random.Random(f"{seed} opset").randint(9, 26))
     b.takes_nan = not finite
+    b.extreme, b.one_name, b.traced_feed = b.pick(0, 0, 0.2, 0.6), b.chance(0.2), b.pick(0, 1, 1)
     families = [b.among(FAMILIES) for _ in range(b.between(1, 3))]
     last = first = first_input(b, b.among(families[0][1]))
     for step in range(b.between(2, STEPS)):

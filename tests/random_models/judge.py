@@ -12,7 +12,9 @@ import numpy as np
 import onnx
 import onnxruntime as ort
 
-from . import sizes
+from . import noise, sizes
+
+MAX_SPREADS = 8
 
 
 @dataclass
@@ -112,22 +114,39 @@ def run_rewritten(sandbox, case, expected, file):
         return str(crash)
 
 
-def difference(want, got, tolerance):
-    """What differs, or None. The tolerance is a fraction of the largest finite element, or of 1 if that is more."""
+def difference(want, got, tolerance, spread=0):
+    """What differs, or None. An element may stray by `tolerance` of itself or of 1, and by a multiple of `spread`."""
     if (want.dtype, want.shape) != (got.dtype, got.shape):
         return f"{want.dtype}{list(want.shape)} became {got.dtype}{list(got.shape)}"
     if want.tobytes() == got.tobytes():
         return None
     wrong = want != got
     if want.dtype.kind == "f":
-        finite = np.isfinite(want)
-        wrong &= ~(np.isnan(want) & np.isnan(got))
-        with np.errstate(invalid="ignore"):
-            error = np.abs(want.astype(np.float64) - got)
-        wrong &= ~(finite & (error <= tolerance * float(np.abs(want).max(where=finite, initial=1))))
+        size = np.where(np.isfinite(want), np.maximum(np.abs(want.astype(np.float64)), 1), 0)
+        wrong = noise.distance(want, got) > tolerance * size + MAX_SPREADS * spread
     if not wrong.any():
         return None
     return f"{wrong.sum()} of {want.size} elements differ: {want[wrong][0]} became {got[wrong][0]}"
+
+
+def first_difference(case, wanted, results, spreads):
+    for value, want, got, spread in zip(case.outputs, wanted, results, spreads, strict=True):
+        if problem := difference(want, got, value.tolerance, spread):
+            return f"output {value.name}: {problem}"
+    return None
+
+
+def unexcused(case, number, wanted, results):
+    """A difference that the original's own rounding does not account for, or None."""
+    if not first_difference(case, wanted, results, [0] * len(wanted)):
+        return None
+    return first_difference(case, wanted, results, noise.spreads(load, case, number, wanted))
+
+
+def still_stale(case, model):
+    """A value whose false shape is declared again, or None."""
+    before, after = ({info.name: info.type for info in each.graph.value_info} for each in (case.model, model))
+    return next((value.name for value in case.stale if after.get(value.name) == before[value.name]), None)
 
 
 def interface(model):
@@ -146,11 +165,12 @@ def fault(case, expected, data):
         session = load(data)
         for i, wanted in expected.items():
             stage = f"feed {i}"
-            for value, want, got in zip(case.outputs, wanted, session.run(None, case.feeds[i]), strict=True):
-                if problem := difference(want, got, value.tolerance):
-                    return f"feed {i}, output {value.name}: {problem}"
+            if problem := unexcused(case, i, wanted, session.run(None, case.feeds[i])):
+                return f"feed {i}, {problem}"
     except Exception as error:
         return f"{stage} fails: {brief(error)}"
+    if name := still_stale(case, model):
+        return f"the stale shape of {name} is declared again"
     return None
 
 

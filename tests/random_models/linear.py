@@ -2,7 +2,7 @@
 
 import math
 
-from . import layout, shapes, sizes
+from . import layout, points, shapes, sizes
 from .builder import F16, F32, I8, I32, U8, need
 from .elementwise import affine, factor, is_single, small_shape, unary
 
@@ -44,6 +44,9 @@ def batch_norm(b, x):
     need(is_single(x) and x.rank >= 2 and sizes.is_static(x.shape[1]) and x.shape[1])
     scale, bias, mean = (b.weight(x.dtype, x.shape[1:2]) for _ in range(3))
     variance = b.constant(b.numbers.uniform(0.5, 2, x.shape[1]), x.dtype)
+    if b.chance(b.extreme):
+        mean = b.constant(b.numbers.choice([0, *points.MEANS[x.dtype]], x.shape[1]), x.dtype)
+        variance = b.constant(b.numbers.choice([0, 1, 1e4, *points.EPSILONS[x.dtype]], x.shape[1]), x.dtype)
     return b.compute("BatchNormalization", [x, scale, bias, mean, variance], x.shape, **b.maybe(epsilon=0.1))
 
 

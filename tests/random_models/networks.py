@@ -145,12 +145,16 @@ def dropout(b, x):
     return y
 
 
-def unranked(b, x):
-    """x again, but inference knows neither its shape nor its rank. Then the same idiom, twice."""
+def without_rank(b, x):
+    """x again, but inference knows neither its shape nor its rank."""
     need(all(0 not in sizes.lengths(size) for size in x.shape))
     target = b.input(I64, [x.rank], [np.array(sizes.in_feed(x.shape, i), I64) for i in range(sizes.FEEDS)])
     b.inputs[-1].type.tensor_type.shape.dim[0].Clear()
-    y = b.move("Reshape", [x, target], x.shape)
+    return b.move("Reshape", [x, target], x.shape)
+
+
+def unranked(b, x):
+    y = without_rank(b, x)
     first = b.pick(layout.squeeze, layout.unsqueeze, layout.transpose, layout.slice_, layout.pad, layout.gather)
     return b.pick(first, first, layout.squeeze, elementwise.reduce)(b, first(b, y))
 

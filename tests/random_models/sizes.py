@@ -5,6 +5,7 @@ import operator
 
 FEEDS = 4  # ordinary, with axes of length 1, with an empty axis, and with NaN and infinities
 EMPTY_FEED = 2
+POINT_FEEDS = (4, 7)  # with floats at the model's own constants, and the sizes of feeds 0 and 3
 
 
 def lengths(size):
@@ -54,7 +55,7 @@ def largest_count(shape):
 
 
 def in_feed(shape, feed):
-    return tuple(lengths(size)[feed] for size in shape)
+    return tuple(lengths(size)[feed % FEEDS] for size in shape)
 
 
 def broadcast(*shapes):

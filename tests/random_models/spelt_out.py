@@ -2,7 +2,7 @@
 
 import math
 
-from . import layout, sizes
+from . import layout, points, sizes
 from .builder import BOOL, F32, need
 from .elementwise import clipped, factor, is_single, reduced
 
@@ -99,7 +99,7 @@ def scale_and_shift(b, x, shape):
 
 
 def norm(b, x):
-    """Layer or RMS normalisation. Epsilon is large: a small one would amplify rounding where all elements are alike."""
+    """Layer or RMS normalisation."""
     need(x.rank and x.is_float and 0 not in x.shape)
     first = b.pick(x.rank - 1, x.rank - 1, b.among(range(x.rank)))
     axes = list(range(first, x.rank)) if b.chance(0.85) else [first]
@@ -108,7 +108,7 @@ def norm(b, x):
         return reduced(b, value, "ReduceMean", axes if b.chance(0.95) else [0], int(b.chance(0.97)))
 
     centred = b.apply("Sub", x, mean(same(b, x))) if b.chance(0.7) else x
-    spread = b.apply("Sqrt", either(b, "Add", mean(square(b, centred)), b.pick(0.125, 0.25)))
+    spread = b.apply("Sqrt", either(b, "Add", mean(square(b, centred)), b.pick(0.25, *points.EPSILONS[x.dtype])))
     if b.chance(0.6):
         y = b.apply("Div", same(b, centred), spread)
     else:

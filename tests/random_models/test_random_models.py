@@ -1,7 +1,10 @@
 """The default pipeline keeps what random models compute. `python -m random_models` runs more seeds."""
 
+import numpy as np
 import pytest
+from onnx.parser import parse_model
 
+from .builder import F32, TOLERANCE, Case, Value
 from .generate import generate
 from .judge import judge
 
@@ -39,7 +42,33 @@ def test_a_wrong_rule_is_caught(regraft, tmp_path, rule):
     assert any(fault.startswith("feed") for fault in faults.values()), faults
 
 
-def test_an_inlined_branch_gets_the_symbols_of_what_it_reads(regraft, tmp_path):
-    verdict = judge([regraft.path, "run"], {"model": generate(1980)}, tmp_path)
-    assert verdict.fired["constant_if"] >= 2, "this seed no longer gives one If that reads another"
-    assert not verdict.faults
+def differences(regraft, tmp_path, rules, text, feed, pinned=()):
+    """The faults that these rules cause in a model of one output, `y`, all of whose nodes round."""
+    model = parse_model(f'<ir_version: 10, opset_import: ["": 18]> g(float[1] x) => (float[1] y) {text}')
+    values = {node.output[0]: Value(node.output[0], F32, [1], TOLERANCE[F32]) for node in model.graph.node}
+    rounded = {name: (value, value) for name, value in values.items()}
+    case = Case(model, {0: {"x": np.array([feed], F32)}}, [values["y"]], rounded, set(pinned))
+    (tmp_path / "my.rules").write_text(f"use onnx\n{rules}\n")
+    verdict = judge([regraft.path, "run", "-r", tmp_path / "my.rules"], {"model": case}, tmp_path / "models")
+    assert verdict.fired
+    assert not verdict.invalid
+    return verdict.faults
+
+
+BY_RECIPROCAL = "rule r: Div(x, const k) => Mul(x, eval(Reciprocal(k)))"
+
+
+def test_a_lost_epsilon_is_a_fault(regraft, tmp_path):
+    rule = "rule r: Add(Add(x, const a), const b) => Add(x, eval(Add(a, b)))"
+    text = "<float one = {1}, float e = {1e-8}> { a = Add(x, one)  b = Add(a, e)  y = Log(b) }"
+    assert "became -inf" in differences(regraft, tmp_path, rule, text, -1)["model"]
+
+
+def test_a_flipped_step_is_a_fault(regraft, tmp_path):
+    text = "<float k = {41}> { q = Div(x, k)  y = Floor(q) }"
+    assert "1.0 became 0.0" in differences(regraft, tmp_path, BY_RECIPROCAL, text, 41, pinned=["y"])["model"]
+
+
+def test_rounding_that_the_original_amplifies_is_none(regraft, tmp_path):
+    text = "<float k = {41}, float one = {1}, float m = {1e9}> { q = Div(x, k)  d = Sub(q, one)  y = Mul(d, m) }"
+    assert not differences(regraft, tmp_path, BY_RECIPROCAL, text, 41)

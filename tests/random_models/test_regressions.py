@@ -70,6 +70,27 @@ MODELS = {
             y = Slice(c, from, to)
         }""",
     ),
+    "an inlined branch gets the symbols of what it reads": (
+        13,
+        """g(float[N, M] x, bool flag) => (float[?, ?] y) <bool yes = {1}, bool no = {0}, int64[1] flat = {-1}> {
+            a = If(yes) <
+                then_branch = t() => (float[?, ?] p) { p = LeakyRelu(x) },
+                else_branch = e() => (float[?, ?] q) { q = Abs(x) }>
+            y = If(flag) <
+                then_branch = t() => (float[?, ?] r) { r = Identity(a) },
+                else_branch = e() => (float[?, ?] s) {
+                    s = If(no) <
+                        then_branch = t() => (float[?, ?] u) { u = Identity(a) },
+                        else_branch = e() => (float[?, ?] v) {
+                            row = Reshape(a, flat)
+                            sizes = Abs(row)
+                            shape = Shape(a)
+                            back = Reshape(sizes, shape)
+                            v = Mul(back, back)
+                        }>
+                }>
+        }""",
+    ),
     "allowzero beside -1": (
         14,
         """g(float[N, M, 2, L] z) => (float[?, ?, ?] y) <int64[1] rest = {-1}, int64[2] at = {0, 1}> {
