@@ -120,7 +120,8 @@ RG_API size_t rg_graph_node_count(const rg_graph *graph);
 /* How often rules of that name have fired in all runs on the graph; for NULL, all rules. */
 RG_API uint64_t rg_graph_fired(const rg_graph *graph, const char *rule);
 
-/* The file appears by rename, or not at all. It may be the file that the graph was read from. */
+/* The file appears by rename, or not at all. It may be the file that the graph was read from. RG_MISUSE if it is a
+ * rule file or a model's external data, or if the format is left to an extension that names none, such as `.png`. */
 RG_API rg_status rg_graph_save(rg_graph *graph, const char *path, rg_format format, unsigned flags, rg_log *log);
 RG_API rg_status rg_graph_write(rg_graph *graph, int descriptor, rg_format format, unsigned flags, rg_log *log);
 /* The bytes are followed by a NUL, and last until the graph is printed again or freed. `size` may be NULL. */

@@ -11,14 +11,6 @@
 #include "onnx/onnx.h"
 #include "text/text.h"
 
-/* A model starts with the tag of its IR version, which no text does. */
-enum { FIRST_BYTE_OF_A_MODEL = 0x08 };
-
-static bool is_model(const char *path, Str bytes)
-{
-    return path_has_extension(path, ".onnx") || (bytes.length && bytes.data[0] == FIRST_BYTE_OF_A_MODEL);
-}
-
 /* Text has to be followed by a NUL. So what says that it is text is read, and what turns out to be is copied. */
 static bool load_source(rg_graph *graph, const Str *given, Diags *diags)
 {
@@ -27,7 +19,7 @@ static bool load_source(rg_graph *graph, const Str *given, Diags *diags)
     bool is_mapped = !given && !path_has_extension(path, ".graph");
     Str bytes = given ? arena_str(&graph->graph->arena, *given) : (Str){0};
     int error = given ? 0 : is_mapped ? file_map(heap, path, &bytes) : file_read(heap, path, &bytes);
-    graph->is_onnx = is_model(path, bytes);
+    graph->is_onnx = onnx_is_model(path, bytes);
     graph->source.text = bytes;
     if (!error && graph->is_onnx)
         return true;
@@ -80,6 +72,7 @@ static rg_status fill(rg_graph *graph, const Origin *origin, Diags *diags)
     graph->counts = heap_new(heap, RuleCounts, program->rules.count);
     graph->printed = writer_to_memory(heap);
     graph->graph->path = graph->source.path = arena_str(&graph->graph->arena, str_of(origin->path)).data;
+    graph->absolute_path = path_absolute(&graph->graph->arena, origin->path);
     if (origin->build)
         api_build(graph->graph, program, origin->build, origin->data);
     bool is_whole = origin->build || (load_source(graph, origin->bytes, diags) && decode(graph, graph->graph, diags));

@@ -42,8 +42,9 @@ struct rg_graph {
     Handle handle;
     const rg_rules *rules;
     Graph *graph;
-    Source source; /* the file's bytes, whatever their format; none if it was built */
-    bool is_onnx;  /* it was read from a model, not from text */
+    Source source;             /* the file's bytes, whatever their format; none if it was built */
+    const char *absolute_path; /* of the source, whatever the current folder has become */
+    bool is_onnx;              /* it was read from a model, not from text */
     RuleCounts *counts;
     struct Verifier *verifier; /* once a run has verified its rewrites */
     struct Status *status;     /* once a run has been asked for it */

@@ -8,6 +8,8 @@ library_sources += files(
   'extend_function.c',
   'extend_pass.c',
   'extend_rule.c',
+  'footprint.c',
+  'format.c',
   'graph.c',
   'guard.c',
   'log.c',

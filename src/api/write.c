@@ -1,19 +1,19 @@
 /* Writing graphs: to a file, to a descriptor, or to memory. */
 #include "api/write.h"
 
+#include "api/format.h"
 #include "api/guard.h"
 #include "onnx/onnx.h"
 #include "text/text.h"
 
 static rg_format settle_format(const rg_graph *graph, const char *path, rg_format format)
 {
+    bool is_named_as_input = path_has_extension(path, ".txt") && path_has_extension(graph->source.path, ".txt");
+    if (format == RG_FORMAT_AUTO && !is_named_as_input)
+        format = format_of_path(path);
     if (format != RG_FORMAT_AUTO)
         return format;
-    if (path_has_extension(path, ".onnx"))
-        return RG_FORMAT_ONNX;
-    if (path_has_extension(path, ".dot") || path_has_extension(path, ".gv"))
-        return RG_FORMAT_DOT;
-    return graph->is_onnx && !path_has_extension(path, ".graph") ? RG_FORMAT_ONNX : RG_FORMAT_TEXT;
+    return graph->is_onnx ? RG_FORMAT_ONNX : RG_FORMAT_TEXT;
 }
 
 static bool is_onnx(Graph *graph, Diags *diags)
@@ -43,33 +43,137 @@ static rg_status emit(Graph *graph, Writer *out, rg_format format, unsigned flag
     }
 }
 
-static rg_status save(Graph *graph, const char *path, rg_format format, unsigned flags, const FileSeal *seal,
-                      Diags *diags)
+/* What text drops */
+
+/* Text that is only for reading, or a picture, needs no warning. */
+static void warn_of_losses(const rg_graph *graph, const char *path, rg_format format, unsigned flags, Diags *diags)
 {
-    if (format == RG_FORMAT_ONNX)
-        return is_onnx(graph, diags) && onnx_write_file(graph, path, seal, diags) ? RG_OK : RG_FAILED;
-    AtomicFile *file;
-    int error = file_create(graph->heap, path, &file);
-    file->is_precious = file_would_replace(path, graph->path);
-    rg_status status = error ? RG_FAILED : emit(graph, &file->writer, format, flags, diags);
-    if (status == RG_OK)
-        error = file_seal_and_commit(file, seal, NULL);
-    file_abandon(file);
-    if (error)
-        diag_error(diags, SPAN_OF_FILE(path), "cannot write it: %s", file_error(error));
-    return error ? RG_FAILED : status;
+    static const struct {
+        unsigned extra;
+        const char *name;
+    } LOST[] = {{ONNX_HAS_NODE_NAMES, "node names"},
+                {ONNX_HAS_METADATA, "metadata"},
+                {ONNX_HAS_TRAINING, "training information"}};
+    if (!graph->is_onnx || format == RG_FORMAT_ONNX || format == RG_FORMAT_DOT || flags & RG_ELIDE)
+        return;
+    unsigned extras = onnx_extras(graph->graph);
+    if (extras & ONNX_HAS_UNMODELLED) {
+        diag_warning(diags, SPAN_OF_FILE(path),
+                     "graph text has no form for a part of this model, so it cannot be read back");
+        diag_help(diags, "that is a sparse tensor, an unknown dtype, or a function with operator versions of its own");
+    }
+    Writer names = writer_to_memory(graph->graph->heap);
+    for (size_t i = 0; i < COUNT_OF(LOST); i++)
+        if (extras & LOST[i].extra)
+            writer_printf(&names, "%s%s", names.length ? " and " : "", LOST[i].name);
+    if (names.length)
+        diag_warning(diags, SPAN_OF_FILE(path), "graph text leaves out the model's %s", writer_contents(&names).data);
+    writer_free(&names);
 }
 
-rg_status api_save(rg_graph *graph, const char *path, rg_format format, unsigned flags, const FileSeal *seal,
-                   rg_log *log)
+/* Whether the input can be replaced by this format of it. */
+static bool keeps_enough(const rg_graph *graph, const char *path, rg_format format, Diags *diags)
+{
+    if (format != RG_FORMAT_DOT && graph->is_onnx == (format == RG_FORMAT_ONNX))
+        return true;
+    diag_error(diags, SPAN_OF_FILE(path), "this is the input, and the other format cannot hold all of it");
+    diag_help(diags, "write it under another name");
+    return false;
+}
+
+static void keep_comments(const rg_graph *graph, AtomicFile *file, Diags *diags)
+{
+    if (text_write_comments(graph->source.text, &file->writer))
+        diag_warning(diags, SPAN_OF_FILE(file->path), "its comments have moved to the top");
+}
+
+/* To a file */
+
+static rg_status cannot_write(const char *path, int error, Diags *diags)
+{
+    diag_error(diags, SPAN_OF_FILE(path), "cannot write it: %s", file_error(error));
+    return RG_FAILED;
+}
+
+static rg_status fill_and_commit(const rg_graph *graph, AtomicFile *file, const SavePlan *plan, Diags *diags)
+{
+    if (plan->format == RG_FORMAT_ONNX) {
+        bool ok =
+            is_onnx(graph->graph, diags) && onnx_write_file(graph->graph, file, plan->data_rights, plan->seal, diags);
+        return ok ? RG_OK : RG_FAILED;
+    }
+    rg_status status = emit(graph->graph, &file->writer, plan->format, plan->flags, diags);
+    if (status != RG_OK)
+        return status;
+    int error = file_seal_and_commit(file, plan->seal, NULL);
+    if (error)
+        return cannot_write(plan->path, error, diags);
+    if (!file->is_direct)
+        warn_of_losses(graph, plan->path, plan->format, plan->flags, diags);
+    return RG_OK;
+}
+
+/* A sealed output is left to the system's cache unless it replaces its input: its stamp tells if it did not last. */
+static rg_status save(const rg_graph *graph, SavePlan plan, Diags *diags)
+{
+    plan.format = settle_format(graph, plan.path, plan.format);
+    bool replaces_input = graph->source.text.data && file_would_replace(plan.path, graph->absolute_path);
+    if (replaces_input && !keeps_enough(graph, plan.path, plan.format, diags))
+        return RG_FAILED;
+    AtomicFile *file;
+    int error = file_create(graph->graph->heap, plan.path, &file);
+    if (error)
+        return cannot_write(plan.path, error, diags);
+    replaces_input &= !file->is_direct;
+    file->is_precious = replaces_input || (file->mode >= 0 && !plan.seal);
+    if (replaces_input && !graph->is_onnx)
+        keep_comments(graph, file, diags);
+    rg_status status = fill_and_commit(graph, file, &plan, diags);
+    file_abandon(file);
+    return status;
+}
+
+rg_status api_plan_save(const rg_graph *graph, Heap *heap, Replacing replacing, SavePlan *plan, Diags *diags)
+{
+    bool is_model = settle_format(graph, plan->path, plan->format) == RG_FORMAT_ONNX;
+    Heap *scratch = heap_child(heap);
+    Footprint *footprint = footprint_new(scratch, graph->rules->program, replacing);
+    if (graph->source.text.data)
+        footprint_add_input(footprint, 0, graph->absolute_path, graph->source.text);
+    footprint_add_output(footprint, 0, plan->path, graph->source.path, is_model);
+    bool ok =
+        footprint_check(footprint, diags) && format_check_path(plan->path, plan->format, graph->source.path, diags);
+    if (ok && is_model)
+        plan->data_rights = footprint_data_rights(footprint, plan->path);
+    heap_close(scratch);
+    return ok ? RG_OK : RG_MISUSE;
+}
+
+rg_status api_save(rg_graph *graph, const SavePlan *plan, rg_log *log)
 {
     GUARD(guard, &graph->handle, log);
-    return guard_leave(&guard, save(graph->graph, path, settle_format(graph, path, format), flags, seal, &log->diags));
+    return guard_leave(&guard, save(graph, *plan, &log->diags));
+}
+
+static rg_status plan_and_save(rg_graph *graph, SavePlan plan, Diags *diags)
+{
+    rg_status status = api_plan_save(graph, &graph->handle.heap, REPLACE_OWN_INPUT, &plan, diags);
+    return status == RG_OK ? save(graph, plan, diags) : status;
 }
 
 rg_status rg_graph_save(rg_graph *graph, const char *path, rg_format format, unsigned flags, rg_log *log)
 {
-    return api_save(graph, path, format, flags, NULL, log);
+    GUARD(guard, &graph->handle, log);
+    return guard_leave(&guard, plan_and_save(graph, (SavePlan){path, format, .flags = flags}, &log->diags));
+}
+
+/* To a descriptor, and to memory */
+
+static void warn_if_redirected(rg_graph *graph, int descriptor, rg_format format, unsigned flags, Diags *diags)
+{
+    const char *path = file_of_descriptor(&graph->graph->arena, descriptor);
+    if (path && path_has_extension(path, ".graph"))
+        warn_of_losses(graph, path, format, flags, diags);
 }
 
 rg_status rg_graph_write(rg_graph *graph, int descriptor, rg_format format, unsigned flags, rg_log *log)
@@ -79,6 +183,8 @@ rg_status rg_graph_write(rg_graph *graph, int descriptor, rg_format format, unsi
     GUARD(guard, &graph->handle, log);
     Writer out = writer_to_descriptor(&graph->handle.heap, descriptor);
     rg_status status = emit(graph->graph, &out, settle_format(graph, "", format), flags, &log->diags);
+    if (status == RG_OK)
+        warn_if_redirected(graph, descriptor, settle_format(graph, "", format), flags, &log->diags);
     if (!writer_flush(&out) && file_mapped_has_changed(out.heap))
         out.error = FILE_INPUT_CHANGED;
     if (status == RG_OK && out.error) {

@@ -1,11 +1,21 @@
+/* Writing a graph to a file, in two steps, so that a run can be refused before it starts. */
 #ifndef API_WRITE_H
 #define API_WRITE_H
 
+#include "api/footprint.h"
 #include "api/handles.h"
 #include "base/file.h"
 
-/* `rg_graph_save`, with a seal, which may be NULL. */
-rg_status api_save(rg_graph *graph, const char *path, rg_format format, unsigned flags, const FileSeal *seal,
-                   rg_log *log);
+typedef struct SavePlan {
+    const char *path;
+    rg_format format;
+    unsigned flags;
+    unsigned data_rights; /* from `footprint_data_rights` */
+    const FileSeal *seal; /* may be NULL */
+} SavePlan;
+
+/* For a graph whose only output this is. It sets the rights, or says with RG_MISUSE why the path cannot be written. */
+rg_status api_plan_save(const rg_graph *graph, Heap *heap, Replacing replacing, SavePlan *plan, Diags *diags);
+rg_status api_save(rg_graph *graph, const SavePlan *plan, rg_log *log);
 
 #endif

@@ -3,6 +3,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -128,6 +130,12 @@ bool file_mapped_has_changed(const Heap *heap)
     return false;
 }
 
+bool file_exists(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
 bool file_is_link(const char *path)
 {
     struct stat status;
@@ -145,6 +153,16 @@ bool file_would_replace(const char *output, const char *input)
     struct stat entry, status;
     return lstat(output, &entry) == 0 && ((lstat(input, &status) == 0 && is_one(&entry, &status)) ||
                                           (stat(input, &status) == 0 && is_one(&entry, &status)));
+}
+
+const char *file_of_descriptor(Arena *arena, int descriptor)
+{
+    char real[PATH_MAX];
+    struct stat status;
+    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) ||
+        !realpath(arena_printf(arena, "/proc/self/fd/%d", descriptor), real))
+        return NULL;
+    return arena_str(arena, str_of(real)).data;
 }
 
 /* EFAULT is what `write` makes of a mapping that has lost its file. */

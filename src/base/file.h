@@ -3,6 +3,7 @@
 #define BASE_FILE_H
 
 #include <errno.h>
+#include <sys/stat.h>
 
 #include "base/arena.h"
 #include "base/writer.h"
@@ -23,7 +24,7 @@ typedef struct AtomicFile {
     char *path;
     char *temporary;  /* its name so far, if it has one */
     bool is_direct;   /* a device or a pipe, which cannot be replaced */
-    bool is_precious; /* set this to have it on the disk, not only in the cache, before the old file goes */
+    bool is_precious; /* set this to have it on the disk before the old file goes, and its name there afterwards */
     int mode;         /* of the file that it replaces, or -1 */
 } AtomicFile;
 
@@ -36,6 +37,8 @@ typedef struct FileSeal {
 enum { FILE_INPUT_CHANGED = ECANCELED };
 
 int file_create(Heap *heap, const char *path, AtomicFile **created);
+/* Gives it another file's mode, and its owner as far as this user may. `file_create` does so for what it replaces. */
+void file_inherit(AtomicFile *file, const struct stat *old);
 /* Fails with FILE_INPUT_CHANGED if `file_mapped_has_changed`, since the contents may then be a mixture. */
 int file_commit(AtomicFile *file);
 /* `seal` may be NULL. A device or a pipe is not sealed. */
@@ -52,11 +55,16 @@ int file_set_note(AtomicFile *file, Str note);
 int file_note(Heap *heap, const char *path, Str *note);
 /* A hidden name beside `path` that is the same each time, however long the file's own name is. */
 char *file_companion(Heap *heap, const char *path, const char *kind, unsigned number);
+bool file_is_companion(const char *path);
 
+/* A link exists even if it leads nowhere. */
+bool file_exists(const char *path);
 bool file_is_link(const char *path);
 bool file_is_same(const char *path, const char *other);
 /* Whether writing `output` takes the place of `input`, or of the file that it is a link to. */
 bool file_would_replace(const char *output, const char *input);
+/* The regular file that a descriptor is open on; NULL if there is none, or the system does not tell. */
+const char *file_of_descriptor(Arena *arena, int descriptor);
 
 /* Creates a folder and its parents. */
 int file_make_folder(Heap *heap, const char *path);
@@ -65,5 +73,12 @@ Str path_folder(Str path);                                        /* with its la
 Str path_base(Str path);                                          /* what follows the last slash */
 Str path_stem(Str path);                                          /* the base without its last extension */
 bool path_has_extension(const char *path, const char *extension); /* ".onnx", in any case */
+bool path_has_any_extension(const char *path, const char *const *extensions); /* the list ends with NULL */
+/* What follows the stem: empty, or a dot and more. */
+const char *path_extension(const char *path);
+/* What `name` means in the folder of `path`. */
+const char *path_beside(Arena *arena, const char *path, Str name);
+/* It still means the same file after a change of the current folder. No link is resolved. */
+const char *path_absolute(Arena *arena, const char *path);
 
 #endif

@@ -15,13 +15,20 @@
 
 enum { MOST_WRITERS = 1000 }; /* of one file at one time */
 
+#define COMPANION_PREFIX ".regraft-"
+
 char *file_companion(Heap *heap, const char *path, const char *kind, unsigned number)
 {
     Str base = path_base(str_of(path));
     Writer name = writer_to_memory(heap);
-    writer_printf(&name, "%.*s.regraft-%016llx-%u.%s", STR_ARG(path_folder(str_of(path))),
+    writer_printf(&name, "%.*s" COMPANION_PREFIX "%016llx-%u.%s", STR_ARG(path_folder(str_of(path))),
                   (unsigned long long)hash_bytes(base.data, base.length), number, kind);
     return name.data;
+}
+
+bool file_is_companion(const char *path)
+{
+    return str_starts_with(path_base(str_of(path)), str_of(COMPANION_PREFIX));
 }
 
 static bool has_name(int descriptor, const char *name)
@@ -78,14 +85,20 @@ static int take_temporary_name(AtomicFile *file, int (*take)(AtomicFile *, const
     return error;
 }
 
+static int open_folder(const AtomicFile *file, int flags)
+{
+    Writer folder = writer_to_memory(file->writer.heap);
+    writer_printf(&folder, "%.*s.", STR_ARG(path_folder(str_of(file->path))));
+    int descriptor = open(folder.data, flags | O_CLOEXEC, 0666);
+    writer_free(&folder);
+    return descriptor;
+}
+
 static bool create_nameless(AtomicFile *file)
 {
 #ifdef O_TMPFILE
-    Writer folder = writer_to_memory(file->writer.heap);
-    writer_printf(&folder, "%.*s.", STR_ARG(path_folder(str_of(file->path))));
     if (access("/proc/self/fd", X_OK) == 0)
-        file->writer.descriptor = open(folder.data, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
-    writer_free(&folder);
+        file->writer.descriptor = open_folder(file, O_TMPFILE | O_RDWR);
 #endif
     return file->writer.descriptor >= 0;
 }
@@ -112,8 +125,8 @@ static bool names_a_descriptor(Str path)
            str_starts_with(path, str_of("/proc/self/fd/"));
 }
 
-/* As far as this user may. It stays writable until it is committed, or it could not be given a note. */
-static void inherit(AtomicFile *file, const struct stat *old)
+/* It stays writable until it is committed, or it could not be given a note. */
+void file_inherit(AtomicFile *file, const struct stat *old)
 {
     file->mode = (int)(old->st_mode & 0777);
     int refused = fchown(file->writer.descriptor, old->st_uid, old->st_gid) &&
@@ -137,7 +150,7 @@ int file_create(Heap *heap, const char *path, AtomicFile **created)
     }
     int error = create_nameless(file) ? 0 : take_temporary_name(file, create_as);
     if (!error && exists)
-        inherit(file, &old);
+        file_inherit(file, &old);
     return error;
 }
 
@@ -169,6 +182,16 @@ static int publish(AtomicFile *file)
     return 0;
 }
 
+/* The file is in place by now, so a folder that cannot be opened or synced does not fail the commit. */
+static void sync_folder(const AtomicFile *file)
+{
+    int descriptor = open_folder(file, O_RDONLY | O_DIRECTORY);
+    if (descriptor < 0)
+        return;
+    fsync(descriptor);
+    close(descriptor);
+}
+
 int file_commit(AtomicFile *file)
 {
     int error = writer_flush(&file->writer);
@@ -178,6 +201,8 @@ int file_commit(AtomicFile *file)
         error = settle(file);
     if (!error && !file->is_direct)
         error = publish(file);
+    if (!error && !file->is_direct && file->is_precious)
+        sync_folder(file);
     writer_free(&file->writer);
     file_abandon(file);
     return error;

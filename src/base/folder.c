@@ -31,14 +31,14 @@ static void close_listing(void *data)
     *listing = NULL;
 }
 
-static int list_folder(Arena *arena, const char *folder, Paths *entries)
+int folder_list(Arena *arena, const char *folder, Paths *entries)
 {
     DIR **listing = heap_defer(arena->heap, sizeof(DIR *), close_listing);
     *listing = opendir(folder);
     if (!*listing)
         return errno;
     for (const struct dirent *entry; errno = 0, (entry = readdir(*listing));)
-        if (entry->d_name[0] != '.')
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
             vec_push(arena->heap, entries, folder_join(arena, folder, entry->d_name));
     int error = errno;
     close_listing(listing);
@@ -47,19 +47,12 @@ static int list_folder(Arena *arena, const char *folder, Paths *entries)
     return error;
 }
 
-static bool has_one_of(const char *path, const char *const *extensions)
-{
-    while (*extensions && !path_has_extension(path, *extensions))
-        extensions++;
-    return *extensions;
-}
-
 /* What cannot be examined, such as a link that leads nowhere, is found, so that reading it says what is wrong. */
 static bool search_entry(FolderSearch *search, const char *path)
 {
     struct stat status;
     if (stat(path, &status) != 0 || S_ISREG(status.st_mode)) {
-        if (has_one_of(path, search->extensions))
+        if (path_has_any_extension(path, search->extensions))
             vec_push(search->arena->heap, &search->found, path);
         return true;
     }
@@ -74,12 +67,13 @@ static bool search_entry(FolderSearch *search, const char *path)
 bool folder_search(FolderSearch *search, const char *folder)
 {
     Paths entries = {0};
-    int error = list_folder(search->arena, folder, &entries);
+    int error = folder_list(search->arena, folder, &entries);
     if (error)
         diag_error(search->diags, SPAN_OF_FILE(folder), "cannot read it: %s", strerror(error));
     bool ok = !error;
     vec_each (path, &entries)
-        ok &= search_entry(search, *path);
+        if (path_base(str_of(*path)).data[0] != '.')
+            ok &= search_entry(search, *path);
     vec_free(search->arena->heap, &entries);
     return ok;
 }

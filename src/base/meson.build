@@ -11,6 +11,7 @@ library_sources += files(
   'map.c',
   'mistaken.c',
   'path.c',
+  'place.c',
   'printable.c',
   'str.c',
   'utf8.c',

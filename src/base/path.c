@@ -1,5 +1,7 @@
 /* The parts of a path. */
+#include <limits.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "base/file.h"
 
@@ -29,4 +31,31 @@ bool path_has_extension(const char *path, const char *extension)
 {
     size_t length = strlen(path), suffix = strlen(extension);
     return length >= suffix && strcasecmp(path + length - suffix, extension) == 0;
+}
+
+bool path_has_any_extension(const char *path, const char *const *extensions)
+{
+    while (*extensions && !path_has_extension(path, *extensions))
+        extensions++;
+    return *extensions;
+}
+
+const char *path_extension(const char *path)
+{
+    Str stem = path_stem(str_of(path));
+    return stem.data + stem.length;
+}
+
+const char *path_beside(Arena *arena, const char *path, Str name)
+{
+    Str folder = str_starts_with(name, str_of("/")) ? (Str){0} : path_folder(str_of(path));
+    return arena_printf(arena, "%.*s%.*s", STR_ARG(folder), STR_ARG(name));
+}
+
+const char *path_absolute(Arena *arena, const char *path)
+{
+    char current[PATH_MAX];
+    if (*path == '/' || !getcwd(current, sizeof current))
+        return arena_str(arena, str_of(path)).data;
+    return arena_printf(arena, "%s/%s", current, path);
 }

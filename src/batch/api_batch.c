@@ -4,6 +4,7 @@
 #include "api/bytes.h"
 #include "api/guard.h"
 #include "api/table.h"
+#include "batch/clashes.h"
 #include "batch/job.h"
 #include "batch/parcel.h"
 #include "batch/report.h"
@@ -25,7 +26,9 @@ static rg_status prepare(rg_batch *batch, rg_log *log)
     recipe->stamps = recipe->is_batch || recipe->resumes || batch->request.in_place;
     if (!recipe_prepare(recipe, &log->diags))
         return RG_MISUSE;
-    const char *report = batch->request.report;
+    const char *report = batch->report_path;
+    if (!clashes_settle(&batch->tasks, batch->arena.heap, recipe, report, &log->diags))
+        return RG_MISUSE;
     if (report && !report_create(&batch->arena, report, batch->tasks.list.items, &batch->report, &log->diags))
         return RG_FAILED;
     batch->tally = tally_new(batch->arena.heap, recipe);
@@ -133,7 +136,7 @@ static rg_status finish(rg_batch *batch, const char **totals, rg_table **table, 
     batch->is_finished = true;
     if (batch->report) {
         report_finish(&batch->report->writer, batch->tally);
-        if (!report_commit(batch->report, batch->request.report, &log->diags))
+        if (!report_commit(batch->report, batch->report_path, &log->diags))
             return RG_FAILED;
     }
     batch->json.length = 0;

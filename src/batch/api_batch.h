@@ -9,6 +9,7 @@ struct rg_batch {
     Handle handle;
     Arena arena;
     TasksRequest request;
+    const char *report_path; /* or NULL */
     JobRecipe recipe;
     rg_rules *no_rules;
     Tasks tasks;

@@ -52,7 +52,7 @@ static bool *find_switch(rg_batch *batch, Str key)
 static const char **find_path(rg_batch *batch, Str key)
 {
     return str_is(key, "output")     ? &batch->request.output
-           : str_is(key, "report")   ? &batch->request.report
+           : str_is(key, "report")   ? &batch->report_path
            : str_is(key, "trace")    ? &batch->recipe.trace_path
            : str_is(key, "dump-dir") ? &batch->recipe.dump_folder
                                      : NULL;

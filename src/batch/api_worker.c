@@ -92,7 +92,9 @@ typedef struct Assignment {
  * again, so an input that has been replaced since the task was sent is first looked at as `resume` would. */
 static void run_task(const rg_worker *worker, const Task *sent, uint64_t mark, Arena *arena, JobOutcome *outcome)
 {
-    Task task = {located(worker, arena, sent->input), located(worker, arena, sent->output), .name = sent->name};
+    Task task = *sent;
+    task.input = located(worker, arena, sent->input);
+    task.output = located(worker, arena, sent->output);
     JobRecipe recipe = worker->recipe;
     recipe.resumes |= file_would_replace(task.output, task.input) && parcel_input_mark(task.input) != mark;
     job_run(&(Job){&recipe, &task, outcome, .shown_input = sent->input});

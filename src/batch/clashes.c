@@ -1,126 +1,110 @@
 #include "batch/clashes.h"
 
-#include <limits.h>
-#include <stdlib.h>
+#include <unistd.h>
 
+#include "api/footprint.h"
+#include "api/format.h"
 #include "base/file.h"
-#include "base/map.h"
 
-/* A place is an entry of a folder, which is what a rename replaces: a path with all but its last part resolved. */
-typedef struct Places {
-    Arena arena;
-    StrMap folders; /* as they are spelt, to an index in `resolved`, counted from 1 */
-    Paths resolved;
-    StrMap writers; /* a place, to the task that writes it, counted from 1 */
-} Places;
-
-/* The part of it that does not exist yet stays as it is spelt. */
-static const char *resolve_folder(Arena *arena, Str folder)
+static void add_inputs(Footprint *footprint, const Tasks *tasks)
 {
-    char real[PATH_MAX];
-    for (Str known = folder;; known = path_folder((Str){known.data, known.length - 1})) {
-        if (realpath(known.length ? arena_str(arena, known).data : ".", real))
-            return folder_join(arena, real, arena_str(arena, folder).data + known.length);
-        if (!known.length)
-            return arena_str(arena, folder).data;
-    }
+    vec_each (task, &tasks->list)
+        footprint_add_input(footprint, (size_t)(task - tasks->list.items), task_source(task), task->text);
 }
 
-static Str place_of(Places *places, const char *path)
+/* A wildcard of the shell names the data files too. */
+static void drop_external_data(Tasks *tasks, Heap *heap, const JobRecipe *recipe)
 {
-    Arena *arena = &places->arena;
-    Str folder = path_folder(str_of(path));
-    uint32_t *number = strmap_at(arena->heap, &places->folders, folder);
-    if (!*number) {
-        vec_push(arena->heap, &places->resolved, resolve_folder(arena, folder));
-        *number = (uint32_t)places->resolved.count;
-    }
-    return str_of(arena_printf(arena, "%s%s", places->resolved.items[*number - 1], path + folder.length));
-}
-
-/* Where the input's bytes are: its own place, unless it is a link. */
-static Str target_of(Places *places, const char *path)
-{
-    char real[PATH_MAX];
-    return file_is_link(path) && realpath(path, real) ? arena_str(&places->arena, str_of(real))
-                                                      : place_of(places, path);
-}
-
-static bool outputs_differ(Places *places, const Tasks *tasks, Diags *diags)
-{
+    Footprint *footprint = NULL;
     vec_each (task, &tasks->list) {
-        if (!task->output)
+        if (footprint || format_of_path(task->input) != RG_FORMAT_AUTO)
             continue;
-        uint32_t *first = strmap_at(places->arena.heap, &places->writers, place_of(places, task->output));
-        if (*first) {
-            diag_error(diags, (Span){0}, "`%s` and `%s` would both be written to `%s`",
-                       tasks->list.items[*first - 1].input, task->input, task->output);
-            diag_help(diags, "name one folder that holds both, so that its layout is mirrored, or run them apart");
-            return false;
-        }
-        *first = (uint32_t)(task - tasks->list.items) + 1;
+        footprint = footprint_new(heap, recipe->rules->program, REPLACE_NO_INPUT);
+        add_inputs(footprint, tasks);
     }
-    return true;
+    if (!footprint)
+        return;
+    size_t kept = 0;
+    vec_each (task, &tasks->list)
+        if (format_of_path(task->input) != RG_FORMAT_AUTO || !footprint_is_input_data(footprint, task->input))
+            tasks->list.items[kept++] = *task;
+    if (kept)
+        tasks->list.count = kept;
 }
 
-/* The other task that would replace this one's input, or NULL. */
-static const Task *rival_of(Places *places, const Tasks *tasks, const Task *task)
+static bool may_write_model(const JobRecipe *recipe, const Task *task)
 {
-    Str read[] = {place_of(places, task->input), target_of(places, task->input)};
-    for (size_t i = 0; i < COUNT_OF(read); i++) {
-        uint32_t writer = strmap_get(&places->writers, read[i]);
-        if (writer && &tasks->list.items[writer - 1] != task)
-            return &tasks->list.items[writer - 1];
-    }
-    return NULL;
+    if (recipe->format != RG_FORMAT_AUTO)
+        return recipe->format == RG_FORMAT_ONNX;
+    return !path_has_extension(task->output, ".graph");
 }
 
-static bool inputs_are_spared(Places *places, const Tasks *tasks, Diags *diags)
+static void add_writes(Footprint *footprint, Arena *arena, const JobRecipe *recipe, const Tasks *tasks)
 {
     vec_each (task, &tasks->list) {
-        const Task *rival = rival_of(places, tasks, task);
-        if (rival) {
-            diag_error(diags, (Span){0}, "the result of `%s` would replace `%s`, which is an input too", rival->input,
-                       task->input);
-            diag_help(diags, "write to a folder that holds no inputs");
-            return false;
-        }
+        size_t job = (size_t)(task - tasks->list.items);
+        const char *redirection = task->output ? NULL : file_of_descriptor(arena, recipe->descriptor);
+        if (task->output)
+            footprint_add_output(footprint, job, task->output, task->input, may_write_model(recipe, task));
+        if (redirection)
+            footprint_add_output(footprint, job, redirection, task->input, false);
     }
-    return true;
+    vec_each (task, &tasks->list) {
+        if (recipe->trace_path)
+            footprint_add_trace(footprint, recipe_trace_path(recipe, arena, task->name));
+        if (recipe->dump_folder)
+            footprint_add_dumps(footprint, recipe_dump_folder(recipe, arena, task->name));
+    }
 }
 
-static void drop_followers(Places *places, Tasks *tasks)
+/* A report whose value was forgotten takes the next word, which is an input more often than not. */
+static bool names_fit_formats(const Tasks *tasks, const JobRecipe *recipe, const char *report, Diags *diags)
+{
+    static const char *const NO_REPORTS[] = {".onnx", ".graph", ".dot", ".gv", ".rules", NULL};
+    vec_each (task, &tasks->list)
+        if (task->output && !format_check_path(task->output, recipe->format, task->input, diags))
+            return false;
+    if (!report || !path_has_any_extension(report, NO_REPORTS))
+        return true;
+    diag_error(diags, SPAN_OF_FILE(report), "the report is JSON, so it is not written to a `%s` file",
+               path_extension(report));
+    return false;
+}
+
+/* In place, a link follows the input that it leads to, unless they only lead to each other. */
+static void drop_followers(Footprint *footprint, Tasks *tasks)
 {
     size_t kept = 0;
     vec_each (task, &tasks->list)
-        if (!file_is_link(task->input) || !strmap_get(&places->writers, target_of(places, task->input)) ||
-            str_equal(target_of(places, task->input), place_of(places, task->input)))
+        if (access(task->input, F_OK) != 0 || !footprint_leads_to_output(footprint, task->input))
             tasks->list.items[kept++] = *task;
     tasks->list.count = kept;
 }
 
-static bool report_stands_apart(Places *places, const Tasks *tasks, const char *report, Diags *diags)
+static bool settle(Tasks *tasks, Heap *heap, const JobRecipe *recipe, const char *report, Diags *diags)
 {
-    Str place = place_of(places, report);
-    bool is_taken = strmap_get(&places->writers, place);
+    if (tasks->list.count > 1)
+        drop_external_data(tasks, heap, recipe);
+    Replacing replacing = tasks->in_place ? REPLACE_IN_PLACE : REPLACE_OWN_INPUT;
+    Footprint *footprint = footprint_new(heap, recipe->rules->program, replacing);
+    add_inputs(footprint, tasks);
+    add_writes(footprint, &(Arena){.heap = heap}, recipe, tasks);
+    if (report)
+        footprint_add_report(footprint, report);
+    if (!footprint_check(footprint, diags) || !names_fit_formats(tasks, recipe, report, diags))
+        return false;
+    if (tasks->in_place)
+        drop_followers(footprint, tasks);
     vec_each (task, &tasks->list)
-        is_taken = is_taken || str_equal(place, place_of(places, task->input)) ||
-                   str_equal(place, target_of(places, task->input));
-    if (is_taken)
-        diag_error(diags, (Span){0}, "the report would replace `%s`, which is an input or an output", report);
-    return !is_taken;
+        if (task->output && may_write_model(recipe, task))
+            task->data_rights = footprint_data_rights(footprint, task->output);
+    return true;
 }
 
-bool clashes_settle(Tasks *tasks, Heap *heap, const TasksRequest *request, Diags *diags)
+bool clashes_settle(Tasks *tasks, Heap *heap, const JobRecipe *recipe, const char *report, Diags *diags)
 {
-    if (!tasks->is_batch && !request->report)
-        return true;
-    Places places = {.arena.heap = heap_child(heap)};
-    bool ok = outputs_differ(&places, tasks, diags) &&
-              (!request->report || report_stands_apart(&places, tasks, request->report, diags)) &&
-              (request->in_place || inputs_are_spared(&places, tasks, diags));
-    if (ok && request->in_place)
-        drop_followers(&places, tasks);
-    heap_close(places.arena.heap);
+    Heap *scratch = heap_child(heap);
+    bool ok = settle(tasks, scratch, recipe, report, diags);
+    heap_close(scratch);
     return ok;
 }

@@ -1,11 +1,13 @@
-/* Tasks that would get in each other's way. */
+/* The footprint of a run's tasks. */
 #ifndef BATCH_CLASHES_H
 #define BATCH_CLASHES_H
 
+#include "batch/recipe.h"
 #include "batch/tasks.h"
 
-/* False, with an error, if two tasks have one output, or an output or the report would replace the input of another,
- * however their paths are spelt. In place, a link to another input loses its task, since it follows that input. */
-bool clashes_settle(Tasks *tasks, Heap *heap, const TasksRequest *request, Diags *diags);
+/* False, with an error, if the run would lose a file or misname one. Otherwise it gives each task its rights, and drops
+ * those that another takes care of: a model's external data and, in place, a link to another input. `report` may be
+ * NULL. */
+bool clashes_settle(Tasks *tasks, Heap *heap, const JobRecipe *recipe, const char *report, Diags *diags);
 
 #endif

@@ -16,8 +16,7 @@ static rg_status read_with(Job *job, const rg_rules *rules, rg_graph **graph)
     rg_log *log = &job->outcome->log;
     if (task->text.data)
         return rg_graph_parse(rules, task->input, task->text.data, task->text.length, graph, log);
-    const char *path = strcmp(task->input, "-") == 0 ? "/dev/stdin" : task->input;
-    return (job->recipe->never_maps ? rg_graph_read_unmapped : rg_graph_read)(rules, path, graph, log);
+    return (job->recipe->never_maps ? rg_graph_read_unmapped : rg_graph_read)(rules, task_source(task), graph, log);
 }
 
 static void free_graph(void *graph)
@@ -111,7 +110,8 @@ static rg_status save(Job *job, Stamp *stamp)
         return RG_FAILED;
     }
     FileSeal seal = {stamp_apply, stamp};
-    return api_save(job->graph, task->output, job->recipe->format, 0, stamp ? &seal : NULL, &job->outcome->log);
+    SavePlan plan = {task->output, job->recipe->format, .data_rights = task->data_rights, .seal = stamp ? &seal : NULL};
+    return api_save(job->graph, &plan, &job->outcome->log);
 }
 
 static rg_status keep(Job *job)

@@ -102,6 +102,7 @@ Str parcel_of_task(const Task *task, Writer *out)
     wire_put_string(out, task->input);
     wire_put_string(out, task->output);
     wire_put_string(out, task->name);
+    wire_put_number(out, task->data_rights);
     wire_put_number(out, parcel_input_mark(task->input));
     return wire_seal(out, "task");
 }
@@ -113,6 +114,7 @@ bool parcel_open_task(Str parcel, Task *task, uint64_t *mark)
     *task = (Task){.input = wire_text(&parcel).data};
     task->output = wire_text(&parcel).data;
     task->name = wire_text(&parcel).data;
+    task->data_rights = (unsigned)wire_number(&parcel);
     *mark = wire_number(&parcel);
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/source_digest.h"
+#include "inspect/trace/trace.h"
 
 static bool is_rule(const Program *program, const char *name, Diags *diags)
 {
@@ -65,6 +66,21 @@ bool recipe_prepare(JobRecipe *recipe, Diags *diags)
     if (recipe->stamps)
         recipe->digest = recipe_digest(recipe);
     return ok;
+}
+
+/* In a batch, `run.html` stands for `run/NAME.html`. */
+const char *recipe_trace_path(const JobRecipe *recipe, Arena *arena, const char *name)
+{
+    const char *path = recipe->trace_path, *extension = trace_extension(path);
+    if (!recipe->is_batch)
+        return path;
+    return arena_printf(arena, "%s%.*s/%s%s", *path == '/' ? "" : "./", (int)(strlen(path) - strlen(extension)), path,
+                        name, extension);
+}
+
+const char *recipe_dump_folder(const JobRecipe *recipe, Arena *arena, const char *name)
+{
+    return recipe->is_batch ? folder_join(arena, recipe->dump_folder, name) : recipe->dump_folder;
 }
 
 rg_status recipe_compile_nothing(rg_rules **rules, rg_log *log)

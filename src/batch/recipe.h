@@ -30,6 +30,9 @@ typedef struct JobRecipe {
 /* False, with an error, if a required rule does not exist. */
 bool recipe_prepare(JobRecipe *recipe, Diags *diags);
 uint64_t recipe_digest(const JobRecipe *recipe);
+/* Where the task of that name has its trace and its dumps. The recipe must ask for them. */
+const char *recipe_trace_path(const JobRecipe *recipe, Arena *arena, const char *name);
+const char *recipe_dump_folder(const JobRecipe *recipe, Arena *arena, const char *name);
 /* Makes what `no_rules` points to. */
 rg_status recipe_compile_nothing(rg_rules **rules, rg_log *log);
 

@@ -112,7 +112,8 @@ bool stamp_is_current(Stamp *stamp)
     if (!read_record(job->arena.heap, job->task->output, &record) || record.numbers.items[AT_ORIGIN] != stamp->origin ||
         !output_is_intact(job, &record))
         return false;
-    if (!stamp->in_place && *record.data_name && onnx_was_interrupted(&job->arena, job->task->output))
+    if (!stamp->in_place && *record.data_name &&
+        onnx_was_interrupted(&job->arena, job->task->output, job->task->data_rights))
         return false;
     restore_counts(job, &record);
     return true;

@@ -1,7 +1,6 @@
 #include "batch/tasks.h"
 
 #include "base/file.h"
-#include "batch/clashes.h"
 
 typedef struct Planner {
     Tasks *tasks;
@@ -96,6 +95,11 @@ static rg_status add_named(const Planner *planner)
     return RG_MISUSE;
 }
 
+const char *task_source(const Task *task)
+{
+    return is_stream(task->input) ? "/dev/stdin" : task->input;
+}
+
 bool tasks_output_is_folder(const char *output)
 {
     return output && (folder_exists(output) || str_ends_with(str_of(output), str_of("/")));
@@ -104,13 +108,12 @@ bool tasks_output_is_folder(const char *output)
 rg_status tasks_plan(Tasks *tasks, Arena *arena, const TasksRequest *request, Diags *diags)
 {
     const char *first = request->inputs.items[0], *output = request->output;
-    *tasks = (Tasks){.is_batch = request->is_batch || request->inputs.count > 1 || folder_exists(first)};
+    *tasks = (Tasks){.is_batch = request->is_batch || request->inputs.count > 1 || folder_exists(first),
+                     .in_place = request->in_place};
     rg_status status = RG_OK;
     if (tasks->is_batch || request->in_place || tasks_output_is_folder(output))
         status = add_named(&(Planner){tasks, arena, request, diags});
     else
         vec_push(arena->heap, &tasks->list, (Task){first, .output = output && !is_stream(output) ? output : NULL});
-    if (status != RG_MISUSE && !clashes_settle(tasks, arena->heap, request, diags))
-        return RG_MISUSE;
     return status;
 }

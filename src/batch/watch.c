@@ -20,22 +20,17 @@ static void watch_status(Job *job)
 
 static void watch_dump(Job *job)
 {
-    const char *folder = job->recipe->dump_folder;
     job->dump = arena_new(&job->arena, Dump, 1);
-    job->dump->folder = job->recipe->is_batch ? folder_join(&job->arena, folder, job->task->name) : folder;
+    job->dump->folder = recipe_dump_folder(job->recipe, &job->arena, job->task->name);
     job->dump->diags = job->diags;
     observe(job->graph, dump_observer(job->dump));
 }
 
-/* In a batch, `run.html` stands for `run/NAME.html`. */
 static bool watch_trace(Job *job)
 {
-    const char *path = job->recipe->trace_path, *extension = trace_extension(path);
-    if (job->recipe->is_batch) {
-        path = arena_printf(&job->arena, "%s%.*s/%s%s", *path == '/' ? "" : "./",
-                            (int)(strlen(path) - strlen(extension)), path, job->task->name, extension);
+    const char *path = recipe_trace_path(job->recipe, &job->arena, job->task->name);
+    if (job->recipe->is_batch)
         file_make_folder(job->arena.heap, arena_str(&job->arena, path_folder(str_of(path))).data);
-    }
     const char *input = job->shown_input ? job->shown_input : job->task->input;
     job->trace = trace_open(job->graph->graph, job->graph->rules->program, input, path, job->diags);
     if (job->trace)

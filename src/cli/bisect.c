@@ -1,9 +1,11 @@
 /* regraft bisect */
 #include <inttypes.h>
 
+#include "api/write.h"
 #include "base/printable.h"
 #include "cli/judge.h"
 #include "cli/signals.h"
+#include "onnx/onnx.h"
 
 typedef struct Session {
     Cli *cli;
@@ -11,6 +13,7 @@ typedef struct Session {
     rg_graph stage; /* holds one replay at a time */
     Diags unheard;  /* what each replay would say again */
     Judge *judge;
+    SavePlan output; /* without a path if the first bad graph is not kept */
     uint64_t steps;
     Str complaint; /* of the judge, at the earliest bad step so far */
 } Session;
@@ -27,13 +30,13 @@ static void close_session(void *session)
     clear_stage(session);
 }
 
-static bool save_after(Session *session, uint64_t steps, const char *path)
+static bool save_after(Session *session, uint64_t steps, const SavePlan *plan)
 {
     Cli *cli = session->cli;
     session->stage.graph = replay_steps(&session->replay, clear_stage(session), steps, &session->unheard).graph;
     if (!session->stage.graph)
         diag_error(cli->diags, (Span){0}, "the input cannot be read again");
-    return session->stage.graph && rg_graph_save(&session->stage, path, RG_FORMAT_AUTO, 0, cli->log) == RG_OK;
+    return session->stage.graph && api_save(&session->stage, plan, cli->log) == RG_OK;
 }
 
 static Judgement judge_after(void *context, uint64_t steps)
@@ -42,7 +45,8 @@ static Judgement judge_after(void *context, uint64_t steps)
     Cli *cli = session->cli;
     const char *format = cli_value(cli, "to") ? cli_value(cli, "to") : session->stage.is_onnx ? "onnx" : "graph";
     const char *path = arena_printf(&cli->arena, "%s/step-%" PRIu64 ".%s", session->judge->folder, steps, format);
-    if (signals_stop_was_asked() || !save_after(session, steps, path))
+    SavePlan plan = {path, .data_rights = DATA_MAY_WRITE_USUAL}; /* the folder is empty */
+    if (signals_stop_was_asked() || !save_after(session, steps, &plan))
         return JUDGED_NOTHING;
     Judgement judgement = judge_ask(session->judge, path);
     if (judgement != JUDGED_GOOD)
@@ -87,8 +91,7 @@ static ExitCode search(Session *session)
         writer_printf(&cli->out, "step %" PRIu64 " of %" PRIu64 " is the first bad one: ", step, session->steps);
         bisect_write_step(&cli->out, &session->replay, clear_stage(session), step, &session->unheard);
         write_complaint(&cli->out, session->complaint);
-        return !cli_value(cli, "output") || save_after(session, step, cli_value(cli, "output")) ? EXIT_DONE
-                                                                                                : EXIT_FAILED;
+        return !session->output.path || save_after(session, step, &session->output) ? EXIT_DONE : EXIT_FAILED;
     }
     if (end == BISECT_ALL_GOOD)
         diag_error(cli->diags, (Span){0}, "the check passes on the result, so there is no bad rewrite to find");
@@ -117,7 +120,13 @@ static ExitCode check_usage(Cli *cli)
 static ExitCode bisect_graph(Cli *cli, rg_graph *input, const rg_settings *settings)
 {
     Session *session = heap_defer(&cli->heap, sizeof(Session), close_session);
-    *session = (Session){cli, api_replay(input, settings), .stage = {.rules = input->rules, .is_onnx = input->is_onnx}};
+    *session =
+        (Session){cli, api_replay(input, settings),
+                  .stage = {.rules = input->rules, .source.path = input->source.path, .is_onnx = input->is_onnx}};
+    session->output.path = cli_value(cli, "output");
+    if (session->output.path &&
+        api_plan_save(input, &cli->heap, REPLACE_NO_INPUT, &session->output, cli->diags) != RG_OK)
+        return EXIT_USAGE;
     session->stage.handle.heap.trap = session->unheard.heap.trap = cli->heap.trap;
     if (count_steps(session))
         session->judge = judge_new(cli, cli_value(cli, "check"));

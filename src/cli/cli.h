@@ -107,8 +107,10 @@ ExitCode cli_settings(Cli *cli, const rg_rules *rules, const rg_settings **resul
 Str cli_expression(Cli *cli);
 /* Reads -e if `path` is NULL, and standard input if it is `-`. The caller frees the graph. */
 rg_status cli_read_graph(Cli *cli, const rg_rules *rules, const char *path, rg_graph **graph);
-/* What --to says, else RG_FORMAT_AUTO. */
+/* What --to says, or the name of the file that standard output is redirected to; else RG_FORMAT_AUTO. */
 ExitCode cli_format(Cli *cli, rg_format *format);
+/* For a graph that goes to standard output. */
+unsigned cli_stream_flags(Cli *cli);
 /* To the file or, for NULL, to standard output. */
 rg_status cli_write_graph(Cli *cli, rg_graph *graph, const char *path, rg_format format, unsigned flags);
 

@@ -22,7 +22,11 @@ static bool read_line(void *context, Str *line)
 /* The input as it was read, for other rules or with another graph. It owns nothing. */
 static rg_graph view_of(const rg_graph *input, const rg_rules *rules, Graph *graph)
 {
-    return (rg_graph){.rules = rules, .graph = graph, .source = input->source, .is_onnx = input->is_onnx};
+    return (rg_graph){.rules = rules,
+                      .graph = graph,
+                      .source = input->source,
+                      .absolute_path = input->absolute_path,
+                      .is_onnx = input->is_onnx};
 }
 
 static bool reload(void *context, Replay *replay)

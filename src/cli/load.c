@@ -1,6 +1,8 @@
 /* Rules and graphs in and out, as the flags say. */
 #include <unistd.h>
 
+#include "api/format.h"
+#include "base/file.h"
 #include "batch/recipe.h"
 #include "cli/cli.h"
 
@@ -85,12 +87,33 @@ rg_status cli_read_graph(Cli *cli, const rg_rules *rules, const char *path, rg_g
     return status;
 }
 
+/* The file that the graph goes to by way of standard output, or NULL. */
+static const char *redirection(Cli *cli)
+{
+    const char *output = cli_value(cli, "output");
+    bool is_printed = !output || strcmp(output, "-") == 0 || strcmp(output, "/dev/stdout") == 0;
+    if (!is_printed || cli_value(cli, "in-place") || cli_value(cli, "stats"))
+        return NULL;
+    return file_of_descriptor(&cli->arena, STDOUT_FILENO);
+}
+
+unsigned cli_stream_flags(Cli *cli)
+{
+    const char *path = redirection(cli);
+    return cli_value(cli, "full") || (path && path_has_extension(path, ".graph")) ? 0 : RG_ELIDE;
+}
+
 ExitCode cli_format(Cli *cli, rg_format *format)
 {
     const char *name = cli_value(cli, "to");
     *format = name ? recipe_format_named(name) : RG_FORMAT_AUTO;
     if (name && *format == RG_FORMAT_AUTO)
         return cli_usage(cli, "`--to` takes " RECIPE_FORMAT_NAMES ", not `%s`", name);
+    const char *path = name ? NULL : redirection(cli);
+    if (path && !format_check_redirection(path, cli->diags))
+        return EXIT_USAGE;
+    if (path)
+        *format = format_of_path(path);
     if (*format == RG_FORMAT_ONNX && !cli_value(cli, "output") && isatty(STDOUT_FILENO))
         return cli_usage(cli, "a model is binary, so it is not printed on a terminal: name a file with -o");
     return EXIT_DONE;
@@ -100,6 +123,6 @@ rg_status cli_write_graph(Cli *cli, rg_graph *graph, const char *path, rg_format
 {
     if (path && strcmp(path, "-") != 0)
         return rg_graph_save(graph, path, format, flags, cli->log);
-    flags |= cli_value(cli, "full") ? 0 : RG_ELIDE;
+    flags |= cli_stream_flags(cli);
     return rg_graph_write(graph, STDOUT_FILENO, format == RG_FORMAT_AUTO ? RG_FORMAT_TEXT : format, flags, cli->log);
 }

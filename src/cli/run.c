@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "batch/clashes.h"
 #include "cli/cluster.h"
 #include "cli/pool.h"
 #include "cli/results.h"
@@ -34,7 +35,7 @@ static ExitCode plan_text(Cli *cli, const char *output, Tasks *tasks)
 
 static ExitCode plan_tasks(Cli *cli, rg_format format, Tasks *tasks)
 {
-    const char *output = cli_value(cli, "output"), *report = cli_value(cli, "report");
+    const char *output = cli_value(cli, "output");
     bool in_place = cli_value(cli, "in-place");
     if (cli_value(cli, "resume") && !in_place && (!output || strcmp(output, "-") == 0))
         return cli_usage(cli, "`--resume` looks at output files, so it needs -o or `--in-place`");
@@ -44,8 +45,7 @@ static ExitCode plan_tasks(Cli *cli, rg_format format, Tasks *tasks)
         return plan_text(cli, output, tasks);
     if (!cli->operands.count)
         return cli_usage(cli, "`run` needs an input: a file, a folder or -e");
-    TasksRequest request = {cli->operands, output,   report && strcmp(report, "-") != 0 ? report : NULL,
-                            format,        in_place, .is_batch = cli_value(cli, "dask")};
+    TasksRequest request = {cli->operands, output, format, in_place, .is_batch = cli_value(cli, "dask")};
     return cli_exit_code(tasks_plan(tasks, &cli->arena, &request, cli->diags));
 }
 
@@ -66,7 +66,7 @@ static ExitCode apply_flags(Cli *cli, JobRecipe *recipe)
 {
     recipe->required = cli_values(cli, "require-fired");
     recipe->descriptor = STDOUT_FILENO;
-    recipe->stream_flags = cli_value(cli, "full") ? 0 : RG_ELIDE;
+    recipe->stream_flags = cli_stream_flags(cli);
     recipe->never_maps = cli_value(cli, "no-map");
     recipe->resumes = cli_value(cli, "resume");
     recipe->is_timed = cli_value(cli, "profile");
@@ -79,6 +79,17 @@ static ExitCode apply_flags(Cli *cli, JobRecipe *recipe)
     recipe->stamps = recipe->is_batch || recipe->resumes || cli_value(cli, "in-place");
     ExitCode code = cli_settings(cli, recipe->rules, &recipe->settings);
     return code == EXIT_DONE && !recipe_prepare(recipe, cli->diags) ? EXIT_USAGE : code;
+}
+
+static ExitCode check_files(Cli *cli, const JobRecipe *recipe, Tasks *tasks)
+{
+    const char *report = cli_value(cli, "report");
+    if (report && strcmp(report, "-") == 0) {
+        if (!tasks->list.items[0].output && recipe->format == RG_FORMAT_ONNX)
+            return cli_usage(cli, "a model is binary, so it cannot share standard output with the report");
+        report = NULL;
+    }
+    return clashes_settle(tasks, &cli->heap, recipe, report, cli->diags) ? EXIT_DONE : EXIT_USAGE;
 }
 
 static void run_here(Results *results, const Task *task)
@@ -150,6 +161,8 @@ static ExitCode run(Cli *cli)
     work->recipe.is_batch = work->tasks.is_batch;
     cli_flush(cli);
     ExitCode code = load_rules(cli, &work->recipe) ? apply_flags(cli, &work->recipe) : EXIT_FAILED;
+    if (code == EXIT_DONE)
+        code = check_files(cli, &work->recipe, &work->tasks);
     cli_flush(cli);
     if (code == EXIT_DONE)
         code = run_tasks(cli, &work->recipe, &work->tasks, threads);

@@ -4,7 +4,7 @@
 #include "text/text.h"
 
 /* Rules that loop would otherwise fill the disk. */
-enum { MOST_FILES = 10000 };
+enum { MOST_FILES = 10000, NUMBER_DIGITS = 4 };
 
 static int write_file(Graph *graph, const char *path)
 {
@@ -16,13 +16,21 @@ static int write_file(Graph *graph, const char *path)
     return file_commit(file);
 }
 
+bool dump_may_write(Str name)
+{
+    size_t digits = 0;
+    while (digits < name.length && name.data[digits] >= '0' && name.data[digits] <= '9')
+        digits++;
+    return digits == NUMBER_DIGITS && str_ends_with(name, str_of(".graph")) && name.data[digits] == '-';
+}
+
 /* NNNN-STAGE.graph, or NNNN-STAGE-RULE.graph. */
 static void add_file(Dump *dump, Graph *graph, const char *stage, const Rule *rule)
 {
     if (dump->failed || dump->files >= MOST_FILES)
         return;
     Writer name = writer_to_memory(graph->heap);
-    writer_printf(&name, "%s/%04u-%s%s%s.graph", dump->folder, dump->files, stage, rule ? "-" : "",
+    writer_printf(&name, "%s/%0*u-%s%s%s.graph", dump->folder, NUMBER_DIGITS, dump->files, stage, rule ? "-" : "",
                   rule ? rule->def.name.data : "");
     const char *path = writer_contents(&name).data;
     int error = dump->files ? 0 : file_make_folder(graph->heap, dump->folder);

@@ -14,5 +14,7 @@ typedef struct Dump {
 } Dump;
 
 Observer dump_observer(Dump *dump);
+/* Whether a file's name has the form of a dump's. */
+bool dump_may_write(Str name);
 
 #endif

@@ -157,7 +157,7 @@ static int load_file(Program *program, const char *path, const Trail *trail, Mod
     Source source = {path, *module ? (*module)->source.text : (Str){0}};
     int error = *module ? 0 : parse_load_source(program->heap, path, &source);
     if (!error)
-        vec_push(program->heap, &program->files, (RuleFile){source, identity});
+        vec_push(program->heap, &program->files, (RuleFile){source, identity, path_absolute(&program->arena, path)});
     if (*module || error)
         return error;
     if (S_ISREG(status.st_mode) && !source.text.length)

@@ -166,7 +166,7 @@ typedef struct BuiltinFile {
 /* A file that was read, under one of its paths. */
 typedef struct RuleFile {
     Source source;
-    const char *identity;
+    const char *identity, *absolute_path;
 } RuleFile;
 
 /* A call of `program_load` or, if the text has data, of `program_load_text`. */

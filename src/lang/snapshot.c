@@ -11,6 +11,7 @@ Str snapshot_take(const Program *program, Writer *out)
         wire_put_string(out, file->source.path);
         wire_put_text(out, file->source.text);
         wire_put_string(out, file->identity);
+        wire_put_string(out, file->absolute_path);
     }
     size_t folders = 0;
     vec_each (load, &program->loads) {
@@ -30,6 +31,7 @@ static void take_files(Program *program, Str *rest)
         file.source.path = wire_text(rest).data;
         file.source.text = wire_text(rest);
         file.identity = wire_text(rest).data;
+        file.absolute_path = wire_text(rest).data;
         vec_push(program->heap, &program->files, file);
     }
 }

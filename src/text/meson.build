@@ -1,4 +1,5 @@
 library_sources += files(
+  'comments.c',
   'dot.c',
   'names.c',
   'print.c',

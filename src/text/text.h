@@ -32,6 +32,8 @@ bool text_read_side(Graph *graph, const TextSide *side, const Program *program, 
 
 /* Errors of `out` are left in it. */
 void text_write_graph(Graph *graph, Writer *out, TextOptions options);
+/* The comments of graph text that has been read, one on a line. Returns whether any stood below other text. */
+bool text_write_comments(Str text, Writer *out);
 /* NULL if bare terms can say what the graph computes, else what stands in the way. */
 const char *text_terms_obstacle(Graph *graph);
 /* The nodes of its terms, in which a shared value stands once for each reader; at most UINT32_MAX. */

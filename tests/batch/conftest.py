@@ -1,3 +1,5 @@
+import os
+import shutil
 import subprocess
 
 import pytest
@@ -22,3 +24,11 @@ def start(regraft):
     for process in started:
         with process:
             process.kill()
+
+
+@pytest.fixture
+def strace(monkeypatch):
+    if not shutil.which("strace") or subprocess.run(["strace", "true"], capture_output=True).returncode:
+        pytest.skip("strace does not work here")
+    monkeypatch.setenv("ASAN_OPTIONS", f"{os.environ.get('ASAN_OPTIONS', '')}:detect_leaks=0")  # it needs ptrace
+    return lambda faults: ["strace", "-f", "-o", os.devnull, *(f"--inject={fault}" for fault in faults)]

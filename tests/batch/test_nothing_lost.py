@@ -17,14 +17,6 @@ PLAIN_FILE_SYSTEM = ["access,?faccessat:error=ENOENT", "fsetxattr:error=EOPNOTSU
 CALLS_THAT_CHANGE_A_FOLDER = ["linkat", "?rename,?renameat", "?unlink,unlinkat", "fsetxattr", "write"]
 
 
-@pytest.fixture
-def strace(monkeypatch):
-    if not shutil.which("strace") or subprocess.run(["strace", "true"], capture_output=True).returncode:
-        pytest.skip("strace does not work here")
-    monkeypatch.setenv("ASAN_OPTIONS", f"{os.environ.get('ASAN_OPTIONS', '')}:detect_leaks=0")  # it needs ptrace
-    return lambda faults: ["strace", "-f", "-o", os.devnull, *(f"--inject={fault}" for fault in faults)]
-
-
 def test_kills_at_random_moments(regraft, tmp_path):
     KillCampaign(regraft.path, tmp_path, 20).kill_at_random(8)
 

@@ -210,6 +210,25 @@ TEST(any_allocation_of_a_batch_may_fail)
     assert_int_equal(unlink("a.graph") | unlink("out/a.graph") | chdir(".."), 0);
 }
 
+TEST(saving_spares_the_rules_and_promises_no_other_format)
+{
+    char folder[] = "save-XXXXXX";
+    assert_non_null(mkdtemp(folder));
+    assert_int_equal(chdir(folder), 0);
+    FILE *file = fopen("my.rules", "w");
+    assert_true(file && fputs(RULES, file) >= 0 && fclose(file) == 0);
+    Session session = {.log = rg_log_new()};
+    assert_int_equal(prepare(&session, "my.rules", "", "Neg(Neg(x))"), RG_OK);
+    rg_log_clear(session.log);
+    assert_int_equal(rg_graph_save(session.graph, "./my.rules", RG_FORMAT_GRAPH, 0, session.log), RG_MISUSE);
+    assert_logged(&session, "a rule file");
+    assert_int_equal(rg_graph_save(session.graph, "a.png", RG_FORMAT_AUTO, 0, session.log), RG_MISUSE);
+    assert_logged(&session, "no `.png` files");
+    finish(&session);
+    assert_int_equal(unlink("my.rules") | chdir(".."), 0);
+    assert_int_equal(rmdir(folder), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -221,6 +240,7 @@ int main(void)
         cmocka_unit_test(the_opset_is_raised_without_loading_anything),
         cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(any_allocation_of_a_batch_may_fail),
+        cmocka_unit_test(saving_spares_the_rules_and_promises_no_other_format),
         cmocka_unit_test(a_graph_that_ran_out_of_memory_says_so_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

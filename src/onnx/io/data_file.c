@@ -1,9 +1,9 @@
 #include "onnx/io/data_file.h"
 
-#include <sys/stat.h>
-
 #include "base/hash.h"
 #include "onnx/onnx.h"
+
+enum { HASH_DIGITS = 16 };
 
 /* A link does not count: it may lead somewhere that only the old model was allowed to follow. */
 static bool holds_the_data(const Emitter *emitter, const char *path)
@@ -17,12 +17,6 @@ static bool holds_the_data(const Emitter *emitter, const char *path)
     return true;
 }
 
-static bool exists(const char *path)
-{
-    struct stat status;
-    return lstat(path, &status) == 0;
-}
-
 bool data_is_input(const Emitter *emitter, const char *path)
 {
     struct stat status;
@@ -34,69 +28,100 @@ bool data_is_input(const Emitter *emitter, const char *path)
     return false;
 }
 
-static bool contains(Str text, Str part)
+const char *onnx_usual_data_path(Arena *arena, const char *path)
 {
-    for (size_t at = 0; at + part.length <= text.length; at++)
-        if (text.data[at] == part.data[0] && memcmp(text.data + at, part.data, part.length) == 0)
-            return true;
-    return false;
+    return arena_printf(arena, "%s.data", path);
 }
 
-/* A model that needs the file has its name in it. */
-static bool old_model_needs(Heap *heap, const char *model_path, const char *data_path)
+const char *onnx_spare_data_path(Arena *arena, const char *path)
 {
-    Str old;
-    return exists(data_path) && file_map(heap, model_path, &old) == 0 && contains(old, path_base(str_of(data_path)));
+    return arena_printf(arena, "%s.next.data", path);
 }
 
-static const char *path_by_contents(const Emitter *emitter, const char *model_path)
+bool onnx_was_interrupted(Arena *arena, const char *path, unsigned data_rights)
+{
+    return data_rights & DATA_MAY_WRITE_SPARE && file_exists(onnx_spare_data_path(arena, path));
+}
+
+/* A file of that name with other contents is someone else's, or damaged, and stays. */
+static void name_by_contents(const Emitter *emitter, const char *model_path, DataPlan *plan)
 {
     uint64_t hash = 0;
     vec_each (piece, &emitter->pieces)
         hash = hash_mix(hash, hash_bytes(piece->bytes.data, piece->bytes.length));
-    return arena_printf(&emitter->graph->arena, "%s.%016llx.data", model_path, (unsigned long long)hash);
+    do {
+        plan->path =
+            arena_printf(&emitter->graph->arena, "%s.%0*llx.data", model_path, HASH_DIGITS, (unsigned long long)hash++);
+        plan->is_there = holds_the_data(emitter, plan->path);
+    } while (!plan->is_there && file_exists(plan->path));
 }
 
-static const char *spare_path(Arena *arena, const char *model_path)
+static bool is_named_by_contents(const char *path, const char *model_path)
 {
-    return arena_printf(arena, "%s.next.data", model_path);
+    if (!str_starts_with(str_of(path), str_of(model_path)))
+        return false;
+    const char *rest = path + strlen(model_path);
+    return *rest == '.' && strspn(rest + 1, "0123456789abcdef") == HASH_DIGITS &&
+           strcmp(rest + 1 + HASH_DIGITS, ".data") == 0;
 }
 
-bool onnx_was_interrupted(Arena *arena, const char *path)
+/* New data is as private as the most private file of the old data, or else as the old model. */
+static void find_predecessor(DataPlan *plan, const Paths *old_data, const char *model_path)
 {
-    return exists(spare_path(arena, path));
+    vec_each (path, old_data) {
+        struct stat status;
+        if (stat(*path, &status) != 0)
+            continue;
+        if (plan->has_predecessor)
+            status.st_mode &= plan->predecessor.st_mode;
+        plan->predecessor = status;
+        plan->has_predecessor = true;
+    }
+    if (!plan->has_predecessor)
+        plan->has_predecessor = stat(model_path, &plan->predecessor) == 0;
 }
 
-const char *data_usual_path(Graph *graph, const char *model_path)
+static bool includes_file(const Paths *paths, const char *file)
 {
-    return arena_printf(&graph->arena, "%s.data", model_path);
+    vec_each (path, paths)
+        if (file_would_replace(file, *path))
+            return true;
+    return false;
 }
 
-DataPlan data_plan(const Emitter *emitter, const char *model_path, bool in_place)
+DataPlan data_plan(const Emitter *emitter, const char *model_path, unsigned rights)
 {
     if (!emitter->pieces.count)
         return (DataPlan){0};
-    const char *usual = data_usual_path(emitter->graph, model_path);
-    const char *spare = spare_path(&emitter->graph->arena, model_path);
-    DataPlan plan = {usual, holds_the_data(emitter, usual),
-                     .spare = in_place || data_is_input(emitter, spare) ? NULL : spare};
-    if (plan.is_there || !exists(usual))
-        return plan;
-    if (!plan.spare || data_is_input(emitter, usual)) {
-        plan.path = path_by_contents(emitter, model_path);
-        plan.is_there = holds_the_data(emitter, plan.path);
-    } else {
-        plan.is_taken = old_model_needs(emitter->heap, model_path, usual);
+    Arena *arena = &emitter->graph->arena;
+    Paths old_data = onnx_data_paths(arena, model_path, (Str){0});
+    DataPlan plan = {.path = onnx_usual_data_path(arena, model_path)};
+    find_predecessor(&plan, &old_data, model_path);
+    if (rights & DATA_MAY_WRITE_SPARE) {
+        plan.spare = onnx_spare_data_path(arena, model_path);
+        vec_push(arena->heap, &plan.obsolete, plan.spare);
     }
+    plan.is_there = holds_the_data(emitter, plan.path);
+    plan.is_taken = !plan.is_there && includes_file(&old_data, plan.path);
+    if (!plan.is_there && (!(rights & DATA_MAY_WRITE_USUAL) || (plan.is_taken && !plan.spare))) {
+        plan.is_taken = false;
+        name_by_contents(emitter, model_path, &plan);
+    }
+    vec_each (old, &old_data)
+        if (rights & DATA_MAY_DROP_OLD && is_named_by_contents(*old, model_path) && strcmp(*old, plan.path) != 0)
+            vec_push(arena->heap, &plan.obsolete, *old);
+    vec_free(arena->heap, &old_data);
     return plan;
 }
 
-int data_write(const Emitter *emitter, const char *path, bool is_precious)
+int data_write(const Emitter *emitter, const DataPlan *plan, const char *path, bool is_precious)
 {
     AtomicFile *file;
     int error = file_create(emitter->heap, path, &file);
     if (error)
         return error;
+    if (plan->has_predecessor)
+        file_inherit(file, &plan->predecessor);
     file->is_precious = is_precious;
     uint64_t size = 0;
     vec_each (piece, &emitter->pieces) {

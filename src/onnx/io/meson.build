@@ -1,6 +1,8 @@
 library_sources += files(
   'data_file.c',
+  'data_scan.c',
   'encoder.c',
+  'extras.c',
   'read_attr.c',
   'read_build.c',
   'read_external.c',

@@ -16,7 +16,10 @@ void read_fail(Reader *reader, const char *format, ...)
 
 void read_fail_at(Reader *reader, const char *place)
 {
-    read_fail(reader, "the model is damaged at byte %td", place - reader->model->bytes.data);
+    uintptr_t offset = (uintptr_t)place - (uintptr_t)reader->model->bytes.data;
+    if (offset > reader->model->bytes.length)
+        read_fail(reader, "the model is damaged, in a message that is stored in several parts");
+    read_fail(reader, "the model is damaged at byte %zu", (size_t)offset);
 }
 
 const char *read_shown(Reader *reader, Str name)
@@ -51,6 +54,23 @@ Str read_only(Reader *reader, Str message, uint32_t number)
         if (field.number == number)
             read_once(reader, &field, &found);
     return found;
+}
+
+Str read_merged(Reader *reader, Str message, uint32_t number)
+{
+    if (read_count(reader, message, number) <= 1)
+        return read_only(reader, message, number);
+    char *joined = arena_take(reader->arena, message.length, 1);
+    size_t length = 0;
+    Field field;
+    for (Wire wire = wire_of(message); read_next(reader, &wire, &field);) {
+        if (field.number != number)
+            continue;
+        Str part = read_bytes(reader, &field);
+        memcpy(joined + length, part.data, part.length);
+        length += part.length;
+    }
+    return (Str){joined, length};
 }
 
 Str read_packed(Reader *reader, const Field *field, WireType type)

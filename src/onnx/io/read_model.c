@@ -10,10 +10,20 @@ static void reject_other_formats(Reader *reader, Str bytes)
         read_fail(reader, "this is not an ONNX model but %s", mistaken_for(bytes));
 }
 
-/* Every model that a protobuf library writes starts with its IR version. */
+/* Every model that a protobuf library writes starts with its IR version, which no text does. */
+static bool starts_as_model(Str bytes)
+{
+    return bytes.length && bytes.data[0] == (MODEL_IR_VERSION << 3 | WIRE_VARINT);
+}
+
+bool onnx_is_model(const char *path, Str start)
+{
+    return path_has_extension(path, ".onnx") || starts_as_model(start);
+}
+
 static void check_outline(Reader *reader, Str bytes)
 {
-    bool starts_well = bytes.data[0] == (MODEL_IR_VERSION << 3 | WIRE_VARINT), has_graph = false;
+    bool starts_well = starts_as_model(bytes), has_graph = false;
     Wire wire = wire_of(bytes);
     for (Field field; wire_next(&wire, &field);)
         has_graph |= field.number == MODEL_GRAPH && field.type == WIRE_BYTES;
@@ -81,7 +91,7 @@ static void read_model(Reader *reader)
     check_outline(reader, bytes);
     read_header(reader);
     vec_push(reader->heap, &reader->definitions, (Definition){0});
-    Scope *scope = read_scope(reader, read_only(reader, bytes, MODEL_GRAPH), REGION_MAIN, NULL);
+    Scope *scope = read_scope(reader, read_merged(reader, bytes, MODEL_GRAPH), REGION_MAIN, NULL);
     read_keep_mentioned(reader, scope);
     read_build(reader, scope);
     Field field;

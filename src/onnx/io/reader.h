@@ -100,6 +100,8 @@ int64_t read_integer(Reader *reader, const Field *field);
 void read_once(Reader *reader, const Field *field, Str *message);
 /* The one such field of a message; no data if there is none. */
 Str read_only(Reader *reader, Str message, uint32_t number);
+/* A field that holds a message. If it occurs several times, its parts are joined in a copy, as protobuf merges them. */
+Str read_merged(Reader *reader, Str message, uint32_t number);
 /* The payload of a repeated number, packed or not; `type` is that of one item. */
 Str read_packed(Reader *reader, const Field *field, WireType type);
 /* Appends the items of a repeated varint to `numbers`. */

@@ -91,13 +91,15 @@ static bool write_encoded(const Emitter *emitter, AtomicFile *file, Diags *diags
 
 /* Two files cannot be renamed at once. So the old model first gives way to the new one with its data under a spare
  * name, which frees the proper name. Whichever model is there at any moment has its own data. */
-static bool free_data_name(Emitter *emitter, const char *path, const DataPlan *plan, Diags *diags)
+static bool free_data_name(Emitter *emitter, const AtomicFile *model, const DataPlan *plan, Diags *diags)
 {
+    const char *path = model->path;
     emit_again(emitter, plan->spare, emitter->external.is_eager);
     AtomicFile *bridge;
-    bool ok = succeeded(file_create(emitter->heap, path, &bridge), path, diags) &&
-              write_encoded(emitter, bridge, diags) &&
-              succeeded(data_write(emitter, plan->spare, false), plan->spare, diags) &&
+    int error = file_create(emitter->heap, path, &bridge);
+    bridge->is_precious = model->is_precious;
+    bool ok = succeeded(error, path, diags) && write_encoded(emitter, bridge, diags) &&
+              succeeded(data_write(emitter, plan, plan->spare, model->is_precious), plan->spare, diags) &&
               succeeded(file_commit(bridge), path, diags);
     file_abandon(bridge);
     if (!ok)
@@ -109,11 +111,11 @@ static bool place_data(Emitter *emitter, const AtomicFile *model, const DataPlan
 {
     if (!plan->path || plan->is_there)
         return true;
-    if (plan->is_taken && !free_data_name(emitter, model->path, plan, diags))
+    if (plan->is_taken && !free_data_name(emitter, model, plan, diags))
         return false;
     if (plan->is_taken) /* for room. A hard link to the spare would save writing, but the onnx package refuses those */
         unlink(plan->path);
-    return succeeded(data_write(emitter, plan->path, model->is_precious), plan->path, diags);
+    return succeeded(data_write(emitter, plan, plan->path, model->is_precious), plan->path, diags);
 }
 
 static void warn_of_old_data(const Emitter *emitter, const char *path, const DataPlan *plan, Diags *diags)
@@ -125,36 +127,37 @@ static void warn_of_old_data(const Emitter *emitter, const char *path, const Dat
     diag_help(diags, "delete that unless another model shares it");
 }
 
-static bool write_with_data(Graph *graph, AtomicFile *file, const FileSeal *seal, Diags *diags)
+static bool write_with_data(Graph *graph, AtomicFile *file, unsigned data_rights, const FileSeal *seal, Diags *diags)
 {
     complete_types(graph, file->path, diags);
-    const char *usual = data_usual_path(graph, file->path);
+    bool in_place = graph->path && file_would_replace(file->path, graph->path);
+    const char *usual = onnx_usual_data_path(&graph->arena, file->path);
     Emitter emitter;
     emit_model(&emitter, graph, (ExternalPolicy){path_base(str_of(usual)), false});
     if (encoder_size(&emitter.out) > MOST_MODEL_BYTES)
         emit_again(&emitter, usual, true);
-    DataPlan plan = data_plan(&emitter, file->path, file->is_precious);
-    if (plan.path && strcmp(plan.path, usual) != 0)
+    DataPlan plan = data_plan(&emitter, file->path, data_rights);
+    bool is_displaced = plan.path && strcmp(plan.path, usual) != 0;
+    if (is_displaced)
         emit_again(&emitter, plan.path, emitter.external.is_eager);
     bool ok = write_encoded(&emitter, file, diags) && place_data(&emitter, file, &plan, diags) &&
               succeeded(file_seal_and_commit(file, seal, plan.path), file->path, diags);
-    if (ok && plan.spare)
-        unlink(plan.spare);
-    if (ok && file->is_precious)
+    vec_each (obsolete, &plan.obsolete)
+        if (ok)
+            unlink(*obsolete);
+    if (ok && in_place)
         warn_of_old_data(&emitter, file->path, &plan, diags);
+    else if (ok && is_displaced)
+        diag_warning(diags, SPAN_OF_FILE(file->path), "its external data is `%s`, since another model may need `%s`",
+                     path_base(str_of(plan.path)).data, path_base(str_of(usual)).data);
+    vec_free(graph->heap, &plan.obsolete);
     emit_free(&emitter);
     return ok;
 }
 
-bool onnx_write_file(Graph *graph, const char *path, const FileSeal *seal, Diags *diags)
+bool onnx_write_file(Graph *graph, AtomicFile *file, unsigned data_rights, const FileSeal *seal, Diags *diags)
 {
-    AtomicFile *file;
-    bool ok = succeeded(file_create(graph->heap, path, &file), path, diags);
-    file->is_precious = graph->path && file_would_replace(path, graph->path);
-    if (ok && file->is_direct) /* nothing can lie beside it */
-        ok = onnx_write(graph, &file->writer, diags) && succeeded(file_commit(file), path, diags);
-    else if (ok)
-        ok = write_with_data(graph, file, seal, diags);
-    file_abandon(file);
-    return ok;
+    if (file->is_direct) /* nothing can lie beside it */
+        return onnx_write(graph, &file->writer, diags) && succeeded(file_commit(file), file->path, diags);
+    return write_with_data(graph, file, data_rights, seal, diags);
 }

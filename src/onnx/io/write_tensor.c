@@ -2,8 +2,9 @@
 #include "onnx/io/emitter.h"
 #include "onnx/io/wire.h"
 
-/* Shape inference cannot see external data, so small tensors stay inline. Runtimes map what starts on a page. */
+/* Runtimes map what starts on a page. */
 enum { LEAST_EXTERNAL = 1024, LEAST_PAGE_ALIGNED = 1 << 20, PAGE_ALIGNMENT = 4096, ALIGNMENT = 16 };
+enum { MAX_INLINE_INDICES = 1 << 16, MAX_INLINE_SCALES = 16 };
 
 #define ELEMENT_FIELDS                                                                                        \
     (FIELD_BIT(TENSOR_FLOATS) | FIELD_BIT(TENSOR_INT32S) | FIELD_BIT(TENSOR_INT64S) | FIELD_BIT(TENSOR_RAW) | \
@@ -25,9 +26,18 @@ Stored emit_stored(const Graph *graph, NodeId value)
     return source && source->stored ? (Stored){source->stored->tensor, source->stored} : (Stored){0};
 }
 
+/* Whether it may hold sizes, axes, scales or bounds. A runtime's shape inference reads those, and fails on one that is
+ * external, even if it is equal to a tensor that was external with no harm. */
+static bool may_decide_a_shape(const Tensor *tensor)
+{
+    bool is_index = tensor->dtype == DTYPE_I64 || tensor->dtype == DTYPE_I32;
+    return tensor->rank <= 1 && tensor->count <= (is_index ? MAX_INLINE_INDICES : MAX_INLINE_SCALES);
+}
+
 static bool goes_external(const Emitter *emitter, Stored stored)
 {
-    if (!emitter->external.location.length || !stored.tensor || stored.tensor->dtype == DTYPE_STRING)
+    if (!emitter->external.location.length || !stored.tensor || stored.tensor->dtype == DTYPE_STRING ||
+        may_decide_a_shape(stored.tensor))
         return false;
     if (stored.source && stored.source->is_external)
         return true;

@@ -74,8 +74,11 @@ def _made(batch: Handle, model: Any, output: str | None) -> Any:
 def _run(model: Model, output: StrPath | None, rules: Rules, options: Options, defaults: Options) -> Result[Any]:
     if _is_proto(model) and output is None and (rules._options | options).get("to") not in (None, "onnx"):
         raise UsageError("error: a ModelProto comes back as one; for another format give bytes, or an output")
+    path = optional_path(output)
+    if path and path.endswith(".rules") and not (rules._options | options).get("to"):
+        raise UsageError(f"error: the second argument is the output, not the rules\nhelp: write `rules={path!r}`")
     data = _bytes_of(model)
-    keys = {"input": model if data is None else "<model>", "output": optional_path(output)}
+    keys = {"input": model if data is None else "<model>", "output": path}
     with rules._new_batch(options, keys, defaults) as batch:
         log, text = Log(), c_char_p()
         status = log.attempt("batch_run_one", batch, data, len(data or b""), byref(text))

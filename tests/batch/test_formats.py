@@ -1,0 +1,97 @@
+"""A file has the format that its name promises, and what a format drops is said."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from onnx import helper, numpy_helper
+from zoo import meaning, network
+
+
+@pytest.fixture(autouse=True)
+def model(in_a_folder_of_its_own):
+    onnx.save(network(0, 1), "m.onnx")
+
+
+@pytest.fixture
+def redirect(regraft):
+    def run(path, *arguments, code=0):
+        with Path(path).open("wb") as file:
+            done = regraft(*arguments, capture_output=False, stdout=file, stderr=-1, code=code)
+        return Path(path).read_bytes(), done.stderr
+
+    return run
+
+
+@pytest.mark.parametrize("command", ["run", "show"])
+@pytest.mark.parametrize("name", ["out.onnx", "out.dot", "out.graph"])
+def test_a_redirection_is_as_good_as_an_output(regraft, redirect, command, name):
+    regraft(command, "m.onnx", "-o", f"named-{name}")
+    assert redirect(name, command, "m.onnx")[0] == Path(f"named-{name}").read_bytes()
+
+
+def test_other_redirections(redirect):
+    assert b"elided(" in redirect("run.log", "run", "m.onnx")[0]
+    assert redirect("out.onnx", "run", "m.onnx", "--to", "dot")[0].startswith(b"digraph")
+    assert redirect("out.png", "show", "m.onnx", code=2)[0] == b""
+    assert redirect("out.onnx", "run", "m.onnx", "--report", "-", code=2)[0] == b""
+    assert redirect("out.onnx", "show", "-e", "F(x)", code=1)[0] == b""
+    assert "the report would replace" in redirect("both.txt", "run", "m.onnx", "--report", "both.txt", code=2)[1]
+
+
+@pytest.mark.parametrize("name", ["out", "out-v1.2", "out.onnx.tmp", "tmp.a8Gk2Zq0xy", ".out", "OUT.ONNX", "out.bin"])
+def test_names_that_keep_the_inputs_format(regraft, name):
+    Path("m.onnx").rename("m.bin")
+    regraft("show", "m.bin", "-o", name)
+    assert Path(name).read_bytes() == Path("m.bin").read_bytes()
+
+
+def test_a_txt_file_is_text(regraft):
+    regraft("show", "m.onnx", "-o", "out.txt")
+    assert Path("out.txt").read_text().startswith("use onnx")
+
+
+def test_text_says_what_it_drops(regraft, redirect):
+    assert regraft("show", "m.onnx", "-o", "m.graph").stderr == ""
+    model = network(0, 1)
+    model.graph.node[1].name = "/dense/MatMul"
+    model.metadata_props.add(key="labels", value="cat,dog")
+    values, places = numpy_helper.from_array(np.float32([5]), "s"), numpy_helper.from_array(np.int64([1]))
+    model.graph.sparse_initializer.append(helper.make_sparse_tensor(values, places, [4]))
+    onnx.save(model, "m.onnx")
+    said = regraft("show", "m.onnx", "-o", "m.graph").stderr
+    assert "node names and metadata" in said and "cannot be read back" in said
+    assert "node names and metadata" in redirect("m.graph", "show", "m.onnx")[1]
+    assert regraft("show", "m.onnx").stderr == ""
+
+
+def test_in_place_keeps_comments(regraft):
+    Path("my.rules").write_text("rule neg_neg: Neg(Neg(x)) => x")
+    Path("m.graph").write_text('# Licence\r\nF(Neg(Neg(x)), tag="\\"#1")  # why\r\n`a#b`(x)\n')
+    for has_moved in True, False:
+        assert ("comments have moved" in regraft("run", "-r", "my.rules", "m.graph", "--in-place").stderr) == has_moved
+        assert Path("m.graph").read_text() == '# Licence\n# why\nF(x, tag="\\"#1")\n`a#b`(x)\n'
+
+
+def test_a_graph_in_several_fields_is_merged(regraft):
+    nodes, rest = network(0, 1), onnx.ModelProto()
+    rest.graph.initializer.extend(nodes.graph.initializer)
+    nodes.graph.ClearField("initializer")
+    Path("parts.onnx").write_bytes(nodes.SerializeToString() + rest.SerializeToString())
+    regraft("show", "parts.onnx", "-o", "out.onnx")
+    assert meaning(Path("out.onnx")) == meaning(Path("m.onnx"))
+
+
+def test_what_decides_a_shape_is_never_external(regraft):
+    model = network(0, 1)
+    inline = {"sizes": np.ones(300, np.int64), "scales": np.float32([1, 1, 2, 2]), "limit": np.int32(7)}
+    for name, array in inline.items():
+        model.graph.initializer.append(numpy_helper.from_array(np.asarray(array), name))
+    onnx.save(model, "m.onnx", save_as_external_data=True, location="m.data", size_threshold=0)
+    regraft("show", "m.onnx", "-o", "out.onnx")
+    written = {tensor.name: tensor for tensor in onnx.load("out.onnx", load_external_data=False).graph.initializer}
+    assert written["w0"].external_data
+    for name, array in inline.items():
+        assert not written[name].external_data
+        np.testing.assert_array_equal(numpy_helper.to_array(written[name]), array)
