@@ -47,7 +47,7 @@ static double float_sample(DType dtype, const Palette *palette, Flavour flavour,
     return round(ordinary * (dtype == DTYPE_F16 ? 5 : dtype == DTYPE_F64 ? 500 : 60));
 }
 
-static uint64_t extreme(Range range, uint64_t *seed)
+static uint64_t extreme(IntRange range, uint64_t *seed)
 {
     uint64_t nudge = below(seed, 3) - 1;
     switch (below(seed, 4)) {
@@ -59,7 +59,7 @@ static uint64_t extreme(Range range, uint64_t *seed)
 }
 
 /* As its bits: the caller wraps it into the range. */
-static uint64_t integer_sample(Range range, const Palette *palette, Flavour flavour, uint64_t *seed)
+static uint64_t integer_sample(IntRange range, const Palette *palette, Flavour flavour, uint64_t *seed)
 {
     int64_t size = 1 + (int64_t)below(seed, flavour == FLAVOUR_LARGE ? 300 : 9);
     switch (flavour) {
@@ -71,7 +71,7 @@ static uint64_t integer_sample(Range range, const Palette *palette, Flavour flav
     }
 }
 
-static int64_t wrap_into(Range range, uint64_t bits)
+static int64_t wrap_into(IntRange range, uint64_t bits)
 {
     uint64_t count = (uint64_t)range.most - (uint64_t)range.least + 1;
     return (int64_t)(count ? (bits - (uint64_t)range.least) % count + (uint64_t)range.least : bits);
@@ -80,7 +80,8 @@ static int64_t wrap_into(Range range, uint64_t bits)
 void samples_fill(Tensor *tensor, const Palette *palette, Flavour flavour, uint64_t *seed)
 {
     DType dtype = tensor->dtype;
-    Range range = range_within(palette->words, range_of_bits(dtype_bits(dtype), dtype_class(dtype) == CLASS_SIGNED));
+    IntRange range =
+        int_range_within(palette->words, int_range_of_bits(dtype_bits(dtype), dtype_class(dtype) == CLASS_SIGNED));
     bool is_float = dtype_is_float(dtype);
     bool is_flat = flavour == FLAVOUR_FLAT;
     uint64_t first_seed = *seed;

@@ -24,7 +24,7 @@ enum { PLAIN_FLAVOURS = FLAVOUR_TINY, MOST_LANDMARKS = 8 };
 
 /* What a rewrite's inputs are drawn from. */
 typedef struct Palette {
-    Range words;
+    IntRange words;
     bool spares_products; /* no float is huge */
     double landmarks[MOST_LANDMARKS];
     uint32_t landmark_count;

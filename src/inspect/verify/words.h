@@ -5,21 +5,21 @@
 
 #include "inspect/verify/excerpt.h"
 
-typedef struct Range {
+typedef struct IntRange {
     int64_t least, most;
-} Range;
+} IntRange;
 
-#define ANY_INTEGER ((Range){INT64_MIN, INT64_MAX})
+#define ANY_INTEGER ((IntRange){INT64_MIN, INT64_MAX})
 
-static inline Range range_within(Range a, Range b)
+static inline IntRange int_range_within(IntRange a, IntRange b)
 {
-    return (Range){MAX(a.least, b.least), MIN(a.most, b.most)};
+    return (IntRange){MAX(a.least, b.least), MIN(a.most, b.most)};
 }
 
 /* Of so many bits; an unsigned one is cut off where 64-bit integers end. */
-Range range_of_bits(int64_t bits, bool is_signed);
+IntRange int_range_of_bits(int64_t bits, bool is_signed);
 
 /* What the excerpt's declared operators reduce their results to or, if none of them does, what the others do. */
-Range words_of(const Program *program, const Excerpt *excerpt);
+IntRange words_of(const Program *program, const Excerpt *excerpt);
 
 #endif
