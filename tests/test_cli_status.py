@@ -95,3 +95,19 @@ def test_rules_that_are_off_have_no_row(status, flags):
     table = status("rule a: F(x) => x\nrule b: G(x) => x\nrule c: H(x) => x", "G(x)", *flags)
     assert list(rows(table)) == ["rule", "a"]
     assert "  disabled: b, c\n" in table
+
+
+def test_only_the_users_own_rules_have_a_row_if_they_never_match(status):
+    text = status("use onnx\nrule mine: Sin(Sin(x)) => x", "Relu(Identity(x: f32[2]))", "-r", "onnx")
+    assert [name for name, cells in rows(text).items() if set(cells) == {"."}] == ["mine"]
+    assert re.search(r"^  never matched: \d+ rules$", text, re.MULTILINE)
+    assert re.search(r"^passes that matched nothing: .*dce", text, re.MULTILINE)
+    assert len(text.splitlines()) < 25
+
+
+def test_many_idle_rules_are_counted(status):
+    rules = "\n".join(f"rule r{i}: F{i}(x) => x" for i in range(100))
+    text = status(rules, "F7(x)")
+    assert list(rows(text)) == ["rule", "r7"]
+    assert "  never matched: 99 rules\n" in text
+    assert "  disabled: 99 rules\n" in status(rules, "F7(x)", "--only", "r7")

@@ -15,7 +15,8 @@ Observer status_observer(Status *status);
 Str status_pack(const Status *status, Heap *heap);
 /* Adds the counts of a run of the same program on another graph, round by round. */
 void status_add(Status *status, Str bytes);
-/* One table for each pass that ran, in the order of their first runs. */
+/* One table for each pass that ran, in the order of their first runs. Rules and passes that matched nothing are only
+ * counted or named, except for a few rules of the user's own. */
 void status_write(const Status *status, Writer *out);
 
 typedef struct StatusRow {
@@ -24,7 +25,7 @@ typedef struct StatusRow {
     uint64_t fired, condition, refused, lost;
 } StatusRow;
 
-/* The totals of each row that `status_write` would show, in the same order. */
+/* The totals of each enabled rule of each pass, in that order, whether or not it matched. */
 void status_each_row(const Status *status, void (*visit)(void *context, const StatusRow *row), void *context);
 
 #endif

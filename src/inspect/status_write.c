@@ -5,6 +5,12 @@
 #include "inspect/grid.h"
 #include "inspect/status_table.h"
 
+/* More rules than this that did nothing are counted, not listed. */
+enum { MAX_LISTED = 20 };
+
+/* With times, a rule that takes this share of its pass has a row, even if it never matched. */
+#define MIN_TIME_SHARE 0.05
+
 static const char *const MISS_NAMES[MISS_COUNT] = {"condition", "refused", "lost"};
 
 static void write_title(const Table *table, Writer *out)
@@ -110,36 +116,120 @@ static void write_reasons(const Row *row, Writer *out)
 
 static void write_disabled(const Table *table, Writer *out)
 {
-    bool any = false;
-    vec_each (row, &table->rows) {
-        if (!row->was_enabled)
-            writer_printf(out, "%s%s", any ? ", " : "  disabled: ", row->rule->def.name.data);
-        any |= !row->was_enabled;
+    size_t count = 0;
+    vec_each (row, &table->rows)
+        count += !row->was_enabled;
+    if (count > MAX_LISTED) {
+        writer_printf(out, "  disabled: %zu rules\n", count);
+        return;
     }
-    if (any)
+    const char *separator = "  disabled: ";
+    vec_each (row, &table->rows) {
+        if (row->was_enabled)
+            continue;
+        writer_printf(out, "%s%s", separator, row->rule->def.name.data);
+        separator = ", ";
+    }
+    if (count)
         writer_char(out, '\n');
 }
 
-static void write_table(const Status *status, const Table *table, Writer *out)
+/* Which rows are shown */
+
+static bool has_matched(const Row *row)
+{
+    uint64_t count = row->totals.fired;
+    for (Miss miss = 0; miss < MISS_COUNT; miss++)
+        count += row->totals.misses[miss];
+    return count;
+}
+
+static bool is_users_own(const Rule *rule)
+{
+    return rule->host || (rule->def.module && !rule->def.module->is_builtin);
+}
+
+/* Whoever writes a rule wants to see that it never matched. Nobody wants that of hundreds. */
+typedef struct Selection {
+    bool shows_own;
+    double min_seconds;
+    size_t shown, hidden, disabled;
+} Selection;
+
+static bool is_shown(const Selection *selection, const Row *row)
+{
+    return row->was_enabled && (has_matched(row) || (selection->shows_own && is_users_own(row->rule)) ||
+                                row->totals.match_seconds > selection->min_seconds);
+}
+
+static Selection select_rows(const Table *table)
+{
+    size_t own_unmatched = 0;
+    double seconds = 0;
+    vec_each (row, &table->rows) {
+        own_unmatched += row->was_enabled && is_users_own(row->rule) && !has_matched(row);
+        seconds += MAX(row->totals.match_seconds, 0.0) + MAX(row->totals.replace_seconds, 0.0);
+    }
+    Selection selection = {own_unmatched <= MAX_LISTED, .min_seconds = seconds * MIN_TIME_SHARE};
+    vec_each (row, &table->rows) {
+        selection.shown += is_shown(&selection, row);
+        selection.disabled += !row->was_enabled;
+    }
+    selection.hidden = table->rows.count - selection.shown - selection.disabled;
+    return selection;
+}
+
+static bool is_worth_a_table(const Table *table)
+{
+    Selection selection = select_rows(table);
+    return selection.shown || selection.disabled || (table->end != PASS_SETTLED && table->end != PASS_RAN_ONCE);
+}
+
+/* The whole */
+
+static void write_rows(const Status *status, const Table *table, const Selection *selection, Writer *out)
 {
     Columns columns = choose_columns(table->rounds);
     Grid grid = {.arena.heap = out->heap};
     add_heads(&grid, &columns, status->has_times);
     vec_each (row, &table->rows)
-        if (row->was_enabled)
+        if (is_shown(selection, row))
             add_row(&grid, row, &columns, status->has_times);
-    write_title(table, out);
     grid_finish(&grid, out);
     vec_each (row, &table->rows)
         write_reasons(row, out);
+}
+
+static void write_table(const Status *status, const Table *table, Writer *out)
+{
+    Selection selection = select_rows(table);
+    write_title(table, out);
+    if (selection.shown)
+        write_rows(status, table, &selection, out);
+    if (selection.hidden)
+        writer_printf(out, "  never matched: %zu rule%s\n", selection.hidden, selection.hidden == 1 ? "" : "s");
     write_disabled(table, out);
 }
 
 void status_write(const Status *status, Writer *out)
 {
+    const char *separator = "";
     vec_each (table, &status->tables) {
-        if (table != status->tables.items)
-            writer_char(out, '\n');
+        if (!is_worth_a_table(table))
+            continue;
+        writer_text(out, separator);
         write_table(status, table, out);
+        separator = "\n";
     }
+    bool has_idle = false;
+    vec_each (table, &status->tables) {
+        if (is_worth_a_table(table))
+            continue;
+        if (!has_idle)
+            writer_printf(out, "%spasses that matched nothing:", separator);
+        printable_printf(out, "%s %s", has_idle ? "," : "", table->pass->def.name.data);
+        has_idle = true;
+    }
+    if (has_idle)
+        writer_char(out, '\n');
 }
