@@ -25,6 +25,8 @@ typedef struct UsedOps {
     IdVec ops;
 } UsedOps;
 
+typedef struct ParameterClass ParameterClass;
+
 typedef struct Emitter {
     Graph *graph;
     Heap *heap;
@@ -46,6 +48,9 @@ typedef struct Emitter {
 
     OpId identity, constant;
     UsedOps model_ops, function_ops;
+
+    StrMap parameter_numbers; /* a function and a name, to an index in `parameter_classes`, counted from 1 */
+    ParameterClass *parameter_classes;
 } Emitter;
 
 typedef struct Result {
@@ -103,8 +108,15 @@ bool emit_is_at_home(const Emitter *emitter, const Frame *frame, NodeId value, S
 /* write_node.c */
 
 void emit_nodes(Emitter *emitter, Frame *frame, uint32_t field);
-/* `op` is 0 for a function's default. */
+/* `op` is the function itself for a default, and 0 if no operator has a say in the kind. */
 void emit_attr(Emitter *emitter, const Frame *frame, uint32_t field, OpId op, const Attr *attr);
+
+/* write_parameters.c */
+
+/* For a graph that was not read from ONNX, before anything is written. */
+void emit_infer_parameters(Emitter *emitter);
+/* Of the parameter that an attribute of `op` reads or gives a value to; ATTR_UNDEFINED if it does neither. */
+AttrKind emit_parameter_kind(Emitter *emitter, const Frame *frame, OpId op, const Attr *attr);
 
 /* write_tensor.c */
 

@@ -21,6 +21,7 @@ library_sources += files(
   'write_names.c',
   'write_node.c',
   'write_opsets.c',
+  'write_parameters.c',
   'write_tensor.c',
   'write_type.c',
 )

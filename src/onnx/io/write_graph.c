@@ -258,7 +258,7 @@ static void emit_signature(Emitter *emitter, const Frame *frame)
         if (region->parameters[i].value.kind == VAL_NONE)
             encoder_bytes(out, FUNCTION_PARAMETER, str_of(region->parameters[i].name));
         else
-            emit_attr(emitter, frame, FUNCTION_DEFAULT, 0, &region->parameters[i]);
+            emit_attr(emitter, frame, FUNCTION_DEFAULT, region->foreign ? 0 : region->function, &region->parameters[i]);
     }
 }
 

@@ -84,6 +84,8 @@ void emit_model(Emitter *emitter, Graph *graph, ExternalPolicy external)
         emit_fail(emitter, "the model has too many different operators");
         return;
     }
+    if (!emitter->model)
+        emit_infer_parameters(emitter);
     Encoder *out = &emitter->out;
     uint32_t before_graph = FIELD_BIT(MODEL_GRAPH) - 1;
     if (emitter->model && emitter->ir_version != emitter->model->ir_version) {
@@ -113,5 +115,6 @@ void emit_free(Emitter *emitter)
     vec_free(emitter->heap, &emitter->pieces);
     vec_free(emitter->heap, &emitter->model_ops.ops);
     vec_free(emitter->heap, &emitter->function_ops.ops);
+    strmap_free(emitter->heap, &emitter->parameter_numbers);
     arena_free(&emitter->arena);
 }

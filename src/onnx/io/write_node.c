@@ -17,13 +17,21 @@ static void emit_item(Emitter *emitter, const Frame *frame, AttrKind kind, Val i
     }
 }
 
-/* The value tells its kind, except that an empty list or a parameter has none, and that 1 may stand for 1.0. */
-static AttrKind kind_of(const Emitter *emitter, OpId op, const Attr *attr)
+/* By the operator, the file or the other uses of a parameter; ATTR_UNDEFINED if none of them says. */
+static AttrKind stated_kind(Emitter *emitter, const Frame *frame, OpId op, const Attr *attr)
 {
     const AttrSource *source = attr->source;
     const Schema *schema = schema_of(emitter->graph, op);
     const SchemaAttr *form = schema ? schema_attr_named(schema, attr->name) : NULL;
-    AttrKind own = coerce_kind_of(attr->value), stated = form ? (AttrKind)form->kind : source ? source->kind : own;
+    if (form)
+        return (AttrKind)form->kind;
+    return source ? source->kind : emit_parameter_kind(emitter, frame, op, attr);
+}
+
+/* The value tells its kind, except that an empty list or a parameter has none, and that 1 may stand for 1.0. */
+static AttrKind kind_of(Emitter *emitter, const Frame *frame, OpId op, const Attr *attr)
+{
+    AttrKind own = coerce_kind_of(attr->value), stated = stated_kind(emitter, frame, op, attr);
     bool is_open = attr->value.kind == VAL_PARAMETER ||
                    (attr->value.kind == VAL_LIST && !attr->value.count && schema_item_kind(stated) != stated);
     bool widens = (own == ATTR_INT && stated == ATTR_FLOAT) || (own == ATTR_INTS && stated == ATTR_FLOATS);
@@ -42,7 +50,7 @@ static bool is_as_read(const AttrSource *source, Val value)
 static void emit_value(Emitter *emitter, const Frame *frame, OpId op, const Attr *attr)
 {
     Val value = attr->value;
-    AttrKind kind = kind_of(emitter, op, attr);
+    AttrKind kind = kind_of(emitter, frame, op, attr);
     if (value.kind == VAL_PARAMETER)
         encoder_bytes(&emitter->out, ATTRIBUTE_REFERENCE, val_text(value));
     else if (!kind)
