@@ -36,6 +36,15 @@ static void describe_expected(Writer *out, const Expected *expected)
                                                       : "something else");
 }
 
+/* `//` or its block form, at the token or just before it. */
+static bool starts_foreign_comment(Span span)
+{
+    const char *at = span.source->text.data + span.offset;
+    if (span.offset && at[-1] == '/')
+        at--;
+    return at[0] == '/' && (at[1] == '/' || at[1] == '*');
+}
+
 static void offer_help(Parser *parser, int kind, Token token, const Expected *expected)
 {
     static const char *const keywords[] = {"use",  "import", "op",       "option", "fn",      "pattern",
@@ -60,7 +69,7 @@ static void offer_help(Parser *parser, int kind, Token token, const Expected *ex
         diag_help(lexer->diags, "an operator starts with an upper-case letter, or goes in backticks");
     else if (lexer->before_previous == TK_RULE && kind != TK_COLON)
         diag_help(lexer->diags, "a rule is `rule NAME: PATTERN => RESULT`");
-    else if (str_is(text, "/") && lexer->before_previous == TK_TIMES)
+    else if (starts_foreign_comment(token.span))
         diag_help(lexer->diags, "a comment starts with `#`");
     else if (str_is(text, "*") && lexer->before_previous == TK_TIMES)
         diag_help(lexer->diags, "a power is `pow(a, b)`");

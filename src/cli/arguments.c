@@ -1,5 +1,5 @@
 /* Flags: `--name VALUE`, `--name=VALUE`, `-r VALUE` and `-rVALUE`, anywhere before `--`. */
-#include "cli/cli.h"
+#include "cli/habits.h"
 
 enum { HELP_COLUMN = 30 };
 
@@ -27,6 +27,8 @@ static void report_unknown(Cli *cli, Str spelt)
     }
     meant = meant ? meant : suggestion.best.data;
     diag_error(cli->diags, (Span){0}, "`%s` has no flag `%.*s`", cli->command->name, STR_ARG(spelt));
+    if (habits_help_with_flag(cli, suggestion.wrong))
+        return;
     if (meant)
         diag_help(cli->diags, "did you mean `--%s`?", meant);
     else

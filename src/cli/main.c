@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "cli/cli.h"
+#include "cli/habits.h"
 #include "cli/signals.h"
 
 static const Command *const COMMANDS[] = {&RUN_COMMAND,     &TEST_COMMAND,  &CHECK_COMMAND,
@@ -21,8 +21,9 @@ static void write_overview(Writer *out)
                      "  3  the rules reached no fixed point\n");
 }
 
-static bool choose_command(Cli *cli, const char *name)
+static bool choose_command(Cli *cli, char **words)
 {
+    const char *name = words[0];
     Suggestion suggestion = {.wrong = str_of(name)};
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
         if (strcmp(COMMANDS[i]->name, name) == 0) {
@@ -34,16 +35,16 @@ static bool choose_command(Cli *cli, const char *name)
     suggestion_offer(&suggestion, str_of("--help"));
     suggestion_offer(&suggestion, str_of("--version"));
     diag_error(cli->diags, (Span){0}, "there is no command `%s`", name);
-    if (!diag_suggest(cli->diags, &suggestion))
+    if (!habits_help_with_command(cli, words) && !diag_suggest(cli->diags, &suggestion))
         diag_help(cli->diags, "the command comes first; `regraft --help` lists them");
     return false;
 }
 
-static ExitCode help(Cli *cli, const char *command)
+static ExitCode help(Cli *cli, char **words)
 {
-    if (!command)
+    if (!words[0])
         write_overview(&cli->out);
-    else if (choose_command(cli, command))
+    else if (choose_command(cli, words))
         cli_write_help(cli);
     else
         return EXIT_USAGE;
@@ -58,14 +59,14 @@ static ExitCode dispatch(Cli *cli, char **words)
     }
     Str first = str_of(words[0]);
     if (str_is(first, "--help") || str_is(first, "-h") || str_is(first, "help"))
-        return help(cli, words[1]);
+        return help(cli, words + 1);
     if (str_is(first, "--version")) {
         writer_printf(&cli->out, "regraft %s\n", rg_version());
         return EXIT_DONE;
     }
-    if (!choose_command(cli, words[0]) || !cli_parse(cli, words + 1))
+    if (!choose_command(cli, words) || !cli_parse(cli, words + 1))
         return EXIT_USAGE;
-    return cli_value(cli, "help") ? help(cli, words[0]) : cli->command->run(cli);
+    return cli_value(cli, "help") ? help(cli, words) : cli->command->run(cli);
 }
 
 static ExitCode out_of_memory(void)

@@ -7,6 +7,7 @@ program_sources = files(
   'explain.c',
   'files.c',
   'fmt.c',
+  'habits.c',
   'judge.c',
   'list.c',
   'load.c',

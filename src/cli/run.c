@@ -4,6 +4,7 @@
 
 #include "batch/clashes.h"
 #include "cli/cluster.h"
+#include "cli/habits.h"
 #include "cli/pool.h"
 #include "cli/results.h"
 #include "cli/signals.h"
@@ -46,7 +47,10 @@ static ExitCode plan_tasks(Cli *cli, rg_format format, Tasks *tasks)
     if (!cli->operands.count)
         return cli_usage(cli, "`run` needs an input: a file, a folder or -e");
     TasksRequest request = {cli->operands, output, format, in_place, .is_batch = cli_value(cli, "dask")};
-    return cli_exit_code(tasks_plan(tasks, &cli->arena, &request, cli->diags));
+    rg_status status = tasks_plan(tasks, &cli->arena, &request, cli->diags);
+    if (status == RG_MISUSE)
+        habits_help_with_operands(cli);
+    return cli_exit_code(status);
 }
 
 static bool load_rules(Cli *cli, JobRecipe *recipe)

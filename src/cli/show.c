@@ -1,5 +1,5 @@
 /* regraft show */
-#include "cli/cli.h"
+#include "cli/habits.h"
 
 static ExitCode show_graph(Cli *cli, rg_graph *graph, const rg_settings *settings, rg_format format)
 {
@@ -17,8 +17,11 @@ static ExitCode show_graph(Cli *cli, rg_graph *graph, const rg_settings *setting
 
 static ExitCode show(Cli *cli)
 {
-    if (cli->operands.count + (cli_value(cli, "expression") != NULL) != 1)
-        return cli_usage(cli, "`show` needs one file, or -e");
+    if (cli->operands.count + (cli_value(cli, "expression") != NULL) != 1) {
+        cli_usage(cli, "`show` needs one file, or -e");
+        habits_help_with_operands(cli);
+        return EXIT_USAGE;
+    }
     if (cli_value(cli, "stats") && (cli_value(cli, "to") || cli_value(cli, "output") || cli_value(cli, "types")))
         return cli_usage(cli, "`--stats` prints counts instead of the graph, so it excludes --to, -o and --types");
     if (cli_value(cli, "json") && !cli_value(cli, "stats"))
@@ -51,6 +54,7 @@ static const Flag FLAGS[] = {
     {.name = "json", 0, NULL, "write those counts as JSON"},
     {FLAG_INPUT_SHAPE},
     {FLAG_DIM},
+    {FLAG_TRUST_SHAPES},
     {.name = "rules", 'r', "FILE", "take the dialect and the operators from these rules, but run none"},
     {FLAG_INCLUDE},
     {0},
