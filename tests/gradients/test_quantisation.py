@@ -1,6 +1,7 @@
 """Quantised models under ONNX Runtime."""
 
 import numpy as np
+import onnx
 import onnxruntime as ort
 import pytest
 from small_models import compiled, normal, operators_of, results, save, weights_of
@@ -43,17 +44,43 @@ def products(folder, opset, dtype):
 def test_each_channel_keeps_its_digits(regraft, tmp_path, opset, dtype, per_channel, dynamic):
     before, feed = products(tmp_path, opset, dtype)
     options = {"quantize": "true", "dynamic": dynamic, "per_channel": str(per_channel).lower()}
-    options["reduce_range"] = dynamic  # or the result depends on the processor
     after = compiled(regraft, before, tmp_path / "out.onnx", **options)
     stored = weights_of(after).values()
     assert sorted(value.size for value in stored if value.size >= 16) == [16, 40, 108, 128, 128]
-    assert all(value.dtype == np.int8 for value in stored if value.size >= 16)
+    assert all(value.dtype in (np.int8, np.uint8) for value in stored if value.size >= 16)
     assert ({"MatMulInteger", "ConvInteger"} <= set(operators_of(after))) == (dynamic == "true")
     wanted = results(before, feed)
     for name, found in results(after, feed).items():
         assert found.dtype == dtype
         others = tuple(axis for axis in range(found.ndim) if not per_channel or axis != CHANNEL_AXES[name])
         assert np.all(np.abs(found - wanted[name]).max(others) <= 0.03 * np.abs(wanted[name]).max(others)), name
+
+
+@pytest.mark.parametrize(
+    ("options", "dtype", "zero", "largest"),
+    [
+        ({}, np.int8, 0, 64),
+        ({"reduce_range": "false"}, np.uint8, 128, 127),
+        ({"per_channel": "false"}, np.uint8, 128, 127),
+        ({"per_channel": "false", "reduce_range": "true"}, np.int8, 0, 64),
+    ],
+)
+def test_integer_products_cannot_saturate(regraft, tmp_path, options, dtype, zero, largest):
+    """x86 without VNNI adds two products of uint8 and int8 in 16 bits."""
+    before, feed = products(tmp_path, 13, np.float32)
+    after = compiled(regraft, before, tmp_path / "out.onnx", dynamic="true", **options)
+    nodes = [node for node in onnx.load(after).graph.node if node.op_type.endswith("Integer")]
+    codes = [weights_of(after)[node.input[1]] for node in nodes]
+    assert [(weight.dtype, np.abs(weight.astype(int) - zero).max()) for weight in codes] == [(dtype, largest)] * 5
+    wanted = results(before, feed)
+    for name, found in ort_results(after, feed).items():
+        np.testing.assert_allclose(found, wanted[name], atol=0.03 * np.abs(wanted[name]).max())
+
+
+def ort_results(path, feed):
+    """With the runtime's own optimisations, which fuse the integer products."""
+    session = ort.InferenceSession(path)
+    return dict(zip([output.name for output in session.get_outputs()], session.run(None, feed), strict=True))
 
 
 def test_other_readers_and_weights_that_are_not_finite_keep_their_floats(regraft, tmp_path):
