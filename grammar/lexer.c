@@ -130,7 +130,6 @@ static bool unquote(Lexer *lexer, Token *token, size_t opening)
     return true;
 }
 
-/* Hexadecimal gives all 64 bits. */
 static bool read_integer(Lexer *lexer, Token *token, Str digits, bool negative)
 {
     bool is_hex = digits.length > 2 && (digits.data[1] | 0x20) == 'x', overflow = false;
@@ -139,11 +138,11 @@ static bool read_integer(Lexer *lexer, Token *token, Str digits, bool negative)
         overflow |= __builtin_mul_overflow(number, is_hex ? 16 : 10, &number);
         overflow |= __builtin_add_overflow(number, (uint64_t)hex_digit(digits.data[i]), &number);
     }
-    if (overflow || ((!is_hex || negative) && number > (uint64_t)INT64_MAX + negative)) {
+    if (overflow || (negative && number > (uint64_t)INT64_MAX + 1)) {
         refuse(lexer, token, "this integer does not fit in 64 bits", "write it as a float, such as `1e19`");
         return false;
     }
-    token->value = val_int((int64_t)(negative ? -number : number));
+    token->value = negative ? val_int((int64_t)-number) : val_unsigned(number);
     return true;
 }
 

@@ -46,7 +46,7 @@ CANONICAL = {
         graph main() {
           a = F(1, -9223372036854775808, 0.1, -0.0, 1e-5, 1e300, 5e-324, 1000.0, inf, -inf, nan, true, "a\x00b", [1, 2])
           b = F(tensor(f32[], 0.1), tensor(f16[3], [0.1, 65500.0, 6e-8]), tensor(bf16[1], [3.14]), tensor(i8[2, 0], []))
-          c = F(tensor(uint4[2], "\x21"), tensor(u64[1], "\xff\xff\xff\xff\xff\xff\xff\xff"), tensor(i64[1, 2], [1, 2]))
+          c = F(tensor(uint4[2], "\x21"), tensor(u64[1], [18446744073709551615]), tensor(i64[1, 2], [1, 2]))
           d = F(to=f16, like=Relu, K=[[1], []], %"odd key"="", value=tensor(string[2], ["a", ""]))
           e = 7
           return a, b, c, d, e

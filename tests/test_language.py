@@ -57,7 +57,7 @@ def check(regraft, tmp_path, text):
         ("pass p { fold, cse }", "1:14", "not `,`", "nothing but space"),
         ("op add(a, b)", "1:1", "expected a declaration", "upper-case"),
         ("rul a: F(x) => x", "1:1", "expected a declaration", "did you mean `rule`?"),
-        ("rule a: F(x, 9223372036854775808) => x", "1:14", "64 bits", "float"),
+        ("rule a: F(x, 18446744073709551616) => x", "1:14", "64 bits", "float"),
     ],
 )
 def test_mistake(regraft, tmp_path, text, place, message, mend):
@@ -209,3 +209,35 @@ def test_only_runs_what_no_pipeline_has(regraft, tmp_path):
 def test_an_axis_that_the_value_lacks_is_refused(regraft, tmp_path):
     text = "use onnx\nrule a: Relu(x) => Softmax(x, axis=5)"
     assert run(regraft, tmp_path, text, "Relu(x: f32[2, 3])").stdout.startswith("Relu(")
+
+
+@pytest.mark.parametrize("condition", ["value(x) != 0", "not (value(x) == 0)", "value(x) not in [0, 1]"])
+def test_a_list_is_neither_equal_nor_unequal_to_a_number(regraft, tmp_path, condition):
+    (tmp_path / "my.rules").write_text(f"rule a: F(x) if {condition} => x\nrule b: G(x) if x == 0 or x == [0] => x")
+    done = regraft("run", "-r", tmp_path / "my.rules", "-e", "H(F([0, 2]), F(2), G([0]))")
+    assert done.stdout == "H(F([0, 2]), 2, [0])\n"
+    assert done.stderr.count("a list is compared with a number") == 1
+
+
+def test_a_constant_skips_what_cannot_change_it(regraft, tmp_path):
+    options = "option a = false and 1 / 0 == 1\noption b = true or [][0]\noption c = true and false\n"
+    (tmp_path / "my.rules").write_text(options + "rule r: F => G(a, b, c)")
+    assert regraft("run", "-r", tmp_path / "my.rules", "-e", "F").stdout == "G(false, true, false)\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("rule a: Rellu(Relu(x)) => x", "Relu"),
+        ("rule a: Neg(x) => Sigmod(x)", "Sigmoid"),
+        ("rule a: Neg(x) => x if x is Tanhh(_)", "Tanh"),
+        ("rule a: Conv(x, w, stride=s) => x", "strides"),
+        ("rule a: Neg(x) => Stage(x)\nrule b: Stage(x) => x", None),
+        ("op Mine(a)\nrule a: Mine(x) | com.acme::F(x) => x", None),
+    ],
+)
+def test_rules_without_a_dialect_are_checked_against_the_model(regraft, tmp_path, text, meant):
+    (tmp_path / "my.rules").write_text(text)
+    said = regraft("run", "-r", tmp_path / "my.rules", "-e", "use onnx", "-e", "Relu(x: f32[2])").stderr
+    assert re.findall(r"did you mean `(\w+)`", said) == [meant] * bool(meant)
+    assert ("warning" in said) == bool(meant)

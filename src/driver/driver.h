@@ -31,6 +31,9 @@ typedef struct Driver {
     uint64_t *probe_steps; /* stands in for the budget's `last_step` in tries that the run must not notice */
     RunEnd end;
     bool in_prelude;
+    bool is_repeating; /* a `repeat` is past its first lap */
+    uint32_t
+        old_serials; /* nodes up to this one were there before the pass, or before that `repeat`'s first lap ended */
     uint32_t input_nodes;
     uint64_t changes;     /* to the graph, so far: the number of steps */
     uint64_t *idle_at;    /* for each rule, one more than `changes` when it was last known to fire nowhere */
@@ -76,6 +79,9 @@ bool driver_check_sanity(Driver *driver, const char *after, const Def *culprit);
 bool prepare_graph(Driver *driver);
 /* Also after the last pass, since rewriting can show that a declaration is stale. */
 void prepare_remove_stale(Driver *driver);
+
+/* Warns of names in rule files without `use` that the graph's dialect does not have. */
+void spelling_check(Driver *driver);
 
 /* Fills in the driver's options and disabled names. */
 void scope_start(Driver *driver);

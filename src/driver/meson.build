@@ -10,6 +10,7 @@ library_sources += files(
   'run.c',
   'scope.c',
   'settings.c',
+  'spelling.c',
   'sweep.c',
   'terms.c',
   'unsettled.c',

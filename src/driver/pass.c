@@ -111,6 +111,8 @@ static void rewrite(PassRun *run)
     driver_emit(run, (Event){.kind = EVENT_PASS_BEGIN});
     if (!terms_run_pass(run)) {
         graph_track(driver->graph);
+        if (!driver->is_repeating)
+            driver->old_serials = driver->graph->serials;
         matcher_set_pass(driver->matcher, run->pass, run->enabled);
         run_whole_graph_rules(run);
         sweep_pass(run);

@@ -2,20 +2,23 @@
 #include "driver/driver.h"
 #include "graph/uses.h"
 
-enum { MOST_LAPS = 100, BASE_STEPS = 1000000, STEPS_PER_NODE = 10, WORK_PER_STEP = 64 };
+enum { MOST_LAPS = 100, BASE_STEPS = 1000000, STEPS_PER_NODE = 10, WORK_PER_STEP = 64, WORK_PER_CONSTANT_BYTE = 2 };
 
 static void run_steps(Driver *driver, const Step *steps);
 
 static void run_repeat(Driver *driver, const Step *repeat)
 {
+    bool was_repeating = driver->is_repeating;
     for (unsigned lap = 1; driver->end == RUN_DONE; lap++) {
         uint64_t changes = driver->changes, steps = driver->budget.steps;
+        driver->is_repeating = was_repeating || lap > 1;
         run_steps(driver, repeat->body);
         if (driver->changes == changes)
-            return;
+            break;
         if (lap == MOST_LAPS && driver->settings->max_rewrites != LIMIT_NONE && driver->end == RUN_DONE)
             unsettled_repeat(driver, repeat, lap, steps);
     }
+    driver->is_repeating = was_repeating;
 }
 
 /* A step that names a pass or a pipeline. */
@@ -88,10 +91,11 @@ static Budget new_budget(const Settings *settings, const Graph *graph)
 {
     uint64_t usual = BASE_STEPS + STEPS_PER_NODE * (uint64_t)graph->node_count;
     uint64_t steps = settings->max_rewrites == LIMIT_DEFAULT ? usual : (uint64_t)settings->max_rewrites;
-    bool is_limited = steps && steps < UINT64_MAX / WORK_PER_STEP;
+    bool is_limited = steps && steps < UINT64_MAX / 2 / WORK_PER_STEP;
+    uint64_t for_weights = WORK_PER_CONSTANT_BYTE * graph_constant_bytes(graph);
     return (Budget){.most_steps = is_limited ? steps : UINT64_MAX,
                     .most_work = settings->most_work ? settings->most_work
-                                 : is_limited        ? MAX(steps, usual) * WORK_PER_STEP
+                                 : is_limited        ? MAX(steps, usual) * WORK_PER_STEP + for_weights
                                                      : UINT64_MAX,
                     .last_step = heap_new(graph->heap, uint64_t, settings->program->rules.count)};
 }
@@ -115,6 +119,7 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
         matcher_note_reliance(driver.matcher);
     if (request->pilot)
         matcher_watch_inside(driver.matcher, request->inside, request->pilot->context);
+    spelling_check(&driver);
     if (prepare_graph(&driver))
         run_roots(&driver);
     else

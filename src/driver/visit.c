@@ -96,6 +96,19 @@ static bool try_rule(PassRun *run, const Rule *rule, NodeId value, Candidates ca
     return true;
 }
 
+/* A node is replaced only once, so rules that never settle must go on at nodes that they have built. Work at the others
+ * comes from the size of the graph, and does not count against the budget. */
+static bool try_and_charge(PassRun *run, NodeId value, Candidates candidates, uint32_t member, Change *change)
+{
+    Driver *driver = run->driver;
+    bool is_old = driver->graph->links[value].serial <= driver->old_serials;
+    uint64_t work = driver->budget.work;
+    bool fired = try_rule(run, rule_of(run, member), value, candidates, member, change);
+    if (is_old)
+        driver->budget.work = work;
+    return fired;
+}
+
 bool visit_node(PassRun *run, NodeId value, Candidates candidates, const uint32_t *only, Change *change)
 {
     Driver *driver = run->driver;
@@ -104,7 +117,7 @@ bool visit_node(PassRun *run, NodeId value, Candidates candidates, const uint32_
     Candidates tried = only ? (Candidates){only, 1} : candidates;
     for (uint32_t i = 0; i < tried.count && driver->end == RUN_DONE && !driver->budget.spent; i++)
         if (is_worth_trying(run, tried.members[i], value) &&
-            try_rule(run, rule_of(run, tried.members[i]), value, candidates, tried.members[i], change))
+            try_and_charge(run, value, candidates, tried.members[i], change))
             return true;
     return false;
 }

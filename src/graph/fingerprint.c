@@ -70,6 +70,7 @@ static uint64_t hash_attribute(Hasher *hasher, Val value)
     case VAL_PARAMETER: return hash_bytes(value.text, value.count);
     case VAL_BOOL:
     case VAL_INT:
+    case VAL_UINT:
     case VAL_DTYPE: return (uint64_t)value.integer;
     case VAL_FLOAT: return hasher->is_loose ? hash_roughly(value.real) : hash_real(value.real);
     case VAL_OP: return value.id;

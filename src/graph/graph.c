@@ -130,3 +130,15 @@ bool graph_each_nested(Graph *graph, NodeId node, bool (*visit)(Graph *, RegionI
     }
     return true;
 }
+
+uint64_t graph_constant_bytes(const Graph *graph)
+{
+    uint64_t bytes = 0;
+    for (NodeId node = 1; node < graph->node_count; node++) {
+        if (graph_op(graph, node) == OP_CONST)
+            bytes += graph_constant(graph, node)->size;
+        else if (graph_op(graph, node) == OP_INPUT && graph_extra(graph, node)->initial)
+            bytes += graph_extra(graph, node)->initial->size;
+    }
+    return bytes;
+}

@@ -149,6 +149,9 @@ typedef struct Graph {
     size_t operator_count; /* attached, in all regions */
     RunPool spill_runs, use_runs;
     HostState host;
+    /* Made on demand while the graph is tracked, and then kept up to date. */
+    struct SizeIndex *size_index;
+    IntMap digests; /* of the structure below a value, by its serial */
 } Graph;
 
 /* Lives until the heap closes. `ops` is the table of the rules that will run on it, or NULL. */
@@ -269,6 +272,8 @@ const Type *graph_type(Graph *graph, NodeId value);
 const NodeExtra *graph_extra(const Graph *graph, NodeId node);
 /* As stored, without defaults; else NULL. */
 const Attr *graph_attr(const Graph *graph, NodeId node, const char *name);
+/* Of all constants, and of the defaults of inputs. */
+uint64_t graph_constant_bytes(const Graph *graph);
 bool graph_is_pure(Graph *graph, NodeId node);
 /* It is an effect, or a nested graph of it holds one. */
 bool graph_is_effect(Graph *graph, NodeId node);

@@ -12,6 +12,12 @@ void uses_link_operands(Graph *graph, NodeId node);
 void uses_unlink_operands(Graph *graph, NodeId node);
 void uses_place(Graph *graph, NodeId node);
 
+/* The value has a new type or a new place. Only for a graph that has the index. */
+void size_index_note(Graph *graph, NodeId value);
+void size_index_free(Graph *graph);
+/* An operand of the node changes. */
+void equal_forget_digests(Graph *graph, NodeId node);
+
 /* Inputs, captures, further outputs and returns belong to a region without being in its list. */
 static inline bool region_lists(OpId op)
 {

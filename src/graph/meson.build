@@ -16,6 +16,7 @@ library_sources += files(
   'ports.c',
   'region.c',
   'sanity.c',
+  'size_index.c',
   'stale.c',
   'tensor.c',
   'type.c',

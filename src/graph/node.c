@@ -78,6 +78,8 @@ void graph_set_type(Graph *graph, NodeId value, const Type *type)
 {
     if (graph_op(graph, value) != OP_CONST)
         graph->infos[value].type = type;
+    if (graph->size_index)
+        size_index_note(graph, value);
 }
 
 NodeExtra *graph_edit_extra(Graph *graph, NodeId node)

@@ -7,18 +7,20 @@ static const char *const structural_names[OP_FIRST] = {
 
 void op_table_init(Heap *heap, OpTable *table, const OpTable *base)
 {
-    *table = (OpTable){0};
-    for (OpId op = 0; op < OP_FIRST; op++)
+    *table = (OpTable){.base = base, .base_count = base ? base->ops.count : 0};
+    for (OpId op = 0; !base && op < OP_FIRST; op++)
         vec_push(heap, &table->ops, (Op){.name = str_of(structural_names[op])});
-    for (OpId op = OP_FIRST; base && op < base->ops.count; op++) {
-        vec_push(heap, &table->ops, base->ops.items[op]);
-        *strmap_at(heap, &table->index, base->ops.items[op].name) = op;
-    }
+    if (!base)
+        return;
+    vec_reserve(heap, &table->ops, base->ops.count);
+    memcpy(table->ops.items, base->ops.items, base->ops.count * sizeof(Op));
+    table->ops.count = base->ops.count;
 }
 
 OpId op_find(const OpTable *table, Str name)
 {
-    return strmap_get(&table->index, name);
+    OpId op = table->base ? op_find(table->base, name) : 0;
+    return op && op < table->base_count ? op : strmap_get(&table->index, name);
 }
 
 OpId op_intern(Arena *arena, OpTable *table, Str name)

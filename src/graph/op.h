@@ -46,7 +46,9 @@ typedef struct Op {
 
 typedef struct OpTable {
     Vec(Op) ops;
-    StrMap index;
+    StrMap index; /* of those that `base` lacks */
+    const struct OpTable *base;
+    size_t base_count; /* it may have grown since */
 } OpTable;
 
 /* `base` may be NULL, and otherwise must outlive the table. */

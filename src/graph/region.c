@@ -50,6 +50,8 @@ void graph_attach(Graph *graph, RegionId region, NodeId draft, NodeId before)
     graph_each_nested(graph, draft, set_parent, &region);
     if (graph->links)
         uses_link_operands(graph, draft);
+    if (graph->size_index)
+        size_index_note(graph, draft);
 }
 
 void region_detach(Graph *graph, NodeId node)
@@ -72,6 +74,8 @@ void graph_move_before(Graph *graph, NodeId node, NodeId before)
 {
     list_remove(graph, node);
     list_insert(graph, node, before);
+    if (graph->size_index)
+        size_index_note(graph, node);
 }
 
 void graph_reorder(Graph *graph, RegionId region, const NodeId *nodes, size_t count)
@@ -80,6 +84,7 @@ void graph_reorder(Graph *graph, RegionId region, const NodeId *nodes, size_t co
     for (size_t i = 0; i < count; i++)
         list_insert(graph, nodes[i], NO_NODE);
     graph->renumberings++;
+    size_index_free(graph);
 }
 
 NodeId graph_append(Graph *graph, RegionId region, NodeId draft)

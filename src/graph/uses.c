@@ -93,6 +93,8 @@ void graph_untrack(Graph *graph)
 {
     heap_free(graph->heap, graph->links);
     graph->links = NULL;
+    size_index_free(graph);
+    intmap_free(graph->heap, &graph->digests);
     vec_free(graph->heap, &graph->uses);
     runs_free(graph->heap, &graph->use_runs);
 }
@@ -163,6 +165,8 @@ void graph_set_operand(Graph *graph, NodeId node, uint32_t index, NodeId value)
     if (graph->links && graph_has(graph, node, NODE_ATTACHED)) {
         unlink_use(graph, graph->links[node].operand_uses + index, old);
         link_use(graph, graph->links[node].operand_uses + index, value);
+        if (graph->digests.count)
+            equal_forget_digests(graph, node);
     }
     graph_operands(graph, node)[index] = graph_retain(graph, value);
     graph_release(graph, old);

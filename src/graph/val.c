@@ -10,6 +10,8 @@ const char *val_kind_name(ValKind kind)
     case VAL_NONE: return "none";
     case VAL_BOOL: return "a boolean";
     case VAL_INT: return "an integer";
+    case VAL_UINT: return "an integer of 2^63 or more";
+    case VAL_WIDE: return "an integer of more than 64 bits";
     case VAL_FLOAT: return "a float";
     case VAL_STRING: return "a string";
     case VAL_DTYPE: return "a dtype";
@@ -25,9 +27,23 @@ const char *val_kind_name(ValKind kind)
     }
 }
 
-static bool float_is_integer(double real, int64_t integer)
+/* The integer that a float is; unknown if there is none. */
+static Val integer_of(double real)
 {
-    return real >= -0x1p63 && real < 0x1p63 && (int64_t)real == integer && (double)integer == real;
+    if (!(real >= -0x1p63 && real < 0x1p64) || real != trunc(real))
+        return UNKNOWN;
+    return real < 0 ? val_int((int64_t)real) : val_unsigned((uint64_t)real);
+}
+
+static bool integers_equal(Val a, Val b)
+{
+    return a.integer == b.integer && (a.kind == VAL_UINT) == (b.kind == VAL_UINT);
+}
+
+static bool float_is_integer(double real, Val integer)
+{
+    Val whole = integer_of(real);
+    return whole.kind != VAL_UNKNOWN && integers_equal(whole, integer);
 }
 
 /* Whether a float that was stored in some dtype is what `written` becomes there. Overflow and underflow to zero
@@ -41,12 +57,21 @@ static bool stored_is(Val stored, double written)
 bool val_numbers_equal(Val a, Val b)
 {
     if (a.kind != VAL_FLOAT)
-        return b.kind == VAL_FLOAT ? float_is_integer(b.real, a.integer) : a.integer == b.integer;
+        return b.kind == VAL_FLOAT ? float_is_integer(b.real, a) : integers_equal(a, b);
     if (b.kind != VAL_FLOAT)
-        return float_is_integer(a.real, b.integer);
+        return float_is_integer(a.real, b);
     if (a.count && !b.count)
         return stored_is(a, b.real);
     return b.count && !a.count ? stored_is(b, a.real) : a.real == b.real;
+}
+
+int val_compare(Val a, Val b)
+{
+    if (a.kind == VAL_FLOAT || b.kind == VAL_FLOAT)
+        return (val_real(a) > val_real(b)) - (val_real(a) < val_real(b));
+    if ((a.kind == VAL_UINT) != (b.kind == VAL_UINT))
+        return a.kind == VAL_UINT ? 1 : -1;
+    return (a.integer > b.integer) - (a.integer < b.integer);
 }
 
 bool val_same(Val a, Val b)
@@ -108,7 +133,7 @@ Val val_of_element(const Tensor *tensor, size_t index)
     switch (dtype_class(tensor->dtype)) {
     case CLASS_BOOL: return val_bool(tensor_int(tensor, index));
     case CLASS_SIGNED: return val_int(tensor_int(tensor, index));
-    case CLASS_UNSIGNED: return tensor_int(tensor, index) < 0 ? UNKNOWN : val_int(tensor_int(tensor, index));
+    case CLASS_UNSIGNED: return val_unsigned((uint64_t)tensor_int(tensor, index));
     case CLASS_FLOAT: return val_stored_float(tensor_float(tensor, index), tensor->dtype);
     case CLASS_STRING: return val_string(tensor_string(tensor, index));
     default: return UNKNOWN;
@@ -139,26 +164,28 @@ bool val_store(Tensor *tensor, size_t index, Val value)
         tensor_set_float(tensor, index, val_real(value));
         return !isinf(tensor_float(tensor, index)) || isinf(val_real(value));
     }
-    if (value.kind == VAL_FLOAT) {
-        if (!(fabs(value.real) < 0x1p63) || value.real != trunc(value.real))
-            return false;
-        value = val_int((int64_t)value.real);
-    }
+    if (value.kind == VAL_FLOAT)
+        value = integer_of(value.real);
+    if (value.kind == VAL_UNKNOWN)
+        return false;
     tensor_set_int(tensor, index, value.integer);
-    return dtype_holds(tensor->dtype, value.integer);
+    return value.kind == VAL_UINT ? tensor->dtype == DTYPE_U64 : dtype_holds(tensor->dtype, value.integer);
 }
 
 static DType natural_dtype(Val value, DType float_dtype)
 {
-    if (value.kind != VAL_LIST)
-        return value.kind == VAL_FLOAT    ? float_dtype
-               : value.kind == VAL_BOOL   ? DTYPE_BOOL
-               : value.kind == VAL_STRING ? DTYPE_STRING
-                                          : DTYPE_I64;
+    switch (value.kind) {
+    case VAL_FLOAT: return float_dtype;
+    case VAL_BOOL: return DTYPE_BOOL;
+    case VAL_STRING: return DTYPE_STRING;
+    case VAL_UINT: return DTYPE_U64;
+    case VAL_LIST: break;
+    default: return DTYPE_I64;
+    }
     DType dtype = DTYPE_I64;
     for (uint32_t i = 0; i < value.count; i++) {
         DType item = natural_dtype(value.items[i], float_dtype);
-        if (i == 0 || dtype == DTYPE_BOOL || item == float_dtype)
+        if (i == 0 || dtype == DTYPE_BOOL || item == float_dtype || (item == DTYPE_U64 && dtype == DTYPE_I64))
             dtype = item;
     }
     return dtype;

@@ -26,6 +26,8 @@ typedef enum ValKind {
     VAL_ATTRS,     /* what `..attrs` binds */
     VAL_PARAMETER, /* in a function's body, the caller's attribute of this name: unknown to rules */
     VAL_OPAQUE,    /* an attribute that only the dialect's writer understands: unknown to rules */
+    VAL_UINT,      /* an integer from 2^63 to 2^64 - 1, whose bits are in `integer` */
+    VAL_WIDE,      /* any other that is no VAL_INT. It exists only inside `wrap`: see lang/builtin/integers.h */
 } ValKind;
 
 typedef struct Val {
@@ -63,6 +65,11 @@ static inline Val val_bool(bool truth)
 static inline Val val_int(int64_t number)
 {
     return (Val){VAL_INT, .integer = number};
+}
+
+static inline Val val_unsigned(uint64_t number)
+{
+    return (Val){number > INT64_MAX ? VAL_UINT : VAL_INT, .integer = (int64_t)number};
 }
 
 static inline Val val_float(double number)
@@ -115,11 +122,13 @@ static inline Str val_text(Val value)
 
 static inline bool val_is_number(Val value)
 {
-    return value.kind == VAL_INT || value.kind == VAL_FLOAT || value.kind == VAL_BOOL;
+    return value.kind == VAL_INT || value.kind == VAL_FLOAT || value.kind == VAL_BOOL || value.kind == VAL_UINT;
 }
 
 static inline double val_real(Val number)
 {
+    if (number.kind == VAL_UINT)
+        return (double)(uint64_t)number.integer;
     return number.kind == VAL_FLOAT ? number.real : (double)number.integer;
 }
 
@@ -127,6 +136,8 @@ static inline double val_real(Val number)
 const char *val_kind_name(ValKind kind);
 /* Whether two numbers are equal. Integers compare exactly; NaN equals nothing. */
 bool val_numbers_equal(Val a, Val b);
+/* The order of two numbers, as `strcmp` gives it; 0 if one is NaN. Two integers compare exactly. */
+int val_compare(Val a, Val b);
 /* Provably interchangeable as attributes: NaN is NaN, 0.0 is not -0.0, and a dtype is its number. */
 bool val_same(Val a, Val b);
 /* Neither it nor an item is unknown or symbolic. */
@@ -134,13 +145,13 @@ bool val_is_known(Val value);
 /* A deep copy that lasts as long as the arena; tensors are retained. */
 Val val_copy(Arena *arena, Val value);
 
-/* One element; unknown for an opaque dtype, and for a u64 that no integer holds. */
+/* One element; unknown for an opaque dtype. */
 Val val_of_element(const Tensor *tensor, size_t index);
 /* A scalar's element, or else all elements as one flat list. */
 Val val_of_tensor(Arena *arena, const Tensor *tensor);
 /* Stores a number or a string, whose bytes must outlive the tensor. False if the dtype cannot hold it. */
 bool val_store(Tensor *tensor, size_t index, Val value);
-/* A new tensor of a scalar or of nested lists. An unknown dtype becomes bool, i64, string or `float_dtype`,
+/* A new tensor of a scalar or of nested lists. An unknown dtype becomes bool, i64, u64, string or `float_dtype`,
  * as the items suggest. NULL if they are ragged or do not fit. */
 Tensor *val_to_tensor(Arena *arena, Val value, DType dtype, DType float_dtype);
 

@@ -76,7 +76,7 @@ static double tolerance_of(Val number)
 static bool numbers_agree(Val expected, Val actual)
 {
     if (expected.kind != VAL_FLOAT && actual.kind != VAL_FLOAT)
-        return expected.integer == actual.integer;
+        return val_numbers_equal(expected, actual);
     double a = val_real(expected), b = val_real(actual);
     if (!isfinite(a) || !isfinite(b))
         return a == b || (isnan(a) && isnan(b));

@@ -13,6 +13,7 @@ library_sources += files(
   'conflicts/hints.c',
   'conflicts/impossible.c',
   'conflicts/overlap.c',
+  'conflicts/rivals.c',
   'conflicts/shadow.c',
   'conflicts/term.c',
   'conflicts/witness.c',

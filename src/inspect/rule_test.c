@@ -6,6 +6,8 @@
 #include "text/text.h"
 
 enum { MOST_SHOWN_LINES = 40, MOST_TERM_NODES = 200 };
+/* In a longer test, the sanity of the graph is checked only after each pass, since each check walks all of it. */
+enum { MAX_CHECKED_REWRITES = 2000 };
 
 typedef struct TestRun {
     const Program *program;
@@ -60,7 +62,7 @@ static bool apply_settings(TestRun *run)
 {
     run->settings = settings_new(&run->heap, run->program);
     run->settings->steps = run->module->steps;
-    run->settings->check_each = run->settings->verify = true;
+    run->settings->verify = true;
     run->settings->shapes.trust = true; /* the types in a test are its premises */
     expr_each (key, run->test->parameters)
         if (!apply_setting(run, key))
@@ -131,9 +133,29 @@ static Graph *read_side(TestRun *run, TextSide side)
     return text_read_side(graph, &side, run->program, run->diags) ? graph : NULL;
 }
 
+/* A run on a copy, without the checks of each rewrite: they cost too much to wait for the limit with them. */
+static RunEnd rehearse(TestRun *run)
+{
+    Settings settings = *run->settings;
+    settings.check_each = false;
+    Graph *copy = graph_new(&run->heap, &run->program->ops);
+    if (!text_read_side(copy, &run->side, run->program, &run->said))
+        return RUN_FAILED;
+    return run_program(&(RunRequest){run->compiled, &settings, .counts = run->counts}, copy, &run->said);
+}
+
 static RunEnd rewrite(TestRun *run)
 {
     run->counts = heap_new(&run->heap, RuleCounts, run->program->rules.count);
+    if (rehearse(run) == RUN_UNSETTLED)
+        return RUN_UNSETTLED;
+    uint64_t rewrites = 0;
+    for (size_t i = 0; i < run->program->rules.count; i++) {
+        rewrites += run->counts[i].fired;
+        run->counts[i] = (RuleCounts){0};
+    }
+    diag_clear(&run->said);
+    run->settings->check_each = rewrites <= MAX_CHECKED_REWRITES;
     RunRequest request = {run->compiled, run->settings, .counts = run->counts};
     if (run->verifier && run->settings->verify)
         request.pilot = verify_pilot(run->verifier, run->settings, NULL, &run->said);

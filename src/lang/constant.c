@@ -130,6 +130,15 @@ static Val call_builtin(Evaluator *evaluator, const Expr *expr)
     return builtin->run(call);
 }
 
+/* As in a rule, the right side is skipped where the left one decides. */
+static Val compute_logic(Evaluator *evaluator, const Expr *expr)
+{
+    Val left = call_truth(&evaluator->call, evaluate(evaluator, expr->first));
+    if (left.kind != VAL_BOOL || is_true(left) == (expr->kind == EXPR_OR))
+        return left;
+    return call_truth(&evaluator->call, evaluate(evaluator, expr->first->next));
+}
+
 static Val compute(Evaluator *evaluator, const Expr *expr)
 {
     Call *call = &evaluator->call;
@@ -143,11 +152,11 @@ static Val compute(Evaluator *evaluator, const Expr *expr)
     case EXPR_IF:
         return evaluate(evaluator,
                         expr_child(expr, is_true(call_truth(call, evaluate(evaluator, expr->first))) ? 1 : 2));
+    case EXPR_AND:
+    case EXPR_OR: return compute_logic(evaluator, expr);
     case EXPR_NEGATE:
     case EXPR_BINARY:
     case EXPR_NOT:
-    case EXPR_AND:
-    case EXPR_OR:
     case EXPR_INDEX:
     case EXPR_SLICE: break;
     default: return refuse(evaluator, expr, "a constant is needed here");
@@ -157,8 +166,6 @@ static Val compute(Evaluator *evaluator, const Expr *expr)
     case EXPR_NEGATE: return operators_negate(call, parts[0]);
     case EXPR_BINARY: return operators_binary(call, expr->binary, parts[0], parts[1]);
     case EXPR_NOT: return operators_not(call_truth(call, parts[0]));
-    case EXPR_AND: return operators_and(call_truth(call, parts[0]), call_truth(call, parts[1]));
-    case EXPR_OR: return operators_or(call_truth(call, parts[0]), call_truth(call, parts[1]));
     case EXPR_SLICE: return operators_slice(call, parts[0], parts[1], parts[2], parts[3]);
     default:
         return expr->count == 2 ? operators_index(call, parts[0], parts[1])

@@ -33,27 +33,29 @@ typedef enum Opcode {
     I_NOTE,    /* note r: only in annotated code, before an expression with NO_REG, and after it with its value */
 
     /* Patterns: each may fail */
-    I_NODE,       /* r op: 0 for any operator */
-    I_OUTPUT,     /* d r index: d is the producer; ANY_COUNT admits any index */
-    I_OPERAND,    /* d r index */
-    I_OPTIONAL,   /* d r index: none if it is absent */
-    I_SWAP,       /* d r: both operands in d and d+1, then the other way round */
-    I_INPUTS,     /* d r */
-    I_KEY,        /* d r k optional: a named operand, and in d+1 the rank that it is an axis of */
-    I_REST,       /* d r inputs flags k...: nothing but these inputs and keys, or d is the other attributes */
-    I_LITERAL,    /* r k context near: the context is the reader, the other leaves, or an axis's rank */
-    I_SHARE,      /* r: a draft that stands for two identical subterms must be pure */
-    I_CONST,      /* r */
-    I_SAME,       /* r r */
-    I_DISTINCT,   /* r r r: a reader is not among the roots so far; the last is the search's d+1 */
-    I_FOUND,      /* r r r: the same, once the reader has matched */
-    I_AS_LIST,    /* d r */
-    I_TAKE,       /* d r optional: the first item, and in d+1 the others */
-    I_PICK,       /* d r: each item in turn, and in d+1 the others */
-    I_EACH,       /* d r: each item in turn */
-    I_RUN,        /* d r: each prefix, shortest first, and in d+1 the rest */
+    I_NODE,     /* r op: 0 for any operator */
+    I_OUTPUT,   /* d r index: d is the producer; ANY_COUNT admits any index */
+    I_OPERAND,  /* d r index */
+    I_OPTIONAL, /* d r index: none if it is absent */
+    I_SWAP,     /* d r: both operands in d and d+1, then the other way round if the operator commutes */
+    I_INPUTS,   /* d r */
+    I_KEY,      /* d r k optional: a named operand, and in d+1 the rank that it is an axis of */
+    I_REST,     /* d r inputs flags k...: nothing but these inputs and keys, or d is the other attributes */
+    I_LITERAL,  /* r k context near: the context is the reader, the other leaves, or an axis's rank */
+    I_SHARE,    /* r: a draft that stands for two identical subterms must be pure */
+    I_CONST,    /* r */
+    I_SAME,     /* r r */
+    I_DISTINCT, /* r r r: a reader is not among the roots so far; the last is the search's d+1 */
+    I_FOUND,    /* r r r: the same, once the reader has matched */
+    I_AS_LIST,  /* d r */
+    I_TAKE,     /* d r optional: the first item, and in d+1 the others */
+    I_PICK, /* d r r index: each item in turn, and in d+1 the others; only one if a node is given that does not commute
+             */
+    I_EACH, /* d r: each item in turn */
+    I_RUN,  /* d r: each prefix, shortest first, and in d+1 the rest */
     I_LAST_RUN,   /* d r count: all but `count` items, and in d+1 those */
     I_LENGTH,     /* r least most */
+    I_UNTRIED,    /* r k: the registers that k lists do not hold what they held at an earlier time; r lists those */
     I_CHAIN,      /* d r op: the leaves */
     I_NEIGHBOURS, /* d r depth k kind: the values that read r, that far up; k lists the registers that it depends on */
 

@@ -19,6 +19,7 @@ static uint64_t hash_value(uint64_t hash, Val value)
     case VAL_TENSOR: return hash_mix(hash, tensor_hash(value.tensor));
     case VAL_STRING: return hash_mix(hash, hash_bytes(value.text, value.count));
     case VAL_INT:
+    case VAL_UINT:
     case VAL_FLOAT: return hash_mix(hash, (uint64_t)value.integer);
     case VAL_OP:
     case VAL_REGION: return hash_mix(hash, value.id);

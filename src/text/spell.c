@@ -134,9 +134,6 @@ void spell_type(Writer *out, const DimTable *dims, const Type *type)
 /* Whether each element is a number or a string of the language. */
 static bool has_elements(const Tensor *tensor)
 {
-    for (size_t i = 0; tensor->dtype == DTYPE_U64 && i < tensor->count; i++)
-        if (tensor_int(tensor, i) < 0)
-            return false;
     return dtype_class(tensor->dtype) != CLASS_OPAQUE;
 }
 
@@ -148,6 +145,8 @@ bool spell_has_literal(const Tensor *tensor)
 bool spell_is_natural(const Graph *graph, const Tensor *tensor)
 {
     DType dtype = tensor->dtype, real = graph && graph->dialect ? DTYPE_F32 : DTYPE_F64;
+    if (dtype == DTYPE_U64 && !tensor->rank)
+        return val_of_element(tensor, 0).kind == VAL_UINT;
     return (dtype == DTYPE_I64 || dtype == real || dtype == DTYPE_BOOL || dtype == DTYPE_STRING) &&
            spell_has_literal(tensor);
 }
@@ -223,6 +222,8 @@ void spell_value(const Speller *speller, Val value)
     case VAL_UNKNOWN: writer_text(out, "unknown"); break;
     case VAL_BOOL: writer_text(out, value.integer ? "true" : "false"); break;
     case VAL_INT: writer_int(out, value.integer); break;
+    case VAL_UINT: writer_printf(out, "%llu", (unsigned long long)value.integer); break;
+    case VAL_WIDE: writer_text(out, val_kind_name(VAL_WIDE)); break;
     case VAL_FLOAT: spell_float(out, value.real, (DType)value.count); break;
     case VAL_STRING: spell_quoted(out, val_text(value), '"'); break;
     case VAL_DTYPE: writer_text(out, dtype_name((DType)value.integer)); break;

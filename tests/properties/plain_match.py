@@ -81,7 +81,7 @@ class Matcher:
             bound = bound | {pattern.op[1:]: node.op}
         elif pattern.op != node.op:
             return
-        orders = [node.operands, node.operands[::-1]] if pattern.op in COMMUTATIVE else [node.operands]
+        orders = [node.operands, node.operands[::-1]] if node.op in COMMUTATIVE else [node.operands]
         for operands in orders:
             for inner in self.match_list(pattern.operands, operands, bound):
                 yield from match_attrs(pattern, node, inner)

@@ -96,31 +96,29 @@ static void add_root(Lab *lab, Agenda *agenda, const Module *root)
             add_steps(lab, agenda, &(Step){STEP_PIPELINE, .pipeline = *pipeline}, root);
 }
 
-static void gather_rules(Lab *lab, const Step *steps, bool *seen, Rules *rules)
+static void gather_passes(Lab *lab, const Step *steps, bool *seen, Passes *passes)
 {
     for (const Step *step = steps; step; step = step->next) {
-        for (size_t i = 0; step->kind == STEP_PASS && i < step->pass->members.count; i++) {
-            const Rule *rule = step->pass->members.items[i].rule;
-            if (!seen[rule->def.id])
-                vec_push(lab->heap, rules, rule);
-            seen[rule->def.id] = true;
+        if (step->kind == STEP_PASS && !seen[step->pass->def.id]) {
+            seen[step->pass->def.id] = true;
+            vec_push(lab->heap, passes, step->pass);
         }
         if (step->kind == STEP_PIPELINE && !seen[step->pipeline->def.id]) {
             seen[step->pipeline->def.id] = true;
-            gather_rules(lab, step->pipeline->steps, seen, rules);
+            gather_passes(lab, step->pipeline->steps, seen, passes);
         }
-        gather_rules(lab, step->body, seen, rules);
-        gather_rules(lab, step->otherwise, seen, rules);
+        gather_passes(lab, step->body, seen, passes);
+        gather_passes(lab, step->otherwise, seen, passes);
     }
 }
 
 static void check_circles(Lab *lab, const Step *step)
 {
     bool *seen = heap_new(lab->heap, bool, lab->program->defs.count);
-    Rules rules = {0};
-    gather_rules(lab, step->kind == STEP_REPEAT ? step->body : step, seen, &rules);
-    find_circles(lab, step, &rules);
-    vec_free(lab->heap, &rules);
+    Passes passes = {0};
+    gather_passes(lab, step->kind == STEP_REPEAT ? step->body : step, seen, &passes);
+    find_circles(lab, step, &passes);
+    vec_free(lab->heap, &passes);
     heap_free(lab->heap, seen);
 }
 

@@ -21,7 +21,9 @@ enum {
 typedef struct Hunt {
     Lab *lab;
     const Step *step;
-    const Rules *rules;
+    const Passes *passes;
+    Vec(const Rule *) rules; /* of those passes */
+    IntMap places;           /* from a rule's index to its place in `rules`, counted from 1 */
     Plot plot;
     unsigned attempts, links; /* that are left for the first rule */
     Loop loop;
@@ -150,6 +152,33 @@ static bool is_in_plot(const Plot *plot, const Rule *rule)
     return false;
 }
 
+/* The places in `rules` of those that may match the term, in rising order. The caller frees the list. */
+static IdVec rules_at(Hunt *hunt, Term *term)
+{
+    IdVec places = {0};
+    vec_each (pass, hunt->passes) {
+        IdVec members = rivals_at(hunt->lab, *pass, term);
+        vec_each (member, &members)
+            vec_push(hunt->lab->heap, &places,
+                     intmap_get(&hunt->places, (*pass)->members.items[*member].rule->def.index) - 1);
+        vec_free(hunt->lab->heap, &members);
+    }
+    rivals_sort(&places);
+    return places;
+}
+
+static bool link_others(Hunt *hunt, Term *part)
+{
+    IdVec places = rules_at(hunt, part);
+    bool loops = false;
+    for (size_t i = 0; i < places.count && !loops && hunt->links; i++) {
+        const Rule *rule = hunt->rules.items[places.items[i]];
+        loops = !is_in_plot(&hunt->plot, rule) && link(hunt, rule, part);
+    }
+    vec_free(hunt->lab->heap, &places);
+    return loops;
+}
+
 static bool follow(Hunt *hunt, Fit *last)
 {
     Positions parts = term_positions(hunt->lab->heap, fit_result(last));
@@ -159,10 +188,34 @@ static bool follow(Hunt *hunt, Fit *last)
     vec_each (part, &parts)
         loops = loops || link(hunt, hunt->plot.fits[0]->rule, part->node);
     vec_each (part, &parts)
-        for (size_t i = 0; i < hunt->rules->count && !loops && hunt->links && hunt->plot.count < LONGEST; i++)
-            loops = !is_in_plot(&hunt->plot, hunt->rules->items[i]) && link(hunt, hunt->rules->items[i], part->node);
+        loops = loops || (hunt->plot.count < LONGEST && link_others(hunt, part->node));
     vec_free(hunt->lab->heap, &parts);
     return loops;
+}
+
+/* Whether no rule but `allowed`, at its root, may match in the term. A hole from `age` on stands for what is computed.
+ */
+static bool is_inert(Hunt *hunt, Term *term, const Rule *allowed, uint32_t age)
+{
+    term = term_find(term);
+    if (term->kind != TERM_NODE)
+        return term->kind != TERM_HOLE || term->age < age;
+    IdVec places = rules_at(hunt, term);
+    bool inert = true;
+    vec_each (place, &places)
+        inert &= hunt->rules.items[*place] == allowed;
+    vec_free(hunt->lab->heap, &places);
+    for (uint32_t i = 0; inert && i < term->count; i++)
+        inert = is_inert(hunt, term->items[i], NULL, age);
+    return inert;
+}
+
+/* Whether a run on the rule's pattern is over after one rewrite. Running it would cost as much as there are rules. */
+static bool ends_at_once(Hunt *hunt, Fit *fit)
+{
+    uint32_t age = fit->space->age;
+    return fit->root_count == 1 && is_inert(hunt, fit->term, fit->rule, age) &&
+           is_inert(hunt, fit_result(fit), NULL, age);
 }
 
 static void hunt_from(Hunt *hunt, const Rule *rule)
@@ -172,22 +225,31 @@ static void hunt_from(Hunt *hunt, const Rule *rule)
     Fit fit = fit_start(space, rule, term_new(space, TERM_HOLE));
     hunt->plot = (Plot){{&fit}, 1};
     hunt->attempts = hunt->lab->intricacy[rule->def.index] > SHORT_CONDITIONS ? PLAINEST_PER_RULE : ATTEMPTS_PER_RULE;
-    hunt->links = MAX(MOST_LINKS / hunt->rules->count, LEAST_LINKS);
+    hunt->links = MAX(MOST_LINKS / hunt->rules.count, LEAST_LINKS);
     while (!hunt->lab->is_blamed[rule->def.index] && (hunt->attempts || !hunt->lab->intricacy[rule->def.index]) &&
            fit_next(&fit))
-        if (!try_plot(hunt, ATTEMPTS_ALONE))
+        if (!ends_at_once(hunt, &fit) && !try_plot(hunt, ATTEMPTS_ALONE))
             follow(hunt, &fit);
     hunt->plot.count = 0;
     term_undo(space, mark);
 }
 
-void find_circles(Lab *lab, const Step *step, const Rules *rules)
+void find_circles(Lab *lab, const Step *step, const Passes *passes)
 {
-    Hunt hunt = {lab, step, .rules = rules};
+    Hunt hunt = {lab, step, .passes = passes};
     bool has_own = false;
-    vec_each (rule, rules)
-        has_own |= lab_owns(lab, *rule);
-    vec_each (rule, rules)
+    vec_each (pass, passes) {
+        vec_each (member, &(*pass)->members) {
+            if (intmap_get(&hunt.places, member->rule->def.index))
+                continue;
+            vec_push(lab->heap, &hunt.rules, member->rule);
+            *intmap_at(lab->heap, &hunt.places, member->rule->def.index) = (uint32_t)hunt.rules.count;
+            has_own |= lab_owns(lab, member->rule);
+        }
+    }
+    vec_each (rule, &hunt.rules)
         if ((*rule)->def.decl && (!has_own || lab_owns(lab, *rule)))
             hunt_from(&hunt, *rule);
+    vec_free(lab->heap, &hunt.rules);
+    intmap_free(lab->heap, &hunt.places);
 }

@@ -182,8 +182,7 @@ bool fit_node(Fit *fit, const Expr *pattern, Term *term, uint32_t output)
         layout.count = layout.total = MIN(layout.count, count);
         return !layout.runs && fit_items(fit, &layout, node->items, layout.count);
     }
-    bool commutes =
-        pattern->kind == EXPR_TERM && op && op->flags & OP_COMMUTATIVE && !layout.has_optional && layout.count > 1;
+    bool commutes = op && op->flags & OP_COMMUTATIVE && !layout.has_optional && layout.count > 1;
     return fit_items(fit, &layout, commutes ? in_some_order(fit, node->items, count) : node->items, count) &&
            fit_keys(fit, pattern, node);
 }

@@ -8,7 +8,7 @@
 /* Chance finds values for short conditions, but not for long ones: those get only the plainest witnesses. */
 enum { SHORT_CONDITIONS = 24, PLAINEST_ATTEMPTS = 2 };
 
-typedef Vec(const Rule *) Rules;
+typedef Vec(const Pass *) Passes;
 
 typedef struct Lab {
     const Program *program;
@@ -44,6 +44,13 @@ RunEnd bench_run(Lab *lab, const Step *step);
 /* Runs that step again and again on the witness that was last read. */
 Replay bench_replay(Lab *lab);
 
+/* rivals.c */
+
+/* The members that may match the term, however its holes are filled, in rising order. The caller frees the list. */
+IdVec rivals_at(Lab *lab, const Pass *pass, Term *term);
+/* Sorts a list, and drops what it repeats. */
+void rivals_sort(IdVec *ids);
+
 /* check.c */
 
 /* Whether the rule is this check's business. */
@@ -56,7 +63,7 @@ void lab_note_pair(Lab *lab, const Rule *a, const Rule *b);
 void find_impossible(Lab *lab, const Rule *rule);
 void find_shadows(Lab *lab, const Pass *pass);
 void find_overlaps(Lab *lab, const Pass *pass);
-/* `step` is a pass or a `repeat`, and `rules` are all those in it. */
-void find_circles(Lab *lab, const Step *step, const Rules *rules);
+/* `step` is a pass or a `repeat`, and `passes` are all those in it. */
+void find_circles(Lab *lab, const Step *step, const Passes *passes);
 
 #endif

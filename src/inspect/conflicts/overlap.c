@@ -135,12 +135,14 @@ static void race_variant(Race *race, const Fit *outer)
     Positions positions = term_positions(lab->heap, outer->term);
     for (size_t i = 0; i < (race->pass->once ? 1 : positions.count); i++) {
         race->inner.position = &positions.items[i];
-        for (uint32_t member = i ? 0 : race->outer.member + 1; member < race->pass->members.count; member++) {
-            race->inner.member = member;
-            if (lab_may_pair(lab, race->pass, race->outer.member, member) &&
+        IdVec rivals = rivals_at(lab, race->pass, positions.items[i].node);
+        vec_each (member, &rivals) {
+            race->inner.member = *member;
+            if ((i || *member > race->outer.member) && lab_may_pair(lab, race->pass, race->outer.member, *member) &&
                 (i || !program_intent(lab->program, outer->rule, rule_of(race, &race->inner))))
                 race_at(race, outer);
         }
+        vec_free(lab->heap, &rivals);
     }
     vec_free(lab->heap, &positions);
 }

@@ -110,12 +110,14 @@ static bool is_covered(Suspect *suspect, const Fit *variant)
     bool covered = false;
     for (size_t i = 0; i < positions.count && !covered; i++) {
         suspect->position = &positions.items[i];
-        for (uint32_t rival = 0; rival < suspect->pass->members.count && !covered; rival++) {
-            suspect->rival = rival;
-            covered = lab_may_pair(lab, suspect->pass, rival, suspect->member) &&
-                      goes_first(suspect->pass, rival, suspect->member, suspect->position) &&
+        IdVec rivals = rivals_at(lab, suspect->pass, positions.items[i].node);
+        for (size_t j = 0; j < rivals.count && !covered; j++) {
+            suspect->rival = rivals.items[j];
+            covered = lab_may_pair(lab, suspect->pass, suspect->rival, suspect->member) &&
+                      goes_first(suspect->pass, suspect->rival, suspect->member, suspect->position) &&
                       always_takes(suspect, variant);
         }
+        vec_free(lab->heap, &rivals);
     }
     if (covered)
         note_cover(suspect);

@@ -1,6 +1,7 @@
 #include "lang/builtin/builtin.h"
 
-static const Builtin *const families[] = {builtin_facts, builtin_lists, builtin_numbers, builtin_places};
+static const Builtin *const families[] = {builtin_facts, builtin_lists, builtin_lookups, builtin_numbers,
+                                          builtin_places};
 
 const Builtin *builtin_find(Str name)
 {

@@ -9,7 +9,7 @@ enum {
     READS_TYPES = 1 << 0, /* inference can change its answer */
     READS_USES = 1 << 1,  /* so can a rewrite elsewhere */
     READS_GRAPH = 1 << 2, /* it has no meaning outside a rule */
-    WRAPS = 1 << 3,       /* its last argument is computed modulo 2^64 */
+    WRAPS = 1 << 3,       /* its last argument is computed with wide integers */
     BY_HOST = 1 << 4,     /* a program that embeds the engine has added it, and it may build nodes */
 };
 
@@ -21,7 +21,7 @@ typedef struct Builtin {
 } Builtin;
 
 /* Each ends with a zero entry. */
-extern const Builtin builtin_numbers[], builtin_lists[], builtin_facts[], builtin_places[];
+extern const Builtin builtin_numbers[], builtin_lists[], builtin_facts[], builtin_places[], builtin_lookups[];
 
 const Builtin *builtin_find(Str name);
 void builtin_suggest(Suggestion *suggestion);

@@ -52,6 +52,8 @@ bool call_number(Call *call, Val *value)
     *value = call_scalar(call, *value);
     if (value->kind == VAL_BOOL)
         value->kind = VAL_INT;
+    if (value->kind == VAL_WIDE)
+        call_fail(call, "integer overflow");
     return expect(call, *value, val_is_number(*value) || value->kind == VAL_DIM, "a number");
 }
 
@@ -62,6 +64,8 @@ bool call_integer(Call *call, Val *value)
         return false;
     if (from_graph && value->kind == VAL_FLOAT)
         call_fail(call, "an integer is needed, not a float");
+    if (value->kind == VAL_UINT)
+        call_fail(call, "integer overflow");
     return expect(call, *value, value->kind == VAL_INT, "an integer");
 }
 

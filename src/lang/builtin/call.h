@@ -21,14 +21,16 @@ typedef struct Call {
     IntMap *fed;                  /* what `feeds` has found during this pass; NULL where there is no pass */
     const Val *supported;         /* the option; NULL where there is no run */
     const IntMap *functions;      /* from an operator to the region that defines it */
+    struct Offsets *offsets;      /* for `input_at`; NULL where there is no run */
     const struct Builtin *callee; /* set only by the machine */
     const Val *args;
     uint32_t count;
-    bool wrapping; /* inside `wrap`: integers overflow quietly */
+    bool wrapping; /* inside `wrap`: integers may be wide */
     uint64_t work; /* grows with the items made and compared */
     bool is_terse; /* nobody will read a fault, unless it is a misuse */
     const char *fault;
     bool misuse;             /* the fault lies with the rule, not with the graph */
+    bool has_mixed_kinds;    /* a list was compared with a number */
     Reliance *reliance;      /* NULL unless somebody will ask */
     bool has_read_version;   /* `opset()` was called */
     int64_t assumed_version; /* what it gives, unless this is 0 */
@@ -50,8 +52,8 @@ Tensor *call_tensor(const Call *call, Val value);
 /* A scalar constant as its number, and a node that is not constant as unknown; anything else as it is. */
 Val call_scalar(const Call *call, Val value);
 /* Each converts `*value` in place. False if it is unknown, or after a fault. */
-bool call_number(Call *call, Val *value); /* also a symbolic dimension */
-bool call_integer(Call *call, Val *value);
+bool call_number(Call *call, Val *value);  /* also a symbolic dimension */
+bool call_integer(Call *call, Val *value); /* of 64 signed bits */
 bool call_list(Call *call, Val *value);
 bool call_string(Call *call, Val *value);
 bool call_node(Call *call, Val *value);

@@ -127,10 +127,9 @@ typedef struct Ranked {
 static int compare_ranked(const void *left, const void *right)
 {
     const Ranked *a = left, *b = right;
-    if (a->key.kind == VAL_INT && b->key.kind == VAL_INT && a->key.integer != b->key.integer)
-        return a->key.integer < b->key.integer ? -1 : 1;
-    if (val_real(a->key) != val_real(b->key))
-        return val_real(a->key) < val_real(b->key) ? -1 : 1;
+    int order = val_compare(a->key, b->key);
+    if (order)
+        return order;
     return a->index < b->index ? -1 : 1;
 }
 

@@ -1,16 +1,17 @@
 /* Built-in functions on numbers and strings. */
+#include <float.h>
 #include <math.h>
 
 #include "lang/builtin/builtin.h"
+#include "lang/builtin/integers.h"
 
-static bool two_integers(Call *call, int64_t *a, int64_t *b)
+static bool two_integers(Call *call, Val *a, Val *b)
 {
-    Val first = call->args[0], second = call->args[1];
-    if (!call_integer(call, &first) || !call_integer(call, &second))
-        return false;
-    *a = first.integer;
-    *b = second.integer;
-    return true;
+    *a = call->args[0];
+    *b = call->args[1];
+    if (a->kind == VAL_INT && b->kind == VAL_INT)
+        return true;
+    return integers_convert(call, a) && integers_convert(call, b);
 }
 
 static bool real_argument(Call *call, uint32_t index, double *real)
@@ -22,58 +23,77 @@ static bool real_argument(Call *call, uint32_t index, double *real)
     return true;
 }
 
+static Val bitwise(Call *call, Wide (*combine)(Wide, Wide))
+{
+    Val a, b;
+    if (!two_integers(call, &a, &b))
+        return UNKNOWN;
+    return integers_result(call, combine(integers_widen(a), integers_widen(b)), a, b);
+}
+
 static Val bit_and(Call *call)
 {
-    int64_t a, b;
-    return two_integers(call, &a, &b) ? val_int(a & b) : UNKNOWN;
+    return bitwise(call, wide_and);
 }
 
 static Val bit_or(Call *call)
 {
-    int64_t a, b;
-    return two_integers(call, &a, &b) ? val_int(a | b) : UNKNOWN;
+    return bitwise(call, wide_or);
 }
 
 static Val bit_xor(Call *call)
 {
-    int64_t a, b;
-    return two_integers(call, &a, &b) ? val_int(a ^ b) : UNKNOWN;
+    return bitwise(call, wide_xor);
 }
 
 static Val bit_not(Call *call)
 {
     Val a = call->args[0];
-    return call_integer(call, &a) ? val_int(~a.integer) : UNKNOWN;
+    return integers_convert(call, &a) ? integers_result(call, wide_not(integers_widen(a)), a, a) : UNKNOWN;
+}
+
+/* A count beyond 64 bits does what the largest within them does. */
+static bool shift_arguments(Call *call, Val *a, uint64_t *by)
+{
+    Val count;
+    int order;
+    if (!two_integers(call, a, &count) || !integers_compare(call, count, val_int(0), &order))
+        return false;
+    if (order < 0)
+        call_fail(call, "a shift is negative");
+    *by = count.kind == VAL_WIDE ? UINT64_MAX : (uint64_t)count.integer;
+    return order >= 0;
 }
 
 static Val shift_left(Call *call)
 {
-    int64_t a, by;
-    if (!two_integers(call, &a, &by))
+    Val a;
+    uint64_t by;
+    if (!shift_arguments(call, &a, &by))
         return UNKNOWN;
-    if (by < 0)
-        return call_fail(call, "a shift is negative");
-    int64_t shifted = by < 64 ? (int64_t)((uint64_t)a << by) : 0;
-    return call->wrapping || shifted >> MIN(by, 63) == a ? val_int(shifted) : call_fail(call, "integer overflow");
+    return integers_result(call, wide_shift_left(integers_widen(a), by), a, a);
 }
 
 static Val shift_right(Call *call)
 {
-    int64_t a, by;
-    if (!two_integers(call, &a, &by))
+    Val a;
+    uint64_t by;
+    Wide wide;
+    if (!shift_arguments(call, &a, &by) || !integers_widen_exactly(call, a, &wide))
         return UNKNOWN;
-    return by < 0 ? call_fail(call, "a shift is negative") : val_int(a >> MIN(by, 63));
+    return integers_result(call, wide_shift_right(wide, by), a, a);
 }
 
 static Val low_bits(Call *call, bool is_signed)
 {
-    int64_t bits, a;
+    Val bits, a;
     if (!two_integers(call, &bits, &a))
         return UNKNOWN;
-    if (bits < 1 || bits > 64)
+    if (bits.kind != VAL_INT || bits.integer < 1 || bits.integer > 64)
         return call_fail(call, "a width must be from 1 to 64 bits");
-    uint64_t high = (uint64_t)a << (64 - bits);
-    return val_int(is_signed ? (int64_t)high >> (64 - bits) : (int64_t)(high >> (64 - bits)));
+    int64_t spare = 64 - bits.integer;
+    uint64_t high = (a.kind == VAL_WIDE ? wide_low_bits(integers_widen(a)) : (uint64_t)a.integer) << spare;
+    return is_signed ? val_int((int64_t)high >> spare) : val_unsigned(high >> spare);
 }
 
 static Val wrap(Call *call)
@@ -88,12 +108,12 @@ static Val wrap_signed(Call *call)
 
 static Val binary_logarithm(Call *call)
 {
-    Val a = call->args[0];
-    if (!call_number(call, &a) || a.kind == VAL_DIM)
+    Val a = call_scalar(call, call->args[0]), is_positive = operators_binary(call, BINARY_GREATER, a, val_int(0));
+    if (is_positive.kind != VAL_BOOL || a.kind == VAL_DIM)
         return UNKNOWN;
-    if (!(val_real(a) > 0))
+    if (!is_positive.integer)
         return call_fail(call, "the logarithm of a number that is not positive");
-    return a.kind == VAL_INT ? val_int(63 - __builtin_clzll((uint64_t)a.integer)) : val_float(log2(a.real));
+    return a.kind == VAL_FLOAT ? val_float(log2(a.real)) : val_int(wide_length(integers_widen(a)) - 1);
 }
 
 static Val absolute(Call *call)
@@ -130,11 +150,18 @@ static Val to_float(Call *call)
 static Val to_integer(Call *call)
 {
     Val a = call->args[0];
-    if (!call_number(call, &a))
+    if (a.kind != VAL_WIDE && !call_number(call, &a))
         return UNKNOWN;
     if (a.kind != VAL_FLOAT)
         return a;
-    return fabs(a.real) < 0x1p63 ? val_int((int64_t)a.real) : call_fail(call, "integer overflow");
+    if (fabs(a.real) < 0x1p63)
+        return val_int((int64_t)a.real);
+    if (!isfinite(a.real))
+        return call_fail(call, "integer overflow");
+    int exponent;
+    int64_t digits = (int64_t)ldexp(frexp(a.real, &exponent), DBL_MANT_DIG);
+    Wide whole = wide_shift_left(integers_widen(val_int(digits)), (uint64_t)(exponent - DBL_MANT_DIG));
+    return integers_result(call, whole, a, a);
 }
 
 static Val close_to(Call *call)

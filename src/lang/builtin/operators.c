@@ -3,26 +3,7 @@
 #include <math.h>
 
 #include "graph/equal.h"
-
-static Val integer_arithmetic(Call *call, Binary binary, int64_t a, int64_t b)
-{
-    int64_t result = 0;
-    bool overflow = false;
-    if (binary == BINARY_ADD) {
-        overflow = __builtin_add_overflow(a, b, &result);
-    } else if (binary == BINARY_SUBTRACT) {
-        overflow = __builtin_sub_overflow(a, b, &result);
-    } else if (binary == BINARY_MULTIPLY) {
-        overflow = __builtin_mul_overflow(a, b, &result);
-    } else if (b == 0) {
-        return call_fail(call, "division by zero");
-    } else if (b != -1) {
-        result = binary == BINARY_DIVIDE ? a / b : a % b;
-    } else if (binary == BINARY_DIVIDE) {
-        overflow = __builtin_sub_overflow((int64_t)0, a, &result);
-    }
-    return overflow && !call->wrapping ? call_fail(call, "integer overflow") : val_int(result);
-}
+#include "lang/builtin/integers.h"
 
 static Val float_arithmetic(Call *call, Binary binary, double a, double b)
 {
@@ -82,6 +63,16 @@ static Val repeat(Call *call, Val list, Val times)
     return items ? val_list(items, count) : UNKNOWN;
 }
 
+/* A wide integer goes only with another integer. */
+static bool two_numbers(Call *call, Val *a, Val *b)
+{
+    if (a->kind != VAL_WIDE && b->kind != VAL_WIDE)
+        return call_number(call, a) && call_number(call, b);
+    *a = call_scalar(call, *a);
+    *b = call_scalar(call, *b);
+    return (is_integer_value(*a) && is_integer_value(*b)) || (call_number(call, a) && call_number(call, b));
+}
+
 static Val arithmetic(Call *call, Binary binary, Val a, Val b)
 {
     if (binary == BINARY_ADD && call_scalar(call, a).kind == VAL_STRING)
@@ -90,12 +81,12 @@ static Val arithmetic(Call *call, Binary binary, Val a, Val b)
         return concatenate(call, a, b);
     if (binary == BINARY_MULTIPLY && (a.kind == VAL_LIST || b.kind == VAL_LIST))
         return a.kind == VAL_LIST ? repeat(call, a, b) : repeat(call, b, a);
-    if (!call_number(call, &a) || !call_number(call, &b))
+    if (!two_numbers(call, &a, &b))
         return UNKNOWN;
     if (a.kind == VAL_DIM || b.kind == VAL_DIM)
         return dim_arithmetic(call, binary, as_dim(a), as_dim(b));
-    if (a.kind == VAL_INT && b.kind == VAL_INT)
-        return integer_arithmetic(call, binary, a.integer, b.integer);
+    if (a.kind != VAL_FLOAT && b.kind != VAL_FLOAT)
+        return integers_arithmetic(call, binary, a, b);
     return float_arithmetic(call, binary, val_real(a), val_real(b));
 }
 
@@ -125,13 +116,20 @@ static Val dim_equal(const Call *call, Val a, Val b)
 
 static Val less(Call *call, Val a, Val b, bool or_equal)
 {
-    if (!call_number(call, &a) || !call_number(call, &b))
+    if (!two_numbers(call, &a, &b))
         return UNKNOWN;
     if (a.kind == VAL_DIM || b.kind == VAL_DIM)
         return or_equal ? operators_not(dim_less(call, b, a)) : dim_less(call, a, b);
-    if (val_numbers_equal(a, b))
-        return val_bool(or_equal);
-    return val_bool(a.kind == VAL_INT && b.kind == VAL_INT ? a.integer < b.integer : val_real(a) < val_real(b));
+    if (a.kind == VAL_FLOAT || b.kind == VAL_FLOAT)
+        return val_bool(val_numbers_equal(a, b) ? or_equal : val_real(a) < val_real(b));
+    int order;
+    return integers_compare(call, a, b, &order) ? val_bool(order < or_equal) : UNKNOWN;
+}
+
+static Val wide_equal(Call *call, Val a, Val b)
+{
+    int order;
+    return two_numbers(call, &a, &b) && integers_compare(call, a, b, &order) ? val_bool(order == 0) : UNKNOWN;
 }
 
 static Val lists_equal(Call *call, Val a, Val b, unsigned depth);
@@ -157,6 +155,8 @@ static Val equal_at(Call *call, Val a, Val b, unsigned depth)
         return UNKNOWN;
     if (a.kind == VAL_NONE || b.kind == VAL_NONE)
         return val_bool(a.kind == b.kind);
+    if (a.kind == VAL_WIDE || b.kind == VAL_WIDE)
+        return wide_equal(call, a, b);
     if (b.kind == VAL_NODE && a.kind != VAL_NODE)
         return equal_at(call, b, a, depth);
     if (a.kind == VAL_NODE && b.kind == VAL_OP)
@@ -187,6 +187,10 @@ static Val lists_equal(Call *call, Val a, Val b, unsigned depth)
 {
     if (depth > MOST_LIST_NESTING)
         return call_fail(call, "lists are nested more than %d deep", MOST_LIST_NESTING);
+    if (val_is_number(a) || val_is_number(b) || a.kind == VAL_DIM || b.kind == VAL_DIM) {
+        call->has_mixed_kinds = true;
+        return UNKNOWN;
+    }
     if (!is_listlike(call, a) || !is_listlike(call, b))
         return call_tensor(call, a) || call_tensor(call, b) ? UNKNOWN : val_bool(false);
     if (!call_list(call, &a) || !call_list(call, &b))
@@ -238,7 +242,7 @@ Val operators_binary(Call *call, Binary binary, Val a, Val b)
 
 Val operators_negate(Call *call, Val a)
 {
-    if (!call_number(call, &a))
+    if (a.kind != VAL_WIDE && !call_number(call, &a))
         return UNKNOWN;
     return a.kind == VAL_FLOAT ? val_stored_float(-a.real, (DType)a.count)
                                : arithmetic(call, BINARY_SUBTRACT, val_int(0), a);

@@ -5,8 +5,6 @@
 #include "graph/uses.h"
 #include "lang/builtin/builtin.h"
 
-enum { MOST_SEARCHED = 2048 };
-
 /* NO_NODE if the argument is unknown, or after a fault. */
 static NodeId subject(Call *call)
 {
@@ -173,43 +171,6 @@ static Val nodes(Call *call)
     return list;
 }
 
-static bool holds_all(const Type *type, Val sizes)
-{
-    if (!type || !type->contents || type->dtype != DTYPE_I64 || type->rank > 1)
-        return false;
-    for (uint32_t i = 0; i < sizes.count; i++) {
-        int64_t at = 0, count = type_count(type);
-        while (at < count && !dim_same(type->contents[at], sizes.items[i].integer))
-            at++;
-        if (at == count)
-            return false;
-    }
-    return true;
-}
-
-/* The earliest i64 scalar or vector before a value that has all the sizes among its elements. The search is bounded,
- * so that a pass stays linear. */
-static Val first_holding(Call *call)
-{
-    Graph *graph = call->graph;
-    NodeId value = subject(call), found = NO_NODE;
-    Val sizes = call->args[1];
-    if (!value || !graph_has(graph, value, NODE_ATTACHED) || !call_list(call, &sizes))
-        return UNKNOWN;
-    for (uint32_t i = 0; i < sizes.count; i++)
-        if (sizes.items[i].kind != VAL_INT && sizes.items[i].kind != VAL_DIM)
-            return UNKNOWN;
-    NodeId node = graph->infos[graph_producer(graph, value)].previous;
-    for (uint32_t seen = 0; node && seen < MOST_SEARCHED; node = graph->infos[node].previous) {
-        if (graph_op(graph, node) < OP_FIRST)
-            continue;
-        seen++;
-        if (holds_all(graph_type(graph, node), sizes))
-            found = node;
-    }
-    return found ? val_node(found) : NONE;
-}
-
 enum { FEEDS_NOT = 1, FEEDS = 2 };
 
 static uint64_t fed_key(const Graph *graph, NodeId node, OpId op)
@@ -284,7 +245,6 @@ static Val opset(Call *call)
 const Builtin builtin_places[] = {
     {"captures", captures, 1, 1, READS_GRAPH | READS_USES},
     {"feeds", feeds, 2, 2, READS_GRAPH | READS_USES},
-    {"first_holding", first_holding, 2, 2, READS_GRAPH | READS_USES | READS_TYPES},
     {"graph_inputs", graph_inputs, 1, 1, READS_GRAPH},
     {"group_of", group_of, 1, 1, READS_GRAPH},
     {"inputs", inputs, 1, 1, READS_GRAPH | READS_USES},

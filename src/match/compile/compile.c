@@ -85,15 +85,46 @@ static void record_variables(Compiler *compiler)
                  (RuleVariable){binding->name, binding->reg, binding->is_input && !binding->is_tagged});
 }
 
+/* Whether it has two runs in one list, and so may match at each of many items. */
+static bool slides(const Expr *pattern)
+{
+    uint32_t runs = 0;
+    expr_each (part, pattern->first) {
+        runs += part->kind == EXPR_RUN;
+        if (runs > 1 || slides(part))
+            return true;
+    }
+    return false;
+}
+
+/* Tells the I_UNTRIED at `check` which of the pattern's variables the rest of the rule reads. */
+static void list_read_variables(Compiler *compiler, uint32_t check, size_t variables)
+{
+    Val *registers = heap_new(compiler->heap, Val, variables);
+    size_t count = 0;
+    for (size_t i = 0; i < variables; i++)
+        if (compiler->scope.items[i].read_at > check)
+            registers[count++] = val_int(compiler->scope.items[i].reg);
+    compiler->compiled->code.items[check + 2] = emit_constant(compiler, val_list(registers, count));
+}
+
+/* A match that differs from one that has failed only in what the rest of the rule does not read would fail too. */
 static void compile_rule(Compiler *compiler, const Decl *rule)
 {
+    bool skips_repeats =
+        !rule->left->next && rule->left->kind != EXPR_RUN && slides(rule->left) && !compiler->compiled->notes;
+    Reg tried = skips_repeats ? emit_value(compiler, I_LIST, NULL, 0, false) : NO_REG;
     Reg roots = compile_roots(compiler, rule->left);
+    size_t variables = compiler->scope.count;
     emit_words(compiler, I_MATCHED, NULL, 0);
+    uint32_t check = skips_repeats ? EMIT(compiler, I_UNTRIED, tried, 0) : 0;
     compile_clauses(compiler, rule->clauses);
     record_variables(compiler);
     compiler->in_result = true;
     Reg results = compile_results(compiler, rule->right, roots);
     EMIT(compiler, I_PROPOSE, roots, results);
+    if (skips_repeats)
+        list_read_variables(compiler, check, variables);
     uint32_t left = count_fixed(rule->left), right = count_fixed(rule->right);
     if (left > 1 && right && left != right && rule->right->kind != EXPR_CALL) {
         diag_error(compiler->diags, rule->right->span, "the rule has %u roots, but %u result%s", left, right,

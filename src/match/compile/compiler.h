@@ -127,8 +127,9 @@ void compile_optional(Compiler *compiler, const Expr *pattern, Site site);
 
 /* sequence.c */
 
-/* Matches the items of a list, in a register, against the positional patterns among `patterns`. */
-void compile_sequence(Compiler *compiler, const Expr *patterns, Site list, bool any_order);
+/* Matches the items of a list, in a register, against the positional patterns among `patterns`. Where they may come in
+ * any order, `reader` is NO_REG, or a node whose operator decides that when the rule is tried. */
+void compile_sequence(Compiler *compiler, const Expr *patterns, Site list, bool any_order, Reg reader);
 /* The roots of a rule; returns the list of them. */
 Reg compile_roots(Compiler *compiler, const Expr *roots);
 

@@ -163,18 +163,30 @@ static void compile_key(Compiler *compiler, const Expr *term, const Expr *key, R
     compiler->routine->reads |= READS_DEEP;
 }
 
+/* For `$f`, the machine asks the operator that it finds. */
+static bool may_commute(const Compiler *compiler, const Expr *term)
+{
+    if (compiler->is_positional)
+        return false;
+    if (term->kind != EXPR_DYNAMIC)
+        return compiler->program->ops.ops.items[term->op].flags & OP_COMMUTATIVE;
+    expr_each (argument, term->first)
+        if (is_none(argument))
+            return false;
+    return true;
+}
+
 static void compile_inputs(Compiler *compiler, const Expr *term, Site node)
 {
     bool has_run = false, has_optional = false;
     uint32_t count = count_positional(term, &has_run, &has_optional), index = 0;
-    bool commutes = term->kind == EXPR_TERM && compiler->program->ops.ops.items[term->op].flags & OP_COMMUTATIVE &&
-                    !has_optional && count > 1 && !compiler->is_positional;
+    bool commutes = may_commute(compiler, term) && !has_optional && count > 1;
     Site input = {emit_registers(compiler, 2), node.value, node.depth + 1, true};
     if (count == 1 && term->first->kind == EXPR_RUN && expr_is_name(term->first->first, "_"))
         return;
     if (has_run || (commutes && count > 2)) {
         EMIT(compiler, I_INPUTS, input.value, node.value);
-        compile_sequence(compiler, term->first, input, commutes);
+        compile_sequence(compiler, term->first, input, commutes, node.value);
         return;
     }
     Reg pair = input.value;
@@ -224,7 +236,7 @@ static void compile_chain(Compiler *compiler, const Expr *call, Site site)
     Site inner = {list, list, site.depth + CHAIN_DEPTH, true};
     uint32_t depth = compiler->routine->depth;
     if (leaves->kind == EXPR_LIST)
-        compile_sequence(compiler, leaves->first, inner, flags & OP_COMMUTATIVE);
+        compile_sequence(compiler, leaves->first, inner, flags & OP_COMMUTATIVE, NO_REG);
     else
         compile_pattern(compiler, leaves, inner);
     compiler->routine->depth = MAX(depth, site.depth + 2); /* the confirming sweep finds the rest */
@@ -350,7 +362,7 @@ void compile_pattern(Compiler *compiler, const Expr *pattern, Site site)
             compile_pattern(compiler, pattern->first, (Site){inner, site.context, site.depth, true});
         } else {
             EMIT(compiler, I_AS_LIST, inner, site.value);
-            compile_sequence(compiler, pattern->first, (Site){inner, site.context, site.depth, false}, false);
+            compile_sequence(compiler, pattern->first, (Site){inner, site.context, site.depth, false}, false, NO_REG);
         }
         break;
     }

@@ -82,7 +82,7 @@ static uint32_t count_needed(const Expr *patterns, uint32_t *runs, bool *exact)
     return needed;
 }
 
-void compile_sequence(Compiler *compiler, const Expr *patterns, Site list, bool any_order)
+void compile_sequence(Compiler *compiler, const Expr *patterns, Site list, bool any_order, Reg reader)
 {
     uint32_t runs = 0;
     bool exact = true;
@@ -105,8 +105,12 @@ void compile_sequence(Compiler *compiler, const Expr *patterns, Site list, bool 
         } else if (pattern->kind == EXPR_OPTIONAL) {
             EMIT(compiler, I_TAKE, item.value, list.value, true);
             compile_optional(compiler, pattern->first, item);
+        } else if (any_order) {
+            uint32_t place = others ? -count_needed(pattern, &runs, &exact) : 0;
+            EMIT(compiler, I_PICK, item.value, list.value, reader, place);
+            compile_pattern(compiler, pattern, item);
         } else {
-            EMIT(compiler, any_order ? I_PICK : I_TAKE, item.value, list.value, pattern->kind == EXPR_LITERAL);
+            EMIT(compiler, I_TAKE, item.value, list.value, pattern->kind == EXPR_LITERAL);
             compile_pattern(compiler, pattern, item);
         }
         list.value = item.value + 1;

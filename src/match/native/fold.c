@@ -25,15 +25,6 @@ static bool only_renames(Graph *graph, NodeId node)
             graph_output_uses(graph, graph_operand(graph, node, 0)));
 }
 
-static uint64_t constant_bytes(const Graph *graph)
-{
-    uint64_t bytes = 0;
-    for (NodeId node = 1; node < graph->node_count; node++)
-        if (graph_op(graph, node) == OP_CONST)
-            bytes += graph_constant(graph, node)->size;
-    return bytes;
-}
-
 static bool has_folded_too_much(const Matcher *matcher)
 {
     return matcher->most_folded_bytes && matcher->folded_bytes > matcher->most_folded_bytes;
@@ -47,7 +38,8 @@ static void count_folded(Matcher *matcher, Val outputs)
         matcher->folded_bytes += tensor ? tensor->size : 0;
     }
     if (!matcher->most_folded_bytes && matcher->folded_bytes > BASE_FOLDED_BYTES)
-        matcher->most_folded_bytes = BASE_FOLDED_BYTES + FOLDED_PER_CONSTANT_BYTE * constant_bytes(matcher->graph);
+        matcher->most_folded_bytes =
+            BASE_FOLDED_BYTES + FOLDED_PER_CONSTANT_BYTE * graph_constant_bytes(matcher->graph);
     if (has_folded_too_much(matcher))
         diag_warning(matcher->diags, SPAN_OF_FILE(matcher->graph->path),
                      "`fold` stops: it has computed more than 1 GiB, and %d times the size of the constants",

@@ -111,9 +111,12 @@ static Sieve *either(Sieve *left, Sieve *right)
     return left;
 }
 
-/* A parameter of a named pattern must also match its argument. */
+/* A parameter of a named pattern must also match its argument, unless a `let` gives it another value. */
 static Sieve *build_variable(Builder *builder, const Scope *scope, Str name, unsigned depth)
 {
+    expr_each (clause, scope->def->decl->clauses)
+        if (clause->kind == EXPR_KEY && str_equal(clause->name, name))
+            return NULL;
     const Expr *argument = scope->call ? scope->call->first : NULL;
     for (const Expr *parameter = scope->def->decl->parameters; argument; parameter = parameter->next) {
         if (is_variable(parameter, name))

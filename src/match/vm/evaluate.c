@@ -49,12 +49,20 @@ static Val meaning_arguments(Matcher *matcher, const Decl *decl, NodeId node, co
     return arguments;
 }
 
-/* A number keeps the dtype of the node, or else of the first input if that is of its kind. */
-static DType meaning_dtype(Graph *graph, NodeId node, NodeId first_input, Val result)
+/* A number keeps the dtype of the node, or else of the first input if that is of its kind. An integer that only u64
+ * can hold has that dtype for want of another, so it neither gives nor takes one. */
+static DType meaning_dtype(Matcher *matcher, NodeId node, const NodeId *inputs, Val result)
 {
-    DType declared = type_dtype(graph_type(graph, node)), first = type_dtype(graph_type(graph, first_input));
-    bool alike = result.kind == VAL_FLOAT ? dtype_is_float(first) : result.kind == VAL_INT && dtype_is_integer(first);
-    return declared ? declared : alike ? first : DTYPE_UNKNOWN;
+    Graph *graph = matcher->graph;
+    DType declared = type_dtype(graph_type(graph, node));
+    uint32_t first = 0, arity = graph_arity(graph, node);
+    while (first < arity && call_scalar(&matcher->call, val_node(inputs[first])).kind == VAL_UINT)
+        first++;
+    if (declared || first == arity)
+        return declared;
+    DType given = type_dtype(graph_type(graph, inputs[first]));
+    bool alike = result.kind == VAL_FLOAT ? dtype_is_float(given) : result.kind == VAL_INT && dtype_is_integer(given);
+    return alike ? given : DTYPE_UNKNOWN;
 }
 
 static Val by_meaning(Matcher *matcher, const Def *def, NodeId node, const NodeId *inputs)
@@ -67,9 +75,8 @@ static Val by_meaning(Matcher *matcher, const Def *def, NodeId node, const NodeI
     vm_open(matcher, NULL, &matcher->compiled->callables[def->index], arguments.items, arguments.count);
     vm_finish(matcher);
     Val result = vm_evaluate(matcher, vm_attempt(matcher)->value);
-    NodeId first_input = graph_arity(graph, node) ? inputs[0] : NO_NODE;
     NodeId constant =
-        matcher->call.fault ? NO_NODE : vm_to_node(matcher, result, meaning_dtype(graph, node, first_input, result));
+        matcher->call.fault ? NO_NODE : vm_to_node(matcher, result, meaning_dtype(matcher, node, inputs, result));
     if (matcher->call.fault)
         vm_settle_fault(matcher);
     graph_retain(graph, constant);

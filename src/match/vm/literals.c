@@ -53,6 +53,8 @@ bool vm_same(Matcher *matcher, Val a, Val b)
         const Tensor *left = call_tensor(&matcher->call, a), *right = call_tensor(&matcher->call, b);
         return left && right && tensor_equal(left, right);
     }
+    if ((a.kind == VAL_LIST && val_is_number(b)) || (b.kind == VAL_LIST && val_is_number(a)))
+        return false;
     if (a.kind != VAL_LIST || b.kind != VAL_LIST)
         return is_true(operators_equal(&matcher->call, a, b));
     for (uint32_t i = 0; a.count == b.count && i < a.count; i++)

@@ -1,4 +1,5 @@
 /* A matcher's life, and its attempts. */
+#include "lang/builtin/lookups.h"
 #include "match/native/native.h"
 
 Matcher *matcher_new(const Compiled *compiled, Graph *graph, const Val *options, Budget *budget, Diags *diags)
@@ -11,6 +12,7 @@ Matcher *matcher_new(const Compiled *compiled, Graph *graph, const Val *options,
                            .fed = &matcher->fed,
                            .supported = &options[OPTION_SUPPORTED],
                            .functions = &matcher->functions,
+                           .offsets = heap_new(graph->heap, Offsets, 1),
                            .is_terse = true};
     matcher->overruns = heap_new(graph->heap, uint8_t, compiled->program->rules.count);
     matcher->warned = heap_new(graph->heap, bool, compiled->program->rules.count);
@@ -48,6 +50,8 @@ void matcher_free(Matcher *matcher)
     vec_free(heap, &matcher->placements);
     vec_free(heap, &matcher->reliance.opened);
     intmap_free(heap, &matcher->needed_versions);
+    lookups_forget(heap, matcher->call.offsets);
+    heap_free(heap, matcher->call.offsets);
     heap_free(heap, matcher);
 }
 
@@ -168,9 +172,25 @@ uint32_t matcher_pattern_depth(const Matcher *matcher)
     return matcher->compiled->rules[vm_attempt(matcher)->rule->def.index].depth + 1;
 }
 
+/* The comparison is unknown, and no fault: `a == 0 or a == [0]` may hold. The library does mix the two on purpose. */
+static void warn_of_mixed_kinds(Matcher *matcher, const Attempt *attempt)
+{
+    const Rule *rule = attempt->rule;
+    matcher->call.has_mixed_kinds = false;
+    if (!rule || !rule->def.decl || rule->def.module->is_builtin || attempt->outcome >= OUTCOME_READY ||
+        matcher->warned[rule->def.index])
+        return;
+    matcher->warned[rule->def.index] = true;
+    diag_warning(matcher->diags, rule->def.decl->span, "`%s` does not fire: a list is compared with a number",
+                 rule->def.name.data);
+    diag_help(matcher->diags, "compare each item, as in `all(k != 0 for k in list)`, or use `uniform`");
+}
+
 void matcher_end(Matcher *matcher)
 {
     const Attempt *attempt = &vec_pop(&matcher->attempts);
+    if (UNLIKELY(matcher->call.has_mixed_kinds))
+        warn_of_mixed_kinds(matcher, attempt);
     while (matcher->held.count > attempt->start.held)
         graph_release(matcher->graph, vec_pop(&matcher->held));
     while (matcher->copies.count && vec_last(&matcher->copies).place >= matcher->held.count)

@@ -3,6 +3,8 @@
 #include "graph/operand.h"
 #include "match/vm/vm.h"
 
+enum { MAX_TRIED_BINDINGS = 32 };
+
 static const char *key_at(const Matcher *matcher, uint32_t constant)
 {
     return matcher->compiled->constants.items[constant].text;
@@ -29,13 +31,18 @@ static bool match_node(Matcher *matcher, Val value, OpId op)
     return true;
 }
 
+static bool commutes(const Matcher *matcher, NodeId node)
+{
+    return graph_op_of(matcher->graph, node)->flags & OP_COMMUTATIVE;
+}
+
 static bool swap(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t state)
 {
     NodeId node = registers[at[2]].id;
     NodeId first = graph_operand(matcher->graph, node, state), second = graph_operand(matcher->graph, node, !state);
     if (!first || !second)
         return false;
-    if (!state && first != second)
+    if (!state && first != second && commutes(matcher, node))
         retry(matcher, at, 1);
     registers[at[1]] = val_node(first);
     registers[at[1] + 1] = val_node(second);
@@ -154,7 +161,7 @@ static bool take(const uint32_t *at, Val *registers)
     return at[3] || (list.count && list.items[0].kind != VAL_NONE);
 }
 
-static bool pick(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t index)
+static bool each(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t index)
 {
     Val list = registers[at[2]];
     if (index >= list.count)
@@ -162,14 +169,62 @@ static bool pick(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t 
     if (index + 1 < list.count)
         retry(matcher, at, index + 1);
     registers[at[1]] = list.items[index];
-    if ((uint8_t)at[0] == I_EACH)
-        return true;
-    /* The others of the last try are of no more use, and differ from these in one place. */
-    Val *others = index ? (Val *)registers[at[1] + 1].items : call_items(&matcher->call, list.count - 1);
-    for (uint32_t i = index ? index - 1 : 0; others && i < (index ? index : list.count - 1); i++)
+    return true;
+}
+
+/* An index from the end is negative. */
+static bool pick_only(Matcher *matcher, const uint32_t *at, Val *registers, int32_t place)
+{
+    Val list = registers[at[2]];
+    uint32_t index = place < 0 ? list.count + (uint32_t)place : (uint32_t)place;
+    assert(index < list.count);
+    Val *others = call_items(&matcher->call, list.count - 1);
+    for (uint32_t i = 0; others && i < list.count - 1; i++)
         others[i] = list.items[i + (i >= index)];
+    registers[at[1]] = list.items[index];
     registers[at[1] + 1] = val_list(others, list.count - 1);
     return others && list.items[index].kind != VAL_NONE;
+}
+
+static bool pick(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t index)
+{
+    if (at[3] != NO_REG && !commutes(matcher, registers[at[3]].id))
+        return pick_only(matcher, at, registers, (int32_t)at[4]);
+    if (!each(matcher, at, registers, index))
+        return false;
+    if (index == 0)
+        return pick_only(matcher, at, registers, 0);
+    /* The others of the last try are of no more use, and differ from these in one place. */
+    Val *others = (Val *)registers[at[1] + 1].items;
+    others[index - 1] = registers[at[2]].items[index - 1];
+    return registers[at[1]].kind != VAL_NONE;
+}
+
+/* Cheap, and false in doubt. */
+static bool is_identical(Matcher *matcher, Val a, Val b)
+{
+    if (a.kind != b.kind || a.count != b.count)
+        return false;
+    return a.kind == VAL_ATTRS ? vm_same(matcher, a, b) : val_same(a, b);
+}
+
+static bool is_untried(Matcher *matcher, const uint32_t *at, Val *registers)
+{
+    Val read = matcher->compiled->constants.items[at[2]], *tried = &registers[at[1]];
+    for (const Val *old = tried->items; old && old < tried->items + tried->count; old++) {
+        uint32_t same = 0;
+        while (same < read.count && is_identical(matcher, old->items[same], registers[read.items[same].integer]))
+            same++;
+        if (same == read.count)
+            return false;
+    }
+    if (tried->count < MAX_TRIED_BINDINGS) {
+        Val *values = arena_new(&matcher->scratch, Val, read.count);
+        for (uint32_t i = 0; i < read.count; i++)
+            values[i] = registers[read.items[i].integer];
+        vm_append(matcher, tried, val_list(values, read.count), false);
+    }
+    return true;
 }
 
 static bool run(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t length)
@@ -216,8 +271,9 @@ bool vm_match(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t sta
     case I_FOUND: return vm_search_found(matcher, *first, registers[at[2]], registers[at[3]]);
     case I_AS_LIST: *first = registers[at[2]]; return as_list(matcher, first);
     case I_TAKE: return take(at, registers);
-    case I_PICK:
-    case I_EACH: return pick(matcher, at, registers, state);
+    case I_PICK: return pick(matcher, at, registers, state);
+    case I_EACH: return each(matcher, at, registers, state);
+    case I_UNTRIED: return is_untried(matcher, at, registers);
     case I_RUN:
     case I_LAST_RUN: return run(matcher, at, registers, state);
     case I_LENGTH: return first->count >= at[2] && first->count <= at[3];

@@ -4,6 +4,7 @@
  * of a *crowded* value are therefore listed once in a sweep, and a search with the same variables starts where the
  * last one first found something. What that overlooks, after a rewrite, the confirming sweep finds. */
 #include "base/hash.h"
+#include "lang/builtin/lookups.h"
 #include "match/vm/vm.h"
 
 enum { LEAST_CROWD = 65 };
@@ -76,6 +77,7 @@ static uint64_t hash_value(Matcher *matcher, Val value)
     case VAL_NONE: return hash;
     case VAL_BOOL:
     case VAL_INT:
+    case VAL_UINT:
     case VAL_FLOAT:
     case VAL_DTYPE:
     case VAL_DIM: return hash_mix(hash, (uint64_t)value.integer);
@@ -203,6 +205,7 @@ bool vm_search_found(Matcher *matcher, Val reader, Val taken, Val which)
 
 void matcher_start_sweep(Matcher *matcher)
 {
+    lookups_forget(matcher->heap, matcher->call.offsets);
     Crowds *all = matcher->crowds;
     if (!all)
         return;

@@ -103,6 +103,7 @@ DType coerce_dtype_of(Val literal)
 {
     switch (literal.kind) {
     case VAL_BOOL: return DTYPE_BOOL;
+    case VAL_UINT: return DTYPE_U64;
     case VAL_FLOAT: return DTYPE_F32;
     case VAL_STRING: return DTYPE_STRING;
     case VAL_LIST:

@@ -1,0 +1,60 @@
+"""A large graph is not taken for a loop of rules, and a loop is found before it is large."""
+
+import pytest
+
+COUNT = 20000  # the square of this does not fit under the cap
+
+
+def each(template, count=COUNT, separator="\n"):
+    return separator.join(template.format(i=i, j=i + 1) for i in range(count))
+
+
+@pytest.fixture
+def run(capped, tmp_path):
+    def run(rules, text, code=0):
+        (tmp_path / "my.rules").write_text(rules)
+        return capped("run", "-r", tmp_path / "my.rules", "-", input=text, code=code)
+
+    return run
+
+
+def test_work_at_the_nodes_of_the_input_is_no_loop(run):
+    rules = "rule a: F(x) => x if len(range(1000000)) > 0"
+    assert run(rules, "F(" * 100 + "x" + ")" * 100).stdout == "x\n"
+
+
+@pytest.mark.parametrize(
+    ("rules", "term"),
+    [
+        ("rule a: F(x) => F(S(x)) if len(range(1000000)) > 0", "F(x)"),
+        (
+            "pass p(once=true) { rule a: F(x) => F(S(x)) if len(range(2000000)) > 0 }\npipeline default { repeat { p } }",
+            "F(x)",
+        ),
+    ],
+)
+def test_what_costs_much_without_end_has_no_fixed_point(run, rules, term):
+    assert "keeps building more and more" in run(rules, term, code=3).stderr
+
+
+def test_a_test_that_never_settles_fails_as_soon_as_a_run(capped, tmp_path):
+    (tmp_path / "my.rules").write_text('rule grow: F(x) => G(F(S(x)))\ntest "it": F(a) => a')
+    done = capped("test", tmp_path / "my.rules", code=1)
+    assert "no fixed point" in done.stdout + done.stderr
+
+
+def test_a_long_sequence_is_built_at_once(capped):
+    body = "s0 = SequenceEmpty()\n" + each("v{j} = Sin(v{i})  s{j} = SequenceInsert(s{i}, v{j})", 5000)
+    text = f"use onnx 18\ngraph g(v0: f32[2]) {{ {body}\nreturn ConcatFromSequence(s5000, axis=0) }}"
+    result = capped("run", "-", input=text).stdout
+    assert f"Concat({each('v{j}', 5000, ', ')}, axis=0)" in result
+    assert "Sequence" not in result
+
+
+def test_deep_values_are_told_apart_until_a_rewrite_makes_them_equal(run):
+    rules = "rule same: Pair(x, x) => Same"
+    body = "a0 = Id(x)  b0 = Id(y)\n" + each("a{j} = F(a{i})  b{j} = F(b{i})  p{i} = Pair(a{j}, b{j})")
+    assert "Same" not in run(rules, f"graph g(x, y) {{ {body}\nreturn {each('p{i}', separator=', ')} }}").stdout
+    towers = ["F(" * 200 + base + ")" * 200 for base in ("Late(x)", "Late(Late(x))")]
+    rules = "pass p(walk=backward) { rule same: Pair(x, x) => Same  rule late: Late(x) => x }"
+    assert run(rules, f"Pair({', '.join(towers)})").stdout == "Same\n"
