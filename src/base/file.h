@@ -22,10 +22,11 @@ bool file_mapped_has_changed(const Heap *heap);
 typedef struct AtomicFile {
     Writer writer;
     char *path;
-    char *temporary;  /* its name so far, if it has one */
-    bool is_direct;   /* a device or a pipe, which cannot be replaced */
-    bool is_precious; /* set this to have it on the disk before the old file goes, and its name there afterwards */
-    int mode;         /* of the file that it replaces, or -1 */
+    char *temporary;   /* its name so far, if it has one */
+    bool is_direct;    /* a device or a pipe, which cannot be replaced */
+    bool is_precious;  /* set this to have it on the disk before the old file goes, and its name there afterwards */
+    bool is_published; /* it has its name, even if the commit then failed */
+    int mode;          /* of the file that it replaces, or -1 */
 } AtomicFile;
 
 /* A last word on a file that is complete, but not yet committed. `data_path` is its external data, or NULL. */

@@ -182,14 +182,15 @@ static int publish(AtomicFile *file)
     return 0;
 }
 
-/* The file is in place by now, so a folder that cannot be opened or synced does not fail the commit. */
-static void sync_folder(const AtomicFile *file)
+/* A folder that may be written but not read cannot be synced, nor can one on some file systems. */
+static int sync_folder(const AtomicFile *file)
 {
     int descriptor = open_folder(file, O_RDONLY | O_DIRECTORY);
     if (descriptor < 0)
-        return;
-    fsync(descriptor);
+        return errno == EACCES ? 0 : errno;
+    int error = fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno;
     close(descriptor);
+    return error;
 }
 
 int file_commit(AtomicFile *file)
@@ -201,8 +202,9 @@ int file_commit(AtomicFile *file)
         error = settle(file);
     if (!error && !file->is_direct)
         error = publish(file);
-    if (!error && !file->is_direct && file->is_precious)
-        sync_folder(file);
+    file->is_published = !error && !file->is_direct;
+    if (file->is_published && file->is_precious)
+        error = sync_folder(file);
     writer_free(&file->writer);
     file_abandon(file);
     return error;

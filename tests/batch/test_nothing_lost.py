@@ -60,6 +60,20 @@ def test_a_full_disk(regraft, external, output, room):
     assert contents(".") == before
 
 
+def test_each_sync_may_fail(regraft, external, strace):
+    whole = []
+    for rules in "new.rules", "old.rules":
+        regraft("run", "-r", rules, "in.onnx", "-o", "out.onnx")
+        whole.append(meaning(Path("out.onnx")))
+    command = [regraft.path, "run", "-q", "-r", "new.rules", "in.onnx", "-o", "out.onnx"]
+    for when in range(1, 9):
+        done = subprocess.run([*strace([f"fsync:error=EIO:when={when}"]), *command], capture_output=True, text=True)
+        assert done.returncode == 1 and "cannot write" in done.stderr
+        assert meaning(Path("out.onnx")) in whole
+        regraft("run", "-r", "old.rules", "in.onnx", "-o", "out.onnx")
+        assert sorted(map(str, Path().glob("out.*"))) == ["out.onnx", "out.onnx.data"]
+
+
 @pytest.mark.skipif(os.geteuid() == 0, reason="root may write anywhere")
 def test_a_read_only_folder(regraft, external, tmp_path):
     before = contents(".")

@@ -102,7 +102,7 @@ static bool free_data_name(Emitter *emitter, const AtomicFile *model, const Data
               succeeded(data_write(emitter, plan, plan->spare, model->is_precious), plan->spare, diags) &&
               succeeded(file_commit(bridge), path, diags);
     file_abandon(bridge);
-    if (!ok)
+    if (!bridge->is_published)
         unlink(plan->spare);
     return ok;
 }
