@@ -13,6 +13,7 @@ library_sources += files(
   'graph.c',
   'guard.c',
   'log.c',
+  'losses.c',
   'pack.c',
   'rules.c',
   'settings.c',

@@ -3,6 +3,7 @@
 
 #include "api/format.h"
 #include "api/guard.h"
+#include "api/losses.h"
 #include "onnx/onnx.h"
 #include "text/text.h"
 
@@ -43,50 +44,6 @@ static rg_status emit(Graph *graph, Writer *out, rg_format format, unsigned flag
     }
 }
 
-/* What text drops */
-
-/* Text that is only for reading, or a picture, needs no warning. */
-static void warn_of_losses(const rg_graph *graph, const char *path, rg_format format, unsigned flags, Diags *diags)
-{
-    static const struct {
-        unsigned extra;
-        const char *name;
-    } LOST[] = {{ONNX_HAS_NODE_NAMES, "node names"},
-                {ONNX_HAS_METADATA, "metadata"},
-                {ONNX_HAS_TRAINING, "training information"}};
-    if (!graph->is_onnx || format == RG_FORMAT_ONNX || format == RG_FORMAT_DOT || flags & RG_ELIDE)
-        return;
-    unsigned extras = onnx_extras(graph->graph);
-    if (extras & ONNX_HAS_UNMODELLED) {
-        diag_warning(diags, SPAN_OF_FILE(path),
-                     "graph text has no form for a part of this model, so it cannot be read back");
-        diag_help(diags, "that is a sparse tensor, an unknown dtype, or a function with operator versions of its own");
-    }
-    Writer names = writer_to_memory(graph->graph->heap);
-    for (size_t i = 0; i < COUNT_OF(LOST); i++)
-        if (extras & LOST[i].extra)
-            writer_printf(&names, "%s%s", names.length ? " and " : "", LOST[i].name);
-    if (names.length)
-        diag_warning(diags, SPAN_OF_FILE(path), "graph text leaves out the model's %s", writer_contents(&names).data);
-    writer_free(&names);
-}
-
-/* Whether the input can be replaced by this format of it. */
-static bool keeps_enough(const rg_graph *graph, const char *path, rg_format format, Diags *diags)
-{
-    if (format != RG_FORMAT_DOT && graph->is_onnx == (format == RG_FORMAT_ONNX))
-        return true;
-    diag_error(diags, SPAN_OF_FILE(path), "this is the input, and the other format cannot hold all of it");
-    diag_help(diags, "write it under another name");
-    return false;
-}
-
-static void keep_comments(const rg_graph *graph, AtomicFile *file, Diags *diags)
-{
-    if (text_write_comments(graph->source.text, &file->writer))
-        diag_warning(diags, SPAN_OF_FILE(file->path), "its comments have moved to the top");
-}
-
 /* To a file */
 
 static rg_status cannot_write(const char *path, int error, Diags *diags)
@@ -108,8 +65,8 @@ static rg_status fill_and_commit(const rg_graph *graph, AtomicFile *file, const 
     int error = file_seal_and_commit(file, plan->seal, NULL);
     if (error)
         return cannot_write(plan->path, error, diags);
-    if (!file->is_direct)
-        warn_of_losses(graph, plan->path, plan->format, plan->flags, diags);
+    if (!file->is_direct && !plan->is_temporary)
+        losses_warn(graph, plan->path, plan->format, plan->flags, diags);
     return RG_OK;
 }
 
@@ -118,7 +75,7 @@ static rg_status save(const rg_graph *graph, SavePlan plan, Diags *diags)
 {
     plan.format = settle_format(graph, plan.path, plan.format);
     bool replaces_input = graph->source.text.data && file_would_replace(plan.path, graph->absolute_path);
-    if (replaces_input && !keeps_enough(graph, plan.path, plan.format, diags))
+    if (replaces_input && !losses_allow_replacing(graph, plan.path, plan.format, diags))
         return RG_FAILED;
     AtomicFile *file;
     int error = file_create(graph->graph->heap, plan.path, &file);
@@ -127,7 +84,7 @@ static rg_status save(const rg_graph *graph, SavePlan plan, Diags *diags)
     replaces_input &= !file->is_direct;
     file->is_precious = replaces_input || (file->mode >= 0 && !plan.seal);
     if (replaces_input && !graph->is_onnx)
-        keep_comments(graph, file, diags);
+        losses_keep_comments(graph, file, diags);
     rg_status status = fill_and_commit(graph, file, &plan, diags);
     file_abandon(file);
     return status;
@@ -173,7 +130,7 @@ static void warn_if_redirected(rg_graph *graph, int descriptor, rg_format format
 {
     const char *path = file_of_descriptor(&graph->graph->arena, descriptor);
     if (path && path_has_extension(path, ".graph"))
-        warn_of_losses(graph, path, format, flags, diags);
+        losses_warn(graph, path, format, flags, diags);
 }
 
 rg_status rg_graph_write(rg_graph *graph, int descriptor, rg_format format, unsigned flags, rg_log *log)

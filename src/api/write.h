@@ -12,6 +12,7 @@ typedef struct SavePlan {
     unsigned flags;
     unsigned data_rights; /* from `footprint_data_rights` */
     const FileSeal *seal; /* may be NULL */
+    bool is_temporary;    /* so what its format drops is no loss */
 } SavePlan;
 
 /* For a graph whose only output this is. It sets the rights, or says with RG_MISUSE why the path cannot be written. */

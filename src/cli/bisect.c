@@ -45,7 +45,7 @@ static Judgement judge_after(void *context, uint64_t steps)
     Cli *cli = session->cli;
     const char *format = cli_value(cli, "to") ? cli_value(cli, "to") : session->stage.is_onnx ? "onnx" : "graph";
     const char *path = arena_printf(&cli->arena, "%s/step-%" PRIu64 ".%s", session->judge->folder, steps, format);
-    SavePlan plan = {path, .data_rights = DATA_MAY_WRITE_USUAL}; /* the folder is empty */
+    SavePlan plan = {path, .data_rights = DATA_MAY_WRITE_USUAL, .is_temporary = true}; /* the folder is empty */
     if (signals_stop_was_asked() || !save_after(session, steps, &plan))
         return JUDGED_NOTHING;
     Judgement judgement = judge_ask(session->judge, path);

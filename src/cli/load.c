@@ -114,6 +114,9 @@ ExitCode cli_format(Cli *cli, rg_format *format)
         return EXIT_USAGE;
     if (path)
         *format = format_of_path(path);
+    const char *messages = file_of_descriptor(&cli->arena, STDERR_FILENO);
+    if (*format == RG_FORMAT_ONNX && path && messages && strcmp(path, messages) == 0)
+        return cli_usage(cli, "a model is binary, so it cannot share a file with the messages: name one with -o");
     if (*format == RG_FORMAT_ONNX && !cli_value(cli, "output") && isatty(STDOUT_FILENO))
         return cli_usage(cli, "a model is binary, so it is not printed on a terminal: name a file with -o");
     return EXIT_DONE;

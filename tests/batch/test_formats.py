@@ -1,5 +1,6 @@
 """A file has the format that its name promises, and what a format drops is said."""
 
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ def model(in_a_folder_of_its_own):
 def redirect(regraft):
     def run(path, *arguments, code=0):
         with Path(path).open("wb") as file:
-            done = regraft(*arguments, capture_output=False, stdout=file, stderr=-1, code=code)
+            done = regraft(*arguments, capture_output=False, stdout=file, stderr=subprocess.PIPE, code=code)
         return Path(path).read_bytes(), done.stderr
 
     return run
@@ -38,6 +39,12 @@ def test_other_redirections(redirect):
     assert redirect("out.onnx", "run", "m.onnx", "--report", "-", code=2)[0] == b""
     assert redirect("out.onnx", "show", "-e", "F(x)", code=1)[0] == b""
     assert "the report would replace" in redirect("both.txt", "run", "m.onnx", "--report", "both.txt", code=2)[1]
+
+
+def test_messages_do_not_end_up_inside_a_model(regraft):
+    with Path("out.onnx").open("wb") as file:
+        regraft("run", "m.onnx", capture_output=False, stdout=file, stderr=file, code=2)
+    assert Path("out.onnx").read_text().startswith("error: a model is binary")
 
 
 @pytest.mark.parametrize("name", ["out", "out-v1.2", "out.onnx.tmp", "tmp.a8Gk2Zq0xy", ".out", "OUT.ONNX", "out.bin"])
