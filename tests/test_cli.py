@@ -40,7 +40,16 @@ def test_help_of_a_command(regraft, command):
     ("arguments", "said"),
     [
         ("rnu", "did you mean `run`?"),
-        ("model.onnx", "the command comes first"),
+        ("--status", "the command comes first"),
+        ("model.onnx", "`regraft run model.onnx -o out.onnx`"),
+        ("simplify a.onnx b.onnx", "`regraft run a.onnx -o b.onnx`"),
+        ("run a.onnx b.onnx", "`regraft run a.onnx -o b.onnx`"),
+        ("run a.onnx b.onnx 3", "`regraft run a.onnx -o b.onnx --verify`"),
+        ("show a.onnx b.graph", "`regraft show a.onnx -o b.graph`"),
+        ("run good.rules a.onnx -o b.onnx", "`-r good.rules`"),
+        ("run a.onnx -o b.onnx --input-shape x:1,3 y:2", "repeat it: `--input-shape y:2`"),
+        ("run a.onnx --overwrite-input-shape x:1", "write `--input-shape"),
+        ("run a.onnx --skip_constant_folding", "write `--disable fold`"),
         ("run --stauts", "did you mean `--status`?"),
         ("run --max-rewrite=3", "did you mean `--max-rewrites`?"),
         ("run -status", "did you mean `--status`?"),
@@ -61,6 +70,8 @@ def test_help_of_a_command(regraft, command):
         ("run -r good.rules -e x --max-rewrites 99999999999999999999", "a whole number"),
         ("run -r good.rules -e x --input-shape x=1,,2", "a name and sizes"),
         ("run -r good.rules -e x --input-shape x=1,", "a name and sizes"),
+        ("run -r good.rules -e x --input-shape x=[1,2", "a name and sizes"),
+        ("run -r good.rules -e x --input-shape x", "a name and sizes"),
         ("run -r good.rules -e x --dim batch", "a name and a size"),
         ("run -r good.rules -e x --discard-shapes some", "`all` or `outputs`"),
         ("run -r good.rules -e x --set speed", "OPTION=VALUE"),
@@ -79,6 +90,13 @@ def test_wrong_usage(regraft, arguments, said):
     done = regraft(*arguments.split(), code=2)
     assert said in done.stderr
     assert done.stdout == ""
+
+
+@pytest.mark.parametrize("text", ["// why\nF(x)", "F(x) // why", "/* why */ F(x)", "F(x /* why */)", "F(1 /* why */)"])
+def test_a_comment_as_in_c(regraft, tmp_path, text):
+    (tmp_path / "c.rules").write_text(text.replace("F(", "rule r: G(x) => F("))
+    assert "a comment starts with `#`" in regraft("check", "c.rules", code=1).stderr
+    assert "a comment starts with `#`" in regraft("show", "-e", text, code=1).stderr
 
 
 def test_spellings_of_flags(regraft, tmp_path):

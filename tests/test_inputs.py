@@ -40,7 +40,11 @@ def test_freeze(optimise):
     assert "--freeze" not in messages
 
 
-@pytest.mark.parametrize("flags", [["--dim", "batch=5"], ["--input-shape", "x=5,3"]])
+@pytest.mark.parametrize(
+    "flags",
+    [["--dim", "batch=5"], ["--dim", "batch:5"]]
+    + [["--input-shape", shape] for shape in ["x=5,3", "x:5,3", "x:5x3", "x=[5, 3]", "5,3"]],
+)
 def test_a_fixed_shape_reaches_inputs_outputs_and_rules(optimise, flags):
     graph, _ = optimise(*flags)
     for value in graph.input[0], graph.output[0]:
@@ -59,3 +63,10 @@ def test_a_fixed_shape_reaches_inputs_outputs_and_rules(optimise, flags):
 )
 def test_a_shape_that_does_not_fit(optimise, flags, message):
     assert message in optimise(*flags, code=1)[1]
+
+
+def test_shapes_of_several_inputs(regraft):
+    text = 'use onnx\nAdd(%"in:0": f32[N, 2], y: f32[M])'
+    shown = regraft("show", "-e", text, "--types", "--input-shape", "in:0:4,2", "--input-shape", "y:2").stdout
+    assert '%"in:0": f32[4, 2], y: f32[2]' in shown
+    assert "2 inputs" in regraft("show", "-e", text, "--input-shape", "4,2", code=1).stderr

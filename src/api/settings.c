@@ -52,7 +52,7 @@ static bool is_count(const char *text, int64_t *count)
     return end && !*end;
 }
 
-/* What stands before `sign`, which points at an `=` in the value. */
+/* What stands before `sign`, which points into the value. */
 static Str name_before(const Request *request, const char *sign)
 {
     return arena_str(&request->settings->arena, (Str){request->value, (size_t)(sign - request->value)});
@@ -169,10 +169,18 @@ static bool set_option(const Request *request)
     return settings_set_text(request->settings, name_before(request, sign), value, request->diags);
 }
 
-/* The names of inputs and dimensions may hold an `=`, so these two split at the last. */
+/* Names may hold an `=` or a `:`, so a value is split at the last of either. NULL if there is none. */
+static const char *last_sign(const char *value)
+{
+    const char *sign = NULL;
+    for (const char *at = value; (at = strpbrk(at, "=:")); at++)
+        sign = at;
+    return sign;
+}
+
 static bool set_dim(const Request *request)
 {
-    const char *sign = strrchr(request->value, '=');
+    const char *sign = last_sign(request->value);
     FixedDim dim;
     if (!sign || sign == request->value || !is_count(sign + 1, &dim.size))
         return expected(request, "a name and a size, such as `batch=1`");
@@ -181,11 +189,19 @@ static bool set_dim(const Request *request)
     return true;
 }
 
+/* `1,3,8`, `1x3x8` or `[1, 3, 8]`. */
 static bool read_sizes(const char *text, int64_t *sizes, uint32_t *count)
 {
-    while (*text) {
-        if (*count && *text++ != ',')
+    const char *end = "";
+    if (*text == '[') {
+        text++;
+        end = "]";
+    }
+    while (strcmp(text, end) != 0) {
+        if (*count && *text != ',' && *text != 'x')
             return false;
+        if (*count)
+            text += 1 + strspn(text + 1, " ");
         text = read_count(text, &sizes[(*count)++]);
         if (!text)
             return false;
@@ -193,14 +209,16 @@ static bool read_sizes(const char *text, int64_t *sizes, uint32_t *count)
     return true;
 }
 
+/* Sizes without a name are for the only input. */
 static bool set_input_shape(const Request *request)
 {
-    const char *sign = strrchr(request->value, '=');
+    const char *sign = last_sign(request->value);
     int64_t *dims = arena_new(&request->settings->arena, int64_t, strlen(request->value) + 1);
     InputShape shape = {.dims = dims};
-    if (!sign || sign == request->value || !read_sizes(sign + 1, dims, &shape.rank))
+    if (!*request->value || sign == request->value || !read_sizes(sign ? sign + 1 : request->value, dims, &shape.rank))
         return expected(request, "a name and sizes, such as `image=1,3,224,224`");
-    shape.input = name_before(request, sign);
+    if (sign)
+        shape.input = name_before(request, sign);
     vec_push(request->settings->arena.heap, &request->settings->input_shapes, shape);
     return true;
 }

@@ -51,8 +51,29 @@ static bool fix_dim(Driver *driver, const FixedDim *dim)
     return false;
 }
 
+/* An input with a default is a weight, and does not count. */
+static NodeId find_only_input(Driver *driver)
+{
+    const Graph *graph = driver->graph;
+    NodeId found = NO_NODE;
+    size_t count = 0;
+    vec_each (input, &graph_region(graph, MAIN_REGION)->inputs) {
+        if (graph_extra(graph, *input)->initial)
+            continue;
+        found = *input;
+        count++;
+    }
+    if (count == 1)
+        return found;
+    diag_error(driver->diags, SPAN_OF_FILE(graph->path), "there are %zu inputs, so a shape needs a name", count);
+    diag_help(driver->diags, "write it as `NAME=1,3,224,224`; `regraft show` prints the names");
+    return NO_NODE;
+}
+
 static NodeId find_input(Driver *driver, Str name)
 {
+    if (!name.length)
+        return find_only_input(driver);
     Graph *graph = driver->graph;
     Suggestion suggestion = {.wrong = name};
     vec_each (input, &graph_region(graph, MAIN_REGION)->inputs) {
@@ -106,7 +127,7 @@ static bool fix_shape(Driver *driver, const InputShape *shape, SizedSymbols *sym
     Writer text = writer_to_memory(graph->heap);
     type_write(&text, graph->dims, old);
     diag_error(driver->diags, SPAN_OF_FILE(graph->path), "the shape given for `%.*s` does not fit its type, %s",
-               STR_ARG(shape->input), writer_contents(&text).data);
+               STR_ARG(graph_name(graph, input)), writer_contents(&text).data);
     writer_free(&text);
     return false;
 }
