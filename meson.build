@@ -69,6 +69,7 @@ library_sources = [
     command: [import('python').find_installation(), '-B', files('tools/digest_sources.py'), meson.project_source_root(), '@OUTPUT@', '@DEPFILE@'],
   ),
 ]
+subdir('src/analysis')
 subdir('src/cost')
 subdir('src/match')
 subdir('src/driver')

@@ -65,6 +65,7 @@ static void schedule(Sweeper *sweeper, NodeId node, Arrival arrival)
 static void schedule_everything(Sweeper *sweeper)
 {
     Graph *graph = sweeper->graph;
+    matcher_analyse_floats(sweeper->run->driver->matcher);
     for (RegionId region = 0; region < graph->regions.count; region++)
         if (!graph_region(graph, graph_outermost(graph, region))->foreign)
             graph_each_node (node, graph, region)

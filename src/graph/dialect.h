@@ -2,6 +2,7 @@
 #ifndef GRAPH_DIALECT_H
 #define GRAPH_DIALECT_H
 
+#include "graph/floats.h"
 #include "graph/graph.h"
 
 /* A node as a rule or graph text writes it. */
@@ -102,6 +103,10 @@ struct Dialect {
 
     /* Whether the body of a local function may hold a constant of this dtype. */
     bool (*function_holds)(Graph *graph, DType dtype);
+    /* A dialect has both of these, or neither. The first sorts any operator into a class of the dialect's own, which
+     * the second is given. `known` has the facts of the node's operands, by id. */
+    uint32_t (*float_class)(const Op *op);
+    FloatFacts (*float_facts)(Graph *graph, NodeId node, uint32_t class_index, const FloatFacts *known);
     Price (*price)(Graph *graph, NodeId node);
     /* If the node calls a local function, visits its body, whose values meanwhile have the types of this call, and
      * says so. `visit` may reorder the body, and change nothing else. */

@@ -16,6 +16,7 @@
 
 typedef uint32_t UseId;
 typedef struct Dialect Dialect;
+typedef struct Downstream Downstream;
 
 enum { NO_NODE = 0, NO_USE = 0, MAIN_REGION = 0, INLINE_OPERANDS = 2, MOST_NESTING = 200 };
 
@@ -141,9 +142,10 @@ typedef struct Graph {
     NodeExtra *free_extras;
     IdVec spill; /* these two have no `count`: their runs say which items are in use */
     Vec(Use) uses;
-    IntMap capture_index; /* (region, value) to a capture; entries may be stale */
-    IdVec dying, walk;    /* stacks: whoever pushes on one leaves it as it was */
-    IdVec *released;      /* if set, receives each value that loses a use */
+    IntMap capture_index;   /* (region, value) to a capture; entries may be stale */
+    IdVec dying, walk;      /* stacks: whoever pushes on one leaves it as it was */
+    IdVec *released;        /* if set, receives each value that loses a use */
+    Downstream *downstream; /* NULL until somebody asks */
     uint32_t serials;
     uint64_t renumberings; /* how often positions were spread out again */
     size_t operator_count; /* attached, in all regions */

@@ -5,6 +5,7 @@ library_sources += files(
   'dim_order.c',
   'dim_table.c',
   'dim_value.c',
+  'downstream.c',
   'dtype.c',
   'equal.c',
   'fingerprint.c',

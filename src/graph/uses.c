@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "graph/downstream.h"
 #include "graph/internal.h"
 
 #define POSITION_STEP (UINT64_C(1) << 30)
@@ -16,6 +17,7 @@ static void link_use(Graph *graph, UseId use, NodeId value)
     graph->uses.items[links->first_use].previous = use;
     links->first_use = use;
     links->use_count++;
+    downstream_note_change(graph, value);
 }
 
 static void unlink_use(Graph *graph, UseId use, NodeId value)
@@ -26,6 +28,7 @@ static void unlink_use(Graph *graph, UseId use, NodeId value)
     *(gone.previous ? &uses[gone.previous].next : &graph->links[value].first_use) = gone.next;
     uses[gone.next].previous = gone.previous;
     graph->links[value].use_count--;
+    downstream_note_change(graph, value);
     if (graph->released)
         vec_push(graph->heap, graph->released, value);
 }
@@ -41,6 +44,7 @@ void uses_link_operands(Graph *graph, NodeId node)
         graph->uses.items[first + i].user = node;
         link_use(graph, first + i, graph_operands(graph, node)[i]);
     }
+    downstream_note_captures(graph, node);
 }
 
 void uses_unlink_operands(Graph *graph, NodeId node)
@@ -91,6 +95,7 @@ void graph_track(Graph *graph)
 
 void graph_untrack(Graph *graph)
 {
+    downstream_forget(graph);
     heap_free(graph->heap, graph->links);
     graph->links = NULL;
     size_index_free(graph);

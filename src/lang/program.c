@@ -65,6 +65,8 @@ Rule *program_add_native(Program *program, Str name, Native native)
 {
     Rule *rule = (Rule *)program_define(program, DECL_RULE, name, NULL, NULL);
     rule->native = native;
+    rule->floats = native == NATIVE_FOLD ? FLOATS_EVALUATES : FLOATS_EXACT;
+    rule->fast_math = OPTION_FAST_MATH;
     const Def *pass = &program_step(program, &rule->def)->pass->def;
     if (native == NATIVE_HOST_RULE || native == NATIVE_HOST_PASS)
         vec_push(program->heap, &program->host_passes, pass);
@@ -84,6 +86,7 @@ Program *program_new(Heap *heap)
     define_option(program, "backend", val_string(str_of("host")));
     define_option(program, "least_group", val_int(2));
     define_option(program, "target_opset", val_int(0));
+    define_option(program, "fast_math", val_bool(false));
     return program;
 }
 

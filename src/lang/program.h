@@ -37,6 +37,7 @@ enum {
     OPTION_BACKEND,      /* whose the groups are that `gather_groups` makes */
     OPTION_LEAST_GROUP,  /* and how many nodes they have at least */
     OPTION_TARGET_OPSET, /* what `raise_opset` raises the graph to, or 0 */
+    OPTION_FAST_MATH,    /* lifts the checks on floats */
     BUILTIN_OPTION_COUNT
 };
 
@@ -61,11 +62,22 @@ typedef struct Def {
     uint32_t id;          /* in its `defs` */
 } Def;
 
+/* What a rule may do to the floats that it replaces. */
+typedef enum FloatChange {
+    FLOATS_EXACT,
+    FLOATS_FLIPS_ZEROS,  /* it may give 0 for -0, or the other way round */
+    FLOATS_REGROUPS,     /* it computes the same in another order */
+    FLOATS_APPROXIMATES, /* it is right to the last digits of 1, not of a small result */
+    FLOATS_EVALUATES,    /* `fold`: it computes what a runtime would, in higher precision */
+} FloatChange;
+
 typedef struct Rule {
     Def def;
     Native native;
     /* From `approximate=`: by what share of its size a result may change. 0 if it is exact, infinite for `true`. */
     double tolerance;
+    FloatChange floats;
+    uint32_t fast_math;          /* the option of that name that its file sees */
     const struct HostRule *host; /* see match/native/host.h */
 } Rule;
 

@@ -28,14 +28,34 @@ static double read_tolerance(Resolver *resolver, const Expr *setting)
     return 0;
 }
 
+static FloatChange read_float_change(Resolver *resolver, const Expr *setting)
+{
+    static const char *const words[] = {[FLOATS_EXACT] = "exact",
+                                        [FLOATS_FLIPS_ZEROS] = "flips_zeros",
+                                        [FLOATS_REGROUPS] = "regroups",
+                                        [FLOATS_APPROXIMATES] = "approximates"};
+    Str word = span_text(setting->first->span);
+    for (FloatChange change = 0; change < COUNT_OF(words); change++)
+        if (str_is(word, words[change]))
+            return change;
+    diag_error(resolver->diags, setting->first->span, "`floats` cannot be `%.*s`", STR_ARG(word));
+    diag_help(resolver->diags, "write `exact`, `flips_zeros`, `regroups` or `approximates`");
+    return FLOATS_EXACT;
+}
+
 void resolve_rule_settings(Resolver *resolver, Rule *rule)
 {
+    const Def *fast_math = program_lookup(resolver->program, resolver->module, NAMES_OPTION, str_of("fast_math"));
+    assert(fast_math); /* it is built in, though a file may declare its own */
+    rule->fast_math = fast_math->index;
     expr_each (setting, rule->def.decl->parameters) {
         if (setting->kind == EXPR_KEY && str_is(setting->name, "approximate")) {
             rule->tolerance = read_tolerance(resolver, setting);
+        } else if (setting->kind == EXPR_KEY && str_is(setting->name, "floats")) {
+            rule->floats = read_float_change(resolver, setting);
         } else {
             diag_error(resolver->diags, setting->span, "a rule has no such setting");
-            diag_help(resolver->diags, "its one setting is approximate=; variables are bound by the pattern");
+            diag_help(resolver->diags, "the settings are floats= and approximate=; variables are bound by the pattern");
         }
     }
 }

@@ -25,6 +25,7 @@ library_sources += files(
   'rewrite/calls.c',
   'rewrite/commit.c',
   'rewrite/effects.c',
+  'rewrite/floats.c',
   'rewrite/placement.c',
   'rewrite/plan.c',
   'rewrite/support.c',

@@ -1,4 +1,5 @@
 #include "onnx/eval/eval.h"
+#include "onnx/floats/floats.h"
 #include "onnx/infer/infer.h"
 #include "onnx/io/source.h"
 #include "onnx/onnx.h"
@@ -115,6 +116,8 @@ const Dialect onnx_dialect = {
     .is_impossible = onnx_is_impossible,
     .evaluate = onnx_evaluate,
     .function_holds = function_holds,
+    .float_class = onnx_float_class,
+    .float_facts = onnx_float_facts,
     .price = onnx_price,
     .enter_call = onnx_enter_call,
 };

@@ -18,7 +18,6 @@ typedef struct Call {
     Graph *graph; /* NULL where there is none; then no argument is a node */
     Arena *arena;
     TensorVec *tensors;           /* receives a reference to each new tensor */
-    IntMap *fed;                  /* what `feeds` has found during this pass; NULL where there is no pass */
     const Val *supported;         /* the option; NULL where there is no run */
     const IntMap *functions;      /* from an operator to the region that defines it */
     struct Offsets *offsets;      /* for `input_at`; NULL where there is no run */

@@ -1,4 +1,5 @@
 /* Built-in functions on where a value stands in the graph. */
+#include "graph/downstream.h"
 #include "graph/equal.h"
 #include "graph/group.h"
 #include "graph/ports.h"
@@ -171,58 +172,14 @@ static Val nodes(Call *call)
     return list;
 }
 
-enum { FEEDS_NOT = 1, FEEDS = 2 };
-
-static uint64_t fed_key(const Graph *graph, NodeId node, OpId op)
-{
-    return (uint64_t)graph->links[node].serial << 32 | op;
-}
-
-/* The answer for a node whose readers have theirs. Else 0, and those that do not are pushed. */
-static uint32_t answer_from_readers(Call *call, NodeId node, OpId op)
-{
-    Graph *graph = call->graph;
-    size_t waiting = graph->walk.count;
-    uint32_t answer = FEEDS_NOT;
-    for (uint32_t i = 0; i < graph_output_count(graph, node); i++) {
-        graph_each_use (use, graph, graph_output(graph, node, i)) {
-            NodeId reader = graph_reader(graph, use);
-            if (graph_op(graph, reader) < OP_FIRST || !graph_has(graph, reader, NODE_ATTACHED))
-                continue;
-            uint32_t theirs = graph_op(graph, reader) == op ? FEEDS : intmap_get(call->fed, fed_key(graph, reader, op));
-            if (!theirs)
-                vec_push(graph->heap, &graph->walk, reader);
-            answer = MAX(answer, theirs);
-        }
-    }
-    return graph->walk.count == waiting ? answer : 0;
-}
-
-/* Whether a node of an operator depends on the value's node. Answers stand until the pass ends, which keeps it linear.
- */
 static Val feeds(Call *call)
 {
-    Graph *graph = call->graph;
     NodeId value = subject(call);
-    if (!value || !call->fed || !graph_has(graph, value, NODE_ATTACHED))
+    if (!value || !call->graph->links || !graph_has(call->graph, value, NODE_ATTACHED))
         return UNKNOWN;
     if (call->args[1].kind != VAL_OP)
         return call_misuse(call, "an operator", call->args[1]);
-    OpId op = call->args[1].id;
-    size_t base = graph->walk.count;
-    uint32_t answer = 0;
-    vec_push(graph->heap, &graph->walk, graph_producer(graph, value));
-    while (graph->walk.count > base) {
-        NodeId node = vec_last(&graph->walk);
-        answer = intmap_get(call->fed, fed_key(graph, node, op));
-        if (answer) {
-            graph->walk.count--;
-        } else {
-            answer = answer_from_readers(call, node, op);
-            *intmap_at(graph->heap, call->fed, fed_key(graph, node, op)) = answer;
-        }
-    }
-    return val_bool(answer == FEEDS);
+    return val_bool(downstream_has(call->graph, graph_producer(call->graph, value), call->args[1].id));
 }
 
 static Val is_pure(Call *call)

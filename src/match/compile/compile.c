@@ -178,6 +178,8 @@ static Compiled *compile_routines(Heap *heap, const Program *program, Notes *not
             compiler.routine->reads = READS_DEEP | READS_USES;
         else
             compile_rule(&compiler, (*rule)->def.decl);
+        if ((*rule)->floats != FLOATS_EXACT)
+            compiler.routine->reads |= READS_DEEP | READS_USES;
     }
     return compiled;
 }

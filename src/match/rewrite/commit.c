@@ -22,6 +22,8 @@ static NodeId place(Matcher *matcher, NodeId node, NodeId after, NodeId root, Ch
     for (NodeId holder = graph_is_effect(graph, node) ? node : NO_NODE; holder;
          holder = graph_region_of(graph, holder)->owner)
         graph_pin(graph, holder);
+    if (matcher->has_numerics)
+        numerics_add_node(matcher->numerics, node);
     vec_push(matcher->heap, &change->built, node);
     if (graph->dialect) /* a draft has no symbols for its unknown sizes, and a copy has its original's */
         vec_push(matcher->heap, &change->retyped, node);
@@ -63,6 +65,8 @@ static void replace(Matcher *matcher, Replacement replacement, bool is_fresh, Ch
         if (is_retyped)
             vec_push(matcher->heap, &change->retyped, graph_user(graph, use));
     }
+    if (matcher->has_numerics)
+        numerics_replace(matcher->numerics, root, result);
     graph_hand_over(graph, root, result);
     graph_replace(graph, root, result);
 }

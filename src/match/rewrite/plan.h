@@ -12,6 +12,9 @@ bool plan_placements(Matcher *matcher, Plan *plan);
 bool plan_avoids_recursion(Matcher *matcher, const Plan *plan);
 bool plan_keeps_effects(Matcher *matcher, const Plan *plan);
 
+/* False after a refusal. It needs the placements. */
+bool plan_keeps_floats(Matcher *matcher, const Plan *plan);
+
 /* False after a refusal. It may open and end further attempts. */
 bool plan_is_supported(Matcher *matcher, const Plan *plan);
 

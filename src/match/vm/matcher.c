@@ -1,4 +1,5 @@
 /* A matcher's life, and its attempts. */
+#include "graph/downstream.h"
 #include "lang/builtin/lookups.h"
 #include "match/native/native.h"
 
@@ -9,13 +10,13 @@ Matcher *matcher_new(const Compiled *compiled, Graph *graph, const Val *options,
     matcher->call = (Call){.graph = graph,
                            .arena = &matcher->scratch,
                            .tensors = &matcher->tensors,
-                           .fed = &matcher->fed,
                            .supported = &options[OPTION_SUPPORTED],
                            .functions = &matcher->functions,
                            .offsets = heap_new(graph->heap, Offsets, 1),
                            .is_terse = true};
     matcher->overruns = heap_new(graph->heap, uint8_t, compiled->program->rules.count);
     matcher->warned = heap_new(graph->heap, bool, compiled->program->rules.count);
+    matcher->numerics = numerics_new(graph);
     arena_alloc(&matcher->scratch, 1, 1); /* so that no attempt has to fetch the first chunk */
     for (RegionId region = 0; region < graph->regions.count; region++)
         if (graph_region(graph, region)->kind == REGION_FUNCTION)
@@ -41,6 +42,7 @@ const Reliance *matcher_reliance(const Matcher *matcher)
 void matcher_free(Matcher *matcher)
 {
     Heap *heap = matcher->heap;
+    numerics_free(matcher->numerics);
     arena_free(&matcher->scratch);
     vec_free(heap, &matcher->attempts);
     vec_free(heap, &matcher->registers);
@@ -60,7 +62,8 @@ void matcher_set_pass(Matcher *matcher, const Pass *pass, const bool *enabled)
     vm_forget_normal_forms(matcher);
     matcher_start_sweep(matcher);
     intmap_free(matcher->heap, &matcher->twins);
-    intmap_free(matcher->heap, &matcher->fed);
+    downstream_forget(matcher->graph);
+    matcher->has_numerics = false;
     matcher->pass = pass;
     matcher->enabled = enabled;
 }

@@ -2,6 +2,7 @@
 #ifndef MATCH_VM_VM_H
 #define MATCH_VM_VM_H
 
+#include "analysis/numerics.h"
 #include "graph/uses.h"
 #include "match/matcher.h"
 
@@ -100,6 +101,8 @@ struct Matcher {
     uint64_t folded_bytes, most_folded_bytes;
 
     struct Probe *probe; /* or NULL */
+    Numerics *numerics;
+    bool has_numerics; /* they describe the graph as it is */
     Crowds *crowds;
     Normaliser *normaliser;
     InnerWatch *watch;
@@ -108,7 +111,6 @@ struct Matcher {
     IntMap needed_versions;  /* by the index of a rule */
     uint32_t last_held_back; /* the serial of the node at which a rule last needed one */
     IntMap twins;            /* for `cse`: from a hash to a node that once had it */
-    IntMap fed;              /* for `feeds` */
     IntMap drafts;           /* from a hash to a place in `held`, counted from 1 */
     IntMap functions;        /* from an operator to the region that defines it */
 };

@@ -105,7 +105,7 @@ static const struct {
     {"GridSample", "mode", "linear cubic", 20},
 };
 
-static bool is_among(Str word, const char *list)
+bool facts_is_among(Str word, const char *list)
 {
     for (const char *at = list; word.length && word.data[0] && (at = strchr(at, word.data[0])); at++)
         if ((at == list || at[-1] == ' ') && strcspn(at, " ") == word.length && memcmp(at, word.data, word.length) == 0)
@@ -116,7 +116,7 @@ static bool is_among(Str word, const char *list)
 void facts_describe(Op *op)
 {
     for (size_t i = 0; i < COUNT_OF(operators); i++) {
-        if (is_among(op->name, operators[i].ops)) {
+        if (facts_is_among(op->name, operators[i].ops)) {
             op->flags |= operators[i].flags;
             op->schema |= operators[i].traits;
         }
@@ -127,7 +127,7 @@ DefaultRule facts_default(const Op *op, const char *key)
 {
     for (size_t i = 0; i < COUNT_OF(defaults); i++)
         if (defaults[i].key[0] == key[0] && strcmp(defaults[i].key, key) == 0 &&
-            (!defaults[i].ops || is_among(op->name, defaults[i].ops)))
+            (!defaults[i].ops || facts_is_among(op->name, defaults[i].ops)))
             return defaults[i].rule;
     return DEFAULT_SCHEMA;
 }
@@ -155,27 +155,28 @@ bool facts_is_vector(const Op *op, const char *key)
 {
     if (str_is(op->name, "ConstantOfShape"))
         return true;
-    return is_among(str_of(key), "axes ends K pads repeats scales shape sizes starts steps") ||
+    return facts_is_among(str_of(key), "axes ends K pads repeats scales shape sizes starts steps") ||
            (op->schema & TRAIT_SPLIT && strcmp(key, "split") == 0);
 }
 
 bool facts_is_output_dtype(const char *key)
 {
-    return is_among(str_of(key), "to dtype output_dtype output_datatype output_type");
+    return facts_is_among(str_of(key), "to dtype output_dtype output_datatype output_type");
 }
 
 Val facts_integer(const char *key, int64_t number)
 {
-    bool is_dtype = number > 0 && number < DTYPE_COUNT && strchr("dopst", key[0]) &&
-                    (facts_is_output_dtype(key) || is_among(str_of(key), "precision softmax_precision stash_type"));
+    bool is_dtype =
+        number > 0 && number < DTYPE_COUNT && strchr("dopst", key[0]) &&
+        (facts_is_output_dtype(key) || facts_is_among(str_of(key), "precision softmax_precision stash_type"));
     return is_dtype ? val_dtype((DType)number) : val_int(number);
 }
 
 int64_t facts_choice_since(const Op *op, const char *key, Str choice)
 {
     for (size_t i = 0; i < COUNT_OF(late_choices); i++)
-        if (strcmp(key, late_choices[i].key) == 0 && is_among(choice, late_choices[i].choices) &&
-            is_among(op->name, late_choices[i].ops))
+        if (strcmp(key, late_choices[i].key) == 0 && facts_is_among(choice, late_choices[i].choices) &&
+            facts_is_among(op->name, late_choices[i].ops))
             return late_choices[i].since;
     return 0;
 }

@@ -40,6 +40,8 @@ typedef enum DefaultRule {
     DEFAULT_TRAINING,
 } DefaultRule;
 
+/* Whether a list, with spaces between its words, has the word. */
+bool facts_is_among(Str word, const char *list);
 /* Adds the operator's flags and traits. */
 void facts_describe(Op *op);
 DefaultRule facts_default(const Op *op, const char *key);

@@ -1,0 +1,111 @@
+#include "analysis/magnitudes.h"
+
+#include <float.h>
+
+/* Weights are not read to the end: once this many elements have shown both signs, the range is unknown. */
+enum { MIN_SCANNED = 256 };
+/* Trained weights have channels that died. Numbers below this do not show what the others are like. */
+#define DEAD_WEIGHT 0x1p-10
+
+bool may_hold_floats(Graph *graph, NodeId value)
+{
+    DType dtype = type_dtype(graph_type(graph, value));
+    return value != NO_NODE && (dtype == DTYPE_UNKNOWN || dtype_is_float(dtype));
+}
+
+double magnitude_max_ratio(DType dtype)
+{
+    return dtype == DTYPE_F16 || dtype == DTYPE_BF16 ? 16 : 256;
+}
+
+bool magnitude_is_extreme(DType dtype, double factor)
+{
+    double limit = dtype == DTYPE_F16 ? 0x1p10 : 0x1p24;
+    return factor != 0 && !(factor <= limit && factor >= 1 / limit);
+}
+
+FloatFacts magnitude_of_constant(const Tensor *tensor)
+{
+    FloatFacts facts = {.range = RANGE_ALL, .is_constant = true};
+    bool is_worth_reading =
+        dtype_is_float(tensor->dtype) || (dtype_is_numeric(tensor->dtype) && tensor->count <= MIN_SCANNED);
+    if (!is_worth_reading || tensor->count == 0)
+        return facts;
+    Interval seen = {INFINITY, -INFINITY};
+    size_t count = 0;
+    facts.smallest = INFINITY;
+    while (count < tensor->count && (count < MIN_SCANNED || seen.low > -DEAD_WEIGHT || seen.high < DEAD_WEIGHT)) {
+        double element = tensor_float(tensor, count++);
+        if (isnan(element)) {
+            facts.smallest = 0;
+            facts.largest = INFINITY;
+            return facts;
+        }
+        seen.low = MIN(seen.low, element);
+        seen.high = MAX(seen.high, element);
+        facts.smallest = MIN(facts.smallest, fabs(element));
+    }
+    facts.largest = range_largest(seen);
+    if (count == tensor->count)
+        facts.range = seen;
+    return facts;
+}
+
+static double min_normal(DType dtype)
+{
+    if (dtype == DTYPE_F16)
+        return 0x1p-14;
+    return dtype == DTYPE_F64 ? DBL_MIN : FLT_MIN;
+}
+
+/* The slice is `run` elements from `first` on, and as many again after each `stride`. */
+static bool is_flushed(const Tensor *tensor, size_t first, size_t run, size_t stride)
+{
+    double limit = min_normal(tensor->dtype);
+    for (size_t start = first; start < tensor->count; start += stride)
+        for (size_t i = start; i < start + run; i++)
+            if (fabs(tensor_float(tensor, i)) >= limit)
+                return false;
+    return true;
+}
+
+size_t magnitude_count_flushed(const Tensor *tensor)
+{
+    assert(dtype_is_float(tensor->dtype));
+    if (tensor->count <= 1)
+        return tensor->count == 1 && is_flushed(tensor, 0, 1, 1);
+    size_t flushed = 0;
+    size_t stride = tensor->count;
+    for (uint32_t axis = 0; axis < tensor->rank; axis++) {
+        size_t run = stride / (size_t)tensor->dims[axis];
+        for (size_t first = 0; run < stride && first < stride; first += run)
+            flushed += is_flushed(tensor, first, run, stride);
+        stride = run;
+    }
+    return flushed;
+}
+
+double magnitude_of_addend(const Graph *graph, NodeId node, const FloatFacts *facts)
+{
+    double size = facts[node].mean;
+    for (uint32_t i = 0; i < graph_arity(graph, node); i++) {
+        const FloatFacts *operand = &facts[graph_operand(graph, node, i)];
+        if (operand->is_constant && float_use(&facts[node], i) == USE_ADDEND)
+            size = fmax(size, operand->largest);
+    }
+    return size;
+}
+
+double magnitude_of_factor(const Graph *graph, NodeId node, const FloatFacts *facts)
+{
+    double size = 1;
+    for (uint32_t i = 0; i < graph_arity(graph, node); i++) {
+        const FloatFacts *operand = &facts[graph_operand(graph, node, i)];
+        FloatUse use = float_use(&facts[node], i);
+        if (operand->is_constant && (use == USE_FACTOR || use == USE_WEIGHT))
+            size *= operand->largest;
+        else if (operand->is_constant && use == USE_DIVISOR)
+            size /= operand->smallest;
+    }
+    return size;
+}

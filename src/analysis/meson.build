@@ -1,0 +1,5 @@
+library_sources += files(
+  'magnitudes.c',
+  'numerics.c',
+  'sensitivity.c',
+)

@@ -1,0 +1,68 @@
+/* What a dialect says of the arithmetic of a node, for the analysis in analysis/numerics.h. */
+#ifndef GRAPH_FLOATS_H
+#define GRAPH_FLOATS_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Every element that is not NaN lies in it. */
+typedef struct Interval {
+    double low, high;
+} Interval;
+
+#define RANGE_ALL ((Interval){-INFINITY, INFINITY})
+
+static inline bool range_has_zero(Interval range)
+{
+    return range.low <= 0 && range.high >= 0;
+}
+
+static inline double range_largest(Interval range)
+{
+    return fmax(fabs(range.low), fabs(range.high));
+}
+
+static inline double range_smallest(Interval range)
+{
+    return range_has_zero(range) ? 0 : fmin(fabs(range.low), fabs(range.high));
+}
+
+/* What a node does with the elements of an operand. */
+typedef enum FloatUse {
+    USE_AS_BEFORE, /* in a list of uses: as the operand before it */
+    USE_NONE,      /* it reads only the shape, or an integer */
+    USE_MOVED,     /* copies them, or picks among them */
+    USE_FACTOR,
+    USE_DIVISOR,
+    USE_ADDEND,
+    USE_WEIGHT,    /* a factor in a sum of products */
+    USE_POOLED,    /* adds many of them up */
+    USE_SMOOTH,    /* a function that magnifies no error much */
+    USE_EXPONENT,  /* turns an absolute error into a relative one */
+    USE_SINGULAR,  /* a function that jumps, or is infinitely steep, at zero */
+    USE_THRESHOLD, /* one that does so at a few other places, or ranks them */
+    USE_STEPS,     /* one that does so all over */
+} FloatUse;
+
+enum { MAX_FLOAT_USES = 5 };
+
+typedef struct FloatFacts {
+    Interval range;
+    /* Of a value that is made of constants alone, the sizes of its elements; for large weights, of the first ones. */
+    double smallest, largest;
+    /* A normalisation takes a mean from its input that is so many times the spread. */
+    double mean;
+    uint8_t uses[MAX_FLOAT_USES]; /* further operands are used as the last */
+    bool is_constant;
+    bool may_cancel; /* the result can be much smaller than the terms that make it */
+    bool is_layer;   /* it adds up many products with trained weights, in an order that each runtime chooses */
+    bool is_exact;   /* IEEE 754 defines each bit of the result */
+} FloatFacts;
+
+static inline FloatUse float_use(const FloatFacts *facts, uint32_t operand)
+{
+    return facts->uses[operand < MAX_FLOAT_USES ? operand : MAX_FLOAT_USES - 1];
+}
+
+#endif

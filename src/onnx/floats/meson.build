@@ -1,0 +1,5 @@
+library_sources += files(
+  'classes.c',
+  'facts.c',
+  'ranges.c',
+)
