@@ -94,10 +94,10 @@ TEMPTING = {
     "a large mean after a Conv": build(
         "c = Conv(x, w)  y = BatchNormalization(c, g, b, m, v)",
         5e4 + noise(1, 1, 64) / 10,
-        w=[[[1]]],
+        w=[[[0.7]]],
         g=[1],
         b=[0],
-        m=[5e4],
+        m=[3.5e4],
         v=[0.0173],
     ),
     "a column that float16 flushes": build(
