@@ -6,6 +6,7 @@
 enum { MIN_SCANNED = 256 };
 /* Trained weights have channels that died. Numbers below this do not show what the others are like. */
 #define DEAD_WEIGHT 0x1p-10
+enum { MAX_F16 = 65504 };
 
 bool may_hold_floats(Graph *graph, NodeId value)
 {
@@ -85,12 +86,18 @@ size_t magnitude_count_flushed(const Tensor *tensor)
     return flushed;
 }
 
+/* A mask leaves an element as it is, or wipes it out. Neither rounds. */
+static bool is_mask(Interval range)
+{
+    return range.high == 0 && (range.low <= -0x1p32 || range.low == -MAX_F16);
+}
+
 double magnitude_of_addend(const Graph *graph, NodeId node, const FloatFacts *facts)
 {
     double size = facts[node].mean;
     for (uint32_t i = 0; i < graph_arity(graph, node); i++) {
         const FloatFacts *operand = &facts[graph_operand(graph, node, i)];
-        if (operand->is_constant && float_use(&facts[node], i) == USE_ADDEND)
+        if (operand->is_constant && float_use(&facts[node], i) == USE_ADDEND && !is_mask(operand->range))
             size = fmax(size, operand->largest);
     }
     return size;

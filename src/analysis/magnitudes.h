@@ -17,7 +17,7 @@ FloatFacts magnitude_of_constant(const Tensor *tensor);
 /* How many rows, columns and so on of a float tensor hold only zeros and subnormal numbers. */
 size_t magnitude_count_flushed(const Tensor *tensor);
 
-/* The size of the constant that a node adds, or 0. `facts` has an entry for each node, by id. */
+/* The size of the constant that a node adds, or 0. A mask does not count. `facts` has an entry for each node, by id. */
 double magnitude_of_addend(const Graph *graph, NodeId node, const FloatFacts *facts);
 /* The size of the constant that a node multiplies by, or 1. */
 double magnitude_of_factor(const Graph *graph, NodeId node, const FloatFacts *facts);

@@ -235,6 +235,7 @@ def test_ones_own_rules_are_refused_with_a_reason(regraft, own_rules, term):
         "Log(Mul(Mul(x: f32[2], 3.0), 0.1))",
         "Log(Exp(Add(Add(x: f32[2], 1.0), 2.0)))",
         "Log(Add(Add(Abs(x: f32[2]), 1.0), 2.0))",
+        "Softmax(Add(Mul(Mul(x: f32[2], 3.0), 0.1), Where(c: bool[2], 0.0, -inf)))",
         "Less(Add(x: i32[2], 3), 1)",
     ],
 )
