@@ -31,6 +31,7 @@ enum {
     OP_IDENTITY = 1 << 8,         /* what the writer adds when one value needs two names */
     OP_MARKER = 1 << 9,           /* stands for work still to be done; see docs/language.md */
     OP_PURE_CALL = 1 << 10,       /* of a local function that the engine has made of pure nodes */
+    OP_PRODUCT = 1 << 11,         /* of matrices, or a convolution: one may do the work of another */
 };
 
 #define ANY_COUNT UINT32_MAX

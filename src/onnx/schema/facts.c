@@ -21,6 +21,7 @@ static const struct {
     /* Runtimes recognise quantised operators by these, and the weights would grow. */
     {"DequantizeLinear DequantizePacked Unpack", OP_NOFOLD, 0},
     {"Identity", OP_IDENTITY, 0},
+    {CONVOLUTIONS " Gemm MatMul MatMulInteger QLinearMatMul", OP_PRODUCT, 0},
 
     {"Constant", 0, TRAIT_CONSTANT},
     {"Split", 0, TRAIT_SPLIT},
