@@ -128,13 +128,13 @@ rg_status rg_graph_build(const rg_rules *rules, const char *name, rg_visitor *bu
     return create(rules, &(Origin){name, .build = build, .data = data}, graph, log);
 }
 
-static const Pilot *pilot_for(rg_graph *graph, const Settings *settings, Diags *diags)
+static RunEnd run_as_set(rg_graph *graph, const RunRequest *request, Diags *diags)
 {
-    if (!settings->verify)
-        return graph->pilot;
+    if (!request->settings->verify)
+        return run_program(request, graph->graph, diags);
     if (!graph->verifier)
         graph->verifier = verify_new(&graph->handle.heap);
-    return verify_pilot(graph->verifier, settings, graph->pilot, diags);
+    return verify_run(graph->verifier, request, graph->graph, true, diags);
 }
 
 /* Chains the watcher and the status, where they are wanted, in front of the graph's own observers. */
@@ -177,13 +177,13 @@ rg_status rg_run(const rg_settings *settings, rg_graph *graph, rg_log *log)
         .compiled = graph->rules->compiled,
         .settings = settings->settings,
         .observers = observers_for(graph, settings, observers),
-        .pilot = pilot_for(graph, settings->settings, &log->diags),
+        .pilot = graph->pilot,
         .timed = graph->timed || settings->wants_times,
         .counts = graph->counts,
         .unsettled = is_as_read ? &unsettled : NULL,
     };
     graph->handle.is_calling_back = graph->watcher || graph->rules->has_callbacks;
-    RunEnd end = run_program(&request, graph->graph, &log->diags);
+    RunEnd end = run_as_set(graph, &request, &log->diags);
     graph->handle.is_calling_back = false;
     if (end == RUN_UNSETTLED && is_as_read) {
         Replay replay = api_replay(graph, settings);

@@ -100,6 +100,8 @@ struct Dialect {
      * operator and attributes of `node`. False, and nothing to release, if it cannot do so exactly as specified or
      * the outputs would exceed `most_bytes`. */
     bool (*evaluate)(Graph *graph, NodeId node, Tensor *const *inputs, Tensor **outputs, size_t most_bytes);
+    /* Whether it is a pure operator that `evaluate` can compute although it is not OP_IN_DIALECT. May be NULL. */
+    bool (*knows_meaning)(const Op *op);
 
     /* Whether the body of a local function may hold a constant of this dtype. */
     bool (*function_holds)(Graph *graph, DType dtype);

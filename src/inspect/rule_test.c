@@ -23,6 +23,7 @@ typedef struct TestRun {
     TextSide side;
     Graph *graph;
     RuleCounts *counts;
+    bool must_verify; /* the test asks for it in so many words */
 } TestRun;
 
 /* Settings */
@@ -40,7 +41,7 @@ static bool apply_setting(TestRun *run, const Expr *key)
     if (!constant_value(&(ConstantContext){&run->arena, run->diags, .ops = &run->program->ops}, given, &value))
         return false;
     if (str_is(key->name, "verify") && value.kind == VAL_BOOL) {
-        run->settings->verify = value.integer;
+        run->settings->verify = run->must_verify = value.integer;
         return true;
     }
     if (str_is(key->name, "trust_shapes") && value.kind == VAL_BOOL) {
@@ -158,7 +159,7 @@ static RunEnd rewrite(TestRun *run)
     run->settings->check_each = rewrites <= MAX_CHECKED_REWRITES;
     RunRequest request = {run->compiled, run->settings, .counts = run->counts};
     if (run->verifier && run->settings->verify)
-        request.pilot = verify_pilot(run->verifier, run->settings, NULL, &run->said);
+        return verify_run(run->verifier, &request, run->graph, run->must_verify, &run->said);
     return run_program(&request, run->graph, &run->said);
 }
 

@@ -82,6 +82,8 @@ void matcher_set_pass(Matcher *matcher, const Pass *pass, const bool *enabled);
 /* Analyses the floats of the graph anew, if a rule of the pass needs that. Otherwise the first try that needs it does,
  * and each rewrite after that can only add to what is refused. */
 void matcher_analyse_floats(Matcher *matcher);
+/* The analysis of the graph as it is; NULL unless the dialect describes floats. */
+const struct Numerics *matcher_numerics(Matcher *matcher);
 
 /* Whether a member is enabled, and no `where` keeps it from the node. */
 bool matcher_applies(Matcher *matcher, uint32_t member, NodeId value);

@@ -115,6 +115,7 @@ const Dialect onnx_dialect = {
     .infer = onnx_infer,
     .is_impossible = onnx_is_impossible,
     .evaluate = onnx_evaluate,
+    .knows_meaning = onnx_knows_meaning,
     .function_holds = function_holds,
     .float_class = onnx_float_class,
     .float_facts = onnx_float_facts,

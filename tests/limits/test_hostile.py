@@ -85,7 +85,7 @@ def test_names_stay_text(regraft, tmp_path, command):
     (tmp_path / f"{stem}.rules").write_text(rules)
     (tmp_path / f"{stem}.graph").write_text(graph)
     arguments = [word.replace("RULES", f"{stem}.rules").replace("GRAPH", f"{stem}.graph") for word in command.split()]
-    done = regraft(*arguments, cwd=tmp_path, code=int("missing" in command), text=False)
+    done = regraft(*arguments, cwd=tmp_path, code=int("missing" in command or "--verify" in command), text=False)
     assert not STEERING.search((done.stdout + done.stderr).decode())
 
 

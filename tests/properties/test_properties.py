@@ -184,7 +184,7 @@ def test_the_term_machine_gives_the_worklists_status_table(regraft, tmp_path, fa
 
 @pytest.mark.parametrize("mode", FIXED_POINTS, ids=label)
 def test_watching_a_run_does_not_change_it(engine, mode, tmp_path):
-    watchers = ("--status", "--verify", "--trace", tmp_path / "run.jsonl")
+    watchers = ("--status", "--trace", tmp_path / "run.jsonl")
     firings = []
     for case in islice(cases("tangled", "watched", mode), CASES):
         unobserved = engine(case, *mode.options, check=False)

@@ -1,5 +1,7 @@
 """The default pipeline keeps what random models compute. `python -m random_models` runs more seeds."""
 
+import json
+
 import numpy as np
 import pytest
 from onnx.parser import parse_model
@@ -72,3 +74,16 @@ def test_a_flipped_step_is_a_fault(regraft, tmp_path):
 def test_rounding_that_the_original_amplifies_is_none(regraft, tmp_path):
     text = "<float k = {41}, float one = {1}, float m = {1e9}> { q = Div(x, k)  d = Sub(q, one)  y = Mul(d, m) }"
     assert not differences(regraft, tmp_path, BY_RECIPROCAL, text, 41)
+
+
+def test_verifying_raises_no_alarm_and_changes_nothing(regraft, tmp_path):
+    (tmp_path / "in").mkdir()
+    for name, case in cases(0).items():
+        (tmp_path / f"in/{name}.onnx").write_bytes(case.model.SerializeToString())
+    regraft("run", "in", "-o", "plain", cwd=tmp_path)
+    done = regraft("run", "in", "-o", "verified", "--verify", "--report", "-", code=None, cwd=tmp_path)
+    errors = [file["error"] for file in json.loads(done.stdout)["files"] if not file["ok"]]
+    assert all("no rewrite could be verified" in error for error in errors), errors
+    written = list((tmp_path / "verified").glob("*.onnx"))
+    assert len(written) >= 0.9 * BATCH
+    assert all(file.read_bytes() == (tmp_path / "plain" / file.name).read_bytes() for file in written)

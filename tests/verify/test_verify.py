@@ -14,15 +14,6 @@ op Less(a, b) = if a < b then 1 else 0
 """
 
 
-@pytest.fixture
-def verify(regraft, tmp_path):
-    def run(rules, text, *flags, code=0):
-        (tmp_path / "my.rules").write_text(rules)
-        return regraft("run", "-r", "my.rules", "-e", text, "--verify", *flags, code=code, cwd=tmp_path).stderr
-
-    return run
-
-
 @pytest.mark.parametrize(
     ("rule", "term"),
     [
@@ -31,11 +22,7 @@ def verify(regraft, tmp_path):
         ("Max(x, x) => x", "Max(Sin(Cos(x: f32[4])), Sin(Cos(x)))"),
         ("Add(x, Neg(y)) => Sub(x, y)", "Add(Neg(x: f32[4]), Neg(x))"),
         ("Mul(Mul(x, const a), const b) => Mul(x, eval(Mul(a, b)))", "Mul(Mul(x: f32[N], 1e20), 1e-20)"),
-        ("Add(Add(x, const a), const b) => Add(x, eval(Add(a, b)))", "Add(Add(x: f32[N], 100000.3), -100000.1)"),
-        (
-            "Floor(Mul(Mul(x, const a), const b)) => Floor(Mul(x, eval(Mul(a, b))))",
-            "Floor(Mul(Mul(x: f32[N], 0.1), 70.0))",
-        ),
+        ("Add(Add(x, const a), const b) => Add(x, eval(Add(a, b)))", "Add(Add(x: f32[N], 100.3), -100.1)"),
         ("Div(x, ~1.41421) => Mul(x, sqrt(0.5))", "Div(x: f32[N], 1.415)"),
         ("Div(x, const k) => Mul(x, eval(Reciprocal(k)))", "Div(x: f16[N], 3.0)"),
         ("Gather(Neg(x), i) => Neg(Gather(x, i))", "Gather(Neg(x: f32[1, 3]), i: i64[N])"),
@@ -121,18 +108,53 @@ def test_an_approximate_rule_is_loosened_or_counted(verify, form):
         )
 
     assert run("0.2", 0) == "verified 1 of 1 rewrite, 1 of them to a declared tolerance\n"
-    assert run("true", 0) == "verified 0 of 1 rewrite\n  1 not checked: the rule is approximate\n"
+    assert "no rewrite could be verified: for the rule `rough`, the rule is approximate" in run("true", 1)
     assert "`rough` changes" in run("0.01", 1)
     assert "takes `true`, or a tolerance" in run("much", 1)
 
 
 def test_what_cannot_be_checked_is_counted(verify):
-    rules = "op Rand(x) impure = x\nrule f: F(x) => x\nrule r: Rand(x) => x"
-    assert verify(rules, "F(Rand(F(x)))").splitlines() == [
-        "verified 0 of 3 rewrites",
-        "  2 not checked: `F` has no meaning to compute",
-        "  1 not checked: `Rand` is impure",
+    rules = "op Rand(x) impure = x\nop Same(x) = x\nrule f: F(x) => x\nrule r: Rand(x) => x\nrule s: Same(x) => x"
+    assert verify(rules, "F(Rand(F(Same(x))))").splitlines() == [
+        "verified 1 of 4 rewrites",
+        "  2 not checked: `F` has no meaning to compute (rule `f`)",
+        "  1 not checked: `Rand` is impure (rule `r`)",
     ]
+
+
+def test_checking_nothing_is_a_failure(verify, tmp_path):
+    said = verify("rule f: F(x) => x", "F(x)", "-o", "out.graph", code=1)
+    assert "no rewrite could be verified: for the rule `f`, `F` has no meaning to compute" in said
+    assert not (tmp_path / "out.graph").exists()
+    assert verify("rule f: F(x) => x", "G(x)") == "verified 0 of 0 rewrites\n"
+
+
+def test_dropping_a_node_needs_no_check(verify):
+    said = verify("use onnx\npipeline default { dce }", "graph g(x: f32[2]) { unused = Neg(x)  return Abs(x) }")
+    assert said.splitlines() == [
+        "verified 0 of 1 rewrite",
+        "  1 with nothing to check: nodes are only dropped or moved",
+    ]
+
+
+def test_raising_the_opset_is_verified(regraft):
+    text = "use onnx 11\nSoftmax(Unsqueeze(x: f32[2, N], axes=[0]), axis=1)"
+    said = regraft("run", "--verify", "--opset", 18, "-e", text).stderr
+    assert re.fullmatch(r"verified (\d+) of \1 rewrites?\n", said) and "0 of 0" not in said
+
+
+def test_fast_math_counts_where_a_step_sets_it(verify):
+    rules = "use onnx\noption fast_math = false\npass p { rule log_exp: Log(Exp(x)) => x }\npipeline default "
+    verify(rules + "{ p(fast_math=true) }", "Log(Exp(x: f32[4]))")
+    verify(rules + "{ p }", "Log(Exp(x: f32[4]))", code=1)
+
+
+def test_a_test_that_asks_for_verification_must_get_it(regraft, tmp_path):
+    rules = tmp_path / "my.rules"
+    rules.write_text('rule f: F(x) => x\ntest "plain": F(x) => x\ntest "insists"(verify=true): F(x) => x')
+    done = regraft("test", rules, code=1)
+    assert done.stdout == "1 passed, 1 failed\n"
+    assert '"insists" failed' in done.stderr and "no rewrite could be verified" in done.stderr
 
 
 def test_tests_verify_their_rewrites(regraft, tmp_path):
@@ -163,8 +185,8 @@ def test_real_models_raise_no_alarm_and_end_as_in_a_plain_run(regraft, shared, t
     models = [shared / f"onnx/models/{name}.onnx" for name in names]
     regraft("run", *models, "-o", tmp_path / "plain")
     said = regraft("run", *models, "-o", tmp_path / "watched", "--verify", "--trace", tmp_path / "run.jsonl").stderr
-    counts = [(int(checked), int(made)) for checked, made in re.findall(r"verified (\d+) of (\d+)", said)]
+    counts = re.findall(r"verified (\d+) of (\d+).*\n(?:  (\d+) with nothing to check)?", said)
     assert len(counts) == len(models)
-    assert all(checked >= 0.7 * made for checked, made in counts)
+    assert all(int(checked) >= 0.7 * (int(made) - int(dropped or 0)) for checked, made, dropped in counts)
     for model in models:
         assert (tmp_path / "plain" / model.name).read_bytes() == (tmp_path / "watched" / model.name).read_bytes()

@@ -9,19 +9,6 @@ enum { MOST_SHOWN = 12 };
 
 /* Simplifying */
 
-/* The element of an input that broadcasting would bring to that element of a result. */
-static size_t element_behind(const Tensor *input, const Tensor *result, size_t element)
-{
-    size_t at = 0, stride = 1;
-    for (uint32_t back = 1; back <= MIN(input->rank, result->rank); back++) {
-        size_t size = (size_t)input->dims[input->rank - back], theirs = (size_t)result->dims[result->rank - back];
-        at += element % theirs % size * stride;
-        stride *= size;
-        element /= theirs;
-    }
-    return at;
-}
-
 static Tensor *filled_with(Heap *heap, const Tensor *tensor, size_t element)
 {
     Tensor *filled = tensor_new(heap, tensor->dtype, tensor->rank, tensor->dims);
@@ -43,7 +30,7 @@ static Trial simplified(const Search *search)
         if (!input || !input->count || (type && type->contents))
             continue;
         trial.values[i] =
-            filled_with(excerpt->graph->heap, input, element_behind(input, result, search->difference.element));
+            filled_with(excerpt->graph->heap, input, shake_element_behind(input, result, search->difference.element));
         tensor_release(excerpt->graph->heap, input);
     }
     return trial;
@@ -91,7 +78,7 @@ static Str name_of(Excerpt *excerpt, NodeId value)
 {
     const RuleVariable *variable;
     Val bound;
-    for (uint32_t i = 0; matcher_binding(excerpt->matcher, i, &variable, &bound); i++)
+    for (uint32_t i = 0; excerpt->matcher && matcher_binding(excerpt->matcher, i, &variable, &bound); i++)
         if (bound.kind == VAL_NODE && graph_uncaptured(excerpt->graph, bound.id) == value)
             return variable->name;
     return sketch_label(&excerpt->arena, excerpt->graph, value);
@@ -140,11 +127,12 @@ static void write_index(Writer *out, const Tensor *tensor, size_t element)
 static void write_side(Writer *out, const char *label, const Tensor *tensor, Difference difference)
 {
     writer_printf(out, "  %-8s", label);
-    if (difference.kind != DIFFERENCE_ELEMENT) {
+    bool is_one_element = difference.kind == DIFFERENCE_ELEMENT || difference.kind == DIFFERENCE_UNSTABLE;
+    if (!is_one_element) {
         write_type(out, tensor);
         writer_text(out, " = ");
     }
-    if (difference.kind != DIFFERENCE_ELEMENT || is_uniform(tensor)) {
+    if (!is_one_element || is_uniform(tensor)) {
         write_tensor(out, tensor);
     } else {
         write_element(out, tensor, difference.element);
@@ -164,6 +152,9 @@ static void write_trial(Writer *out, const Trial *trial, Difference difference)
     write_side(out, "was", trial->values[sides.before], difference);
     if (difference.kind != DIFFERENCE_BROKEN) {
         write_side(out, "is now", trial->values[sides.after], difference);
+        if (difference.kind == DIFFERENCE_UNSTABLE)
+            writer_printf(out, "          give or take %.2g, since it is now a difference of much larger terms\n",
+                          difference.error);
         return;
     }
     writer_text(out, "  is now  an error: the new ");
@@ -171,16 +162,39 @@ static void write_trial(Writer *out, const Trial *trial, Difference difference)
     writer_text(out, " cannot be computed\n");
 }
 
-void counterexample_write(Writer *out, const Search *search)
+/* Names the operator that reads the root, if the difference might not matter without it. */
+static bool write_reader(Writer *out, const Trial *trial, Difference difference)
+{
+    Sides sides = trial->excerpt->roots.items[difference.root];
+    const Tensor *before = trial->values[sides.before], *after = trial->values[sides.after];
+    if (!dtype_is_float(before->dtype))
+        return false;
+    OpId reader = sides.sensitivity.accuracy > ACCURACY_NORMWISE ? sides.sensitivity.reader : 0;
+    if (tensor_float(before, difference.element) == tensor_float(after, difference.element))
+        reader = sides.sensitivity.sign_reader;
+    if (!reader)
+        return false;
+    writer_text(out, "  seen by ");
+    spell_operator(out, trial->excerpt->graph->ops.ops.items[reader].name);
+    writer_char(out, '\n');
+    return true;
+}
+
+bool counterexample_write(Writer *out, const Search *search)
 {
     if (search->difference.kind != DIFFERENCE_ELEMENT) {
         write_trial(out, &search->trial, search->difference);
-        return;
+        return false;
     }
     Trial simple = simplified(search);
     Difference difference = {0};
-    if (trial_compute(&simple, 0) == TRIAL_DONE)
+    if (trial_compute(&simple, (Shake){SHAKE_NONE}) == TRIAL_DONE)
         difference = difference_find(&simple, search->leniency);
-    write_trial(out, difference.kind ? &simple : &search->trial, difference.kind ? difference : search->difference);
+    const Trial *shown = difference.kind ? &simple : &search->trial;
+    if (!difference.kind)
+        difference = search->difference;
+    write_trial(out, shown, difference);
+    bool has_reader = write_reader(out, shown, difference);
     trial_free(&simple);
+    return has_reader;
 }

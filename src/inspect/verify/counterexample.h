@@ -6,6 +6,7 @@
 
 /* Indented lines, for a search that has found a difference: the inputs, and what each side makes of them. Where one
  * number for each input shows it too, those are given instead. */
-void counterexample_write(Writer *out, const Search *search);
+/* Says whether it has named a sensitive reader. */
+bool counterexample_write(Writer *out, const Search *search);
 
 #endif

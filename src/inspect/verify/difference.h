@@ -13,12 +13,14 @@ typedef enum DifferenceKind {
     DIFFERENCE_NONE,
     DIFFERENCE_TYPE,
     DIFFERENCE_ELEMENT,
-    DIFFERENCE_BROKEN, /* the new side cannot be computed at all */
+    DIFFERENCE_UNSTABLE, /* the element agrees, but on the new side a runtime's rounding would move it */
+    DIFFERENCE_BROKEN,   /* the new side cannot be computed at all */
 } DifferenceKind;
 
 typedef struct Difference {
     DifferenceKind kind;
     size_t root, element;
+    double error; /* of an unstable element */
 } Difference;
 
 /* The first one, in a trial that is done. */

@@ -35,24 +35,30 @@ static void add_part(Excerpt *excerpt, PartKind kind, NodeId value, const uint32
     Graph *graph = excerpt->graph;
     *intmap_at(graph->heap, &excerpt->part_of_value, value) = (uint32_t)excerpt->parts.count;
     bool is_new = !graph_has(graph, graph_producer(graph, value), NODE_ATTACHED);
-    vec_push(graph->heap, &excerpt->parts, (Part){kind, value, is_new, operands});
+    vec_push(graph->heap, &excerpt->parts,
+             (Part){kind, value, is_new, operands, is_new ? ROUNDING_SUM : ROUNDING_ONCE});
     if (excerpt->parts.count > MOST_PARTS)
         excerpt->obstacle = "too many nodes";
 }
 
-static const char *obstacle_in(Cutter *cutter, NodeId node)
+/* What keeps a node from being computed, or NULL. */
+static const char *flaw_of(const Cutter *cutter, NodeId node)
 {
-    Excerpt *excerpt = cutter->excerpt;
-    const Dialect *dialect = excerpt->graph->dialect;
-    const Op *op = graph_op_of(excerpt->graph, node);
-    uint32_t declared = intmap_get(&cutter->program->op_decls, graph_op(excerpt->graph, node));
-    bool has_meaning = op->flags & OP_DECLARED ? cutter->program->defs.items[declared - 1]->decl->right != NULL
-                                               : op->flags & OP_IN_DIALECT && dialect && dialect->evaluate;
-    const char *what = graph_has(excerpt->graph, node, NODE_REGIONS) ? "holds a nested graph"
-                       : !has_meaning                                ? "has no meaning to compute"
-                       : !graph_is_pure(excerpt->graph, node)        ? "is impure"
-                                                                     : NULL;
-    return what ? arena_printf(&excerpt->arena, "`%s` %s", op->name.data, what) : NULL;
+    Graph *graph = cutter->excerpt->graph;
+    const Dialect *dialect = graph->dialect;
+    const Op *op = graph_op_of(graph, node);
+    if (graph_has(graph, node, NODE_REGIONS))
+        return "holds a nested graph";
+    bool has_meaning = op->flags & OP_IN_DIALECT && dialect && dialect->evaluate;
+    if (op->flags & OP_DECLARED) {
+        uint32_t declared = intmap_get(&cutter->program->op_decls, graph_op(graph, node));
+        has_meaning = cutter->program->defs.items[declared - 1]->decl->right != NULL;
+    } else if (dialect && dialect->knows_meaning && dialect->knows_meaning(op)) {
+        return NULL;
+    }
+    if (!has_meaning)
+        return "has no meaning to compute";
+    return graph_is_pure(graph, node) ? NULL : "is impure";
 }
 
 /* Adds the node if its operands are there, and else pushes those that are not. */
@@ -70,7 +76,9 @@ static void advance_node(Cutter *cutter, NodeId node)
     uint32_t *operands = arena_new(&excerpt->arena, uint32_t, arity);
     for (uint32_t i = 0; i < arity; i++)
         operands[i] = part_of(excerpt, graph_operand(graph, node, i));
-    excerpt->obstacle = obstacle_in(cutter, node);
+    const char *flaw = flaw_of(cutter, node);
+    if (flaw)
+        excerpt->obstacle = arena_printf(&excerpt->arena, "`%s` %s", graph_op_of(graph, node)->name.data, flaw);
     add_part(excerpt, PART_NODE, node, operands);
     for (uint32_t i = 1; i < graph_output_count(graph, node); i++)
         add_part(excerpt, PART_OUTPUT, graph_output(graph, node, i), NULL);
@@ -164,40 +172,76 @@ static void drop_unread_roots(Excerpt *excerpt)
     excerpt->roots.count = kept;
 }
 
+/* The nodes that are opened already are looked into, and so are the roots. */
+static void cut(Cutter *cutter, const Replacement *replacements, uint32_t count)
+{
+    Excerpt *excerpt = cutter->excerpt;
+    Heap *heap = excerpt->graph->heap;
+    vec_push(heap, &excerpt->parts, (Part){.kind = PART_ABSENT});
+    for (uint32_t i = 0; i < count; i++)
+        open_node(cutter, replacements[i].root);
+    for (uint32_t i = 0; i < count && !excerpt->obstacle; i++) {
+        uint32_t before = gather(cutter, replacements[i].root);
+        if (!replacements[i].result)
+            excerpt->obstacle = "an effect is removed";
+        uint32_t after = gather(cutter, replacements[i].result);
+        vec_push(heap, &excerpt->roots, (Sides){before, after, SENSITIVITY_OF_OUTPUT});
+    }
+    intmap_free(heap, &cutter->is_open);
+    vec_free(heap, &cutter->known);
+    vec_free(heap, &cutter->pending);
+}
+
 Excerpt excerpt_cut(Graph *graph, const Program *program, const Event *event)
 {
     Excerpt excerpt = {{.heap = graph->heap}, graph, .matcher = event->matcher};
     Cutter cutter = {&excerpt, .program = program};
     uint32_t count;
     const Replacement *replacements = matcher_replacements(event->matcher, &count);
-    vec_push(graph->heap, &excerpt.parts, (Part){.kind = PART_ABSENT});
     vec_each (node, &matcher_reliance(event->matcher)->opened)
         open_node(&cutter, *node);
-    for (uint32_t i = 0; i < count; i++) {
-        open_node(&cutter, replacements[i].root);
-        if (event->rule->native == NATIVE_CSE)
-            open_node(&cutter, replacements[i].result);
-    }
-    for (uint32_t i = 0; i < count && !excerpt.obstacle; i++) {
-        uint32_t before = gather(&cutter, replacements[i].root);
-        if (!replacements[i].result)
-            excerpt.obstacle = "an effect is removed";
-        uint32_t after = gather(&cutter, replacements[i].result);
-        vec_push(graph->heap, &excerpt.roots, (Sides){before, after});
-    }
+    for (uint32_t i = 0; i < count && event->rule->native == NATIVE_CSE; i++)
+        open_node(&cutter, replacements[i].result);
+    cut(&cutter, replacements, count);
     if (count > 1 && !excerpt.obstacle)
         drop_unread_roots(&excerpt);
-    intmap_free(graph->heap, &cutter.is_open);
-    vec_free(graph->heap, &cutter.known);
-    vec_free(graph->heap, &cutter.pending);
+    return excerpt;
+}
+
+Excerpt excerpt_of_raise(Graph *graph, const Program *program, NodeId node, int64_t from, int64_t to)
+{
+    Excerpt excerpt = {{.heap = graph->heap}, graph, .old_version = from, .new_version = to};
+    if (graph_op(graph, node) < OP_FIRST)
+        return excerpt;
+    const char *why;
+    graph->dialect->set_version(graph, to);
+    excerpt.draft = graph->dialect->raise(graph, &excerpt.arena, node, from, &why);
+    if (excerpt.draft && excerpt.draft != node) {
+        uint32_t count = graph_output_count(graph, node);
+        Replacement *replacements = arena_new(&excerpt.arena, Replacement, count);
+        for (uint32_t i = 0; i < count; i++)
+            replacements[i] = (Replacement){graph_output(graph, node, i), graph_output(graph, excerpt.draft, i)};
+        cut(&(Cutter){&excerpt, .program = program}, replacements, count);
+    }
+    graph->dialect->set_version(graph, from);
     return excerpt;
 }
 
 void excerpt_free(Excerpt *excerpt)
 {
     Heap *heap = excerpt->arena.heap;
+    graph_release(excerpt->graph, excerpt->draft);
     vec_free(heap, &excerpt->parts);
     vec_free(heap, &excerpt->roots);
     intmap_free(heap, &excerpt->part_of_value);
     arena_free(&excerpt->arena);
+}
+
+Rounding excerpt_loosest(const Excerpt *excerpt)
+{
+    Rounding loosest = ROUNDING_PINNED;
+    vec_each (part, &excerpt->parts)
+        if (part->kind == PART_NODE && !part->is_new)
+            loosest = MAX(loosest, part->rounding);
+    return loosest;
 }

@@ -1,17 +1,15 @@
 #include "inspect/verify/search.h"
 
-#include <math.h>
-
 /* Effort is counted in elements, not in time, so that the verdict is the same on every machine. */
 enum {
     MOST_ELEMENTS = 1 << 24,         /* in the inputs of a trial */
     MOST_RESIZED_ELEMENTS = 1 << 14, /* in those of one that only tries other sizes */
     HEAVY_ELEMENTS = 1 << 18,        /* in all its values: only the first flavours are tried */
-    HEAVY_FLAVOURS = 2,
+    HEAVY_FLAVOURS = 3,
     ELEMENTS_PER_FLAVOUR = 256,
     MOST_DRAWS = 64,
-    USUAL_SIZINGS = 3, /* the others are for inputs that fit none of these, and may not be large */
-    TAME = 10000,      /* a constant up to this size makes no huge input overflow */
+    MIN_RARE_DRAWS = 8, /* of a flavour that makes its choice once for each input */
+    USUAL_SIZINGS = 3,  /* the others are for inputs that fit none of these, and may not be large */
 };
 
 static const Sizing SIZINGS[] = {{2, true, 0},  {3, false, 0},  {1, false, 0},  {2, false, 0},  {4, false, 0},
@@ -23,27 +21,24 @@ typedef struct Survey {
     bool lacks_dtype, lacks_rank, has_floats;
 } Survey;
 
-static void survey_constant(Search *search, const Tensor *tensor, Survey *survey)
+static void survey_numbers(Palette *palette, const Graph *graph, const Part *part, Survey *survey)
 {
-    Palette *palette = &search->palette;
-    if (!dtype_is_numeric(tensor->dtype) || !tensor->count)
-        return;
-    double first = tensor_float(tensor, 0);
-    bool is_tame = fabs(first) <= TAME;
-    if (palette->landmark_count < MOST_LANDMARKS && (dtype_is_float(tensor->dtype) ? is_tame : fabs(first) < 0x1p52))
-        palette->landmarks[palette->landmark_count++] = first;
-    survey->has_floats |= dtype_is_float(tensor->dtype);
-    /* Regrouping constants may move an overflow. */
-    palette->spares_products |=
-        dtype_is_float(tensor->dtype) && (tensor->count > 1 || !is_tame || tensor->dtype == DTYPE_F16);
+    if (part->kind == PART_CONSTANT) {
+        Tensor *constant = graph_constant(graph, part->value);
+        samples_add_landmark(palette, (Val){VAL_TENSOR, .tensor = constant});
+        survey->has_floats |= dtype_is_float(constant->dtype);
+    } else if (part->kind == PART_NODE) {
+        const NodeExtra *extra = graph_extra(graph, part->value);
+        for (uint32_t i = 0; i < extra->attr_count; i++)
+            samples_add_landmark(palette, extra->attrs[i].value);
+    }
 }
 
 static Survey survey_of(Search *search, Excerpt *excerpt)
 {
     Survey survey = {0};
     vec_each (part, &excerpt->parts) {
-        if (part->kind == PART_CONSTANT)
-            survey_constant(search, graph_constant(excerpt->graph, part->value), &survey);
+        survey_numbers(&search->palette, excerpt->graph, part, &survey);
         if (part->kind != PART_INPUT)
             continue;
         const Type *type = graph_type(excerpt->graph, part->value);
@@ -131,18 +126,49 @@ static Weight weigh(const Trial *trial)
     return weight;
 }
 
+/* How many trials of a flavour a thorough search makes, as far as it can afford them. */
+static size_t draws_of(const Search *search, Flavour flavour, Weight weight)
+{
+    size_t draws = ELEMENTS_PER_FLAVOUR / MAX(weight.least_input, 1);
+    if (flavour != FLAVOUR_COMBINED)
+        draws = MIN(draws, MOST_DRAWS);
+    if (flavour == FLAVOUR_AT_CONSTANT)
+        draws = MAX(draws, 2 * (size_t)search->palette.landmark_count);
+    if (flavour == FLAVOUR_SCALED)
+        draws = MAX(draws, MIN_RARE_DRAWS);
+    size_t affordable = HEAVY_ELEMENTS / (flavour == FLAVOUR_AT_CONSTANT ? 4 : 16) / MAX(weight.elements, 1);
+    return MIN(draws, affordable);
+}
+
 static void try_flavours(Search *search, Setup setup, Weight weight)
 {
-    static const Flavour ORDER[] = {FLAVOUR_ROUND, FLAVOUR_NOT_FINITE, FLAVOUR_HUGE,     FLAVOUR_LARGE,  FLAVOUR_FLAT,
-                                    FLAVOUR_TINY,  FLAVOUR_ORDINARY,   FLAVOUR_POSITIVE, FLAVOUR_INDICES};
-    size_t draws = search->is_thorough ? ELEMENTS_PER_FLAVOUR / MAX(weight.least_input, 1) : 1;
-    draws = MAX(MIN(MIN(draws, MOST_DRAWS), HEAVY_ELEMENTS / 16 / MAX(weight.elements, 1)), 1);
-    size_t flavours =
-        weight.elements > HEAVY_ELEMENTS ? HEAVY_FLAVOURS : COUNT_OF(ORDER) - (draws == 1 ? PLAIN_FLAVOURS : 0);
-    for (size_t turn = 0; turn < flavours * draws && !search->difference.kind; turn++) {
-        setup.flavour = ORDER[turn % flavours];
-        if (setup.flavour < search->flavours)
+    static const Flavour ORDER[] = {FLAVOUR_ROUND,  FLAVOUR_NOT_FINITE, FLAVOUR_COMBINED, FLAVOUR_AT_CONSTANT,
+                                    FLAVOUR_HUGE,   FLAVOUR_LARGE,      FLAVOUR_FLAT,     FLAVOUR_TINY,
+                                    FLAVOUR_SCALED, FLAVOUR_ORDINARY,   FLAVOUR_POSITIVE, FLAVOUR_INDICES};
+    size_t flavours = weight.elements > HEAVY_ELEMENTS ? HEAVY_FLAVOURS : COUNT_OF(ORDER);
+    for (size_t i = 0; i < flavours; i++) {
+        setup.flavour = ORDER[i];
+        size_t draws = search->is_thorough ? draws_of(search, setup.flavour, weight) : 0;
+        if ((int)setup.flavour >= PLAIN_FLAVOURS) /* the footing was a plain one */
+            draws = MAX(draws, 1);
+        bool needs_landmarks = setup.flavour == FLAVOUR_COMBINED || setup.flavour == FLAVOUR_AT_CONSTANT;
+        if (setup.flavour >= search->flavours || (needs_landmarks && !search->palette.landmark_count))
+            continue;
+        uint32_t first_turn = (uint32_t)samples_random(&search->seed) % (2 * MAX_LANDMARKS);
+        for (uint32_t turn = 0; turn < draws && !search->difference.kind; turn++) {
+            setup.turn = first_turn + turn;
             attempt_again(search, setup);
+        }
+    }
+}
+
+/* For inputs whose rank is unknown. */
+static void try_ranks(Search *search, Setup setup)
+{
+    setup.most_elements = MOST_RESIZED_ELEMENTS;
+    for (size_t i = 0; i < COUNT_OF(RANKS) && !search->difference.kind; i++) {
+        setup.rank = RANKS[i];
+        attempt(search, setup);
     }
 }
 
@@ -164,6 +190,7 @@ static void try_sizes(Search *search, Setup setup, size_t symbols, bool is_heavy
 
 static bool try_dtype(Search *search, DType dtype, const Survey *survey)
 {
+    const Excerpt *excerpt = search->trial.excerpt;
     Setup setup = {.dtype = dtype};
     if (!find_footing(search, &setup, survey))
         return false;
@@ -173,8 +200,11 @@ static bool try_dtype(Search *search, DType dtype, const Survey *survey)
     size_t symbols = search->trial.sizes.count;
     /* An operator that sums may do so in a wider type than the nodes that it replaces. */
     search->palette.spares_products |= weight.reduces;
+    search->palette.spares_squares = !excerpt->has_demands || excerpt_loosest(excerpt) >= ROUNDING_FUNCTION;
     try_flavours(search, setup, weight);
     try_sizes(search, setup, symbols, weight.elements > HEAVY_ELEMENTS);
+    if (survey->lacks_rank && excerpt->graph->dialect)
+        try_ranks(search, setup);
     return true;
 }
 

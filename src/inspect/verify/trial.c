@@ -1,15 +1,8 @@
 #include "inspect/verify/trial.h"
 
-#include <math.h>
-
 #include "graph/dim_value.h"
 
-enum { MOST_RESULT_BYTES = 1 << 28, SHAKE_UNITS = 2 };
-
-double trial_epsilon(DType dtype)
-{
-    return dtype == DTYPE_F64 ? 0x1p-52 : dtype == DTYPE_F16 ? 0x1p-10 : dtype == DTYPE_BF16 ? 0x1p-7 : 0x1p-23;
-}
+enum { MOST_RESULT_BYTES = 1 << 28 };
 
 static void put(Trial *trial, size_t part, Tensor *tensor)
 {
@@ -78,7 +71,8 @@ static TrialEnd make_input(Trial *trial, size_t part, uint64_t *seed, size_t *ro
         return TRIAL_TOO_LARGE;
     *room -= count;
     put(trial, part, tensor_new(excerpt->graph->heap, dtype, rank, dims));
-    samples_fill(trial->values[part], trial->palette, trial->setup.flavour, seed);
+    samples_fill(trial->values[part], trial->palette,
+                 (Draw){trial->setup.flavour, trial->setup.turn, type_dtype(type) != DTYPE_UNKNOWN, seed});
     return obey_contents(trial, type, trial->values[part]) ? TRIAL_DONE : TRIAL_UNFIT;
 }
 
@@ -106,72 +100,102 @@ static bool fits_type(Trial *trial, NodeId value, const Tensor *tensor)
     return fits;
 }
 
-static bool compute_node(Trial *trial, size_t at)
+static bool evaluate(const Excerpt *excerpt, NodeId node, Tensor *const *inputs, Tensor **outputs)
+{
+    Graph *graph = excerpt->graph;
+    if (graph_op_of(graph, node)->flags & OP_DECLARED)
+        return (outputs[0] = matcher_meaning(excerpt->matcher, node, inputs)) != NULL;
+    return graph->dialect->evaluate(graph, node, inputs, outputs, MOST_RESULT_BYTES);
+}
+
+/* The evaluator rounds only a node's result, while a runtime also rounds the terms of a sum. So those are shaken too.
+ */
+static bool compute_node(Trial *trial, size_t at, Shake *shake)
 {
     Excerpt *excerpt = trial->excerpt;
     Graph *graph = excerpt->graph;
     const Part *part = &excerpt->parts.items[at];
     uint32_t arity = graph_arity(graph, part->value), count = graph_output_count(graph, part->value);
     Tensor **inputs = arena_alloc(&excerpt->arena, (size_t)arity + count, sizeof(void *)), **outputs = inputs + arity;
-    for (uint32_t i = 0; i < arity; i++)
-        inputs[i] = trial->values[part->operands[i]];
-    bool is_done = graph_op_of(graph, part->value)->flags & OP_DECLARED
-                       ? (outputs[0] = matcher_meaning(excerpt->matcher, part->value, inputs)) != NULL
-                       : graph->dialect->evaluate(graph, part->value, inputs, outputs, MOST_RESULT_BYTES);
-    for (uint32_t i = 0; is_done && i < count; i++)
+    bool shakes_result = shake->kind == SHAKE_ROUNDINGS && part->rounding != ROUNDING_PINNED;
+    bool shakes_terms = shakes_result && part->rounding >= ROUNDING_SUM;
+    for (uint32_t i = 0; i < arity; i++) {
+        Tensor *input = trial->values[part->operands[i]];
+        if (input)
+            inputs[i] = shakes_terms ? shake_rounded(graph->heap, input, NULL, 0, shake) : tensor_retain(input);
+    }
+    bool is_done = evaluate(excerpt, part->value, inputs, outputs);
+    for (uint32_t i = 0; is_done && i < count; i++) {
         put(trial, at + i, outputs[i]);
+        if (shakes_result)
+            put(trial, at + i, shake_rounded(graph->heap, outputs[i], inputs, arity, shake));
+    }
+    for (uint32_t i = 0; i < arity; i++)
+        tensor_release(graph->heap, inputs[i]);
     trial->stuck = is_done ? NO_NODE : part->value;
     return is_done;
 }
 
-/* A number that leaves the lower half of its digits unused, such as 2.5, is taken to be exact. */
-static bool seems_rounded(double number, double epsilon)
+/* Where the contract for floats holds, the old constants are the truth, and only new ones have been rounded. */
+static Tensor *constant_of(const Excerpt *excerpt, const Part *part, Shake *shake)
 {
-    int exponent;
-    double digits = ldexp(frexp(number, &exponent), -ilogb(epsilon) / 2);
-    return isfinite(number) && digits != trunc(digits);
+    Tensor *constant = graph_constant(excerpt->graph, part->value);
+    if (shake->kind == SHAKE_ROUNDINGS && (part->is_new || !excerpt->has_demands))
+        return shake_rounded(excerpt->graph->heap, constant, NULL, 0, shake);
+    return tensor_retain(constant);
 }
 
-static Tensor *shaken(Heap *heap, const Tensor *tensor, uint64_t shake, uint64_t *seed)
+static bool compute_part(Trial *trial, size_t at, Shake *shake)
 {
-    Tensor *copy = tensor_new(heap, tensor->dtype, tensor->rank, tensor->dims);
-    double epsilon = trial_epsilon(tensor->dtype);
-    for (size_t i = 0; i < tensor->count; i++) {
-        double number = tensor_float(tensor, i);
-        bool is_up = shake <= 2 ? shake == 1 : samples_random(seed) & 1;
-        if (seems_rounded(number, epsilon))
-            number *= 1 + (is_up ? SHAKE_UNITS : -SHAKE_UNITS) * epsilon;
-        tensor_set_float(copy, i, number);
+    const Excerpt *excerpt = trial->excerpt;
+    const Part *part = &excerpt->parts.items[at];
+    if (part->kind == PART_INPUT) {
+        if (shake->kind == SHAKE_INPUTS)
+            put(trial, at, shake_all(excerpt->graph->heap, trial->values[at], shake));
+        return true;
     }
-    return copy;
+    if (part->kind == PART_CONSTANT)
+        put(trial, at, constant_of(excerpt, part, shake));
+    else if (part->kind == PART_NODE && !compute_node(trial, at, shake))
+        return false;
+    return trial->values[at] && (part->is_new || fits_type(trial, part->value, trial->values[at]));
 }
 
-static bool compute_side(Trial *trial, bool is_new, uint64_t shake)
+static bool compute_side(Trial *trial, bool is_new, Shake *shake)
 {
     Excerpt *excerpt = trial->excerpt;
-    uint64_t seed = hash_mix(shake, is_new);
-    for (size_t i = 1; i < excerpt->parts.count; i++) {
-        const Part *part = &excerpt->parts.items[i];
-        if (part->is_new != is_new || part->kind == PART_INPUT)
-            continue;
-        if (part->kind == PART_CONSTANT)
-            put(trial, i, tensor_retain(graph_constant(excerpt->graph, part->value)));
-        else if (part->kind == PART_NODE && !compute_node(trial, i))
-            return false;
-        if (!trial->values[i] || (!is_new && !fits_type(trial, part->value, trial->values[i])))
-            return false;
-        if (shake && dtype_is_float(trial->values[i]->dtype))
-            put(trial, i, shaken(excerpt->graph->heap, trial->values[i], shake, &seed));
-    }
-    return true;
+    Graph *graph = excerpt->graph;
+    bool is_raised = is_new && excerpt->draft, is_done = true;
+    if (is_raised)
+        graph->dialect->set_version(graph, excerpt->new_version);
+    for (size_t i = 1; i < excerpt->parts.count && is_done; i++)
+        if (excerpt->parts.items[i].is_new == is_new)
+            is_done = compute_part(trial, i, shake);
+    if (is_raised)
+        graph->dialect->set_version(graph, excerpt->old_version);
+    return is_done;
 }
 
-TrialEnd trial_compute(Trial *trial, uint64_t shake)
+static bool old_side_overflows(const Trial *trial)
+{
+    for (size_t i = 1; i < trial->excerpt->parts.count; i++) {
+        const Part *part = &trial->excerpt->parts.items[i];
+        const Tensor *value = trial->values[i];
+        if (part->kind == PART_NODE && !part->is_new && dtype_is_float(value->dtype) && !tensor_is_finite(value))
+            return true;
+    }
+    return false;
+}
+
+TrialEnd trial_compute(Trial *trial, Shake shake)
 {
     ArenaMark mark = arena_mark(&trial->excerpt->arena);
-    TrialEnd end = !compute_side(trial, false, shake)  ? TRIAL_UNFIT
-                   : !compute_side(trial, true, shake) ? TRIAL_BROKEN
-                                                       : TRIAL_DONE;
+    bool shuns_overflow = trial->setup.flavour >= FLAVOUR_AT_CONSTANT && shake.kind == SHAKE_NONE;
+    TrialEnd end = TRIAL_DONE;
+    if (!compute_side(trial, false, &shake) || (shuns_overflow && old_side_overflows(trial)))
+        end = TRIAL_UNFIT;
+    else if (shake.kind != SHAKE_INPUTS && !compute_side(trial, true, &shake))
+        end = TRIAL_BROKEN;
     arena_rewind(&trial->excerpt->arena, mark);
     return end;
 }
@@ -195,7 +219,7 @@ TrialEnd trial_run(Trial *trial, Setup setup)
         if (excerpt->parts.items[i].kind == PART_INPUT)
             end = make_input(trial, i, &setup.seed, &setup.most_elements);
     arena_rewind(&excerpt->arena, mark);
-    return end == TRIAL_DONE ? trial_compute(trial, 0) : end;
+    return end == TRIAL_DONE ? trial_compute(trial, (Shake){SHAKE_NONE}) : end;
 }
 
 Trial trial_copy(const Trial *trial)

@@ -3,6 +3,7 @@
 #define INSPECT_VERIFY_TRIAL_H
 
 #include "inspect/verify/samples.h"
+#include "inspect/verify/shake.h"
 
 /* Sizes for symbols, in the order in which the inputs have them. */
 typedef struct Sizing {
@@ -19,6 +20,7 @@ typedef struct Setup {
     int32_t rank;
     Sizing sizing;
     Flavour flavour;
+    uint32_t turn; /* how many trials of this flavour came before */
     uint64_t seed;
     size_t most_elements;
 } Setup;
@@ -46,14 +48,10 @@ typedef struct Trial {
 
 /* Makes the inputs, and computes. */
 TrialEnd trial_run(Trial *trial, Setup setup);
-/* Computes from the inputs that stand in `values`. Unless `shake` is 0, each float that seems to have been rounded is
- * moved by a few units in its last place: up for 1, down for 2, else at random. */
-TrialEnd trial_compute(Trial *trial, uint64_t shake);
+/* Computes from the inputs that stand in `values`. */
+TrialEnd trial_compute(Trial *trial, Shake shake);
 /* A trial on the same inputs, with nothing computed yet. */
 Trial trial_copy(const Trial *trial);
 void trial_free(Trial *trial);
-
-/* The distance from 1 to the next number of a float dtype. */
-double trial_epsilon(DType dtype);
 
 #endif

@@ -19,7 +19,12 @@ static inline IntRange int_range_within(IntRange a, IntRange b)
 /* Of so many bits; an unsigned one is cut off where 64-bit integers end. */
 IntRange int_range_of_bits(int64_t bits, bool is_signed);
 
+/* An input without a type must be a word for every operator. One with a type may be narrowed by some of them. */
+typedef struct Words {
+    IntRange narrowest, widest;
+} Words;
+
 /* What the excerpt's declared operators reduce their results to or, if none of them does, what the others do. */
-IntRange words_of(const Program *program, const Excerpt *excerpt);
+Words words_of(const Program *program, const Excerpt *excerpt);
 
 #endif

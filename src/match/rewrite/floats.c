@@ -263,6 +263,17 @@ void matcher_analyse_floats(Matcher *matcher)
         numerics_analyse(matcher->numerics);
 }
 
+const Numerics *matcher_numerics(Matcher *matcher)
+{
+    const Dialect *dialect = matcher->graph->dialect;
+    if (!dialect || !dialect->float_facts)
+        return NULL;
+    if (!matcher->has_numerics)
+        numerics_analyse(matcher->numerics);
+    matcher->has_numerics = true;
+    return matcher->numerics;
+}
+
 bool plan_keeps_floats(Matcher *matcher, const Plan *plan)
 {
     const Attempt *attempt = vm_attempt(matcher);
@@ -275,9 +286,7 @@ bool plan_keeps_floats(Matcher *matcher, const Plan *plan)
         vm_refuse(matcher, "inside `normal()`, nothing is known of the readers of a float");
         return false;
     }
-    if (!matcher->has_numerics)
-        numerics_analyse(matcher->numerics);
-    matcher->has_numerics = true;
+    matcher_numerics(matcher);
     if (change == FLOATS_EVALUATES)
         return may_fold(matcher, plan);
     if (change == FLOATS_FLIPS_ZEROS)

@@ -1,7 +1,7 @@
 /* Runs an operator: its shape rule checks the node and sizes the results, then its kernel fills them in. */
 #include "onnx/eval/eval.h"
 
-#include "onnx/eval/operators.h"
+#include "onnx/eval/contrib.h"
 #include "onnx/schema/schema.h"
 
 /* Whatever the caller allows: more than this is more likely a mistake than a weight. */
@@ -95,10 +95,16 @@ static bool follows_schema(const Site *site)
     return true;
 }
 
+bool onnx_knows_meaning(const Op *op)
+{
+    return contrib_find(op);
+}
+
 bool onnx_evaluate(Graph *graph, NodeId node, Tensor *const *inputs, Tensor **outputs, size_t most_bytes)
 {
     const Operator *standard = operator_find(graph, graph_op(graph, node));
-    if (!standard || !standard->kernel)
+    const Operator *found = standard ? standard : contrib_find(graph_op_of(graph, node));
+    if (!found || !found->kernel)
         return false;
     Arena scratch = {.heap = graph->heap};
     Site site;
@@ -106,7 +112,8 @@ bool onnx_evaluate(Graph *graph, NodeId node, Tensor *const *inputs, Tensor **ou
     for (uint32_t i = 0; i < site.input_count; i++)
         if (inputs[i] && site_require(&site, inputs[i]->rank <= MOST_RANK))
             site_set_input(&site, i, type_of_tensor(&scratch, inputs[i]), inputs[i]);
-    bool done = operator_shape(standard, &site) && follows_schema(&site) && operator_run(standard, &site, most_bytes);
+    bool is_valid = standard ? operator_shape(standard, &site) && follows_schema(&site) : contrib_prepare(found, &site);
+    bool done = is_valid && operator_run(found, &site, most_bytes);
     for (uint32_t i = 0; done && i < site.output_count; i++)
         outputs[i] = site.results[i];
     arena_free(&scratch);

@@ -2,6 +2,8 @@ library_sources += files(
   'attention.c',
   'binary.c',
   'cast.c',
+  'contrib.c',
+  'contrib_attention.c',
   'create.c',
   'elements.c',
   'eval.c',

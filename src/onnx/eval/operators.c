@@ -249,13 +249,15 @@ static const Operator operators[] = {
     {"SequenceMap", "?", NULL, NULL, 0, FLOW_MAP, FOLLOW_NONE},
 };
 
-const Operator *operator_find(const Graph *graph, OpId id)
+const Operator *operator_named(const char *name)
 {
-    const Op *op = &graph->ops.ops.items[id];
-    if (!schema_of(graph, id))
-        return NULL;
     for (const Operator *standard = operators; standard < operators + COUNT_OF(operators); standard++)
-        if (standard->name[0] == op->name.data[0] && strcmp(standard->name, op->name.data) == 0)
+        if (standard->name[0] == name[0] && strcmp(standard->name, name) == 0)
             return standard;
     return NULL;
+}
+
+const Operator *operator_find(const Graph *graph, OpId id)
+{
+    return schema_of(graph, id) ? operator_named(graph->ops.ops.items[id].name.data) : NULL;
 }

@@ -36,6 +36,8 @@ typedef struct Operator {
 
 /* NULL unless it is a standard operator of this graph's version. */
 const Operator *operator_find(const Graph *graph, OpId id);
+/* Whatever the version; NULL if there is none. */
+const Operator *operator_named(const char *name);
 /* Fills in `site->out`. After false, only its dtypes hold. */
 bool operator_shape(const Operator *standard, Site *site);
 /* For a site that has its shapes and a tensor for each input. Fills in `site->results`, which the caller releases. */
