@@ -15,6 +15,7 @@ struct Numerics {
     Graph *graph;
     Vec(FloatFacts) facts;          /* by node id */
     Vec(Sensitivity) sensitivities; /* by node id */
+    Vec(Sensitivity) of_outputs;    /* by node id: of all its outputs together */
     IdVec scanned;                  /* by node id: the serial of the constant whose facts stand there */
     Vec(Body) bodies;               /* by region */
     IntMap functions;               /* from an operator to the region that defines it */
@@ -43,6 +44,7 @@ void numerics_free(Numerics *numerics)
     forget_bodies(numerics);
     vec_free(heap, &numerics->facts);
     vec_free(heap, &numerics->sensitivities);
+    vec_free(heap, &numerics->of_outputs);
     vec_free(heap, &numerics->scanned);
     vec_free(heap, &numerics->bodies);
     vec_free(heap, &numerics->pending);
@@ -56,6 +58,7 @@ static void make_room(Numerics *numerics)
     while (numerics->facts.count < graph->node_count) {
         vec_push(graph->heap, &numerics->facts, (FloatFacts){.range = RANGE_ALL});
         vec_push(graph->heap, &numerics->sensitivities, (Sensitivity){0});
+        vec_push(graph->heap, &numerics->of_outputs, (Sensitivity){0});
         vec_push(graph->heap, &numerics->scanned, 0);
     }
     while (numerics->bodies.count < graph->regions.count)
@@ -149,6 +152,7 @@ static void enter_node(Numerics *numerics, NodeId node)
     describe(numerics, node);
     for (uint32_t i = 0; i < graph_output_count(graph, node); i++)
         numerics->sensitivities.items[graph_output(graph, node, i)] = (Sensitivity){0};
+    numerics->of_outputs.items[node] = (Sensitivity){0};
     if (graph_op(graph, node) < OP_FIRST)
         return;
     vec_push(graph->heap, &numerics->pending, node);
@@ -202,7 +206,7 @@ static void raise_value(Numerics *numerics, NodeId value, Sensitivity more)
         return;
     if (graph_op(graph, value) == OP_INPUT)
         raise_body(numerics, graph->infos[value].region, more);
-    else
+    else if (sensitivity_raise(&numerics->of_outputs.items[graph_producer(graph, value)], more))
         vec_push(graph->heap, &numerics->pending, graph_producer(graph, value));
 }
 
@@ -223,20 +227,22 @@ static bool share_with_body(Graph *graph, RegionId id, void *context)
 static void raise_operands(Numerics *numerics, NodeId node)
 {
     Graph *graph = numerics->graph;
-    Caller call = {.numerics = numerics};
+    Caller call = {numerics, numerics->of_outputs.items[node]};
     RegionId function = intmap_get(&numerics->functions, graph_op(graph, node));
-    for (uint32_t i = 0; i < graph_output_count(graph, node); i++)
-        sensitivity_raise(&call.sensitivity, numerics->sensitivities.items[graph_output(graph, node, i)]);
     if (function)
         share_with_body(graph, function, &call);
     graph_each_nested(graph, node, share_with_body, &call);
+    /* Finding what is asked walks all operands, so those that are used alike share the answer. */
+    Sensitivity asked = call.sensitivity;
+    FloatUse last_use = USE_AS_BEFORE;
     for (uint32_t i = 0; i < graph_arity(graph, node); i++) {
         NodeId operand = graph_operand(graph, node, i);
         if (!operand || graph_constant(graph, operand))
             continue;
-        Sensitivity asked = call.sensitivity;
-        if (!function)
-            asked = sensitivity_of_operand(graph, node, i, asked, numerics->facts.items);
+        FloatUse use = float_use(&numerics->facts.items[node], i);
+        if (!function && use != last_use)
+            asked = sensitivity_of_operand(graph, node, i, call.sensitivity, numerics->facts.items);
+        last_use = use;
         raise_value(numerics, operand, asked);
     }
 }

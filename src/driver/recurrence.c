@@ -44,6 +44,8 @@ static uint64_t *note_waiting(const Graph *graph, const Worklist *worklist)
             notes[ticket->node] = hash_mix(notes[ticket->node], lane + 1);
         }
     }
+    for (NodeId node = 0; worklist->debts->count && node < graph->node_count; node++)
+        notes[node] += (uint64_t)intmap_get(worklist->debts, graph->links[node].serial) << 32;
     heap_free(graph->heap, lanes_seen);
     return notes;
 }

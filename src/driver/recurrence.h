@@ -12,6 +12,7 @@ typedef struct Worklist {
     const TicketVec *pending; /* for each lane */
     uint32_t lane_count, lane;
     bool is_full;
+    const IntMap *debts; /* by serial: what the sweep has put off */
 } Worklist;
 
 typedef struct Recurrence {

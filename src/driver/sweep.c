@@ -1,9 +1,12 @@
 /* A pass on the worklist. A *lane* is what sweeps the graph in one go: all the rules in node-first order, and each
  * rule by itself in rule-first order. A lane visits only the nodes that are pending for it: at first all, and then
- * those near a change. */
+ * those near a change. What a change would cost at a wide node, or at a value with many readers, is *put off* where it
+ * may come up again and again, and done once before the sweep ends. */
 #include "driver/driver.h"
 #include "driver/queue.h"
 #include "driver/recurrence.h"
+
+enum { HAS_CLIMBED = 1, OWES_CLIMB = 2, OWES_TYPE = 4 };
 
 typedef struct Sweeper {
     PassRun *run;
@@ -14,12 +17,15 @@ typedef struct Sweeper {
     uint64_t *busy;     /* a bit for each lane that has pending nodes */
     uint32_t lane_count, lane;
     Queue queue;
-    bool is_full;         /* this round visits every node */
-    bool took_detour;     /* in this round */
-    Place place;          /* of the node that is being visited */
-    uint32_t old_serials; /* nodes above this were built by the pass */
+    bool is_full;              /* this round visits every node */
+    bool took_detour;          /* in this round */
+    Place place;               /* of the node that is being visited */
+    uint32_t old_serials;      /* nodes above this were built by the pass */
+    uint32_t followed_serials; /* and above this, by the change that is being followed */
     Change change;
     IdVec released, climb;
+    TicketVec put_off;
+    IntMap debts; /* from a node's serial to what this sweep has done or put off there */
     Recurrence recurrence;
 } Sweeper;
 
@@ -96,6 +102,42 @@ static void add_to_climb(Sweeper *sweeper, NodeId node)
     }
 }
 
+static uint32_t *debts_of(Sweeper *sweeper, NodeId node)
+{
+    return intmap_at(sweeper->graph->heap, &sweeper->debts, sweeper->graph->links[node].serial);
+}
+
+static void put_off(Sweeper *sweeper, NodeId node, uint32_t debt)
+{
+    if (!(*debts_of(sweeper, node) & debt))
+        vec_push(sweeper->graph->heap, &sweeper->put_off, queue_ticket(sweeper->graph, node));
+    *debts_of(sweeper, node) |= debt;
+}
+
+/* The first climb of a sweep through a crowd has scheduled the readers that lie ahead, so a further one can wait. */
+static bool climbs_now(Sweeper *sweeper, NodeId node, NodeId value)
+{
+    if (graph_use_count(sweeper->graph, value) < WIDE_NODE)
+        return true;
+    bool is_first = !(*debts_of(sweeper, value) & HAS_CLIMBED);
+    *debts_of(sweeper, value) |= HAS_CLIMBED;
+    if (!is_first)
+        put_off(sweeper, node, OWES_CLIMB);
+    return is_first;
+}
+
+static void add_users_to_climb(Sweeper *sweeper, NodeId node)
+{
+    Graph *graph = sweeper->graph;
+    for (uint32_t i = 0; i < graph_output_count(graph, node); i++) {
+        NodeId value = graph_output(graph, node, i);
+        if (!climbs_now(sweeper, node, value))
+            continue;
+        graph_each_use (use, graph, value)
+            add_to_climb(sweeper, graph_user(graph, use));
+    }
+}
+
 /* Schedules the nodes that have been added to the climb, and their users as far up as a pattern reaches. */
 static void climb(Sweeper *sweeper)
 {
@@ -104,9 +146,7 @@ static void climb(Sweeper *sweeper)
     size_t next = 0;
     for (uint32_t level = 1; level < sweeper->run->depth && next < nodes->count; level++)
         for (size_t end = nodes->count; next < end; next++)
-            for (uint32_t i = 0; i < graph_output_count(graph, nodes->items[next]); i++)
-                graph_each_use (use, graph, graph_output(graph, nodes->items[next], i))
-                    add_to_climb(sweeper, graph_user(graph, use));
+            add_users_to_climb(sweeper, nodes->items[next]);
     vec_each (node, nodes) {
         graph->nodes[*node].flags &= (uint8_t)~NODE_MARKED;
         schedule(sweeper, *node, ARRIVES_CHANGED);
@@ -114,14 +154,20 @@ static void climb(Sweeper *sweeper)
     nodes->count = 0;
 }
 
-/* Infers again from where a rewrite touched until the types are stable, and adds those nodes to the rewired. */
-static void spread_types(Sweeper *sweeper)
+/* Infers again from where a rewrite touched until the types are stable, and adds those nodes to the rewired. A wide
+ * node waits, unless it is new or `due`: its old type is still true. */
+static void spread_types(Sweeper *sweeper, NodeId due)
 {
     Graph *graph = sweeper->graph;
     IdVec *stale = &sweeper->change.retyped;
     bool can_infer = graph->dialect && graph->dialect->infer && !sweeper->run->driver->settings->shapes.skip_inference;
     for (size_t next = 0; can_infer && next < stale->count; next++) {
         NodeId node = stale->items[next];
+        if (node != due && graph_arity(graph, node) >= WIDE_NODE && graph_has(graph, node, NODE_ATTACHED) &&
+            graph->links[node].serial <= sweeper->followed_serials) {
+            put_off(sweeper, node, OWES_TYPE);
+            continue;
+        }
         if (graph_op(graph, node) == OP_RETURN)
             node = graph_region_of(graph, node)->owner;
         if (!graph_has(graph, node, NODE_ATTACHED) ||
@@ -136,6 +182,7 @@ static void spread_types(Sweeper *sweeper)
         }
     }
     stale->count = 0;
+    sweeper->followed_serials = graph->serials;
 }
 
 /* Whether the rest of this sweep visits every user anyway. */
@@ -149,7 +196,7 @@ static void follow_change(Sweeper *sweeper)
 {
     Graph *graph = sweeper->graph;
     Change *change = &sweeper->change;
-    spread_types(sweeper);
+    spread_types(sweeper, NO_NODE);
     for (size_t i = 0, count = change->built.count; i < count; i++) {
         NodeId node = change->built.items[sweeper->run->walk == WALK_FORWARD ? count - 1 - i : i];
         if (graph_has(graph, node, NODE_ATTACHED)) {
@@ -164,6 +211,41 @@ static void follow_change(Sweeper *sweeper)
             add_to_climb(sweeper, graph_user(graph, graph->links[*value].first_use));
     climb(sweeper);
     change->built.count = change->rewired.count = sweeper->released.count = 0;
+}
+
+/* Does what has been put off at a node. */
+static void catch_up(Sweeper *sweeper, NodeId node, uint32_t wanted)
+{
+    Change *change = &sweeper->change;
+    uint32_t owed = *debts_of(sweeper, node) & wanted;
+    *debts_of(sweeper, node) &= ~owed;
+    if (owed & OWES_TYPE) {
+        vec_push(sweeper->graph->heap, &change->retyped, node);
+        spread_types(sweeper, node);
+        for (size_t i = 0; i < change->rewired.count; i++)
+            if (change->rewired.items[i] != node || sweeper->lane == sweeper->lane_count)
+                add_to_climb(sweeper, change->rewired.items[i]);
+        change->rewired.count = 0;
+    }
+    if (owed & OWES_CLIMB) {
+        for (uint32_t i = 0; i < graph_output_count(sweeper->graph, node); i++)
+            *debts_of(sweeper, graph_output(sweeper->graph, node, i)) &= ~(uint32_t)HAS_CLIMBED;
+        add_to_climb(sweeper, node);
+    }
+    climb(sweeper);
+}
+
+/* No lane is running, so all that this schedules waits for the next sweep. */
+static void finish_sweep(Sweeper *sweeper)
+{
+    sweeper->lane = sweeper->lane_count;
+    for (size_t i = 0; i < sweeper->put_off.count; i++) {
+        Ticket ticket = sweeper->put_off.items[i];
+        if (sweeper->graph->links[ticket.node].serial == ticket.serial)
+            catch_up(sweeper, ticket.node, OWES_TYPE | OWES_CLIMB);
+    }
+    sweeper->put_off.count = 0;
+    intmap_free(sweeper->graph->heap, &sweeper->debts);
 }
 
 static bool is_stopped(const Sweeper *sweeper)
@@ -185,6 +267,10 @@ static void visit(Sweeper *sweeper, NodeId node)
     Graph *graph = sweeper->graph;
     if (!graph_is_used(graph, node) && !graph_is_effect(graph, node))
         return;
+    if (sweeper->put_off.count && graph_arity(graph, node) >= WIDE_NODE) {
+        sweeper->place = queue_place(graph, node);
+        catch_up(sweeper, node, OWES_TYPE);
+    }
     Ticket ticket = queue_ticket(graph, node);
     for (uint32_t i = 0; graph->links[node].serial == ticket.serial && i < graph_output_count(graph, node); i++) {
         NodeId value = graph_output(graph, node, i);
@@ -225,7 +311,8 @@ static uint32_t next_busy(const Sweeper *sweeper, uint32_t lane)
 
 static void look_for_cycle(Sweeper *sweeper)
 {
-    Worklist worklist = {&sweeper->queue, sweeper->pending, sweeper->lane_count, sweeper->lane, sweeper->is_full};
+    Worklist worklist = {&sweeper->queue, sweeper->pending, sweeper->lane_count,
+                         sweeper->lane,   sweeper->is_full, &sweeper->debts};
     recurrence_look(&sweeper->recurrence, sweeper->run, &worklist);
 }
 
@@ -248,6 +335,8 @@ static void sweep_round(Sweeper *sweeper)
             if (UNLIKELY(run->driver->changes >= sweeper->recurrence.due))
                 look_for_cycle(sweeper);
         }
+        if (sweeper->debts.count)
+            finish_sweep(sweeper);
         if (sweeper->by_rule && run->driver->is_detailed && run->driver->changes != changes)
             driver_emit(run, (Event){EVENT_SWEEP_END, .rule = run->pass->members.items[lane].rule});
     }
@@ -303,6 +392,7 @@ void sweep_pass(PassRun *run)
                        run->order == ORDER_RULE_FIRST,
                        .queue = {graph, run->walk == WALK_BACKWARD},
                        .old_serials = graph->serials,
+                       .followed_serials = graph->serials,
                        .recurrence = recurrence_start(run->driver)};
     sweeper.lane_count = sweeper.by_rule ? (uint32_t)run->pass->members.count : 1;
     sweeper.pending = heap_new(heap, TicketVec, sweeper.lane_count);
@@ -320,4 +410,5 @@ void sweep_pass(PassRun *run)
     vec_free(heap, &sweeper.change.retyped);
     vec_free(heap, &sweeper.released);
     vec_free(heap, &sweeper.climb);
+    vec_free(heap, &sweeper.put_off);
 }

@@ -20,6 +20,9 @@ typedef struct Downstream Downstream;
 
 enum { NO_NODE = 0, NO_USE = 0, MAIN_REGION = 0, INLINE_OPERANDS = 2, MOST_NESTING = 200 };
 
+/* With this many inputs, outputs or uses, a walk over all of them for each of them would cost too much. */
+enum { WIDE_NODE = 64 };
+
 enum {
     NODE_ATTACHED = 1 << 0,
     NODE_PINNED = 1 << 1, /* its region holds it: an input, an effect, or a node that was loaded without readers */
@@ -153,6 +156,7 @@ typedef struct Graph {
     HostState host;
     /* Made on demand while the graph is tracked, and then kept up to date. */
     struct SizeIndex *size_index;
+    struct Lists *lists;
     IntMap digests; /* of the structure below a value, by its serial */
 } Graph;
 

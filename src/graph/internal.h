@@ -15,6 +15,10 @@ void uses_place(Graph *graph, NodeId node);
 /* The value has a new type or a new place. Only for a graph that has the index. */
 void size_index_note(Graph *graph, NodeId value);
 void size_index_free(Graph *graph);
+/* The first two are only for a graph that has `lists`. */
+void lists_set_input(Graph *graph, NodeId node, uint32_t index, NodeId value);
+void lists_forget(Graph *graph, NodeId node);
+void lists_free(Graph *graph);
 /* An operand of the node changes. */
 void equal_forget_digests(Graph *graph, NodeId node);
 

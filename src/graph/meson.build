@@ -11,6 +11,7 @@ library_sources += files(
   'fingerprint.c',
   'graph.c',
   'group.c',
+  'lists.c',
   'node.c',
   'op.c',
   'operand.c',

@@ -54,6 +54,8 @@ void uses_unlink_operands(Graph *graph, NodeId node)
     for (uint32_t i = 0; i < arity; i++)
         unlink_use(graph, first + i, graph_operands(graph, node)[i]);
     runs_give_back(graph->heap, &graph->use_runs, first, arity);
+    if (graph->lists)
+        lists_forget(graph, node);
 }
 
 /* Takes the middle of the gap. If there is none, the nodes that follow are spread out, as far as the first one
@@ -99,6 +101,7 @@ void graph_untrack(Graph *graph)
     heap_free(graph->heap, graph->links);
     graph->links = NULL;
     size_index_free(graph);
+    lists_free(graph);
     intmap_free(graph->heap, &graph->digests);
     vec_free(graph->heap, &graph->uses);
     runs_free(graph->heap, &graph->use_runs);
@@ -170,6 +173,8 @@ void graph_set_operand(Graph *graph, NodeId node, uint32_t index, NodeId value)
     if (graph->links && graph_has(graph, node, NODE_ATTACHED)) {
         unlink_use(graph, graph->links[node].operand_uses + index, old);
         link_use(graph, graph->links[node].operand_uses + index, value);
+        if (graph->lists)
+            lists_set_input(graph, node, index, value);
         if (graph->digests.count)
             equal_forget_digests(graph, node);
     }

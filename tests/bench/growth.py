@@ -23,7 +23,10 @@ KINDS: dict[str, tuple[int, Maker, list[str]]] = {}
 
 
 def kind(size, *flags):
-    """The function gives `in.graph`, or `in.onnx` as graph text, and `my.rules` unless it is for `-r onnx`."""
+    """The function gives `in.graph`, or `in.onnx` as graph text, and `my.rules` unless it is for `-r onnx`.
+
+    Rules alone are checked.
+    """
 
     def register(make):
         KINDS[make.__name__] = size, make, list(flags)
@@ -108,6 +111,89 @@ def operators(n):
     return model(each("v{j} = d{i}::F{i}(v{i})", n), f"v{n}")
 
 
+# Models as exporters write them
+
+LAYER = """
+n{i} = LayerNormalization(v{i}, tensor(f32[8], {j}.5))  s{i} = Shape(n{i})
+b{i} = Unsqueeze(Gather(s{i}, 0), [0])  t{i} = Unsqueeze(Gather(s{i}, 1), [0])
+heads{i} = Concat(b{i}, t{i}, [2, 4], axis=0)
+q{i} = Transpose(Reshape(MatMul(n{i}, tensor(f32[8, 8], {j}.1)), heads{i}), perm=[0, 2, 1, 3])
+k{i} = Transpose(Reshape(MatMul(n{i}, tensor(f32[8, 8], {j}.2)), heads{i}), perm=[0, 2, 1, 3])
+%s
+p{i} = Softmax(Add(Mul(MatMul(q{i}, Transpose(all{i}, perm=[0, 1, 3, 2])), 0.5), mask))
+o{i} = Reshape(Transpose(MatMul(p{i}, all{i}), perm=[0, 2, 1, 3]), Concat(b{i}, t{i}, [8], axis=0))
+v{j} = Add(v{i}, Relu(Add(MatMul(o{i}, tensor(f32[8, 8], {j}.3)), tensor(f32[8], {j}.4))))
+"""
+
+
+@kind(200)
+def transformer(n):
+    return model(each(LAYER % "all{i} = Identity(k{i})", n), f"v{n}", "v0: f32[B, T, 8], mask: f32[B, 1, 1, T]")
+
+
+@kind(200, "--trust-shapes")
+def transformer_with_caches(n):
+    inputs = "v0: f32[B, T, 8], mask: f32[B, 1, 1, L], " + each("past{i}: f32[B, 2, P, 4]", n, ", ")
+    layer = LAYER % "all{i} = Concat(past{i}, k{i}, axis=2)  m{i} = Gather(Shape(all{i}), 2)"
+    return model(each(layer, n), f"v{n}, " + each("all{i}, m{i}", n, ", "), inputs)
+
+
+@kind(2000)
+def sizes_of_inputs(n):
+    return model(*readers("Shape(Relu(x{i}))", n), each("x{i}: f32[N{i}, 4]", n, ", "))
+
+
+@kind(2000)
+def sizes_that_no_input_has(n):
+    body = each("v{j} = Concat(v{i}, v0, axis=0)  s{i} = Unsqueeze(Size(v{j}), [0])", n)
+    return model(body, f"Concat({each('s{i}', n, ', ')}, axis=0)", "v0: f32[N, 4]")
+
+
+@kind(2000)
+def sizes_that_pair_up(n):
+    body, names = readers("Unsqueeze(Div(Gather(s, {i}), 2), [0])", n)
+    return model(body, f"Concat({names}, axis=0)", f"s: i64[{n}]")
+
+
+@kind(2000)
+def sizes_that_make_up_inputs(n):
+    body, names = readers("Shape(x{i}, end=1)  c{i} = Shape(x{i}, start=1)", n)
+    return model(body, f"Concat({each('r{i}, c{i}', n, ', ')}, axis=0)", each("x{i}: f32[N{i}, M{i}]", n, ", "))
+
+
+@kind(2000)
+def twin_towers(n):
+    line = "a{j} = Sin(a{i})  b{j} = Sin(b{i})  r{i} = Div(Mul(a{j}, Sigmoid(b{j})), Max(a{j}, b{j}))"
+    return model(each(line, n), each("r{i}", n, ", "), "a0: f32[2], b0: f32[2]")
+
+
+@kind(2000)
+def chain_of_layouts(n):
+    return model(each("v{j} = Transpose(Cast(Reshape(Relu(v{i}), [4, 2]), to=f32))", n), f"v{n}")
+
+
+@kind(2000)
+def chain_between_transposes(n):
+    return model("t0 = Transpose(v0)\n" + each("t{j} = Tanh(Add(t{i}, Transpose(v0)))", n), f"Transpose(t{n})")
+
+
+@kind(2000)
+def chain_of_concats(n):
+    return model(each("v{j} = Concat(v{i}, Mul(v0, {j}.5), axis=0)", n), f"v{n}")
+
+
+@kind(2000)
+def chain_of_appends(n):
+    body = "s0 = SequenceEmpty()\n" + each("v{j} = Sin(v{i})  s{j} = SequenceInsert(s{i}, v{j})", n)
+    return model(body, f"ConcatFromSequence(s{n}, axis=0)")
+
+
+@kind(2000)
+def chain_of_prepends(n):
+    body = "s0 = SequenceEmpty()\n" + each("v{j} = Sin(v{i})  s{j} = SequenceInsert(s{i}, v{j}, 0)", n)
+    return model(body, f"ConcatFromSequence(s{n}, axis=0)")
+
+
 # Rules
 
 
@@ -129,6 +215,11 @@ def rules_for_one_operator(n):
 @kind(2000)
 def rules_with_functions(n):
     return ruled(each("fn fun{i}(a) = a + {i}\nrule r{i}: F{i}(x) => G(x, fun{i}(1))", n), "", "F0(v0)")
+
+
+@kind(2000)
+def rules_that_are_checked(n):
+    return {"my.rules": each("rule r{i}: F(G{i}(x), y) => H{i}(x, y)\nrule s{i}: K(x, {i}) => G{i}(x)", n)}
 
 
 @kind(1000)
@@ -160,6 +251,88 @@ def operands_that_are_concats(n):
 def operands_that_are_rewritten(n):
     body, names = readers("Neg(Neg(x{i}))", n)
     return model(body, f"Concat({names}, axis=0)", each("x{i}: f32[2]", n, ", "))
+
+
+def wide(n, node, part):
+    """One node, with %s for its operands, each made from a value of its own."""
+    body = each("v{j} = Sin(v{i})  r{i} = " + part, n)
+    return model(body, node % each("r{i}", n, ", "), "v0: f32[4, 4], s: i64[2]")
+
+
+@kind(2000)
+def operands_that_are_transposes(n):
+    return wide(n, "Concat(%s, v0, axis=0)", "Transpose(v{j})")
+
+
+@kind(2000)
+def operands_of_a_sum_of_transposes(n):
+    return wide(n, "Sum(%s, v0)", "Transpose(v{j})")
+
+
+@kind(2000)
+def operands_of_a_sum_of_expands(n):
+    return wide(n, "Sum(%s)", "Expand(v{j}, [2, 4, 4])")
+
+
+@kind(2000)
+def operands_of_a_sum_of_reshapes(n):
+    return wide(n, "Reshape(Sum(%s), [4, 4])", "Reshape(v{j}, [2, 2, 4])")
+
+
+@kind(2000)
+def operands_that_become_constants(n):
+    return wide(n, "Concat(%s, s, axis=0)", "Shape(v{j})")
+
+
+@kind(2000)
+def operands_that_are_slices(n):
+    body, names = readers("Slice(v0, [{i}], [{j}], [0])", n)
+    return model(body, f"Concat({names}, axis=0)", f"v0: f32[{n + 1}]")
+
+
+@kind(2000)
+def operands_that_were_split(n):
+    body = each("v{j} = Sin(v{i})  a{i}, b{i} = Split(v{j}, [1, 1])", n)
+    return model(body, f"Concat({each('a{i}, b{i}', n, ', ')}, axis=0)")
+
+
+def taken_apart(n, node, reader):
+    body = each("v{j} = Sin(v{i})", n) + "\nall = " + node % each("v{j}", n, ", ")
+    lines, names = readers(f"Cos({reader})", n)
+    return model(f"{body}\n{lines}", names, "v0: f32[1, 4]")
+
+
+@kind(2000)
+def operands_that_are_gathered(n):
+    return taken_apart(n, "Concat(%s, axis=0)", "Gather(all, {i})")
+
+
+@kind(2000)
+def operands_that_are_sliced(n):
+    return taken_apart(n, "Concat(%s, axis=0)", "Slice(all, [{i}], [{j}], [0])")
+
+
+@kind(2000)
+def operands_of_a_sequence(n):
+    return taken_apart(n, "SequenceConstruct(%s)", "SequenceAt(all, {i})")
+
+
+@kind(2000)
+def operands_of_a_node_with_many_readers(n):
+    return taken_apart(n, "Sum(%s)", "Reshape(Add(all, {i}.5), [4])")
+
+
+@kind(2000)
+def outputs_of_a_sequence(n):
+    body, names = readers("Sin(SequenceAt(all, {i}))", n)
+    return model(f"all = SplitToSequence(v0, tensor(i64[{n}], 1))\n{body}", names, f"v0: f32[{n}]")
+
+
+@kind(2000)
+def outputs_that_are_scaled(n):
+    body, names = readers("Mul(Reshape(s{i}, [2, 2]), {j}.5)  t{i} = Shape(s{i})", n)
+    split = f"{each('s{i}', n, ', ')} = Split(v0, num_outputs={n})"
+    return model(f"{split}\n{body}", f"{names}, {each('t{i}', n, ', ')}", f"v0: f32[{n}, 4]")
 
 
 @kind(2000)
@@ -199,6 +372,30 @@ def readers_that_are_products(n):
 @kind(2000)
 def readers_that_are_gathers(n):
     return model(*readers("Gather(v0, {i})", n), f"v0: f32[{n + 1}, 2]")
+
+
+@kind(2000)
+def readers_of_a_transpose(n):
+    body, names = readers("Transpose(Mul(t, {j}.5))", n)
+    return model(f"t = Transpose(v0)\n{body}", names)
+
+
+@kind(2000)
+def readers_of_an_expand(n):
+    body, names = readers("Add(e, x{i})", n)
+    return model(f"e = Neg(Expand(v0, [3, 2, 4]))\n{body}", names, "v0: f32[2, 4], " + each("x{i}: f32[4]", n, ", "))
+
+
+@kind(2000)
+def readers_of_a_weight(n):
+    return model("w = tensor(f32[4, 4], 0.5)\n" + each("v{j} = Tanh(Mul(MatMul(v{i}, w), {j}.5))", n), f"v{n}")
+
+
+@kind(5000)
+def readers_above_a_value_that_comes_and_goes(n):
+    rules = "rule a: F(x) => Use(inputs(x)[0])\nrule b: Use(x) => Done if uses(x) > 0\nrule c: A(B(C(x))) => x"
+    body = "c = Crowded(Below(v0))\n" + each("r{i} = Reader(c, {i})  k{i} = Keep(F(c), {i})", n)
+    return ruled("pass p(walk=backward) {" + rules + "}", body, each("r{i}, k{i}", n, ", "))
 
 
 @kind(10000)
@@ -271,6 +468,8 @@ def command_for(regraft, files, folder):
             subprocess.run([regraft, "show", "-", "-o", path], input=text, text=True, check=True, capture_output=True)
         else:
             path.write_text(text)
+    if list(files) == ["my.rules"]:
+        return [regraft, "check", "my.rules"]
     source = next((name for name in files if name.startswith("in.")), "zoo")
     rules = "my.rules" if "my.rules" in files else "onnx"
     return [regraft, "run", "-r", rules, source, "-o", "out" + Path(source).suffix]

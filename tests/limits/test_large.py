@@ -27,14 +27,13 @@ def test_work_at_the_nodes_of_the_input_is_no_loop(run):
     ("rules", "term"),
     [
         ("rule a: F(x) => F(S(x)) if len(range(1000000)) > 0", "F(x)"),
-        (
-            "pass p(once=true) { rule a: F(x) => F(S(x)) if len(range(2000000)) > 0 }\npipeline default { repeat { p } }",
-            "F(x)",
-        ),
+        ("rule a: F(s=s) => F(s=s + s)", 'F(s="ab")'),
+        ("rule a: F(const s) => F(s + s)", 'F("ab")'),
+        ("rule a: F(items=items) => F(items=items + items)", "F(items=[1])"),
     ],
 )
 def test_what_costs_much_without_end_has_no_fixed_point(run, rules, term):
-    assert "keeps building more and more" in run(rules, term, code=3).stderr
+    assert "no fixed point" in run(rules, term, code=3).stderr
 
 
 def test_a_test_that_never_settles_fails_as_soon_as_a_run(capped, tmp_path):
@@ -58,3 +57,28 @@ def test_deep_values_are_told_apart_until_a_rewrite_makes_them_equal(run):
     towers = ["F(" * 200 + base + ")" * 200 for base in ("Late(x)", "Late(Late(x))")]
     rules = "pass p(walk=backward) { rule same: Pair(x, x) => Same  rule late: Late(x) => x }"
     assert run(rules, f"Pair({', '.join(towers)})").stdout == "Same\n"
+
+
+def test_a_wide_node_learns_from_operands_that_are_rewritten(capped, tmp_path):
+    (tmp_path / "my.rules").write_text(
+        "use onnx\nop Hide(x)\nrule show: Hide(x) => x\nrule count: Size(x) => size(x) if known(size(x))"
+    )
+    text = f"use onnx 18\ngraph g(x: f32[2]) {{ return Size(Concat({each('Hide(x)', separator=', ')}, axis=0)) }}"
+    for walk in ("forward", "backward"):
+        result = capped("run", "-r", tmp_path / "my.rules", "--walk", walk, "-", input=text).stdout
+        assert str(2 * COUNT) in result
+        assert "Concat" not in result
+
+
+def test_the_readers_of_a_crowded_value_see_its_last_change(run):
+    rules = "rule down: Count(const n) => Count(n - 1) if n > 0\nrule done: Read(Crowd(Count(0)), i) => i"
+    terms = each("Read(Crowd(Count(9)), {i})", 100)
+    for order in ("node_first", "rule_first"):
+        result = run(f"pass p(walk=backward, order={order}) {{ {rules} }}", terms).stdout
+        assert result.split() == [str(i) for i in range(100)]
+
+
+def test_the_inputs_of_a_wide_node_are_read_as_they_are_now(run):
+    rules = "rule item: At(List(xs...), const i) => xs[i] if xs[i] is New(_)\nrule old: Old(x) => New(x)"
+    result = run(f"pass p(walk=backward) {{ {rules} }}", f"At(List({each('Old({i})', 100, ', ')}), 70)").stdout
+    assert result == "New(70)\n"

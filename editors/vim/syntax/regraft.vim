@@ -41,7 +41,7 @@ syntax keyword regraftBuiltin contained index_of inline inputs int is_finite is_
 syntax keyword regraftBuiltin contained is_supported known len log2 max min name node_name nodes normal operator
 syntax keyword regraftBuiltin contained opset outputs parent pow product range rank reversed shape shl shr signed
 syntax keyword regraftBuiltin contained single_use size sorted sqrt starts_with sum tensor uniform users uses value
-syntax keyword regraftBuiltin contained wrap zip first_input_shaped first_input_with input_at spine
+syntax keyword regraftBuiltin contained wrap zip first_input_shaped first_input_with input_at output_index spine
 
 syntax match regraftBadEscape "\\." contained
 syntax match regraftEscape "\\\%([nrt\\"`]\|x\x\x\)" contained

@@ -6,8 +6,6 @@
 #include "graph/uses.h"
 #include "lang/builtin/builtin.h"
 
-enum { MIN_REMEMBERED_INPUTS = 64 };
-
 /* NO_NODE if the argument is unknown or a draft, or after a fault. */
 static NodeId attached_subject(Call *call)
 {
@@ -61,7 +59,7 @@ static const Dim *offsets_of(Call *call, NodeId node, int32_t axis)
 {
     Graph *graph = call->graph;
     uint32_t arity = graph_arity(graph, node);
-    if (arity < MIN_REMEMBERED_INPUTS || !graph_has(graph, node, NODE_ATTACHED)) {
+    if (arity < WIDE_NODE || !graph_has(graph, node, NODE_ATTACHED)) {
         Dim *offsets = arena_new(call->arena, Dim, arity + 1);
         add_up_sizes(call, node, axis, offsets);
         return offsets;

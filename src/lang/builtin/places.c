@@ -2,6 +2,7 @@
 #include "graph/downstream.h"
 #include "graph/equal.h"
 #include "graph/group.h"
+#include "graph/lists.h"
 #include "graph/ports.h"
 #include "graph/uses.h"
 #include "lang/builtin/builtin.h"
@@ -119,7 +120,8 @@ static Val inputs(Call *call)
         return UNKNOWN;
     call_note_opened(call, node);
     size_t count = graph_op(call->graph, node) < OP_FIRST ? 0 : equal_arity(call->graph, node);
-    return list_of_nodes(call, graph_operands(call->graph, node), count);
+    const Val *kept = lists_of_inputs(call->graph, node);
+    return kept ? val_list(kept, count) : list_of_nodes(call, graph_operands(call->graph, node), count);
 }
 
 static Val outputs(Call *call)
@@ -129,7 +131,19 @@ static Val outputs(Call *call)
         return UNKNOWN;
     call_note_opened(call, node);
     uint32_t count = graph_output_count(call->graph, node);
+    const Val *kept = lists_of_outputs(call->graph, node);
+    if (kept)
+        return val_list(kept, count);
     return list_of_nodes(call, count > 1 ? graph_extra(call->graph, node)->outputs : &node, count);
+}
+
+static Val output_index(Call *call)
+{
+    NodeId value = subject(call);
+    if (!value)
+        return UNKNOWN;
+    call_note_opened(call, graph_producer(call->graph, value));
+    return val_int(graph_output_index(call->graph, value));
 }
 
 /* Of a nested graph, or of the graph that a value is in; without the weights that stand there for a while. */
@@ -213,6 +227,7 @@ const Builtin builtin_places[] = {
     {"operator", operator_of, 1, 1, READS_GRAPH | READS_USES},
     {"nodes", nodes, 1, 1, READS_GRAPH | READS_USES},
     {"opset", opset, 0, 1, READS_GRAPH},
+    {"output_index", output_index, 1, 1, READS_GRAPH},
     {"outputs", outputs, 1, 1, READS_GRAPH},
     {"parent", parent, 1, 1, READS_GRAPH},
     {"single_use", single_use, 1, 1, READS_GRAPH | READS_USES},

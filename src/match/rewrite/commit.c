@@ -2,7 +2,31 @@
 #include "match/rewrite/plan.h"
 
 /* An operand or a further output takes memory for good, so it weighs more than a step of matching. */
-enum { WORK_PER_OPERAND = 8 };
+enum { WORK_PER_OPERAND = 8, WORK_PER_ITEM = 32, WORK_PER_BYTE = 2 };
+
+/* So does a long attribute or string, for each item or byte. */
+static uint64_t work_of_value(Val value)
+{
+    if (value.kind != VAL_STRING && value.kind != VAL_LIST)
+        return 0;
+    uint64_t work = 0;
+    if (value.count >= WIDE_NODE)
+        work = (uint64_t)value.count * (value.kind == VAL_LIST ? WORK_PER_ITEM : WORK_PER_BYTE);
+    for (uint32_t i = 0; value.kind == VAL_LIST && i < value.count; i++)
+        work += work_of_value(value.items[i]);
+    return work;
+}
+
+static uint64_t work_of_node(const Graph *graph, NodeId node)
+{
+    uint64_t work = (uint64_t)WORK_PER_OPERAND * (graph_arity(graph, node) + graph_output_count(graph, node) - 1);
+    for (uint32_t i = 0; graph_has(graph, node, NODE_ATTRS) && i < graph_extra(graph, node)->attr_count; i++)
+        work += work_of_value(graph_extra(graph, node)->attrs[i].value);
+    const Tensor *tensor = graph_op(graph, node) == OP_CONST ? graph_constant(graph, node) : NULL;
+    for (size_t i = 0; tensor && tensor->dtype == DTYPE_STRING && i < tensor->count; i++)
+        work += work_of_value(val_string(tensor_string(tensor, i)));
+    return work;
+}
 
 /* Returns the node, which now follows `after`. */
 static NodeId place(Matcher *matcher, NodeId node, NodeId after, NodeId root, Change *change)
@@ -15,8 +39,7 @@ static NodeId place(Matcher *matcher, NodeId node, NodeId after, NodeId root, Ch
         return node;
     }
     graph_attach(graph, graph->infos[root].region, node, before);
-    matcher->budget->work +=
-        (uint64_t)WORK_PER_OPERAND * (graph_arity(graph, node) + graph_output_count(graph, node) - 1);
+    matcher->budget->work += work_of_node(graph, node);
     graph->infos[node].rule = vm_attempt(matcher)->rule->def.index + 1;
     graph->infos[node].origin = graph->infos[graph_producer(graph, root)].origin;
     for (NodeId holder = graph_is_effect(graph, node) ? node : NO_NODE; holder;

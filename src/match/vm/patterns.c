@@ -1,5 +1,6 @@
 /* The instructions of patterns. */
 #include "graph/equal.h"
+#include "graph/lists.h"
 #include "graph/operand.h"
 #include "match/vm/vm.h"
 
@@ -52,6 +53,9 @@ static bool swap(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t 
 static Val list_of_inputs(Matcher *matcher, NodeId node)
 {
     uint32_t count = equal_arity(matcher->graph, node);
+    const Val *kept = lists_of_inputs(matcher->graph, node);
+    if (kept)
+        return val_list(kept, count);
     Val *items = call_items(&matcher->call, count);
     for (uint32_t i = 0; items && i < count; i++)
         items[i] = val_node(graph_operand(matcher->graph, node, i));
