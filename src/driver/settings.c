@@ -54,6 +54,8 @@ bool settings_fit(const Option *option, Val *value, Span place, Diags *diags)
     } else if (option->def.index == OPTION_BACKEND &&
                (value->kind != VAL_STRING || !group_is_backend_name(val_text(*value)))) {
         diag_error(diags, place, "the option `%s` is a name of letters, digits and `_`, such as \"npu\"", name);
+    } else if (option->def.index == OPTION_CHECK_KERNELS && value->kind != VAL_NONE && value->kind != VAL_BOOL) {
+        diag_error(diags, place, "the option `%s` is `true`, `false` or `none`", name);
     } else if (option->def.index == OPTION_LEAST_GROUP && (value->kind != VAL_INT || value->integer < 1)) {
         diag_error(diags, place, "the option `%s` is a number of nodes, 1 or more", name);
     } else if (value->kind != kind && kind != VAL_NONE && (value->kind != VAL_NONE || kind == VAL_BOOL)) {

@@ -46,7 +46,13 @@ typedef struct ShapePolicy {
     bool skip_inference;
 } ShapePolicy;
 
-#define SHAPES_TRUST ((ShapePolicy){.trust = true})
+/* Whether a dialect's usual runtime can run a node. */
+typedef enum KernelStatus {
+    KERNEL_FOUND,
+    KERNEL_DOUBTFUL, /* only with some of the types that its inputs may have */
+    KERNEL_LACKING,
+    KERNEL_FOREIGN, /* the operator is not the runtime's concern */
+} KernelStatus;
 
 /* Where it could not be done, a function sets `*why` to a short phrase in `scratch` or in static memory. */
 struct Dialect {
@@ -88,6 +94,15 @@ struct Dialect {
     NodeId (*raise)(Graph *graph, Arena *scratch, NodeId node, int64_t from, const char **why);
     /* The first later version in which a recipe that `build` has refused could be built; else 0. */
     int64_t (*version_needed)(Graph *graph, Arena *scratch, const Recipe *recipe);
+
+    /* What can be run and written. A dialect has all of these, or none. */
+
+    const char *runtime; /* the name of its usual one */
+    KernelStatus (*kernel)(Graph *graph, NodeId node);
+    /* Whether a value of this type can be an output under a second name. */
+    bool (*can_copy)(Graph *graph, const Type *type);
+    /* Whether the region can hold a new constant of this dtype. */
+    bool (*can_store)(Graph *graph, RegionId region, DType dtype);
 
     /* Gives every value its type. It runs once, before the first rule. */
     void (*infer_all)(Graph *graph, ShapePolicy policy, Diags *diags);

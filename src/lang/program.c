@@ -87,6 +87,7 @@ Program *program_new(Heap *heap)
     define_option(program, "least_group", val_int(2));
     define_option(program, "target_opset", val_int(0));
     define_option(program, "fast_math", val_bool(false));
+    define_option(program, "check_kernels", NONE);
     return program;
 }
 

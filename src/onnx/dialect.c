@@ -3,6 +3,7 @@
 #include "onnx/infer/infer.h"
 #include "onnx/io/source.h"
 #include "onnx/onnx.h"
+#include "onnx/runtime/runtime.h"
 #include "onnx/schema/build.h"
 #include "onnx/schema/raise.h"
 #include "onnx/schema/version.h"
@@ -87,12 +88,19 @@ static bool is_pure(Graph *graph, NodeId node)
     return val_is_number(training) && val_real(training) == 0;
 }
 
-/* A function has no initializers, and before opset 9 a Constant node has only floats. */
+/* A function has no initializers. */
 static bool function_holds(Graph *graph, DType dtype)
 {
-    const SchemaOp *constant = &schema_ops[schema_find(str_of("Constant")) - 1];
-    const Schema *schema = schema_at(constant, graph_domain_version(graph, (Str){0}));
-    return schema && schema_allows_dtype(schema_types(schema, schema_port(schema->outputs, 0)), dtype);
+    return schema_constant_holds(graph_domain_version(graph, (Str){0}), dtype);
+}
+
+/* Nor has a nested graph new ones, where they must be listed as inputs. */
+static bool can_store(Graph *graph, RegionId region, DType dtype)
+{
+    const ModelSource *model = graph->dialect_data;
+    RegionKind kind = graph_region(graph, region)->kind;
+    return kind == REGION_MAIN || (kind == REGION_NESTED && !(model && source_lists_initializers(model->ir_version))) ||
+           function_holds(graph, dtype);
 }
 
 const Dialect onnx_dialect = {
@@ -111,6 +119,10 @@ const Dialect onnx_dialect = {
     .set_version = version_set,
     .raise = raise_node,
     .version_needed = version_needed,
+    .runtime = "ONNX Runtime",
+    .kernel = runtime_kernel,
+    .can_copy = runtime_copies,
+    .can_store = can_store,
     .infer_all = onnx_infer_all,
     .infer = onnx_infer,
     .is_impossible = onnx_is_impossible,

@@ -1,6 +1,7 @@
 library_sources += files('dialect.c')
 subdir('io')
 subdir('schema')
+subdir('runtime')
 subdir('shape')
 subdir('eval')
 subdir('infer')

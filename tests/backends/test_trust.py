@@ -41,7 +41,8 @@ FALSE_CLAIMS = {
     ),
     "a product in a loop of no rounds": (
         """(float[2, K] x, float[K, 2] y, int64 n) => (float[A, 2, 2] p, int64[2] r) {
-            p = Loop<body = l (int64 i, bool go) => (bool on, float[2, 2] w) { on = Identity(go) w = MatMul(x, y) }>(n, "")
+            p = Loop<body = l (int64 i, bool go) => (bool on, float[2, 2] w) {
+                on = Identity(go) w = MatMul(x, y) }>(n, "")
             a = Shape(x) b = Shape(y) back = Constant<value_ints = [1, 0]>() c = Gather(b, back) r = Sub(a, c) }""",
         {"x": (2, 3), "y": (4, 2), "n": np.array(0)},
     ),
@@ -136,7 +137,7 @@ def test_what_an_operator_enforces_is_used(regraft, tmp_path, op):
     assert operators(model.graph) == [op]
     x = counting(3, 2) if is_upright else counting(2, 3)
     assert_stands_in(original, model, {"x": x, "y": counting(3, 2)})
-    with pytest.raises(Exception, match="(?i)mismatch"):
+    with pytest.raises(Exception, match=r"(?i)mismatch"):
         in_runtime(original, {"x": x, "y": counting(1, 2)})
 
 

@@ -1,5 +1,16 @@
 /* Raising the version of the graph's dialect: every node is raised, or none is. */
 #include "match/native/native.h"
+#include "match/rewrite/plan.h"
+
+static void report(Matcher *matcher, NodeId node, const char *why)
+{
+    Graph *graph = matcher->graph;
+    Str name =
+        graph_extra(graph, node)->node_name.length ? graph_extra(graph, node)->node_name : graph_name(graph, node);
+    diag_error(matcher->diags, SPAN_OF_FILE(graph->path), "the %s node%s%.*s%s cannot be raised to opset %lld: %s",
+               graph_op_of(graph, node)->name.data, name.length ? " `" : "", STR_ARG(name), name.length ? "`" : "",
+               (long long)graph_domain_version(graph, (Str){0}), why);
+}
 
 /* A new reference to the node at the new version; NO_NODE after an error. */
 static NodeId raised(Matcher *matcher, NodeId node, int64_t from)
@@ -8,12 +19,8 @@ static NodeId raised(Matcher *matcher, NodeId node, int64_t from)
     ArenaMark mark = arena_mark(&matcher->scratch);
     const char *why = "it cannot be built";
     NodeId result = graph->dialect->raise(graph, &matcher->scratch, node, from, &why);
-    Str name =
-        graph_extra(graph, node)->node_name.length ? graph_extra(graph, node)->node_name : graph_name(graph, node);
     if (!result)
-        diag_error(matcher->diags, SPAN_OF_FILE(graph->path), "the %s node%s%.*s%s cannot be raised to opset %lld: %s",
-                   graph_op_of(graph, node)->name.data, name.length ? " `" : "", STR_ARG(name), name.length ? "`" : "",
-                   (long long)graph_domain_version(graph, (Str){0}), why);
+        report(matcher, node, why);
     arena_rewind(&matcher->scratch, mark);
     return result;
 }
@@ -65,6 +72,36 @@ static bool raise_all(Matcher *matcher, int64_t from, bool is_trial)
     return all;
 }
 
+/* The nodes that have a kernel at the graph's version. */
+static IdVec running_nodes(Matcher *matcher)
+{
+    Graph *graph = matcher->graph;
+    IdVec nodes = {0};
+    for (RegionId region = 0; plan_checks_kernels(matcher) && region < graph->regions.count; region++)
+        graph_each_node (node, graph, region)
+            if (graph_op(graph, node) >= OP_FIRST && graph->dialect->kernel(graph, node) != KERNEL_LACKING)
+                vec_push(matcher->heap, &nodes, node);
+    return nodes;
+}
+
+/* Says whether they all still have one when raised, and reports the first that has not. */
+static bool keep_kernels(Matcher *matcher, const IdVec *nodes, int64_t from)
+{
+    Graph *graph = matcher->graph;
+    vec_each (node, nodes) {
+        NodeId result = raised(matcher, *node, from);
+        assert(result);
+        bool is_lost = graph->dialect->kernel(graph, result) == KERNEL_LACKING;
+        graph_release(graph, result);
+        if (is_lost) {
+            report(matcher, *node, arena_printf(&matcher->scratch, "%s could not run it", graph->dialect->runtime));
+            diag_help(matcher->diags, "choose a lower opset or, for another runtime, `--set check_kernels=false`");
+            return false;
+        }
+    }
+    return true;
+}
+
 uint64_t native_raise(Matcher *matcher)
 {
     Graph *graph = matcher->graph;
@@ -82,8 +119,11 @@ uint64_t native_raise(Matcher *matcher)
                    (long long)target.integer, (long long)graph->dialect->newest_version());
         return 0;
     }
+    IdVec running = running_nodes(matcher);
     graph->dialect->set_version(graph, target.integer);
-    if (raise_all(matcher, from, true))
+    bool can_raise = raise_all(matcher, from, true) && keep_kernels(matcher, &running, from);
+    vec_free(matcher->heap, &running);
+    if (can_raise)
         return raise_all(matcher, from, false);
     graph->dialect->set_version(graph, from);
     return 0;

@@ -163,7 +163,8 @@ bool plan_rewrite(Matcher *matcher, Val roots, Val results)
     }
     if (!vm_attempt(matcher)->in_normal && !(plan_placements(matcher, &plan) && plan_avoids_recursion(matcher, &plan)))
         return false;
-    if (!plan_keeps_effects(matcher, &plan) || !plan_keeps_floats(matcher, &plan) || !plan_is_supported(matcher, &plan))
+    if (!plan_keeps_effects(matcher, &plan) || !plan_keeps_floats(matcher, &plan) ||
+        !plan_is_supported(matcher, &plan) || !plan_is_runnable(matcher, &plan))
         return false;
     Attempt *attempt = vm_attempt(matcher);
     attempt->plan = plan;

@@ -18,4 +18,9 @@ bool plan_keeps_floats(Matcher *matcher, const Plan *plan);
 /* False after a refusal. It may open and end further attempts. */
 bool plan_is_supported(Matcher *matcher, const Plan *plan);
 
+/* False after a refusal. */
+bool plan_is_runnable(Matcher *matcher, const Plan *plan);
+/* Whether new nodes must have a kernel in the dialect's usual runtime. */
+bool plan_checks_kernels(const Matcher *matcher);
+
 #endif

@@ -80,6 +80,8 @@ static void hide_keys(Site *site, const Heads *h, double *biases)
     const double *lengths = eval_reals_or(site, 6, h->batch, (double)h->keys);
     right = site_flag(site, "is_causal", 0) ? 0 : right;
     site_require(site, !site->tensors[6] || !site->tensors[4]);
+    /* After a past, ONNX Runtime lets a single query see all new keys. */
+    site_require(site, right < 0 || !site->tensors[4] || h->queries > 1 || site_dim(site, 1, -2) == 1);
     for (int64_t i = 0; i < h->batch * h->query_heads * h->queries * h->keys && !site->failed; i++) {
         int64_t key = i % h->keys, query = i / h->keys % h->queries;
         int64_t length = (int64_t)lengths[i / h->keys / h->queries / h->query_heads];

@@ -141,7 +141,8 @@ bool eval_einsum(Site *site)
 {
     Einsum einsum;
     Walk walk;
-    if (!geometry_einsum(site, &einsum) || !start_einsum(site, &einsum, &walk))
+    /* Whether an infinity leads to NaN depends on the order in which a runtime sums. */
+    if (!eval_all_finite(site) || !geometry_einsum(site, &einsum) || !start_einsum(site, &einsum, &walk))
         return false;
     uint32_t count = site->input_count;
     double *inputs[EINSUM_INPUTS], *sums = eval_zeros(site, (int64_t)site->results[0]->count);

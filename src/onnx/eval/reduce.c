@@ -49,7 +49,8 @@ static bool reduce_reals(Site *site, Function function, Walk *walk)
     const Tensor *x = site->tensors[0];
     int64_t count = (int64_t)site->results[0]->count, each = (int64_t)x->count / count;
     double *totals = eval_zeros(site, count), chunk[CHUNK], power = site_real(site, "p", 2);
-    bool orders = function == FN_MIN || function == FN_MAX; /* runtimes differ on where NaN stands */
+    /* Runtimes differ on where NaN stands. */
+    bool orders = function == FN_MIN || function == FN_MAX || function == FN_LOG_SUM_EXP;
     for (int64_t i = 0; i < count; i++)
         totals[i] = empty_real(function);
     while (walk_next(walk)) {

@@ -167,6 +167,8 @@ static bool is_agreed(const Site *site, const Resize *resize, const Axis *axis)
     bool whole = fabs(axis->size * axis->scale - axis->length) < 1e-6;
     if (axis->length == axis->size && !is_unchanged(axis) && (resize->transform != CROP || axis->scale == 1))
         return false;
+    if (resize->transform == SYMMETRIC && resize->mode == NEAREST && (float)axis->scale * axis->size != axis->length)
+        return false; /* the offset that centres the result is then a matter of rounding */
     return (whole || resize->transform != ALIGN_CORNERS) &&
            (site->version >= 11 || axis->scale >= 1 || resize->mode != NEAREST) &&
            (axis->scale != 1 || resize->transform != TF_NEAREST || resize->rounding == FLOOR ||

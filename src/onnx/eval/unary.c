@@ -132,6 +132,8 @@ static Mapping mapping_of(Site *site)
             mapping.beta = site_real(site, attributes[i].beta, attributes[i].defaults[1]);
         }
     }
+    if (mapping.function == FN_SIGN && site->tensors[0]->dtype != DTYPE_F32 && site->tensors[0]->dtype != DTYPE_F64)
+        site_require(site, eval_all_finite(site)); /* ONNX Runtime gives 0 for a narrow NaN */
     return mapping;
 }
 

@@ -23,7 +23,7 @@ static bool open_slider(Site *site, Slider *slider, WindowKind kind, const Tenso
         return false;
     double area = 1, places = 1, taps = 1;
     for (const WindowAxis *axis = slider->window.axes; axis < slider->window.axes + slider->window.rank; axis++) {
-        site_require(site, axis->size > 0 && axis->places > 0 && axis->kernel > 0);
+        site_require(site, axis->size > 0 && axis->places > 0 && axis->kernel > 0 && axis->before >= 0);
         area *= (double)axis->size;
         places *= (double)axis->places;
         taps *= (double)axis->kernel;

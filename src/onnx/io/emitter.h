@@ -100,6 +100,9 @@ Str emit_node_name(Emitter *emitter, Frame *frame, NodeId node);
 
 void emit_graph(Emitter *emitter, const Frame *parent, uint32_t field, RegionId id);
 void emit_function(Emitter *emitter, RegionId id);
+/* Whether the value is a new constant that is read, and is an output whose declared shape is vague. ONNX's inference
+ * would give an initializer that shape, and might then reject a node that takes sizes from it. */
+bool emit_is_vague_output(const Emitter *emitter, const Frame *frame, NodeId value);
 /* Whether a constant or an opaque value is written as an initializer, not as a node. */
 bool emit_is_initializer(const Emitter *emitter, const Frame *frame, NodeId value);
 /* Whether the value is an initializer that the file gave this region under this name. */

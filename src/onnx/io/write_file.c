@@ -32,7 +32,7 @@ static void complete_types(Graph *graph, const char *path, Diags *diags)
     if (graph->dialect_data || !untyped_port(graph))
         return;
     if (graph->dialect && graph->dialect->infer_all)
-        graph->dialect->infer_all(graph, SHAPES_TRUST, diags);
+        graph->dialect->infer_all(graph, (ShapePolicy){.trust = true}, diags);
     if (untyped_port(graph)) {
         diag_warning(diags, SPAN_OF_FILE(path),
                      "an input or an output has no type, so runtimes will reject this model");

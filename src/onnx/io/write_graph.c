@@ -12,24 +12,24 @@ bool emit_is_at_home(const Emitter *emitter, const Frame *frame, NodeId value, S
     return source && source->home && source->home == frame->source && str_equal(source->name, name);
 }
 
-/* ONNX's inference gives an initializer that is an output the declared shape, however vague, and may then reject a
- * node that reads sizes from it. */
-static bool is_new_output_of_sizes(const Emitter *emitter, const Frame *frame, NodeId value)
+bool emit_is_vague_output(const Emitter *emitter, const Frame *frame, NodeId value)
 {
     Graph *graph = emitter->graph;
-    const Tensor *tensor = graph_constant(graph, value);
-    if (!tensor || tensor->dtype != DTYPE_I64 || tensor->rank != 1)
+    if (!graph_constant(graph, value))
         return false;
     graph_track(graph);
     uint32_t as_output = 0;
+    bool is_vague = false;
     graph_each_use (use, graph, value) {
         if (graph_user(graph, use) != frame->region->result)
             continue;
-        if (emit_is_at_home(emitter, frame, value, frame->region->outputs[graph_use_index(graph, use)].name))
+        const RegionOutput *output = &frame->region->outputs[graph_use_index(graph, use)];
+        if (emit_is_at_home(emitter, frame, value, output->name))
             return false;
+        is_vague |= (output->declared || output->source) && type_count(output->declared) < 0;
         as_output++;
     }
-    return as_output && as_output < graph_use_count(graph, value);
+    return is_vague && as_output < graph_use_count(graph, value);
 }
 
 bool emit_is_initializer(const Emitter *emitter, const Frame *frame, NodeId value)
@@ -40,7 +40,8 @@ bool emit_is_initializer(const Emitter *emitter, const Frame *frame, NodeId valu
     const NodeSource *source = graph_extra(emitter->graph, value)->source;
     if (source ? source->constant != NULL : op == OP_OPAQUE)
         return false;
-    if (is_new_output_of_sizes(emitter, frame, value))
+    if (emit_is_vague_output(emitter, frame, value) &&
+        schema_constant_holds(emitter->opset, graph_constant(emitter->graph, value)->dtype))
         return false;
     /* A nested graph cannot be given more inputs. */
     return !frame->parent || !source_lists_initializers(emitter->ir_version) ||

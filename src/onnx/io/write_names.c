@@ -71,6 +71,8 @@ static bool can_take_name(const Emitter *emitter, const Frame *frame, NodeId val
 {
     if (emitter->names[value].length || graph_op(emitter->graph, value) == OP_CAPTURE)
         return false;
+    if (emit_is_vague_output(emitter, frame, value) && emit_is_initializer(emitter, frame, value))
+        return false;
     /* It would give the graph an input of the same name. */
     bool is_listed = source_lists_initializers(emitter->ir_version) && emit_is_initializer(emitter, frame, value);
     return !is_listed || emit_is_at_home(emitter, frame, value, name);

@@ -51,7 +51,7 @@ static const struct {
     const char *op;
     int64_t since;
     uint32_t kept;
-} lost_outputs[] = {{"BatchNormalization", 14, 1}, {"Dropout", 10, 1}};
+} lost_outputs[] = {{"BatchNormalization", 14, 1}, {"Dropout", 10, 1}, {"Dropout", 12, 1}};
 
 typedef struct Raiser {
     Builder builder; /* for its graph, scratch and refusals; the operator and the schema are the new ones */
@@ -181,6 +181,15 @@ static bool take_defaults(Raiser *raiser)
     return true;
 }
 
+/* From opset 23 the division is done in the dtype of the scale, where runtimes did it in f32. */
+static void take_precision(Raiser *raiser)
+{
+    Graph *graph = raiser->builder.graph;
+    if (str_is(raiser->old_op->name, "QuantizeLinear") && crosses(raiser, 23) &&
+        type_dtype(graph_type(graph, graph_operand(graph, raiser->node, 1))) != DTYPE_F32)
+        add_operand(raiser, "precision", val_int(DTYPE_F32));
+}
+
 static bool is_empty(Graph *graph, NodeId value)
 {
     const Type *type = graph_type(graph, value);
@@ -285,6 +294,7 @@ static NodeId rebuild(Raiser *raiser, OpId op)
                               graph_extra(graph, raiser->node)->attr_count + raiser->old->attrs.count +
                                   raiser->old->inputs.count + MOST_ADDED);
     take_inputs(raiser);
+    take_precision(raiser);
     if (!take_attrs(raiser) || !take_defaults(raiser) || !take_outputs(raiser) || !take_rounding(raiser))
         return NO_NODE;
     if (!raiser->differs && is_valid_as_it_stands(raiser))

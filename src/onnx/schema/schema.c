@@ -92,6 +92,13 @@ AttrKind schema_item_kind(AttrKind kind)
     return kind == ATTR_SPARSE_TENSORS || kind == ATTR_TYPE_PROTOS ? (AttrKind)(kind - 1) : kind;
 }
 
+bool schema_constant_holds(int64_t opset, DType dtype)
+{
+    const SchemaOp *constant = &schema_ops[schema_find(str_of("Constant")) - 1];
+    const Schema *schema = schema_at(constant, MIN(opset, schema_domains[0].newest));
+    return schema && schema_allows_dtype(schema_types(schema, schema_port(schema->outputs, 0)), dtype);
+}
+
 bool schema_allows(TypeSet set, const Type *type)
 {
     if (type && type->kind != TYPE_TENSOR)

@@ -119,6 +119,8 @@ static inline bool schema_allows_dtype(TypeSet set, DType dtype)
     return set >> dtype & 1;
 }
 
+/* Before opset 9 a Constant node holds only floats. */
+bool schema_constant_holds(int64_t opset, DType dtype);
 /* True unless the type is known to be outside the set. */
 bool schema_allows(TypeSet set, const Type *type);
 

@@ -58,7 +58,10 @@ static void slide(Site *site, WindowKind kind, AutoPad mode, WindowAxis *axis)
         /* ONNX Runtime pads a pool as if it had no dilation. */
         bool agreed = kind == WINDOW_CONV || axis->dilation == 1;
         axis->places = agreed ? dim_ceil_div(table, axis->size, axis->stride) : DIM_UNKNOWN;
-        share_padding(axis, dim_sub(table, swept(table, axis), axis->size), mode == PAD_SAME_UPPER);
+        Dim total = dim_sub(table, swept(table, axis), axis->size);
+        share_padding(axis, total, mode == PAD_SAME_UPPER);
+        if (total < -1) /* where a stride skips elements, ONNX Runtime shifts the windows by a negative padding */
+            axis->before = axis->after = DIM_UNKNOWN;
         return;
     }
     Dim slack = dim_sub(table, dim_add(table, axis->size, axis->before + axis->after), reach(table, axis));
