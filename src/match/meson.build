@@ -27,6 +27,7 @@ library_sources += files(
   'rewrite/effects.c',
   'rewrite/floats.c',
   'rewrite/makeup.c',
+  'rewrite/names.c',
   'rewrite/placement.c',
   'rewrite/plan.c',
   'rewrite/runnable.c',

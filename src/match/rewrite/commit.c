@@ -1,4 +1,5 @@
 /* Carrying out a plan. */
+#include "match/rewrite/names.h"
 #include "match/rewrite/plan.h"
 
 /* An operand or a further output takes memory for good, so it weighs more than a step of matching. */
@@ -99,6 +100,7 @@ void matcher_commit(Matcher *matcher, Change *change)
     Graph *graph = matcher->graph;
     Plan plan = vm_attempt(matcher)->plan;
     uint32_t old_serials = graph->serials;
+    size_t old_built = change->built.count;
     const Placement *placed = plan.placements;
     for (uint32_t i = 0; i < plan.replacement_count; i++) {
         NodeId root = plan.replacements[i].root, after = graph_producer(graph, root);
@@ -113,6 +115,8 @@ void matcher_commit(Matcher *matcher, Change *change)
         for (; placed < plan.placements + plan.placement_count && placed->replacement == i; placed++)
             after = place(matcher, placed->node, after, root, change);
     }
+    if (graph->dialect && change->built.count > old_built)
+        names_hand_over(graph, &plan, change->built.items + old_built, change->built.count - old_built, old_serials);
     for (const Replacement *next = plan.replacements; next < plan.replacements + plan.replacement_count; next++) {
         if (next->result)
             replace(matcher, *next, graph->links[next->result].serial > old_serials, change);
