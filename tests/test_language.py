@@ -241,3 +241,14 @@ def test_rules_without_a_dialect_are_checked_against_the_model(regraft, tmp_path
     said = regraft("run", "-r", tmp_path / "my.rules", "-e", "use onnx", "-e", "Relu(x: f32[2])").stderr
     assert re.findall(r"did you mean `(\w+)`", said) == [meant] * bool(meant)
     assert ("warning" in said) == bool(meant)
+
+
+def test_a_rule_with_many_variables_keeps_them_apart(regraft, tmp_path):
+    names = [f"x{i}" for i in range(200)]
+    hidden = "[x150 + 1000 for x150 in [x199]][0]"
+    (tmp_path / "my.rules").write_text(
+        f"rule a: F({', '.join(names)}, x170) => G({hidden}, {', '.join(f'{name} + 1' for name in reversed(names))})"
+    )
+    numbers = ", ".join(map(str, range(200)))
+    done = regraft("run", "-r", tmp_path / "my.rules", "-e", f"F({numbers}, 170)", "-e", f"F({numbers}, 171)")
+    assert done.stdout == f"G(1199, {', '.join(map(str, range(200, 0, -1)))})\nF({numbers}, 171)\n"

@@ -131,6 +131,11 @@ def transformer(n):
     return model(each(LAYER % "all{i} = Identity(k{i})", n), f"v{n}", "v0: f32[B, T, 8], mask: f32[B, 1, 1, T]")
 
 
+@kind(200, "--pipeline", "compact")
+def transformer_made_compact(n):
+    return transformer(n)
+
+
 @kind(200, "--trust-shapes")
 def transformer_with_caches(n):
     inputs = "v0: f32[B, T, 8], mask: f32[B, 1, 1, L], " + each("past{i}: f32[B, 2, P, 4]", n, ", ")
@@ -157,7 +162,7 @@ def sizes_that_pair_up(n):
 
 @kind(2000)
 def sizes_that_make_up_inputs(n):
-    body, names = readers("Shape(x{i}, end=1)  c{i} = Shape(x{i}, start=1)", n)
+    body = each("r{i} = Shape(x{i}, end=1)  c{i} = Shape(x{i}, start=1)", n)
     return model(body, f"Concat({each('r{i}, c{i}', n, ', ')}, axis=0)", each("x{i}: f32[N{i}, M{i}]", n, ", "))
 
 
@@ -220,6 +225,12 @@ def rules_with_functions(n):
 @kind(2000)
 def rules_that_are_checked(n):
     return {"my.rules": each("rule r{i}: F(G{i}(x), y) => H{i}(x, y)\nrule s{i}: K(x, {i}) => G{i}(x)", n)}
+
+
+@kind(5000)
+def rules_with_many_variables(n):
+    rule = f"rule a: F({each('x{i}', n, ', ')}) => G({each('H(x{i}, {i})', n, ', ')})"
+    return ruled(rule, "", f"F({each('v0', n, ', ')})")
 
 
 @kind(1000)
@@ -447,6 +458,21 @@ def nested_graphs_in_depth(n):
     for _ in range(n):
         term = f"Sin(If(c, then_branch=graph a() {{ return {term} }}, else_branch=graph b() {{ return Cos(v0) }}))"
     return model("", term, "v0: f32[2], c: bool[]")
+
+
+@kind(500)
+def nested_loops(n):
+    body = "graph b(i: i64[], go: bool[], x: f32[N]) {{ return go, Reshape(Sin(x), Shape(v{i})) }}"
+    return model(each(f"v{{j}} = Loop(trips, none, v{{i}}, body={body})", n), f"v{n}", "v0: f32[N], trips: i64[]")
+
+
+@kind(2000)
+def nested_graph_with_outputs(n):
+    body = each("a{j} = Sin(a{i})  s{i} = Shape(a{j})", n)
+    taken = f"graph yes() {{ a0 = Cos(v0)\n{body}\nreturn {each('s{i}', n, ', ')} }}"
+    other = f"graph no() {{ return {each('[{i}, 4]', n, ', ')} }}"
+    names = each("r{i}", n, ", ")
+    return model(f"{names} = If(c, then_branch={taken}, else_branch={other})", names, "v0: f32[2, 4], c: bool[]")
 
 
 @kind(500)

@@ -28,6 +28,17 @@ typedef struct Deferred {
     Reg node;
 } Deferred;
 
+typedef struct IndexEntry {
+    uint32_t hash;
+    uint32_t previous; /* the place of the last item before this with the same hash, counted from 1 */
+} IndexEntry;
+
+/* Finds the items of a long stack by their hashes. The stack may be cut short without telling the index. */
+typedef struct StackIndex {
+    Vec(IndexEntry) entries; /* for all items but the first few, which are quicker to search */
+    IntMap newest;           /* from a hash to a place, counted from 1 */
+} StackIndex;
+
 typedef struct Compiler {
     const Program *program;
     Compiled *compiled;
@@ -46,6 +57,7 @@ typedef struct Compiler {
     size_t scope_start;   /* a named pattern sees only its own variables */
     Vec(Binding) repeats; /* each variable that a pattern met again */
     Vec(Numbered) numbered;
+    StackIndex scope_index, numbered_index;
     Vec(Deferred) deferred;
     Vec(const Def *) expanding;
     unsigned branches; /* how many `if` expressions and comprehensions are open */

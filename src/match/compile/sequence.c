@@ -164,10 +164,11 @@ static void bind_shared(Compiler *compiler, const Expr *pattern)
 {
     size_t kept = compiler->scope.count;
     compile_closed_pattern(compiler, pattern, (Site){compiler->self, NO_REG, 0, true});
-    for (size_t i = kept; i < compiler->scope.count; i++)
-        if (!compiler->scope.items[i].is_tagged)
-            compiler->scope.items[kept++] = compiler->scope.items[i];
+    size_t end = compiler->scope.count;
     compiler->scope.count = kept;
+    for (size_t i = kept; i < end; i++)
+        if (!compiler->scope.items[i].is_tagged)
+            scope_bind(compiler, compiler->scope.items[i]);
 }
 
 /* Adds a further root, or siblings, to the list `found`, which may be NO_REG for siblings. */
