@@ -381,6 +381,15 @@ static unsigned rights_from_old_output(Footprint *footprint, const char *output,
     return rights;
 }
 
+/* The spare name of `m.onnx` is the usual one of `m.onnx.next`, which comes first. */
+static bool is_reserved_twice(Footprint *footprint, const char *path)
+{
+    unsigned count = 0;
+    for (const Claim *claim = claims_on(footprint, place_of(&footprint->places, path)); claim; claim = claim->next)
+        count += claim->use == USE_OUTPUT_DATA;
+    return count > 1;
+}
+
 unsigned footprint_data_rights(Footprint *footprint, const char *output)
 {
     const char *place = place_of(&footprint->places, output);
@@ -392,8 +401,10 @@ unsigned footprint_data_rights(Footprint *footprint, const char *output)
     if (!file_exists(spare))
         rights |= DATA_MAY_WRITE_SPARE;
     bool are_both_free = rights == (DATA_MAY_WRITE_USUAL | DATA_MAY_WRITE_SPARE);
-    if (are_both_free || !file_exists(place) || find_claim(footprint, place, USE_INPUT) ||
-        !find_neighbour_data(footprint, place))
-        return rights;
-    return rights | rights_from_old_output(footprint, place, usual, spare);
+    if (!are_both_free && file_exists(place) && !find_claim(footprint, place, USE_INPUT) &&
+        find_neighbour_data(footprint, place))
+        rights |= rights_from_old_output(footprint, place, usual, spare);
+    if (is_reserved_twice(footprint, spare))
+        rights &= ~(unsigned)DATA_MAY_WRITE_SPARE;
+    return rights;
 }

@@ -193,6 +193,14 @@ def test_an_input_that_reads_the_old_outputs_data_through_a_link(regraft):
     assert Path("view/out.onnx.data").read_bytes() == before
 
 
+@pytest.mark.parametrize("where", [["--in-place"], ["-o", "."]])
+def test_one_outputs_spare_name_is_anothers_usual_name(regraft, where):
+    save("m.onnx.next", seed=1, location="next.bin")
+    regraft("run", "-r", "old.rules", "m.onnx.next", "-o", "alone.onnx")
+    regraft("run", "-r", "old.rules", "-j", "1", "m.onnx.next", "m.onnx", *where)
+    assert weights("m.onnx.next") == weights("alone.onnx")
+
+
 def test_a_wildcard_may_name_data_files(regraft):
     save("zoo/a.onnx")
     regraft("run", *Path("zoo").iterdir(), "-o", "out")
