@@ -47,9 +47,20 @@ FloatFacts magnitude_of_constant(const Tensor *tensor)
         facts.smallest = MIN(facts.smallest, fabs(element));
     }
     facts.largest = range_largest(seen);
-    if (count == tensor->count)
+    facts.is_sampled = count < tensor->count;
+    if (!facts.is_sampled)
         facts.range = seen;
     return facts;
+}
+
+void magnitude_complete(const Tensor *tensor, FloatFacts *facts)
+{
+    for (size_t i = MIN_SCANNED; facts->is_sampled && i < tensor->count; i++) {
+        double size = fabs(tensor_float(tensor, i));
+        facts->smallest = MIN(size, facts->smallest);
+        facts->largest = isnan(size) ? INFINITY : MAX(size, facts->largest);
+    }
+    facts->is_sampled = false;
 }
 
 static double min_normal(DType dtype)
@@ -94,7 +105,7 @@ static bool is_mask(Interval range)
 
 double magnitude_of_addend(const Graph *graph, NodeId node, const FloatFacts *facts)
 {
-    double size = facts[node].mean;
+    double size = facts[node].hidden_term;
     for (uint32_t i = 0; i < graph_arity(graph, node); i++) {
         const FloatFacts *operand = &facts[graph_operand(graph, node, i)];
         if (operand->is_constant && float_use(&facts[node], i) == USE_ADDEND && !is_mask(operand->range))

@@ -13,7 +13,10 @@ double magnitude_max_ratio(DType dtype);
 /* Whether a factor is so far from 1 that it can take an ordinary number out of the dtype's range. Zero is not. */
 bool magnitude_is_extreme(DType dtype, double factor);
 
+/* Of what looks like weights, this reads only a sample. */
 FloatFacts magnitude_of_constant(const Tensor *tensor);
+/* Replaces the sizes of a sample by those of all elements. */
+void magnitude_complete(const Tensor *tensor, FloatFacts *facts);
 /* How many rows, columns and so on of a float tensor hold only zeros and subnormal numbers. */
 size_t magnitude_count_flushed(const Tensor *tensor);
 

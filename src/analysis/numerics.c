@@ -103,6 +103,22 @@ static void note_constant(const Numerics *numerics, NodeId node, FloatFacts *fac
     facts->largest = isfinite(range_largest(facts->range)) ? range_largest(facts->range) : largest;
 }
 
+/* A sample will do for weights, but each element of a term or a factor has a result to itself. */
+static void complete_operands(Numerics *numerics, NodeId node, const FloatFacts *facts)
+{
+    Graph *graph = numerics->graph;
+    for (uint32_t i = 0; i < graph_arity(graph, node); i++) {
+        NodeId operand = graph_operand(graph, node, i);
+        FloatUse use = float_use(facts, i);
+        if (!numerics->facts.items[operand].is_sampled ||
+            (use != USE_ADDEND && use != USE_FACTOR && use != USE_DIVISOR))
+            continue;
+        FloatFacts *of_constant = &numerics->facts.items[graph_uncaptured(graph, operand)];
+        magnitude_complete(graph_constant(graph, operand), of_constant);
+        numerics->facts.items[operand] = *of_constant;
+    }
+}
+
 static void describe_operator(Numerics *numerics, NodeId node)
 {
     Graph *graph = numerics->graph;
@@ -110,6 +126,7 @@ static void describe_operator(Numerics *numerics, NodeId node)
     if (!*index)
         *index = graph->dialect->float_class(graph_op_of(graph, node)) + 1;
     FloatFacts facts = graph->dialect->float_facts(graph, node, *index - 1, numerics->facts.items);
+    complete_operands(numerics, node, &facts);
     if (!graph_has(graph, node, NODE_REGIONS))
         note_constant(numerics, node, &facts);
     set_facts(numerics, node, facts);

@@ -36,7 +36,7 @@ static Accuracy own_accuracy(Graph *graph, NodeId node, FloatUse use, const Floa
 {
     if (use == USE_MOVED || use == USE_EXPONENT)
         return ACCURACY_ABSOLUTE;
-    if (use == USE_STEPS)
+    if (use == USE_STEPS || use == USE_BITS)
         return ACCURACY_EXACT;
     /* Adding a large constant rounds, and taking one away leaves only the last digits. */
     double max_ratio = magnitude_max_ratio(type_dtype(graph_type(graph, node)));
@@ -73,7 +73,7 @@ Sensitivity sensitivity_of_operand(Graph *graph, NodeId node, uint32_t operand, 
     if (use == USE_NONE)
         return (Sensitivity){0};
     Sensitivity asked = {own_accuracy(graph, node, use, facts), .reader = op};
-    if (use == USE_DIVISOR)
+    if (use == USE_DIVISOR || use == USE_BITS)
         asked.sign_reader = op;
     result.accuracy = passed_accuracy(&facts[node], use, result.accuracy);
     if (use == USE_EXPONENT || use == USE_POOLED || facts[node].is_layer)

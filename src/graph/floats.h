@@ -43,18 +43,19 @@ typedef enum FloatUse {
     USE_SINGULAR,  /* a function that jumps, or is infinitely steep, at zero */
     USE_THRESHOLD, /* one that does so at a few other places, or ranks them */
     USE_STEPS,     /* one that does so all over */
+    USE_BITS,      /* shows each bit, the sign of a zero too */
 } FloatUse;
 
 enum { MAX_FLOAT_USES = 5 };
 
 typedef struct FloatFacts {
     Interval range;
-    /* Of a value that is made of constants alone, the sizes of its elements; for large weights, of the first ones. */
+    /* Of a value that is made of constants alone, the sizes of its elements; if `is_sampled`, of the first ones. */
     double smallest, largest;
-    /* A normalisation takes a mean from its input that is so many times the spread. */
-    double mean;
+    /* The size of a constant term that no operand shows, such as a normalisation's mean over its spread. */
+    double hidden_term;
     uint8_t uses[MAX_FLOAT_USES]; /* further operands are used as the last */
-    bool is_constant;
+    bool is_constant, is_sampled;
     bool may_cancel; /* the result can be much smaller than the terms that make it */
     bool is_layer;   /* it adds up many products with trained weights, in an order that each runtime chooses */
     bool is_exact;   /* IEEE 754 defines each bit of the result */

@@ -61,6 +61,9 @@ SCALE = """<domain: "local", opset_import: ["": 20]> Back(x) => (q) {
 LOOP = """y = Loop(n, go, x) <body = b(int64 i, bool c, float[256] v) => (bool d, float[256] w) {
     d = Identity(c)  f = Floor(v)  p = Div(f, k)  w = Mul(p, k) }>"""
 
+COMPARED = "m = {0}(q, w)  s = {0}(x, w)  y = Less(m, s)"
+LATE_MEAN = np.append(noise(511) / 4, np.float32(1e6))
+
 TEMPTING = {
     "an epsilon before a root": build("a = Sub(x, k)  b = Add(a, e)  y = Sqrt(b)", [1, 1], k=1, e=1e-8),
     "an epsilon that is the output": build("a = Sub(x, k)  y = Add(a, e)", [1, 1], k=1, e=1e-8),
@@ -144,6 +147,35 @@ TEMPTING = {
     "a Floor in a function": build(f"{BACK}  y = local.Down(q)", WHOLE, functions=FLOOR, k=41),
     "a Floor after a function": build("q = local.Back(x)  y = Floor(q)", WHOLE, functions=SCALE),
     "a Floor in the next round of a loop": build(LOOP, WHOLE, k=41, n=np.array(2), go=np.array(True)),
+    "one large mean after many small ones": build(
+        "a = Sub(x, m)  y = Gemm(a, w, c)", LATE_MEAN + noise(4, 512), m=LATE_MEAN, w=noise(512, 4) / 1e4, c=[0] * 4
+    ),
+    "a bias that beta makes large": build(
+        "g = Gemm<beta = 1e6>(x, w, c)  y = Mul(g, k)", noise(64, 1) - 1e6, w=[[1]], c=[1], k=0.3
+    ),
+    "a power of a negative number": build(f"{BACK}  y = Pow(m, q)", WHOLE, k=41, m=-1),
+    "a high power": build(f"{BACK}  y = Pow(q, e)", 1 + noise(64) / 1e5, k=41, e=1e5),
+    "the sine of a float16 angle": build(
+        "t = Tanh(x)  a = Mul(t, k)  b = Mul(a, j)  y = Sin(b)", noise(256, dtype=F16), "float16", k=7.3, j=8.3
+    ),
+    "a comparison after a batch of single weights": build(
+        f"{BACK}  {COMPARED.format('MatMul')}", WHOLE.reshape(16, 16, 1), "bool", k=41, w=noise(16, 1, 1)
+    ),
+    "a comparison after a depthwise ConvTranspose": build(
+        f"{BACK}  {COMPARED.format('ConvTranspose<group = 16>')}",
+        WHOLE.reshape(1, 16, 16),
+        "bool",
+        k=41,
+        w=noise(16, 1, 1),
+    ),
+    "a comparison after a diagonal": build(
+        f"{BACK}  {COMPARED.format('MatMul')}", WHOLE.reshape(16, 16), "bool", k=41, w=np.diag(noise(16))
+    ),
+    "a negated sum of zeros": build(
+        "r = Relu(x)  m = MatMul(r, w)  n = Mul(m, k)  y = Reciprocal(n)", [[0, 0], [1, 2]], w=[[0.3], [0.7]], k=-2
+    ),
+    "a zero as text": build("n = Neg(x)  a = Add(n, z)  y = Cast<to = 8>(a)", [0, 1], "string", z=0),
+    "the bits of a zero": build("n = Neg(x)  a = Add(n, z)  y = BitCast<to = 6>(a)", [0, 1], "int32", opset=26, z=0),
     "a zero that a Reciprocal sees": build("n = Neg(x)  a = Add(n, z)  y = Reciprocal(a)", [0, 1], z=0),
     "a zero that a power sees": build(
         "n = Neg(x)  a = Add(n, z)  m = Mul(a, k)  y = Pow(m, e)", [0, 1], z=0, k=2, e=-1

@@ -24,6 +24,7 @@ typedef struct Side {
     IntMap visited; /* from a node to its place in `terms`, counted from 1 */
     Vec(Terms) terms;
     bool reads_floats, may_cancel, has_intermediate, absorbs, distributes, has_extreme_factor, overflows;
+    bool has_sum, has_negative;
     OpId step;              /* an operator among them that jumps */
     double largest_term;    /* anywhere */
     double addends[2];      /* the two largest constants that they add */
@@ -53,7 +54,8 @@ static void note_constant(Side *side, NodeId constant, FloatUse use, const Float
 static void note_use(Side *side, NodeId node, FloatUse use, bool is_result)
 {
     side->reads_floats = true;
-    if (use == USE_STEPS)
+    side->has_sum |= use == USE_ADDEND || use == USE_WEIGHT || use == USE_POOLED;
+    if (use == USE_STEPS || use == USE_BITS)
         side->step = graph_op(side->matcher->graph, node);
     if (!is_result && (use == USE_FACTOR || use == USE_DIVISOR || use == USE_ADDEND))
         side->has_intermediate = true;
@@ -72,7 +74,7 @@ static Terms note_terms(Side *side, NodeId node, Terms before, const FloatFacts 
         side->absorbs = true;
     side->addends[1] = fmax(side->addends[1], fmin(side->addends[0], addend));
     side->addends[0] = fmax(side->addends[0], addend);
-    Terms after = {fmax(before.size * factor, addend), fmax(before.exact_size, facts[node].mean)};
+    Terms after = {fmax(before.size * factor, addend), fmax(before.exact_size, facts[node].hidden_term)};
     if (use == USE_ADDEND)
         after.exact_size = fmax(after.exact_size, addend);
     side->largest_term = fmax(side->largest_term, after.size);
@@ -103,6 +105,7 @@ static Terms visit(Side *side, NodeId value, unsigned depth, bool is_result)
         terms = (Terms){fmax(terms.size, more.size), fmax(terms.exact_size, more.exact_size)};
     }
     side->may_cancel |= facts[node].may_cancel;
+    side->has_negative |= facts[node].range.low < 0;
     terms = note_terms(side, node, terms, facts);
     vec_push(graph->heap, &side->terms, terms);
     *intmap_at(graph->heap, &side->visited, node) = (uint32_t)side->terms.count;
@@ -215,6 +218,9 @@ static bool may_change_rounding(Matcher *matcher, const Plan *plan, FloatChange 
     else if (!before.may_cancel && !after.may_cancel)
         accuracy = ACCURACY_RELATIVE;
     if (!is_accurate_enough(matcher, plan, accuracy))
+        return false;
+    /* Zeros add up to 0 whatever their signs, so it matters on which side of a sum a sign stands. */
+    if (before.has_sum && before.has_negative && !keeps_signs(matcher, plan))
         return false;
     const char *fault = fault_in_constants(&before, &after);
     if (fault)

@@ -5,10 +5,14 @@
 
 /* A product with at least so many terms for each result is a layer. */
 enum { MIN_LAYER_TERMS = 16 };
+/* So many weights show whether they were trained. */
+enum { MAX_SEEN_WEIGHTS = 4096 };
 /* A sum of no more terms than this, such as the two parts of a complex number, averages no errors out. */
 enum { MAX_FEW_TERMS = 4 };
 /* Beyond this angle, the last digit of the angle shows in its sine. */
-enum { MAX_SMALL_ANGLE = 64 };
+enum { MAX_SMALL_ANGLE = 64, MAX_SMALL_HALF_ANGLE = 4 };
+/* A higher power brings the last digits of its base to the front. */
+enum { MAX_SMALL_EXPONENT = 256 };
 
 #define ZERO ((Interval){0, 0})
 
@@ -84,6 +88,8 @@ static void describe_cast(const NodeView *view)
         view->facts->range = range_hull(range, ZERO);
     if (to == DTYPE_BOOL)
         view->facts->uses[0] = USE_SINGULAR;
+    else if (to == DTYPE_STRING)
+        view->facts->uses[0] = USE_BITS;
     else if (!dtype_is_float(to))
         view->facts->uses[0] = USE_STEPS;
     else if (from != to)
@@ -109,12 +115,24 @@ static void describe_power(const NodeView *view)
     view->facts->range = range_power(range_of(view, 0), exponent);
     if (exponent.low < 0)
         view->facts->uses[0] = USE_DIVISOR;
+    else if (exponent.low > MAX_SMALL_EXPONENT)
+        view->facts->uses[0] = USE_THRESHOLD;
     else if (exponent.low >= 1)
         view->facts->uses[0] = USE_FACTOR;
     if (view->known[operand(view, 1)].is_constant)
         view->facts->uses[1] = USE_NONE;
+    else if (range_of(view, 0).low < 0) /* a negative number has only whole powers */
+        view->facts->uses[1] = USE_THRESHOLD;
     if (exponent.low < 0 && view->known[operand(view, 0)].is_constant)
         view->facts->uses[0] = USE_SINGULAR;
+}
+
+static void describe_wave(const NodeView *view)
+{
+    DType dtype = type_dtype(graph_type(view->graph, view->node));
+    bool is_half = dtype == DTYPE_F16 || dtype == DTYPE_BF16;
+    if (range_largest(range_of(view, 0)) > (is_half ? MAX_SMALL_HALF_ANGLE : MAX_SMALL_ANGLE))
+        view->facts->uses[0] = USE_THRESHOLD;
 }
 
 /* How many elements of the first operand there are for each of the result, as far as sizes are numbers. */
@@ -152,14 +170,29 @@ static void describe_pooling(const NodeView *view, Formula formula)
     view->facts->may_cancel = range_has_both_signs(term);
 }
 
-/* Weights that somebody chose, such as ones or halves, give exact sums. Trained ones have all their digits. */
-static bool is_trained(const Tensor *weight)
+/* Weights that somebody chose, such as ones, halves or a diagonal, give exact sums. Trained ones have all their digits,
+ * in more than a few of the terms of each result. */
+static bool is_trained(const Tensor *weight, double terms)
 {
-    size_t step = MAX(MIN(weight->count, 1024) / MIN_LAYER_TERMS, 1);
-    for (size_t i = 0; i < MIN(weight->count, 1024); i += step)
-        if (fmod(tensor_float(weight, i), 0x1p-6) != 0)
-            return true;
-    return false;
+    size_t found = 0, seen = 0;
+    while (found < MIN_LAYER_TERMS && seen < MIN(weight->count, MAX_SEEN_WEIGHTS)) {
+        double scaled = 64 * tensor_float(weight, seen++);
+        found += scaled != rint(scaled);
+    }
+    return terms * (double)found > MAX_FEW_TERMS * (double)seen;
+}
+
+/* How many products each result adds up at least, away from the borders of an image. */
+static double product_terms(const NodeView *view, const Tensor *weight)
+{
+    Str name = graph_op_of(view->graph, view->node)->name;
+    if (str_is(name, "Conv"))
+        return (double)weight->count / (double)weight->dims[0];
+    if (str_is(name, "ConvTranspose"))
+        return (double)weight->dims[0] / named_range(view, "group", 1).high;
+    const Attr *flipped = graph_attr(view->graph, view->node, "transB");
+    bool is_flipped = flipped && flipped->value.kind == VAL_INT && flipped->value.integer;
+    return (double)weight->dims[weight->rank - (is_flipped ? 1 : 2)];
 }
 
 static bool is_layer(const NodeView *view)
@@ -167,12 +200,8 @@ static bool is_layer(const NodeView *view)
     const Tensor *weight = graph_constant(view->graph, operand(view, 1));
     if (!weight || !dtype_is_float(weight->dtype) || weight->rank < 2 || weight->count == 0)
         return false;
-    /* The results lie along the first axis, or for a matrix and a transposed convolution along the second. */
-    Str name = graph_op_of(view->graph, view->node)->name;
-    const Attr *flipped = graph_attr(view->graph, view->node, "transB");
-    bool is_first = str_is(name, "Conv") || (flipped && flipped->value.kind == VAL_INT && flipped->value.integer);
-    int64_t terms = is_first ? (int64_t)weight->count / weight->dims[0] : weight->dims[0];
-    return terms >= MIN_LAYER_TERMS && is_trained(weight);
+    double terms = product_terms(view, weight);
+    return terms >= MIN_LAYER_TERMS && is_trained(weight, terms);
 }
 
 static void describe_product(const NodeView *view)
@@ -185,6 +214,10 @@ static void describe_product(const NodeView *view)
     view->facts->range = range_of_sum(term);
     view->facts->may_cancel = range_has_both_signs(term);
     view->facts->is_layer = is_layer(view);
+    const Attr *beta = graph_attr(view->graph, view->node, "beta");
+    const FloatFacts *bias = &view->known[operand(view, 2)];
+    if (beta && val_is_number(beta->value) && fabs(val_real(beta->value)) > 1 && bias->is_constant)
+        view->facts->hidden_term = fabs(val_real(beta->value)) * bias->largest;
 }
 
 /* Each channel counts by its share of the output, since one that died in training has a mean but no spread. */
@@ -206,7 +239,7 @@ static void describe_batch_norm(const NodeView *view)
         shift = fmax(shift, scale * fabs(tensor_float(tensors[MEAN], i)) / spread);
         output = fmax(output, fmax(scale, fabs(tensor_float(tensors[BIAS], i))));
     }
-    view->facts->mean = output > 0 ? shift / output : 0;
+    view->facts->hidden_term = output > 0 ? shift / output : 0;
 }
 
 static double sigmoid(double x)
@@ -256,10 +289,7 @@ static void apply_formula(const NodeView *view, Formula formula)
     case FORMULA_SQRT: facts->range = range_power(range_max(first, ZERO), (Interval){0.5, 0.5}); break;
     case FORMULA_EXP: facts->range = (Interval){exp(first.low), exp(first.high)}; break;
     case FORMULA_SIGMOID: facts->range = (Interval){sigmoid(first.low), sigmoid(first.high)}; break;
-    case FORMULA_WAVE:
-        if (range_largest(first) > MAX_SMALL_ANGLE)
-            facts->uses[0] = USE_THRESHOLD;
-        break;
+    case FORMULA_WAVE: describe_wave(view); break;
     case FORMULA_SUM:
     case FORMULA_MEAN:
     case FORMULA_LENGTH: describe_pooling(view, formula); break;
