@@ -267,6 +267,21 @@ static bool check_write(Footprint *footprint, const Claim *write, Diags *diags)
     return true;
 }
 
+/* A report whose value was forgotten takes the next word, and a model or its weights may have any name. */
+static bool check_report(Footprint *footprint, const Claim *write, Diags *diags)
+{
+    enum { MAX_SEEN_BYTES = 1 << 16 };
+    Str old;
+    if (write->use != USE_REPORT || path_has_extension(write->path, ".json") ||
+        file_map_regular(footprint->arena.heap, write->path, &old) != 0 || !old.length)
+        return true;
+    if (!onnx_is_model(write->path, old) && !memchr(old.data, 0, MIN(old.length, MAX_SEEN_BYTES)))
+        return true;
+    diag_error(diags, (Span){0}, "the report would replace `%s`, which is a binary file", write->path);
+    diag_help(diags, "name the report, as in `--report report.json`");
+    return false;
+}
+
 /* No file may be written where a folder is to be made. What does not exist yet has its place as its key. */
 static bool check_folders_of(Footprint *footprint, Str place, Diags *diags)
 {
@@ -319,7 +334,8 @@ bool footprint_check(Footprint *footprint, Diags *diags)
             find_neighbour_data(footprint, (*write)->path);
     }
     vec_each (write, &footprint->writes)
-        if (!check_write(footprint, *write, diags) || !check_folders_of(footprint, str_of((*write)->place), diags))
+        if (!check_write(footprint, *write, diags) || !check_report(footprint, *write, diags) ||
+            !check_folders_of(footprint, str_of((*write)->place), diags))
             return false;
     return check_dumps(footprint, diags);
 }

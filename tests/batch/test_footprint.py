@@ -68,7 +68,10 @@ def files(in_a_folder_of_its_own):
         ("run a.graph zoo/a.graph/0000-input.graph -o out --report new/../a.graph", "an input"),
         ("run store/m.onnx link/m.onnx --in-place", "would not find the new external data"),
         ("run link/m.onnx -o store/m.onnx", "would not find the new external data"),
-        ("run --report m.onnx a.graph -o out.graph", "the report is JSON"),
+        ("run --report m.onnx a.graph -o out.graph", "a binary file"),
+        ("run --report other.onnx a.graph -o out.graph", "the report is JSON"),
+        ("run --report store/m.pb a.graph -o out.graph", "a binary file"),
+        ("run --report store/parts/w.bin a.graph -o out.graph", "a binary file"),
         ("run m.onnx -o my.rules", "no `.rules` files"),
         ("run m.onnx -o out.onnx.gz", "no `.gz` files"),
         ("show m.onnx -o out.svg", "dot -Tsvg"),
@@ -82,6 +85,8 @@ def test_refused_before_the_first_byte(regraft, command, said):
     for name in "a.graph", "zoo/a.graph/0000-input.graph":
         Path(name).write_text(GRAPH)
     save("store/m.onnx")
+    Path("store/parts").mkdir()
+    save("store/m.pb", location="parts/w.bin")
     Path("link").mkdir()
     for name in "m.onnx", "m.onnx.data":
         Path("link", name).symlink_to(f"../store/{name}")
