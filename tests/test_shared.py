@@ -1,5 +1,6 @@
 """The correctness checks of the benchmarks and models that may lie beside the repository."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -14,8 +15,8 @@ MODELS = [
 ]
 
 
-def script(path, *arguments):
-    done = subprocess.run([sys.executable, path, *arguments], capture_output=True, text=True, check=False)
+def script(path, *arguments, **options):
+    done = subprocess.run([sys.executable, path, *arguments], capture_output=True, text=True, check=False, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -41,3 +42,13 @@ def test_model_stays_the_same(regraft, shared, tmp_path, name):
 def test_traps(regraft, shared):
     tool = f"{shlex.quote(str(regraft.path))} run {{in}} -o {{out}}"
     assert "0 wrong, 0 missed" in script(shared / "onnx/traps/check.py", "--tool", tool, shared / "onnx/traps")
+
+
+def test_engine_faults(regraft, shared):
+    environment = os.environ | {"REGRAFT": str(regraft.path)}
+    output = script(shared / "faults/cases.py", shared / "faults/engine.toml", env=environment)
+    assert re.search(r"([1-9]\d*)/\1 cases hold", output)
+
+
+def test_file_faults(regraft, shared):
+    assert re.search(r"[1-9]\d* passed, 0 failed", script(shared / "faults/files.py", "--regraft", regraft.path))
