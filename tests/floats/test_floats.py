@@ -290,6 +290,8 @@ def test_a_reader_that_a_rewrite_builds_or_removes_counts(regraft, tmp_path):
 
 def test_fold_leaves_the_last_digit_before_a_step_to_the_runtime(regraft):
     assert "Log(" in regraft("run", "-e", "use onnx", "-e", "Floor(Div(Log(1000.0), 2.3025851))").stdout
+    assert "Log(" in regraft("run", "-e", "use onnx", "-e", "Less(x: f32[2], Log(1000.0))").stdout
+    assert "Sigmoid(" in regraft("run", "-e", "use onnx", "-e", "Log(Sigmoid(-20.0))").stdout
     assert "Log(" not in regraft("run", "-e", "use onnx", "-e", "Div(Log(1000.0), x: f32[2])").stdout
     assert "Pow(" not in regraft("run", "-e", "use onnx", "-e", "Floor(Div(x: f32[2], Pow(2.0, 5.0)))").stdout
 

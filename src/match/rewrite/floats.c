@@ -9,6 +9,8 @@ enum { MAX_DEPTH = 16 };
 /* A difference from a constant is exact where it is small. Multiplied out, it has the rounding error of the constant.
  */
 enum { MAX_DISTRIBUTED = 4 };
+/* A constant of more elements is a weight or a table. */
+enum { MAX_THRESHOLDS = 256 };
 
 /* The constant terms in a value. */
 typedef struct Terms {
@@ -237,6 +239,18 @@ static bool is_whole(const Tensor *tensor)
     return true;
 }
 
+/* Whether the readers would tell the evaluator's result from a runtime's. Ties are lost in the layer that reads a large
+ * result, though it may not count as one before its weights are folded. */
+static bool sees_evaluation(Sensitivity readers, const FloatFacts *node, const Tensor *result)
+{
+    if (node->is_exact || is_whole(result))
+        return false;
+    if (result->count > MAX_THRESHOLDS)
+        return readers.accuracy == ACCURACY_EXACT;
+    Accuracy asked = sensitivity_within(readers, magnitude_of_constant(result).range).accuracy;
+    return asked >= ACCURACY_TIES || (asked == ACCURACY_RELATIVE && node->may_cancel);
+}
+
 /* The last digit of a logarithm or of a long sum is the runtime's to choose. */
 static bool may_fold(Matcher *matcher, const Plan *plan)
 {
@@ -246,8 +260,8 @@ static bool may_fold(Matcher *matcher, const Plan *plan)
         Sensitivity asked = numerics_sensitivity(matcher->numerics, replacement.root);
         NodeId node = graph_producer(graph, replacement.root);
         const Tensor *result = graph_constant(graph, replacement.result);
-        if (asked.accuracy == ACCURACY_EXACT && graph_op_of(graph, node)->flags & OP_IN_DIALECT &&
-            !numerics_facts(matcher->numerics)[node].is_exact && result && !is_whole(result))
+        if (result && graph_op_of(graph, node)->flags & OP_IN_DIALECT &&
+            sees_evaluation(asked, &numerics_facts(matcher->numerics)[node], result))
             return refuse_for_reader(matcher, asked.reader, "the last digit, in which runtimes differ");
     }
     return true;
