@@ -146,10 +146,15 @@ static bool fix_shapes(Driver *driver)
     return fit;
 }
 
+/* A shape that cannot be checked did no harm in the input, but might once the nodes around it have changed. */
 void prepare_remove_stale(Driver *driver)
 {
-    if (driver->graph->dialect)
-        stale_remove(driver->graph, driver->settings->shapes.discard == DISCARD_ALL);
+    Graph *graph = driver->graph;
+    ShapePolicy policy = driver->settings->shapes;
+    if (!graph->dialect)
+        return;
+    bool is_at_risk = driver->changes && graph->dialect->runtime && !policy.trust && !policy.skip_inference;
+    stale_remove(graph, policy.discard == DISCARD_ALL || (is_at_risk && stale_could_hide(graph)));
 }
 
 bool prepare_graph(Driver *driver)

@@ -39,17 +39,19 @@ bool stale_type(DimTable *table, const Type *declared, const Type *inferred)
     return stale_type(table, declared->element, inferred->element);
 }
 
-/* Inference has found its rank and its numbers. */
-static bool is_confirmed(const Type *declared, const Type *inferred)
+/* `declared` itself if inference has found its rank and its numbers. */
+static const Type *confirmed_part(Graph *graph, const Type *declared, const Type *inferred)
 {
-    if (!declared)
-        return true;
-    if (type_rank(declared) != RANK_UNKNOWN && type_rank(declared) != type_rank(inferred))
-        return false;
-    for (int32_t i = 0; i < type_rank(declared); i++)
-        if (declared->dims[i] >= 0 && declared->dims[i] != inferred->dims[i])
-            return false;
-    return is_confirmed(declared->element, inferred ? inferred->element : NULL);
+    if (!declared || !inferred || declared->rank != inferred->rank)
+        return type_forget(&graph->arena, graph->dims, declared, FORGET_SHAPE);
+    Type part = *declared;
+    Dim *dims = arena_copy(&graph->arena, declared->dims, (size_t)MAX(declared->rank, 0), sizeof(Dim));
+    for (int32_t i = 0; i < declared->rank; i++)
+        if (dims[i] >= 0 && dims[i] != inferred->dims[i])
+            dims[i] = DIM_UNKNOWN;
+    part.dims = dims;
+    part.element = confirmed_part(graph, declared->element, inferred->element);
+    return type_equal(&part, declared) ? declared : arena_copy(&graph->arena, &part, 1, sizeof part);
 }
 
 /* A number or a name of the inputs. Other tools would take a formula for a name. */
@@ -107,7 +109,18 @@ void stale_remove(Graph *graph, bool distrust)
         if (!has_declaration(graph, value) || graph_op(graph, value) == OP_INPUT)
             continue;
         NodeExtra *extra = graph_edit_extra(graph, value);
-        if (!is_confirmed(extra->declared, graph_type(graph, value)))
-            extra->declared = type_forget(&graph->arena, graph->dims, extra->declared, FORGET_SHAPE);
+        extra->declared = confirmed_part(graph, extra->declared, graph_type(graph, value));
     }
+}
+
+bool stale_could_hide(Graph *graph)
+{
+    for (NodeId node = 1; node < graph->node_count; node++) {
+        if (graph_op(graph, node) < OP_FIRST || graph_outermost(graph, graph->infos[node].region) != MAIN_REGION)
+            continue;
+        const Type *type = graph_type(graph, node);
+        if (!type || (type->kind == TYPE_TENSOR && type->rank == RANK_UNKNOWN))
+            return true;
+    }
+    return false;
 }

@@ -7,7 +7,9 @@
 /* It has another kind, dtype, rank or number, or a number for a size that changes with the inputs. */
 bool stale_type(DimTable *table, const Type *declared, const Type *inferred);
 /* Corrects the stale types of outputs and of the inputs of nested graphs. Once one declaration is stale, or with
- * `distrust`, inner values lose every declared shape that inference does not confirm. */
+ * `distrust`, inner values lose each declared rank and number that inference does not confirm. */
 void stale_remove(Graph *graph, bool distrust);
+/* Whether inference has lost track of some value altogether, so that what is declared after it cannot be checked. */
+bool stale_could_hide(Graph *graph);
 
 #endif

@@ -84,7 +84,7 @@ def makes(ops):
 
 
 def random_case(op, seed):
-    """A maker gives inputs by position and named operands, of which each goes where the opset has it, or is left out."""
+    """A maker gives inputs by position and named operands. Each of these goes where the opset has it, if it does."""
     dice = Dice(f"{op} {seed}")
     first = next(opset for opset in range(7, NEWEST_OPSET + 1) if onnx.defs.has(op, opset))
     opset = dice.randint(first, NEWEST_OPSET)

@@ -170,6 +170,26 @@ def test_what_did_not_run_before_is_still_simplified(regraft):
     assert done.stdout.strip() == "Sub(x, y)"
 
 
+@pytest.mark.parametrize(
+    ("nodes", "rule", "fires"),
+    [
+        ("y = Relu(g)", "Relu(x) => Softplus(x)", False),
+        ("y = Softplus(g)", "Softplus(x) => Relu(x)", True),
+        ("y = Add(g, x)", "Add(a, _) => Softplus(a)", True),
+    ],
+)
+def test_a_value_of_unknown_dtype_may_have_any_that_its_readers_take(regraft, tmp_path, nodes, rule, fires):
+    (tmp_path / "my.rules").write_text(f"use onnx\nrule mine: {rule}")
+    original = parse(f"(float[2] x) => (y) {{ g = com.microsoft.Gelu(x) {nodes} }}")
+    assert (rewritten(regraft, tmp_path, original, "-r", tmp_path / "my.rules") != original) == fires
+
+
+def test_a_rule_builds_no_attribute_that_cannot_be_written(regraft, tmp_path):
+    (tmp_path / "my.rules").write_text("use onnx\nuse my 1\nrule mine: Relu(x) => my::Op(x, nested=[[1]])")
+    original = parse("(float[2] x) => (float[2] y) { y = Relu(x) }")
+    assert rewritten(regraft, tmp_path, original, "-r", tmp_path / "my.rules") == original
+
+
 def test_explain_names_the_missing_kernel(regraft):
     done = regraft("explain", "--rule", "swish", "-e", "use onnx 25", "-e", "Mul(x: f32[N], Sigmoid(x))")
     assert "ONNX Runtime has no kernel for `Swish` of f32 at this opset" in done.stdout

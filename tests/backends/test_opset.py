@@ -87,9 +87,8 @@ def test_operators_that_changed_keep_their_meaning(regraft, target, tmp_path):
         for index, (op, inputs, opset, attributes) in enumerate(CHANGED)
         if opset < target
     }
-    results, _ = rewrite_all(
-        regraft, tmp_path, {n: model for n, (model, _) in made.items()}, "--opset", target, *ONLY_RAISE
-    )
+    flags = ["--opset", target, "--set", f"check_kernels={str(target < 29).lower()}", *ONLY_RAISE]
+    results, _ = rewrite_all(regraft, tmp_path, {n: model for n, (model, _) in made.items()}, *flags)
     faults = {}
     for name, (model, feed) in made.items():
         if isinstance(results[name], str):

@@ -198,7 +198,18 @@ def test_a_branch_does_not_keep_a_stale_shape_of_an_outer_value(regraft, tmp_pat
     assert not [info for node in model.graph.node for branch in node.attribute for info in branch.g.value_info]
 
 
-def test_declarations_that_may_be_right_are_kept(regraft, tmp_path):
+def test_a_changed_model_loses_the_shapes_that_cannot_be_checked(regraft, tmp_path):
+    original = parse(
+        """(float[N, 2] x) => (float[N, 2] r) <float[N, 2] a, float[1, 2] g> {
+            i = Identity(x) a = Relu(i) g = com.microsoft.Gelu(a) r = Neg(g) }"""
+    )
+    model = rewritten(regraft, tmp_path, original)
+    assert shapes_of(model.graph.value_info) == {"a": ["N", 2]}
+    assert model.graph.value_info[1].type.tensor_type.elem_type == onnx.TensorProto.FLOAT
+    assert "g" in shapes_of(rewritten(regraft, tmp_path, original, "--trust-shapes").graph.value_info)
+
+
+def test_an_unchanged_model_keeps_the_shapes_that_cannot_be_checked(regraft, tmp_path):
     original = parse("(float[N, 2] x) => (float[N, 2] r) <float[N, 2] g> { g = com.microsoft.Gelu(x) r = Neg(g) }")
     assert rewritten(regraft, tmp_path, original) == original
     assert not shapes_of(rewritten(regraft, tmp_path, original, "--discard-shapes", "all").graph.value_info)

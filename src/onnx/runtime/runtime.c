@@ -52,6 +52,18 @@ static bool meets(Graph *graph, NodeId node, const RuntimeConstraint *constraint
     return true;
 }
 
+/* The inputs that a constraint names share one type, so any of them that is known tells it. */
+static TypeSet bound_types(Graph *graph, NodeId node, const RuntimeConstraint *constraint)
+{
+    for (uint32_t i = 0; i < MIN(graph_arity(graph, node), PORT_BITS); i++) {
+        NodeId input = graph_operand(graph, node, i);
+        DType dtype = input && constraint->inputs >> i & 1 ? type_dtype(graph_type(graph, input)) : DTYPE_UNKNOWN;
+        if (dtype)
+            return (TypeSet)1 << dtype;
+    }
+    return constraint->types;
+}
+
 /* The types that an input may have in the kernels that fit what is known of the node. None, if no kernel does. */
 static TypeSet accepted(Graph *graph, NodeId node, const RuntimeOp *op, uint32_t input)
 {
@@ -64,7 +76,7 @@ static TypeSet accepted(Graph *graph, NodeId node, const RuntimeOp *op, uint32_t
             if (!meets(graph, node, constraint))
                 own = 0;
             else if (input < PORT_BITS && constraint->inputs >> input & 1)
-                own &= constraint->types;
+                own = bound_types(graph, node, constraint);
         }
         types |= own;
     }

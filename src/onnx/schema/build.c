@@ -289,11 +289,28 @@ static NodeId build_constant(Graph *graph, const Recipe *recipe)
     return tensor ? graph_draft_constant(graph, tensor) : NO_NODE;
 }
 
+/* Takes over the draft, which may be NO_NODE, and gives it back unless a file could not hold one of its attributes. */
+static NodeId if_storable(Builder *builder, NodeId draft)
+{
+    const NodeExtra *extra = graph_extra(builder->graph, draft);
+    for (uint32_t i = 0; !builder->recipe->lenient && i < extra->attr_count; i++) {
+        const Attr *attr = &extra->attrs[i];
+        if (attr->source || attr->value.kind == VAL_PARAMETER || attr->value.kind == VAL_OPAQUE ||
+            coerce_kind_of(attr->value))
+            continue;
+        build_refuse(builder, "`%s` is %s that ONNX cannot store", attr->name, val_kind_name(attr->value.kind));
+        graph_release(builder->graph, draft);
+        return NO_NODE;
+    }
+    return draft;
+}
+
 static NodeId build_without_schema(Builder *builder)
 {
     const char *name = builder->op->name.data;
     if (builder->recipe->lenient || (builder->version && !builder->op->schema))
-        return operand_build_plain(builder->graph, builder->scratch, builder->recipe, builder->why);
+        return if_storable(builder,
+                           operand_build_plain(builder->graph, builder->scratch, builder->recipe, builder->why));
     if (builder->version)
         build_refuse(builder, "opset %lld has no `%s` that is known", (long long)builder->version, name);
     else
