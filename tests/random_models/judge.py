@@ -144,7 +144,9 @@ def unexcused(case, number, wanted, results):
 
 
 def still_stale(case, model):
-    """A value whose false shape is declared again, or None."""
+    """A value whose false shape is declared again, or None. A model that no rule changes is written back as it is."""
+    if model.graph.node == case.model.graph.node:
+        return None
     before, after = ({info.name: info.type for info in each.graph.value_info} for each in (case.model, model))
     return next((value.name for value in case.stale if after.get(value.name) == before[value.name]), None)
 

@@ -2,7 +2,8 @@
 
 The copy shakes each computed float by a few units in its last place, and the terms of each sum of products too.
 Inputs and constants are exact, so `(1 - p) + 1e-9` is still 1e-9 at p = 1. Nothing is shaken that leads to a pinned
-value: a `Floor` or a guarded `Log` is entitled to the very number that the model computes.
+value: a `Floor` or a guarded `Log` is entitled to the very number that the model computes. Float16 is the exception:
+ONNX Runtime computes it in float32, and where it rounds changes when so little as an `Identity` goes.
 """
 
 import copy
@@ -90,7 +91,8 @@ def spreads(load, case, number, wanted):
     """For each element of each result on one feed, the furthest that the copy strays from it."""
     model, feed, random = copy.deepcopy(case.model), dict(case.feeds[number]), np.random.default_rng(0)
     pinned = leading_to(model.graph, set(case.pinned))
-    shaken = shake(model.graph, {name: values for name, values in case.rounded.items() if name not in pinned})
+    free = {name: values for name, values in case.rounded.items() if name not in pinned or values[0].dtype == F16}
+    shaken = shake(model.graph, free)
     names = [f"{name}_{part}" for name in shaken for part in ("factor", "cap")]
     model.graph.input.extend(helper.make_tensor_value_info(name, code(F64), None) for name in names)
     session = load(model.SerializeToString())

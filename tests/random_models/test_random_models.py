@@ -19,7 +19,8 @@ def cases(first):
 
 @pytest.mark.parametrize("first", range(0, 4 * BATCH, BATCH))
 def test_results_stay(regraft, tmp_path, first):
-    verdict = judge([regraft.path, "run"], cases(first), tmp_path)
+    pipeline = ["default", "compact"][first // BATCH % 2]
+    verdict = judge([regraft.path, "run", "--pipeline", pipeline], cases(first), tmp_path)
     assert not verdict.faults
     assert len(verdict.invalid) <= 3, verdict.invalid
     assert verdict.fired.total() > BATCH

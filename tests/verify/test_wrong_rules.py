@@ -77,6 +77,20 @@ def test_a_harmless_change_passes(verify, rule, term):
     assert verify(f"use onnx\nrule mine: {rule}", term) == "verified 1 of 1 rewrite\n"
 
 
+@pytest.mark.parametrize(
+    ("term", "flags"),
+    [
+        ("Div(Mul(x: f16[N], 255.0), 255.0)", []),
+        ("Mul(Div(x: f16[N], 1024.0), 1024.0)", []),
+        ("Sub(Add(x: f32[N, 2], 0.5), [0.5, 1e-25])", []),
+        ("Sub(Add(x: f32[N], 12582912.0), 12582912.0)", ["--set", "fast_math=true"]),
+    ],
+)
+def test_what_the_contract_allows_passes(regraft, term, flags):
+    said = regraft("run", "--verify", "-e", f"use onnx\n{term}", *flags).stderr
+    assert said.startswith("verified ") and not said.startswith("verified 0")
+
+
 def test_the_reader_is_named_and_the_advice_works(verify):
     said = verify(f"use onnx\nrule mine: {RECIPROCAL}", "Floor(Div(x: f32[N], 41.0))", code=1)
     assert "  seen by Floor\n" in said and "`rule mine(floats=regroups)`" in said

@@ -109,14 +109,24 @@ static bool moves(Judge *judge, Shaken *shaken, bool on_both, size_t at, double 
     return false;
 }
 
+static bool has_large_constant(const Judge *judge)
+{
+    const Palette *palette = judge->trial->palette;
+    for (uint32_t i = 0; i < palette->landmark_count; i++)
+        if (fabs(palette->landmarks[i].number) > magnitude_max_ratio(judge->before->dtype))
+            return true;
+    return false;
+}
+
 static bool is_noise(Judge *judge, size_t at, double gap)
 {
     bool is_normwise = judge->sides.sensitivity.accuracy <= ACCURACY_NORMWISE;
     if (is_normwise && gap <= judge->max_noise)
         return moves(judge, &judge->roundings, true, at, gap);
-    /* A rounding that moves a result further than the last digits of the inputs do is there on purpose. */
-    return moves(judge, &judge->roundings, false, at, gap) &&
-           (gap <= judge->max_noise || moves(judge, &judge->inputs, false, at, gap));
+    if (!moves(judge, &judge->roundings, false, at, gap))
+        return false;
+    /* If a large constant costs a result more than the last digits of the inputs are worth, it rounds on purpose. */
+    return gap <= judge->max_noise || !has_large_constant(judge) || moves(judge, &judge->inputs, false, at, gap);
 }
 
 /* Elements */
@@ -126,6 +136,9 @@ static bool element_differs(Judge *judge, size_t at)
     double gap = distance(judge->before, judge->after, at), was = tensor_float(judge->before, at);
     if (gap == 0)
         return was == 0 && judge->sees_signs && !signbit(was) != !signbit(tensor_float(judge->after, at));
+    bool removes_overflow = isinf(was) && isfinite(tensor_float(judge->after, at));
+    if (removes_overflow && judge->trial->excerpt->regroups)
+        return false;
     if (isinf(gap))
         return !judge->leniency.finite_only && !is_noise(judge, at, gap);
     if (judge->sides.sensitivity.accuracy >= ACCURACY_TIES && !moves(judge, &judge->roundings, false, at, 0))
@@ -161,7 +174,7 @@ static void set_tolerances(Judge *judge)
     if (!excerpt->has_demands || excerpt_loosest(excerpt) >= (is_normwise ? ROUNDING_FUNCTION : ROUNDING_ABSOLUTE))
         judge->absolute += negligible(judge->trial, dtype);
     else
-        judge->absolute += FLOOR_UNITS * shake_unit(dtype, 0);
+        judge->absolute += shake_least_normal(dtype);
 }
 
 static Difference judge_root(Judge *judge, size_t root)

@@ -195,6 +195,7 @@ static void cut(Cutter *cutter, const Replacement *replacements, uint32_t count)
 Excerpt excerpt_cut(Graph *graph, const Program *program, const Event *event)
 {
     Excerpt excerpt = {{.heap = graph->heap}, graph, .matcher = event->matcher};
+    excerpt.regroups = event->rule->floats == FLOATS_REGROUPS;
     Cutter cutter = {&excerpt, .program = program};
     uint32_t count;
     const Replacement *replacements = matcher_replacements(event->matcher, &count);

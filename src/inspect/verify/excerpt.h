@@ -46,6 +46,7 @@ typedef struct Excerpt {
     Vec(Sides) roots;
     IntMap part_of_value;
     const char *obstacle; /* why it cannot be computed, or NULL */
+    bool regroups;        /* the rule says that it changes rounding, so round numbers get no special care */
     bool has_demands;     /* see demands.h */
 
     /* Of a node that is raised */

@@ -119,15 +119,20 @@ static bool compute_node(Trial *trial, size_t at, Shake *shake)
     Tensor **inputs = arena_alloc(&excerpt->arena, (size_t)arity + count, sizeof(void *)), **outputs = inputs + arity;
     bool shakes_result = shake->kind == SHAKE_ROUNDINGS && part->rounding != ROUNDING_PINNED;
     bool shakes_terms = shakes_result && part->rounding >= ROUNDING_SUM;
+    bool shakes_all = shakes_result && (part->rounding >= ROUNDING_FUNCTION || excerpt->regroups);
     for (uint32_t i = 0; i < arity; i++) {
         Tensor *input = trial->values[part->operands[i]];
-        if (input)
-            inputs[i] = shakes_terms ? shake_rounded(graph->heap, input, NULL, 0, shake) : tensor_retain(input);
+        if (!input)
+            continue;
+        inputs[i] = shakes_terms ? shake_rounded(graph->heap, input, NULL, 0, shake) : tensor_retain(input);
+        shakes_all |= shakes_terms && !tensor_equal(input, inputs[i]);
     }
     bool is_done = evaluate(excerpt, part->value, inputs, outputs);
     for (uint32_t i = 0; is_done && i < count; i++) {
         put(trial, at + i, outputs[i]);
-        if (shakes_result)
+        if (shakes_all)
+            put(trial, at + i, shake_all(graph->heap, outputs[i], shake));
+        else if (shakes_result)
             put(trial, at + i, shake_rounded(graph->heap, outputs[i], inputs, arity, shake));
     }
     for (uint32_t i = 0; i < arity; i++)
@@ -140,6 +145,8 @@ static bool compute_node(Trial *trial, size_t at, Shake *shake)
 static Tensor *constant_of(const Excerpt *excerpt, const Part *part, Shake *shake)
 {
     Tensor *constant = graph_constant(excerpt->graph, part->value);
+    if (shake->kind == SHAKE_ROUNDINGS && part->is_new && excerpt->regroups)
+        return shake_all(excerpt->graph->heap, constant, shake);
     if (shake->kind == SHAKE_ROUNDINGS && (part->is_new || !excerpt->has_demands))
         return shake_rounded(excerpt->graph->heap, constant, NULL, 0, shake);
     return tensor_retain(constant);
@@ -181,16 +188,26 @@ static bool old_side_overflows(const Trial *trial)
     for (size_t i = 1; i < trial->excerpt->parts.count; i++) {
         const Part *part = &trial->excerpt->parts.items[i];
         const Tensor *value = trial->values[i];
-        if (part->kind == PART_NODE && !part->is_new && dtype_is_float(value->dtype) && !tensor_is_finite(value))
-            return true;
+        if (part->kind != PART_NODE || part->is_new || !dtype_is_float(value->dtype) || tensor_is_finite(value))
+            continue;
+        for (size_t j = 0; j < value->count; j++)
+            if (isinf(tensor_float(value, j)))
+                return true;
     }
     return false;
+}
+
+/* A rule that regroups may remove an overflow, and at extreme inputs any rule may. */
+static bool overflow_proves_nothing(const Trial *trial)
+{
+    Flavour flavour = trial->setup.flavour;
+    return flavour >= FLAVOUR_AT_CONSTANT || (trial->excerpt->regroups && flavour > FLAVOUR_NOT_FINITE);
 }
 
 TrialEnd trial_compute(Trial *trial, Shake shake)
 {
     ArenaMark mark = arena_mark(&trial->excerpt->arena);
-    bool shuns_overflow = trial->setup.flavour >= FLAVOUR_AT_CONSTANT && shake.kind == SHAKE_NONE;
+    bool shuns_overflow = shake.kind == SHAKE_NONE && overflow_proves_nothing(trial);
     TrialEnd end = TRIAL_DONE;
     if (!compute_side(trial, false, &shake) || (shuns_overflow && old_side_overflows(trial)))
         end = TRIAL_UNFIT;
