@@ -1,4 +1,4 @@
-"""A folder of mixed files, and the two campaigns that tests run small and tests/bench runs large."""
+"""A folder of mixed files, and the two campaigns that tests run small and bench/batch.py runs large."""
 
 import os
 import random

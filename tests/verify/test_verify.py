@@ -180,7 +180,7 @@ def test_in_a_batch_only_the_broken_file_fails(regraft, tmp_path):
 
 
 def test_real_models_raise_no_alarm_and_end_as_in_a_plain_run(regraft, shared, tmp_path):
-    """tests/bench/verify.py does the same on all of them."""
+    """`tools/bench observers` does the same on all of them."""
     names = ("convnext", "decoder_loop", "llama_cache", "lstm", "mobilenet_v2_qdq", "poolformer_functions", "unet")
     models = [shared / f"onnx/models/{name}.onnx" for name in names]
     regraft("run", *models, "-o", tmp_path / "plain")

@@ -1,12 +1,9 @@
 """CPU time of fusing, scheduling and counting graphs of growing size, in shapes that tempt each to be quadratic."""
 
-import argparse
 import random
-import resource
-import subprocess
-import tempfile
 from collections.abc import Callable, Iterator
-from pathlib import Path
+
+from bench.measure import Case, Setup
 
 
 def chain(size: int) -> Iterator[str]:
@@ -51,29 +48,25 @@ def graph_text(terms: list[str]) -> str:
     return f"use onnx 18\ngraph main(v0: f32[N, 8, 8]) {{\n{body}\nreturn {outputs}\n}}\n"
 
 
-def seconds(*command: str | Path) -> float:
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    subprocess.run(command, check=True, capture_output=True)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+def jobs(setup: Setup, shape: Callable[[int], Iterator[str]], size: int) -> list[Case]:
+    model, fused = setup.work / "in.onnx", setup.work / "fused.onnx"
+    compiling = ["run", "-r", "compile", model, "--pipeline"]
+    setup.run("show", "-", "-o", model, stdin=graph_text(list(shape(size))))
+    setup.run(*compiling, "gather", "-o", fused)
+    return [
+        Case(f"{shape.__name__}, fusing", [*compiling, "gather", "-o", "out.onnx"]),
+        Case(f"{shape.__name__}, scheduling", [*compiling, "scheduling", "-o", "out.onnx"]),
+        Case(f"{shape.__name__}, counting", ["show", fused, "--stats", "--dim", "N=1"]),
+    ]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("regraft", type=Path)
-    parser.add_argument("--nodes", type=int, nargs="+", default=[10_000, 100_000])
-    args = parser.parse_args()
-    print(f"{'shape':8}{'nodes':>8}{'fuse':>8}{'schedule':>10}{'stats':>8}")
-    with tempfile.TemporaryDirectory() as folder:
-        text, model, fused = (Path(folder, name) for name in ("in.graph", "in.onnx", "fused.onnx"))
-        for shape in SHAPES:
-            for size in args.nodes:
-                text.write_text(graph_text(list(shape(size))))
-                seconds(args.regraft, "show", text, "-o", model)
-                run = (args.regraft, "run", "-r", "compile", model, "-o", fused, "--pipeline")
-                schedule, fuse = seconds(*run, "scheduling"), seconds(*run, "gather")
-                stats = seconds(args.regraft, "show", fused, "--stats", "--dim", "N=1")
-                print(f"{shape.__name__:8}{size:8}{fuse:8.2f}{schedule:10.2f}{stats:8.2f}", flush=True)
+def cases(setup: Setup) -> Iterator[Case]:
+    for shape in (mirror, tangle):
+        yield from jobs(setup, shape, setup.size(10_000, 500))
 
 
-if __name__ == "__main__":
-    main()
+def times(setup: Setup) -> None:
+    setup.report.table("Groups", "Shape", "Nodes", "Fusing, s", "Scheduling, s", "--stats, s")
+    for shape in SHAPES:
+        for size in setup.size([10_000, 100_000], [500]):
+            setup.report.row(shape.__name__, size, *(setup.run(*job.arguments).cpu for job in jobs(setup, shape, size)))

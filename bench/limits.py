@@ -1,18 +1,12 @@
-"""The limits of docs/limits.md whose edge takes gigabytes, or too long for the tests. Each run has a cap on CPU time
-and on address space. Large files are sparse.
+"""The limits of docs/limits.md whose edge takes gigabytes, or too long for the tests. Large files are sparse."""
 
-Exit status: 1 if what is at a limit is refused, or what is past it is not.
-"""
-
-import argparse
-import resource
-import subprocess
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from bench.measure import Setup, limited, run
+
 GIB = 1 << 30
-SECONDS, BYTES = 120, 12 * GIB
+MAX_SECONDS = 120
 NOTHING = "rule a: Never(x) => x"
 
 Maker = Callable[[Path, int], str]  # writes a graph of a size, and returns the rules
@@ -58,38 +52,19 @@ EDGES: dict[str, tuple[Maker, int, int, str]] = {
 }
 
 
-def cap() -> None:
-    resource.setrlimit(resource.RLIMIT_CPU, (SECONDS, SECONDS))
-    resource.setrlimit(resource.RLIMIT_AS, (BYTES, BYTES))
-
-
-def attempt(program: Path, make: Maker, size: int) -> subprocess.CompletedProcess[str]:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "my.rules").write_text(make(folder / "in.graph", size))
-        command = [str(program), "run", "-q", "-r", "my.rules", "in.graph"]
-        return subprocess.run(
-            command, cwd=folder, preexec_fn=cap, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
-        )
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("regraft", type=Path)
-    program = parser.parse_args().regraft.resolve()
-    failures = 0
-    for name, (make, within, past, message) in EDGES.items():
+def check(setup: Setup) -> None:
+    """What is at a limit must be taken, and what is past it refused."""
+    setup.report.table("Limits", "Limit", "Size", "Exit status", "CPU, s", "Verdict")
+    for name in setup.size(list(EDGES), ["operators"]):
+        make, within, past, message = EDGES[name]
         for size in (within, past):
-            done = attempt(program, make, size)
+            folder = setup.empty_folder()
+            (folder / "my.rules").write_text(make(folder / "in.graph", size))
+            command = [*limited(MAX_SECONDS), setup.regraft, "run", "-q", "-r", "my.rules", "in.graph"]
+            done = run("sh", "-c", 'exec "$@" >/dev/null', "-", *command, folder=folder, check=False)
             if size == past:
-                is_right = done.returncode in (0, 1) and message in done.stderr
+                is_right = done.status in (0, 1) and message in done.stderr
             else:
-                is_right = done.returncode == (1 if make is long_text else 0) and message not in done.stderr
-            failures += not is_right
-            said = done.stderr.partition("\n")[0][:100]
-            print(f"{'ok' if is_right else 'WRONG':5} {name}, {size}: exit {done.returncode} {said}", flush=True)
-    return 1 if failures else 0
-
-
-if __name__ == "__main__":
-    raise SystemExit(main())
+                is_right = done.status == int(make is long_text) and message not in done.stderr
+            setup.report.row(name, size, done.status, done.cpu, "ok" if is_right else "WRONG")
+            setup.report.check(is_right, f"{name}, {size}: {done.stderr[:200]}")

@@ -1,25 +1,15 @@
-"""Runs regraft and its peers on three published models, and prints nodes, bytes and whether results stay the same.
+"""Three ONNX files as their authors published them on Hugging Face, and inputs for them."""
 
-    python tests/bench/published.py FOLDER --regraft build/release/regraft
-
-The models are downloaded into FOLDER, which needs `huggingface_hub`. They are judged by the scoreboard in the folder
-`shared` beside the repository, or at $REGRAFT_SHARED, which also takes any further flags, such as `--peers ''`.
-"""
-
-import argparse
 import json
-import os
-import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import onnx
 from huggingface_hub import hf_hub_download
 
-Feed = dict[str, dict[str, object]]
+from bench.measure import Failure
 
-SHARED = Path(os.environ.get("REGRAFT_SHARED", Path(__file__).resolve().parents[3] / "shared"))
+Feed = dict[str, dict[str, object]]
 
 
 @dataclass
@@ -53,7 +43,7 @@ def tokens(length: int, speed: float) -> Feed:
     return {"input_ids": drawn([1, length], 1, 170), "style": drawn([1, 256], -0.2, 0.2), "speed": {"values": [speed]}}
 
 
-MODELS = {
+PUBLISHED = {
     "minilm": Published("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx", [sentences([1]), sentences([24, 9, 17])]),
     "piper": Published(
         "rhasspy/piper-voices",
@@ -64,28 +54,18 @@ MODELS = {
 }
 
 
-def prepare(name: str, folder: Path) -> Path:
+def download(name: str, folder: Path) -> Path:
     """Writes the model and its feeds. Each source of noise gets a seed, so that it draws the same in any graph."""
-    published, path = MODELS[name], folder / f"{name}.onnx"
-    model = onnx.load(hf_hub_download(published.repository, published.file, local_dir=folder / published.repository))
+    published, path = PUBLISHED[name], folder / f"{name}.onnx"
+    if path.with_suffix(".json").exists():
+        return path
+    try:
+        model = onnx.load(hf_hub_download(published.repository, published.file))
+    except OSError as error:
+        raise Failure(f"cannot download {published.repository}: {error}") from error
+    folder.mkdir(parents=True, exist_ok=True)
     for seed, node in enumerate(node for node in model.graph.node if node.op_type.startswith("Random")):
         node.attribute.append(onnx.helper.make_attribute("seed", float(seed + 1)))
     onnx.save(model, path)
     path.with_suffix(".json").write_text(json.dumps({"feeds": published.feeds}))
     return path
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--model", action="append", choices=MODELS, help="only this one; repeatable")
-    args, flags = parser.parse_known_args()
-    scoreboard = SHARED / "onnx/scoreboard.py"
-    if not scoreboard.is_file():
-        parser.error(f"there is no {scoreboard}")
-    paths = [str(prepare(name, args.folder)) for name in args.model or MODELS]
-    return subprocess.run([sys.executable, str(scoreboard), *paths, *flags], check=False).returncode
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -1,0 +1,1 @@
+"""The benchmarks. `tools/bench` runs them; options.py lists the parts."""

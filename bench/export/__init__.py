@@ -1,0 +1,1 @@
+"""Programs that export models from PyTorch. Each takes a folder and the names of the models to write."""

@@ -1,1 +1,0 @@
-"""regraft beside its peers, against each target of docs/performance.md. `tools/bench` runs it."""
