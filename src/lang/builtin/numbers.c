@@ -5,12 +5,19 @@
 #include "lang/builtin/builtin.h"
 #include "lang/builtin/integers.h"
 
+static bool are_signed(Val a, Val b)
+{
+    return a.kind == VAL_INT && b.kind == VAL_INT;
+}
+
 static bool two_integers(Call *call, Val *a, Val *b)
 {
+    *a = call_scalar(call, call->args[0]);
+    *b = call_scalar(call, call->args[1]);
+    if (are_signed(*a, *b))
+        return true;
     *a = call->args[0];
     *b = call->args[1];
-    if (a->kind == VAL_INT && b->kind == VAL_INT)
-        return true;
     return integers_convert(call, a) && integers_convert(call, b);
 }
 
@@ -23,27 +30,33 @@ static bool real_argument(Call *call, uint32_t index, double *real)
     return true;
 }
 
-static Val bitwise(Call *call, Wide (*combine)(Wide, Wide))
+static Val bitwise(Call *call, Wide (*combine)(Wide, Wide), Val a, Val b)
 {
-    Val a, b;
-    if (!two_integers(call, &a, &b))
-        return UNKNOWN;
     return integers_result(call, combine(integers_widen(a), integers_widen(b)), a, b);
 }
 
 static Val bit_and(Call *call)
 {
-    return bitwise(call, wide_and);
+    Val a, b;
+    if (!two_integers(call, &a, &b))
+        return UNKNOWN;
+    return are_signed(a, b) ? val_int(a.integer & b.integer) : bitwise(call, wide_and, a, b);
 }
 
 static Val bit_or(Call *call)
 {
-    return bitwise(call, wide_or);
+    Val a, b;
+    if (!two_integers(call, &a, &b))
+        return UNKNOWN;
+    return are_signed(a, b) ? val_int(a.integer | b.integer) : bitwise(call, wide_or, a, b);
 }
 
 static Val bit_xor(Call *call)
 {
-    return bitwise(call, wide_xor);
+    Val a, b;
+    if (!two_integers(call, &a, &b))
+        return UNKNOWN;
+    return are_signed(a, b) ? val_int(a.integer ^ b.integer) : bitwise(call, wide_xor, a, b);
 }
 
 static Val bit_not(Call *call)
@@ -71,6 +84,8 @@ static Val shift_left(Call *call)
     uint64_t by;
     if (!shift_arguments(call, &a, &by))
         return UNKNOWN;
+    if (a.kind == VAL_INT && by < 64 && (int64_t)((uint64_t)a.integer << by) >> by == a.integer)
+        return val_int((int64_t)((uint64_t)a.integer << by));
     return integers_result(call, wide_shift_left(integers_widen(a), by), a, a);
 }
 
@@ -79,7 +94,11 @@ static Val shift_right(Call *call)
     Val a;
     uint64_t by;
     Wide wide;
-    if (!shift_arguments(call, &a, &by) || !integers_widen_exactly(call, a, &wide))
+    if (!shift_arguments(call, &a, &by))
+        return UNKNOWN;
+    if (a.kind == VAL_INT)
+        return val_int(a.integer >> MIN(by, 63));
+    if (!integers_widen_exactly(call, a, &wide))
         return UNKNOWN;
     return integers_result(call, wide_shift_right(wide, by), a, a);
 }

@@ -75,8 +75,12 @@ static bool two_numbers(Call *call, Val *a, Val *b)
 
 static Val arithmetic(Call *call, Binary binary, Val a, Val b)
 {
-    if (binary == BINARY_ADD && call_scalar(call, a).kind == VAL_STRING)
-        return concatenate(call, call_scalar(call, a), b);
+    a = call_scalar(call, a);
+    b = call_scalar(call, b);
+    if (a.kind == VAL_INT && b.kind == VAL_INT)
+        return integers_arithmetic(call, binary, a, b);
+    if (binary == BINARY_ADD && a.kind == VAL_STRING)
+        return concatenate(call, a, b);
     if (binary == BINARY_ADD && (a.kind == VAL_LIST || b.kind == VAL_LIST))
         return concatenate(call, a, b);
     if (binary == BINARY_MULTIPLY && (a.kind == VAL_LIST || b.kind == VAL_LIST))

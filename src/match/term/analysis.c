@@ -114,6 +114,9 @@ bool term_may_equal(const Expr *pattern, const Expr *result)
     return true;
 }
 
+/* The compiler of this machine searches a rule's variables one by one. */
+enum { MAX_VARIABLES = 1024 };
+
 static bool is_plain_rule(TermProgram *program, const Member *member)
 {
     const Decl *rule = member->rule->def.decl;
@@ -126,6 +129,7 @@ static bool is_plain_rule(TermProgram *program, const Member *member)
     bool is_plain = is_plain_pattern(&analysis, rule->left) && is_plain_term(&analysis, rule->right);
     expr_each (clause, rule->clauses)
         is_plain = is_plain && is_plain_condition(&analysis, clause);
+    is_plain = is_plain && analysis.variables.entries.count <= MAX_VARIABLES;
     strmap_free(program->heap, &analysis.variables);
     return is_plain && !(program->lost && (rule->clauses || term_may_equal(rule->left, rule->right)));
 }
