@@ -25,7 +25,7 @@ WITH_INTEGERS = {
 UNARY = {
     "ackermann": ("ackermann(s(s(s(z))), {})", 10, 9, 4),
     "factorial": ("factorial({})", 9, 8, 5),
-    "reverse": ("length(reverse(countdown({})))", 8000, 4000, 100),
+    "reverse": ("length(reverse(countdown(mul({0}, {0}))))", 90, 63, 10),
     "sort": ("sort(countdown({}))", 300, 70, 30),
     "tree": ("leaves(grow({}), z)", 20, 18, 8),
 }
@@ -114,7 +114,8 @@ def beside_maude(setup: Setup) -> None:
         maude = run_maude(setup, program)
         wanted = compact(re.findall(r"^result \S+: (.*)$", maude.stdout, re.MULTILINE))
         if maude.status or not wanted:
-            report.note(f"skipped: Maude has no result for {program.name} within {MAX_SECONDS} s")
+            report.note(f"skipped: Maude has no result for {program.name}, exit status {maude.status}")
+            report.check(program.name.startswith("REC "), f"Maude fails on {program.name}: {maude.stderr[:300]}")
             continue
         runs, ratios = [], []
         for case in variants(setup, program):
