@@ -189,6 +189,12 @@ def chain_of_appends(n: int) -> Files:
 
 
 @kind(2000)
+def chain_of_appends_that_are_read(n: int) -> Files:
+    line = "s{j} = SequenceInsert(s{i}, v{i})  v{j} = Sin(SequenceAt(s{j}, -1))"
+    return model("s0 = SequenceEmpty()\n" + each(line, n), f"ConcatFromSequence(s{n}, axis=0)")
+
+
+@kind(2000)
 def chain_of_prepends(n: int) -> Files:
     body = "s0 = SequenceEmpty()\n" + each("v{j} = Sin(v{i})  s{j} = SequenceInsert(s{i}, v{j}, 0)", n)
     return model(body, f"ConcatFromSequence(s{n}, axis=0)")

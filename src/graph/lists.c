@@ -30,11 +30,13 @@ static NodeLists *find_or_add(Graph *graph, NodeId node)
 {
     if (!graph->lists)
         graph->lists = heap_new(graph->heap, Lists, 1);
-    if (!find(graph, node)) {
-        vec_push(graph->heap, &graph->lists->items, (NodeLists){0});
-        *intmap_at(graph->heap, &graph->lists->places, node) = (uint32_t)graph->lists->items.count;
+    Lists *all = graph->lists;
+    uint32_t *place = intmap_at(graph->heap, &all->places, node);
+    if (!*place) {
+        vec_push(graph->heap, &all->items, (NodeLists){0});
+        *place = (uint32_t)all->items.count;
     }
-    return find(graph, node);
+    return &all->items.items[*place - 1];
 }
 
 static bool is_kept(const Graph *graph, NodeId node, uint32_t count)
