@@ -15,6 +15,33 @@ SYMBOLS = dict(zip("NMKL", sizes.DYNAMIC, strict=True))  # an axis without a nam
 MODELS = {
     "one constant is two outputs": (13, "g(float[6] x) => (int64[1] a, int64[1] b) { a = Shape(x)  b = Shape(x) }"),
     "one shape is two outputs": (13, "g(float[N] x) => (int64[1] a, int64[1] b) { a = Shape(x)  b = Shape(x) }"),
+    "a rank that only rewriting finds": (
+        21,
+        """g(float[4, 6] x) => (float[4, 1, 6] y) <int64 six = {6}, int64[2] rows = {-1, 6}> {
+            none = SequenceEmpty()
+            one = SequenceInsert(none, x)
+            whole = ConcatFromSequence<axis=0>(one)
+            parts = SplitToSequence<axis=1>(whole, six)
+            stack = ConcatFromSequence<axis=1, new_axis=1>(parts)
+            flat = Reshape(stack, rows)
+            size = Abs(flat)
+            sizes = Shape(stack)
+            y = Reshape(size, sizes)
+        }""",
+    ),
+    "a size that went through a float": (
+        21,
+        """g(float[N] x) => (float[N, 2] filled, int64[1] y) <int64[1] two = {2}, int64[1] first = {0}> {
+            n = Shape(x)
+            real = Cast<to=1>(n)
+            whole = Cast<to=7>(real)
+            sizes = Concat<axis=0>(whole, two)
+            filled = ConstantOfShape(sizes)
+            again = Shape(filled)
+            item = Gather(again, first)
+            y = Neg(item)
+        }""",
+    ),
     "an old Squeeze needs sorted axes": (
         10,
         "g(float[1, 3, 1] x) => (float[3] y) { y = ReduceSum<axes=[2, 0], keepdims=0>(x) }",
