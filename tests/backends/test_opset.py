@@ -102,11 +102,26 @@ def test_operators_that_changed_keep_their_meaning(regraft, target, tmp_path):
 
 @pytest.mark.parametrize("flags", [ONLY_RAISE, ()])
 @pytest.mark.parametrize("opset", [13, 21])
-def test_softmax_is_raised_for_empty_tensors_too(regraft, tmp_path, opset, flags):
+@pytest.mark.parametrize("has_rank", [True, False])
+def test_softmax_is_raised_for_empty_tensors_too(regraft, tmp_path, has_rank, opset, flags):
     model, _ = one_node("Softmax", [X], 11, axis=2)
+    if not has_rank:
+        model.graph.input[0].type.tensor_type.ClearField("shape")
     raised = rewrite_all(regraft, tmp_path, {"m": model}, "--opset", opset, *flags)[0]["m"]
     for x in (X, X[:0], X[:, :0], X[:, :, :0], X[:, :0, :, :0]):
         np.testing.assert_array_equal(in_runtime(raised, {"x0": x})[0], in_runtime(model, {"x0": x})[0], strict=True)
+
+
+@pytest.mark.parametrize("flags", [ONLY_RAISE, ()])
+@pytest.mark.parametrize("padding", [{}, {"pads": [1, 0, 1, 2]}, {"auto_pad": "VALID"}, {"auto_pad": "SAME_UPPER"}])
+@pytest.mark.parametrize("ceil_mode", [0, 1])
+def test_a_pool_keeps_its_divisor_where_the_window_exceeds_the_input(regraft, tmp_path, ceil_mode, padding, flags):
+    window = {"kernel_shape": [4, 5], "strides": [4, 5], "count_include_pad": 1, "ceil_mode": ceil_mode}
+    model, _ = one_node("AveragePool", [X], 11, **window, **padding)
+    raised = rewrite_all(regraft, tmp_path, {"m": model}, "--opset", 19, *flags)[0]["m"]
+    for sizes in ((1, 1), (3, 9), (9, 2), (4, 5), (9, 11)):
+        feed = {"x0": np.ones((1, 2, *sizes), np.float32)}
+        np.testing.assert_allclose(in_runtime(raised, feed)[0], in_runtime(model, feed)[0], rtol=1e-6, strict=True)
 
 
 def test_group_normalization_is_raised_for_an_empty_batch_too(regraft, tmp_path):
