@@ -53,6 +53,39 @@ FALSE_CLAIMS = {
         + "}",
         {"x": (1, 0), "y": (3, 2)},
     ),
+    "an empty addition to a cache": (
+        """(float[N, P] x, float[N, S] y) => (float[A, B] c, int64[1] n) {
+            c = Concat<axis = 1>(x, y) n = Shape<end = 1>(c) }""",
+        {"x": (3, 2), "y": (1, 0)},
+    ),
+    "an empty cache of a fixed size": (
+        """(float[1, P] x, float[N, S] y) => (float[A, B] c, int64[1] n) {
+            c = Concat<axis = 1>(x, y) n = Shape<end = 1>(c) }""",
+        {"x": (1, 0), "y": (3, 2)},
+    ),
+    "an empty part that is split off again": (
+        """(float[N, 0] x, float[N, 2] y) => (float[A, B] a, float[C, D] b) <int64[2] s = {0, 2}> {
+            c = Concat<axis = 1>(x, y) a, b = Split<axis = 1>(c, s) }""",
+        {"x": (1, 0), "y": (3, 2)},
+    ),
+    "nothing but empty parts": (
+        "(float[N, 0] x, float[N, 0] y) => (float[A, B] r) { c = Concat<axis = 1>(x, y) r = Neg(c) }",
+        {"x": (1, 0), "y": (3, 0)},
+    ),
+    "the shape of a scalar": ("(float x) => (int64[R] r) { y = Neg(x) r = Shape(y) }", {"x": (2, 3)}),
+    "a scalar that is fed as a vector": (
+        """(float x, float[2] y) => (float[A] r) <int64[1] s = {2}> { p = Mul(x, y) r = Reshape(p, s) }""",
+        {"x": (1, 1), "y": (2,)},
+    ),
+    "an optional": (
+        "(optional(float[N, 2]) x, float[N, 2] y) => (int64[2] r) { t = OptionalGetElement(x) r = Shape(t) }",
+        {"x": (3, 2), "y": (1, 2)},
+    ),
+    "a target of 0 and -1": (
+        """(float[N, 6] x) => (int64[2] r) <int64[1] rest = {-1}> { n = Shape<end = 1>(x) twice = Add(n, n)
+            t = Concat<axis = 0>(twice, rest) y = Reshape<allowzero = 1>(x, t) r = Shape(y) }""",
+        {"x": (0, 6)},
+    ),
     "an Einsum, which broadcasts": (
         f"""(float[K] x, float[K] y) => (float p, int64[1] r) {{
             p = Einsum<equation = "i,i->">(x, y) {BOTH_SHAPES} }}""",

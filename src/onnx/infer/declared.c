@@ -48,10 +48,11 @@ static void reset_region(Graph *graph, RegionId id)
             graph_set_type(graph, graph_output(graph, node, i), NULL);
 }
 
-/* A runtime checks the rank and the numbers of a tensor that it is fed, but nothing of the tensors in a sequence. */
+/* A runtime checks the rank and the numbers of a tensor that it is fed. It checks no shape in a sequence, and ONNX
+ * Runtime takes any tensor for a scalar. */
 static const Type *enforced_part(Inference *inference, const Type *type)
 {
-    if (!type || (type->kind != TYPE_TENSOR && type->kind != TYPE_OPTIONAL))
+    if (!type || (type->kind != TYPE_TENSOR && type->kind != TYPE_OPTIONAL) || type_rank(type) == 0)
         return type_forget(&inference->scratch, inference->graph->dims, type, FORGET_SHAPE);
     Type *part = arena_copy(&inference->scratch, type, 1, sizeof *type);
     Dim *dims = arena_copy(&inference->scratch, type->dims, (size_t)MAX(type->rank, 0), sizeof(Dim));

@@ -53,19 +53,21 @@ bool shape_tile(Site *site)
     return repeats.count < 0 || repeats.count == x->rank;
 }
 
-/* ONNX Runtime does not look at the other axes of an input that has nothing on the joined one. So their sizes are
- * those of an input that is sure to have something, or else of the last: what comes first is often an empty cache. */
+/* ONNX Runtime does not look at the other axes of an empty input. So their sizes are those of the inputs that are sure
+ * to have something on the joined axis. Without one, any that may have something can decide, or else the first. */
 static Dim common_size(Site *site, int32_t joined, int32_t axis)
 {
-    Dim sure = DIM_UNKNOWN, likely = DIM_UNKNOWN;
+    Dim sure = DIM_UNKNOWN, shared = site_dim(site, 0, axis);
     for (uint32_t i = 0; i < site->input_count; i++) {
         Dim size = site_dim(site, i, axis), length = site_dim(site, i, joined);
         if (dim_at_most(site->dims, 1, length))
             sure = site_enforce(site, sure, size);
-        Dim better = site_unify(site, size, likely);
-        likely = length != 0 && !dim_is_number(better) && !dim_is_anonymous(site->dims, size) ? size : better;
+        if (length != 0 && size != shared)
+            shared = DIM_UNKNOWN;
     }
-    return dim_is_number(likely) || dim_is_anonymous(site->dims, sure) ? likely : sure;
+    if (sure != DIM_UNKNOWN)
+        return sure;
+    return shared;
 }
 
 bool shape_concat(Site *site)

@@ -42,12 +42,34 @@ static Dim target_size(Site *site, Dim entry, int32_t axis, bool allow_zero)
     return stands ? entry : DIM_UNKNOWN;
 }
 
+/* Beside a 0 that stands for itself, ONNX Runtime solves for the -1 with the zeros of both shapes left out. That gives
+ * the usual quotient if the target cannot hold a 0, or the same sizes may be 0 in both. */
+static bool zeros_cancel(Site *site, const Dim *dims, int32_t count, int32_t hole)
+{
+    const Type *x = site->in[0];
+    bool is_paired[MOST_RANK] = {false}, may_be_zero = false;
+    for (int32_t i = 0; i < count; i++) {
+        if (i == hole || dim_at_most(site->dims, 1, dims[i]))
+            continue;
+        int32_t axis = 0;
+        while (axis < x->rank && (is_paired[axis] || !dim_same(x->dims[axis], dims[i])))
+            axis++;
+        if (axis == x->rank)
+            return false;
+        is_paired[axis] = may_be_zero = true;
+    }
+    for (int32_t axis = 0; may_be_zero && axis < x->rank; axis++)
+        if (!is_paired[axis] && !dim_at_most(site->dims, 1, x->dims[axis]))
+            return false;
+    return true;
+}
+
 /* Dimensions that the target copies cancel even if they are unknown. */
 static Dim remaining_size(Site *site, Ints target, const Dim *dims, int32_t hole, bool allow_zero)
 {
     const Type *x = site->in[0];
     Dim total = 1, rest = 1;
-    bool divides = true;
+    bool divides = !allow_zero || zeros_cancel(site, dims, target.count, hole);
     for (int32_t i = 0; i < MAX(x->rank, target.count); i++) {
         bool is_other = i < target.count && i != hole;
         divides &= !is_other || target.items[hole] == -1 || dim_at_most(site->dims, 1, dims[i]);
