@@ -124,6 +124,16 @@ def test_a_pool_keeps_its_divisor_where_the_window_exceeds_the_input(regraft, tm
         np.testing.assert_allclose(in_runtime(raised, feed)[0], in_runtime(model, feed)[0], rtol=1e-6, strict=True)
 
 
+def test_a_pool_whose_window_is_a_parameter_is_not_raised(regraft, tmp_path):
+    model = parser.parse_model(
+        """<ir_version: 8, opset_import: ["" : 13, "local" : 1]>
+        g (float[N, 1, T] x) => (float[N, 1, U] y) { y = local.Pool<k = [3]>(x) }
+        <domain: "local", opset_import: ["" : 13]>
+        Pool<k>(a) => (b) { b = AveragePool<kernel_shape: ints = @k, strides = [2], count_include_pad = 1>(a) }"""
+    )
+    assert "cannot be raised" in rewrite_all(regraft, tmp_path, {"m": model}, "--opset", 19, *ONLY_RAISE)[0]["m"]
+
+
 def test_group_normalization_is_raised_for_an_empty_batch_too(regraft, tmp_path):
     per_group = [np.float32(2), np.float32(3)]
     model, _ = one_node("GroupNormalization", [X, per_group, per_group], 18, num_groups=2)
