@@ -253,6 +253,11 @@ def test_inferred_outputs_are_written_with_the_names_of_the_inputs(regraft, tmp_
     assert list(shapes_of(onnx.load(tmp_path / "out.onnx").graph.output).values()) == [["N", 2]]
 
 
+def test_an_output_that_follows_from_a_scalar_is_written_with_a_shape(regraft, tmp_path):
+    regraft("run", "-e", "use onnx", "-e", "Mul(x: f32[N, 2], s: f32[])", "-o", tmp_path / "out.onnx")
+    assert list(shapes_of(onnx.load(tmp_path / "out.onnx").graph.output).values()) == [["N", 2]]
+
+
 def test_axes_of_one_name_can_be_given_different_sizes(regraft, tmp_path):
     original = parse("(float[B, S, S] x, float[B] y) => (float[B, S, S] r, float[B] s) { r = Neg(x) s = Neg(y) }")
     model = rewritten(regraft, tmp_path, original, "--input-shape", "x=1,2,3")

@@ -26,10 +26,21 @@ static NodeId untyped_port(Graph *graph)
     return NO_NODE;
 }
 
+static bool lacks_output_rank(Graph *graph)
+{
+    const Region *region = graph_region(graph, MAIN_REGION);
+    for (uint32_t i = 0; i < graph_arity(graph, region->result); i++) {
+        const Type *type = graph_type(graph, graph_operand(graph, region->result, i));
+        if (!region->outputs[i].declared && type && type->kind == TYPE_TENSOR && type->rank == RANK_UNKNOWN)
+            return true;
+    }
+    return false;
+}
+
 /* Graph text may leave types out, but ONNX may not. */
 static void complete_types(Graph *graph, const char *path, Diags *diags)
 {
-    if (graph->dialect_data || !untyped_port(graph))
+    if (graph->dialect_data || (!untyped_port(graph) && !lacks_output_rank(graph)))
         return;
     if (graph->dialect && graph->dialect->infer_all)
         graph->dialect->infer_all(graph, (ShapePolicy){.trust = true}, diags);
