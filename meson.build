@@ -50,6 +50,7 @@ library_deps = [cc.find_library('m', required: false), xxhash]
 library_sources = []
 subdir('src/base')
 subdir('src/graph')
+subdir('src/syntax')
 subdir('src/lang')
 subdir('grammar')
 
@@ -70,12 +71,17 @@ library_sources = [
   ),
 ]
 subdir('src/analysis')
-subdir('src/cost')
-subdir('src/match')
+subdir('src/rewrite')
+subdir('src/compile')
+subdir('src/exec')
+subdir('src/passes')
 subdir('src/driver')
-subdir('src/onnx')
-subdir('src/text')
-subdir('src/inspect')
+subdir('src/dialects')
+subdir('src/formats')
+subdir('src/observe')
+subdir('src/verify')
+subdir('src/check')
+subdir('src/debug')
 subdir('src/api')
 subdir('src/batch')
 

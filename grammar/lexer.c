@@ -6,7 +6,7 @@
 
 #include "base/utf8.h"
 #include "grammar.h"
-#include "lang/parse.h"
+#include "syntax/parse.h"
 
 bool lexer_starts_declaration(int kind)
 {

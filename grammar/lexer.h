@@ -2,7 +2,7 @@
 #ifndef GRAMMAR_LEXER_H
 #define GRAMMAR_LEXER_H
 
-#include "lang/ast.h"
+#include "syntax/ast.h"
 
 /* Beside the grammar's own numbers. */
 enum { TK_END = 0, TK_INVALID = -1 };

@@ -2,8 +2,8 @@
 #ifndef GRAMMAR_PARSER_H
 #define GRAMMAR_PARSER_H
 
-#include "lang/parse.h"
 #include "lexer.h"
+#include "syntax/parse.h"
 
 typedef struct Exprs {
     Expr *first, *last;

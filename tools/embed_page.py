@@ -12,7 +12,7 @@ def main() -> None:
     page = page.replace(b"/* SCRIPT */", b"\n".join(script.read_bytes() for script in scripts))
     head, tail = page.split(b"RECORDS\n")
     output.write_text(
-        '#include "inspect/trace/page.h"\n\n'
+        '#include "observe/trace/page.h"\n\n'
         f"const char trace_page_head[] = {literal(head)};\n"
         f"const char trace_page_tail[] = {literal(tail)};\n"
     )

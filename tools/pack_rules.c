@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "lang/pack.h"
-#include "lang/parse.h"
+#include "syntax/pack.h"
+#include "syntax/parse.h"
 
 static bool pack_file(Heap *heap, const char *path, Diags *diags)
 {

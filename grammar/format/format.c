@@ -1,8 +1,8 @@
 /* Pieces to text, and the proof that the text still says the same. */
-#include "lang/format.h"
+#include "syntax/format.h"
 
-#include "lang/parse.h"
 #include "pieces.h"
+#include "syntax/parse.h"
 
 typedef struct Page {
     Writer out;

@@ -2,8 +2,8 @@
 #include "api/build.h"
 
 #include "api/context.h"
+#include "exec/vm/vm.h"
 #include "graph/operand.h"
-#include "match/vm/vm.h"
 
 enum { MOST_OUTPUTS = 1 << 20 };
 

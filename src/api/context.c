@@ -1,7 +1,7 @@
 /* Calling back, and the handles of values. */
 #include "api/context.h"
 
-#include "match/vm/vm.h"
+#include "exec/vm/vm.h"
 
 /* Above a handle's low half stand a stamp and one of these flags. The low half is an attached node, stamped with its
  * serial, or a place in the context's values, stamped with the epoch. So a stale handle is noticed. */

@@ -2,7 +2,7 @@
 #ifndef API_CONTEXT_H
 #define API_CONTEXT_H
 
-#include "match/matcher.h"
+#include "exec/matcher.h"
 #include "regraft.h"
 
 typedef enum Role { ROLE_READER, ROLE_BUILDER, ROLE_FUNCTION, ROLE_RULE, ROLE_PASS } Role;

@@ -3,7 +3,7 @@
 #define API_EXTEND_H
 
 #include "api/guard.h"
-#include "match/native/host.h"
+#include "passes/host.h"
 
 /* Leaves the guard, with RG_MISUSE unless something was added. */
 rg_status extend_leave(Guard *guard, rg_rules *rules, bool is_added);

@@ -1,7 +1,7 @@
 /* Functions that are written in C. */
 #include "api/context.h"
 #include "api/extend.h"
-#include "match/vm/vm.h"
+#include "exec/vm/vm.h"
 
 typedef struct Function {
     Builtin builtin;

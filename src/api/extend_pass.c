@@ -1,7 +1,7 @@
 /* Passes that are written in C. */
 #include "api/context.h"
 #include "api/extend.h"
-#include "match/rewrite/plan.h"
+#include "rewrite/plan.h"
 
 typedef struct Callbacks {
     HostRule host;

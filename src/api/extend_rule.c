@@ -1,8 +1,8 @@
 /* Rules that are written in C. */
 #include "api/context.h"
 #include "api/extend.h"
+#include "exec/vm/vm.h"
 #include "graph/operand.h"
-#include "match/vm/vm.h"
 
 typedef struct Callbacks {
     HostRule host;

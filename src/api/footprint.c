@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "base/place.h"
-#include "inspect/dump.h"
-#include "onnx/onnx.h"
+#include "dialects/onnx/onnx.h"
+#include "observe/dump.h"
 
 enum { MAX_LINKS = 40 }; /* in a row, as on Linux */
 

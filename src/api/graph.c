@@ -4,12 +4,12 @@
 #include "api/guard.h"
 #include "base/file.h"
 #include "base/mistaken.h"
-#include "inspect/loops/loop.h"
-#include "inspect/status.h"
-#include "inspect/verify/verify.h"
-#include "lang/parse.h"
-#include "onnx/onnx.h"
-#include "text/text.h"
+#include "check/loops/loop.h"
+#include "dialects/onnx/onnx.h"
+#include "formats/text/text.h"
+#include "observe/status.h"
+#include "syntax/parse.h"
+#include "verify/verify.h"
 
 /* Text has to be followed by a NUL. So what says that it is text is read, and what turns out to be is copied. */
 static bool load_source(rg_graph *graph, const Str *given, Diags *diags)

@@ -1,7 +1,7 @@
 #include "api/losses.h"
 
-#include "onnx/onnx.h"
-#include "text/text.h"
+#include "dialects/onnx/onnx.h"
+#include "formats/text/text.h"
 
 void losses_warn(const rg_graph *graph, const char *path, rg_format format, unsigned flags, Diags *diags)
 {

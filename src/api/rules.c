@@ -1,5 +1,5 @@
 #include "api/extend.h"
-#include "onnx/onnx.h"
+#include "dialects/onnx/onnx.h"
 
 static rg_status start(rg_rules *rules, rg_log *log)
 {

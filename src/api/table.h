@@ -2,7 +2,7 @@
 #define API_TABLE_H
 
 #include "api/handles.h"
-#include "inspect/status.h"
+#include "observe/status.h"
 
 /* A copy of what has been counted, which needs neither the status nor its rules. `status` may be NULL. */
 rg_status api_table_new(const Status *status, rg_table **table, rg_log *log);

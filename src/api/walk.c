@@ -1,8 +1,8 @@
 /* How a callback finds its way through a graph. */
 #include "api/context.h"
 #include "api/guard.h"
+#include "exec/vm/vm.h"
 #include "graph/operand.h"
-#include "match/vm/vm.h"
 
 /* The operator that computes a value, or NO_NODE. */
 static NodeId open_node(rg_context *context, Val value)

@@ -4,8 +4,8 @@
 #include "api/format.h"
 #include "api/guard.h"
 #include "api/losses.h"
-#include "onnx/onnx.h"
-#include "text/text.h"
+#include "dialects/onnx/onnx.h"
+#include "formats/text/text.h"
 
 static rg_format settle_format(const rg_graph *graph, const char *path, rg_format format)
 {

@@ -13,8 +13,9 @@ library_sources += files(
   'path.c',
   'place.c',
   'printable.c',
+  'serialize.c',
   'str.c',
+  'table.c',
   'utf8.c',
-  'wire.c',
   'writer.c',
 )

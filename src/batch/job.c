@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "analysis/histogram.h"
 #include "api/write.h"
 #include "base/clock.h"
 #include "batch/stamp.h"
-#include "inspect/census.h"
 
 /* Reading */
 

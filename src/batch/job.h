@@ -6,9 +6,9 @@
 #include "batch/outcome.h"
 #include "batch/recipe.h"
 #include "batch/tasks.h"
-#include "inspect/dump.h"
-#include "inspect/status.h"
-#include "inspect/trace/trace.h"
+#include "observe/dump.h"
+#include "observe/status.h"
+#include "observe/trace/trace.h"
 
 /* Set the first group, and leave the rest zero. */
 typedef struct Job {

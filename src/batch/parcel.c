@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "base/wire.h"
+#include "base/serialize.h"
 #include "lang/snapshot.h"
 
 /* Recipes */

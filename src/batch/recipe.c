@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/source_digest.h"
-#include "inspect/trace/trace.h"
+#include "observe/trace/trace.h"
 
 static bool is_rule(const Program *program, const char *name, Diags *diags)
 {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
-#include "onnx/onnx.h"
+#include "dialects/onnx/onnx.h"
 
 /* The first numbers. A rule's index and how often it fired follow, for each that did. */
 enum { AT_ORIGIN, AT_OUTPUT, AT_NODES_BEFORE, AT_NODES_AFTER, AT_HELD_BACK, AT_RULES };

@@ -6,7 +6,7 @@
 #include "batch/outcome.h"
 #include "batch/recipe.h"
 #include "batch/tasks.h"
-#include "inspect/status.h"
+#include "observe/status.h"
 
 /* Rules of one name in different files add up. */
 typedef struct NamedCounts {

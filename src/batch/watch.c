@@ -1,7 +1,7 @@
 /* What watches a job's run. */
 #include "base/file.h"
 #include "batch/job.h"
-#include "inspect/verify/verify.h"
+#include "verify/verify.h"
 
 static void observe(rg_graph *graph, Observer observer)
 {

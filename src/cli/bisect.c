@@ -5,7 +5,7 @@
 #include "base/printable.h"
 #include "cli/judge.h"
 #include "cli/signals.h"
-#include "onnx/onnx.h"
+#include "dialects/onnx/onnx.h"
 
 typedef struct Session {
     Cli *cli;

@@ -1,8 +1,8 @@
 /* regraft check */
 #include "base/file.h"
+#include "check/conflicts/conflicts.h"
 #include "cli/cli.h"
-#include "inspect/conflicts/conflicts.h"
-#include "inspect/rule_test.h"
+#include "verify/rule_test.h"
 
 /* Prints the log, and says whether what it held fails the check. */
 static ExitCode flush(Cli *cli)

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/wire.h"
+#include "base/serialize.h"
 #include "batch/parcel.h"
 #include "cli/signals.h"
 

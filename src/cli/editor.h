@@ -3,7 +3,7 @@
 #define CLI_EDITOR_H
 
 #include "cli/cli.h"
-#include "inspect/debugger/debugger.h"
+#include "debug/debugger/debugger.h"
 
 #define EDITOR_PROMPT "(regraft) "
 

@@ -1,6 +1,6 @@
 /* regraft explain */
 #include "cli/subject.h"
-#include "inspect/explain/survey.h"
+#include "debug/explain/survey.h"
 
 static Str text_of(const Cli *cli, const char *flag)
 {

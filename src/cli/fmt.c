@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "cli/cli.h"
-#include "lang/format.h"
+#include "syntax/format.h"
 
 /* A link stays one, and a file that may not be written stays as it is. */
 static int replace_file(Heap *heap, const char *path, Str contents)

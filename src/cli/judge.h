@@ -3,7 +3,7 @@
 #define CLI_JUDGE_H
 
 #include "cli/cli.h"
-#include "inspect/bisect.h"
+#include "debug/bisect.h"
 
 typedef struct Judge {
     Cli *cli;

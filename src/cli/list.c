@@ -1,7 +1,7 @@
 /* regraft list */
 #include "base/file.h"
 #include "cli/cli.h"
-#include "inspect/outline.h"
+#include "cli/outline.h"
 
 /* Files in folders are parts of a set. */
 static void write_sets(Writer *out)

@@ -3,7 +3,7 @@
 #define CLI_PROMPT_H
 
 #include "cli/cli.h"
-#include "inspect/debugger/debugger.h"
+#include "debug/debugger/debugger.h"
 
 typedef struct Prompt Prompt;
 

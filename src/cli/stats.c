@@ -1,9 +1,9 @@
 /* regraft show --stats */
-#include "inspect/stats.h"
+#include "analysis/stats.h"
 
+#include "analysis/histogram.h"
 #include "base/json.h"
 #include "cli/cli.h"
-#include "inspect/census.h"
 
 static void write_amount(Writer *out, const char *key, double amount)
 {

@@ -1,7 +1,7 @@
 /* regraft test */
 #include "base/printable.h"
 #include "cli/cli.h"
-#include "inspect/rule_test.h"
+#include "verify/rule_test.h"
 
 typedef struct Tally {
     size_t passed, failed;

@@ -3,7 +3,7 @@
 #define DRIVER_DRIVER_H
 
 #include "driver/run.h"
-#include "match/matcher.h"
+#include "exec/matcher.h"
 
 /* The steps with settings that are running, innermost first. */
 typedef struct Scope {

@@ -2,7 +2,7 @@
 #ifndef DRIVER_EVENT_H
 #define DRIVER_EVENT_H
 
-#include "match/matcher.h"
+#include "exec/matcher.h"
 
 typedef enum EventKind {
     /* A pass may run many times. It is not run again while the graph is as it left it. */

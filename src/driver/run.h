@@ -2,9 +2,9 @@
 #ifndef DRIVER_RUN_H
 #define DRIVER_RUN_H
 
+#include "compile/compile.h"
 #include "driver/event.h"
 #include "driver/settings.h"
-#include "match/compile.h"
 
 typedef enum RunEnd { RUN_DONE, RUN_FAILED, RUN_UNSETTLED, RUN_STOPPED } RunEnd;
 

@@ -4,7 +4,7 @@
 
 #include "graph/group.h"
 #include "lang/constant.h"
-#include "lang/parse.h"
+#include "syntax/parse.h"
 
 Settings *settings_new(Heap *heap, const Program *program)
 {

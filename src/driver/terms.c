@@ -1,6 +1,6 @@
 /* Handing a pass to the term machine, which makes the same rewrites but can tell only their sums. */
 #include "driver/driver.h"
-#include "match/term/term.h"
+#include "exec/term/term.h"
 
 static bool can_do_without_steps(const Driver *driver)
 {

@@ -3,7 +3,7 @@
 #define LANG_CONSTANT_H
 
 #include "graph/graph.h"
-#include "lang/ast.h"
+#include "syntax/ast.h"
 
 typedef struct ConstantContext {
     Arena *arena; /* values last as long as this, tensors included: they are not counted */

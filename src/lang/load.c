@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "lang/pack.h"
-#include "lang/parse.h"
 #include "lang/resolve.h"
+#include "syntax/pack.h"
+#include "syntax/parse.h"
 
 enum { MOST_IMPORT_DEPTH = 100 };
 

@@ -12,7 +12,6 @@ library_sources += files(
   'constant.c',
   'intents.c',
   'load.c',
-  'pack.c',
   'program.c',
   'resolve_names.c',
   'resolve_operators.c',

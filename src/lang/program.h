@@ -3,7 +3,7 @@
 #define LANG_PROGRAM_H
 
 #include "graph/dialect.h"
-#include "lang/ast.h"
+#include "syntax/ast.h"
 
 typedef enum Order { ORDER_NODE_FIRST, ORDER_RULE_FIRST } Order;
 typedef enum Walk { WALK_FORWARD, WALK_BACKWARD } Walk;
@@ -79,7 +79,7 @@ typedef struct Rule {
     double tolerance;
     FloatChange floats;
     uint32_t fast_math;          /* the option of that name that its file sees */
-    const struct HostRule *host; /* see match/native/host.h */
+    const struct HostRule *host; /* see passes/host.h */
 } Rule;
 
 /* The passes through which a rule came into a pass, outermost first: each can be disabled, and may have a `where`. */

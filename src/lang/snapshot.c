@@ -1,6 +1,6 @@
 #include "lang/snapshot.h"
 
-#include "base/wire.h"
+#include "base/serialize.h"
 
 static const char KIND[] = "rules";
 

@@ -292,4 +292,4 @@ def test_a_rule_fires_exactly_where_its_result_loads(regraft, tmp_path, opset):
 def test_the_table_is_that_of_the_installed_runtime(root):
     tool = root / "tools/generate_runtime_kernels.py"
     table = subprocess.run([sys.executable, "-B", tool], capture_output=True, text=True, check=True).stdout
-    assert table == (root / "src/onnx/runtime/table.c").read_text()
+    assert table == (root / "src/dialects/onnx/runtime/table.c").read_text()

@@ -2,8 +2,8 @@
  * number or a list longer, since the model is then damaged. */
 #include <stdlib.h>
 
-#include "onnx/io/encoder.h"
-#include "onnx/io/wire.h"
+#include "dialects/onnx/wire.h"
+#include "formats/onnx/encoder.h"
 
 enum { MOST_GROWTH = 16, MOST_DEPTH = 12 };
 

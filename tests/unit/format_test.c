@@ -11,8 +11,8 @@
 
 #include "base/file.h"
 #include "base/folder.h"
-#include "lang/format.h"
-#include "lang/parse.h"
+#include "syntax/format.h"
+#include "syntax/parse.h"
 
 static const char *root = ".";
 static long layouts = 6;

@@ -6,8 +6,8 @@
 
 #include <cmocka.h>
 
+#include "dialects/onnx/onnx.h"
 #include "graph/operand.h"
-#include "onnx/onnx.h"
 
 #define LIST(...) val_list((Val[]){__VA_ARGS__}, sizeof((Val[]){__VA_ARGS__}) / sizeof(Val))
 #define INTS(...) ints((int64_t[]){__VA_ARGS__}, sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t))

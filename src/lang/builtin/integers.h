@@ -2,9 +2,9 @@
 #ifndef LANG_BUILTIN_INTEGERS_H
 #define LANG_BUILTIN_INTEGERS_H
 
-#include "lang/ast.h"
 #include "lang/builtin/call.h"
 #include "lang/builtin/wide.h"
+#include "syntax/ast.h"
 
 static inline bool is_integer_value(Val value)
 {

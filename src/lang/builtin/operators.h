@@ -2,8 +2,8 @@
 #ifndef LANG_BUILTIN_OPERATORS_H
 #define LANG_BUILTIN_OPERATORS_H
 
-#include "lang/ast.h"
 #include "lang/builtin/call.h"
+#include "syntax/ast.h"
 
 Val operators_binary(Call *call, Binary binary, Val a, Val b);
 Val operators_negate(Call *call, Val a);

@@ -1,0 +1,36 @@
+/* What one run of a graph costs, operator by operator. The dialect prices each node. */
+#ifndef ANALYSIS_COST_H
+#define ANALYSIS_COST_H
+
+#include "graph/graph.h"
+
+/* Why something is missing from the account. */
+typedef enum Gap {
+    GAP_OPERATOR, /* the dialect has no price for it */
+    GAP_WORK,     /* its work depends on sizes that are not numbers */
+    GAP_ROUNDS,   /* its body is counted once, since it is not known how often that runs */
+    GAP_BYTES,    /* an output has a size that is not a number */
+    GAP_GROUP,    /* it is a group, whose inner values are taken to need no memory */
+    GAP_COUNT
+} Gap;
+
+typedef struct Costs {
+    double flops, multiply_adds; /* a multiply-add is two flops */
+    double parameters, parameter_bytes;
+    double peak;            /* the most bytes that are live while one of these nodes runs */
+    size_t gaps[GAP_COUNT]; /* how many nodes */
+} Costs;
+
+/* `by_op` has an entry for each operator, in the graph's heap. A stored tensor counts for its first reader, and for
+ * OP_CONST if no operator reads it. */
+typedef struct Account {
+    Costs *by_op;
+    Costs total;
+} Account;
+
+/* The graph has a dialect, and its types have been inferred; this refines them. */
+Account account_take(Graph *graph);
+/* Sums all but the peaks, of which it keeps the higher. */
+void account_add(Costs *total, const Costs *part);
+
+#endif

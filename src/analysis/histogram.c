@@ -1,0 +1,95 @@
+#include "analysis/histogram.h"
+
+#include <stdlib.h>
+
+#include "graph/group.h"
+
+typedef struct Line {
+    const char *name;
+    size_t before, after;
+} Line;
+
+Census census_take(const Graph *graph)
+{
+    size_t op_count = graph->ops.ops.count;
+    Census census = {heap_new(graph->heap, size_t, op_count), op_count, graph->operator_count};
+    for (NodeId node = 1; node < graph->node_count; node++)
+        census.counts[graph_op(graph, node)] += graph_has(graph, node, NODE_ATTACHED);
+    return census;
+}
+
+CensusRows census_rows(const Graph *graph)
+{
+    CensusRows rows = {.arena.heap = graph->heap};
+    StrMap places = {0};
+    rows.of_op = arena_new(&rows.arena, uint32_t, graph->ops.ops.count);
+    for (OpId id = OP_FIRST; id < graph->ops.ops.count; id++) {
+        const Op *op = &graph->ops.ops.items[id];
+        const char *name = group_backend(op).length ? arena_printf(&rows.arena, "%.*s::*", STR_ARG(op_domain(op->name)))
+                                                    : op->name.data;
+        uint32_t *place = strmap_at(graph->heap, &places, str_of(name));
+        if (!*place) {
+            vec_push(graph->heap, &rows.names, name);
+            *place = (uint32_t)rows.names.count;
+        }
+        rows.of_op[id] = *place - 1;
+    }
+    strmap_free(graph->heap, &places);
+    return rows;
+}
+
+void census_free_rows(CensusRows *rows)
+{
+    vec_free(rows->arena.heap, &rows->names);
+    arena_free(&rows->arena);
+}
+
+static size_t count_of(const Census *census, OpId op)
+{
+    return op < census->op_count ? census->counts[op] : 0;
+}
+
+static int by_fall(const void *first, const void *second)
+{
+    const Line *a = first, *b = second;
+    size_t left = a->before + b->after, right = b->before + a->after;
+    return left == right ? strcmp(a->name, b->name) : left > right ? -1 : 1;
+}
+
+/* Without `after`, the rows have one count. */
+static void add_lines(const Graph *graph, const Census *before, const Census *after, Grid *grid)
+{
+    Line *lines = heap_new(graph->heap, Line, graph->ops.ops.count);
+    size_t count = 0;
+    CensusRows rows = census_rows(graph);
+    for (OpId op = OP_FIRST; op < graph->ops.ops.count; op++) {
+        lines[rows.of_op[op]].before += count_of(before, op);
+        lines[rows.of_op[op]].after += after ? count_of(after, op) : 0;
+    }
+    for (size_t i = 0; i < rows.names.count; i++) {
+        lines[count] = (Line){rows.names.items[i], lines[i].before, lines[i].after};
+        count += lines[count].before != lines[count].after;
+    }
+    qsort(lines, count, sizeof *lines, by_fall);
+    lines[count++] = (Line){"all nodes", before->total, after ? after->total : 0};
+    for (size_t i = 0; i < count; i++) {
+        grid_row(grid, "%s", lines[i].name);
+        grid_cell(grid, "%zu", lines[i].before);
+        if (after)
+            grid_cell(grid, "%zu", lines[i].after);
+    }
+    heap_free(graph->heap, lines);
+    census_free_rows(&rows);
+}
+
+void census_add_rows(const Graph *graph, const Census *census, Grid *grid)
+{
+    add_lines(graph, census, NULL, grid);
+}
+
+void census_add_changes(const Graph *graph, const Census *before, Grid *grid)
+{
+    Census after = census_take(graph);
+    add_lines(graph, before, &after, grid);
+    heap_free(graph->heap, after.counts);
+}

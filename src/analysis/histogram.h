@@ -1,0 +1,28 @@
+/* How many nodes of each operator a graph has, nested graphs and local functions included. */
+#ifndef ANALYSIS_HISTOGRAM_H
+#define ANALYSIS_HISTOGRAM_H
+
+#include "base/table.h"
+#include "graph/graph.h"
+
+typedef struct Census {
+    size_t *counts; /* for each operator that the graph knew at the time; in its heap */
+    size_t op_count, total;
+} Census;
+
+/* The rows of a table of operators: one for each, except that the groups of a back end share one. */
+typedef struct CensusRows {
+    Arena arena;
+    Vec(const char *) names;
+    uint32_t *of_op;
+} CensusRows;
+
+Census census_take(const Graph *graph);
+CensusRows census_rows(const Graph *graph);
+void census_free_rows(CensusRows *rows);
+/* The commonest operator first, then the total. */
+void census_add_rows(const Graph *graph, const Census *census, Grid *grid);
+/* The operators whose count has changed since `before`, from the largest fall on, then the total. */
+void census_add_changes(const Graph *graph, const Census *before, Grid *grid);
+
+#endif

@@ -1,0 +1,186 @@
+/* The pairs of rules that compete for nodes of a real graph, and what comes of letting the other one win. */
+#include "base/printable.h"
+#include "check/conflicts/conflicts.h"
+#include "check/loops/loop.h"
+#include "graph/fingerprint.h"
+#include "observe/abbreviate.h"
+
+/* The other order may take this many times the steps of the plain run, and some more. */
+enum { SLACK = 8, SPARE_STEPS = 10000 };
+
+typedef struct Pair {
+    const Rule *winner, *loser;
+    const Pass *pass;
+    uint64_t nodes;
+    /* At the first of them. */
+    Str name;
+    Sketch *before, *won, *lost;
+} Pair;
+
+typedef struct Contest {
+    const Replay *replay;
+    Arena arena;
+    Vec(Pair) pairs;
+    IntMap index;    /* from two rules to their pair, counted from 1 */
+    size_t sketched; /* pairs that have the winner's result too */
+    uint64_t steps;
+} Contest;
+
+static void note_loss(Contest *contest, Graph *graph, const Event *event)
+{
+    uint64_t key = (uint64_t)event->winner->def.index << 32 | event->rule->def.index;
+    uint32_t *place = intmap_at(contest->arena.heap, &contest->index, key);
+    if (!*place) {
+        RewriteSketch sketch = sketch_rewrite(&contest->arena, graph, event->matcher, event->rule);
+        Pair pair = {event->winner, event->rule, event->pass, .before = sketch.before, .lost = sketch.after};
+        pair.name = arena_str(&contest->arena, graph_name(graph, event->node));
+        vec_push(contest->arena.heap, &contest->pairs, pair);
+        *place = (uint32_t)contest->pairs.count;
+    }
+    contest->pairs.items[*place - 1].nodes++;
+}
+
+static void watch(void *context, Graph *graph, const Event *event)
+{
+    Contest *contest = context;
+    contest->steps = event->step;
+    if (event->kind == EVENT_LOST)
+        note_loss(contest, graph, event);
+    for (; event->kind == EVENT_FIRED && contest->sketched < contest->pairs.count; contest->sketched++)
+        contest->pairs.items[contest->sketched].won =
+            sketch_rewrite(&contest->arena, graph, event->matcher, event->rule).after;
+}
+
+/* Wherever the winner is about to fire and the loser could, the node is kept for the loser. */
+typedef struct Swap {
+    const Pair *pair;
+    uint64_t most_steps;
+    IntMap kept; /* serials */
+} Swap;
+
+static bool could_fire(const Event *event, const Rule *rule)
+{
+    for (uint32_t i = 0; i < event->pass->members.count; i++) {
+        if (event->pass->members.items[i].rule != rule || !matcher_applies(event->matcher, i, event->node))
+            continue;
+        bool is_ready = matcher_try(event->matcher, rule, event->node) >= OUTCOME_READY;
+        matcher_end(event->matcher);
+        return is_ready;
+    }
+    return false;
+}
+
+static Verdict steer(void *context, Graph *graph, const Event *event)
+{
+    Swap *swap = context;
+    if (event->step > swap->most_steps)
+        return VERDICT_STOP;
+    if (!event->node || event->rule == swap->pair->loser)
+        return VERDICT_FIRE;
+    uint32_t serial = graph->links[event->node].serial;
+    if ((event->rule != swap->pair->winner && !intmap_get(&swap->kept, serial)) ||
+        !could_fire(event, swap->pair->loser))
+        return VERDICT_FIRE;
+    *intmap_at(graph->heap, &swap->kept, serial) = true;
+    return VERDICT_SKIP;
+}
+
+typedef struct Ending {
+    RunEnd end;
+    uint64_t hash;
+    size_t nodes;
+} Ending;
+
+static Ending ending_of(Replayed run)
+{
+    if (run.end != RUN_DONE)
+        return (Ending){.end = run.end};
+    return (Ending){RUN_DONE, fingerprint_graph(run.graph), run.graph->operator_count};
+}
+
+static Ending run_swapped(const Contest *contest, const Pair *pair)
+{
+    Heap *heap = heap_child(contest->arena.heap);
+    Pilot pilot = {steer, &(Swap){pair, .most_steps = contest->steps * SLACK + SPARE_STEPS}};
+    Ending ending = ending_of(replay_run(contest->replay, heap, NULL, &pilot, diag_new(heap)));
+    heap_close(heap);
+    return ending;
+}
+
+/* NULL if the other order makes no difference. */
+static const char *difference(Ending plain, Ending other, Arena *arena)
+{
+    if (other.end != RUN_DONE)
+        return other.end == RUN_FAILED ? "ends in an error" : "does not settle";
+    if (other.hash == plain.hash)
+        return NULL;
+    if (other.nodes == plain.nodes)
+        return "ends in another graph of as many nodes";
+    return arena_printf(arena, "ends in another graph of %zu node%s, not %zu", other.nodes, other.nodes == 1 ? "" : "s",
+                        plain.nodes);
+}
+
+static bool is_built_in(const Def *def)
+{
+    return !def->module || def->module->is_builtin;
+}
+
+static void warn(Contest *contest, const Pair *pair, const char *path, const char *outcome, Diags *diags)
+{
+    const Def *winner = &pair->winner->def, *loser = &pair->loser->def;
+    bool is_at_winner = !is_built_in(winner) && is_built_in(loser);
+    const Def *here = is_at_winner ? winner : loser, *there = is_at_winner ? loser : winner;
+    diag_warning(diags, here->decl->span, "`%s` and `%s` compete in %s, and the other order %s", winner->name.data,
+                 loser->name.data, path, outcome);
+    if (there->decl)
+        diag_note(diags, there->decl->span, "`%s` is the other rule", there->name.data);
+    diag_note(diags, (Span){0}, "in the pass `%s`, `%s` won%s%.*s%s", pair->pass->def.name.data, winner->name.data,
+              pair->name.length ? ", first at `" : "", STR_ARG(pair->name), pair->name.length ? "`:" : ":");
+    int width = (int)MAX(winner->name.length, loser->name.length);
+    diag_line(diags, "%-*s  %s", width, "", brief_text(&contest->arena, pair->before));
+    diag_line(diags, "%-*s  %s", width, winner->name.data, brief_text(&contest->arena, pair->won));
+    diag_line(diags, "%-*s  %s", width, loser->name.data, brief_text(&contest->arena, pair->lost));
+    conflicts_suggest_mark(pair->winner, pair->loser, "put the better rule first, or narrow one", diags);
+}
+
+/* Whoever brings rules of their own cannot mend the library's. */
+static bool concerns_user(const Program *program, const Pair *pair)
+{
+    vec_each (root, &program->roots)
+        if (!(*root)->is_builtin)
+            return !is_built_in(&pair->winner->def) || !is_built_in(&pair->loser->def);
+    return true;
+}
+
+static void list_pairs(Contest *contest, Graph *graph, Ending plain, Writer *out, Diags *diags)
+{
+    size_t count = contest->pairs.count;
+    printable_printf(out, count ? "%s: %zu pair%s of rules competed" : "%s: no rules competed", graph->path, count,
+                     count == 1 ? "" : "s");
+    writer_char(out, '\n');
+    vec_each (pair, &contest->pairs) {
+        const char *outcome = difference(plain, run_swapped(contest, pair), &contest->arena);
+        const Intent *intent = program_intent(contest->replay->compiled->program, pair->winner, pair->loser);
+        printable_printf(out, "  %s beat %s at %llu node%s; the other order %s", pair->winner->def.name.data,
+                         pair->loser->def.name.data, (unsigned long long)pair->nodes, pair->nodes == 1 ? "" : "s",
+                         outcome ? outcome : "ends in the same graph");
+        if (intent)
+            printable_printf(out, " (intended: %s)", intent->reason.data);
+        writer_char(out, '\n');
+        if (outcome && !intent && concerns_user(contest->replay->compiled->program, pair))
+            warn(contest, pair, graph->path, outcome, diags);
+    }
+}
+
+RunEnd conflicts_contest(const Replay *replay, Heap *heap, Writer *out, Diags *diags)
+{
+    heap = heap_child(heap);
+    Contest contest = {replay, .arena.heap = heap};
+    Replayed plain = loop_replay(replay, heap, (RunRequest){0}, diags);
+    if (plain.end == RUN_DONE) {
+        replay_run(replay, heap, &(Observer){watch, &contest, .detailed = true}, NULL, diag_new(heap));
+        list_pairs(&contest, plain.graph, ending_of(plain), out, diags);
+    }
+    heap_close(heap);
+    return plain.end;
+}

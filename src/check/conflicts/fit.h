@@ -1,0 +1,55 @@
+/* The ways in which a rule's pattern can fit a term, once holes in the term are filled as the pattern needs. On a mere
+ * hole they are the pattern's own variants: each alternative, each optional input there or not, short runs. */
+#ifndef CHECK_CONFLICTS_FIT_H
+#define CHECK_CONFLICTS_FIT_H
+
+#include "check/conflicts/term.h"
+
+enum { MOST_CHOICES = 48, MOST_ROOTS = 4 };
+
+typedef struct FitChoice {
+    uint8_t taken, offered;
+} FitChoice;
+
+typedef struct Fit {
+    TermSpace *space;
+    const Rule *rule;
+    Term *term;
+    TermMark start; /* the rule's conditions are the facts from here on */
+
+    /* Of the current way. */
+    Term *roots[MOST_ROOTS]; /* the first is `term` */
+    uint32_t root_count;
+    const Meaning *meanings;
+    bool is_picky; /* it would not match all that the term stands for, though it has filled no hole */
+
+    bool is_cut; /* not all ways were tried: there were too many, or the term is only a sample */
+    FitChoice choices[MOST_CHOICES];
+    uint32_t choice_count, next_choice, tries;
+    const Module *module;
+    bool in_siblings;
+} Fit;
+
+Fit fit_start(TermSpace *space, const Rule *rule, Term *term);
+/* Undoes the last way, and finds the next. After the last, the space is as it was at the start. */
+bool fit_next(Fit *fit);
+/* To stop before that. */
+void fit_end(Fit *fit);
+
+/* Whether the current way matches the term as it stood, whatever its holes hold. */
+bool fit_is_general(const Fit *fit);
+/* The rule's first result, with a hole for whatever is computed. */
+Term *fit_result(Fit *fit);
+
+/* For the files that implement this. */
+
+/* One of `count` options, of which later ways take the others. */
+uint32_t fit_choose(Fit *fit, uint32_t count);
+bool fit_pattern(Fit *fit, const Expr *pattern, Term *term);
+bool fit_variable(Fit *fit, Str name, Term *term);
+/* An operator with its inputs and attributes, as that output. */
+bool fit_node(Fit *fit, const Expr *pattern, Term *term, uint32_t output);
+bool fit_list(Fit *fit, const Expr *pattern, Term *term);
+bool fit_chain(Fit *fit, const Expr *call, Term *term);
+
+#endif

@@ -1,0 +1,119 @@
+/* The search for a witness: a hill climb over its knobs, with a fixed seed. */
+#include "check/conflicts/witness.h"
+
+#include "base/hash.h"
+#include "check/conflicts/hints.h"
+
+enum { TRIES_PER_ATTEMPT = 4 }; /* most turns of a knob give a witness that was seen before */
+
+typedef struct Search {
+    const Plot *plot;
+    Hints hints;
+    WitnessJudge *judge;
+    void *context;
+    Writer text;
+    Witness witness;
+    uint64_t random;
+} Search;
+
+static uint32_t roll(Search *search)
+{
+    search->random = hash_mix(search->random, 0x5851F42D4C957F2DU);
+    return (uint32_t)(search->random >> 20);
+}
+
+static uint64_t write(Search *search, Knobs *knobs)
+{
+    search->witness = witness_write(search->plot, &search->hints, knobs, &search->text);
+    return hash_mix(hash_bytes(search->text.data, search->text.length),
+                    hash_bytes(search->witness.switches, search->witness.switch_count * sizeof(uint32_t)));
+}
+
+static void turn_knobs(Search *search, Knobs *knobs)
+{
+    for (uint32_t turns = 1 + roll(search) % 3; turns && knobs->used; turns--) {
+        uint64_t used = knobs->used;
+        for (uint32_t skipped = roll(search) % (uint32_t)__builtin_popcountll(used); skipped; skipped--)
+            used &= used - 1;
+        knobs->values[__builtin_ctzll(used)] = roll(search) % 8 ? roll(search) : 0;
+    }
+}
+
+static int climb(Search *search, unsigned attempts, Knobs *best)
+{
+    IntMap seen = {0};
+    int best_score = SCORE_UNREADABLE;
+    for (unsigned tries = 0; tries < attempts * TRIES_PER_ATTEMPT && seen.count < attempts; tries++) {
+        Knobs knobs = *best;
+        if (tries == 1)
+            knobs.values[KNOB_TYPED] = 1;
+        else if (tries)
+            turn_knobs(search, &knobs);
+        if ((*intmap_at(search->text.heap, &seen, write(search, &knobs) >> 1))++)
+            continue;
+        int score = search->judge(search->context, &search->witness);
+        if (score >= best_score || score == SCORE_HOPELESS) {
+            *best = knobs;
+            best_score = score;
+        }
+        if (score == SCORE_FOUND || score == SCORE_HOPELESS || !knobs.used)
+            break;
+    }
+    intmap_free(search->text.heap, &seen);
+    return best_score;
+}
+
+static bool try_plainer(Search *search, Knobs *knobs, size_t index, uint32_t value)
+{
+    Knobs plainer = *knobs;
+    plainer.values[index] = value;
+    write(search, &plainer);
+    bool is_found = search->judge(search->context, &search->witness) == SCORE_FOUND;
+    if (is_found)
+        *knobs = plainer;
+    return is_found;
+}
+
+static void simplify(Search *search, Knobs *knobs)
+{
+    bool was_last = true;
+    for (size_t i = 0; i < KNOB_COUNT; i++)
+        if (knobs->values[i] && knobs->used >> i & 1)
+            was_last = try_plainer(search, knobs, i, 0) || try_plainer(search, knobs, i, KNOB_NEXT_PLAINEST);
+    write(search, knobs);
+    if (!was_last)
+        search->judge(search->context, &search->witness);
+}
+
+bool witness_search(const Plot *plot, unsigned attempts, WitnessJudge *judge, void *context, Arena *arena,
+                    Witness *found)
+{
+    Search search = {plot, .judge = judge, .context = context, .text = writer_to_memory(arena->heap)};
+    for (uint32_t i = 0; i < plot->count; i++)
+        hints_add(arena->heap, &search.hints, plot->fits[i]->space->program, plot->fits[i]->rule);
+    Knobs knobs = {.used = 0};
+    bool is_found = climb(&search, attempts, &knobs) == SCORE_FOUND;
+    if (is_found) {
+        simplify(&search, &knobs);
+        *found = search.witness;
+        found->source.text = arena_str(arena, found->source.text);
+    }
+    writer_free(&search.text);
+    hints_free(arena->heap, &search.hints);
+    return is_found;
+}
+
+const char *witness_text(const Witness *witness, const Program *program, Arena *arena)
+{
+    Writer out = writer_to_memory(arena->heap);
+    for (const char *at = witness->source.text.data; *at; at++)
+        *at == '\n' ? writer_text(&out, ", ") : writer_char(&out, *at);
+    for (uint32_t i = 0; i < witness->switch_count; i++) {
+        const Option *option = program->options.items[witness->switches[i]];
+        writer_printf(&out, "%s %s=%s", i ? "," : " with", option->def.name.data,
+                      option->initial.integer ? "false" : "true");
+    }
+    const char *text = arena_str(arena, writer_contents(&out)).data;
+    writer_free(&out);
+    return text;
+}

@@ -1,0 +1,50 @@
+/* A witness is a term with its holes filled, as graph text. Unification says what shape it has. Whether rules really
+ * fire on it is for the engine to say, so the types, constants and attributes are searched for. */
+#ifndef CHECK_CONFLICTS_WITNESS_H
+#define CHECK_CONFLICTS_WITNESS_H
+
+#include "check/conflicts/fit.h"
+
+enum { KNOB_COUNT = 64, MOST_WITNESSED = 8, MOST_SWITCHES = 4 };
+
+/* The rules that have been fitted into one term. The roots of the first are its outputs. */
+typedef struct Plot {
+    const Fit *fits[MOST_WITNESSED];
+    uint32_t count;
+} Plot;
+
+typedef struct Witness {
+    Source source;                                  /* an output on each line */
+    uint32_t switches[MOST_SWITCHES], switch_count; /* the boolean options that are not at their default */
+    bool is_typed;
+} Witness;
+
+/* Scores between these two say how near a witness came: the search climbs towards higher ones. */
+enum { SCORE_HOPELESS = -2, SCORE_UNREADABLE = -1, SCORE_FOUND = 100 };
+
+typedef int WitnessJudge(void *context, const Witness *witness);
+
+/* Offers the judge up to that many witnesses, the plainest first. If it finds one, that is made as plain as it can be,
+ * and is the last that the judge has seen. Its text is in `arena`. */
+bool witness_search(const Plot *plot, unsigned attempts, WitnessJudge *judge, void *context, Arena *arena,
+                    Witness *found);
+
+/* "F(x), G(x) with fast_math=true" */
+const char *witness_text(const Witness *witness, const Program *program, Arena *arena);
+
+/* For the files that implement this. */
+
+/* Each free decision in a witness has a knob, and 0 is the plainest choice. */
+typedef struct Knobs {
+    uint32_t values[KNOB_COUNT];
+    uint64_t used; /* a bit for each that the last witness depended on */
+} Knobs;
+
+enum { KNOB_TYPED };
+enum { KNOB_NEXT_PLAINEST = 18 }; /* as a value; it makes an attribute 1 */
+
+struct Hints;
+/* The text lasts as long as `out` is left alone. */
+Witness witness_write(const Plot *plot, const struct Hints *hints, Knobs *knobs, Writer *out);
+
+#endif

@@ -1,0 +1,316 @@
+/* Writes a term as graph text, and fills each hole as its knobs say. */
+#include "check/conflicts/hints.h"
+#include "check/conflicts/witness.h"
+#include "formats/text/spell.h"
+#include "lang/builtin/builtin.h"
+#include "syntax/parse.h"
+
+enum { MOST_RANK = 6, MOST_DIM = 1 << 20, MOST_ELEMENTS = 4096, MOST_HOLES = 64, MOST_TEXT = 4096, KNOBS_PER_HOLE = 3 };
+enum {
+    KNOB_DTYPE = KNOB_TYPED + 1,
+    KNOB_RANK,
+    KNOB_READER,
+    KNOB_SWITCH,
+    KNOB_DIM = KNOB_SWITCH + MOST_SWITCHES,
+    KNOB_HOLE = KNOB_DIM + MOST_RANK
+};
+
+typedef struct Scribe {
+    const Program *program;
+    const Hints *hints;
+    Knobs *knobs;
+    Writer *out;
+    Term *holes[MOST_HOLES]; /* in the order of writing */
+    uint32_t hole_count;
+    bool is_typed;
+} Scribe;
+
+static uint32_t knob(const Scribe *scribe, uint32_t index)
+{
+    scribe->knobs->used |= UINT64_C(1) << index;
+    return scribe->knobs->values[index];
+}
+
+static uint32_t hole_knob(const Scribe *scribe, uint32_t hole, uint32_t which)
+{
+    return knob(scribe, KNOB_HOLE + (hole * KNOBS_PER_HOLE + which) % (KNOB_COUNT - KNOB_HOLE));
+}
+
+static uint32_t number_of(Scribe *scribe, Term *hole)
+{
+    for (uint32_t i = 0; i < scribe->hole_count; i++)
+        if (scribe->holes[i] == hole)
+            return i;
+    scribe->hole_count += scribe->hole_count < MOST_HOLES;
+    scribe->holes[scribe->hole_count - 1] = hole;
+    return scribe->hole_count - 1;
+}
+
+/* Two times in three a hint of one of the kinds, if there is one. */
+static bool pick_hint(const Scribe *scribe, uint32_t dice, unsigned kinds, Val *hint)
+{
+    uint32_t count = 0;
+    vec_each (value, &scribe->hints->values)
+        count += kinds >> value->kind & 1;
+    uint32_t place = count && dice % 3 ? dice / 3 % count + 1 : 0;
+    vec_each (value, &scribe->hints->values) {
+        if (place && kinds >> value->kind & 1 && !--place) {
+            *hint = *value;
+            return true;
+        }
+    }
+    return false;
+}
+
+static int64_t pick_size(const Scribe *scribe, uint32_t dice, int64_t least, int64_t most)
+{
+    Val hint;
+    if (pick_hint(scribe, dice, 1U << VAL_INT, &hint) && hint.integer >= least && hint.integer <= most)
+        return hint.integer;
+    return dice ? least + dice / 3 % (5 - least) : 2;
+}
+
+static DType pick_dtype(const Scribe *scribe, uint32_t dice)
+{
+    static const DType USUAL[] = {DTYPE_F32, DTYPE_I64, DTYPE_F32, DTYPE_BOOL};
+    Val hint;
+    return pick_hint(scribe, dice, 1U << VAL_DTYPE, &hint) ? (DType)hint.integer : USUAL[dice / 3 % COUNT_OF(USUAL)];
+}
+
+static uint32_t common_rank(const Scribe *scribe)
+{
+    return (uint32_t)pick_size(scribe, knob(scribe, KNOB_RANK), 0, MOST_RANK);
+}
+
+/* All values have the last axes of one shape, so that they broadcast. Returns the number of elements. */
+static double write_type(const Scribe *scribe, DType dtype, uint32_t rank)
+{
+    double count = 1;
+    writer_printf(scribe->out, "%s[", dtype_name(dtype));
+    for (uint32_t axis = rank; axis-- > 0;) {
+        int64_t size = pick_size(scribe, knob(scribe, KNOB_DIM + axis), 1, MOST_DIM);
+        writer_printf(scribe->out, "%lld%s", (long long)size, axis ? ", " : "");
+        count *= (double)size;
+    }
+    writer_char(scribe->out, ']');
+    return count;
+}
+
+static void write_value(const Scribe *scribe, Val value)
+{
+    spell_value(&(Speller){NULL, &scribe->program->ops, scribe->out, false}, value);
+}
+
+static void write_number(const Scribe *scribe, uint32_t hole, bool is_float)
+{
+    static const int64_t PRIMES[] = {2, 3, 5, 7, 11, 13};
+    uint32_t dice = hole_knob(scribe, hole, 0), earlier = 0;
+    for (uint32_t i = 0; i < hole; i++)
+        earlier += scribe->holes[i]->is_constant;
+    Val number = val_int(dice ? dice / 3 % 5 : PRIMES[earlier % COUNT_OF(PRIMES)]);
+    pick_hint(scribe, dice, 1U << VAL_INT | 1U << VAL_FLOAT | 1U << VAL_BOOL, &number);
+    write_value(scribe, is_float && number.kind == VAL_INT ? val_float(val_real(number)) : number);
+}
+
+/* Orders of axes, sizes of windows, and what the conditions list. */
+static void write_list(const Scribe *scribe, uint32_t dice)
+{
+    enum { REVERSED, RISING, ROTATED, ONES, TWOS, ONE_AXIS, FORMS };
+    if (scribe->hints->lists.count && dice % 2) {
+        const Expr *list = scribe->hints->lists.items[dice / 2 % scribe->hints->lists.count];
+        expr_each (item, list->first) {
+            writer_text(scribe->out, item == list->first ? "[" : ", ");
+            write_value(scribe, item->value);
+        }
+        writer_char(scribe->out, ']');
+        return;
+    }
+    uint32_t form = dice / 2 % FORMS, rank = MAX(common_rank(scribe), 1);
+    for (uint32_t i = 0; i < (form == ONE_AXIS ? 1 : rank); i++) {
+        uint32_t items[FORMS] = {rank - 1 - i, i, (i + 1) % rank, 1, 2, dice / 2 / FORMS % rank};
+        writer_printf(scribe->out, "%s%u", i ? ", " : "[", items[form]);
+    }
+    writer_char(scribe->out, ']');
+}
+
+static void write_constant(const Scribe *scribe, uint32_t hole)
+{
+    enum { SCALAR, FULL, VECTOR, LIST, FORMS };
+    uint32_t dice = hole_knob(scribe, hole, 1), form = dice % FORMS;
+    DType dtype = scribe->is_typed ? pick_dtype(scribe, knob(scribe, KNOB_DTYPE)) : DTYPE_F32;
+    size_t start = scribe->out->length;
+    if (form == LIST && scribe->program->dialect) {
+        write_list(scribe, dice / FORMS);
+        return;
+    }
+    if (form != SCALAR && scribe->is_typed) {
+        writer_text(scribe->out, "tensor(");
+        if (write_type(scribe, dtype, form == VECTOR ? 1 : common_rank(scribe)) <= MOST_ELEMENTS) {
+            writer_text(scribe->out, ", ");
+            write_number(scribe, hole, false);
+            writer_char(scribe->out, ')');
+            return;
+        }
+        scribe->out->length = start;
+    }
+    write_number(scribe, hole, scribe->program->dialect && dtype_is_float(dtype));
+}
+
+static void write_input(const Scribe *scribe, uint32_t hole, bool is_first)
+{
+    Str name = scribe->holes[hole]->name;
+    bool is_taken = !name.length || !parse_is_plain_name(name);
+    for (uint32_t i = 0; i < hole; i++)
+        is_taken |= str_equal(scribe->holes[i]->name, name);
+    if (is_taken)
+        writer_printf(scribe->out, "v_%u", hole + 1);
+    else
+        writer_str(scribe->out, name);
+    if (!is_first || !scribe->is_typed)
+        return;
+    uint32_t dtype = hole_knob(scribe, hole, 0), rank = hole_knob(scribe, hole, 1);
+    writer_text(scribe->out, ": ");
+    write_type(scribe, pick_dtype(scribe, dtype % 4 == 1 ? dtype / 4 : knob(scribe, KNOB_DTYPE)),
+               rank % 2 ? (uint32_t)pick_size(scribe, rank / 2, 0, MOST_RANK) : common_rank(scribe));
+}
+
+static void write_attribute(const Scribe *scribe, uint32_t hole)
+{
+    enum { INTEGER, LIST, OTHER_LIST, FLOAT, DTYPE, HINT, FORMS };
+    uint32_t dice = hole_knob(scribe, hole, 1);
+    Val hint;
+    if (dice % FORMS == LIST || dice % FORMS == OTHER_LIST)
+        write_list(scribe, dice / FORMS);
+    else if (dice % FORMS == DTYPE)
+        write_value(scribe, val_dtype(pick_dtype(scribe, dice / FORMS)));
+    else if (dice % FORMS >= FLOAT &&
+             pick_hint(scribe, dice / FORMS, 1U << VAL_STRING | 1U << VAL_FLOAT | 1U << VAL_INT, &hint))
+        write_value(scribe, hint);
+    else if (dice && dice / FORMS % 2 && dice % FORMS != FLOAT)
+        writer_int(scribe->out, dice / FORMS / 2 % 2);
+    else
+        write_number(scribe, hole, dice % FORMS == FLOAT);
+}
+
+/* For `$f`: what a condition names, else any operator of the rules. */
+static const Op *pick_operator(Scribe *scribe, Term *node)
+{
+    const OpTable *table = &scribe->program->ops;
+    uint32_t dice = hole_knob(scribe, number_of(scribe, term_find(node->head)), 0);
+    Val hint;
+    if (pick_hint(scribe, dice * 3 + 1, 1U << VAL_OP, &hint) && dice % 4 != 3)
+        return &table->ops.items[hint.id];
+    for (size_t i = 0, count = table->ops.count - OP_FIRST; i < count; i++) {
+        const Op *op = &table->ops.items[OP_FIRST + (dice + i) % count];
+        if (!(op->flags & (OP_IN_DIALECT | OP_DECLARED)) ||
+            (op->least_inputs <= node->count && node->count <= op->most_inputs))
+            return op;
+    }
+    return NULL;
+}
+
+typedef enum Role { ROLE_INPUT, ROLE_ATTRIBUTE, ROLE_ITEM } Role;
+
+static void write_term(Scribe *scribe, Term *term, Role role);
+
+static void write_node(Scribe *scribe, Term *node)
+{
+    const Term *head = term_find(node->head);
+    const Op *op =
+        head->kind == TERM_OPERATOR ? &scribe->program->ops.ops.items[head->op] : pick_operator(scribe, node);
+    spell_operator(scribe->out, op ? op->name : str_of("F"));
+    const char *separator = "(";
+    for (uint32_t i = 0; i < term_arity(node); i++, separator = ", ") {
+        writer_text(scribe->out, separator);
+        write_term(scribe, node->items[i], ROLE_INPUT);
+    }
+    for (const TermKey *key = node->keys; key; key = key->next) {
+        Term *value = term_find(key->value);
+        bool has_default = op && op->flags & (OP_IN_DIALECT | OP_DECLARED);
+        if (value->kind == TERM_ABSENT ||
+            (value->kind == TERM_HOLE && has_default && !hole_knob(scribe, number_of(scribe, value), 1)))
+            continue;
+        writer_printf(scribe->out, "%s%.*s=", separator, STR_ARG(key->name));
+        write_term(scribe, value, ROLE_ATTRIBUTE);
+        separator = ", ";
+    }
+    if (*separator == ',')
+        writer_char(scribe->out, ')');
+    if (node->output)
+        writer_printf(scribe->out, ".%u", node->output);
+}
+
+static void write_hole(Scribe *scribe, Term *term, Role role)
+{
+    uint32_t earlier = scribe->hole_count, hole = number_of(scribe, term);
+    if (role == ROLE_ITEM)
+        write_number(scribe, hole, false);
+    else if (role == ROLE_ATTRIBUTE)
+        write_attribute(scribe, hole);
+    else if (term->is_constant ||
+             (scribe->hints->values.count && term->name.length && hole_knob(scribe, hole, 2) % 4 == 1))
+        write_constant(scribe, hole);
+    else
+        write_input(scribe, hole, hole == earlier);
+}
+
+static void write_term(Scribe *scribe, Term *term, Role role)
+{
+    term = term_find(term);
+    if (scribe->out->length > MOST_TEXT)
+        return; /* it will not parse */
+    switch (term->kind) {
+    case TERM_HOLE: write_hole(scribe, term, role); break;
+    case TERM_ABSENT: writer_text(scribe->out, "none"); break;
+    case TERM_NODE: write_node(scribe, term); break;
+    case TERM_OPERATOR: write_value(scribe, val_id(VAL_OP, term->op)); break;
+    case TERM_LITERAL:
+        writer_str(scribe->out,
+                   span_text((term->literal->kind == EXPR_NEAR ? term->literal->first : term->literal)->span));
+        break;
+    case TERM_LIST:
+        writer_char(scribe->out, '[');
+        for (uint32_t i = 0; i < term->count; i++) {
+            writer_text(scribe->out, i ? ", " : "");
+            write_term(scribe, term->items[i], ROLE_ITEM);
+        }
+        writer_char(scribe->out, ']');
+        break;
+    }
+}
+
+/* For conditions that want a value to have a second use, it is made an output too. */
+static void write_reader(Scribe *scribe, Term *root)
+{
+    uint32_t dice = knob(scribe, KNOB_READER);
+    Positions positions = term_positions(scribe->out->heap, root);
+    Term *read = positions.items[dice / 4 % positions.count].node;
+    if (dice % 4 == 3 && read->kind == TERM_NODE && read->count)
+        read = read->items[dice / 4 / positions.count % read->count];
+    if (dice % 2) {
+        writer_char(scribe->out, '\n');
+        write_term(scribe, read, ROLE_INPUT);
+    }
+    vec_free(scribe->out->heap, &positions);
+}
+
+Witness witness_write(const Plot *plot, const Hints *hints, Knobs *knobs, Writer *out)
+{
+    const Program *program = plot->fits[0]->space->program;
+    Scribe scribe = {program, hints, knobs, .out = out};
+    knobs->used = out->length = 0;
+    scribe.is_typed = (program->dialect || hints->reads & READS_TYPES) && knob(&scribe, KNOB_TYPED);
+    for (uint32_t i = 0; i < plot->count; i++) {
+        for (uint32_t root = i ? 1 : 0; root < plot->fits[i]->root_count; root++) {
+            writer_text(out, out->length ? "\n" : "");
+            write_term(&scribe, plot->fits[i]->roots[root], ROLE_INPUT);
+        }
+    }
+    if (hints->reads & READS_USES)
+        write_reader(&scribe, plot->fits[0]->term);
+    Witness witness = {{"witness", writer_contents(out)}, .is_typed = scribe.is_typed};
+    for (uint32_t i = 0; i < MIN(hints->switches.count, MOST_SWITCHES); i++)
+        if (knob(&scribe, KNOB_SWITCH + i) % 2)
+            witness.switches[witness.switch_count++] = hints->switches.items[i];
+    return witness;
+}

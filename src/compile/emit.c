@@ -1,0 +1,228 @@
+/* Instructions, registers, constants and the scope. */
+#include "base/hash.h"
+#include "compile/compiler.h"
+
+enum { UNINDEXED_ITEMS = 64 };
+
+static void index_truncate(Heap *heap, StackIndex *index, size_t count)
+{
+    while (index->entries.count && index->entries.count + UNINDEXED_ITEMS > count) {
+        IndexEntry gone = vec_pop(&index->entries);
+        *intmap_at(heap, &index->newest, gone.hash) = gone.previous;
+    }
+}
+
+/* Before an item is pushed on a stack that has `count`. */
+static void index_add(Heap *heap, StackIndex *index, size_t count, uint32_t hash)
+{
+    index_truncate(heap, index, count);
+    if (count < UNINDEXED_ITEMS)
+        return;
+    uint32_t *newest = intmap_at(heap, &index->newest, hash);
+    vec_push(heap, &index->entries, (IndexEntry){hash, *newest});
+    *newest = (uint32_t)count + 1;
+}
+
+/* These two go down the places, counted from 1, of the items that may have a hash. They end with 0. */
+static size_t index_first(Heap *heap, StackIndex *index, size_t count, uint32_t hash)
+{
+    if (count <= UNINDEXED_ITEMS)
+        return count;
+    index_truncate(heap, index, count);
+    return MAX(intmap_get(&index->newest, hash), UNINDEXED_ITEMS);
+}
+
+static size_t index_next(const StackIndex *index, size_t place)
+{
+    if (place <= UNINDEXED_ITEMS)
+        return place - 1;
+    return MAX(index->entries.items[place - 1 - UNINDEXED_ITEMS].previous, UNINDEXED_ITEMS);
+}
+
+Reg emit_registers(Compiler *compiler, uint32_t count)
+{
+    compiler->routine->registers += count;
+    return compiler->routine->registers - count;
+}
+
+uint32_t emit_constant(Compiler *compiler, Val value)
+{
+    vec_push(compiler->heap, &compiler->compiled->constants, value);
+    return (uint32_t)compiler->compiled->constants.count - 1;
+}
+
+uint32_t emit_key(Compiler *compiler, Str name)
+{
+    uint32_t *known = strmap_at(compiler->heap, &compiler->keys, name);
+    if (!*known) {
+        char *text = memcpy(heap_new(compiler->heap, char, name.length + 1), name.data, name.length);
+        *known = emit_constant(compiler, val_string((Str){text, name.length})) + 1;
+    }
+    return *known - 1;
+}
+
+uint32_t emit_builtin(Compiler *compiler, const Builtin *builtin)
+{
+    if (builtin->flags & BY_HOST) /* it may have the name of a built-in one */
+        return emit_constant(compiler, (Val){VAL_OPAQUE, .opaque = builtin});
+    uint32_t *known = strmap_at(compiler->heap, &compiler->builtins, str_of(builtin->name));
+    if (!*known)
+        *known = emit_constant(compiler, (Val){VAL_OPAQUE, .opaque = builtin}) + 1;
+    return *known - 1;
+}
+
+/* Adds an instruction that ends with `words`, and leaves `skipped` words before them to be filled in. */
+static uint32_t add_instruction(Compiler *compiler, Opcode opcode, size_t skipped, const uint32_t *words, size_t count)
+{
+    IdVec *code = &compiler->compiled->code;
+    size_t at = code->count, length = 1 + skipped + count;
+    if (length >> (32 - OPCODE_BITS) || at > UINT32_MAX / 2)
+        heap_exhausted(compiler->heap);
+    vec_reserve(compiler->heap, code, at + length);
+    code->count += length;
+    code->items[at] = opcode | (uint32_t)length << OPCODE_BITS;
+    if (count)
+        memcpy(code->items + at + 1 + skipped, words, count * sizeof *words);
+    return (uint32_t)at;
+}
+
+uint32_t emit_words(Compiler *compiler, Opcode opcode, const uint32_t *words, size_t count)
+{
+    return add_instruction(compiler, opcode, 0, words, count);
+}
+
+static uint32_t digest(Opcode opcode, const uint32_t *words, size_t count)
+{
+    uint32_t hash = 0;
+    for (size_t i = 0; i < count; i++)
+        hash = hash * 8191 + words[i];
+    return hash << OPCODE_BITS | opcode;
+}
+
+static void add_numbered(Compiler *compiler, uint32_t at, uint32_t key)
+{
+    index_add(compiler->heap, &compiler->numbered_index, compiler->numbered.count, key);
+    vec_push(compiler->heap, &compiler->numbered, (Numbered){at, NO_REG, key});
+}
+
+Reg emit_value(Compiler *compiler, Opcode opcode, const uint32_t *words, size_t count, bool is_pure)
+{
+    uint32_t head = opcode | (uint32_t)(count + 2) << OPCODE_BITS, key = digest(opcode, words, count);
+    StackIndex *index = &compiler->numbered_index;
+    size_t place = is_pure ? index_first(compiler->heap, index, compiler->numbered.count, key) : 0;
+    for (; place; place = index_next(index, place)) {
+        if (compiler->numbered.items[place - 1].digest != key)
+            continue;
+        const uint32_t *earlier = compiler->compiled->code.items + compiler->numbered.items[place - 1].at;
+        if (earlier[0] == head && (!count || memcmp(earlier + 2, words, count * sizeof *words) == 0))
+            return earlier[1];
+    }
+    uint32_t at = add_instruction(compiler, opcode, 1, words, count);
+    if (is_pure)
+        add_numbered(compiler, at, key);
+    return compiler->compiled->code.items[at + 1] = emit_registers(compiler, 1);
+}
+
+static uint32_t digest_of_load(Val value)
+{
+    uint64_t hash = value.kind;
+    if (value.kind == VAL_STRING)
+        hash = hash_bytes(value.text, value.count);
+    else if (value.kind == VAL_OP)
+        hash = value.id;
+    else if (val_is_number(value))
+        hash = hash_mix(hash, (uint64_t)value.integer);
+    for (uint32_t i = 0; value.kind == VAL_LIST && i < value.count; i++)
+        hash = hash_mix(hash, digest_of_load(value.items[i]));
+    return (uint32_t)hash << OPCODE_BITS | I_LOAD;
+}
+
+Reg emit_load(Compiler *compiler, Val value)
+{
+    const Compiled *compiled = compiler->compiled;
+    uint32_t key = digest_of_load(value);
+    StackIndex *index = &compiler->numbered_index;
+    size_t place = index_first(compiler->heap, index, compiler->numbered.count, key);
+    for (; place; place = index_next(index, place)) {
+        if (compiler->numbered.items[place - 1].digest != key)
+            continue;
+        const uint32_t *earlier = compiled->code.items + compiler->numbered.items[place - 1].at;
+        if (compiled->constants.items[earlier[2]].kind == value.kind &&
+            val_same(compiled->constants.items[earlier[2]], value))
+            return earlier[1];
+    }
+    Reg loaded = emit_registers(compiler, 1);
+    add_numbered(compiler, EMIT(compiler, I_LOAD, loaded, emit_constant(compiler, value)), key);
+    return loaded;
+}
+
+void emit_land(Compiler *compiler, uint32_t at, uint32_t word)
+{
+    compiler->compiled->code.items[at + word] = (uint32_t)compiler->compiled->code.count;
+}
+
+/* Their registers rise. */
+Numbered *emit_find_numbered(Compiler *compiler, Reg reg)
+{
+    for (size_t low = 0, high = compiler->numbered.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        Reg found = compiler->compiled->code.items[compiler->numbered.items[middle].at + 1];
+        if (found == reg)
+            return &compiler->numbered.items[middle];
+        if (found < reg)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+ScopeMark scope_mark(const Compiler *compiler)
+{
+    return (ScopeMark){compiler->scope.count, compiler->numbered.count};
+}
+
+void scope_restore(Compiler *compiler, ScopeMark mark)
+{
+    compiler->scope.count = mark.variables;
+    compiler->numbered.count = mark.numbered;
+    /* Normal forms that conditional code computed are not there on the other path. */
+    if (!(compiler->routine->reads & READS_NORMAL))
+        return;
+    vec_each (numbered, &compiler->numbered)
+        if (numbered->normal != NO_REG && !emit_find_numbered(compiler, numbered->normal))
+            numbered->normal = NO_REG;
+}
+
+/* A short scope has no use for it. */
+static uint32_t hash_name(const Compiler *compiler, Str name)
+{
+    return compiler->scope.count < UNINDEXED_ITEMS ? 0 : (uint32_t)hash_bytes(name.data, name.length);
+}
+
+Binding *scope_find(Compiler *compiler, Str name, size_t start)
+{
+    StackIndex *index = &compiler->scope_index;
+    size_t place = index_first(compiler->heap, index, compiler->scope.count, hash_name(compiler, name));
+    for (; place > start; place = index_next(index, place)) {
+        Binding *binding = &compiler->scope.items[place - 1];
+        if (str_equal(binding->name, name)) {
+            binding->read_at = compiler->compiled->code.count;
+            return binding;
+        }
+    }
+    return NULL;
+}
+
+void scope_bind(Compiler *compiler, Binding binding)
+{
+    index_add(compiler->heap, &compiler->scope_index, compiler->scope.count, hash_name(compiler, binding.name));
+    vec_push(compiler->heap, &compiler->scope, binding);
+}
+
+Reg compile_error(Compiler *compiler, Span span, const char *message, const char *help)
+{
+    diag_error(compiler->diags, span, "%s", message);
+    diag_help(compiler->diags, "%s", help);
+    return emit_registers(compiler, 1);
+}

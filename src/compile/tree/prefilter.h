@@ -1,0 +1,24 @@
+/* A quick test of the operators around a node, which turns away most of the rules that the decision tree cannot tell
+ * apart: those with named patterns, runs, many alternatives, or a `$f` that a condition narrows down. It lets
+ * through all that can fire, and some that cannot. */
+#ifndef COMPILE_TREE_PREFILTER_H
+#define COMPILE_TREE_PREFILTER_H
+
+#include "lang/program.h"
+
+enum { SIEVE_BITS = 256 };
+
+typedef struct Sieve {
+    uint64_t ops[SIEVE_BITS / 64]; /* operators share a bit if there are more */
+    struct Sieve *needs;           /* each must pass for some operand */
+    struct Sieve *next_need, *alternative;
+} Sieve;
+
+/* Lives in the program's arena. NULL where anything may match, and for plain patterns without a dialect, which the tree
+ * tests in full. */
+const Sieve *sieve_build(Program *program, const Rule *rule);
+/* Whether it may pass a node of this operator. */
+bool sieve_admits(const Sieve *sieve, OpId op);
+bool sieve_passes(const Sieve *sieve, const Graph *graph, NodeId value);
+
+#endif

@@ -1,5 +1,0 @@
-library_sources += files(
-  'account.c',
-  'memory.c',
-  'refine.c',
-)

@@ -1,0 +1,196 @@
+/* Why a condition has its value: the parts that decided it, down into the functions that it calls. */
+#include "debug/explain/finding.h"
+
+enum { MOST_LINES = 12, MOST_LEVELS = 8 };
+
+typedef struct Parts {
+    Scribe scribe; /* writes `line` */
+    const Notes *notes;
+    const Evaluation *end;
+    Writer line, *out;
+    StrMap said;
+    IntMap described; /* nodes */
+    Arena lines;
+    bool is_cut;
+} Parts;
+
+static void end_line(Parts *parts, uint32_t level)
+{
+    Str line = writer_contents(&parts->line);
+    if (line.length && !strmap_get(&parts->said, line)) {
+        parts->is_cut = parts->said.entries.count == MOST_LINES;
+        if (!parts->is_cut) {
+            *strmap_at(parts->lines.heap, &parts->said, arena_str(&parts->lines, line)) = true;
+            finding_write_indented(parts->out, line, (int)(2 * level));
+            writer_char(parts->out, '\n');
+        }
+    }
+    parts->line.length = 0;
+}
+
+/* The part that follows `part` within `whole`; the first if it is `whole` itself. */
+static const Evaluation *next_part(const Parts *parts, const Evaluation *whole, const Evaluation *part)
+{
+    for (part++; part < parts->end && part->depth > whole->depth; part++)
+        if (part->depth == whole->depth + 1)
+            return part;
+    return NULL;
+}
+
+#define each_part(part, parts, whole) \
+    for (const Evaluation *(part) = next_part(parts, whole, whole); part; (part) = next_part(parts, whole, part))
+
+static bool is_call(const Expr *expr, const char *name)
+{
+    return expr->kind == EXPR_CALL && str_is(expr->name, name);
+}
+
+/* Whether its source spells its value. */
+static bool is_evident(const Expr *expr)
+{
+    expr_each (child, expr->first)
+        if (!is_evident(child))
+            return false;
+    return expr->kind == EXPR_LITERAL || expr->kind == EXPR_OPERATOR || expr->kind == EXPR_LIST ||
+           expr->kind == EXPR_NEGATE;
+}
+
+static bool is_truth(Val value)
+{
+    return value.kind == VAL_BOOL || value.kind == VAL_UNKNOWN;
+}
+
+static bool has_truth(const Evaluation *part, bool truth)
+{
+    return part->is_done && part->value.kind == VAL_BOOL && part->value.integer == truth;
+}
+
+static void write_part(Parts *parts, const Evaluation *part, uint32_t level);
+
+/* Of a list of truths, one item is enough to show why `all` or `any` came out as it did. */
+static void write_decisive_item(Parts *parts, const Evaluation *list, bool neutral, uint32_t level)
+{
+    const Expr *expr = &list->note->expr;
+    const Evaluation *first = NULL;
+    each_part(part, parts, list)
+    {
+        bool is_item = expr->kind == EXPR_LIST || part->note->expr.span.offset == expr->first->span.offset;
+        first = is_item && !first ? part : first;
+        if (is_item && !part->miss.kind && !has_truth(part, neutral)) {
+            write_part(parts, part, level);
+            return;
+        }
+    }
+    write_part(parts, list, level);
+    if (first)
+        write_part(parts, first, level + 1);
+}
+
+/* Whether a part is the body of the function that `whole` calls, and no argument. */
+static bool is_body(const Evaluation *part)
+{
+    return !part->note->parent;
+}
+
+static void write_readers(Parts *parts, const Evaluation *argument, uint32_t level)
+{
+    miss_write_source(&parts->line, argument->note->expr.span);
+    writer_text(&parts->line, " has ");
+    nodes_write_readers(&parts->scribe, argument->value.id);
+    end_line(parts, level);
+}
+
+static bool matters(const Evaluation *whole, const Evaluation *part)
+{
+    ExprKind kind = whole->note->expr.kind;
+    if (!part->is_done)
+        return true;
+    if (kind == EXPR_COMPREHENSION)
+        return whole->value.kind == VAL_UNKNOWN && part->value.kind == VAL_UNKNOWN;
+    if (kind == EXPR_AND || kind == EXPR_OR)
+        return whole->is_done && (has_truth(whole, kind == EXPR_AND) || !has_truth(part, kind == EXPR_AND));
+    return !is_body(part) || is_truth(whole->value);
+}
+
+static void write_parts(Parts *parts, const Evaluation *whole, uint32_t level)
+{
+    const Expr *expr = &whole->note->expr;
+    each_part(part, parts, whole)
+    {
+        ExprKind kind = part->note->expr.kind;
+        bool is_argument = part->is_done && !is_body(part);
+        if (is_argument && (is_call(expr, "all") || is_call(expr, "any")) &&
+            (kind == EXPR_LIST || kind == EXPR_COMPREHENSION))
+            write_decisive_item(parts, part, is_call(expr, "all"), level);
+        else if (matters(whole, part))
+            write_part(parts, part, level);
+        if (is_argument && part->value.kind == VAL_NODE && (is_call(expr, "single_use") || is_call(expr, "uses")))
+            write_readers(parts, part, level);
+    }
+}
+
+/* These say nothing that their parts do not. */
+static bool is_transparent(const Evaluation *part)
+{
+    ExprKind kind = part->note->expr.kind;
+    return !part->is_done || kind == EXPR_AND || kind == EXPR_OR || (kind == EXPR_IF && is_truth(part->value));
+}
+
+static void write_value(Parts *parts, Val value)
+{
+    const Graph *graph = parts->scribe.graph;
+    bool has_label = value.kind == VAL_NODE && graph->links[value.id].serial && !graph_constant(graph, value.id);
+    if (has_label && (*intmap_at(graph->heap, &parts->described, value.id))++)
+        nodes_write_label(&parts->scribe, value.id);
+    else
+        nodes_write_value(&parts->scribe, value);
+}
+
+static void write_part(Parts *parts, const Evaluation *part, uint32_t level)
+{
+    if (parts->is_cut || part->depth > MOST_LEVELS * MOST_LEVELS || level > MOST_LEVELS)
+        return;
+    if (part->miss.kind) {
+        miss_write_reason(&parts->scribe, parts->notes, &part->miss);
+        end_line(parts, level);
+    } else if (is_transparent(part)) {
+        write_parts(parts, part, level);
+    } else if (!is_evident(&part->note->expr)) {
+        miss_write_source(&parts->line, part->note->expr.span);
+        writer_text(&parts->line, " is ");
+        write_value(parts, part->value);
+        end_line(parts, level);
+        write_parts(parts, part, level + 1);
+    }
+}
+
+/* The innermost expression that a fault has cut short. */
+static const Evaluation *find_faulty(const Trial *trial)
+{
+    const Evaluation *faulty = trial->evaluations.items;
+    vec_each (part, &trial->evaluations)
+        faulty = part->is_done ? faulty : part;
+    return faulty;
+}
+
+void parts_write(const Scribe *scribe, const Notes *notes, const Trial *trial)
+{
+    if (!trial->evaluations.count)
+        return;
+    Heap *heap = scribe->graph->heap;
+    Parts parts = {*scribe,
+                   notes,
+                   trial->evaluations.items + trial->evaluations.count,
+                   writer_to_memory(heap),
+                   scribe->out,
+                   .lines.heap = heap};
+    parts.scribe.out = &parts.line;
+    const Evaluation *top = find_faulty(trial);
+    bool is_subject = trial->miss.kind == MISS_GOAL && trial->miss.note->expr.kind == EXPR_IS;
+    (is_subject ? write_part : write_parts)(&parts, top, 0);
+    writer_text(scribe->out, parts.is_cut ? "...\n" : "");
+    writer_free(&parts.line);
+    strmap_free(heap, &parts.said);
+    intmap_free(heap, &parts.described);
+    arena_free(&parts.lines);
+}

@@ -1,0 +1,17 @@
+library_sources += files(
+  'bisect.c',
+  'debugger/breakpoints.c',
+  'debugger/commands.c',
+  'debugger/debugger.c',
+  'debugger/edits.c',
+  'debugger/flight.c',
+  'debugger/queries.c',
+  'debugger/travel.c',
+  'explain/examine.c',
+  'explain/finding.c',
+  'explain/nodes.c',
+  'explain/parts.c',
+  'explain/report.c',
+  'explain/story.c',
+  'explain/survey.c',
+)

@@ -1,0 +1,193 @@
+/* Products of matrices and tensors. They are summed in doubles. */
+#include <math.h>
+
+#include "dialects/onnx/eval/kernels.h"
+#include "dialects/onnx/eval/quantize.h"
+#include "dialects/onnx/eval/walk.h"
+#include "dialects/onnx/shape/geometry.h"
+#include "dialects/onnx/shape/rules.h"
+
+/* Element (i, j) is at[i * row + j * column]. */
+typedef struct Matrix {
+    const double *at;
+    int64_t row, column;
+} Matrix;
+
+/* Adds the product of an m * k and a k * n matrix to `sums`. */
+static void add_product(double *sums, Matrix a, Matrix b, int64_t m, int64_t k, int64_t n)
+{
+    for (int64_t i = 0; i < m; i++, sums += n) {
+        for (int64_t p = 0; p < k && b.column == 1; p++) {
+            double factor = a.at[i * a.row + p * a.column];
+            for (int64_t j = 0; j < n; j++)
+                sums[j] += factor * b.at[p * b.row + j];
+        }
+        for (int64_t j = 0; j < n && b.column != 1; j++) {
+            double sum = 0;
+            for (int64_t p = 0; p < k; p++)
+                sum += a.at[i * a.row + p * a.column] * b.at[p * b.row + j * b.column];
+            sums[j] += sum;
+        }
+    }
+}
+
+/* Whether the dtypes agree and, for integers, no sum of so many products can leave the range where doubles are exact.
+ */
+static bool sums_are_exact(const Site *site, double terms)
+{
+    if (!eval_same_dtypes(site, site->input_count) || !dtype_is_numeric(site->tensors[0]->dtype))
+        return false;
+    for (uint32_t i = 0; i < site->input_count && dtype_is_exact(site->tensors[0]->dtype); i++) {
+        double largest = 1;
+        for (size_t j = 0; site->tensors[i] && j < site->tensors[i]->count; j++)
+            largest = fmax(largest, fabs(tensor_float(site->tensors[i], j)));
+        terms *= largest;
+    }
+    return terms < 0x1p52;
+}
+
+static Tensor batches_of(const Tensor *tensor, uint32_t matrix_rank)
+{
+    return (Tensor){.rank = tensor->rank - MIN(tensor->rank, matrix_rank), .dims = tensor->dims};
+}
+
+bool eval_matmul(Site *site)
+{
+    const Tensor *a = site->tensors[0], *b = site->tensors[shape_second_factor(site)], *y = site->results[0];
+    int64_t k = a->dims[a->rank - 1], m = a->rank > 1 ? a->dims[a->rank - 2] : 1;
+    int64_t n = b->rank > 1 ? b->dims[b->rank - 1] : 1;
+    Tensor batches[] = {batches_of(y, (a->rank > 1) + (b->rank > 1)), batches_of(a, 2), batches_of(b, 2)};
+    Walk walk;
+    if (!eval_afford(site, (double)y->count * (double)k) ||
+        (site->variant == PRODUCT_PLAIN && !sums_are_exact(site, (double)k)) ||
+        !walk_broadcast(&walk, 3, (const Tensor *[]){&batches[0], &batches[1], &batches[2]}))
+        return false;
+    double *left = quantize_factor(site, 0, -1),
+           *right = quantize_factor(site, 1, b->rank > 1 ? (int32_t)b->rank - 1 : -1);
+    double *sums = eval_zeros(site, (int64_t)y->count);
+    while (walk_next(&walk))
+        for (int64_t i = 0; i < walk.length; i++)
+            add_product(sums + (walk.at[0] + i) * m * n, (Matrix){left + (walk.at[1] + i * walk.step[1]) * m * k, k, 1},
+                        (Matrix){right + (walk.at[2] + i * walk.step[2]) * k * n, n, 1}, m, k, n);
+    return quantize_store_product(site, sums, (Lanes){(int64_t)y->count / n, n, 1});
+}
+
+bool eval_gemm(Site *site)
+{
+    const Tensor *y = site->results[0], *c = site->tensors[2];
+    bool flip_a = site_flag(site, "transA", 0) && y->rank > 1, flip_b = site_flag(site, "transB", 0);
+    double alpha = site_real(site, "alpha", 1), beta = site_real(site, "beta", 1);
+    int64_t m = y->rank > 1 ? y->dims[y->rank - 2] : 1, n = y->dims[y->rank - 1], k = site_dim(site, 0, -1 - flip_a);
+    Walk walk;
+    if (!eval_afford(site, (double)y->count * (double)k) || !sums_are_exact(site, (double)k + 1) ||
+        (dtype_is_exact(y->dtype) && (alpha != 1 || beta != 1)) ||
+        !walk_broadcast(&walk, c ? 2 : 1, (const Tensor *[]){y, c}))
+        return false;
+    double *sums = eval_zeros(site, (int64_t)y->count), *a = eval_reals(site, 0), *bias = eval_reals(site, 2);
+    Matrix b = {eval_reals(site, 1), flip_b ? 1 : n, flip_b ? k : 1};
+    for (int64_t row = 0; row * n < (int64_t)y->count; row += m)
+        add_product(sums + row * n, (Matrix){a + row * k, flip_a ? 1 : k, flip_a ? m : 1}, b, m, k, n);
+    while (walk_next(&walk)) {
+        for (int64_t i = 0; i < walk.length; i++) {
+            double *sum = &sums[walk.at[0] + i];
+            *sum = bias && beta != 0 ? alpha * *sum + beta * bias[walk.at[1] + i * walk.step[1]] : alpha * *sum;
+        }
+    }
+    return eval_store(site, 0, sums);
+}
+
+bool eval_grouped_matmul(Site *site)
+{
+    const Tensor *y = site->results[0];
+    int64_t k = site->tensors[0]->dims[1], choices = y->dims[1], n = y->dims[2], *groups = eval_ints(site, 2);
+    bool flip = site_flag(site, "transB", 0);
+    if (!dtype_is_float(y->dtype) || !eval_afford(site, (double)y->count * (double)k))
+        return false;
+    double *rows = eval_reals(site, 0), *weights = eval_reals(site, 1), *bias = eval_reals(site, 3);
+    double *sums = eval_zeros(site, (int64_t)y->count);
+    for (int64_t i = 0; i < y->dims[0] * choices; i++) {
+        if (groups[i] < 0 || groups[i] >= site->tensors[1]->dims[0])
+            return false;
+        if (bias)
+            memcpy(sums + i * n, bias + groups[i] * n, (size_t)n * sizeof *bias);
+        add_product(sums + i * n, (Matrix){rows + i / choices * k, k, 1},
+                    (Matrix){weights + groups[i] * k * n, flip ? 1 : n, flip ? k : 1}, 1, k, n);
+    }
+    return eval_store(site, 0, sums);
+}
+
+/* A walk over every label, through the inputs and then the result. */
+static bool start_einsum(Site *site, const Einsum *einsum, Walk *walk)
+{
+    int64_t strides[EINSUM_LABELS][WALK_TENSORS] = {{0}}, own[MOST_RANK];
+    double steps = 1;
+    for (uint32_t k = 0; k <= site->input_count; k++) {
+        const Tensor *tensor = k < site->input_count ? site->tensors[k] : site->results[0];
+        walk_strides(tensor, own);
+        for (uint32_t i = 0; i < tensor->rank; i++)
+            strides[einsum->labels[k][i]][k] += own[i];
+    }
+    for (int label = 0; label < EINSUM_LABELS; label++)
+        steps *= (double)MAX(einsum->sizes[label], 1);
+    if (!eval_afford(site, steps * site->input_count) || !sums_are_exact(site, steps))
+        return false;
+    walk_start(walk, (int)site->input_count + 1);
+    for (int label = 0; label < EINSUM_LABELS; label++)
+        walk_add(walk, einsum->sizes[label], strides[label]);
+    return true;
+}
+
+bool eval_einsum(Site *site)
+{
+    Einsum einsum;
+    Walk walk;
+    /* Whether an infinity leads to NaN depends on the order in which a runtime sums. */
+    if (!eval_all_finite(site) || !geometry_einsum(site, &einsum) || !start_einsum(site, &einsum, &walk))
+        return false;
+    uint32_t count = site->input_count;
+    double *inputs[EINSUM_INPUTS], *sums = eval_zeros(site, (int64_t)site->results[0]->count);
+    for (uint32_t k = 0; k < count; k++)
+        inputs[k] = eval_reals(site, k);
+    while (walk_next(&walk)) {
+        for (int64_t i = 0; i < walk.length; i++) {
+            double product = 1;
+            for (uint32_t k = 0; k < count; k++)
+                product *= inputs[k][walk.at[k] + i * walk.step[k]];
+            sums[walk.at[count] + i * walk.step[count]] += product;
+        }
+    }
+    return eval_store(site, 0, sums);
+}
+
+/* By elimination with partial pivoting, in place. */
+static double determinant(double *a, int64_t n)
+{
+    double product = 1;
+    for (int64_t column = 0; column < n && product != 0; column++) {
+        int64_t pivot = column;
+        for (int64_t row = column + 1; row < n; row++)
+            pivot = fabs(a[row * n + column]) > fabs(a[pivot * n + column]) ? row : pivot;
+        for (int64_t j = column; j < n && pivot != column; j++) {
+            double other = a[pivot * n + j];
+            a[pivot * n + j] = -a[column * n + j];
+            a[column * n + j] = other;
+        }
+        product *= a[column * n + column];
+        for (int64_t row = column + 1; row < n && product != 0; row++)
+            for (int64_t j = n - 1; j > column; j--)
+                a[row * n + j] -= a[row * n + column] / a[column * n + column] * a[column * n + j];
+    }
+    return product;
+}
+
+bool eval_det(Site *site)
+{
+    const Tensor *x = site->tensors[0];
+    int64_t n = x->dims[x->rank - 1], count = (int64_t)site->results[0]->count;
+    if (!eval_all_finite(site) || !eval_afford(site, (double)x->count * (double)n))
+        return false;
+    double *matrices = eval_reals(site, 0), *results = eval_zeros(site, count);
+    for (int64_t i = 0; i < count; i++)
+        results[i] = determinant(matrices + i * n * n, n);
+    return eval_store(site, 0, results);
+}

@@ -1,0 +1,85 @@
+#include "dialects/onnx/eval/narrow.h"
+
+#include <math.h>
+
+/* A code is a sign, an exponent and a fraction. Codes above `largest` are `infinity`, if there is one, or NaN. A
+ * format whose NaN is the sign bit has no negative zero. */
+typedef struct Format {
+    int fraction_bits, bias;
+    unsigned largest, infinity, nan;
+} Format;
+
+static const Format formats[DTYPE_COUNT] = {
+    [DTYPE_F8E4M3FN] = {3, 7, 0x7E, 0, 0x7F},   [DTYPE_F8E4M3FNUZ] = {3, 8, 0x7F, 0, 0x80},
+    [DTYPE_F8E5M2] = {2, 15, 0x7B, 0x7C, 0x7E}, [DTYPE_F8E5M2FNUZ] = {2, 16, 0x7F, 0, 0x80},
+    [DTYPE_F4E2M1] = {1, 1, 0x7, 0, 0},
+};
+
+bool narrow_integer_range(DType dtype, double *least, double *most)
+{
+    bool is_signed = dtype == DTYPE_I4 || dtype == DTYPE_I2;
+    double codes = ldexp(1, (int)dtype_bits(dtype));
+    *least = is_signed ? -codes / 2 : 0;
+    *most = *least + codes - 1;
+    return is_signed || dtype == DTYPE_U4 || dtype == DTYPE_U2;
+}
+
+bool narrow_is_known(DType dtype)
+{
+    double least, most;
+    return formats[dtype].largest || dtype == DTYPE_F8E8M0 || narrow_integer_range(dtype, &least, &most);
+}
+
+static double decode(const Format *format, unsigned code, unsigned sign_bit)
+{
+    unsigned size = code & ~sign_bit, unit = 1U << format->fraction_bits;
+    int exponent = (int)(size / unit);
+    double number =
+        ldexp(exponent ? unit + size % unit : size, (exponent ? exponent : 1) - format->bias - format->fraction_bits);
+    if (size > format->largest || (code == sign_bit && format->nan == sign_bit))
+        number = size && size == format->infinity ? INFINITY : NAN;
+    return code & sign_bit ? -number : number;
+}
+
+double narrow_load(const Tensor *tensor, size_t index)
+{
+    unsigned bits = dtype_bits(tensor->dtype), sign_bit = 1U << (bits - 1);
+    unsigned code = ((const uint8_t *)tensor->data)[index * bits / 8] >> (index * bits % 8) & (2 * sign_bit - 1);
+    double least, most;
+    if (narrow_integer_range(tensor->dtype, &least, &most))
+        return code > most ? code + 2 * least : code;
+    if (tensor->dtype == DTYPE_F8E8M0)
+        return code == 0xFF ? NAN : ldexp(1, (int)code - 127);
+    return decode(&formats[tensor->dtype], code, sign_bit);
+}
+
+static unsigned encode(const Format *format, double number, unsigned sign_bit, bool saturate)
+{
+    unsigned sign = signbit(number) ? sign_bit : 0, size = format->largest + 1;
+    if (isnan(number))
+        return sign | format->nan;
+    if (fabs(number) < 0x1p20) {
+        int exponent = number == 0 || ilogb(number) < 1 - format->bias ? 1 - format->bias : ilogb(number);
+        size = ((unsigned)(exponent + format->bias - 1) << format->fraction_bits) +
+               (unsigned)nearbyint(ldexp(fabs(number), format->fraction_bits - exponent));
+    }
+    if (size > format->largest)
+        return sign | (saturate || !format->nan ? format->largest : format->infinity ? format->infinity : format->nan);
+    return size == 0 && format->nan == sign_bit ? 0 : sign | size;
+}
+
+bool narrow_store(Tensor *tensor, size_t index, double number, bool saturate)
+{
+    const Format *format = &formats[tensor->dtype];
+    unsigned bits = dtype_bits(tensor->dtype), sign_bit = 1U << (bits - 1), code;
+    double least, most;
+    if (format->largest && (format->nan || !isnan(number)))
+        code = encode(format, number, sign_bit, saturate);
+    else if (narrow_integer_range(tensor->dtype, &least, &most) && number >= least && number <= most &&
+             number == trunc(number))
+        code = (unsigned)(int)number & (2 * sign_bit - 1);
+    else
+        return false;
+    ((uint8_t *)tensor->data)[index * bits / 8] |= (uint8_t)(code << (index * bits % 8));
+    return true;
+}

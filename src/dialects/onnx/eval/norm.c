@@ -1,0 +1,214 @@
+/* Softmax, normalisations and losses. */
+#include <math.h>
+
+#include "dialects/onnx/eval/kernels.h"
+#include "dialects/onnx/eval/walk.h"
+
+void eval_softmax_lane(Function function, DType dtype, double *lane, int64_t length, int64_t step)
+{
+    int64_t best = 0;
+    for (int64_t i = 1; i < length; i++)
+        best = lane[i * step] > lane[best * step] ? i : best;
+    /* The largest term is 1, and is kept apart so that the logarithm does not lose the others. */
+    double largest = lane[best * step], others = isfinite(largest) ? 0 : NAN;
+    for (int64_t i = 0; i < length; i++) {
+        double shifted = lane[i * step] - largest, term = dtype_round(dtype, exp(dtype_round(dtype, shifted)));
+        others += i == best ? 0 : term;
+        lane[i * step] = function == FN_HARDMAX ? i == best : function == FN_SOFTMAX ? term : shifted;
+    }
+    double total = function == FN_SOFTMAX ? dtype_round(dtype, 1 + others) : log1p(others);
+    for (int64_t i = 0; i < length && function != FN_HARDMAX; i++)
+        lane[i * step] = function == FN_SOFTMAX ? lane[i * step] / total : lane[i * step] - total;
+}
+
+static void softmax(Function function, DType dtype, double *reals, Lanes lanes)
+{
+    for (int64_t lane = 0; lanes.length && lane < lanes.outer * lanes.inner; lane++)
+        eval_softmax_lane(function, dtype, reals + lane_start(lanes, lane), lanes.length, lanes.inner);
+}
+
+bool eval_softmax(Site *site)
+{
+    const Tensor *x = site->tensors[0];
+    bool flattens = site->version < 13;
+    int32_t rank = (int32_t)x->rank, axis = site_axis(site, site_int(site, "axis", flattens ? 1 : -1), rank);
+    double *reals = eval_reals(site, 0);
+    for (size_t i = 0; i < x->count; i++) /* runtimes differ on NaN and on infinity, unless it is negative */
+        site_require(site, reals[i] < INFINITY);
+    softmax((Function)site->variant, x->dtype, reals, eval_lanes(x, axis, flattens ? rank : axis + 1));
+    return eval_store(site, 0, reals);
+}
+
+typedef struct Moments {
+    double mean, inverse_deviation;
+} Moments;
+
+static Moments standardize(double *row, int64_t length, bool centres, double epsilon)
+{
+    double mean = 0;
+    for (int64_t i = 0; centres && i < length; i++)
+        mean += row[i];
+    mean /= (double)length;
+    for (int64_t i = 0; i < length; i++)
+        row[i] -= mean;
+    double factor = 1 / sqrt(eval_dot(row, row, length) / (double)length + epsilon);
+    for (int64_t i = 0; i < length; i++)
+        row[i] *= factor;
+    return (Moments){mean, factor};
+}
+
+/* Combines reals that have the shape of the first input with another input, if that is given. */
+static bool combine_input(Site *site, Function function, double *reals, uint32_t input)
+{
+    if (!site->tensors[input])
+        return true;
+    const Tensor *x = site->tensors[0], *other = site->tensors[input];
+    Tensor all = {DTYPE_F64, x->rank, x->dims, x->count, .data = reals};
+    return eval_combine(function, &all,
+                        &(Tensor){DTYPE_F64, other->rank, other->dims, other->count, .data = eval_reals(site, input)},
+                        &all);
+}
+
+/* The variant says whether the mean is taken off. */
+bool eval_layer_norm(Site *site)
+{
+    const Tensor *x = site->tensors[0];
+    Lanes rows = eval_lanes(x, site_axis(site, site_int(site, "axis", -1), (int32_t)x->rank), (int32_t)x->rank);
+    double *reals = eval_reals(site, 0), *means = eval_zeros(site, rows.outer), *factors = eval_zeros(site, rows.outer);
+    double epsilon = site_real(site, "epsilon", 1e-5F);
+    for (int64_t i = 0; i < rows.outer && site_require(site, rows.length); i++) {
+        Moments moments = standardize(reals + i * rows.length, rows.length, site->variant == FN_MEAN, epsilon);
+        means[i] = moments.mean;
+        factors[i] = moments.inverse_deviation;
+    }
+    return combine_input(site, FN_MUL, reals, 1) && combine_input(site, FN_ADD, reals, 2) &&
+           eval_store(site, 0, reals) && eval_store(site, 1, means) && eval_store(site, 2, factors);
+}
+
+static bool scale_channels(Site *site, double *reals, Lanes lanes)
+{
+    const double *scales = eval_reals_or(site, 1, lanes.length, 1), *biases = eval_reals_or(site, 2, lanes.length, 0);
+    for (int64_t i = 0; i < (int64_t)site->results[0]->count; i++)
+        reals[i] = reals[i] * scales[i / lanes.inner % lanes.length] + biases[i / lanes.inner % lanes.length];
+    return eval_store(site, 0, reals);
+}
+
+bool eval_batch_norm(Site *site)
+{
+    if (site->output_count > 1 || site_flag(site, "training_mode", 0) || !site_flag(site, "spatial", 1) ||
+        !site_flag(site, "is_test", site->version >= 7))
+        return false;
+    Lanes lanes = eval_lanes(site->tensors[0], 1, 2);
+    double *reals = eval_reals(site, 0), epsilon = site_real(site, "epsilon", 1e-5F);
+    const double *means = eval_reals_or(site, 3, lanes.length, 0), *variances = eval_reals_or(site, 4, lanes.length, 0);
+    for (int64_t i = 0; i < (int64_t)site->results[0]->count; i++)
+        reals[i] = (reals[i] - means[i / lanes.inner % lanes.length]) /
+                   sqrt(variances[i / lanes.inner % lanes.length] + epsilon);
+    return scale_channels(site, reals, lanes);
+}
+
+/* InstanceNormalization has a group for each channel. */
+bool eval_group_norm(Site *site)
+{
+    Lanes lanes = eval_lanes(site->tensors[0], 1, 2);
+    int64_t groups = site_int(site, "num_groups", lanes.length);
+    if (site->tensors[0]->rank < 2 || groups < 1 || lanes.length % groups || !eval_all_finite(site))
+        return false;
+    int64_t length = lanes.length / groups * lanes.inner;
+    double *reals = eval_reals(site, 0), epsilon = site_real(site, "epsilon", 1e-5F);
+    for (int64_t i = 0; i < lanes.outer * groups; i++)
+        standardize(reals + i * length, length, true, epsilon);
+    return scale_channels(site, reals, site->version < 21 ? (Lanes){lanes.outer, groups, length} : lanes);
+}
+
+bool eval_mean_variance_norm(Site *site)
+{
+    const Tensor *x = site->tensors[0];
+    Ints axes = site_attr_ints(site, "axes");
+    axes = axes.given ? axes : (Ints){3, true, (const Dim[]){0, 2, 3}};
+    uint32_t mask = axes.count ? site_axes(site, axes, (int32_t)x->rank) : UINT32_MAX;
+    double *reals = eval_reals(site, 0), *means = eval_zeros(site, (int64_t)x->count);
+    double *variances = eval_zeros(site, (int64_t)x->count), each = 1, epsilon = site_real(site, "epsilon", 1e-9F);
+    for (uint32_t i = 0; i < x->rank; i++)
+        each *= mask >> i & 1 ? (double)x->dims[i] : 1;
+    for (int pass = 0; pass < 3; pass++) {
+        Walk walk;
+        for (walk_reduction(&walk, x, mask); walk_next(&walk);) {
+            for (int64_t i = 0; i < walk.length; i++) {
+                int64_t at = walk.at[0] + i, total = walk.at[1] + i * walk.step[1];
+                double centred = reals[at] - means[total];
+                if (pass == 0)
+                    means[total] += reals[at] / each;
+                else if (pass == 1)
+                    variances[total] += centred * centred / each;
+                else if (site_require(site, variances[total] > 1e-14 * means[total] *
+                                                                   means[total])) /* ONNX Runtime leaves out epsilon */
+                    reals[at] = centred / (sqrt(variances[total]) + epsilon);
+            }
+        }
+    }
+    return eval_store(site, 0, reals);
+}
+
+bool eval_lp_norm(Site *site)
+{
+    int32_t axis = site_axis(site, site_int(site, "axis", -1), site->out[0].rank);
+    int64_t power = site_int(site, "p", 2);
+    Lanes lanes = eval_lanes(site->tensors[0], axis, axis + 1);
+    double *reals = eval_reals(site, 0);
+    for (int64_t lane = 0; lane < lanes.outer * lanes.inner; lane++) {
+        double *items = reals + lane_start(lanes, lane), norm = 0;
+        for (int64_t i = 0; i < lanes.length; i++)
+            norm = power == 1 ? norm + fabs(items[i * lanes.inner]) : hypot(norm, items[i * lanes.inner]);
+        site_require(site, isfinite(norm));
+        for (int64_t i = 0; norm != 0 && i < lanes.length; i++)
+            items[i * lanes.inner] /= norm;
+    }
+    return (power == 1 || power == 2) && eval_store(site, 0, reals);
+}
+
+bool eval_lrn(Site *site)
+{
+    const Tensor *x = site->tensors[0];
+    int64_t size = site_int(site, "size", 0);
+    if (x->rank < 2 || size < 1 || !eval_all_finite(site) || !eval_afford(site, (double)x->count * (double)size))
+        return false;
+    Lanes lanes = eval_lanes(x, 1, 2);
+    double alpha = site_real(site, "alpha", 1e-4F), beta = site_real(site, "beta", 0.75),
+           bias = site_real(site, "bias", 1);
+    double *reals = eval_reals(site, 0), *results = eval_zeros(site, (int64_t)x->count);
+    for (int64_t i = 0; i < (int64_t)x->count; i++) {
+        int64_t channel = i / lanes.inner % lanes.length;
+        double sum = 0;
+        for (int64_t j = -MIN((size - 1) / 2, channel); j <= MIN(size / 2, lanes.length - 1 - channel); j++)
+            sum += reals[i + j * lanes.inner] * reals[i + j * lanes.inner];
+        results[i] = reals[i] / pow(bias + alpha / (double)size * sum, beta);
+    }
+    return eval_store(site, 0, results);
+}
+
+/* The variant says whether the scores go through LogSoftmax first. */
+bool eval_loss(Site *site)
+{
+    Lanes lanes = eval_lanes(site->tensors[0], 1, 2);
+    int64_t count = (int64_t)site->tensors[1]->count, *labels = eval_ints(site, 1),
+            ignored = site_int(site, "ignore_index", 0);
+    bool ignores = site_attr(site, "ignore_index").kind != VAL_NONE;
+    int reduction = site_choice(site, "reduction", CHOICES("mean", "sum", "none"));
+    if (!site->tensors[0]->count)
+        return false;
+    double *scores = eval_reals(site, 0), *weights = eval_reals_or(site, 2, lanes.length, 1);
+    double *losses = eval_zeros(site, count), sum = 0, weight = 0;
+    if (site->variant == FN_LOG_SOFTMAX)
+        softmax(FN_LOG_SOFTMAX, DTYPE_F64, scores, lanes);
+    for (int64_t i = 0; i < count; i++) {
+        if ((ignores && labels[i] == ignored) || !site_require(site, labels[i] >= 0 && labels[i] < lanes.length))
+            continue;
+        losses[i] = -scores[lane_start(lanes, i) + labels[i] * lanes.inner] * weights[labels[i]];
+        sum += losses[i];
+        weight += weights[labels[i]];
+    }
+    double total = reduction ? sum : sum / weight;
+    return (reduction || weight != 0) && eval_store(site, 0, reduction == 2 ? losses : &total) &&
+           eval_store(site, 1, scores);
+}

@@ -1,0 +1,169 @@
+/* Functions of one element. */
+#include <math.h>
+
+#include "dialects/onnx/eval/elements.h"
+#include "dialects/onnx/eval/kernels.h"
+
+#define EACH(Number, result)             \
+    for (size_t i = 0; i < count; i++) { \
+        Number x = numbers[i];           \
+        numbers[i] = (result);           \
+    }                                    \
+    return true
+
+static double sigmoid(double x)
+{
+    return 1 / (1 + exp(-x));
+}
+
+static double softplus(double x)
+{
+    return x > 0 ? x + log1p(exp(-x)) : log1p(exp(x));
+}
+
+static double unit_clamp(double x)
+{
+    return x < 0 ? 0 : x > 1 ? 1 : x;
+}
+
+static bool activate(Function function, double alpha, double beta, double *numbers, size_t count)
+{
+    switch (function) {
+    case FN_RELU: EACH(double, x < 0 ? 0 : x);
+    case FN_SIGMOID: EACH(double, sigmoid(x));
+    case FN_SOFTPLUS: EACH(double, softplus(x));
+    case FN_SOFTSIGN: EACH(double, x / (1 + fabs(x)));
+    case FN_MISH: EACH(double, tanh(softplus(x)) * x);
+    case FN_SWISH: EACH(double, sigmoid(alpha * x) * x);
+    case FN_GELU: EACH(double, 0.5 * x * erfc(-x * M_SQRT1_2));
+    case FN_GELU_TANH: EACH(double, 0.5 * x * (1 + tanh(sqrt(M_2_PI) * (x + 0.044715 * x * x * x))));
+    case FN_HARD_SIGMOID: EACH(double, unit_clamp(alpha * x + beta));
+    case FN_HARD_SWISH: EACH(double, unit_clamp(x / 6 + 0.5) * x);
+    case FN_LEAKY_RELU: EACH(double, x < 0 ? alpha * x : x);
+    case FN_THRESHOLDED_RELU: EACH(double, x > alpha ? x : 0);
+    case FN_ELU: EACH(double, x < 0 ? alpha * expm1(x) : x);
+    case FN_CELU: EACH(double, x < 0 ? alpha * expm1(x / alpha) : x);
+    case FN_SELU: EACH(double, (x > 0 ? x : alpha * expm1(x)) * beta);
+    case FN_SHRINK: EACH(double, x<-alpha ? x + beta : x> alpha ? x - beta : 0);
+    default: return false;
+    }
+}
+
+bool eval_map_reals(Function function, double alpha, double beta, double *numbers, size_t count)
+{
+    switch (function) {
+    case FN_NEG: EACH(double, -x);
+    case FN_ABS: EACH(double, fabs(x));
+    case FN_SIGN: EACH(double, x > 0 ? 1 : x < 0 ? -1 : x == 0 ? 0 : x);
+    case FN_CEIL: EACH(double, ceil(x));
+    case FN_FLOOR: EACH(double, floor(x));
+    case FN_ROUND: EACH(double, nearbyint(x));
+    case FN_RECIPROCAL: EACH(double, 1 / x);
+    case FN_SQRT: EACH(double, sqrt(x));
+    case FN_IS_NAN: EACH(double, isnan(x) != 0);
+    case FN_IS_INF: EACH(double, (x == -INFINITY && alpha != 0) || (x == INFINITY && beta != 0));
+    case FN_EXP: EACH(double, exp(x));
+    case FN_EXPM1: EACH(double, expm1(x));
+    case FN_LOG: EACH(double, log(x));
+    case FN_LOG1P: EACH(double, log1p(x));
+    case FN_ERF: EACH(double, erf(x));
+    case FN_SIN: EACH(double, sin(x));
+    case FN_COS: EACH(double, cos(x));
+    case FN_TAN: EACH(double, tan(x));
+    case FN_ASIN: EACH(double, asin(x));
+    case FN_ACOS: EACH(double, acos(x));
+    case FN_ATAN: EACH(double, atan(x));
+    case FN_SINH: EACH(double, sinh(x));
+    case FN_COSH: EACH(double, cosh(x));
+    case FN_TANH: EACH(double, tanh(x));
+    case FN_ASINH: EACH(double, asinh(x));
+    case FN_ACOSH: EACH(double, acosh(x));
+    case FN_ATANH: EACH(double, atanh(x));
+    default: return activate(function, alpha, beta, numbers, count);
+    }
+}
+
+static int64_t negated(int64_t number)
+{
+    return (int64_t)(0 - (uint64_t)number);
+}
+
+static bool map_ints(Function function, DType dtype, int64_t *numbers, size_t count)
+{
+    bool is_signed = dtype_class(dtype) == CLASS_SIGNED;
+    switch (function) {
+    case FN_NOT: EACH(int64_t, dtype == DTYPE_BOOL ? !x : ~x);
+    case FN_NEG: EACH(int64_t, negated(x));
+    case FN_ABS: EACH(int64_t, is_signed && x < 0 ? negated(x) : x);
+    case FN_SIGN: EACH(int64_t, is_signed && x < 0 ? -1 : x != 0);
+    case FN_RELU: EACH(int64_t, is_signed && x < 0 ? 0 : x);
+    default: return false;
+    }
+}
+
+typedef struct Mapping {
+    Function function;
+    double alpha, beta;
+} Mapping;
+
+static Mapping mapping_of(Site *site)
+{
+    static const struct {
+        Function function;
+        const char *alpha, *beta;
+        double defaults[2];
+    } attributes[] = {
+        {FN_IS_INF, "detect_negative", "detect_positive", {1, 1}},
+        {FN_SWISH, "alpha", "", {1}},
+        {FN_HARD_SIGMOID, "alpha", "beta", {0.2F, 0.5}},
+        {FN_LEAKY_RELU, "alpha", "", {0.01F}},
+        {FN_THRESHOLDED_RELU, "alpha", "", {1}},
+        {FN_ELU, "alpha", "", {1}},
+        {FN_CELU, "alpha", "", {1}},
+        {FN_SELU, "alpha", "gamma", {1.67326319F, 1.05070102F}},
+        {FN_SHRINK, "lambd", "bias", {0.5, 0}},
+    };
+    Mapping mapping = {.function = (Function)site->variant};
+    if (mapping.function == FN_GELU && site_choice(site, "approximate", CHOICES("none", "tanh")))
+        mapping.function = FN_GELU_TANH;
+    for (size_t i = 0; i < COUNT_OF(attributes); i++) {
+        if (attributes[i].function == mapping.function) {
+            mapping.alpha = site_real(site, attributes[i].alpha, attributes[i].defaults[0]);
+            mapping.beta = site_real(site, attributes[i].beta, attributes[i].defaults[1]);
+        }
+    }
+    if (mapping.function == FN_SIGN && site->tensors[0]->dtype != DTYPE_F32 && site->tensors[0]->dtype != DTYPE_F64)
+        site_require(site, eval_all_finite(site)); /* ONNX Runtime gives 0 for a narrow NaN */
+    return mapping;
+}
+
+bool eval_unary(Site *site)
+{
+    const Tensor *x = site->tensors[0];
+    Tensor *y = site->results[0];
+    Mapping map = mapping_of(site);
+    for (int64_t done = 0; done < (int64_t)x->count && !site->failed; done += CHUNK) {
+        size_t count = MIN(x->count - (size_t)done, CHUNK);
+        if (dtype_is_exact(x->dtype)) {
+            int64_t ints[CHUNK];
+            elements_load_ints(x, done, 1, count, ints);
+            site_require(site, map_ints(map.function, x->dtype, ints, count));
+            elements_store_ints(y, done, count, ints);
+        } else {
+            double reals[CHUNK];
+            site_require(site, elements_load_reals(x, done, 1, count, reals) &&
+                                   eval_map_reals(map.function, map.alpha, map.beta, reals, count) &&
+                                   elements_store_reals(y, done, count, reals));
+        }
+    }
+    return true;
+}
+
+bool eval_gated(Site *site)
+{
+    Mapping map = mapping_of(site);
+    size_t count = site->results[0]->count;
+    double *gates = eval_reals(site, 0);
+    return eval_map_reals(map.function, map.alpha, map.beta, gates, count) &&
+           eval_combine_reals(FN_MUL, gates, eval_reals(site, 1), count) && eval_store(site, 0, gates);
+}

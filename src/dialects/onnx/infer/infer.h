@@ -1,0 +1,13 @@
+/* The types of the values of an ONNX graph. See the functions of the same names in graph/dialect.h. */
+#ifndef DIALECTS_ONNX_INFER_INFER_H
+#define DIALECTS_ONNX_INFER_INFER_H
+
+#include "graph/dialect.h"
+
+void onnx_infer_all(Graph *graph, ShapePolicy policy, Diags *diags);
+bool onnx_infer(Graph *graph, NodeId node);
+bool onnx_is_impossible(Graph *graph, NodeId node);
+bool onnx_enter_call(Graph *graph, NodeId node, bool (*visit)(Graph *, RegionId, void *), void *context);
+Price onnx_price(Graph *graph, NodeId node);
+
+#endif

@@ -1,0 +1,84 @@
+/* What the attributes and operands of an operator say about where its elements come from. Shape rules and kernels
+ * both read it from here. Each function needs the rank of the first input, and fails the site if it gives false. */
+#ifndef DIALECTS_ONNX_SHAPE_GEOMETRY_H
+#define DIALECTS_ONNX_SHAPE_GEOMETRY_H
+
+#include "dialects/onnx/shape/site.h"
+
+/* For each axis of the output, the axis of the input. */
+bool geometry_permutation(Site *site, int32_t order[MOST_RANK]);
+/* One bit for each axis that a reduction removes. */
+uint32_t geometry_reduced_axes(Site *site);
+
+/* `start` is right only where the length is a number other than 0. */
+typedef struct Stretch {
+    Dim start, length;
+    int64_t step;
+} Stretch;
+
+bool geometry_slice(Site *site, Stretch spans[MOST_RANK]);
+
+/* Negative amounts cut. */
+typedef struct Padding {
+    Dim before, after;
+} Padding;
+
+bool geometry_pad(Site *site, Padding pads[MOST_RANK]);
+
+typedef enum WindowKind { WINDOW_CONV, WINDOW_POOL, WINDOW_TRANSPOSED } WindowKind;
+
+/* A kernel that slides over one axis of `size` elements and stops at `places`. A transposed one slides over the
+ * output. Automatic padding is worked out only where the size is a number. */
+typedef struct WindowAxis {
+    Dim size, places, kernel;
+    int64_t stride, dilation, before, after;
+} WindowAxis;
+
+typedef struct Window {
+    int32_t rank;
+    WindowAxis axes[MOST_RANK];
+} Window;
+
+/* `sizes` are the input's spatial dimensions. `kernel` stands in for the attribute `kernel_shape`, and may be NULL. */
+bool geometry_window(Site *site, WindowKind kind, int32_t rank, const Dim *sizes, const Dim *kernel, Window *window);
+
+/* The scales are right only where all sizes are numbers. */
+typedef struct Scaling {
+    Dim length;
+    double scale;
+    int32_t place; /* among the axes that the node names, or -1 */
+} Scaling;
+
+bool geometry_resize(Site *site, Scaling axes[MOST_RANK]);
+
+/* An equation of Einsum. Labels are letters, then one for each axis under an ellipsis, counted from the right. */
+enum { EINSUM_LETTERS = 52, EINSUM_LABELS = EINSUM_LETTERS + MOST_RANK, EINSUM_INPUTS = 8 };
+
+typedef struct Einsum {
+    uint8_t labels[EINSUM_INPUTS + 1][MOST_RANK]; /* of each input, then of the output */
+    int32_t output_rank;
+    Dim sizes[EINSUM_LABELS]; /* 1 for a label that is not used */
+} Einsum;
+
+bool geometry_einsum(Site *site, Einsum *einsum);
+
+/* Pack and Unpack: `group` digits of a radix make a code of `width` bits. */
+typedef struct Packing {
+    int64_t radix, group, width;
+    int32_t axis;
+} Packing;
+
+bool geometry_packing(Site *site, Packing *packing);
+
+/* The axis and the length of a DFT. */
+bool geometry_dft(Site *site, int32_t *axis, Dim *length);
+
+/* The sizes of an Attention or LinearAttention node. `keys` counts the past ones too. */
+typedef struct Heads {
+    Dim batch, queries, keys, query_heads, key_heads, value_heads, key_size, value_size;
+} Heads;
+
+bool geometry_attention(Site *site, Heads *heads);
+bool geometry_linear_attention(Site *site, Heads *heads);
+
+#endif

@@ -1,0 +1,123 @@
+/* Operators that cut or extend the ends of axes. */
+#include "dialects/onnx/shape/geometry.h"
+#include "dialects/onnx/shape/rules.h"
+
+/* Where an index lies on an axis, clamped to [low, size + slack]; unknown if its sign is. Exporters write "to the end"
+ * as a huge number, which a symbolic size is taken not to reach. */
+static Dim clamp_index(DimTable *table, Dim index, Dim size, int64_t low, int64_t slack)
+{
+    Dim high = dim_add(table, size, slack);
+    if (dim_is_number(index) && !dim_is_number(size) && (index >= INT32_MAX || index <= -INT32_MAX))
+        return index > 0 ? high : dim_min(table, low, high);
+    if (index == DIM_UNKNOWN || dim_at_most(table, 0, index))
+        return dim_min(table, index, high);
+    if (!dim_at_most(table, index, -1))
+        return DIM_UNKNOWN;
+    Dim counted = dim_max(table, dim_add(table, index, size), low);
+    return low > slack ? dim_min(table, counted, high) : counted;
+}
+
+static Stretch slice_forward(DimTable *table, Dim size, Dim start, Dim end, int64_t step)
+{
+    Dim first = clamp_index(table, start, size, 0, 0), last = clamp_index(table, end, size, 0, 0), span;
+    bool to_the_end = dim_same(last, size);
+    if (start == 0)
+        span = last;
+    else if (to_the_end && first != DIM_UNKNOWN && start > -INT32_MAX && start < 0)
+        span = dim_min(table, -start, size);
+    else if (dim_at_most(table, 0, start) && !(dim_is_number(start) && start >= INT32_MAX))
+        span = dim_max(table, dim_sub(table, last, start), 0);
+    else
+        span = dim_max(table, dim_sub(table, last, first), 0);
+    return (Stretch){first, dim_ceil_div(table, span, step), step};
+}
+
+static Stretch slice_backward(DimTable *table, Dim size, Dim start, Dim end, int64_t step)
+{
+    /* ONNX Runtime reads these two ends as "to the front", and the specification as "to the back". */
+    if (end == INT32_MAX || end == INT64_MAX || step == INT64_MIN)
+        return (Stretch){0, DIM_UNKNOWN, step};
+    Dim first = clamp_index(table, start, size, 0, -1), last = clamp_index(table, end, size, -1, -1);
+    return (Stretch){first, dim_ceil_div(table, dim_max(table, dim_sub(table, first, last), 0), -step), step};
+}
+
+bool geometry_slice(Site *site, Stretch spans[MOST_RANK])
+{
+    const Type *x = site->in[0];
+    Ints starts = site_ints(site, "starts", 1), ends = site_ints(site, "ends", 2);
+    Ints axes = site_ints(site, "axes", 3), steps = site_input_ints(site, 4);
+    int32_t count = axes.given ? axes.count : starts.count;
+    bool placed = count >= 0 && ints_are_numbers(axes);
+    for (int32_t i = 0; i < x->rank; i++)
+        spans[i] = (Stretch){0, placed ? x->dims[i] : DIM_UNKNOWN, 1};
+    if (!site_require(site, starts.given && ends.given && count <= x->rank) || !placed)
+        return !site->failed;
+    site_axes(site, axes, x->rank);
+    bool complete = starts.count == count && ends.count == count && (!steps.given || steps.count == count);
+    for (int32_t i = 0; i < count && !site->failed; i++) {
+        int32_t axis = axes.given ? site_axis(site, axes.items[i], x->rank) : i;
+        Dim step = !complete ? DIM_UNKNOWN : steps.given ? steps.items[i] : 1;
+        if (!dim_is_number(step))
+            spans[axis].length = DIM_UNKNOWN;
+        else if (site_require(site, step != 0))
+            spans[axis] = (step > 0 ? slice_forward : slice_backward)(site->dims, x->dims[axis], starts.items[i],
+                                                                      ends.items[i], step);
+    }
+    return !site->failed;
+}
+
+bool shape_slice(Site *site)
+{
+    int32_t rank = site->in[0]->rank;
+    Stretch spans[MOST_RANK];
+    if (rank == RANK_UNKNOWN || !geometry_slice(site, spans))
+        return false;
+    Dim *dims = site_shape(site, 0, rank, NULL);
+    for (int32_t i = 0; i < rank; i++)
+        dims[i] = spans[i].length;
+    return true;
+}
+
+bool geometry_pad(Site *site, Padding pads[MOST_RANK])
+{
+    int32_t rank = site->in[0]->rank;
+    Ints amounts = site_ints(site, "pads", 1), axes = site_input_ints(site, 3);
+    bool placed = ints_are_numbers(axes);
+    int32_t count = !placed ? 0 : axes.given ? axes.count : rank;
+    for (int32_t i = 0; i < rank; i++)
+        pads[i] = placed ? (Padding){0, 0} : (Padding){DIM_UNKNOWN, DIM_UNKNOWN};
+    if (placed)
+        site_axes(site, axes, rank);
+    site_require(site, amounts.given && (!placed || amounts.count < 0 || amounts.count == 2 * count));
+    for (int32_t i = 0; i < count && !site->failed; i++)
+        pads[axes.given ? site_axis(site, axes.items[i], rank) : i] =
+            amounts.count < 0 ? (Padding){DIM_UNKNOWN, DIM_UNKNOWN}
+                              : (Padding){amounts.items[i], amounts.items[count + i]};
+    return !site->failed;
+}
+
+bool shape_pad(Site *site)
+{
+    const Type *x = site->in[0];
+    Padding pads[MOST_RANK];
+    if (x->rank == RANK_UNKNOWN || !geometry_pad(site, pads))
+        return false;
+    Dim *dims = site_shape_like(site, 0, x);
+    for (int32_t i = 0; i < x->rank; i++)
+        dims[i] = dim_add(site->dims, dims[i], dim_add(site->dims, pads[i].before, pads[i].after));
+    return true;
+}
+
+bool shape_center_crop_pad(Site *site)
+{
+    const Type *x = site->in[0];
+    Ints sizes = site_input_ints(site, 1), axes = site_attr_ints(site, "axes");
+    int32_t count = axes.given ? axes.count : x->rank;
+    site_axes(site, axes, x->rank);
+    if (x->rank == RANK_UNKNOWN || !site_require(site, sizes.count < 0 || sizes.count == count))
+        return false;
+    Dim *dims = site_shape_like(site, 0, x);
+    for (int32_t i = 0; i < count; i++)
+        dims[axes.given ? site_axis(site, axes.items[i], x->rank) : i] = sizes.count < 0 ? DIM_UNKNOWN : sizes.items[i];
+    return true;
+}

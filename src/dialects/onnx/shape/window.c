@@ -1,0 +1,198 @@
+/* Operators that slide a window: convolutions and pools. */
+#include "dialects/onnx/shape/geometry.h"
+#include "dialects/onnx/shape/rules.h"
+
+typedef enum AutoPad { PAD_EXPLICIT, PAD_VALID, PAD_SAME_UPPER, PAD_SAME_LOWER } AutoPad;
+
+/* A list attribute of `count` items, each at least `least` and small enough that no product overflows. */
+static Ints window_list(Site *site, const char *name, int32_t count, int64_t least)
+{
+    Ints list = site_attr_ints(site, name);
+    site_require(site, !list.count || list.count == count);
+    for (int32_t i = 0; i < list.count; i++)
+        site_require(site, list.items[i] >= least && list.items[i] <= INT32_MAX);
+    return site->failed ? (Ints){0} : list;
+}
+
+static int64_t item_or(Ints list, int32_t index, int64_t otherwise)
+{
+    return list.count ? list.items[index] : otherwise;
+}
+
+/* How many elements the kernel spans. */
+static Dim reach(DimTable *table, const WindowAxis *axis)
+{
+    return dim_add(table, dim_mul(table, dim_sub(table, axis->kernel, 1), axis->dilation), 1);
+}
+
+/* How many elements the kernel passes over, padding included. */
+static Dim swept(DimTable *table, const WindowAxis *axis)
+{
+    return dim_add(table, dim_mul(table, dim_sub(table, axis->places, 1), axis->stride), reach(table, axis));
+}
+
+static void share_padding(WindowAxis *axis, Dim total, bool more_after)
+{
+    if (dim_is_number(total)) {
+        total = MAX(total, 0);
+        axis->before = more_after ? total / 2 : total - total / 2;
+        axis->after = total - axis->before;
+    }
+}
+
+/* A pool whose window is larger than its padded input still runs in ONNX Runtime, which rounds towards 0 where the
+ * specification rounds down. A formula follows the runtime; a number is unknown where the two differ. */
+static Dim pool_places(DimTable *table, const WindowAxis *axis, Dim slack, Dim places)
+{
+    if (dim_is_number(slack))
+        return slack >= 0 ? places : DIM_UNKNOWN;
+    if (axis->stride == 1 || dim_at_most(table, axis->size, dim_add(table, slack, 1)))
+        return places;
+    return dim_max(table, dim_add(table, dim_div(table, slack, axis->stride), 1), 0);
+}
+
+static void slide(Site *site, WindowKind kind, AutoPad mode, WindowAxis *axis)
+{
+    DimTable *table = site->dims;
+    if (mode >= PAD_SAME_UPPER) {
+        /* ONNX Runtime pads a pool as if it had no dilation. */
+        bool agreed = kind == WINDOW_CONV || axis->dilation == 1;
+        axis->places = agreed ? dim_ceil_div(table, axis->size, axis->stride) : DIM_UNKNOWN;
+        Dim total = dim_sub(table, swept(table, axis), axis->size);
+        share_padding(axis, total, mode == PAD_SAME_UPPER);
+        if (total < -1) /* where a stride skips elements, ONNX Runtime shifts the windows by a negative padding */
+            axis->before = axis->after = DIM_UNKNOWN;
+        return;
+    }
+    Dim slack = dim_sub(table, dim_add(table, axis->size, axis->before + axis->after), reach(table, axis));
+    Dim places = dim_add(table, dim_floor_div(table, slack, axis->stride), 1);
+    if (kind == WINDOW_CONV) {
+        site_require(site, !dim_is_number(slack) || slack >= 0);
+        axis->places = places;
+    } else if (!site_flag(site, "ceil_mode", 0)) {
+        axis->places = pool_places(table, axis, slack, places);
+    } else {
+        /* A last window that would start in the padding is dropped. */
+        Dim starts = dim_ceil_div(table, dim_add(table, axis->size, axis->before), axis->stride);
+        Dim rounded_up = dim_min(table, dim_add(table, dim_ceil_div(table, slack, axis->stride), 1), starts);
+        bool agreed = (mode == PAD_EXPLICIT || rounded_up == places) && axis->after < axis->kernel;
+        axis->places = agreed ? rounded_up : DIM_UNKNOWN;
+    }
+}
+
+static void slide_transposed(Site *site, AutoPad mode, int64_t extra, Dim wanted, WindowAxis *axis)
+{
+    DimTable *table = site->dims;
+    axis->places = axis->size;
+    Dim full = dim_add(table, swept(table, axis), extra);
+    if (wanted == DIM_UNKNOWN && mode < PAD_SAME_UPPER) {
+        axis->size = dim_sub(table, full, axis->before + axis->after);
+        return;
+    }
+    axis->size = wanted == DIM_UNKNOWN ? dim_mul(table, axis->places, axis->stride) : wanted;
+    share_padding(axis, dim_sub(table, full, axis->size), mode == PAD_SAME_UPPER);
+    if (wanted == DIM_UNKNOWN && !dim_at_most(table, axis->size, full)) /* runtimes differ on negative padding */
+        axis->size = DIM_UNKNOWN;
+}
+
+bool geometry_window(Site *site, WindowKind kind, int32_t rank, const Dim *sizes, const Dim *kernel, Window *window)
+{
+    AutoPad mode = (AutoPad)site_choice(site, "auto_pad", CHOICES("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"));
+    Ints shape = window_list(site, "kernel_shape", rank, 1), pads = window_list(site, "pads", 2 * rank, 0);
+    Ints strides = window_list(site, "strides", rank, 1), dilations = window_list(site, "dilations", rank, 1);
+    Ints extra = {0}, wanted = {0};
+    if (kind == WINDOW_TRANSPOSED) {
+        extra = window_list(site, "output_padding", rank, 0);
+        wanted = window_list(site, "output_shape", rank, 0);
+    }
+    window->rank = rank;
+    for (int32_t i = 0; i < rank; i++) {
+        WindowAxis *axis = &window->axes[i];
+        *axis =
+            (WindowAxis){.size = sizes ? sizes[i] : DIM_UNKNOWN,
+                         .kernel = site_unify(site, item_or(shape, i, DIM_UNKNOWN), kernel ? kernel[i] : DIM_UNKNOWN),
+                         .stride = item_or(strides, i, 1),
+                         .dilation = item_or(dilations, i, 1),
+                         .before = item_or(pads, i, 0),
+                         .after = item_or(pads, rank + i, 0)};
+        site_require(site, (mode == PAD_EXPLICIT || (!axis->before && !axis->after)) &&
+                               (!dim_is_number(axis->kernel) || axis->kernel > 0));
+        if (kind == WINDOW_TRANSPOSED)
+            slide_transposed(site, mode, item_or(extra, i, 0), item_or(wanted, i, DIM_UNKNOWN), axis);
+        else
+            slide(site, kind, mode, axis);
+    }
+    return !site->failed;
+}
+
+static const Dim *spatial_dims(const Type *type)
+{
+    return type->rank >= 2 ? type->dims + 2 : NULL;
+}
+
+/* The output of a window over the first input. `weights` may be NULL. */
+static bool windowed(Site *site, WindowKind kind, const Type *weights, Dim channels)
+{
+    const Type *x = site->in[0];
+    int32_t rank = x->rank != RANK_UNKNOWN                    ? x->rank
+                   : weights && weights->rank != RANK_UNKNOWN ? weights->rank
+                                                              : 2 + site_attr_ints(site, "kernel_shape").count;
+    Window window;
+    if (rank < 3 || rank > MOST_RANK || (weights && weights->rank != RANK_UNKNOWN && weights->rank != rank) ||
+        !geometry_window(site, kind, rank - 2, spatial_dims(x), weights ? spatial_dims(weights) : NULL, &window))
+        return false;
+    Dim *dims = site_shape(site, 0, rank, NULL);
+    dims[0] = site_dim(site, 0, 0);
+    dims[1] = channels;
+    for (int32_t i = 2; i < rank; i++)
+        dims[i] = kind == WINDOW_TRANSPOSED ? window.axes[i - 2].size : window.axes[i - 2].places;
+    return true;
+}
+
+static int64_t group_count(Site *site, uint32_t weights)
+{
+    int64_t groups = site_int(site, "group", 1);
+    Dim filters = site_dim(site, weights, 0);
+    return site_require(site, groups > 0 && (!dim_is_number(filters) || filters % groups == 0)) ? groups : 1;
+}
+
+bool shape_conv(Site *site)
+{
+    uint32_t weights = shape_second_factor(site);
+    if (!site->out[0].dtype && site->variant == PRODUCT_PLAIN)
+        site->out[0].dtype = type_dtype(site->in[1]);
+    site_unify(site, site_dim(site, 0, 1), dim_mul(site->dims, site_dim(site, weights, 1), group_count(site, weights)));
+    return windowed(site, WINDOW_CONV, site->in[weights], site_dim(site, weights, 0));
+}
+
+bool shape_conv_transpose(Site *site)
+{
+    site_unify(site, site_dim(site, 0, 1), site_dim(site, 1, 0));
+    return windowed(site, WINDOW_TRANSPOSED, site->in[1],
+                    dim_mul(site->dims, site_dim(site, 1, 1), group_count(site, 1)));
+}
+
+bool shape_pool(Site *site)
+{
+    return windowed(site, WINDOW_POOL, NULL, site_dim(site, 0, 1)) && site_shape_like(site, 1, &site->out[0]);
+}
+
+bool shape_max_unpool(Site *site)
+{
+    Ints sizes = site_input_ints(site, 2);
+    if (!sizes.given)
+        return windowed(site, WINDOW_TRANSPOSED, NULL, site_dim(site, 0, 1));
+    return site_shape(site, 0, site->in[0]->rank, sizes.count == site->in[0]->rank ? sizes.items : NULL);
+}
+
+bool shape_col2im(Site *site)
+{
+    Ints image = site_input_ints(site, 1), block = site_input_ints(site, 2);
+    if (image.count < 1 || image.count > MOST_RANK - 2 || block.count != image.count)
+        return false;
+    Dim *dims = site_shape(site, 0, image.count + 2, NULL);
+    dims[0] = site_dim(site, 0, 0);
+    dims[1] = dim_div(site->dims, site_dim(site, 0, 1), site_product(site, block.items, block.count));
+    memcpy(dims + 2, image.items, (size_t)image.count * sizeof(Dim));
+    return site_require_rank(site, 0, 3);
+}

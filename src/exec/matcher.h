@@ -1,0 +1,133 @@
+/* Tries rules on one graph, and rewrites it. */
+#ifndef EXEC_MATCHER_H
+#define EXEC_MATCHER_H
+
+#include "compile/code.h"
+
+/* What keeps a run finite. A step is a rewrite, in the graph or inside `normal()`; work is what a rewrite costs
+ * beyond that, in items built or compared. */
+typedef struct Budget {
+    uint64_t steps, most_steps;
+    uint64_t work, most_work;
+    uint64_t *last_step; /* for each rule, the last step that it took */
+    bool spent;
+} Budget;
+
+/* How many of the last steps show which rules never settle. */
+static inline uint64_t budget_window(uint64_t steps)
+{
+    return MIN(MAX(steps / 4, 16), 10000);
+}
+
+/* False once the budget is spent. */
+static inline bool budget_step(Budget *budget, const Rule *rule)
+{
+    budget->spent |= budget->steps == budget->most_steps || budget->work > budget->most_work;
+    budget->steps += !budget->spent;
+    budget->last_step[rule->def.index] = budget->steps;
+    return !budget->spent;
+}
+
+/* From worst to best; a try reports the best that any of its bindings reached. */
+typedef enum Outcome {
+    OUTCOME_NO_MATCH,
+    OUTCOME_CONDITION,
+    OUTCOME_REFUSED,
+    OUTCOME_READY,
+    OUTCOME_ERROR, /* the result is `error(...)` */
+} Outcome;
+
+/* What a rewrite did. Ids may name nodes that it then freed: those are not attached. */
+typedef struct Change {
+    IdVec built;   /* inputs first */
+    IdVec rewired; /* nodes that read a new value */
+    IdVec retyped; /* those of them to which it has another type, or is newly constant */
+} Change;
+
+typedef struct Replacement {
+    NodeId root, result; /* no result: an effect is removed */
+} Replacement;
+
+/* A step inside `normal()`, where terms are drafts. */
+typedef struct InnerStep {
+    const Rule *rule;
+    NodeId subject, term; /* what the rule is tried on; its result, or the term whose normal form it asks for */
+    bool is_question;
+    uint32_t cause; /* what the watch returned for the step whose term holds the subject; 0 if there is none */
+} InnerStep;
+
+typedef uint32_t InnerWatch(void *context, Graph *graph, const InnerStep *step);
+
+typedef struct NodeFilter {
+    bool (*admits)(void *context, NodeId node);
+    void *context;
+} NodeFilter;
+
+typedef struct Matcher Matcher;
+
+/* Lives in the graph's heap. */
+Matcher *matcher_new(const Compiled *compiled, Graph *graph, const Val *options, Budget *budget, Diags *diags);
+/* Until then, the reasons for refusals and faults are empty. */
+void matcher_give_reasons(Matcher *matcher);
+/* Until then, `matcher_reliance` is empty. */
+void matcher_note_reliance(Matcher *matcher);
+/* `watch` may be NULL. */
+void matcher_watch_inside(Matcher *matcher, InnerWatch *watch, void *context);
+void matcher_free(Matcher *matcher);
+
+/* The pass whose rules are tried, and that `normal()` uses; `enabled` has an entry for each of its members. The
+ * graph must be tracked until the pass is set to NULL again. */
+void matcher_set_pass(Matcher *matcher, const Pass *pass, const bool *enabled);
+
+/* Analyses the floats of the graph anew, if a rule of the pass needs that. Otherwise the first try that needs it does,
+ * and each rewrite after that can only add to what is refused. */
+void matcher_analyse_floats(Matcher *matcher);
+/* The analysis of the graph as it is; NULL unless the dialect describes floats. */
+const struct Numerics *matcher_numerics(Matcher *matcher);
+
+/* Whether a member is enabled, and no `where` keeps it from the node. */
+bool matcher_applies(Matcher *matcher, uint32_t member, NodeId value);
+/* One of the program's conditions. */
+bool matcher_holds(Matcher *matcher, uint32_t condition, NodeId self);
+/* The value of one that has no `self`. It lasts as long as the graph. */
+Val matcher_compute(Matcher *matcher, uint32_t expression);
+
+/* Opens a try, which changes nothing until it is committed. Tries nest, and each must be ended. */
+Outcome matcher_try(Matcher *matcher, const Rule *rule, NodeId value);
+/* The same for the tries of a sweep, which share what they learn about values with many readers. Such a try may miss a
+ * match that has come about since the sweep started. */
+Outcome matcher_try_in_sweep(Matcher *matcher, const Rule *rule, NodeId value);
+void matcher_start_sweep(Matcher *matcher);
+/* Why the open try was refused or could not compute a condition, or the text of its error; may be NULL. */
+const char *matcher_reason(const Matcher *matcher);
+/* Of an open try that is ready: the values that it replaces, in the graph's order. New nodes are drafts until it is
+ * committed. */
+const Replacement *matcher_replacements(const Matcher *matcher, uint32_t *count);
+/* Of an open try that is ready: each variable of the rule in turn, those of `let` too. False past the last. */
+bool matcher_binding(const Matcher *matcher, uint32_t index, const RuleVariable **variable, Val *value);
+/* How many operators deep the pattern of the open try reaches. */
+uint32_t matcher_pattern_depth(const Matcher *matcher);
+/* What the outermost open try has relied on, with those that were nested in it. */
+const Reliance *matcher_reliance(const Matcher *matcher);
+/* Whether the open try has asked for the version of the dialect. */
+bool matcher_has_read_version(const Matcher *matcher);
+/* After such a try has failed and ended: tries again as if the version were newer, for `matcher_needed_version`. */
+void matcher_try_newer_versions(Matcher *matcher, const Rule *rule, NodeId value);
+/* A version of the dialect at which the rule would have fired where it did not, or 0. */
+int64_t matcher_needed_version(const Matcher *matcher, const Rule *rule);
+/* Carries out the open try, which must be ready, and adds to `change`. */
+void matcher_commit(Matcher *matcher, Change *change);
+void matcher_end(Matcher *matcher);
+
+/* What the meaning of a declared operator makes of `node` for these inputs, as a new reference; NULL if it has none or
+ * cannot be computed. The run does not notice. */
+Tensor *matcher_meaning(Matcher *matcher, NodeId node, Tensor *const *inputs);
+
+/* False if there is no node at which it is worth a try. */
+bool matcher_tries_nodes(const Matcher *matcher, const Rule *rule);
+/* Whether it is a native rule that works on the graph as a whole, and not node by node. */
+bool matcher_is_whole(const Rule *rule);
+/* Runs such a rule, and returns how often it fired. Only a rule that picks nodes asks the filter. */
+uint64_t matcher_run_whole(Matcher *matcher, const Rule *rule, const NodeFilter *filter);
+
+#endif

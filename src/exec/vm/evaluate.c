@@ -1,0 +1,183 @@
+/* Computing terms of constants: by the dialect, or by the meaning that an `op` declares. */
+#include "exec/vm/vm.h"
+#include "graph/operand.h"
+
+/* A rule may compute constants a few times as large as those that it starts from, as a cast to a wider dtype does,
+ * and small ones from nothing. */
+enum { EVAL_GROWTH = 4, EVAL_FREE_BYTES = 256 * 1024 };
+
+size_t vm_fold_limit(const Matcher *matcher)
+{
+    Val limit = matcher->options[OPTION_FOLD_LIMIT];
+    return limit.kind == VAL_INT && limit.integer > 0 ? (size_t)limit.integer : 0;
+}
+
+static Val by_dialect(Matcher *matcher, NodeId node, const NodeId *inputs, size_t most_bytes)
+{
+    Graph *graph = matcher->graph;
+    uint32_t arity = graph_arity(graph, node), count = graph_output_count(graph, node);
+    Tensor **tensors = arena_alloc(&matcher->scratch, (size_t)arity + count, sizeof(void *)),
+           **outputs = tensors + arity;
+    for (uint32_t i = 0; i < arity; i++)
+        tensors[i] = graph_constant(graph, inputs[i]);
+    if (!graph->dialect->evaluate || !graph->dialect->evaluate(graph, node, tensors, outputs, most_bytes))
+        return UNKNOWN;
+    Val *items = arena_new(&matcher->scratch, Val, count);
+    for (uint32_t i = 0; i < count; i++) {
+        matcher->budget->work += outputs[i] ? outputs[i]->size / 64 : 0;
+        items[i] = outputs[i] ? vm_hold(matcher, graph_draft_constant(graph, outputs[i])) : NONE;
+    }
+    return val_list(items, count);
+}
+
+static Val meaning_arguments(Matcher *matcher, const Decl *decl, NodeId node, const NodeId *inputs)
+{
+    uint32_t arity = graph_arity(matcher->graph, node), next = 0;
+    Val arguments = val_list(NULL, 0);
+    expr_each (parameter, decl->parameters) {
+        Val argument = val_list(NULL, 0);
+        if (parameter->kind == EXPR_KEY)
+            argument =
+                operand_get(matcher->graph, &matcher->scratch, node, arena_str(&matcher->scratch, parameter->name).data)
+                    .value;
+        else if (parameter->kind != EXPR_RUN)
+            argument = val_node(next < arity ? inputs[next++] : NO_NODE);
+        while (parameter->kind == EXPR_RUN && next < arity)
+            vm_append(matcher, &argument, val_node(inputs[next++]), false);
+        vm_append(matcher, &arguments, argument, false);
+    }
+    return arguments;
+}
+
+/* A number keeps the dtype of the node, or else of the first input if that is of its kind. An integer that only u64
+ * can hold has that dtype for want of another, so it neither gives nor takes one. */
+static DType meaning_dtype(Matcher *matcher, NodeId node, const NodeId *inputs, Val result)
+{
+    Graph *graph = matcher->graph;
+    DType declared = type_dtype(graph_type(graph, node));
+    uint32_t first = 0, arity = graph_arity(graph, node);
+    while (first < arity && call_scalar(&matcher->call, val_node(inputs[first])).kind == VAL_UINT)
+        first++;
+    if (declared || first == arity)
+        return declared;
+    DType given = type_dtype(graph_type(graph, inputs[first]));
+    bool alike = result.kind == VAL_FLOAT ? dtype_is_float(given) : result.kind == VAL_INT && dtype_is_integer(given);
+    return alike ? given : DTYPE_UNKNOWN;
+}
+
+static Val by_meaning(Matcher *matcher, const Def *def, NodeId node, const NodeId *inputs)
+{
+    Graph *graph = matcher->graph;
+    if (!def->decl->right || graph_output_count(graph, node) > 1 || matcher->nesting > MOST_VM_NESTING)
+        return UNKNOWN;
+    Val arguments = meaning_arguments(matcher, def->decl, node, inputs);
+    matcher->nesting++;
+    vm_open(matcher, NULL, &matcher->compiled->callables[def->index], arguments.items, arguments.count);
+    vm_finish(matcher);
+    Val result = vm_evaluate(matcher, vm_attempt(matcher)->value);
+    NodeId constant =
+        matcher->call.fault ? NO_NODE : vm_to_node(matcher, result, meaning_dtype(matcher, node, inputs, result));
+    if (matcher->call.fault)
+        vm_settle_fault(matcher);
+    graph_retain(graph, constant);
+    matcher_end(matcher);
+    matcher->nesting--;
+    if (!constant)
+        return UNKNOWN;
+    result = vm_hold(matcher, constant);
+    return val_list(arena_copy(&matcher->scratch, &result, 1, sizeof result), 1);
+}
+
+static const Def *declaration_of(const Matcher *matcher, NodeId node)
+{
+    const Program *program = matcher->compiled->program;
+    return program->defs.items[intmap_get(&program->op_decls, graph_op(matcher->graph, node)) - 1];
+}
+
+Tensor *matcher_meaning(Matcher *matcher, NodeId node, Tensor *const *inputs)
+{
+    Graph *graph = matcher->graph;
+    Budget budget = *matcher->budget;
+    Call call = matcher->call;
+    size_t held = matcher->held.count;
+    ArenaMark mark = arena_mark(&matcher->scratch);
+    NodeId *constants = arena_new(&matcher->scratch, NodeId, graph_arity(graph, node));
+    for (uint32_t i = 0; i < graph_arity(graph, node); i++)
+        constants[i] = inputs[i] ? vm_hold(matcher, graph_draft_constant(graph, tensor_retain(inputs[i]))).id : NO_NODE;
+    matcher->call.reliance = NULL;
+    Val outputs = by_meaning(matcher, declaration_of(matcher, node), node, constants);
+    Tensor *result = outputs.kind == VAL_LIST ? graph_constant(graph, outputs.items[0].id) : NULL;
+    if (result)
+        tensor_retain(result);
+    while (matcher->held.count > held)
+        graph_release(graph, vec_pop(&matcher->held));
+    arena_rewind(&matcher->scratch, mark);
+    matcher->call = call;
+    *matcher->budget = budget;
+    return result;
+}
+
+Val vm_evaluate_node(Matcher *matcher, NodeId node, const NodeId *inputs, size_t most_bytes)
+{
+    Graph *graph = matcher->graph;
+    uint32_t flags = graph_op_of(graph, node)->flags;
+    if (flags & OP_NOFOLD || graph_has(graph, node, NODE_REGIONS) || !graph_is_pure(graph, node))
+        return UNKNOWN;
+    if (flags & OP_DECLARED)
+        return by_meaning(matcher, declaration_of(matcher, node), node, inputs);
+    return graph->dialect && flags & OP_IN_DIALECT ? by_dialect(matcher, node, inputs, most_bytes) : UNKNOWN;
+}
+
+static NodeId constant_for(const Graph *graph, const IntMap *values, NodeId value)
+{
+    return graph_constant(graph, value) ? value : intmap_get(values, value);
+}
+
+/* Computes a node if its inputs are done, and else pushes those that are not. */
+static void advance(Matcher *matcher, IntMap *values, IdVec *pending)
+{
+    Graph *graph = matcher->graph;
+    NodeId node = graph_producer(graph, vec_last(pending));
+    if (graph_op(graph, node) < OP_FIRST) {
+        call_fail(&matcher->call, "`eval` needs constants");
+        return;
+    }
+    size_t waiting = pending->count, bytes = 0;
+    NodeId *inputs = arena_new(&matcher->scratch, NodeId, graph_arity(graph, node));
+    for (uint32_t i = 0; i < graph_arity(graph, node); i++) {
+        NodeId operand = graph_operand(graph, node, i);
+        if (operand && !(inputs[i] = constant_for(graph, values, operand)))
+            vec_push(matcher->heap, pending, operand);
+        bytes += inputs[i] ? graph_constant(graph, inputs[i])->size : 0;
+    }
+    if (pending->count > waiting)
+        return;
+    Val outputs =
+        vm_evaluate_node(matcher, node, inputs, bytes * EVAL_GROWTH + MAX(vm_fold_limit(matcher), EVAL_FREE_BYTES));
+    for (uint32_t i = 0; outputs.kind == VAL_LIST && i < outputs.count; i++)
+        *intmap_at(matcher->heap, values, graph_output(graph, node, i)) = outputs.items[i].id;
+    if (!constant_for(graph, values, vec_last(pending)))
+        vm_refuse(matcher, "`%s` cannot be folded, or its result would bloat the file",
+                  graph_op_of(graph, node)->name.data);
+}
+
+Val vm_evaluate(Matcher *matcher, Val term)
+{
+    if (term.kind == VAL_OP)
+        term = val_node(vm_to_node(matcher, term, DTYPE_UNKNOWN));
+    if (term.kind != VAL_NODE)
+        return term;
+    IntMap values = {0};
+    IdVec pending = {0};
+    vec_push(matcher->heap, &pending, term.id);
+    while (pending.count && !matcher->call.fault) {
+        if (constant_for(matcher->graph, &values, vec_last(&pending)))
+            pending.count--;
+        else
+            advance(matcher, &values, &pending);
+    }
+    Val result = matcher->call.fault ? UNKNOWN : val_node(constant_for(matcher->graph, &values, term.id));
+    intmap_free(matcher->heap, &values);
+    vec_free(matcher->heap, &pending);
+    return result;
+}

@@ -1,0 +1,245 @@
+/* The usual case of the usual instructions, with the place and the registers at hand. Whatever fails or is rare
+ * is left to the general step. */
+#include "exec/vm/vm.h"
+
+static inline bool is_plain_node(const Graph *graph, Val value, OpId op)
+{
+    if (value.kind != VAL_NODE || (op ? graph_op(graph, value.id) != op : graph_op(graph, value.id) < OP_FIRST))
+        return false;
+    return !(graph_op_of(graph, value.id)->flags & (OP_IMPURE | OP_SOMETIMES_IMPURE)) &&
+           !graph_has(graph, value.id, NODE_REGIONS);
+}
+
+/* Whether an I_REST has nothing to check, and nothing to bind. */
+static inline bool rest_is_trivial(const Graph *graph, const uint32_t *at, NodeId node)
+{
+    if (graph_arity(graph, node) > at[3] || at[4] & REST_BINDS)
+        return false;
+    return at[4] & REST_OPEN || !graph_has(graph, node, NODE_ATTRS | NODE_SEVERAL);
+}
+
+static inline bool compare(Binary binary, Val a, Val b, Val *result)
+{
+    if (a.kind != b.kind || (a.kind != VAL_INT && a.kind != VAL_OP && a.kind != VAL_DTYPE))
+        return false;
+    if (binary == BINARY_EQUAL || binary == BINARY_UNEQUAL) {
+        *result = val_bool((a.kind == VAL_OP ? a.id == b.id : a.integer == b.integer) == (binary == BINARY_EQUAL));
+        return true;
+    }
+    if (a.kind != VAL_INT || binary < BINARY_LESS || binary > BINARY_GREATER_EQUAL)
+        return false;
+    *result = val_bool(binary == BINARY_LESS         ? a.integer < b.integer
+                       : binary == BINARY_LESS_EQUAL ? a.integer <= b.integer
+                       : binary == BINARY_GREATER    ? a.integer > b.integer
+                                                     : a.integer >= b.integer);
+    return true;
+}
+
+static inline bool take_item(Val list, Val index, Val *result)
+{
+    if (list.kind != VAL_LIST || index.kind != VAL_INT)
+        return false;
+    uint64_t at = (uint64_t)index.integer + (index.integer < 0 ? list.count : 0);
+    if (at < list.count)
+        *result = list.items[at];
+    return at < list.count;
+}
+
+static inline void call_builtin(Call *call, const Builtin *builtin, const uint32_t *at, Val *registers)
+{
+    Val few[2];
+    call->count = (at[0] >> OPCODE_BITS) - 4;
+    for (uint32_t i = 0; i < call->count; i++)
+        few[i] = registers[at[4 + i]];
+    call->args = few;
+    call->callee = builtin;
+    registers[at[1]] = builtin->run(call);
+    call->args = NULL;
+}
+
+static inline void enter(Matcher *matcher, Attempt *attempt, const uint32_t *at, uint32_t resume)
+{
+    const Routine *routine = &matcher->compiled->callables[at[2]];
+    uint32_t base = vm_add_registers(matcher, routine->registers), length = at[0] >> OPCODE_BITS;
+    for (uint32_t i = 4; i < length; i++)
+        matcher->registers.items[base + i - 4] = matcher->registers.items[attempt->base + at[i]];
+    vec_push(matcher->heap, &matcher->frames, (Frame){resume, attempt->base, base, at[1], attempt->wrapping});
+    attempt->pc = routine->entry;
+    attempt->base = base;
+    attempt->wrapping |= at[3];
+    matcher->call.work++;
+}
+
+static inline void leave(Matcher *matcher, Attempt *attempt, Val value)
+{
+    Frame frame = vec_pop(&matcher->frames);
+    matcher->registers.count = frame.end;
+    matcher->registers.items[frame.base + frame.result] = value;
+    attempt->pc = frame.pc;
+    attempt->base = frame.base;
+    attempt->wrapping = frame.wrapping;
+}
+
+/* One indirect jump for each instruction predicts far better than one for all. */
+#define GO(place)                     \
+    do {                              \
+        at = (place);                 \
+        goto *labels[(uint8_t)at[0]]; \
+    } while (0)
+#define NEXT GO(at + (at[0] >> OPCODE_BITS))
+#define UNLESS(is_usual) \
+    if (!(is_usual))     \
+    return at
+#define R(word) registers[at[word]]
+
+#pragma GCC diagnostic ignored "-Woverride-init"
+
+const uint32_t *vm_run_straight(Matcher *matcher, Attempt *attempt)
+{
+    static const void *const labels[OPCODE_COUNT] = {
+        [0 ... OPCODE_COUNT - 1] = &&other,
+        [I_JUMP] = &&jump,
+        [I_CHOICE] = &&choice,
+        [I_GUARD] = &&guard,
+        [I_CUT] = &&cut,
+        [I_TEST] = &&test,
+        [I_SUBJECT] = &&subject,
+        [I_BRANCH] = &&branch,
+        [I_IF_NONE] = &&if_none,
+        [I_ITERATE] = &&iterate,
+        [I_NEXT] = &&next,
+        [I_CALL] = &&call,
+        [I_RETURN] = &&leave,
+        [I_MATCHED] = &&matched,
+        [I_NODE] = &&node,
+        [I_OPERAND] = &&operand,
+        [I_REST] = &&rest,
+        [I_CONST] = &&constant,
+        [I_LENGTH] = &&length,
+        [I_LOAD] = &&load,
+        [I_MOVE] = &&move,
+        [I_OPTION] = &&option,
+        [I_BINARY] = &&binary,
+        [I_TRUTH] = &&truth,
+        [I_NOT] = &&negation,
+        [I_AND] = &&both,
+        [I_OR] = &&either,
+        [I_INDEX] = &&index,
+        [I_BUILTIN] = &&builtin,
+    };
+    const Graph *graph = matcher->graph;
+    const uint32_t *code = matcher->compiled->code.items, *at;
+    const Val *constants = matcher->compiled->constants.items;
+    Val *registers = matcher->registers.items + attempt->base;
+    GO(code + attempt->pc);
+jump:
+    GO(code + at[1]);
+choice:
+    vec_push(matcher->heap, &matcher->choices, (Choice){at[1], 0});
+    NEXT;
+guard:
+    if (!attempt->guards++)
+        attempt->choices_outside_guards = matcher->choices.count;
+    R(1) = val_int((int64_t)matcher->choices.count);
+    vec_push(matcher->heap, &matcher->choices, (Choice){at[2], 0});
+    NEXT;
+cut:
+    attempt->guards--;
+    matcher->choices.count = (size_t)R(1).integer;
+    NEXT;
+test:
+    UNLESS(is_true(R(1)));
+    NEXT;
+subject:
+    UNLESS(R(1).kind == VAL_NODE);
+    NEXT;
+branch:
+    if (is_true(R(1)))
+        NEXT;
+    GO(code + at[is_false(R(1)) ? 2 : 3]);
+if_none:
+    if (R(1).kind == VAL_NONE)
+        GO(code + at[2]);
+    NEXT;
+iterate:
+    UNLESS(R(2).kind == VAL_LIST && matcher->call.work <= attempt->last_work);
+    R(1) = R(2);
+    NEXT;
+next:
+    if (!R(2).count)
+        GO(code + at[3]);
+    R(1) = *R(2).items++;
+    R(2).count--;
+    matcher->call.work++;
+    NEXT;
+call:
+    UNLESS(vm_may_call(matcher, attempt) && matcher->call.work <= attempt->last_work);
+    enter(matcher, attempt, at, (uint32_t)(at - code) + (at[0] >> OPCODE_BITS));
+    registers = matcher->registers.items + attempt->base;
+    GO(code + attempt->pc);
+leave:
+    UNLESS(matcher->frames.count > attempt->start.frames);
+    leave(matcher, attempt, R(1));
+    registers = matcher->registers.items + attempt->base;
+    GO(code + attempt->pc);
+matched:
+    attempt->outcome = MAX(attempt->outcome, OUTCOME_CONDITION);
+    NEXT;
+node:
+    UNLESS(is_plain_node(graph, R(1), at[2]));
+    call_note_opened(&matcher->call, R(1).id);
+    NEXT;
+operand:
+    R(1) = val_node(graph_operand(graph, R(2).id, at[3]));
+    UNLESS(R(1).kind == VAL_NODE);
+    NEXT;
+rest:
+    UNLESS(rest_is_trivial(graph, at, R(2).id));
+    NEXT;
+constant:
+    UNLESS(R(1).kind == VAL_NODE && graph_op(graph, R(1).id) == OP_CONST);
+    NEXT;
+length:
+    UNLESS(R(1).count >= at[2] && R(1).count <= at[3]);
+    NEXT;
+load:
+    R(1) = constants[at[2]];
+    NEXT;
+move:
+    R(1) = R(2);
+    NEXT;
+option:
+    R(1) = matcher->options[at[2]];
+    NEXT;
+binary:
+    if (compare((Binary)at[2], R(4), R(5), &R(1)))
+        NEXT;
+    matcher->call.wrapping = at[3] || attempt->wrapping;
+    R(1) = operators_binary(&matcher->call, (Binary)at[2], R(4), R(5));
+    UNLESS(!matcher->call.fault);
+    NEXT;
+truth:
+    UNLESS(R(2).kind == VAL_BOOL || R(2).kind == VAL_UNKNOWN);
+    R(1) = R(2);
+    NEXT;
+negation:
+    R(1) = operators_not(R(2));
+    NEXT;
+both:
+    R(1) = operators_and(R(2), R(3));
+    NEXT;
+either:
+    R(1) = operators_or(R(2), R(3));
+    NEXT;
+index:
+    UNLESS(take_item(R(2), R(3), &R(1)));
+    NEXT;
+builtin:
+    UNLESS(at[0] >> OPCODE_BITS <= 6);
+    matcher->call.wrapping = at[3] || attempt->wrapping;
+    call_builtin(&matcher->call, constants[at[2]].opaque, at, registers);
+    UNLESS(!matcher->call.fault);
+    NEXT;
+other:
+    return at;
+}

@@ -1,0 +1,205 @@
+/* Building drafts. */
+#include "exec/vm/vm.h"
+#include "graph/clone.h"
+#include "graph/operand.h"
+
+/* Inside a literal list, a scalar constant is its number. */
+static Val with_numbers(Matcher *matcher, Val value)
+{
+    if (value.kind != VAL_LIST)
+        return value;
+    Val *items = arena_new(&matcher->scratch, Val, value.count);
+    for (uint32_t i = 0; i < value.count; i++)
+        items[i] = with_numbers(matcher, call_scalar(&matcher->call, value.items[i]));
+    return val_list(items, value.count);
+}
+
+static bool can_run(Graph *graph, NodeId draft)
+{
+    return !graph->dialect || !graph->dialect->is_impossible || type_rank(graph_type(graph, draft)) != RANK_UNKNOWN ||
+           !graph->dialect->is_impossible(graph, draft);
+}
+
+Val vm_build_node(Matcher *matcher, const Recipe *recipe)
+{
+    const Op *op = &matcher->graph->ops.ops.items[recipe->op];
+    if (op->flags & OP_DECLARED && (recipe->input_count < op->least_inputs || recipe->input_count > op->most_inputs))
+        return vm_refuse(matcher, "`%s` cannot take %u inputs", op->name.data, recipe->input_count);
+    Val *inputs = (Val *)recipe->inputs;
+    for (uint32_t i = 0; i < recipe->input_count; i++) {
+        if (inputs[i].kind == VAL_OP)
+            inputs[i] = val_node(vm_to_node(matcher, inputs[i], DTYPE_UNKNOWN));
+        inputs[i] = with_numbers(matcher, inputs[i]);
+        if (matcher->call.fault || !val_is_known(inputs[i]))
+            return vm_refuse(matcher, "an input of the new `%s` is not known", op->name.data);
+    }
+    const char *why = "it cannot be built";
+    NodeId draft = operand_build(matcher->graph, &matcher->scratch, recipe, &why);
+    if (!draft) {
+        vm_note_needed_version(matcher, recipe);
+        return vm_refuse(matcher, "%s", why);
+    }
+    Val built = vm_share(matcher, draft);
+    return can_run(matcher->graph, built.id)
+               ? built
+               : vm_refuse(matcher, "the new `%s` does not fit the shapes of its inputs", op->name.data);
+}
+
+NodeId vm_to_node(Matcher *matcher, Val value, DType dtype)
+{
+    if (value.kind == VAL_OP)
+        value = vm_build_node(matcher, &(Recipe){.op = value.id});
+    if (value.kind == VAL_NODE)
+        return value.id;
+    value = with_numbers(matcher, value);
+    NodeId constant = val_is_known(value) ? operand_to_node(matcher->graph, value, dtype) : NO_NODE;
+    if (constant)
+        return vm_hold(matcher, constant).id;
+    if (val_is_known(value))
+        vm_refuse(matcher, "%s cannot be made a constant of the dtype that is needed", val_kind_name(value.kind));
+    else
+        vm_refuse(matcher, "the result is not known");
+    return NO_NODE;
+}
+
+static bool has_attr(const Attr *attrs, uint32_t count, const char *name)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (strcmp(attrs[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* Named operands come as pairs of words. Explicit ones win over those that `..attrs` copies. */
+static bool add_named_operands(Matcher *matcher, Recipe *recipe, const uint32_t *pairs, const uint32_t *end,
+                               const Val *registers)
+{
+    size_t most = 0;
+    for (const uint32_t *pair = pairs; pair < end; pair += 2) {
+        if (pair[0] == NO_KEY && registers[pair[1]].kind != VAL_ATTRS && registers[pair[1]].kind != VAL_NONE) {
+            call_misuse(&matcher->call, "a set of attributes", registers[pair[1]]);
+            return false;
+        }
+        most += pair[0] == NO_KEY ? registers[pair[1]].count : 1;
+    }
+    Attr *attrs = arena_new(&matcher->scratch, Attr, most);
+    recipe->attrs = attrs;
+    for (const uint32_t *pair = pairs; pair < end; pair += 2)
+        if (pair[0] != NO_KEY)
+            attrs[recipe->attr_count++] = (Attr){matcher->compiled->constants.items[pair[0]].text,
+                                                 with_numbers(matcher, registers[pair[1]]), NULL};
+    bool only_copies = recipe->attr_count == 0;
+    for (const uint32_t *pair = pairs; pair < end; pair += 2) {
+        Val copied = registers[pair[1]];
+        if (pair[0] != NO_KEY || copied.kind == VAL_NONE)
+            continue;
+        for (uint32_t i = 0, earlier = recipe->attr_count; i < copied.count; i++)
+            if (!has_attr(attrs, earlier, copied.attrs[i].name))
+                attrs[recipe->attr_count++] = copied.attrs[i];
+        /* The number of outputs can be part of what a node means. */
+        NodeId source = copied.attrs[copied.count].value.id;
+        if (only_copies && graph_op(matcher->graph, source) == recipe->op &&
+            graph_has(matcher->graph, source, NODE_SEVERAL))
+            recipe->output_count = graph_output_count(matcher->graph, source);
+    }
+    return true;
+}
+
+static size_t count_inputs(const uint32_t *at, const Val *registers)
+{
+    size_t count = 0;
+    for (const uint32_t *item = at + 5; item < at + 5 + at[4]; item++)
+        count += *item & 1 && registers[*item >> 1].kind == VAL_LIST ? registers[*item >> 1].count : 1;
+    return count;
+}
+
+Val vm_build(Matcher *matcher, const uint32_t *at, const Val *registers)
+{
+    Val op = at[2] ? val_id(VAL_OP, at[2]) : registers[at[3]];
+    if (op.kind != VAL_OP)
+        return op.kind == VAL_UNKNOWN ? vm_refuse(matcher, "the operator is not known")
+                                      : call_misuse(&matcher->call, "an operator", op);
+    Val inputs = vm_gather(matcher, at + 5, at[4], registers);
+    if (inputs.kind != VAL_LIST && vm_attempt(matcher)->rule && count_inputs(at, registers) > MOST_LIST_ITEMS) {
+        matcher->budget->spent = true; /* such a node shows growth without end, not a failed match */
+        budget_step(matcher->budget, vm_attempt(matcher)->rule);
+    }
+    if (inputs.kind != VAL_LIST)
+        return vm_refuse(matcher, "the inputs of a new node are not known");
+    Recipe recipe = {.op = op.id, .inputs = inputs.items, .input_count = inputs.count};
+    const uint32_t *pairs = at + 5 + at[4], *end = at + (at[0] >> OPCODE_BITS);
+    return pairs == end || add_named_operands(matcher, &recipe, pairs, end, registers) ? vm_build_node(matcher, &recipe)
+                                                                                       : UNKNOWN;
+}
+
+Val vm_select(Matcher *matcher, Val value, uint32_t index)
+{
+    Graph *graph = matcher->graph;
+    if (!call_node(&matcher->call, &value))
+        return UNKNOWN;
+    NodeId node = graph_producer(graph, value.id);
+    if (index < graph_output_count(graph, node))
+        return val_node(graph_output(graph, node, index));
+    if (graph_has(graph, node, NODE_ATTACHED) || index >= graph_op_of(graph, node)->most_outputs)
+        return call_fail(&matcher->call, "`%s` has no output %u", graph_op_of(graph, node)->name.data, index);
+    matcher->call.work += index;
+    graph_set_output_count(graph, node, index + 1);
+    for (uint32_t i = 0; i < index; i++)
+        graph_set_type(graph, graph_output(graph, node, i), NULL);
+    if (graph->dialect && graph->dialect->infer)
+        graph->dialect->infer(graph, node);
+    return val_node(graph_output(graph, node, index));
+}
+
+Val vm_widen(Matcher *matcher, Val node, uint32_t count)
+{
+    if (node.kind == VAL_NODE && !graph_has(matcher->graph, node.id, NODE_ATTACHED | NODE_SEVERAL) &&
+        graph_op(matcher->graph, node.id) >= OP_FIRST)
+        vm_select(matcher, node, count - 1);
+    return node;
+}
+
+/* The graph of the model that a nested graph is, or that it lies in a copy of. */
+static RegionId source_of(const Matcher *matcher, RegionId id)
+{
+    const Region *region = graph_region(matcher->graph, id);
+    vec_each (copy, &matcher->copies)
+        if (matcher->held.items[copy->place] == region->owner)
+            return copy->source;
+    return region->original && !graph_has(matcher->graph, region->owner, NODE_ATTACHED) ? region->original : id;
+}
+
+static void note_impure_copies(Matcher *matcher, RegionId id, uint32_t first_place)
+{
+    RegionId source = source_of(matcher, id);
+    for (uint32_t place = first_place; place < matcher->held.count; place++)
+        if (!graph_is_pure(matcher->graph, matcher->held.items[place]))
+            vec_push(matcher->heap, &matcher->copies, (ImpureCopy){place, first_place, source});
+}
+
+Val vm_inline(Matcher *matcher, RegionId id, NodeId call, Val arguments)
+{
+    Graph *graph = matcher->graph;
+    const Region *region = graph_region(graph, id);
+    if (arguments.kind != VAL_LIST || arguments.count > region->inputs.count ||
+        (!call && arguments.count < region->inputs.count))
+        return vm_refuse(matcher, "the graph to inline needs %zu arguments", region->inputs.count);
+    NodeId *values = arena_new(&matcher->scratch, NodeId, region->inputs.count);
+    for (uint32_t i = 0; i < arguments.count; i++)
+        if (arguments.items[i].kind != VAL_NONE)
+            values[i] = vm_to_node(matcher, arguments.items[i], type_dtype(graph_type(graph, region->inputs.items[i])));
+    graph_each_node (node, graph, id)
+        if (graph_is_effect(graph, node))
+            return vm_refuse(matcher, "the graph to inline has effects");
+    IdVec outputs = {0};
+    size_t held = matcher->held.count;
+    bool copied = !matcher->call.fault && clone_body(graph, id, call, values, &matcher->held, &outputs);
+    matcher->call.work += matcher->held.count - held;
+    if (!call)
+        note_impure_copies(matcher, id, (uint32_t)held);
+    Val *items = arena_new(&matcher->scratch, Val, outputs.count), list = val_list(items, outputs.count);
+    for (size_t i = 0; i < outputs.count; i++)
+        items[i] = val_node(outputs.items[i]);
+    vec_free(matcher->heap, &outputs);
+    return !copied ? vm_refuse(matcher, "the graph cannot be inlined") : list.count == 1 ? items[0] : list;
+}

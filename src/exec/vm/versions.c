@@ -1,0 +1,61 @@
+/* Which rules the version of the dialect holds back: by what they build, or by a condition on `opset()`. */
+#include "exec/vm/vm.h"
+#include "graph/dialect.h"
+
+/* Asks, once for each rule, whether only the graph's version stands in the way of a recipe. Of the rules that it holds
+ * back at one node, only the first would have fired. */
+void vm_note_needed_version(Matcher *matcher, const Recipe *recipe)
+{
+    Graph *graph = matcher->graph;
+    const Attempt *attempt = vm_attempt(matcher);
+    if (!attempt->rule || attempt->in_normal || !graph->dialect || !graph->dialect->version_needed ||
+        graph->links[attempt->self].serial == matcher->last_held_back || !call_supports(&matcher->call, recipe->op))
+        return;
+    uint32_t *needed = intmap_at(matcher->heap, &matcher->needed_versions, attempt->rule->def.index);
+    if (!*needed)
+        *needed = (uint32_t)graph->dialect->version_needed(graph, &matcher->scratch, recipe);
+    if (*needed)
+        matcher->last_held_back = graph->links[attempt->self].serial;
+}
+
+bool matcher_has_read_version(const Matcher *matcher)
+{
+    return matcher->call.has_read_version;
+}
+
+/* Whether the rule's conditions would hold at that version. What it builds is still held to the real one; where only
+ * that stands in the way, `*to_build` becomes the version that it takes. */
+static bool holds_at(Matcher *matcher, const Rule *rule, NodeId value, int64_t version, uint32_t *to_build)
+{
+    uint32_t last_held_back = matcher->last_held_back;
+    matcher->call.assumed_version = version;
+    bool is_ready = matcher_try(matcher, rule, value) == OUTCOME_READY;
+    matcher_end(matcher);
+    matcher->call.assumed_version = 0;
+    matcher->last_held_back = last_held_back;
+    uint32_t *noted = intmap_at(matcher->heap, &matcher->needed_versions, rule->def.index);
+    *to_build = *noted;
+    *noted = 0;
+    return is_ready || *to_build;
+}
+
+void matcher_try_newer_versions(Matcher *matcher, const Rule *rule, NodeId value)
+{
+    const Dialect *dialect = matcher->graph->dialect;
+    int64_t version = graph_domain_version(matcher->graph, (Str){0});
+    int64_t newest = dialect && dialect->newest_version ? dialect->newest_version() : 0;
+    uint32_t to_build;
+    if (!version || version >= newest || intmap_get(&matcher->needed_versions, rule->def.index) ||
+        !holds_at(matcher, rule, value, newest, &to_build))
+        return;
+    do
+        version++;
+    while (!holds_at(matcher, rule, value, version, &to_build) && version < newest);
+    *intmap_at(matcher->heap, &matcher->needed_versions, rule->def.index) = MAX((uint32_t)version, to_build);
+}
+
+int64_t matcher_needed_version(const Matcher *matcher, const Rule *rule)
+{
+    int64_t needed = intmap_get(&matcher->needed_versions, rule->def.index);
+    return needed && needed > graph_domain_version(matcher->graph, (Str){0}) ? needed : 0;
+}

@@ -1,0 +1,220 @@
+/* The inside of a matcher, which the files of the machine, the checks and the native rules share. */
+#ifndef EXEC_VM_VM_H
+#define EXEC_VM_VM_H
+
+#include "analysis/numerics.h"
+#include "exec/matcher.h"
+#include "graph/uses.h"
+
+/* Operators' meanings and `where` conditions run the machine from within itself, to this depth. */
+enum { MOST_VM_NESTING = 100 };
+/* A rule that has run out of steps so often is tried no more. */
+enum { MOST_OVERRUNS = 4 };
+enum { MOST_CALL_DEPTH = 10000 };
+
+typedef struct Choice {
+    uint32_t pc;
+    uint32_t state; /* how many alternatives the instruction there has tried */
+} Choice;
+
+typedef struct Frame {
+    uint32_t pc, base, end; /* of the caller and its registers */
+    Reg result;
+    bool wrapping;
+} Frame;
+
+/* A draft to attach, or a node to move up, after one of the roots. */
+typedef struct Placement {
+    NodeId node;
+    uint32_t replacement;
+} Placement;
+
+/* A rewrite that has passed every check. */
+typedef struct Plan {
+    Replacement *replacements; /* in order of position */
+    Placement *placements;
+    uint32_t replacement_count, placement_count;
+} Plan;
+
+/* An impure draft that `inline` has copied. */
+typedef struct ImpureCopy {
+    uint32_t place, first_place; /* in `held`: its own, and that of the first node of the same `inline` */
+    RegionId source;
+} ImpureCopy;
+
+/* One run of a routine. All that it makes is dropped when it ends. */
+typedef struct Attempt {
+    const Rule *rule; /* NULL for a condition or an operator's meaning */
+    NodeId self;
+    bool in_normal;  /* its result is a value for `normal()`, not a change to the graph */
+    bool is_preview; /* also `in_normal`: it only asks whether the rule would fire on a draft */
+    bool in_sweep;   /* it may use, and add to, what this sweep's searches have found */
+    uint32_t pc, base;
+    bool wrapping;
+    Reg awaiting; /* receives the normal form */
+    uint32_t guards;
+    size_t choices_outside_guards;
+    uint64_t last_work; /* of the matcher's, past which it gives up */
+    Outcome outcome;
+    const char *reason;
+    Val value; /* what it returned, or what it waits to have normalised */
+    Plan plan;
+    struct {
+        size_t registers, choices, frames, held, tensors, impure;
+        uint64_t work;
+        ArenaMark scratch;
+    } start;
+} Attempt;
+
+typedef enum Pause { PAUSE_DONE, PAUSE_NORMAL } Pause;
+
+typedef struct Normaliser Normaliser;
+typedef struct Crowds Crowds;
+
+struct Matcher {
+    const Compiled *compiled;
+    Graph *graph;
+    Heap *heap;
+    const Val *options;
+    Budget *budget;
+    Diags *diags;
+    const Pass *pass;
+    const bool *enabled;
+
+    Arena scratch;
+    Call call;       /* holds the fault of the instruction that is running */
+    bool is_refusal; /* that fault comes from one of the engine's checks */
+    Vec(Attempt) attempts;
+    Vec(Val) registers;
+    Vec(Choice) choices;
+    Vec(Frame) frames;
+    IdVec held;   /* a reference to each draft */
+    IdVec impure; /* nodes that patterns have matched */
+    Reliance reliance;
+    Vec(ImpureCopy) copies;
+    TensorVec tensors;
+    Vec(Placement) placements;
+    unsigned nesting;  /* of the machine within itself */
+    bool *warned;      /* for each rule */
+    uint8_t *overruns; /* for each rule, how many tries of sweeps have run out of steps */
+    bool may_inline;   /* the local functions are within their limits */
+    uint64_t folded_bytes, most_folded_bytes;
+
+    struct Probe *probe; /* or NULL */
+    Numerics *numerics;
+    bool has_numerics; /* they describe the graph as it is */
+    Crowds *crowds;
+    Normaliser *normaliser;
+    InnerWatch *watch;
+    void *watch_context;
+    bool has_normal_marks;
+    IntMap needed_versions;  /* by the index of a rule */
+    uint32_t last_held_back; /* the serial of the node at which a rule last needed one */
+    IntMap twins;            /* for `cse`: from a hash to a node that once had it */
+    IntMap drafts;           /* from a hash to a place in `held`, counted from 1 */
+    IntMap functions;        /* from an operator to the region that defines it */
+};
+
+static inline Attempt *vm_attempt(const Matcher *matcher)
+{
+    return &vec_last(&matcher->attempts);
+}
+
+/* Keeps a draft until the attempt ends, taking over the caller's reference. */
+static inline Val vm_hold(Matcher *matcher, NodeId draft)
+{
+    vec_push(matcher->heap, &matcher->held, draft);
+    return val_node(draft);
+}
+
+/* Returns the first of them. */
+static inline uint32_t vm_add_registers(Matcher *matcher, uint32_t count)
+{
+    size_t base = matcher->registers.count;
+    if (base + count > UINT32_MAX)
+        heap_exhausted(matcher->heap);
+    vec_reserve(matcher->heap, &matcher->registers, base + count + 1);
+    matcher->registers.count += count;
+    return (uint32_t)base;
+}
+
+/* straight.c: runs the attempt up to the first instruction that it leaves undone, or that has faulted. */
+const uint32_t *vm_run_straight(Matcher *matcher, Attempt *attempt);
+
+static inline bool vm_may_call(const Matcher *matcher, const Attempt *attempt)
+{
+    return matcher->frames.count - attempt->start.frames < MOST_CALL_DEPTH;
+}
+
+/* machine.c */
+
+/* The arguments must not lie in the matcher's registers. */
+void vm_open(Matcher *matcher, const Rule *rule, const Routine *routine, const Val *arguments, uint32_t count);
+/* Runs the newest attempt until it is done, or needs the normal form of its `value`. */
+Pause vm_run(Matcher *matcher);
+void vm_deliver(Matcher *matcher, Val normal);
+/* Runs it until it is done. */
+void vm_finish(Matcher *matcher);
+/* Both record that an engine check has stopped the attempt. The first is for a fault in an instruction. */
+PRINTF_LIKE(2) Val vm_refuse(Matcher *matcher, const char *format, ...);
+void vm_settle_fault(Matcher *matcher);
+
+/* patterns.c: false if the match fails. `state` is 0, or what the instruction left in a choice. */
+bool vm_match(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t state);
+
+/* probe.c: only for a matcher with a probe. The second comes after each instruction that fails or faults, before
+ * anything is unwound. */
+void vm_probe_note(Matcher *matcher, const uint32_t *at, const Val *registers);
+void vm_probe_failure(Matcher *matcher, const uint32_t *at);
+
+/* search.c: I_NEIGHBOURS, I_DISTINCT and I_FOUND */
+void vm_search(Matcher *matcher, const uint32_t *at, Val *registers);
+bool vm_search_admits(Matcher *matcher, Val *reader, Val taken, Val which);
+bool vm_search_found(Matcher *matcher, Val reader, Val taken, Val which);
+
+/* literals.c */
+bool vm_match_literal(Matcher *matcher, Val value, Val literal, Val context, bool near);
+bool vm_same(Matcher *matcher, Val a, Val b);
+
+/* broadcasts.c: the context is the node that reads the constant, the leaves of the chain that it is one of, or none. */
+bool vm_broadcasts_nothing(Matcher *matcher, NodeId constant, Val context);
+
+/* values.c: the value of an expression's instruction. The registers may move meanwhile. */
+Val vm_compute(Matcher *matcher, const uint32_t *at, const Val *registers);
+/* The items of an I_LIST or an I_BUILD, with runs spliced in. */
+Val vm_gather(Matcher *matcher, const uint32_t *items, uint32_t count, const Val *registers);
+void vm_append(Matcher *matcher, Val *list, Val item, bool spliced);
+
+/* terms.c */
+Val vm_build(Matcher *matcher, const uint32_t *at, const Val *registers);
+Val vm_select(Matcher *matcher, Val value, uint32_t index);
+Val vm_widen(Matcher *matcher, Val node, uint32_t count);
+Val vm_inline(Matcher *matcher, RegionId id, NodeId call, Val arguments);
+/* A node for whatever can stand for one, with `dtype` for a literal if that is known; NO_NODE after a fault. */
+NodeId vm_to_node(Matcher *matcher, Val value, DType dtype);
+Val vm_build_node(Matcher *matcher, const Recipe *recipe);
+
+/* sharing.c */
+/* As `vm_hold`, but gives an identical pure draft of the attempt instead, if there is one. */
+Val vm_share(Matcher *matcher, NodeId draft);
+
+/* chains.c */
+/* The leaves of the maximal chain at a value; none if it is not the root of one. */
+Val vm_chain_leaves(Matcher *matcher, NodeId value, OpId op);
+Val vm_build_chain(Matcher *matcher, Val op, Val leaves, Val like);
+
+/* evaluate.c */
+Val vm_evaluate(Matcher *matcher, Val term);
+/* Constants for the node's outputs, from constants for its inputs; unknown, without a fault, if it cannot. */
+Val vm_evaluate_node(Matcher *matcher, NodeId node, const NodeId *inputs, size_t most_bytes);
+size_t vm_fold_limit(const Matcher *matcher);
+
+/* normal.c: a new reference to the term's normal form; NO_NODE if the budget is spent or a rule raised an error,
+ * whose text is then `*error`. */
+NodeId vm_normalise(Matcher *matcher, NodeId term, const char **error);
+void vm_forget_normal_forms(Matcher *matcher);
+
+/* versions.c: to be called when the dialect has refused to build the recipe. */
+void vm_note_needed_version(Matcher *matcher, const Recipe *recipe);
+
+#endif

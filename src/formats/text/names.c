@@ -1,0 +1,65 @@
+#include "formats/text/names.h"
+
+enum { PAGE_DIGITS = 2, PAGE_SIZE = 100 };
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+/* How far before the end of its page a name lies; 0 unless it ends in a number of at least 100. */
+static uint32_t place_in_page(Str name)
+{
+    if (name.length <= PAGE_DIGITS)
+        return 0;
+    const char *end = name.data + name.length;
+    if (!is_digit(end[-1]) || !is_digit(end[-2]) || !is_digit(end[-3]))
+        return 0;
+    return PAGE_SIZE - (uint32_t)((end[-2] - '0') * 10 + (end[-1] - '0'));
+}
+
+static Str stem_of(Str name)
+{
+    return (Str){name.data, name.length - PAGE_DIGITS};
+}
+
+NodeId names_get(const Names *names, Str name)
+{
+    uint32_t place = place_in_page(name);
+    if (!place)
+        return strmap_get(&names->whole, name);
+    uint32_t end = strmap_get(&names->stems, stem_of(name));
+    return end ? names->pages.items[end - place] : NO_NODE;
+}
+
+NodeId *names_at(Heap *heap, Names *names, Str name)
+{
+    uint32_t place = place_in_page(name);
+    if (!place)
+        return strmap_at(heap, &names->whole, name);
+    uint32_t *end = strmap_at(heap, &names->stems, stem_of(name));
+    if (!*end) {
+        if (names->pages.count > UINT32_MAX - PAGE_SIZE)
+            heap_exhausted(heap);
+        vec_reserve(heap, &names->pages, names->pages.count + PAGE_SIZE);
+        memset(names->pages.items + names->pages.count, 0, PAGE_SIZE * sizeof(NodeId));
+        names->pages.count += PAGE_SIZE;
+        *end = (uint32_t)names->pages.count;
+    }
+    return &names->pages.items[*end - place];
+}
+
+void names_suggest(const Names *names, const Graph *graph, Suggestion *suggestion)
+{
+    strmap_suggest(&names->whole, suggestion);
+    vec_each (value, &names->pages)
+        if (*value)
+            suggestion_offer(suggestion, graph_name(graph, *value));
+}
+
+void names_free(Heap *heap, Names *names)
+{
+    strmap_free(heap, &names->whole);
+    strmap_free(heap, &names->stems);
+    vec_free(heap, &names->pages);
+}

@@ -1,0 +1,21 @@
+/* Values by name. Large graphs number their values in order, so names that differ only in their last digits share a
+ * page, which keeps the table small and the recent names in the cache. */
+#ifndef FORMATS_TEXT_NAMES_H
+#define FORMATS_TEXT_NAMES_H
+
+#include "graph/graph.h"
+
+/* Zero is an empty table. */
+typedef struct Names {
+    StrMap whole;
+    StrMap stems; /* to the end of a page */
+    IdVec pages;
+} Names;
+
+/* As the same functions of a StrMap. */
+NodeId names_get(const Names *names, Str name);
+NodeId *names_at(Heap *heap, Names *names, Str name);
+void names_suggest(const Names *names, const Graph *graph, Suggestion *suggestion);
+void names_free(Heap *heap, Names *names);
+
+#endif

@@ -1,0 +1,261 @@
+/* Terms, written with an explicit stack since they may be very deep. */
+#include "formats/text/printer.h"
+#include "graph/dialect.h"
+#include "graph/equal.h"
+#include "syntax/parse.h"
+
+Printer print_open(Graph *graph, Writer *out, bool elide)
+{
+    Printer printer = {.speller = {graph, &graph->ops, out, elide}, .arena = {.heap = graph->heap}};
+    printer.spellings = arena_new(&printer.arena, OpSpelling, graph->ops.ops.count);
+    return printer;
+}
+
+void print_close(Printer *printer)
+{
+    Heap *heap = printer->arena.heap;
+    heap_free(heap, printer->labels);
+    heap_free(heap, printer->towers);
+    vec_free(heap, &printer->frames);
+    arena_free(&printer->arena);
+}
+
+void print_note_name(Printer *printer, Str name)
+{
+    if (name.length && (name.data[0] < 'a' || memchr(name.data, ':', name.length)))
+        printer->spellings[op_find(printer->speller.ops, name)].shadowed = true;
+}
+
+static bool is_inline(const Printer *printer, NodeId value)
+{
+    return printer->labels ? printer->labels[value] == LABEL_INLINE
+                           : graph_op(printer->speller.graph, value) != OP_INPUT;
+}
+
+void print_label(Printer *printer, NodeId value)
+{
+    Writer *out = printer->speller.out;
+    Str name = graph_name(printer->speller.graph, value);
+    uint32_t label = printer->labels ? printer->labels[value] : parse_is_plain_name(name) ? LABEL_WORD : LABEL_QUOTED;
+    if (label == LABEL_WORD) {
+        writer_str(out, name);
+    } else if (label == LABEL_QUOTED) {
+        spell_quoted_name(out, name);
+    } else {
+        writer_char(out, 'v');
+        writer_int(out, label - LABEL_FRESH);
+    }
+}
+
+static Str opening_of(Printer *printer, OpId op)
+{
+    Str *opening = &printer->spellings[op].opening;
+    if (UNLIKELY(!opening->length)) {
+        Writer text = writer_to_memory(printer->arena.heap);
+        spell_operator(&text, printer->speller.ops->ops.items[op].name);
+        writer_char(&text, '(');
+        *opening = arena_str(&printer->arena, writer_contents(&text));
+        writer_free(&text);
+    }
+    return *opening;
+}
+
+static void write_repeated(Writer *out, Str text, size_t times)
+{
+    char block[1024];
+    size_t fitting = times < 16 ? 0 : MIN(times, sizeof block / text.length);
+    if (fitting)
+        memcpy(block, text.data, text.length);
+    for (size_t filled = 1; filled < fitting; filled *= 2)
+        memcpy(block + filled * text.length, block, MIN(filled, fitting - filled) * text.length);
+    while (times) {
+        size_t now = fitting ? MIN(times, fitting) : 1;
+        writer_bytes(out, fitting ? block : text.data, now * text.length);
+        times -= now;
+    }
+}
+
+/* The tensor of an operand that might be written as a literal, else NULL. Bare terms drop the types of their
+ * inputs anyway; in a graph the dtype must not hang on what inference can find. */
+static const Tensor *literal_of(const Printer *printer, NodeId value)
+{
+    const Graph *graph = printer->speller.graph;
+    const Tensor *tensor = graph_constant(graph, value);
+    if (!tensor || !is_inline(printer, graph_uncaptured(graph, value)))
+        return NULL;
+    return (printer->labels || !graph->dialect ? spell_is_natural(graph, tensor) : spell_has_literal(tensor)) ? tensor
+                                                                                                              : NULL;
+}
+
+/* Builds the node from literals as a reader would, to see whether they get their dtypes back. */
+static bool literals_read_back(Printer *printer, NodeId node, Arena *scratch)
+{
+    Graph *graph = printer->speller.graph;
+    uint32_t count = graph_arity(graph, node);
+    Val *inputs = arena_new(scratch, Val, count);
+    for (uint32_t i = 0; i < count; i++) {
+        const Tensor *literal = literal_of(printer, graph_operand(graph, node, i));
+        inputs[i] = literal ? val_of_tensor(scratch, literal) : val_node(graph_operand(graph, node, i));
+    }
+    const NodeExtra *extra = graph_extra(graph, node);
+    Recipe recipe = {graph_op(graph, node),           inputs, count, extra->attrs, extra->attr_count,
+                     graph_output_count(graph, node), true};
+    const char *why;
+    NodeId draft = graph->dialect->build(graph, scratch, &recipe, &why);
+    bool same = draft != NO_NODE;
+    for (uint32_t i = 0; same && i < count; i++) {
+        const Tensor *literal = literal_of(printer, graph_operand(graph, node, i));
+        const Tensor *rebuilt = graph_constant(graph, graph_operand(graph, draft, i));
+        same = !literal || (rebuilt && tensor_equal(literal, rebuilt));
+    }
+    graph_release(graph, draft);
+    return same;
+}
+
+static bool takes_literals(Printer *printer, NodeId node)
+{
+    Graph *graph = printer->speller.graph;
+    if (!graph->dialect)
+        return true;
+    bool has_any = false, are_natural = true;
+    for (uint32_t i = 0; i < graph_arity(graph, node); i++) {
+        const Tensor *literal = literal_of(printer, graph_operand(graph, node, i));
+        has_any |= literal != NULL;
+        are_natural &= !literal || spell_is_natural(graph, literal);
+    }
+    if (!has_any || graph_op_of(graph, node)->flags & OP_DECLARED)
+        return are_natural;
+    ArenaMark mark = arena_mark(&printer->arena);
+    bool same = literals_read_back(printer, node, &printer->arena);
+    arena_rewind(&printer->arena, mark);
+    return same;
+}
+
+static void print_attribute(Printer *printer, Val value)
+{
+    Writer *out = printer->speller.out;
+    if (value.kind == VAL_REGION) {
+        printer->print_region(printer, value.id);
+    } else if (value.kind == VAL_LIST && value.count && value.items[0].kind == VAL_REGION) {
+        for (uint32_t i = 0; i < value.count; i++) {
+            writer_text(out, i ? ", " : "[");
+            print_attribute(printer, value.items[i]);
+        }
+        writer_char(out, ']');
+    } else {
+        spell_value(&printer->speller, value);
+    }
+}
+
+static void close_node(Printer *printer, PrintFrame frame)
+{
+    const Graph *graph = printer->speller.graph;
+    Writer *out = printer->speller.out;
+    const NodeExtra *extra = graph_has(graph, frame.node, NODE_ATTRS) ? graph_extra(graph, frame.node) : NULL;
+    for (uint32_t i = 0; extra && i < extra->attr_count; i++) {
+        writer_text(out, i || frame.next ? ", " : "");
+        spell_key(out, extra->attrs[i].name);
+        writer_char(out, '=');
+        print_attribute(printer, extra->attrs[i].value);
+    }
+    writer_char(out, ')');
+    if (frame.output)
+        writer_printf(out, ".%u", frame.output);
+}
+
+static void print_source(Printer *printer, NodeId node, bool bare)
+{
+    Graph *graph = printer->speller.graph;
+    const Tensor *tensor = graph_constant(graph, node);
+    if (tensor) {
+        (bare ? spell_elements : spell_tensor)(&printer->speller, tensor);
+        return;
+    }
+    writer_text(printer->speller.out, "elided(");
+    spell_type(printer->speller.out, graph->dims, graph_type(graph, node));
+    writer_char(printer->speller.out, ')');
+}
+
+/* Writes what comes before the operands, and leaves a frame for the rest. */
+static void open_node(Printer *printer, NodeId value)
+{
+    const Graph *graph = printer->speller.graph;
+    NodeId node = graph_producer(graph, value);
+    Str opening = opening_of(printer, graph_op(graph, node));
+    uint32_t arity = equal_arity(graph, node);
+    bool is_word = !arity && !graph_has(graph, node, NODE_ATTRS) && node == value &&
+                   !printer->spellings[graph_op(graph, node)].shadowed;
+    writer_bytes(printer->speller.out, opening.data, opening.length - is_word);
+    if (is_word)
+        return;
+    PrintFrame frame = {node, 0, arity, graph_output_index(graph, value), takes_literals(printer, node)};
+    vec_push(graph->heap, &printer->frames, frame);
+}
+
+static void open_use(Printer *printer, NodeId value, bool bare)
+{
+    const Graph *graph = printer->speller.graph;
+    uint32_t opened = 0;
+    for (; printer->towers && printer->towers[value].length; value = printer->towers[value].base) {
+        write_repeated(printer->speller.out, opening_of(printer, graph_op(graph, value)),
+                       printer->towers[value].length);
+        opened += printer->towers[value].length;
+    }
+    if (opened)
+        vec_push(graph->heap, &printer->frames, (PrintFrame){.next = opened});
+    value = graph_uncaptured(graph, value);
+    if (!value)
+        writer_text(printer->speller.out, "none");
+    else if (!is_inline(printer, value))
+        print_label(printer, value);
+    else if (graph_op(graph, graph_producer(graph, value)) < OP_FIRST)
+        print_source(printer, value, bare && literal_of(printer, value));
+    else
+        open_node(printer, value);
+}
+
+static void finish_frames(Printer *printer, size_t base)
+{
+    const Graph *graph = printer->speller.graph;
+    while (printer->frames.count > base) {
+        if (UNLIKELY(printer->speller.out->error)) { /* sharing can make what is left exponentially long */
+            printer->frames.count = base;
+            return;
+        }
+        PrintFrame frame = vec_last(&printer->frames);
+        if (frame.next < frame.arity) {
+            vec_last(&printer->frames).next++;
+            if (frame.next)
+                writer_bytes(printer->speller.out, ", ", 2);
+            open_use(printer, graph_operands(graph, frame.node)[frame.next], frame.bare);
+            continue;
+        }
+        printer->frames.count--;
+        if (frame.node)
+            close_node(printer, frame);
+        else
+            write_repeated(printer->speller.out, str_of(")"), frame.next);
+    }
+}
+
+static bool is_natural(const Graph *graph, NodeId value)
+{
+    return graph_constant(graph, value) && spell_is_natural(graph, graph_constant(graph, value));
+}
+
+void print_use(Printer *printer, NodeId value)
+{
+    size_t base = printer->frames.count;
+    open_use(printer, value, is_natural(printer->speller.graph, value));
+    finish_frames(printer, base);
+}
+
+void print_definition(Printer *printer, NodeId node)
+{
+    size_t base = printer->frames.count;
+    if (graph_op(printer->speller.graph, node) < OP_FIRST)
+        print_source(printer, node, is_natural(printer->speller.graph, node));
+    else
+        open_node(printer, node);
+    finish_frames(printer, base);
+}

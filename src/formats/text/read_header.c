@@ -1,0 +1,158 @@
+/* The dialect, domains and operators of graph text. */
+#include <inttypes.h>
+
+#include "formats/text/reader.h"
+
+enum { MOST_OUTPUTS = 1 << 20, MOST_UNWRITTEN_VALUES = 1 << 21 };
+
+static const Dialect *dialect_named(const Program *program, Str name)
+{
+    for (const Dialect *const *dialect = program ? program->dialects : NULL; dialect && *dialect; dialect++)
+        if (str_is(name, (*dialect)->name))
+            return *dialect;
+    return NULL;
+}
+
+static bool unknown_dialect(Reader *reader, const Decl *use)
+{
+    Suggestion suggestion = {.wrong = use->name};
+    for (const Dialect *const *known = reader->program ? reader->program->dialects : NULL; known && *known; known++)
+        suggestion_offer(&suggestion, str_of((*known)->name));
+    diag_error(reader->diags, use->span, "there is no dialect `%s`", use->name.data);
+    if (!diag_suggest(reader->diags, &suggestion))
+        diag_help(reader->diags, "another domain comes after its dialect, and has a version: `use com.acme 1`");
+    return false;
+}
+
+bool reader_use(Reader *reader, const Decl *use)
+{
+    Graph *graph = reader->graph;
+    if (reader->has_started)
+        return reader_failed(reader, use->span, "`use` must come before the graph");
+    Val version = NONE;
+    if (use->right && !reader_plain_value(reader, use->right, &version))
+        return false;
+    if (use->right && (version.kind != VAL_INT || version.integer < 1))
+        return reader_failed(reader, use->right->span, "a version is a positive integer");
+    const Dialect *dialect = dialect_named(reader->program, use->name);
+    if (!dialect && (!use->right || (!graph->dialect && !(reader->program && reader->program->dialect))))
+        return unknown_dialect(reader, use);
+    if (dialect && graph->dialect)
+        return reader_failed(reader, use->span, "the graph already has a dialect");
+    if (dialect)
+        graph_set_dialect(graph, dialect);
+    if (use->right)
+        graph_set_domain(graph, dialect ? (Str){0} : use->name, version.integer);
+    return true;
+}
+
+void reader_start(Reader *reader)
+{
+    Graph *graph = reader->graph;
+    if (reader->has_started)
+        return;
+    reader->has_started = true;
+    if (!graph->dialect && reader->program)
+        graph_set_dialect(graph, reader->program->dialect);
+    if (graph->dialect && !graph_domain_version(graph, (Str){0})) {
+        int64_t version = program_version(reader->program, (Str){0}, graph->dialect->default_version);
+        graph_set_domain(graph, (Str){0}, reader->side.version ? reader->side.version : version);
+    }
+}
+
+static void meet_operator(Reader *reader, OpId op, const Expr *expr)
+{
+    Graph *graph = reader->graph;
+    while (reader->first_reads.count <= op)
+        vec_push(graph->heap, &reader->first_reads, (Span){0});
+    reader->first_reads.items[op] = expr_head(expr);
+    Str domain = op_domain(expr->name);
+    if (graph->dialect && !graph_domain_version(graph, domain))
+        graph_set_domain(graph, domain, program_version(reader->program, domain, 1));
+}
+
+OpId reader_operator(Reader *reader, const Expr *expr)
+{
+    OpId op = graph_intern_op(reader->graph, expr->name);
+    if (!op)
+        reader_failed(reader, expr_head(expr), "there are too many different operators");
+    else if (op >= reader->first_reads.count || !reader->first_reads.items[op].source)
+        meet_operator(reader, op, expr);
+    return op;
+}
+
+static bool check_input_count(Reader *reader, const Op *op, const Expr *term, uint32_t count)
+{
+    if (count >= op->least_inputs && count <= op->most_inputs)
+        return true;
+    uint32_t limit = count < op->least_inputs ? op->least_inputs : op->most_inputs;
+    const char *bound = op->least_inputs == op->most_inputs ? "" : count < limit ? "at least " : "at most ";
+    diag_error(reader->diags, expr_head(term), "`%s` takes %s%u input%s, not %u", op->name.data, bound, limit,
+               limit == 1 ? "" : "s", count);
+    return false;
+}
+
+static bool has_attribute(Reader *reader, const Op *op, Suggestion *key)
+{
+    if (op->flags & OP_IN_DIALECT)
+        return reader->graph->dialect->has_operand(op, arena_str(&reader->scratch, key->wrong).data, key);
+    for (uint32_t i = 0; i < op->default_count; i++) {
+        if (str_is(key->wrong, op->defaults[i].name))
+            return true;
+        suggestion_offer(key, str_of(op->defaults[i].name));
+    }
+    return !(op->flags & OP_DECLARED);
+}
+
+bool reader_check_operands(Reader *reader, OpId id, const Expr *term, uint32_t input_count)
+{
+    const Op *op = &reader->graph->ops.ops.items[id];
+    if (op->flags & (reader->side.strict ? OP_DECLARED | OP_IN_DIALECT : OP_DECLARED) &&
+        !check_input_count(reader, op, term, input_count))
+        return false;
+    for (const Expr *key = input_count < term->count ? term->first : NULL; key; key = key->next) {
+        Suggestion suggestion = {.wrong = key->name};
+        if (key->kind != EXPR_KEY || has_attribute(reader, op, &suggestion))
+            continue;
+        (reader->side.strict ? diag_error : diag_warning)(reader->diags, expr_head(key), "`%s` has no attribute `%.*s`",
+                                                          op->name.data, STR_ARG(key->name));
+        diag_suggest(reader->diags, &suggestion);
+    }
+    return true;
+}
+
+bool reader_check_outputs(Reader *reader, OpId id, Span span, int64_t count)
+{
+    const Op *op = &reader->graph->ops.ops.items[id];
+    uint32_t most = MIN(op->most_outputs, MOST_OUTPUTS);
+    if (count > most)
+        diag_error(reader->diags, span, "`%s` has at most %u output%s, not %" PRId64, op->name.data, most,
+                   most == 1 ? "" : "s", count);
+    return count <= most;
+}
+
+bool reader_has_room(Reader *reader, Span span)
+{
+    bool has_room = reader->graph->node_count <= reader->text.length + MOST_UNWRITTEN_VALUES;
+    if (!has_room)
+        diag_error(reader->diags, span, "the graph has over %d outputs that its text does not name",
+                   MOST_UNWRITTEN_VALUES);
+    return has_room;
+}
+
+void reader_check_operators(Reader *reader)
+{
+    const Graph *graph = reader->graph;
+    for (OpId id = OP_FIRST; graph->dialect && id < reader->first_reads.count; id++) {
+        const Op *op = &graph->ops.ops.items[id];
+        if (!reader->first_reads.items[id].source || op->flags & (OP_DECLARED | OP_IN_DIALECT) ||
+            op_domain(op->name).length || intmap_get(&reader->functions, id))
+            continue;
+        Suggestion suggestion = {.wrong = op->name};
+        graph->dialect->suggest_op(graph->dialect, &suggestion);
+        (reader->side.strict ? diag_error : diag_warning)(reader->diags, reader->first_reads.items[id],
+                                                          "%s has no operator `%s`", graph->dialect->name,
+                                                          op->name.data);
+        diag_suggest(reader->diags, &suggestion);
+    }
+}

@@ -1,0 +1,113 @@
+/* The names and declared types of values. */
+#include "formats/text/reader.h"
+#include "lang/constant.h"
+
+static bool lies_in(Str text, const char *start)
+{
+    return (uintptr_t)start - (uintptr_t)text.data < text.length;
+}
+
+Str reader_name(Reader *reader, const Expr *expr)
+{
+    return lies_in(reader->text, expr->name.data) ? expr->name : arena_str(&reader->graph->arena, expr->name);
+}
+
+NodeId reader_find(const Reader *reader, Str name)
+{
+    NodeId value = NO_NODE;
+    for (const Scope *scope = reader->scope; scope && !value; scope = scope->outer)
+        value = names_get(&scope->names, name);
+    return value;
+}
+
+static void report_twice(Reader *reader, const Expr *name, Str first)
+{
+    diag_error(reader->diags, name->span, "`%.*s` is defined twice", STR_ARG(name->name));
+    if (str_equal(first, name->name) && lies_in(reader->text, first.data)) {
+        Span place = {name->span.source, (uint32_t)(first.data - reader->text.data), (uint32_t)first.length};
+        diag_note(reader->diags, place, "it is first defined here");
+    }
+    diag_help(reader->diags, "a value never changes, so give this one another name");
+}
+
+bool reader_define(Reader *reader, Scope *scope, const Expr *name, NodeId value)
+{
+    Graph *graph = reader->graph;
+    if (expr_is_name(name, "_"))
+        return true;
+    if (!name->name.length)
+        return reader_failed(reader, name->span, "a name cannot be empty");
+    Str text = reader_name(reader, name);
+    uint32_t *slot = names_at(graph->heap, &scope->names, text);
+    if (*slot) {
+        report_twice(reader, name, graph_name(graph, *slot));
+        return false;
+    }
+    *slot = graph_uncaptured(graph, value);
+    if (!graph->infos[*slot].name)
+        graph_set_name(graph, *slot, text);
+    return true;
+}
+
+static NodeId report_undefined(Reader *reader, const Expr *name)
+{
+    Suggestion suggestion = {.wrong = name->name};
+    for (const Scope *scope = reader->scope; scope; scope = scope->outer)
+        names_suggest(&scope->names, reader->graph, &suggestion);
+    diag_error(reader->diags, name->span, "`%.*s` is not defined", STR_ARG(name->name));
+    if (!diag_suggest(reader->diags, &suggestion))
+        diag_help(reader->diags, reader->graph->is_terms && reader->side.like
+                                     ? "the expected terms can read only the inputs of the other side"
+                                     : "a value must be an input, or be defined above its readers");
+    return NO_NODE;
+}
+
+NodeId reader_variable(Reader *reader, const Expr *name)
+{
+    Graph *graph = reader->graph;
+    NodeId value = reader_find(reader, name->name);
+    if (expr_is_name(name, "_")) {
+        reader_failed(reader, name->span, "`_` cannot be read");
+        diag_help(reader->diags, "an omitted input is `none`");
+        return NO_NODE;
+    }
+    if (!value) {
+        if (!graph->is_terms || reader->side.like || reader->function.region)
+            return report_undefined(reader, name);
+        value = graph_add_input(graph, MAIN_REGION);
+        if (!reader_define(reader, &reader->main, name, value))
+            return NO_NODE;
+    }
+    return reader->scope->outer ? graph_capture(graph, reader->scope->region, value) : value;
+}
+
+bool reader_type(Reader *reader, const Expr *expr, const Type **type)
+{
+    ConstantContext context = {&reader->graph->arena, reader->diags, reader->graph, .work = &reader->work};
+    return constant_type(&context, expr, type);
+}
+
+static bool report_conflict(Reader *reader, const Type *known, Span span)
+{
+    Writer text = writer_to_memory(reader->graph->heap);
+    type_write(&text, reader->graph->dims, known);
+    diag_error(reader->diags, span, "this value already has the type `%s`", writer_contents(&text).data);
+    writer_free(&text);
+    return false;
+}
+
+/* A type that contradicts inference is no error here: models that do so exist, and the dialect warns of them. */
+bool reader_declare(Reader *reader, NodeId value, const Type *type, Span span)
+{
+    Graph *graph = reader->graph;
+    value = graph_uncaptured(graph, value);
+    const Type *known = graph_constant(graph, value) ? graph_type(graph, value) : graph_extra(graph, value)->declared;
+    if (type_conflicts(graph->dims, known, type))
+        return report_conflict(reader, known, span);
+    if (graph_constant(graph, value))
+        return true;
+    graph_edit_extra(graph, value)->declared = known ? type_merge(&graph->arena, graph->dims, known, type) : type;
+    known = graph_type(graph, value);
+    graph_set_type(graph, value, known ? type_merge(&graph->arena, graph->dims, known, type) : type);
+    return true;
+}

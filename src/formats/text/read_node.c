@@ -1,0 +1,229 @@
+/* Building the nodes of graph text, and sharing those that may be shared. */
+#include "base/hash.h"
+#include "formats/text/reader.h"
+#include "graph/uses.h"
+
+/* The expected side of a test shares nothing, so that each of its constants has a vagueness of its own. */
+static bool merges(const Reader *reader)
+{
+    return reader->graph->is_terms && reader->scope == &reader->main && !reader->side.like;
+}
+
+static uint64_t hash_value(uint64_t hash, Val value)
+{
+    switch (value.kind) {
+    case VAL_LIST:
+        for (uint32_t i = 0; i < value.count; i++)
+            hash = hash_value(hash, value.items[i]);
+        return hash_mix(hash, value.count);
+    case VAL_TENSOR: return hash_mix(hash, tensor_hash(value.tensor));
+    case VAL_STRING: return hash_mix(hash, hash_bytes(value.text, value.count));
+    case VAL_INT:
+    case VAL_UINT:
+    case VAL_FLOAT: return hash_mix(hash, (uint64_t)value.integer);
+    case VAL_OP:
+    case VAL_REGION: return hash_mix(hash, value.id);
+    default: return hash_mix(hash, value.kind);
+    }
+}
+
+static uint64_t hash_node(const Graph *graph, NodeId node)
+{
+    if (graph_op(graph, node) == OP_CONST)
+        return tensor_hash(graph_constant(graph, node));
+    uint64_t hash = graph_op(graph, node);
+    for (uint32_t i = 0; graph_has(graph, node, NODE_ATTRS) && i < graph_extra(graph, node)->attr_count; i++) {
+        const Attr *attr = &graph_extra(graph, node)->attrs[i];
+        hash += hash_value(hash_bytes(attr->name, strlen(attr->name)), attr->value);
+    }
+    for (uint32_t i = 0; i < graph_arity(graph, node); i++)
+        hash = hash_mix(hash_mix(0, hash), graph_operands(graph, node)[i]);
+    return hash;
+}
+
+static bool is_identical(const Graph *graph, NodeId a, NodeId b)
+{
+    if (graph_op(graph, a) != graph_op(graph, b) || graph_arity(graph, a) != graph_arity(graph, b))
+        return false;
+    if (graph_op(graph, a) == OP_CONST)
+        return tensor_equal(graph_constant(graph, a), graph_constant(graph, b));
+    const NodeExtra *extra = graph_extra(graph, a);
+    for (uint32_t i = 0; i < extra->attr_count; i++) {
+        const Attr *twin = graph_attr(graph, b, extra->attrs[i].name);
+        if (!twin || twin->value.kind != extra->attrs[i].value.kind || !val_same(twin->value, extra->attrs[i].value))
+            return false;
+    }
+    return extra->attr_count == graph_extra(graph, b)->attr_count &&
+           memcmp(graph_operands(graph, a), graph_operands(graph, b), graph_arity(graph, a) * sizeof(NodeId)) == 0;
+}
+
+/* Takes over the reference to a draft whose operands are attached. Gives it, or an earlier node just like it. */
+static NodeId append_shared(Reader *reader, NodeId draft)
+{
+    Graph *graph = reader->graph;
+    RegionId region = reader->scope->region;
+    for (uint64_t hash = hash_mix(hash_node(graph, draft), region) >> 2;; hash++) {
+        uint32_t *slot = intmap_at(graph->heap, &reader->built, hash);
+        if (!*slot)
+            return *slot = graph_append(graph, region, draft);
+        if (graph->infos[*slot].region == region && is_identical(graph, *slot, draft)) {
+            graph_release(graph, draft);
+            return *slot;
+        }
+    }
+}
+
+static NodeId append(Reader *reader, NodeId draft)
+{
+    if (merges(reader) && graph_is_pure(reader->graph, draft))
+        return append_shared(reader, draft);
+    return graph_append(reader->graph, reader->scope->region, draft);
+}
+
+/* For a constant that was written as an operand, and so can never get a name or a type. */
+static NodeId append_literal(Reader *reader, NodeId draft)
+{
+    Graph *graph = reader->graph;
+    if (!graph->dialect && !reader->side.like && graph_constant(graph, draft)->rank == 0)
+        return append_shared(reader, draft);
+    return append(reader, draft);
+}
+
+void reader_mark_vague(Reader *reader, NodeId constant, Vagueness vagueness)
+{
+    if (reader->side.vague)
+        *intmap_at(reader->graph->heap, reader->side.vague, constant) = vagueness;
+}
+
+static NodeId draft_constant(Reader *reader, Val value, DType dtype, Span span)
+{
+    NodeId draft = operand_to_node(reader->graph, value, dtype);
+    if (!draft && dtype)
+        diag_error(reader->diags, span, "this is no constant of dtype `%s`", dtype_name(dtype));
+    else if (!draft && value.kind == VAL_LIST)
+        reader_failed(reader, span,
+                      "the items of a constant must be all numbers or all strings, in rows of one length");
+    else if (!draft)
+        diag_error(reader->diags, span, "a node or a constant must stand here, not %s", val_kind_name(value.kind));
+    return draft;
+}
+
+NodeId reader_constant(Reader *reader, Val value, const Type *type, Span span)
+{
+    if (value.kind == VAL_NODE)
+        return value.id;
+    NodeId draft = draft_constant(reader, value, type_dtype(type), span);
+    NodeId constant = draft ? append(reader, draft) : NO_NODE;
+    if (constant && value.kind != VAL_TENSOR && !type_dtype(type))
+        reader_mark_vague(reader, constant, VAGUE_DTYPE);
+    return constant;
+}
+
+/* The common case, without a recipe: no dialect and no attributes. */
+static NodeId draft_directly(Reader *reader, OpId op, const Expr *term, const Val *values, uint32_t count)
+{
+    NodeId few[4] = {0}, *operands = count <= COUNT_OF(few) ? few : arena_new(&reader->scratch, NodeId, count);
+    const Expr *child = term->first;
+    for (uint32_t i = 0; i < count; i++, child = child->next) {
+        if (values[i].kind == VAL_NODE || values[i].kind == VAL_NONE) {
+            operands[i] = values[i].kind == VAL_NODE ? values[i].id : NO_NODE;
+            continue;
+        }
+        NodeId draft = draft_constant(reader, values[i], DTYPE_UNKNOWN, child->span);
+        if (!draft)
+            return NO_NODE;
+        operands[i] = append_literal(reader, draft);
+        reader_mark_vague(reader, operands[i], values[i].kind == VAL_TENSOR ? VAGUE_NOT : VAGUE_DTYPE);
+    }
+    while (count && !operands[count - 1])
+        count--;
+    return graph_draft(reader->graph, op, operands, count);
+}
+
+static bool fill_recipe(Reader *reader, Recipe *recipe, const Expr *term, const Val *values)
+{
+    Val *inputs = arena_new(&reader->scratch, Val, term->count);
+    Attr *attrs = arena_new(&reader->scratch, Attr, term->count);
+    StrMap keys = {0};
+    const Expr *child = term->first;
+    for (; child; child = child->next, values++) {
+        if (child->kind != EXPR_KEY)
+            inputs[recipe->input_count++] = *values;
+        else if ((*strmap_at(reader->graph->heap, &keys, child->name))++)
+            break;
+        else
+            attrs[recipe->attr_count++] = (Attr){arena_str(&reader->scratch, child->name).data, *values, NULL};
+    }
+    strmap_free(reader->graph->heap, &keys);
+    if (child)
+        diag_error(reader->diags, expr_head(child), "the attribute `%.*s` is given twice", STR_ARG(child->name));
+    recipe->inputs = inputs;
+    recipe->attrs = attrs;
+    return !child;
+}
+
+/* Whether the dtypes of the node's literals can only have been guessed. */
+static bool guesses_dtypes(Graph *graph, const Recipe *recipe)
+{
+    bool has_typed_input = false;
+    for (uint32_t i = 0; i < recipe->input_count; i++) {
+        Val input = recipe->inputs[i];
+        if (input.kind == VAL_NODE && !type_dtype(graph_type(graph, input.id)))
+            return true;
+        has_typed_input |= input.kind == VAL_NODE || input.kind == VAL_TENSOR;
+    }
+    return !has_typed_input || !(graph->ops.ops.items[recipe->op].flags & OP_IN_DIALECT);
+}
+
+/* Attaches the constants that building made of literals. */
+static void append_operands(Reader *reader, NodeId draft, const Recipe *recipe)
+{
+    Graph *graph = reader->graph;
+    bool guessed = reader->side.vague && guesses_dtypes(graph, recipe);
+    for (uint32_t i = 0; i < graph_arity(graph, draft); i++) {
+        NodeId operand = graph_operand(graph, draft, i);
+        if (!operand || graph_has(graph, operand, NODE_ATTACHED))
+            continue;
+        operand = append_literal(reader, graph_retain(graph, operand));
+        graph_set_operand(graph, draft, i, operand);
+        if (guessed && (i >= recipe->input_count || recipe->inputs[i].kind != VAL_TENSOR))
+            reader_mark_vague(reader, operand, VAGUE_DTYPE);
+    }
+}
+
+static NodeId draft_from_recipe(Reader *reader, Recipe recipe, const Expr *term, const Val *values)
+{
+    if (!fill_recipe(reader, &recipe, term, values))
+        return NO_NODE;
+    const char *why = NULL;
+    NodeId draft = operand_build(reader->graph, &reader->scratch, &recipe, &why);
+    if (draft)
+        append_operands(reader, draft, &recipe);
+    else
+        diag_error(reader->diags, expr_head(term), "cannot build this `%.*s`: %s", STR_ARG(term->name), why);
+    return draft;
+}
+
+NodeId reader_node(Reader *reader, const Expr *term, const Val *values, uint32_t output_count)
+{
+    Graph *graph = reader->graph;
+    ArenaMark mark = arena_mark(&reader->scratch);
+    uint32_t input_count = 0;
+    expr_each (child, term->first)
+        input_count += child->kind != EXPR_KEY;
+    OpId op = reader_operator(reader, term);
+    if (!op || !reader_has_room(reader, expr_head(term)) || !reader_check_operands(reader, op, term, input_count) ||
+        (output_count && !reader_check_outputs(reader, op, expr_head(term), output_count)))
+        return NO_NODE;
+    NodeId draft =
+        !graph->dialect && input_count == term->count
+            ? draft_directly(reader, op, term, values, input_count)
+            : draft_from_recipe(reader, (Recipe){op, .output_count = output_count, .lenient = true}, term, values);
+    if (reader->scratch.used != mark.used || reader->scratch.chunk != mark.chunk)
+        arena_rewind(&reader->scratch, mark);
+    if (!draft)
+        return NO_NODE;
+    if (output_count && graph_op(graph, draft) >= OP_FIRST)
+        graph_set_output_count(graph, draft, output_count);
+    return graph_has(graph, draft, NODE_ATTACHED) ? (graph_release(graph, draft), draft) : append(reader, draft);
+}

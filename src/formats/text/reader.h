@@ -1,0 +1,91 @@
+/* What the files of the reader share. Each function that can fail reports why. */
+#ifndef FORMATS_TEXT_READER_H
+#define FORMATS_TEXT_READER_H
+
+#include "formats/text/names.h"
+#include "formats/text/text.h"
+#include "graph/operand.h"
+
+/* A graph that is being read. */
+typedef struct Scope {
+    RegionId region;
+    uint32_t depth;
+    Names names; /* to values, never to captures */
+    struct Scope *outer;
+} Scope;
+
+/* An expression whose children, up to `next`, lie on the stack of values. */
+typedef struct ReadFrame {
+    const Expr *expr, *next;
+} ReadFrame;
+
+typedef struct Reader {
+    Graph *graph;
+    const Program *program; /* or NULL */
+    Diags *diags;
+    Str text;
+    TextSide side; /* zero for a file */
+    Arena scratch;
+    Scope main, function, *scope;
+    bool has_started;
+    IdVec term_outputs;
+    Vec(ReadFrame) frames;
+    Vec(Val) values;
+    IntMap built;          /* the nodes that may be shared, by hash */
+    IntMap functions;      /* the operators that local functions define */
+    uint64_t work;         /* of computing its constants */
+    Vec(Span) first_reads; /* of each operator; zero until it is met */
+} Reader;
+
+/* read_header.c: dialects, domains and operators */
+
+bool reader_use(Reader *reader, const Decl *use);
+/* Settles the dialect and its version, once, before the first node. */
+void reader_start(Reader *reader);
+OpId reader_operator(Reader *reader, const Expr *expr);
+/* Whether the operator can take this many inputs, and the attributes of `term`. */
+bool reader_check_operands(Reader *reader, OpId op, const Expr *term, uint32_t input_count);
+bool reader_check_outputs(Reader *reader, OpId op, Span span, int64_t count);
+/* A few bytes can give a node a million outputs, so all nodes together have a limit too. */
+bool reader_has_room(Reader *reader, Span span);
+/* At the end: those that neither the dialect, a rule file nor a local function defines. */
+void reader_check_operators(Reader *reader);
+
+/* read_names.c */
+
+/* The name, where it lasts as long as the graph. */
+Str reader_name(Reader *reader, const Expr *expr);
+/* The value of this name in the current graph or one around it, not yet captured; else NO_NODE. */
+NodeId reader_find(const Reader *reader, Str name);
+bool reader_define(Reader *reader, Scope *scope, const Expr *name, NodeId value);
+/* The value as the current graph sees it. Among bare terms, a new name is a new input. */
+NodeId reader_variable(Reader *reader, const Expr *name);
+bool reader_type(Reader *reader, const Expr *expr, const Type **type);
+/* Says that the value has this type. */
+bool reader_declare(Reader *reader, NodeId value, const Type *type, Span span);
+
+/* read_node.c: the results are attached to the current graph */
+
+/* Makes a constant of a literal or a tensor, of `type` if that is not NULL. A node stays as it is. */
+NodeId reader_constant(Reader *reader, Val value, const Type *type, Span span);
+/* `values` holds one for each child of `term`. */
+NodeId reader_node(Reader *reader, const Expr *term, const Val *values, uint32_t output_count);
+void reader_mark_vague(Reader *reader, NodeId constant, Vagueness vagueness);
+
+/* read_term.c */
+
+bool reader_plain_value(Reader *reader, const Expr *expr, Val *value);
+/* A node, a literal, a tensor or `none`. `output_count` is that of the outermost node, or 0. */
+bool reader_term(Reader *reader, const Expr *expr, uint32_t output_count, Val *value);
+
+/* read.c */
+
+bool reader_nested(Reader *reader, const Expr *expr, Val *value);
+
+static inline bool reader_failed(Reader *reader, Span span, const char *message)
+{
+    diag_error(reader->diags, span, "%s", message);
+    return false;
+}
+
+#endif

@@ -1,0 +1,246 @@
+#include "formats/text/spell.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/printable.h"
+#include "formats/text/text.h"
+#include "syntax/parse.h"
+
+void spell_quoted(Writer *out, Str text, char quote)
+{
+    static const char special[] = "\n\r\t\\\"", letters[] = "nrt\\\"";
+    writer_char(out, quote);
+    for (size_t i = 0, length; i < text.length; i += MAX(length, 1)) {
+        const char *found = memchr(special, text.data[i], sizeof special - 1);
+        length = printable_length((Str){text.data + i, text.length - i});
+        if (found)
+            writer_bytes(out, (char[]){'\\', letters[found - special]}, 2);
+        else if (length && text.data[i] != quote)
+            writer_bytes(out, text.data + i, length);
+        else
+            printable_escape(out, text.data[i]);
+    }
+    writer_char(out, quote);
+}
+
+bool spell_is_word(Str name)
+{
+    return parse_is_plain_name(name) || (parse_is_plain_operator(name) && !memchr(name.data, ':', name.length));
+}
+
+void spell_quoted_name(Writer *out, Str name)
+{
+    writer_char(out, '%');
+    spell_quoted(out, name, '"');
+}
+
+void spell_name(Writer *out, Str name)
+{
+    (spell_is_word(name) ? writer_str : spell_quoted_name)(out, name);
+}
+
+void spell_operator(Writer *out, Str name)
+{
+    if (parse_is_plain_operator(name))
+        writer_str(out, name);
+    else
+        spell_quoted(out, name, '`');
+}
+
+void spell_domain(Writer *out, Str name)
+{
+    bool is_plain = true;
+    for (size_t start = 0, end = 0; end <= name.length; end++) {
+        if (end == name.length || name.data[end] == '.') {
+            is_plain &= parse_is_plain_name((Str){name.data + start, end - start});
+            start = end + 1;
+        }
+    }
+    if (is_plain)
+        writer_str(out, name);
+    else
+        spell_quoted_name(out, name);
+}
+
+void spell_key(Writer *out, const char *key)
+{
+    static const char letters[] = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    if (key[0] > '9' && !key[strspn(key, letters)])
+        writer_text(out, key);
+    else
+        spell_name(out, str_of(key));
+}
+
+/* The fewest digits that give the number back once it is rounded to the dtype, as printf writes them. */
+static void shortest_digits(char *text, size_t size, double number, DType dtype)
+{
+    /* Any decimal of up to `safe` digits survives a round trip, so if a shorter one fits, "%g" finds it there. */
+    int safe = dtype == DTYPE_F16 || dtype == DTYPE_BF16 || fabs(number) < 1e-37 ? 1 : dtype == DTYPE_F32 ? 6 : 15;
+    for (int digits = safe; digits <= 17; digits++) {
+        snprintf(text, size, "%.*g", digits, number);
+        if (dtype_round(dtype, strtod(text, NULL)) == number)
+            break;
+    }
+    if (strchr(text, '+') && fabs(number) < 1e9)
+        snprintf(text, size, "%.0f", strtod(text, NULL));
+}
+
+static void spell_float(Writer *out, double number, DType dtype)
+{
+    if (!isfinite(number)) {
+        writer_text(out, isnan(number) ? "nan" : number < 0 ? "-inf" : "inf");
+        return;
+    }
+    char text[40];
+    shortest_digits(text, sizeof text, number, dtype);
+    size_t whole = strspn(text, "-0123456789"), point = strcspn(text + whole, "e0123456789");
+    const char *fraction = text + whole + point, *exponent = strchr(text, 'e');
+    writer_bytes(out, text, whole);
+    if (point) /* whatever the locale made of it */
+        writer_char(out, '.');
+    writer_bytes(out, fraction, strcspn(fraction, "e"));
+    if (exponent) {
+        writer_char(out, 'e');
+        writer_int(out, strtol(exponent + 1, NULL, 10));
+    } else if (!point) {
+        writer_text(out, ".0");
+    }
+}
+
+static void spell_dim(Writer *out, const DimTable *dims, Dim dim)
+{
+    if (dim_is_number(dim) || dim_is_anonymous(dims, dim) || spell_is_word(dim_name(dims, dim))) {
+        dim_write(out, dims, dim);
+        return;
+    }
+    Writer formula = writer_to_memory(out->heap);
+    dim_write(&formula, dims, dim);
+    spell_quoted(out, writer_contents(&formula), '"');
+    writer_free(&formula);
+}
+
+bool spell_says_something(const Type *type)
+{
+    return type && (type->kind != TYPE_TENSOR || type->dtype || type->rank != RANK_UNKNOWN);
+}
+
+void spell_type(Writer *out, const DimTable *dims, const Type *type)
+{
+    type_write_with(out, dims, type, spell_dim);
+}
+
+/* Whether each element is a number or a string of the language. */
+static bool has_elements(const Tensor *tensor)
+{
+    return dtype_class(tensor->dtype) != CLASS_OPAQUE;
+}
+
+bool spell_has_literal(const Tensor *tensor)
+{
+    return tensor->rank <= 1 && tensor->count && tensor->count <= SHORT_TENSOR && has_elements(tensor);
+}
+
+bool spell_is_natural(const Graph *graph, const Tensor *tensor)
+{
+    DType dtype = tensor->dtype, real = graph && graph->dialect ? DTYPE_F32 : DTYPE_F64;
+    if (dtype == DTYPE_U64 && !tensor->rank)
+        return val_of_element(tensor, 0).kind == VAL_UINT;
+    return (dtype == DTYPE_I64 || dtype == real || dtype == DTYPE_BOOL || dtype == DTYPE_STRING) &&
+           spell_has_literal(tensor);
+}
+
+void spell_elements(const Speller *speller, const Tensor *tensor)
+{
+    writer_text(speller->out, tensor->rank ? "[" : "");
+    for (size_t i = 0; i < tensor->count; i++) {
+        writer_text(speller->out, i ? ", " : "");
+        spell_value(speller, val_of_element(tensor, i));
+    }
+    writer_text(speller->out, tensor->rank ? "]" : "");
+}
+
+void spell_tensor(const Speller *speller, const Tensor *tensor)
+{
+    Writer *out = speller->out;
+    bool elided = speller->elide && tensor->count > SHORT_TENSOR;
+    writer_text(out, elided ? "elided(" : "tensor(");
+    spell_type(out, NULL, &(Type){TYPE_TENSOR, tensor->dtype, (int32_t)tensor->rank, .dims = tensor->dims});
+    if (!elided && has_elements(tensor)) {
+        writer_text(out, ", ");
+        spell_elements(speller, tensor);
+    } else if (!elided) {
+        writer_text(out, ", \"");
+        for (size_t i = 0; i < tensor->size; i++)
+            printable_escape(out, ((const char *)tensor->data)[i]);
+        writer_char(out, '"');
+    }
+    writer_char(out, ')');
+}
+
+/* A glimpse, for messages: graph text writes nodes in its own way. */
+static void spell_node(const Speller *speller, NodeId value)
+{
+    Graph *graph = speller->graph;
+    value = graph_uncaptured(graph, value);
+    const Tensor *tensor = graph_constant(graph, value);
+    NodeId node = graph_producer(graph, value);
+    if (graph_name(graph, value).length) {
+        spell_name(speller->out, graph_name(graph, value));
+    } else if (tensor) {
+        (spell_is_natural(graph, tensor) ? spell_elements : spell_tensor)(speller, tensor);
+    } else {
+        spell_operator(speller->out, graph_op_of(graph, node)->name);
+        writer_text(speller->out, graph_arity(graph, node) ? "(...)" : "");
+        if (node != value)
+            writer_printf(speller->out, ".%u", graph_output_index(graph, value));
+    }
+}
+
+static void spell_items(const Speller *speller, Val list)
+{
+    writer_char(speller->out, list.kind == VAL_LIST ? '[' : '(');
+    for (uint32_t i = 0; i < list.count; i++) {
+        writer_text(speller->out, i ? ", " : "");
+        if (list.kind == VAL_ATTRS) {
+            spell_key(speller->out, list.attrs[i].name);
+            writer_char(speller->out, '=');
+        }
+        spell_value(speller, list.kind == VAL_LIST ? list.items[i] : list.attrs[i].value);
+    }
+    writer_char(speller->out, list.kind == VAL_LIST ? ']' : ')');
+}
+
+void spell_value(const Speller *speller, Val value)
+{
+    Writer *out = speller->out;
+    const Graph *graph = speller->graph;
+    bool needs_graph = value.kind == VAL_DIM || value.kind == VAL_NODE;
+    switch (needs_graph && !graph ? VAL_UNKNOWN : value.kind) {
+    case VAL_NONE: writer_text(out, "none"); break;
+    case VAL_UNKNOWN: writer_text(out, "unknown"); break;
+    case VAL_BOOL: writer_text(out, value.integer ? "true" : "false"); break;
+    case VAL_INT: writer_int(out, value.integer); break;
+    case VAL_UINT: writer_printf(out, "%llu", (unsigned long long)value.integer); break;
+    case VAL_WIDE: writer_text(out, val_kind_name(VAL_WIDE)); break;
+    case VAL_FLOAT: spell_float(out, value.real, (DType)value.count); break;
+    case VAL_STRING: spell_quoted(out, val_text(value), '"'); break;
+    case VAL_DTYPE: writer_text(out, dtype_name((DType)value.integer)); break;
+    case VAL_LIST:
+    case VAL_ATTRS: spell_items(speller, value); break;
+    case VAL_DIM: spell_dim(out, graph->dims, value.integer); break;
+    case VAL_TYPE: spell_type(out, graph ? graph->dims : NULL, value.type); break;
+    case VAL_TENSOR: spell_tensor(speller, value.tensor); break;
+    case VAL_OP: spell_operator(out, speller->ops->ops.items[value.id].name); break;
+    case VAL_NODE: spell_node(speller, value.id); break;
+    case VAL_REGION: writer_text(out, "graph"); break;
+    case VAL_PARAMETER: writer_printf(out, "$%.*s", STR_ARG(val_text(value))); break;
+    case VAL_OPAQUE: writer_text(out, "elided()"); break;
+    }
+}
+
+void text_write_value(Graph *graph, const OpTable *ops, Writer *out, Val value)
+{
+    spell_value(&(Speller){graph, graph ? &graph->ops : ops, out, true}, value);
+}

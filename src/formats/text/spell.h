@@ -1,0 +1,37 @@
+/* How names, strings, types and values are written, so that the lexer reads them back. */
+#ifndef FORMATS_TEXT_SPELL_H
+#define FORMATS_TEXT_SPELL_H
+
+#include "graph/graph.h"
+
+enum { SHORT_TENSOR = 16 }; /* elements; longer ones are elided, and never stand inside a term */
+
+typedef struct Speller {
+    Graph *graph; /* may be NULL */
+    const OpTable *ops;
+    Writer *out;
+    bool elide;
+} Speller;
+
+/* Between two `quote` characters, with escapes for those, for control codes and for what is not UTF-8. */
+void spell_quoted(Writer *out, Str text, char quote);
+/* Whether a value's name needs no quotes. An upper-case one is bare only in a `graph`. */
+bool spell_is_word(Str name);
+void spell_quoted_name(Writer *out, Str name);
+void spell_name(Writer *out, Str name);
+void spell_operator(Writer *out, Str name);
+void spell_domain(Writer *out, Str name);
+void spell_key(Writer *out, const char *key);
+
+bool spell_says_something(const Type *type);
+void spell_type(Writer *out, const DimTable *dims, const Type *type);
+/* `tensor(f32[2], [1.0, 2.0])` */
+void spell_tensor(const Speller *speller, const Tensor *tensor);
+/* Whether a bare literal can spell the elements and the shape; then, whether it also implies the dtype. */
+bool spell_has_literal(const Tensor *tensor);
+bool spell_is_natural(const Graph *graph, const Tensor *tensor);
+/* A scalar, or a flat list. */
+void spell_elements(const Speller *speller, const Tensor *tensor);
+void spell_value(const Speller *speller, Val value);
+
+#endif

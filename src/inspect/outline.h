@@ -1,9 +1,0 @@
-/* What a program offers: its pipelines, its passes with their rules, and its options. */
-#ifndef INSPECT_OUTLINE_H
-#define INSPECT_OUTLINE_H
-
-#include "lang/program.h"
-
-void outline_write(const Program *program, Writer *out);
-
-#endif

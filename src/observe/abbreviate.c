@@ -1,0 +1,178 @@
+#include "observe/abbreviate.h"
+
+#include "base/printable.h"
+
+enum {
+    MOST_LABEL_BYTES = 36,
+    MOST_LIST_BYTES = 32,
+    MOST_ATTR_BYTES = 40,
+    MOST_DEPTH = 8,
+    STEP_ROOM = 110,
+    STEP_INDENT = 10,
+};
+
+/* A long quoted name keeps its end. */
+static void write_label(Writer *out, Str label)
+{
+    const char *end = label.data + label.length, *cut = NULL;
+    if (label.length > MOST_LABEL_BYTES && str_starts_with(label, str_of("%\"")))
+        for (const char *at = end - 2; at > label.data + 2 && (!cut || end - at <= MOST_LABEL_BYTES - 5); at--)
+            cut = *at == '/' || *at == '.' ? at : cut;
+    if (cut)
+        writer_printf(out, "%%\"...%.*s", (int)(end - cut - (*cut == '.')), cut + (*cut == '.'));
+    else
+        writer_str(out, label);
+}
+
+/* Keeps the whole items, at that depth of brackets, that fit. */
+static void write_items(Writer *out, Str text, size_t room, int depth, const char *rest)
+{
+    size_t cut = 0;
+    for (size_t at = 0; at < text.length && text.length > room && (at < room || !cut); at++) {
+        depth += (text.data[at] == ']') - (text.data[at] == '[');
+        cut = text.data[at] == ',' && !depth ? at : cut;
+    }
+    writer_str(out, cut ? (Str){text.data, cut} : text);
+    writer_text(out, cut ? rest : "");
+}
+
+/* A long constant goes by its name if it has one. */
+static void write_head(Writer *out, const Sketch *sketch)
+{
+    bool is_named = sketch->label.length && (sketch->label.data[0] != '%' || sketch->label.data[1] == '"');
+    if (sketch->is_operator || !str_starts_with(sketch->head, str_of("[")))
+        write_label(out, sketch->head);
+    else if (is_named && sketch->head.length > MOST_LIST_BYTES)
+        write_label(out, sketch->label);
+    else
+        write_items(out, sketch->head, MOST_LIST_BYTES, 1, ", ...]");
+}
+
+static void write_output(Writer *out, const Sketch *sketch)
+{
+    if (sketch->output)
+        writer_printf(out, ".%u", sketch->output);
+}
+
+/* What follows the operands. */
+static void write_tail(Writer *out, const Sketch *sketch)
+{
+    writer_text(out, sketch->operands && sketch->attrs.length ? ", " : "");
+    write_items(out, sketch->attrs, MOST_ATTR_BYTES, 0, ", ...");
+    writer_char(out, ')');
+}
+
+static void write_short(Writer *out, const Sketch *sketch, uint32_t depth)
+{
+    write_head(out, sketch);
+    if (!depth && (sketch->operands || sketch->attrs.length)) {
+        writer_text(out, "(...)");
+    } else if (sketch->operands || sketch->attrs.length) {
+        writer_char(out, '(');
+        for (const Sketch *operand = sketch->operands; operand; operand = operand->next) {
+            write_short(out, operand, depth - 1);
+            writer_text(out, operand->next ? ", " : "");
+        }
+        write_tail(out, sketch);
+    }
+    write_output(out, sketch);
+}
+
+/* With those that follow it. Of these, it leaves out what would end beyond `room`. */
+static void write_roots(Writer *text, const Sketch *sketch, uint32_t depth, size_t room)
+{
+    for (text->length = 0; sketch; sketch = sketch->next) {
+        size_t start = text->length;
+        write_short(text, sketch, depth);
+        if (start && text->length > room) {
+            text->length = start;
+            writer_text(text, "...");
+            return;
+        }
+        writer_text(text, sketch->next ? ", " : "");
+    }
+}
+
+/* Fills `text`, and says whether that fits. */
+static bool shorten(Writer *text, const Sketch *sketch, size_t room, uint32_t least_depth)
+{
+    sketch_write(text, sketch);
+    for (uint32_t depth = MOST_DEPTH; text->length > room && depth >= least_depth; depth--)
+        write_roots(text, sketch, depth, SIZE_MAX);
+    return text->length <= room;
+}
+
+void brief_write(Writer *out, const Sketch *sketch, size_t room, uint32_t least_depth)
+{
+    Writer text = writer_to_memory(out->heap);
+    if (!shorten(&text, sketch, room, least_depth))
+        write_roots(&text, sketch, least_depth, room);
+    writer_str(out, writer_contents(&text));
+    writer_free(&text);
+}
+
+const char *brief_text(Arena *arena, const Sketch *sketch)
+{
+    Writer text = writer_to_memory(arena->heap);
+    shorten(&text, sketch, STEP_ROOM, MOST_DEPTH);
+    const char *kept = arena_str(arena, writer_contents(&text)).data;
+    writer_free(&text);
+    return kept;
+}
+
+/* A line for each of a list, and lines of their own for the operands of what is too long still. */
+static void write_tree(Writer *out, Writer *line, const Sketch *sketch, uint32_t depth, int indent)
+{
+    for (; sketch; sketch = sketch->next) {
+        line->length = 0;
+        write_short(line, sketch, depth);
+        if (line->length + (size_t)indent <= STEP_INDENT + STEP_ROOM || !depth || !sketch->operands) {
+            writer_str(out, writer_contents(line));
+        } else {
+            write_head(out, sketch);
+            writer_printf(out, "(\n%*s", indent + 2, "");
+            write_tree(out, line, sketch->operands, depth - 1, indent + 2);
+            write_tail(out, sketch);
+            write_output(out, sketch);
+        }
+        if (sketch->next)
+            writer_printf(out, ",\n%*s", indent, "");
+    }
+}
+
+static void write_side(Writer *out, const char *label, const Sketch *sketch)
+{
+    Writer line = writer_to_memory(out->heap);
+    writer_printf(out, "  %-*s", STEP_INDENT - 2, label);
+    if (shorten(&line, sketch, STEP_ROOM, MOST_DEPTH))
+        writer_str(out, writer_contents(&line));
+    else
+        write_tree(out, &line, sketch, MOST_DEPTH, STEP_INDENT);
+    writer_char(out, '\n');
+    writer_free(&line);
+}
+
+static void write_source(Writer *out, Str text)
+{
+    for (const char *at = text.data, *end = at + text.length; at < end;) {
+        const char *line_end = memchr(at, '\n', (size_t)(end - at));
+        size_t length = (size_t)((line_end ? line_end : end) - at);
+        writer_text(out, at == text.data ? "  rule " : "  ");
+        printable_write(out, (Str){at, length - (length && at[length - 1] == '\r')});
+        writer_char(out, '\n');
+        at += length + 1;
+    }
+}
+
+void brief_write_step(Writer *out, const RewriteSketch *rewrite)
+{
+    if (rewrite->rule->def.decl)
+        write_source(out, span_text(sketch_rule_span(rewrite->rule)));
+    for (uint32_t i = 0; i < rewrite->binding_count; i++)
+        writer_printf(out, "  %-*s%.*s = %.*s\n", STEP_INDENT - 2, i ? "" : "with", STR_ARG(rewrite->bindings[i].name),
+                      STR_ARG(rewrite->bindings[i].value));
+    if (!rewrite->before)
+        return;
+    write_side(out, "before", rewrite->before);
+    write_side(out, "after", rewrite->after);
+}

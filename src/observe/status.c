@@ -1,0 +1,133 @@
+#include "observe/status_table.h"
+
+Status *status_new(Heap *heap, const Program *program, const RuleCounts *timed)
+{
+    Status *status = heap_new(heap, Status, 1);
+    status->arena.heap = heap;
+    status->program = program;
+    status->timed = timed;
+    status->has_times = timed;
+    status->table_of_pass = heap_new(heap, uint32_t, program->passes.count);
+    return status;
+}
+
+void status_add_times(Status *status, const RuleCounts *timed)
+{
+    status->timed = timed;
+    status->has_times = true;
+}
+
+Row *status_row(Status *status, Table *table, const Rule *rule)
+{
+    uint32_t *number = intmap_at(status->arena.heap, &table->row_of_rule, rule->def.index);
+    if (!*number) {
+        vec_push(status->arena.heap, &table->rows, (Row){.rule = rule});
+        *number = (uint32_t)table->rows.count;
+    }
+    return &table->rows.items[*number - 1];
+}
+
+Table *status_table(Status *status, const Pass *pass)
+{
+    uint32_t *number = &status->table_of_pass[pass->def.index];
+    if (!*number) {
+        vec_push(status->arena.heap, &status->tables, (Table){.pass = pass});
+        *number = (uint32_t)status->tables.count;
+        vec_each (member, &pass->members)
+            status_row(status, &vec_last(&status->tables), member->rule);
+    }
+    return &status->tables.items[*number - 1];
+}
+
+static void count_firings(Row *row, uint64_t round, uint64_t count)
+{
+    Cell *cell = &row->totals.cells[status_cell(round)];
+    if (cell->round != round)
+        *cell = (Cell){.round = round};
+    cell->fired += count;
+    row->totals.fired += count;
+}
+
+Reason *status_reason(Status *status, Row *row, Miss miss, const char *text)
+{
+    static const char OTHERS[] = "other reasons";
+    Reason *found = NULL;
+    bool is_full = row->reasons.count >= MOST_REASONS;
+    vec_each (reason, &row->reasons)
+        if (!found && reason->miss == miss && (strcmp(reason->text, text) == 0 || reason->text == OTHERS))
+            found = reason;
+    if (!found) {
+        const char *kept = is_full ? OTHERS : arena_str(&status->arena, str_of(text)).data;
+        vec_push(status->arena.heap, &row->reasons, (Reason){miss, kept, 0});
+        found = &vec_last(&row->reasons);
+    }
+    return found;
+}
+
+static void count_miss(Status *status, Table *table, const Graph *graph, const Event *event, Miss miss)
+{
+    Row *row = status_row(status, table, event->rule);
+    if (!event->node) {
+        row->totals.misses[miss] += event->count;
+        return;
+    }
+    uint32_t *counted = intmap_at(status->arena.heap, &row->missed, (uint64_t)event->node * MISS_COUNT + miss);
+    if (*counted == graph->links[event->node].serial)
+        return;
+    *counted = graph->links[event->node].serial;
+    row->totals.misses[miss]++;
+    if (event->reason)
+        status_reason(status, row, miss, event->reason)->nodes++;
+}
+
+/* The run's times are for each rule, whatever the pass; a pass gets what they grow by while it runs. */
+static void add_times(const Status *status, Table *table, double sign)
+{
+    if (!status->timed)
+        return;
+    vec_each (row, &table->rows) {
+        row->totals.match_seconds += sign * status->timed[row->rule->def.index].match_seconds;
+        row->totals.replace_seconds += sign * status->timed[row->rule->def.index].replace_seconds;
+    }
+}
+
+static void notify(void *context, Graph *graph, const Event *event)
+{
+    Status *status = context;
+    Table *table = status_table(status, event->pass);
+    switch (event->kind) {
+    case EVENT_PASS_BEGIN:
+        table->runs++;
+        table->order = event->order;
+        for (size_t i = 0; i < event->pass->members.count; i++)
+            status_row(status, table, event->pass->members.items[i].rule)->was_enabled |= event->enabled[i];
+        add_times(status, table, -1);
+        break;
+    case EVENT_PASS_END:
+        table->end = event->end;
+        add_times(status, table, 1);
+        break;
+    case EVENT_ROUND: table->rounds++; break;
+    case EVENT_FIRED: count_firings(status_row(status, table, event->rule), MAX(table->rounds, 1), event->count); break;
+    case EVENT_CONDITION: count_miss(status, table, graph, event, MISS_CONDITION); break;
+    case EVENT_REFUSED: count_miss(status, table, graph, event, MISS_REFUSED); break;
+    case EVENT_LOST: count_miss(status, table, graph, event, MISS_LOST); break;
+    case EVENT_SWEEP_END:
+    case EVENT_COMMITTED: break;
+    }
+}
+
+Observer status_observer(Status *status)
+{
+    return (Observer){.notify = notify, .context = status, .detailed = true, .takes_sums = true};
+}
+
+void status_each_row(const Status *status, void (*visit)(void *context, const StatusRow *row), void *context)
+{
+    vec_each (table, &status->tables)
+        vec_each (row, &table->rows)
+            if (row->was_enabled)
+                visit(context,
+                      &(StatusRow){table->pass, row->rule, row->totals.fired, row->totals.misses[MISS_CONDITION],
+                                   row->totals.misses[MISS_REFUSED], row->totals.misses[MISS_LOST]});
+}

@@ -1,0 +1,235 @@
+/* The status as text. */
+#include <inttypes.h>
+
+#include "base/printable.h"
+#include "base/table.h"
+#include "observe/status_table.h"
+
+/* More rules than this that did nothing are counted, not listed. */
+enum { MAX_LISTED = 20 };
+
+/* With times, a rule that takes this share of its pass has a row, even if it never matched. */
+#define MIN_TIME_SHARE 0.05
+
+static const char *const MISS_NAMES[MISS_COUNT] = {"condition", "refused", "lost"};
+
+static void write_title(const Table *table, Writer *out)
+{
+    static const char *const ENDS[] = {
+        [PASS_SETTLED] = "fixed point after",      [PASS_RAN_ONCE] = "once, so",
+        [PASS_UNSETTLED] = "no fixed point after", [PASS_FAILED] = "failed after",
+        [PASS_STOPPED] = "stopped in the last of",
+    };
+    printable_printf(out, "pass %s, %s, %s %s%" PRIu64 " round%s", table->pass->def.name.data,
+                     table->order == ORDER_RULE_FIRST ? "rule-first" : "node-first", ENDS[table->end],
+                     table->files > 1 ? "up to " : "", table->rounds, table->rounds == 1 ? "" : "s");
+    if (table->runs > MAX(table->files, 1))
+        writer_printf(out, " in %" PRIu64 " runs", table->runs);
+    if (table->files > 1)
+        writer_printf(out, " on %" PRIu64 " files", table->files);
+    writer_char(out, '\n');
+}
+
+/* The round of each column; 0 for the column of those in between. */
+typedef struct Columns {
+    uint64_t rounds[FIRST_ROUNDS + 1 + LAST_ROUNDS];
+    size_t count;
+} Columns;
+
+static Columns choose_columns(uint64_t rounds)
+{
+    Columns columns = {0};
+    for (uint64_t round = 1; round <= rounds; round++) {
+        bool is_between = round > FIRST_ROUNDS && round + LAST_ROUNDS <= rounds;
+        columns.rounds[columns.count++] = is_between ? 0 : round;
+        if (is_between)
+            round = rounds - LAST_ROUNDS;
+    }
+    return columns;
+}
+
+static uint64_t fired_in(const Row *row, uint64_t round)
+{
+    const Cell *cell = &row->totals.cells[status_cell(round)];
+    return cell->round == round ? cell->fired : 0;
+}
+
+static uint64_t fired_between(const Row *row, const Columns *columns)
+{
+    uint64_t rest = row->totals.fired;
+    for (size_t i = 0; i < columns->count; i++)
+        rest -= columns->rounds[i] ? fired_in(row, columns->rounds[i]) : 0;
+    return rest;
+}
+
+static void add_count(Grid *grid, uint64_t count)
+{
+    if (count)
+        grid_cell(grid, "%" PRIu64, count);
+    else
+        grid_cell(grid, ".");
+}
+
+/* Spaces in the heads set the rounds off from the names and the totals. */
+static void add_heads(Grid *grid, const Columns *columns, bool timed)
+{
+    grid_row(grid, "rule");
+    for (size_t i = 0; i < columns->count; i++) {
+        if (columns->rounds[i])
+            grid_cell(grid, "%*" PRIu64, i ? 2 : 3, columns->rounds[i]);
+        else
+            grid_cell(grid, "...");
+    }
+    grid_cell(grid, " fired");
+    for (Miss miss = 0; miss < MISS_COUNT; miss++)
+        grid_cell(grid, "%s", MISS_NAMES[miss]);
+    if (timed) {
+        grid_cell(grid, " match ms");
+        grid_cell(grid, "replace ms");
+    }
+}
+
+static void add_row(Grid *grid, const Row *row, const Columns *columns, bool timed)
+{
+    grid_row(grid, "%s", row->rule->def.name.data);
+    for (size_t i = 0; i < columns->count; i++)
+        add_count(grid, columns->rounds[i] ? fired_in(row, columns->rounds[i]) : fired_between(row, columns));
+    add_count(grid, row->totals.fired);
+    for (Miss miss = 0; miss < MISS_COUNT; miss++)
+        add_count(grid, row->totals.misses[miss]);
+    if (timed) {
+        grid_cell(grid, "%.3f", MAX(row->totals.match_seconds, 0.0) * 1e3);
+        grid_cell(grid, "%.3f", MAX(row->totals.replace_seconds, 0.0) * 1e3);
+    }
+}
+
+static void write_reasons(const Row *row, Writer *out)
+{
+    vec_each (reason, &row->reasons) {
+        writer_printf(out, "  %s, %s at %" PRIu64 " node%s: ", row->rule->def.name.data,
+                      reason->miss == MISS_REFUSED ? "refused" : "condition not computed", reason->nodes,
+                      reason->nodes == 1 ? "" : "s");
+        printable_write(out, str_of(reason->text));
+        writer_char(out, '\n');
+    }
+}
+
+static void write_disabled(const Table *table, Writer *out)
+{
+    size_t count = 0;
+    vec_each (row, &table->rows)
+        count += !row->was_enabled;
+    if (count > MAX_LISTED) {
+        writer_printf(out, "  disabled: %zu rules\n", count);
+        return;
+    }
+    const char *separator = "  disabled: ";
+    vec_each (row, &table->rows) {
+        if (row->was_enabled)
+            continue;
+        writer_printf(out, "%s%s", separator, row->rule->def.name.data);
+        separator = ", ";
+    }
+    if (count)
+        writer_char(out, '\n');
+}
+
+/* Which rows are shown */
+
+static bool has_matched(const Row *row)
+{
+    uint64_t count = row->totals.fired;
+    for (Miss miss = 0; miss < MISS_COUNT; miss++)
+        count += row->totals.misses[miss];
+    return count;
+}
+
+static bool is_users_own(const Rule *rule)
+{
+    return rule->host || (rule->def.module && !rule->def.module->is_builtin);
+}
+
+/* Whoever writes a rule wants to see that it never matched. Nobody wants that of hundreds. */
+typedef struct Selection {
+    bool shows_own;
+    double min_seconds;
+    size_t shown, hidden, disabled;
+} Selection;
+
+static bool is_shown(const Selection *selection, const Row *row)
+{
+    return row->was_enabled && (has_matched(row) || (selection->shows_own && is_users_own(row->rule)) ||
+                                row->totals.match_seconds > selection->min_seconds);
+}
+
+static Selection select_rows(const Table *table)
+{
+    size_t own_unmatched = 0;
+    double seconds = 0;
+    vec_each (row, &table->rows) {
+        own_unmatched += row->was_enabled && is_users_own(row->rule) && !has_matched(row);
+        seconds += MAX(row->totals.match_seconds, 0.0) + MAX(row->totals.replace_seconds, 0.0);
+    }
+    Selection selection = {own_unmatched <= MAX_LISTED, .min_seconds = seconds * MIN_TIME_SHARE};
+    vec_each (row, &table->rows) {
+        selection.shown += is_shown(&selection, row);
+        selection.disabled += !row->was_enabled;
+    }
+    selection.hidden = table->rows.count - selection.shown - selection.disabled;
+    return selection;
+}
+
+static bool is_worth_a_table(const Table *table)
+{
+    Selection selection = select_rows(table);
+    return selection.shown || selection.disabled || (table->end != PASS_SETTLED && table->end != PASS_RAN_ONCE);
+}
+
+/* The whole */
+
+static void write_rows(const Status *status, const Table *table, const Selection *selection, Writer *out)
+{
+    Columns columns = choose_columns(table->rounds);
+    Grid grid = {.arena.heap = out->heap};
+    add_heads(&grid, &columns, status->has_times);
+    vec_each (row, &table->rows)
+        if (is_shown(selection, row))
+            add_row(&grid, row, &columns, status->has_times);
+    grid_finish(&grid, out);
+    vec_each (row, &table->rows)
+        write_reasons(row, out);
+}
+
+static void write_table(const Status *status, const Table *table, Writer *out)
+{
+    Selection selection = select_rows(table);
+    write_title(table, out);
+    if (selection.shown)
+        write_rows(status, table, &selection, out);
+    if (selection.hidden)
+        writer_printf(out, "  never matched: %zu rule%s\n", selection.hidden, selection.hidden == 1 ? "" : "s");
+    write_disabled(table, out);
+}
+
+void status_write(const Status *status, Writer *out)
+{
+    const char *separator = "";
+    vec_each (table, &status->tables) {
+        if (!is_worth_a_table(table))
+            continue;
+        writer_text(out, separator);
+        write_table(status, table, out);
+        separator = "\n";
+    }
+    bool has_idle = false;
+    vec_each (table, &status->tables) {
+        if (is_worth_a_table(table))
+            continue;
+        if (!has_idle)
+            writer_printf(out, "%spasses that matched nothing:", separator);
+        printable_printf(out, "%s %s", has_idle ? "," : "", table->pass->def.name.data);
+        has_idle = true;
+    }
+    if (has_idle)
+        writer_char(out, '\n');
+}

@@ -1,0 +1,174 @@
+#include "observe/trace/records.h"
+
+#include "base/json.h"
+#include "observe/preview.h"
+
+static void open_record(Writer *out, const char *event)
+{
+    writer_printf(out, "{\"event\":\"%s\"", event);
+}
+
+static void close_record(Writer *out)
+{
+    writer_text(out, "}\n");
+}
+
+static void add_key(Writer *out, const char *key)
+{
+    writer_text(out, ",\"");
+    writer_text(out, key);
+    writer_text(out, "\":");
+}
+
+static void add_number(Writer *out, const char *key, uint64_t number)
+{
+    add_key(out, key);
+    writer_int(out, (int64_t)number);
+}
+
+static void add_string(Writer *out, const char *key, Str text)
+{
+    add_key(out, key);
+    json_write_string(out, text);
+}
+
+static void add_if_any(Writer *out, const char *key, Str text)
+{
+    if (text.length)
+        add_string(out, key, text);
+}
+
+static void add_rule(Writer *out, const Rule *rule)
+{
+    add_string(out, "rule", rule->def.name);
+    add_number(out, "rule_id", rule->def.index);
+}
+
+/* A sketch is small, which bounds the recursion. */
+static void add_terms(Writer *out, const char *key, const Sketch *sketch)
+{
+    add_key(out, key);
+    writer_char(out, '[');
+    for (; sketch; sketch = sketch->next) {
+        writer_text(out, sketch->is_operator ? "{\"op\":" : "{\"leaf\":");
+        json_write_string(out, sketch->head);
+        if (!str_equal(sketch->label, sketch->head) || sketch->is_operator)
+            add_if_any(out, "value", sketch->label);
+        add_if_any(out, "attributes", sketch->attrs);
+        if (sketch->output)
+            add_number(out, "output", sketch->output);
+        if (sketch->is_new)
+            writer_text(out, ",\"new\":true");
+        if (sketch->is_context)
+            writer_text(out, ",\"context\":true");
+        if (sketch->is_operator)
+            add_terms(out, "inputs", sketch->operands);
+        writer_text(out, sketch->next ? "}," : "}");
+    }
+    writer_char(out, ']');
+}
+
+static void add_bindings(Writer *out, const RewriteSketch *rewrite)
+{
+    add_key(out, "bindings");
+    writer_char(out, '[');
+    for (uint32_t i = 0; i < rewrite->binding_count; i++) {
+        writer_text(out, i ? ",[" : "[");
+        json_write_string(out, rewrite->bindings[i].name);
+        writer_char(out, ',');
+        json_write_string(out, rewrite->bindings[i].value);
+        writer_char(out, ']');
+    }
+    writer_char(out, ']');
+}
+
+void record_start(Writer *out, const Graph *graph, const char *input)
+{
+    open_record(out, "start");
+    add_string(out, "format", str_of("regraft-trace"));
+    add_number(out, "version", TRACE_VERSION);
+    add_string(out, "release", str_of(REGRAFT_VERSION));
+    add_string(out, "input", str_of(input));
+    add_number(out, "nodes", graph->operator_count);
+    close_record(out);
+}
+
+void record_rule(Writer *out, const Rule *rule)
+{
+    open_record(out, "rule");
+    add_rule(out, rule);
+    Span span = sketch_rule_span(rule);
+    if (span.source) {
+        uint32_t line, column;
+        span_position(span, &line, &column);
+        add_string(out, "file", str_of(span.source->path));
+        add_number(out, "line", line);
+        add_number(out, "column", column);
+        add_string(out, "source", span_text(span));
+    }
+    close_record(out);
+}
+
+void record_pass(Writer *out, const Event *begin)
+{
+    open_record(out, "pass");
+    add_string(out, "pass", begin->pass->def.name);
+    add_string(out, "order", str_of(begin->order == ORDER_RULE_FIRST ? "rule-first" : "node-first"));
+    close_record(out);
+}
+
+void record_rewrite(Writer *out, Graph *graph, const Event *fired, uint64_t round)
+{
+    Arena arena = {.heap = graph->heap};
+    RewriteSketch rewrite = sketch_rewrite(&arena, graph, fired->matcher, fired->rule);
+    open_record(out, "rewrite");
+    add_number(out, "step", fired->step + 1);
+    add_string(out, "pass", fired->pass->def.name);
+    add_number(out, "round", round);
+    add_rule(out, fired->rule);
+    add_number(out, "count", fired->count);
+    if (fired->node) {
+        add_string(out, "value", sketch_label(&arena, graph, fired->node));
+        add_if_any(out, "node_name", graph_extra(graph, graph_producer(graph, fired->node))->node_name);
+    }
+    add_bindings(out, &rewrite);
+    add_terms(out, "before", rewrite.before);
+    add_terms(out, "after", rewrite.after);
+    close_record(out);
+    arena_free(&arena);
+}
+
+void record_pass_end(Writer *out, const Graph *graph, const Event *end, uint64_t rounds)
+{
+    static const char *const ENDS[] = {
+        [PASS_SETTLED] = "fixed point", [PASS_RAN_ONCE] = "once",   [PASS_UNSETTLED] = "no fixed point",
+        [PASS_FAILED] = "failed",       [PASS_STOPPED] = "stopped",
+    };
+    open_record(out, "pass_end");
+    add_string(out, "pass", end->pass->def.name);
+    add_string(out, "result", str_of(ENDS[end->end]));
+    add_number(out, "rounds", rounds);
+    add_number(out, "nodes", graph->operator_count);
+    close_record(out);
+}
+
+void record_status(Writer *out, const StatusRow *row)
+{
+    open_record(out, "status");
+    add_string(out, "pass", row->pass->def.name);
+    add_rule(out, row->rule);
+    add_number(out, "fired", row->fired);
+    add_number(out, "condition", row->condition);
+    add_number(out, "refused", row->refused);
+    add_number(out, "lost", row->lost);
+    close_record(out);
+}
+
+void record_end(Writer *out, const Graph *graph, RunEnd end, uint64_t steps)
+{
+    open_record(out, "end");
+    add_string(out, "result", str_of(end == RUN_DONE ? "done" : end == RUN_UNSETTLED ? "no fixed point" : "failed"));
+    add_number(out, "steps", steps);
+    add_number(out, "nodes", graph->operator_count);
+    close_record(out);
+}

@@ -1,5 +1,0 @@
-library_sources += files(
-  'classes.c',
-  'facts.c',
-  'ranges.c',
-)

@@ -1,8 +1,0 @@
-library_sources += files('dialect.c')
-subdir('io')
-subdir('schema')
-subdir('runtime')
-subdir('shape')
-subdir('eval')
-subdir('infer')
-subdir('floats')

@@ -1,0 +1,84 @@
+/* Merging equal nodes and equal constants. The table remembers nodes by a hash and is never told of changes: every
+ * entry is compared with the graph as it is now, and a node whose inputs change is visited again. */
+#include "base/hash.h"
+#include "graph/equal.h"
+#include "passes/native.h"
+
+enum { SAMPLE_BYTES = 64 };
+
+/* Of a large tensor only both ends are read, so that weights stay on disk unless two of them tie. */
+static uint64_t hash_constant(Tensor *tensor)
+{
+    uint64_t hash = hash_mix(hash_mix(tensor->dtype, tensor->rank), tensor->size);
+    if (tensor->dtype == DTYPE_STRING)
+        return hash_mix(hash, tensor_hash(tensor));
+    size_t sample = MIN(tensor->size, SAMPLE_BYTES);
+    hash = hash_mix(hash, hash_bytes(tensor->data, sample));
+    return sample == tensor->size ? hash
+                                  : hash_mix(hash, hash_bytes((char *)tensor->data + tensor->size - sample, sample));
+}
+
+static uint64_t hash_node(const Graph *graph, NodeId node)
+{
+    uint64_t hash = hash_mix(graph_op(graph, node), graph->infos[node].region), unordered = 0;
+    if (graph_op(graph, node) == OP_CONST)
+        return hash_mix(hash, hash_constant(graph_constant(graph, node)));
+    bool commutes = graph_op_of(graph, node)->flags & OP_COMMUTATIVE;
+    for (uint32_t i = 0; i < equal_arity(graph, node); i++) {
+        NodeId operand = graph_operand(graph, node, i);
+        Tensor *tensor = graph_constant(graph, operand);
+        unordered += hash_mix(commutes ? 1 : i + 1,
+                              tensor ? hash_constant(tensor) : (uint64_t)graph_uncaptured(graph, operand) << 20);
+    }
+    return hash_mix(hash, unordered);
+}
+
+static bool same_value(const Graph *graph, NodeId a, NodeId b)
+{
+    if (graph_uncaptured(graph, a) == graph_uncaptured(graph, b))
+        return true;
+    Tensor *left = graph_constant(graph, a), *right = graph_constant(graph, b);
+    return left && right && left->size == right->size && tensor_hash(left) == tensor_hash(right) &&
+           tensor_equal(left, right);
+}
+
+static bool are_twins(Matcher *matcher, NodeId a, NodeId b)
+{
+    Graph *graph = matcher->graph;
+    if (graph_op(graph, a) == OP_CONST)
+        return same_value(graph, a, b);
+    uint32_t arity = equal_arity(graph, a);
+    bool straight = true, crossed = arity == 2 && graph_op_of(graph, a)->flags & OP_COMMUTATIVE;
+    for (uint32_t i = 0; i < arity && (straight || crossed); i++) {
+        straight = straight && same_value(graph, graph_operand(graph, a, i), graph_operand(graph, b, i));
+        crossed = crossed && same_value(graph, graph_operand(graph, a, i), graph_operand(graph, b, 1 - i));
+    }
+    for (uint32_t i = 0; i < graph_output_count(graph, b); i++)
+        if (graph_extra(graph, graph_output(graph, b, i))->omitted)
+            return false;
+    return (straight || crossed) && equal_heads(graph, &matcher->scratch, a, b) && graph_is_pure(graph, b);
+}
+
+Val native_cse(Matcher *matcher, NodeId node)
+{
+    Graph *graph = matcher->graph;
+    if (graph_has(graph, node, NODE_REGIONS) || !graph_is_pure(graph, node))
+        return UNKNOWN;
+    uint64_t key = hash_node(graph, node) >> 1, vacant = 0;
+    bool is_listed = false;
+    for (NodeId other; (other = intmap_get(&matcher->twins, key)) != NO_NODE; key++) {
+        is_listed |= other == node;
+        if (!graph_has(graph, other, NODE_ATTACHED) || graph_op(graph, other) != graph_op(graph, node) ||
+            graph->infos[other].region != graph->infos[node].region) {
+            vacant = key;
+        } else if (other != node && are_twins(matcher, node, other)) {
+            Val outputs = val_list(NULL, 0);
+            for (uint32_t i = 0; i < graph_output_count(graph, other); i++)
+                vm_append(matcher, &outputs, val_node(graph_output(graph, other, i)), false);
+            return outputs;
+        }
+    }
+    if (!is_listed)
+        *intmap_at(matcher->heap, &matcher->twins, vacant ? vacant : key) = node;
+    return UNKNOWN;
+}

@@ -1,0 +1,72 @@
+/* Constant folding. */
+#include "passes/native.h"
+
+/* Each fold may add `fold_limit` bytes, so a long chain of them could compute for hours from a small file. */
+enum { BASE_FOLDED_BYTES = 1 << 30, FOLDED_PER_CONSTANT_BYTE = 32 };
+
+/* The constant that inference has found a value to be, such as the shape of a tensor of fixed size. */
+static Val from_contents(Matcher *matcher, NodeId node)
+{
+    Graph *graph = matcher->graph;
+    const Type *type = graph_type(graph, node);
+    if (!type || graph_has(graph, node, NODE_SEVERAL | NODE_REGIONS) || graph_op_of(graph, node)->flags & OP_NOFOLD)
+        return UNKNOWN;
+    Tensor *tensor = type_contents_tensor(matcher->heap, type);
+    Val constant = tensor ? vm_hold(matcher, graph_draft_constant(graph, tensor)) : UNKNOWN;
+    return tensor && graph_is_pure(graph, node) ? constant : UNKNOWN;
+}
+
+/* An Identity that gives a constant a second name as an output. Folded, it would be merged and written back. */
+static bool only_renames(Graph *graph, NodeId node)
+{
+    return graph_op_of(graph, node)->flags & OP_IDENTITY && graph_arity(graph, node) == 1 &&
+           graph_output_uses(graph, node) == graph_use_count(graph, node) &&
+           (graph_op(graph, graph_operand(graph, node, 0)) == OP_CAPTURE ||
+            graph_output_uses(graph, graph_operand(graph, node, 0)));
+}
+
+static bool has_folded_too_much(const Matcher *matcher)
+{
+    return matcher->most_folded_bytes && matcher->folded_bytes > matcher->most_folded_bytes;
+}
+
+/* Only the tries of sweeps count, so that an observer changes nothing. Few runs get far enough to weigh the graph. */
+static void count_folded(Matcher *matcher, Val outputs)
+{
+    for (uint32_t i = 0; i < outputs.count && vm_attempt(matcher)->in_sweep; i++) {
+        const Tensor *tensor = call_tensor(&matcher->call, outputs.items[i]);
+        matcher->folded_bytes += tensor ? tensor->size : 0;
+    }
+    if (!matcher->most_folded_bytes && matcher->folded_bytes > BASE_FOLDED_BYTES)
+        matcher->most_folded_bytes =
+            BASE_FOLDED_BYTES + FOLDED_PER_CONSTANT_BYTE * graph_constant_bytes(matcher->graph);
+    if (has_folded_too_much(matcher))
+        diag_warning(matcher->diags, SPAN_OF_FILE(matcher->graph->path),
+                     "`fold` stops: it has computed more than 1 GiB, and %d times the size of the constants",
+                     FOLDED_PER_CONSTANT_BYTE);
+}
+
+/* The result may be as large as the node's share of its inputs, and `fold_limit` more. So a weight that is cut into
+ * slices folds, but one that is also read elsewhere is not stored a second time, transposed. */
+Val native_fold(Matcher *matcher, NodeId node)
+{
+    Graph *graph = matcher->graph;
+    if (only_renames(graph, node) || has_folded_too_much(matcher))
+        return UNKNOWN;
+    size_t bytes = vm_fold_limit(matcher);
+    uint32_t arity = graph_arity(graph, node);
+    for (uint32_t i = 0; i < arity; i++) {
+        NodeId input = graph_operand(graph, node, i);
+        const Tensor *tensor = graph_constant(graph, input);
+        if (input && !tensor)
+            return from_contents(matcher, node);
+        if (tensor)
+            bytes += tensor->size / MAX(graph_use_count(graph, graph_uncaptured(graph, input)), 1);
+    }
+    const NodeId *inputs = arena_copy(&matcher->scratch, graph_operands(graph, node), arity, sizeof(NodeId));
+    Val outputs = vm_evaluate_node(matcher, node, inputs, bytes);
+    if (outputs.kind != VAL_LIST)
+        return from_contents(matcher, node);
+    count_folded(matcher, outputs);
+    return outputs;
+}

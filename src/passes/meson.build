@@ -1,0 +1,18 @@
+library_sources += files(
+  'autodiff/differentiate.c',
+  'autodiff/markers.c',
+  'autodiff/recompute.c',
+  'autodiff/request.c',
+  'cse.c',
+  'dce.c',
+  'fold.c',
+  'groups.c',
+  'inline.c',
+  'native.c',
+  'nested.c',
+  'raise.c',
+  'schedule.c',
+  'schedule/cluster.c',
+  'schedule/dag.c',
+  'schedule/proposal.c',
+)

@@ -1,0 +1,130 @@
+/* Raising the version of the graph's dialect: every node is raised, or none is. */
+#include "passes/native.h"
+#include "rewrite/plan.h"
+
+static void report(Matcher *matcher, NodeId node, const char *why)
+{
+    Graph *graph = matcher->graph;
+    Str name =
+        graph_extra(graph, node)->node_name.length ? graph_extra(graph, node)->node_name : graph_name(graph, node);
+    diag_error(matcher->diags, SPAN_OF_FILE(graph->path), "the %s node%s%.*s%s cannot be raised to opset %lld: %s",
+               graph_op_of(graph, node)->name.data, name.length ? " `" : "", STR_ARG(name), name.length ? "`" : "",
+               (long long)graph_domain_version(graph, (Str){0}), why);
+}
+
+/* A new reference to the node at the new version; NO_NODE after an error. */
+static NodeId raised(Matcher *matcher, NodeId node, int64_t from)
+{
+    Graph *graph = matcher->graph;
+    ArenaMark mark = arena_mark(&matcher->scratch);
+    const char *why = "it cannot be built";
+    NodeId result = graph->dialect->raise(graph, &matcher->scratch, node, from, &why);
+    if (!result)
+        report(matcher, node, why);
+    arena_rewind(&matcher->scratch, mark);
+    return result;
+}
+
+/* The draft has as many outputs as the node, and its new operands have none of their own. */
+static void put_in_place(Graph *graph, NodeId node, NodeId draft)
+{
+    RegionId region = graph->infos[node].region;
+    for (uint32_t i = 0; i < graph_arity(graph, draft); i++) {
+        NodeId input = graph_operand(graph, draft, i);
+        if (input && !graph_has(graph, graph_producer(graph, input), NODE_ATTACHED))
+            graph_attach(graph, region, input, node);
+    }
+    graph_attach(graph, region, draft, node);
+    graph->infos[draft].origin = graph->infos[node].origin;
+    if (graph_has(graph, node, NODE_PINNED))
+        graph_pin(graph, draft);
+    graph_retain(graph, node);
+    for (uint32_t i = 0; i < graph_output_count(graph, node); i++) {
+        NodeId old = graph_output(graph, node, i), fresh = graph_output(graph, draft, i);
+        graph_set_type(graph, fresh, graph_type(graph, old));
+        if (graph_extra(graph, old)->omitted)
+            graph_edit_extra(graph, fresh)->omitted = true;
+        graph_hand_over(graph, old, fresh);
+        graph_replace(graph, old, fresh);
+    }
+    graph_unpin(graph, node);
+    graph_release(graph, node);
+}
+
+/* Says whether every node can be raised, and raises them unless it is a trial. */
+static bool raise_all(Matcher *matcher, int64_t from, bool is_trial)
+{
+    Graph *graph = matcher->graph;
+    bool all = true;
+    for (RegionId region = 0; region < graph->regions.count; region++) {
+        for (NodeId node = graph_region(graph, region)->first; node; node = graph->infos[node].next) {
+            if (graph_op(graph, node) < OP_FIRST)
+                continue;
+            NodeId result = raised(matcher, node, from);
+            all &= result != NO_NODE;
+            if (result && result != node && !is_trial) {
+                put_in_place(graph, node, result);
+                node = result;
+            }
+            graph_release(graph, result);
+        }
+    }
+    return all;
+}
+
+/* The nodes that have a kernel at the graph's version. */
+static IdVec running_nodes(Matcher *matcher)
+{
+    Graph *graph = matcher->graph;
+    IdVec nodes = {0};
+    for (RegionId region = 0; plan_checks_kernels(matcher) && region < graph->regions.count; region++)
+        graph_each_node (node, graph, region)
+            if (graph_op(graph, node) >= OP_FIRST && graph->dialect->kernel(graph, node) != KERNEL_LACKING)
+                vec_push(matcher->heap, &nodes, node);
+    return nodes;
+}
+
+/* Says whether they all still have one when raised, and reports the first that has not. */
+static bool keep_kernels(Matcher *matcher, const IdVec *nodes, int64_t from)
+{
+    Graph *graph = matcher->graph;
+    vec_each (node, nodes) {
+        NodeId result = raised(matcher, *node, from);
+        assert(result);
+        bool is_lost = graph->dialect->kernel(graph, result) == KERNEL_LACKING;
+        graph_release(graph, result);
+        if (is_lost) {
+            report(matcher, *node, arena_printf(&matcher->scratch, "%s could not run it", graph->dialect->runtime));
+            diag_help(matcher->diags, "choose a lower opset or, for another runtime, `--set check_kernels=false`");
+            return false;
+        }
+    }
+    return true;
+}
+
+uint64_t native_raise(Matcher *matcher)
+{
+    Graph *graph = matcher->graph;
+    Val target = matcher->options[OPTION_TARGET_OPSET];
+    int64_t from = graph->dialect && graph->dialect->raise ? graph_domain_version(graph, (Str){0}) : 0;
+    if (target.kind != VAL_INT || !target.integer || !from || target.integer == from)
+        return 0;
+    if (target.integer < from) {
+        diag_warning(matcher->diags, SPAN_OF_FILE(graph->path), "the opset stays %lld: it is never lowered",
+                     (long long)from);
+        return 0;
+    }
+    if (target.integer > graph->dialect->newest_version()) {
+        diag_error(matcher->diags, SPAN_OF_FILE(graph->path), "opset %lld is not known: the newest is %lld",
+                   (long long)target.integer, (long long)graph->dialect->newest_version());
+        return 0;
+    }
+    IdVec running = running_nodes(matcher);
+    graph->dialect->set_version(graph, target.integer);
+    bool can_raise = raise_all(matcher, from, true) && keep_kernels(matcher, &running, from);
+    vec_free(matcher->heap, &running);
+    if (can_raise)
+        return raise_all(matcher, from, false);
+    graph->dialect->set_version(graph, from);
+    return 0;
+}

@@ -1,0 +1,11 @@
+/* The names of the nodes that a rewrite builds. */
+#ifndef REWRITE_NAMES_H
+#define REWRITE_NAMES_H
+
+#include "exec/vm/vm.h"
+
+/* Gives each built node the name and metadata of a node of its kind that the plan frees, its root if that is one.
+ * They are attached, with serials above `old_serials`, and no root is replaced yet. */
+void names_hand_over(Graph *graph, const Plan *plan, const NodeId *built, size_t count, uint32_t old_serials);
+
+#endif

@@ -1,0 +1,4 @@
+library_sources += files(
+  'pack.c',
+  'source.c',
+)

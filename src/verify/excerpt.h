@@ -1,0 +1,66 @@
+/* Both sides of a rewrite, cut out of the graph as one flat program.
+ *
+ * The cut runs just below the nodes that the rule has looked into. Of a value beneath it the rule knows only the type,
+ * so the rewrite has to hold for any value of that type. */
+#ifndef VERIFY_EXCERPT_H
+#define VERIFY_EXCERPT_H
+
+#include "analysis/sensitivity.h"
+#include "driver/event.h"
+
+typedef enum PartKind {
+    PART_ABSENT, /* part 0, an omitted operand */
+    PART_INPUT,
+    PART_CONSTANT,
+    PART_NODE,
+    PART_OUTPUT, /* a further output, right after its node */
+} PartKind;
+
+/* How much freedom a runtime has in computing a node, from the least to the most. */
+typedef enum Rounding {
+    ROUNDING_PINNED,   /* IEEE 754 defines the result, and a reader depends on its last digit */
+    ROUNDING_ONCE,     /* IEEE 754 defines the result */
+    ROUNDING_SUM,      /* it adds up products, in any order */
+    ROUNDING_FUNCTION, /* it is approximated */
+    ROUNDING_ABSOLUTE, /* and a small result has an error as if it were near 1 */
+} Rounding;
+
+typedef struct Part {
+    PartKind kind;
+    NodeId value;
+    bool is_new;              /* the rewrite builds it */
+    const uint32_t *operands; /* of a node: parts that come before it */
+    Rounding rounding;
+} Part;
+
+typedef struct Sides {
+    uint32_t before, after; /* the parts of a root and of what replaces it */
+    Sensitivity sensitivity;
+} Sides;
+
+typedef struct Excerpt {
+    Arena arena;
+    Graph *graph;
+    Matcher *matcher; /* NULL for a node that is raised */
+    Vec(Part) parts;
+    Vec(Sides) roots;
+    IntMap part_of_value;
+    const char *obstacle; /* why it cannot be computed, or NULL */
+    bool regroups;        /* the rule says that it changes rounding, so round numbers get no special care */
+    bool has_demands;     /* see demands.h */
+
+    /* Of a node that is raised */
+    NodeId draft;
+    int64_t old_version, new_version;
+} Excerpt;
+
+/* Of the rewrite that a pilot is asked about. */
+Excerpt excerpt_cut(Graph *graph, const Program *program, const Event *event);
+/* Of raising one node from the graph's version. It has no roots if the node stays as it is, or cannot be raised. */
+Excerpt excerpt_of_raise(Graph *graph, const Program *program, NodeId node, int64_t from, int64_t to);
+void excerpt_free(Excerpt *excerpt);
+
+/* Of the nodes on the old side. */
+Rounding excerpt_loosest(const Excerpt *excerpt);
+
+#endif

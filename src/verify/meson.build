@@ -1,0 +1,15 @@
+library_sources += files(
+  'counterexample.c',
+  'demands.c',
+  'difference.c',
+  'excerpt.c',
+  'expected.c',
+  'rule_test.c',
+  'samples.c',
+  'search.c',
+  'shake.c',
+  'tally.c',
+  'trial.c',
+  'verify.c',
+  'words.c',
+)

@@ -1,0 +1,224 @@
+#include "verify/search.h"
+
+/* Effort is counted in elements, not in time, so that the verdict is the same on every machine. */
+enum {
+    MOST_ELEMENTS = 1 << 24,         /* in the inputs of a trial */
+    MOST_RESIZED_ELEMENTS = 1 << 14, /* in those of one that only tries other sizes */
+    HEAVY_ELEMENTS = 1 << 18,        /* in all its values: only the first flavours are tried */
+    HEAVY_FLAVOURS = 3,
+    ELEMENTS_PER_FLAVOUR = 256,
+    MOST_DRAWS = 64,
+    MIN_RARE_DRAWS = 8, /* of a flavour that makes its choice once for each input */
+    USUAL_SIZINGS = 3,  /* the others are for inputs that fit none of these, and may not be large */
+};
+
+static const Sizing SIZINGS[] = {{2, true, 0},  {3, false, 0},  {1, false, 0},  {2, false, 0},  {4, false, 0},
+                                 {8, false, 0}, {32, false, 0}, {64, false, 0}, {600, false, 0}};
+static const int32_t RANKS[] = {2, 1, 3, 4, 0, 5};
+
+typedef struct Survey {
+    size_t inputs;
+    bool lacks_dtype, lacks_rank, has_floats;
+} Survey;
+
+static void survey_numbers(Palette *palette, const Graph *graph, const Part *part, Survey *survey)
+{
+    if (part->kind == PART_CONSTANT) {
+        Tensor *constant = graph_constant(graph, part->value);
+        samples_add_landmark(palette, (Val){VAL_TENSOR, .tensor = constant});
+        survey->has_floats |= dtype_is_float(constant->dtype);
+    } else if (part->kind == PART_NODE) {
+        const NodeExtra *extra = graph_extra(graph, part->value);
+        for (uint32_t i = 0; i < extra->attr_count; i++)
+            samples_add_landmark(palette, extra->attrs[i].value);
+    }
+}
+
+static Survey survey_of(Search *search, Excerpt *excerpt)
+{
+    Survey survey = {0};
+    vec_each (part, &excerpt->parts) {
+        survey_numbers(&search->palette, excerpt->graph, part, &survey);
+        if (part->kind != PART_INPUT)
+            continue;
+        const Type *type = graph_type(excerpt->graph, part->value);
+        survey.inputs++;
+        survey.lacks_dtype |= !type_dtype(type);
+        survey.lacks_rank |= type_rank(type) == RANK_UNKNOWN;
+        if (type && (type->kind != TYPE_TENSOR || (type->dtype && !dtype_is_numeric(type->dtype))))
+            search->obstacle = "an input is not a tensor of numbers";
+    }
+    return survey;
+}
+
+static TrialEnd attempt(Search *search, Setup setup)
+{
+    setup.seed = samples_random(&search->seed);
+    TrialEnd end = trial_run(&search->trial, setup);
+    if (end == TRIAL_DONE) {
+        search->compared++;
+        search->difference = difference_find(&search->trial, search->leniency);
+    }
+    return end;
+}
+
+/* Once the new side is known to be computable, failing on harmless inputs is its fault, not the evaluator's. */
+static TrialEnd attempt_again(Search *search, Setup setup)
+{
+    TrialEnd end = attempt(search, setup);
+    if (end == TRIAL_BROKEN && setup.flavour <= FLAVOUR_ROUND)
+        search->difference = (Difference){.kind = DIFFERENCE_BROKEN};
+    return end;
+}
+
+static void note_obstacle(Search *search, TrialEnd end)
+{
+    Excerpt *excerpt = search->trial.excerpt;
+    if (search->obstacle && end != TRIAL_BROKEN)
+        return;
+    if (search->trial.stuck)
+        search->obstacle =
+            arena_printf(&excerpt->arena, "%s`%s` could not be computed", end == TRIAL_BROKEN ? "the new " : "",
+                         graph_op_of(excerpt->graph, search->trial.stuck)->name.data);
+    else
+        search->obstacle = end == TRIAL_TOO_LARGE ? "the inputs are too large" : "no inputs were found that fit";
+}
+
+/* Finds a rank, sizes and a plain flavour with which both sides can be computed. */
+static bool find_footing(Search *search, Setup *setup, const Survey *survey)
+{
+    size_t ranks = survey->lacks_rank && search->trial.excerpt->graph->dialect ? COUNT_OF(RANKS) : 0;
+    for (size_t sizing = 0; sizing < COUNT_OF(SIZINGS); sizing++) {
+        for (size_t turn = 0; turn < MAX(ranks, 1) * PLAIN_FLAVOURS; turn++) {
+            setup->sizing = SIZINGS[sizing];
+            setup->rank = ranks ? RANKS[turn / PLAIN_FLAVOURS] : 0;
+            setup->flavour = (Flavour)(turn % PLAIN_FLAVOURS);
+            setup->most_elements = sizing < USUAL_SIZINGS ? MOST_ELEMENTS : HEAVY_ELEMENTS;
+            TrialEnd end = attempt(search, *setup);
+            if (end == TRIAL_DONE)
+                return true;
+            note_obstacle(search, end);
+        }
+        if (!search->trial.sizes.count)
+            break;
+    }
+    return false;
+}
+
+typedef struct Weight {
+    size_t elements, least_input;
+    bool reduces;
+} Weight;
+
+static Weight weigh(const Trial *trial)
+{
+    const Excerpt *excerpt = trial->excerpt;
+    Weight weight = {.least_input = SIZE_MAX};
+    for (size_t i = 1; i < excerpt->parts.count; i++) {
+        const Part *part = &excerpt->parts.items[i];
+        size_t count = trial->values[i]->count;
+        weight.elements += count;
+        if (part->kind == PART_INPUT)
+            weight.least_input = MIN(weight.least_input, count);
+        if (part->kind == PART_NODE && graph_operand(excerpt->graph, part->value, 0))
+            weight.reduces |= count < trial->values[part->operands[0]]->count;
+    }
+    return weight;
+}
+
+/* How many trials of a flavour a thorough search makes, as far as it can afford them. */
+static size_t draws_of(const Search *search, Flavour flavour, Weight weight)
+{
+    size_t draws = ELEMENTS_PER_FLAVOUR / MAX(weight.least_input, 1);
+    if (flavour != FLAVOUR_COMBINED)
+        draws = MIN(draws, MOST_DRAWS);
+    if (flavour == FLAVOUR_AT_CONSTANT)
+        draws = MAX(draws, 2 * (size_t)search->palette.landmark_count);
+    if (flavour == FLAVOUR_SCALED)
+        draws = MAX(draws, MIN_RARE_DRAWS);
+    size_t affordable = HEAVY_ELEMENTS / (flavour == FLAVOUR_AT_CONSTANT ? 4 : 16) / MAX(weight.elements, 1);
+    return MIN(draws, affordable);
+}
+
+static void try_flavours(Search *search, Setup setup, Weight weight)
+{
+    static const Flavour ORDER[] = {FLAVOUR_ROUND,  FLAVOUR_NOT_FINITE, FLAVOUR_COMBINED, FLAVOUR_AT_CONSTANT,
+                                    FLAVOUR_HUGE,   FLAVOUR_LARGE,      FLAVOUR_FLAT,     FLAVOUR_TINY,
+                                    FLAVOUR_SCALED, FLAVOUR_ORDINARY,   FLAVOUR_POSITIVE, FLAVOUR_INDICES};
+    size_t flavours = weight.elements > HEAVY_ELEMENTS ? HEAVY_FLAVOURS : COUNT_OF(ORDER);
+    for (size_t i = 0; i < flavours; i++) {
+        setup.flavour = ORDER[i];
+        size_t draws = search->is_thorough ? draws_of(search, setup.flavour, weight) : 0;
+        if ((int)setup.flavour >= PLAIN_FLAVOURS) /* the footing was a plain one */
+            draws = MAX(draws, 1);
+        bool needs_landmarks = setup.flavour == FLAVOUR_COMBINED || setup.flavour == FLAVOUR_AT_CONSTANT;
+        if (setup.flavour >= search->flavours || (needs_landmarks && !search->palette.landmark_count))
+            continue;
+        uint32_t first_turn = (uint32_t)samples_random(&search->seed) % (2 * MAX_LANDMARKS);
+        for (uint32_t turn = 0; turn < draws && !search->difference.kind; turn++) {
+            setup.turn = first_turn + turn;
+            attempt_again(search, setup);
+        }
+    }
+}
+
+/* For inputs whose rank is unknown. */
+static void try_ranks(Search *search, Setup setup)
+{
+    setup.most_elements = MOST_RESIZED_ELEMENTS;
+    for (size_t i = 0; i < COUNT_OF(RANKS) && !search->difference.kind; i++) {
+        setup.rank = RANKS[i];
+        attempt(search, setup);
+    }
+}
+
+/* A size of 1 broadcasts, so each of the first symbols has it in turn, and in every company. */
+static void try_sizes(Search *search, Setup setup, size_t symbols, bool is_heavy)
+{
+    setup.most_elements = MOST_RESIZED_ELEMENTS;
+    for (size_t i = 0; i < COUNT_OF(SIZINGS) && symbols && !search->difference.kind; i++) {
+        setup.sizing = SIZINGS[i];
+        if ((search->is_thorough && !is_heavy) || setup.sizing.size == 1)
+            attempt_again(search, setup);
+    }
+    unsigned all_ones = is_heavy ? 0 : (1U << MIN(symbols, SIZING_PERIOD)) - 1;
+    for (unsigned ones = 1; ones < all_ones && !search->difference.kind; ones++) {
+        setup.sizing = (Sizing){3, false, ones};
+        attempt_again(search, setup);
+    }
+}
+
+static bool try_dtype(Search *search, DType dtype, const Survey *survey)
+{
+    const Excerpt *excerpt = search->trial.excerpt;
+    Setup setup = {.dtype = dtype};
+    if (!find_footing(search, &setup, survey))
+        return false;
+    if (!survey->inputs)
+        return true;
+    Weight weight = weigh(&search->trial);
+    size_t symbols = search->trial.sizes.count;
+    /* An operator that sums may do so in a wider type than the nodes that it replaces. */
+    search->palette.spares_products |= weight.reduces;
+    search->palette.spares_squares = !excerpt->has_demands || excerpt_loosest(excerpt) >= ROUNDING_FUNCTION;
+    try_flavours(search, setup, weight);
+    try_sizes(search, setup, symbols, weight.elements > HEAVY_ELEMENTS);
+    if (survey->lacks_rank && excerpt->graph->dialect)
+        try_ranks(search, setup);
+    return true;
+}
+
+void search_run(Search *search, const Program *program, Excerpt *excerpt)
+{
+    search->palette.words = words_of(program, excerpt);
+    search->trial = (Trial){excerpt, .palette = &search->palette};
+    Survey survey = survey_of(search, excerpt);
+    if (search->obstacle)
+        return;
+    /* A dialect's rule must hold for every dtype that its operators take. A rule file's own operators have one. */
+    bool is_typed = excerpt->graph->dialect;
+    DType dtypes[] = {is_typed ? DTYPE_F32 : survey.has_floats ? DTYPE_F64 : DTYPE_I64, DTYPE_BOOL, DTYPE_I64};
+    for (size_t i = 0; i < (survey.lacks_dtype ? COUNT_OF(dtypes) : 1) && !search->difference.kind; i++)
+        if (try_dtype(search, dtypes[i], &survey) && !is_typed)
+            break;
+}

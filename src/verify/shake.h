@@ -1,0 +1,35 @@
+/* Moving floats by a few units in their last place, to see how far rounding alone can move a result. */
+#ifndef VERIFY_SHAKE_H
+#define VERIFY_SHAKE_H
+
+#include "graph/tensor.h"
+
+typedef enum ShakeKind {
+    SHAKE_NONE,
+    SHAKE_ROUNDINGS, /* each float that a side may have rounded */
+    SHAKE_INPUTS,    /* each float of the inputs, on the old side alone */
+} ShakeKind;
+
+typedef struct Shake {
+    ShakeKind kind;
+    uint32_t turn; /* on turn 1 all go up, on turn 2 down, and on the others at random */
+    uint64_t seed;
+} Shake;
+
+/* The distance from 1 to the next number of a float dtype. */
+double shake_epsilon(DType dtype);
+double shake_least_normal(DType dtype);
+/* The distance from a number to the next one of the dtype, or up to twice that. */
+double shake_unit(DType dtype, double number);
+
+/* These return a new reference, and leave all but floats as they are. */
+
+Tensor *shake_all(Heap *heap, Tensor *tensor, Shake *shake);
+/* An element stays if it is a round number, such as 2.5, and so are those that broadcast to it from `operands`, of
+ * which any may be NULL. */
+Tensor *shake_rounded(Heap *heap, Tensor *tensor, Tensor *const *operands, uint32_t count, Shake *shake);
+
+/* The element of an operand that broadcasting would bring to that element of a result. Neither is empty. */
+size_t shake_element_behind(const Tensor *operand, const Tensor *result, size_t element);
+
+#endif

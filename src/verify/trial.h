@@ -1,0 +1,57 @@
+/* One computation of both sides of a rewrite. */
+#ifndef VERIFY_TRIAL_H
+#define VERIFY_TRIAL_H
+
+#include "verify/samples.h"
+#include "verify/shake.h"
+
+/* Sizes for symbols, in the order in which the inputs have them. */
+typedef struct Sizing {
+    int64_t size;
+    bool are_distinct; /* they count up from `size` */
+    unsigned ones;     /* a bit for each that is 1 instead, repeating after SIZING_PERIOD */
+} Sizing;
+
+enum { SIZING_PERIOD = 4 };
+
+/* All that decides the inputs. */
+typedef struct Setup {
+    DType dtype; /* these two for inputs whose own is unknown */
+    int32_t rank;
+    Sizing sizing;
+    Flavour flavour;
+    uint32_t turn; /* how many trials of this flavour came before */
+    uint64_t seed;
+    size_t most_elements;
+} Setup;
+
+typedef struct Binding {
+    Dim symbol, size; /* DIM_UNKNOWN for a dimension that has no symbol */
+} Binding;
+
+typedef enum TrialEnd {
+    TRIAL_DONE,
+    TRIAL_TOO_LARGE,
+    TRIAL_UNFIT,  /* the graph as it is cannot compute with these inputs, or would never see them */
+    TRIAL_BROKEN, /* it can, but a new node cannot */
+} TrialEnd;
+
+/* Set the first two, and leave the rest zero. */
+typedef struct Trial {
+    Excerpt *excerpt;
+    const Palette *palette;
+    Setup setup;
+    Vec(Binding) sizes;
+    Tensor **values; /* for each part */
+    NodeId stuck;    /* the node that could not be computed, if any */
+} Trial;
+
+/* Makes the inputs, and computes. */
+TrialEnd trial_run(Trial *trial, Setup setup);
+/* Computes from the inputs that stand in `values`. */
+TrialEnd trial_compute(Trial *trial, Shake shake);
+/* A trial on the same inputs, with nothing computed yet. */
+Trial trial_copy(const Trial *trial);
+void trial_free(Trial *trial);
+
+#endif

@@ -1,0 +1,227 @@
+#include "verify/verify.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "observe/abbreviate.h"
+#include "verify/counterexample.h"
+#include "verify/demands.h"
+#include "verify/tally.h"
+
+enum {
+    THOROUGH_CHECKS = 16, /* of each rule; the later ones draw less, each from a seed of its own */
+    SLACK_FACTOR = 16,    /* how much a rule may amplify the error in a constant that it matched loosely */
+};
+
+struct Verifier {
+    VerifyTally tally;
+};
+
+typedef struct VerifiedRun {
+    VerifyTally *tally;
+    const Pilot *inner;
+    const Program *program;
+    Diags *diags;
+    IntMap checks_of_rule;
+    bool has_compared;
+    Excuse first_excuse;
+    uint64_t counted_raises;
+} VerifiedRun;
+
+Verifier *verify_new(Heap *heap)
+{
+    Verifier *verifier = heap_new(heap, Verifier, 1);
+    verifier->tally.arena.heap = heap;
+    return verifier;
+}
+
+void verify_write_summary(const Verifier *verifier, Writer *out)
+{
+    verify_tally_write(&verifier->tally, out);
+}
+
+static void count_unchecked(VerifiedRun *run, const Rule *rule, const char *reason, uint64_t rewrites)
+{
+    verify_tally_unchecked(run->tally, rule->def.name.data, reason, rewrites);
+    if (!run->first_excuse.rule)
+        run->first_excuse = (Excuse){rule->def.name.data, arena_str(&run->tally->arena, str_of(reason)).data, rewrites};
+}
+
+/* The loosest that the rule, the pass, or a pass through which the rule came, declares. */
+static double tolerance_of(const Event *event)
+{
+    double tolerance = fmax(event->rule->tolerance, event->pass->tolerance);
+    vec_each (member, &event->pass->members)
+        for (const Via *via = member->rule == event->rule ? member->via : NULL; via; via = via->next)
+            tolerance = fmax(tolerance, via->pass->tolerance);
+    return tolerance;
+}
+
+static bool is_fast_math(const Program *program, const Event *event)
+{
+    vec_each (option, &program->options) {
+        Val value = event->options[(*option)->def.index];
+        if (str_is((*option)->def.name, "fast_math") && value.kind == VAL_BOOL && value.integer)
+            return true;
+    }
+    return false;
+}
+
+/* Comparing the sides */
+
+static void write_rewrite(Writer *out, const Event *event, Excerpt *excerpt)
+{
+    if (event->node) {
+        RewriteSketch rewrite = sketch_rewrite(&excerpt->arena, excerpt->graph, event->matcher, event->rule);
+        brief_write_step(out, &rewrite);
+        return;
+    }
+    NodeId node = excerpt->parts.items[excerpt->roots.items[0].before].value;
+    writer_printf(out, "  at      %.*s\n", STR_ARG(sketch_label(&excerpt->arena, excerpt->graph, node)));
+}
+
+static void report(Diags *diags, const Event *event, const Search *search)
+{
+    Excerpt *excerpt = search->trial.excerpt;
+    Graph *graph = excerpt->graph;
+    const Def *rule = &event->rule->def;
+    Writer place = writer_to_memory(graph->heap);
+    sketch_write_place(&place, event->rule);
+    diag_error(diags, SPAN_OF_FILE(writer_contents(&place).data),
+               "the rule `%s` changes a result, at step %" PRIu64 "%s%s", rule->name.data, event->step + 1,
+               graph->path ? " of " : "", graph->path ? graph->path : "");
+    writer_free(&place);
+    if (diags->dropping)
+        return;
+    write_rewrite(&vec_last(&diags->items).text, event, excerpt);
+    bool has_reader = counterexample_write(&vec_last(&diags->items).text, search);
+    if (!rule->decl || rule->module->is_builtin)
+        return;
+    if (has_reader && event->rule->floats == FLOATS_EXACT)
+        diag_help(diags, "if it changes only rounding, write `rule %s(floats=regroups)`, and it will not fire here",
+                  rule->name.data);
+    else
+        diag_help(diags, "add a condition; or, if the change is meant, write `rule %s(approximate=true)`",
+                  rule->name.data);
+}
+
+/* False if the rewrite is wrong. Otherwise it was compared, unless the excerpt has an obstacle now. */
+static bool compare_sides(VerifiedRun *run, Excerpt *excerpt, const Event *event, Leniency leniency)
+{
+    if (excerpt->obstacle)
+        return true;
+    uint32_t *checks = intmap_at(excerpt->graph->heap, &run->checks_of_rule, event->rule->def.index);
+    Search search = {
+        .leniency = leniency,
+        .flavours = tolerance_of(event) > 0 || leniency.finite_only ? FLAVOUR_NOT_FINITE : FLAVOUR_COUNT,
+        .is_thorough = (*checks)++ < THOROUGH_CHECKS,
+        .seed = event->step << 32,
+    };
+    search_run(&search, run->program, excerpt);
+    if (search.difference.kind)
+        report(run->diags, event, &search);
+    else if (!search.compared)
+        excerpt->obstacle = search.obstacle;
+    run->has_compared |= search.compared > 0;
+    trial_free(&search.trial);
+    return !search.difference.kind;
+}
+
+static bool check_rewrite(VerifiedRun *run, Graph *graph, const Event *event)
+{
+    double tolerance = tolerance_of(event);
+    if (isinf(tolerance)) {
+        count_unchecked(run, event->rule, "the rule is approximate", 1);
+        return true;
+    }
+    Leniency leniency = {tolerance + SLACK_FACTOR * matcher_reliance(event->matcher)->slack,
+                         is_fast_math(run->program, event)};
+    Excerpt excerpt = excerpt_cut(graph, run->program, event);
+    if (!excerpt.obstacle && leniency.share == 0 && !leniency.finite_only)
+        demands_note(&excerpt);
+    bool is_right = compare_sides(run, &excerpt, event, leniency);
+    if (excerpt.obstacle) {
+        count_unchecked(run, event->rule, excerpt.obstacle, 1);
+    } else if (is_right) {
+        run->tally->checked++;
+        run->tally->loosely += tolerance > 0;
+    }
+    excerpt_free(&excerpt);
+    return is_right;
+}
+
+/* Raising is one step, in which each node that is written differently at the new version is compared. */
+static bool check_raise(VerifiedRun *run, Graph *graph, const Event *event)
+{
+    Val target = event->options[OPTION_TARGET_OPSET];
+    int64_t from = graph_domain_version(graph, (Str){0}), to = target.kind == VAL_INT ? target.integer : 0;
+    if (!graph->dialect || !graph->dialect->raise || !from || to <= from || to > graph->dialect->newest_version())
+        return true;
+    const char *obstacle = NULL;
+    bool is_right = true, is_changed = false;
+    for (RegionId region = 0; region < graph->regions.count; region++) {
+        for (NodeId node = graph_region(graph, region)->first; node && is_right; node = graph->infos[node].next) {
+            Excerpt excerpt = excerpt_of_raise(graph, run->program, node, from, to);
+            is_changed |= excerpt.roots.count > 0;
+            is_right = !excerpt.roots.count || compare_sides(run, &excerpt, event, (Leniency){0});
+            if (excerpt.obstacle && !obstacle)
+                obstacle = arena_str(&run->tally->arena, str_of(excerpt.obstacle)).data;
+            excerpt_free(&excerpt);
+        }
+    }
+    if (obstacle)
+        count_unchecked(run, event->rule, obstacle, 1);
+    else if (is_changed && is_right)
+        run->tally->checked++;
+    run->counted_raises += obstacle || is_changed;
+    return is_right;
+}
+
+static Verdict decide(void *context, Graph *graph, const Event *event)
+{
+    VerifiedRun *run = context;
+    Verdict verdict = run->inner ? run->inner->decide(run->inner->context, graph, event) : VERDICT_FIRE;
+    if (verdict != VERDICT_FIRE)
+        return verdict;
+    if (event->node)
+        return check_rewrite(run, graph, event) ? VERDICT_FIRE : VERDICT_STOP;
+    if (event->rule->native == NATIVE_RAISE)
+        return check_raise(run, graph, event) ? VERDICT_FIRE : VERDICT_STOP;
+    return VERDICT_FIRE;
+}
+
+/* The run */
+
+/* A pilot is not told what a rule of the whole graph went on to do. */
+static void count_whole(VerifiedRun *run, const Rule *rule, uint64_t fired)
+{
+    switch (rule->native) {
+    case NATIVE_RAISE: run->tally->needless += fired - MIN(fired, run->counted_raises); break;
+    case NATIVE_REQUEST_GRADIENTS:
+    case NATIVE_DIFFERENTIATE:
+    case NATIVE_HOST_PASS: count_unchecked(run, rule, "it works on the whole graph", fired); break;
+    default: run->tally->needless += fired; break;
+    }
+}
+
+RunEnd verify_run(Verifier *verifier, const RunRequest *request, Graph *graph, bool must_check, Diags *diags)
+{
+    const Program *program = request->settings->program;
+    VerifiedRun run = {&verifier->tally, request->pilot, program, .diags = diags};
+    RunRequest piloted = *request;
+    piloted.pilot = &(Pilot){decide, &run};
+    RuleCounts *before = heap_new(graph->heap, RuleCounts, program->rules.count);
+    memcpy(before, request->counts, program->rules.count * sizeof *before);
+    RunEnd end = run_program(&piloted, graph, diags);
+    for (size_t i = 0; i < program->rules.count; i++)
+        if (matcher_is_whole(program->rules.items[i]) && request->counts[i].fired > before[i].fired)
+            count_whole(&run, program->rules.items[i], request->counts[i].fired - before[i].fired);
+    heap_free(graph->heap, before);
+    intmap_free(graph->heap, &run.checks_of_rule);
+    if (end != RUN_DONE || !must_check || run.has_compared || !run.first_excuse.rule)
+        return end;
+    diag_error(diags, SPAN_OF_FILE(graph->path), "no rewrite could be verified: for the rule `%s`, %s",
+               run.first_excuse.rule, run.first_excuse.reason);
+    diag_help(diags, "`regraft bisect --check COMMAND` takes a check of the whole result");
+    return RUN_FAILED;
+}

@@ -1,0 +1,30 @@
+/* Which integers the operators of a rule file work on. If their meanings reduce results to 32 bits, then a rule need
+ * only hold for such words, and `Add(x, 0) => x` is not wrong for x = -1. */
+#ifndef VERIFY_WORDS_H
+#define VERIFY_WORDS_H
+
+#include "verify/excerpt.h"
+
+typedef struct IntRange {
+    int64_t least, most;
+} IntRange;
+
+#define ANY_INTEGER ((IntRange){INT64_MIN, INT64_MAX})
+
+static inline IntRange int_range_within(IntRange a, IntRange b)
+{
+    return (IntRange){MAX(a.least, b.least), MIN(a.most, b.most)};
+}
+
+/* Of so many bits; an unsigned one is cut off where 64-bit integers end. */
+IntRange int_range_of_bits(int64_t bits, bool is_signed);
+
+/* An input without a type must be a word for every operator. One with a type may be narrowed by some of them. */
+typedef struct Words {
+    IntRange narrowest, widest;
+} Words;
+
+/* What the excerpt's declared operators reduce their results to or, if none of them does, what the others do. */
+Words words_of(const Program *program, const Excerpt *excerpt);
+
+#endif
