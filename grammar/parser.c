@@ -6,7 +6,7 @@
 #include "base/mistaken.h"
 #include "grammar.h"
 
-enum { MOST_BLOCK_NESTING = 1000 };
+enum { MAX_BLOCK_NESTING = 1000 };
 
 static void describe_expected(Writer *out, const Expected *expected)
 {
@@ -136,8 +136,8 @@ static int feed(Parser *parser, int start, int kind, Token *token)
     parser->stuck = false;
     grammar(*engine, start, *token);
     for (; kind != TK_INVALID; kind = lexer_next(&parser->lexer, token)) {
-        if (kind == TK_LBRACE && parser->lexer.brackets.count > MOST_BLOCK_NESTING) {
-            diag_error(parser->lexer.diags, token->span, "blocks are nested more than %d deep", MOST_BLOCK_NESTING);
+        if (kind == TK_LBRACE && parser->lexer.brackets.count > MAX_BLOCK_NESTING) {
+            diag_error(parser->lexer.diags, token->span, "blocks are nested more than %d deep", MAX_BLOCK_NESTING);
             kind = TK_INVALID;
             break;
         }

@@ -3,7 +3,7 @@
 #include "grammar.h"
 #include "parser.h"
 
-enum { MOST_OPERANDS = 6, MOST_DIGITS = 18 };
+enum { MAX_OPERANDS = 6, MAX_DIGITS = 18 };
 
 typedef struct Scan {
     const Source *source;
@@ -45,7 +45,7 @@ static bool scan_operand(Scan *scan, Expr *operand)
     int kind = scan_next(scan);
     *operand = leaf(scan, kind == TK_NAME ? EXPR_NAME : EXPR_LITERAL);
     Str digits = scan->token.name;
-    if (kind != TK_INTEGER || digits.length > MOST_DIGITS || (digits.length > 1 && digits.data[0] == '0'))
+    if (kind != TK_INTEGER || digits.length > MAX_DIGITS || (digits.length > 1 && digits.data[0] == '0'))
         return kind == TK_NAME;
     operand->value = val_int(0);
     for (size_t i = 0; i < digits.length; i++)
@@ -62,7 +62,7 @@ static bool scan_statement(Scan *scan, Expr *parts)
         return false;
     *term = leaf(scan, EXPR_TERM);
     for (Expr **link = &term->first; scan_mark(scan, term->count ? ',' : '('); link = &(*link)->next) {
-        if (term->count == MOST_OPERANDS || !scan_operand(scan, &operands[term->count]))
+        if (term->count == MAX_OPERANDS || !scan_operand(scan, &operands[term->count]))
             return false;
         *link = &operands[term->count++];
     }
@@ -81,7 +81,7 @@ void plain_statements(Parser *parser, void *engine)
 {
     Lexer *lexer = &parser->lexer;
     Scan scan = {.source = lexer->source, .cursor = lexer->cursor};
-    Expr parts[3 + MOST_OPERANDS];
+    Expr parts[3 + MAX_OPERANDS];
     int next = scan_next(&scan);
     for (bool is_first = true; next == TK_NAME && scan_statement(&scan, parts); is_first = false) {
         /* The statement has ended only if the next token starts another, or the outputs. */

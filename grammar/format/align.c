@@ -1,7 +1,7 @@
 /* Columns in families of one-line declarations, and of the comments that end lines. */
 #include "pieces.h"
 
-enum { MOST_PADDING = 40, REMARK_SPACES = 2 };
+enum { MAX_PADDING = 40, REMARK_SPACES = 2 };
 
 /* In the order in which they are aligned, which is from left to right. */
 typedef enum Column {
@@ -56,7 +56,7 @@ static bool follows_blank(const Piece *piece)
 static void add_cell(Aligner *aligner, size_t *spaces, size_t column, size_t line_width)
 {
     size_t room = line_width < LINE_WIDTH ? LINE_WIDTH - line_width : 0;
-    vec_push(aligner->heap, &aligner->cells, (Cell){spaces, column, MIN(room, MOST_PADDING)});
+    vec_push(aligner->heap, &aligner->cells, (Cell){spaces, column, MIN(room, MAX_PADDING)});
 }
 
 static bool reaches(const Cell *cell, size_t column)

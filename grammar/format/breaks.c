@@ -2,8 +2,8 @@
 #include "pieces.h"
 
 enum {
-    MOST_DEPTH = 200, /* what is nested deeper stays on its line */
-    MOST_INDENT = 80,
+    MAX_DEPTH = 200, /* what is nested deeper stays on its line */
+    MAX_INDENT = 80,
     FAR_RIGHT = 64,    /* items are not lined up behind a bracket beyond this column */
     SHORT_PREFIX = 24, /* and nothing is gained by leaving one that is this near to the start of its line */
 };
@@ -27,7 +27,7 @@ static void lay_out(Layout *layout, Run run);
 static void break_line(Layout *layout, size_t indent)
 {
     layout->break_is_due = true;
-    layout->column = layout->line_indent = MIN(indent, MOST_INDENT);
+    layout->column = layout->line_indent = MIN(indent, MAX_INDENT);
 }
 
 static void place(Layout *layout, size_t at, size_t indent)
@@ -325,7 +325,7 @@ static size_t place_targets(Layout *layout, Run run)
 
 static void lay_out(Layout *layout, Run run)
 {
-    if (run.first == run.end || fits(layout, run) || layout->depth == MOST_DEPTH) {
+    if (run.first == run.end || fits(layout, run) || layout->depth == MAX_DEPTH) {
         place_all(layout, run);
         return;
     }

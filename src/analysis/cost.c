@@ -81,7 +81,7 @@ static void charge_node(Counter *counter, NodeId node, double rounds)
 {
     Graph *graph = counter->graph;
     Bodies bodies = {.counter = counter, .rounds = rounds, .first_charge = counter->charges.count};
-    if (counter->called_nodes < memory_most_called_nodes(graph) &&
+    if (counter->called_nodes < memory_max_called_nodes(graph) &&
         graph->dialect->enter_call(graph, node, charge_body, &bodies))
         return;
     Price price = graph->dialect->price(graph, node);

@@ -6,7 +6,7 @@
 #include "graph/group.h"
 #include "graph/uses.h"
 
-static const double MOST_BYTES = 0x1p62;
+static const double MAX_BYTES = 0x1p62;
 
 /* One region as it runs. */
 typedef struct Frame {
@@ -25,7 +25,7 @@ bool memory_size(Graph *graph, NodeId value, const DimGuess *guess, double *byte
         Dim dim = type->dims[axis] < 0 && dim_is_number(type->dims[axis]) ? DIM_UNKNOWN : type->dims[axis];
         if (!guess && !dim_is_number(dim))
             return false;
-        count = fmin(count * fmax(dim_estimate(graph->dims, dim, guess), 0), MOST_BYTES);
+        count = fmin(count * fmax(dim_estimate(graph->dims, dim, guess), 0), MAX_BYTES);
     }
     *bytes = ceil(count * dtype_bits(type->dtype) / 8);
     return true;
@@ -112,7 +112,7 @@ static double run_bodies(Memory *memory, NodeId node, double outside)
     Graph *graph = memory->graph;
     Frame frame = {.memory = memory, .outside = outside};
     graph_each_nested(graph, node, run_region, &frame);
-    if (graph->dialect && graph_op(graph, node) >= OP_FIRST && memory->called_nodes < memory_most_called_nodes(graph) &&
+    if (graph->dialect && graph_op(graph, node) >= OP_FIRST && memory->called_nodes < memory_max_called_nodes(graph) &&
         !group_backend(graph_op_of(graph, node)).length)
         graph->dialect->enter_call(graph, node, run_region, &frame);
     return frame.peak;

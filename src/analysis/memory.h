@@ -9,7 +9,7 @@
 #include "graph/graph.h"
 
 /* How many nodes one walk visits inside the calls of local functions, whose number can grow exponentially. */
-static inline size_t memory_most_called_nodes(const Graph *graph)
+static inline size_t memory_max_called_nodes(const Graph *graph)
 {
     return (1 << 18) + 64 * graph->operator_count;
 }

@@ -2,7 +2,7 @@
 
 #include "graph/dialect.h"
 
-enum { MOST_BYTES = 1024 };
+enum { MAX_BYTES = 1024 };
 
 typedef struct Refiner {
     Graph *graph;
@@ -12,7 +12,7 @@ typedef struct Refiner {
 
 static bool is_small(const Tensor *tensor)
 {
-    return tensor && tensor->size <= MOST_BYTES;
+    return tensor && tensor->size <= MAX_BYTES;
 }
 
 /* `twin` is a draft like the node, which reads constants where those are known. */
@@ -26,7 +26,7 @@ static void compute(Refiner *refiner, NodeId node, NodeId twin)
         inputs[i] = graph_constant(graph, graph_operand(graph, twin, i));
         is_constant &= is_small(inputs[i]) || !graph_operand(graph, twin, i);
     }
-    is_constant = is_constant && graph->dialect->evaluate(graph, twin, inputs, outputs, MOST_BYTES);
+    is_constant = is_constant && graph->dialect->evaluate(graph, twin, inputs, outputs, MAX_BYTES);
     for (uint32_t i = 0; i < count; i++) {
         NodeId value = graph_output(graph, node, i);
         Tensor *tensor = is_constant ? outputs[i] : type_contents_tensor(graph->heap, graph_type(graph, value));

@@ -6,7 +6,7 @@
 #include "base/printable.h"
 #include "graph/dim_value.h"
 
-enum { MOST_NAMED = 8 };
+enum { MAX_NAMED = 8 };
 
 static int by_cost(const void *first, const void *second)
 {
@@ -130,7 +130,7 @@ static void write_gap(const Stats *stats, Gap gap, Writer *out)
     writer_printf(out, "not counted: %s", stats_gap_text(gap));
     size_t named = 0, left = stats->total.costs.gaps[gap];
     vec_each (row, &stats->rows) {
-        if (!row->costs.gaps[gap] || named == MOST_NAMED)
+        if (!row->costs.gaps[gap] || named == MAX_NAMED)
             continue;
         writer_printf(out, "%s%zu ", named++ ? ", " : ": ", row->costs.gaps[gap]);
         printable_write(out, str_of(row->name));

@@ -5,7 +5,7 @@
 #include "exec/vm/vm.h"
 #include "graph/operand.h"
 
-enum { MOST_OUTPUTS = 1 << 20 };
+enum { MAX_OUTPUTS = 1 << 20 };
 
 typedef struct Builder {
     const Program *program;
@@ -69,9 +69,9 @@ static void check_counts(rg_context *context, const Recipe *recipe)
 {
     const Op *op = &context->graph->ops.ops.items[recipe->op];
     uint32_t named = op->flags & OP_IN_DIALECT ? recipe->attr_count : 0; /* these may be inputs */
-    if (recipe->input_count + named < op->least_inputs || recipe->input_count > op->most_inputs)
+    if (recipe->input_count + named < op->min_inputs || recipe->input_count > op->max_inputs)
         context_misuse(context, "`%s` cannot take %u inputs", op->name.data, recipe->input_count);
-    if (recipe->output_count > op->most_outputs)
+    if (recipe->output_count > op->max_outputs)
         context_misuse(context, "`%s` cannot have %u outputs", op->name.data, recipe->output_count);
 }
 
@@ -139,8 +139,8 @@ rg_value rg_node_with_outputs(rg_context *context, const char *op, const rg_valu
                               size_t outputs)
 {
     CONTEXT_GUARD(context, RG_NONE);
-    if (!outputs || outputs > MOST_OUTPUTS)
-        return context_misuse(context, "a node has from 1 to %d outputs, not %zu", MOST_OUTPUTS, outputs);
+    if (!outputs || outputs > MAX_OUTPUTS)
+        return context_misuse(context, "a node has from 1 to %d outputs, not %zu", MAX_OUTPUTS, outputs);
     return context_handle(context, build_node(context, op, arguments, count, outputs));
 }
 

@@ -59,7 +59,7 @@ Val context_operand(rg_context *context, rg_value handle)
 Val context_values(rg_context *context, const char *function, const rg_value *handles, size_t count)
 {
     if (!context_require(context, handles || !count, function, "an array") ||
-        !context_require(context, count <= MOST_LIST_ITEMS, function, "fewer values"))
+        !context_require(context, count <= MAX_LIST_ITEMS, function, "fewer values"))
         return NONE;
     Val *items = arena_new(context->call->arena, Val, count);
     for (size_t i = 0; i < count; i++)

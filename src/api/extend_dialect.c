@@ -65,7 +65,7 @@ static DType first_dtype(Graph *graph, const Recipe *recipe)
 static NodeId build(Graph *graph, Arena *scratch, const Recipe *recipe, const char **why)
 {
     const Op *op = &graph->ops.ops.items[recipe->op];
-    if (recipe->input_count < op->least_inputs || recipe->input_count > op->most_inputs) {
+    if (recipe->input_count < op->min_inputs || recipe->input_count > op->max_inputs) {
         *why = arena_printf(scratch, "`%s` cannot take %u inputs", op->name.data, recipe->input_count);
         return NO_NODE;
     }
@@ -197,7 +197,7 @@ static Tensor *tensor_for(rg_context *context, NodeId value, Val given, const Te
 }
 
 static bool take_outputs(rg_context *context, const Val *results, const Tensor *first_input, Tensor **outputs,
-                         size_t most_bytes)
+                         size_t max_bytes)
 {
     Graph *graph = context->graph;
     uint32_t count = graph_output_count(graph, context->self), taken = 0;
@@ -205,7 +205,7 @@ static bool take_outputs(rg_context *context, const Val *results, const Tensor *
     while (taken < count && (outputs[taken] = tensor_for(context, graph_output(graph, context->self, taken),
                                                          results[taken], first_input)))
         bytes += outputs[taken++]->size;
-    bool is_whole = taken == count && bytes <= most_bytes;
+    bool is_whole = taken == count && bytes <= max_bytes;
     while (!is_whole && taken) {
         tensor_release(graph->heap, outputs[--taken]);
         outputs[taken] = NULL;
@@ -213,7 +213,7 @@ static bool take_outputs(rg_context *context, const Val *results, const Tensor *
     return is_whole;
 }
 
-static bool evaluate_node(Graph *graph, NodeId node, Tensor *const *inputs, Tensor **outputs, size_t most_bytes)
+static bool evaluate_node(Graph *graph, NodeId node, Tensor *const *inputs, Tensor **outputs, size_t max_bytes)
 {
     Meaning meaning = meaning_of(graph, node);
     if (!meaning.evaluate)
@@ -226,7 +226,7 @@ static bool evaluate_node(Graph *graph, NodeId node, Tensor *const *inputs, Tens
         arguments[i] = inputs[i] ? (Val){VAL_TENSOR, .tensor = inputs[i]} : NONE;
     Val answer = context_call(&context, meaning.evaluate, meaning.data, arguments, count);
     const Val *results = for_each_output(&context, &answer);
-    bool is_done = results && take_outputs(&context, results, count ? inputs[0] : NULL, outputs, most_bytes);
+    bool is_done = results && take_outputs(&context, results, count ? inputs[0] : NULL, outputs, max_bytes);
     context_close(&context);
     return is_done;
 }

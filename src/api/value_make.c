@@ -42,7 +42,7 @@ rg_value rg_list(rg_context *context, const rg_value *items, size_t count)
 {
     CONTEXT_GUARD(context, RG_NONE);
     Val list = context_values(context, __func__, items, count);
-    context_require(context, nests_within(list, MOST_LIST_NESTING), __func__, "lists that are nested less deeply");
+    context_require(context, nests_within(list, MAX_LIST_NESTING), __func__, "lists that are nested less deeply");
     return context_handle(context, list);
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/printable.h"
 
-enum { MOST_DIAGNOSTICS = 100, CONTEXT_BYTES = 80 };
+enum { MAX_DIAGNOSTICS = 100, CONTEXT_BYTES = 80 };
 
 static bool continues_character(char c)
 {
@@ -83,7 +83,7 @@ static void render(Writer *out, Span span, const char *label, const char *format
 static void report(Diags *diags, Severity severity, Span span, const char *format, va_list arguments)
 {
     size_t *count = severity == SEVERITY_ERROR ? &diags->errors : &diags->warnings;
-    diags->dropping = ++*count > MOST_DIAGNOSTICS;
+    diags->dropping = ++*count > MAX_DIAGNOSTICS;
     if (diags->dropping)
         return;
     Diagnostic made = {severity, writer_to_memory(&diags->heap), span};

@@ -12,7 +12,7 @@
 #include "base/vec.h"
 
 /* Reading a small file is quicker, and unmapping one interrupts every other thread. */
-enum { LEAST_MAPPED_BYTES = 64 * 1024 };
+enum { MIN_MAPPED_BYTES = 64 * 1024 };
 
 typedef struct Input {
     int descriptor;
@@ -54,7 +54,7 @@ static int take_contents(Heap *heap, Input *input, bool map, Str *contents)
     if (input->descriptor < 0 || fstat(input->descriptor, &input->status) != 0)
         return errno;
     input->size = S_ISREG(input->status.st_mode) ? (size_t)input->status.st_size : 0;
-    bool maps = map && input->size >= LEAST_MAPPED_BYTES;
+    bool maps = map && input->size >= MIN_MAPPED_BYTES;
     void *mapping = maps ? mmap(NULL, input->size, PROT_READ, MAP_PRIVATE, input->descriptor, 0) : MAP_FAILED;
     int error = 0;
     if (mapping == MAP_FAILED) {

@@ -8,7 +8,7 @@
 
 #define ATTRIBUTE "user.regraft"
 
-enum { MOST_ATTRIBUTE_BYTES = 1 << 16 };
+enum { MAX_ATTRIBUTE_BYTES = 1 << 16 };
 
 static bool set_attribute(int descriptor, Str note)
 {
@@ -23,7 +23,7 @@ static bool set_attribute(int descriptor, Str note)
 static ssize_t get_attribute(const char *path, char *bytes)
 {
 #ifdef __linux__
-    return lgetxattr(path, ATTRIBUTE, bytes, MOST_ATTRIBUTE_BYTES);
+    return lgetxattr(path, ATTRIBUTE, bytes, MAX_ATTRIBUTE_BYTES);
 #else
     (void)path, (void)bytes;
     return -1;
@@ -45,7 +45,7 @@ int file_set_note(AtomicFile *file, Str note)
 
 int file_note(Heap *heap, const char *path, Str *note)
 {
-    char *bytes = heap_resize(heap, NULL, MOST_ATTRIBUTE_BYTES + 1, 1);
+    char *bytes = heap_resize(heap, NULL, MAX_ATTRIBUTE_BYTES + 1, 1);
     ssize_t length = get_attribute(path, bytes);
     if (length >= 0) {
         bytes[length] = '\0';

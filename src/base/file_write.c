@@ -13,7 +13,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 
-enum { MOST_WRITERS = 1000 }; /* of one file at one time */
+enum { MAX_WRITERS = 1000 }; /* of one file at one time */
 
 #define COMPANION_PREFIX ".regraft-"
 
@@ -72,7 +72,7 @@ static int link_as(AtomicFile *file, const char *name)
 static int take_temporary_name(AtomicFile *file, int (*take)(AtomicFile *, const char *))
 {
     int error = EEXIST;
-    for (unsigned number = 0; error == EEXIST && number < MOST_WRITERS; number++) {
+    for (unsigned number = 0; error == EEXIST && number < MAX_WRITERS; number++) {
         char *name = file_companion(file->writer.heap, file->path, "tmp", number);
         error = take(file, name);
         if (error == EEXIST && remove_if_orphaned(name))

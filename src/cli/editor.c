@@ -7,7 +7,7 @@
 #include <sys/select.h>
 #include <unistd.h>
 
-enum { HISTORY_LINES = 1000, MOST_CHOICES = 40, LINE_WIDTH = 80 };
+enum { HISTORY_LINES = 1000, MAX_CHOICES = 40, LINE_WIDTH = 80 };
 
 struct Editor {
     Cli *cli;
@@ -42,13 +42,13 @@ static size_t shared_length(Completions found)
 
 static void list_choices(Writer *out, Completions found)
 {
-    for (size_t i = 0, column = LINE_WIDTH; i < MIN(found.count, MOST_CHOICES); i++) {
+    for (size_t i = 0, column = LINE_WIDTH; i < MIN(found.count, MAX_CHOICES); i++) {
         bool fits = column + found.choices[i].length + 2 <= LINE_WIDTH;
         column = (fits ? column + 2 : 0) + found.choices[i].length;
         writer_printf(out, "%s%.*s", fits ? "  " : "\n", STR_ARG(found.choices[i]));
     }
-    if (found.count > MOST_CHOICES)
-        writer_printf(out, "\nand %zu more", found.count - MOST_CHOICES);
+    if (found.count > MAX_CHOICES)
+        writer_printf(out, "\nand %zu more", found.count - MAX_CHOICES);
     writer_char(out, '\n');
     writer_flush(out);
 }

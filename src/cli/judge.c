@@ -15,7 +15,7 @@
 #define FILE_VARIABLE "REGRAFT_FILE"
 #define GRACE_SECONDS 0.5
 
-enum { MOST_SAID = 2000, POLL_MICROSECONDS = 2000, SHELL_CANNOT_RUN = 126, SHELL_NOT_FOUND = 127 };
+enum { MAX_SAID = 2000, POLL_MICROSECONDS = 2000, SHELL_CANNOT_RUN = 126, SHELL_NOT_FOUND = 127 };
 
 extern char **environ;
 
@@ -143,7 +143,7 @@ static Str read_tail(Cli *cli, const char *log)
     Heap *heap = heap_child(&cli->heap);
     Str all = {"", 0};
     file_map_regular(heap, log, &all);
-    size_t length = MIN(all.length, MOST_SAID);
+    size_t length = MIN(all.length, MAX_SAID);
     Str tail = length ? arena_str(&cli->arena, (Str){all.data + all.length - length, length}) : str_of("");
     heap_close(heap);
     return tail;

@@ -9,7 +9,7 @@
 #include "cli/signals.h"
 
 /* Threads run at most this many tasks ahead of a slow one, so waiting outcomes take bounded memory. */
-enum { MOST_WAITING = 2048, STACK_BYTES = 8 << 20 };
+enum { MAX_WAITING = 2048, STACK_BYTES = 8 << 20 };
 
 #define TICK_SECONDS 0.08
 
@@ -41,7 +41,7 @@ size_t pool_cores(void)
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
         cores = CPU_COUNT(&allowed);
 #endif
-    return (size_t)MIN(MAX(cores, 1), POOL_MOST_THREADS);
+    return (size_t)MIN(MAX(cores, 1), POOL_MAX_THREADS);
 }
 
 static Slot *slot_of(const Pool *pool, size_t task)
@@ -52,7 +52,7 @@ static Slot *slot_of(const Pool *pool, size_t task)
 /* Waking the caller for every file would take a core from the threads when files are small. */
 static bool is_worth_waking(const Pool *pool)
 {
-    bool is_urgent = pool->finished == pool->tasks->list.count || pool->finished - pool->popped >= MOST_WAITING / 4;
+    bool is_urgent = pool->finished == pool->tasks->list.count || pool->finished - pool->popped >= MAX_WAITING / 4;
     return is_urgent && slot_of(pool, pool->popped)->is_ready;
 }
 
@@ -112,7 +112,7 @@ static void close_pool(void *data)
 
 Pool *pool_start(Heap *heap, const JobRecipe *recipe, const Tasks *tasks, size_t threads)
 {
-    size_t slot_count = MIN(tasks->list.count, MOST_WAITING);
+    size_t slot_count = MIN(tasks->list.count, MAX_WAITING);
     Slot *slots = heap_new(heap, Slot, slot_count);
     pthread_t *handles = heap_new(heap, pthread_t, threads);
     Pool *pool = heap_defer(heap, sizeof(Pool), close_pool);

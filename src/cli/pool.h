@@ -4,7 +4,7 @@
 
 #include "batch/job.h"
 
-enum { POOL_MOST_THREADS = 1024 };
+enum { POOL_MAX_THREADS = 1024 };
 
 typedef struct Pool Pool;
 

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "cli/cli.h"
 
-enum { BAR_WIDTH = 24, USUAL_COLUMNS = 80, MOST_COLUMNS = 200 };
+enum { BAR_WIDTH = 24, USUAL_COLUMNS = 80, MAX_COLUMNS = 200 };
 
 Progress progress_start(Writer *out, size_t total)
 {
@@ -17,7 +17,7 @@ static size_t usable_columns(int descriptor)
 {
     struct winsize size;
     size_t columns = ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : USUAL_COLUMNS;
-    return MIN(columns, MOST_COLUMNS) - 1;
+    return MIN(columns, MAX_COLUMNS) - 1;
 }
 
 static void write_bar(Writer *line, size_t done, size_t total)

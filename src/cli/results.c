@@ -5,7 +5,7 @@
 #include "base/printable.h"
 #include "batch/report.h"
 
-enum { MOST_NAMES = 20 }; /* of rules that never fired, unless the status was asked for */
+enum { MAX_NAMES = 20 }; /* of rules that never fired, unless the status was asked for */
 
 static const char *plural(uint64_t count)
 {
@@ -131,7 +131,7 @@ void results_show_progress(Results *results, size_t finished, const Task *awaite
 
 static void write_never_fired(Writer *out, const Tally *tally)
 {
-    size_t count = 0, most = tally->status ? SIZE_MAX : MOST_NAMES;
+    size_t count = 0, most = tally->status ? SIZE_MAX : MAX_NAMES;
     vec_each (rule, &tally->rules)
         count += tally_never_fired(rule);
     if (count > most) {

@@ -18,8 +18,8 @@ static ExitCode read_threads(Cli *cli, size_t *threads)
     const char *value = cli_value(cli, "jobs");
     char *end = NULL;
     *threads = value ? strtoul(value, &end, 10) : pool_cores();
-    if (value && (*value < '1' || *value > '9' || *end || *threads > POOL_MOST_THREADS))
-        return cli_usage(cli, "`--jobs` takes a number from 1 to %d, not `%s`", POOL_MOST_THREADS, value);
+    if (value && (*value < '1' || *value > '9' || *end || *threads > POOL_MAX_THREADS))
+        return cli_usage(cli, "`--jobs` takes a number from 1 to %d, not `%s`", POOL_MAX_THREADS, value);
     return EXIT_DONE;
 }
 

@@ -2,7 +2,7 @@
 #include "compile/compiler.h"
 
 /* A chain's leaves lie at any depth; this is how far a second root is looked for above one. */
-enum { CHAIN_DEPTH = 64, MOST_REGISTERS = 1 << 20, MOST_EXPANSIONS = 32 };
+enum { CHAIN_DEPTH = 64, MAX_REGISTERS = 1 << 20, MAX_EXPANSIONS = 32 };
 
 void compile_variable(Compiler *compiler, const Expr *name, Site site, bool is_tagged)
 {
@@ -252,7 +252,7 @@ static bool may_expand(Compiler *compiler, const Expr *call, const Def *def)
             return false;
         }
     }
-    if (compiler->expanding.count < MOST_EXPANSIONS && compiler->routine->registers < MOST_REGISTERS)
+    if (compiler->expanding.count < MAX_EXPANSIONS && compiler->routine->registers < MAX_REGISTERS)
         return true;
     compile_error(compiler, expr_head(call), "this pattern is too large once it is written out", "split the rule");
     return false;

@@ -5,13 +5,13 @@
 #include "base/hash.h"
 #include "graph/fingerprint.h"
 
-enum { LEAST_AGE = 4096, AGE_PER_NODE = 8, AGE_PER_NODE_AND_TRY = 4, MOST_TRIES = 64, WATCHED_SHARE = 4 };
+enum { MIN_AGE = 4096, AGE_PER_NODE = 8, AGE_PER_NODE_AND_TRY = 4, MAX_TRIES = 64, WATCHED_SHARE = 4 };
 
 /* A limit that was asked for is kept to. */
 Recurrence recurrence_start(const Driver *driver)
 {
     bool is_wanted = driver->settings->max_rewrites == LIMIT_DEFAULT;
-    return (Recurrence){is_wanted ? driver->changes + LEAST_AGE : UINT64_MAX, .start = driver->changes};
+    return (Recurrence){is_wanted ? driver->changes + MIN_AGE : UINT64_MAX, .start = driver->changes};
 }
 
 /* What is quick to compare. */
@@ -66,7 +66,7 @@ static void note_state(Recurrence *recurrence, const Driver *driver, const Workl
     recurrence->outline = outline_of(driver->graph, worklist);
     recurrence->hash = hash_of(driver->graph, worklist);
     recurrence->budget_steps = driver->budget.steps;
-    recurrence->tries = (unsigned)MIN(age_per_node / AGE_PER_NODE_AND_TRY, MOST_TRIES);
+    recurrence->tries = (unsigned)MIN(age_per_node / AGE_PER_NODE_AND_TRY, MAX_TRIES);
 }
 
 static bool has_come_back(Recurrence *recurrence, Graph *graph, const Worklist *worklist)

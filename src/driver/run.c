@@ -2,7 +2,7 @@
 #include "driver/driver.h"
 #include "graph/uses.h"
 
-enum { MOST_LAPS = 100, BASE_STEPS = 1000000, STEPS_PER_NODE = 10, WORK_PER_STEP = 64, WORK_PER_CONSTANT_BYTE = 2 };
+enum { MAX_LAPS = 100, BASE_STEPS = 1000000, STEPS_PER_NODE = 10, WORK_PER_STEP = 64, WORK_PER_CONSTANT_BYTE = 2 };
 
 static void run_steps(Driver *driver, const Step *steps);
 
@@ -15,7 +15,7 @@ static void run_repeat(Driver *driver, const Step *repeat)
         run_steps(driver, repeat->body);
         if (driver->changes == changes)
             break;
-        if (lap == MOST_LAPS && driver->settings->max_rewrites != LIMIT_NONE && driver->end == RUN_DONE)
+        if (lap == MAX_LAPS && driver->settings->max_rewrites != LIMIT_NONE && driver->end == RUN_DONE)
             unsettled_repeat(driver, repeat, lap, steps);
     }
     driver->is_repeating = was_repeating;
@@ -93,10 +93,10 @@ static Budget new_budget(const Settings *settings, const Graph *graph)
     uint64_t steps = settings->max_rewrites == LIMIT_DEFAULT ? usual : (uint64_t)settings->max_rewrites;
     bool is_limited = steps && steps < UINT64_MAX / 2 / WORK_PER_STEP;
     uint64_t for_weights = WORK_PER_CONSTANT_BYTE * graph_constant_bytes(graph);
-    return (Budget){.most_steps = is_limited ? steps : UINT64_MAX,
-                    .most_work = settings->most_work ? settings->most_work
-                                 : is_limited        ? MAX(steps, usual) * WORK_PER_STEP + for_weights
-                                                     : UINT64_MAX,
+    return (Budget){.max_steps = is_limited ? steps : UINT64_MAX,
+                    .max_work = settings->max_work ? settings->max_work
+                                : is_limited       ? MAX(steps, usual) * WORK_PER_STEP + for_weights
+                                                   : UINT64_MAX,
                     .last_step = heap_new(graph->heap, uint64_t, settings->program->rules.count)};
 }
 

@@ -1,7 +1,7 @@
 /* What a run knows when it gives up. To find the cycle takes a replay: see inspect/loops/. */
 #include "driver/driver.h"
 
-enum { MOST_NOTES = 8 };
+enum { MAX_NOTES = 8 };
 
 void unsettled_help(const Unsettled *unsettled, Diags *diags)
 {
@@ -28,7 +28,7 @@ void unsettled_report(const Unsettled *unsettled, const Program *program, const 
     unsettled_headline(unsettled, program, path, "", diags);
     unsigned notes = 0;
     vec_each (rule, &program->rules)
-        if (unsettled->is_late[(*rule)->def.index] && (*rule)->def.decl && notes++ < MOST_NOTES)
+        if (unsettled->is_late[(*rule)->def.index] && (*rule)->def.decl && notes++ < MAX_NOTES)
             diag_note(diags, (*rule)->def.decl->span, "this rule keeps firing");
     if (unsettled->repeat)
         diag_note(diags, unsettled->repeat->decl->span, "this is the `repeat`");
@@ -51,7 +51,7 @@ static void give_up(Driver *driver, const char *what, const Step *repeat, uint64
 void unsettled_budget(Driver *driver, const Pass *pass)
 {
     const Budget *budget = &driver->budget;
-    bool is_growth = budget->steps != budget->most_steps; /* which may take very few steps */
+    bool is_growth = budget->steps != budget->max_steps; /* which may take very few steps */
     uint64_t window = MIN(budget_window(budget->steps), is_growth ? budget->steps / 4 + 1 : budget->steps);
     const char *what = arena_printf(&driver->graph->arena, "the pass `%s` %s %llu rewrites", pass->def.name.data,
                                     is_growth ? "keeps building more and more, after" : "has not settled after",

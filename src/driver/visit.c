@@ -29,7 +29,7 @@ static Budget lend_budget(Driver *driver)
 {
     Budget budget = driver->budget;
     driver->budget.last_step = driver->probe_steps;
-    driver->budget.most_steps = budget.steps + PROBE_STEPS;
+    driver->budget.max_steps = budget.steps + PROBE_STEPS;
     return budget;
 }
 

@@ -7,8 +7,8 @@
 /* What keeps a run finite. A step is a rewrite, in the graph or inside `normal()`; work is what a rewrite costs
  * beyond that, in items built or compared. */
 typedef struct Budget {
-    uint64_t steps, most_steps;
-    uint64_t work, most_work;
+    uint64_t steps, max_steps;
+    uint64_t work, max_work;
     uint64_t *last_step; /* for each rule, the last step that it took */
     bool spent;
 } Budget;
@@ -22,7 +22,7 @@ static inline uint64_t budget_window(uint64_t steps)
 /* False once the budget is spent. */
 static inline bool budget_step(Budget *budget, const Rule *rule)
 {
-    budget->spent |= budget->steps == budget->most_steps || budget->work > budget->most_work;
+    budget->spent |= budget->steps == budget->max_steps || budget->work > budget->max_work;
     budget->steps += !budget->spent;
     budget->last_step[rule->def.index] = budget->steps;
     return !budget->spent;

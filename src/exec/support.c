@@ -3,7 +3,7 @@
 #include "rewrite/plan.h"
 
 /* How deep a new term of constants may be. */
-enum { MOST_FOLDED = 4 };
+enum { MAX_FOLDED = 4 };
 
 static bool is_being_replaced(const Matcher *matcher, OpId op)
 {
@@ -16,7 +16,7 @@ static bool is_being_replaced(const Matcher *matcher, OpId op)
 /* Whether a rule of this pass would go on to replace the draft, and pass this check in turn. */
 static bool can_lower(Matcher *matcher, NodeId draft)
 {
-    if (is_being_replaced(matcher, graph_op(matcher->graph, draft)) || matcher->attempts.count > MOST_VM_NESTING)
+    if (is_being_replaced(matcher, graph_op(matcher->graph, draft)) || matcher->attempts.count > MAX_VM_NESTING)
         return false;
     Candidates candidates = tree_lookup(&matcher->compiled->trees[matcher->pass->def.index], matcher->graph, draft);
     bool is_ready = false;
@@ -56,7 +56,7 @@ static bool may_build(Matcher *matcher, const Plan *plan, const Makeup *makeup, 
     return call_supports(&matcher->call, op) ||
            (!vm_attempt(matcher)->is_preview && makeup_removes_op(matcher, plan, makeup, op)) ||
            (!call_supports(&matcher->call, root) &&
-            (is_of_constants(graph, draft, MOST_FOLDED) || can_lower(matcher, draft)));
+            (is_of_constants(graph, draft, MAX_FOLDED) || can_lower(matcher, draft)));
 }
 
 bool plan_is_supported(Matcher *matcher, const Plan *plan)

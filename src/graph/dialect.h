@@ -113,8 +113,8 @@ struct Dialect {
     bool (*is_impossible)(Graph *graph, NodeId node);
     /* Computes one new tensor for each output from one for each input (NULL for an omitted one), reading only the
      * operator and attributes of `node`. False, and nothing to release, if it cannot do so exactly as specified or
-     * the outputs would exceed `most_bytes`. */
-    bool (*evaluate)(Graph *graph, NodeId node, Tensor *const *inputs, Tensor **outputs, size_t most_bytes);
+     * the outputs would exceed `max_bytes`. */
+    bool (*evaluate)(Graph *graph, NodeId node, Tensor *const *inputs, Tensor **outputs, size_t max_bytes);
     /* Whether it is a pure operator that `evaluate` can compute although it is not OP_IN_DIALECT. May be NULL. */
     bool (*knows_meaning)(const Op *op);
 

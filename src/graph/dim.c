@@ -4,7 +4,7 @@
 
 static int compare_factors(const Term *a, const Term *b)
 {
-    for (int i = 0; i < MOST_FACTORS; i++)
+    for (int i = 0; i < MAX_FACTORS; i++)
         if (a->factors[i] != b->factors[i])
             return a->factors[i] < b->factors[i] ? -1 : 1;
     return 0;
@@ -23,7 +23,7 @@ static void add_term(Poly *poly, Term term)
             memmove(at, at + 1, (size_t)(end - at - 1) * sizeof(Term));
             poly->count--;
         }
-    } else if (poly->count < MOST_TERMS) {
+    } else if (poly->count < MAX_TERMS) {
         memmove(at + 1, at, (size_t)(end - at) * sizeof(Term));
         *at = term;
         poly->count++;
@@ -35,9 +35,9 @@ static void add_term(Poly *poly, Term term)
 static bool multiply_terms(const Term *a, const Term *b, Term *product)
 {
     int i = 0, j = 0;
-    for (int k = 0; k < MOST_FACTORS; k++)
+    for (int k = 0; k < MAX_FACTORS; k++)
         product->factors[k] = a->factors[i] > b->factors[j] ? a->factors[i++] : b->factors[j++];
-    bool fits = (i == MOST_FACTORS || !a->factors[i]) && (j == MOST_FACTORS || !b->factors[j]);
+    bool fits = (i == MAX_FACTORS || !a->factors[i]) && (j == MAX_FACTORS || !b->factors[j]);
     return fits && !__builtin_mul_overflow(a->coefficient, b->coefficient, &product->coefficient);
 }
 
@@ -47,13 +47,13 @@ static bool divide_terms(const Term *a, const Term *b, Term *quotient)
         return false;
     *quotient = (Term){a->coefficient / b->coefficient, {0}};
     int j = 0, k = 0;
-    for (int i = 0; i < MOST_FACTORS && a->factors[i]; i++) {
+    for (int i = 0; i < MAX_FACTORS && a->factors[i]; i++) {
         if (a->factors[i] == b->factors[j])
             j++;
         else
             quotient->factors[k++] = a->factors[i];
     }
-    return j == MOST_FACTORS || !b->factors[j];
+    return j == MAX_FACTORS || !b->factors[j];
 }
 
 static void add_multiple(Poly *sum, const Poly *poly, Term factor)

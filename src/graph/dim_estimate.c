@@ -8,7 +8,7 @@ static double estimate_sum(const DimTable *table, const DimEntry *entry, const D
     double sum = 0;
     for (const Term *term = entry->terms; term < entry->terms + entry->term_count; term++) {
         double product = (double)term->coefficient;
-        for (int i = 0; i < MOST_FACTORS && term->factors[i]; i++)
+        for (int i = 0; i < MAX_FACTORS && term->factors[i]; i++)
             product *= dim_estimate(table, dim_at(term->factors[i]), guess);
         sum += product;
     }

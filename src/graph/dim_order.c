@@ -1,7 +1,7 @@
 /* Comparing dimensions, and choosing between them. */
 #include "graph/dim_table.h"
 
-enum { PROOF_DEPTH = 3, MOST_BROADCAST = 8 };
+enum { PROOF_DEPTH = 3, MAX_BROADCAST = 8 };
 
 static bool never_negative(DimTable *table, Dim dim, int depth);
 
@@ -87,7 +87,7 @@ bool dim_zero_implies(DimTable *table, Dim a, Dim b)
     dim_expand(table, a, &poly);
     if (poly.count != 1)
         return dim_exact_div(table, b, a) != DIM_UNKNOWN || (dim_at_most(table, 0, b) && dim_at_most(table, b, a));
-    for (int i = 0; i < MOST_FACTORS && poly.terms[0].factors[i]; i++) {
+    for (int i = 0; i < MAX_FACTORS && poly.terms[0].factors[i]; i++) {
         Dim factor = dim_at(poly.terms[0].factors[i]);
         DimEntry entry = *dim_entry(table, factor);
         bool is_choice = entry.kind == KIND_MIN || entry.kind == KIND_MAX || entry.kind == KIND_BROADCAST;
@@ -109,7 +109,7 @@ static bool absorbs(const DimTable *table, Dim whole, Dim part)
 }
 
 typedef struct Sizes {
-    Dim items[2 * MOST_BROADCAST];
+    Dim items[2 * MAX_BROADCAST];
     int count;
 } Sizes;
 
@@ -148,7 +148,7 @@ Dim dim_broadcast(DimTable *table, Dim a, Dim b)
     Sizes sizes = {0};
     add_sizes(table, &sizes, a);
     add_sizes(table, &sizes, b);
-    if (sizes.count > MOST_BROADCAST)
+    if (sizes.count > MAX_BROADCAST)
         return DIM_UNKNOWN;
     Dim result = sizes.items[sizes.count - 1];
     for (int i = sizes.count - 2; i >= 0; i--)

@@ -1,10 +1,10 @@
 /* Interning dimensions, their bounds, and their spelling. */
 #include "graph/dim_table.h"
 
-enum { MOST_WEIGHT = 200 };
+enum { MAX_WEIGHT = 200 };
 
 /* Beyond this, a formula would overflow at run time for ordinary sizes, and so not be a polynomial. */
-#define MOST_COEFFICIENT (INT64_C(1) << 40)
+#define MAX_COEFFICIENT (INT64_C(1) << 40)
 
 Dim dim_add_entry(DimTable *table, DimEntry entry)
 {
@@ -142,15 +142,15 @@ static Dim add_sum(DimTable *table, const Poly *poly, Str key)
 {
     DimEntry entry = {KIND_SUM, .weight = poly->count, .term_count = poly->count};
     for (const Term *term = poly->terms; term < poly->terms + poly->count; term++) {
-        if (term->coefficient > MOST_COEFFICIENT || term->coefficient < -MOST_COEFFICIENT)
+        if (term->coefficient > MAX_COEFFICIENT || term->coefficient < -MAX_COEFFICIENT)
             return DIM_UNKNOWN;
         Interval range = {term->coefficient, term->coefficient};
-        for (int i = 0; i < MOST_FACTORS && term->factors[i]; i++)
+        for (int i = 0; i < MAX_FACTORS && term->factors[i]; i++)
             range = interval_product(range, include(table, &entry, dim_at(term->factors[i])));
         entry.least = bound_sum(entry.least, range.least, INT64_MIN);
         entry.most = bound_sum(entry.most, range.most, INT64_MAX);
     }
-    if (entry.weight > MOST_WEIGHT)
+    if (entry.weight > MAX_WEIGHT)
         return DIM_UNKNOWN;
     entry.terms = arena_copy(table->arena, poly->terms, poly->count, sizeof(Term));
     return add_keyed(table, &table->formulas, (Str){(const char *)entry.terms, key.length}, entry);
@@ -182,7 +182,7 @@ Dim dim_atom(DimTable *table, DimKind kind, Dim a, Dim b)
     DimEntry entry = {kind, .weight = 2, .a = a, .b = b};
     Interval left = include(table, &entry, a);
     Interval range = atom_interval(kind, left, include(table, &entry, b));
-    if (entry.weight > MOST_WEIGHT)
+    if (entry.weight > MAX_WEIGHT)
         return DIM_UNKNOWN;
     if (range.least == range.most && !is_infinite(range.least))
         return dim_of(range.least);
@@ -200,7 +200,7 @@ static void write_term(Writer *out, const DimTable *table, const Term *term, boo
     writer_text(out, term->coefficient < 0 ? "-" : first ? "" : "+");
     if (started)
         writer_int(out, size);
-    for (int i = MOST_FACTORS - 1; i >= 0; i--) {
+    for (int i = MAX_FACTORS - 1; i >= 0; i--) {
         if (!term->factors[i])
             continue;
         writer_text(out, started ? "*" : "");

@@ -5,19 +5,19 @@
 #include "base/map.h"
 #include "graph/dim.h"
 
-enum { MOST_FACTORS = 6, MOST_TERMS = 12 };
+enum { MAX_FACTORS = 6, MAX_TERMS = 12 };
 
 /* The factors are entries that are not sums, in falling order and padded with 0. */
 typedef struct Term {
     int64_t coefficient;
-    uint32_t factors[MOST_FACTORS];
+    uint32_t factors[MAX_FACTORS];
 } Term;
 
 /* Terms in falling lexical order of their factors, so a constant comes last. */
 typedef struct Poly {
     uint32_t count;
     bool failed; /* it is unknown, overflowed, or grew too large */
-    Term terms[MOST_TERMS];
+    Term terms[MAX_TERMS];
 } Poly;
 
 typedef enum DimKind {

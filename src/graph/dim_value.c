@@ -7,7 +7,7 @@ static Dim sum_value(DimTable *table, const DimEntry *entry, SymbolSize *size_of
     Dim sum = 0;
     for (const Term *term = entry->terms; term < entry->terms + entry->term_count; term++) {
         Dim product = dim_of(term->coefficient);
-        for (int i = 0; i < MOST_FACTORS && term->factors[i]; i++)
+        for (int i = 0; i < MAX_FACTORS && term->factors[i]; i++)
             product = dim_mul(table, product, dim_value(table, dim_at(term->factors[i]), size_of, context));
         sum = dim_add(table, sum, product);
     }

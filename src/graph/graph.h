@@ -18,7 +18,7 @@ typedef uint32_t UseId;
 typedef struct Dialect Dialect;
 typedef struct Downstream Downstream;
 
-enum { NO_NODE = 0, NO_USE = 0, MAIN_REGION = 0, INLINE_OPERANDS = 2, MOST_NESTING = 200 };
+enum { NO_NODE = 0, NO_USE = 0, MAIN_REGION = 0, INLINE_OPERANDS = 2, MAX_NESTING = 200 };
 
 /* With this many inputs, outputs or uses, a walk over all of them for each of them would cost too much. */
 enum { WIDE_NODE = 64 };

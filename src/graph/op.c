@@ -29,7 +29,7 @@ OpId op_intern(Arena *arena, OpTable *table, Str name)
     if (op || table->ops.count == OP_LIMIT)
         return op;
     name = arena_str(arena, name);
-    vec_push(arena->heap, &table->ops, (Op){.name = name, .most_inputs = ANY_COUNT, .most_outputs = ANY_COUNT});
+    vec_push(arena->heap, &table->ops, (Op){.name = name, .max_inputs = ANY_COUNT, .max_outputs = ANY_COUNT});
     return *strmap_at(arena->heap, &table->index, name) = (OpId)table->ops.count - 1;
 }
 

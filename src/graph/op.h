@@ -39,8 +39,8 @@ enum {
 typedef struct Op {
     Str name; /* "Conv" or "com.microsoft::Gelu", followed by a NUL */
     uint32_t flags;
-    uint32_t least_inputs, most_inputs, most_outputs; /* over all versions of a dialect */
-    const Attr *defaults;                             /* of a declared operator */
+    uint32_t min_inputs, max_inputs, max_outputs; /* over all versions of a dialect */
+    const Attr *defaults;                         /* of a declared operator */
     uint32_t default_count;
     uint32_t schema; /* the dialect's own index */
 } Op;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { MOST_LITERAL_RANK = 32 };
+enum { MAX_LITERAL_RANK = 32 };
 
 const char *val_kind_name(ValKind kind)
 {
@@ -205,10 +205,10 @@ static bool store_nested(Arena *arena, Tensor *tensor, Val value, uint32_t axis,
 
 Tensor *val_to_tensor(Arena *arena, Val value, DType dtype, DType float_dtype)
 {
-    int64_t dims[MOST_LITERAL_RANK] = {0};
+    int64_t dims[MAX_LITERAL_RANK] = {0};
     uint32_t rank = 0;
     for (Val inner = value; inner.kind == VAL_LIST; inner = inner.count ? inner.items[0] : NONE) {
-        if (rank == MOST_LITERAL_RANK)
+        if (rank == MAX_LITERAL_RANK)
             return NULL;
         dims[rank++] = inner.count;
     }

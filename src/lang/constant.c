@@ -2,7 +2,7 @@
 
 #include "lang/builtin/builtin.h"
 
-enum { MOST_DEPTH = 200, MOST_GIB = 2, MOST_WORK = (1 << 30) / sizeof(Val) * MOST_GIB };
+enum { MAX_DEPTH = 200, MAX_GIB = 2, MAX_WORK = (1 << 30) / sizeof(Val) * MAX_GIB };
 
 typedef struct Evaluator {
     const ConstantContext *context;
@@ -176,8 +176,8 @@ static Val compute(Evaluator *evaluator, const Expr *expr)
 static Val evaluate(Evaluator *evaluator, const Expr *expr)
 {
     Val value = compute(evaluator, expr);
-    if (evaluator->call.work > MOST_WORK)
-        call_fail(&evaluator->call, "with this, the computed constants take more than %d GiB", MOST_GIB);
+    if (evaluator->call.work > MAX_WORK)
+        call_fail(&evaluator->call, "with this, the computed constants take more than %d GiB", MAX_GIB);
     if (value.kind == VAL_UNKNOWN || evaluator->call.fault)
         refuse(evaluator, expr, evaluator->call.fault ? evaluator->call.fault : "this has no known value");
     return value;
@@ -188,9 +188,8 @@ static bool run(const ConstantContext *context, const Expr *expr, Val *value, co
     TensorVec tensors = {0};
     Evaluator evaluator = {context, {.graph = context->graph, .arena = context->arena, .tensors = &tensors}, false};
     evaluator.call.work = context->work ? *context->work : 0;
-    if (expr->depth > MOST_DEPTH)
-        refuse(&evaluator, expr,
-               arena_printf(context->arena, "this is nested too deeply: the limit is %d", MOST_DEPTH));
+    if (expr->depth > MAX_DEPTH)
+        refuse(&evaluator, expr, arena_printf(context->arena, "this is nested too deeply: the limit is %d", MAX_DEPTH));
     else if (value)
         *value = evaluate(&evaluator, expr);
     else

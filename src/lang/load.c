@@ -7,7 +7,7 @@
 #include "syntax/pack.h"
 #include "syntax/parse.h"
 
-enum { MOST_IMPORT_DEPTH = 100 };
+enum { MAX_IMPORT_DEPTH = 100 };
 
 /* The imports that led to a file, innermost first. */
 typedef struct Trail {
@@ -88,8 +88,8 @@ static void report_cycle(const Module *again, const Trail *trail, Diags *diags)
 static void import(Program *program, Module *module, const Trail *trail, Diags *diags)
 {
     const Module *other = NULL;
-    if (trail->depth > MOST_IMPORT_DEPTH)
-        diag_error(diags, trail->import->span, "imports are nested more than %d deep", MOST_IMPORT_DEPTH);
+    if (trail->depth > MAX_IMPORT_DEPTH)
+        diag_error(diags, trail->import->span, "imports are nested more than %d deep", MAX_IMPORT_DEPTH);
     else
         other = find_module(program, trail->import->name.data, trail, diags);
     if (other && other->is_loading)

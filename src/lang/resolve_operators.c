@@ -2,7 +2,7 @@
 #include "lang/resolve.h"
 
 /* The compiler walks a rule by recursion. */
-enum { MOST_RULE_DEPTH = 3000 };
+enum { MAX_RULE_DEPTH = 3000 };
 
 typedef struct Resolver {
     Program *program;
@@ -60,7 +60,7 @@ static uint32_t read_flags(const Resolver *resolver, const Decl *decl)
 static Op read_signature(const Resolver *resolver, const Decl *decl)
 {
     Program *program = resolver->program;
-    Op op = {.name = decl->name, .flags = read_flags(resolver, decl), .most_outputs = ANY_COUNT};
+    Op op = {.name = decl->name, .flags = read_flags(resolver, decl), .max_outputs = ANY_COUNT};
     Vec(Attr) defaults = {0};
     expr_each (parameter, decl->parameters) {
         bool wrapped = parameter->kind == EXPR_OPTIONAL || parameter->kind == EXPR_RUN;
@@ -69,18 +69,18 @@ static Op read_signature(const Resolver *resolver, const Decl *decl)
             constant_value(&(ConstantContext){&program->arena, resolver->diags, .ops = &program->ops}, parameter->first,
                            &attr.value);
             vec_push(program->heap, &defaults, attr);
-        } else if ((wrapped ? parameter->first : parameter)->kind != EXPR_NAME || op.most_inputs == ANY_COUNT) {
+        } else if ((wrapped ? parameter->first : parameter)->kind != EXPR_NAME || op.max_inputs == ANY_COUNT) {
             diag_error(resolver->diags, parameter->span, "this cannot be a parameter of an operator");
             diag_help(resolver->diags,
                       "write inputs as `a`, `b?` and, last, `rest...`, and attributes as `key=default`");
         } else {
-            op.most_inputs = parameter->kind == EXPR_RUN ? ANY_COUNT : op.most_inputs + 1;
-            op.least_inputs = wrapped ? op.least_inputs : op.most_inputs;
+            op.max_inputs = parameter->kind == EXPR_RUN ? ANY_COUNT : op.max_inputs + 1;
+            op.min_inputs = wrapped ? op.min_inputs : op.max_inputs;
         }
     }
     op.defaults = defaults.items;
     op.default_count = (uint32_t)defaults.count;
-    if (op.flags & (OP_COMMUTATIVE | OP_ASSOCIATIVE) && (op.most_inputs < 2 || op.least_inputs > 2)) {
+    if (op.flags & (OP_COMMUTATIVE | OP_ASSOCIATIVE) && (op.max_inputs < 2 || op.min_inputs > 2)) {
         diag_error(resolver->diags, decl->span, "a commutative or associative operator takes two inputs");
         diag_help(resolver->diags, "declare it as `op %s(a, b)`", decl->name.data);
     }
@@ -97,7 +97,7 @@ static void declare(const Resolver *resolver, const Decl *decl)
     const Decl *earlier = declaration_of(resolver, id);
     /* Files that are run one after the other may each declare what they use. */
     bool agrees = earlier && earlier->span.source != decl->span.source && old->flags == op.flags &&
-                  old->least_inputs == op.least_inputs && old->most_inputs == op.most_inputs &&
+                  old->min_inputs == op.min_inputs && old->max_inputs == op.max_inputs &&
                   old->default_count == op.default_count;
     for (uint32_t i = 0; agrees && i < op.default_count; i++)
         agrees = strcmp(op.defaults[i].name, old->defaults[i].name) == 0 &&
@@ -173,11 +173,11 @@ static void check_arguments(const Resolver *resolver, const Op *op, const Expr *
         has_run |= argument->kind == EXPR_RUN;
         inputs += argument->kind != EXPR_KEY && argument->kind != EXPR_REST && argument->kind != EXPR_RUN;
     }
-    bool too_few = !has_run && inputs + keys < op->least_inputs;
-    if (!too_few && inputs <= op->most_inputs)
+    bool too_few = !has_run && inputs + keys < op->min_inputs;
+    if (!too_few && inputs <= op->max_inputs)
         return;
-    uint32_t bound = too_few ? op->least_inputs : op->most_inputs;
-    const char *hedge = op->least_inputs == op->most_inputs ? "" : too_few ? "at least " : "at most ";
+    uint32_t bound = too_few ? op->min_inputs : op->max_inputs;
+    const char *hedge = op->min_inputs == op->max_inputs ? "" : too_few ? "at least " : "at most ";
     diag_error(resolver->diags, term->span, "`%s` takes %s%u input%s, not %u", op->name.data, hedge, bound,
                bound == 1 ? "" : "s", inputs);
     diag_help(resolver->diags, too_few ? "add the missing inputs; in a pattern, `_` matches any value"
@@ -200,11 +200,11 @@ static void check_bare(const Resolver *resolver, const Expr *nodes)
 static void check_output(const Resolver *resolver, const Expr *output)
 {
     const Op *op = op_at(resolver, output->first->op);
-    if (!is_checked(resolver, op) || output->value.kind != VAL_INT || output->value.integer < op->most_outputs)
+    if (!is_checked(resolver, op) || output->value.kind != VAL_INT || output->value.integer < op->max_outputs)
         return;
     diag_error(resolver->diags, output->span, "`%s` has no output %lld", op->name.data,
                (long long)output->value.integer);
-    diag_help(resolver->diags, "it has at most %u, and they are counted from 0", op->most_outputs);
+    diag_help(resolver->diags, "it has at most %u, and they are counted from 0", op->max_outputs);
 }
 
 static void resolve_tree(const Resolver *resolver, Expr *expr)
@@ -230,8 +230,8 @@ static void resolve_tree(const Resolver *resolver, Expr *expr)
 static void resolve_list(const Resolver *resolver, Expr *list)
 {
     expr_each (expr, list) {
-        if (expr->depth > MOST_RULE_DEPTH) {
-            diag_error(resolver->diags, expr->span, "this is nested more than %d deep", MOST_RULE_DEPTH);
+        if (expr->depth > MAX_RULE_DEPTH) {
+            diag_error(resolver->diags, expr->span, "this is nested more than %d deep", MAX_RULE_DEPTH);
             *expr = (Expr){EXPR_LITERAL, .span = expr->span, .value = NONE, .next = expr->next};
         }
         resolve_tree(resolver, expr);

@@ -3,7 +3,7 @@
 
 #include "lang/resolver.h"
 
-enum { MOST_INCLUDED = UINT16_MAX };
+enum { MAX_INCLUDED = UINT16_MAX };
 
 /* Which of two words a setting is. */
 static bool read_choice(Resolver *resolver, const Expr *setting, const char *first, const char *second)
@@ -113,8 +113,8 @@ static void add_member(Resolver *resolver, Pass *pass, const Rule *rule, const V
 
 static void include(Resolver *resolver, Pass *pass, const Pass *other, Span span)
 {
-    if (pass->members.count + other->members.count > MOST_INCLUDED) {
-        diag_error(resolver->diags, span, "with this, the pass has more than %d rules", MOST_INCLUDED);
+    if (pass->members.count + other->members.count > MAX_INCLUDED) {
+        diag_error(resolver->diags, span, "with this, the pass has more than %d rules", MAX_INCLUDED);
         return;
     }
     IntMap own = {0};

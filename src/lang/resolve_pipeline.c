@@ -1,7 +1,7 @@
 /* The steps of a pipeline, and their settings. */
 #include "lang/resolver.h"
 
-enum { MOST_STEPS = UINT16_MAX };
+enum { MAX_STEPS = UINT16_MAX };
 
 static void add_step_setting(Resolver *resolver, Step *step, StepSetting setting)
 {
@@ -79,8 +79,8 @@ static Step *resolve_reference(Resolver *resolver, const Decl *decl)
         return NULL;
     Reach *reach = resolver_reach(vec_last(&resolver->open));
     uint32_t steps = reach->steps + (def->kind == DECL_PIPELINE ? MAX(resolver_reach(def)->steps, 1) : 1);
-    if (steps > MOST_STEPS) {
-        diag_error(resolver->diags, decl->span, "with this, the pipeline has more than %d steps", MOST_STEPS);
+    if (steps > MAX_STEPS) {
+        diag_error(resolver->diags, decl->span, "with this, the pipeline has more than %d steps", MAX_STEPS);
         return NULL;
     }
     reach->steps = steps;

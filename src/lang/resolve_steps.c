@@ -1,7 +1,7 @@
 /* The order in which a module's passes and pipelines are resolved, each when it is first named, and what `-r` runs. */
 #include "lang/resolver.h"
 
-enum { MOST_STEP_DEPTH = 200 };
+enum { MAX_STEP_DEPTH = 200 };
 
 static void report_cycle(Resolver *resolver, const Def *again, Span span)
 {
@@ -23,8 +23,8 @@ Reach *resolver_reach(const Def *def)
 static bool is_within_depth(Resolver *resolver, const Def *def, Span span)
 {
     uint32_t depth = resolver_reach(def)->depth + resolver->blocks + 1;
-    if (resolver->open.count + depth > MOST_STEP_DEPTH) {
-        diag_error(resolver->diags, span, "passes and pipelines name each other more than %d deep", MOST_STEP_DEPTH);
+    if (resolver->open.count + depth > MAX_STEP_DEPTH) {
+        diag_error(resolver->diags, span, "passes and pipelines name each other more than %d deep", MAX_STEP_DEPTH);
         return false;
     }
     if (resolver->open.count)

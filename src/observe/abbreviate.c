@@ -3,10 +3,10 @@
 #include "base/printable.h"
 
 enum {
-    MOST_LABEL_BYTES = 36,
-    MOST_LIST_BYTES = 32,
-    MOST_ATTR_BYTES = 40,
-    MOST_DEPTH = 8,
+    MAX_LABEL_BYTES = 36,
+    MAX_LIST_BYTES = 32,
+    MAX_ATTR_BYTES = 40,
+    MAX_DEPTH = 8,
     STEP_ROOM = 110,
     STEP_INDENT = 10,
 };
@@ -15,8 +15,8 @@ enum {
 static void write_label(Writer *out, Str label)
 {
     const char *end = label.data + label.length, *cut = NULL;
-    if (label.length > MOST_LABEL_BYTES && str_starts_with(label, str_of("%\"")))
-        for (const char *at = end - 2; at > label.data + 2 && (!cut || end - at <= MOST_LABEL_BYTES - 5); at--)
+    if (label.length > MAX_LABEL_BYTES && str_starts_with(label, str_of("%\"")))
+        for (const char *at = end - 2; at > label.data + 2 && (!cut || end - at <= MAX_LABEL_BYTES - 5); at--)
             cut = *at == '/' || *at == '.' ? at : cut;
     if (cut)
         writer_printf(out, "%%\"...%.*s", (int)(end - cut - (*cut == '.')), cut + (*cut == '.'));
@@ -42,10 +42,10 @@ static void write_head(Writer *out, const Sketch *sketch)
     bool is_named = sketch->label.length && (sketch->label.data[0] != '%' || sketch->label.data[1] == '"');
     if (sketch->is_operator || !str_starts_with(sketch->head, str_of("[")))
         write_label(out, sketch->head);
-    else if (is_named && sketch->head.length > MOST_LIST_BYTES)
+    else if (is_named && sketch->head.length > MAX_LIST_BYTES)
         write_label(out, sketch->label);
     else
-        write_items(out, sketch->head, MOST_LIST_BYTES, 1, ", ...]");
+        write_items(out, sketch->head, MAX_LIST_BYTES, 1, ", ...]");
 }
 
 static void write_output(Writer *out, const Sketch *sketch)
@@ -58,7 +58,7 @@ static void write_output(Writer *out, const Sketch *sketch)
 static void write_tail(Writer *out, const Sketch *sketch)
 {
     writer_text(out, sketch->operands && sketch->attrs.length ? ", " : "");
-    write_items(out, sketch->attrs, MOST_ATTR_BYTES, 0, ", ...");
+    write_items(out, sketch->attrs, MAX_ATTR_BYTES, 0, ", ...");
     writer_char(out, ')');
 }
 
@@ -94,19 +94,19 @@ static void write_roots(Writer *text, const Sketch *sketch, uint32_t depth, size
 }
 
 /* Fills `text`, and says whether that fits. */
-static bool shorten(Writer *text, const Sketch *sketch, size_t room, uint32_t least_depth)
+static bool shorten(Writer *text, const Sketch *sketch, size_t room, uint32_t min_depth)
 {
     sketch_write(text, sketch);
-    for (uint32_t depth = MOST_DEPTH; text->length > room && depth >= least_depth; depth--)
+    for (uint32_t depth = MAX_DEPTH; text->length > room && depth >= min_depth; depth--)
         write_roots(text, sketch, depth, SIZE_MAX);
     return text->length <= room;
 }
 
-void brief_write(Writer *out, const Sketch *sketch, size_t room, uint32_t least_depth)
+void brief_write(Writer *out, const Sketch *sketch, size_t room, uint32_t min_depth)
 {
     Writer text = writer_to_memory(out->heap);
-    if (!shorten(&text, sketch, room, least_depth))
-        write_roots(&text, sketch, least_depth, room);
+    if (!shorten(&text, sketch, room, min_depth))
+        write_roots(&text, sketch, min_depth, room);
     writer_str(out, writer_contents(&text));
     writer_free(&text);
 }
@@ -114,7 +114,7 @@ void brief_write(Writer *out, const Sketch *sketch, size_t room, uint32_t least_
 const char *brief_text(Arena *arena, const Sketch *sketch)
 {
     Writer text = writer_to_memory(arena->heap);
-    shorten(&text, sketch, STEP_ROOM, MOST_DEPTH);
+    shorten(&text, sketch, STEP_ROOM, MAX_DEPTH);
     const char *kept = arena_str(arena, writer_contents(&text)).data;
     writer_free(&text);
     return kept;
@@ -144,10 +144,10 @@ static void write_side(Writer *out, const char *label, const Sketch *sketch)
 {
     Writer line = writer_to_memory(out->heap);
     writer_printf(out, "  %-*s", STEP_INDENT - 2, label);
-    if (shorten(&line, sketch, STEP_ROOM, MOST_DEPTH))
+    if (shorten(&line, sketch, STEP_ROOM, MAX_DEPTH))
         writer_str(out, writer_contents(&line));
     else
-        write_tree(out, &line, sketch, MOST_DEPTH, STEP_INDENT);
+        write_tree(out, &line, sketch, MAX_DEPTH, STEP_INDENT);
     writer_char(out, '\n');
     writer_free(&line);
 }

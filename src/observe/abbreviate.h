@@ -5,8 +5,8 @@
 
 #include "observe/preview.h"
 
-/* With those that follow it, in `room` bytes if `least_depth` operators of the first allow that. */
-void brief_write(Writer *out, const Sketch *sketch, size_t room, uint32_t least_depth);
+/* With those that follow it, in `room` bytes if `min_depth` operators of the first allow that. */
+void brief_write(Writer *out, const Sketch *sketch, size_t room, uint32_t min_depth);
 /* For a line of a table in which terms are compared, so it keeps much depth. */
 const char *brief_text(Arena *arena, const Sketch *sketch);
 /* Indented lines: the rule's source, its bindings, before and after. */

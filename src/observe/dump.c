@@ -4,7 +4,7 @@
 #include "formats/text/text.h"
 
 /* Rules that loop would otherwise fill the disk. */
-enum { MOST_FILES = 10000, NUMBER_DIGITS = 4 };
+enum { MAX_FILES = 10000, NUMBER_DIGITS = 4 };
 
 static int write_file(Graph *graph, const char *path)
 {
@@ -27,7 +27,7 @@ bool dump_may_write(Str name)
 /* NNNN-STAGE.graph, or NNNN-STAGE-RULE.graph. */
 static void add_file(Dump *dump, Graph *graph, const char *stage, const Rule *rule)
 {
-    if (dump->failed || dump->files >= MOST_FILES)
+    if (dump->failed || dump->files >= MAX_FILES)
         return;
     Writer name = writer_to_memory(graph->heap);
     writer_printf(&name, "%s/%0*u-%s%s%s.graph", dump->folder, NUMBER_DIGITS, dump->files, stage, rule ? "-" : "",
@@ -39,8 +39,8 @@ static void add_file(Dump *dump, Graph *graph, const char *stage, const Rule *ru
     dump->failed = error;
     if (error)
         diag_error(dump->diags, SPAN_OF_FILE(path), "cannot write it: %s", file_error(error));
-    else if (++dump->files == MOST_FILES)
-        diag_warning(dump->diags, SPAN_OF_FILE(dump->folder), "only the first %d graphs are dumped", MOST_FILES);
+    else if (++dump->files == MAX_FILES)
+        diag_warning(dump->diags, SPAN_OF_FILE(dump->folder), "only the first %d graphs are dumped", MAX_FILES);
     writer_free(&name);
 }
 

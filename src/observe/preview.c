@@ -5,7 +5,7 @@
 #include "graph/equal.h"
 
 /* A value without a name says nothing as a leaf, so it is drawn a little deeper. */
-enum { REWRITE_NODES = 48, UNNAMED_DEPTH = 2, BINDING_NODES = 8, MOST_LISTED = 12 };
+enum { REWRITE_NODES = 48, UNNAMED_DEPTH = 2, BINDING_NODES = 8, MAX_LISTED = 12 };
 
 typedef struct Sketcher {
     Arena *arena;
@@ -131,19 +131,19 @@ Str sketch_label(Arena *arena, Graph *graph, NodeId value)
     return label;
 }
 
-Sketch *sketch_term(Arena *arena, Graph *graph, NodeId value, uint32_t depth, uint32_t most_nodes)
+Sketch *sketch_term(Arena *arena, Graph *graph, NodeId value, uint32_t depth, uint32_t max_nodes)
 {
-    Sketcher sketcher = open_sketcher(arena, graph, most_nodes);
-    Sketch *sketch = draw(&sketcher, value, (int)MIN(depth, most_nodes));
+    Sketcher sketcher = open_sketcher(arena, graph, max_nodes);
+    Sketch *sketch = draw(&sketcher, value, (int)MIN(depth, max_nodes));
     close_sketcher(&sketcher);
     return sketch;
 }
 
-Sketch *sketch_above(Arena *arena, Graph *graph, NodeId value, const IntMap *leaves, uint32_t most_nodes)
+Sketch *sketch_above(Arena *arena, Graph *graph, NodeId value, const IntMap *leaves, uint32_t max_nodes)
 {
-    Sketcher sketcher = open_sketcher(arena, graph, most_nodes);
+    Sketcher sketcher = open_sketcher(arena, graph, max_nodes);
     sketcher.leaves = *leaves;
-    Sketch *sketch = draw(&sketcher, value, (int)most_nodes);
+    Sketch *sketch = draw(&sketcher, value, (int)max_nodes);
     writer_free(&sketcher.text);
     return sketch;
 }
@@ -163,11 +163,11 @@ static void write_bound(Sketcher *sketcher, Writer *out, Val value)
         sketch_write(out, draw(sketcher, value.id, 0));
     } else if (value.kind == VAL_LIST) {
         writer_char(out, '[');
-        for (uint32_t i = 0; i < MIN(value.count, MOST_LISTED); i++) {
+        for (uint32_t i = 0; i < MIN(value.count, MAX_LISTED); i++) {
             writer_text(out, i ? ", " : "");
             write_bound(sketcher, out, value.items[i]);
         }
-        writer_text(out, value.count > MOST_LISTED ? ", ...]" : "]");
+        writer_text(out, value.count > MAX_LISTED ? ", ...]" : "]");
     } else {
         spell_value(&(Speller){sketcher->graph, &sketcher->graph->ops, out, true}, value);
     }
@@ -200,7 +200,7 @@ RewriteSketch sketch_rewrite(Arena *arena, Graph *graph, const Matcher *matcher,
     const Replacement *replacements = matcher_replacements(matcher, &count);
     int depth = (int)MIN(matcher_pattern_depth(matcher), REWRITE_NODES);
     Sketch **before = &rewrite.before, **after = &rewrite.after;
-    for (uint32_t i = 0; i < MIN(count, MOST_LISTED); i++, before = &(*before)->next, after = &(*after)->next) {
+    for (uint32_t i = 0; i < MIN(count, MAX_LISTED); i++, before = &(*before)->next, after = &(*after)->next) {
         sketcher.room = REWRITE_NODES;
         *before = draw(&sketcher, replacements[i].root, depth);
         sketcher.room = REWRITE_NODES;

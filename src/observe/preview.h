@@ -29,10 +29,10 @@ typedef struct RewriteSketch {
 
 /* How a person names a value of a tracked graph: by its name, else as `%SERIAL`. */
 Str sketch_label(Arena *arena, Graph *graph, NodeId value);
-/* The term of a value, `depth` operators deep, in at most `most_nodes` nodes. */
-Sketch *sketch_term(Arena *arena, Graph *graph, NodeId value, uint32_t depth, uint32_t most_nodes);
+/* The term of a value, `depth` operators deep, in at most `max_nodes` nodes. */
+Sketch *sketch_term(Arena *arena, Graph *graph, NodeId value, uint32_t depth, uint32_t max_nodes);
 /* The same down to the values that are keys of `leaves`. */
-Sketch *sketch_above(Arena *arena, Graph *graph, NodeId value, const IntMap *leaves, uint32_t most_nodes);
+Sketch *sketch_above(Arena *arena, Graph *graph, NodeId value, const IntMap *leaves, uint32_t max_nodes);
 /* The rewrite that the matcher's open try of `rule` would make, as during EVENT_FIRED and EVENT_LOST. */
 RewriteSketch sketch_rewrite(Arena *arena, Graph *graph, const Matcher *matcher, const Rule *rule);
 

@@ -52,7 +52,7 @@ Reason *status_reason(Status *status, Row *row, Miss miss, const char *text)
 {
     static const char OTHERS[] = "other reasons";
     Reason *found = NULL;
-    bool is_full = row->reasons.count >= MOST_REASONS;
+    bool is_full = row->reasons.count >= MAX_REASONS;
     vec_each (reason, &row->reasons)
         if (!found && reason->miss == miss && (strcmp(reason->text, text) == 0 || reason->text == OTHERS))
             found = reason;

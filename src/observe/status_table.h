@@ -5,7 +5,7 @@
 #include "observe/status.h"
 
 /* Of many rounds the first and the last few get a column each, and those between share one. */
-enum { FIRST_ROUNDS = 5, LAST_ROUNDS = 4, MOST_REASONS = 8 };
+enum { FIRST_ROUNDS = 5, LAST_ROUNDS = 4, MAX_REASONS = 8 };
 
 typedef enum Miss { MISS_CONDITION, MISS_REFUSED, MISS_LOST, MISS_COUNT } Miss;
 

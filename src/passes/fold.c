@@ -27,7 +27,7 @@ static bool only_renames(Graph *graph, NodeId node)
 
 static bool has_folded_too_much(const Matcher *matcher)
 {
-    return matcher->most_folded_bytes && matcher->folded_bytes > matcher->most_folded_bytes;
+    return matcher->max_folded_bytes && matcher->folded_bytes > matcher->max_folded_bytes;
 }
 
 /* Only the tries of sweeps count, so that an observer changes nothing. Few runs get far enough to weigh the graph. */
@@ -37,9 +37,8 @@ static void count_folded(Matcher *matcher, Val outputs)
         const Tensor *tensor = call_tensor(&matcher->call, outputs.items[i]);
         matcher->folded_bytes += tensor ? tensor->size : 0;
     }
-    if (!matcher->most_folded_bytes && matcher->folded_bytes > BASE_FOLDED_BYTES)
-        matcher->most_folded_bytes =
-            BASE_FOLDED_BYTES + FOLDED_PER_CONSTANT_BYTE * graph_constant_bytes(matcher->graph);
+    if (!matcher->max_folded_bytes && matcher->folded_bytes > BASE_FOLDED_BYTES)
+        matcher->max_folded_bytes = BASE_FOLDED_BYTES + FOLDED_PER_CONSTANT_BYTE * graph_constant_bytes(matcher->graph);
     if (has_folded_too_much(matcher))
         diag_warning(matcher->diags, SPAN_OF_FILE(matcher->graph->path),
                      "`fold` stops: it has computed more than 1 GiB, and %d times the size of the constants",

@@ -1,7 +1,7 @@
 /* Inlining local functions. */
 #include "passes/native.h"
 
-enum { MOST_CALL_NESTING = 100, MOST_INLINED_NODES = 1 << 22 };
+enum { MAX_CALL_NESTING = 100, MAX_INLINED_NODES = 1 << 22 };
 
 /* What a graph comes to once every call in it is written out. Each call and each nested graph is a level. */
 typedef struct Extent {
@@ -55,7 +55,7 @@ static bool add_extent(Graph *graph, RegionId id, void *context)
     bool is_function = graph_region(graph, id)->kind == REGION_FUNCTION;
     if (extent->is_open)
         survey->recursive = graph_region(graph, id);
-    if (extent->is_open || (is_function && survey->depth + MAX(extent->levels, 1) > MOST_CALL_NESTING + 1) ||
+    if (extent->is_open || (is_function && survey->depth + MAX(extent->levels, 1) > MAX_CALL_NESTING + 1) ||
         (!extent->levels && !measure(survey, id)))
         return false;
     survey->outer->nodes = MIN(survey->outer->nodes + extent->nodes, UINT32_MAX);
@@ -81,9 +81,9 @@ static const char *find_obstacle(Matcher *matcher)
         return arena_printf(scratch, "the local function `%s` calls itself",
                             graph->ops.ops.items[survey.recursive->function].name.data);
     if (!is_finite)
-        return arena_printf(scratch, "local functions call each other more than %d deep", MOST_CALL_NESTING);
-    if (nodes > (uint64_t)graph->node_count + MOST_INLINED_NODES)
-        return arena_printf(scratch, "inlining the local functions would add more than %d nodes", MOST_INLINED_NODES);
+        return arena_printf(scratch, "local functions call each other more than %d deep", MAX_CALL_NESTING);
+    if (nodes > (uint64_t)graph->node_count + MAX_INLINED_NODES)
+        return arena_printf(scratch, "inlining the local functions would add more than %d nodes", MAX_INLINED_NODES);
     return NULL;
 }
 

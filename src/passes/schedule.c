@@ -6,12 +6,12 @@
 #include "passes/native.h"
 #include "passes/schedule/proposal.h"
 
-enum { USUAL_SIZE = 64, LARGE_SIZE = 1024, MOST_SYMBOLS = 4, MOST_GUESSES = 4 + 2 * MOST_SYMBOLS, MOST_ROUNDS = 8 };
+enum { USUAL_SIZE = 64, LARGE_SIZE = 1024, MAX_SYMBOLS = 4, MAX_GUESSES = 4 + 2 * MAX_SYMBOLS, MAX_ROUNDS = 8 };
 
 typedef struct Scheduler {
     Graph *graph;
     Memory memory;
-    DimGuess guesses[MOST_GUESSES]; /* the first is the usual one */
+    DimGuess guesses[MAX_GUESSES]; /* the first is the usual one */
     size_t guess_count;
     uint32_t *calls; /* for each operator, its nodes */
     uint64_t count;
@@ -19,12 +19,12 @@ typedef struct Scheduler {
 
 /* One for each guess, then one without a guess. */
 typedef struct Peaks {
-    double at[MOST_GUESSES + 1];
+    double at[MAX_GUESSES + 1];
 } Peaks;
 
 static void guess_symbol(Scheduler *scheduler, Dim dim)
 {
-    bool is_new = !dim_is_number(dim) && dim != DIM_UNKNOWN && scheduler->guess_count < MOST_GUESSES;
+    bool is_new = !dim_is_number(dim) && dim != DIM_UNKNOWN && scheduler->guess_count < MAX_GUESSES;
     for (size_t i = 0; i < scheduler->guess_count; i++)
         is_new &= scheduler->guesses[i].exception != dim;
     if (!is_new)
@@ -114,7 +114,7 @@ static bool schedule_region(Graph *graph, RegionId region, void *context)
     for (size_t i = 0; i <= scheduler->guess_count; i++)
         best.at[i] = measure(scheduler, region, i);
     int rounds = 0;
-    while (rounds < MOST_ROUNDS && improve(scheduler, region, &best))
+    while (rounds < MAX_ROUNDS && improve(scheduler, region, &best))
         rounds++;
     scheduler->count += rounds > 0;
     return true;

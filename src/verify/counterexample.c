@@ -5,7 +5,7 @@
 #include "formats/text/spell.h"
 #include "observe/preview.h"
 
-enum { MOST_SHOWN = 12 };
+enum { MAX_SHOWN = 12 };
 
 /* Simplifying */
 
@@ -66,11 +66,11 @@ static void write_tensor(Writer *out, const Tensor *tensor)
         return;
     }
     writer_char(out, '[');
-    for (size_t i = 0; i < MIN(tensor->count, MOST_SHOWN); i++) {
+    for (size_t i = 0; i < MIN(tensor->count, MAX_SHOWN); i++) {
         writer_text(out, i ? ", " : "");
         write_element(out, tensor, i);
     }
-    writer_text(out, tensor->count > MOST_SHOWN ? ", ...]" : "]");
+    writer_text(out, tensor->count > MAX_SHOWN ? ", ...]" : "]");
 }
 
 /* The rule's variable for a value, else its label. */

@@ -174,7 +174,7 @@ static void set_tolerances(Judge *judge)
     if (!excerpt->has_demands || excerpt_loosest(excerpt) >= (is_normwise ? ROUNDING_FUNCTION : ROUNDING_ABSOLUTE))
         judge->absolute += negligible(judge->trial, dtype);
     else
-        judge->absolute += shake_least_normal(dtype);
+        judge->absolute += shake_min_normal(dtype);
 }
 
 static Difference judge_root(Judge *judge, size_t root)

@@ -4,7 +4,7 @@
 #include "graph/uses.h"
 
 /* Looking for equal values takes a time that grows with its square. */
-enum { MOST_PARTS = 4096 };
+enum { MAX_PARTS = 4096 };
 
 typedef struct Cutter {
     Excerpt *excerpt;
@@ -37,7 +37,7 @@ static void add_part(Excerpt *excerpt, PartKind kind, NodeId value, const uint32
     bool is_new = !graph_has(graph, graph_producer(graph, value), NODE_ATTACHED);
     vec_push(graph->heap, &excerpt->parts,
              (Part){kind, value, is_new, operands, is_new ? ROUNDING_SUM : ROUNDING_ONCE});
-    if (excerpt->parts.count > MOST_PARTS)
+    if (excerpt->parts.count > MAX_PARTS)
         excerpt->obstacle = "too many nodes";
 }
 

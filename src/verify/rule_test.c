@@ -5,7 +5,7 @@
 #include "lang/constant.h"
 #include "verify/expected.h"
 
-enum { MOST_SHOWN_LINES = 40, MOST_TERM_NODES = 200 };
+enum { MAX_SHOWN_LINES = 40, MAX_TERM_NODES = 200 };
 /* In a longer test, the sanity of the graph is checked only after each pass, since each check walks all of it. */
 enum { MAX_CHECKED_REWRITES = 2000 };
 
@@ -81,15 +81,15 @@ static void show_lines(TestRun *run, const char *label, Str text)
         const char *end = memchr(text.data, '\n', text.length);
         size_t length = end ? (size_t)(end - text.data) + 1 : text.length;
         writer_printf(out, "%10s ", shown ? "" : label);
-        writer_str(out, shown < MOST_SHOWN_LINES ? (Str){text.data, length} : str_of("...\n"));
-        text = shown < MOST_SHOWN_LINES ? (Str){text.data + length, text.length - length} : (Str){0};
+        writer_str(out, shown < MAX_SHOWN_LINES ? (Str){text.data, length} : str_of("...\n"));
+        text = shown < MAX_SHOWN_LINES ? (Str){text.data + length, text.length - length} : (Str){0};
     }
 }
 
 static void show_graph(TestRun *run, const char *label, Graph *graph)
 {
     Writer text = writer_to_memory(&run->heap);
-    if (graph->is_terms && !text_terms_obstacle(graph) && text_terms_size(graph) <= MOST_TERM_NODES)
+    if (graph->is_terms && !text_terms_obstacle(graph) && text_terms_size(graph) <= MAX_TERM_NODES)
         text_write_terms(graph, &text, run->diags);
     else
         text_write_graph(graph, &text, (TextOptions){.elide = true});

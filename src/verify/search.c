@@ -2,12 +2,12 @@
 
 /* Effort is counted in elements, not in time, so that the verdict is the same on every machine. */
 enum {
-    MOST_ELEMENTS = 1 << 24,         /* in the inputs of a trial */
-    MOST_RESIZED_ELEMENTS = 1 << 14, /* in those of one that only tries other sizes */
-    HEAVY_ELEMENTS = 1 << 18,        /* in all its values: only the first flavours are tried */
+    MAX_ELEMENTS = 1 << 24,         /* in the inputs of a trial */
+    MAX_RESIZED_ELEMENTS = 1 << 14, /* in those of one that only tries other sizes */
+    HEAVY_ELEMENTS = 1 << 18,       /* in all its values: only the first flavours are tried */
     HEAVY_FLAVOURS = 3,
     ELEMENTS_PER_FLAVOUR = 256,
-    MOST_DRAWS = 64,
+    MAX_DRAWS = 64,
     MIN_RARE_DRAWS = 8, /* of a flavour that makes its choice once for each input */
     USUAL_SIZINGS = 3,  /* the others are for inputs that fit none of these, and may not be large */
 };
@@ -93,7 +93,7 @@ static bool find_footing(Search *search, Setup *setup, const Survey *survey)
             setup->sizing = SIZINGS[sizing];
             setup->rank = ranks ? RANKS[turn / PLAIN_FLAVOURS] : 0;
             setup->flavour = (Flavour)(turn % PLAIN_FLAVOURS);
-            setup->most_elements = sizing < USUAL_SIZINGS ? MOST_ELEMENTS : HEAVY_ELEMENTS;
+            setup->max_elements = sizing < USUAL_SIZINGS ? MAX_ELEMENTS : HEAVY_ELEMENTS;
             TrialEnd end = attempt(search, *setup);
             if (end == TRIAL_DONE)
                 return true;
@@ -106,20 +106,20 @@ static bool find_footing(Search *search, Setup *setup, const Survey *survey)
 }
 
 typedef struct Weight {
-    size_t elements, least_input;
+    size_t elements, min_input;
     bool reduces;
 } Weight;
 
 static Weight weigh(const Trial *trial)
 {
     const Excerpt *excerpt = trial->excerpt;
-    Weight weight = {.least_input = SIZE_MAX};
+    Weight weight = {.min_input = SIZE_MAX};
     for (size_t i = 1; i < excerpt->parts.count; i++) {
         const Part *part = &excerpt->parts.items[i];
         size_t count = trial->values[i]->count;
         weight.elements += count;
         if (part->kind == PART_INPUT)
-            weight.least_input = MIN(weight.least_input, count);
+            weight.min_input = MIN(weight.min_input, count);
         if (part->kind == PART_NODE && graph_operand(excerpt->graph, part->value, 0))
             weight.reduces |= count < trial->values[part->operands[0]]->count;
     }
@@ -129,9 +129,9 @@ static Weight weigh(const Trial *trial)
 /* How many trials of a flavour a thorough search makes, as far as it can afford them. */
 static size_t draws_of(const Search *search, Flavour flavour, Weight weight)
 {
-    size_t draws = ELEMENTS_PER_FLAVOUR / MAX(weight.least_input, 1);
+    size_t draws = ELEMENTS_PER_FLAVOUR / MAX(weight.min_input, 1);
     if (flavour != FLAVOUR_COMBINED)
-        draws = MIN(draws, MOST_DRAWS);
+        draws = MIN(draws, MAX_DRAWS);
     if (flavour == FLAVOUR_AT_CONSTANT)
         draws = MAX(draws, 2 * (size_t)search->palette.landmark_count);
     if (flavour == FLAVOUR_SCALED)
@@ -165,7 +165,7 @@ static void try_flavours(Search *search, Setup setup, Weight weight)
 /* For inputs whose rank is unknown. */
 static void try_ranks(Search *search, Setup setup)
 {
-    setup.most_elements = MOST_RESIZED_ELEMENTS;
+    setup.max_elements = MAX_RESIZED_ELEMENTS;
     for (size_t i = 0; i < COUNT_OF(RANKS) && !search->difference.kind; i++) {
         setup.rank = RANKS[i];
         attempt(search, setup);
@@ -175,7 +175,7 @@ static void try_ranks(Search *search, Setup setup)
 /* A size of 1 broadcasts, so each of the first symbols has it in turn, and in every company. */
 static void try_sizes(Search *search, Setup setup, size_t symbols, bool is_heavy)
 {
-    setup.most_elements = MOST_RESIZED_ELEMENTS;
+    setup.max_elements = MAX_RESIZED_ELEMENTS;
     for (size_t i = 0; i < COUNT_OF(SIZINGS) && symbols && !search->difference.kind; i++) {
         setup.sizing = SIZINGS[i];
         if ((search->is_thorough && !is_heavy) || setup.sizing.size == 1)

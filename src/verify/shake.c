@@ -16,7 +16,7 @@ double shake_epsilon(DType dtype)
     }
 }
 
-double shake_least_normal(DType dtype)
+double shake_min_normal(DType dtype)
 {
     switch (dtype) {
     case DTYPE_F64: return 0x1p-1022;
@@ -27,7 +27,7 @@ double shake_least_normal(DType dtype)
 
 double shake_unit(DType dtype, double number)
 {
-    return shake_epsilon(dtype) * fmax(fabs(number), shake_least_normal(dtype));
+    return shake_epsilon(dtype) * fmax(fabs(number), shake_min_normal(dtype));
 }
 
 size_t shake_element_behind(const Tensor *operand, const Tensor *result, size_t element)
@@ -49,7 +49,7 @@ static bool seems_rounded(const Tensor *tensor, size_t at)
     double number = tensor_float(tensor, at);
     double digits = ldexp(frexp(number, &exponent), -ilogb(shake_epsilon(tensor->dtype)) / 2);
     return isfinite(number) &&
-           (digits != trunc(digits) || (number != 0 && fabs(number) < shake_least_normal(tensor->dtype)));
+           (digits != trunc(digits) || (number != 0 && fabs(number) < shake_min_normal(tensor->dtype)));
 }
 
 static double moved(DType dtype, double number, Shake *shake)

@@ -18,7 +18,7 @@ typedef struct Shake {
 
 /* The distance from 1 to the next number of a float dtype. */
 double shake_epsilon(DType dtype);
-double shake_least_normal(DType dtype);
+double shake_min_normal(DType dtype);
 /* The distance from a number to the next one of the dtype, or up to twice that. */
 double shake_unit(DType dtype, double number);
 

@@ -2,7 +2,7 @@
 
 #include "graph/dim_value.h"
 
-enum { MOST_RESULT_BYTES = 1 << 28 };
+enum { MAX_RESULT_BYTES = 1 << 28 };
 
 static void put(Trial *trial, size_t part, Tensor *tensor)
 {
@@ -105,7 +105,7 @@ static bool evaluate(const Excerpt *excerpt, NodeId node, Tensor *const *inputs,
     Graph *graph = excerpt->graph;
     if (graph_op_of(graph, node)->flags & OP_DECLARED)
         return (outputs[0] = matcher_meaning(excerpt->matcher, node, inputs)) != NULL;
-    return graph->dialect->evaluate(graph, node, inputs, outputs, MOST_RESULT_BYTES);
+    return graph->dialect->evaluate(graph, node, inputs, outputs, MAX_RESULT_BYTES);
 }
 
 /* The evaluator rounds only a node's result, while a runtime also rounds the terms of a sum. So those are shaken too.
@@ -234,7 +234,7 @@ TrialEnd trial_run(Trial *trial, Setup setup)
     ArenaMark mark = arena_mark(&excerpt->arena);
     for (size_t i = 1; i < excerpt->parts.count && end == TRIAL_DONE; i++)
         if (excerpt->parts.items[i].kind == PART_INPUT)
-            end = make_input(trial, i, &setup.seed, &setup.most_elements);
+            end = make_input(trial, i, &setup.seed, &setup.max_elements);
     arena_rewind(&excerpt->arena, mark);
     return end == TRIAL_DONE ? trial_compute(trial, (Shake){SHAKE_NONE}) : end;
 }

@@ -22,7 +22,7 @@ typedef struct Setup {
     Flavour flavour;
     uint32_t turn; /* how many trials of this flavour came before */
     uint64_t seed;
-    size_t most_elements;
+    size_t max_elements;
 } Setup;
 
 typedef struct Binding {

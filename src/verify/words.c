@@ -1,7 +1,7 @@
 #include "verify/words.h"
 
 /* A smaller modulus is more likely an operator's job, such as parity, than the size of a word. */
-enum { LEAST_MODULUS = 256, MOST_DEPTH = 8 };
+enum { MIN_MODULUS = 256, MAX_DEPTH = 8 };
 
 /* What a meaning has that does not reduce its result. */
 #define NO_WORD ((IntRange){1, 0})
@@ -32,13 +32,13 @@ static int64_t literal_of(const Expr *expr)
 
 static IntRange below(int64_t modulus)
 {
-    return modulus >= LEAST_MODULUS ? (IntRange){0, modulus - 1} : NO_WORD;
+    return modulus >= MIN_MODULUS ? (IntRange){0, modulus - 1} : NO_WORD;
 }
 
 /* What the outermost step of an expression reduces it to. */
 static IntRange range_of(const Program *program, const Module *module, const Expr *expr, int depth)
 {
-    if (!expr || depth > MOST_DEPTH)
+    if (!expr || depth > MAX_DEPTH)
         return NO_WORD;
     if (expr->kind == EXPR_IF)
         return narrower(range_of(program, module, expr_child(expr, 1), depth + 1),

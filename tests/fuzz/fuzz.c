@@ -8,7 +8,7 @@
 #include "graph/sanity.h"
 
 /* Many mutated rules loop, and the default limit would spend the whole campaign on them. */
-#define MOST_REWRITES "300"
+#define MAX_REWRITES "300"
 
 static void require(const Session *session, bool holds, const char *promise)
 {
@@ -54,7 +54,7 @@ Session fuzz_open(const char *set, const char *text, size_t size)
     succeeded(&session, rg_rules_parse(session.rules, "fuzz.rules", text, size, session.log));
     if (succeeded(&session, rg_rules_compile(session.rules, session.log))) {
         rg_settings_new(session.rules, &session.settings, session.log);
-        rg_settings_set(session.settings, "max-rewrites", MOST_REWRITES, session.log);
+        rg_settings_set(session.settings, "max-rewrites", MAX_REWRITES, session.log);
     }
     return session;
 }

@@ -5,7 +5,7 @@
 #include "dialects/onnx/wire.h"
 #include "formats/onnx/encoder.h"
 
-enum { MOST_GROWTH = 16, MOST_DEPTH = 12 };
+enum { MAX_GROWTH = 16, MAX_DEPTH = 12 };
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
@@ -43,9 +43,9 @@ static size_t count_fields(Str bytes)
 
 static Str mutated_bytes(Mutator *mutator, Str bytes)
 {
-    char *copy = memcpy(heap_new(&mutator->heap, char, bytes.length + MOST_GROWTH), bytes.data, bytes.length);
+    char *copy = memcpy(heap_new(&mutator->heap, char, bytes.length + MAX_GROWTH), bytes.data, bytes.length);
     if (!bytes.length || bytes.length % sizeof(int64_t) || !below(mutator, 4))
-        return (Str){copy, LLVMFuzzerMutate((uint8_t *)copy, bytes.length, bytes.length + MOST_GROWTH)};
+        return (Str){copy, LLVMFuzzerMutate((uint8_t *)copy, bytes.length, bytes.length + MAX_GROWTH)};
     int64_t element = edge(mutator);
     memcpy(copy + below(mutator, bytes.length / sizeof element) * sizeof element, &element, sizeof element);
     return (Str){copy, bytes.length};
@@ -63,7 +63,7 @@ static void mutate_field(Mutator *mutator, const Field *field, unsigned depth)
         encoder_integer(out, field->number, edge(mutator));
     } else if (field->type == WIRE_FIXED32) {
         encoder_float(out, field->number, (float)edge(mutator) / (float)below(mutator, 3));
-    } else if (count_fields(field->bytes) && depth < MOST_DEPTH) {
+    } else if (count_fields(field->bytes) && depth < MAX_DEPTH) {
         OpenMessage inner = encoder_open(out, field->number);
         mutate_message(mutator, field->bytes, depth + 1);
         encoder_close(out, inner);

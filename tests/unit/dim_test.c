@@ -137,7 +137,7 @@ static void claims_hold_for_all_small_sizes(void **state)
     }
 }
 
-static void merging_keeps_what_says_most_and_settles(void **state)
+static void merging_keeps_what_says_max_and_settles(void **state)
 {
     (void)state;
     Dim older = dim_fresh(table), younger = dim_fresh(table);
@@ -177,7 +177,7 @@ int main(void)
         cmocka_unit_test(what_overflows_is_unknown),
         cmocka_unit_test(broadcasting_picks_no_side),
         cmocka_unit_test(claims_hold_for_all_small_sizes),
-        cmocka_unit_test(merging_keeps_what_says_most_and_settles),
+        cmocka_unit_test(merging_keeps_what_says_max_and_settles),
         cmocka_unit_test(anonymous_sizes_conflict_with_nothing),
         cmocka_unit_test(joining_and_forgetting_weaken),
     };

@@ -104,7 +104,7 @@ static void operators_are_described_over_all_versions(void **state)
     Op slice = {.name = str_of("Slice")}, typo = {.name = str_of("Slic")}, sum = {.name = str_of("Sum")};
     assert_true(onnx_dialect.describe(&onnx_dialect, &slice) && onnx_dialect.describe(&onnx_dialect, &sum));
     assert_false(onnx_dialect.describe(&onnx_dialect, &typo));
-    assert_true(slice.least_inputs == 1 && slice.most_inputs == 5 && sum.most_inputs == ANY_COUNT);
+    assert_true(slice.min_inputs == 1 && slice.max_inputs == 5 && sum.max_inputs == ANY_COUNT);
     assert_true(sum.flags & OP_COMMUTATIVE && !(slice.flags & OP_COMMUTATIVE));
     Suggestion operand_name = {.wrong = str_of("step")}, op_name = {.wrong = typo.name};
     assert_true(onnx_dialect.has_operand(&slice, "steps", &operand_name));

@@ -4,7 +4,7 @@
 #include "graph/operand.h"
 #include "graph/uses.h"
 
-enum { MOST_STEPS = 300, MOST_WORK = 1 << 20, MOST_OPERANDS = 32 };
+enum { MAX_STEPS = 300, MAX_WORK = 1 << 20, MAX_OPERANDS = 32 };
 
 static bool read_witness(void *context, Graph *graph, Diags *diags)
 {
@@ -15,9 +15,9 @@ static bool read_witness(void *context, Graph *graph, Diags *diags)
 /* Graph text may describe any node. One that no rule would be allowed to build proves nothing. */
 static bool is_valid(Graph *graph, NodeId node)
 {
-    Val inputs[MOST_OPERANDS];
+    Val inputs[MAX_OPERANDS];
     uint32_t arity = graph_arity(graph, node);
-    if (!(graph_op_of(graph, node)->flags & OP_IN_DIALECT) || arity > MOST_OPERANDS)
+    if (!(graph_op_of(graph, node)->flags & OP_IN_DIALECT) || arity > MAX_OPERANDS)
         return true;
     for (uint32_t i = 0; i < arity; i++)
         inputs[i] = val_node(graph_operand(graph, node, i));
@@ -62,8 +62,8 @@ Outcome bench_try(Lab *lab, const Pass *pass, uint32_t member, const Position *p
     NodeId value = value_at(lab->graph, position);
     if (!value)
         return OUTCOME_NO_MATCH;
-    Budget budget = {.most_steps = MOST_STEPS,
-                     .most_work = MOST_WORK,
+    Budget budget = {.max_steps = MAX_STEPS,
+                     .max_work = MAX_WORK,
                      .last_step = heap_new(lab->bench, uint64_t, lab->program->rules.count)};
     bool *enabled = memset(heap_new(lab->bench, bool, pass->members.count), true, pass->members.count);
     Matcher *matcher = matcher_new(lab->compiled, lab->graph, lab->settings->options, &budget, lab->unheard);
@@ -84,8 +84,8 @@ RunEnd bench_run(Lab *lab, const Step *step)
     lab->step = *step;
     lab->step.next = NULL;
     lab->settings->steps = &lab->step;
-    lab->settings->max_rewrites = MOST_STEPS;
-    lab->settings->most_work = MOST_WORK;
+    lab->settings->max_rewrites = MAX_STEPS;
+    lab->settings->max_work = MAX_WORK;
     lab->counts = heap_new(lab->bench, RuleCounts, lab->program->rules.count);
     RunRequest request = {lab->compiled, lab->settings, .counts = lab->counts};
     return run_program(&request, lab->graph, lab->unheard);

@@ -4,7 +4,7 @@
 
 /* A pass of more rules is searched for loops only within the one that takes it over. */
 enum { LARGE_PASS = 32 };
-enum { MOST_WARNINGS = 100 }; /* no more would be printed */
+enum { MAX_WARNINGS = 100 }; /* no more would be printed */
 
 /* All that the roots define or run. */
 typedef struct Agenda {
@@ -34,7 +34,7 @@ bool lab_may_pair(const Lab *lab, const Pass *pass, uint32_t a, uint32_t b)
     for (const Via *i = x->via, *j = y->via; i && j && i->pass == j->pass; i = i->next, j = j->next)
         if (lab->is_judged[i->pass->def.index])
             return false; /* they have met there */
-    return lab->diags->warnings < MOST_WARNINGS && !lab->is_blamed[x->rule->def.index] &&
+    return lab->diags->warnings < MAX_WARNINGS && !lab->is_blamed[x->rule->def.index] &&
            !lab->is_blamed[y->rule->def.index] && x->rule != y->rule && !x->rule->native && !y->rule->native &&
            (lab_owns(lab, x->rule) || lab_owns(lab, y->rule)) &&
            !intmap_get(&lab->reported, pair_key(x->rule, y->rule));

@@ -13,8 +13,8 @@ enum {
     ATTEMPTS_PER_RULE = 64,
     PLAINEST_PER_RULE = 6, /* for long conditions */
     LONGEST = 5,           /* rules in a circle that narrowing looks for */
-    MOST_LINKS = 4096,     /* that it follows from all rules together, */
-    LEAST_LINKS = 16,      /* and at least from each */
+    MAX_LINKS = 4096,      /* that it follows from all rules together, */
+    MIN_LINKS = 16,        /* and at least from each */
     PATIENCE = 4000,       /* steps, before growth is believed */
 };
 
@@ -225,7 +225,7 @@ static void hunt_from(Hunt *hunt, const Rule *rule)
     Fit fit = fit_start(space, rule, term_new(space, TERM_HOLE));
     hunt->plot = (Plot){{&fit}, 1};
     hunt->attempts = hunt->lab->intricacy[rule->def.index] > SHORT_CONDITIONS ? PLAINEST_PER_RULE : ATTEMPTS_PER_RULE;
-    hunt->links = MAX(MOST_LINKS / hunt->rules.count, LEAST_LINKS);
+    hunt->links = MAX(MAX_LINKS / hunt->rules.count, MIN_LINKS);
     while (!hunt->lab->is_blamed[rule->def.index] && (hunt->attempts || !hunt->lab->intricacy[rule->def.index]) &&
            fit_next(&fit))
         if (!ends_at_once(hunt, &fit) && !try_plot(hunt, ATTEMPTS_ALONE))

@@ -54,7 +54,7 @@ static void watch(void *context, Graph *graph, const Event *event)
 /* Wherever the winner is about to fire and the loser could, the node is kept for the loser. */
 typedef struct Swap {
     const Pair *pair;
-    uint64_t most_steps;
+    uint64_t max_steps;
     IntMap kept; /* serials */
 } Swap;
 
@@ -73,7 +73,7 @@ static bool could_fire(const Event *event, const Rule *rule)
 static Verdict steer(void *context, Graph *graph, const Event *event)
 {
     Swap *swap = context;
-    if (event->step > swap->most_steps)
+    if (event->step > swap->max_steps)
         return VERDICT_STOP;
     if (!event->node || event->rule == swap->pair->loser)
         return VERDICT_FIRE;
@@ -101,7 +101,7 @@ static Ending ending_of(Replayed run)
 static Ending run_swapped(const Contest *contest, const Pair *pair)
 {
     Heap *heap = heap_child(contest->arena.heap);
-    Pilot pilot = {steer, &(Swap){pair, .most_steps = contest->steps * SLACK + SPARE_STEPS}};
+    Pilot pilot = {steer, &(Swap){pair, .max_steps = contest->steps * SLACK + SPARE_STEPS}};
     Ending ending = ending_of(replay_run(contest->replay, heap, NULL, &pilot, diag_new(heap)));
     heap_close(heap);
     return ending;

@@ -1,6 +1,6 @@
 #include "check/conflicts/facts.h"
 
-enum { BELOW = 1, EQUAL = 2, ABOVE = 4, ANYWHERE = 7, MOST_STEPS = 1024 };
+enum { BELOW = 1, EQUAL = 2, ABOVE = 4, ANYWHERE = 7, MAX_STEPS = 1024 };
 
 /* `left` stands to `right` in one of these relations. Any other condition is EQUAL, with no right side. */
 typedef struct Relation {
@@ -52,7 +52,7 @@ static bool same(const Program *program, Fact a, Fact b, unsigned *steps)
         return a.expr == b.expr;
     a = spelt_out(a);
     b = spelt_out(b);
-    if (++*steps > MOST_STEPS || a.expr->kind != b.expr->kind || a.expr->count != b.expr->count ||
+    if (++*steps > MAX_STEPS || a.expr->kind != b.expr->kind || a.expr->count != b.expr->count ||
         !same_heads(program, a, b))
         return false;
     for (const Expr *x = a.expr->first, *y = b.expr->first; x && y; x = x->next, y = y->next)

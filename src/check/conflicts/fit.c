@@ -1,12 +1,12 @@
 /* Backtracking is by starting again: a way is the list of its choices, which counts up like an odometer. */
 #include "check/conflicts/fit.h"
 
-enum { MOST_TRIES = 512, MOST_DEPTH = 64, SIBLINGS = 2 };
+enum { MAX_TRIES = 512, MAX_DEPTH = 64, SIBLINGS = 2 };
 
 uint32_t fit_choose(Fit *fit, uint32_t count)
 {
-    fit->is_cut |= count > UINT8_MAX || (count > 1 && fit->next_choice == MOST_CHOICES);
-    if (count <= 1 || fit->next_choice == MOST_CHOICES)
+    fit->is_cut |= count > UINT8_MAX || (count > 1 && fit->next_choice == MAX_CHOICES);
+    if (count <= 1 || fit->next_choice == MAX_CHOICES)
         return 0;
     if (fit->next_choice == fit->choice_count)
         fit->choices[fit->choice_count++] = (FitChoice){0, (uint8_t)MIN(count, UINT8_MAX)};
@@ -171,7 +171,7 @@ static bool fit_optional(Fit *fit, const Expr *pattern, Term *term)
 
 bool fit_pattern(Fit *fit, const Expr *pattern, Term *term)
 {
-    if (pattern->depth > MOST_DEPTH) {
+    if (pattern->depth > MAX_DEPTH) {
         fit->is_cut = true;
         return false;
     }
@@ -195,7 +195,7 @@ bool fit_pattern(Fit *fit, const Expr *pattern, Term *term)
 
 static bool fit_root(Fit *fit, const Expr *pattern)
 {
-    if (fit->root_count == MOST_ROOTS) {
+    if (fit->root_count == MAX_ROOTS) {
         fit->is_cut = true;
         return false;
     }
@@ -230,7 +230,7 @@ Fit fit_start(TermSpace *space, const Rule *rule, Term *term)
 bool fit_next(Fit *fit)
 {
     for (fit_end(fit); fit->rule->def.decl && (!fit->tries || advance(fit)); fit_end(fit)) {
-        if (++fit->tries > MOST_TRIES) {
+        if (++fit->tries > MAX_TRIES) {
             fit->is_cut = true;
             return false;
         }
@@ -285,7 +285,7 @@ static Term *build(Fit *fit, const Expr *expr)
     if (expr->kind == EXPR_LITERAL)
         return term_literal(fit->space, expr);
     bool is_node = expr->kind == EXPR_TERM || expr->kind == EXPR_DYNAMIC || expr->kind == EXPR_OPERATOR;
-    return is_node && expr->depth <= MOST_DEPTH ? build_node(fit, expr) : term_new(fit->space, TERM_HOLE);
+    return is_node && expr->depth <= MAX_DEPTH ? build_node(fit, expr) : term_new(fit->space, TERM_HOLE);
 }
 
 Term *fit_result(Fit *fit)

@@ -5,7 +5,7 @@
 
 #include "check/conflicts/term.h"
 
-enum { MOST_CHOICES = 48, MOST_ROOTS = 4 };
+enum { MAX_CHOICES = 48, MAX_ROOTS = 4 };
 
 typedef struct FitChoice {
     uint8_t taken, offered;
@@ -18,13 +18,13 @@ typedef struct Fit {
     TermMark start; /* the rule's conditions are the facts from here on */
 
     /* Of the current way. */
-    Term *roots[MOST_ROOTS]; /* the first is `term` */
+    Term *roots[MAX_ROOTS]; /* the first is `term` */
     uint32_t root_count;
     const Meaning *meanings;
     bool is_picky; /* it would not match all that the term stands for, though it has filled no hole */
 
     bool is_cut; /* not all ways were tried: there were too many, or the term is only a sample */
-    FitChoice choices[MOST_CHOICES];
+    FitChoice choices[MAX_CHOICES];
     uint32_t choice_count, next_choice, tries;
     const Module *module;
     bool in_siblings;

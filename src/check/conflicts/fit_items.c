@@ -1,12 +1,12 @@
 /* Fitting what has items: the inputs and attributes of a node, lists and chains. */
 #include "check/conflicts/fit.h"
 
-enum { MOST_ITEMS = 16, MOST_PERMUTED = 4 };
+enum { MAX_ITEMS = 16, MAX_PERMUTED = 4 };
 
 /* The positional patterns of a node or a list, and how many items each takes. */
 typedef struct Layout {
-    const Expr *patterns[MOST_ITEMS];
-    uint32_t lengths[MOST_ITEMS];
+    const Expr *patterns[MAX_ITEMS];
+    uint32_t lengths[MAX_ITEMS];
     uint32_t count, total, runs;
     bool has_keys, has_optional, is_open;
 } Layout;
@@ -19,7 +19,7 @@ static bool read_layout(Fit *fit, const Expr *patterns, Layout *layout)
         layout->is_open |= pattern->kind == EXPR_REST;
         if (pattern->kind == EXPR_KEY || pattern->kind == EXPR_REST)
             continue;
-        if (layout->count == MOST_ITEMS) {
+        if (layout->count == MAX_ITEMS) {
             fit->is_cut = true;
             return false;
         }
@@ -91,9 +91,9 @@ static bool fit_items(Fit *fit, const Layout *layout, Term **items, uint32_t cou
 
 static Term **in_some_order(Fit *fit, Term **items, uint32_t count)
 {
-    fit->is_cut |= count > MOST_PERMUTED;
+    fit->is_cut |= count > MAX_PERMUTED;
     items = arena_copy(&fit->space->arena, items, count, sizeof(Term *));
-    for (uint32_t i = 0; i + 1 < count && i < MOST_PERMUTED - 1; i++) {
+    for (uint32_t i = 0; i + 1 < count && i < MAX_PERMUTED - 1; i++) {
         uint32_t other = i + fit_choose(fit, count - i);
         Term *picked = items[other];
         items[other] = items[i];
@@ -154,8 +154,8 @@ static bool fit_new_node(Fit *fit, const Expr *pattern, Layout *layout, Term *ho
         return false;
     const Op *op = term_op(fit->space, node);
     if (layout->runs && !layout->has_keys && op && op->flags & (OP_IN_DIALECT | OP_DECLARED) &&
-        (layout->total < op->least_inputs || layout->total > op->most_inputs)) {
-        fit->is_cut |= layout->total < op->least_inputs && op->least_inputs > 2;
+        (layout->total < op->min_inputs || layout->total > op->max_inputs)) {
+        fit->is_cut |= layout->total < op->min_inputs && op->min_inputs > 2;
         return false;
     }
     return fit_items(fit, layout, node->items, node->count) && fit_keys(fit, pattern, node);
@@ -225,7 +225,7 @@ static bool is_link(Term *term, OpId op)
 static void gather_leaves(Term *term, OpId op, Term **leaves, uint32_t *count)
 {
     term = term_find(term);
-    for (uint32_t i = 0; is_link(term, op) && i < term->count && *count < MOST_ITEMS; i++)
+    for (uint32_t i = 0; is_link(term, op) && i < term->count && *count < MAX_ITEMS; i++)
         gather_leaves(term->items[i], op, leaves, count);
     if (!is_link(term, op))
         leaves[(*count)++] = term;
@@ -242,7 +242,7 @@ bool fit_chain(Fit *fit, const Expr *call, Term *term)
     if (is_new &&
         !term_unify(fit->space, term, new_chain(fit, op, MAX(layout.total, 2) + (has_room ? fit_choose(fit, 2) : 0))))
         return false;
-    Term *root = term_find(term), **leaves = arena_new(&fit->space->arena, Term *, MOST_ITEMS);
+    Term *root = term_find(term), **leaves = arena_new(&fit->space->arena, Term *, MAX_ITEMS);
     uint32_t count = 0;
     if (root->kind != TERM_NODE || !term_unify(fit->space, root->head, term_operator(fit->space, op)))
         return false;

@@ -2,7 +2,7 @@
 
 #include "lang/builtin/builtin.h"
 
-enum { MOST_VALUES = 96, MOST_DEPTH = 200 };
+enum { MAX_VALUES = 96, MAX_DEPTH = 200 };
 
 typedef struct Gatherer {
     Heap *heap;
@@ -16,7 +16,7 @@ static void add_one(const Gatherer *gatherer, Val value)
     vec_each (known, &gatherer->hints->values)
         if (known->kind == value.kind && (value.kind == VAL_OP ? known->id == value.id : val_same(*known, value)))
             return;
-    if (gatherer->hints->values.count < MOST_VALUES)
+    if (gatherer->hints->values.count < MAX_VALUES)
         vec_push(gatherer->heap, &gatherer->hints->values, value);
 }
 
@@ -67,7 +67,7 @@ static void gather_name(Gatherer *gatherer, const Module *module, const Expr *ex
 static void gather(Gatherer *gatherer, const Module *module, const Expr *exprs, bool is_pattern)
 {
     gatherer->depth++;
-    for (const Expr *expr = exprs; expr && gatherer->depth < MOST_DEPTH; expr = expr->next) {
+    for (const Expr *expr = exprs; expr && gatherer->depth < MAX_DEPTH; expr = expr->next) {
         gatherer->hints->size += !is_pattern;
         if (expr->kind == EXPR_CALL || (expr->kind == EXPR_NAME && !is_pattern))
             gather_name(gatherer, module, expr);

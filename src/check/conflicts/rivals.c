@@ -7,7 +7,7 @@
 typedef struct Descent {
     Lab *lab;
     const Tree *tree;
-    Term *tested[MOST_TREE_DEPTH]; /* at each level; NULL for what may be anything */
+    Term *tested[MAX_TREE_DEPTH]; /* at each level; NULL for what may be anything */
     IdVec *found;
 } Descent;
 

@@ -2,7 +2,7 @@
 #include "check/conflicts/facts.h"
 #include "check/conflicts/lab.h"
 
-enum { ATTEMPTS = 48, MOST_NAMED = 4 };
+enum { ATTEMPTS = 48, MAX_NAMED = 4 };
 
 typedef struct Cover {
     uint32_t member;
@@ -13,7 +13,7 @@ typedef struct Suspect {
     Lab *lab;
     const Pass *pass;
     uint32_t member;
-    Cover covers[MOST_NAMED];
+    Cover covers[MAX_NAMED];
     uint32_t cover_count;
     const char *example;
     bool is_example_ready; /* the suspect's conditions hold there */
@@ -99,7 +99,7 @@ static void note_cover(Suspect *suspect)
     for (uint32_t i = 0; i < suspect->cover_count; i++)
         if (suspect->covers[i].member == suspect->rival)
             return;
-    if (suspect->cover_count < MOST_NAMED)
+    if (suspect->cover_count < MAX_NAMED)
         suspect->covers[suspect->cover_count++] = (Cover){suspect->rival, suspect->position->depth > 0};
 }
 

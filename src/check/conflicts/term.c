@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { MOST_POSITIONS = 64, MOST_VISITS = 4096 };
+enum { MAX_POSITIONS = 64, MAX_VISITS = 4096 };
 
 TermMark term_mark(const TermSpace *space)
 {
@@ -111,7 +111,7 @@ const Meaning *term_meaning(const Meaning *meanings, Str name)
 static bool contains(Term *term, const Term *part, unsigned *visits)
 {
     term = term_find(term);
-    if (term == part || ++*visits > MOST_VISITS)
+    if (term == part || ++*visits > MAX_VISITS)
         return true;
     for (uint32_t i = 0; i < term->count; i++)
         if (contains(term->items[i], part, visits))
@@ -195,11 +195,12 @@ Positions term_positions(Heap *heap, Term *term)
     vec_push(heap, &positions, (Position){.node = term_find(term)});
     for (size_t next = 0; next < positions.count; next++) {
         const Position outer = positions.items[next];
-        for (uint32_t i = 0; outer.node->kind == TERM_NODE && outer.depth < MOST_PATH && i < outer.node->count; i++) {
+        for (uint32_t i = 0; outer.node->kind == TERM_NODE && outer.depth < MAX_PATH_DEPTH && i < outer.node->count;
+             i++) {
             Position inner = outer;
             inner.node = term_find(outer.node->items[i]);
             inner.path[inner.depth++] = i;
-            if (inner.node->kind == TERM_NODE && positions.count < MOST_POSITIONS)
+            if (inner.node->kind == TERM_NODE && positions.count < MAX_POSITIONS)
                 vec_push(heap, &positions, inner);
         }
     }

@@ -102,12 +102,12 @@ const Meaning *term_meaning(const Meaning *meanings, Str name);
 /* Makes two terms one. After a failure the space must be undone. */
 bool term_unify(TermSpace *space, Term *a, Term *b);
 
-enum { MOST_PATH = 12 };
+enum { MAX_PATH_DEPTH = 12 };
 
 /* A node in a term, by the inputs that lead to it. */
 typedef struct Position {
     Term *node;
-    uint32_t depth, path[MOST_PATH];
+    uint32_t depth, path[MAX_PATH_DEPTH];
 } Position;
 
 typedef Vec(Position) Positions;

@@ -5,17 +5,17 @@
 
 #include "check/conflicts/fit.h"
 
-enum { KNOB_COUNT = 64, MOST_WITNESSED = 8, MOST_SWITCHES = 4 };
+enum { KNOB_COUNT = 64, MAX_WITNESSED = 8, MAX_SWITCHES = 4 };
 
 /* The rules that have been fitted into one term. The roots of the first are its outputs. */
 typedef struct Plot {
-    const Fit *fits[MOST_WITNESSED];
+    const Fit *fits[MAX_WITNESSED];
     uint32_t count;
 } Plot;
 
 typedef struct Witness {
-    Source source;                                  /* an output on each line */
-    uint32_t switches[MOST_SWITCHES], switch_count; /* the boolean options that are not at their default */
+    Source source;                                 /* an output on each line */
+    uint32_t switches[MAX_SWITCHES], switch_count; /* the boolean options that are not at their default */
     bool is_typed;
 } Witness;
 

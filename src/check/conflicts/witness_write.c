@@ -5,14 +5,14 @@
 #include "lang/builtin/builtin.h"
 #include "syntax/parse.h"
 
-enum { MOST_RANK = 6, MOST_DIM = 1 << 20, MOST_ELEMENTS = 4096, MOST_HOLES = 64, MOST_TEXT = 4096, KNOBS_PER_HOLE = 3 };
+enum { MAX_RANK = 6, MAX_DIM = 1 << 20, MAX_ELEMENTS = 4096, MAX_HOLES = 64, MAX_TEXT = 4096, KNOBS_PER_HOLE = 3 };
 enum {
     KNOB_DTYPE = KNOB_TYPED + 1,
     KNOB_RANK,
     KNOB_READER,
     KNOB_SWITCH,
-    KNOB_DIM = KNOB_SWITCH + MOST_SWITCHES,
-    KNOB_HOLE = KNOB_DIM + MOST_RANK
+    KNOB_DIM = KNOB_SWITCH + MAX_SWITCHES,
+    KNOB_HOLE = KNOB_DIM + MAX_RANK
 };
 
 typedef struct Scribe {
@@ -20,7 +20,7 @@ typedef struct Scribe {
     const Hints *hints;
     Knobs *knobs;
     Writer *out;
-    Term *holes[MOST_HOLES]; /* in the order of writing */
+    Term *holes[MAX_HOLES]; /* in the order of writing */
     uint32_t hole_count;
     bool is_typed;
 } Scribe;
@@ -41,7 +41,7 @@ static uint32_t number_of(Scribe *scribe, Term *hole)
     for (uint32_t i = 0; i < scribe->hole_count; i++)
         if (scribe->holes[i] == hole)
             return i;
-    scribe->hole_count += scribe->hole_count < MOST_HOLES;
+    scribe->hole_count += scribe->hole_count < MAX_HOLES;
     scribe->holes[scribe->hole_count - 1] = hole;
     return scribe->hole_count - 1;
 }
@@ -79,7 +79,7 @@ static DType pick_dtype(const Scribe *scribe, uint32_t dice)
 
 static uint32_t common_rank(const Scribe *scribe)
 {
-    return (uint32_t)pick_size(scribe, knob(scribe, KNOB_RANK), 0, MOST_RANK);
+    return (uint32_t)pick_size(scribe, knob(scribe, KNOB_RANK), 0, MAX_RANK);
 }
 
 /* All values have the last axes of one shape, so that they broadcast. Returns the number of elements. */
@@ -88,7 +88,7 @@ static double write_type(const Scribe *scribe, DType dtype, uint32_t rank)
     double count = 1;
     writer_printf(scribe->out, "%s[", dtype_name(dtype));
     for (uint32_t axis = rank; axis-- > 0;) {
-        int64_t size = pick_size(scribe, knob(scribe, KNOB_DIM + axis), 1, MOST_DIM);
+        int64_t size = pick_size(scribe, knob(scribe, KNOB_DIM + axis), 1, MAX_DIM);
         writer_printf(scribe->out, "%lld%s", (long long)size, axis ? ", " : "");
         count *= (double)size;
     }
@@ -145,7 +145,7 @@ static void write_constant(const Scribe *scribe, uint32_t hole)
     }
     if (form != SCALAR && scribe->is_typed) {
         writer_text(scribe->out, "tensor(");
-        if (write_type(scribe, dtype, form == VECTOR ? 1 : common_rank(scribe)) <= MOST_ELEMENTS) {
+        if (write_type(scribe, dtype, form == VECTOR ? 1 : common_rank(scribe)) <= MAX_ELEMENTS) {
             writer_text(scribe->out, ", ");
             write_number(scribe, hole, false);
             writer_char(scribe->out, ')');
@@ -171,7 +171,7 @@ static void write_input(const Scribe *scribe, uint32_t hole, bool is_first)
     uint32_t dtype = hole_knob(scribe, hole, 0), rank = hole_knob(scribe, hole, 1);
     writer_text(scribe->out, ": ");
     write_type(scribe, pick_dtype(scribe, dtype % 4 == 1 ? dtype / 4 : knob(scribe, KNOB_DTYPE)),
-               rank % 2 ? (uint32_t)pick_size(scribe, rank / 2, 0, MOST_RANK) : common_rank(scribe));
+               rank % 2 ? (uint32_t)pick_size(scribe, rank / 2, 0, MAX_RANK) : common_rank(scribe));
 }
 
 static void write_attribute(const Scribe *scribe, uint32_t hole)
@@ -203,7 +203,7 @@ static const Op *pick_operator(Scribe *scribe, Term *node)
     for (size_t i = 0, count = table->ops.count - OP_FIRST; i < count; i++) {
         const Op *op = &table->ops.items[OP_FIRST + (dice + i) % count];
         if (!(op->flags & (OP_IN_DIALECT | OP_DECLARED)) ||
-            (op->least_inputs <= node->count && node->count <= op->most_inputs))
+            (op->min_inputs <= node->count && node->count <= op->max_inputs))
             return op;
     }
     return NULL;
@@ -257,7 +257,7 @@ static void write_hole(Scribe *scribe, Term *term, Role role)
 static void write_term(Scribe *scribe, Term *term, Role role)
 {
     term = term_find(term);
-    if (scribe->out->length > MOST_TEXT)
+    if (scribe->out->length > MAX_TEXT)
         return; /* it will not parse */
     switch (term->kind) {
     case TERM_HOLE: write_hole(scribe, term, role); break;
@@ -309,7 +309,7 @@ Witness witness_write(const Plot *plot, const Hints *hints, Knobs *knobs, Writer
     if (hints->reads & READS_USES)
         write_reader(&scribe, plot->fits[0]->term);
     Witness witness = {{"witness", writer_contents(out)}, .is_typed = scribe.is_typed};
-    for (uint32_t i = 0; i < MIN(hints->switches.count, MOST_SWITCHES); i++)
+    for (uint32_t i = 0; i < MIN(hints->switches.count, MAX_SWITCHES); i++)
         if (knob(&scribe, KNOB_SWITCH + i) % 2)
             witness.switches[witness.switch_count++] = hints->switches.items[i];
     return witness;

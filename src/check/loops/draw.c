@@ -2,7 +2,7 @@
 #include "check/loops/trail.h"
 #include "observe/abbreviate.h"
 
-enum { MOST_NODES = 32, MOST_LINES = 64 };
+enum { MAX_NODES = 32, MAX_LINES = 64 };
 
 typedef struct Painter {
     const Trail *trail;
@@ -38,10 +38,10 @@ static const char *draw_focus(const Painter *painter, Graph *graph)
     if (!painter->focus)
         return "none";
     IntMap leaves = {0};
-    unsigned room = MOST_NODES;
+    unsigned room = MAX_NODES;
     find_leaves(painter, graph, painter->focus, &leaves, &room);
     const char *text =
-        brief_text(painter->arena, sketch_above(painter->arena, graph, painter->focus, &leaves, MOST_NODES));
+        brief_text(painter->arena, sketch_above(painter->arena, graph, painter->focus, &leaves, MAX_NODES));
     intmap_free(graph->heap, &leaves);
     return text;
 }
@@ -56,8 +56,8 @@ static void add_line(Painter *painter, const Sighting *sighting, const char *ter
 static void paint_inner(Painter *painter, Graph *graph, const Sighting *sighting)
 {
     Arena *arena = painter->arena;
-    const char *subject = brief_text(arena, sketch_term(arena, graph, sighting->root, MOST_NODES, MOST_NODES));
-    const char *term = brief_text(arena, sketch_term(arena, graph, sighting->result, MOST_NODES, MOST_NODES));
+    const char *subject = brief_text(arena, sketch_term(arena, graph, sighting->root, MAX_NODES, MAX_NODES));
+    const char *term = brief_text(arena, sketch_term(arena, graph, sighting->result, MAX_NODES, MAX_NODES));
     add_line(painter, sighting,
              arena_printf(arena, sighting->inner->is_question ? "%s needs normal(%s)" : "%s => %s", subject, term));
 }
@@ -88,7 +88,7 @@ static void paint(void *context, Graph *graph, const Sighting *sighting)
         vec_last(&painter->loop->lines).term = draw_focus(painter, graph);
     painter->is_owed = false;
     if (sighting->move < painter->trail->moves.count && painter->shown[sighting->move] &&
-        painter->loop->lines.count < MOST_LINES)
+        painter->loop->lines.count < MAX_LINES)
         (sighting->inner ? paint_inner : paint_outer)(painter, graph, sighting);
 }
 

@@ -3,13 +3,13 @@
 #include "graph/fingerprint.h"
 
 enum {
-    LEAST_DEPTH = 6,
-    LEAST_LAPS = 3,
-    TIPS_PER_RULE = 8,  /* ends of chains that are looked at */
-    TAIL = 1024,        /* moves of each */
-    MOST_SAMPLES = 300, /* of its terms; no longer cycle is recognised */
+    MIN_DEPTH = 6,
+    MIN_LAPS = 3,
+    TIPS_PER_RULE = 8, /* ends of chains that are looked at */
+    TAIL = 1024,       /* moves of each */
+    MAX_SAMPLES = 300, /* of its terms; no longer cycle is recognised */
     AMPLE_LAPS = 16,
-    MOST_TIDIERS = 4, /* that are tested for being needed */
+    MAX_TIDIERS = 4,  /* that are tested for being needed */
     SAMPLED = 500000, /* nodes in all those terms */
 };
 
@@ -44,9 +44,9 @@ static size_t stretch(const Trail *trail, const IdVec *chain, uint32_t period)
 /* 0 if no period lasts for some laps, and for half the chain. */
 static uint32_t period_of(const Trail *trail, const IdVec *chain)
 {
-    for (uint32_t period = 1; (size_t)period * LEAST_LAPS < chain->count; period++) {
+    for (uint32_t period = 1; (size_t)period * MIN_LAPS < chain->count; period++) {
         size_t length = stretch(trail, chain, period);
-        if (length > (size_t)period * LEAST_LAPS && 2 * length >= chain->count)
+        if (length > (size_t)period * MIN_LAPS && 2 * length >= chain->count)
             return period;
     }
     return 0;
@@ -62,7 +62,7 @@ static Chain find_chain(const Trail *trail, const Program *program)
     Chain chain = {0};
     uint32_t *tips = heap_new(trail->heap, uint32_t, program->rules.count);
     for (uint32_t move = count - 1; move > count - count / 4 - 1; move--) {
-        if (moves[move].depth < MAX(LEAST_DEPTH, deepest / 16) || tips[moves[move].rule->def.index]++ >= TIPS_PER_RULE)
+        if (moves[move].depth < MAX(MIN_DEPTH, deepest / 16) || tips[moves[move].rule->def.index]++ >= TIPS_PER_RULE)
             continue;
         collect(trail, move, TAIL, &chain.moves);
         uint32_t period = period_of(trail, &chain.moves);
@@ -111,7 +111,7 @@ static Samples sample(const Replay *replay, const Trail *trail, const Chain *cha
 {
     uint32_t start = chain->moves.items[0], tip = vec_last(&chain->moves);
     size_t affordable = SAMPLED / (trail->moves.items[tip].operators + trail->moves.count);
-    size_t count = MIN(chain->moves.count, MAX(MIN(affordable, MOST_SAMPLES), 2 * (size_t)chain->period + 1));
+    size_t count = MIN(chain->moves.count, MAX(MIN(affordable, MAX_SAMPLES), 2 * (size_t)chain->period + 1));
     Samples samples = {trail,
                        chain->moves.items + chain->moves.count - count,
                        count,
@@ -179,7 +179,7 @@ static void name_tidiers(const Trail *trail, uint32_t first, uint32_t last, Loop
         uint32_t move = first;
         while (move < last && !(is_needed[move] && trail->moves.items[move].rule == *rule))
             move++;
-        if (move == last && loop->tidiers.count < MOST_TIDIERS)
+        if (move == last && loop->tidiers.count < MAX_TIDIERS)
             vec_push(arena->heap, &loop->tidiers, *rule);
     }
 }
@@ -219,7 +219,7 @@ static const bool *find_bystanders(const Trail *trail, const Program *program, A
     uint32_t first = tip;
     while (first > count / 2 && moves[first].parent)
         first = moves[first].parent;
-    if (moves[tip].depth - moves[first].depth < LEAST_DEPTH)
+    if (moves[tip].depth - moves[first].depth < MIN_DEPTH)
         return NULL;
     const bool *is_needed = trail_between(trail, first, tip, false);
     bool *stood_by = arena_new(arena, bool, program->rules.count);
@@ -230,10 +230,10 @@ static const bool *find_bystanders(const Trail *trail, const Program *program, A
     return stood_by;
 }
 
-static Loop search(const Replay *replay, uint32_t most_steps, Arena *arena)
+static Loop search(const Replay *replay, uint32_t max_steps, Arena *arena)
 {
     Heap *heap = heap_child(arena->heap);
-    Trail trail = trail_record(replay, heap, most_steps);
+    Trail trail = trail_record(replay, heap, max_steps);
     Chain chain = trail.end == RUN_UNSETTLED ? find_chain(&trail, replay->compiled->program) : (Chain){0};
     Loop loop = chain.moves.count ? describe(replay, &trail, &chain, arena) : (Loop){0};
     if (trail.end == RUN_UNSETTLED && !chain.moves.count)
@@ -254,9 +254,9 @@ static bool has_only_rules_of(const Loop *loop, const Loop *other)
 }
 
 /* A rule that tidies up belongs to a cycle only if the term would not come back without it. So that is tried. */
-Loop loop_find(const Replay *replay, uint32_t most_steps, Arena *arena)
+Loop loop_find(const Replay *replay, uint32_t max_steps, Arena *arena)
 {
-    const Loop found = search(replay, most_steps, arena);
+    const Loop found = search(replay, max_steps, arena);
     Loop loop = found;
     Settings settings = *replay->settings;
     Replay without = *replay;

@@ -34,7 +34,7 @@ typedef struct Loop {
 } Loop;
 
 /* Replays at most that many steps. The result lives in `arena`. */
-Loop loop_find(const Replay *replay, uint32_t most_steps, Arena *arena);
+Loop loop_find(const Replay *replay, uint32_t max_steps, Arena *arena);
 
 /* "`a`, `b`" */
 const char *loop_names(const Loop *loop, Arena *arena);

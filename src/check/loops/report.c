@@ -3,7 +3,7 @@
 
 /* A cycle shows within a few laps. Growth is told from a long computation only by waiting. */
 enum { QUICK_STEPS = 1000, QUICK_PER_NODE = 4, PATIENT_STEPS = 20000, PATIENT_PER_NODE = 10 };
-enum { WORK_PER_STEP = 128, MOST_NOTES = 8, MOST_LINES = 24 };
+enum { WORK_PER_STEP = 128, MAX_NOTES = 8, MAX_LINES = 24 };
 
 static const char *take(Writer *out, Arena *arena)
 {
@@ -45,11 +45,11 @@ static void add_lines(const Loop *loop, Diags *diags)
     int width = 0;
     vec_each (line, &loop->lines)
         width = MAX(width, line->rule ? (int)line->rule->def.name.length : 0);
-    for (size_t i = 0; i < MIN(loop->lines.count, MOST_LINES); i++) {
+    for (size_t i = 0; i < MIN(loop->lines.count, MAX_LINES); i++) {
         const LoopLine *line = &loop->lines.items[i];
         diag_line(diags, "%-*s  %s", width, line->rule ? line->rule->def.name.data : "", line->term);
     }
-    if (loop->kind != LOOP_CYCLE || loop->lines.count > MOST_LINES)
+    if (loop->kind != LOOP_CYCLE || loop->lines.count > MAX_LINES)
         diag_line(diags, "%*s  ...", width, "");
 }
 
@@ -57,7 +57,7 @@ void loop_add_notes(const Loop *loop, const Rule *shown, Diags *diags)
 {
     unsigned notes = 0;
     vec_each (rule, &loop->rules)
-        if (*rule != shown && (*rule)->def.decl && notes++ < MOST_NOTES)
+        if (*rule != shown && (*rule)->def.decl && notes++ < MAX_NOTES)
             diag_note(diags, (*rule)->def.decl->span, "`%s` takes part", (*rule)->def.name.data);
     const char *what = loop->kind == LOOP_CYCLE ? "the cycle" : "the first two laps";
     if (loop->place.length)
@@ -120,7 +120,7 @@ static Loop find_patiently(Replay replay, uint32_t nodes, Arena *arena)
 {
     uint32_t steps = steps_for(nodes, PATIENT_STEPS, PATIENT_PER_NODE);
     Settings settings = *replay.settings;
-    settings.most_work = (uint64_t)steps * WORK_PER_STEP;
+    settings.max_work = (uint64_t)steps * WORK_PER_STEP;
     replay.settings = &settings;
     return loop_find(&replay, steps, arena);
 }

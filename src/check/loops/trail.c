@@ -1,6 +1,6 @@
 #include "check/loops/trail.h"
 
-enum { MOST_READS = 32, MOST_LEAVES = 32 };
+enum { MAX_READS = 32, MAX_LEAVES = 32 };
 
 typedef struct Walker {
     TrailVisitor *visit;
@@ -67,15 +67,15 @@ uint32_t trail_builder(const Trail *trail, const Graph *graph, NodeId node)
 /* Where a pattern's reach ends: at what its plain variables stand for, and at operators that it has not looked into. */
 typedef struct Leaves {
     const IdVec *opened;
-    NodeId items[MOST_LEAVES];
+    NodeId items[MAX_LEAVES];
     size_t count;
 } Leaves;
 
 static void add_leaves(Leaves *leaves, Val value)
 {
-    if (value.kind == VAL_NODE && leaves->count < MOST_LEAVES)
+    if (value.kind == VAL_NODE && leaves->count < MAX_LEAVES)
         leaves->items[leaves->count++] = value.id;
-    for (uint32_t i = 0; value.kind == VAL_LIST && i < MIN(value.count, MOST_LEAVES); i++)
+    for (uint32_t i = 0; value.kind == VAL_LIST && i < MIN(value.count, MAX_LEAVES); i++)
         add_leaves(leaves, value.items[i]);
 }
 
@@ -96,9 +96,9 @@ static void add_reads(Trail *trail, Graph *graph, const Leaves *leaves, NodeId v
     Read read = {serial, MAX(trail_builder(trail, graph, value), intmap_get(&trail->arrivals, serial))};
     vec_push(trail->heap, &trail->reads, read);
     NodeId node = graph_producer(graph, value);
-    for (uint32_t i = 0;
-         depth > 1 && graph_op(graph, node) >= OP_FIRST && i < MIN(graph_arity(graph, node), MOST_READS); i++)
-        if (trail->reads.count - vec_last(&trail->moves).first_read < MOST_READS &&
+    for (uint32_t i = 0; depth > 1 && graph_op(graph, node) >= OP_FIRST && i < MIN(graph_arity(graph, node), MAX_READS);
+         i++)
+        if (trail->reads.count - vec_last(&trail->moves).first_read < MAX_READS &&
             !is_leaf(leaves, graph, graph_operand(graph, node, i)))
             add_reads(trail, graph, leaves, graph_operand(graph, node, i), depth - 1);
 }
@@ -136,11 +136,11 @@ static void record(void *context, Graph *graph, const Sighting *sighting)
         note_reads(trail, graph, sighting);
 }
 
-Trail trail_record(const Replay *replay, Heap *heap, uint32_t most_moves)
+Trail trail_record(const Replay *replay, Heap *heap, uint32_t max_moves)
 {
     Trail trail = {.heap = heap};
     vec_push(heap, &trail.moves, (Move){0});
-    trail.end = trail_replay(replay, heap, most_moves, record, &trail);
+    trail.end = trail_replay(replay, heap, max_moves, record, &trail);
     return trail;
 }
 

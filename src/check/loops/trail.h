@@ -44,7 +44,7 @@ typedef struct Trail {
     RunEnd end;
 } Trail;
 
-Trail trail_record(const Replay *replay, Heap *heap, uint32_t most_moves);
+Trail trail_record(const Replay *replay, Heap *heap, uint32_t max_moves);
 /* The move that built an attached node, or 0. */
 uint32_t trail_builder(const Trail *trail, const Graph *graph, NodeId node);
 /* A mark for each move: those from `first` on, before `last`, without which `last` would not have matched.

@@ -16,7 +16,7 @@ typedef struct Builder {
     Program *program;
     Tree *tree;
     Arena scratch;
-    uint32_t tested[MOST_TREE_DEPTH]; /* the position at each level */
+    uint32_t tested[MAX_TREE_DEPTH]; /* the position at each level */
 } Builder;
 
 /* The index of the row's remaining test of a position, or -1. */
@@ -72,7 +72,7 @@ static Pending *branch_rows(Builder *builder, const Pending *rows, const Split *
             next += !root || !next->row->sieve || sieve_admits(next->row->sieve, root);
         } else {
             *next = rows[split->caring[first++].next];
-            next->untested &= ~(1U << (unsigned)find_test(*next, position) % MOST_TESTS);
+            next->untested &= ~(1U << (unsigned)find_test(*next, position) % MAX_TESTS);
             next++;
         }
     }
@@ -111,7 +111,7 @@ static uint32_t add_node(Builder *builder, const Pending *rows, uint32_t count, 
     const Pending *first = rows;
     while (first < rows + count && !first->untested)
         first++;
-    if (first == rows + count || level == MOST_TREE_DEPTH ||
+    if (first == rows + count || level == MAX_TREE_DEPTH ||
         (level && (rows[0].row->member == rows[count - 1].row->member || is_left_to_sieves(first, rows + count))))
         return add_leaf(builder, rows, count);
     Tree *tree = builder->tree;

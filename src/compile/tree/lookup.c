@@ -22,7 +22,7 @@ static uint32_t choose(const Tree *tree, const TreeNode *node, int64_t key)
 
 Candidates tree_lookup(const Tree *tree, const Graph *graph, NodeId value)
 {
-    NodeId values[MOST_TREE_DEPTH];
+    NodeId values[MAX_TREE_DEPTH];
     values[0] = value;
     const TreeNode *node = tree->nodes.items;
     for (uint32_t level = 0; !node->is_leaf; level++) {

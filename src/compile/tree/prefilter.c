@@ -1,6 +1,6 @@
 #include "compile/tree/prefilter.h"
 
-enum { MOST_DEPTH = 3, MOST_STEPS = 400, MOST_SEARCHED_OPERANDS = 8 };
+enum { MAX_DEPTH = 3, MAX_STEPS = 400, MAX_SEARCHED_OPERANDS = 8 };
 
 /* The rule, or a named pattern that is being written out where `call` stands. */
 typedef struct Scope {
@@ -57,7 +57,7 @@ static bool add_listed(Sieve *sieve, const Expr *first)
  * may then have added some. */
 static bool add_allowed(Builder *builder, Sieve *sieve, const Def *owner, const Expr *condition, Str name)
 {
-    if (++builder->steps > MOST_STEPS || !condition->first)
+    if (++builder->steps > MAX_STEPS || !condition->first)
         return false;
     const Expr *left = condition->first, *right = left->next;
     const Def *function = condition->kind == EXPR_CALL ? find_callable(builder, owner, condition) : NULL;
@@ -92,7 +92,7 @@ static Sieve *build(Builder *builder, const Scope *scope, const Expr *pattern, u
 static Sieve *with_needs(Builder *builder, Sieve *sieve, const Scope *scope, const Expr *term, unsigned depth)
 {
     Sieve **last = &sieve->needs;
-    expr_each (argument, depth < MOST_DEPTH ? term->first : NULL) {
+    expr_each (argument, depth < MAX_DEPTH ? term->first : NULL) {
         builder->is_wanted |= argument->kind == EXPR_RUN;
         *last = argument->kind == EXPR_RUN ? NULL : build(builder, scope, argument, depth + 1);
         last = *last ? &(*last)->next_need : last;
@@ -137,7 +137,7 @@ static Sieve *build_call(Builder *builder, const Scope *scope, const Expr *call,
 
 static Sieve *build(Builder *builder, const Scope *scope, const Expr *pattern, unsigned depth)
 {
-    if (++builder->steps > MOST_STEPS)
+    if (++builder->steps > MAX_STEPS)
         return NULL;
     switch (pattern->kind) {
     case EXPR_NAME: return build_variable(builder, scope, pattern->name, depth);
@@ -183,7 +183,7 @@ static bool needs_are_met(const Sieve *sieve, const Graph *graph, NodeId node)
 {
     const NodeId *operands = graph_operands(graph, node);
     uint32_t arity = graph_arity(graph, node);
-    for (const Sieve *need = sieve->needs; need && arity <= MOST_SEARCHED_OPERANDS; need = need->next_need) {
+    for (const Sieve *need = sieve->needs; need && arity <= MAX_SEARCHED_OPERANDS; need = need->next_need) {
         uint32_t i = 0;
         while (i < arity && !sieve_passes(need, graph, operands[i]))
             i++;

@@ -2,7 +2,7 @@
 
 #include "passes/host.h"
 
-enum { MOST_PATTERN_NESTING = 64 };
+enum { MAX_PATTERN_NESTING = 64 };
 
 static uint32_t child_position(RowMaker *maker, uint32_t parent, uint32_t index)
 {
@@ -20,7 +20,7 @@ static void require(Rows *rows, uint32_t position, int64_t key)
         bool is_known = false;
         for (uint32_t i = 0; i < row->count; i++)
             is_known |= row->tests[i].position == position;
-        if (!is_known && row->count < MOST_TESTS)
+        if (!is_known && row->count < MAX_TESTS)
             row->tests[row->count++] = (Test){position, key};
     }
 }
@@ -36,16 +36,16 @@ static bool has_tests(const Expr *pattern)
 static void add_choice(RowMaker *maker, Rows *rows, const Expr *ways[2][2], const uint32_t positions[2],
                        unsigned nesting)
 {
-    if (rows->count * 2 > MOST_ROWS)
+    if (rows->count * 2 > MAX_ROWS)
         return;
     Rows sides[2];
     for (int way = 0; way < 2; way++) {
         sides[way].count = rows->count;
         memcpy(sides[way].items, rows->items, rows->count * sizeof(Row));
         for (int i = 0; i < 2 && ways[way][i]; i++)
-            add_pattern(maker, &sides[way], ways[way][i], positions[i], nesting + MOST_PATTERN_NESTING / 12);
+            add_pattern(maker, &sides[way], ways[way][i], positions[i], nesting + MAX_PATTERN_NESTING / 12);
     }
-    if (sides[0].count + sides[1].count > MOST_ROWS)
+    if (sides[0].count + sides[1].count > MAX_ROWS)
         return;
     rows->count = 0;
     for (int way = 0; way < 2; way++)
@@ -90,7 +90,7 @@ static void add_call(RowMaker *maker, Rows *rows, const Expr *call, uint32_t pos
 
 static void add_pattern(RowMaker *maker, Rows *rows, const Expr *pattern, uint32_t position, unsigned nesting)
 {
-    if (++nesting > MOST_PATTERN_NESTING)
+    if (++nesting > MAX_PATTERN_NESTING)
         return;
     switch (pattern->kind) {
     case EXPR_OPERATOR:
@@ -125,7 +125,7 @@ static void add_pattern(RowMaker *maker, Rows *rows, const Expr *pattern, uint32
 /* With too many operators for the rows, the rule itself tests them. */
 static void add_operators(Rows *rows, const IdVec *ops)
 {
-    if (!ops->count || ops->count > MOST_ROWS)
+    if (!ops->count || ops->count > MAX_ROWS)
         return;
     rows->items[0].count = 1;
     rows->count = (uint32_t)ops->count;

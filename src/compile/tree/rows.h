@@ -1,11 +1,11 @@
 /* What a pattern asks of the tree. A rule gives one row for each way round that its alternatives and commutative
- * operators can stand, up to MOST_ROWS; what would need more is left to the bytecode. */
+ * operators can stand, up to MAX_ROWS; what would need more is left to the bytecode. */
 #ifndef COMPILE_TREE_ROWS_H
 #define COMPILE_TREE_ROWS_H
 
 #include "compile/tree/tree.h"
 
-enum { MOST_ROWS = 8, MOST_TESTS = 24 };
+enum { MAX_ROWS = 8, MAX_TESTS = 24 };
 
 typedef struct Test {
     uint32_t position;
@@ -15,11 +15,11 @@ typedef struct Test {
 typedef struct Row {
     uint32_t member, count;
     const Sieve *sieve;
-    Test tests[MOST_TESTS]; /* a position comes after its parent */
+    Test tests[MAX_TESTS]; /* a position comes after its parent */
 } Row;
 
 typedef struct Rows {
-    Row items[MOST_ROWS];
+    Row items[MAX_ROWS];
     uint32_t count;
 } Rows;
 

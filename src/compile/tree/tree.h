@@ -5,7 +5,7 @@
 
 #include "compile/tree/prefilter.h"
 
-enum { TREE_ROOT = 0, MOST_TREE_DEPTH = 48 };
+enum { TREE_ROOT = 0, MAX_TREE_DEPTH = 48 };
 
 /* As a position's index: not an operand, but the integer that a constant holds. */
 #define TREE_VALUE UINT32_MAX

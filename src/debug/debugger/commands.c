@@ -13,7 +13,7 @@ typedef struct Verb {
     const char *name, *usage, *help;
     Handler *obey;
     uint32_t needed;
-    unsigned takes[MOST_ARGUMENTS];
+    unsigned takes[MAX_ARGUMENTS];
 } Verb;
 
 static Handler help;
@@ -110,7 +110,7 @@ static Str unquote(Debugger *debugger, Str word)
 static bool read_arguments(Debugger *debugger, const Verb *verb, Str line, Str *arguments)
 {
     uint32_t count = 0;
-    for (; count < MOST_ARGUMENTS && verb->takes[count]; count++)
+    for (; count < MAX_ARGUMENTS && verb->takes[count]; count++)
         arguments[count] = unquote(debugger, take_word(&line));
     if (!take_word(&line).length && (!verb->needed || arguments[verb->needed - 1].length))
         return true;
@@ -125,7 +125,7 @@ void commands_obey(Debugger *debugger, Str line)
     if (!take_word(&rest).length && debugger->console->is_interactive)
         line = arena_str(&debugger->scratch, writer_contents(&debugger->repeated));
     rest = line;
-    Str word = take_word(&rest), arguments[MOST_ARGUMENTS] = {0};
+    Str word = take_word(&rest), arguments[MAX_ARGUMENTS] = {0};
     const Verb *verb = find_verb(word);
     debugger->repeated.length = 0;
     if (verb && (verb->obey == travel_step || verb->obey == travel_back))
@@ -138,8 +138,8 @@ void commands_obey(Debugger *debugger, Str line)
 
 bool commands_read_number(Debugger *debugger, Str word, uint64_t *number)
 {
-    enum { MOST_DIGITS = 18 };
-    if (word.length > MOST_DIGITS || strspn(word.data, "0123456789") != word.length) {
+    enum { MAX_DIGITS = 18 };
+    if (word.length > MAX_DIGITS || strspn(word.data, "0123456789") != word.length) {
         diag_error(debugger->diags, (Span){0}, "a number is needed, not `%.*s`", STR_ARG(word));
         return false;
     }
@@ -235,7 +235,7 @@ static unsigned read_so_far(Str line, Str *word)
     unsigned takes = TAKES_COMMAND;
     for (uint32_t i = 0; line.length; i++) {
         *word = take_word(&line);
-        takes = verb && i < MOST_ARGUMENTS ? verb->takes[i] : 0;
+        takes = verb && i < MAX_ARGUMENTS ? verb->takes[i] : 0;
     }
     return takes;
 }

@@ -6,7 +6,7 @@
 #include "observe/preview.h"
 #include "observe/status.h"
 
-enum { MOST_INPUTS = 16, MOST_NEAR = 6 };
+enum { MAX_INPUTS = 16, MAX_NEAR = 6 };
 
 static Scribe scribe_of(Debugger *debugger)
 {
@@ -45,13 +45,13 @@ void queries_show(Debugger *debugger, const Str *arguments)
     writer_char(scribe.out, '\n');
     write_whereabouts(debugger, node);
     uint32_t arity = graph_op(scribe.graph, node) >= OP_FIRST ? graph_arity(scribe.graph, node) : 0;
-    for (uint32_t i = 0; i < MIN(arity, MOST_INPUTS); i++) {
+    for (uint32_t i = 0; i < MIN(arity, MAX_INPUTS); i++) {
         writer_printf(scribe.out, "  input %-3u", i);
         nodes_write_value(&scribe, val_node(graph_operand(scribe.graph, node, i)));
         writer_char(scribe.out, '\n');
     }
-    if (arity > MOST_INPUTS)
-        writer_printf(scribe.out, "  and %u more inputs\n", arity - MOST_INPUTS);
+    if (arity > MAX_INPUTS)
+        writer_printf(scribe.out, "  and %u more inputs\n", arity - MAX_INPUTS);
     writer_text(scribe.out, "  ");
     nodes_write_readers(&scribe, value);
     writer_char(scribe.out, '\n');
@@ -124,7 +124,7 @@ typedef Vec(Finding) Findings;
 
 static void write_near(Debugger *debugger, Findings *near)
 {
-    for (size_t i = 0; i < MIN(near->count, MOST_NEAR); i++) {
+    for (size_t i = 0; i < MIN(near->count, MAX_NEAR); i++) {
         Finding *nearest = NULL;
         vec_each (finding, near)
             if (finding->rule && (!nearest || finding_compare(finding, nearest) < 0))
@@ -133,8 +133,8 @@ static void write_near(Debugger *debugger, Findings *near)
         printable_printf(debugger->out, "%s%s", i ? ", " : "near misses, for `why`: ", nearest->rule->def.name.data);
         nearest->rule = NULL;
     }
-    if (near->count > MOST_NEAR)
-        writer_printf(debugger->out, " and %zu more", near->count - MOST_NEAR);
+    if (near->count > MAX_NEAR)
+        writer_printf(debugger->out, " and %zu more", near->count - MAX_NEAR);
     writer_text(debugger->out, near->count ? "\n" : "");
 }
 

@@ -67,7 +67,7 @@ typedef struct Goal {
 
 typedef enum Move { MOVE_NONE, MOVE_ONWARD, MOVE_AGAIN, MOVE_QUIT } Move;
 
-enum { MOST_ARGUMENTS = 2 };
+enum { MAX_ARGUMENTS = 2 };
 
 struct Debugger {
     Heap *heap;

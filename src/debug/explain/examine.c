@@ -18,9 +18,9 @@ struct Examiner {
 Examiner *examiner_new(const Compiled *annotated, Graph *graph, const Val *options)
 {
     Heap *heap = graph->heap;
-    size_t most_members = 0;
+    size_t max_members = 0;
     vec_each (pass, &annotated->program->passes)
-        most_members = MAX(most_members, (*pass)->members.count);
+        max_members = MAX(max_members, (*pass)->members.count);
     Examiner *examiner = heap_new(heap, Examiner, 1);
     *examiner = (Examiner){annotated,
                            graph,
@@ -29,7 +29,7 @@ Examiner *examiner_new(const Compiled *annotated, Graph *graph, const Val *optio
                            {.heap = heap},
                            writer_to_memory(heap),
                            .homes = heap_new(heap, const Pass *, annotated->program->rules.count),
-                           .all_enabled = memset(heap_new(heap, bool, most_members), true, most_members)};
+                           .all_enabled = memset(heap_new(heap, bool, max_members), true, max_members)};
     arena_alloc(&examiner->scratch, 1, 1); /* so that it keeps its first chunk */
     return examiner;
 }

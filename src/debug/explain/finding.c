@@ -3,7 +3,7 @@
 #include "base/printable.h"
 #include "observe/preview.h"
 
-enum { MOST_SOURCE_BYTES = 72 };
+enum { MAX_SOURCE_BYTES = 72 };
 
 int finding_compare(const Finding *a, const Finding *b)
 {
@@ -50,7 +50,7 @@ void miss_write_source(Writer *out, Span span)
     Str text = span_text(sketch_balanced(span));
     size_t at = 0;
     writer_char(out, '`');
-    for (size_t written = 0; at < text.length && written < MOST_SOURCE_BYTES; written++) {
+    for (size_t written = 0; at < text.length && written < MAX_SOURCE_BYTES; written++) {
         size_t end = at;
         while (end < text.length && !is_blank(text.data[end]))
             end++;

@@ -3,7 +3,7 @@
 #include "formats/text/spell.h"
 #include "observe/abbreviate.h"
 
-enum { LINE_NODES = 10, LINE_ROOM = 64, LONGEST_LINE = 140, SIDE_ROOM = 100, MOST_READERS = 6, MOST_ITEMS = 16 };
+enum { LINE_NODES = 10, LINE_ROOM = 64, LONGEST_LINE = 140, SIDE_ROOM = 100, MAX_READERS = 6, MAX_ITEMS = 16 };
 
 static void add_values(Graph *graph, IdVec *values, NodeId node)
 {
@@ -83,10 +83,10 @@ NodeId nodes_find(Graph *graph, Str name, Suggestion *suggestion)
 
 uint32_t nodes_serial_of(Str label)
 {
-    enum { MOST_DIGITS = 9 };
+    enum { MAX_DIGITS = 9 };
     uint32_t serial = 0;
     for (size_t i = 1; i < label.length && label.data[0] == '%' && label.data[i] != '.'; i++) {
-        if (i > MOST_DIGITS || label.data[i] < '0' || label.data[i] > '9')
+        if (i > MAX_DIGITS || label.data[i] < '0' || label.data[i] > '9')
             return 0;
         serial = serial * 10 + (uint32_t)(label.data[i] - '0');
     }
@@ -242,11 +242,11 @@ void nodes_write_readers(const Scribe *scribe, NodeId value)
             break;
     }
     writer_printf(scribe->out, "%zu reader%s", users.count, users.count == 1 ? "" : "s");
-    for (size_t i = 0; i < MIN(users.count, MOST_READERS); i++) {
+    for (size_t i = 0; i < MIN(users.count, MAX_READERS); i++) {
         writer_text(scribe->out, i ? ", " : ": ");
         write_reader(scribe, users.items[users.count - 1 - i]);
     }
-    writer_text(scribe->out, users.count > MOST_READERS ? ", ..." : "");
+    writer_text(scribe->out, users.count > MAX_READERS ? ", ..." : "");
     vec_free(graph->heap, &users);
 }
 
@@ -255,9 +255,9 @@ void nodes_write_value(const Scribe *scribe, Val value)
     Speller speller = speller_of(scribe);
     if (value.kind == VAL_NODE) {
         nodes_write_line(scribe, value.id, true);
-    } else if (value.kind == VAL_LIST && value.count > MOST_ITEMS) {
-        spell_value(&speller, val_list(value.items, MOST_ITEMS));
-        writer_printf(scribe->out, " and %u more items", value.count - MOST_ITEMS);
+    } else if (value.kind == VAL_LIST && value.count > MAX_ITEMS) {
+        spell_value(&speller, val_list(value.items, MAX_ITEMS));
+        writer_printf(scribe->out, " and %u more items", value.count - MAX_ITEMS);
     } else {
         spell_value(&speller, value);
     }

@@ -1,7 +1,7 @@
 /* Why a condition has its value: the parts that decided it, down into the functions that it calls. */
 #include "debug/explain/finding.h"
 
-enum { MOST_LINES = 12, MOST_LEVELS = 8 };
+enum { MAX_LINES = 12, MAX_LEVELS = 8 };
 
 typedef struct Parts {
     Scribe scribe; /* writes `line` */
@@ -18,7 +18,7 @@ static void end_line(Parts *parts, uint32_t level)
 {
     Str line = writer_contents(&parts->line);
     if (line.length && !strmap_get(&parts->said, line)) {
-        parts->is_cut = parts->said.entries.count == MOST_LINES;
+        parts->is_cut = parts->said.entries.count == MAX_LINES;
         if (!parts->is_cut) {
             *strmap_at(parts->lines.heap, &parts->said, arena_str(&parts->lines, line)) = true;
             finding_write_indented(parts->out, line, (int)(2 * level));
@@ -148,7 +148,7 @@ static void write_value(Parts *parts, Val value)
 
 static void write_part(Parts *parts, const Evaluation *part, uint32_t level)
 {
-    if (parts->is_cut || part->depth > MOST_LEVELS * MOST_LEVELS || level > MOST_LEVELS)
+    if (parts->is_cut || part->depth > MAX_LEVELS * MAX_LEVELS || level > MAX_LEVELS)
         return;
     if (part->miss.kind) {
         miss_write_reason(&parts->scribe, parts->notes, &part->miss);

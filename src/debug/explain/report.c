@@ -5,7 +5,7 @@
 #include "debug/explain/survey.h"
 #include "observe/preview.h"
 
-enum { MOST_GROUPS = 8, MOST_EXAMPLES = 2, MOST_RULES = 5 };
+enum { MAX_GROUPS = 8, MAX_EXAMPLES = 2, MAX_RULES = 5 };
 
 /* Findings with the same reason, in the order in which they were first made. */
 typedef struct Group {
@@ -67,7 +67,7 @@ static const char *plural(uint64_t count)
 
 static void write_group(const Survey *survey, const Group *group, Writer *out)
 {
-    size_t count = group->members.count, shown = survey->question.all ? count : MIN(count, MOST_EXAMPLES);
+    size_t count = group->members.count, shown = survey->question.all ? count : MIN(count, MAX_EXAMPLES);
     writer_char(out, '\n');
     if (!survey->story)
         writer_printf(out, "%zu node%s: ", count, plural(count));
@@ -123,11 +123,11 @@ static void write_rule(Survey *survey, const Inquiry *inquiry, Writer *out)
         writer_text(out, "it works on the graph as a whole, so it has no near misses\n");
     else if (!groups.count && !survey->story)
         writer_printf(out, "no %snode fits even the root of its pattern\n", inquiry->fired ? "other " : "");
-    size_t shown = survey->question.all ? groups.count : MIN(groups.count, MOST_GROUPS);
+    size_t shown = survey->question.all ? groups.count : MIN(groups.count, MAX_GROUPS);
     bool is_cut = shown < groups.count;
     for (size_t i = 0; i < shown; i++) {
         write_group(survey, &groups.items[i], out);
-        is_cut |= !survey->question.all && groups.items[i].members.count > MOST_EXAMPLES;
+        is_cut |= !survey->question.all && groups.items[i].members.count > MAX_EXAMPLES;
     }
     if (shown < groups.count)
         writer_printf(out, "\nand %zu more reason%s\n", groups.count - shown, plural(groups.count - shown));
@@ -137,7 +137,7 @@ static void write_rule(Survey *survey, const Inquiry *inquiry, Writer *out)
 static void write_rules_near(Survey *survey, Writer *out)
 {
     Groups groups = gather(survey, NULL);
-    size_t shown = survey->question.all ? groups.count : MIN(groups.count, MOST_RULES);
+    size_t shown = survey->question.all ? groups.count : MIN(groups.count, MAX_RULES);
     if (!groups.count) {
         writer_text(out, "\nno rule came near without firing\n");
         return;

@@ -4,7 +4,7 @@
 
 #include "base/printable.h"
 
-enum { MOST_LISTED = 12 };
+enum { MAX_LISTED = 12 };
 
 /* A step. It has built the values whose serials lie above `serials`, up to those of the next step. */
 typedef struct Chapter {
@@ -184,7 +184,7 @@ static void write_chapter(const Story *story, size_t index, Writer *out)
 /* Of a long list, the last entries are shown: they are the nearest to the subject. */
 static size_t write_heading(const char *end, size_t count, bool all, Writer *out)
 {
-    size_t skipped = all || count <= MOST_LISTED ? 0 : count - MOST_LISTED;
+    size_t skipped = all || count <= MAX_LISTED ? 0 : count - MAX_LISTED;
     writer_text(out, end);
     if (skipped)
         writer_printf(out, "  ... %zu earlier ones\n", skipped);

@@ -1,6 +1,6 @@
 #include "debug/explain/survey.h"
 
-enum { MOST_AROUND = 256 };
+enum { MAX_AROUND = 256 };
 
 static Examiner *open_examiner(Survey *survey, Graph *graph, const Event *moment)
 {
@@ -34,7 +34,7 @@ static void record(Survey *survey, const Inquiry *inquiry, uint32_t serial, Find
     }
 }
 
-static FindingKind least_worded(const Survey *survey)
+static FindingKind min_worded(const Survey *survey)
 {
     return survey->story && survey->question.rule.length ? FINDING_FAR : FINDING_MISS;
 }
@@ -96,7 +96,7 @@ static void add_around(Survey *survey, Graph *graph, NodeId value, size_t most)
 /* Adds the readers, as far up as a pattern reaches, of what the step works on and of what it gives more readers. */
 static void climb(Survey *survey, Graph *graph, const Event *step)
 {
-    size_t next = 0, most = survey->around.count < MOST_AROUND ? MOST_AROUND : 0;
+    size_t next = 0, most = survey->around.count < MAX_AROUND ? MAX_AROUND : 0;
     uint32_t count;
     const Replacement *replacements = matcher_replacements(step->matcher, &count);
     for (uint32_t i = 0; i < count && most; i++)
@@ -140,7 +140,7 @@ static void look_around(Survey *survey, Inquiry *inquiry, Graph *graph, const Ev
         bool is_news = i < sources && (examiner_is_running(survey->examiner, inquiry->rule) ||
                                        (!inquiry->last_pass && !graph->infos[graph_producer(graph, value)].rule));
         Finding finding =
-            examine(survey->examiner, inquiry->rule, value, is_news ? least_worded(survey) : FINDING_MATCHES);
+            examine(survey->examiner, inquiry->rule, value, is_news ? min_worded(survey) : FINDING_MATCHES);
         if (finding.kind == FINDING_MATCHES)
             add_threat(survey, inquiry, graph, step, value, i < sources, finding);
         else if (is_news)
@@ -193,7 +193,7 @@ static void sweep(Survey *survey, Inquiry *inquiry, Graph *graph, const char *ex
         const Entry *known = find_entry(survey, inquiry, serial);
         if (!survey->story && graph_op(graph, *value) == OP_INPUT)
             continue;
-        Finding finding = examine(survey->examiner, inquiry->rule, *value, least_worded(survey));
+        Finding finding = examine(survey->examiner, inquiry->rule, *value, min_worded(survey));
         if (finding.kind == FINDING_MATCHES)
             finding.reason = str_of(finding.outcome == OUTCOME_ERROR ? "it matches, and raises an error" : excuse);
         bool is_stale = is_over && inquiry->last_pass && known && !known->is_void;

@@ -20,13 +20,13 @@ static bool describe(const Dialect *dialect, Op *op)
     if (!op->schema)
         return false;
     SchemaRun versions = schema_op(op)->versions;
-    op->least_inputs = ANY_COUNT;
-    op->most_inputs = op->most_outputs = 0;
+    op->min_inputs = ANY_COUNT;
+    op->max_inputs = op->max_outputs = 0;
     for (uint32_t i = 0; i < versions.count; i++) {
         const Schema *schema = &schema_versions[versions.first + i];
-        op->least_inputs = MIN(op->least_inputs, schema->least_inputs);
-        op->most_inputs = MAX(op->most_inputs, widened(schema->most_inputs));
-        op->most_outputs = MAX(op->most_outputs, widened(schema->most_outputs));
+        op->min_inputs = MIN(op->min_inputs, schema->min_inputs);
+        op->max_inputs = MAX(op->max_inputs, widened(schema->max_inputs));
+        op->max_outputs = MAX(op->max_outputs, widened(schema->max_outputs));
     }
     facts_describe(op);
     return true;

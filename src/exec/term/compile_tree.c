@@ -3,7 +3,7 @@
 
 /* After a jump through a table, the processor must wait for the term before it can read the next instruction. After
  * a test it predicts, it need not. So up to this many cases are tested one by one. */
-enum { MOST_CHECKS = 4 };
+enum { MAX_CHECKS = 4 };
 
 static void compile_tree(Emitter *emitter, uint32_t index);
 
@@ -83,7 +83,7 @@ static bool has_few_cases(const Emitter *emitter, const TreeNode *node)
     for (uint32_t i = 0; i < node->count; i++)
         if (first_symbol(emitter, node, emitter->tree->cases.items[node->first + i].key) == SYMBOL_CONST)
             return false;
-    return node->count <= MOST_CHECKS;
+    return node->count <= MAX_CHECKS;
 }
 
 /* Symbols with operands come first, since they are what loops go round on. */

@@ -16,8 +16,8 @@ bool term_refuel(Machine *machine)
         machine->earlier_counts[i] = total;
     }
     /* The last grant is the window in which the rules that never settle show. */
-    uint64_t left = budget->work > budget->most_work ? 0 : budget->most_steps - budget->steps;
-    uint64_t window = budget_window(budget->most_steps);
+    uint64_t left = budget->work > budget->max_work ? 0 : budget->max_steps - budget->steps;
+    uint64_t window = budget_window(budget->max_steps);
     machine->fuel = machine->granted = left > window ? MIN(left - window, FUEL_CHUNK) : left;
     return left > 0;
 }
@@ -157,7 +157,7 @@ load:
     NEXT(4);
 if_same:
     a = cells[frame[pc[1]]] == cells[frame[pc[2]]] && term_equal(machine, frame[pc[1]], frame[pc[2]], pc[3]);
-    if (UNLIKELY(machine->budget->work > machine->budget->most_work)) {
+    if (UNLIKELY(machine->budget->work > machine->budget->max_work)) {
         machine->granted -= fuel;
         fuel = 0;
     }

@@ -12,7 +12,7 @@ size_t vm_fold_limit(const Matcher *matcher)
     return limit.kind == VAL_INT && limit.integer > 0 ? (size_t)limit.integer : 0;
 }
 
-static Val by_dialect(Matcher *matcher, NodeId node, const NodeId *inputs, size_t most_bytes)
+static Val by_dialect(Matcher *matcher, NodeId node, const NodeId *inputs, size_t max_bytes)
 {
     Graph *graph = matcher->graph;
     uint32_t arity = graph_arity(graph, node), count = graph_output_count(graph, node);
@@ -20,7 +20,7 @@ static Val by_dialect(Matcher *matcher, NodeId node, const NodeId *inputs, size_
            **outputs = tensors + arity;
     for (uint32_t i = 0; i < arity; i++)
         tensors[i] = graph_constant(graph, inputs[i]);
-    if (!graph->dialect->evaluate || !graph->dialect->evaluate(graph, node, tensors, outputs, most_bytes))
+    if (!graph->dialect->evaluate || !graph->dialect->evaluate(graph, node, tensors, outputs, max_bytes))
         return UNKNOWN;
     Val *items = arena_new(&matcher->scratch, Val, count);
     for (uint32_t i = 0; i < count; i++) {
@@ -68,7 +68,7 @@ static DType meaning_dtype(Matcher *matcher, NodeId node, const NodeId *inputs, 
 static Val by_meaning(Matcher *matcher, const Def *def, NodeId node, const NodeId *inputs)
 {
     Graph *graph = matcher->graph;
-    if (!def->decl->right || graph_output_count(graph, node) > 1 || matcher->nesting > MOST_VM_NESTING)
+    if (!def->decl->right || graph_output_count(graph, node) > 1 || matcher->nesting > MAX_VM_NESTING)
         return UNKNOWN;
     Val arguments = meaning_arguments(matcher, def->decl, node, inputs);
     matcher->nesting++;
@@ -117,7 +117,7 @@ Tensor *matcher_meaning(Matcher *matcher, NodeId node, Tensor *const *inputs)
     return result;
 }
 
-Val vm_evaluate_node(Matcher *matcher, NodeId node, const NodeId *inputs, size_t most_bytes)
+Val vm_evaluate_node(Matcher *matcher, NodeId node, const NodeId *inputs, size_t max_bytes)
 {
     Graph *graph = matcher->graph;
     uint32_t flags = graph_op_of(graph, node)->flags;
@@ -125,7 +125,7 @@ Val vm_evaluate_node(Matcher *matcher, NodeId node, const NodeId *inputs, size_t
         return UNKNOWN;
     if (flags & OP_DECLARED)
         return by_meaning(matcher, declaration_of(matcher, node), node, inputs);
-    return graph->dialect && flags & OP_IN_DIALECT ? by_dialect(matcher, node, inputs, most_bytes) : UNKNOWN;
+    return graph->dialect && flags & OP_IN_DIALECT ? by_dialect(matcher, node, inputs, max_bytes) : UNKNOWN;
 }
 
 static NodeId constant_for(const Graph *graph, const IntMap *values, NodeId value)

@@ -2,7 +2,7 @@
 #include "rewrite/plan.h"
 
 /* Work counts alternatives tried, calls, laps of loops and items of lists. */
-enum { MOST_ATTEMPT_WORK = 1 << 25 };
+enum { MAX_ATTEMPT_WORK = 1 << 25 };
 
 typedef enum Flow { FLOW_NEXT, FLOW_FAIL, FLOW_DONE, FLOW_NORMAL } Flow;
 
@@ -14,7 +14,7 @@ void vm_open(Matcher *matcher, const Rule *rule, const Routine *routine, const V
         .rule = rule,
         .self = rule ? arguments[0].id : NO_NODE,
         .pc = routine->entry,
-        .last_work = matcher->call.work + MOST_ATTEMPT_WORK,
+        .last_work = matcher->call.work + MAX_ATTEMPT_WORK,
         .value = UNKNOWN,
         .start = {matcher->registers.count, matcher->choices.count, matcher->frames.count, matcher->held.count,
                   matcher->tensors.count, matcher->impure.count, matcher->call.work, arena_mark(&matcher->scratch)},
@@ -72,7 +72,7 @@ static void unwind(Matcher *matcher, Attempt *attempt)
 static Flow refuse_call(Matcher *matcher)
 {
     matcher->call.misuse = true;
-    call_fail(&matcher->call, "functions call each other more than %d deep", MOST_CALL_DEPTH);
+    call_fail(&matcher->call, "functions call each other more than %d deep", MAX_CALL_DEPTH);
     return FLOW_FAIL;
 }
 
@@ -166,12 +166,12 @@ static void give_up(Matcher *matcher)
 {
     matcher->call.fault = NULL;
     matcher->call.misuse = true;
-    call_fail(&matcher->call, "one try takes more than %d steps", MOST_ATTEMPT_WORK);
+    call_fail(&matcher->call, "one try takes more than %d steps", MAX_ATTEMPT_WORK);
     vm_settle_fault(matcher);
     const Rule *rule = vm_attempt(matcher)->rule;
-    if (vm_attempt(matcher)->in_sweep && ++matcher->overruns[rule->def.index] == MOST_OVERRUNS)
+    if (vm_attempt(matcher)->in_sweep && ++matcher->overruns[rule->def.index] == MAX_OVERRUNS)
         diag_warning(matcher->diags, rule->def.decl->span, "`%s` has run out of steps %d times, and is tried no more",
-                     rule->def.name.data, MOST_OVERRUNS);
+                     rule->def.name.data, MAX_OVERRUNS);
 }
 
 Pause vm_run(Matcher *matcher)

@@ -133,7 +133,7 @@ static Outcome try_rule(Matcher *matcher, const Rule *rule, NodeId value, bool i
     vm_attempt(matcher)->in_sweep = in_sweep;
     if (rule->native)
         native_try(matcher);
-    else if (!in_sweep || matcher->overruns[rule->def.index] < MOST_OVERRUNS)
+    else if (!in_sweep || matcher->overruns[rule->def.index] < MAX_OVERRUNS)
         vm_finish(matcher);
     return vm_attempt(matcher)->outcome;
 }

@@ -2,7 +2,7 @@
 
 #include "exec/vm/vm.h"
 
-enum { PROBE_STEPS = 100000, WORK_PER_STEP = 64, MOST_EVALUATIONS = 20000 };
+enum { PROBE_STEPS = 100000, WORK_PER_STEP = 64, MAX_EVALUATIONS = 20000 };
 
 struct Probe {
     Matcher *matcher;
@@ -39,7 +39,7 @@ static bool is_watched(const Matcher *matcher)
 
 static uint32_t add_evaluation(Probe *probe, Evaluation evaluation)
 {
-    if (probe->current.count == MOST_EVALUATIONS)
+    if (probe->current.count == MAX_EVALUATIONS)
         return 0;
     evaluation.depth = (uint32_t)probe->open.count;
     vec_push(probe->matcher->heap, &probe->current, evaluation);
@@ -213,8 +213,8 @@ static void reset(Probe *probe)
     if (probe->is_trying)
         matcher_end(probe->matcher);
     probe->is_trying = false;
-    probe->budget = (Budget){.most_steps = PROBE_STEPS,
-                             .most_work = (uint64_t)PROBE_STEPS * WORK_PER_STEP,
+    probe->budget = (Budget){.max_steps = PROBE_STEPS,
+                             .max_work = (uint64_t)PROBE_STEPS * WORK_PER_STEP,
                              .last_step = probe->budget.last_step};
 }
 

@@ -7,7 +7,7 @@
 #include "exec/vm/vm.h"
 #include "lang/builtin/lookups.h"
 
-enum { LEAST_CROWD = 65 };
+enum { MIN_CROWD = 65 };
 
 /* Of a search that lists the readers afresh, or else finds nothing. */
 #define WHOLE UINT32_MAX
@@ -71,7 +71,7 @@ static uint64_t hash_value(Matcher *matcher, Val value)
 {
     Tensor *tensor = call_tensor(&matcher->call, value);
     uint64_t hash = hash_mix(1, tensor ? VAL_TENSOR : value.kind);
-    if (tensor && tensor->count < LEAST_CROWD)
+    if (tensor && tensor->count < MIN_CROWD)
         return hash_mix(hash, tensor_hash(tensor));
     switch (value.kind) {
     case VAL_NONE: return hash;
@@ -161,7 +161,7 @@ void vm_search(Matcher *matcher, const uint32_t *at, Val *registers)
     uint32_t crowd = attempt->in_sweep && matcher->crowds ? intmap_get(&matcher->crowds->crowd_index, key) : 0;
     if (!crowd) {
         readers[0] = neighbours(matcher, shared.id, at[3]);
-        if (readers[0].count < LEAST_CROWD || !attempt->in_sweep)
+        if (readers[0].count < MIN_CROWD || !attempt->in_sweep)
             return;
         crowd = add_crowd(matcher, key, readers[0]);
     }

@@ -5,12 +5,12 @@
 #include "graph/equal.h"
 
 /* Each literal becomes a constant of its own, so small constants count by their contents. */
-enum { MOST_LITERAL_BYTES = 1024 };
+enum { MAX_LITERAL_BYTES = 1024 };
 
 static Tensor *literal_at(const Graph *graph, NodeId value)
 {
     Tensor *tensor = graph_has(graph, value, NODE_ATTACHED) ? NULL : graph_constant(graph, value);
-    return tensor && tensor->size <= MOST_LITERAL_BYTES ? tensor : NULL;
+    return tensor && tensor->size <= MAX_LITERAL_BYTES ? tensor : NULL;
 }
 
 static uint64_t hash_attribute(Val value)

@@ -23,7 +23,7 @@ static bool can_run(Graph *graph, NodeId draft)
 Val vm_build_node(Matcher *matcher, const Recipe *recipe)
 {
     const Op *op = &matcher->graph->ops.ops.items[recipe->op];
-    if (op->flags & OP_DECLARED && (recipe->input_count < op->least_inputs || recipe->input_count > op->most_inputs))
+    if (op->flags & OP_DECLARED && (recipe->input_count < op->min_inputs || recipe->input_count > op->max_inputs))
         return vm_refuse(matcher, "`%s` cannot take %u inputs", op->name.data, recipe->input_count);
     Val *inputs = (Val *)recipe->inputs;
     for (uint32_t i = 0; i < recipe->input_count; i++) {
@@ -120,7 +120,7 @@ Val vm_build(Matcher *matcher, const uint32_t *at, const Val *registers)
         return op.kind == VAL_UNKNOWN ? vm_refuse(matcher, "the operator is not known")
                                       : call_misuse(&matcher->call, "an operator", op);
     Val inputs = vm_gather(matcher, at + 5, at[4], registers);
-    if (inputs.kind != VAL_LIST && vm_attempt(matcher)->rule && count_inputs(at, registers) > MOST_LIST_ITEMS) {
+    if (inputs.kind != VAL_LIST && vm_attempt(matcher)->rule && count_inputs(at, registers) > MAX_LIST_ITEMS) {
         matcher->budget->spent = true; /* such a node shows growth without end, not a failed match */
         budget_step(matcher->budget, vm_attempt(matcher)->rule);
     }
@@ -140,7 +140,7 @@ Val vm_select(Matcher *matcher, Val value, uint32_t index)
     NodeId node = graph_producer(graph, value.id);
     if (index < graph_output_count(graph, node))
         return val_node(graph_output(graph, node, index));
-    if (graph_has(graph, node, NODE_ATTACHED) || index >= graph_op_of(graph, node)->most_outputs)
+    if (graph_has(graph, node, NODE_ATTACHED) || index >= graph_op_of(graph, node)->max_outputs)
         return call_fail(&matcher->call, "`%s` has no output %u", graph_op_of(graph, node)->name.data, index);
     matcher->call.work += index;
     graph_set_output_count(graph, node, index + 1);

@@ -19,8 +19,8 @@ static bool nests_within(Call *call, Val value, unsigned levels, uint64_t *budge
 
 static void check_item(Call *call, Val item)
 {
-    if (item.kind == VAL_LIST && !nests_within(call, item, MOST_LIST_NESTING - 1, &(uint64_t){MOST_LIST_ITEMS}))
-        call_fail(call, "lists are nested more than %d deep, or are too large", MOST_LIST_NESTING);
+    if (item.kind == VAL_LIST && !nests_within(call, item, MAX_LIST_NESTING - 1, &(uint64_t){MAX_LIST_ITEMS}))
+        call_fail(call, "lists are nested more than %d deep, or are too large", MAX_LIST_NESTING);
 }
 
 /* What a run splices in: a list's items, or one graph value, such as `inline` gives for a graph with one output. */

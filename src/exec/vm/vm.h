@@ -7,10 +7,10 @@
 #include "graph/uses.h"
 
 /* Operators' meanings and `where` conditions run the machine from within itself, to this depth. */
-enum { MOST_VM_NESTING = 100 };
+enum { MAX_VM_NESTING = 100 };
 /* A rule that has run out of steps so often is tried no more. */
-enum { MOST_OVERRUNS = 4 };
-enum { MOST_CALL_DEPTH = 10000 };
+enum { MAX_OVERRUNS = 4 };
+enum { MAX_CALL_DEPTH = 10000 };
 
 typedef struct Choice {
     uint32_t pc;
@@ -98,7 +98,7 @@ struct Matcher {
     bool *warned;      /* for each rule */
     uint8_t *overruns; /* for each rule, how many tries of sweeps have run out of steps */
     bool may_inline;   /* the local functions are within their limits */
-    uint64_t folded_bytes, most_folded_bytes;
+    uint64_t folded_bytes, max_folded_bytes;
 
     struct Probe *probe; /* or NULL */
     Numerics *numerics;
@@ -143,7 +143,7 @@ const uint32_t *vm_run_straight(Matcher *matcher, Attempt *attempt);
 
 static inline bool vm_may_call(const Matcher *matcher, const Attempt *attempt)
 {
-    return matcher->frames.count - attempt->start.frames < MOST_CALL_DEPTH;
+    return matcher->frames.count - attempt->start.frames < MAX_CALL_DEPTH;
 }
 
 /* machine.c */
@@ -206,7 +206,7 @@ Val vm_build_chain(Matcher *matcher, Val op, Val leaves, Val like);
 /* evaluate.c */
 Val vm_evaluate(Matcher *matcher, Val term);
 /* Constants for the node's outputs, from constants for its inputs; unknown, without a fault, if it cannot. */
-Val vm_evaluate_node(Matcher *matcher, NodeId node, const NodeId *inputs, size_t most_bytes);
+Val vm_evaluate_node(Matcher *matcher, NodeId node, const NodeId *inputs, size_t max_bytes);
 size_t vm_fold_limit(const Matcher *matcher);
 
 /* normal.c: a new reference to the term's normal form; NO_NODE if the budget is spent or a rule raised an error,

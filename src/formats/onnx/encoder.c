@@ -2,7 +2,7 @@
 
 #include "dialects/onnx/wire.h"
 
-enum { LEAST_BORROWED = 512, MORE = 0x80 };
+enum { MIN_BORROWED = 512, MORE = 0x80 };
 
 static inline void put_varint(Writer *out, uint64_t number)
 {
@@ -18,7 +18,7 @@ static void put_tag(Encoder *encoder, uint32_t field, WireType type)
 
 static void put_bytes(Encoder *encoder, Str bytes)
 {
-    if (bytes.length < LEAST_BORROWED) {
+    if (bytes.length < MIN_BORROWED) {
         writer_str(&encoder->buffer, bytes);
     } else {
         vec_push(encoder->buffer.heap, &encoder->splices, (Splice){encoder->buffer.length, bytes.data, bytes.length});

@@ -2,7 +2,7 @@
 #include "base/printable.h"
 #include "formats/onnx/reader.h"
 
-enum { MOST_SHOWN = 120 };
+enum { MAX_SHOWN = 120 };
 
 void read_fail(Reader *reader, const char *format, ...)
 {
@@ -25,8 +25,8 @@ void read_fail_at(Reader *reader, const char *place)
 const char *read_shown(Reader *reader, Str name)
 {
     Writer shown = writer_to_memory(reader->heap);
-    printable_write(&shown, (Str){name.data, MIN(name.length, MOST_SHOWN)});
-    writer_text(&shown, name.length > MOST_SHOWN ? "..." : "");
+    printable_write(&shown, (Str){name.data, MIN(name.length, MAX_SHOWN)});
+    writer_text(&shown, name.length > MAX_SHOWN ? "..." : "");
     const char *kept = arena_str(reader->arena, writer_contents(&shown)).data;
     writer_free(&shown);
     return kept;

@@ -258,8 +258,8 @@ Scope *read_scope(Reader *reader, Str message, RegionKind kind, Scope *parent)
 {
     Scope *scope = heap_new(reader->heap, Scope, 1);
     *scope = (Scope){.parent = parent, .depth = parent ? parent->depth + 1 : 0, .is_function = kind == REGION_FUNCTION};
-    if (scope->depth >= MOST_NESTING)
-        read_fail(reader, "graphs are nested more than %d deep", MOST_NESTING);
+    if (scope->depth >= MAX_NESTING)
+        read_fail(reader, "graphs are nested more than %d deep", MAX_NESTING);
     if (parent) {
         scope->next_nested = parent->reading->nested;
         parent->reading->nested = scope;

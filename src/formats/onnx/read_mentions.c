@@ -35,8 +35,8 @@ static void scan_node(Reader *reader, Str message, unsigned depth)
 
 static void scan_graph(Reader *reader, Str message, unsigned depth)
 {
-    if (depth >= MOST_NESTING)
-        read_fail(reader, "the graphs of training_info are nested more than %d deep", MOST_NESTING);
+    if (depth >= MAX_NESTING)
+        read_fail(reader, "the graphs of training_info are nested more than %d deep", MAX_NESTING);
     Field field;
     for (Wire wire = wire_of(message); read_next(reader, &wire, &field);) {
         if (field.number == GRAPH_NODE)

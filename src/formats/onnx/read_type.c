@@ -1,7 +1,7 @@
 /* TypeProto and ValueInfoProto. */
 #include "formats/onnx/reader.h"
 
-enum { MOST_TYPE_NESTING = 32 };
+enum { MAX_TYPE_NESTING = 32 };
 
 /* Exporters write these for "some size", not for one size that is the same everywhere. */
 static bool is_placeholder(Str name)
@@ -58,8 +58,8 @@ static const Type *read_of_kind(Reader *reader, TypeKind kind, Str message, unsi
 
 static const Type *read_nested(Reader *reader, Str message, unsigned depth)
 {
-    if (depth > MOST_TYPE_NESTING)
-        read_fail(reader, "a type is nested more than %d deep", MOST_TYPE_NESTING);
+    if (depth > MAX_TYPE_NESTING)
+        read_fail(reader, "a type is nested more than %d deep", MAX_TYPE_NESTING);
     const Type *type = NULL;
     Field field;
     for (Wire wire = wire_of(message); read_next(reader, &wire, &field);)

@@ -4,7 +4,7 @@
 #include "dialects/onnx/onnx.h"
 #include "formats/onnx/data_file.h"
 
-#define MOST_MODEL_BYTES INT32_MAX /* what protobuf's parsers take */
+#define MAX_MODEL_BYTES INT32_MAX /* what protobuf's parsers take */
 
 static bool is_typed(const Type *type)
 {
@@ -55,12 +55,12 @@ static bool report(const Emitter *emitter, const char *path, Diags *diags)
 {
     if (emitter->error) {
         diag_error(diags, SPAN_OF_FILE(path), "cannot write ONNX: %s", emitter->error);
-    } else if (encoder_size(&emitter->out) > MOST_MODEL_BYTES) {
+    } else if (encoder_size(&emitter->out) > MAX_MODEL_BYTES) {
         diag_error(diags, SPAN_OF_FILE(path), "cannot write ONNX: the model would exceed 2 GB");
         if (!emitter->external.location.length)
             diag_help(diags, "write it to a file, which can have external data");
     }
-    return !emitter->error && encoder_size(&emitter->out) <= MOST_MODEL_BYTES;
+    return !emitter->error && encoder_size(&emitter->out) <= MAX_MODEL_BYTES;
 }
 
 bool onnx_write(Graph *graph, Writer *out, Diags *diags)
@@ -145,7 +145,7 @@ static bool write_with_data(Graph *graph, AtomicFile *file, unsigned data_rights
     const char *usual = onnx_usual_data_path(&graph->arena, file->path);
     Emitter emitter;
     emit_model(&emitter, graph, (ExternalPolicy){path_base(str_of(usual)), false});
-    if (encoder_size(&emitter.out) > MOST_MODEL_BYTES)
+    if (encoder_size(&emitter.out) > MAX_MODEL_BYTES)
         emit_again(&emitter, usual, true);
     DataPlan plan = data_plan(&emitter, file->path, data_rights);
     bool is_displaced = plan.path && strcmp(plan.path, usual) != 0;

@@ -3,7 +3,7 @@
 #include "formats/onnx/emitter.h"
 
 /* Runtimes map what starts on a page. */
-enum { LEAST_EXTERNAL = 1024, LEAST_PAGE_ALIGNED = 1 << 20, PAGE_ALIGNMENT = 4096, ALIGNMENT = 16 };
+enum { MIN_EXTERNAL = 1024, MIN_PAGE_ALIGNED = 1 << 20, PAGE_ALIGNMENT = 4096, ALIGNMENT = 16 };
 enum { MAX_INLINE_INDICES = 1 << 16, MAX_INLINE_SCALES = 16 };
 
 #define ELEMENT_FIELDS                                                                                        \
@@ -42,7 +42,7 @@ static bool goes_external(const Emitter *emitter, Stored stored)
     if (stored.source && stored.source->is_external)
         return true;
     bool joins_others = !stored.source && emitter->model && emitter->model->data_files.count;
-    return stored.tensor->size >= LEAST_EXTERNAL && (joins_others || emitter->external.is_eager);
+    return stored.tensor->size >= MIN_EXTERNAL && (joins_others || emitter->external.is_eager);
 }
 
 static void emit_entry(Encoder *out, const char *key, Str value)
@@ -60,7 +60,7 @@ static Str decimal(Emitter *emitter, uint64_t number)
 
 static void emit_external(Emitter *emitter, Str bytes)
 {
-    uint64_t alignment = bytes.length >= LEAST_PAGE_ALIGNED ? PAGE_ALIGNMENT : ALIGNMENT;
+    uint64_t alignment = bytes.length >= MIN_PAGE_ALIGNED ? PAGE_ALIGNMENT : ALIGNMENT;
     uint64_t offset = (emitter->data_size + alignment - 1) / alignment * alignment;
     vec_push(emitter->heap, &emitter->pieces, (DataPiece){bytes, offset});
     emitter->data_size = offset + bytes.length;

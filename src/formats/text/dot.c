@@ -2,7 +2,7 @@
 #include "formats/text/spell.h"
 #include "formats/text/text.h"
 
-enum { MOST_LINE_BYTES = 48 };
+enum { MAX_LINE_BYTES = 48 };
 
 typedef struct Drawing {
     Graph *graph;
@@ -27,7 +27,7 @@ static void end_line(Drawing *drawing)
 {
     Str text = writer_contents(drawing->line.out);
     size_t i = 0;
-    for (; i < text.length && (i < MOST_LINE_BYTES || (text.data[i] & 0xC0) == 0x80); i++) {
+    for (; i < text.length && (i < MAX_LINE_BYTES || (text.data[i] & 0xC0) == 0x80); i++) {
         if (text.data[i] == '"' || text.data[i] == '\\')
             writer_char(drawing->out, '\\');
         writer_char(drawing->out, text.data[i]);

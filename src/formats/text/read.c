@@ -180,7 +180,7 @@ static bool read_body(Reader *reader, const Expr *expr)
 bool reader_nested(Reader *reader, const Expr *expr, Val *value)
 {
     Scope *outer = reader->scope;
-    if (outer->depth + 1 >= MOST_NESTING)
+    if (outer->depth + 1 >= MAX_NESTING)
         return reader_failed(reader, expr->span, "graphs are nested too deeply");
     Scope scope = {graph_add_region(reader->graph, REGION_NESTED, outer->region), outer->depth + 1, .outer = outer};
     reader->scope = &scope;

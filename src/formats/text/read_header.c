@@ -3,7 +3,7 @@
 
 #include "formats/text/reader.h"
 
-enum { MOST_OUTPUTS = 1 << 20, MOST_UNWRITTEN_VALUES = 1 << 21 };
+enum { MAX_OUTPUTS = 1 << 20, MAX_UNWRITTEN_VALUES = 1 << 21 };
 
 static const Dialect *dialect_named(const Program *program, Str name)
 {
@@ -83,10 +83,10 @@ OpId reader_operator(Reader *reader, const Expr *expr)
 
 static bool check_input_count(Reader *reader, const Op *op, const Expr *term, uint32_t count)
 {
-    if (count >= op->least_inputs && count <= op->most_inputs)
+    if (count >= op->min_inputs && count <= op->max_inputs)
         return true;
-    uint32_t limit = count < op->least_inputs ? op->least_inputs : op->most_inputs;
-    const char *bound = op->least_inputs == op->most_inputs ? "" : count < limit ? "at least " : "at most ";
+    uint32_t limit = count < op->min_inputs ? op->min_inputs : op->max_inputs;
+    const char *bound = op->min_inputs == op->max_inputs ? "" : count < limit ? "at least " : "at most ";
     diag_error(reader->diags, expr_head(term), "`%s` takes %s%u input%s, not %u", op->name.data, bound, limit,
                limit == 1 ? "" : "s", count);
     return false;
@@ -124,7 +124,7 @@ bool reader_check_operands(Reader *reader, OpId id, const Expr *term, uint32_t i
 bool reader_check_outputs(Reader *reader, OpId id, Span span, int64_t count)
 {
     const Op *op = &reader->graph->ops.ops.items[id];
-    uint32_t most = MIN(op->most_outputs, MOST_OUTPUTS);
+    uint32_t most = MIN(op->max_outputs, MAX_OUTPUTS);
     if (count > most)
         diag_error(reader->diags, span, "`%s` has at most %u output%s, not %" PRId64, op->name.data, most,
                    most == 1 ? "" : "s", count);
@@ -133,10 +133,10 @@ bool reader_check_outputs(Reader *reader, OpId id, Span span, int64_t count)
 
 bool reader_has_room(Reader *reader, Span span)
 {
-    bool has_room = reader->graph->node_count <= reader->text.length + MOST_UNWRITTEN_VALUES;
+    bool has_room = reader->graph->node_count <= reader->text.length + MAX_UNWRITTEN_VALUES;
     if (!has_room)
         diag_error(reader->diags, span, "the graph has over %d outputs that its text does not name",
-                   MOST_UNWRITTEN_VALUES);
+                   MAX_UNWRITTEN_VALUES);
     return has_room;
 }
 

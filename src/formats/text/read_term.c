@@ -4,7 +4,7 @@
 #include "formats/text/reader.h"
 #include "lang/constant.h"
 
-enum { MOST_FLAT_OPERANDS = 6 };
+enum { MAX_FLAT_OPERANDS = 6 };
 
 bool reader_plain_value(Reader *reader, const Expr *expr, Val *value)
 {
@@ -170,7 +170,7 @@ static bool enter(Reader *reader, const Expr *expr, const Expr *parent, uint32_t
 
 static bool is_flat(const Expr *term)
 {
-    if (term->kind != EXPR_TERM || term->count > MOST_FLAT_OPERANDS)
+    if (term->kind != EXPR_TERM || term->count > MAX_FLAT_OPERANDS)
         return false;
     expr_each (operand, term->first)
         if (operand->kind != EXPR_NAME && operand->kind != EXPR_LITERAL)
@@ -181,7 +181,7 @@ static bool is_flat(const Expr *term)
 /* Most terms of a large graph need no stack. */
 static bool read_flat(Reader *reader, const Expr *term, uint32_t output_count, Val *value)
 {
-    Val operands[MOST_FLAT_OPERANDS], *next = operands;
+    Val operands[MAX_FLAT_OPERANDS], *next = operands;
     expr_each (operand, term->first) {
         if (operand->kind == EXPR_LITERAL)
             *next++ = operand->value;

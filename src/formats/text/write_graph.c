@@ -3,7 +3,7 @@
 #include "formats/text/printer.h"
 #include "graph/dialect.h"
 
-enum { MOST_INLINE_NODES = 4, ALIAS_WRITTEN = 1 << 30 };
+enum { MAX_INLINE_NODES = 4, ALIAS_WRITTEN = 1 << 30 };
 
 /* The names that a graph has taken, each with its value. */
 typedef struct Taken {
@@ -80,7 +80,7 @@ static bool could_be_inline(GraphWriter *writer, NodeId node)
 static bool take_candidate(GraphWriter *writer, NodeId operand, uint32_t *size)
 {
     if (!writer->candidates.count || vec_last(&writer->candidates).node != operand ||
-        *size + vec_last(&writer->candidates).size > MOST_INLINE_NODES)
+        *size + vec_last(&writer->candidates).size > MAX_INLINE_NODES)
         return false;
     *size += vec_pop(&writer->candidates).size;
     writer->printer.labels[operand] = LABEL_INLINE;

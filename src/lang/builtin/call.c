@@ -72,7 +72,7 @@ bool call_integer(Call *call, Val *value)
 bool call_list(Call *call, Val *value)
 {
     const Tensor *tensor = call_tensor(call, *value);
-    if (tensor && tensor->count > MOST_LIST_ITEMS)
+    if (tensor && tensor->count > MAX_LIST_ITEMS)
         return call_items(call, tensor->count) != NULL;
     if (tensor && tensor->rank) {
         call->work += tensor->count;
@@ -102,8 +102,8 @@ Val call_truth(Call *call, Val value)
 
 Val *call_items(Call *call, size_t count)
 {
-    if (count > MOST_LIST_ITEMS) {
-        call_fail(call, "a list would have more than %d items", MOST_LIST_ITEMS);
+    if (count > MAX_LIST_ITEMS) {
+        call_fail(call, "a list would have more than %d items", MAX_LIST_ITEMS);
         return NULL;
     }
     call->work += count;

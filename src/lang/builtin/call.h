@@ -4,7 +4,7 @@
 
 #include "graph/graph.h"
 
-enum { MOST_LIST_ITEMS = 1 << 24, MOST_LIST_NESTING = 64 };
+enum { MAX_LIST_ITEMS = 1 << 24, MAX_LIST_NESTING = 64 };
 
 typedef Vec(Tensor *) TensorVec;
 

@@ -3,7 +3,7 @@
 
 #include "lang/builtin/builtin.h"
 
-enum { MOST_TENSOR_BYTES = 1 << 30 };
+enum { MAX_TENSOR_BYTES = 1 << 30 };
 
 /* A number counts as a scalar. */
 static const Type *type_of(Call *call, Val value)
@@ -139,7 +139,7 @@ static bool fill(Call *call, Tensor *made, Val items, size_t *next, unsigned dep
         return *next < made->count && val_store(made, (*next)++, items);
     }
     for (uint32_t i = 0; i < items.count; i++)
-        if (depth > MOST_LIST_NESTING || !fill(call, made, items.items[i], next, depth + 1))
+        if (depth > MAX_LIST_NESTING || !fill(call, made, items.items[i], next, depth + 1))
             return false;
     return true;
 }
@@ -182,16 +182,16 @@ static Val tensor(Call *call)
         return UNKNOWN;
     if (type.kind != VAL_TYPE && type.kind != VAL_DTYPE)
         return call_misuse(call, "a type", type);
-    int64_t nesting[MOST_LIST_NESTING];
+    int64_t nesting[MAX_LIST_NESTING];
     const int64_t *dims = type.kind == VAL_TYPE ? type.type->dims : nesting;
     uint32_t axes = type.kind == VAL_TYPE ? (uint32_t)type.type->rank : 0;
-    for (Val inner = items; type.kind == VAL_DTYPE && inner.kind == VAL_LIST && axes < MOST_LIST_NESTING;
+    for (Val inner = items; type.kind == VAL_DTYPE && inner.kind == VAL_LIST && axes < MAX_LIST_NESTING;
          inner = inner.count ? inner.items[0] : NONE)
         nesting[axes++] = inner.count;
     DType element = dtype_argument(call);
     size_t count, bytes;
-    if (!element || !tensor_measure(element, axes, dims, &count, &bytes) || bytes > MOST_TENSOR_BYTES)
-        return call_fail(call, "a tensor needs a dtype, and a size of at most %d bytes", MOST_TENSOR_BYTES);
+    if (!element || !tensor_measure(element, axes, dims, &count, &bytes) || bytes > MAX_TENSOR_BYTES)
+        return call_fail(call, "a tensor needs a dtype, and a size of at most %d bytes", MAX_TENSOR_BYTES);
     Tensor *made = tensor_new(call->arena->heap, element, axes, dims);
     vec_push(call->arena->heap, call->tensors, made);
     call->work += bytes / sizeof(Val);

@@ -50,7 +50,7 @@ static Val zip(Call *call)
     return rows ? val_list(rows, count) : UNKNOWN;
 }
 
-static Val extreme(Call *call, Binary at_least_as_good)
+static Val extreme(Call *call, Binary at_min_as_good)
 {
     Val list = call->count == 1 ? call->args[0] : val_list(call->args, call->count);
     if (!call_list(call, &list))
@@ -60,9 +60,9 @@ static Val extreme(Call *call, Binary at_least_as_good)
     Val best = call_scalar(call, list.items[0]);
     for (uint32_t i = 1; i < list.count; i++) {
         Val item = call_scalar(call, list.items[i]);
-        if (is_true(operators_binary(call, at_least_as_good, best, item)))
+        if (is_true(operators_binary(call, at_min_as_good, best, item)))
             continue;
-        if (!is_true(operators_binary(call, at_least_as_good, item, best)))
+        if (!is_true(operators_binary(call, at_min_as_good, item, best)))
             return UNKNOWN;
         best = item;
     }

@@ -56,7 +56,7 @@ static Val repeat(Call *call, Val list, Val times)
 {
     if (!call_integer(call, &times))
         return UNKNOWN;
-    uint64_t count = list.count * (uint64_t)MIN(MAX(times.integer, 0), MOST_LIST_ITEMS + 1);
+    uint64_t count = list.count * (uint64_t)MIN(MAX(times.integer, 0), MAX_LIST_ITEMS + 1);
     Val *items = call_items(call, count);
     for (size_t i = 0; items && i < count; i++)
         items[i] = list.items[i % list.count];
@@ -189,8 +189,8 @@ static bool is_listlike(const Call *call, Val value)
 
 static Val lists_equal(Call *call, Val a, Val b, unsigned depth)
 {
-    if (depth > MOST_LIST_NESTING)
-        return call_fail(call, "lists are nested more than %d deep", MOST_LIST_NESTING);
+    if (depth > MAX_LIST_NESTING)
+        return call_fail(call, "lists are nested more than %d deep", MAX_LIST_NESTING);
     if (val_is_number(a) || val_is_number(b) || a.kind == VAL_DIM || b.kind == VAL_DIM) {
         call->has_mixed_kinds = true;
         return UNKNOWN;

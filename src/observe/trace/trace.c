@@ -5,7 +5,7 @@
 #include "observe/trace/records.h"
 
 /* Rules that loop would otherwise make a page that no browser opens. */
-enum { MOST_PAGE_STEPS = 100000 };
+enum { MAX_PAGE_STEPS = 100000 };
 
 struct Trace {
     Graph *graph;
@@ -89,7 +89,7 @@ static void notify(void *context, Graph *graph, const Event *event)
         record_pass(&trace->records, event);
         break;
     case EVENT_FIRED:
-        if (++trace->steps <= MOST_PAGE_STEPS || !trace->is_page)
+        if (++trace->steps <= MAX_PAGE_STEPS || !trace->is_page)
             record_rewrite(&trace->records, graph, event, MAX(*rounds, 1));
         break;
     case EVENT_PASS_END: record_pass_end(&trace->records, graph, event, *rounds); break;

@@ -5,7 +5,7 @@
 #include "dialects/onnx/schema/schema.h"
 
 /* Whatever the caller allows: more than this is more likely a mistake than a weight. */
-#define MOST_RESULT_BYTES (UINT64_C(1) << 32)
+#define MAX_RESULT_BYTES (UINT64_C(1) << 32)
 
 static DType dtype_for(const Site *site, char letter)
 {
@@ -49,10 +49,10 @@ static bool make_results(const Operator *standard, Site *site)
     return has_work;
 }
 
-bool operator_run(const Operator *standard, Site *site, size_t most_bytes)
+bool operator_run(const Operator *standard, Site *site, size_t max_bytes)
 {
     site->results = arena_new(site->scratch, Tensor *, MAX(site->output_count, FIXED_OUTPUTS));
-    site->room = (size_t)MIN(most_bytes, MOST_RESULT_BYTES);
+    site->room = (size_t)MIN(max_bytes, MAX_RESULT_BYTES);
     for (uint32_t i = 0; i < standard->needs; i++)
         site_require(site, site->tensors[i]);
     if (!site->failed && make_results(standard, site) && !site->failed)
@@ -79,11 +79,11 @@ static bool follows_schema(const Site *site)
 {
     const Schema *schema = schema_of(site->graph, graph_op(site->graph, site->node));
     const NodeExtra *extra = graph_extra(site->graph, site->node);
-    DType bound[SCHEMA_MOST_VARIABLES] = {0};
+    DType bound[SCHEMA_MAX_VARIABLES] = {0};
     for (uint32_t i = 0; i < extra->attr_count; i++)
         if (!schema_attr_named(schema, extra->attrs[i].name))
             return false;
-    for (uint32_t i = 0; i < MAX(site->input_count, schema->least_inputs); i++) {
+    for (uint32_t i = 0; i < MAX(site->input_count, schema->min_inputs); i++) {
         const SchemaPort *port = schema_port(schema->inputs, i);
         const Tensor *tensor = site->tensors[i];
         if (tensor ? !port_allows(schema, port, tensor->dtype, bound) : port && port->form != PORT_OPTIONAL)
@@ -100,7 +100,7 @@ bool onnx_knows_meaning(const Op *op)
     return contrib_find(op);
 }
 
-bool onnx_evaluate(Graph *graph, NodeId node, Tensor *const *inputs, Tensor **outputs, size_t most_bytes)
+bool onnx_evaluate(Graph *graph, NodeId node, Tensor *const *inputs, Tensor **outputs, size_t max_bytes)
 {
     const Operator *standard = operator_find(graph, graph_op(graph, node));
     const Operator *found = standard ? standard : contrib_find(graph_op_of(graph, node));
@@ -110,10 +110,10 @@ bool onnx_evaluate(Graph *graph, NodeId node, Tensor *const *inputs, Tensor **ou
     Site site;
     site_open(&site, graph, &scratch, node);
     for (uint32_t i = 0; i < site.input_count; i++)
-        if (inputs[i] && site_require(&site, inputs[i]->rank <= MOST_RANK))
+        if (inputs[i] && site_require(&site, inputs[i]->rank <= MAX_RANK))
             site_set_input(&site, i, type_of_tensor(&scratch, inputs[i]), inputs[i]);
     bool is_valid = standard ? operator_shape(standard, &site) && follows_schema(&site) : contrib_prepare(found, &site);
-    bool done = is_valid && operator_run(found, &site, most_bytes);
+    bool done = is_valid && operator_run(found, &site, max_bytes);
     for (uint32_t i = 0; done && i < site.output_count; i++)
         outputs[i] = site.results[i];
     arena_free(&scratch);

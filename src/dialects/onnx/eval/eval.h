@@ -5,6 +5,6 @@
 #include "graph/graph.h"
 
 bool onnx_knows_meaning(const Op *op);
-bool onnx_evaluate(Graph *graph, NodeId node, Tensor *const *inputs, Tensor **outputs, size_t most_bytes);
+bool onnx_evaluate(Graph *graph, NodeId node, Tensor *const *inputs, Tensor **outputs, size_t max_bytes);
 
 #endif

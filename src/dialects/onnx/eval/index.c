@@ -42,7 +42,7 @@ static Runs element_runs(Site *site)
     const Tensor *x = site->tensors[0], *indices = site->tensors[1];
     int32_t axis = site_axis(site, site_int(site, "axis", 0), (int32_t)x->rank);
     Runs runs = {eval_ints(site, 1), (int64_t)indices->count, 1};
-    int64_t strides[MOST_RANK];
+    int64_t strides[MAX_RANK];
     walk_strides(x, strides);
     site_require(site, indices->rank == x->rank);
     for (int32_t i = 0; i < (int32_t)x->rank && !site->failed; i++)

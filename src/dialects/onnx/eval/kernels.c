@@ -4,7 +4,7 @@
 
 #include "dialects/onnx/eval/elements.h"
 
-#define MOST_STEPS 0x1p32
+#define MAX_STEPS 0x1p32
 
 static bool claim(Site *site, const Type *type, size_t *count)
 {
@@ -37,7 +37,7 @@ bool eval_share(Site *site, uint32_t output, Tensor *tensor)
 
 bool eval_afford(Site *site, double steps)
 {
-    return site_require(site, steps <= MOST_STEPS);
+    return site_require(site, steps <= MAX_STEPS);
 }
 
 double *eval_zeros(Site *site, int64_t count)

@@ -23,7 +23,7 @@ bool eval_dropout(Site *site)
 /* Sees the first input as having these dimensions, and copies it with its axes in another order. */
 static bool permute(Site *site, uint32_t rank, const int64_t *dims, const int32_t *order)
 {
-    int64_t strides[MOST_RANK], rest = (int64_t)site->results[0]->count;
+    int64_t strides[MAX_RANK], rest = (int64_t)site->results[0]->count;
     walk_strides(&(Tensor){.rank = rank, .dims = dims}, strides);
     Walk walk;
     walk_start(&walk, 2);
@@ -36,7 +36,7 @@ static bool permute(Site *site, uint32_t rank, const int64_t *dims, const int32_
 
 bool eval_transpose(Site *site)
 {
-    int32_t order[MOST_RANK];
+    int32_t order[MAX_RANK];
     return geometry_permutation(site, order) && permute(site, site->tensors[0]->rank, site->tensors[0]->dims, order);
 }
 
@@ -68,7 +68,7 @@ bool eval_tile(Site *site)
 {
     const Tensor *x = site->tensors[0];
     Tensor *y = site->results[0];
-    int64_t from[MOST_RANK], to[MOST_RANK];
+    int64_t from[MAX_RANK], to[MAX_RANK];
     walk_strides(x, from);
     walk_strides(y, to);
     Walk walk;
@@ -83,8 +83,8 @@ bool eval_tile(Site *site)
 bool eval_slice(Site *site)
 {
     const Tensor *x = site->tensors[0];
-    Stretch spans[MOST_RANK];
-    int64_t from[MOST_RANK], to[MOST_RANK];
+    Stretch spans[MAX_RANK];
+    int64_t from[MAX_RANK], to[MAX_RANK];
     if (!geometry_slice(site, spans))
         return false;
     walk_strides(x, from);
@@ -150,7 +150,7 @@ bool eval_remap(Site *site, int64_t *const *maps, const void *fill)
     Tensor *y = site->results[0];
     if (!y->rank || !elements_width(y))
         return !y->rank && eval_expand(site);
-    int64_t strides[MOST_RANK], length = y->dims[y->rank - 1];
+    int64_t strides[MAX_RANK], length = y->dims[y->rank - 1];
     walk_strides(x, strides);
     for (int64_t row = 0; row * length < (int64_t)y->count; row++) {
         int64_t source = 0, rest = row;
@@ -208,7 +208,7 @@ bool eval_pad(Site *site)
     int64_t storage[COUNT_OF(zero)] = {0};
     Tensor fill = {site->tensors[0]->dtype, .count = 1, .data = storage};
     double number = site_real(site, "value", 0);
-    Padding pads[MOST_RANK];
+    Padding pads[MAX_RANK];
     if ((given && (given->count != 1 || given->dtype != fill.dtype)) || fill.dtype == DTYPE_F8E8M0 ||
         (site->version < 11 && !elements_store_reals(&fill, 0, 1, &number)))
         return false;
@@ -217,7 +217,7 @@ bool eval_pad(Site *site)
 
 bool eval_center_crop_pad(Site *site)
 {
-    Padding pads[MOST_RANK];
+    Padding pads[MAX_RANK];
     for (uint32_t i = 0; i < site->tensors[0]->rank; i++) {
         int64_t added = site->results[0]->dims[i] - site->tensors[0]->dims[i];
         pads[i] = (Padding){added / 2, added - added / 2};

@@ -119,7 +119,7 @@ bool eval_grouped_matmul(Site *site)
 /* A walk over every label, through the inputs and then the result. */
 static bool start_einsum(Site *site, const Einsum *einsum, Walk *walk)
 {
-    int64_t strides[EINSUM_LABELS][WALK_TENSORS] = {{0}}, own[MOST_RANK];
+    int64_t strides[EINSUM_LABELS][WALK_TENSORS] = {{0}}, own[MAX_RANK];
     double steps = 1;
     for (uint32_t k = 0; k <= site->input_count; k++) {
         const Tensor *tensor = k < site->input_count ? site->tensors[k] : site->results[0];

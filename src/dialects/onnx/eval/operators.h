@@ -41,6 +41,6 @@ const Operator *operator_named(const char *name);
 /* Fills in `site->out`. After false, only its dtypes hold. */
 bool operator_shape(const Operator *standard, Site *site);
 /* For a site that has its shapes and a tensor for each input. Fills in `site->results`, which the caller releases. */
-bool operator_run(const Operator *standard, Site *site, size_t most_bytes);
+bool operator_run(const Operator *standard, Site *site, size_t max_bytes);
 
 #endif

@@ -71,7 +71,7 @@ static int64_t nearest_index(const Resize *resize, const Axis *axis, double i, D
 static bool resize_nearest(Site *site, const Resize *resize, const Axis *axes)
 {
     const Tensor *y = site->results[0];
-    int64_t *maps[MOST_RANK], storage[2] = {0};
+    int64_t *maps[MAX_RANK], storage[2] = {0};
     for (uint32_t k = 0; k < y->rank; k++) {
         maps[k] = arena_new(site->scratch, int64_t, (size_t)y->dims[k]);
         for (int64_t i = 0; i < y->dims[k]; i++) {
@@ -179,8 +179,8 @@ bool eval_resize(Site *site)
 {
     const Tensor *x = site->tensors[0];
     Resize resize = resize_of(site);
-    Scaling scalings[MOST_RANK];
-    Axis axes[MOST_RANK] = {0};
+    Scaling scalings[MAX_RANK];
+    Axis axes[MAX_RANK] = {0};
     int32_t named = site_attr_ints(site, "axes").count;
     int64_t count = named ? named : (int32_t)x->rank;
     const double *region = resize.transform == CROP ? eval_reals(site, 1) : NULL;
@@ -263,7 +263,7 @@ bool eval_grid_sample(Site *site)
     double *image = eval_reals(site, 0), *grid = eval_reals(site, 1),
            *results = eval_zeros(site, (int64_t)site->results[0]->count);
     for (int64_t point = 0; point < to.outer * to.inner; point++) {
-        Taps taps[MOST_RANK] = {0};
+        Taps taps[MAX_RANK] = {0};
         for (int32_t k = 0; k < rank; k++)
             if (!find_taps(&sampler, grid[point * rank + rank - 1 - k], x->dims[k + 2], &taps[k]))
                 return false;

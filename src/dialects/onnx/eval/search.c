@@ -216,15 +216,15 @@ bool eval_non_max_suppression(Site *site)
     int64_t n = boxes->dims[1], classes = scores->dims[1], count = 0, *room = new_ints(site, 2 * n);
     int64_t *keys = ordered_keys(site, 1), *chosen = new_ints(site, 3 * (int64_t)scores->count);
     const double *corners = eval_reals(site, 0), *values = eval_reals(site, 1);
-    double most_overlap = *eval_reals_or(site, 3, 1, 0), least_score = *eval_reals_or(site, 4, 1, -INFINITY);
+    double max_overlap = *eval_reals_or(site, 3, 1, 0), min_score = *eval_reals_or(site, 4, 1, -INFINITY);
     bool centred = site_flag(site, "center_point_box", 0);
     for (int64_t row = 0; row < scores->dims[0] * classes; row++) {
         const int64_t *ranked = sort(&(Order){keys + row * n, {1, n, 1}, 1, true}, room), first = count;
         const double *own = corners + row / classes * n * 4;
-        for (int64_t i = 0; i < n && count - first < most && values[row * n + ranked[i]] > least_score; i++) {
+        for (int64_t i = 0; i < n && count - first < most && values[row * n + ranked[i]] > min_score; i++) {
             int64_t other = first;
             while (other < count &&
-                   overlap(own + ranked[i] * 4, own + chosen[other * 3 + 2] * 4, centred) <= most_overlap)
+                   overlap(own + ranked[i] * 4, own + chosen[other * 3 + 2] * 4, centred) <= max_overlap)
                 other++;
             if (other == count)
                 memcpy(chosen + 3 * count++, (int64_t[]){row / classes, row % classes, ranked[i]}, 3 * sizeof *chosen);

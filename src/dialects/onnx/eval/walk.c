@@ -29,7 +29,7 @@ void walk_add(Walk *walk, int64_t size, const int64_t *strides)
     memcpy(walk->step, strides, (size_t)walk->tensors * sizeof *strides);
 }
 
-void walk_strides(const Tensor *tensor, int64_t strides[MOST_RANK])
+void walk_strides(const Tensor *tensor, int64_t strides[MAX_RANK])
 {
     int64_t stride = 1;
     for (uint32_t i = tensor->rank; i-- > 0;) {
@@ -41,7 +41,7 @@ void walk_strides(const Tensor *tensor, int64_t strides[MOST_RANK])
 bool walk_broadcast(Walk *walk, int count, const Tensor *const *tensors)
 {
     uint32_t rank = tensors[0]->rank;
-    int64_t strides[WALK_TENSORS][MOST_RANK], column[WALK_TENSORS] = {0};
+    int64_t strides[WALK_TENSORS][MAX_RANK], column[WALK_TENSORS] = {0};
     for (int k = 0; k < count; k++) {
         if (tensors[k]->rank > rank)
             return false;
@@ -63,7 +63,7 @@ bool walk_broadcast(Walk *walk, int count, const Tensor *const *tensors)
 
 void walk_reduction(Walk *walk, const Tensor *x, uint32_t mask)
 {
-    int64_t kept[MOST_RANK], from[MOST_RANK], to[MOST_RANK];
+    int64_t kept[MAX_RANK], from[MAX_RANK], to[MAX_RANK];
     for (uint32_t i = 0; i < x->rank; i++)
         kept[i] = mask >> i & 1 ? 1 : x->dims[i];
     walk_strides(x, from);

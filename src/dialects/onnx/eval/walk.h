@@ -9,7 +9,7 @@
 
 #include "dialects/onnx/shape/site.h"
 
-enum { WALK_AXES = 2 * MOST_RANK + 1, WALK_TENSORS = 9 };
+enum { WALK_AXES = 2 * MAX_RANK + 1, WALK_TENSORS = 9 };
 
 typedef struct WalkAxis {
     int64_t size, index, strides[WALK_TENSORS];
@@ -34,6 +34,6 @@ bool walk_next(Walk *walk);
 bool walk_copy(Walk *walk, Tensor *to, const Tensor *from);
 
 /* Row-major strides; 0 for an axis of size 1, so that it broadcasts. */
-void walk_strides(const Tensor *tensor, int64_t strides[MOST_RANK]);
+void walk_strides(const Tensor *tensor, int64_t strides[MAX_RANK]);
 
 #endif

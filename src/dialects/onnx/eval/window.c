@@ -7,7 +7,7 @@
 #include "dialects/onnx/shape/geometry.h"
 #include "dialects/onnx/shape/rules.h"
 
-enum { IN_PADDING = -1, PAST_PADDING = -2, MOST_TAPS = 1 << 24 };
+enum { IN_PADDING = -1, PAST_PADDING = -2, MAX_TAPS = 1 << 24 };
 
 /* A window over planes of `area` elements. At each of its places, `taps` says which of them lie under it. */
 typedef struct Slider {
@@ -28,7 +28,7 @@ static bool open_slider(Site *site, Slider *slider, WindowKind kind, const Tenso
         places *= (double)axis->places;
         taps *= (double)axis->kernel;
     }
-    if (!site_require(site, taps <= MOST_TAPS && area < 0x1p53) || !eval_afford(site, fmax(work, 1) * places * taps))
+    if (!site_require(site, taps <= MAX_TAPS && area < 0x1p53) || !eval_afford(site, fmax(work, 1) * places * taps))
         return false;
     slider->area = (int64_t)area;
     slider->places = (int64_t)places;

@@ -178,7 +178,7 @@ static void compute(Site *site, Follow follow)
 static bool is_small(const Type *type)
 {
     int64_t count = type_count(type);
-    return count >= 0 && count <= MOST_CONTENTS;
+    return count >= 0 && count <= MAX_CONTENTS;
 }
 
 static bool can_follow(const Site *site, const Operator *standard)
@@ -208,7 +208,7 @@ void infer_contents(Site *site, const Operator *standard)
 
 const Type *infer_with_contents(Arena *arena, const Type *type, const Tensor *tensor)
 {
-    if (!dtype_is_exact(tensor->dtype) || tensor->count > MOST_CONTENTS)
+    if (!dtype_is_exact(tensor->dtype) || tensor->count > MAX_CONTENTS)
         return type;
     Type *copy = arena_copy(arena, type, 1, sizeof *type);
     copy->contents = ints_of(arena, tensor, (int32_t)tensor->count).items;

@@ -2,7 +2,7 @@
 #include "base/hash.h"
 #include "dialects/onnx/infer/internal.h"
 
-enum { MOST_ROUNDS = 8 };
+enum { MAX_ROUNDS = 8 };
 
 /* A node with one of its bodies. */
 typedef struct Control {
@@ -110,7 +110,7 @@ static void settle(Control *control, uint32_t first, uint32_t count)
 {
     const Type **carried = control->inputs + first;
     bool stable = false, tries = !owns_body(control) || worth_trying(control);
-    for (int round = 0; tries && !stable && round < MOST_ROUNDS; round++) {
+    for (int round = 0; tries && !stable && round < MAX_ROUNDS; round++) {
         const Type **outputs = infer_trial(control->inference, control->body, control->inputs);
         stable = true;
         for (uint32_t i = 0; i < count; i++) {

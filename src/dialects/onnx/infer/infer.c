@@ -5,7 +5,7 @@
 #include "dialects/onnx/infer/internal.h"
 
 /* Nested loops and calls can make trials exponential, so they live on an allowance that each node tops up. */
-enum { MOST_ALLOWANCE = 1 << 19, ALLOWANCE_PER_NODE = 1 << 10, ALLOWANCE_PER_CALLED_NODE = 4, MOST_TRIAL_DEPTH = 64 };
+enum { MAX_ALLOWANCE = 1 << 19, ALLOWANCE_PER_NODE = 1 << 10, ALLOWANCE_PER_CALLED_NODE = 4, MAX_TRIAL_DEPTH = 64 };
 /* Merging the symbols of two axes can show that two more are equal, and takes another walk over the graph. */
 enum { MAX_WALKS = 4 };
 
@@ -15,7 +15,7 @@ Inference *inference_of(Graph *graph)
         Inference *inference = graph->inference_data = arena_new(&graph->arena, Inference, 1);
         inference->graph = graph;
         inference->scratch.heap = inference->held.heap = graph->heap;
-        inference->allowance = MOST_ALLOWANCE;
+        inference->allowance = MAX_ALLOWANCE;
         arena_alloc(&inference->scratch, 1, 1); /* so that rewinding keeps the first chunk */
     }
     return graph->inference_data;
@@ -159,7 +159,7 @@ static bool infer_node(Inference *inference, NodeId node)
     if (graph_op(graph, node) < OP_FIRST)
         return false;
     ArenaMark scratch = arena_mark(&inference->scratch), held = arena_mark(&inference->held);
-    inference->allowance = MIN(inference->allowance + ALLOWANCE_PER_NODE, MOST_ALLOWANCE);
+    inference->allowance = MIN(inference->allowance + ALLOWANCE_PER_NODE, MAX_ALLOWANCE);
     bool learnt = false;
     const Type **types = output_types(inference, node, &learnt);
     for (uint32_t i = 0; i < graph_output_count(graph, node); i++)
@@ -217,7 +217,7 @@ const Type **infer_trial(Inference *inference, RegionId id, const Type *const *i
     const Region *region = graph_region(graph, id);
     uint32_t count = graph_arity(graph, region->result);
     const Type **outputs = arena_new(&inference->held, const Type *, count);
-    if (inference->allowance <= 0 || inference->trial_depth == MOST_TRIAL_DEPTH)
+    if (inference->allowance <= 0 || inference->trial_depth == MAX_TRIAL_DEPTH)
         return outputs;
     size_t start = inference->trail.count;
     inference->trial_depth++;
@@ -239,7 +239,7 @@ static bool assume_region(Graph *graph, RegionId region, void *context)
 {
     Inference *inference = context;
     graph_each_node (node, graph, region) {
-        inference->allowance = MIN(inference->allowance + ALLOWANCE_PER_CALLED_NODE, MOST_ALLOWANCE);
+        inference->allowance = MIN(inference->allowance + ALLOWANCE_PER_CALLED_NODE, MAX_ALLOWANCE);
         if (graph_op(graph, node) >= OP_FIRST)
             try_node(inference, node);
         graph_each_nested(graph, node, assume_region, inference);
@@ -252,7 +252,7 @@ bool onnx_enter_call(Graph *graph, NodeId node, bool (*visit)(Graph *, RegionId,
     Inference *inference = inference_of(graph);
     RegionId body = infer_meaning(inference, graph_op(graph, node)).function;
     Caller caller = {node, graph_region(graph, body), inference->caller};
-    if (!body || inference->trial_depth == MOST_TRIAL_DEPTH || infer_is_calling(inference, caller.function))
+    if (!body || inference->trial_depth == MAX_TRIAL_DEPTH || infer_is_calling(inference, caller.function))
         return false;
     ArenaMark scratch = arena_mark(&inference->scratch), held = arena_mark(&inference->held);
     size_t start = inference->trail.count;

@@ -167,7 +167,7 @@ static void price_scan(Job *job)
     Site *site = &job->site;
     Ints axes = site_attr_ints(site, "scan_input_axes");
     Dim axis = axes.count > 0 ? axes.items[axes.count - 1] : 0;
-    bool is_plain = site->version >= 9 && site->input_count && axis >= -MOST_RANK && axis < MOST_RANK;
+    bool is_plain = site->version >= 9 && site->input_count && axis >= -MAX_RANK && axis < MAX_RANK;
     job->price.rounds = is_plain ? site_dim(site, site->input_count - 1, (int32_t)axis) : DIM_UNKNOWN;
 }
 

@@ -6,7 +6,7 @@
 #include "dialects/onnx/schema/coerce.h"
 #include "graph/operand.h"
 
-enum { FIRST_WITH_NEGATIVE_AXES = 11, MOST_OUTPUTS = 1 << 20 };
+enum { FIRST_WITH_NEGATIVE_AXES = 11, MAX_OUTPUTS = 1 << 20 };
 
 bool build_refuse(Builder *builder, const char *format, ...)
 {
@@ -105,10 +105,10 @@ static bool place_operands(Builder *builder)
     uint32_t count = recipe->input_count;
     while (count && recipe->inputs[count - 1].kind == VAL_NONE)
         count--;
-    size_t most_named = recipe->attr_count + MIN(count, SCHEMA_MOST_PORTS) + 1;
+    size_t max_named = recipe->attr_count + MIN(count, SCHEMA_MAX_PORTS) + 1;
     builder->inputs = arena_new(builder->scratch, Val, MAX(count, builder->schema->inputs.count));
-    builder->attrs = arena_new(builder->scratch, Attr, 2 * most_named);
-    builder->lacking = builder->attrs + most_named;
+    builder->attrs = arena_new(builder->scratch, Attr, 2 * max_named);
+    builder->lacking = builder->attrs + max_named;
     if (!place_positional(builder, count))
         return false;
     for (uint32_t i = 0; i < recipe->attr_count; i++)
@@ -202,7 +202,7 @@ static uint32_t settle_split(Builder *builder)
     bool has_sizes;
     int64_t count = split_count(builder, &has_sizes), wanted = builder->recipe->output_count;
     count = count < 0 || (builder->recipe->lenient && wanted > count) ? wanted : count;
-    if (count < MAX(wanted, 1) || count > MOST_OUTPUTS)
+    if (count < MAX(wanted, 1) || count > MAX_OUTPUTS)
         return build_refuse(builder, "the number of outputs is not known, or does not fit");
     const SchemaAttr *form = schema_attr_named(builder->schema, "num_outputs");
     Attr *stated = placed_attr(builder, "num_outputs");
@@ -218,8 +218,8 @@ static uint32_t settle_outputs(Builder *builder)
 {
     if (builder->op->schema & TRAIT_SPLIT)
         return settle_split(builder);
-    uint32_t count = MAX(builder->recipe->output_count, MAX(builder->schema->least_outputs, 1));
-    for (uint32_t i = 0; builder->schema->most_outputs == SCHEMA_ANY_COUNT && i < builder->attr_count; i++) {
+    uint32_t count = MAX(builder->recipe->output_count, MAX(builder->schema->min_outputs, 1));
+    for (uint32_t i = 0; builder->schema->max_outputs == SCHEMA_ANY_COUNT && i < builder->attr_count; i++) {
         Val value = builder->attrs[i].value;
         uint32_t own = builder->op->schema & TRAIT_LOOP ? 1 : 0;
         uint32_t results =

@@ -10,7 +10,7 @@ static bool check_counts(Builder *builder, NodeId draft)
         return build_refuse(builder, "`%s` cannot take %u inputs at opset %d", name, inputs, (int)builder->version);
     if (!schema_port(schema->outputs, outputs - 1))
         return build_refuse(builder, "`%s` cannot give %u outputs at opset %d", name, outputs, (int)builder->version);
-    for (uint32_t i = 0; i < MAX(inputs, schema->least_inputs); i++) {
+    for (uint32_t i = 0; i < MAX(inputs, schema->min_inputs); i++) {
         const SchemaPort *port = schema_port(schema->inputs, i);
         if (port->form != PORT_OPTIONAL && !graph_operand(builder->graph, draft, i))
             return build_refuse(builder, "`%s` needs `%s` at opset %d", name, port->name, (int)builder->version);
@@ -26,7 +26,7 @@ static bool refuse_dtype(Builder *builder, const char *operand, DType dtype)
 
 static bool check_types(Builder *builder, NodeId draft)
 {
-    DType bound[SCHEMA_MOST_VARIABLES] = {0};
+    DType bound[SCHEMA_MAX_VARIABLES] = {0};
     for (uint32_t i = 0; i < builder->input_count; i++) {
         NodeId input = graph_operand(builder->graph, draft, i);
         const SchemaPort *port = schema_port(builder->schema->inputs, i);

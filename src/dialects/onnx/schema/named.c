@@ -2,7 +2,7 @@
 
 #include "dialects/onnx/schema/defaults.h"
 
-enum { MOST_LISTED_ELEMENTS = 1 << 16, MOST_AXES = 1 << 10 };
+enum { MAX_LISTED_ELEMENTS = 1 << 16, MAX_AXES = 1 << 10 };
 
 static Slot slot_named(const Schema *schema, const char *name)
 {
@@ -42,7 +42,7 @@ bool named_exists(const Op *op, const char *key)
 
 Val named_contents(Arena *scratch, const Tensor *tensor)
 {
-    return tensor && tensor->count <= MOST_LISTED_ELEMENTS ? val_of_tensor(scratch, tensor) : UNKNOWN;
+    return tensor && tensor->count <= MAX_LISTED_ELEMENTS ? val_of_tensor(scratch, tensor) : UNKNOWN;
 }
 
 static int64_t attr_length(const Attr *attr)
@@ -59,7 +59,7 @@ int64_t named_length(Graph *graph, NodeId node, const char *key)
         return attr_length(graph_attr(graph, node, key));
     const Type *type = graph_type(graph, value);
     int64_t count = type_rank(type) == RANK_UNKNOWN ? -1 : type_count(type);
-    return count <= MOST_LISTED_ELEMENTS ? count : -1;
+    return count <= MAX_LISTED_ELEMENTS ? count : -1;
 }
 
 int32_t named_axis_rank(Graph *graph, const Op *op, NodeId input, int64_t count)
@@ -67,7 +67,7 @@ int32_t named_axis_rank(Graph *graph, const Op *op, NodeId input, int64_t count)
     int32_t rank = input ? type_rank(graph_type(graph, input)) : RANK_UNKNOWN;
     if (rank == RANK_UNKNOWN || !(op->schema & TRAIT_ADDS_AXES))
         return rank;
-    return count < 0 || count > MOST_AXES ? RANK_UNKNOWN : rank + (int32_t)count;
+    return count < 0 || count > MAX_AXES ? RANK_UNKNOWN : rank + (int32_t)count;
 }
 
 /* A scalar or a list, whichever the operand is where it is an attribute. */

@@ -5,7 +5,7 @@
 #include "dialects/onnx/schema/build.h"
 #include "dialects/onnx/source.h"
 
-enum { FIRST_WITH_CONSTANT_LISTS = 12, MOST_ADDED = 4 };
+enum { FIRST_WITH_CONSTANT_LISTS = 12, MAX_ADDED = 4 };
 
 static const struct {
     const char *op, *successor;
@@ -292,7 +292,7 @@ static NodeId rebuild(Raiser *raiser, OpId op)
     raiser->inputs = arena_new(builder->scratch, Val, arity);
     raiser->attrs = arena_new(builder->scratch, Attr,
                               graph_extra(graph, raiser->node)->attr_count + raiser->old->attrs.count +
-                                  raiser->old->inputs.count + MOST_ADDED);
+                                  raiser->old->inputs.count + MAX_ADDED);
     take_inputs(raiser);
     take_precision(raiser);
     if (!take_attrs(raiser) || !take_defaults(raiser) || !take_outputs(raiser) || !take_rounding(raiser))

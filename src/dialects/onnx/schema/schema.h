@@ -26,7 +26,7 @@ typedef enum AttrKind {
 
 enum { PORT_SINGLE, PORT_OPTIONAL, PORT_VARIADIC, PORT_MIXED /* variadic, and each of its own type */ };
 enum { NEED_OPTIONAL, NEED_REQUIRED, NEED_DEFAULT };
-enum { SCHEMA_ANY_COUNT = 255, SCHEMA_MOST_VARIABLES = 8, SCHEMA_MOST_PORTS = 16 };
+enum { SCHEMA_ANY_COUNT = 255, SCHEMA_MAX_VARIABLES = 8, SCHEMA_MAX_PORTS = 16 };
 
 /* Bit `dtype` for each kind of tensor, and bit 32 + TypeKind for other values. */
 typedef uint64_t TypeSet;
@@ -52,9 +52,9 @@ typedef struct SchemaAttr {
 typedef struct Schema {
     uint8_t since;
     bool deprecated;
-    uint8_t least_inputs, most_inputs, least_outputs, most_outputs;
+    uint8_t min_inputs, max_inputs, min_outputs, max_outputs;
     SchemaRun inputs, outputs, attrs;
-    uint8_t types[SCHEMA_MOST_VARIABLES]; /* for each type variable, an index into `schema_type_sets` */
+    uint8_t types[SCHEMA_MAX_VARIABLES]; /* for each type variable, an index into `schema_type_sets` */
 } Schema;
 
 typedef struct SchemaOp {

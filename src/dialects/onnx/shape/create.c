@@ -36,7 +36,7 @@ bool shape_constant(Site *site)
         site_shape(site, 0, value.kind == VAL_LIST, &(Dim){value.count});
         if (forms[i].dtype == DTYPE_I64 && value.kind == VAL_INT)
             site->out[0].contents = arena_copy(site->scratch, &(Dim){dim_of(value.integer)}, 1, sizeof(Dim));
-        else if (forms[i].dtype == DTYPE_I64 && value.count <= MOST_CONTENTS)
+        else if (forms[i].dtype == DTYPE_I64 && value.count <= MAX_CONTENTS)
             site->out[0].contents = site_attr_ints(site, forms[i].name).items;
         return true;
     }
@@ -45,7 +45,7 @@ bool shape_constant(Site *site)
 
 static bool shape_from(Site *site, Ints sizes)
 {
-    if (!sizes.given || sizes.count < 0 || sizes.count > MOST_RANK)
+    if (!sizes.given || sizes.count < 0 || sizes.count > MAX_RANK)
         return false;
     site_shape(site, 0, sizes.count, sizes.items);
     return true;

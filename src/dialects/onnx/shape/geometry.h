@@ -6,7 +6,7 @@
 #include "dialects/onnx/shape/site.h"
 
 /* For each axis of the output, the axis of the input. */
-bool geometry_permutation(Site *site, int32_t order[MOST_RANK]);
+bool geometry_permutation(Site *site, int32_t order[MAX_RANK]);
 /* One bit for each axis that a reduction removes. */
 uint32_t geometry_reduced_axes(Site *site);
 
@@ -16,14 +16,14 @@ typedef struct Stretch {
     int64_t step;
 } Stretch;
 
-bool geometry_slice(Site *site, Stretch spans[MOST_RANK]);
+bool geometry_slice(Site *site, Stretch spans[MAX_RANK]);
 
 /* Negative amounts cut. */
 typedef struct Padding {
     Dim before, after;
 } Padding;
 
-bool geometry_pad(Site *site, Padding pads[MOST_RANK]);
+bool geometry_pad(Site *site, Padding pads[MAX_RANK]);
 
 typedef enum WindowKind { WINDOW_CONV, WINDOW_POOL, WINDOW_TRANSPOSED } WindowKind;
 
@@ -36,7 +36,7 @@ typedef struct WindowAxis {
 
 typedef struct Window {
     int32_t rank;
-    WindowAxis axes[MOST_RANK];
+    WindowAxis axes[MAX_RANK];
 } Window;
 
 /* `sizes` are the input's spatial dimensions. `kernel` stands in for the attribute `kernel_shape`, and may be NULL. */
@@ -49,13 +49,13 @@ typedef struct Scaling {
     int32_t place; /* among the axes that the node names, or -1 */
 } Scaling;
 
-bool geometry_resize(Site *site, Scaling axes[MOST_RANK]);
+bool geometry_resize(Site *site, Scaling axes[MAX_RANK]);
 
 /* An equation of Einsum. Labels are letters, then one for each axis under an ellipsis, counted from the right. */
-enum { EINSUM_LETTERS = 52, EINSUM_LABELS = EINSUM_LETTERS + MOST_RANK, EINSUM_INPUTS = 8 };
+enum { EINSUM_LETTERS = 52, EINSUM_LABELS = EINSUM_LETTERS + MAX_RANK, EINSUM_INPUTS = 8 };
 
 typedef struct Einsum {
-    uint8_t labels[EINSUM_INPUTS + 1][MOST_RANK]; /* of each input, then of the output */
+    uint8_t labels[EINSUM_INPUTS + 1][MAX_RANK]; /* of each input, then of the output */
     int32_t output_rank;
     Dim sizes[EINSUM_LABELS]; /* 1 for a label that is not used */
 } Einsum;

@@ -2,7 +2,7 @@
 #include "dialects/onnx/shape/geometry.h"
 #include "dialects/onnx/shape/rules.h"
 
-bool geometry_permutation(Site *site, int32_t order[MOST_RANK])
+bool geometry_permutation(Site *site, int32_t order[MAX_RANK])
 {
     int32_t rank = site->in[0]->rank;
     Ints perm = site_attr_ints(site, "perm");
@@ -15,7 +15,7 @@ bool geometry_permutation(Site *site, int32_t order[MOST_RANK])
 bool shape_transpose(Site *site)
 {
     const Type *x = site->in[0];
-    int32_t order[MOST_RANK] = {0};
+    int32_t order[MAX_RANK] = {0};
     if (x->rank == RANK_UNKNOWN) {
         Ints perm = site_attr_ints(site, "perm");
         return perm.count > 0 && site_shape(site, 0, perm.count, NULL);
@@ -31,7 +31,7 @@ bool shape_expand(Site *site)
 {
     const Type *x = site->in[0];
     Ints target = site_input_ints(site, 1);
-    if (x->rank == RANK_UNKNOWN || !target.given || target.count < 0 || target.count > MOST_RANK)
+    if (x->rank == RANK_UNKNOWN || !target.given || target.count < 0 || target.count > MAX_RANK)
         return false;
     int32_t rank = MAX(x->rank, target.count);
     Dim *dims = site_shape(site, 0, rank, NULL);

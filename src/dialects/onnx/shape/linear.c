@@ -10,7 +10,7 @@ bool shape_matmul(Site *site)
     if (a->rank < 1 || b->rank < 1)
         return false;
     int32_t batch = MAX(MAX(a->rank, b->rank) - 2, 0), rank = batch;
-    Dim dims[MOST_RANK];
+    Dim dims[MAX_RANK];
     for (int32_t i = 0; i < batch; i++)
         dims[i] = 1;
     site_broadcast(site, dims, batch, a->dims, MAX(a->rank - 2, 0));
@@ -60,7 +60,7 @@ bool shape_det(Site *site)
 
 /* The letters of one term of an equation, and where its ellipsis stands, or -1. */
 typedef struct Subscripts {
-    uint8_t letters[MOST_RANK];
+    uint8_t letters[MAX_RANK];
     int32_t count, ellipsis;
 } Subscripts;
 
@@ -74,7 +74,7 @@ static bool read_subscripts(Str *text, Subscripts *term)
         if (str_starts_with(*text, str_of("...")) && term->ellipsis < 0) {
             term->ellipsis = term->count;
             taken = 3;
-        } else if (((c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z')) && term->count < MOST_RANK) {
+        } else if (((c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z')) && term->count < MAX_RANK) {
             term->letters[term->count++] = (uint8_t)(c <= 'Z' ? c - 'A' : c - 'a' + 26);
         } else if (c != ' ') {
             return false;
@@ -96,7 +96,7 @@ static bool skip(Str *text, const char *prefix)
 static bool label_axes(const Subscripts *term, int32_t rank, uint8_t *labels)
 {
     int32_t hidden = rank - term->count;
-    if (rank > MOST_RANK || hidden < 0 || (hidden && term->ellipsis < 0))
+    if (rank > MAX_RANK || hidden < 0 || (hidden && term->ellipsis < 0))
         return false;
     for (int32_t i = 0; i < rank; i++)
         labels[i] = i < term->ellipsis            ? term->letters[i]
@@ -112,7 +112,7 @@ static bool read_output(Str text, const int *uses, Subscripts *term)
         return read_subscripts(&text, term) && !text.length;
     *term = (Subscripts){0};
     for (int letter = 0; letter < EINSUM_LETTERS; letter++) {
-        if (uses[letter] == 1 && term->count == MOST_RANK)
+        if (uses[letter] == 1 && term->count == MAX_RANK)
             return false;
         if (uses[letter] == 1)
             term->letters[term->count++] = (uint8_t)letter;

@@ -18,7 +18,7 @@ uint32_t geometry_reduced_axes(Site *site)
 static bool reduce(Site *site, uint32_t output, uint32_t mask, bool keep)
 {
     const Type *x = site->in[0];
-    Dim dims[MOST_RANK];
+    Dim dims[MAX_RANK];
     int32_t rank = 0;
     for (int32_t i = 0; i < x->rank; i++)
         if (keep || !(mask >> i & 1))

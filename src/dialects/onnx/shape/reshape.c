@@ -4,7 +4,7 @@
 static bool keep_contents(Site *site)
 {
     int64_t count = type_count(&site->out[0]);
-    if (count > 0 && count <= MOST_CONTENTS && dtype_is_exact(site->in[0]->dtype) && count == type_count(site->in[0]))
+    if (count > 0 && count <= MAX_CONTENTS && dtype_is_exact(site->in[0]->dtype) && count == type_count(site->in[0]))
         site->out[0].contents = site_input_ints(site, 0).items;
     return true;
 }
@@ -85,7 +85,7 @@ bool shape_reshape(Site *site)
 {
     const Type *x = site->in[0];
     Ints target = site_ints(site, "shape", 1);
-    if (!target.given || target.count < 0 || target.count > MOST_RANK || !site_require_rank(site, 1, 1))
+    if (!target.given || target.count < 0 || target.count > MAX_RANK || !site_require_rank(site, 1, 1))
         return false;
     bool allow_zero = site_flag(site, "allowzero", 0);
     Dim total = x->rank == RANK_UNKNOWN ? DIM_UNKNOWN : site_product(site, x->dims, x->rank);
@@ -125,7 +125,7 @@ bool shape_squeeze(Site *site)
     if (!ints_are_numbers(axes))
         return site_shape(site, 0, x->rank - axes.count, NULL);
     uint32_t mask = site_axes(site, axes, x->rank);
-    Dim dims[MOST_RANK];
+    Dim dims[MAX_RANK];
     int32_t rank = 0;
     for (int32_t i = 0; i < x->rank; i++) {
         /* Runtimes differ on whether an empty list removes nothing or all that it can. */
@@ -144,7 +144,7 @@ bool shape_unsqueeze(Site *site)
 {
     const Type *x = site->in[0];
     Ints axes = site_ints(site, "axes", 1);
-    if (x->rank == RANK_UNKNOWN || !axes.given || axes.count < 0 || x->rank + axes.count > MOST_RANK)
+    if (x->rank == RANK_UNKNOWN || !axes.given || axes.count < 0 || x->rank + axes.count > MAX_RANK)
         return false;
     int32_t rank = x->rank + axes.count;
     Dim *dims = site_shape(site, 0, rank, NULL);

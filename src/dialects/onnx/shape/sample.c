@@ -77,14 +77,14 @@ static void resize_to_sizes(Site *site, Scaling *axes, Ints sizes, int32_t count
         keep_aspect_ratio(site, axes, policy == 1);
 }
 
-bool geometry_resize(Site *site, Scaling axes[MOST_RANK])
+bool geometry_resize(Site *site, Scaling axes[MAX_RANK])
 {
     const Type *x = site->in[0];
     Ints named = site_attr_ints(site, "axes"), sizes = site_input_ints(site, 3);
     site_axes(site, named, x->rank);
     if (site->failed)
         return false;
-    for (int32_t i = 0; i < MOST_RANK; i++)
+    for (int32_t i = 0; i < MAX_RANK; i++)
         axes[i] = (Scaling){site_dim(site, 0, i), 1, named.count ? -1 : i};
     for (int32_t i = 0; i < named.count; i++)
         axes[site_axis(site, named.items[i], x->rank)].place = i;
@@ -98,7 +98,7 @@ bool geometry_resize(Site *site, Scaling axes[MOST_RANK])
 bool shape_resize(Site *site)
 {
     int32_t rank = site->in[0]->rank;
-    Scaling axes[MOST_RANK] = {0};
+    Scaling axes[MAX_RANK] = {0};
     if (rank == RANK_UNKNOWN || !geometry_resize(site, axes))
         return false;
     Dim *dims = site_shape(site, 0, rank, NULL);

@@ -60,7 +60,7 @@ bool shape_split_to_sequence(Site *site)
     bool keep = site_flag(site, "keepdims", 1);
     if (!keep && site_has(site, 1)) /* runtimes differ on whether the axis goes */
         return wrap(site, TYPE_SEQUENCE, type_tensor(site->scratch, x->dtype, RANK_UNKNOWN, NULL));
-    Dim dims[MOST_RANK];
+    Dim dims[MAX_RANK];
     for (int32_t i = 0; i < x->rank; i++)
         if (i != axis || keep)
             dims[rank++] = i == axis ? piece_length(site, x->dims[i]) : x->dims[i];

@@ -1,6 +1,6 @@
 #include "dialects/onnx/shape/site.h"
 
-enum { MOST_INTS = 1 << 20 };
+enum { MAX_INTS = 1 << 20 };
 
 static const Type omitted = {.rank = RANK_UNKNOWN}, unknown = {.rank = RANK_UNKNOWN};
 
@@ -25,7 +25,7 @@ void site_open(Site *site, Graph *graph, Arena *scratch, NodeId node)
 
 void site_set_input(Site *site, uint32_t index, const Type *type, Tensor *tensor)
 {
-    if (type && type->rank > MOST_RANK)
+    if (type && type->rank > MAX_RANK)
         type = type_tensor(site->scratch, type_dtype(type), RANK_UNKNOWN, NULL);
     site->in[index] = type ? type : &unknown;
     site->tensors[index] = tensor;
@@ -132,7 +132,7 @@ Ints site_input_ints(Site *site, uint32_t input)
     const Type *type = site->in[input];
     const Tensor *tensor = site->tensors[input];
     int64_t count = type_count(type);
-    if (count < 0 || count > (tensor ? MOST_INTS : MOST_CONTENTS))
+    if (count < 0 || count > (tensor ? MAX_INTS : MAX_CONTENTS))
         return (Ints){-1, true, NULL};
     if (!tensor && type->contents)
         return (Ints){(int32_t)count, true, type->contents};
@@ -142,7 +142,7 @@ Ints site_input_ints(Site *site, uint32_t input)
 Ints site_attr_ints(Site *site, const char *name)
 {
     Val list = site_attr(site, name);
-    if (list.kind == VAL_NONE || !site_require(site, list.kind == VAL_LIST && list.count <= MOST_INTS))
+    if (list.kind == VAL_NONE || !site_require(site, list.kind == VAL_LIST && list.count <= MAX_INTS))
         return (Ints){0};
     Dim *items = arena_new(site->scratch, Dim, list.count);
     for (uint32_t i = 0; i < list.count; i++)
@@ -179,7 +179,7 @@ int32_t site_axis(Site *site, int64_t axis, int32_t rank)
 uint32_t site_axes(Site *site, Ints axes, int32_t rank)
 {
     uint32_t mask = 0;
-    site_require(site, axes.count >= 0 && rank <= MOST_RANK);
+    site_require(site, axes.count >= 0 && rank <= MAX_RANK);
     for (int32_t i = 0; i < axes.count && !site->failed; i++) {
         uint32_t bit = 1U << site_axis(site, axes.items[i], rank);
         site_require(site, !(mask & bit));
@@ -194,7 +194,7 @@ Dim *site_shape(Site *site, uint32_t output, int32_t rank, const Dim *dims)
     Dim *copy = arena_new(site->scratch, Dim, (size_t)MAX(rank, 1));
     for (int32_t i = 0; i < rank; i++)
         copy[i] = dims ? dims[i] : DIM_UNKNOWN;
-    site_require(site, rank <= MOST_RANK);
+    site_require(site, rank <= MAX_RANK);
     site->out[output].rank = rank;
     site->out[output].dims = copy;
     return copy;

@@ -6,9 +6,9 @@
 #include "graph/graph.h"
 
 enum {
-    MOST_RANK = 16,     /* a higher rank counts as unknown */
-    MOST_CONTENTS = 64, /* the elements of a larger tensor are not followed */
-    FIXED_INPUTS = 9,   /* so many inputs and outputs can always be indexed */
+    MAX_RANK = 16,     /* a higher rank counts as unknown */
+    MAX_CONTENTS = 64, /* the elements of a larger tensor are not followed */
+    FIXED_INPUTS = 9,  /* so many inputs and outputs can always be indexed */
     FIXED_OUTPUTS = 5,
 };
 

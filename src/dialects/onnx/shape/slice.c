@@ -41,7 +41,7 @@ static Stretch slice_backward(DimTable *table, Dim size, Dim start, Dim end, int
     return (Stretch){first, dim_ceil_div(table, dim_max(table, dim_sub(table, first, last), 0), -step), step};
 }
 
-bool geometry_slice(Site *site, Stretch spans[MOST_RANK])
+bool geometry_slice(Site *site, Stretch spans[MAX_RANK])
 {
     const Type *x = site->in[0];
     Ints starts = site_ints(site, "starts", 1), ends = site_ints(site, "ends", 2);
@@ -69,7 +69,7 @@ bool geometry_slice(Site *site, Stretch spans[MOST_RANK])
 bool shape_slice(Site *site)
 {
     int32_t rank = site->in[0]->rank;
-    Stretch spans[MOST_RANK];
+    Stretch spans[MAX_RANK];
     if (rank == RANK_UNKNOWN || !geometry_slice(site, spans))
         return false;
     Dim *dims = site_shape(site, 0, rank, NULL);
@@ -78,7 +78,7 @@ bool shape_slice(Site *site)
     return true;
 }
 
-bool geometry_pad(Site *site, Padding pads[MOST_RANK])
+bool geometry_pad(Site *site, Padding pads[MAX_RANK])
 {
     int32_t rank = site->in[0]->rank;
     Ints amounts = site_ints(site, "pads", 1), axes = site_input_ints(site, 3);
@@ -99,7 +99,7 @@ bool geometry_pad(Site *site, Padding pads[MOST_RANK])
 bool shape_pad(Site *site)
 {
     const Type *x = site->in[0];
-    Padding pads[MOST_RANK];
+    Padding pads[MAX_RANK];
     if (x->rank == RANK_UNKNOWN || !geometry_pad(site, pads))
         return false;
     Dim *dims = site_shape_like(site, 0, x);

@@ -138,7 +138,7 @@ static bool windowed(Site *site, WindowKind kind, const Type *weights, Dim chann
                    : weights && weights->rank != RANK_UNKNOWN ? weights->rank
                                                               : 2 + site_attr_ints(site, "kernel_shape").count;
     Window window;
-    if (rank < 3 || rank > MOST_RANK || (weights && weights->rank != RANK_UNKNOWN && weights->rank != rank) ||
+    if (rank < 3 || rank > MAX_RANK || (weights && weights->rank != RANK_UNKNOWN && weights->rank != rank) ||
         !geometry_window(site, kind, rank - 2, spatial_dims(x), weights ? spatial_dims(weights) : NULL, &window))
         return false;
     Dim *dims = site_shape(site, 0, rank, NULL);
@@ -188,7 +188,7 @@ bool shape_max_unpool(Site *site)
 bool shape_col2im(Site *site)
 {
     Ints image = site_input_ints(site, 1), block = site_input_ints(site, 2);
-    if (image.count < 1 || image.count > MOST_RANK - 2 || block.count != image.count)
+    if (image.count < 1 || image.count > MAX_RANK - 2 || block.count != image.count)
         return false;
     Dim *dims = site_shape(site, 0, image.count + 2, NULL);
     dims[0] = site_dim(site, 0, 0);
