@@ -36,19 +36,19 @@ static Val lasting(rg_context *context, Val value)
     return val_list(items, value.count);
 }
 
-static void add_attribute(rg_context *context, Recipe *recipe, Attr *attrs, const Attr *attr)
+static void add_attribute(rg_context *context, NodeSpec *spec, Attr *attrs, const Attr *attr)
 {
-    const Op *op = &context->graph->ops.ops.items[recipe->op];
+    const Op *op = &context->graph->ops.ops.items[spec->op];
     if (!attr->source && !takes_attribute(context->graph, op, attr->name))
         context_misuse(context, "`%s` has no attribute `%s`", op->name.data, attr->name);
     uint32_t place = 0;
-    while (place < recipe->attr_count && strcmp(attrs[place].name, attr->name) != 0)
+    while (place < spec->attr_count && strcmp(attrs[place].name, attr->name) != 0)
         place++;
-    recipe->attr_count += place == recipe->attr_count;
+    spec->attr_count += place == spec->attr_count;
     attrs[place] = (Attr){attr->name, lasting(context, attr->value), attr->source};
 }
 
-static void sort_arguments(rg_context *context, Recipe *recipe, Val arguments)
+static void sort_arguments(rg_context *context, NodeSpec *spec, Val arguments)
 {
     size_t most = 0;
     for (uint32_t i = 0; i < arguments.count; i++)
@@ -57,22 +57,22 @@ static void sort_arguments(rg_context *context, Recipe *recipe, Val arguments)
     Attr *attrs = arena_new(context->call->arena, Attr, most);
     for (const Val *argument = arguments.items; argument < arguments.items + arguments.count; argument++) {
         for (uint32_t i = 0; argument->kind == VAL_ATTRS && i < argument->count; i++)
-            add_attribute(context, recipe, attrs, &argument->attrs[i]);
+            add_attribute(context, spec, attrs, &argument->attrs[i]);
         if (argument->kind != VAL_ATTRS)
-            inputs[recipe->input_count++] = *argument;
+            inputs[spec->input_count++] = *argument;
     }
-    recipe->inputs = inputs;
-    recipe->attrs = attrs;
+    spec->inputs = inputs;
+    spec->attrs = attrs;
 }
 
-static void check_counts(rg_context *context, const Recipe *recipe)
+static void check_counts(rg_context *context, const NodeSpec *spec)
 {
-    const Op *op = &context->graph->ops.ops.items[recipe->op];
-    uint32_t named = op->flags & OP_IN_DIALECT ? recipe->attr_count : 0; /* these may be inputs */
-    if (recipe->input_count + named < op->min_inputs || recipe->input_count > op->max_inputs)
-        context_misuse(context, "`%s` cannot take %u inputs", op->name.data, recipe->input_count);
-    if (recipe->output_count > op->max_outputs)
-        context_misuse(context, "`%s` cannot have %u outputs", op->name.data, recipe->output_count);
+    const Op *op = &context->graph->ops.ops.items[spec->op];
+    uint32_t named = op->flags & OP_IN_DIALECT ? spec->attr_count : 0; /* these may be inputs */
+    if (spec->input_count + named < op->min_inputs || spec->input_count > op->max_inputs)
+        context_misuse(context, "`%s` cannot take %u inputs", op->name.data, spec->input_count);
+    if (spec->output_count > op->max_outputs)
+        context_misuse(context, "`%s` cannot have %u outputs", op->name.data, spec->output_count);
 }
 
 /* Puts a draft, after the constants that were made for it, at the end of the graph that is being built. */
@@ -90,23 +90,23 @@ static Val append(Graph *graph, NodeId draft)
     return val_node(graph_append(graph, MAIN_REGION, draft));
 }
 
-static Val build_for_good(rg_context *context, Recipe *recipe)
+static Val build_for_good(rg_context *context, NodeSpec *spec)
 {
     Graph *graph = context->graph;
-    Str name = graph->ops.ops.items[recipe->op].name, domain = op_domain(name);
+    Str name = graph->ops.ops.items[spec->op].name, domain = op_domain(name);
     if (graph->dialect && !graph_domain_version(graph, domain))
         graph_set_domain(graph, domain, program_version(((Builder *)context->task)->program, domain, 1));
     const char *why = "an input is not known";
-    recipe->lenient = true;
-    NodeId draft = val_is_known(val_list(recipe->inputs, recipe->input_count))
-                       ? operand_build(graph, context->call->arena, recipe, &why)
+    spec->lenient = true;
+    NodeId draft = val_is_known(val_list(spec->inputs, spec->input_count))
+                       ? operand_build(graph, context->call->arena, spec, &why)
                        : NO_NODE;
     if (!draft) {
         context_misuse(context, "cannot build this `%s`: %s", name.data, why);
         return NONE;
     }
     if (graph_op(graph, draft) >= OP_FIRST)
-        graph_set_output_count(graph, draft, recipe->output_count);
+        graph_set_output_count(graph, draft, spec->output_count);
     return append(graph, draft);
 }
 
@@ -117,16 +117,16 @@ static Val build_node(rg_context *context, const char *op, const rg_value *handl
     if (!context_require(context, context->role != ROLE_READER, "rg_node", "a callback that builds or rewrites") ||
         !context_require(context, op && *op, "rg_node", "the name of an operator"))
         return NONE;
-    Recipe recipe = {graph_intern_op(context->graph, str_of(op)), .output_count = (uint32_t)outputs};
-    if (!context_require(context, recipe.op, "rg_node", "fewer different operators"))
+    NodeSpec spec = {graph_intern_op(context->graph, str_of(op)), .output_count = (uint32_t)outputs};
+    if (!context_require(context, spec.op, "rg_node", "fewer different operators"))
         return NONE;
-    sort_arguments(context, &recipe, arguments);
-    check_counts(context, &recipe);
+    sort_arguments(context, &spec, arguments);
+    check_counts(context, &spec);
     if (context_has_failed(context))
         return NONE;
     if (context->role == ROLE_BUILDER)
-        return build_for_good(context, &recipe);
-    return context->call->fault ? UNKNOWN : vm_build_node(context->matcher, &recipe);
+        return build_for_good(context, &spec);
+    return context->call->fault ? UNKNOWN : vm_build_node(context->matcher, &spec);
 }
 
 rg_value rg_node(rg_context *context, const char *op, const rg_value *arguments, size_t count)

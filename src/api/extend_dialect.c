@@ -52,39 +52,39 @@ static Meaning meaning_of(const Graph *graph, NodeId node)
                                      : (Meaning){0};
 }
 
-static DType first_dtype(Graph *graph, const Recipe *recipe)
+static DType first_dtype(Graph *graph, const NodeSpec *spec)
 {
     DType dtype = DTYPE_UNKNOWN;
-    for (const Val *input = recipe->inputs; !dtype && input < recipe->inputs + recipe->input_count; input++)
+    for (const Val *input = spec->inputs; !dtype && input < spec->inputs + spec->input_count; input++)
         dtype = input->kind == VAL_NODE     ? type_dtype(graph_type(graph, input->id))
                 : input->kind == VAL_TENSOR ? input->tensor->dtype
                                             : DTYPE_UNKNOWN;
     return dtype;
 }
 
-static NodeId build(Graph *graph, Arena *scratch, const Recipe *recipe, const char **why)
+static NodeId build(Graph *graph, Arena *scratch, const NodeSpec *spec, const char **why)
 {
-    const Op *op = &graph->ops.ops.items[recipe->op];
-    if (recipe->input_count < op->min_inputs || recipe->input_count > op->max_inputs) {
-        *why = arena_printf(scratch, "`%s` cannot take %u inputs", op->name.data, recipe->input_count);
+    const Op *op = &graph->ops.ops.items[spec->op];
+    if (spec->input_count < op->min_inputs || spec->input_count > op->max_inputs) {
+        *why = arena_printf(scratch, "`%s` cannot take %u inputs", op->name.data, spec->input_count);
         return NO_NODE;
     }
-    DType dtype = first_dtype(graph, recipe);
-    Val *inputs = arena_copy(scratch, recipe->inputs, recipe->input_count, sizeof(Val));
+    DType dtype = first_dtype(graph, spec);
+    Val *inputs = arena_copy(scratch, spec->inputs, spec->input_count, sizeof(Val));
     bool fits = true;
-    for (uint32_t i = 0; dtype && i < recipe->input_count; i++) {
+    for (uint32_t i = 0; dtype && i < spec->input_count; i++) {
         if (inputs[i].kind == VAL_INT || inputs[i].kind == VAL_FLOAT) {
             inputs[i] = val_node(operand_to_node(graph, inputs[i], dtype));
             fits &= inputs[i].kind == VAL_NODE;
         }
     }
-    Recipe typed = *recipe;
+    NodeSpec typed = *spec;
     typed.inputs = inputs;
     NodeId draft = fits ? operand_build_plain(graph, scratch, &typed, why) : NO_NODE;
     if (!fits)
         *why = arena_printf(scratch, "a number does not fit in %s", dtype_name(dtype));
-    for (uint32_t i = 0; i < recipe->input_count; i++)
-        if (inputs[i].kind == VAL_NODE && recipe->inputs[i].kind != VAL_NODE)
+    for (uint32_t i = 0; i < spec->input_count; i++)
+        if (inputs[i].kind == VAL_NODE && spec->inputs[i].kind != VAL_NODE)
             graph_release(graph, inputs[i].id);
     return draft;
 }

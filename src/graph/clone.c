@@ -83,11 +83,11 @@ static NodeId rebuild(Cloner *cloner, NodeId draft)
     for (uint32_t i = 0; i < graph_arity(graph, draft); i++)
         inputs[i] = val_node(graph_operand(graph, draft, i));
     const NodeExtra *extra = graph_extra(graph, draft);
-    Recipe recipe = {
+    NodeSpec spec = {
         graph_op(graph, draft),           inputs, graph_arity(graph, draft), extra->attrs, extra->attr_count,
         graph_output_count(graph, draft), true};
     const char *why;
-    NodeId built = operand_build(graph, &cloner->scratch, &recipe, &why);
+    NodeId built = operand_build(graph, &cloner->scratch, &spec, &why);
     cloner->failed |= !built;
     if (built)
         graph_release(graph, draft);

@@ -6,7 +6,7 @@
 #include "graph/graph.h"
 
 /* A node as a rule or graph text writes it. */
-typedef struct Recipe {
+typedef struct NodeSpec {
     OpId op;
     const Val *inputs; /* nodes, `none`, tensors, or literals: numbers, strings and lists of them */
     uint32_t input_count;
@@ -16,7 +16,7 @@ typedef struct Recipe {
     /* Graph text describes what exists, however odd, and may leave dtypes open. A rule builds only what is
      * provably valid in this graph. */
     bool lenient;
-} Recipe;
+} NodeSpec;
 
 /* A named operand of one node. */
 typedef struct Operand {
@@ -82,7 +82,7 @@ struct Dialect {
     /* Says nothing of the node's own nested graphs. */
     bool (*is_pure)(Graph *graph, NodeId node);
     /* A draft in the form that this graph's version requires, not yet inferred; or NO_NODE. */
-    NodeId (*build)(Graph *graph, Arena *scratch, const Recipe *recipe, const char **why);
+    NodeId (*build)(Graph *graph, Arena *scratch, const NodeSpec *spec, const char **why);
 
     /* Versions. A dialect has all of these, or none. */
 
@@ -92,8 +92,8 @@ struct Dialect {
     /* A new reference to what means at the graph's version what the node meant at the older one, `from`: the node
      * itself, or a draft with as many outputs; or NO_NODE. */
     NodeId (*raise)(Graph *graph, Arena *scratch, NodeId node, int64_t from, const char **why);
-    /* The first later version in which a recipe that `build` has refused could be built; else 0. */
-    int64_t (*version_needed)(Graph *graph, Arena *scratch, const Recipe *recipe);
+    /* The first later version in which a spec that `build` has refused could be built; else 0. */
+    int64_t (*version_needed)(Graph *graph, Arena *scratch, const NodeSpec *spec);
 
     /* What can be run and written. A dialect has all of these, or none. */
 

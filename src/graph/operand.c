@@ -76,12 +76,12 @@ static Val storable(Graph *graph, Arena *scratch, Val value)
     return val_list(items, value.count);
 }
 
-static bool store_attrs(Graph *graph, Arena *scratch, NodeId draft, const Recipe *recipe, const char **why)
+static bool store_attrs(Graph *graph, Arena *scratch, NodeId draft, const NodeSpec *spec, const char **why)
 {
-    Attr *attrs = arena_new(&graph->arena, Attr, recipe->attr_count);
+    Attr *attrs = arena_new(&graph->arena, Attr, spec->attr_count);
     uint32_t count = 0;
-    for (uint32_t i = 0; i < recipe->attr_count; i++) {
-        const Attr *given = &recipe->attrs[i];
+    for (uint32_t i = 0; i < spec->attr_count; i++) {
+        const Attr *given = &spec->attrs[i];
         Val value = storable(graph, scratch, given->value);
         if (value.kind == VAL_UNKNOWN) {
             *why = arena_printf(scratch, "the value of `%s` is not known", given->name);
@@ -95,37 +95,36 @@ static bool store_attrs(Graph *graph, Arena *scratch, NodeId draft, const Recipe
     return true;
 }
 
-NodeId operand_build_plain(Graph *graph, Arena *scratch, const Recipe *recipe, const char **why)
+NodeId operand_build_plain(Graph *graph, Arena *scratch, const NodeSpec *spec, const char **why)
 {
-    uint32_t count = recipe->input_count, made = 0;
-    while (count && recipe->inputs[count - 1].kind == VAL_NONE)
+    uint32_t count = spec->input_count, made = 0;
+    while (count && spec->inputs[count - 1].kind == VAL_NONE)
         count--;
     NodeId few[4] = {0}, *operands = count <= COUNT_OF(few) ? few : arena_new(scratch, NodeId, count);
     for (; made < count; made++) {
-        Val input = recipe->inputs[made];
+        Val input = spec->inputs[made];
         operands[made] = input.kind == VAL_NONE ? NO_NODE : operand_to_node(graph, input, DTYPE_UNKNOWN);
         if (!operands[made] && input.kind != VAL_NONE) {
             *why = arena_printf(scratch, "input %u is %s, which is no constant", made + 1, val_kind_name(input.kind));
             break;
         }
     }
-    NodeId draft = made == count ? graph_draft(graph, recipe->op, operands, count) : NO_NODE;
+    NodeId draft = made == count ? graph_draft(graph, spec->op, operands, count) : NO_NODE;
     for (uint32_t i = 0; i < made; i++)
         graph_release(graph, operands[i]);
-    if (draft && recipe->attr_count && !store_attrs(graph, scratch, draft, recipe, why)) {
+    if (draft && spec->attr_count && !store_attrs(graph, scratch, draft, spec, why)) {
         graph_release(graph, draft);
         return NO_NODE;
     }
     if (draft)
-        graph_set_output_count(graph, draft, recipe->output_count);
+        graph_set_output_count(graph, draft, spec->output_count);
     return draft;
 }
 
-NodeId operand_build(Graph *graph, Arena *scratch, const Recipe *recipe, const char **why)
+NodeId operand_build(Graph *graph, Arena *scratch, const NodeSpec *spec, const char **why)
 {
-    const Dialect *dialect = graph->ops.ops.items[recipe->op].flags & OP_DECLARED ? NULL : graph->dialect;
-    NodeId draft =
-        dialect ? dialect->build(graph, scratch, recipe, why) : operand_build_plain(graph, scratch, recipe, why);
+    const Dialect *dialect = graph->ops.ops.items[spec->op].flags & OP_DECLARED ? NULL : graph->dialect;
+    NodeId draft = dialect ? dialect->build(graph, scratch, spec, why) : operand_build_plain(graph, scratch, spec, why);
     if (!draft)
         return NO_NODE;
     clone_nested(graph, draft);

@@ -11,9 +11,9 @@ Operand operand_get_plain(Graph *graph, Arena *scratch, NodeId node, const char 
 bool operand_at_default_plain(Graph *graph, Arena *scratch, NodeId node, const Attr *attr);
 
 /* A draft with its types inferred, or NO_NODE and a reason. */
-NodeId operand_build(Graph *graph, Arena *scratch, const Recipe *recipe, const char **why);
-/* A draft that stores the recipe as it stands: for operators without a schema. */
-NodeId operand_build_plain(Graph *graph, Arena *scratch, const Recipe *recipe, const char **why);
+NodeId operand_build(Graph *graph, Arena *scratch, const NodeSpec *spec, const char **why);
+/* A draft that stores the spec as it stands: for operators without a schema. */
+NodeId operand_build_plain(Graph *graph, Arena *scratch, const NodeSpec *spec, const char **why);
 /* A new reference to a node, or a new constant for a tensor or a literal; NO_NODE if it is neither or does not fit.
  * With an unknown dtype, floats become f32 in a dialect and f64 without one. */
 NodeId operand_to_node(Graph *graph, Val value, DType dtype);

@@ -65,10 +65,10 @@ static Val constant(DType dtype, Val value)
 
 static NodeId build(const char *op, Val inputs, Val attrs)
 {
-    Recipe recipe = {
+    NodeSpec spec = {
         graph_intern_op(graph, str_of(op)), inputs.items, inputs.count, attrs.attrs, attrs.count, 0, false};
     why = "";
-    return onnx_dialect.build(graph, &graph->arena, &recipe, &why);
+    return onnx_dialect.build(graph, &graph->arena, &spec, &why);
 }
 
 static void assert_refused(NodeId node, const char *reason)

@@ -22,10 +22,10 @@ static bool is_valid(Graph *graph, NodeId node)
     for (uint32_t i = 0; i < arity; i++)
         inputs[i] = val_node(graph_operand(graph, node, i));
     const NodeExtra *extra = graph_extra(graph, node);
-    Recipe recipe = {graph_op(graph, node), inputs, arity, extra->attrs, .attr_count = extra->attr_count};
-    recipe.output_count = graph_output_count(graph, node);
+    NodeSpec spec = {graph_op(graph, node), inputs, arity, extra->attrs, .attr_count = extra->attr_count};
+    spec.output_count = graph_output_count(graph, node);
     const char *why;
-    NodeId copy = operand_build(graph, &graph->arena, &recipe, &why);
+    NodeId copy = operand_build(graph, &graph->arena, &spec, &why);
     graph_release(graph, copy);
     return copy && !graph->dialect->is_impossible(graph, node);
 }

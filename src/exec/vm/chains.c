@@ -57,7 +57,7 @@ Val vm_chain_leaves(Matcher *matcher, NodeId value, OpId op)
 
 static Val join(Matcher *matcher, OpId op, Val left, Val right)
 {
-    return vm_build_node(matcher, &(Recipe){.op = op, .inputs = (Val[]){left, right}, .input_count = 2});
+    return vm_build_node(matcher, &(NodeSpec){.op = op, .inputs = (Val[]){left, right}, .input_count = 2});
 }
 
 static Val imitate(Matcher *matcher, OpId op, Val leaves, NodeId model)

@@ -20,13 +20,13 @@ static bool can_run(Graph *graph, NodeId draft)
            !graph->dialect->is_impossible(graph, draft);
 }
 
-Val vm_build_node(Matcher *matcher, const Recipe *recipe)
+Val vm_build_node(Matcher *matcher, const NodeSpec *spec)
 {
-    const Op *op = &matcher->graph->ops.ops.items[recipe->op];
-    if (op->flags & OP_DECLARED && (recipe->input_count < op->min_inputs || recipe->input_count > op->max_inputs))
-        return vm_refuse(matcher, "`%s` cannot take %u inputs", op->name.data, recipe->input_count);
-    Val *inputs = (Val *)recipe->inputs;
-    for (uint32_t i = 0; i < recipe->input_count; i++) {
+    const Op *op = &matcher->graph->ops.ops.items[spec->op];
+    if (op->flags & OP_DECLARED && (spec->input_count < op->min_inputs || spec->input_count > op->max_inputs))
+        return vm_refuse(matcher, "`%s` cannot take %u inputs", op->name.data, spec->input_count);
+    Val *inputs = (Val *)spec->inputs;
+    for (uint32_t i = 0; i < spec->input_count; i++) {
         if (inputs[i].kind == VAL_OP)
             inputs[i] = val_node(vm_to_node(matcher, inputs[i], DTYPE_UNKNOWN));
         inputs[i] = with_numbers(matcher, inputs[i]);
@@ -34,9 +34,9 @@ Val vm_build_node(Matcher *matcher, const Recipe *recipe)
             return vm_refuse(matcher, "an input of the new `%s` is not known", op->name.data);
     }
     const char *why = "it cannot be built";
-    NodeId draft = operand_build(matcher->graph, &matcher->scratch, recipe, &why);
+    NodeId draft = operand_build(matcher->graph, &matcher->scratch, spec, &why);
     if (!draft) {
-        vm_note_needed_version(matcher, recipe);
+        vm_note_needed_version(matcher, spec);
         return vm_refuse(matcher, "%s", why);
     }
     Val built = vm_share(matcher, draft);
@@ -48,7 +48,7 @@ Val vm_build_node(Matcher *matcher, const Recipe *recipe)
 NodeId vm_to_node(Matcher *matcher, Val value, DType dtype)
 {
     if (value.kind == VAL_OP)
-        value = vm_build_node(matcher, &(Recipe){.op = value.id});
+        value = vm_build_node(matcher, &(NodeSpec){.op = value.id});
     if (value.kind == VAL_NODE)
         return value.id;
     value = with_numbers(matcher, value);
@@ -71,7 +71,7 @@ static bool has_attr(const Attr *attrs, uint32_t count, const char *name)
 }
 
 /* Named operands come as pairs of words. Explicit ones win over those that `..attrs` copies. */
-static bool add_named_operands(Matcher *matcher, Recipe *recipe, const uint32_t *pairs, const uint32_t *end,
+static bool add_named_operands(Matcher *matcher, NodeSpec *spec, const uint32_t *pairs, const uint32_t *end,
                                const Val *registers)
 {
     size_t most = 0;
@@ -83,24 +83,24 @@ static bool add_named_operands(Matcher *matcher, Recipe *recipe, const uint32_t 
         most += pair[0] == NO_KEY ? registers[pair[1]].count : 1;
     }
     Attr *attrs = arena_new(&matcher->scratch, Attr, most);
-    recipe->attrs = attrs;
+    spec->attrs = attrs;
     for (const uint32_t *pair = pairs; pair < end; pair += 2)
         if (pair[0] != NO_KEY)
-            attrs[recipe->attr_count++] = (Attr){matcher->compiled->constants.items[pair[0]].text,
-                                                 with_numbers(matcher, registers[pair[1]]), NULL};
-    bool only_copies = recipe->attr_count == 0;
+            attrs[spec->attr_count++] = (Attr){matcher->compiled->constants.items[pair[0]].text,
+                                               with_numbers(matcher, registers[pair[1]]), NULL};
+    bool only_copies = spec->attr_count == 0;
     for (const uint32_t *pair = pairs; pair < end; pair += 2) {
         Val copied = registers[pair[1]];
         if (pair[0] != NO_KEY || copied.kind == VAL_NONE)
             continue;
-        for (uint32_t i = 0, earlier = recipe->attr_count; i < copied.count; i++)
+        for (uint32_t i = 0, earlier = spec->attr_count; i < copied.count; i++)
             if (!has_attr(attrs, earlier, copied.attrs[i].name))
-                attrs[recipe->attr_count++] = copied.attrs[i];
+                attrs[spec->attr_count++] = copied.attrs[i];
         /* The number of outputs can be part of what a node means. */
         NodeId source = copied.attrs[copied.count].value.id;
-        if (only_copies && graph_op(matcher->graph, source) == recipe->op &&
+        if (only_copies && graph_op(matcher->graph, source) == spec->op &&
             graph_has(matcher->graph, source, NODE_SEVERAL))
-            recipe->output_count = graph_output_count(matcher->graph, source);
+            spec->output_count = graph_output_count(matcher->graph, source);
     }
     return true;
 }
@@ -126,10 +126,10 @@ Val vm_build(Matcher *matcher, const uint32_t *at, const Val *registers)
     }
     if (inputs.kind != VAL_LIST)
         return vm_refuse(matcher, "the inputs of a new node are not known");
-    Recipe recipe = {.op = op.id, .inputs = inputs.items, .input_count = inputs.count};
+    NodeSpec spec = {.op = op.id, .inputs = inputs.items, .input_count = inputs.count};
     const uint32_t *pairs = at + 5 + at[4], *end = at + (at[0] >> OPCODE_BITS);
-    return pairs == end || add_named_operands(matcher, &recipe, pairs, end, registers) ? vm_build_node(matcher, &recipe)
-                                                                                       : UNKNOWN;
+    return pairs == end || add_named_operands(matcher, &spec, pairs, end, registers) ? vm_build_node(matcher, &spec)
+                                                                                     : UNKNOWN;
 }
 
 Val vm_select(Matcher *matcher, Val value, uint32_t index)

@@ -2,18 +2,18 @@
 #include "exec/vm/vm.h"
 #include "graph/dialect.h"
 
-/* Asks, once for each rule, whether only the graph's version stands in the way of a recipe. Of the rules that it holds
+/* Asks, once for each rule, whether only the graph's version stands in the way of a spec. Of the rules that it holds
  * back at one node, only the first would have fired. */
-void vm_note_needed_version(Matcher *matcher, const Recipe *recipe)
+void vm_note_needed_version(Matcher *matcher, const NodeSpec *spec)
 {
     Graph *graph = matcher->graph;
     const Attempt *attempt = vm_attempt(matcher);
     if (!attempt->rule || attempt->in_normal || !graph->dialect || !graph->dialect->version_needed ||
-        graph->links[attempt->self].serial == matcher->last_held_back || !call_supports(&matcher->call, recipe->op))
+        graph->links[attempt->self].serial == matcher->last_held_back || !call_supports(&matcher->call, spec->op))
         return;
     uint32_t *needed = intmap_at(matcher->heap, &matcher->needed_versions, attempt->rule->def.index);
     if (!*needed)
-        *needed = (uint32_t)graph->dialect->version_needed(graph, &matcher->scratch, recipe);
+        *needed = (uint32_t)graph->dialect->version_needed(graph, &matcher->scratch, spec);
     if (*needed)
         matcher->last_held_back = graph->links[attempt->self].serial;
 }

@@ -192,7 +192,7 @@ Val vm_widen(Matcher *matcher, Val node, uint32_t count);
 Val vm_inline(Matcher *matcher, RegionId id, NodeId call, Val arguments);
 /* A node for whatever can stand for one, with `dtype` for a literal if that is known; NO_NODE after a fault. */
 NodeId vm_to_node(Matcher *matcher, Val value, DType dtype);
-Val vm_build_node(Matcher *matcher, const Recipe *recipe);
+Val vm_build_node(Matcher *matcher, const NodeSpec *spec);
 
 /* sharing.c */
 /* As `vm_hold`, but gives an identical pure draft of the attempt instead, if there is one. */
@@ -214,7 +214,7 @@ size_t vm_fold_limit(const Matcher *matcher);
 NodeId vm_normalise(Matcher *matcher, NodeId term, const char **error);
 void vm_forget_normal_forms(Matcher *matcher);
 
-/* versions.c: to be called when the dialect has refused to build the recipe. */
-void vm_note_needed_version(Matcher *matcher, const Recipe *recipe);
+/* versions.c: to be called when the dialect has refused to build the spec. */
+void vm_note_needed_version(Matcher *matcher, const NodeSpec *spec);
 
 #endif

@@ -98,10 +98,10 @@ static bool literals_read_back(Printer *printer, NodeId node, Arena *scratch)
         inputs[i] = literal ? val_of_tensor(scratch, literal) : val_node(graph_operand(graph, node, i));
     }
     const NodeExtra *extra = graph_extra(graph, node);
-    Recipe recipe = {graph_op(graph, node),           inputs, count, extra->attrs, extra->attr_count,
+    NodeSpec spec = {graph_op(graph, node),           inputs, count, extra->attrs, extra->attr_count,
                      graph_output_count(graph, node), true};
     const char *why;
-    NodeId draft = graph->dialect->build(graph, scratch, &recipe, &why);
+    NodeId draft = graph->dialect->build(graph, scratch, &spec, &why);
     bool same = draft != NO_NODE;
     for (uint32_t i = 0; same && i < count; i++) {
         const Tensor *literal = literal_of(printer, graph_operand(graph, node, i));

@@ -119,7 +119,7 @@ NodeId reader_constant(Reader *reader, Val value, const Type *type, Span span)
     return constant;
 }
 
-/* The common case, without a recipe: no dialect and no attributes. */
+/* The common case, without a spec: no dialect and no attributes. */
 static NodeId draft_directly(Reader *reader, OpId op, const Expr *term, const Val *values, uint32_t count)
 {
     NodeId few[4] = {0}, *operands = count <= COUNT_OF(few) ? few : arena_new(&reader->scratch, NodeId, count);
@@ -140,7 +140,7 @@ static NodeId draft_directly(Reader *reader, OpId op, const Expr *term, const Va
     return graph_draft(reader->graph, op, operands, count);
 }
 
-static bool fill_recipe(Reader *reader, Recipe *recipe, const Expr *term, const Val *values)
+static bool fill_spec(Reader *reader, NodeSpec *spec, const Expr *term, const Val *values)
 {
     Val *inputs = arena_new(&reader->scratch, Val, term->count);
     Attr *attrs = arena_new(&reader->scratch, Attr, term->count);
@@ -148,57 +148,57 @@ static bool fill_recipe(Reader *reader, Recipe *recipe, const Expr *term, const 
     const Expr *child = term->first;
     for (; child; child = child->next, values++) {
         if (child->kind != EXPR_KEY)
-            inputs[recipe->input_count++] = *values;
+            inputs[spec->input_count++] = *values;
         else if ((*strmap_at(reader->graph->heap, &keys, child->name))++)
             break;
         else
-            attrs[recipe->attr_count++] = (Attr){arena_str(&reader->scratch, child->name).data, *values, NULL};
+            attrs[spec->attr_count++] = (Attr){arena_str(&reader->scratch, child->name).data, *values, NULL};
     }
     strmap_free(reader->graph->heap, &keys);
     if (child)
         diag_error(reader->diags, expr_head(child), "the attribute `%.*s` is given twice", STR_ARG(child->name));
-    recipe->inputs = inputs;
-    recipe->attrs = attrs;
+    spec->inputs = inputs;
+    spec->attrs = attrs;
     return !child;
 }
 
 /* Whether the dtypes of the node's literals can only have been guessed. */
-static bool guesses_dtypes(Graph *graph, const Recipe *recipe)
+static bool guesses_dtypes(Graph *graph, const NodeSpec *spec)
 {
     bool has_typed_input = false;
-    for (uint32_t i = 0; i < recipe->input_count; i++) {
-        Val input = recipe->inputs[i];
+    for (uint32_t i = 0; i < spec->input_count; i++) {
+        Val input = spec->inputs[i];
         if (input.kind == VAL_NODE && !type_dtype(graph_type(graph, input.id)))
             return true;
         has_typed_input |= input.kind == VAL_NODE || input.kind == VAL_TENSOR;
     }
-    return !has_typed_input || !(graph->ops.ops.items[recipe->op].flags & OP_IN_DIALECT);
+    return !has_typed_input || !(graph->ops.ops.items[spec->op].flags & OP_IN_DIALECT);
 }
 
 /* Attaches the constants that building made of literals. */
-static void append_operands(Reader *reader, NodeId draft, const Recipe *recipe)
+static void append_operands(Reader *reader, NodeId draft, const NodeSpec *spec)
 {
     Graph *graph = reader->graph;
-    bool guessed = reader->side.vague && guesses_dtypes(graph, recipe);
+    bool guessed = reader->side.vague && guesses_dtypes(graph, spec);
     for (uint32_t i = 0; i < graph_arity(graph, draft); i++) {
         NodeId operand = graph_operand(graph, draft, i);
         if (!operand || graph_has(graph, operand, NODE_ATTACHED))
             continue;
         operand = append_literal(reader, graph_retain(graph, operand));
         graph_set_operand(graph, draft, i, operand);
-        if (guessed && (i >= recipe->input_count || recipe->inputs[i].kind != VAL_TENSOR))
+        if (guessed && (i >= spec->input_count || spec->inputs[i].kind != VAL_TENSOR))
             reader_mark_vague(reader, operand, VAGUE_DTYPE);
     }
 }
 
-static NodeId draft_from_recipe(Reader *reader, Recipe recipe, const Expr *term, const Val *values)
+static NodeId draft_from_spec(Reader *reader, NodeSpec spec, const Expr *term, const Val *values)
 {
-    if (!fill_recipe(reader, &recipe, term, values))
+    if (!fill_spec(reader, &spec, term, values))
         return NO_NODE;
     const char *why = NULL;
-    NodeId draft = operand_build(reader->graph, &reader->scratch, &recipe, &why);
+    NodeId draft = operand_build(reader->graph, &reader->scratch, &spec, &why);
     if (draft)
-        append_operands(reader, draft, &recipe);
+        append_operands(reader, draft, &spec);
     else
         diag_error(reader->diags, expr_head(term), "cannot build this `%.*s`: %s", STR_ARG(term->name), why);
     return draft;
@@ -218,7 +218,7 @@ NodeId reader_node(Reader *reader, const Expr *term, const Val *values, uint32_t
     NodeId draft =
         !graph->dialect && input_count == term->count
             ? draft_directly(reader, op, term, values, input_count)
-            : draft_from_recipe(reader, (Recipe){op, .output_count = output_count, .lenient = true}, term, values);
+            : draft_from_spec(reader, (NodeSpec){op, .output_count = output_count, .lenient = true}, term, values);
     if (reader->scratch.used != mark.used || reader->scratch.chunk != mark.chunk)
         arena_rewind(&reader->scratch, mark);
     if (!draft)

@@ -90,7 +90,7 @@ static bool place_positional(Builder *builder, uint32_t count)
     bool by_name = count && !schema_port(builder->schema->inputs, count - 1) && count <= newest->inputs.count;
     builder->input_count = by_name ? 1 : count;
     for (uint32_t i = 0; i < count; i++) {
-        Val input = builder->recipe->inputs[i];
+        Val input = builder->spec->inputs[i];
         if (!by_name || i == 0)
             builder->inputs[i] = input;
         else if (!place_named(builder, &(Attr){schema_port(newest->inputs, i)->name, input, NULL}))
@@ -101,18 +101,18 @@ static bool place_positional(Builder *builder, uint32_t count)
 
 static bool place_operands(Builder *builder)
 {
-    const Recipe *recipe = builder->recipe;
-    uint32_t count = recipe->input_count;
-    while (count && recipe->inputs[count - 1].kind == VAL_NONE)
+    const NodeSpec *spec = builder->spec;
+    uint32_t count = spec->input_count;
+    while (count && spec->inputs[count - 1].kind == VAL_NONE)
         count--;
-    size_t max_named = recipe->attr_count + MIN(count, SCHEMA_MAX_PORTS) + 1;
+    size_t max_named = spec->attr_count + MIN(count, SCHEMA_MAX_PORTS) + 1;
     builder->inputs = arena_new(builder->scratch, Val, MAX(count, builder->schema->inputs.count));
     builder->attrs = arena_new(builder->scratch, Attr, 2 * max_named);
     builder->lacking = builder->attrs + max_named;
     if (!place_positional(builder, count))
         return false;
-    for (uint32_t i = 0; i < recipe->attr_count; i++)
-        if (!place_named(builder, &recipe->attrs[i]))
+    for (uint32_t i = 0; i < spec->attr_count; i++)
+        if (!place_named(builder, &spec->attrs[i]))
             return false;
     return true;
 }
@@ -200,8 +200,8 @@ static int64_t split_count(Builder *builder, bool *has_sizes)
 static uint32_t settle_split(Builder *builder)
 {
     bool has_sizes;
-    int64_t count = split_count(builder, &has_sizes), wanted = builder->recipe->output_count;
-    count = count < 0 || (builder->recipe->lenient && wanted > count) ? wanted : count;
+    int64_t count = split_count(builder, &has_sizes), wanted = builder->spec->output_count;
+    count = count < 0 || (builder->spec->lenient && wanted > count) ? wanted : count;
     if (count < MAX(wanted, 1) || count > MAX_OUTPUTS)
         return build_refuse(builder, "the number of outputs is not known, or does not fit");
     const SchemaAttr *form = schema_attr_named(builder->schema, "num_outputs");
@@ -218,7 +218,7 @@ static uint32_t settle_outputs(Builder *builder)
 {
     if (builder->op->schema & TRAIT_SPLIT)
         return settle_split(builder);
-    uint32_t count = MAX(builder->recipe->output_count, MAX(builder->schema->min_outputs, 1));
+    uint32_t count = MAX(builder->spec->output_count, MAX(builder->schema->min_outputs, 1));
     for (uint32_t i = 0; builder->schema->max_outputs == SCHEMA_ANY_COUNT && i < builder->attr_count; i++) {
         Val value = builder->attrs[i].value;
         uint32_t own = builder->op->schema & TRAIT_LOOP ? 1 : 0;
@@ -248,7 +248,7 @@ static bool settle_lacking(Builder *builder, NodeId draft)
         Attr attr = builder->lacking[i];
         if (named_at_default(builder->graph, builder->scratch, draft, &attr))
             continue;
-        if (!builder->recipe->lenient || attr.value.kind == VAL_UNKNOWN)
+        if (!builder->spec->lenient || attr.value.kind == VAL_UNKNOWN)
             return build_refuse(builder, "`%s` has no `%s` at opset %d", builder->op->name.data, attr.name,
                                 (int)builder->version);
         attr.name = arena_str(&builder->graph->arena, str_of(attr.name)).data;
@@ -264,28 +264,28 @@ static NodeId make_draft(Builder *builder, uint32_t output_count)
     Graph *graph = builder->graph;
     NodeId *operands = arena_new(builder->scratch, NodeId, builder->input_count), draft = NO_NODE;
     if (build_operands(builder, operands))
-        draft = graph_draft(graph, builder->recipe->op, operands, builder->input_count);
+        draft = graph_draft(graph, builder->spec->op, operands, builder->input_count);
     for (uint32_t i = 0; i < builder->input_count; i++)
         graph_release(graph, operands[i]);
     if (!draft)
         return NO_NODE;
     graph_set_output_count(graph, draft, output_count);
     store_attrs(builder, draft);
-    if (settle_lacking(builder, draft) && (builder->recipe->lenient || build_check(builder, draft)))
+    if (settle_lacking(builder, draft) && (builder->spec->lenient || build_check(builder, draft)))
         return draft;
     graph_release(graph, draft);
     return NO_NODE;
 }
 
-static NodeId build_constant(Graph *graph, const Recipe *recipe)
+static NodeId build_constant(Graph *graph, const NodeSpec *spec)
 {
     const Attr *only = NULL;
-    for (uint32_t i = 0; i < recipe->attr_count; i++) {
-        if (recipe->attrs[i].value.kind != VAL_NONE && only)
+    for (uint32_t i = 0; i < spec->attr_count; i++) {
+        if (spec->attrs[i].value.kind != VAL_NONE && only)
             return NO_NODE;
-        only = recipe->attrs[i].value.kind == VAL_NONE ? only : &recipe->attrs[i];
+        only = spec->attrs[i].value.kind == VAL_NONE ? only : &spec->attrs[i];
     }
-    Tensor *tensor = only && !recipe->input_count ? coerce_constant(graph, only) : NULL;
+    Tensor *tensor = only && !spec->input_count ? coerce_constant(graph, only) : NULL;
     return tensor ? graph_draft_constant(graph, tensor) : NO_NODE;
 }
 
@@ -293,7 +293,7 @@ static NodeId build_constant(Graph *graph, const Recipe *recipe)
 static NodeId if_storable(Builder *builder, NodeId draft)
 {
     const NodeExtra *extra = graph_extra(builder->graph, draft);
-    for (uint32_t i = 0; !builder->recipe->lenient && i < extra->attr_count; i++) {
+    for (uint32_t i = 0; !builder->spec->lenient && i < extra->attr_count; i++) {
         const Attr *attr = &extra->attrs[i];
         if (attr->source || attr->value.kind == VAL_PARAMETER || attr->value.kind == VAL_OPAQUE ||
             coerce_kind_of(attr->value))
@@ -308,9 +308,8 @@ static NodeId if_storable(Builder *builder, NodeId draft)
 static NodeId build_without_schema(Builder *builder)
 {
     const char *name = builder->op->name.data;
-    if (builder->recipe->lenient || (builder->version && !builder->op->schema))
-        return if_storable(builder,
-                           operand_build_plain(builder->graph, builder->scratch, builder->recipe, builder->why));
+    if (builder->spec->lenient || (builder->version && !builder->op->schema))
+        return if_storable(builder, operand_build_plain(builder->graph, builder->scratch, builder->spec, builder->why));
     if (builder->version)
         build_refuse(builder, "opset %lld has no `%s` that is known", (long long)builder->version, name);
     else
@@ -318,20 +317,20 @@ static NodeId build_without_schema(Builder *builder)
     return NO_NODE;
 }
 
-NodeId build_node(Graph *graph, Arena *scratch, const Recipe *recipe, const char **why)
+NodeId build_node(Graph *graph, Arena *scratch, const NodeSpec *spec, const char **why)
 {
-    const Op *op = &graph->ops.ops.items[recipe->op];
-    Builder builder = {.graph = graph, .scratch = scratch, .recipe = recipe, .op = op, .why = why};
-    builder.schema = schema_of(graph, recipe->op);
+    const Op *op = &graph->ops.ops.items[spec->op];
+    Builder builder = {.graph = graph, .scratch = scratch, .spec = spec, .op = op, .why = why};
+    builder.schema = schema_of(graph, spec->op);
     builder.version = graph_domain_version(graph, op_domain(op->name));
-    NodeId constant = op->schema & TRAIT_CONSTANT ? build_constant(graph, recipe) : NO_NODE;
+    NodeId constant = op->schema & TRAIT_CONSTANT ? build_constant(graph, spec) : NO_NODE;
     if (constant)
         return constant;
     if (!builder.schema)
         return build_without_schema(&builder);
     if (!place_operands(&builder))
         return NO_NODE;
-    if (!recipe->lenient && !(avoid_negative_axes(&builder) && avoid_double_padding(&builder)))
+    if (!spec->lenient && !(avoid_negative_axes(&builder) && avoid_double_padding(&builder)))
         return NO_NODE;
     uint32_t output_count = settle_outputs(&builder);
     return output_count ? make_draft(&builder, output_count) : NO_NODE;

@@ -5,14 +5,14 @@
 #include "dialects/onnx/schema/named.h"
 
 /* As the member of Dialect. */
-NodeId build_node(Graph *graph, Arena *scratch, const Recipe *recipe, const char **why);
+NodeId build_node(Graph *graph, Arena *scratch, const NodeSpec *spec, const char **why);
 
 /* The rest is shared by the steps of building. */
 
 typedef struct Builder {
     Graph *graph;
     Arena *scratch;
-    const Recipe *recipe;
+    const NodeSpec *spec;
     const Op *op;
     const Schema *schema;
     int64_t version; /* of the operator's domain */

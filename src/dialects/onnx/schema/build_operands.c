@@ -90,12 +90,12 @@ static NodeId make_literal(Builder *builder, uint32_t index)
         return build_refuse(builder, "the value of `%s` is not known", name);
     DType dtype = port ? required_dtype(builder, index, port) : DTYPE_UNKNOWN;
     /* The free variables of bare terms stand for any dtype, so there a literal is read as it would be in the text. */
-    if (!dtype && !builder->recipe->lenient && !builder->graph->is_terms)
+    if (!dtype && !builder->spec->lenient && !builder->graph->is_terms)
         return build_refuse(builder, "the dtype that `%s` must have is not known", name);
     bool needs_list = literal->kind != VAL_LIST && port && facts_is_vector(builder->op, name);
     Val value = needs_list ? val_list(literal, 1) : *literal;
     NodeId constant = operand_to_node(builder->graph, value, dtype);
-    if (!constant && builder->recipe->lenient)
+    if (!constant && builder->spec->lenient)
         constant = operand_to_node(builder->graph, value, DTYPE_UNKNOWN);
     if (!constant)
         build_refuse(builder, "`%s` is %s that no %s tensor can hold", name, val_kind_name(literal->kind),
@@ -110,7 +110,7 @@ static NodeId make_given(Builder *builder, uint32_t index)
     Val input = builder->inputs[index];
     Tensor *tensor = input.kind == VAL_TENSOR ? input.tensor : graph_constant(graph, input.id);
     const SchemaPort *port = tensor && tensor->rank == 0 ? schema_port(builder->schema->inputs, index) : NULL;
-    if (port && !builder->recipe->lenient && facts_is_vector(builder->op, port->name))
+    if (port && !builder->spec->lenient && facts_is_vector(builder->op, port->name))
         return graph_draft_constant(graph, tensor_reshaped(graph->heap, tensor, 1, (int64_t[]){1}));
     return operand_to_node(graph, input, DTYPE_UNKNOWN);
 }

@@ -301,13 +301,13 @@ static NodeId rebuild(Raiser *raiser, OpId op)
         return graph_retain(graph, raiser->node);
     if (graph_has(graph, raiser->node, NODE_REGIONS))
         return build_refuse(builder, "its inputs and its nested graph take another form");
-    Recipe recipe = {op,
+    NodeSpec spec = {op,
                      raiser->inputs,
                      raiser->input_count,
                      raiser->attrs,
                      raiser->attr_count,
                      .output_count = raiser->output_count};
-    return build_node(graph, builder->scratch, &recipe, builder->why);
+    return build_node(graph, builder->scratch, &spec, builder->why);
 }
 
 static OpId successor_of(const Raiser *raiser, OpId op)

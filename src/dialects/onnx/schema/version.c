@@ -21,21 +21,21 @@ void version_set(Graph *graph, int64_t version)
         declare_if_added(graph, id, version);
 }
 
-int64_t version_needed(Graph *graph, Arena *scratch, const Recipe *recipe)
+int64_t version_needed(Graph *graph, Arena *scratch, const NodeSpec *spec)
 {
-    const SchemaOp *op = schema_op(&graph->ops.ops.items[recipe->op]);
+    const SchemaOp *op = schema_op(&graph->ops.ops.items[spec->op]);
     int64_t own = graph_domain_version(graph, (Str){0}), needed = 0;
     for (uint32_t i = 0; op && !op->domain && own && !needed && i < op->versions.count; i++) {
         int64_t since = schema_versions[op->versions.first + i].since;
         if (since <= own)
             continue;
         const char *why;
-        const Op as_it_is = graph->ops.ops.items[recipe->op];
+        const Op as_it_is = graph->ops.ops.items[spec->op];
         graph_set_domain(graph, (Str){0}, since);
-        declare_if_added(graph, recipe->op, since);
-        NodeId draft = build_node(graph, scratch, recipe, &why);
+        declare_if_added(graph, spec->op, since);
+        NodeId draft = build_node(graph, scratch, spec, &why);
         graph_set_domain(graph, (Str){0}, own);
-        graph->ops.ops.items[recipe->op] = as_it_is;
+        graph->ops.ops.items[spec->op] = as_it_is;
         needed = draft ? since : 0;
         graph_release(graph, draft);
     }

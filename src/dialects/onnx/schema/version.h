@@ -7,6 +7,6 @@
 /* As the members of Dialect. */
 int64_t version_newest(void);
 void version_set(Graph *graph, int64_t version);
-int64_t version_needed(Graph *graph, Arena *scratch, const Recipe *recipe);
+int64_t version_needed(Graph *graph, Arena *scratch, const NodeSpec *spec);
 
 #endif
