@@ -16,22 +16,22 @@ static const char PLANNED[] = "this batch has already been planned";
 /* For a batch that has its tasks. */
 static rg_status prepare(rg_batch *batch, rg_log *log)
 {
-    JobRecipe *recipe = &batch->recipe;
-    if (recipe->resumes && !batch->tasks.list.items[0].output)
+    JobConfig *config = &batch->config;
+    if (config->resumes && !batch->tasks.list.items[0].output)
         return guard_misuse(log, "`resume` looks at output files, so it needs an output");
-    if (batch->rules_are_implied && !batch->no_rules && recipe_compile_nothing(&batch->no_rules, log) != RG_OK)
+    if (batch->rules_are_implied && !batch->no_rules && config_compile_nothing(&batch->no_rules, log) != RG_OK)
         return RG_NO_MEMORY;
-    recipe->no_rules = batch->no_rules;
-    recipe->wants_status |= recipe->is_timed;
-    recipe->stamps = recipe->is_batch || recipe->resumes || batch->request.in_place;
-    if (!recipe_prepare(recipe, &log->diags))
+    config->no_rules = batch->no_rules;
+    config->wants_status |= config->is_timed;
+    config->stamps = config->is_batch || config->resumes || batch->request.in_place;
+    if (!config_prepare(config, &log->diags))
         return RG_MISUSE;
     const char *report = batch->report_path;
-    if (!clashes_settle(&batch->tasks, batch->arena.heap, recipe, report, &log->diags))
+    if (!clashes_settle(&batch->tasks, batch->arena.heap, config, report, &log->diags))
         return RG_MISUSE;
     if (report && !report_create(&batch->arena, report, batch->tasks.list.items, &batch->report, &log->diags))
         return RG_FAILED;
-    batch->tally = tally_new(batch->arena.heap, recipe);
+    batch->tally = tally_new(batch->arena.heap, config);
     return RG_OK;
 }
 
@@ -39,7 +39,7 @@ static rg_status plan(rg_batch *batch, rg_log *log)
 {
     if (!batch->request.inputs.count)
         return guard_misuse(log, "a batch needs an input");
-    batch->request.is_batch = batch->recipe.is_batch = true;
+    batch->request.is_batch = batch->config.is_batch = true;
     rg_status found = tasks_plan(&batch->tasks, &batch->arena, &batch->request, &log->diags);
     return found == RG_OK ? prepare(batch, log) : found;
 }
@@ -63,17 +63,17 @@ static bool is_open(const rg_batch *batch)
     return batch->tally && !batch->is_finished && !batch->handle.exhausted;
 }
 
-static rg_status pack_recipe(const void *recipe, Writer *out, Diags *diags)
+static rg_status pack_config(const void *config, Writer *out, Diags *diags)
 {
-    return parcel_of_recipe(recipe, out, diags) ? RG_OK : RG_FAILED;
+    return parcel_of_config(config, out, diags) ? RG_OK : RG_FAILED;
 }
 
-rg_status rg_batch_recipe(const rg_batch *batch, rg_bytes **recipe, rg_log *log)
+rg_status rg_batch_recipe(const rg_batch *batch, rg_bytes **config, rg_log *log)
 {
-    *recipe = NULL;
-    if (!is_open(batch) || !batch->recipe.is_batch)
+    *config = NULL;
+    if (!is_open(batch) || !batch->config.is_batch)
         return guard_misuse(log, "only a planned batch has a recipe");
-    return api_bytes_new(pack_recipe, &batch->recipe, recipe, log);
+    return api_bytes_new(pack_config, &batch->config, config, log);
 }
 
 static rg_status pack_task(const void *task, Writer *out, Diags *diags)
@@ -86,7 +86,7 @@ static rg_status pack_task(const void *task, Writer *out, Diags *diags)
 rg_status rg_batch_task(const rg_batch *batch, size_t index, rg_bytes **task, rg_log *log)
 {
     *task = NULL;
-    if (!is_open(batch) || !batch->recipe.is_batch || index >= batch->tasks.list.count)
+    if (!is_open(batch) || !batch->config.is_batch || index >= batch->tasks.list.count)
         return guard_misuse(log, "the batch has no such task");
     return api_bytes_new(pack_task, &batch->tasks.list.items[index], task, log);
 }
@@ -125,7 +125,7 @@ rg_status rg_batch_add(rg_batch *batch, const void *outcome, size_t size, const 
     outcome_free(batch->latest);
     if (!outcome)
         outcome_of_lost_task(batch->latest, task->input, &guard.trap);
-    else if (!parcel_open_outcome((Str){outcome, size}, &batch->recipe, task, batch->latest, &guard.trap))
+    else if (!parcel_open_outcome((Str){outcome, size}, &batch->config, task, batch->latest, &guard.trap))
         return guard_leave(&guard, guard_misuse(log, "this is not the outcome of the batch's next task"));
     *entry = merge_latest(batch, task, log);
     return guard_leave(&guard, RG_OK);
@@ -177,7 +177,7 @@ static rg_status run_one(rg_batch *batch, Str given, const char **entry, rg_log 
     if (status != RG_OK || (status = prepare(batch, log)) != RG_OK)
         return status;
     const Task *task = next_task(batch);
-    job_run(&(Job){&batch->recipe, task, .outcome = batch->latest});
+    job_run(&(Job){&batch->config, task, .outcome = batch->latest});
     *entry = merge_latest(batch, task, log);
     return batch->latest->status;
 }

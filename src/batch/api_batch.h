@@ -10,7 +10,7 @@ struct rg_batch {
     Arena arena;
     TasksRequest request;
     const char *report_path; /* or NULL */
-    JobRecipe recipe;
+    JobConfig config;
     rg_rules *no_rules;
     Tasks tasks;
     Tally *tally;       /* once it has been planned */

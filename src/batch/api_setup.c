@@ -7,7 +7,7 @@ static rg_status start(rg_batch *batch, const rg_settings *settings, rg_log *log
 {
     GUARD(guard, &batch->handle, log);
     batch->arena.heap = &batch->handle.heap;
-    batch->recipe = (JobRecipe){settings->rules, .settings = settings, .descriptor = -1, .never_maps = true};
+    batch->config = (JobConfig){settings->rules, .settings = settings, .descriptor = -1, .never_maps = true};
     batch->latest = outcome_new(batch->arena.heap);
     batch->json = writer_to_memory(batch->arena.heap);
     return guard_leave(&guard, RG_OK);
@@ -42,9 +42,9 @@ static rg_status expected(rg_log *log, Str key, const char *what, const char *va
 static bool *find_switch(rg_batch *batch, Str key)
 {
     return str_is(key, "in-place")  ? &batch->request.in_place
-           : str_is(key, "resume")  ? &batch->recipe.resumes
-           : str_is(key, "status")  ? &batch->recipe.wants_status
-           : str_is(key, "profile") ? &batch->recipe.is_timed
+           : str_is(key, "resume")  ? &batch->config.resumes
+           : str_is(key, "status")  ? &batch->config.wants_status
+           : str_is(key, "profile") ? &batch->config.is_timed
            : str_is(key, "implied") ? &batch->rules_are_implied
                                     : NULL;
 }
@@ -53,8 +53,8 @@ static const char **find_path(rg_batch *batch, Str key)
 {
     return str_is(key, "output")     ? &batch->request.output
            : str_is(key, "report")   ? &batch->report_path
-           : str_is(key, "trace")    ? &batch->recipe.trace_path
-           : str_is(key, "dump-dir") ? &batch->recipe.dump_folder
+           : str_is(key, "trace")    ? &batch->config.trace_path
+           : str_is(key, "dump-dir") ? &batch->config.dump_folder
                                      : NULL;
 }
 
@@ -75,10 +75,10 @@ static rg_status set(rg_batch *batch, Str key, const char *value, rg_log *log)
     } else if (str_is(key, "input")) {
         vec_push(batch->arena.heap, &batch->request.inputs, value);
     } else if (str_is(key, "require-fired")) {
-        vec_push(batch->arena.heap, &batch->recipe.required, value);
+        vec_push(batch->arena.heap, &batch->config.required, value);
     } else if (str_is(key, "to")) {
-        batch->request.format = batch->recipe.format = recipe_format_named(value);
-        return batch->recipe.format == RG_FORMAT_AUTO ? expected(log, key, RECIPE_FORMAT_NAMES, value) : RG_OK;
+        batch->request.format = batch->config.format = config_format_named(value);
+        return batch->config.format == RG_FORMAT_AUTO ? expected(log, key, CONFIG_FORMAT_NAMES, value) : RG_OK;
     } else {
         diag_error(&log->diags, (Span){0}, "a batch has no key `%s`", key.data);
         return RG_MISUSE;

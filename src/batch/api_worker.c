@@ -7,7 +7,7 @@
 
 struct rg_worker {
     Handle handle;
-    JobRecipe recipe;
+    JobConfig config;
     rg_rules *rules, *no_rules;
     rg_settings *settings;
     /* The sender's folder, spelt as nobody would, so that it can be taken out of messages again. */
@@ -26,7 +26,7 @@ static rg_status refuse(Diags *diags, const char *what)
     return RG_FAILED;
 }
 
-static rg_status compile(rg_worker *worker, const SentRecipe *sent, rg_log *log)
+static rg_status compile(rg_worker *worker, const SentConfig *sent, rg_log *log)
 {
     rg_status status = rg_rules_new(&worker->rules, log);
     if (status == RG_OK)
@@ -39,29 +39,29 @@ static rg_status compile(rg_worker *worker, const SentRecipe *sent, rg_log *log)
         if (status == RG_OK)
             status = rg_settings_set(worker->settings, setting->key, setting->value, log);
     if (status == RG_OK && sent->rules_are_implied)
-        status = recipe_compile_nothing(&worker->no_rules, log);
+        status = config_compile_nothing(&worker->no_rules, log);
     return status;
 }
 
 static rg_status prepare(rg_worker *worker, Str parcel, rg_log *log)
 {
     Arena arena = {.heap = &worker->handle.heap};
-    SentRecipe sent;
-    if (!parcel_open_recipe(arena_str(&arena, parcel), arena.heap, &sent))
+    SentConfig sent;
+    if (!parcel_open_config(arena_str(&arena, parcel), arena.heap, &sent))
         return refuse(&log->diags, "the recipe is damaged or from another release");
     rg_status status = compile(worker, &sent, log);
     if (status != RG_OK)
         return status;
     worker->prefix = arena_printf(&arena, "%s/././", sent.folder);
-    JobRecipe *recipe = &worker->recipe;
-    *recipe = sent.recipe;
-    recipe->rules = worker->rules;
-    recipe->no_rules = worker->no_rules;
-    recipe->settings = worker->settings;
-    recipe->never_maps = true;
-    recipe->dump_folder = located(worker, &arena, recipe->dump_folder);
-    recipe->trace_path = located(worker, &arena, recipe->trace_path);
-    if (recipe_digest(recipe) != recipe->digest)
+    JobConfig *config = &worker->config;
+    *config = sent.config;
+    config->rules = worker->rules;
+    config->no_rules = worker->no_rules;
+    config->settings = worker->settings;
+    config->never_maps = true;
+    config->dump_folder = located(worker, &arena, config->dump_folder);
+    config->trace_path = located(worker, &arena, config->trace_path);
+    if (config_digest(config) != config->digest)
         return refuse(&log->diags, "its built-in rules are not those of the sender");
     return RG_OK;
 }
@@ -72,10 +72,10 @@ static rg_status start(rg_worker *worker, Str parcel, rg_log *log)
     return guard_leave(&guard, prepare(worker, parcel, log));
 }
 
-rg_status rg_worker_new(const void *recipe, size_t size, rg_worker **worker, rg_log *log)
+rg_status rg_worker_new(const void *config, size_t size, rg_worker **worker, rg_log *log)
 {
     *worker = handle_new(sizeof(rg_worker), log);
-    rg_status status = *worker ? start(*worker, (Str){recipe, size}, log) : RG_NO_MEMORY;
+    rg_status status = *worker ? start(*worker, (Str){config, size}, log) : RG_NO_MEMORY;
     if (status != RG_OK) {
         rg_worker_free(*worker);
         *worker = NULL;
@@ -95,10 +95,10 @@ static void run_task(const rg_worker *worker, const Task *sent, uint64_t mark, A
     Task task = *sent;
     task.input = located(worker, arena, sent->input);
     task.output = located(worker, arena, sent->output);
-    JobRecipe recipe = worker->recipe;
-    recipe.resumes |= file_would_replace(task.output, task.input) && parcel_input_mark(task.input) != mark;
-    job_run(&(Job){&recipe, &task, outcome, .shown_input = sent->input});
-    outcome->is_skipped &= worker->recipe.resumes;
+    JobConfig config = worker->config;
+    config.resumes |= file_would_replace(task.output, task.input) && parcel_input_mark(task.input) != mark;
+    job_run(&(Job){&config, &task, outcome, .shown_input = sent->input});
+    outcome->is_skipped &= worker->config.resumes;
 }
 
 static rg_status answer(const void *context, Writer *out, Diags *diags)
@@ -111,7 +111,7 @@ static rg_status answer(const void *context, Writer *out, Diags *diags)
         return refuse(diags, "the task is damaged or from another release");
     JobOutcome *outcome = outcome_new(out->heap);
     run_task(worker, &sent, mark, &(Arena){.heap = out->heap}, outcome);
-    parcel_of_outcome(outcome, &worker->recipe, &sent, str_of(worker->prefix), out);
+    parcel_of_outcome(outcome, &worker->config, &sent, str_of(worker->prefix), out);
     return RG_OK;
 }
 

@@ -13,13 +13,13 @@ static void add_inputs(Footprint *footprint, const Tasks *tasks)
 }
 
 /* A wildcard of the shell names the data files too. */
-static void drop_external_data(Tasks *tasks, Heap *heap, const JobRecipe *recipe)
+static void drop_external_data(Tasks *tasks, Heap *heap, const JobConfig *config)
 {
     Footprint *footprint = NULL;
     vec_each (task, &tasks->list) {
         if (footprint || format_of_path(task->input) != RG_FORMAT_AUTO)
             continue;
-        footprint = footprint_new(heap, recipe->rules->program, REPLACE_NO_INPUT);
+        footprint = footprint_new(heap, config->rules->program, REPLACE_NO_INPUT);
         add_inputs(footprint, tasks);
     }
     if (!footprint)
@@ -32,37 +32,37 @@ static void drop_external_data(Tasks *tasks, Heap *heap, const JobRecipe *recipe
         tasks->list.count = kept;
 }
 
-static bool may_write_model(const JobRecipe *recipe, const Task *task)
+static bool may_write_model(const JobConfig *config, const Task *task)
 {
-    if (recipe->format != RG_FORMAT_AUTO)
-        return recipe->format == RG_FORMAT_ONNX;
+    if (config->format != RG_FORMAT_AUTO)
+        return config->format == RG_FORMAT_ONNX;
     return !path_has_extension(task->output, ".graph");
 }
 
-static void add_writes(Footprint *footprint, Arena *arena, const JobRecipe *recipe, const Tasks *tasks)
+static void add_writes(Footprint *footprint, Arena *arena, const JobConfig *config, const Tasks *tasks)
 {
     vec_each (task, &tasks->list) {
         size_t job = (size_t)(task - tasks->list.items);
-        const char *redirection = task->output ? NULL : file_of_descriptor(arena, recipe->descriptor);
+        const char *redirection = task->output ? NULL : file_of_descriptor(arena, config->descriptor);
         if (task->output)
-            footprint_add_output(footprint, job, task->output, task->input, may_write_model(recipe, task));
+            footprint_add_output(footprint, job, task->output, task->input, may_write_model(config, task));
         if (redirection)
             footprint_add_output(footprint, job, redirection, task->input, false);
     }
     vec_each (task, &tasks->list) {
-        if (recipe->trace_path)
-            footprint_add_trace(footprint, recipe_trace_path(recipe, arena, task->name));
-        if (recipe->dump_folder)
-            footprint_add_dumps(footprint, recipe_dump_folder(recipe, arena, task->name));
+        if (config->trace_path)
+            footprint_add_trace(footprint, config_trace_path(config, arena, task->name));
+        if (config->dump_folder)
+            footprint_add_dumps(footprint, config_dump_folder(config, arena, task->name));
     }
 }
 
 /* A report whose value was forgotten takes the next word, which is an input more often than not. */
-static bool names_fit_formats(const Tasks *tasks, const JobRecipe *recipe, const char *report, Diags *diags)
+static bool names_fit_formats(const Tasks *tasks, const JobConfig *config, const char *report, Diags *diags)
 {
     static const char *const NO_REPORTS[] = {".onnx", ".graph", ".dot", ".gv", ".rules", NULL};
     vec_each (task, &tasks->list)
-        if (task->output && !format_check_path(task->output, recipe->format, task->input, diags))
+        if (task->output && !format_check_path(task->output, config->format, task->input, diags))
             return false;
     if (!report || !path_has_any_extension(report, NO_REPORTS))
         return true;
@@ -81,30 +81,30 @@ static void drop_followers(Footprint *footprint, Tasks *tasks)
     tasks->list.count = kept;
 }
 
-static bool settle(Tasks *tasks, Heap *heap, const JobRecipe *recipe, const char *report, Diags *diags)
+static bool settle(Tasks *tasks, Heap *heap, const JobConfig *config, const char *report, Diags *diags)
 {
     if (tasks->list.count > 1)
-        drop_external_data(tasks, heap, recipe);
+        drop_external_data(tasks, heap, config);
     Replacing replacing = tasks->in_place ? REPLACE_IN_PLACE : REPLACE_OWN_INPUT;
-    Footprint *footprint = footprint_new(heap, recipe->rules->program, replacing);
+    Footprint *footprint = footprint_new(heap, config->rules->program, replacing);
     add_inputs(footprint, tasks);
-    add_writes(footprint, &(Arena){.heap = heap}, recipe, tasks);
+    add_writes(footprint, &(Arena){.heap = heap}, config, tasks);
     if (report)
         footprint_add_report(footprint, report);
-    if (!footprint_check(footprint, diags) || !names_fit_formats(tasks, recipe, report, diags))
+    if (!footprint_check(footprint, diags) || !names_fit_formats(tasks, config, report, diags))
         return false;
     if (tasks->in_place)
         drop_followers(footprint, tasks);
     vec_each (task, &tasks->list)
-        if (task->output && may_write_model(recipe, task))
+        if (task->output && may_write_model(config, task))
             task->data_rights = footprint_data_rights(footprint, task->output);
     return true;
 }
 
-bool clashes_settle(Tasks *tasks, Heap *heap, const JobRecipe *recipe, const char *report, Diags *diags)
+bool clashes_settle(Tasks *tasks, Heap *heap, const JobConfig *config, const char *report, Diags *diags)
 {
     Heap *scratch = heap_child(heap);
-    bool ok = settle(tasks, scratch, recipe, report, diags);
+    bool ok = settle(tasks, scratch, config, report, diags);
     heap_close(scratch);
     return ok;
 }

@@ -16,7 +16,7 @@ static rg_status read_with(Job *job, const rg_rules *rules, rg_graph **graph)
     rg_log *log = &job->outcome->log;
     if (task->text.data)
         return rg_graph_parse(rules, task->input, task->text.data, task->text.length, graph, log);
-    return (job->recipe->never_maps ? rg_graph_read_unmapped : rg_graph_read)(rules, task_source(task), graph, log);
+    return (job->config->never_maps ? rg_graph_read_unmapped : rg_graph_read)(rules, task_source(task), graph, log);
 }
 
 static void free_graph(void *graph)
@@ -28,16 +28,16 @@ static void free_graph(void *graph)
 static rg_status read_for_default_rules(Job *job)
 {
     rg_graph **plain = heap_defer(job->arena.heap, sizeof(rg_graph *), free_graph);
-    rg_status status = read_with(job, job->recipe->no_rules, plain);
+    rg_status status = read_with(job, job->config->no_rules, plain);
     if (status != RG_OK)
         return status;
     Source source = (*plain)->source;
     if (!(*plain)->graph->dialect) {
         diag_error(job->diags, SPAN_OF_FILE(source.path), "there are no rules to run on this text");
         diag_help(job->diags, "name them with `-r FILE`, or start the text with `use onnx` for the built-in ones");
-        return job->recipe->is_batch ? RG_FAILED : RG_MISUSE;
+        return job->config->is_batch ? RG_FAILED : RG_MISUSE;
     }
-    status = rg_graph_parse(job->recipe->rules, source.path, source.text.data, source.text.length, &job->graph,
+    status = rg_graph_parse(job->config->rules, source.path, source.text.data, source.text.length, &job->graph,
                             &job->outcome->log);
     rg_graph_free(*plain);
     *plain = NULL;
@@ -46,8 +46,8 @@ static rg_status read_for_default_rules(Job *job)
 
 static rg_status read_input(Job *job)
 {
-    bool may_be_plain = job->recipe->no_rules && !path_has_extension(job->task->input, ".onnx");
-    rg_status status = may_be_plain ? read_for_default_rules(job) : read_with(job, job->recipe->rules, &job->graph);
+    bool may_be_plain = job->config->no_rules && !path_has_extension(job->task->input, ".onnx");
+    rg_status status = may_be_plain ? read_for_default_rules(job) : read_with(job, job->config->rules, &job->graph);
     if (status != RG_OK)
         return status;
     job->graph->handle.heap.trap = job->arena.heap->trap;
@@ -61,11 +61,11 @@ static rg_status read_input(Job *job)
 static bool required_rules_fired(const Job *job)
 {
     bool all = true;
-    vec_each (rule, &job->recipe->required) {
+    vec_each (rule, &job->config->required) {
         if (rg_graph_fired(job->graph, *rule))
             continue;
         diag_error(job->diags, SPAN_OF_FILE(job->graph->source.path), "rule `%s` did not fire", *rule);
-        if (!job->recipe->wants_status)
+        if (!job->config->wants_status)
             diag_help(job->diags, "`--status` shows whether it matched, and what stopped it");
         all = false;
     }
@@ -89,7 +89,7 @@ static rg_status rewrite(Job *job)
     if (!job_watch(job))
         return RG_FAILED;
     double start = clock_seconds();
-    rg_status status = rg_run(job->recipe->settings, job->graph, &job->outcome->log);
+    rg_status status = rg_run(job->config->settings, job->graph, &job->outcome->log);
     job->outcome->rewrite_seconds = clock_seconds() - start;
     if (status == RG_NO_MEMORY)
         return status;
@@ -110,7 +110,7 @@ static rg_status save(Job *job, Stamp *stamp)
         return RG_FAILED;
     }
     FileSeal seal = {stamp_apply, stamp};
-    SavePlan plan = {task->output, job->recipe->format, .data_rights = task->data_rights, .seal = stamp ? &seal : NULL};
+    SavePlan plan = {task->output, job->config->format, .data_rights = task->data_rights, .seal = stamp ? &seal : NULL};
     return api_save(job->graph, &plan, &job->outcome->log);
 }
 
@@ -118,7 +118,7 @@ static rg_status keep(Job *job)
 {
     Str printed;
     rg_status status =
-        rg_graph_print(job->graph, job->recipe->format, 0, &printed.data, &printed.length, &job->outcome->log);
+        rg_graph_print(job->graph, job->config->format, 0, &printed.data, &printed.length, &job->outcome->log);
     if (status == RG_OK)
         job->outcome->printed = arena_str(&(Arena){.heap = &job->outcome->heap}, printed);
     return status;
@@ -126,15 +126,15 @@ static rg_status keep(Job *job)
 
 static rg_status write_output(Job *job, Stamp *stamp)
 {
-    const JobRecipe *recipe = job->recipe;
-    rg_format streamed = recipe->format == RG_FORMAT_AUTO ? RG_FORMAT_TEXT : recipe->format;
+    const JobConfig *config = job->config;
+    rg_format streamed = config->format == RG_FORMAT_AUTO ? RG_FORMAT_TEXT : config->format;
     if (!job->task->output && job->before_printing)
         job->before_printing(job->context, job->outcome);
     double start = clock_seconds();
     rg_status status = job->task->output        ? save(job, stamp)
-                       : recipe->descriptor < 0 ? keep(job)
-                                                : rg_graph_write(job->graph, recipe->descriptor, streamed,
-                                                                 recipe->stream_flags, &job->outcome->log);
+                       : config->descriptor < 0 ? keep(job)
+                                                : rg_graph_write(job->graph, config->descriptor, streamed,
+                                                                 config->stream_flags, &job->outcome->log);
     job->outcome->write_seconds = clock_seconds() - start;
     return status;
 }
@@ -174,12 +174,12 @@ static rg_status process(Job *job)
     JobOutcome *outcome = job->outcome;
     double start = clock_seconds();
     rg_status status = read_input(job);
-    Stamp *stamp = status == RG_OK && job->recipe->stamps && job->task->output ? stamp_new(job) : NULL;
-    outcome->is_skipped = stamp && job->recipe->resumes && stamp_is_current(stamp);
+    Stamp *stamp = status == RG_OK && job->config->stamps && job->task->output ? stamp_new(job) : NULL;
+    outcome->is_skipped = stamp && job->config->resumes && stamp_is_current(stamp);
     outcome->read_seconds = clock_seconds() - start;
     if (status != RG_OK || outcome->is_skipped)
         return status;
-    bool describes = job->recipe->wants_changes && outcome->is_model;
+    bool describes = job->config->wants_changes && outcome->is_model;
     Census before = describes ? census_take(job->graph->graph) : (Census){0};
     status = rewrite(job);
     if (status == RG_OK)
@@ -220,7 +220,7 @@ static rg_status guarded(Job *job, rg_status (*step)(Job *))
 
 void job_run(Job *job)
 {
-    Heap heap = {.never_maps = job->recipe->never_maps};
+    Heap heap = {.never_maps = job->config->never_maps};
     job->arena.heap = &heap;
     job->diags = &job->outcome->log.diags;
     rg_status status = guarded(job, process);

@@ -1,10 +1,10 @@
-/* One task, from reading its input to writing its output. Jobs share only their recipe, so any number can run at once.
+/* One task, from reading its input to writing its output. Jobs share only their config, so any number can run at once.
  */
 #ifndef BATCH_JOB_H
 #define BATCH_JOB_H
 
+#include "batch/config.h"
 #include "batch/outcome.h"
-#include "batch/recipe.h"
 #include "batch/tasks.h"
 #include "observe/dump.h"
 #include "observe/status.h"
@@ -12,7 +12,7 @@
 
 /* Set the first group, and leave the rest zero. */
 typedef struct Job {
-    const JobRecipe *recipe;
+    const JobConfig *config;
     const Task *task;
     JobOutcome *outcome; /* empty */
     /* May be NULL. Called before a result goes to the descriptor, for what should stand above it. */
@@ -39,7 +39,7 @@ void job_lose_input(Job *job);
 
 /* watch.c */
 
-/* Attaches the observers that the recipe wants to the graph. False after an error. */
+/* Attaches the observers that the config wants to the graph. False after an error. */
 bool job_watch(Job *job);
 /* After the run: puts what they saw into the outcome. False if that fails the job. */
 bool job_end_watching(Job *job, rg_status status);

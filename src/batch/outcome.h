@@ -22,8 +22,8 @@ typedef struct JobOutcome {
     uint64_t held_back; /* initializers that no rule could rely on, since a caller may override them */
     double read_seconds, rewrite_seconds, write_seconds;
     Vec(RuleUse) rules; /* those that fired, took time or were held back */
-    Str table;          /* for `status_add`, if the recipe wants it */
-    Str changes;        /* ready to print, if the recipe wants them */
+    Str table;          /* for `status_add`, if the config wants it */
+    Str changes;        /* ready to print, if the config wants them */
     Str verified;       /* ready to print, if the rewrites were */
     Str printed;        /* the result, if it has neither a file nor a descriptor to go to */
 } JobOutcome;

@@ -9,46 +9,46 @@
 #include "base/serialize.h"
 #include "lang/snapshot.h"
 
-/* Recipes */
+/* Configs */
 
-typedef struct RecipeNumbers {
+typedef struct ConfigNumbers {
     uint64_t digest, format, rules_are_implied, is_batch, stamps, resumes, wants_status, is_timed, wants_changes;
-} RecipeNumbers;
+} ConfigNumbers;
 
-static void put_rules(Writer *out, const JobRecipe *recipe)
+static void put_rules(Writer *out, const JobConfig *config)
 {
     Writer rules = writer_to_memory(out->heap);
-    wire_put_text(out, snapshot_take(recipe->rules->program, &rules));
+    wire_put_text(out, snapshot_take(config->rules->program, &rules));
     writer_free(&rules);
-    wire_put_number(out, recipe->settings->given.count);
-    vec_each (setting, &recipe->settings->given) {
+    wire_put_number(out, config->settings->given.count);
+    vec_each (setting, &config->settings->given) {
         wire_put_string(out, setting->key);
         wire_put_string(out, setting->value);
     }
 }
 
-bool parcel_of_recipe(const JobRecipe *recipe, Writer *out, Diags *diags)
+bool parcel_of_config(const JobConfig *config, Writer *out, Diags *diags)
 {
     char folder[PATH_MAX];
     if (!getcwd(folder, sizeof folder)) {
         diag_error(diags, (Span){0}, "cannot tell the workers the current folder: %s", strerror(errno));
         return false;
     }
-    RecipeNumbers numbers = {recipe->digest,       recipe->format,   recipe->no_rules != NULL,
-                             recipe->is_batch,     recipe->stamps,   recipe->resumes,
-                             recipe->wants_status, recipe->is_timed, recipe->wants_changes};
+    ConfigNumbers numbers = {config->digest,       config->format,   config->no_rules != NULL,
+                             config->is_batch,     config->stamps,   config->resumes,
+                             config->wants_status, config->is_timed, config->wants_changes};
     writer_bytes(out, &numbers, sizeof numbers);
     wire_put_string(out, folder);
-    wire_put_string(out, recipe->dump_folder);
-    wire_put_string(out, recipe->trace_path);
-    put_rules(out, recipe);
-    vec_each (rule, &recipe->required)
+    wire_put_string(out, config->dump_folder);
+    wire_put_string(out, config->trace_path);
+    put_rules(out, config);
+    vec_each (rule, &config->required)
         wire_put_string(out, *rule);
     wire_seal(out, "recipe");
     return true;
 }
 
-static void take_rules(Str *rest, Heap *heap, SentRecipe *sent)
+static void take_rules(Str *rest, Heap *heap, SentConfig *sent)
 {
     sent->rules = wire_text(rest);
     for (uint64_t count = wire_number(rest); count--;) {
@@ -59,14 +59,14 @@ static void take_rules(Str *rest, Heap *heap, SentRecipe *sent)
     }
 }
 
-bool parcel_open_recipe(Str parcel, Heap *heap, SentRecipe *sent)
+bool parcel_open_config(Str parcel, Heap *heap, SentConfig *sent)
 {
     if (!wire_open(&parcel, "recipe"))
         return false;
-    RecipeNumbers numbers;
+    ConfigNumbers numbers;
     wire_take(&parcel, &numbers, sizeof numbers);
-    *sent = (SentRecipe){.rules_are_implied = numbers.rules_are_implied, .folder = wire_text(&parcel).data};
-    sent->recipe = (JobRecipe){
+    *sent = (SentConfig){.rules_are_implied = numbers.rules_are_implied, .folder = wire_text(&parcel).data};
+    sent->config = (JobConfig){
         .digest = numbers.digest,
         .format = (rg_format)numbers.format,
         .is_batch = numbers.is_batch,
@@ -76,12 +76,12 @@ bool parcel_open_recipe(Str parcel, Heap *heap, SentRecipe *sent)
         .is_timed = numbers.is_timed,
         .wants_changes = numbers.wants_changes,
     };
-    sent->recipe.dump_folder = wire_text(&parcel).data;
-    sent->recipe.trace_path = wire_text(&parcel).data;
+    sent->config.dump_folder = wire_text(&parcel).data;
+    sent->config.trace_path = wire_text(&parcel).data;
     take_rules(&parcel, heap, sent);
     while (parcel.length) {
         const char *rule = wire_text(&parcel).data;
-        vec_push(heap, &sent->recipe.required, rule);
+        vec_push(heap, &sent->config.required, rule);
     }
     return true;
 }
@@ -126,9 +126,9 @@ typedef struct OutcomeNumbers {
     double read_seconds, rewrite_seconds, write_seconds;
 } OutcomeNumbers;
 
-static uint64_t subject(const JobRecipe *recipe, const Task *task)
+static uint64_t subject(const JobConfig *config, const Task *task)
 {
-    return hash_mix(hash_mix(recipe->digest, recipe->wants_status), hash_bytes(task->input, strlen(task->input)));
+    return hash_mix(hash_mix(config->digest, config->wants_status), hash_bytes(task->input, strlen(task->input)));
 }
 
 static void put_text_without(Writer *out, Str text, Str hidden)
@@ -144,9 +144,9 @@ static void put_text_without(Writer *out, Str text, Str hidden)
     writer_free(&shown);
 }
 
-void parcel_of_outcome(const JobOutcome *outcome, const JobRecipe *recipe, const Task *task, Str hidden, Writer *out)
+void parcel_of_outcome(const JobOutcome *outcome, const JobConfig *config, const Task *task, Str hidden, Writer *out)
 {
-    OutcomeNumbers numbers = {subject(recipe, task), outcome->status,          outcome->is_skipped,
+    OutcomeNumbers numbers = {subject(config, task), outcome->status,          outcome->is_skipped,
                               outcome->is_counted,   outcome->is_model,        outcome->log.exhausted,
                               outcome->nodes_before, outcome->nodes_after,     outcome->held_back,
                               outcome->read_seconds, outcome->rewrite_seconds, outcome->write_seconds};
@@ -182,13 +182,13 @@ static void take_details(Str rest, JobOutcome *outcome)
     }
 }
 
-bool parcel_open_outcome(Str parcel, const JobRecipe *recipe, const Task *task, JobOutcome *outcome, jmp_buf *trap)
+bool parcel_open_outcome(Str parcel, const JobConfig *config, const Task *task, JobOutcome *outcome, jmp_buf *trap)
 {
     if (!wire_open(&parcel, "outcome"))
         return false;
     OutcomeNumbers numbers;
     wire_take(&parcel, &numbers, sizeof numbers);
-    if (numbers.subject != subject(recipe, task))
+    if (numbers.subject != subject(config, task))
         return false;
     *outcome = (JobOutcome){
         .log.exhausted = numbers.is_exhausted,

@@ -51,7 +51,7 @@ static void write_rules(Writer *out, const Tally *tally)
         if (rule->is_native && !rule->latest.fired)
             continue;
         writer_text(out, separator);
-        write_rule(out, rule, tally->recipe->is_timed);
+        write_rule(out, rule, tally->config->is_timed);
         separator = ",\n        ";
     }
     writer_text(out, "\n      ");

@@ -13,7 +13,7 @@ enum { AT_ORIGIN, AT_OUTPUT, AT_NODES_BEFORE, AT_NODES_AFTER, AT_HELD_BACK, AT_R
 struct Stamp {
     Job *job;
     bool in_place;
-    uint64_t origin; /* the digest of the recipe and the input */
+    uint64_t origin; /* the digest of the config and the input */
 };
 
 typedef struct Record {
@@ -27,13 +27,13 @@ static uint64_t digest_input(const rg_graph *graph)
     return graph->is_onnx ? hash_mix(digest, onnx_data_digest(graph->graph)) : digest;
 }
 
-/* In place the input does not survive, so the output is current as long as it is what this recipe left there. */
+/* In place the input does not survive, so the output is current as long as it is what this config left there. */
 Stamp *stamp_new(Job *job)
 {
     Stamp *stamp = arena_new(&job->arena, Stamp, 1);
     bool in_place = file_would_replace(job->task->output, job->task->input);
     *stamp = (Stamp){job, in_place,
-                     in_place ? job->recipe->digest : hash_mix(job->recipe->digest, digest_input(job->graph))};
+                     in_place ? job->config->digest : hash_mix(job->config->digest, digest_input(job->graph))};
     return stamp;
 }
 
@@ -101,7 +101,7 @@ static void restore_counts(Job *job, const Record *record)
     outcome->nodes_after = numbers[AT_NODES_AFTER];
     outcome->held_back = numbers[AT_HELD_BACK];
     for (size_t i = AT_RULES; i < record->numbers.count; i += 2)
-        if (numbers[i] < job->recipe->rules->program->rules.count)
+        if (numbers[i] < job->config->rules->program->rules.count)
             vec_push(&outcome->heap, &outcome->rules, (RuleUse){(uint32_t)numbers[i], {.fired = numbers[i + 1]}});
 }
 

@@ -17,13 +17,13 @@ static void name_rules(Tally *tally, Heap *heap, const Program *program)
     strmap_free(heap, &numbers);
 }
 
-Tally *tally_new(Heap *heap, const JobRecipe *recipe)
+Tally *tally_new(Heap *heap, const JobConfig *config)
 {
     Tally *tally = heap_new(heap, Tally, 1);
-    tally->recipe = recipe;
-    name_rules(tally, heap, recipe->rules->program);
-    if (recipe->wants_status)
-        tally->status = status_new(heap, recipe->rules->program, NULL);
+    tally->config = config;
+    name_rules(tally, heap, config->rules->program);
+    if (config->wants_status)
+        tally->status = status_new(heap, config->rules->program, NULL);
     return tally;
 }
 

@@ -3,8 +3,8 @@
 #ifndef BATCH_TALLY_H
 #define BATCH_TALLY_H
 
+#include "batch/config.h"
 #include "batch/outcome.h"
-#include "batch/recipe.h"
 #include "batch/tasks.h"
 #include "observe/status.h"
 
@@ -16,15 +16,15 @@ typedef struct NamedCounts {
 } NamedCounts;
 
 typedef struct Tally {
-    const JobRecipe *recipe;
+    const JobConfig *config;
     size_t written, skipped, failed;
-    Status *status; /* NULL unless the recipe wants it */
+    Status *status; /* NULL unless the config wants it */
     Vec(NamedCounts) rules;
     uint32_t *name_of_rule; /* an index into `rules` */
 } Tally;
 
 /* Lives until the heap closes. */
-Tally *tally_new(Heap *heap, const JobRecipe *recipe);
+Tally *tally_new(Heap *heap, const JobConfig *config);
 void tally_add(Tally *tally, const JobOutcome *outcome);
 
 static inline size_t tally_count(const Tally *tally)

@@ -8,7 +8,7 @@
 /* Only strings and numbers, so it can be sent to wherever the work is done. */
 typedef struct Task {
     const char *input;
-    const char *output;   /* NULL: the recipe's descriptor */
+    const char *output;   /* NULL: the config's descriptor */
     const char *name;     /* its path below the folder that was named; NULL unless it goes into a folder, or in place */
     Str text;             /* if it has data, the input itself, which `input` only names */
     unsigned data_rights; /* what may be done to the files beside the output; `clashes_settle` sets them */

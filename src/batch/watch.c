@@ -21,15 +21,15 @@ static void watch_status(Job *job)
 static void watch_dump(Job *job)
 {
     job->dump = arena_new(&job->arena, Dump, 1);
-    job->dump->folder = recipe_dump_folder(job->recipe, &job->arena, job->task->name);
+    job->dump->folder = config_dump_folder(job->config, &job->arena, job->task->name);
     job->dump->diags = job->diags;
     observe(job->graph, dump_observer(job->dump));
 }
 
 static bool watch_trace(Job *job)
 {
-    const char *path = recipe_trace_path(job->recipe, &job->arena, job->task->name);
-    if (job->recipe->is_batch)
+    const char *path = config_trace_path(job->config, &job->arena, job->task->name);
+    if (job->config->is_batch)
         file_make_folder(job->arena.heap, arena_str(&job->arena, path_folder(str_of(path))).data);
     const char *input = job->shown_input ? job->shown_input : job->task->input;
     job->trace = trace_open(job->graph->graph, job->graph->rules->program, input, path, job->diags);
@@ -40,12 +40,12 @@ static bool watch_trace(Job *job)
 
 bool job_watch(Job *job)
 {
-    job->graph->timed = job->recipe->is_timed;
-    if (job->recipe->wants_status)
+    job->graph->timed = job->config->is_timed;
+    if (job->config->wants_status)
         watch_status(job);
-    if (job->recipe->dump_folder)
+    if (job->config->dump_folder)
         watch_dump(job);
-    return !job->recipe->trace_path || watch_trace(job);
+    return !job->config->trace_path || watch_trace(job);
 }
 
 bool job_end_watching(Job *job, rg_status status)

@@ -1,4 +1,4 @@
-/* Both ways, each parcel follows its size. We send the number of tasks, the recipe and the tasks, and the bridge reads
+/* Both ways, each parcel follows its size. We send the number of tasks, the config and the tasks, and the bridge reads
  * them all before it answers. An empty answer stands for a task that was lost. */
 #include "cli/cluster.h"
 
@@ -69,7 +69,7 @@ static bool send_work(const Bridge *bridge, const Tasks *tasks)
 {
     Cli *cli = bridge->results->cli;
     Writer out = writer_to_descriptor(&cli->heap, bridge->socket), parcel = writer_to_memory(&cli->heap);
-    if (!parcel_of_recipe(bridge->results->tally->recipe, &parcel, cli->diags))
+    if (!parcel_of_config(bridge->results->tally->config, &parcel, cli->diags))
         return false;
     void (*usual)(int) = signal(SIGPIPE, SIG_IGN);
     wire_put_number(&out, tasks->list.count);
@@ -109,7 +109,7 @@ static bool receive_outcome(const Bridge *bridge, const Task *task, JobOutcome *
     }
     char *parcel = heap_new(heap, char, size);
     bool ok = receive(bridge, task, parcel, size) &&
-              parcel_open_outcome((Str){parcel, size}, bridge->results->tally->recipe, task, outcome, heap->trap);
+              parcel_open_outcome((Str){parcel, size}, bridge->results->tally->config, task, outcome, heap->trap);
     heap_free(heap, parcel);
     return ok;
 }

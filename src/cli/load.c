@@ -3,7 +3,7 @@
 
 #include "api/format.h"
 #include "base/file.h"
-#include "batch/recipe.h"
+#include "batch/config.h"
 #include "cli/cli.h"
 
 rg_rules *cli_compile(Cli *cli, const Paths *files)
@@ -106,9 +106,9 @@ unsigned cli_stream_flags(Cli *cli)
 ExitCode cli_format(Cli *cli, rg_format *format)
 {
     const char *name = cli_value(cli, "to");
-    *format = name ? recipe_format_named(name) : RG_FORMAT_AUTO;
+    *format = name ? config_format_named(name) : RG_FORMAT_AUTO;
     if (name && *format == RG_FORMAT_AUTO)
-        return cli_usage(cli, "`--to` takes " RECIPE_FORMAT_NAMES ", not `%s`", name);
+        return cli_usage(cli, "`--to` takes " CONFIG_FORMAT_NAMES ", not `%s`", name);
     const char *path = name ? NULL : redirection(cli);
     if (path && !format_check_redirection(path, cli->diags))
         return EXIT_USAGE;

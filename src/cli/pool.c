@@ -20,7 +20,7 @@ typedef struct Slot {
 
 /* The lock is held only to count: never during a job, and never while anything is allocated. */
 struct Pool {
-    const JobRecipe *recipe;
+    const JobConfig *config;
     const Tasks *tasks;
     Slot *slots; /* a ring */
     size_t slot_count;
@@ -68,7 +68,7 @@ static void *work(void *context)
         size_t task = pool->begun++;
         Slot *slot = slot_of(pool, task);
         pthread_mutex_unlock(&pool->lock);
-        signals_run_job(&(Job){pool->recipe, &pool->tasks->list.items[task], .outcome = &slot->outcome});
+        signals_run_job(&(Job){pool->config, &pool->tasks->list.items[task], .outcome = &slot->outcome});
         pthread_mutex_lock(&pool->lock);
         slot->is_ready = true;
         pool->finished++;
@@ -110,13 +110,13 @@ static void close_pool(void *data)
         outcome_free(&pool->slots[i].outcome);
 }
 
-Pool *pool_start(Heap *heap, const JobRecipe *recipe, const Tasks *tasks, size_t threads)
+Pool *pool_start(Heap *heap, const JobConfig *config, const Tasks *tasks, size_t threads)
 {
     size_t slot_count = MIN(tasks->list.count, MAX_WAITING);
     Slot *slots = heap_new(heap, Slot, slot_count);
     pthread_t *handles = heap_new(heap, pthread_t, threads);
     Pool *pool = heap_defer(heap, sizeof(Pool), close_pool);
-    *pool = (Pool){recipe,
+    *pool = (Pool){config,
                    tasks,
                    slots,
                    slot_count,

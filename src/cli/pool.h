@@ -11,7 +11,7 @@ typedef struct Pool Pool;
 /* How many this process may run on. */
 size_t pool_cores(void);
 /* NULL if not one thread can be started. Closing the heap waits for the tasks that have begun. */
-Pool *pool_start(Heap *heap, const JobRecipe *recipe, const Tasks *tasks, size_t threads);
+Pool *pool_start(Heap *heap, const JobConfig *config, const Tasks *tasks, size_t threads);
 
 /* The next outcome in order, or NULL if it is not there yet. It lasts until it is popped. */
 const JobOutcome *pool_peek(Pool *pool);

@@ -24,9 +24,9 @@ static bool open_report(Results *results, const char *path, const Task *first)
     return true;
 }
 
-bool results_start(Results *results, Cli *cli, const JobRecipe *recipe, const Tasks *tasks)
+bool results_start(Results *results, Cli *cli, const JobConfig *config, const Tasks *tasks)
 {
-    *results = (Results){cli, tally_new(&cli->heap, recipe), tasks->list.count, .is_quiet = cli_value(cli, "quiet")};
+    *results = (Results){cli, tally_new(&cli->heap, config), tasks->list.count, .is_quiet = cli_value(cli, "quiet")};
     if (tasks->is_batch && !results->is_quiet)
         results->progress = progress_start(&cli->err, tasks->list.count);
     const char *report = cli_value(cli, "report");
@@ -56,7 +56,7 @@ static void write_effort(Results *results, const JobOutcome *outcome)
                       "note: a caller may override %" PRIu64
                       " initializer%s, so no rule relies on %s; --freeze makes %s constant\n",
                       held, plural(held), them, them);
-    write_opset_note(out, results->tally->recipe->rules->program, outcome);
+    write_opset_note(out, results->tally->config->rules->program, outcome);
 }
 
 void results_preface(void *context, const JobOutcome *outcome)
@@ -65,7 +65,7 @@ void results_preface(void *context, const JobOutcome *outcome)
     Cli *cli = results->cli;
     if (!outcome->table.length)
         return;
-    Status *status = status_new(&cli->heap, results->tally->recipe->rules->program, NULL);
+    Status *status = status_new(&cli->heap, results->tally->config->rules->program, NULL);
     status_add(status, outcome->table);
     status_write(status, &cli->err);
     writer_char(&cli->err, '\n');
@@ -115,7 +115,7 @@ void results_add(Results *results, const Task *task, const JobOutcome *outcome)
 {
     tally_add(results->tally, outcome);
     results->code = MAX(results->code, cli_exit_code(outcome->status));
-    if (results->tally->recipe->is_batch)
+    if (results->tally->config->is_batch)
         write_one_of_many(results, task, outcome);
     else
         write_single(results, task, outcome);
@@ -164,14 +164,14 @@ static void write_totals(Results *results)
     if (results->is_quiet && !tally->failed)
         return;
     writer_printf(err, "%zu written, ", tally->written);
-    if (tally->recipe->resumes)
+    if (tally->config->resumes)
         writer_printf(err, "%zu skipped, ", tally->skipped);
     writer_printf(err, "%zu failed\n", tally->failed);
 }
 
 ExitCode results_finish(Results *results)
 {
-    if (results->tally->recipe->is_batch)
+    if (results->tally->config->is_batch)
         write_totals(results);
     if (results->report)
         report_finish(results->report, results->tally);

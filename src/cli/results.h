@@ -19,7 +19,7 @@ typedef struct Results {
 } Results;
 
 /* False, with an error, if the report cannot be written: better to know before the work than after it. */
-bool results_start(Results *results, Cli *cli, const JobRecipe *recipe, const Tasks *tasks);
+bool results_start(Results *results, Cli *cli, const JobConfig *config, const Tasks *tasks);
 /* For `before_printing` of a Job: the status table stands above a printed graph. */
 void results_preface(void *context, const JobOutcome *outcome);
 /* In the order of the tasks. */

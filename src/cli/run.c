@@ -53,53 +53,53 @@ static ExitCode plan_tasks(Cli *cli, rg_format format, Tasks *tasks)
     return cli_exit_code(status);
 }
 
-static bool load_rules(Cli *cli, JobRecipe *recipe)
+static bool load_rules(Cli *cli, JobConfig *config)
 {
     Paths files = cli_values(cli, "rules");
     if (!files.count) {
-        recipe->no_rules = cli_rules(cli, &files);
-        if (!recipe->no_rules)
+        config->no_rules = cli_rules(cli, &files);
+        if (!config->no_rules)
             return false;
         vec_push(&cli->heap, &files, "onnx");
     }
-    recipe->rules = cli_rules(cli, &files);
-    return recipe->rules;
+    config->rules = cli_rules(cli, &files);
+    return config->rules;
 }
 
-static ExitCode apply_flags(Cli *cli, JobRecipe *recipe)
+static ExitCode apply_flags(Cli *cli, JobConfig *config)
 {
-    recipe->required = cli_values(cli, "require-fired");
-    recipe->descriptor = STDOUT_FILENO;
-    recipe->stream_flags = cli_stream_flags(cli);
-    recipe->never_maps = cli_value(cli, "no-map");
-    recipe->resumes = cli_value(cli, "resume");
-    recipe->is_timed = cli_value(cli, "profile");
-    recipe->wants_status = recipe->is_timed || cli_value(cli, "status");
-    recipe->wants_changes = !recipe->is_batch && !cli_value(cli, "quiet");
-    recipe->dump_folder = cli_value(cli, "dump-dir");
-    recipe->trace_path = cli_value(cli, "trace");
-    if (recipe->trace_path && !trace_extension(recipe->trace_path))
-        return cli_usage(cli, "`--trace` takes a .jsonl or .html file, not `%s`", recipe->trace_path);
-    recipe->stamps = recipe->is_batch || recipe->resumes || cli_value(cli, "in-place");
-    ExitCode code = cli_settings(cli, recipe->rules, &recipe->settings);
-    return code == EXIT_DONE && !recipe_prepare(recipe, cli->diags) ? EXIT_USAGE : code;
+    config->required = cli_values(cli, "require-fired");
+    config->descriptor = STDOUT_FILENO;
+    config->stream_flags = cli_stream_flags(cli);
+    config->never_maps = cli_value(cli, "no-map");
+    config->resumes = cli_value(cli, "resume");
+    config->is_timed = cli_value(cli, "profile");
+    config->wants_status = config->is_timed || cli_value(cli, "status");
+    config->wants_changes = !config->is_batch && !cli_value(cli, "quiet");
+    config->dump_folder = cli_value(cli, "dump-dir");
+    config->trace_path = cli_value(cli, "trace");
+    if (config->trace_path && !trace_extension(config->trace_path))
+        return cli_usage(cli, "`--trace` takes a .jsonl or .html file, not `%s`", config->trace_path);
+    config->stamps = config->is_batch || config->resumes || cli_value(cli, "in-place");
+    ExitCode code = cli_settings(cli, config->rules, &config->settings);
+    return code == EXIT_DONE && !config_prepare(config, cli->diags) ? EXIT_USAGE : code;
 }
 
-static ExitCode check_files(Cli *cli, const JobRecipe *recipe, Tasks *tasks)
+static ExitCode check_files(Cli *cli, const JobConfig *config, Tasks *tasks)
 {
     const char *report = cli_value(cli, "report");
     if (report && strcmp(report, "-") == 0) {
-        if (!tasks->list.items[0].output && recipe->format == RG_FORMAT_ONNX)
+        if (!tasks->list.items[0].output && config->format == RG_FORMAT_ONNX)
             return cli_usage(cli, "a model is binary, so it cannot share standard output with the report");
         report = NULL;
     }
-    return clashes_settle(tasks, &cli->heap, recipe, report, cli->diags) ? EXIT_DONE : EXIT_USAGE;
+    return clashes_settle(tasks, &cli->heap, config, report, cli->diags) ? EXIT_DONE : EXIT_USAGE;
 }
 
 static void run_here(Results *results, const Task *task)
 {
     JobOutcome *outcome = outcome_new(&results->cli->heap);
-    signals_run_job(&(Job){results->tally->recipe, task, outcome, results_preface, .context = results});
+    signals_run_job(&(Job){results->tally->config, task, outcome, results_preface, .context = results});
     results_add(results, task, outcome);
     outcome_free(outcome);
 }
@@ -108,7 +108,7 @@ static void run_here(Results *results, const Task *task)
 static void run_batch(Results *results, const Tasks *tasks, size_t threads)
 {
     signals_catch_stop();
-    Pool *pool = pool_start(&results->cli->heap, results->tally->recipe, tasks, threads);
+    Pool *pool = pool_start(&results->cli->heap, results->tally->config, tasks, threads);
     for (size_t next = 0; next < tasks->list.count && !signals_stop_was_asked();) {
         const Task *task = &tasks->list.items[next];
         const JobOutcome *outcome = pool ? pool_peek(pool) : NULL;
@@ -132,10 +132,10 @@ static void run_batch(Results *results, const Tasks *tasks, size_t threads)
         signals_finish();
 }
 
-static ExitCode run_tasks(Cli *cli, const JobRecipe *recipe, const Tasks *tasks, size_t threads)
+static ExitCode run_tasks(Cli *cli, const JobConfig *config, const Tasks *tasks, size_t threads)
 {
     Results results;
-    if (!results_start(&results, cli, recipe, tasks))
+    if (!results_start(&results, cli, config, tasks))
         return EXIT_FAILED;
     const char *cluster = cli_value(cli, "dask");
     if (cluster)
@@ -149,7 +149,7 @@ static ExitCode run_tasks(Cli *cli, const JobRecipe *recipe, const Tasks *tasks,
 
 /* The pool's threads read these until the heap closes. */
 typedef struct Run {
-    JobRecipe recipe;
+    JobConfig config;
     Tasks tasks;
 } Run;
 
@@ -157,19 +157,19 @@ static ExitCode run(Cli *cli)
 {
     Run *work = heap_new(&cli->heap, Run, 1);
     size_t threads;
-    if (cli_format(cli, &work->recipe.format) != EXIT_DONE || read_threads(cli, &threads) != EXIT_DONE)
+    if (cli_format(cli, &work->config.format) != EXIT_DONE || read_threads(cli, &threads) != EXIT_DONE)
         return EXIT_USAGE;
-    ExitCode found = plan_tasks(cli, work->recipe.format, &work->tasks);
+    ExitCode found = plan_tasks(cli, work->config.format, &work->tasks);
     if (found == EXIT_USAGE || !work->tasks.list.count)
         return found;
-    work->recipe.is_batch = work->tasks.is_batch;
+    work->config.is_batch = work->tasks.is_batch;
     cli_flush(cli);
-    ExitCode code = load_rules(cli, &work->recipe) ? apply_flags(cli, &work->recipe) : EXIT_FAILED;
+    ExitCode code = load_rules(cli, &work->config) ? apply_flags(cli, &work->config) : EXIT_FAILED;
     if (code == EXIT_DONE)
-        code = check_files(cli, &work->recipe, &work->tasks);
+        code = check_files(cli, &work->config, &work->tasks);
     cli_flush(cli);
     if (code == EXIT_DONE)
-        code = run_tasks(cli, &work->recipe, &work->tasks, threads);
+        code = run_tasks(cli, &work->config, &work->tasks, threads);
     return MAX(code, found);
 }
 

@@ -1,4 +1,4 @@
-#include "batch/recipe.h"
+#include "batch/config.h"
 
 #include "base/hash.h"
 #include "base/source_digest.h"
@@ -39,57 +39,57 @@ static uint64_t digest_rules(const Program *program)
 }
 
 /* Order counts only among settings of one key. */
-static uint64_t digest_settings(const JobRecipe *recipe)
+static uint64_t digest_settings(const JobConfig *config)
 {
     uint64_t sum = 0;
-    vec_each (setting, &recipe->settings->given) {
+    vec_each (setting, &config->settings->given) {
         uint64_t rank = 0;
-        for (const SettingText *earlier = recipe->settings->given.items; earlier < setting; earlier++)
+        for (const SettingText *earlier = config->settings->given.items; earlier < setting; earlier++)
             rank += strcmp(earlier->key, setting->key) == 0;
         sum += mix_text(mix_text(rank, str_of(setting->key)), str_of(setting->value));
     }
-    vec_each (rule, &recipe->required)
+    vec_each (rule, &config->required)
         sum += mix_text(0, str_of(*rule));
-    return hash_mix(sum, recipe->format);
+    return hash_mix(sum, config->format);
 }
 
-uint64_t recipe_digest(const JobRecipe *recipe)
+uint64_t config_digest(const JobConfig *config)
 {
-    return hash_mix(digest_rules(recipe->rules->program), digest_settings(recipe));
+    return hash_mix(digest_rules(config->rules->program), digest_settings(config));
 }
 
-bool recipe_prepare(JobRecipe *recipe, Diags *diags)
+bool config_prepare(JobConfig *config, Diags *diags)
 {
     bool ok = true;
-    vec_each (name, &recipe->required)
-        ok &= is_rule(recipe->rules->program, *name, diags);
-    if (recipe->stamps)
-        recipe->digest = recipe_digest(recipe);
+    vec_each (name, &config->required)
+        ok &= is_rule(config->rules->program, *name, diags);
+    if (config->stamps)
+        config->digest = config_digest(config);
     return ok;
 }
 
 /* In a batch, `run.html` stands for `run/NAME.html`. */
-const char *recipe_trace_path(const JobRecipe *recipe, Arena *arena, const char *name)
+const char *config_trace_path(const JobConfig *config, Arena *arena, const char *name)
 {
-    const char *path = recipe->trace_path, *extension = trace_extension(path);
-    if (!recipe->is_batch)
+    const char *path = config->trace_path, *extension = trace_extension(path);
+    if (!config->is_batch)
         return path;
     return arena_printf(arena, "%s%.*s/%s%s", *path == '/' ? "" : "./", (int)(strlen(path) - strlen(extension)), path,
                         name, extension);
 }
 
-const char *recipe_dump_folder(const JobRecipe *recipe, Arena *arena, const char *name)
+const char *config_dump_folder(const JobConfig *config, Arena *arena, const char *name)
 {
-    return recipe->is_batch ? folder_join(arena, recipe->dump_folder, name) : recipe->dump_folder;
+    return config->is_batch ? folder_join(arena, config->dump_folder, name) : config->dump_folder;
 }
 
-rg_status recipe_compile_nothing(rg_rules **rules, rg_log *log)
+rg_status config_compile_nothing(rg_rules **rules, rg_log *log)
 {
     rg_status status = rg_rules_new(rules, log);
     return status == RG_OK ? rg_rules_compile(*rules, log) : status;
 }
 
-rg_format recipe_format_named(const char *name)
+rg_format config_format_named(const char *name)
 {
     static const char *const NAMES[] = {
         [RG_FORMAT_GRAPH] = "graph", [RG_FORMAT_TERM] = "term", [RG_FORMAT_DOT] = "dot", [RG_FORMAT_ONNX] = "onnx"};

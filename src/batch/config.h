@@ -1,11 +1,11 @@
 /* What is done to every input of a run. Read-only once it is prepared, so threads can share it. */
-#ifndef BATCH_RECIPE_H
-#define BATCH_RECIPE_H
+#ifndef BATCH_CONFIG_H
+#define BATCH_CONFIG_H
 
 #include "api/handles.h"
 #include "base/folder.h"
 
-typedef struct JobRecipe {
+typedef struct JobConfig {
     const rg_rules *rules;
     const rg_rules *no_rules; /* only if `rules` were not asked for: text is tried with these for its dialect */
     const rg_settings *settings;
@@ -24,20 +24,20 @@ typedef struct JobRecipe {
     const char *dump_folder;
     const char *trace_path; /* in a batch, a folder is named after it */
 
-    uint64_t digest; /* of all that decides what is written; `recipe_prepare` sets it */
-} JobRecipe;
+    uint64_t digest; /* of all that decides what is written; `config_prepare` sets it */
+} JobConfig;
 
 /* False, with an error, if a required rule does not exist. */
-bool recipe_prepare(JobRecipe *recipe, Diags *diags);
-uint64_t recipe_digest(const JobRecipe *recipe);
-/* Where the task of that name has its trace and its dumps. The recipe must ask for them. */
-const char *recipe_trace_path(const JobRecipe *recipe, Arena *arena, const char *name);
-const char *recipe_dump_folder(const JobRecipe *recipe, Arena *arena, const char *name);
+bool config_prepare(JobConfig *config, Diags *diags);
+uint64_t config_digest(const JobConfig *config);
+/* Where the task of that name has its trace and its dumps. The config must ask for them. */
+const char *config_trace_path(const JobConfig *config, Arena *arena, const char *name);
+const char *config_dump_folder(const JobConfig *config, Arena *arena, const char *name);
 /* Makes what `no_rules` points to. */
-rg_status recipe_compile_nothing(rg_rules **rules, rg_log *log);
+rg_status config_compile_nothing(rg_rules **rules, rg_log *log);
 
-#define RECIPE_FORMAT_NAMES "`graph`, `term`, `dot` or `onnx`"
+#define CONFIG_FORMAT_NAMES "`graph`, `term`, `dot` or `onnx`"
 /* RG_FORMAT_AUTO if it is none of those. */
-rg_format recipe_format_named(const char *name);
+rg_format config_format_named(const char *name);
 
 #endif
