@@ -6,7 +6,7 @@
 #include "api/table.h"
 #include "batch/clashes.h"
 #include "batch/job.h"
-#include "batch/parcel.h"
+#include "batch/message.h"
 #include "batch/report.h"
 
 static const char PLANNED[] = "this batch has already been planned";
@@ -65,7 +65,7 @@ static bool is_open(const rg_batch *batch)
 
 static rg_status pack_config(const void *config, Writer *out, Diags *diags)
 {
-    return parcel_of_config(config, out, diags) ? RG_OK : RG_FAILED;
+    return message_of_config(config, out, diags) ? RG_OK : RG_FAILED;
 }
 
 rg_status rg_batch_recipe(const rg_batch *batch, rg_bytes **config, rg_log *log)
@@ -79,7 +79,7 @@ rg_status rg_batch_recipe(const rg_batch *batch, rg_bytes **config, rg_log *log)
 static rg_status pack_task(const void *task, Writer *out, Diags *diags)
 {
     (void)diags;
-    parcel_of_task(task, out);
+    message_of_task(task, out);
     return RG_OK;
 }
 
@@ -125,7 +125,7 @@ rg_status rg_batch_add(rg_batch *batch, const void *outcome, size_t size, const 
     outcome_free(batch->latest);
     if (!outcome)
         outcome_of_lost_task(batch->latest, task->input, &guard.trap);
-    else if (!parcel_open_outcome((Str){outcome, size}, &batch->config, task, batch->latest, &guard.trap))
+    else if (!message_open_outcome((Str){outcome, size}, &batch->config, task, batch->latest, &guard.trap))
         return guard_leave(&guard, guard_misuse(log, "this is not the outcome of the batch's next task"));
     *entry = merge_latest(batch, task, log);
     return guard_leave(&guard, RG_OK);

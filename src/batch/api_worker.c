@@ -3,7 +3,7 @@
 #include "api/guard.h"
 #include "base/file.h"
 #include "batch/job.h"
-#include "batch/parcel.h"
+#include "batch/message.h"
 
 struct rg_worker {
     Handle handle;
@@ -43,11 +43,11 @@ static rg_status compile(rg_worker *worker, const SentConfig *sent, rg_log *log)
     return status;
 }
 
-static rg_status prepare(rg_worker *worker, Str parcel, rg_log *log)
+static rg_status prepare(rg_worker *worker, Str message, rg_log *log)
 {
     Arena arena = {.heap = &worker->handle.heap};
     SentConfig sent;
-    if (!parcel_open_config(arena_str(&arena, parcel), arena.heap, &sent))
+    if (!message_open_config(arena_str(&arena, message), arena.heap, &sent))
         return refuse(&log->diags, "the recipe is damaged or from another release");
     rg_status status = compile(worker, &sent, log);
     if (status != RG_OK)
@@ -66,10 +66,10 @@ static rg_status prepare(rg_worker *worker, Str parcel, rg_log *log)
     return RG_OK;
 }
 
-static rg_status start(rg_worker *worker, Str parcel, rg_log *log)
+static rg_status start(rg_worker *worker, Str message, rg_log *log)
 {
     GUARD(guard, &worker->handle, log);
-    return guard_leave(&guard, prepare(worker, parcel, log));
+    return guard_leave(&guard, prepare(worker, message, log));
 }
 
 rg_status rg_worker_new(const void *config, size_t size, rg_worker **worker, rg_log *log)
@@ -85,7 +85,7 @@ rg_status rg_worker_new(const void *config, size_t size, rg_worker **worker, rg_
 
 typedef struct Assignment {
     const rg_worker *worker;
-    Str parcel;
+    Str message;
 } Assignment;
 
 /* A scheduler repeats a task whose worker has died, perhaps after writing. In place that must not rewrite the file
@@ -96,7 +96,7 @@ static void run_task(const rg_worker *worker, const Task *sent, uint64_t mark, A
     task.input = located(worker, arena, sent->input);
     task.output = located(worker, arena, sent->output);
     JobConfig config = worker->config;
-    config.resumes |= file_would_replace(task.output, task.input) && parcel_input_mark(task.input) != mark;
+    config.resumes |= file_would_replace(task.output, task.input) && message_input_mark(task.input) != mark;
     job_run(&(Job){&config, &task, outcome, .shown_input = sent->input});
     outcome->is_skipped &= worker->config.resumes;
 }
@@ -107,11 +107,11 @@ static rg_status answer(const void *context, Writer *out, Diags *diags)
     const rg_worker *worker = assignment->worker;
     Task sent;
     uint64_t mark;
-    if (!parcel_open_task(assignment->parcel, &sent, &mark))
+    if (!message_open_task(assignment->message, &sent, &mark))
         return refuse(diags, "the task is damaged or from another release");
     JobOutcome *outcome = outcome_new(out->heap);
     run_task(worker, &sent, mark, &(Arena){.heap = out->heap}, outcome);
-    parcel_of_outcome(outcome, &worker->config, &sent, str_of(worker->prefix), out);
+    message_of_outcome(outcome, &worker->config, &sent, str_of(worker->prefix), out);
     return RG_OK;
 }
 

@@ -1,4 +1,4 @@
-/* Both ways, each parcel follows its size. We send the number of tasks, the config and the tasks, and the bridge reads
+/* Both ways, each message follows its size. We send the number of tasks, the config and the tasks, and the bridge reads
  * them all before it answers. An empty answer stands for a task that was lost. */
 #include "cli/cluster.h"
 
@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/serialize.h"
-#include "batch/parcel.h"
+#include "batch/message.h"
 #include "cli/signals.h"
 
 #define BRIDGE "regraft-dask"
@@ -58,25 +58,25 @@ static int start(Bridge *bridge, const char *address)
     return error;
 }
 
-static void send_parcel(Writer *out, Writer *parcel)
+static void send_message(Writer *out, Writer *message)
 {
-    wire_put_number(out, parcel->length);
-    writer_str(out, writer_contents(parcel));
-    parcel->length = 0;
+    wire_put_number(out, message->length);
+    writer_str(out, writer_contents(message));
+    message->length = 0;
 }
 
 static bool send_work(const Bridge *bridge, const Tasks *tasks)
 {
     Cli *cli = bridge->results->cli;
-    Writer out = writer_to_descriptor(&cli->heap, bridge->socket), parcel = writer_to_memory(&cli->heap);
-    if (!parcel_of_config(bridge->results->tally->config, &parcel, cli->diags))
+    Writer out = writer_to_descriptor(&cli->heap, bridge->socket), message = writer_to_memory(&cli->heap);
+    if (!message_of_config(bridge->results->tally->config, &message, cli->diags))
         return false;
     void (*usual)(int) = signal(SIGPIPE, SIG_IGN);
     wire_put_number(&out, tasks->list.count);
-    send_parcel(&out, &parcel);
+    send_message(&out, &message);
     vec_each (task, &tasks->list) {
-        parcel_of_task(task, &parcel);
-        send_parcel(&out, &parcel);
+        message_of_task(task, &message);
+        send_message(&out, &message);
     }
     int error = writer_flush(&out);
     signal(SIGPIPE, usual);
@@ -107,10 +107,10 @@ static bool receive_outcome(const Bridge *bridge, const Task *task, JobOutcome *
         outcome_of_lost_task(outcome, task->input, heap->trap);
         return true;
     }
-    char *parcel = heap_new(heap, char, size);
-    bool ok = receive(bridge, task, parcel, size) &&
-              parcel_open_outcome((Str){parcel, size}, bridge->results->tally->config, task, outcome, heap->trap);
-    heap_free(heap, parcel);
+    char *message = heap_new(heap, char, size);
+    bool ok = receive(bridge, task, message, size) &&
+              message_open_outcome((Str){message, size}, bridge->results->tally->config, task, outcome, heap->trap);
+    heap_free(heap, message);
     return ok;
 }
 

@@ -1,4 +1,4 @@
-#include "batch/parcel.h"
+#include "batch/message.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -27,7 +27,7 @@ static void put_rules(Writer *out, const JobConfig *config)
     }
 }
 
-bool parcel_of_config(const JobConfig *config, Writer *out, Diags *diags)
+bool message_of_config(const JobConfig *config, Writer *out, Diags *diags)
 {
     char folder[PATH_MAX];
     if (!getcwd(folder, sizeof folder)) {
@@ -59,13 +59,13 @@ static void take_rules(Str *rest, Heap *heap, SentConfig *sent)
     }
 }
 
-bool parcel_open_config(Str parcel, Heap *heap, SentConfig *sent)
+bool message_open_config(Str message, Heap *heap, SentConfig *sent)
 {
-    if (!wire_open(&parcel, "recipe"))
+    if (!wire_open(&message, "recipe"))
         return false;
     ConfigNumbers numbers;
-    wire_take(&parcel, &numbers, sizeof numbers);
-    *sent = (SentConfig){.rules_are_implied = numbers.rules_are_implied, .folder = wire_text(&parcel).data};
+    wire_take(&message, &numbers, sizeof numbers);
+    *sent = (SentConfig){.rules_are_implied = numbers.rules_are_implied, .folder = wire_text(&message).data};
     sent->config = (JobConfig){
         .digest = numbers.digest,
         .format = (rg_format)numbers.format,
@@ -76,11 +76,11 @@ bool parcel_open_config(Str parcel, Heap *heap, SentConfig *sent)
         .is_timed = numbers.is_timed,
         .wants_changes = numbers.wants_changes,
     };
-    sent->config.dump_folder = wire_text(&parcel).data;
-    sent->config.trace_path = wire_text(&parcel).data;
-    take_rules(&parcel, heap, sent);
-    while (parcel.length) {
-        const char *rule = wire_text(&parcel).data;
+    sent->config.dump_folder = wire_text(&message).data;
+    sent->config.trace_path = wire_text(&message).data;
+    take_rules(&message, heap, sent);
+    while (message.length) {
+        const char *rule = wire_text(&message).data;
         vec_push(heap, &sent->config.required, rule);
     }
     return true;
@@ -89,7 +89,7 @@ bool parcel_open_config(Str parcel, Heap *heap, SentConfig *sent)
 /* Tasks */
 
 /* Not the device, whose number differs from machine to machine. */
-uint64_t parcel_input_mark(const char *path)
+uint64_t message_input_mark(const char *path)
 {
     struct stat status;
     if (stat(path, &status) != 0)
@@ -97,25 +97,25 @@ uint64_t parcel_input_mark(const char *path)
     return hash_mix(hash_mix(hash_mix(0, status.st_ino), (uint64_t)status.st_size), (uint64_t)status.st_mtime);
 }
 
-Str parcel_of_task(const Task *task, Writer *out)
+Str message_of_task(const Task *task, Writer *out)
 {
     wire_put_string(out, task->input);
     wire_put_string(out, task->output);
     wire_put_string(out, task->name);
     wire_put_number(out, task->data_rights);
-    wire_put_number(out, parcel_input_mark(task->input));
+    wire_put_number(out, message_input_mark(task->input));
     return wire_seal(out, "task");
 }
 
-bool parcel_open_task(Str parcel, Task *task, uint64_t *mark)
+bool message_open_task(Str message, Task *task, uint64_t *mark)
 {
-    if (!wire_open(&parcel, "task"))
+    if (!wire_open(&message, "task"))
         return false;
-    *task = (Task){.input = wire_text(&parcel).data};
-    task->output = wire_text(&parcel).data;
-    task->name = wire_text(&parcel).data;
-    task->data_rights = (unsigned)wire_number(&parcel);
-    *mark = wire_number(&parcel);
+    *task = (Task){.input = wire_text(&message).data};
+    task->output = wire_text(&message).data;
+    task->name = wire_text(&message).data;
+    task->data_rights = (unsigned)wire_number(&message);
+    *mark = wire_number(&message);
     return true;
 }
 
@@ -144,7 +144,7 @@ static void put_text_without(Writer *out, Str text, Str hidden)
     writer_free(&shown);
 }
 
-void parcel_of_outcome(const JobOutcome *outcome, const JobConfig *config, const Task *task, Str hidden, Writer *out)
+void message_of_outcome(const JobOutcome *outcome, const JobConfig *config, const Task *task, Str hidden, Writer *out)
 {
     OutcomeNumbers numbers = {subject(config, task), outcome->status,          outcome->is_skipped,
                               outcome->is_counted,   outcome->is_model,        outcome->log.exhausted,
@@ -182,12 +182,12 @@ static void take_details(Str rest, JobOutcome *outcome)
     }
 }
 
-bool parcel_open_outcome(Str parcel, const JobConfig *config, const Task *task, JobOutcome *outcome, jmp_buf *trap)
+bool message_open_outcome(Str message, const JobConfig *config, const Task *task, JobOutcome *outcome, jmp_buf *trap)
 {
-    if (!wire_open(&parcel, "outcome"))
+    if (!wire_open(&message, "outcome"))
         return false;
     OutcomeNumbers numbers;
-    wire_take(&parcel, &numbers, sizeof numbers);
+    wire_take(&message, &numbers, sizeof numbers);
     if (numbers.subject != subject(config, task))
         return false;
     *outcome = (JobOutcome){
@@ -204,6 +204,6 @@ bool parcel_open_outcome(Str parcel, const JobConfig *config, const Task *task, 
         .write_seconds = numbers.write_seconds,
     };
     outcome->heap.trap = outcome->log.diags.heap.trap = trap;
-    take_details(arena_str(&(Arena){.heap = &outcome->heap}, parcel), outcome);
+    take_details(arena_str(&(Arena){.heap = &outcome->heap}, message), outcome);
     return true;
 }
