@@ -124,9 +124,9 @@ struct Compiled {
     Vec(Val) constants;
     Vec(RuleVariable) variables;
     Routine *rules, *callables, *conditions;
-    const Sieve **sieves; /* for each rule, or NULL */
-    Tree *trees;          /* for each pass */
-    struct Notes *notes;  /* only in annotated code: see compile/notes.h */
+    const Prefilter **prefilters; /* for each rule, or NULL */
+    Tree *trees;                  /* for each pass */
+    struct Notes *notes;          /* only in annotated code: see compile/notes.h */
 };
 
 #endif

@@ -223,7 +223,7 @@ static void build_trees(Program *program, Compiled *compiled)
         uint32_t index = (*pass)->def.index;
         const Module *module = (*pass)->def.module;
         if (is_run[index] || !module || !module->is_builtin)
-            tree_build(program, *pass, compiled->sieves, &compiled->trees[index]);
+            tree_build(program, *pass, compiled->prefilters, &compiled->trees[index]);
         else
             tree_build_flat(program, *pass, &compiled->trees[index]);
     }
@@ -237,9 +237,9 @@ const Compiled *compile_program(Program *program, Diags *diags)
     if (diags->errors)
         return NULL;
     compiled->trees = heap_new(program->heap, Tree, program->passes.count);
-    compiled->sieves = heap_new(program->heap, const Sieve *, program->rules.count);
+    compiled->prefilters = heap_new(program->heap, const Prefilter *, program->rules.count);
     vec_each (rule, &program->rules)
-        compiled->sieves[(*rule)->def.index] = sieve_build(program, *rule);
+        compiled->prefilters[(*rule)->def.index] = prefilter_build(program, *rule);
     build_trees(program, compiled);
     return compiled;
 }

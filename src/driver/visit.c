@@ -20,8 +20,9 @@ static bool is_worth_trying(const PassRun *run, uint32_t member, NodeId value)
     uint32_t index = rule_of(run, member)->def.index;
     if (driver->idle_at[index] == driver->changes + 1 && !driver->is_detailed)
         return false;
-    const Sieve *sieve = driver->request->compiled->sieves[index];
-    return (!sieve || sieve_passes(sieve, driver->graph, value)) && matcher_applies(driver->matcher, member, value);
+    const Prefilter *prefilter = driver->request->compiled->prefilters[index];
+    return (!prefilter || prefilter_passes(prefilter, driver->graph, value)) &&
+           matcher_applies(driver->matcher, member, value);
 }
 
 /* For tries that the run must not notice. Returns the real budget, which the caller puts back. */

@@ -69,7 +69,7 @@ static Pending *branch_rows(Builder *builder, const Pending *rows, const Split *
         if (first == end ||
             (other < split->indifferent_count && split->indifferent[other] < split->caring[first].next)) {
             *next = rows[split->indifferent[other++]];
-            next += !root || !next->row->sieve || sieve_admits(next->row->sieve, root);
+            next += !root || !next->row->prefilter || prefilter_admits(next->row->prefilter, root);
         } else {
             *next = rows[split->caring[first++].next];
             next->untested &= ~(1U << (unsigned)find_test(*next, position) % MAX_TESTS);
@@ -92,14 +92,14 @@ static uint32_t add_leaf(Builder *builder, const Pending *rows, uint32_t count)
     return (uint32_t)tree->nodes.count - 1;
 }
 
-/* Whether the few rules that have tests left can as well be told apart by their sieves. */
-static bool is_left_to_sieves(const Pending *rows, const Pending *end)
+/* Whether the few rules that have tests left can as well be told apart by their prefilters. */
+static bool is_left_to_prefilters(const Pending *rows, const Pending *end)
 {
     uint32_t rules = 0, last = UINT32_MAX;
     for (; rows < end; rows++) {
         if (!rows->untested || rows->row->member == last)
             continue;
-        if (!rows->row->sieve || ++rules > FEW_RULES)
+        if (!rows->row->prefilter || ++rules > FEW_RULES)
             return false;
         last = rows->row->member;
     }
@@ -112,7 +112,7 @@ static uint32_t add_node(Builder *builder, const Pending *rows, uint32_t count, 
     while (first < rows + count && !first->untested)
         first++;
     if (first == rows + count || level == MAX_TREE_DEPTH ||
-        (level && (rows[0].row->member == rows[count - 1].row->member || is_left_to_sieves(first, rows + count))))
+        (level && (rows[0].row->member == rows[count - 1].row->member || is_left_to_prefilters(first, rows + count))))
         return add_leaf(builder, rows, count);
     Tree *tree = builder->tree;
     ArenaMark mark = arena_mark(&builder->scratch);
@@ -144,7 +144,7 @@ static uint32_t add_node(Builder *builder, const Pending *rows, uint32_t count, 
     return index;
 }
 
-void tree_build(Program *program, const Pass *pass, const Sieve *const *sieves, Tree *tree)
+void tree_build(Program *program, const Pass *pass, const Prefilter *const *prefilters, Tree *tree)
 {
     Builder builder = {.program = program, .tree = tree, .scratch = {.heap = program->heap}};
     RowMaker maker = {.program = program, .tree = tree};
@@ -156,7 +156,7 @@ void tree_build(Program *program, const Pass *pass, const Sieve *const *sieves, 
             continue; /* it works on the whole graph */
         Rows rows;
         rows.count = 1;
-        rows.items[0] = (Row){.member = member, .sieve = sieves[rule->def.index]};
+        rows.items[0] = (Row){.member = member, .prefilter = prefilters[rule->def.index]};
         rows_add_rule(&maker, &rows, rule);
         for (uint32_t i = 0; i < rows.count; i++)
             vec_push(program->heap, &all, rows.items[i]);

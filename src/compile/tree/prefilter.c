@@ -15,21 +15,21 @@ typedef struct Builder {
     bool is_wanted; /* the pattern has more to tell than the tree takes from it */
 } Builder;
 
-static void add_op(Sieve *sieve, OpId op)
+static void add_op(Prefilter *prefilter, OpId op)
 {
-    sieve->ops[op % SIEVE_BITS / 64] |= UINT64_C(1) << op % 64;
+    prefilter->ops[op % PREFILTER_BITS / 64] |= UINT64_C(1) << op % 64;
 }
 
-static bool has_op(const Sieve *sieve, OpId op)
+static bool has_op(const Prefilter *prefilter, OpId op)
 {
-    return sieve->ops[op % SIEVE_BITS / 64] >> op % 64 & 1;
+    return prefilter->ops[op % PREFILTER_BITS / 64] >> op % 64 & 1;
 }
 
-static Sieve *only(Builder *builder, OpId op)
+static Prefilter *only(Builder *builder, OpId op)
 {
-    Sieve *sieve = arena_new(&builder->program->arena, Sieve, 1);
-    add_op(sieve, op);
-    return sieve;
+    Prefilter *prefilter = arena_new(&builder->program->arena, Prefilter, 1);
+    add_op(prefilter, op);
+    return prefilter;
 }
 
 static const Def *find_callable(const Builder *builder, const Def *caller, const Expr *call)
@@ -43,68 +43,71 @@ static bool is_variable(const Expr *expr, Str name)
     return expr->kind == EXPR_NAME && str_equal(expr->name, name);
 }
 
-static bool add_listed(Sieve *sieve, const Expr *first)
+static bool add_listed(Prefilter *prefilter, const Expr *first)
 {
     expr_each (item, first) {
         if (item->kind != EXPR_OPERATOR)
             return false;
-        add_op(sieve, item->op);
+        add_op(prefilter, item->op);
     }
     return true;
 }
 
 /* Adds every operator for which the condition can hold, with `name` standing for it. False if it does not tell; it
  * may then have added some. */
-static bool add_allowed(Builder *builder, Sieve *sieve, const Def *owner, const Expr *condition, Str name)
+static bool add_allowed(Builder *builder, Prefilter *prefilter, const Def *owner, const Expr *condition, Str name)
 {
     if (++builder->steps > MAX_STEPS || !condition->first)
         return false;
     const Expr *left = condition->first, *right = left->next;
     const Def *function = condition->kind == EXPR_CALL ? find_callable(builder, owner, condition) : NULL;
     if (condition->kind == EXPR_AND)
-        return add_allowed(builder, sieve, owner, left, name) || add_allowed(builder, sieve, owner, right, name);
+        return add_allowed(builder, prefilter, owner, left, name) ||
+               add_allowed(builder, prefilter, owner, right, name);
     if (condition->kind == EXPR_OR)
-        return add_allowed(builder, sieve, owner, left, name) && add_allowed(builder, sieve, owner, right, name);
+        return add_allowed(builder, prefilter, owner, left, name) &&
+               add_allowed(builder, prefilter, owner, right, name);
     if (function && function->kind == DECL_FN && is_variable(left, name))
-        return add_allowed(builder, sieve, function, function->decl->right, function->decl->parameters->name);
+        return add_allowed(builder, prefilter, function, function->decl->right, function->decl->parameters->name);
     if (condition->kind != EXPR_BINARY || !is_variable(left, name))
         return false;
     if (condition->binary == BINARY_IN)
-        return right->kind == EXPR_LIST && add_listed(sieve, right->first);
-    return condition->binary == BINARY_EQUAL && add_listed(sieve, right);
+        return right->kind == EXPR_LIST && add_listed(prefilter, right->first);
+    return condition->binary == BINARY_EQUAL && add_listed(prefilter, right);
 }
 
-static Sieve *any_allowed(Builder *builder, const Def *owner, Str name)
+static Prefilter *any_allowed(Builder *builder, const Def *owner, Str name)
 {
-    Sieve *sieve = arena_new(&builder->program->arena, Sieve, 1);
+    Prefilter *prefilter = arena_new(&builder->program->arena, Prefilter, 1);
     expr_each (clause, owner->decl->clauses) {
         if (clause->kind == EXPR_KEY && str_equal(clause->name, name))
             break;
-        if (clause->kind != EXPR_KEY && add_allowed(builder, sieve, owner, clause, name))
-            return sieve;
+        if (clause->kind != EXPR_KEY && add_allowed(builder, prefilter, owner, clause, name))
+            return prefilter;
     }
-    memset(sieve->ops, 0xFF, sizeof sieve->ops);
-    return sieve;
+    memset(prefilter->ops, 0xFF, sizeof prefilter->ops);
+    return prefilter;
 }
 
-static Sieve *build(Builder *builder, const Scope *scope, const Expr *pattern, unsigned depth);
+static Prefilter *build(Builder *builder, const Scope *scope, const Expr *pattern, unsigned depth);
 
-static Sieve *with_needs(Builder *builder, Sieve *sieve, const Scope *scope, const Expr *term, unsigned depth)
+static Prefilter *with_needs(Builder *builder, Prefilter *prefilter, const Scope *scope, const Expr *term,
+                             unsigned depth)
 {
-    Sieve **last = &sieve->needs;
+    Prefilter **last = &prefilter->needs;
     expr_each (argument, depth < MAX_DEPTH ? term->first : NULL) {
         builder->is_wanted |= argument->kind == EXPR_RUN;
         *last = argument->kind == EXPR_RUN ? NULL : build(builder, scope, argument, depth + 1);
         last = *last ? &(*last)->next_need : last;
     }
-    return sieve;
+    return prefilter;
 }
 
-static Sieve *either(Sieve *left, Sieve *right)
+static Prefilter *either(Prefilter *left, Prefilter *right)
 {
     if (!left || !right)
         return NULL;
-    Sieve *last = left;
+    Prefilter *last = left;
     while (last->alternative)
         last = last->alternative;
     last->alternative = right;
@@ -112,7 +115,7 @@ static Sieve *either(Sieve *left, Sieve *right)
 }
 
 /* A parameter of a named pattern must also match its argument, unless a `let` gives it another value. */
-static Sieve *build_variable(Builder *builder, const Scope *scope, Str name, unsigned depth)
+static Prefilter *build_variable(Builder *builder, const Scope *scope, Str name, unsigned depth)
 {
     expr_each (clause, scope->def->decl->clauses)
         if (clause->kind == EXPR_KEY && str_equal(clause->name, name))
@@ -126,7 +129,7 @@ static Sieve *build_variable(Builder *builder, const Scope *scope, Str name, uns
     return NULL;
 }
 
-static Sieve *build_call(Builder *builder, const Scope *scope, const Expr *call, unsigned depth)
+static Prefilter *build_call(Builder *builder, const Scope *scope, const Expr *call, unsigned depth)
 {
     const Def *def = find_callable(builder, scope->def, call);
     builder->is_wanted = true;
@@ -135,7 +138,7 @@ static Sieve *build_call(Builder *builder, const Scope *scope, const Expr *call,
     return str_is(call->name, "chain") ? only(builder, call->first->op) : NULL;
 }
 
-static Sieve *build(Builder *builder, const Scope *scope, const Expr *pattern, unsigned depth)
+static Prefilter *build(Builder *builder, const Scope *scope, const Expr *pattern, unsigned depth)
 {
     if (++builder->steps > MAX_STEPS)
         return NULL;
@@ -158,34 +161,35 @@ static Sieve *build(Builder *builder, const Scope *scope, const Expr *pattern, u
     }
 }
 
-const Sieve *sieve_build(Program *program, const Rule *rule)
+const Prefilter *prefilter_build(Program *program, const Rule *rule)
 {
     if (rule->native)
         return NULL;
     Builder builder = {.program = program, .is_wanted = program->dialect};
     ArenaMark mark = arena_mark(&program->arena);
     const Expr *root = rule->def.decl->left;
-    const Sieve *sieve = build(&builder, &(Scope){.def = &rule->def}, root->kind == EXPR_RUN ? root->first : root, 0);
+    const Prefilter *prefilter =
+        build(&builder, &(Scope){.def = &rule->def}, root->kind == EXPR_RUN ? root->first : root, 0);
     if (builder.is_wanted)
-        return sieve;
+        return prefilter;
     arena_rewind(&program->arena, mark);
     return NULL;
 }
 
-bool sieve_admits(const Sieve *sieve, OpId op)
+bool prefilter_admits(const Prefilter *prefilter, OpId op)
 {
-    while (sieve && !has_op(sieve, op))
-        sieve = sieve->alternative;
-    return sieve;
+    while (prefilter && !has_op(prefilter, op))
+        prefilter = prefilter->alternative;
+    return prefilter;
 }
 
-static bool needs_are_met(const Sieve *sieve, const Graph *graph, NodeId node)
+static bool needs_are_met(const Prefilter *prefilter, const Graph *graph, NodeId node)
 {
     const NodeId *operands = graph_operands(graph, node);
     uint32_t arity = graph_arity(graph, node);
-    for (const Sieve *need = sieve->needs; need && arity <= MAX_SEARCHED_OPERANDS; need = need->next_need) {
+    for (const Prefilter *need = prefilter->needs; need && arity <= MAX_SEARCHED_OPERANDS; need = need->next_need) {
         uint32_t i = 0;
-        while (i < arity && !sieve_passes(need, graph, operands[i]))
+        while (i < arity && !prefilter_passes(need, graph, operands[i]))
             i++;
         if (i == arity)
             return false;
@@ -193,13 +197,13 @@ static bool needs_are_met(const Sieve *sieve, const Graph *graph, NodeId node)
     return true;
 }
 
-bool sieve_passes(const Sieve *sieve, const Graph *graph, NodeId value)
+bool prefilter_passes(const Prefilter *prefilter, const Graph *graph, NodeId value)
 {
     OpId op = graph_op(graph, value);
     if (op == OP_CAPTURE && graph_constant(graph, value))
         op = OP_CONST;
-    for (; sieve; sieve = sieve->alternative)
-        if (has_op(sieve, op) && (!sieve->needs || needs_are_met(sieve, graph, value)))
+    for (; prefilter; prefilter = prefilter->alternative)
+        if (has_op(prefilter, op) && (!prefilter->needs || needs_are_met(prefilter, graph, value)))
             return true;
     return false;
 }

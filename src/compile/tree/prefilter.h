@@ -6,19 +6,19 @@
 
 #include "lang/program.h"
 
-enum { SIEVE_BITS = 256 };
+enum { PREFILTER_BITS = 256 };
 
-typedef struct Sieve {
-    uint64_t ops[SIEVE_BITS / 64]; /* operators share a bit if there are more */
-    struct Sieve *needs;           /* each must pass for some operand */
-    struct Sieve *next_need, *alternative;
-} Sieve;
+typedef struct Prefilter {
+    uint64_t ops[PREFILTER_BITS / 64]; /* operators share a bit if there are more */
+    struct Prefilter *needs;           /* each must pass for some operand */
+    struct Prefilter *next_need, *alternative;
+} Prefilter;
 
 /* Lives in the program's arena. NULL where anything may match, and for plain patterns without a dialect, which the tree
  * tests in full. */
-const Sieve *sieve_build(Program *program, const Rule *rule);
+const Prefilter *prefilter_build(Program *program, const Rule *rule);
 /* Whether it may pass a node of this operator. */
-bool sieve_admits(const Sieve *sieve, OpId op);
-bool sieve_passes(const Sieve *sieve, const Graph *graph, NodeId value);
+bool prefilter_admits(const Prefilter *prefilter, OpId op);
+bool prefilter_passes(const Prefilter *prefilter, const Graph *graph, NodeId value);
 
 #endif

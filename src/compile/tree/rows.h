@@ -14,7 +14,7 @@ typedef struct Test {
 
 typedef struct Row {
     uint32_t member, count;
-    const Sieve *sieve;
+    const Prefilter *prefilter;
     Test tests[MAX_TESTS]; /* a position comes after its parent */
 } Row;
 

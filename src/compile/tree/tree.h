@@ -41,7 +41,7 @@ typedef struct Candidates {
     uint32_t count;
 } Candidates;
 
-void tree_build(Program *program, const Pass *pass, const Sieve *const *sieves, Tree *tree);
+void tree_build(Program *program, const Pass *pass, const Prefilter *const *prefilters, Tree *tree);
 /* A tree that tests nothing. */
 void tree_build_flat(Program *program, const Pass *pass, Tree *tree);
 Candidates tree_lookup(const Tree *tree, const Graph *graph, NodeId value);
