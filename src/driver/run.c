@@ -116,7 +116,7 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
     if (driver.is_detailed)
         matcher_give_reasons(driver.matcher);
     if (request->pilot)
-        matcher_note_reliance(driver.matcher);
+        matcher_note_read_set(driver.matcher);
     if (request->pilot)
         matcher_watch_inside(driver.matcher, request->inside, request->pilot->context);
     spelling_check(&driver);

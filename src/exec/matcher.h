@@ -69,8 +69,8 @@ typedef struct Matcher Matcher;
 Matcher *matcher_new(const Compiled *compiled, Graph *graph, const Val *options, Budget *budget, Diags *diags);
 /* Until then, the reasons for refusals and faults are empty. */
 void matcher_give_reasons(Matcher *matcher);
-/* Until then, `matcher_reliance` is empty. */
-void matcher_note_reliance(Matcher *matcher);
+/* Until then, `matcher_read_set` is empty. */
+void matcher_note_read_set(Matcher *matcher);
 /* `watch` may be NULL. */
 void matcher_watch_inside(Matcher *matcher, InnerWatch *watch, void *context);
 void matcher_free(Matcher *matcher);
@@ -108,7 +108,7 @@ bool matcher_binding(const Matcher *matcher, uint32_t index, const RuleVariable 
 /* How many operators deep the pattern of the open try reaches. */
 uint32_t matcher_pattern_depth(const Matcher *matcher);
 /* What the outermost open try has relied on, with those that were nested in it. */
-const Reliance *matcher_reliance(const Matcher *matcher);
+const ReadSet *matcher_read_set(const Matcher *matcher);
 /* Whether the open try has asked for the version of the dialect. */
 bool matcher_has_read_version(const Matcher *matcher);
 /* After such a try has failed and ended: tries again as if the version were newer, for `matcher_needed_version`. */

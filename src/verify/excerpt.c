@@ -199,7 +199,7 @@ Excerpt excerpt_cut(Graph *graph, const Program *program, const Event *event)
     Cutter cutter = {&excerpt, .program = program};
     uint32_t count;
     const Replacement *replacements = matcher_replacements(event->matcher, &count);
-    vec_each (node, &matcher_reliance(event->matcher)->opened)
+    vec_each (node, &matcher_read_set(event->matcher)->opened)
         open_node(&cutter, *node);
     for (uint32_t i = 0; i < count && event->rule->native == NATIVE_CSE; i++)
         open_node(&cutter, replacements[i].result);

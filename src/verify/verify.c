@@ -134,7 +134,7 @@ static bool check_rewrite(VerifiedRun *run, Graph *graph, const Event *event)
         count_unchecked(run, event->rule, "the rule is approximate", 1);
         return true;
     }
-    Leniency leniency = {tolerance + SLACK_FACTOR * matcher_reliance(event->matcher)->slack,
+    Leniency leniency = {tolerance + SLACK_FACTOR * matcher_read_set(event->matcher)->slack,
                          is_fast_math(run->program, event)};
     Excerpt excerpt = excerpt_cut(graph, run->program, event);
     if (!excerpt.obstacle && leniency.share == 0 && !leniency.finite_only)

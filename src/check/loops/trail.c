@@ -105,7 +105,7 @@ static void add_reads(Trail *trail, Graph *graph, const Leaves *leaves, NodeId v
 
 static void note_reads(Trail *trail, Graph *graph, const Sighting *sighting)
 {
-    Leaves leaves = {.opened = &matcher_reliance(sighting->matcher)->opened};
+    Leaves leaves = {.opened = &matcher_read_set(sighting->matcher)->opened};
     const RuleVariable *variable;
     Val value;
     for (uint32_t i = 0; matcher_binding(sighting->matcher, i, &variable, &value); i++)

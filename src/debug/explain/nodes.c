@@ -119,7 +119,7 @@ static void exclude_leaves(Graph *graph, IntMap *is_matched, Val value)
 static IntMap opened_by(Graph *graph, const Matcher *matcher)
 {
     IntMap is_matched = {0};
-    vec_each (node, &matcher_reliance(matcher)->opened)
+    vec_each (node, &matcher_read_set(matcher)->opened)
         *intmap_at(graph->heap, &is_matched, *node) = true;
     const RuleVariable *variable;
     Val value;

@@ -104,7 +104,7 @@ Tensor *matcher_meaning(Matcher *matcher, NodeId node, Tensor *const *inputs)
     NodeId *constants = arena_new(&matcher->scratch, NodeId, graph_arity(graph, node));
     for (uint32_t i = 0; i < graph_arity(graph, node); i++)
         constants[i] = inputs[i] ? vm_hold(matcher, graph_draft_constant(graph, tensor_retain(inputs[i]))).id : NO_NODE;
-    matcher->call.reliance = NULL;
+    matcher->call.read_set = NULL;
     Val outputs = by_meaning(matcher, declaration_of(matcher, node), node, constants);
     Tensor *result = outputs.kind == VAL_LIST ? graph_constant(graph, outputs.items[0].id) : NULL;
     if (result)

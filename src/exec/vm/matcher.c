@@ -29,14 +29,14 @@ void matcher_give_reasons(Matcher *matcher)
     matcher->call.is_terse = false;
 }
 
-void matcher_note_reliance(Matcher *matcher)
+void matcher_note_read_set(Matcher *matcher)
 {
-    matcher->call.reliance = &matcher->reliance;
+    matcher->call.read_set = &matcher->read_set;
 }
 
-const Reliance *matcher_reliance(const Matcher *matcher)
+const ReadSet *matcher_read_set(const Matcher *matcher)
 {
-    return &matcher->reliance;
+    return &matcher->read_set;
 }
 
 void matcher_free(Matcher *matcher)
@@ -50,7 +50,7 @@ void matcher_free(Matcher *matcher)
     vec_free(heap, &matcher->frames);
     vec_free(heap, &matcher->held);
     vec_free(heap, &matcher->placements);
-    vec_free(heap, &matcher->reliance.opened);
+    vec_free(heap, &matcher->read_set.opened);
     intmap_free(heap, &matcher->needed_versions);
     lookups_forget(heap, matcher->call.offsets);
     heap_free(heap, matcher->call.offsets);
@@ -125,9 +125,9 @@ static Outcome try_rule(Matcher *matcher, const Rule *rule, NodeId value, bool i
     Val self = val_node(value);
     if (!matcher->attempts.count)
         matcher->call.has_read_version = false;
-    if (UNLIKELY(matcher->call.reliance) && !matcher->attempts.count) {
-        matcher->reliance.opened.count = 0;
-        matcher->reliance.slack = 0;
+    if (UNLIKELY(matcher->call.read_set) && !matcher->attempts.count) {
+        matcher->read_set.opened.count = 0;
+        matcher->read_set.slack = 0;
     }
     vm_open(matcher, rule, &matcher->compiled->rules[rule->def.index], &self, 1);
     vm_attempt(matcher)->in_sweep = in_sweep;

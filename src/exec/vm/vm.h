@@ -90,7 +90,7 @@ struct Matcher {
     Vec(Frame) frames;
     IdVec held;   /* a reference to each draft */
     IdVec impure; /* nodes that patterns have matched */
-    Reliance reliance;
+    ReadSet read_set;
     Vec(ImpureCopy) copies;
     TensorVec tensors;
     Vec(Placement) placements;

@@ -126,7 +126,7 @@ bool call_is_close(Call *call, double number, double wanted, double tolerance)
     if (number == wanted)
         return true;
     bool is_close = isfinite(wanted) && fabs(number - wanted) <= tolerance * fabs(wanted);
-    if (is_close && call->reliance)
-        call->reliance->slack = fmax(call->reliance->slack, fabs(number - wanted) / fabs(wanted));
+    if (is_close && call->read_set)
+        call->read_set->slack = fmax(call->read_set->slack, fabs(number - wanted) / fabs(wanted));
     return is_close;
 }

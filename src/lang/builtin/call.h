@@ -9,10 +9,10 @@ enum { MAX_LIST_ITEMS = 1 << 24, MAX_LIST_NESTING = 64 };
 typedef Vec(Tensor *) TensorVec;
 
 /* What a try has relied on, beyond types and constants. */
-typedef struct Reliance {
+typedef struct ReadSet {
     IdVec opened; /* nodes whose operator or inputs it has looked at */
     double slack; /* the largest relative difference that `~` or `close` has let pass */
-} Reliance;
+} ReadSet;
 
 typedef struct Call {
     Graph *graph; /* NULL where there is none; then no argument is a node */
@@ -30,15 +30,15 @@ typedef struct Call {
     const char *fault;
     bool misuse;             /* the fault lies with the rule, not with the graph */
     bool has_mixed_kinds;    /* a list was compared with a number */
-    Reliance *reliance;      /* NULL unless somebody will ask */
+    ReadSet *read_set;       /* NULL unless somebody will ask */
     bool has_read_version;   /* `opset()` was called */
     int64_t assumed_version; /* what it gives, unless this is 0 */
 } Call;
 
 static inline void call_note_opened(Call *call, NodeId node)
 {
-    if (UNLIKELY(call->reliance))
-        vec_push(call->graph->heap, &call->reliance->opened, node);
+    if (UNLIKELY(call->read_set))
+        vec_push(call->graph->heap, &call->read_set->opened, node);
 }
 
 /* These record the first fault, and give unknown. */
