@@ -84,20 +84,20 @@ static void charge_node(Counter *counter, NodeId node, double rounds)
     if (counter->called_nodes < memory_max_called_nodes(graph) &&
         graph->dialect->enter_call(graph, node, charge_body, &bodies))
         return;
-    Price price = graph->dialect->price(graph, node);
-    if (is_amount(price.rounds))
-        bodies.rounds = fmin(rounds * (double)price.rounds, (double)INT64_MAX);
+    OpCost cost = graph->dialect->cost(graph, node);
+    if (is_amount(cost.rounds))
+        bodies.rounds = fmin(rounds * (double)cost.rounds, (double)INT64_MAX);
     else
         note_gap(counter, node, GAP_ROUNDS);
-    bodies.takes_one = price.takes_one_body;
+    bodies.takes_one = cost.takes_one_body;
     graph_each_nested(graph, node, charge_body, &bodies);
-    if (!price.is_listed || !is_amount(price.multiply_adds) || !is_amount(price.other_flops)) {
-        note_gap(counter, node, price.is_listed ? GAP_WORK : GAP_OPERATOR);
+    if (!cost.is_listed || !is_amount(cost.multiply_adds) || !is_amount(cost.other_flops)) {
+        note_gap(counter, node, cost.is_listed ? GAP_WORK : GAP_OPERATOR);
         return;
     }
-    double multiply_adds = rounds * (double)price.multiply_adds;
+    double multiply_adds = rounds * (double)cost.multiply_adds;
     vec_push(graph->heap, &counter->charges,
-             (Charge){graph_op(graph, node), 2 * multiply_adds + rounds * (double)price.other_flops, multiply_adds});
+             (Charge){graph_op(graph, node), 2 * multiply_adds + rounds * (double)cost.other_flops, multiply_adds});
 }
 
 static void count_work(Counter *counter)

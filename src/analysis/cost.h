@@ -1,4 +1,4 @@
-/* What one run of a graph costs, operator by operator. The dialect prices each node. */
+/* What one run of a graph costs, operator by operator. The dialect costs each node. */
 #ifndef ANALYSIS_COST_H
 #define ANALYSIS_COST_H
 
@@ -6,7 +6,7 @@
 
 /* Why something is missing from the account. */
 typedef enum Gap {
-    GAP_OPERATOR, /* the dialect has no price for it */
+    GAP_OPERATOR, /* the dialect has no cost for it */
     GAP_WORK,     /* its work depends on sizes that are not numbers */
     GAP_ROUNDS,   /* its body is counted once, since it is not known how often that runs */
     GAP_BYTES,    /* an output has a size that is not a number */

@@ -254,10 +254,10 @@ static bool holds_any_dtype(Graph *graph, DType dtype)
     return true;
 }
 
-static Price has_no_price(Graph *graph, NodeId node)
+static OpCost has_no_cost(Graph *graph, NodeId node)
 {
     (void)graph, (void)node;
-    return (Price){.rounds = 1};
+    return (OpCost){.rounds = 1};
 }
 
 static bool is_no_call(Graph *graph, NodeId node, bool (*visit)(Graph *, RegionId, void *), void *context)
@@ -282,7 +282,7 @@ static const Dialect TEMPLATE = {
     .is_impossible = is_impossible,
     .evaluate = evaluate_node,
     .function_holds = holds_any_dtype,
-    .price = has_no_price,
+    .cost = has_no_cost,
     .enter_call = is_no_call,
 };
 

@@ -30,12 +30,12 @@ typedef struct Operand {
 } Operand;
 
 /* The arithmetic of one run of a node, without that of its nested graphs. */
-typedef struct Price {
+typedef struct OpCost {
     bool is_listed; /* else the dialect does not know what the operator costs */
     Dim multiply_adds, other_flops;
     Dim rounds;          /* how often its nested graphs run */
     bool takes_one_body; /* they are alternatives */
-} Price;
+} OpCost;
 
 typedef enum Discard { DISCARD_NONE, DISCARD_OUTPUTS, DISCARD_ALL } Discard;
 
@@ -124,7 +124,7 @@ struct Dialect {
      * the second is given. `known` has the facts of the node's operands, by id. */
     uint32_t (*float_class)(const Op *op);
     FloatFacts (*float_facts)(Graph *graph, NodeId node, uint32_t class_index, const FloatFacts *known);
-    Price (*price)(Graph *graph, NodeId node);
+    OpCost (*cost)(Graph *graph, NodeId node);
     /* If the node calls a local function, visits its body, whose values meanwhile have the types of this call, and
      * says so. `visit` may reorder the body, and change nothing else. */
     bool (*enter_call)(Graph *graph, NodeId node, bool (*visit)(Graph *, RegionId, void *), void *context);

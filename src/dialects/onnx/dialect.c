@@ -131,6 +131,6 @@ const Dialect onnx_dialect = {
     .function_holds = function_holds,
     .float_class = onnx_float_class,
     .float_facts = onnx_float_facts,
-    .price = onnx_price,
+    .cost = onnx_cost,
     .enter_call = onnx_enter_call,
 };

@@ -8,6 +8,6 @@ void onnx_infer_all(Graph *graph, ShapePolicy policy, Diags *diags);
 bool onnx_infer(Graph *graph, NodeId node);
 bool onnx_is_impossible(Graph *graph, NodeId node);
 bool onnx_enter_call(Graph *graph, NodeId node, bool (*visit)(Graph *, RegionId, void *), void *context);
-Price onnx_price(Graph *graph, NodeId node);
+OpCost onnx_cost(Graph *graph, NodeId node);
 
 #endif

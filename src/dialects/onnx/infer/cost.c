@@ -9,10 +9,10 @@ typedef struct Job {
     Site site;
     const Type *result;
     int64_t factor;
-    Price price;
+    OpCost cost;
 } Job;
 
-typedef void PriceRule(Job *job);
+typedef void CostRule(Job *job);
 
 static Dim times(Job *job, Dim a, Dim b)
 {
@@ -42,71 +42,70 @@ static Dim result_size(Job *job)
 
 static void add_bias(Job *job, uint32_t input)
 {
-    job->price.other_flops = site_has(&job->site, input) ? result_size(job) : 0;
+    job->cost.other_flops = site_has(&job->site, input) ? result_size(job) : 0;
 }
 
 static void per_output(Job *job)
 {
-    job->price.other_flops = times(job, result_size(job), job->factor);
+    job->cost.other_flops = times(job, result_size(job), job->factor);
 }
 
 static void per_input(Job *job)
 {
-    job->price.other_flops = times(job, input_size(job, 0), job->factor);
+    job->cost.other_flops = times(job, input_size(job, 0), job->factor);
 }
 
-static void price_combination(Job *job)
+static void cost_combination(Job *job)
 {
-    job->price.other_flops = times(job, result_size(job), MAX(job->site.input_count, 1) - 1);
+    job->cost.other_flops = times(job, result_size(job), MAX(job->site.input_count, 1) - 1);
 }
 
-static void price_matmul(Job *job)
+static void cost_matmul(Job *job)
 {
-    job->price.multiply_adds = times(job, result_size(job), site_dim(&job->site, 0, -1));
+    job->cost.multiply_adds = times(job, result_size(job), site_dim(&job->site, 0, -1));
 }
 
-static void price_gemm(Job *job)
+static void cost_gemm(Job *job)
 {
-    job->price.multiply_adds =
-        times(job, result_size(job), site_dim(&job->site, 1, site_flag(&job->site, "transB", 0)));
+    job->cost.multiply_adds = times(job, result_size(job), site_dim(&job->site, 1, site_flag(&job->site, "transB", 0)));
     add_bias(job, 2);
 }
 
-static void price_einsum(Job *job)
+static void cost_einsum(Job *job)
 {
     Einsum einsum;
     Site *site = &job->site;
     Dim steps = geometry_einsum(site, &einsum) ? site_product(site, einsum.sizes, EINSUM_LABELS) : DIM_UNKNOWN;
     if (site->input_count > 1)
-        job->price.multiply_adds = times(job, steps, site->input_count - 1);
+        job->cost.multiply_adds = times(job, steps, site->input_count - 1);
     else if (!dim_same(steps, result_size(job)))
-        job->price.other_flops = steps;
+        job->cost.other_flops = steps;
 }
 
 /* The factor is the input that holds the bias. */
-static void price_conv(Job *job)
+static void cost_conv(Job *job)
 {
     const Type *weights = job->site.in[shape_second_factor(&job->site)];
-    job->price.multiply_adds = times(job, result_size(job), size_from(job, weights, 1));
+    job->cost.multiply_adds = times(job, result_size(job), size_from(job, weights, 1));
     if (job->factor)
         add_bias(job, (uint32_t)job->factor);
 }
 
-static void price_conv_transpose(Job *job)
+static void cost_conv_transpose(Job *job)
 {
-    job->price.multiply_adds = times(job, input_size(job, 0), size_from(job, job->site.in[1], 1));
+    job->cost.multiply_adds = times(job, input_size(job, 0), size_from(job, job->site.in[1], 1));
     add_bias(job, 2);
 }
 
-static void price_pool(Job *job)
+static void cost_pool(Job *job)
 {
     Ints kernel = site_attr_ints(&job->site, "kernel_shape");
     Dim window = kernel.count > 0 ? site_product(&job->site, kernel.items, kernel.count) : DIM_UNKNOWN;
-    job->price.other_flops = times(job, result_size(job), window);
+    job->cost.other_flops = times(job, result_size(job), window);
 }
 
 /* Each axis that is interpolated multiplies the elements that an output weighs and adds. */
-static void price_resize(Job *job)
+static void cost_resize(Job *job)
 {
     Site *site = &job->site;
     Str mode = site_text(site, "mode", "nearest");
@@ -116,39 +115,39 @@ static void price_resize(Job *job)
     for (int32_t axis = 0; axis < type_rank(job->result); axis++)
         if (!dim_same(site_dim(site, 0, axis), job->result->dims[axis]))
             taps = times(job, taps, str_is(mode, "cubic") ? 4 : 2);
-    job->price.other_flops = times(job, result_size(job), times(job, taps, 2));
+    job->cost.other_flops = times(job, result_size(job), times(job, taps, 2));
 }
 
 /* Every step multiplies by both matrices, then adds a bias to each gate, activates it and combines it. */
-static void price_recurrent(Job *job)
+static void cost_recurrent(Job *job)
 {
     Site *site = &job->site;
     Dim steps = times(job, site_dim(site, 0, 0), site_dim(site, 0, 1));
     Dim gates = times(job, site_dim(site, 1, 0), site_dim(site, 1, 1));
-    job->price.multiply_adds = times(job, steps, plus(job, input_size(job, 1), input_size(job, 2)));
-    job->price.other_flops = times(job, steps, times(job, gates, 3));
+    job->cost.multiply_adds = times(job, steps, plus(job, input_size(job, 1), input_size(job, 2)));
+    job->cost.other_flops = times(job, steps, times(job, gates, 3));
 }
 
 /* The factor is what the softmax costs for each score. */
-static void price_attention(Job *job)
+static void cost_attention(Job *job)
 {
     Heads heads;
     if (type_rank(job->site.in[0]) == RANK_UNKNOWN || !geometry_attention(&job->site, &heads)) {
-        job->price.multiply_adds = DIM_UNKNOWN;
+        job->cost.multiply_adds = DIM_UNKNOWN;
         return;
     }
     Dim scores = site_product(&job->site, (Dim[]){heads.batch, heads.query_heads, heads.queries, heads.keys}, 4);
-    job->price.multiply_adds = times(job, scores, plus(job, heads.key_size, heads.value_size));
-    job->price.other_flops = times(job, scores, job->factor);
+    job->cost.multiply_adds = times(job, scores, plus(job, heads.key_size, heads.value_size));
+    job->cost.other_flops = times(job, scores, job->factor);
 }
 
-static void price_if(Job *job)
+static void cost_if(Job *job)
 {
-    job->price.takes_one_body = true;
+    job->cost.takes_one_body = true;
 }
 
 /* A loop that a condition may end has no known count: its limit is often just the largest integer. */
-static void price_loop(Job *job)
+static void cost_loop(Job *job)
 {
     Site *site = &job->site;
     Graph *graph = site->graph;
@@ -159,43 +158,43 @@ static void price_loop(Job *job)
                    : again  ? infer_only_element(graph_type(graph, again))
                             : DIM_UNKNOWN;
     bool is_counted = site_scalar(site, 1, 1) == 1 && proceeds == 1;
-    job->price.rounds = is_counted ? dim_max(site->dims, site_scalar(site, 0, DIM_UNKNOWN), 0) : DIM_UNKNOWN;
+    job->cost.rounds = is_counted ? dim_max(site->dims, site_scalar(site, 0, DIM_UNKNOWN), 0) : DIM_UNKNOWN;
 }
 
-static void price_scan(Job *job)
+static void cost_scan(Job *job)
 {
     Site *site = &job->site;
     Ints axes = site_attr_ints(site, "scan_input_axes");
     Dim axis = axes.count > 0 ? axes.items[axes.count - 1] : 0;
     bool is_plain = site->version >= 9 && site->input_count && axis >= -MAX_RANK && axis < MAX_RANK;
-    job->price.rounds = is_plain ? site_dim(site, site->input_count - 1, (int32_t)axis) : DIM_UNKNOWN;
+    job->cost.rounds = is_plain ? site_dim(site, site->input_count - 1, (int32_t)axis) : DIM_UNKNOWN;
 }
 
-static void price_map(Job *job)
+static void cost_map(Job *job)
 {
-    job->price.rounds = DIM_UNKNOWN;
+    job->cost.rounds = DIM_UNKNOWN;
 }
 
 /* Elementwise functions, reductions and what only moves elements are known by their kernels; these are the others. */
 typedef struct Tariff {
     const char *names; /* each between spaces */
-    PriceRule *rule;
+    CostRule *rule;
     int64_t factor;
 } Tariff;
 
 static const Tariff tariffs[] = {
-    {" MatMul MatMulInteger QLinearMatMul GroupedMatMul ", price_matmul, 0},
-    {" Gemm ", price_gemm, 0},
-    {" Einsum ", price_einsum, 0},
-    {" Conv ", price_conv, 2},
-    {" DeformConv ", price_conv, 3},
-    {" QLinearConv ", price_conv, 8},
-    {" ConvInteger ", price_conv, 0},
-    {" ConvTranspose ", price_conv_transpose, 0},
-    {" MaxPool AveragePool LpPool ", price_pool, 0},
-    {" Resize Upsample ", price_resize, 0},
-    {" RNN GRU LSTM ", price_recurrent, 0},
-    {" Attention ", price_attention, 5},
+    {" MatMul MatMulInteger QLinearMatMul GroupedMatMul ", cost_matmul, 0},
+    {" Gemm ", cost_gemm, 0},
+    {" Einsum ", cost_einsum, 0},
+    {" Conv ", cost_conv, 2},
+    {" DeformConv ", cost_conv, 3},
+    {" QLinearConv ", cost_conv, 8},
+    {" ConvInteger ", cost_conv, 0},
+    {" ConvTranspose ", cost_conv_transpose, 0},
+    {" MaxPool AveragePool LpPool ", cost_pool, 0},
+    {" Resize Upsample ", cost_resize, 0},
+    {" RNN GRU LSTM ", cost_recurrent, 0},
+    {" Attention ", cost_attention, 5},
     {" Where ", per_output, 1},
     {" Clip GeGLU SwiGLU QuantizeLinear DequantizeLinear BatchNormalization ", per_output, 2},
     {" RotaryEmbedding LpNormalization ", per_output, 3},
@@ -205,10 +204,10 @@ static const Tariff tariffs[] = {
     {" GlobalMaxPool GlobalAveragePool GlobalLpPool ArgMax ArgMin Hardmax TopK NonZero ", per_input, 1},
     {" SoftmaxCrossEntropyLoss ", per_input, 5},
     {" NegativeLogLikelihoodLoss ", per_input, 1},
-    {" If ", price_if, 0},
-    {" Loop ", price_loop, 0},
-    {" Scan ", price_scan, 0},
-    {" SequenceMap ", price_map, 0},
+    {" If ", cost_if, 0},
+    {" Loop ", cost_loop, 0},
+    {" Scan ", cost_scan, 0},
+    {" SequenceMap ", cost_map, 0},
     {" Constant ConstantOfShape Shape Size Range EyeLike OneHot Cast CastLike BitCast DepthToSpace SpaceToDepth Pad "
      "CenterCropPad Trilu Scatter ScatterElements ScatterND TensorScatter ReverseSequence Dropout Compress MaxUnpool "
      "SequenceEmpty SequenceConstruct SequenceInsert SequenceAt SequenceErase SequenceLength SplitToSequence "
@@ -221,7 +220,7 @@ static Tariff tariff_of(const Operator *standard, Arena *scratch)
     if (standard->kernel == eval_unary)
         return (Tariff){NULL, per_output, 1};
     if (standard->kernel == eval_binary)
-        return (Tariff){NULL, price_combination, 0};
+        return (Tariff){NULL, cost_combination, 0};
     if (standard->kernel == eval_reduce || standard->kernel == eval_cumulate)
         return (Tariff){NULL, per_input, 1};
     if (standard->kernel == eval_reshape || standard->follow == FOLLOW_MOVE || standard->follow == FOLLOW_JOIN)
@@ -233,21 +232,21 @@ static Tariff tariff_of(const Operator *standard, Arena *scratch)
     return (Tariff){0};
 }
 
-Price onnx_price(Graph *graph, NodeId node)
+OpCost onnx_cost(Graph *graph, NodeId node)
 {
     Inference *inference = inference_of(graph);
     ArenaMark mark = arena_mark(&inference->scratch);
     const Operator *standard = infer_meaning(inference, graph_op(graph, node)).standard;
     Tariff tariff = standard ? tariff_of(standard, &inference->scratch) : (Tariff){0};
-    Job job = {.result = graph_type(graph, node), .factor = tariff.factor, .price = {.rounds = 1}};
+    Job job = {.result = graph_type(graph, node), .factor = tariff.factor, .cost = {.rounds = 1}};
     if (tariff.rule) {
         infer_open_site(inference, &job.site, node);
         job.site.variant = standard->variant;
-        job.price.is_listed = true;
+        job.cost.is_listed = true;
         tariff.rule(&job);
         if (job.site.failed)
-            job.price.other_flops = DIM_UNKNOWN;
+            job.cost.other_flops = DIM_UNKNOWN;
     }
     arena_rewind(&inference->scratch, mark);
-    return job.price;
+    return job.cost;
 }
