@@ -177,7 +177,7 @@ rg_status rg_run(const rg_settings *settings, rg_graph *graph, rg_log *log)
         .compiled = graph->rules->compiled,
         .settings = settings->settings,
         .observers = observers_for(graph, settings, observers),
-        .pilot = graph->pilot,
+        .controller = graph->controller,
         .timed = graph->timed || settings->wants_times,
         .counts = graph->counts,
         .unsettled = is_as_read ? &unsettled : NULL,

@@ -53,7 +53,7 @@ struct rg_graph {
     void *watcher_data;
     /* For the next run. */
     const Observer *observers;
-    const Pilot *pilot;
+    const Controller *controller;
     bool timed;
 };
 

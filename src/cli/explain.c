@@ -24,7 +24,7 @@ static ExitCode explain(Cli *cli)
     if (!survey)
         return EXIT_USAGE;
     graph->observers = &survey->observer;
-    graph->pilot = &survey->pilot;
+    graph->controller = &survey->controller;
     rg_status status = rg_run(subject.settings, graph, cli->log);
     if (status == RG_NO_MEMORY || (status == RG_FAILED && !survey->examiner))
         return EXIT_FAILED;

@@ -70,6 +70,6 @@ static Verdict stop_after(void *context, Graph *graph, const Event *event)
 void bisect_write_step(Writer *out, const Replay *replay, Heap *heap, uint64_t step, Diags *diags)
 {
     Wanted wanted = {out, step};
-    replay_run(replay, heap, &(Observer){write_if_wanted, &wanted, .detailed = true}, &(Pilot){stop_after, &wanted},
-               diags);
+    replay_run(replay, heap, &(Observer){write_if_wanted, &wanted, .detailed = true},
+               &(Controller){stop_after, &wanted}, diags);
 }

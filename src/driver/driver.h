@@ -70,7 +70,7 @@ static inline bool driver_goes_on(Driver *driver)
 
 /* Fills in the pass, its order and the round. */
 void driver_emit(const PassRun *run, Event event);
-/* Whether the pilot, if there is one, lets a step be taken. */
+/* Whether the controller, if there is one, lets a step be taken. */
 bool driver_may_fire(const PassRun *run, const Rule *rule, NodeId value);
 /* False after an error. */
 bool driver_check_sanity(Driver *driver, const char *after, const Def *culprit);

@@ -1,4 +1,4 @@
-/* Telling the observers, and asking the pilot. */
+/* Telling the observers, and asking the controller. */
 #include "driver/driver.h"
 
 static Event complete(const PassRun *run, Event event)
@@ -19,11 +19,11 @@ bool driver_may_fire(const PassRun *run, const Rule *rule, NodeId value)
     Driver *driver = run->driver;
     if (!driver_goes_on(driver))
         return false;
-    const Pilot *pilot = driver->request->pilot;
-    if (!pilot)
+    const Controller *controller = driver->request->controller;
+    if (!controller)
         return true;
     Event event = complete(run, (Event){EVENT_FIRED, .rule = rule, .node = value, .count = 1});
-    Verdict verdict = pilot->decide(pilot->context, driver->graph, &event);
+    Verdict verdict = controller->decide(controller->context, driver->graph, &event);
     if (verdict == VERDICT_STOP)
         driver->end = RUN_STOPPED;
     return verdict == VERDICT_FIRE;

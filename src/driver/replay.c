@@ -12,9 +12,10 @@ Replayed replay_request(const Replay *replay, Heap *heap, RunRequest request, Di
     return (Replayed){graph, run_program(&request, graph, diags), request.counts};
 }
 
-Replayed replay_run(const Replay *replay, Heap *heap, const Observer *observers, const Pilot *pilot, Diags *diags)
+Replayed replay_run(const Replay *replay, Heap *heap, const Observer *observers, const Controller *controller,
+                    Diags *diags)
 {
-    return replay_request(replay, heap, (RunRequest){.observers = observers, .pilot = pilot}, diags);
+    return replay_request(replay, heap, (RunRequest){.observers = observers, .controller = controller}, diags);
 }
 
 static Verdict stop_at(void *steps, Graph *graph, const Event *event)
@@ -25,5 +26,5 @@ static Verdict stop_at(void *steps, Graph *graph, const Event *event)
 
 Replayed replay_steps(const Replay *replay, Heap *heap, uint64_t steps, Diags *diags)
 {
-    return replay_run(replay, heap, NULL, &(Pilot){stop_at, &steps}, diags);
+    return replay_run(replay, heap, NULL, &(Controller){stop_at, &steps}, diags);
 }

@@ -18,8 +18,9 @@ typedef struct Replayed {
     RuleCounts *counts;
 } Replayed;
 
-/* The result lives in `heap`. `observers` and `pilot` may be NULL. */
-Replayed replay_run(const Replay *replay, Heap *heap, const Observer *observers, const Pilot *pilot, Diags *diags);
+/* The result lives in `heap`. `observers` and `controller` may be NULL. */
+Replayed replay_run(const Replay *replay, Heap *heap, const Observer *observers, const Controller *controller,
+                    Diags *diags);
 /* For any other request. It fills in the rules and the counts, and the settings if there are none. */
 Replayed replay_request(const Replay *replay, Heap *heap, RunRequest request, Diags *diags);
 /* Stops after that many steps, unless the run ends before. */

@@ -115,10 +115,10 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
     driver.matcher = matcher_new(request->compiled, graph, driver.options, &driver.budget, diags);
     if (driver.is_detailed)
         matcher_give_reasons(driver.matcher);
-    if (request->pilot)
+    if (request->controller)
         matcher_note_read_set(driver.matcher);
-    if (request->pilot)
-        matcher_watch_inside(driver.matcher, request->inside, request->pilot->context);
+    if (request->controller)
+        matcher_watch_inside(driver.matcher, request->inside, request->controller->context);
     spelling_check(&driver);
     if (prepare_graph(&driver))
         run_roots(&driver);

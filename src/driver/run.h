@@ -26,12 +26,12 @@ typedef struct Unsettled {
 typedef struct RunRequest {
     const Compiled *compiled;
     const Settings *settings;
-    const Observer *observers; /* or NULL */
-    const Pilot *pilot;        /* or NULL */
+    const Observer *observers;    /* or NULL */
+    const Controller *controller; /* or NULL */
     bool timed;
     RuleCounts *counts;   /* one for each of the program's rules; the run adds to them */
-    InnerWatch *inside;   /* or NULL; it needs a pilot, and is given its context */
-    Detour *detour;       /* or NULL; for the pilot to fill in */
+    InnerWatch *inside;   /* or NULL; it needs a controller, and is given its context */
+    Detour *detour;       /* or NULL; for the controller to fill in */
     Unsettled *unsettled; /* if set, it is filled in, and reporting it is left to the caller */
 } RunRequest;
 

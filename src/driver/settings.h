@@ -27,7 +27,7 @@ typedef struct Settings {
     int64_t max_rewrites;
     uint64_t max_work; /* for trial runs, instead of the usual limit; or 0 */
     bool check_each;   /* the sanity check after every rewrite, not only after every pass */
-    bool verify;       /* for whoever starts the run, which then gives it a verifier as its pilot */
+    bool verify;       /* for whoever starts the run, which then gives it a verifier as its controller */
     ShapePolicy shapes;
     bool freeze;
     Vec(InputShape) input_shapes;

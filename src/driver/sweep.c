@@ -284,7 +284,7 @@ static void visit(Sweeper *sweeper, NodeId node)
     }
 }
 
-/* Does what the pilot has asked for during the visit of a node, and then visits that again. */
+/* Does what the controller has asked for during the visit of a node, and then visits that again. */
 static void take_detours(Sweeper *sweeper, Detour *wish, Ticket visited)
 {
     while (wish->is_wanted && !is_stopped(sweeper)) {
@@ -356,7 +356,7 @@ static bool needs_visits(const PassRun *run)
     for (size_t i = 0; i < run->pass->members.count; i++)
         if (run->enabled[i] && matcher_tries_nodes(run->driver->matcher, run->pass->members.items[i].rule))
             return true;
-    return run->driver->request->pilot; /* which may ask for a detour */
+    return run->driver->request->controller; /* which may ask for a detour */
 }
 
 static void sweep_to_fixed_point(Sweeper *sweeper)

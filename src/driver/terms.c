@@ -8,7 +8,7 @@ static bool can_do_without_steps(const Driver *driver)
     for (const Observer *observer = request->observers; observer; observer = observer->next)
         if (observer->detailed && !observer->takes_sums)
             return false;
-    return !request->pilot && !request->timed && !driver->settings->check_each;
+    return !request->controller && !request->timed && !driver->settings->check_each;
 }
 
 static bool is_innermost_everywhere(const PassRun *run)

@@ -54,7 +54,7 @@ typedef struct Excerpt {
     int64_t old_version, new_version;
 } Excerpt;
 
-/* Of the rewrite that a pilot is asked about. */
+/* Of the rewrite that a controller is asked about. */
 Excerpt excerpt_cut(Graph *graph, const Program *program, const Event *event);
 /* Of raising one node from the graph's version. It has no roots if the node stays as it is, or cannot be raised. */
 Excerpt excerpt_of_raise(Graph *graph, const Program *program, NodeId node, int64_t from, int64_t to);

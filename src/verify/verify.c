@@ -19,7 +19,7 @@ struct Verifier {
 
 typedef struct VerifiedRun {
     VerifyTally *tally;
-    const Pilot *inner;
+    const Controller *inner;
     const Program *program;
     Diags *diags;
     IntMap checks_of_rule;
@@ -192,7 +192,7 @@ static Verdict decide(void *context, Graph *graph, const Event *event)
 
 /* The run */
 
-/* A pilot is not told what a rule of the whole graph went on to do. */
+/* A controller is not told what a rule of the whole graph went on to do. */
 static void count_whole(VerifiedRun *run, const Rule *rule, uint64_t fired)
 {
     switch (rule->native) {
@@ -207,12 +207,12 @@ static void count_whole(VerifiedRun *run, const Rule *rule, uint64_t fired)
 RunEnd verify_run(Verifier *verifier, const RunRequest *request, Graph *graph, bool must_check, Diags *diags)
 {
     const Program *program = request->settings->program;
-    VerifiedRun run = {&verifier->tally, request->pilot, program, .diags = diags};
-    RunRequest piloted = *request;
-    piloted.pilot = &(Pilot){decide, &run};
+    VerifiedRun run = {&verifier->tally, request->controller, program, .diags = diags};
+    RunRequest controlled = *request;
+    controlled.controller = &(Controller){decide, &run};
     RuleCounts *before = heap_new(graph->heap, RuleCounts, program->rules.count);
     memcpy(before, request->counts, program->rules.count * sizeof *before);
-    RunEnd end = run_program(&piloted, graph, diags);
+    RunEnd end = run_program(&controlled, graph, diags);
     for (size_t i = 0; i < program->rules.count; i++)
         if (matcher_is_whole(program->rules.items[i]) && request->counts[i].fired > before[i].fired)
             count_whole(&run, program->rules.items[i], request->counts[i].fired - before[i].fired);

@@ -8,8 +8,8 @@ typedef struct Verifier Verifier;
 
 /* Lives until the heap closes. It may serve several runs, one at a time, and adds up their counts. */
 Verifier *verify_new(Heap *heap);
-/* Like `run_program`. It checks what the request's pilot, if there is one, lets fire, and stops at a wrong rewrite. If
- * `must_check`, a run fails that had rewrites to check and could check none. */
+/* Like `run_program`. It checks what the request's controller, if there is one, lets fire, and stops at a wrong
+ * rewrite. If `must_check`, a run fails that had rewrites to check and could check none. */
 RunEnd verify_run(Verifier *verifier, const RunRequest *request, Graph *graph, bool must_check, Diags *diags);
 /* A line that says how many rewrites were checked, and one for each reason why others were not. */
 void verify_write_summary(const Verifier *verifier, Writer *out);

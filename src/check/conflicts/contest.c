@@ -101,8 +101,8 @@ static Ending ending_of(Replayed run)
 static Ending run_swapped(const Contest *contest, const Pair *pair)
 {
     Heap *heap = heap_child(contest->arena.heap);
-    Pilot pilot = {steer, &(Swap){pair, .max_steps = contest->steps * SLACK + SPARE_STEPS}};
-    Ending ending = ending_of(replay_run(contest->replay, heap, NULL, &pilot, diag_new(heap)));
+    Controller controller = {steer, &(Swap){pair, .max_steps = contest->steps * SLACK + SPARE_STEPS}};
+    Ending ending = ending_of(replay_run(contest->replay, heap, NULL, &controller, diag_new(heap)));
     heap_close(heap);
     return ending;
 }

@@ -47,7 +47,7 @@ RunEnd trail_replay(const Replay *replay, Heap *heap, uint32_t last_move, TrailV
     Heap *own = heap_child(heap);
     RunRequest request = {.settings = &settings,
                           .observers = &(Observer){.notify = note_pass, .context = &walker},
-                          .pilot = &(Pilot){sight_outer, &walker},
+                          .controller = &(Controller){sight_outer, &walker},
                           .inside = sight_inner};
     RunEnd end = replay_request(replay, own, request, diag_new(own)).end;
     heap_close(own);

@@ -137,7 +137,7 @@ void flight_run(Flight *flight, const Observer *observers)
     Unsettled unsettled;
     RunRequest request = {.settings = edit_settings(flight),
                           .observers = &(Observer){note_pass, flight, .next = observers},
-                          .pilot = &(Pilot){decide, .context = flight},
+                          .controller = &(Controller){decide, .context = flight},
                           .detour = &flight->detour,
                           .unsettled = &unsettled};
     flight->result = replay_request(&flight->replay, flight->heap, request, flight->diags);

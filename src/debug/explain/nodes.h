@@ -25,7 +25,7 @@ static inline bool nodes_is_there(const Graph *graph, Ticket ticket)
     return ticket.serial && graph->links[ticket.node].serial == ticket.serial;
 }
 
-/* Replaces `sources` by what a step that a pilot is asked about works on: the roots, then the nodes and constants
+/* Replaces `sources` by what a step that a controller is asked about works on: the roots, then the nodes and constants
  * that its pattern has matched. Returns the number of roots. */
 uint32_t nodes_of_step(Graph *graph, const Event *step, IdVec *sources);
 

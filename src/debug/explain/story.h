@@ -11,7 +11,7 @@ typedef struct Story Story;
 Story *story_new(Heap *heap, Str name);
 /* Takes in what has happened, and gives the node; NO_NODE while it is not in the graph. Call it before the rest. */
 NodeId story_catch_up(Story *story, Graph *graph);
-/* For each step that a pilot lets fire. */
+/* For each step that a controller lets fire. */
 void story_note_step(Story *story, Graph *graph, const Event *step);
 
 /* False, with an error, if the node has not been in the graph. */

@@ -238,7 +238,7 @@ Survey *survey_new(Heap *heap, const Compiled *compiled, const Settings *setting
     Survey *survey = heap_new(heap, Survey, 1);
     *survey = (Survey){heap, {.heap = heap}, question, .settings = settings};
     survey->observer = (Observer){watch_pass, .context = survey};
-    survey->pilot = (Pilot){watch_step, .context = survey};
+    survey->controller = (Controller){watch_step, .context = survey};
     Suggestion suggestion = {.wrong = question.rule};
     vec_each (rule, &compiled->program->rules) {
         suggestion_offer(&suggestion, (*rule)->def.name);

@@ -41,7 +41,7 @@ typedef struct Survey {
     const Compiled *annotated;
     const Settings *settings;
     Observer observer;
-    Pilot pilot; /* it lets every step fire */
+    Controller controller; /* it lets every step fire */
     Examiner *examiner;
     Story *story; /* if a node is asked about */
     Vec(Inquiry) inquiries;
@@ -55,7 +55,7 @@ typedef struct Survey {
 } Survey;
 
 /* It lives in `heap`, which must be that of the graph to be run. NULL, with an error, if there is no such rule. Run
- * with its `observer` and its `pilot`. */
+ * with its `observer` and its `controller`. */
 Survey *survey_new(Heap *heap, const Compiled *compiled, const Settings *settings, Question question, Diags *diags);
 /* Call it after the run, which `is_done` unless it failed or did not settle. False, with an error, if there was no such
  * node. */
