@@ -3,60 +3,60 @@
 
 enum { IS_MATCHED = 1, IS_BUILT = 2, IS_EXPLAINED = IS_MATCHED | IS_BUILT };
 
-typedef struct Speller {
+typedef struct ValuePrinter {
     Graph *graph;
     Diags *diags;
     uint8_t *roles; /* for each operator. One that rules both build and match is a stage of their own. */
-} Speller;
+} ValuePrinter;
 
 static bool names_operator(const Expr *expr)
 {
     return expr->kind == EXPR_TERM || expr->kind == EXPR_OPERATOR;
 }
 
-static void note_roles(Speller *speller, const Expr *expr, bool is_pattern)
+static void note_roles(ValuePrinter *value_printer, const Expr *expr, bool is_pattern)
 {
     if (names_operator(expr))
-        speller->roles[expr->op] |= is_pattern ? IS_MATCHED : IS_BUILT;
+        value_printer->roles[expr->op] |= is_pattern ? IS_MATCHED : IS_BUILT;
     expr_each (part, expr->first)
-        note_roles(speller, part, is_pattern || (expr->kind == EXPR_IS && part != expr->first));
+        note_roles(value_printer, part, is_pattern || (expr->kind == EXPR_IS && part != expr->first));
 }
 
-static void check_operator(Speller *speller, const Expr *term, const Op *op)
+static void check_operator(ValuePrinter *value_printer, const Expr *term, const Op *op)
 {
-    const Dialect *dialect = speller->graph->dialect;
-    if (speller->roles[term->op] == IS_EXPLAINED || op->flags & OP_DECLARED || op_domain(op->name).length)
+    const Dialect *dialect = value_printer->graph->dialect;
+    if (value_printer->roles[term->op] == IS_EXPLAINED || op->flags & OP_DECLARED || op_domain(op->name).length)
         return;
-    speller->roles[term->op] = IS_EXPLAINED;
+    value_printer->roles[term->op] = IS_EXPLAINED;
     Suggestion suggestion = {.wrong = op->name};
     dialect->suggest_op(dialect, &suggestion);
-    diag_warning(speller->diags, expr_head(term), "%s has no operator `%s`", dialect->name, op->name.data);
-    if (!diag_suggest(speller->diags, &suggestion))
-        diag_help(speller->diags, "declare it with `op` if it is your own");
+    diag_warning(value_printer->diags, expr_head(term), "%s has no operator `%s`", dialect->name, op->name.data);
+    if (!diag_suggest(value_printer->diags, &suggestion))
+        diag_help(value_printer->diags, "declare it with `op` if it is your own");
 }
 
-static void check_keys(Speller *speller, const Expr *term, const Op *op)
+static void check_keys(ValuePrinter *value_printer, const Expr *term, const Op *op)
 {
     expr_each (key, term->first) {
         if (key->kind != EXPR_KEY)
             continue;
         Suggestion suggestion = {.wrong = key->name};
-        const char *name = arena_str(&speller->graph->arena, key->name).data;
-        if (speller->graph->dialect->has_operand(op, name, &suggestion))
+        const char *name = arena_str(&value_printer->graph->arena, key->name).data;
+        if (value_printer->graph->dialect->has_operand(op, name, &suggestion))
             continue;
-        diag_warning(speller->diags, expr_head(key), "`%s` has no attribute `%s`", op->name.data, name);
-        diag_suggest(speller->diags, &suggestion);
+        diag_warning(value_printer->diags, expr_head(key), "`%s` has no attribute `%s`", op->name.data, name);
+        diag_suggest(value_printer->diags, &suggestion);
     }
 }
 
-static void check_names(Speller *speller, const Expr *expr, bool is_pattern)
+static void check_names(ValuePrinter *value_printer, const Expr *expr, bool is_pattern)
 {
     if (names_operator(expr)) {
-        const Op *op = &speller->graph->ops.ops.items[expr->op];
-        (op->flags & OP_IN_DIALECT ? check_keys : check_operator)(speller, expr, op);
+        const Op *op = &value_printer->graph->ops.ops.items[expr->op];
+        (op->flags & OP_IN_DIALECT ? check_keys : check_operator)(value_printer, expr, op);
     }
     expr_each (part, expr->first)
-        check_names(speller, part, is_pattern);
+        check_names(value_printer, part, is_pattern);
 }
 
 static bool is_unchecked(const Module *module)
@@ -64,7 +64,8 @@ static bool is_unchecked(const Module *module)
     return module && !module->is_builtin && !module->is_strict;
 }
 
-static void visit_definitions(Speller *speller, const Program *program, void (*visit)(Speller *, const Expr *, bool))
+static void visit_definitions(ValuePrinter *value_printer, const Program *program,
+                              void (*visit)(ValuePrinter *, const Expr *, bool))
 {
     vec_each (def, &program->defs) {
         const Decl *decl = (*def)->decl;
@@ -72,11 +73,11 @@ static void visit_definitions(Speller *speller, const Program *program, void (*v
             (decl->kind != DECL_RULE && decl->kind != DECL_FN && decl->kind != DECL_PATTERN))
             continue;
         expr_each (root, decl->left)
-            visit(speller, root, true);
+            visit(value_printer, root, true);
         expr_each (clause, decl->clauses)
-            visit(speller, clause, false);
+            visit(value_printer, clause, false);
         expr_each (result, decl->right)
-            visit(speller, result, false);
+            visit(value_printer, result, false);
     }
 }
 
@@ -88,10 +89,10 @@ void spelling_check(Driver *driver)
         is_needed |= is_unchecked(*module);
     if (!is_needed || !graph->dialect)
         return;
-    Speller speller = {graph, driver->diags, heap_new(graph->heap, uint8_t, graph->ops.ops.count)};
+    ValuePrinter value_printer = {graph, driver->diags, heap_new(graph->heap, uint8_t, graph->ops.ops.count)};
     for (NodeId node = 1; node < graph->node_count; node++)
-        speller.roles[graph_op(graph, node)] = IS_EXPLAINED;
-    visit_definitions(&speller, driver->program, note_roles);
-    visit_definitions(&speller, driver->program, check_names);
-    heap_free(graph->heap, speller.roles);
+        value_printer.roles[graph_op(graph, node)] = IS_EXPLAINED;
+    visit_definitions(&value_printer, driver->program, note_roles);
+    visit_definitions(&value_printer, driver->program, check_names);
+    heap_free(graph->heap, value_printer.roles);
 }

@@ -33,9 +33,9 @@ static Str take_text(Sketcher *sketcher)
     return text;
 }
 
-static Speller speller_of(Sketcher *sketcher)
+static ValuePrinter value_printer_of(Sketcher *sketcher)
 {
-    return (Speller){sketcher->graph, &sketcher->graph->ops, &sketcher->text, true};
+    return (ValuePrinter){sketcher->graph, &sketcher->graph->ops, &sketcher->text, true};
 }
 
 static Str label_of(Sketcher *sketcher, NodeId value)
@@ -52,20 +52,20 @@ static Str label_of(Sketcher *sketcher, NodeId value)
 
 static Str constant_of(Sketcher *sketcher, const Tensor *tensor)
 {
-    Speller speller = speller_of(sketcher);
-    (spell_has_literal(tensor) ? spell_elements : spell_tensor)(&speller, tensor);
+    ValuePrinter value_printer = value_printer_of(sketcher);
+    (spell_has_literal(tensor) ? spell_elements : spell_tensor)(&value_printer, tensor);
     return take_text(sketcher);
 }
 
 static Str attrs_of(Sketcher *sketcher, NodeId node)
 {
     const NodeExtra *extra = graph_extra(sketcher->graph, node);
-    Speller speller = speller_of(sketcher);
+    ValuePrinter value_printer = value_printer_of(sketcher);
     for (uint32_t i = 0; i < extra->attr_count; i++) {
-        writer_text(speller.out, i ? ", " : "");
-        spell_key(speller.out, extra->attrs[i].name);
-        writer_char(speller.out, '=');
-        spell_value(&speller, extra->attrs[i].value);
+        writer_text(value_printer.out, i ? ", " : "");
+        spell_key(value_printer.out, extra->attrs[i].name);
+        writer_char(value_printer.out, '=');
+        spell_value(&value_printer, extra->attrs[i].value);
     }
     return take_text(sketcher);
 }
@@ -169,7 +169,7 @@ static void write_bound(Sketcher *sketcher, Writer *out, Val value)
         }
         writer_text(out, value.count > MAX_LISTED ? ", ...]" : "]");
     } else {
-        spell_value(&(Speller){sketcher->graph, &sketcher->graph->ops, out, true}, value);
+        spell_value(&(ValuePrinter){sketcher->graph, &sketcher->graph->ops, out, true}, value);
     }
 }
 

@@ -43,7 +43,7 @@ static void write_element(Writer *out, const Tensor *tensor, size_t at)
     if (tensor->dtype == DTYPE_U64)
         writer_printf(out, "%" PRIu64, (uint64_t)tensor_int(tensor, at));
     else
-        spell_value(&(Speller){.out = out}, val_of_element(tensor, at));
+        spell_value(&(ValuePrinter){.out = out}, val_of_element(tensor, at));
 }
 
 static void write_type(Writer *out, const Tensor *tensor)

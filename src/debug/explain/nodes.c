@@ -155,9 +155,9 @@ uint32_t nodes_of_step(Graph *graph, const Event *step, IdVec *sources)
     return root_count;
 }
 
-static Speller speller_of(const Scribe *scribe)
+static ValuePrinter value_printer_of(const Scribe *scribe)
 {
-    return (Speller){scribe->graph, &scribe->graph->ops, scribe->out, true};
+    return (ValuePrinter){scribe->graph, &scribe->graph->ops, scribe->out, true};
 }
 
 void nodes_write_label(const Scribe *scribe, NodeId value)
@@ -169,9 +169,9 @@ void nodes_write_label(const Scribe *scribe, NodeId value)
 
 static void write_definition(const Scribe *scribe, const Sketch *sketch, const Tensor *tensor, size_t room)
 {
-    Speller speller = speller_of(scribe);
+    ValuePrinter value_printer = value_printer_of(scribe);
     if (tensor)
-        (spell_is_natural(scribe->graph, tensor) ? spell_elements : spell_tensor)(&speller, tensor);
+        (spell_is_natural(scribe->graph, tensor) ? spell_elements : spell_tensor)(&value_printer, tensor);
     else if (sketch->is_operator)
         brief_write(scribe->out, sketch, room, 1);
 }
@@ -252,14 +252,14 @@ void nodes_write_readers(const Scribe *scribe, NodeId value)
 
 void nodes_write_value(const Scribe *scribe, Val value)
 {
-    Speller speller = speller_of(scribe);
+    ValuePrinter value_printer = value_printer_of(scribe);
     if (value.kind == VAL_NODE) {
         nodes_write_line(scribe, value.id, true);
     } else if (value.kind == VAL_LIST && value.count > MAX_ITEMS) {
-        spell_value(&speller, val_list(value.items, MAX_ITEMS));
+        spell_value(&value_printer, val_list(value.items, MAX_ITEMS));
         writer_printf(scribe->out, " and %u more items", value.count - MAX_ITEMS);
     } else {
-        spell_value(&speller, value);
+        spell_value(&value_printer, value);
     }
 }
 

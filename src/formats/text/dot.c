@@ -7,7 +7,7 @@ enum { MAX_LINE_BYTES = 48 };
 typedef struct Drawing {
     Graph *graph;
     Writer *out;
-    Speller line;      /* collects one line of a label */
+    ValuePrinter line; /* collects one line of a label */
     uint32_t *numbers; /* of each value, in the order of drawing */
     uint32_t last_number;
 } Drawing;

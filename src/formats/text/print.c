@@ -6,7 +6,7 @@
 
 Printer print_open(Graph *graph, Writer *out, bool elide)
 {
-    Printer printer = {.speller = {graph, &graph->ops, out, elide}, .arena = {.heap = graph->heap}};
+    Printer printer = {.value_printer = {graph, &graph->ops, out, elide}, .arena = {.heap = graph->heap}};
     printer.spellings = arena_new(&printer.arena, OpSpelling, graph->ops.ops.count);
     return printer;
 }
@@ -23,19 +23,19 @@ void print_close(Printer *printer)
 void print_note_name(Printer *printer, Str name)
 {
     if (name.length && (name.data[0] < 'a' || memchr(name.data, ':', name.length)))
-        printer->spellings[op_find(printer->speller.ops, name)].shadowed = true;
+        printer->spellings[op_find(printer->value_printer.ops, name)].shadowed = true;
 }
 
 static bool is_inline(const Printer *printer, NodeId value)
 {
     return printer->labels ? printer->labels[value] == LABEL_INLINE
-                           : graph_op(printer->speller.graph, value) != OP_INPUT;
+                           : graph_op(printer->value_printer.graph, value) != OP_INPUT;
 }
 
 void print_label(Printer *printer, NodeId value)
 {
-    Writer *out = printer->speller.out;
-    Str name = graph_name(printer->speller.graph, value);
+    Writer *out = printer->value_printer.out;
+    Str name = graph_name(printer->value_printer.graph, value);
     uint32_t label = printer->labels ? printer->labels[value] : parse_is_plain_name(name) ? LABEL_WORD : LABEL_QUOTED;
     if (label == LABEL_WORD) {
         writer_str(out, name);
@@ -52,7 +52,7 @@ static Str opening_of(Printer *printer, OpId op)
     Str *opening = &printer->spellings[op].opening;
     if (UNLIKELY(!opening->length)) {
         Writer text = writer_to_memory(printer->arena.heap);
-        spell_operator(&text, printer->speller.ops->ops.items[op].name);
+        spell_operator(&text, printer->value_printer.ops->ops.items[op].name);
         writer_char(&text, '(');
         *opening = arena_str(&printer->arena, writer_contents(&text));
         writer_free(&text);
@@ -79,7 +79,7 @@ static void write_repeated(Writer *out, Str text, size_t times)
  * inputs anyway; in a graph the dtype must not hang on what inference can find. */
 static const Tensor *literal_of(const Printer *printer, NodeId value)
 {
-    const Graph *graph = printer->speller.graph;
+    const Graph *graph = printer->value_printer.graph;
     const Tensor *tensor = graph_constant(graph, value);
     if (!tensor || !is_inline(printer, graph_uncaptured(graph, value)))
         return NULL;
@@ -90,7 +90,7 @@ static const Tensor *literal_of(const Printer *printer, NodeId value)
 /* Builds the node from literals as a reader would, to see whether they get their dtypes back. */
 static bool literals_read_back(Printer *printer, NodeId node, Arena *scratch)
 {
-    Graph *graph = printer->speller.graph;
+    Graph *graph = printer->value_printer.graph;
     uint32_t count = graph_arity(graph, node);
     Val *inputs = arena_new(scratch, Val, count);
     for (uint32_t i = 0; i < count; i++) {
@@ -114,7 +114,7 @@ static bool literals_read_back(Printer *printer, NodeId node, Arena *scratch)
 
 static bool takes_literals(Printer *printer, NodeId node)
 {
-    Graph *graph = printer->speller.graph;
+    Graph *graph = printer->value_printer.graph;
     if (!graph->dialect)
         return true;
     bool has_any = false, are_natural = true;
@@ -133,7 +133,7 @@ static bool takes_literals(Printer *printer, NodeId node)
 
 static void print_attribute(Printer *printer, Val value)
 {
-    Writer *out = printer->speller.out;
+    Writer *out = printer->value_printer.out;
     if (value.kind == VAL_REGION) {
         printer->print_region(printer, value.id);
     } else if (value.kind == VAL_LIST && value.count && value.items[0].kind == VAL_REGION) {
@@ -143,14 +143,14 @@ static void print_attribute(Printer *printer, Val value)
         }
         writer_char(out, ']');
     } else {
-        spell_value(&printer->speller, value);
+        spell_value(&printer->value_printer, value);
     }
 }
 
 static void close_node(Printer *printer, PrintFrame frame)
 {
-    const Graph *graph = printer->speller.graph;
-    Writer *out = printer->speller.out;
+    const Graph *graph = printer->value_printer.graph;
+    Writer *out = printer->value_printer.out;
     const NodeExtra *extra = graph_has(graph, frame.node, NODE_ATTRS) ? graph_extra(graph, frame.node) : NULL;
     for (uint32_t i = 0; extra && i < extra->attr_count; i++) {
         writer_text(out, i || frame.next ? ", " : "");
@@ -165,27 +165,27 @@ static void close_node(Printer *printer, PrintFrame frame)
 
 static void print_source(Printer *printer, NodeId node, bool bare)
 {
-    Graph *graph = printer->speller.graph;
+    Graph *graph = printer->value_printer.graph;
     const Tensor *tensor = graph_constant(graph, node);
     if (tensor) {
-        (bare ? spell_elements : spell_tensor)(&printer->speller, tensor);
+        (bare ? spell_elements : spell_tensor)(&printer->value_printer, tensor);
         return;
     }
-    writer_text(printer->speller.out, "elided(");
-    spell_type(printer->speller.out, graph->dims, graph_type(graph, node));
-    writer_char(printer->speller.out, ')');
+    writer_text(printer->value_printer.out, "elided(");
+    spell_type(printer->value_printer.out, graph->dims, graph_type(graph, node));
+    writer_char(printer->value_printer.out, ')');
 }
 
 /* Writes what comes before the operands, and leaves a frame for the rest. */
 static void open_node(Printer *printer, NodeId value)
 {
-    const Graph *graph = printer->speller.graph;
+    const Graph *graph = printer->value_printer.graph;
     NodeId node = graph_producer(graph, value);
     Str opening = opening_of(printer, graph_op(graph, node));
     uint32_t arity = equal_arity(graph, node);
     bool is_word = !arity && !graph_has(graph, node, NODE_ATTRS) && node == value &&
                    !printer->spellings[graph_op(graph, node)].shadowed;
-    writer_bytes(printer->speller.out, opening.data, opening.length - is_word);
+    writer_bytes(printer->value_printer.out, opening.data, opening.length - is_word);
     if (is_word)
         return;
     PrintFrame frame = {node, 0, arity, graph_output_index(graph, value), takes_literals(printer, node)};
@@ -194,10 +194,10 @@ static void open_node(Printer *printer, NodeId value)
 
 static void open_use(Printer *printer, NodeId value, bool bare)
 {
-    const Graph *graph = printer->speller.graph;
+    const Graph *graph = printer->value_printer.graph;
     uint32_t opened = 0;
     for (; printer->towers && printer->towers[value].length; value = printer->towers[value].base) {
-        write_repeated(printer->speller.out, opening_of(printer, graph_op(graph, value)),
+        write_repeated(printer->value_printer.out, opening_of(printer, graph_op(graph, value)),
                        printer->towers[value].length);
         opened += printer->towers[value].length;
     }
@@ -205,7 +205,7 @@ static void open_use(Printer *printer, NodeId value, bool bare)
         vec_push(graph->heap, &printer->frames, (PrintFrame){.next = opened});
     value = graph_uncaptured(graph, value);
     if (!value)
-        writer_text(printer->speller.out, "none");
+        writer_text(printer->value_printer.out, "none");
     else if (!is_inline(printer, value))
         print_label(printer, value);
     else if (graph_op(graph, graph_producer(graph, value)) < OP_FIRST)
@@ -216,9 +216,9 @@ static void open_use(Printer *printer, NodeId value, bool bare)
 
 static void finish_frames(Printer *printer, size_t base)
 {
-    const Graph *graph = printer->speller.graph;
+    const Graph *graph = printer->value_printer.graph;
     while (printer->frames.count > base) {
-        if (UNLIKELY(printer->speller.out->error)) { /* sharing can make what is left exponentially long */
+        if (UNLIKELY(printer->value_printer.out->error)) { /* sharing can make what is left exponentially long */
             printer->frames.count = base;
             return;
         }
@@ -226,7 +226,7 @@ static void finish_frames(Printer *printer, size_t base)
         if (frame.next < frame.arity) {
             vec_last(&printer->frames).next++;
             if (frame.next)
-                writer_bytes(printer->speller.out, ", ", 2);
+                writer_bytes(printer->value_printer.out, ", ", 2);
             open_use(printer, graph_operands(graph, frame.node)[frame.next], frame.bare);
             continue;
         }
@@ -234,7 +234,7 @@ static void finish_frames(Printer *printer, size_t base)
         if (frame.node)
             close_node(printer, frame);
         else
-            write_repeated(printer->speller.out, str_of(")"), frame.next);
+            write_repeated(printer->value_printer.out, str_of(")"), frame.next);
     }
 }
 
@@ -246,15 +246,15 @@ static bool is_natural(const Graph *graph, NodeId value)
 void print_use(Printer *printer, NodeId value)
 {
     size_t base = printer->frames.count;
-    open_use(printer, value, is_natural(printer->speller.graph, value));
+    open_use(printer, value, is_natural(printer->value_printer.graph, value));
     finish_frames(printer, base);
 }
 
 void print_definition(Printer *printer, NodeId node)
 {
     size_t base = printer->frames.count;
-    if (graph_op(printer->speller.graph, node) < OP_FIRST)
-        print_source(printer, node, is_natural(printer->speller.graph, node));
+    if (graph_op(printer->value_printer.graph, node) < OP_FIRST)
+        print_source(printer, node, is_natural(printer->value_printer.graph, node));
     else
         open_node(printer, node);
     finish_frames(printer, base);

@@ -28,7 +28,7 @@ typedef struct Tower {
 } Tower;
 
 typedef struct Printer {
-    Speller speller;
+    ValuePrinter value_printer;
     Arena arena;
     uint32_t *labels; /* NULL for bare terms, where everything but an input is inline */
     Tower *towers;    /* only for bare terms */

@@ -151,25 +151,25 @@ bool spell_is_natural(const Graph *graph, const Tensor *tensor)
            spell_has_literal(tensor);
 }
 
-void spell_elements(const Speller *speller, const Tensor *tensor)
+void spell_elements(const ValuePrinter *value_printer, const Tensor *tensor)
 {
-    writer_text(speller->out, tensor->rank ? "[" : "");
+    writer_text(value_printer->out, tensor->rank ? "[" : "");
     for (size_t i = 0; i < tensor->count; i++) {
-        writer_text(speller->out, i ? ", " : "");
-        spell_value(speller, val_of_element(tensor, i));
+        writer_text(value_printer->out, i ? ", " : "");
+        spell_value(value_printer, val_of_element(tensor, i));
     }
-    writer_text(speller->out, tensor->rank ? "]" : "");
+    writer_text(value_printer->out, tensor->rank ? "]" : "");
 }
 
-void spell_tensor(const Speller *speller, const Tensor *tensor)
+void spell_tensor(const ValuePrinter *value_printer, const Tensor *tensor)
 {
-    Writer *out = speller->out;
-    bool elided = speller->elide && tensor->count > SHORT_TENSOR;
+    Writer *out = value_printer->out;
+    bool elided = value_printer->elide && tensor->count > SHORT_TENSOR;
     writer_text(out, elided ? "elided(" : "tensor(");
     spell_type(out, NULL, &(Type){TYPE_TENSOR, tensor->dtype, (int32_t)tensor->rank, .dims = tensor->dims});
     if (!elided && has_elements(tensor)) {
         writer_text(out, ", ");
-        spell_elements(speller, tensor);
+        spell_elements(value_printer, tensor);
     } else if (!elided) {
         writer_text(out, ", \"");
         for (size_t i = 0; i < tensor->size; i++)
@@ -180,42 +180,42 @@ void spell_tensor(const Speller *speller, const Tensor *tensor)
 }
 
 /* A glimpse, for messages: graph text writes nodes in its own way. */
-static void spell_node(const Speller *speller, NodeId value)
+static void spell_node(const ValuePrinter *value_printer, NodeId value)
 {
-    Graph *graph = speller->graph;
+    Graph *graph = value_printer->graph;
     value = graph_uncaptured(graph, value);
     const Tensor *tensor = graph_constant(graph, value);
     NodeId node = graph_producer(graph, value);
     if (graph_name(graph, value).length) {
-        spell_name(speller->out, graph_name(graph, value));
+        spell_name(value_printer->out, graph_name(graph, value));
     } else if (tensor) {
-        (spell_is_natural(graph, tensor) ? spell_elements : spell_tensor)(speller, tensor);
+        (spell_is_natural(graph, tensor) ? spell_elements : spell_tensor)(value_printer, tensor);
     } else {
-        spell_operator(speller->out, graph_op_of(graph, node)->name);
-        writer_text(speller->out, graph_arity(graph, node) ? "(...)" : "");
+        spell_operator(value_printer->out, graph_op_of(graph, node)->name);
+        writer_text(value_printer->out, graph_arity(graph, node) ? "(...)" : "");
         if (node != value)
-            writer_printf(speller->out, ".%u", graph_output_index(graph, value));
+            writer_printf(value_printer->out, ".%u", graph_output_index(graph, value));
     }
 }
 
-static void spell_items(const Speller *speller, Val list)
+static void spell_items(const ValuePrinter *value_printer, Val list)
 {
-    writer_char(speller->out, list.kind == VAL_LIST ? '[' : '(');
+    writer_char(value_printer->out, list.kind == VAL_LIST ? '[' : '(');
     for (uint32_t i = 0; i < list.count; i++) {
-        writer_text(speller->out, i ? ", " : "");
+        writer_text(value_printer->out, i ? ", " : "");
         if (list.kind == VAL_ATTRS) {
-            spell_key(speller->out, list.attrs[i].name);
-            writer_char(speller->out, '=');
+            spell_key(value_printer->out, list.attrs[i].name);
+            writer_char(value_printer->out, '=');
         }
-        spell_value(speller, list.kind == VAL_LIST ? list.items[i] : list.attrs[i].value);
+        spell_value(value_printer, list.kind == VAL_LIST ? list.items[i] : list.attrs[i].value);
     }
-    writer_char(speller->out, list.kind == VAL_LIST ? ']' : ')');
+    writer_char(value_printer->out, list.kind == VAL_LIST ? ']' : ')');
 }
 
-void spell_value(const Speller *speller, Val value)
+void spell_value(const ValuePrinter *value_printer, Val value)
 {
-    Writer *out = speller->out;
-    const Graph *graph = speller->graph;
+    Writer *out = value_printer->out;
+    const Graph *graph = value_printer->graph;
     bool needs_graph = value.kind == VAL_DIM || value.kind == VAL_NODE;
     switch (needs_graph && !graph ? VAL_UNKNOWN : value.kind) {
     case VAL_NONE: writer_text(out, "none"); break;
@@ -228,12 +228,12 @@ void spell_value(const Speller *speller, Val value)
     case VAL_STRING: spell_quoted(out, val_text(value), '"'); break;
     case VAL_DTYPE: writer_text(out, dtype_name((DType)value.integer)); break;
     case VAL_LIST:
-    case VAL_ATTRS: spell_items(speller, value); break;
+    case VAL_ATTRS: spell_items(value_printer, value); break;
     case VAL_DIM: spell_dim(out, graph->dims, value.integer); break;
     case VAL_TYPE: spell_type(out, graph ? graph->dims : NULL, value.type); break;
-    case VAL_TENSOR: spell_tensor(speller, value.tensor); break;
-    case VAL_OP: spell_operator(out, speller->ops->ops.items[value.id].name); break;
-    case VAL_NODE: spell_node(speller, value.id); break;
+    case VAL_TENSOR: spell_tensor(value_printer, value.tensor); break;
+    case VAL_OP: spell_operator(out, value_printer->ops->ops.items[value.id].name); break;
+    case VAL_NODE: spell_node(value_printer, value.id); break;
     case VAL_REGION: writer_text(out, "graph"); break;
     case VAL_PARAMETER: writer_printf(out, "$%.*s", STR_ARG(val_text(value))); break;
     case VAL_OPAQUE: writer_text(out, "elided()"); break;
@@ -242,5 +242,5 @@ void spell_value(const Speller *speller, Val value)
 
 void text_write_value(Graph *graph, const OpTable *ops, Writer *out, Val value)
 {
-    spell_value(&(Speller){graph, graph ? &graph->ops : ops, out, true}, value);
+    spell_value(&(ValuePrinter){graph, graph ? &graph->ops : ops, out, true}, value);
 }

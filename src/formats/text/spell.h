@@ -6,12 +6,12 @@
 
 enum { SHORT_TENSOR = 16 }; /* elements; longer ones are elided, and never stand inside a term */
 
-typedef struct Speller {
+typedef struct ValuePrinter {
     Graph *graph; /* may be NULL */
     const OpTable *ops;
     Writer *out;
     bool elide;
-} Speller;
+} ValuePrinter;
 
 /* Between two `quote` characters, with escapes for those, for control codes and for what is not UTF-8. */
 void spell_quoted(Writer *out, Str text, char quote);
@@ -26,12 +26,12 @@ void spell_key(Writer *out, const char *key);
 bool spell_says_something(const Type *type);
 void spell_type(Writer *out, const DimTable *dims, const Type *type);
 /* `tensor(f32[2], [1.0, 2.0])` */
-void spell_tensor(const Speller *speller, const Tensor *tensor);
+void spell_tensor(const ValuePrinter *value_printer, const Tensor *tensor);
 /* Whether a bare literal can spell the elements and the shape; then, whether it also implies the dtype. */
 bool spell_has_literal(const Tensor *tensor);
 bool spell_is_natural(const Graph *graph, const Tensor *tensor);
 /* A scalar, or a flat list. */
-void spell_elements(const Speller *speller, const Tensor *tensor);
-void spell_value(const Speller *speller, Val value);
+void spell_elements(const ValuePrinter *value_printer, const Tensor *tensor);
+void spell_value(const ValuePrinter *value_printer, Val value);
 
 #endif

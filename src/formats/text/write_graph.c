@@ -173,7 +173,7 @@ static void write_input(GraphWriter *writer, NodeId input)
     write_annotation(writer, !type && initial ? type_of_tensor(&writer->printer.arena, initial) : type);
     if (initial) {
         writer_text(writer->out, " = ");
-        spell_tensor(&writer->printer.speller, initial);
+        spell_tensor(&writer->printer.value_printer, initial);
     }
 }
 
@@ -196,7 +196,7 @@ static void write_head(GraphWriter *writer, const Region *region)
         writer_text(out, i || region->inputs.count ? ", " : "");
         spell_key(out, region->parameters[i].name);
         writer_char(out, '=');
-        spell_value(&writer->printer.speller, region->parameters[i].value);
+        spell_value(&writer->printer.value_printer, region->parameters[i].value);
     }
     writer_text(out, ") {\n");
 }
