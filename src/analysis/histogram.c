@@ -9,18 +9,18 @@ typedef struct Line {
     size_t before, after;
 } Line;
 
-Census census_take(const Graph *graph)
+Histogram histogram_take(const Graph *graph)
 {
     size_t op_count = graph->ops.ops.count;
-    Census census = {heap_new(graph->heap, size_t, op_count), op_count, graph->operator_count};
+    Histogram histogram = {heap_new(graph->heap, size_t, op_count), op_count, graph->operator_count};
     for (NodeId node = 1; node < graph->node_count; node++)
-        census.counts[graph_op(graph, node)] += graph_has(graph, node, NODE_ATTACHED);
-    return census;
+        histogram.counts[graph_op(graph, node)] += graph_has(graph, node, NODE_ATTACHED);
+    return histogram;
 }
 
-CensusRows census_rows(const Graph *graph)
+HistogramRows histogram_rows(const Graph *graph)
 {
-    CensusRows rows = {.arena.heap = graph->heap};
+    HistogramRows rows = {.arena.heap = graph->heap};
     StrMap places = {0};
     rows.of_op = arena_new(&rows.arena, uint32_t, graph->ops.ops.count);
     for (OpId id = OP_FIRST; id < graph->ops.ops.count; id++) {
@@ -38,15 +38,15 @@ CensusRows census_rows(const Graph *graph)
     return rows;
 }
 
-void census_free_rows(CensusRows *rows)
+void histogram_free_rows(HistogramRows *rows)
 {
     vec_free(rows->arena.heap, &rows->names);
     arena_free(&rows->arena);
 }
 
-static size_t count_of(const Census *census, OpId op)
+static size_t count_of(const Histogram *histogram, OpId op)
 {
-    return op < census->op_count ? census->counts[op] : 0;
+    return op < histogram->op_count ? histogram->counts[op] : 0;
 }
 
 static int by_fall(const void *first, const void *second)
@@ -57,11 +57,11 @@ static int by_fall(const void *first, const void *second)
 }
 
 /* Without `after`, the rows have one count. */
-static void add_lines(const Graph *graph, const Census *before, const Census *after, Grid *grid)
+static void add_lines(const Graph *graph, const Histogram *before, const Histogram *after, Grid *grid)
 {
     Line *lines = heap_new(graph->heap, Line, graph->ops.ops.count);
     size_t count = 0;
-    CensusRows rows = census_rows(graph);
+    HistogramRows rows = histogram_rows(graph);
     for (OpId op = OP_FIRST; op < graph->ops.ops.count; op++) {
         lines[rows.of_op[op]].before += count_of(before, op);
         lines[rows.of_op[op]].after += after ? count_of(after, op) : 0;
@@ -79,17 +79,17 @@ static void add_lines(const Graph *graph, const Census *before, const Census *af
             grid_cell(grid, "%zu", lines[i].after);
     }
     heap_free(graph->heap, lines);
-    census_free_rows(&rows);
+    histogram_free_rows(&rows);
 }
 
-void census_add_rows(const Graph *graph, const Census *census, Grid *grid)
+void histogram_add_rows(const Graph *graph, const Histogram *histogram, Grid *grid)
 {
-    add_lines(graph, census, NULL, grid);
+    add_lines(graph, histogram, NULL, grid);
 }
 
-void census_add_changes(const Graph *graph, const Census *before, Grid *grid)
+void histogram_add_changes(const Graph *graph, const Histogram *before, Grid *grid)
 {
-    Census after = census_take(graph);
+    Histogram after = histogram_take(graph);
     add_lines(graph, before, &after, grid);
     heap_free(graph->heap, after.counts);
 }

@@ -5,24 +5,24 @@
 #include "base/table.h"
 #include "graph/graph.h"
 
-typedef struct Census {
+typedef struct Histogram {
     size_t *counts; /* for each operator that the graph knew at the time; in its heap */
     size_t op_count, total;
-} Census;
+} Histogram;
 
 /* The rows of a table of operators: one for each, except that the groups of a back end share one. */
-typedef struct CensusRows {
+typedef struct HistogramRows {
     Arena arena;
     Vec(const char *) names;
     uint32_t *of_op;
-} CensusRows;
+} HistogramRows;
 
-Census census_take(const Graph *graph);
-CensusRows census_rows(const Graph *graph);
-void census_free_rows(CensusRows *rows);
+Histogram histogram_take(const Graph *graph);
+HistogramRows histogram_rows(const Graph *graph);
+void histogram_free_rows(HistogramRows *rows);
 /* The commonest operator first, then the total. */
-void census_add_rows(const Graph *graph, const Census *census, Grid *grid);
+void histogram_add_rows(const Graph *graph, const Histogram *histogram, Grid *grid);
 /* The operators whose count has changed since `before`, from the largest fall on, then the total. */
-void census_add_changes(const Graph *graph, const Census *before, Grid *grid);
+void histogram_add_changes(const Graph *graph, const Histogram *before, Grid *grid);
 
 #endif

@@ -51,12 +51,12 @@ static void suggest_mends(Graph *graph, Stats *stats)
     strmap_free(graph->heap, &named);
 }
 
-static void add_operators(Graph *graph, const Census *census, const Costs *by_op, Stats *stats)
+static void add_operators(Graph *graph, const Histogram *histogram, const Costs *by_op, Stats *stats)
 {
-    CensusRows rows = census_rows(graph);
+    HistogramRows rows = histogram_rows(graph);
     StatsRow *sums = arena_new(&rows.arena, StatsRow, rows.names.count);
-    for (OpId op = OP_FIRST; op < census->op_count; op++) {
-        sums[rows.of_op[op]].nodes += census->counts[op];
+    for (OpId op = OP_FIRST; op < histogram->op_count; op++) {
+        sums[rows.of_op[op]].nodes += histogram->counts[op];
         account_add(&sums[rows.of_op[op]].costs, &by_op[op]);
     }
     for (size_t i = 0; i < rows.names.count; i++) {
@@ -64,16 +64,16 @@ static void add_operators(Graph *graph, const Census *census, const Costs *by_op
         if (sums[i].nodes)
             vec_push(graph->heap, &stats->rows, sums[i]);
     }
-    census_free_rows(&rows);
+    histogram_free_rows(&rows);
 }
 
 Stats stats_take(Graph *graph)
 {
-    Census census = census_take(graph);
+    Histogram histogram = histogram_take(graph);
     Account account =
-        graph->dialect ? account_take(graph) : (Account){.by_op = heap_new(graph->heap, Costs, census.op_count)};
-    Stats stats = {.total = {"all nodes", census.total, account.total}};
-    add_operators(graph, &census, account.by_op, &stats);
+        graph->dialect ? account_take(graph) : (Account){.by_op = heap_new(graph->heap, Costs, histogram.op_count)};
+    Stats stats = {.total = {"all nodes", histogram.total, account.total}};
+    add_operators(graph, &histogram, account.by_op, &stats);
     if (account.by_op[OP_CONST].parameters > 0)
         vec_push(graph->heap, &stats.rows, (StatsRow){"(no reader)", 0, account.by_op[OP_CONST]});
     if (stats.rows.count)
@@ -81,7 +81,7 @@ Stats stats_take(Graph *graph)
     if (graph->dialect)
         suggest_mends(graph, &stats);
     heap_free(graph->heap, account.by_op);
-    heap_free(graph->heap, census.counts);
+    heap_free(graph->heap, histogram.counts);
     return stats;
 }
 

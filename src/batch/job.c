@@ -148,13 +148,13 @@ static void add_size(Grid *grid, double bytes)
     grid_cell(grid, "%.*f %s", unit ? 1 : 0, bytes, UNITS[unit]);
 }
 
-static void describe_changes(Job *job, const Census *before)
+static void describe_changes(Job *job, const Histogram *before)
 {
     Grid grid = {.arena.heap = job->arena.heap};
     grid_row(&grid, "operator");
     grid_cell(&grid, "before");
     grid_cell(&grid, "after");
-    census_add_changes(job->graph->graph, before, &grid);
+    histogram_add_changes(job->graph->graph, before, &grid);
     const char *output = job->task->output;
     struct stat written;
     if (output && path_has_extension(output, ".onnx") && stat(output, &written) == 0) {
@@ -180,7 +180,7 @@ static rg_status process(Job *job)
     if (status != RG_OK || outcome->is_skipped)
         return status;
     bool describes = job->config->wants_changes && outcome->is_model;
-    Census before = describes ? census_take(job->graph->graph) : (Census){0};
+    Histogram before = describes ? histogram_take(job->graph->graph) : (Histogram){0};
     status = rewrite(job);
     if (status == RG_OK)
         status = write_output(job, stamp);

@@ -64,11 +64,11 @@ static void write_json(Writer *out, const Stats *stats, bool has_costs)
     writer_text(out, "]\n}\n");
 }
 
-static void write_census(Cli *cli, const Graph *graph)
+static void write_histogram(Cli *cli, const Graph *graph)
 {
-    Census census = census_take(graph);
+    Histogram histogram = histogram_take(graph);
     Grid grid = {.arena.heap = &cli->heap};
-    census_add_rows(graph, &census, &grid);
+    histogram_add_rows(graph, &histogram, &grid);
     grid_finish(&grid, &cli->out);
 }
 
@@ -76,7 +76,7 @@ void cli_write_stats(Cli *cli, Graph *graph)
 {
     bool as_json = cli_value(cli, "json");
     if (!graph->dialect && !as_json) {
-        write_census(cli, graph);
+        write_histogram(cli, graph);
         return;
     }
     Stats stats = stats_take(graph);
