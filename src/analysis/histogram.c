@@ -57,7 +57,7 @@ static int by_fall(const void *first, const void *second)
 }
 
 /* Without `after`, the rows have one count. */
-static void add_lines(const Graph *graph, const Histogram *before, const Histogram *after, Grid *grid)
+static void add_lines(const Graph *graph, const Histogram *before, const Histogram *after, TextTable *text_table)
 {
     Line *lines = heap_new(graph->heap, Line, graph->ops.ops.count);
     size_t count = 0;
@@ -73,23 +73,23 @@ static void add_lines(const Graph *graph, const Histogram *before, const Histogr
     qsort(lines, count, sizeof *lines, by_fall);
     lines[count++] = (Line){"all nodes", before->total, after ? after->total : 0};
     for (size_t i = 0; i < count; i++) {
-        grid_row(grid, "%s", lines[i].name);
-        grid_cell(grid, "%zu", lines[i].before);
+        table_row(text_table, "%s", lines[i].name);
+        table_cell(text_table, "%zu", lines[i].before);
         if (after)
-            grid_cell(grid, "%zu", lines[i].after);
+            table_cell(text_table, "%zu", lines[i].after);
     }
     heap_free(graph->heap, lines);
     histogram_free_rows(&rows);
 }
 
-void histogram_add_rows(const Graph *graph, const Histogram *histogram, Grid *grid)
+void histogram_add_rows(const Graph *graph, const Histogram *histogram, TextTable *text_table)
 {
-    add_lines(graph, histogram, NULL, grid);
+    add_lines(graph, histogram, NULL, text_table);
 }
 
-void histogram_add_changes(const Graph *graph, const Histogram *before, Grid *grid)
+void histogram_add_changes(const Graph *graph, const Histogram *before, TextTable *text_table)
 {
     Histogram after = histogram_take(graph);
-    add_lines(graph, before, &after, grid);
+    add_lines(graph, before, &after, text_table);
     heap_free(graph->heap, after.counts);
 }

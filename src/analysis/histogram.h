@@ -21,8 +21,8 @@ Histogram histogram_take(const Graph *graph);
 HistogramRows histogram_rows(const Graph *graph);
 void histogram_free_rows(HistogramRows *rows);
 /* The commonest operator first, then the total. */
-void histogram_add_rows(const Graph *graph, const Histogram *histogram, Grid *grid);
+void histogram_add_rows(const Graph *graph, const Histogram *histogram, TextTable *text_table);
 /* The operators whose count has changed since `before`, from the largest fall on, then the total. */
-void histogram_add_changes(const Graph *graph, const Histogram *before, Grid *grid);
+void histogram_add_changes(const Graph *graph, const Histogram *before, TextTable *text_table);
 
 #endif

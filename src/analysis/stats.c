@@ -98,7 +98,7 @@ const char *stats_gap_text(Gap gap)
 }
 
 /* Three digits and a prefix. An amount that leaves something out has a `+`, or is `?` if it leaves out everything. */
-static void add_amount(Grid *grid, double amount, bool is_bytes, bool is_partial)
+static void add_amount(TextTable *text_table, double amount, bool is_bytes, bool is_partial)
 {
     static const char *const DECIMAL[] = {"", " k", " M", " G", " T", " P", " E"};
     static const char *const BINARY[] = {" B", " KiB", " MiB", " GiB", " TiB", " PiB", " EiB"};
@@ -107,22 +107,23 @@ static void add_amount(Grid *grid, double amount, bool is_bytes, bool is_partial
         amount /= is_bytes ? 1024 : 1000;
     int decimals = !power || amount >= 99.95 ? 0 : amount >= 9.995 ? 1 : 2;
     if (amount == 0)
-        grid_cell(grid, is_partial ? "?" : "-");
+        table_cell(text_table, is_partial ? "?" : "-");
     else
-        grid_cell(grid, "%.*f%s%s", decimals, amount, (is_bytes ? BINARY : DECIMAL)[power], is_partial ? "+" : "");
+        table_cell(text_table, "%.*f%s%s", decimals, amount, (is_bytes ? BINARY : DECIMAL)[power],
+                   is_partial ? "+" : "");
 }
 
-static void add_row(Grid *grid, const StatsRow *row, const Stats *stats)
+static void add_row(TextTable *text_table, const StatsRow *row, const Stats *stats)
 {
     const Costs *costs = &row->costs;
     bool lacks_work = costs->gaps[GAP_OPERATOR] || costs->gaps[GAP_WORK] || costs->gaps[GAP_ROUNDS];
-    grid_row(grid, "%s", row->name);
-    grid_cell(grid, "%zu", row->nodes);
-    add_amount(grid, costs->flops, false, lacks_work);
-    add_amount(grid, costs->multiply_adds, false, lacks_work);
-    add_amount(grid, costs->parameters, false, false);
-    add_amount(grid, costs->parameter_bytes, true, false);
-    add_amount(grid, costs->peak, true, row->nodes && stats->total.costs.gaps[GAP_BYTES]);
+    table_row(text_table, "%s", row->name);
+    table_cell(text_table, "%zu", row->nodes);
+    add_amount(text_table, costs->flops, false, lacks_work);
+    add_amount(text_table, costs->multiply_adds, false, lacks_work);
+    add_amount(text_table, costs->parameters, false, false);
+    add_amount(text_table, costs->parameter_bytes, true, false);
+    add_amount(text_table, costs->peak, true, row->nodes && stats->total.costs.gaps[GAP_BYTES]);
 }
 
 static void write_gap(const Stats *stats, Gap gap, Writer *out)
@@ -162,14 +163,14 @@ static void write_help(const Stats *stats, Writer *out)
 void stats_write(Heap *heap, const Stats *stats, Writer *out)
 {
     static const char *const HEADS[] = {"nodes", "flops", "multiply-adds", "parameters", "weights", "peak memory"};
-    Grid grid = {.arena.heap = heap};
-    grid_row(&grid, "operator");
+    TextTable text_table = {.arena.heap = heap};
+    table_row(&text_table, "operator");
     for (size_t i = 0; i < COUNT_OF(HEADS); i++)
-        grid_cell(&grid, "%s", HEADS[i]);
+        table_cell(&text_table, "%s", HEADS[i]);
     vec_each (row, &stats->rows)
-        add_row(&grid, row, stats);
-    add_row(&grid, &stats->total, stats);
-    grid_finish(&grid, out);
+        add_row(&text_table, row, stats);
+    add_row(&text_table, &stats->total, stats);
+    table_finish(&text_table, out);
     for (Gap gap = 0; gap < GAP_COUNT; gap++)
         if (stats->total.costs.gaps[gap])
             write_gap(stats, gap, out);

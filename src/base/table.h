@@ -6,22 +6,22 @@
 #include "base/vec.h"
 #include "base/writer.h"
 
-typedef struct GridCell {
+typedef struct TableCell {
     Str text;
     uint32_t column;
-} GridCell;
+} TableCell;
 
-/* Start one as `(Grid){.arena.heap = heap}`. */
-typedef struct Grid {
+/* Start one as `(TextTable){.arena.heap = heap}`. */
+typedef struct TextTable {
     Arena arena;
-    Vec(GridCell) cells;
+    Vec(TableCell) cells;
     IdVec widths;
-} Grid;
+} TextTable;
 
 /* Starts a row with its first cell. Cells are made printable. */
-PRINTF_LIKE(2) void grid_row(Grid *grid, const char *format, ...);
-PRINTF_LIKE(2) void grid_cell(Grid *grid, const char *format, ...);
-/* Writes the grid and frees it. */
-void grid_finish(Grid *grid, Writer *out);
+PRINTF_LIKE(2) void table_row(TextTable *text_table, const char *format, ...);
+PRINTF_LIKE(2) void table_cell(TextTable *text_table, const char *format, ...);
+/* Writes the text_table and frees it. */
+void table_finish(TextTable *text_table, Writer *out);
 
 #endif

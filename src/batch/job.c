@@ -139,31 +139,31 @@ static rg_status write_output(Job *job, Stamp *stamp)
     return status;
 }
 
-static void add_size(Grid *grid, double bytes)
+static void add_size(TextTable *text_table, double bytes)
 {
     static const char *const UNITS[] = {"B", "kB", "MB", "GB"};
     size_t unit = 0;
     for (; bytes >= 1000 && unit + 1 < COUNT_OF(UNITS); unit++)
         bytes /= 1000;
-    grid_cell(grid, "%.*f %s", unit ? 1 : 0, bytes, UNITS[unit]);
+    table_cell(text_table, "%.*f %s", unit ? 1 : 0, bytes, UNITS[unit]);
 }
 
 static void describe_changes(Job *job, const Histogram *before)
 {
-    Grid grid = {.arena.heap = job->arena.heap};
-    grid_row(&grid, "operator");
-    grid_cell(&grid, "before");
-    grid_cell(&grid, "after");
-    histogram_add_changes(job->graph->graph, before, &grid);
+    TextTable text_table = {.arena.heap = job->arena.heap};
+    table_row(&text_table, "operator");
+    table_cell(&text_table, "before");
+    table_cell(&text_table, "after");
+    histogram_add_changes(job->graph->graph, before, &text_table);
     const char *output = job->task->output;
     struct stat written;
     if (output && path_has_extension(output, ".onnx") && stat(output, &written) == 0) {
-        grid_row(&grid, "file size");
-        add_size(&grid, (double)job->graph->source.text.length);
-        add_size(&grid, (double)written.st_size);
+        table_row(&text_table, "file size");
+        add_size(&text_table, (double)job->graph->source.text.length);
+        add_size(&text_table, (double)written.st_size);
     }
     Writer text = writer_to_memory(&job->outcome->heap);
-    grid_finish(&grid, &text);
+    table_finish(&text_table, &text);
     job->outcome->changes = writer_contents(&text);
 }
 

@@ -67,9 +67,9 @@ static void write_json(Writer *out, const Stats *stats, bool has_costs)
 static void write_histogram(Cli *cli, const Graph *graph)
 {
     Histogram histogram = histogram_take(graph);
-    Grid grid = {.arena.heap = &cli->heap};
-    histogram_add_rows(graph, &histogram, &grid);
-    grid_finish(&grid, &cli->out);
+    TextTable text_table = {.arena.heap = &cli->heap};
+    histogram_add_rows(graph, &histogram, &text_table);
+    table_finish(&text_table, &cli->out);
 }
 
 void cli_write_stats(Cli *cli, Graph *graph)

@@ -62,44 +62,44 @@ static uint64_t fired_between(const Row *row, const Columns *columns)
     return rest;
 }
 
-static void add_count(Grid *grid, uint64_t count)
+static void add_count(TextTable *text_table, uint64_t count)
 {
     if (count)
-        grid_cell(grid, "%" PRIu64, count);
+        table_cell(text_table, "%" PRIu64, count);
     else
-        grid_cell(grid, ".");
+        table_cell(text_table, ".");
 }
 
 /* Spaces in the heads set the rounds off from the names and the totals. */
-static void add_heads(Grid *grid, const Columns *columns, bool timed)
+static void add_heads(TextTable *text_table, const Columns *columns, bool timed)
 {
-    grid_row(grid, "rule");
+    table_row(text_table, "rule");
     for (size_t i = 0; i < columns->count; i++) {
         if (columns->rounds[i])
-            grid_cell(grid, "%*" PRIu64, i ? 2 : 3, columns->rounds[i]);
+            table_cell(text_table, "%*" PRIu64, i ? 2 : 3, columns->rounds[i]);
         else
-            grid_cell(grid, "...");
+            table_cell(text_table, "...");
     }
-    grid_cell(grid, " fired");
+    table_cell(text_table, " fired");
     for (Miss miss = 0; miss < MISS_COUNT; miss++)
-        grid_cell(grid, "%s", MISS_NAMES[miss]);
+        table_cell(text_table, "%s", MISS_NAMES[miss]);
     if (timed) {
-        grid_cell(grid, " match ms");
-        grid_cell(grid, "replace ms");
+        table_cell(text_table, " match ms");
+        table_cell(text_table, "replace ms");
     }
 }
 
-static void add_row(Grid *grid, const Row *row, const Columns *columns, bool timed)
+static void add_row(TextTable *text_table, const Row *row, const Columns *columns, bool timed)
 {
-    grid_row(grid, "%s", row->rule->def.name.data);
+    table_row(text_table, "%s", row->rule->def.name.data);
     for (size_t i = 0; i < columns->count; i++)
-        add_count(grid, columns->rounds[i] ? fired_in(row, columns->rounds[i]) : fired_between(row, columns));
-    add_count(grid, row->totals.fired);
+        add_count(text_table, columns->rounds[i] ? fired_in(row, columns->rounds[i]) : fired_between(row, columns));
+    add_count(text_table, row->totals.fired);
     for (Miss miss = 0; miss < MISS_COUNT; miss++)
-        add_count(grid, row->totals.misses[miss]);
+        add_count(text_table, row->totals.misses[miss]);
     if (timed) {
-        grid_cell(grid, "%.3f", MAX(row->totals.match_seconds, 0.0) * 1e3);
-        grid_cell(grid, "%.3f", MAX(row->totals.replace_seconds, 0.0) * 1e3);
+        table_cell(text_table, "%.3f", MAX(row->totals.match_seconds, 0.0) * 1e3);
+        table_cell(text_table, "%.3f", MAX(row->totals.replace_seconds, 0.0) * 1e3);
     }
 }
 
@@ -190,12 +190,12 @@ static bool is_worth_a_table(const Table *table)
 static void write_rows(const Status *status, const Table *table, const Selection *selection, Writer *out)
 {
     Columns columns = choose_columns(table->rounds);
-    Grid grid = {.arena.heap = out->heap};
-    add_heads(&grid, &columns, status->has_times);
+    TextTable text_table = {.arena.heap = out->heap};
+    add_heads(&text_table, &columns, status->has_times);
     vec_each (row, &table->rows)
         if (is_shown(selection, row))
-            add_row(&grid, row, &columns, status->has_times);
-    grid_finish(&grid, out);
+            add_row(&text_table, row, &columns, status->has_times);
+    table_finish(&text_table, out);
     vec_each (row, &table->rows)
         write_reasons(row, out);
 }

@@ -198,7 +198,7 @@ void queries_origin(Debugger *debugger, const Str *arguments)
 }
 
 typedef struct Counts {
-    Grid grid;
+    TextTable text_table;
     const Pass *pass;
 } Counts;
 
@@ -211,21 +211,21 @@ static void add_row(void *context, const StatusRow *row)
         return;
     if (counts->pass != row->pass) {
         counts->pass = row->pass;
-        grid_row(&counts->grid, "pass %s", row->pass->def.name.data);
+        table_row(&counts->text_table, "pass %s", row->pass->def.name.data);
         for (size_t i = 0; i < COUNT_OF(HEADINGS); i++)
-            grid_cell(&counts->grid, "%s", HEADINGS[i]);
+            table_cell(&counts->text_table, "%s", HEADINGS[i]);
     }
-    grid_row(&counts->grid, "  %s", row->rule->def.name.data);
+    table_row(&counts->text_table, "  %s", row->rule->def.name.data);
     for (size_t i = 0; i < COUNT_OF(cells); i++)
-        grid_cell(&counts->grid, cells[i] ? "%llu" : ".", (unsigned long long)cells[i]);
+        table_cell(&counts->text_table, cells[i] ? "%llu" : ".", (unsigned long long)cells[i]);
 }
 
 /* The totals of the status table, without the rules that have not matched anywhere. */
 static void write_counts(Debugger *debugger, const Status *status)
 {
-    Counts counts = {.grid.arena.heap = debugger->heap};
+    Counts counts = {.text_table.arena.heap = debugger->heap};
     status_each_row(status, add_row, &counts);
-    grid_finish(&counts.grid, debugger->out);
+    table_finish(&counts.text_table, debugger->out);
 }
 
 void queries_status(Debugger *debugger, const Str *arguments)
