@@ -50,15 +50,15 @@ static void write_if_wanted(void *context, Graph *graph, const Event *event)
     Arena arena = {.heap = graph->heap};
     Writer *out = wanted->out;
     printable_printf(out, "the rule `%s` (", event->rule->def.name.data);
-    sketch_write_place(out, event->rule);
+    preview_write_place(out, event->rule);
     printable_printf(out, "), in the pass `%s`", event->pass->def.name.data);
     if (event->node) {
         writer_text(out, ", at ");
-        writer_str(out, sketch_label(&arena, graph, event->node));
+        writer_str(out, preview_label(&arena, graph, event->node));
     }
     writer_char(out, '\n');
-    RewriteSketch rewrite = sketch_rewrite(&arena, graph, event->matcher, event->rule);
-    brief_write_step(out, &rewrite);
+    RewritePreview rewrite = preview_rewrite(&arena, graph, event->matcher, event->rule);
+    abbreviate_write_step(out, &rewrite);
 }
 
 static Verdict stop_after(void *context, Graph *graph, const Event *event)

@@ -37,117 +37,117 @@ static void write_items(Writer *out, Str text, size_t room, int depth, const cha
 }
 
 /* A long constant goes by its name if it has one. */
-static void write_head(Writer *out, const Sketch *sketch)
+static void write_head(Writer *out, const Preview *preview)
 {
-    bool is_named = sketch->label.length && (sketch->label.data[0] != '%' || sketch->label.data[1] == '"');
-    if (sketch->is_operator || !str_starts_with(sketch->head, str_of("[")))
-        write_label(out, sketch->head);
-    else if (is_named && sketch->head.length > MAX_LIST_BYTES)
-        write_label(out, sketch->label);
+    bool is_named = preview->label.length && (preview->label.data[0] != '%' || preview->label.data[1] == '"');
+    if (preview->is_operator || !str_starts_with(preview->head, str_of("[")))
+        write_label(out, preview->head);
+    else if (is_named && preview->head.length > MAX_LIST_BYTES)
+        write_label(out, preview->label);
     else
-        write_items(out, sketch->head, MAX_LIST_BYTES, 1, ", ...]");
+        write_items(out, preview->head, MAX_LIST_BYTES, 1, ", ...]");
 }
 
-static void write_output(Writer *out, const Sketch *sketch)
+static void write_output(Writer *out, const Preview *preview)
 {
-    if (sketch->output)
-        writer_printf(out, ".%u", sketch->output);
+    if (preview->output)
+        writer_printf(out, ".%u", preview->output);
 }
 
 /* What follows the operands. */
-static void write_tail(Writer *out, const Sketch *sketch)
+static void write_tail(Writer *out, const Preview *preview)
 {
-    writer_text(out, sketch->operands && sketch->attrs.length ? ", " : "");
-    write_items(out, sketch->attrs, MAX_ATTR_BYTES, 0, ", ...");
+    writer_text(out, preview->operands && preview->attrs.length ? ", " : "");
+    write_items(out, preview->attrs, MAX_ATTR_BYTES, 0, ", ...");
     writer_char(out, ')');
 }
 
-static void write_short(Writer *out, const Sketch *sketch, uint32_t depth)
+static void write_short(Writer *out, const Preview *preview, uint32_t depth)
 {
-    write_head(out, sketch);
-    if (!depth && (sketch->operands || sketch->attrs.length)) {
+    write_head(out, preview);
+    if (!depth && (preview->operands || preview->attrs.length)) {
         writer_text(out, "(...)");
-    } else if (sketch->operands || sketch->attrs.length) {
+    } else if (preview->operands || preview->attrs.length) {
         writer_char(out, '(');
-        for (const Sketch *operand = sketch->operands; operand; operand = operand->next) {
+        for (const Preview *operand = preview->operands; operand; operand = operand->next) {
             write_short(out, operand, depth - 1);
             writer_text(out, operand->next ? ", " : "");
         }
-        write_tail(out, sketch);
+        write_tail(out, preview);
     }
-    write_output(out, sketch);
+    write_output(out, preview);
 }
 
 /* With those that follow it. Of these, it leaves out what would end beyond `room`. */
-static void write_roots(Writer *text, const Sketch *sketch, uint32_t depth, size_t room)
+static void write_roots(Writer *text, const Preview *preview, uint32_t depth, size_t room)
 {
-    for (text->length = 0; sketch; sketch = sketch->next) {
+    for (text->length = 0; preview; preview = preview->next) {
         size_t start = text->length;
-        write_short(text, sketch, depth);
+        write_short(text, preview, depth);
         if (start && text->length > room) {
             text->length = start;
             writer_text(text, "...");
             return;
         }
-        writer_text(text, sketch->next ? ", " : "");
+        writer_text(text, preview->next ? ", " : "");
     }
 }
 
 /* Fills `text`, and says whether that fits. */
-static bool shorten(Writer *text, const Sketch *sketch, size_t room, uint32_t min_depth)
+static bool shorten(Writer *text, const Preview *preview, size_t room, uint32_t min_depth)
 {
-    sketch_write(text, sketch);
+    preview_write(text, preview);
     for (uint32_t depth = MAX_DEPTH; text->length > room && depth >= min_depth; depth--)
-        write_roots(text, sketch, depth, SIZE_MAX);
+        write_roots(text, preview, depth, SIZE_MAX);
     return text->length <= room;
 }
 
-void brief_write(Writer *out, const Sketch *sketch, size_t room, uint32_t min_depth)
+void abbreviate_write(Writer *out, const Preview *preview, size_t room, uint32_t min_depth)
 {
     Writer text = writer_to_memory(out->heap);
-    if (!shorten(&text, sketch, room, min_depth))
-        write_roots(&text, sketch, min_depth, room);
+    if (!shorten(&text, preview, room, min_depth))
+        write_roots(&text, preview, min_depth, room);
     writer_str(out, writer_contents(&text));
     writer_free(&text);
 }
 
-const char *brief_text(Arena *arena, const Sketch *sketch)
+const char *abbreviate_text(Arena *arena, const Preview *preview)
 {
     Writer text = writer_to_memory(arena->heap);
-    shorten(&text, sketch, STEP_ROOM, MAX_DEPTH);
+    shorten(&text, preview, STEP_ROOM, MAX_DEPTH);
     const char *kept = arena_str(arena, writer_contents(&text)).data;
     writer_free(&text);
     return kept;
 }
 
 /* A line for each of a list, and lines of their own for the operands of what is too long still. */
-static void write_tree(Writer *out, Writer *line, const Sketch *sketch, uint32_t depth, int indent)
+static void write_tree(Writer *out, Writer *line, const Preview *preview, uint32_t depth, int indent)
 {
-    for (; sketch; sketch = sketch->next) {
+    for (; preview; preview = preview->next) {
         line->length = 0;
-        write_short(line, sketch, depth);
-        if (line->length + (size_t)indent <= STEP_INDENT + STEP_ROOM || !depth || !sketch->operands) {
+        write_short(line, preview, depth);
+        if (line->length + (size_t)indent <= STEP_INDENT + STEP_ROOM || !depth || !preview->operands) {
             writer_str(out, writer_contents(line));
         } else {
-            write_head(out, sketch);
+            write_head(out, preview);
             writer_printf(out, "(\n%*s", indent + 2, "");
-            write_tree(out, line, sketch->operands, depth - 1, indent + 2);
-            write_tail(out, sketch);
-            write_output(out, sketch);
+            write_tree(out, line, preview->operands, depth - 1, indent + 2);
+            write_tail(out, preview);
+            write_output(out, preview);
         }
-        if (sketch->next)
+        if (preview->next)
             writer_printf(out, ",\n%*s", indent, "");
     }
 }
 
-static void write_side(Writer *out, const char *label, const Sketch *sketch)
+static void write_side(Writer *out, const char *label, const Preview *preview)
 {
     Writer line = writer_to_memory(out->heap);
     writer_printf(out, "  %-*s", STEP_INDENT - 2, label);
-    if (shorten(&line, sketch, STEP_ROOM, MAX_DEPTH))
+    if (shorten(&line, preview, STEP_ROOM, MAX_DEPTH))
         writer_str(out, writer_contents(&line));
     else
-        write_tree(out, &line, sketch, MAX_DEPTH, STEP_INDENT);
+        write_tree(out, &line, preview, MAX_DEPTH, STEP_INDENT);
     writer_char(out, '\n');
     writer_free(&line);
 }
@@ -164,10 +164,10 @@ static void write_source(Writer *out, Str text)
     }
 }
 
-void brief_write_step(Writer *out, const RewriteSketch *rewrite)
+void abbreviate_write_step(Writer *out, const RewritePreview *rewrite)
 {
     if (rewrite->rule->def.decl)
-        write_source(out, span_text(sketch_rule_span(rewrite->rule)));
+        write_source(out, span_text(preview_rule_span(rewrite->rule)));
     for (uint32_t i = 0; i < rewrite->binding_count; i++)
         writer_printf(out, "  %-*s%.*s = %.*s\n", STEP_INDENT - 2, i ? "" : "with", STR_ARG(rewrite->bindings[i].name),
                       STR_ARG(rewrite->bindings[i].value));

@@ -7,223 +7,223 @@
 /* A value without a name says nothing as a leaf, so it is drawn a little deeper. */
 enum { REWRITE_NODES = 48, UNNAMED_DEPTH = 2, BINDING_NODES = 8, MAX_LISTED = 12 };
 
-typedef struct Sketcher {
+typedef struct Previewer {
     Arena *arena;
     Graph *graph;
     Writer text;
     IntMap leaves; /* values that the pattern does not look into */
     uint32_t room; /* for further nodes, which also bounds the recursion */
-} Sketcher;
+} Previewer;
 
-static Sketcher open_sketcher(Arena *arena, Graph *graph, uint32_t room)
+static Previewer open_previewer(Arena *arena, Graph *graph, uint32_t room)
 {
-    return (Sketcher){arena, graph, writer_to_memory(arena->heap), .room = room};
+    return (Previewer){arena, graph, writer_to_memory(arena->heap), .room = room};
 }
 
-static void close_sketcher(Sketcher *sketcher)
+static void close_previewer(Previewer *previewer)
 {
-    writer_free(&sketcher->text);
-    intmap_free(sketcher->arena->heap, &sketcher->leaves);
+    writer_free(&previewer->text);
+    intmap_free(previewer->arena->heap, &previewer->leaves);
 }
 
-static Str take_text(Sketcher *sketcher)
+static Str take_text(Previewer *previewer)
 {
-    Str text = arena_str(sketcher->arena, writer_contents(&sketcher->text));
-    sketcher->text.length = 0;
+    Str text = arena_str(previewer->arena, writer_contents(&previewer->text));
+    previewer->text.length = 0;
     return text;
 }
 
-static ValuePrinter value_printer_of(Sketcher *sketcher)
+static ValuePrinter value_printer_of(Previewer *previewer)
 {
-    return (ValuePrinter){sketcher->graph, &sketcher->graph->ops, &sketcher->text, true};
+    return (ValuePrinter){previewer->graph, &previewer->graph->ops, &previewer->text, true};
 }
 
-static Str label_of(Sketcher *sketcher, NodeId value)
+static Str label_of(Previewer *previewer, NodeId value)
 {
-    const Graph *graph = sketcher->graph;
+    const Graph *graph = previewer->graph;
     NodeId node = graph_producer(graph, value);
     if (graph_name(graph, value).length)
-        spell_name(&sketcher->text, graph_name(graph, value));
+        spell_name(&previewer->text, graph_name(graph, value));
     else if (graph->links && graph_has(graph, node, NODE_ATTACHED))
-        writer_printf(&sketcher->text, node == value ? "%%%u" : "%%%u.%u", graph->links[node].serial,
+        writer_printf(&previewer->text, node == value ? "%%%u" : "%%%u.%u", graph->links[node].serial,
                       graph_output_index(graph, value));
-    return take_text(sketcher);
+    return take_text(previewer);
 }
 
-static Str constant_of(Sketcher *sketcher, const Tensor *tensor)
+static Str constant_of(Previewer *previewer, const Tensor *tensor)
 {
-    ValuePrinter value_printer = value_printer_of(sketcher);
+    ValuePrinter value_printer = value_printer_of(previewer);
     (spell_has_literal(tensor) ? spell_elements : spell_tensor)(&value_printer, tensor);
-    return take_text(sketcher);
+    return take_text(previewer);
 }
 
-static Str attrs_of(Sketcher *sketcher, NodeId node)
+static Str attrs_of(Previewer *previewer, NodeId node)
 {
-    const NodeExtra *extra = graph_extra(sketcher->graph, node);
-    ValuePrinter value_printer = value_printer_of(sketcher);
+    const NodeExtra *extra = graph_extra(previewer->graph, node);
+    ValuePrinter value_printer = value_printer_of(previewer);
     for (uint32_t i = 0; i < extra->attr_count; i++) {
         writer_text(value_printer.out, i ? ", " : "");
         spell_key(value_printer.out, extra->attrs[i].name);
         writer_char(value_printer.out, '=');
         spell_value(&value_printer, extra->attrs[i].value);
     }
-    return take_text(sketcher);
+    return take_text(previewer);
 }
 
-static Sketch *new_leaf(Arena *arena, Str head)
+static Preview *new_leaf(Arena *arena, Str head)
 {
-    Sketch *leaf = arena_new(arena, Sketch, 1);
+    Preview *leaf = arena_new(arena, Preview, 1);
     leaf->head = head;
     return leaf;
 }
 
-static Sketch *draw(Sketcher *sketcher, NodeId value, int depth);
+static Preview *draw(Previewer *previewer, NodeId value, int depth);
 
-static void draw_operator(Sketcher *sketcher, Sketch *sketch, NodeId node, int depth)
+static void draw_operator(Previewer *previewer, Preview *preview, NodeId node, int depth)
 {
-    Graph *graph = sketcher->graph;
-    spell_operator(&sketcher->text, graph_op_of(graph, node)->name);
-    sketch->head = take_text(sketcher);
-    sketch->attrs = attrs_of(sketcher, node);
-    sketch->is_operator = true;
-    Sketch **last = &sketch->operands;
+    Graph *graph = previewer->graph;
+    spell_operator(&previewer->text, graph_op_of(graph, node)->name);
+    preview->head = take_text(previewer);
+    preview->attrs = attrs_of(previewer, node);
+    preview->is_operator = true;
+    Preview **last = &preview->operands;
     for (uint32_t i = 0, arity = equal_arity(graph, node); i < arity; i++, last = &(*last)->next) {
-        if (!sketcher->room || depth <= -UNNAMED_DEPTH) {
-            *last = new_leaf(sketcher->arena, str_of("..."));
+        if (!previewer->room || depth <= -UNNAMED_DEPTH) {
+            *last = new_leaf(previewer->arena, str_of("..."));
             return;
         }
         NodeId operand = graph_operand(graph, node, i);
-        bool is_chain = sketcher->leaves.count && operand && graph_op(graph, operand) == graph_op(graph, node) &&
+        bool is_chain = previewer->leaves.count && operand && graph_op(graph, operand) == graph_op(graph, node) &&
                         graph_op_of(graph, node)->flags & OP_ASSOCIATIVE;
-        *last = draw(sketcher, operand, is_chain && depth > 0 ? depth : depth - 1);
+        *last = draw(previewer, operand, is_chain && depth > 0 ? depth : depth - 1);
     }
 }
 
-static Sketch *draw(Sketcher *sketcher, NodeId value, int depth)
+static Preview *draw(Previewer *previewer, NodeId value, int depth)
 {
-    Graph *graph = sketcher->graph;
-    sketcher->room -= sketcher->room > 0;
+    Graph *graph = previewer->graph;
+    previewer->room -= previewer->room > 0;
     if (!value)
-        return new_leaf(sketcher->arena, str_of("none"));
+        return new_leaf(previewer->arena, str_of("none"));
     value = graph_uncaptured(graph, value);
     NodeId node = graph_producer(graph, value);
     const Tensor *tensor = graph_constant(graph, value);
     bool is_named = graph_name(graph, value).length;
-    Sketch *sketch = new_leaf(sketcher->arena, label_of(sketcher, value));
-    sketch->label = sketch->head;
-    sketch->is_new = graph->links && !graph_has(graph, node, NODE_ATTACHED);
-    depth = sketch->is_new ? 1 : intmap_get(&sketcher->leaves, value) ? MIN(depth, 0) : depth;
+    Preview *preview = new_leaf(previewer->arena, label_of(previewer, value));
+    preview->label = preview->head;
+    preview->is_new = graph->links && !graph_has(graph, node, NODE_ATTACHED);
+    depth = preview->is_new ? 1 : intmap_get(&previewer->leaves, value) ? MIN(depth, 0) : depth;
     if (tensor && (!is_named || spell_has_literal(tensor))) {
-        sketch->head = constant_of(sketcher, tensor);
+        preview->head = constant_of(previewer, tensor);
     } else if (graph_op(graph, node) >= OP_FIRST && (depth > 0 || !is_named)) {
-        sketch->output = graph_output_index(graph, value);
-        sketch->is_context = depth <= 0;
-        draw_operator(sketcher, sketch, node, depth);
+        preview->output = graph_output_index(graph, value);
+        preview->is_context = depth <= 0;
+        draw_operator(previewer, preview, node, depth);
     }
-    return sketch;
+    return preview;
 }
 
-Str sketch_label(Arena *arena, Graph *graph, NodeId value)
+Str preview_label(Arena *arena, Graph *graph, NodeId value)
 {
-    Sketcher sketcher = open_sketcher(arena, graph, 0);
-    Str label = label_of(&sketcher, graph_uncaptured(graph, value));
-    close_sketcher(&sketcher);
+    Previewer previewer = open_previewer(arena, graph, 0);
+    Str label = label_of(&previewer, graph_uncaptured(graph, value));
+    close_previewer(&previewer);
     return label;
 }
 
-Sketch *sketch_term(Arena *arena, Graph *graph, NodeId value, uint32_t depth, uint32_t max_nodes)
+Preview *preview_term(Arena *arena, Graph *graph, NodeId value, uint32_t depth, uint32_t max_nodes)
 {
-    Sketcher sketcher = open_sketcher(arena, graph, max_nodes);
-    Sketch *sketch = draw(&sketcher, value, (int)MIN(depth, max_nodes));
-    close_sketcher(&sketcher);
-    return sketch;
+    Previewer previewer = open_previewer(arena, graph, max_nodes);
+    Preview *preview = draw(&previewer, value, (int)MIN(depth, max_nodes));
+    close_previewer(&previewer);
+    return preview;
 }
 
-Sketch *sketch_above(Arena *arena, Graph *graph, NodeId value, const IntMap *leaves, uint32_t max_nodes)
+Preview *preview_above(Arena *arena, Graph *graph, NodeId value, const IntMap *leaves, uint32_t max_nodes)
 {
-    Sketcher sketcher = open_sketcher(arena, graph, max_nodes);
-    sketcher.leaves = *leaves;
-    Sketch *sketch = draw(&sketcher, value, (int)max_nodes);
-    writer_free(&sketcher.text);
-    return sketch;
+    Previewer previewer = open_previewer(arena, graph, max_nodes);
+    previewer.leaves = *leaves;
+    Preview *preview = draw(&previewer, value, (int)max_nodes);
+    writer_free(&previewer.text);
+    return preview;
 }
 
-static void note_leaves(Sketcher *sketcher, Val value)
+static void note_leaves(Previewer *previewer, Val value)
 {
     if (value.kind == VAL_NODE)
-        *intmap_at(sketcher->arena->heap, &sketcher->leaves, graph_uncaptured(sketcher->graph, value.id)) = true;
+        *intmap_at(previewer->arena->heap, &previewer->leaves, graph_uncaptured(previewer->graph, value.id)) = true;
     for (uint32_t i = 0; value.kind == VAL_LIST && i < value.count; i++)
-        note_leaves(sketcher, value.items[i]);
+        note_leaves(previewer, value.items[i]);
 }
 
-static void write_bound(Sketcher *sketcher, Writer *out, Val value)
+static void write_bound(Previewer *previewer, Writer *out, Val value)
 {
     if (value.kind == VAL_NODE) {
-        sketcher->room = BINDING_NODES;
-        sketch_write(out, draw(sketcher, value.id, 0));
+        previewer->room = BINDING_NODES;
+        preview_write(out, draw(previewer, value.id, 0));
     } else if (value.kind == VAL_LIST) {
         writer_char(out, '[');
         for (uint32_t i = 0; i < MIN(value.count, MAX_LISTED); i++) {
             writer_text(out, i ? ", " : "");
-            write_bound(sketcher, out, value.items[i]);
+            write_bound(previewer, out, value.items[i]);
         }
         writer_text(out, value.count > MAX_LISTED ? ", ...]" : "]");
     } else {
-        spell_value(&(ValuePrinter){sketcher->graph, &sketcher->graph->ops, out, true}, value);
+        spell_value(&(ValuePrinter){previewer->graph, &previewer->graph->ops, out, true}, value);
     }
 }
 
-static void draw_bindings(Sketcher *sketcher, const Matcher *matcher, RewriteSketch *rewrite)
+static void draw_bindings(Previewer *previewer, const Matcher *matcher, RewritePreview *rewrite)
 {
     const RuleVariable *variable;
     Val value;
     for (; matcher_binding(matcher, rewrite->binding_count, &variable, &value); rewrite->binding_count++)
         if (variable->is_leaf)
-            note_leaves(sketcher, value);
-    rewrite->bindings = arena_new(sketcher->arena, SketchBinding, rewrite->binding_count);
-    Writer out = writer_to_memory(sketcher->arena->heap);
+            note_leaves(previewer, value);
+    rewrite->bindings = arena_new(previewer->arena, PreviewBinding, rewrite->binding_count);
+    Writer out = writer_to_memory(previewer->arena->heap);
     for (uint32_t i = 0; matcher_binding(matcher, i, &variable, &value); i++, out.length = 0) {
-        write_bound(sketcher, &out, value);
-        rewrite->bindings[i] = (SketchBinding){variable->name, arena_str(sketcher->arena, writer_contents(&out))};
+        write_bound(previewer, &out, value);
+        rewrite->bindings[i] = (PreviewBinding){variable->name, arena_str(previewer->arena, writer_contents(&out))};
     }
     writer_free(&out);
 }
 
-RewriteSketch sketch_rewrite(Arena *arena, Graph *graph, const Matcher *matcher, const Rule *rule)
+RewritePreview preview_rewrite(Arena *arena, Graph *graph, const Matcher *matcher, const Rule *rule)
 {
-    RewriteSketch rewrite = {.rule = rule};
+    RewritePreview rewrite = {.rule = rule};
     if (matcher_is_whole(rule))
         return rewrite;
-    Sketcher sketcher = open_sketcher(arena, graph, 0);
-    draw_bindings(&sketcher, matcher, &rewrite);
+    Previewer previewer = open_previewer(arena, graph, 0);
+    draw_bindings(&previewer, matcher, &rewrite);
     uint32_t count;
     const Replacement *replacements = matcher_replacements(matcher, &count);
     int depth = (int)MIN(matcher_pattern_depth(matcher), REWRITE_NODES);
-    Sketch **before = &rewrite.before, **after = &rewrite.after;
+    Preview **before = &rewrite.before, **after = &rewrite.after;
     for (uint32_t i = 0; i < MIN(count, MAX_LISTED); i++, before = &(*before)->next, after = &(*after)->next) {
-        sketcher.room = REWRITE_NODES;
-        *before = draw(&sketcher, replacements[i].root, depth);
-        sketcher.room = REWRITE_NODES;
-        *after = draw(&sketcher, replacements[i].result, 0);
+        previewer.room = REWRITE_NODES;
+        *before = draw(&previewer, replacements[i].root, depth);
+        previewer.room = REWRITE_NODES;
+        *after = draw(&previewer, replacements[i].result, 0);
     }
-    close_sketcher(&sketcher);
+    close_previewer(&previewer);
     return rewrite;
 }
 
-void sketch_write(Writer *out, const Sketch *sketch)
+void preview_write(Writer *out, const Preview *preview)
 {
-    for (; sketch; sketch = sketch->next) {
-        writer_str(out, sketch->head);
-        if (sketch->operands || sketch->attrs.length) {
+    for (; preview; preview = preview->next) {
+        writer_str(out, preview->head);
+        if (preview->operands || preview->attrs.length) {
             writer_char(out, '(');
-            sketch_write(out, sketch->operands);
-            writer_text(out, sketch->operands && sketch->attrs.length ? ", " : "");
-            writer_str(out, sketch->attrs);
+            preview_write(out, preview->operands);
+            writer_text(out, preview->operands && preview->attrs.length ? ", " : "");
+            writer_str(out, preview->attrs);
             writer_char(out, ')');
         }
-        if (sketch->output)
-            writer_printf(out, ".%u", sketch->output);
-        writer_text(out, sketch->next ? ", " : "");
+        if (preview->output)
+            writer_printf(out, ".%u", preview->output);
+        writer_text(out, preview->next ? ", " : "");
     }
 }
 
@@ -238,7 +238,7 @@ static uint32_t skip_token(Str text, uint32_t at)
     return at + 1;
 }
 
-Span sketch_balanced(Span span)
+Span preview_balanced(Span span)
 {
     Str text = span.source->text;
     uint32_t start = span.offset, end = span.offset + span.length, open = 0, unopened = 0;
@@ -262,13 +262,13 @@ static Span join_all(Span span, const Expr *exprs)
     return span;
 }
 
-Span sketch_rule_span(const Rule *rule)
+Span preview_rule_span(const Rule *rule)
 {
     const Decl *decl = rule->def.decl;
-    return decl ? sketch_balanced(join_all(join_all(decl->span, decl->right), decl->clauses)) : (Span){0};
+    return decl ? preview_balanced(join_all(join_all(decl->span, decl->right), decl->clauses)) : (Span){0};
 }
 
-void sketch_write_place(Writer *out, const Rule *rule)
+void preview_write_place(Writer *out, const Rule *rule)
 {
     if (!rule->def.decl) {
         writer_text(out, "built in");

@@ -81,7 +81,7 @@ static Str name_of(Excerpt *excerpt, NodeId value)
     for (uint32_t i = 0; excerpt->matcher && matcher_binding(excerpt->matcher, i, &variable, &bound); i++)
         if (bound.kind == VAL_NODE && graph_uncaptured(excerpt->graph, bound.id) == value)
             return variable->name;
-    return sketch_label(&excerpt->arena, excerpt->graph, value);
+    return preview_label(&excerpt->arena, excerpt->graph, value);
 }
 
 static void write_inputs(Writer *out, const Trial *trial)

@@ -72,12 +72,12 @@ static bool is_fast_math(const Program *program, const Event *event)
 static void write_rewrite(Writer *out, const Event *event, Excerpt *excerpt)
 {
     if (event->node) {
-        RewriteSketch rewrite = sketch_rewrite(&excerpt->arena, excerpt->graph, event->matcher, event->rule);
-        brief_write_step(out, &rewrite);
+        RewritePreview rewrite = preview_rewrite(&excerpt->arena, excerpt->graph, event->matcher, event->rule);
+        abbreviate_write_step(out, &rewrite);
         return;
     }
     NodeId node = excerpt->parts.items[excerpt->roots.items[0].before].value;
-    writer_printf(out, "  at      %.*s\n", STR_ARG(sketch_label(&excerpt->arena, excerpt->graph, node)));
+    writer_printf(out, "  at      %.*s\n", STR_ARG(preview_label(&excerpt->arena, excerpt->graph, node)));
 }
 
 static void report(Diags *diags, const Event *event, const Search *search)
@@ -86,7 +86,7 @@ static void report(Diags *diags, const Event *event, const Search *search)
     Graph *graph = excerpt->graph;
     const Def *rule = &event->rule->def;
     Writer place = writer_to_memory(graph->heap);
-    sketch_write_place(&place, event->rule);
+    preview_write_place(&place, event->rule);
     diag_error(diags, SPAN_OF_FILE(writer_contents(&place).data),
                "the rule `%s` changes a result, at step %" PRIu64 "%s%s", rule->name.data, event->step + 1,
                graph->path ? " of " : "", graph->path ? graph->path : "");

@@ -14,15 +14,15 @@ typedef struct Pair {
     uint64_t nodes;
     /* At the first of them. */
     Str name;
-    Sketch *before, *won, *lost;
+    Preview *before, *won, *lost;
 } Pair;
 
 typedef struct Contest {
     const Replay *replay;
     Arena arena;
     Vec(Pair) pairs;
-    IntMap index;    /* from two rules to their pair, counted from 1 */
-    size_t sketched; /* pairs that have the winner's result too */
+    IntMap index;     /* from two rules to their pair, counted from 1 */
+    size_t previewed; /* pairs that have the winner's result too */
     uint64_t steps;
 } Contest;
 
@@ -31,8 +31,8 @@ static void note_loss(Contest *contest, Graph *graph, const Event *event)
     uint64_t key = (uint64_t)event->winner->def.index << 32 | event->rule->def.index;
     uint32_t *place = intmap_at(contest->arena.heap, &contest->index, key);
     if (!*place) {
-        RewriteSketch sketch = sketch_rewrite(&contest->arena, graph, event->matcher, event->rule);
-        Pair pair = {event->winner, event->rule, event->pass, .before = sketch.before, .lost = sketch.after};
+        RewritePreview preview = preview_rewrite(&contest->arena, graph, event->matcher, event->rule);
+        Pair pair = {event->winner, event->rule, event->pass, .before = preview.before, .lost = preview.after};
         pair.name = arena_str(&contest->arena, graph_name(graph, event->node));
         vec_push(contest->arena.heap, &contest->pairs, pair);
         *place = (uint32_t)contest->pairs.count;
@@ -46,9 +46,9 @@ static void watch(void *context, Graph *graph, const Event *event)
     contest->steps = event->step;
     if (event->kind == EVENT_LOST)
         note_loss(contest, graph, event);
-    for (; event->kind == EVENT_FIRED && contest->sketched < contest->pairs.count; contest->sketched++)
-        contest->pairs.items[contest->sketched].won =
-            sketch_rewrite(&contest->arena, graph, event->matcher, event->rule).after;
+    for (; event->kind == EVENT_FIRED && contest->previewed < contest->pairs.count; contest->previewed++)
+        contest->pairs.items[contest->previewed].won =
+            preview_rewrite(&contest->arena, graph, event->matcher, event->rule).after;
 }
 
 /* Wherever the winner is about to fire and the loser could, the node is kept for the loser. */
@@ -137,9 +137,9 @@ static void warn(Contest *contest, const Pair *pair, const char *path, const cha
     diag_note(diags, (Span){0}, "in the pass `%s`, `%s` won%s%.*s%s", pair->pass->def.name.data, winner->name.data,
               pair->name.length ? ", first at `" : "", STR_ARG(pair->name), pair->name.length ? "`:" : ":");
     int width = (int)MAX(winner->name.length, loser->name.length);
-    diag_line(diags, "%-*s  %s", width, "", brief_text(&contest->arena, pair->before));
-    diag_line(diags, "%-*s  %s", width, winner->name.data, brief_text(&contest->arena, pair->won));
-    diag_line(diags, "%-*s  %s", width, loser->name.data, brief_text(&contest->arena, pair->lost));
+    diag_line(diags, "%-*s  %s", width, "", abbreviate_text(&contest->arena, pair->before));
+    diag_line(diags, "%-*s  %s", width, winner->name.data, abbreviate_text(&contest->arena, pair->won));
+    diag_line(diags, "%-*s  %s", width, loser->name.data, abbreviate_text(&contest->arena, pair->lost));
     conflicts_suggest_mark(pair->winner, pair->loser, "put the better rule first, or narrow one", diags);
 }
 

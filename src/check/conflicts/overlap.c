@@ -47,8 +47,8 @@ static bool finish(Race *race, Side *side)
     NodeId result = graph_region(graph, MAIN_REGION)->result;
     for (uint32_t i = 0; i < graph_arity(graph, result); i++) {
         writer_text(&side->result, i ? ", " : "");
-        sketch_write(&side->result,
-                     sketch_term(&graph->arena, graph, graph_operand(graph, result, i), SHOWN_NODES, SHOWN_NODES));
+        preview_write(&side->result,
+                      preview_term(&graph->arena, graph, graph_operand(graph, result, i), SHOWN_NODES, SHOWN_NODES));
     }
     return true;
 }

@@ -41,7 +41,7 @@ static const char *draw_focus(const Painter *painter, Graph *graph)
     unsigned room = MAX_NODES;
     find_leaves(painter, graph, painter->focus, &leaves, &room);
     const char *text =
-        brief_text(painter->arena, sketch_above(painter->arena, graph, painter->focus, &leaves, MAX_NODES));
+        abbreviate_text(painter->arena, preview_above(painter->arena, graph, painter->focus, &leaves, MAX_NODES));
     intmap_free(graph->heap, &leaves);
     return text;
 }
@@ -56,8 +56,8 @@ static void add_line(Painter *painter, const Sighting *sighting, const char *ter
 static void paint_inner(Painter *painter, Graph *graph, const Sighting *sighting)
 {
     Arena *arena = painter->arena;
-    const char *subject = brief_text(arena, sketch_term(arena, graph, sighting->root, MAX_NODES, MAX_NODES));
-    const char *term = brief_text(arena, sketch_term(arena, graph, sighting->result, MAX_NODES, MAX_NODES));
+    const char *subject = abbreviate_text(arena, preview_term(arena, graph, sighting->root, MAX_NODES, MAX_NODES));
+    const char *term = abbreviate_text(arena, preview_term(arena, graph, sighting->result, MAX_NODES, MAX_NODES));
     add_line(painter, sighting,
              arena_printf(arena, sighting->inner->is_question ? "%s needs normal(%s)" : "%s => %s", subject, term));
 }

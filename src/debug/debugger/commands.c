@@ -218,7 +218,7 @@ static void offer_nodes(Completer *completer)
     vec_each (value, &values) {
         Str name = graph_name(graph, *value);
         offer(completer,
-              is_bare(name) && !wants_label ? name : sketch_label(&completer->debugger->scratch, graph, *value));
+              is_bare(name) && !wants_label ? name : preview_label(&completer->debugger->scratch, graph, *value));
     }
     size_t by_value = completer->choices.entries.count;
     vec_each (value, &values)

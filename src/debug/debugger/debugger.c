@@ -55,11 +55,11 @@ static void write_picture(Debugger *debugger, Graph *graph, const Event *step)
     ArenaMark mark = arena_mark(&debugger->scratch);
     if (step->rule->def.decl) {
         writer_text(debugger->out, "  ");
-        sketch_write_place(debugger->out, step->rule);
+        preview_write_place(debugger->out, step->rule);
         writer_char(debugger->out, '\n');
     }
-    RewriteSketch rewrite = sketch_rewrite(&debugger->scratch, graph, step->matcher, step->rule);
-    brief_write_step(debugger->out, &rewrite);
+    RewritePreview rewrite = preview_rewrite(&debugger->scratch, graph, step->matcher, step->rule);
+    abbreviate_write_step(debugger->out, &rewrite);
     arena_rewind(&debugger->scratch, mark);
 }
 

@@ -186,7 +186,7 @@ void queries_origin(Debugger *debugger, const Str *arguments)
     if (!value && !arguments[0].length)
         return;
     Heap *heap = heap_child(debugger->heap);
-    Story *story = story_new(heap, value ? sketch_label(&debugger->scratch, debugger->graph, value) : arguments[0]);
+    Story *story = story_new(heap, value ? preview_label(&debugger->scratch, debugger->graph, value) : arguments[0]);
     Flight flight;
     if (flight_retrace(debugger, &flight, tell_story, story, NULL)) {
         story_catch_up(story, flight.result.graph);

@@ -47,7 +47,7 @@ static bool is_blank(char c)
 
 void miss_write_source(Writer *out, Span span)
 {
-    Str text = span_text(sketch_balanced(span));
+    Str text = span_text(preview_balanced(span));
     size_t at = 0;
     writer_char(out, '`');
     for (size_t written = 0; at < text.length && written < MAX_SOURCE_BYTES; written++) {
@@ -78,7 +78,7 @@ static const Note *widen(const Notes *notes, const Miss *miss)
 Span miss_span(const Notes *notes, const Miss *miss)
 {
     const Note *note = miss->key ? miss->key : widen(notes, miss);
-    return note ? sketch_balanced(note->expr.span) : (Span){0};
+    return note ? preview_balanced(note->expr.span) : (Span){0};
 }
 
 /* A reason with a shape in it differs from node to node. */

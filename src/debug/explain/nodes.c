@@ -47,7 +47,7 @@ static NodeId find_output(const Graph *graph, Str name, Suggestion *suggestion)
 static bool is_spelt(Graph *graph, Arena *scratch, NodeId value, Str spelt)
 {
     if (!str_starts_with(spelt, str_of("%\"")))
-        return memchr(spelt.data, '.', spelt.length) ? str_equal(sketch_label(scratch, graph, value), spelt)
+        return memchr(spelt.data, '.', spelt.length) ? str_equal(preview_label(scratch, graph, value), spelt)
                                                      : graph->links[value].serial == nodes_serial_of(spelt);
     Writer quoted = writer_to_memory(graph->heap);
     spell_quoted_name(&quoted, graph_name(graph, value));
@@ -163,17 +163,17 @@ static ValuePrinter value_printer_of(const Scribe *scribe)
 void nodes_write_label(const Scribe *scribe, NodeId value)
 {
     ArenaMark mark = arena_mark(scribe->scratch);
-    writer_str(scribe->out, sketch_label(scribe->scratch, scribe->graph, value));
+    writer_str(scribe->out, preview_label(scribe->scratch, scribe->graph, value));
     arena_rewind(scribe->scratch, mark);
 }
 
-static void write_definition(const Scribe *scribe, const Sketch *sketch, const Tensor *tensor, size_t room)
+static void write_definition(const Scribe *scribe, const Preview *preview, const Tensor *tensor, size_t room)
 {
     ValuePrinter value_printer = value_printer_of(scribe);
     if (tensor)
         (spell_is_natural(scribe->graph, tensor) ? spell_elements : spell_tensor)(&value_printer, tensor);
-    else if (sketch->is_operator)
-        brief_write(scribe->out, sketch, room, 1);
+    else if (preview->is_operator)
+        abbreviate_write(scribe->out, preview, room, 1);
 }
 
 /* The label is never shortened, since it may be typed in. With a type, the rest may go on a second line. */
@@ -181,18 +181,18 @@ static void write_line(const Scribe *scribe, NodeId value, bool with_type, size_
 {
     Graph *graph = scribe->graph;
     ArenaMark mark = arena_mark(scribe->scratch);
-    const Sketch *sketch = sketch_term(scribe->scratch, graph, value, 1, LINE_NODES);
+    const Preview *preview = preview_term(scribe->scratch, graph, value, 1, LINE_NODES);
     const Tensor *tensor = graph_constant(graph, value);
-    bool has_label = sketch->label.length && (!tensor || graph_name(graph, graph_uncaptured(graph, value)).length);
+    bool has_label = preview->label.length && (!tensor || graph_name(graph, graph_uncaptured(graph, value)).length);
     Writer left = writer_to_memory(graph->heap), right = writer_to_memory(graph->heap);
-    writer_str(&left, has_label ? sketch->label : (Str){0});
+    writer_str(&left, has_label ? preview->label : (Str){0});
     if (has_label && !tensor && with_type && spell_says_something(graph_type(graph, value))) {
         writer_text(&left, ": ");
         spell_type(&left, graph->dims, graph_type(graph, value));
     }
     Scribe aside = *scribe;
     aside.out = &right;
-    write_definition(&aside, sketch, tensor, room);
+    write_definition(&aside, preview, tensor, room);
     writer_str(scribe->out, writer_contents(&left));
     if (left.length && right.length)
         writer_text(scribe->out, with_type && left.length + right.length > LONGEST_LINE ? "\n    = " : " = ");
@@ -266,11 +266,11 @@ void nodes_write_value(const Scribe *scribe, Val value)
 void nodes_write_rewrite(const Scribe *scribe, const Matcher *matcher, const Rule *rule)
 {
     ArenaMark mark = arena_mark(scribe->scratch);
-    RewriteSketch rewrite = sketch_rewrite(scribe->scratch, scribe->graph, matcher, rule);
+    RewritePreview rewrite = preview_rewrite(scribe->scratch, scribe->graph, matcher, rule);
     Writer sides = writer_to_memory(scribe->graph->heap);
-    brief_write(&sides, rewrite.before, SIDE_ROOM, 2);
+    abbreviate_write(&sides, rewrite.before, SIDE_ROOM, 2);
     size_t middle = sides.length;
-    brief_write(&sides, rewrite.after, SIDE_ROOM, 2);
+    abbreviate_write(&sides, rewrite.after, SIDE_ROOM, 2);
     Str text = writer_contents(&sides);
     writer_printf(scribe->out, "%.*s%s=> %s", (int)middle, text.data, sides.length > SIDE_ROOM ? "\n    " : " ",
                   text.data + middle);

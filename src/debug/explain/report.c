@@ -101,7 +101,7 @@ static void write_why_not_run(const Survey *survey, const Rule *rule, Writer *ou
 static void write_headline(const Survey *survey, const Inquiry *inquiry, Writer *out)
 {
     printable_printf(out, "rule %s (", inquiry->rule->def.name.data);
-    sketch_write_place(out, inquiry->rule);
+    preview_write_place(out, inquiry->rule);
     writer_text(out, ") ");
     const char *there = survey->story ? " there" : "";
     if (inquiry->fired)

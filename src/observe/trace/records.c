@@ -44,31 +44,31 @@ static void add_rule(Writer *out, const Rule *rule)
     add_number(out, "rule_id", rule->def.index);
 }
 
-/* A sketch is small, which bounds the recursion. */
-static void add_terms(Writer *out, const char *key, const Sketch *sketch)
+/* A preview is small, which bounds the recursion. */
+static void add_terms(Writer *out, const char *key, const Preview *preview)
 {
     add_key(out, key);
     writer_char(out, '[');
-    for (; sketch; sketch = sketch->next) {
-        writer_text(out, sketch->is_operator ? "{\"op\":" : "{\"leaf\":");
-        json_write_string(out, sketch->head);
-        if (!str_equal(sketch->label, sketch->head) || sketch->is_operator)
-            add_if_any(out, "value", sketch->label);
-        add_if_any(out, "attributes", sketch->attrs);
-        if (sketch->output)
-            add_number(out, "output", sketch->output);
-        if (sketch->is_new)
+    for (; preview; preview = preview->next) {
+        writer_text(out, preview->is_operator ? "{\"op\":" : "{\"leaf\":");
+        json_write_string(out, preview->head);
+        if (!str_equal(preview->label, preview->head) || preview->is_operator)
+            add_if_any(out, "value", preview->label);
+        add_if_any(out, "attributes", preview->attrs);
+        if (preview->output)
+            add_number(out, "output", preview->output);
+        if (preview->is_new)
             writer_text(out, ",\"new\":true");
-        if (sketch->is_context)
+        if (preview->is_context)
             writer_text(out, ",\"context\":true");
-        if (sketch->is_operator)
-            add_terms(out, "inputs", sketch->operands);
-        writer_text(out, sketch->next ? "}," : "}");
+        if (preview->is_operator)
+            add_terms(out, "inputs", preview->operands);
+        writer_text(out, preview->next ? "}," : "}");
     }
     writer_char(out, ']');
 }
 
-static void add_bindings(Writer *out, const RewriteSketch *rewrite)
+static void add_bindings(Writer *out, const RewritePreview *rewrite)
 {
     add_key(out, "bindings");
     writer_char(out, '[');
@@ -97,7 +97,7 @@ void record_rule(Writer *out, const Rule *rule)
 {
     open_record(out, "rule");
     add_rule(out, rule);
-    Span span = sketch_rule_span(rule);
+    Span span = preview_rule_span(rule);
     if (span.source) {
         uint32_t line, column;
         span_position(span, &line, &column);
@@ -120,7 +120,7 @@ void record_pass(Writer *out, const Event *begin)
 void record_rewrite(Writer *out, Graph *graph, const Event *fired, uint64_t round)
 {
     Arena arena = {.heap = graph->heap};
-    RewriteSketch rewrite = sketch_rewrite(&arena, graph, fired->matcher, fired->rule);
+    RewritePreview rewrite = preview_rewrite(&arena, graph, fired->matcher, fired->rule);
     open_record(out, "rewrite");
     add_number(out, "step", fired->step + 1);
     add_string(out, "pass", fired->pass->def.name);
@@ -128,7 +128,7 @@ void record_rewrite(Writer *out, Graph *graph, const Event *fired, uint64_t roun
     add_rule(out, fired->rule);
     add_number(out, "count", fired->count);
     if (fired->node) {
-        add_string(out, "value", sketch_label(&arena, graph, fired->node));
+        add_string(out, "value", preview_label(&arena, graph, fired->node));
         add_if_any(out, "node_name", graph_extra(graph, graph_producer(graph, fired->node))->node_name);
     }
     add_bindings(out, &rewrite);
