@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "base/mistaken.h"
+#include "base/file_type.h"
 #include "grammar.h"
 
 enum { MAX_BLOCK_NESTING = 1000 };
@@ -189,8 +189,9 @@ static int recover(Parser *parser, int kind, Token *token, int *start)
 
 Decl *parse_rules(Arena *arena, const Source *source, Diags *diags)
 {
-    if (mistaken_for(source->text)) {
-        diag_error(diags, SPAN_OF_FILE(source->path), "this is not a file of rules but %s", mistaken_for(source->text));
+    if (sniff_file_type(source->text)) {
+        diag_error(diags, SPAN_OF_FILE(source->path), "this is not a file of rules but %s",
+                   sniff_file_type(source->text));
         return NULL;
     }
     if (memchr(source->text.data, '\0', source->text.length)) {

@@ -3,7 +3,7 @@
 #include "api/context.h"
 #include "api/guard.h"
 #include "base/file.h"
-#include "base/mistaken.h"
+#include "base/file_type.h"
 #include "check/loops/loop.h"
 #include "dialects/onnx/onnx.h"
 #include "formats/text/text.h"
@@ -23,8 +23,8 @@ static bool load_source(rg_graph *graph, const Str *given, Diags *diags)
     graph->source.text = bytes;
     if (!error && graph->is_onnx)
         return true;
-    if (mistaken_for(bytes)) {
-        diag_error(diags, SPAN_OF_FILE(path), "this is neither a model nor graph text but %s", mistaken_for(bytes));
+    if (sniff_file_type(bytes)) {
+        diag_error(diags, SPAN_OF_FILE(path), "this is neither a model nor graph text but %s", sniff_file_type(bytes));
         return false;
     }
     if (!error && bytes.length < UINT32_MAX)

@@ -124,7 +124,7 @@ static Module *add_module(Program *program, Source source, const char *identity,
     resolve_operators(program, module, diags);
     resolve_names(program, module, diags);
     resolve_steps(program, module, diags);
-    resolve_intents(program, module, diags);
+    resolve_suppressions(program, module, diags);
     module->is_loading = false;
     return module;
 }

@@ -10,7 +10,6 @@ library_sources += files(
   'builtin/places.c',
   'builtin/wide.c',
   'constant.c',
-  'intents.c',
   'load.c',
   'program.c',
   'resolve_names.c',
@@ -19,4 +18,5 @@ library_sources += files(
   'resolve_pipeline.c',
   'resolve_steps.c',
   'snapshot.c',
+  'suppressions.c',
 )

@@ -151,11 +151,11 @@ typedef struct Condition {
 } Condition;
 
 /* Two rules that are meant to compete. */
-typedef struct Intent {
+typedef struct Suppression {
     const Rule *first, *second; /* no second, for `_`: the first is meant to win any node */
     const Module *module;       /* `_` stands for the rules that this sees */
     Str reason;                 /* followed by a NUL */
-} Intent;
+} Suppression;
 
 struct Module {
     Source source;
@@ -215,7 +215,7 @@ typedef struct Program {
     Vec(Option *) options;
     Vec(Def *) callables; /* functions, named patterns, and the meanings of operators */
     Vec(Condition) conditions;
-    Vec(Intent) intents;
+    Vec(Suppression) suppressions;
     IntMap op_decls; /* an operator to its declaration in `defs`, counted from 1 */
     /* What a program that embeds the engine has added, which every module sees. */
     Vec(const struct Builtin *) host_functions;
@@ -239,6 +239,6 @@ int64_t program_version(const Program *program, Str domain, int64_t otherwise);
 const Def *program_lookup(const Program *program, const Module *module, Namespace space, Str name);
 void program_suggest(const Program *program, const Module *module, Namespace space, Suggestion *suggestion);
 /* What marks the two rules as intended, in either order, or `a` as a winner over all; or NULL. */
-const Intent *program_intent(const Program *program, const Rule *a, const Rule *b);
+const Suppression *program_suppression(const Program *program, const Rule *a, const Rule *b);
 
 #endif

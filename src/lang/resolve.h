@@ -14,7 +14,7 @@ void resolve_names(Program *program, Module *module, Diags *diags);
 /* Fills in its passes and pipelines, and what `-r` runs. */
 void resolve_steps(Program *program, Module *module, Diags *diags);
 /* Enters the pairs of rules that it marks as intended. */
-void resolve_intents(Program *program, const Module *module, Diags *diags);
+void resolve_suppressions(Program *program, const Module *module, Diags *diags);
 
 /* A Rule, Pass, Pipeline or Option as `kind` says, or a bare Def, entered in the program's lists. */
 Def *program_define(Program *program, DeclKind kind, Str name, const Decl *decl, const Module *module);

@@ -183,9 +183,9 @@ void conflicts_check(const Compiled *compiled, bool with_library, Heap *heap, Di
     lab.settings->shapes.trust = true;
     lab.bench = heap_child(heap);
     measure_conditions(&lab);
-    vec_each (intent, &program->intents)
-        if (intent->second)
-            lab_note_pair(&lab, intent->first, intent->second);
+    vec_each (suppression, &program->suppressions)
+        if (suppression->second)
+            lab_note_pair(&lab, suppression->first, suppression->second);
     Agenda agenda = {heap_new(heap, bool, program->defs.count), .is_run = heap_new(heap, bool, program->defs.count)};
     vec_each (root, &program->roots)
         lab.with_library |= with_library && (*root)->is_builtin;

@@ -160,14 +160,15 @@ static void list_pairs(Contest *contest, Graph *graph, Ending plain, Writer *out
     writer_char(out, '\n');
     vec_each (pair, &contest->pairs) {
         const char *outcome = difference(plain, run_swapped(contest, pair), &contest->arena);
-        const Intent *intent = program_intent(contest->replay->compiled->program, pair->winner, pair->loser);
+        const Suppression *suppression =
+            program_suppression(contest->replay->compiled->program, pair->winner, pair->loser);
         printable_printf(out, "  %s beat %s at %llu node%s; the other order %s", pair->winner->def.name.data,
                          pair->loser->def.name.data, (unsigned long long)pair->nodes, pair->nodes == 1 ? "" : "s",
                          outcome ? outcome : "ends in the same graph");
-        if (intent)
-            printable_printf(out, " (intended: %s)", intent->reason.data);
+        if (suppression)
+            printable_printf(out, " (intended: %s)", suppression->reason.data);
         writer_char(out, '\n');
-        if (outcome && !intent && concerns_user(contest->replay->compiled->program, pair))
+        if (outcome && !suppression && concerns_user(contest->replay->compiled->program, pair))
             warn(contest, pair, graph->path, outcome, diags);
     }
 }

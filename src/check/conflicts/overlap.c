@@ -139,7 +139,7 @@ static void race_variant(Race *race, const Fit *outer)
         vec_each (member, &rivals) {
             race->inner.member = *member;
             if ((i || *member > race->outer.member) && lab_may_pair(lab, race->pass, race->outer.member, *member) &&
-                (i || !program_intent(lab->program, outer->rule, rule_of(race, &race->inner))))
+                (i || !program_suppression(lab->program, outer->rule, rule_of(race, &race->inner))))
                 race_at(race, outer);
         }
         vec_free(lab->heap, &rivals);

@@ -6,8 +6,8 @@ static void reject_other_formats(Reader *reader, Str bytes)
 {
     if (!bytes.length)
         read_fail(reader, "the file is empty");
-    if (mistaken_for(bytes))
-        read_fail(reader, "this is not an ONNX model but %s", mistaken_for(bytes));
+    if (sniff_file_type(bytes))
+        read_fail(reader, "this is not an ONNX model but %s", sniff_file_type(bytes));
 }
 
 /* Every model that a protobuf library writes starts with its IR version, which no text does. */

@@ -2,7 +2,7 @@
 #ifndef FORMATS_ONNX_READER_H
 #define FORMATS_ONNX_READER_H
 
-#include "base/mistaken.h"
+#include "base/file_type.h"
 #include "dialects/onnx/fields.h"
 #include "dialects/onnx/source.h"
 #include "dialects/onnx/wire.h"

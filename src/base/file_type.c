@@ -1,4 +1,4 @@
-#include "base/mistaken.h"
+#include "base/file_type.h"
 
 #include "base/heap.h"
 
@@ -29,7 +29,7 @@ static const struct {
     {0, MAGIC("{\\rtf"), "rich text: save it as plain text"},
 };
 
-const char *mistaken_for(Str bytes)
+const char *sniff_file_type(Str bytes)
 {
     for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
         size_t offset = FORMATS[i].offset;

@@ -1,6 +1,6 @@
 /* Files that people take for a model, a graph or rules. */
-#ifndef BASE_MISTAKEN_H
-#define BASE_MISTAKEN_H
+#ifndef BASE_FILE_TYPE_H
+#define BASE_FILE_TYPE_H
 
 #include "base/str.h"
 
@@ -8,6 +8,6 @@
 
 /* What the file is, by how it starts, and what to do about it: "a GGUF file". NULL if it is none of those. No valid
  * model, graph or rule file starts in one of these ways. */
-const char *mistaken_for(Str bytes);
+const char *sniff_file_type(Str bytes);
 
 #endif

@@ -21,7 +21,7 @@ static const Rule *find_rule(const Program *program, const Module *module, const
     return (const Rule *)def;
 }
 
-static void resolve_intent(Program *program, const Module *module, const Decl *decl, Diags *diags)
+static void resolve_suppression(Program *program, const Module *module, const Decl *decl, Diags *diags)
 {
     const Expr *others = decl->left->next;
     if (!others || others->next) {
@@ -37,31 +37,32 @@ static void resolve_intent(Program *program, const Module *module, const Decl *d
         if (first && first == second)
             diag_error(diags, other->span, "a rule does not compete with itself");
         else if (first && (second || expr_is_name(other, "_")))
-            vec_push(program->heap, &program->intents, (Intent){first, second, module, decl->name});
+            vec_push(program->heap, &program->suppressions, (Suppression){first, second, module, decl->name});
     }
 }
 
-void resolve_intents(Program *program, const Module *module, Diags *diags)
+void resolve_suppressions(Program *program, const Module *module, Diags *diags)
 {
     expr_each (decl, module->decls)
         if (decl->kind == DECL_INTENDED)
-            resolve_intent(program, module, decl, diags);
+            resolve_suppression(program, module, decl, diags);
 }
 
-static bool covers(const Intent *intent, const Rule *other)
+static bool covers(const Suppression *suppression, const Rule *other)
 {
-    if (intent->second)
-        return intent->second == other;
-    vec_each (module, &intent->module->visible)
+    if (suppression->second)
+        return suppression->second == other;
+    vec_each (module, &suppression->module->visible)
         if (*module == other->def.module)
             return true;
     return false;
 }
 
-const Intent *program_intent(const Program *program, const Rule *a, const Rule *b)
+const Suppression *program_suppression(const Program *program, const Rule *a, const Rule *b)
 {
-    vec_each (intent, &program->intents)
-        if ((intent->first == a && covers(intent, b)) || (intent->first == b && intent->second == a))
-            return intent;
+    vec_each (suppression, &program->suppressions)
+        if ((suppression->first == a && covers(suppression, b)) ||
+            (suppression->first == b && suppression->second == a))
+            return suppression;
     return NULL;
 }
