@@ -315,6 +315,55 @@ void numerics_replace(Numerics *numerics, NodeId from, NodeId to)
     settle(numerics);
 }
 
+/* A node whose operands are asked for nothing but what its one output passes on. */
+static bool is_plain(const Numerics *numerics, NodeId node)
+{
+    const Graph *graph = numerics->graph;
+    return graph_has(graph, node, NODE_ATTACHED) && graph_op(graph, node) >= OP_FIRST &&
+           !graph_has(graph, node, NODE_REGIONS | NODE_SEVERAL) && graph_arity(graph, node) < WIDE_NODE &&
+           !intmap_get(&numerics->functions, graph_op(graph, node));
+}
+
+/* Says whether the value's readers ask less than was known. */
+static bool ask_again(Numerics *numerics, NodeId value)
+{
+    Graph *graph = numerics->graph;
+    Sensitivity known = numerics->sensitivities.items[value], asked = {0};
+    if ((known.accuracy <= ACCURACY_NORMWISE && !known.sign_reader) || !is_plain(numerics, value) ||
+        graph_use_count(graph, value) >= WIDE_NODE)
+        return false;
+    const FloatFacts *facts = numerics->facts.items;
+    graph_each_use (use, graph, value) {
+        NodeId reader = graph_user(graph, use);
+        if (!is_plain(numerics, reader))
+            return false;
+        Sensitivity more = numerics->of_outputs.items[reader];
+        more = sensitivity_of_operand(graph, reader, graph_use_index(graph, use), more, facts);
+        sensitivity_raise(&asked, sensitivity_within(more, facts[value].range));
+    }
+    Sensitivity both = asked;
+    if (!sensitivity_raise(&both, known) || sensitivity_raise(&known, asked))
+        return false;
+    numerics->sensitivities.items[value] = numerics->of_outputs.items[value] = asked;
+    return true;
+}
+
+void numerics_relax(Numerics *numerics, NodeId value, IdVec *relaxed)
+{
+    Graph *graph = numerics->graph;
+    settle(numerics);
+    size_t next = relaxed->count;
+    if (graph_has(graph, value, NODE_ATTACHED) && ask_again(numerics, value))
+        vec_push(graph->heap, relaxed, value);
+    for (; next < relaxed->count; next++) {
+        for (uint32_t i = 0; i < graph_arity(graph, relaxed->items[next]); i++) {
+            NodeId operand = graph_operand(graph, relaxed->items[next], i);
+            if (operand && ask_again(numerics, operand))
+                vec_push(graph->heap, relaxed, operand);
+        }
+    }
+}
+
 const FloatFacts *numerics_facts(const Numerics *numerics)
 {
     return numerics->facts.items;

@@ -13,9 +13,12 @@ void numerics_free(Numerics *numerics);
 /* Analyses the whole graph anew. It must be tracked, and have a dialect that describes floats. */
 void numerics_analyse(Numerics *numerics);
 /* These follow a rewrite: first each new node, operands before their readers, and then each replacement. Values only
- * ever become more sensitive by this, so all the rewrites between two analyses take linear time. */
+ * ever become more sensitive by this. */
 void numerics_add_node(Numerics *numerics, NodeId node);
 void numerics_replace(Numerics *numerics, NodeId from, NodeId to);
+/* After that, for each value that has lost a reader. Lowers what is asked of it and of those below it, where their
+ * readers plainly ask less now, and adds those to `relaxed`. The next analysis finds the others. */
+void numerics_relax(Numerics *numerics, NodeId value, IdVec *relaxed);
 
 /* Works out the facts of a draft, whose operands have theirs. */
 void numerics_describe_draft(Numerics *numerics, NodeId draft);

@@ -209,6 +209,11 @@ static void follow_change(Sweeper *sweeper)
     vec_each (value, &sweeper->released)
         if (graph_has(graph, *value, NODE_ATTACHED) && graph_use_count(graph, *value) == 1)
             add_to_climb(sweeper, graph_user(graph, graph->links[*value].first_use));
+    change->rewired.count = 0;
+    if (sweeper->released.count)
+        matcher_relax_floats(sweeper->run->driver->matcher, &sweeper->released, &change->rewired);
+    vec_each (value, &change->rewired)
+        add_to_climb(sweeper, *value);
     climb(sweeper);
     change->built.count = change->rewired.count = sweeper->released.count = 0;
 }

@@ -82,3 +82,11 @@ def test_the_inputs_of_a_wide_node_are_read_as_they_are_now(run):
     rules = "rule item: At(List(xs...), const i) => xs[i] if xs[i] is New(_)\nrule old: Old(x) => New(x)"
     result = run(f"pass p(walk=backward) {{ {rules} }}", f"At(List({each('Old({i})', 100, ', ')}), 70)").stdout
     assert result == "New(70)\n"
+
+
+def test_a_rewrite_that_frees_the_one_below_it_needs_no_whole_sweep(capped):
+    """A large factor keeps what is before it from being regrouped, until it has gone into its weight."""
+    body = each("v{j} = Tanh(Mul(MatMul(v{i}, tensor(f32[4, 4], 0.5)), 1000.{j}))", 3000)
+    result = capped("run", "-", input=f"use onnx 18\ngraph g(v0: f32[2, 4]) {{ {body}\nreturn v3000 }}").stdout
+    assert result.count("MatMul(") == 3000
+    assert " Mul(" not in result

@@ -283,6 +283,12 @@ void matcher_analyse_floats(Matcher *matcher)
         numerics_analyse(matcher->numerics);
 }
 
+void matcher_relax_floats(Matcher *matcher, const IdVec *released, IdVec *relaxed)
+{
+    for (size_t i = 0; matcher->has_numerics && i < released->count; i++)
+        numerics_relax(matcher->numerics, released->items[i], relaxed);
+}
+
 const Numerics *matcher_numerics(Matcher *matcher)
 {
     const Dialect *dialect = matcher->graph->dialect;
