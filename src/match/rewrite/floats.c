@@ -279,13 +279,14 @@ void matcher_analyse_floats(Matcher *matcher)
     matcher->has_numerics = false;
     for (size_t i = 0; i < matcher->pass->members.count; i++)
         matcher->has_numerics |= is_checked(matcher, matcher->pass->members.items[i].rule);
+    matcher->checks_floats = matcher->has_numerics;
     if (matcher->has_numerics)
         numerics_analyse(matcher->numerics);
 }
 
 void matcher_relax_floats(Matcher *matcher, const IdVec *released, IdVec *relaxed)
 {
-    for (size_t i = 0; matcher->has_numerics && i < released->count; i++)
+    for (size_t i = 0; matcher->checks_floats && matcher->has_numerics && i < released->count; i++)
         numerics_relax(matcher->numerics, released->items[i], relaxed);
 }
 

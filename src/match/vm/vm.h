@@ -102,7 +102,8 @@ struct Matcher {
 
     struct Probe *probe; /* or NULL */
     Numerics *numerics;
-    bool has_numerics; /* they describe the graph as it is */
+    bool has_numerics;  /* they describe the graph as it is */
+    bool checks_floats; /* the pass needs them, and not just an observer */
     Crowds *crowds;
     Normaliser *normaliser;
     InnerWatch *watch;
