@@ -20,23 +20,23 @@ static double *vector_at(const Vectors *v, int64_t item, int64_t head, int64_t t
                v->size;
 }
 
-static Vectors vectors_of(Site *site, uint32_t input, int64_t heads, int64_t size)
+static Vectors vectors_of(OpContext *ctx, uint32_t input, int64_t heads, int64_t size)
 {
-    return (Vectors){eval_reals(site, input), heads, site_dim(site, input, -2), size, site->tensors[input]->rank == 3};
+    return (Vectors){eval_reals(ctx, input), heads, ctx_dim(ctx, input, -2), size, ctx->tensors[input]->rank == 3};
 }
 
-static Vectors new_vectors(Site *site, int64_t batch, int64_t heads, int64_t tokens, int64_t size, bool packed)
+static Vectors new_vectors(OpContext *ctx, int64_t batch, int64_t heads, int64_t tokens, int64_t size, bool packed)
 {
-    return (Vectors){eval_zeros(site, batch * heads * tokens * size), heads, tokens, size, packed};
+    return (Vectors){eval_zeros(ctx, batch * heads * tokens * size), heads, tokens, size, packed};
 }
 
 /* The keys or the values, after those of the past. */
-static Vectors with_past(Site *site, const Heads *h, uint32_t input, int64_t size)
+static Vectors with_past(OpContext *ctx, const Heads *h, uint32_t input, int64_t size)
 {
-    Vectors now = vectors_of(site, input, h->key_heads, size),
-            all = new_vectors(site, h->batch, h->key_heads, h->keys, size, false);
+    Vectors now = vectors_of(ctx, input, h->key_heads, size),
+            all = new_vectors(ctx, h->batch, h->key_heads, h->keys, size, false);
     int64_t before = h->keys - now.tokens;
-    Vectors past = {eval_reals_exactly(site, input + 3, h->batch * h->key_heads * before * size), h->key_heads, before,
+    Vectors past = {eval_reals_exactly(ctx, input + 3, h->batch * h->key_heads * before * size), h->key_heads, before,
                     size, false};
     for (int64_t row = 0; row < h->batch * h->key_heads * h->keys; row++) {
         int64_t token = row % h->keys, head = row / h->keys % h->key_heads, item = row / h->keys / h->key_heads;
@@ -48,20 +48,20 @@ static Vectors with_past(Site *site, const Heads *h, uint32_t input, int64_t siz
 }
 
 /* The mask as numbers to add, one for each score. One that is too short hides the keys that it lacks. */
-static double *mask_biases(Site *site, const Heads *h)
+static double *mask_biases(OpContext *ctx, const Heads *h)
 {
-    const Tensor *mask = site->tensors[3];
+    const Tensor *mask = ctx->tensors[3];
     int64_t rows = h->batch * h->query_heads * h->queries;
-    double *biases = eval_zeros(site, rows * h->keys), *given = eval_reals(site, 3);
+    double *biases = eval_zeros(ctx, rows * h->keys), *given = eval_reals(ctx, 3);
     if (!mask)
         return biases;
     int64_t width = mask->rank ? mask->dims[mask->rank - 1] : 0;
     Walk walk;
     Tensor all_rows = {.rank = 3, .dims = (int64_t[]){h->batch, h->query_heads, h->queries}};
-    if (!site_require(site, width == h->keys || (width > 1 && width < h->keys)) ||
-        !site_require(
-            site, walk_broadcast(&walk, 2,
-                                 (const Tensor *[]){&all_rows, &(Tensor){.rank = mask->rank - 1, .dims = mask->dims}})))
+    if (!ctx_require(ctx, width == h->keys || (width > 1 && width < h->keys)) ||
+        !ctx_require(
+            ctx, walk_broadcast(&walk, 2,
+                                (const Tensor *[]){&all_rows, &(Tensor){.rank = mask->rank - 1, .dims = mask->dims}})))
         return biases;
     while (walk_next(&walk)) {
         for (int64_t i = 0; i < walk.length * h->keys; i++) {
@@ -74,18 +74,18 @@ static double *mask_biases(Site *site, const Heads *h)
 }
 
 /* Hides the keys that lie in the future, outside the window, or in the padding. */
-static void hide_keys(Site *site, const Heads *h, double *biases)
+static void hide_keys(OpContext *ctx, const Heads *h, double *biases)
 {
-    int64_t left = site_int(site, "left_window_size", -1), right = site_int(site, "right_window_size", -1);
-    const double *lengths = eval_reals_or(site, 6, h->batch, (double)h->keys);
-    right = site_flag(site, "is_causal", 0) ? 0 : right;
-    site_require(site, !site->tensors[6] || !site->tensors[4]);
+    int64_t left = ctx_int(ctx, "left_window_size", -1), right = ctx_int(ctx, "right_window_size", -1);
+    const double *lengths = eval_reals_or(ctx, 6, h->batch, (double)h->keys);
+    right = ctx_flag(ctx, "is_causal", 0) ? 0 : right;
+    ctx_require(ctx, !ctx->tensors[6] || !ctx->tensors[4]);
     /* After a past, ONNX Runtime lets a single query see all new keys. */
-    site_require(site, right < 0 || !site->tensors[4] || h->queries > 1 || site_dim(site, 1, -2) == 1);
-    for (int64_t i = 0; i < h->batch * h->query_heads * h->queries * h->keys && !site->failed; i++) {
+    ctx_require(ctx, right < 0 || !ctx->tensors[4] || h->queries > 1 || ctx_dim(ctx, 1, -2) == 1);
+    for (int64_t i = 0; i < h->batch * h->query_heads * h->queries * h->keys && !ctx->failed; i++) {
         int64_t key = i % h->keys, query = i / h->keys % h->queries;
         int64_t length = (int64_t)lengths[i / h->keys / h->queries / h->query_heads];
-        int64_t ahead = key - query - (site->tensors[6] ? length - h->queries : h->keys - site_dim(site, 1, -2));
+        int64_t ahead = key - query - (ctx->tensors[6] ? length - h->queries : h->keys - ctx_dim(ctx, 1, -2));
         if (key >= length || (right >= 0 && ahead > right) || (left >= 0 && -ahead > left))
             biases[i] = -INFINITY;
     }
@@ -121,25 +121,23 @@ static void add_scaled(double *sums, double factor, const double *vector, int64_
         sums[i] += factor * vector[i];
 }
 
-bool eval_attention(Site *site)
+bool eval_attention(OpContext *ctx)
 {
     Heads h;
-    if (!geometry_attention(site, &h) || !site->tensors[0]->count || !site->tensors[1]->count ||
-        !site->tensors[2]->count || h.query_heads % h.key_heads || h.keys < 1 ||
-        !site->tensors[4] != !site->tensors[5] ||
-        !eval_afford(site, (double)h.batch * (double)h.query_heads * (double)h.queries * (double)h.keys *
-                               (double)(h.key_size + h.value_size + 32)))
+    if (!geometry_attention(ctx, &h) || !ctx->tensors[0]->count || !ctx->tensors[1]->count || !ctx->tensors[2]->count ||
+        h.query_heads % h.key_heads || h.keys < 1 || !ctx->tensors[4] != !ctx->tensors[5] ||
+        !eval_afford(ctx, (double)h.batch * (double)h.query_heads * (double)h.queries * (double)h.keys *
+                              (double)(h.key_size + h.value_size + 32)))
         return false;
-    Scoring scoring = {site_real(site, "scale", 1 / sqrt((double)h.key_size)), site_real(site, "softcap", 0),
-                       site_int(site, "qk_matmul_output_mode", 0)};
-    Vectors q = vectors_of(site, 0, h.query_heads, h.key_size), k = with_past(site, &h, 1, h.key_size),
-            v = with_past(site, &h, 2, h.value_size);
-    Vectors y = new_vectors(site, h.batch, h.query_heads, h.queries, h.value_size, q.packed);
+    Scoring scoring = {ctx_real(ctx, "scale", 1 / sqrt((double)h.key_size)), ctx_real(ctx, "softcap", 0),
+                       ctx_int(ctx, "qk_matmul_output_mode", 0)};
+    Vectors q = vectors_of(ctx, 0, h.query_heads, h.key_size), k = with_past(ctx, &h, 1, h.key_size),
+            v = with_past(ctx, &h, 2, h.value_size);
+    Vectors y = new_vectors(ctx, h.batch, h.query_heads, h.queries, h.value_size, q.packed);
     int64_t rows = h.batch * h.query_heads * h.queries;
-    double *biases = mask_biases(site, &h), *scores = eval_zeros(site, h.keys),
-           *shown = eval_zeros(site, rows * h.keys);
-    hide_keys(site, &h, biases);
-    for (int64_t row = 0; row < rows && !site->failed; row++) {
+    double *biases = mask_biases(ctx, &h), *scores = eval_zeros(ctx, h.keys), *shown = eval_zeros(ctx, rows * h.keys);
+    hide_keys(ctx, &h, biases);
+    for (int64_t row = 0; row < rows && !ctx->failed; row++) {
         int64_t query = row % h.queries, head = row / h.queries % h.query_heads, item = row / h.queries / h.query_heads;
         int64_t shared = head / (h.query_heads / h.key_heads);
         for (int64_t key = 0; key < h.keys; key++)
@@ -149,12 +147,12 @@ bool eval_attention(Site *site)
             add_scaled(vector_at(&y, item, head, query), scores[key], vector_at(&v, item, shared, key), h.value_size);
     }
     /* ONNX Runtime shows a hidden key as the lowest finite number. */
-    for (int64_t i = 0; site->results[3] && i < rows * h.keys; i++)
-        site_require(site, shown[i] != -INFINITY);
+    for (int64_t i = 0; ctx->results[3] && i < rows * h.keys; i++)
+        ctx_require(ctx, shown[i] != -INFINITY);
     bool agreed =
-        scoring.scale > 0 && (uint64_t)scoring.stage <= 3 && (!site->results[3] || scoring.stage || scoring.cap == 0);
-    return agreed && eval_store(site, 0, y.reals) && eval_store(site, 1, k.reals) && eval_store(site, 2, v.reals) &&
-           eval_store(site, 3, shown);
+        scoring.scale > 0 && (uint64_t)scoring.stage <= 3 && (!ctx->results[3] || scoring.stage || scoring.cap == 0);
+    return agreed && eval_store(ctx, 0, y.reals) && eval_store(ctx, 1, k.reals) && eval_store(ctx, 2, v.reals) &&
+           eval_store(ctx, 3, shown);
 }
 
 /* Linear attention */
@@ -179,33 +177,33 @@ static void write_state(const Heads *h, double *state, const double *key, double
 }
 
 /* Whether an optional input is there exactly if it is needed, with one of two widths for each token. */
-static bool has_width(const Site *site, const Heads *h, uint32_t input, bool needed, int64_t width, int64_t other)
+static bool has_width(const OpContext *ctx, const Heads *h, uint32_t input, bool needed, int64_t width, int64_t other)
 {
-    const Tensor *x = site->tensors[input];
+    const Tensor *x = ctx->tensors[input];
     return !x ? !needed
               : needed && x->rank == 3 && x->dims[0] == h->batch && x->dims[1] == h->queries &&
                     (x->dims[2] == width || x->dims[2] == other);
 }
 
-bool eval_linear_attention(Site *site)
+bool eval_linear_attention(OpContext *ctx)
 {
     Heads h;
-    int rule = site_choice(site, "update_rule", CHOICES("gated_delta", "gated", "delta", "linear"));
-    if (!geometry_linear_attention(site, &h) || !site->results[1] || !site->results[1]->count ||
+    int rule = ctx_choice(ctx, "update_rule", CHOICES("gated_delta", "gated", "delta", "linear"));
+    if (!geometry_linear_attention(ctx, &h) || !ctx->results[1] || !ctx->results[1]->count ||
         h.query_heads % h.key_heads || h.value_heads % h.key_heads ||
-        (site_int(site, "v_num_heads", 0) && h.query_heads != h.key_heads) ||
-        !has_width(site, &h, 4, rule < 2, h.value_heads, h.value_heads * h.key_size) ||
-        !has_width(site, &h, 5, rule % 2 == 0, h.value_heads, 1) ||
-        !eval_afford(site, 4 * (double)site->results[0]->count * (double)h.key_size))
+        (ctx_int(ctx, "v_num_heads", 0) && h.query_heads != h.key_heads) ||
+        !has_width(ctx, &h, 4, rule < 2, h.value_heads, h.value_heads * h.key_size) ||
+        !has_width(ctx, &h, 5, rule % 2 == 0, h.value_heads, 1) ||
+        !eval_afford(ctx, 4 * (double)ctx->results[0]->count * (double)h.key_size))
         return false;
     int64_t heads = MAX(h.query_heads, h.value_heads), area = h.key_size * h.value_size, each = h.value_heads * area;
-    int64_t decays = site_dim(site, 4, 2), rates = site_dim(site, 5, 2);
-    Vectors q = vectors_of(site, 0, h.query_heads, h.key_size), k = vectors_of(site, 1, h.key_heads, h.key_size);
-    Vectors v = vectors_of(site, 2, h.value_heads, h.value_size),
-            y = new_vectors(site, h.batch, heads, h.queries, h.value_size, true);
-    double *states = eval_reals_exactly(site, 3, h.batch * each), *decay = eval_reals(site, 4),
-           *rate = eval_reals(site, 5);
-    double scale = site_real(site, "scale", 0);
+    int64_t decays = ctx_dim(ctx, 4, 2), rates = ctx_dim(ctx, 5, 2);
+    Vectors q = vectors_of(ctx, 0, h.query_heads, h.key_size), k = vectors_of(ctx, 1, h.key_heads, h.key_size);
+    Vectors v = vectors_of(ctx, 2, h.value_heads, h.value_size),
+            y = new_vectors(ctx, h.batch, heads, h.queries, h.value_size, true);
+    double *states = eval_reals_exactly(ctx, 3, h.batch * each), *decay = eval_reals(ctx, 4),
+           *rate = eval_reals(ctx, 5);
+    double scale = ctx_real(ctx, "scale", 0);
     scale = scale != 0 ? scale : 1 / sqrt((double)h.key_size);
     for (int64_t at = 0; at < h.batch * h.queries; at++) {
         int64_t item = at / h.queries, token = at % h.queries;
@@ -219,10 +217,10 @@ bool eval_linear_attention(Site *site)
             read_state(&h, state + head / (heads / h.value_heads) * area,
                        vector_at(&q, item, head / (heads / h.query_heads), token), scale,
                        vector_at(&y, item, head, token));
-        if (site->results[2])
-            elements_store_reals(site->results[2], at * each, (size_t)each, state);
+        if (ctx->results[2])
+            elements_store_reals(ctx->results[2], at * each, (size_t)each, state);
     }
-    return eval_store(site, 0, y.reals) && eval_store(site, 1, states);
+    return eval_store(ctx, 0, y.reals) && eval_store(ctx, 1, states);
 }
 
 /* Rotary embeddings */
@@ -236,27 +234,27 @@ static void rotate(double *vector, const double *cosines, const double *sines, i
     }
 }
 
-bool eval_rotary_embedding(Site *site)
+bool eval_rotary_embedding(OpContext *ctx)
 {
-    const Tensor *x = site->tensors[0], *cache = site->tensors[1];
-    int64_t heads = x->rank == 4 ? x->dims[1] : site_int(site, "num_heads", 0);
+    const Tensor *x = ctx->tensors[0], *cache = ctx->tensors[1];
+    int64_t heads = x->rank == 4 ? x->dims[1] : ctx_int(ctx, "num_heads", 0);
     if ((x->rank != 3 && x->rank != 4) || heads < 1 || (x->rank == 3 && x->dims[2] % heads))
         return false;
-    Vectors v = vectors_of(site, 0, heads, x->rank == 4 ? x->dims[3] : x->dims[2] / heads);
-    int64_t width = site_int(site, "rotary_embedding_dim", 0), pairs = (width ? width : v.size) / 2,
+    Vectors v = vectors_of(ctx, 0, heads, x->rank == 4 ? x->dims[3] : x->dims[2] / heads);
+    int64_t width = ctx_int(ctx, "rotary_embedding_dim", 0), pairs = (width ? width : v.size) / 2,
             tokens = x->dims[0] * v.tokens;
-    const int64_t *positions = eval_ints(site, 3);
-    if (pairs < 1 || (width ? width : v.size) % 2 || 2 * pairs > v.size || site_dim(site, 1, -1) != pairs ||
-        (positions ? site->tensors[3]->count : cache->count / (size_t)pairs) != (size_t)tokens)
+    const int64_t *positions = eval_ints(ctx, 3);
+    if (pairs < 1 || (width ? width : v.size) % 2 || 2 * pairs > v.size || ctx_dim(ctx, 1, -1) != pairs ||
+        (positions ? ctx->tensors[3]->count : cache->count / (size_t)pairs) != (size_t)tokens)
         return false;
-    const double *cosines = eval_reals(site, 1), *sines = eval_reals_exactly(site, 2, (int64_t)cache->count);
-    bool interleaved = site_flag(site, "interleaved", 0);
+    const double *cosines = eval_reals(ctx, 1), *sines = eval_reals_exactly(ctx, 2, (int64_t)cache->count);
+    bool interleaved = ctx_flag(ctx, "interleaved", 0);
     for (int64_t at = 0; at < tokens; at++) {
         int64_t row = positions ? positions[at] : at;
-        for (int64_t head = 0; head < heads && site_require(site, row >= 0 && row < (int64_t)cache->count / pairs);
+        for (int64_t head = 0; head < heads && ctx_require(ctx, row >= 0 && row < (int64_t)cache->count / pairs);
              head++)
             rotate(vector_at(&v, at / v.tokens, head, at % v.tokens), cosines + row * pairs, sines + row * pairs, pairs,
                    interleaved);
     }
-    return eval_store(site, 0, v.reals);
+    return eval_store(ctx, 0, v.reals);
 }

@@ -169,27 +169,26 @@ static bool combine_with(Function function, double number, Tensor *result)
            eval_combine(function, result, &scalar, result);
 }
 
-static Function function_of(Site *site)
+static Function function_of(OpContext *ctx)
 {
-    switch (site->variant) {
+    switch (ctx->variant) {
     case FN_MEAN: return FN_ADD;
-    case FN_MOD: return site_flag(site, "fmod", 0) ? FN_FMOD : FN_MOD;
-    case FN_SHIFT_LEFT:
-        return site_choice(site, "direction", CHOICES("LEFT", "RIGHT")) ? FN_SHIFT_RIGHT : FN_SHIFT_LEFT;
-    default: return (Function)site->variant;
+    case FN_MOD: return ctx_flag(ctx, "fmod", 0) ? FN_FMOD : FN_MOD;
+    case FN_SHIFT_LEFT: return ctx_choice(ctx, "direction", CHOICES("LEFT", "RIGHT")) ? FN_SHIFT_RIGHT : FN_SHIFT_LEFT;
+    default: return (Function)ctx->variant;
     }
 }
 
 /* Before version 7, the second input lines up with the first from some axis on, and not always from the right. */
-static Tensor *aligned_second(Site *site)
+static Tensor *aligned_second(OpContext *ctx)
 {
-    const Tensor *a = site->tensors[0];
-    Tensor *b = arena_copy(site->scratch, site->tensors[1], 1, sizeof *b);
+    const Tensor *a = ctx->tensors[0];
+    Tensor *b = arena_copy(ctx->scratch, ctx->tensors[1], 1, sizeof *b);
     int64_t from_right = (int64_t)a->rank - b->rank;
-    int64_t axis = site_int(site, "axis", site->variant == FN_PRELU && b->rank == 1 && a->rank > 1 ? 1 : from_right);
-    if (!site_require(site, axis >= 0 && axis <= from_right))
+    int64_t axis = ctx_int(ctx, "axis", ctx->variant == FN_PRELU && b->rank == 1 && a->rank > 1 ? 1 : from_right);
+    if (!ctx_require(ctx, axis >= 0 && axis <= from_right))
         return b;
-    int64_t *dims = arena_new(site->scratch, int64_t, a->rank);
+    int64_t *dims = arena_new(ctx->scratch, int64_t, a->rank);
     for (int64_t i = 0; i < a->rank; i++)
         dims[i] = i >= axis && i < axis + b->rank ? b->dims[i - axis] : 1;
     b->rank = a->rank;
@@ -197,19 +196,19 @@ static Tensor *aligned_second(Site *site)
     return b;
 }
 
-bool eval_binary(Site *site)
+bool eval_binary(OpContext *ctx)
 {
-    Function function = function_of(site);
-    Tensor *result = site->results[0];
-    if (site->input_count == 1)
-        return eval_expand(site);
-    if (!site->tensors[1])
+    Function function = function_of(ctx);
+    Tensor *result = ctx->results[0];
+    if (ctx->input_count == 1)
+        return eval_expand(ctx);
+    if (!ctx->tensors[1])
         return false;
     bool done =
-        eval_combine(function, site->tensors[0], site->version < 7 ? aligned_second(site) : site->tensors[1], result);
-    for (uint32_t i = 2; i < site->input_count && done; i++)
-        done = eval_combine(function, result, site->tensors[i], result);
-    return done && (site->variant != FN_MEAN || combine_with(FN_DIV, site->input_count, result));
+        eval_combine(function, ctx->tensors[0], ctx->version < 7 ? aligned_second(ctx) : ctx->tensors[1], result);
+    for (uint32_t i = 2; i < ctx->input_count && done; i++)
+        done = eval_combine(function, result, ctx->tensors[i], result);
+    return done && (ctx->variant != FN_MEAN || combine_with(FN_DIV, ctx->input_count, result));
 }
 
 /* An omitted bound is the largest finite number to some runtimes, and none at all to others. */
@@ -221,26 +220,26 @@ static bool is_unbounded(const Tensor *x, double infinity)
     return false;
 }
 
-static bool clip_side(Site *site, Function function, const char *name, const Tensor *bound, double infinity)
+static bool clip_side(OpContext *ctx, Function function, const char *name, const Tensor *bound, double infinity)
 {
-    Tensor *result = site->results[0];
+    Tensor *result = ctx->results[0];
     if (bound)
         return bound->count == 1 && dtype_is_numeric(bound->dtype) && !isnan(tensor_float(bound, 0)) &&
                eval_combine(function, result, bound, result);
-    if (site_attr(site, name).kind == VAL_NONE)
+    if (ctx_attr(ctx, name).kind == VAL_NONE)
         return !is_unbounded(result, infinity);
-    return combine_with(function, site_real(site, name, 0), result);
+    return combine_with(function, ctx_real(ctx, name, 0), result);
 }
 
-bool eval_clip(Site *site)
+bool eval_clip(OpContext *ctx)
 {
-    return eval_expand(site) && clip_side(site, FN_MAX, "min", site->tensors[1], -INFINITY) &&
-           clip_side(site, FN_MIN, "max", site->tensors[2], INFINITY);
+    return eval_expand(ctx) && clip_side(ctx, FN_MAX, "min", ctx->tensors[1], -INFINITY) &&
+           clip_side(ctx, FN_MIN, "max", ctx->tensors[2], INFINITY);
 }
 
-bool eval_where(Site *site)
+bool eval_where(OpContext *ctx)
 {
-    Tensor *const *in = site->tensors, *result = site->results[0];
+    Tensor *const *in = ctx->tensors, *result = ctx->results[0];
     Walk walk;
     if (in[0]->dtype != DTYPE_BOOL || !elements_width(result) ||
         !walk_broadcast(&walk, 4, (const Tensor *[]){result, in[0], in[1], in[2]}))

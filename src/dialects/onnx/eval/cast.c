@@ -35,13 +35,13 @@ static bool cast_reals(const Tensor *x, Tensor *y, int64_t first, size_t count, 
     return true;
 }
 
-bool eval_cast(Site *site)
+bool eval_cast(OpContext *ctx)
 {
-    const Tensor *x = site->tensors[0];
-    Tensor *y = site->results[0];
+    const Tensor *x = ctx->tensors[0];
+    Tensor *y = ctx->results[0];
     if (x->dtype == y->dtype)
         return memcpy(y->data, x->data, x->size);
-    bool saturate = site_flag(site, "saturate", 1), from_ints = dtype_is_exact(x->dtype) && dtype_is_numeric(y->dtype);
+    bool saturate = ctx_flag(ctx, "saturate", 1), from_ints = dtype_is_exact(x->dtype) && dtype_is_numeric(y->dtype);
     if (!dtype_is_numeric(y->dtype) && !narrow_is_known(y->dtype))
         return false;
     for (int64_t done = 0; done < (int64_t)x->count; done += CHUNK) {
@@ -52,8 +52,8 @@ bool eval_cast(Site *site)
     return true;
 }
 
-bool eval_bit_cast(Site *site)
+bool eval_bit_cast(OpContext *ctx)
 {
-    DType from = site->tensors[0]->dtype, to = site->out[0].dtype;
-    return from != DTYPE_STRING && to != DTYPE_STRING && to != DTYPE_BOOL && eval_share(site, 0, site->tensors[0]);
+    DType from = ctx->tensors[0]->dtype, to = ctx->out[0].dtype;
+    return from != DTYPE_STRING && to != DTYPE_STRING && to != DTYPE_BOOL && eval_share(ctx, 0, ctx->tensors[0]);
 }

@@ -12,7 +12,7 @@ typedef struct Tokens {
 } Tokens;
 
 typedef struct Attention {
-    Site *site;
+    OpContext *ctx;
     int64_t batch, heads;
     Tokens queries, keys, values;
     const Tensor *mask; /* or NULL */
@@ -61,7 +61,7 @@ static double added_to_score(const Attention *attention, int64_t item, int64_t h
     if (attention->is_causal && key > query)
         return -INFINITY;
     double added = is_masked(attention, item, query, key) ? attention->mask_fill : 0;
-    const Tensor *bias = attention->site->tensors[SCORE_BIAS];
+    const Tensor *bias = attention->ctx->tensors[SCORE_BIAS];
     if (!bias)
         return added;
     int64_t matrix = item % bias->dims[0] * bias->dims[1] + head % bias->dims[1];
@@ -70,39 +70,39 @@ static double added_to_score(const Attention *attention, int64_t item, int64_t h
 
 static bool is_computable(const Attention *attention)
 {
-    Site *site = attention->site;
+    OpContext *ctx = attention->ctx;
     Tokens queries = attention->queries, keys = attention->keys, values = attention->values;
     if (attention->heads < 1 || queries.width != keys.width || keys.count != values.count || keys.count < 1 ||
         queries.width % attention->heads || values.width % attention->heads)
         return false;
     double steps = (double)attention->batch * (double)queries.count * (double)keys.count;
-    return mask_fits(attention) && bias_fits(attention, site->tensors[SCORE_BIAS]) &&
-           (!attention->is_causal || queries.count == keys.count) && eval_all_finite(site) &&
-           eval_afford(site, steps * (double)(keys.width + values.width));
+    return mask_fits(attention) && bias_fits(attention, ctx->tensors[SCORE_BIAS]) &&
+           (!attention->is_causal || queries.count == keys.count) && eval_all_finite(ctx) &&
+           eval_afford(ctx, steps * (double)(keys.width + values.width));
 }
 
-static bool attend(Site *site, Tokens queries, Tokens keys, Tokens values, const Tensor *mask)
+static bool attend(OpContext *ctx, Tokens queries, Tokens keys, Tokens values, const Tensor *mask)
 {
-    Attention attention = {site,
-                           site->tensors[0]->dims[0],
-                           site_int(site, "num_heads", 0),
+    Attention attention = {ctx,
+                           ctx->tensors[0]->dims[0],
+                           ctx_int(ctx, "num_heads", 0),
                            queries,
                            keys,
                            values,
                            mask,
-                           site_real(site, "mask_filter_value", -10000),
-                           site_flag(site, "unidirectional", false)};
+                           ctx_real(ctx, "mask_filter_value", -10000),
+                           ctx_flag(ctx, "unidirectional", false)};
     if (!is_computable(&attention))
         return false;
-    site->out[0] = *site->in[0];
-    site_shape_of(site, 0, attention.batch, queries.count, values.width);
-    if (!eval_allocate(site, 0))
+    ctx->out[0] = *ctx->in[0];
+    ctx_shape_of(ctx, 0, attention.batch, queries.count, values.width);
+    if (!eval_allocate(ctx, 0))
         return false;
     int64_t key_size = keys.width / attention.heads, value_size = values.width / attention.heads;
-    double scale = site_real(site, "scale", 0), *scores = eval_zeros(site, keys.count);
+    double scale = ctx_real(ctx, "scale", 0), *scores = eval_zeros(ctx, keys.count);
     if (scale == 0)
         scale = 1 / sqrt((double)key_size);
-    Tokens result = {eval_zeros(site, (int64_t)site->results[0]->count), queries.count, values.width};
+    Tokens result = {eval_zeros(ctx, (int64_t)ctx->results[0]->count), queries.count, values.width};
     for (int64_t row = 0; row < attention.batch * attention.heads * queries.count; row++) {
         int64_t query = row % queries.count, head = row / queries.count % attention.heads;
         int64_t item = row / queries.count / attention.heads;
@@ -118,40 +118,40 @@ static bool attend(Site *site, Tokens queries, Tokens keys, Tokens values, const
                 sums[i] += scores[key] * value[i];
         }
     }
-    return eval_store(site, 0, result.reals);
+    return eval_store(ctx, 0, result.reals);
 }
 
 /* The inputs are queries, keys, values, one bias for all three, a mask, and a bias for the scores. */
-bool eval_multi_head_attention(Site *site)
+bool eval_multi_head_attention(OpContext *ctx)
 {
     Tokens parts[3];
     int64_t width = 0;
     for (uint32_t i = 0; i < COUNT_OF(parts); i++) {
-        const Tensor *part = site->tensors[i];
-        if (part->rank != 3 || part->dims[0] != site->tensors[0]->dims[0])
+        const Tensor *part = ctx->tensors[i];
+        if (part->rank != 3 || part->dims[0] != ctx->tensors[0]->dims[0])
             return false;
-        parts[i] = (Tokens){eval_reals(site, i), part->dims[1], part->dims[2]};
+        parts[i] = (Tokens){eval_reals(ctx, i), part->dims[1], part->dims[2]};
         width += part->dims[2];
     }
-    const double *biases = eval_reals_exactly(site, 3, width);
+    const double *biases = eval_reals_exactly(ctx, 3, width);
     for (uint32_t i = 0; i < COUNT_OF(parts); biases += parts[i++].width)
-        for (size_t j = 0; j < site->tensors[i]->count; j++)
+        for (size_t j = 0; j < ctx->tensors[i]->count; j++)
             parts[i].reals[j] += biases[j % (size_t)parts[i].width];
-    return site->input_count <= SCORE_BIAS + 1 && attend(site, parts[0], parts[1], parts[2], site->tensors[4]);
+    return ctx->input_count <= SCORE_BIAS + 1 && attend(ctx, parts[0], parts[1], parts[2], ctx->tensors[4]);
 }
 
 /* The inputs are x, the weights and the biases of its three projections, a mask, a past, and a bias for the scores. */
-bool eval_packed_attention(Site *site)
+bool eval_packed_attention(OpContext *ctx)
 {
-    const Tensor *x = site->tensors[0], *weight = site->tensors[1];
-    if (x->rank != 3 || weight->rank != 2 || weight->dims[0] != x->dims[2] || site->tensors[4] ||
-        site->input_count > SCORE_BIAS + 1 || site_flag(site, "do_rotary", false) ||
-        !eval_afford(site, (double)x->count * (double)weight->dims[1]))
+    const Tensor *x = ctx->tensors[0], *weight = ctx->tensors[1];
+    if (x->rank != 3 || weight->rank != 2 || weight->dims[0] != x->dims[2] || ctx->tensors[4] ||
+        ctx->input_count > SCORE_BIAS + 1 || ctx_flag(ctx, "do_rotary", false) ||
+        !eval_afford(ctx, (double)x->count * (double)weight->dims[1]))
         return false;
     int64_t rows = x->dims[0] * x->dims[1], depth = x->dims[2], total = weight->dims[1], start = 0;
-    Ints widths = site_attr_ints(site, "qkv_hidden_sizes");
-    const double *inputs = eval_reals(site, 0), *weights = eval_reals(site, 1);
-    const double *biases = eval_reals_exactly(site, 2, total);
+    Ints widths = ctx_attr_ints(ctx, "qkv_hidden_sizes");
+    const double *inputs = eval_reals(ctx, 0), *weights = eval_reals(ctx, 1);
+    const double *biases = eval_reals_exactly(ctx, 2, total);
     Tokens parts[3];
     if (widths.given && widths.count != COUNT_OF(parts))
         return false;
@@ -159,7 +159,7 @@ bool eval_packed_attention(Site *site)
         int64_t width = widths.given ? widths.items[part] : total / 3;
         if (width < 1 || width > total - start)
             return false;
-        parts[part] = (Tokens){eval_zeros(site, rows * width), x->dims[1], width};
+        parts[part] = (Tokens){eval_zeros(ctx, rows * width), x->dims[1], width};
         for (int64_t row = 0; row < rows; row++) {
             double *sums = memcpy(parts[part].reals + row * width, biases + start, (size_t)width * sizeof *sums);
             for (int64_t i = 0; i < depth; i++)
@@ -168,5 +168,5 @@ bool eval_packed_attention(Site *site)
         }
         start += width;
     }
-    return start == total && attend(site, parts[0], parts[1], parts[2], site->tensors[3]);
+    return start == total && attend(ctx, parts[0], parts[1], parts[2], ctx->tensors[3]);
 }

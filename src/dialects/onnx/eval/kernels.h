@@ -1,13 +1,13 @@
 /* Kernels, and what they are written with.
  *
  * A kernel runs after its shape rule has succeeded, and only if a result has elements. It finds its results zeroed. It
- * returns false, or fails the site, where the result is undefined or where runtimes disagree with the specification. */
+ * returns false, or fails the ctx, where the result is undefined or where runtimes disagree with the specification. */
 #ifndef DIALECTS_ONNX_EVAL_KERNELS_H
 #define DIALECTS_ONNX_EVAL_KERNELS_H
 
-#include "dialects/onnx/shape/site.h"
+#include "dialects/onnx/shape/context.h"
 
-typedef bool Kernel(Site *site);
+typedef bool Kernel(OpContext *ctx);
 
 /* The variant of an elementwise operator, a reduction or a pool. */
 typedef enum Function {
@@ -57,27 +57,27 @@ Kernel eval_quantize, eval_dequantize, eval_dynamic_quantize, eval_pack;
 /* linear.c */
 Kernel eval_matmul, eval_gemm, eval_grouped_matmul, eval_einsum, eval_det;
 
-/* Makes the result that `site->out` describes. NULL, and the site fails, if it is not all known or is too large. */
-Tensor *eval_allocate(Site *site, uint32_t output);
+/* Makes the result that `ctx->out` describes. NULL, and the ctx fails, if it is not all known or is too large. */
+Tensor *eval_allocate(OpContext *ctx, uint32_t output);
 /* The same, with the elements of `tensor` and without a copy. */
-bool eval_share(Site *site, uint32_t output, Tensor *tensor);
-/* Fails the site if so many multiplications would take more than seconds. */
-bool eval_afford(Site *site, double steps);
+bool eval_share(OpContext *ctx, uint32_t output, Tensor *tensor);
+/* Fails the ctx if so many multiplications would take more than seconds. */
+bool eval_afford(OpContext *ctx, double steps);
 
-/* A copy of an input's elements; NULL if it is omitted. Elements that this type cannot hold exactly fail the site. */
-double *eval_reals(Site *site, uint32_t input);
-int64_t *eval_ints(Site *site, uint32_t input);
+/* A copy of an input's elements; NULL if it is omitted. Elements that this type cannot hold exactly fail the ctx. */
+double *eval_reals(OpContext *ctx, uint32_t input);
+int64_t *eval_ints(OpContext *ctx, uint32_t input);
 /* The same for an input that must have `count` elements, or one to be repeated; an omitted one is all `otherwise`. */
-double *eval_reals_or(Site *site, uint32_t input, int64_t count, double otherwise);
+double *eval_reals_or(OpContext *ctx, uint32_t input, int64_t count, double otherwise);
 /* The same for one that must have `count` elements; an omitted one is all 0. */
-double *eval_reals_exactly(Site *site, uint32_t input, int64_t count);
-double *eval_zeros(Site *site, int64_t count);
+double *eval_reals_exactly(OpContext *ctx, uint32_t input, int64_t count);
+double *eval_zeros(OpContext *ctx, int64_t count);
 /* Rounds `reals` into a result, if the node has it. */
-bool eval_store(Site *site, uint32_t output, const double *reals);
+bool eval_store(OpContext *ctx, uint32_t output, const double *reals);
 /* Whether no input holds NaN or an infinity: in a long formula, what becomes of those depends on how it is arranged. */
-bool eval_all_finite(const Site *site);
+bool eval_all_finite(const OpContext *ctx);
 /* Whether the first `count` inputs, where given, have the dtype of the first. */
-bool eval_same_dtypes(const Site *site, uint32_t count);
+bool eval_same_dtypes(const OpContext *ctx, uint32_t count);
 
 /* A tensor seen as [outer, length, inner]. */
 typedef struct Lanes {
@@ -116,6 +116,6 @@ void eval_softmax_lane(Function function, DType dtype, double *lane, int64_t len
 /* Gathers `count` indices, which are in range, along the middle of `lanes`. */
 bool eval_take(const Tensor *from, Lanes lanes, const int64_t *indices, int64_t count, Tensor *result);
 /* Element i of each axis of the first result is element maps[axis][i] of the first input, or `fill` for -1. */
-bool eval_remap(Site *site, int64_t *const *maps, const void *fill);
+bool eval_remap(OpContext *ctx, int64_t *const *maps, const void *fill);
 
 #endif

@@ -4,26 +4,26 @@
 #include "dialects/onnx/eval/walk.h"
 #include "dialects/onnx/shape/geometry.h"
 
-bool eval_reshape(Site *site)
+bool eval_reshape(OpContext *ctx)
 {
-    return eval_share(site, 0, site->tensors[0]);
+    return eval_share(ctx, 0, ctx->tensors[0]);
 }
 
-bool eval_dropout(Site *site)
+bool eval_dropout(OpContext *ctx)
 {
-    const Tensor *training = site->tensors[2];
-    if (site->version < 7 || (training && (training->count != 1 || *eval_ints(site, 2))))
+    const Tensor *training = ctx->tensors[2];
+    if (ctx->version < 7 || (training && (training->count != 1 || *eval_ints(ctx, 2))))
         return false;
-    Tensor *mask = eval_allocate(site, 1);
-    if (mask && site_require(site, site->version >= 12)) /* until then its elements were not specified */
+    Tensor *mask = eval_allocate(ctx, 1);
+    if (mask && ctx_require(ctx, ctx->version >= 12)) /* until then its elements were not specified */
         memset(mask->data, 1, mask->size);
-    return eval_reshape(site);
+    return eval_reshape(ctx);
 }
 
 /* Sees the first input as having these dimensions, and copies it with its axes in another order. */
-static bool permute(Site *site, uint32_t rank, const int64_t *dims, const int32_t *order)
+static bool permute(OpContext *ctx, uint32_t rank, const int64_t *dims, const int32_t *order)
 {
-    int64_t strides[MAX_RANK], rest = (int64_t)site->results[0]->count;
+    int64_t strides[MAX_RANK], rest = (int64_t)ctx->results[0]->count;
     walk_strides(&(Tensor){.rank = rank, .dims = dims}, strides);
     Walk walk;
     walk_start(&walk, 2);
@@ -31,43 +31,42 @@ static bool permute(Site *site, uint32_t rank, const int64_t *dims, const int32_
         rest /= dims[order[i]];
         walk_add(&walk, dims[order[i]], (int64_t[]){rest, strides[order[i]]});
     }
-    return walk_copy(&walk, site->results[0], site->tensors[0]);
+    return walk_copy(&walk, ctx->results[0], ctx->tensors[0]);
 }
 
-bool eval_transpose(Site *site)
+bool eval_transpose(OpContext *ctx)
 {
     int32_t order[MAX_RANK];
-    return geometry_permutation(site, order) && permute(site, site->tensors[0]->rank, site->tensors[0]->dims, order);
+    return geometry_permutation(ctx, order) && permute(ctx, ctx->tensors[0]->rank, ctx->tensors[0]->dims, order);
 }
 
-bool eval_depth_to_space(Site *site)
+bool eval_depth_to_space(OpContext *ctx)
 {
-    const int64_t *x = site->tensors[0]->dims, block = site_int(site, "blocksize", 1),
-                  depth = site->results[0]->dims[1];
-    if (site_choice(site, "mode", CHOICES("DCR", "CRD")))
-        return permute(site, 6, (int64_t[]){x[0], depth, block, block, x[2], x[3]}, (int32_t[]){0, 1, 4, 2, 5, 3});
-    return permute(site, 6, (int64_t[]){x[0], block, block, depth, x[2], x[3]}, (int32_t[]){0, 3, 4, 1, 5, 2});
+    const int64_t *x = ctx->tensors[0]->dims, block = ctx_int(ctx, "blocksize", 1), depth = ctx->results[0]->dims[1];
+    if (ctx_choice(ctx, "mode", CHOICES("DCR", "CRD")))
+        return permute(ctx, 6, (int64_t[]){x[0], depth, block, block, x[2], x[3]}, (int32_t[]){0, 1, 4, 2, 5, 3});
+    return permute(ctx, 6, (int64_t[]){x[0], block, block, depth, x[2], x[3]}, (int32_t[]){0, 3, 4, 1, 5, 2});
 }
 
-bool eval_space_to_depth(Site *site)
+bool eval_space_to_depth(OpContext *ctx)
 {
-    const int64_t *x = site->tensors[0]->dims, block = site_int(site, "blocksize", 1);
-    bool depth_first = site_choice(site, "mode", CHOICES("DCR", "CRD"));
-    return permute(site, 6, (int64_t[]){x[0], x[1], x[2] / block, block, x[3] / block, block},
+    const int64_t *x = ctx->tensors[0]->dims, block = ctx_int(ctx, "blocksize", 1);
+    bool depth_first = ctx_choice(ctx, "mode", CHOICES("DCR", "CRD"));
+    return permute(ctx, 6, (int64_t[]){x[0], x[1], x[2] / block, block, x[3] / block, block},
                    depth_first ? (int32_t[]){0, 1, 3, 5, 2, 4} : (int32_t[]){0, 3, 5, 1, 2, 4});
 }
 
-bool eval_expand(Site *site)
+bool eval_expand(OpContext *ctx)
 {
     Walk walk;
-    return walk_broadcast(&walk, 2, (const Tensor *[]){site->results[0], site->tensors[0]}) &&
-           walk_copy(&walk, site->results[0], site->tensors[0]);
+    return walk_broadcast(&walk, 2, (const Tensor *[]){ctx->results[0], ctx->tensors[0]}) &&
+           walk_copy(&walk, ctx->results[0], ctx->tensors[0]);
 }
 
-bool eval_tile(Site *site)
+bool eval_tile(OpContext *ctx)
 {
-    const Tensor *x = site->tensors[0];
-    Tensor *y = site->results[0];
+    const Tensor *x = ctx->tensors[0];
+    Tensor *y = ctx->results[0];
     int64_t from[MAX_RANK], to[MAX_RANK];
     walk_strides(x, from);
     walk_strides(y, to);
@@ -80,28 +79,28 @@ bool eval_tile(Site *site)
     return walk_copy(&walk, y, x);
 }
 
-bool eval_slice(Site *site)
+bool eval_slice(OpContext *ctx)
 {
-    const Tensor *x = site->tensors[0];
+    const Tensor *x = ctx->tensors[0];
     Stretch spans[MAX_RANK];
     int64_t from[MAX_RANK], to[MAX_RANK];
-    if (!geometry_slice(site, spans))
+    if (!geometry_slice(ctx, spans))
         return false;
     walk_strides(x, from);
-    walk_strides(site->results[0], to);
+    walk_strides(ctx->results[0], to);
     Walk walk;
     walk_start(&walk, 2);
     for (uint32_t i = 0; i < x->rank; i++) {
         walk.at[1] += spans[i].start * from[i];
         walk_add(&walk, spans[i].length, (int64_t[]){to[i], spans[i].length > 1 ? spans[i].step * from[i] : 0});
     }
-    return walk_copy(&walk, site->results[0], x);
+    return walk_copy(&walk, ctx->results[0], x);
 }
 
 /* Copies between a tensor and the parts that make it up along an axis. */
-static bool copy_parts(Site *site, Tensor *whole, Tensor *const *parts, uint32_t count, bool joins, int64_t axis)
+static bool copy_parts(OpContext *ctx, Tensor *whole, Tensor *const *parts, uint32_t count, bool joins, int64_t axis)
 {
-    int32_t first = site_axis(site, axis, (int32_t)whole->rank);
+    int32_t first = ctx_axis(ctx, axis, (int32_t)whole->rank);
     Lanes rows = eval_lanes(whole, first, (int32_t)whole->rank);
     int64_t offset = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -119,14 +118,14 @@ static bool copy_parts(Site *site, Tensor *whole, Tensor *const *parts, uint32_t
     return true;
 }
 
-bool eval_concat(Site *site)
+bool eval_concat(OpContext *ctx)
 {
-    return copy_parts(site, site->results[0], site->tensors, site->input_count, true, site_int(site, "axis", 1));
+    return copy_parts(ctx, ctx->results[0], ctx->tensors, ctx->input_count, true, ctx_int(ctx, "axis", 1));
 }
 
-bool eval_split(Site *site)
+bool eval_split(OpContext *ctx)
 {
-    return copy_parts(site, site->tensors[0], site->results, site->output_count, false, site_int(site, "axis", 0));
+    return copy_parts(ctx, ctx->tensors[0], ctx->results, ctx->output_count, false, ctx_int(ctx, "axis", 0));
 }
 
 /* Padding */
@@ -144,12 +143,12 @@ static void remap_row(Tensor *y, int64_t at, const Tensor *x, int64_t source, co
     }
 }
 
-bool eval_remap(Site *site, int64_t *const *maps, const void *fill)
+bool eval_remap(OpContext *ctx, int64_t *const *maps, const void *fill)
 {
-    const Tensor *x = site->tensors[0];
-    Tensor *y = site->results[0];
+    const Tensor *x = ctx->tensors[0];
+    Tensor *y = ctx->results[0];
     if (!y->rank || !elements_width(y))
-        return !y->rank && eval_expand(site);
+        return !y->rank && eval_expand(ctx);
     int64_t strides[MAX_RANK], length = y->dims[y->rank - 1];
     walk_strides(x, strides);
     for (int64_t row = 0; row * length < (int64_t)y->count; row++) {
@@ -165,14 +164,14 @@ bool eval_remap(Site *site, int64_t *const *maps, const void *fill)
 
 typedef enum PadMode { PAD_CONSTANT, PAD_REFLECT, PAD_EDGE, PAD_WRAP } PadMode;
 
-static int64_t *pad_map(Site *site, PadMode mode, int64_t size, Padding pad)
+static int64_t *pad_map(OpContext *ctx, PadMode mode, int64_t size, Padding pad)
 {
-    int64_t length = size + pad.before + pad.after, *map = arena_new(site->scratch, int64_t, (size_t)length);
+    int64_t length = size + pad.before + pad.after, *map = arena_new(ctx->scratch, int64_t, (size_t)length);
     /* Runtimes differ on cutting more than there is, on extending what was cut, and on reflecting more than once. */
     int64_t kept = size + MIN(pad.before, 0) + MIN(pad.after, 0), added = MAX(MAX(pad.before, pad.after), 0);
     bool agreed =
         kept >= 0 && (mode == PAD_CONSTANT || !added || (kept == size && size > (mode == PAD_REFLECT ? added : 0)));
-    for (int64_t i = 0; i < length && site_require(site, agreed); i++) {
+    for (int64_t i = 0; i < length && ctx_require(ctx, agreed); i++) {
         int64_t index = i - pad.before;
         if (index >= 0 && index < size)
             map[i] = index;
@@ -186,57 +185,57 @@ static int64_t *pad_map(Site *site, PadMode mode, int64_t size, Padding pad)
     return map;
 }
 
-static bool pad_with(Site *site, PadMode mode, const Padding *pads, const void *fill)
+static bool pad_with(OpContext *ctx, PadMode mode, const Padding *pads, const void *fill)
 {
-    const Tensor *x = site->tensors[0];
-    int64_t **maps = arena_new(site->scratch, int64_t *, x->rank);
+    const Tensor *x = ctx->tensors[0];
+    int64_t **maps = arena_new(ctx->scratch, int64_t *, x->rank);
     for (uint32_t i = 0; i < x->rank; i++) {
         if (MIN(pads[i].before, pads[i].after) < -x->dims[i] || x->dims[i] > INT32_MAX)
             return false;
-        maps[i] = pad_map(site, mode, x->dims[i], pads[i]);
+        maps[i] = pad_map(ctx, mode, x->dims[i], pads[i]);
     }
-    return !site->failed && eval_remap(site, maps, fill);
+    return !ctx->failed && eval_remap(ctx, maps, fill);
 }
 
 /* Zero bits are 0 in every dtype but f8e8m0, and the empty string. */
 static const int64_t zero[2];
 
-bool eval_pad(Site *site)
+bool eval_pad(OpContext *ctx)
 {
-    PadMode mode = (PadMode)site_choice(site, "mode", CHOICES("constant", "reflect", "edge", "wrap"));
-    const Tensor *given = site->tensors[2];
+    PadMode mode = (PadMode)ctx_choice(ctx, "mode", CHOICES("constant", "reflect", "edge", "wrap"));
+    const Tensor *given = ctx->tensors[2];
     int64_t storage[COUNT_OF(zero)] = {0};
-    Tensor fill = {site->tensors[0]->dtype, .count = 1, .data = storage};
-    double number = site_real(site, "value", 0);
+    Tensor fill = {ctx->tensors[0]->dtype, .count = 1, .data = storage};
+    double number = ctx_real(ctx, "value", 0);
     Padding pads[MAX_RANK];
     if ((given && (given->count != 1 || given->dtype != fill.dtype)) || fill.dtype == DTYPE_F8E8M0 ||
-        (site->version < 11 && !elements_store_reals(&fill, 0, 1, &number)))
+        (ctx->version < 11 && !elements_store_reals(&fill, 0, 1, &number)))
         return false;
-    return geometry_pad(site, pads) && pad_with(site, mode, pads, given ? given->data : storage);
+    return geometry_pad(ctx, pads) && pad_with(ctx, mode, pads, given ? given->data : storage);
 }
 
-bool eval_center_crop_pad(Site *site)
+bool eval_center_crop_pad(OpContext *ctx)
 {
     Padding pads[MAX_RANK];
-    for (uint32_t i = 0; i < site->tensors[0]->rank; i++) {
-        int64_t added = site->results[0]->dims[i] - site->tensors[0]->dims[i];
+    for (uint32_t i = 0; i < ctx->tensors[0]->rank; i++) {
+        int64_t added = ctx->results[0]->dims[i] - ctx->tensors[0]->dims[i];
         pads[i] = (Padding){added / 2, added - added / 2};
     }
-    return pad_with(site, PAD_CONSTANT, pads, zero);
+    return pad_with(ctx, PAD_CONSTANT, pads, zero);
 }
 
-bool eval_trilu(Site *site)
+bool eval_trilu(OpContext *ctx)
 {
-    const Tensor *x = site->tensors[0];
-    Dim k = site_scalar(site, 1, 0);
-    bool upper = site_flag(site, "upper", 1);
+    const Tensor *x = ctx->tensors[0];
+    Dim k = ctx_scalar(ctx, 1, 0);
+    bool upper = ctx_flag(ctx, "upper", 1);
     if (x->rank < 2 || !dim_is_number(k) || !elements_width(x))
         return false;
     int64_t rows = x->dims[x->rank - 2], columns = x->dims[x->rank - 1];
     k = MAX(MIN(k, columns), -rows);
     for (int64_t row = 0; row * columns < (int64_t)x->count; row++) {
         int64_t edge = MAX(MIN(row % rows + k + !upper, columns), 0), first = row * columns + (upper ? edge : 0);
-        elements_copy(site->results[0], first, x, first, upper ? columns - edge : edge);
+        elements_copy(ctx->results[0], first, x, first, upper ? columns - edge : edge);
     }
     return true;
 }

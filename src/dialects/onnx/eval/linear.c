@@ -33,14 +33,14 @@ static void add_product(double *sums, Matrix a, Matrix b, int64_t m, int64_t k, 
 
 /* Whether the dtypes agree and, for integers, no sum of so many products can leave the range where doubles are exact.
  */
-static bool sums_are_exact(const Site *site, double terms)
+static bool sums_are_exact(const OpContext *ctx, double terms)
 {
-    if (!eval_same_dtypes(site, site->input_count) || !dtype_is_numeric(site->tensors[0]->dtype))
+    if (!eval_same_dtypes(ctx, ctx->input_count) || !dtype_is_numeric(ctx->tensors[0]->dtype))
         return false;
-    for (uint32_t i = 0; i < site->input_count && dtype_is_exact(site->tensors[0]->dtype); i++) {
+    for (uint32_t i = 0; i < ctx->input_count && dtype_is_exact(ctx->tensors[0]->dtype); i++) {
         double largest = 1;
-        for (size_t j = 0; site->tensors[i] && j < site->tensors[i]->count; j++)
-            largest = fmax(largest, fabs(tensor_float(site->tensors[i], j)));
+        for (size_t j = 0; ctx->tensors[i] && j < ctx->tensors[i]->count; j++)
+            largest = fmax(largest, fabs(tensor_float(ctx->tensors[i], j)));
         terms *= largest;
     }
     return terms < 0x1p52;
@@ -51,40 +51,40 @@ static Tensor batches_of(const Tensor *tensor, uint32_t matrix_rank)
     return (Tensor){.rank = tensor->rank - MIN(tensor->rank, matrix_rank), .dims = tensor->dims};
 }
 
-bool eval_matmul(Site *site)
+bool eval_matmul(OpContext *ctx)
 {
-    const Tensor *a = site->tensors[0], *b = site->tensors[shape_second_factor(site)], *y = site->results[0];
+    const Tensor *a = ctx->tensors[0], *b = ctx->tensors[shape_second_factor(ctx)], *y = ctx->results[0];
     int64_t k = a->dims[a->rank - 1], m = a->rank > 1 ? a->dims[a->rank - 2] : 1;
     int64_t n = b->rank > 1 ? b->dims[b->rank - 1] : 1;
     Tensor batches[] = {batches_of(y, (a->rank > 1) + (b->rank > 1)), batches_of(a, 2), batches_of(b, 2)};
     Walk walk;
-    if (!eval_afford(site, (double)y->count * (double)k) ||
-        (site->variant == PRODUCT_PLAIN && !sums_are_exact(site, (double)k)) ||
+    if (!eval_afford(ctx, (double)y->count * (double)k) ||
+        (ctx->variant == PRODUCT_PLAIN && !sums_are_exact(ctx, (double)k)) ||
         !walk_broadcast(&walk, 3, (const Tensor *[]){&batches[0], &batches[1], &batches[2]}))
         return false;
-    double *left = quantize_factor(site, 0, -1),
-           *right = quantize_factor(site, 1, b->rank > 1 ? (int32_t)b->rank - 1 : -1);
-    double *sums = eval_zeros(site, (int64_t)y->count);
+    double *left = quantize_factor(ctx, 0, -1),
+           *right = quantize_factor(ctx, 1, b->rank > 1 ? (int32_t)b->rank - 1 : -1);
+    double *sums = eval_zeros(ctx, (int64_t)y->count);
     while (walk_next(&walk))
         for (int64_t i = 0; i < walk.length; i++)
             add_product(sums + (walk.at[0] + i) * m * n, (Matrix){left + (walk.at[1] + i * walk.step[1]) * m * k, k, 1},
                         (Matrix){right + (walk.at[2] + i * walk.step[2]) * k * n, n, 1}, m, k, n);
-    return quantize_store_product(site, sums, (Lanes){(int64_t)y->count / n, n, 1});
+    return quantize_store_product(ctx, sums, (Lanes){(int64_t)y->count / n, n, 1});
 }
 
-bool eval_gemm(Site *site)
+bool eval_gemm(OpContext *ctx)
 {
-    const Tensor *y = site->results[0], *c = site->tensors[2];
-    bool flip_a = site_flag(site, "transA", 0) && y->rank > 1, flip_b = site_flag(site, "transB", 0);
-    double alpha = site_real(site, "alpha", 1), beta = site_real(site, "beta", 1);
-    int64_t m = y->rank > 1 ? y->dims[y->rank - 2] : 1, n = y->dims[y->rank - 1], k = site_dim(site, 0, -1 - flip_a);
+    const Tensor *y = ctx->results[0], *c = ctx->tensors[2];
+    bool flip_a = ctx_flag(ctx, "transA", 0) && y->rank > 1, flip_b = ctx_flag(ctx, "transB", 0);
+    double alpha = ctx_real(ctx, "alpha", 1), beta = ctx_real(ctx, "beta", 1);
+    int64_t m = y->rank > 1 ? y->dims[y->rank - 2] : 1, n = y->dims[y->rank - 1], k = ctx_dim(ctx, 0, -1 - flip_a);
     Walk walk;
-    if (!eval_afford(site, (double)y->count * (double)k) || !sums_are_exact(site, (double)k + 1) ||
+    if (!eval_afford(ctx, (double)y->count * (double)k) || !sums_are_exact(ctx, (double)k + 1) ||
         (dtype_is_exact(y->dtype) && (alpha != 1 || beta != 1)) ||
         !walk_broadcast(&walk, c ? 2 : 1, (const Tensor *[]){y, c}))
         return false;
-    double *sums = eval_zeros(site, (int64_t)y->count), *a = eval_reals(site, 0), *bias = eval_reals(site, 2);
-    Matrix b = {eval_reals(site, 1), flip_b ? 1 : n, flip_b ? k : 1};
+    double *sums = eval_zeros(ctx, (int64_t)y->count), *a = eval_reals(ctx, 0), *bias = eval_reals(ctx, 2);
+    Matrix b = {eval_reals(ctx, 1), flip_b ? 1 : n, flip_b ? k : 1};
     for (int64_t row = 0; row * n < (int64_t)y->count; row += m)
         add_product(sums + row * n, (Matrix){a + row * k, flip_a ? 1 : k, flip_a ? m : 1}, b, m, k, n);
     while (walk_next(&walk)) {
@@ -93,61 +93,61 @@ bool eval_gemm(Site *site)
             *sum = bias && beta != 0 ? alpha * *sum + beta * bias[walk.at[1] + i * walk.step[1]] : alpha * *sum;
         }
     }
-    return eval_store(site, 0, sums);
+    return eval_store(ctx, 0, sums);
 }
 
-bool eval_grouped_matmul(Site *site)
+bool eval_grouped_matmul(OpContext *ctx)
 {
-    const Tensor *y = site->results[0];
-    int64_t k = site->tensors[0]->dims[1], choices = y->dims[1], n = y->dims[2], *groups = eval_ints(site, 2);
-    bool flip = site_flag(site, "transB", 0);
-    if (!dtype_is_float(y->dtype) || !eval_afford(site, (double)y->count * (double)k))
+    const Tensor *y = ctx->results[0];
+    int64_t k = ctx->tensors[0]->dims[1], choices = y->dims[1], n = y->dims[2], *groups = eval_ints(ctx, 2);
+    bool flip = ctx_flag(ctx, "transB", 0);
+    if (!dtype_is_float(y->dtype) || !eval_afford(ctx, (double)y->count * (double)k))
         return false;
-    double *rows = eval_reals(site, 0), *weights = eval_reals(site, 1), *bias = eval_reals(site, 3);
-    double *sums = eval_zeros(site, (int64_t)y->count);
+    double *rows = eval_reals(ctx, 0), *weights = eval_reals(ctx, 1), *bias = eval_reals(ctx, 3);
+    double *sums = eval_zeros(ctx, (int64_t)y->count);
     for (int64_t i = 0; i < y->dims[0] * choices; i++) {
-        if (groups[i] < 0 || groups[i] >= site->tensors[1]->dims[0])
+        if (groups[i] < 0 || groups[i] >= ctx->tensors[1]->dims[0])
             return false;
         if (bias)
             memcpy(sums + i * n, bias + groups[i] * n, (size_t)n * sizeof *bias);
         add_product(sums + i * n, (Matrix){rows + i / choices * k, k, 1},
                     (Matrix){weights + groups[i] * k * n, flip ? 1 : n, flip ? k : 1}, 1, k, n);
     }
-    return eval_store(site, 0, sums);
+    return eval_store(ctx, 0, sums);
 }
 
 /* A walk over every label, through the inputs and then the result. */
-static bool start_einsum(Site *site, const Einsum *einsum, Walk *walk)
+static bool start_einsum(OpContext *ctx, const Einsum *einsum, Walk *walk)
 {
     int64_t strides[EINSUM_LABELS][WALK_TENSORS] = {{0}}, own[MAX_RANK];
     double steps = 1;
-    for (uint32_t k = 0; k <= site->input_count; k++) {
-        const Tensor *tensor = k < site->input_count ? site->tensors[k] : site->results[0];
+    for (uint32_t k = 0; k <= ctx->input_count; k++) {
+        const Tensor *tensor = k < ctx->input_count ? ctx->tensors[k] : ctx->results[0];
         walk_strides(tensor, own);
         for (uint32_t i = 0; i < tensor->rank; i++)
             strides[einsum->labels[k][i]][k] += own[i];
     }
     for (int label = 0; label < EINSUM_LABELS; label++)
         steps *= (double)MAX(einsum->sizes[label], 1);
-    if (!eval_afford(site, steps * site->input_count) || !sums_are_exact(site, steps))
+    if (!eval_afford(ctx, steps * ctx->input_count) || !sums_are_exact(ctx, steps))
         return false;
-    walk_start(walk, (int)site->input_count + 1);
+    walk_start(walk, (int)ctx->input_count + 1);
     for (int label = 0; label < EINSUM_LABELS; label++)
         walk_add(walk, einsum->sizes[label], strides[label]);
     return true;
 }
 
-bool eval_einsum(Site *site)
+bool eval_einsum(OpContext *ctx)
 {
     Einsum einsum;
     Walk walk;
     /* Whether an infinity leads to NaN depends on the order in which a runtime sums. */
-    if (!eval_all_finite(site) || !geometry_einsum(site, &einsum) || !start_einsum(site, &einsum, &walk))
+    if (!eval_all_finite(ctx) || !geometry_einsum(ctx, &einsum) || !start_einsum(ctx, &einsum, &walk))
         return false;
-    uint32_t count = site->input_count;
-    double *inputs[EINSUM_INPUTS], *sums = eval_zeros(site, (int64_t)site->results[0]->count);
+    uint32_t count = ctx->input_count;
+    double *inputs[EINSUM_INPUTS], *sums = eval_zeros(ctx, (int64_t)ctx->results[0]->count);
     for (uint32_t k = 0; k < count; k++)
-        inputs[k] = eval_reals(site, k);
+        inputs[k] = eval_reals(ctx, k);
     while (walk_next(&walk)) {
         for (int64_t i = 0; i < walk.length; i++) {
             double product = 1;
@@ -156,7 +156,7 @@ bool eval_einsum(Site *site)
             sums[walk.at[count] + i * walk.step[count]] += product;
         }
     }
-    return eval_store(site, 0, sums);
+    return eval_store(ctx, 0, sums);
 }
 
 /* By elimination with partial pivoting, in place. */
@@ -180,14 +180,14 @@ static double determinant(double *a, int64_t n)
     return product;
 }
 
-bool eval_det(Site *site)
+bool eval_det(OpContext *ctx)
 {
-    const Tensor *x = site->tensors[0];
-    int64_t n = x->dims[x->rank - 1], count = (int64_t)site->results[0]->count;
-    if (!eval_all_finite(site) || !eval_afford(site, (double)x->count * (double)n))
+    const Tensor *x = ctx->tensors[0];
+    int64_t n = x->dims[x->rank - 1], count = (int64_t)ctx->results[0]->count;
+    if (!eval_all_finite(ctx) || !eval_afford(ctx, (double)x->count * (double)n))
         return false;
-    double *matrices = eval_reals(site, 0), *results = eval_zeros(site, count);
+    double *matrices = eval_reals(ctx, 0), *results = eval_zeros(ctx, count);
     for (int64_t i = 0; i < count; i++)
         results[i] = determinant(matrices + i * n * n, n);
-    return eval_store(site, 0, results);
+    return eval_store(ctx, 0, results);
 }

@@ -27,16 +27,16 @@ static void softmax(Function function, DType dtype, double *reals, Lanes lanes)
         eval_softmax_lane(function, dtype, reals + lane_start(lanes, lane), lanes.length, lanes.inner);
 }
 
-bool eval_softmax(Site *site)
+bool eval_softmax(OpContext *ctx)
 {
-    const Tensor *x = site->tensors[0];
-    bool flattens = site->version < 13;
-    int32_t rank = (int32_t)x->rank, axis = site_axis(site, site_int(site, "axis", flattens ? 1 : -1), rank);
-    double *reals = eval_reals(site, 0);
+    const Tensor *x = ctx->tensors[0];
+    bool flattens = ctx->version < 13;
+    int32_t rank = (int32_t)x->rank, axis = ctx_axis(ctx, ctx_int(ctx, "axis", flattens ? 1 : -1), rank);
+    double *reals = eval_reals(ctx, 0);
     for (size_t i = 0; i < x->count; i++) /* runtimes differ on NaN and on infinity, unless it is negative */
-        site_require(site, reals[i] < INFINITY);
-    softmax((Function)site->variant, x->dtype, reals, eval_lanes(x, axis, flattens ? rank : axis + 1));
-    return eval_store(site, 0, reals);
+        ctx_require(ctx, reals[i] < INFINITY);
+    softmax((Function)ctx->variant, x->dtype, reals, eval_lanes(x, axis, flattens ? rank : axis + 1));
+    return eval_store(ctx, 0, reals);
 }
 
 typedef struct Moments {
@@ -58,77 +58,77 @@ static Moments standardize(double *row, int64_t length, bool centres, double eps
 }
 
 /* Combines reals that have the shape of the first input with another input, if that is given. */
-static bool combine_input(Site *site, Function function, double *reals, uint32_t input)
+static bool combine_input(OpContext *ctx, Function function, double *reals, uint32_t input)
 {
-    if (!site->tensors[input])
+    if (!ctx->tensors[input])
         return true;
-    const Tensor *x = site->tensors[0], *other = site->tensors[input];
+    const Tensor *x = ctx->tensors[0], *other = ctx->tensors[input];
     Tensor all = {DTYPE_F64, x->rank, x->dims, x->count, .data = reals};
     return eval_combine(function, &all,
-                        &(Tensor){DTYPE_F64, other->rank, other->dims, other->count, .data = eval_reals(site, input)},
+                        &(Tensor){DTYPE_F64, other->rank, other->dims, other->count, .data = eval_reals(ctx, input)},
                         &all);
 }
 
 /* The variant says whether the mean is taken off. */
-bool eval_layer_norm(Site *site)
+bool eval_layer_norm(OpContext *ctx)
 {
-    const Tensor *x = site->tensors[0];
-    Lanes rows = eval_lanes(x, site_axis(site, site_int(site, "axis", -1), (int32_t)x->rank), (int32_t)x->rank);
-    double *reals = eval_reals(site, 0), *means = eval_zeros(site, rows.outer), *factors = eval_zeros(site, rows.outer);
-    double epsilon = site_real(site, "epsilon", 1e-5F);
-    for (int64_t i = 0; i < rows.outer && site_require(site, rows.length); i++) {
-        Moments moments = standardize(reals + i * rows.length, rows.length, site->variant == FN_MEAN, epsilon);
+    const Tensor *x = ctx->tensors[0];
+    Lanes rows = eval_lanes(x, ctx_axis(ctx, ctx_int(ctx, "axis", -1), (int32_t)x->rank), (int32_t)x->rank);
+    double *reals = eval_reals(ctx, 0), *means = eval_zeros(ctx, rows.outer), *factors = eval_zeros(ctx, rows.outer);
+    double epsilon = ctx_real(ctx, "epsilon", 1e-5F);
+    for (int64_t i = 0; i < rows.outer && ctx_require(ctx, rows.length); i++) {
+        Moments moments = standardize(reals + i * rows.length, rows.length, ctx->variant == FN_MEAN, epsilon);
         means[i] = moments.mean;
         factors[i] = moments.inverse_deviation;
     }
-    return combine_input(site, FN_MUL, reals, 1) && combine_input(site, FN_ADD, reals, 2) &&
-           eval_store(site, 0, reals) && eval_store(site, 1, means) && eval_store(site, 2, factors);
+    return combine_input(ctx, FN_MUL, reals, 1) && combine_input(ctx, FN_ADD, reals, 2) && eval_store(ctx, 0, reals) &&
+           eval_store(ctx, 1, means) && eval_store(ctx, 2, factors);
 }
 
-static bool scale_channels(Site *site, double *reals, Lanes lanes)
+static bool scale_channels(OpContext *ctx, double *reals, Lanes lanes)
 {
-    const double *scales = eval_reals_or(site, 1, lanes.length, 1), *biases = eval_reals_or(site, 2, lanes.length, 0);
-    for (int64_t i = 0; i < (int64_t)site->results[0]->count; i++)
+    const double *scales = eval_reals_or(ctx, 1, lanes.length, 1), *biases = eval_reals_or(ctx, 2, lanes.length, 0);
+    for (int64_t i = 0; i < (int64_t)ctx->results[0]->count; i++)
         reals[i] = reals[i] * scales[i / lanes.inner % lanes.length] + biases[i / lanes.inner % lanes.length];
-    return eval_store(site, 0, reals);
+    return eval_store(ctx, 0, reals);
 }
 
-bool eval_batch_norm(Site *site)
+bool eval_batch_norm(OpContext *ctx)
 {
-    if (site->output_count > 1 || site_flag(site, "training_mode", 0) || !site_flag(site, "spatial", 1) ||
-        !site_flag(site, "is_test", site->version >= 7))
+    if (ctx->output_count > 1 || ctx_flag(ctx, "training_mode", 0) || !ctx_flag(ctx, "spatial", 1) ||
+        !ctx_flag(ctx, "is_test", ctx->version >= 7))
         return false;
-    Lanes lanes = eval_lanes(site->tensors[0], 1, 2);
-    double *reals = eval_reals(site, 0), epsilon = site_real(site, "epsilon", 1e-5F);
-    const double *means = eval_reals_or(site, 3, lanes.length, 0), *variances = eval_reals_or(site, 4, lanes.length, 0);
-    for (int64_t i = 0; i < (int64_t)site->results[0]->count; i++)
+    Lanes lanes = eval_lanes(ctx->tensors[0], 1, 2);
+    double *reals = eval_reals(ctx, 0), epsilon = ctx_real(ctx, "epsilon", 1e-5F);
+    const double *means = eval_reals_or(ctx, 3, lanes.length, 0), *variances = eval_reals_or(ctx, 4, lanes.length, 0);
+    for (int64_t i = 0; i < (int64_t)ctx->results[0]->count; i++)
         reals[i] = (reals[i] - means[i / lanes.inner % lanes.length]) /
                    sqrt(variances[i / lanes.inner % lanes.length] + epsilon);
-    return scale_channels(site, reals, lanes);
+    return scale_channels(ctx, reals, lanes);
 }
 
 /* InstanceNormalization has a group for each channel. */
-bool eval_group_norm(Site *site)
+bool eval_group_norm(OpContext *ctx)
 {
-    Lanes lanes = eval_lanes(site->tensors[0], 1, 2);
-    int64_t groups = site_int(site, "num_groups", lanes.length);
-    if (site->tensors[0]->rank < 2 || groups < 1 || lanes.length % groups || !eval_all_finite(site))
+    Lanes lanes = eval_lanes(ctx->tensors[0], 1, 2);
+    int64_t groups = ctx_int(ctx, "num_groups", lanes.length);
+    if (ctx->tensors[0]->rank < 2 || groups < 1 || lanes.length % groups || !eval_all_finite(ctx))
         return false;
     int64_t length = lanes.length / groups * lanes.inner;
-    double *reals = eval_reals(site, 0), epsilon = site_real(site, "epsilon", 1e-5F);
+    double *reals = eval_reals(ctx, 0), epsilon = ctx_real(ctx, "epsilon", 1e-5F);
     for (int64_t i = 0; i < lanes.outer * groups; i++)
         standardize(reals + i * length, length, true, epsilon);
-    return scale_channels(site, reals, site->version < 21 ? (Lanes){lanes.outer, groups, length} : lanes);
+    return scale_channels(ctx, reals, ctx->version < 21 ? (Lanes){lanes.outer, groups, length} : lanes);
 }
 
-bool eval_mean_variance_norm(Site *site)
+bool eval_mean_variance_norm(OpContext *ctx)
 {
-    const Tensor *x = site->tensors[0];
-    Ints axes = site_attr_ints(site, "axes");
+    const Tensor *x = ctx->tensors[0];
+    Ints axes = ctx_attr_ints(ctx, "axes");
     axes = axes.given ? axes : (Ints){3, true, (const Dim[]){0, 2, 3}};
-    uint32_t mask = axes.count ? site_axes(site, axes, (int32_t)x->rank) : UINT32_MAX;
-    double *reals = eval_reals(site, 0), *means = eval_zeros(site, (int64_t)x->count);
-    double *variances = eval_zeros(site, (int64_t)x->count), each = 1, epsilon = site_real(site, "epsilon", 1e-9F);
+    uint32_t mask = axes.count ? ctx_axes(ctx, axes, (int32_t)x->rank) : UINT32_MAX;
+    double *reals = eval_reals(ctx, 0), *means = eval_zeros(ctx, (int64_t)x->count);
+    double *variances = eval_zeros(ctx, (int64_t)x->count), each = 1, epsilon = ctx_real(ctx, "epsilon", 1e-9F);
     for (uint32_t i = 0; i < x->rank; i++)
         each *= mask >> i & 1 ? (double)x->dims[i] : 1;
     for (int pass = 0; pass < 3; pass++) {
@@ -141,42 +141,41 @@ bool eval_mean_variance_norm(Site *site)
                     means[total] += reals[at] / each;
                 else if (pass == 1)
                     variances[total] += centred * centred / each;
-                else if (site_require(site, variances[total] > 1e-14 * means[total] *
-                                                                   means[total])) /* ONNX Runtime leaves out epsilon */
+                else if (ctx_require(ctx, variances[total] > 1e-14 * means[total] *
+                                                                 means[total])) /* ONNX Runtime leaves out epsilon */
                     reals[at] = centred / (sqrt(variances[total]) + epsilon);
             }
         }
     }
-    return eval_store(site, 0, reals);
+    return eval_store(ctx, 0, reals);
 }
 
-bool eval_lp_norm(Site *site)
+bool eval_lp_norm(OpContext *ctx)
 {
-    int32_t axis = site_axis(site, site_int(site, "axis", -1), site->out[0].rank);
-    int64_t power = site_int(site, "p", 2);
-    Lanes lanes = eval_lanes(site->tensors[0], axis, axis + 1);
-    double *reals = eval_reals(site, 0);
+    int32_t axis = ctx_axis(ctx, ctx_int(ctx, "axis", -1), ctx->out[0].rank);
+    int64_t power = ctx_int(ctx, "p", 2);
+    Lanes lanes = eval_lanes(ctx->tensors[0], axis, axis + 1);
+    double *reals = eval_reals(ctx, 0);
     for (int64_t lane = 0; lane < lanes.outer * lanes.inner; lane++) {
         double *items = reals + lane_start(lanes, lane), norm = 0;
         for (int64_t i = 0; i < lanes.length; i++)
             norm = power == 1 ? norm + fabs(items[i * lanes.inner]) : hypot(norm, items[i * lanes.inner]);
-        site_require(site, isfinite(norm));
+        ctx_require(ctx, isfinite(norm));
         for (int64_t i = 0; norm != 0 && i < lanes.length; i++)
             items[i * lanes.inner] /= norm;
     }
-    return (power == 1 || power == 2) && eval_store(site, 0, reals);
+    return (power == 1 || power == 2) && eval_store(ctx, 0, reals);
 }
 
-bool eval_lrn(Site *site)
+bool eval_lrn(OpContext *ctx)
 {
-    const Tensor *x = site->tensors[0];
-    int64_t size = site_int(site, "size", 0);
-    if (x->rank < 2 || size < 1 || !eval_all_finite(site) || !eval_afford(site, (double)x->count * (double)size))
+    const Tensor *x = ctx->tensors[0];
+    int64_t size = ctx_int(ctx, "size", 0);
+    if (x->rank < 2 || size < 1 || !eval_all_finite(ctx) || !eval_afford(ctx, (double)x->count * (double)size))
         return false;
     Lanes lanes = eval_lanes(x, 1, 2);
-    double alpha = site_real(site, "alpha", 1e-4F), beta = site_real(site, "beta", 0.75),
-           bias = site_real(site, "bias", 1);
-    double *reals = eval_reals(site, 0), *results = eval_zeros(site, (int64_t)x->count);
+    double alpha = ctx_real(ctx, "alpha", 1e-4F), beta = ctx_real(ctx, "beta", 0.75), bias = ctx_real(ctx, "bias", 1);
+    double *reals = eval_reals(ctx, 0), *results = eval_zeros(ctx, (int64_t)x->count);
     for (int64_t i = 0; i < (int64_t)x->count; i++) {
         int64_t channel = i / lanes.inner % lanes.length;
         double sum = 0;
@@ -184,31 +183,31 @@ bool eval_lrn(Site *site)
             sum += reals[i + j * lanes.inner] * reals[i + j * lanes.inner];
         results[i] = reals[i] / pow(bias + alpha / (double)size * sum, beta);
     }
-    return eval_store(site, 0, results);
+    return eval_store(ctx, 0, results);
 }
 
 /* The variant says whether the scores go through LogSoftmax first. */
-bool eval_loss(Site *site)
+bool eval_loss(OpContext *ctx)
 {
-    Lanes lanes = eval_lanes(site->tensors[0], 1, 2);
-    int64_t count = (int64_t)site->tensors[1]->count, *labels = eval_ints(site, 1),
-            ignored = site_int(site, "ignore_index", 0);
-    bool ignores = site_attr(site, "ignore_index").kind != VAL_NONE;
-    int reduction = site_choice(site, "reduction", CHOICES("mean", "sum", "none"));
-    if (!site->tensors[0]->count)
+    Lanes lanes = eval_lanes(ctx->tensors[0], 1, 2);
+    int64_t count = (int64_t)ctx->tensors[1]->count, *labels = eval_ints(ctx, 1),
+            ignored = ctx_int(ctx, "ignore_index", 0);
+    bool ignores = ctx_attr(ctx, "ignore_index").kind != VAL_NONE;
+    int reduction = ctx_choice(ctx, "reduction", CHOICES("mean", "sum", "none"));
+    if (!ctx->tensors[0]->count)
         return false;
-    double *scores = eval_reals(site, 0), *weights = eval_reals_or(site, 2, lanes.length, 1);
-    double *losses = eval_zeros(site, count), sum = 0, weight = 0;
-    if (site->variant == FN_LOG_SOFTMAX)
+    double *scores = eval_reals(ctx, 0), *weights = eval_reals_or(ctx, 2, lanes.length, 1);
+    double *losses = eval_zeros(ctx, count), sum = 0, weight = 0;
+    if (ctx->variant == FN_LOG_SOFTMAX)
         softmax(FN_LOG_SOFTMAX, DTYPE_F64, scores, lanes);
     for (int64_t i = 0; i < count; i++) {
-        if ((ignores && labels[i] == ignored) || !site_require(site, labels[i] >= 0 && labels[i] < lanes.length))
+        if ((ignores && labels[i] == ignored) || !ctx_require(ctx, labels[i] >= 0 && labels[i] < lanes.length))
             continue;
         losses[i] = -scores[lane_start(lanes, i) + labels[i] * lanes.inner] * weights[labels[i]];
         sum += losses[i];
         weight += weights[labels[i]];
     }
     double total = reduction ? sum : sum / weight;
-    return (reduction || weight != 0) && eval_store(site, 0, reduction == 2 ? losses : &total) &&
-           eval_store(site, 1, scores);
+    return (reduction || weight != 0) && eval_store(ctx, 0, reduction == 2 ? losses : &total) &&
+           eval_store(ctx, 1, scores);
 }

@@ -38,9 +38,9 @@ typedef struct Operator {
 const Operator *operator_find(const Graph *graph, OpId id);
 /* Whatever the version; NULL if there is none. */
 const Operator *operator_named(const char *name);
-/* Fills in `site->out`. After false, only its dtypes hold. */
-bool operator_shape(const Operator *standard, Site *site);
-/* For a site that has its shapes and a tensor for each input. Fills in `site->results`, which the caller releases. */
-bool operator_run(const Operator *standard, Site *site, size_t max_bytes);
+/* Fills in `ctx->out`. After false, only its dtypes hold. */
+bool operator_shape(const Operator *standard, OpContext *ctx);
+/* For a ctx that has its shapes and a tensor for each input. Fills in `ctx->results`, which the caller releases. */
+bool operator_run(const Operator *standard, OpContext *ctx, size_t max_bytes);
 
 #endif

@@ -30,22 +30,22 @@ typedef struct Scales {
     const double *scales, *zeros;
 } Scales;
 
-static Scales scales_of(Site *site)
+static Scales scales_of(OpContext *ctx)
 {
-    const Tensor *x = site->tensors[0], *scale = site->tensors[1];
+    const Tensor *x = ctx->tensors[0], *scale = ctx->tensors[1];
     Scales s = {{1, 1, (int64_t)x->count},
-                .scales = eval_reals(site, 1),
-                .zeros = eval_reals_or(site, 2, (int64_t)scale->count, 0)};
+                .scales = eval_reals(ctx, 1),
+                .zeros = eval_reals_or(ctx, 2, (int64_t)scale->count, 0)};
     if (scale->count == 1)
         return s;
-    int32_t axis = site_axis(site, site_int(site, "axis", 1), (int32_t)x->rank);
+    int32_t axis = ctx_axis(ctx, ctx_int(ctx, "axis", 1), (int32_t)x->rank);
     s.lanes = eval_lanes(x, axis, axis + 1);
-    s.block = site_int(site, "block_size", 0);
+    s.block = ctx_int(ctx, "block_size", 0);
     s.blocks = s.block > 0 ? (s.lanes.length - 1) / s.block + 1 : 0;
     Lanes given = eval_lanes(scale, axis, axis + 1);
-    site_require(site, s.block > 0
-                           ? given.outer == s.lanes.outer && given.length == s.blocks && given.inner == s.lanes.inner
-                           : scale->rank == 1 && scale->dims[0] == s.lanes.length);
+    ctx_require(ctx, s.block > 0
+                         ? given.outer == s.lanes.outer && given.length == s.blocks && given.inner == s.lanes.inner
+                         : scale->rank == 1 && scale->dims[0] == s.lanes.length);
     return s;
 }
 
@@ -55,77 +55,77 @@ static int64_t scale_index(const Scales *s, int64_t index)
     return s->blocks ? (index / inner / s->lanes.length * s->blocks + place / s->block) * inner + index % inner : place;
 }
 
-bool eval_quantize(Site *site)
+bool eval_quantize(OpContext *ctx)
 {
-    Scales s = scales_of(site);
-    Tensor *y = site->results[0];
-    DType scale_dtype = site->tensors[1]->dtype;
-    DType precision = site_dtype(site, "precision", dtype_is_float(scale_dtype) ? scale_dtype : DTYPE_F32);
-    bool saturate = site_flag(site, "saturate", 1);
-    const double *x = eval_reals(site, 0);
-    for (size_t i = 0; i < y->count && !site->failed; i++) {
+    Scales s = scales_of(ctx);
+    Tensor *y = ctx->results[0];
+    DType scale_dtype = ctx->tensors[1]->dtype;
+    DType precision = ctx_dtype(ctx, "precision", dtype_is_float(scale_dtype) ? scale_dtype : DTYPE_F32);
+    bool saturate = ctx_flag(ctx, "saturate", 1);
+    const double *x = eval_reals(ctx, 0);
+    for (size_t i = 0; i < y->count && !ctx->failed; i++) {
         int64_t at = scale_index(&s, (int64_t)i);
         double quotient = dtype_round(precision, dtype_round(precision, x[i]) / dtype_round(precision, s.scales[at]));
         /* ONNX Runtime divides 16-bit floats in f32, which may land on the other side of a tie. */
         bool agreed = dtype_bits(precision) > 16 || nearbyint(quotient) == nearbyintf((float)(x[i] / s.scales[at]));
-        site_require(site, agreed && store_quantized(y, i, quotient, s.zeros[at], saturate));
+        ctx_require(ctx, agreed && store_quantized(y, i, quotient, s.zeros[at], saturate));
     }
     return true;
 }
 
-bool eval_dequantize(Site *site)
+bool eval_dequantize(OpContext *ctx)
 {
-    Scales s = scales_of(site);
-    double *x = eval_reals(site, 0);
-    for (size_t i = 0; i < site->results[0]->count && !site->failed; i++) {
+    Scales s = scales_of(ctx);
+    double *x = eval_reals(ctx, 0);
+    for (size_t i = 0; i < ctx->results[0]->count && !ctx->failed; i++) {
         int64_t at = scale_index(&s, (int64_t)i);
         x[i] = (x[i] - s.zeros[at]) * s.scales[at];
     }
-    return eval_store(site, 0, x);
+    return eval_store(ctx, 0, x);
 }
 
-bool eval_dynamic_quantize(Site *site)
+bool eval_dynamic_quantize(OpContext *ctx)
 {
-    size_t count = site->tensors[0]->count;
-    const double *x = eval_reals(site, 0);
+    size_t count = ctx->tensors[0]->count;
+    const double *x = eval_reals(ctx, 0);
     float least = 0, most = 0;
     for (size_t i = 0; i < count; i++) {
         least = fminf(least, (float)x[i]);
         most = fmaxf(most, (float)x[i]);
     }
     float scale = (most - least) / 255;
-    if (site->tensors[0]->dtype != DTYPE_F32 || !isnormal(scale))
+    if (ctx->tensors[0]->dtype != DTYPE_F32 || !isnormal(scale))
         return false;
     double zero = fmin(nearbyintf(-least / scale), 255);
     for (size_t i = 0; i < count; i++)
-        site_require(site, store_quantized(site->results[0], i, (float)x[i] / scale, zero, true));
-    return eval_store(site, 1, &(double){scale}) && eval_store(site, 2, &zero);
+        ctx_require(ctx, store_quantized(ctx->results[0], i, (float)x[i] / scale, zero, true));
+    return eval_store(ctx, 1, &(double){scale}) && eval_store(ctx, 2, &zero);
 }
 
-double *quantize_factor(Site *site, uint32_t which, int32_t axis)
+double *quantize_factor(OpContext *ctx, uint32_t which, int32_t axis)
 {
-    uint32_t input = which ? shape_second_factor(site) : 0;
-    const Tensor *x = site->tensors[input];
-    double *reals = eval_reals(site, input);
-    if (site->variant == PRODUCT_PLAIN || !x->count)
+    uint32_t input = which ? shape_second_factor(ctx) : 0;
+    const Tensor *x = ctx->tensors[input];
+    double *reals = eval_reals(ctx, input);
+    if (ctx->variant == PRODUCT_PLAIN || !x->count)
         return reals;
     Lanes lanes = eval_lanes(x, axis, axis + 1);
-    const double *zeros = eval_reals_or(site, input + 2, lanes.length, 0);
-    site_require(site, x->dtype == DTYPE_I8 || x->dtype == DTYPE_U8);
+    const double *zeros = eval_reals_or(ctx, input + 2, lanes.length, 0);
+    ctx_require(ctx, x->dtype == DTYPE_I8 || x->dtype == DTYPE_U8);
     for (int64_t i = 0; i < (int64_t)x->count; i++)
         reals[i] -= zeros[i / lanes.inner % lanes.length];
     return reals;
 }
 
-bool quantize_store_product(Site *site, double *sums, Lanes lanes)
+bool quantize_store_product(OpContext *ctx, double *sums, Lanes lanes)
 {
-    if (site->variant != PRODUCT_QUANTIZED)
-        return eval_store(site, 0, sums);
-    const double *scales = eval_reals_or(site, 4, lanes.length, 1), zero = *eval_reals_or(site, 7, 1, 0);
-    float first = (float)*eval_reals_or(site, 1, 1, 1), last = (float)*eval_reals_or(site, 6, 1, 1);
-    for (int64_t i = 0; i < (int64_t)site->results[0]->count && !site->failed; i++) {
+    if (ctx->variant != PRODUCT_QUANTIZED)
+        return eval_store(ctx, 0, sums);
+    const double *scales = eval_reals_or(ctx, 4, lanes.length, 1), zero = *eval_reals_or(ctx, 7, 1, 0);
+    float first = (float)*eval_reals_or(ctx, 1, 1, 1), last = (float)*eval_reals_or(ctx, 6, 1, 1);
+    for (int64_t i = 0; i < (int64_t)ctx->results[0]->count && !ctx->failed; i++) {
         float factor = first * (float)scales[i / lanes.inner % lanes.length] / last;
-        site_require(site, store_quantized(site->results[0], (size_t)i, (float)sums[i] * factor, zero, true));
+        ctx_require(ctx, store_quantized(ctx->results[0], (size_t)i, (float)sums[i] * factor, zero, true));
     }
     return true;
 }
@@ -148,28 +148,28 @@ static int64_t read_code(const int64_t *words, int64_t step, int64_t word_bits, 
 }
 
 /* The variant says whether it unpacks. */
-bool eval_pack(Site *site)
+bool eval_pack(OpContext *ctx)
 {
     Packing p;
-    Tensor *y = site->results[0];
-    const Tensor *plain = site->variant ? y : site->tensors[0], *packed = site->variant ? site->tensors[0] : y;
-    if (!geometry_packing(site, &p) || plain->dtype != DTYPE_U8 ||
+    Tensor *y = ctx->results[0];
+    const Tensor *plain = ctx->variant ? y : ctx->tensors[0], *packed = ctx->variant ? ctx->tensors[0] : y;
+    if (!geometry_packing(ctx, &p) || plain->dtype != DTYPE_U8 ||
         (packed->dtype != DTYPE_U8 && packed->dtype != DTYPE_U32))
         return false;
     Lanes digits = eval_lanes(plain, p.axis, p.axis + 1), words = eval_lanes(packed, p.axis, p.axis + 1);
-    int64_t *in = eval_ints(site, 0), *out = arena_new(site->scratch, int64_t, y->count), step = digits.inner;
+    int64_t *in = eval_ints(ctx, 0), *out = arena_new(ctx->scratch, int64_t, y->count), step = digits.inner;
     for (int64_t lane = 0; lane < digits.outer * step; lane++) {
         for (int64_t first = 0; first < digits.length; first += p.group) {
             int64_t count = MIN(p.group, digits.length - first), at = lane_start(digits, lane) + first * step;
             int64_t bit = first / p.group * p.width, code = 0;
-            if (site->variant) {
+            if (ctx->variant) {
                 code = read_code(in + lane_start(words, lane), step, dtype_bits(packed->dtype), bit, p.width);
                 for (int64_t i = 0; i < count; i++, code /= p.radix)
                     out[at + i * step] = code % p.radix;
-                site_require(site, code == 0 || count < p.group);
+                ctx_require(ctx, code == 0 || count < p.group);
                 continue;
             }
-            for (int64_t i = count - 1; i >= 0 && site_require(site, in[at + i * step] < p.radix); i--)
+            for (int64_t i = count - 1; i >= 0 && ctx_require(ctx, in[at + i * step] < p.radix); i--)
                 code = code * p.radix + in[at + i * step];
             write_code(out + lane_start(words, lane), step, dtype_bits(packed->dtype), bit, p.width, code);
         }

@@ -74,19 +74,19 @@ static void step(const Cell *cell, const double *x)
 }
 
 /* Only those without attributes of their own. */
-static void choose_activations(Site *site, Cell *cell, int64_t way)
+static void choose_activations(OpContext *ctx, Cell *cell, int64_t way)
 {
-    Val names = site_attr(site, "activations");
+    Val names = ctx_attr(ctx, "activations");
     int64_t count = cell->kind == CELL_RNN ? 1 : cell->kind - 1;
     for (int64_t i = 0; i < count; i++) {
         cell->activations[i] = i == 0 && cell->kind != CELL_RNN ? FN_SIGMOID : FN_TANH;
         int64_t at = way * count + i;
         if (names.kind == VAL_NONE ||
-            !site_require(site, names.kind == VAL_LIST && at < names.count && names.items[at].kind == VAL_STRING))
+            !ctx_require(ctx, names.kind == VAL_LIST && at < names.count && names.items[at].kind == VAL_STRING))
             continue;
         Str name = val_text(names.items[at]);
         cell->activations[i] = str_is(name, "Sigmoid") ? FN_SIGMOID : str_is(name, "Tanh") ? FN_TANH : FN_RELU;
-        site_require(site, cell->activations[i] != FN_RELU || str_is(name, "Relu"));
+        ctx_require(ctx, cell->activations[i] != FN_RELU || str_is(name, "Relu"));
     }
 }
 
@@ -112,40 +112,40 @@ static void run_item(const Network *net, Cell *cell, int64_t way, int64_t item)
     }
 }
 
-bool eval_recurrent(Site *site)
+bool eval_recurrent(OpContext *ctx)
 {
-    const Tensor *x = site->tensors[0];
-    const Dim *y = site->out[0].dims;
-    bool batch_first = site_flag(site, "layout", 0);
+    const Tensor *x = ctx->tensors[0];
+    const Dim *y = ctx->out[0].dims;
+    bool batch_first = ctx_flag(ctx, "layout", 0);
     Network net = {x->dims[batch_first], x->dims[!batch_first], y[1 + batch_first], batch_first,
-                   .reversed = str_is(site_text(site, "direction", ""), "reverse")};
-    Cell cell = {(CellKind)site->variant, x->dims[2], y[3], .resets_last = site_flag(site, "linear_before_reset", 0)};
-    if (!x->count || !eval_all_finite(site) || site_attr(site, "clip").kind != VAL_NONE ||
-        site_flag(site, "input_forget", 0) ||
-        !eval_afford(site, (double)site->results[0]->count * cell.kind * ((double)cell.inputs + (double)cell.hidden)))
+                   .reversed = str_is(ctx_text(ctx, "direction", ""), "reverse")};
+    Cell cell = {(CellKind)ctx->variant, x->dims[2], y[3], .resets_last = ctx_flag(ctx, "linear_before_reset", 0)};
+    if (!x->count || !eval_all_finite(ctx) || ctx_attr(ctx, "clip").kind != VAL_NONE ||
+        ctx_flag(ctx, "input_forget", 0) ||
+        !eval_afford(ctx, (double)ctx->results[0]->count * cell.kind * ((double)cell.inputs + (double)cell.hidden)))
         return false;
     int64_t rows = cell.kind * cell.hidden, states = net.ways * net.batch * cell.hidden;
-    const double *w = eval_reals_exactly(site, 1, net.ways * rows * cell.inputs);
-    const double *r = eval_reals_exactly(site, 2, net.ways * rows * cell.hidden);
-    const double *biases = eval_reals_exactly(site, 3, net.ways * 2 * rows),
-                 *peepholes = eval_reals_exactly(site, 7, net.ways * 3 * cell.hidden);
-    net.x = eval_reals(site, 0);
-    net.lengths = eval_reals_or(site, 4, net.batch, (double)net.steps);
-    net.h = eval_reals_exactly(site, 5, states);
-    net.c = eval_reals_exactly(site, 6, states);
-    net.y = eval_zeros(site, net.steps * states);
-    cell.gates = eval_zeros(site, rows);
-    cell.spare = eval_zeros(site, cell.hidden);
-    for (int64_t way = 0; way < net.ways && !site->failed; way++) {
+    const double *w = eval_reals_exactly(ctx, 1, net.ways * rows * cell.inputs);
+    const double *r = eval_reals_exactly(ctx, 2, net.ways * rows * cell.hidden);
+    const double *biases = eval_reals_exactly(ctx, 3, net.ways * 2 * rows),
+                 *peepholes = eval_reals_exactly(ctx, 7, net.ways * 3 * cell.hidden);
+    net.x = eval_reals(ctx, 0);
+    net.lengths = eval_reals_or(ctx, 4, net.batch, (double)net.steps);
+    net.h = eval_reals_exactly(ctx, 5, states);
+    net.c = eval_reals_exactly(ctx, 6, states);
+    net.y = eval_zeros(ctx, net.steps * states);
+    cell.gates = eval_zeros(ctx, rows);
+    cell.spare = eval_zeros(ctx, cell.hidden);
+    for (int64_t way = 0; way < net.ways && !ctx->failed; way++) {
         cell.w = w + way * rows * cell.inputs;
         cell.r = r + way * rows * cell.hidden;
         cell.input_bias = biases + way * 2 * rows;
         cell.state_bias = cell.input_bias + rows;
         cell.peepholes = peepholes + way * 3 * cell.hidden;
-        choose_activations(site, &cell, way);
+        choose_activations(ctx, &cell, way);
         for (int64_t item = 0; item < net.batch; item++)
-            if (site_require(site, net.lengths[item] >= 1 && net.lengths[item] <= (double)net.steps))
+            if (ctx_require(ctx, net.lengths[item] >= 1 && net.lengths[item] <= (double)net.steps))
                 run_item(&net, &cell, way, item);
     }
-    return eval_store(site, 0, net.y) && eval_store(site, 1, net.h) && eval_store(site, 2, net.c);
+    return eval_store(ctx, 0, net.y) && eval_store(ctx, 1, net.h) && eval_store(ctx, 2, net.c);
 }

@@ -44,11 +44,11 @@ static double finish_real(Function function, double power, double total, double 
     }
 }
 
-static bool reduce_reals(Site *site, Function function, Walk *walk)
+static bool reduce_reals(OpContext *ctx, Function function, Walk *walk)
 {
-    const Tensor *x = site->tensors[0];
-    int64_t count = (int64_t)site->results[0]->count, each = (int64_t)x->count / count;
-    double *totals = eval_zeros(site, count), chunk[CHUNK], power = site_real(site, "p", 2);
+    const Tensor *x = ctx->tensors[0];
+    int64_t count = (int64_t)ctx->results[0]->count, each = (int64_t)x->count / count;
+    double *totals = eval_zeros(ctx, count), chunk[CHUNK], power = ctx_real(ctx, "p", 2);
     /* Runtimes differ on where NaN stands. */
     bool orders = function == FN_MIN || function == FN_MAX || function == FN_LOG_SUM_EXP;
     for (int64_t i = 0; i < count; i++)
@@ -60,13 +60,13 @@ static bool reduce_reals(Site *site, Function function, Walk *walk)
             for (int64_t i = 0; i < length; i++) {
                 double *total = &totals[walk->at[1] + (done + i) * walk->step[1]];
                 *total = add_real(function, power, *total, chunk[i]);
-                site->failed |= orders && isnan(chunk[i]);
+                ctx->failed |= orders && isnan(chunk[i]);
             }
         }
     }
     for (int64_t i = 0; i < count; i++)
         totals[i] = finish_real(function, power, totals[i], (double)each);
-    return power > 0 && eval_store(site, 0, totals);
+    return power > 0 && eval_store(ctx, 0, totals);
 }
 
 /* False on overflow, where some runtimes wrap and others saturate. */
@@ -91,63 +91,63 @@ static int64_t empty_int(Function function, DType dtype)
     return function == FN_MIN ? most : function == FN_MAX ? (is_signed ? -most - 1 : 0) : function == FN_MUL;
 }
 
-static bool store_totals(Site *site, const int64_t *totals)
+static bool store_totals(OpContext *ctx, const int64_t *totals)
 {
-    Tensor *result = site->results[0];
+    Tensor *result = ctx->results[0];
     for (size_t i = 0; i < result->count; i++)
-        site_require(site, dtype_holds(result->dtype, totals[i]));
+        ctx_require(ctx, dtype_holds(result->dtype, totals[i]));
     elements_store_ints(result, 0, result->count, totals);
     return true;
 }
 
-static bool reduce_ints(Site *site, Function function, Walk *walk)
+static bool reduce_ints(OpContext *ctx, Function function, Walk *walk)
 {
-    const Tensor *x = site->tensors[0];
-    int64_t count = (int64_t)site->results[0]->count, each = (int64_t)x->count / count;
-    int64_t *totals = arena_new(site->scratch, int64_t, (size_t)count), *ints = eval_ints(site, 0);
+    const Tensor *x = ctx->tensors[0];
+    int64_t count = (int64_t)ctx->results[0]->count, each = (int64_t)x->count / count;
+    int64_t *totals = arena_new(ctx->scratch, int64_t, (size_t)count), *ints = eval_ints(ctx, 0);
     if (!each && (x->dtype == DTYPE_U64 || !add_int(function, &(int64_t){0}, 0)))
         return false;
     for (int64_t i = 0; i < count; i++)
         totals[i] = empty_int(function, x->dtype);
     while (walk_next(walk))
         for (int64_t i = 0; i < walk->length; i++)
-            site_require(site, add_int(function, &totals[walk->at[1] + i * walk->step[1]], ints[walk->at[0] + i]));
+            ctx_require(ctx, add_int(function, &totals[walk->at[1] + i * walk->step[1]], ints[walk->at[0] + i]));
     for (int64_t i = 0; function == FN_MEAN && each && i < count; i++)
         totals[i] /= each;
-    return store_totals(site, totals);
+    return store_totals(ctx, totals);
 }
 
-static bool reduce(Site *site, uint32_t mask)
+static bool reduce(OpContext *ctx, uint32_t mask)
 {
-    const Tensor *x = site->tensors[0];
-    Function function = (Function)site->variant;
+    const Tensor *x = ctx->tensors[0];
+    Function function = (Function)ctx->variant;
     if (!dtype_is_numeric(x->dtype) || (function == FN_MEAN && !x->count))
         return false;
     Walk walk;
     walk_reduction(&walk, x, mask);
-    return (dtype_is_float(x->dtype) ? reduce_reals : reduce_ints)(site, function, &walk);
+    return (dtype_is_float(x->dtype) ? reduce_reals : reduce_ints)(ctx, function, &walk);
 }
 
-bool eval_reduce(Site *site)
+bool eval_reduce(OpContext *ctx)
 {
-    return ints_are_numbers(site_ints(site, "axes", 1)) && reduce(site, geometry_reduced_axes(site));
+    return ints_are_numbers(ctx_ints(ctx, "axes", 1)) && reduce(ctx, geometry_reduced_axes(ctx));
 }
 
-bool eval_global_pool(Site *site)
+bool eval_global_pool(OpContext *ctx)
 {
-    return reduce(site, ~UINT32_C(3));
+    return reduce(ctx, ~UINT32_C(3));
 }
 
-bool eval_cumulate(Site *site)
+bool eval_cumulate(OpContext *ctx)
 {
-    const Tensor *x = site->tensors[0];
-    Function function = (Function)site->variant;
-    int32_t axis = site_axis(site, site_scalar(site, 1, site_int(site, "axis", 0)), (int32_t)x->rank);
-    bool exclusive = site_flag(site, "exclusive", 0), reverse = site_flag(site, "reverse", 0);
+    const Tensor *x = ctx->tensors[0];
+    Function function = (Function)ctx->variant;
+    int32_t axis = ctx_axis(ctx, ctx_scalar(ctx, 1, ctx_int(ctx, "axis", 0)), (int32_t)x->rank);
+    bool exclusive = ctx_flag(ctx, "exclusive", 0), reverse = ctx_flag(ctx, "reverse", 0);
     Lanes lanes = eval_lanes(x, axis, axis + 1);
-    double *reals = dtype_is_float(x->dtype) ? eval_reals(site, 0) : NULL;
-    int64_t *ints = reals ? NULL : eval_ints(site, 0);
-    for (int64_t lane = 0; lane < lanes.outer * lanes.inner && !site->failed; lane++) {
+    double *reals = dtype_is_float(x->dtype) ? eval_reals(ctx, 0) : NULL;
+    int64_t *ints = reals ? NULL : eval_ints(ctx, 0);
+    for (int64_t lane = 0; lane < lanes.outer * lanes.inner && !ctx->failed; lane++) {
         double real = empty_real(function);
         int64_t whole = function == FN_MUL, start = lane_start(lanes, lane);
         for (int64_t i = 0; i < lanes.length; i++) {
@@ -156,10 +156,10 @@ bool eval_cumulate(Site *site)
             if (reals) {
                 real = add_real(function, 0, real, reals[at]);
                 reals[at] = exclusive ? real_before : real;
-            } else if (site_require(site, add_int(function, &whole, ints[at]))) {
+            } else if (ctx_require(ctx, add_int(function, &whole, ints[at]))) {
                 ints[at] = exclusive ? whole_before : whole;
             }
         }
     }
-    return !site->failed && (reals ? eval_store(site, 0, reals) : store_totals(site, ints));
+    return !ctx->failed && (reals ? eval_store(ctx, 0, reals) : store_totals(ctx, ints));
 }

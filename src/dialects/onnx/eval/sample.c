@@ -68,21 +68,21 @@ static int64_t nearest_index(const Resize *resize, const Axis *axis, double i, D
 }
 
 /* Runtimes find the places in f32, so the result stands only if the precision does not matter. */
-static bool resize_nearest(Site *site, const Resize *resize, const Axis *axes)
+static bool resize_nearest(OpContext *ctx, const Resize *resize, const Axis *axes)
 {
-    const Tensor *y = site->results[0];
+    const Tensor *y = ctx->results[0];
     int64_t *maps[MAX_RANK], storage[2] = {0};
     for (uint32_t k = 0; k < y->rank; k++) {
-        maps[k] = arena_new(site->scratch, int64_t, (size_t)y->dims[k]);
+        maps[k] = arena_new(ctx->scratch, int64_t, (size_t)y->dims[k]);
         for (int64_t i = 0; i < y->dims[k]; i++) {
             bool same = is_unchanged(&axes[k]);
             maps[k][i] = same ? i : nearest_index(resize, &axes[k], (double)i, DTYPE_F64);
-            site_require(site, same || maps[k][i] == nearest_index(resize, &axes[k], (double)i, DTYPE_F32));
+            ctx_require(ctx, same || maps[k][i] == nearest_index(resize, &axes[k], (double)i, DTYPE_F32));
         }
     }
     Tensor fill = {y->dtype, .count = 1, .data = storage};
     return (resize->transform != CROP || elements_store_reals(&fill, 0, 1, &resize->outside)) &&
-           eval_remap(site, maps, storage);
+           eval_remap(ctx, maps, storage);
 }
 
 /* Fills in the first place of each of the lanes at `to`. */
@@ -114,23 +114,23 @@ static void fill_place(double *to, Lanes lanes, double number)
 }
 
 /* One axis after the other. */
-static bool resize_smoothly(Site *site, const Resize *resize, const Axis *axes)
+static bool resize_smoothly(OpContext *ctx, const Resize *resize, const Axis *axes)
 {
-    const Tensor *x = site->tensors[0], *y = site->results[0];
-    double *reals = eval_reals(site, 0);
-    site_require(site, eval_all_finite(site));
+    const Tensor *x = ctx->tensors[0], *y = ctx->results[0];
+    double *reals = eval_reals(ctx, 0);
+    ctx_require(ctx, eval_all_finite(ctx));
     for (int32_t k = 0; k < (int32_t)x->rank; k++) {
         Lanes lanes = {eval_lanes(y, k, k).outer, y->dims[k], eval_lanes(x, k, k + 1).inner};
         double count = (double)lanes.outer * (double)lanes.length * (double)lanes.inner;
         if (is_unchanged(&axes[k]))
             continue;
-        if (!eval_afford(site, count * 16 / (resize->antialias ? fmin(axes[k].scale, 1) : 1)))
+        if (!eval_afford(ctx, count * 16 / (resize->antialias ? fmin(axes[k].scale, 1) : 1)))
             return false;
-        double *next = eval_zeros(site, (int64_t)count);
+        double *next = eval_zeros(ctx, (int64_t)count);
         for (int64_t i = 0; i < lanes.length; i++) {
             double source = source_of(resize, &axes[k], (double)i, DTYPE_F64);
             bool cropped = is_cropped(resize, &axes[k], source);
-            site_require(site, cropped == (nearest_index(resize, &axes[k], (double)i, DTYPE_F32) < 0));
+            ctx_require(ctx, cropped == (nearest_index(resize, &axes[k], (double)i, DTYPE_F32) < 0));
             if (cropped)
                 fill_place(next + i * lanes.inner, lanes, resize->outside);
             else
@@ -138,31 +138,31 @@ static bool resize_smoothly(Site *site, const Resize *resize, const Axis *axes)
         }
         reals = next;
     }
-    return dtype_is_float(x->dtype) && isfinite(resize->outside) && eval_store(site, 0, reals);
+    return dtype_is_float(x->dtype) && isfinite(resize->outside) && eval_store(ctx, 0, reals);
 }
 
-static Resize resize_of(Site *site)
+static Resize resize_of(OpContext *ctx)
 {
-    Resize resize = {(Mode)site_choice(site, "mode", CHOICES("nearest", "linear", "cubic")),
+    Resize resize = {(Mode)ctx_choice(ctx, "mode", CHOICES("nearest", "linear", "cubic")),
                      ASYMMETRIC,
                      FLOOR,
-                     site_flag(site, "antialias", 0),
-                     site_flag(site, "exclude_outside", 0),
-                     site_real(site, "cubic_coeff_a", -0.75),
-                     site_real(site, "extrapolation_value", 0)};
-    if (site->version >= 11) {
-        resize.rounding = (Rounding)site_choice(site, "nearest_mode",
-                                                CHOICES("round_prefer_floor", "round_prefer_ceil", "floor", "ceil"));
+                     ctx_flag(ctx, "antialias", 0),
+                     ctx_flag(ctx, "exclude_outside", 0),
+                     ctx_real(ctx, "cubic_coeff_a", -0.75),
+                     ctx_real(ctx, "extrapolation_value", 0)};
+    if (ctx->version >= 11) {
+        resize.rounding = (Rounding)ctx_choice(ctx, "nearest_mode",
+                                               CHOICES("round_prefer_floor", "round_prefer_ceil", "floor", "ceil"));
         resize.transform =
-            (Transform)site_choice(site, "coordinate_transformation_mode",
-                                   CHOICES("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
-                                           "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"));
+            (Transform)ctx_choice(ctx, "coordinate_transformation_mode",
+                                  CHOICES("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
+                                          "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"));
     }
     return resize;
 }
 
 /* Whether runtimes and all versions of the specification place the elements of this axis alike. */
-static bool is_agreed(const Site *site, const Resize *resize, const Axis *axis)
+static bool is_agreed(const OpContext *ctx, const Resize *resize, const Axis *axis)
 {
     bool whole = fabs(axis->size * axis->scale - axis->length) < 1e-6;
     if (axis->length == axis->size && !is_unchanged(axis) && (resize->transform != CROP || axis->scale == 1))
@@ -170,30 +170,30 @@ static bool is_agreed(const Site *site, const Resize *resize, const Axis *axis)
     if (resize->transform == SYMMETRIC && resize->mode == NEAREST && (float)axis->scale * axis->size != axis->length)
         return false; /* the offset that centres the result is then a matter of rounding */
     return (whole || resize->transform != ALIGN_CORNERS) &&
-           (site->version >= 11 || axis->scale >= 1 || resize->mode != NEAREST) &&
+           (ctx->version >= 11 || axis->scale >= 1 || resize->mode != NEAREST) &&
            (axis->scale != 1 || resize->transform != TF_NEAREST || resize->rounding == FLOOR ||
             resize->rounding == PREFER_FLOOR);
 }
 
-bool eval_resize(Site *site)
+bool eval_resize(OpContext *ctx)
 {
-    const Tensor *x = site->tensors[0];
-    Resize resize = resize_of(site);
+    const Tensor *x = ctx->tensors[0];
+    Resize resize = resize_of(ctx);
     Scaling scalings[MAX_RANK];
     Axis axes[MAX_RANK] = {0};
-    int32_t named = site_attr_ints(site, "axes").count;
+    int32_t named = ctx_attr_ints(ctx, "axes").count;
     int64_t count = named ? named : (int32_t)x->rank;
-    const double *region = resize.transform == CROP ? eval_reals(site, 1) : NULL;
-    if (!x->count || !geometry_resize(site, scalings) || (resize.mode == NEAREST && resize.antialias) ||
-        (resize.transform == CROP && (!region || site->tensors[1]->count != (size_t)(2 * count))))
+    const double *region = resize.transform == CROP ? eval_reals(ctx, 1) : NULL;
+    if (!x->count || !geometry_resize(ctx, scalings) || (resize.mode == NEAREST && resize.antialias) ||
+        (resize.transform == CROP && (!region || ctx->tensors[1]->count != (size_t)(2 * count))))
         return false;
     for (uint32_t k = 0; k < x->rank; k++) {
         int32_t place = region ? scalings[k].place : -1;
         axes[k] = (Axis){(double)x->dims[k], (double)scalings[k].length, scalings[k].scale,
                          place < 0 ? 0 : region[place], place < 0 ? 1 : region[count + place]};
-        site_require(site, is_agreed(site, &resize, &axes[k]));
+        ctx_require(ctx, is_agreed(ctx, &resize, &axes[k]));
     }
-    return !site->failed && (resize.mode == NEAREST ? resize_nearest : resize_smoothly)(site, &resize, axes);
+    return !ctx->failed && (resize.mode == NEAREST ? resize_nearest : resize_smoothly)(ctx, &resize, axes);
 }
 
 /* Grids */
@@ -248,20 +248,19 @@ static double sample(const double *plane, const int64_t *sizes, const Taps *taps
     return sum;
 }
 
-bool eval_grid_sample(Site *site)
+bool eval_grid_sample(OpContext *ctx)
 {
     static const Mode modes[] = {LINEAR, LINEAR, NEAREST, CUBIC, CUBIC};
-    const Tensor *x = site->tensors[0];
-    Sampler sampler = {modes[site_choice(site, "mode", CHOICES("linear", "bilinear", "nearest", "cubic", "bicubic"))],
-                       (Border)site_choice(site, "padding_mode", CHOICES("zeros", "border", "reflection")),
-                       site_flag(site, "align_corners", 0)};
+    const Tensor *x = ctx->tensors[0];
+    Sampler sampler = {modes[ctx_choice(ctx, "mode", CHOICES("linear", "bilinear", "nearest", "cubic", "bicubic"))],
+                       (Border)ctx_choice(ctx, "padding_mode", CHOICES("zeros", "border", "reflection")),
+                       ctx_flag(ctx, "align_corners", 0)};
     int32_t rank = (int32_t)x->rank - 2, width = MAX(2 * (int)sampler.mode, 1);
-    Lanes from = eval_lanes(x, 1, 2), to = eval_lanes(site->results[0], 1, 2);
-    if (!x->count || !dtype_is_float(x->dtype) ||
-        !eval_afford(site, (double)site->results[0]->count * pow(width, rank)))
+    Lanes from = eval_lanes(x, 1, 2), to = eval_lanes(ctx->results[0], 1, 2);
+    if (!x->count || !dtype_is_float(x->dtype) || !eval_afford(ctx, (double)ctx->results[0]->count * pow(width, rank)))
         return false;
-    double *image = eval_reals(site, 0), *grid = eval_reals(site, 1),
-           *results = eval_zeros(site, (int64_t)site->results[0]->count);
+    double *image = eval_reals(ctx, 0), *grid = eval_reals(ctx, 1),
+           *results = eval_zeros(ctx, (int64_t)ctx->results[0]->count);
     for (int64_t point = 0; point < to.outer * to.inner; point++) {
         Taps taps[MAX_RANK] = {0};
         for (int32_t k = 0; k < rank; k++)
@@ -271,25 +270,25 @@ bool eval_grid_sample(Site *site)
             results[lane_start(to, point) + c * to.inner] =
                 sample(image + (point / to.inner * to.length + c) * from.inner, x->dims + 2, taps, rank, width);
     }
-    return eval_store(site, 0, results);
+    return eval_store(ctx, 0, results);
 }
 
-bool eval_affine_grid(Site *site)
+bool eval_affine_grid(OpContext *ctx)
 {
-    const Tensor *y = site->results[0];
+    const Tensor *y = ctx->results[0];
     int64_t rank = y->rank - 2;
-    bool aligned = site_flag(site, "align_corners", 0);
-    double *theta = eval_reals(site, 0), *results = eval_zeros(site, (int64_t)y->count);
+    bool aligned = ctx_flag(ctx, "align_corners", 0);
+    double *theta = eval_reals(ctx, 0), *results = eval_zeros(ctx, (int64_t)y->count);
     for (int64_t point = 0; point * rank < (int64_t)y->count; point++) {
         double base[4] = {1, 1, 1, 1};
         int64_t rest = point;
         for (int64_t k = 0; k < rank; rest /= y->dims[rank - k++]) {
             double size = (double)y->dims[rank - k], i = (double)(rest % y->dims[rank - k]);
-            site_require(site, !aligned || size > 1);
+            ctx_require(ctx, !aligned || size > 1);
             base[k] = aligned ? 2 * i / (size - 1) - 1 : (2 * i + 1) / size - 1;
         }
         for (int64_t k = 0; k < rank; k++)
             results[point * rank + k] = eval_dot(theta + (rest * rank + k) * (rank + 1), base, rank + 1);
     }
-    return eval_store(site, 0, results);
+    return eval_store(ctx, 0, results);
 }

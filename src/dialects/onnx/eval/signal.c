@@ -11,9 +11,9 @@ typedef struct Signal {
 } Signal;
 
 /* The `length` roots of unity, as cosine and sine. */
-static double *roots_of_unity(Site *site, int64_t length)
+static double *roots_of_unity(OpContext *ctx, int64_t length)
 {
-    double *roots = eval_zeros(site, 2 * length);
+    double *roots = eval_zeros(ctx, 2 * length);
     for (int64_t i = 0; i < length; i++) {
         double angle = -2 * M_PI * (double)i / (double)length;
         roots[2 * i] = 4 * i == length || 4 * i == 3 * length ? 0 : cos(angle);
@@ -38,56 +38,55 @@ static void transform(Signal from, Signal to, const double *window, const double
     }
 }
 
-bool eval_dft(Site *site)
+bool eval_dft(OpContext *ctx)
 {
-    const Tensor *x = site->tensors[0], *y = site->results[0];
+    const Tensor *x = ctx->tensors[0], *y = ctx->results[0];
     int32_t axis;
     Dim length;
     int64_t parts = x->dims[x->rank - 1];
-    if (site_flag(site, "inverse", 0) || !geometry_dft(site, &axis, &length) || length < 1 || !x->count ||
-        !eval_all_finite(site) || parts > (site_flag(site, "onesided", 0) ? 1 : 2) ||
-        !eval_afford(site, 8 * (double)y->count * (double)length))
+    if (ctx_flag(ctx, "inverse", 0) || !geometry_dft(ctx, &axis, &length) || length < 1 || !x->count ||
+        !eval_all_finite(ctx) || parts > (ctx_flag(ctx, "onesided", 0) ? 1 : 2) ||
+        !eval_afford(ctx, 8 * (double)y->count * (double)length))
         return false;
     Lanes from = eval_lanes(x, axis, axis + 1), to = eval_lanes(y, axis, axis + 1);
-    double *reals = eval_reals(site, 0), *results = eval_zeros(site, (int64_t)y->count);
-    const double *roots = roots_of_unity(site, length);
+    double *reals = eval_reals(ctx, 0), *results = eval_zeros(ctx, (int64_t)y->count);
+    const double *roots = roots_of_unity(ctx, length);
     for (int64_t lane = 0; lane < from.outer * from.inner / parts; lane++)
         transform((Signal){reals + lane_start(from, lane * parts), MIN(from.length, length), from.inner, parts},
                   (Signal){results + lane_start(to, lane * 2), to.length, to.inner, 2}, NULL, roots, length);
-    return eval_store(site, 0, results);
+    return eval_store(ctx, 0, results);
 }
 
-bool eval_stft(Site *site)
+bool eval_stft(OpContext *ctx)
 {
-    const Tensor *x = site->tensors[0], *y = site->results[0];
-    int64_t hop = site_scalar(site, 1, 0), length = site_scalar(site, 3, site_dim(site, 2, 0)),
-            parts = site_dim(site, 0, 2);
-    if (x->rank != 3 || !eval_all_finite(site) || hop < 1 || length < 1 || length > x->dims[1] ||
-        (parts != 1 && (parts != 2 || site_flag(site, "onesided", 1))) ||
-        !eval_afford(site, 8 * (double)y->count * (double)length))
+    const Tensor *x = ctx->tensors[0], *y = ctx->results[0];
+    int64_t hop = ctx_scalar(ctx, 1, 0), length = ctx_scalar(ctx, 3, ctx_dim(ctx, 2, 0)), parts = ctx_dim(ctx, 0, 2);
+    if (x->rank != 3 || !eval_all_finite(ctx) || hop < 1 || length < 1 || length > x->dims[1] ||
+        (parts != 1 && (parts != 2 || ctx_flag(ctx, "onesided", 1))) ||
+        !eval_afford(ctx, 8 * (double)y->count * (double)length))
         return false;
-    double *reals = eval_reals(site, 0), *results = eval_zeros(site, (int64_t)y->count);
-    const double *weights = eval_reals_or(site, 2, length, 1), *roots = roots_of_unity(site, length);
+    double *reals = eval_reals(ctx, 0), *results = eval_zeros(ctx, (int64_t)y->count);
+    const double *weights = eval_reals_or(ctx, 2, length, 1), *roots = roots_of_unity(ctx, length);
     for (int64_t frame = 0; frame < y->dims[0] * y->dims[1]; frame++)
         transform((Signal){reals + (frame / y->dims[1] * x->dims[1] + frame % y->dims[1] * hop) * parts, length, parts,
                            parts},
                   (Signal){results + frame * y->dims[2] * 2, y->dims[2], 2, 2}, weights, roots, length);
-    return eval_store(site, 0, results);
+    return eval_store(ctx, 0, results);
 }
 
-bool eval_taper(Site *site)
+bool eval_taper(OpContext *ctx)
 {
     double terms[][3] = {
         [TAPER_HANN] = {0.5, 0.5}, [TAPER_HAMMING] = {25.0 / 46, 21.0 / 46}, [TAPER_BLACKMAN] = {0.42, 0.5, 0.08}};
-    if (site->version >= 29) {
-        terms[TAPER_HAMMING][0] = site_real(site, "alpha", 0.54F);
-        terms[TAPER_HAMMING][1] = site_real(site, "beta", 0.46F);
+    if (ctx->version >= 29) {
+        terms[TAPER_HAMMING][0] = ctx_real(ctx, "alpha", 0.54F);
+        terms[TAPER_HAMMING][1] = ctx_real(ctx, "beta", 0.46F);
     }
-    int64_t count = (int64_t)site->results[0]->count, period = count - !site_flag(site, "periodic", 1);
-    double *results = eval_zeros(site, count), *a = terms[site->variant];
+    int64_t count = (int64_t)ctx->results[0]->count, period = count - !ctx_flag(ctx, "periodic", 1);
+    double *results = eval_zeros(ctx, count), *a = terms[ctx->variant];
     for (int64_t i = 0; period && i < count; i++) {
         double angle = 2 * M_PI * (double)i / (double)period;
         results[i] = a[0] - a[1] * cos(angle) + a[2] * cos(2 * angle);
     }
-    return period && dtype_is_float(site->results[0]->dtype) && eval_store(site, 0, results);
+    return period && dtype_is_float(ctx->results[0]->dtype) && eval_store(ctx, 0, results);
 }

@@ -106,7 +106,7 @@ typedef struct Mapping {
     double alpha, beta;
 } Mapping;
 
-static Mapping mapping_of(Site *site)
+static Mapping mapping_of(OpContext *ctx)
 {
     static const struct {
         Function function;
@@ -123,47 +123,47 @@ static Mapping mapping_of(Site *site)
         {FN_SELU, "alpha", "gamma", {1.67326319F, 1.05070102F}},
         {FN_SHRINK, "lambd", "bias", {0.5, 0}},
     };
-    Mapping mapping = {.function = (Function)site->variant};
-    if (mapping.function == FN_GELU && site_choice(site, "approximate", CHOICES("none", "tanh")))
+    Mapping mapping = {.function = (Function)ctx->variant};
+    if (mapping.function == FN_GELU && ctx_choice(ctx, "approximate", CHOICES("none", "tanh")))
         mapping.function = FN_GELU_TANH;
     for (size_t i = 0; i < COUNT_OF(attributes); i++) {
         if (attributes[i].function == mapping.function) {
-            mapping.alpha = site_real(site, attributes[i].alpha, attributes[i].defaults[0]);
-            mapping.beta = site_real(site, attributes[i].beta, attributes[i].defaults[1]);
+            mapping.alpha = ctx_real(ctx, attributes[i].alpha, attributes[i].defaults[0]);
+            mapping.beta = ctx_real(ctx, attributes[i].beta, attributes[i].defaults[1]);
         }
     }
-    if (mapping.function == FN_SIGN && site->tensors[0]->dtype != DTYPE_F32 && site->tensors[0]->dtype != DTYPE_F64)
-        site_require(site, eval_all_finite(site)); /* ONNX Runtime gives 0 for a narrow NaN */
+    if (mapping.function == FN_SIGN && ctx->tensors[0]->dtype != DTYPE_F32 && ctx->tensors[0]->dtype != DTYPE_F64)
+        ctx_require(ctx, eval_all_finite(ctx)); /* ONNX Runtime gives 0 for a narrow NaN */
     return mapping;
 }
 
-bool eval_unary(Site *site)
+bool eval_unary(OpContext *ctx)
 {
-    const Tensor *x = site->tensors[0];
-    Tensor *y = site->results[0];
-    Mapping map = mapping_of(site);
-    for (int64_t done = 0; done < (int64_t)x->count && !site->failed; done += CHUNK) {
+    const Tensor *x = ctx->tensors[0];
+    Tensor *y = ctx->results[0];
+    Mapping map = mapping_of(ctx);
+    for (int64_t done = 0; done < (int64_t)x->count && !ctx->failed; done += CHUNK) {
         size_t count = MIN(x->count - (size_t)done, CHUNK);
         if (dtype_is_exact(x->dtype)) {
             int64_t ints[CHUNK];
             elements_load_ints(x, done, 1, count, ints);
-            site_require(site, map_ints(map.function, x->dtype, ints, count));
+            ctx_require(ctx, map_ints(map.function, x->dtype, ints, count));
             elements_store_ints(y, done, count, ints);
         } else {
             double reals[CHUNK];
-            site_require(site, elements_load_reals(x, done, 1, count, reals) &&
-                                   eval_map_reals(map.function, map.alpha, map.beta, reals, count) &&
-                                   elements_store_reals(y, done, count, reals));
+            ctx_require(ctx, elements_load_reals(x, done, 1, count, reals) &&
+                                 eval_map_reals(map.function, map.alpha, map.beta, reals, count) &&
+                                 elements_store_reals(y, done, count, reals));
         }
     }
     return true;
 }
 
-bool eval_gated(Site *site)
+bool eval_gated(OpContext *ctx)
 {
-    Mapping map = mapping_of(site);
-    size_t count = site->results[0]->count;
-    double *gates = eval_reals(site, 0);
+    Mapping map = mapping_of(ctx);
+    size_t count = ctx->results[0]->count;
+    double *gates = eval_reals(ctx, 0);
     return eval_map_reals(map.function, map.alpha, map.beta, gates, count) &&
-           eval_combine_reals(FN_MUL, gates, eval_reals(site, 1), count) && eval_store(site, 0, gates);
+           eval_combine_reals(FN_MUL, gates, eval_reals(ctx, 1), count) && eval_store(ctx, 0, gates);
 }

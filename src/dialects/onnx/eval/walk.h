@@ -7,7 +7,7 @@
 #ifndef DIALECTS_ONNX_EVAL_WALK_H
 #define DIALECTS_ONNX_EVAL_WALK_H
 
-#include "dialects/onnx/shape/site.h"
+#include "dialects/onnx/shape/context.h"
 
 enum { WALK_AXES = 2 * MAX_RANK + 1, WALK_TENSORS = 9 };
 

@@ -2,54 +2,54 @@
 #include "dialects/onnx/infer/internal.h"
 
 /* A Dim is an i64, so the kernel of an operator that only moves elements can move symbolic ones. */
-static Tensor *tensor_of_dims(Site *site, uint32_t input)
+static Tensor *tensor_of_dims(OpContext *ctx, uint32_t input)
 {
-    const Type *type = site->in[input];
-    Ints ints = site_input_ints(site, input);
+    const Type *type = ctx->in[input];
+    Ints ints = ctx_input_ints(ctx, input);
     Tensor tensor = {DTYPE_I64,
                      (uint32_t)type->rank,
                      type->dims,
                      (size_t)ints.count,
                      (size_t)ints.count * sizeof(Dim),
                      .data = (Dim *)ints.items};
-    return arena_copy(site->scratch, &tensor, 1, sizeof tensor);
+    return arena_copy(ctx->scratch, &tensor, 1, sizeof tensor);
 }
 
 /* An input as a constant, or NULL if an element is not a number. */
-static Tensor *tensor_of_numbers(Site *site, uint32_t input)
+static Tensor *tensor_of_numbers(OpContext *ctx, uint32_t input)
 {
-    if (site->tensors[input])
-        return site->tensors[input];
-    Ints ints = site_input_ints(site, input);
-    if (!ints_are_numbers(ints) || !dtype_is_exact(site->in[input]->dtype))
+    if (ctx->tensors[input])
+        return ctx->tensors[input];
+    Ints ints = ctx_input_ints(ctx, input);
+    if (!ints_are_numbers(ints) || !dtype_is_exact(ctx->in[input]->dtype))
         return NULL;
-    Tensor *tensor = tensor_of_dims(site, input);
-    tensor->dtype = site->in[input]->dtype;
+    Tensor *tensor = tensor_of_dims(ctx, input);
+    tensor->dtype = ctx->in[input]->dtype;
     tensor->size = tensor->count * dtype_bits(tensor->dtype) / 8;
-    tensor->data = arena_alloc(site->scratch, tensor->size, 1);
+    tensor->data = arena_alloc(ctx->scratch, tensor->size, 1);
     for (int32_t i = 0; i < ints.count; i++)
         tensor_set_int(tensor, (size_t)i, ints.items[i]);
     return tensor;
 }
 
 /* Runs the kernel, with the first `moved` inputs as symbolic elements. False if another input is not known. */
-static bool run_kernel(Site *site, const Operator *standard, uint32_t moved)
+static bool run_kernel(OpContext *ctx, const Operator *standard, uint32_t moved)
 {
-    Site run = *site;
-    run.tensors = arena_new(site->scratch, Tensor *, MAX(site->input_count, FIXED_INPUTS));
-    run.out = arena_copy(site->scratch, site->out, MAX(site->output_count, FIXED_OUTPUTS), sizeof(Type));
-    for (uint32_t i = 0; i < site->input_count; i++)
-        if (site_has(site, i) && !(run.tensors[i] = i < moved ? tensor_of_dims(site, i) : tensor_of_numbers(site, i)))
+    OpContext run = *ctx;
+    run.tensors = arena_new(ctx->scratch, Tensor *, MAX(ctx->input_count, FIXED_INPUTS));
+    run.out = arena_copy(ctx->scratch, ctx->out, MAX(ctx->output_count, FIXED_OUTPUTS), sizeof(Type));
+    for (uint32_t i = 0; i < ctx->input_count; i++)
+        if (ctx_has(ctx, i) && !(run.tensors[i] = i < moved ? tensor_of_dims(ctx, i) : tensor_of_numbers(ctx, i)))
             return false;
-    for (uint32_t i = 0; moved && i < site->output_count; i++)
+    for (uint32_t i = 0; moved && i < ctx->output_count; i++)
         run.out[i].dtype = DTYPE_I64;
     if (!operator_run(standard, &run, SIZE_MAX))
         return true;
-    for (uint32_t i = 0; i < site->output_count; i++) {
+    for (uint32_t i = 0; i < ctx->output_count; i++) {
         Tensor *result = run.results[i];
-        site->out[i].contents = moved ? arena_copy(site->scratch, result->data, result->count, sizeof(Dim))
-                                      : ints_of(site->scratch, result, (int32_t)result->count).items;
-        tensor_release(site->graph->heap, result);
+        ctx->out[i].contents = moved ? arena_copy(ctx->scratch, result->data, result->count, sizeof(Dim))
+                                     : ints_of(ctx->scratch, result, (int32_t)result->count).items;
+        tensor_release(ctx->graph->heap, result);
     }
     return true;
 }
@@ -113,9 +113,9 @@ static Dim apply_unary(DimTable *table, Function function, Dim a)
 }
 
 /* The element of an input that broadcasts to the output's element at `index`. */
-static Dim element_for(const Site *site, const Ints *inputs, uint32_t input, int64_t index)
+static Dim element_for(const OpContext *ctx, const Ints *inputs, uint32_t input, int64_t index)
 {
-    const Type *from = site->in[input], *to = &site->out[0];
+    const Type *from = ctx->in[input], *to = &ctx->out[0];
     int64_t offset = 0, stride = 1;
     for (int32_t i = 1; i <= MIN(from->rank, to->rank); i++) {
         int64_t size = from->dims[from->rank - i];
@@ -126,30 +126,30 @@ static Dim element_for(const Site *site, const Ints *inputs, uint32_t input, int
     return offset < inputs[input].count ? inputs[input].items[offset] : DIM_UNKNOWN;
 }
 
-static Dim chosen(const Site *site, const Ints *inputs, int64_t index)
+static Dim chosen(const OpContext *ctx, const Ints *inputs, int64_t index)
 {
-    Dim condition = element_for(site, inputs, 0, index);
-    Dim yes = element_for(site, inputs, 1, index), no = element_for(site, inputs, 2, index);
+    Dim condition = element_for(ctx, inputs, 0, index);
+    Dim yes = element_for(ctx, inputs, 1, index), no = element_for(ctx, inputs, 2, index);
     return condition == 1 || yes == no ? yes : condition == 0 ? no : DIM_UNKNOWN;
 }
 
-static Dim element_of(Site *site, Follow follow, const Ints *inputs, int64_t index)
+static Dim element_of(OpContext *ctx, Follow follow, const Ints *inputs, int64_t index)
 {
-    DimTable *table = site->dims;
-    Function function = (Function)site->variant;
-    Dim result = element_for(site, inputs, 0, index);
+    DimTable *table = ctx->dims;
+    Function function = (Function)ctx->variant;
+    Dim result = element_for(ctx, inputs, 0, index);
     switch (follow) {
-    case FOLLOW_CAST: return site->out[0].dtype == DTYPE_BOOL ? negation(equality(table, result, 0)) : result;
+    case FOLLOW_CAST: return ctx->out[0].dtype == DTYPE_BOOL ? negation(equality(table, result, 0)) : result;
     case FOLLOW_UNARY: return apply_unary(table, function, result);
-    case FOLLOW_WHERE: return chosen(site, inputs, index);
-    case FOLLOW_RANGE: return dim_add(table, result, dim_mul(table, index, element_for(site, inputs, 2, index)));
+    case FOLLOW_WHERE: return chosen(ctx, inputs, index);
+    case FOLLOW_RANGE: return dim_add(table, result, dim_mul(table, index, element_for(ctx, inputs, 2, index)));
     case FOLLOW_REDUCE:
         for (int32_t i = 1; i < inputs[0].count; i++)
             result = apply(table, function, result, inputs[0].items[i]);
-        return type_count(&site->out[0]) == 1 ? result : DIM_UNKNOWN;
+        return type_count(&ctx->out[0]) == 1 ? result : DIM_UNKNOWN;
     default:
-        for (uint32_t i = 1; i < site->input_count; i++)
-            result = apply(table, function, result, element_for(site, inputs, i, index));
+        for (uint32_t i = 1; i < ctx->input_count; i++)
+            result = apply(table, function, result, element_for(ctx, inputs, i, index));
         return result;
     }
 }
@@ -163,16 +163,16 @@ static Dim if_it_fits(const DimTable *table, Dim dim, DType dtype)
     return !unbounded && dtype_holds(dtype, least) && dtype_holds(dtype, most) ? dim : DIM_UNKNOWN;
 }
 
-static void compute(Site *site, Follow follow)
+static void compute(OpContext *ctx, Follow follow)
 {
-    Ints *inputs = arena_new(site->scratch, Ints, MAX(site->input_count, FIXED_INPUTS));
-    for (uint32_t i = 0; i < site->input_count; i++)
-        inputs[i] = site_input_ints(site, i);
-    int64_t count = type_count(&site->out[0]);
-    Dim *contents = arena_new(site->scratch, Dim, (size_t)count);
+    Ints *inputs = arena_new(ctx->scratch, Ints, MAX(ctx->input_count, FIXED_INPUTS));
+    for (uint32_t i = 0; i < ctx->input_count; i++)
+        inputs[i] = ctx_input_ints(ctx, i);
+    int64_t count = type_count(&ctx->out[0]);
+    Dim *contents = arena_new(ctx->scratch, Dim, (size_t)count);
     for (int64_t i = 0; i < count; i++)
-        contents[i] = if_it_fits(site->dims, element_of(site, follow, inputs, i), site->out[0].dtype);
-    site->out[0].contents = contents;
+        contents[i] = if_it_fits(ctx->dims, element_of(ctx, follow, inputs, i), ctx->out[0].dtype);
+    ctx->out[0].contents = contents;
 }
 
 static bool is_small(const Type *type)
@@ -181,29 +181,29 @@ static bool is_small(const Type *type)
     return count >= 0 && count <= MAX_CONTENTS;
 }
 
-static bool can_follow(const Site *site, const Operator *standard)
+static bool can_follow(const OpContext *ctx, const Operator *standard)
 {
-    if (!standard->kernel || standard->follow == FOLLOW_OWN || site->version < 7)
+    if (!standard->kernel || standard->follow == FOLLOW_OWN || ctx->version < 7)
         return false;
-    for (uint32_t i = 0; i < site->output_count; i++)
-        if (!dtype_is_exact(site->out[i].dtype) || !is_small(&site->out[i]))
+    for (uint32_t i = 0; i < ctx->output_count; i++)
+        if (!dtype_is_exact(ctx->out[i].dtype) || !is_small(&ctx->out[i]))
             return false;
-    for (uint32_t i = 0; i < site->input_count; i++)
-        if (site_has(site, i) && !is_small(site->in[i]))
+    for (uint32_t i = 0; i < ctx->input_count; i++)
+        if (ctx_has(ctx, i) && !is_small(ctx->in[i]))
             return false;
     return true;
 }
 
-void infer_contents(Site *site, const Operator *standard)
+void infer_contents(OpContext *ctx, const Operator *standard)
 {
     Follow follow = standard->follow;
     if (follow == FOLLOW_CAST) /* of a second input only the dtype matters */
-        site->input_count = MIN(site->input_count, 1);
-    if (!can_follow(site, standard))
+        ctx->input_count = MIN(ctx->input_count, 1);
+    if (!can_follow(ctx, standard))
         return;
-    uint32_t moved = follow == FOLLOW_JOIN ? site->input_count : follow == FOLLOW_MOVE;
-    if (!run_kernel(site, standard, moved) && follow >= FOLLOW_CAST)
-        compute(site, follow);
+    uint32_t moved = follow == FOLLOW_JOIN ? ctx->input_count : follow == FOLLOW_MOVE;
+    if (!run_kernel(ctx, standard, moved) && follow >= FOLLOW_CAST)
+        compute(ctx, follow);
 }
 
 const Type *infer_with_contents(Arena *arena, const Type *type, const Tensor *tensor)

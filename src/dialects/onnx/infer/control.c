@@ -7,7 +7,7 @@ enum { MAX_ROUNDS = 8 };
 /* A node with one of its bodies. */
 typedef struct Control {
     Inference *inference;
-    Site site; /* for the attributes */
+    OpContext ctx; /* for the attributes */
     RegionId body;
     uint32_t input_count, output_count; /* of the body */
     const Type **inputs;
@@ -16,26 +16,26 @@ typedef struct Control {
 
 static const Type *operand_type(Control *control, uint32_t index)
 {
-    return infer_value_type(control->inference, graph_operand(control->site.graph, control->site.node, index));
+    return infer_value_type(control->inference, graph_operand(control->ctx.graph, control->ctx.node, index));
 }
 
 static const Type *forget(Control *control, const Type *type, Forget what)
 {
-    return type_forget(control->site.scratch, control->site.dims, type, what);
+    return type_forget(control->ctx.scratch, control->ctx.dims, type, what);
 }
 
 static void open_body(Control *control, RegionId id)
 {
-    const Region *body = graph_region(control->site.graph, id);
+    const Region *body = graph_region(control->ctx.graph, id);
     control->body = id;
     control->input_count = (uint32_t)body->inputs.count;
-    control->output_count = graph_arity(control->site.graph, body->result);
-    control->inputs = arena_new(control->site.scratch, const Type *, control->input_count);
+    control->output_count = graph_arity(control->ctx.graph, body->result);
+    control->inputs = arena_new(control->ctx.scratch, const Type *, control->input_count);
 }
 
 static bool open_named_body(Control *control, const char *name)
 {
-    const Attr *attr = graph_attr(control->site.graph, control->site.node, name);
+    const Attr *attr = graph_attr(control->ctx.graph, control->ctx.node, name);
     if (!attr || attr->value.kind != VAL_REGION)
         return false;
     open_body(control, attr->value.id);
@@ -45,9 +45,9 @@ static bool open_named_body(Control *control, const char *name)
 /* A draft may share its body with a node that has other operands, so it must leave the body's types alone. */
 static bool owns_body(const Control *control)
 {
-    const Site *site = &control->site;
-    return !control->inference->trial_depth && graph_has(site->graph, site->node, NODE_ATTACHED) &&
-           graph_region(site->graph, control->body)->owner == site->node;
+    const OpContext *ctx = &control->ctx;
+    return !control->inference->trial_depth && graph_has(ctx->graph, ctx->node, NODE_ATTACHED) &&
+           graph_region(ctx->graph, control->body)->owner == ctx->node;
 }
 
 /* The types of the body's outputs, given `inputs`. */
@@ -77,29 +77,29 @@ static void infer_if(Control *control, const Type **types)
     const Type **branches[2];
     for (int i = 0; i < 2; i++) {
         if (!open_named_body(control, i ? "then_branch" : "else_branch") ||
-            control->output_count != control->site.output_count)
+            control->output_count != control->ctx.output_count)
             return;
         branches[i] = run_body(control);
     }
     Dim taken = infer_only_element(operand_type(control, 0));
     for (uint32_t i = 0; i < control->output_count; i++)
         types[i] = dim_is_number(taken) ? branches[taken != 0][i]
-                                        : type_join(control->site.scratch, branches[0][i], branches[1][i]);
+                                        : type_join(control->ctx.scratch, branches[0][i], branches[1][i]);
 }
 
 /* Whether the body's inputs could learn anything: its operands have changed since it was last tried. */
 static bool worth_trying(Control *control)
 {
-    const Site *site = &control->site;
+    const OpContext *ctx = &control->ctx;
     uint64_t hash = 0;
-    for (uint32_t i = 0; i < site->input_count; i++) {
-        NodeId operand = graph_operand(site->graph, site->node, i);
-        const Type *type = graph_type(site->graph, operand);
+    for (uint32_t i = 0; i < ctx->input_count; i++) {
+        NodeId operand = graph_operand(ctx->graph, ctx->node, i);
+        const Type *type = graph_type(ctx->graph, operand);
         hash = hash_mix(hash_mix(hash, operand), (uint64_t)type_rank(type) << 8 | type_dtype(type));
         for (int32_t j = 0; j < type_rank(type); j++)
             hash = hash_mix(hash, (uint64_t)type->dims[j]);
     }
-    uint32_t *last = intmap_at(site->graph->heap, &control->inference->loop_operands, control->body);
+    uint32_t *last = intmap_at(ctx->graph->heap, &control->inference->loop_operands, control->body);
     bool changed = *last != (uint32_t)(hash | 1);
     *last = (uint32_t)(hash | 1);
     return changed || control->inference->declarations;
@@ -114,7 +114,7 @@ static void settle(Control *control, uint32_t first, uint32_t count)
         const Type **outputs = infer_trial(control->inference, control->body, control->inputs);
         stable = true;
         for (uint32_t i = 0; i < count; i++) {
-            const Type *joined = type_join(control->site.scratch, carried[i], outputs[i]);
+            const Type *joined = type_join(control->ctx.scratch, carried[i], outputs[i]);
             stable &= type_equal(joined, carried[i]);
             carried[i] = joined;
         }
@@ -130,38 +130,38 @@ static const Type *change_rank(Control *control, const Type *type, int change, D
     if (rank == RANK_UNKNOWN || axis < -larger || axis >= larger)
         return forget(control, type, FORGET_SHAPE);
     int32_t place = (int32_t)(axis < 0 ? axis + larger : axis);
-    Dim *dims = arena_new(control->site.scratch, Dim, (size_t)larger);
+    Dim *dims = arena_new(control->ctx.scratch, Dim, (size_t)larger);
     for (int32_t i = 0; i < rank + change; i++)
         dims[i] = i < place ? type->dims[i] : change > 0 && i == place ? *size : type->dims[i - change];
     if (change < 0 && *size == DIM_UNKNOWN)
         *size = type->dims[place];
-    return type_tensor(control->site.scratch, type->dtype, rank + change, dims);
+    return type_tensor(control->ctx.scratch, type->dtype, rank + change, dims);
 }
 
 /* The outputs of all rounds, stacked. A symbol of the body differs from round to round, and where there is no round,
  * runtimes make every symbolic size 0. */
 static const Type *stack(Control *control, const Type *each, Dim axis, Dim rounds)
 {
-    bool runs = rounds != DIM_UNKNOWN && dim_at_most(control->site.dims, 1, rounds);
+    bool runs = rounds != DIM_UNKNOWN && dim_at_most(control->ctx.dims, 1, rounds);
     return change_rank(control, forget(control, each, runs ? FORGET_ANONYMOUS : FORGET_SYMBOLS), 1, axis, &rounds);
 }
 
 /* The counter and the condition are scalars, unless the body declares them as vectors of one element. */
 static Type *loop_scalar(Control *control, uint32_t input, DType dtype)
 {
-    Graph *graph = control->site.graph;
+    Graph *graph = control->ctx.graph;
     const Type *declared = graph_extra(graph, graph_region(graph, control->body)->inputs.items[input])->declared;
-    return type_tensor(control->site.scratch, dtype, type_rank(declared) == 1, &(Dim){1});
+    return type_tensor(control->ctx.scratch, dtype, type_rank(declared) == 1, &(Dim){1});
 }
 
 static bool infer_loop(Control *control, const Type **types)
 {
-    Site *site = &control->site;
-    uint32_t carried = MAX(site->input_count, 2) - 2;
-    if (control->input_count != carried + 2 || control->output_count != site->output_count + 1 ||
-        site->output_count < carried)
+    OpContext *ctx = &control->ctx;
+    uint32_t carried = MAX(ctx->input_count, 2) - 2;
+    if (control->input_count != carried + 2 || control->output_count != ctx->output_count + 1 ||
+        ctx->output_count < carried)
         return false;
-    Dim proceeds = graph_operand(site->graph, site->node, 1) ? infer_only_element(operand_type(control, 1)) : 1;
+    Dim proceeds = graph_operand(ctx->graph, ctx->node, 1) ? infer_only_element(operand_type(control, 1)) : 1;
     Type *condition = loop_scalar(control, 1, DTYPE_BOOL);
     condition->contents = &proceeds;
     control->inputs[0] = loop_scalar(control, 0, DTYPE_I64);
@@ -171,54 +171,54 @@ static bool infer_loop(Control *control, const Type **types)
     settle(control, 1, carried + 1);
     const Type **outputs = run_body(control);
     bool counted = proceeds == 1 && infer_only_element(outputs[0]) == 1;
-    Dim rounds = counted ? dim_max(site->dims, infer_only_element(operand_type(control, 0)), 0) : DIM_UNKNOWN;
-    for (uint32_t i = 0; i < site->output_count; i++)
-        types[i] = i < carried ? type_join(site->scratch, operand_type(control, i + 2), outputs[i + 1])
+    Dim rounds = counted ? dim_max(ctx->dims, infer_only_element(operand_type(control, 0)), 0) : DIM_UNKNOWN;
+    for (uint32_t i = 0; i < ctx->output_count; i++)
+        types[i] = i < carried ? type_join(ctx->scratch, operand_type(control, i + 2), outputs[i + 1])
                                : stack(control, outputs[i + 1], 0, rounds);
     return true;
 }
 
-static Dim scan_axis(const Site *site, Ints axes, uint32_t index)
+static Dim scan_axis(const OpContext *ctx, Ints axes, uint32_t index)
 {
-    return site->failed ? DIM_UNKNOWN : index < (uint32_t)axes.count ? axes.items[index] : 0;
+    return ctx->failed ? DIM_UNKNOWN : index < (uint32_t)axes.count ? axes.items[index] : 0;
 }
 
 static bool infer_scan(Control *control, const Type **types)
 {
-    Site *site = &control->site;
-    int64_t scanned = site_int(site, "num_scan_inputs", 0);
-    if (site->version < 9 || control->input_count != site->input_count || control->output_count != site->output_count ||
-        scanned < 1 || scanned > site->input_count || site->input_count - scanned > site->output_count)
+    OpContext *ctx = &control->ctx;
+    int64_t scanned = ctx_int(ctx, "num_scan_inputs", 0);
+    if (ctx->version < 9 || control->input_count != ctx->input_count || control->output_count != ctx->output_count ||
+        scanned < 1 || scanned > ctx->input_count || ctx->input_count - scanned > ctx->output_count)
         return false;
-    uint32_t carried = site->input_count - (uint32_t)scanned;
-    Ints input_axes = site_attr_ints(site, "scan_input_axes"), output_axes = site_attr_ints(site, "scan_output_axes");
+    uint32_t carried = ctx->input_count - (uint32_t)scanned;
+    Ints input_axes = ctx_attr_ints(ctx, "scan_input_axes"), output_axes = ctx_attr_ints(ctx, "scan_output_axes");
     Dim rounds = DIM_UNKNOWN;
-    for (uint32_t i = 0; i < site->input_count; i++) {
+    for (uint32_t i = 0; i < ctx->input_count; i++) {
         const Type *type = operand_type(control, i);
         control->inputs[i] =
-            i < carried ? type : change_rank(control, type, -1, scan_axis(site, input_axes, i - carried), &rounds);
+            i < carried ? type : change_rank(control, type, -1, scan_axis(ctx, input_axes, i - carried), &rounds);
     }
     settle(control, 0, carried);
     const Type **outputs = run_body(control);
-    for (uint32_t i = 0; i < site->output_count; i++)
-        types[i] = i < carried ? type_join(site->scratch, operand_type(control, i), outputs[i])
-                               : stack(control, outputs[i], scan_axis(site, output_axes, i - carried), rounds);
+    for (uint32_t i = 0; i < ctx->output_count; i++)
+        types[i] = i < carried ? type_join(ctx->scratch, operand_type(control, i), outputs[i])
+                               : stack(control, outputs[i], scan_axis(ctx, output_axes, i - carried), rounds);
     return true;
 }
 
 static bool infer_sequence_map(Control *control, const Type **types)
 {
-    Site *site = &control->site;
-    if (control->input_count != site->input_count || control->output_count != site->output_count)
+    OpContext *ctx = &control->ctx;
+    if (control->input_count != ctx->input_count || control->output_count != ctx->output_count)
         return false;
-    for (uint32_t i = 0; i < site->input_count; i++) {
+    for (uint32_t i = 0; i < ctx->input_count; i++) {
         const Type *type = operand_type(control, i);
         control->inputs[i] = type && type->kind == TYPE_SEQUENCE ? type->element : type;
     }
     const Type **outputs = run_body(control);
-    for (uint32_t i = 0; i < site->output_count; i++) {
+    for (uint32_t i = 0; i < ctx->output_count; i++) {
         Type sequence = {TYPE_SEQUENCE, .rank = RANK_UNKNOWN, .element = forget(control, outputs[i], FORGET_ANONYMOUS)};
-        types[i] = arena_copy(site->scratch, &sequence, 1, sizeof sequence);
+        types[i] = arena_copy(ctx->scratch, &sequence, 1, sizeof sequence);
     }
     return true;
 }
@@ -235,8 +235,8 @@ static bool infer_unknown_body(Graph *graph, RegionId body, void *control)
 bool infer_control(Inference *inference, const Operator *standard, NodeId node, const Type **types)
 {
     Control control = {.inference = inference};
-    site_open(&control.site, inference->graph, &inference->scratch, node);
-    control.site.caller = inference->caller;
+    ctx_open(&control.ctx, inference->graph, &inference->scratch, node);
+    control.ctx.caller = inference->caller;
     Flow flow = standard && !standard->rule ? (Flow)standard->variant : FLOW_NONE;
     bool done = flow == FLOW_IF;
     if (done)
@@ -262,13 +262,13 @@ void infer_function_call(Inference *inference, RegionId function, NodeId node, c
     Caller caller = {node, graph_region(inference->graph, function), inference->caller};
     if (infer_is_calling(inference, caller.function))
         return;
-    site_open(&control.site, inference->graph, &inference->scratch, node);
+    ctx_open(&control.ctx, inference->graph, &inference->scratch, node);
     open_body(&control, function);
     for (uint32_t i = 0; i < control.input_count; i++)
         control.inputs[i] = operand_type(&control, i);
     inference->caller = &caller;
     const Type **outputs = infer_trial(inference, function, control.inputs);
     inference->caller = caller.outer;
-    for (uint32_t i = 0; i < MIN(control.output_count, control.site.output_count); i++)
+    for (uint32_t i = 0; i < MIN(control.output_count, control.ctx.output_count); i++)
         types[i] = outputs[i];
 }

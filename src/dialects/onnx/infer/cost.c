@@ -4,9 +4,9 @@
 #include "dialects/onnx/infer/internal.h"
 #include "dialects/onnx/shape/geometry.h"
 
-/* The site has its inputs, and `result` is the type of the node's first output. */
+/* The ctx has its inputs, and `result` is the type of the node's first output. */
 typedef struct Job {
-    Site site;
+    OpContext ctx;
     const Type *result;
     int64_t factor;
     OpCost cost;
@@ -16,23 +16,23 @@ typedef void CostRule(Job *job);
 
 static Dim times(Job *job, Dim a, Dim b)
 {
-    return a == 0 || b == 0 ? 0 : dim_mul(job->site.dims, a, b);
+    return a == 0 || b == 0 ? 0 : dim_mul(job->ctx.dims, a, b);
 }
 
 static Dim plus(Job *job, Dim a, Dim b)
 {
-    return dim_add(job->site.dims, a, b);
+    return dim_add(job->ctx.dims, a, b);
 }
 
 /* The product of the dimensions from `first` on. */
 static Dim size_from(Job *job, const Type *type, int32_t first)
 {
-    return type_rank(type) < first ? DIM_UNKNOWN : site_product(&job->site, type->dims + first, type->rank - first);
+    return type_rank(type) < first ? DIM_UNKNOWN : ctx_product(&job->ctx, type->dims + first, type->rank - first);
 }
 
 static Dim input_size(Job *job, uint32_t input)
 {
-    return size_from(job, job->site.in[input], 0);
+    return size_from(job, job->ctx.in[input], 0);
 }
 
 static Dim result_size(Job *job)
@@ -42,7 +42,7 @@ static Dim result_size(Job *job)
 
 static void add_bias(Job *job, uint32_t input)
 {
-    job->cost.other_flops = site_has(&job->site, input) ? result_size(job) : 0;
+    job->cost.other_flops = ctx_has(&job->ctx, input) ? result_size(job) : 0;
 }
 
 static void per_output(Job *job)
@@ -57,27 +57,27 @@ static void per_input(Job *job)
 
 static void cost_combination(Job *job)
 {
-    job->cost.other_flops = times(job, result_size(job), MAX(job->site.input_count, 1) - 1);
+    job->cost.other_flops = times(job, result_size(job), MAX(job->ctx.input_count, 1) - 1);
 }
 
 static void cost_matmul(Job *job)
 {
-    job->cost.multiply_adds = times(job, result_size(job), site_dim(&job->site, 0, -1));
+    job->cost.multiply_adds = times(job, result_size(job), ctx_dim(&job->ctx, 0, -1));
 }
 
 static void cost_gemm(Job *job)
 {
-    job->cost.multiply_adds = times(job, result_size(job), site_dim(&job->site, 1, site_flag(&job->site, "transB", 0)));
+    job->cost.multiply_adds = times(job, result_size(job), ctx_dim(&job->ctx, 1, ctx_flag(&job->ctx, "transB", 0)));
     add_bias(job, 2);
 }
 
 static void cost_einsum(Job *job)
 {
     Einsum einsum;
-    Site *site = &job->site;
-    Dim steps = geometry_einsum(site, &einsum) ? site_product(site, einsum.sizes, EINSUM_LABELS) : DIM_UNKNOWN;
-    if (site->input_count > 1)
-        job->cost.multiply_adds = times(job, steps, site->input_count - 1);
+    OpContext *ctx = &job->ctx;
+    Dim steps = geometry_einsum(ctx, &einsum) ? ctx_product(ctx, einsum.sizes, EINSUM_LABELS) : DIM_UNKNOWN;
+    if (ctx->input_count > 1)
+        job->cost.multiply_adds = times(job, steps, ctx->input_count - 1);
     else if (!dim_same(steps, result_size(job)))
         job->cost.other_flops = steps;
 }
@@ -85,7 +85,7 @@ static void cost_einsum(Job *job)
 /* The factor is the input that holds the bias. */
 static void cost_conv(Job *job)
 {
-    const Type *weights = job->site.in[shape_second_factor(&job->site)];
+    const Type *weights = job->ctx.in[shape_second_factor(&job->ctx)];
     job->cost.multiply_adds = times(job, result_size(job), size_from(job, weights, 1));
     if (job->factor)
         add_bias(job, (uint32_t)job->factor);
@@ -93,27 +93,27 @@ static void cost_conv(Job *job)
 
 static void cost_conv_transpose(Job *job)
 {
-    job->cost.multiply_adds = times(job, input_size(job, 0), size_from(job, job->site.in[1], 1));
+    job->cost.multiply_adds = times(job, input_size(job, 0), size_from(job, job->ctx.in[1], 1));
     add_bias(job, 2);
 }
 
 static void cost_pool(Job *job)
 {
-    Ints kernel = site_attr_ints(&job->site, "kernel_shape");
-    Dim window = kernel.count > 0 ? site_product(&job->site, kernel.items, kernel.count) : DIM_UNKNOWN;
+    Ints kernel = ctx_attr_ints(&job->ctx, "kernel_shape");
+    Dim window = kernel.count > 0 ? ctx_product(&job->ctx, kernel.items, kernel.count) : DIM_UNKNOWN;
     job->cost.other_flops = times(job, result_size(job), window);
 }
 
 /* Each axis that is interpolated multiplies the elements that an output weighs and adds. */
 static void cost_resize(Job *job)
 {
-    Site *site = &job->site;
-    Str mode = site_text(site, "mode", "nearest");
+    OpContext *ctx = &job->ctx;
+    Str mode = ctx_text(ctx, "mode", "nearest");
     if (str_is(mode, "nearest"))
         return;
     Dim taps = 1;
     for (int32_t axis = 0; axis < type_rank(job->result); axis++)
-        if (!dim_same(site_dim(site, 0, axis), job->result->dims[axis]))
+        if (!dim_same(ctx_dim(ctx, 0, axis), job->result->dims[axis]))
             taps = times(job, taps, str_is(mode, "cubic") ? 4 : 2);
     job->cost.other_flops = times(job, result_size(job), times(job, taps, 2));
 }
@@ -121,9 +121,9 @@ static void cost_resize(Job *job)
 /* Every step multiplies by both matrices, then adds a bias to each gate, activates it and combines it. */
 static void cost_recurrent(Job *job)
 {
-    Site *site = &job->site;
-    Dim steps = times(job, site_dim(site, 0, 0), site_dim(site, 0, 1));
-    Dim gates = times(job, site_dim(site, 1, 0), site_dim(site, 1, 1));
+    OpContext *ctx = &job->ctx;
+    Dim steps = times(job, ctx_dim(ctx, 0, 0), ctx_dim(ctx, 0, 1));
+    Dim gates = times(job, ctx_dim(ctx, 1, 0), ctx_dim(ctx, 1, 1));
     job->cost.multiply_adds = times(job, steps, plus(job, input_size(job, 1), input_size(job, 2)));
     job->cost.other_flops = times(job, steps, times(job, gates, 3));
 }
@@ -132,11 +132,11 @@ static void cost_recurrent(Job *job)
 static void cost_attention(Job *job)
 {
     Heads heads;
-    if (type_rank(job->site.in[0]) == RANK_UNKNOWN || !geometry_attention(&job->site, &heads)) {
+    if (type_rank(job->ctx.in[0]) == RANK_UNKNOWN || !geometry_attention(&job->ctx, &heads)) {
         job->cost.multiply_adds = DIM_UNKNOWN;
         return;
     }
-    Dim scores = site_product(&job->site, (Dim[]){heads.batch, heads.query_heads, heads.queries, heads.keys}, 4);
+    Dim scores = ctx_product(&job->ctx, (Dim[]){heads.batch, heads.query_heads, heads.queries, heads.keys}, 4);
     job->cost.multiply_adds = times(job, scores, plus(job, heads.key_size, heads.value_size));
     job->cost.other_flops = times(job, scores, job->factor);
 }
@@ -149,25 +149,25 @@ static void cost_if(Job *job)
 /* A loop that a condition may end has no known count: its limit is often just the largest integer. */
 static void cost_loop(Job *job)
 {
-    Site *site = &job->site;
-    Graph *graph = site->graph;
-    Val body = site_attr(site, "body");
+    OpContext *ctx = &job->ctx;
+    Graph *graph = ctx->graph;
+    Val body = ctx_attr(ctx, "body");
     NodeId again = body.kind == VAL_REGION ? graph_operand(graph, graph_region(graph, body.id)->result, 0) : NO_NODE;
     const Tensor *constant = graph_constant(graph, again);
-    Dim proceeds = constant ? ints_of(site->scratch, constant, 1).items[0]
+    Dim proceeds = constant ? ints_of(ctx->scratch, constant, 1).items[0]
                    : again  ? infer_only_element(graph_type(graph, again))
                             : DIM_UNKNOWN;
-    bool is_counted = site_scalar(site, 1, 1) == 1 && proceeds == 1;
-    job->cost.rounds = is_counted ? dim_max(site->dims, site_scalar(site, 0, DIM_UNKNOWN), 0) : DIM_UNKNOWN;
+    bool is_counted = ctx_scalar(ctx, 1, 1) == 1 && proceeds == 1;
+    job->cost.rounds = is_counted ? dim_max(ctx->dims, ctx_scalar(ctx, 0, DIM_UNKNOWN), 0) : DIM_UNKNOWN;
 }
 
 static void cost_scan(Job *job)
 {
-    Site *site = &job->site;
-    Ints axes = site_attr_ints(site, "scan_input_axes");
+    OpContext *ctx = &job->ctx;
+    Ints axes = ctx_attr_ints(ctx, "scan_input_axes");
     Dim axis = axes.count > 0 ? axes.items[axes.count - 1] : 0;
-    bool is_plain = site->version >= 9 && site->input_count && axis >= -MAX_RANK && axis < MAX_RANK;
-    job->cost.rounds = is_plain ? site_dim(site, site->input_count - 1, (int32_t)axis) : DIM_UNKNOWN;
+    bool is_plain = ctx->version >= 9 && ctx->input_count && axis >= -MAX_RANK && axis < MAX_RANK;
+    job->cost.rounds = is_plain ? ctx_dim(ctx, ctx->input_count - 1, (int32_t)axis) : DIM_UNKNOWN;
 }
 
 static void cost_map(Job *job)
@@ -240,11 +240,11 @@ OpCost onnx_cost(Graph *graph, NodeId node)
     Tariff tariff = standard ? tariff_of(standard, &inference->scratch) : (Tariff){0};
     Job job = {.result = graph_type(graph, node), .factor = tariff.factor, .cost = {.rounds = 1}};
     if (tariff.rule) {
-        infer_open_site(inference, &job.site, node);
-        job.site.variant = standard->variant;
+        infer_open_context(inference, &job.ctx, node);
+        job.ctx.variant = standard->variant;
         job.cost.is_listed = true;
         tariff.rule(&job);
-        if (job.site.failed)
+        if (job.ctx.failed)
             job.cost.other_flops = DIM_UNKNOWN;
     }
     arena_rewind(&inference->scratch, mark);

@@ -53,24 +53,24 @@ Meaning infer_meaning(Inference *inference, OpId op)
 
 /* One node */
 
-static bool sizes_are_valid(const Site *site)
+static bool sizes_are_valid(const OpContext *ctx)
 {
-    for (uint32_t i = 0; i < site->output_count; i++)
-        for (int32_t j = 0; j < site->out[i].rank; j++)
-            if (site->out[i].dims[j] < 0 && dim_is_number(site->out[i].dims[j]))
+    for (uint32_t i = 0; i < ctx->output_count; i++)
+        for (int32_t j = 0; j < ctx->out[i].rank; j++)
+            if (ctx->out[i].dims[j] < 0 && dim_is_number(ctx->out[i].dims[j]))
                 return false;
     return true;
 }
 
-void infer_open_site(Inference *inference, Site *site, NodeId node)
+void infer_open_context(Inference *inference, OpContext *ctx, NodeId node)
 {
     Graph *graph = inference->graph;
-    site_open(site, graph, &inference->scratch, node);
-    site->caller = inference->caller;
-    for (uint32_t i = 0; i < site->input_count; i++) {
+    ctx_open(ctx, graph, &inference->scratch, node);
+    ctx->caller = inference->caller;
+    for (uint32_t i = 0; i < ctx->input_count; i++) {
         NodeId operand = graph_operand(graph, node, i);
         if (operand)
-            site_set_input(site, i, graph_type(graph, operand), graph_constant(graph, operand));
+            ctx_set_input(ctx, i, graph_type(graph, operand), graph_constant(graph, operand));
     }
 }
 
@@ -81,16 +81,16 @@ static bool is_always_run(const Inference *inference, NodeId node)
 
 static void apply_rule(Inference *inference, const Operator *standard, NodeId node, const Type **types)
 {
-    Site site;
-    infer_open_site(inference, &site, node);
-    bool shaped = operator_shape(standard, &site) && sizes_are_valid(&site);
+    OpContext ctx;
+    infer_open_context(inference, &ctx, node);
+    bool shaped = operator_shape(standard, &ctx) && sizes_are_valid(&ctx);
     if (shaped)
-        infer_contents(&site, standard);
-    for (const Equality *equal = site.enforced; equal && shaped && inference->declarations; equal = equal->next)
+        infer_contents(&ctx, standard);
+    for (const Equality *equal = ctx.enforced; equal && shaped && inference->declarations; equal = equal->next)
         if (is_always_run(inference, node))
             axes_equate(&inference->declarations->axes, equal->a, equal->b);
-    for (uint32_t i = 0; i < site.output_count; i++) {
-        const Type *type = shaped ? &site.out[i] : type_forget(site.scratch, site.dims, &site.out[i], FORGET_SHAPE);
+    for (uint32_t i = 0; i < ctx.output_count; i++) {
+        const Type *type = shaped ? &ctx.out[i] : type_forget(ctx.scratch, ctx.dims, &ctx.out[i], FORGET_SHAPE);
         bool says_nothing = type->kind == TYPE_TENSOR && !type->dtype && type->rank == RANK_UNKNOWN;
         types[i] = says_nothing ? NULL : type;
     }
@@ -324,9 +324,9 @@ bool onnx_is_impossible(Graph *graph, NodeId node)
     if (!standard || !standard->rule)
         return false;
     ArenaMark mark = arena_mark(&inference->scratch);
-    Site site;
-    infer_open_site(inference, &site, node);
-    operator_shape(standard, &site);
+    OpContext ctx;
+    infer_open_context(inference, &ctx, node);
+    operator_shape(standard, &ctx);
     arena_rewind(&inference->scratch, mark);
-    return site.is_impossible;
+    return ctx.is_impossible;
 }

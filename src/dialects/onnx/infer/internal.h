@@ -65,7 +65,7 @@ typedef struct Inference {
 
 Inference *inference_of(Graph *graph);
 /* With the node's inputs, and within the current call. */
-void infer_open_site(Inference *inference, Site *site, NodeId node);
+void infer_open_context(Inference *inference, OpContext *ctx, NodeId node);
 Meaning infer_meaning(Inference *inference, OpId op);
 /* Adds to a value's type, and says whether it did. */
 bool infer_learn(Inference *inference, NodeId value, const Type *type);
@@ -86,7 +86,7 @@ Dim infer_only_element(const Type *type);
 
 /* contents.c */
 
-void infer_contents(Site *site, const Operator *standard);
+void infer_contents(OpContext *ctx, const Operator *standard);
 const Type *infer_with_contents(Arena *arena, const Type *type, const Tensor *tensor);
 
 /* axes.c */

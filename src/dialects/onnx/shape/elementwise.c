@@ -1,125 +1,125 @@
 /* Operators that keep or broadcast the shapes of their inputs. */
 #include "dialects/onnx/shape/rules.h"
 
-bool shape_same(Site *site)
+bool shape_same(OpContext *ctx)
 {
-    site_shape_like(site, 0, site->in[0]);
+    ctx_shape_like(ctx, 0, ctx->in[0]);
     return true;
 }
 
 /* Before opset 13 the axis splits the dimensions in two, so it may also stand after the last. */
-bool shape_softmax(Site *site)
+bool shape_softmax(OpContext *ctx)
 {
-    int32_t rank = site->in[0]->rank;
-    int64_t axis = site_int(site, "axis", -1);
-    site_need(site, rank <= 0 || (axis >= -rank && axis < rank + (site->version < 13)));
-    return shape_same(site);
+    int32_t rank = ctx->in[0]->rank;
+    int64_t axis = ctx_int(ctx, "axis", -1);
+    ctx_need(ctx, rank <= 0 || (axis >= -rank && axis < rank + (ctx->version < 13)));
+    return shape_same(ctx);
 }
 
-bool shape_dropout(Site *site)
+bool shape_dropout(OpContext *ctx)
 {
-    site_shape_like(site, 1, site->in[0]);
-    site->out[1].dtype = site->version < 10 ? site->in[0]->dtype : DTYPE_BOOL;
-    return shape_same(site);
+    ctx_shape_like(ctx, 1, ctx->in[0]);
+    ctx->out[1].dtype = ctx->version < 10 ? ctx->in[0]->dtype : DTYPE_BOOL;
+    return shape_same(ctx);
 }
 
 /* The dtype of the inputs from `first` on, which must agree. */
-static DType common_dtype(Site *site, uint32_t first)
+static DType common_dtype(OpContext *ctx, uint32_t first)
 {
     DType dtype = DTYPE_UNKNOWN;
-    for (uint32_t i = first; i < site->input_count; i++) {
-        DType own = type_dtype(site->in[i]);
-        site_require(site, !dtype || !own || own == dtype);
+    for (uint32_t i = first; i < ctx->input_count; i++) {
+        DType own = type_dtype(ctx->in[i]);
+        ctx_require(ctx, !dtype || !own || own == dtype);
         dtype = dtype ? dtype : own;
     }
     return dtype;
 }
 
-bool shape_alike(Site *site)
+bool shape_alike(OpContext *ctx)
 {
-    Dim *dims = site_shape_like(site, 0, site->in[0]);
-    site->out[0].dtype = common_dtype(site, 0);
-    for (int32_t i = 0; i < site->out[0].rank; i++)
-        dims[i] = site_unify(site, dims[i], site_dim(site, 1, i));
-    return site_require_rank(site, 1, site->out[0].rank);
+    Dim *dims = ctx_shape_like(ctx, 0, ctx->in[0]);
+    ctx->out[0].dtype = common_dtype(ctx, 0);
+    for (int32_t i = 0; i < ctx->out[0].rank; i++)
+        dims[i] = ctx_unify(ctx, dims[i], ctx_dim(ctx, 1, i));
+    return ctx_require_rank(ctx, 1, ctx->out[0].rank);
 }
 
-bool shape_pow(Site *site)
+bool shape_pow(OpContext *ctx)
 {
     int32_t rank = 0;
-    if (site->version < 7 && site->input_count == 2) /* the second input was stretched to fit the first */
-        return shape_same(site);
-    for (uint32_t i = 0; i < site->input_count; i++) {
-        if (type_rank(site->in[i]) == RANK_UNKNOWN)
+    if (ctx->version < 7 && ctx->input_count == 2) /* the second input was stretched to fit the first */
+        return shape_same(ctx);
+    for (uint32_t i = 0; i < ctx->input_count; i++) {
+        if (type_rank(ctx->in[i]) == RANK_UNKNOWN)
             return false;
-        rank = MAX(rank, site->in[i]->rank);
+        rank = MAX(rank, ctx->in[i]->rank);
     }
-    Dim *dims = site_shape(site, 0, rank, NULL);
+    Dim *dims = ctx_shape(ctx, 0, rank, NULL);
     for (int32_t i = 0; i < rank; i++)
         dims[i] = 1;
-    for (uint32_t i = 0; i < site->input_count; i++)
-        site_broadcast(site, dims, rank, site->in[i]->dims, site->in[i]->rank);
-    return site->input_count > 0;
+    for (uint32_t i = 0; i < ctx->input_count; i++)
+        ctx_broadcast(ctx, dims, rank, ctx->in[i]->dims, ctx->in[i]->rank);
+    return ctx->input_count > 0;
 }
 
-bool shape_broadcast(Site *site)
+bool shape_broadcast(OpContext *ctx)
 {
-    DType dtype = common_dtype(site, 0);
-    if (!site->out[0].dtype)
-        site->out[0].dtype = dtype;
-    return shape_pow(site);
+    DType dtype = common_dtype(ctx, 0);
+    if (!ctx->out[0].dtype)
+        ctx->out[0].dtype = dtype;
+    return shape_pow(ctx);
 }
 
-bool shape_where(Site *site)
+bool shape_where(OpContext *ctx)
 {
-    site->out[0].dtype = common_dtype(site, 1);
-    return shape_pow(site);
+    ctx->out[0].dtype = common_dtype(ctx, 1);
+    return shape_pow(ctx);
 }
 
-bool shape_cast(Site *site)
+bool shape_cast(OpContext *ctx)
 {
-    site->out[0].dtype = site_dtype(site, "to", DTYPE_UNKNOWN);
-    return shape_same(site);
+    ctx->out[0].dtype = ctx_dtype(ctx, "to", DTYPE_UNKNOWN);
+    return shape_same(ctx);
 }
 
-bool shape_cast_like(Site *site)
+bool shape_cast_like(OpContext *ctx)
 {
-    site->out[0].dtype = type_dtype(site->in[1]);
-    return shape_same(site);
+    ctx->out[0].dtype = type_dtype(ctx->in[1]);
+    return shape_same(ctx);
 }
 
-bool shape_like_with_dtype(Site *site)
+bool shape_like_with_dtype(OpContext *ctx)
 {
-    site->out[0].dtype = site_dtype(site, "dtype", type_dtype(site->in[0]));
-    return shape_same(site);
+    ctx->out[0].dtype = ctx_dtype(ctx, "dtype", type_dtype(ctx->in[0]));
+    return shape_same(ctx);
 }
 
-bool shape_quantize(Site *site)
+bool shape_quantize(OpContext *ctx)
 {
-    site->out[0].dtype = site_has(site, 2) ? type_dtype(site->in[2]) : site_dtype(site, "output_dtype", DTYPE_U8);
-    return shape_same(site);
+    ctx->out[0].dtype = ctx_has(ctx, 2) ? type_dtype(ctx->in[2]) : ctx_dtype(ctx, "output_dtype", DTYPE_U8);
+    return shape_same(ctx);
 }
 
-bool shape_dequantize(Site *site)
+bool shape_dequantize(OpContext *ctx)
 {
-    site->out[0].dtype = site_dtype(site, "output_dtype", site->version < 19 ? DTYPE_F32 : type_dtype(site->in[1]));
-    return shape_same(site);
+    ctx->out[0].dtype = ctx_dtype(ctx, "output_dtype", ctx->version < 19 ? DTYPE_F32 : type_dtype(ctx->in[1]));
+    return shape_same(ctx);
 }
 
-bool shape_dynamic_quantize(Site *site)
+bool shape_dynamic_quantize(OpContext *ctx)
 {
-    site_shape(site, 1, 0, NULL);
-    site_shape(site, 2, 0, NULL);
-    return shape_same(site);
+    ctx_shape(ctx, 1, 0, NULL);
+    ctx_shape(ctx, 2, 0, NULL);
+    return shape_same(ctx);
 }
 
-bool shape_string_split(Site *site)
+bool shape_string_split(OpContext *ctx)
 {
-    const Type *x = site->in[0];
+    const Type *x = ctx->in[0];
     if (x->rank == RANK_UNKNOWN)
         return false;
-    site_shape_like(site, 1, x);
-    Dim *dims = site_shape(site, 0, x->rank + 1, NULL);
+    ctx_shape_like(ctx, 1, x);
+    Dim *dims = ctx_shape(ctx, 0, x->rank + 1, NULL);
     for (int32_t i = 0; i < x->rank; i++)
         dims[i] = x->dims[i];
     return true;

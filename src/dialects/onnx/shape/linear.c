@@ -2,58 +2,58 @@
 #include "dialects/onnx/shape/geometry.h"
 #include "dialects/onnx/shape/rules.h"
 
-bool shape_matmul(Site *site)
+bool shape_matmul(OpContext *ctx)
 {
-    const Type *a = site->in[0], *b = site->in[shape_second_factor(site)];
-    if (!site->out[0].dtype && site->variant == PRODUCT_PLAIN)
-        site->out[0].dtype = type_dtype(b);
+    const Type *a = ctx->in[0], *b = ctx->in[shape_second_factor(ctx)];
+    if (!ctx->out[0].dtype && ctx->variant == PRODUCT_PLAIN)
+        ctx->out[0].dtype = type_dtype(b);
     if (a->rank < 1 || b->rank < 1)
         return false;
     int32_t batch = MAX(MAX(a->rank, b->rank) - 2, 0), rank = batch;
     Dim dims[MAX_RANK];
     for (int32_t i = 0; i < batch; i++)
         dims[i] = 1;
-    site_broadcast(site, dims, batch, a->dims, MAX(a->rank - 2, 0));
-    site_broadcast(site, dims, batch, b->dims, MAX(b->rank - 2, 0));
-    site_enforce(site, a->dims[a->rank - 1], b->dims[MAX(b->rank - 2, 0)]);
+    ctx_broadcast(ctx, dims, batch, a->dims, MAX(a->rank - 2, 0));
+    ctx_broadcast(ctx, dims, batch, b->dims, MAX(b->rank - 2, 0));
+    ctx_enforce(ctx, a->dims[a->rank - 1], b->dims[MAX(b->rank - 2, 0)]);
     if (a->rank > 1)
         dims[rank++] = a->dims[a->rank - 2];
     if (b->rank > 1)
         dims[rank++] = b->dims[b->rank - 1];
-    return site_shape(site, 0, rank, dims);
+    return ctx_shape(ctx, 0, rank, dims);
 }
 
 /* Since version 29, the first factor may have any rank. */
-bool shape_gemm(Site *site)
+bool shape_gemm(OpContext *ctx)
 {
-    int32_t rank = site->version < 29 ? 2 : site->in[0]->rank;
-    bool flip_a = site_flag(site, "transA", 0) && rank > 1, flip_b = site_flag(site, "transB", 0);
-    if (!site->out[0].dtype)
-        site->out[0].dtype = type_dtype(site->in[1]);
-    if (rank < 1 || !site_require_rank(site, 0, rank) || !site_require_rank(site, 1, 2))
+    int32_t rank = ctx->version < 29 ? 2 : ctx->in[0]->rank;
+    bool flip_a = ctx_flag(ctx, "transA", 0) && rank > 1, flip_b = ctx_flag(ctx, "transB", 0);
+    if (!ctx->out[0].dtype)
+        ctx->out[0].dtype = type_dtype(ctx->in[1]);
+    if (rank < 1 || !ctx_require_rank(ctx, 0, rank) || !ctx_require_rank(ctx, 1, 2))
         return false;
-    Dim *dims = site_shape(site, 0, rank, site->in[0]->rank == rank ? site->in[0]->dims : NULL);
-    site_enforce(site, dims[rank - 1 - flip_a], site_dim(site, 1, flip_b));
+    Dim *dims = ctx_shape(ctx, 0, rank, ctx->in[0]->rank == rank ? ctx->in[0]->dims : NULL);
+    ctx_enforce(ctx, dims[rank - 1 - flip_a], ctx_dim(ctx, 1, flip_b));
     dims[rank - 1 - flip_a] = dims[rank - 1];
-    dims[rank - 1] = site_dim(site, 1, !flip_b);
+    dims[rank - 1] = ctx_dim(ctx, 1, !flip_b);
     return true;
 }
 
-bool shape_grouped_matmul(Site *site)
+bool shape_grouped_matmul(OpContext *ctx)
 {
-    bool flip = site_flag(site, "transB", 0);
-    Dim columns = site_unify(site, site_dim(site, 1, 2 - flip), site_dim(site, 3, 1));
-    site_unify(site, site_dim(site, 0, 1), site_dim(site, 1, 1 + flip));
-    site_unify(site, site_dim(site, 1, 0), site_dim(site, 3, 0));
-    site_shape_of(site, 0, site_unify(site, site_dim(site, 0, 0), site_dim(site, 2, 0)), site_dim(site, 2, 1), columns);
-    return site_require_rank(site, 0, 2) && site_require_rank(site, 1, 3) && site_require_rank(site, 2, 2) &&
-           site_require_rank(site, 3, 2);
+    bool flip = ctx_flag(ctx, "transB", 0);
+    Dim columns = ctx_unify(ctx, ctx_dim(ctx, 1, 2 - flip), ctx_dim(ctx, 3, 1));
+    ctx_unify(ctx, ctx_dim(ctx, 0, 1), ctx_dim(ctx, 1, 1 + flip));
+    ctx_unify(ctx, ctx_dim(ctx, 1, 0), ctx_dim(ctx, 3, 0));
+    ctx_shape_of(ctx, 0, ctx_unify(ctx, ctx_dim(ctx, 0, 0), ctx_dim(ctx, 2, 0)), ctx_dim(ctx, 2, 1), columns);
+    return ctx_require_rank(ctx, 0, 2) && ctx_require_rank(ctx, 1, 3) && ctx_require_rank(ctx, 2, 2) &&
+           ctx_require_rank(ctx, 3, 2);
 }
 
-bool shape_det(Site *site)
+bool shape_det(OpContext *ctx)
 {
-    site_enforce(site, site_dim(site, 0, -1), site_dim(site, 0, -2));
-    return site->in[0]->rank >= 2 && site_shape(site, 0, site->in[0]->rank - 2, site->in[0]->dims);
+    ctx_enforce(ctx, ctx_dim(ctx, 0, -1), ctx_dim(ctx, 0, -2));
+    return ctx->in[0]->rank >= 2 && ctx_shape(ctx, 0, ctx->in[0]->rank - 2, ctx->in[0]->dims);
 }
 
 /* Einsum */
@@ -120,48 +120,48 @@ static bool read_output(Str text, const int *uses, Subscripts *term)
     return !text.length;
 }
 
-static bool read_equation(Site *site, Einsum *einsum)
+static bool read_equation(OpContext *ctx, Einsum *einsum)
 {
-    Str text = site_text(site, "equation", "?");
+    Str text = ctx_text(ctx, "equation", "?");
     int uses[EINSUM_LABELS] = {0};
     int32_t hidden = 0;
     Subscripts term;
-    for (uint32_t i = 0; i < site->input_count; i++) {
-        const Type *x = site->in[i];
+    for (uint32_t i = 0; i < ctx->input_count; i++) {
+        const Type *x = ctx->in[i];
         if ((i && !skip(&text, ",")) || !read_subscripts(&text, &term) ||
             !label_axes(&term, x->rank, einsum->labels[i]))
             return false;
         hidden = MAX(hidden, x->rank - term.count);
         for (int32_t j = 0; j < x->rank; j++) {
             uses[einsum->labels[i][j]]++;
-            site_broadcast(site, &einsum->sizes[einsum->labels[i][j]], 1, &x->dims[j], 1);
+            ctx_broadcast(ctx, &einsum->sizes[einsum->labels[i][j]], 1, &x->dims[j], 1);
         }
     }
     if (!read_output(text, uses, &term))
         return false;
     for (int32_t i = 0; i < term.count; i++) {
-        site_require(site, uses[term.letters[i]] > 0);
+        ctx_require(ctx, uses[term.letters[i]] > 0);
         uses[term.letters[i]] = 0;
     }
     einsum->output_rank = term.count + hidden;
-    return label_axes(&term, einsum->output_rank, einsum->labels[site->input_count]);
+    return label_axes(&term, einsum->output_rank, einsum->labels[ctx->input_count]);
 }
 
-bool geometry_einsum(Site *site, Einsum *einsum)
+bool geometry_einsum(OpContext *ctx, Einsum *einsum)
 {
     *einsum = (Einsum){0};
     for (int i = 0; i < EINSUM_LABELS; i++)
         einsum->sizes[i] = 1;
-    return site_require(site, site->input_count && site->input_count <= EINSUM_INPUTS && read_equation(site, einsum));
+    return ctx_require(ctx, ctx->input_count && ctx->input_count <= EINSUM_INPUTS && read_equation(ctx, einsum));
 }
 
-bool shape_einsum(Site *site)
+bool shape_einsum(OpContext *ctx)
 {
     Einsum einsum;
-    if (!geometry_einsum(site, &einsum))
+    if (!geometry_einsum(ctx, &einsum))
         return false;
-    Dim *dims = site_shape(site, 0, einsum.output_rank, NULL);
+    Dim *dims = ctx_shape(ctx, 0, einsum.output_rank, NULL);
     for (int32_t i = 0; i < einsum.output_rank; i++)
-        dims[i] = einsum.sizes[einsum.labels[site->input_count][i]];
+        dims[i] = einsum.sizes[einsum.labels[ctx->input_count][i]];
     return true;
 }

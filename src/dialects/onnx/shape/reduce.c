@@ -7,75 +7,75 @@ static uint32_t axes_from(int32_t first, int32_t rank)
     return (1U << rank) - (1U << first);
 }
 
-uint32_t geometry_reduced_axes(Site *site)
+uint32_t geometry_reduced_axes(OpContext *ctx)
 {
-    Ints axes = site_ints(site, "axes", 1);
+    Ints axes = ctx_ints(ctx, "axes", 1);
     if (axes.count)
-        return site_axes(site, axes, site->in[0]->rank);
-    return site_flag(site, "noop_with_empty_axes", 0) ? 0 : axes_from(0, site->in[0]->rank);
+        return ctx_axes(ctx, axes, ctx->in[0]->rank);
+    return ctx_flag(ctx, "noop_with_empty_axes", 0) ? 0 : axes_from(0, ctx->in[0]->rank);
 }
 
-static bool reduce(Site *site, uint32_t output, uint32_t mask, bool keep)
+static bool reduce(OpContext *ctx, uint32_t output, uint32_t mask, bool keep)
 {
-    const Type *x = site->in[0];
+    const Type *x = ctx->in[0];
     Dim dims[MAX_RANK];
     int32_t rank = 0;
     for (int32_t i = 0; i < x->rank; i++)
         if (keep || !(mask >> i & 1))
             dims[rank++] = mask >> i & 1 ? 1 : x->dims[i];
-    return site_shape(site, output, rank, dims);
+    return ctx_shape(ctx, output, rank, dims);
 }
 
-bool shape_reduce(Site *site)
+bool shape_reduce(OpContext *ctx)
 {
-    const Type *x = site->in[0];
-    bool keep = site_flag(site, "keepdims", 1);
-    Ints axes = site_ints(site, "axes", 1);
+    const Type *x = ctx->in[0];
+    bool keep = ctx_flag(ctx, "keepdims", 1);
+    Ints axes = ctx_ints(ctx, "axes", 1);
     if (x->rank == RANK_UNKNOWN)
-        return !keep && !axes.count && !site_flag(site, "noop_with_empty_axes", 0) && shape_scalar(site);
+        return !keep && !axes.count && !ctx_flag(ctx, "noop_with_empty_axes", 0) && shape_scalar(ctx);
     if (ints_are_numbers(axes))
-        return reduce(site, 0, geometry_reduced_axes(site), keep);
+        return reduce(ctx, 0, geometry_reduced_axes(ctx), keep);
     /* Axes that are not known may repeat, so only a single one tells the rank. */
-    return (keep || (axes.count == 1 && x->rank > 0)) && site_shape(site, 0, x->rank - !keep, NULL);
+    return (keep || (axes.count == 1 && x->rank > 0)) && ctx_shape(ctx, 0, x->rank - !keep, NULL);
 }
 
-bool shape_arg(Site *site)
+bool shape_arg(OpContext *ctx)
 {
-    int32_t axis = site_axis(site, site_int(site, "axis", 0), site->in[0]->rank);
-    return reduce(site, 0, 1U << axis, site_flag(site, "keepdims", 1));
+    int32_t axis = ctx_axis(ctx, ctx_int(ctx, "axis", 0), ctx->in[0]->rank);
+    return reduce(ctx, 0, 1U << axis, ctx_flag(ctx, "keepdims", 1));
 }
 
-bool shape_global_pool(Site *site)
+bool shape_global_pool(OpContext *ctx)
 {
-    return site->in[0]->rank >= 2 && reduce(site, 0, axes_from(2, site->in[0]->rank), true);
+    return ctx->in[0]->rank >= 2 && reduce(ctx, 0, axes_from(2, ctx->in[0]->rank), true);
 }
 
-bool shape_layer_norm(Site *site)
+bool shape_layer_norm(OpContext *ctx)
 {
-    int32_t rank = site->in[0]->rank;
-    site->out[1].dtype = site->out[2].dtype = site_dtype(site, "stash_type", DTYPE_F32);
-    int32_t axis = site_axis(site, site_int(site, "axis", -1), rank);
-    for (uint32_t i = 1; i < MIN(site->output_count, 3) && !site->failed; i++)
-        reduce(site, i, axes_from(axis, rank), true);
-    return shape_same(site);
+    int32_t rank = ctx->in[0]->rank;
+    ctx->out[1].dtype = ctx->out[2].dtype = ctx_dtype(ctx, "stash_type", DTYPE_F32);
+    int32_t axis = ctx_axis(ctx, ctx_int(ctx, "axis", -1), rank);
+    for (uint32_t i = 1; i < MIN(ctx->output_count, 3) && !ctx->failed; i++)
+        reduce(ctx, i, axes_from(axis, rank), true);
+    return shape_same(ctx);
 }
 
-bool shape_batch_norm(Site *site)
+bool shape_batch_norm(OpContext *ctx)
 {
-    for (uint32_t i = 1; i < site->output_count; i++)
-        site_shape_like(site, i, site->in[3]);
-    return shape_same(site);
+    for (uint32_t i = 1; i < ctx->output_count; i++)
+        ctx_shape_like(ctx, i, ctx->in[3]);
+    return shape_same(ctx);
 }
 
-bool shape_loss(Site *site)
+bool shape_loss(OpContext *ctx)
 {
-    const Type *scores = site->in[0];
-    bool each = site_choice(site, "reduction", CHOICES("mean", "sum", "none")) == 2;
-    Dim *dims = site_shape_like(site, 0, site->in[1]);
-    site_shape_like(site, 1, scores);
-    if (scores->rank != RANK_UNKNOWN && site_require(site, scores->rank >= 2))
-        site_require_rank(site, 1, scores->rank - 1);
-    for (int32_t i = 0; i < site->out[0].rank; i++)
-        dims[i] = site_unify(site, dims[i], site_dim(site, 0, i + (i > 0)));
-    return each || shape_scalar(site);
+    const Type *scores = ctx->in[0];
+    bool each = ctx_choice(ctx, "reduction", CHOICES("mean", "sum", "none")) == 2;
+    Dim *dims = ctx_shape_like(ctx, 0, ctx->in[1]);
+    ctx_shape_like(ctx, 1, scores);
+    if (scores->rank != RANK_UNKNOWN && ctx_require(ctx, scores->rank >= 2))
+        ctx_require_rank(ctx, 1, scores->rank - 1);
+    for (int32_t i = 0; i < ctx->out[0].rank; i++)
+        dims[i] = ctx_unify(ctx, dims[i], ctx_dim(ctx, 0, i + (i > 0)));
+    return each || shape_scalar(ctx);
 }

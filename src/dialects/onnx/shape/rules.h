@@ -1,14 +1,14 @@
 /* Shape rules: from the types of a node's inputs to those of its outputs.
  *
- * A rule finds the outputs' dtypes filled in as the operator table says. It returns false, or fails the site, if the
+ * A rule finds the outputs' dtypes filled in as the operator table says. It returns false, or fails the ctx, if the
  * node is invalid or nothing is known. Kernels lean on this: when every input is a constant, a rule that succeeds has
  * checked the ranks and sizes that it looks at. */
 #ifndef DIALECTS_ONNX_SHAPE_RULES_H
 #define DIALECTS_ONNX_SHAPE_RULES_H
 
-#include "dialects/onnx/shape/site.h"
+#include "dialects/onnx/shape/context.h"
 
-typedef bool ShapeRule(Site *site);
+typedef bool ShapeRule(OpContext *ctx);
 
 /* elementwise.c */
 ShapeRule shape_same, shape_softmax, shape_alike, shape_broadcast, shape_pow, shape_where, shape_cast, shape_cast_like,
@@ -46,9 +46,9 @@ ShapeRule shape_sequence_empty, shape_sequence_construct, shape_sequence_insert,
 typedef enum Product { PRODUCT_PLAIN, PRODUCT_INTEGER, PRODUCT_QUANTIZED } Product;
 
 /* Which input is the second factor. */
-static inline uint32_t shape_second_factor(const Site *site)
+static inline uint32_t shape_second_factor(const OpContext *ctx)
 {
-    return site->variant == PRODUCT_QUANTIZED ? 3 : 1;
+    return ctx->variant == PRODUCT_QUANTIZED ? 3 : 1;
 }
 
 #endif

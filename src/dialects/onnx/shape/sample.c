@@ -5,9 +5,9 @@
 #include "dialects/onnx/shape/rules.h"
 
 /* Unknown where the precision of the product decides. */
-static Dim scaled_size(Site *site, Dim size, double scale)
+static Dim scaled_size(OpContext *ctx, Dim size, double scale)
 {
-    if (!site_require(site, scale > 0 && scale < INT32_MAX))
+    if (!ctx_require(ctx, scale > 0 && scale < INT32_MAX))
         return DIM_UNKNOWN;
     if (dim_is_number(size)) {
         double length = floor((double)size * scale);
@@ -15,38 +15,38 @@ static Dim scaled_size(Site *site, Dim size, double scale)
     }
     for (int64_t parts = 1; parts <= 64; parts *= 2)
         if (scale * (double)parts == floor(scale * (double)parts))
-            return dim_floor_div(site->dims, dim_mul(site->dims, size, (int64_t)(scale * (double)parts)), parts);
+            return dim_floor_div(ctx->dims, dim_mul(ctx->dims, size, (int64_t)(scale * (double)parts)), parts);
     return DIM_UNKNOWN;
 }
 
 /* The scale of the axis at `place`, or NaN if it is not known. */
-static double given_scale(Site *site, int32_t place, int32_t count)
+static double given_scale(OpContext *ctx, int32_t place, int32_t count)
 {
-    Val list = site_attr(site, "scales");
-    const Tensor *tensor = site->tensors[site->version < 11 ? 1 : 2];
+    Val list = ctx_attr(ctx, "scales");
+    const Tensor *tensor = ctx->tensors[ctx->version < 11 ? 1 : 2];
     if (list.kind == VAL_LIST && list.count == (uint32_t)count && val_is_number(list.items[place]))
         return (float)val_real(list.items[place]);
     return tensor && tensor->count == (size_t)count && tensor->dtype == DTYPE_F32 ? tensor_float(tensor, (size_t)place)
                                                                                   : NAN;
 }
 
-static void resize_by_scales(Site *site, Scaling *axes, int32_t count)
+static void resize_by_scales(OpContext *ctx, Scaling *axes, int32_t count)
 {
     /* The specification also multiplies by the size of the region to crop, and runtimes do not. */
-    bool crops = str_is(site_text(site, "coordinate_transformation_mode", ""), "tf_crop_and_resize");
-    for (Scaling *axis = axes; axis < axes + site->in[0]->rank; axis++) {
+    bool crops = str_is(ctx_text(ctx, "coordinate_transformation_mode", ""), "tf_crop_and_resize");
+    for (Scaling *axis = axes; axis < axes + ctx->in[0]->rank; axis++) {
         if (axis->place >= 0) {
-            axis->scale = given_scale(site, axis->place, count);
-            axis->length = isnan(axis->scale) || crops ? DIM_UNKNOWN : scaled_size(site, axis->length, axis->scale);
+            axis->scale = given_scale(ctx, axis->place, count);
+            axis->length = isnan(axis->scale) || crops ? DIM_UNKNOWN : scaled_size(ctx, axis->length, axis->scale);
         }
     }
 }
 
-static void keep_aspect_ratio(Site *site, Scaling *axes, bool not_larger)
+static void keep_aspect_ratio(OpContext *ctx, Scaling *axes, bool not_larger)
 {
-    const Type *x = site->in[0];
+    const Type *x = ctx->in[0];
     double scale = not_larger ? INFINITY : 0;
-    Ints named = site_attr_ints(site, "axes");
+    Ints named = ctx_attr_ints(ctx, "axes");
     bool known = true;
     for (int32_t i = 0; i < named.count; i++) /* ONNX Runtime gets these wrong */
         known &= named.items[i] >= 0;
@@ -64,86 +64,86 @@ static void keep_aspect_ratio(Site *site, Scaling *axes, bool not_larger)
     }
 }
 
-static void resize_to_sizes(Site *site, Scaling *axes, Ints sizes, int32_t count)
+static void resize_to_sizes(OpContext *ctx, Scaling *axes, Ints sizes, int32_t count)
 {
-    for (Scaling *axis = axes; axis < axes + site->in[0]->rank; axis++) {
+    for (Scaling *axis = axes; axis < axes + ctx->in[0]->rank; axis++) {
         if (axis->place >= 0) {
             Dim length = sizes.count == count ? sizes.items[axis->place] : DIM_UNKNOWN;
             *axis = (Scaling){length, (double)length / (double)axis->length, axis->place};
         }
     }
-    int policy = site_choice(site, "keep_aspect_ratio_policy", CHOICES("stretch", "not_larger", "not_smaller"));
+    int policy = ctx_choice(ctx, "keep_aspect_ratio_policy", CHOICES("stretch", "not_larger", "not_smaller"));
     if (policy)
-        keep_aspect_ratio(site, axes, policy == 1);
+        keep_aspect_ratio(ctx, axes, policy == 1);
 }
 
-bool geometry_resize(Site *site, Scaling axes[MAX_RANK])
+bool geometry_resize(OpContext *ctx, Scaling axes[MAX_RANK])
 {
-    const Type *x = site->in[0];
-    Ints named = site_attr_ints(site, "axes"), sizes = site_input_ints(site, 3);
-    site_axes(site, named, x->rank);
-    if (site->failed)
+    const Type *x = ctx->in[0];
+    Ints named = ctx_attr_ints(ctx, "axes"), sizes = ctx_input_ints(ctx, 3);
+    ctx_axes(ctx, named, x->rank);
+    if (ctx->failed)
         return false;
     for (int32_t i = 0; i < MAX_RANK; i++)
-        axes[i] = (Scaling){site_dim(site, 0, i), 1, named.count ? -1 : i};
+        axes[i] = (Scaling){ctx_dim(ctx, 0, i), 1, named.count ? -1 : i};
     for (int32_t i = 0; i < named.count; i++)
-        axes[site_axis(site, named.items[i], x->rank)].place = i;
+        axes[ctx_axis(ctx, named.items[i], x->rank)].place = i;
     if (sizes.count)
-        resize_to_sizes(site, axes, sizes, named.count ? named.count : x->rank);
+        resize_to_sizes(ctx, axes, sizes, named.count ? named.count : x->rank);
     else
-        resize_by_scales(site, axes, named.count ? named.count : x->rank);
-    return !site->failed;
+        resize_by_scales(ctx, axes, named.count ? named.count : x->rank);
+    return !ctx->failed;
 }
 
-bool shape_resize(Site *site)
+bool shape_resize(OpContext *ctx)
 {
-    int32_t rank = site->in[0]->rank;
+    int32_t rank = ctx->in[0]->rank;
     Scaling axes[MAX_RANK] = {0};
-    if (rank == RANK_UNKNOWN || !geometry_resize(site, axes))
+    if (rank == RANK_UNKNOWN || !geometry_resize(ctx, axes))
         return false;
-    Dim *dims = site_shape(site, 0, rank, NULL);
+    Dim *dims = ctx_shape(ctx, 0, rank, NULL);
     for (int32_t i = 0; i < rank; i++)
         dims[i] = axes[i].length;
     return true;
 }
 
-bool shape_grid_sample(Site *site)
+bool shape_grid_sample(OpContext *ctx)
 {
-    int32_t rank = MAX(site->in[0]->rank, site->in[1]->rank);
-    if (rank < 3 || !site_require_rank(site, 0, rank) || !site_require_rank(site, 1, rank))
+    int32_t rank = MAX(ctx->in[0]->rank, ctx->in[1]->rank);
+    if (rank < 3 || !ctx_require_rank(ctx, 0, rank) || !ctx_require_rank(ctx, 1, rank))
         return false;
-    Dim *dims = site_shape(site, 0, rank, NULL);
-    dims[0] = site_unify(site, site_dim(site, 0, 0), site_dim(site, 1, 0));
-    dims[1] = site_dim(site, 0, 1);
+    Dim *dims = ctx_shape(ctx, 0, rank, NULL);
+    dims[0] = ctx_unify(ctx, ctx_dim(ctx, 0, 0), ctx_dim(ctx, 1, 0));
+    dims[1] = ctx_dim(ctx, 0, 1);
     for (int32_t i = 2; i < rank; i++)
-        dims[i] = site_dim(site, 1, i - 1);
-    site_unify(site, site_dim(site, 1, -1), rank - 2);
+        dims[i] = ctx_dim(ctx, 1, i - 1);
+    ctx_unify(ctx, ctx_dim(ctx, 1, -1), rank - 2);
     return true;
 }
 
-bool shape_affine_grid(Site *site)
+bool shape_affine_grid(OpContext *ctx)
 {
-    Ints size = site_input_ints(site, 1);
+    Ints size = ctx_input_ints(ctx, 1);
     if (size.count != 4 && size.count != 5)
         return false;
-    Dim *dims = site_shape(site, 0, size.count, size.items);
+    Dim *dims = ctx_shape(ctx, 0, size.count, size.items);
     memmove(dims + 1, dims + 2, (size_t)(size.count - 2) * sizeof(Dim));
-    dims[0] = site_unify(site, dims[0], site_dim(site, 0, 0));
-    dims[size.count - 1] = site_unify(site, size.count - 2, site_dim(site, 0, 1));
-    site_unify(site, size.count - 1, site_dim(site, 0, 2));
-    return site_require_rank(site, 0, 3);
+    dims[0] = ctx_unify(ctx, dims[0], ctx_dim(ctx, 0, 0));
+    dims[size.count - 1] = ctx_unify(ctx, size.count - 2, ctx_dim(ctx, 0, 1));
+    ctx_unify(ctx, size.count - 1, ctx_dim(ctx, 0, 2));
+    return ctx_require_rank(ctx, 0, 3);
 }
 
-bool shape_roi_align(Site *site)
+bool shape_roi_align(OpContext *ctx)
 {
-    site_shape_of(site, 0, site_unify(site, site_dim(site, 1, 0), site_dim(site, 2, 0)), site_dim(site, 0, 1),
-                  dim_of(site_int(site, "output_height", 1)), dim_of(site_int(site, "output_width", 1)));
+    ctx_shape_of(ctx, 0, ctx_unify(ctx, ctx_dim(ctx, 1, 0), ctx_dim(ctx, 2, 0)), ctx_dim(ctx, 0, 1),
+                 dim_of(ctx_int(ctx, "output_height", 1)), dim_of(ctx_int(ctx, "output_width", 1)));
     return true;
 }
 
-bool shape_max_roi_pool(Site *site)
+bool shape_max_roi_pool(OpContext *ctx)
 {
-    Ints size = site_attr_ints(site, "pooled_shape");
+    Ints size = ctx_attr_ints(ctx, "pooled_shape");
     return size.count == 2 &&
-           site_shape_of(site, 0, site_dim(site, 1, 0), site_dim(site, 0, 1), size.items[0], size.items[1]);
+           ctx_shape_of(ctx, 0, ctx_dim(ctx, 1, 0), ctx_dim(ctx, 0, 1), size.items[0], size.items[1]);
 }

@@ -1,45 +1,44 @@
 /* Sequences and optionals. A sequence's type says what holds for all its elements, and not how many there are. */
 #include "dialects/onnx/shape/rules.h"
 
-static bool wrap(Site *site, TypeKind kind, const Type *element)
+static bool wrap(OpContext *ctx, TypeKind kind, const Type *element)
 {
-    Type *plain = element ? arena_copy(site->scratch, element, 1, sizeof(Type)) : NULL;
+    Type *plain = element ? arena_copy(ctx->scratch, element, 1, sizeof(Type)) : NULL;
     if (plain)
         plain->contents = NULL;
-    site->out[0] = (Type){kind, .rank = RANK_UNKNOWN, .element = plain};
+    ctx->out[0] = (Type){kind, .rank = RANK_UNKNOWN, .element = plain};
     return true;
 }
 
-bool shape_sequence_empty(Site *site)
+bool shape_sequence_empty(OpContext *ctx)
 {
-    return wrap(site, TYPE_SEQUENCE,
-                type_tensor(site->scratch, site_dtype(site, "dtype", DTYPE_F32), RANK_UNKNOWN, NULL));
+    return wrap(ctx, TYPE_SEQUENCE, type_tensor(ctx->scratch, ctx_dtype(ctx, "dtype", DTYPE_F32), RANK_UNKNOWN, NULL));
 }
 
-bool shape_sequence_construct(Site *site)
+bool shape_sequence_construct(OpContext *ctx)
 {
-    const Type *element = site->in[0];
-    for (uint32_t i = 1; i < site->input_count; i++)
-        element = type_join(site->scratch, element, site->in[i]);
-    return wrap(site, TYPE_SEQUENCE, element);
+    const Type *element = ctx->in[0];
+    for (uint32_t i = 1; i < ctx->input_count; i++)
+        element = type_join(ctx->scratch, element, ctx->in[i]);
+    return wrap(ctx, TYPE_SEQUENCE, element);
 }
 
-bool shape_sequence_insert(Site *site)
+bool shape_sequence_insert(OpContext *ctx)
 {
-    return wrap(site, TYPE_SEQUENCE, type_join(site->scratch, site->in[0]->element, site->in[1]));
+    return wrap(ctx, TYPE_SEQUENCE, type_join(ctx->scratch, ctx->in[0]->element, ctx->in[1]));
 }
 
-bool shape_sequence_at(Site *site)
+bool shape_sequence_at(OpContext *ctx)
 {
-    if (site->in[0]->element)
-        site->out[0] = *site->in[0]->element;
+    if (ctx->in[0]->element)
+        ctx->out[0] = *ctx->in[0]->element;
     return true;
 }
 
 /* The length that all pieces have, if they have the same. */
-static Dim piece_length(Site *site, Dim whole)
+static Dim piece_length(OpContext *ctx, Dim whole)
 {
-    Ints sizes = site_input_ints(site, 1);
+    Ints sizes = ctx_input_ints(ctx, 1);
     if (!sizes.given)
         return 1;
     if (sizes.count < 1)
@@ -47,49 +46,49 @@ static Dim piece_length(Site *site, Dim whole)
     for (int32_t i = 1; i < sizes.count; i++)
         if (sizes.items[i] != sizes.items[0])
             return DIM_UNKNOWN;
-    bool even = site->in[1]->rank == 1 || dim_exact_div(site->dims, whole, sizes.items[0]) != DIM_UNKNOWN;
+    bool even = ctx->in[1]->rank == 1 || dim_exact_div(ctx->dims, whole, sizes.items[0]) != DIM_UNKNOWN;
     return even ? sizes.items[0] : DIM_UNKNOWN;
 }
 
-bool shape_split_to_sequence(Site *site)
+bool shape_split_to_sequence(OpContext *ctx)
 {
-    const Type *x = site->in[0];
+    const Type *x = ctx->in[0];
     if (x->rank == RANK_UNKNOWN)
-        return wrap(site, TYPE_SEQUENCE, x);
-    int32_t axis = site_axis(site, site_int(site, "axis", 0), x->rank), rank = 0;
-    bool keep = site_flag(site, "keepdims", 1);
-    if (!keep && site_has(site, 1)) /* runtimes differ on whether the axis goes */
-        return wrap(site, TYPE_SEQUENCE, type_tensor(site->scratch, x->dtype, RANK_UNKNOWN, NULL));
+        return wrap(ctx, TYPE_SEQUENCE, x);
+    int32_t axis = ctx_axis(ctx, ctx_int(ctx, "axis", 0), x->rank), rank = 0;
+    bool keep = ctx_flag(ctx, "keepdims", 1);
+    if (!keep && ctx_has(ctx, 1)) /* runtimes differ on whether the axis goes */
+        return wrap(ctx, TYPE_SEQUENCE, type_tensor(ctx->scratch, x->dtype, RANK_UNKNOWN, NULL));
     Dim dims[MAX_RANK];
     for (int32_t i = 0; i < x->rank; i++)
         if (i != axis || keep)
-            dims[rank++] = i == axis ? piece_length(site, x->dims[i]) : x->dims[i];
-    return wrap(site, TYPE_SEQUENCE, type_tensor(site->scratch, x->dtype, rank, dims));
+            dims[rank++] = i == axis ? piece_length(ctx, x->dims[i]) : x->dims[i];
+    return wrap(ctx, TYPE_SEQUENCE, type_tensor(ctx->scratch, x->dtype, rank, dims));
 }
 
-bool shape_concat_from_sequence(Site *site)
+bool shape_concat_from_sequence(OpContext *ctx)
 {
-    const Type *element = site->in[0]->element;
-    site->out[0].dtype = type_dtype(element);
+    const Type *element = ctx->in[0]->element;
+    ctx->out[0].dtype = type_dtype(element);
     if (type_rank(element) == RANK_UNKNOWN)
         return false;
-    bool stacks = site_flag(site, "new_axis", 0);
-    int32_t rank = element->rank + stacks, axis = site_axis(site, site_int(site, "axis", INT64_MAX), rank);
-    Dim *dims = site_shape(site, 0, rank, NULL);
+    bool stacks = ctx_flag(ctx, "new_axis", 0);
+    int32_t rank = element->rank + stacks, axis = ctx_axis(ctx, ctx_int(ctx, "axis", INT64_MAX), rank);
+    Dim *dims = ctx_shape(ctx, 0, rank, NULL);
     for (int32_t i = 0; i < rank; i++)
         dims[i] = i == axis ? DIM_UNKNOWN : element->dims[i - (stacks && i > axis)];
     return true;
 }
 
-bool shape_optional(Site *site)
+bool shape_optional(OpContext *ctx)
 {
-    Val given = site_attr(site, "type");
+    Val given = ctx_attr(ctx, "type");
     const Type *element =
-        given.kind == VAL_TYPE ? type_forget(site->scratch, site->dims, given.type, FORGET_SHAPE) : NULL;
-    return wrap(site, TYPE_OPTIONAL, site_has(site, 0) ? site->in[0] : element);
+        given.kind == VAL_TYPE ? type_forget(ctx->scratch, ctx->dims, given.type, FORGET_SHAPE) : NULL;
+    return wrap(ctx, TYPE_OPTIONAL, ctx_has(ctx, 0) ? ctx->in[0] : element);
 }
 
-bool shape_optional_element(Site *site)
+bool shape_optional_element(OpContext *ctx)
 {
-    return site->in[0]->kind == TYPE_OPTIONAL ? shape_sequence_at(site) : shape_identity(site);
+    return ctx->in[0]->kind == TYPE_OPTIONAL ? shape_sequence_at(ctx) : shape_identity(ctx);
 }

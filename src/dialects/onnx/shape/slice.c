@@ -41,83 +41,83 @@ static Stretch slice_backward(DimTable *table, Dim size, Dim start, Dim end, int
     return (Stretch){first, dim_ceil_div(table, dim_max(table, dim_sub(table, first, last), 0), -step), step};
 }
 
-bool geometry_slice(Site *site, Stretch spans[MAX_RANK])
+bool geometry_slice(OpContext *ctx, Stretch spans[MAX_RANK])
 {
-    const Type *x = site->in[0];
-    Ints starts = site_ints(site, "starts", 1), ends = site_ints(site, "ends", 2);
-    Ints axes = site_ints(site, "axes", 3), steps = site_input_ints(site, 4);
+    const Type *x = ctx->in[0];
+    Ints starts = ctx_ints(ctx, "starts", 1), ends = ctx_ints(ctx, "ends", 2);
+    Ints axes = ctx_ints(ctx, "axes", 3), steps = ctx_input_ints(ctx, 4);
     int32_t count = axes.given ? axes.count : starts.count;
     bool placed = count >= 0 && ints_are_numbers(axes);
     for (int32_t i = 0; i < x->rank; i++)
         spans[i] = (Stretch){0, placed ? x->dims[i] : DIM_UNKNOWN, 1};
-    if (!site_require(site, starts.given && ends.given && count <= x->rank) || !placed)
-        return !site->failed;
-    site_axes(site, axes, x->rank);
+    if (!ctx_require(ctx, starts.given && ends.given && count <= x->rank) || !placed)
+        return !ctx->failed;
+    ctx_axes(ctx, axes, x->rank);
     bool complete = starts.count == count && ends.count == count && (!steps.given || steps.count == count);
-    for (int32_t i = 0; i < count && !site->failed; i++) {
-        int32_t axis = axes.given ? site_axis(site, axes.items[i], x->rank) : i;
+    for (int32_t i = 0; i < count && !ctx->failed; i++) {
+        int32_t axis = axes.given ? ctx_axis(ctx, axes.items[i], x->rank) : i;
         Dim step = !complete ? DIM_UNKNOWN : steps.given ? steps.items[i] : 1;
         if (!dim_is_number(step))
             spans[axis].length = DIM_UNKNOWN;
-        else if (site_require(site, step != 0))
-            spans[axis] = (step > 0 ? slice_forward : slice_backward)(site->dims, x->dims[axis], starts.items[i],
+        else if (ctx_require(ctx, step != 0))
+            spans[axis] = (step > 0 ? slice_forward : slice_backward)(ctx->dims, x->dims[axis], starts.items[i],
                                                                       ends.items[i], step);
     }
-    return !site->failed;
+    return !ctx->failed;
 }
 
-bool shape_slice(Site *site)
+bool shape_slice(OpContext *ctx)
 {
-    int32_t rank = site->in[0]->rank;
+    int32_t rank = ctx->in[0]->rank;
     Stretch spans[MAX_RANK];
-    if (rank == RANK_UNKNOWN || !geometry_slice(site, spans))
+    if (rank == RANK_UNKNOWN || !geometry_slice(ctx, spans))
         return false;
-    Dim *dims = site_shape(site, 0, rank, NULL);
+    Dim *dims = ctx_shape(ctx, 0, rank, NULL);
     for (int32_t i = 0; i < rank; i++)
         dims[i] = spans[i].length;
     return true;
 }
 
-bool geometry_pad(Site *site, Padding pads[MAX_RANK])
+bool geometry_pad(OpContext *ctx, Padding pads[MAX_RANK])
 {
-    int32_t rank = site->in[0]->rank;
-    Ints amounts = site_ints(site, "pads", 1), axes = site_input_ints(site, 3);
+    int32_t rank = ctx->in[0]->rank;
+    Ints amounts = ctx_ints(ctx, "pads", 1), axes = ctx_input_ints(ctx, 3);
     bool placed = ints_are_numbers(axes);
     int32_t count = !placed ? 0 : axes.given ? axes.count : rank;
     for (int32_t i = 0; i < rank; i++)
         pads[i] = placed ? (Padding){0, 0} : (Padding){DIM_UNKNOWN, DIM_UNKNOWN};
     if (placed)
-        site_axes(site, axes, rank);
-    site_require(site, amounts.given && (!placed || amounts.count < 0 || amounts.count == 2 * count));
-    for (int32_t i = 0; i < count && !site->failed; i++)
-        pads[axes.given ? site_axis(site, axes.items[i], rank) : i] =
+        ctx_axes(ctx, axes, rank);
+    ctx_require(ctx, amounts.given && (!placed || amounts.count < 0 || amounts.count == 2 * count));
+    for (int32_t i = 0; i < count && !ctx->failed; i++)
+        pads[axes.given ? ctx_axis(ctx, axes.items[i], rank) : i] =
             amounts.count < 0 ? (Padding){DIM_UNKNOWN, DIM_UNKNOWN}
                               : (Padding){amounts.items[i], amounts.items[count + i]};
-    return !site->failed;
+    return !ctx->failed;
 }
 
-bool shape_pad(Site *site)
+bool shape_pad(OpContext *ctx)
 {
-    const Type *x = site->in[0];
+    const Type *x = ctx->in[0];
     Padding pads[MAX_RANK];
-    if (x->rank == RANK_UNKNOWN || !geometry_pad(site, pads))
+    if (x->rank == RANK_UNKNOWN || !geometry_pad(ctx, pads))
         return false;
-    Dim *dims = site_shape_like(site, 0, x);
+    Dim *dims = ctx_shape_like(ctx, 0, x);
     for (int32_t i = 0; i < x->rank; i++)
-        dims[i] = dim_add(site->dims, dims[i], dim_add(site->dims, pads[i].before, pads[i].after));
+        dims[i] = dim_add(ctx->dims, dims[i], dim_add(ctx->dims, pads[i].before, pads[i].after));
     return true;
 }
 
-bool shape_center_crop_pad(Site *site)
+bool shape_center_crop_pad(OpContext *ctx)
 {
-    const Type *x = site->in[0];
-    Ints sizes = site_input_ints(site, 1), axes = site_attr_ints(site, "axes");
+    const Type *x = ctx->in[0];
+    Ints sizes = ctx_input_ints(ctx, 1), axes = ctx_attr_ints(ctx, "axes");
     int32_t count = axes.given ? axes.count : x->rank;
-    site_axes(site, axes, x->rank);
-    if (x->rank == RANK_UNKNOWN || !site_require(site, sizes.count < 0 || sizes.count == count))
+    ctx_axes(ctx, axes, x->rank);
+    if (x->rank == RANK_UNKNOWN || !ctx_require(ctx, sizes.count < 0 || sizes.count == count))
         return false;
-    Dim *dims = site_shape_like(site, 0, x);
+    Dim *dims = ctx_shape_like(ctx, 0, x);
     for (int32_t i = 0; i < count; i++)
-        dims[axes.given ? site_axis(site, axes.items[i], x->rank) : i] = sizes.count < 0 ? DIM_UNKNOWN : sizes.items[i];
+        dims[axes.given ? ctx_axis(ctx, axes.items[i], x->rank) : i] = sizes.count < 0 ? DIM_UNKNOWN : sizes.items[i];
     return true;
 }

@@ -5,13 +5,13 @@
 typedef enum AutoPad { PAD_EXPLICIT, PAD_VALID, PAD_SAME_UPPER, PAD_SAME_LOWER } AutoPad;
 
 /* A list attribute of `count` items, each at least `least` and small enough that no product overflows. */
-static Ints window_list(Site *site, const char *name, int32_t count, int64_t least)
+static Ints window_list(OpContext *ctx, const char *name, int32_t count, int64_t least)
 {
-    Ints list = site_attr_ints(site, name);
-    site_require(site, !list.count || list.count == count);
+    Ints list = ctx_attr_ints(ctx, name);
+    ctx_require(ctx, !list.count || list.count == count);
     for (int32_t i = 0; i < list.count; i++)
-        site_require(site, list.items[i] >= least && list.items[i] <= INT32_MAX);
-    return site->failed ? (Ints){0} : list;
+        ctx_require(ctx, list.items[i] >= least && list.items[i] <= INT32_MAX);
+    return ctx->failed ? (Ints){0} : list;
 }
 
 static int64_t item_or(Ints list, int32_t index, int64_t otherwise)
@@ -51,9 +51,9 @@ static Dim pool_places(DimTable *table, const WindowAxis *axis, Dim slack, Dim p
     return dim_max(table, dim_add(table, dim_div(table, slack, axis->stride), 1), 0);
 }
 
-static void slide(Site *site, WindowKind kind, AutoPad mode, WindowAxis *axis)
+static void slide(OpContext *ctx, WindowKind kind, AutoPad mode, WindowAxis *axis)
 {
-    DimTable *table = site->dims;
+    DimTable *table = ctx->dims;
     if (mode >= PAD_SAME_UPPER) {
         /* ONNX Runtime pads a pool as if it had no dilation. */
         bool agreed = kind == WINDOW_CONV || axis->dilation == 1;
@@ -67,9 +67,9 @@ static void slide(Site *site, WindowKind kind, AutoPad mode, WindowAxis *axis)
     Dim slack = dim_sub(table, dim_add(table, axis->size, axis->before + axis->after), reach(table, axis));
     Dim places = dim_add(table, dim_floor_div(table, slack, axis->stride), 1);
     if (kind == WINDOW_CONV) {
-        site_require(site, !dim_is_number(slack) || slack >= 0);
+        ctx_require(ctx, !dim_is_number(slack) || slack >= 0);
         axis->places = places;
-    } else if (!site_flag(site, "ceil_mode", 0)) {
+    } else if (!ctx_flag(ctx, "ceil_mode", 0)) {
         axis->places = pool_places(table, axis, slack, places);
     } else {
         /* A last window that would start in the padding is dropped. */
@@ -80,9 +80,9 @@ static void slide(Site *site, WindowKind kind, AutoPad mode, WindowAxis *axis)
     }
 }
 
-static void slide_transposed(Site *site, AutoPad mode, int64_t extra, Dim wanted, WindowAxis *axis)
+static void slide_transposed(OpContext *ctx, AutoPad mode, int64_t extra, Dim wanted, WindowAxis *axis)
 {
-    DimTable *table = site->dims;
+    DimTable *table = ctx->dims;
     axis->places = axis->size;
     Dim full = dim_add(table, swept(table, axis), extra);
     if (wanted == DIM_UNKNOWN && mode < PAD_SAME_UPPER) {
@@ -95,34 +95,33 @@ static void slide_transposed(Site *site, AutoPad mode, int64_t extra, Dim wanted
         axis->size = DIM_UNKNOWN;
 }
 
-bool geometry_window(Site *site, WindowKind kind, int32_t rank, const Dim *sizes, const Dim *kernel, Window *window)
+bool geometry_window(OpContext *ctx, WindowKind kind, int32_t rank, const Dim *sizes, const Dim *kernel, Window *window)
 {
-    AutoPad mode = (AutoPad)site_choice(site, "auto_pad", CHOICES("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"));
-    Ints shape = window_list(site, "kernel_shape", rank, 1), pads = window_list(site, "pads", 2 * rank, 0);
-    Ints strides = window_list(site, "strides", rank, 1), dilations = window_list(site, "dilations", rank, 1);
+    AutoPad mode = (AutoPad)ctx_choice(ctx, "auto_pad", CHOICES("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"));
+    Ints shape = window_list(ctx, "kernel_shape", rank, 1), pads = window_list(ctx, "pads", 2 * rank, 0);
+    Ints strides = window_list(ctx, "strides", rank, 1), dilations = window_list(ctx, "dilations", rank, 1);
     Ints extra = {0}, wanted = {0};
     if (kind == WINDOW_TRANSPOSED) {
-        extra = window_list(site, "output_padding", rank, 0);
-        wanted = window_list(site, "output_shape", rank, 0);
+        extra = window_list(ctx, "output_padding", rank, 0);
+        wanted = window_list(ctx, "output_shape", rank, 0);
     }
     window->rank = rank;
     for (int32_t i = 0; i < rank; i++) {
         WindowAxis *axis = &window->axes[i];
-        *axis =
-            (WindowAxis){.size = sizes ? sizes[i] : DIM_UNKNOWN,
-                         .kernel = site_unify(site, item_or(shape, i, DIM_UNKNOWN), kernel ? kernel[i] : DIM_UNKNOWN),
-                         .stride = item_or(strides, i, 1),
-                         .dilation = item_or(dilations, i, 1),
-                         .before = item_or(pads, i, 0),
-                         .after = item_or(pads, rank + i, 0)};
-        site_require(site, (mode == PAD_EXPLICIT || (!axis->before && !axis->after)) &&
-                               (!dim_is_number(axis->kernel) || axis->kernel > 0));
+        *axis = (WindowAxis){.size = sizes ? sizes[i] : DIM_UNKNOWN,
+                             .kernel = ctx_unify(ctx, item_or(shape, i, DIM_UNKNOWN), kernel ? kernel[i] : DIM_UNKNOWN),
+                             .stride = item_or(strides, i, 1),
+                             .dilation = item_or(dilations, i, 1),
+                             .before = item_or(pads, i, 0),
+                             .after = item_or(pads, rank + i, 0)};
+        ctx_require(ctx, (mode == PAD_EXPLICIT || (!axis->before && !axis->after)) &&
+                             (!dim_is_number(axis->kernel) || axis->kernel > 0));
         if (kind == WINDOW_TRANSPOSED)
-            slide_transposed(site, mode, item_or(extra, i, 0), item_or(wanted, i, DIM_UNKNOWN), axis);
+            slide_transposed(ctx, mode, item_or(extra, i, 0), item_or(wanted, i, DIM_UNKNOWN), axis);
         else
-            slide(site, kind, mode, axis);
+            slide(ctx, kind, mode, axis);
     }
-    return !site->failed;
+    return !ctx->failed;
 }
 
 static const Dim *spatial_dims(const Type *type)
@@ -131,68 +130,67 @@ static const Dim *spatial_dims(const Type *type)
 }
 
 /* The output of a window over the first input. `weights` may be NULL. */
-static bool windowed(Site *site, WindowKind kind, const Type *weights, Dim channels)
+static bool windowed(OpContext *ctx, WindowKind kind, const Type *weights, Dim channels)
 {
-    const Type *x = site->in[0];
+    const Type *x = ctx->in[0];
     int32_t rank = x->rank != RANK_UNKNOWN                    ? x->rank
                    : weights && weights->rank != RANK_UNKNOWN ? weights->rank
-                                                              : 2 + site_attr_ints(site, "kernel_shape").count;
+                                                              : 2 + ctx_attr_ints(ctx, "kernel_shape").count;
     Window window;
     if (rank < 3 || rank > MAX_RANK || (weights && weights->rank != RANK_UNKNOWN && weights->rank != rank) ||
-        !geometry_window(site, kind, rank - 2, spatial_dims(x), weights ? spatial_dims(weights) : NULL, &window))
+        !geometry_window(ctx, kind, rank - 2, spatial_dims(x), weights ? spatial_dims(weights) : NULL, &window))
         return false;
-    Dim *dims = site_shape(site, 0, rank, NULL);
-    dims[0] = site_dim(site, 0, 0);
+    Dim *dims = ctx_shape(ctx, 0, rank, NULL);
+    dims[0] = ctx_dim(ctx, 0, 0);
     dims[1] = channels;
     for (int32_t i = 2; i < rank; i++)
         dims[i] = kind == WINDOW_TRANSPOSED ? window.axes[i - 2].size : window.axes[i - 2].places;
     return true;
 }
 
-static int64_t group_count(Site *site, uint32_t weights)
+static int64_t group_count(OpContext *ctx, uint32_t weights)
 {
-    int64_t groups = site_int(site, "group", 1);
-    Dim filters = site_dim(site, weights, 0);
-    return site_require(site, groups > 0 && (!dim_is_number(filters) || filters % groups == 0)) ? groups : 1;
+    int64_t groups = ctx_int(ctx, "group", 1);
+    Dim filters = ctx_dim(ctx, weights, 0);
+    return ctx_require(ctx, groups > 0 && (!dim_is_number(filters) || filters % groups == 0)) ? groups : 1;
 }
 
-bool shape_conv(Site *site)
+bool shape_conv(OpContext *ctx)
 {
-    uint32_t weights = shape_second_factor(site);
-    if (!site->out[0].dtype && site->variant == PRODUCT_PLAIN)
-        site->out[0].dtype = type_dtype(site->in[1]);
-    site_unify(site, site_dim(site, 0, 1), dim_mul(site->dims, site_dim(site, weights, 1), group_count(site, weights)));
-    return windowed(site, WINDOW_CONV, site->in[weights], site_dim(site, weights, 0));
+    uint32_t weights = shape_second_factor(ctx);
+    if (!ctx->out[0].dtype && ctx->variant == PRODUCT_PLAIN)
+        ctx->out[0].dtype = type_dtype(ctx->in[1]);
+    ctx_unify(ctx, ctx_dim(ctx, 0, 1), dim_mul(ctx->dims, ctx_dim(ctx, weights, 1), group_count(ctx, weights)));
+    return windowed(ctx, WINDOW_CONV, ctx->in[weights], ctx_dim(ctx, weights, 0));
 }
 
-bool shape_conv_transpose(Site *site)
+bool shape_conv_transpose(OpContext *ctx)
 {
-    site_unify(site, site_dim(site, 0, 1), site_dim(site, 1, 0));
-    return windowed(site, WINDOW_TRANSPOSED, site->in[1],
-                    dim_mul(site->dims, site_dim(site, 1, 1), group_count(site, 1)));
+    ctx_unify(ctx, ctx_dim(ctx, 0, 1), ctx_dim(ctx, 1, 0));
+    return windowed(ctx, WINDOW_TRANSPOSED, ctx->in[1], dim_mul(ctx->dims, ctx_dim(ctx, 1, 1), group_count(ctx, 1)));
 }
 
-bool shape_pool(Site *site)
+bool shape_pool(OpContext *ctx)
 {
-    return windowed(site, WINDOW_POOL, NULL, site_dim(site, 0, 1)) && site_shape_like(site, 1, &site->out[0]);
+    return windowed(ctx, WINDOW_POOL, NULL, ctx_dim(ctx, 0, 1)) && ctx_shape_like(ctx, 1, &ctx->out[0]);
 }
 
-bool shape_max_unpool(Site *site)
+bool shape_max_unpool(OpContext *ctx)
 {
-    Ints sizes = site_input_ints(site, 2);
+    Ints sizes = ctx_input_ints(ctx, 2);
     if (!sizes.given)
-        return windowed(site, WINDOW_TRANSPOSED, NULL, site_dim(site, 0, 1));
-    return site_shape(site, 0, site->in[0]->rank, sizes.count == site->in[0]->rank ? sizes.items : NULL);
+        return windowed(ctx, WINDOW_TRANSPOSED, NULL, ctx_dim(ctx, 0, 1));
+    return ctx_shape(ctx, 0, ctx->in[0]->rank, sizes.count == ctx->in[0]->rank ? sizes.items : NULL);
 }
 
-bool shape_col2im(Site *site)
+bool shape_col2im(OpContext *ctx)
 {
-    Ints image = site_input_ints(site, 1), block = site_input_ints(site, 2);
+    Ints image = ctx_input_ints(ctx, 1), block = ctx_input_ints(ctx, 2);
     if (image.count < 1 || image.count > MAX_RANK - 2 || block.count != image.count)
         return false;
-    Dim *dims = site_shape(site, 0, image.count + 2, NULL);
-    dims[0] = site_dim(site, 0, 0);
-    dims[1] = dim_div(site->dims, site_dim(site, 0, 1), site_product(site, block.items, block.count));
+    Dim *dims = ctx_shape(ctx, 0, image.count + 2, NULL);
+    dims[0] = ctx_dim(ctx, 0, 0);
+    dims[1] = dim_div(ctx->dims, ctx_dim(ctx, 0, 1), ctx_product(ctx, block.items, block.count));
     memcpy(dims + 2, image.items, (size_t)image.count * sizeof(Dim));
-    return site_require_rank(site, 0, 3);
+    return ctx_require_rank(ctx, 0, 3);
 }
