@@ -29,7 +29,7 @@ def check_threads_agree(setup: Setup, broken: list[Path], count: int) -> None:
 
 def threads(setup: Setup) -> None:
     count = setup.size(2000, 40)
-    broken = make_zoo(setup.work / "zoo", count, most_layers=40)
+    broken = make_zoo(setup.work / "zoo", count, max_layers=40)
     for seed, path in enumerate(sorted(set((setup.work / "zoo").rglob("*0.onnx")) - set(broken))):
         path.write_bytes(generate(seed).model.SerializeToString())  # A tenth is varied, so that many rules run.
     check_threads_agree(setup, broken, count)

@@ -63,14 +63,14 @@ def write_broken(path, seed):
         path.write_bytes([b"", lfs, checkpoint, model.SerializeToString()[:999]][seed % 5 - 1])
 
 
-def make_zoo(folder, count, most_layers=6, external=0.2):
+def make_zoo(folder, count, max_layers=6, external=0.2):
     """Models, models with external data and graph text, in nested folders. Every twentieth file is broken: returns
     those."""
     rng, broken = random.Random(count), []
     for seed in range(count):
         path = folder / f"family {seed % 7}" / ("deep" * (seed % 2)) / f"m{seed:04}.onnx"
         path.parent.mkdir(parents=True, exist_ok=True)
-        layers, kind = rng.randint(1, most_layers), rng.random()
+        layers, kind = rng.randint(1, max_layers), rng.random()
         if seed % 20 == 7:
             write_broken(path, seed // 20)
             broken.append(path)

@@ -13,7 +13,7 @@ from backend_cases import package_cases, with_constants
 from random_models.generate import generate
 
 ROOT = Path(__file__).resolve().parents[2]
-MOST_BYTES = 4096
+MAX_BYTES = 4096
 RANDOM_MODELS = 500
 CASES_PER_OPERATOR = 4
 TEST = re.compile(r'^test "[^"]*"(?:\(.*?\))?:(.*?)=>.*?(?=^\S(?<!})|\Z)', re.MULTILINE | re.DOTALL)
@@ -58,7 +58,7 @@ def onnx_seeds():
         if len(case.model.graph.node) == 1:
             by_operator.setdefault(case.model.graph.node[0].op_type, []).append(case)
     for cases in by_operator.values():
-        small = [case for case in cases if with_constants(case).ByteSize() <= MOST_BYTES] or cases
+        small = [case for case in cases if with_constants(case).ByteSize() <= MAX_BYTES] or cases
         for case in small[:: -(-len(small) // CASES_PER_OPERATOR)]:
             yield with_constants(case).SerializeToString()
             yield with_constants(case, lambda array: array.dtype.kind == "i").SerializeToString()
@@ -67,7 +67,7 @@ def onnx_seeds():
 def write_small(folder, seeds, extension=""):
     folder.mkdir(parents=True, exist_ok=True)
     for seed in seeds:
-        if len(seed) <= MOST_BYTES:
+        if len(seed) <= MAX_BYTES:
             (folder / (hashlib.sha1(seed).hexdigest() + extension)).write_bytes(seed)
 
 

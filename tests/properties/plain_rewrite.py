@@ -6,8 +6,8 @@ from plain_graph import CONSTANT, EFFECTS, Node, constant, trimmed
 from plain_match import Matcher, equal, variables
 from plain_rule import Chain, Computed, Run, Term, Var
 
-MOST_REWRITES = 200
-MOST_NESTING = 30
+MAX_REWRITES = 200
+MAX_NESTING = 30
 
 
 class Undecided(Exception):
@@ -81,14 +81,14 @@ class Rewriter:
 
     def attempt(self, rules, node):
         """The first rule that applies, with each of its roots, what replaces it, and the nodes built for that."""
-        if self.nesting > MOST_NESTING:
+        if self.nesting > MAX_NESTING:
             raise Undecided("each result is rewritten again")
         for rule in rules:
             for roots, bound in self.bindings(rule, node):
                 builders = [Builder(self, bound) for _ in roots]
                 values = [builder.node(result) for builder, result in zip(builders, rule.results, strict=True)]
                 self.steps += 1
-                if self.steps > MOST_REWRITES or any(map(same_shape, values, roots)):
+                if self.steps > MAX_REWRITES or any(map(same_shape, values, roots)):
                     raise Undecided("a rule loops")
                 return rule, list(zip(roots, values, [builder.nodes for builder in builders], strict=True))
         return None, []

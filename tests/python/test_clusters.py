@@ -31,7 +31,7 @@ def timeless(text):
 def zoo(package, regraft, tmp_path_factory):
     """200 models and 11 broken files, what the program makes of them, and its rules, whose files are gone."""
     folder = tmp_path_factory.mktemp("zoo")
-    broken = make_zoo(folder / "zoo", 211, most_layers=2)
+    broken = make_zoo(folder / "zoo", 211, max_layers=2)
     write_rules(folder)
     done = regraft(
         "run", *FLAGS, "zoo", "-o", "out", "-j", 2, "--status", "--report", "report.json", cwd=folder, code=1

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 Model_co = TypeVar("Model_co", covariant=True)
-_MOST_FILES_SHOWN = 10
+_MAX_FILES_SHOWN = 10
 
 
 class Row(NamedTuple):
@@ -107,7 +107,7 @@ class BatchResult:
         return f"{self.written} written, {self.skipped} skipped, {self.failed} failed"
 
     def _repr_html_(self) -> str:
-        shown = sorted(self.files, key=lambda file: file.error is None)[:_MOST_FILES_SHOWN]
+        shown = sorted(self.files, key=lambda file: file.error is None)[:_MAX_FILES_SHOWN]
         rows = [
             (
                 str(file.input),
