@@ -47,7 +47,7 @@ static Dim target_size(OpContext *ctx, Dim entry, int32_t axis, bool allow_zero)
 static bool zeros_cancel(OpContext *ctx, const Dim *dims, int32_t count, int32_t hole)
 {
     const Type *x = ctx->in[0];
-    bool is_paired[MOST_RANK] = {false}, may_be_zero = false;
+    bool is_paired[MAX_RANK] = {false}, may_be_zero = false;
     for (int32_t i = 0; i < count; i++) {
         if (i == hole || dim_at_most(ctx->dims, 1, dims[i]))
             continue;

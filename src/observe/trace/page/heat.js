@@ -1,6 +1,6 @@
 // The status table as a heat map: a row for each rule, a column for each round, then the totals.
 
-const MOST_COLUMNS = 10;
+const MAX_COLUMNS = 10;
 const FEW_RULES = 40; // up to this many, those that never fired are shown from the start
 const MISSES = {
   condition: ["cond.", "the pattern matched, but a condition failed"],
@@ -10,7 +10,7 @@ const MISSES = {
 
 // Of many rounds, several share a column.
 function columnsOf(pass) {
-  const width = Math.ceil(pass.rounds / MOST_COLUMNS) || 1;
+  const width = Math.ceil(pass.rounds / MAX_COLUMNS) || 1;
   const count = Math.ceil(pass.rounds / width);
   const heads = Array.from({ length: count }, (_, i) => {
     const [first, last] = [i * width + 1, Math.min((i + 1) * width, pass.rounds)];

@@ -4,13 +4,13 @@ const CHARACTER_WIDTH = 7.3;
 const LINE_HEIGHT = 15;
 const PADDING = 6;
 const GAP = { across: 10, down: 20 };
-const MOST_CHARACTERS = 22;
-const LEAST_SCALE = 0.7; // a picture that is wider still has to be scrolled
+const MAX_CHARACTERS = 22;
+const MIN_SCALE = 0.7; // a picture that is wider still has to be scrolled
 
 // Names that tell nodes apart mostly do so at their end.
 function shortened(text) {
   const letters = [...text];
-  return letters.length <= MOST_CHARACTERS ? text : `${letters.slice(0, 7).join("")}…${letters.slice(-14).join("")}`;
+  return letters.length <= MAX_CHARACTERS ? text : `${letters.slice(0, 7).join("")}…${letters.slice(-14).join("")}`;
 }
 
 function rowWidth(boxes) {
@@ -58,7 +58,7 @@ function drawSide(side, terms, actions) {
   const boxes = terms.map((term) => measure(term, true));
   const [width, height] = [rowWidth(boxes) + 2, Math.max(...boxes.map((box) => box.depth)) + 2];
   const picture = svg("svg", { width, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": side });
-  picture.style.minWidth = `${width * LEAST_SCALE}px`;
+  picture.style.minWidth = `${width * MIN_SCALE}px`;
   drawBoxes(picture, boxes, width / 2, 1, false, (box, x, y) => drawBox(box, x, y, side === "Before", actions));
   return html("div", { class: "side" }, html("h3", {}, side), picture);
 }
