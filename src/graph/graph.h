@@ -172,6 +172,12 @@ OpId graph_intern_op(Graph *graph, Str name);
 int64_t graph_domain_version(const Graph *graph, Str name);
 void graph_set_domain(Graph *graph, Str name, int64_t version);
 
+/* Of the default domain: for ONNX, the opset. */
+static inline int64_t graph_version(const Graph *graph)
+{
+    return graph_domain_version(graph, (Str){0});
+}
+
 /* Reading a node */
 
 static inline OpId graph_op(const Graph *graph, NodeId node)

@@ -9,7 +9,7 @@ static void report(Matcher *matcher, NodeId node, const char *why)
         graph_extra(graph, node)->node_name.length ? graph_extra(graph, node)->node_name : graph_name(graph, node);
     diag_error(matcher->diags, SPAN_OF_FILE(graph->path), "the %s node%s%.*s%s cannot be raised to opset %lld: %s",
                graph_op_of(graph, node)->name.data, name.length ? " `" : "", STR_ARG(name), name.length ? "`" : "",
-               (long long)graph_domain_version(graph, (Str){0}), why);
+               (long long)graph_version(graph), why);
 }
 
 /* A new reference to the node at the new version; NO_NODE after an error. */
@@ -106,7 +106,7 @@ uint64_t native_raise(Matcher *matcher)
 {
     Graph *graph = matcher->graph;
     Val target = matcher->options[OPTION_TARGET_OPSET];
-    int64_t from = graph->dialect && graph->dialect->raise ? graph_domain_version(graph, (Str){0}) : 0;
+    int64_t from = graph->dialect && graph->dialect->raise ? graph_version(graph) : 0;
     if (target.kind != VAL_INT || !target.integer || !from || target.integer == from)
         return 0;
     if (target.integer < from) {

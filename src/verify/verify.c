@@ -154,7 +154,7 @@ static bool check_rewrite(VerifiedRun *run, Graph *graph, const Event *event)
 static bool check_raise(VerifiedRun *run, Graph *graph, const Event *event)
 {
     Val target = event->options[OPTION_TARGET_OPSET];
-    int64_t from = graph_domain_version(graph, (Str){0}), to = target.kind == VAL_INT ? target.integer : 0;
+    int64_t from = graph_version(graph), to = target.kind == VAL_INT ? target.integer : 0;
     if (!graph->dialect || !graph->dialect->raise || !from || to <= from || to > graph->dialect->newest_version())
         return true;
     const char *obstacle = NULL;

@@ -91,7 +91,7 @@ static bool is_pure(Graph *graph, NodeId node)
 /* A function has no initializers. */
 static bool function_holds(Graph *graph, DType dtype)
 {
-    return schema_constant_holds(graph_domain_version(graph, (Str){0}), dtype);
+    return schema_constant_holds(graph_version(graph), dtype);
 }
 
 /* Nor has a nested graph new ones, where they must be listed as inputs. */

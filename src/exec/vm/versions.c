@@ -42,7 +42,7 @@ static bool holds_at(Matcher *matcher, const Rule *rule, NodeId value, int64_t v
 void matcher_try_newer_versions(Matcher *matcher, const Rule *rule, NodeId value)
 {
     const Dialect *dialect = matcher->graph->dialect;
-    int64_t version = graph_domain_version(matcher->graph, (Str){0});
+    int64_t version = graph_version(matcher->graph);
     int64_t newest = dialect && dialect->newest_version ? dialect->newest_version() : 0;
     uint32_t to_build;
     if (!version || version >= newest || intmap_get(&matcher->needed_versions, rule->def.index) ||
@@ -57,5 +57,5 @@ void matcher_try_newer_versions(Matcher *matcher, const Rule *rule, NodeId value
 int64_t matcher_needed_version(const Matcher *matcher, const Rule *rule)
 {
     int64_t needed = intmap_get(&matcher->needed_versions, rule->def.index);
-    return needed && needed > graph_domain_version(matcher->graph, (Str){0}) ? needed : 0;
+    return needed && needed > graph_version(matcher->graph) ? needed : 0;
 }

@@ -19,7 +19,7 @@ void emit_fail(Emitter *emitter, const char *format, ...)
 /* A model may import only other domains, and still need an Identity. */
 static int64_t choose_opset(const Graph *graph, const ModelSource *model)
 {
-    int64_t opset = graph_domain_version(graph, (Str){0});
+    int64_t opset = graph_version(graph);
     if (opset > 0)
         return opset;
     opset = onnx_dialect.default_version;

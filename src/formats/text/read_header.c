@@ -54,7 +54,7 @@ void reader_start(Reader *reader)
     reader->has_started = true;
     if (!graph->dialect && reader->program)
         graph_set_dialect(graph, reader->program->dialect);
-    if (graph->dialect && !graph_domain_version(graph, (Str){0})) {
+    if (graph->dialect && !graph_version(graph)) {
         int64_t version = program_version(reader->program, (Str){0}, graph->dialect->default_version);
         graph_set_domain(graph, (Str){0}, reader->side.version ? reader->side.version : version);
     }

@@ -298,9 +298,9 @@ static void write_region(Printer *printer, RegionId id)
 static void write_domains(const Graph *graph, Writer *out)
 {
     writer_printf(out, "use %s", graph->dialect->name);
-    if (graph_domain_version(graph, (Str){0}) > 0) {
+    if (graph_version(graph) > 0) {
         writer_char(out, ' ');
-        writer_int(out, graph_domain_version(graph, (Str){0}));
+        writer_int(out, graph_version(graph));
     }
     vec_each (domain, &graph->domains) {
         if (domain->name.length) {

@@ -118,7 +118,7 @@ KernelStatus runtime_kernel(Graph *graph, NodeId node)
 {
     const RuntimeOp *op = op_of(graph, node);
     const Schema *standard = schema_of(graph, graph_op(graph, node));
-    if (standard && graph_domain_version(graph, (Str){0}) > runtime_newest_opset)
+    if (standard && graph_version(graph) > runtime_newest_opset)
         return KERNEL_LACKING;
     if (!op)
         return standard ? KERNEL_LACKING : KERNEL_FOREIGN;

@@ -334,7 +334,7 @@ static NodeId raise_unknown(Raiser *raiser)
 NodeId raise_node(Graph *graph, Arena *scratch, NodeId node, int64_t from, const char **why)
 {
     const SchemaOp *known = schema_op(graph_op_of(graph, node));
-    int64_t to = graph_domain_version(graph, (Str){0});
+    int64_t to = graph_version(graph);
     if (!known || known->domain || schema_at(known, from) == schema_at(known, to))
         return graph_retain(graph, node);
     Raiser raiser = {{graph, scratch, .version = to, .why = why}, node, .old = schema_at(known, from), .from = from};

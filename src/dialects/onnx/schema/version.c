@@ -24,7 +24,7 @@ void version_set(Graph *graph, int64_t version)
 int64_t version_needed(Graph *graph, Arena *scratch, const NodeSpec *spec)
 {
     const SchemaOp *op = schema_op(&graph->ops.ops.items[spec->op]);
-    int64_t own = graph_domain_version(graph, (Str){0}), needed = 0;
+    int64_t own = graph_version(graph), needed = 0;
     for (uint32_t i = 0; op && !op->domain && own && !needed && i < op->versions.count; i++) {
         int64_t since = schema_versions[op->versions.first + i].since;
         if (since <= own)

@@ -10,7 +10,7 @@ void ctx_open(OpContext *ctx, Graph *graph, Arena *scratch, NodeId node)
                        graph->dims,
                        scratch,
                        node,
-                       .version = graph_domain_version(graph, (Str){0}),
+                       .version = graph_version(graph),
                        .input_count = graph_arity(graph, node),
                        .output_count = graph_output_count(graph, node)};
     size_t inputs = MAX(ctx->input_count, FIXED_INPUTS), outputs = MAX(ctx->output_count, FIXED_OUTPUTS);
