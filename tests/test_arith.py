@@ -92,7 +92,7 @@ def elements_computed(file):
 def test_distributing_computes_fewer_elements(regraft, tmp_path):
     cases = {str(seed): case(seed, scaled_sum, ROWS, False) for seed in range(200)}
     command = [regraft.path, "run", "-r", "arith", "--pipeline", "mul_distribute", "--set", "fast_math=true"]
-    verdict = judge(command, cases, tmp_path)
+    verdict = judge([*command, "--trust-shapes"], cases, tmp_path)  # many of the factors are scalar inputs
     assert not verdict.invalid
     assert not verdict.faults
     pairs = [(file, tmp_path / "out" / file.name) for file in (tmp_path / "in").iterdir()]

@@ -15,7 +15,8 @@ static const char *const native_names[NATIVE_COUNT] = {[NATIVE_FOLD] = "fold",
                                                        [NATIVE_REQUEST_GRADIENTS] = "request_gradients",
                                                        [NATIVE_DIFFERENTIATE] = "differentiate",
                                                        [NATIVE_RECOMPUTE] = "recompute_forward",
-                                                       [NATIVE_FREEZE] = "freeze_weights"};
+                                                       [NATIVE_FREEZE] = "freeze_weights",
+                                                       [NATIVE_SCALARS] = "assume_scalars"};
 
 #define DEFINE(Type, list)                                \
     do {                                                  \

@@ -26,6 +26,7 @@ typedef enum Native {
     NATIVE_DIFFERENTIATE,
     NATIVE_RECOMPUTE,
     NATIVE_FREEZE,
+    NATIVE_SCALARS,
     NATIVE_COUNT, /* ends the built-in ones */
     NATIVE_HOST_PASS
 } Native;

@@ -26,6 +26,7 @@ uint64_t matcher_run_whole(Matcher *matcher, const Rule *rule, const NodeFilter 
     case NATIVE_DIFFERENTIATE: return gradient_differentiate(matcher, rule);
     case NATIVE_RECOMPUTE: return gradient_recompute(matcher, rule);
     case NATIVE_FREEZE: return ports_freeze(matcher->graph, true);
+    case NATIVE_SCALARS: ports_assume_scalars(matcher->graph); return 0;
     case NATIVE_HOST_PASS: return rule->host->run(matcher, rule, filter);
     default: return native_dce(matcher);
     }

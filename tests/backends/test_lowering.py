@@ -75,7 +75,8 @@ def test_lowerings_pass_the_backend_tests(regraft, lowerings, tmp_path):
         and "STRING" not in case.name  # ONNX Runtime spells numbers in its own way
     }
     models = {name: with_constant_axes(case) for name, case in cases.items()}
-    results, fired = lower_all(regraft, tmp_path, models, "--only", "lowering", "--only", "check_supported")
+    only = ["--only", "assume_scalars", "--only", "lowering", "--only", "check_supported"]
+    results, fired = lower_all(regraft, tmp_path, models, *only)
 
     faults = {}
     for name, result in results.items():

@@ -145,6 +145,12 @@ def test_claims_are_trusted_on_request(regraft, tmp_path, name):
     assert "Shape" not in operators(rewritten(regraft, tmp_path, original, "--trust-shapes").graph)
 
 
+@pytest.mark.parametrize("rules", ["compile", "backends/onnxruntime", "backends/minimal"])
+def test_only_a_back_end_for_another_runtime_relies_on_scalars(regraft, tmp_path, rules):
+    model = rewritten(regraft, tmp_path, parse(FALSE_CLAIMS["the shape of a scalar"][0]), "-r", rules)
+    assert ("Shape" in operators(model.graph)) == (rules != "backends/minimal")
+
+
 def test_python_trusts_on_request(package):
     text = b"use onnx\ngraph g(x: f32[N], y: f32[N]) { return Expand(Neg(x), Shape(y)) }"
     assert b"Expand" in package.optimize(text)
