@@ -22,7 +22,7 @@ bool extend_check_name(const char *name, Diags *diags)
     return false;
 }
 
-bool extend_add_native(Program *program, const char *name, const HostRule *host, Diags *diags)
+bool extend_add_native(Program *program, const char *name, Native *native, Diags *diags)
 {
     if (!extend_check_name(name, diags))
         return false;
@@ -30,8 +30,9 @@ bool extend_add_native(Program *program, const char *name, const HostRule *host,
         diag_error(diags, (Span){0}, "there is already a native rule or pass `%s`", name);
         return false;
     }
-    Str kept = arena_str(&program->arena, str_of(name));
-    program_add_native(program, kept, host->run ? NATIVE_HOST_PASS : NATIVE_HOST_RULE)->host = host;
+    native->name = arena_str(&program->arena, str_of(name)).data;
+    native->traits |= NATIVE_FROM_HOST;
+    program_add_native(program, native);
     return true;
 }
 
@@ -39,8 +40,8 @@ void extend_check_operators(const Program *program, Diags *diags)
 {
     const Dialect *dialect = program->dialect;
     vec_each (rule, &program->rules) {
-        for (size_t i = 0; dialect && (*rule)->host && i < (*rule)->host->ops.count; i++) {
-            Op op = program->ops.ops.items[(*rule)->host->ops.items[i]];
+        for (size_t i = 0; dialect && (*rule)->native && i < (*rule)->native->ops.count; i++) {
+            Op op = program->ops.ops.items[(*rule)->native->ops.items[i]];
             if (op.flags & OP_DECLARED || op_domain(op.name).length || graph_describe_op(dialect, &op))
                 continue;
             Suggestion suggestion = {.wrong = op.name};

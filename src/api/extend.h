@@ -3,7 +3,6 @@
 #define API_EXTEND_H
 
 #include "api/guard.h"
-#include "passes/host.h"
 
 /* Leaves the guard, with RG_MISUSE unless something was added. */
 rg_status extend_leave(Guard *guard, rg_rules *rules, bool is_added);
@@ -12,7 +11,7 @@ rg_status extend_leave(Guard *guard, rg_rules *rules, bool is_added);
 bool extend_refuse(Diags *diags, const char *message);
 /* Whether rules could spell it, as the name of a function, a rule, a pass or a dialect. */
 bool extend_check_name(const char *name, Diags *diags);
-bool extend_add_native(Program *program, const char *name, const HostRule *host, Diags *diags);
+bool extend_add_native(Program *program, const char *name, Native *native, Diags *diags);
 
 /* Reports each operator of a C rule that the dialect in use lacks. */
 void extend_check_operators(const Program *program, Diags *diags);

@@ -327,7 +327,7 @@ static bool add_operator(rg_rules *rules, const char *dialect, const char *signa
     HostDialect *host = find_or_add(rules, dialect);
     if (!host || !signature)
         return extend_refuse(diags, host ? "an operator needs a signature" : "a built-in dialect takes no operators");
-    Program *reader = host->signatures ? host->signatures : program_new(heap);
+    Program *reader = host->signatures ? host->signatures : program_new(heap, NULL);
     host->signatures = read_signature(host, reader, signature, &meaning->op, diags) ? reader : NULL;
     if (!host->signatures)
         return false;

@@ -1,10 +1,11 @@
 /* Passes that are written in C. */
 #include "api/context.h"
 #include "api/extend.h"
+#include "exec/native.h"
 #include "rewrite/plan.h"
 
 typedef struct Callbacks {
-    HostRule host;
+    Native native;
     rg_visitor *pass;
     void *data;
 } Callbacks;
@@ -95,10 +96,12 @@ static void infer_again(Graph *graph)
                 graph->dialect->infer(graph, node);
 }
 
-static uint64_t run_pass(Matcher *matcher, const Rule *rule, const NodeFilter *filter)
+static uint64_t run_pass(const PassContext *pass)
 {
-    const Callbacks *callbacks = (const Callbacks *)rule->host;
-    PassTask task = {rule, filter, .refusal = writer_to_memory(matcher->heap)};
+    Matcher *matcher = pass->matcher;
+    const Rule *rule = pass->rule;
+    const Callbacks *callbacks = (const Callbacks *)rule->native;
+    PassTask task = {rule, &pass->filter, .refusal = writer_to_memory(matcher->heap)};
     rg_context context = {ROLE_PASS, matcher->graph, matcher, NO_NODE, "the pass", rule->def.name.data, .task = &task};
     bool was_terse = matcher->call.is_terse;
     matcher->call.is_terse = false;
@@ -122,8 +125,8 @@ rg_status rg_rules_add_pass(rg_rules *rules, const char *name, rg_visitor *pass,
 {
     GUARD_UNSEALED(guard, rules, log);
     Callbacks *callbacks = arena_new(&rules->program->arena, Callbacks, 1);
-    *callbacks = (Callbacks){{.run = run_pass}, pass, data};
+    *callbacks = (Callbacks){{.run = run_pass, .traits = NATIVE_CHANGES_RESULTS}, pass, data};
     bool is_added = (pass || extend_refuse(&log->diags, "a pass needs a callback")) &&
-                    extend_add_native(rules->program, name, &callbacks->host, &log->diags);
+                    extend_add_native(rules->program, name, &callbacks->native, &log->diags);
     return extend_leave(&guard, rules, is_added);
 }

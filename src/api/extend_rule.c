@@ -5,14 +5,14 @@
 #include "graph/operand.h"
 
 typedef struct Callbacks {
-    HostRule host;
+    Native native;
     rg_function *predicate, *rewrite;
     void *data;
 } Callbacks;
 
-static bool has_operator(const HostRule *host, OpId op)
+static bool has_operator(const Native *native, OpId op)
 {
-    vec_each (listed, &host->ops)
+    vec_each (listed, &native->ops)
         if (*listed == op)
             return true;
     return false;
@@ -64,8 +64,9 @@ static Val ask_for_result(rg_context *context, const Callbacks *callbacks)
 static Val propose(Matcher *matcher, NodeId node)
 {
     const Rule *rule = vm_attempt(matcher)->rule;
-    const Callbacks *callbacks = (const Callbacks *)rule->host;
-    if (rule->host->ops.count && !has_operator(rule->host, graph_op(matcher->graph, node)))
+    const Callbacks *callbacks = (const Callbacks *)rule->native;
+    OpId op = graph_op(matcher->graph, node);
+    if (op < OP_FIRST || (rule->native->ops.count && !has_operator(rule->native, op)))
         return UNKNOWN;
     rg_context context = {ROLE_RULE, matcher->graph, matcher, node, "the rule", .name = rule->def.name.data};
     context_open(&context);
@@ -74,16 +75,16 @@ static Val propose(Matcher *matcher, NodeId node)
     return result;
 }
 
-static bool list_operators(Program *program, const char *const *names, HostRule *host, Diags *diags)
+static bool list_operators(Program *program, const char *const *names, Native *native, Diags *diags)
 {
     for (const char *const *name = names; name && *name; name++) {
         OpId op = **name ? op_intern(&program->arena, &program->ops, str_of(*name)) : 0;
         if (!op)
             return extend_refuse(diags, **name ? "there are too many operators" : "an operator needs a name");
-        if (!has_operator(host, op))
-            vec_push(program->heap, &host->ops, op);
+        if (!has_operator(native, op))
+            vec_push(program->heap, &native->ops, op);
     }
-    return !names || host->ops.count ||
+    return !names || native->ops.count ||
            extend_refuse(diags, "a rule's list of operators is empty; NULL stands for all");
 }
 
@@ -92,9 +93,9 @@ rg_status rg_rules_add_rule(rg_rules *rules, const char *name, const char *const
 {
     GUARD_UNSEALED(guard, rules, log);
     Callbacks *callbacks = arena_new(&rules->program->arena, Callbacks, 1);
-    *callbacks = (Callbacks){{.propose = propose}, predicate, rewrite, data};
+    *callbacks = (Callbacks){{.propose = propose, .traits = NATIVE_ON_TERMS}, predicate, rewrite, data};
     bool is_added = (rewrite || extend_refuse(&log->diags, "a rule needs a callback that rewrites")) &&
-                    list_operators(rules->program, operators, &callbacks->host, &log->diags) &&
-                    extend_add_native(rules->program, name, &callbacks->host, &log->diags);
+                    list_operators(rules->program, operators, &callbacks->native, &log->diags) &&
+                    extend_add_native(rules->program, name, &callbacks->native, &log->diags);
     return extend_leave(&guard, rules, is_added);
 }

@@ -1,10 +1,11 @@
 #include "api/extend.h"
 #include "dialects/onnx/onnx.h"
+#include "passes/builtin.h"
 
 static rg_status start(rg_rules *rules, rg_log *log)
 {
     GUARD(guard, &rules->handle, log);
-    rules->program = program_new(&rules->handle.heap);
+    rules->program = program_new(&rules->handle.heap, builtin_rules);
     vec_push(&rules->handle.heap, &rules->dialects, &onnx_dialect);
     vec_push(&rules->handle.heap, &rules->dialects, NULL);
     rules->program->dialects = rules->dialects.items;

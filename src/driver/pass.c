@@ -73,11 +73,11 @@ static void run_whole_graph_rules(PassRun *run)
     Driver *driver = run->driver;
     for (size_t i = 0; i < run->pass->members.count && driver->end == RUN_DONE; i++) {
         const Rule *rule = run->pass->members.items[i].rule;
-        if (!run->enabled[i] || !matcher_is_whole(rule) || !driver_may_fire(run, rule, NO_NODE))
+        if (!run->enabled[i] || !rule_is_whole(rule) || !driver_may_fire(run, rule, NO_NODE))
             continue;
         size_t errors = driver->diags->errors;
         uint64_t count =
-            matcher_run_whole(driver->matcher, rule, &(NodeFilter){admits_node, &(WholeRun){driver, (uint32_t)i}});
+            matcher_run_whole(driver->matcher, rule, (NodeFilter){admits_node, &(WholeRun){driver, (uint32_t)i}});
         if (driver->diags->errors > errors)
             driver->end = RUN_FAILED;
         if (!count)

@@ -49,7 +49,8 @@ static void report_losers(PassRun *run, NodeId value, Candidates candidates, uin
     for (uint32_t i = 0; i < candidates.count; i++) {
         uint32_t member = candidates.members[i];
         const Rule *rule = rule_of(run, member);
-        if (member <= winner || (rule->native && !rule->host) || !is_worth_trying(run, member, value))
+        bool is_builtin = rule->native && !rule_has(rule, NATIVE_FROM_HOST);
+        if (member <= winner || is_builtin || !is_worth_trying(run, member, value))
             continue;
         if (matcher_try(driver->matcher, rule, value) >= OUTCOME_READY)
             driver_emit(run, (Event){EVENT_LOST, .rule = rule, .winner = rule_of(run, winner), .node = value});

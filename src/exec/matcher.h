@@ -127,9 +127,7 @@ Tensor *matcher_meaning(Matcher *matcher, NodeId node, Tensor *const *inputs);
 
 /* False if there is no node at which it is worth a try. */
 bool matcher_tries_nodes(const Matcher *matcher, const Rule *rule);
-/* Whether it is a native rule that works on the graph as a whole, and not node by node. */
-bool matcher_is_whole(const Rule *rule);
-/* Runs such a rule, and returns how often it fired. Only a rule that picks nodes asks the filter. */
-uint64_t matcher_run_whole(Matcher *matcher, const Rule *rule, const NodeFilter *filter);
+/* Runs a rule of the whole graph, and returns how often it fired. Only a rule that picks nodes asks the filter. */
+uint64_t matcher_run_whole(Matcher *matcher, const Rule *rule, NodeFilter filter);
 
 #endif

@@ -4,20 +4,6 @@
 
 enum { DEFAULT_FOLD_LIMIT = 8192 };
 
-static const char *const native_names[NATIVE_COUNT] = {[NATIVE_FOLD] = "fold",
-                                                       [NATIVE_CSE] = "cse",
-                                                       [NATIVE_INLINE] = "inline_functions",
-                                                       [NATIVE_DCE] = "dce",
-                                                       [NATIVE_GROUPS] = "gather_groups",
-                                                       [NATIVE_ORDER] = "order_nodes",
-                                                       [NATIVE_RAISE] = "raise_opset",
-                                                       [NATIVE_NESTED] = "nested_graphs",
-                                                       [NATIVE_REQUEST_GRADIENTS] = "request_gradients",
-                                                       [NATIVE_DIFFERENTIATE] = "differentiate",
-                                                       [NATIVE_RECOMPUTE] = "recompute_forward",
-                                                       [NATIVE_FREEZE] = "freeze_weights",
-                                                       [NATIVE_SCALARS] = "assume_scalars"};
-
 #define DEFINE(Type, list)                                \
     do {                                                  \
         void *made = arena_new(&program->arena, Type, 1); \
@@ -62,26 +48,25 @@ static void define_option(Program *program, const char *name, Val initial)
     ((Option *)program_define(program, DECL_OPTION, str_of(name), NULL, NULL))->initial = initial;
 }
 
-Rule *program_add_native(Program *program, Str name, Native native)
+void program_add_native(Program *program, const Native *native)
 {
-    Rule *rule = (Rule *)program_define(program, DECL_RULE, name, NULL, NULL);
+    assert(!native->propose != !native->run);
+    Rule *rule = (Rule *)program_define(program, DECL_RULE, str_of(native->name), NULL, NULL);
     rule->native = native;
-    rule->floats = native == NATIVE_FOLD ? FLOATS_EVALUATES : FLOATS_EXACT;
+    rule->floats = rule_has(rule, NATIVE_EVALUATES) ? FLOATS_EVALUATES : FLOATS_EXACT;
     rule->fast_math = OPTION_FAST_MATH;
     const Def *pass = &program_step(program, &rule->def)->pass->def;
-    if (native == NATIVE_HOST_RULE || native == NATIVE_HOST_PASS)
-        vec_push(program->heap, &program->host_passes, pass);
-    return rule;
+    vec_push(program->heap, &program->native_passes, pass);
 }
 
-Program *program_new(Heap *heap)
+Program *program_new(Heap *heap, const Native *natives)
 {
     Program *program = heap_new(heap, Program, 1);
     program->heap = heap;
     program->arena.heap = heap;
     op_table_init(heap, &program->ops, NULL);
-    for (Native native = NATIVE_FOLD; native < NATIVE_COUNT; native++)
-        program_add_native(program, str_of(native_names[native]), native);
+    for (const Native *native = natives; native && native->name; native++)
+        program_add_native(program, native);
     define_option(program, "fold_limit", val_int(DEFAULT_FOLD_LIMIT));
     define_option(program, "supported", NONE);
     define_option(program, "backend", val_string(str_of("host")));
@@ -108,10 +93,7 @@ const Def *program_lookup(const Program *program, const Module *module, Namespac
         if (found)
             return program->defs.items[found - 1];
     }
-    for (Native native = NATIVE_FOLD; native < NATIVE_COUNT && space == NAMES_STEP; native++)
-        if (str_is(name, native_names[native]))
-            return &program->passes.items[native - NATIVE_FOLD]->def;
-    vec_each (pass, &program->host_passes)
+    vec_each (pass, &program->native_passes)
         if (space == NAMES_STEP && str_equal(name, (*pass)->name))
             return *pass;
     for (size_t i = 0; i < BUILTIN_OPTION_COUNT && space == NAMES_OPTION; i++)
@@ -124,9 +106,7 @@ void program_suggest(const Program *program, const Module *module, Namespace spa
 {
     vec_each (visible, &module->visible)
         strmap_suggest(&(*visible)->names[space], suggestion);
-    for (Native native = NATIVE_FOLD; native < NATIVE_COUNT && space == NAMES_STEP; native++)
-        suggestion_offer(suggestion, str_of(native_names[native]));
-    vec_each (pass, &program->host_passes)
+    vec_each (pass, &program->native_passes)
         if (space == NAMES_STEP)
             suggestion_offer(suggestion, (*pass)->name);
     for (size_t i = 0; i < BUILTIN_OPTION_COUNT && space == NAMES_OPTION; i++)

@@ -8,27 +8,30 @@
 typedef enum Order { ORDER_NODE_FIRST, ORDER_RULE_FIRST } Order;
 typedef enum Walk { WALK_FORWARD, WALK_BACKWARD } Walk;
 
-/* Passes that are written in C. Each holds one rule of its own name, which other passes may include. */
-typedef enum Native {
-    NATIVE_NONE,
-    NATIVE_HOST_RULE, /* a program that embeds the engine adds any number of these, and of NATIVE_HOST_PASS */
-    NATIVE_FOLD,
-    /* From here on, `normal()` does not use them. */
-    NATIVE_CSE,
-    NATIVE_INLINE,
-    /* From here on, they work on the graph as a whole. */
-    NATIVE_DCE,
-    NATIVE_NESTED,
-    NATIVE_GROUPS,
-    NATIVE_ORDER,
-    NATIVE_RAISE,
-    NATIVE_REQUEST_GRADIENTS,
-    NATIVE_DIFFERENTIATE,
-    NATIVE_RECOMPUTE,
-    NATIVE_FREEZE,
-    NATIVE_SCALARS,
-    NATIVE_COUNT, /* ends the built-in ones */
-    NATIVE_HOST_PASS
+struct Matcher;
+struct PassContext;
+
+/* What others must know of a native rule, since they cannot read it. */
+typedef enum NativeTrait {
+    NATIVE_FROM_HOST = 1 << 0,       /* a program that embeds the engine has added it */
+    NATIVE_ON_TERMS = 1 << 1,        /* `normal()` uses it too */
+    NATIVE_ON_CALLS = 1 << 2,        /* it fires only at calls of local functions */
+    NATIVE_EVALUATES = 1 << 3,       /* it replaces a node by the constants that the node computes */
+    NATIVE_MERGES = 1 << 4,          /* it replaces a node by an equal one of the graph */
+    NATIVE_RAISES = 1 << 5,          /* it raises the version of the dialect */
+    NATIVE_CHANGES_RESULTS = 1 << 6, /* it works on the whole graph, which may compute something else afterwards */
+} NativeTrait;
+
+/* A rule that is written in C. It has one of the two functions. */
+typedef struct Native {
+    const char *name;
+    /* Answers the open try with a value, or a list for all outputs of the node; unknown if it has nothing to propose.
+     * The same checks follow as for any rule. */
+    Val (*propose)(struct Matcher *matcher, NodeId node);
+    /* Works on the graph as a whole, and returns how often it fired. */
+    uint64_t (*run)(const struct PassContext *context);
+    unsigned traits;
+    IdVec ops; /* that it is tried on; none for all */
 } Native;
 
 /* The options that every program has. */
@@ -75,13 +78,23 @@ typedef enum FloatChange {
 
 typedef struct Rule {
     Def def;
-    Native native;
+    const Native *native; /* NULL for a rule of a file */
     /* From `approximate=`: by what share of its size a result may change. 0 if it is exact, infinite for `true`. */
     double tolerance;
     FloatChange floats;
     uint32_t fast_math;          /* the option of that name that its file sees */
-    const struct HostRule *host; /* see passes/host.h */
 } Rule;
+
+static inline bool rule_has(const Rule *rule, NativeTrait trait)
+{
+    return rule->native && rule->native->traits & trait;
+}
+
+/* Whether it works on the graph as a whole, and not node by node. */
+static inline bool rule_is_whole(const Rule *rule)
+{
+    return rule->native && rule->native->run;
+}
 
 /* The passes through which a rule came into a pass, outermost first: each can be disabled, and may have a `where`. */
 typedef struct Via {
@@ -218,21 +231,21 @@ typedef struct Program {
     Vec(Condition) conditions;
     Vec(Suppression) suppressions;
     IntMap op_decls; /* an operator to its declaration in `defs`, counted from 1 */
-    /* What a program that embeds the engine has added, which every module sees. */
+    /* What is written in C, which every module sees. */
     Vec(const struct Builtin *) host_functions;
-    Vec(const Def *) host_passes;
+    Vec(const Def *) native_passes;
 } Program;
 
-/* Lives until the heap closes. */
-Program *program_new(Heap *heap);
+/* Lives until the heap closes. `natives` ends with a zero entry, or is NULL. */
+Program *program_new(Heap *heap, const Native *natives);
 
 /* Each adds a root and its imports, and reports what is wrong; NULL if it cannot be read. Variables are checked
  * when the program is compiled. `name` is a built-in set ("onnx" is onnx.rules there), or else a file. */
 const Module *program_load(Program *program, const char *name, Diags *diags);
 const Module *program_load_text(Program *program, const char *path, Str text, Diags *diags);
 
-/* A native rule, in a pass of its own name. */
-Rule *program_add_native(Program *program, Str name, Native native);
+/* Adds the rule in a pass of its own name, which other passes may include. It must outlive the program. */
+void program_add_native(Program *program, const Native *native);
 /* The version that `use` has given a domain. `program` may be NULL. */
 int64_t program_version(const Program *program, Str domain, int64_t otherwise);
 

@@ -192,7 +192,7 @@ static void draw_bindings(Previewer *previewer, const Matcher *matcher, RewriteP
 RewritePreview preview_rewrite(Arena *arena, Graph *graph, const Matcher *matcher, const Rule *rule)
 {
     RewritePreview rewrite = {.rule = rule};
-    if (matcher_is_whole(rule))
+    if (rule_is_whole(rule))
         return rewrite;
     Previewer previewer = open_previewer(arena, graph, 0);
     draw_bindings(&previewer, matcher, &rewrite);

@@ -146,7 +146,7 @@ static bool has_matched(const Row *row)
 
 static bool is_users_own(const Rule *rule)
 {
-    return rule->host || (rule->def.module && !rule->def.module->is_builtin);
+    return rule_has(rule, NATIVE_FROM_HOST) || (rule->def.module && !rule->def.module->is_builtin);
 }
 
 /* Whoever writes a rule wants to see that it never matched. Nobody wants that of hundreds. */

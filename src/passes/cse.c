@@ -1,8 +1,9 @@
 /* Merging equal nodes and equal constants. The table remembers nodes by a hash and is never told of changes: every
  * entry is compared with the graph as it is now, and a node whose inputs change is visited again. */
 #include "base/hash.h"
+#include "exec/vm/vm.h"
 #include "graph/equal.h"
-#include "passes/native.h"
+#include "passes/rules.h"
 
 enum { SAMPLE_BYTES = 64 };
 
@@ -62,6 +63,8 @@ static bool are_twins(Matcher *matcher, NodeId a, NodeId b)
 Val native_cse(Matcher *matcher, NodeId node)
 {
     Graph *graph = matcher->graph;
+    if (graph_op(graph, node) < OP_FIRST && graph_op(graph, node) != OP_CONST)
+        return UNKNOWN;
     if (graph_has(graph, node, NODE_REGIONS) || !graph_is_pure(graph, node))
         return UNKNOWN;
     uint64_t key = hash_node(graph, node) >> 1, vacant = 0;

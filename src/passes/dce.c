@@ -1,6 +1,6 @@
 /* Removing what nothing needs. A node dies with its last reader anyway, so this concerns only nodes and weights that
  * were loaded without readers, and functions that nothing calls. */
-#include "passes/native.h"
+#include "passes/rules.h"
 
 static uint64_t sweep_nodes(Graph *graph)
 {
@@ -32,10 +32,10 @@ static uint64_t sweep_functions(Graph *graph)
     return count;
 }
 
-uint64_t native_dce(Matcher *matcher)
+uint64_t native_dce(const PassContext *context)
 {
-    uint64_t count = sweep_nodes(matcher->graph);
-    for (uint64_t freed = matcher->functions.count; freed; count += freed)
-        freed = sweep_functions(matcher->graph);
+    uint64_t count = sweep_nodes(context->graph);
+    for (uint64_t freed = context->functions->count; freed; count += freed)
+        freed = sweep_functions(context->graph);
     return count;
 }

@@ -1,5 +1,6 @@
 /* Constant folding. */
-#include "passes/native.h"
+#include "exec/vm/vm.h"
+#include "passes/rules.h"
 
 /* Each fold may add `fold_limit` bytes, so a long chain of them could compute for hours from a small file. */
 enum { BASE_FOLDED_BYTES = 1 << 30, FOLDED_PER_CONSTANT_BYTE = 32 };
@@ -12,8 +13,10 @@ static Val from_contents(Matcher *matcher, NodeId node)
     if (!type || graph_has(graph, node, NODE_SEVERAL | NODE_REGIONS) || graph_op_of(graph, node)->flags & OP_NOFOLD)
         return UNKNOWN;
     Tensor *tensor = type_contents_tensor(matcher->heap, type);
-    Val constant = tensor ? vm_hold(matcher, graph_draft_constant(graph, tensor)) : UNKNOWN;
-    return tensor && graph_is_pure(graph, node) ? constant : UNKNOWN;
+    if (!tensor)
+        return UNKNOWN;
+    Val constant = vm_hold(matcher, graph_draft_constant(graph, tensor));
+    return graph_is_pure(graph, node) ? constant : UNKNOWN;
 }
 
 /* An Identity that gives a constant a second name as an output. Folded, it would be merged and written back. */
@@ -50,7 +53,7 @@ static void count_folded(Matcher *matcher, Val outputs)
 Val native_fold(Matcher *matcher, NodeId node)
 {
     Graph *graph = matcher->graph;
-    if (only_renames(graph, node) || has_folded_too_much(matcher))
+    if (graph_op(graph, node) < OP_FIRST || only_renames(graph, node) || has_folded_too_much(matcher))
         return UNKNOWN;
     size_t bytes = vm_fold_limit(matcher);
     uint32_t arity = graph_arity(graph, node);

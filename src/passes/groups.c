@@ -1,13 +1,12 @@
 /* Gathering the nodes that a pass admits into groups, in every graph that is not a group already. */
 #include "graph/group.h"
-#include "passes/native.h"
+#include "passes/rules.h"
 #include "passes/schedule/cluster.h"
 
 typedef struct Gatherer {
-    Matcher *matcher;
-    const NodeFilter *filter;
+    const PassContext *context;
     Str backend;
-    int64_t least;
+    int64_t min_size;
     uint32_t number; /* of the last group */
     uint64_t count;
     bool is_full; /* the graph has no room for another operator */
@@ -28,24 +27,25 @@ static bool can_move(Graph *graph, NodeId node)
 
 static void make_group(Gatherer *gatherer, const IdVec *nodes)
 {
-    Matcher *matcher = gatherer->matcher;
-    if ((int64_t)nodes->count < gatherer->least || gatherer->is_full)
+    const PassContext *context = gatherer->context;
+    if ((int64_t)nodes->count < gatherer->min_size || gatherer->is_full)
         return;
-    OpId op = group_new_op(matcher->graph, gatherer->backend, &gatherer->number);
+    OpId op = group_new_op(context->graph, gatherer->backend, &gatherer->number);
     gatherer->is_full = !op;
     if (!op)
         return;
-    RegionId body = group_outline(matcher->graph, op, nodes->items, nodes->count);
-    *intmap_at(matcher->heap, &matcher->functions, op) = body;
+    RegionId body = group_outline(context->graph, op, nodes->items, nodes->count);
+    *intmap_at(context->graph->heap, context->functions, op) = body;
     gatherer->count++;
 }
 
 static bool find_joinable(Gatherer *gatherer, const Dag *dag, bool *joinable)
 {
+    NodeFilter filter = gatherer->context->filter;
     bool is_any = false;
     for (Vertex vertex = 1; vertex < dag_end(dag); vertex++) {
         NodeId node = dag->nodes.items[vertex];
-        joinable[vertex] = can_move(dag->graph, node) && gatherer->filter->admits(gatherer->filter->context, node);
+        joinable[vertex] = can_move(dag->graph, node) && filter.admits(filter.context, node);
         is_any |= joinable[vertex];
     }
     return is_any;
@@ -53,8 +53,8 @@ static bool find_joinable(Gatherer *gatherer, const Dag *dag, bool *joinable)
 
 static void gather_region(Gatherer *gatherer, RegionId region)
 {
-    Heap *heap = gatherer->matcher->heap;
-    Dag dag = dag_take(gatherer->matcher->graph, region);
+    Heap *heap = gatherer->context->graph->heap;
+    Dag dag = dag_take(gatherer->context->graph, region);
     bool *joinable = heap_new(heap, bool, dag_end(&dag));
     Vertex *leaders = heap_new(heap, Vertex, dag_end(&dag));
     IdVec order = {0}, nodes = {0};
@@ -79,19 +79,18 @@ static void gather_region(Gatherer *gatherer, RegionId region)
     dag_free(&dag);
 }
 
-uint64_t native_gather_groups(Matcher *matcher, const NodeFilter *filter)
+uint64_t native_gather_groups(const PassContext *context)
 {
-    Graph *graph = matcher->graph;
-    Gatherer gatherer = {.matcher = matcher,
-                         .filter = filter,
-                         .backend = val_text(matcher->options[OPTION_BACKEND]),
-                         .least = matcher->options[OPTION_LEAST_GROUP].integer};
+    Graph *graph = context->graph;
+    Gatherer gatherer = {.context = context,
+                         .backend = val_text(context->options[OPTION_BACKEND]),
+                         .min_size = context->options[OPTION_LEAST_GROUP].integer};
     for (RegionId id = 0, end = (RegionId)graph->regions.count; id < end; id++)
         if (graph_region(graph, id)->kind != REGION_FREED &&
             !graph_region(graph, graph_outermost(graph, id))->foreign && !group_backend_of(graph, id).length)
             gather_region(&gatherer, id);
     if (gatherer.is_full)
-        diag_warning(matcher->diags, SPAN_OF_FILE(graph->path),
+        diag_warning(context->diags, SPAN_OF_FILE(graph->path),
                      "some nodes stay outside their groups: each group is an operator, and a graph has at most %d",
                      OP_LIMIT);
     return gatherer.count;

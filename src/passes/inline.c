@@ -1,5 +1,6 @@
 /* Inlining local functions. */
-#include "passes/native.h"
+#include "exec/vm/vm.h"
+#include "passes/rules.h"
 
 enum { MAX_CALL_NESTING = 100, MAX_INLINED_NODES = 1 << 22 };
 
@@ -90,6 +91,8 @@ static const char *find_obstacle(Matcher *matcher)
 Val native_inline(Matcher *matcher, NodeId call)
 {
     Graph *graph = matcher->graph;
+    if (!matcher->functions.count)
+        return UNKNOWN;
     RegionId body = body_of(matcher, call);
     if (!body)
         return UNKNOWN;

@@ -1,6 +1,6 @@
 /* The canonical form of nested graphs: each captures a value once, and holds no constant but those that it needs in
  * place. Its weights then stand in the outermost graph, where `cse` merges those that branches have in common. */
-#include "passes/native.h"
+#include "passes/rules.h"
 
 /* What must not be folded is left for a runtime to merge with its reader. ONNX Runtime fails to load a model in which
  * it would do that with the weights of an outer graph. */
@@ -48,8 +48,9 @@ static bool merge_captures(Graph *graph, RegionId region, void *context)
     return true;
 }
 
-uint64_t native_nested_graphs(Graph *graph)
+uint64_t native_nested_graphs(const PassContext *context)
 {
+    Graph *graph = context->graph;
     uint64_t count = 0;
     for (RegionId region = 0; region < graph->regions.count; region++)
         if (graph_region(graph, region)->kind == REGION_NESTED &&

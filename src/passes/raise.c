@@ -1,27 +1,26 @@
 /* Raising the version of the graph's dialect: every node is raised, or none is. */
-#include "passes/native.h"
-#include "rewrite/plan.h"
+#include "passes/rules.h"
 
-static void report(Matcher *matcher, NodeId node, const char *why)
+static void report(const PassContext *context, NodeId node, const char *why)
 {
-    Graph *graph = matcher->graph;
+    Graph *graph = context->graph;
     Str name =
         graph_extra(graph, node)->node_name.length ? graph_extra(graph, node)->node_name : graph_name(graph, node);
-    diag_error(matcher->diags, SPAN_OF_FILE(graph->path), "the %s node%s%.*s%s cannot be raised to opset %lld: %s",
+    diag_error(context->diags, SPAN_OF_FILE(graph->path), "the %s node%s%.*s%s cannot be raised to opset %lld: %s",
                graph_op_of(graph, node)->name.data, name.length ? " `" : "", STR_ARG(name), name.length ? "`" : "",
                (long long)graph_version(graph), why);
 }
 
 /* A new reference to the node at the new version; NO_NODE after an error. */
-static NodeId raised(Matcher *matcher, NodeId node, int64_t from)
+static NodeId raised(const PassContext *context, NodeId node, int64_t from)
 {
-    Graph *graph = matcher->graph;
-    ArenaMark mark = arena_mark(&matcher->scratch);
+    Graph *graph = context->graph;
+    ArenaMark mark = arena_mark(context->scratch);
     const char *why = "it cannot be built";
-    NodeId result = graph->dialect->raise(graph, &matcher->scratch, node, from, &why);
+    NodeId result = graph->dialect->raise(graph, context->scratch, node, from, &why);
     if (!result)
-        report(matcher, node, why);
-    arena_rewind(&matcher->scratch, mark);
+        report(context, node, why);
+    arena_rewind(context->scratch, mark);
     return result;
 }
 
@@ -52,15 +51,15 @@ static void put_in_place(Graph *graph, NodeId node, NodeId draft)
 }
 
 /* Says whether every node can be raised, and raises them unless it is a trial. */
-static bool raise_all(Matcher *matcher, int64_t from, bool is_trial)
+static bool raise_all(const PassContext *context, int64_t from, bool is_trial)
 {
-    Graph *graph = matcher->graph;
+    Graph *graph = context->graph;
     bool all = true;
     for (RegionId region = 0; region < graph->regions.count; region++) {
         for (NodeId node = graph_region(graph, region)->first; node; node = graph->infos[node].next) {
             if (graph_op(graph, node) < OP_FIRST)
                 continue;
-            NodeId result = raised(matcher, node, from);
+            NodeId result = raised(context, node, from);
             all &= result != NO_NODE;
             if (result && result != node && !is_trial) {
                 put_in_place(graph, node, result);
@@ -73,58 +72,58 @@ static bool raise_all(Matcher *matcher, int64_t from, bool is_trial)
 }
 
 /* The nodes that have a kernel at the graph's version. */
-static IdVec running_nodes(Matcher *matcher)
+static IdVec running_nodes(const PassContext *context)
 {
-    Graph *graph = matcher->graph;
+    Graph *graph = context->graph;
     IdVec nodes = {0};
-    for (RegionId region = 0; plan_checks_kernels(matcher) && region < graph->regions.count; region++)
+    for (RegionId region = 0; context->checks_kernels && region < graph->regions.count; region++)
         graph_each_node (node, graph, region)
             if (graph_op(graph, node) >= OP_FIRST && graph->dialect->kernel(graph, node) != KERNEL_LACKING)
-                vec_push(matcher->heap, &nodes, node);
+                vec_push(graph->heap, &nodes, node);
     return nodes;
 }
 
 /* Says whether they all still have one when raised, and reports the first that has not. */
-static bool keep_kernels(Matcher *matcher, const IdVec *nodes, int64_t from)
+static bool keep_kernels(const PassContext *context, const IdVec *nodes, int64_t from)
 {
-    Graph *graph = matcher->graph;
+    Graph *graph = context->graph;
     vec_each (node, nodes) {
-        NodeId result = raised(matcher, *node, from);
+        NodeId result = raised(context, *node, from);
         assert(result);
         bool is_lost = graph->dialect->kernel(graph, result) == KERNEL_LACKING;
         graph_release(graph, result);
         if (is_lost) {
-            report(matcher, *node, arena_printf(&matcher->scratch, "%s could not run it", graph->dialect->runtime));
-            diag_help(matcher->diags, "choose a lower opset or, for another runtime, `--set check_kernels=false`");
+            report(context, *node, arena_printf(context->scratch, "%s could not run it", graph->dialect->runtime));
+            diag_help(context->diags, "choose a lower opset or, for another runtime, `--set check_kernels=false`");
             return false;
         }
     }
     return true;
 }
 
-uint64_t native_raise(Matcher *matcher)
+uint64_t native_raise(const PassContext *context)
 {
-    Graph *graph = matcher->graph;
-    Val target = matcher->options[OPTION_TARGET_OPSET];
+    Graph *graph = context->graph;
+    Val target = context->options[OPTION_TARGET_OPSET];
     int64_t from = graph->dialect && graph->dialect->raise ? graph_version(graph) : 0;
     if (target.kind != VAL_INT || !target.integer || !from || target.integer == from)
         return 0;
     if (target.integer < from) {
-        diag_warning(matcher->diags, SPAN_OF_FILE(graph->path), "the opset stays %lld: it is never lowered",
+        diag_warning(context->diags, SPAN_OF_FILE(graph->path), "the opset stays %lld: it is never lowered",
                      (long long)from);
         return 0;
     }
     if (target.integer > graph->dialect->newest_version()) {
-        diag_error(matcher->diags, SPAN_OF_FILE(graph->path), "opset %lld is not known: the newest is %lld",
+        diag_error(context->diags, SPAN_OF_FILE(graph->path), "opset %lld is not known: the newest is %lld",
                    (long long)target.integer, (long long)graph->dialect->newest_version());
         return 0;
     }
-    IdVec running = running_nodes(matcher);
+    IdVec running = running_nodes(context);
     graph->dialect->set_version(graph, target.integer);
-    bool can_raise = raise_all(matcher, from, true) && keep_kernels(matcher, &running, from);
-    vec_free(matcher->heap, &running);
+    bool can_raise = raise_all(context, from, true) && keep_kernels(context, &running, from);
+    vec_free(graph->heap, &running);
     if (can_raise)
-        return raise_all(matcher, from, false);
+        return raise_all(context, from, false);
     graph->dialect->set_version(graph, from);
     return 0;
 }

@@ -3,7 +3,7 @@
  * Where sizes are symbolic, it must be better at a usual size and no worse at any of several others. Bodies come before
  * the graphs around them, and a lower peak in a body cannot raise one outside. */
 #include "graph/dialect.h"
-#include "passes/native.h"
+#include "passes/rules.h"
 #include "passes/schedule/proposal.h"
 
 enum { USUAL_SIZE = 64, LARGE_SIZE = 1024, MAX_SYMBOLS = 4, MAX_GUESSES = 4 + 2 * MAX_SYMBOLS, MAX_ROUNDS = 8 };
@@ -120,8 +120,9 @@ static bool schedule_region(Graph *graph, RegionId region, void *context)
     return true;
 }
 
-uint64_t native_order_nodes(Graph *graph)
+uint64_t native_order_nodes(const PassContext *context)
 {
+    Graph *graph = context->graph;
     Scheduler scheduler = {.graph = graph, .memory.graph = graph};
     scheduler.calls = heap_new(graph->heap, uint32_t, graph->ops.ops.count);
     for (NodeId node = 1; node < graph->node_count; node++)

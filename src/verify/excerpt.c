@@ -201,7 +201,7 @@ Excerpt excerpt_cut(Graph *graph, const Program *program, const Event *event)
     const Replacement *replacements = matcher_replacements(event->matcher, &count);
     vec_each (node, &matcher_read_set(event->matcher)->opened)
         open_node(&cutter, *node);
-    for (uint32_t i = 0; i < count && event->rule->native == NATIVE_CSE; i++)
+    for (uint32_t i = 0; i < count && rule_has(event->rule, NATIVE_MERGES); i++)
         open_node(&cutter, replacements[i].result);
     cut(&cutter, replacements, count);
     if (count > 1 && !excerpt.obstacle)

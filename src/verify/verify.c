@@ -185,7 +185,7 @@ static Verdict decide(void *context, Graph *graph, const Event *event)
         return verdict;
     if (event->node)
         return check_rewrite(run, graph, event) ? VERDICT_FIRE : VERDICT_STOP;
-    if (event->rule->native == NATIVE_RAISE)
+    if (rule_has(event->rule, NATIVE_RAISES))
         return check_raise(run, graph, event) ? VERDICT_FIRE : VERDICT_STOP;
     return VERDICT_FIRE;
 }
@@ -195,13 +195,12 @@ static Verdict decide(void *context, Graph *graph, const Event *event)
 /* A controller is not told what a rule of the whole graph went on to do. */
 static void count_whole(VerifiedRun *run, const Rule *rule, uint64_t fired)
 {
-    switch (rule->native) {
-    case NATIVE_RAISE: run->tally->needless += fired - MIN(fired, run->counted_raises); break;
-    case NATIVE_REQUEST_GRADIENTS:
-    case NATIVE_DIFFERENTIATE:
-    case NATIVE_HOST_PASS: count_unchecked(run, rule, "it works on the whole graph", fired); break;
-    default: run->tally->needless += fired; break;
-    }
+    if (rule_has(rule, NATIVE_CHANGES_RESULTS))
+        count_unchecked(run, rule, "it works on the whole graph", fired);
+    else if (rule_has(rule, NATIVE_RAISES))
+        run->tally->needless += fired - MIN(fired, run->counted_raises);
+    else
+        run->tally->needless += fired;
 }
 
 RunEnd verify_run(Verifier *verifier, const RunRequest *request, Graph *graph, bool must_check, Diags *diags)
@@ -214,7 +213,7 @@ RunEnd verify_run(Verifier *verifier, const RunRequest *request, Graph *graph, b
     memcpy(before, request->counts, program->rules.count * sizeof *before);
     RunEnd end = run_program(&controlled, graph, diags);
     for (size_t i = 0; i < program->rules.count; i++)
-        if (matcher_is_whole(program->rules.items[i]) && request->counts[i].fired > before[i].fired)
+        if (rule_is_whole(program->rules.items[i]) && request->counts[i].fired > before[i].fired)
             count_whole(&run, program->rules.items[i], request->counts[i].fired - before[i].fired);
     heap_free(graph->heap, before);
     intmap_free(graph->heap, &run.checks_of_rule);

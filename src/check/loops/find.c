@@ -153,7 +153,7 @@ static bool *moves_between(const Trail *trail, uint32_t first, uint32_t last, Lo
 {
     bool *marks = trail_between(trail, first, last, kind == LOOP_CYCLE);
     for (uint32_t move = first + 1; move < last; move++)
-        marks[move] &= trail->moves.items[move].rule->native != NATIVE_CSE;
+        marks[move] &= !rule_has(trail->moves.items[move].rule, NATIVE_MERGES);
     return marks;
 }
 

@@ -111,11 +111,11 @@ static void note_reads(Trail *trail, Graph *graph, const Sighting *sighting)
     for (uint32_t i = 0; matcher_binding(sighting->matcher, i, &variable, &value); i++)
         if (variable->is_leaf)
             add_leaves(&leaves, value);
-    uint32_t depth = sighting->rule->native == NATIVE_FOLD ? 2 : matcher_pattern_depth(sighting->matcher);
+    uint32_t depth = rule_has(sighting->rule, NATIVE_EVALUATES) ? 2 : matcher_pattern_depth(sighting->matcher);
     add_reads(trail, graph, &leaves, sighting->root, depth);
     vec_last(&trail->moves).read_count = (uint32_t)trail->reads.count - vec_last(&trail->moves).first_read;
     /* Merging twins puts nothing new before any pattern. */
-    if (graph_has(graph, sighting->result, NODE_ATTACHED) && sighting->rule->native != NATIVE_CSE)
+    if (graph_has(graph, sighting->result, NODE_ATTACHED) && !rule_has(sighting->rule, NATIVE_MERGES))
         *intmap_at(trail->heap, &trail->arrivals, graph->links[sighting->result].serial) = sighting->move;
 }
 

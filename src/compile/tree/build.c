@@ -152,7 +152,7 @@ void tree_build(Program *program, const Pass *pass, const Prefilter *const *pref
     vec_push(program->heap, &tree->positions, (TreePosition){0});
     for (uint32_t member = 0; member < pass->members.count; member++) {
         const Rule *rule = pass->members.items[member].rule;
-        if (rule->native >= NATIVE_DCE)
+        if (rule_is_whole(rule))
             continue; /* it works on the whole graph */
         Rows rows;
         rows.count = 1;

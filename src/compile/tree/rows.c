@@ -1,6 +1,5 @@
 #include "compile/tree/rows.h"
 
-#include "passes/host.h"
 
 enum { MAX_PATTERN_NESTING = 64 };
 
@@ -140,6 +139,6 @@ void rows_add_rule(RowMaker *maker, Rows *rows, const Rule *rule)
     maker->module = rule->def.module;
     if (!rule->native)
         add_pattern(maker, rows, rule->def.decl->left, TREE_ROOT, 0);
-    else if (rule->host)
-        add_operators(rows, &rule->host->ops);
+    else
+        add_operators(rows, &rule->native->ops);
 }

@@ -165,7 +165,7 @@ const Rule *commands_find_rule(Debugger *debugger, Str name)
 {
     Suggestion suggestion = {.wrong = name};
     const Rule *rule = (const Rule *)commands_find_def(debugger, TAKES_RULE, name, &suggestion);
-    if (rule && !matcher_is_whole(rule))
+    if (rule && !rule_is_whole(rule))
         return rule;
     diag_error(debugger->diags, (Span){0},
                rule ? "`%.*s` works on the whole graph, not on a node" : "there is no rule `%.*s`", STR_ARG(name));

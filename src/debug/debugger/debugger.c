@@ -35,7 +35,7 @@ static void write_heading(const Debugger *debugger, uint64_t position, const Rul
 {
     printable_printf(debugger->out, "step %llu: %s in pass %s", (unsigned long long)position + 1, rule->def.name.data,
                      pass->def.name.data);
-    writer_text(debugger->out, matcher_is_whole(rule) ? ", on the whole graph" : "");
+    writer_text(debugger->out, rule_is_whole(rule) ? ", on the whole graph" : "");
 }
 
 static void write_step_line(const Debugger *debugger, Graph *graph, const Event *step)

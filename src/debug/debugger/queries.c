@@ -72,7 +72,7 @@ static const Rule *find_winner(Debugger *debugger, Examiner *examiner, NodeId va
         return next->rule;
     for (size_t i = 0; i < next->pass->members.count; i++) {
         const Rule *rule = next->pass->members.items[i].rule;
-        if (next->enabled[i] && !matcher_is_whole(rule) && may_fire(debugger, examiner, rule) &&
+        if (next->enabled[i] && !rule_is_whole(rule) && may_fire(debugger, examiner, rule) &&
             examine(examiner, rule, value, FINDING_UNWORDED).kind == FINDING_MATCHES)
             return rule;
     }
@@ -159,7 +159,7 @@ void queries_matches(Debugger *debugger, const Str *arguments)
         write_match(debugger, examiner, &finding, winner);
     }
     vec_each (rule, &debugger_program(debugger)->rules) {
-        if (*rule == winner || matcher_is_whole(*rule))
+        if (*rule == winner || rule_is_whole(*rule))
             continue;
         Finding finding = examine(examiner, *rule, value, FINDING_BARRED);
         has_match |= finding.kind >= FINDING_BARRED;

@@ -170,7 +170,7 @@ static Finding classify(const Graph *graph, const Rule *rule, NodeId value, cons
     if (trial->outcome >= OUTCOME_READY)
         return (Finding){FINDING_MATCHES, rule, .outcome = trial->outcome};
     OpId rejected = rejected_operator(graph, trial);
-    bool is_near = rule->native == NATIVE_FOLD ? trial->is_near || has_constant_inputs(graph, value)
+    bool is_near = rule_has(rule, NATIVE_EVALUATES) ? trial->is_near || has_constant_inputs(graph, value)
                    : rejected                  ? rejected != graph_op(graph, graph_producer(graph, value))
                                                : trial->is_near;
     return (Finding){is_near ? FINDING_MISS : FINDING_FAR, rule, rejected ? OUTCOME_NO_MATCH : trial->outcome,
@@ -186,9 +186,9 @@ static Str take_text(Examiner *examiner)
 
 static const char *native_reason(const Finding *finding)
 {
-    if (finding->rule->native == NATIVE_CSE)
+    if (rule_has(finding->rule, NATIVE_MERGES))
         return "it finds no equal node, or the node is impure";
-    if (finding->rule->native != NATIVE_FOLD)
+    if (!rule_has(finding->rule, NATIVE_EVALUATES))
         return "the node is no call of a local function";
     return finding->kind == FINDING_FAR ? "it is no operator whose inputs are all constants"
                                         : "its inputs are constants, but it is impure or `nofold`, cannot be "
@@ -239,7 +239,7 @@ Finding examine(Examiner *examiner, const Rule *rule, NodeId value, FindingKind 
     Scribe scribe = {examiner->graph, &examiner->scratch, &examiner->text};
     bool is_running = examiner_is_running(examiner, rule);
     enter_pass_of(examiner, rule, is_running);
-    if (rule->native == NATIVE_CSE && !examiner->knows_twins)
+    if (rule_has(rule, NATIVE_MERGES) && !examiner->knows_twins)
         show_twins(examiner, rule);
     const Trial *trial = probe_try(examiner->probe, rule, value);
     Finding finding = classify(examiner->graph, rule, value, trial);

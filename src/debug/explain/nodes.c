@@ -141,7 +141,7 @@ uint32_t nodes_of_step(Graph *graph, const Event *step, IdVec *sources)
         vec_push(graph->heap, sources, replacements[i].root);
         *intmap_at(graph->heap, &is_listed, replacements[i].root) = true;
     }
-    for (size_t next = 0; next < sources->count && step->rule->native != NATIVE_CSE; next++) {
+    for (size_t next = 0; next < sources->count && !rule_has(step->rule, NATIVE_MERGES); next++) {
         NodeId node = graph_producer(graph, sources->items[next]);
         for (uint32_t i = 0; i < graph_arity(graph, node); i++) {
             NodeId operand = graph_uncaptured(graph, graph_operand(graph, node, i));

@@ -119,7 +119,7 @@ static void write_rule(Survey *survey, const Inquiry *inquiry, Writer *out)
 {
     Groups groups = gather(survey, inquiry->rule);
     write_headline(survey, inquiry, out);
-    if (matcher_is_whole(inquiry->rule))
+    if (rule_is_whole(inquiry->rule))
         writer_text(out, "it works on the graph as a whole, so it has no near misses\n");
     else if (!groups.count && !survey->story)
         writer_printf(out, "no %snode fits even the root of its pattern\n", inquiry->fired ? "other " : "");

@@ -135,7 +135,7 @@ static void look_around(Survey *survey, Inquiry *inquiry, Graph *graph, const Ev
             note_firing(survey, inquiry, graph, step, i, roots);
             continue;
         }
-        if (inquiry->rule->native == NATIVE_CSE)
+        if (rule_has(inquiry->rule, NATIVE_MERGES))
             continue; /* it would look at the whole graph */
         bool is_news = i < sources && (examiner_is_running(survey->examiner, inquiry->rule) ||
                                        (!inquiry->last_pass && !graph->infos[graph_producer(graph, value)].rule));
@@ -163,7 +163,7 @@ static Verdict watch_step(void *context, Graph *graph, const Event *step)
         } else if (inquiry->rule == step->rule && !survey->story && !inquiry->fired++) {
             inquiry->first_step = step->step + 1;
         }
-        if (!matcher_is_whole(inquiry->rule))
+        if (!rule_is_whole(inquiry->rule))
             look_around(survey, inquiry, graph, step, roots, sources);
     }
     examiner_end(examiner);
@@ -216,7 +216,7 @@ static void watch_pass(void *context, Graph *graph, const Event *event)
         if (!examiner_is_running(examiner, inquiry->rule))
             continue;
         inquiry->last_pass = event->pass;
-        if (!matcher_is_whole(inquiry->rule))
+        if (!rule_is_whole(inquiry->rule))
             sweep(survey, inquiry, graph, excuse, false);
     }
     examiner_end(examiner);
@@ -263,7 +263,7 @@ bool survey_finish(Survey *survey, Graph *graph, bool is_done, Diags *diags)
         const char *excuse = !is_done             ? "it matches, but the run ended before it came to that"
                              : inquiry->last_pass ? "it matches at the end, but no pass runs it that late"
                                                   : "it matches, but no pass has run it";
-        if (!matcher_is_whole(inquiry->rule))
+        if (!rule_is_whole(inquiry->rule))
             sweep(survey, inquiry, graph, excuse, true);
     }
     examiner_end(examiner);

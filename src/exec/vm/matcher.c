@@ -1,7 +1,7 @@
 /* A matcher's life, and its attempts. */
+#include "exec/vm/vm.h"
 #include "graph/downstream.h"
 #include "lang/builtin/lookups.h"
-#include "passes/native.h"
 
 Matcher *matcher_new(const Compiled *compiled, Graph *graph, const Val *options, Budget *budget, Diags *diags)
 {
@@ -132,7 +132,7 @@ static Outcome try_rule(Matcher *matcher, const Rule *rule, NodeId value, bool i
     vm_open(matcher, rule, &matcher->compiled->rules[rule->def.index], &self, 1);
     vm_attempt(matcher)->in_sweep = in_sweep;
     if (rule->native)
-        native_try(matcher);
+        vm_run_native(matcher);
     else if (!in_sweep || matcher->overruns[rule->def.index] < MAX_OVERRUNS)
         vm_finish(matcher);
     return vm_attempt(matcher)->outcome;

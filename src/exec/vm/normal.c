@@ -1,6 +1,6 @@
 /* `normal()`: innermost rewriting of drafts, on a stack of its own. Live nodes are copied, never changed. */
+#include "exec/vm/vm.h"
 #include "graph/postorder.h"
-#include "passes/native.h"
 
 enum { LINEAR_SEARCH = 12 };
 
@@ -134,7 +134,9 @@ static bool open_next(Matcher *matcher)
         const Rule *rule = matcher->pass->members.items[member].rule;
         const Routine *routine = &matcher->compiled->rules[rule->def.index];
         Val self = val_node(job->subject);
-        if (rule->native > NATIVE_FOLD || routine->reads & READS_ROOTS || !matcher_applies(matcher, member, self.id))
+        if (rule->native && !rule_has(rule, NATIVE_ON_TERMS))
+            continue;
+        if (routine->reads & READS_ROOTS || !matcher_applies(matcher, member, self.id))
             continue;
         vm_open(matcher, rule, routine, &self, 1);
         vm_attempt(matcher)->in_normal = vec_last(&matcher->normaliser->jobs).is_trying = true;
@@ -161,7 +163,7 @@ static bool resume(Matcher *matcher, const char **error)
 {
     const Rule *rule = vm_attempt(matcher)->rule;
     if (rule->native)
-        native_try(matcher);
+        vm_run_native(matcher);
     if (!rule->native && vm_run(matcher) == PAUSE_NORMAL) {
         NodeId term = graph_retain(matcher->graph, vm_attempt(matcher)->value.id);
         push_job(matcher, term, tell_watch(matcher, rule, term));

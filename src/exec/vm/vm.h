@@ -160,6 +160,9 @@ void vm_finish(Matcher *matcher);
 PRINTF_LIKE(2) Val vm_refuse(Matcher *matcher, const char *format, ...);
 void vm_settle_fault(Matcher *matcher);
 
+/* native.c: runs the newest attempt, whose rule is native, until it is done. */
+void vm_run_native(Matcher *matcher);
+
 /* patterns.c: false if the match fails. `state` is 0, or what the instruction left in a choice. */
 bool vm_match(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t state);
 

@@ -123,10 +123,10 @@ static void answer(Backward *pass, NodeId request)
 }
 
 /* Answers the requests for one loss: that of the first. Returns 0 if there are none. */
-static uint64_t differentiate_next(Matcher *matcher, const Rule *rule)
+static uint64_t differentiate_next(const PassContext *context)
 {
-    Graph *graph = matcher->graph;
-    Backward pass = {.graph = graph, .rule = rule};
+    Graph *graph = context->graph;
+    Backward pass = {.graph = graph, .rule = context->rule};
     OpId op = marker_op(graph, MARKER_REQUEST);
     graph_each_node (node, graph, MAIN_REGION) {
         if (graph_op(graph, node) != op || !graph_operand(graph, node, 0) || !graph_operand(graph, node, 1) ||
@@ -142,7 +142,7 @@ static uint64_t differentiate_next(Matcher *matcher, const Rule *rule)
     pass.gradient = heap_new(graph->heap, NodeId, value_count);
     find_what_varies(&pass);
     uint64_t count = walk_backwards(&pass);
-    warn_of_zeros(&pass, matcher->diags);
+    warn_of_zeros(&pass, context->diags);
     while (pass.requests.count) /* last first, since one may read another */
         answer(&pass, vec_pop(&pass.requests));
     for (NodeId value = 0; value < value_count; value++)
@@ -154,10 +154,10 @@ static uint64_t differentiate_next(Matcher *matcher, const Rule *rule)
     return MAX(count, 1);
 }
 
-uint64_t gradient_differentiate(Matcher *matcher, const Rule *rule)
+uint64_t gradient_differentiate(const PassContext *context)
 {
     uint64_t count = 0;
-    for (uint64_t more; (more = differentiate_next(matcher, rule)) > 0;)
+    for (uint64_t more; (more = differentiate_next(context)) > 0;)
         count += more;
     return count;
 }

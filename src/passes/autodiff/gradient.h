@@ -1,11 +1,11 @@
 /* The native rules behind gradients. They know no operator of any dialect: they build *markers*, which the rules in
  * rules/compile/gradients.rules declare and replace.
  *
- * Each works on the main graph as a whole, and returns how often it fired. Errors go to the matcher's diagnostics. */
+ * Each works on the main graph as a whole, and returns how often it fired. */
 #ifndef PASSES_AUTODIFF_GRADIENT_H
 #define PASSES_AUTODIFF_GRADIENT_H
 
-#include "exec/vm/vm.h"
+#include "exec/native.h"
 
 typedef enum Marker {
     MARKER_REQUEST, /* GradientOf(loss, w) */
@@ -17,11 +17,11 @@ typedef enum Marker {
 } Marker;
 
 /* Adds an output that is a request for each weight, and makes the weights inputs, which no rule folds or merges. */
-uint64_t gradient_request(Matcher *matcher, const Rule *rule);
+uint64_t gradient_request(const PassContext *context);
 /* Replaces the requests by a backward pass of markers. */
-uint64_t gradient_differentiate(Matcher *matcher, const Rule *rule);
+uint64_t gradient_differentiate(const PassContext *context);
 /* Makes the backward pass compute again most of what it reads from the forward pass. */
-uint64_t gradient_recompute(Matcher *matcher, const Rule *rule);
+uint64_t gradient_recompute(const PassContext *context);
 
 static inline bool is_float(Graph *graph, NodeId value)
 {

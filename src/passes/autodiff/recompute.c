@@ -215,11 +215,11 @@ static void redirect_readers(Recomputer *pass)
     }
 }
 
-uint64_t gradient_recompute(Matcher *matcher, const Rule *rule)
+uint64_t gradient_recompute(const PassContext *context)
 {
-    Graph *graph = matcher->graph;
+    Graph *graph = context->graph;
     uint32_t node_count = graph->node_count;
-    Recomputer pass = {graph, rule, graph_region(graph, MAIN_REGION)->first,
+    Recomputer pass = {graph, context->rule, graph_region(graph, MAIN_REGION)->first,
                        .facts = heap_new(graph->heap, Facts, node_count)};
     OpId op = marker_op(graph, MARKER_SEED);
     for (; pass.seed && graph_op(graph, pass.seed) != op; pass.seed = graph->infos[pass.seed].next)

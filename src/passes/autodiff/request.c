@@ -5,7 +5,7 @@
 #include "passes/autodiff/gradient.h"
 
 typedef struct Request {
-    Matcher *matcher;
+    const PassContext *context;
     Graph *graph;
     StrMap names;  /* of the main graph's values and outputs */
     IdVec weights; /* all that the model has */
@@ -17,17 +17,17 @@ PRINTF_LIKE(2) static bool fail(Request *request, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *text = arena_vprintf(&request->matcher->scratch, format, arguments);
+    const char *text = arena_vprintf(request->context->scratch, format, arguments);
     va_end(arguments);
-    diag_error(request->matcher->diags, SPAN_OF_FILE(request->graph->path), "%s", text);
+    diag_error(request->context->diags, SPAN_OF_FILE(request->graph->path), "%s", text);
     return false;
 }
 
-static Val option(const Matcher *matcher, const char *name)
+static Val option(const PassContext *context, const char *name)
 {
-    vec_each (known, &matcher->compiled->program->options)
+    vec_each (known, &context->program->options)
         if (str_is((*known)->def.name, name))
-            return matcher->options[(*known)->def.index];
+            return context->options[(*known)->def.index];
     return NONE;
 }
 
@@ -65,7 +65,7 @@ static void survey(Request *request)
 
 static NodeId find_loss(Request *request)
 {
-    Val name = option(request->matcher, "loss");
+    Val name = option(request->context, "loss");
     if (name.kind != VAL_STRING || !name.count)
         return fail(request, "gradients need a loss: set the option `loss` to the name of a value");
     NodeId loss = strmap_get(&request->names, val_text(name));
@@ -76,8 +76,8 @@ static NodeId find_loss(Request *request)
     Suggestion suggestion = {.wrong = val_text(name)};
     strmap_suggest(&request->names, &suggestion);
     fail(request, "`loss` names `%.*s`, but the main graph has no such value", STR_ARG(val_text(name)));
-    if (!diag_suggest(request->matcher->diags, &suggestion))
-        diag_help(request->matcher->diags, "`regraft show` prints the values with their names");
+    if (!diag_suggest(request->context->diags, &suggestion))
+        diag_help(request->context->diags, "`regraft show` prints the values with their names");
     return NO_NODE;
 }
 
@@ -101,7 +101,7 @@ static bool choose_named(Request *request, NodeId value, Str name)
 
 static bool choose_matching(Request *request, Str pattern)
 {
-    Arena *scratch = &request->matcher->scratch;
+    Arena *scratch = request->context->scratch;
     const char *glob = arena_str(scratch, pattern).data;
     Suggestion suggestion = {.wrong = pattern};
     bool found = false;
@@ -119,14 +119,14 @@ static bool choose_matching(Request *request, Str pattern)
         fail(request, "the model has no float weights");
     else
         fail(request, "`wrt` names `%s`, but there is no such weight or input", glob);
-    if (!diag_suggest(request->matcher->diags, &suggestion))
-        diag_help(request->matcher->diags, "`wrt=[…]` lists weights, inputs and constants; `regraft show` prints them");
+    if (!diag_suggest(request->context->diags, &suggestion))
+        diag_help(request->context->diags, "`wrt=[…]` lists weights, inputs and constants; `regraft show` prints them");
     return false;
 }
 
 static bool choose_all(Request *request)
 {
-    Val wrt = option(request->matcher, "wrt");
+    Val wrt = option(request->context, "wrt");
     if (wrt.kind != VAL_LIST || !wrt.count)
         return fail(request, "the option `wrt` must list at least one name");
     for (const Val *item = wrt.items; item < wrt.items + wrt.count; item++) {
@@ -156,8 +156,8 @@ static uint64_t add_requests(Request *request, const Rule *rule, NodeId loss)
 {
     Graph *graph = request->graph;
     uint32_t count = (uint32_t)request->chosen.count;
-    RegionOutput *outputs = arena_new(&request->matcher->scratch, RegionOutput, count);
-    NodeId *values = arena_new(&request->matcher->scratch, NodeId, count), *weights = request->chosen.items;
+    RegionOutput *outputs = arena_new(request->context->scratch, RegionOutput, count);
+    NodeId *values = arena_new(request->context->scratch, NodeId, count), *weights = request->chosen.items;
     if (!name_outputs(request, outputs))
         return 0;
     for (uint32_t i = 0; i < count; i++)
@@ -172,17 +172,15 @@ static uint64_t add_requests(Request *request, const Rule *rule, NodeId loss)
     return count;
 }
 
-uint64_t gradient_request(Matcher *matcher, const Rule *rule)
+uint64_t gradient_request(const PassContext *context)
 {
-    Request request = {.matcher = matcher, .graph = matcher->graph};
-    ArenaMark mark = arena_mark(&matcher->scratch);
+    Request request = {.context = context, .graph = context->graph};
     survey(&request);
     NodeId loss = find_loss(&request);
-    uint64_t count = loss && choose_all(&request) ? add_requests(&request, rule, loss) : 0;
-    arena_rewind(&matcher->scratch, mark);
-    strmap_free(matcher->heap, &request.names);
-    intmap_free(matcher->heap, &request.is_chosen);
-    vec_free(matcher->heap, &request.weights);
-    vec_free(matcher->heap, &request.chosen);
+    uint64_t count = loss && choose_all(&request) ? add_requests(&request, context->rule, loss) : 0;
+    strmap_free(request.graph->heap, &request.names);
+    intmap_free(request.graph->heap, &request.is_chosen);
+    vec_free(request.graph->heap, &request.weights);
+    vec_free(request.graph->heap, &request.chosen);
     return count;
 }

@@ -1,0 +1,33 @@
+#include "passes/builtin.h"
+
+#include "graph/ports.h"
+#include "passes/autodiff/gradient.h"
+#include "passes/rules.h"
+
+static uint64_t freeze_weights(const PassContext *context)
+{
+    return ports_freeze(context->graph, true);
+}
+
+static uint64_t assume_scalars(const PassContext *context)
+{
+    ports_assume_scalars(context->graph);
+    return 0;
+}
+
+const Native builtin_rules[] = {
+    {"fold", .propose = native_fold, .traits = NATIVE_EVALUATES | NATIVE_ON_TERMS},
+    {"cse", .propose = native_cse, .traits = NATIVE_MERGES},
+    {"inline_functions", .propose = native_inline, .traits = NATIVE_ON_CALLS},
+    {"dce", .run = native_dce},
+    {"nested_graphs", .run = native_nested_graphs},
+    {"gather_groups", .run = native_gather_groups},
+    {"order_nodes", .run = native_order_nodes},
+    {"raise_opset", .run = native_raise, .traits = NATIVE_RAISES},
+    {"request_gradients", .run = gradient_request, .traits = NATIVE_CHANGES_RESULTS},
+    {"differentiate", .run = gradient_differentiate, .traits = NATIVE_CHANGES_RESULTS},
+    {"recompute_forward", .run = gradient_recompute},
+    {"freeze_weights", .run = freeze_weights},
+    {"assume_scalars", .run = assume_scalars},
+    {0},
+};
