@@ -2,7 +2,7 @@
 #include "api/context.h"
 #include "api/extend.h"
 #include "exec/native.h"
-#include "rewrite/plan.h"
+#include "exec/vm/vm.h"
 
 typedef struct Callbacks {
     Native native;
@@ -37,7 +37,7 @@ static bool plan_replacement(rg_context *context, Val root, Val result)
     }
     vm_attempt(matcher)->self = root.id;
     context_note_opened(context, graph_producer(context->graph, root.id));
-    if (!plan_rewrite(matcher, val_list(&root, 1), result.kind == VAL_LIST ? result : val_list(&result, 1)))
+    if (!vm_propose(matcher, val_list(&root, 1), result.kind == VAL_LIST ? result : val_list(&result, 1)))
         return false;
     if (!context_has_failed(context) && budget_step(matcher->budget, task->rule))
         return true;

@@ -3,6 +3,7 @@
 #define EXEC_MATCHER_H
 
 #include "compile/code.h"
+#include "rewrite/change.h"
 
 /* What keeps a run finite. A step is a rewrite, in the graph or inside `normal()`; work is what a rewrite costs
  * beyond that, in items built or compared. */
@@ -36,17 +37,6 @@ typedef enum Outcome {
     OUTCOME_READY,
     OUTCOME_ERROR, /* the result is `error(...)` */
 } Outcome;
-
-/* What a rewrite did. Ids may name nodes that it then freed: those are not attached. */
-typedef struct Change {
-    IdVec built;   /* inputs first */
-    IdVec rewired; /* nodes that read a new value */
-    IdVec retyped; /* those of them to which it has another type, or is newly constant */
-} Change;
-
-typedef struct Replacement {
-    NodeId root, result; /* no result: an effect is removed */
-} Replacement;
 
 /* A step inside `normal()`, where terms are drafts. */
 typedef struct InnerStep {

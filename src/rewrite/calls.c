@@ -1,5 +1,5 @@
 /* The check that a rewrite inside a local function does not make it call itself. */
-#include "rewrite/plan.h"
+#include "rewrite/checks.h"
 
 typedef struct CallSearch {
     const IntMap *functions;
@@ -23,13 +23,13 @@ static void push_callees(Graph *graph, NodeId node, CallSearch *search)
     graph_each_nested(graph, node, push_region, search);
 }
 
-bool plan_avoids_recursion(Matcher *matcher, const Plan *plan)
+const char *plan_check_recursion(Rewriter *rewriter, const Plan *plan)
 {
-    Graph *graph = matcher->graph;
+    Graph *graph = rewriter->graph;
     RegionId home = graph_outermost(graph, graph->infos[plan->replacements[0].root].region);
     if (home == MAIN_REGION)
-        return true;
-    CallSearch search = {.functions = &matcher->functions};
+        return NULL;
+    CallSearch search = {.functions = rewriter->functions};
     for (uint32_t i = 0; i < plan->placement_count; i++)
         if (!graph_has(graph, plan->placements[i].node, NODE_ATTACHED))
             push_callees(graph, plan->placements[i].node, &search);
@@ -39,7 +39,5 @@ bool plan_avoids_recursion(Matcher *matcher, const Plan *plan)
     bool recurses = intmap_get(&search.seen, home);
     intmap_free(graph->heap, &search.seen);
     vec_free(graph->heap, &search.pending);
-    if (recurses)
-        vm_refuse(matcher, "a local function would call itself, which would make a cycle");
-    return !recurses;
+    return recurses ? "a local function would call itself, which would make a cycle" : NULL;
 }

@@ -1,6 +1,9 @@
 /* The checks on impure nodes: none is duplicated or merged, and none passes an effect. */
 #include "graph/equal.h"
-#include "rewrite/plan.h"
+#include "rewrite/checks.h"
+
+static const char DUPLICATED[] = "an impure node would be duplicated";
+static const char MOVED[] = "an impure node would move past an effect";
 
 static bool is_replaced(const Graph *graph, const Plan *plan, NodeId node)
 {
@@ -61,40 +64,21 @@ static bool can_pass(Graph *graph, NodeId moved, NodeId first, NodeId last)
     return true;
 }
 
-static bool are_twins(Matcher *matcher, NodeId a, NodeId b)
+static bool are_twins(Rewriter *rewriter, NodeId a, NodeId b)
 {
-    Graph *graph = matcher->graph;
-    bool same = equal_heads(graph, &matcher->scratch, a, b);
+    Graph *graph = rewriter->graph;
+    bool same = equal_heads(graph, rewriter->scratch, a, b);
     for (uint32_t i = 0; same && i < graph_arity(graph, a); i++)
-        same = equal_values(graph, &matcher->scratch, graph_operand(graph, a, i), graph_operand(graph, b, i),
-                            &matcher->call.work);
+        same = equal_values(graph, rewriter->scratch, graph_operand(graph, a, i), graph_operand(graph, b, i),
+                            rewriter->work);
     return same;
 }
 
-/* Makes the attempt's list of impure nodes one of distinct nodes of the graph, and returns where it starts. */
-static size_t tidy_matched(Matcher *matcher)
-{
-    Graph *graph = matcher->graph;
-    IdVec *matched = &matcher->impure;
-    size_t start = vm_attempt(matcher)->start.impure, count = start;
-    for (size_t i = start; i < matched->count; i++) {
-        NodeId node = matched->items[i];
-        if (graph_has(graph, node, NODE_ATTACHED) && !graph_has(graph, node, NODE_MARKED)) {
-            graph->nodes[node].flags |= NODE_MARKED;
-            matched->items[count++] = node;
-        }
-    }
-    matched->count = count;
-    for (size_t i = start; i < count; i++)
-        graph->nodes[matched->items[i]].flags &= (uint8_t)~NODE_MARKED;
-    return start;
-}
-
-static uint32_t count_new_twins(Matcher *matcher, const Plan *plan, NodeId node)
+static uint32_t count_new_twins(Rewriter *rewriter, const Plan *plan, NodeId node)
 {
     uint32_t count = 0;
     for (const Placement *placed = plan->placements; placed < plan->placements + plan->placement_count; placed++)
-        count += !graph_has(matcher->graph, placed->node, NODE_ATTACHED) && are_twins(matcher, node, placed->node);
+        count += !graph_has(rewriter->graph, placed->node, NODE_ATTACHED) && are_twins(rewriter, node, placed->node);
     return count;
 }
 
@@ -104,15 +88,15 @@ static bool is_lost(const Graph *graph, const Plan *plan, NodeId node)
 }
 
 /* Whether a matched node goes, and the results read fewer nodes like it than the pattern had, but some. */
-static bool is_merged(Matcher *matcher, const Plan *plan, NodeId node, size_t start)
+static bool is_merged(Rewriter *rewriter, const Proposal *proposal, const Plan *plan, NodeId node)
 {
-    Graph *graph = matcher->graph;
+    Graph *graph = rewriter->graph;
     if (!is_lost(graph, plan, node))
         return false;
-    uint32_t lost = 0, kept = 0, built = count_new_twins(matcher, plan, node);
-    for (size_t i = start; i < matcher->impure.count; i++) {
-        NodeId other = matcher->impure.items[i];
-        if (are_twins(matcher, node, other)) {
+    uint32_t lost = 0, kept = 0, built = count_new_twins(rewriter, plan, node);
+    for (size_t i = 0; i < proposal->matched_count; i++) {
+        NodeId other = proposal->matched[i];
+        if (are_twins(rewriter, node, other)) {
             lost += is_lost(graph, plan, other);
             kept += is_kept(graph, plan, other);
         }
@@ -132,31 +116,30 @@ static bool has_successor(Graph *graph, const Plan *plan, NodeId node, NodeId ow
 }
 
 /* A new impure node may stand for any impure one that the pattern matched and that the results no longer read. */
-static const char *check_new(Matcher *matcher, const Plan *plan, NodeId fresh, NodeId root, size_t start)
+static const char *check_new(Rewriter *rewriter, const Proposal *proposal, const Plan *plan, NodeId fresh, NodeId root)
 {
-    Graph *graph = matcher->graph;
+    Graph *graph = rewriter->graph;
     uint32_t originals = 0;
-    for (size_t i = start; i < matcher->impure.count; i++) {
-        NodeId matched = matcher->impure.items[i];
+    for (size_t i = 0; i < proposal->matched_count; i++) {
+        NodeId matched = proposal->matched[i];
         bool kept = is_kept(graph, plan, matched);
-        if (kept ? are_twins(matcher, matched, fresh) : !dies(graph, plan, matched))
-            return "an impure node would be duplicated";
+        if (kept ? are_twins(rewriter, matched, fresh) : !dies(graph, plan, matched))
+            return DUPLICATED;
         if (!kept && !(can_pass(graph, fresh, matched, root) && can_pass(graph, fresh, root, matched)) &&
             !has_successor(graph, plan, matched, root))
-            return "an impure node would move past an effect";
+            return MOVED;
         originals += !kept && graph_op(graph, matched) == graph_op(graph, fresh);
     }
-    return originals && count_new_twins(matcher, plan, fresh) > originals ? "an impure node would be duplicated" : NULL;
+    return originals && count_new_twins(rewriter, plan, fresh) > originals ? DUPLICATED : NULL;
 }
 
-/* `normal()` changes no node of the graph, so an impure one that it has matched stays beside any that it builds. */
-static const char *check_term(Matcher *matcher, size_t start)
+/* A term changes no node of the graph, so an impure one that was matched stays beside any that is built. */
+static const char *check_term(Graph *graph, const Proposal *proposal)
 {
-    Graph *graph = matcher->graph;
-    for (size_t i = vm_attempt(matcher)->start.held; start < matcher->impure.count && i < matcher->held.count; i++) {
-        NodeId node = matcher->held.items[i];
+    for (size_t i = 0; proposal->matched_count && i < proposal->draft_count; i++) {
+        NodeId node = proposal->drafts[i];
         if (graph_op(graph, node) >= OP_FIRST && !graph_has(graph, node, NODE_ATTACHED) && !graph_is_pure(graph, node))
-            return "an impure node would be duplicated";
+            return DUPLICATED;
     }
     return NULL;
 }
@@ -177,52 +160,46 @@ static bool outlives(Graph *graph, const Plan *plan, RegionId source)
     return graph_has(graph, owner, NODE_ATTACHED) && (is_kept(graph, plan, owner) || !dies(graph, plan, owner));
 }
 
-/* The impure nodes of a nested graph may come out of it by one `inline`, and only if the graph then goes. */
-static bool inlines_once(Matcher *matcher, const Plan *plan)
+/* The impure nodes of a nested graph may come out of it in one batch, and only if the graph then goes. */
+static bool inlines_once(Graph *graph, const ImpureCopies *copies, const Plan *plan)
 {
-    IntMap placed = {0}, inlined = {0}; /* from a source to the first place of its `inline`, counted from 1 */
+    IntMap placed = {0}, inlined = {0}; /* from a source to its batch, counted from 1 */
     for (uint32_t i = 0; i < plan->placement_count; i++)
-        *intmap_at(matcher->heap, &placed, plan->placements[i].node) = 1;
+        *intmap_at(graph->heap, &placed, plan->placements[i].node) = 1;
     bool is_once = true;
-    vec_each (copy, &matcher->copies) {
-        if (!intmap_get(&placed, matcher->held.items[copy->place]))
+    vec_each (copy, copies) {
+        if (!intmap_get(&placed, copy->node))
             continue;
-        uint32_t *first = intmap_at(matcher->heap, &inlined, copy->source);
-        is_once &= *first ? *first == copy->first_place + 1 : !outlives(matcher->graph, plan, copy->source);
-        *first = copy->first_place + 1;
+        uint32_t *first = intmap_at(graph->heap, &inlined, copy->source);
+        is_once &= *first ? *first == copy->batch + 1 : !outlives(graph, plan, copy->source);
+        *first = copy->batch + 1;
     }
-    intmap_free(matcher->heap, &placed);
-    intmap_free(matcher->heap, &inlined);
+    intmap_free(graph->heap, &placed);
+    intmap_free(graph->heap, &inlined);
     return is_once;
 }
 
-static const char *check_plan(Matcher *matcher, const Plan *plan, size_t start)
+const char *plan_check_effects(Rewriter *rewriter, const Proposal *proposal, const Plan *plan)
 {
-    Graph *graph = matcher->graph;
-    if (matcher->copies.count && !inlines_once(matcher, plan))
-        return "an impure node would be duplicated";
+    Graph *graph = rewriter->graph;
+    if (proposal->purpose != FOR_GRAPH)
+        return check_term(graph, proposal);
+    if (proposal->copies->count && !inlines_once(graph, proposal->copies, plan))
+        return DUPLICATED;
     for (const Placement *placed = plan->placements; placed < plan->placements + plan->placement_count; placed++) {
         if (graph_is_pure(graph, placed->node))
             continue;
         NodeId root = graph_producer(graph, plan->replacements[placed->replacement].root);
-        const char *fault =
-            !graph_has(graph, placed->node, NODE_ATTACHED)      ? check_new(matcher, plan, placed->node, root, start)
-            : can_pass(graph, placed->node, root, placed->node) ? NULL
-                                                                : "an impure node would move past an effect";
-        if (fault)
-            return fault;
+        const char *refusal = NULL;
+        if (!graph_has(graph, placed->node, NODE_ATTACHED))
+            refusal = check_new(rewriter, proposal, plan, placed->node, root);
+        else if (!can_pass(graph, placed->node, root, placed->node))
+            refusal = MOVED;
+        if (refusal)
+            return refusal;
     }
-    for (size_t i = start; start + 1 < matcher->impure.count && i < matcher->impure.count; i++)
-        if (is_merged(matcher, plan, matcher->impure.items[i], start))
+    for (size_t i = 0; proposal->matched_count > 1 && i < proposal->matched_count; i++)
+        if (is_merged(rewriter, proposal, plan, proposal->matched[i]))
             return "impure nodes would be merged";
     return NULL;
-}
-
-bool plan_keeps_effects(Matcher *matcher, const Plan *plan)
-{
-    size_t start = tidy_matched(matcher);
-    const char *fault = vm_attempt(matcher)->in_normal ? check_term(matcher, start) : check_plan(matcher, plan, start);
-    if (fault)
-        vm_refuse(matcher, "%s", fault);
-    return !fault;
 }

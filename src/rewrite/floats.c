@@ -2,7 +2,7 @@
  * rewrite takes away with those that it builds, and asks how sensitive the readers are. docs/floats.md has the terms.
  */
 #include "analysis/magnitudes.h"
-#include "rewrite/plan.h"
+#include "rewrite/checks.h"
 
 /* How far down the nodes on either side are followed. */
 enum { MAX_DEPTH = 16 };
@@ -20,7 +20,7 @@ typedef struct Terms {
 
 /* What the nodes on one side of a rewrite do. */
 typedef struct Side {
-    Matcher *matcher;
+    Rewriter *rewriter;
     DType dtype;
     IntMap *kept;   /* the nodes of the graph that the results read */
     IntMap visited; /* from a node to its place in `terms`, counted from 1 */
@@ -40,7 +40,7 @@ static bool is_factor(FloatUse use)
 
 static void note_constant(Side *side, NodeId constant, FloatUse use, const FloatFacts *facts)
 {
-    Graph *graph = side->matcher->graph;
+    Graph *graph = side->rewriter->graph;
     const Tensor *tensor = graph_constant(graph, constant);
     if (!graph_has(graph, constant, NODE_ATTACHED) && !tensor_is_finite(tensor))
         side->overflows = true;
@@ -58,7 +58,7 @@ static void note_use(Side *side, NodeId node, FloatUse use, bool is_result)
     side->reads_floats = true;
     side->has_sum |= use == USE_ADDEND || use == USE_WEIGHT || use == USE_POOLED;
     if (use == USE_STEPS || use == USE_BITS)
-        side->step = graph_op(side->matcher->graph, node);
+        side->step = graph_op(side->rewriter->graph, node);
     if (!is_result && (use == USE_FACTOR || use == USE_DIVISOR || use == USE_ADDEND))
         side->has_intermediate = true;
 }
@@ -66,7 +66,7 @@ static void note_use(Side *side, NodeId node, FloatUse use, bool is_result)
 /* `before` is what the operands hold. */
 static Terms note_terms(Side *side, NodeId node, Terms before, const FloatFacts *facts)
 {
-    Graph *graph = side->matcher->graph;
+    Graph *graph = side->rewriter->graph;
     double factor = magnitude_of_factor(graph, node, facts);
     double addend = magnitude_of_addend(graph, node, facts);
     FloatUse use = float_use(&facts[node], 0);
@@ -86,9 +86,9 @@ static Terms note_terms(Side *side, NodeId node, Terms before, const FloatFacts 
 /* `is_result` holds while nothing but moves lie between the value and what the rewrite replaces. */
 static Terms visit(Side *side, NodeId value, unsigned depth, bool is_result)
 {
-    Graph *graph = side->matcher->graph;
+    Graph *graph = side->rewriter->graph;
     NodeId node = graph_producer(graph, value);
-    const FloatFacts *facts = numerics_facts(side->matcher->numerics);
+    const FloatFacts *facts = numerics_facts(side->rewriter->numerics);
     if (graph_op(graph, node) < OP_FIRST || intmap_get(side->kept, node) || depth > MAX_DEPTH)
         return (Terms){0};
     uint32_t place = intmap_get(&side->visited, node);
@@ -114,43 +114,42 @@ static Terms visit(Side *side, NodeId value, unsigned depth, bool is_result)
     return terms;
 }
 
-static Side survey(Matcher *matcher, const Plan *plan, IntMap *kept, bool of_results)
+static Side survey(Rewriter *rewriter, const Plan *plan, IntMap *kept, bool of_results)
 {
-    DType dtype = type_dtype(graph_type(matcher->graph, plan->replacements[0].root));
-    Side side = {matcher, dtype, .kept = kept};
+    DType dtype = type_dtype(graph_type(rewriter->graph, plan->replacements[0].root));
+    Side side = {rewriter, dtype, .kept = kept};
     for (uint32_t i = 0; i < plan->replacement_count; i++)
         visit(&side, of_results ? plan->replacements[i].result : plan->replacements[i].root, 0, true);
-    intmap_free(matcher->heap, &side.visited);
-    vec_free(matcher->heap, &side.terms);
+    intmap_free(rewriter->graph->heap, &side.visited);
+    vec_free(rewriter->graph->heap, &side.terms);
     return side;
 }
 
-static void keep(Matcher *matcher, IntMap *kept, NodeId value)
+static void keep(Rewriter *rewriter, IntMap *kept, NodeId value)
 {
-    if (graph_has(matcher->graph, value, NODE_ATTACHED))
-        *intmap_at(matcher->heap, kept, graph_producer(matcher->graph, value)) = 1;
+    if (graph_has(rewriter->graph, value, NODE_ATTACHED))
+        *intmap_at(rewriter->graph->heap, kept, graph_producer(rewriter->graph, value)) = 1;
 }
 
 /* Describes the drafts, and finds the nodes at which both sides start. */
-static IntMap find_kept(Matcher *matcher, const Plan *plan)
+static IntMap find_kept(Rewriter *rewriter, const Plan *plan)
 {
-    Graph *graph = matcher->graph;
+    Graph *graph = rewriter->graph;
     IntMap kept = {0};
     for (uint32_t i = 0; i < plan->replacement_count; i++)
-        keep(matcher, &kept, plan->replacements[i].result);
+        keep(rewriter, &kept, plan->replacements[i].result);
     for (uint32_t i = 0; i < plan->placement_count; i++) {
         NodeId node = plan->placements[i].node;
         if (graph_has(graph, node, NODE_ATTACHED))
             continue;
-        numerics_describe_draft(matcher->numerics, node);
+        numerics_describe_draft(rewriter->numerics, node);
         for (uint32_t j = 0; j < graph_arity(graph, node); j++)
-            keep(matcher, &kept, graph_operand(graph, node, j));
+            keep(rewriter, &kept, graph_operand(graph, node, j));
     }
     return kept;
 }
 
-/* Why the constants do not allow the rewrite, or NULL. */
-static const char *fault_in_constants(const Side *before, const Side *after)
+static const char *check_constants(const Side *before, const Side *after)
 {
     double max_ratio = magnitude_max_ratio(before->dtype);
     if (after->overflows)
@@ -170,64 +169,58 @@ static const char *fault_in_constants(const Side *before, const Side *after)
     return NULL;
 }
 
-static bool refuse_for_reader(Matcher *matcher, OpId reader, const char *change)
+static const char *refusal_for(Rewriter *rewriter, OpId reader, const char *change)
 {
-    if (reader)
-        vm_refuse(matcher, "`%s` would see %s", matcher->graph->ops.ops.items[reader].name.data, change);
-    else
-        vm_refuse(matcher, "an output would see %s", change);
-    return false;
+    if (!reader)
+        return arena_printf(rewriter->scratch, "an output would see %s", change);
+    return arena_printf(rewriter->scratch, "`%s` would see %s", rewriter->graph->ops.ops.items[reader].name.data, change);
 }
 
-static bool keeps_signs(Matcher *matcher, const Plan *plan)
+static const char *check_signs(Rewriter *rewriter, const Plan *plan)
 {
     for (uint32_t i = 0; i < plan->replacement_count; i++) {
-        OpId reader = numerics_sensitivity(matcher->numerics, plan->replacements[i].root).sign_reader;
+        OpId reader = numerics_sensitivity(rewriter->numerics, plan->replacements[i].root).sign_reader;
         if (reader)
-            return refuse_for_reader(matcher, reader, "the sign of a zero change");
+            return refusal_for(rewriter, reader, "the sign of a zero change");
     }
-    return true;
+    return NULL;
 }
 
 /* `kept` is the accuracy that the results still have. */
-static bool is_accurate_enough(Matcher *matcher, const Plan *plan, Accuracy kept)
+static const char *check_accuracy(Rewriter *rewriter, const Plan *plan, Accuracy kept)
 {
     const char *change = kept == ACCURACY_ABSOLUTE ? "small results lose their digits" : "the change in rounding";
     for (uint32_t i = 0; i < plan->replacement_count; i++) {
         NodeId root = plan->replacements[i].root;
-        if (!may_hold_floats(matcher->graph, root))
-            return refuse_for_reader(matcher, graph_op(matcher->graph, graph_producer(matcher->graph, root)), change);
-        Sensitivity asked = numerics_sensitivity(matcher->numerics, root);
+        if (!may_hold_floats(rewriter->graph, root))
+            return refusal_for(rewriter, graph_op(rewriter->graph, graph_producer(rewriter->graph, root)), change);
+        Sensitivity asked = numerics_sensitivity(rewriter->numerics, root);
         if (asked.accuracy > kept)
-            return refuse_for_reader(matcher, asked.reader, change);
+            return refusal_for(rewriter, asked.reader, change);
     }
-    return true;
+    return NULL;
 }
 
-static bool may_change_rounding(Matcher *matcher, const Plan *plan, FloatChange change)
+static const char *check_rounding(Rewriter *rewriter, const Plan *plan, FloatChange change)
 {
-    IntMap kept = find_kept(matcher, plan);
-    Side before = survey(matcher, plan, &kept, false);
-    Side after = survey(matcher, plan, &kept, true);
-    intmap_free(matcher->heap, &kept);
+    IntMap kept = find_kept(rewriter, plan);
+    Side before = survey(rewriter, plan, &kept, false);
+    Side after = survey(rewriter, plan, &kept, true);
+    intmap_free(rewriter->graph->heap, &kept);
     if (!before.reads_floats)
-        return true;
+        return NULL;
     if (before.step)
-        return refuse_for_reader(matcher, before.step, "the change in rounding");
+        return refusal_for(rewriter, before.step, "the change in rounding");
     Accuracy accuracy = ACCURACY_NORMWISE;
     if (change == FLOATS_APPROXIMATES)
         accuracy = ACCURACY_ABSOLUTE;
     else if (!before.may_cancel && !after.may_cancel)
         accuracy = ACCURACY_RELATIVE;
-    if (!is_accurate_enough(matcher, plan, accuracy))
-        return false;
+    const char *refusal = check_accuracy(rewriter, plan, accuracy);
     /* Zeros add up to 0 whatever their signs, so it matters on which side of a sum a sign stands. */
-    if (before.has_sum && before.has_negative && !keeps_signs(matcher, plan))
-        return false;
-    const char *fault = fault_in_constants(&before, &after);
-    if (fault)
-        vm_refuse(matcher, "%s", fault);
-    return !fault;
+    if (!refusal && before.has_sum && before.has_negative)
+        refusal = check_signs(rewriter, plan);
+    return refusal ? refusal : check_constants(&before, &after);
 }
 
 /* Whole numbers come out of any sum or power as they should. */
@@ -252,71 +245,45 @@ static bool sees_evaluation(Sensitivity readers, const FloatFacts *node, const T
 }
 
 /* The last digit of a logarithm or of a long sum is the runtime's to choose. */
-static bool may_fold(Matcher *matcher, const Plan *plan)
+static const char *check_evaluation(Rewriter *rewriter, const Plan *plan)
 {
-    Graph *graph = matcher->graph;
+    Graph *graph = rewriter->graph;
     for (uint32_t i = 0; i < plan->replacement_count; i++) {
         Replacement replacement = plan->replacements[i];
-        Sensitivity asked = numerics_sensitivity(matcher->numerics, replacement.root);
+        Sensitivity asked = numerics_sensitivity(rewriter->numerics, replacement.root);
         NodeId node = graph_producer(graph, replacement.root);
         const Tensor *result = graph_constant(graph, replacement.result);
         if (result && graph_op_of(graph, node)->flags & OP_IN_DIALECT &&
-            sees_evaluation(asked, &numerics_facts(matcher->numerics)[node], result))
-            return refuse_for_reader(matcher, asked.reader, "the last digit, in which runtimes differ");
+            sees_evaluation(asked, &numerics_facts(rewriter->numerics)[node], result))
+            return refusal_for(rewriter, asked.reader, "the last digit, in which runtimes differ");
     }
-    return true;
+    return NULL;
 }
 
-static bool is_checked(const Matcher *matcher, const Rule *rule)
+const Numerics *rewriter_numerics(Rewriter *rewriter)
 {
-    const Dialect *dialect = matcher->graph->dialect;
-    return rule->floats != FLOATS_EXACT && dialect && dialect->float_facts &&
-           !is_true(matcher->options[rule->fast_math]);
+    assert(rewriter->graph->dialect && rewriter->graph->dialect->float_facts);
+    if (!rewriter->has_numerics)
+        numerics_analyse(rewriter->numerics);
+    rewriter->has_numerics = true;
+    return rewriter->numerics;
 }
 
-void matcher_analyse_floats(Matcher *matcher)
+const char *plan_check_floats(Rewriter *rewriter, const Proposal *proposal, const Plan *plan)
 {
-    matcher->has_numerics = false;
-    for (size_t i = 0; i < matcher->pass->members.count; i++)
-        matcher->has_numerics |= is_checked(matcher, matcher->pass->members.items[i].rule);
-    matcher->checks_floats = matcher->has_numerics;
-    if (matcher->has_numerics)
-        numerics_analyse(matcher->numerics);
-}
-
-void matcher_relax_floats(Matcher *matcher, const IdVec *released, IdVec *relaxed)
-{
-    for (size_t i = 0; matcher->checks_floats && matcher->has_numerics && i < released->count; i++)
-        numerics_relax(matcher->numerics, released->items[i], relaxed);
-}
-
-const Numerics *matcher_numerics(Matcher *matcher)
-{
-    const Dialect *dialect = matcher->graph->dialect;
-    if (!dialect || !dialect->float_facts)
+    FloatChange change = proposal->floats;
+    assert(change != FLOATS_EXACT);
+    if (proposal->purpose == FOR_PREVIEW)
         return NULL;
-    if (!matcher->has_numerics)
-        numerics_analyse(matcher->numerics);
-    matcher->has_numerics = true;
-    return matcher->numerics;
-}
-
-bool plan_keeps_floats(Matcher *matcher, const Plan *plan)
-{
-    const Attempt *attempt = vm_attempt(matcher);
-    FloatChange change = attempt->rule->floats;
-    if (!is_checked(matcher, attempt->rule) || attempt->is_preview)
-        return true;
-    if (attempt->in_normal) {
-        if (change == FLOATS_EVALUATES || !may_hold_floats(matcher->graph, plan->replacements[0].root))
-            return true;
-        vm_refuse(matcher, "inside `normal()`, nothing is known of the readers of a float");
-        return false;
+    if (proposal->purpose == FOR_TERM) {
+        if (change == FLOATS_EVALUATES || !may_hold_floats(rewriter->graph, plan->replacements[0].root))
+            return NULL;
+        return "inside `normal()`, nothing is known of the readers of a float";
     }
-    matcher_numerics(matcher);
+    rewriter_numerics(rewriter);
     if (change == FLOATS_EVALUATES)
-        return may_fold(matcher, plan);
+        return check_evaluation(rewriter, plan);
     if (change == FLOATS_FLIPS_ZEROS)
-        return keeps_signs(matcher, plan);
-    return may_change_rounding(matcher, plan, change);
+        return check_signs(rewriter, plan);
+    return check_rounding(rewriter, plan, change);
 }

@@ -2,7 +2,7 @@
 #ifndef REWRITE_MAKEUP_H
 #define REWRITE_MAKEUP_H
 
-#include "exec/vm/vm.h"
+#include "rewrite/rewrite.h"
 
 /* What a plan's results are made of. */
 typedef struct Makeup {
@@ -10,14 +10,15 @@ typedef struct Makeup {
     IntMap seen;             /* those, and the nodes that they read */
 } Makeup;
 
-Makeup makeup_find(Matcher *matcher, const Plan *plan);
-void makeup_free(Matcher *matcher, Makeup *makeup);
+/* What `outer` reads counts as old, though it may be drafts. It may be NO_NODE. */
+Makeup makeup_find(Graph *graph, const Plan *plan, NodeId outer);
+void makeup_free(Graph *graph, Makeup *makeup);
 
 typedef bool NodeTest(Graph *graph, NodeId node, void *context);
 
 /* Whether the plan takes away a node that passes the test, perhaps inside a nested graph or a called function. */
-bool makeup_removes(Matcher *matcher, const Plan *plan, const Makeup *makeup, NodeTest *test, void *context);
+bool makeup_removes(Rewriter *rewriter, const Plan *plan, const Makeup *makeup, NodeTest *test, void *context);
 /* The same for a node of this operator. */
-bool makeup_removes_op(Matcher *matcher, const Plan *plan, const Makeup *makeup, OpId op);
+bool makeup_removes_op(Rewriter *rewriter, const Plan *plan, const Makeup *makeup, OpId op);
 
 #endif

@@ -1,6 +1,8 @@
 /* Which new node does the work of which old one, and so takes its name. Users name nodes to the tools that run next. */
 #include "rewrite/names.h"
 
+#include "graph/uses.h"
+
 /* The nodes that a rewrite frees. */
 typedef struct Freed {
     Graph *graph;

@@ -2,7 +2,7 @@
 #ifndef REWRITE_NAMES_H
 #define REWRITE_NAMES_H
 
-#include "exec/vm/vm.h"
+#include "rewrite/rewrite.h"
 
 /* Gives each built node the name and metadata of a node of its kind that the plan frees, its root if that is one.
  * They are attached, with serials above `old_serials`, and no root is replaced yet. */

@@ -1,23 +1,24 @@
 /* Where a rewrite's nodes go. New ones follow their root. An old node that a result needs, but that stands later
  * than the root, moves up with all that it needs in turn; if that leads to a root, there would be a cycle. */
 #include "graph/postorder.h"
-#include "rewrite/plan.h"
+#include "rewrite/checks.h"
+
+enum { ROOT_VALUE = 1 /* it is replaced */, ROOT_NODE = 2 /* one of its outputs is */ };
 
 typedef struct Placer {
-    Matcher *matcher;
+    Graph *graph;
     const Plan *plan;
-    IntMap roots; /* if there are many: a value that is replaced is 1, a node with such an output at least 2 */
+    IntMap roots; /* if there are many: from a value or a node to its ROOT_ flags */
     RegionId region;
     uint64_t position; /* of the root whose result is being placed */
 } Placer;
 
-static bool is_root(const Placer *placer, NodeId value, bool by_node)
+static bool is_root(const Placer *placer, NodeId value, uint32_t flag)
 {
-    const Graph *graph = placer->matcher->graph;
     if (placer->plan->replacement_count > 1)
-        return intmap_get(&placer->roots, value) & (by_node ? 2 : 1);
+        return intmap_get(&placer->roots, value) & flag;
     NodeId root = placer->plan->replacements[0].root;
-    return value == (by_node ? graph_producer(graph, root) : root);
+    return value == (flag == ROOT_NODE ? graph_producer(placer->graph, root) : root);
 }
 
 static bool push_captured(Graph *graph, RegionId region, void *context)
@@ -28,56 +29,55 @@ static bool push_captured(Graph *graph, RegionId region, void *context)
     return true;
 }
 
-static void visit(Placer *placer, NodeId value)
+static const char *visit(Placer *placer, NodeId value)
 {
-    Matcher *matcher = placer->matcher;
-    Graph *graph = matcher->graph;
+    Graph *graph = placer->graph;
     NodeId node = graph_producer(graph, value);
     bool is_old = graph_has(graph, node, NODE_ATTACHED);
-    if (is_old && graph->infos[node].region != placer->region) {
-        vm_refuse(matcher, "the result reads a value of another graph");
-        return;
-    }
+    if (is_old && graph->infos[node].region != placer->region)
+        return "the result reads a value of another graph";
     bool stays = is_old && graph_position(graph, node) <= placer->position;
-    if (is_old && (is_root(placer, value, false) || (!stays && is_root(placer, node, true))))
-        vm_refuse(matcher, "the result depends on the value that it replaces, which would make a cycle");
+    if (is_old && (is_root(placer, value, ROOT_VALUE) || (!stays && is_root(placer, node, ROOT_NODE))))
+        return "the result depends on the value that it replaces, which would make a cycle";
     if (stays || graph_has(graph, node, NODE_MARKED))
-        return;
+        return NULL;
     postorder_open(graph, node);
     graph_each_nested(graph, node, push_captured, NULL);
     postorder_push_operands(graph, node);
+    return NULL;
 }
 
-bool plan_placements(Matcher *matcher, Plan *plan)
+const char *plan_place(Rewriter *rewriter, Plan *plan)
 {
-    Graph *graph = matcher->graph;
-    Placer placer = {matcher, plan, .region = graph->infos[plan->replacements[0].root].region};
+    Graph *graph = rewriter->graph;
+    Placer placer = {graph, plan, .region = graph->infos[plan->replacements[0].root].region};
     for (uint32_t i = 0; plan->replacement_count > 1 && i < plan->replacement_count; i++) {
-        *intmap_at(matcher->heap, &placer.roots, plan->replacements[i].root) |= 1;
-        *intmap_at(matcher->heap, &placer.roots, graph_producer(graph, plan->replacements[i].root)) |= 2;
+        *intmap_at(graph->heap, &placer.roots, plan->replacements[i].root) |= ROOT_VALUE;
+        *intmap_at(graph->heap, &placer.roots, graph_producer(graph, plan->replacements[i].root)) |= ROOT_NODE;
     }
     size_t base = graph->walk.count;
     bool is_done = false;
-    matcher->placements.count = 0;
-    for (uint32_t i = 0; i < plan->replacement_count && !matcher->call.fault; i++) {
+    const char *refusal = NULL;
+    rewriter->placements.count = 0;
+    for (uint32_t i = 0; i < plan->replacement_count && !refusal; i++) {
         NodeId root = plan->replacements[i].root;
         if (graph_op(graph, root) == OP_INPUT || graph_op(graph, root) == OP_CAPTURE)
-            vm_refuse(matcher, "an input of a graph cannot be replaced");
+            refusal = "an input of a graph cannot be replaced";
         placer.position = graph_position(graph, root);
         if (plan->replacements[i].result)
-            vec_push(matcher->heap, &graph->walk, plan->replacements[i].result);
+            vec_push(graph->heap, &graph->walk, plan->replacements[i].result);
         for (NodeId value; (value = postorder_next(graph, base, &is_done));) {
             if (is_done)
-                vec_push(matcher->heap, &matcher->placements, (Placement){value, i});
-            else if (!matcher->call.fault)
-                visit(&placer, value);
+                vec_push(graph->heap, &rewriter->placements, (Placement){value, i});
+            else if (!refusal)
+                refusal = visit(&placer, value);
         }
     }
-    vec_each (placement, &matcher->placements)
+    vec_each (placement, &rewriter->placements)
         graph->nodes[placement->node].flags &= (uint8_t)~NODE_MARKED;
-    intmap_free(matcher->heap, &placer.roots);
-    plan->placement_count = (uint32_t)matcher->placements.count;
+    intmap_free(graph->heap, &placer.roots);
+    plan->placement_count = (uint32_t)rewriter->placements.count;
     plan->placements =
-        arena_copy(&matcher->scratch, matcher->placements.items, plan->placement_count, sizeof(Placement));
-    return !matcher->call.fault;
+        arena_copy(rewriter->scratch, rewriter->placements.items, plan->placement_count, sizeof(Placement));
+    return refusal;
 }

@@ -1,5 +1,5 @@
 /* The loop that runs bytecode: control, backtracking and calls. It never recurses for a function or for `normal()`. */
-#include "rewrite/plan.h"
+#include "exec/vm/vm.h"
 
 /* Work counts alternatives tried, calls, laps of loops and items of lists. */
 enum { MAX_ATTEMPT_WORK = 1 << 25 };
@@ -147,7 +147,7 @@ static Flow step(Matcher *matcher, Attempt *attempt, const uint32_t *at, uint32_
     case I_CALL: return vm_may_call(matcher, attempt) ? FLOW_FAIL /* out of work */ : refuse_call(matcher);
     case I_RETURN: attempt->value = registers[at[1]]; return FLOW_DONE;
     case I_NORMAL: return ask_normal(matcher, attempt, at, registers);
-    case I_PROPOSE: return plan_rewrite(matcher, registers[at[1]], registers[at[2]]) ? FLOW_DONE : FLOW_FAIL;
+    case I_PROPOSE: return vm_propose(matcher, registers[at[1]], registers[at[2]]) ? FLOW_DONE : FLOW_FAIL;
     case I_ERROR: return raise_error(matcher, attempt, registers[at[2]]);
     case I_NOTE: vm_probe_note(matcher, at, registers); return FLOW_NEXT;
     case I_APPEND: vm_append(matcher, &registers[at[1]], registers[at[2] >> 1], at[2] & 1); return FLOW_NEXT;

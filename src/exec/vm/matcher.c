@@ -16,7 +16,7 @@ Matcher *matcher_new(const Compiled *compiled, Graph *graph, const Val *options,
                            .is_terse = true};
     matcher->overruns = heap_new(graph->heap, uint8_t, compiled->program->rules.count);
     matcher->warned = heap_new(graph->heap, bool, compiled->program->rules.count);
-    matcher->numerics = numerics_new(graph);
+    matcher->rewriter = (Rewriter){graph, &matcher->scratch, &matcher->functions, &matcher->call.work, .numerics = numerics_new(graph)};
     arena_alloc(&matcher->scratch, 1, 1); /* so that no attempt has to fetch the first chunk */
     for (RegionId region = 0; region < graph->regions.count; region++)
         if (graph_region(graph, region)->kind == REGION_FUNCTION)
@@ -42,14 +42,14 @@ const ReadSet *matcher_read_set(const Matcher *matcher)
 void matcher_free(Matcher *matcher)
 {
     Heap *heap = matcher->heap;
-    numerics_free(matcher->numerics);
+    numerics_free(matcher->rewriter.numerics);
     arena_free(&matcher->scratch);
     vec_free(heap, &matcher->attempts);
     vec_free(heap, &matcher->registers);
     vec_free(heap, &matcher->choices);
     vec_free(heap, &matcher->frames);
     vec_free(heap, &matcher->held);
-    vec_free(heap, &matcher->placements);
+    vec_free(heap, &matcher->rewriter.placements);
     vec_free(heap, &matcher->read_set.opened);
     intmap_free(heap, &matcher->needed_versions);
     lookups_forget(heap, matcher->call.offsets);
@@ -63,7 +63,7 @@ void matcher_set_pass(Matcher *matcher, const Pass *pass, const bool *enabled)
     matcher_start_sweep(matcher);
     intmap_free(matcher->heap, &matcher->twins);
     downstream_forget(matcher->graph);
-    matcher->has_numerics = false;
+    matcher->rewriter.has_numerics = false;
     matcher->pass = pass;
     matcher->enabled = enabled;
 }
@@ -196,7 +196,7 @@ void matcher_end(Matcher *matcher)
         warn_of_mixed_kinds(matcher, attempt);
     while (matcher->held.count > attempt->start.held)
         graph_release(matcher->graph, vec_pop(&matcher->held));
-    while (matcher->copies.count && vec_last(&matcher->copies).place >= matcher->held.count)
+    while (matcher->copies.count && vec_last(&matcher->copies).batch >= matcher->held.count)
         matcher->copies.count--;
     while (matcher->tensors.count > attempt->start.tensors)
         tensor_release(matcher->heap, vec_pop(&matcher->tensors));

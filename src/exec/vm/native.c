@@ -1,7 +1,7 @@
 /* Running the rules that are written in C. */
 #include "exec/native.h"
 
-#include "rewrite/plan.h"
+#include "exec/vm/vm.h"
 
 bool matcher_tries_nodes(const Matcher *matcher, const Rule *rule)
 {
@@ -22,7 +22,7 @@ uint64_t matcher_run_whole(Matcher *matcher, const Rule *rule, NodeFilter filter
                            .scratch = &matcher->scratch,
                            .diags = matcher->diags,
                            .filter = filter,
-                           .checks_kernels = plan_checks_kernels(matcher),
+                           .checks_kernels = vm_checks_kernels(matcher),
                            .matcher = matcher};
     ArenaMark mark = arena_mark(&matcher->scratch);
     uint64_t count = rule->native->run(&context);
@@ -39,7 +39,7 @@ void vm_run_native(Matcher *matcher)
     Val root = val_node(attempt->self);
     Val result = native->propose(matcher, attempt->self);
     if (result.kind != VAL_UNKNOWN)
-        plan_rewrite(matcher, val_list(&root, 1), result.kind == VAL_LIST ? result : val_list(&result, 1));
+        vm_propose(matcher, val_list(&root, 1), result.kind == VAL_LIST ? result : val_list(&result, 1));
     if (matcher->call.fault)
         vm_settle_fault(matcher);
 }

@@ -139,7 +139,8 @@ static bool open_next(Matcher *matcher)
         if (routine->reads & READS_ROOTS || !matcher_applies(matcher, member, self.id))
             continue;
         vm_open(matcher, rule, routine, &self, 1);
-        vm_attempt(matcher)->in_normal = vec_last(&matcher->normaliser->jobs).is_trying = true;
+        vm_attempt(matcher)->purpose = FOR_TERM;
+        vec_last(&matcher->normaliser->jobs).is_trying = true;
         return true;
     }
 }

@@ -164,7 +164,7 @@ static RegionId source_of(const Matcher *matcher, RegionId id)
 {
     const Region *region = graph_region(matcher->graph, id);
     vec_each (copy, &matcher->copies)
-        if (matcher->held.items[copy->place] == region->owner)
+        if (copy->node == region->owner)
             return copy->source;
     return region->original && !graph_has(matcher->graph, region->owner, NODE_ATTACHED) ? region->original : id;
 }
@@ -174,7 +174,7 @@ static void note_impure_copies(Matcher *matcher, RegionId id, uint32_t first_pla
     RegionId source = source_of(matcher, id);
     for (uint32_t place = first_place; place < matcher->held.count; place++)
         if (!graph_is_pure(matcher->graph, matcher->held.items[place]))
-            vec_push(matcher->heap, &matcher->copies, (ImpureCopy){place, first_place, source});
+            vec_push(matcher->heap, &matcher->copies, (ImpureCopy){matcher->held.items[place], source, first_place});
 }
 
 Val vm_inline(Matcher *matcher, RegionId id, NodeId call, Val arguments)

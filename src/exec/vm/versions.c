@@ -8,7 +8,7 @@ void vm_note_needed_version(Matcher *matcher, const NodeSpec *spec)
 {
     Graph *graph = matcher->graph;
     const Attempt *attempt = vm_attempt(matcher);
-    if (!attempt->rule || attempt->in_normal || !graph->dialect || !graph->dialect->version_needed ||
+    if (!attempt->rule || attempt->purpose != FOR_GRAPH || !graph->dialect || !graph->dialect->version_needed ||
         graph->links[attempt->self].serial == matcher->last_held_back || !call_supports(&matcher->call, spec->op))
         return;
     uint32_t *needed = intmap_at(matcher->heap, &matcher->needed_versions, attempt->rule->def.index);

@@ -2,9 +2,9 @@
 #ifndef EXEC_VM_VM_H
 #define EXEC_VM_VM_H
 
-#include "analysis/numerics.h"
 #include "exec/matcher.h"
 #include "graph/uses.h"
+#include "rewrite/rewrite.h"
 
 /* Operators' meanings and `where` conditions run the machine from within itself, to this depth. */
 enum { MAX_VM_NESTING = 100 };
@@ -23,31 +23,11 @@ typedef struct Frame {
     bool wrapping;
 } Frame;
 
-/* A draft to attach, or a node to move up, after one of the roots. */
-typedef struct Placement {
-    NodeId node;
-    uint32_t replacement;
-} Placement;
-
-/* A rewrite that has passed every check. */
-typedef struct Plan {
-    Replacement *replacements; /* in order of position */
-    Placement *placements;
-    uint32_t replacement_count, placement_count;
-} Plan;
-
-/* An impure draft that `inline` has copied. */
-typedef struct ImpureCopy {
-    uint32_t place, first_place; /* in `held`: its own, and that of the first node of the same `inline` */
-    RegionId source;
-} ImpureCopy;
-
 /* One run of a routine. All that it makes is dropped when it ends. */
 typedef struct Attempt {
     const Rule *rule; /* NULL for a condition or an operator's meaning */
     NodeId self;
-    bool in_normal;  /* its result is a value for `normal()`, not a change to the graph */
-    bool is_preview; /* also `in_normal`: it only asks whether the rule would fire on a draft */
+    Purpose purpose; /* FOR_TERM inside `normal()` */
     bool in_sweep;   /* it may use, and add to, what this sweep's searches have found */
     uint32_t pc, base;
     bool wrapping;
@@ -91,9 +71,8 @@ struct Matcher {
     IdVec held;   /* a reference to each draft */
     IdVec impure; /* nodes that patterns have matched */
     ReadSet read_set;
-    Vec(ImpureCopy) copies;
+    ImpureCopies copies; /* a batch is the place in `held` of its first node */
     TensorVec tensors;
-    Vec(Placement) placements;
     unsigned nesting;  /* of the machine within itself */
     bool *warned;      /* for each rule */
     uint8_t *overruns; /* for each rule, how many tries of sweeps have run out of steps */
@@ -101,9 +80,8 @@ struct Matcher {
     uint64_t folded_bytes, max_folded_bytes;
 
     struct Probe *probe; /* or NULL */
-    Numerics *numerics;
-    bool has_numerics;  /* they describe the graph as it is */
-    bool checks_floats; /* the pass needs them, and not just an observer */
+    Rewriter rewriter;
+    bool checks_floats; /* the pass needs their analysis, and not just an observer */
     Crowds *crowds;
     Normaliser *normaliser;
     InnerWatch *watch;
@@ -159,6 +137,16 @@ void vm_finish(Matcher *matcher);
 /* Both record that an engine check has stopped the attempt. The first is for a fault in an instruction. */
 PRINTF_LIKE(2) Val vm_refuse(Matcher *matcher, const char *format, ...);
 void vm_settle_fault(Matcher *matcher);
+
+/* propose.c */
+
+/* Makes the newest attempt ready, or leaves a fault. Both arguments are lists. */
+bool vm_propose(Matcher *matcher, Val roots, Val results);
+/* Whether new nodes must have a kernel in the dialect's usual runtime. */
+bool vm_checks_kernels(const Matcher *matcher);
+
+/* support.c: a refusal if the plan brings in an operator that the option `supported` lacks. It opens further attempts. */
+const char *vm_check_supported(Matcher *matcher, const Plan *plan);
 
 /* native.c: runs the newest attempt, whose rule is native, until it is done. */
 void vm_run_native(Matcher *matcher);

@@ -1,6 +1,6 @@
 /* The check that a rewrite brings in no operator that the option `supported` lacks. */
+#include "exec/vm/vm.h"
 #include "rewrite/makeup.h"
-#include "rewrite/plan.h"
 
 /* How deep a new term of constants may be. */
 enum { MAX_FOLDED = 4 };
@@ -27,7 +27,7 @@ static bool can_lower(Matcher *matcher, NodeId draft)
             continue;
         Val self = val_node(draft);
         vm_open(matcher, rule, routine, &self, 1);
-        vm_attempt(matcher)->in_normal = vm_attempt(matcher)->is_preview = true;
+        vm_attempt(matcher)->purpose = FOR_PREVIEW;
         vm_finish(matcher);
         is_ready = vm_attempt(matcher)->outcome == OUTCOME_READY;
         matcher_end(matcher);
@@ -54,23 +54,24 @@ static bool may_build(Matcher *matcher, const Plan *plan, const Makeup *makeup, 
     Graph *graph = matcher->graph;
     OpId op = graph_op(graph, draft), root = graph_op(graph, graph_producer(graph, plan->replacements[0].root));
     return call_supports(&matcher->call, op) ||
-           (!vm_attempt(matcher)->is_preview && makeup_removes_op(matcher, plan, makeup, op)) ||
+           (vm_attempt(matcher)->purpose == FOR_GRAPH && makeup_removes_op(&matcher->rewriter, plan, makeup, op)) ||
            (!call_supports(&matcher->call, root) &&
             (is_of_constants(graph, draft, MAX_FOLDED) || can_lower(matcher, draft)));
 }
 
-bool plan_is_supported(Matcher *matcher, const Plan *plan)
+const char *vm_check_supported(Matcher *matcher, const Plan *plan)
 {
+    Graph *graph = matcher->graph;
     const Attempt *attempt = vm_attempt(matcher);
-    if (matcher->options[OPTION_SUPPORTED].kind != VAL_LIST || (attempt->in_normal && !attempt->is_preview))
-        return true;
-    Makeup makeup = makeup_find(matcher, plan);
+    /* A preview's root is a draft, whose inputs are the concern of the attempt that made them. */
+    NodeId outer = attempt->purpose == FOR_PREVIEW ? graph_producer(graph, attempt->self) : NO_NODE;
+    Makeup makeup = makeup_find(graph, plan, outer);
     NodeId lacking = NO_NODE;
     for (size_t i = 0; i < makeup.drafts.count && !lacking; i++)
         if (!may_build(matcher, plan, &makeup, makeup.drafts.items[i]))
             lacking = makeup.drafts.items[i];
-    makeup_free(matcher, &makeup);
-    if (lacking)
-        vm_refuse(matcher, "the back end lacks `%s`", graph_op_of(matcher->graph, lacking)->name.data);
-    return !lacking;
+    makeup_free(graph, &makeup);
+    if (!lacking)
+        return NULL;
+    return arena_printf(&matcher->scratch, "the back end lacks `%s`", graph_op_of(graph, lacking)->name.data);
 }
