@@ -72,8 +72,6 @@ static inline bool driver_goes_on(Driver *driver)
 void driver_emit(const PassRun *run, Event event);
 /* Whether the controller, if there is one, lets a step be taken. */
 bool driver_may_fire(const PassRun *run, const Rule *rule, NodeId value);
-/* False after an error. */
-bool driver_check_sanity(Driver *driver, const char *after, const Def *culprit);
 
 /* Applies the settings that concern the graph's inputs, and infers types. */
 bool prepare_graph(Driver *driver);
@@ -96,11 +94,13 @@ bool scope_admits(Driver *driver, NodeId value);
 /* The open try has ended in `error(...)`. That ends the run, now or at `errors_report`. */
 void errors_raise(PassRun *run, const Rule *rule, NodeId value);
 void errors_report(Driver *driver);
+/* Ends the run unless the graph is sane. `after` is the kind of the culprit: "rule" or "pass". */
+void errors_check_sanity(Driver *driver, const char *after, const Def *culprit);
 
 /* Runs a pass after those that it requires, unless the settings or an earlier run make that needless. */
 void pass_run(Driver *driver, const Pass *pass, bool is_required);
-/* Runs a pass to its end on the term machine; false, having done nothing, if it cannot. */
-bool terms_run_pass(PassRun *run);
+/* Runs a pass to its end without the worklist; false, having done nothing, if it cannot. */
+bool totals_run_pass(PassRun *run);
 /* Runs a pass to its end on the worklist. */
 void sweep_pass(PassRun *run);
 
@@ -109,8 +109,6 @@ void sweep_pass(PassRun *run);
 bool visit_node(PassRun *run, NodeId value, Candidates candidates, const uint32_t *only, Change *change);
 /* The same for one rule, of any pass, whatever would keep it from the node. */
 bool visit_with_rule(PassRun *run, const Rule *rule, NodeId value, Change *change);
-
-void arrange_built_nodes(Graph *graph);
 
 /* These note the rules that were still firing, and end the run. */
 void unsettled_cycle(Driver *driver, const Pass *pass, uint64_t since_step);

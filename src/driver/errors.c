@@ -1,5 +1,7 @@
-/* What rules say with `error(...)`. A pass with `errors=all` gathers them, and reports like ones together. */
+/* The errors that end a run: a graph that is not sane, and what rules say with `error(...)`. A pass with `errors=all`
+ * gathers those, and reports like ones together. */
 #include "driver/driver.h"
+#include "graph/sanity.h"
 
 enum { LINE_LENGTH = 80 };
 
@@ -13,6 +15,7 @@ static Str name_of(const Graph *graph, NodeId value)
 void errors_raise(PassRun *run, const Rule *rule, NodeId value)
 {
     Driver *driver = run->driver;
+    assert(matcher_reason(driver->matcher));
     Graph *graph = driver->graph;
     NodeId node = graph_producer(graph, value);
     if (!(*intmap_at(graph->heap, &driver->blamed, graph->links[node].serial))++) {
@@ -84,4 +87,15 @@ void errors_report(Driver *driver)
     vec_free(driver->graph->heap, &driver->errors);
     intmap_free(driver->graph->heap, &driver->blamed);
     driver->end = RUN_FAILED;
+}
+
+void errors_check_sanity(Driver *driver, const char *after, const Def *culprit)
+{
+    const char *fault = sanity_check(driver->graph);
+    if (fault) {
+        diag_error(driver->diags, SPAN_OF_FILE(driver->graph->path), "after the %s `%s`, %s", after, culprit->name.data,
+                   fault);
+        diag_help(driver->diags, "this is a fault in regraft, not in the rules");
+        driver->end = RUN_FAILED;
+    }
 }

@@ -1,19 +1,6 @@
-/* One pass: whether it runs, with which rules, and on which machine. */
+/* One pass: whether it runs, and with which rules. */
 #include "driver/driver.h"
-#include "graph/sanity.h"
 #include "graph/uses.h"
-
-bool driver_check_sanity(Driver *driver, const char *after, const Def *culprit)
-{
-    const char *fault = sanity_check(driver->graph);
-    if (fault) {
-        diag_error(driver->diags, SPAN_OF_FILE(driver->graph->path), "after the %s `%s`, %s", after, culprit->name.data,
-                   fault);
-        diag_help(driver->diags, "this is a fault in regraft, not in the rules");
-        driver->end = RUN_FAILED;
-    }
-    return !fault;
-}
 
 /* Whether a rule, or a pass through which it came, is marked. */
 static bool is_marked(const bool *marks, const Member *member)
@@ -104,12 +91,23 @@ static void note_idle_rules(const PassRun *run)
     }
 }
 
+static PassEnd end_of(const PassRun *run)
+{
+    switch (run->driver->end) {
+    case RUN_FAILED: return PASS_FAILED;
+    case RUN_UNSETTLED: return PASS_UNSETTLED;
+    case RUN_STOPPED: return PASS_STOPPED;
+    default: return run->once ? PASS_RAN_ONCE : PASS_SETTLED;
+    }
+}
+
 static void rewrite(PassRun *run)
 {
     Driver *driver = run->driver;
+    assert(driver->end == RUN_DONE);
     uint64_t changes = driver->changes;
     driver_emit(run, (Event){.kind = EVENT_PASS_BEGIN});
-    if (!terms_run_pass(run)) {
+    if (!totals_run_pass(run)) {
         graph_track(driver->graph);
         if (!driver->is_repeating)
             driver->old_serials = driver->graph->serials;
@@ -120,18 +118,13 @@ static void rewrite(PassRun *run)
         errors_report(driver);
     }
     if (driver->changes != changes && run->reads & READS_NORMAL)
-        arrange_built_nodes(driver->graph);
+        matcher_arrange_built_nodes(driver->matcher);
     if (driver_goes_on(driver) && driver->budget.spent)
         unsettled_budget(driver, run->pass);
     if (driver->changes != changes && driver->end == RUN_DONE)
-        driver_check_sanity(driver, "pass", &run->pass->def);
+        errors_check_sanity(driver, "pass", &run->pass->def);
     note_idle_rules(run);
-    PassEnd end = driver->end == RUN_FAILED      ? PASS_FAILED
-                  : driver->end == RUN_UNSETTLED ? PASS_UNSETTLED
-                  : driver->end == RUN_STOPPED   ? PASS_STOPPED
-                  : run->once                    ? PASS_RAN_ONCE
-                                                 : PASS_SETTLED;
-    driver_emit(run, (Event){EVENT_PASS_END, .end = end});
+    driver_emit(run, (Event){EVENT_PASS_END, .end = end_of(run)});
 }
 
 /* The disabled pass that keeps this one from running, or NULL. `seen` spares passes that many others require. */

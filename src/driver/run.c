@@ -128,6 +128,7 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
         prepare_remove_stale(&driver);
     for (size_t i = 0; i < driver.program->rules.count; i++)
         request->counts[i].needed_version = matcher_needed_version(driver.matcher, driver.program->rules.items[i]);
+    assert(!driver.scope && !driver.wheres.count && !driver.errors.count);
     matcher_free(driver.matcher);
     vec_free(graph->heap, &driver.wheres);
     heap_free(graph->heap, driver.settled_at);

@@ -31,6 +31,7 @@ typedef struct Sweeper {
 
 static void postpone(Sweeper *sweeper, uint32_t lane, NodeId node)
 {
+    assert(lane < sweeper->lane_count);
     vec_push(sweeper->graph->heap, &sweeper->pending[lane], queue_ticket(sweeper->graph, node));
     sweeper->busy[lane / 64] |= UINT64_C(1) << lane % 64;
 }
@@ -402,8 +403,10 @@ void sweep_pass(PassRun *run)
     sweeper.lane_count = sweeper.by_rule ? (uint32_t)run->pass->members.count : 1;
     sweeper.pending = heap_new(heap, TicketVec, sweeper.lane_count);
     sweeper.busy = heap_new(heap, uint64_t, sweeper.lane_count / 64 + 1);
+    assert(!graph->released);
     graph->released = run->reads & READS_USES ? &sweeper.released : NULL;
     sweep_to_fixed_point(&sweeper);
+    assert(!sweeper.climb.count && !sweeper.put_off.count);
     graph->released = NULL;
     for (uint32_t lane = 0; lane < sweeper.lane_count; lane++)
         vec_free(heap, &sweeper.pending[lane]);

@@ -65,6 +65,7 @@ static bool try_rule(PassRun *run, const Rule *rule, NodeId value, Candidates ca
 {
     Driver *driver = run->driver;
     RuleCounts *counts = &driver->request->counts[rule->def.index];
+    assert(graph_has(driver->graph, graph_producer(driver->graph, value), NODE_ATTACHED));
     double start = now(driver);
     Outcome outcome = matcher_try_in_sweep(driver->matcher, rule, value);
     counts->match_seconds += now(driver) - start;
@@ -94,7 +95,7 @@ static bool try_rule(PassRun *run, const Rule *rule, NodeId value, Candidates ca
     counts->fired++;
     driver->changes++;
     if (driver->settings->check_each)
-        driver_check_sanity(driver, "rule", &rule->def);
+        errors_check_sanity(driver, "rule", &rule->def);
     return true;
 }
 

@@ -1,4 +1,5 @@
-/* Tries rules on one graph, and rewrites it. */
+/* Tries rules on one graph, and rewrites it. This is the way to both machines: the general one of vm/, and that of
+ * term/ for plain terms. */
 #ifndef EXEC_MATCHER_H
 #define EXEC_MATCHER_H
 
@@ -83,6 +84,24 @@ bool matcher_applies(Matcher *matcher, uint32_t member, NodeId value);
 bool matcher_holds(Matcher *matcher, uint32_t condition, NodeId self);
 /* The value of one that has no `self`. It lasts as long as the graph. */
 Val matcher_compute(Matcher *matcher, uint32_t expression);
+
+/* A pass as the driver means to run it. */
+typedef struct PassRequest {
+    const Pass *pass;
+    const bool *enabled; /* for each member */
+    Order order;
+    Walk walk;
+    bool once;
+    bool needs_steps; /* somebody must see, time or allow each rewrite, or picks the nodes */
+    /* For each member, to be added to: how often it fired and, unless this is NULL, lost a node to an earlier one. */
+    uint64_t *fired, *lost;
+} PassRequest;
+
+/* Runs the pass to its end, if a machine can do that faster than tries at one node after another, and with the same
+ * rewrites. Otherwise it does nothing, and returns false. */
+bool matcher_run_pass(Matcher *matcher, const PassRequest *request);
+/* After a pass that calls `normal()` has changed the graph: hides which machine has run it. */
+void matcher_arrange_built_nodes(Matcher *matcher);
 
 /* Opens a try, which changes nothing until it is committed. Tries nest, and each must be ended. */
 Outcome matcher_try(Matcher *matcher, const Rule *rule, NodeId value);

@@ -1,58 +1,7 @@
 /* The loop that runs bytecode: control, backtracking and calls. It never recurses for a function or for `normal()`. */
 #include "exec/vm/vm.h"
 
-/* Work counts alternatives tried, calls, laps of loops and items of lists. */
-enum { MAX_ATTEMPT_WORK = 1 << 25 };
-
 typedef enum Flow { FLOW_NEXT, FLOW_FAIL, FLOW_DONE, FLOW_NORMAL } Flow;
-
-void vm_open(Matcher *matcher, const Rule *rule, const Routine *routine, const Val *arguments, uint32_t count)
-{
-    vec_reserve(matcher->heap, &matcher->attempts, matcher->attempts.count + 1);
-    Attempt *attempt = &matcher->attempts.items[matcher->attempts.count++];
-    *attempt = (Attempt){
-        .rule = rule,
-        .self = rule ? arguments[0].id : NO_NODE,
-        .pc = routine->entry,
-        .last_work = matcher->call.work + MAX_ATTEMPT_WORK,
-        .value = UNKNOWN,
-        .start = {matcher->registers.count, matcher->choices.count, matcher->frames.count, matcher->held.count,
-                  matcher->tensors.count, matcher->impure.count, matcher->call.work, arena_mark(&matcher->scratch)},
-    };
-    attempt->base = vm_add_registers(matcher, routine->registers);
-    for (uint32_t i = 0; i < count; i++)
-        matcher->registers.items[attempt->base + i] = arguments[i];
-}
-
-Val vm_refuse(Matcher *matcher, const char *format, ...)
-{
-    if (!matcher->call.fault) {
-        va_list arguments;
-        va_start(arguments, format);
-        call_vfail(&matcher->call, format, arguments);
-        va_end(arguments);
-        matcher->is_refusal = true;
-    }
-    return UNKNOWN;
-}
-
-void vm_settle_fault(Matcher *matcher)
-{
-    Attempt *attempt = vm_attempt(matcher);
-    Call *call = &matcher->call;
-    Outcome outcome = matcher->is_refusal ? OUTCOME_REFUSED : OUTCOME_CONDITION;
-    if (outcome > attempt->outcome || (outcome == attempt->outcome && !attempt->reason)) {
-        attempt->outcome = outcome;
-        attempt->reason = call->fault;
-    }
-    const Rule *rule = attempt->rule;
-    if (call->misuse && rule && rule->def.decl && !matcher->warned[rule->def.index]) {
-        matcher->warned[rule->def.index] = true;
-        diag_warning(matcher->diags, rule->def.decl->span, "`%s` does not fire: %s", rule->def.name.data, call->fault);
-    }
-    call->fault = NULL;
-    call->misuse = matcher->is_refusal = false;
-}
 
 /* A fault fails the match as a whole, also from inside a function or an `is`. */
 static void unwind(Matcher *matcher, Attempt *attempt)
@@ -102,6 +51,7 @@ static Flow ask_normal(Matcher *matcher, Attempt *attempt, const uint32_t *at, V
 void vm_deliver(Matcher *matcher, Val normal)
 {
     Attempt *attempt = vm_attempt(matcher);
+    assert(normal.kind == VAL_NODE && attempt->base + attempt->awaiting < matcher->registers.count);
     matcher->registers.items[attempt->base + attempt->awaiting] = normal;
     attempt->last_work += matcher->call.work;
     attempt->start.work = matcher->call.work;
@@ -176,6 +126,7 @@ static void give_up(Matcher *matcher)
 
 Pause vm_run(Matcher *matcher)
 {
+    assert(matcher->attempts.count > 0);
     const uint32_t *code = matcher->compiled->code.items;
     for (uint32_t state = 0;;) {
         Attempt *attempt = vm_attempt(matcher);

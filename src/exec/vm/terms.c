@@ -20,6 +20,22 @@ static bool can_run(Graph *graph, NodeId draft)
            !graph->dialect->is_impossible(graph, draft);
 }
 
+/* Asks, once for each rule, whether only the graph's version stands in the way of a spec. Of the rules that it holds
+ * back at one node, only the first would have fired. */
+static void note_needed_version(Matcher *matcher, const NodeSpec *spec)
+{
+    Graph *graph = matcher->graph;
+    const Attempt *attempt = vm_attempt(matcher);
+    if (!attempt->rule || attempt->purpose != FOR_GRAPH || !graph->dialect || !graph->dialect->version_needed ||
+        graph->links[attempt->self].serial == matcher->last_held_back || !call_supports(&matcher->call, spec->op))
+        return;
+    uint32_t *needed = intmap_at(matcher->heap, &matcher->needed_versions, attempt->rule->def.index);
+    if (!*needed)
+        *needed = (uint32_t)graph->dialect->version_needed(graph, &matcher->scratch, spec);
+    if (*needed)
+        matcher->last_held_back = graph->links[attempt->self].serial;
+}
+
 Val vm_build_node(Matcher *matcher, const NodeSpec *spec)
 {
     const Op *op = &matcher->graph->ops.ops.items[spec->op];
@@ -36,7 +52,7 @@ Val vm_build_node(Matcher *matcher, const NodeSpec *spec)
     const char *why = "it cannot be built";
     NodeId draft = operand_build(matcher->graph, &matcher->scratch, spec, &why);
     if (!draft) {
-        vm_note_needed_version(matcher, spec);
+        note_needed_version(matcher, spec);
         return vm_refuse(matcher, "%s", why);
     }
     Val built = vm_share(matcher, draft);

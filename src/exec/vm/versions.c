@@ -1,22 +1,7 @@
-/* Which rules the version of the dialect holds back: by what they build, or by a condition on `opset()`. */
+/* Which rules the version of the dialect holds back by a condition on `opset()`. terms.c notes those that it holds back
+ * by what they build. */
 #include "exec/vm/vm.h"
 #include "graph/dialect.h"
-
-/* Asks, once for each rule, whether only the graph's version stands in the way of a spec. Of the rules that it holds
- * back at one node, only the first would have fired. */
-void vm_note_needed_version(Matcher *matcher, const NodeSpec *spec)
-{
-    Graph *graph = matcher->graph;
-    const Attempt *attempt = vm_attempt(matcher);
-    if (!attempt->rule || attempt->purpose != FOR_GRAPH || !graph->dialect || !graph->dialect->version_needed ||
-        graph->links[attempt->self].serial == matcher->last_held_back || !call_supports(&matcher->call, spec->op))
-        return;
-    uint32_t *needed = intmap_at(matcher->heap, &matcher->needed_versions, attempt->rule->def.index);
-    if (!*needed)
-        *needed = (uint32_t)graph->dialect->version_needed(graph, &matcher->scratch, spec);
-    if (*needed)
-        matcher->last_held_back = graph->links[attempt->self].serial;
-}
 
 bool matcher_has_read_version(const Matcher *matcher)
 {

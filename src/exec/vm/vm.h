@@ -1,4 +1,4 @@
-/* The inside of a matcher, which the files of the machine, the checks and the native rules share. */
+/* The inside of a matcher, which the files of the machine share with the rules that are written in C. */
 #ifndef EXEC_VM_VM_H
 #define EXEC_VM_VM_H
 
@@ -11,6 +11,8 @@ enum { MAX_VM_NESTING = 100 };
 /* A rule that has run out of steps so often is tried no more. */
 enum { MAX_OVERRUNS = 4 };
 enum { MAX_CALL_DEPTH = 10000 };
+/* Work counts alternatives tried, calls, iterations of loops and items of lists. */
+enum { MAX_ATTEMPT_WORK = 1 << 25 };
 
 typedef struct Choice {
     uint32_t pc;
@@ -125,18 +127,26 @@ static inline bool vm_may_call(const Matcher *matcher, const Attempt *attempt)
     return matcher->frames.count - attempt->start.frames < MAX_CALL_DEPTH;
 }
 
+/* attempt.c */
+
+/* The arguments must not lie in the matcher's registers. `matcher_end` ends the attempt. */
+void vm_open(Matcher *matcher, const Rule *rule, const Routine *routine, const Val *arguments, uint32_t count);
+/* Leaves a fault that says that one of the engine's checks objects, unless there is a fault already. Gives unknown. */
+PRINTF_LIKE(2) Val vm_refuse(Matcher *matcher, const char *format, ...);
+/* Makes the fault the attempt's outcome, unless it has got further before, and clears it. */
+void vm_settle_fault(Matcher *matcher);
+
 /* machine.c */
 
-/* The arguments must not lie in the matcher's registers. */
-void vm_open(Matcher *matcher, const Rule *rule, const Routine *routine, const Val *arguments, uint32_t count);
-/* Runs the newest attempt until it is done, or needs the normal form of its `value`. */
+/* Runs the newest attempt until it is done, or needs the normal form of its `value`.
+ *
+ * This is the machine's one way of recursion, and it follows nested terms and rules: `normal()`, a `where`, an
+ * operator's meaning and the preview of a lowering each open an attempt of their own, and run it through here. */
 Pause vm_run(Matcher *matcher);
+/* Gives it that normal form. */
 void vm_deliver(Matcher *matcher, Val normal);
 /* Runs it until it is done. */
 void vm_finish(Matcher *matcher);
-/* Both record that an engine check has stopped the attempt. The first is for a fault in an instruction. */
-PRINTF_LIKE(2) Val vm_refuse(Matcher *matcher, const char *format, ...);
-void vm_settle_fault(Matcher *matcher);
 
 /* propose.c */
 
@@ -154,7 +164,7 @@ void vm_run_native(Matcher *matcher);
 /* patterns.c: false if the match fails. `state` is 0, or what the instruction left in a choice. */
 bool vm_match(Matcher *matcher, const uint32_t *at, Val *registers, uint32_t state);
 
-/* probe.c: only for a matcher with a probe. The second comes after each instruction that fails or faults, before
+/* misses.c: only for a matcher with a probe. The second comes after each instruction that fails or faults, before
  * anything is unwound. */
 void vm_probe_note(Matcher *matcher, const uint32_t *at, const Val *registers);
 void vm_probe_failure(Matcher *matcher, const uint32_t *at);
@@ -173,6 +183,8 @@ bool vm_broadcasts_nothing(Matcher *matcher, NodeId constant, Val context);
 
 /* values.c: the value of an expression's instruction. The registers may move meanwhile. */
 Val vm_compute(Matcher *matcher, const uint32_t *at, const Val *registers);
+
+/* lists.c */
 /* The items of an I_LIST or an I_BUILD, with runs spliced in. */
 Val vm_gather(Matcher *matcher, const uint32_t *items, uint32_t count, const Val *registers);
 void vm_append(Matcher *matcher, Val *list, Val item, bool spliced);
@@ -205,8 +217,5 @@ size_t vm_fold_limit(const Matcher *matcher);
  * whose text is then `*error`. */
 NodeId vm_normalise(Matcher *matcher, NodeId term, const char **error);
 void vm_forget_normal_forms(Matcher *matcher);
-
-/* versions.c: to be called when the dialect has refused to build the spec. */
-void vm_note_needed_version(Matcher *matcher, const NodeSpec *spec);
 
 #endif

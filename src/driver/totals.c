@@ -1,20 +1,13 @@
-/* Handing a pass to the term machine, which makes the same rewrites but can tell only their sums. */
+/* A pass that the matcher runs in one go, and of which it tells only totals. */
 #include "driver/driver.h"
-#include "exec/term/term.h"
 
-static bool can_do_without_steps(const Driver *driver)
+static bool needs_steps(const Driver *driver)
 {
     const RunRequest *request = driver->request;
     for (const Observer *observer = request->observers; observer; observer = observer->next)
         if (observer->detailed && !observer->takes_sums)
-            return false;
-    return !request->controller && !request->timed && !driver->settings->check_each;
-}
-
-static bool is_innermost_everywhere(const PassRun *run)
-{
-    return run->order == ORDER_NODE_FIRST && run->walk == WALK_FORWARD && !run->once && !run->driver->wheres.count &&
-           run->driver->options[OPTION_SUPPORTED].kind == VAL_NONE;
+            return true;
+    return request->controller || request->timed || driver->settings->check_each || driver->wheres.count;
 }
 
 /* As on the worklist, one round does it all, and a second finds that nothing is left. */
@@ -39,15 +32,20 @@ static void report(PassRun *run, const uint64_t *fired, const uint64_t *lost)
     driver_emit(run, (Event){.kind = EVENT_ROUND});
 }
 
-bool terms_run_pass(PassRun *run)
+bool totals_run_pass(PassRun *run)
 {
     Driver *driver = run->driver;
-    if (!is_innermost_everywhere(run) || !can_do_without_steps(driver))
-        return false;
     size_t members = run->pass->members.count;
     uint64_t *fired = heap_new(driver->graph->heap, uint64_t, 2 * members), *lost = fired + members;
-    bool ran = term_run(driver->request->compiled, run->pass, run->enabled, driver->graph, &driver->budget, fired,
-                        driver->is_detailed ? lost : NULL);
+    PassRequest request = {.pass = run->pass,
+                           .enabled = run->enabled,
+                           .order = run->order,
+                           .walk = run->walk,
+                           .once = run->once,
+                           .needs_steps = needs_steps(driver),
+                           .fired = fired,
+                           .lost = driver->is_detailed ? lost : NULL};
+    bool ran = matcher_run_pass(driver->matcher, &request);
     if (ran)
         report(run, fired, lost);
     heap_free(driver->graph->heap, fired);

@@ -3,7 +3,7 @@
  * A normal form that a condition has computed and a result reuses is made early on the term machine, but placed with
  * the result on the worklist. So that the output does not show which of them ran, a pass that calls `normal` ends by
  * putting each such node just before its first reader. */
-#include "driver/driver.h"
+#include "exec/vm/vm.h"
 #include "graph/postorder.h"
 
 static bool is_loose(Graph *graph, NodeId node)
@@ -26,8 +26,9 @@ static void gather_before(Graph *graph, NodeId reader, NodeId before)
     }
 }
 
-void arrange_built_nodes(Graph *graph)
+void matcher_arrange_built_nodes(Matcher *matcher)
 {
+    Graph *graph = matcher->graph;
     if (graph->dialect || graph->regions.count > 1)
         return; /* the term machine never runs there */
     graph_each_node (node, graph, MAIN_REGION)
