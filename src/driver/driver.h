@@ -31,9 +31,9 @@ typedef struct Driver {
     uint64_t *probe_steps; /* stands in for the budget's `last_step` in tries that the run must not notice */
     RunEnd end;
     bool in_prelude;
-    bool is_repeating; /* a `repeat` is past its first lap */
-    uint32_t
-        old_serials; /* nodes up to this one were there before the pass, or before that `repeat`'s first lap ended */
+    bool is_repeating; /* a `repeat` is past its first iteration */
+    /* Nodes up to this one were there before the pass, or before that `repeat`'s first iteration ended. */
+    uint32_t old_serials;
     uint32_t input_nodes;
     uint64_t changes;     /* to the graph, so far: the number of steps */
     uint64_t *idle_at;    /* for each rule, one more than `changes` when it was last known to fire nowhere */
@@ -113,6 +113,6 @@ bool visit_with_rule(PassRun *run, const Rule *rule, NodeId value, Change *chang
 /* These note the rules that were still firing, and end the run. */
 void unsettled_cycle(Driver *driver, const Pass *pass, uint64_t since_step);
 void unsettled_budget(Driver *driver, const Pass *pass);
-void unsettled_repeat(Driver *driver, const Step *repeat, unsigned laps, uint64_t since_step);
+void unsettled_repeat(Driver *driver, const Step *repeat, unsigned iterations, uint64_t since_step);
 
 #endif

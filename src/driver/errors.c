@@ -40,7 +40,10 @@ static void list_names(Driver *driver, const RuleError *first, const RuleError *
             if (!are_alike(error, first))
                 continue;
             writer_text(&line, line.length ? ", " : "");
-            writer_printf(&line, error->name.length ? "`%.*s`" : "one without a name%.*s", STR_ARG(error->name));
+            if (error->name.length)
+                writer_printf(&line, "`%.*s`", STR_ARG(error->name));
+            else
+                writer_text(&line, "one without a name");
         }
         if (line.length)
             diag_note(driver->diags, (Span){0}, "%s", writer_contents(&line).data);

@@ -16,7 +16,8 @@ static int compare_places(Place a, Place b)
 
 bool queue_precedes(const Queue *queue, Place a, Place b)
 {
-    return compare_places(queue->backward ? b : a, queue->backward ? a : b) < 0;
+    int order = compare_places(a, b);
+    return queue->backward ? order > 0 : order < 0;
 }
 
 bool queue_holds(const Queue *queue, NodeId node)

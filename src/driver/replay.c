@@ -7,7 +7,8 @@ Replayed replay_request(const Replay *replay, Heap *heap, RunRequest request, Di
     if (!replay->read(replay->context, graph, diags))
         return (Replayed){.end = RUN_FAILED};
     request.compiled = replay->compiled;
-    request.settings = request.settings ? request.settings : replay->settings;
+    if (!request.settings)
+        request.settings = replay->settings;
     request.counts = heap_new(heap, RuleCounts, program->rules.count);
     return (Replayed){graph, run_program(&request, graph, diags), request.counts};
 }

@@ -2,21 +2,21 @@
 #include "driver/driver.h"
 #include "graph/uses.h"
 
-enum { MAX_LAPS = 100, BASE_STEPS = 1000000, STEPS_PER_NODE = 10, WORK_PER_STEP = 64, WORK_PER_CONSTANT_BYTE = 2 };
+enum { MAX_ITERATIONS = 100, BASE_STEPS = 1000000, STEPS_PER_NODE = 10, WORK_PER_STEP = 64, WORK_PER_CONSTANT_BYTE = 2 };
 
 static void run_steps(Driver *driver, const Step *steps);
 
 static void run_repeat(Driver *driver, const Step *repeat)
 {
     bool was_repeating = driver->is_repeating;
-    for (unsigned lap = 1; driver->end == RUN_DONE; lap++) {
+    for (unsigned iteration = 1; driver->end == RUN_DONE; iteration++) {
         uint64_t changes = driver->changes, steps = driver->budget.steps;
-        driver->is_repeating = was_repeating || lap > 1;
+        driver->is_repeating = was_repeating || iteration > 1;
         run_steps(driver, repeat->body);
         if (driver->changes == changes)
             break;
-        if (lap == MAX_LAPS && driver->settings->max_rewrites != LIMIT_NONE && driver->end == RUN_DONE)
-            unsettled_repeat(driver, repeat, lap, steps);
+        if (iteration == MAX_ITERATIONS && driver->settings->max_rewrites != LIMIT_NONE && driver->end == RUN_DONE)
+            unsettled_repeat(driver, repeat, iteration, steps);
     }
     driver->is_repeating = was_repeating;
 }
@@ -53,7 +53,6 @@ static void run_steps(Driver *driver, const Step *steps)
         case STEP_BRANCH:
             if (driver->request->compiled->conditions[step->condition].reads & READS_USES)
                 graph_track(driver->graph);
-
             run_steps(driver, matcher_holds(driver->matcher, step->condition, NO_NODE) ? step->body : step->otherwise);
             break;
         }
@@ -79,11 +78,14 @@ static void run_roots(Driver *driver)
     run_steps(driver, settings->prelude);
     driver->in_prelude = false;
     run_steps(driver, settings->steps);
+    if (settings->steps)
+        return;
     vec_each (root, &driver->program->roots)
-        run_steps(driver, settings->steps || (*root)->steps == settings->prelude ? NULL : (*root)->steps);
+        if ((*root)->steps != settings->prelude)
+            run_steps(driver, (*root)->steps);
     /* What `--only` names is run even if no pipeline has it. */
     vec_each (pass, &driver->program->passes)
-        if (settings->has_chosen && !settings->steps && driver->end == RUN_DONE && is_owed(driver, *pass))
+        if (settings->has_chosen && driver->end == RUN_DONE && is_owed(driver, *pass))
             pass_run(driver, *pass, false);
 }
 
@@ -91,13 +93,16 @@ static Budget new_budget(const Settings *settings, const Graph *graph)
 {
     uint64_t usual = BASE_STEPS + STEPS_PER_NODE * (uint64_t)graph->node_count;
     uint64_t steps = settings->max_rewrites == LIMIT_DEFAULT ? usual : (uint64_t)settings->max_rewrites;
-    bool is_limited = steps && steps < UINT64_MAX / 2 / WORK_PER_STEP;
-    uint64_t for_weights = WORK_PER_CONSTANT_BYTE * graph_constant_bytes(graph);
-    return (Budget){.max_steps = is_limited ? steps : UINT64_MAX,
-                    .max_work = settings->max_work ? settings->max_work
-                                : is_limited       ? MAX(steps, usual) * WORK_PER_STEP + for_weights
-                                                   : UINT64_MAX,
-                    .last_step = heap_new(graph->heap, uint64_t, settings->program->rules.count)};
+    Budget budget = {.max_steps = UINT64_MAX,
+                     .max_work = UINT64_MAX,
+                     .last_step = heap_new(graph->heap, uint64_t, settings->program->rules.count)};
+    if (steps && steps < UINT64_MAX / 2 / WORK_PER_STEP) {
+        budget.max_steps = steps;
+        budget.max_work = MAX(steps, usual) * WORK_PER_STEP + WORK_PER_CONSTANT_BYTE * graph_constant_bytes(graph);
+    }
+    if (settings->max_work)
+        budget.max_work = settings->max_work;
+    return budget;
 }
 
 RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)

@@ -17,7 +17,7 @@ typedef struct RuleCounts {
 /* How a run came to give up. It lives in the graph's arena. */
 typedef struct Unsettled {
     const char *what;    /* "the pass `p` has not settled after 9 rewrites" */
-    const Step *repeat;  /* if that ran out of laps */
+    const Step *repeat;  /* if that ran out of iterations */
     uint64_t steps;      /* of the budget */
     uint32_t nodes;      /* of the input */
     const bool *is_late; /* for each of the program's rules: it was still firing */

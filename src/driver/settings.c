@@ -193,7 +193,8 @@ bool settings_start_at(Settings *settings, const Module *module, Str name, Span 
     for (size_t i = module ? 1 : program->roots.count; i-- > 0 && !def;) {
         const Module *root = module ? module : program->roots.items[i];
         def = program_lookup(program, root, NAMES_STEP, name);
-        def = def ? def : program_lookup(program, root, NAMES_RULE, name);
+        if (!def)
+            def = program_lookup(program, root, NAMES_RULE, name);
     }
     if (!def)
         return report_unknown(program, "pipeline, pass or rule",

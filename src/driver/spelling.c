@@ -3,60 +3,63 @@
 
 enum { IS_MATCHED = 1, IS_BUILT = 2, IS_EXPLAINED = IS_MATCHED | IS_BUILT };
 
-typedef struct ValuePrinter {
+typedef struct SpellCheck {
     Graph *graph;
     Diags *diags;
     uint8_t *roles; /* for each operator. One that rules both build and match is a stage of their own. */
-} ValuePrinter;
+} SpellCheck;
 
 static bool names_operator(const Expr *expr)
 {
     return expr->kind == EXPR_TERM || expr->kind == EXPR_OPERATOR;
 }
 
-static void note_roles(ValuePrinter *value_printer, const Expr *expr, bool is_pattern)
+static void note_roles(SpellCheck *check, const Expr *expr, bool is_pattern)
 {
     if (names_operator(expr))
-        value_printer->roles[expr->op] |= is_pattern ? IS_MATCHED : IS_BUILT;
+        check->roles[expr->op] |= is_pattern ? IS_MATCHED : IS_BUILT;
     expr_each (part, expr->first)
-        note_roles(value_printer, part, is_pattern || (expr->kind == EXPR_IS && part != expr->first));
+        note_roles(check, part, is_pattern || (expr->kind == EXPR_IS && part != expr->first));
 }
 
-static void check_operator(ValuePrinter *value_printer, const Expr *term, const Op *op)
+static void check_operator(SpellCheck *check, const Expr *term, const Op *op)
 {
-    const Dialect *dialect = value_printer->graph->dialect;
-    if (value_printer->roles[term->op] == IS_EXPLAINED || op->flags & OP_DECLARED || op_domain(op->name).length)
+    const Dialect *dialect = check->graph->dialect;
+    if (check->roles[term->op] == IS_EXPLAINED || op->flags & OP_DECLARED || op_domain(op->name).length)
         return;
-    value_printer->roles[term->op] = IS_EXPLAINED;
+    check->roles[term->op] = IS_EXPLAINED;
     Suggestion suggestion = {.wrong = op->name};
     dialect->suggest_op(dialect, &suggestion);
-    diag_warning(value_printer->diags, expr_head(term), "%s has no operator `%s`", dialect->name, op->name.data);
-    if (!diag_suggest(value_printer->diags, &suggestion))
-        diag_help(value_printer->diags, "declare it with `op` if it is your own");
+    diag_warning(check->diags, expr_head(term), "%s has no operator `%s`", dialect->name, op->name.data);
+    if (!diag_suggest(check->diags, &suggestion))
+        diag_help(check->diags, "declare it with `op` if it is your own");
 }
 
-static void check_keys(ValuePrinter *value_printer, const Expr *term, const Op *op)
+static void check_keys(SpellCheck *check, const Expr *term, const Op *op)
 {
     expr_each (key, term->first) {
         if (key->kind != EXPR_KEY)
             continue;
         Suggestion suggestion = {.wrong = key->name};
-        const char *name = arena_str(&value_printer->graph->arena, key->name).data;
-        if (value_printer->graph->dialect->has_operand(op, name, &suggestion))
+        const char *name = arena_str(&check->graph->arena, key->name).data;
+        if (check->graph->dialect->has_operand(op, name, &suggestion))
             continue;
-        diag_warning(value_printer->diags, expr_head(key), "`%s` has no attribute `%s`", op->name.data, name);
-        diag_suggest(value_printer->diags, &suggestion);
+        diag_warning(check->diags, expr_head(key), "`%s` has no attribute `%s`", op->name.data, name);
+        diag_suggest(check->diags, &suggestion);
     }
 }
 
-static void check_names(ValuePrinter *value_printer, const Expr *expr, bool is_pattern)
+static void check_names(SpellCheck *check, const Expr *expr, bool is_pattern)
 {
     if (names_operator(expr)) {
-        const Op *op = &value_printer->graph->ops.ops.items[expr->op];
-        (op->flags & OP_IN_DIALECT ? check_keys : check_operator)(value_printer, expr, op);
+        const Op *op = &check->graph->ops.ops.items[expr->op];
+        if (op->flags & OP_IN_DIALECT)
+            check_keys(check, expr, op);
+        else
+            check_operator(check, expr, op);
     }
     expr_each (part, expr->first)
-        check_names(value_printer, part, is_pattern);
+        check_names(check, part, is_pattern);
 }
 
 static bool is_unchecked(const Module *module)
@@ -64,8 +67,8 @@ static bool is_unchecked(const Module *module)
     return module && !module->is_builtin && !module->is_strict;
 }
 
-static void visit_definitions(ValuePrinter *value_printer, const Program *program,
-                              void (*visit)(ValuePrinter *, const Expr *, bool))
+static void visit_definitions(SpellCheck *check, const Program *program,
+                              void (*visit)(SpellCheck *, const Expr *, bool))
 {
     vec_each (def, &program->defs) {
         const Decl *decl = (*def)->decl;
@@ -73,11 +76,11 @@ static void visit_definitions(ValuePrinter *value_printer, const Program *progra
             (decl->kind != DECL_RULE && decl->kind != DECL_FN && decl->kind != DECL_PATTERN))
             continue;
         expr_each (root, decl->left)
-            visit(value_printer, root, true);
+            visit(check, root, true);
         expr_each (clause, decl->clauses)
-            visit(value_printer, clause, false);
+            visit(check, clause, false);
         expr_each (result, decl->right)
-            visit(value_printer, result, false);
+            visit(check, result, false);
     }
 }
 
@@ -89,10 +92,10 @@ void spelling_check(Driver *driver)
         is_needed |= is_unchecked(*module);
     if (!is_needed || !graph->dialect)
         return;
-    ValuePrinter value_printer = {graph, driver->diags, heap_new(graph->heap, uint8_t, graph->ops.ops.count)};
+    SpellCheck check = {graph, driver->diags, heap_new(graph->heap, uint8_t, graph->ops.ops.count)};
     for (NodeId node = 1; node < graph->node_count; node++)
-        value_printer.roles[graph_op(graph, node)] = IS_EXPLAINED;
-    visit_definitions(&value_printer, driver->program, note_roles);
-    visit_definitions(&value_printer, driver->program, check_names);
-    heap_free(graph->heap, value_printer.roles);
+        check.roles[graph_op(graph, node)] = IS_EXPLAINED;
+    visit_definitions(&check, driver->program, note_roles);
+    visit_definitions(&check, driver->program, check_names);
+    heap_free(graph->heap, check.roles);
 }

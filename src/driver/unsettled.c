@@ -1,4 +1,4 @@
-/* What a run knows when it gives up. To find the cycle takes a replay: see inspect/loops/. */
+/* What a run knows when it gives up. To find the cycle takes a replay: see check/loops/. */
 #include "driver/driver.h"
 
 enum { MAX_NOTES = 8 };
@@ -6,7 +6,7 @@ enum { MAX_NOTES = 8 };
 void unsettled_help(const Unsettled *unsettled, Diags *diags)
 {
     if (unsettled->repeat)
-        diag_help(diags, "if the passes do settle, lift the limit on laps with --max-rewrites 0");
+        diag_help(diags, "if the passes do settle, lift the limit on iterations with --max-rewrites 0");
     else
         diag_help(diags, "if the rules do end, raise the limit with --max-rewrites N, or lift it with 0");
 }
@@ -67,8 +67,8 @@ void unsettled_cycle(Driver *driver, const Pass *pass, uint64_t since_step)
     give_up(driver, what, NULL, since_step);
 }
 
-void unsettled_repeat(Driver *driver, const Step *repeat, unsigned laps, uint64_t since_step)
+void unsettled_repeat(Driver *driver, const Step *repeat, unsigned iterations, uint64_t since_step)
 {
-    give_up(driver, arena_printf(&driver->graph->arena, "a `repeat` has not settled after %u laps", laps), repeat,
+    give_up(driver, arena_printf(&driver->graph->arena, "a `repeat` has not settled after %u iterations", iterations), repeat,
             since_step);
 }

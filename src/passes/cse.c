@@ -15,8 +15,9 @@ static uint64_t hash_constant(Tensor *tensor)
         return hash_mix(hash, tensor_hash(tensor));
     size_t sample = MIN(tensor->size, SAMPLE_BYTES);
     hash = hash_mix(hash, hash_bytes(tensor->data, sample));
-    return sample == tensor->size ? hash
-                                  : hash_mix(hash, hash_bytes((char *)tensor->data + tensor->size - sample, sample));
+    if (sample == tensor->size)
+        return hash;
+    return hash_mix(hash, hash_bytes((char *)tensor->data + tensor->size - sample, sample));
 }
 
 static uint64_t hash_node(const Graph *graph, NodeId node)

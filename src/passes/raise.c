@@ -4,10 +4,12 @@
 static void report(const PassContext *context, NodeId node, const char *why)
 {
     Graph *graph = context->graph;
-    Str name =
-        graph_extra(graph, node)->node_name.length ? graph_extra(graph, node)->node_name : graph_name(graph, node);
-    diag_error(context->diags, SPAN_OF_FILE(graph->path), "the %s node%s%.*s%s cannot be raised to opset %lld: %s",
-               graph_op_of(graph, node)->name.data, name.length ? " `" : "", STR_ARG(name), name.length ? "`" : "",
+    Str name = graph_extra(graph, node)->node_name;
+    if (!name.length)
+        name = graph_name(graph, node);
+    const char *quoted = name.length ? arena_printf(context->scratch, " `%.*s`", STR_ARG(name)) : "";
+    diag_error(context->diags, SPAN_OF_FILE(graph->path), "the %s node%s cannot be raised to opset %lld: %s",
+               graph_op_of(graph, node)->name.data, quoted,
                (long long)graph_version(graph), why);
 }
 

@@ -89,7 +89,8 @@ static bool improve(Scheduler *scheduler, RegionId region, Peaks *best)
         assume(scheduler, 0);
         proposal_make(&dag, &scheduler->memory, strategy, &orders[strategy]);
         dag_arrange(&dag, &orders[strategy]);
-        winner = beats(scheduler, region, best) ? &orders[strategy] : winner;
+        if (beats(scheduler, region, best))
+            winner = &orders[strategy];
     }
     if (winner)
         dag_arrange(&dag, winner);

@@ -24,8 +24,11 @@ static Val by_dialect(Matcher *matcher, NodeId node, const NodeId *inputs, size_
         return UNKNOWN;
     Val *items = arena_new(&matcher->scratch, Val, count);
     for (uint32_t i = 0; i < count; i++) {
-        matcher->budget->work += outputs[i] ? outputs[i]->size / 64 : 0;
-        items[i] = outputs[i] ? vm_hold(matcher, graph_draft_constant(graph, outputs[i])) : NONE;
+        items[i] = NONE;
+        if (!outputs[i])
+            continue;
+        matcher->budget->work += outputs[i]->size / 64;
+        items[i] = vm_hold(matcher, graph_draft_constant(graph, outputs[i]));
     }
     return val_list(items, count);
 }
@@ -61,7 +64,7 @@ static DType meaning_dtype(Matcher *matcher, NodeId node, const NodeId *inputs, 
     if (declared || first == arity)
         return declared;
     DType given = type_dtype(graph_type(graph, inputs[first]));
-    bool alike = result.kind == VAL_FLOAT ? dtype_is_float(given) : result.kind == VAL_INT && dtype_is_integer(given);
+    bool alike = (result.kind == VAL_FLOAT && dtype_is_float(given)) || (result.kind == VAL_INT && dtype_is_integer(given));
     return alike ? given : DTYPE_UNKNOWN;
 }
 
@@ -75,8 +78,9 @@ static Val by_meaning(Matcher *matcher, const Def *def, NodeId node, const NodeI
     vm_open(matcher, NULL, &matcher->compiled->callables[def->index], arguments.items, arguments.count);
     vm_finish(matcher);
     Val result = vm_evaluate(matcher, vm_attempt(matcher)->value);
-    NodeId constant =
-        matcher->call.fault ? NO_NODE : vm_to_node(matcher, result, meaning_dtype(matcher, node, inputs, result));
+    NodeId constant = NO_NODE;
+    if (!matcher->call.fault)
+        constant = vm_to_node(matcher, result, meaning_dtype(matcher, node, inputs, result));
     if (matcher->call.fault)
         vm_settle_fault(matcher);
     graph_retain(graph, constant);
@@ -103,7 +107,8 @@ Tensor *matcher_meaning(Matcher *matcher, NodeId node, Tensor *const *inputs)
     ArenaMark mark = arena_mark(&matcher->scratch);
     NodeId *constants = arena_new(&matcher->scratch, NodeId, graph_arity(graph, node));
     for (uint32_t i = 0; i < graph_arity(graph, node); i++)
-        constants[i] = inputs[i] ? vm_hold(matcher, graph_draft_constant(graph, tensor_retain(inputs[i]))).id : NO_NODE;
+        if (inputs[i])
+            constants[i] = vm_hold(matcher, graph_draft_constant(graph, tensor_retain(inputs[i]))).id;
     matcher->call.read_set = NULL;
     Val outputs = by_meaning(matcher, declaration_of(matcher, node), node, constants);
     Tensor *result = outputs.kind == VAL_LIST ? graph_constant(graph, outputs.items[0].id) : NULL;
@@ -125,7 +130,9 @@ Val vm_evaluate_node(Matcher *matcher, NodeId node, const NodeId *inputs, size_t
         return UNKNOWN;
     if (flags & OP_DECLARED)
         return by_meaning(matcher, declaration_of(matcher, node), node, inputs);
-    return graph->dialect && flags & OP_IN_DIALECT ? by_dialect(matcher, node, inputs, max_bytes) : UNKNOWN;
+    if (graph->dialect && flags & OP_IN_DIALECT)
+        return by_dialect(matcher, node, inputs, max_bytes);
+    return UNKNOWN;
 }
 
 static NodeId constant_for(const Graph *graph, const IntMap *values, NodeId value)
@@ -148,7 +155,8 @@ static void advance(Matcher *matcher, IntMap *values, IdVec *pending)
         NodeId operand = graph_operand(graph, node, i);
         if (operand && !(inputs[i] = constant_for(graph, values, operand)))
             vec_push(matcher->heap, pending, operand);
-        bytes += inputs[i] ? graph_constant(graph, inputs[i])->size : 0;
+        if (inputs[i])
+            bytes += graph_constant(graph, inputs[i])->size;
     }
     if (pending->count > waiting)
         return;

@@ -41,15 +41,20 @@ Val vm_gather(Matcher *matcher, const uint32_t *items, uint32_t count, const Val
         total += part.count;
     }
     Val *list = call_items(call, total), *next = list;
-    for (uint32_t i = 0; list && i < count; i++) {
+    if (!list)
+        return UNKNOWN;
+    for (uint32_t i = 0; i < count; i++) {
         const Val *item = &registers[items[i] >> 1];
-        Val part = items[i] & 1 ? spliced_items(call, item) : val_list(item, 1);
-        if (!(items[i] & 1))
+        if (!(items[i] & 1)) {
             check_item(call, *item);
+            *next++ = *item;
+            continue;
+        }
+        Val part = spliced_items(call, item);
         for (uint32_t j = 0; j < part.count; j++)
             *next++ = part.items[j];
     }
-    return list ? val_list(list, total) : UNKNOWN;
+    return val_list(list, total);
 }
 
 /* A list that is being gathered has room for the next power of two of items. */

@@ -65,7 +65,8 @@ static Flow test(Matcher *matcher, const uint32_t *at, Val *registers)
         value = call_truth(&matcher->call, value);
     if (at[2] != NO_REG && !val_is_known(value))
         registers[at[2]] = UNKNOWN;
-    return (is_subject ? value.kind != VAL_UNKNOWN : is_true(value)) ? FLOW_NEXT : FLOW_FAIL;
+    bool holds = is_subject ? value.kind != VAL_UNKNOWN : is_true(value);
+    return holds ? FLOW_NEXT : FLOW_FAIL;
 }
 
 static Flow unpack(Matcher *matcher, const uint32_t *at, Val *registers)
@@ -134,8 +135,10 @@ Pause vm_run(Matcher *matcher)
         attempt->pc = (uint32_t)(at - code) + (at[0] >> OPCODE_BITS);
         Flow flow = UNLIKELY(matcher->call.fault) ? FLOW_FAIL : step(matcher, attempt, at, state);
         state = 0;
-        if (flow == FLOW_DONE || flow == FLOW_NORMAL)
-            return flow == FLOW_DONE ? PAUSE_DONE : PAUSE_NORMAL;
+        if (flow == FLOW_DONE)
+            return PAUSE_DONE;
+        if (flow == FLOW_NORMAL)
+            return PAUSE_NORMAL;
         attempt = vm_attempt(matcher);
         if (UNLIKELY(matcher->call.work > attempt->last_work)) {
             give_up(matcher);

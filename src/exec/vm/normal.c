@@ -106,11 +106,13 @@ static void start_item(Matcher *matcher, Job *job)
         vec_push(matcher->heap, operands, normal_form_of(matcher, job, graph_operand(graph, node, i)));
         changed |= vec_last(operands) != graph_operand(graph, node, i);
     }
-    job->subject = changed ? graph_draft_like(graph, node, operands->items + base, graph_arity(graph, node))
-                           : graph_retain(graph, node);
-    operands->count = base;
-    if (changed)
+    if (changed) {
+        job->subject = graph_draft_like(graph, node, operands->items + base, graph_arity(graph, node));
         graph_set_type(graph, job->subject, graph_type(graph, node));
+    } else {
+        job->subject = graph_retain(graph, node);
+    }
+    operands->count = base;
     job->untried = tree_lookup(&matcher->compiled->trees[matcher->pass->def.index], graph, job->subject);
 }
 
@@ -175,9 +177,9 @@ static bool resume(Matcher *matcher, const char **error)
         *error = arena_str(&matcher->graph->arena, str_of(attempt->reason)).data;
         return false;
     }
-    NodeId result = attempt->outcome == OUTCOME_READY
-                        ? graph_retain(matcher->graph, attempt->plan.replacements[0].result)
-                        : NO_NODE;
+    NodeId result = NO_NODE;
+    if (attempt->outcome == OUTCOME_READY)
+        result = graph_retain(matcher->graph, attempt->plan.replacements[0].result);
     matcher_end(matcher);
     Job *job = &vec_last(&matcher->normaliser->jobs);
     job->is_trying = false;
@@ -224,6 +226,7 @@ NodeId vm_normalise(Matcher *matcher, NodeId term, const char **error)
         *error = "`normal` is called from a `where` or an operator's meaning too many times over";
         return NO_NODE;
     }
+    assert(matcher->pass);
     if (!matcher->normaliser)
         matcher->normaliser = heap_new(matcher->heap, Normaliser, 1);
     size_t base = matcher->normaliser->jobs.count;

@@ -57,9 +57,11 @@ static Val list_of_inputs(Matcher *matcher, NodeId node)
     if (kept)
         return val_list(kept, count);
     Val *items = call_items(&matcher->call, count);
-    for (uint32_t i = 0; items && i < count; i++)
+    if (!items)
+        return val_list(NULL, 0);
+    for (uint32_t i = 0; i < count; i++)
         items[i] = val_node(graph_operand(matcher->graph, node, i));
-    return val_list(items, items ? count : 0);
+    return val_list(items, count);
 }
 
 /* `none` is the effective value of an attribute that the operator is known to have, if it has no default. */
@@ -102,7 +104,9 @@ static Attr implied_attr(Matcher *matcher, NodeId node)
     if (!graph_has(graph, node, NODE_SEVERAL) || !graph->dialect || !(graph_op_of(graph, node)->flags & OP_IN_DIALECT))
         return (Attr){0};
     const char *name = graph->dialect->implied(graph, &matcher->scratch, node);
-    return name ? (Attr){name, operand_get(graph, &matcher->scratch, node, name).value, NULL} : (Attr){0};
+    if (!name)
+        return (Attr){0};
+    return (Attr){name, operand_get(graph, &matcher->scratch, node, name).value, NULL};
 }
 
 /* The attributes that `..attrs` binds are followed by one more entry, which tells I_BUILD what node they are from. */

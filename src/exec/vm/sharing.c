@@ -55,8 +55,9 @@ Val vm_share(Matcher *matcher, NodeId draft)
         return vm_hold(matcher, draft);
     /* An entry may have outlived its attempt, so it only says where to look. */
     uint32_t *place = intmap_at(matcher->heap, &matcher->drafts, hash_draft(graph, draft) >> 1);
-    NodeId earlier =
-        *place > attempt->start.held && *place <= matcher->held.count ? matcher->held.items[*place - 1] : NO_NODE;
+    NodeId earlier = NO_NODE;
+    if (*place > attempt->start.held && *place <= matcher->held.count)
+        earlier = matcher->held.items[*place - 1];
     if (earlier && !graph_has(graph, earlier, NODE_ATTACHED) && are_identical(matcher, draft, earlier)) {
         graph_release(graph, draft);
         return val_node(earlier);

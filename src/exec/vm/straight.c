@@ -28,10 +28,12 @@ static inline bool compare(Binary binary, Val a, Val b, Val *result)
     }
     if (a.kind != VAL_INT || binary < BINARY_LESS || binary > BINARY_GREATER_EQUAL)
         return false;
-    *result = val_bool(binary == BINARY_LESS         ? a.integer < b.integer
-                       : binary == BINARY_LESS_EQUAL ? a.integer <= b.integer
-                       : binary == BINARY_GREATER    ? a.integer > b.integer
-                                                     : a.integer >= b.integer);
+    switch (binary) {
+    case BINARY_LESS: *result = val_bool(a.integer < b.integer); break;
+    case BINARY_LESS_EQUAL: *result = val_bool(a.integer <= b.integer); break;
+    case BINARY_GREATER: *result = val_bool(a.integer > b.integer); break;
+    default: *result = val_bool(a.integer >= b.integer); break;
+    }
     return true;
 }
 

@@ -56,9 +56,9 @@ Val vm_build_node(Matcher *matcher, const NodeSpec *spec)
         return vm_refuse(matcher, "%s", why);
     }
     Val built = vm_share(matcher, draft);
-    return can_run(matcher->graph, built.id)
-               ? built
-               : vm_refuse(matcher, "the new `%s` does not fit the shapes of its inputs", op->name.data);
+    if (!can_run(matcher->graph, built.id))
+        return vm_refuse(matcher, "the new `%s` does not fit the shapes of its inputs", op->name.data);
+    return built;
 }
 
 NodeId vm_to_node(Matcher *matcher, Val value, DType dtype)
@@ -90,15 +90,15 @@ static bool has_attr(const Attr *attrs, uint32_t count, const char *name)
 static bool add_named_operands(Matcher *matcher, NodeSpec *spec, const uint32_t *pairs, const uint32_t *end,
                                const Val *registers)
 {
-    size_t most = 0;
+    size_t max_count = 0;
     for (const uint32_t *pair = pairs; pair < end; pair += 2) {
         if (pair[0] == NO_KEY && registers[pair[1]].kind != VAL_ATTRS && registers[pair[1]].kind != VAL_NONE) {
             call_misuse(&matcher->call, "a set of attributes", registers[pair[1]]);
             return false;
         }
-        most += pair[0] == NO_KEY ? registers[pair[1]].count : 1;
+        max_count += pair[0] == NO_KEY ? registers[pair[1]].count : 1;
     }
-    Attr *attrs = arena_new(&matcher->scratch, Attr, most);
+    Attr *attrs = arena_new(&matcher->scratch, Attr, max_count);
     spec->attrs = attrs;
     for (const uint32_t *pair = pairs; pair < end; pair += 2)
         if (pair[0] != NO_KEY)
@@ -132,9 +132,10 @@ static size_t count_inputs(const uint32_t *at, const Val *registers)
 Val vm_build(Matcher *matcher, const uint32_t *at, const Val *registers)
 {
     Val op = at[2] ? val_id(VAL_OP, at[2]) : registers[at[3]];
+    if (op.kind == VAL_UNKNOWN)
+        return vm_refuse(matcher, "the operator is not known");
     if (op.kind != VAL_OP)
-        return op.kind == VAL_UNKNOWN ? vm_refuse(matcher, "the operator is not known")
-                                      : call_misuse(&matcher->call, "an operator", op);
+        return call_misuse(&matcher->call, "an operator", op);
     Val inputs = vm_gather(matcher, at + 5, at[4], registers);
     if (inputs.kind != VAL_LIST && vm_attempt(matcher)->rule && count_inputs(at, registers) > MAX_LIST_ITEMS) {
         matcher->budget->spent = true; /* such a node shows growth without end, not a failed match */
@@ -144,8 +145,9 @@ Val vm_build(Matcher *matcher, const uint32_t *at, const Val *registers)
         return vm_refuse(matcher, "the inputs of a new node are not known");
     NodeSpec spec = {.op = op.id, .inputs = inputs.items, .input_count = inputs.count};
     const uint32_t *pairs = at + 5 + at[4], *end = at + (at[0] >> OPCODE_BITS);
-    return pairs == end || add_named_operands(matcher, &spec, pairs, end, registers) ? vm_build_node(matcher, &spec)
-                                                                                     : UNKNOWN;
+    if (pairs < end && !add_named_operands(matcher, &spec, pairs, end, registers))
+        return UNKNOWN;
+    return vm_build_node(matcher, &spec);
 }
 
 Val vm_select(Matcher *matcher, Val value, uint32_t index)
@@ -217,5 +219,7 @@ Val vm_inline(Matcher *matcher, RegionId id, NodeId call, Val arguments)
     for (size_t i = 0; i < outputs.count; i++)
         items[i] = val_node(outputs.items[i]);
     vec_free(matcher->heap, &outputs);
-    return !copied ? vm_refuse(matcher, "the graph cannot be inlined") : list.count == 1 ? items[0] : list;
+    if (!copied)
+        return vm_refuse(matcher, "the graph cannot be inlined");
+    return list.count == 1 ? items[0] : list;
 }

@@ -3,8 +3,10 @@
 
 static Val make_type(Call *call, Val dtype, Val sizes)
 {
+    if (dtype.kind == VAL_UNKNOWN)
+        return UNKNOWN;
     if (dtype.kind != VAL_DTYPE)
-        return dtype.kind == VAL_UNKNOWN ? UNKNOWN : call_misuse(call, "a dtype before several indices", dtype);
+        return call_misuse(call, "a dtype before several indices", dtype);
     if (!call_list(call, &sizes))
         return UNKNOWN;
     Dim *dims = arena_new(call->arena, Dim, sizes.count);
@@ -47,8 +49,9 @@ Val vm_compute(Matcher *matcher, const uint32_t *at, const Val *registers)
     case I_NEGATE: call->wrapping = at[2] || vm_attempt(matcher)->wrapping; return operators_negate(call, ARG(3));
     case I_TRUTH: return call_truth(call, ARG(2));
     case I_INDEX:
-        return ARG(2).kind == VAL_DTYPE ? make_type(call, ARG(2), val_list(&ARG(3), 1))
-                                        : operators_index(call, ARG(2), ARG(3));
+        if (ARG(2).kind == VAL_DTYPE)
+            return make_type(call, ARG(2), val_list(&ARG(3), 1));
+        return operators_index(call, ARG(2), ARG(3));
     case I_SLICE: return operators_slice(call, ARG(2), ARG(3), ARG(4), ARG(5));
     case I_TYPE: return make_type(call, ARG(2), ARG(3));
     case I_BUILTIN: return call_builtin(matcher, at, registers);
@@ -58,8 +61,9 @@ Val vm_compute(Matcher *matcher, const uint32_t *at, const Val *registers)
     case I_BUILD_TREE: return vm_build_chain(matcher, ARG(2), ARG(3), ARG(4));
     case I_EVAL: return vm_evaluate(matcher, ARG(2));
     default:
-        return ARG(2).kind == VAL_REGION ? vm_inline(matcher, ARG(2).id, NO_NODE, ARG(3))
-                                         : call_misuse(call, "a graph", ARG(2));
+        if (ARG(2).kind == VAL_REGION)
+            return vm_inline(matcher, ARG(2).id, NO_NODE, ARG(3));
+        return call_misuse(call, "a graph", ARG(2));
     }
 #undef ARG
 }

@@ -161,8 +161,11 @@ static void copy_node(Recomputer *pass, NodeId node, NodeId before)
     pass->operands.count = 0;
     for (uint32_t i = 0; i < arity; i++) {
         NodeId operand = graph_operand(graph, node, i);
-        waits |= facts_of(pass, operand)->is_dropped;
-        vec_push(graph->heap, &pass->operands, facts_of(pass, operand)->is_dropped ? copy_of(pass, operand) : operand);
+        if (facts_of(pass, operand)->is_dropped) {
+            waits = true;
+            operand = copy_of(pass, operand);
+        }
+        vec_push(graph->heap, &pass->operands, operand);
     }
     vec_each (operand, &pass->operands)
         if (!waits && !delayed && is_activation(graph, *operand))

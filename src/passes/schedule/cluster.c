@@ -107,7 +107,10 @@ static void splice(Clustering *clustering, EdgeList *list, EdgeList more)
 {
     if (!more.first)
         return;
-    *(list->first ? &clustering->edges.items[list->last].next : &list->first) = more.first;
+    if (list->first)
+        clustering->edges.items[list->last].next = more.first;
+    else
+        list->first = more.first;
     list->last = more.last;
 }
 
@@ -189,7 +192,8 @@ static void move_aside(Clustering *clustering, Side side, Vertex other_end)
         *item = anchor_of(clustering, *item);
     graph_sort_values(graph, found->items + 1, found->count - 1);
     NodeId before = anchor_of(clustering, other_end);
-    before = side == AHEAD ? graph->infos[before].next : before;
+    if (side == AHEAD)
+        before = graph->infos[before].next;
     for (size_t i = 1; i < found->count; i++)
         graph_move_before(graph, found->items[i], before);
 }
@@ -198,7 +202,11 @@ static void move_aside(Clustering *clustering, Side side, Vertex other_end)
 static void unite(Clustering *clustering, Vertex a, Vertex b, NodeId anchor)
 {
     Cluster *clusters = clustering->clusters;
-    Vertex larger = clusters[a].size < clusters[b].size ? b : a, smaller = larger == a ? b : a;
+    Vertex larger = a, smaller = b;
+    if (clusters[a].size < clusters[b].size) {
+        larger = b;
+        smaller = a;
+    }
     clusters[smaller].leader = larger;
     clusters[larger].size += clusters[smaller].size;
     clusters[larger].anchor = anchor;

@@ -70,14 +70,17 @@ static bool is_of_weights(const Planner *planner, NodeId value)
 {
     Graph *graph = planner->dag->graph;
     Vertex vertex = dag_vertex(planner->dag, value);
-    return vertex ? planner->tasks[vertex].is_of_weights
-                  : graph_constant(graph, value) || graph_extra(graph, value)->initial;
+    if (vertex)
+        return planner->tasks[vertex].is_of_weights;
+    return graph_constant(graph, value) || graph_extra(graph, value)->initial;
 }
 
 static int by_falling_key(const void *first, const void *second)
 {
     const Ranked *a = first, *b = second;
-    return a->key != b->key ? (a->key < b->key) - (a->key > b->key) : (a->vertex > b->vertex) - (a->vertex < b->vertex);
+    if (a->key != b->key)
+        return (a->key < b->key) - (a->key > b->key);
+    return (a->vertex > b->vertex) - (a->vertex < b->vertex);
 }
 
 /* The vertices before one, in the order in which they should run: those of weights last. */
