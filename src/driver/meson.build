@@ -1,5 +1,4 @@
 library_sources += files(
-  'arrange.c',
   'errors.c',
   'event.c',
   'pass.c',
@@ -12,7 +11,7 @@ library_sources += files(
   'settings.c',
   'spelling.c',
   'sweep.c',
-  'terms.c',
+  'totals.c',
   'unsettled.c',
   'visit.c',
 )

@@ -2,7 +2,13 @@
 #include "driver/driver.h"
 #include "graph/uses.h"
 
-enum { MAX_ITERATIONS = 100, BASE_STEPS = 1000000, STEPS_PER_NODE = 10, WORK_PER_STEP = 64, WORK_PER_CONSTANT_BYTE = 2 };
+enum {
+    MAX_ITERATIONS = 100,
+    BASE_STEPS = 1000000,
+    STEPS_PER_NODE = 10,
+    WORK_PER_STEP = 64,
+    WORK_PER_CONSTANT_BYTE = 2
+};
 
 static void run_steps(Driver *driver, const Step *steps);
 

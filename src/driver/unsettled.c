@@ -69,6 +69,6 @@ void unsettled_cycle(Driver *driver, const Pass *pass, uint64_t since_step)
 
 void unsettled_repeat(Driver *driver, const Step *repeat, unsigned iterations, uint64_t since_step)
 {
-    give_up(driver, arena_printf(&driver->graph->arena, "a `repeat` has not settled after %u iterations", iterations), repeat,
-            since_step);
+    give_up(driver, arena_printf(&driver->graph->arena, "a `repeat` has not settled after %u iterations", iterations),
+            repeat, since_step);
 }

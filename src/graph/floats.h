@@ -6,6 +6,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* What a rewrite may do to the floats that it replaces. */
+typedef enum FloatChange {
+    FLOATS_EXACT,
+    FLOATS_FLIPS_ZEROS,  /* it may give 0 for -0, or the other way round */
+    FLOATS_REGROUPS,     /* it computes the same in another order */
+    FLOATS_APPROXIMATES, /* it is right to the last digits of 1, not of a small result */
+    FLOATS_EVALUATES,    /* it computes what a runtime would, in higher precision */
+} FloatChange;
+
 /* Every element that is not NaN lies in it. */
 typedef struct Interval {
     double low, high;

@@ -67,22 +67,13 @@ typedef struct Def {
     uint32_t id;          /* in its `defs` */
 } Def;
 
-/* What a rule may do to the floats that it replaces. */
-typedef enum FloatChange {
-    FLOATS_EXACT,
-    FLOATS_FLIPS_ZEROS,  /* it may give 0 for -0, or the other way round */
-    FLOATS_REGROUPS,     /* it computes the same in another order */
-    FLOATS_APPROXIMATES, /* it is right to the last digits of 1, not of a small result */
-    FLOATS_EVALUATES,    /* `fold`: it computes what a runtime would, in higher precision */
-} FloatChange;
-
 typedef struct Rule {
     Def def;
     const Native *native; /* NULL for a rule of a file */
     /* From `approximate=`: by what share of its size a result may change. 0 if it is exact, infinite for `true`. */
     double tolerance;
     FloatChange floats;
-    uint32_t fast_math;          /* the option of that name that its file sees */
+    uint32_t fast_math; /* the option of that name that its file sees */
 } Rule;
 
 static inline bool rule_has(const Rule *rule, NativeTrait trait)

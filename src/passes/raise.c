@@ -9,8 +9,7 @@ static void report(const PassContext *context, NodeId node, const char *why)
         name = graph_name(graph, node);
     const char *quoted = name.length ? arena_printf(context->scratch, " `%.*s`", STR_ARG(name)) : "";
     diag_error(context->diags, SPAN_OF_FILE(graph->path), "the %s node%s cannot be raised to opset %lld: %s",
-               graph_op_of(graph, node)->name.data, quoted,
-               (long long)graph_version(graph), why);
+               graph_op_of(graph, node)->name.data, quoted, (long long)graph_version(graph), why);
 }
 
 /* A new reference to the node at the new version; NO_NODE after an error. */

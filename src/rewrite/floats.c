@@ -173,7 +173,8 @@ static const char *refusal_for(Rewriter *rewriter, OpId reader, const char *chan
 {
     if (!reader)
         return arena_printf(rewriter->scratch, "an output would see %s", change);
-    return arena_printf(rewriter->scratch, "`%s` would see %s", rewriter->graph->ops.ops.items[reader].name.data, change);
+    return arena_printf(rewriter->scratch, "`%s` would see %s", rewriter->graph->ops.ops.items[reader].name.data,
+                        change);
 }
 
 static const char *check_signs(Rewriter *rewriter, const Plan *plan)

@@ -24,7 +24,8 @@ static const char *check_kernels(Rewriter *rewriter, const Plan *plan, const Mak
             return NULL;
         DType dtype = type_dtype(graph_type(graph, graph_operand(graph, *draft, 0)));
         return arena_printf(rewriter->scratch, "%s has no kernel for `%s` of %s at this opset", graph->dialect->runtime,
-                  graph_op_of(graph, *draft)->name.data, dtype ? dtype_name(dtype) : "some of the possible types");
+                            graph_op_of(graph, *draft)->name.data,
+                            dtype ? dtype_name(dtype) : "some of the possible types");
     }
     return NULL;
 }
@@ -36,7 +37,8 @@ static const char *check_constants(Rewriter *rewriter, const Plan *plan, const M
     vec_each (constant, &makeup->constants) {
         DType dtype = graph_constant(graph, *constant)->dtype;
         if (!graph->dialect->can_store(graph, region, dtype))
-            return arena_printf(rewriter->scratch, "this graph cannot hold a constant of %s at this opset", dtype_name(dtype));
+            return arena_printf(rewriter->scratch, "this graph cannot hold a constant of %s at this opset",
+                                dtype_name(dtype));
     }
     return NULL;
 }

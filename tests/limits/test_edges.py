@@ -116,10 +116,10 @@ EDGES = {
         lambda n: (COUNTDOWN, f"F({n})", "--max-rewrites", 1000),
         "no fixed point",
     ),
-    "laps": (
+    "iterations": (
         99,
         lambda n: (f"pass p(once=true) {{ {COUNTDOWN} }} pipeline default {{ repeat {{ p }} }}", f"F({n})"),
-        "the limit on laps",
+        "the limit on iterations",
     ),
 }
 

@@ -1,6 +1,5 @@
 #include "compile/tree/rows.h"
 
-
 enum { MAX_PATTERN_NESTING = 64 };
 
 static uint32_t child_position(RowMaker *maker, uint32_t parent, uint32_t index)

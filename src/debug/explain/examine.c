@@ -171,8 +171,8 @@ static Finding classify(const Graph *graph, const Rule *rule, NodeId value, cons
         return (Finding){FINDING_MATCHES, rule, .outcome = trial->outcome};
     OpId rejected = rejected_operator(graph, trial);
     bool is_near = rule_has(rule, NATIVE_EVALUATES) ? trial->is_near || has_constant_inputs(graph, value)
-                   : rejected                  ? rejected != graph_op(graph, graph_producer(graph, value))
-                                               : trial->is_near;
+                   : rejected                       ? rejected != graph_op(graph, graph_producer(graph, value))
+                                                    : trial->is_near;
     return (Finding){is_near ? FINDING_MISS : FINDING_FAR, rule, rejected ? OUTCOME_NO_MATCH : trial->outcome,
                      .progress = rejected ? 1 : trial->progress};
 }

@@ -64,7 +64,8 @@ static DType meaning_dtype(Matcher *matcher, NodeId node, const NodeId *inputs, 
     if (declared || first == arity)
         return declared;
     DType given = type_dtype(graph_type(graph, inputs[first]));
-    bool alike = (result.kind == VAL_FLOAT && dtype_is_float(given)) || (result.kind == VAL_INT && dtype_is_integer(given));
+    bool alike =
+        (result.kind == VAL_FLOAT && dtype_is_float(given)) || (result.kind == VAL_INT && dtype_is_integer(given));
     return alike ? given : DTYPE_UNKNOWN;
 }
 

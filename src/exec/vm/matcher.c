@@ -16,7 +16,8 @@ Matcher *matcher_new(const Compiled *compiled, Graph *graph, const Val *options,
                            .is_terse = true};
     matcher->overruns = heap_new(graph->heap, uint8_t, compiled->program->rules.count);
     matcher->warned = heap_new(graph->heap, bool, compiled->program->rules.count);
-    matcher->rewriter = (Rewriter){graph, &matcher->scratch, &matcher->functions, &matcher->call.work, .numerics = numerics_new(graph)};
+    matcher->rewriter =
+        (Rewriter){graph, &matcher->scratch, &matcher->functions, &matcher->call.work, .numerics = numerics_new(graph)};
     arena_alloc(&matcher->scratch, 1, 1); /* so that no attempt has to fetch the first chunk */
     for (RegionId region = 0; region < graph->regions.count; region++)
         if (graph_region(graph, region)->kind == REGION_FUNCTION)

@@ -155,7 +155,8 @@ bool vm_propose(Matcher *matcher, Val roots, Val results);
 /* Whether new nodes must have a kernel in the dialect's usual runtime. */
 bool vm_checks_kernels(const Matcher *matcher);
 
-/* support.c: a refusal if the plan brings in an operator that the option `supported` lacks. It opens further attempts. */
+/* support.c: a refusal if the plan brings in an operator that the option `supported` lacks. It opens further attempts.
+ */
 const char *vm_check_supported(Matcher *matcher, const Plan *plan);
 
 /* native.c: runs the newest attempt, whose rule is native, until it is done. */
