@@ -3,6 +3,7 @@
 #define EXEC_NATIVE_H
 
 #include "exec/matcher.h"
+#include "graph/uses.h"
 
 typedef struct PassContext {
     const Rule *rule;

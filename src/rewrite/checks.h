@@ -2,6 +2,7 @@
 #ifndef REWRITE_CHECKS_H
 #define REWRITE_CHECKS_H
 
+#include "graph/dialect.h"
 #include "graph/uses.h"
 #include "rewrite/rewrite.h"
 
