@@ -1,8 +1,7 @@
 library_sources += files(
-  'conflicts/bench.c',
   'conflicts/check.c',
-  'conflicts/circle.c',
-  'conflicts/contest.c',
+  'conflicts/competition.c',
+  'conflicts/cycle.c',
   'conflicts/facts.c',
   'conflicts/fit.c',
   'conflicts/fit_items.c',
@@ -10,6 +9,7 @@ library_sources += files(
   'conflicts/impossible.c',
   'conflicts/overlap.c',
   'conflicts/rivals.c',
+  'conflicts/sandbox.c',
   'conflicts/shadow.c',
   'conflicts/term.c',
   'conflicts/witness.c',

@@ -43,7 +43,7 @@ static ExitCode check_graph(Cli *cli, const rg_settings *settings, const char *p
     ExitCode code = EXIT_FAILED;
     if (cli_read_graph(cli, settings->rules, path, &graph) == RG_OK) {
         Replay replay = api_replay(graph, settings);
-        code = conflicts_contest(&replay, &cli->heap, &cli->out, cli->diags) == RUN_DONE ? EXIT_DONE : EXIT_FAILED;
+        code = conflicts_compete(&replay, &cli->heap, &cli->out, cli->diags) == RUN_DONE ? EXIT_DONE : EXIT_FAILED;
         rg_graph_free(graph);
     }
     ExitCode said = flush(cli);

@@ -1,6 +1,6 @@
 /* Which passes, rules and pairs the static checks look at. */
+#include "check/conflicts/checker.h"
 #include "check/conflicts/hints.h"
-#include "check/conflicts/lab.h"
 
 /* A pass of more rules is searched for loops only within the one that takes it over. */
 enum { LARGE_PASS = 32 };
@@ -13,14 +13,14 @@ typedef struct Agenda {
     Vec(const Step *) repeats;
 } Agenda;
 
-static bool owns_module(const Lab *lab, const Module *module)
+static bool owns_module(const Checker *checker, const Module *module)
 {
-    return module && (!module->is_builtin || lab->with_library);
+    return module && (!module->is_builtin || checker->with_library);
 }
 
-bool lab_owns(const Lab *lab, const Rule *rule)
+bool checker_owns(const Checker *checker, const Rule *rule)
 {
-    return owns_module(lab, rule->def.module);
+    return owns_module(checker, rule->def.module);
 }
 
 static uint64_t pair_key(const Rule *a, const Rule *b)
@@ -28,21 +28,21 @@ static uint64_t pair_key(const Rule *a, const Rule *b)
     return (uint64_t)MIN(a->def.index, b->def.index) << 32 | MAX(a->def.index, b->def.index);
 }
 
-bool lab_may_pair(const Lab *lab, const Pass *pass, uint32_t a, uint32_t b)
+bool checker_may_pair(const Checker *checker, const Pass *pass, uint32_t a, uint32_t b)
 {
     const Member *x = &pass->members.items[a], *y = &pass->members.items[b];
     for (const Via *i = x->via, *j = y->via; i && j && i->pass == j->pass; i = i->next, j = j->next)
-        if (lab->is_judged[i->pass->def.index])
+        if (checker->is_checked[i->pass->def.index])
             return false; /* they have met there */
-    return lab->diags->warnings < MAX_WARNINGS && !lab->is_blamed[x->rule->def.index] &&
-           !lab->is_blamed[y->rule->def.index] && x->rule != y->rule && !x->rule->native && !y->rule->native &&
-           (lab_owns(lab, x->rule) || lab_owns(lab, y->rule)) &&
-           !intmap_get(&lab->reported, pair_key(x->rule, y->rule));
+    return checker->diags->warnings < MAX_WARNINGS && !checker->is_blamed[x->rule->def.index] &&
+           !checker->is_blamed[y->rule->def.index] && x->rule != y->rule && !x->rule->native && !y->rule->native &&
+           (checker_owns(checker, x->rule) || checker_owns(checker, y->rule)) &&
+           !intmap_get(&checker->reported, pair_key(x->rule, y->rule));
 }
 
-void lab_note_pair(Lab *lab, const Rule *a, const Rule *b)
+void checker_note_pair(Checker *checker, const Rule *a, const Rule *b)
 {
-    *intmap_at(lab->heap, &lab->reported, pair_key(a, b)) = true;
+    *intmap_at(checker->heap, &checker->reported, pair_key(a, b)) = true;
 }
 
 void conflicts_suggest_mark(const Rule *first, const Rule *second, const char *otherwise, Diags *diags)
@@ -51,86 +51,86 @@ void conflicts_suggest_mark(const Rule *first, const Rule *second, const char *o
               second->def.name.data);
 }
 
-static void add_pass(Lab *lab, Agenda *agenda, const Pass *pass)
+static void add_pass(Checker *checker, Agenda *agenda, const Pass *pass)
 {
     if (agenda->seen[pass->def.id])
         return;
     agenda->seen[pass->def.id] = true;
     vec_each (required, &pass->required) {
         agenda->is_run[(*required)->def.id] = true;
-        add_pass(lab, agenda, *required);
+        add_pass(checker, agenda, *required);
     }
     vec_each (member, &pass->members)
         if (member->via)
-            add_pass(lab, agenda, member->via->pass);
-    if (owns_module(lab, pass->def.module))
-        vec_push(lab->heap, &agenda->passes, pass);
+            add_pass(checker, agenda, member->via->pass);
+    if (owns_module(checker, pass->def.module))
+        vec_push(checker->heap, &agenda->passes, pass);
 }
 
-static void add_steps(Lab *lab, Agenda *agenda, const Step *steps, const Module *module)
+static void add_steps(Checker *checker, Agenda *agenda, const Step *steps, const Module *module)
 {
     for (const Step *step = steps; step; step = step->next) {
         if (step->kind == STEP_PASS) {
             agenda->is_run[step->pass->def.id] = true;
-            add_pass(lab, agenda, step->pass);
+            add_pass(checker, agenda, step->pass);
         }
         if (step->kind == STEP_PIPELINE && !agenda->seen[step->pipeline->def.id]) {
             agenda->seen[step->pipeline->def.id] = true;
-            add_steps(lab, agenda, step->pipeline->steps, step->pipeline->def.module);
+            add_steps(checker, agenda, step->pipeline->steps, step->pipeline->def.module);
         }
-        add_steps(lab, agenda, step->body, module);
-        add_steps(lab, agenda, step->otherwise, module);
-        if (step->kind == STEP_REPEAT && owns_module(lab, module))
-            vec_push(lab->heap, &agenda->repeats, step);
+        add_steps(checker, agenda, step->body, module);
+        add_steps(checker, agenda, step->otherwise, module);
+        if (step->kind == STEP_REPEAT && owns_module(checker, module))
+            vec_push(checker->heap, &agenda->repeats, step);
     }
 }
 
-static void add_root(Lab *lab, Agenda *agenda, const Module *root)
+static void add_root(Checker *checker, Agenda *agenda, const Module *root)
 {
-    add_steps(lab, agenda, root->steps, root);
-    vec_each (pass, &lab->program->passes)
+    add_steps(checker, agenda, root->steps, root);
+    vec_each (pass, &checker->program->passes)
         if ((*pass)->def.module == root)
-            add_pass(lab, agenda, *pass);
-    vec_each (pipeline, &lab->program->pipelines)
+            add_pass(checker, agenda, *pass);
+    vec_each (pipeline, &checker->program->pipelines)
         if ((*pipeline)->def.module == root)
-            add_steps(lab, agenda, &(Step){STEP_PIPELINE, .pipeline = *pipeline}, root);
+            add_steps(checker, agenda, &(Step){STEP_PIPELINE, .pipeline = *pipeline}, root);
 }
 
-static void gather_passes(Lab *lab, const Step *steps, bool *seen, Passes *passes)
+static void gather_passes(Checker *checker, const Step *steps, bool *seen, Passes *passes)
 {
     for (const Step *step = steps; step; step = step->next) {
         if (step->kind == STEP_PASS && !seen[step->pass->def.id]) {
             seen[step->pass->def.id] = true;
-            vec_push(lab->heap, passes, step->pass);
+            vec_push(checker->heap, passes, step->pass);
         }
         if (step->kind == STEP_PIPELINE && !seen[step->pipeline->def.id]) {
             seen[step->pipeline->def.id] = true;
-            gather_passes(lab, step->pipeline->steps, seen, passes);
+            gather_passes(checker, step->pipeline->steps, seen, passes);
         }
-        gather_passes(lab, step->body, seen, passes);
-        gather_passes(lab, step->otherwise, seen, passes);
+        gather_passes(checker, step->body, seen, passes);
+        gather_passes(checker, step->otherwise, seen, passes);
     }
 }
 
-static void check_circles(Lab *lab, const Step *step)
+static void check_cycles(Checker *checker, const Step *step)
 {
-    bool *seen = heap_new(lab->heap, bool, lab->program->defs.count);
+    bool *seen = heap_new(checker->heap, bool, checker->program->defs.count);
     Passes passes = {0};
-    gather_passes(lab, step->kind == STEP_REPEAT ? step->body : step, seen, &passes);
-    find_circles(lab, step, &passes);
-    vec_free(lab->heap, &passes);
-    heap_free(lab->heap, seen);
+    gather_passes(checker, step->kind == STEP_REPEAT ? step->body : step, seen, &passes);
+    find_cycles(checker, step, &passes);
+    vec_free(checker->heap, &passes);
+    heap_free(checker->heap, seen);
 }
 
-static void measure_conditions(Lab *lab)
+static void measure_conditions(Checker *checker)
 {
-    lab->intricacy = heap_new(lab->heap, uint32_t, lab->program->rules.count);
-    vec_each (rule, &lab->program->rules) {
+    checker->intricacy = heap_new(checker->heap, uint32_t, checker->program->rules.count);
+    vec_each (rule, &checker->program->rules) {
         Hints hints = {0};
         if ((*rule)->def.decl)
-            hints_add(lab->heap, &hints, lab->program, *rule);
-        lab->intricacy[(*rule)->def.index] = hints.size;
-        hints_free(lab->heap, &hints);
+            hints_add(checker->heap, &hints, checker->program, *rule);
+        checker->intricacy[(*rule)->def.index] = hints.size;
+        hints_free(checker->heap, &hints);
     }
 }
 
@@ -143,57 +143,57 @@ static bool is_taken_over(const Agenda *agenda, const Pass *pass)
     return false;
 }
 
-/* A pass that only ever runs as part of others is judged there, where more rules can join its results. */
-static void drop_parts(Lab *lab, Agenda *agenda)
+/* A pass that only ever runs as part of others is checked there, where more rules can join its results. */
+static void drop_parts(Checker *checker, Agenda *agenda)
 {
-    lab->is_judged = heap_new(lab->heap, bool, lab->program->passes.count);
+    checker->is_checked = heap_new(checker->heap, bool, checker->program->passes.count);
     vec_each (pass, &agenda->passes)
-        lab->is_judged[(*pass)->def.index] = agenda->is_run[(*pass)->def.id] || !is_taken_over(agenda, *pass);
+        checker->is_checked[(*pass)->def.index] = agenda->is_run[(*pass)->def.id] || !is_taken_over(agenda, *pass);
     size_t kept = 0;
     vec_each (pass, &agenda->passes)
-        if (lab->is_judged[(*pass)->def.index])
+        if (checker->is_checked[(*pass)->def.index])
             agenda->passes.items[kept++] = *pass;
     agenda->passes.count = kept;
 }
 
-static void check_agenda(Lab *lab, const Agenda *agenda)
+static void check_agenda(Checker *checker, const Agenda *agenda)
 {
-    vec_each (rule, &lab->program->rules)
-        if (lab_owns(lab, *rule))
-            find_impossible(lab, *rule);
+    vec_each (rule, &checker->program->rules)
+        if (checker_owns(checker, *rule))
+            find_impossible(checker, *rule);
     vec_each (pass, &agenda->passes)
         if (!(*pass)->once && ((*pass)->members.count <= LARGE_PASS || !is_taken_over(agenda, *pass)))
-            check_circles(lab, &(Step){STEP_PASS, .pass = *pass});
+            check_cycles(checker, &(Step){STEP_PASS, .pass = *pass});
     vec_each (repeat, &agenda->repeats)
-        check_circles(lab, *repeat);
-    memset(lab->settings->disabled, false, lab->program->defs.count);
+        check_cycles(checker, *repeat);
+    memset(checker->settings->disabled, false, checker->program->defs.count);
     vec_each (pass, &agenda->passes)
-        find_shadows(lab, *pass);
+        find_shadows(checker, *pass);
     vec_each (pass, &agenda->passes)
-        find_overlaps(lab, *pass);
+        find_overlaps(checker, *pass);
 }
 
 void conflicts_check(const Compiled *compiled, bool with_library, Heap *heap, Diags *diags)
 {
     const Program *program = compiled->program;
     heap = heap_child(heap);
-    Lab lab = {program, compiled, heap, {.heap = heap}, diags, .space = {program, {.heap = heap}}};
-    lab.is_blamed = heap_new(heap, bool, program->rules.count);
-    lab.settings = settings_new(heap, program);
-    lab.settings->shapes.trust = true;
-    lab.bench = heap_child(heap);
-    measure_conditions(&lab);
+    Checker checker = {program, compiled, heap, {.heap = heap}, diags, .space = {program, {.heap = heap}}};
+    checker.is_blamed = heap_new(heap, bool, program->rules.count);
+    checker.settings = settings_new(heap, program);
+    checker.settings->shapes.trust = true;
+    checker.sandbox = heap_child(heap);
+    measure_conditions(&checker);
     vec_each (suppression, &program->suppressions)
         if (suppression->second)
-            lab_note_pair(&lab, suppression->first, suppression->second);
+            checker_note_pair(&checker, suppression->first, suppression->second);
     Agenda agenda = {heap_new(heap, bool, program->defs.count), .is_run = heap_new(heap, bool, program->defs.count)};
     vec_each (root, &program->roots)
-        lab.with_library |= with_library && (*root)->is_builtin;
+        checker.with_library |= with_library && (*root)->is_builtin;
     vec_each (root, &program->roots)
-        add_root(&lab, &agenda, *root);
-    drop_parts(&lab, &agenda);
+        add_root(&checker, &agenda, *root);
+    drop_parts(&checker, &agenda);
     size_t first = diags->items.count;
-    check_agenda(&lab, &agenda);
+    check_agenda(&checker, &agenda);
     diag_sort(diags, first);
     heap_close(heap);
 }

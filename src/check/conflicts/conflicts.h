@@ -11,7 +11,7 @@ void conflicts_check(const Compiled *compiled, bool with_library, Heap *heap, Di
 
 /* Runs the rules on a graph, and lists on `out` the pairs that competed for a node. It warns where the other order
  * ends in another graph. The result says how the plain run ended. */
-RunEnd conflicts_contest(const Replay *replay, Heap *heap, Writer *out, Diags *diags);
+RunEnd conflicts_compete(const Replay *replay, Heap *heap, Writer *out, Diags *diags);
 
 /* Adds to the last warning how to mark the pair as intended. */
 void conflicts_suggest_mark(const Rule *first, const Rule *second, const char *otherwise, Diags *diags);

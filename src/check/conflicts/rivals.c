@@ -1,11 +1,11 @@
 /* The rules of a pass that may match a term, found by the pass's decision tree, so that not all pairs are compared. */
 #include <stdlib.h>
 
-#include "check/conflicts/lab.h"
+#include "check/conflicts/checker.h"
 #include "compile/code.h"
 
 typedef struct Descent {
-    Lab *lab;
+    Checker *checker;
     const Tree *tree;
     Term *tested[MAX_TREE_DEPTH]; /* at each level; NULL for what may be anything */
     IdVec *found;
@@ -17,7 +17,7 @@ static Term *input_of(const Descent *descent, Term *parent, uint32_t index)
     if (!parent || parent->kind != TERM_NODE || parent->output || index >= parent->count)
         return NULL;
     Term *input = term_find(parent->items[index]);
-    return input->kind == TERM_NODE || !descent->lab->program->dialect ? input : NULL;
+    return input->kind == TERM_NODE || !descent->checker->program->dialect ? input : NULL;
 }
 
 /* What the tree would find in the graph of this term; false if that depends on its holes. */
@@ -45,7 +45,7 @@ static void descend(Descent *descent, uint32_t at, uint32_t level)
     const TreeNode *node = &tree->nodes.items[at];
     if (node->is_leaf) {
         for (uint32_t i = 0; i < node->count; i++)
-            vec_push(descent->lab->heap, descent->found, tree->members.items[node->first + i]);
+            vec_push(descent->checker->heap, descent->found, tree->members.items[node->first + i]);
         return;
     }
     uint32_t index = tree->positions.items[node->position].index;
@@ -83,10 +83,10 @@ void rivals_sort(IdVec *ids)
     ids->count = kept;
 }
 
-IdVec rivals_at(Lab *lab, const Pass *pass, Term *term)
+IdVec rivals_at(Checker *checker, const Pass *pass, Term *term)
 {
     IdVec found = {0};
-    descend(&(Descent){lab, &lab->compiled->trees[pass->def.index], {term_find(term)}, &found}, 0, 0);
+    descend(&(Descent){checker, &checker->compiled->trees[pass->def.index], {term_find(term)}, &found}, 0, 0);
     rivals_sort(&found);
     return found;
 }

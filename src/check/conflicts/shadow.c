@@ -1,6 +1,6 @@
 /* Rules that never get their turn: for each variant of the pattern another rule is sure to come first. */
+#include "check/conflicts/checker.h"
 #include "check/conflicts/facts.h"
-#include "check/conflicts/lab.h"
 
 enum { ATTEMPTS = 48, MAX_NAMED = 4 };
 
@@ -10,7 +10,7 @@ typedef struct Cover {
 } Cover;
 
 typedef struct Suspect {
-    Lab *lab;
+    Checker *checker;
     const Pass *pass;
     uint32_t member;
     Cover covers[MAX_NAMED];
@@ -24,18 +24,18 @@ typedef struct Suspect {
 } Suspect;
 
 /* Looks for a witness that disproves the shadow: the rival may be refused, or fail to compute its result. */
-static int judge_escape(void *context, const Witness *witness)
+static int rate_escape(void *context, const Witness *witness)
 {
     Suspect *suspect = context;
-    Lab *lab = suspect->lab;
-    if (!bench_read(lab, witness))
+    Checker *checker = suspect->checker;
+    if (!sandbox_read(checker, witness))
         return SCORE_UNREADABLE;
-    bool takes = bench_try(lab, suspect->pass, suspect->rival, suspect->position, false) >= OUTCOME_READY;
-    Outcome own = bench_try(lab, suspect->pass, suspect->member, NULL, false);
+    bool takes = sandbox_try(checker, suspect->pass, suspect->rival, suspect->position, false) >= OUTCOME_READY;
+    Outcome own = sandbox_try(checker, suspect->pass, suspect->member, NULL, false);
     if (takes && own != OUTCOME_NO_MATCH) {
         suspect->is_taken = true;
         if (!suspect->example || (own >= OUTCOME_READY && !suspect->is_example_ready))
-            suspect->example = witness_text(witness, lab->program, &lab->arena);
+            suspect->example = witness_text(witness, checker->program, &checker->arena);
         suspect->is_example_ready |= own >= OUTCOME_READY;
     }
     return own >= OUTCOME_READY && !takes ? SCORE_FOUND : (int)MIN(own, OUTCOME_READY);
@@ -81,15 +81,15 @@ static bool may_change_nothing(Fit *fit)
 
 static bool always_takes(Suspect *suspect, const Fit *variant)
 {
-    Lab *lab = suspect->lab;
-    Fit fit = fit_start(&lab->space, suspect->pass->members.items[suspect->rival].rule, suspect->position->node);
+    Checker *checker = suspect->checker;
+    Fit fit = fit_start(&checker->space, suspect->pass->members.items[suspect->rival].rule, suspect->position->node);
     bool covers = false;
     while (!covers && fit_next(&fit))
-        covers = fit_is_general(&fit) && facts_follow(&lab->space, fit.start.facts) && !may_change_nothing(&fit);
+        covers = fit_is_general(&fit) && facts_follow(&checker->space, fit.start.facts) && !may_change_nothing(&fit);
     Witness escape;
     suspect->is_taken = false;
-    covers =
-        covers && !witness_search(&(Plot){{variant, &fit}, 2}, ATTEMPTS, judge_escape, suspect, &lab->arena, &escape);
+    covers = covers &&
+             !witness_search(&(Plot){{variant, &fit}, 2}, ATTEMPTS, rate_escape, suspect, &checker->arena, &escape);
     fit_end(&fit);
     return covers && suspect->is_taken;
 }
@@ -105,71 +105,71 @@ static void note_cover(Suspect *suspect)
 
 static bool is_covered(Suspect *suspect, const Fit *variant)
 {
-    Lab *lab = suspect->lab;
-    Positions positions = term_positions(lab->heap, variant->term);
+    Checker *checker = suspect->checker;
+    Positions positions = term_positions(checker->heap, variant->term);
     bool covered = false;
     for (size_t i = 0; i < positions.count && !covered; i++) {
         suspect->position = &positions.items[i];
-        IdVec rivals = rivals_at(lab, suspect->pass, positions.items[i].node);
+        IdVec rivals = rivals_at(checker, suspect->pass, positions.items[i].node);
         for (size_t j = 0; j < rivals.count && !covered; j++) {
             suspect->rival = rivals.items[j];
-            covered = lab_may_pair(lab, suspect->pass, suspect->rival, suspect->member) &&
+            covered = checker_may_pair(checker, suspect->pass, suspect->rival, suspect->member) &&
                       goes_first(suspect->pass, suspect->rival, suspect->member, suspect->position) &&
                       always_takes(suspect, variant);
         }
-        vec_free(lab->heap, &rivals);
+        vec_free(checker->heap, &rivals);
     }
     if (covered)
         note_cover(suspect);
-    vec_free(lab->heap, &positions);
+    vec_free(checker->heap, &positions);
     return covered;
 }
 
 static void report(const Suspect *suspect)
 {
-    Lab *lab = suspect->lab;
+    Checker *checker = suspect->checker;
     const Member *members = suspect->pass->members.items;
     const Rule *rule = members[suspect->member].rule, *first = members[suspect->covers[0].member].rule;
     const char *names = "";
     for (uint32_t i = 0; i < suspect->cover_count; i++)
-        names = arena_printf(&lab->arena, "%s%s`%s`", names, i ? ", " : "",
+        names = arena_printf(&checker->arena, "%s%s`%s`", names, i ? ", " : "",
                              members[suspect->covers[i].member].rule->def.name.data);
-    diag_warning(lab->diags, rule->def.decl->span, "`%s` is always shadowed by %s in the pass `%s`",
+    diag_warning(checker->diags, rule->def.decl->span, "`%s` is always shadowed by %s in the pass `%s`",
                  rule->def.name.data, names, suspect->pass->def.name.data);
     for (const Cover *cover = suspect->covers; cover < suspect->covers + suspect->cover_count; cover++) {
         const Rule *rival = members[cover->member].rule;
-        diag_note(lab->diags, rival->def.decl->span,
+        diag_note(checker->diags, rival->def.decl->span,
                   cover->is_inner ? "`%s` rewrites an input before the whole can match"
                                   : "`%s` comes first, and takes the node",
                   rival->def.name.data);
     }
-    diag_note(lab->diags, (Span){0}, "for example in %s", suspect->example);
+    diag_note(checker->diags, (Span){0}, "for example in %s", suspect->example);
     if (suspect->pass->order == ORDER_RULE_FIRST)
-        diag_note(lab->diags, (Span){0}, "rule-first, it gets only nodes that appear after `%s` has made its sweep",
+        diag_note(checker->diags, (Span){0}, "rule-first, it gets only nodes that appear after `%s` has made its sweep",
                   first->def.name.data);
     conflicts_suggest_mark(first, rule,
                            suspect->covers[0].is_inner ? "match what the other rule leaves, or use an earlier pass"
                                                        : "put the narrower rule first, or remove it",
-                           lab->diags);
-    lab->is_blamed[rule->def.index] = true;
+                           checker->diags);
+    checker->is_blamed[rule->def.index] = true;
 }
 
-static void check_member(Lab *lab, const Pass *pass, uint32_t member)
+static void check_member(Checker *checker, const Pass *pass, uint32_t member)
 {
-    Suspect suspect = {lab, pass, .member = member};
-    TermMark mark = term_mark(&lab->space);
-    Fit variant = fit_start(&lab->space, pass->members.items[member].rule, term_new(&lab->space, TERM_HOLE));
+    Suspect suspect = {checker, pass, .member = member};
+    TermMark mark = term_mark(&checker->space);
+    Fit variant = fit_start(&checker->space, pass->members.items[member].rule, term_new(&checker->space, TERM_HOLE));
     bool covered = true;
     while (covered && fit_next(&variant))
         covered = is_covered(&suspect, &variant);
-    term_undo(&lab->space, mark);
+    term_undo(&checker->space, mark);
     if (covered && suspect.cover_count && !variant.is_cut)
         report(&suspect);
 }
 
-void find_shadows(Lab *lab, const Pass *pass)
+void find_shadows(Checker *checker, const Pass *pass)
 {
     for (uint32_t member = 0; member < pass->members.count; member++)
-        if (!lab->is_blamed[pass->members.items[member].rule->def.index])
-            check_member(lab, pass, member);
+        if (!checker->is_blamed[pass->members.items[member].rule->def.index])
+            check_member(checker, pass, member);
 }

@@ -1,15 +1,15 @@
-/* The search for a witness: a hill climb over its knobs, with a fixed seed. */
+/* The search for a witness: a hill climb over its parameters, with a fixed seed. */
 #include "check/conflicts/witness.h"
 
 #include "base/hash.h"
 #include "check/conflicts/hints.h"
 
-enum { TRIES_PER_ATTEMPT = 4 }; /* most turns of a knob give a witness that was seen before */
+enum { TRIES_PER_ATTEMPT = 4 }; /* most turns of a parameter give a witness that was seen before */
 
 typedef struct Search {
     const Plot *plot;
     Hints hints;
-    WitnessJudge *judge;
+    WitnessOracle *oracle;
     void *context;
     Writer text;
     Witness witness;
@@ -22,79 +22,80 @@ static uint32_t roll(Search *search)
     return (uint32_t)(search->random >> 20);
 }
 
-static uint64_t write(Search *search, Knobs *knobs)
+static uint64_t write(Search *search, Parameters *parameters)
 {
-    search->witness = witness_write(search->plot, &search->hints, knobs, &search->text);
+    search->witness = witness_write(search->plot, &search->hints, parameters, &search->text);
     return hash_mix(hash_bytes(search->text.data, search->text.length),
                     hash_bytes(search->witness.switches, search->witness.switch_count * sizeof(uint32_t)));
 }
 
-static void turn_knobs(Search *search, Knobs *knobs)
+static void turn_parameters(Search *search, Parameters *parameters)
 {
-    for (uint32_t turns = 1 + roll(search) % 3; turns && knobs->used; turns--) {
-        uint64_t used = knobs->used;
+    for (uint32_t turns = 1 + roll(search) % 3; turns && parameters->used; turns--) {
+        uint64_t used = parameters->used;
         for (uint32_t skipped = roll(search) % (uint32_t)__builtin_popcountll(used); skipped; skipped--)
             used &= used - 1;
-        knobs->values[__builtin_ctzll(used)] = roll(search) % 8 ? roll(search) : 0;
+        parameters->values[__builtin_ctzll(used)] = roll(search) % 8 ? roll(search) : 0;
     }
 }
 
-static int climb(Search *search, unsigned attempts, Knobs *best)
+static int climb(Search *search, unsigned attempts, Parameters *best)
 {
     IntMap seen = {0};
     int best_score = SCORE_UNREADABLE;
     for (unsigned tries = 0; tries < attempts * TRIES_PER_ATTEMPT && seen.count < attempts; tries++) {
-        Knobs knobs = *best;
+        Parameters parameters = *best;
         if (tries == 1)
-            knobs.values[KNOB_TYPED] = 1;
+            parameters.values[PARAMETER_TYPED] = 1;
         else if (tries)
-            turn_knobs(search, &knobs);
-        if ((*intmap_at(search->text.heap, &seen, write(search, &knobs) >> 1))++)
+            turn_parameters(search, &parameters);
+        if ((*intmap_at(search->text.heap, &seen, write(search, &parameters) >> 1))++)
             continue;
-        int score = search->judge(search->context, &search->witness);
+        int score = search->oracle(search->context, &search->witness);
         if (score >= best_score || score == SCORE_HOPELESS) {
-            *best = knobs;
+            *best = parameters;
             best_score = score;
         }
-        if (score == SCORE_FOUND || score == SCORE_HOPELESS || !knobs.used)
+        if (score == SCORE_FOUND || score == SCORE_HOPELESS || !parameters.used)
             break;
     }
     intmap_free(search->text.heap, &seen);
     return best_score;
 }
 
-static bool try_plainer(Search *search, Knobs *knobs, size_t index, uint32_t value)
+static bool try_plainer(Search *search, Parameters *parameters, size_t index, uint32_t value)
 {
-    Knobs plainer = *knobs;
+    Parameters plainer = *parameters;
     plainer.values[index] = value;
     write(search, &plainer);
-    bool is_found = search->judge(search->context, &search->witness) == SCORE_FOUND;
+    bool is_found = search->oracle(search->context, &search->witness) == SCORE_FOUND;
     if (is_found)
-        *knobs = plainer;
+        *parameters = plainer;
     return is_found;
 }
 
-static void simplify(Search *search, Knobs *knobs)
+static void simplify(Search *search, Parameters *parameters)
 {
     bool was_last = true;
-    for (size_t i = 0; i < KNOB_COUNT; i++)
-        if (knobs->values[i] && knobs->used >> i & 1)
-            was_last = try_plainer(search, knobs, i, 0) || try_plainer(search, knobs, i, KNOB_NEXT_PLAINEST);
-    write(search, knobs);
+    for (size_t i = 0; i < PARAMETER_COUNT; i++)
+        if (parameters->values[i] && parameters->used >> i & 1)
+            was_last =
+                try_plainer(search, parameters, i, 0) || try_plainer(search, parameters, i, PARAMETER_NEXT_PLAINEST);
+    write(search, parameters);
     if (!was_last)
-        search->judge(search->context, &search->witness);
+        search->oracle(search->context, &search->witness);
 }
 
-bool witness_search(const Plot *plot, unsigned attempts, WitnessJudge *judge, void *context, Arena *arena,
+bool witness_search(const Plot *plot, unsigned attempts, WitnessOracle *oracle, void *context, Arena *arena,
                     Witness *found)
 {
-    Search search = {plot, .judge = judge, .context = context, .text = writer_to_memory(arena->heap)};
+    Search search = {plot, .oracle = oracle, .context = context, .text = writer_to_memory(arena->heap)};
     for (uint32_t i = 0; i < plot->count; i++)
         hints_add(arena->heap, &search.hints, plot->fits[i]->space->program, plot->fits[i]->rule);
-    Knobs knobs = {.used = 0};
-    bool is_found = climb(&search, attempts, &knobs) == SCORE_FOUND;
+    Parameters parameters = {.used = 0};
+    bool is_found = climb(&search, attempts, &parameters) == SCORE_FOUND;
     if (is_found) {
-        simplify(&search, &knobs);
+        simplify(&search, &parameters);
         *found = search.witness;
         found->source.text = arena_str(arena, found->source.text);
     }

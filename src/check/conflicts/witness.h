@@ -5,7 +5,7 @@
 
 #include "check/conflicts/fit.h"
 
-enum { KNOB_COUNT = 64, MAX_WITNESSED = 8, MAX_SWITCHES = 4 };
+enum { PARAMETER_COUNT = 64, MAX_WITNESSED = 8, MAX_SWITCHES = 4 };
 
 /* The rules that have been fitted into one term. The roots of the first are its outputs. */
 typedef struct Plot {
@@ -22,11 +22,11 @@ typedef struct Witness {
 /* Scores between these two say how near a witness came: the search climbs towards higher ones. */
 enum { SCORE_HOPELESS = -2, SCORE_UNREADABLE = -1, SCORE_FOUND = 100 };
 
-typedef int WitnessJudge(void *context, const Witness *witness);
+typedef int WitnessOracle(void *context, const Witness *witness);
 
-/* Offers the judge up to that many witnesses, the plainest first. If it finds one, that is made as plain as it can be,
- * and is the last that the judge has seen. Its text is in `arena`. */
-bool witness_search(const Plot *plot, unsigned attempts, WitnessJudge *judge, void *context, Arena *arena,
+/* Offers the oracle up to that many witnesses, the plainest first. If it finds one, that is made as plain as it can be,
+ * and is the last that the oracle has seen. Its text is in `arena`. */
+bool witness_search(const Plot *plot, unsigned attempts, WitnessOracle *oracle, void *context, Arena *arena,
                     Witness *found);
 
 /* "F(x), G(x) with fast_math=true" */
@@ -34,17 +34,17 @@ const char *witness_text(const Witness *witness, const Program *program, Arena *
 
 /* For the files that implement this. */
 
-/* Each free decision in a witness has a knob, and 0 is the plainest choice. */
-typedef struct Knobs {
-    uint32_t values[KNOB_COUNT];
+/* Each free decision in a witness has a parameter, and 0 is the plainest choice. */
+typedef struct Parameters {
+    uint32_t values[PARAMETER_COUNT];
     uint64_t used; /* a bit for each that the last witness depended on */
-} Knobs;
+} Parameters;
 
-enum { KNOB_TYPED };
-enum { KNOB_NEXT_PLAINEST = 18 }; /* as a value; it makes an attribute 1 */
+enum { PARAMETER_TYPED };
+enum { PARAMETER_NEXT_PLAINEST = 18 }; /* as a value; it makes an attribute 1 */
 
 struct Hints;
 /* The text lasts as long as `out` is left alone. */
-Witness witness_write(const Plot *plot, const struct Hints *hints, Knobs *knobs, Writer *out);
+Witness witness_write(const Plot *plot, const struct Hints *hints, Parameters *parameters, Writer *out);
 
 #endif

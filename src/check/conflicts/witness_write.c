@@ -1,39 +1,40 @@
-/* Writes a term as graph text, and fills each hole as its knobs say. */
+/* Writes a term as graph text, and fills each hole as its parameters say. */
 #include "check/conflicts/hints.h"
 #include "check/conflicts/witness.h"
 #include "formats/text/spell.h"
 #include "lang/builtin/builtin.h"
 #include "syntax/parse.h"
 
-enum { MAX_RANK = 6, MAX_DIM = 1 << 20, MAX_ELEMENTS = 4096, MAX_HOLES = 64, MAX_TEXT = 4096, KNOBS_PER_HOLE = 3 };
+enum { MAX_RANK = 6, MAX_DIM = 1 << 20, MAX_ELEMENTS = 4096, MAX_HOLES = 64, MAX_TEXT = 4096, PARAMETERS_PER_HOLE = 3 };
 enum {
-    KNOB_DTYPE = KNOB_TYPED + 1,
-    KNOB_RANK,
-    KNOB_READER,
-    KNOB_SWITCH,
-    KNOB_DIM = KNOB_SWITCH + MAX_SWITCHES,
-    KNOB_HOLE = KNOB_DIM + MAX_RANK
+    PARAMETER_DTYPE = PARAMETER_TYPED + 1,
+    PARAMETER_RANK,
+    PARAMETER_READER,
+    PARAMETER_SWITCH,
+    PARAMETER_DIM = PARAMETER_SWITCH + MAX_SWITCHES,
+    PARAMETER_HOLE = PARAMETER_DIM + MAX_RANK
 };
 
 typedef struct Scribe {
     const Program *program;
     const Hints *hints;
-    Knobs *knobs;
+    Parameters *parameters;
     Writer *out;
     Term *holes[MAX_HOLES]; /* in the order of writing */
     uint32_t hole_count;
     bool is_typed;
 } Scribe;
 
-static uint32_t knob(const Scribe *scribe, uint32_t index)
+static uint32_t parameter(const Scribe *scribe, uint32_t index)
 {
-    scribe->knobs->used |= UINT64_C(1) << index;
-    return scribe->knobs->values[index];
+    scribe->parameters->used |= UINT64_C(1) << index;
+    return scribe->parameters->values[index];
 }
 
-static uint32_t hole_knob(const Scribe *scribe, uint32_t hole, uint32_t which)
+static uint32_t hole_parameter(const Scribe *scribe, uint32_t hole, uint32_t which)
 {
-    return knob(scribe, KNOB_HOLE + (hole * KNOBS_PER_HOLE + which) % (KNOB_COUNT - KNOB_HOLE));
+    return parameter(scribe,
+                     PARAMETER_HOLE + (hole * PARAMETERS_PER_HOLE + which) % (PARAMETER_COUNT - PARAMETER_HOLE));
 }
 
 static uint32_t number_of(Scribe *scribe, Term *hole)
@@ -79,7 +80,7 @@ static DType pick_dtype(const Scribe *scribe, uint32_t dice)
 
 static uint32_t common_rank(const Scribe *scribe)
 {
-    return (uint32_t)pick_size(scribe, knob(scribe, KNOB_RANK), 0, MAX_RANK);
+    return (uint32_t)pick_size(scribe, parameter(scribe, PARAMETER_RANK), 0, MAX_RANK);
 }
 
 /* All values have the last axes of one shape, so that they broadcast. Returns the number of elements. */
@@ -88,7 +89,7 @@ static double write_type(const Scribe *scribe, DType dtype, uint32_t rank)
     double count = 1;
     writer_printf(scribe->out, "%s[", dtype_name(dtype));
     for (uint32_t axis = rank; axis-- > 0;) {
-        int64_t size = pick_size(scribe, knob(scribe, KNOB_DIM + axis), 1, MAX_DIM);
+        int64_t size = pick_size(scribe, parameter(scribe, PARAMETER_DIM + axis), 1, MAX_DIM);
         writer_printf(scribe->out, "%lld%s", (long long)size, axis ? ", " : "");
         count *= (double)size;
     }
@@ -104,7 +105,7 @@ static void write_value(const Scribe *scribe, Val value)
 static void write_number(const Scribe *scribe, uint32_t hole, bool is_float)
 {
     static const int64_t PRIMES[] = {2, 3, 5, 7, 11, 13};
-    uint32_t dice = hole_knob(scribe, hole, 0), earlier = 0;
+    uint32_t dice = hole_parameter(scribe, hole, 0), earlier = 0;
     for (uint32_t i = 0; i < hole; i++)
         earlier += scribe->holes[i]->is_constant;
     Val number = val_int(dice ? dice / 3 % 5 : PRIMES[earlier % COUNT_OF(PRIMES)]);
@@ -136,8 +137,8 @@ static void write_list(const Scribe *scribe, uint32_t dice)
 static void write_constant(const Scribe *scribe, uint32_t hole)
 {
     enum { SCALAR, FULL, VECTOR, LIST, FORMS };
-    uint32_t dice = hole_knob(scribe, hole, 1), form = dice % FORMS;
-    DType dtype = scribe->is_typed ? pick_dtype(scribe, knob(scribe, KNOB_DTYPE)) : DTYPE_F32;
+    uint32_t dice = hole_parameter(scribe, hole, 1), form = dice % FORMS;
+    DType dtype = scribe->is_typed ? pick_dtype(scribe, parameter(scribe, PARAMETER_DTYPE)) : DTYPE_F32;
     size_t start = scribe->out->length;
     if (form == LIST && scribe->program->dialect) {
         write_list(scribe, dice / FORMS);
@@ -168,16 +169,16 @@ static void write_input(const Scribe *scribe, uint32_t hole, bool is_first)
         writer_str(scribe->out, name);
     if (!is_first || !scribe->is_typed)
         return;
-    uint32_t dtype = hole_knob(scribe, hole, 0), rank = hole_knob(scribe, hole, 1);
+    uint32_t dtype = hole_parameter(scribe, hole, 0), rank = hole_parameter(scribe, hole, 1);
     writer_text(scribe->out, ": ");
-    write_type(scribe, pick_dtype(scribe, dtype % 4 == 1 ? dtype / 4 : knob(scribe, KNOB_DTYPE)),
+    write_type(scribe, pick_dtype(scribe, dtype % 4 == 1 ? dtype / 4 : parameter(scribe, PARAMETER_DTYPE)),
                rank % 2 ? (uint32_t)pick_size(scribe, rank / 2, 0, MAX_RANK) : common_rank(scribe));
 }
 
 static void write_attribute(const Scribe *scribe, uint32_t hole)
 {
     enum { INTEGER, LIST, OTHER_LIST, FLOAT, DTYPE, HINT, FORMS };
-    uint32_t dice = hole_knob(scribe, hole, 1);
+    uint32_t dice = hole_parameter(scribe, hole, 1);
     Val hint;
     if (dice % FORMS == LIST || dice % FORMS == OTHER_LIST)
         write_list(scribe, dice / FORMS);
@@ -196,7 +197,7 @@ static void write_attribute(const Scribe *scribe, uint32_t hole)
 static const Op *pick_operator(Scribe *scribe, Term *node)
 {
     const OpTable *table = &scribe->program->ops;
-    uint32_t dice = hole_knob(scribe, number_of(scribe, term_find(node->head)), 0);
+    uint32_t dice = hole_parameter(scribe, number_of(scribe, term_find(node->head)), 0);
     Val hint;
     if (pick_hint(scribe, dice * 3 + 1, 1U << VAL_OP, &hint) && dice % 4 != 3)
         return &table->ops.items[hint.id];
@@ -228,7 +229,7 @@ static void write_node(Scribe *scribe, Term *node)
         Term *value = term_find(key->value);
         bool has_default = op && op->flags & (OP_IN_DIALECT | OP_DECLARED);
         if (value->kind == TERM_ABSENT ||
-            (value->kind == TERM_HOLE && has_default && !hole_knob(scribe, number_of(scribe, value), 1)))
+            (value->kind == TERM_HOLE && has_default && !hole_parameter(scribe, number_of(scribe, value), 1)))
             continue;
         writer_printf(scribe->out, "%s%.*s=", separator, STR_ARG(key->name));
         write_term(scribe, value, ROLE_ATTRIBUTE);
@@ -248,7 +249,7 @@ static void write_hole(Scribe *scribe, Term *term, Role role)
     else if (role == ROLE_ATTRIBUTE)
         write_attribute(scribe, hole);
     else if (term->is_constant ||
-             (scribe->hints->values.count && term->name.length && hole_knob(scribe, hole, 2) % 4 == 1))
+             (scribe->hints->values.count && term->name.length && hole_parameter(scribe, hole, 2) % 4 == 1))
         write_constant(scribe, hole);
     else
         write_input(scribe, hole, hole == earlier);
@@ -282,7 +283,7 @@ static void write_term(Scribe *scribe, Term *term, Role role)
 /* For conditions that want a value to have a second use, it is made an output too. */
 static void write_reader(Scribe *scribe, Term *root)
 {
-    uint32_t dice = knob(scribe, KNOB_READER);
+    uint32_t dice = parameter(scribe, PARAMETER_READER);
     Positions positions = term_positions(scribe->out->heap, root);
     Term *read = positions.items[dice / 4 % positions.count].node;
     if (dice % 4 == 3 && read->kind == TERM_NODE && read->count)
@@ -294,12 +295,12 @@ static void write_reader(Scribe *scribe, Term *root)
     vec_free(scribe->out->heap, &positions);
 }
 
-Witness witness_write(const Plot *plot, const Hints *hints, Knobs *knobs, Writer *out)
+Witness witness_write(const Plot *plot, const Hints *hints, Parameters *parameters, Writer *out)
 {
     const Program *program = plot->fits[0]->space->program;
-    Scribe scribe = {program, hints, knobs, .out = out};
-    knobs->used = out->length = 0;
-    scribe.is_typed = (program->dialect || hints->reads & READS_TYPES) && knob(&scribe, KNOB_TYPED);
+    Scribe scribe = {program, hints, parameters, .out = out};
+    parameters->used = out->length = 0;
+    scribe.is_typed = (program->dialect || hints->reads & READS_TYPES) && parameter(&scribe, PARAMETER_TYPED);
     for (uint32_t i = 0; i < plot->count; i++) {
         for (uint32_t root = i ? 1 : 0; root < plot->fits[i]->root_count; root++) {
             writer_text(out, out->length ? "\n" : "");
@@ -310,7 +311,7 @@ Witness witness_write(const Plot *plot, const Hints *hints, Knobs *knobs, Writer
         write_reader(&scribe, plot->fits[0]->term);
     Witness witness = {{"witness", writer_contents(out)}, .is_typed = scribe.is_typed};
     for (uint32_t i = 0; i < MIN(hints->switches.count, MAX_SWITCHES); i++)
-        if (knob(&scribe, KNOB_SWITCH + i) % 2)
+        if (parameter(&scribe, PARAMETER_SWITCH + i) % 2)
             witness.switches[witness.switch_count++] = hints->switches.items[i];
     return witness;
 }

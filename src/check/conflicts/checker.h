@@ -1,6 +1,6 @@
-/* What the static checks share: a space of terms, and a bench on which the engine runs a witness. */
-#ifndef CHECK_CONFLICTS_LAB_H
-#define CHECK_CONFLICTS_LAB_H
+/* What the static checks share: a space of terms, and a sandbox in which the engine runs a witness. */
+#ifndef CHECK_CONFLICTS_CHECKER_H
+#define CHECK_CONFLICTS_CHECKER_H
 
 #include "check/conflicts/conflicts.h"
 #include "check/conflicts/witness.h"
@@ -10,7 +10,7 @@ enum { SHORT_CONDITIONS = 24, PLAINEST_ATTEMPTS = 2 };
 
 typedef Vec(const Pass *) Passes;
 
-typedef struct Lab {
+typedef struct Checker {
     const Program *program;
     const Compiled *compiled;
     Heap *heap;
@@ -18,52 +18,52 @@ typedef struct Lab {
     Diags *diags;
     TermSpace space;
     bool with_library;
-    bool *is_judged;     /* for each pass */
+    bool *is_checked;    /* for each pass */
     bool *is_blamed;     /* for each rule: it is dead or it loops, so more about it would be noise */
     uint32_t *intricacy; /* for each rule, the size of its conditions with all that they call */
     IntMap reported;     /* pairs of rules */
 
-    /* The witness on the bench. */
+    /* The witness in the sandbox. */
     const Witness *witness;
     Step step;
     Settings *settings;
-    Heap *bench;
+    Heap *sandbox;
     Diags *unheard;
     Graph *graph;
     RuleCounts *counts; /* of the last run */
-} Lab;
+} Checker;
 
-/* bench.c */
+/* sandbox.c */
 
-/* Clears the bench and reads a witness. False if it is no graph that could run. */
-bool bench_read(Lab *lab, const Witness *witness);
+/* Clears the sandbox and reads a witness. False if it is no graph that could run. */
+bool sandbox_read(Checker *checker, const Witness *witness);
 /* Tries a member of a pass at a position in the first output; NULL stands for that output. */
-Outcome bench_try(Lab *lab, const Pass *pass, uint32_t member, const Position *position, bool commits);
-/* Runs the step on what is on the bench, with a small limit. */
-RunEnd bench_run(Lab *lab, const Step *step);
+Outcome sandbox_try(Checker *checker, const Pass *pass, uint32_t member, const Position *position, bool commits);
+/* Runs the step on what is in the sandbox, with a small limit. */
+RunEnd sandbox_run(Checker *checker, const Step *step);
 /* Runs that step again and again on the witness that was last read. */
-Replay bench_replay(Lab *lab);
+Replay sandbox_replay(Checker *checker);
 
 /* rivals.c */
 
 /* The members that may match the term, however its holes are filled, in rising order. The caller frees the list. */
-IdVec rivals_at(Lab *lab, const Pass *pass, Term *term);
+IdVec rivals_at(Checker *checker, const Pass *pass, Term *term);
 /* Sorts a list, and drops what it repeats. */
 void rivals_sort(IdVec *ids);
 
 /* check.c */
 
 /* Whether the rule is this check's business. */
-bool lab_owns(const Lab *lab, const Rule *rule);
+bool checker_owns(const Checker *checker, const Rule *rule);
 /* Whether two members are still to be compared here. */
-bool lab_may_pair(const Lab *lab, const Pass *pass, uint32_t a, uint32_t b);
-void lab_note_pair(Lab *lab, const Rule *a, const Rule *b);
+bool checker_may_pair(const Checker *checker, const Pass *pass, uint32_t a, uint32_t b);
+void checker_note_pair(Checker *checker, const Rule *a, const Rule *b);
 
 /* Each reports what it finds. */
-void find_impossible(Lab *lab, const Rule *rule);
-void find_shadows(Lab *lab, const Pass *pass);
-void find_overlaps(Lab *lab, const Pass *pass);
+void find_impossible(Checker *checker, const Rule *rule);
+void find_shadows(Checker *checker, const Pass *pass);
+void find_overlaps(Checker *checker, const Pass *pass);
 /* `step` is a pass or a `repeat`, and `passes` are all those in it. */
-void find_circles(Lab *lab, const Step *step, const Passes *passes);
+void find_cycles(Checker *checker, const Step *step, const Passes *passes);
 
 #endif

@@ -1,5 +1,5 @@
 /* The engine, on one witness. */
-#include "check/conflicts/lab.h"
+#include "check/conflicts/checker.h"
 #include "formats/text/text.h"
 #include "graph/operand.h"
 #include "graph/uses.h"
@@ -8,8 +8,8 @@ enum { MAX_STEPS = 300, MAX_WORK = 1 << 20, MAX_OPERANDS = 32 };
 
 static bool read_witness(void *context, Graph *graph, Diags *diags)
 {
-    const Lab *lab = context;
-    return text_read(graph, &lab->witness->source, lab->program, diags);
+    const Checker *checker = context;
+    return text_read(graph, &checker->witness->source, checker->program, diags);
 }
 
 /* Graph text may describe any node. One that no rule would be allowed to build proves nothing. */
@@ -30,22 +30,23 @@ static bool is_valid(Graph *graph, NodeId node)
     return copy && !graph->dialect->is_impossible(graph, node);
 }
 
-bool bench_read(Lab *lab, const Witness *witness)
+bool sandbox_read(Checker *checker, const Witness *witness)
 {
-    heap_close(lab->bench);
-    lab->witness = witness;
-    lab->unheard = diag_new(lab->bench);
-    lab->graph = graph_new(lab->bench, &lab->program->ops);
-    vec_each (option, &lab->program->options)
-        lab->settings->options[(*option)->def.index] = (*option)->initial;
+    heap_close(checker->sandbox);
+    checker->witness = witness;
+    checker->unheard = diag_new(checker->sandbox);
+    checker->graph = graph_new(checker->sandbox, &checker->program->ops);
+    vec_each (option, &checker->program->options)
+        checker->settings->options[(*option)->def.index] = (*option)->initial;
     for (uint32_t i = 0; i < witness->switch_count; i++)
-        lab->settings->options[witness->switches[i]].integer ^= 1;
-    if (!read_witness(lab, lab->graph, lab->unheard) || !run_prepare(lab->settings, lab->graph, lab->unheard))
+        checker->settings->options[witness->switches[i]].integer ^= 1;
+    if (!read_witness(checker, checker->graph, checker->unheard) ||
+        !run_prepare(checker->settings, checker->graph, checker->unheard))
         return false;
-    graph_each_node (node, lab->graph, MAIN_REGION)
-        if (!is_valid(lab->graph, node))
+    graph_each_node (node, checker->graph, MAIN_REGION)
+        if (!is_valid(checker->graph, node))
             return false;
-    graph_track(lab->graph);
+    graph_track(checker->graph);
     return true;
 }
 
@@ -57,16 +58,17 @@ static NodeId value_at(const Graph *graph, const Position *position)
     return graph_op(graph, value) == OP_INPUT ? NO_NODE : value;
 }
 
-Outcome bench_try(Lab *lab, const Pass *pass, uint32_t member, const Position *position, bool commits)
+Outcome sandbox_try(Checker *checker, const Pass *pass, uint32_t member, const Position *position, bool commits)
 {
-    NodeId value = value_at(lab->graph, position);
+    NodeId value = value_at(checker->graph, position);
     if (!value)
         return OUTCOME_NO_MATCH;
     Budget budget = {.max_steps = MAX_STEPS,
                      .max_work = MAX_WORK,
-                     .last_step = heap_new(lab->bench, uint64_t, lab->program->rules.count)};
-    bool *enabled = memset(heap_new(lab->bench, bool, pass->members.count), true, pass->members.count);
-    Matcher *matcher = matcher_new(lab->compiled, lab->graph, lab->settings->options, &budget, lab->unheard);
+                     .last_step = heap_new(checker->sandbox, uint64_t, checker->program->rules.count)};
+    bool *enabled = memset(heap_new(checker->sandbox, bool, pass->members.count), true, pass->members.count);
+    Matcher *matcher =
+        matcher_new(checker->compiled, checker->graph, checker->settings->options, &budget, checker->unheard);
     matcher_set_pass(matcher, pass, enabled);
     bool applies = matcher_applies(matcher, member, value);
     Outcome outcome = matcher_try(matcher, pass->members.items[member].rule, value);
@@ -79,19 +81,19 @@ Outcome bench_try(Lab *lab, const Pass *pass, uint32_t member, const Position *p
     return outcome;
 }
 
-RunEnd bench_run(Lab *lab, const Step *step)
+RunEnd sandbox_run(Checker *checker, const Step *step)
 {
-    lab->step = *step;
-    lab->step.next = NULL;
-    lab->settings->steps = &lab->step;
-    lab->settings->max_rewrites = MAX_STEPS;
-    lab->settings->max_work = MAX_WORK;
-    lab->counts = heap_new(lab->bench, RuleCounts, lab->program->rules.count);
-    RunRequest request = {lab->compiled, lab->settings, .counts = lab->counts};
-    return run_program(&request, lab->graph, lab->unheard);
+    checker->step = *step;
+    checker->step.next = NULL;
+    checker->settings->steps = &checker->step;
+    checker->settings->max_rewrites = MAX_STEPS;
+    checker->settings->max_work = MAX_WORK;
+    checker->counts = heap_new(checker->sandbox, RuleCounts, checker->program->rules.count);
+    RunRequest request = {checker->compiled, checker->settings, .counts = checker->counts};
+    return run_program(&request, checker->graph, checker->unheard);
 }
 
-Replay bench_replay(Lab *lab)
+Replay sandbox_replay(Checker *checker)
 {
-    return (Replay){lab->compiled, lab->settings, read_witness, lab};
+    return (Replay){checker->compiled, checker->settings, read_witness, checker};
 }

@@ -2,9 +2,9 @@
  * rule by rule, back to it. */
 #include <math.h>
 
+#include "check/conflicts/checker.h"
 #include "check/conflicts/facts.h"
 #include "check/conflicts/hints.h"
-#include "check/conflicts/lab.h"
 #include "check/loops/loop.h"
 
 enum {
@@ -12,14 +12,14 @@ enum {
     ATTEMPTS_AROUND = 32,
     ATTEMPTS_PER_RULE = 64,
     PLAINEST_PER_RULE = 6, /* for long conditions */
-    LONGEST = 5,           /* rules in a circle that narrowing looks for */
+    LONGEST = 5,           /* rules in a cycle that narrowing looks for */
     MAX_LINKS = 4096,      /* that it follows from all rules together, */
     MIN_LINKS = 16,        /* and at least from each */
     PATIENCE = 4000,       /* steps, before growth is believed */
 };
 
 typedef struct Hunt {
-    Lab *lab;
+    Checker *checker;
     const Step *step;
     const Passes *passes;
     Vec(const Rule *) rules; /* of those passes */
@@ -39,42 +39,42 @@ static bool has_conditions(const Loop *loop)
 }
 
 /* A condition with a large number in it may be the bound of a count that has not got there yet. */
-static bool may_be_bounded(Lab *lab, const Loop *loop)
+static bool may_be_bounded(Checker *checker, const Loop *loop)
 {
     Hints hints = {0};
     vec_each (rule, &loop->rules)
         if ((*rule)->def.decl)
-            hints_add(lab->heap, &hints, lab->program, *rule);
+            hints_add(checker->heap, &hints, checker->program, *rule);
     bool is_large = false;
     vec_each (value, &hints.values)
         is_large |= val_is_number(*value) && fabs(val_real(*value)) * LONGEST * 2 >= PATIENCE;
-    hints_free(lab->heap, &hints);
+    hints_free(checker->heap, &hints);
     return is_large;
 }
 
-static bool is_endless(Lab *lab, const Loop *loop)
+static bool is_endless(Checker *checker, const Loop *loop)
 {
     if (loop->kind == LOOP_GROWTH)
-        return !may_be_bounded(lab, loop);
+        return !may_be_bounded(checker, loop);
     return loop->kind == LOOP_CYCLE || (loop->kind == LOOP_DRIFT && !has_conditions(loop));
 }
 
-static int judge_run(void *context, const Witness *witness)
+static int rate_run(void *context, const Witness *witness)
 {
     Hunt *hunt = context;
-    Lab *lab = hunt->lab;
+    Checker *checker = hunt->checker;
     hunt->attempts -= hunt->attempts > 0;
-    if (!bench_read(lab, witness))
+    if (!sandbox_read(checker, witness))
         return SCORE_UNREADABLE;
-    RunEnd end = bench_run(lab, hunt->step);
+    RunEnd end = sandbox_run(checker, hunt->step);
     int score = 0;
     for (uint32_t i = 0; i < hunt->plot.count; i++)
-        score += lab->counts[hunt->plot.fits[i]->rule->def.index].fired > 0;
+        score += checker->counts[hunt->plot.fits[i]->rule->def.index].fired > 0;
     if (end != RUN_UNSETTLED)
         return score;
-    Replay replay = bench_replay(lab);
-    hunt->loop = loop_find(&replay, PATIENCE, &lab->arena);
-    return is_endless(lab, &hunt->loop) ? SCORE_FOUND : score;
+    Replay replay = sandbox_replay(checker);
+    hunt->loop = loop_find(&replay, PATIENCE, &checker->arena);
+    return is_endless(checker, &hunt->loop) ? SCORE_FOUND : score;
 }
 
 static const char *what_happens(const Loop *loop)
@@ -90,23 +90,24 @@ static const char *what_happens(const Loop *loop)
 /* The rules of a loop are left out from then on, so that it is reported once and hides no other. */
 static void report(Hunt *hunt, const Witness *witness)
 {
-    Lab *lab = hunt->lab;
+    Checker *checker = hunt->checker;
     const Loop *loop = &hunt->loop;
     const Rule *here = hunt->plot.fits[0]->rule;
     vec_each (rule, &loop->rules)
-        here = lab_owns(lab, *rule) || (!lab_owns(lab, here) && (*rule)->def.decl) ? *rule : here;
+        here = checker_owns(checker, *rule) || (!checker_owns(checker, here) && (*rule)->def.decl) ? *rule : here;
     vec_each (rule, &loop->rules)
-        lab->is_blamed[(*rule)->def.index] = true;
-    lab->settings->disabled[here->def.id] = true;
-    diag_warning(lab->diags, here->def.decl->span, "%s %s %s%s", loop_names(loop, &lab->arena), what_happens(loop),
-                 loop_whereabouts(loop, &lab->arena),
+        checker->is_blamed[(*rule)->def.index] = true;
+    checker->settings->disabled[here->def.id] = true;
+    diag_warning(checker->diags, here->def.decl->span, "%s %s %s%s", loop_names(loop, &checker->arena),
+                 what_happens(loop), loop_whereabouts(loop, &checker->arena),
                  !has_conditions(loop)    ? ""
                  : loop->rules.count == 1 ? ", if its condition holds"
                                           : ", if their conditions hold");
     if (hunt->step->kind == STEP_REPEAT)
-        diag_note(lab->diags, hunt->step->decl->span, "this is the `repeat`");
-    diag_note(lab->diags, (Span){0}, "a run on %s never ends", witness_text(witness, lab->program, &lab->arena));
-    loop_add_notes(loop, here, lab->diags);
+        diag_note(checker->diags, hunt->step->decl->span, "this is the `repeat`");
+    diag_note(checker->diags, (Span){0}, "a run on %s never ends",
+              witness_text(witness, checker->program, &checker->arena));
+    loop_add_notes(loop, here, checker->diags);
 }
 
 static bool try_plot(Hunt *hunt, unsigned attempts)
@@ -115,11 +116,11 @@ static bool try_plot(Hunt *hunt, unsigned attempts)
     const Expr *clash[2];
     uint32_t size = 0;
     for (uint32_t i = 0; i < MAX(hunt->plot.count, 2) - 1; i++)
-        size += hunt->lab->intricacy[hunt->plot.fits[i]->rule->def.index];
+        size += hunt->checker->intricacy[hunt->plot.fits[i]->rule->def.index];
     attempts = size > SHORT_CONDITIONS ? PLAINEST_ATTEMPTS : attempts;
-    bool loops =
-        !facts_clash(&hunt->lab->space, 0, clash) && witness_search(&hunt->plot, MAX(MIN(attempts, hunt->attempts), 1),
-                                                                    judge_run, hunt, &hunt->lab->arena, &witness);
+    bool loops = !facts_clash(&hunt->checker->space, 0, clash) &&
+                 witness_search(&hunt->plot, MAX(MIN(attempts, hunt->attempts), 1), rate_run, hunt,
+                                &hunt->checker->arena, &witness);
     if (loops)
         report(hunt, &witness);
     return loops;
@@ -127,10 +128,10 @@ static bool try_plot(Hunt *hunt, unsigned attempts)
 
 static bool follow(Hunt *hunt, Fit *last);
 
-/* Fits a rule to a part of the last result. The first rule closes the circle. */
+/* Fits a rule to a part of the last result. The first rule closes the cycle. */
 static bool link(Hunt *hunt, const Rule *rule, Term *part)
 {
-    Fit fit = fit_start(&hunt->lab->space, rule, part);
+    Fit fit = fit_start(&hunt->checker->space, rule, part);
     bool closes = rule == hunt->plot.fits[0]->rule, loops = false;
     size_t place = hunt->plot.count++;
     hunt->plot.fits[place] = &fit;
@@ -157,11 +158,11 @@ static IdVec rules_at(Hunt *hunt, Term *term)
 {
     IdVec places = {0};
     vec_each (pass, hunt->passes) {
-        IdVec members = rivals_at(hunt->lab, *pass, term);
+        IdVec members = rivals_at(hunt->checker, *pass, term);
         vec_each (member, &members)
-            vec_push(hunt->lab->heap, &places,
+            vec_push(hunt->checker->heap, &places,
                      intmap_get(&hunt->places, (*pass)->members.items[*member].rule->def.index) - 1);
-        vec_free(hunt->lab->heap, &members);
+        vec_free(hunt->checker->heap, &members);
     }
     rivals_sort(&places);
     return places;
@@ -175,13 +176,13 @@ static bool link_others(Hunt *hunt, Term *part)
         const Rule *rule = hunt->rules.items[places.items[i]];
         loops = !is_in_plot(&hunt->plot, rule) && link(hunt, rule, part);
     }
-    vec_free(hunt->lab->heap, &places);
+    vec_free(hunt->checker->heap, &places);
     return loops;
 }
 
 static bool follow(Hunt *hunt, Fit *last)
 {
-    Positions parts = term_positions(hunt->lab->heap, fit_result(last));
+    Positions parts = term_positions(hunt->checker->heap, fit_result(last));
     bool loops = false;
     parts.count =
         parts.items[0].node->kind == TERM_NODE && parts.items[0].node->age >= last->start.age ? parts.count : 0;
@@ -189,7 +190,7 @@ static bool follow(Hunt *hunt, Fit *last)
         loops = loops || link(hunt, hunt->plot.fits[0]->rule, part->node);
     vec_each (part, &parts)
         loops = loops || (hunt->plot.count < LONGEST && link_others(hunt, part->node));
-    vec_free(hunt->lab->heap, &parts);
+    vec_free(hunt->checker->heap, &parts);
     return loops;
 }
 
@@ -204,7 +205,7 @@ static bool is_inert(Hunt *hunt, Term *term, const Rule *allowed, uint32_t age)
     bool inert = true;
     vec_each (place, &places)
         inert &= hunt->rules.items[*place] == allowed;
-    vec_free(hunt->lab->heap, &places);
+    vec_free(hunt->checker->heap, &places);
     for (uint32_t i = 0; inert && i < term->count; i++)
         inert = is_inert(hunt, term->items[i], NULL, age);
     return inert;
@@ -220,36 +221,37 @@ static bool ends_at_once(Hunt *hunt, Fit *fit)
 
 static void hunt_from(Hunt *hunt, const Rule *rule)
 {
-    TermSpace *space = &hunt->lab->space;
+    TermSpace *space = &hunt->checker->space;
     TermMark mark = term_mark(space);
     Fit fit = fit_start(space, rule, term_new(space, TERM_HOLE));
     hunt->plot = (Plot){{&fit}, 1};
-    hunt->attempts = hunt->lab->intricacy[rule->def.index] > SHORT_CONDITIONS ? PLAINEST_PER_RULE : ATTEMPTS_PER_RULE;
+    hunt->attempts =
+        hunt->checker->intricacy[rule->def.index] > SHORT_CONDITIONS ? PLAINEST_PER_RULE : ATTEMPTS_PER_RULE;
     hunt->links = MAX(MAX_LINKS / hunt->rules.count, MIN_LINKS);
-    while (!hunt->lab->is_blamed[rule->def.index] && (hunt->attempts || !hunt->lab->intricacy[rule->def.index]) &&
-           fit_next(&fit))
+    while (!hunt->checker->is_blamed[rule->def.index] &&
+           (hunt->attempts || !hunt->checker->intricacy[rule->def.index]) && fit_next(&fit))
         if (!ends_at_once(hunt, &fit) && !try_plot(hunt, ATTEMPTS_ALONE))
             follow(hunt, &fit);
     hunt->plot.count = 0;
     term_undo(space, mark);
 }
 
-void find_circles(Lab *lab, const Step *step, const Passes *passes)
+void find_cycles(Checker *checker, const Step *step, const Passes *passes)
 {
-    Hunt hunt = {lab, step, .passes = passes};
+    Hunt hunt = {checker, step, .passes = passes};
     bool has_own = false;
     vec_each (pass, passes) {
         vec_each (member, &(*pass)->members) {
             if (intmap_get(&hunt.places, member->rule->def.index))
                 continue;
-            vec_push(lab->heap, &hunt.rules, member->rule);
-            *intmap_at(lab->heap, &hunt.places, member->rule->def.index) = (uint32_t)hunt.rules.count;
-            has_own |= lab_owns(lab, member->rule);
+            vec_push(checker->heap, &hunt.rules, member->rule);
+            *intmap_at(checker->heap, &hunt.places, member->rule->def.index) = (uint32_t)hunt.rules.count;
+            has_own |= checker_owns(checker, member->rule);
         }
     }
     vec_each (rule, &hunt.rules)
-        if ((*rule)->def.decl && (!has_own || lab_owns(lab, *rule)))
+        if ((*rule)->def.decl && (!has_own || checker_owns(checker, *rule)))
             hunt_from(&hunt, *rule);
-    vec_free(lab->heap, &hunt.rules);
-    intmap_free(lab->heap, &hunt.places);
+    vec_free(checker->heap, &hunt.rules);
+    intmap_free(checker->heap, &hunt.places);
 }

@@ -17,38 +17,38 @@ typedef struct Pair {
     Preview *before, *won, *lost;
 } Pair;
 
-typedef struct Contest {
+typedef struct Competition {
     const Replay *replay;
     Arena arena;
     Vec(Pair) pairs;
     IntMap index;     /* from two rules to their pair, counted from 1 */
     size_t previewed; /* pairs that have the winner's result too */
     uint64_t steps;
-} Contest;
+} Competition;
 
-static void note_loss(Contest *contest, Graph *graph, const Event *event)
+static void note_loss(Competition *competition, Graph *graph, const Event *event)
 {
     uint64_t key = (uint64_t)event->winner->def.index << 32 | event->rule->def.index;
-    uint32_t *place = intmap_at(contest->arena.heap, &contest->index, key);
+    uint32_t *place = intmap_at(competition->arena.heap, &competition->index, key);
     if (!*place) {
-        RewritePreview preview = preview_rewrite(&contest->arena, graph, event->matcher, event->rule);
+        RewritePreview preview = preview_rewrite(&competition->arena, graph, event->matcher, event->rule);
         Pair pair = {event->winner, event->rule, event->pass, .before = preview.before, .lost = preview.after};
-        pair.name = arena_str(&contest->arena, graph_name(graph, event->node));
-        vec_push(contest->arena.heap, &contest->pairs, pair);
-        *place = (uint32_t)contest->pairs.count;
+        pair.name = arena_str(&competition->arena, graph_name(graph, event->node));
+        vec_push(competition->arena.heap, &competition->pairs, pair);
+        *place = (uint32_t)competition->pairs.count;
     }
-    contest->pairs.items[*place - 1].nodes++;
+    competition->pairs.items[*place - 1].nodes++;
 }
 
 static void watch(void *context, Graph *graph, const Event *event)
 {
-    Contest *contest = context;
-    contest->steps = event->step;
+    Competition *competition = context;
+    competition->steps = event->step;
     if (event->kind == EVENT_LOST)
-        note_loss(contest, graph, event);
-    for (; event->kind == EVENT_FIRED && contest->previewed < contest->pairs.count; contest->previewed++)
-        contest->pairs.items[contest->previewed].won =
-            preview_rewrite(&contest->arena, graph, event->matcher, event->rule).after;
+        note_loss(competition, graph, event);
+    for (; event->kind == EVENT_FIRED && competition->previewed < competition->pairs.count; competition->previewed++)
+        competition->pairs.items[competition->previewed].won =
+            preview_rewrite(&competition->arena, graph, event->matcher, event->rule).after;
 }
 
 /* Wherever the winner is about to fire and the loser could, the node is kept for the loser. */
@@ -98,11 +98,11 @@ static Ending ending_of(Replayed run)
     return (Ending){RUN_DONE, fingerprint_graph(run.graph), run.graph->operator_count};
 }
 
-static Ending run_swapped(const Contest *contest, const Pair *pair)
+static Ending run_swapped(const Competition *competition, const Pair *pair)
 {
-    Heap *heap = heap_child(contest->arena.heap);
-    Controller controller = {steer, &(Swap){pair, .max_steps = contest->steps * SLACK + SPARE_STEPS}};
-    Ending ending = ending_of(replay_run(contest->replay, heap, NULL, &controller, diag_new(heap)));
+    Heap *heap = heap_child(competition->arena.heap);
+    Controller controller = {steer, &(Swap){pair, .max_steps = competition->steps * SLACK + SPARE_STEPS}};
+    Ending ending = ending_of(replay_run(competition->replay, heap, NULL, &controller, diag_new(heap)));
     heap_close(heap);
     return ending;
 }
@@ -125,7 +125,7 @@ static bool is_built_in(const Def *def)
     return !def->module || def->module->is_builtin;
 }
 
-static void warn(Contest *contest, const Pair *pair, const char *path, const char *outcome, Diags *diags)
+static void warn(Competition *competition, const Pair *pair, const char *path, const char *outcome, Diags *diags)
 {
     const Def *winner = &pair->winner->def, *loser = &pair->loser->def;
     bool is_at_winner = !is_built_in(winner) && is_built_in(loser);
@@ -137,9 +137,9 @@ static void warn(Contest *contest, const Pair *pair, const char *path, const cha
     diag_note(diags, (Span){0}, "in the pass `%s`, `%s` won%s%.*s%s", pair->pass->def.name.data, winner->name.data,
               pair->name.length ? ", first at `" : "", STR_ARG(pair->name), pair->name.length ? "`:" : ":");
     int width = (int)MAX(winner->name.length, loser->name.length);
-    diag_line(diags, "%-*s  %s", width, "", abbreviate_text(&contest->arena, pair->before));
-    diag_line(diags, "%-*s  %s", width, winner->name.data, abbreviate_text(&contest->arena, pair->won));
-    diag_line(diags, "%-*s  %s", width, loser->name.data, abbreviate_text(&contest->arena, pair->lost));
+    diag_line(diags, "%-*s  %s", width, "", abbreviate_text(&competition->arena, pair->before));
+    diag_line(diags, "%-*s  %s", width, winner->name.data, abbreviate_text(&competition->arena, pair->won));
+    diag_line(diags, "%-*s  %s", width, loser->name.data, abbreviate_text(&competition->arena, pair->lost));
     conflicts_suggest_mark(pair->winner, pair->loser, "put the better rule first, or narrow one", diags);
 }
 
@@ -152,35 +152,35 @@ static bool concerns_user(const Program *program, const Pair *pair)
     return true;
 }
 
-static void list_pairs(Contest *contest, Graph *graph, Ending plain, Writer *out, Diags *diags)
+static void list_pairs(Competition *competition, Graph *graph, Ending plain, Writer *out, Diags *diags)
 {
-    size_t count = contest->pairs.count;
+    size_t count = competition->pairs.count;
     printable_printf(out, count ? "%s: %zu pair%s of rules competed" : "%s: no rules competed", graph->path, count,
                      count == 1 ? "" : "s");
     writer_char(out, '\n');
-    vec_each (pair, &contest->pairs) {
-        const char *outcome = difference(plain, run_swapped(contest, pair), &contest->arena);
+    vec_each (pair, &competition->pairs) {
+        const char *outcome = difference(plain, run_swapped(competition, pair), &competition->arena);
         const Suppression *suppression =
-            program_suppression(contest->replay->compiled->program, pair->winner, pair->loser);
+            program_suppression(competition->replay->compiled->program, pair->winner, pair->loser);
         printable_printf(out, "  %s beat %s at %llu node%s; the other order %s", pair->winner->def.name.data,
                          pair->loser->def.name.data, (unsigned long long)pair->nodes, pair->nodes == 1 ? "" : "s",
                          outcome ? outcome : "ends in the same graph");
         if (suppression)
             printable_printf(out, " (intended: %s)", suppression->reason.data);
         writer_char(out, '\n');
-        if (outcome && !suppression && concerns_user(contest->replay->compiled->program, pair))
-            warn(contest, pair, graph->path, outcome, diags);
+        if (outcome && !suppression && concerns_user(competition->replay->compiled->program, pair))
+            warn(competition, pair, graph->path, outcome, diags);
     }
 }
 
-RunEnd conflicts_contest(const Replay *replay, Heap *heap, Writer *out, Diags *diags)
+RunEnd conflicts_compete(const Replay *replay, Heap *heap, Writer *out, Diags *diags)
 {
     heap = heap_child(heap);
-    Contest contest = {replay, .arena.heap = heap};
+    Competition competition = {replay, .arena.heap = heap};
     Replayed plain = loop_replay(replay, heap, (RunRequest){0}, diags);
     if (plain.end == RUN_DONE) {
-        replay_run(replay, heap, &(Observer){watch, &contest, .detailed = true}, NULL, diag_new(heap));
-        list_pairs(&contest, plain.graph, ending_of(plain), out, diags);
+        replay_run(replay, heap, &(Observer){watch, &competition, .detailed = true}, NULL, diag_new(heap));
+        list_pairs(&competition, plain.graph, ending_of(plain), out, diags);
     }
     heap_close(heap);
     return plain.end;
