@@ -1,5 +1,6 @@
 library_sources += files(
   'conflicts/check.c',
+  'conflicts/checker.c',
   'conflicts/competition.c',
   'conflicts/cycle.c',
   'conflicts/facts.c',

@@ -1,10 +1,9 @@
-/* Which passes, rules and pairs the static checks look at. */
+/* Runs the static checks on the passes and `repeat`s that the root modules define or use. */
 #include "check/conflicts/checker.h"
 #include "check/conflicts/hints.h"
 
 /* A pass of more rules is searched for loops only within the one that takes it over. */
 enum { LARGE_PASS = 32 };
-enum { MAX_WARNINGS = 100 }; /* no more would be printed */
 
 /* All that the roots define or run. */
 typedef struct Agenda {
@@ -12,44 +11,6 @@ typedef struct Agenda {
     Vec(const Pass *) passes; /* each after those that it includes */
     Vec(const Step *) repeats;
 } Agenda;
-
-static bool owns_module(const Checker *checker, const Module *module)
-{
-    return module && (!module->is_builtin || checker->with_library);
-}
-
-bool checker_owns(const Checker *checker, const Rule *rule)
-{
-    return owns_module(checker, rule->def.module);
-}
-
-static uint64_t pair_key(const Rule *a, const Rule *b)
-{
-    return (uint64_t)MIN(a->def.index, b->def.index) << 32 | MAX(a->def.index, b->def.index);
-}
-
-bool checker_may_pair(const Checker *checker, const Pass *pass, uint32_t a, uint32_t b)
-{
-    const Member *x = &pass->members.items[a], *y = &pass->members.items[b];
-    for (const Via *i = x->via, *j = y->via; i && j && i->pass == j->pass; i = i->next, j = j->next)
-        if (checker->is_checked[i->pass->def.index])
-            return false; /* they have met there */
-    return checker->diags->warnings < MAX_WARNINGS && !checker->is_blamed[x->rule->def.index] &&
-           !checker->is_blamed[y->rule->def.index] && x->rule != y->rule && !x->rule->native && !y->rule->native &&
-           (checker_owns(checker, x->rule) || checker_owns(checker, y->rule)) &&
-           !intmap_get(&checker->reported, pair_key(x->rule, y->rule));
-}
-
-void checker_note_pair(Checker *checker, const Rule *a, const Rule *b)
-{
-    *intmap_at(checker->heap, &checker->reported, pair_key(a, b)) = true;
-}
-
-void conflicts_suggest_mark(const Rule *first, const Rule *second, const char *otherwise, Diags *diags)
-{
-    diag_help(diags, "%s; if it is meant, write: intended %s, %s: \"why\"", otherwise, first->def.name.data,
-              second->def.name.data);
-}
 
 static void add_pass(Checker *checker, Agenda *agenda, const Pass *pass)
 {
@@ -63,7 +24,7 @@ static void add_pass(Checker *checker, Agenda *agenda, const Pass *pass)
     vec_each (member, &pass->members)
         if (member->via)
             add_pass(checker, agenda, member->via->pass);
-    if (owns_module(checker, pass->def.module))
+    if (checker_owns_module(checker, pass->def.module))
         vec_push(checker->heap, &agenda->passes, pass);
 }
 
@@ -80,7 +41,7 @@ static void add_steps(Checker *checker, Agenda *agenda, const Step *steps, const
         }
         add_steps(checker, agenda, step->body, module);
         add_steps(checker, agenda, step->otherwise, module);
-        if (step->kind == STEP_REPEAT && owns_module(checker, module))
+        if (step->kind == STEP_REPEAT && checker_owns_module(checker, module))
             vec_push(checker->heap, &agenda->repeats, step);
     }
 }

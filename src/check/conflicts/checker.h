@@ -51,9 +51,10 @@ IdVec rivals_at(Checker *checker, const Pass *pass, Term *term);
 /* Sorts a list, and drops what it repeats. */
 void rivals_sort(IdVec *ids);
 
-/* check.c */
+/* checker.c */
 
-/* Whether the rule is this check's business. */
+/* Whether faults there are to be reported. Those of the library are only if it was asked for. */
+bool checker_owns_module(const Checker *checker, const Module *module);
 bool checker_owns(const Checker *checker, const Rule *rule);
 /* Whether two members are still to be compared here. */
 bool checker_may_pair(const Checker *checker, const Pass *pass, uint32_t a, uint32_t b);
