@@ -22,16 +22,16 @@ static Tensor *filled_with(Heap *heap, const Tensor *tensor, size_t element)
 static Trial simplified(const Search *search)
 {
     Trial trial = trial_copy(&search->trial);
-    const Excerpt *excerpt = trial.excerpt;
-    const Tensor *result = search->trial.values[excerpt->roots.items[search->difference.root].before];
-    for (size_t i = 1; i < excerpt->parts.count; i++) {
+    const Slice *slice = trial.slice;
+    const Tensor *result = search->trial.values[slice->roots.items[search->difference.root].before];
+    for (size_t i = 1; i < slice->parts.count; i++) {
         Tensor *input = trial.values[i];
-        const Type *type = graph_type(excerpt->graph, excerpt->parts.items[i].value);
+        const Type *type = graph_type(slice->graph, slice->parts.items[i].value);
         if (!input || !input->count || (type && type->contents))
             continue;
         trial.values[i] =
-            filled_with(excerpt->graph->heap, input, shake_element_behind(input, result, search->difference.element));
-        tensor_release(excerpt->graph->heap, input);
+            filled_with(slice->graph->heap, input, shake_element_behind(input, result, search->difference.element));
+        tensor_release(slice->graph->heap, input);
     }
     return trial;
 }
@@ -74,22 +74,22 @@ static void write_tensor(Writer *out, const Tensor *tensor)
 }
 
 /* The rule's variable for a value, else its label. */
-static Str name_of(Excerpt *excerpt, NodeId value)
+static Str name_of(Slice *slice, NodeId value)
 {
     const RuleVariable *variable;
     Val bound;
-    for (uint32_t i = 0; excerpt->matcher && matcher_binding(excerpt->matcher, i, &variable, &bound); i++)
-        if (bound.kind == VAL_NODE && graph_uncaptured(excerpt->graph, bound.id) == value)
+    for (uint32_t i = 0; slice->matcher && matcher_binding(slice->matcher, i, &variable, &bound); i++)
+        if (bound.kind == VAL_NODE && graph_uncaptured(slice->graph, bound.id) == value)
             return variable->name;
-    return preview_label(&excerpt->arena, excerpt->graph, value);
+    return preview_label(&slice->arena, slice->graph, value);
 }
 
 static void write_inputs(Writer *out, const Trial *trial)
 {
-    Excerpt *excerpt = trial->excerpt;
+    Slice *slice = trial->slice;
     const char *label = "given";
     vec_each (binding, &trial->sizes) {
-        Str symbol = dim_name(excerpt->graph->dims, binding->symbol);
+        Str symbol = dim_name(slice->graph->dims, binding->symbol);
         if (!symbol.length)
             continue;
         writer_printf(out, "  %-8s", label);
@@ -97,12 +97,12 @@ static void write_inputs(Writer *out, const Trial *trial)
         writer_printf(out, " = %" PRId64 "\n", binding->size);
         label = "";
     }
-    for (size_t i = 1; i < excerpt->parts.count; i++) {
-        if (excerpt->parts.items[i].kind != PART_INPUT)
+    for (size_t i = 1; i < slice->parts.count; i++) {
+        if (slice->parts.items[i].kind != PART_INPUT)
             continue;
-        Str name = name_of(excerpt, excerpt->parts.items[i].value);
+        Str name = name_of(slice, slice->parts.items[i].value);
         writer_printf(out, "  %-8s%.*s", label, STR_ARG(name));
-        if (excerpt->graph->dialect || trial->values[i]->rank) {
+        if (slice->graph->dialect || trial->values[i]->rank) {
             writer_text(out, ": ");
             write_type(out, trial->values[i]);
         }
@@ -143,11 +143,11 @@ static void write_side(Writer *out, const char *label, const Tensor *tensor, Dif
 
 static void write_trial(Writer *out, const Trial *trial, Difference difference)
 {
-    Excerpt *excerpt = trial->excerpt;
-    Sides sides = excerpt->roots.items[difference.root];
-    Str root = name_of(excerpt, excerpt->parts.items[sides.before].value);
+    Slice *slice = trial->slice;
+    Sides sides = slice->roots.items[difference.root];
+    Str root = name_of(slice, slice->parts.items[sides.before].value);
     write_inputs(out, trial);
-    if (excerpt->roots.count > 1 && difference.kind != DIFFERENCE_BROKEN)
+    if (slice->roots.count > 1 && difference.kind != DIFFERENCE_BROKEN)
         writer_printf(out, "  root    %.*s\n", STR_ARG(root));
     write_side(out, "was", trial->values[sides.before], difference);
     if (difference.kind != DIFFERENCE_BROKEN) {
@@ -158,14 +158,14 @@ static void write_trial(Writer *out, const Trial *trial, Difference difference)
         return;
     }
     writer_text(out, "  is now  an error: the new ");
-    spell_operator(out, graph_op_of(excerpt->graph, trial->stuck)->name);
+    spell_operator(out, graph_op_of(slice->graph, trial->stuck)->name);
     writer_text(out, " cannot be computed\n");
 }
 
 /* Names the operator that reads the root, if the difference might not matter without it. */
 static bool write_reader(Writer *out, const Trial *trial, Difference difference)
 {
-    Sides sides = trial->excerpt->roots.items[difference.root];
+    Sides sides = trial->slice->roots.items[difference.root];
     const Tensor *before = trial->values[sides.before], *after = trial->values[sides.after];
     if (!dtype_is_float(before->dtype))
         return false;
@@ -175,7 +175,7 @@ static bool write_reader(Writer *out, const Trial *trial, Difference difference)
     if (!reader)
         return false;
     writer_text(out, "  seen by ");
-    spell_operator(out, trial->excerpt->graph->ops.ops.items[reader].name);
+    spell_operator(out, trial->slice->graph->ops.ops.items[reader].name);
     writer_char(out, '\n');
     return true;
 }

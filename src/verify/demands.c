@@ -12,15 +12,15 @@ static Rounding rounding_of(const Numerics *numerics, NodeId node)
     return facts->may_cancel ? ROUNDING_ABSOLUTE : ROUNDING_FUNCTION;
 }
 
-void demands_note(Excerpt *excerpt)
+void demands_note(Slice *slice)
 {
-    const Numerics *numerics = matcher_numerics(excerpt->matcher);
+    const Numerics *numerics = matcher_numerics(slice->matcher);
     if (!numerics)
         return;
-    vec_each (part, &excerpt->parts)
+    vec_each (part, &slice->parts)
         if (part->kind == PART_NODE && !part->is_new)
             part->rounding = rounding_of(numerics, part->value);
-    vec_each (sides, &excerpt->roots)
-        sides->sensitivity = numerics_sensitivity(numerics, excerpt->parts.items[sides->before].value);
-    excerpt->has_demands = true;
+    vec_each (sides, &slice->roots)
+        sides->sensitivity = numerics_sensitivity(numerics, slice->parts.items[sides->before].value);
+    slice->has_demands = true;
 }

@@ -2,10 +2,10 @@
 #ifndef VERIFY_DEMANDS_H
 #define VERIFY_DEMANDS_H
 
-#include "verify/excerpt.h"
+#include "verify/slice.h"
 
 /* Tells each old node how it rounds, and each root how sensitive its readers are. Does nothing unless the dialect
  * describes floats. */
-void demands_note(Excerpt *excerpt);
+void demands_note(Slice *slice);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct Shaken {
     uint32_t count, tried;
 } Shaken;
 
-typedef struct Judge {
+typedef struct Oracle {
     const Trial *trial;
     Leniency leniency;
     Shaken roundings, inputs;
@@ -28,7 +28,7 @@ typedef struct Judge {
     double relative, absolute; /* the tolerances that need no excuse */
     double max_noise;          /* the error that terms of an ordinary size may leave in a small result */
     bool sees_signs;           /* of zeros */
-} Judge;
+} Oracle;
 
 static double largest_finite(const Tensor *tensor)
 {
@@ -44,8 +44,8 @@ static double largest_finite(const Tensor *tensor)
 static double negligible(const Trial *trial, DType dtype)
 {
     double largest = 1;
-    for (size_t i = 1; i < trial->excerpt->parts.count; i++)
-        if (trial->excerpt->parts.items[i].kind == PART_INPUT && dtype_is_float(trial->values[i]->dtype))
+    for (size_t i = 1; i < trial->slice->parts.count; i++)
+        if (trial->slice->parts.items[i].kind == PART_INPUT && dtype_is_float(trial->values[i]->dtype))
             largest = fmax(largest, largest_finite(trial->values[i]));
     return FLOOR_UNITS * shake_epsilon(dtype) * largest;
 }
@@ -76,10 +76,10 @@ static double distance(const Tensor *a, const Tensor *b, size_t at)
 /* Noise */
 
 /* NULL once all shakes are used up. */
-static const Trial *shaken_trial(const Judge *judge, Shaken *shaken, uint32_t index)
+static const Trial *shaken_trial(const Oracle *oracle, Shaken *shaken, uint32_t index)
 {
     while (shaken->count <= index && shaken->tried < SHAKES) {
-        Trial copy = trial_copy(judge->trial);
+        Trial copy = trial_copy(oracle->trial);
         uint32_t turn = SHAKES - shaken->tried++;
         if (trial_compute(&copy, (Shake){shaken->kind, turn, (uint64_t)turn << 32}) == TRIAL_DONE)
             shaken->trials[shaken->count++] = copy;
@@ -89,114 +89,114 @@ static const Trial *shaken_trial(const Judge *judge, Shaken *shaken, uint32_t in
     return index < shaken->count ? &shaken->trials[index] : NULL;
 }
 
-static double movement(const Judge *judge, const Trial *shaken, uint32_t part, size_t at)
+static double movement(const Oracle *oracle, const Trial *shaken, uint32_t part, size_t at)
 {
-    const Tensor *steady = judge->trial->values[part], *moved = shaken->values[part];
+    const Tensor *steady = oracle->trial->values[part], *moved = shaken->values[part];
     return same_shape(steady, moved) ? distance(steady, moved, at) : INFINITY;
 }
 
 /* Whether some shake moves the element on the old side, or on both together, by a good part of `gap`. */
-static bool moves(Judge *judge, Shaken *shaken, bool on_both, size_t at, double gap)
+static bool moves(Oracle *oracle, Shaken *shaken, bool on_both, size_t at, double gap)
 {
     const Trial *trial;
-    for (uint32_t i = 0; (trial = shaken_trial(judge, shaken, i)); i++) {
-        double noise = movement(judge, trial, judge->sides.before, at);
+    for (uint32_t i = 0; (trial = shaken_trial(oracle, shaken, i)); i++) {
+        double noise = movement(oracle, trial, oracle->sides.before, at);
         if (on_both)
-            noise += movement(judge, trial, judge->sides.after, at);
+            noise += movement(oracle, trial, oracle->sides.after, at);
         if (noise > 0 && gap <= NOISE_FACTOR * noise)
             return true;
     }
     return false;
 }
 
-static bool has_large_constant(const Judge *judge)
+static bool has_large_constant(const Oracle *oracle)
 {
-    const Palette *palette = judge->trial->palette;
+    const Palette *palette = oracle->trial->palette;
     for (uint32_t i = 0; i < palette->landmark_count; i++)
-        if (fabs(palette->landmarks[i].number) > magnitude_max_ratio(judge->before->dtype))
+        if (fabs(palette->landmarks[i].number) > magnitude_max_ratio(oracle->before->dtype))
             return true;
     return false;
 }
 
-static bool is_noise(Judge *judge, size_t at, double gap)
+static bool is_noise(Oracle *oracle, size_t at, double gap)
 {
-    bool is_normwise = judge->sides.sensitivity.accuracy <= ACCURACY_NORMWISE;
-    if (is_normwise && gap <= judge->max_noise)
-        return moves(judge, &judge->roundings, true, at, gap);
-    if (!moves(judge, &judge->roundings, false, at, gap))
+    bool is_normwise = oracle->sides.sensitivity.accuracy <= ACCURACY_NORMWISE;
+    if (is_normwise && gap <= oracle->max_noise)
+        return moves(oracle, &oracle->roundings, true, at, gap);
+    if (!moves(oracle, &oracle->roundings, false, at, gap))
         return false;
     /* If a large constant costs a result more than the last digits of the inputs are worth, it rounds on purpose. */
-    return gap <= judge->max_noise || !has_large_constant(judge) || moves(judge, &judge->inputs, false, at, gap);
+    return gap <= oracle->max_noise || !has_large_constant(oracle) || moves(oracle, &oracle->inputs, false, at, gap);
 }
 
 /* Elements */
 
-static bool element_differs(Judge *judge, size_t at)
+static bool element_differs(Oracle *oracle, size_t at)
 {
-    double gap = distance(judge->before, judge->after, at), was = tensor_float(judge->before, at);
+    double gap = distance(oracle->before, oracle->after, at), was = tensor_float(oracle->before, at);
     if (gap == 0)
-        return was == 0 && judge->sees_signs && !signbit(was) != !signbit(tensor_float(judge->after, at));
-    bool removes_overflow = isinf(was) && isfinite(tensor_float(judge->after, at));
-    if (removes_overflow && judge->trial->excerpt->regroups)
+        return was == 0 && oracle->sees_signs && !signbit(was) != !signbit(tensor_float(oracle->after, at));
+    bool removes_overflow = isinf(was) && isfinite(tensor_float(oracle->after, at));
+    if (removes_overflow && oracle->trial->slice->regroups)
         return false;
     if (isinf(gap))
-        return !judge->leniency.finite_only && !is_noise(judge, at, gap);
-    if (judge->sides.sensitivity.accuracy >= ACCURACY_TIES && !moves(judge, &judge->roundings, false, at, 0))
+        return !oracle->leniency.finite_only && !is_noise(oracle, at, gap);
+    if (oracle->sides.sensitivity.accuracy >= ACCURACY_TIES && !moves(oracle, &oracle->roundings, false, at, 0))
         return true;
-    double excess = gap - judge->absolute - judge->relative * fabs(was);
-    return excess > 0 && !is_noise(judge, at, excess);
+    double excess = gap - oracle->absolute - oracle->relative * fabs(was);
+    return excess > 0 && !is_noise(oracle, at, excess);
 }
 
 /* The evaluator adds up in doubles. So where the new side takes a small result from large terms, as when a mean has
  * been multiplied out, only a shake shows what a runtime makes of it. 0 if that is nothing that the old side is spared.
  */
-static double new_error(Judge *judge, size_t at)
+static double new_error(Oracle *oracle, size_t at)
 {
-    const Trial *shaken = shaken_trial(judge, &judge->roundings, 0);
-    double error = shaken ? movement(judge, shaken, judge->sides.after, at) / SHAKE_EXCESS : 0;
-    double allowed = judge->absolute + judge->max_noise + judge->relative * fabs(tensor_float(judge->before, at));
-    return isfinite(error) && error > allowed && !moves(judge, &judge->roundings, false, at, error) ? error : 0;
+    const Trial *shaken = shaken_trial(oracle, &oracle->roundings, 0);
+    double error = shaken ? movement(oracle, shaken, oracle->sides.after, at) / SHAKE_EXCESS : 0;
+    double allowed = oracle->absolute + oracle->max_noise + oracle->relative * fabs(tensor_float(oracle->before, at));
+    return isfinite(error) && error > allowed && !moves(oracle, &oracle->roundings, false, at, error) ? error : 0;
 }
 
-static void set_tolerances(Judge *judge)
+static void set_tolerances(Oracle *oracle)
 {
-    const Excerpt *excerpt = judge->trial->excerpt;
-    DType dtype = judge->before->dtype;
-    judge->relative = 0;
-    judge->absolute = judge->leniency.share * fmax(largest_finite(judge->before), 1);
-    judge->max_noise = excerpt->has_demands ? 0 : INFINITY;
-    judge->sees_signs = judge->sides.sensitivity.sign_reader && excerpt_loosest(excerpt) <= ROUNDING_ONCE;
+    const Slice *slice = oracle->trial->slice;
+    DType dtype = oracle->before->dtype;
+    oracle->relative = 0;
+    oracle->absolute = oracle->leniency.share * fmax(largest_finite(oracle->before), 1);
+    oracle->max_noise = slice->has_demands ? 0 : INFINITY;
+    oracle->sees_signs = oracle->sides.sensitivity.sign_reader && slice_loosest(slice) <= ROUNDING_ONCE;
     if (!dtype_is_float(dtype))
         return;
-    judge->relative = relative_tolerance(dtype);
-    judge->max_noise += FLOOR_UNITS * shake_epsilon(dtype) * magnitude_max_ratio(dtype);
-    bool is_normwise = judge->sides.sensitivity.accuracy <= ACCURACY_NORMWISE;
-    if (!excerpt->has_demands || excerpt_loosest(excerpt) >= (is_normwise ? ROUNDING_FUNCTION : ROUNDING_ABSOLUTE))
-        judge->absolute += negligible(judge->trial, dtype);
+    oracle->relative = relative_tolerance(dtype);
+    oracle->max_noise += FLOOR_UNITS * shake_epsilon(dtype) * magnitude_max_ratio(dtype);
+    bool is_normwise = oracle->sides.sensitivity.accuracy <= ACCURACY_NORMWISE;
+    if (!slice->has_demands || slice_loosest(slice) >= (is_normwise ? ROUNDING_FUNCTION : ROUNDING_ABSOLUTE))
+        oracle->absolute += negligible(oracle->trial, dtype);
     else
-        judge->absolute += shake_min_normal(dtype);
+        oracle->absolute += shake_min_normal(dtype);
 }
 
-static Difference judge_root(Judge *judge, size_t root)
+static Difference compare_root(Oracle *oracle, size_t root)
 {
-    const Excerpt *excerpt = judge->trial->excerpt;
-    judge->sides = excerpt->roots.items[root];
-    const Tensor *before = judge->before = judge->trial->values[judge->sides.before];
-    const Tensor *after = judge->after = judge->trial->values[judge->sides.after];
+    const Slice *slice = oracle->trial->slice;
+    oracle->sides = slice->roots.items[root];
+    const Tensor *before = oracle->before = oracle->trial->values[oracle->sides.before];
+    const Tensor *after = oracle->after = oracle->trial->values[oracle->sides.after];
     if (tensor_equal(before, after))
         return (Difference){0};
     /* Without a dialect, a number's dtype is only how it happens to be stored. */
-    if (!same_shape(before, after) || (before->dtype != after->dtype && excerpt->graph->dialect) ||
+    if (!same_shape(before, after) || (before->dtype != after->dtype && slice->graph->dialect) ||
         !dtype_is_numeric(before->dtype) || !dtype_is_numeric(after->dtype))
         return (Difference){DIFFERENCE_TYPE, .root = root};
-    set_tolerances(judge);
+    set_tolerances(oracle);
     for (size_t i = 0; i < before->count; i++)
-        if (element_differs(judge, i))
+        if (element_differs(oracle, i))
             return (Difference){DIFFERENCE_ELEMENT, root, i, 0};
     bool may_cancel =
-        excerpt->has_demands && dtype_is_float(before->dtype) && judge->trial->setup.flavour == FLAVOUR_AT_CONSTANT;
+        slice->has_demands && dtype_is_float(before->dtype) && oracle->trial->setup.flavour == FLAVOUR_AT_CONSTANT;
     for (size_t i = 0; may_cancel && i < before->count; i++) {
-        double error = new_error(judge, i);
+        double error = new_error(oracle, i);
         if (error > 0)
             return (Difference){DIFFERENCE_UNSTABLE, root, i, error};
     }
@@ -205,13 +205,13 @@ static Difference judge_root(Judge *judge, size_t root)
 
 Difference difference_find(const Trial *trial, Leniency leniency)
 {
-    Judge judge = {trial, leniency, .roundings.kind = SHAKE_ROUNDINGS, .inputs.kind = SHAKE_INPUTS};
+    Oracle oracle = {trial, leniency, .roundings.kind = SHAKE_ROUNDINGS, .inputs.kind = SHAKE_INPUTS};
     Difference found = {0};
-    for (size_t root = 0; root < trial->excerpt->roots.count && !found.kind; root++)
-        found = judge_root(&judge, root);
-    for (size_t i = 0; i < judge.roundings.count; i++)
-        trial_free(&judge.roundings.trials[i]);
-    for (size_t i = 0; i < judge.inputs.count; i++)
-        trial_free(&judge.inputs.trials[i]);
+    for (size_t root = 0; root < trial->slice->roots.count && !found.kind; root++)
+        found = compare_root(&oracle, root);
+    for (size_t i = 0; i < oracle.roundings.count; i++)
+        trial_free(&oracle.roundings.trials[i]);
+    for (size_t i = 0; i < oracle.inputs.count; i++)
+        trial_free(&oracle.inputs.trials[i]);
     return found;
 }

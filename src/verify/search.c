@@ -34,14 +34,14 @@ static void survey_numbers(Palette *palette, const Graph *graph, const Part *par
     }
 }
 
-static Survey survey_of(Search *search, Excerpt *excerpt)
+static Survey survey_of(Search *search, Slice *slice)
 {
     Survey survey = {0};
-    vec_each (part, &excerpt->parts) {
-        survey_numbers(&search->palette, excerpt->graph, part, &survey);
+    vec_each (part, &slice->parts) {
+        survey_numbers(&search->palette, slice->graph, part, &survey);
         if (part->kind != PART_INPUT)
             continue;
-        const Type *type = graph_type(excerpt->graph, part->value);
+        const Type *type = graph_type(slice->graph, part->value);
         survey.inputs++;
         survey.lacks_dtype |= !type_dtype(type);
         survey.lacks_rank |= type_rank(type) == RANK_UNKNOWN;
@@ -73,13 +73,13 @@ static TrialEnd attempt_again(Search *search, Setup setup)
 
 static void note_obstacle(Search *search, TrialEnd end)
 {
-    Excerpt *excerpt = search->trial.excerpt;
+    Slice *slice = search->trial.slice;
     if (search->obstacle && end != TRIAL_BROKEN)
         return;
     if (search->trial.stuck)
         search->obstacle =
-            arena_printf(&excerpt->arena, "%s`%s` could not be computed", end == TRIAL_BROKEN ? "the new " : "",
-                         graph_op_of(excerpt->graph, search->trial.stuck)->name.data);
+            arena_printf(&slice->arena, "%s`%s` could not be computed", end == TRIAL_BROKEN ? "the new " : "",
+                         graph_op_of(slice->graph, search->trial.stuck)->name.data);
     else
         search->obstacle = end == TRIAL_TOO_LARGE ? "the inputs are too large" : "no inputs were found that fit";
 }
@@ -87,7 +87,7 @@ static void note_obstacle(Search *search, TrialEnd end)
 /* Finds a rank, sizes and a plain flavour with which both sides can be computed. */
 static bool find_footing(Search *search, Setup *setup, const Survey *survey)
 {
-    size_t ranks = survey->lacks_rank && search->trial.excerpt->graph->dialect ? COUNT_OF(RANKS) : 0;
+    size_t ranks = survey->lacks_rank && search->trial.slice->graph->dialect ? COUNT_OF(RANKS) : 0;
     for (size_t sizing = 0; sizing < COUNT_OF(SIZINGS); sizing++) {
         for (size_t turn = 0; turn < MAX(ranks, 1) * PLAIN_FLAVOURS; turn++) {
             setup->sizing = SIZINGS[sizing];
@@ -112,15 +112,15 @@ typedef struct Weight {
 
 static Weight weigh(const Trial *trial)
 {
-    const Excerpt *excerpt = trial->excerpt;
+    const Slice *slice = trial->slice;
     Weight weight = {.min_input = SIZE_MAX};
-    for (size_t i = 1; i < excerpt->parts.count; i++) {
-        const Part *part = &excerpt->parts.items[i];
+    for (size_t i = 1; i < slice->parts.count; i++) {
+        const Part *part = &slice->parts.items[i];
         size_t count = trial->values[i]->count;
         weight.elements += count;
         if (part->kind == PART_INPUT)
             weight.min_input = MIN(weight.min_input, count);
-        if (part->kind == PART_NODE && graph_operand(excerpt->graph, part->value, 0))
+        if (part->kind == PART_NODE && graph_operand(slice->graph, part->value, 0))
             weight.reduces |= count < trial->values[part->operands[0]]->count;
     }
     return weight;
@@ -190,7 +190,7 @@ static void try_sizes(Search *search, Setup setup, size_t symbols, bool is_heavy
 
 static bool try_dtype(Search *search, DType dtype, const Survey *survey)
 {
-    const Excerpt *excerpt = search->trial.excerpt;
+    const Slice *slice = search->trial.slice;
     Setup setup = {.dtype = dtype};
     if (!find_footing(search, &setup, survey))
         return false;
@@ -200,23 +200,23 @@ static bool try_dtype(Search *search, DType dtype, const Survey *survey)
     size_t symbols = search->trial.sizes.count;
     /* An operator that sums may do so in a wider type than the nodes that it replaces. */
     search->palette.spares_products |= weight.reduces;
-    search->palette.spares_squares = !excerpt->has_demands || excerpt_loosest(excerpt) >= ROUNDING_FUNCTION;
+    search->palette.spares_squares = !slice->has_demands || slice_loosest(slice) >= ROUNDING_FUNCTION;
     try_flavours(search, setup, weight);
     try_sizes(search, setup, symbols, weight.elements > HEAVY_ELEMENTS);
-    if (survey->lacks_rank && excerpt->graph->dialect)
+    if (survey->lacks_rank && slice->graph->dialect)
         try_ranks(search, setup);
     return true;
 }
 
-void search_run(Search *search, const Program *program, Excerpt *excerpt)
+void search_run(Search *search, const Program *program, Slice *slice)
 {
-    search->palette.words = words_of(program, excerpt);
-    search->trial = (Trial){excerpt, .palette = &search->palette};
-    Survey survey = survey_of(search, excerpt);
+    search->palette.words = words_of(program, slice);
+    search->trial = (Trial){slice, .palette = &search->palette};
+    Survey survey = survey_of(search, slice);
     if (search->obstacle)
         return;
     /* A dialect's rule must hold for every dtype that its operators take. A rule file's own operators have one. */
-    bool is_typed = excerpt->graph->dialect;
+    bool is_typed = slice->graph->dialect;
     DType dtypes[] = {is_typed ? DTYPE_F32 : survey.has_floats ? DTYPE_F64 : DTYPE_I64, DTYPE_BOOL, DTYPE_I64};
     for (size_t i = 0; i < (survey.lacks_dtype ? COUNT_OF(dtypes) : 1) && !search->difference.kind; i++)
         if (try_dtype(search, dtypes[i], &survey) && !is_typed)

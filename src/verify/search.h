@@ -18,7 +18,7 @@ typedef struct Search {
     const char *obstacle; /* if none was, why not */
 } Search;
 
-/* For an excerpt without an obstacle. The caller frees `trial`. */
-void search_run(Search *search, const Program *program, Excerpt *excerpt);
+/* For a slice without an obstacle. The caller frees `trial`. */
+void search_run(Search *search, const Program *program, Slice *slice);
 
 #endif

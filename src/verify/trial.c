@@ -6,7 +6,7 @@ enum { MAX_RESULT_BYTES = 1 << 28 };
 
 static void put(Trial *trial, size_t part, Tensor *tensor)
 {
-    tensor_release(trial->excerpt->graph->heap, trial->values[part]);
+    tensor_release(trial->slice->graph->heap, trial->values[part]);
     trial->values[part] = tensor;
 }
 
@@ -30,14 +30,13 @@ static Dim choose_size(void *context, Dim symbol)
     Sizing sizing = trial->setup.sizing;
     unsigned turn = trial->sizes.count % SIZING_PERIOD;
     size = sizing.ones >> turn & 1 ? 1 : sizing.size + (sizing.are_distinct ? turn : 0);
-    vec_push(trial->excerpt->graph->heap, &trial->sizes, (Binding){symbol, size});
+    vec_push(trial->slice->graph->heap, &trial->sizes, (Binding){symbol, size});
     return size;
 }
 
 static Dim size_for(Trial *trial, Dim dim)
 {
-    return dim == DIM_UNKNOWN ? choose_size(trial, dim)
-                              : dim_value(trial->excerpt->graph->dims, dim, choose_size, trial);
+    return dim == DIM_UNKNOWN ? choose_size(trial, dim) : dim_value(trial->slice->graph->dims, dim, choose_size, trial);
 }
 
 /* Inputs */
@@ -57,12 +56,12 @@ static bool obey_contents(Trial *trial, const Type *type, Tensor *tensor)
 
 static TrialEnd make_input(Trial *trial, size_t part, uint64_t *seed, size_t *room)
 {
-    Excerpt *excerpt = trial->excerpt;
-    const Type *type = graph_type(excerpt->graph, excerpt->parts.items[part].value);
+    Slice *slice = trial->slice;
+    const Type *type = graph_type(slice->graph, slice->parts.items[part].value);
     DType dtype = type_dtype(type) ? type_dtype(type) : trial->setup.dtype;
     bool has_rank = type_rank(type) != RANK_UNKNOWN;
     uint32_t rank = (uint32_t)(has_rank ? type->rank : trial->setup.rank);
-    int64_t *dims = arena_new(&excerpt->arena, int64_t, rank);
+    int64_t *dims = arena_new(&slice->arena, int64_t, rank);
     for (uint32_t i = 0; i < rank; i++)
         if ((dims[i] = size_for(trial, has_rank ? type->dims[i] : DIM_UNKNOWN)) < 0)
             return TRIAL_UNFIT;
@@ -70,7 +69,7 @@ static TrialEnd make_input(Trial *trial, size_t part, uint64_t *seed, size_t *ro
     if (!tensor_measure(dtype, rank, dims, &count, &size) || count > *room)
         return TRIAL_TOO_LARGE;
     *room -= count;
-    put(trial, part, tensor_new(excerpt->graph->heap, dtype, rank, dims));
+    put(trial, part, tensor_new(slice->graph->heap, dtype, rank, dims));
     samples_fill(trial->values[part], trial->palette,
                  (Draw){trial->setup.flavour, trial->setup.turn, type_dtype(type) != DTYPE_UNKNOWN, seed});
     return obey_contents(trial, type, trial->values[part]) ? TRIAL_DONE : TRIAL_UNFIT;
@@ -80,14 +79,14 @@ static TrialEnd make_input(Trial *trial, size_t part, uint64_t *seed, size_t *ro
 
 static bool agrees(Trial *trial, Dim known, int64_t found)
 {
-    Dim expected = dim_value(trial->excerpt->graph->dims, known, chosen_size, trial);
+    Dim expected = dim_value(trial->slice->graph->dims, known, chosen_size, trial);
     return expected == DIM_UNKNOWN || expected == found;
 }
 
 /* The rule may have relied on all that is known of a value, so inputs that contradict it prove nothing. */
 static bool fits_type(Trial *trial, NodeId value, const Tensor *tensor)
 {
-    const Type *type = graph_type(trial->excerpt->graph, value);
+    const Type *type = graph_type(trial->slice->graph, value);
     if (type_dtype(type) && type_dtype(type) != tensor->dtype)
         return false;
     if (type_rank(type) == RANK_UNKNOWN)
@@ -100,11 +99,11 @@ static bool fits_type(Trial *trial, NodeId value, const Tensor *tensor)
     return fits;
 }
 
-static bool evaluate(const Excerpt *excerpt, NodeId node, Tensor *const *inputs, Tensor **outputs)
+static bool evaluate(const Slice *slice, NodeId node, Tensor *const *inputs, Tensor **outputs)
 {
-    Graph *graph = excerpt->graph;
+    Graph *graph = slice->graph;
     if (graph_op_of(graph, node)->flags & OP_DECLARED)
-        return (outputs[0] = matcher_meaning(excerpt->matcher, node, inputs)) != NULL;
+        return (outputs[0] = matcher_meaning(slice->matcher, node, inputs)) != NULL;
     return graph->dialect->evaluate(graph, node, inputs, outputs, MAX_RESULT_BYTES);
 }
 
@@ -112,14 +111,14 @@ static bool evaluate(const Excerpt *excerpt, NodeId node, Tensor *const *inputs,
  */
 static bool compute_node(Trial *trial, size_t at, Shake *shake)
 {
-    Excerpt *excerpt = trial->excerpt;
-    Graph *graph = excerpt->graph;
-    const Part *part = &excerpt->parts.items[at];
+    Slice *slice = trial->slice;
+    Graph *graph = slice->graph;
+    const Part *part = &slice->parts.items[at];
     uint32_t arity = graph_arity(graph, part->value), count = graph_output_count(graph, part->value);
-    Tensor **inputs = arena_alloc(&excerpt->arena, (size_t)arity + count, sizeof(void *)), **outputs = inputs + arity;
+    Tensor **inputs = arena_alloc(&slice->arena, (size_t)arity + count, sizeof(void *)), **outputs = inputs + arity;
     bool shakes_result = shake->kind == SHAKE_ROUNDINGS && part->rounding != ROUNDING_PINNED;
     bool shakes_terms = shakes_result && part->rounding >= ROUNDING_SUM;
-    bool shakes_all = shakes_result && (part->rounding >= ROUNDING_FUNCTION || excerpt->regroups);
+    bool shakes_all = shakes_result && (part->rounding >= ROUNDING_FUNCTION || slice->regroups);
     for (uint32_t i = 0; i < arity; i++) {
         Tensor *input = trial->values[part->operands[i]];
         if (!input)
@@ -127,7 +126,7 @@ static bool compute_node(Trial *trial, size_t at, Shake *shake)
         inputs[i] = shakes_terms ? shake_rounded(graph->heap, input, NULL, 0, shake) : tensor_retain(input);
         shakes_all |= shakes_terms && !tensor_equal(input, inputs[i]);
     }
-    bool is_done = evaluate(excerpt, part->value, inputs, outputs);
+    bool is_done = evaluate(slice, part->value, inputs, outputs);
     for (uint32_t i = 0; is_done && i < count; i++) {
         put(trial, at + i, outputs[i]);
         if (shakes_all)
@@ -142,27 +141,27 @@ static bool compute_node(Trial *trial, size_t at, Shake *shake)
 }
 
 /* Where the contract for floats holds, the old constants are the truth, and only new ones have been rounded. */
-static Tensor *constant_of(const Excerpt *excerpt, const Part *part, Shake *shake)
+static Tensor *constant_of(const Slice *slice, const Part *part, Shake *shake)
 {
-    Tensor *constant = graph_constant(excerpt->graph, part->value);
-    if (shake->kind == SHAKE_ROUNDINGS && part->is_new && excerpt->regroups)
-        return shake_all(excerpt->graph->heap, constant, shake);
-    if (shake->kind == SHAKE_ROUNDINGS && (part->is_new || !excerpt->has_demands))
-        return shake_rounded(excerpt->graph->heap, constant, NULL, 0, shake);
+    Tensor *constant = graph_constant(slice->graph, part->value);
+    if (shake->kind == SHAKE_ROUNDINGS && part->is_new && slice->regroups)
+        return shake_all(slice->graph->heap, constant, shake);
+    if (shake->kind == SHAKE_ROUNDINGS && (part->is_new || !slice->has_demands))
+        return shake_rounded(slice->graph->heap, constant, NULL, 0, shake);
     return tensor_retain(constant);
 }
 
 static bool compute_part(Trial *trial, size_t at, Shake *shake)
 {
-    const Excerpt *excerpt = trial->excerpt;
-    const Part *part = &excerpt->parts.items[at];
+    const Slice *slice = trial->slice;
+    const Part *part = &slice->parts.items[at];
     if (part->kind == PART_INPUT) {
         if (shake->kind == SHAKE_INPUTS)
-            put(trial, at, shake_all(excerpt->graph->heap, trial->values[at], shake));
+            put(trial, at, shake_all(slice->graph->heap, trial->values[at], shake));
         return true;
     }
     if (part->kind == PART_CONSTANT)
-        put(trial, at, constant_of(excerpt, part, shake));
+        put(trial, at, constant_of(slice, part, shake));
     else if (part->kind == PART_NODE && !compute_node(trial, at, shake))
         return false;
     return trial->values[at] && (part->is_new || fits_type(trial, part->value, trial->values[at]));
@@ -170,23 +169,23 @@ static bool compute_part(Trial *trial, size_t at, Shake *shake)
 
 static bool compute_side(Trial *trial, bool is_new, Shake *shake)
 {
-    Excerpt *excerpt = trial->excerpt;
-    Graph *graph = excerpt->graph;
-    bool is_raised = is_new && excerpt->draft, is_done = true;
+    Slice *slice = trial->slice;
+    Graph *graph = slice->graph;
+    bool is_raised = is_new && slice->draft, is_done = true;
     if (is_raised)
-        graph->dialect->set_version(graph, excerpt->new_version);
-    for (size_t i = 1; i < excerpt->parts.count && is_done; i++)
-        if (excerpt->parts.items[i].is_new == is_new)
+        graph->dialect->set_version(graph, slice->new_version);
+    for (size_t i = 1; i < slice->parts.count && is_done; i++)
+        if (slice->parts.items[i].is_new == is_new)
             is_done = compute_part(trial, i, shake);
     if (is_raised)
-        graph->dialect->set_version(graph, excerpt->old_version);
+        graph->dialect->set_version(graph, slice->old_version);
     return is_done;
 }
 
 static bool old_side_overflows(const Trial *trial)
 {
-    for (size_t i = 1; i < trial->excerpt->parts.count; i++) {
-        const Part *part = &trial->excerpt->parts.items[i];
+    for (size_t i = 1; i < trial->slice->parts.count; i++) {
+        const Part *part = &trial->slice->parts.items[i];
         const Tensor *value = trial->values[i];
         if (part->kind != PART_NODE || part->is_new || !dtype_is_float(value->dtype) || tensor_is_finite(value))
             continue;
@@ -201,60 +200,60 @@ static bool old_side_overflows(const Trial *trial)
 static bool overflow_proves_nothing(const Trial *trial)
 {
     Flavour flavour = trial->setup.flavour;
-    return flavour >= FLAVOUR_AT_CONSTANT || (trial->excerpt->regroups && flavour > FLAVOUR_NOT_FINITE);
+    return flavour >= FLAVOUR_AT_CONSTANT || (trial->slice->regroups && flavour > FLAVOUR_NOT_FINITE);
 }
 
 TrialEnd trial_compute(Trial *trial, Shake shake)
 {
-    ArenaMark mark = arena_mark(&trial->excerpt->arena);
+    ArenaMark mark = arena_mark(&trial->slice->arena);
     bool shuns_overflow = shake.kind == SHAKE_NONE && overflow_proves_nothing(trial);
     TrialEnd end = TRIAL_DONE;
     if (!compute_side(trial, false, &shake) || (shuns_overflow && old_side_overflows(trial)))
         end = TRIAL_UNFIT;
     else if (shake.kind != SHAKE_INPUTS && !compute_side(trial, true, &shake))
         end = TRIAL_BROKEN;
-    arena_rewind(&trial->excerpt->arena, mark);
+    arena_rewind(&trial->slice->arena, mark);
     return end;
 }
 
-static Tensor **new_values(const Excerpt *excerpt)
+static Tensor **new_values(const Slice *slice)
 {
-    return heap_alloc(excerpt->graph->heap, excerpt->parts.count, sizeof(void *));
+    return heap_alloc(slice->graph->heap, slice->parts.count, sizeof(void *));
 }
 
 TrialEnd trial_run(Trial *trial, Setup setup)
 {
-    Excerpt *excerpt = trial->excerpt;
+    Slice *slice = trial->slice;
     if (!trial->values)
-        trial->values = new_values(excerpt);
+        trial->values = new_values(slice);
     trial->setup = setup;
     trial->sizes.count = 0;
     trial->stuck = NO_NODE;
     TrialEnd end = TRIAL_DONE;
-    ArenaMark mark = arena_mark(&excerpt->arena);
-    for (size_t i = 1; i < excerpt->parts.count && end == TRIAL_DONE; i++)
-        if (excerpt->parts.items[i].kind == PART_INPUT)
+    ArenaMark mark = arena_mark(&slice->arena);
+    for (size_t i = 1; i < slice->parts.count && end == TRIAL_DONE; i++)
+        if (slice->parts.items[i].kind == PART_INPUT)
             end = make_input(trial, i, &setup.seed, &setup.max_elements);
-    arena_rewind(&excerpt->arena, mark);
+    arena_rewind(&slice->arena, mark);
     return end == TRIAL_DONE ? trial_compute(trial, (Shake){SHAKE_NONE}) : end;
 }
 
 Trial trial_copy(const Trial *trial)
 {
-    Excerpt *excerpt = trial->excerpt;
-    Trial copy = {excerpt, trial->palette, trial->setup, .values = new_values(excerpt)};
+    Slice *slice = trial->slice;
+    Trial copy = {slice, trial->palette, trial->setup, .values = new_values(slice)};
     vec_each (binding, &trial->sizes)
-        vec_push(excerpt->graph->heap, &copy.sizes, *binding);
-    for (size_t i = 1; i < excerpt->parts.count; i++)
-        if (excerpt->parts.items[i].kind == PART_INPUT)
+        vec_push(slice->graph->heap, &copy.sizes, *binding);
+    for (size_t i = 1; i < slice->parts.count; i++)
+        if (slice->parts.items[i].kind == PART_INPUT)
             copy.values[i] = tensor_retain(trial->values[i]);
     return copy;
 }
 
 void trial_free(Trial *trial)
 {
-    Heap *heap = trial->excerpt->graph->heap;
-    for (size_t i = 1; trial->values && i < trial->excerpt->parts.count; i++)
+    Heap *heap = trial->slice->graph->heap;
+    for (size_t i = 1; trial->values && i < trial->slice->parts.count; i++)
         put(trial, i, NULL);
     heap_free(heap, (void *)trial->values);
     vec_free(heap, &trial->sizes);

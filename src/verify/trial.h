@@ -38,7 +38,7 @@ typedef enum TrialEnd {
 
 /* Set the first two, and leave the rest zero. */
 typedef struct Trial {
-    Excerpt *excerpt;
+    Slice *slice;
     const Palette *palette;
     Setup setup;
     Vec(Binding) sizes;

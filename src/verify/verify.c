@@ -6,7 +6,7 @@
 #include "observe/abbreviate.h"
 #include "verify/counterexample.h"
 #include "verify/demands.h"
-#include "verify/tally.h"
+#include "verify/totals.h"
 
 enum {
     THOROUGH_CHECKS = 16, /* of each rule; the later ones draw less, each from a seed of its own */
@@ -14,11 +14,11 @@ enum {
 };
 
 struct Verifier {
-    VerifyTally tally;
+    VerifyTotals totals;
 };
 
 typedef struct VerifiedRun {
-    VerifyTally *tally;
+    VerifyTotals *totals;
     const Controller *inner;
     const Program *program;
     Diags *diags;
@@ -31,20 +31,21 @@ typedef struct VerifiedRun {
 Verifier *verify_new(Heap *heap)
 {
     Verifier *verifier = heap_new(heap, Verifier, 1);
-    verifier->tally.arena.heap = heap;
+    verifier->totals.arena.heap = heap;
     return verifier;
 }
 
 void verify_write_summary(const Verifier *verifier, Writer *out)
 {
-    verify_tally_write(&verifier->tally, out);
+    verify_totals_write(&verifier->totals, out);
 }
 
 static void count_unchecked(VerifiedRun *run, const Rule *rule, const char *reason, uint64_t rewrites)
 {
-    verify_tally_unchecked(run->tally, rule->def.name.data, reason, rewrites);
+    verify_totals_unchecked(run->totals, rule->def.name.data, reason, rewrites);
     if (!run->first_excuse.rule)
-        run->first_excuse = (Excuse){rule->def.name.data, arena_str(&run->tally->arena, str_of(reason)).data, rewrites};
+        run->first_excuse =
+            (Excuse){rule->def.name.data, arena_str(&run->totals->arena, str_of(reason)).data, rewrites};
 }
 
 /* The loosest that the rule, the pass, or a pass through which the rule came, declares. */
@@ -69,21 +70,21 @@ static bool is_fast_math(const Program *program, const Event *event)
 
 /* Comparing the sides */
 
-static void write_rewrite(Writer *out, const Event *event, Excerpt *excerpt)
+static void write_rewrite(Writer *out, const Event *event, Slice *slice)
 {
     if (event->node) {
-        RewritePreview rewrite = preview_rewrite(&excerpt->arena, excerpt->graph, event->matcher, event->rule);
+        RewritePreview rewrite = preview_rewrite(&slice->arena, slice->graph, event->matcher, event->rule);
         abbreviate_write_step(out, &rewrite);
         return;
     }
-    NodeId node = excerpt->parts.items[excerpt->roots.items[0].before].value;
-    writer_printf(out, "  at      %.*s\n", STR_ARG(preview_label(&excerpt->arena, excerpt->graph, node)));
+    NodeId node = slice->parts.items[slice->roots.items[0].before].value;
+    writer_printf(out, "  at      %.*s\n", STR_ARG(preview_label(&slice->arena, slice->graph, node)));
 }
 
 static void report(Diags *diags, const Event *event, const Search *search)
 {
-    Excerpt *excerpt = search->trial.excerpt;
-    Graph *graph = excerpt->graph;
+    Slice *slice = search->trial.slice;
+    Graph *graph = slice->graph;
     const Def *rule = &event->rule->def;
     Writer place = writer_to_memory(graph->heap);
     preview_write_place(&place, event->rule);
@@ -93,7 +94,7 @@ static void report(Diags *diags, const Event *event, const Search *search)
     writer_free(&place);
     if (diags->dropping)
         return;
-    write_rewrite(&vec_last(&diags->items).text, event, excerpt);
+    write_rewrite(&vec_last(&diags->items).text, event, slice);
     bool has_reader = counterexample_write(&vec_last(&diags->items).text, search);
     if (!rule->decl || rule->module->is_builtin)
         return;
@@ -105,23 +106,23 @@ static void report(Diags *diags, const Event *event, const Search *search)
                   rule->name.data);
 }
 
-/* False if the rewrite is wrong. Otherwise it was compared, unless the excerpt has an obstacle now. */
-static bool compare_sides(VerifiedRun *run, Excerpt *excerpt, const Event *event, Leniency leniency)
+/* False if the rewrite is wrong. Otherwise it was compared, unless the slice has an obstacle now. */
+static bool compare_sides(VerifiedRun *run, Slice *slice, const Event *event, Leniency leniency)
 {
-    if (excerpt->obstacle)
+    if (slice->obstacle)
         return true;
-    uint32_t *checks = intmap_at(excerpt->graph->heap, &run->checks_of_rule, event->rule->def.index);
+    uint32_t *checks = intmap_at(slice->graph->heap, &run->checks_of_rule, event->rule->def.index);
     Search search = {
         .leniency = leniency,
         .flavours = tolerance_of(event) > 0 || leniency.finite_only ? FLAVOUR_NOT_FINITE : FLAVOUR_COUNT,
         .is_thorough = (*checks)++ < THOROUGH_CHECKS,
         .seed = event->step << 32,
     };
-    search_run(&search, run->program, excerpt);
+    search_run(&search, run->program, slice);
     if (search.difference.kind)
         report(run->diags, event, &search);
     else if (!search.compared)
-        excerpt->obstacle = search.obstacle;
+        slice->obstacle = search.obstacle;
     run->has_compared |= search.compared > 0;
     trial_free(&search.trial);
     return !search.difference.kind;
@@ -136,17 +137,17 @@ static bool check_rewrite(VerifiedRun *run, Graph *graph, const Event *event)
     }
     Leniency leniency = {tolerance + SLACK_FACTOR * matcher_read_set(event->matcher)->slack,
                          is_fast_math(run->program, event)};
-    Excerpt excerpt = excerpt_cut(graph, run->program, event);
-    if (!excerpt.obstacle && leniency.share == 0 && !leniency.finite_only)
-        demands_note(&excerpt);
-    bool is_right = compare_sides(run, &excerpt, event, leniency);
-    if (excerpt.obstacle) {
-        count_unchecked(run, event->rule, excerpt.obstacle, 1);
+    Slice slice = slice_cut(graph, run->program, event);
+    if (!slice.obstacle && leniency.share == 0 && !leniency.finite_only)
+        demands_note(&slice);
+    bool is_right = compare_sides(run, &slice, event, leniency);
+    if (slice.obstacle) {
+        count_unchecked(run, event->rule, slice.obstacle, 1);
     } else if (is_right) {
-        run->tally->checked++;
-        run->tally->loosely += tolerance > 0;
+        run->totals->checked++;
+        run->totals->loosely += tolerance > 0;
     }
-    excerpt_free(&excerpt);
+    slice_free(&slice);
     return is_right;
 }
 
@@ -161,18 +162,18 @@ static bool check_raise(VerifiedRun *run, Graph *graph, const Event *event)
     bool is_right = true, is_changed = false;
     for (RegionId region = 0; region < graph->regions.count; region++) {
         for (NodeId node = graph_region(graph, region)->first; node && is_right; node = graph->infos[node].next) {
-            Excerpt excerpt = excerpt_of_raise(graph, run->program, node, from, to);
-            is_changed |= excerpt.roots.count > 0;
-            is_right = !excerpt.roots.count || compare_sides(run, &excerpt, event, (Leniency){0});
-            if (excerpt.obstacle && !obstacle)
-                obstacle = arena_str(&run->tally->arena, str_of(excerpt.obstacle)).data;
-            excerpt_free(&excerpt);
+            Slice slice = slice_of_raise(graph, run->program, node, from, to);
+            is_changed |= slice.roots.count > 0;
+            is_right = !slice.roots.count || compare_sides(run, &slice, event, (Leniency){0});
+            if (slice.obstacle && !obstacle)
+                obstacle = arena_str(&run->totals->arena, str_of(slice.obstacle)).data;
+            slice_free(&slice);
         }
     }
     if (obstacle)
         count_unchecked(run, event->rule, obstacle, 1);
     else if (is_changed && is_right)
-        run->tally->checked++;
+        run->totals->checked++;
     run->counted_raises += obstacle || is_changed;
     return is_right;
 }
@@ -198,15 +199,15 @@ static void count_whole(VerifiedRun *run, const Rule *rule, uint64_t fired)
     if (rule_has(rule, NATIVE_CHANGES_RESULTS))
         count_unchecked(run, rule, "it works on the whole graph", fired);
     else if (rule_has(rule, NATIVE_RAISES))
-        run->tally->needless += fired - MIN(fired, run->counted_raises);
+        run->totals->needless += fired - MIN(fired, run->counted_raises);
     else
-        run->tally->needless += fired;
+        run->totals->needless += fired;
 }
 
 RunEnd verify_run(Verifier *verifier, const RunRequest *request, Graph *graph, bool must_check, Diags *diags)
 {
     const Program *program = request->settings->program;
-    VerifiedRun run = {&verifier->tally, request->controller, program, .diags = diags};
+    VerifiedRun run = {&verifier->totals, request->controller, program, .diags = diags};
     RunRequest controlled = *request;
     controlled.controller = &(Controller){decide, &run};
     RuleCounts *before = heap_new(graph->heap, RuleCounts, program->rules.count);

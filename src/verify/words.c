@@ -76,14 +76,14 @@ static void add_word(Words *words, IntRange word)
         words->widest = int_range_within(words->widest, word);
 }
 
-Words words_of(const Program *program, const Excerpt *excerpt)
+Words words_of(const Program *program, const Slice *slice)
 {
     Words words = {NO_WORD, NO_WORD};
     bool has_meanings = false;
-    vec_each (part, &excerpt->parts) {
-        if (part->kind != PART_NODE || !(graph_op_of(excerpt->graph, part->value)->flags & OP_DECLARED))
+    vec_each (part, &slice->parts) {
+        if (part->kind != PART_NODE || !(graph_op_of(slice->graph, part->value)->flags & OP_DECLARED))
             continue;
-        uint32_t declared = intmap_get(&program->op_decls, graph_op(excerpt->graph, part->value));
+        uint32_t declared = intmap_get(&program->op_decls, graph_op(slice->graph, part->value));
         add_word(&words, range_of_meaning(program, program->defs.items[declared - 1]));
         has_meanings = true;
     }

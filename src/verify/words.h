@@ -3,7 +3,7 @@
 #ifndef VERIFY_WORDS_H
 #define VERIFY_WORDS_H
 
-#include "verify/excerpt.h"
+#include "verify/slice.h"
 
 typedef struct IntRange {
     int64_t least, most;
@@ -24,7 +24,7 @@ typedef struct Words {
     IntRange narrowest, widest;
 } Words;
 
-/* What the excerpt's declared operators reduce their results to or, if none of them does, what the others do. */
-Words words_of(const Program *program, const Excerpt *excerpt);
+/* What the slice's declared operators reduce their results to or, if none of them does, what the others do. */
+Words words_of(const Program *program, const Slice *slice);
 
 #endif

@@ -47,7 +47,7 @@ LOOPS = [
     Planted("growth above", "growth", "a", "rule a: F(x) => S(F(x))", "F(p)"),
     Planted("growth by two rules", "growth", "a b", "rule a: F(x) => G(S(x))\nrule b: G(x) => F(x)", "F(p)"),
     Planted("growth with litter", "growth", "a", "rule a: F(x) => Cons(Wrap(x), F(S(x)))", "F(p)"),
-    Planted("growth by laps", "growth", "a",
+    Planted("growth by iterations", "growth", "a",
             "pass p(once=true) { rule a: F(x) => F(S(x)) }\npipeline default { repeat { my p } }", "F(p)"),
 ]  # fmt: skip
 

@@ -1,4 +1,4 @@
-"""`regraft explain`: each reason for which a rule does not fire, and the story of a node."""
+"""`regraft explain`: each reason for which a rule does not fire, and the provenance of a node."""
 
 import re
 
@@ -127,12 +127,12 @@ def test_the_flags_of_a_run_count(explain):
     assert "never ran: it is disabled" in explain(rules, "F(a)", "--rule", "r", "--disable", "r")
 
 
-STORY = "rule merge: G(F(x)) => K(x)\nrule widen: K(x) => L(x, x)\nrule near: L(x, 1) => x\nrule far: M(x) => x"
+PROVENANCE = "rule merge: G(F(x)) => K(x)\nrule widen: K(x) => L(x, x)\nrule near: L(x, 1) => x\nrule far: M(x) => x"
 CHAIN = "graph main(x) {\n  a = F(x)\n  b = G(a)\n  c = H(b)\n  return c\n}"
 
 
 def test_a_node_is_followed_through_its_rewrites(explain):
-    text = explain(STORY, CHAIN, "--node", "b")
+    text = explain(PROVENANCE, CHAIN, "--node", "b")
     assert text.startswith(
         "in the input: b = G(a)\n"
         "at the end: b = L(x, x)\n"
@@ -147,21 +147,21 @@ def test_a_node_is_followed_through_its_rewrites(explain):
 
 
 def test_the_fate_of_other_nodes(explain):
-    assert "removed by:\n  step 1, merge" in explain(STORY, CHAIN, "--node", "a")
-    assert "no rewrite has replaced it" in explain(STORY, CHAIN, "--node", "c")
-    assert "`M(x)` does not match" in explain(STORY, CHAIN, "--node", "c", "--rule", "far")
+    assert "removed by:\n  step 1, merge" in explain(PROVENANCE, CHAIN, "--node", "a")
+    assert "no rewrite has replaced it" in explain(PROVENANCE, CHAIN, "--node", "c")
+    assert "`M(x)` does not match" in explain(PROVENANCE, CHAIN, "--node", "c", "--rule", "far")
 
 
 def test_a_label_names_a_node_that_a_rule_has_built(explain):
-    label = re.search(r"at (%\d+) = L", explain(STORY, "G(F(a))", "--rule", "near"))[1]
-    assert "made by 2 rewrites" in explain(STORY, "G(F(a))", "--node", label)
+    label = re.search(r"at (%\d+) = L", explain(PROVENANCE, "G(F(a))", "--rule", "near"))[1]
+    assert "made by 2 rewrites" in explain(PROVENANCE, "G(F(a))", "--node", label)
 
 
 def test_mistakes(explain):
-    assert "did you mean `merge`?" in explain(STORY, CHAIN, "--rule", "merg", code=2)
-    assert "there is no node `zz`" in explain(STORY, CHAIN, "--node", "zz", code=2)
-    assert "`my` is a pass" in explain(STORY, CHAIN, "--rule", "my", code=2)
-    assert "needs --rule" in explain(STORY, CHAIN, code=2)
+    assert "did you mean `merge`?" in explain(PROVENANCE, CHAIN, "--rule", "merg", code=2)
+    assert "there is no node `zz`" in explain(PROVENANCE, CHAIN, "--node", "zz", code=2)
+    assert "`my` is a pass" in explain(PROVENANCE, CHAIN, "--rule", "my", code=2)
+    assert "needs --rule" in explain(PROVENANCE, CHAIN, code=2)
 
 
 def test_a_run_that_loops_is_still_explained(explain):

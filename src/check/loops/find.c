@@ -4,11 +4,11 @@
 
 enum {
     MIN_DEPTH = 6,
-    MIN_LAPS = 3,
+    MIN_ITERATIONS = 3,
     TIPS_PER_RULE = 8, /* ends of chains that are looked at */
     TAIL = 1024,       /* moves of each */
     MAX_SAMPLES = 300, /* of its terms; no longer cycle is recognised */
-    AMPLE_LAPS = 16,
+    AMPLE_ITERATIONS = 16,
     MAX_TIDIERS = 4,  /* that are tested for being needed */
     SAMPLED = 500000, /* nodes in all those terms */
 };
@@ -41,12 +41,12 @@ static size_t stretch(const Trail *trail, const IdVec *chain, uint32_t period)
     return end;
 }
 
-/* 0 if no period lasts for some laps, and for half the chain. */
+/* 0 if no period lasts for some iterations, and for half the chain. */
 static uint32_t period_of(const Trail *trail, const IdVec *chain)
 {
-    for (uint32_t period = 1; (size_t)period * MIN_LAPS < chain->count; period++) {
+    for (uint32_t period = 1; (size_t)period * MIN_ITERATIONS < chain->count; period++) {
         size_t length = stretch(trail, chain, period);
-        if (length > (size_t)period * MIN_LAPS && 2 * length >= chain->count)
+        if (length > (size_t)period * MIN_ITERATIONS && 2 * length >= chain->count)
             return period;
     }
     return 0;
@@ -133,14 +133,15 @@ static int64_t growth_since(const Samples *samples, size_t index)
     return growth;
 }
 
-/* The term of a cycle may need several periods of the rules to come back: `*lap` says how many moves. */
-static LoopKind classify(const Samples *samples, uint32_t period, size_t *lap)
+/* The term of a cycle may need several periods of the rules to come back: `*iteration` says how many moves. */
+static LoopKind classify(const Samples *samples, uint32_t period, size_t *iteration)
 {
     size_t last = samples->count - 1, first = last % period;
-    for (*lap = period; *lap <= last; *lap += period)
-        if (samples->terms[last - *lap].hash == samples->terms[last].hash && !growth_since(samples, last - *lap))
+    for (*iteration = period; *iteration <= last; *iteration += period)
+        if (samples->terms[last - *iteration].hash == samples->terms[last].hash &&
+            !growth_since(samples, last - *iteration))
             return LOOP_CYCLE;
-    *lap = period;
+    *iteration = period;
     uint64_t before = samples->terms[first].weight, after = samples->terms[last].weight;
     int64_t growth = growth_since(samples, first);
     if (after < before || (after == before && growth < 0))
@@ -157,12 +158,12 @@ static bool *moves_between(const Trail *trail, uint32_t first, uint32_t last, Lo
     return marks;
 }
 
-static void name_culprits(const Program *program, const Trail *trail, const bool *lap, Loop *loop, Arena *arena)
+static void name_culprits(const Program *program, const Trail *trail, const bool *iteration, Loop *loop, Arena *arena)
 {
     bool *takes_part = heap_new(trail->heap, bool, program->rules.count);
     for (size_t i = 1; i < trail->moves.count; i++) {
         const Move *move = &trail->moves.items[i];
-        if (!lap[i])
+        if (!iteration[i])
             continue;
         takes_part[move->rule->def.index] = true;
         loop->pass = move->pass == loop->pass ? loop->pass : NULL;
@@ -187,23 +188,23 @@ static void name_tidiers(const Trail *trail, uint32_t first, uint32_t last, Loop
 static Loop describe(const Replay *replay, const Trail *trail, const Chain *chain, Arena *arena)
 {
     Samples samples = sample(replay, trail, chain);
-    size_t lap;
-    Loop loop = {.kind = samples.taken == samples.count ? classify(&samples, chain->period, &lap) : LOOP_NONE};
+    size_t iteration;
+    Loop loop = {.kind = samples.taken == samples.count ? classify(&samples, chain->period, &iteration) : LOOP_NONE};
     if (loop.kind == LOOP_NONE)
         return loop;
-    /* The last whole lap that starts as the first did. */
+    /* The last whole iteration that starts as the first did. */
     const uint32_t *moves = chain->moves.items;
-    size_t from = ((chain->moves.count - 1) / lap - 1) * lap;
-    bool *shown = moves_between(trail, moves[from], moves[from + lap], loop.kind);
+    size_t from = ((chain->moves.count - 1) / iteration - 1) * iteration;
+    bool *shown = moves_between(trail, moves[from], moves[from + iteration], loop.kind);
     loop.is_inner = trail->moves.items[moves[from]].is_inner;
     loop.pass = trail->moves.items[moves[from]].pass;
     name_culprits(replay->compiled->program, trail, shown, &loop, arena);
-    loop.shown_by = moves[MIN(chain->moves.count - 1, AMPLE_LAPS * lap)];
+    loop.shown_by = moves[MIN(chain->moves.count - 1, AMPLE_ITERATIONS * iteration)];
     if (loop.kind == LOOP_CYCLE) {
-        name_tidiers(trail, moves[from], moves[from + lap], &loop, arena);
+        name_tidiers(trail, moves[from], moves[from + iteration], &loop, arena);
     } else {
         from = 0;
-        shown = moves_between(trail, moves[0], moves[2 * lap], loop.kind);
+        shown = moves_between(trail, moves[0], moves[2 * iteration], loop.kind);
     }
     trail_draw(replay, trail, moves[from], shown, &loop, arena);
     return loop;

@@ -24,10 +24,10 @@ typedef struct Loop {
     bool is_inner;             /* it happens inside `normal()` */
     const Pass *pass;          /* NULL if it crosses passes */
     Vec(const Rule *) rules;   /* in the program's order */
-    Vec(LoopLine) lines;       /* one lap of a cycle; else the first two */
+    Vec(LoopLine) lines;       /* one iteration of a cycle; else the first two */
     Str place;                 /* the name of the value, if it has one */
     Vec(const Rule *) tidiers; /* of a cycle's rules, those that only rewrite what the others leave behind */
-    uint32_t shown_by;         /* the step by which it has made enough laps to be found */
+    uint32_t shown_by;         /* the step by which it has made enough iterations to be found */
     const bool *stood_by;      /* if nothing repeats, for each rule: it fired only beside the longest chain; or NULL */
     RunEnd end;                /* of the replay */
     uint64_t steps;            /* that it took */

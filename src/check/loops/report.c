@@ -1,7 +1,7 @@
 /* What is said about a loop. */
 #include "check/loops/loop.h"
 
-/* A cycle shows within a few laps. Growth is told from a long computation only by waiting. */
+/* A cycle shows within a few iterations. Growth is told from a long computation only by waiting. */
 enum { QUICK_STEPS = 1000, QUICK_PER_NODE = 4, PATIENT_STEPS = 20000, PATIENT_PER_NODE = 10 };
 enum { WORK_PER_STEP = 128, MAX_NOTES = 8, MAX_LINES = 24 };
 
@@ -59,7 +59,7 @@ void loop_add_notes(const Loop *loop, const Rule *shown, Diags *diags)
     vec_each (rule, &loop->rules)
         if (*rule != shown && (*rule)->def.decl && notes++ < MAX_NOTES)
             diag_note(diags, (*rule)->def.decl->span, "`%s` takes part", (*rule)->def.name.data);
-    const char *what = loop->kind == LOOP_CYCLE ? "the cycle" : "the first two laps";
+    const char *what = loop->kind == LOOP_CYCLE ? "the cycle" : "the first two iterations";
     if (loop->place.length)
         diag_note(diags, (Span){0}, "%s, at `%.*s`:", what, STR_ARG(loop->place));
     else
@@ -97,7 +97,7 @@ static void report_loop(const Loop *loop, const Unsettled *unsettled, const char
         unsettled_help(unsettled, diags);
 }
 
-/* No lap can be shown, so this names the rules that fired last, but for those that were seen to stand by. */
+/* No iteration can be shown, so this names the rules that fired last, but for those that were seen to stand by. */
 static void report_late(const Loop *loop, Unsettled unsettled, const Program *program, const char *path, Arena *arena,
                         Diags *diags)
 {

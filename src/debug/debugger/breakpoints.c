@@ -6,10 +6,10 @@ static const char *const KINDS[] = {
     [BREAK_RULE] = "rule", [BREAK_PASS] = "pass", [BREAK_NODE] = "node", [BREAK_CONFLICT] = "conflict"};
 
 /* A pass that runs stops at its first step, and one that it includes at each step of its rules. */
-static bool hits_pass(const Flight *flight, const Event *step, Str name)
+static bool hits_pass(const DebugRun *run, const Event *step, Str name)
 {
     if (str_equal(step->pass->def.name, name))
-        return step->step == flight->pass_position;
+        return step->step == run->pass_position;
     vec_each (member, &step->pass->members)
         for (const Via *via = member->via; via && member->rule == step->rule; via = via->next)
             if (str_equal(via->pass->def.name, name))
@@ -30,15 +30,15 @@ static bool hits_node(Graph *graph, const Event *step, const Breakpoint *breakpo
 }
 
 /* Counts the other rules of the pass that would fire at the step's node, and names them if there is an `out`. */
-static uint32_t find_rivals(Flight *flight, Graph *graph, const Event *step, Writer *out)
+static uint32_t find_rivals(DebugRun *run, Graph *graph, const Event *step, Writer *out)
 {
-    Candidates candidates = tree_lookup(&flight->replay.compiled->trees[step->pass->def.index], graph, step->node);
-    Examiner *examiner = flight_examiner(flight, graph, step);
+    Candidates candidates = tree_lookup(&run->replay.compiled->trees[step->pass->def.index], graph, step->node);
+    Examiner *examiner = debug_run_examiner(run, graph, step);
     uint32_t count = 0;
     for (uint32_t i = 0; i < candidates.count; i++) {
         const Rule *rule = step->pass->members.items[candidates.members[i]].rule;
         if (rule == step->rule || rule->native || !step->enabled[candidates.members[i]] ||
-            flight_is_off(flight, step->pass, rule) ||
+            debug_run_is_off(run, step->pass, rule) ||
             examine(examiner, rule, step->node, FINDING_UNWORDED).kind != FINDING_MATCHES)
             continue;
         if (out)
@@ -49,20 +49,20 @@ static uint32_t find_rivals(Flight *flight, Graph *graph, const Event *step, Wri
     return count;
 }
 
-static bool hits(Flight *flight, Graph *graph, const Event *step, const Breakpoint *breakpoint)
+static bool hits(DebugRun *run, Graph *graph, const Event *step, const Breakpoint *breakpoint)
 {
     switch (breakpoint->kind) {
     case BREAK_RULE: return str_equal(step->rule->def.name, breakpoint->name);
-    case BREAK_PASS: return hits_pass(flight, step, breakpoint->name);
+    case BREAK_PASS: return hits_pass(run, step, breakpoint->name);
     case BREAK_NODE: return hits_node(graph, step, breakpoint);
-    default: return step->node && find_rivals(flight, graph, step, NULL);
+    default: return step->node && find_rivals(run, graph, step, NULL);
     }
 }
 
-const Breakpoint *breakpoints_hit(Flight *flight, Graph *graph, const Event *step)
+const Breakpoint *breakpoints_hit(DebugRun *run, Graph *graph, const Event *step)
 {
-    vec_each (breakpoint, &flight->debugger->breakpoints)
-        if (hits(flight, graph, step, breakpoint))
+    vec_each (breakpoint, &run->debugger->breakpoints)
+        if (hits(run, graph, step, breakpoint))
             return breakpoint;
     return NULL;
 }
@@ -81,7 +81,7 @@ void breakpoints_write_hit(Debugger *debugger, const Breakpoint *breakpoint)
 {
     write_breakpoint(debugger->out, breakpoint);
     if (breakpoint->kind == BREAK_CONFLICT && debugger->next->node)
-        find_rivals(debugger->flight, debugger->graph, debugger->next, debugger->out);
+        find_rivals(debugger->run, debugger->graph, debugger->next, debugger->out);
     writer_char(debugger->out, '\n');
 }
 
@@ -111,10 +111,10 @@ static bool aim_at_node(Debugger *debugger, Suggestion *name, Breakpoint *breakp
     breakpoint->serial = nodes_serial_of(name->wrong);
     if (breakpoint->serial || !debugger->position)
         return breakpoint->serial;
-    Flight start;
-    flight_to_start(debugger, &start, debugger->replay);
+    DebugRun start;
+    debug_run_to_start(debugger, &start, debugger->replay);
     bool is_found = start.result.graph && aim_in(debugger, start.result.graph, name, breakpoint);
-    flight_close(&start);
+    debug_run_close(&start);
     return is_found;
 }
 

@@ -1,4 +1,4 @@
-/* The main flight, and the prompt within it. */
+/* The main run, and the prompt within it. */
 #include "base/printable.h"
 #include "debug/debugger/session.h"
 #include "observe/abbreviate.h"
@@ -73,7 +73,7 @@ void debugger_write_position(const Debugger *debugger)
         return;
     }
     size_t nodes = debugger->graph->operator_count;
-    writer_printf(debugger->out, "the run %s after %llu step%s, with %zu node%s\n", ENDS[debugger->flight->result.end],
+    writer_printf(debugger->out, "the run %s after %llu step%s, with %zu node%s\n", ENDS[debugger->run->result.end],
                   (unsigned long long)debugger->position, debugger->position == 1 ? "" : "s", nodes,
                   nodes == 1 ? "" : "s");
 }
@@ -90,8 +90,8 @@ void debugger_announce(Debugger *debugger)
     debugger_write_position(debugger);
     if (debugger->next && (goal->hit || goal->shown_from == NO_POSITION))
         write_picture(debugger, debugger->graph, debugger->next);
-    debugger_pass_on(debugger, debugger->flight->diags, debugger->warnings_shown);
-    debugger->warnings_shown = MAX(debugger->warnings_shown, debugger->flight->diags->items.count);
+    debugger_pass_on(debugger, debugger->run->diags, debugger->warnings_shown);
+    debugger->warnings_shown = MAX(debugger->warnings_shown, debugger->run->diags->items.count);
 }
 
 /* Obeys commands until one of them moves. */
@@ -101,8 +101,8 @@ static void prompt(Debugger *debugger, Graph *graph, const Event *next)
     graph_track(graph);
     debugger->graph = graph;
     debugger->next = next;
-    debugger->position = debugger->flight->position;
-    debugger->end.run = next ? RUN_STOPPED : debugger->flight->result.end;
+    debugger->position = debugger->run->position;
+    debugger->end.run = next ? RUN_STOPPED : debugger->run->result.end;
     debugger_announce(debugger);
     for (debugger->move = MOVE_NONE; debugger->move == MOVE_NONE;) {
         Str line;
@@ -117,7 +117,7 @@ static void prompt(Debugger *debugger, Graph *graph, const Event *next)
     }
 }
 
-/* Learns whether the rule of the whole graph that was let fire has made a step. False if the flight should have
+/* Learns whether the rule of the whole graph that was let fire has made a step. False if the run should have
  * stopped before it. */
 static bool check_guess(Debugger *debugger, uint64_t position)
 {
@@ -142,16 +142,16 @@ static bool check_guess(Debugger *debugger, uint64_t position)
     return !debugger->guess_stops;
 }
 
-static Verdict on_step(Flight *flight, Graph *graph, const Event *step)
+static Verdict on_step(DebugRun *run, Graph *graph, const Event *step)
 {
-    Debugger *debugger = flight->debugger;
+    Debugger *debugger = run->debugger;
     Goal *goal = &debugger->goal;
     if (!check_guess(debugger, step->step))
         return VERDICT_STOP;
     if (step->step >= goal->breaks_from)
-        goal->hit = breakpoints_hit(flight, graph, step);
+        goal->hit = breakpoints_hit(run, graph, step);
     bool stops = step->step >= goal->target || (goal->hit && step->step >= goal->breaks_from);
-    if (!flight_is_step(debugger, step)) {
+    if (!debug_run_is_step(debugger, step)) {
         debugger->guess = (WholeStep){step->step, step->rule, step->pass};
         debugger->guess_stops = stops;
         return VERDICT_FIRE;
@@ -171,22 +171,22 @@ static Verdict on_step(Flight *flight, Graph *graph, const Event *step)
 
 static void fly(Debugger *debugger)
 {
-    Flight flight = {debugger, on_step, .replay = debugger->replay};
-    debugger->flight = &flight;
+    DebugRun run = {debugger, on_step, .replay = debugger->replay};
+    debugger->run = &run;
     debugger->move = MOVE_ONWARD;
     vec_each (edit, &debugger->edits)
         edit->has_fired = false;
-    flight_run(&flight, NULL);
-    if (!flight.result.graph) {
-        debugger_pass_on(debugger, flight.diags, 0);
+    debug_run_start(&run, NULL);
+    if (!run.result.graph) {
+        debugger_pass_on(debugger, run.diags, 0);
         debugger->end.run = RUN_FAILED;
         debugger->move = MOVE_QUIT;
-    } else if (debugger->move == MOVE_ONWARD && check_guess(debugger, flight.position)) {
+    } else if (debugger->move == MOVE_ONWARD && check_guess(debugger, run.position)) {
         while (debugger->move == MOVE_ONWARD)
-            prompt(debugger, flight.result.graph, NULL);
+            prompt(debugger, run.result.graph, NULL);
     }
-    flight_close(&flight);
-    debugger->flight = NULL;
+    debug_run_close(&run);
+    debugger->run = NULL;
 }
 
 SessionEnd debugger_run(Debugger *debugger)

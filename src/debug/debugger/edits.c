@@ -48,8 +48,8 @@ void edits_rewind(Debugger *debugger, uint64_t position)
 
 void edits_drop_failed(Debugger *debugger)
 {
-    Flight *flight = debugger->flight;
-    size_t kept = 0, taken = flight->next_edit;
+    DebugRun *run = debugger->run;
+    size_t kept = 0, taken = run->next_edit;
     for (size_t i = 0; i < debugger->edits.count; i++) {
         Edit edit = debugger->edits.items[i];
         if (edit.kind != EDIT_APPLY || edit.has_fired || (i >= taken && debugger->next)) {
@@ -58,7 +58,7 @@ void edits_drop_failed(Debugger *debugger)
         }
         diag_warning(debugger->diags, (Span){0}, "`%.*s` cannot be applied at step %llu, so that `apply` is dropped",
                      STR_ARG(edit.name), (unsigned long long)edit.position + 1);
-        flight->next_edit -= i < taken;
+        run->next_edit -= i < taken;
     }
     debugger->edits.count = kept;
 }
@@ -82,7 +82,7 @@ static bool can_apply(Debugger *debugger, const Rule *rule, NodeId value)
         diag_help(debugger->diags, "move there with `%s`", debugger->next ? "step" : "back");
         return false;
     }
-    Examiner *examiner = flight_examiner(debugger->flight, debugger->graph, debugger->next);
+    Examiner *examiner = debug_run_examiner(debugger->run, debugger->graph, debugger->next);
     Finding finding = examine(examiner, rule, value, FINDING_FAR);
     examiner_end(examiner);
     if (finding.outcome == OUTCOME_READY)

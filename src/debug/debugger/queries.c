@@ -2,7 +2,7 @@
 #include "base/printable.h"
 #include "base/table.h"
 #include "debug/debugger/session.h"
-#include "debug/explain/story.h"
+#include "debug/explain/provenance.h"
 #include "observe/preview.h"
 #include "observe/status.h"
 
@@ -59,7 +59,7 @@ void queries_show(Debugger *debugger, const Str *arguments)
 
 static bool may_fire(Debugger *debugger, Examiner *examiner, const Rule *rule)
 {
-    return examiner_is_running(examiner, rule) && !flight_is_off(debugger->flight, debugger->next->pass, rule);
+    return examiner_is_running(examiner, rule) && !debug_run_is_off(debugger->run, debugger->next->pass, rule);
 }
 
 /* The rule that the running pass would fire at the value, or NULL. */
@@ -88,7 +88,7 @@ static void write_standing(Debugger *debugger, Examiner *examiner, const Rule *r
         writer_text(debugger->out, "matches, and wins");
     else if (winner && may_fire(debugger, examiner, rule))
         printable_printf(debugger->out, "matches, but loses to %s", winner->def.name.data);
-    else if (flight_is_off(debugger->flight, running, rule) || flight_is_off(debugger->flight, home, rule))
+    else if (debug_run_is_off(debugger->run, running, rule) || debug_run_is_off(debugger->run, home, rule))
         writer_text(debugger->out, "matches, but is disabled");
     else if (home)
         printable_printf(debugger->out, "matches, but is not running; it is in pass %s", home->def.name.data);
@@ -112,7 +112,7 @@ void queries_why(Debugger *debugger, const Str *arguments)
     NodeId value = rule ? commands_find_node(debugger, arguments[1]) : NO_NODE;
     if (!value)
         return;
-    Examiner *examiner = flight_examiner(debugger->flight, debugger->graph, debugger->next);
+    Examiner *examiner = debug_run_examiner(debugger->run, debugger->graph, debugger->next);
     Finding finding = examine(examiner, rule, value, FINDING_FAR);
     write_verdict(debugger, examiner, &finding, find_winner(debugger, examiner, value));
     examiner_end(examiner);
@@ -150,7 +150,7 @@ void queries_matches(Debugger *debugger, const Str *arguments)
     NodeId value = commands_find_node(debugger, arguments[0]);
     if (!value)
         return;
-    Examiner *examiner = flight_examiner(debugger->flight, debugger->graph, debugger->next);
+    Examiner *examiner = debug_run_examiner(debugger->run, debugger->graph, debugger->next);
     const Rule *winner = find_winner(debugger, examiner, value);
     Findings near = {0};
     bool has_match = winner;
@@ -174,25 +174,26 @@ void queries_matches(Debugger *debugger, const Str *arguments)
     vec_free(debugger->heap, &near);
 }
 
-static void tell_story(Flight *flight, Graph *graph, const Event *step)
+static void note_provenance(DebugRun *run, Graph *graph, const Event *step)
 {
-    story_note_step(flight->context, graph, step);
+    provenance_note_step(run->context, graph, step);
 }
 
-/* The node may be gone, so it is the story that looks for it. */
+/* The node may be gone, so it is the provenance that looks for it. */
 void queries_origin(Debugger *debugger, const Str *arguments)
 {
     NodeId value = arguments[0].length ? NO_NODE : commands_find_node(debugger, arguments[0]);
     if (!value && !arguments[0].length)
         return;
     Heap *heap = heap_child(debugger->heap);
-    Story *story = story_new(heap, value ? preview_label(&debugger->scratch, debugger->graph, value) : arguments[0]);
-    Flight flight;
-    if (flight_retrace(debugger, &flight, tell_story, story, NULL)) {
-        story_catch_up(story, flight.result.graph);
-        if (story_check(story, debugger->diags))
-            story_write(story, flight.result.graph, "now", false, debugger->out);
-        flight_close(&flight);
+    Provenance *provenance =
+        provenance_new(heap, value ? preview_label(&debugger->scratch, debugger->graph, value) : arguments[0]);
+    DebugRun run;
+    if (debug_run_retrace(debugger, &run, note_provenance, provenance, NULL)) {
+        provenance_catch_up(provenance, run.result.graph);
+        if (provenance_check(provenance, debugger->diags))
+            provenance_write(provenance, run.result.graph, "now", false, debugger->out);
+        debug_run_close(&run);
     }
     heap_close(heap);
 }
@@ -234,27 +235,27 @@ void queries_status(Debugger *debugger, const Str *arguments)
     Heap *heap = heap_child(debugger->heap);
     Status *status = status_new(heap, debugger_program(debugger), NULL);
     Observer observer = status_observer(status);
-    Flight flight;
-    if (flight_retrace(debugger, &flight, NULL, NULL, &observer)) {
+    DebugRun run;
+    if (debug_run_retrace(debugger, &run, NULL, NULL, &observer)) {
         write_counts(debugger, status);
         edits_write(debugger);
         breakpoints_write(debugger);
         debugger_write_position(debugger);
-        flight_close(&flight);
+        debug_run_close(&run);
     }
     heap_close(heap);
 }
 
-/* The main flight's graph is in the middle of a try, and must go on as it is, so another one is written. */
+/* The main run's graph is in the middle of a try, and must go on as it is, so another one is written. */
 void queries_save(Debugger *debugger, const Str *arguments)
 {
-    Flight flight;
-    if (!flight_retrace(debugger, &flight, NULL, NULL, NULL))
+    DebugRun run;
+    if (!debug_run_retrace(debugger, &run, NULL, NULL, NULL))
         return;
-    if (debugger->console->save(debugger->console->context, flight.result.graph, arguments[0].data)) {
+    if (debugger->console->save(debugger->console->context, run.result.graph, arguments[0].data)) {
         printable_printf(debugger->out, "saved the graph after %llu step%s as %s",
                          (unsigned long long)debugger->position, debugger->position == 1 ? "" : "s", arguments[0].data);
         writer_char(debugger->out, '\n');
     }
-    flight_close(&flight);
+    debug_run_close(&run);
 }

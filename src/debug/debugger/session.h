@@ -15,7 +15,7 @@ typedef struct Edit {
     uint64_t position;
     Str name;
     uint32_t serial; /* of the node that a rule is applied to */
-    bool has_fired;  /* that rule, in the main flight */
+    bool has_fired;  /* that rule, in the main run */
 } Edit;
 
 /* A step of a rule of the whole graph. The driver asks before it knows whether such a rule does anything. */
@@ -25,15 +25,15 @@ typedef struct WholeStep {
     const Pass *pass;
 } WholeStep;
 
-typedef struct Flight Flight;
-typedef void StepWatch(Flight *flight, Graph *graph, const Event *step);
+typedef struct DebugRun DebugRun;
+typedef void StepWatch(DebugRun *run, Graph *graph, const Event *step);
 
 /* One run from the input, with the edits. */
-struct Flight {
+struct DebugRun {
     Debugger *debugger;
-    Verdict (*on_step)(Flight *flight, Graph *graph, const Event *step); /* not for steps that the edits rule out */
+    Verdict (*on_step)(DebugRun *run, Graph *graph, const Event *step); /* not for steps that the edits rule out */
     Replay replay;
-    StepWatch *watch; /* of `flight_retrace`, with its context */
+    StepWatch *watch; /* of `debug_run_retrace`, with its context */
     void *context;
     Heap *heap;
     Diags *diags;
@@ -58,7 +58,7 @@ typedef struct Breakpoint {
     uint32_t serial; /* of such a node */
 } Breakpoint;
 
-/* Where the main flight is to stop. */
+/* Where the main run is to stop. */
 typedef struct Goal {
     uint64_t target;
     uint64_t shown_from, breaks_from; /* the first positions whose steps are printed, and heed breakpoints */
@@ -91,7 +91,7 @@ struct Debugger {
     Writer repeated; /* the command of an empty line */
 
     /* Where the prompt stands */
-    Flight *flight;
+    DebugRun *run;
     Graph *graph;
     const Event *next; /* NULL at the end of the run */
     uint64_t position;
@@ -102,26 +102,26 @@ static inline const Program *debugger_program(const Debugger *debugger)
     return debugger->replay.compiled->program;
 }
 
-/* flight.c */
+/* run.c */
 
 /* Fill in the first three members before. `observers` may be NULL. */
-void flight_run(Flight *flight, const Observer *observers);
-void flight_close(Flight *flight);
-/* A flight beside the main one, up to its position. `watch` sees each step, and may be NULL. False, with an error and
+void debug_run_start(DebugRun *run, const Observer *observers);
+void debug_run_close(DebugRun *run);
+/* A run beside the main one, up to its position. `watch` sees each step, and may be NULL. False, with an error and
  * closed, if it was interrupted. */
-bool flight_retrace(Debugger *debugger, Flight *flight, StepWatch *watch, void *context, const Observer *observers);
-/* A flight that ends before its first step. */
-void flight_to_start(Debugger *debugger, Flight *flight, Replay replay);
+bool debug_run_retrace(Debugger *debugger, DebugRun *run, StepWatch *watch, void *context, const Observer *observers);
+/* A run that ends before its first step. */
+void debug_run_to_start(Debugger *debugger, DebugRun *run, Replay replay);
 /* False for what may turn out to be none. */
-bool flight_is_step(const Debugger *debugger, const Event *step);
+bool debug_run_is_step(const Debugger *debugger, const Event *step);
 /* Whether `disable` keeps the rule from firing in the pass, which may be NULL. */
-bool flight_is_off(const Flight *flight, const Pass *pass, const Rule *rule);
+bool debug_run_is_off(const DebugRun *run, const Pass *pass, const Rule *rule);
 /* Begun; the caller ends it. */
-Examiner *flight_examiner(Flight *flight, Graph *graph, const Event *moment);
+Examiner *debug_run_examiner(DebugRun *run, Graph *graph, const Event *moment);
 
 /* debugger.c */
 
-/* Adds the diagnostics of a flight, from the `first` on, to the console's. */
+/* Adds the diagnostics of a run, from the `first` on, to the console's. */
 void debugger_pass_on(Debugger *debugger, const Diags *diags, size_t first);
 /* Says where the goal has led. */
 void debugger_announce(Debugger *debugger);
@@ -130,7 +130,7 @@ void debugger_write_position(const Debugger *debugger);
 
 /* breakpoints.c */
 
-const Breakpoint *breakpoints_hit(Flight *flight, Graph *graph, const Event *step);
+const Breakpoint *breakpoints_hit(DebugRun *run, Graph *graph, const Event *step);
 void breakpoints_write_hit(Debugger *debugger, const Breakpoint *breakpoint);
 void breakpoints_write(const Debugger *debugger);
 
@@ -140,7 +140,7 @@ void breakpoints_write(const Debugger *debugger);
 void edits_start(Debugger *debugger);
 /* Before going back: forgets what was applied from there on, and lets later switches hold from there. */
 void edits_rewind(Debugger *debugger, uint64_t position);
-/* Forgets, with a warning, what the main flight could not apply. */
+/* Forgets, with a warning, what the main run could not apply. */
 void edits_drop_failed(Debugger *debugger);
 void edits_write(const Debugger *debugger);
 
@@ -163,7 +163,7 @@ Handler breakpoints_add, breakpoints_delete;
 Handler edits_apply, edits_disable, edits_enable;
 Handler queries_show, queries_matches, queries_why, queries_origin, queries_status, queries_save;
 
-/* travel.c: has the main flight start again, and stop at a position. */
+/* travel.c: has the main run start again, and stop at a position. */
 void travel_again(Debugger *debugger, uint64_t position);
 
 #endif

@@ -42,7 +42,7 @@ void travel_step(Debugger *debugger, const Str *arguments)
 void travel_continue(Debugger *debugger, const Str *arguments)
 {
     (void)arguments;
-    const Breakpoint *hit = debugger->next ? breakpoints_hit(debugger->flight, debugger->graph, debugger->next) : NULL;
+    const Breakpoint *hit = debugger->next ? breakpoints_hit(debugger->run, debugger->graph, debugger->next) : NULL;
     if (hit && hit->number > debugger->last_heeded) {
         debugger->goal.hit = hit;
         debugger_announce(debugger);
@@ -75,10 +75,10 @@ void travel_goto(Debugger *debugger, const Str *arguments)
         debugger_write_position(debugger);
 }
 
-static void note_hit(Flight *flight, Graph *graph, const Event *step)
+static void note_hit(DebugRun *run, Graph *graph, const Event *step)
 {
-    Goal *last = flight->context;
-    const Breakpoint *hit = breakpoints_hit(flight, graph, step);
+    Goal *last = run->context;
+    const Breakpoint *hit = breakpoints_hit(run, graph, step);
     if (hit)
         *last = (Goal){step->step, .hit = hit};
 }
@@ -88,10 +88,10 @@ void travel_reverse(Debugger *debugger, const Str *arguments)
     (void)arguments;
     Goal last = {0};
     if (debugger->breakpoints.count) {
-        Flight scout;
-        if (!flight_retrace(debugger, &scout, note_hit, &last, NULL))
+        DebugRun scout;
+        if (!debug_run_retrace(debugger, &scout, note_hit, &last, NULL))
             return;
-        flight_close(&scout);
+        debug_run_close(&scout);
     }
     if (!last.hit)
         writer_text(debugger->out, "no breakpoint lies behind, so this is the start of the run\n");

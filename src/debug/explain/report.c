@@ -39,7 +39,7 @@ static Groups gather(Survey *survey, const Rule *rule)
     StrMap index = {0};
     vec_each (entry, &survey->entries) {
         const Finding *finding = &entry->finding;
-        bool is_wanted = rule ? finding->rule == rule && (finding->kind != FINDING_FAR || survey->story)
+        bool is_wanted = rule ? finding->rule == rule && (finding->kind != FINDING_FAR || survey->provenance)
                               : finding_stands_out(finding) && !has_fired(survey, finding->rule);
         if (entry->is_void || !is_wanted)
             continue;
@@ -69,7 +69,7 @@ static void write_group(const Survey *survey, const Group *group, Writer *out)
 {
     size_t count = group->members.count, shown = survey->question.all ? count : MIN(count, MAX_EXAMPLES);
     writer_char(out, '\n');
-    if (!survey->story)
+    if (!survey->provenance)
         writer_printf(out, "%zu node%s: ", count, plural(count));
     printable_write(out, group->nearest->reason);
     writer_char(out, '\n');
@@ -103,7 +103,7 @@ static void write_headline(const Survey *survey, const Inquiry *inquiry, Writer 
     printable_printf(out, "rule %s (", inquiry->rule->def.name.data);
     preview_write_place(out, inquiry->rule);
     writer_text(out, ") ");
-    const char *there = survey->story ? " there" : "";
+    const char *there = survey->provenance ? " there" : "";
     if (inquiry->fired)
         writer_printf(out, "fired%s %llu time%s, %sat step %llu", there, (unsigned long long)inquiry->fired,
                       plural(inquiry->fired), inquiry->fired > 1 ? "first " : "",
@@ -121,7 +121,7 @@ static void write_rule(Survey *survey, const Inquiry *inquiry, Writer *out)
     write_headline(survey, inquiry, out);
     if (rule_is_whole(inquiry->rule))
         writer_text(out, "it works on the graph as a whole, so it has no near misses\n");
-    else if (!groups.count && !survey->story)
+    else if (!groups.count && !survey->provenance)
         writer_printf(out, "no %snode fits even the root of its pattern\n", inquiry->fired ? "other " : "");
     size_t shown = survey->question.all ? groups.count : MIN(groups.count, MAX_GROUPS);
     bool is_cut = shown < groups.count;
@@ -158,14 +158,14 @@ static void write_rules_near(Survey *survey, Writer *out)
 
 void survey_write(Survey *survey, Graph *graph, Writer *out)
 {
-    if (survey->story)
-        story_write(survey->story, graph, "at the end", survey->question.all, out);
+    if (survey->provenance)
+        provenance_write(survey->provenance, graph, "at the end", survey->question.all, out);
     if (!survey->question.rule.length) {
         write_rules_near(survey, out);
         return;
     }
     vec_each (inquiry, &survey->inquiries) {
-        writer_text(out, survey->story || inquiry != survey->inquiries.items ? "\n" : "");
+        writer_text(out, survey->provenance || inquiry != survey->inquiries.items ? "\n" : "");
         write_rule(survey, inquiry, out);
     }
 }

@@ -28,7 +28,7 @@ static void record(Survey *survey, const Inquiry *inquiry, uint32_t serial, Find
     Entry *entry = find_entry(survey, inquiry, serial);
     if (entry && (entry->is_void || entry->finding.kind != FINDING_SPOILT || finding.kind >= FINDING_SPOILT)) {
         *entry = (Entry){finding, false};
-    } else if (!entry && (finding.kind != FINDING_FAR || (survey->story && survey->question.rule.length))) {
+    } else if (!entry && (finding.kind != FINDING_FAR || (survey->provenance && survey->question.rule.length))) {
         vec_push(survey->heap, &survey->entries, (Entry){finding, false});
         *intmap_at(survey->heap, &survey->entry_index, key_of(inquiry, serial)) = (uint32_t)survey->entries.count;
     }
@@ -36,7 +36,7 @@ static void record(Survey *survey, const Inquiry *inquiry, uint32_t serial, Find
 
 static FindingKind min_worded(const Survey *survey)
 {
-    return survey->story && survey->question.rule.length ? FINDING_FAR : FINDING_MISS;
+    return survey->provenance && survey->question.rule.length ? FINDING_FAR : FINDING_MISS;
 }
 
 static void settle_threats(Survey *survey, Graph *graph, uint64_t steps)
@@ -118,18 +118,18 @@ static void note_firing(Survey *survey, Inquiry *inquiry, Graph *graph, const Ev
     Entry *entry = find_entry(survey, inquiry, graph->links[survey->around.items[place]].serial);
     if (entry)
         entry->is_void = true;
-    if (survey->story && place < roots && !inquiry->fired++)
+    if (survey->provenance && place < roots && !inquiry->fired++)
         inquiry->first_step = step->step + 1;
 }
 
 /* The nodes that the step works on may never be seen again, so how the rule fails there is recorded now. */
 static void look_around(Survey *survey, Inquiry *inquiry, Graph *graph, const Event *step, size_t roots, size_t sources)
 {
-    NodeId subject = survey->story ? story_catch_up(survey->story, graph) : NO_NODE;
+    NodeId subject = survey->provenance ? provenance_catch_up(survey->provenance, graph) : NO_NODE;
     for (size_t i = 0; i < survey->around.count; i++) {
         NodeId value = survey->around.items[i];
         uint32_t serial = graph->links[value].serial;
-        if (survey->story && value != subject)
+        if (survey->provenance && value != subject)
             continue;
         if (i < sources && step->rule == inquiry->rule) {
             note_firing(survey, inquiry, graph, step, i, roots);
@@ -160,25 +160,25 @@ static Verdict watch_step(void *context, Graph *graph, const Event *step)
         if (inquiry->rule == step->rule && !step->node) {
             survey->whole = inquiry;
             survey->whole_step = step->step;
-        } else if (inquiry->rule == step->rule && !survey->story && !inquiry->fired++) {
+        } else if (inquiry->rule == step->rule && !survey->provenance && !inquiry->fired++) {
             inquiry->first_step = step->step + 1;
         }
         if (!rule_is_whole(inquiry->rule))
             look_around(survey, inquiry, graph, step, roots, sources);
     }
     examiner_end(examiner);
-    if (survey->story)
-        story_note_step(survey->story, graph, step);
+    if (survey->provenance)
+        provenance_note_step(survey->provenance, graph, step);
     return VERDICT_FIRE;
 }
 
 /* The values that are asked about and in the graph. The caller frees them. */
 static IdVec subjects_of(Survey *survey, Graph *graph)
 {
-    if (!survey->story)
+    if (!survey->provenance)
         return nodes_all(graph);
     IdVec values = {0};
-    NodeId subject = story_catch_up(survey->story, graph);
+    NodeId subject = provenance_catch_up(survey->provenance, graph);
     if (subject)
         vec_push(graph->heap, &values, subject);
     return values;
@@ -191,7 +191,7 @@ static void sweep(Survey *survey, Inquiry *inquiry, Graph *graph, const char *ex
     vec_each (value, &values) {
         uint32_t serial = graph->links[*value].serial;
         const Entry *known = find_entry(survey, inquiry, serial);
-        if (!survey->story && graph_op(graph, *value) == OP_INPUT)
+        if (!survey->provenance && graph_op(graph, *value) == OP_INPUT)
             continue;
         Finding finding = examine(survey->examiner, inquiry->rule, *value, min_worded(survey));
         if (finding.kind == FINDING_MATCHES)
@@ -252,7 +252,7 @@ Survey *survey_new(Heap *heap, const Compiled *compiled, const Settings *setting
         return NULL;
     }
     survey->annotated = compile_annotated(heap, compiled);
-    survey->story = question.node.length ? story_new(heap, question.node) : NULL;
+    survey->provenance = question.node.length ? provenance_new(heap, question.node) : NULL;
     return survey;
 }
 
@@ -267,5 +267,5 @@ bool survey_finish(Survey *survey, Graph *graph, bool is_done, Diags *diags)
             sweep(survey, inquiry, graph, excuse, true);
     }
     examiner_end(examiner);
-    return !survey->story || story_check(survey->story, diags);
+    return !survey->provenance || provenance_check(survey->provenance, diags);
 }

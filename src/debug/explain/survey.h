@@ -6,7 +6,7 @@
 #define DEBUG_EXPLAIN_SURVEY_H
 
 #include "debug/explain/examine.h"
-#include "debug/explain/story.h"
+#include "debug/explain/provenance.h"
 #include "driver/run.h"
 
 /* At least one of the two names is given. */
@@ -43,7 +43,7 @@ typedef struct Survey {
     Observer observer;
     Controller controller; /* it lets every step fire */
     Examiner *examiner;
-    Story *story; /* if a node is asked about */
+    Provenance *provenance; /* if a node is asked about */
     Vec(Inquiry) inquiries;
     Vec(Entry) entries; /* the latest for each rule and node */
     IntMap entry_index;

@@ -2,8 +2,8 @@
  *
  * The cut runs just below the nodes that the rule has looked into. Of a value beneath it the rule knows only the type,
  * so the rewrite has to hold for any value of that type. */
-#ifndef VERIFY_EXCERPT_H
-#define VERIFY_EXCERPT_H
+#ifndef VERIFY_SLICE_H
+#define VERIFY_SLICE_H
 
 #include "analysis/sensitivity.h"
 #include "driver/event.h"
@@ -38,7 +38,7 @@ typedef struct Sides {
     Sensitivity sensitivity;
 } Sides;
 
-typedef struct Excerpt {
+typedef struct Slice {
     Arena arena;
     Graph *graph;
     Matcher *matcher; /* NULL for a node that is raised */
@@ -52,15 +52,15 @@ typedef struct Excerpt {
     /* Of a node that is raised */
     NodeId draft;
     int64_t old_version, new_version;
-} Excerpt;
+} Slice;
 
 /* Of the rewrite that a controller is asked about. */
-Excerpt excerpt_cut(Graph *graph, const Program *program, const Event *event);
+Slice slice_cut(Graph *graph, const Program *program, const Event *event);
 /* Of raising one node from the graph's version. It has no roots if the node stays as it is, or cannot be raised. */
-Excerpt excerpt_of_raise(Graph *graph, const Program *program, NodeId node, int64_t from, int64_t to);
-void excerpt_free(Excerpt *excerpt);
+Slice slice_of_raise(Graph *graph, const Program *program, NodeId node, int64_t from, int64_t to);
+void slice_free(Slice *slice);
 
 /* Of the nodes on the old side. */
-Rounding excerpt_loosest(const Excerpt *excerpt);
+Rounding slice_loosest(const Slice *slice);
 
 #endif

@@ -1,6 +1,6 @@
 /* How many rewrites were checked, and why the others were not. */
-#ifndef VERIFY_TALLY_H
-#define VERIFY_TALLY_H
+#ifndef VERIFY_TOTALS_H
+#define VERIFY_TOTALS_H
 
 #include "base/arena.h"
 #include "base/vec.h"
@@ -12,16 +12,16 @@ typedef struct Excuse {
 } Excuse;
 
 /* Set the heap of the arena, and leave the rest zero. */
-typedef struct VerifyTally {
+typedef struct VerifyTotals {
     Arena arena;
     uint64_t checked, loosely; /* the second are among the first */
     uint64_t unchecked;
     uint64_t needless;   /* they compute nothing */
     Vec(Excuse) excuses; /* the most frequent first */
-} VerifyTally;
+} VerifyTotals;
 
 /* Copies the texts. */
-void verify_tally_unchecked(VerifyTally *tally, const char *rule, const char *reason, uint64_t rewrites);
-void verify_tally_write(const VerifyTally *tally, Writer *out);
+void verify_totals_unchecked(VerifyTotals *totals, const char *rule, const char *reason, uint64_t rewrites);
+void verify_totals_write(const VerifyTotals *totals, Writer *out);
 
 #endif

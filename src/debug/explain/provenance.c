@@ -1,0 +1,233 @@
+#include "debug/explain/provenance.h"
+
+#include <stdlib.h>
+
+#include "base/printable.h"
+
+enum { MAX_LISTED = 12 };
+
+/* A step. It has built the values whose serials lie above `serials`, up to those of the next step. */
+typedef struct Chapter {
+    const Rule *rule;
+    const Pass *pass;
+    Str rewrite;
+    uint32_t serials, first_source;
+    bool concerns_subject; /* it replaced the subject, or put it in another's place */
+} Chapter;
+
+struct Provenance {
+    Arena arena, scratch;
+    Writer text;
+    Suggestion name;
+    uint32_t awaited; /* the serial that the name stands for, if it is a label */
+    bool has_begun;
+    Ticket subject;
+    NodeId heir;  /* a draft of the last step */
+    Str first;    /* the subject when it was first seen */
+    size_t ended; /* the number of the step that removed it */
+    Vec(Chapter) chapters;
+    IdVec sources, found; /* the serials that each chapter has worked on; the values of one */
+    uint32_t input_serials;
+    Str *inputs; /* for each of those, once a chapter has worked on it */
+};
+
+Provenance *provenance_new(Heap *heap, Str name)
+{
+    Provenance *provenance = heap_new(heap, Provenance, 1);
+    *provenance = (Provenance){{.heap = heap}, {.heap = heap}, writer_to_memory(heap), .name.wrong = name};
+    provenance->awaited = nodes_serial_of(name);
+    return provenance;
+}
+
+static Str take_text(Provenance *provenance)
+{
+    Str text = arena_str(&provenance->arena, writer_contents(&provenance->text));
+    provenance->text.length = 0;
+    return text;
+}
+
+static Str line_of(Provenance *provenance, Graph *graph, NodeId value, bool with_type)
+{
+    nodes_write_line(&(Scribe){graph, &provenance->scratch, &provenance->text}, value, with_type);
+    return take_text(provenance);
+}
+
+static void look_for_subject(Provenance *provenance, Graph *graph)
+{
+    bool has_come = provenance->awaited && provenance->awaited <= graph->serials;
+    if (provenance->has_begun && !has_come)
+        return;
+    NodeId value = nodes_find(graph, provenance->name.wrong, provenance->has_begun ? NULL : &provenance->name);
+    provenance->name.best = arena_str(&provenance->arena, provenance->name.best);
+    provenance->awaited = has_come ? 0 : provenance->awaited;
+    if (value) {
+        provenance->subject = queue_ticket(graph, value);
+        provenance->first = provenance->chapters.count ? (Str){0} : line_of(provenance, graph, value, true);
+    }
+}
+
+NodeId provenance_catch_up(Provenance *provenance, Graph *graph)
+{
+    graph_track(graph);
+    if (!provenance->has_begun) {
+        provenance->input_serials = graph->serials;
+        provenance->inputs = heap_new(provenance->arena.heap, Str, (size_t)graph->serials + 1);
+    }
+    if (!provenance->subject.serial)
+        look_for_subject(provenance, graph);
+    provenance->has_begun = true;
+    if (provenance->heir && graph->links[provenance->heir].serial)
+        provenance->subject = queue_ticket(graph, provenance->heir);
+    provenance->heir = NO_NODE;
+    if (nodes_is_there(graph, provenance->subject))
+        return provenance->subject.node;
+    provenance->ended =
+        provenance->subject.serial && !provenance->ended ? provenance->chapters.count : provenance->ended;
+    return NO_NODE;
+}
+
+static void follow_subject(Provenance *provenance, Graph *graph, const Event *step, Chapter *chapter)
+{
+    uint32_t count;
+    const Replacement *replacements = matcher_replacements(step->matcher, &count);
+    for (const Replacement *next = replacements; next < replacements + count; next++) {
+        bool is_replaced = next->root == provenance->subject.node;
+        OpId op = graph_op(graph, next->result);
+        chapter->concerns_subject |= is_replaced;
+        if (is_replaced && !graph_name(graph, next->result).length && op != OP_INPUT && op != OP_CAPTURE)
+            provenance->heir = next->result;
+    }
+}
+
+void provenance_note_step(Provenance *provenance, Graph *graph, const Event *step)
+{
+    Heap *heap = provenance->arena.heap;
+    Chapter chapter = {step->rule, step->pass, .serials = graph->serials,
+                       .first_source = (uint32_t)provenance->sources.count};
+    bool has_subject = provenance_catch_up(provenance, graph);
+    if (provenance->ended)
+        return;
+    nodes_of_step(graph, step, &provenance->found);
+    vec_each (source, &provenance->found) {
+        uint32_t serial = graph->links[*source].serial;
+        vec_push(heap, &provenance->sources, serial);
+        if (serial <= provenance->input_serials && !provenance->inputs[serial].length)
+            provenance->inputs[serial] = line_of(provenance, graph, *source, false);
+    }
+    if (step->node)
+        nodes_write_rewrite(&(Scribe){graph, &provenance->scratch, &provenance->text}, step->matcher, step->rule);
+    if (step->node && has_subject)
+        follow_subject(provenance, graph, step, &chapter);
+    chapter.rewrite = take_text(provenance);
+    provenance->chapters.count = step->step; /* a rule of the whole graph may have done nothing */
+    vec_push(heap, &provenance->chapters, chapter);
+}
+
+bool provenance_check(const Provenance *provenance, Diags *diags)
+{
+    if (!provenance->subject.serial)
+        nodes_report_unknown(&provenance->name, "", diags);
+    return provenance->subject.serial;
+}
+
+/* The chapter that has built a value which is not of the input. */
+static size_t builder_of(const Provenance *provenance, uint32_t serial)
+{
+    size_t low = 0, high = provenance->chapters.count;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        *(provenance->chapters.items[middle].serials < serial ? &low : &high) = middle;
+    }
+    return low;
+}
+
+typedef struct Lineage {
+    bool *has_chapter, *has_input;
+    size_t chapter_count, input_count;
+} Lineage;
+
+static void add_ancestor(const Provenance *provenance, Lineage *lineage, uint32_t serial)
+{
+    if (serial > provenance->input_serials)
+        lineage->has_chapter[builder_of(provenance, serial)] = true;
+    else if (provenance->inputs[serial].length)
+        lineage->has_input[serial] = true;
+}
+
+/* A chapter works only on what earlier ones have built, so one pass from the end finds all. */
+static Lineage trace(const Provenance *provenance, Heap *heap)
+{
+    Lineage lineage = {heap_new(heap, bool, provenance->chapters.count + 1),
+                       .has_input = heap_new(heap, bool, (size_t)provenance->input_serials + 1)};
+    if (provenance->subject.serial > provenance->input_serials)
+        add_ancestor(provenance, &lineage, provenance->subject.serial);
+    for (size_t i = provenance->chapters.count, end = provenance->sources.count; i-- > 0;) {
+        const Chapter *chapter = &provenance->chapters.items[i];
+        lineage.has_chapter[i] |= chapter->concerns_subject && i + 1 != provenance->ended;
+        lineage.chapter_count += lineage.has_chapter[i];
+        for (size_t source = chapter->first_source; lineage.has_chapter[i] && source < end; source++)
+            add_ancestor(provenance, &lineage, provenance->sources.items[source]);
+        end = chapter->first_source;
+    }
+    for (uint32_t serial = 1; serial <= provenance->input_serials; serial++)
+        lineage.input_count += lineage.has_input[serial];
+    return lineage;
+}
+
+static void write_chapter(const Provenance *provenance, size_t index, Writer *out)
+{
+    const Chapter *chapter = &provenance->chapters.items[index];
+    printable_printf(out, "  step %zu, %s in %s", index + 1, chapter->rule->def.name.data,
+                     chapter->pass->def.name.data);
+    writer_printf(out, "%s%.*s\n", chapter->rewrite.length ? ": " : "", STR_ARG(chapter->rewrite));
+}
+
+/* Of a long list, the last entries are shown: they are the nearest to the subject. */
+static size_t write_heading(const char *end, size_t count, bool all, Writer *out)
+{
+    size_t skipped = all || count <= MAX_LISTED ? 0 : count - MAX_LISTED;
+    writer_text(out, end);
+    if (skipped)
+        writer_printf(out, "  ... %zu earlier ones\n", skipped);
+    return skipped;
+}
+
+static void write_lineage(const Provenance *provenance, const Lineage *lineage, bool all, Writer *out)
+{
+    writer_printf(out, "made by %zu rewrite%s", lineage->chapter_count, lineage->chapter_count == 1 ? "" : "s");
+    size_t skipped = write_heading(":\n", lineage->chapter_count, all, out);
+    for (size_t i = 0, seen = 0; i < provenance->chapters.count; i++)
+        if (lineage->has_chapter[i] && seen++ >= skipped)
+            write_chapter(provenance, i, out);
+    if (!lineage->input_count)
+        return;
+    writer_printf(out, "from %zu node%s", lineage->input_count, lineage->input_count == 1 ? "" : "s");
+    skipped = write_heading(" of the input:\n", lineage->input_count, all, out);
+    for (size_t serial = 1, seen = 0; serial <= provenance->input_serials; serial++)
+        if (lineage->has_input[serial] && seen++ >= skipped)
+            writer_printf(out, "  %.*s\n", STR_ARG(provenance->inputs[serial]));
+}
+
+void provenance_write(const Provenance *provenance, Graph *graph, const char *now, bool all, Writer *out)
+{
+    Heap *heap = provenance->arena.heap;
+    Arena scratch = {.heap = heap};
+    Lineage lineage = trace(provenance, heap);
+    if (provenance->first.length)
+        writer_printf(out, "in the input: %.*s\n", STR_ARG(provenance->first));
+    if (!provenance->ended) {
+        writer_printf(out, "%s: ", now);
+        nodes_write_line(&(Scribe){graph, &scratch, out}, provenance->subject.node, true);
+        writer_text(out, lineage.chapter_count ? "\n" : "\nno rewrite has replaced it\n");
+    }
+    if (lineage.chapter_count)
+        write_lineage(provenance, &lineage, all, out);
+    if (provenance->ended) {
+        bool is_replaced = provenance->chapters.items[provenance->ended - 1].concerns_subject;
+        writer_text(out, is_replaced ? "replaced by:\n" : "removed by:\n");
+        write_chapter(provenance, provenance->ended - 1, out);
+    }
+    heap_free(heap, lineage.has_chapter);
+    heap_free(heap, lineage.has_input);
+    arena_free(&scratch);
+}
