@@ -72,6 +72,7 @@ library_sources = [
 ]
 subdir('src/analysis')
 subdir('src/rewrite')
+subdir('src/ir')
 subdir('src/compile')
 subdir('src/exec')
 subdir('src/passes')

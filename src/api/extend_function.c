@@ -2,6 +2,7 @@
 #include "api/context.h"
 #include "api/extend.h"
 #include "exec/vm/vm.h"
+#include "ir/lower.h"
 
 typedef struct Function {
     Builtin builtin;
@@ -28,7 +29,7 @@ static bool add_function(Program *program, Function given, Diags *diags)
     const char *name = given.builtin.name;
     if (!extend_check_name(name, diags))
         return false;
-    bool is_taken = compile_is_form(str_of(name));
+    bool is_taken = ir_is_form(str_of(name));
     vec_each (function, &program->host_functions)
         is_taken |= strcmp((*function)->name, name) == 0;
     if (is_taken || !given.run || given.builtin.least > given.builtin.most) {

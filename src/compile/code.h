@@ -8,7 +8,7 @@
 
 #include "compile/compile.h"
 #include "compile/tree/tree.h"
-#include "lang/builtin/builtin.h"
+#include "ir/ir.h"
 
 typedef uint32_t Reg;
 
@@ -94,15 +94,6 @@ typedef enum SearchKind { SEARCH_ONE, SEARCH_SIBLINGS, SEARCH_OWN_SIBLINGS } Sea
 #define NO_KEY UINT32_MAX
 #define NO_REG UINT32_MAX
 
-/* Beside the built-in functions' flags. */
-enum {
-    READS_DEEP = 1 << 8, /* it may look further down than its pattern reaches */
-    READS_NORMAL = 1 << 9,
-    READS_ROOTS = 1 << 10, /* it has several */
-    MAY_REPEAT = 1 << 11,  /* it may build a term twice without the compiler seeing that */
-    READS_SELF = 1 << 12,
-};
-
 typedef struct RuleVariable {
     Str name;
     Reg reg;
@@ -112,10 +103,9 @@ typedef struct RuleVariable {
 /* A rule, a function, an operator's meaning or a condition. Arguments are its first registers. */
 typedef struct Routine {
     uint32_t entry, registers;
-    uint32_t depth; /* of a rule's pattern: 0 if only the root's operator counts */
+    uint32_t depth; /* these two as in its RuleIR, with what the engine's checks read */
     unsigned reads;
     uint32_t first_variable, variable_count; /* of a rule, in `variables` */
-
 } Routine;
 
 struct Compiled {

@@ -6,11 +6,8 @@
 
 typedef struct Compiled Compiled;
 
-/* Call it once all files are loaded, also after errors, since it finds more: unbound variables, wrong calls, things
- * that are no patterns. It lives in the program's heap. NULL if `diags` then holds any error. */
+/* Lowers the program, as `ir_lower` says, and compiles it. The result lives in the program's heap. NULL if `diags` then
+ * holds any error. */
 const Compiled *compile_program(Program *program, Diags *diags);
-
-/* Whether a name looks like a function but controls evaluation, as `eval` does. */
-bool compile_is_form(Str name);
 
 #endif

@@ -1,4 +1,4 @@
-/* Instructions, registers, constants and the scope. */
+/* Instructions, registers, constants and variables. */
 #include "base/hash.h"
 #include "compile/compiler.h"
 
@@ -63,9 +63,7 @@ uint32_t emit_key(Compiler *compiler, Str name)
 
 uint32_t emit_builtin(Compiler *compiler, const Builtin *builtin)
 {
-    if (builtin->flags & BY_HOST) /* it may have the name of a built-in one */
-        return emit_constant(compiler, (Val){VAL_OPAQUE, .opaque = builtin});
-    uint32_t *known = strmap_at(compiler->heap, &compiler->builtins, str_of(builtin->name));
+    uint32_t *known = intmap_at(compiler->heap, &compiler->builtins, (uintptr_t)builtin);
     if (!*known)
         *known = emit_constant(compiler, (Val){VAL_OPAQUE, .opaque = builtin}) + 1;
     return *known - 1;
@@ -123,6 +121,19 @@ Reg emit_value(Compiler *compiler, Opcode opcode, const uint32_t *words, size_t 
     return compiler->compiled->code.items[at + 1] = emit_registers(compiler, 1);
 }
 
+size_t emit_push(Compiler *compiler, uint32_t word)
+{
+    vec_push(compiler->heap, &compiler->words, word);
+    return compiler->words.count - 1;
+}
+
+Reg emit_pushed(Compiler *compiler, Opcode opcode, size_t start, bool is_pure)
+{
+    size_t count = compiler->words.count - start;
+    compiler->words.count = start;
+    return emit_value(compiler, opcode, count ? compiler->words.items + start : NULL, count, is_pure);
+}
+
 static uint32_t digest_of_load(Val value)
 {
     uint64_t hash = value.kind;
@@ -177,15 +188,10 @@ Numbered *emit_find_numbered(Compiler *compiler, Reg reg)
     return NULL;
 }
 
-ScopeMark scope_mark(const Compiler *compiler)
+void emit_forget(Compiler *compiler, size_t count)
 {
-    return (ScopeMark){compiler->scope.count, compiler->numbered.count};
-}
-
-void scope_restore(Compiler *compiler, ScopeMark mark)
-{
-    compiler->scope.count = mark.variables;
-    compiler->numbered.count = mark.numbered;
+    assert(count <= compiler->numbered.count);
+    compiler->numbered.count = count;
     /* Normal forms that conditional code computed are not there on the other path. */
     if (!(compiler->routine->reads & READS_NORMAL))
         return;
@@ -194,35 +200,26 @@ void scope_restore(Compiler *compiler, ScopeMark mark)
             numbered->normal = NO_REG;
 }
 
-/* A short scope has no use for it. */
-static uint32_t hash_name(const Compiler *compiler, Str name)
+void emit_bind(Compiler *compiler, const IrVariable *variable, Site site)
 {
-    return compiler->scope.count < UNINDEXED_ITEMS ? 0 : (uint32_t)hash_bytes(name.data, name.length);
+    *emit_slot(compiler, variable) = (Slot){site, .bound_at = compiler->compiled->code.count};
 }
 
-Binding *scope_find(Compiler *compiler, Str name, size_t start)
+Reg emit_read(Compiler *compiler, const IrVariable *variable)
 {
-    StackIndex *index = &compiler->scope_index;
-    size_t place = index_first(compiler->heap, index, compiler->scope.count, hash_name(compiler, name));
-    for (; place > start; place = index_next(index, place)) {
-        Binding *binding = &compiler->scope.items[place - 1];
-        if (str_equal(binding->name, name)) {
-            binding->read_at = compiler->compiled->code.count;
-            return binding;
-        }
-    }
-    return NULL;
+    Slot *slot = emit_slot(compiler, variable);
+    slot->read_at = compiler->compiled->code.count;
+    return slot->site.value;
 }
 
-void scope_bind(Compiler *compiler, Binding binding)
+uint32_t emit_dependencies(Compiler *compiler, uint32_t at, bool with_self)
 {
-    index_add(compiler->heap, &compiler->scope_index, compiler->scope.count, hash_name(compiler, binding.name));
-    vec_push(compiler->heap, &compiler->scope, binding);
-}
-
-Reg compile_error(Compiler *compiler, Span span, const char *message, const char *help)
-{
-    diag_error(compiler->diags, span, "%s", message);
-    diag_help(compiler->diags, "%s", help);
-    return emit_registers(compiler, 1);
+    Val *registers = heap_new(compiler->heap, Val, compiler->slots.count + 1);
+    size_t count = 0;
+    vec_each (slot, &compiler->slots)
+        if (slot->bound_at <= at && slot->read_at > at)
+            registers[count++] = val_int(slot->site.value);
+    if (with_self)
+        registers[count++] = val_int(SELF);
+    return emit_constant(compiler, val_list(registers, count));
 }

@@ -1,11 +1,11 @@
 /* Writing and reading the notes of annotated code. */
 #include "compile/compiler.h"
 
-void notes_open(Compiler *compiler, NoteKind kind, const Expr *expr, Reg subject)
+void notes_open(Compiler *compiler, NoteKind kind, const Ir *ir, Reg subject)
 {
     Notes *notes = compiler->compiled->notes;
     uint32_t start = (uint32_t)compiler->compiled->code.count;
-    vec_push(compiler->heap, &notes->list, (Note){kind, *expr, compiler->note, start, start, subject});
+    vec_push(compiler->heap, &notes->list, (Note){kind, ir, compiler->note, start, start, subject});
     compiler->note = (uint32_t)notes->list.count;
     if (kind == NOTE_VALUE)
         EMIT(compiler, I_NOTE, compiler->note - 1, NO_REG);
@@ -50,18 +50,19 @@ const Note *notes_at(const Notes *notes, uint32_t place)
 
 static bool is_demand(const Note *note)
 {
-    ExprKind kind = note->expr.kind;
+    IrKind kind = note->ir->kind;
     if (note->kind != NOTE_PATTERN)
         return note->kind == NOTE_KEY || note->kind == NOTE_ROOT || note->kind == NOTE_GOAL;
-    return note->start < note->end && kind != EXPR_BIND && kind != EXPR_EITHER && kind != EXPR_DYNAMIC &&
-           (kind != EXPR_CALL || str_is(note->expr.name, "chain"));
+    if (kind == PATTERN_BOTH || kind == PATTERN_EITHER || kind == PATTERN_NAMED || kind == PATTERN_TENSOR)
+        return false;
+    return note->start < note->end && (kind != PATTERN_NODE || note->ir->op);
 }
 
 /* Whether it is the side of a `|` that does not count: the other one than holds `place`, else the right. */
 static bool is_bypassed(const Notes *notes, const Note *note, uint32_t place)
 {
     const Note *either = notes_parent(notes, note);
-    if (!either || either->kind != NOTE_PATTERN || either->expr.kind != EXPR_EITHER || note->kind != NOTE_PATTERN)
+    if (!either || either->kind != NOTE_PATTERN || either->ir->kind != PATTERN_EITHER || note->kind != NOTE_PATTERN)
         return false;
     return place < either->end ? note->end <= place : note != either + 1;
 }

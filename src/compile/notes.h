@@ -18,7 +18,7 @@ typedef enum NoteKind {
 
 typedef struct Note {
     NoteKind kind;
-    Expr expr;           /* a copy, since the compiler makes up some */
+    const Ir *ir;
     uint32_t parent;     /* counted from 1 */
     uint32_t start, end; /* in the code */
     Reg subject;

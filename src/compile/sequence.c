@@ -7,18 +7,19 @@ typedef struct Search {
     Reg state;
 } Search;
 
-static void compile_reader(Compiler *compiler, const Expr *pattern, Site reader, Search search)
+static void compile_reader(Compiler *compiler, const Ir *pattern, Site reader, Search search)
 {
     EMIT(compiler, I_DISTINCT, reader.value, search.taken, search.state);
     compile_closed_pattern(compiler, pattern, reader);
     EMIT(compiler, I_FOUND, reader.value, search.taken, search.state);
 }
 
-/* Matches `pattern` against each item of a list; every variable that it binds becomes a list. An item that does not
- * match fails the whole or, in a search, is left out. Returns the list of those that match. */
-static Reg compile_each(Compiler *compiler, const Expr *pattern, Site list, const Search *search)
+/* Matches the pattern of a run against each item of a list; every variable that it binds becomes a list. An item that
+ * does not match fails the whole or, in a search, is left out. Returns the list of those that match. */
+static Reg compile_each(Compiler *compiler, const Ir *run, Site list, const Search *search)
 {
-    ScopeMark mark = scope_mark(compiler);
+    const Ir *pattern = ir_part(run, 0);
+    size_t numbered = compiler->numbered.count;
     bool quiet = compiler->quiet;
     Reg rest = emit_registers(compiler, 4), item = rest + 1, guard = rest + 2, matching = rest + 3;
     note_begin(compiler, NOTE_EACH, pattern, list.value);
@@ -27,18 +28,17 @@ static Reg compile_each(Compiler *compiler, const Expr *pattern, Site list, cons
     uint32_t loop = EMIT(compiler, I_NEXT, item, rest, 0);
     uint32_t mismatch = EMIT(compiler, I_GUARD, guard, 0);
     compiler->quiet = true;
-    Site site = {item, list.context, list.depth, list.is_input};
+    Site site = {item, list.context};
     if (search)
         compile_reader(compiler, pattern, site, *search);
     else
         compile_closed_pattern(compiler, pattern, site);
     compiler->quiet = quiet;
     EMIT(compiler, I_APPEND, matching, emit_item(item, false));
-    for (size_t i = mark.variables; i < compiler->scope.count; i++) {
-        Binding *binding = &compiler->scope.items[i];
-        Reg all = emit_registers(compiler, 1);
-        EMIT(compiler, I_APPEND, all, emit_item(binding->reg, false));
-        binding->reg = all;
+    vec_each (variable, &run->binds) {
+        Reg *value = &emit_slot(compiler, *variable)->site.value, all = emit_registers(compiler, 1);
+        EMIT(compiler, I_APPEND, all, emit_item(*value, false));
+        *value = all;
     }
     emit_land(compiler, mismatch, 2);
     EMIT(compiler, I_CUT, guard);
@@ -46,73 +46,60 @@ static Reg compile_each(Compiler *compiler, const Expr *pattern, Site list, cons
     /* Only now is it known which lists there are, so they are started here, out of line. */
     emit_land(compiler, to_start, 1);
     EMIT(compiler, I_LIST, matching);
-    for (size_t i = mark.variables; i < compiler->scope.count; i++)
-        EMIT(compiler, I_LIST, compiler->scope.items[i].reg);
+    vec_each (variable, &run->binds)
+        EMIT(compiler, I_LIST, emit_slot(compiler, *variable)->site.value);
     EMIT(compiler, I_JUMP, loop);
     emit_land(compiler, loop, 3);
-    scope_restore(compiler, (ScopeMark){compiler->scope.count, mark.numbered});
+    emit_forget(compiler, numbered);
     if (!search)
         EMIT(compiler, I_SAME, matching, list.value);
     note_end(compiler, NO_REG);
     return matching;
 }
 
-static void compile_run(Compiler *compiler, const Expr *run, Site list)
+static void compile_run(Compiler *compiler, const Ir *run, Site list)
 {
-    if (run->first->kind == EXPR_NAME)
-        compile_variable(compiler, run->first, list, false);
+    if (ir_is_variable_pattern(ir_part(run, 0)))
+        compile_variable(compiler, ir_part(run, 0), list);
     else
-        compile_each(compiler, run->first, list, NULL);
+        compile_each(compiler, run, list, NULL);
 }
 
-static bool is_positional(const Expr *pattern)
+static bool takes_one(const Ir *pattern)
 {
-    return pattern->kind != EXPR_KEY && pattern->kind != EXPR_REST;
+    return pattern->kind != PATTERN_RUN && pattern->kind != PATTERN_OPTIONAL;
 }
 
-/* How many items the patterns need; `*exact` is cleared if they may take more. */
-static uint32_t count_needed(const Expr *patterns, uint32_t *runs, bool *exact)
+void compile_sequence(Compiler *compiler, IrList patterns, Site list, bool any_order, Reg reader)
 {
+    /* Of the patterns that are yet to come: how many take one item, and how many any number. */
     uint32_t needed = 0;
-    expr_each (pattern, patterns) {
-        *runs += pattern->kind == EXPR_RUN;
-        *exact &= pattern->kind != EXPR_RUN && pattern->kind != EXPR_OPTIONAL;
-        needed += is_positional(pattern) && pattern->kind != EXPR_RUN && pattern->kind != EXPR_OPTIONAL;
-    }
-    return needed;
-}
-
-void compile_sequence(Compiler *compiler, const Expr *patterns, Site list, bool any_order, Reg reader)
-{
-    uint32_t runs = 0;
-    bool exact = true;
-    uint32_t needed = count_needed(patterns, &runs, &exact);
+    ir_each (pattern, patterns)
+        needed += takes_one(pattern);
+    uint32_t loose = patterns.count - needed;
+    bool exact = !loose;
     EMIT(compiler, I_LENGTH, list.value, needed, exact ? needed : ANY_COUNT);
-    any_order &= runs <= 1; /* runs on both sides of an item reach every place anyway */
-    const Expr *others = NULL;
-    expr_each (pattern, patterns) {
-        if (any_order && pattern->kind == EXPR_RUN)
+    any_order &= ir_count(patterns, PATTERN_RUN) <= 1; /* runs on both sides of an item reach every place anyway */
+    const Ir *others = NULL;
+    ir_each (pattern, patterns) {
+        if (any_order && pattern->kind == PATTERN_RUN) {
             others = pattern;
-        if (!is_positional(pattern) || pattern == others)
             continue;
-        Site item = list;
-        item.value = emit_registers(compiler, 2);
-        if (pattern->kind == EXPR_RUN) {
-            bool is_last = true;
-            uint32_t after = count_needed(pattern->next, &runs, &is_last);
-            EMIT(compiler, is_last ? I_LAST_RUN : I_RUN, item.value, list.value, after);
-            compile_run(compiler, pattern, item);
-        } else if (pattern->kind == EXPR_OPTIONAL) {
-            EMIT(compiler, I_TAKE, item.value, list.value, true);
-            compile_optional(compiler, pattern->first, item);
-        } else if (any_order) {
-            uint32_t place = others ? -count_needed(pattern, &runs, &exact) : 0;
-            EMIT(compiler, I_PICK, item.value, list.value, reader, place);
-            compile_pattern(compiler, pattern, item);
-        } else {
-            EMIT(compiler, I_TAKE, item.value, list.value, pattern->kind == EXPR_LITERAL);
-            compile_pattern(compiler, pattern, item);
         }
+        loose -= !takes_one(pattern);
+        Site item = {emit_registers(compiler, 2), list.context};
+        if (pattern->kind == PATTERN_RUN)
+            EMIT(compiler, loose ? I_RUN : I_LAST_RUN, item.value, list.value, needed);
+        else if (any_order && takes_one(pattern))
+            EMIT(compiler, I_PICK, item.value, list.value, reader, others ? -needed : 0);
+        else
+            EMIT(compiler, I_TAKE, item.value, list.value,
+                 pattern->kind == PATTERN_OPTIONAL || pattern->kind == PATTERN_LITERAL);
+        if (pattern->kind == PATTERN_RUN)
+            compile_run(compiler, pattern, item);
+        else
+            compile_pattern(compiler, pattern, item);
+        needed -= takes_one(pattern);
         list.value = item.value + 1;
     }
     if (others)
@@ -121,93 +108,38 @@ void compile_sequence(Compiler *compiler, const Expr *patterns, Site list, bool 
         EMIT(compiler, I_LENGTH, list.value, 0, 0);
 }
 
-/* Points the I_NEIGHBOURS at `search` to a value that the root shares with what was matched before it. A constant
- * is the last choice, since it may have very many readers. */
-static void aim_search(Compiler *compiler, const Expr *root, uint32_t search, size_t repeats)
+/* Searches for a further root, or siblings, that are not in the list `taken`. Returns the one, or the list of them. */
+static Reg compile_search(Compiler *compiler, const IrRoot *root, SearchKind kind, Reg taken)
 {
-    uint32_t *words = compiler->compiled->code.items + search;
-    const Binding *best = NULL;
-    for (size_t i = repeats; i < compiler->repeats.count; i++) {
-        const Binding *shared = &compiler->repeats.items[i];
-        if (!shared->is_input || shared->reg >= words[1])
-            continue;
-        if (!best || (best->is_tagged && !shared->is_tagged) ||
-            (best->reg == shared->reg && shared->depth > best->depth))
-            best = shared;
-    }
-    if (!best) {
-        compile_error(compiler, root->span, "this root shares no value with those before it",
-                      "roots are found through a variable that stands for an input of each");
-        return;
-    }
-    words[2] = best->reg;
-    words[3] = best->depth;
-}
-
-/* Tells the I_NEIGHBOURS at `search` which of the earlier variables its pattern has read. The siblings of the first
- * root lead to one outcome if all of them are the same. */
-static void list_dependencies(Compiler *compiler, uint32_t search, size_t variables)
-{
-    uint32_t *words = compiler->compiled->code.items + search;
-    Val *registers = heap_new(compiler->heap, Val, variables + 1);
-    size_t count = 0;
-    for (size_t i = 0; i < variables; i++)
-        if (words[5] == SEARCH_OWN_SIBLINGS || compiler->scope.items[i].read_at > search)
-            registers[count++] = val_int(compiler->scope.items[i].reg);
-    if (compiler->routine->reads & READS_SELF)
-        registers[count++] = val_int(compiler->self);
-    words[4] = emit_constant(compiler, val_list(registers, count));
-}
-
-/* Variables are shared among siblings, except those bound by `@` or `const`, which become lists. */
-static void bind_shared(Compiler *compiler, const Expr *pattern)
-{
-    size_t kept = compiler->scope.count;
-    compile_closed_pattern(compiler, pattern, (Site){compiler->self, NO_REG, 0, true});
-    size_t end = compiler->scope.count;
-    compiler->scope.count = kept;
-    for (size_t i = kept; i < end; i++)
-        if (!compiler->scope.items[i].is_tagged)
-            scope_bind(compiler, compiler->scope.items[i]);
-}
-
-/* Adds a further root, or siblings, to the list `found`, which may be NO_REG for siblings. */
-static Reg compile_further(Compiler *compiler, const Expr *root, Reg found)
-{
-    compiler->routine->reads |= READS_ROOTS | READS_USES;
-    size_t repeats = compiler->repeats.count, variables = compiler->scope.count;
-    Reg taken = found == NO_REG ? emit_load(compiler, val_list(NULL, 0)) : found;
-    Reg candidates = emit_registers(compiler, 3), more = candidates + 2;
+    Reg candidates = emit_registers(compiler, 3), found = candidates + 2;
     Search search = {taken, candidates + 1};
-    SearchKind kind = found == NO_REG ? SEARCH_OWN_SIBLINGS : root->kind == EXPR_RUN ? SEARCH_SIBLINGS : SEARCH_ONE;
-    note_begin(compiler, NOTE_ROOT, root, compiler->self);
-    uint32_t start = EMIT(compiler, I_NEIGHBOURS, candidates, 0, 0, 0, kind);
-    if (root->kind == EXPR_RUN) {
-        more = compile_each(compiler, root->first, (Site){candidates, NO_REG, 0, true}, &search);
-        EMIT(compiler, I_LENGTH, more, found == NO_REG ? 2 : 1, ANY_COUNT);
+    note_begin(compiler, NOTE_ROOT, &root->pattern, SELF);
+    uint32_t start = EMIT(compiler, I_NEIGHBOURS, candidates, emit_read(compiler, root->anchor), root->height, 0, kind);
+    if (kind == SEARCH_ONE) {
+        EMIT(compiler, I_EACH, found, candidates);
+        compile_reader(compiler, &root->pattern, (Site){found, NO_REG}, search);
     } else {
-        EMIT(compiler, I_EACH, more, candidates);
-        compile_reader(compiler, root, (Site){more, NO_REG, 0, true}, search);
+        found = compile_each(compiler, &root->pattern, (Site){candidates, NO_REG}, &search);
+        EMIT(compiler, I_LENGTH, found, kind == SEARCH_OWN_SIBLINGS ? 2 : 1, ANY_COUNT);
     }
     note_end(compiler, NO_REG);
-    aim_search(compiler, root, start, repeats);
-    list_dependencies(compiler, start, variables);
-    return found == NO_REG
-               ? more
-               : EMIT_PURE(compiler, I_LIST, emit_item(found, true), emit_item(more, root->kind == EXPR_RUN));
+    compiler->compiled->code.items[start + 4] = emit_dependencies(compiler, start, compiler->has_read_self);
+    return found;
 }
 
-Reg compile_roots(Compiler *compiler, const Expr *roots)
+Reg compile_roots(Compiler *compiler, const RuleIR *rule)
 {
+    const IrRoot *roots = rule->roots.items;
+    compile_closed_pattern(compiler, rule->pattern, (Site){SELF, NO_REG});
     Reg found;
-    if (roots->kind == EXPR_RUN) {
-        bind_shared(compiler, roots->first);
-        found = compile_further(compiler, roots, NO_REG);
-    } else {
-        compile_closed_pattern(compiler, roots, (Site){compiler->self, NO_REG, 0, true});
-        found = EMIT_PURE(compiler, I_LIST, emit_item(compiler->self, false));
+    if (roots->pattern.kind == PATTERN_RUN)
+        found = compile_search(compiler, roots, SEARCH_OWN_SIBLINGS, emit_load(compiler, val_list(NULL, 0)));
+    else
+        found = EMIT_PURE(compiler, I_LIST, emit_item(SELF, false));
+    for (uint32_t i = 1; i < rule->roots.count; i++) {
+        bool is_run = roots[i].pattern.kind == PATTERN_RUN;
+        Reg more = compile_search(compiler, &roots[i], is_run ? SEARCH_SIBLINGS : SEARCH_ONE, found);
+        found = EMIT_PURE(compiler, I_LIST, emit_item(found, true), emit_item(more, is_run));
     }
-    expr_each (root, roots->next)
-        found = compile_further(compiler, root, found);
     return found;
 }

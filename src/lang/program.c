@@ -22,7 +22,7 @@ Def *program_define(Program *program, DeclKind kind, Str name, const Decl *decl,
     case DECL_OPTION: DEFINE(Option, options); break;
     default: DEFINE(Def, callables); break;
     }
-    *def = (Def){kind, name, decl, module, def->index, (uint32_t)program->defs.count};
+    *def = (Def){kind, name, decl, module, def->index, .id = (uint32_t)program->defs.count};
     vec_push(program->heap, &program->defs, def);
     return def;
 }

@@ -51,6 +51,7 @@ typedef enum Namespace { NAMES_RULE, NAMES_STEP, NAMES_CALLABLE, NAMES_OPTION, N
 typedef struct Module Module;
 typedef struct Pass Pass;
 typedef struct Pipeline Pipeline;
+typedef struct RuleIR RuleIR; /* see ir/ir.h */
 
 /* How far a pass or a pipeline leads, through all that it names. */
 typedef struct Reach {
@@ -65,6 +66,7 @@ typedef struct Def {
     const Module *module; /* NULL for what is native */
     uint32_t index;       /* in the program's list of its kind */
     uint32_t id;          /* in its `defs` */
+    const RuleIR *ir;     /* once it is lowered, of what is callable and of a rule that is not native */
 } Def;
 
 typedef struct Rule {
@@ -153,6 +155,7 @@ typedef struct Condition {
     const Expr *expr;
     const Module *module;
     bool has_self;
+    const RuleIR *ir; /* once it is lowered */
 } Condition;
 
 /* Two rules that are meant to compete. */
@@ -231,7 +234,7 @@ typedef struct Program {
 Program *program_new(Heap *heap, const Native *natives);
 
 /* Each adds a root and its imports, and reports what is wrong; NULL if it cannot be read. Variables are checked
- * when the program is compiled. `name` is a built-in set ("onnx" is onnx.rules there), or else a file. */
+ * when the program is lowered. `name` is a built-in set ("onnx" is onnx.rules there), or else a file. */
 const Module *program_load(Program *program, const char *name, Diags *diags);
 const Module *program_load_text(Program *program, const char *path, Str text, Diags *diags);
 

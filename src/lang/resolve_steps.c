@@ -77,7 +77,7 @@ const Def *resolver_find(Resolver *resolver, Namespace preferred, Str name, Span
 uint32_t resolver_add_condition(Resolver *resolver, const Expr *expr, bool has_self)
 {
     Program *program = resolver->program;
-    vec_push(program->heap, &program->conditions, (Condition){expr, resolver->module, has_self});
+    vec_push(program->heap, &program->conditions, (Condition){expr, resolver->module, .has_self = has_self});
     return (uint32_t)program->conditions.count - 1;
 }
 

@@ -2,10 +2,9 @@
 
 enum { MAX_DEPTH = 3, MAX_STEPS = 400, MAX_SEARCHED_OPERANDS = 8 };
 
-/* The rule, or a named pattern that is being written out where `call` stands. */
+/* The rule, or a named pattern in it. */
 typedef struct Scope {
-    const Def *def;
-    const Expr *call;
+    IrList clauses, arguments;
     const struct Scope *outer;
 } Scope;
 
@@ -32,73 +31,64 @@ static Prefilter *only(Builder *builder, OpId op)
     return prefilter;
 }
 
-static const Def *find_callable(const Builder *builder, const Def *caller, const Expr *call)
+static bool add_listed(Prefilter *prefilter, IrList items)
 {
-    const Def *def = program_lookup(builder->program, caller->module, NAMES_CALLABLE, call->name);
-    return def && def->kind != DECL_OP ? def : NULL;
-}
-
-static bool is_variable(const Expr *expr, Str name)
-{
-    return expr->kind == EXPR_NAME && str_equal(expr->name, name);
-}
-
-static bool add_listed(Prefilter *prefilter, const Expr *first)
-{
-    expr_each (item, first) {
-        if (item->kind != EXPR_OPERATOR)
+    ir_each (item, items) {
+        if (item->kind != IR_OPERATOR)
             return false;
         add_op(prefilter, item->op);
     }
     return true;
 }
 
-/* Adds every operator for which the condition can hold, with `name` standing for it. False if it does not tell; it
+/* Adds every operator for which the condition can hold, with `variable` standing for it. False if it does not tell; it
  * may then have added some. */
-static bool add_allowed(Builder *builder, Prefilter *prefilter, const Def *owner, const Expr *condition, Str name)
+static bool add_allowed(Builder *builder, Prefilter *prefilter, const Ir *condition, const IrVariable *variable)
 {
-    if (++builder->steps > MAX_STEPS || !condition->first)
+    if (++builder->steps > MAX_STEPS || !condition->parts.count)
         return false;
-    const Expr *left = condition->first, *right = left->next;
-    const Def *function = condition->kind == EXPR_CALL ? find_callable(builder, owner, condition) : NULL;
-    if (condition->kind == EXPR_AND)
-        return add_allowed(builder, prefilter, owner, left, name) ||
-               add_allowed(builder, prefilter, owner, right, name);
-    if (condition->kind == EXPR_OR)
-        return add_allowed(builder, prefilter, owner, left, name) &&
-               add_allowed(builder, prefilter, owner, right, name);
-    if (function && function->kind == DECL_FN && is_variable(left, name))
-        return add_allowed(builder, prefilter, function, function->decl->right, function->decl->parameters->name);
-    if (condition->kind != EXPR_BINARY || !is_variable(left, name))
+    const Ir *left = ir_part(condition, 0), *right = left + 1;
+    if (condition->kind == IR_AND)
+        return add_allowed(builder, prefilter, left, variable) || add_allowed(builder, prefilter, right, variable);
+    if (condition->kind == IR_OR)
+        return add_allowed(builder, prefilter, left, variable) && add_allowed(builder, prefilter, right, variable);
+    if (!ir_names(left, variable))
         return false;
-    if (condition->binary == BINARY_IN)
-        return right->kind == EXPR_LIST && add_listed(prefilter, right->first);
-    return condition->binary == BINARY_EQUAL && add_listed(prefilter, right);
+    if (condition->kind == IR_CALL) {
+        const RuleIR *function = condition->def->ir;
+        return add_allowed(builder, prefilter, function->results.items, function->parameters.items->variable);
+    }
+    if (condition->kind == IR_BINARY && condition->binary == BINARY_IN)
+        return right->kind == IR_LIST && add_listed(prefilter, right->parts);
+    return condition->kind == IR_BINARY && condition->binary == BINARY_EQUAL &&
+           add_listed(prefilter, (IrList){right, 1});
 }
 
-static Prefilter *any_allowed(Builder *builder, const Def *owner, Str name)
+/* The operators that the `f` of `$f` may be. */
+static Prefilter *any_allowed(Builder *builder, const Scope *scope, const Ir *head)
 {
     Prefilter *prefilter = arena_new(&builder->program->arena, Prefilter, 1);
-    expr_each (clause, owner->decl->clauses) {
-        if (clause->kind == EXPR_KEY && str_equal(clause->name, name))
-            break;
-        if (clause->kind != EXPR_KEY && add_allowed(builder, prefilter, owner, clause, name))
+    builder->is_wanted = true;
+    ir_each (clause, scope->clauses)
+        if (head->kind != PATTERN_ANY && add_allowed(builder, prefilter, clause, head->variable))
             return prefilter;
-    }
     memset(prefilter->ops, 0xFF, sizeof prefilter->ops);
     return prefilter;
 }
 
-static Prefilter *build(Builder *builder, const Scope *scope, const Expr *pattern, unsigned depth);
+static Prefilter *build(Builder *builder, const Scope *scope, const Ir *pattern, unsigned depth);
 
-static Prefilter *with_needs(Builder *builder, Prefilter *prefilter, const Scope *scope, const Expr *term,
-                             unsigned depth)
+static Prefilter *build_node(Builder *builder, const Scope *scope, const Ir *node, unsigned depth)
 {
+    Prefilter *prefilter = node->op ? only(builder, node->op) : any_allowed(builder, scope, ir_operator(node));
+    if (depth == MAX_DEPTH)
+        return prefilter;
     Prefilter **last = &prefilter->needs;
-    expr_each (argument, depth < MAX_DEPTH ? term->first : NULL) {
-        builder->is_wanted |= argument->kind == EXPR_RUN;
-        *last = argument->kind == EXPR_RUN ? NULL : build(builder, scope, argument, depth + 1);
-        last = *last ? &(*last)->next_need : last;
+    ir_each (input, ir_inputs(node)) {
+        builder->is_wanted |= input->kind == PATTERN_RUN;
+        *last = build(builder, scope, input, depth + 1);
+        if (*last)
+            last = &(*last)->next_need;
     }
     return prefilter;
 }
@@ -114,49 +104,36 @@ static Prefilter *either(Prefilter *left, Prefilter *right)
     return left;
 }
 
-/* A parameter of a named pattern must also match its argument, unless a `let` gives it another value. */
-static Prefilter *build_variable(Builder *builder, const Scope *scope, Str name, unsigned depth)
+/* A parameter of a named pattern must also match its argument. */
+static Prefilter *build_variable(Builder *builder, const Scope *scope, const IrVariable *variable, unsigned depth)
 {
-    expr_each (clause, scope->def->decl->clauses)
-        if (clause->kind == EXPR_KEY && str_equal(clause->name, name))
-            return NULL;
-    const Expr *argument = scope->call ? scope->call->first : NULL;
-    for (const Expr *parameter = scope->def->decl->parameters; argument; parameter = parameter->next) {
-        if (is_variable(parameter, name))
-            return build(builder, scope->outer, argument, depth);
-        argument = argument->next;
-    }
+    ir_each (argument, scope->arguments)
+        if (argument->variable == variable)
+            return build(builder, scope->outer, ir_part(argument, 0), depth);
     return NULL;
 }
 
-static Prefilter *build_call(Builder *builder, const Scope *scope, const Expr *call, unsigned depth)
-{
-    const Def *def = find_callable(builder, scope->def, call);
-    builder->is_wanted = true;
-    if (def)
-        return build(builder, &(Scope){def, call, scope}, def->decl->left, depth);
-    return str_is(call->name, "chain") ? only(builder, call->first->op) : NULL;
-}
-
-static Prefilter *build(Builder *builder, const Scope *scope, const Expr *pattern, unsigned depth)
+static Prefilter *build(Builder *builder, const Scope *scope, const Ir *pattern, unsigned depth)
 {
     if (++builder->steps > MAX_STEPS)
         return NULL;
-    switch (pattern->kind) {
-    case EXPR_NAME: return build_variable(builder, scope, pattern->name, depth);
-    case EXPR_OPERATOR:
-    case EXPR_TERM: return with_needs(builder, only(builder, pattern->op), scope, pattern, depth);
-    case EXPR_DYNAMIC:
-        builder->is_wanted = true;
-        return with_needs(builder, any_allowed(builder, scope->def, pattern->name), scope, pattern, depth);
-    case EXPR_CALL: return build_call(builder, scope, pattern, depth);
-    case EXPR_BIND: return build(builder, scope, pattern->first, depth);
-    case EXPR_LITERAL: return pattern->value.kind == VAL_NONE ? NULL : only(builder, OP_CONST);
-    case EXPR_CONST:
-    case EXPR_NEAR: return only(builder, OP_CONST);
-    case EXPR_EITHER:
-        builder->is_wanted = true;
-        return either(build(builder, scope, pattern->first, depth), build(builder, scope, pattern->first->next, depth));
+    IrKind kind = pattern->kind;
+    builder->is_wanted |=
+        kind == PATTERN_NAMED || kind == PATTERN_CHAIN || kind == PATTERN_TENSOR || kind == PATTERN_EITHER;
+    switch (kind) {
+    case PATTERN_BIND:
+    case PATTERN_SAME: return build_variable(builder, scope, pattern->variable, depth);
+    case PATTERN_NODE: return build_node(builder, scope, pattern, depth);
+    case PATTERN_NAMED:
+        return build(builder, &(Scope){ir_clauses(pattern), ir_arguments(pattern), scope}, ir_part(pattern, 0), depth);
+    case PATTERN_CHAIN: return only(builder, pattern->op);
+    case PATTERN_BOTH: return build(builder, scope, ir_part(pattern, 1), depth);
+    case PATTERN_LITERAL: return ir_is_none(pattern) ? NULL : only(builder, OP_CONST);
+    case PATTERN_CONST:
+    case PATTERN_NEAR: return only(builder, OP_CONST);
+    case PATTERN_EITHER:
+        return either(build(builder, scope, ir_part(pattern, 0), depth),
+                      build(builder, scope, ir_part(pattern, 1), depth));
     default: return NULL;
     }
 }
@@ -167,9 +144,8 @@ const Prefilter *prefilter_build(Program *program, const Rule *rule)
         return NULL;
     Builder builder = {.program = program, .is_wanted = program->dialect};
     ArenaMark mark = arena_mark(&program->arena);
-    const Expr *root = rule->def.decl->left;
-    const Prefilter *prefilter =
-        build(&builder, &(Scope){.def = &rule->def}, root->kind == EXPR_RUN ? root->first : root, 0);
+    const RuleIR *ir = rule->def.ir;
+    const Prefilter *prefilter = build(&builder, &(Scope){.clauses = ir->clauses}, ir->pattern, 0);
     if (builder.is_wanted)
         return prefilter;
     arena_rewind(&program->arena, mark);

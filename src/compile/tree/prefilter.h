@@ -4,7 +4,7 @@
 #ifndef COMPILE_TREE_PREFILTER_H
 #define COMPILE_TREE_PREFILTER_H
 
-#include "lang/program.h"
+#include "ir/ir.h"
 
 enum { PREFILTER_BITS = 256 };
 

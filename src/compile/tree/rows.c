@@ -23,16 +23,10 @@ static void require(Rows *rows, uint32_t position, int64_t key)
     }
 }
 
-static void add_pattern(RowMaker *maker, Rows *rows, const Expr *pattern, uint32_t position, unsigned nesting);
-
-static bool has_tests(const Expr *pattern)
-{
-    return pattern->kind != EXPR_NAME;
-}
+static void add_pattern(RowMaker *maker, Rows *rows, const Ir *pattern, uint32_t position, unsigned nesting);
 
 /* Two ways to match, each of up to two patterns at their positions. */
-static void add_choice(RowMaker *maker, Rows *rows, const Expr *ways[2][2], const uint32_t positions[2],
-                       unsigned nesting)
+static void add_choice(RowMaker *maker, Rows *rows, const Ir *ways[2][2], const uint32_t positions[2], unsigned nesting)
 {
     if (rows->count * 2 > MAX_ROWS)
         return;
@@ -51,66 +45,48 @@ static void add_choice(RowMaker *maker, Rows *rows, const Expr *ways[2][2], cons
             rows->items[rows->count++] = sides[way].items[i];
 }
 
-static bool is_input(const Expr *argument)
+static void add_node(RowMaker *maker, Rows *rows, const Ir *node, uint32_t position, unsigned nesting)
 {
-    return argument && argument->kind != EXPR_KEY && argument->kind != EXPR_REST && argument->kind != EXPR_RUN &&
-           argument->kind != EXPR_OPTIONAL;
-}
-
-static void add_term(RowMaker *maker, Rows *rows, const Expr *term, uint32_t position, unsigned nesting)
-{
-    require(rows, position, term->op);
-    uint32_t index = 0;
-    if (!(maker->program->ops.ops.items[term->op].flags & OP_COMMUTATIVE)) {
-        for (const Expr *input = term->first; is_input(input); input = input->next, index++)
-            if (has_tests(input))
-                add_pattern(maker, rows, input, child_position(maker, position, index), nesting);
-    } else if (term->count == 2 && is_input(term->first) && is_input(term->first->next)) {
-        const Expr *left = term->first, *right = left->next;
+    require(rows, position, node->op);
+    const Ir *inputs = node->parts.items;
+    if (!node->commutes) {
+        for (uint32_t i = 0;
+             i < node->input_count && inputs[i].kind != PATTERN_RUN && inputs[i].kind != PATTERN_OPTIONAL; i++)
+            if (!ir_is_variable_pattern(&inputs[i]))
+                add_pattern(maker, rows, &inputs[i], child_position(maker, position, i), nesting);
+    } else if (node->parts.count == 2 && !ir_count(node->parts, PATTERN_RUN)) {
+        const Ir *left = &inputs[0], *right = &inputs[1];
         uint32_t positions[] = {child_position(maker, position, 0), child_position(maker, position, 1)};
-        if (has_tests(left) || has_tests(right))
-            add_choice(maker, rows, (const Expr *[2][2]){{left, right}, {right, left}}, positions, nesting);
+        if (!ir_is_variable_pattern(left) || !ir_is_variable_pattern(right))
+            add_choice(maker, rows, (const Ir *[2][2]){{left, right}, {right, left}}, positions, nesting);
     }
 }
 
-static void add_call(RowMaker *maker, Rows *rows, const Expr *call, uint32_t position, unsigned nesting)
-{
-    const Module *module = maker->module;
-    const Def *def = program_lookup(maker->program, module, NAMES_CALLABLE, call->name);
-    if (def) {
-        maker->module = def->module;
-        add_pattern(maker, rows, def->decl->left, position, nesting);
-        maker->module = module;
-    } else if (str_is(call->name, "chain")) {
-        require(rows, position, call->first->op);
-    }
-}
-
-static void add_pattern(RowMaker *maker, Rows *rows, const Expr *pattern, uint32_t position, unsigned nesting)
+static void add_pattern(RowMaker *maker, Rows *rows, const Ir *pattern, uint32_t position, unsigned nesting)
 {
     if (++nesting > MAX_PATTERN_NESTING)
         return;
     switch (pattern->kind) {
-    case EXPR_OPERATOR:
-    case EXPR_TERM: add_term(maker, rows, pattern, position, nesting); break;
-    case EXPR_CALL: add_call(maker, rows, pattern, position, nesting); break;
-    case EXPR_RUN:
-    case EXPR_BIND: add_pattern(maker, rows, pattern->first, position, nesting); break;
-    case EXPR_CONST:
-    case EXPR_NEAR: require(rows, position, OP_CONST); break;
-    case EXPR_OUTPUT:
-        if (pattern->value.kind == VAL_NONE)
-            break;
-        if (pattern->value.integer)
+    case PATTERN_NODE:
+        if (pattern->op)
+            add_node(maker, rows, pattern, position, nesting);
+        break;
+    case PATTERN_CHAIN: require(rows, position, pattern->op); break;
+    case PATTERN_NAMED: add_pattern(maker, rows, ir_part(pattern, 0), position, nesting); break;
+    case PATTERN_BOTH: add_pattern(maker, rows, ir_part(pattern, 1), position, nesting); break;
+    case PATTERN_CONST:
+    case PATTERN_NEAR: require(rows, position, OP_CONST); break;
+    case PATTERN_OUTPUT:
+        if (pattern->index == 0)
+            add_pattern(maker, rows, ir_part(pattern, 0), position, nesting);
+        else if (pattern->index != ANY_COUNT)
             require(rows, position, OP_OUTPUT);
-        else
-            add_pattern(maker, rows, pattern->first, position, nesting);
         break;
-    case EXPR_EITHER:
-        add_choice(maker, rows, (const Expr *[2][2]){{pattern->first}, {pattern->first->next}}, (uint32_t[2]){position},
-                   nesting);
+    case PATTERN_EITHER:
+        add_choice(maker, rows, (const Ir *[2][2]){{ir_part(pattern, 0)}, {ir_part(pattern, 1)}},
+                   (uint32_t[2]){position}, nesting);
         break;
-    case EXPR_LITERAL:
+    case PATTERN_LITERAL:
         if (pattern->value.kind != VAL_NONE)
             require(rows, position, OP_CONST);
         if (pattern->value.kind == VAL_INT)
@@ -135,9 +111,8 @@ static void add_operators(Rows *rows, const IdVec *ops)
 
 void rows_add_rule(RowMaker *maker, Rows *rows, const Rule *rule)
 {
-    maker->module = rule->def.module;
     if (!rule->native)
-        add_pattern(maker, rows, rule->def.decl->left, TREE_ROOT, 0);
+        add_pattern(maker, rows, rule->def.ir->pattern, TREE_ROOT, 0);
     else
         add_operators(rows, &rule->native->ops);
 }

@@ -27,7 +27,6 @@ typedef struct RowMaker {
     Program *program;
     Tree *tree; /* receives the positions */
     IntMap positions;
-    const Module *module;
 } RowMaker;
 
 /* Turns the one row that `rows` holds into those of the rule. */

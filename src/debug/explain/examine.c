@@ -134,25 +134,17 @@ static Bar find_bar(Examiner *examiner, const Rule *rule, NodeId value, bool is_
     return find_where(examiner, rule, value, is_running);
 }
 
-static uint32_t count_inputs(const Expr *term)
-{
-    uint32_t count = 0;
-    expr_each (argument, term->first)
-        count += argument->kind != EXPR_KEY && argument->kind != EXPR_REST;
-    return count;
-}
-
 /* `$f(...) if f in [Conv, Gemm]` says in a condition what other rules say in their pattern. Gives the operator that
  * failed such a test, or 0. */
 static OpId rejected_operator(const Graph *graph, const Trial *trial)
 {
     const Miss *miss = &trial->miss;
-    if (miss->kind == MISS_REFUSED && miss->note && miss->note->kind == NOTE_REST &&
-        miss->note->expr.kind == EXPR_DYNAMIC && graph_arity(graph, miss->found.id) > count_inputs(&miss->note->expr))
+    if (miss->kind == MISS_REFUSED && miss->note && miss->note->kind == NOTE_REST && !miss->note->ir->op &&
+        graph_arity(graph, miss->found.id) > miss->note->ir->input_count)
         return graph_op(graph, miss->found.id);
     const Evaluation *parts = trial->evaluations.items;
     bool is_test = trial->miss.kind == MISS_GOAL && trial->evaluations.count > 1 &&
-                   (parts[0].note->expr.kind == EXPR_BINARY || parts[0].note->expr.kind == EXPR_CALL) &&
+                   (parts[0].note->ir->kind == IR_BINARY || parts[0].note->ir->kind >= IR_CALL) &&
                    parts[1].value.kind == VAL_OP;
     return is_test ? parts[1].value.id : 0;
 }
@@ -205,8 +197,8 @@ static void word_miss(Examiner *examiner, const Scribe *scribe, const Trial *tri
     miss_write_reason(scribe, notes, &trial->miss);
     finding->reason = take_text(examiner);
     finding->span = miss_span(notes, &trial->miss);
-    if (!finding->span.source && finding->rule->def.decl)
-        finding->span = finding->rule->def.decl->right->span;
+    if (!finding->span.source && finding->rule->def.ir)
+        finding->span = finding->rule->def.ir->results.items->span;
     miss_write_found(scribe, &trial->miss);
     writer_text(scribe->out, scribe->out->length ? "\n" : "");
     parts_write(scribe, notes, trial);

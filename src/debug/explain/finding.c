@@ -70,7 +70,7 @@ static const Note *widen(const Notes *notes, const Miss *miss)
     for (const Note *note = miss->note; miss->kind == MISS_DIFFERS && note; note = notes_parent(notes, note)) {
         if (note->kind != NOTE_PATTERN || note->subject != miss->note->subject)
             break;
-        widest = note->expr.kind == EXPR_EITHER ? note : widest;
+        widest = note->ir->kind == PATTERN_EITHER ? note : widest;
     }
     return widest;
 }
@@ -78,7 +78,7 @@ static const Note *widen(const Notes *notes, const Miss *miss)
 Span miss_span(const Notes *notes, const Miss *miss)
 {
     const Note *note = miss->key ? miss->key : widen(notes, miss);
-    return note ? preview_balanced(note->expr.span) : (Span){0};
+    return note ? preview_balanced(note->ir->span) : (Span){0};
 }
 
 /* A reason with a shape in it differs from node to node. */
@@ -89,7 +89,7 @@ static bool is_general(const char *reason)
 
 static const char *complaint(const Miss *miss)
 {
-    bool is_list = miss->note->expr.kind == EXPR_LIST;
+    bool is_list = miss->note->ir->kind == PATTERN_LIST;
     switch (miss->kind) {
     case MISS_VARIABLE: return " finds no constant";
     case MISS_UNEQUAL: return " must equal what it stood for before";
@@ -97,7 +97,8 @@ static const char *complaint(const Miss *miss)
     case MISS_KEY: return " finds no such attribute, or its value is unknown";
     case MISS_EXTRA: return " finds an input or an attribute that it does not mention";
     case MISS_CHAIN: return " finds a node that is not the top of a chain";
-    case MISS_PARTNER: return miss->note->expr.kind == EXPR_RUN ? " finds too few siblings" : " finds no further root";
+    case MISS_PARTNER:
+        return miss->note->ir->kind == PATTERN_RUN ? " finds too few siblings" : " finds no further root";
     case MISS_GOAL: return miss->found.kind == VAL_BOOL ? " is false" : " is unknown";
     case MISS_FAULT: return " cannot be computed";
     default: return " does not match";
@@ -127,7 +128,7 @@ void miss_write_found(const Scribe *scribe, const Miss *miss)
     if (miss->kind == MISS_PARTNER || miss->kind == MISS_GOAL || (miss->reason && miss->found.kind != VAL_NODE))
         return;
     if (miss->key)
-        printable_printf(out, "`%.*s` is ", STR_ARG(miss->key->expr.name));
+        printable_printf(out, "`%.*s` is ", STR_ARG(miss->key->ir->name));
     else
         writer_text(out, "found ");
     nodes_write_value(scribe, miss->key ? miss->attribute : miss->found);
@@ -137,7 +138,7 @@ void miss_write_found(const Scribe *scribe, const Miss *miss)
     } else if (miss->kind == MISS_CHAIN && graph_has(scribe->graph, miss->found.id, NODE_ATTACHED)) {
         writer_text(out, ", which has ");
         nodes_write_readers(scribe, miss->found.id);
-    } else if (miss->kind == MISS_INPUTS && miss->note->expr.kind == EXPR_CALL && miss->other.kind == VAL_LIST) {
+    } else if (miss->kind == MISS_INPUTS && miss->note->ir->kind == PATTERN_CHAIN && miss->other.kind == VAL_LIST) {
         writer_printf(out, ", with %u leaves", miss->other.count);
     } else if (miss->kind == MISS_VARIABLE && miss->found.kind == VAL_NODE &&
                graph_extra(scribe->graph, graph_uncaptured(scribe->graph, miss->found.id))->initial) {

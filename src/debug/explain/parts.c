@@ -40,19 +40,13 @@ static const Evaluation *next_part(const Parts *parts, const Evaluation *whole, 
 #define each_part(part, parts, whole) \
     for (const Evaluation *(part) = next_part(parts, whole, whole); part; (part) = next_part(parts, whole, part))
 
-static bool is_call(const Expr *expr, const char *name)
-{
-    return expr->kind == EXPR_CALL && str_is(expr->name, name);
-}
-
 /* Whether its source spells its value. */
-static bool is_evident(const Expr *expr)
+static bool is_evident(const Ir *ir)
 {
-    expr_each (child, expr->first)
-        if (!is_evident(child))
+    ir_each (part, ir->parts)
+        if (!is_evident(part))
             return false;
-    return expr->kind == EXPR_LITERAL || expr->kind == EXPR_OPERATOR || expr->kind == EXPR_LIST ||
-           expr->kind == EXPR_NEGATE;
+    return ir->kind == IR_LITERAL || ir->kind == IR_OPERATOR || ir->kind == IR_LIST || ir->kind == IR_NEGATE;
 }
 
 static bool is_truth(Val value)
@@ -70,12 +64,13 @@ static void write_part(Parts *parts, const Evaluation *part, uint32_t level);
 /* Of a list of truths, one item is enough to show why `all` or `any` came out as it did. */
 static void write_decisive_item(Parts *parts, const Evaluation *list, bool neutral, uint32_t level)
 {
-    const Expr *expr = &list->note->expr;
+    const Ir *ir = list->note->ir;
     const Evaluation *first = NULL;
     each_part(part, parts, list)
     {
-        bool is_item = expr->kind == EXPR_LIST || part->note->expr.span.offset == expr->first->span.offset;
-        first = is_item && !first ? part : first;
+        bool is_item = ir->kind == IR_LIST || part->note->ir->span.offset == ir_part(ir, 0)->span.offset;
+        if (is_item && !first)
+            first = part;
         if (is_item && !part->miss.kind && !has_truth(part, neutral)) {
             write_part(parts, part, level);
             return;
@@ -94,7 +89,7 @@ static bool is_body(const Evaluation *part)
 
 static void write_readers(Parts *parts, const Evaluation *argument, uint32_t level)
 {
-    miss_write_source(&parts->line, argument->note->expr.span);
+    miss_write_source(&parts->line, argument->note->ir->span);
     writer_text(&parts->line, " has ");
     nodes_write_readers(&parts->scribe, argument->value.id);
     end_line(parts, level);
@@ -102,29 +97,29 @@ static void write_readers(Parts *parts, const Evaluation *argument, uint32_t lev
 
 static bool matters(const Evaluation *whole, const Evaluation *part)
 {
-    ExprKind kind = whole->note->expr.kind;
+    IrKind kind = whole->note->ir->kind;
     if (!part->is_done)
         return true;
-    if (kind == EXPR_COMPREHENSION)
+    if (kind == IR_COMPREHENSION)
         return whole->value.kind == VAL_UNKNOWN && part->value.kind == VAL_UNKNOWN;
-    if (kind == EXPR_AND || kind == EXPR_OR)
-        return whole->is_done && (has_truth(whole, kind == EXPR_AND) || !has_truth(part, kind == EXPR_AND));
+    if (kind == IR_AND || kind == IR_OR)
+        return whole->is_done && (has_truth(whole, kind == IR_AND) || !has_truth(part, kind == IR_AND));
     return !is_body(part) || is_truth(whole->value);
 }
 
 static void write_parts(Parts *parts, const Evaluation *whole, uint32_t level)
 {
-    const Expr *expr = &whole->note->expr;
+    const Ir *ir = whole->note->ir;
     each_part(part, parts, whole)
     {
-        ExprKind kind = part->note->expr.kind;
+        IrKind kind = part->note->ir->kind;
         bool is_argument = part->is_done && !is_body(part);
-        if (is_argument && (is_call(expr, "all") || is_call(expr, "any")) &&
-            (kind == EXPR_LIST || kind == EXPR_COMPREHENSION))
-            write_decisive_item(parts, part, is_call(expr, "all"), level);
+        if (is_argument && (ir_calls(ir, "all") || ir_calls(ir, "any")) &&
+            (kind == IR_LIST || kind == IR_COMPREHENSION))
+            write_decisive_item(parts, part, ir_calls(ir, "all"), level);
         else if (matters(whole, part))
             write_part(parts, part, level);
-        if (is_argument && part->value.kind == VAL_NODE && (is_call(expr, "single_use") || is_call(expr, "uses")))
+        if (is_argument && part->value.kind == VAL_NODE && (ir_calls(ir, "single_use") || ir_calls(ir, "uses")))
             write_readers(parts, part, level);
     }
 }
@@ -132,8 +127,8 @@ static void write_parts(Parts *parts, const Evaluation *whole, uint32_t level)
 /* These say nothing that their parts do not. */
 static bool is_transparent(const Evaluation *part)
 {
-    ExprKind kind = part->note->expr.kind;
-    return !part->is_done || kind == EXPR_AND || kind == EXPR_OR || (kind == EXPR_IF && is_truth(part->value));
+    IrKind kind = part->note->ir->kind;
+    return !part->is_done || kind == IR_AND || kind == IR_OR || (kind == IR_IF && is_truth(part->value));
 }
 
 static void write_value(Parts *parts, Val value)
@@ -155,8 +150,8 @@ static void write_part(Parts *parts, const Evaluation *part, uint32_t level)
         end_line(parts, level);
     } else if (is_transparent(part)) {
         write_parts(parts, part, level);
-    } else if (!is_evident(&part->note->expr)) {
-        miss_write_source(&parts->line, part->note->expr.span);
+    } else if (!is_evident(part->note->ir)) {
+        miss_write_source(&parts->line, part->note->ir->span);
         writer_text(&parts->line, " is ");
         write_value(parts, part->value);
         end_line(parts, level);
@@ -169,7 +164,8 @@ static const Evaluation *find_faulty(const Trial *trial)
 {
     const Evaluation *faulty = trial->evaluations.items;
     vec_each (part, &trial->evaluations)
-        faulty = part->is_done ? faulty : part;
+        if (!part->is_done)
+            faulty = part;
     return faulty;
 }
 
@@ -186,9 +182,13 @@ void parts_write(const Scribe *scribe, const Notes *notes, const Trial *trial)
                    .lines.heap = heap};
     parts.scribe.out = &parts.line;
     const Evaluation *top = find_faulty(trial);
-    bool is_subject = trial->miss.kind == MISS_GOAL && trial->miss.note->expr.kind == EXPR_IS;
-    (is_subject ? write_part : write_parts)(&parts, top, 0);
-    writer_text(scribe->out, parts.is_cut ? "...\n" : "");
+    bool is_subject = trial->miss.kind == MISS_GOAL && trial->miss.note->ir->kind == IR_IS;
+    if (is_subject)
+        write_part(&parts, top, 0);
+    else
+        write_parts(&parts, top, 0);
+    if (parts.is_cut)
+        writer_text(scribe->out, "...\n");
     writer_free(&parts.line);
     strmap_free(heap, &parts.said);
     intmap_free(heap, &parts.described);

@@ -1,0 +1,204 @@
+/* Lowering whole definitions: rules with their roots, functions, named patterns and conditions. */
+#include "ir/lowerer.h"
+
+static RuleIR *begin(Lowerer *lowerer, const Module *module, bool has_self)
+{
+    assert(!lowerer->rests.count && !lowerer->expanding.count && !lowerer->branches);
+    lowerer->rule = arena_new(&lowerer->program->arena, RuleIR, 1);
+    lowerer->rule->has_self = has_self;
+    lowerer->module = module;
+    lowerer->size = lowerer->repeats.count = 0;
+    scope_truncate(lowerer, 0);
+    return lowerer->rule;
+}
+
+/* Makes `*list` that many nodes, which are yet to be filled in. */
+static Ir *start_list(Lowerer *lowerer, IrList *list, uint32_t count)
+{
+    Ir *items = arena_new(&lowerer->program->arena, Ir, count);
+    *list = (IrList){items, count};
+    return items;
+}
+
+static void lower_parameter(Lowerer *lowerer, Ir *ir, const Expr *parameter, const Def *def)
+{
+    const Expr *name = parameter;
+    if (def->kind == DECL_OP && (parameter->kind == EXPR_OPTIONAL || parameter->kind == EXPR_RUN)) {
+        ir = lower_start(lowerer, ir, parameter->kind == EXPR_RUN ? PATTERN_RUN : PATTERN_OPTIONAL, parameter, 1);
+        name = parameter->first;
+    } else if (parameter->kind == EXPR_KEY) {
+        ir->name = parameter->name;
+        ir = lower_start(lowerer, ir, PATTERN_KEY, parameter, 1);
+    }
+    bool has_name = name->kind == EXPR_NAME || name->kind == EXPR_KEY;
+    if (name->kind != EXPR_NAME && def->kind == DECL_FN)
+        lower_error(lowerer, name->span, "a parameter is a name", "take the argument apart with `is`");
+    else if (has_name && scope_find(lowerer, name->name) && !str_is(name->name, "_"))
+        lower_error(lowerer, name->span, "two parameters have this name", "rename one of them");
+    if (has_name) {
+        lower_start(lowerer, ir, PATTERN_BIND, name, 0);
+        ir->variable = scope_define(lowerer, name, (Place){0}, false);
+    }
+}
+
+/* An operator's meaning takes its inputs and attributes in the order of its declaration. */
+static const RuleIR *lower_function(Lowerer *lowerer, const Def *def)
+{
+    RuleIR *function = begin(lowerer, def->module, false);
+    Ir *item = start_list(lowerer, &function->parameters, count_exprs(def->decl->parameters));
+    expr_each (parameter, def->decl->parameters)
+        lower_parameter(lowerer, item++, parameter, def);
+    if (def->decl->right)
+        lower_expression(lowerer, start_list(lowerer, &function->results, 1), def->decl->right);
+    lowerer->function_reads |= function->reads;
+    return function;
+}
+
+static const RuleIR *lower_named_pattern(Lowerer *lowerer, const Def *def)
+{
+    RuleIR *named = begin(lowerer, def->module, true);
+    if (program_lookup(lowerer->program, def->module, NAMES_CALLABLE, def->name) != def)
+        return named; /* it is defined twice, which has been reported */
+    IrList parts;
+    Binding *parameters = heap_new(lowerer->program->heap, Binding, count_exprs(def->decl->parameters));
+    lower_expansion(lowerer, start_list(lowerer, &parts, 1 + count_exprs(def->decl->clauses)), def, ROOT_PLACE,
+                    parameters);
+    heap_free(lowerer->program->heap, parameters);
+    named->pattern = parts.items;
+    named->clauses = ir_skip(parts, 1);
+    return named;
+}
+
+/* Variables are shared among siblings, except those bound by `@` or `const`, which become lists. */
+static const Ir *lower_shared(Lowerer *lowerer, const Expr *sibling)
+{
+    Ir *pattern = arena_new(&lowerer->program->arena, Ir, 1);
+    lower_pattern(lowerer, pattern, sibling, ROOT_PLACE);
+    size_t count = lowerer->scope.count;
+    scope_truncate(lowerer, 0);
+    for (size_t i = 0; i < count; i++)
+        if (!lowerer->scope.items[i].is_tagged)
+            scope_push(lowerer, lowerer->scope.items[i]);
+    return pattern;
+}
+
+/* A constant is the last choice, since it may have very many readers. */
+static bool is_better_anchor(const Binding *shared, const Binding *best)
+{
+    return !best || (best->is_tagged && !shared->is_tagged) ||
+           (best->variable == shared->variable && shared->place.depth > best->place.depth);
+}
+
+/* A root that is searched for, from a value that it shares with what was matched before it. */
+static void lower_further_root(Lowerer *lowerer, IrRoot *root, const Expr *pattern)
+{
+    lowerer->rule->reads |= READS_ROOTS | READS_USES;
+    lowerer->repeats.count = 0;
+    uint32_t earlier = lowerer->rule->variable_count;
+    if (pattern->kind == EXPR_RUN)
+        lower_siblings(lowerer, &root->pattern, pattern);
+    else
+        lower_pattern(lowerer, &root->pattern, pattern, ROOT_PLACE);
+    const Binding *best = NULL;
+    vec_each (shared, &lowerer->repeats)
+        if (shared->place.is_input && shared->variable->number < earlier && is_better_anchor(shared, best))
+            best = shared;
+    if (!best) {
+        lower_error(lowerer, pattern->span, "this root shares no value with those before it",
+                    "roots are found through a variable that stands for an input of each");
+        return;
+    }
+    root->anchor = best->variable;
+    root->height = best->place.depth;
+}
+
+static void lower_roots(Lowerer *lowerer, const Expr *patterns)
+{
+    RuleIR *rule = lowerer->rule;
+    rule->roots.count = count_exprs(patterns);
+    IrRoot *root = arena_new(&lowerer->program->arena, IrRoot, rule->roots.count);
+    rule->roots.items = root;
+    if (patterns->kind == EXPR_RUN) {
+        rule->pattern = lower_shared(lowerer, patterns->first);
+        lower_further_root(lowerer, root, patterns);
+    } else {
+        rule->pattern = &root->pattern;
+        lower_pattern(lowerer, &root->pattern, patterns, ROOT_PLACE);
+    }
+    expr_each (pattern, patterns->next)
+        lower_further_root(lowerer, ++root, pattern);
+}
+
+static bool is_all_outputs(const Lowerer *lowerer, const Expr *results)
+{
+    const Expr *call = results->first;
+    return results->kind == EXPR_RUN && !results->next && call->kind == EXPR_CALL && str_is(call->name, "outputs") &&
+           call->count == 1 && !program_lookup(lowerer->program, lowerer->module, NAMES_CALLABLE, call->name);
+}
+
+static void lower_results(Lowerer *lowerer, const Expr *results)
+{
+    Ir *items = start_list(lowerer, &lowerer->rule->results, count_exprs(results));
+    if (is_all_outputs(lowerer, results))
+        lower_term(lowerer, lower_start(lowerer, items, IR_OUTPUTS, results, 1), results->first->first);
+    else
+        lower_terms(lowerer, items, results);
+}
+
+/* 0 if there is a run. */
+static uint32_t count_fixed(const Expr *list)
+{
+    expr_each (item, list)
+        if (item->kind == EXPR_RUN)
+            return 0;
+    return count_exprs(list);
+}
+
+static void check_result_count(Lowerer *lowerer, const Decl *rule)
+{
+    uint32_t left = count_fixed(rule->left), right = count_fixed(rule->right);
+    if (left > 1 && right && left != right && rule->right->kind != EXPR_CALL) {
+        diag_error(lowerer->diags, rule->right->span, "the rule has %u roots, but %u result%s", left, right,
+                   right == 1 ? "" : "s");
+        diag_help(lowerer->diags, "give one result for each root, in the same order");
+    }
+}
+
+static const RuleIR *lower_rule(Lowerer *lowerer, const Def *def)
+{
+    const Decl *decl = def->decl;
+    RuleIR *rule = begin(lowerer, def->module, true);
+    lower_roots(lowerer, decl->left);
+    lower_clauses(lowerer, start_list(lowerer, &rule->clauses, count_exprs(decl->clauses)), decl->clauses);
+    rule->visible = scope_variables(lowerer, 0);
+    lower_results(lowerer, decl->right);
+    check_result_count(lowerer, decl);
+    rule->is_first_order = lower_is_first_order(rule);
+    return rule;
+}
+
+bool ir_lower(Program *program, Diags *diags)
+{
+    Lowerer lowerer = {.program = program, .diags = diags};
+    vec_each (def, &program->callables) {
+        if ((*def)->kind == DECL_PATTERN)
+            (*def)->ir = lower_named_pattern(&lowerer, *def);
+        else
+            (*def)->ir = lower_function(&lowerer, *def);
+    }
+    vec_each (condition, &program->conditions) {
+        RuleIR *ir = begin(&lowerer, condition->module, condition->has_self);
+        lower_expression(&lowerer, start_list(&lowerer, &ir->results, 1), condition->expr);
+        condition->ir = ir;
+    }
+    vec_each (rule, &program->rules)
+        if ((*rule)->def.decl)
+            (*rule)->def.ir = lower_rule(&lowerer, &(*rule)->def);
+    vec_free(program->heap, &lowerer.scope);
+    vec_free(program->heap, &lowerer.repeats);
+    vec_free(program->heap, &lowerer.rests);
+    vec_free(program->heap, &lowerer.expanding);
+    intmap_free(program->heap, &lowerer.newest);
+    diag_sort(diags, 0);
+    return !diags->errors;
+}
