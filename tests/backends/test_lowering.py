@@ -62,7 +62,16 @@ def lower_all(regraft, folder, models, *flags):
 def lowerings(root):
     """The operator of each rule."""
     text = "".join(path.read_text() for path in (root / "rules/compile/lower").glob("*.rules"))
-    return dict(re.findall(r"rule (\w+):\s+(\w+)\(", text))
+    return dict(re.findall(r"rule (\w+)(?:\(.*?\))?:\s+(\w+)\(", text))
+
+
+def zeros_as_divisors():
+    """No backend test has a reader that sees the sign of a zero."""
+    x = np.array([-2, -0.0, 0, 3], np.float32)
+    for op in ("Abs", "Sign"):
+        model = onnx.parser.parse_model(f"""<ir_version: 10, opset_import: ["": 18]>
+            g(float[4] x) => (float[4] y) <float one = {{1}}> {{ d = {op}(x)  y = Div(one, d) }}""")
+        yield backend.Case(f"{op}_as_divisor", model, [x], compute(model, {"x": x}))
 
 
 def test_lowerings_pass_the_backend_tests(regraft, lowerings, tmp_path):
@@ -73,7 +82,7 @@ def test_lowerings_pass_the_backend_tests(regraft, lowerings, tmp_path):
         and case.model.graph.node[0].op_type in lowerings.values()
         and case.model.opset_import[0].version >= 7
         and "STRING" not in case.name  # ONNX Runtime spells numbers in its own way
-    }
+    } | {case.name: case for case in zeros_as_divisors()}
     models = {name: with_constant_axes(case) for name, case in cases.items()}
     only = ["--only", "assume_scalars", "--only", "lowering", "--only", "check_supported"]
     results, fired = lower_all(regraft, tmp_path, models, *only)
