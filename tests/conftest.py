@@ -61,3 +61,11 @@ def shared():
     if not path.is_dir():
         pytest.skip(f"there is no {path}")
     return path
+
+
+@pytest.fixture(scope="session")
+def same(shared):
+    """The judge of the shared models, imported once: to start it for each model takes longer than to judge one."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(shared / "onnx")
+        return importlib.import_module("same")

@@ -1,6 +1,5 @@
 """Folding and inference, judged by ONNX's backend tests and by what real models compute."""
 
-import importlib.util
 from collections import defaultdict
 
 import onnx
@@ -105,10 +104,7 @@ def test_inferred_types_fit_the_outputs(regraft, cases, tmp_path, symbolic):
     assert complete >= 0.85 * len(found)
 
 
-def test_inferred_types_fit_real_models(regraft, shared):
-    spec = importlib.util.spec_from_file_location("same", shared / "onnx/same.py")
-    same = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(same)
+def test_inferred_types_fit_real_models(regraft, shared, same):
     complete = total = 0
     for path in sorted((shared / "onnx/models").glob("*.onnx")):
         model, types = onnx.load(path), show_types(regraft, path)

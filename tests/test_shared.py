@@ -1,11 +1,14 @@
 """The correctness checks of the benchmarks and models that may lie beside the repository."""
 
+import importlib
 import os
 import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
+import onnx
 import pytest
 
 MODELS = [
@@ -13,6 +16,7 @@ MODELS = [
     *("mobilenet_v2_qdq", "mobilenet_v3", "poolformer_functions", "resnet18_fp16", "resnet50", "swin", "t5", "unet"),
     *("vit", "whisper"),
 ]
+STALE_RANK = "stale_declared_rank.onnx"
 
 
 def script(path, *arguments, **options):
@@ -33,15 +37,45 @@ def test_scale_counts(regraft, shared, order):
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_model_stays_the_same(regraft, shared, tmp_path, name):
+def test_model_stays_the_same(regraft, shared, same, tmp_path, name):
     model, rewritten = shared / f"onnx/models/{name}.onnx", tmp_path / f"{name}.onnx"
     regraft("run", model, "-o", rewritten)
-    assert script(shared / "onnx/same.py", model, rewritten).startswith("same")
+    same.Reference(model).check(rewritten)
 
 
-def test_traps(regraft, shared):
+@pytest.mark.parametrize("folder", ["onnx/traps", "faults/traps"])
+def test_traps(regraft, shared, same, tmp_path, monkeypatch, subtests, folder):
+    monkeypatch.syspath_prepend(shared / "onnx/traps")
+    check = importlib.import_module("check")
+    start = check.execute
+
+    def execute(command):
+        if command[:2] != [sys.executable, str(check.SAME)]:
+            return start(command)
+        original, rewritten = map(Path, command[2:])
+        same.Reference(original).check(rewritten)
+        return subprocess.CompletedProcess(command, 0)
+
+    monkeypatch.setattr(check, "execute", execute)
     tool = f"{shlex.quote(str(regraft.path))} run {{in}} -o {{out}}"
-    assert "0 wrong, 0 missed" in script(shared / "onnx/traps/check.py", "--tool", tool, shared / "onnx/traps")
+    traps = sorted(path for path in (shared / folder).glob("*.onnx") if path.name != STALE_RANK)
+    assert len(traps) >= 25
+    for trap in traps:
+        (tmp_path / trap.stem).mkdir()
+        with subtests.test(trap.stem):
+            check.judge(tool, trap, tmp_path / trap.stem / trap.name)
+
+
+def test_a_stale_rank_is_corrected(regraft, shared, same, tmp_path):
+    """The judge of the traps lets no output change its rank, but ONNX's checker rejects the stale one."""
+    model, rewritten = shared / "faults/traps" / STALE_RANK, tmp_path / STALE_RANK
+    regraft("run", model, "-o", rewritten)
+    onnx.checker.check_model(rewritten, full_check=True)
+    assert len(onnx.load(rewritten).graph.node) <= 2
+    reference = same.Reference(model)
+    for wanted, found in zip(reference.results, same.run(rewritten, reference.feeds), strict=True):
+        for output, want, got in zip(reference.model.graph.output, wanted, found, strict=True):
+            same.compare_values(output.name, want, got)
 
 
 def test_engine_faults(regraft, shared):

@@ -1,8 +1,6 @@
 """The `compile` pipeline and the example back ends, as a user meets them."""
 
 import re
-import subprocess
-import sys
 
 import onnx
 import pytest
@@ -65,10 +63,10 @@ def test_mistakes_in_settings(regraft, tmp_path, settings, message):
 
 
 @pytest.mark.parametrize(("backend", "name"), [("minimal", "convnext"), ("onnxruntime", "mobilenet_v3")])
-def test_example_back_ends_on_real_models(regraft, root, shared, tmp_path, backend, name):
+def test_example_back_ends_on_real_models(regraft, root, shared, same, tmp_path, backend, name):
     model, output = shared / f"onnx/models/{name}.onnx", tmp_path / "out.onnx"
     regraft("run", "-r", f"backends/{backend}", model, "-o", output)
-    subprocess.run([sys.executable, shared / "onnx/same.py", model, output], check=True)
+    same.Reference(model).check(output)
     found = set(operators(onnx.load(output).graph)) - {"Constant"}
     if backend == "minimal":
         listed = re.search(r"supported=\[(.*?)\]", (root / "rules/backends/minimal.rules").read_text(), re.DOTALL)[1]
