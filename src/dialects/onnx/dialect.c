@@ -65,7 +65,9 @@ static const char *implied(Graph *graph, Arena *scratch, NodeId node)
         schema_attr_named(schema, "is_test"))
         return NULL;
     Operand training = named_operand(graph, scratch, node, KEY);
-    return !training.attr && !training.input && training.value.kind == VAL_INT && training.value.integer ? KEY : NULL;
+    if (training.attr || training.input || training.value.kind != VAL_INT || !training.value.integer)
+        return NULL;
+    return KEY;
 }
 
 static bool broadcasts(Graph *graph, NodeId node)

@@ -8,7 +8,9 @@
 const OpSource *source_of_op(const Graph *graph, OpId op)
 {
     const ModelSource *model = graph->dialect_data;
-    return model && op < model->ops.count && model->ops.items[op].type.length ? &model->ops.items[op] : NULL;
+    if (!model || op >= model->ops.count || !model->ops.items[op].type.length)
+        return NULL;
+    return &model->ops.items[op];
 }
 
 Str source_domain(Str name)

@@ -2,7 +2,8 @@
 
 static bool fail(Wire *wire, WireFault fault)
 {
-    wire->fault = wire->fault ? wire->fault : fault;
+    if (!wire->fault)
+        wire->fault = fault;
     wire->at = wire->end;
     return false;
 }
@@ -36,8 +37,10 @@ static inline bool read_item(Wire *wire, Field *field)
         payload = wire->at;
     } else if (field->type == WIRE_VARINT) {
         field->integer = wire_varint(wire);
-    } else {
-        size = field->type == WIRE_FIXED32 ? 4 : field->type == WIRE_FIXED64 ? 8 : 0;
+    } else if (field->type == WIRE_FIXED32) {
+        size = 4;
+    } else if (field->type == WIRE_FIXED64) {
+        size = 8;
     }
     if (size > (uint64_t)(wire->end - wire->at))
         return fail(wire, WIRE_TRUNCATED);

@@ -32,7 +32,9 @@ uint64_t wire_long_varint(Wire *wire);
 /* After a fault, it gives 0 and the wire is at its end. */
 static inline uint64_t wire_varint(Wire *wire)
 {
-    return wire->at != wire->end && !(*wire->at & 0x80) ? (uint64_t)*wire->at++ : wire_long_varint(wire);
+    if (wire->at != wire->end && !(*wire->at & 0x80))
+        return (uint64_t)*wire->at++;
+    return wire_long_varint(wire);
 }
 
 bool wire_next_any(Wire *wire, Field *field);

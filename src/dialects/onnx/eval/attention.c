@@ -15,9 +15,9 @@ typedef struct Vectors {
 
 static double *vector_at(const Vectors *v, int64_t item, int64_t head, int64_t token)
 {
-    return v->reals +
-           (v->packed ? (item * v->tokens + token) * v->heads + head : (item * v->heads + head) * v->tokens + token) *
-               v->size;
+    if (v->packed)
+        return v->reals + ((item * v->tokens + token) * v->heads + head) * v->size;
+    return v->reals + ((item * v->heads + head) * v->tokens + token) * v->size;
 }
 
 static Vectors vectors_of(OpContext *ctx, uint32_t input, int64_t heads, int64_t size)
@@ -40,11 +40,21 @@ static Vectors with_past(OpContext *ctx, const Heads *h, uint32_t input, int64_t
                     size, false};
     for (int64_t row = 0; row < h->batch * h->key_heads * h->keys; row++) {
         int64_t token = row % h->keys, head = row / h->keys % h->key_heads, item = row / h->keys / h->key_heads;
-        memcpy(all.reals + row * size,
-               token < before ? vector_at(&past, item, head, token) : vector_at(&now, item, head, token - before),
-               (size_t)size * sizeof(double));
+        const double *vector;
+        if (token < before)
+            vector = vector_at(&past, item, head, token);
+        else
+            vector = vector_at(&now, item, head, token - before);
+        memcpy(all.reals + row * size, vector, (size_t)size * sizeof(double));
     }
     return all;
+}
+
+static double mask_bias(DType dtype, double entry)
+{
+    if (dtype != DTYPE_BOOL)
+        return entry;
+    return entry == 1 ? 0 : -INFINITY;
 }
 
 /* The mask as numbers to add, one for each score. One that is too short hides the keys that it lacks. */
@@ -55,7 +65,7 @@ static double *mask_biases(OpContext *ctx, const Heads *h)
     double *biases = eval_zeros(ctx, rows * h->keys), *given = eval_reals(ctx, 3);
     if (!mask)
         return biases;
-    int64_t width = mask->rank ? mask->dims[mask->rank - 1] : 0;
+    int64_t width = eval_last_dim(mask);
     Walk walk;
     Tensor all_rows = {.rank = 3, .dims = (int64_t[]){h->batch, h->query_heads, h->queries}};
     if (!ctx_require(ctx, width == h->keys || (width > 1 && width < h->keys)) ||
@@ -66,8 +76,10 @@ static double *mask_biases(OpContext *ctx, const Heads *h)
     while (walk_next(&walk)) {
         for (int64_t i = 0; i < walk.length * h->keys; i++) {
             int64_t key = i % h->keys;
-            double entry = key < width ? given[(walk.at[1] + i / h->keys * walk.step[1]) * width + key] : -INFINITY;
-            biases[walk.at[0] * h->keys + i] = mask->dtype != DTYPE_BOOL ? entry : entry == 1 ? 0 : -INFINITY;
+            double bias = -INFINITY;
+            if (key < width)
+                bias = mask_bias(mask->dtype, given[(walk.at[1] + i / h->keys * walk.step[1]) * width + key]);
+            biases[walk.at[0] * h->keys + i] = bias;
         }
     }
     return biases;
@@ -78,7 +90,8 @@ static void hide_keys(OpContext *ctx, const Heads *h, double *biases)
 {
     int64_t left = ctx_int(ctx, "left_window_size", -1), right = ctx_int(ctx, "right_window_size", -1);
     const double *lengths = eval_reals_or(ctx, 6, h->batch, (double)h->keys);
-    right = ctx_flag(ctx, "is_causal", 0) ? 0 : right;
+    if (ctx_flag(ctx, "is_causal", 0))
+        right = 0;
     ctx_require(ctx, !ctx->tensors[6] || !ctx->tensors[4]);
     /* After a past, ONNX Runtime lets a single query see all new keys. */
     ctx_require(ctx, right < 0 || !ctx->tensors[4] || h->queries > 1 || ctx_dim(ctx, 1, -2) == 1);
@@ -101,10 +114,16 @@ static void weigh(const Scoring *scoring, double *scores, const double *biases, 
 {
     bool any = false;
     for (int64_t i = 0; i < count; i++) {
-        double scaled = scores[i] * scoring->scale,
-               capped = scoring->cap > 0 ? scoring->cap * tanh(scaled / scoring->cap) : scaled;
+        double scaled = scores[i] * scoring->scale, capped = scaled;
+        if (scoring->cap > 0)
+            capped = scoring->cap * tanh(scaled / scoring->cap);
         scores[i] = capped + biases[i];
-        shown[i] = scoring->stage == 0 ? scaled : scoring->stage == 1 ? capped : scores[i];
+        if (scoring->stage == 0)
+            shown[i] = scaled;
+        else if (scoring->stage == 1)
+            shown[i] = capped;
+        else
+            shown[i] = scores[i];
         any |= biases[i] != -INFINITY;
     }
     if (any)
@@ -170,19 +189,23 @@ static void write_state(const Heads *h, double *state, const double *key, double
 {
     for (int64_t i = 0; decay && i < h->key_size * h->value_size; i++)
         state[i] *= exp(decay[by_row ? i / h->value_size : 0]);
-    if (rate)
+    double factor = 1;
+    if (rate) {
         read_state(h, state, key, -1, value);
+        factor = *rate;
+    }
     for (int64_t i = 0; i < h->key_size; i++)
-        add_scaled(state + i * h->value_size, rate ? *rate * key[i] : key[i], value, h->value_size);
+        add_scaled(state + i * h->value_size, factor * key[i], value, h->value_size);
 }
 
 /* Whether an optional input is there exactly if it is needed, with one of two widths for each token. */
 static bool has_width(const OpContext *ctx, const Heads *h, uint32_t input, bool needed, int64_t width, int64_t other)
 {
     const Tensor *x = ctx->tensors[input];
-    return !x ? !needed
-              : needed && x->rank == 3 && x->dims[0] == h->batch && x->dims[1] == h->queries &&
-                    (x->dims[2] == width || x->dims[2] == other);
+    if (!x)
+        return !needed;
+    return needed && x->rank == 3 && x->dims[0] == h->batch && x->dims[1] == h->queries &&
+           (x->dims[2] == width || x->dims[2] == other);
 }
 
 bool eval_linear_attention(OpContext *ctx)
@@ -204,15 +227,20 @@ bool eval_linear_attention(OpContext *ctx)
     double *states = eval_reals_exactly(ctx, 3, h.batch * each), *decay = eval_reals(ctx, 4),
            *rate = eval_reals(ctx, 5);
     double scale = ctx_real(ctx, "scale", 0);
-    scale = scale != 0 ? scale : 1 / sqrt((double)h.key_size);
+    if (scale == 0)
+        scale = 1 / sqrt((double)h.key_size);
     for (int64_t at = 0; at < h.batch * h.queries; at++) {
         int64_t item = at / h.queries, token = at % h.queries;
         double *state = states + item * each;
-        for (int64_t head = 0; head < h.value_heads; head++)
+        for (int64_t head = 0; head < h.value_heads; head++) {
+            const double *own_decay = NULL, *own_rate = NULL;
+            if (decay)
+                own_decay = decay + at * decays + head * (decays / h.value_heads);
+            if (rate)
+                own_rate = rate + at * rates + head % rates;
             write_state(&h, state + head * area, vector_at(&k, item, head / (h.value_heads / h.key_heads), token),
-                        vector_at(&v, item, head, token),
-                        decay ? decay + at * decays + head * (decays / h.value_heads) : NULL, decays != h.value_heads,
-                        rate ? rate + at * rates + head % rates : NULL);
+                        vector_at(&v, item, head, token), own_decay, decays != h.value_heads, own_rate);
+        }
         for (int64_t head = 0; head < heads; head++)
             read_state(&h, state + head / (heads / h.value_heads) * area,
                        vector_at(&q, item, head / (heads / h.query_heads), token), scale,
@@ -227,8 +255,13 @@ bool eval_linear_attention(OpContext *ctx)
 
 static void rotate(double *vector, const double *cosines, const double *sines, int64_t pairs, bool interleaved)
 {
+    int64_t step = 1, apart = pairs;
+    if (interleaved) {
+        step = 2;
+        apart = 1;
+    }
     for (int64_t i = 0; i < pairs; i++) {
-        double *a = vector + (interleaved ? 2 * i : i), *b = a + (interleaved ? 1 : pairs), first = *a;
+        double *a = vector + i * step, *b = a + apart, first = *a;
         *a = cosines[i] * first - sines[i] * *b;
         *b = sines[i] * first + cosines[i] * *b;
     }
@@ -240,11 +273,16 @@ bool eval_rotary_embedding(OpContext *ctx)
     int64_t heads = x->rank == 4 ? x->dims[1] : ctx_int(ctx, "num_heads", 0);
     if ((x->rank != 3 && x->rank != 4) || heads < 1 || (x->rank == 3 && x->dims[2] % heads))
         return false;
-    Vectors v = vectors_of(ctx, 0, heads, x->rank == 4 ? x->dims[3] : x->dims[2] / heads);
-    int64_t width = ctx_int(ctx, "rotary_embedding_dim", 0), pairs = (width ? width : v.size) / 2,
-            tokens = x->dims[0] * v.tokens;
+    int64_t size = eval_last_dim(x);
+    if (x->rank == 3)
+        size /= heads;
+    Vectors v = vectors_of(ctx, 0, heads, size);
+    int64_t width = ctx_int(ctx, "rotary_embedding_dim", 0);
+    if (!width)
+        width = v.size;
+    int64_t pairs = width / 2, tokens = x->dims[0] * v.tokens;
     const int64_t *positions = eval_ints(ctx, 3);
-    if (pairs < 1 || (width ? width : v.size) % 2 || 2 * pairs > v.size || ctx_dim(ctx, 1, -1) != pairs ||
+    if (pairs < 1 || width % 2 || 2 * pairs > v.size || ctx_dim(ctx, 1, -1) != pairs ||
         (positions ? ctx->tensors[3]->count : cache->count / (size_t)pairs) != (size_t)tokens)
         return false;
     const double *cosines = eval_reals(ctx, 1), *sines = eval_reals_exactly(ctx, 2, (int64_t)cache->count);

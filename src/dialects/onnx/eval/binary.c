@@ -15,7 +15,11 @@
 static double floored_remainder(double x, double y)
 {
     double rest = fmod(x, y);
-    return rest == 0 ? copysign(0, y) : (rest < 0) != (y < 0) ? rest + y : rest;
+    if (rest == 0)
+        return copysign(0, y);
+    if ((rest < 0) != (y < 0))
+        return rest + y;
+    return rest;
 }
 
 bool eval_combine_reals(Function function, double *a, const double *b, size_t count)
@@ -46,14 +50,26 @@ static bool divide_ints(Function function, DType dtype, int64_t *a, const int64_
     for (size_t i = 0; i < count; i++)
         if (b[i] == 0 || (is_signed && b[i] == -1 && (a[i] == INT64_MIN || !dtype_holds(dtype, -a[i]))))
             return false;
+    if (!is_signed && function == FN_DIV) {
+        EACH(uint64_t, x / y);
+    }
     if (!is_signed) {
-        EACH(uint64_t, function == FN_DIV ? x / y : x % y);
+        EACH(uint64_t, x % y);
     }
     switch (function) {
     case FN_DIV: EACH(int64_t, x / y);
     case FN_FMOD: EACH(int64_t, x % y);
     default: EACH(int64_t, x % y && (x < 0) != (y < 0) ? x % y + y : x % y);
     }
+}
+
+/* A negative number is filled with ones. */
+static uint64_t shift_right(uint64_t x, uint64_t by, uint64_t bits, bool is_negative)
+{
+    uint64_t fill = is_negative ? UINT64_MAX : 0;
+    if (by >= bits)
+        return fill;
+    return fill ^ ((x ^ fill) >> by);
 }
 
 bool eval_combine_ints(Function function, DType dtype, int64_t *a, const int64_t *b, size_t count)
@@ -67,8 +83,8 @@ bool eval_combine_ints(Function function, DType dtype, int64_t *a, const int64_t
     case FN_DIV:
     case FN_MOD:
     case FN_FMOD: return divide_ints(function, dtype, a, b, count);
-    case FN_MIN: EACH(uint64_t, (x ^ flip) < (y ^ flip) ? x : y);
-    case FN_MAX: EACH(uint64_t, (x ^ flip) > (y ^ flip) ? x : y);
+    case FN_MIN: EACH(uint64_t, MIN(x ^ flip, y ^ flip) ^ flip);
+    case FN_MAX: EACH(uint64_t, MAX(x ^ flip, y ^ flip) ^ flip);
     case FN_PRELU: EACH(uint64_t, (x & flip) ? x * y : x);
     case FN_EQUAL: EACH(uint64_t, x == y);
     case FN_LESS: EACH(uint64_t, (x ^ flip) < (y ^ flip));
@@ -79,7 +95,7 @@ bool eval_combine_ints(Function function, DType dtype, int64_t *a, const int64_t
     case FN_OR: EACH(uint64_t, x | y);
     case FN_XOR: EACH(uint64_t, x ^ y);
     case FN_SHIFT_LEFT: EACH(uint64_t, y < bits ? x << y : 0);
-    case FN_SHIFT_RIGHT: EACH(uint64_t, (x & flip) ? ~(y < bits ? ~x >> y : 0) : y < bits ? x >> y : 0);
+    case FN_SHIFT_RIGHT: EACH(uint64_t, shift_right(x, y, bits, (x & flip) != 0));
     default: return false;
     }
 }
@@ -121,6 +137,7 @@ static bool combine_floats(Function function, const Tensor *a, const Tensor *b, 
 static bool combine_chunk(Function function, const Tensor *a, const Tensor *b, Tensor *result, const int64_t *at,
                           const int64_t *step, size_t count)
 {
+    assert(count <= CHUNK);
     if (a->dtype == DTYPE_STRING) {
         for (int64_t i = 0; i < (int64_t)count && function == FN_EQUAL; i++)
             tensor_set_int(result, (size_t)(at[0] + i),
@@ -171,12 +188,13 @@ static bool combine_with(Function function, double number, Tensor *result)
 
 static Function function_of(OpContext *ctx)
 {
-    switch (ctx->variant) {
-    case FN_MEAN: return FN_ADD;
-    case FN_MOD: return ctx_flag(ctx, "fmod", 0) ? FN_FMOD : FN_MOD;
-    case FN_SHIFT_LEFT: return ctx_choice(ctx, "direction", CHOICES("LEFT", "RIGHT")) ? FN_SHIFT_RIGHT : FN_SHIFT_LEFT;
-    default: return (Function)ctx->variant;
-    }
+    if (ctx->variant == FN_MEAN)
+        return FN_ADD;
+    if (ctx->variant == FN_MOD && ctx_flag(ctx, "fmod", 0))
+        return FN_FMOD;
+    if (ctx->variant == FN_SHIFT_LEFT && ctx_choice(ctx, "direction", CHOICES("LEFT", "RIGHT")))
+        return FN_SHIFT_RIGHT;
+    return (Function)ctx->variant;
 }
 
 /* Before version 7, the second input lines up with the first from some axis on, and not always from the right. */
@@ -185,12 +203,17 @@ static Tensor *aligned_second(OpContext *ctx)
     const Tensor *a = ctx->tensors[0];
     Tensor *b = arena_copy(ctx->scratch, ctx->tensors[1], 1, sizeof *b);
     int64_t from_right = (int64_t)a->rank - b->rank;
-    int64_t axis = ctx_int(ctx, "axis", ctx->variant == FN_PRELU && b->rank == 1 && a->rank > 1 ? 1 : from_right);
+    int64_t usual = from_right;
+    if (ctx->variant == FN_PRELU && b->rank == 1 && a->rank > 1) /* a slope for each channel */
+        usual = 1;
+    int64_t axis = ctx_int(ctx, "axis", usual);
     if (!ctx_require(ctx, axis >= 0 && axis <= from_right))
         return b;
     int64_t *dims = arena_new(ctx->scratch, int64_t, a->rank);
     for (int64_t i = 0; i < a->rank; i++)
-        dims[i] = i >= axis && i < axis + b->rank ? b->dims[i - axis] : 1;
+        dims[i] = 1;
+    for (int64_t i = 0; i < b->rank; i++)
+        dims[axis + i] = b->dims[i];
     b->rank = a->rank;
     b->dims = dims;
     return b;
@@ -204,8 +227,10 @@ bool eval_binary(OpContext *ctx)
         return eval_expand(ctx);
     if (!ctx->tensors[1])
         return false;
-    bool done =
-        eval_combine(function, ctx->tensors[0], ctx->version < 7 ? aligned_second(ctx) : ctx->tensors[1], result);
+    const Tensor *second = ctx->tensors[1];
+    if (ctx->version < 7)
+        second = aligned_second(ctx);
+    bool done = eval_combine(function, ctx->tensors[0], second, result);
     for (uint32_t i = 2; i < ctx->input_count && done; i++)
         done = eval_combine(function, result, ctx->tensors[i], result);
     return done && (ctx->variant != FN_MEAN || combine_with(FN_DIV, ctx->input_count, result));

@@ -4,21 +4,28 @@
 #include "dialects/onnx/eval/narrow.h"
 
 /* An integer goes to f32 directly, because by way of a double it would be rounded twice. */
+static double round_integer(int64_t number, DType from, DType to)
+{
+    if (from == DTYPE_U64 && to == DTYPE_F64)
+        return (double)(uint64_t)number;
+    if (from == DTYPE_U64)
+        return (float)(uint64_t)number;
+    if (to == DTYPE_F64)
+        return (double)number;
+    return (float)number;
+}
 static bool cast_ints(const Tensor *x, Tensor *y, int64_t first, size_t count)
 {
     int64_t ints[CHUNK];
     double reals[CHUNK];
+    assert(count <= CHUNK);
     elements_load_ints(x, first, 1, count, ints);
     if (dtype_is_exact(y->dtype)) {
         elements_store_ints(y, first, count, ints);
         return true;
     }
-    for (size_t i = 0; i < count; i++) {
-        if (x->dtype == DTYPE_U64)
-            reals[i] = y->dtype == DTYPE_F64 ? (double)(uint64_t)ints[i] : (float)(uint64_t)ints[i];
-        else
-            reals[i] = y->dtype == DTYPE_F64 ? (double)ints[i] : (float)ints[i];
-    }
+    for (size_t i = 0; i < count; i++)
+        reals[i] = round_integer(ints[i], x->dtype, y->dtype);
     return elements_store_reals(y, first, count, reals);
 }
 

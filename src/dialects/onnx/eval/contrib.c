@@ -4,7 +4,7 @@
 
 #include "dialects/onnx/eval/elements.h"
 
-/* Runs a standard operator, with the node's attributes, on the first inputs of the ctx. */
+/* Runs a standard operator, with the node's attributes, on the first inputs of `ctx`. */
 static bool run_standard(OpContext *ctx, const char *name, uint32_t input_count)
 {
     const Operator *standard = operator_named(name);

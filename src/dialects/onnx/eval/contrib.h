@@ -7,7 +7,7 @@
 
 /* NULL for any other operator. These have no shape rule: each kernel checks the shapes and makes its result. */
 const Operator *contrib_find(const Op *op);
-/* In place of `operator_shape`. False unless the ctx has one output, and inputs of one float dtype besides masks. */
+/* In place of `operator_shape`. False unless the node has one output, and inputs of one float dtype besides masks. */
 bool contrib_prepare(const Operator *fused, OpContext *ctx);
 
 /* contrib_attention.c */

@@ -78,7 +78,7 @@ bool eval_one_hot(OpContext *ctx)
         if (isnan(index) || (indices[lane] < 0 && (index != indices[lane] || ctx->version < 11)))
             return false;
         if (index >= -depth && index < depth)
-            elements_copy(result, lane_start(lanes, lane) + (int64_t)(index < 0 ? index + depth : index) * lanes.inner,
+            elements_copy(result, lane_start(lanes, lane) + wrap_index((int64_t)index, (int64_t)depth) * lanes.inner,
                           values, 1, 1);
     }
     return true;

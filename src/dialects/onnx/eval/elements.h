@@ -4,6 +4,8 @@
 
 #include "graph/tensor.h"
 
+#include <assert.h>
+
 /* Kernels work on so many elements at a time, which stay in the cache. */
 enum { CHUNK = 256 };
 
@@ -18,13 +20,17 @@ void elements_store_ints(Tensor *tensor, int64_t first, size_t count, const int6
 /* The bytes of one element; 0 if elements share bytes, and so cannot be moved. */
 static inline size_t elements_width(const Tensor *tensor)
 {
-    return dtype_bits(tensor->dtype) % 8 ? 0 : dtype_bits(tensor->dtype) / 8;
+    if (dtype_bits(tensor->dtype) % 8)
+        return 0;
+    return dtype_bits(tensor->dtype) / 8;
 }
 
 /* Between tensors of one dtype that has a width. */
 static inline void elements_copy(Tensor *to, int64_t at, const Tensor *from, int64_t first, int64_t count)
 {
     size_t width = elements_width(to);
+    assert(!count || (at >= 0 && (size_t)(at + count) <= to->count));
+    assert(!count || (first >= 0 && (size_t)(first + count) <= from->count));
     if (count)
         memcpy((char *)to->data + (size_t)at * width, (const char *)from->data + (size_t)first * width,
                (size_t)count * width);

@@ -5,10 +5,12 @@
 #include "dialects/onnx/eval/kernels.h"
 #include "dialects/onnx/eval/walk.h"
 
-/* Counts a negative index from the end. One that is out of range fails the ctx. */
+/* Counts a negative index from the end. Fails on one that is out of range. */
 static int64_t checked_index(OpContext *ctx, int64_t index, int64_t size)
 {
-    return ctx_require(ctx, index >= -size && index < size) ? (index < 0 ? index + size : index) : 0;
+    if (!ctx_require(ctx, index >= -size && index < size))
+        return 0;
+    return wrap_index(index, size);
 }
 
 bool eval_take(const Tensor *from, Lanes lanes, const int64_t *indices, int64_t count, Tensor *result)
@@ -50,7 +52,8 @@ static Runs element_runs(OpContext *ctx)
     for (int64_t n = 0; n < runs.count && !ctx->failed; n++) {
         int64_t start = checked_index(ctx, runs.starts[n], x->dims[axis]) * strides[axis], rest = n;
         for (int32_t i = (int32_t)x->rank - 1; i >= 0; rest /= indices->dims[i--])
-            start += i == axis ? 0 : rest % indices->dims[i] * strides[i];
+            if (i != axis)
+                start += rest % indices->dims[i] * strides[i];
         runs.starts[n] = start;
     }
     return runs;
@@ -59,7 +62,7 @@ static Runs element_runs(OpContext *ctx)
 static Runs tuple_runs(OpContext *ctx, int32_t batch)
 {
     const Tensor *x = ctx->tensors[0], *indices = ctx->tensors[1];
-    int64_t depth = indices->rank ? indices->dims[indices->rank - 1] : 0;
+    int64_t depth = eval_last_dim(indices);
     if (!ctx_require(ctx, depth > 0 && depth <= (int64_t)x->rank - batch && x->count))
         return (Runs){0};
     for (int32_t i = 0; i < batch; i++)

@@ -11,7 +11,8 @@ static bool claim(OpContext *ctx, const Type *type, size_t *count)
     size_t size = 0;
     bool fits = type->kind == TYPE_TENSOR && type->dtype && type->rank != RANK_UNKNOWN &&
                 tensor_measure(type->dtype, (uint32_t)type->rank, type->dims, count, &size) && size <= ctx->room;
-    ctx->room -= fits ? size : 0;
+    if (fits)
+        ctx->room -= size;
     return ctx_require(ctx, fits);
 }
 
@@ -42,6 +43,7 @@ bool eval_afford(OpContext *ctx, double steps)
 
 double *eval_zeros(OpContext *ctx, int64_t count)
 {
+    assert(count >= 0);
     return arena_new(ctx->scratch, double, (size_t)count);
 }
 
@@ -115,7 +117,14 @@ bool eval_same_dtypes(const OpContext *ctx, uint32_t count)
 Lanes eval_lanes(const Tensor *tensor, int32_t first, int32_t end)
 {
     Lanes lanes = {1, 1, 1};
-    for (int32_t i = 0; i < (int32_t)tensor->rank; i++)
-        *(i < first ? &lanes.outer : i < end ? &lanes.length : &lanes.inner) *= tensor->dims[i];
+    assert(first <= end);
+    for (int32_t i = 0; i < (int32_t)tensor->rank; i++) {
+        if (i < first)
+            lanes.outer *= tensor->dims[i];
+        else if (i < end)
+            lanes.length *= tensor->dims[i];
+        else
+            lanes.inner *= tensor->dims[i];
+    }
     return lanes;
 }

@@ -1,7 +1,7 @@
 /* Kernels, and what they are written with.
  *
  * A kernel runs after its shape rule has succeeded, and only if a result has elements. It finds its results zeroed. It
- * returns false, or fails the ctx, where the result is undefined or where runtimes disagree with the specification. */
+ * returns false, or sets `failed`, where the result is undefined or where runtimes disagree with the specification. */
 #ifndef DIALECTS_ONNX_EVAL_KERNELS_H
 #define DIALECTS_ONNX_EVAL_KERNELS_H
 
@@ -57,14 +57,14 @@ Kernel eval_quantize, eval_dequantize, eval_dynamic_quantize, eval_pack;
 /* linear.c */
 Kernel eval_matmul, eval_gemm, eval_grouped_matmul, eval_einsum, eval_det;
 
-/* Makes the result that `ctx->out` describes. NULL, and the ctx fails, if it is not all known or is too large. */
+/* Makes the result that `ctx->out` describes. Fails, and gives NULL, if it is not all known or is too large. */
 Tensor *eval_allocate(OpContext *ctx, uint32_t output);
 /* The same, with the elements of `tensor` and without a copy. */
 bool eval_share(OpContext *ctx, uint32_t output, Tensor *tensor);
-/* Fails the ctx if so many multiplications would take more than seconds. */
+/* Fails if so many multiplications would take more than seconds. */
 bool eval_afford(OpContext *ctx, double steps);
 
-/* A copy of an input's elements; NULL if it is omitted. Elements that this type cannot hold exactly fail the ctx. */
+/* A copy of an input's elements; NULL if it is omitted. Fails on elements that this type cannot hold exactly. */
 double *eval_reals(OpContext *ctx, uint32_t input);
 int64_t *eval_ints(OpContext *ctx, uint32_t input);
 /* The same for an input that must have `count` elements, or one to be repeated; an omitted one is all `otherwise`. */
@@ -87,9 +87,16 @@ typedef struct Lanes {
 /* The axes from `first` up to `end` make the middle. */
 Lanes eval_lanes(const Tensor *tensor, int32_t first, int32_t end);
 
+/* 0 for a scalar. */
+static inline int64_t eval_last_dim(const Tensor *tensor)
+{
+    return tensor->rank ? tensor->dims[tensor->rank - 1] : 0;
+}
+
 /* Where one of the outer * inner lanes starts. Its elements lie `inner` apart. */
 static inline int64_t lane_start(Lanes lanes, int64_t lane)
 {
+    assert(lanes.inner > 0);
     return lane / lanes.inner * lanes.length * lanes.inner + lane % lanes.inner;
 }
 

@@ -51,9 +51,10 @@ bool eval_depth_to_space(OpContext *ctx)
 bool eval_space_to_depth(OpContext *ctx)
 {
     const int64_t *x = ctx->tensors[0]->dims, block = ctx_int(ctx, "blocksize", 1);
-    bool depth_first = ctx_choice(ctx, "mode", CHOICES("DCR", "CRD"));
-    return permute(ctx, 6, (int64_t[]){x[0], x[1], x[2] / block, block, x[3] / block, block},
-                   depth_first ? (int32_t[]){0, 1, 3, 5, 2, 4} : (int32_t[]){0, 3, 5, 1, 2, 4});
+    const int64_t dims[] = {x[0], x[1], x[2] / block, block, x[3] / block, block};
+    if (ctx_choice(ctx, "mode", CHOICES("DCR", "CRD")))
+        return permute(ctx, 6, dims, (int32_t[]){0, 1, 3, 5, 2, 4});
+    return permute(ctx, 6, dims, (int32_t[]){0, 3, 5, 1, 2, 4});
 }
 
 bool eval_expand(OpContext *ctx)
@@ -86,13 +87,15 @@ bool eval_slice(OpContext *ctx)
     int64_t from[MAX_RANK], to[MAX_RANK];
     if (!geometry_slice(ctx, spans))
         return false;
+    assert(ctx->results[0]->count > 0);
     walk_strides(x, from);
     walk_strides(ctx->results[0], to);
     Walk walk;
     walk_start(&walk, 2);
     for (uint32_t i = 0; i < x->rank; i++) {
         walk.at[1] += spans[i].start * from[i];
-        walk_add(&walk, spans[i].length, (int64_t[]){to[i], spans[i].length > 1 ? spans[i].step * from[i] : 0});
+        if (spans[i].length != 1) /* the step of a single element may be huge */
+            walk_add(&walk, spans[i].length, (int64_t[]){to[i], spans[i].step * from[i]});
     }
     return walk_copy(&walk, ctx->results[0], x);
 }
@@ -164,24 +167,29 @@ bool eval_remap(OpContext *ctx, int64_t *const *maps, const void *fill)
 
 typedef enum PadMode { PAD_CONSTANT, PAD_REFLECT, PAD_EDGE, PAD_WRAP } PadMode;
 
+/* The element that stands at `index`, which may lie outside the axis; -1 for the constant. */
+static int64_t pad_source(PadMode mode, int64_t index, int64_t size)
+{
+    if (index >= 0 && index < size)
+        return index;
+    assert(mode == PAD_CONSTANT || size > 0);
+    switch (mode) {
+    case PAD_REFLECT: return index < 0 ? -index : 2 * (size - 1) - index;
+    case PAD_EDGE: return MIN(MAX(index, 0), size - 1);
+    case PAD_WRAP: return (index % size + size) % size;
+    default: return -1;
+    }
+}
+
 static int64_t *pad_map(OpContext *ctx, PadMode mode, int64_t size, Padding pad)
 {
     int64_t length = size + pad.before + pad.after, *map = arena_new(ctx->scratch, int64_t, (size_t)length);
     /* Runtimes differ on cutting more than there is, on extending what was cut, and on reflecting more than once. */
     int64_t kept = size + MIN(pad.before, 0) + MIN(pad.after, 0), added = MAX(MAX(pad.before, pad.after), 0);
-    bool agreed =
-        kept >= 0 && (mode == PAD_CONSTANT || !added || (kept == size && size > (mode == PAD_REFLECT ? added : 0)));
-    for (int64_t i = 0; i < length && ctx_require(ctx, agreed); i++) {
-        int64_t index = i - pad.before;
-        if (index >= 0 && index < size)
-            map[i] = index;
-        else if (mode == PAD_REFLECT)
-            map[i] = index < 0 ? -index : 2 * (size - 1) - index;
-        else if (mode == PAD_EDGE)
-            map[i] = index < 0 ? 0 : size - 1;
-        else
-            map[i] = mode == PAD_WRAP ? (index % size + size) % size : -1;
-    }
+    bool can_extend = kept == size && size > 0 && (mode != PAD_REFLECT || added < size);
+    bool agreed = kept >= 0 && (mode == PAD_CONSTANT || !added || can_extend);
+    for (int64_t i = 0; i < length && ctx_require(ctx, agreed); i++)
+        map[i] = pad_source(mode, i - pad.before, size);
     return map;
 }
 
@@ -234,8 +242,11 @@ bool eval_trilu(OpContext *ctx)
     int64_t rows = x->dims[x->rank - 2], columns = x->dims[x->rank - 1];
     k = MAX(MIN(k, columns), -rows);
     for (int64_t row = 0; row * columns < (int64_t)x->count; row++) {
-        int64_t edge = MAX(MIN(row % rows + k + !upper, columns), 0), first = row * columns + (upper ? edge : 0);
-        elements_copy(ctx->results[0], first, x, first, upper ? columns - edge : edge);
+        int64_t edge = MAX(MIN(row % rows + k + !upper, columns), 0), first = row * columns;
+        if (upper)
+            elements_copy(ctx->results[0], first + edge, x, first + edge, columns - edge);
+        else
+            elements_copy(ctx->results[0], first, x, first, edge);
     }
     return true;
 }

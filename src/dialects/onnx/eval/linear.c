@@ -13,6 +13,20 @@ typedef struct Matrix {
     int64_t row, column;
 } Matrix;
 
+/* A row-major matrix, which is stored as its transpose if `transposed`. */
+static Matrix matrix_at(const double *at, int64_t rows, int64_t columns, bool transposed)
+{
+    if (transposed)
+        return (Matrix){at, 1, rows};
+    return (Matrix){at, columns, 1};
+}
+
+/* A vector is one row. */
+static int64_t row_count(const Tensor *tensor)
+{
+    return tensor->rank > 1 ? tensor->dims[tensor->rank - 2] : 1;
+}
+
 /* Adds the product of an m * k and a k * n matrix to `sums`. */
 static void add_product(double *sums, Matrix a, Matrix b, int64_t m, int64_t k, int64_t n)
 {
@@ -54,16 +68,20 @@ static Tensor batches_of(const Tensor *tensor, uint32_t matrix_rank)
 bool eval_matmul(OpContext *ctx)
 {
     const Tensor *a = ctx->tensors[0], *b = ctx->tensors[shape_second_factor(ctx)], *y = ctx->results[0];
-    int64_t k = a->dims[a->rank - 1], m = a->rank > 1 ? a->dims[a->rank - 2] : 1;
-    int64_t n = b->rank > 1 ? b->dims[b->rank - 1] : 1;
+    assert(a->rank > 0 && b->rank > 0 && y->count > 0);
+    int64_t k = a->dims[a->rank - 1], m = row_count(a), n = 1;
+    int32_t column_axis = -1;
+    if (b->rank > 1) {
+        column_axis = (int32_t)b->rank - 1;
+        n = b->dims[column_axis];
+    }
     Tensor batches[] = {batches_of(y, (a->rank > 1) + (b->rank > 1)), batches_of(a, 2), batches_of(b, 2)};
     Walk walk;
     if (!eval_afford(ctx, (double)y->count * (double)k) ||
         (ctx->variant == PRODUCT_PLAIN && !sums_are_exact(ctx, (double)k)) ||
         !walk_broadcast(&walk, 3, (const Tensor *[]){&batches[0], &batches[1], &batches[2]}))
         return false;
-    double *left = quantize_factor(ctx, 0, -1),
-           *right = quantize_factor(ctx, 1, b->rank > 1 ? (int32_t)b->rank - 1 : -1);
+    double *left = quantize_factor(ctx, 0, -1), *right = quantize_factor(ctx, 1, column_axis);
     double *sums = eval_zeros(ctx, (int64_t)y->count);
     while (walk_next(&walk))
         for (int64_t i = 0; i < walk.length; i++)
@@ -77,20 +95,22 @@ bool eval_gemm(OpContext *ctx)
     const Tensor *y = ctx->results[0], *c = ctx->tensors[2];
     bool flip_a = ctx_flag(ctx, "transA", 0) && y->rank > 1, flip_b = ctx_flag(ctx, "transB", 0);
     double alpha = ctx_real(ctx, "alpha", 1), beta = ctx_real(ctx, "beta", 1);
-    int64_t m = y->rank > 1 ? y->dims[y->rank - 2] : 1, n = y->dims[y->rank - 1], k = ctx_dim(ctx, 0, -1 - flip_a);
+    int64_t m = row_count(y), n = y->dims[y->rank - 1], k = ctx_dim(ctx, 0, -1 - flip_a);
     Walk walk;
     if (!eval_afford(ctx, (double)y->count * (double)k) || !sums_are_exact(ctx, (double)k + 1) ||
         (dtype_is_exact(y->dtype) && (alpha != 1 || beta != 1)) ||
         !walk_broadcast(&walk, c ? 2 : 1, (const Tensor *[]){y, c}))
         return false;
     double *sums = eval_zeros(ctx, (int64_t)y->count), *a = eval_reals(ctx, 0), *bias = eval_reals(ctx, 2);
-    Matrix b = {eval_reals(ctx, 1), flip_b ? 1 : n, flip_b ? k : 1};
+    Matrix b = matrix_at(eval_reals(ctx, 1), k, n, flip_b);
     for (int64_t row = 0; row * n < (int64_t)y->count; row += m)
-        add_product(sums + row * n, (Matrix){a + row * k, flip_a ? 1 : k, flip_a ? m : 1}, b, m, k, n);
+        add_product(sums + row * n, matrix_at(a + row * k, m, k, flip_a), b, m, k, n);
     while (walk_next(&walk)) {
         for (int64_t i = 0; i < walk.length; i++) {
             double *sum = &sums[walk.at[0] + i];
-            *sum = bias && beta != 0 ? alpha * *sum + beta * bias[walk.at[1] + i * walk.step[1]] : alpha * *sum;
+            *sum *= alpha;
+            if (bias && beta != 0)
+                *sum += beta * bias[walk.at[1] + i * walk.step[1]];
         }
     }
     return eval_store(ctx, 0, sums);
@@ -111,7 +131,7 @@ bool eval_grouped_matmul(OpContext *ctx)
         if (bias)
             memcpy(sums + i * n, bias + groups[i] * n, (size_t)n * sizeof *bias);
         add_product(sums + i * n, (Matrix){rows + i / choices * k, k, 1},
-                    (Matrix){weights + groups[i] * k * n, flip ? 1 : n, flip ? k : 1}, 1, k, n);
+                    matrix_at(weights + groups[i] * k * n, k, n, flip), 1, k, n);
     }
     return eval_store(ctx, 0, sums);
 }
@@ -166,7 +186,8 @@ static double determinant(double *a, int64_t n)
     for (int64_t column = 0; column < n && product != 0; column++) {
         int64_t pivot = column;
         for (int64_t row = column + 1; row < n; row++)
-            pivot = fabs(a[row * n + column]) > fabs(a[pivot * n + column]) ? row : pivot;
+            if (fabs(a[row * n + column]) > fabs(a[pivot * n + column]))
+                pivot = row;
         for (int64_t j = column; j < n && pivot != column; j++) {
             double other = a[pivot * n + j];
             a[pivot * n + j] = -a[column * n + j];

@@ -1,5 +1,6 @@
 #include "dialects/onnx/eval/narrow.h"
 
+#include <assert.h>
 #include <math.h>
 
 /* A code is a sign, an exponent and a fraction. Codes above `largest` are `infinity`, if there is one, or NaN. A
@@ -34,8 +35,10 @@ static double decode(const Format *format, unsigned code, unsigned sign_bit)
 {
     unsigned size = code & ~sign_bit, unit = 1U << format->fraction_bits;
     int exponent = (int)(size / unit);
-    double number =
-        ldexp(exponent ? unit + size % unit : size, (exponent ? exponent : 1) - format->bias - format->fraction_bits);
+    unsigned significand = size % unit;
+    if (exponent)
+        significand += unit;
+    double number = ldexp(significand, MAX(exponent, 1) - format->bias - format->fraction_bits);
     if (size > format->largest || (code == sign_bit && format->nan == sign_bit))
         number = size && size == format->infinity ? INFINITY : NAN;
     return code & sign_bit ? -number : number;
@@ -50,7 +53,18 @@ double narrow_load(const Tensor *tensor, size_t index)
         return code > most ? code + 2 * least : code;
     if (tensor->dtype == DTYPE_F8E8M0)
         return code == 0xFF ? NAN : ldexp(1, (int)code - 127);
+    assert(formats[tensor->dtype].largest);
     return decode(&formats[tensor->dtype], code, sign_bit);
+}
+
+/* What a number becomes that is too large. */
+static unsigned overflow_code(const Format *format, bool saturate)
+{
+    if (saturate || !format->nan)
+        return format->largest;
+    if (format->infinity)
+        return format->infinity;
+    return format->nan;
 }
 
 static unsigned encode(const Format *format, double number, unsigned sign_bit, bool saturate)
@@ -59,13 +73,17 @@ static unsigned encode(const Format *format, double number, unsigned sign_bit, b
     if (isnan(number))
         return sign | format->nan;
     if (fabs(number) < 0x1p20) {
-        int exponent = number == 0 || ilogb(number) < 1 - format->bias ? 1 - format->bias : ilogb(number);
+        int exponent = 1 - format->bias;
+        if (number != 0)
+            exponent = MAX(exponent, ilogb(number));
         size = ((unsigned)(exponent + format->bias - 1) << format->fraction_bits) +
                (unsigned)nearbyint(ldexp(fabs(number), format->fraction_bits - exponent));
     }
     if (size > format->largest)
-        return sign | (saturate || !format->nan ? format->largest : format->infinity ? format->infinity : format->nan);
-    return size == 0 && format->nan == sign_bit ? 0 : sign | size;
+        return sign | overflow_code(format, saturate);
+    if (size == 0 && format->nan == sign_bit)
+        return 0;
+    return sign | size;
 }
 
 bool narrow_store(Tensor *tensor, size_t index, double number, bool saturate)

@@ -8,17 +8,30 @@ void eval_softmax_lane(Function function, DType dtype, double *lane, int64_t len
 {
     int64_t best = 0;
     for (int64_t i = 1; i < length; i++)
-        best = lane[i * step] > lane[best * step] ? i : best;
+        if (lane[i * step] > lane[best * step])
+            best = i;
+    if (function == FN_HARDMAX) {
+        for (int64_t i = 0; i < length; i++)
+            lane[i * step] = i == best;
+        return;
+    }
     /* The largest term is 1, and is kept apart so that the logarithm does not lose the others. */
     double largest = lane[best * step], others = isfinite(largest) ? 0 : NAN;
     for (int64_t i = 0; i < length; i++) {
         double shifted = lane[i * step] - largest, term = dtype_round(dtype, exp(dtype_round(dtype, shifted)));
-        others += i == best ? 0 : term;
-        lane[i * step] = function == FN_HARDMAX ? i == best : function == FN_SOFTMAX ? term : shifted;
+        if (i != best)
+            others += term;
+        lane[i * step] = function == FN_SOFTMAX ? term : shifted;
     }
-    double total = function == FN_SOFTMAX ? dtype_round(dtype, 1 + others) : log1p(others);
-    for (int64_t i = 0; i < length && function != FN_HARDMAX; i++)
-        lane[i * step] = function == FN_SOFTMAX ? lane[i * step] / total : lane[i * step] - total;
+    if (function == FN_SOFTMAX) {
+        double total = dtype_round(dtype, 1 + others);
+        for (int64_t i = 0; i < length; i++)
+            lane[i * step] /= total;
+    } else {
+        double log_total = log1p(others);
+        for (int64_t i = 0; i < length; i++)
+            lane[i * step] -= log_total;
+    }
 }
 
 static void softmax(Function function, DType dtype, double *reals, Lanes lanes)
@@ -30,12 +43,17 @@ static void softmax(Function function, DType dtype, double *reals, Lanes lanes)
 bool eval_softmax(OpContext *ctx)
 {
     const Tensor *x = ctx->tensors[0];
-    bool flattens = ctx->version < 13;
-    int32_t rank = (int32_t)x->rank, axis = ctx_axis(ctx, ctx_int(ctx, "axis", flattens ? 1 : -1), rank);
+    int32_t rank = (int32_t)x->rank, axis, end = rank;
+    if (ctx->version < 13) { /* over all axes from `axis` on */
+        axis = ctx_axis(ctx, ctx_int(ctx, "axis", 1), rank);
+    } else {
+        axis = ctx_axis(ctx, ctx_int(ctx, "axis", -1), rank);
+        end = axis + 1;
+    }
     double *reals = eval_reals(ctx, 0);
     for (size_t i = 0; i < x->count; i++) /* runtimes differ on NaN and on infinity, unless it is negative */
         ctx_require(ctx, reals[i] < INFINITY);
-    softmax((Function)ctx->variant, x->dtype, reals, eval_lanes(x, axis, flattens ? rank : axis + 1));
+    softmax((Function)ctx->variant, x->dtype, reals, eval_lanes(x, axis, end));
     return eval_store(ctx, 0, reals);
 }
 
@@ -118,31 +136,35 @@ bool eval_group_norm(OpContext *ctx)
     double *reals = eval_reals(ctx, 0), epsilon = ctx_real(ctx, "epsilon", 1e-5F);
     for (int64_t i = 0; i < lanes.outer * groups; i++)
         standardize(reals + i * length, length, true, epsilon);
-    return scale_channels(ctx, reals, ctx->version < 21 ? (Lanes){lanes.outer, groups, length} : lanes);
+    if (ctx->version < 21) /* a scale and a bias for each group */
+        lanes = (Lanes){lanes.outer, groups, length};
+    return scale_channels(ctx, reals, lanes);
 }
 
 bool eval_mean_variance_norm(OpContext *ctx)
 {
     const Tensor *x = ctx->tensors[0];
     Ints axes = ctx_attr_ints(ctx, "axes");
-    axes = axes.given ? axes : (Ints){3, true, (const Dim[]){0, 2, 3}};
+    if (!axes.given)
+        axes = (Ints){3, true, (const Dim[]){0, 2, 3}};
     uint32_t mask = axes.count ? ctx_axes(ctx, axes, (int32_t)x->rank) : UINT32_MAX;
     double *reals = eval_reals(ctx, 0), *means = eval_zeros(ctx, (int64_t)x->count);
     double *variances = eval_zeros(ctx, (int64_t)x->count), each = 1, epsilon = ctx_real(ctx, "epsilon", 1e-9F);
     for (uint32_t i = 0; i < x->rank; i++)
-        each *= mask >> i & 1 ? (double)x->dims[i] : 1;
+        if (mask >> i & 1)
+            each *= (double)x->dims[i];
     for (int pass = 0; pass < 3; pass++) {
         Walk walk;
         for (walk_reduction(&walk, x, mask); walk_next(&walk);) {
             for (int64_t i = 0; i < walk.length; i++) {
                 int64_t at = walk.at[0] + i, total = walk.at[1] + i * walk.step[1];
                 double centred = reals[at] - means[total];
+                double noise = 1e-14 * means[total] * means[total];
                 if (pass == 0)
                     means[total] += reals[at] / each;
                 else if (pass == 1)
                     variances[total] += centred * centred / each;
-                else if (ctx_require(ctx, variances[total] > 1e-14 * means[total] *
-                                                                 means[total])) /* ONNX Runtime leaves out epsilon */
+                else if (ctx_require(ctx, variances[total] > noise)) /* ONNX Runtime leaves out epsilon */
                     reals[at] = centred / (sqrt(variances[total]) + epsilon);
             }
         }
@@ -193,6 +215,7 @@ bool eval_loss(OpContext *ctx)
     int64_t count = (int64_t)ctx->tensors[1]->count, *labels = eval_ints(ctx, 1),
             ignored = ctx_int(ctx, "ignore_index", 0);
     bool ignores = ctx_attr(ctx, "ignore_index").kind != VAL_NONE;
+    enum { MEAN, SUM, EACH_LOSS };
     int reduction = ctx_choice(ctx, "reduction", CHOICES("mean", "sum", "none"));
     if (!ctx->tensors[0]->count)
         return false;
@@ -207,7 +230,9 @@ bool eval_loss(OpContext *ctx)
         sum += losses[i];
         weight += weights[labels[i]];
     }
-    double total = reduction ? sum : sum / weight;
-    return (reduction || weight != 0) && eval_store(ctx, 0, reduction == 2 ? losses : &total) &&
-           eval_store(ctx, 1, scores);
+    if (reduction == MEAN && weight == 0)
+        return false;
+    if (reduction == MEAN)
+        sum /= weight;
+    return eval_store(ctx, 0, reduction == EACH_LOSS ? losses : &sum) && eval_store(ctx, 1, scores);
 }

@@ -40,7 +40,7 @@ const Operator *operator_find(const Graph *graph, OpId id);
 const Operator *operator_named(const char *name);
 /* Fills in `ctx->out`. After false, only its dtypes hold. */
 bool operator_shape(const Operator *standard, OpContext *ctx);
-/* For a ctx that has its shapes and a tensor for each input. Fills in `ctx->results`, which the caller releases. */
+/* Needs the outputs' shapes and a tensor for each input. Fills in `ctx->results`, which the caller releases. */
 bool operator_run(const Operator *standard, OpContext *ctx, size_t max_bytes);
 
 #endif

@@ -19,8 +19,11 @@ static bool store_quantized(Tensor *y, size_t index, double number, double zero,
         return zero == 0 && narrow_is_known(y->dtype) && narrow_store(y, index, number, saturate);
     }
     double code = fmin(fmax(nearbyint(number) + zero, least), most);
-    return !isnan(number) && (dtype_is_integer(y->dtype) ? elements_store_reals(y, (int64_t)index, 1, &code)
-                                                         : narrow_store(y, index, code, true));
+    if (isnan(number))
+        return false;
+    if (dtype_is_integer(y->dtype))
+        return elements_store_reals(y, (int64_t)index, 1, &code);
+    return narrow_store(y, index, code, true);
 }
 
 /* Which scale and zero point each element has: one for all, one for each place on an axis, or one for each block. */
@@ -41,18 +44,22 @@ static Scales scales_of(OpContext *ctx)
     int32_t axis = ctx_axis(ctx, ctx_int(ctx, "axis", 1), (int32_t)x->rank);
     s.lanes = eval_lanes(x, axis, axis + 1);
     s.block = ctx_int(ctx, "block_size", 0);
-    s.blocks = s.block > 0 ? (s.lanes.length - 1) / s.block + 1 : 0;
+    if (s.block <= 0) {
+        ctx_require(ctx, scale->rank == 1 && scale->dims[0] == s.lanes.length);
+        return s;
+    }
+    s.blocks = (s.lanes.length - 1) / s.block + 1;
     Lanes given = eval_lanes(scale, axis, axis + 1);
-    ctx_require(ctx, s.block > 0
-                         ? given.outer == s.lanes.outer && given.length == s.blocks && given.inner == s.lanes.inner
-                         : scale->rank == 1 && scale->dims[0] == s.lanes.length);
+    ctx_require(ctx, given.outer == s.lanes.outer && given.length == s.blocks && given.inner == s.lanes.inner);
     return s;
 }
 
 static int64_t scale_index(const Scales *s, int64_t index)
 {
     int64_t inner = s->lanes.inner, place = index / inner % s->lanes.length;
-    return s->blocks ? (index / inner / s->lanes.length * s->blocks + place / s->block) * inner + index % inner : place;
+    if (!s->blocks)
+        return place;
+    return (index / inner / s->lanes.length * s->blocks + place / s->block) * inner + index % inner;
 }
 
 bool eval_quantize(OpContext *ctx)
@@ -152,7 +159,11 @@ bool eval_pack(OpContext *ctx)
 {
     Packing p;
     Tensor *y = ctx->results[0];
-    const Tensor *plain = ctx->variant ? y : ctx->tensors[0], *packed = ctx->variant ? ctx->tensors[0] : y;
+    const Tensor *plain = ctx->tensors[0], *packed = y;
+    if (ctx->variant) {
+        plain = y;
+        packed = ctx->tensors[0];
+    }
     if (!geometry_packing(ctx, &p) || plain->dtype != DTYPE_U8 ||
         (packed->dtype != DTYPE_U8 && packed->dtype != DTYPE_U32))
         return false;

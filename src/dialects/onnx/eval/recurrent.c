@@ -68,12 +68,25 @@ static void step(const Cell *cell, const double *x)
     if (cell->kind == CELL_RNN) {
         activate(cell, 0, cell->gates);
         memcpy(cell->h, cell->gates, (size_t)cell->hidden * sizeof(double));
+    } else if (cell->kind == CELL_GRU) {
+        step_gru(cell);
     } else {
-        (cell->kind == CELL_GRU ? step_gru : step_lstm)(cell);
+        step_lstm(cell);
     }
 }
 
 /* Only those without attributes of their own. */
+static Function activation_named(OpContext *ctx, Str name)
+{
+    if (str_is(name, "Sigmoid"))
+        return FN_SIGMOID;
+    if (str_is(name, "Tanh"))
+        return FN_TANH;
+    ctx_require(ctx, str_is(name, "Relu"));
+    return FN_RELU;
+}
+
+/* Those that the node names, or else the defaults. */
 static void choose_activations(OpContext *ctx, Cell *cell, int64_t way)
 {
     Val names = ctx_attr(ctx, "activations");
@@ -84,9 +97,7 @@ static void choose_activations(OpContext *ctx, Cell *cell, int64_t way)
         if (names.kind == VAL_NONE ||
             !ctx_require(ctx, names.kind == VAL_LIST && at < names.count && names.items[at].kind == VAL_STRING))
             continue;
-        Str name = val_text(names.items[at]);
-        cell->activations[i] = str_is(name, "Sigmoid") ? FN_SIGMOID : str_is(name, "Tanh") ? FN_TANH : FN_RELU;
-        ctx_require(ctx, cell->activations[i] != FN_RELU || str_is(name, "Relu"));
+        cell->activations[i] = activation_named(ctx, val_text(names.items[at]));
     }
 }
 
@@ -101,12 +112,16 @@ static void run_item(const Network *net, Cell *cell, int64_t way, int64_t item)
 {
     int64_t state = net->batch_first ? item * net->ways + way : way * net->batch + item,
             length = (int64_t)net->lengths[item];
+    assert(length >= 1 && length <= net->steps);
     cell->h = net->h + state * cell->hidden;
     cell->c = net->c + state * cell->hidden;
     for (int64_t i = 0; i < length; i++) {
         int64_t t = way || net->reversed ? length - 1 - i : i;
-        int64_t token = net->batch_first ? item * net->steps + t : t * net->batch + item;
-        int64_t slot = net->batch_first ? token * net->ways + way : t * net->ways * net->batch + state;
+        int64_t token = t * net->batch + item, slot = t * net->ways * net->batch + state;
+        if (net->batch_first) {
+            token = item * net->steps + t;
+            slot = token * net->ways + way;
+        }
         step(cell, net->x + token * cell->inputs);
         memcpy(net->y + slot * cell->hidden, cell->h, (size_t)cell->hidden * sizeof(double));
     }

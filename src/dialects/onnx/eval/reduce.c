@@ -8,15 +8,19 @@
 
 static double log_add_exp(double a, double b)
 {
-    return a == b ? a + M_LN2 : a > b ? a + log1p(exp(b - a)) : b + log1p(exp(a - b));
+    if (a == b)
+        return a + M_LN2;
+    if (a > b)
+        return a + log1p(exp(b - a));
+    return b + log1p(exp(a - b));
 }
 
 static double add_real(Function function, double power, double total, double x)
 {
     switch (function) {
     case FN_MUL: return total * x;
-    case FN_MIN: return x < total ? x : total;
-    case FN_MAX: return x > total ? x : total;
+    case FN_MIN: return MIN(x, total);
+    case FN_MAX: return MAX(x, total);
     case FN_L1: return total + fabs(x);
     case FN_L2:
     case FN_SUM_SQUARE: return total + x * x;
@@ -28,9 +32,13 @@ static double add_real(Function function, double power, double total, double x)
 
 static double empty_real(Function function)
 {
-    return function == FN_MIN                                 ? INFINITY
-           : function == FN_MAX || function == FN_LOG_SUM_EXP ? -INFINITY
-                                                              : function == FN_MUL;
+    switch (function) {
+    case FN_MIN: return INFINITY;
+    case FN_MAX:
+    case FN_LOG_SUM_EXP: return -INFINITY;
+    case FN_MUL: return 1;
+    default: return 0;
+    }
 }
 
 static double finish_real(Function function, double power, double total, double count)
@@ -76,7 +84,10 @@ static bool add_int(Function function, int64_t *total, int64_t x)
     case FN_MIN: *total = MIN(*total, x); return true;
     case FN_MAX: *total = MAX(*total, x); return true;
     case FN_MUL: return !__builtin_mul_overflow(*total, x, total);
-    case FN_L1: return x < 0 ? !__builtin_sub_overflow(*total, x, total) : !__builtin_add_overflow(*total, x, total);
+    case FN_L1:
+        if (x < 0)
+            return !__builtin_sub_overflow(*total, x, total);
+        return !__builtin_add_overflow(*total, x, total);
     case FN_SUM_SQUARE: return !__builtin_mul_overflow(x, x, &x) && !__builtin_add_overflow(*total, x, total);
     case FN_ADD:
     case FN_MEAN: return !__builtin_add_overflow(*total, x, total);
@@ -87,8 +98,14 @@ static bool add_int(Function function, int64_t *total, int64_t x)
 static int64_t empty_int(Function function, DType dtype)
 {
     bool is_signed = dtype_class(dtype) == CLASS_SIGNED;
-    int64_t most = dtype == DTYPE_BOOL ? 1 : INT64_MAX >> (63 - MIN(dtype_bits(dtype) - is_signed, 63));
-    return function == FN_MIN ? most : function == FN_MAX ? (is_signed ? -most - 1 : 0) : function == FN_MUL;
+    if (dtype == DTYPE_BOOL)
+        return function == FN_MIN || function == FN_MUL;
+    int64_t most = INT64_MAX >> (63 - MIN(dtype_bits(dtype) - is_signed, 63));
+    if (function == FN_MIN)
+        return most;
+    if (function == FN_MAX && is_signed)
+        return -most - 1;
+    return function == FN_MUL;
 }
 
 static bool store_totals(OpContext *ctx, const int64_t *totals)
@@ -125,7 +142,10 @@ static bool reduce(OpContext *ctx, uint32_t mask)
         return false;
     Walk walk;
     walk_reduction(&walk, x, mask);
-    return (dtype_is_float(x->dtype) ? reduce_reals : reduce_ints)(ctx, function, &walk);
+    assert(ctx->results[0]->count > 0);
+    if (dtype_is_float(x->dtype))
+        return reduce_reals(ctx, function, &walk);
+    return reduce_ints(ctx, function, &walk);
 }
 
 bool eval_reduce(OpContext *ctx)
@@ -138,6 +158,35 @@ bool eval_global_pool(OpContext *ctx)
     return reduce(ctx, ~UINT32_C(3));
 }
 
+/* One lane of a running total: `count` elements from `first` on, `step` apart. */
+typedef struct Run {
+    int64_t first, step, count;
+    bool exclusive;
+} Run;
+
+static void cumulate_reals(Function function, Run run, double *reals)
+{
+    double total = empty_real(function);
+    for (int64_t i = 0, at = run.first; i < run.count; i++, at += run.step) {
+        double before = total;
+        total = add_real(function, 0, total, reals[at]);
+        reals[at] = run.exclusive ? before : total;
+    }
+}
+
+/* False on overflow. */
+static bool cumulate_ints(Function function, Run run, int64_t *ints)
+{
+    int64_t total = function == FN_MUL;
+    for (int64_t i = 0, at = run.first; i < run.count; i++, at += run.step) {
+        int64_t before = total;
+        if (!add_int(function, &total, ints[at]))
+            return false;
+        ints[at] = run.exclusive ? before : total;
+    }
+    return true;
+}
+
 bool eval_cumulate(OpContext *ctx)
 {
     const Tensor *x = ctx->tensors[0];
@@ -145,21 +194,26 @@ bool eval_cumulate(OpContext *ctx)
     int32_t axis = ctx_axis(ctx, ctx_scalar(ctx, 1, ctx_int(ctx, "axis", 0)), (int32_t)x->rank);
     bool exclusive = ctx_flag(ctx, "exclusive", 0), reverse = ctx_flag(ctx, "reverse", 0);
     Lanes lanes = eval_lanes(x, axis, axis + 1);
-    double *reals = dtype_is_float(x->dtype) ? eval_reals(ctx, 0) : NULL;
-    int64_t *ints = reals ? NULL : eval_ints(ctx, 0);
+    double *reals = NULL;
+    int64_t *ints = NULL;
+    if (dtype_is_float(x->dtype))
+        reals = eval_reals(ctx, 0);
+    else
+        ints = eval_ints(ctx, 0);
     for (int64_t lane = 0; lane < lanes.outer * lanes.inner && !ctx->failed; lane++) {
-        double real = empty_real(function);
-        int64_t whole = function == FN_MUL, start = lane_start(lanes, lane);
-        for (int64_t i = 0; i < lanes.length; i++) {
-            int64_t at = start + (reverse ? lanes.length - 1 - i : i) * lanes.inner, whole_before = whole;
-            double real_before = real;
-            if (reals) {
-                real = add_real(function, 0, real, reals[at]);
-                reals[at] = exclusive ? real_before : real;
-            } else if (ctx_require(ctx, add_int(function, &whole, ints[at]))) {
-                ints[at] = exclusive ? whole_before : whole;
-            }
+        Run run = {lane_start(lanes, lane), lanes.inner, lanes.length, exclusive};
+        if (reverse) {
+            run.first += (run.count - 1) * run.step;
+            run.step = -run.step;
         }
+        if (reals)
+            cumulate_reals(function, run, reals);
+        else
+            ctx_require(ctx, cumulate_ints(function, run, ints));
     }
-    return !ctx->failed && (reals ? eval_store(ctx, 0, reals) : store_totals(ctx, ints));
+    if (ctx->failed)
+        return false;
+    if (reals)
+        return eval_store(ctx, 0, reals);
+    return store_totals(ctx, ints);
 }

@@ -12,7 +12,12 @@ static double weight_at(Mode mode, double distance, double a)
     double x = fabs(distance);
     if (mode == LINEAR)
         return fmax(1 - x, 0);
-    return x <= 1 ? ((a + 2) * x - (a + 3)) * x * x + 1 : x < 2 ? ((a * x - 5 * a) * x + 8 * a) * x - 4 * a : 0;
+    assert(mode == CUBIC);
+    if (x <= 1)
+        return ((a + 2) * x - (a + 3)) * x * x + 1;
+    if (x < 2)
+        return ((a * x - 5 * a) * x + 8 * a) * x - 4 * a;
+    return 0;
 }
 
 /* Resize */
@@ -44,7 +49,10 @@ static double source_of(const Resize *resize, const Axis *axis, double i, DType 
     case ALIGN_CORNERS: return axis->length > 1 ? i * last / (axis->length - 1) : 0;
     case ASYMMETRIC: return i / scale;
     case TF_NEAREST: return centre;
-    case CROP: return axis->start * last + (axis->length > 1 ? i * span * last / (axis->length - 1) : span * last / 2);
+    case CROP:
+        if (axis->length > 1)
+            return axis->start * last + i * span * last / (axis->length - 1);
+        return axis->start * last + span * last / 2;
     default: return centre - 0.5;
     }
 }
@@ -64,7 +72,9 @@ static int64_t nearest_index(const Resize *resize, const Axis *axis, double i, D
     double x = dtype_round(precision, source_of(resize, axis, i, precision));
     double rounded[] = {
         [PREFER_FLOOR] = ceil(x - 0.5), [PREFER_CEIL] = floor(x + 0.5), [FLOOR] = floor(x), [CEIL] = ceil(x)};
-    return is_cropped(resize, axis, x) ? -1 : (int64_t)fmin(fmax(rounded[resize->rounding], 0), axis->size - 1);
+    if (is_cropped(resize, axis, x))
+        return -1;
+    return (int64_t)fmin(fmax(rounded[resize->rounding], 0), axis->size - 1);
 }
 
 /* Runtimes find the places in f32, so the result stands only if the precision does not matter. */
@@ -75,9 +85,11 @@ static bool resize_nearest(OpContext *ctx, const Resize *resize, const Axis *axe
     for (uint32_t k = 0; k < y->rank; k++) {
         maps[k] = arena_new(ctx->scratch, int64_t, (size_t)y->dims[k]);
         for (int64_t i = 0; i < y->dims[k]; i++) {
-            bool same = is_unchanged(&axes[k]);
-            maps[k][i] = same ? i : nearest_index(resize, &axes[k], (double)i, DTYPE_F64);
-            ctx_require(ctx, same || maps[k][i] == nearest_index(resize, &axes[k], (double)i, DTYPE_F32));
+            maps[k][i] = i;
+            if (is_unchanged(&axes[k]))
+                continue;
+            maps[k][i] = nearest_index(resize, &axes[k], (double)i, DTYPE_F64);
+            ctx_require(ctx, maps[k][i] == nearest_index(resize, &axes[k], (double)i, DTYPE_F32));
         }
     }
     Tensor fill = {y->dtype, .count = 1, .data = storage};
@@ -85,11 +97,17 @@ static bool resize_nearest(OpContext *ctx, const Resize *resize, const Axis *axe
            eval_remap(ctx, maps, storage);
 }
 
+/* What distances are multiplied by: against aliasing, the filter widens as the axis shrinks. */
+static double squeeze_of(const Resize *resize, const Axis *axis)
+{
+    return resize->antialias ? fmin(axis->scale, 1) : 1;
+}
+
 /* Fills in the first place of each of the lanes at `to`. */
 static void interpolate(const Resize *resize, const Axis *axis, double source, const double *from, double *to,
                         Lanes lanes)
 {
-    double squeeze = resize->antialias ? fmin(axis->scale, 1) : 1, reach = resize->mode / squeeze, total = 0;
+    double squeeze = squeeze_of(resize, axis), reach = resize->mode / squeeze, total = 0;
     int64_t size = (int64_t)axis->size, first = (int64_t)floor(source - reach) + 1,
             last = (int64_t)floor(source + reach);
     if (resize->excludes_outside) {
@@ -124,7 +142,7 @@ static bool resize_smoothly(OpContext *ctx, const Resize *resize, const Axis *ax
         double count = (double)lanes.outer * (double)lanes.length * (double)lanes.inner;
         if (is_unchanged(&axes[k]))
             continue;
-        if (!eval_afford(ctx, count * 16 / (resize->antialias ? fmin(axes[k].scale, 1) : 1)))
+        if (!eval_afford(ctx, count * 16 / squeeze_of(resize, &axes[k])))
             return false;
         double *next = eval_zeros(ctx, (int64_t)count);
         for (int64_t i = 0; i < lanes.length; i++) {
@@ -181,19 +199,25 @@ bool eval_resize(OpContext *ctx)
     Resize resize = resize_of(ctx);
     Scaling scalings[MAX_RANK];
     Axis axes[MAX_RANK] = {0};
-    int32_t named = ctx_attr_ints(ctx, "axes").count;
-    int64_t count = named ? named : (int32_t)x->rank;
+    int64_t count = geometry_resized_axes(ctx);
     const double *region = resize.transform == CROP ? eval_reals(ctx, 1) : NULL;
     if (!x->count || !geometry_resize(ctx, scalings) || (resize.mode == NEAREST && resize.antialias) ||
         (resize.transform == CROP && (!region || ctx->tensors[1]->count != (size_t)(2 * count))))
         return false;
     for (uint32_t k = 0; k < x->rank; k++) {
-        int32_t place = region ? scalings[k].place : -1;
-        axes[k] = (Axis){(double)x->dims[k], (double)scalings[k].length, scalings[k].scale,
-                         place < 0 ? 0 : region[place], place < 0 ? 1 : region[count + place]};
+        int32_t place = scalings[k].place;
+        axes[k] = (Axis){(double)x->dims[k], (double)scalings[k].length, scalings[k].scale, 0, 1};
+        if (region && place >= 0) {
+            axes[k].start = region[place];
+            axes[k].end = region[count + place];
+        }
         ctx_require(ctx, is_agreed(ctx, &resize, &axes[k]));
     }
-    return !ctx->failed && (resize.mode == NEAREST ? resize_nearest : resize_smoothly)(ctx, &resize, axes);
+    if (ctx->failed)
+        return false;
+    if (resize.mode == NEAREST)
+        return resize_nearest(ctx, &resize, axes);
+    return resize_smoothly(ctx, &resize, axes);
 }
 
 /* Grids */
@@ -212,24 +236,50 @@ typedef struct Taps {
     double weights[4];
 } Taps;
 
-static int64_t inside(const Sampler *sampler, int64_t index, int64_t size)
+/* The mirrors stand at the centres of the outer elements if `aligned`, and else at their edges. */
+static int64_t reflect(int64_t index, int64_t size, bool aligned)
 {
-    if (sampler->border != REFLECT || size == 1)
-        return index >= 0 && index < size ? index : sampler->border == ZEROS ? -1 : index < 0 ? 0 : size - 1;
-    int64_t period = 2 * (size - sampler->aligned), phase = (index % period + period) % period;
-    return phase < size ? phase : period - phase - !sampler->aligned;
+    int64_t period = 2 * (size - aligned), phase = (index % period + period) % period;
+    if (phase < size)
+        return phase;
+    return period - phase - !aligned;
+}
+
+static int64_t source_index(const Sampler *sampler, int64_t index, int64_t size)
+{
+    assert(size > 0); /* the kernel has refused an empty image */
+    if (index >= 0 && index < size)
+        return index;
+    if (sampler->border == ZEROS)
+        return -1;
+    if (sampler->border == REPEAT || size == 1)
+        return MIN(MAX(index, 0), size - 1);
+    return reflect(index, size, sampler->aligned);
+}
+
+/* Where a coordinate between -1 and 1 lies among the elements. */
+static double unnormalize(double coordinate, int64_t size, bool aligned)
+{
+    if (aligned)
+        return (coordinate + 1) / 2 * (double)(size - 1);
+    return ((coordinate + 1) * (double)size - 1) / 2;
 }
 
 static bool find_taps(const Sampler *sampler, double coordinate, int64_t size, Taps *taps)
 {
-    double x = sampler->aligned ? (coordinate + 1) / 2 * (double)(size - 1) : ((coordinate + 1) * (double)size - 1) / 2;
+    double x = unnormalize(coordinate, size, sampler->aligned);
     /* Runtimes differ on whether a cubic sample is moved inside before its neighbours are found. */
     if (!(fabs(x) < 0x1p24) || (sampler->mode == CUBIC && sampler->border == REPEAT && fabs(coordinate) > 1))
         return false;
-    double first = sampler->mode == NEAREST ? nearbyintf((float)x) : floor(x) + 1 - sampler->mode;
-    for (int i = 0; i < MAX(2 * (int)sampler->mode, 1); i++) {
-        taps->indices[i] = inside(sampler, (int64_t)first + i, size);
-        taps->weights[i] = sampler->mode == NEAREST ? 1 : weight_at(sampler->mode, first + i - x, -0.75);
+    if (sampler->mode == NEAREST) {
+        taps->indices[0] = source_index(sampler, (int64_t)nearbyintf((float)x), size);
+        taps->weights[0] = 1;
+        return true;
+    }
+    double first = floor(x) + 1 - sampler->mode;
+    for (int i = 0; i < 2 * (int)sampler->mode; i++) {
+        taps->indices[i] = source_index(sampler, (int64_t)first + i, size);
+        taps->weights[i] = weight_at(sampler->mode, first + i - x, -0.75);
     }
     return true;
 }

@@ -15,7 +15,8 @@ static int64_t *ordered_keys(OpContext *ctx, uint32_t input)
         double real = tensor_float(x, i), size = fabs(real);
         ctx_require(ctx, !isnan(real));
         memcpy(&keys[i], &size, sizeof size);
-        keys[i] = real < 0 ? -keys[i] : keys[i];
+        if (real < 0)
+            keys[i] = -keys[i];
     }
     return keys;
 }
@@ -48,8 +49,12 @@ static int64_t *sort(const Order *order, int64_t *room)
     for (int64_t width = 1; width < count; width *= 2) {
         for (int64_t start = 0; start < count; start += 2 * width) {
             int64_t middle = MIN(start + width, count), end = MIN(middle + width, count), i = start, j = middle;
-            for (int64_t k = start; k < end; k++)
-                to[k] = j == end || (i < middle && compare(order, from[i], from[j]) <= 0) ? from[i++] : from[j++];
+            for (int64_t k = start; k < end; k++) {
+                if (j == end || (i < middle && compare(order, from[i], from[j]) <= 0))
+                    to[k] = from[i++];
+                else
+                    to[k] = from[j++];
+            }
         }
         int64_t *sorted = to;
         to = from;
@@ -79,7 +84,8 @@ bool eval_arg(OpContext *ctx)
         int64_t best = 0;
         for (int64_t i = 1; i < lanes.length; i++) {
             int64_t item = items[i * lanes.inner], record = items[best * lanes.inner];
-            best = (item == record ? last : (item > record) == largest) ? i : best;
+            if (item == record ? last : (item > record) == largest)
+                best = i;
         }
         tensor_set_int(ctx->results[0], (size_t)lane, best);
     }
@@ -112,7 +118,8 @@ static Tensor *allocate_with(OpContext *ctx, uint32_t output, int64_t count)
 {
     Dim *dims = ctx_shape_like(ctx, output, &ctx->out[output]);
     for (int32_t i = 0; i < ctx->out[output].rank; i++)
-        dims[i] = dims[i] == DIM_UNKNOWN ? count : dims[i];
+        if (dims[i] == DIM_UNKNOWN)
+            dims[i] = count;
     return eval_allocate(ctx, output);
 }
 
@@ -146,8 +153,9 @@ bool eval_non_zero(OpContext *ctx)
 /* Along the axis that the node names, or else along all elements. */
 static Lanes items_of(OpContext *ctx)
 {
-    return ctx_attr(ctx, "axis").kind == VAL_NONE ? (Lanes){1, (int64_t)ctx->tensors[0]->count, 1}
-                                                  : lanes_along(ctx, 0);
+    if (ctx_attr(ctx, "axis").kind == VAL_NONE)
+        return (Lanes){1, (int64_t)ctx->tensors[0]->count, 1};
+    return lanes_along(ctx, 0);
 }
 
 static bool keep_items(OpContext *ctx, Lanes lanes, const int64_t *places, int64_t count)
@@ -174,18 +182,36 @@ bool eval_unique(OpContext *ctx)
     int64_t length = lanes.length, count = 0, *sorted = sort(&order, new_ints(ctx, 2 * length));
     int64_t *leader = new_ints(ctx, length), *firsts = new_ints(ctx, length);
     int64_t *groups = new_ints(ctx, length), *counts = new_ints(ctx, length);
-    for (int64_t i = 0; i < length; i++)
-        leader[sorted[i]] = i && compare(&order, sorted[i - 1], sorted[i]) == 0 ? leader[sorted[i - 1]] : sorted[i];
+    for (int64_t i = 0; i < length; i++) {
+        leader[sorted[i]] = sorted[i];
+        if (i && compare(&order, sorted[i - 1], sorted[i]) == 0)
+            leader[sorted[i]] = leader[sorted[i - 1]];
+    }
     bool in_order = ctx_flag(ctx, "sorted", 1);
     for (int64_t i = 0; i < length; i++) {
         int64_t item = in_order ? sorted[i] : i;
-        if (leader[item] == item)
+        if (leader[item] == item) {
+            groups[item] = count;
             firsts[count++] = item;
-        groups[item] = leader[item] == item ? count - 1 : groups[leader[item]];
+        }
+        groups[item] = groups[leader[item]];
         counts[groups[item]]++;
     }
     return keep_items(ctx, lanes, firsts, count) && store_list(ctx, 1, firsts, count) &&
            store_list(ctx, 2, groups, length) && store_list(ctx, 3, counts, count);
+}
+
+typedef struct Extent {
+    float low, high;
+} Extent;
+
+/* A box is two corners, or its centre and its sizes. */
+static Extent box_extent(const double *box, int axis, bool centred)
+{
+    float p = (float)box[axis], q = (float)box[axis + 2];
+    if (centred)
+        return (Extent){p - q / 2, p + q / 2};
+    return (Extent){fminf(p, q), fmaxf(p, q)};
 }
 
 /* Intersection over union, in the precision of the boxes. */
@@ -193,14 +219,10 @@ static float overlap(const double *a, const double *b, bool centred)
 {
     float common = 1, areas[2] = {1, 1};
     for (int axis = 0; axis < 2; axis++) {
-        float low[2], high[2];
-        for (int k = 0; k < 2; k++) {
-            float p = (float)(k ? b : a)[axis], q = (float)(k ? b : a)[axis + 2];
-            low[k] = centred ? p - q / 2 : fminf(p, q);
-            high[k] = centred ? p + q / 2 : fmaxf(p, q);
-            areas[k] *= high[k] - low[k];
-        }
-        common *= fmaxf(fminf(high[0], high[1]) - fmaxf(low[0], low[1]), 0);
+        Extent first = box_extent(a, axis, centred), second = box_extent(b, axis, centred);
+        areas[0] *= first.high - first.low;
+        areas[1] *= second.high - second.low;
+        common *= fmaxf(fminf(first.high, second.high) - fmaxf(first.low, second.low), 0);
     }
     return common > 0 ? common / (areas[0] + areas[1] - common) : 0;
 }

@@ -16,8 +16,10 @@ static double *roots_of_unity(OpContext *ctx, int64_t length)
     double *roots = eval_zeros(ctx, 2 * length);
     for (int64_t i = 0; i < length; i++) {
         double angle = -2 * M_PI * (double)i / (double)length;
-        roots[2 * i] = 4 * i == length || 4 * i == 3 * length ? 0 : cos(angle);
-        roots[2 * i + 1] = 2 * i == length ? 0 : sin(angle);
+        if (4 * i != length && 4 * i != 3 * length) /* else exactly 0 */
+            roots[2 * i] = cos(angle);
+        if (2 * i != length)
+            roots[2 * i + 1] = sin(angle);
     }
     return roots;
 }
@@ -27,6 +29,7 @@ static void transform(Signal from, Signal to, const double *window, const double
 {
     for (int64_t k = 0; k < to.count; k++) {
         double real = 0, imaginary = 0;
+        assert(from.count <= length);
         for (int64_t n = 0, turn = 0; n < from.count; n++, turn = (turn + k) % length) {
             double weight = window ? window[n] : 1;
             double a = weight * from.at[n * from.step], b = from.parts == 2 ? weight * from.at[n * from.step + 1] : 0;

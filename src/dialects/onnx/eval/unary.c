@@ -18,12 +18,34 @@ static double sigmoid(double x)
 
 static double softplus(double x)
 {
-    return x > 0 ? x + log1p(exp(-x)) : log1p(exp(x));
+    if (x > 0)
+        return x + log1p(exp(-x));
+    return log1p(exp(x));
 }
 
 static double unit_clamp(double x)
 {
-    return x < 0 ? 0 : x > 1 ? 1 : x;
+    if (x < 0)
+        return 0;
+    if (x > 1)
+        return 1;
+    return x;
+}
+
+static double shrink(double x, double threshold, double bias)
+{
+    if (x < -threshold)
+        return x + bias;
+    if (x > threshold)
+        return x - bias;
+    return 0;
+}
+
+static double sign(double x)
+{
+    if (isnan(x))
+        return x;
+    return (x > 0) - (x < 0);
 }
 
 static bool activate(Function function, double alpha, double beta, double *numbers, size_t count)
@@ -44,7 +66,7 @@ static bool activate(Function function, double alpha, double beta, double *numbe
     case FN_ELU: EACH(double, x < 0 ? alpha * expm1(x) : x);
     case FN_CELU: EACH(double, x < 0 ? alpha * expm1(x / alpha) : x);
     case FN_SELU: EACH(double, (x > 0 ? x : alpha * expm1(x)) * beta);
-    case FN_SHRINK: EACH(double, x<-alpha ? x + beta : x> alpha ? x - beta : 0);
+    case FN_SHRINK: EACH(double, shrink(x, alpha, beta));
     default: return false;
     }
 }
@@ -54,7 +76,7 @@ bool eval_map_reals(Function function, double alpha, double beta, double *number
     switch (function) {
     case FN_NEG: EACH(double, -x);
     case FN_ABS: EACH(double, fabs(x));
-    case FN_SIGN: EACH(double, x > 0 ? 1 : x < 0 ? -1 : x == 0 ? 0 : x);
+    case FN_SIGN: EACH(double, sign(x));
     case FN_CEIL: EACH(double, ceil(x));
     case FN_FLOOR: EACH(double, floor(x));
     case FN_ROUND: EACH(double, nearbyint(x));

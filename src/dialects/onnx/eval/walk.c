@@ -6,6 +6,7 @@ enum { TILE = 64, WIDEST = 16 /* bytes of an element */ };
 
 void walk_start(Walk *walk, int tensors)
 {
+    assert(tensors > 0 && tensors <= WALK_TENSORS);
     memset(walk, 0, offsetof(Walk, axes));
     walk->tensors = tensors;
     walk->length = 1;
@@ -13,6 +14,7 @@ void walk_start(Walk *walk, int tensors)
 
 void walk_add(Walk *walk, int64_t size, const int64_t *strides)
 {
+    assert(!walk->started);
     walk->finished |= size == 0;
     if (size == 1 || walk->finished)
         return;
@@ -20,6 +22,7 @@ void walk_add(Walk *walk, int64_t size, const int64_t *strides)
     for (int k = 0; k < walk->tensors; k++)
         continues &= walk->step[k] == size * strides[k];
     if (!continues && walk->length > 1) {
+        assert(walk->rank < WALK_AXES);
         WalkAxis *axis = &walk->axes[walk->rank++];
         *axis = (WalkAxis){.size = walk->length};
         memcpy(axis->strides, walk->step, sizeof walk->step);
@@ -31,6 +34,7 @@ void walk_add(Walk *walk, int64_t size, const int64_t *strides)
 
 void walk_strides(const Tensor *tensor, int64_t strides[MAX_RANK])
 {
+    assert(tensor->rank <= MAX_RANK);
     int64_t stride = 1;
     for (uint32_t i = tensor->rank; i-- > 0;) {
         strides[i] = tensor->dims[i] == 1 ? 0 : stride;
@@ -51,10 +55,12 @@ bool walk_broadcast(Walk *walk, int count, const Tensor *const *tensors)
     for (uint32_t i = 0; i < rank; i++) {
         for (int k = 0; k < count; k++) {
             uint32_t missing = rank - tensors[k]->rank;
-            int64_t size = i < missing ? 1 : tensors[k]->dims[i - missing];
-            if (size != 1 && size != tensors[0]->dims[i])
+            column[k] = 0;
+            if (i < missing || tensors[k]->dims[i - missing] == 1)
+                continue;
+            if (tensors[k]->dims[i - missing] != tensors[0]->dims[i])
                 return false;
-            column[k] = size == 1 ? 0 : strides[k][i - missing];
+            column[k] = strides[k][i - missing];
         }
         walk_add(walk, tensors[0]->dims[i], column);
     }
@@ -134,6 +140,7 @@ static bool take_rows(Walk *walk, WalkAxis *rows)
 static void transpose_runs(char *to, const char *from, const Walk *walk, const WalkAxis *rows, int64_t width)
 {
     char tile[TILE * TILE * WIDEST];
+    assert(width <= WIDEST);
     for (int64_t top = 0; top < rows->size; top += TILE) {
         for (int64_t left = 0; left < walk->length; left += TILE) {
             int64_t height = MIN(TILE, rows->size - top), length = MIN(TILE, walk->length - left);

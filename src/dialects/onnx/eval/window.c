@@ -37,17 +37,25 @@ static bool open_slider(OpContext *ctx, Slider *slider, WindowKind kind, const T
     return true;
 }
 
+static int64_t tap_offset(const WindowAxis *axis, int64_t at, int64_t stride)
+{
+    if (at >= axis->size + axis->after)
+        return PAST_PADDING;
+    if (at < 0 || at >= axis->size)
+        return IN_PADDING;
+    return at * stride;
+}
+
 static void slide_to(Slider *slider, int64_t place)
 {
     int64_t count = 1, stride = 1, *taps = slider->taps;
+    assert(place >= 0 && place < slider->places);
     taps[0] = 0;
     for (int32_t i = slider->window.rank - 1; i >= 0; i--) {
         const WindowAxis *axis = &slider->window.axes[i];
         for (int64_t k = axis->kernel - 1; k >= 0; k--) {
             int64_t at = place % axis->places * axis->stride - axis->before + k * axis->dilation;
-            int64_t offset = at >= axis->size + axis->after ? PAST_PADDING
-                             : at < 0 || at >= axis->size   ? IN_PADDING
-                                                            : at * stride;
+            int64_t offset = tap_offset(axis, at, stride);
             for (int64_t j = 0; j < count; j++)
                 taps[k * count + j] = offset < 0 || taps[j] < 0 ? MIN(offset, taps[j]) : offset + taps[j];
         }
@@ -168,10 +176,13 @@ static double pooled(OpContext *ctx, const Slider *slider, const double *plane, 
         /* Runtimes differ on whether what lies past the padding counts as padding. */
         ctx_require(ctx, !counts_padding || *tap != PAST_PADDING);
         count += *tap >= 0 || counts_padding;
-        sum += *tap < 0 ? 0 : power != 0 ? pow(fabs(plane[*tap]), power) : plane[*tap];
+        if (*tap >= 0)
+            sum += power != 0 ? pow(fabs(plane[*tap]), power) : plane[*tap];
     }
     ctx_require(ctx, count > 0);
-    return power != 0 ? pow(sum, 1 / power) : sum / count;
+    if (power != 0)
+        return pow(sum, 1 / power);
+    return sum / count;
 }
 
 bool eval_pool(OpContext *ctx)
@@ -189,14 +200,19 @@ bool eval_pool(OpContext *ctx)
         slide_to(&slider, place);
         for (int64_t i = 0; i < planes; i++) {
             const double *plane = image + i * slider.area;
-            int64_t at = i * slider.places + place, best = ctx->variant == FN_MAX ? largest_tap(&slider, plane) : 0;
-            /* ONNX Runtime starts from the lowest finite number. */
-            if (best < 0 || (ctx->variant == FN_MAX && plane[best] == -INFINITY))
+            int64_t at = i * slider.places + place;
+            if (ctx->variant != FN_MAX) {
+                results[at] = pooled(ctx, &slider, plane, power, counts_padding);
+                continue;
+            }
+            int64_t best = largest_tap(&slider, plane);
+            if (best < 0 || plane[best] == -INFINITY) /* ONNX Runtime starts from the lowest finite number */
                 return false;
-            results[at] = ctx->variant == FN_MAX ? plane[best] : pooled(ctx, &slider, plane, power, counts_padding);
+            results[at] = plane[best];
+            if (by_columns)
+                best = column_major(&slider.window, best);
             if (ctx->results[1])
-                tensor_set_int(ctx->results[1], (size_t)at,
-                               i * slider.area + (by_columns ? column_major(&slider.window, best) : best));
+                tensor_set_int(ctx->results[1], (size_t)at, i * slider.area + best);
         }
     }
     return eval_store(ctx, 0, results);

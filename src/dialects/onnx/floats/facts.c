@@ -69,11 +69,13 @@ static Interval moved_range(const NodeView *view)
 static void describe_fill(const NodeView *view)
 {
     const Attr *attr = graph_attr(view->graph, view->node, "value");
-    const Tensor *value = attr && attr->value.kind == VAL_TENSOR ? attr->value.tensor : NULL;
     view->facts->is_constant = true;
     if (!attr)
         view->facts->range = ZERO;
-    else if (value && value->count == 1 && dtype_is_numeric(value->dtype) && !isnan(tensor_float(value, 0)))
+    if (!attr || attr->value.kind != VAL_TENSOR)
+        return;
+    const Tensor *value = attr->value.tensor;
+    if (value->count == 1 && dtype_is_numeric(value->dtype) && !isnan(tensor_float(value, 0)))
         view->facts->range = (Interval){tensor_float(value, 0), tensor_float(value, 0)};
 }
 

@@ -6,6 +6,7 @@ static Tensor *tensor_of_dims(OpContext *ctx, uint32_t input)
 {
     const Type *type = ctx->in[input];
     Ints ints = ctx_input_ints(ctx, input);
+    assert(ints.count >= 0); /* only small inputs are followed */
     Tensor tensor = {DTYPE_I64,
                      (uint32_t)type->rank,
                      type->dims,
@@ -38,17 +39,23 @@ static bool run_kernel(OpContext *ctx, const Operator *standard, uint32_t moved)
     OpContext run = *ctx;
     run.tensors = arena_new(ctx->scratch, Tensor *, MAX(ctx->input_count, FIXED_INPUTS));
     run.out = arena_copy(ctx->scratch, ctx->out, MAX(ctx->output_count, FIXED_OUTPUTS), sizeof(Type));
-    for (uint32_t i = 0; i < ctx->input_count; i++)
-        if (ctx_has(ctx, i) && !(run.tensors[i] = i < moved ? tensor_of_dims(ctx, i) : tensor_of_numbers(ctx, i)))
+    for (uint32_t i = 0; i < ctx->input_count; i++) {
+        if (!ctx_has(ctx, i))
+            continue;
+        run.tensors[i] = i < moved ? tensor_of_dims(ctx, i) : tensor_of_numbers(ctx, i);
+        if (!run.tensors[i])
             return false;
+    }
     for (uint32_t i = 0; moved && i < ctx->output_count; i++)
         run.out[i].dtype = DTYPE_I64;
     if (!operator_run(standard, &run, SIZE_MAX))
         return true;
     for (uint32_t i = 0; i < ctx->output_count; i++) {
         Tensor *result = run.results[i];
-        ctx->out[i].contents = moved ? arena_copy(ctx->scratch, result->data, result->count, sizeof(Dim))
-                                     : ints_of(ctx->scratch, result, (int32_t)result->count).items;
+        if (moved)
+            ctx->out[i].contents = arena_copy(ctx->scratch, result->data, result->count, sizeof(Dim));
+        else
+            ctx->out[i].contents = ints_of(ctx->scratch, result, (int32_t)result->count).items;
         tensor_release(ctx->graph->heap, result);
     }
     return true;
@@ -60,7 +67,11 @@ static Dim below(DimTable *table, Dim a, Dim b)
 {
     if (a == DIM_UNKNOWN || b == DIM_UNKNOWN)
         return DIM_UNKNOWN;
-    return dim_at_most(table, b, a) ? 0 : dim_at_most(table, dim_add(table, a, 1), b) ? 1 : DIM_UNKNOWN;
+    if (dim_at_most(table, b, a))
+        return 0;
+    if (dim_at_most(table, dim_add(table, a, 1), b))
+        return 1;
+    return DIM_UNKNOWN;
 }
 
 static Dim negation(Dim truth)
@@ -70,13 +81,37 @@ static Dim negation(Dim truth)
 
 static Dim equality(DimTable *table, Dim a, Dim b)
 {
-    return dim_same(a, b) ? 1 : below(table, a, b) == 1 || below(table, b, a) == 1 ? 0 : DIM_UNKNOWN;
+    if (dim_same(a, b))
+        return 1;
+    if (below(table, a, b) == 1 || below(table, b, a) == 1)
+        return 0;
+    return DIM_UNKNOWN;
 }
 
 static Dim remainder_of(DimTable *table, Dim a, Dim b)
 {
-    bool natural = dim_at_most(table, 0, a) && dim_at_most(table, 0, b);
-    return natural ? dim_sub(table, a, dim_mul(table, b, dim_div(table, a, b))) : DIM_UNKNOWN;
+    if (!dim_at_most(table, 0, a) || !dim_at_most(table, 0, b))
+        return DIM_UNKNOWN;
+    return dim_sub(table, a, dim_mul(table, b, dim_div(table, a, b)));
+}
+
+static Dim power_of(DimTable *table, Dim base, Dim exponent)
+{
+    if (exponent == 1)
+        return base;
+    if (exponent == 2)
+        return dim_mul(table, base, base);
+    return DIM_UNKNOWN;
+}
+
+/* And, which a 0 decides, or Or, which a 1 does. */
+static Dim connective(Dim deciding, Dim a, Dim b)
+{
+    if (a == deciding || b == deciding)
+        return deciding;
+    if (a == !deciding)
+        return b;
+    return DIM_UNKNOWN;
 }
 
 static Dim apply(DimTable *table, Function function, Dim a, Dim b)
@@ -87,7 +122,7 @@ static Dim apply(DimTable *table, Function function, Dim a, Dim b)
     case FN_MUL: return dim_mul(table, a, b);
     case FN_DIV: return dim_div(table, a, b);
     case FN_MOD: return remainder_of(table, a, b);
-    case FN_POW: return b == 1 ? a : b == 2 ? dim_mul(table, a, a) : DIM_UNKNOWN;
+    case FN_POW: return power_of(table, a, b);
     case FN_MIN: return dim_min(table, a, b);
     case FN_MAX: return dim_max(table, a, b);
     case FN_EQUAL: return equality(table, a, b);
@@ -95,8 +130,8 @@ static Dim apply(DimTable *table, Function function, Dim a, Dim b)
     case FN_GREATER: return below(table, b, a);
     case FN_LESS_OR_EQUAL: return negation(below(table, b, a));
     case FN_GREATER_OR_EQUAL: return negation(below(table, a, b));
-    case FN_AND: return a == 0 || b == 0 ? 0 : a == 1 ? b : DIM_UNKNOWN;
-    case FN_OR: return a == 1 || b == 1 ? 1 : a == 0 ? b : DIM_UNKNOWN;
+    case FN_AND: return connective(0, a, b);
+    case FN_OR: return connective(1, a, b);
     default: return DIM_UNKNOWN;
     }
 }
@@ -119,7 +154,8 @@ static Dim element_for(const OpContext *ctx, const Ints *inputs, uint32_t input,
     int64_t offset = 0, stride = 1;
     for (int32_t i = 1; i <= MIN(from->rank, to->rank); i++) {
         int64_t size = from->dims[from->rank - i];
-        offset += size == 1 ? 0 : index % to->dims[to->rank - i] * stride;
+        if (size != 1)
+            offset += index % to->dims[to->rank - i] * stride;
         index /= to->dims[to->rank - i];
         stride *= size;
     }
@@ -130,7 +166,9 @@ static Dim chosen(const OpContext *ctx, const Ints *inputs, int64_t index)
 {
     Dim condition = element_for(ctx, inputs, 0, index);
     Dim yes = element_for(ctx, inputs, 1, index), no = element_for(ctx, inputs, 2, index);
-    return condition == 1 || yes == no ? yes : condition == 0 ? no : DIM_UNKNOWN;
+    if (condition == 1 || yes == no)
+        return yes;
+    return condition == 0 ? no : DIM_UNKNOWN;
 }
 
 static Dim element_of(OpContext *ctx, Follow follow, const Ints *inputs, int64_t index)
@@ -160,7 +198,9 @@ static Dim if_it_fits(const DimTable *table, Dim dim, DType dtype)
     int64_t least, most;
     dim_bounds(table, dim, &least, &most);
     bool unbounded = most == INT64_MAX && dtype != DTYPE_I64;
-    return !unbounded && dtype_holds(dtype, least) && dtype_holds(dtype, most) ? dim : DIM_UNKNOWN;
+    if (unbounded || !dtype_holds(dtype, least) || !dtype_holds(dtype, most))
+        return DIM_UNKNOWN;
+    return dim;
 }
 
 static void compute(OpContext *ctx, Follow follow)

@@ -58,7 +58,7 @@ static const Type **run_body(Control *control)
     if (!owns_body(control))
         return infer_trial(inference, control->body, control->inputs);
     for (uint32_t i = 0; i < control->input_count; i++)
-        control->learnt |= infer_learn(inference, body->inputs.items[i], control->inputs[i]);
+        control->learnt |= declared_learn(inference, body->inputs.items[i], control->inputs[i]);
     if (inference->declarations || control->learnt)
         infer_region(inference, control->body);
     const Type **outputs = arena_new(&inference->scratch, const Type *, control->output_count);
@@ -82,9 +82,12 @@ static void infer_if(Control *control, const Type **types)
         branches[i] = run_body(control);
     }
     Dim taken = infer_only_element(operand_type(control, 0));
-    for (uint32_t i = 0; i < control->output_count; i++)
-        types[i] = dim_is_number(taken) ? branches[taken != 0][i]
-                                        : type_join(control->ctx.scratch, branches[0][i], branches[1][i]);
+    for (uint32_t i = 0; i < control->output_count; i++) {
+        if (dim_is_number(taken))
+            types[i] = branches[taken != 0][i];
+        else
+            types[i] = type_join(control->ctx.scratch, branches[0][i], branches[1][i]);
+    }
 }
 
 /* Whether the body's inputs could learn anything: its operands have changed since it was last tried. */
@@ -126,13 +129,20 @@ static void settle(Control *control, uint32_t first, uint32_t count)
 /* With one more axis, or one less for a negative `change`. */
 static const Type *change_rank(Control *control, const Type *type, int change, Dim axis, Dim *size)
 {
+    assert(change == 1 || change == -1);
     int32_t rank = type_rank(type), larger = rank + (change > 0);
     if (rank == RANK_UNKNOWN || axis < -larger || axis >= larger)
         return forget(control, type, FORGET_SHAPE);
-    int32_t place = (int32_t)(axis < 0 ? axis + larger : axis);
+    int32_t place = (int32_t)wrap_index(axis, larger);
     Dim *dims = arena_new(control->ctx.scratch, Dim, (size_t)larger);
-    for (int32_t i = 0; i < rank + change; i++)
-        dims[i] = i < place ? type->dims[i] : change > 0 && i == place ? *size : type->dims[i - change];
+    for (int32_t i = 0; i < rank + change; i++) {
+        if (i < place)
+            dims[i] = type->dims[i];
+        else if (change > 0 && i == place)
+            dims[i] = *size;
+        else
+            dims[i] = type->dims[i - change];
+    }
     if (change < 0 && *size == DIM_UNKNOWN)
         *size = type->dims[place];
     return type_tensor(control->ctx.scratch, type->dtype, rank + change, dims);
@@ -161,7 +171,9 @@ static bool infer_loop(Control *control, const Type **types)
     if (control->input_count != carried + 2 || control->output_count != ctx->output_count + 1 ||
         ctx->output_count < carried)
         return false;
-    Dim proceeds = graph_operand(ctx->graph, ctx->node, 1) ? infer_only_element(operand_type(control, 1)) : 1;
+    Dim proceeds = 1;
+    if (graph_operand(ctx->graph, ctx->node, 1))
+        proceeds = infer_only_element(operand_type(control, 1));
     Type *condition = loop_scalar(control, 1, DTYPE_BOOL);
     condition->contents = &proceeds;
     control->inputs[0] = loop_scalar(control, 0, DTYPE_I64);
@@ -171,16 +183,21 @@ static bool infer_loop(Control *control, const Type **types)
     settle(control, 1, carried + 1);
     const Type **outputs = run_body(control);
     bool counted = proceeds == 1 && infer_only_element(outputs[0]) == 1;
-    Dim rounds = counted ? dim_max(ctx->dims, infer_only_element(operand_type(control, 0)), 0) : DIM_UNKNOWN;
-    for (uint32_t i = 0; i < ctx->output_count; i++)
-        types[i] = i < carried ? type_join(ctx->scratch, operand_type(control, i + 2), outputs[i + 1])
-                               : stack(control, outputs[i + 1], 0, rounds);
+    Dim rounds = DIM_UNKNOWN;
+    if (counted)
+        rounds = dim_max(ctx->dims, infer_only_element(operand_type(control, 0)), 0);
+    for (uint32_t i = 0; i < carried; i++)
+        types[i] = type_join(ctx->scratch, operand_type(control, i + 2), outputs[i + 1]);
+    for (uint32_t i = carried; i < ctx->output_count; i++)
+        types[i] = stack(control, outputs[i + 1], 0, rounds);
     return true;
 }
 
 static Dim scan_axis(const OpContext *ctx, Ints axes, uint32_t index)
 {
-    return ctx->failed ? DIM_UNKNOWN : index < (uint32_t)axes.count ? axes.items[index] : 0;
+    if (ctx->failed)
+        return DIM_UNKNOWN;
+    return index < (uint32_t)axes.count ? axes.items[index] : 0;
 }
 
 static bool infer_scan(Control *control, const Type **types)
@@ -195,14 +212,16 @@ static bool infer_scan(Control *control, const Type **types)
     Dim rounds = DIM_UNKNOWN;
     for (uint32_t i = 0; i < ctx->input_count; i++) {
         const Type *type = operand_type(control, i);
-        control->inputs[i] =
-            i < carried ? type : change_rank(control, type, -1, scan_axis(ctx, input_axes, i - carried), &rounds);
+        if (i >= carried)
+            type = change_rank(control, type, -1, scan_axis(ctx, input_axes, i - carried), &rounds);
+        control->inputs[i] = type;
     }
     settle(control, 0, carried);
     const Type **outputs = run_body(control);
-    for (uint32_t i = 0; i < ctx->output_count; i++)
-        types[i] = i < carried ? type_join(ctx->scratch, operand_type(control, i), outputs[i])
-                               : stack(control, outputs[i], scan_axis(ctx, output_axes, i - carried), rounds);
+    for (uint32_t i = 0; i < carried; i++)
+        types[i] = type_join(ctx->scratch, operand_type(control, i), outputs[i]);
+    for (uint32_t i = carried; i < ctx->output_count; i++)
+        types[i] = stack(control, outputs[i], scan_axis(ctx, output_axes, i - carried), rounds);
     return true;
 }
 
@@ -232,18 +251,28 @@ static bool infer_unknown_body(Graph *graph, RegionId body, void *control)
     return true;
 }
 
+/* False if the node does not fit its operator. */
+static bool infer_flow(Control *control, Flow flow, const Type **types)
+{
+    if (flow == FLOW_IF) {
+        infer_if(control, types);
+        return true;
+    }
+    if (flow == FLOW_NONE || !open_named_body(control, "body"))
+        return false;
+    if (flow == FLOW_LOOP)
+        return infer_loop(control, types);
+    if (flow == FLOW_SCAN)
+        return infer_scan(control, types);
+    return infer_sequence_map(control, types);
+}
+
 bool infer_control(Inference *inference, const Operator *standard, NodeId node, const Type **types)
 {
     Control control = {.inference = inference};
     ctx_open(&control.ctx, inference->graph, &inference->scratch, node);
     control.ctx.caller = inference->caller;
-    Flow flow = standard && !standard->rule ? (Flow)standard->variant : FLOW_NONE;
-    bool done = flow == FLOW_IF;
-    if (done)
-        infer_if(&control, types);
-    else if (flow != FLOW_NONE && open_named_body(&control, "body"))
-        done = (flow == FLOW_LOOP ? infer_loop : flow == FLOW_SCAN ? infer_scan : infer_sequence_map)(&control, types);
-    if (!done)
+    if (!standard || standard->rule || !infer_flow(&control, (Flow)standard->variant, types))
         graph_each_nested(inference->graph, node, infer_unknown_body, &control);
     return control.learnt;
 }

@@ -4,7 +4,7 @@
 #include "dialects/onnx/infer/internal.h"
 #include "dialects/onnx/shape/geometry.h"
 
-/* The ctx has its inputs, and `result` is the type of the node's first output. */
+/* `ctx` has the node's inputs, and `result` is the type of its first output. */
 typedef struct Job {
     OpContext ctx;
     const Type *result;
@@ -16,7 +16,9 @@ typedef void CostRule(Job *job);
 
 static Dim times(Job *job, Dim a, Dim b)
 {
-    return a == 0 || b == 0 ? 0 : dim_mul(job->ctx.dims, a, b);
+    if (a == 0 || b == 0)
+        return 0;
+    return dim_mul(job->ctx.dims, a, b);
 }
 
 static Dim plus(Job *job, Dim a, Dim b)
@@ -27,7 +29,9 @@ static Dim plus(Job *job, Dim a, Dim b)
 /* The product of the dimensions from `first` on. */
 static Dim size_from(Job *job, const Type *type, int32_t first)
 {
-    return type_rank(type) < first ? DIM_UNKNOWN : ctx_product(&job->ctx, type->dims + first, type->rank - first);
+    if (type_rank(type) < first)
+        return DIM_UNKNOWN;
+    return ctx_product(&job->ctx, type->dims + first, type->rank - first);
 }
 
 static Dim input_size(Job *job, uint32_t input)
@@ -42,7 +46,8 @@ static Dim result_size(Job *job)
 
 static void add_bias(Job *job, uint32_t input)
 {
-    job->cost.other_flops = ctx_has(&job->ctx, input) ? result_size(job) : 0;
+    if (ctx_has(&job->ctx, input))
+        job->cost.other_flops = result_size(job);
 }
 
 static void per_output(Job *job)
@@ -146,19 +151,29 @@ static void cost_if(Job *job)
     job->cost.takes_one_body = true;
 }
 
+/* The condition that a loop's body gives for the next iteration. */
+static Dim next_condition(OpContext *ctx)
+{
+    Graph *graph = ctx->graph;
+    Val body = ctx_attr(ctx, "body");
+    if (body.kind != VAL_REGION)
+        return DIM_UNKNOWN;
+    NodeId condition = graph_operand(graph, graph_region(graph, body.id)->result, 0);
+    if (!condition)
+        return DIM_UNKNOWN;
+    const Tensor *constant = graph_constant(graph, condition);
+    if (constant)
+        return ints_of(ctx->scratch, constant, 1).items[0];
+    return infer_only_element(graph_type(graph, condition));
+}
+
 /* A loop that a condition may end has no known count: its limit is often just the largest integer. */
 static void cost_loop(Job *job)
 {
     OpContext *ctx = &job->ctx;
-    Graph *graph = ctx->graph;
-    Val body = ctx_attr(ctx, "body");
-    NodeId again = body.kind == VAL_REGION ? graph_operand(graph, graph_region(graph, body.id)->result, 0) : NO_NODE;
-    const Tensor *constant = graph_constant(graph, again);
-    Dim proceeds = constant ? ints_of(ctx->scratch, constant, 1).items[0]
-                   : again  ? infer_only_element(graph_type(graph, again))
-                            : DIM_UNKNOWN;
-    bool is_counted = ctx_scalar(ctx, 1, 1) == 1 && proceeds == 1;
-    job->cost.rounds = is_counted ? dim_max(ctx->dims, ctx_scalar(ctx, 0, DIM_UNKNOWN), 0) : DIM_UNKNOWN;
+    job->cost.rounds = DIM_UNKNOWN;
+    if (next_condition(ctx) == 1 && ctx_scalar(ctx, 1, 1) == 1)
+        job->cost.rounds = dim_max(ctx->dims, ctx_scalar(ctx, 0, DIM_UNKNOWN), 0);
 }
 
 static void cost_scan(Job *job)
@@ -176,13 +191,13 @@ static void cost_map(Job *job)
 }
 
 /* Elementwise functions, reductions and what only moves elements are known by their kernels; these are the others. */
-typedef struct Tariff {
+typedef struct CostRow {
     const char *names; /* each between spaces */
     CostRule *rule;
     int64_t factor;
-} Tariff;
+} CostRow;
 
-static const Tariff tariffs[] = {
+static const CostRow cost_rows[] = {
     {" MatMul MatMulInteger QLinearMatMul GroupedMatMul ", cost_matmul, 0},
     {" Gemm ", cost_gemm, 0},
     {" Einsum ", cost_einsum, 0},
@@ -215,21 +230,23 @@ static const Tariff tariffs[] = {
      per_output, 0},
 };
 
-static Tariff tariff_of(const Operator *standard, Arena *scratch)
+static CostRow cost_row_of(const Operator *standard, Arena *scratch)
 {
+    if (!standard)
+        return (CostRow){0};
     if (standard->kernel == eval_unary)
-        return (Tariff){NULL, per_output, 1};
+        return (CostRow){NULL, per_output, 1};
     if (standard->kernel == eval_binary)
-        return (Tariff){NULL, cost_combination, 0};
+        return (CostRow){NULL, cost_combination, 0};
     if (standard->kernel == eval_reduce || standard->kernel == eval_cumulate)
-        return (Tariff){NULL, per_input, 1};
+        return (CostRow){NULL, per_input, 1};
     if (standard->kernel == eval_reshape || standard->follow == FOLLOW_MOVE || standard->follow == FOLLOW_JOIN)
-        return (Tariff){NULL, per_output, 0};
+        return (CostRow){NULL, per_output, 0};
     const char *word = arena_printf(scratch, " %s ", standard->name);
-    for (size_t i = 0; i < COUNT_OF(tariffs); i++)
-        if (strstr(tariffs[i].names, word))
-            return tariffs[i];
-    return (Tariff){0};
+    for (size_t i = 0; i < COUNT_OF(cost_rows); i++)
+        if (strstr(cost_rows[i].names, word))
+            return cost_rows[i];
+    return (CostRow){0};
 }
 
 OpCost onnx_cost(Graph *graph, NodeId node)
@@ -237,13 +254,13 @@ OpCost onnx_cost(Graph *graph, NodeId node)
     Inference *inference = inference_of(graph);
     ArenaMark mark = arena_mark(&inference->scratch);
     const Operator *standard = infer_meaning(inference, graph_op(graph, node)).standard;
-    Tariff tariff = standard ? tariff_of(standard, &inference->scratch) : (Tariff){0};
-    Job job = {.result = graph_type(graph, node), .factor = tariff.factor, .cost = {.rounds = 1}};
-    if (tariff.rule) {
+    CostRow row = cost_row_of(standard, &inference->scratch);
+    Job job = {.result = graph_type(graph, node), .factor = row.factor, .cost = {.rounds = 1}};
+    if (row.rule) {
         infer_open_context(inference, &job.ctx, node);
         job.ctx.variant = standard->variant;
         job.cost.is_listed = true;
-        tariff.rule(&job);
+        row.rule(&job);
         if (job.ctx.failed)
             job.cost.other_flops = DIM_UNKNOWN;
     }

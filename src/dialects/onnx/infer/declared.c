@@ -14,11 +14,21 @@ static bool is_input_symbol(const Declarations *declarations, Dim dim)
 static bool is_placeholder(const DimTable *table, Dim dim)
 {
     Str name = dim_name(table, dim);
-    return dim_is_number(dim) ? dim < 0
-                              : dim == DIM_UNKNOWN || str_is(name, "?") || str_is(name, "None") || str_is(name, "-1");
+    if (dim_is_number(dim))
+        return dim < 0;
+    return dim == DIM_UNKNOWN || str_is(name, "?") || str_is(name, "None") || str_is(name, "-1");
 }
 
 typedef enum Trust { TRUST_RANK, TRUST_NUMBERS, TRUST_INPUT_SYMBOLS, TRUST_ALL } Trust;
+
+static Trust trust_needed(const Declarations *declarations, Dim dim)
+{
+    if (dim_is_number(dim))
+        return TRUST_NUMBERS;
+    if (is_input_symbol(declarations, dim))
+        return TRUST_INPUT_SYMBOLS;
+    return TRUST_ALL;
+}
 
 static const Type *trusted_part(Inference *inference, const Type *type, Trust trust)
 {
@@ -28,9 +38,7 @@ static const Type *trusted_part(Inference *inference, const Type *type, Trust tr
     Dim *dims = arena_new(&inference->scratch, Dim, (size_t)MAX(type->rank, 0));
     for (int32_t i = 0; i < type->rank; i++) {
         Dim dim = type->dims[i];
-        Trust needed = dim_is_number(dim)                              ? TRUST_NUMBERS
-                       : is_input_symbol(inference->declarations, dim) ? TRUST_INPUT_SYMBOLS
-                                                                       : TRUST_ALL;
+        Trust needed = trust_needed(inference->declarations, dim);
         dims[i] = trust >= needed && !is_placeholder(inference->graph->dims, dim) ? dim : DIM_UNKNOWN;
     }
     part->dims = dims;
@@ -90,19 +98,6 @@ void declared_reset(Inference *inference)
         reset_input(inference, *input);
 }
 
-void declared_take_all(Inference *inference)
-{
-    Graph *graph = inference->graph;
-    for (RegionId id = 0; id < graph->regions.count; id++)
-        if (graph_region(graph, id) && graph_region(graph, id)->kind != REGION_FREED)
-            declared_enter(inference, id);
-    for (NodeId value = 1; value < graph->node_count; value++) {
-        OpId op = graph_op(graph, value);
-        if (op >= OP_FIRST || op == OP_OUTPUT || op == OP_INPUT)
-            infer_learn(inference, value, NULL);
-    }
-}
-
 void declared_enter(Inference *inference, RegionId id)
 {
     Graph *graph = inference->graph;
@@ -160,7 +155,8 @@ static const Type *usable_part(Inference *inference, NodeId value, const Type *d
     return trusted_part(inference, declared, is_output ? TRUST_NUMBERS : TRUST_INPUT_SYMBOLS);
 }
 
-const Type *declared_complete(Inference *inference, NodeId value, const Type *inferred)
+/* Checks the inferred type against the declared one, and adds what may be taken from that. */
+static const Type *complete(Inference *inference, NodeId value, const Type *inferred)
 {
     Graph *graph = inference->graph;
     Declarations *declarations = inference->declarations;
@@ -177,6 +173,26 @@ const Type *declared_complete(Inference *inference, NodeId value, const Type *in
         type_merge(&inference->scratch, graph->dims, inferred, usable_part(inference, value, declared, output));
     declarations->relied_on |= declarations->policy.trust && completed != inferred;
     return completed;
+}
+
+bool declared_learn(Inference *inference, NodeId value, const Type *type)
+{
+    if (inference->declarations)
+        type = complete(inference, value, type);
+    return infer_learn(inference, value, type);
+}
+
+void declared_take_all(Inference *inference)
+{
+    Graph *graph = inference->graph;
+    for (RegionId id = 0; id < graph->regions.count; id++)
+        if (graph_region(graph, id) && graph_region(graph, id)->kind != REGION_FREED)
+            declared_enter(inference, id);
+    for (NodeId value = 1; value < graph->node_count; value++) {
+        OpId op = graph_op(graph, value);
+        if (op >= OP_FIRST || op == OP_OUTPUT || op == OP_INPUT)
+            declared_learn(inference, value, NULL);
+    }
 }
 
 void declared_leave(Inference *inference, RegionId id)

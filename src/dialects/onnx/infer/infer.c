@@ -1,55 +1,11 @@
 /* Walks nodes and regions, and keeps what the shape rules find. */
 #include "dialects/onnx/infer/infer.h"
 
-#include "base/hash.h"
 #include "dialects/onnx/infer/internal.h"
 
-/* Nested loops and calls can make trials exponential, so they live on an allowance that each node tops up. */
-enum { MAX_ALLOWANCE = 1 << 19, ALLOWANCE_PER_NODE = 1 << 10, ALLOWANCE_PER_CALLED_NODE = 4, MAX_TRIAL_DEPTH = 64 };
+enum { ALLOWANCE_PER_NODE = 1 << 10, ALLOWANCE_PER_CALLED_NODE = 4, MAX_TRIAL_DEPTH = 64 };
 /* Merging the symbols of two axes can show that two more are equal, and takes another walk over the graph. */
 enum { MAX_WALKS = 4 };
-
-Inference *inference_of(Graph *graph)
-{
-    if (!graph->inference_data) {
-        Inference *inference = graph->inference_data = arena_new(&graph->arena, Inference, 1);
-        inference->graph = graph;
-        inference->scratch.heap = inference->held.heap = graph->heap;
-        inference->allowance = MAX_ALLOWANCE;
-        arena_alloc(&inference->scratch, 1, 1); /* so that rewinding keeps the first chunk */
-    }
-    return graph->inference_data;
-}
-
-static bool defines(const Graph *graph, RegionId id, OpId op)
-{
-    const Region *region = graph_region(graph, id);
-    return region && region->kind == REGION_FUNCTION && region->function == op && !region->foreign;
-}
-
-/* 0 if there is none. Regions are only ever added, so each is looked at once. */
-static RegionId find_function(Inference *inference, OpId op)
-{
-    Graph *graph = inference->graph;
-    for (RegionId *id = &inference->indexed_regions; *id < graph->regions.count; ++*id)
-        if (graph_region(graph, *id)->kind == REGION_FUNCTION)
-            *intmap_at(graph->heap, &inference->functions, graph_region(graph, *id)->function) = *id;
-    RegionId body = intmap_get(&inference->functions, op);
-    return defines(graph, body, op) ? body : 0;
-}
-
-Meaning infer_meaning(Inference *inference, OpId op)
-{
-    Graph *graph = inference->graph;
-    while (inference->meanings.count <= op)
-        vec_push(graph->heap, &inference->meanings, (Meaning){0});
-    Meaning *meaning = &inference->meanings.items[op];
-    if (!meaning->resolved)
-        *meaning = (Meaning){true, operator_find(graph, op), 0};
-    if (!meaning->standard)
-        meaning->function = find_function(inference, op);
-    return *meaning;
-}
 
 /* One node */
 
@@ -60,18 +16,6 @@ static bool sizes_are_valid(const OpContext *ctx)
             if (ctx->out[i].dims[j] < 0 && dim_is_number(ctx->out[i].dims[j]))
                 return false;
     return true;
-}
-
-void infer_open_context(Inference *inference, OpContext *ctx, NodeId node)
-{
-    Graph *graph = inference->graph;
-    ctx_open(ctx, graph, &inference->scratch, node);
-    ctx->caller = inference->caller;
-    for (uint32_t i = 0; i < ctx->input_count; i++) {
-        NodeId operand = graph_operand(graph, node, i);
-        if (operand)
-            ctx_set_input(ctx, i, graph_type(graph, operand), graph_constant(graph, operand));
-    }
 }
 
 static bool is_always_run(const Inference *inference, NodeId node)
@@ -90,9 +34,11 @@ static void apply_rule(Inference *inference, const Operator *standard, NodeId no
         if (is_always_run(inference, node))
             axes_equate(&inference->declarations->axes, equal->a, equal->b);
     for (uint32_t i = 0; i < ctx.output_count; i++) {
-        const Type *type = shaped ? &ctx.out[i] : type_forget(ctx.scratch, ctx.dims, &ctx.out[i], FORGET_SHAPE);
-        bool says_nothing = type->kind == TYPE_TENSOR && !type->dtype && type->rank == RANK_UNKNOWN;
-        types[i] = says_nothing ? NULL : type;
+        const Type *type = &ctx.out[i];
+        if (!shaped)
+            type = type_forget(ctx.scratch, ctx.dims, type, FORGET_SHAPE);
+        if (type->kind != TYPE_TENSOR || type->dtype || type->rank != RANK_UNKNOWN)
+            types[i] = type;
     }
 }
 
@@ -111,48 +57,6 @@ static const Type **output_types(Inference *inference, NodeId node, bool *learnt
     return types;
 }
 
-static const Type *shared_copy(Inference *inference, const Type *type)
-{
-    uint64_t hash = hash_mix(type->dtype, (uint64_t)type->rank);
-    for (int32_t i = 0; i < type->rank; i++)
-        hash = hash_mix(hash, (uint64_t)type->dims[i]);
-    for (int64_t i = type->contents ? type_count(type) : 0; i > 0; i--)
-        hash = hash_mix(hash, (uint64_t)type->contents[i - 1]);
-    const Type **slot = &inference->recent[hash % RECENT_TYPES];
-    if (!type_equal(*slot, type))
-        *slot = type_copy(&inference->graph->arena, type);
-    return *slot;
-}
-
-/* Gives each unknown dimension a symbol of its own. */
-static const Type *with_symbols(Inference *inference, const Type *type)
-{
-    Dim *dims = NULL;
-    for (int32_t i = 0; i < type_rank(type); i++) {
-        if (type->dims[i] != DIM_UNKNOWN)
-            continue;
-        dims = dims ? dims : arena_copy(&inference->scratch, type->dims, (size_t)type->rank, sizeof(Dim));
-        dims[i] = dim_fresh(inference->graph->dims);
-    }
-    return dims ? type_tensor(&inference->scratch, type->dtype, type->rank, dims) : type;
-}
-
-bool infer_learn(Inference *inference, NodeId value, const Type *type)
-{
-    Graph *graph = inference->graph;
-    const Type *known = graph->infos[value].type;
-    if (inference->declarations)
-        type = declared_complete(inference, value, type);
-    if (known)
-        type = type_merge(&inference->scratch, graph->dims, known, type);
-    /* Most drafts are thrown away, so they get no symbols. */
-    if (graph_op(graph, value) == OP_INPUT || graph_has(graph, graph_producer(graph, value), NODE_ATTACHED))
-        type = with_symbols(inference, type);
-    if (type != known)
-        graph_set_type(graph, value, shared_copy(inference, type));
-    return type != known;
-}
-
 static bool infer_node(Inference *inference, NodeId node)
 {
     Graph *graph = inference->graph;
@@ -163,7 +67,7 @@ static bool infer_node(Inference *inference, NodeId node)
     bool learnt = false;
     const Type **types = output_types(inference, node, &learnt);
     for (uint32_t i = 0; i < graph_output_count(graph, node); i++)
-        learnt |= infer_learn(inference, graph_output(graph, node, i), types[i]);
+        learnt |= declared_learn(inference, graph_output(graph, node, i), types[i]);
     arena_rewind(&inference->scratch, scratch);
     arena_rewind(&inference->held, held);
     return learnt;
@@ -187,7 +91,8 @@ static void assume(Inference *inference, NodeId value, const Type *type)
     const Type *own = graph->infos[value].type;
     vec_push(graph->heap, &inference->trail, (SavedType){value, own});
     /* Its own type holds for all inputs, and may come from a declaration. */
-    type = type ? type : type_forget(&inference->scratch, graph->dims, own, FORGET_ANONYMOUS);
+    if (!type)
+        type = type_forget(&inference->scratch, graph->dims, own, FORGET_ANONYMOUS);
     graph_set_type(graph, value, type_copy(&inference->held, type));
 }
 
@@ -204,6 +109,7 @@ static void try_node(Inference *inference, NodeId node)
 /* Puts back the types that were assumed since the trail had `start` entries. */
 static void end_trial(Inference *inference, size_t start)
 {
+    assert(inference->trial_depth > 0 && inference->trail.count >= start);
     while (inference->trail.count > start) {
         SavedType saved = vec_pop(&inference->trail);
         graph_set_type(inference->graph, saved.value, saved.type);
@@ -269,13 +175,6 @@ bool onnx_enter_call(Graph *graph, NodeId node, bool (*visit)(Graph *, RegionId,
     return true;
 }
 
-const Type *infer_value_type(Inference *inference, NodeId value)
-{
-    const Type *type = value ? graph_type(inference->graph, value) : NULL;
-    const Tensor *tensor = graph_constant(inference->graph, value);
-    return tensor ? infer_with_contents(&inference->held, type, tensor) : type;
-}
-
 static void infer_graph(Inference *inference)
 {
     Graph *graph = inference->graph;
@@ -287,7 +186,7 @@ static void infer_graph(Inference *inference)
     infer_region(inference, MAIN_REGION);
     for (RegionId id = 1; id < graph->regions.count; id++) {
         const Region *region = graph_region(graph, id);
-        if (region && defines(graph, id, region->function))
+        if (region && infer_defines(graph, id, region->function))
             infer_region(inference, id);
     }
 }

@@ -43,6 +43,9 @@ typedef struct Declarations {
 
 enum { RECENT_TYPES = 256 };
 
+/* Nested loops and calls can make trials exponential, so they live on an allowance that each node tops up. */
+enum { MAX_ALLOWANCE = 1 << 19 };
+
 /* A *trial* infers a body for some types of its inputs, and then puts the body's own types back. It makes no new
  * symbols, so that what it finds means something outside the body. */
 typedef struct Inference {
@@ -61,16 +64,21 @@ typedef struct Inference {
     int64_t allowance; /* how many more nodes trials may visit */
 } Inference;
 
-/* infer.c */
+/* state.c */
 
 Inference *inference_of(Graph *graph);
 /* With the node's inputs, and within the current call. */
 void infer_open_context(Inference *inference, OpContext *ctx, NodeId node);
 Meaning infer_meaning(Inference *inference, OpId op);
+/* Whether the region is the operator's body, and may be looked into. */
+bool infer_defines(const Graph *graph, RegionId id, OpId op);
 /* Adds to a value's type, and says whether it did. */
 bool infer_learn(Inference *inference, NodeId value, const Type *type);
 /* The type of a value as it enters or leaves a body: a small constant's has its contents. */
 const Type *infer_value_type(Inference *inference, NodeId value);
+
+/* infer.c. These two recurse, by way of control.c, as graphs nest and functions call each other. */
+
 void infer_region(Inference *inference, RegionId region);
 /* The types of the region's outputs, which are NULL where nothing was found. `inputs` has one type for each input. */
 const Type **infer_trial(Inference *inference, RegionId id, const Type *const *inputs);
@@ -105,8 +113,8 @@ void declared_reset(Inference *inference);
 /* Gives the other values what may be taken from their declarations, without inference. */
 void declared_take_all(Inference *inference);
 void declared_enter(Inference *inference, RegionId id);
-/* Checks the inferred type against the declared one, and adds what may be taken from that. */
-const Type *declared_complete(Inference *inference, NodeId value, const Type *inferred);
+/* As `infer_learn`. During `onnx_infer_all` it also checks the declared type, and adds what may be taken from it. */
+bool declared_learn(Inference *inference, NodeId value, const Type *type);
 void declared_leave(Inference *inference, RegionId id);
 
 #endif

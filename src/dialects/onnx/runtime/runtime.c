@@ -11,7 +11,9 @@ enum { PORT_BITS = 16, MAX_READERS = 8 };
 static int64_t version_of(const Graph *graph, const char *name)
 {
     const char *separator = strstr(name, "::");
-    return graph_domain_version(graph, (Str){name, separator ? (size_t)(separator - name) : 0});
+    if (!separator)
+        return graph_version(graph);
+    return graph_domain_version(graph, (Str){name, (size_t)(separator - name)});
 }
 
 /* NULL for an operator that the runtime has never heard of, at this version. */
@@ -27,7 +29,9 @@ static const RuntimeOp *find_op(const Graph *graph, const char *name)
         else
             high = middle;
     }
-    return low && strcmp(runtime_ops[low - 1].name, name) == 0 ? &runtime_ops[low - 1] : NULL;
+    if (!low || strcmp(runtime_ops[low - 1].name, name) != 0)
+        return NULL;
+    return &runtime_ops[low - 1];
 }
 
 static const RuntimeOp *op_of(const Graph *graph, NodeId node)
@@ -57,7 +61,9 @@ static TypeSet bound_types(Graph *graph, NodeId node, const RuntimeConstraint *c
 {
     for (uint32_t i = 0; i < MIN(graph_arity(graph, node), PORT_BITS); i++) {
         NodeId input = graph_operand(graph, node, i);
-        DType dtype = input && constraint->inputs >> i & 1 ? type_dtype(graph_type(graph, input)) : DTYPE_UNKNOWN;
+        if (!input || !(constraint->inputs >> i & 1))
+            continue;
+        DType dtype = type_dtype(graph_type(graph, input));
         if (dtype)
             return (TypeSet)1 << dtype;
     }
@@ -103,8 +109,10 @@ static bool is_doubtful(Graph *graph, NodeId node, const RuntimeOp *op)
 {
     for (uint32_t i = 0; graph->dialect_data && graph->links && i < MIN(graph_arity(graph, node), PORT_BITS); i++) {
         NodeId input = graph_operand(graph, node, i);
-        const Type *type = input ? graph_type(graph, input) : NULL;
-        if (!input || (type && (type->dtype || type->kind != TYPE_TENSOR)) ||
+        if (!input)
+            continue;
+        const Type *type = graph_type(graph, input);
+        if ((type && (type->dtype || type->kind != TYPE_TENSOR)) ||
             !graph_has(graph, graph_producer(graph, input), NODE_ATTACHED))
             continue;
         TypeSet possible = accepted_by_readers(graph, input);

@@ -8,15 +8,6 @@
 
 enum { FIRST_WITH_NEGATIVE_AXES = 11, MAX_OUTPUTS = 1 << 20 };
 
-bool build_refuse(Builder *builder, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    *builder->why = arena_vprintf(builder->scratch, format, arguments);
-    va_end(arguments);
-    return false;
-}
-
 static Attr *find_attr(Attr *attrs, uint32_t count, const char *name)
 {
     for (uint32_t i = 0; i < count; i++)
@@ -32,6 +23,7 @@ static Attr *placed_attr(const Builder *builder, const char *name)
 
 static void remove_attr(Builder *builder, Attr *attr)
 {
+    assert(attr >= builder->attrs && attr < builder->attrs + builder->attr_count);
     size_t after = (size_t)(builder->attrs + --builder->attr_count - attr);
     memmove(attr, attr + 1, after * sizeof *attr);
 }
@@ -54,7 +46,9 @@ static bool place_attr(Builder *builder, const SchemaAttr *form, const Attr *giv
     Attr *attr = placed_attr(builder, form->name);
     if (attr && given->source)
         return true;
-    *(attr ? attr : &builder->attrs[builder->attr_count++]) = (Attr){form->name, value, given->source};
+    if (!attr)
+        attr = &builder->attrs[builder->attr_count++];
+    *attr = (Attr){form->name, value, given->source};
     return true;
 }
 
@@ -129,8 +123,12 @@ static bool make_axes_positive(Builder *builder, Val *axes)
     if (axes->kind == VAL_NODE || axes->kind == VAL_TENSOR)
         return true;
     bool is_list = axes->kind == VAL_LIST;
-    uint32_t count = is_list ? axes->count : 1;
-    Val *items = is_list ? arena_copy(builder->scratch, axes->items, count, sizeof(Val)) : axes;
+    uint32_t count = 1;
+    Val *items = axes;
+    if (is_list) {
+        count = axes->count;
+        items = arena_copy(builder->scratch, axes->items, count, sizeof(Val));
+    }
     NodeId input = builder->inputs[0].kind == VAL_NODE ? builder->inputs[0].id : NO_NODE;
     for (uint32_t i = 0; i < count; i++) {
         if (items[i].kind != VAL_INT || items[i].integer >= 0)
@@ -165,8 +163,8 @@ static bool avoid_negative_axes(Builder *builder)
 static bool avoid_double_padding(Builder *builder)
 {
     const Attr *automatic = placed_attr(builder, "auto_pad");
-    Attr *pads = automatic ? placed_attr(builder, "pads") : NULL;
-    if (!pads || val_same(automatic->value, val_string(str_of("NOTSET"))))
+    Attr *pads = placed_attr(builder, "pads");
+    if (!automatic || !pads || val_same(automatic->value, val_string(str_of("NOTSET"))))
         return true;
     bool is_zero = pads->value.kind == VAL_LIST;
     for (uint32_t i = 0; is_zero && i < pads->value.count; i++)
@@ -181,7 +179,11 @@ static bool avoid_double_padding(Builder *builder)
 static int64_t split_count(Builder *builder, bool *has_sizes)
 {
     const Attr *listed = placed_attr(builder, "split");
-    Val sizes = listed ? listed->value : builder->input_count > 1 ? builder->inputs[1] : NONE;
+    Val sizes = NONE;
+    if (listed)
+        sizes = listed->value;
+    else if (builder->input_count > 1)
+        sizes = builder->inputs[1];
     *has_sizes = sizes.kind != VAL_NONE;
     switch (sizes.kind) {
     case VAL_NONE: break;
@@ -192,7 +194,8 @@ static int64_t split_count(Builder *builder, bool *has_sizes)
     default: return -1;
     }
     const Attr *stated = placed_attr(builder, "num_outputs");
-    stated = stated ? stated : find_attr(builder->lacking, builder->lacking_count, "num_outputs");
+    if (!stated)
+        stated = find_attr(builder->lacking, builder->lacking_count, "num_outputs");
     return stated && stated->value.kind == VAL_INT ? stated->value.integer : -1;
 }
 
@@ -201,7 +204,8 @@ static uint32_t settle_split(Builder *builder)
 {
     bool has_sizes;
     int64_t count = split_count(builder, &has_sizes), wanted = builder->spec->output_count;
-    count = count < 0 || (builder->spec->lenient && wanted > count) ? wanted : count;
+    if (count < 0 || (builder->spec->lenient && wanted > count))
+        count = wanted;
     if (count < MAX(wanted, 1) || count > MAX_OUTPUTS)
         return build_refuse(builder, "the number of outputs is not known, or does not fit");
     const SchemaAttr *form = schema_attr_named(builder->schema, "num_outputs");
@@ -221,10 +225,12 @@ static uint32_t settle_outputs(Builder *builder)
     uint32_t count = MAX(builder->spec->output_count, MAX(builder->schema->min_outputs, 1));
     for (uint32_t i = 0; builder->schema->max_outputs == SCHEMA_ANY_COUNT && i < builder->attr_count; i++) {
         Val value = builder->attrs[i].value;
-        uint32_t own = builder->op->schema & TRAIT_LOOP ? 1 : 0;
-        uint32_t results =
-            value.kind == VAL_REGION ? graph_arity(builder->graph, graph_region(builder->graph, value.id)->result) : 0;
-        count = results > count + own ? results - own : count;
+        if (value.kind != VAL_REGION)
+            continue;
+        uint32_t results = graph_arity(builder->graph, graph_region(builder->graph, value.id)->result);
+        if (builder->op->schema & TRAIT_LOOP && results) /* the first is the condition */
+            results--;
+        count = MAX(count, results);
     }
     return count;
 }
@@ -281,11 +287,15 @@ static NodeId build_constant(Graph *graph, const NodeSpec *spec)
 {
     const Attr *only = NULL;
     for (uint32_t i = 0; i < spec->attr_count; i++) {
-        if (spec->attrs[i].value.kind != VAL_NONE && only)
+        if (spec->attrs[i].value.kind == VAL_NONE)
+            continue;
+        if (only)
             return NO_NODE;
-        only = spec->attrs[i].value.kind == VAL_NONE ? only : &spec->attrs[i];
+        only = &spec->attrs[i];
     }
-    Tensor *tensor = only && !spec->input_count ? coerce_constant(graph, only) : NULL;
+    if (!only || spec->input_count)
+        return NO_NODE;
+    Tensor *tensor = coerce_constant(graph, only);
     return tensor ? graph_draft_constant(graph, tensor) : NO_NODE;
 }
 
@@ -333,5 +343,7 @@ NodeId build_node(Graph *graph, Arena *scratch, const NodeSpec *spec, const char
     if (!spec->lenient && !(avoid_negative_axes(&builder) && avoid_double_padding(&builder)))
         return NO_NODE;
     uint32_t output_count = settle_outputs(&builder);
-    return output_count ? make_draft(&builder, output_count) : NO_NODE;
+    if (!output_count)
+        return NO_NODE;
+    return make_draft(&builder, output_count);
 }

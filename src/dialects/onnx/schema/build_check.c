@@ -1,6 +1,15 @@
 /* Holds what a rule has built against the schema of this version. */
 #include "dialects/onnx/schema/build.h"
 
+bool build_refuse(Builder *builder, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    *builder->why = arena_vprintf(builder->scratch, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
 static bool check_counts(Builder *builder, NodeId draft)
 {
     const Schema *schema = builder->schema;
@@ -30,6 +39,7 @@ static bool check_types(Builder *builder, NodeId draft)
     for (uint32_t i = 0; i < builder->input_count; i++) {
         NodeId input = graph_operand(builder->graph, draft, i);
         const SchemaPort *port = schema_port(builder->schema->inputs, i);
+        assert(port); /* the inputs have been counted */
         const Type *type = input ? graph_type(builder->graph, input) : NULL;
         DType dtype = type_dtype(type), *shared = &bound[port->variable];
         if (!schema_allows(schema_types(builder->schema, port), type))

@@ -12,7 +12,9 @@ static DType dtype_of_input(Graph *graph, Val input)
 {
     if (input.kind == VAL_TENSOR)
         return input.tensor->dtype;
-    return input.kind == VAL_NODE ? type_dtype(graph_type(graph, input.id)) : DTYPE_UNKNOWN;
+    if (input.kind == VAL_NODE)
+        return type_dtype(graph_type(graph, input.id));
+    return DTYPE_UNKNOWN;
 }
 
 static DType first_dtype(TypeSet set)
@@ -63,8 +65,9 @@ static DType required_dtype(Builder *builder, uint32_t index, const SchemaPort *
     }
     if (is_bound)
         return DTYPE_UNKNOWN;
-    bool is_exponent = builder->op->schema & TRAIT_POW && index == 1;
-    return is_exponent ? exponent_dtype(builder, set, builder->inputs[1]) : free_dtype(set, natural);
+    if (builder->op->schema & TRAIT_POW && index == 1)
+        return exponent_dtype(builder, set, builder->inputs[1]);
+    return free_dtype(set, natural);
 }
 
 /* Within a list, a constant of one element counts as its number. */
@@ -72,8 +75,8 @@ static Val without_nodes(Builder *builder, Val list)
 {
     Val *items = arena_copy(builder->scratch, list.items, list.count, sizeof(Val));
     for (uint32_t i = 0; i < list.count; i++) {
-        const Tensor *tensor = items[i].kind == VAL_NODE ? graph_constant(builder->graph, items[i].id) : NULL;
-        if (tensor && tensor->count == 1)
+        const Tensor *tensor = coerce_tensor_in(builder->graph, items[i]);
+        if (items[i].kind == VAL_NODE && tensor && tensor->count == 1)
             items[i] = val_of_element(tensor, 0);
     }
     return val_list(items, list.count);
@@ -92,8 +95,9 @@ static NodeId make_literal(Builder *builder, uint32_t index)
     /* The free variables of bare terms stand for any dtype, so there a literal is read as it would be in the text. */
     if (!dtype && !builder->spec->lenient && !builder->graph->is_terms)
         return build_refuse(builder, "the dtype that `%s` must have is not known", name);
-    bool needs_list = literal->kind != VAL_LIST && port && facts_is_vector(builder->op, name);
-    Val value = needs_list ? val_list(literal, 1) : *literal;
+    Val value = *literal;
+    if (literal->kind != VAL_LIST && port && facts_is_vector(builder->op, name))
+        value = val_list(literal, 1);
     NodeId constant = operand_to_node(builder->graph, value, dtype);
     if (!constant && builder->spec->lenient)
         constant = operand_to_node(builder->graph, value, DTYPE_UNKNOWN);
@@ -108,9 +112,9 @@ static NodeId make_given(Builder *builder, uint32_t index)
 {
     Graph *graph = builder->graph;
     Val input = builder->inputs[index];
-    Tensor *tensor = input.kind == VAL_TENSOR ? input.tensor : graph_constant(graph, input.id);
-    const SchemaPort *port = tensor && tensor->rank == 0 ? schema_port(builder->schema->inputs, index) : NULL;
-    if (port && !builder->spec->lenient && facts_is_vector(builder->op, port->name))
+    Tensor *tensor = coerce_tensor_in(graph, input);
+    const SchemaPort *port = schema_port(builder->schema->inputs, index);
+    if (tensor && tensor->rank == 0 && port && !builder->spec->lenient && facts_is_vector(builder->op, port->name))
         return graph_draft_constant(graph, tensor_reshaped(graph->heap, tensor, 1, (int64_t[]){1}));
     return operand_to_node(graph, input, DTYPE_UNKNOWN);
 }

@@ -4,17 +4,22 @@
 
 #include "dialects/onnx/schema/named.h"
 
-static Tensor *tensor_in(const Graph *graph, Val value)
+Tensor *coerce_tensor_in(const Graph *graph, Val value)
 {
-    return value.kind == VAL_TENSOR ? value.tensor : value.kind == VAL_NODE ? graph_constant(graph, value.id) : NULL;
+    if (value.kind == VAL_TENSOR)
+        return value.tensor;
+    if (value.kind == VAL_NODE)
+        return graph_constant(graph, value.id);
+    return NULL;
 }
 
 static Val as_integer(Val value, const char *key)
 {
     if (value.kind == VAL_FLOAT && fabs(value.real) < 0x1p53 && value.real == trunc(value.real))
         return facts_integer(key, (int64_t)value.real);
-    bool fits = value.kind == VAL_INT || value.kind == VAL_BOOL || value.kind == VAL_DTYPE;
-    return fits ? facts_integer(key, value.integer) : UNKNOWN;
+    if (value.kind == VAL_INT || value.kind == VAL_BOOL || value.kind == VAL_DTYPE)
+        return facts_integer(key, value.integer);
+    return UNKNOWN;
 }
 
 static Val as_float(Val value)
@@ -22,13 +27,15 @@ static Val as_float(Val value)
     if (!val_is_number(value))
         return UNKNOWN;
     double rounded = dtype_round(DTYPE_F32, val_real(value));
-    return isinf(rounded) && !isinf(val_real(value)) ? UNKNOWN : val_stored_float(rounded, DTYPE_F32);
+    if (isinf(rounded) && !isinf(val_real(value)))
+        return UNKNOWN;
+    return val_stored_float(rounded, DTYPE_F32);
 }
 
 /* The tensor attributes of operators other than `Constant` have rank 1. A new one lives as long as the heap. */
 static Val as_tensor(Graph *graph, Val value)
 {
-    Tensor *tensor = tensor_in(graph, value);
+    Tensor *tensor = coerce_tensor_in(graph, value);
     if (!tensor && value.kind != VAL_NODE)
         tensor = val_to_tensor(&graph->arena, value, DTYPE_UNKNOWN, DTYPE_F32);
     if (tensor && tensor->count == 1 && tensor->rank != 1)
@@ -42,7 +49,7 @@ static Val as_item(Graph *graph, Val value, AttrKind kind, const char *key)
         return as_tensor(graph, value);
     if (value.kind == VAL_LIST && value.count == 1)
         value = value.items[0];
-    const Tensor *tensor = tensor_in(graph, value);
+    const Tensor *tensor = coerce_tensor_in(graph, value);
     if (tensor)
         value = tensor->count == 1 ? val_of_element(tensor, 0) : UNKNOWN;
     switch (kind) {
@@ -59,8 +66,10 @@ Val coerce_attr(Graph *graph, Arena *scratch, Val value, AttrKind kind, const ch
         return value;
     if (item_kind == kind)
         return as_item(graph, value, kind, key);
-    Val given = tensor_in(graph, value) ? named_contents(scratch, tensor_in(graph, value)) : value;
-    Val list = given.kind == VAL_LIST ? given : val_list(&given, 1);
+    const Tensor *tensor = coerce_tensor_in(graph, value);
+    if (tensor)
+        value = named_contents(scratch, tensor);
+    Val list = value.kind == VAL_LIST ? value : val_list(&value, 1);
     Val *items = arena_new(scratch, Val, list.count);
     for (uint32_t i = 0; i < list.count; i++) {
         items[i] = as_item(graph, list.items[i], item_kind, key);
@@ -74,7 +83,9 @@ static AttrKind list_kind(Val list)
 {
     AttrKind kind = ATTR_INT;
     for (uint32_t i = 0; i < list.count; i++) {
-        AttrKind item = list.items[i].kind == VAL_LIST ? ATTR_UNDEFINED : coerce_kind_of(list.items[i]);
+        if (list.items[i].kind == VAL_LIST)
+            return ATTR_UNDEFINED;
+        AttrKind item = coerce_kind_of(list.items[i]);
         bool mixes_numbers = (item == ATTR_INT && kind == ATTR_FLOAT) || (item == ATTR_FLOAT && kind == ATTR_INT);
         if (!item || (i && item != kind && !mixes_numbers))
             return ATTR_UNDEFINED;
@@ -128,8 +139,10 @@ Tensor *coerce_constant(Graph *graph, const Attr *attr)
         {"value_ints", DTYPE_I64, true},   {"value_string", DTYPE_STRING, false}, {"value_strings", DTYPE_STRING, true},
     };
     if (strcmp(attr->name, "value") == 0) {
-        Tensor *tensor = tensor_in(graph, attr->value);
-        return tensor ? tensor_retain(tensor) : val_to_tensor(&graph->arena, attr->value, DTYPE_UNKNOWN, DTYPE_F32);
+        Tensor *tensor = coerce_tensor_in(graph, attr->value);
+        if (tensor)
+            return tensor_retain(tensor);
+        return val_to_tensor(&graph->arena, attr->value, DTYPE_UNKNOWN, DTYPE_F32);
     }
     for (size_t i = 0; i < COUNT_OF(forms); i++)
         if (strcmp(attr->name, forms[i].name) == 0 && forms[i].is_list == (attr->value.kind == VAL_LIST))

@@ -4,6 +4,9 @@
 
 #include "dialects/onnx/schema/schema.h"
 
+/* The tensor that a value is, or that its node holds as a constant; else NULL. */
+Tensor *coerce_tensor_in(const Graph *graph, Val value);
+
 /* The value as an attribute of that kind, in `scratch` but for tensors; unknown if it is none. */
 Val coerce_attr(Graph *graph, Arena *scratch, Val value, AttrKind kind, const char *key);
 /* The kind that a value suggests by itself; ATTR_UNDEFINED if it can be no attribute. */

@@ -13,8 +13,6 @@ typedef struct Slot {
 
 /* `key` may be the operand's name in any version. */
 Slot named_slot(const Op *op, const Schema *schema, const char *key);
-/* The operand as an attribute, in the oldest version from `since` on that has it so; else NULL. */
-const SchemaAttr *named_attr_form(const Op *op, const char *key, int64_t since);
 /* Whether any version has the operand. */
 bool named_exists(const Op *op, const char *key);
 /* A constant's elements, as a scalar or a flat list; unknown for any other value, and for weights. */

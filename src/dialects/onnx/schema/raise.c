@@ -169,8 +169,11 @@ static bool take_defaults(Raiser *raiser)
             continue;
         if (strcmp(old->name, "is_test") == 0 && !now)
             return build_refuse(builder, "it trains, as it has no `is_test=1`");
-        bool has_changed = now ? now->need == NEED_DEFAULT && now->number != old->number
-                               : facts_default(builder->op, old->name) == DEFAULT_LAST_SIGNAL_AXIS;
+        bool has_changed;
+        if (now)
+            has_changed = now->need == NEED_DEFAULT && now->number != old->number;
+        else
+            has_changed = facts_default(builder->op, old->name) == DEFAULT_LAST_SIGNAL_AXIS;
         if (old->need == NEED_DEFAULT && has_changed)
             add_operand(raiser, old->name, schema_default(builder->scratch, old));
     }
@@ -217,12 +220,15 @@ static void take_inputs(Raiser *raiser)
             input = NO_NODE;
             raiser->differs = true;
         }
-        const SchemaPort *port = i < raiser->old->inputs.count ? schema_port(raiser->old->inputs, i) : NULL;
-        uint32_t place = port ? schema_input_named(raiser->builder.schema, port->name) : 0;
-        bool has_moved = input && place && place != i + 1;
-        if (has_moved)
-            add_operand(raiser, port->name, val_node(input));
-        raiser->inputs[raiser->input_count++] = input && !has_moved ? val_node(input) : NONE;
+        if (input && i < raiser->old->inputs.count) {
+            const char *name = schema_port(raiser->old->inputs, i)->name;
+            uint32_t place = schema_input_named(raiser->builder.schema, name);
+            if (place && place != i + 1) {
+                add_operand(raiser, name, val_node(input));
+                input = NO_NODE;
+            }
+        }
+        raiser->inputs[raiser->input_count++] = input ? val_node(input) : NONE;
     }
 }
 

@@ -12,7 +12,9 @@ static int compare_names(const void *key, const void *item)
 
 uint32_t schema_find(Str name)
 {
-    const SchemaOp *op = name.length ? bsearch(&name, schema_ops, schema_op_count, sizeof *op, compare_names) : NULL;
+    if (!name.length)
+        return 0;
+    const SchemaOp *op = bsearch(&name, schema_ops, schema_op_count, sizeof *op, compare_names);
     return op ? (uint32_t)(op - schema_ops) + 1 : 0;
 }
 
@@ -40,8 +42,10 @@ const SchemaPort *schema_port(SchemaRun ports, uint32_t index)
 {
     if (index < ports.count)
         return &schema_ports[ports.first + index];
-    const SchemaPort *last = ports.count ? &schema_ports[ports.first + ports.count - 1] : NULL;
-    return last && last->form >= PORT_VARIADIC ? last : NULL;
+    if (!ports.count)
+        return NULL;
+    const SchemaPort *last = &schema_ports[ports.first + ports.count - 1];
+    return last->form >= PORT_VARIADIC ? last : NULL;
 }
 
 uint32_t schema_input_named(const Schema *schema, const char *name)
@@ -61,6 +65,12 @@ const SchemaAttr *schema_attr_named(const Schema *schema, const char *name)
     return NULL;
 }
 
+const SchemaAttr *schema_attr_of(const Graph *graph, OpId id, const char *name)
+{
+    const Schema *schema = schema_of(graph, id);
+    return schema ? schema_attr_named(schema, name) : NULL;
+}
+
 static Val default_list(Arena *arena, const SchemaAttr *attr)
 {
     Val *items = arena_new(arena, Val, sizeof attr->text);
@@ -75,7 +85,9 @@ static Val default_list(Arena *arena, const SchemaAttr *attr)
 
 Val schema_default(Arena *arena, const SchemaAttr *attr)
 {
-    switch (attr->need == NEED_DEFAULT ? attr->kind : ATTR_UNDEFINED) {
+    if (attr->need != NEED_DEFAULT)
+        return NONE;
+    switch (attr->kind) {
     case ATTR_INT: return val_int((int64_t)attr->number);
     case ATTR_FLOAT: return val_stored_float(attr->number, DTYPE_F32);
     case ATTR_STRING: return val_string(str_of(attr->text));
@@ -89,7 +101,11 @@ AttrKind schema_item_kind(AttrKind kind)
 {
     if (kind >= ATTR_FLOATS && kind <= ATTR_GRAPHS)
         return (AttrKind)(kind - ATTR_FLOATS + ATTR_FLOAT);
-    return kind == ATTR_SPARSE_TENSORS || kind == ATTR_TYPE_PROTOS ? (AttrKind)(kind - 1) : kind;
+    if (kind == ATTR_SPARSE_TENSORS)
+        return ATTR_SPARSE_TENSOR;
+    if (kind == ATTR_TYPE_PROTOS)
+        return ATTR_TYPE_PROTO;
+    return kind;
 }
 
 bool schema_constant_holds(int64_t opset, DType dtype)

@@ -104,6 +104,8 @@ const SchemaPort *schema_port(SchemaRun ports, uint32_t index);
 /* The position of the input of this name, counted from 1; else 0. */
 uint32_t schema_input_named(const Schema *schema, const char *name);
 const SchemaAttr *schema_attr_named(const Schema *schema, const char *name);
+/* The same for an operator of a graph, which need not be known. */
+const SchemaAttr *schema_attr_of(const Graph *graph, OpId id, const char *name);
 /* `none` if it has no default. */
 Val schema_default(Arena *arena, const SchemaAttr *attr);
 /* The kind of a list's items; any other kind itself. */

@@ -25,6 +25,7 @@ void ctx_open(OpContext *ctx, Graph *graph, Arena *scratch, NodeId node)
 
 void ctx_set_input(OpContext *ctx, uint32_t index, const Type *type, Tensor *tensor)
 {
+    assert(index < MAX(ctx->input_count, FIXED_INPUTS));
     if (type && type->rank > MAX_RANK)
         type = type_tensor(ctx->scratch, type_dtype(type), RANK_UNKNOWN, NULL);
     ctx->in[index] = type ? type : &unknown;
@@ -33,6 +34,7 @@ void ctx_set_input(OpContext *ctx, uint32_t index, const Type *type, Tensor *ten
 
 bool ctx_has(const OpContext *ctx, uint32_t input)
 {
+    assert(input < MAX(ctx->input_count, FIXED_INPUTS));
     return ctx->in[input] != &omitted;
 }
 
@@ -50,8 +52,12 @@ static Val argument_for(const Graph *graph, const Caller *caller, Str parameter)
 
 Val ctx_attr(OpContext *ctx, const char *name)
 {
-    const Attr *attr = graph_has(ctx->graph, ctx->node, NODE_ATTRS) ? graph_attr(ctx->graph, ctx->node, name) : NULL;
-    Val value = attr ? attr->value : NONE;
+    if (!graph_has(ctx->graph, ctx->node, NODE_ATTRS))
+        return NONE;
+    const Attr *attr = graph_attr(ctx->graph, ctx->node, name);
+    if (!attr)
+        return NONE;
+    Val value = attr->value;
     for (const Caller *caller = ctx->caller; caller && value.kind == VAL_PARAMETER; caller = caller->outer) {
         value = argument_for(ctx->graph, caller, val_text(value));
         if (value.kind == VAL_NONE && caller != ctx->caller) /* an inner function's default might apply */
@@ -71,8 +77,10 @@ static bool is_integer(Val value)
 int64_t ctx_int(OpContext *ctx, const char *name, int64_t otherwise)
 {
     Val value = ctx_attr(ctx, name);
-    ctx_require(ctx, value.kind == VAL_NONE || is_integer(value));
-    return is_integer(value) ? value.integer : otherwise;
+    if (is_integer(value))
+        return value.integer;
+    ctx_require(ctx, value.kind == VAL_NONE);
+    return otherwise;
 }
 
 bool ctx_flag(OpContext *ctx, const char *name, bool otherwise)
@@ -85,21 +93,29 @@ bool ctx_flag(OpContext *ctx, const char *name, bool otherwise)
 double ctx_real(OpContext *ctx, const char *name, double otherwise)
 {
     Val value = ctx_attr(ctx, name);
-    ctx_require(ctx, value.kind == VAL_NONE || val_is_number(value));
-    return val_is_number(value) ? (float)val_real(value) : otherwise;
+    if (val_is_number(value))
+        return (float)val_real(value);
+    ctx_require(ctx, value.kind == VAL_NONE);
+    return otherwise;
 }
 
 Str ctx_text(OpContext *ctx, const char *name, const char *otherwise)
 {
     Val value = ctx_attr(ctx, name);
-    ctx_require(ctx, value.kind == VAL_NONE || value.kind == VAL_STRING);
-    return value.kind == VAL_STRING ? val_text(value) : str_of(otherwise);
+    if (value.kind == VAL_STRING)
+        return val_text(value);
+    ctx_require(ctx, value.kind == VAL_NONE);
+    return str_of(otherwise);
 }
 
 DType ctx_dtype(OpContext *ctx, const char *name, DType otherwise)
 {
     int64_t number = ctx_int(ctx, name, 0);
-    return number == 0 ? otherwise : number > 0 && number < DTYPE_COUNT ? (DType)number : DTYPE_UNKNOWN;
+    if (number == 0)
+        return otherwise;
+    if (number < 0 || number >= DTYPE_COUNT)
+        return DTYPE_UNKNOWN;
+    return (DType)number;
 }
 
 int ctx_choice(OpContext *ctx, const char *name, const char *const *choices)
@@ -152,13 +168,27 @@ Ints ctx_attr_ints(OpContext *ctx, const char *name)
 
 Ints ctx_ints(OpContext *ctx, const char *name, uint32_t input)
 {
-    return ctx_has(ctx, input) ? ctx_input_ints(ctx, input) : ctx_attr_ints(ctx, name);
+    if (ctx_has(ctx, input))
+        return ctx_input_ints(ctx, input);
+    return ctx_attr_ints(ctx, name);
 }
 
 Dim ctx_scalar(OpContext *ctx, uint32_t input, Dim otherwise)
 {
     Ints ints = ctx_input_ints(ctx, input);
-    return !ints.given ? otherwise : ints.count == 1 ? ints.items[0] : DIM_UNKNOWN;
+    if (ints.given && ints.count != 1)
+        return DIM_UNKNOWN;
+    return ints_item(ints, 0, otherwise);
+}
+
+Dim ints_item(Ints ints, int32_t index, Dim otherwise)
+{
+    if (!ints.given)
+        return otherwise;
+    if (ints.count < 0)
+        return DIM_UNKNOWN;
+    assert(index >= 0 && index < ints.count);
+    return ints.items[index];
 }
 
 bool ints_are_numbers(Ints ints)
@@ -172,7 +202,9 @@ bool ints_are_numbers(Ints ints)
 int32_t ctx_axis(OpContext *ctx, int64_t axis, int32_t rank)
 {
     ctx_require(ctx, rank > 0 && dim_is_number(axis));
-    return ctx_need(ctx, axis >= -rank && axis < rank) ? (int32_t)(axis < 0 ? axis + rank : axis) : 0;
+    if (!ctx_need(ctx, axis >= -rank && axis < rank))
+        return 0;
+    return (int32_t)wrap_index(axis, rank);
 }
 
 uint32_t ctx_axes(OpContext *ctx, Ints axes, int32_t rank)
@@ -189,11 +221,12 @@ uint32_t ctx_axes(OpContext *ctx, Ints axes, int32_t rank)
 
 Dim *ctx_shape(OpContext *ctx, uint32_t output, int32_t rank, const Dim *dims)
 {
-    /* The spare dimension lets a rule write to the axis of a ctx that has failed. */
+    /* The spare dimension lets a rule write to the axis that a failed `ctx_axis` gave. */
     Dim *copy = arena_new(ctx->scratch, Dim, (size_t)MAX(rank, 1));
     for (int32_t i = 0; i < rank; i++)
         copy[i] = dims ? dims[i] : DIM_UNKNOWN;
     ctx_require(ctx, rank <= MAX_RANK);
+    assert(output < MAX(ctx->output_count, FIXED_OUTPUTS));
     ctx->out[output].rank = rank;
     ctx->out[output].dims = copy;
     return copy;
@@ -207,7 +240,9 @@ Dim *ctx_shape_like(OpContext *ctx, uint32_t output, const Type *type)
 Dim ctx_dim(const OpContext *ctx, uint32_t input, int32_t axis)
 {
     int32_t rank = type_rank(ctx->in[input]);
-    return axis >= -rank && axis < rank ? ctx->in[input]->dims[axis < 0 ? axis + rank : axis] : DIM_UNKNOWN;
+    if (axis < -rank || axis >= rank)
+        return DIM_UNKNOWN;
+    return ctx->in[input]->dims[wrap_index(axis, rank)];
 }
 
 bool ctx_require_rank(OpContext *ctx, uint32_t input, int32_t rank)
@@ -233,13 +268,17 @@ Dim ctx_enforce(OpContext *ctx, Dim a, Dim b)
 Dim ctx_product(OpContext *ctx, const Dim *dims, int32_t count)
 {
     Dim product = 1;
-    for (int32_t i = 0; i < count; i++)
-        product = product == 0 || dims[i] == 0 ? 0 : dim_mul(ctx->dims, product, dims[i]);
+    for (int32_t i = 0; i < count; i++) {
+        if (dims[i] == 0)
+            return 0; /* even beside an unknown size */
+        product = dim_mul(ctx->dims, product, dims[i]);
+    }
     return product;
 }
 
 void ctx_broadcast(OpContext *ctx, Dim *into, int32_t rank, const Dim *dims, int32_t count)
 {
+    assert(count <= rank);
     into += rank - count;
     for (int32_t i = 0; i < count; i++) {
         Dim a = into[i], b = dims[i];

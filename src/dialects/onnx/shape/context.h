@@ -1,5 +1,5 @@
-/* A ctx is one node as shape rules and kernels see it: its attributes, what is known of its inputs, and its outputs so
- * far. */
+/* One node as shape rules and kernels see it: its attributes, what is known of its inputs, and its outputs so far.
+ * To "fail" below is to set `failed`, which stays set. */
 #ifndef DIALECTS_ONNX_SHAPE_CONTEXT_H
 #define DIALECTS_ONNX_SHAPE_CONTEXT_H
 
@@ -56,13 +56,19 @@ static inline bool dtype_is_exact(DType dtype)
     return dtype == DTYPE_BOOL || dtype_is_integer(dtype);
 }
 
+/* Counts a negative index from the end. */
+static inline int64_t wrap_index(int64_t index, int64_t size)
+{
+    return index < 0 ? index + size : index;
+}
+
 /* With all inputs omitted and nothing known of the outputs. */
 void ctx_open(OpContext *ctx, Graph *graph, Arena *scratch, NodeId node);
 /* A NULL type knows nothing; `tensor` may be NULL. */
 void ctx_set_input(OpContext *ctx, uint32_t index, const Type *type, Tensor *tensor);
 bool ctx_has(const OpContext *ctx, uint32_t input);
 
-/* Fails the ctx unless `truth` holds, and says whether the ctx is still good. */
+/* Fails unless `truth` holds, and says whether nothing has failed so far. */
 static inline bool ctx_require(OpContext *ctx, bool truth)
 {
     ctx->failed |= !truth;
@@ -76,7 +82,7 @@ static inline bool ctx_need(OpContext *ctx, bool truth)
     return ctx_require(ctx, truth);
 }
 
-/* Attributes. One of the wrong kind fails the ctx. */
+/* Attributes. One of the wrong kind fails. */
 
 Val ctx_attr(OpContext *ctx, const char *name); /* `none` if it is not given */
 int64_t ctx_int(OpContext *ctx, const char *name, int64_t otherwise);
@@ -100,8 +106,11 @@ Dim ctx_scalar(OpContext *ctx, uint32_t input, Dim otherwise);
 /* All unknown unless `tensor` is one of `count` integers or bools. */
 Ints ints_of(Arena *arena, const Tensor *tensor, int32_t count);
 bool ints_are_numbers(Ints ints);
+/* An item of a list whose length is right, if it is known. `otherwise` stands for the items of one that is not given.
+ */
+Dim ints_item(Ints ints, int32_t index, Dim otherwise);
 
-/* Counts a negative axis from the end. One that is out of range fails the ctx, and gives 0. */
+/* Counts a negative axis from the end. One that is out of range fails, and gives 0. */
 int32_t ctx_axis(OpContext *ctx, int64_t axis, int32_t rank);
 /* One bit for each axis. They must be known, in range and distinct. */
 uint32_t ctx_axes(OpContext *ctx, Ints axes, int32_t rank);
@@ -116,9 +125,9 @@ Dim *ctx_shape_like(OpContext *ctx, uint32_t output, const Type *type);
     ctx_shape(ctx, output, (int32_t)COUNT_OF(((const Dim[]){__VA_ARGS__})), (const Dim[]){__VA_ARGS__})
 /* A dimension of an input, counted from the end if negative; unknown if there is none. */
 Dim ctx_dim(const OpContext *ctx, uint32_t input, int32_t axis);
-/* Fails the ctx if the input is known to have another rank. */
+/* Fails if the input is known to have another rank. */
 bool ctx_require_rank(OpContext *ctx, uint32_t input, int32_t rank);
-/* The better spelling of two sizes that must be equal. Different numbers fail the ctx. */
+/* The better spelling of two sizes that must be equal. Different numbers fail. */
 Dim ctx_unify(OpContext *ctx, Dim a, Dim b);
 /* The same, where ONNX Runtime is known to fail on different sizes, even if the tensors are empty. */
 Dim ctx_enforce(OpContext *ctx, Dim a, Dim b);

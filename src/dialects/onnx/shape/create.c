@@ -54,7 +54,10 @@ static bool shape_from(OpContext *ctx, Ints sizes)
 bool shape_constant_of_shape(OpContext *ctx)
 {
     Val value = ctx_attr(ctx, "value");
-    ctx->out[0].dtype = value.kind == VAL_TENSOR ? value.tensor->dtype : value.kind ? DTYPE_UNKNOWN : DTYPE_F32;
+    if (value.kind == VAL_TENSOR)
+        ctx->out[0].dtype = value.tensor->dtype;
+    else
+        ctx->out[0].dtype = value.kind == VAL_NONE ? DTYPE_F32 : DTYPE_UNKNOWN;
     return ctx_require_rank(ctx, 0, 1) && shape_from(ctx, ctx_input_ints(ctx, 0));
 }
 
@@ -107,8 +110,14 @@ static Dim integer_range_length(OpContext *ctx)
     Dim step = ctx_scalar(ctx, 2, DIM_UNKNOWN);
     if (!dim_is_number(step) || step == INT64_MIN)
         return DIM_UNKNOWN;
-    Dim span = step < 0 ? dim_sub(ctx->dims, start, limit) : dim_sub(ctx->dims, limit, start);
-    return dim_max(ctx->dims, dim_ceil_div(ctx->dims, span, step < 0 ? -step : step), 0);
+    Dim span;
+    if (step < 0) {
+        span = dim_sub(ctx->dims, start, limit);
+        step = -step;
+    } else {
+        span = dim_sub(ctx->dims, limit, start);
+    }
+    return dim_max(ctx->dims, dim_ceil_div(ctx->dims, span, step), 0);
 }
 
 bool shape_range(OpContext *ctx)
@@ -119,7 +128,7 @@ bool shape_range(OpContext *ctx)
 
 static int32_t clamp_axis(int64_t axis, int32_t rank)
 {
-    return (int32_t)(axis < 0 ? MAX(axis + rank, 0) : MIN(axis, rank));
+    return (int32_t)MIN(MAX(wrap_index(axis, rank), 0), rank);
 }
 
 bool shape_shape(OpContext *ctx)

@@ -30,7 +30,8 @@ static DType common_dtype(OpContext *ctx, uint32_t first)
     for (uint32_t i = first; i < ctx->input_count; i++) {
         DType own = type_dtype(ctx->in[i]);
         ctx_require(ctx, !dtype || !own || own == dtype);
-        dtype = dtype ? dtype : own;
+        if (!dtype)
+            dtype = own;
     }
     return dtype;
 }
@@ -96,7 +97,10 @@ bool shape_like_with_dtype(OpContext *ctx)
 
 bool shape_quantize(OpContext *ctx)
 {
-    ctx->out[0].dtype = ctx_has(ctx, 2) ? type_dtype(ctx->in[2]) : ctx_dtype(ctx, "output_dtype", DTYPE_U8);
+    if (ctx_has(ctx, 2))
+        ctx->out[0].dtype = type_dtype(ctx->in[2]);
+    else
+        ctx->out[0].dtype = ctx_dtype(ctx, "output_dtype", DTYPE_U8);
     return shape_same(ctx);
 }
 

@@ -1,5 +1,5 @@
 /* What the attributes and operands of an operator say about where its elements come from. Shape rules and kernels
- * both read it from here. Each function needs the rank of the first input, and fails the ctx if it gives false. */
+ * both read it from here. Each function needs the rank of the first input, and sets `failed` if it gives false. */
 #ifndef DIALECTS_ONNX_SHAPE_GEOMETRY_H
 #define DIALECTS_ONNX_SHAPE_GEOMETRY_H
 
@@ -51,6 +51,8 @@ typedef struct Scaling {
 } Scaling;
 
 bool geometry_resize(OpContext *ctx, Scaling axes[MAX_RANK]);
+/* How many axes the node names; all, if it names none. */
+int32_t geometry_resized_axes(OpContext *ctx);
 
 /* An equation of Einsum. Labels are letters, then one for each axis under an ellipsis, counted from the right. */
 enum { EINSUM_LETTERS = 52, EINSUM_LABELS = EINSUM_LETTERS + MAX_RANK, EINSUM_INPUTS = 8 };

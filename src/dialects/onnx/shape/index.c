@@ -8,10 +8,12 @@ bool shape_gather(OpContext *ctx)
     if (ctx->failed || indices->rank == RANK_UNKNOWN)
         return false;
     Dim *dims = ctx_shape(ctx, 0, x->rank - 1 + indices->rank, NULL);
-    for (int32_t i = 0; i < ctx->out[0].rank; i++)
-        dims[i] = i < axis                   ? x->dims[i]
-                  : i < axis + indices->rank ? indices->dims[i - axis]
-                                             : x->dims[i + 1 - indices->rank];
+    for (int32_t i = 0; i < axis; i++)
+        dims[i] = x->dims[i];
+    for (int32_t i = 0; i < indices->rank; i++)
+        dims[axis + i] = indices->dims[i];
+    for (int32_t i = axis + 1; i < x->rank; i++)
+        dims[i - 1 + indices->rank] = x->dims[i];
     return true;
 }
 

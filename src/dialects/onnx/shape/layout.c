@@ -8,7 +8,7 @@ bool geometry_permutation(OpContext *ctx, int32_t order[MAX_RANK])
     Ints perm = ctx_attr_ints(ctx, "perm");
     ctx_axes(ctx, perm, rank);
     for (int32_t i = 0; i < rank && ctx_need(ctx, !perm.given || (perm.count == rank && perm.items[i] >= 0)); i++)
-        order[i] = perm.given ? (int32_t)perm.items[i] : rank - 1 - i;
+        order[i] = (int32_t)ints_item(perm, i, rank - 1 - i);
     return !ctx->failed;
 }
 
@@ -75,7 +75,8 @@ bool shape_concat(OpContext *ctx)
     int32_t rank = RANK_UNKNOWN;
     for (uint32_t i = 0; i < ctx->input_count; i++) {
         rank = MAX(rank, ctx->in[i]->rank);
-        ctx->out[0].dtype = ctx->out[0].dtype ? ctx->out[0].dtype : type_dtype(ctx->in[i]);
+        if (!ctx->out[0].dtype)
+            ctx->out[0].dtype = type_dtype(ctx->in[i]);
     }
     int32_t axis = ctx_axis(ctx, ctx_int(ctx, "axis", ctx->version < 4 ? 1 : INT64_MAX), rank);
     Dim *dims = ctx_shape(ctx, 0, rank, NULL);
@@ -99,7 +100,9 @@ bool shape_split(OpContext *ctx)
     Dim rest = x->dims[axis];
     Dim share = uneven ? dim_ceil_div(ctx->dims, rest, count) : dim_floor_div(ctx->dims, rest, count);
     for (uint32_t i = 0; i < count; i++) {
-        Dim size = sizes.count > 0 ? sizes.items[i] : sizes.count < 0 ? DIM_UNKNOWN : share;
+        Dim size = share;
+        if (sizes.count)
+            size = ints_item(sizes, (int32_t)i, share);
         if (i == count - 1 && (uneven || size == DIM_UNKNOWN))
             size = rest;
         ctx_shape_like(ctx, i, x)[axis] = size;
@@ -118,7 +121,9 @@ static Dim whole_quotient(OpContext *ctx, Dim size, int64_t divisor)
 static int64_t block_size(OpContext *ctx)
 {
     int64_t block = ctx_int(ctx, "blocksize", 0);
-    return ctx_require_rank(ctx, 0, 4) && ctx_require(ctx, block > 0 && block <= INT32_MAX) ? block : 1;
+    if (!ctx_require_rank(ctx, 0, 4) || !ctx_require(ctx, block > 0 && block <= INT32_MAX))
+        return 1;
+    return block;
 }
 
 bool shape_depth_to_space(OpContext *ctx)
@@ -147,8 +152,11 @@ bool geometry_packing(OpContext *ctx, Packing *packing)
     ctx_require(ctx, packing->radix >= 2 && packing->radix <= 256 && packing->group >= 1);
     for (int64_t i = 0; i < packing->group && !ctx->failed; i++)
         ctx_require(ctx, !__builtin_mul_overflow(codes, packing->radix, &codes));
-    packing->width = ctx->failed ? 0 : 64 - __builtin_clzll((uint64_t)codes - 1);
-    return !ctx->failed;
+    if (ctx->failed)
+        return false;
+    assert(codes >= 2);
+    packing->width = 64 - __builtin_clzll((uint64_t)codes - 1);
+    return true;
 }
 
 static Dim packed_words(OpContext *ctx, const Packing *packing, Dim count, DType word)

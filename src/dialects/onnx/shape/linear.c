@@ -98,10 +98,14 @@ static bool label_axes(const Subscripts *term, int32_t rank, uint8_t *labels)
     int32_t hidden = rank - term->count;
     if (rank > MAX_RANK || hidden < 0 || (hidden && term->ellipsis < 0))
         return false;
-    for (int32_t i = 0; i < rank; i++)
-        labels[i] = i < term->ellipsis            ? term->letters[i]
-                    : i < term->ellipsis + hidden ? (uint8_t)(EINSUM_LETTERS + term->ellipsis + hidden - 1 - i)
-                                                  : term->letters[i - hidden];
+    for (int32_t i = 0; i < rank; i++) {
+        if (i < term->ellipsis)
+            labels[i] = term->letters[i];
+        else if (i < term->ellipsis + hidden)
+            labels[i] = (uint8_t)(EINSUM_LETTERS + term->ellipsis + hidden - 1 - i);
+        else
+            labels[i] = term->letters[i - hidden];
+    }
     return true;
 }
 

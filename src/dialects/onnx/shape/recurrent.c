@@ -8,12 +8,14 @@ bool shape_recurrent(OpContext *ctx)
     Dim steps = ctx_dim(ctx, 0, batch_first), batch = ctx_dim(ctx, 0, !batch_first);
     Dim ways = ctx_choice(ctx, "direction", CHOICES("forward", "reverse", "bidirectional")) == 2 ? 2 : 1;
     Dim hidden = ctx_unify(ctx, dim_of(ctx_int(ctx, "hidden_size", DIM_UNKNOWN)), ctx_dim(ctx, 2, 2));
-    if (batch_first)
+    if (batch_first) {
         ctx_shape_of(ctx, 0, batch, steps, ways, hidden);
-    else
+        ctx_shape_of(ctx, 1, batch, ways, hidden);
+    } else {
         ctx_shape_of(ctx, 0, steps, ways, batch, hidden);
-    for (uint32_t i = 1; i < 3; i++)
-        ctx_shape_of(ctx, i, batch_first ? batch : ways, batch_first ? ways : batch, hidden);
+        ctx_shape_of(ctx, 1, ways, batch, hidden);
+    }
+    ctx_shape_like(ctx, 2, &ctx->out[1]);
     return ctx_require_rank(ctx, 0, 3);
 }
 

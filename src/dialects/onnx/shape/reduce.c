@@ -12,7 +12,9 @@ uint32_t geometry_reduced_axes(OpContext *ctx)
     Ints axes = ctx_ints(ctx, "axes", 1);
     if (axes.count)
         return ctx_axes(ctx, axes, ctx->in[0]->rank);
-    return ctx_flag(ctx, "noop_with_empty_axes", 0) ? 0 : axes_from(0, ctx->in[0]->rank);
+    if (ctx_flag(ctx, "noop_with_empty_axes", 0))
+        return 0;
+    return axes_from(0, ctx->in[0]->rank);
 }
 
 static bool reduce(OpContext *ctx, uint32_t output, uint32_t mask, bool keep)

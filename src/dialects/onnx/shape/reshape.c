@@ -33,7 +33,9 @@ static Dim target_size(OpContext *ctx, Dim entry, int32_t axis, bool allow_zero)
     int32_t rank = ctx->in[0]->rank;
     if (dim_is_number(entry)) {
         ctx_require(ctx, entry >= -1 && (entry || allow_zero || rank == RANK_UNKNOWN || axis < rank));
-        return entry == 0 && !allow_zero ? ctx_dim(ctx, 0, axis) : entry < 0 ? DIM_UNKNOWN : entry;
+        if (entry == 0 && !allow_zero)
+            return ctx_dim(ctx, 0, axis);
+        return entry < 0 ? DIM_UNKNOWN : entry;
     }
     if (!is_size(ctx, entry))
         return DIM_UNKNOWN;
@@ -75,10 +77,14 @@ static Dim remaining_size(OpContext *ctx, Ints target, const Dim *dims, int32_t 
         divides &= !is_other || target.items[hole] == -1 || dim_at_most(ctx->dims, 1, dims[i]);
         if (is_other && i < x->rank && dims[i] == DIM_UNKNOWN && target.items[i] == 0 && !allow_zero)
             continue;
-        total = i < x->rank ? dim_mul(ctx->dims, total, x->dims[i]) : total;
-        rest = is_other ? dim_mul(ctx->dims, rest, dims[i]) : rest;
+        if (i < x->rank)
+            total = dim_mul(ctx->dims, total, x->dims[i]);
+        if (is_other)
+            rest = dim_mul(ctx->dims, rest, dims[i]);
     }
-    return divides ? dim_div(ctx->dims, total, rest) : DIM_UNKNOWN;
+    if (!divides)
+        return DIM_UNKNOWN;
+    return dim_div(ctx->dims, total, rest);
 }
 
 bool shape_reshape(OpContext *ctx)
@@ -128,10 +134,15 @@ bool shape_squeeze(OpContext *ctx)
     Dim dims[MAX_RANK];
     int32_t rank = 0;
     for (int32_t i = 0; i < x->rank; i++) {
-        /* Runtimes differ on whether an empty list removes nothing or all that it can. */
-        if (!axes.count && (x->dims[i] == 1 ? axes.given : x->dims[i] != 0 && !dim_at_most(ctx->dims, 2, x->dims[i])))
-            return false;
-        if (axes.count ? mask >> i & 1 : x->dims[i] == 1)
+        bool goes = mask >> i & 1;
+        if (!axes.count) {
+            goes = x->dims[i] == 1;
+            if (goes && axes.given) /* runtimes differ on whether an empty list removes nothing or all that it can */
+                return false;
+            if (!goes && x->dims[i] != 0 && !dim_at_most(ctx->dims, 2, x->dims[i]))
+                return false;
+        }
+        if (goes)
             ctx_unify(ctx, x->dims[i], 1);
         else
             dims[rank++] = x->dims[i];

@@ -1,8 +1,8 @@
 /* Shape rules: from the types of a node's inputs to those of its outputs.
  *
- * A rule finds the outputs' dtypes filled in as the operator table says. It returns false, or fails the ctx, if the
- * node is invalid or nothing is known. Kernels lean on this: when every input is a constant, a rule that succeeds has
- * checked the ranks and sizes that it looks at. */
+ * A rule finds the outputs' dtypes filled in as the operator table says. It returns false, or sets `ctx->failed`, if
+ * the node is invalid or nothing is known. Kernels lean on this: when every input is a constant, a rule that succeeds
+ * has checked the ranks and sizes that it looks at. */
 #ifndef DIALECTS_ONNX_SHAPE_RULES_H
 #define DIALECTS_ONNX_SHAPE_RULES_H
 

@@ -11,7 +11,9 @@ static Dim scaled_size(OpContext *ctx, Dim size, double scale)
         return DIM_UNKNOWN;
     if (dim_is_number(size)) {
         double length = floor((double)size * scale);
-        return length < 0x1p53 && length == floorf((float)size * (float)scale) ? (Dim)length : DIM_UNKNOWN;
+        if (length < 0x1p53 && length == floorf((float)size * (float)scale))
+            return (Dim)length;
+        return DIM_UNKNOWN;
     }
     for (int64_t parts = 1; parts <= 64; parts *= 2)
         if (scale * (double)parts == floor(scale * (double)parts))
@@ -26,8 +28,9 @@ static double given_scale(OpContext *ctx, int32_t place, int32_t count)
     const Tensor *tensor = ctx->tensors[ctx->version < 11 ? 1 : 2];
     if (list.kind == VAL_LIST && list.count == (uint32_t)count && val_is_number(list.items[place]))
         return (float)val_real(list.items[place]);
-    return tensor && tensor->count == (size_t)count && tensor->dtype == DTYPE_F32 ? tensor_float(tensor, (size_t)place)
-                                                                                  : NAN;
+    if (tensor && tensor->count == (size_t)count && tensor->dtype == DTYPE_F32)
+        return tensor_float(tensor, (size_t)place);
+    return NAN;
 }
 
 static void resize_by_scales(OpContext *ctx, Scaling *axes, int32_t count)
@@ -77,6 +80,12 @@ static void resize_to_sizes(OpContext *ctx, Scaling *axes, Ints sizes, int32_t c
         keep_aspect_ratio(ctx, axes, policy == 1);
 }
 
+int32_t geometry_resized_axes(OpContext *ctx)
+{
+    int32_t named = ctx_attr_ints(ctx, "axes").count;
+    return named ? named : ctx->in[0]->rank;
+}
+
 bool geometry_resize(OpContext *ctx, Scaling axes[MAX_RANK])
 {
     const Type *x = ctx->in[0];
@@ -89,9 +98,9 @@ bool geometry_resize(OpContext *ctx, Scaling axes[MAX_RANK])
     for (int32_t i = 0; i < named.count; i++)
         axes[ctx_axis(ctx, named.items[i], x->rank)].place = i;
     if (sizes.count)
-        resize_to_sizes(ctx, axes, sizes, named.count ? named.count : x->rank);
+        resize_to_sizes(ctx, axes, sizes, geometry_resized_axes(ctx));
     else
-        resize_by_scales(ctx, axes, named.count ? named.count : x->rank);
+        resize_by_scales(ctx, axes, geometry_resized_axes(ctx));
     return !ctx->failed;
 }
 

@@ -3,9 +3,11 @@
 
 static bool wrap(OpContext *ctx, TypeKind kind, const Type *element)
 {
-    Type *plain = element ? arena_copy(ctx->scratch, element, 1, sizeof(Type)) : NULL;
-    if (plain)
+    Type *plain = NULL;
+    if (element) {
+        plain = arena_copy(ctx->scratch, element, 1, sizeof(Type));
         plain->contents = NULL;
+    }
     ctx->out[0] = (Type){kind, .rank = RANK_UNKNOWN, .element = plain};
     return true;
 }
@@ -83,12 +85,16 @@ bool shape_concat_from_sequence(OpContext *ctx)
 bool shape_optional(OpContext *ctx)
 {
     Val given = ctx_attr(ctx, "type");
-    const Type *element =
-        given.kind == VAL_TYPE ? type_forget(ctx->scratch, ctx->dims, given.type, FORGET_SHAPE) : NULL;
-    return wrap(ctx, TYPE_OPTIONAL, ctx_has(ctx, 0) ? ctx->in[0] : element);
+    if (ctx_has(ctx, 0))
+        return wrap(ctx, TYPE_OPTIONAL, ctx->in[0]);
+    if (given.kind != VAL_TYPE)
+        return wrap(ctx, TYPE_OPTIONAL, NULL);
+    return wrap(ctx, TYPE_OPTIONAL, type_forget(ctx->scratch, ctx->dims, given.type, FORGET_SHAPE));
 }
 
 bool shape_optional_element(OpContext *ctx)
 {
-    return ctx->in[0]->kind == TYPE_OPTIONAL ? shape_sequence_at(ctx) : shape_identity(ctx);
+    if (ctx->in[0]->kind == TYPE_OPTIONAL)
+        return shape_sequence_at(ctx);
+    return shape_identity(ctx);
 }

@@ -10,7 +10,10 @@ static Dim one_side(OpContext *ctx, Dim length)
 bool geometry_dft(OpContext *ctx, int32_t *axis, Dim *length)
 {
     int32_t rank = ctx->in[0]->rank;
-    *axis = ctx_axis(ctx, ctx->version < 20 ? ctx_int(ctx, "axis", 1) : ctx_scalar(ctx, 2, -2), rank);
+    if (ctx->version < 20)
+        *axis = ctx_axis(ctx, ctx_int(ctx, "axis", 1), rank);
+    else
+        *axis = ctx_axis(ctx, ctx_scalar(ctx, 2, -2), rank);
     Dim size = ctx_dim(ctx, 0, *axis);
     if (ctx_flag(ctx, "inverse", 0) && ctx_flag(ctx, "onesided", 0))
         size = dim_mul(ctx->dims, dim_sub(ctx->dims, size, 1), 2);

@@ -14,7 +14,9 @@ static Dim clamp_index(DimTable *table, Dim index, Dim size, int64_t low, int64_
     if (!dim_at_most(table, index, -1))
         return DIM_UNKNOWN;
     Dim counted = dim_max(table, dim_add(table, index, size), low);
-    return low > slack ? dim_min(table, counted, high) : counted;
+    if (low > slack)
+        return dim_min(table, counted, high);
+    return counted;
 }
 
 static Stretch slice_forward(DimTable *table, Dim size, Dim start, Dim end, int64_t step)
@@ -41,12 +43,23 @@ static Stretch slice_backward(DimTable *table, Dim size, Dim start, Dim end, int
     return (Stretch){first, dim_ceil_div(table, dim_max(table, dim_sub(table, first, last), 0), -step), step};
 }
 
+static int32_t ints_count(Ints ints, int32_t otherwise)
+{
+    return ints.given ? ints.count : otherwise;
+}
+
+/* The axis at `place` in a list, which names all axes in order if it is not given. */
+static int32_t listed_axis(OpContext *ctx, Ints axes, int32_t place)
+{
+    return ctx_axis(ctx, ints_item(axes, place, place), ctx->in[0]->rank);
+}
+
 bool geometry_slice(OpContext *ctx, Stretch spans[MAX_RANK])
 {
     const Type *x = ctx->in[0];
     Ints starts = ctx_ints(ctx, "starts", 1), ends = ctx_ints(ctx, "ends", 2);
     Ints axes = ctx_ints(ctx, "axes", 3), steps = ctx_input_ints(ctx, 4);
-    int32_t count = axes.given ? axes.count : starts.count;
+    int32_t count = ints_count(axes, starts.count);
     bool placed = count >= 0 && ints_are_numbers(axes);
     for (int32_t i = 0; i < x->rank; i++)
         spans[i] = (Stretch){0, placed ? x->dims[i] : DIM_UNKNOWN, 1};
@@ -55,13 +68,16 @@ bool geometry_slice(OpContext *ctx, Stretch spans[MAX_RANK])
     ctx_axes(ctx, axes, x->rank);
     bool complete = starts.count == count && ends.count == count && (!steps.given || steps.count == count);
     for (int32_t i = 0; i < count && !ctx->failed; i++) {
-        int32_t axis = axes.given ? ctx_axis(ctx, axes.items[i], x->rank) : i;
-        Dim step = !complete ? DIM_UNKNOWN : steps.given ? steps.items[i] : 1;
+        int32_t axis = listed_axis(ctx, axes, i);
+        Dim step = complete ? ints_item(steps, i, 1) : DIM_UNKNOWN;
         if (!dim_is_number(step))
             spans[axis].length = DIM_UNKNOWN;
-        else if (ctx_require(ctx, step != 0))
-            spans[axis] = (step > 0 ? slice_forward : slice_backward)(ctx->dims, x->dims[axis], starts.items[i],
-                                                                      ends.items[i], step);
+        else if (!ctx_require(ctx, step != 0))
+            break;
+        else if (step > 0)
+            spans[axis] = slice_forward(ctx->dims, x->dims[axis], starts.items[i], ends.items[i], step);
+        else
+            spans[axis] = slice_backward(ctx->dims, x->dims[axis], starts.items[i], ends.items[i], step);
     }
     return !ctx->failed;
 }
@@ -82,17 +98,18 @@ bool geometry_pad(OpContext *ctx, Padding pads[MAX_RANK])
 {
     int32_t rank = ctx->in[0]->rank;
     Ints amounts = ctx_ints(ctx, "pads", 1), axes = ctx_input_ints(ctx, 3);
-    bool placed = ints_are_numbers(axes);
-    int32_t count = !placed ? 0 : axes.given ? axes.count : rank;
+    if (!ints_are_numbers(axes)) {
+        for (int32_t i = 0; i < rank; i++)
+            pads[i] = (Padding){DIM_UNKNOWN, DIM_UNKNOWN};
+        return ctx_require(ctx, amounts.given);
+    }
+    int32_t count = ints_count(axes, rank);
     for (int32_t i = 0; i < rank; i++)
-        pads[i] = placed ? (Padding){0, 0} : (Padding){DIM_UNKNOWN, DIM_UNKNOWN};
-    if (placed)
-        ctx_axes(ctx, axes, rank);
-    ctx_require(ctx, amounts.given && (!placed || amounts.count < 0 || amounts.count == 2 * count));
+        pads[i] = (Padding){0, 0};
+    ctx_axes(ctx, axes, rank);
+    ctx_require(ctx, amounts.given && (amounts.count < 0 || amounts.count == 2 * count));
     for (int32_t i = 0; i < count && !ctx->failed; i++)
-        pads[axes.given ? ctx_axis(ctx, axes.items[i], rank) : i] =
-            amounts.count < 0 ? (Padding){DIM_UNKNOWN, DIM_UNKNOWN}
-                              : (Padding){amounts.items[i], amounts.items[count + i]};
+        pads[listed_axis(ctx, axes, i)] = (Padding){ints_item(amounts, i, 0), ints_item(amounts, count + i, 0)};
     return !ctx->failed;
 }
 
@@ -112,12 +129,12 @@ bool shape_center_crop_pad(OpContext *ctx)
 {
     const Type *x = ctx->in[0];
     Ints sizes = ctx_input_ints(ctx, 1), axes = ctx_attr_ints(ctx, "axes");
-    int32_t count = axes.given ? axes.count : x->rank;
+    int32_t count = ints_count(axes, x->rank);
     ctx_axes(ctx, axes, x->rank);
     if (x->rank == RANK_UNKNOWN || !ctx_require(ctx, sizes.count < 0 || sizes.count == count))
         return false;
     Dim *dims = ctx_shape_like(ctx, 0, x);
     for (int32_t i = 0; i < count; i++)
-        dims[axes.given ? ctx_axis(ctx, axes.items[i], x->rank) : i] = sizes.count < 0 ? DIM_UNKNOWN : sizes.items[i];
+        dims[listed_axis(ctx, axes, i)] = ints_item(sizes, i, DIM_UNKNOWN);
     return true;
 }

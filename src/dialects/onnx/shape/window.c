@@ -11,12 +11,9 @@ static Ints window_list(OpContext *ctx, const char *name, int32_t count, int64_t
     ctx_require(ctx, !list.count || list.count == count);
     for (int32_t i = 0; i < list.count; i++)
         ctx_require(ctx, list.items[i] >= least && list.items[i] <= INT32_MAX);
-    return ctx->failed ? (Ints){0} : list;
-}
-
-static int64_t item_or(Ints list, int32_t index, int64_t otherwise)
-{
-    return list.count ? list.items[index] : otherwise;
+    if (ctx->failed || !list.count)
+        return (Ints){0};
+    return list;
 }
 
 /* How many elements the kernel spans. */
@@ -89,7 +86,9 @@ static void slide_transposed(OpContext *ctx, AutoPad mode, int64_t extra, Dim wa
         axis->size = dim_sub(table, full, axis->before + axis->after);
         return;
     }
-    axis->size = wanted == DIM_UNKNOWN ? dim_mul(table, axis->places, axis->stride) : wanted;
+    axis->size = wanted;
+    if (wanted == DIM_UNKNOWN)
+        axis->size = dim_mul(table, axis->places, axis->stride);
     share_padding(axis, dim_sub(table, full, axis->size), mode == PAD_SAME_UPPER);
     if (wanted == DIM_UNKNOWN && !dim_at_most(table, axis->size, full)) /* runtimes differ on negative padding */
         axis->size = DIM_UNKNOWN;
@@ -105,19 +104,21 @@ bool geometry_window(OpContext *ctx, WindowKind kind, int32_t rank, const Dim *s
         extra = window_list(ctx, "output_padding", rank, 0);
         wanted = window_list(ctx, "output_shape", rank, 0);
     }
+    assert(rank <= MAX_RANK);
     window->rank = rank;
     for (int32_t i = 0; i < rank; i++) {
         WindowAxis *axis = &window->axes[i];
-        *axis = (WindowAxis){.size = sizes ? sizes[i] : DIM_UNKNOWN,
-                             .kernel = ctx_unify(ctx, item_or(shape, i, DIM_UNKNOWN), kernel ? kernel[i] : DIM_UNKNOWN),
-                             .stride = item_or(strides, i, 1),
-                             .dilation = item_or(dilations, i, 1),
-                             .before = item_or(pads, i, 0),
-                             .after = item_or(pads, rank + i, 0)};
+        *axis =
+            (WindowAxis){.size = sizes ? sizes[i] : DIM_UNKNOWN,
+                         .kernel = ctx_unify(ctx, ints_item(shape, i, DIM_UNKNOWN), kernel ? kernel[i] : DIM_UNKNOWN),
+                         .stride = ints_item(strides, i, 1),
+                         .dilation = ints_item(dilations, i, 1),
+                         .before = ints_item(pads, i, 0),
+                         .after = ints_item(pads, rank + i, 0)};
         ctx_require(ctx, (mode == PAD_EXPLICIT || (!axis->before && !axis->after)) &&
                              (!dim_is_number(axis->kernel) || axis->kernel > 0));
         if (kind == WINDOW_TRANSPOSED)
-            slide_transposed(ctx, mode, item_or(extra, i, 0), item_or(wanted, i, DIM_UNKNOWN), axis);
+            slide_transposed(ctx, mode, ints_item(extra, i, 0), ints_item(wanted, i, DIM_UNKNOWN), axis);
         else
             slide(ctx, kind, mode, axis);
     }
@@ -126,19 +127,21 @@ bool geometry_window(OpContext *ctx, WindowKind kind, int32_t rank, const Dim *s
 
 static const Dim *spatial_dims(const Type *type)
 {
-    return type->rank >= 2 ? type->dims + 2 : NULL;
+    return type_rank(type) >= 2 ? type->dims + 2 : NULL;
 }
 
 /* The output of a window over the first input. `weights` may be NULL. */
 static bool windowed(OpContext *ctx, WindowKind kind, const Type *weights, Dim channels)
 {
     const Type *x = ctx->in[0];
-    int32_t rank = x->rank != RANK_UNKNOWN                    ? x->rank
-                   : weights && weights->rank != RANK_UNKNOWN ? weights->rank
-                                                              : 2 + ctx_attr_ints(ctx, "kernel_shape").count;
+    int32_t rank = x->rank;
+    if (rank == RANK_UNKNOWN && weights)
+        rank = weights->rank;
+    if (rank == RANK_UNKNOWN)
+        rank = 2 + ctx_attr_ints(ctx, "kernel_shape").count;
     Window window;
     if (rank < 3 || rank > MAX_RANK || (weights && weights->rank != RANK_UNKNOWN && weights->rank != rank) ||
-        !geometry_window(ctx, kind, rank - 2, spatial_dims(x), weights ? spatial_dims(weights) : NULL, &window))
+        !geometry_window(ctx, kind, rank - 2, spatial_dims(x), spatial_dims(weights), &window))
         return false;
     Dim *dims = ctx_shape(ctx, 0, rank, NULL);
     dims[0] = ctx_dim(ctx, 0, 0);
@@ -152,7 +155,9 @@ static int64_t group_count(OpContext *ctx, uint32_t weights)
 {
     int64_t groups = ctx_int(ctx, "group", 1);
     Dim filters = ctx_dim(ctx, weights, 0);
-    return ctx_require(ctx, groups > 0 && (!dim_is_number(filters) || filters % groups == 0)) ? groups : 1;
+    if (!ctx_require(ctx, groups > 0 && (!dim_is_number(filters) || filters % groups == 0)))
+        return 1;
+    return groups;
 }
 
 bool shape_conv(OpContext *ctx)
