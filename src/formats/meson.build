@@ -1,6 +1,7 @@
 library_sources += files(
   'onnx/data_file.c',
   'onnx/data_scan.c',
+  'onnx/emitter.c',
   'onnx/encoder.c',
   'onnx/extras.c',
   'onnx/read_attr.c',
@@ -13,6 +14,7 @@ library_sources += files(
   'onnx/read_model.c',
   'onnx/read_tensor.c',
   'onnx/read_type.c',
+  'onnx/write_constants.c',
   'onnx/write_file.c',
   'onnx/write_graph.c',
   'onnx/write_model.c',

@@ -70,12 +70,16 @@ typedef struct Frame {
     Result *results;
 } Frame;
 
+/* emitter.c */
+
+/* Only the first error is kept. Writing goes on. */
+PRINTF_LIKE(2) void emit_fail(Emitter *emitter, const char *format, ...);
+void emit_free(Emitter *emitter);
+
 /* write_model.c */
 
 /* Afterwards `out` and `pieces` hold the model, unless `error` is set. */
 void emit_model(Emitter *emitter, Graph *graph, ExternalPolicy external);
-void emit_free(Emitter *emitter);
-PRINTF_LIKE(2) void emit_fail(Emitter *emitter, const char *format, ...);
 
 /* write_opsets.c */
 
@@ -98,8 +102,11 @@ Str emit_node_name(Emitter *emitter, Frame *frame, NodeId node);
 
 /* write_graph.c */
 
+/* Recurses, by way of emit_nodes, as graphs nest. */
 void emit_graph(Emitter *emitter, const Frame *parent, uint32_t field, RegionId id);
 void emit_function(Emitter *emitter, RegionId id);
+
+/* write_constants.c */
 /* Whether the value is a new constant that is read, and is an output whose declared shape is vague. ONNX's inference
  * would give an initializer that shape, and might then reject a node that takes sizes from it. */
 bool emit_is_vague_output(const Emitter *emitter, const Frame *frame, NodeId value);

@@ -48,11 +48,15 @@ static Val read_item(Reader *reader, Scope *scope, AttrSource *source, Str bytes
     case ATTR_TENSOR: {
         const TensorSource *stored = read_tensor(reader, bytes);
         source->is_verbatim &= !stored->is_external;
-        return stored->tensor ? (Val){VAL_TENSOR, .tensor = stored->tensor} : UNKNOWN;
+        if (!stored->tensor)
+            return UNKNOWN;
+        return (Val){VAL_TENSOR, .tensor = stored->tensor};
     }
     case ATTR_GRAPH:
-        source->is_verbatim &= !scope;
-        return scope ? val_id(VAL_REGION, read_scope(reader, bytes, REGION_NESTED, scope)->region) : UNKNOWN;
+        if (!scope)
+            return UNKNOWN;
+        source->is_verbatim = false;
+        return val_id(VAL_REGION, read_scope(reader, bytes, REGION_NESTED, scope)->region);
     case ATTR_TYPE_PROTO: {
         const Type *type = read_type(reader, bytes);
         return type ? (Val){VAL_TYPE, .type = type} : UNKNOWN;
@@ -63,14 +67,17 @@ static Val read_item(Reader *reader, Scope *scope, AttrSource *source, Str bytes
 
 static Val read_numbers(Reader *reader, const AttrSource *source)
 {
+    assert(source->kind == ATTR_INTS || source->kind == ATTR_FLOATS);
     Field field;
     reader->numbers.count = 0;
     for (Wire wire = wire_of(source->bytes); read_next(reader, &wire, &field);) {
         if (field.number != fields_of_attribute(source->kind))
             continue;
-        if (source->kind == ATTR_INTS)
+        if (source->kind == ATTR_INTS) {
             read_varints(reader, &field);
-        Str floats = source->kind == ATTR_FLOATS ? read_packed(reader, &field, WIRE_FIXED32) : (Str){0};
+            continue;
+        }
+        Str floats = read_packed(reader, &field, WIRE_FIXED32);
         for (size_t i = 0; i < floats.length; i += sizeof(float))
             vec_push(reader->heap, &reader->numbers, floats.data + i - source->bytes.data);
     }
@@ -91,20 +98,21 @@ static Val read_list(Reader *reader, Scope *scope, AttrSource *source)
     for (Wire wire = wire_of(source->bytes); read_next(reader, &wire, &field);)
         if (field.number == number)
             items[count++] = read_item(reader, scope, source, read_bytes(reader, &field));
-    return val_is_known(val_list(items, count)) ? val_list(items, count) : UNKNOWN;
+    Val list = val_list(items, count);
+    return val_is_known(list) ? list : UNKNOWN;
 }
 
-/* `stored` is the last field that holds a value of the attribute's kind, if its number is not 0. */
+/* `stored` is the last field that holds a value of the attribute's kind, or one that holds its default. */
 static Val read_value(Reader *reader, Scope *scope, AttrSource *source, const Field *stored)
 {
     switch (source->kind) {
     case ATTR_UNDEFINED: return UNKNOWN;
-    case ATTR_INT: return facts_integer(source->name, stored->number ? read_integer(reader, stored) : 0);
+    case ATTR_INT: return facts_integer(source->name, read_integer(reader, stored));
     case ATTR_FLOAT:
-        if (stored->number && stored->type != WIRE_FIXED32)
+        if (stored->type != WIRE_FIXED32)
             read_fail_at(reader, stored->whole.data);
-        return stored->number ? float_at(stored->bytes.data) : val_stored_float(0, DTYPE_F32);
-    case ATTR_STRING: return val_string(stored->number ? read_bytes(reader, stored) : str_of(""));
+        return float_at(stored->bytes.data);
+    case ATTR_STRING: return val_string(read_bytes(reader, stored));
     case ATTR_INTS:
     case ATTR_FLOATS: return read_numbers(reader, source);
     default: break;
@@ -112,15 +120,17 @@ static Val read_value(Reader *reader, Scope *scope, AttrSource *source, const Fi
     if (schema_item_kind(source->kind) != source->kind)
         return read_list(reader, scope, source);
     Str message = read_only(reader, source->bytes, fields_of_attribute(source->kind));
-    return message.data ? read_item(reader, scope, source, message) : UNKNOWN;
+    if (!message.data)
+        return UNKNOWN;
+    return read_item(reader, scope, source, message);
 }
 
 static AttrKind kind_stored_in(uint32_t number)
 {
-    unsigned kind = ATTR_FLOAT;
-    while (kind < ATTR_KIND_COUNT && fields_of_attribute(kind) != number)
-        kind++;
-    return kind < ATTR_KIND_COUNT ? (AttrKind)kind : ATTR_UNDEFINED;
+    for (unsigned kind = ATTR_FLOAT; kind < ATTR_KIND_COUNT; kind++)
+        if (fields_of_attribute(kind) == number)
+            return (AttrKind)kind;
+    return ATTR_UNDEFINED;
 }
 
 Attr read_attr(Reader *reader, Scope *scope, Str message)
@@ -129,7 +139,9 @@ Attr read_attr(Reader *reader, Scope *scope, Str message)
     uint64_t stated = 0;
     AttrKind found = ATTR_UNDEFINED;
     Field field, stored[ATTR_KIND_COUNT];
-    uint32_t present = 0;
+    stored[ATTR_INT] = (Field){.type = WIRE_VARINT};
+    stored[ATTR_FLOAT] = (Field){.type = WIRE_FIXED32, .bytes = {"\0\0\0\0", sizeof(float)}};
+    stored[ATTR_STRING] = (Field){.type = WIRE_BYTES, .bytes = str_of("")};
     for (Wire wire = wire_of(message); read_next(reader, &wire, &field);) {
         if (field.number == ATTRIBUTE_NAME) {
             name = read_bytes(reader, &field);
@@ -140,17 +152,18 @@ Attr read_attr(Reader *reader, Scope *scope, Str message)
         } else if (kind_stored_in(field.number)) {
             found = kind_stored_in(field.number);
             stored[found] = field;
-            present |= 1U << found;
         }
     }
     /* The oldest files do not state the kind. */
-    AttrKind kind = !stated ? found : stated < ATTR_KIND_COUNT ? (AttrKind)stated : ATTR_UNDEFINED;
+    AttrKind kind = found;
+    if (stated)
+        kind = stated < ATTR_KIND_COUNT ? (AttrKind)stated : ATTR_UNDEFINED;
     AttrSource *source = arena_new(reader->arena, AttrSource, 1);
     *source = (AttrSource){message, read_attr_name(reader, name), .kind = kind, .is_verbatim = true};
     if (reference.length)
         source->value = (Val){VAL_PARAMETER, (uint32_t)reference.length, .text = reference.data};
     else
-        source->value = read_value(reader, scope, source, present >> kind & 1 ? &stored[kind] : &(Field){0});
+        source->value = read_value(reader, scope, source, &stored[kind]);
     if (source->value.kind == VAL_UNKNOWN && !source->is_verbatim)
         read_fail(reader, "the attribute `%s` mixes external tensors with unknown ones", read_shown(reader, name));
     if (source->value.kind == VAL_UNKNOWN)

@@ -20,8 +20,10 @@ static NodeId draft_constant(Reader *reader, const Scope *scope, const Step *ste
         step->source->output_count != 1 || !scope->outputs.items[step->first_output])
         return NO_NODE;
     Tensor *tensor = coerce_constant(graph, step->attrs);
-    step->source->constant = tensor ? step->attrs : NULL;
-    return tensor ? graph_draft_constant(graph, tensor) : NO_NODE;
+    if (!tensor)
+        return NO_NODE;
+    step->source->constant = step->attrs;
+    return graph_draft_constant(graph, tensor);
 }
 
 /* Optional outputs that are left out at the end do not count. */
@@ -30,7 +32,9 @@ static uint32_t output_count(Reader *reader, const Scope *scope, const Step *ste
     uint32_t count = step->source->output_count;
     for (; count > 1 && !scope->outputs.items[step->first_output + count - 1]; count--) {
         const Schema *schema = schema_of(reader->graph, step->op);
-        const SchemaPort *port = schema ? schema_port(schema->outputs, count - 1) : NULL;
+        if (!schema)
+            break;
+        const SchemaPort *port = schema_port(schema->outputs, count - 1);
         if (!port || port->form != PORT_OPTIONAL)
             break;
     }
@@ -55,7 +59,10 @@ static void build_step(Reader *reader, const Scope *scope, const Step *step)
 {
     Graph *graph = reader->graph;
     NodeId node = draft_constant(reader, scope, step);
-    node = graph_append(graph, scope->region, node ? node : draft_operator(reader, scope, step));
+    assert(step->needs_met == step->need_count);
+    if (!node)
+        node = draft_operator(reader, scope, step);
+    node = graph_append(graph, scope->region, node);
     NodeExtra *extra = graph_edit_extra(graph, node);
     extra->source = extra->metadata = step->source;
     extra->node_name = step->source->name;

@@ -10,7 +10,7 @@ void read_fail(Reader *reader, const char *format, ...)
     va_start(arguments, format);
     const char *text = arena_vprintf(reader->arena, format, arguments);
     va_end(arguments);
-    diag_error(reader->diags, SPAN_OF_FILE(reader->path ? reader->path : "model"), "%s", text);
+    diag_error(reader->diags, SPAN_OF_FILE(read_file_name(reader)), "%s", text);
     longjmp(reader->escape, 1);
 }
 
@@ -26,7 +26,8 @@ const char *read_shown(Reader *reader, Str name)
 {
     Writer shown = writer_to_memory(reader->heap);
     printable_write(&shown, (Str){name.data, MIN(name.length, MAX_SHOWN)});
-    writer_text(&shown, name.length > MAX_SHOWN ? "..." : "");
+    if (name.length > MAX_SHOWN)
+        writer_text(&shown, "...");
     const char *kept = arena_str(reader->arena, writer_contents(&shown)).data;
     writer_free(&shown);
     return kept;
@@ -73,12 +74,19 @@ Str read_merged(Reader *reader, Str message, uint32_t number)
     return (Str){joined, length};
 }
 
+static bool holds_whole_items(Str items, WireType type)
+{
+    switch (type) {
+    case WIRE_FIXED32: return items.length % 4 == 0;
+    case WIRE_FIXED64: return items.length % 8 == 0;
+    default: assert(type == WIRE_VARINT); return !items.length || !(items.data[items.length - 1] & 0x80);
+    }
+}
+
 Str read_packed(Reader *reader, const Field *field, WireType type)
 {
     Str items = field->type == type ? field->bytes : read_bytes(reader, field);
-    bool is_whole = type == WIRE_VARINT ? !items.length || !(items.data[items.length - 1] & 0x80)
-                                        : items.length % (type == WIRE_FIXED32 ? 4 : 8) == 0;
-    if (!is_whole)
+    if (!holds_whole_items(items, type))
         read_fail_at(reader, field->whole.data);
     return items;
 }

@@ -47,8 +47,11 @@ static int64_t imported_version(Reader *reader, Str imports, Str name)
     int64_t version = 0;
     Field field;
     for (Wire wire = wire_of(imports); read_next(reader, &wire, &field);) {
-        Domain domain = field.number == FUNCTION_OPSET ? source_import(field.bytes) : (Domain){0};
-        version = str_equal(domain.name, name) ? MAX(version, domain.version) : version;
+        if (field.number != FUNCTION_OPSET)
+            continue;
+        Domain domain = source_import(field.bytes);
+        if (str_equal(domain.name, name))
+            version = MAX(version, domain.version);
     }
     return version;
 }
@@ -120,7 +123,8 @@ void read_settle_functions(Reader *reader)
     RegionId *seen = heap_new(reader->heap, RegionId, graph->ops.ops.count), function = MAIN_REGION;
     /* Each function's nested graphs directly follow it. */
     for (RegionId id = 0; id < graph->regions.count; id++) {
-        function = graph_region(graph, id)->kind == REGION_FUNCTION ? id : function;
+        if (graph_region(graph, id)->kind == REGION_FUNCTION)
+            function = id;
         if (function != MAIN_REGION)
             summarise(reader, function, id, summaries, seen);
     }

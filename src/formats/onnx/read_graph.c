@@ -87,11 +87,14 @@ static void attach_stored(Reader *reader, NodeId value, const TensorSource *stor
 static void add_initializer(Reader *reader, Scope *scope, const TensorSource *stored)
 {
     Graph *graph = reader->graph;
-    bool is_constant = stored->tensor && (scope->parent || !strmap_get(&reader->trained, stored->name));
-    NodeId draft = is_constant ? graph_draft_constant(graph, stored->tensor) : graph_draft(graph, OP_OPAQUE, NULL, 0);
-    define(reader, scope, stored->name, 0, graph_append(graph, scope->region, draft));
-    if (!is_constant)
-        attach_stored(reader, draft, stored);
+    if (stored->tensor && (scope->parent || !strmap_get(&reader->trained, stored->name))) {
+        define(reader, scope, stored->name, 0,
+               graph_append(graph, scope->region, graph_draft_constant(graph, stored->tensor)));
+        return;
+    }
+    NodeId opaque = graph_append(graph, scope->region, graph_draft(graph, OP_OPAQUE, NULL, 0));
+    define(reader, scope, stored->name, 0, opaque);
+    attach_stored(reader, opaque, stored);
 }
 
 static void add_input(Reader *reader, Scope *scope, ValueSource *source, TensorSource *initial)
@@ -124,7 +127,7 @@ static void add_inputs(Reader *reader, Scope *scope, const Initializers *initial
         *place = i + 1;
     }
     for (uint32_t i = 0; i < scope->source->input_count; i++) {
-        uint32_t place = initializers->count ? strmap_get(&places, scope->source->inputs[i].name) : 0;
+        uint32_t place = strmap_get(&places, scope->source->inputs[i].name);
         add_input(reader, scope, &scope->source->inputs[i], place ? initializers->items[place - 1] : NULL);
     }
     vec_each (stored, initializers)
@@ -147,7 +150,9 @@ static void declare_step(Reader *reader, Scope *scope, Str message)
         switch (field.number) {
         case CALL_OUTPUT: {
             Str name = read_bytes(reader, &field);
-            uint32_t output = name.length ? define(reader, scope, name, (uint32_t)scope->steps.count + 1, NO_NODE) : 0;
+            uint32_t output = 0;
+            if (name.length)
+                output = define(reader, scope, name, (uint32_t)scope->steps.count + 1, NO_NODE);
             vec_push(reader->heap, &scope->outputs, output);
             source->output_count++;
             break;
@@ -176,7 +181,8 @@ static void resolve_step(Reader *reader, Scope *scope, Step *step)
             step->input_count++;
         }
     }
-    step->attrs = step->attr_count ? arena_new(reader->arena, Attr, step->attr_count) : NULL;
+    if (step->attr_count)
+        step->attrs = arena_new(reader->arena, Attr, step->attr_count);
     uint32_t count = 0;
     for (Wire wire = wire_of(step->source->bytes); count < step->attr_count && read_next(reader, &wire, &field);)
         if (field.number == CALL_ATTRIBUTE)
@@ -207,13 +213,19 @@ static Part part_of(const Scope *scope, uint32_t number)
                                             [FUNCTION_INPUT] = PART_INPUT,
                                             [FUNCTION_OUTPUT] = PART_OUTPUT,
                                             [FUNCTION_VALUE_INFO] = PART_INFO};
-    return number < COUNT_OF(of_graph) ? (Part)(scope->is_function ? of_function : of_graph)[number] : PART_OTHER;
+    if (number >= COUNT_OF(of_graph))
+        return PART_OTHER;
+    if (scope->is_function)
+        return (Part)of_function[number];
+    return (Part)of_graph[number];
 }
 
 /* A function's inputs and outputs are bare names. */
 static ValueSource read_port(Reader *reader, const Scope *scope, Str bytes)
 {
-    return scope->is_function ? (ValueSource){.name = bytes} : read_value_info(reader, bytes);
+    if (scope->is_function)
+        return (ValueSource){.name = bytes};
+    return read_value_info(reader, bytes);
 }
 
 static void make_room(Reader *reader, Scope *scope)
@@ -239,7 +251,9 @@ static void declare_parts(Reader *reader, Scope *scope)
     Field field;
     for (Wire wire = wire_of(source->bytes); read_next(reader, &wire, &field);) {
         Part part = part_of(scope, field.number);
-        Str bytes = part ? read_bytes(reader, &field) : (Str){0};
+        if (part == PART_OTHER)
+            continue;
+        Str bytes = read_bytes(reader, &field);
         switch (part) {
         case PART_NODE: declare_step(reader, scope, bytes); break;
         case PART_INPUT: source->inputs[source->input_count++] = read_port(reader, scope, bytes); break;
@@ -257,14 +271,18 @@ static void declare_parts(Reader *reader, Scope *scope)
 Scope *read_scope(Reader *reader, Str message, RegionKind kind, Scope *parent)
 {
     Scope *scope = heap_new(reader->heap, Scope, 1);
-    *scope = (Scope){.parent = parent, .depth = parent ? parent->depth + 1 : 0, .is_function = kind == REGION_FUNCTION};
-    if (scope->depth >= MAX_NESTING)
-        read_fail(reader, "graphs are nested more than %d deep", MAX_NESTING);
+    *scope = (Scope){.parent = parent, .is_function = kind == REGION_FUNCTION};
+    assert((parent != NULL) == (kind == REGION_NESTED));
+    RegionId around = MAIN_REGION;
     if (parent) {
+        around = parent->region;
+        scope->depth = parent->depth + 1;
         scope->next_nested = parent->reading->nested;
         parent->reading->nested = scope;
     }
-    scope->region = graph_add_region(reader->graph, kind, parent ? parent->region : MAIN_REGION);
+    if (scope->depth >= MAX_NESTING)
+        read_fail(reader, "graphs are nested more than %d deep", MAX_NESTING);
+    scope->region = graph_add_region(reader->graph, kind, around);
     scope->source = arena_new(reader->arena, RegionSource, 1);
     scope->source->bytes = message;
     graph_region(reader->graph, scope->region)->source = scope->source;

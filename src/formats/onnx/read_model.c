@@ -65,7 +65,7 @@ static void warn_of_new_opsets(Reader *reader)
         const SchemaDomain *domain = &schema_domains[i];
         int64_t version = graph_domain_version(reader->graph, str_of(domain->name));
         if (version > domain->newest)
-            diag_warning(reader->diags, SPAN_OF_FILE(reader->path ? reader->path : "model"),
+            diag_warning(reader->diags, SPAN_OF_FILE(read_file_name(reader)),
                          "opset %lld of %s is newer than %d, the last that is known, so its operators count as unknown",
                          (long long)version, i ? domain->name : "ai.onnx", domain->newest);
     }
@@ -102,7 +102,8 @@ static void read_model(Reader *reader)
     undeclare_missing_ops(reader->graph);
     read_settle_functions(reader);
     graph_finish(reader->graph);
-    reader->model->shadowed = reader->has_shadows && !reader->is_reordered ? source_fingerprint(reader->graph) : 0;
+    if (reader->has_shadows && !reader->is_reordered)
+        reader->model->shadowed = source_fingerprint(reader->graph);
 }
 
 static void free_reader(Reader *reader)

@@ -77,7 +77,9 @@ static size_t count_varints(Reader *reader, Str message, uint32_t number)
     size_t count = 0;
     Field field;
     for (Wire wire = wire_of(message); read_next(reader, &wire, &field);) {
-        Str items = field.number == number ? read_packed(reader, &field, WIRE_VARINT) : (Str){0};
+        if (field.number != number)
+            continue;
+        Str items = read_packed(reader, &field, WIRE_VARINT);
         for (size_t i = 0; i < items.length; i++)
             count += !(items.data[i] & 0x80);
     }
@@ -98,18 +100,25 @@ static void store_bits(uint8_t *data, size_t index, unsigned bits, uint64_t item
 static void *read_integers(Reader *reader, const TensorSource *source, uint32_t number)
 {
     const Tensor *tensor = source->tensor;
-    bool is_packed = dtype_bits(tensor->dtype) <= 4;
-    size_t needed = is_packed ? tensor->size : tensor->count, count = count_varints(reader, source->bytes, number);
+    unsigned bits = dtype_bits(tensor->dtype);
+    size_t needed = tensor->count;
+    if (bits <= 4) {
+        bits = 8;
+        needed = tensor->size;
+    }
+    size_t count = count_varints(reader, source->bytes, number);
     if (count != needed)
         fail_size(reader, source, count, needed, "numbers");
     uint8_t *data = arena_new(reader->arena, uint8_t, tensor->size);
-    unsigned bits = is_packed ? 8 : dtype_bits(tensor->dtype);
     size_t index = 0;
     Field field;
     for (Wire wire = wire_of(source->bytes); read_next(reader, &wire, &field);) {
-        Wire items = wire_of(field.number == number ? field.bytes : (Str){0});
+        if (field.number != number)
+            continue;
+        Wire items = wire_of(field.bytes);
         while (items.at != items.end) {
             uint64_t item = wire_varint(&items);
+            assert(index < count || items.fault);
             store_bits(data, index++, bits, tensor->dtype == DTYPE_BOOL ? item != 0 : item);
         }
         if (items.fault)

@@ -14,11 +14,13 @@ static Dim read_dim(Reader *reader, Str message)
     Dim dim = DIM_UNKNOWN;
     Field field;
     for (Wire wire = wire_of(message); read_next(reader, &wire, &field);) {
-        if (field.number == DIM_VALUE)
-            dim = read_integer(reader, &field) < 0 ? DIM_UNKNOWN : (Dim)field.integer;
-        else if (field.number == DIM_PARAM)
-            dim =
-                is_placeholder(read_bytes(reader, &field)) ? DIM_UNKNOWN : dim_named(reader->graph->dims, field.bytes);
+        if (field.number != DIM_VALUE && field.number != DIM_PARAM)
+            continue;
+        dim = DIM_UNKNOWN;
+        if (field.number == DIM_VALUE && read_integer(reader, &field) >= 0)
+            dim = (Dim)field.integer;
+        else if (field.number == DIM_PARAM && !is_placeholder(read_bytes(reader, &field)))
+            dim = dim_named(reader->graph->dims, field.bytes);
     }
     return dim;
 }
@@ -34,6 +36,13 @@ static void read_shape(Reader *reader, Str message, Type *type)
     type->dims = arena_copy(reader->arena, reader->numbers.items, reader->numbers.count, sizeof(Dim));
 }
 
+static DType known_dtype(uint64_t number)
+{
+    if (number >= DTYPE_COUNT)
+        return DTYPE_UNKNOWN;
+    return (DType)number;
+}
+
 static const Type *read_nested(Reader *reader, Str message, unsigned depth);
 
 static const Type *read_of_kind(Reader *reader, TypeKind kind, Str message, unsigned depth)
@@ -45,7 +54,7 @@ static const Type *read_of_kind(Reader *reader, TypeKind kind, Str message, unsi
     Field field;
     for (Wire wire = wire_of(message); kind != TYPE_OPAQUE && read_next(reader, &wire, &field);) {
         if (has_dtype && field.number == SHAPED_DTYPE)
-            type->dtype = (uint64_t)read_integer(reader, &field) < DTYPE_COUNT ? (DType)field.integer : DTYPE_UNKNOWN;
+            type->dtype = known_dtype((uint64_t)read_integer(reader, &field));
         else if (field.number == (has_dtype ? SHAPED_SHAPE : CONTAINER_ELEMENT))
             read_once(reader, &field, &inner);
     }

@@ -78,6 +78,11 @@ _Noreturn void read_fail_at(Reader *reader, const char *place);
 /* A name as a message may show it: short, and in printable ASCII. */
 const char *read_shown(Reader *reader, Str name);
 
+static inline const char *read_file_name(const Reader *reader)
+{
+    return reader->path ? reader->path : "model";
+}
+
 static inline bool read_next(Reader *reader, Wire *wire, Field *field)
 {
     const char *place = wire->at;
@@ -131,7 +136,8 @@ void read_require_distinct(Reader *reader, const Attr *attrs, uint32_t count, St
 /* read_graph.c */
 
 OpId read_op(Reader *reader, Str domain, Str type, Str overload);
-/* The first pass. A nested graph joins the node that its parent is reading. */
+/* The first pass. It recurses, by way of read_attr, as graphs nest: a nested one joins the node that its parent is
+ * reading. */
 Scope *read_scope(Reader *reader, Str message, RegionKind kind, Scope *parent);
 /* The definition that a scope sees under this name, or 0. */
 uint32_t read_lookup(const Scope *scope, Str name);

@@ -4,49 +4,6 @@
 #include "dialects/onnx/wire.h"
 #include "formats/onnx/emitter.h"
 #include "graph/stale.h"
-#include "graph/uses.h"
-
-bool emit_is_at_home(const Emitter *emitter, const Frame *frame, NodeId value, Str name)
-{
-    const TensorSource *source = emit_stored(emitter->graph, value).source;
-    return source && source->home && source->home == frame->source && str_equal(source->name, name);
-}
-
-bool emit_is_vague_output(const Emitter *emitter, const Frame *frame, NodeId value)
-{
-    Graph *graph = emitter->graph;
-    if (!graph_constant(graph, value))
-        return false;
-    graph_track(graph);
-    uint32_t as_output = 0;
-    bool is_vague = false;
-    graph_each_use (use, graph, value) {
-        if (graph_user(graph, use) != frame->region->result)
-            continue;
-        const RegionOutput *output = &frame->region->outputs[graph_use_index(graph, use)];
-        if (emit_is_at_home(emitter, frame, value, output->name))
-            return false;
-        is_vague |= (output->declared || output->source) && type_count(output->declared) < 0;
-        as_output++;
-    }
-    return is_vague && as_output < graph_use_count(graph, value);
-}
-
-bool emit_is_initializer(const Emitter *emitter, const Frame *frame, NodeId value)
-{
-    OpId op = graph_op(emitter->graph, value);
-    if ((op != OP_CONST && op != OP_OPAQUE) || frame->region->kind == REGION_FUNCTION)
-        return false;
-    const NodeSource *source = graph_extra(emitter->graph, value)->source;
-    if (source ? source->constant != NULL : op == OP_OPAQUE)
-        return false;
-    if (emit_is_vague_output(emitter, frame, value) &&
-        schema_constant_holds(emitter->opset, graph_constant(emitter->graph, value)->dtype))
-        return false;
-    /* A nested graph cannot be given more inputs. */
-    return !frame->parent || !source_lists_initializers(emitter->ir_version) ||
-           emit_is_at_home(emitter, frame, value, graph_name(emitter->graph, value));
-}
 
 /* Initializers */
 
@@ -66,8 +23,10 @@ static int compare_initializers(const void *a, const void *b)
 static void collect(Emitter *emitter, const Frame *frame, Initializers *list, NodeId value)
 {
     Stored stored = emit_stored(emitter->graph, value);
-    bool has_place = stored.source && stored.source->home && stored.source->home == frame->source;
-    uint64_t order = (uint64_t)(has_place ? stored.source->order : UINT32_MAX) << 32 | list->count;
+    uint64_t place = UINT32_MAX;
+    if (stored.source && stored.source->home && stored.source->home == frame->source)
+        place = stored.source->order;
+    uint64_t order = place << 32 | list->count;
     if (stored.tensor || stored.source)
         vec_push(emitter->heap, list, (Initializer){order, value});
 }
@@ -96,7 +55,9 @@ static Initializers emit_initializers(Emitter *emitter, const Frame *frame)
 /* Where the file said nothing, neither does the output. */
 static const Type *port_type(Graph *graph, const ValueSource *source, const Type *declared, NodeId value)
 {
-    return declared || (source && !source->type) ? declared : graph_type(graph, value);
+    if (declared || (source && !source->type))
+        return declared;
+    return graph_type(graph, value);
 }
 
 static void emit_input(Emitter *emitter, NodeId input)
@@ -209,8 +170,9 @@ static void emit_unmodelled(Emitter *emitter, const Frame *frame)
 {
     uint32_t modelled = FIELD_BIT(GRAPH_NODE) | FIELD_BIT(GRAPH_INITIALIZER) | FIELD_BIT(GRAPH_SPARSE_INITIALIZER) |
                         FIELD_BIT(GRAPH_INPUT) | FIELD_BIT(GRAPH_OUTPUT) | FIELD_BIT(GRAPH_VALUE_INFO);
-    encoder_copy_except(&emitter->out, frame->source->bytes,
-                        modelled | (frame->parent ? FIELD_BIT(GRAPH_ANNOTATION) : 0));
+    if (frame->parent)
+        modelled |= FIELD_BIT(GRAPH_ANNOTATION);
+    encoder_copy_except(&emitter->out, frame->source->bytes, modelled);
     Field field;
     for (Wire wire = wire_of(frame->source->bytes); frame->parent && wire_next(&wire, &field);)
         if (field.number == GRAPH_ANNOTATION && field.type == WIRE_BYTES && names_what_exists(frame, field.bytes))
@@ -225,8 +187,10 @@ void emit_graph(Emitter *emitter, const Frame *parent, uint32_t field, RegionId 
     emit_nodes(emitter, &frame, GRAPH_NODE);
     if (frame.source)
         emit_unmodelled(emitter, &frame);
+    else if (frame.region->name.length)
+        encoder_bytes(&emitter->out, GRAPH_NAME, frame.region->name);
     else
-        encoder_bytes(&emitter->out, GRAPH_NAME, frame.region->name.length ? frame.region->name : str_of("graph"));
+        encoder_bytes(&emitter->out, GRAPH_NAME, str_of("graph"));
     Initializers initializers = emit_initializers(emitter, &frame);
     emit_inputs(emitter, &frame, &initializers);
     vec_free(emitter->heap, &initializers);

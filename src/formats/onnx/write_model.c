@@ -7,15 +7,6 @@
  */
 enum { IR_OF_INITIALIZERS = 4, IR_OF_PLAIN_FUNCTIONS = 8, IR_OF_FUNCTIONS = 10 };
 
-void emit_fail(Emitter *emitter, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    if (!emitter->error)
-        emitter->error = arena_vprintf(&emitter->arena, format, arguments);
-    va_end(arguments);
-}
-
 /* A model may import only other domains, and still need an Identity. */
 static int64_t choose_opset(const Graph *graph, const ModelSource *model)
 {
@@ -51,8 +42,9 @@ static int64_t opset_as_read(const ModelSource *model)
 /* A raised opset or a new function may need a newer IR version than the file had. */
 static int64_t keep_ir_version(const Emitter *emitter)
 {
-    int64_t version =
-        MAX(emitter->model->ir_version, emitter->is_raised ? schema_ir_versions[emitter->opset] : INT64_MIN);
+    int64_t version = emitter->model->ir_version;
+    if (emitter->is_raised)
+        version = MAX(version, schema_ir_versions[emitter->opset]);
     vec_each (region, &emitter->graph->regions)
         if ((*region)->kind == REGION_FUNCTION && !(*region)->source)
             version = MAX(version, IR_OF_PLAIN_FUNCTIONS);
@@ -99,22 +91,13 @@ void emit_model(Emitter *emitter, Graph *graph, ExternalPolicy external)
         encoder_bytes(out, MODEL_PRODUCER_VERSION, str_of(REGRAFT_VERSION));
     }
     emit_graph(emitter, NULL, MODEL_GRAPH, MAIN_REGION);
+    uint32_t written = before_graph | FIELD_BIT(MODEL_GRAPH) | FIELD_BIT(MODEL_FUNCTION);
+    if (emitter->is_raised)
+        written |= FIELD_BIT(MODEL_OPSET);
     if (emitter->model)
-        encoder_copy_except(out, emitter->model->bytes,
-                            before_graph | FIELD_BIT(MODEL_GRAPH) | FIELD_BIT(MODEL_FUNCTION) |
-                                (emitter->is_raised ? FIELD_BIT(MODEL_OPSET) : 0));
+        encoder_copy_except(out, emitter->model->bytes, written);
     for (RegionId id = 0; id < graph->regions.count; id++)
         if (graph_region(graph, id)->kind == REGION_FUNCTION)
             emit_function(emitter, id);
     emit_model_opsets(emitter);
-}
-
-void emit_free(Emitter *emitter)
-{
-    encoder_free(&emitter->out);
-    vec_free(emitter->heap, &emitter->pieces);
-    vec_free(emitter->heap, &emitter->model_ops.ops);
-    vec_free(emitter->heap, &emitter->function_ops.ops);
-    strmap_free(emitter->heap, &emitter->parameter_numbers);
-    arena_free(&emitter->arena);
 }

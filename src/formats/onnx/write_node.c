@@ -21,11 +21,12 @@ static void emit_item(Emitter *emitter, const Frame *frame, AttrKind kind, Val i
 static AttrKind stated_kind(Emitter *emitter, const Frame *frame, OpId op, const Attr *attr)
 {
     const AttrSource *source = attr->source;
-    const Schema *schema = schema_of(emitter->graph, op);
-    const SchemaAttr *form = schema ? schema_attr_named(schema, attr->name) : NULL;
+    const SchemaAttr *form = schema_attr_of(emitter->graph, op, attr->name);
     if (form)
         return (AttrKind)form->kind;
-    return source ? source->kind : emit_parameter_kind(emitter, frame, op, attr);
+    if (source)
+        return source->kind;
+    return emit_parameter_kind(emitter, frame, op, attr);
 }
 
 /* The value tells its kind, except that an empty list or a parameter has none, and that 1 may stand for 1.0. */
@@ -82,18 +83,26 @@ void emit_attr(Emitter *emitter, const Frame *frame, uint32_t field, OpId op, co
     }
     OpenMessage message = encoder_open(out, field);
     encoder_bytes(out, ATTRIBUTE_NAME, str_of(attr->name));
-    if (!keeps_value)
+    uint32_t written = FIELD_BIT(ATTRIBUTE_NAME);
+    if (!keeps_value) {
         emit_value(emitter, frame, op, attr);
+        written |= value_fields();
+    }
     if (source)
-        encoder_copy_except(out, source->bytes, FIELD_BIT(ATTRIBUTE_NAME) | (keeps_value ? 0 : value_fields()));
+        encoder_copy_except(out, source->bytes, written);
     encoder_close(out, message);
 }
 
 static void emit_stored_attr(Emitter *emitter, Stored stored)
 {
-    AttrKind kind = stored.source && stored.source->is_sparse ? ATTR_SPARSE_TENSOR : ATTR_TENSOR;
+    AttrKind kind = ATTR_TENSOR;
+    const char *name = "value";
+    if (stored.source && stored.source->is_sparse) {
+        kind = ATTR_SPARSE_TENSOR;
+        name = "sparse_value";
+    }
     OpenMessage message = encoder_open(&emitter->out, CALL_ATTRIBUTE);
-    encoder_bytes(&emitter->out, ATTRIBUTE_NAME, str_of(kind == ATTR_TENSOR ? "value" : "sparse_value"));
+    encoder_bytes(&emitter->out, ATTRIBUTE_NAME, str_of(name));
     emit_tensor(emitter, fields_of_attribute(kind), stored, (Str){0});
     encoder_integer(&emitter->out, ATTRIBUTE_KIND, kind);
     encoder_close(&emitter->out, message);
@@ -124,9 +133,10 @@ static void emit_outputs(Emitter *emitter, NodeId node, const NodeSource *source
     uint32_t count = graph_output_count(emitter->graph, node);
     if (source && !source->output_count && !emitter->names[node].length && count == 1)
         return;
-    for (uint32_t i = 0; i < MAX(count, source ? source->output_count : 0); i++)
-        encoder_bytes(&emitter->out, CALL_OUTPUT,
-                      i < count ? emitter->names[graph_output(emitter->graph, node, i)] : (Str){0});
+    for (uint32_t i = 0; i < count; i++)
+        encoder_bytes(&emitter->out, CALL_OUTPUT, emitter->names[graph_output(emitter->graph, node, i)]);
+    for (uint32_t i = count; source && i < source->output_count; i++)
+        encoder_bytes(&emitter->out, CALL_OUTPUT, (Str){0});
 }
 
 static void emit_node(Emitter *emitter, Frame *frame, uint32_t field, NodeId node)
@@ -134,8 +144,11 @@ static void emit_node(Emitter *emitter, Frame *frame, uint32_t field, NodeId nod
     const Graph *graph = emitter->graph;
     Encoder *out = &emitter->out;
     const NodeSource *source = graph_extra(graph, node)->source, *metadata = graph_extra(graph, node)->metadata;
-    source = source && !source->stored ? source : NULL;
-    OpId op = graph_op(graph, node) < OP_FIRST ? emitter->constant : graph_op(graph, node);
+    if (source && source->stored)
+        source = NULL;
+    OpId op = graph_op(graph, node);
+    if (op < OP_FIRST)
+        op = emitter->constant;
     OpSource spelling = emit_spelling(emitter, op);
     Str name = emit_node_name(emitter, frame, node);
     emit_note_op(emitter, frame, op, !source);
@@ -161,7 +174,9 @@ static void emit_node(Emitter *emitter, Frame *frame, uint32_t field, NodeId nod
 
 static bool identity_takes(const Emitter *emitter, const Type *type)
 {
-    switch (type ? type->kind : TYPE_TENSOR) {
+    if (!type)
+        return true;
+    switch (type->kind) {
     case TYPE_TENSOR: return true;
     case TYPE_SEQUENCE: return emitter->opset >= FIRST_IDENTITY_OF_SEQUENCES;
     case TYPE_OPTIONAL: return emitter->opset >= FIRST_IDENTITY_OF_OPTIONALS;
@@ -176,9 +191,10 @@ static void emit_identity(Emitter *emitter, const Frame *frame, uint32_t field, 
                   STR_ARG(name), (long long)emitter->opset);
     emit_note_op(emitter, frame, emitter->identity, true);
     /* A chain of them would give a second run something to do. */
-    bool is_chained = graph_op(emitter->graph, value) == emitter->identity && graph_arity(emitter->graph, value) == 1;
+    if (graph_op(emitter->graph, value) == emitter->identity && graph_arity(emitter->graph, value) == 1)
+        value = graph_operand(emitter->graph, value, 0);
     OpenMessage message = encoder_open(&emitter->out, field);
-    emit_input(emitter, is_chained ? graph_operand(emitter->graph, value, 0) : value);
+    emit_input(emitter, value);
     encoder_bytes(&emitter->out, CALL_OUTPUT, name);
     encoder_bytes(&emitter->out, CALL_OP_TYPE, str_of("Identity"));
     encoder_close(&emitter->out, message);

@@ -6,7 +6,9 @@ static void note(Emitter *emitter, UsedOps *used, OpId op, bool is_new)
 {
     if (!used->marks[op])
         vec_push(emitter->heap, &used->ops, op);
-    used->marks[op] |= is_new ? USED | USED_BY_NEW_NODE : USED;
+    used->marks[op] |= USED;
+    if (is_new)
+        used->marks[op] |= USED_BY_NEW_NODE;
 }
 
 void emit_note_op(Emitter *emitter, const Frame *frame, OpId op, bool is_new)
@@ -27,9 +29,10 @@ OpSource emit_spelling(const Emitter *emitter, OpId op)
     if (!separator)
         return (OpSource){.domain = str_of(""), .type = name};
     const char *type = separator + 2, *colon = strchr(type, ':');
-    return (OpSource){.domain = source_domain((Str){name.data, (size_t)(separator - name.data)}),
-                      .type = colon ? (Str){type, (size_t)(colon - type)} : str_of(type),
-                      .overload = colon ? str_of(colon + 1) : (Str){0}};
+    Str domain = source_domain((Str){name.data, (size_t)(separator - name.data)});
+    if (!colon)
+        return (OpSource){.domain = domain, .type = str_of(type)};
+    return (OpSource){.domain = domain, .type = {type, (size_t)(colon - type)}, .overload = str_of(colon + 1)};
 }
 
 static void emit_import(Emitter *emitter, uint32_t field, Str domain, int64_t version)

@@ -45,8 +45,10 @@ static void learn_from_value(ParameterClass *class, Val value)
     AttrKind kind = coerce_kind_of(value);
     if (value.kind == VAL_LIST && !value.count)
         learn(class, kind, BY_EMPTY_LIST);
+    else if (schema_item_kind(kind) == ATTR_INT)
+        learn(class, kind, BY_INTEGERS);
     else
-        learn(class, kind, schema_item_kind(kind) == ATTR_INT ? BY_INTEGERS : BY_VALUE);
+        learn(class, kind, BY_VALUE);
 }
 
 static OpId function_around(const Graph *graph, RegionId id)
@@ -61,8 +63,7 @@ static void learn_from_attr(Emitter *emitter, RegionId region, OpId op, const At
     ParameterClass *given = class_of(emitter, op, str_of(attr->name)), *read = NULL;
     if (attr->value.kind == VAL_PARAMETER)
         read = class_of(emitter, function_around(emitter->graph, region), val_text(attr->value));
-    const Schema *schema = schema_of(emitter->graph, op);
-    const SchemaAttr *form = schema ? schema_attr_named(schema, attr->name) : NULL;
+    const SchemaAttr *form = schema_attr_of(emitter->graph, op, attr->name);
     if (read && form) {
         learn(read, (AttrKind)form->kind, BY_OPERATOR);
     } else if (read && given && read != given) {
@@ -107,10 +108,11 @@ AttrKind emit_parameter_kind(Emitter *emitter, const Frame *frame, OpId op, cons
 {
     if (!emitter->parameter_numbers.entries.count)
         return ATTR_UNDEFINED;
-    const ParameterClass *class =
-        attr->value.kind == VAL_PARAMETER
-            ? class_of(emitter, function_around(emitter->graph, frame->id), val_text(attr->value))
-            : class_of(emitter, op, str_of(attr->name));
+    const ParameterClass *class;
+    if (attr->value.kind == VAL_PARAMETER)
+        class = class_of(emitter, function_around(emitter->graph, frame->id), val_text(attr->value));
+    else
+        class = class_of(emitter, op, str_of(attr->name));
     if (!class)
         return ATTR_UNDEFINED;
     /* Nothing gives it a value and no known operator reads it, so any kind will do. */

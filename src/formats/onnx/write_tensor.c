@@ -23,7 +23,9 @@ Stored emit_stored(const Graph *graph, NodeId value)
     if (tensor)
         return emit_stored_tensor(tensor);
     const NodeSource *source = extra->source;
-    return source && source->stored ? (Stored){source->stored->tensor, source->stored} : (Stored){0};
+    if (!source || !source->stored)
+        return (Stored){0};
+    return (Stored){source->stored->tensor, source->stored};
 }
 
 /* Whether it may hold sizes, axes, scales or bounds. A runtime's shape inference reads those, and fails on one that is
@@ -95,8 +97,13 @@ static void emit_anew(Emitter *emitter, Stored stored, Str name, bool is_externa
 {
     Encoder *out = &emitter->out;
     bool moves = !stored.source || stored.source->is_external || is_external;
+    assert(stored.tensor || !moves);
     if (stored.source) {
-        uint32_t changed = (name.data ? FIELD_BIT(TENSOR_NAME) : 0) | (moves ? ELEMENT_FIELDS : 0);
+        uint32_t changed = 0;
+        if (name.data)
+            changed |= FIELD_BIT(TENSOR_NAME);
+        if (moves)
+            changed |= ELEMENT_FIELDS;
         encoder_copy_except(out, stored.source->bytes, changed);
     } else {
         for (uint32_t i = 0; i < stored.tensor->rank; i++)

@@ -46,7 +46,9 @@ void emit_value_info(Emitter *emitter, uint32_t field, const ValueSource *source
     encoder_bytes(out, VALUE_NAME, name);
     if (type && !keeps_type)
         emit_type(emitter, VALUE_TYPE, type);
-    if (source)
-        encoder_copy_except(out, source->bytes, FIELD_BIT(VALUE_NAME) | (keeps_type ? 0 : FIELD_BIT(VALUE_TYPE)));
+    if (keeps_type)
+        encoder_copy_except(out, source->bytes, FIELD_BIT(VALUE_NAME));
+    else if (source)
+        encoder_copy_except(out, source->bytes, FIELD_BIT(VALUE_NAME) | FIELD_BIT(VALUE_TYPE));
     encoder_close(out, message);
 }
