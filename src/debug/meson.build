@@ -1,9 +1,11 @@
 library_sources += files(
   'bisect.c',
+  'debugger/arguments.c',
   'debugger/breakpoints.c',
   'debugger/commands.c',
   'debugger/debugger.c',
   'debugger/edits.c',
+  'debugger/output.c',
   'debugger/queries.c',
   'debugger/run.c',
   'debugger/travel.c',

@@ -128,7 +128,7 @@ static bool aim(Debugger *debugger, BreakKind kind, Suggestion *name, Breakpoint
         return str_is(name->wrong, KINDS[kind]);
     }
     breakpoint->name = arena_str(&debugger->arena, name->wrong);
-    return commands_find_def(debugger, 1U << (kind == BREAK_RULE ? DECL_RULE : DECL_PASS), name->wrong, name);
+    return arguments_find_def(debugger, 1U << (kind == BREAK_RULE ? DECL_RULE : DECL_PASS), name->wrong, name);
 }
 
 /* With two arguments, the first says what the second is. */
@@ -171,7 +171,7 @@ void breakpoints_add(Debugger *debugger, const Str *arguments)
 void breakpoints_delete(Debugger *debugger, const Str *arguments)
 {
     uint64_t number = 0;
-    if (arguments[0].length && !commands_read_number(debugger, arguments[0], &number))
+    if (arguments[0].length && !arguments_read_number(debugger, arguments[0], &number))
         return;
     size_t kept = 0;
     vec_each (breakpoint, &debugger->breakpoints)

@@ -1,6 +1,4 @@
 /* The table of commands, and how a line is read and completed. */
-#include <stdlib.h>
-
 #include "base/printable.h"
 #include "debug/debugger/session.h"
 #include "observe/preview.h"
@@ -134,57 +132,6 @@ void commands_obey(Debugger *debugger, Str line)
         verb->obey(debugger, arguments);
     else if (!verb && word.length && word.data[0] != '#')
         report_unknown_verb(debugger, word);
-}
-
-bool commands_read_number(Debugger *debugger, Str word, uint64_t *number)
-{
-    enum { MAX_DIGITS = 18 };
-    if (word.length > MAX_DIGITS || strspn(word.data, "0123456789") != word.length) {
-        diag_error(debugger->diags, (Span){0}, "a number is needed, not `%.*s`", STR_ARG(word));
-        return false;
-    }
-    *number = strtoull(word.data, NULL, 10);
-    return true;
-}
-
-/* Of two with one name, it gives the later, which is the user's rather than the library's. */
-const Def *commands_find_def(const Debugger *debugger, unsigned kinds, Str name, Suggestion *suggestion)
-{
-    const Def *found = NULL;
-    vec_each (def, &debugger_program(debugger)->defs) {
-        if (!(kinds & 1U << (*def)->kind))
-            continue;
-        found = str_equal((*def)->name, name) ? *def : found;
-        if (suggestion)
-            suggestion_offer(suggestion, (*def)->name);
-    }
-    return found;
-}
-
-const Rule *commands_find_rule(Debugger *debugger, Str name)
-{
-    Suggestion suggestion = {.wrong = name};
-    const Rule *rule = (const Rule *)commands_find_def(debugger, TAKES_RULE, name, &suggestion);
-    if (rule && !rule_is_whole(rule))
-        return rule;
-    diag_error(debugger->diags, (Span){0},
-               rule ? "`%.*s` works on the whole graph, not on a node" : "there is no rule `%.*s`", STR_ARG(name));
-    if (!rule)
-        diag_suggest(debugger->diags, &suggestion);
-    return NULL;
-}
-
-NodeId commands_find_node(Debugger *debugger, Str name)
-{
-    Suggestion suggestion = {.wrong = name};
-    NodeId value = name.length      ? nodes_find(debugger->graph, name, &suggestion)
-                   : debugger->next ? debugger->next->node
-                                    : NO_NODE;
-    if (!value && name.length)
-        nodes_report_unknown(&suggestion, debugger->position ? " now" : "", debugger->diags);
-    else if (!value)
-        diag_error(debugger->diags, (Span){0}, "name a node: no step at one comes next");
-    return value;
 }
 
 typedef struct Completer {

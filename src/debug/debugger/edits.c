@@ -95,19 +95,19 @@ static bool can_apply(Debugger *debugger, const Rule *rule, NodeId value)
 
 void edits_apply(Debugger *debugger, const Str *arguments)
 {
-    const Rule *rule = commands_find_rule(debugger, arguments[0]);
-    NodeId value = rule ? commands_find_node(debugger, arguments[1]) : NO_NODE;
+    const Rule *rule = arguments_find_rule(debugger, arguments[0]);
+    NodeId value = rule ? arguments_find_node(debugger, arguments[1]) : NO_NODE;
     if (!value || !can_apply(debugger, rule, value))
         return;
     add_edit(debugger, EDIT_APPLY, rule->def.name, debugger->graph->links[value].serial);
-    travel_again(debugger, debugger->position + 1);
+    debug_run_again(debugger, debugger->position + 1);
     debugger->goal.shown_from = debugger->position;
 }
 
 static void turn(Debugger *debugger, Str name, EditKind kind)
 {
     Suggestion suggestion = {.wrong = name};
-    if (!commands_find_def(debugger, 1U << DECL_RULE | 1U << DECL_PASS, name, &suggestion)) {
+    if (!arguments_find_def(debugger, 1U << DECL_RULE | 1U << DECL_PASS, name, &suggestion)) {
         diag_error(debugger->diags, (Span){0}, "there is no rule or pass `%.*s`", STR_ARG(name));
         diag_suggest(debugger->diags, &suggestion);
         return;
@@ -122,7 +122,7 @@ static void turn(Debugger *debugger, Str name, EditKind kind)
         return;
     }
     add_edit(debugger, kind, name, 0);
-    travel_again(debugger, debugger->position);
+    debug_run_again(debugger, debugger->position);
     debugger->goal.shown_from = debugger->position; /* nothing is shown but what comes next */
 }
 

@@ -36,7 +36,7 @@ static void write_whereabouts(Debugger *debugger, NodeId node)
 
 void queries_show(Debugger *debugger, const Str *arguments)
 {
-    NodeId value = commands_find_node(debugger, arguments[0]);
+    NodeId value = arguments_find_node(debugger, arguments[0]);
     if (!value)
         return;
     Scribe scribe = scribe_of(debugger);
@@ -108,8 +108,8 @@ static void write_verdict(Debugger *debugger, Examiner *examiner, const Finding 
 
 void queries_why(Debugger *debugger, const Str *arguments)
 {
-    const Rule *rule = commands_find_rule(debugger, arguments[0]);
-    NodeId value = rule ? commands_find_node(debugger, arguments[1]) : NO_NODE;
+    const Rule *rule = arguments_find_rule(debugger, arguments[0]);
+    NodeId value = rule ? arguments_find_node(debugger, arguments[1]) : NO_NODE;
     if (!value)
         return;
     Examiner *examiner = debug_run_examiner(debugger->run, debugger->graph, debugger->next);
@@ -147,7 +147,7 @@ static void write_match(Debugger *debugger, Examiner *examiner, const Finding *f
 
 void queries_matches(Debugger *debugger, const Str *arguments)
 {
-    NodeId value = commands_find_node(debugger, arguments[0]);
+    NodeId value = arguments_find_node(debugger, arguments[0]);
     if (!value)
         return;
     Examiner *examiner = debug_run_examiner(debugger->run, debugger->graph, debugger->next);
@@ -182,7 +182,7 @@ static void note_provenance(DebugRun *run, Graph *graph, const Event *step)
 /* The node may be gone, so it is the provenance that looks for it. */
 void queries_origin(Debugger *debugger, const Str *arguments)
 {
-    NodeId value = arguments[0].length ? NO_NODE : commands_find_node(debugger, arguments[0]);
+    NodeId value = arguments[0].length ? NO_NODE : arguments_find_node(debugger, arguments[0]);
     if (!value && !arguments[0].length)
         return;
     Heap *heap = heap_child(debugger->heap);
@@ -240,7 +240,7 @@ void queries_status(Debugger *debugger, const Str *arguments)
         write_counts(debugger, status);
         edits_write(debugger);
         breakpoints_write(debugger);
-        debugger_write_position(debugger);
+        output_position(debugger);
         debug_run_close(&run);
     }
     heap_close(heap);

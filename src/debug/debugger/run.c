@@ -47,7 +47,7 @@ bool debug_run_is_off(const DebugRun *run, const Pass *pass, const Rule *rule)
 
 static void ask_for_detour(DebugRun *run, Graph *graph, Edit *edit)
 {
-    const Def *rule = commands_find_def(run->debugger, 1U << DECL_RULE, edit->name, NULL);
+    const Def *rule = arguments_find_def(run->debugger, 1U << DECL_RULE, edit->name, NULL);
     NodeId value = nodes_with_serial(graph, edit->serial);
     if (!rule || !value || edit->position != run->position)
         return;
@@ -147,6 +147,12 @@ void debug_run_start(DebugRun *run, const Observer *observers)
         take_edits(run, NULL);
 }
 
+void debug_run_again(Debugger *debugger, uint64_t position)
+{
+    debugger->goal = (Goal){position, NO_POSITION, NO_POSITION, NULL};
+    debugger->move = MOVE_AGAIN;
+}
+
 void debug_run_close(DebugRun *run)
 {
     heap_close(run->heap);
@@ -182,7 +188,7 @@ bool debug_run_retrace(Debugger *debugger, DebugRun *run, StepWatch *watch, void
     if (run->result.graph)
         diag_error(debugger->diags, (Span){0}, "interrupted");
     else
-        debugger_pass_on(debugger, run->diags, 0);
+        output_diagnostics(debugger, run->diags, 0);
     debug_run_close(run);
     return false;
 }

@@ -102,11 +102,37 @@ static inline const Program *debugger_program(const Debugger *debugger)
     return debugger->replay.compiled->program;
 }
 
+/* The files, each of which calls only those before it. */
+
+/* arguments.c */
+
+/* Each of these three reports what it cannot find or read. An empty name is the node of the next step. */
+const Rule *arguments_find_rule(Debugger *debugger, Str name);
+NodeId arguments_find_node(Debugger *debugger, Str name);
+bool arguments_read_number(Debugger *debugger, Str word, uint64_t *number);
+/* `kinds` has a bit for each DeclKind. `suggestion` may be NULL. */
+const Def *arguments_find_def(const Debugger *debugger, unsigned kinds, Str name, Suggestion *suggestion);
+
+/* output.c */
+
+/* Adds the diagnostics of a run, from the `first` on, to the console's. */
+void output_diagnostics(Debugger *debugger, const Diags *diags, size_t first);
+/* `step 3: fold in pass tidy`, without a newline. */
+void output_heading(const Debugger *debugger, uint64_t position, const Rule *rule, const Pass *pass);
+/* The heading and the node, as one line. */
+void output_step_line(const Debugger *debugger, Graph *graph, const Event *step);
+/* The rule, its bindings, and the term before and after. */
+void output_rewrite(Debugger *debugger, Graph *graph, const Event *step);
+/* One line on the position and what comes next. */
+void output_position(const Debugger *debugger);
+
 /* run.c */
 
 /* Fill in the first three members before. `observers` may be NULL. */
 void debug_run_start(DebugRun *run, const Observer *observers);
 void debug_run_close(DebugRun *run);
+/* Has the main run start again, and stop at a position. */
+void debug_run_again(Debugger *debugger, uint64_t position);
 /* A run beside the main one, up to its position. `watch` sees each step, and may be NULL. False, with an error and
  * closed, if it was interrupted. */
 bool debug_run_retrace(Debugger *debugger, DebugRun *run, StepWatch *watch, void *context, const Observer *observers);
@@ -118,15 +144,6 @@ bool debug_run_is_step(const Debugger *debugger, const Event *step);
 bool debug_run_is_off(const DebugRun *run, const Pass *pass, const Rule *rule);
 /* Begun; the caller ends it. */
 Examiner *debug_run_examiner(DebugRun *run, Graph *graph, const Event *moment);
-
-/* debugger.c */
-
-/* Adds the diagnostics of a run, from the `first` on, to the console's. */
-void debugger_pass_on(Debugger *debugger, const Diags *diags, size_t first);
-/* Says where the goal has led. */
-void debugger_announce(Debugger *debugger);
-/* One line on the position and what comes next. */
-void debugger_write_position(const Debugger *debugger);
 
 /* breakpoints.c */
 
@@ -144,15 +161,14 @@ void edits_rewind(Debugger *debugger, uint64_t position);
 void edits_drop_failed(Debugger *debugger);
 void edits_write(const Debugger *debugger);
 
+/* travel.c */
+
+/* Says where the goal has led. */
+void travel_announce(Debugger *debugger);
+
 /* commands.c */
 
 void commands_obey(Debugger *debugger, Str line);
-/* Each of these three reports what it cannot find or read. An empty name is the node of the next step. */
-const Rule *commands_find_rule(Debugger *debugger, Str name);
-NodeId commands_find_node(Debugger *debugger, Str name);
-bool commands_read_number(Debugger *debugger, Str word, uint64_t *number);
-/* `kinds` has a bit for each DeclKind. `suggestion` may be NULL. */
-const Def *commands_find_def(const Debugger *debugger, unsigned kinds, Str name, Suggestion *suggestion);
 
 /* The commands. An argument that is left out is empty, and the others are followed by a NUL. A command that fails
  * leaves an error in the console's `diags`, and changes nothing. */
@@ -162,8 +178,5 @@ Handler travel_step, travel_back, travel_goto, travel_continue, travel_reverse, 
 Handler breakpoints_add, breakpoints_delete;
 Handler edits_apply, edits_disable, edits_enable;
 Handler queries_show, queries_matches, queries_why, queries_origin, queries_status, queries_save;
-
-/* travel.c: has the main run start again, and stop at a position. */
-void travel_again(Debugger *debugger, uint64_t position);
 
 #endif

@@ -1,10 +1,20 @@
 /* The commands that move along the run. */
 #include "debug/debugger/session.h"
 
-void travel_again(Debugger *debugger, uint64_t position)
+void travel_announce(Debugger *debugger)
 {
-    debugger->goal = (Goal){position, NO_POSITION, NO_POSITION, NULL};
-    debugger->move = MOVE_AGAIN;
+    const Goal *goal = &debugger->goal;
+    bool was_interrupted = *debugger->console->interrupted && debugger->next;
+    debugger->last_heeded = debugger->last_breakpoint;
+    edits_drop_failed(debugger);
+    writer_text(debugger->out, was_interrupted ? "interrupted\n" : "");
+    if (goal->hit && debugger->next)
+        breakpoints_write_hit(debugger, goal->hit);
+    output_position(debugger);
+    if (debugger->next && (goal->hit || goal->shown_from == NO_POSITION))
+        output_rewrite(debugger, debugger->graph, debugger->next);
+    output_diagnostics(debugger, debugger->run->diags, debugger->warnings_shown);
+    debugger->warnings_shown = MAX(debugger->warnings_shown, debugger->run->diags->items.count);
 }
 
 static void go_on(Debugger *debugger, Goal goal)
@@ -13,20 +23,20 @@ static void go_on(Debugger *debugger, Goal goal)
         debugger->goal = goal;
         debugger->move = MOVE_ONWARD;
     } else {
-        debugger_write_position(debugger);
+        output_position(debugger);
     }
 }
 
 static void go_back(Debugger *debugger, uint64_t position)
 {
     edits_rewind(debugger, position);
-    travel_again(debugger, position);
+    debug_run_again(debugger, position);
 }
 
 static bool read_count(Debugger *debugger, Str word, uint64_t *count)
 {
     *count = 1;
-    if (word.length && commands_read_number(debugger, word, count) && !*count)
+    if (word.length && arguments_read_number(debugger, word, count) && !*count)
         diag_error(debugger->diags, (Span){0}, "the number of steps is at least 1");
     return !debugger->diags->errors;
 }
@@ -45,7 +55,7 @@ void travel_continue(Debugger *debugger, const Str *arguments)
     const Breakpoint *hit = debugger->next ? breakpoints_hit(debugger->run, debugger->graph, debugger->next) : NULL;
     if (hit && hit->number > debugger->last_heeded) {
         debugger->goal.hit = hit;
-        debugger_announce(debugger);
+        travel_announce(debugger);
     } else {
         go_on(debugger, (Goal){NO_POSITION, NO_POSITION, debugger->position + 1, NULL});
     }
@@ -65,14 +75,14 @@ void travel_back(Debugger *debugger, const Str *arguments)
 void travel_goto(Debugger *debugger, const Str *arguments)
 {
     uint64_t position;
-    if (!commands_read_number(debugger, arguments[0], &position))
+    if (!arguments_read_number(debugger, arguments[0], &position))
         return;
     if (position < debugger->position)
         go_back(debugger, position);
     else if (position > debugger->position)
         go_on(debugger, (Goal){position, NO_POSITION, NO_POSITION, NULL});
     else
-        debugger_write_position(debugger);
+        output_position(debugger);
 }
 
 static void note_hit(DebugRun *run, Graph *graph, const Event *step)
@@ -106,7 +116,7 @@ static bool can_read_input(Debugger *debugger, Replay replay)
     Diags *diags = diag_new(heap);
     bool can_read = replay.read(replay.context, graph_new(heap, &replay.compiled->program->ops), diags);
     if (!can_read)
-        debugger_pass_on(debugger, diags, 0);
+        output_diagnostics(debugger, diags, 0);
     heap_close(heap);
     return can_read;
 }
@@ -123,7 +133,7 @@ void travel_reload(Debugger *debugger, const Str *arguments)
     debugger->annotated = NULL;
     debugger->whole_steps.count = debugger->warnings_shown = 0;
     writer_text(debugger->out, "reloaded the rules, and ran them again up to here\n");
-    travel_again(debugger, debugger->position);
+    debug_run_again(debugger, debugger->position);
 }
 
 void travel_quit(Debugger *debugger, const Str *arguments)

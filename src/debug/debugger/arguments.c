@@ -1,0 +1,55 @@
+/* The numbers, rules and nodes that the words of a command stand for. */
+#include <stdlib.h>
+
+#include "debug/debugger/session.h"
+
+bool arguments_read_number(Debugger *debugger, Str word, uint64_t *number)
+{
+    enum { MAX_DIGITS = 18 };
+    if (word.length > MAX_DIGITS || strspn(word.data, "0123456789") != word.length) {
+        diag_error(debugger->diags, (Span){0}, "a number is needed, not `%.*s`", STR_ARG(word));
+        return false;
+    }
+    *number = strtoull(word.data, NULL, 10);
+    return true;
+}
+
+/* Of two with one name, it gives the later, which is the user's rather than the library's. */
+const Def *arguments_find_def(const Debugger *debugger, unsigned kinds, Str name, Suggestion *suggestion)
+{
+    const Def *found = NULL;
+    vec_each (def, &debugger_program(debugger)->defs) {
+        if (!(kinds & 1U << (*def)->kind))
+            continue;
+        found = str_equal((*def)->name, name) ? *def : found;
+        if (suggestion)
+            suggestion_offer(suggestion, (*def)->name);
+    }
+    return found;
+}
+
+const Rule *arguments_find_rule(Debugger *debugger, Str name)
+{
+    Suggestion suggestion = {.wrong = name};
+    const Rule *rule = (const Rule *)arguments_find_def(debugger, 1U << DECL_RULE, name, &suggestion);
+    if (rule && !rule_is_whole(rule))
+        return rule;
+    diag_error(debugger->diags, (Span){0},
+               rule ? "`%.*s` works on the whole graph, not on a node" : "there is no rule `%.*s`", STR_ARG(name));
+    if (!rule)
+        diag_suggest(debugger->diags, &suggestion);
+    return NULL;
+}
+
+NodeId arguments_find_node(Debugger *debugger, Str name)
+{
+    Suggestion suggestion = {.wrong = name};
+    NodeId value = name.length      ? nodes_find(debugger->graph, name, &suggestion)
+                   : debugger->next ? debugger->next->node
+                                    : NO_NODE;
+    if (!value && name.length)
+        nodes_report_unknown(&suggestion, debugger->position ? " now" : "", debugger->diags);
+    else if (!value)
+        diag_error(debugger->diags, (Span){0}, "name a node: no step at one comes next");
+    return value;
+}
