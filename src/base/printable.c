@@ -50,6 +50,15 @@ void printable_vprintf(Writer *out, const char *format, va_list arguments)
     writer_free(&raw);
 }
 
+void printable_line(Writer *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    printable_vprintf(out, format, arguments);
+    va_end(arguments);
+    writer_char(out, '\n');
+}
+
 void printable_printf(Writer *out, const char *format, ...)
 {
     va_list arguments;

@@ -15,5 +15,13 @@ void printable_write(Writer *out, Str text);
 /* The same for all that the format makes, so a newline must be written apart. */
 PRINTF_LIKE(2) void printable_printf(Writer *out, const char *format, ...);
 void printable_vprintf(Writer *out, const char *format, va_list arguments);
+/* As `printable_printf`, and then a newline. */
+PRINTF_LIKE(2) void printable_line(Writer *out, const char *format, ...);
+
+/* The ending of a regular noun after that number. */
+static inline const char *plural_s(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
 
 #endif

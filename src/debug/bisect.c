@@ -18,7 +18,10 @@ BisectEnd bisect_search(uint64_t steps, StepJudge *judge, void *context, uint64_
         Judgement judgement = judge(context, middle);
         if (judgement == JUDGED_NOTHING)
             return BISECT_GAVE_UP;
-        *(judgement == JUDGED_GOOD ? &good : &bad) = middle;
+        if (judgement == JUDGED_GOOD)
+            good = middle;
+        else
+            bad = middle;
     }
     *found = bad;
     return BISECT_FOUND;

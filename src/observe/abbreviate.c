@@ -17,7 +17,8 @@ static void write_label(Writer *out, Str label)
     const char *end = label.data + label.length, *cut = NULL;
     if (label.length > MAX_LABEL_BYTES && str_starts_with(label, str_of("%\"")))
         for (const char *at = end - 2; at > label.data + 2 && (!cut || end - at <= MAX_LABEL_BYTES - 5); at--)
-            cut = *at == '/' || *at == '.' ? at : cut;
+            if (*at == '/' || *at == '.')
+                cut = at;
     if (cut)
         writer_printf(out, "%%\"...%.*s", (int)(end - cut - (*cut == '.')), cut + (*cut == '.'));
     else
@@ -30,10 +31,13 @@ static void write_items(Writer *out, Str text, size_t room, int depth, const cha
     size_t cut = 0;
     for (size_t at = 0; at < text.length && text.length > room && (at < room || !cut); at++) {
         depth += (text.data[at] == ']') - (text.data[at] == '[');
-        cut = text.data[at] == ',' && !depth ? at : cut;
+        if (text.data[at] == ',' && !depth)
+            cut = at;
     }
-    writer_str(out, cut ? (Str){text.data, cut} : text);
-    writer_text(out, cut ? rest : "");
+    if (cut)
+        writer_printf(out, "%.*s%s", (int)cut, text.data, rest);
+    else
+        writer_str(out, text);
 }
 
 /* A long constant goes by its name if it has one. */
@@ -57,7 +61,8 @@ static void write_output(Writer *out, const Preview *preview)
 /* What follows the operands. */
 static void write_tail(Writer *out, const Preview *preview)
 {
-    writer_text(out, preview->operands && preview->attrs.length ? ", " : "");
+    if (preview->operands && preview->attrs.length)
+        writer_text(out, ", ");
     write_items(out, preview->attrs, MAX_ATTR_BYTES, 0, ", ...");
     writer_char(out, ')');
 }
@@ -71,7 +76,8 @@ static void write_short(Writer *out, const Preview *preview, uint32_t depth)
         writer_char(out, '(');
         for (const Preview *operand = preview->operands; operand; operand = operand->next) {
             write_short(out, operand, depth - 1);
-            writer_text(out, operand->next ? ", " : "");
+            if (operand->next)
+                writer_text(out, ", ");
         }
         write_tail(out, preview);
     }
@@ -89,7 +95,8 @@ static void write_roots(Writer *text, const Preview *preview, uint32_t depth, si
             writer_text(text, "...");
             return;
         }
-        writer_text(text, preview->next ? ", " : "");
+        if (preview->next)
+            writer_text(text, ", ");
     }
 }
 

@@ -30,8 +30,10 @@ static void add_file(Dump *dump, Graph *graph, const char *stage, const Rule *ru
     if (dump->failed || dump->files >= MAX_FILES)
         return;
     Writer name = writer_to_memory(graph->heap);
-    writer_printf(&name, "%s/%0*u-%s%s%s.graph", dump->folder, NUMBER_DIGITS, dump->files, stage, rule ? "-" : "",
-                  rule ? rule->def.name.data : "");
+    writer_printf(&name, "%s/%0*u-%s", dump->folder, NUMBER_DIGITS, dump->files, stage);
+    if (rule)
+        writer_printf(&name, "-%s", rule->def.name.data);
+    writer_text(&name, ".graph");
     const char *path = writer_contents(&name).data;
     int error = dump->files ? 0 : file_make_folder(graph->heap, dump->folder);
     if (!error)

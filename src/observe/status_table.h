@@ -55,6 +55,7 @@ struct Status {
 
 static inline size_t status_cell(uint64_t round)
 {
+    assert(round > 0);
     return round <= FIRST_ROUNDS ? round - 1 : FIRST_ROUNDS + round % LAST_ROUNDS;
 }
 

@@ -22,7 +22,7 @@ static void write_title(const Table *table, Writer *out)
     };
     printable_printf(out, "pass %s, %s, %s %s%" PRIu64 " round%s", table->pass->def.name.data,
                      table->order == ORDER_RULE_FIRST ? "rule-first" : "node-first", ENDS[table->end],
-                     table->files > 1 ? "up to " : "", table->rounds, table->rounds == 1 ? "" : "s");
+                     table->files > 1 ? "up to " : "", table->rounds, plural_s(table->rounds));
     if (table->runs > MAX(table->files, 1))
         writer_printf(out, " in %" PRIu64 " runs", table->runs);
     if (table->files > 1)
@@ -40,10 +40,12 @@ static Columns choose_columns(uint64_t rounds)
 {
     Columns columns = {0};
     for (uint64_t round = 1; round <= rounds; round++) {
-        bool is_between = round > FIRST_ROUNDS && round + LAST_ROUNDS <= rounds;
-        columns.rounds[columns.count++] = is_between ? 0 : round;
-        if (is_between)
+        if (round > FIRST_ROUNDS && round + LAST_ROUNDS <= rounds) {
+            columns.rounds[columns.count++] = 0;
             round = rounds - LAST_ROUNDS;
+        } else {
+            columns.rounds[columns.count++] = round;
+        }
     }
     return columns;
 }
@@ -58,7 +60,8 @@ static uint64_t fired_between(const Row *row, const Columns *columns)
 {
     uint64_t rest = row->totals.fired;
     for (size_t i = 0; i < columns->count; i++)
-        rest -= columns->rounds[i] ? fired_in(row, columns->rounds[i]) : 0;
+        if (columns->rounds[i])
+            rest -= fired_in(row, columns->rounds[i]);
     return rest;
 }
 
@@ -108,7 +111,7 @@ static void write_reasons(const Row *row, Writer *out)
     vec_each (reason, &row->reasons) {
         writer_printf(out, "  %s, %s at %" PRIu64 " node%s: ", row->rule->def.name.data,
                       reason->miss == MISS_REFUSED ? "refused" : "condition not computed", reason->nodes,
-                      reason->nodes == 1 ? "" : "s");
+                      plural_s(reason->nodes));
         printable_write(out, str_of(reason->text));
         writer_char(out, '\n');
     }
@@ -207,7 +210,7 @@ static void write_table(const Status *status, const Table *table, Writer *out)
     if (selection.shown)
         write_rows(status, table, &selection, out);
     if (selection.hidden)
-        writer_printf(out, "  never matched: %zu rule%s\n", selection.hidden, selection.hidden == 1 ? "" : "s");
+        writer_printf(out, "  never matched: %zu rule%s\n", selection.hidden, plural_s(selection.hidden));
     write_disabled(table, out);
 }
 
@@ -225,9 +228,11 @@ void status_write(const Status *status, Writer *out)
     vec_each (table, &status->tables) {
         if (is_worth_a_table(table))
             continue;
-        if (!has_idle)
-            writer_printf(out, "%spasses that matched nothing:", separator);
-        printable_printf(out, "%s %s", has_idle ? "," : "", table->pass->def.name.data);
+        if (has_idle)
+            writer_text(out, ", ");
+        else
+            writer_printf(out, "%spasses that matched nothing: ", separator);
+        printable_printf(out, "%s", table->pass->def.name.data);
         has_idle = true;
     }
     if (has_idle)

@@ -53,7 +53,9 @@ static void write_type(Writer *out, const Tensor *tensor)
 
 static bool is_uniform(const Tensor *tensor)
 {
-    size_t width = tensor->count ? tensor->size / tensor->count : 0;
+    if (!tensor->size)
+        return false;
+    size_t width = tensor->size / tensor->count;
     return width && memcmp(tensor->data, (const char *)tensor->data + width, tensor->size - width) == 0;
 }
 
@@ -67,7 +69,8 @@ static void write_tensor(Writer *out, const Tensor *tensor)
     }
     writer_char(out, '[');
     for (size_t i = 0; i < MIN(tensor->count, MAX_SHOWN); i++) {
-        writer_text(out, i ? ", " : "");
+        if (i > 0)
+            writer_text(out, ", ");
         write_element(out, tensor, i);
     }
     writer_text(out, tensor->count > MAX_SHOWN ? ", ...]" : "]");
@@ -121,7 +124,8 @@ static void write_index(Writer *out, const Tensor *tensor, size_t element)
         assert(stride); /* it has that element */
         writer_printf(out, "%s%zu", i ? ", " : " at [", element / stride % (size_t)tensor->dims[i]);
     }
-    writer_text(out, tensor->rank ? "]" : "");
+    if (tensor->rank)
+        writer_text(out, "]");
 }
 
 static void write_side(Writer *out, const char *label, const Tensor *tensor, Difference difference)
@@ -190,9 +194,11 @@ bool counterexample_write(Writer *out, const Search *search)
     Difference difference = {0};
     if (trial_compute(&simple, (Shake){SHAKE_NONE}) == TRIAL_DONE)
         difference = difference_find(&simple, search->leniency);
-    const Trial *shown = difference.kind ? &simple : &search->trial;
-    if (!difference.kind)
+    const Trial *shown = &simple;
+    if (!difference.kind) {
+        shown = &search->trial;
         difference = search->difference;
+    }
     write_trial(out, shown, difference);
     bool has_reader = write_reader(out, shown, difference);
     trial_free(&simple);

@@ -35,7 +35,8 @@ static double largest_finite(const Tensor *tensor)
     double largest = 0;
     for (size_t i = 0; i < tensor->count; i++) {
         double size = fabs(tensor_float(tensor, i));
-        largest = size > largest && isfinite(size) ? size : largest;
+        if (isfinite(size))
+            largest = MAX(largest, size);
     }
     return largest;
 }
@@ -70,7 +71,7 @@ static double distance(const Tensor *a, const Tensor *b, size_t at)
     if (x != y)
         return isnan(x - y) ? INFINITY : fabs(x - y);
     bool are_exact = !dtype_is_float(a->dtype) && !dtype_is_float(b->dtype);
-    return are_exact && tensor_int(a, at) != tensor_int(b, at) ? 1 : 0;
+    return are_exact && tensor_int(a, at) != tensor_int(b, at); /* integers too large for a double to tell apart */
 }
 
 /* Noise */
@@ -153,9 +154,13 @@ static bool element_differs(Oracle *oracle, size_t at)
 static double new_error(Oracle *oracle, size_t at)
 {
     const Trial *shaken = shaken_trial(oracle, &oracle->roundings, 0);
-    double error = shaken ? movement(oracle, shaken, oracle->sides.after, at) / SHAKE_EXCESS : 0;
+    if (!shaken)
+        return 0;
+    double error = movement(oracle, shaken, oracle->sides.after, at) / SHAKE_EXCESS;
     double allowed = oracle->absolute + oracle->max_noise + oracle->relative * fabs(tensor_float(oracle->before, at));
-    return isfinite(error) && error > allowed && !moves(oracle, &oracle->roundings, false, at, error) ? error : 0;
+    if (!isfinite(error) || !(error > allowed) || moves(oracle, &oracle->roundings, false, at, error))
+        return 0;
+    return error;
 }
 
 static void set_tolerances(Oracle *oracle)

@@ -69,8 +69,11 @@ static bool mismatch(Comparison *comparison, const char *what, Val expected, Val
 
 static double tolerance_of(Val number)
 {
-    DType dtype = number.kind == VAL_FLOAT ? (DType)number.count : DTYPE_UNKNOWN;
-    return dtype == DTYPE_BF16 ? 1e-2 : dtype == DTYPE_F16 ? 2e-3 : 1e-5;
+    if (number.kind == VAL_FLOAT && number.count == DTYPE_BF16)
+        return 1e-2;
+    if (number.kind == VAL_FLOAT && number.count == DTYPE_F16)
+        return 2e-3;
+    return 1e-5;
 }
 
 static bool numbers_agree(Val expected, Val actual)
@@ -112,7 +115,9 @@ static bool values_agree(Comparison *comparison, Val expected, Val actual)
 {
     if (val_is_number(expected) && val_is_number(actual))
         return numbers_agree(expected, actual);
-    switch (expected.kind == actual.kind ? expected.kind : VAL_NONE) {
+    if (expected.kind != actual.kind)
+        return val_same(expected, actual);
+    switch (expected.kind) {
     case VAL_TENSOR: return tensors_agree(expected.tensor, actual.tensor, VAGUE_NOT);
     case VAL_OP: return str_equal(op_name(comparison->expected, expected.id), op_name(comparison->actual, actual.id));
     case VAL_REGION: return regions_agree(comparison, expected.id, actual.id);
@@ -242,26 +247,34 @@ static bool lists_agree(Comparison *comparison, NodeId expected, NodeId actual, 
             *intmap_at(comparison->arena->heap, &comparison->ordered, expected) = 1;
         }
     }
-    if (!expected && !actual)
-        return true;
-    const char *node = glimpse(comparison, expected ? wanted : found, val_node(expected ? expected : actual));
-    return differ(comparison, arena_printf(comparison->arena, "the %s `%s` is %s",
-                                           is_chosen == is_impure ? "impure node" : "unread value", node,
-                                           expected ? "missing" : "one too many"));
+    const char *what = is_chosen == is_impure ? "impure node" : "unread value";
+    if (expected)
+        return differ(comparison, arena_printf(comparison->arena, "the %s `%s` is missing", what,
+                                               glimpse(comparison, wanted, val_node(expected))));
+    if (actual)
+        return differ(comparison, arena_printf(comparison->arena, "the %s `%s` is one too many", what,
+                                               glimpse(comparison, found, val_node(actual))));
+    return true;
+}
+
+static void pair_inputs_by_name(Comparison *comparison, const Region *expected, const Region *actual)
+{
+    vec_each (wanted, &expected->inputs)
+        vec_each (found, &actual->inputs)
+            if (str_equal(graph_name(comparison->expected, *wanted), graph_name(comparison->actual, *found)))
+                *pair_state(comparison, *wanted, *found) |= PAIR_TWINS;
 }
 
 static bool inputs_agree(Comparison *comparison, const Region *expected, const Region *actual)
 {
-    bool by_name = actual->kind == REGION_MAIN && comparison->actual->is_terms && !comparison->expected->is_terms;
-    if (!by_name && !counts_agree(comparison, "inputs", expected->inputs.count, actual->inputs.count))
-        return false;
-    for (size_t i = 0; i < expected->inputs.count; i++) {
-        NodeId input = expected->inputs.items[i];
-        for (size_t j = by_name ? 0 : i; j < (by_name ? actual->inputs.count : i + 1); j++)
-            if (!by_name || str_equal(graph_name(comparison->expected, input),
-                                      graph_name(comparison->actual, actual->inputs.items[j])))
-                *pair_state(comparison, input, actual->inputs.items[j]) |= PAIR_TWINS;
+    if (actual->kind == REGION_MAIN && comparison->actual->is_terms && !comparison->expected->is_terms) {
+        pair_inputs_by_name(comparison, expected, actual);
+        return true;
     }
+    if (!counts_agree(comparison, "inputs", expected->inputs.count, actual->inputs.count))
+        return false;
+    for (size_t i = 0; i < expected->inputs.count; i++)
+        *pair_state(comparison, expected->inputs.items[i], actual->inputs.items[i]) |= PAIR_TWINS;
     return true;
 }
 

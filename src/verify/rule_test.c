@@ -80,9 +80,14 @@ static void show_lines(TestRun *run, const char *label, Str text)
         Writer *out = &vec_last(&run->diags->items).text;
         const char *end = memchr(text.data, '\n', text.length);
         size_t length = end ? (size_t)(end - text.data) + 1 : text.length;
-        writer_printf(out, "%10s ", shown ? "" : label);
-        writer_str(out, shown < MAX_SHOWN_LINES ? (Str){text.data, length} : str_of("...\n"));
-        text = shown < MAX_SHOWN_LINES ? (Str){text.data + length, text.length - length} : (Str){0};
+        writer_printf(out, "%10s ", label);
+        if (shown == MAX_SHOWN_LINES) {
+            writer_text(out, "...\n");
+            return;
+        }
+        writer_bytes(out, text.data, length);
+        text = (Str){text.data + length, text.length - length};
+        label = "";
     }
 }
 
@@ -95,7 +100,9 @@ static void show_graph(TestRun *run, const char *label, Graph *graph)
         text_write_graph(graph, &text, (TextOptions){.elide = true});
     Str shown = writer_contents(&text);
     const char *body = graph->dialect ? strstr(shown.data, "\n\ngraph ") : NULL;
-    show_lines(run, label, body ? str_of(body + 2) : shown);
+    if (body)
+        shown = str_of(body + 2);
+    show_lines(run, label, shown);
 }
 
 static void show_errors(TestRun *run)
@@ -169,8 +176,10 @@ static bool has_said(TestRun *run, Str part)
     const char *wanted = arena_str(&run->arena, part).data;
     vec_each (item, &run->said.items) {
         const char *text = writer_contents(&item->text).data;
-        const char *message = item->severity == SEVERITY_ERROR ? strstr(text, "error: ") : NULL;
-        const char *found = message ? strstr(message + strlen("error: "), wanted) : NULL;
+        const char *message = strstr(text, "error: ");
+        if (item->severity != SEVERITY_ERROR || !message)
+            continue;
+        const char *found = strstr(message + strlen("error: "), wanted);
         if (found && found < strchr(text, '\n'))
             return true;
     }
@@ -211,9 +220,14 @@ static bool expect_graph(TestRun *run, bool is_unchanged)
     }
     bool is_done = end == RUN_DONE;
     Writer fired = writer_to_memory(&run->heap);
-    const char *difference = list_fired(run, &fired) && is_unchanged ? "a rule fired" : NULL;
-    if (!difference || !is_done)
-        difference = is_done ? compare_graphs(expected, run->graph, &vague, &run->arena) : "the run stopped";
+    bool has_fired = list_fired(run, &fired);
+    const char *difference;
+    if (!is_done)
+        difference = "the run stopped";
+    else if (has_fired && is_unchanged)
+        difference = "a rule fired";
+    else
+        difference = compare_graphs(expected, run->graph, &vague, &run->arena);
     if (!difference)
         return true;
     fail(run, difference);

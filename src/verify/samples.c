@@ -8,21 +8,29 @@
 /* Beside a constant up to this size, no ordinary rewrite overflows. */
 enum { TAME = 10000 };
 
+static void add_landmark(Palette *palette, Landmark landmark)
+{
+    if (palette->landmark_count < MAX_LANDMARKS && isfinite(landmark.number))
+        palette->landmarks[palette->landmark_count++] = landmark;
+}
+
 void samples_add_landmark(Palette *palette, Val value)
 {
-    const Tensor *tensor = value.kind == VAL_TENSOR ? value.tensor : NULL;
-    if (tensor ? !dtype_is_numeric(tensor->dtype) || !tensor->count : value.kind != VAL_FLOAT)
+    if (value.kind == VAL_FLOAT)
+        add_landmark(palette, (Landmark){value.real, NULL});
+    if (value.kind != VAL_TENSOR || !dtype_is_numeric(value.tensor->dtype) || !value.tensor->count)
         return;
-    double number = tensor ? tensor_float(tensor, 0) : value.real;
+    const Tensor *tensor = value.tensor;
+    double number = tensor_float(tensor, 0);
     /* Regrouping constants may move an overflow. */
-    if (tensor && dtype_is_float(tensor->dtype))
+    if (dtype_is_float(tensor->dtype))
         palette->spares_products |= tensor->count > 1 || !(fabs(number) <= TAME) || tensor->dtype == DTYPE_F16;
-    if (palette->landmark_count < MAX_LANDMARKS && isfinite(number))
-        palette->landmarks[palette->landmark_count++] = (Landmark){number, tensor};
+    add_landmark(palette, (Landmark){number, tensor});
 }
 
 static uint64_t below(uint64_t *seed, uint64_t count)
 {
+    assert(count > 0);
     return samples_random(seed) % count;
 }
 
@@ -42,15 +50,19 @@ static double any_landmark(const Palette *palette, uint64_t *seed)
     if (!palette->landmark_count)
         return 1;
     Landmark landmark = palette->landmarks[below(seed, palette->landmark_count)];
-    return landmark.tensor ? tensor_float(landmark.tensor, below(seed, landmark.tensor->count)) : landmark.number;
+    if (!landmark.tensor)
+        return landmark.number;
+    return tensor_float(landmark.tensor, below(seed, landmark.tensor->count));
 }
 
 static double round_number(const Palette *palette, double largest, uint64_t *seed)
 {
     static const double NUMBERS[] = {0, 0, 0, 1, 1, 2, 3, 0.5, 1.5, 2.5, 7};
-    double landmark = palette->landmark_count && !below(seed, 3) ? any_landmark(palette, seed) : INFINITY;
-    if (fabs(landmark) <= largest)
-        return landmark + (double)below(seed, 3) - 1;
+    if (palette->landmark_count && !below(seed, 3)) {
+        double landmark = any_landmark(palette, seed);
+        if (fabs(landmark) <= largest)
+            return landmark + (double)below(seed, 3) - 1;
+    }
     double number = NUMBERS[below(seed, COUNT_OF(NUMBERS))];
     return number * sign(seed);
 }
@@ -68,10 +80,24 @@ static double combined(const Palette *palette, bool is_float, uint64_t *seed)
 
 /* Floats */
 
-/* Inputs stay between 2 to this power and its reciprocal. */
+/* The sizes of the samples of a float type. */
+typedef struct Scales {
+    int max_exponent;         /* inputs stay between 2 to this power and its reciprocal */
+    double tiny, large, huge; /* for the flavours of these names */
+} Scales;
+
+static Scales scales_of(DType dtype)
+{
+    switch (dtype) {
+    case DTYPE_F16: return (Scales){15, 1, 5, 1e3};
+    case DTYPE_F64: return (Scales){100, 1.0 / 1024, 500, 1e250};
+    default: return (Scales){100, 1.0 / 1024, 60, 1e30};
+    }
+}
+
 static int max_exponent(DType dtype, const Palette *palette)
 {
-    int exponent = dtype == DTYPE_F16 ? 15 : 100;
+    int exponent = scales_of(dtype).max_exponent;
     return palette->spares_squares ? exponent * 2 / 5 : exponent;
 }
 
@@ -99,14 +125,14 @@ static double float_sample(DType dtype, const Palette *palette, Flavour flavour,
     double ordinary = magnitude(seed);
     ordinary *= sign(seed);
     if (flavour == FLAVOUR_TINY)
-        return dtype == DTYPE_F16 ? ordinary : ordinary / 1024;
+        return ordinary * scales_of(dtype).tiny;
     if (flavour == FLAVOUR_ORDINARY || flavour == FLAVOUR_SCALED || below(seed, 2))
         return ordinary;
     if (flavour == FLAVOUR_NOT_FINITE)
         return NOT_FINITE[below(seed, COUNT_OF(NOT_FINITE))];
     if (flavour == FLAVOUR_HUGE && !palette->spares_products)
-        return copysign(dtype == DTYPE_F16 ? 1e3 : dtype == DTYPE_F64 ? 1e250 : 1e30, ordinary);
-    return round(ordinary * (dtype == DTYPE_F16 ? 5 : dtype == DTYPE_F64 ? 500 : 60));
+        return copysign(scales_of(dtype).huge, ordinary);
+    return round(ordinary * scales_of(dtype).large);
 }
 
 /* Integers */
@@ -119,7 +145,9 @@ static uint64_t whole(double number)
 
 static uint64_t nudged(double number, uint64_t *seed)
 {
-    return whole(number) + (below(seed, 2) ? 0 : (uint64_t)sign(seed));
+    if (below(seed, 2))
+        return whole(number);
+    return whole(number) + (uint64_t)sign(seed);
 }
 
 static uint64_t extreme(IntRange range, uint64_t *seed)
@@ -150,7 +178,9 @@ static uint64_t integer_sample(IntRange range, const Palette *palette, Flavour f
 static int64_t wrap_into(IntRange range, uint64_t bits)
 {
     uint64_t count = (uint64_t)range.most - (uint64_t)range.least + 1;
-    return (int64_t)(count ? (bits - (uint64_t)range.least) % count + (uint64_t)range.least : bits);
+    if (!count) /* the range has all 2^64 values */
+        return (int64_t)bits;
+    return (int64_t)((bits - (uint64_t)range.least) % count + (uint64_t)range.least);
 }
 
 /* Tensors */

@@ -80,8 +80,10 @@ static void note_obstacle(Search *search, TrialEnd end)
         search->obstacle =
             arena_printf(&slice->arena, "%s`%s` could not be computed", end == TRIAL_BROKEN ? "the new " : "",
                          graph_op_of(slice->graph, search->trial.stuck)->name.data);
+    else if (end == TRIAL_TOO_LARGE)
+        search->obstacle = "the inputs are too large";
     else
-        search->obstacle = end == TRIAL_TOO_LARGE ? "the inputs are too large" : "no inputs were found that fit";
+        search->obstacle = "no inputs were found that fit";
 }
 
 /* Finds a rank, sizes and a plain flavour with which both sides can be computed. */
@@ -181,7 +183,9 @@ static void try_sizes(Search *search, Setup setup, size_t symbols, bool is_heavy
         if ((search->is_thorough && !is_heavy) || setup.sizing.size == 1)
             attempt_again(search, setup);
     }
-    unsigned all_ones = is_heavy ? 0 : (1U << MIN(symbols, SIZING_PERIOD)) - 1;
+    if (is_heavy)
+        return;
+    unsigned all_ones = (1U << MIN(symbols, SIZING_PERIOD)) - 1;
     for (unsigned ones = 1; ones < all_ones && !search->difference.kind; ones++) {
         setup.sizing = (Sizing){3, false, ones};
         attempt_again(search, setup);
@@ -208,17 +212,26 @@ static bool try_dtype(Search *search, DType dtype, const Survey *survey)
     return true;
 }
 
+static DType first_dtype(const Slice *slice, const Survey *survey)
+{
+    if (slice->graph->dialect)
+        return DTYPE_F32;
+    return survey->has_floats ? DTYPE_F64 : DTYPE_I64;
+}
+
 void search_run(Search *search, const Program *program, Slice *slice)
 {
+    assert(!slice->obstacle);
     search->palette.words = words_of(program, slice);
     search->trial = (Trial){slice, .palette = &search->palette};
     Survey survey = survey_of(search, slice);
     if (search->obstacle)
         return;
     /* A dialect's rule must hold for every dtype that its operators take. A rule file's own operators have one. */
-    bool is_typed = slice->graph->dialect;
-    DType dtypes[] = {is_typed ? DTYPE_F32 : survey.has_floats ? DTYPE_F64 : DTYPE_I64, DTYPE_BOOL, DTYPE_I64};
-    for (size_t i = 0; i < (survey.lacks_dtype ? COUNT_OF(dtypes) : 1) && !search->difference.kind; i++)
-        if (try_dtype(search, dtypes[i], &survey) && !is_typed)
+    DType dtypes[] = {first_dtype(slice, &survey), DTYPE_BOOL, DTYPE_I64};
+    for (size_t i = 0; i < COUNT_OF(dtypes) && !search->difference.kind; i++) {
+        bool fits = try_dtype(search, dtypes[i], &survey);
+        if (!survey.lacks_dtype || (fits && !slice->graph->dialect))
             break;
+    }
 }

@@ -29,7 +29,7 @@ void verify_totals_unchecked(VerifyTotals *totals, const char *rule, const char 
 void verify_totals_write(const VerifyTotals *totals, Writer *out)
 {
     uint64_t all = totals->checked + totals->unchecked + totals->needless, rest = totals->unchecked;
-    writer_printf(out, "verified %" PRIu64 " of %" PRIu64 " rewrite%s", totals->checked, all, all == 1 ? "" : "s");
+    writer_printf(out, "verified %" PRIu64 " of %" PRIu64 " rewrite%s", totals->checked, all, plural_s(all));
     if (totals->loosely)
         writer_printf(out, ", %" PRIu64 " of them to a declared tolerance", totals->loosely);
     writer_char(out, '\n');
@@ -37,9 +37,8 @@ void verify_totals_write(const VerifyTotals *totals, Writer *out)
         writer_printf(out, "  %" PRIu64 " with nothing to check: nodes are only dropped or moved\n", totals->needless);
     for (size_t i = 0; i < MIN(totals->excuses.count, MAX_EXCUSES); i++) {
         const Excuse *excuse = &totals->excuses.items[i];
-        printable_printf(out, "  %" PRIu64 " not checked: %s (rule `%s`)", excuse->rewrites, excuse->reason,
-                         excuse->rule);
-        writer_char(out, '\n');
+        printable_line(out, "  %" PRIu64 " not checked: %s (rule `%s`)", excuse->rewrites, excuse->reason,
+                       excuse->rule);
         rest -= excuse->rewrites;
     }
     if (rest)

@@ -29,14 +29,20 @@ static Dim choose_size(void *context, Dim symbol)
         return size;
     Sizing sizing = trial->setup.sizing;
     unsigned turn = trial->sizes.count % SIZING_PERIOD;
-    size = sizing.ones >> turn & 1 ? 1 : sizing.size + (sizing.are_distinct ? turn : 0);
+    size = sizing.size;
+    if (sizing.ones >> turn & 1)
+        size = 1;
+    else if (sizing.are_distinct)
+        size += turn;
     vec_push(trial->slice->graph->heap, &trial->sizes, (Binding){symbol, size});
     return size;
 }
 
 static Dim size_for(Trial *trial, Dim dim)
 {
-    return dim == DIM_UNKNOWN ? choose_size(trial, dim) : dim_value(trial->slice->graph->dims, dim, choose_size, trial);
+    if (dim == DIM_UNKNOWN)
+        return choose_size(trial, dim);
+    return dim_value(trial->slice->graph->dims, dim, choose_size, trial);
 }
 
 /* Inputs */
@@ -235,7 +241,9 @@ TrialEnd trial_run(Trial *trial, Setup setup)
         if (slice->parts.items[i].kind == PART_INPUT)
             end = make_input(trial, i, &setup.seed, &setup.max_elements);
     arena_rewind(&slice->arena, mark);
-    return end == TRIAL_DONE ? trial_compute(trial, (Shake){SHAKE_NONE}) : end;
+    if (end != TRIAL_DONE)
+        return end;
+    return trial_compute(trial, (Shake){SHAKE_NONE});
 }
 
 Trial trial_copy(const Trial *trial)

@@ -53,7 +53,7 @@ static double tolerance_of(const Event *event)
 {
     double tolerance = fmax(event->rule->tolerance, event->pass->tolerance);
     vec_each (member, &event->pass->members)
-        for (const Via *via = member->rule == event->rule ? member->via : NULL; via; via = via->next)
+        for (const Via *via = member->via; via && member->rule == event->rule; via = via->next)
             tolerance = fmax(tolerance, via->pass->tolerance);
     return tolerance;
 }
@@ -184,10 +184,10 @@ static Verdict decide(void *context, Graph *graph, const Event *event)
     Verdict verdict = run->inner ? run->inner->decide(run->inner->context, graph, event) : VERDICT_FIRE;
     if (verdict != VERDICT_FIRE)
         return verdict;
-    if (event->node)
-        return check_rewrite(run, graph, event) ? VERDICT_FIRE : VERDICT_STOP;
-    if (rule_has(event->rule, NATIVE_RAISES))
-        return check_raise(run, graph, event) ? VERDICT_FIRE : VERDICT_STOP;
+    if (event->node && !check_rewrite(run, graph, event))
+        return VERDICT_STOP;
+    if (rule_has(event->rule, NATIVE_RAISES) && !check_raise(run, graph, event))
+        return VERDICT_STOP;
     return VERDICT_FIRE;
 }
 

@@ -46,10 +46,9 @@ static const char *draw_focus(const Painter *painter, Graph *graph)
     return text;
 }
 
-static void add_line(Painter *painter, const Sighting *sighting, const char *term)
+static void add_line(Painter *painter, const Rule *rule, const Pass *pass, const char *term)
 {
-    LoopLine line = {sighting ? sighting->rule : NULL, sighting ? sighting->pass : NULL, term};
-    vec_push(painter->arena->heap, &painter->loop->lines, line);
+    vec_push(painter->arena->heap, &painter->loop->lines, (LoopLine){rule, pass, term});
 }
 
 /* Inside `normal()` no whole term exists between the steps, so each is shown by itself. */
@@ -58,7 +57,7 @@ static void paint_inner(Painter *painter, Graph *graph, const Sighting *sighting
     Arena *arena = painter->arena;
     const char *subject = abbreviate_text(arena, preview_term(arena, graph, sighting->root, MAX_NODES, MAX_NODES));
     const char *term = abbreviate_text(arena, preview_term(arena, graph, sighting->result, MAX_NODES, MAX_NODES));
-    add_line(painter, sighting,
+    add_line(painter, sighting->rule, sighting->pass,
              arena_printf(arena, sighting->inner->is_question ? "%s needs normal(%s)" : "%s => %s", subject, term));
 }
 
@@ -67,13 +66,13 @@ static void paint_outer(Painter *painter, Graph *graph, const Sighting *sighting
     if (sighting->move == painter->first) {
         painter->focus = sighting->root;
         painter->loop->place = arena_str(painter->arena, graph_name(graph, sighting->root));
-        add_line(painter, NULL, draw_focus(painter, graph));
+        add_line(painter, NULL, NULL, draw_focus(painter, graph));
     }
     if (!painter->focus || sighting->root == painter->focus) {
         painter->focus = sighting->result;
         painter->focus_serial = 0;
     }
-    add_line(painter, sighting, "");
+    add_line(painter, sighting->rule, sighting->pass, "");
     painter->is_owed = true;
 }
 
@@ -87,9 +86,13 @@ static void paint(void *context, Graph *graph, const Sighting *sighting)
     if (painter->is_owed)
         vec_last(&painter->loop->lines).term = draw_focus(painter, graph);
     painter->is_owed = false;
-    if (sighting->move < painter->trail->moves.count && painter->shown[sighting->move] &&
-        painter->loop->lines.count < MAX_LINES)
-        (sighting->inner ? paint_inner : paint_outer)(painter, graph, sighting);
+    if (sighting->move >= painter->trail->moves.count || !painter->shown[sighting->move] ||
+        painter->loop->lines.count >= MAX_LINES)
+        return;
+    if (sighting->inner)
+        paint_inner(painter, graph, sighting);
+    else
+        paint_outer(painter, graph, sighting);
 }
 
 void trail_draw(const Replay *replay, const Trail *trail, uint32_t first, const bool *shown, Loop *loop, Arena *arena)
@@ -100,7 +103,8 @@ void trail_draw(const Replay *replay, const Trail *trail, uint32_t first, const 
         const Move *move = &trail->moves.items[i];
         for (uint32_t read = 0; shown[i] && read < move->read_count; read++)
             *intmap_at(trail->heap, &painter.read, trail->reads.items[move->first_read + read].serial) = true;
-        last = shown[i] ? i : last;
+        if (shown[i])
+            last = i;
     }
     trail_replay(replay, trail->heap, last + 1, paint, &painter);
 }

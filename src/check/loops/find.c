@@ -96,7 +96,9 @@ typedef struct Samples {
 static bool is_foreign(const void *context, Graph *graph, NodeId value)
 {
     const Samples *samples = context;
-    uint32_t builder = graph_has(graph, value, NODE_ATTACHED) ? trail_builder(samples->trail, graph, value) : 0;
+    if (!graph_has(graph, value, NODE_ATTACHED))
+        return false;
+    uint32_t builder = trail_builder(samples->trail, graph, value);
     return builder && !samples->family[builder] && builder > samples->start;
 }
 
@@ -166,7 +168,8 @@ static void name_culprits(const Program *program, const Trail *trail, const bool
         if (!iteration[i])
             continue;
         takes_part[move->rule->def.index] = true;
-        loop->pass = move->pass == loop->pass ? loop->pass : NULL;
+        if (move->pass != loop->pass)
+            loop->pass = NULL;
     }
     vec_each (rule, &program->rules)
         if (takes_part[(*rule)->def.index])
@@ -188,8 +191,10 @@ static void name_tidiers(const Trail *trail, uint32_t first, uint32_t last, Loop
 static Loop describe(const Replay *replay, const Trail *trail, const Chain *chain, Arena *arena)
 {
     Samples samples = sample(replay, trail, chain);
+    if (samples.taken != samples.count)
+        return (Loop){.kind = LOOP_NONE};
     size_t iteration;
-    Loop loop = {.kind = samples.taken == samples.count ? classify(&samples, chain->period, &iteration) : LOOP_NONE};
+    Loop loop = {.kind = classify(&samples, chain->period, &iteration)};
     if (loop.kind == LOOP_NONE)
         return loop;
     /* The last whole iteration that starts as the first did. */
@@ -216,7 +221,8 @@ static const bool *find_bystanders(const Trail *trail, const Program *program, A
     const Move *moves = trail->moves.items;
     uint32_t count = (uint32_t)trail->moves.count, tip = count - 1;
     for (uint32_t move = count - count / 4; move < count; move++)
-        tip = moves[move].depth > moves[tip].depth ? move : tip;
+        if (moves[move].depth > moves[tip].depth)
+            tip = move;
     uint32_t first = tip;
     while (first > count / 2 && moves[first].parent)
         first = moves[first].parent;
@@ -235,10 +241,14 @@ static Loop search(const Replay *replay, uint32_t max_steps, Arena *arena)
 {
     Heap *heap = heap_child(arena->heap);
     Trail trail = trail_record(replay, heap, max_steps);
-    Chain chain = trail.end == RUN_UNSETTLED ? find_chain(&trail, replay->compiled->program) : (Chain){0};
-    Loop loop = chain.moves.count ? describe(replay, &trail, &chain, arena) : (Loop){0};
-    if (trail.end == RUN_UNSETTLED && !chain.moves.count)
-        loop.stood_by = find_bystanders(&trail, replay->compiled->program, arena);
+    Loop loop = {0};
+    if (trail.end == RUN_UNSETTLED) {
+        Chain chain = find_chain(&trail, replay->compiled->program);
+        if (chain.moves.count)
+            loop = describe(replay, &trail, &chain, arena);
+        else
+            loop.stood_by = find_bystanders(&trail, replay->compiled->program, arena);
+    }
     loop.steps = trail.moves.count - 1;
     loop.end = trail.end;
     heap_close(heap);

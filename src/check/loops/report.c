@@ -44,13 +44,23 @@ static void add_lines(const Loop *loop, Diags *diags)
 {
     int width = 0;
     vec_each (line, &loop->lines)
-        width = MAX(width, line->rule ? (int)line->rule->def.name.length : 0);
+        if (line->rule)
+            width = MAX(width, (int)line->rule->def.name.length);
     for (size_t i = 0; i < MIN(loop->lines.count, MAX_LINES); i++) {
         const LoopLine *line = &loop->lines.items[i];
         diag_line(diags, "%-*s  %s", width, line->rule ? line->rule->def.name.data : "", line->term);
     }
     if (loop->kind != LOOP_CYCLE || loop->lines.count > MAX_LINES)
         diag_line(diags, "%*s  ...", width, "");
+}
+
+static const char *remedy_for_cycle(const Loop *loop)
+{
+    if (!loop->pass)
+        return "take one of the passes out of the `repeat`, or give a rule a condition";
+    if (loop->rules.count > 1)
+        return "put the rules in different passes, or give one a condition";
+    return "give the rule a condition that does not hold the second time";
 }
 
 void loop_add_notes(const Loop *loop, const Rule *shown, Diags *diags)
@@ -66,10 +76,7 @@ void loop_add_notes(const Loop *loop, const Rule *shown, Diags *diags)
         diag_note(diags, (Span){0}, "%s:", what);
     add_lines(loop, diags);
     if (loop->kind == LOOP_CYCLE)
-        diag_help(diags, "%s",
-                  !loop->pass             ? "take one of the passes out of the `repeat`, or give a rule a condition"
-                  : loop->rules.count > 1 ? "put the rules in different passes, or give one a condition"
-                                          : "give the rule a condition that does not hold the second time");
+        diag_help(diags, "%s", remedy_for_cycle(loop));
     else if (loop->kind == LOOP_GROWTH)
         diag_help(diags,
                   "a result matches again: add a condition, or use a pass with `once=true` outside any `repeat`");
@@ -106,7 +113,8 @@ static void report_late(const Loop *loop, Unsettled unsettled, const Program *pr
         is_suspect[i] = unsettled.is_late[i] && !loop->stood_by[i];
         has_suspect |= is_suspect[i];
     }
-    unsettled.is_late = has_suspect ? is_suspect : unsettled.is_late;
+    if (has_suspect)
+        unsettled.is_late = is_suspect;
     unsettled_report(&unsettled, program, path, diags);
 }
 

@@ -25,7 +25,8 @@ static Verdict sight_outer(void *context, Graph *graph, const Event *event)
     while (at + 1 < count && replacements[at].root != event->node)
         at++;
     Sighting sighting = {++walker->moves, event->rule, event->pass, event->node, .matcher = event->matcher};
-    sighting.result = count ? replacements[at].result : NO_NODE;
+    if (count)
+        sighting.result = replacements[at].result;
     walker->visit(walker->context, graph, &sighting);
     return VERDICT_FIRE;
 }
@@ -59,7 +60,10 @@ uint32_t trail_builder(const Trail *trail, const Graph *graph, NodeId node)
     uint32_t serial = graph->links[node].serial, low = 0, high = (uint32_t)trail->moves.count;
     while (high - low > 1) {
         uint32_t middle = low + (high - low) / 2;
-        *(trail->moves.items[middle].serials < serial ? &low : &high) = middle;
+        if (trail->moves.items[middle].serials < serial)
+            low = middle;
+        else
+            high = middle;
     }
     return low;
 }

@@ -21,7 +21,8 @@ const Def *arguments_find_def(const Debugger *debugger, unsigned kinds, Str name
     vec_each (def, &debugger_program(debugger)->defs) {
         if (!(kinds & 1U << (*def)->kind))
             continue;
-        found = str_equal((*def)->name, name) ? *def : found;
+        if (str_equal((*def)->name, name))
+            found = *def;
         if (suggestion)
             suggestion_offer(suggestion, (*def)->name);
     }
@@ -32,24 +33,27 @@ const Rule *arguments_find_rule(Debugger *debugger, Str name)
 {
     Suggestion suggestion = {.wrong = name};
     const Rule *rule = (const Rule *)arguments_find_def(debugger, 1U << DECL_RULE, name, &suggestion);
-    if (rule && !rule_is_whole(rule))
-        return rule;
-    diag_error(debugger->diags, (Span){0},
-               rule ? "`%.*s` works on the whole graph, not on a node" : "there is no rule `%.*s`", STR_ARG(name));
-    if (!rule)
+    if (!rule) {
+        diag_error(debugger->diags, (Span){0}, "there is no rule `%.*s`", STR_ARG(name));
         diag_suggest(debugger->diags, &suggestion);
-    return NULL;
+    } else if (rule_is_whole(rule)) {
+        diag_error(debugger->diags, (Span){0}, "`%.*s` works on the whole graph, not on a node", STR_ARG(name));
+        return NULL;
+    }
+    return rule;
 }
 
 NodeId arguments_find_node(Debugger *debugger, Str name)
 {
-    Suggestion suggestion = {.wrong = name};
-    NodeId value = name.length      ? nodes_find(debugger->graph, name, &suggestion)
-                   : debugger->next ? debugger->next->node
-                                    : NO_NODE;
-    if (!value && name.length)
-        nodes_report_unknown(&suggestion, debugger->position ? " now" : "", debugger->diags);
-    else if (!value)
+    if (!name.length) {
+        if (debugger->next && debugger->next->node)
+            return debugger->next->node;
         diag_error(debugger->diags, (Span){0}, "name a node: no step at one comes next");
+        return NO_NODE;
+    }
+    Suggestion suggestion = {.wrong = name};
+    NodeId value = nodes_find(debugger->graph, name, &suggestion);
+    if (!value)
+        nodes_report_unknown(&suggestion, debugger->position ? " now" : "", debugger->diags);
     return value;
 }

@@ -17,14 +17,20 @@ static bool hits_pass(const DebugRun *run, const Event *step, Str name)
     return false;
 }
 
+static bool is_at(const Breakpoint *breakpoint, const Graph *graph, NodeId value)
+{
+    if (breakpoint->name.length)
+        return str_equal(graph_name(graph, value), breakpoint->name);
+    return graph->links[value].serial == breakpoint->serial;
+}
+
 static bool hits_node(Graph *graph, const Event *step, const Breakpoint *breakpoint)
 {
     IdVec sources = {0};
     nodes_of_step(graph, step, &sources);
     bool is_hit = false;
     vec_each (value, &sources)
-        is_hit |= breakpoint->name.length ? str_equal(graph_name(graph, *value), breakpoint->name)
-                                          : graph->links[*value].serial == breakpoint->serial;
+        is_hit |= is_at(breakpoint, graph, *value);
     vec_free(graph->heap, &sources);
     return is_hit;
 }
@@ -69,12 +75,16 @@ const Breakpoint *breakpoints_hit(DebugRun *run, Graph *graph, const Event *step
 
 static void write_breakpoint(Writer *out, const Breakpoint *breakpoint)
 {
-    writer_printf(out, "breakpoint %u: %s%s", breakpoint->number, KINDS[breakpoint->kind],
-                  breakpoint->kind == BREAK_CONFLICT ? "" : " ");
+    writer_printf(out, "breakpoint %u: %s", breakpoint->number, KINDS[breakpoint->kind]);
+    if (breakpoint->kind == BREAK_CONFLICT)
+        return;
+    writer_char(out, ' ');
     if (breakpoint->serial)
         writer_printf(out, "%%%u", breakpoint->serial);
+    else if (breakpoint->kind == BREAK_NODE)
+        spell_name(out, breakpoint->name);
     else
-        (breakpoint->kind == BREAK_NODE ? spell_name : printable_write)(out, breakpoint->name);
+        printable_write(out, breakpoint->name);
 }
 
 void breakpoints_write_hit(Debugger *debugger, const Breakpoint *breakpoint)
@@ -112,7 +122,7 @@ static bool aim_at_node(Debugger *debugger, Suggestion *name, Breakpoint *breakp
     if (breakpoint->serial || !debugger->position)
         return breakpoint->serial;
     DebugRun start;
-    debug_run_to_start(debugger, &start, debugger->replay);
+    debug_run_to_start(debugger, &start);
     bool is_found = start.result.graph && aim_in(debugger, start.result.graph, name, breakpoint);
     debug_run_close(&start);
     return is_found;
@@ -141,7 +151,8 @@ static bool read_breakpoint(Debugger *debugger, const Str *arguments, Breakpoint
     for (size_t i = has_kind; i < COUNT_OF(ORDER); i++) {
         if (has_kind && !str_is(arguments[0], KINDS[ORDER[i]]))
             continue;
-        what = what ? what : KINDS[ORDER[i]];
+        if (has_kind)
+            what = KINDS[ORDER[i]];
         if (aim(debugger, ORDER[i], &name, breakpoint))
             return true;
     }
@@ -159,7 +170,8 @@ void breakpoints_add(Debugger *debugger, const Str *arguments)
     Breakpoint breakpoint;
     if (!arguments[0].length) {
         breakpoints_write(debugger);
-        writer_text(debugger->out, debugger->breakpoints.count ? "" : "there are no breakpoints\n");
+        if (!debugger->breakpoints.count)
+            writer_text(debugger->out, "there are no breakpoints\n");
     } else if (read_breakpoint(debugger, arguments, &breakpoint)) {
         breakpoint.number = ++debugger->last_breakpoint;
         vec_push(debugger->heap, &debugger->breakpoints, breakpoint);

@@ -101,8 +101,9 @@ static Str take_word(Str *line)
 
 static Str unquote(Debugger *debugger, Str word)
 {
-    bool is_quoted = word.length > 2 && word.data[0] == '"' && word.data[word.length - 1] == '"';
-    return arena_str(&debugger->scratch, is_quoted ? (Str){word.data + 1, word.length - 2} : word);
+    if (word.length > 2 && word.data[0] == '"' && word.data[word.length - 1] == '"')
+        word = (Str){word.data + 1, word.length - 2};
+    return arena_str(&debugger->scratch, word);
 }
 
 static bool read_arguments(Debugger *debugger, const Verb *verb, Str line, Str *arguments)
@@ -164,8 +165,9 @@ static void offer_nodes(Completer *completer)
     bool wants_label = str_starts_with(completer->word, str_of("%"));
     vec_each (value, &values) {
         Str name = graph_name(graph, *value);
-        offer(completer,
-              is_bare(name) && !wants_label ? name : preview_label(&completer->debugger->scratch, graph, *value));
+        if (wants_label || !is_bare(name))
+            name = preview_label(&completer->debugger->scratch, graph, *value);
+        offer(completer, name);
     }
     size_t by_value = completer->choices.entries.count;
     vec_each (value, &values)

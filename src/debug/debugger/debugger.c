@@ -43,13 +43,15 @@ static bool check_guess(Debugger *debugger, uint64_t position)
     if (!guess.rule)
         return true;
     if (position == guess.position) {
-        debugger->goal.hit = debugger->goal.target == position ? debugger->goal.hit : NULL;
+        if (debugger->goal.target != position)
+            debugger->goal.hit = NULL;
         return true;
     }
     vec_push(debugger->heap, &debugger->whole_steps, guess);
     if (debugger->guess_stops) {
         debugger->goal.target = guess.position;
-        debugger->goal.shown_from = debugger->goal.shown_from == NO_POSITION ? NO_POSITION : guess.position;
+        if (debugger->goal.shown_from != NO_POSITION)
+            debugger->goal.shown_from = guess.position;
         debugger->goal.breaks_from = NO_POSITION;
         debugger->move = MOVE_AGAIN;
     } else if (guess.position >= debugger->goal.shown_from) {
@@ -74,7 +76,8 @@ static Verdict on_step(DebugRun *run, Graph *graph, const Event *step)
         return VERDICT_FIRE;
     }
     if (stops || *debugger->console->interrupted) {
-        goal->hit = stops ? goal->hit : NULL;
+        if (!stops)
+            goal->hit = NULL;
         prompt(debugger, graph, step);
         if (debugger->move != MOVE_ONWARD)
             return VERDICT_STOP;

@@ -35,9 +35,8 @@ void edits_rewind(Debugger *debugger, uint64_t position)
         if (is_undone || edit->position > position)
             forget_whole_steps(debugger, position);
         if (is_undone) {
-            printable_printf(debugger->out, "undid `apply %.*s` at step %llu", STR_ARG(edit->name),
-                             (unsigned long long)edit->position + 1);
-            writer_char(debugger->out, '\n');
+            printable_line(debugger->out, "undid `apply %.*s` at step %llu", STR_ARG(edit->name),
+                           (unsigned long long)edit->position + 1);
         } else {
             edit->position = MIN(edit->position, position);
             debugger->edits.items[kept++] = *edit;
@@ -68,27 +67,33 @@ void edits_write(const Debugger *debugger)
     static const char *const VERBS[] = {
         [EDIT_DISABLE] = "disabled from", [EDIT_ENABLE] = "enabled from", [EDIT_APPLY] = "applied at"};
     vec_each (edit, &debugger->edits) {
-        printable_printf(debugger->out, "%.*s is %s step %llu", STR_ARG(edit->name), VERBS[edit->kind],
-                         (unsigned long long)edit->position + 1);
-        writer_char(debugger->out, '\n');
+        printable_line(debugger->out, "%.*s is %s step %llu", STR_ARG(edit->name), VERBS[edit->kind],
+                       (unsigned long long)edit->position + 1);
     }
+}
+
+static bool cannot_apply_here(Debugger *debugger, const char *why, const char *command)
+{
+    diag_error(debugger->diags, (Span){0}, "`apply` takes the place of a step at a node, and %s", why);
+    diag_help(debugger->diags, "move there with `%s`", command);
+    return false;
 }
 
 static bool can_apply(Debugger *debugger, const Rule *rule, NodeId value)
 {
-    if (!debugger->next || !debugger->next->node) {
-        diag_error(debugger->diags, (Span){0}, "`apply` takes the place of a step at a node, and %s",
-                   debugger->next ? "the next one works on the whole graph" : "the run has ended");
-        diag_help(debugger->diags, "move there with `%s`", debugger->next ? "step" : "back");
-        return false;
-    }
+    if (!debugger->next)
+        return cannot_apply_here(debugger, "the run has ended", "back");
+    if (!debugger->next->node)
+        return cannot_apply_here(debugger, "the next one works on the whole graph", "step");
     Examiner *examiner = debug_run_examiner(debugger->run, debugger->graph, debugger->next);
     Finding finding = examine(examiner, rule, value, FINDING_FAR);
     examiner_end(examiner);
     if (finding.outcome == OUTCOME_READY)
         return true;
+    if (finding.outcome == OUTCOME_ERROR)
+        finding.reason = str_of("its result is an error");
     diag_error(debugger->diags, (Span){0}, "`%s` cannot be applied there: %.*s", rule->def.name.data,
-               STR_ARG(finding.outcome == OUTCOME_ERROR ? str_of("its result is an error") : finding.reason));
+               STR_ARG(finding.reason));
     diag_help(debugger->diags, "`why` tells more, and `matches` lists the rules that can");
     return false;
 }
@@ -96,7 +101,9 @@ static bool can_apply(Debugger *debugger, const Rule *rule, NodeId value)
 void edits_apply(Debugger *debugger, const Str *arguments)
 {
     const Rule *rule = arguments_find_rule(debugger, arguments[0]);
-    NodeId value = rule ? arguments_find_node(debugger, arguments[1]) : NO_NODE;
+    if (!rule)
+        return;
+    NodeId value = arguments_find_node(debugger, arguments[1]);
     if (!value || !can_apply(debugger, rule, value))
         return;
     add_edit(debugger, EDIT_APPLY, rule->def.name, debugger->graph->links[value].serial);
@@ -114,11 +121,11 @@ static void turn(Debugger *debugger, Str name, EditKind kind)
     }
     EditKind state = EDIT_ENABLE;
     vec_each (edit, &debugger->edits)
-        state = edit->kind != EDIT_APPLY && str_equal(edit->name, name) ? edit->kind : state;
+        if (edit->kind != EDIT_APPLY && str_equal(edit->name, name))
+            state = edit->kind;
     if (state == kind) {
-        printable_printf(debugger->out, "%.*s is %s", STR_ARG(name),
-                         kind == EDIT_ENABLE ? "not disabled" : "disabled already");
-        writer_char(debugger->out, '\n');
+        printable_line(debugger->out, "%.*s is %s", STR_ARG(name),
+                       kind == EDIT_ENABLE ? "not disabled" : "disabled already");
         return;
     }
     add_edit(debugger, kind, name, 0);

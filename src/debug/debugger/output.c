@@ -17,7 +17,10 @@ void output_diagnostics(Debugger *debugger, const Diags *diags, size_t first)
         Diagnostic copy = {original->severity, .text = writer_to_memory(&to->heap)};
         writer_str(&copy.text, writer_contents(&original->text));
         vec_push(&to->heap, &to->items, copy);
-        ++*(copy.severity == SEVERITY_ERROR ? &to->errors : &to->warnings);
+        if (copy.severity == SEVERITY_ERROR)
+            to->errors++;
+        else
+            to->warnings++;
     }
 }
 
@@ -25,7 +28,8 @@ void output_heading(const Debugger *debugger, uint64_t position, const Rule *rul
 {
     printable_printf(debugger->out, "step %llu: %s in pass %s", (unsigned long long)position + 1, rule->def.name.data,
                      pass->def.name.data);
-    writer_text(debugger->out, rule_is_whole(rule) ? ", on the whole graph" : "");
+    if (rule_is_whole(rule))
+        writer_text(debugger->out, ", on the whole graph");
 }
 
 void output_step_line(const Debugger *debugger, Graph *graph, const Event *step)
@@ -62,8 +66,8 @@ void output_position(const Debugger *debugger)
         output_step_line(debugger, debugger->graph, debugger->next);
         return;
     }
+    assert(debugger->run->result.end != RUN_STOPPED);
     size_t nodes = debugger->graph->operator_count;
     writer_printf(debugger->out, "the run %s after %llu step%s, with %zu node%s\n", ENDS[debugger->run->result.end],
-                  (unsigned long long)debugger->position, debugger->position == 1 ? "" : "s", nodes,
-                  nodes == 1 ? "" : "s");
+                  (unsigned long long)debugger->position, plural_s(debugger->position), nodes, plural_s(nodes));
 }

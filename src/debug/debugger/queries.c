@@ -19,8 +19,7 @@ static void write_whereabouts(Debugger *debugger, NodeId node)
     const Program *program = debugger_program(debugger);
     uint32_t rule = graph->infos[node].rule;
     if (graph_extra(graph, node)->node_name.length) {
-        printable_printf(debugger->out, "  node     %.*s", STR_ARG(graph_extra(graph, node)->node_name));
-        writer_char(debugger->out, '\n');
+        printable_line(debugger->out, "  node     %.*s", STR_ARG(graph_extra(graph, node)->node_name));
     }
     if (graph_region_of(graph, node)->owner) {
         Scribe scribe = scribe_of(debugger);
@@ -29,8 +28,7 @@ static void write_whereabouts(Debugger *debugger, NodeId node)
         writer_char(debugger->out, '\n');
     }
     if (rule && rule <= program->rules.count) {
-        printable_printf(debugger->out, "  made by  %s", program->rules.items[rule - 1]->def.name.data);
-        writer_char(debugger->out, '\n');
+        printable_line(debugger->out, "  made by  %s", program->rules.items[rule - 1]->def.name.data);
     }
 }
 
@@ -109,7 +107,9 @@ static void write_verdict(Debugger *debugger, Examiner *examiner, const Finding 
 void queries_why(Debugger *debugger, const Str *arguments)
 {
     const Rule *rule = arguments_find_rule(debugger, arguments[0]);
-    NodeId value = rule ? arguments_find_node(debugger, arguments[1]) : NO_NODE;
+    if (!rule)
+        return;
+    NodeId value = arguments_find_node(debugger, arguments[1]);
     if (!value)
         return;
     Examiner *examiner = debug_run_examiner(debugger->run, debugger->graph, debugger->next);
@@ -135,7 +135,8 @@ static void write_near(Debugger *debugger, Findings *near)
     }
     if (near->count > MAX_NEAR)
         writer_printf(debugger->out, " and %zu more", near->count - MAX_NEAR);
-    writer_text(debugger->out, near->count ? "\n" : "");
+    if (near->count)
+        writer_text(debugger->out, "\n");
 }
 
 static void write_match(Debugger *debugger, Examiner *examiner, const Finding *finding, const Rule *winner)
@@ -169,7 +170,8 @@ void queries_matches(Debugger *debugger, const Str *arguments)
             vec_push(debugger->heap, &near, finding);
     }
     examiner_end(examiner);
-    writer_text(debugger->out, has_match ? "" : "no rule matches\n");
+    if (!has_match)
+        writer_text(debugger->out, "no rule matches\n");
     write_near(debugger, &near);
     vec_free(debugger->heap, &near);
 }
@@ -182,12 +184,15 @@ static void note_provenance(DebugRun *run, Graph *graph, const Event *step)
 /* The node may be gone, so it is the provenance that looks for it. */
 void queries_origin(Debugger *debugger, const Str *arguments)
 {
-    NodeId value = arguments[0].length ? NO_NODE : arguments_find_node(debugger, arguments[0]);
-    if (!value && !arguments[0].length)
-        return;
+    Str name = arguments[0];
+    if (!name.length) {
+        NodeId value = arguments_find_node(debugger, name);
+        if (!value)
+            return;
+        name = preview_label(&debugger->scratch, debugger->graph, value);
+    }
     Heap *heap = heap_child(debugger->heap);
-    Provenance *provenance =
-        provenance_new(heap, value ? preview_label(&debugger->scratch, debugger->graph, value) : arguments[0]);
+    Provenance *provenance = provenance_new(heap, name);
     DebugRun run;
     if (debug_run_retrace(debugger, &run, note_provenance, provenance, NULL)) {
         provenance_catch_up(provenance, run.result.graph);
@@ -253,9 +258,8 @@ void queries_save(Debugger *debugger, const Str *arguments)
     if (!debug_run_retrace(debugger, &run, NULL, NULL, NULL))
         return;
     if (debugger->console->save(debugger->console->context, run.result.graph, arguments[0].data)) {
-        printable_printf(debugger->out, "saved the graph after %llu step%s as %s",
-                         (unsigned long long)debugger->position, debugger->position == 1 ? "" : "s", arguments[0].data);
-        writer_char(debugger->out, '\n');
+        printable_line(debugger->out, "saved the graph after %llu step%s as %s", (unsigned long long)debugger->position,
+                       plural_s(debugger->position), arguments[0].data);
     }
     debug_run_close(&run);
 }

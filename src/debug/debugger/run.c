@@ -34,8 +34,12 @@ bool debug_run_is_off(const DebugRun *run, const Pass *pass, const Rule *rule)
 {
     if (!run->has_switches)
         return false;
-    if (run->is_off[rule->def.id] || !pass || run->is_off[pass->def.id])
-        return run->is_off[rule->def.id] || pass;
+    if (run->is_off[rule->def.id])
+        return true;
+    if (!pass)
+        return false;
+    if (run->is_off[pass->def.id])
+        return true;
     bool is_off = false;
     vec_each (member, &pass->members) {
         if (member->rule == rule && !is_member_off(run, member))
@@ -199,9 +203,9 @@ static Verdict stop_at_once(DebugRun *run, Graph *graph, const Event *step)
     return VERDICT_STOP;
 }
 
-void debug_run_to_start(Debugger *debugger, DebugRun *run, Replay replay)
+void debug_run_to_start(Debugger *debugger, DebugRun *run)
 {
-    *run = (DebugRun){debugger, stop_at_once, replay, .next_edit = debugger->edits.count};
+    *run = (DebugRun){debugger, stop_at_once, debugger->replay, .next_edit = debugger->edits.count};
     debug_run_start(run, NULL);
 }
 

@@ -137,7 +137,7 @@ void debug_run_again(Debugger *debugger, uint64_t position);
  * closed, if it was interrupted. */
 bool debug_run_retrace(Debugger *debugger, DebugRun *run, StepWatch *watch, void *context, const Observer *observers);
 /* A run that ends before its first step. */
-void debug_run_to_start(Debugger *debugger, DebugRun *run, Replay replay);
+void debug_run_to_start(Debugger *debugger, DebugRun *run);
 /* False for what may turn out to be none. */
 bool debug_run_is_step(const Debugger *debugger, const Event *step);
 /* Whether `disable` keeps the rule from firing in the pass, which may be NULL. */

@@ -7,7 +7,8 @@ void travel_announce(Debugger *debugger)
     bool was_interrupted = *debugger->console->interrupted && debugger->next;
     debugger->last_heeded = debugger->last_breakpoint;
     edits_drop_failed(debugger);
-    writer_text(debugger->out, was_interrupted ? "interrupted\n" : "");
+    if (was_interrupted)
+        writer_text(debugger->out, "interrupted\n");
     if (goal->hit && debugger->next)
         breakpoints_write_hit(debugger, goal->hit);
     output_position(debugger);

@@ -71,15 +71,26 @@ bool examiner_is_running(const Examiner *examiner, const Rule *rule)
 
 static const bool *enabled_in(const Examiner *examiner, const Pass *pass)
 {
-    return examiner->moment && examiner->moment->pass == pass ? examiner->moment->enabled : examiner->all_enabled;
+    if (examiner->moment && examiner->moment->pass == pass)
+        return examiner->moment->enabled;
+    return examiner->all_enabled;
+}
+
+/* Where a rule that is not running is tried: in the first pass that has it, or else in any. */
+static const Pass *home_of(Examiner *examiner, const Rule *rule)
+{
+    const Program *program = examiner->annotated->program;
+    const Pass **home = &examiner->homes[rule->def.index];
+    if (!*home)
+        *home = examiner_home(program, rule);
+    if (!*home)
+        *home = program->passes.items[0];
+    return *home;
 }
 
 static void enter_pass_of(Examiner *examiner, const Rule *rule, bool is_running)
 {
-    const Program *program = examiner->annotated->program;
-    const Pass **home = &examiner->homes[rule->def.index];
-    *home = *home ? *home : examiner_home(program, rule);
-    const Pass *pass = is_running ? examiner->moment->pass : *home ? *home : program->passes.items[0];
+    const Pass *pass = is_running ? examiner->moment->pass : home_of(examiner, rule);
     if (pass == examiner->entered)
         return;
     examiner_end(examiner);
@@ -117,7 +128,16 @@ static Bar find_where(Examiner *examiner, const Rule *rule, NodeId value, bool i
         if (!excluding)
             break;
     }
-    return excluding ? (Bar){"the node is excluded by the `where` of ", excluding, excluding->where} : (Bar){0};
+    if (!excluding)
+        return (Bar){0};
+    return (Bar){"the node is excluded by the `where` of ", excluding, excluding->where};
+}
+
+static bool is_dead(Graph *graph, NodeId value)
+{
+    if (graph_producer(graph, value) != value)
+        return !graph_use_count(graph, value);
+    return !graph_is_used(graph, value) && !graph_is_effect(graph, value);
 }
 
 /* What would keep the driver from trying the rule there. */
@@ -129,7 +149,7 @@ static Bar find_bar(Examiner *examiner, const Rule *rule, NodeId value, bool is_
         return (Bar){.reason = "an input is not rewritten"};
     if (graph_region(graph, graph_outermost(graph, graph->infos[node].region))->foreign)
         return (Bar){.reason = "it lies in a local function with other versions of the operators"};
-    if (node == value ? !graph_is_used(graph, node) && !graph_is_effect(graph, node) : !graph_use_count(graph, value))
+    if (is_dead(graph, value))
         return (Bar){.reason = "nothing reads the value"};
     return find_where(examiner, rule, value, is_running);
 }
@@ -162,11 +182,16 @@ static Finding classify(const Graph *graph, const Rule *rule, NodeId value, cons
     if (trial->outcome >= OUTCOME_READY)
         return (Finding){FINDING_MATCHES, rule, .outcome = trial->outcome};
     OpId rejected = rejected_operator(graph, trial);
-    bool is_near = rule_has(rule, NATIVE_EVALUATES) ? trial->is_near || has_constant_inputs(graph, value)
-                   : rejected                       ? rejected != graph_op(graph, graph_producer(graph, value))
-                                                    : trial->is_near;
-    return (Finding){is_near ? FINDING_MISS : FINDING_FAR, rule, rejected ? OUTCOME_NO_MATCH : trial->outcome,
-                     .progress = rejected ? 1 : trial->progress};
+    Finding finding = {FINDING_FAR, rule, trial->outcome, .progress = trial->progress};
+    bool is_near = trial->is_near;
+    if (rejected) {
+        finding.outcome = OUTCOME_NO_MATCH;
+        finding.progress = 1;
+        is_near = rejected != graph_op(graph, graph_producer(graph, value));
+    }
+    if (is_near || (rule_has(rule, NATIVE_EVALUATES) && has_constant_inputs(graph, value)))
+        finding.kind = FINDING_MISS;
+    return finding;
 }
 
 static Str take_text(Examiner *examiner)
@@ -182,9 +207,10 @@ static const char *native_reason(const Finding *finding)
         return "it finds no equal node, or the node is impure";
     if (!rule_has(finding->rule, NATIVE_EVALUATES))
         return "the node is no call of a local function";
-    return finding->kind == FINDING_FAR ? "it is no operator whose inputs are all constants"
-                                        : "its inputs are constants, but it is impure or `nofold`, cannot be "
-                                          "evaluated, or has a result that would bloat the file";
+    if (finding->kind == FINDING_FAR)
+        return "it is no operator whose inputs are all constants";
+    return "its inputs are constants, but it is impure or `nofold`, cannot be "
+           "evaluated, or has a result that would bloat the file";
 }
 
 static void word_miss(Examiner *examiner, const Scribe *scribe, const Trial *trial, Finding *finding)
@@ -200,7 +226,8 @@ static void word_miss(Examiner *examiner, const Scribe *scribe, const Trial *tri
     if (!finding->span.source && finding->rule->def.ir)
         finding->span = finding->rule->def.ir->results.items->span;
     miss_write_found(scribe, &trial->miss);
-    writer_text(scribe->out, scribe->out->length ? "\n" : "");
+    if (scribe->out->length)
+        writer_text(scribe->out, "\n");
     parts_write(scribe, notes, trial);
     finding->details = take_text(examiner);
 }
@@ -223,11 +250,14 @@ static void word_bar(Examiner *examiner, Bar bar, Finding *finding)
         printable_printf(&examiner->text, "the pass `%s`", bar.pass->def.name.data);
     finding->reason = take_text(examiner);
     const Condition *conditions = examiner->annotated->program->conditions.items;
-    finding->span = bar.condition ? conditions[bar.condition - 1].expr->span : (Span){0};
+    finding->span = (Span){0};
+    if (bar.condition)
+        finding->span = conditions[bar.condition - 1].expr->span;
 }
 
 Finding examine(Examiner *examiner, const Rule *rule, NodeId value, FindingKind worded)
 {
+    assert(!rule_is_whole(rule));
     Scribe scribe = {examiner->graph, &examiner->scratch, &examiner->text};
     bool is_running = examiner_is_running(examiner, rule);
     enter_pass_of(examiner, rule, is_running);
@@ -236,12 +266,17 @@ Finding examine(Examiner *examiner, const Rule *rule, NodeId value, FindingKind 
     const Trial *trial = probe_try(examiner->probe, rule, value);
     Finding finding = classify(examiner->graph, rule, value, trial);
     if (finding.kind >= worded) {
-        (finding.kind == FINDING_MATCHES ? word_match : word_miss)(examiner, &scribe, trial, &finding);
+        if (finding.kind == FINDING_MATCHES)
+            word_match(examiner, &scribe, trial, &finding);
+        else
+            word_miss(examiner, &scribe, trial, &finding);
         nodes_write_line(&scribe, value, false);
         finding.node = take_text(examiner);
     }
     bool has_result = finding.kind == FINDING_MATCHES || (trial->miss.kind == MISS_REFUSED && !trial->miss.note);
-    Bar bar = has_result ? find_bar(examiner, rule, value, is_running) : (Bar){0};
+    if (!has_result)
+        return finding;
+    Bar bar = find_bar(examiner, rule, value, is_running);
     if (bar.reason) {
         finding.kind = FINDING_BARRED;
         word_bar(examiner, bar, &finding);

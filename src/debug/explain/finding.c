@@ -20,8 +20,7 @@ void finding_write_source(Writer *out, const Finding *finding)
         return;
     uint32_t line, column;
     span_position(finding->span, &line, &column);
-    printable_printf(out, "  %s:%u:%u", finding->span.source->path, line, column);
-    writer_char(out, '\n');
+    printable_line(out, "  %s:%u:%u", finding->span.source->path, line, column);
     span_quote(out, finding->span, line);
 }
 
@@ -54,7 +53,8 @@ void miss_write_source(Writer *out, Span span)
         size_t end = at;
         while (end < text.length && !is_blank(text.data[end]))
             end++;
-        writer_text(out, at ? " " : "");
+        if (at)
+            writer_text(out, " ");
         printable_write(out, (Str){text.data + at, end - at});
         written += end - at;
         for (at = end; at < text.length && is_blank(text.data[at]);)
@@ -107,10 +107,13 @@ static const char *complaint(const Miss *miss)
 
 void miss_write_reason(const Scribe *scribe, const Notes *notes, const Miss *miss)
 {
-    if (miss->kind == MISS_REFUSED || !miss->note) {
-        writer_text(scribe->out, miss->kind == MISS_REFUSED ? "an engine check refuses" : "it cannot be computed");
+    if (miss->kind == MISS_REFUSED) {
+        writer_text(scribe->out, "an engine check refuses");
+    } else if (!miss->note) {
+        writer_text(scribe->out, "it cannot be computed");
     } else {
-        writer_text(scribe->out, miss->kind == MISS_GOAL ? "the condition " : "");
+        if (miss->kind == MISS_GOAL)
+            writer_text(scribe->out, "the condition ");
         miss_write_source(scribe->out, miss_span(notes, miss));
         writer_text(scribe->out, miss->key && miss->kind != MISS_UNEQUAL ? " does not match" : complaint(miss));
     }
@@ -127,11 +130,13 @@ void miss_write_found(const Scribe *scribe, const Miss *miss)
     }
     if (miss->kind == MISS_PARTNER || miss->kind == MISS_GOAL || (miss->reason && miss->found.kind != VAL_NODE))
         return;
-    if (miss->key)
+    if (miss->key) {
         printable_printf(out, "`%.*s` is ", STR_ARG(miss->key->ir->name));
-    else
+        nodes_write_value(scribe, miss->attribute);
+    } else {
         writer_text(out, "found ");
-    nodes_write_value(scribe, miss->key ? miss->attribute : miss->found);
+        nodes_write_value(scribe, miss->found);
+    }
     if (miss->kind == MISS_UNEQUAL) {
         writer_text(out, ", but before ");
         nodes_write_value(scribe, miss->other);

@@ -1,5 +1,6 @@
 #include "debug/explain/nodes.h"
 
+#include "base/printable.h"
 #include "formats/text/spell.h"
 #include "observe/abbreviate.h"
 
@@ -46,9 +47,11 @@ static NodeId find_output(const Graph *graph, Str name, Suggestion *suggestion)
  * has since been given a name. */
 static bool is_spelt(Graph *graph, Arena *scratch, NodeId value, Str spelt)
 {
-    if (!str_starts_with(spelt, str_of("%\"")))
-        return memchr(spelt.data, '.', spelt.length) ? str_equal(preview_label(scratch, graph, value), spelt)
-                                                     : graph->links[value].serial == nodes_serial_of(spelt);
+    if (!str_starts_with(spelt, str_of("%\""))) {
+        if (memchr(spelt.data, '.', spelt.length))
+            return str_equal(preview_label(scratch, graph, value), spelt);
+        return graph->links[value].serial == nodes_serial_of(spelt);
+    }
     Writer quoted = writer_to_memory(graph->heap);
     spell_quoted_name(&quoted, graph_name(graph, value));
     bool is_equal = graph_name(graph, value).length && str_equal(writer_contents(&quoted), spelt);
@@ -170,8 +173,10 @@ void nodes_write_label(const Scribe *scribe, NodeId value)
 static void write_definition(const Scribe *scribe, const Preview *preview, const Tensor *tensor, size_t room)
 {
     ValuePrinter value_printer = value_printer_of(scribe);
-    if (tensor)
-        (spell_is_natural(scribe->graph, tensor) ? spell_elements : spell_tensor)(&value_printer, tensor);
+    if (tensor && spell_is_natural(scribe->graph, tensor))
+        spell_elements(&value_printer, tensor);
+    else if (tensor)
+        spell_tensor(&value_printer, tensor);
     else if (preview->is_operator)
         abbreviate_write(scribe->out, preview, room, 1);
 }
@@ -185,7 +190,8 @@ static void write_line(const Scribe *scribe, NodeId value, bool with_type, size_
     const Tensor *tensor = graph_constant(graph, value);
     bool has_label = preview->label.length && (!tensor || graph_name(graph, graph_uncaptured(graph, value)).length);
     Writer left = writer_to_memory(graph->heap), right = writer_to_memory(graph->heap);
-    writer_str(&left, has_label ? preview->label : (Str){0});
+    if (has_label)
+        writer_str(&left, preview->label);
     if (has_label && !tensor && with_type && spell_says_something(graph_type(graph, value))) {
         writer_text(&left, ": ");
         spell_type(&left, graph->dims, graph_type(graph, value));
@@ -197,7 +203,8 @@ static void write_line(const Scribe *scribe, NodeId value, bool with_type, size_
     if (left.length && right.length)
         writer_text(scribe->out, with_type && left.length + right.length > LONGEST_LINE ? "\n    = " : " = ");
     writer_str(scribe->out, writer_contents(&right));
-    writer_text(scribe->out, graph_op(graph, graph_uncaptured(graph, value)) == OP_INPUT ? ", an input" : "");
+    if (graph_op(graph, graph_uncaptured(graph, value)) == OP_INPUT)
+        writer_text(scribe->out, ", an input");
     writer_free(&left);
     writer_free(&right);
     arena_rewind(scribe->scratch, mark);
@@ -241,12 +248,13 @@ void nodes_write_readers(const Scribe *scribe, NodeId value)
         if (graph_op(graph, seen) != OP_CAPTURE)
             break;
     }
-    writer_printf(scribe->out, "%zu reader%s", users.count, users.count == 1 ? "" : "s");
+    writer_printf(scribe->out, "%zu reader%s", users.count, plural_s(users.count));
     for (size_t i = 0; i < MIN(users.count, MAX_READERS); i++) {
         writer_text(scribe->out, i ? ", " : ": ");
         write_reader(scribe, users.items[users.count - 1 - i]);
     }
-    writer_text(scribe->out, users.count > MAX_READERS ? ", ..." : "");
+    if (users.count > MAX_READERS)
+        writer_text(scribe->out, ", ...");
     vec_free(graph->heap, &users);
 }
 

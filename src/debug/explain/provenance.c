@@ -7,13 +7,13 @@
 enum { MAX_LISTED = 12 };
 
 /* A step. It has built the values whose serials lie above `serials`, up to those of the next step. */
-typedef struct Chapter {
+typedef struct StepRecord {
     const Rule *rule;
     const Pass *pass;
     Str rewrite;
     uint32_t serials, first_source;
     bool concerns_subject; /* it replaced the subject, or put it in another's place */
-} Chapter;
+} StepRecord;
 
 struct Provenance {
     Arena arena, scratch;
@@ -25,10 +25,10 @@ struct Provenance {
     NodeId heir;  /* a draft of the last step */
     Str first;    /* the subject when it was first seen */
     size_t ended; /* the number of the step that removed it */
-    Vec(Chapter) chapters;
-    IdVec sources, found; /* the serials that each chapter has worked on; the values of one */
+    Vec(StepRecord) steps;
+    IdVec sources, found; /* the serials that each step has worked on; the values of one */
     uint32_t input_serials;
-    Str *inputs; /* for each of those, once a chapter has worked on it */
+    Str *inputs; /* for each of those, once a step has worked on it */
 };
 
 Provenance *provenance_new(Heap *heap, Str name)
@@ -59,10 +59,12 @@ static void look_for_subject(Provenance *provenance, Graph *graph)
         return;
     NodeId value = nodes_find(graph, provenance->name.wrong, provenance->has_begun ? NULL : &provenance->name);
     provenance->name.best = arena_str(&provenance->arena, provenance->name.best);
-    provenance->awaited = has_come ? 0 : provenance->awaited;
+    if (has_come)
+        provenance->awaited = 0;
     if (value) {
         provenance->subject = queue_ticket(graph, value);
-        provenance->first = provenance->chapters.count ? (Str){0} : line_of(provenance, graph, value, true);
+        if (!provenance->steps.count)
+            provenance->first = line_of(provenance, graph, value, true);
     }
 }
 
@@ -81,19 +83,19 @@ NodeId provenance_catch_up(Provenance *provenance, Graph *graph)
     provenance->heir = NO_NODE;
     if (nodes_is_there(graph, provenance->subject))
         return provenance->subject.node;
-    provenance->ended =
-        provenance->subject.serial && !provenance->ended ? provenance->chapters.count : provenance->ended;
+    if (provenance->subject.serial && !provenance->ended)
+        provenance->ended = provenance->steps.count;
     return NO_NODE;
 }
 
-static void follow_subject(Provenance *provenance, Graph *graph, const Event *step, Chapter *chapter)
+static void follow_subject(Provenance *provenance, Graph *graph, const Event *step, StepRecord *record)
 {
     uint32_t count;
     const Replacement *replacements = matcher_replacements(step->matcher, &count);
     for (const Replacement *next = replacements; next < replacements + count; next++) {
         bool is_replaced = next->root == provenance->subject.node;
         OpId op = graph_op(graph, next->result);
-        chapter->concerns_subject |= is_replaced;
+        record->concerns_subject |= is_replaced;
         if (is_replaced && !graph_name(graph, next->result).length && op != OP_INPUT && op != OP_CAPTURE)
             provenance->heir = next->result;
     }
@@ -102,8 +104,8 @@ static void follow_subject(Provenance *provenance, Graph *graph, const Event *st
 void provenance_note_step(Provenance *provenance, Graph *graph, const Event *step)
 {
     Heap *heap = provenance->arena.heap;
-    Chapter chapter = {step->rule, step->pass, .serials = graph->serials,
-                       .first_source = (uint32_t)provenance->sources.count};
+    StepRecord record = {step->rule, step->pass, .serials = graph->serials,
+                         .first_source = (uint32_t)provenance->sources.count};
     bool has_subject = provenance_catch_up(provenance, graph);
     if (provenance->ended)
         return;
@@ -117,10 +119,10 @@ void provenance_note_step(Provenance *provenance, Graph *graph, const Event *ste
     if (step->node)
         nodes_write_rewrite(&(Scribe){graph, &provenance->scratch, &provenance->text}, step->matcher, step->rule);
     if (step->node && has_subject)
-        follow_subject(provenance, graph, step, &chapter);
-    chapter.rewrite = take_text(provenance);
-    provenance->chapters.count = step->step; /* a rule of the whole graph may have done nothing */
-    vec_push(heap, &provenance->chapters, chapter);
+        follow_subject(provenance, graph, step, &record);
+    record.rewrite = take_text(provenance);
+    provenance->steps.count = step->step; /* a rule of the whole graph may have done nothing */
+    vec_push(heap, &provenance->steps, record);
 }
 
 bool provenance_check(const Provenance *provenance, Diags *diags)
@@ -130,78 +132,81 @@ bool provenance_check(const Provenance *provenance, Diags *diags)
     return provenance->subject.serial;
 }
 
-/* The chapter that has built a value which is not of the input. */
+/* The step that has built a value which is not of the input. */
 static size_t builder_of(const Provenance *provenance, uint32_t serial)
 {
-    size_t low = 0, high = provenance->chapters.count;
+    assert(serial > provenance->input_serials);
+    size_t low = 0, high = provenance->steps.count;
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
-        *(provenance->chapters.items[middle].serials < serial ? &low : &high) = middle;
+        if (provenance->steps.items[middle].serials < serial)
+            low = middle;
+        else
+            high = middle;
     }
     return low;
 }
 
 typedef struct Lineage {
-    bool *has_chapter, *has_input;
-    size_t chapter_count, input_count;
+    bool *has_step, *has_input;
+    size_t step_count, input_count;
 } Lineage;
 
 static void add_ancestor(const Provenance *provenance, Lineage *lineage, uint32_t serial)
 {
     if (serial > provenance->input_serials)
-        lineage->has_chapter[builder_of(provenance, serial)] = true;
+        lineage->has_step[builder_of(provenance, serial)] = true;
     else if (provenance->inputs[serial].length)
         lineage->has_input[serial] = true;
 }
 
-/* A chapter works only on what earlier ones have built, so one pass from the end finds all. */
+/* A step works only on what earlier ones have built, so one pass from the end finds all. */
 static Lineage trace(const Provenance *provenance, Heap *heap)
 {
-    Lineage lineage = {heap_new(heap, bool, provenance->chapters.count + 1),
+    Lineage lineage = {heap_new(heap, bool, provenance->steps.count + 1),
                        .has_input = heap_new(heap, bool, (size_t)provenance->input_serials + 1)};
     if (provenance->subject.serial > provenance->input_serials)
         add_ancestor(provenance, &lineage, provenance->subject.serial);
-    for (size_t i = provenance->chapters.count, end = provenance->sources.count; i-- > 0;) {
-        const Chapter *chapter = &provenance->chapters.items[i];
-        lineage.has_chapter[i] |= chapter->concerns_subject && i + 1 != provenance->ended;
-        lineage.chapter_count += lineage.has_chapter[i];
-        for (size_t source = chapter->first_source; lineage.has_chapter[i] && source < end; source++)
+    for (size_t i = provenance->steps.count, end = provenance->sources.count; i-- > 0;) {
+        const StepRecord *record = &provenance->steps.items[i];
+        lineage.has_step[i] |= record->concerns_subject && i + 1 != provenance->ended;
+        lineage.step_count += lineage.has_step[i];
+        for (size_t source = record->first_source; lineage.has_step[i] && source < end; source++)
             add_ancestor(provenance, &lineage, provenance->sources.items[source]);
-        end = chapter->first_source;
+        end = record->first_source;
     }
     for (uint32_t serial = 1; serial <= provenance->input_serials; serial++)
         lineage.input_count += lineage.has_input[serial];
     return lineage;
 }
 
-static void write_chapter(const Provenance *provenance, size_t index, Writer *out)
+static void write_step(const Provenance *provenance, size_t index, Writer *out)
 {
-    const Chapter *chapter = &provenance->chapters.items[index];
-    printable_printf(out, "  step %zu, %s in %s", index + 1, chapter->rule->def.name.data,
-                     chapter->pass->def.name.data);
-    writer_printf(out, "%s%.*s\n", chapter->rewrite.length ? ": " : "", STR_ARG(chapter->rewrite));
+    const StepRecord *record = &provenance->steps.items[index];
+    printable_printf(out, "  step %zu, %s in %s", index + 1, record->rule->def.name.data, record->pass->def.name.data);
+    writer_printf(out, "%s%.*s\n", record->rewrite.length ? ": " : "", STR_ARG(record->rewrite));
 }
 
 /* Of a long list, the last entries are shown: they are the nearest to the subject. */
 static size_t write_heading(const char *end, size_t count, bool all, Writer *out)
 {
-    size_t skipped = all || count <= MAX_LISTED ? 0 : count - MAX_LISTED;
     writer_text(out, end);
-    if (skipped)
-        writer_printf(out, "  ... %zu earlier ones\n", skipped);
-    return skipped;
+    if (all || count <= MAX_LISTED)
+        return 0;
+    writer_printf(out, "  ... %zu earlier ones\n", count - MAX_LISTED);
+    return count - MAX_LISTED;
 }
 
 static void write_lineage(const Provenance *provenance, const Lineage *lineage, bool all, Writer *out)
 {
-    writer_printf(out, "made by %zu rewrite%s", lineage->chapter_count, lineage->chapter_count == 1 ? "" : "s");
-    size_t skipped = write_heading(":\n", lineage->chapter_count, all, out);
-    for (size_t i = 0, seen = 0; i < provenance->chapters.count; i++)
-        if (lineage->has_chapter[i] && seen++ >= skipped)
-            write_chapter(provenance, i, out);
+    writer_printf(out, "made by %zu rewrite%s", lineage->step_count, plural_s(lineage->step_count));
+    size_t skipped = write_heading(":\n", lineage->step_count, all, out);
+    for (size_t i = 0, seen = 0; i < provenance->steps.count; i++)
+        if (lineage->has_step[i] && seen++ >= skipped)
+            write_step(provenance, i, out);
     if (!lineage->input_count)
         return;
-    writer_printf(out, "from %zu node%s", lineage->input_count, lineage->input_count == 1 ? "" : "s");
+    writer_printf(out, "from %zu node%s", lineage->input_count, plural_s(lineage->input_count));
     skipped = write_heading(" of the input:\n", lineage->input_count, all, out);
     for (size_t serial = 1, seen = 0; serial <= provenance->input_serials; serial++)
         if (lineage->has_input[serial] && seen++ >= skipped)
@@ -218,16 +223,18 @@ void provenance_write(const Provenance *provenance, Graph *graph, const char *no
     if (!provenance->ended) {
         writer_printf(out, "%s: ", now);
         nodes_write_line(&(Scribe){graph, &scratch, out}, provenance->subject.node, true);
-        writer_text(out, lineage.chapter_count ? "\n" : "\nno rewrite has replaced it\n");
+        writer_char(out, '\n');
+        if (!lineage.step_count)
+            writer_text(out, "no rewrite has replaced it\n");
     }
-    if (lineage.chapter_count)
+    if (lineage.step_count)
         write_lineage(provenance, &lineage, all, out);
     if (provenance->ended) {
-        bool is_replaced = provenance->chapters.items[provenance->ended - 1].concerns_subject;
+        bool is_replaced = provenance->steps.items[provenance->ended - 1].concerns_subject;
         writer_text(out, is_replaced ? "replaced by:\n" : "removed by:\n");
-        write_chapter(provenance, provenance->ended - 1, out);
+        write_step(provenance, provenance->ended - 1, out);
     }
-    heap_free(heap, lineage.has_chapter);
+    heap_free(heap, lineage.has_step);
     heap_free(heap, lineage.has_input);
     arena_free(&scratch);
 }

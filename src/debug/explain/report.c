@@ -19,9 +19,11 @@ static int compare_groups(const void *first, const void *second)
 {
     const Group *a = first, *b = second;
     int order = finding_compare(a->nearest, b->nearest);
-    if (!order && a->members.count != b->members.count)
-        order = a->members.count > b->members.count ? -1 : 1;
-    return order ? order : (a->nearest > b->nearest) - (a->nearest < b->nearest);
+    if (order)
+        return order;
+    if (a->members.count != b->members.count)
+        return a->members.count > b->members.count ? -1 : 1;
+    return (a->nearest > b->nearest) - (a->nearest < b->nearest);
 }
 
 static bool has_fired(const Survey *survey, const Rule *rule)
@@ -32,6 +34,13 @@ static bool has_fired(const Survey *survey, const Rule *rule)
     return false;
 }
 
+static bool is_wanted(const Survey *survey, const Finding *finding, const Rule *rule)
+{
+    if (rule)
+        return finding->rule == rule && (finding->kind != FINDING_FAR || survey->provenance);
+    return finding_stands_out(finding) && !has_fired(survey, finding->rule);
+}
+
 /* With a rule, its findings by their reason; without, all findings by their rule. Nearest first. */
 static Groups gather(Survey *survey, const Rule *rule)
 {
@@ -39,9 +48,7 @@ static Groups gather(Survey *survey, const Rule *rule)
     StrMap index = {0};
     vec_each (entry, &survey->entries) {
         const Finding *finding = &entry->finding;
-        bool is_wanted = rule ? finding->rule == rule && (finding->kind != FINDING_FAR || survey->provenance)
-                              : finding_stands_out(finding) && !has_fired(survey, finding->rule);
-        if (entry->is_void || !is_wanted)
+        if (entry->is_void || !is_wanted(survey, finding, rule))
             continue;
         const char *key = rule ? arena_printf(&survey->arena, "%u %.*s", finding->span.offset, STR_ARG(finding->reason))
                                : arena_printf(&survey->arena, "%u", finding->rule->def.index);
@@ -52,7 +59,8 @@ static Groups gather(Survey *survey, const Rule *rule)
         }
         assert(groups.items);
         Group *group = &groups.items[*place - 1];
-        group->nearest = finding_compare(finding, group->nearest) < 0 ? finding : group->nearest;
+        if (finding_compare(finding, group->nearest) < 0)
+            group->nearest = finding;
         vec_push(survey->heap, &group->members, finding);
     }
     if (groups.count)
@@ -60,17 +68,17 @@ static Groups gather(Survey *survey, const Rule *rule)
     return groups;
 }
 
-static const char *plural(uint64_t count)
+static size_t shown_of(const Survey *survey, size_t count, size_t limit)
 {
-    return count == 1 ? "" : "s";
+    return survey->question.all ? count : MIN(count, limit);
 }
 
 static void write_group(const Survey *survey, const Group *group, Writer *out)
 {
-    size_t count = group->members.count, shown = survey->question.all ? count : MIN(count, MAX_EXAMPLES);
+    size_t count = group->members.count, shown = shown_of(survey, count, MAX_EXAMPLES);
     writer_char(out, '\n');
     if (!survey->provenance)
-        writer_printf(out, "%zu node%s: ", count, plural(count));
+        writer_printf(out, "%zu node%s: ", count, plural_s(count));
     printable_write(out, group->nearest->reason);
     writer_char(out, '\n');
     finding_write_source(out, group->nearest);
@@ -106,7 +114,7 @@ static void write_headline(const Survey *survey, const Inquiry *inquiry, Writer 
     const char *there = survey->provenance ? " there" : "";
     if (inquiry->fired)
         writer_printf(out, "fired%s %llu time%s, %sat step %llu", there, (unsigned long long)inquiry->fired,
-                      plural(inquiry->fired), inquiry->fired > 1 ? "first " : "",
+                      plural_s(inquiry->fired), inquiry->fired > 1 ? "first " : "",
                       (unsigned long long)inquiry->first_step);
     else if (inquiry->last_pass)
         writer_printf(out, "did not fire%s", there);
@@ -123,32 +131,32 @@ static void write_rule(Survey *survey, const Inquiry *inquiry, Writer *out)
         writer_text(out, "it works on the graph as a whole, so it has no near misses\n");
     else if (!groups.count && !survey->provenance)
         writer_printf(out, "no %snode fits even the root of its pattern\n", inquiry->fired ? "other " : "");
-    size_t shown = survey->question.all ? groups.count : MIN(groups.count, MAX_GROUPS);
+    size_t shown = shown_of(survey, groups.count, MAX_GROUPS);
     bool is_cut = shown < groups.count;
     for (size_t i = 0; i < shown; i++) {
         write_group(survey, &groups.items[i], out);
         is_cut |= !survey->question.all && groups.items[i].members.count > MAX_EXAMPLES;
     }
     if (shown < groups.count)
-        writer_printf(out, "\nand %zu more reason%s\n", groups.count - shown, plural(groups.count - shown));
-    writer_text(out, is_cut ? "\n--all shows every node, and --node NAME one\n" : "");
+        writer_printf(out, "\nand %zu more reason%s\n", groups.count - shown, plural_s(groups.count - shown));
+    if (is_cut)
+        writer_text(out, "\n--all shows every node, and --node NAME one\n");
 }
 
 static void write_rules_near(Survey *survey, Writer *out)
 {
     Groups groups = gather(survey, NULL);
-    size_t shown = survey->question.all ? groups.count : MIN(groups.count, MAX_RULES);
+    size_t shown = shown_of(survey, groups.count, MAX_RULES);
     if (!groups.count) {
         writer_text(out, "\nno rule came near without firing\n");
         return;
     }
-    writer_printf(out, "\n%zu rule%s came near without firing%s\n", groups.count, plural(groups.count),
+    writer_printf(out, "\n%zu rule%s came near without firing%s\n", groups.count, plural_s(groups.count),
                   groups.count > 1 ? ", nearest first" : "");
     for (size_t i = 0; i < shown; i++) {
         const Finding *finding = groups.items[i].nearest;
         writer_char(out, '\n');
-        printable_printf(out, "%s: %.*s", finding->rule->def.name.data, STR_ARG(finding->reason));
-        writer_char(out, '\n');
+        printable_line(out, "%s: %.*s", finding->rule->def.name.data, STR_ARG(finding->reason));
         finding_write_source(out, finding);
         finding_write_instance(out, finding);
     }
@@ -165,7 +173,8 @@ void survey_write(Survey *survey, Graph *graph, Writer *out)
         return;
     }
     vec_each (inquiry, &survey->inquiries) {
-        writer_text(out, survey->provenance || inquiry != survey->inquiries.items ? "\n" : "");
+        if (survey->provenance || inquiry != survey->inquiries.items)
+            writer_text(out, "\n");
         write_rule(survey, inquiry, out);
     }
 }

@@ -52,20 +52,21 @@ static void settle_threats(Survey *survey, Graph *graph, uint64_t steps)
     survey->whole = NULL;
 }
 
-static Str word_threat(Survey *survey, const Inquiry *inquiry, const Event *step, bool is_source)
+static const char *word_threat(Survey *survey, const Inquiry *inquiry, const Event *step, bool is_source)
 {
     const char *rival = step->rule->def.name.data, *pass = step->pass->def.name.data;
     const char *what = is_source ? "it" : "a part of the match";
     Arena *arena = &survey->arena;
-    if (examiner_is_running(survey->examiner, inquiry->rule))
-        return str_of(is_source ? arena_printf(arena, "it matched, but `%s` took the node first", rival)
-                                : arena_printf(arena, "it matched, but `%s` rewrote %s first", rival, what));
+    bool is_running = examiner_is_running(survey->examiner, inquiry->rule);
+    if (is_running && is_source)
+        return arena_printf(arena, "it matched, but `%s` took the node first", rival);
+    if (is_running)
+        return arena_printf(arena, "it matched, but `%s` rewrote %s first", rival, what);
     if (inquiry->last_pass)
-        return str_of(arena_printf(arena,
-                                   "it matched only after its pass `%s` had ended, until `%s` in `%s` rewrote %s",
-                                   inquiry->last_pass->def.name.data, rival, pass, what));
-    return str_of(arena_printf(arena, "it matched, but the earlier pass `%s` had already rewritten %s, by `%s`", pass,
-                               what, rival));
+        return arena_printf(arena, "it matched only after its pass `%s` had ended, until `%s` in `%s` rewrote %s",
+                            inquiry->last_pass->def.name.data, rival, pass, what);
+    return arena_printf(arena, "it matched, but the earlier pass `%s` had already rewritten %s, by `%s`", pass, what,
+                        rival);
 }
 
 static void add_threat(Survey *survey, Inquiry *inquiry, Graph *graph, const Event *step, NodeId value, bool is_source,
@@ -78,17 +79,17 @@ static void add_threat(Survey *survey, Inquiry *inquiry, Graph *graph, const Eve
     writer_char(&details, '\n');
     finding.kind = FINDING_SPOILT;
     finding.details = arena_str(&survey->arena, writer_contents(&details));
-    finding.reason = word_threat(survey, inquiry, step, is_source);
+    finding.reason = str_of(word_threat(survey, inquiry, step, is_source));
     vec_push(survey->heap, &survey->threats, (Threat){inquiry, queue_ticket(graph, value), finding});
     writer_free(&details);
 }
 
-static void add_around(Survey *survey, Graph *graph, NodeId value, size_t most)
+static void add_around(Survey *survey, Graph *graph, NodeId value)
 {
     vec_each (known, &survey->around)
         if (*known == value)
             return;
-    if (survey->around.count < most && graph->links[value].serial &&
+    if (survey->around.count < MAX_AROUND && graph->links[value].serial &&
         graph_op(graph, graph_producer(graph, value)) >= OP_FIRST)
         vec_push(survey->heap, &survey->around, value);
 }
@@ -96,19 +97,19 @@ static void add_around(Survey *survey, Graph *graph, NodeId value, size_t most)
 /* Adds the readers, as far up as a pattern reaches, of what the step works on and of what it gives more readers. */
 static void climb(Survey *survey, Graph *graph, const Event *step)
 {
-    size_t next = 0, most = survey->around.count < MAX_AROUND ? MAX_AROUND : 0;
+    size_t next = 0;
     uint32_t count;
     const Replacement *replacements = matcher_replacements(step->matcher, &count);
-    for (uint32_t i = 0; i < count && most; i++)
-        add_around(survey, graph, replacements[i].result, most);
+    for (uint32_t i = 0; i < count && survey->around.count < MAX_AROUND; i++)
+        add_around(survey, graph, replacements[i].result);
     for (uint32_t level = 0; level <= survey->depth; level++) {
-        for (size_t end = survey->around.count; next < end && survey->around.count < most; next++) {
+        for (size_t end = survey->around.count; next < end && survey->around.count < MAX_AROUND; next++) {
             NodeId value = survey->around.items[next];
             if (graph_constant(graph, value) && next >= count)
                 continue;
             graph_each_use (use, graph, value)
-                if (survey->around.count < most)
-                    add_around(survey, graph, graph_user(graph, use), most);
+                if (survey->around.count < MAX_AROUND)
+                    add_around(survey, graph, graph_user(graph, use));
         }
     }
 }
@@ -227,8 +228,10 @@ static void report_unknown(const Program *program, const Suggestion *suggestion,
     bool is_pass = false;
     vec_each (pass, &program->passes)
         is_pass |= str_equal((*pass)->def.name, suggestion->wrong);
-    diag_error(diags, (Span){0}, is_pass ? "`%.*s` is a pass, not a rule" : "there is no rule `%.*s`",
-               STR_ARG(suggestion->wrong));
+    if (is_pass)
+        diag_error(diags, (Span){0}, "`%.*s` is a pass, not a rule", STR_ARG(suggestion->wrong));
+    else
+        diag_error(diags, (Span){0}, "there is no rule `%.*s`", STR_ARG(suggestion->wrong));
     if (is_pass || !diag_suggest(diags, suggestion))
         diag_help(diags, "`regraft list` shows the rules of each pass");
 }
@@ -252,19 +255,27 @@ Survey *survey_new(Heap *heap, const Compiled *compiled, const Settings *setting
         return NULL;
     }
     survey->annotated = compile_annotated(heap, compiled);
-    survey->provenance = question.node.length ? provenance_new(heap, question.node) : NULL;
+    if (question.node.length)
+        survey->provenance = provenance_new(heap, question.node);
     return survey;
+}
+
+static const char *why_left_at_end(const Inquiry *inquiry, bool is_done)
+{
+    if (!is_done)
+        return "it matches, but the run ended before it came to that";
+    if (inquiry->last_pass)
+        return "it matches at the end, but no pass runs it that late";
+    return "it matches, but no pass has run it";
 }
 
 bool survey_finish(Survey *survey, Graph *graph, bool is_done, Diags *diags)
 {
     Examiner *examiner = open_examiner(survey, graph, NULL);
     vec_each (inquiry, &survey->inquiries) {
-        const char *excuse = !is_done             ? "it matches, but the run ended before it came to that"
-                             : inquiry->last_pass ? "it matches at the end, but no pass runs it that late"
-                                                  : "it matches, but no pass has run it";
+
         if (!rule_is_whole(inquiry->rule))
-            sweep(survey, inquiry, graph, excuse, true);
+            sweep(survey, inquiry, graph, why_left_at_end(inquiry, is_done), true);
     }
     examiner_end(examiner);
     return !survey->provenance || provenance_check(survey->provenance, diags);

@@ -167,7 +167,9 @@ void record_status(Writer *out, const StatusRow *row)
 void record_end(Writer *out, const Graph *graph, RunEnd end, uint64_t steps)
 {
     open_record(out, "end");
-    add_string(out, "result", str_of(end == RUN_DONE ? "done" : end == RUN_UNSETTLED ? "no fixed point" : "failed"));
+    static const char *const RESULTS[] = {
+        [RUN_DONE] = "done", [RUN_UNSETTLED] = "no fixed point", [RUN_FAILED] = "failed", [RUN_STOPPED] = "failed"};
+    add_string(out, "result", str_of(RESULTS[end]));
     add_number(out, "steps", steps);
     add_number(out, "nodes", graph->operator_count);
     close_record(out);

@@ -21,7 +21,9 @@ struct Trace {
 
 const char *trace_extension(const char *path)
 {
-    return path_has_extension(path, ".jsonl") ? ".jsonl" : path_has_extension(path, ".html") ? ".html" : NULL;
+    if (path_has_extension(path, ".jsonl"))
+        return ".jsonl";
+    return path_has_extension(path, ".html") ? ".html" : NULL;
 }
 
 /* In a page, a `<` could end the element that holds the records. It only occurs in strings, where it has an escape. */
