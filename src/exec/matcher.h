@@ -70,8 +70,7 @@ void matcher_free(Matcher *matcher);
  * graph must be tracked until the pass is set to NULL again. */
 void matcher_set_pass(Matcher *matcher, const Pass *pass, const bool *enabled);
 
-/* Analyses the floats of the graph anew, if a rule of the pass needs that. Otherwise the first try that needs it does.
- */
+/* Analyses the floats of the graph anew, if a rule of the pass needs that. Else the first try that needs it does. */
 void matcher_analyse_floats(Matcher *matcher);
 /* For values that have lost a reader. Adds to `relaxed` those at which less is refused now. */
 void matcher_relax_floats(Matcher *matcher, const IdVec *released, IdVec *relaxed);

@@ -93,9 +93,9 @@ const Def *program_lookup(const Program *program, const Module *module, Namespac
         if (found)
             return program->defs.items[found - 1];
     }
-    vec_each (pass, &program->native_passes)
-        if (space == NAMES_STEP && str_equal(name, (*pass)->name))
-            return *pass;
+    for (size_t i = 0; space == NAMES_STEP && i < program->native_passes.count; i++)
+        if (str_equal(name, program->native_passes.items[i]->name))
+            return program->native_passes.items[i];
     for (size_t i = 0; i < BUILTIN_OPTION_COUNT && space == NAMES_OPTION; i++)
         if (str_equal(name, program->options.items[i]->def.name))
             return &program->options.items[i]->def;

@@ -1,4 +1,4 @@
-/* An attempt's life: opening it, its faults, what it tells while it is open, and ending it. */
+/* An attempt's life: opening it, its faults, what it tells while it is open, committing and ending it. */
 #include "exec/vm/vm.h"
 
 void vm_open(Matcher *matcher, const Rule *rule, const Routine *routine, const Val *arguments, uint32_t count)
@@ -75,6 +75,28 @@ bool matcher_binding(const Matcher *matcher, uint32_t index, const RuleVariable 
 uint32_t matcher_pattern_depth(const Matcher *matcher)
 {
     return matcher->compiled->rules[vm_attempt(matcher)->rule->def.index].depth + 1;
+}
+
+void vm_forget_normal_forms(Matcher *matcher)
+{
+    for (NodeId node = 0; matcher->has_normal_marks && node < matcher->graph->node_count; node++)
+        matcher->graph->nodes[node].flags &= (uint8_t)~NODE_NORMAL;
+    matcher->has_normal_marks = false;
+}
+
+void matcher_commit(Matcher *matcher, Change *change)
+{
+    const Attempt *attempt = vm_attempt(matcher);
+    assert(attempt->outcome == OUTCOME_READY && attempt->purpose == FOR_GRAPH);
+    Graph *graph = matcher->graph;
+    Plan plan = attempt->plan;
+    for (const Replacement *next = plan.replacements; next < plan.replacements + plan.replacement_count; next++) {
+        if (graph_has(graph, next->root, NODE_NORMAL))
+            vm_forget_normal_forms(matcher);
+        vm_hold(matcher, graph_retain(graph, next->root));
+        vm_hold(matcher, graph_retain(graph, next->result));
+    }
+    matcher->budget->work += plan_commit(&matcher->rewriter, &plan, attempt->rule->def.index + 1, change);
 }
 
 /* The comparison is unknown, and no fault: `a == 0 or a == [0]` may hold. The library does mix the two on purpose. */

@@ -63,8 +63,9 @@ static Val join(Matcher *matcher, OpId op, Val left, Val right)
 static Val imitate(Matcher *matcher, OpId op, Val leaves, NodeId model)
 {
     Graph *graph = matcher->graph;
-    Val postfix = is_link(graph, model, graph_op(graph, model)) ? flatten(matcher, model, graph_op(graph, model))
-                                                                : val_list(leaves.items, 1);
+    Val postfix = val_list(leaves.items, 1);
+    if (is_link(graph, model, graph_op(graph, model)))
+        postfix = flatten(matcher, model, graph_op(graph, model));
     if (matcher->call.fault || postfix.count != 2 * leaves.count - 1)
         return call_fail(&matcher->call, "the chain to imitate has another number of leaves");
     Val *stack = arena_new(&matcher->scratch, Val, leaves.count), *top = stack;

@@ -97,8 +97,10 @@ static Miss read_miss(const Probe *probe, const uint32_t *at)
     bool has_subject = note && note->subject != NO_REG;
     if (has_subject && !matcher->call.fault)
         return with_attribute(probe, read_mismatch(probe, at, note, registers), registers);
-    return (Miss){matcher->is_refusal ? MISS_REFUSED : MISS_FAULT, note, has_subject ? registers[note->subject] : NONE,
-                  NONE, .reason = matcher->call.fault};
+    Miss miss = {matcher->is_refusal ? MISS_REFUSED : MISS_FAULT, note, NONE, NONE, .reason = matcher->call.fault};
+    if (has_subject)
+        miss.found = registers[note->subject];
+    return miss;
 }
 
 static bool is_near(const Matcher *matcher, Miss miss)

@@ -238,10 +238,3 @@ NodeId vm_normalise(Matcher *matcher, NodeId term, const char **error)
     matcher->nesting--;
     return normal;
 }
-
-void vm_forget_normal_forms(Matcher *matcher)
-{
-    for (NodeId node = 0; matcher->has_normal_marks && node < matcher->graph->node_count; node++)
-        matcher->graph->nodes[node].flags &= (uint8_t)~NODE_NORMAL;
-    matcher->has_normal_marks = false;
-}

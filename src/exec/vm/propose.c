@@ -1,4 +1,4 @@
-/* From the values that a rule gives to a proposal for rewrite/, and from a plan to its commit. */
+/* From the values that a rule gives to a proposal for rewrite/. */
 #include "exec/vm/vm.h"
 
 /* A back end that lists its operators is not the dialect's usual runtime, unless it says so. */
@@ -191,19 +191,4 @@ bool vm_propose(Matcher *matcher, Val roots, Val results)
     attempt->outcome = OUTCOME_READY;
     attempt->reason = NULL;
     return true;
-}
-
-void matcher_commit(Matcher *matcher, Change *change)
-{
-    const Attempt *attempt = vm_attempt(matcher);
-    assert(attempt->outcome == OUTCOME_READY && attempt->purpose == FOR_GRAPH);
-    Graph *graph = matcher->graph;
-    Plan plan = attempt->plan;
-    for (const Replacement *next = plan.replacements; next < plan.replacements + plan.replacement_count; next++) {
-        if (graph_has(graph, next->root, NODE_NORMAL))
-            vm_forget_normal_forms(matcher);
-        vm_hold(matcher, graph_retain(graph, next->root));
-        vm_hold(matcher, graph_retain(graph, next->result));
-    }
-    matcher->budget->work += plan_commit(&matcher->rewriter, &plan, attempt->rule->def.index + 1, change);
 }

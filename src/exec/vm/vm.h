@@ -135,6 +135,8 @@ void vm_open(Matcher *matcher, const Rule *rule, const Routine *routine, const V
 PRINTF_LIKE(2) Val vm_refuse(Matcher *matcher, const char *format, ...);
 /* Makes the fault the attempt's outcome, unless it has got further before, and clears it. */
 void vm_settle_fault(Matcher *matcher);
+/* Clears the marks that `normal()` has left on nodes, as a commit below one of them must. */
+void vm_forget_normal_forms(Matcher *matcher);
 
 /* machine.c */
 
@@ -155,8 +157,7 @@ bool vm_propose(Matcher *matcher, Val roots, Val results);
 /* Whether new nodes must have a kernel in the dialect's usual runtime. */
 bool vm_checks_kernels(const Matcher *matcher);
 
-/* support.c: a refusal if the plan brings in an operator that the option `supported` lacks. It opens further attempts.
- */
+/* support.c: refuses a plan that brings in an operator that `supported` lacks. It opens further attempts. */
 const char *vm_check_supported(Matcher *matcher, const Plan *plan);
 
 /* native.c: runs the newest attempt, whose rule is native, until it is done. */
@@ -217,6 +218,5 @@ size_t vm_fold_limit(const Matcher *matcher);
 /* normal.c: a new reference to the term's normal form; NO_NODE if the budget is spent or a rule raised an error,
  * whose text is then `*error`. */
 NodeId vm_normalise(Matcher *matcher, NodeId term, const char **error);
-void vm_forget_normal_forms(Matcher *matcher);
 
 #endif
