@@ -17,7 +17,9 @@ typedef struct Cloner {
 static NodeId copy_of(const Cloner *cloner, NodeId value)
 {
     NodeId copy = intmap_get(&cloner->copies, value);
-    return copy == OMITTED ? NO_NODE : copy ? copy : value;
+    if (copy == OMITTED)
+        return NO_NODE;
+    return copy ? copy : value;
 }
 
 static void record(Cloner *cloner, NodeId original, NodeId copy)
@@ -39,7 +41,7 @@ static Val argument_for(const Cloner *cloner, Str parameter)
         const Attr *declared = &cloner->function->parameters[i];
         if (str_is(parameter, declared->name)) {
             const Attr *given = graph_attr(cloner->graph, cloner->call, declared->name);
-            return (given ? given : declared)->value;
+            return given ? given->value : declared->value;
         }
     }
     return NONE;
@@ -88,10 +90,12 @@ static NodeId rebuild(Cloner *cloner, NodeId draft)
         graph_output_count(graph, draft), true};
     const char *why;
     NodeId built = operand_build(graph, &cloner->scratch, &spec, &why);
-    cloner->failed |= !built;
-    if (built)
-        graph_release(graph, draft);
-    return built ? built : draft;
+    if (!built) {
+        cloner->failed = true;
+        return draft;
+    }
+    graph_release(graph, draft);
+    return built;
 }
 
 /* An anonymous size may differ between two copies of a body. */

@@ -56,13 +56,20 @@ Str dim_name(const DimTable *table, Dim dim)
 
 uint64_t dim_cost(const DimTable *table, Dim dim)
 {
-    return dim_is_number(dim) ? 0 : (uint64_t)dim_entry(table, dim)->youngest << 32 | dim_entry(table, dim)->weight;
+    if (dim_is_number(dim))
+        return 0;
+    const DimEntry *entry = dim_entry(table, dim);
+    return (uint64_t)entry->youngest << 32 | entry->weight;
 }
 
 void dim_bounds(const DimTable *table, Dim dim, int64_t *least, int64_t *most)
 {
-    *least = dim_is_number(dim) ? dim : dim_entry(table, dim)->least;
-    *most = dim_is_number(dim) ? dim : dim_entry(table, dim)->most;
+    if (dim_is_number(dim)) {
+        *least = *most = dim;
+        return;
+    }
+    *least = dim_entry(table, dim)->least;
+    *most = dim_entry(table, dim)->most;
 }
 
 /* Intervals, whose ends stick at the infinities */
@@ -79,7 +86,9 @@ static bool is_infinite(int64_t bound)
 static int64_t bound_sum(int64_t a, int64_t b, int64_t infinity)
 {
     int64_t sum;
-    return is_infinite(a) || is_infinite(b) || __builtin_add_overflow(a, b, &sum) ? infinity : sum;
+    if (is_infinite(a) || is_infinite(b) || __builtin_add_overflow(a, b, &sum))
+        return infinity;
+    return sum;
 }
 
 static int64_t bound_product(int64_t a, int64_t b)
@@ -132,9 +141,12 @@ void dim_expand(const DimTable *table, Dim dim, Poly *poly)
     if (dim_has_kind(table, dim, KIND_SUM)) {
         poly->count = dim_entry(table, dim)->term_count;
         memcpy(poly->terms, dim_entry(table, dim)->terms, poly->count * sizeof(Term));
+    } else if (dim_is_number(dim)) {
+        poly->count = dim != 0;
+        poly->terms[0] = (Term){dim, {0}};
     } else {
-        poly->count = dim != 0 && !poly->failed;
-        poly->terms[0] = dim_is_number(dim) ? (Term){dim, {0}} : (Term){1, {(uint32_t)(dim - DIM_UNKNOWN)}};
+        poly->count = !poly->failed;
+        poly->terms[0] = (Term){1, {(uint32_t)(dim - DIM_UNKNOWN)}};
     }
 }
 
@@ -159,8 +171,10 @@ static Dim add_sum(DimTable *table, const Poly *poly, Str key)
 Dim dim_intern(DimTable *table, const Poly *poly)
 {
     const Term *first = poly->terms;
-    if (poly->failed || !poly->count)
-        return poly->failed ? DIM_UNKNOWN : 0;
+    if (poly->failed)
+        return DIM_UNKNOWN;
+    if (!poly->count)
+        return 0;
     if (!first->factors[0])
         return dim_of(first->coefficient);
     if (poly->count == 1 && first->coefficient == 1 && !first->factors[1])
@@ -195,15 +209,19 @@ Dim dim_atom(DimTable *table, DimKind kind, Dim a, Dim b)
 
 static void write_term(Writer *out, const DimTable *table, const Term *term, bool first)
 {
-    int64_t size = term->coefficient < 0 ? -term->coefficient : term->coefficient;
+    int64_t size = MAX(term->coefficient, -term->coefficient);
     bool started = size != 1 || !term->factors[0];
-    writer_text(out, term->coefficient < 0 ? "-" : first ? "" : "+");
+    if (term->coefficient < 0)
+        writer_char(out, '-');
+    else if (!first)
+        writer_char(out, '+');
     if (started)
         writer_int(out, size);
     for (int i = MAX_FACTORS - 1; i >= 0; i--) {
         if (!term->factors[i])
             continue;
-        writer_text(out, started ? "*" : "");
+        if (started)
+            writer_char(out, '*');
         dim_write(out, table, dim_at(term->factors[i]));
         started = true;
     }

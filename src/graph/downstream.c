@@ -9,6 +9,11 @@ static uint64_t key_of(const Graph *graph, NodeId node, OpId op)
     return (uint64_t)graph->links[node].serial << 32 | op;
 }
 
+void downstream_note_change(Graph *graph, NodeId value)
+{
+    vec_push(graph->heap, &graph->downstream->changed, value);
+}
+
 static bool note_captured(Graph *graph, RegionId region, void *context)
 {
     (void)context;
@@ -19,8 +24,7 @@ static bool note_captured(Graph *graph, RegionId region, void *context)
 
 void downstream_note_captures(Graph *graph, NodeId node)
 {
-    if (graph->downstream)
-        graph_each_nested(graph, node, note_captured, NULL);
+    graph_each_nested(graph, node, note_captured, NULL);
 }
 
 /* Says whether the node had any. */

@@ -16,13 +16,9 @@ struct Downstream {
 bool downstream_has(Graph *graph, NodeId node, OpId op);
 void downstream_forget(Graph *graph);
 
-static inline void downstream_note_change(Graph *graph, NodeId value)
-{
-    if (UNLIKELY(graph->downstream))
-        vec_push(graph->heap, &graph->downstream->changed, value);
-}
-
-/* For a node that has just been attached: it is a new reader of what its nested graphs capture. */
+/* For caches.h: both need `graph->downstream` to exist. */
+void downstream_note_change(Graph *graph, NodeId value);
+/* A node that has just been attached is a new reader of what its nested graphs capture. */
 void downstream_note_captures(Graph *graph, NodeId node);
 
 #endif

@@ -106,9 +106,13 @@ bool dtype_holds(DType dtype, int64_t number)
 double dtype_widen_f16(uint16_t bits)
 {
     int exponent = (bits >> 10) & 0x1F, fraction = bits & 0x3FF;
-    double size = exponent == 0x1F ? (fraction ? NAN : INFINITY)
-                  : exponent       ? (fraction + 0x400) * 0x1p-25 * (double)(1U << exponent)
-                                   : fraction * 0x1p-24;
+    double size;
+    if (exponent == 0)
+        size = fraction * 0x1p-24;
+    else if (exponent < 0x1F)
+        size = (fraction + 0x400) * 0x1p-25 * (double)(1U << exponent);
+    else
+        size = fraction ? NAN : INFINITY;
     return bits & 0x8000 ? -size : size;
 }
 
@@ -127,9 +131,11 @@ static uint16_t narrow(double number, int fraction_bits)
     memcpy(&bits, &number, sizeof bits);
     int bias = (1 << (14 - fraction_bits)) - 1, exponent = (int)(bits >> 52 & 0x7FF) - 1023;
     unsigned infinity = (unsigned)(2 * bias + 1) << fraction_bits, sign = (unsigned)(bits >> 63) << 15;
+    if (exponent > bias && isnan(number))
+        return (uint16_t)(sign | infinity | 1U << (fraction_bits - 1));
     if (exponent > bias)
-        return (uint16_t)(sign | infinity | (isnan(number) ? 1U << (fraction_bits - 1) : 0));
-    int kept = exponent < 1 - bias ? 1 - bias : exponent, dropped = 52 - fraction_bits + kept - exponent;
+        return (uint16_t)(sign | infinity);
+    int kept = MAX(exponent, 1 - bias), dropped = 52 - fraction_bits + kept - exponent;
     if (dropped > 53)
         return (uint16_t)sign;
     uint64_t digits = (bits & ((UINT64_C(1) << 52) - 1)) | UINT64_C(1) << 52;

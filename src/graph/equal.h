@@ -9,7 +9,14 @@
 bool equal_values(Graph *graph, Arena *scratch, NodeId a, NodeId b, uint64_t *steps);
 /* The same operator, counts of inputs and outputs, and effective attributes. Says nothing of the operands. */
 bool equal_heads(Graph *graph, Arena *scratch, NodeId a, NodeId b);
+
 /* The number of inputs, without omitted ones at the end. */
-uint32_t equal_arity(const Graph *graph, NodeId node);
+static inline uint32_t equal_arity(const Graph *graph, NodeId node)
+{
+    uint32_t arity = graph_arity(graph, node);
+    while (arity && !graph_operands(graph, node)[arity - 1])
+        arity--;
+    return arity;
+}
 
 #endif

@@ -122,10 +122,9 @@ bool graph_each_nested(Graph *graph, NodeId node, bool (*visit)(Graph *, RegionI
         return true;
     const NodeExtra *extra = graph_extra(graph, node);
     for (uint32_t i = 0; i < extra->attr_count; i++) {
-        const Val *value = &extra->attrs[i].value;
-        const Val *items = value->kind == VAL_LIST ? value->items : value;
-        for (uint32_t j = 0; j < (value->kind == VAL_LIST ? value->count : 1); j++)
-            if (items[j].kind == VAL_REGION && !visit(graph, items[j].id, context))
+        Val list = val_as_list(&extra->attrs[i].value);
+        for (uint32_t j = 0; j < list.count; j++)
+            if (list.items[j].kind == VAL_REGION && !visit(graph, list.items[j].id, context))
                 return false;
     }
     return true;
@@ -141,4 +140,18 @@ uint64_t graph_constant_bytes(const Graph *graph)
             bytes += graph_extra(graph, node)->initial->size;
     }
     return bytes;
+}
+
+static bool is_free_of_effects(Graph *graph, RegionId region, void *context)
+{
+    (void)context;
+    graph_each_node (node, graph, region)
+        if (graph_is_effect(graph, node))
+            return false;
+    return true;
+}
+
+bool graph_is_effect(Graph *graph, NodeId node)
+{
+    return graph_op_of(graph, node)->flags & OP_EFFECT || !graph_each_nested(graph, node, is_free_of_effects, NULL);
 }

@@ -22,7 +22,7 @@ bool group_is_backend_name(Str name)
 {
     for (size_t i = 0; i < name.length; i++) {
         unsigned char c = (unsigned char)name.data[i];
-        if (c > 0x7F || !(c == '_' || (i ? isalnum(c) : isalpha(c))))
+        if (c > 0x7F || !(c == '_' || isalpha(c) || (i > 0 && isdigit(c))))
             return false;
     }
     return name.length;
@@ -30,14 +30,21 @@ bool group_is_backend_name(Str name)
 
 Str group_backend(const Op *op)
 {
-    Str prefix = str_of(DOMAIN_PREFIX), domain = str_starts_with(op->name, prefix) ? op_domain(op->name) : (Str){0};
-    return domain.length ? (Str){domain.data + prefix.length, domain.length - prefix.length} : (Str){0};
+    Str prefix = str_of(DOMAIN_PREFIX);
+    if (!str_starts_with(op->name, prefix))
+        return (Str){0};
+    Str domain = op_domain(op->name);
+    if (!domain.length)
+        return (Str){0};
+    return (Str){domain.data + prefix.length, domain.length - prefix.length};
 }
 
 Str group_backend_of(const Graph *graph, RegionId region)
 {
     const Region *outermost = graph_region(graph, graph_outermost(graph, region));
-    return outermost->kind == REGION_FUNCTION ? group_backend(&graph->ops.ops.items[outermost->function]) : (Str){0};
+    if (outermost->kind != REGION_FUNCTION)
+        return (Str){0};
+    return group_backend(&graph->ops.ops.items[outermost->function]);
 }
 
 OpId group_new_op(Graph *graph, Str backend, uint32_t *number)

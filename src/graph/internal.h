@@ -10,17 +10,9 @@ void region_detach(Graph *graph, NodeId node);
 /* These keep `links` in step, and are called only while the graph is tracked. */
 void uses_link_operands(Graph *graph, NodeId node);
 void uses_unlink_operands(Graph *graph, NodeId node);
+/* Call it before the operand itself changes. */
+void uses_relink_operand(Graph *graph, NodeId node, uint32_t index, NodeId value);
 void uses_place(Graph *graph, NodeId node);
-
-/* The value has a new type or a new place. Only for a graph that has the index. */
-void size_index_note(Graph *graph, NodeId value);
-void size_index_free(Graph *graph);
-/* The first two are only for a graph that has `lists`. */
-void lists_set_input(Graph *graph, NodeId node, uint32_t index, NodeId value);
-void lists_forget(Graph *graph, NodeId node);
-void lists_free(Graph *graph);
-/* An operand of the node changes. */
-void equal_forget_digests(Graph *graph, NodeId node);
 
 /* Inputs, captures, further outputs and returns belong to a region without being in its list. */
 static inline bool region_lists(OpId op)

@@ -1,7 +1,5 @@
 #include "graph/lists.h"
 
-#include "graph/internal.h"
-
 typedef struct NodeLists {
     Val *inputs, *outputs;
     uint32_t output_count;
@@ -69,7 +67,9 @@ const Val *lists_of_outputs(Graph *graph, NodeId node)
 
 void lists_set_input(Graph *graph, NodeId node, uint32_t index, NodeId value)
 {
-    NodeLists *lists = graph_arity(graph, node) >= WIDE_NODE ? find(graph, node) : NULL;
+    if (graph_arity(graph, node) < WIDE_NODE)
+        return;
+    NodeLists *lists = find(graph, node);
     if (lists && lists->inputs)
         lists->inputs[index] = val_node(value);
 }

@@ -8,4 +8,9 @@
 const Val *lists_of_inputs(Graph *graph, NodeId node);
 const Val *lists_of_outputs(Graph *graph, NodeId node);
 
+/* For caches.h. The first two need `graph->lists` to exist. */
+void lists_set_input(Graph *graph, NodeId node, uint32_t index, NodeId value);
+void lists_forget(Graph *graph, NodeId node);
+void lists_free(Graph *graph);
+
 #endif

@@ -1,5 +1,5 @@
-/* The pool: making, describing and freeing nodes. */
-#include "graph/internal.h"
+/* The pool: making and describing nodes. */
+#include "graph/caches.h"
 
 static void grow_pool(Graph *graph)
 {
@@ -17,6 +17,7 @@ static NodeId new_node(Graph *graph, OpId op)
 {
     NodeId node = graph->free_nodes;
     if (node) {
+        assert(graph_op(graph, node) == OP_ABSENT && graph->nodes[node].refs == 0);
         graph->free_nodes = graph->nodes[node].operands[0];
     } else {
         if (graph->node_count == graph->node_capacity)
@@ -32,6 +33,7 @@ static NodeId new_node(Graph *graph, OpId op)
 
 NodeId graph_draft(Graph *graph, OpId op, const NodeId *operands, uint32_t count)
 {
+    assert(op != OP_ABSENT && op < graph->ops.ops.count);
     NodeId node = new_node(graph, op);
     Node *hot = &graph->nodes[node];
     if (count > INLINE_OPERANDS) {
@@ -78,8 +80,7 @@ void graph_set_type(Graph *graph, NodeId value, const Type *type)
 {
     if (graph_op(graph, value) != OP_CONST)
         graph->infos[value].type = type;
-    if (graph->size_index)
-        size_index_note(graph, value);
+    caches_note_value(graph, value);
 }
 
 NodeExtra *graph_edit_extra(Graph *graph, NodeId node)
@@ -110,11 +111,12 @@ void graph_set_attrs(Graph *graph, NodeId node, const Attr *attrs, uint32_t coun
     NodeExtra *extra = graph_edit_extra(graph, node);
     extra->attrs = attrs;
     extra->attr_count = count;
-    unsigned flags = count ? NODE_ATTRS : 0;
+    unsigned flags = 0;
     for (uint32_t i = 0; i < count; i++) {
-        Val value = attrs[i].value;
-        for (uint32_t j = 0; j < (value.kind == VAL_LIST ? value.count : 1); j++)
-            if ((value.kind == VAL_LIST ? value.items[j] : value).kind == VAL_REGION)
+        flags |= NODE_ATTRS;
+        Val list = val_as_list(&attrs[i].value);
+        for (uint32_t j = 0; j < list.count; j++)
+            if (list.items[j].kind == VAL_REGION)
                 flags |= NODE_REGIONS;
     }
     graph->nodes[node].flags = (uint8_t)((graph->nodes[node].flags & ~(NODE_ATTRS | NODE_REGIONS)) | flags);
@@ -124,6 +126,7 @@ void graph_set_attrs(Graph *graph, NodeId node, const Attr *attrs, uint32_t coun
 void graph_set_output_count(Graph *graph, NodeId node, uint32_t count)
 {
     uint32_t had = graph_output_count(graph, node);
+    assert(count <= had || graph_op(graph, node) != OP_OUTPUT);
     if (count <= had)
         return;
     NodeId *outputs = arena_new(&graph->arena, NodeId, count);
@@ -140,58 +143,4 @@ void graph_set_output_count(Graph *graph, NodeId node, uint32_t count)
     extra->outputs = outputs;
     extra->output_count = count;
     graph->nodes[node].flags |= NODE_SEVERAL;
-}
-
-static void recycle(Graph *graph, NodeId node)
-{
-    NodeExtra *extra = graph->infos[node].extra;
-    if (extra) {
-        extra->source = graph->free_extras;
-        graph->free_extras = extra;
-    }
-    if (graph_has(graph, node, NODE_SPILLED))
-        runs_give_back(graph->heap, &graph->spill_runs, graph->nodes[node].operands[0], graph_arity(graph, node));
-    if (graph->links)
-        graph->links[node].serial = 0;
-    graph->nodes[node] = (Node){.operands = {graph->free_nodes}};
-    graph->free_nodes = node;
-}
-
-/* Called when a value has lost its last reference: its node dies unless another output has one. */
-static void condemn(Graph *graph, NodeId value)
-{
-    NodeId node = graph_producer(graph, value);
-    for (uint32_t i = 0; i < graph_output_count(graph, node); i++)
-        if (graph->nodes[graph_output(graph, node, i)].refs)
-            return;
-    vec_push(graph->heap, &graph->dying, node);
-}
-
-static bool free_owned_region(Graph *graph, RegionId nested, void *node)
-{
-    if (graph_region(graph, nested)->owner == *(NodeId *)node)
-        graph_free_region(graph, nested);
-    return true;
-}
-
-void graph_free_node(Graph *graph, NodeId node)
-{
-    size_t base = graph->dying.count;
-    condemn(graph, node);
-    while (graph->dying.count > base) {
-        node = vec_pop(&graph->dying);
-        if (graph_has(graph, node, NODE_ATTACHED))
-            region_detach(graph, node);
-        if (graph_op(graph, node) == OP_CONST)
-            tensor_release(graph->heap, graph_constant(graph, node));
-        graph_each_nested(graph, node, free_owned_region, &node);
-        for (uint32_t i = 0; i < graph_arity(graph, node); i++) {
-            NodeId operand = graph_operands(graph, node)[i];
-            if (operand && --graph->nodes[operand].refs == 0)
-                condemn(graph, operand);
-        }
-        for (uint32_t i = 1; i < graph_output_count(graph, node); i++)
-            recycle(graph, graph_output(graph, node, i));
-        recycle(graph, node);
-    }
 }

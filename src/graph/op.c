@@ -7,20 +7,23 @@ static const char *const structural_names[OP_FIRST] = {
 
 void op_table_init(Heap *heap, OpTable *table, const OpTable *base)
 {
-    *table = (OpTable){.base = base, .base_count = base ? base->ops.count : 0};
-    for (OpId op = 0; !base && op < OP_FIRST; op++)
-        vec_push(heap, &table->ops, (Op){.name = str_of(structural_names[op])});
-    if (!base)
+    *table = (OpTable){.base = base};
+    if (!base) {
+        for (OpId op = 0; op < OP_FIRST; op++)
+            vec_push(heap, &table->ops, (Op){.name = str_of(structural_names[op])});
         return;
+    }
     vec_reserve(heap, &table->ops, base->ops.count);
     memcpy(table->ops.items, base->ops.items, base->ops.count * sizeof(Op));
-    table->ops.count = base->ops.count;
+    table->base_count = table->ops.count = base->ops.count;
 }
 
 OpId op_find(const OpTable *table, Str name)
 {
     OpId op = table->base ? op_find(table->base, name) : 0;
-    return op && op < table->base_count ? op : strmap_get(&table->index, name);
+    if (op && op < table->base_count)
+        return op;
+    return strmap_get(&table->index, name);
 }
 
 OpId op_intern(Arena *arena, OpTable *table, Str name)

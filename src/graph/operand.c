@@ -30,8 +30,11 @@ bool operand_at_default_plain(Graph *graph, Arena *scratch, NodeId node, const A
 
 Operand operand_get(Graph *graph, Arena *scratch, NodeId node, const char *key)
 {
-    Operand operand = in_dialect(graph, graph_op(graph, node)) ? graph->dialect->operand(graph, scratch, node, key)
-                                                               : operand_get_plain(graph, scratch, node, key);
+    Operand operand;
+    if (in_dialect(graph, graph_op(graph, node)))
+        operand = graph->dialect->operand(graph, scratch, node, key);
+    else
+        operand = operand_get_plain(graph, scratch, node, key);
     if (operand.value.kind == VAL_PARAMETER || operand.value.kind == VAL_OPAQUE)
         operand.value = UNKNOWN;
     return operand;
@@ -48,9 +51,9 @@ NodeId operand_to_node(Graph *graph, Val value, DType dtype)
 {
     if (value.kind == VAL_NODE)
         return graph_retain(graph, value.id);
-    Tensor *tensor = value.kind == VAL_TENSOR
-                         ? tensor_retain(value.tensor)
-                         : val_to_tensor(&graph->arena, value, dtype, graph->dialect ? DTYPE_F32 : DTYPE_F64);
+    if (value.kind == VAL_TENSOR)
+        return graph_draft_constant(graph, tensor_retain(value.tensor));
+    Tensor *tensor = val_to_tensor(&graph->arena, value, dtype, graph->dialect ? DTYPE_F32 : DTYPE_F64);
     return tensor ? graph_draft_constant(graph, tensor) : NO_NODE;
 }
 
@@ -62,13 +65,17 @@ static Val attribute_value(Graph *graph, Val value)
     Tensor *tensor = graph_constant(graph, value.id);
     if (!tensor)
         return UNKNOWN;
-    return tensor->rank ? (Val){VAL_TENSOR, .tensor = tensor} : val_of_element(tensor, 0);
+    if (tensor->rank == 0)
+        return val_of_element(tensor, 0);
+    return (Val){VAL_TENSOR, .tensor = tensor};
 }
 
 static Val storable(Graph *graph, Arena *scratch, Val value)
 {
+    if (value.kind == VAL_ATTRS || value.kind == VAL_DIM)
+        return UNKNOWN;
     if (value.kind != VAL_LIST)
-        return value.kind == VAL_ATTRS || value.kind == VAL_DIM ? UNKNOWN : attribute_value(graph, value);
+        return attribute_value(graph, value);
     Val *items = arena_new(scratch, Val, value.count);
     for (uint32_t i = 0; i < value.count; i++)
         if ((items[i] = storable(graph, scratch, value.items[i])).kind == VAL_UNKNOWN)
@@ -103,8 +110,10 @@ NodeId operand_build_plain(Graph *graph, Arena *scratch, const NodeSpec *spec, c
     NodeId few[4] = {0}, *operands = count <= COUNT_OF(few) ? few : arena_new(scratch, NodeId, count);
     for (; made < count; made++) {
         Val input = spec->inputs[made];
-        operands[made] = input.kind == VAL_NONE ? NO_NODE : operand_to_node(graph, input, DTYPE_UNKNOWN);
-        if (!operands[made] && input.kind != VAL_NONE) {
+        if (input.kind == VAL_NONE)
+            continue;
+        operands[made] = operand_to_node(graph, input, DTYPE_UNKNOWN);
+        if (!operands[made]) {
             *why = arena_printf(scratch, "input %u is %s, which is no constant", made + 1, val_kind_name(input.kind));
             break;
         }
@@ -123,12 +132,14 @@ NodeId operand_build_plain(Graph *graph, Arena *scratch, const NodeSpec *spec, c
 
 NodeId operand_build(Graph *graph, Arena *scratch, const NodeSpec *spec, const char **why)
 {
-    const Dialect *dialect = graph->ops.ops.items[spec->op].flags & OP_DECLARED ? NULL : graph->dialect;
-    NodeId draft = dialect ? dialect->build(graph, scratch, spec, why) : operand_build_plain(graph, scratch, spec, why);
+    const Dialect *dialect = graph->dialect;
+    bool by_dialect = dialect && !(graph->ops.ops.items[spec->op].flags & OP_DECLARED);
+    NodeId draft =
+        by_dialect ? dialect->build(graph, scratch, spec, why) : operand_build_plain(graph, scratch, spec, why);
     if (!draft)
         return NO_NODE;
     clone_nested(graph, draft);
-    if (dialect && dialect->infer && graph_op(graph, draft) >= OP_FIRST)
+    if (by_dialect && dialect->infer && graph_op(graph, draft) >= OP_FIRST)
         dialect->infer(graph, draft);
     return draft;
 }

@@ -3,7 +3,6 @@
 #include "graph/size_index.h"
 
 #include "base/hash.h"
-#include "graph/internal.h"
 #include "graph/ports.h"
 #include "graph/uses.h"
 
@@ -13,7 +12,7 @@ enum { MAX_CANDIDATES = 2048 };
 typedef struct Entry {
     uint32_t previous, next;
     NodeId value;
-    uint32_t serial, stamp;
+    uint32_t serial, version;
 } Entry;
 
 typedef struct Ring {
@@ -24,8 +23,8 @@ typedef struct Ring {
 typedef struct SizeIndex {
     Vec(Entry) entries;
     Vec(Ring) rings;
-    IntMap ring_of; /* to places in `rings`, counted from 1 */
-    IntMap stamps;  /* from a value's serial to the stamp of its entries that are not stale */
+    IntMap ring_of;  /* to places in `rings`, counted from 1 */
+    IntMap versions; /* from a value's serial to the version of its entries that are not stale */
 } SizeIndex;
 
 typedef struct Sizes {
@@ -59,7 +58,7 @@ static bool precedes(const Graph *graph, NodeId a, NodeId b)
 static bool is_stale(const Graph *graph, const Entry *entry)
 {
     return entry->value && (graph->links[entry->value].serial != entry->serial ||
-                            intmap_get(&graph->size_index->stamps, entry->serial) != entry->stamp);
+                            intmap_get(&graph->size_index->versions, entry->serial) != entry->version);
 }
 
 static void drop(SizeIndex *index, Ring *ring, uint32_t at)
@@ -131,7 +130,7 @@ void size_index_note(Graph *graph, NodeId value)
     if (!sizes.count || !graph_has(graph, value, NODE_ATTACHED))
         return;
     Entry entry = {.value = value, .serial = graph->links[value].serial};
-    entry.stamp = ++*intmap_at(graph->heap, &graph->size_index->stamps, entry.serial);
+    entry.version = ++*intmap_at(graph->heap, &graph->size_index->versions, entry.serial);
     RegionId region = graph->infos[value].region;
     SizeSource source = graph_op(graph, value) == OP_INPUT ? SIZES_IN_SHAPE : SIZES_IN_ELEMENTS;
     for (uint32_t i = 0; i < sizes.count; i++)
@@ -159,7 +158,7 @@ void size_index_free(Graph *graph)
     vec_free(graph->heap, &index->entries);
     vec_free(graph->heap, &index->rings);
     intmap_free(graph->heap, &index->ring_of);
-    intmap_free(graph->heap, &index->stamps);
+    intmap_free(graph->heap, &index->versions);
     heap_free(graph->heap, index);
     graph->size_index = NULL;
 }

@@ -13,4 +13,8 @@ typedef enum SizeSource {
 /* The earliest such value that comes before `value` in its region, or NO_NODE. There must be at least one size. */
 NodeId size_index_find(Graph *graph, SizeSource source, NodeId value, const Dim *sizes, uint32_t count);
 
+/* For caches.h. The first needs the index to exist. */
+void size_index_note(Graph *graph, NodeId value);
+void size_index_free(Graph *graph);
+
 #endif

@@ -20,9 +20,11 @@ bool tensor_measure(DType dtype, uint32_t rank, const int64_t *dims, size_t *cou
         if (dims[i] < 0 || __builtin_mul_overflow(elements, MAX(dims[i], 1), &elements))
             return false;
     }
-    if (__builtin_mul_overflow(empty ? 0 : elements, (int64_t)dtype_bits(dtype), &bits))
+    if (empty)
+        elements = 0;
+    if (__builtin_mul_overflow(elements, (int64_t)dtype_bits(dtype), &bits))
         return false;
-    *count = empty ? 0 : (size_t)elements;
+    *count = (size_t)elements;
     *size = ((size_t)bits + 7) / 8;
     return true;
 }
@@ -47,7 +49,10 @@ Tensor *tensor_new(Heap *heap, DType dtype, uint32_t rank, const int64_t *dims)
 Tensor *tensor_reshaped(Heap *heap, Tensor *tensor, uint32_t rank, const int64_t *dims)
 {
     Block *block = new_block(heap, tensor->dtype, rank, dims, false);
-    block->base = tensor_retain(tensor->refs && ((Block *)tensor)->base ? ((Block *)tensor)->base : tensor);
+    Tensor *owner = tensor;
+    if (tensor->refs && ((Block *)tensor)->base)
+        owner = ((Block *)tensor)->base;
+    block->base = tensor_retain(owner);
     block->tensor.data = tensor->data;
     return &block->tensor;
 }
@@ -149,13 +154,19 @@ bool tensor_equal(const Tensor *a, const Tensor *b)
     return true;
 }
 
+static uint64_t hash_elements(const Tensor *tensor)
+{
+    if (tensor->dtype != DTYPE_STRING)
+        return hash_bytes(tensor->data, tensor->size);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < tensor->count; i++)
+        hash = hash_mix(hash, hash_bytes(tensor_string(tensor, i).data, tensor_string(tensor, i).length));
+    return hash;
+}
+
 uint64_t tensor_hash(Tensor *tensor)
 {
-    if (!tensor->hash) {
-        uint64_t hash = tensor->dtype == DTYPE_STRING ? 0 : hash_bytes(tensor->data, tensor->size);
-        for (size_t i = 0; tensor->dtype == DTYPE_STRING && i < tensor->count; i++)
-            hash = hash_mix(hash, hash_bytes(tensor_string(tensor, i).data, tensor_string(tensor, i).length));
-        tensor->hash = hash | 1;
-    }
+    if (!tensor->hash)
+        tensor->hash = hash_elements(tensor) | 1;
     return tensor->hash;
 }

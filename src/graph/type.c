@@ -1,12 +1,18 @@
 #include "graph/type.h"
 
+/* NULL stands for all unknown. */
+static Dim dim_or_unknown(const Dim *dims, int64_t index)
+{
+    return dims ? dims[index] : DIM_UNKNOWN;
+}
+
 Type *type_tensor(Arena *arena, DType dtype, int32_t rank, const Dim *dims)
 {
     size_t count = (size_t)MAX(rank, 0);
     Type *type = arena_alloc(arena, 1, sizeof(Type) + count * sizeof(Dim));
     Dim *copy = (Dim *)(type + 1);
     for (size_t i = 0; i < count; i++)
-        copy[i] = dims ? dims[i] : DIM_UNKNOWN;
+        copy[i] = dim_or_unknown(dims, (int64_t)i);
     *type = (Type){TYPE_TENSOR, dtype, rank, .dims = copy};
     return type;
 }
@@ -30,7 +36,7 @@ int64_t type_count(const Type *type)
 static bool dims_equal(const Dim *a, const Dim *b, int64_t count)
 {
     for (int64_t i = 0; i < count; i++)
-        if ((a ? a[i] : DIM_UNKNOWN) != (b ? b[i] : DIM_UNKNOWN))
+        if (dim_or_unknown(a, i) != dim_or_unknown(b, i))
             return false;
     return true;
 }
@@ -38,8 +44,10 @@ static bool dims_equal(const Dim *a, const Dim *b, int64_t count)
 Tensor *type_contents_tensor(Heap *heap, const Type *type)
 {
     int64_t count = type_count(type);
+    if (!type || (count != 0 && !type->contents))
+        return NULL;
     /* Whether an empty value has contents depends on the order of inference, so its type decides. */
-    if (!type || (count ? !type->contents : type->rank != 1 || !dtype_is_integer(type->dtype)))
+    if (count == 0 && (type->rank != 1 || !dtype_is_integer(type->dtype)))
         return NULL;
     for (int64_t i = 0; i < count; i++)
         if (!dim_is_number(type->contents[i]))
@@ -85,7 +93,7 @@ static const Dim *merge_dims(Arena *arena, const DimTable *table, const Dim *kno
 {
     Dim *merged = NULL;
     for (int64_t i = 0; other && i < count; i++) {
-        Dim old = known ? known[i] : DIM_UNKNOWN;
+        Dim old = dim_or_unknown(known, i);
         if (old == other[i] || dim_cost(table, other[i]) >= dim_cost(table, old))
             continue;
         if (!known)
@@ -116,7 +124,8 @@ const Type *type_merge(Arena *arena, const DimTable *table, const Type *known, c
     if (!other || other == known || heads_conflict(known, other))
         return known;
     Type merged = *known;
-    merged.dtype = known->dtype ? known->dtype : other->dtype;
+    if (merged.dtype == DTYPE_UNKNOWN)
+        merged.dtype = other->dtype;
     merged.element = type_merge(arena, table, known->element, other->element);
     if (known->rank == RANK_UNKNOWN && other->rank != RANK_UNKNOWN) {
         merged.rank = other->rank;
@@ -144,13 +153,18 @@ const Type *type_join(Arena *arena, const Type *a, const Type *b)
 {
     if (a == b)
         return a;
-    if (!a || !b)
-        return type_dtype(a ? a : b) ? type_tensor(arena, (a ? a : b)->dtype, RANK_UNKNOWN, NULL) : NULL;
+    if (!a)
+        return type_join(arena, b, NULL);
+    if (!b)
+        return type_dtype(a) ? type_tensor(arena, a->dtype, RANK_UNKNOWN, NULL) : NULL;
     if (a->kind != b->kind)
         return NULL;
     Type *joined = arena_new(arena, Type, 1);
-    *joined = (Type){a->kind, a->dtype ? a->dtype : b->dtype, a->rank == b->rank ? a->rank : RANK_UNKNOWN,
-                     .element = type_join(arena, a->element, b->element)};
+    *joined = (Type){a->kind, a->dtype, a->rank, .element = type_join(arena, a->element, b->element)};
+    if (a->dtype == DTYPE_UNKNOWN)
+        joined->dtype = b->dtype;
+    if (a->rank != b->rank)
+        joined->rank = RANK_UNKNOWN;
     joined->dims = join_dims(arena, a->dims, b->dims, joined->rank);
     if (a->contents && b->contents && type_count(joined) >= 0)
         joined->contents = join_dims(arena, a->contents, b->contents, type_count(joined));
@@ -161,10 +175,12 @@ static const Dim *forget_dims(Arena *arena, const DimTable *table, const Dim *di
 {
     Dim *copy = NULL;
     for (int64_t i = 0; dims && i < count; i++) {
-        if (dims[i] == DIM_UNKNOWN ||
-            (what == FORGET_ANONYMOUS ? !dim_is_anonymous(table, dims[i]) : dim_is_number(dims[i])))
+        if (dims[i] == DIM_UNKNOWN || dim_is_number(dims[i]))
             continue;
-        copy = copy ? copy : arena_copy(arena, dims, (size_t)count, sizeof(Dim));
+        if (what == FORGET_ANONYMOUS && !dim_is_anonymous(table, dims[i]))
+            continue;
+        if (!copy)
+            copy = arena_copy(arena, dims, (size_t)count, sizeof(Dim));
         copy[i] = DIM_UNKNOWN;
     }
     return copy ? copy : dims;
@@ -180,7 +196,9 @@ const Type *type_forget(Arena *arena, const DimTable *table, const Type *type, F
         rest.dims = forget_dims(arena, table, type->dims, type->rank, what);
         rest.contents = forget_dims(arena, table, type->contents, type_count(type), what);
     }
-    return type_equal(&rest, type) ? type : arena_copy(arena, &rest, 1, sizeof rest);
+    if (type_equal(&rest, type))
+        return type;
+    return arena_copy(arena, &rest, 1, sizeof rest);
 }
 
 static void write_tensor(Writer *out, const DimTable *table, const Type *type, DimWriter *write_dim)
@@ -190,7 +208,8 @@ static void write_tensor(Writer *out, const DimTable *table, const Type *type, D
         return;
     writer_char(out, '[');
     for (int32_t i = 0; i < type->rank; i++) {
-        writer_text(out, i ? ", " : "");
+        if (i > 0)
+            writer_text(out, ", ");
         write_dim(out, table, type->dims[i]);
     }
     writer_char(out, ']');

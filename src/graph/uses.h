@@ -36,10 +36,19 @@ static inline uint64_t graph_position(const Graph *graph, NodeId value)
 bool graph_is_used(const Graph *graph, NodeId node);
 /* How many outputs of its region the value is. */
 uint32_t graph_output_uses(const Graph *graph, NodeId value);
-/* The node that stands for a use in the region of the used value: for a capture, the nested graph's owner. */
-NodeId graph_reader(const Graph *graph, UseId use);
 /* Sorts values of one region by position, then by output. */
 void graph_sort_values(Graph *graph, NodeId *values, size_t count);
+
+/* The node that stands for a use in the region of the used value: for a capture, the nested graph's owner. */
+static inline NodeId graph_reader(const Graph *graph, UseId use)
+{
+    NodeId user = graph_user(graph, use);
+    if (graph_op(graph, user) == OP_CAPTURE)
+        return graph_region_of(graph, user)->owner;
+    return user;
+}
+
+/* Replacing (replace.c) */
 
 void graph_set_operand(Graph *graph, NodeId node, uint32_t index, NodeId value);
 /* Points every reader of `from` at `to`, which must come before them all. */

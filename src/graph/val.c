@@ -56,13 +56,17 @@ static bool stored_is(Val stored, double written)
 
 bool val_numbers_equal(Val a, Val b)
 {
+    if (a.kind != VAL_FLOAT && b.kind != VAL_FLOAT)
+        return integers_equal(a, b);
     if (a.kind != VAL_FLOAT)
-        return b.kind == VAL_FLOAT ? float_is_integer(b.real, a) : integers_equal(a, b);
+        return float_is_integer(b.real, a);
     if (b.kind != VAL_FLOAT)
         return float_is_integer(a.real, b);
     if (a.count && !b.count)
         return stored_is(a, b.real);
-    return b.count && !a.count ? stored_is(b, a.real) : a.real == b.real;
+    if (b.count && !a.count)
+        return stored_is(b, a.real);
+    return a.real == b.real;
 }
 
 int val_compare(Val a, Val b)
@@ -70,16 +74,20 @@ int val_compare(Val a, Val b)
     if (a.kind == VAL_FLOAT || b.kind == VAL_FLOAT)
         return (val_real(a) > val_real(b)) - (val_real(a) < val_real(b));
     if ((a.kind == VAL_UINT) != (b.kind == VAL_UINT))
-        return a.kind == VAL_UINT ? 1 : -1;
+        return (a.kind == VAL_UINT) - (b.kind == VAL_UINT);
     return (a.integer > b.integer) - (a.integer < b.integer);
 }
 
 bool val_same(Val a, Val b)
 {
-    a.kind = a.kind == VAL_DTYPE ? VAL_INT : a.kind;
-    b.kind = b.kind == VAL_DTYPE ? VAL_INT : b.kind;
-    if (a.kind == VAL_FLOAT && b.kind == VAL_FLOAT && (isnan(a.real) || a.real == 0))
-        return isnan(a.real) ? isnan(b.real) : b.real == 0 && !signbit(a.real) == !signbit(b.real);
+    if (a.kind == VAL_DTYPE)
+        a.kind = VAL_INT;
+    if (b.kind == VAL_DTYPE)
+        b.kind = VAL_INT;
+    if (a.kind == VAL_FLOAT && b.kind == VAL_FLOAT && isnan(a.real))
+        return isnan(b.real);
+    if (a.kind == VAL_FLOAT && b.kind == VAL_FLOAT && a.real == 0)
+        return b.real == 0 && !signbit(a.real) == !signbit(b.real);
     if (val_is_number(a) && val_is_number(b))
         return val_numbers_equal(a, b);
     if (a.kind != b.kind)
@@ -169,7 +177,9 @@ bool val_store(Tensor *tensor, size_t index, Val value)
     if (value.kind == VAL_UNKNOWN)
         return false;
     tensor_set_int(tensor, index, value.integer);
-    return value.kind == VAL_UINT ? tensor->dtype == DTYPE_U64 : dtype_holds(tensor->dtype, value.integer);
+    if (value.kind == VAL_UINT)
+        return tensor->dtype == DTYPE_U64;
+    return dtype_holds(tensor->dtype, value.integer);
 }
 
 static DType natural_dtype(Val value, DType float_dtype)
@@ -207,12 +217,14 @@ Tensor *val_to_tensor(Arena *arena, Val value, DType dtype, DType float_dtype)
 {
     int64_t dims[MAX_LITERAL_RANK] = {0};
     uint32_t rank = 0;
-    for (Val inner = value; inner.kind == VAL_LIST; inner = inner.count ? inner.items[0] : NONE) {
+    for (Val inner = value; inner.kind == VAL_LIST; inner = val_first(inner)) {
         if (rank == MAX_LITERAL_RANK)
             return NULL;
         dims[rank++] = inner.count;
     }
-    Tensor *tensor = tensor_new(arena->heap, dtype ? dtype : natural_dtype(value, float_dtype), rank, dims);
+    if (dtype == DTYPE_UNKNOWN)
+        dtype = natural_dtype(value, float_dtype);
+    Tensor *tensor = tensor_new(arena->heap, dtype, rank, dims);
     size_t next = 0;
     if (store_nested(arena, tensor, value, 0, &next))
         return tensor;

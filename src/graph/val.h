@@ -97,9 +97,25 @@ static inline Val val_list(const Val *items, size_t count)
     return (Val){VAL_LIST, (uint32_t)count, .items = items};
 }
 
+/* A list as it is, and any other value as a list of one item, which is `*value` itself. */
+static inline Val val_as_list(const Val *value)
+{
+    return value->kind == VAL_LIST ? *value : val_list(value, 1);
+}
+
+/* The first item of a list; `none` if it is empty. */
+static inline Val val_first(Val list)
+{
+    return list.count ? list.items[0] : NONE;
+}
+
 static inline Val val_dim(Dim dim)
 {
-    return dim == DIM_UNKNOWN ? UNKNOWN : (Val){dim_is_number(dim) ? VAL_INT : VAL_DIM, .integer = dim};
+    if (dim_is_number(dim))
+        return val_int(dim);
+    if (dim == DIM_UNKNOWN)
+        return UNKNOWN;
+    return (Val){VAL_DIM, .integer = dim};
 }
 
 static inline Val val_id(ValKind kind, uint32_t id)

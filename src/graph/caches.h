@@ -1,0 +1,61 @@
+/* A tracked graph builds four caches on demand: downstream.h, size_index.h, lists.h and digest.h. Code that changes the
+ * graph reports the change here, and names no cache. A cache reads the graph, and never changes it. */
+#ifndef GRAPH_CACHES_H
+#define GRAPH_CACHES_H
+
+#include "graph/digest.h"
+#include "graph/downstream.h"
+#include "graph/lists.h"
+#include "graph/size_index.h"
+
+/* The value has gained or lost a use. */
+static inline void caches_note_use(Graph *graph, NodeId value)
+{
+    if (UNLIKELY(graph->downstream))
+        downstream_note_change(graph, value);
+}
+
+/* The value has a new type, or a new place in its region. */
+static inline void caches_note_value(Graph *graph, NodeId value)
+{
+    if (graph->size_index)
+        size_index_note(graph, value);
+}
+
+static inline void caches_note_attached(Graph *graph, NodeId node)
+{
+    if (UNLIKELY(graph->downstream))
+        downstream_note_captures(graph, node);
+    caches_note_value(graph, node);
+}
+
+static inline void caches_note_detached(Graph *graph, NodeId node)
+{
+    if (graph->lists)
+        lists_forget(graph, node);
+}
+
+/* An operand of the node becomes `value`. */
+static inline void caches_note_operand(Graph *graph, NodeId node, uint32_t index, NodeId value)
+{
+    if (graph->lists)
+        lists_set_input(graph, node, index, value);
+    if (graph->digests.count)
+        digest_forget(graph, node);
+}
+
+/* All nodes of a region have new places. */
+static inline void caches_note_reordered(Graph *graph)
+{
+    size_index_free(graph);
+}
+
+static inline void caches_free(Graph *graph)
+{
+    downstream_forget(graph);
+    size_index_free(graph);
+    lists_free(graph);
+    intmap_free(graph->heap, &graph->digests);
+}
+
+#endif
