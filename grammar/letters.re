@@ -39,7 +39,9 @@ int scanner_foreign_word(const char *start, const char **end)
         return TK_INVALID;
     take_rest(&cursor);
     *end = cursor;
-    return *start == '$' ? TK_DOLLAR : first == LETTER_UPPER ? TK_OPERATOR : TK_NAME;
+    if (*start == '$')
+        return TK_DOLLAR;
+    return first == LETTER_UPPER ? TK_OPERATOR : TK_NAME;
 }
 
 int scanner_extend_word(int kind, const char *start, const char **end)

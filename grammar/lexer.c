@@ -99,9 +99,15 @@ static int refuse_spelling(Lexer *lexer, const Token *token)
     return TK_INVALID;
 }
 
+/* -1 if it is none. */
 static int hex_digit(char c)
 {
-    return c >= '0' && c <= '9' ? c - '0' : (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10 : -1;
+    if (c >= '0' && c <= '9')
+        return c - '0';
+    int lower = c | 0x20;
+    if (lower >= 'a' && lower <= 'f')
+        return lower - 'a' + 10;
+    return -1;
 }
 
 /* Makes the token's name what stands between its quotes. */
@@ -167,9 +173,13 @@ static Val word_value(Str word)
 {
     if (str_is(word, "true") || str_is(word, "false"))
         return val_bool(word.data[0] == 't');
-    if (str_is(word, "inf") || str_is(word, "nan"))
-        return val_float(word.data[0] == 'i' ? INFINITY : NAN);
-    return str_is(word, "none") ? NONE : val_dtype(dtype_named(word));
+    if (str_is(word, "inf"))
+        return val_float(INFINITY);
+    if (str_is(word, "nan"))
+        return val_float(NAN);
+    if (str_is(word, "none"))
+        return NONE;
+    return val_dtype(dtype_named(word));
 }
 
 static Binary binary_named(Str text)
@@ -228,7 +238,9 @@ static int read_word(Lexer *lexer, Token *token, int kind)
     if (!lexer_starts_declaration(kind))
         return kind;
     if (lexer->is_graph_text) {
-        int next = kind == TK_USE && at_top ? peek(lexer, false) : TK_END;
+        if (kind != TK_USE || !at_top)
+            return TK_NAME;
+        int next = peek(lexer, false);
         return next == TK_NAME || next == TK_DOMAIN || next == TK_QUOTED ? kind : TK_NAME;
     }
     /* Such a word is a name where only a name can stand, and `op` wherever no operator follows. */
@@ -273,22 +285,27 @@ static int classify(Lexer *lexer, Token *token, int kind)
         return lexer->before_previous == TK_USE && lexer->previous != TK_NEWLINE ? TK_VERSION : TK_LITERAL;
     case TK_OUTPUT:
         token->value = NONE;
-        return text.data[1] == '_' || read_integer(lexer, token, (Str){text.data + 1, text.length - 1}, false)
-                   ? kind
-                   : TK_INVALID;
+        if (text.data[1] != '_' && !read_integer(lexer, token, (Str){text.data + 1, text.length - 1}, false))
+            return TK_INVALID;
+        return kind;
     case TK_FLOAT:
         token->value = val_float(read_float(lexer, text.data));
-        return isinf(token->value.real) ? refuse(lexer, token, "this float is too large", "write `inf`") : TK_LITERAL;
+        if (isinf(token->value.real))
+            return refuse(lexer, token, "this float is too large", "write `inf`");
+        return TK_LITERAL;
     case TK_STRING: return unquote(lexer, token, 1) ? kind : TK_INVALID;
     case TK_QUOTED: return unquote(lexer, token, 2) ? read_word(lexer, token, kind) : TK_INVALID;
     case TK_OPERATOR:
-        return text.data[0] != '`' || unquote(lexer, token, 1) ? read_word(lexer, token, kind) : TK_INVALID;
+        if (text.data[0] == '`' && !unquote(lexer, token, 1))
+            return TK_INVALID;
+        return read_word(lexer, token, kind);
     case TK_DOLLAR: token->name = (Str){text.data + 1, text.length - 1}; return kind;
     case TK_COMPARE:
     case TK_TIMES: token->binary = binary_named(text); return kind;
     default:
-        return text.data[0] == '_' || (text.data[0] >= 'a' && text.data[0] <= 'z') ? read_word(lexer, token, kind)
-                                                                                   : kind;
+        if (text.data[0] == '_' || (text.data[0] >= 'a' && text.data[0] <= 'z'))
+            return read_word(lexer, token, kind);
+        return kind;
     }
 }
 

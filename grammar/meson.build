@@ -1,4 +1,4 @@
-library_sources += files('lexer.c', 'parser.c', 'plain.c', 'tree.c')
+library_sources += files('lexer.c', 'parser.c', 'plain.c', 'stuck.c', 'tree.c')
 library_sources += files('format/align.c', 'format/breaks.c', 'format/format.c', 'format/joints.c', 'format/read.c')
 grammar_includes = include_directories('.')
 

@@ -5,7 +5,10 @@ Exprs tree_add(Exprs list, Expr *item)
 {
     if (!item)
         return list;
-    *(list.last ? &list.last->next : &list.first) = item;
+    if (list.last)
+        list.last->next = item;
+    else
+        list.first = item;
     list.last = item;
     return list;
 }
@@ -97,7 +100,10 @@ Expr *tree_graph(Parser *parser, Token keyword, Expr *head, Exprs statements, Ex
 
 Decls tree_add_decl(Decls list, Decl *item)
 {
-    *(list.last ? &list.last->next : &list.first) = item;
+    if (list.last)
+        list.last->next = item;
+    else
+        list.first = item;
     for (; item; item = item->next)
         list.last = item;
     return list;
@@ -118,4 +124,15 @@ Decl *tree_block(Parser *parser, Token word, Decls body)
         diag_help(parser->lexer.diags, "did you mean `repeat`?");
     }
     return tree_decl(parser, DECL_REPEAT, word, (Decl){.body = body.first});
+}
+
+void parser_emit(Parser *parser, bool (*take)(void *, const Expr *), const Expr *piece)
+{
+    parser->stopped = parser->stopped || !take(parser->sink->context, piece);
+    arena_rewind(parser->arena, (ArenaMark){0});
+}
+
+void parser_use(Parser *parser, const Decl *use)
+{
+    parser->stopped = parser->stopped || !parser->sink->use(parser->sink->context, use);
 }

@@ -55,7 +55,7 @@ static bool follows_blank(const Piece *piece)
 
 static void add_cell(Aligner *aligner, size_t *spaces, size_t column, size_t line_width)
 {
-    size_t room = line_width < LINE_WIDTH ? LINE_WIDTH - line_width : 0;
+    size_t room = LINE_WIDTH - MIN(line_width, LINE_WIDTH);
     vec_push(aligner->heap, &aligner->cells, (Cell){spaces, column, MIN(room, MAX_PADDING)});
 }
 
@@ -72,11 +72,13 @@ static void align_cells(Aligner *aligner)
         size_t count = 0;
         vec_each (cell, &aligner->cells)
             count += reaches(cell, column);
-        best = count > most ? column : best;
+        if (count > most)
+            best = column;
         most = MAX(most, count);
     }
     vec_each (cell, &aligner->cells)
-        *cell->spaces += reaches(cell, best) ? best - cell->column : 0;
+        if (reaches(cell, best))
+            *cell->spaces += best - cell->column;
     aligner->cells.count = 0;
 }
 
@@ -92,7 +94,9 @@ static bool starts_flags(const Piece *line, const Piece *piece)
 {
     if (line->kind != TK_OP)
         return false;
-    return line[2].kind == TK_LPAREN ? piece[-1].kind == TK_RPAREN : piece == line + 2;
+    if (line[2].kind == TK_LPAREN)
+        return piece[-1].kind == TK_RPAREN;
+    return piece == line + 2;
 }
 
 static bool is_in_column(const Piece *line, const Piece *piece, Column column)

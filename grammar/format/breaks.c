@@ -36,8 +36,10 @@ static void place(Layout *layout, size_t at, size_t indent)
     if (piece->must_break && !layout->break_is_due)
         break_line(layout, indent);
     piece->starts_line = layout->break_is_due;
-    piece->spaces = piece->starts_line ? layout->column : piece->spaces;
-    piece->column = piece->starts_line ? layout->column : layout->column + piece->spaces;
+    if (piece->starts_line)
+        piece->column = piece->spaces = layout->column;
+    else
+        piece->column = layout->column + piece->spaces;
     layout->column = piece->column + pieces_width(piece->text);
     layout->lines += piece->starts_line;
     layout->break_is_due = false;
@@ -303,7 +305,8 @@ static void lay_out_clauses(Layout *layout, Run run)
             line = line_of_clauses(layout, run, at);
             is_split = !fits(layout, line);
         }
-        clause.indent += at == head.end ? 0 : INDENT;
+        if (at != head.end)
+            clause.indent += INDENT;
         lay_out(layout, clause);
         at = clause.end;
     }

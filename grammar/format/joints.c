@@ -71,7 +71,10 @@ static Joint joint_of(const Scope *scope, const Piece *piece)
     switch (piece->kind) {
     case TK_ARROW:
     case TK_LET: return JOINT_CLAUSE;
-    case TK_IF: return !is_infix ? JOINT_FIXED : holds_items(scope) ? JOINT_CLAUSE : JOINT_LOOP;
+    case TK_IF:
+        if (!is_infix)
+            return JOINT_FIXED;
+        return holds_items(scope) ? JOINT_CLAUSE : JOINT_LOOP;
     case TK_FOR: return JOINT_LOOP;
     case TK_ELSE: return scope->place == IN_PIPELINE && piece[-1].kind == TK_RBRACE ? JOINT_FIXED : JOINT_ELSE;
     case TK_THEN: return JOINT_THEN;
@@ -161,7 +164,9 @@ static Place place_within(const Scope *outer, int bracket)
 {
     if (bracket != TK_LBRACE)
         return bracket == TK_LPAREN ? IN_ARGUMENTS : IN_LIST;
-    return outer->awaits_graph ? IN_GRAPH : outer->item == TK_PASS ? IN_PASS : IN_PIPELINE;
+    if (outer->awaits_graph)
+        return IN_GRAPH;
+    return outer->item == TK_PASS ? IN_PASS : IN_PIPELINE;
 }
 
 static void open_scope(Joiner *joiner, size_t at)
@@ -224,7 +229,8 @@ void pieces_join(Heap *heap, Pieces *pieces)
     }
     for (size_t at = pieces->count, next = at; at--;) {
         pieces->items[at].next_forced = next;
-        next = pieces->items[at].must_break ? at : next;
+        if (pieces->items[at].must_break)
+            next = at;
     }
     vec_free(heap, &joiner.scopes);
     vec_free(heap, &joiner.conditionals);

@@ -124,7 +124,9 @@ static OpId first_reader(const Graph *graph, NodeId value)
     if (!first)
         return OP_CONST;
     NodeId user = graph_user(graph, first);
-    return graph_op(graph, user) == OP_CAPTURE ? first_reader(graph, user) : graph_op(graph, user);
+    if (graph_op(graph, user) == OP_CAPTURE)
+        return first_reader(graph, user);
+    return graph_op(graph, user);
 }
 
 static void count_parameters(Counter *counter)
@@ -133,8 +135,9 @@ static void count_parameters(Counter *counter)
     for (NodeId value = 1; value < graph->node_count; value++) {
         if (!graph_has(graph, value, NODE_ATTACHED))
             continue;
-        const Tensor *tensor =
-            graph_op(graph, value) == OP_CONST ? graph_constant(graph, value) : graph_extra(graph, value)->initial;
+        const Tensor *tensor = graph_extra(graph, value)->initial;
+        if (graph_op(graph, value) == OP_CONST)
+            tensor = graph_constant(graph, value);
         if (tensor) {
             Costs *costs = &counter->by_op[first_reader(graph, value)];
             costs->parameters += (double)tensor->count;
@@ -160,7 +163,7 @@ static void watch_memory(void *context, NodeId node, double live)
     }
 }
 
-void account_add(Costs *total, const Costs *part)
+void cost_add(Costs *total, const Costs *part)
 {
     total->peak = fmax(total->peak, part->peak);
     total->flops += part->flops;
@@ -171,20 +174,19 @@ void account_add(Costs *total, const Costs *part)
         total->gaps[gap] += part->gaps[gap];
 }
 
-Account account_take(Graph *graph)
+GraphCosts cost_of_graph(Graph *graph)
 {
     graph_track(graph);
     refine_types(graph);
-    Account account = {.by_op = heap_new(graph->heap, Costs, graph->ops.ops.count)};
-    Counter counter = {
-        .graph = graph, .by_op = account.by_op, .gaps = heap_new(graph->heap, uint8_t, graph->node_count)};
+    GraphCosts costs = {.by_op = heap_new(graph->heap, Costs, graph->ops.ops.count)};
+    Counter counter = {.graph = graph, .by_op = costs.by_op, .gaps = heap_new(graph->heap, uint8_t, graph->node_count)};
     Memory memory = {.graph = graph, .watch = watch_memory, .context = &counter};
     count_work(&counter);
     count_parameters(&counter);
-    account.total.peak = memory_peak(&memory, MAIN_REGION);
+    costs.total.peak = memory_peak(&memory, MAIN_REGION);
     for (OpId op = 0; op < graph->ops.ops.count; op++)
-        account_add(&account.total, &account.by_op[op]);
+        cost_add(&costs.total, &costs.by_op[op]);
     memory_free(&memory);
     heap_free(graph->heap, counter.gaps);
-    return account;
+    return costs;
 }

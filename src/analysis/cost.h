@@ -4,7 +4,7 @@
 
 #include "graph/graph.h"
 
-/* Why something is missing from the account. */
+/* Why something is missing from the costs. */
 typedef enum Gap {
     GAP_OPERATOR, /* the dialect has no cost for it */
     GAP_WORK,     /* its work depends on sizes that are not numbers */
@@ -23,14 +23,14 @@ typedef struct Costs {
 
 /* `by_op` has an entry for each operator, in the graph's heap. A stored tensor counts for its first reader, and for
  * OP_CONST if no operator reads it. */
-typedef struct Account {
+typedef struct GraphCosts {
     Costs *by_op;
     Costs total;
-} Account;
+} GraphCosts;
 
 /* The graph has a dialect, and its types have been inferred; this refines them. */
-Account account_take(Graph *graph);
+GraphCosts cost_of_graph(Graph *graph);
 /* Sums all but the peaks, of which it keeps the higher. */
-void account_add(Costs *total, const Costs *part);
+void cost_add(Costs *total, const Costs *part);
 
 #endif

@@ -25,8 +25,9 @@ HistogramRows histogram_rows(const Graph *graph)
     rows.of_op = arena_new(&rows.arena, uint32_t, graph->ops.ops.count);
     for (OpId id = OP_FIRST; id < graph->ops.ops.count; id++) {
         const Op *op = &graph->ops.ops.items[id];
-        const char *name = group_backend(op).length ? arena_printf(&rows.arena, "%.*s::*", STR_ARG(op_domain(op->name)))
-                                                    : op->name.data;
+        const char *name = op->name.data;
+        if (group_backend(op).length)
+            name = arena_printf(&rows.arena, "%.*s::*", STR_ARG(op_domain(op->name)));
         uint32_t *place = strmap_at(graph->heap, &places, str_of(name));
         if (!*place) {
             vec_push(graph->heap, &rows.names, name);
@@ -53,7 +54,9 @@ static int by_fall(const void *first, const void *second)
 {
     const Line *a = first, *b = second;
     size_t left = a->before + b->after, right = b->before + a->after;
-    return left == right ? strcmp(a->name, b->name) : left > right ? -1 : 1;
+    if (left == right)
+        return strcmp(a->name, b->name);
+    return left > right ? -1 : 1;
 }
 
 /* Without `after`, the rows have one count. */
@@ -64,7 +67,8 @@ static void add_lines(const Graph *graph, const Histogram *before, const Histogr
     HistogramRows rows = histogram_rows(graph);
     for (OpId op = OP_FIRST; op < graph->ops.ops.count; op++) {
         lines[rows.of_op[op]].before += count_of(before, op);
-        lines[rows.of_op[op]].after += after ? count_of(after, op) : 0;
+        if (after)
+            lines[rows.of_op[op]].after += count_of(after, op);
     }
     for (size_t i = 0; i < rows.names.count; i++) {
         lines[count] = (Line){rows.names.items[i], lines[i].before, lines[i].after};

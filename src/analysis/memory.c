@@ -22,7 +22,9 @@ bool memory_size(Graph *graph, NodeId value, const DimGuess *guess, double *byte
         return false;
     double count = 1;
     for (int32_t axis = 0; axis < type->rank; axis++) {
-        Dim dim = type->dims[axis] < 0 && dim_is_number(type->dims[axis]) ? DIM_UNKNOWN : type->dims[axis];
+        Dim dim = type->dims[axis];
+        if (dim_is_number(dim) && dim < 0)
+            dim = DIM_UNKNOWN;
         if (!guess && !dim_is_number(dim))
             return false;
         count = fmin(count * fmax(dim_estimate(graph->dims, dim, guess), 0), MAX_BYTES);
@@ -31,15 +33,21 @@ bool memory_size(Graph *graph, NodeId value, const DimGuess *guess, double *byte
     return true;
 }
 
+/* Weights take none, and the inputs and outputs of a body are counted outside it. */
+static bool takes_memory(const Graph *graph, NodeId value)
+{
+    bool is_inner = graph->infos[value].region != MAIN_REGION;
+    if (graph_op(graph, graph_producer(graph, value)) >= OP_FIRST)
+        return !graph_extra(graph, value)->omitted && !(is_inner && graph_output_uses(graph, value));
+    return graph_op(graph, value) == OP_INPUT && !is_inner && !graph_extra(graph, value)->initial;
+}
+
 double memory_of_value(const Memory *memory, NodeId value)
 {
-    Graph *graph = memory->graph;
-    bool is_inner = graph->infos[value].region != MAIN_REGION;
-    bool is_own = graph_op(graph, graph_producer(graph, value)) >= OP_FIRST
-                      ? !graph_extra(graph, value)->omitted && !(is_inner && graph_output_uses(graph, value))
-                      : graph_op(graph, value) == OP_INPUT && !is_inner && !graph_extra(graph, value)->initial;
     double bytes;
-    return is_own && memory_size(graph, value, memory->guess, &bytes) ? bytes : 0;
+    if (!takes_memory(memory->graph, value) || !memory_size(memory->graph, value, memory->guess, &bytes))
+        return 0;
+    return bytes;
 }
 
 static void define(Frame *frame, NodeId value)

@@ -42,7 +42,8 @@ static void refine_node(Refiner *refiner, NodeId node)
     NodeId *operands = arena_copy(&refiner->scratch, graph_operands(graph, node), arity, sizeof(NodeId));
     for (uint32_t i = 0; i < arity; i++) {
         NodeId constant = refiner->constants[graph_uncaptured(graph, operands[i])];
-        operands[i] = constant ? constant : operands[i];
+        if (constant)
+            operands[i] = constant;
     }
     NodeId twin = graph_draft_like(graph, node, operands, arity);
     graph->dialect->infer(graph, twin);

@@ -13,17 +13,21 @@ static int by_cost(const void *first, const void *second)
     const StatsRow *a = first, *b = second;
     if (a->costs.flops != b->costs.flops)
         return a->costs.flops > b->costs.flops ? -1 : 1;
-    return a->nodes == b->nodes ? strcmp(a->name, b->name) : a->nodes > b->nodes ? -1 : 1;
+    if (a->nodes != b->nodes)
+        return a->nodes > b->nodes ? -1 : 1;
+    return strcmp(a->name, b->name);
 }
 
 static void suggest_shape(Graph *graph, Stats *stats, NodeId input)
 {
     const Type *type = graph_type(graph, input);
     Writer flag = writer_to_memory(graph->heap);
-    writer_printf(&flag, "--input-shape %.*s=%s", STR_ARG(graph_name(graph, input)),
-                  type_rank(type) == RANK_UNKNOWN ? "SIZE,..." : "");
+    writer_printf(&flag, "--input-shape %.*s=", STR_ARG(graph_name(graph, input)));
+    if (type_rank(type) == RANK_UNKNOWN)
+        writer_text(&flag, "SIZE,...");
     for (int32_t axis = 0; axis < type_rank(type); axis++) {
-        writer_text(&flag, axis ? "," : "");
+        if (axis > 0)
+            writer_char(&flag, ',');
         if (dim_is_number(type->dims[axis]) && type->dims[axis] >= 0)
             writer_int(&flag, type->dims[axis]);
         else
@@ -57,7 +61,7 @@ static void add_operators(Graph *graph, const Histogram *histogram, const Costs 
     StatsRow *sums = arena_new(&rows.arena, StatsRow, rows.names.count);
     for (OpId op = OP_FIRST; op < histogram->op_count; op++) {
         sums[rows.of_op[op]].nodes += histogram->counts[op];
-        account_add(&sums[rows.of_op[op]].costs, &by_op[op]);
+        cost_add(&sums[rows.of_op[op]].costs, &by_op[op]);
     }
     for (size_t i = 0; i < rows.names.count; i++) {
         sums[i].name = arena_str(&graph->arena, str_of(rows.names.items[i])).data;
@@ -70,17 +74,20 @@ static void add_operators(Graph *graph, const Histogram *histogram, const Costs 
 Stats stats_take(Graph *graph)
 {
     Histogram histogram = histogram_take(graph);
-    Account account =
-        graph->dialect ? account_take(graph) : (Account){.by_op = heap_new(graph->heap, Costs, histogram.op_count)};
-    Stats stats = {.total = {"all nodes", histogram.total, account.total}};
-    add_operators(graph, &histogram, account.by_op, &stats);
-    if (account.by_op[OP_CONST].parameters > 0)
-        vec_push(graph->heap, &stats.rows, (StatsRow){"(no reader)", 0, account.by_op[OP_CONST]});
+    GraphCosts costs = {0};
+    if (graph->dialect)
+        costs = cost_of_graph(graph);
+    else
+        costs.by_op = heap_new(graph->heap, Costs, histogram.op_count);
+    Stats stats = {.total = {"all nodes", histogram.total, costs.total}};
+    add_operators(graph, &histogram, costs.by_op, &stats);
+    if (costs.by_op[OP_CONST].parameters > 0)
+        vec_push(graph->heap, &stats.rows, (StatsRow){"(no reader)", 0, costs.by_op[OP_CONST]});
     if (stats.rows.count)
         qsort(stats.rows.items, stats.rows.count, sizeof(StatsRow), by_cost);
     if (graph->dialect)
         suggest_mends(graph, &stats);
-    heap_free(graph->heap, account.by_op);
+    heap_free(graph->heap, costs.by_op);
     heap_free(graph->heap, histogram.counts);
     return stats;
 }
@@ -105,7 +112,9 @@ static void add_amount(TextTable *text_table, double amount, bool is_bytes, bool
     size_t power = 0;
     for (; amount >= 999.5 && power + 1 < COUNT_OF(DECIMAL); power++)
         amount /= is_bytes ? 1024 : 1000;
-    int decimals = !power || amount >= 99.95 ? 0 : amount >= 9.995 ? 1 : 2;
+    int decimals = 0;
+    if (power > 0 && amount < 99.95)
+        decimals = amount < 9.995 ? 2 : 1;
     if (amount == 0)
         table_cell(text_table, is_partial ? "?" : "-");
     else

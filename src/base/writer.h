@@ -46,6 +46,14 @@ static inline void writer_text(Writer *writer, const char *text)
     writer_bytes(writer, text, strlen(text));
 }
 
+/* Seven bits a byte, the lowest first; the high bit says that more follow. */
+static inline void writer_varint(Writer *writer, uint64_t number)
+{
+    for (; number >= 0x80; number >>= 7)
+        writer_char(writer, (char)(number | 0x80));
+    writer_char(writer, (char)number);
+}
+
 void writer_int(Writer *writer, int64_t number);
 PRINTF_LIKE(2) void writer_printf(Writer *writer, const char *format, ...);
 void writer_vprintf(Writer *writer, const char *format, va_list arguments);

@@ -10,7 +10,8 @@ bool operand_at_default(Graph *graph, Arena *scratch, NodeId node, const Attr *a
 Operand operand_get_plain(Graph *graph, Arena *scratch, NodeId node, const char *key);
 bool operand_at_default_plain(Graph *graph, Arena *scratch, NodeId node, const Attr *attr);
 
-/* A draft with its types inferred, or NO_NODE and a reason. */
+/* A draft with its types inferred, or NO_NODE and a reason. It copies nested graphs, and clone.c builds nodes through
+ * it, so this is where the two recurse as deep as graphs nest. */
 NodeId operand_build(Graph *graph, Arena *scratch, const NodeSpec *spec, const char **why);
 /* A draft that stores the spec as it stands: for operators without a schema. */
 NodeId operand_build_plain(Graph *graph, Arena *scratch, const NodeSpec *spec, const char **why);

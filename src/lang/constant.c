@@ -81,7 +81,8 @@ static Type *read_type(Evaluator *evaluator, const Expr *expr)
             diag_help(evaluator->context->diags, "a type is written like `f32`, `i64[]` or `f16[N, 8]`");
         return type;
     }
-    type->dtype = base->kind == EXPR_LITERAL ? (DType)base->value.integer : DTYPE_UNKNOWN;
+    if (base->kind == EXPR_LITERAL)
+        type->dtype = (DType)base->value.integer;
     if (base != expr) {
         Dim *dims = arena_new(arena, Dim, expr->count - 1);
         type->dims = dims;
@@ -168,8 +169,9 @@ static Val compute(Evaluator *evaluator, const Expr *expr)
     case EXPR_NOT: return operators_not(call_truth(call, parts[0]));
     case EXPR_SLICE: return operators_slice(call, parts[0], parts[1], parts[2], parts[3]);
     default:
-        return expr->count == 2 ? operators_index(call, parts[0], parts[1])
-                                : refuse(evaluator, expr, "a list takes one index");
+        if (expr->count != 2)
+            return refuse(evaluator, expr, "a list takes one index");
+        return operators_index(call, parts[0], parts[1]);
     }
 }
 
@@ -178,8 +180,10 @@ static Val evaluate(Evaluator *evaluator, const Expr *expr)
     Val value = compute(evaluator, expr);
     if (evaluator->call.work > MAX_WORK)
         call_fail(&evaluator->call, "with this, the computed constants take more than %d GiB", MAX_GIB);
-    if (value.kind == VAL_UNKNOWN || evaluator->call.fault)
-        refuse(evaluator, expr, evaluator->call.fault ? evaluator->call.fault : "this has no known value");
+    if (evaluator->call.fault)
+        refuse(evaluator, expr, evaluator->call.fault);
+    else if (value.kind == VAL_UNKNOWN)
+        refuse(evaluator, expr, "this has no known value");
     return value;
 }
 
@@ -187,7 +191,8 @@ static bool run(const ConstantContext *context, const Expr *expr, Val *value, co
 {
     TensorVec tensors = {0};
     Evaluator evaluator = {context, {.graph = context->graph, .arena = context->arena, .tensors = &tensors}, false};
-    evaluator.call.work = context->work ? *context->work : 0;
+    if (context->work)
+        evaluator.call.work = *context->work;
     if (expr->depth > MAX_DEPTH)
         refuse(&evaluator, expr, arena_printf(context->arena, "this is nested too deeply: the limit is %d", MAX_DEPTH));
     else if (value)

@@ -1,4 +1,5 @@
 library_sources += files(
+  'arity.c',
   'builtin/builtin.c',
   'builtin/call.c',
   'builtin/facts.c',

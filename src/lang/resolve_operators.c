@@ -1,3 +1,4 @@
+#include "lang/arity.h"
 #include "lang/constant.h"
 #include "lang/resolve.h"
 
@@ -44,7 +45,8 @@ static uint32_t read_flags(const Resolver *resolver, const Decl *decl)
         Suggestion suggestion = {.wrong = word->name};
         uint32_t meaning = 0;
         for (size_t i = 0; i < COUNT_OF(known); i++) {
-            meaning |= str_is(word->name, known[i].name) ? known[i].flags : 0;
+            if (str_is(word->name, known[i].name))
+                meaning = known[i].flags;
             suggestion_offer(&suggestion, str_of(known[i].name));
         }
         flags |= meaning;
@@ -75,7 +77,8 @@ static Op read_signature(const Resolver *resolver, const Decl *decl)
                       "write inputs as `a`, `b?` and, last, `rest...`, and attributes as `key=default`");
         } else {
             op.max_inputs = parameter->kind == EXPR_RUN ? ANY_COUNT : op.max_inputs + 1;
-            op.min_inputs = wrapped ? op.min_inputs : op.max_inputs;
+            if (!wrapped)
+                op.min_inputs = op.max_inputs;
         }
     }
     op.defaults = defaults.items;
@@ -157,9 +160,12 @@ static void check_key(const Resolver *resolver, const Op *op, const Expr *key)
         suggestion_offer(&suggestion, str_of(op->defaults[i].name));
     }
     diag_error(resolver->diags, expr_head(key), "`%s` has no attribute `%s`", op->name.data, name);
-    if (!diag_suggest(resolver->diags, &suggestion))
-        diag_help(resolver->diags, op->flags & OP_DECLARED ? "add it, with a default, to the `op`"
-                                                           : "`..` in a pattern allows any attributes");
+    if (diag_suggest(resolver->diags, &suggestion))
+        return;
+    if (op->flags & OP_DECLARED)
+        diag_help(resolver->diags, "add it, with a default, to the `op`");
+    else
+        diag_help(resolver->diags, "`..` in a pattern allows any attributes");
 }
 
 static void check_arguments(const Resolver *resolver, const Op *op, const Expr *term)
@@ -176,12 +182,11 @@ static void check_arguments(const Resolver *resolver, const Op *op, const Expr *
     bool too_few = !has_run && inputs + keys < op->min_inputs;
     if (!too_few && inputs <= op->max_inputs)
         return;
-    uint32_t bound = too_few ? op->min_inputs : op->max_inputs;
-    const char *hedge = op->min_inputs == op->max_inputs ? "" : too_few ? "at least " : "at most ";
-    diag_error(resolver->diags, term->span, "`%s` takes %s%u input%s, not %u", op->name.data, hedge, bound,
-               bound == 1 ? "" : "s", inputs);
-    diag_help(resolver->diags, too_few ? "add the missing inputs; in a pattern, `_` matches any value"
-                                       : "remove what is too much; attributes are written `key=value`");
+    arity_report(resolver->diags, term->span, op->name, "input", op->min_inputs, op->max_inputs, inputs);
+    if (too_few)
+        diag_help(resolver->diags, "add the missing inputs; in a pattern, `_` matches any value");
+    else
+        diag_help(resolver->diags, "remove what is too much; attributes are written `key=value`");
 }
 
 static bool is_checked(const Resolver *resolver, const Op *op)
@@ -248,8 +253,10 @@ static void resolve_decls(const Resolver *resolver, const Decl *decls)
         resolve_list(resolver, decl->left);
         resolve_list(resolver, decl->clauses);
         resolve_list(resolver, decl->right);
-        check_bare(resolver, decl->kind == DECL_RULE ? decl->left : NULL);
-        check_bare(resolver, decl->kind == DECL_RULE ? decl->right : NULL);
+        if (decl->kind == DECL_RULE) {
+            check_bare(resolver, decl->left);
+            check_bare(resolver, decl->right);
+        }
         resolve_decls(resolver, decl->body);
         resolve_decls(resolver, decl->otherwise);
     }

@@ -44,10 +44,10 @@ static void read_stand_in(Resolver *resolver, Step *step, const Def *target, con
         const Def *def = resolver_find(resolver, NAMES_STEP, given->name, given->span);
         const Step *stand_in = def ? program_step(resolver->program, def) : NULL;
         add_step_setting(resolver, step, (StepSetting){SETS_STEP, given->span, target, .stand_in = stand_in});
+    } else if (target) {
+        diag_error(resolver->diags, given->span, "`none`, or the name of a rule, pass or pipeline, must stand here");
     } else {
-        diag_error(resolver->diags, given->span,
-                   target ? "`none`, or the name of a rule, pass or pipeline, must stand here"
-                          : "a rule can only be left out, with `none`");
+        diag_error(resolver->diags, given->span, "a rule can only be left out, with `none`");
     }
 }
 

@@ -14,11 +14,6 @@ static void report_cycle(Resolver *resolver, const Def *again, Span span)
     writer_free(&chain);
 }
 
-Reach *resolver_reach(const Def *def)
-{
-    return def->kind == DECL_PASS ? &((Pass *)def)->reach : &((Pipeline *)def)->reach;
-}
-
 /* Running recurses as deep as steps do, in whatever order they were defined. */
 static bool is_within_depth(Resolver *resolver, const Def *def, Span span)
 {
@@ -74,13 +69,6 @@ const Def *resolver_find(Resolver *resolver, Namespace preferred, Str name, Span
     return NULL;
 }
 
-uint32_t resolver_add_condition(Resolver *resolver, const Expr *expr, bool has_self)
-{
-    Program *program = resolver->program;
-    vec_push(program->heap, &program->conditions, (Condition){expr, resolver->module, .has_self = has_self});
-    return (uint32_t)program->conditions.count - 1;
-}
-
 static bool is_loose(const Resolver *resolver, const Decl *decl)
 {
     return decl->kind == DECL_RULE && !intmap_get(&resolver->in_a_pass, decl->def);
@@ -106,7 +94,9 @@ static const Pass *gather_loose(Resolver *resolver)
     Program *program = resolver->program;
     Module *module = resolver->module;
     expr_each (decl, module->decls) {
-        expr_each (member, decl->kind == DECL_PASS ? decl->body : NULL) {
+        if (decl->kind != DECL_PASS)
+            continue;
+        expr_each (member, decl->body) {
             const Def *rule = program_lookup(program, module, NAMES_RULE, member->name);
             if (rule)
                 *intmap_at(program->heap, &resolver->in_a_pass, rule->id) = 1;
@@ -145,8 +135,10 @@ void resolve_steps(Program *program, Module *module, Diags *diags)
             complete(&resolver, program->defs.items[decl->def], decl->span);
     uint32_t preferred = strmap_get(&module->names[NAMES_STEP], str_of("default"));
     const Def *pipeline = preferred ? program->defs.items[preferred - 1] : NULL;
-    module->steps =
-        pipeline && pipeline->kind == DECL_PIPELINE ? program_step(program, pipeline) : own_passes(&resolver, loose);
+    if (pipeline && pipeline->kind == DECL_PIPELINE)
+        module->steps = program_step(program, pipeline);
+    else
+        module->steps = own_passes(&resolver, loose);
     vec_free(program->heap, &resolver.open);
     intmap_free(program->heap, &resolver.in_a_pass);
 }

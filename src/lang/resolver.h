@@ -13,14 +13,25 @@ typedef struct Resolver {
     IntMap in_a_pass;      /* rules that some pass of the module names */
 } Resolver;
 
+/* Its place among the program's conditions. */
+static inline uint32_t resolver_add_condition(Resolver *resolver, const Expr *expr, bool has_self)
+{
+    Program *program = resolver->program;
+    vec_push(program->heap, &program->conditions, (Condition){expr, resolver->module, has_self, NULL});
+    return (uint32_t)program->conditions.count - 1;
+}
+
+static inline Reach *resolver_reach(const Def *def)
+{
+    assert(def->kind == DECL_PASS || def->kind == DECL_PIPELINE);
+    return def->kind == DECL_PASS ? &((Pass *)def)->reach : &((Pipeline *)def)->reach;
+}
+
 /* resolve_steps.c */
 
-/* A rule, a pass or a pipeline, which is resolved first if need be; NULL after an error. */
+/* A rule, a pass or a pipeline, which is resolved first if need be; NULL after an error. Passes and pipelines name each
+ * other, and this is the one function through which resolving them recurses. */
 const Def *resolver_find(Resolver *resolver, Namespace preferred, Str name, Span span);
-/* Its place among the program's conditions. */
-uint32_t resolver_add_condition(Resolver *resolver, const Expr *expr, bool has_self);
-/* Of a pass or a pipeline. */
-Reach *resolver_reach(const Def *def);
 
 /* resolve_pass.c */
 

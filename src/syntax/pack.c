@@ -1,4 +1,4 @@
-/* Everything is a number of 7 bits a byte. A list is its items, each of which starts with its kind plus one, and then
+/* Everything is a varint. A list is its items, each of which starts with its kind plus one, and then
  * a zero. */
 #include "syntax/pack.h"
 
@@ -9,43 +9,36 @@ static bool has_value(ExprKind kind)
     return kind == EXPR_LITERAL || kind == EXPR_OUTPUT;
 }
 
-static void pack_number(Writer *out, uint64_t number)
-{
-    for (; number >= MORE; number /= MORE)
-        writer_char(out, (char)(number | MORE));
-    writer_char(out, (char)number);
-}
-
 static void pack_text(Writer *out, Str text)
 {
-    pack_number(out, text.length);
+    writer_varint(out, text.length);
     writer_str(out, text);
     writer_char(out, '\0');
 }
 
 static void pack_span(Writer *out, Span span)
 {
-    pack_number(out, span.offset);
-    pack_number(out, span.length);
+    writer_varint(out, span.offset);
+    writer_varint(out, span.length);
 }
 
 static void pack_exprs(Writer *out, const Expr *exprs)
 {
     expr_each (expr, exprs) {
-        pack_number(out, expr->kind + 1U);
-        pack_number(out, expr->binary);
+        writer_varint(out, expr->kind + 1U);
+        writer_varint(out, expr->binary);
         pack_span(out, expr->span);
         if (has_value(expr->kind))
-            pack_number(out, expr->value.kind);
+            writer_varint(out, expr->value.kind);
         if (!has_value(expr->kind))
             pack_text(out, expr->name);
         else if (expr->value.kind == VAL_STRING)
             pack_text(out, val_text(expr->value));
         else
-            pack_number(out, (uint64_t)expr->value.integer);
+            writer_varint(out, (uint64_t)expr->value.integer);
         pack_exprs(out, expr->first);
     }
-    pack_number(out, 0);
+    writer_varint(out, 0);
 }
 
 void pack_decls(Writer *out, const Decl *decls)
@@ -53,7 +46,7 @@ void pack_decls(Writer *out, const Decl *decls)
     expr_each (decl, decls) {
         if (decl->kind == DECL_TEST)
             continue;
-        pack_number(out, decl->kind + 1U);
+        writer_varint(out, decl->kind + 1U);
         pack_text(out, decl->name);
         pack_span(out, decl->span);
         pack_exprs(out, decl->parameters);
@@ -63,7 +56,7 @@ void pack_decls(Writer *out, const Decl *decls)
         pack_decls(out, decl->body);
         pack_decls(out, decl->otherwise);
     }
-    pack_number(out, 0);
+    writer_varint(out, 0);
 }
 
 typedef struct Unpacker {
@@ -99,8 +92,9 @@ static inline Span take_span(Unpacker *unpacker)
 static Val take_value(Unpacker *unpacker)
 {
     ValKind kind = (ValKind)take_number(unpacker);
-    return kind == VAL_STRING ? val_string(take_text(unpacker))
-                              : (Val){kind, .integer = (int64_t)take_number(unpacker)};
+    if (kind == VAL_STRING)
+        return val_string(take_text(unpacker));
+    return (Val){kind, .integer = (int64_t)take_number(unpacker)};
 }
 
 /* They are the children of `parent`, which learns its count and depth. */

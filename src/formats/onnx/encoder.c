@@ -4,16 +4,9 @@
 
 enum { MIN_BORROWED = 512, MORE = 0x80 };
 
-static inline void put_varint(Writer *out, uint64_t number)
-{
-    for (; number >= MORE; number >>= 7)
-        writer_char(out, (char)(number | MORE));
-    writer_char(out, (char)number);
-}
-
 static void put_tag(Encoder *encoder, uint32_t field, WireType type)
 {
-    put_varint(&encoder->buffer, field << 3 | type);
+    writer_varint(&encoder->buffer, field << 3 | type);
 }
 
 static void put_bytes(Encoder *encoder, Str bytes)
@@ -29,7 +22,7 @@ static void put_bytes(Encoder *encoder, Str bytes)
 void encoder_integer(Encoder *encoder, uint32_t field, int64_t number)
 {
     put_tag(encoder, field, WIRE_VARINT);
-    put_varint(&encoder->buffer, (uint64_t)number);
+    writer_varint(&encoder->buffer, (uint64_t)number);
 }
 
 void encoder_float(Encoder *encoder, uint32_t field, float number)
@@ -41,7 +34,7 @@ void encoder_float(Encoder *encoder, uint32_t field, float number)
 void encoder_bytes(Encoder *encoder, uint32_t field, Str bytes)
 {
     put_tag(encoder, field, WIRE_BYTES);
-    put_varint(&encoder->buffer, bytes.length);
+    writer_varint(&encoder->buffer, bytes.length);
     put_bytes(encoder, bytes);
 }
 
@@ -95,7 +88,7 @@ void encoder_write(const Encoder *encoder, Writer *out)
         if (splice->borrowed)
             writer_bytes(out, splice->borrowed, splice->number);
         else
-            put_varint(out, splice->number);
+            writer_varint(out, splice->number);
     }
     writer_bytes(out, buffered + done, encoder->buffer.length - done);
 }

@@ -31,9 +31,13 @@ static void end_line(Drawing *drawing)
         if (text.data[i] == '"' || text.data[i] == '\\')
             writer_char(drawing->out, '\\');
         writer_char(drawing->out, text.data[i]);
-        writer_text(drawing->out, text.data[i] == '&' ? "amp;" : "");
+        if (text.data[i] == '&')
+            writer_text(drawing->out, "amp;");
     }
-    writer_text(drawing->out, !text.length ? "" : i < text.length ? "...\\n" : "\\n");
+    if (i < text.length)
+        writer_text(drawing->out, "...");
+    if (text.length)
+        writer_text(drawing->out, "\\n");
     drawing->line.out->length = 0;
 }
 
@@ -127,10 +131,10 @@ static void draw_operator(Drawing *drawing, NodeId node)
     add_name(drawing, graph_name(graph, node));
     writer_text(drawing->out, "\"]\n");
     for (uint32_t i = 0; i < extra->attr_count; i++) {
-        const Val *value = &extra->attrs[i].value, *items = value->kind == VAL_LIST ? value->items : value;
-        for (uint32_t j = 0; j < (value->kind == VAL_LIST ? value->count : 1); j++)
-            if (items[j].kind == VAL_REGION)
-                draw_cluster(drawing, items[j].id, str_of(extra->attrs[i].name), drawing->numbers[node]);
+        Val list = val_as_list(&extra->attrs[i].value);
+        for (uint32_t j = 0; j < list.count; j++)
+            if (list.items[j].kind == VAL_REGION)
+                draw_cluster(drawing, list.items[j].id, str_of(extra->attrs[i].name), drawing->numbers[node]);
     }
 }
 
@@ -141,8 +145,12 @@ static void draw_region(Drawing *drawing, RegionId id)
     const Region *region = graph_region(graph, id);
     vec_each (input, &region->inputs)
         draw_source(drawing, *input);
-    graph_each_node (node, graph, id)
-        (graph_op(graph, node) >= OP_FIRST ? draw_operator : draw_source)(drawing, node);
+    graph_each_node (node, graph, id) {
+        if (graph_op(graph, node) >= OP_FIRST)
+            draw_operator(drawing, node);
+        else
+            draw_source(drawing, node);
+    }
     drawing->numbers[region->result] = drawing->last_number + 1;
     for (uint32_t i = 0; i < graph_arity(graph, region->result); i++) {
         open_box(drawing, terminal_look);

@@ -28,15 +28,20 @@ void print_note_name(Printer *printer, Str name)
 
 static bool is_inline(const Printer *printer, NodeId value)
 {
-    return printer->labels ? printer->labels[value] == LABEL_INLINE
-                           : graph_op(printer->value_printer.graph, value) != OP_INPUT;
+    if (printer->labels)
+        return printer->labels[value] == LABEL_INLINE;
+    return graph_op(printer->value_printer.graph, value) != OP_INPUT;
 }
 
 void print_label(Printer *printer, NodeId value)
 {
     Writer *out = printer->value_printer.out;
     Str name = graph_name(printer->value_printer.graph, value);
-    uint32_t label = printer->labels ? printer->labels[value] : parse_is_plain_name(name) ? LABEL_WORD : LABEL_QUOTED;
+    uint32_t label = LABEL_QUOTED;
+    if (printer->labels)
+        label = printer->labels[value];
+    else if (parse_is_plain_name(name))
+        label = LABEL_WORD;
     if (label == LABEL_WORD) {
         writer_str(out, name);
     } else if (label == LABEL_QUOTED) {
@@ -63,14 +68,18 @@ static Str opening_of(Printer *printer, OpId op)
 static void write_repeated(Writer *out, Str text, size_t times)
 {
     char block[1024];
-    size_t fitting = times < 16 ? 0 : MIN(times, sizeof block / text.length);
-    if (fitting)
-        memcpy(block, text.data, text.length);
+    if (times < 16 || text.length > sizeof block) {
+        while (times--)
+            writer_str(out, text);
+        return;
+    }
+    size_t fitting = MIN(times, sizeof block / text.length);
+    memcpy(block, text.data, text.length);
     for (size_t filled = 1; filled < fitting; filled *= 2)
         memcpy(block + filled * text.length, block, MIN(filled, fitting - filled) * text.length);
     while (times) {
-        size_t now = fitting ? MIN(times, fitting) : 1;
-        writer_bytes(out, fitting ? block : text.data, now * text.length);
+        size_t now = MIN(times, fitting);
+        writer_bytes(out, block, now * text.length);
         times -= now;
     }
 }
@@ -83,8 +92,9 @@ static const Tensor *literal_of(const Printer *printer, NodeId value)
     const Tensor *tensor = graph_constant(graph, value);
     if (!tensor || !is_inline(printer, graph_uncaptured(graph, value)))
         return NULL;
-    return (printer->labels || !graph->dialect ? spell_is_natural(graph, tensor) : spell_has_literal(tensor)) ? tensor
-                                                                                                              : NULL;
+    if (!printer->labels && graph->dialect)
+        return spell_has_literal(tensor) ? tensor : NULL;
+    return spell_is_natural(graph, tensor) ? tensor : NULL;
 }
 
 /* Builds the node from literals as a reader would, to see whether they get their dtypes back. */
@@ -137,8 +147,9 @@ static void print_attribute(Printer *printer, Val value)
     if (value.kind == VAL_REGION) {
         printer->print_region(printer, value.id);
     } else if (value.kind == VAL_LIST && value.count && value.items[0].kind == VAL_REGION) {
+        writer_char(out, '[');
         for (uint32_t i = 0; i < value.count; i++) {
-            writer_text(out, i ? ", " : "[");
+            spell_comma(out, i);
             print_attribute(printer, value.items[i]);
         }
         writer_char(out, ']');
@@ -153,7 +164,7 @@ static void close_node(Printer *printer, PrintFrame frame)
     Writer *out = printer->value_printer.out;
     const NodeExtra *extra = graph_has(graph, frame.node, NODE_ATTRS) ? graph_extra(graph, frame.node) : NULL;
     for (uint32_t i = 0; extra && i < extra->attr_count; i++) {
-        writer_text(out, i || frame.next ? ", " : "");
+        spell_comma(out, frame.next + i);
         spell_key(out, extra->attrs[i].name);
         writer_char(out, '=');
         print_attribute(printer, extra->attrs[i].value);
@@ -167,13 +178,15 @@ static void print_source(Printer *printer, NodeId node, bool bare)
 {
     Graph *graph = printer->value_printer.graph;
     const Tensor *tensor = graph_constant(graph, node);
-    if (tensor) {
-        (bare ? spell_elements : spell_tensor)(&printer->value_printer, tensor);
-        return;
+    if (tensor && bare) {
+        spell_elements(&printer->value_printer, tensor);
+    } else if (tensor) {
+        spell_tensor(&printer->value_printer, tensor);
+    } else {
+        writer_text(printer->value_printer.out, "elided(");
+        spell_type(printer->value_printer.out, graph->dims, graph_type(graph, node));
+        writer_char(printer->value_printer.out, ')');
     }
-    writer_text(printer->value_printer.out, "elided(");
-    spell_type(printer->value_printer.out, graph->dims, graph_type(graph, node));
-    writer_char(printer->value_printer.out, ')');
 }
 
 /* Writes what comes before the operands, and leaves a frame for the rest. */
@@ -225,8 +238,7 @@ static void finish_frames(Printer *printer, size_t base)
         PrintFrame frame = vec_last(&printer->frames);
         if (frame.next < frame.arity) {
             vec_last(&printer->frames).next++;
-            if (frame.next)
-                writer_bytes(printer->value_printer.out, ", ", 2);
+            spell_comma(printer->value_printer.out, frame.next);
             open_use(printer, graph_operands(graph, frame.node)[frame.next], frame.bare);
             continue;
         }

@@ -81,9 +81,12 @@ static bool read_parameter_default(Reader *reader, const Expr *key, Attr *parame
 static bool read_inputs(Reader *reader, const Expr *list)
 {
     Attr *parameters = reader->scope == &reader->function ? arena_new(&reader->graph->arena, Attr, list->count) : NULL;
-    expr_each (item, list->first)
-        if (!(item->kind == EXPR_KEY ? read_parameter_default(reader, item, parameters) : read_input(reader, item)))
+    expr_each (item, list->first) {
+        if (item->kind == EXPR_KEY && !read_parameter_default(reader, item, parameters))
             return false;
+        if (item->kind != EXPR_KEY && !read_input(reader, item))
+            return false;
+    }
     return true;
 }
 
@@ -139,9 +142,9 @@ static NodeId read_output(Reader *reader, const Expr *expr, const Type *type)
 /* Empty unless the output is a name. A value of an outer graph does not lend its name. */
 static Str output_name(Reader *reader, const Expr *expr, NodeId value)
 {
-    bool is_named =
-        is_name(expr) && names_get(&reader->scope->names, expr->name) == graph_uncaptured(reader->graph, value);
-    return is_named ? reader_name(reader, expr) : (Str){0};
+    if (is_name(expr) && names_get(&reader->scope->names, expr->name) == graph_uncaptured(reader->graph, value))
+        return reader_name(reader, expr);
+    return (Str){0};
 }
 
 static bool read_outputs(Reader *reader, const Expr *list)

@@ -1,4 +1,4 @@
-/* The names and declared types of values. */
+/* The names and declared types of values, and the constant expressions that types and attributes are written in. */
 #include "formats/text/reader.h"
 #include "lang/constant.h"
 
@@ -9,7 +9,9 @@ static bool lies_in(Str text, const char *start)
 
 Str reader_name(Reader *reader, const Expr *expr)
 {
-    return lies_in(reader->text, expr->name.data) ? expr->name : arena_str(&reader->graph->arena, expr->name);
+    if (lies_in(reader->text, expr->name.data))
+        return expr->name;
+    return arena_str(&reader->graph->arena, expr->name);
 }
 
 NodeId reader_find(const Reader *reader, Str name)
@@ -55,10 +57,12 @@ static NodeId report_undefined(Reader *reader, const Expr *name)
     for (const Scope *scope = reader->scope; scope; scope = scope->outer)
         names_suggest(&scope->names, reader->graph, &suggestion);
     diag_error(reader->diags, name->span, "`%.*s` is not defined", STR_ARG(name->name));
-    if (!diag_suggest(reader->diags, &suggestion))
-        diag_help(reader->diags, reader->graph->is_terms && reader->side.like
-                                     ? "the expected terms can read only the inputs of the other side"
-                                     : "a value must be an input, or be defined above its readers");
+    if (diag_suggest(reader->diags, &suggestion))
+        return NO_NODE;
+    if (reader->graph->is_terms && reader->side.like)
+        diag_help(reader->diags, "the expected terms can read only the inputs of the other side");
+    else
+        diag_help(reader->diags, "a value must be an input, or be defined above its readers");
     return NO_NODE;
 }
 
@@ -96,6 +100,12 @@ static bool report_conflict(Reader *reader, const Type *known, Span span)
     return false;
 }
 
+/* Both last as long as the graph, so neither is copied. */
+static const Type *merged(Graph *graph, const Type *known, const Type *type)
+{
+    return known ? type_merge(&graph->arena, graph->dims, known, type) : type;
+}
+
 /* A type that contradicts inference is no error here: models that do so exist, and the dialect warns of them. */
 bool reader_declare(Reader *reader, NodeId value, const Type *type, Span span)
 {
@@ -106,8 +116,22 @@ bool reader_declare(Reader *reader, NodeId value, const Type *type, Span span)
         return report_conflict(reader, known, span);
     if (graph_constant(graph, value))
         return true;
-    graph_edit_extra(graph, value)->declared = known ? type_merge(&graph->arena, graph->dims, known, type) : type;
-    known = graph_type(graph, value);
-    graph_set_type(graph, value, known ? type_merge(&graph->arena, graph->dims, known, type) : type);
+    graph_edit_extra(graph, value)->declared = merged(graph, known, type);
+    graph_set_type(graph, value, merged(graph, graph_type(graph, value), type));
     return true;
+}
+
+bool reader_plain_value(Reader *reader, const Expr *expr, Val *value)
+{
+    if (expr->kind == EXPR_LITERAL) {
+        *value = expr->value;
+        return true;
+    }
+    if (expr->kind == EXPR_CALL && str_is(expr->name, "elided")) {
+        reader_failed(reader, expr->span, "this was left out when the graph was printed");
+        diag_help(reader->diags, "`regraft show` elides long tensors; a file written with `-o` keeps them");
+        return false;
+    }
+    ConstantContext context = {&reader->graph->arena, reader->diags, reader->graph, .work = &reader->work};
+    return constant_value(&context, expr, value);
 }

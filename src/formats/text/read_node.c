@@ -113,8 +113,10 @@ NodeId reader_constant(Reader *reader, Val value, const Type *type, Span span)
     if (value.kind == VAL_NODE)
         return value.id;
     NodeId draft = draft_constant(reader, value, type_dtype(type), span);
-    NodeId constant = draft ? append(reader, draft) : NO_NODE;
-    if (constant && value.kind != VAL_TENSOR && !type_dtype(type))
+    if (!draft)
+        return NO_NODE;
+    NodeId constant = append(reader, draft);
+    if (value.kind != VAL_TENSOR && !type_dtype(type))
         reader_mark_vague(reader, constant, VAGUE_DTYPE);
     return constant;
 }
@@ -125,8 +127,10 @@ static NodeId draft_directly(Reader *reader, OpId op, const Expr *term, const Va
     NodeId few[4] = {0}, *operands = count <= COUNT_OF(few) ? few : arena_new(&reader->scratch, NodeId, count);
     const Expr *child = term->first;
     for (uint32_t i = 0; i < count; i++, child = child->next) {
-        if (values[i].kind == VAL_NODE || values[i].kind == VAL_NONE) {
-            operands[i] = values[i].kind == VAL_NODE ? values[i].id : NO_NODE;
+        if (values[i].kind == VAL_NONE)
+            continue;
+        if (values[i].kind == VAL_NODE) {
+            operands[i] = values[i].id;
             continue;
         }
         NodeId draft = draft_constant(reader, values[i], DTYPE_UNKNOWN, child->span);
@@ -215,15 +219,19 @@ NodeId reader_node(Reader *reader, const Expr *term, const Val *values, uint32_t
     if (!op || !reader_has_room(reader, expr_head(term)) || !reader_check_operands(reader, op, term, input_count) ||
         (output_count && !reader_check_outputs(reader, op, expr_head(term), output_count)))
         return NO_NODE;
-    NodeId draft =
-        !graph->dialect && input_count == term->count
-            ? draft_directly(reader, op, term, values, input_count)
-            : draft_from_spec(reader, (NodeSpec){op, .output_count = output_count, .lenient = true}, term, values);
+    NodeId draft;
+    if (!graph->dialect && input_count == term->count)
+        draft = draft_directly(reader, op, term, values, input_count);
+    else
+        draft = draft_from_spec(reader, (NodeSpec){op, .output_count = output_count, .lenient = true}, term, values);
     if (reader->scratch.used != mark.used || reader->scratch.chunk != mark.chunk)
         arena_rewind(&reader->scratch, mark);
     if (!draft)
         return NO_NODE;
     if (output_count && graph_op(graph, draft) >= OP_FIRST)
         graph_set_output_count(graph, draft, output_count);
-    return graph_has(graph, draft, NODE_ATTACHED) ? (graph_release(graph, draft), draft) : append(reader, draft);
+    if (!graph_has(graph, draft, NODE_ATTACHED))
+        return append(reader, draft);
+    graph_release(graph, draft); /* the dialect gave a value that its region already holds */
+    return draft;
 }

@@ -2,24 +2,8 @@
 #include <assert.h>
 
 #include "formats/text/reader.h"
-#include "lang/constant.h"
 
 enum { MAX_FLAT_OPERANDS = 6 };
-
-bool reader_plain_value(Reader *reader, const Expr *expr, Val *value)
-{
-    if (expr->kind == EXPR_LITERAL) {
-        *value = expr->value;
-        return true;
-    }
-    if (expr->kind == EXPR_CALL && str_is(expr->name, "elided")) {
-        reader_failed(reader, expr->span, "this was left out when the graph was printed");
-        diag_help(reader->diags, "`regraft show` elides long tensors; a file written with `-o` keeps them");
-        return false;
-    }
-    ConstantContext context = {&reader->graph->arena, reader->diags, reader->graph, .work = &reader->work};
-    return constant_value(&context, expr, value);
-}
 
 static bool read_parameter(Reader *reader, const Expr *expr, Val *value)
 {
@@ -57,7 +41,9 @@ static bool read_attribute(Reader *reader, const Expr *expr, Val *value)
         return reader_nested(reader, expr, value);
     if (expr->kind == EXPR_LIST && expr->first && expr->first->kind == EXPR_GRAPH)
         return read_graphs(reader, expr, value);
-    return expr->kind == EXPR_DOLLAR ? read_parameter(reader, expr, value) : reader_plain_value(reader, expr, value);
+    if (expr->kind == EXPR_DOLLAR)
+        return read_parameter(reader, expr, value);
+    return reader_plain_value(reader, expr, value);
 }
 
 /* An upper-case word is a value's name if there is such a value, or if it is typed as a new input is. */
@@ -142,11 +128,13 @@ static bool apply_type(Reader *reader, const Expr *typed, Val *value)
 /* Replaces the values of an expression's children by its own. */
 static bool combine(Reader *reader, const Expr *expr, uint32_t output_count)
 {
-    if (expr->kind != EXPR_TERM) {
-        Val *value = &vec_last(&reader->values);
-        return expr->kind == EXPR_KEY ||
-               (expr->kind == EXPR_OUTPUT ? select_output(reader, expr, value) : apply_type(reader, expr, value));
-    }
+    if (expr->kind == EXPR_KEY)
+        return true;
+    if (expr->kind == EXPR_OUTPUT)
+        return select_output(reader, expr, &vec_last(&reader->values));
+    if (expr->kind == EXPR_TYPED)
+        return apply_type(reader, expr, &vec_last(&reader->values));
+    assert(expr->kind == EXPR_TERM && reader->values.count >= expr->count);
     reader->values.count -= expr->count;
     NodeId node =
         reader_node(reader, expr, expr->count ? reader->values.items + reader->values.count : NULL, output_count);

@@ -61,6 +61,8 @@ bool reader_define(Reader *reader, Scope *scope, const Expr *name, NodeId value)
 /* The value as the current graph sees it. Among bare terms, a new name is a new input. */
 NodeId reader_variable(Reader *reader, const Expr *name);
 bool reader_type(Reader *reader, const Expr *expr, const Type **type);
+/* A literal or a constant expression: no node. */
+bool reader_plain_value(Reader *reader, const Expr *expr, Val *value);
 /* Says that the value has this type. */
 bool reader_declare(Reader *reader, NodeId value, const Type *type, Span span);
 
@@ -74,12 +76,12 @@ void reader_mark_vague(Reader *reader, NodeId constant, Vagueness vagueness);
 
 /* read_term.c */
 
-bool reader_plain_value(Reader *reader, const Expr *expr, Val *value);
 /* A node, a literal, a tensor or `none`. `output_count` is that of the outermost node, or 0. */
 bool reader_term(Reader *reader, const Expr *expr, uint32_t output_count, Val *value);
 
 /* read.c */
 
+/* A graph that is an attribute. This is the one function through which reading recurses. */
 bool reader_nested(Reader *reader, const Expr *expr, Val *value);
 
 static inline bool reader_failed(Reader *reader, Span span, const char *message)

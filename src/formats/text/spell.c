@@ -38,7 +38,10 @@ void spell_quoted_name(Writer *out, Str name)
 
 void spell_name(Writer *out, Str name)
 {
-    (spell_is_word(name) ? writer_str : spell_quoted_name)(out, name);
+    if (spell_is_word(name))
+        writer_str(out, name);
+    else
+        spell_quoted_name(out, name);
 }
 
 void spell_operator(Writer *out, Str name)
@@ -77,7 +80,9 @@ void spell_key(Writer *out, const char *key)
 static void shortest_digits(char *text, size_t size, double number, DType dtype)
 {
     /* Any decimal of up to `safe` digits survives a round trip, so if a shorter one fits, "%g" finds it there. */
-    int safe = dtype == DTYPE_F16 || dtype == DTYPE_BF16 || fabs(number) < 1e-37 ? 1 : dtype == DTYPE_F32 ? 6 : 15;
+    int safe = dtype == DTYPE_F32 ? 6 : 15;
+    if (dtype == DTYPE_F16 || dtype == DTYPE_BF16 || fabs(number) < 1e-37)
+        safe = 1;
     for (int digits = safe; digits <= 17; digits++) {
         snprintf(text, size, "%.*g", digits, number);
         if (dtype_round(dtype, strtod(text, NULL)) == number)
@@ -89,8 +94,12 @@ static void shortest_digits(char *text, size_t size, double number, DType dtype)
 
 static void spell_float(Writer *out, double number, DType dtype)
 {
-    if (!isfinite(number)) {
-        writer_text(out, isnan(number) ? "nan" : number < 0 ? "-inf" : "inf");
+    if (isnan(number)) {
+        writer_text(out, "nan");
+        return;
+    }
+    if (isinf(number)) {
+        writer_text(out, number < 0 ? "-inf" : "inf");
         return;
     }
     char text[40];
@@ -153,12 +162,16 @@ bool spell_is_natural(const Graph *graph, const Tensor *tensor)
 
 void spell_elements(const ValuePrinter *value_printer, const Tensor *tensor)
 {
-    writer_text(value_printer->out, tensor->rank ? "[" : "");
+    if (tensor->rank == 0) {
+        spell_value(value_printer, val_of_element(tensor, 0));
+        return;
+    }
+    writer_char(value_printer->out, '[');
     for (size_t i = 0; i < tensor->count; i++) {
-        writer_text(value_printer->out, i ? ", " : "");
+        spell_comma(value_printer->out, i);
         spell_value(value_printer, val_of_element(tensor, i));
     }
-    writer_text(value_printer->out, tensor->rank ? "]" : "");
+    writer_char(value_printer->out, ']');
 }
 
 void spell_tensor(const ValuePrinter *value_printer, const Tensor *tensor)
@@ -188,36 +201,48 @@ static void spell_node(const ValuePrinter *value_printer, NodeId value)
     NodeId node = graph_producer(graph, value);
     if (graph_name(graph, value).length) {
         spell_name(value_printer->out, graph_name(graph, value));
+    } else if (tensor && spell_is_natural(graph, tensor)) {
+        spell_elements(value_printer, tensor);
     } else if (tensor) {
-        (spell_is_natural(graph, tensor) ? spell_elements : spell_tensor)(value_printer, tensor);
+        spell_tensor(value_printer, tensor);
     } else {
         spell_operator(value_printer->out, graph_op_of(graph, node)->name);
-        writer_text(value_printer->out, graph_arity(graph, node) ? "(...)" : "");
+        if (graph_arity(graph, node))
+            writer_text(value_printer->out, "(...)");
         if (node != value)
             writer_printf(value_printer->out, ".%u", graph_output_index(graph, value));
     }
 }
 
-static void spell_items(const ValuePrinter *value_printer, Val list)
+static void spell_list(const ValuePrinter *value_printer, Val list)
 {
-    writer_char(value_printer->out, list.kind == VAL_LIST ? '[' : '(');
+    writer_char(value_printer->out, '[');
     for (uint32_t i = 0; i < list.count; i++) {
-        writer_text(value_printer->out, i ? ", " : "");
-        if (list.kind == VAL_ATTRS) {
-            spell_key(value_printer->out, list.attrs[i].name);
-            writer_char(value_printer->out, '=');
-        }
-        spell_value(value_printer, list.kind == VAL_LIST ? list.items[i] : list.attrs[i].value);
+        spell_comma(value_printer->out, i);
+        spell_value(value_printer, list.items[i]);
     }
-    writer_char(value_printer->out, list.kind == VAL_LIST ? ']' : ')');
+    writer_char(value_printer->out, ']');
+}
+
+static void spell_attrs(const ValuePrinter *value_printer, Val attrs)
+{
+    writer_char(value_printer->out, '(');
+    for (uint32_t i = 0; i < attrs.count; i++) {
+        spell_comma(value_printer->out, i);
+        spell_key(value_printer->out, attrs.attrs[i].name);
+        writer_char(value_printer->out, '=');
+        spell_value(value_printer, attrs.attrs[i].value);
+    }
+    writer_char(value_printer->out, ')');
 }
 
 void spell_value(const ValuePrinter *value_printer, Val value)
 {
     Writer *out = value_printer->out;
     const Graph *graph = value_printer->graph;
-    bool needs_graph = value.kind == VAL_DIM || value.kind == VAL_NODE;
-    switch (needs_graph && !graph ? VAL_UNKNOWN : value.kind) {
+    if (!graph && (value.kind == VAL_DIM || value.kind == VAL_NODE))
+        value = UNKNOWN;
+    switch (value.kind) {
     case VAL_NONE: writer_text(out, "none"); break;
     case VAL_UNKNOWN: writer_text(out, "unknown"); break;
     case VAL_BOOL: writer_text(out, value.integer ? "true" : "false"); break;
@@ -227,8 +252,8 @@ void spell_value(const ValuePrinter *value_printer, Val value)
     case VAL_FLOAT: spell_float(out, value.real, (DType)value.count); break;
     case VAL_STRING: spell_quoted(out, val_text(value), '"'); break;
     case VAL_DTYPE: writer_text(out, dtype_name((DType)value.integer)); break;
-    case VAL_LIST:
-    case VAL_ATTRS: spell_items(value_printer, value); break;
+    case VAL_LIST: spell_list(value_printer, value); break;
+    case VAL_ATTRS: spell_attrs(value_printer, value); break;
     case VAL_DIM: spell_dim(out, graph->dims, value.integer); break;
     case VAL_TYPE: spell_type(out, graph ? graph->dims : NULL, value.type); break;
     case VAL_TENSOR: spell_tensor(value_printer, value.tensor); break;

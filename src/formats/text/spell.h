@@ -13,6 +13,13 @@ typedef struct ValuePrinter {
     bool elide;
 } ValuePrinter;
 
+/* What stands before the item of a list that has this index. */
+static inline void spell_comma(Writer *out, size_t index)
+{
+    if (index > 0)
+        writer_bytes(out, ", ", 2);
+}
+
 /* Between two `quote` characters, with escapes for those, for control codes and for what is not UTF-8. */
 void spell_quoted(Writer *out, Str text, char quote);
 /* Whether a value's name needs no quotes. An upper-case one is bare only in a `graph`. */

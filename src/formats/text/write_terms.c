@@ -27,7 +27,8 @@ static const char *gather(Graph *graph, Impurity *impurities, NodeId node, bool 
             return repeats;
         if (is_ordered && part->first < whole->last)
             return reorders;
-        whole->first = whole->first ? whole->first : part->first;
+        if (!whole->first)
+            whole->first = part->first;
         whole->last = part->last;
     }
     return NULL;
@@ -39,13 +40,16 @@ static const char *impure_obstacle(Graph *graph, bool has_effects)
     const char *obstacle = NULL;
     uint32_t place = 0;
     graph_each_node (node, graph, MAIN_REGION) {
-        obstacle = obstacle ? obstacle : gather(graph, impurities, node, has_effects);
+        if (!obstacle)
+            obstacle = gather(graph, impurities, node, has_effects);
         if (is_impure(graph, node)) {
             impurities[node].last = ++place;
-            impurities[node].first = impurities[node].first ? impurities[node].first : place;
+            if (!impurities[node].first)
+                impurities[node].first = place;
         }
     }
-    obstacle = obstacle ? obstacle : gather(graph, impurities, graph_region(graph, MAIN_REGION)->result, has_effects);
+    if (!obstacle)
+        obstacle = gather(graph, impurities, graph_region(graph, MAIN_REGION)->result, has_effects);
     graph_each_node (node, graph, MAIN_REGION)
         if (has_effects && !obstacle && impurities[node].first && !impurities[node].reads)
             obstacle = drops;
@@ -110,8 +114,10 @@ static Tower *find_towers(const Graph *graph)
         if (graph_arity(graph, node) != 1 || !operand || graph_has(graph, node, NODE_ATTRS) ||
             graph_constant(graph, operand))
             continue;
-        bool continues = towers[operand].length && graph_op(graph, operand) == graph_op(graph, node);
-        towers[node] = continues ? (Tower){towers[operand].length + 1, towers[operand].base} : (Tower){1, operand};
+        if (towers[operand].length && graph_op(graph, operand) == graph_op(graph, node))
+            towers[node] = (Tower){towers[operand].length + 1, towers[operand].base};
+        else
+            towers[node] = (Tower){1, operand};
     }
     return towers;
 }

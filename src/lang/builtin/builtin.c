@@ -1,5 +1,7 @@
 #include "lang/builtin/builtin.h"
 
+#include "lang/arity.h"
+
 static const Builtin *const families[] = {builtin_facts, builtin_lists, builtin_lookups, builtin_numbers,
                                           builtin_places};
 
@@ -23,12 +25,7 @@ bool builtin_check_count(const Expr *call, uint32_t least, uint32_t most, Diags 
 {
     if (call->count >= least && call->count <= most)
         return true;
-    uint32_t bound = call->count < least ? least : most;
-    diag_error(diags, call->span, "`%.*s` takes %s%u argument%s, not %u", STR_ARG(call->name),
-               least == most         ? ""
-               : call->count < least ? "at least "
-                                     : "at most ",
-               bound, bound == 1 ? "" : "s", call->count);
+    arity_report(diags, call->span, call->name, "argument", least, most, call->count);
     diag_help(diags, call->count < least ? "add what is missing" : "remove what is too much");
     return false;
 }

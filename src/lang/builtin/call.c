@@ -27,17 +27,21 @@ Val call_misuse(Call *call, const char *wanted, Val found)
 
 Tensor *call_tensor(const Call *call, Val value)
 {
-    return value.kind == VAL_TENSOR ? value.tensor
-           : value.kind == VAL_NODE ? graph_constant(call->graph, value.id)
-                                    : NULL;
+    if (value.kind == VAL_TENSOR)
+        return value.tensor;
+    if (value.kind == VAL_NODE)
+        return graph_constant(call->graph, value.id);
+    return NULL;
 }
 
 Val call_scalar(const Call *call, Val value)
 {
     const Tensor *tensor = call_tensor(call, value);
-    if (tensor)
-        return tensor->rank ? value : val_of_element(tensor, 0);
-    return value.kind == VAL_NODE ? UNKNOWN : value;
+    if (tensor && tensor->rank == 0)
+        return val_of_element(tensor, 0);
+    if (!tensor && value.kind == VAL_NODE)
+        return UNKNOWN;
+    return value;
 }
 
 static bool expect(Call *call, Val value, bool fits, const char *wanted)

@@ -69,4 +69,11 @@ bool call_is_close(Call *call, double number, double wanted, double tolerance);
 /* Room for a new list, not cleared; NULL after a fault. */
 Val *call_items(Call *call, size_t count);
 
+/* A new list, whose `*items` the caller fills in. After a fault it is unknown, and its count is 0. */
+static inline Val call_new_list(Call *call, size_t count, Val **items)
+{
+    *items = call_items(call, count);
+    return *items ? val_list(*items, count) : UNKNOWN;
+}
+
 #endif

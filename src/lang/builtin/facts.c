@@ -14,21 +14,25 @@ static const Type *type_of(Call *call, Val value)
         return type_tensor(call->arena, DTYPE_UNKNOWN, 0, NULL);
     if (value.kind == VAL_TYPE)
         return value.type;
-    return value.kind != VAL_OP && call_node(call, &value) ? graph_type(call->graph, value.id) : NULL;
+    if (value.kind == VAL_OP || !call_node(call, &value))
+        return NULL;
+    return graph_type(call->graph, value.id);
 }
 
 static Val list_of_dims(Call *call, const Dim *dims, size_t count)
 {
-    Val *items = call_items(call, count);
-    for (size_t i = 0; items && i < count; i++)
+    Val *items, list = call_new_list(call, count, &items);
+    for (uint32_t i = 0; i < list.count; i++)
         items[i] = val_dim(dims[i]);
-    return items ? val_list(items, count) : UNKNOWN;
+    return list;
 }
 
 static Val shape(Call *call)
 {
     const Type *type = type_of(call, call->args[0]);
-    return type_rank(type) == RANK_UNKNOWN ? UNKNOWN : list_of_dims(call, type->dims, (size_t)type->rank);
+    if (type_rank(type) == RANK_UNKNOWN)
+        return UNKNOWN;
+    return list_of_dims(call, type->dims, (size_t)type->rank);
 }
 
 static Val rank(Call *call)
@@ -45,9 +49,11 @@ static Val dtype(Call *call)
 static Val size(Call *call)
 {
     Val dims = shape(call), total = val_int(1);
-    for (uint32_t i = 0; dims.kind == VAL_LIST && i < dims.count; i++)
+    if (dims.kind != VAL_LIST)
+        return UNKNOWN;
+    for (uint32_t i = 0; i < dims.count; i++)
         total = operators_binary(call, BINARY_MULTIPLY, total, dims.items[i]);
-    return dims.kind == VAL_LIST ? total : UNKNOWN;
+    return total;
 }
 
 /* What inference has followed of a value that is not constant. */
@@ -58,15 +64,19 @@ static Val contents(Call *call, const Type *type)
     Val list = list_of_dims(call, type->contents, (size_t)type_count(type));
     for (uint32_t i = 0; type->dtype == DTYPE_BOOL && i < list.count; i++)
         ((Val *)list.items)[i] = list.items[i].kind == VAL_INT ? val_bool(list.items[i].integer) : UNKNOWN;
-    return type->rank || !list.count ? list : list.items[0];
+    if (type->rank == 0 && list.count)
+        return list.items[0];
+    return list;
 }
 
 static Val value(Call *call)
 {
     Val given = call->args[0];
     const Tensor *tensor = call_tensor(call, given);
+    if (!tensor && given.kind == VAL_NODE)
+        return contents(call, graph_type(call->graph, given.id));
     if (!tensor)
-        return given.kind == VAL_NODE ? contents(call, graph_type(call->graph, given.id)) : given;
+        return given;
     if (!tensor->rank)
         return call_scalar(call, given);
     return call_list(call, &given) ? given : UNKNOWN;
@@ -89,8 +99,9 @@ static Val uniform(Call *call)
     if (!tensor || !dtype_is_numeric(tensor->dtype))
         return UNKNOWN;
     size_t width = dtype_bits(tensor->dtype) / 8;
-    bool same = tensor->count && memcmp(tensor->data, (char *)tensor->data + width, tensor->size - width) == 0;
-    return same ? val_of_element(tensor, 0) : NONE;
+    if (!tensor->count || memcmp(tensor->data, (char *)tensor->data + width, tensor->size - width) != 0)
+        return NONE;
+    return val_of_element(tensor, 0);
 }
 
 static Val is_finite(Call *call)
@@ -108,7 +119,9 @@ static Val is_finite(Call *call)
 /* A dtype, or a value's. */
 static DType dtype_argument(Call *call)
 {
-    return call->args[0].kind == VAL_DTYPE ? (DType)call->args[0].integer : type_dtype(type_of(call, call->args[0]));
+    if (call->args[0].kind == VAL_DTYPE)
+        return (DType)call->args[0].integer;
+    return type_dtype(type_of(call, call->args[0]));
 }
 
 static Val is_float(Call *call)
@@ -147,11 +160,15 @@ static bool fill(Call *call, Tensor *made, Val items, size_t *next, unsigned dep
 /* Eight elements end on a byte whatever their width, and the rest are copies of those. */
 static bool fill_with_one(Call *call, Tensor *made, Val item)
 {
-    size_t stored = made->count % 8 && dtype_bits(made->dtype) % 8 ? made->count : MIN(made->count, 8);
+    size_t stored = MIN(made->count, 8);
+    if (made->count % 8 && dtype_bits(made->dtype) % 8)
+        stored = made->count;
     for (size_t i = 0, next = 0; i < stored; i++)
         if (!fill(call, made, item, &next, 0) || next != i + 1)
             return false;
-    for (size_t done = stored < made->count ? dtype_bits(made->dtype) : made->size; done < made->size; done *= 2)
+    if (stored == made->count)
+        return true;
+    for (size_t done = dtype_bits(made->dtype); done < made->size; done *= 2)
         memcpy((char *)made->data + done, made->data, MIN(done, made->size - done));
     return true;
 }
@@ -183,11 +200,15 @@ static Val tensor(Call *call)
     if (type.kind != VAL_TYPE && type.kind != VAL_DTYPE)
         return call_misuse(call, "a type", type);
     int64_t nesting[MAX_LIST_NESTING];
-    const int64_t *dims = type.kind == VAL_TYPE ? type.type->dims : nesting;
-    uint32_t axes = type.kind == VAL_TYPE ? (uint32_t)type.type->rank : 0;
-    for (Val inner = items; type.kind == VAL_DTYPE && inner.kind == VAL_LIST && axes < MAX_LIST_NESTING;
-         inner = inner.count ? inner.items[0] : NONE)
-        nesting[axes++] = inner.count;
+    const int64_t *dims = nesting;
+    uint32_t axes = 0;
+    if (type.kind == VAL_TYPE) {
+        dims = type.type->dims;
+        axes = (uint32_t)type.type->rank;
+    } else {
+        for (Val inner = items; inner.kind == VAL_LIST && axes < MAX_LIST_NESTING; inner = val_first(inner))
+            nesting[axes++] = inner.count;
+    }
     DType element = dtype_argument(call);
     size_t count, bytes;
     if (!element || !tensor_measure(element, axes, dims, &count, &bytes) || bytes > MAX_TENSOR_BYTES)

@@ -7,7 +7,9 @@
 static Val length(Call *call)
 {
     Val list = call->args[0];
-    return list.kind == VAL_STRING || list.kind == VAL_ATTRS || call_list(call, &list) ? val_int(list.count) : UNKNOWN;
+    if (list.kind != VAL_STRING && list.kind != VAL_ATTRS && !call_list(call, &list))
+        return UNKNOWN;
+    return val_int(list.count);
 }
 
 static Val range(Call *call)
@@ -22,13 +24,15 @@ static Val range(Call *call)
     uint64_t start = (uint64_t)bounds[0].integer, end = (uint64_t)bounds[1].integer, step = (uint64_t)bounds[2].integer;
     if (step == 0)
         return call_fail(call, "a range has a step of zero");
-    bool down = bounds[2].integer < 0;
-    bool empty = down ? bounds[0].integer <= bounds[1].integer : bounds[0].integer >= bounds[1].integer;
-    size_t count = empty ? 0 : down ? (start - end - 1) / -step + 1 : (end - start - 1) / step + 1;
-    Val *items = call_items(call, count);
-    for (size_t i = 0; items && i < count; i++)
+    size_t count = 0;
+    if (bounds[2].integer > 0 && bounds[0].integer < bounds[1].integer)
+        count = (end - start - 1) / step + 1;
+    if (bounds[2].integer < 0 && bounds[0].integer > bounds[1].integer)
+        count = (start - end - 1) / -step + 1;
+    Val *items, list = call_new_list(call, count, &items);
+    for (uint32_t i = 0; i < list.count; i++)
         items[i] = val_int((int64_t)(start + i * step));
-    return items ? val_list(items, count) : UNKNOWN;
+    return list;
 }
 
 static Val zip(Call *call)
@@ -41,16 +45,18 @@ static Val zip(Call *call)
         count = MIN(count, lists[i].count);
     }
     Val *rows = call_items(call, (size_t)count * (call->count + 1));
-    for (uint32_t row = 0; rows && row < count; row++) {
+    if (!rows)
+        return UNKNOWN;
+    for (uint32_t row = 0; row < count; row++) {
         Val *items = rows + count + (size_t)row * call->count;
         for (uint32_t i = 0; i < call->count; i++)
             items[i] = lists[i].items[row];
         rows[row] = val_list(items, call->count);
     }
-    return rows ? val_list(rows, count) : UNKNOWN;
+    return val_list(rows, count);
 }
 
-static Val extreme(Call *call, Binary at_min_as_good)
+static Val extreme(Call *call, Binary is_no_worse)
 {
     Val list = call->count == 1 ? call->args[0] : val_list(call->args, call->count);
     if (!call_list(call, &list))
@@ -60,9 +66,9 @@ static Val extreme(Call *call, Binary at_min_as_good)
     Val best = call_scalar(call, list.items[0]);
     for (uint32_t i = 1; i < list.count; i++) {
         Val item = call_scalar(call, list.items[i]);
-        if (is_true(operators_binary(call, at_min_as_good, best, item)))
+        if (is_true(operators_binary(call, is_no_worse, best, item)))
             continue;
-        if (!is_true(operators_binary(call, at_min_as_good, item, best)))
+        if (!is_true(operators_binary(call, is_no_worse, item, best)))
             return UNKNOWN;
         best = item;
     }
@@ -148,10 +154,10 @@ static Val sorted(Call *call)
             return UNKNOWN;
     }
     qsort(ranked, list.count, sizeof *ranked, compare_ranked);
-    Val *items = call_items(call, list.count);
-    for (uint32_t i = 0; items && i < list.count; i++)
+    Val *items, result = call_new_list(call, list.count, &items);
+    for (uint32_t i = 0; i < result.count; i++)
         items[i] = list.items[ranked[i].index];
-    return items ? val_list(items, list.count) : UNKNOWN;
+    return result;
 }
 
 static Val reversed(Call *call)
@@ -166,8 +172,10 @@ static Val index_of(Call *call)
         return UNKNOWN;
     for (uint32_t i = 0; i < list.count; i++) {
         Val equal = operators_equal(call, list.items[i], call->args[1]);
+        if (is_true(equal))
+            return val_int(i);
         if (!is_false(equal))
-            return is_true(equal) ? val_int(i) : UNKNOWN;
+            return UNKNOWN;
     }
     return call_fail(call, "the item is not in the list");
 }

@@ -10,7 +10,9 @@
 static NodeId attached_subject(Call *call)
 {
     Val value = call->args[0];
-    return call_node(call, &value) && graph_has(call->graph, value.id, NODE_ATTACHED) ? value.id : NO_NODE;
+    if (!call_node(call, &value) || !graph_has(call->graph, value.id, NODE_ATTACHED))
+        return NO_NODE;
+    return value.id;
 }
 
 static Val find_sizes(Call *call, SizeSource source)
@@ -25,7 +27,9 @@ static Val find_sizes(Call *call, SizeSource source)
             return UNKNOWN;
         dims[i] = sizes.items[i].integer;
     }
-    return sizes.count ? val_node(size_index_find(call->graph, source, value, dims, sizes.count)) : NONE;
+    if (!sizes.count)
+        return NONE;
+    return val_node(size_index_find(call->graph, source, value, dims, sizes.count));
 }
 
 static Val first_holding(Call *call)
@@ -117,7 +121,9 @@ static Val input_at(Call *call)
 static NodeId link_below(Call *call, NodeId node)
 {
     Graph *graph = call->graph;
-    NodeId below = graph_op(graph, node) >= OP_FIRST ? graph_operand(graph, node, 0) : NO_NODE;
+    if (graph_op(graph, node) < OP_FIRST)
+        return NO_NODE;
+    NodeId below = graph_operand(graph, node, 0);
     bool is_link = below && graph_op(graph, below) == graph_op(graph, node) &&
                    equal_arity(graph, below) == equal_arity(graph, node) && graph_use_count(graph, below) == 1;
     return is_link ? below : NO_NODE;

@@ -62,7 +62,9 @@ static Val bit_xor(Call *call)
 static Val bit_not(Call *call)
 {
     Val a = call->args[0];
-    return integers_convert(call, &a) ? integers_result(call, wide_not(integers_widen(a)), a, a) : UNKNOWN;
+    if (!integers_convert(call, &a))
+        return UNKNOWN;
+    return integers_result(call, wide_not(integers_widen(a)), a, a);
 }
 
 /* A count beyond 64 bits does what the largest within them does. */
@@ -132,7 +134,9 @@ static Val binary_logarithm(Call *call)
         return UNKNOWN;
     if (!is_positive.integer)
         return call_fail(call, "the logarithm of a number that is not positive");
-    return a.kind == VAL_FLOAT ? val_float(log2(a.real)) : val_int(wide_length(integers_widen(a)) - 1);
+    if (a.kind == VAL_FLOAT)
+        return val_float(log2(a.real));
+    return val_int(wide_length(integers_widen(a)) - 1);
 }
 
 static Val absolute(Call *call)
@@ -140,7 +144,9 @@ static Val absolute(Call *call)
     Val negative = operators_binary(call, BINARY_LESS, call->args[0], val_int(0));
     if (negative.kind != VAL_BOOL)
         return UNKNOWN;
-    return negative.integer ? operators_negate(call, call->args[0]) : call_scalar(call, call->args[0]);
+    if (negative.integer)
+        return operators_negate(call, call->args[0]);
+    return call_scalar(call, call->args[0]);
 }
 
 static Val square_root(Call *call)
@@ -148,7 +154,9 @@ static Val square_root(Call *call)
     double a;
     if (!real_argument(call, 0, &a))
         return UNKNOWN;
-    return a < 0 ? call_fail(call, "the square root of a negative number") : val_float(sqrt(a));
+    if (a < 0)
+        return call_fail(call, "the square root of a negative number");
+    return val_float(sqrt(a));
 }
 
 static Val power(Call *call)
@@ -157,7 +165,9 @@ static Val power(Call *call)
     if (!real_argument(call, 0, &base) || !real_argument(call, 1, &exponent))
         return UNKNOWN;
     double result = pow(base, exponent);
-    return isfinite(result) ? val_float(result) : call_fail(call, "a power is not a finite number");
+    if (!isfinite(result))
+        return call_fail(call, "a power is not a finite number");
+    return val_float(result);
 }
 
 static Val to_float(Call *call)
@@ -195,8 +205,9 @@ static Val close_to(Call *call)
 static Val affix(Call *call, bool (*test)(Str, Str))
 {
     Val text = call->args[0], part = call->args[1];
-    return call_string(call, &text) && call_string(call, &part) ? val_bool(test(val_text(text), val_text(part)))
-                                                                : UNKNOWN;
+    if (!call_string(call, &text) || !call_string(call, &part))
+        return UNKNOWN;
+    return val_bool(test(val_text(text), val_text(part)));
 }
 
 static Val starts_with(Call *call)

@@ -9,17 +9,24 @@ static Val float_arithmetic(Call *call, Binary binary, double a, double b)
 {
     if (b == 0 && (binary == BINARY_DIVIDE || binary == BINARY_REMAINDER))
         return call_fail(call, "division by zero");
-    double result = binary == BINARY_ADD        ? a + b
-                    : binary == BINARY_SUBTRACT ? a - b
-                    : binary == BINARY_MULTIPLY ? a * b
-                    : binary == BINARY_DIVIDE   ? a / b
-                                                : fmod(a, b);
-    return isinf(result) && isfinite(a) && isfinite(b) ? call_fail(call, "float overflow") : val_float(result);
+    double result;
+    switch (binary) {
+    case BINARY_ADD: result = a + b; break;
+    case BINARY_SUBTRACT: result = a - b; break;
+    case BINARY_MULTIPLY: result = a * b; break;
+    case BINARY_DIVIDE: result = a / b; break;
+    default: result = fmod(a, b); break;
+    }
+    if (isinf(result) && isfinite(a) && isfinite(b))
+        return call_fail(call, "float overflow");
+    return val_float(result);
 }
 
 static Dim as_dim(Val number)
 {
-    return number.kind == VAL_DIM ? number.integer : number.kind == VAL_INT ? dim_of(number.integer) : DIM_UNKNOWN;
+    if (number.kind == VAL_DIM)
+        return number.integer;
+    return number.kind == VAL_INT ? dim_of(number.integer) : DIM_UNKNOWN;
 }
 
 static Val dim_arithmetic(Call *call, Binary binary, Dim a, Dim b)
@@ -36,20 +43,26 @@ static Val dim_arithmetic(Call *call, Binary binary, Dim a, Dim b)
     }
 }
 
-static Val concatenate(Call *call, Val a, Val b)
+static Val join_strings(Call *call, Val a, Val b)
 {
-    if (a.kind == VAL_STRING) {
-        if (!call_string(call, &b) || !call_items(call, ((size_t)a.count + b.count) / sizeof(Val)))
-            return UNKNOWN;
-        char *text = arena_new(call->arena, char, (size_t)a.count + b.count);
-        for (uint32_t i = 0; i < a.count + b.count; i++)
-            text[i] = *(i < a.count ? &a.text[i] : &b.text[i - a.count]);
-        return val_string((Str){text, a.count + b.count});
-    }
-    Val *items = call_list(call, &a) && call_list(call, &b) ? call_items(call, (size_t)a.count + b.count) : NULL;
-    for (uint32_t i = 0; items && i < a.count + b.count; i++)
+    if (!call_string(call, &b) || !call_items(call, ((size_t)a.count + b.count) / sizeof(Val)))
+        return UNKNOWN;
+    char *text = arena_new(call->arena, char, (size_t)a.count + b.count);
+    if (a.count)
+        memcpy(text, a.text, a.count);
+    if (b.count)
+        memcpy(text + a.count, b.text, b.count);
+    return val_string((Str){text, a.count + b.count});
+}
+
+static Val join_lists(Call *call, Val a, Val b)
+{
+    if (!call_list(call, &a) || !call_list(call, &b))
+        return UNKNOWN;
+    Val *items, list = call_new_list(call, (size_t)a.count + b.count, &items);
+    for (uint32_t i = 0; i < list.count; i++)
         items[i] = i < a.count ? a.items[i] : b.items[i - a.count];
-    return items ? val_list(items, a.count + b.count) : UNKNOWN;
+    return list;
 }
 
 static Val repeat(Call *call, Val list, Val times)
@@ -57,10 +70,10 @@ static Val repeat(Call *call, Val list, Val times)
     if (!call_integer(call, &times))
         return UNKNOWN;
     uint64_t count = list.count * (uint64_t)MIN(MAX(times.integer, 0), MAX_LIST_ITEMS + 1);
-    Val *items = call_items(call, count);
-    for (size_t i = 0; items && i < count; i++)
+    Val *items, result = call_new_list(call, count, &items);
+    for (uint32_t i = 0; i < result.count; i++)
         items[i] = list.items[i % list.count];
-    return items ? val_list(items, count) : UNKNOWN;
+    return result;
 }
 
 /* A wide integer goes only with another integer. */
@@ -80,11 +93,13 @@ static Val arithmetic(Call *call, Binary binary, Val a, Val b)
     if (a.kind == VAL_INT && b.kind == VAL_INT)
         return integers_arithmetic(call, binary, a, b);
     if (binary == BINARY_ADD && a.kind == VAL_STRING)
-        return concatenate(call, a, b);
+        return join_strings(call, a, b);
     if (binary == BINARY_ADD && (a.kind == VAL_LIST || b.kind == VAL_LIST))
-        return concatenate(call, a, b);
-    if (binary == BINARY_MULTIPLY && (a.kind == VAL_LIST || b.kind == VAL_LIST))
-        return a.kind == VAL_LIST ? repeat(call, a, b) : repeat(call, b, a);
+        return join_lists(call, a, b);
+    if (binary == BINARY_MULTIPLY && a.kind == VAL_LIST)
+        return repeat(call, a, b);
+    if (binary == BINARY_MULTIPLY && b.kind == VAL_LIST)
+        return repeat(call, b, a);
     if (!two_numbers(call, &a, &b))
         return UNKNOWN;
     if (a.kind == VAL_DIM || b.kind == VAL_DIM)
@@ -108,14 +123,22 @@ static Val dim_less(const Call *call, Val a, Val b)
 {
     int64_t least, most;
     bound_difference(call, b, a, &least, &most);
-    return least > 0 ? val_bool(true) : most <= 0 ? val_bool(false) : UNKNOWN;
+    if (least > 0)
+        return val_bool(true);
+    if (most <= 0)
+        return val_bool(false);
+    return UNKNOWN;
 }
 
 static Val dim_equal(const Call *call, Val a, Val b)
 {
     int64_t least, most;
     bound_difference(call, a, b, &least, &most);
-    return least > 0 || most < 0 ? val_bool(false) : least == most ? val_bool(true) : UNKNOWN;
+    if (least > 0 || most < 0)
+        return val_bool(false);
+    if (least == most)
+        return val_bool(true);
+    return UNKNOWN;
 }
 
 static Val less(Call *call, Val a, Val b, bool or_equal)
@@ -133,7 +156,9 @@ static Val less(Call *call, Val a, Val b, bool or_equal)
 static Val wide_equal(Call *call, Val a, Val b)
 {
     int order;
-    return two_numbers(call, &a, &b) && integers_compare(call, a, b, &order) ? val_bool(order == 0) : UNKNOWN;
+    if (!two_numbers(call, &a, &b) || !integers_compare(call, a, b, &order))
+        return UNKNOWN;
+    return val_bool(order == 0);
 }
 
 static Val lists_equal(Call *call, Val a, Val b, unsigned depth);
@@ -151,8 +176,10 @@ static bool is_scalar_constant(const Call *call, Val value)
 
 static Val equal_at(Call *call, Val a, Val b, unsigned depth)
 {
-    if (a.kind == b.kind && (a.kind == VAL_INT || a.kind == VAL_DTYPE || a.kind == VAL_OP))
-        return val_bool(a.kind == VAL_OP ? a.id == b.id : a.integer == b.integer);
+    if (a.kind == b.kind && (a.kind == VAL_INT || a.kind == VAL_DTYPE))
+        return val_bool(a.integer == b.integer);
+    if (a.kind == VAL_OP && b.kind == VAL_OP)
+        return val_bool(a.id == b.id);
     if ((a.kind == VAL_DIM || a.kind == VAL_INT) && (b.kind == VAL_DIM || b.kind == VAL_INT))
         return dim_equal(call, a, b);
     if (a.kind == VAL_UNKNOWN || b.kind == VAL_UNKNOWN)
@@ -179,7 +206,9 @@ static Val equal_at(Call *call, Val a, Val b, unsigned depth)
         return UNKNOWN; /* neither `c == 0` nor `c != 0` says anything of a constant with many elements */
     if (a.kind == VAL_DIM || b.kind == VAL_DIM)
         return dim_equal(call, a, b);
-    return val_bool(val_is_number(a) && val_is_number(b) ? val_numbers_equal(a, b) : val_same(a, b));
+    if (val_is_number(a) && val_is_number(b))
+        return val_bool(val_numbers_equal(a, b));
+    return val_bool(val_same(a, b));
 }
 
 static bool is_listlike(const Call *call, Val value)
@@ -248,8 +277,9 @@ Val operators_negate(Call *call, Val a)
 {
     if (a.kind != VAL_WIDE && !call_number(call, &a))
         return UNKNOWN;
-    return a.kind == VAL_FLOAT ? val_stored_float(-a.real, (DType)a.count)
-                               : arithmetic(call, BINARY_SUBTRACT, val_int(0), a);
+    if (a.kind == VAL_FLOAT)
+        return val_stored_float(-a.real, (DType)a.count);
+    return arithmetic(call, BINARY_SUBTRACT, val_int(0), a);
 }
 
 Val operators_index(Call *call, Val list, Val index)
@@ -257,7 +287,9 @@ Val operators_index(Call *call, Val list, Val index)
     if (!call_list(call, &list) || !call_integer(call, &index))
         return UNKNOWN;
     int64_t at = index.integer < 0 ? index.integer + list.count : index.integer;
-    return at >= 0 && at < list.count ? list.items[at] : call_fail(call, "an index is out of range");
+    if (at < 0 || at >= list.count)
+        return call_fail(call, "an index is out of range");
+    return list.items[at];
 }
 
 static bool slice_bound(Call *call, Val bound, int64_t count, int64_t least, int64_t *at)
@@ -266,7 +298,10 @@ static bool slice_bound(Call *call, Val bound, int64_t count, int64_t least, int
         return true;
     if (!call_integer(call, &bound))
         return false;
-    *at = bound.integer < 0 ? MAX(bound.integer + count, least) : MIN(bound.integer, count + least);
+    if (bound.integer < 0)
+        *at = MAX(bound.integer + count, least);
+    else
+        *at = MIN(bound.integer, count + least);
     return true;
 }
 
@@ -278,15 +313,23 @@ Val operators_slice(Call *call, Val list, Val start, Val end, Val step)
         return UNKNOWN;
     if (step.integer == 0)
         return call_fail(call, "a slice has a step of zero");
-    int64_t count = list.count, stride = MAX(MIN(step.integer, count + 1), -count - 1), least = stride < 0 ? -1 : 0;
-    int64_t from = stride < 0 ? count - 1 : 0, to = stride < 0 ? -1 : count;
+    int64_t count = list.count, stride = MAX(MIN(step.integer, count + 1), -count - 1);
+    int64_t from = 0, to = count, direction = 1;
+    if (stride < 0) {
+        from = count - 1;
+        to = -1;
+        direction = -1;
+    }
+    int64_t least = MIN(direction, 0);
     if (!slice_bound(call, start, count, least, &from) || !slice_bound(call, end, count, least, &to))
         return UNKNOWN;
-    int64_t length = MAX((to - from + stride + (stride < 0 ? 1 : -1)) / stride, 0);
-    if (stride == 1 || length == 0)
-        return val_list(length ? list.items + from : NULL, (size_t)length);
-    Val *items = call_items(call, (size_t)length);
-    for (int64_t i = 0; items && i < length; i++)
+    int64_t length = MAX((to - from + stride - direction) / stride, 0);
+    if (length == 0)
+        return val_list(NULL, 0);
+    if (stride == 1)
+        return val_list(list.items + from, (size_t)length);
+    Val *items, result = call_new_list(call, (size_t)length, &items);
+    for (int64_t i = 0; i < result.count; i++)
         items[i] = list.items[from + i * stride];
-    return items ? val_list(items, (size_t)length) : UNKNOWN;
+    return result;
 }

@@ -16,10 +16,10 @@ static NodeId subject(Call *call)
 
 static Val list_of_nodes(Call *call, const NodeId *nodes, size_t count)
 {
-    Val *items = call_items(call, count);
-    for (size_t i = 0; items && i < count; i++)
+    Val *items, list = call_new_list(call, count, &items);
+    for (uint32_t i = 0; i < list.count; i++)
         items[i] = val_node(nodes[i]);
-    return items ? val_list(items, count) : UNKNOWN;
+    return list;
 }
 
 /* A captured value is also read wherever the value behind it is. */
@@ -62,19 +62,25 @@ static Val users(Call *call)
 static Val is_output(Call *call)
 {
     NodeId value = subject(call);
-    return value ? val_bool(graph_output_uses(call->graph, value) > 0) : UNKNOWN;
+    if (!value)
+        return UNKNOWN;
+    return val_bool(graph_output_uses(call->graph, value) > 0);
 }
 
 static Val name(Call *call)
 {
     NodeId value = subject(call);
-    return value ? val_string(graph_name(call->graph, graph_uncaptured(call->graph, value))) : UNKNOWN;
+    if (!value)
+        return UNKNOWN;
+    return val_string(graph_name(call->graph, graph_uncaptured(call->graph, value)));
 }
 
 static Val node_name(Call *call)
 {
     NodeId value = subject(call);
-    return value ? val_string(graph_extra(call->graph, graph_producer(call->graph, value))->node_name) : UNKNOWN;
+    if (!value)
+        return UNKNOWN;
+    return val_string(graph_extra(call->graph, graph_producer(call->graph, value))->node_name);
 }
 
 static Val parent(Call *call)
@@ -83,7 +89,9 @@ static Val parent(Call *call)
     if (!value || !graph_has(call->graph, value, NODE_ATTACHED))
         return UNKNOWN;
     const Region *region = graph_region_of(call->graph, value);
-    return region->kind == REGION_FUNCTION ? val_id(VAL_OP, region->function) : val_node(region->owner);
+    if (region->kind == REGION_FUNCTION)
+        return val_id(VAL_OP, region->function);
+    return val_node(region->owner);
 }
 
 static Val group_of(Call *call)
@@ -110,7 +118,9 @@ static Val operator_of(Call *call)
 static Val is_supported(Call *call)
 {
     Val op = operator_of(call);
-    return op.kind == VAL_UNKNOWN ? UNKNOWN : val_bool(op.kind == VAL_NONE || call_supports(call, op.id));
+    if (op.kind == VAL_UNKNOWN)
+        return UNKNOWN;
+    return val_bool(op.kind == VAL_NONE || call_supports(call, op.id));
 }
 
 static Val inputs(Call *call)
@@ -121,7 +131,9 @@ static Val inputs(Call *call)
     call_note_opened(call, node);
     size_t count = graph_op(call->graph, node) < OP_FIRST ? 0 : equal_arity(call->graph, node);
     const Val *kept = lists_of_inputs(call->graph, node);
-    return kept ? val_list(kept, count) : list_of_nodes(call, graph_operands(call->graph, node), count);
+    if (kept)
+        return val_list(kept, count);
+    return list_of_nodes(call, graph_operands(call->graph, node), count);
 }
 
 static Val outputs(Call *call)
@@ -152,31 +164,40 @@ static Val graph_inputs(Call *call)
     Val given = call->args[0];
     if (given.kind != VAL_REGION && !(subject(call) && graph_has(call->graph, given.id, NODE_ATTACHED)))
         return UNKNOWN;
-    const IdVec *values = given.kind == VAL_REGION ? &graph_region(call->graph, given.id)->inputs
-                                                   : &graph_region_of(call->graph, given.id)->inputs;
+    RegionId region = given.kind == VAL_REGION ? given.id : call->graph->infos[given.id].region;
+    const IdVec *values = &graph_region(call->graph, region)->inputs;
     size_t count = values->count;
     while (count && ports_is_thawed(call->graph, values->items[count - 1]))
         count--;
     return list_of_nodes(call, values->items, count);
 }
 
+/* False if the argument is unknown, or after a fault. */
+static bool is_graph_argument(Call *call)
+{
+    Val given = call->args[0];
+    if (given.kind != VAL_REGION && given.kind != VAL_UNKNOWN)
+        call_misuse(call, "a graph", given);
+    return given.kind == VAL_REGION;
+}
+
 /* The outer values that a nested graph reads. */
 static Val captures(Call *call)
 {
-    if (call->args[0].kind != VAL_REGION)
-        return call->args[0].kind == VAL_UNKNOWN ? UNKNOWN : call_misuse(call, "a graph", call->args[0]);
+    if (!is_graph_argument(call))
+        return UNKNOWN;
     const IdVec *inner = &graph_region(call->graph, call->args[0].id)->captures;
-    Val *items = call_items(call, inner->count);
-    for (size_t i = 0; items && i < inner->count; i++)
+    Val *items, list = call_new_list(call, inner->count, &items);
+    for (uint32_t i = 0; i < list.count; i++)
         items[i] = val_node(graph_operand(call->graph, inner->items[i], 0));
-    return items ? val_list(items, inner->count) : UNKNOWN;
+    return list;
 }
 
 /* Those of a nested graph that have an operator, in order. */
 static Val nodes(Call *call)
 {
-    if (call->args[0].kind != VAL_REGION)
-        return call->args[0].kind == VAL_UNKNOWN ? UNKNOWN : call_misuse(call, "a graph", call->args[0]);
+    if (!is_graph_argument(call))
+        return UNKNOWN;
     IdVec found = {0};
     graph_each_node (node, call->graph, call->args[0].id)
         if (graph_op(call->graph, node) >= OP_FIRST)
@@ -209,8 +230,9 @@ static Val opset(Call *call)
         return UNKNOWN;
     bool is_own = !val_text(domain).length;
     call->has_read_version |= is_own;
-    return val_int(is_own && call->assumed_version ? call->assumed_version
-                                                   : graph_domain_version(call->graph, val_text(domain)));
+    if (is_own && call->assumed_version)
+        return val_int(call->assumed_version);
+    return val_int(graph_domain_version(call->graph, val_text(domain)));
 }
 
 const Builtin builtin_places[] = {
