@@ -135,12 +135,6 @@ double memory_peak(Memory *memory, RegionId region)
     return frame.peak;
 }
 
-double memory_within(Memory *memory, NodeId node)
-{
-    vec_reserve(memory->graph->heap, &memory->unread, memory->graph->node_count);
-    return run_bodies(memory, node, 0);
-}
-
 void memory_free(Memory *memory)
 {
     vec_free(memory->graph->heap, &memory->unread);

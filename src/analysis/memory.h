@@ -30,8 +30,6 @@ bool memory_size(Graph *graph, NodeId value, const DimGuess *guess, double *byte
 /* What the value adds while it lives: nothing for a weight, or for what belongs to the node that runs its region. */
 double memory_of_value(const Memory *memory, NodeId value);
 double memory_peak(Memory *memory, RegionId region);
-/* The highest peak of the node's bodies. */
-double memory_within(Memory *memory, NodeId node);
 void memory_free(Memory *memory);
 
 #endif

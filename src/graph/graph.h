@@ -145,16 +145,16 @@ typedef struct Graph {
     NodeExtra *free_extras;
     IdVec spill; /* these two have no `count`: their runs say which items are in use */
     Vec(Use) uses;
-    IntMap capture_index;   /* (region, value) to a capture; entries may be stale */
-    IdVec dying, walk;      /* stacks: whoever pushes on one leaves it as it was */
-    IdVec *released;        /* if set, receives each value that loses a use */
-    Downstream *downstream; /* NULL until somebody asks */
+    IntMap capture_index; /* (region, value) to a capture; entries may be stale */
+    IdVec dying, walk;    /* stacks: whoever pushes on one leaves it as it was */
+    IdVec *released;      /* if set, receives each value that loses a use */
     uint32_t serials;
     uint64_t renumberings; /* how often positions were spread out again */
     size_t operator_count; /* attached, in all regions */
     RunPool spill_runs, use_runs;
     HostState host;
-    /* Made on demand while the graph is tracked, and then kept up to date. */
+    /* Made on demand while the graph is tracked, and then kept up to date by caches.h. */
+    Downstream *downstream;
     struct SizeIndex *size_index;
     struct Lists *lists;
     IntMap digests; /* of the structure below a value, by its serial */
@@ -233,8 +233,10 @@ static inline uint32_t graph_output_count(const Graph *graph, NodeId node)
 
 static inline NodeId graph_output(const Graph *graph, NodeId node, uint32_t index)
 {
-    assert(!index || graph->infos[node].extra);
-    return index ? graph->infos[node].extra->outputs[index] : node;
+    if (index == 0)
+        return node;
+    assert(index < graph_output_count(graph, node));
+    return graph->infos[node].extra->outputs[index];
 }
 
 /* The value that a capture stands for, through any nesting; any other value itself. */
@@ -304,6 +306,7 @@ NodeId graph_draft_like(Graph *graph, NodeId node, const NodeId *operands, uint3
 
 static inline NodeId graph_retain(Graph *graph, NodeId node)
 {
+    assert(node == NO_NODE || graph_op(graph, node) != OP_ABSENT); /* it has not been freed */
     graph->nodes[node].refs += node != NO_NODE;
     return node;
 }
@@ -312,6 +315,7 @@ void graph_free_node(Graph *graph, NodeId node);
 
 static inline void graph_release(Graph *graph, NodeId node)
 {
+    assert(node == NO_NODE || graph->nodes[node].refs > 0);
     if (node && --graph->nodes[node].refs == 0)
         graph_free_node(graph, node);
 }

@@ -10,11 +10,14 @@ void ports_add_outputs(Graph *graph, const NodeId *values, const RegionOutput *o
     const RegionOutput *old_outputs = region->outputs;
     uint32_t had = graph_arity(graph, old_result);
     NodeId *all = heap_new(graph->heap, NodeId, had + count);
-    for (uint32_t i = 0; i < had + count; i++)
-        all[i] = i < had ? graph_operand(graph, old_result, i) : values[i - had];
+    memcpy(all, graph_operands(graph, old_result), had * sizeof *all);
+    for (uint32_t i = 0; i < count; i++)
+        all[had + i] = values[i];
     graph_set_outputs(graph, MAIN_REGION, all, had + count);
-    for (uint32_t i = 0; i < had + count; i++)
-        region->outputs[i] = i < had ? old_outputs[i] : outputs[i - had];
+    for (uint32_t i = 0; i < had; i++)
+        region->outputs[i] = old_outputs[i];
+    for (uint32_t i = 0; i < count; i++)
+        region->outputs[had + i] = outputs[i];
     graph_unpin(graph, old_result);
     heap_free(graph->heap, all);
 }
@@ -39,11 +42,6 @@ void ports_thaw(Graph *graph, NodeId constant, uint32_t rule)
     succeed(graph, constant, input);
 }
 
-bool ports_is_thawed(const Graph *graph, NodeId input)
-{
-    return graph->infos[input].rule && graph_extra(graph, input)->initial;
-}
-
 /* What a rule has thawed comes back even if nothing reads it. */
 static void freeze(Graph *graph, NodeId input)
 {
@@ -62,7 +60,7 @@ uint64_t ports_freeze(Graph *graph, bool only_thawed)
     inputs->count = 0;
     for (size_t i = 0; i < had; i++) {
         NodeId input = inputs->items[i];
-        if (only_thawed ? ports_is_thawed(graph, input) : graph_extra(graph, input)->initial != NULL)
+        if (ports_is_thawed(graph, input) || (!only_thawed && graph_extra(graph, input)->initial))
             freeze(graph, input);
         else
             inputs->items[inputs->count++] = input;

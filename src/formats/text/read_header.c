@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "formats/text/reader.h"
+#include "lang/arity.h"
 
 enum { MAX_OUTPUTS = 1 << 20, MAX_UNWRITTEN_VALUES = 1 << 21 };
 
@@ -85,11 +86,18 @@ static bool check_input_count(Reader *reader, const Op *op, const Expr *term, ui
 {
     if (count >= op->min_inputs && count <= op->max_inputs)
         return true;
-    uint32_t limit = count < op->min_inputs ? op->min_inputs : op->max_inputs;
-    const char *bound = op->min_inputs == op->max_inputs ? "" : count < limit ? "at least " : "at most ";
-    diag_error(reader->diags, expr_head(term), "`%s` takes %s%u input%s, not %u", op->name.data, bound, limit,
-               limit == 1 ? "" : "s", count);
+    arity_report(reader->diags, expr_head(term), op->name, "input", op->min_inputs, op->max_inputs, count);
     return false;
+}
+
+/* An error in a test; in a file, which may come from a newer version of its dialect, a warning. */
+static void report_unknown(Reader *reader, Span span, const char *message, const Suggestion *suggestion)
+{
+    if (reader->side.strict)
+        diag_error(reader->diags, span, "%s", message);
+    else
+        diag_warning(reader->diags, span, "%s", message);
+    diag_suggest(reader->diags, suggestion);
 }
 
 static bool has_attribute(Reader *reader, const Op *op, Suggestion *key)
@@ -107,16 +115,18 @@ static bool has_attribute(Reader *reader, const Op *op, Suggestion *key)
 bool reader_check_operands(Reader *reader, OpId id, const Expr *term, uint32_t input_count)
 {
     const Op *op = &reader->graph->ops.ops.items[id];
-    if (op->flags & (reader->side.strict ? OP_DECLARED | OP_IN_DIALECT : OP_DECLARED) &&
-        !check_input_count(reader, op, term, input_count))
+    bool is_checked = op->flags & OP_DECLARED || (reader->side.strict && op->flags & OP_IN_DIALECT);
+    if (is_checked && !check_input_count(reader, op, term, input_count))
         return false;
-    for (const Expr *key = input_count < term->count ? term->first : NULL; key; key = key->next) {
+    if (input_count == term->count)
+        return true;
+    expr_each (key, term->first) {
         Suggestion suggestion = {.wrong = key->name};
         if (key->kind != EXPR_KEY || has_attribute(reader, op, &suggestion))
             continue;
-        (reader->side.strict ? diag_error : diag_warning)(reader->diags, expr_head(key), "`%s` has no attribute `%.*s`",
-                                                          op->name.data, STR_ARG(key->name));
-        diag_suggest(reader->diags, &suggestion);
+        const char *message =
+            arena_printf(&reader->scratch, "`%s` has no attribute `%.*s`", op->name.data, STR_ARG(key->name));
+        report_unknown(reader, expr_head(key), message, &suggestion);
     }
     return true;
 }
@@ -150,9 +160,8 @@ void reader_check_operators(Reader *reader)
             continue;
         Suggestion suggestion = {.wrong = op->name};
         graph->dialect->suggest_op(graph->dialect, &suggestion);
-        (reader->side.strict ? diag_error : diag_warning)(reader->diags, reader->first_reads.items[id],
-                                                          "%s has no operator `%s`", graph->dialect->name,
-                                                          op->name.data);
-        diag_suggest(reader->diags, &suggestion);
+        const char *message =
+            arena_printf(&reader->scratch, "%s has no operator `%s`", graph->dialect->name, op->name.data);
+        report_unknown(reader, reader->first_reads.items[id], message, &suggestion);
     }
 }

@@ -132,7 +132,8 @@ static bool claim(GraphWriter *writer, Str name, NodeId value)
         if (names_get(&outer->names, name))
             return false;
     uint32_t *owner = names_at(writer->graph->heap, &writer->taken->names, name);
-    *owner = *owner ? *owner : value;
+    if (!*owner)
+        *owner = value;
     return (*owner & ~(uint32_t)ALIAS_WRITTEN) == value;
 }
 
@@ -168,9 +169,11 @@ static void write_input(GraphWriter *writer, NodeId input)
 {
     const Tensor *initial = graph_extra(writer->graph, input)->initial;
     const Type *type = shown_type(writer, input);
+    if (!type && initial)
+        type = type_of_tensor(&writer->printer.arena, initial);
     choose_label(writer, input);
     print_label(&writer->printer, input);
-    write_annotation(writer, !type && initial ? type_of_tensor(&writer->printer.arena, initial) : type);
+    write_annotation(writer, type);
     if (initial) {
         writer_text(writer->out, " = ");
         spell_tensor(&writer->printer.value_printer, initial);
@@ -189,11 +192,11 @@ static void write_head(GraphWriter *writer, const Region *region)
         writer_text(out, "main");
     writer_char(out, '(');
     for (size_t i = 0; i < region->inputs.count; i++) {
-        writer_text(out, i ? ", " : "");
+        spell_comma(out, i);
         write_input(writer, region->inputs.items[i]);
     }
     for (uint32_t i = 0; i < region->parameter_count; i++) {
-        writer_text(out, i || region->inputs.count ? ", " : "");
+        spell_comma(out, region->inputs.count + i);
         spell_key(out, region->parameters[i].name);
         writer_char(out, '=');
         spell_value(&writer->printer.value_printer, region->parameters[i].value);
@@ -204,14 +207,14 @@ static void write_head(GraphWriter *writer, const Region *region)
 static void write_target(GraphWriter *writer, NodeId value)
 {
     const Graph *graph = writer->graph;
-    if (!graph->infos[value].name && !read_count(graph, value)) {
-        bool omitted = graph_extra(graph, value)->omitted;
-        writer_text(writer->out, omitted ? "none" : "_");
-        if (omitted)
-            return;
-    } else {
+    if (graph->infos[value].name || read_count(graph, value)) {
         choose_label(writer, value);
         print_label(&writer->printer, value);
+    } else if (graph_extra(graph, value)->omitted) {
+        writer_text(writer->out, "none");
+        return;
+    } else {
+        writer_char(writer->out, '_');
     }
     write_annotation(writer, shown_type(writer, value));
 }
@@ -220,8 +223,7 @@ static void write_statement(GraphWriter *writer, NodeId node)
 {
     start_line(writer);
     for (uint32_t i = 0; i < graph_output_count(writer->graph, node); i++) {
-        if (i)
-            writer_text(writer->out, ", ");
+        spell_comma(writer->out, i);
         write_target(writer, graph_output(writer->graph, node, i));
     }
     writer_text(writer->out, " = ");
@@ -326,7 +328,8 @@ void text_write_graph(Graph *graph, Writer *out, TextOptions options)
     for (RegionId id = 0; id < graph->regions.count; id++) {
         if (id != MAIN_REGION && graph_region(graph, id)->kind != REGION_FUNCTION)
             continue;
-        writer_text(out, id == MAIN_REGION ? "" : "\n");
+        if (id != MAIN_REGION)
+            writer_char(out, '\n');
         write_region(&writer.printer, id);
         writer_char(out, '\n');
     }
