@@ -82,8 +82,13 @@ def side_by_side(models):
     return onnx.helper.make_model(graph, opset_imports=models[0][1].opset_import)
 
 
-@pytest.mark.parametrize("symbolic", [False, True])
-def test_inferred_types_fit_the_outputs(regraft, cases, tmp_path, symbolic):
+# By default less is known: axes of one name may differ, and an input that is declared as a scalar may be any tensor.
+@pytest.mark.parametrize(
+    ("symbolic", "flags", "share"),
+    [(False, [], 0.85), (True, ["--trust-shapes"], 0.85), (True, [], 0.84)],
+    ids=["numbers", "trusted names", "names"],
+)
+def test_inferred_types_fit_the_outputs(regraft, cases, tmp_path, symbolic, flags, share):
     symbols, groups = {}, defaultdict(list)
     for number, case in enumerate(cases):
         opsets = tuple((opset.domain, opset.version) for opset in case.model.opset_import)
@@ -91,7 +96,7 @@ def test_inferred_types_fit_the_outputs(regraft, cases, tmp_path, symbolic):
     types = {}
     for models in groups.values():
         onnx.save(side_by_side(models), tmp_path / "all.onnx")
-        types |= show_types(regraft, tmp_path / "all.onnx")
+        types |= show_types(regraft, tmp_path / "all.onnx", *flags)
 
     found = [
         (case.name, types.get(f"c{number}_{port.name}", "?"), array)
@@ -101,13 +106,14 @@ def test_inferred_types_fit_the_outputs(regraft, cases, tmp_path, symbolic):
     assert not [(name, text, array.shape) for name, text, array in found if contradicts(text, array, symbols)]
     complete = sum(is_complete(text) for _, text, _ in found)
     print(f"{complete} of {len(found)} outputs have their whole type")
-    assert complete >= 0.85 * len(found)
+    assert complete >= share * len(found)
 
 
-def test_inferred_types_fit_real_models(regraft, shared, same):
+@pytest.mark.parametrize(("flags", "share"), [(["--trust-shapes"], 0.95), ([], 0.91)], ids=["trusted", "default"])
+def test_inferred_types_fit_real_models(regraft, shared, same, flags, share):
     complete = total = 0
     for path in sorted((shared / "onnx/models").glob("*.onnx")):
-        model, types = onnx.load(path), show_types(regraft, path)
+        model, types = onnx.load(path), show_types(regraft, path, *flags)
         session = session_with_all_values(model)
         computed = [name for node in model.graph.node if node.op_type != "Constant" for name in node.output]
         for feed in same.load_feeds(path, model.graph):
@@ -117,4 +123,4 @@ def test_inferred_types_fit_real_models(regraft, shared, same):
             complete += sum(is_complete(text) for _, text in found)
             total += len(found)
     print(f"{complete} of {total} values have their whole type")
-    assert complete >= 0.95 * total > 0
+    assert complete >= share * total > 0
