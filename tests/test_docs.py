@@ -77,10 +77,30 @@ def test_python_on_the_page(package, tmp_path, page):
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, timeout=300)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors(page):
+    """The anchors that GitHub gives to the headings."""
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text()), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def broken_links(page):
+    prose = re.sub(r"(`+).*?\1", "", BLOCK.sub("", page.read_text()))
+    for link in re.findall(r"\]\((?!\w+:)([^)]+)\)", prose):
+        path, _, anchor = link.partition("#")
+        target = page.parent / (path or page.name)
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            yield link
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md", ROOT / "editors/README.md"], ids=lambda p: p.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!\w+:)([^)#]+)[^)]*\)", re.sub("`[^`]*`", "", BLOCK.sub("", page.read_text())))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert list(broken_links(page)) == []
+
+
+def test_a_broken_link_is_noticed(tmp_path):
+    page = tmp_path / "a.md"
+    page.write_text("## Why `fold`?\n[a](#why-fold) [b](a.md#why-fold) [`c`](#why) [d](a.md#how) [e](b.md) `[f](c)`\n")
+    assert list(broken_links(page)) == ["#why", "a.md#how", "b.md"]
 
 
 @pytest.mark.parametrize("command", ["run", "test", "check", "fmt", "explain", "debug", "bisect", "show", "list"])
