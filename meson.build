@@ -44,10 +44,11 @@ else
 endif
 
 includes = include_directories('src')
-library_deps = [cc.find_library('m', required: false), xxhash]
+library_deps = [cc.find_library('m', required: false), dependency('iconv'), xxhash]
 
 # Each folder adds its own files.
 library_sources = []
+subdir('src/os')
 subdir('src/base')
 subdir('src/graph')
 subdir('src/syntax')

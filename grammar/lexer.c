@@ -1,11 +1,11 @@
 #include "lexer.h"
 
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/utf8.h"
 #include "grammar.h"
+#include "os/text.h"
 #include "syntax/parse.h"
 
 bool lexer_starts_declaration(int kind)
@@ -252,13 +252,9 @@ static int read_word(Lexer *lexer, Token *token, int kind)
 /* The program that embeds the library may have a locale whose decimal point is a comma. */
 static double read_float(const Lexer *lexer, const char *text)
 {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
+    double number;
+    if (!os_read_double(text, &number))
         heap_exhausted(lexer->strings->heap);
-    locale_t usual = uselocale(plain);
-    double number = strtod(text, NULL);
-    uselocale(usual);
-    freelocale(plain);
     return number;
 }
 

@@ -5,6 +5,10 @@ from graphlib import TopologicalSorter
 
 import pytest
 
+STANDARD_C = """assert complex ctype errno fenv float inttypes limits locale math setjmp signal stdalign stdarg stdatomic
+    stdbool stddef stdint stdio stdlib stdnoreturn string time"""
+LIBRARIES = "histedit xxhash"
+
 
 def layer_of(path):
     """`regraft.h` may be included wherever `api` may."""
@@ -23,19 +27,36 @@ def allowed(root):
     return reach
 
 
-def test_no_file_includes_a_folder_above_its_own(root, allowed):
-    sources = [
+@pytest.fixture(scope="module")
+def sources(root):
+    found = [
         path
         for top in ["src", "grammar"]
         for path in (root / top).rglob("*")
         if path.suffix in [".c", ".h", ".y", ".re"]
     ]
-    assert len(sources) > 100
+    assert len(found) > 100
+    return found
+
+
+def test_no_file_includes_a_folder_above_its_own(root, allowed, sources):
     wrong = [
         f"{name} includes {included}"
         for path in sources
         for name in [path.relative_to(root).as_posix()]
         for included in re.findall(r'#include "([^"]+)"', path.read_text())
         if ("/" in included or included == "regraft.h") and layer_of(included) not in allowed[layer_of(name)]
+    ]
+    assert not wrong
+
+
+def test_only_os_includes_the_headers_of_the_system(root, sources):
+    portable = {f"{name}.h" for name in f"{STANDARD_C} {LIBRARIES}".split()}
+    wrong = [
+        f"{path.relative_to(root)} includes {included}"
+        for path in sources
+        if not path.is_relative_to(root / "src/os")
+        for included in re.findall(r"#include <([^>]+)>", path.read_text())
+        if included not in portable
     ]
     assert not wrong

@@ -94,14 +94,14 @@ static bool says_the_same(Heap *heap, const Source *source, const Pieces *pieces
     return !changed;
 }
 
-static bool is_well_formed(Heap *heap, const Source *source, Str saved, Diags *diags)
+/* Decodes the source first. */
+static bool is_well_formed(Heap *heap, Source *source, Diags *diags)
 {
     size_t errors = diags->errors;
     Arena trees = {.heap = heap};
-    if (source->text.length >= UINT32_MAX)
-        diag_error(diags, SPAN_OF_FILE(source->path), "this file is too large");
-    else if (parse_is_utf16(saved) && saved.length % 2)
-        diag_error(diags, SPAN_OF_FILE(source->path), "this UTF-16 text ends in the middle of a character");
+    int error = parse_decode(heap, &source->text);
+    if (error)
+        diag_error(diags, SPAN_OF_FILE(source->path), "%s", parse_source_error(error));
     else
         parse_rules(&trees, source, diags);
     arena_free(&trees);
@@ -110,8 +110,8 @@ static bool is_well_formed(Heap *heap, const Source *source, Str saved, Diags *d
 
 bool format_rules(Heap *heap, const char *path, Str saved, Diags *diags, Str *formatted)
 {
-    Source source = {path, parse_decode(heap, saved)};
-    if (!is_well_formed(heap, &source, saved, diags))
+    Source source = {path, saved};
+    if (!is_well_formed(heap, &source, diags))
         return false;
     Pieces pieces = pieces_read(heap, &source, diags);
     pieces_join(heap, &pieces);
@@ -119,5 +119,7 @@ bool format_rules(Heap *heap, const char *path, Str saved, Diags *diags, Str *fo
     pieces_align(heap, &pieces);
     Str text = write_pieces(heap, &pieces, line_end_of(source.text));
     *formatted = parse_encode_as(heap, text, saved);
-    return says_the_same(heap, &source, &pieces, parse_decode(heap, *formatted), diags);
+    Str decoded = *formatted;
+    parse_decode(heap, &decoded); /* what it cannot decode does not say the same */
+    return says_the_same(heap, &source, &pieces, decoded, diags);
 }

@@ -2,8 +2,6 @@
  * at stake, and each folder at most once, so the cost is linear in the files of a batch. */
 #include "api/footprint.h"
 
-#include <sys/stat.h>
-
 #include "base/place.h"
 #include "dialects/onnx/onnx.h"
 #include "observe/dump.h"
@@ -52,12 +50,12 @@ struct Footprint {
 /* A file with one name goes by its inode, which also tells that two spellings differ only in case, or in the mount. */
 static Str examine(Footprint *footprint, Claim *claim)
 {
-    struct stat status;
-    claim->exists = lstat(claim->place, &status) == 0;
-    claim->is_link = claim->exists && S_ISLNK(status.st_mode);
-    if (!claim->exists || status.st_nlink != 1 || !status.st_ino)
+    FileInfo info = os_entry_info(claim->place);
+    claim->exists = info.kind != FILE_MISSING;
+    claim->is_link = info.kind == FILE_LINK;
+    if (info.name_count != 1 || !info.id.inode)
         return str_of(claim->place);
-    return str_of(arena_printf(&footprint->arena, "%jx:%jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino));
+    return str_of(arena_printf(&footprint->arena, "%jx:%jx", (uintmax_t)info.id.device, (uintmax_t)info.id.inode));
 }
 
 static Claim *add_claim(Footprint *footprint, Claim claim)
@@ -103,8 +101,8 @@ static Claim *add_read(Footprint *footprint, Claim claim)
 /* A device or a pipe is written through, not replaced. */
 static bool add_write(Footprint *footprint, Claim claim)
 {
-    struct stat status;
-    if (stat(claim.path, &status) == 0 && !S_ISREG(status.st_mode))
+    FileKind kind = os_file_info(claim.path).kind;
+    if (kind != FILE_MISSING && kind != FILE_REGULAR)
         return false;
     claim.place = place_of(&footprint->places, claim.path);
     Claim *added = add_claim(footprint, claim);

@@ -27,14 +27,15 @@ static bool load_source(rg_graph *graph, const Str *given, Diags *diags)
         diag_error(diags, SPAN_OF_FILE(path), "this is neither a model nor graph text but %s", sniff_file_type(bytes));
         return false;
     }
-    if (!error && bytes.length < UINT32_MAX)
-        graph->source.text = parse_decode(heap, is_mapped ? arena_str(&graph->graph->arena, bytes) : bytes);
-    if (error || graph->source.text.length >= UINT32_MAX) {
-        diag_error(diags, SPAN_OF_FILE(path), "cannot read it: %s",
-                   error ? strerror(error) : "graph text must be smaller than 4 GiB");
-        return false;
-    }
-    return true;
+    if (!error && bytes.length >= UINT32_MAX)
+        error = EFBIG;
+    if (!error && is_mapped)
+        graph->source.text = arena_str(&graph->graph->arena, bytes);
+    if (!error)
+        error = parse_decode(heap, &graph->source.text);
+    if (error)
+        diag_error(diags, SPAN_OF_FILE(path), "cannot read it: %s", parse_source_error(error));
+    return !error;
 }
 
 static bool decode(const rg_graph *input, Graph *graph, Diags *diags)

@@ -80,10 +80,17 @@ static void render(Writer *out, Span span, const char *label, const char *format
         span_quote(out, span, line);
 }
 
+/* Returns how many of that severity there now are. */
+static size_t count_one(Diags *diags, Severity severity)
+{
+    if (severity == SEVERITY_ERROR)
+        return ++diags->errors;
+    return ++diags->warnings;
+}
+
 static void report(Diags *diags, Severity severity, Span span, const char *format, va_list arguments)
 {
-    size_t *count = severity == SEVERITY_ERROR ? &diags->errors : &diags->warnings;
-    diags->dropping = ++*count > MAX_DIAGNOSTICS;
+    diags->dropping = count_one(diags, severity) > MAX_DIAGNOSTICS;
     if (diags->dropping)
         return;
     Diagnostic made = {severity, writer_to_memory(&diags->heap), span};
@@ -101,7 +108,7 @@ void diag_add_rendered(Diags *diags, Severity severity, Str text)
     Diagnostic copy = {severity, .text = writer_to_memory(&diags->heap)};
     writer_str(&copy.text, text);
     vec_push(&diags->heap, &diags->items, copy);
-    ++*(severity == SEVERITY_ERROR ? &diags->errors : &diags->warnings);
+    count_one(diags, severity);
 }
 
 void diag_error(Diags *diags, Span span, const char *format, ...)

@@ -2,12 +2,6 @@
 #include "base/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/vec.h"
 
@@ -17,64 +11,69 @@ enum { MIN_MAPPED_BYTES = 64 * 1024 };
 typedef struct Input {
     int descriptor;
     void *mapping;
-    size_t size;
-    struct stat status; /* when it was opened */
+    FileInfo info; /* when it was opened */
     char path[];
 } Input;
 
 static void close_input(void *data)
 {
     Input *input = data;
-    if (input->descriptor >= 0)
-        close(input->descriptor);
+    os_close(&input->descriptor);
     if (input->mapping)
-        munmap(input->mapping, input->size);
+        os_unmap(input->mapping, (size_t)input->info.size);
 }
 
-static int read_all(Heap *heap, const Input *input, Str *contents)
+static int read_all(Heap *heap, int descriptor, size_t expected, Str *contents)
 {
     Vec(char) bytes = {0};
     for (;;) {
-        vec_reserve(heap, &bytes, MAX(input->size, bytes.count) + 2);
-        ssize_t got = read(input->descriptor, bytes.items + bytes.count, bytes.capacity - bytes.count - 1);
-        if (got == 0)
+        vec_reserve(heap, &bytes, MAX(expected, bytes.count) + 2);
+        size_t count;
+        int error = os_read(descriptor, bytes.items + bytes.count, bytes.capacity - bytes.count - 1, &count);
+        if (error == EINTR)
+            continue;
+        if (error)
+            return error;
+        if (!count)
             break;
-        if (got > 0)
-            bytes.count += (size_t)got;
-        else if (errno != EINTR)
-            return errno;
+        bytes.count += count;
     }
     bytes.items[bytes.count] = '\0';
     *contents = (Str){bytes.items, bytes.count};
     return 0;
 }
 
-static int take_contents(Heap *heap, Input *input, bool map, Str *contents)
+static Input *new_input(Heap *heap, const char *path)
 {
-    if (input->descriptor < 0 || fstat(input->descriptor, &input->status) != 0)
-        return errno;
-    input->size = S_ISREG(input->status.st_mode) ? (size_t)input->status.st_size : 0;
-    bool maps = map && input->size >= MIN_MAPPED_BYTES;
-    void *mapping = maps ? mmap(NULL, input->size, PROT_READ, MAP_PRIVATE, input->descriptor, 0) : MAP_FAILED;
-    int error = 0;
-    if (mapping == MAP_FAILED) {
-        error = read_all(heap, input, contents);
-    } else {
-        input->mapping = mapping;
-        *contents = (Str){mapping, input->size};
-    }
-    close(input->descriptor);
+    size_t size = strlen(path) + 1;
+    Input *input = heap_defer(heap, sizeof(Input) + size, close_input);
     input->descriptor = -1;
-    return error;
+    memcpy(input->path, path, size);
+    return input;
+}
+
+static int take_contents(Heap *heap, Input *input, int descriptor, bool map, Str *contents)
+{
+    input->info = os_descriptor_info(descriptor);
+    if (input->info.error)
+        return input->info.error;
+    size_t size = input->info.kind == FILE_REGULAR ? (size_t)input->info.size : 0;
+    if (map && size >= MIN_MAPPED_BYTES)
+        input->mapping = os_map(descriptor, size);
+    if (!input->mapping)
+        return read_all(heap, descriptor, size, contents);
+    *contents = (Str){input->mapping, size};
+    return 0;
 }
 
 static int load(Heap *heap, const char *path, bool map, Str *contents)
 {
-    size_t size = strlen(path) + 1;
-    Input *input = heap_defer(heap, sizeof(Input) + size, close_input);
-    memcpy(input->path, path, size);
-    input->descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    return take_contents(heap, input, map, contents);
+    Input *input = new_input(heap, path);
+    int error = os_open(path, OPEN_READ, &input->descriptor);
+    if (!error)
+        error = take_contents(heap, input, input->descriptor, map, contents);
+    os_close(&input->descriptor);
+    return error;
 }
 
 int file_map(Heap *heap, const char *path, Str *contents)
@@ -84,10 +83,12 @@ int file_map(Heap *heap, const char *path, Str *contents)
 
 int file_map_regular(Heap *heap, const char *path, Str *contents)
 {
-    struct stat status;
-    if (lstat(path, &status) != 0)
-        return errno;
-    return S_ISREG(status.st_mode) ? file_map(heap, path, contents) : EINVAL;
+    FileInfo info = os_entry_info(path);
+    if (info.error)
+        return info.error;
+    if (info.kind != FILE_REGULAR)
+        return EINVAL;
+    return file_map(heap, path, contents);
 }
 
 int file_read(Heap *heap, const char *path, Str *contents)
@@ -99,27 +100,21 @@ int file_read_back(AtomicFile *file, Str *contents)
 {
     Heap *heap = file->writer.heap;
     int error = writer_flush(&file->writer);
+    if (!error)
+        error = os_rewind(file->writer.descriptor);
     if (error)
         return error;
-    Input *input = heap_defer(heap, sizeof(Input) + 1, close_input);
-    input->descriptor = fcntl(file->writer.descriptor, F_DUPFD_CLOEXEC, 0);
-    lseek(file->writer.descriptor, 0, SEEK_SET);
-    return take_contents(heap, input, true, contents);
-}
-
-static bool is_one(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+    return take_contents(heap, new_input(heap, ""), file->writer.descriptor, true, contents);
 }
 
 /* A file that was only renamed over, or deleted, stays as it was for those who have it mapped. */
 static bool has_changed(const Input *input)
 {
-    const struct stat *then = &input->status;
-    struct stat now;
-    return input->mapping && stat(input->path, &now) == 0 && is_one(&now, then) &&
-           (now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
-            now.st_mtim.tv_nsec != then->st_mtim.tv_nsec);
+    if (!input->mapping)
+        return false;
+    FileInfo then = input->info, now = os_file_info(input->path);
+    return os_is_same_file(now, then) && (now.size != then.size || now.modified_seconds != then.modified_seconds ||
+                                          now.modified_nanoseconds != then.modified_nanoseconds);
 }
 
 bool file_mapped_has_changed(const Heap *heap)
@@ -132,42 +127,27 @@ bool file_mapped_has_changed(const Heap *heap)
 
 bool file_exists(const char *path)
 {
-    struct stat status;
-    return lstat(path, &status) == 0;
-}
-
-bool file_is_link(const char *path)
-{
-    struct stat status;
-    return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
-}
-
-bool file_is_same(const char *path, const char *other)
-{
-    struct stat a, b;
-    return stat(path, &a) == 0 && stat(other, &b) == 0 && is_one(&a, &b);
+    return os_entry_info(path).kind != FILE_MISSING;
 }
 
 bool file_would_replace(const char *output, const char *input)
 {
-    struct stat entry, status;
-    return lstat(output, &entry) == 0 && ((lstat(input, &status) == 0 && is_one(&entry, &status)) ||
-                                          (stat(input, &status) == 0 && is_one(&entry, &status)));
+    FileInfo entry = os_entry_info(output);
+    return !entry.error &&
+           (os_is_same_file(entry, os_entry_info(input)) || os_is_same_file(entry, os_file_info(input)));
 }
 
 const char *file_of_descriptor(Arena *arena, int descriptor)
 {
-    char real[PATH_MAX];
-    struct stat status;
-    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) ||
-        !realpath(arena_printf(arena, "/proc/self/fd/%d", descriptor), real))
+    PathBuffer real;
+    if (os_descriptor_info(descriptor).kind != FILE_REGULAR || os_descriptor_path(descriptor, &real) != 0)
         return NULL;
-    return arena_str(arena, str_of(real)).data;
+    return arena_str(arena, str_of(real.text)).data;
 }
 
-/* EFAULT is what `write` makes of a mapping that has lost its file. */
 const char *file_error(int error)
 {
-    return error == FILE_INPUT_CHANGED || error == EFAULT ? "the input changed while it was being read"
-                                                          : strerror(error);
+    if (error == FILE_INPUT_CHANGED || error == EFAULT)
+        return "the input changed while it was being read";
+    return strerror(error);
 }

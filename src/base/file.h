@@ -3,10 +3,10 @@
 #define BASE_FILE_H
 
 #include <errno.h>
-#include <sys/stat.h>
 
 #include "base/arena.h"
 #include "base/writer.h"
+#include "os/file.h"
 
 /* The file's bytes, until the heap closes. What is small, or cannot be mapped, is read. */
 int file_map(Heap *heap, const char *path, Str *contents);
@@ -39,7 +39,7 @@ enum { FILE_INPUT_CHANGED = ECANCELED };
 
 int file_create(Heap *heap, const char *path, AtomicFile **created);
 /* Gives it another file's mode, and its owner as far as this user may. `file_create` does so for what it replaces. */
-void file_inherit(AtomicFile *file, const struct stat *old);
+void file_inherit(AtomicFile *file, FileAccess old);
 /* Fails with FILE_INPUT_CHANGED if `file_mapped_has_changed`, since the contents may then be a mixture. */
 int file_commit(AtomicFile *file);
 /* `seal` may be NULL. A device or a pipe is not sealed. */
@@ -60,8 +60,6 @@ bool file_is_companion(const char *path);
 
 /* A link exists even if it leads nowhere. */
 bool file_exists(const char *path);
-bool file_is_link(const char *path);
-bool file_is_same(const char *path, const char *other);
 /* Whether writing `output` takes the place of `input`, or of the file that it is a link to. */
 bool file_would_replace(const char *output, const char *input);
 /* The regular file that a descriptor is open on; NULL if there is none, or the system does not tell. */

@@ -1,38 +1,13 @@
 /* Notes on files. */
-#include <sys/types.h>
-#ifdef __linux__
-#include <sys/xattr.h>
-#endif
-
 #include "base/file.h"
 
 #define ATTRIBUTE "user.regraft"
 
 enum { MAX_ATTRIBUTE_BYTES = 1 << 16 };
 
-static bool set_attribute(int descriptor, Str note)
-{
-#ifdef __linux__
-    return fsetxattr(descriptor, ATTRIBUTE, note.data, note.length, 0) == 0;
-#else
-    (void)descriptor, (void)note;
-    return false;
-#endif
-}
-
-static ssize_t get_attribute(const char *path, char *bytes)
-{
-#ifdef __linux__
-    return lgetxattr(path, ATTRIBUTE, bytes, MAX_ATTRIBUTE_BYTES);
-#else
-    (void)path, (void)bytes;
-    return -1;
-#endif
-}
-
 int file_set_note(AtomicFile *file, Str note)
 {
-    if (set_attribute(file->writer.descriptor, note))
+    if (os_set_attribute(file->writer.descriptor, ATTRIBUTE, note.data, note.length))
         return 0;
     Heap *heap = file->writer.heap;
     AtomicFile *beside;
@@ -46,10 +21,10 @@ int file_set_note(AtomicFile *file, Str note)
 int file_note(Heap *heap, const char *path, Str *note)
 {
     char *bytes = heap_resize(heap, NULL, MAX_ATTRIBUTE_BYTES + 1, 1);
-    ssize_t length = get_attribute(path, bytes);
-    if (length >= 0) {
+    size_t length;
+    if (os_get_attribute(path, ATTRIBUTE, bytes, MAX_ATTRIBUTE_BYTES, &length)) {
         bytes[length] = '\0';
-        *note = (Str){bytes, (size_t)length};
+        *note = (Str){bytes, length};
         return 0;
     }
     Str kept;

@@ -1,16 +1,13 @@
 #include "base/folder.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
+#include "os/folder.h"
 
 bool folder_exists(const char *path)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    return os_file_info(path).kind == FILE_FOLDER;
 }
 
 const char *folder_join(Arena *arena, const char *folder, const char *name)
@@ -23,25 +20,18 @@ static int by_name(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static void close_listing(void *data)
+static void close_listing(void *listing)
 {
-    DIR **listing = data;
-    if (*listing)
-        closedir(*listing);
-    *listing = NULL;
+    os_close_listing(listing);
 }
 
 int folder_list(Arena *arena, const char *folder, Paths *entries)
 {
-    DIR **listing = heap_defer(arena->heap, sizeof(DIR *), close_listing);
-    *listing = opendir(folder);
-    if (!*listing)
-        return errno;
-    for (const struct dirent *entry; errno = 0, (entry = readdir(*listing));)
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            vec_push(arena->heap, entries, folder_join(arena, folder, entry->d_name));
-    int error = errno;
-    close_listing(listing);
+    Listing **listing = heap_defer(arena->heap, sizeof(Listing *), close_listing);
+    int error = os_list_folder(folder, listing);
+    for (const char *name; !error && (error = os_next_entry(*listing, &name)) == 0 && name;)
+        vec_push(arena->heap, entries, folder_join(arena, folder, name));
+    os_close_listing(listing);
     if (entries->items)
         qsort(entries->items, entries->count, sizeof *entries->items, by_name);
     return error;
@@ -50,15 +40,15 @@ int folder_list(Arena *arena, const char *folder, Paths *entries)
 /* What cannot be examined, such as a link that leads nowhere, is found, so that reading it says what is wrong. */
 static bool search_entry(FolderSearch *search, const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) != 0 || S_ISREG(status.st_mode)) {
+    FileInfo info = os_file_info(path);
+    if (info.kind == FILE_MISSING || info.kind == FILE_REGULAR) {
         if (path_has_any_extension(path, search->extensions))
             vec_push(search->arena->heap, &search->found, path);
         return true;
     }
-    if (!S_ISDIR(status.st_mode) || (search->skipped && file_is_same(path, search->skipped)))
+    if (info.kind != FILE_FOLDER || (search->skipped && os_is_same_file(info, os_file_info(search->skipped))))
         return true;
-    if (!file_is_link(path))
+    if (os_entry_info(path).kind != FILE_LINK)
         return folder_search(search, path);
     diag_warning(search->diags, SPAN_OF_FILE(path), "a link to a folder is searched only if it is named itself");
     return true;

@@ -28,12 +28,21 @@ static size_t block_size(Heap *heap, size_t count, size_t size)
     return bytes + sizeof(HeapBlock);
 }
 
+/* Makes `block`, which may be NULL, follow `previous`, or be the first if that is NULL. */
+static void link_after(Heap *heap, HeapBlock *previous, HeapBlock *block)
+{
+    if (previous)
+        previous->next = block;
+    else
+        heap->blocks = block;
+}
+
 /* Points the neighbours of a block that is new, or has moved, at it. */
 static void *adopt(Heap *heap, HeapBlock *block)
 {
     if (block->next)
         block->next->previous = block;
-    *(block->previous ? &block->previous->next : &heap->blocks) = block;
+    link_after(heap, block->previous, block);
     return block + 1;
 }
 
@@ -63,7 +72,7 @@ void heap_free(Heap *heap, void *block)
     HeapBlock *header = (HeapBlock *)block - 1;
     if (header->next)
         header->next->previous = header->previous;
-    *(header->previous ? &header->previous->next : &heap->blocks) = header->next;
+    link_after(heap, header->previous, header->next);
     free(header);
 }
 

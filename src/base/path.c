@@ -1,9 +1,8 @@
 /* The parts of a path. */
-#include <limits.h>
-#include <strings.h>
-#include <unistd.h>
 
 #include "base/file.h"
+#include "os/folder.h"
+#include "os/text.h"
 
 Str path_folder(Str path)
 {
@@ -30,7 +29,7 @@ Str path_stem(Str path)
 bool path_has_extension(const char *path, const char *extension)
 {
     size_t length = strlen(path), suffix = strlen(extension);
-    return length >= suffix && strcasecmp(path + length - suffix, extension) == 0;
+    return length >= suffix && os_equal_ignoring_case(path + length - suffix, extension);
 }
 
 bool path_has_any_extension(const char *path, const char *const *extensions)
@@ -54,8 +53,8 @@ const char *path_beside(Arena *arena, const char *path, Str name)
 
 const char *path_absolute(Arena *arena, const char *path)
 {
-    char current[PATH_MAX];
-    if (*path == '/' || !getcwd(current, sizeof current))
+    PathBuffer current;
+    if (*path == '/' || os_current_folder(&current) != 0)
         return arena_str(arena, str_of(path)).data;
-    return arena_printf(arena, "%s/%s", current, path);
+    return arena_printf(arena, "%s/%s", current.text, path);
 }

@@ -1,9 +1,5 @@
 #include "base/place.h"
 
-#include <limits.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "base/file.h"
 
 /* `folder` is resolved, and ends in a slash. So does the result. */
@@ -17,10 +13,10 @@ static void enter(Writer *folder, Str name)
     if (!name.length || str_is(name, "."))
         return;
     writer_str(folder, name);
-    char real[PATH_MAX];
-    if (realpath(writer_contents(folder).data, real)) {
+    PathBuffer real;
+    if (os_real_path(writer_contents(folder).data, &real) == 0) {
         folder->length = 0;
-        writer_text(folder, real);
+        writer_text(folder, real.text);
     }
     if (folder->data[folder->length - 1] != '/')
         writer_char(folder, '/');
@@ -28,9 +24,9 @@ static void enter(Writer *folder, Str name)
 
 static const char *resolve_folder(Arena *arena, const char *folder)
 {
-    char real[PATH_MAX];
-    if (realpath(folder, real))
-        return folder_join(arena, real, "");
+    PathBuffer real;
+    if (os_real_path(folder, &real) == 0)
+        return folder_join(arena, real.text, "");
     Writer resolved = writer_to_memory(arena->heap);
     writer_char(&resolved, '/');
     for (const char *rest = path_absolute(arena, folder); *rest;) {
@@ -64,10 +60,8 @@ const char *place_of(Places *places, const char *path)
 
 const char *place_follow(Places *places, const char *place)
 {
-    char target[PATH_MAX];
-    ssize_t length = readlink(place, target, sizeof target - 1);
-    if (length <= 0)
+    PathBuffer target;
+    if (os_read_link(place, &target) != 0)
         return NULL;
-    target[length] = '\0';
-    return place_of(places, path_beside(places->arena, place, str_of(target)));
+    return place_of(places, path_beside(places->arena, place, str_of(target.text)));
 }

@@ -5,18 +5,18 @@
 
 #include "base/writer.h"
 
-void wire_put_number(Writer *out, uint64_t number);
+void serialize_number(Writer *out, uint64_t number);
 /* Text without data, like a NULL string, stays so. */
-void wire_put_text(Writer *out, Str text);
-void wire_put_string(Writer *out, const char *string);
+void serialize_text(Writer *out, Str text);
+void serialize_string(Writer *out, const char *string);
 /* Ends the message, which is all that the memory writer holds. */
-Str wire_seal(Writer *out, const char *kind);
+Str serialize_seal(Writer *out, const char *kind);
 
 /* False unless the message is whole, of that kind, and from this release. Otherwise its checksum is cut off. */
-bool wire_open(Str *message, const char *kind);
+bool deserialize_open(Str *message, const char *kind);
 /* Each shortens the message. Texts point into it, and are followed by a NUL. */
-void wire_take(Str *message, void *item, size_t size);
-uint64_t wire_number(Str *message);
-Str wire_text(Str *message);
+void deserialize_bytes(Str *message, void *item, size_t size);
+uint64_t deserialize_number(Str *message);
+Str deserialize_text(Str *message);
 
 #endif

@@ -2,12 +2,12 @@
 
 size_t utf8_decode(Str text, uint32_t *code)
 {
-    static const uint32_t LEAST[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    static const uint32_t MIN_CODE[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
     const unsigned char *bytes = (const unsigned char *)text.data;
     *code = bytes[0];
     if (bytes[0] < 0x80)
         return 1;
-    size_t length = bytes[0] >= 0xF0 ? 4 : bytes[0] >= 0xE0 ? 3 : 2;
+    size_t length = 2U + (bytes[0] >= 0xE0) + (bytes[0] >= 0xF0);
     if (bytes[0] < 0xC0 || bytes[0] > 0xF4 || length > text.length)
         return 0;
     *code &= 0x7FU >> length;
@@ -17,5 +17,7 @@ size_t utf8_decode(Str text, uint32_t *code)
         *code = *code << 6 | (bytes[i] & 0x3FU);
     }
     bool is_surrogate = *code >= 0xD800 && *code <= 0xDFFF;
-    return *code < LEAST[length] || *code > 0x10FFFF || is_surrogate ? 0 : length;
+    if (*code < MIN_CODE[length] || *code > 0x10FFFF || is_surrogate)
+        return 0;
+    return length;
 }

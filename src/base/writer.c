@@ -1,10 +1,9 @@
 #include "base/writer.h"
 
-#include <errno.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/vec.h"
+#include "os/file.h"
 
 enum { BUFFER_BYTES = 64 * 1024 };
 
@@ -20,15 +19,8 @@ Writer writer_to_descriptor(Heap *heap, int descriptor)
 
 static void write_all(Writer *writer, const char *bytes, size_t size)
 {
-    while (size && !writer->error) {
-        ssize_t written = write(writer->descriptor, bytes, size);
-        if (written >= 0) {
-            bytes += written;
-            size -= (size_t)written;
-        } else if (errno != EINTR) {
-            writer->error = errno;
-        }
-    }
+    if (!writer->error)
+        writer->error = os_write(writer->descriptor, bytes, size);
 }
 
 int writer_flush(Writer *writer)

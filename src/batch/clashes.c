@@ -1,7 +1,5 @@
 #include "batch/clashes.h"
 
-#include <unistd.h>
-
 #include "api/footprint.h"
 #include "api/format.h"
 #include "base/file.h"
@@ -76,7 +74,7 @@ static void drop_followers(Footprint *footprint, Tasks *tasks)
 {
     size_t kept = 0;
     vec_each (task, &tasks->list)
-        if (access(task->input, F_OK) != 0 || !footprint_leads_to_output(footprint, task->input))
+        if (os_file_info(task->input).kind == FILE_MISSING || !footprint_leads_to_output(footprint, task->input))
             tasks->list.items[kept++] = *task;
     tasks->list.count = kept;
 }

@@ -1,12 +1,11 @@
 #include "batch/job.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 
 #include "analysis/histogram.h"
 #include "api/write.h"
-#include "base/clock.h"
 #include "batch/stamp.h"
+#include "os/clock.h"
 
 /* Reading */
 
@@ -88,9 +87,9 @@ static rg_status rewrite(Job *job)
 {
     if (!job_watch(job))
         return RG_FAILED;
-    double start = clock_seconds();
+    double start = os_clock();
     rg_status status = rg_run(job->config->settings, job->graph, &job->outcome->log);
-    job->outcome->rewrite_seconds = clock_seconds() - start;
+    job->outcome->rewrite_seconds = os_clock() - start;
     if (status == RG_NO_MEMORY)
         return status;
     take_counts(job->outcome, job->graph);
@@ -130,12 +129,12 @@ static rg_status write_output(Job *job, Stamp *stamp)
     rg_format streamed = config->format == RG_FORMAT_AUTO ? RG_FORMAT_TEXT : config->format;
     if (!job->task->output && job->before_printing)
         job->before_printing(job->context, job->outcome);
-    double start = clock_seconds();
+    double start = os_clock();
     rg_status status = job->task->output        ? save(job, stamp)
                        : config->descriptor < 0 ? keep(job)
                                                 : rg_graph_write(job->graph, config->descriptor, streamed,
                                                                  config->stream_flags, &job->outcome->log);
-    job->outcome->write_seconds = clock_seconds() - start;
+    job->outcome->write_seconds = os_clock() - start;
     return status;
 }
 
@@ -156,11 +155,10 @@ static void describe_changes(Job *job, const Histogram *before)
     table_cell(&text_table, "after");
     histogram_add_changes(job->graph->graph, before, &text_table);
     const char *output = job->task->output;
-    struct stat written;
-    if (output && path_has_extension(output, ".onnx") && stat(output, &written) == 0) {
+    if (output && path_has_extension(output, ".onnx") && os_file_info(output).kind != FILE_MISSING) {
         table_row(&text_table, "file size");
         add_size(&text_table, (double)job->graph->source.text.length);
-        add_size(&text_table, (double)written.st_size);
+        add_size(&text_table, (double)os_file_info(output).size);
     }
     Writer text = writer_to_memory(&job->outcome->heap);
     table_finish(&text_table, &text);
@@ -172,11 +170,11 @@ static void describe_changes(Job *job, const Histogram *before)
 static rg_status process(Job *job)
 {
     JobOutcome *outcome = job->outcome;
-    double start = clock_seconds();
+    double start = os_clock();
     rg_status status = read_input(job);
     Stamp *stamp = status == RG_OK && job->config->stamps && job->task->output ? stamp_new(job) : NULL;
     outcome->is_skipped = stamp && job->config->resumes && stamp_is_current(stamp);
-    outcome->read_seconds = clock_seconds() - start;
+    outcome->read_seconds = os_clock() - start;
     if (status != RG_OK || outcome->is_skipped)
         return status;
     bool describes = job->config->wants_changes && outcome->is_model;

@@ -97,7 +97,7 @@ static rg_status add_named(const Planner *planner)
 
 const char *task_source(const Task *task)
 {
-    return is_stream(task->input) ? "/dev/stdin" : task->input;
+    return is_stream(task->input) ? OS_STDIN_PATH : task->input;
 }
 
 bool tasks_output_is_folder(const char *output)

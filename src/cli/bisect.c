@@ -4,8 +4,8 @@
 #include "api/write.h"
 #include "base/printable.h"
 #include "cli/judge.h"
-#include "cli/signals.h"
 #include "dialects/onnx/onnx.h"
+#include "os/signals.h"
 
 typedef struct Session {
     Cli *cli;
@@ -46,7 +46,7 @@ static Judgement judge_after(void *context, uint64_t steps)
     const char *format = cli_value(cli, "to") ? cli_value(cli, "to") : session->stage.is_onnx ? "onnx" : "graph";
     const char *path = arena_printf(&cli->arena, "%s/step-%" PRIu64 ".%s", session->judge->folder, steps, format);
     SavePlan plan = {path, .data_rights = DATA_MAY_WRITE_USUAL, .is_temporary = true}; /* the folder is empty */
-    if (signals_stop_was_asked() || !save_after(session, steps, &plan))
+    if (os_stop_was_asked() || !save_after(session, steps, &plan))
         return JUDGED_NOTHING;
     Judgement judgement = judge_ask(session->judge, path);
     if (judgement != JUDGED_GOOD)
@@ -100,7 +100,7 @@ static ExitCode search(Session *session)
         diag_help(cli->diags, "it must exit with 0 for a good graph, such as the input");
     }
     cli_flush(cli);
-    if (!signals_stop_was_asked())
+    if (!os_stop_was_asked())
         write_complaint(&cli->err, session->complaint);
     return EXIT_FAILED;
 }

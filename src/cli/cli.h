@@ -4,6 +4,7 @@
 
 #include "api/handles.h"
 #include "base/folder.h"
+#include "os/file.h"
 
 typedef enum ExitCode { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_UNSETTLED } ExitCode;
 
@@ -83,7 +84,6 @@ void cli_write_help(Cli *cli);
 
 /* messages.c */
 
-bool cli_wants_colour(int descriptor);
 void cli_write_log(Cli *cli, const rg_log *log);
 /* Prints what the log holds and clears it. */
 void cli_flush(Cli *cli);

@@ -71,7 +71,7 @@ static ExitCode debug(Cli *cli)
                        save,
                        &cli->out,
                        cli->diags,
-                       prompt_interrupted(),
+                       prompt_interrupted(terminal.prompt),
                        prompt_is_interactive(terminal.prompt)};
     Debugger *debugger = debugger_new(heap_child(&cli->heap), api_replay(subject.graph, subject.settings), &console);
     prompt_complete_with(terminal.prompt, debugger);

@@ -1,11 +1,9 @@
 /* The editor, by libedit. */
 #include "cli/editor.h"
 
-#include <errno.h>
+#include "os/terminal.h"
 #include <histedit.h>
 #include <locale.h>
-#include <sys/select.h>
-#include <unistd.h>
 
 enum { HISTORY_LINES = 1000, MAX_CHOICES = 40, LINE_WIDTH = 80 };
 
@@ -16,14 +14,6 @@ struct Editor {
     EditLine *lines;
     History *history;
 };
-
-static volatile sig_atomic_t was_suspended;
-
-static void on_continue(int number)
-{
-    (void)number;
-    was_suspended = true;
-}
 
 static size_t shared_length(Completions found)
 {
@@ -72,26 +62,15 @@ static unsigned char complete(EditLine *lines, int key)
     return CC_REFRESH;
 }
 
-/* False after Ctrl-C, also if that came just before the wait, which a plain `read` would sleep through. */
+/* False after Ctrl-C. */
 static bool wait_for_key(EditLine *lines)
 {
     Editor *editor;
     el_get(lines, EL_CLIENTDATA, &editor);
-    sigset_t interrupt, usual;
-    sigemptyset(&interrupt);
-    sigaddset(&interrupt, SIGINT);
-    sigprocmask(SIG_BLOCK, &interrupt, &usual);
-    was_suspended = false;
-    for (bool is_ready = false; !is_ready && !*editor->interrupts; was_suspended = false) {
-        fd_set input;
-        FD_ZERO(&input);
-        FD_SET(STDIN_FILENO, &input);
-        is_ready = pselect(STDIN_FILENO + 1, &input, NULL, NULL, NULL, &usual) >= 0 || errno != EINTR;
-        if (was_suspended)
-            el_set(lines, EL_REFRESH);
-    }
-    sigprocmask(SIG_SETMASK, &usual, NULL);
-    return !*editor->interrupts;
+    KeyWait end;
+    while ((end = os_wait_for_key(editor->interrupts)) == KEY_RESUMED)
+        el_set(lines, EL_REFRESH);
+    return end == KEY_READY;
 }
 
 static int read_key(EditLine *lines, wchar_t *key)
@@ -124,7 +103,7 @@ Editor *editor_open(Cli *cli, volatile sig_atomic_t *interrupts)
     Editor *editor = heap_defer(&cli->heap, sizeof(Editor), close_editor);
     *editor = (Editor){cli, .interrupts = interrupts};
     setlocale(LC_CTYPE, "");
-    editor->lines = el_init("regraft", stdin, isatty(STDOUT_FILENO) ? stdout : stderr, stderr);
+    editor->lines = el_init("regraft", stdin, os_is_terminal(OS_STDOUT) ? stdout : stderr, stderr);
     editor->history = history_init();
     if (!editor->lines || !editor->history)
         heap_exhausted(&editor->cli->heap);
@@ -142,7 +121,7 @@ Editor *editor_open(Cli *cli, volatile sig_atomic_t *interrupts)
     el_set(editor->lines, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_set(editor->lines, EL_BIND, "^W", "ed-delete-prev-word", NULL);
     el_source(editor->lines, NULL);
-    sigaction(SIGCONT, &(struct sigaction){.sa_handler = on_continue, .sa_flags = SA_RESTART}, NULL);
+    os_notice_resuming();
     return editor;
 }
 

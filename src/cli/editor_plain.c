@@ -1,5 +1,4 @@
 /* The editor of a build without libedit: only what the terminal does by itself. */
-#include <unistd.h>
 
 #include "cli/editor.h"
 
@@ -30,8 +29,8 @@ bool editor_read(Editor *editor, Str *line)
     for (;; *editor->interrupts = 0) {
         writer_text(err, EDITOR_PROMPT);
         writer_flush(err);
-        ssize_t length = read(STDIN_FILENO, editor->line, LONGEST_LINE);
-        if (length > 0) {
+        size_t length;
+        if (os_read(OS_STDIN, editor->line, LONGEST_LINE, &length) == 0 && length) {
             editor->line[length] = '\0';
             *line = str_of(editor->line);
             return true;

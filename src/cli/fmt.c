@@ -1,7 +1,4 @@
 /* regraft fmt */
-#include <limits.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "cli/cli.h"
@@ -10,11 +7,13 @@
 /* A link stays one, and a file that may not be written stays as it is. */
 static int replace_file(Heap *heap, const char *path, Str contents)
 {
-    char real[PATH_MAX];
-    if (!realpath(path, real) || access(real, W_OK) != 0)
-        return errno;
-    AtomicFile *file;
-    int error = file_create(heap, real, &file);
+    PathBuffer real;
+    AtomicFile *file = NULL;
+    int error = os_real_path(path, &real);
+    if (!error)
+        error = os_check_writable(real.text);
+    if (!error)
+        error = file_create(heap, real.text, &file);
     if (error)
         return error;
     file->is_precious = true;
@@ -27,7 +26,7 @@ static bool format_file(Cli *cli, Heap *heap, const char *path)
     bool is_piped = strcmp(path, "-") == 0;
     const char *name = is_piped ? "<stdin>" : path;
     Str saved, formatted;
-    int error = file_read(heap, is_piped ? "/dev/stdin" : path, &saved);
+    int error = file_read(heap, is_piped ? OS_STDIN_PATH : path, &saved);
     if (error) {
         diag_error(cli->diags, SPAN_OF_FILE(name), "cannot read it: %s", strerror(error));
         return false;

@@ -1,10 +1,10 @@
 /* Rules and graphs in and out, as the flags say. */
-#include <unistd.h>
 
 #include "api/format.h"
 #include "base/file.h"
 #include "batch/config.h"
 #include "cli/cli.h"
+#include "os/terminal.h"
 
 rg_rules *cli_compile(Cli *cli, const Paths *files)
 {
@@ -80,7 +80,7 @@ static rg_status parse_expressions(Cli *cli, const rg_rules *rules, rg_graph **g
 
 rg_status cli_read_graph(Cli *cli, const rg_rules *rules, const char *path, rg_graph **graph)
 {
-    rg_status status = path ? rg_graph_read(rules, strcmp(path, "-") == 0 ? "/dev/stdin" : path, graph, cli->log)
+    rg_status status = path ? rg_graph_read(rules, strcmp(path, "-") == 0 ? OS_STDIN_PATH : path, graph, cli->log)
                             : parse_expressions(cli, rules, graph);
     if (status == RG_OK)
         (*graph)->handle.heap.trap = cli->heap.trap;
@@ -91,10 +91,10 @@ rg_status cli_read_graph(Cli *cli, const rg_rules *rules, const char *path, rg_g
 static const char *redirection(Cli *cli)
 {
     const char *output = cli_value(cli, "output");
-    bool is_printed = !output || strcmp(output, "-") == 0 || strcmp(output, "/dev/stdout") == 0;
+    bool is_printed = !output || strcmp(output, "-") == 0 || strcmp(output, OS_STDOUT_PATH) == 0;
     if (!is_printed || cli_value(cli, "in-place") || cli_value(cli, "stats"))
         return NULL;
-    return file_of_descriptor(&cli->arena, STDOUT_FILENO);
+    return file_of_descriptor(&cli->arena, OS_STDOUT);
 }
 
 unsigned cli_stream_flags(Cli *cli)
@@ -114,10 +114,10 @@ ExitCode cli_format(Cli *cli, rg_format *format)
         return EXIT_USAGE;
     if (path)
         *format = format_of_path(path);
-    const char *messages = file_of_descriptor(&cli->arena, STDERR_FILENO);
+    const char *messages = file_of_descriptor(&cli->arena, OS_STDERR);
     if (*format == RG_FORMAT_ONNX && path && messages && strcmp(path, messages) == 0)
         return cli_usage(cli, "a model is binary, so it cannot share a file with the messages: name one with -o");
-    if (*format == RG_FORMAT_ONNX && !cli_value(cli, "output") && isatty(STDOUT_FILENO))
+    if (*format == RG_FORMAT_ONNX && !cli_value(cli, "output") && os_is_terminal(OS_STDOUT))
         return cli_usage(cli, "a model is binary, so it is not printed on a terminal: name a file with -o");
     return EXIT_DONE;
 }
@@ -127,5 +127,5 @@ rg_status cli_write_graph(Cli *cli, rg_graph *graph, const char *path, rg_format
     if (path && strcmp(path, "-") != 0)
         return rg_graph_save(graph, path, format, flags, cli->log);
     flags |= cli_stream_flags(cli);
-    return rg_graph_write(graph, STDOUT_FILENO, format == RG_FORMAT_AUTO ? RG_FORMAT_TEXT : format, flags, cli->log);
+    return rg_graph_write(graph, OS_STDOUT, format == RG_FORMAT_AUTO ? RG_FORMAT_TEXT : format, flags, cli->log);
 }

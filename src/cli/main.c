@@ -1,7 +1,8 @@
-#include <unistd.h>
 
 #include "cli/habits.h"
 #include "cli/signals.h"
+#include "os/signals.h"
+#include "os/terminal.h"
 
 static const Command *const COMMANDS[] = {&RUN_COMMAND,     &TEST_COMMAND,  &CHECK_COMMAND,
                                           &EXPLAIN_COMMAND, &DEBUG_COMMAND, &BISECT_COMMAND,
@@ -72,8 +73,7 @@ static ExitCode dispatch(Cli *cli, char **words)
 static ExitCode out_of_memory(void)
 {
     static const char MESSAGE[] = "error: out of memory\n";
-    ssize_t written = write(STDERR_FILENO, MESSAGE, sizeof MESSAGE - 1);
-    (void)written; /* there is nowhere left to report that */
+    os_write(OS_STDERR, MESSAGE, sizeof MESSAGE - 1);
     return EXIT_FAILED;
 }
 
@@ -98,15 +98,15 @@ int main(int count, char **words)
 {
     Cli cli = {
         .arena.heap = &cli.heap,
-        .out = writer_to_descriptor(&cli.heap, STDOUT_FILENO),
-        .err = writer_to_descriptor(&cli.heap, STDERR_FILENO),
+        .out = writer_to_descriptor(&cli.heap, OS_STDOUT),
+        .err = writer_to_descriptor(&cli.heap, OS_STDERR),
         .log = rg_log_new(),
-        .colour = cli_wants_colour(STDERR_FILENO),
+        .colour = os_terminal_has_colour(OS_STDERR),
     };
     signals_start();
     ExitCode code = cli.log ? run_guarded(&cli, words + (count > 0)) : out_of_memory();
     heap_close(&cli.heap);
     rg_log_free(cli.log);
-    signals_finish();
+    os_obey_stop();
     return (int)code;
 }

@@ -1,4 +1,4 @@
-program_sources = files(
+program_sources += files(
   'arguments.c',
   'bisect.c',
   'check.c',

@@ -1,6 +1,4 @@
 /* Errors and warnings on standard error. */
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "cli/cli.h"
 
@@ -8,12 +6,6 @@
 #define YELLOW "\033[1;33m"
 #define CYAN "\033[1;36m"
 #define PLAIN "\033[0m"
-
-bool cli_wants_colour(int descriptor)
-{
-    const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    return isatty(descriptor) && !(refusal && *refusal) && !(terminal && strcmp(terminal, "dumb") == 0);
-}
 
 /* Paints the first `part` in the line that starts it or follows a space, and says whether there was one. */
 static bool paint(Writer *out, Str line, Str part, const char *colour)

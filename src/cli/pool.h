@@ -8,8 +8,6 @@ enum { POOL_MAX_THREADS = 1024 };
 
 typedef struct Pool Pool;
 
-/* How many this process may run on. */
-size_t pool_cores(void);
 /* NULL if not one thread can be started. Closing the heap waits for the tasks that have begun. */
 Pool *pool_start(Heap *heap, const JobConfig *config, const Tasks *tasks, size_t threads);
 

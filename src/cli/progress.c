@@ -1,22 +1,21 @@
 #include "cli/progress.h"
 
-#include <sys/ioctl.h>
-
-#include "base/clock.h"
-#include "cli/cli.h"
+#include "os/clock.h"
+#include "os/terminal.h"
 
 enum { BAR_WIDTH = 24, USUAL_COLUMNS = 80, MAX_COLUMNS = 200 };
 
 Progress progress_start(Writer *out, size_t total)
 {
-    return (Progress){cli_wants_colour(out->descriptor) ? out : NULL, total, .start = clock_seconds()};
+    return (Progress){os_terminal_has_colour(out->descriptor) ? out : NULL, total, .start = os_clock()};
 }
 
 /* The last column stays free, since some terminals wrap on reaching it. */
 static size_t usable_columns(int descriptor)
 {
-    struct winsize size;
-    size_t columns = ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : USUAL_COLUMNS;
+    size_t columns = os_terminal_columns(descriptor);
+    if (!columns)
+        columns = USUAL_COLUMNS;
     return MIN(columns, MAX_COLUMNS) - 1;
 }
 
@@ -30,7 +29,7 @@ static void write_bar(Writer *line, size_t done, size_t total)
 
 static void write_estimate(Writer *line, const Progress *progress, size_t done)
 {
-    double elapsed = clock_seconds() - progress->start;
+    double elapsed = os_clock() - progress->start;
     if (!done || elapsed < 1)
         return;
     unsigned long left = (unsigned long)(elapsed / (double)done * (double)(progress->total - done)) + 1;

@@ -1,51 +1,34 @@
 #include "cli/prompt.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "base/printable.h"
 #include "cli/editor.h"
+#include "os/signals.h"
+#include "os/terminal.h"
 
+/* The debugger looks between steps. One try that never ends cannot be left, so insisting ends the program. */
 enum { UNHEEDED_INTERRUPTS = 3 };
 
 struct Prompt {
     Cli *cli;
     Editor *editor; /* NULL for a pipe */
-    char *piped;
-    size_t piped_capacity;
+    Writer piped;
+    volatile sig_atomic_t *interrupts;
 };
-
-static volatile sig_atomic_t interrupts;
-
-/* The debugger looks between steps. One try that never ends cannot be left, so insisting ends the program. */
-static void on_interrupt(int number)
-{
-    if (++interrupts > UNHEEDED_INTERRUPTS) {
-        signal(number, SIG_DFL);
-        raise(number);
-    }
-}
-
-volatile sig_atomic_t *prompt_interrupted(void)
-{
-    return &interrupts;
-}
-
-static void close_prompt(void *context)
-{
-    Prompt *prompt = context;
-    free(prompt->piped);
-}
 
 Prompt *prompt_open(Cli *cli)
 {
-    Prompt *prompt = heap_defer(&cli->heap, sizeof(Prompt), close_prompt);
-    prompt->cli = cli;
-    if (isatty(STDIN_FILENO))
-        prompt->editor = editor_open(cli, &interrupts);
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
+    Prompt *prompt = heap_new(&cli->heap, Prompt, 1);
+    *prompt = (Prompt){cli, NULL, writer_to_memory(&cli->heap), os_count_interrupts(UNHEEDED_INTERRUPTS)};
+    if (os_is_terminal(OS_STDIN))
+        prompt->editor = editor_open(cli, prompt->interrupts);
     return prompt;
+}
+
+volatile sig_atomic_t *prompt_interrupted(const Prompt *prompt)
+{
+    return prompt->interrupts;
 }
 
 void prompt_complete_with(Prompt *prompt, Debugger *debugger)
@@ -61,14 +44,17 @@ bool prompt_is_interactive(const Prompt *prompt)
 
 static bool read_piped(Prompt *prompt, Str *line)
 {
-    ssize_t length = getline(&prompt->piped, &prompt->piped_capacity, stdin);
-    if (length < 0)
+    int next;
+    prompt->piped.length = 0;
+    while ((next = getchar()) != EOF && next != '\n')
+        writer_char(&prompt->piped, (char)next);
+    *line = writer_contents(&prompt->piped);
+    if (next == EOF && !line->length)
         return false;
-    while (length && (prompt->piped[length - 1] == '\n' || prompt->piped[length - 1] == '\r'))
-        length--;
-    *line = (Str){prompt->piped, (size_t)length};
+    while (str_ends_with(*line, str_of("\r")))
+        line->length--;
     Writer *out = &prompt->cli->out;
-    if (length) {
+    if (line->length) {
         writer_text(out, EDITOR_PROMPT);
         printable_write(out, *line);
         writer_char(out, '\n');

@@ -11,7 +11,7 @@ typedef struct Prompt Prompt;
 Prompt *prompt_open(Cli *cli);
 void prompt_complete_with(Prompt *prompt, Debugger *debugger);
 bool prompt_is_interactive(const Prompt *prompt);
-volatile sig_atomic_t *prompt_interrupted(void);
+volatile sig_atomic_t *prompt_interrupted(const Prompt *prompt);
 /* The line lasts until the next call. One from a pipe is echoed, so that the output reads as a session does. */
 bool prompt_read(Prompt *prompt, Str *line);
 

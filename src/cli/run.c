@@ -1,6 +1,5 @@
 /* regraft run */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "batch/clashes.h"
 #include "cli/cluster.h"
@@ -9,6 +8,8 @@
 #include "cli/results.h"
 #include "cli/signals.h"
 #include "cli/subject.h"
+#include "os/signals.h"
+#include "os/thread.h"
 
 /* After Ctrl-C, the files in flight get this long to be finished. */
 #define GRACE_SECONDS 0.5
@@ -17,7 +18,7 @@ static ExitCode read_threads(Cli *cli, size_t *threads)
 {
     const char *value = cli_value(cli, "jobs");
     char *end = NULL;
-    *threads = value ? strtoul(value, &end, 10) : pool_cores();
+    *threads = value ? strtoul(value, &end, 10) : MIN(os_core_count(), POOL_MAX_THREADS);
     if (value && (*value < '1' || *value > '9' || *end || *threads > POOL_MAX_THREADS))
         return cli_usage(cli, "`--jobs` takes a number from 1 to %d, not `%s`", POOL_MAX_THREADS, value);
     return EXIT_DONE;
@@ -69,7 +70,7 @@ static bool load_rules(Cli *cli, JobConfig *config)
 static ExitCode apply_flags(Cli *cli, JobConfig *config)
 {
     config->required = cli_values(cli, "require-fired");
-    config->descriptor = STDOUT_FILENO;
+    config->descriptor = OS_STDOUT;
     config->stream_flags = cli_stream_flags(cli);
     config->never_maps = cli_value(cli, "no-map");
     config->resumes = cli_value(cli, "resume");
@@ -107,9 +108,9 @@ static void run_here(Results *results, const Task *task)
 /* If no thread can be had, this one does the work. */
 static void run_batch(Results *results, const Tasks *tasks, size_t threads)
 {
-    signals_catch_stop();
+    os_catch_stop();
     Pool *pool = pool_start(&results->cli->heap, results->tally->config, tasks, threads);
-    for (size_t next = 0; next < tasks->list.count && !signals_stop_was_asked();) {
+    for (size_t next = 0; next < tasks->list.count && !os_stop_was_asked();) {
         const Task *task = &tasks->list.items[next];
         const JobOutcome *outcome = pool ? pool_peek(pool) : NULL;
         if (outcome) {
@@ -124,12 +125,12 @@ static void run_batch(Results *results, const Tasks *tasks, size_t threads)
             next++;
         }
     }
-    if (!signals_stop_was_asked())
+    if (!os_stop_was_asked())
         return;
     bool is_quiet = !pool || pool_stop(pool, GRACE_SECONDS);
     results_interrupt(results, pool ? pool_finished(pool) : tally_count(results->tally));
     if (!is_quiet)
-        signals_finish();
+        os_obey_stop();
 }
 
 static ExitCode run_tasks(Cli *cli, const JobConfig *config, const Tasks *tasks, size_t threads)
@@ -144,7 +145,7 @@ static ExitCode run_tasks(Cli *cli, const JobConfig *config, const Tasks *tasks,
         run_batch(&results, tasks, threads);
     else
         run_here(&results, &tasks->list.items[0]);
-    return signals_stop_was_asked() ? EXIT_FAILED : results_finish(&results);
+    return os_stop_was_asked() ? EXIT_FAILED : results_finish(&results);
 }
 
 /* The pool's threads read these until the heap closes. */

@@ -1,12 +1,12 @@
 /* Trying rules on one node. */
-#include "base/clock.h"
 #include "driver/driver.h"
+#include "os/clock.h"
 
 enum { PROBE_STEPS = 100000 };
 
 static double now(const Driver *driver)
 {
-    return driver->request->timed ? clock_seconds() : 0;
+    return driver->request->timed ? os_clock() : 0;
 }
 
 static const Rule *rule_of(const PassRun *run, uint32_t member)

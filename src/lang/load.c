@@ -1,6 +1,5 @@
 /* Finding rule files, and their `import` and `use`. */
 #include <errno.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 #include "lang/resolve.h"
@@ -147,12 +146,13 @@ static int load_file(Program *program, const char *path, const Trail *trail, Mod
         *module = load_remembered(program, path, trail, diags);
         return *module ? 0 : ENOENT;
     }
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return errno == ENOTDIR ? ENOENT : errno;
-    if (trail && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
+    FileInfo info = os_file_info(path);
+    if (info.error)
+        return info.error == ENOTDIR ? ENOENT : info.error;
+    if (trail && info.kind == FILE_SPECIAL)
         return ENOTSUP; /* a device or a pipe may never end */
-    const char *identity = arena_printf(&program->arena, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+    const char *identity =
+        arena_printf(&program->arena, "%ju:%ju", (uintmax_t)info.id.device, (uintmax_t)info.id.inode);
     *module = find_loaded(program, identity);
     Source source = {path, *module ? (*module)->source.text : (Str){0}};
     int error = *module ? 0 : parse_load_source(program->heap, path, &source);
@@ -160,7 +160,7 @@ static int load_file(Program *program, const char *path, const Trail *trail, Mod
         vec_push(program->heap, &program->files, (RuleFile){source, identity, path_absolute(&program->arena, path)});
     if (*module || error)
         return error;
-    if (S_ISREG(status.st_mode) && !source.text.length)
+    if (info.kind == FILE_REGULAR && !source.text.length)
         diag_warning(diags, SPAN_OF_FILE(path), "the file is empty");
     *module = add_module(program, source, identity, NULL, trail, diags);
     return 0;
@@ -185,9 +185,9 @@ static void report_missing(Program *program, const char *name, int error, const 
 {
     if (trail)
         diag_error(diags, trail->import->span, "cannot import `%s`: %s", name,
-                   error == ENOTSUP ? "it is not a regular file" : strerror(error));
+                   error == ENOTSUP ? "it is not a regular file" : parse_source_error(error));
     else
-        diag_error(diags, SPAN_OF_FILE(name), "cannot read the rules: %s", strerror(error));
+        diag_error(diags, SPAN_OF_FILE(name), "cannot read the rules: %s", parse_source_error(error));
     Suggestion suggestion = {.wrong = str_of(name)};
     for (const BuiltinFile *file = program->library; file && file->path; file++)
         suggestion_offer(&suggestion, (Str){file->path, strlen(file->path) - (trail ? 0 : strlen(".rules"))});
@@ -230,8 +230,12 @@ const Module *program_load(Program *program, const char *name, Diags *diags)
 
 const Module *program_load_text(Program *program, const char *path, Str text, Diags *diags)
 {
-    Source source = {arena_str(&program->arena, str_of(path)).data,
-                     parse_decode(program->heap, arena_str(&program->arena, text))};
+    Source source = {arena_str(&program->arena, str_of(path)).data, arena_str(&program->arena, text)};
+    int error = parse_decode(program->heap, &source.text);
+    if (error) {
+        diag_error(diags, SPAN_OF_FILE(path), "%s", parse_source_error(error));
+        source.text = str_of("");
+    }
     vec_push(program->heap, &program->loads, (Load){source.path, source.text, program->include_folders.count});
     const Module *module = add_module(program, source, "", NULL, NULL, diags);
     vec_push(program->heap, &program->roots, module);

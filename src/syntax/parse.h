@@ -4,14 +4,15 @@
 
 #include "syntax/ast.h"
 
-/* Text as an editor saved it, to UTF-8 without a byte-order mark whose lines end in LF or CRLF. Both are followed by
- * a NUL. */
-Str parse_decode(Heap *heap, Str text);
+/* Turns text as an editor saved it into UTF-8 without a byte-order mark, whose lines end in LF or CRLF. Both are
+ * followed by a NUL. Returns 0 or an errno. */
+int parse_decode(Heap *heap, Str *text);
 /* The way back: `text` in the encoding of `saved`, with its byte-order mark. */
 Str parse_encode_as(Heap *heap, Str text, Str saved);
-bool parse_is_utf16(Str saved);
 /* Reads and decodes a file of rules. Returns 0 or an errno. */
 int parse_load_source(Heap *heap, const char *path, Source *source);
+/* `strerror`, for what those two return. */
+const char *parse_source_error(int error);
 
 /* After a syntax error it goes on at the next declaration. */
 Decl *parse_rules(Arena *arena, const Source *source, Diags *diags);

@@ -2,70 +2,40 @@
 #include <errno.h>
 
 #include "base/file.h"
+#include "os/text.h"
 #include "syntax/parse.h"
 
 #define UTF8_MARK "\xEF\xBB\xBF"
 
-static uint32_t unit_at(Str bytes, size_t at, bool big_endian)
+static Encoding encoding_of(Str saved)
 {
-    uint32_t first = (unsigned char)bytes.data[at], second = (unsigned char)bytes.data[at + 1];
-    return big_endian ? first << 8 | second : second << 8 | first;
+    if (str_starts_with(saved, str_of("\xFF\xFE")))
+        return ENCODING_UTF16_LITTLE;
+    if (str_starts_with(saved, str_of("\xFE\xFF")))
+        return ENCODING_UTF16_BIG;
+    return ENCODING_UTF8;
 }
 
-static Str from_utf16(Heap *heap, Str bytes, bool big_endian)
+static int convert(Heap *heap, Encoding from, Encoding to, Str *text)
 {
-    static const uint32_t leads[] = {0, 0xC0, 0xE0, 0xF0};
-    Writer out = writer_to_memory(heap);
-    for (size_t at = 2; at + 1 < bytes.length; at += 2) {
-        uint32_t code = unit_at(bytes, at, big_endian);
-        if (code >> 10 == 0x36 && at + 3 < bytes.length && unit_at(bytes, at + 2, big_endian) >> 10 == 0x37) {
-            at += 2;
-            code = 0x10000 + ((code & 0x3FF) << 10 | (unit_at(bytes, at, big_endian) & 0x3FF));
-        }
-        int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-        writer_char(&out, (char)(leads[more] | code >> 6 * more));
-        while (more--)
-            writer_char(&out, (char)(0x80 | (code >> 6 * more & 0x3F)));
-    }
-    return writer_contents(&out);
-}
-
-static void write_unit(Writer *out, uint32_t unit, bool big_endian)
-{
-    writer_char(out, (char)(big_endian ? unit >> 8 : unit));
-    writer_char(out, (char)(big_endian ? unit : unit >> 8));
-}
-
-/* `text` is made of characters that `from_utf16` gave, so it may hold half a surrogate pair. */
-static void write_utf16(Writer *out, Str text, bool big_endian)
-{
-    write_unit(out, 0xFEFF, big_endian);
-    for (size_t at = 0; at < text.length;) {
-        uint32_t code = (unsigned char)text.data[at++];
-        int more = (code >= 0xC0) + (code >= 0xE0) + (code >= 0xF0);
-        for (code &= 0x7FU >> more; more--;)
-            code = code << 6 | (text.data[at++] & 0x3F);
-        if (code >= 0x10000)
-            write_unit(out, 0xD800 | (code - 0x10000) >> 10, big_endian);
-        write_unit(out, code >= 0x10000 ? 0xDC00 | (code & 0x3FF) : code, big_endian);
-    }
-}
-
-bool parse_is_utf16(Str saved)
-{
-    return str_starts_with(saved, str_of("\xFF\xFE")) || str_starts_with(saved, str_of("\xFE\xFF"));
+    if (from == to)
+        return 0;
+    char *out = heap_alloc(heap, text->length + 1, 2);
+    int error = os_convert_text(from, text->data, text->length, to, out, &text->length);
+    text->data = out;
+    return error;
 }
 
 Str parse_encode_as(Heap *heap, Str text, Str saved)
 {
     Writer out = writer_to_memory(heap);
-    if (str_starts_with(saved, str_of(UTF8_MARK)))
+    if (encoding_of(saved) != ENCODING_UTF8 || str_starts_with(saved, str_of(UTF8_MARK)))
         writer_text(&out, UTF8_MARK);
-    if (parse_is_utf16(saved))
-        write_utf16(&out, text, saved.data[0] == '\xFE');
-    else
-        writer_str(&out, text);
-    return writer_contents(&out);
+    writer_str(&out, text);
+    Str encoded = writer_contents(&out);
+    if (convert(heap, ENCODING_UTF8, encoding_of(saved), &encoded) != 0)
+        heap_exhausted(heap); /* nothing else can fail, since the text came from that encoding */
+    return encoded;
 }
 
 static const char *find_lone_return(Str text, const char *from)
@@ -88,21 +58,31 @@ static Str with_line_feeds(Heap *heap, Str text)
     return (Str){copy, text.length};
 }
 
-Str parse_decode(Heap *heap, Str text)
+int parse_decode(Heap *heap, Str *text)
 {
-    if (str_starts_with(text, str_of(UTF8_MARK)))
-        text = (Str){text.data + 3, text.length - 3};
-    else if (parse_is_utf16(text))
-        text = from_utf16(heap, text, text.data[0] == '\xFE');
-    return with_line_feeds(heap, text);
+    int error = convert(heap, encoding_of(*text), ENCODING_UTF8, text);
+    if (str_starts_with(*text, str_of(UTF8_MARK)))
+        *text = (Str){text->data + strlen(UTF8_MARK), text->length - strlen(UTF8_MARK)};
+    if (text->length >= UINT32_MAX)
+        return EFBIG;
+    *text = with_line_feeds(heap, *text);
+    return error;
 }
 
 int parse_load_source(Heap *heap, const char *path, Source *source)
 {
-    Str text = {0};
-    int error = file_read(heap, path, &text);
-    if (error)
-        return error;
-    *source = (Source){path, parse_decode(heap, text)};
-    return source->text.length < UINT32_MAX ? 0 : EFBIG;
+    *source = (Source){.path = path};
+    int error = file_read(heap, path, &source->text);
+    if (!error)
+        error = parse_decode(heap, &source->text);
+    return error;
+}
+
+const char *parse_source_error(int error)
+{
+    switch (error) {
+    case EILSEQ: return "this UTF-16 text has half a surrogate pair, or ends in the middle of a character";
+    case EFBIG: return "text must be smaller than 4 GiB";
+    default: return strerror(error);
+    }
 }

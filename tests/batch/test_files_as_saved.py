@@ -38,6 +38,15 @@ def test_text_however_it_was_saved(regraft, way):
     assert regraft("run", "-r", "main.rules", "-", input=SAVED[way](GRAPH), text=False).stdout == RESULT.encode()
 
 
+@pytest.mark.parametrize("half", ["\ud83d", "\ude00"])
+def test_half_a_surrogate_pair_is_an_error(regraft, half):
+    Path("good.rules").write_text(f"\ufeff# \U0001f600\n{RULES}", encoding="utf-16-le")
+    for name, text in ("bad.rules", RULES), ("bad.graph", GRAPH):
+        Path(name).write_text(f"\ufeff# {half}\n{text}", encoding="utf-16-le", errors="surrogatepass")
+    for words in ["check", "bad.rules"], ["fmt", "bad.rules"], ["run", "-r", "good.rules", "bad.graph"]:
+        assert "half a surrogate pair" in regraft(*words, code=1).stderr
+
+
 def test_a_keyword_may_start_a_foreign_name(regraft):
     text = "F(inédit, noneΩ, Ωx, clé=1)\n"
     assert regraft("show", "-e", text, encoding="utf-8").stdout == text

@@ -3,9 +3,8 @@
 #ifndef DIALECTS_ONNX_SOURCE_H
 #define DIALECTS_ONNX_SOURCE_H
 
-#include <sys/types.h>
-
 #include "dialects/onnx/schema/schema.h"
+#include "os/file.h"
 
 typedef struct RegionSource RegionSource;
 
@@ -65,8 +64,7 @@ typedef struct OpSource {
 
 typedef struct DataFile {
     Str location, contents;
-    dev_t device;
-    ino_t inode;
+    FileInfo info;
 } DataFile;
 
 /* Graph.dialect_data. */

@@ -19,11 +19,11 @@ static bool holds_the_data(const Emitter *emitter, const char *path)
 
 bool data_is_input(const Emitter *emitter, const char *path)
 {
-    struct stat status;
-    if (!emitter->model || stat(path, &status) != 0)
+    if (!emitter->model)
         return false;
+    FileInfo info = os_file_info(path);
     vec_each (file, &emitter->model->data_files)
-        if (file->device == status.st_dev && file->inode == status.st_ino)
+        if (os_is_same_file(file->info, info))
             return true;
     return false;
 }
@@ -69,16 +69,15 @@ static bool is_named_by_contents(const char *path, const char *model_path)
 static void find_predecessor(DataPlan *plan, const Paths *old_data, const char *model_path)
 {
     vec_each (path, old_data) {
-        struct stat status;
-        if (stat(*path, &status) != 0)
+        FileInfo info = os_file_info(*path);
+        if (info.kind == FILE_MISSING)
             continue;
-        if (plan->has_predecessor)
-            status.st_mode &= plan->predecessor.st_mode;
-        plan->predecessor = status;
-        plan->has_predecessor = true;
+        if (plan->predecessor.kind != FILE_MISSING)
+            info.access.mode &= plan->predecessor.access.mode;
+        plan->predecessor = info;
     }
-    if (!plan->has_predecessor)
-        plan->has_predecessor = stat(model_path, &plan->predecessor) == 0;
+    if (plan->predecessor.kind == FILE_MISSING)
+        plan->predecessor = os_file_info(model_path);
 }
 
 static bool includes_file(const Paths *paths, const char *file)
@@ -120,8 +119,8 @@ int data_write(const Emitter *emitter, const DataPlan *plan, const char *path, b
     int error = file_create(emitter->heap, path, &file);
     if (error)
         return error;
-    if (plan->has_predecessor)
-        file_inherit(file, &plan->predecessor);
+    if (plan->predecessor.kind != FILE_MISSING)
+        file_inherit(file, plan->predecessor.access);
     file->is_precious = is_precious;
     uint64_t size = 0;
     vec_each (piece, &emitter->pieces) {

@@ -2,19 +2,16 @@
 #ifndef FORMATS_ONNX_DATA_FILE_H
 #define FORMATS_ONNX_DATA_FILE_H
 
-#include <sys/stat.h>
-
 #include "base/folder.h"
 #include "formats/onnx/emitter.h"
 
 typedef struct DataPlan {
-    const char *path;  /* NULL if the model has no external data */
-    bool is_there;     /* that file holds the data already */
-    bool is_taken;     /* the model about to be replaced needs what it holds now */
-    const char *spare; /* a name for the data meanwhile; set if `is_taken` */
-    Paths obsolete;    /* to be removed once the new model is there */
-    bool has_predecessor;
-    struct stat predecessor; /* whose mode and owner a new file takes */
+    const char *path;     /* NULL if the model has no external data */
+    bool is_there;        /* that file holds the data already */
+    bool is_taken;        /* the model about to be replaced needs what it holds now */
+    const char *spare;    /* a name for the data meanwhile; set if `is_taken` */
+    Paths obsolete;       /* to be removed once the new model is there */
+    FileInfo predecessor; /* whose mode and owner a new file takes, unless it is missing */
 } DataPlan;
 
 /* Whether the model was read with data from this file. */

@@ -1,8 +1,5 @@
 /* Finds the files of external data that a model names, without loading it. It seeks past weights and maps nothing, so
  * it is cheap on a model of any size, and safe on one that is damaged or changes meanwhile. */
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/map.h"
 #include "dialects/onnx/fields.h"
@@ -57,8 +54,7 @@ static Str bytes_at(Scan *scan, uint64_t at, uint64_t length)
 {
     bool is_held = at >= scan->window_start && at + length <= scan->window_start + scan->window.length;
     if (!is_held && scan->descriptor >= 0) {
-        ssize_t got = pread(scan->descriptor, scan->buffer, sizeof scan->buffer, (off_t)at);
-        scan->window = (Str){scan->buffer, (size_t)MAX(got, 0)};
+        scan->window = (Str){scan->buffer, os_read_at(scan->descriptor, scan->buffer, sizeof scan->buffer, at)};
         scan->window_start = at;
     }
     size_t offset = at - scan->window_start;
@@ -108,9 +104,8 @@ static void scan_message(Scan *scan, Message message, uint64_t at, uint64_t end,
 
 static void close_scan(void *data)
 {
-    const Scan *scan = data;
-    if (scan->descriptor >= 0)
-        close(scan->descriptor);
+    Scan *scan = data;
+    os_close(&scan->descriptor);
 }
 
 Paths onnx_data_paths(Arena *arena, const char *path, Str bytes)
@@ -119,11 +114,11 @@ Paths onnx_data_paths(Arena *arena, const char *path, Str bytes)
     Scan *scan = heap_defer(heap, sizeof(Scan), close_scan);
     *scan = (Scan){arena, path, .descriptor = -1, .window = bytes};
     uint64_t size = bytes.length;
-    struct stat status;
-    if (!bytes.data && stat(path, &status) == 0 && S_ISREG(status.st_mode))
-        scan->descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (scan->descriptor >= 0)
-        size = (uint64_t)status.st_size;
+    if (!bytes.data) {
+        FileInfo info = os_file_info(path);
+        if (info.kind == FILE_REGULAR && os_open(path, OPEN_READ_AT_ONCE, &scan->descriptor) == 0)
+            size = info.size;
+    }
     if (size && onnx_is_model(path, bytes_at(scan, 0, 1)))
         scan_message(scan, IN_MODEL, 0, size, 0);
     Paths found = scan->found;

@@ -1,8 +1,4 @@
 /* Tensors whose elements lie in other files, each of which is mapped once. */
-#include <errno.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 #include "formats/onnx/reader.h"
@@ -34,15 +30,15 @@ static bool lies_in(const char *path, Str folder)
 /* A cache of downloads keeps a model and its data side by side in one folder, and links to both from another. */
 static bool is_near_model(Reader *reader, const char *real_path)
 {
-    char real[PATH_MAX];
+    PathBuffer real;
     const char *folder = arena_printf(reader->arena, "%.*s.", STR_ARG(path_folder(str_of(reader->path))));
-    return (realpath(folder, real) && lies_in(real_path, str_of(real))) ||
-           (realpath(reader->path, real) && lies_in(real_path, path_folder(str_of(real))));
+    return (os_real_path(folder, &real) == 0 && lies_in(real_path, str_of(real.text))) ||
+           (os_real_path(reader->path, &real) == 0 && lies_in(real_path, path_folder(str_of(real.text))));
 }
 
 static bool is_a_file(const char *path)
 {
-    return path && strcmp(path, "/dev/stdin") != 0 && !(*path == '<' && str_ends_with(str_of(path), str_of(">")));
+    return path && strcmp(path, OS_STDIN_PATH) != 0 && !(*path == '<' && str_ends_with(str_of(path), str_of(">")));
 }
 
 static DataFile map_data_file(Reader *reader, Str location)
@@ -54,17 +50,19 @@ static DataFile map_data_file(Reader *reader, Str location)
         read_fail(reader, "the external data `%s` cannot be found, since the model was not read from a file", shown);
     Str folder = path_folder(str_of(reader->path));
     const char *path = arena_printf(reader->arena, "%.*s%.*s", STR_ARG(folder), STR_ARG(location));
-    char real[PATH_MAX];
-    struct stat status;
-    if (!realpath(path, real) || stat(real, &status) != 0)
-        read_fail(reader, "the external data `%s` is missing from the model's folder: %s", shown, strerror(errno));
-    if (!S_ISREG(status.st_mode))
+    PathBuffer real;
+    DataFile file = {.location = location, .info = os_file_info(path)};
+    int error = file.info.error;
+    if (!error)
+        error = os_real_path(path, &real);
+    if (error)
+        read_fail(reader, "the external data `%s` is missing from the model's folder: %s", shown, strerror(error));
+    if (file.info.kind != FILE_REGULAR)
         read_fail(reader, "the external data `%s` is not a regular file", shown);
-    if (!is_near_model(reader, real))
+    if (!is_near_model(reader, real.text))
         read_fail(reader, "the external data `%s` is a link that leads out of the model's folder: copy it there",
                   shown);
-    DataFile file = {.location = location, .device = status.st_dev, .inode = status.st_ino};
-    int error = file_map_regular(reader->heap, real, &file.contents);
+    error = file_map_regular(reader->heap, real.text, &file.contents);
     if (error)
         read_fail(reader, "cannot read the external data `%s`: %s", shown, strerror(error));
     if (str_starts_with(file.contents, str_of(LFS_POINTER_START)))
@@ -75,7 +73,8 @@ static DataFile map_data_file(Reader *reader, Str location)
 /* Several locations may lead to one file. */
 static void count_stored(Reader *reader, const DataFile *file)
 {
-    const char *key = arena_printf(reader->arena, "%jx %jx", (uintmax_t)file->device, (uintmax_t)file->inode);
+    const char *key =
+        arena_printf(reader->arena, "%jx %jx", (uintmax_t)file->info.id.device, (uintmax_t)file->info.id.inode);
     if (!(*strmap_at(reader->heap, &reader->distinct_files, str_of(key)))++)
         reader->stored_bytes += file->contents.length;
 }

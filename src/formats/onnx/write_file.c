@@ -1,5 +1,4 @@
 /* The model and its external data, as files. */
-#include <unistd.h>
 
 #include "dialects/onnx/onnx.h"
 #include "formats/onnx/data_file.h"
@@ -114,7 +113,7 @@ static bool free_data_name(Emitter *emitter, const AtomicFile *model, const Data
               succeeded(file_commit(bridge), path, diags);
     file_abandon(bridge);
     if (!bridge->is_published)
-        unlink(plan->spare);
+        os_remove(plan->spare);
     return ok;
 }
 
@@ -125,7 +124,7 @@ static bool place_data(Emitter *emitter, const AtomicFile *model, const DataPlan
     if (plan->is_taken && !free_data_name(emitter, model, plan, diags))
         return false;
     if (plan->is_taken) /* for room. A hard link to the spare would save writing, but the onnx package refuses those */
-        unlink(plan->path);
+        os_remove(plan->path);
     return succeeded(data_write(emitter, plan, plan->path, model->is_precious), plan->path, diags);
 }
 
@@ -155,7 +154,7 @@ static bool write_with_data(Graph *graph, AtomicFile *file, unsigned data_rights
               succeeded(file_seal_and_commit(file, seal, plan.path), file->path, diags);
     vec_each (obsolete, &plan.obsolete)
         if (ok)
-            unlink(*obsolete);
+            os_remove(*obsolete);
     if (ok && in_place)
         warn_of_old_data(&emitter, file->path, &plan, diags);
     else if (ok && is_displaced)

@@ -1,7 +1,7 @@
 /* From the options `loss` and `wrt` to an output `grad_NAME` for each weight. */
-#include <fnmatch.h>
 
 #include "graph/ports.h"
+#include "os/text.h"
 #include "passes/autodiff/gradient.h"
 
 typedef struct Request {
@@ -107,7 +107,7 @@ static bool choose_matching(Request *request, Str pattern)
     bool found = false;
     vec_each (weight, &request->weights) {
         Str name = graph_name(request->graph, *weight);
-        if (fnmatch(glob, arena_str(scratch, name).data, 0) == 0) {
+        if (os_matches_glob(glob, arena_str(scratch, name).data)) {
             choose(request, *weight);
             found = true;
         }
