@@ -84,8 +84,9 @@ subdir('src/observe')
 subdir('src/verify')
 subdir('src/check')
 subdir('src/debug')
-subdir('src/api')
+subdir('src/engine')
 subdir('src/batch')
+subdir('src/api')
 
 internals = static_library('regraft_internals', library_sources,
   link_whole: front,

@@ -2,7 +2,7 @@
 #ifndef API_GUARD_H
 #define API_GUARD_H
 
-#include "api/handles.h"
+#include "engine/handles.h"
 
 typedef struct Guard {
     Handle *handle; /* or NULL */

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "api/handles.h"
+#include "engine/handles.h"
 
 const char *rg_version(void)
 {

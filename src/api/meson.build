@@ -1,4 +1,7 @@
 library_sources += files(
+  'batch.c',
+  'batch_setup.c',
+  'batch_worker.c',
   'build.c',
   'bytes.c',
   'context.c',
@@ -8,20 +11,15 @@ library_sources += files(
   'extend_function.c',
   'extend_pass.c',
   'extend_rule.c',
-  'footprint.c',
-  'format.c',
   'graph.c',
   'guard.c',
   'log.c',
-  'losses.c',
   'pack.c',
   'rules.c',
-  'settings.c',
   'table.c',
   'value_make.c',
   'value_read.c',
   'walk.c',
-  'write.c',
 )
 
 # Every rule file but the examples. The script names what it read, folders too, so a new file needs no line here.

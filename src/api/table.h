@@ -1,7 +1,7 @@
 #ifndef API_TABLE_H
 #define API_TABLE_H
 
-#include "api/handles.h"
+#include "engine/handles.h"
 #include "observe/status.h"
 
 /* A copy of what has been counted, which needs neither the status nor its rules. `status` may be NULL. */

@@ -1,8 +1,8 @@
 #include "batch/clashes.h"
 
-#include "api/footprint.h"
-#include "api/format.h"
 #include "base/file.h"
+#include "engine/footprint.h"
+#include "engine/format.h"
 
 static void add_inputs(Footprint *footprint, const Tasks *tasks)
 {

@@ -2,8 +2,8 @@
 #ifndef BATCH_CONFIG_H
 #define BATCH_CONFIG_H
 
-#include "api/handles.h"
 #include "base/folder.h"
+#include "engine/handles.h"
 
 typedef struct JobConfig {
     const rg_rules *rules;

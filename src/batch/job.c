@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "analysis/histogram.h"
-#include "api/write.h"
 #include "batch/stamp.h"
+#include "engine/write.h"
 #include "os/clock.h"
 
 /* Reading */

@@ -1,7 +1,4 @@
 library_sources += files(
-  'api_batch.c',
-  'api_setup.c',
-  'api_worker.c',
   'clashes.c',
   'config.c',
   'job.c',

@@ -3,7 +3,7 @@
 #ifndef BATCH_OUTCOME_H
 #define BATCH_OUTCOME_H
 
-#include "api/handles.h"
+#include "engine/handles.h"
 
 typedef struct RuleUse {
     uint32_t rule;

@@ -1,10 +1,10 @@
 /* regraft bisect */
 #include <inttypes.h>
 
-#include "api/write.h"
 #include "base/printable.h"
 #include "cli/judge.h"
 #include "dialects/onnx/onnx.h"
+#include "engine/write.h"
 #include "os/signals.h"
 
 typedef struct Session {

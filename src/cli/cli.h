@@ -2,8 +2,8 @@
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
-#include "api/handles.h"
 #include "base/folder.h"
+#include "engine/handles.h"
 #include "os/file.h"
 
 typedef enum ExitCode { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_UNSETTLED } ExitCode;

@@ -1,7 +1,7 @@
 #include "cli/habits.h"
 
-#include "api/format.h"
 #include "base/file.h"
+#include "engine/format.h"
 
 /* docs/migrating.md has the whole tables. */
 static const struct {

@@ -1,9 +1,9 @@
 /* Rules and graphs in and out, as the flags say. */
 
-#include "api/format.h"
 #include "base/file.h"
 #include "batch/config.h"
 #include "cli/cli.h"
+#include "engine/format.h"
 #include "os/terminal.h"
 
 rg_rules *cli_compile(Cli *cli, const Paths *files)

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "api/handles.h"
 #include "base/printable.h"
+#include "engine/handles.h"
 #include "graph/sanity.h"
 
 /* Many mutated rules loop, and the default limit would spend the whole campaign on them. */

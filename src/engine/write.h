@@ -1,10 +1,10 @@
 /* Writing a graph to a file, in two steps, so that a run can be refused before it starts. */
-#ifndef API_WRITE_H
-#define API_WRITE_H
+#ifndef ENGINE_WRITE_H
+#define ENGINE_WRITE_H
 
-#include "api/footprint.h"
-#include "api/handles.h"
 #include "base/file.h"
+#include "engine/footprint.h"
+#include "engine/handles.h"
 
 typedef struct SavePlan {
     const char *path;

@@ -1,6 +1,6 @@
 /* What stands behind the public types. The program looks inside them to inspect rules and runs. */
-#ifndef API_HANDLES_H
-#define API_HANDLES_H
+#ifndef ENGINE_HANDLES_H
+#define ENGINE_HANDLES_H
 
 #include "driver/replay.h"
 #include "regraft.h"

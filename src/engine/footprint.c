@@ -1,6 +1,6 @@
 /* Each use of a file is a claim on its place. Models are scanned for their external data only if a file that exists is
  * at stake, and each folder at most once, so the cost is linear in the files of a batch. */
-#include "api/footprint.h"
+#include "engine/footprint.h"
 
 #include "base/place.h"
 #include "dialects/onnx/onnx.h"

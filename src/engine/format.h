@@ -1,6 +1,6 @@
 /* What a file's name says of its format. */
-#ifndef API_FORMAT_H
-#define API_FORMAT_H
+#ifndef ENGINE_FORMAT_H
+#define ENGINE_FORMAT_H
 
 #include "base/diag.h"
 #include "regraft.h"

@@ -1,5 +1,5 @@
 /* rg_batch: planning, handing tasks out, and merging their outcomes. */
-#include "batch/api_batch.h"
+#include "api/batch.h"
 
 #include "api/bytes.h"
 #include "api/guard.h"

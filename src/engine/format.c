@@ -1,4 +1,4 @@
-#include "api/format.h"
+#include "engine/format.h"
 
 #include "base/file.h"
 

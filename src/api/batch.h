@@ -1,6 +1,6 @@
 /* What stands behind rg_batch. */
-#ifndef BATCH_API_BATCH_H
-#define BATCH_API_BATCH_H
+#ifndef API_BATCH_H
+#define API_BATCH_H
 
 #include "base/file.h"
 #include "batch/tally.h"

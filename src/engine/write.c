@@ -1,10 +1,10 @@
 /* Writing graphs: to a file, to a descriptor, or to memory. */
-#include "api/write.h"
+#include "engine/write.h"
 
-#include "api/format.h"
 #include "api/guard.h"
-#include "api/losses.h"
 #include "dialects/onnx/onnx.h"
+#include "engine/format.h"
+#include "engine/losses.h"
 #include "formats/text/text.h"
 
 static rg_format settle_format(const rg_graph *graph, const char *path, rg_format format)

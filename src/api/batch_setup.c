@@ -1,6 +1,6 @@
 /* rg_batch: making one, and its keys. */
+#include "api/batch.h"
 #include "api/guard.h"
-#include "batch/api_batch.h"
 #include "observe/trace/trace.h"
 
 static rg_status start(rg_batch *batch, const rg_settings *settings, rg_log *log)

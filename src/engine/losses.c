@@ -1,4 +1,4 @@
-#include "api/losses.h"
+#include "engine/losses.h"
 
 #include "dialects/onnx/onnx.h"
 #include "formats/text/text.h"

@@ -1,7 +1,7 @@
 /* All that a run reads and all that it will write, checked against each other and against the disk before anything is
  * written. Add the files, check once, and then ask. Nothing here changes the disk. */
-#ifndef API_FOOTPRINT_H
-#define API_FOOTPRINT_H
+#ifndef ENGINE_FOOTPRINT_H
+#define ENGINE_FOOTPRINT_H
 
 #include "lang/program.h"
 

@@ -1,9 +1,9 @@
 /* What an input holds and the written file would not. Each `format` is settled. */
-#ifndef API_LOSSES_H
-#define API_LOSSES_H
+#ifndef ENGINE_LOSSES_H
+#define ENGINE_LOSSES_H
 
-#include "api/handles.h"
 #include "base/file.h"
+#include "engine/handles.h"
 
 /* Says what graph text drops of a model. Text that is only for reading, or a picture, needs no warning. */
 void losses_warn(const rg_graph *graph, const char *path, rg_format format, unsigned flags, Diags *diags);
