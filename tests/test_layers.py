@@ -11,9 +11,9 @@ LIBRARIES = "histedit xxhash"
 
 
 def layer_of(path):
-    """`regraft.h` may be included wherever `api` may."""
+    """`regraft.h` may be included wherever `engine` may."""
     first = path.removeprefix("src/").split("/")[0]
-    return "api" if first == "regraft.h" else first
+    return "engine" if first == "regraft.h" else first
 
 
 @pytest.fixture(scope="module")

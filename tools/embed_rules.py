@@ -34,7 +34,8 @@ def main() -> None:
     files = [path for path in paths if path.suffix == ".rules" and path.is_file()]
     folders = [root, *(path for path in paths if path.is_dir())]
     entries = "".join(entry(packer, root, file) for file in files)
-    output.write_text(f'#include "engine/handles.h"\n\nconst BuiltinFile api_library[] = {{\n{entries}    {{0}},\n}};\n')
+    table = f"const BuiltinFile engine_library[] = {{\n{entries}    {{0}},\n}};\n"
+    output.write_text(f'#include "engine/engine.h"\n\n{table}')
     depfile.write_text(f"{for_make(output)}: {' '.join(map(for_make, files + folders))}\n")
 
 

@@ -19,7 +19,7 @@ static rg_status prepare(rg_batch *batch, rg_log *log)
     JobConfig *config = &batch->config;
     if (config->resumes && !batch->tasks.list.items[0].output)
         return guard_misuse(log, "`resume` looks at output files, so it needs an output");
-    if (batch->rules_are_implied && !batch->no_rules && config_compile_nothing(&batch->no_rules, log) != RG_OK)
+    if (batch->rules_are_implied && !batch->no_rules && api_compile_nothing(&batch->no_rules, log) != RG_OK)
         return RG_NO_MEMORY;
     config->no_rules = batch->no_rules;
     config->wants_status |= config->is_timed;
@@ -136,7 +136,7 @@ static rg_status finish(rg_batch *batch, const char **totals, rg_table **table, 
     batch->is_finished = true;
     if (batch->report) {
         report_finish(&batch->report->writer, batch->tally);
-        if (!report_commit(batch->report, batch->report_path, &log->diags))
+        if (!file_check_written(file_commit(batch->report), batch->report_path, &log->diags))
             return RG_FAILED;
     }
     batch->json.length = 0;

@@ -20,4 +20,7 @@ struct rg_batch {
     bool rules_are_implied, is_finished;
 };
 
+/* Makes what `no_rules` of a config points to. */
+rg_status api_compile_nothing(rg_rules **rules, rg_log *log);
+
 #endif

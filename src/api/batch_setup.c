@@ -3,6 +3,12 @@
 #include "api/guard.h"
 #include "observe/trace/trace.h"
 
+rg_status api_compile_nothing(rg_rules **rules, rg_log *log)
+{
+    rg_status status = rg_rules_new(rules, log);
+    return status == RG_OK ? rg_rules_compile(*rules, log) : status;
+}
+
 static rg_status start(rg_batch *batch, const rg_settings *settings, rg_log *log)
 {
     GUARD(guard, &batch->handle, log);
@@ -33,56 +39,72 @@ void rg_batch_free(rg_batch *batch)
     handle_free(batch);
 }
 
-static rg_status expected(rg_log *log, Str key, const char *what, const char *value)
+typedef struct Key {
+    const char *name;
+    /* One of these receives the value. */
+    bool *on;
+    const char **path;
+    Paths *list;
+    rg_format *format;
+} Key;
+
+/* Without a name if there is none. */
+static Key find_key(rg_batch *batch, const char *name)
 {
-    diag_error(&log->diags, (Span){0}, "`%s` takes %s, not `%s`", key.data, what, value);
-    return RG_MISUSE;
+    const Key keys[] = {
+        {"input", .list = &batch->request.inputs},
+        {"output", .path = &batch->request.output},
+        {"to", .format = &batch->config.format},
+        {"in-place", .on = &batch->request.in_place},
+        {"resume", .on = &batch->config.resumes},
+        {"status", .on = &batch->config.wants_status},
+        {"profile", .on = &batch->config.is_timed},
+        {"implied", .on = &batch->rules_are_implied},
+        {"require-fired", .list = &batch->config.required},
+        {"report", .path = &batch->report_path},
+        {"trace", .path = &batch->config.trace_path},
+        {"dump-dir", .path = &batch->config.dump_folder},
+    };
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (strcmp(keys[i].name, name) == 0)
+            return keys[i];
+    return (Key){0};
 }
 
-static bool *find_switch(rg_batch *batch, Str key)
+/* What the key takes, if the value is not that; else NULL. */
+static const char *expectation(Key key, const char *value)
 {
-    return str_is(key, "in-place")  ? &batch->request.in_place
-           : str_is(key, "resume")  ? &batch->config.resumes
-           : str_is(key, "status")  ? &batch->config.wants_status
-           : str_is(key, "profile") ? &batch->config.is_timed
-           : str_is(key, "implied") ? &batch->rules_are_implied
-                                    : NULL;
-}
-
-static const char **find_path(rg_batch *batch, Str key)
-{
-    return str_is(key, "output")     ? &batch->request.output
-           : str_is(key, "report")   ? &batch->report_path
-           : str_is(key, "trace")    ? &batch->config.trace_path
-           : str_is(key, "dump-dir") ? &batch->config.dump_folder
-                                     : NULL;
-}
-
-static rg_status set(rg_batch *batch, Str key, const char *value, rg_log *log)
-{
-    bool *on = find_switch(batch, key);
-    const char **path = find_path(batch, key);
-    if (on && strcmp(value, "true") != 0 && strcmp(value, "false") != 0)
-        return expected(log, key, "`false` or `true`", value);
-    if (str_is(key, "trace") && !trace_extension(value))
-        return expected(log, key, "a .jsonl or .html file", value);
+    if (key.on && strcmp(value, "true") != 0 && strcmp(value, "false") != 0)
+        return "`false` or `true`";
+    if (strcmp(key.name, "trace") == 0 && !trace_extension(value))
+        return "a .jsonl or .html file";
     if (!*value)
-        return expected(log, key, "a name", value);
-    if (on) {
-        *on = strcmp(value, "true") == 0;
-    } else if (path) {
-        *path = value;
-    } else if (str_is(key, "input")) {
-        vec_push(batch->arena.heap, &batch->request.inputs, value);
-    } else if (str_is(key, "require-fired")) {
-        vec_push(batch->arena.heap, &batch->config.required, value);
-    } else if (str_is(key, "to")) {
-        batch->request.format = batch->config.format = config_format_named(value);
-        return batch->config.format == RG_FORMAT_AUTO ? expected(log, key, CONFIG_FORMAT_NAMES, value) : RG_OK;
-    } else {
-        diag_error(&log->diags, (Span){0}, "a batch has no key `%s`", key.data);
+        return "a name";
+    if (key.format && format_by_name(value)->id == RG_FORMAT_AUTO)
+        return FORMAT_NAMES;
+    return NULL;
+}
+
+static rg_status set(rg_batch *batch, const char *name, const char *value, Diags *diags)
+{
+    Key key = find_key(batch, name);
+    if (!key.name) {
+        diag_error(diags, (Span){0}, "a batch has no key `%s`", name);
         return RG_MISUSE;
     }
+    const char *expected = expectation(key, value);
+    if (expected) {
+        diag_error(diags, (Span){0}, "`%s` takes %s, not `%s`", name, expected, value);
+        return RG_MISUSE;
+    }
+    if (key.on)
+        *key.on = strcmp(value, "true") == 0;
+    if (key.path)
+        *key.path = value;
+    if (key.list)
+        vec_push(batch->arena.heap, key.list, value);
+    if (key.format)
+        batch->request.format = *key.format = format_by_name(value)->id;
     return RG_OK;
 }
 
@@ -91,5 +113,5 @@ rg_status rg_batch_set(rg_batch *batch, const char *key, const char *value, rg_l
     if (batch->tally)
         return guard_misuse(log, "this batch has already been planned");
     GUARD(guard, &batch->handle, log);
-    return guard_leave(&guard, set(batch, str_of(key), arena_str(&batch->arena, str_of(value)).data, log));
+    return guard_leave(&guard, set(batch, key, arena_str(&batch->arena, str_of(value)).data, &log->diags));
 }

@@ -1,4 +1,5 @@
 /* rg_worker: does tasks for a batch that was planned elsewhere. */
+#include "api/batch.h"
 #include "api/bytes.h"
 #include "api/guard.h"
 #include "base/file.h"
@@ -39,7 +40,7 @@ static rg_status compile(rg_worker *worker, const SentConfig *sent, rg_log *log)
         if (status == RG_OK)
             status = rg_settings_set(worker->settings, setting->key, setting->value, log);
     if (status == RG_OK && sent->rules_are_implied)
-        status = config_compile_nothing(&worker->no_rules, log);
+        status = api_compile_nothing(&worker->no_rules, log);
     return status;
 }
 

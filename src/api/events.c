@@ -1,6 +1,6 @@
-/* The driver's events, for a callback. */
+#include "api/events.h"
+
 #include "api/context.h"
-#include "engine/handles.h"
 
 static bool public_kind(EventKind kind, rg_event_kind *result)
 {

@@ -35,20 +35,3 @@ bool extend_add_native(Program *program, const char *name, Native *native, Diags
     program_add_native(program, native);
     return true;
 }
-
-void extend_check_operators(const Program *program, Diags *diags)
-{
-    const Dialect *dialect = program->dialect;
-    vec_each (rule, &program->rules) {
-        for (size_t i = 0; dialect && (*rule)->native && i < (*rule)->native->ops.count; i++) {
-            Op op = program->ops.ops.items[(*rule)->native->ops.items[i]];
-            if (op.flags & OP_DECLARED || op_domain(op.name).length || graph_describe_op(dialect, &op))
-                continue;
-            Suggestion suggestion = {.wrong = op.name};
-            dialect->suggest_op(dialect, &suggestion);
-            diag_error(diags, (Span){0}, "the rule `%s` is for the unknown operator `%s`", (*rule)->def.name.data,
-                       op.name.data);
-            diag_suggest(diags, &suggestion);
-        }
-    }
-}

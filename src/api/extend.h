@@ -13,7 +13,4 @@ bool extend_refuse(Diags *diags, const char *message);
 bool extend_check_name(const char *name, Diags *diags);
 bool extend_add_native(Program *program, const char *name, Native *native, Diags *diags);
 
-/* Reports each operator of a C rule that the dialect in use lacks. */
-void extend_check_operators(const Program *program, Diags *diags);
-
 #endif

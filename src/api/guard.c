@@ -23,6 +23,11 @@ rg_status guard_leave(Guard *guard, rg_status status)
     return status;
 }
 
+rg_status guard_finish(Guard *guard, bool succeeded)
+{
+    return guard_leave(guard, succeeded ? RG_OK : RG_FAILED);
+}
+
 static void log_exhausted(rg_log *log)
 {
     rg_log_clear(log);

@@ -2,7 +2,7 @@
 #ifndef API_GUARD_H
 #define API_GUARD_H
 
-#include "engine/handles.h"
+#include "engine/engine.h"
 
 typedef struct Guard {
     Handle *handle; /* or NULL */
@@ -29,6 +29,9 @@ bool guard_enter(Guard *guard, Handle *handle, rg_log *log);
 rg_status guard_leave(Guard *guard, rg_status status);
 rg_status guard_refused(Guard *guard);
 rg_status guard_exhausted(Guard *guard);
+
+/* With RG_OK or RG_FAILED. */
+rg_status guard_finish(Guard *guard, bool succeeded);
 
 /* Logs an error that has no place, and returns RG_MISUSE. */
 rg_status guard_misuse(rg_log *log, const char *message);

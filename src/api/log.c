@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "engine/handles.h"
+#include "engine/engine.h"
 
 const char *rg_version(void)
 {
@@ -14,24 +14,17 @@ rg_log *rg_log_new(void)
 
 size_t rg_log_count(const rg_log *log)
 {
-    return log->exhausted + log->diags.items.count;
+    return log_count(log);
 }
 
 const char *rg_log_message(const rg_log *log, size_t index, rg_severity *severity)
 {
-    if (index >= rg_log_count(log))
-        return NULL;
-    Diagnostic *item = log->exhausted && index == 0 ? NULL : &log->diags.items.items[index - log->exhausted];
-    if (severity)
-        *severity = item && item->severity == SEVERITY_WARNING ? RG_WARNING : RG_ERROR;
-    /* A writer that holds anything has room for the NUL, so this allocates nothing. */
-    return item ? writer_contents(&item->text).data : "error: out of memory\n";
+    return log_message(log, index, severity);
 }
 
 void rg_log_clear(rg_log *log)
 {
-    diag_clear(&log->diags);
-    log->exhausted = false;
+    log_clear(log);
 }
 
 void rg_log_free(rg_log *log)

@@ -16,22 +16,9 @@ library_sources += files(
   'log.c',
   'pack.c',
   'rules.c',
+  'settings.c',
   'table.c',
   'value_make.c',
   'value_read.c',
   'walk.c',
-)
-
-# Every rule file but the examples. The script names what it read, folders too, so a new file needs no line here.
-library_sources += custom_target('library',
-  output: 'library.c',
-  depfile: 'library.d',
-  command: [
-    import('python').find_installation(),
-    files('../../tools/embed_rules.py'),
-    packer,
-    meson.project_source_root() / 'rules',
-    '@OUTPUT@',
-    '@DEPFILE@',
-  ],
 )

@@ -25,5 +25,5 @@ rg_status rg_rules_unpack(rg_rules *rules, const void *packed, size_t size, rg_l
     snapshot_load(rules->program, (Str){packed, size}, &log->diags);
     bool failed = log->diags.errors > errors;
     rules->has_errors |= failed;
-    return guard_leave(&guard, failed ? RG_FAILED : RG_OK);
+    return guard_finish(&guard, !failed);
 }

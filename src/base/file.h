@@ -5,6 +5,7 @@
 #include <errno.h>
 
 #include "base/arena.h"
+#include "base/diag.h"
 #include "base/writer.h"
 #include "os/file.h"
 
@@ -49,6 +50,8 @@ void file_abandon(AtomicFile *file);
 int file_read_back(AtomicFile *file, Str *contents);
 /* `strerror`, for what writing a file returns. */
 const char *file_error(int error);
+/* Reports such an error, and says whether there was none. */
+bool file_check_written(int error, const char *path, Diags *diags);
 
 /* A note is a little text that stays with a file: an extended attribute, or else a hidden file beside it. Only the
  * first goes when its file does, so a note must say which contents it is about. It is read with a NUL after it. */

@@ -174,6 +174,13 @@ int file_seal_and_commit(AtomicFile *file, const FileSeal *seal, const char *dat
     return error;
 }
 
+bool file_check_written(int error, const char *path, Diags *diags)
+{
+    if (error)
+        diag_error(diags, SPAN_OF_FILE(path), "cannot write it: %s", file_error(error));
+    return !error;
+}
+
 int file_make_folder(Heap *heap, const char *path)
 {
     size_t length = strlen(path);

@@ -42,7 +42,7 @@ static bool search_entry(FolderSearch *search, const char *path)
 {
     FileInfo info = os_file_info(path);
     if (info.kind == FILE_MISSING || info.kind == FILE_REGULAR) {
-        if (path_has_any_extension(path, search->extensions))
+        if (search->is_wanted(path))
             vec_push(search->arena->heap, &search->found, path);
         return true;
     }

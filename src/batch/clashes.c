@@ -15,7 +15,7 @@ static void drop_external_data(Tasks *tasks, Heap *heap, const JobConfig *config
 {
     Footprint *footprint = NULL;
     vec_each (task, &tasks->list) {
-        if (footprint || format_of_path(task->input) != RG_FORMAT_AUTO)
+        if (footprint || format_of_path(task->input)->id != RG_FORMAT_AUTO)
             continue;
         footprint = footprint_new(heap, config->rules->program, REPLACE_NO_INPUT);
         add_inputs(footprint, tasks);
@@ -24,7 +24,7 @@ static void drop_external_data(Tasks *tasks, Heap *heap, const JobConfig *config
         return;
     size_t kept = 0;
     vec_each (task, &tasks->list)
-        if (format_of_path(task->input) != RG_FORMAT_AUTO || !footprint_is_input_data(footprint, task->input))
+        if (format_of_path(task->input)->id != RG_FORMAT_AUTO || !footprint_is_input_data(footprint, task->input))
             tasks->list.items[kept++] = *task;
     if (kept)
         tasks->list.count = kept;
@@ -33,8 +33,8 @@ static void drop_external_data(Tasks *tasks, Heap *heap, const JobConfig *config
 static bool may_write_model(const JobConfig *config, const Task *task)
 {
     if (config->format != RG_FORMAT_AUTO)
-        return config->format == RG_FORMAT_ONNX;
-    return !path_has_extension(task->output, ".graph");
+        return format_by_id(config->format)->write_with_data;
+    return format_by_extension(task->output)->id != RG_FORMAT_TEXT;
 }
 
 static void add_writes(Footprint *footprint, Arena *arena, const JobConfig *config, const Tasks *tasks)
@@ -58,11 +58,10 @@ static void add_writes(Footprint *footprint, Arena *arena, const JobConfig *conf
 /* A report whose value was forgotten takes the next word, which is an input more often than not. */
 static bool names_fit_formats(const Tasks *tasks, const JobConfig *config, const char *report, Diags *diags)
 {
-    static const char *const NO_REPORTS[] = {".onnx", ".graph", ".dot", ".gv", ".rules", NULL};
     vec_each (task, &tasks->list)
         if (task->output && !format_check_path(task->output, config->format, task->input, diags))
             return false;
-    if (!report || !path_has_any_extension(report, NO_REPORTS))
+    if (!report || (format_by_extension(report)->id == RG_FORMAT_AUTO && !path_has_extension(report, ".rules")))
         return true;
     diag_error(diags, SPAN_OF_FILE(report), "the report is JSON, so it is not written to a `%s` file",
                path_extension(report));

@@ -25,7 +25,7 @@ static uint64_t mix_text(uint64_t digest, Str text)
 /* The modules are every file that was read: imports and built-in ones too. */
 static uint64_t digest_rules(const Program *program)
 {
-    uint64_t digest = mix_text(mix_text(0, str_of(rg_version())), str_of(source_digest));
+    uint64_t digest = mix_text(mix_text(0, str_of(REGRAFT_VERSION)), str_of(source_digest));
     vec_each (module, &program->modules) {
         if ((*module)->is_spare)
             continue;
@@ -81,20 +81,4 @@ const char *config_trace_path(const JobConfig *config, Arena *arena, const char 
 const char *config_dump_folder(const JobConfig *config, Arena *arena, const char *name)
 {
     return config->is_batch ? folder_join(arena, config->dump_folder, name) : config->dump_folder;
-}
-
-rg_status config_compile_nothing(rg_rules **rules, rg_log *log)
-{
-    rg_status status = rg_rules_new(rules, log);
-    return status == RG_OK ? rg_rules_compile(*rules, log) : status;
-}
-
-rg_format config_format_named(const char *name)
-{
-    static const char *const NAMES[] = {
-        [RG_FORMAT_GRAPH] = "graph", [RG_FORMAT_TERM] = "term", [RG_FORMAT_DOT] = "dot", [RG_FORMAT_ONNX] = "onnx"};
-    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
-        if (NAMES[i] && strcmp(NAMES[i], name) == 0)
-            return (rg_format)i;
-    return RG_FORMAT_AUTO;
 }

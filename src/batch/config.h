@@ -3,7 +3,7 @@
 #define BATCH_CONFIG_H
 
 #include "base/folder.h"
-#include "engine/handles.h"
+#include "engine/engine.h"
 
 typedef struct JobConfig {
     const rg_rules *rules;
@@ -33,11 +33,5 @@ uint64_t config_digest(const JobConfig *config);
 /* Where the task of that name has its trace and its dumps. The config must ask for them. */
 const char *config_trace_path(const JobConfig *config, Arena *arena, const char *name);
 const char *config_dump_folder(const JobConfig *config, Arena *arena, const char *name);
-/* Makes what `no_rules` points to. */
-rg_status config_compile_nothing(rg_rules **rules, rg_log *log);
-
-#define CONFIG_FORMAT_NAMES "`graph`, `term`, `dot` or `onnx`"
-/* RG_FORMAT_AUTO if it is none of those. */
-rg_format config_format_named(const char *name);
 
 #endif

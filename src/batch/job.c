@@ -1,57 +1,35 @@
 #include "batch/job.h"
 
-#include <errno.h>
-
 #include "analysis/histogram.h"
 #include "batch/stamp.h"
-#include "engine/write.h"
 #include "os/clock.h"
 
 /* Reading */
 
-static rg_status read_with(Job *job, const rg_rules *rules, rg_graph **graph)
-{
-    const Task *task = job->task;
-    rg_log *log = &job->outcome->log;
-    if (task->text.data)
-        return rg_graph_parse(rules, task->input, task->text.data, task->text.length, graph, log);
-    return (job->config->never_maps ? rg_graph_read_unmapped : rg_graph_read)(rules, task_source(task), graph, log);
-}
-
-static void free_graph(void *graph)
-{
-    rg_graph_free(*(rg_graph **)graph);
-}
-
 /* Rules that nobody named are for ONNX, and would lend their dialect to any text. So text is first read without. */
-static rg_status read_for_default_rules(Job *job)
-{
-    rg_graph **plain = heap_defer(job->arena.heap, sizeof(rg_graph *), free_graph);
-    rg_status status = read_with(job, job->config->no_rules, plain);
-    if (status != RG_OK)
-        return status;
-    Source source = (*plain)->source;
-    if (!(*plain)->graph->dialect) {
-        diag_error(job->diags, SPAN_OF_FILE(source.path), "there are no rules to run on this text");
-        diag_help(job->diags, "name them with `-r FILE`, or start the text with `use onnx` for the built-in ones");
-        return job->config->is_batch ? RG_FAILED : RG_MISUSE;
-    }
-    status = rg_graph_parse(job->config->rules, source.path, source.text.data, source.text.length, &job->graph,
-                            &job->outcome->log);
-    rg_graph_free(*plain);
-    *plain = NULL;
-    return status;
-}
-
 static rg_status read_input(Job *job)
 {
-    bool may_be_plain = job->config->no_rules && !path_has_extension(job->task->input, ".onnx");
-    rg_status status = may_be_plain ? read_for_default_rules(job) : read_with(job, job->config->rules, &job->graph);
-    if (status != RG_OK)
-        return status;
-    job->graph->handle.heap.trap = job->arena.heap->trap;
-    job->outcome->is_model = job->graph->is_onnx;
-    job->outcome->nodes_before = job->outcome->nodes_after = rg_graph_node_count(job->graph);
+    const JobConfig *config = job->config;
+    Heap *heap = job->arena.heap;
+    Source source = {job->task->text.data ? job->task->input : task_source(job->task), job->task->text};
+    rg_graph *plain = NULL;
+    if (config->no_rules && !format_by_extension(job->task->input)->dialect) {
+        plain = engine_open(heap, config->no_rules, source.path, source.text, job->diags);
+        if (!plain)
+            return RG_FAILED;
+        source = plain->source;
+    }
+    if (plain && !plain->graph->dialect) {
+        diag_error(job->diags, SPAN_OF_FILE(source.path), "there are no rules to run on this text");
+        diag_help(job->diags, "name them with `-r FILE`, or start the text with `use onnx` for the built-in ones");
+        return config->is_batch ? RG_FAILED : RG_MISUSE;
+    }
+    job->graph = engine_open(heap, config->rules, source.path, source.text, job->diags);
+    engine_close(plain);
+    if (!job->graph)
+        return RG_FAILED;
+    job->outcome->is_model = job->graph->format->is_binary;
+    job->outcome->nodes_before = job->outcome->nodes_after = job->graph->graph->operator_count;
     return RG_OK;
 }
 
@@ -61,7 +39,7 @@ static bool required_rules_fired(const Job *job)
 {
     bool all = true;
     vec_each (rule, &job->config->required) {
-        if (rg_graph_fired(job->graph, *rule))
+        if (engine_fired(job->graph, *rule))
             continue;
         diag_error(job->diags, SPAN_OF_FILE(job->graph->source.path), "rule `%s` did not fire", *rule);
         if (!job->config->wants_status)
@@ -75,7 +53,7 @@ static void take_counts(JobOutcome *outcome, const rg_graph *handle)
 {
     const Graph *graph = handle->graph;
     outcome->is_counted = true;
-    outcome->nodes_after = rg_graph_node_count(handle);
+    outcome->nodes_after = graph->operator_count;
     for (uint32_t rule = 0; rule < handle->rules->program->rules.count; rule++)
         if (handle->counts[rule].fired || handle->counts[rule].needed_version || handle->counts[rule].match_seconds > 0)
             vec_push(&outcome->heap, &outcome->rules, (RuleUse){rule, handle->counts[rule]});
@@ -88,54 +66,59 @@ static rg_status rewrite(Job *job)
     if (!job_watch(job))
         return RG_FAILED;
     double start = os_clock();
-    rg_status status = rg_run(job->config->settings, job->graph, &job->outcome->log);
+    RunEnd end = engine_run(job->graph, job->config->settings, job->hooks, job->diags);
     job->outcome->rewrite_seconds = os_clock() - start;
-    if (status == RG_NO_MEMORY)
-        return status;
     take_counts(job->outcome, job->graph);
-    bool is_fine = job_end_watching(job, status);
-    return status == RG_OK && !(is_fine && required_rules_fired(job)) ? RG_FAILED : status;
+    bool is_fine = job_end_watching(job, end);
+    if (end == RUN_DONE && !(is_fine && required_rules_fired(job)))
+        return RG_FAILED;
+    return engine_status(end);
 }
 
 /* Writing */
 
-static rg_status save(Job *job, Stamp *stamp)
+static bool save(Job *job, Stamp *stamp)
 {
     const Task *task = job->task;
     const char *folder = arena_str(&job->arena, path_folder(str_of(task->output))).data;
     int error = task->name && !folder_exists(folder) ? file_make_folder(job->arena.heap, folder) : 0;
     if (error) {
         diag_error(job->diags, SPAN_OF_FILE(folder), "cannot make this folder: %s", strerror(error));
-        return RG_FAILED;
+        return false;
     }
     FileSeal seal = {stamp_apply, stamp};
     SavePlan plan = {task->output, job->config->format, .data_rights = task->data_rights, .seal = stamp ? &seal : NULL};
-    return api_save(job->graph, &plan, &job->outcome->log);
+    return engine_save(job->graph, &plan, job->diags);
 }
 
-static rg_status keep(Job *job)
+static bool keep(Job *job)
 {
-    Str printed;
-    rg_status status =
-        rg_graph_print(job->graph, job->config->format, 0, &printed.data, &printed.length, &job->outcome->log);
-    if (status == RG_OK)
-        job->outcome->printed = arena_str(&(Arena){.heap = &job->outcome->heap}, printed);
-    return status;
+    Writer printed = writer_to_memory(&job->outcome->heap);
+    if (!engine_print(job->graph, &printed, job->config->format, 0, job->diags))
+        return false;
+    job->outcome->printed = writer_contents(&printed);
+    return true;
 }
 
-static rg_status write_output(Job *job, Stamp *stamp)
+static bool deliver(Job *job, Stamp *stamp)
 {
     const JobConfig *config = job->config;
-    rg_format streamed = config->format == RG_FORMAT_AUTO ? RG_FORMAT_TEXT : config->format;
+    if (job->task->output)
+        return save(job, stamp);
+    if (config->descriptor < 0)
+        return keep(job);
+    rg_format format = config->format == RG_FORMAT_AUTO ? RG_FORMAT_TEXT : config->format;
+    return engine_write(job->graph, config->descriptor, format, config->stream_flags, job->diags);
+}
+
+static bool write_output(Job *job, Stamp *stamp)
+{
     if (!job->task->output && job->before_printing)
         job->before_printing(job->context, job->outcome);
     double start = os_clock();
-    rg_status status = job->task->output        ? save(job, stamp)
-                       : config->descriptor < 0 ? keep(job)
-                                                : rg_graph_write(job->graph, config->descriptor, streamed,
-                                                                 config->stream_flags, &job->outcome->log);
+    bool ok = deliver(job, stamp);
     job->outcome->write_seconds = os_clock() - start;
-    return status;
+    return ok;
 }
 
 static void add_size(TextTable *text_table, double bytes)
@@ -144,7 +127,7 @@ static void add_size(TextTable *text_table, double bytes)
     size_t unit = 0;
     for (; bytes >= 1000 && unit + 1 < COUNT_OF(UNITS); unit++)
         bytes /= 1000;
-    table_cell(text_table, "%.*f %s", unit ? 1 : 0, bytes, UNITS[unit]);
+    table_cell(text_table, "%.*f %s", unit > 0, bytes, UNITS[unit]);
 }
 
 static void describe_changes(Job *job, const Histogram *before)
@@ -155,7 +138,7 @@ static void describe_changes(Job *job, const Histogram *before)
     table_cell(&text_table, "after");
     histogram_add_changes(job->graph->graph, before, &text_table);
     const char *output = job->task->output;
-    if (output && path_has_extension(output, ".onnx") && os_file_info(output).kind != FILE_MISSING) {
+    if (output && format_by_extension(output)->is_binary && os_file_info(output).kind != FILE_MISSING) {
         table_row(&text_table, "file size");
         add_size(&text_table, (double)job->graph->source.text.length);
         add_size(&text_table, (double)os_file_info(output).size);
@@ -180,8 +163,8 @@ static rg_status process(Job *job)
     bool describes = job->config->wants_changes && outcome->is_model;
     Histogram before = describes ? histogram_take(job->graph->graph) : (Histogram){0};
     status = rewrite(job);
-    if (status == RG_OK)
-        status = write_output(job, stamp);
+    if (status == RG_OK && !write_output(job, stamp))
+        status = RG_FAILED;
     if (status == RG_OK && describes)
         describe_changes(job, &before);
     return status;
@@ -222,7 +205,6 @@ void job_run(Job *job)
     job->arena.heap = &heap;
     job->diags = &job->outcome->log.diags;
     rg_status status = guarded(job, process);
-    rg_graph_free(job->graph);
     job->graph = NULL;
     heap_close(&heap);
     if (status == RG_NO_MEMORY)
@@ -231,7 +213,7 @@ void job_run(Job *job)
     job->arena = (Arena){0};
 }
 
-/* Every entry point of the library makes its own trap the log's, so this takes the way that exhaustion does. */
+/* It takes the way out that running out of memory does. */
 void job_lose_input(Job *job)
 {
     job->lost_input = true;

@@ -26,6 +26,7 @@ typedef struct Job {
     volatile bool lost_input;
 
     /* What watches the run, if anything does. */
+    RunHooks hooks;
     Status *status;
     Dump *dump;
     Trace *trace;
@@ -39,9 +40,9 @@ void job_lose_input(Job *job);
 
 /* watch.c */
 
-/* Attaches the observers that the config wants to the graph. False after an error. */
+/* Makes the hooks that the config wants. False after an error. */
 bool job_watch(Job *job);
 /* After the run: puts what they saw into the outcome. False if that fails the job. */
-bool job_end_watching(Job *job, rg_status status);
+bool job_end_watching(Job *job, RunEnd end);
 
 #endif

@@ -32,7 +32,7 @@ Str outcome_error(const JobOutcome *outcome)
         return (Str){0};
     rg_severity severity;
     const char *message;
-    for (size_t i = 0; (message = rg_log_message(&outcome->log, i, &severity)); i++)
+    for (size_t i = 0; (message = log_message(&outcome->log, i, &severity)); i++)
         if (severity == RG_ERROR)
             return (Str){message, strcspn(message, "\n")};
     return str_of("failed");
@@ -41,6 +41,6 @@ Str outcome_error(const JobOutcome *outcome)
 void outcome_free(JobOutcome *outcome)
 {
     heap_close(&outcome->heap);
-    rg_log_clear(&outcome->log);
+    log_clear(&outcome->log);
     *outcome = (JobOutcome){0};
 }

@@ -3,7 +3,7 @@
 #ifndef BATCH_OUTCOME_H
 #define BATCH_OUTCOME_H
 
-#include "engine/handles.h"
+#include "engine/engine.h"
 
 typedef struct RuleUse {
     uint32_t rule;
@@ -17,7 +17,7 @@ typedef struct JobOutcome {
     rg_status status;
     bool is_skipped; /* the output was current, and the counts are those of the run that made it */
     bool is_counted; /* the rules ran, now or then */
-    bool is_model;   /* the input was ONNX */
+    bool is_model;   /* the input was binary */
     uint64_t nodes_before, nodes_after;
     uint64_t held_back; /* initializers that no rule could rely on, since a caller may override them */
     double read_seconds, rewrite_seconds, write_seconds;

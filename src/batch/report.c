@@ -4,23 +4,11 @@
 
 #include "base/json.h"
 
-static bool is_fine(const char *path, int error, Diags *diags)
-{
-    if (error)
-        diag_error(diags, SPAN_OF_FILE(path), "cannot write it: %s", file_error(error));
-    return !error;
-}
-
 bool report_create(Arena *arena, const char *path, const Task *first, AtomicFile **file, Diags *diags)
 {
     if (first->name)
         file_make_folder(arena->heap, arena_str(arena, path_folder(str_of(path))).data);
-    return is_fine(path, file_create(arena->heap, path, file), diags);
-}
-
-bool report_commit(AtomicFile *file, const char *path, Diags *diags)
-{
-    return is_fine(path, file_commit(file), diags);
+    return file_check_written(file_create(arena->heap, path, file), path, diags);
 }
 
 /* Not "%f", whose decimal point is the locale's. */

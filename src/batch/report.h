@@ -5,9 +5,8 @@
 #include "base/file.h"
 #include "batch/tally.h"
 
-/* Both are false after an error. The file may lie among the outputs, in a folder that is yet to be made. */
+/* False after an error. The file may lie among the outputs, in a folder that is yet to be made. */
 bool report_create(Arena *arena, const char *path, const Task *first, AtomicFile **file, Diags *diags);
-bool report_commit(AtomicFile *file, const char *path, Diags *diags);
 
 /* Call it for each outcome, right after `tally_add`. */
 void report_add(Writer *out, const Tally *tally, const Task *task, const JobOutcome *outcome);

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
-#include "dialects/onnx/onnx.h"
 
 /* The first numbers. A rule's index and how often it fired follow, for each that did. */
 enum { AT_ORIGIN, AT_OUTPUT, AT_NODES_BEFORE, AT_NODES_AFTER, AT_HELD_BACK, AT_RULES };
@@ -24,7 +23,9 @@ typedef struct Record {
 static uint64_t digest_input(const rg_graph *graph)
 {
     uint64_t digest = hash_bytes(graph->source.text.data, graph->source.text.length);
-    return graph->is_onnx ? hash_mix(digest, onnx_data_digest(graph->graph)) : digest;
+    if (graph->format->digest_data)
+        digest = hash_mix(digest, graph->format->digest_data(graph->graph));
+    return digest;
 }
 
 /* In place the input does not survive, so the output is current as long as it is what this config left there. */
@@ -112,8 +113,9 @@ bool stamp_is_current(Stamp *stamp)
     if (!read_record(job->arena.heap, job->task->output, &record) || record.numbers.items[AT_ORIGIN] != stamp->origin ||
         !output_is_intact(job, &record))
         return false;
-    if (!stamp->in_place && *record.data_name &&
-        onnx_was_interrupted(&job->arena, job->task->output, job->task->data_rights))
+    const Format *format = engine_output_format(job->graph, job->task->output, job->config->format);
+    if (!stamp->in_place && *record.data_name && format->was_interrupted &&
+        format->was_interrupted(&job->arena, job->task->output, job->task->data_rights))
         return false;
     restore_counts(job, &record);
     return true;

@@ -36,7 +36,12 @@ static void add_counts(RuleCounts *sum, const RuleCounts *counts)
 
 void tally_add(Tally *tally, const JobOutcome *outcome)
 {
-    ++*(outcome->status != RG_OK ? &tally->failed : outcome->is_skipped ? &tally->skipped : &tally->written);
+    if (outcome->status != RG_OK)
+        tally->failed++;
+    else if (outcome->is_skipped)
+        tally->skipped++;
+    else
+        tally->written++;
     vec_each (rule, &tally->rules)
         rule->latest = (RuleCounts){0};
     vec_each (use, &outcome->rules) {

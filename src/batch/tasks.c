@@ -1,6 +1,7 @@
 #include "batch/tasks.h"
 
 #include "base/file.h"
+#include "engine/format.h"
 
 typedef struct Planner {
     Tasks *tasks;
@@ -16,17 +17,16 @@ static bool is_stream(const char *path)
 
 static bool names_a_file(const char *path)
 {
-    return is_stream(path) || path_has_extension(path, ".onnx") || path_has_extension(path, ".graph") ||
-           path_has_extension(path, ".dot");
+    const char *extension = format_by_extension(path)->extension;
+    return is_stream(path) || (extension && path_has_extension(path, extension));
 }
 
 static const char *name_in_format(Arena *arena, const char *name, rg_format format)
 {
     if (format == RG_FORMAT_AUTO)
         return name;
-    const char *extension = format == RG_FORMAT_ONNX ? ".onnx" : format == RG_FORMAT_DOT ? ".dot" : ".graph";
     return arena_printf(arena, "%.*s%.*s%s", STR_ARG(path_folder(str_of(name))), STR_ARG(path_stem(str_of(name))),
-                        extension);
+                        format_by_id(format)->extension);
 }
 
 static void add_file(const Planner *planner, const char *input, const char *name)
@@ -41,8 +41,7 @@ static void add_file(const Planner *planner, const char *input, const char *name
 
 static bool add_folder(const Planner *planner, const char *folder)
 {
-    static const char *const EXTENSIONS[] = {".onnx", ".graph", NULL};
-    FolderSearch search = {EXTENSIONS, planner->request->output, planner->arena, .diags = planner->diags};
+    FolderSearch search = {format_names_input, planner->request->output, planner->arena, .diags = planner->diags};
     bool ok = folder_search(&search, folder);
     if (ok && !search.found.count) {
         diag_error(planner->diags, SPAN_OF_FILE(folder), "it holds no .onnx or .graph file");

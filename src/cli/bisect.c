@@ -3,8 +3,8 @@
 
 #include "base/printable.h"
 #include "cli/judge.h"
+#include "cli/subject.h"
 #include "dialects/onnx/onnx.h"
-#include "engine/write.h"
 #include "os/signals.h"
 
 typedef struct Session {
@@ -36,15 +36,18 @@ static bool save_after(Session *session, uint64_t steps, const SavePlan *plan)
     session->stage.graph = replay_steps(&session->replay, clear_stage(session), steps, &session->unheard).graph;
     if (!session->stage.graph)
         diag_error(cli->diags, (Span){0}, "the input cannot be read again");
-    return session->stage.graph && api_save(&session->stage, plan, cli->log) == RG_OK;
+    return session->stage.graph && engine_save(&session->stage, plan, cli->diags);
 }
 
 static Judgement judge_after(void *context, uint64_t steps)
 {
     Session *session = context;
     Cli *cli = session->cli;
-    const char *format = cli_value(cli, "to") ? cli_value(cli, "to") : session->stage.is_onnx ? "onnx" : "graph";
-    const char *path = arena_printf(&cli->arena, "%s/step-%" PRIu64 ".%s", session->judge->folder, steps, format);
+    const Format *format = session->stage.format;
+    if (cli_value(cli, "to"))
+        format = format_by_name(cli_value(cli, "to"));
+    const char *path =
+        arena_printf(&cli->arena, "%s/step-%" PRIu64 "%s", session->judge->folder, steps, format->extension);
     SavePlan plan = {path, .data_rights = DATA_MAY_WRITE_USUAL, .is_temporary = true}; /* the folder is empty */
     if (os_stop_was_asked() || !save_after(session, steps, &plan))
         return JUDGED_NOTHING;
@@ -120,12 +123,10 @@ static ExitCode check_usage(Cli *cli)
 static ExitCode bisect_graph(Cli *cli, rg_graph *input, const rg_settings *settings)
 {
     Session *session = heap_defer(&cli->heap, sizeof(Session), close_session);
-    *session =
-        (Session){cli, api_replay(input, settings),
-                  .stage = {.rules = input->rules, .source.path = input->source.path, .is_onnx = input->is_onnx}};
+    *session = (Session){cli, engine_replay(input, settings),
+                         .stage = {.rules = input->rules, .source.path = input->source.path, .format = input->format}};
     session->output.path = cli_value(cli, "output");
-    if (session->output.path &&
-        api_plan_save(input, &cli->heap, REPLACE_NO_INPUT, &session->output, cli->diags) != RG_OK)
+    if (session->output.path && !engine_plan_save(input, &cli->heap, REPLACE_NO_INPUT, &session->output, cli->diags))
         return EXIT_USAGE;
     session->stage.handle.heap.trap = session->unheard.heap.trap = cli->heap.trap;
     if (count_steps(session))
@@ -139,19 +140,14 @@ static ExitCode bisect(Cli *cli)
 {
     if (check_usage(cli) != EXIT_DONE)
         return EXIT_USAGE;
-    Paths files = cli_values(cli, "rules");
-    if (!files.count)
-        vec_push(&cli->heap, &files, "onnx");
-    const rg_rules *rules = cli_rules(cli, &files);
-    const rg_settings *settings = NULL;
-    rg_graph *input = NULL;
-    ExitCode code = rules ? cli_settings(cli, rules, &settings) : EXIT_FAILED;
-    if (code == EXIT_DONE)
-        code = cli_exit_code(cli_read_graph(cli, rules, cli->operands.count ? cli->operands.items[0] : NULL, &input));
-    if (code == EXIT_DONE)
-        code = bisect_graph(cli, input, settings);
-    rg_graph_free(input);
-    return code;
+    Subject subject;
+    ExitCode code = subject_load_rules(cli, &subject);
+    if (code != EXIT_DONE)
+        return code;
+    rg_graph *input = cli_read_operand(cli, subject.rules);
+    if (!input)
+        return EXIT_FAILED;
+    return bisect_graph(cli, input, subject.settings);
 }
 
 static const Flag FLAGS[] = {

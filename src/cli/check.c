@@ -39,12 +39,12 @@ static ExitCode check_files(Cli *cli, const Paths *files)
 /* A NULL path stands for -e. */
 static ExitCode check_graph(Cli *cli, const rg_settings *settings, const char *path)
 {
-    rg_graph *graph;
+    rg_graph *graph = cli_read_graph(cli, settings->rules, path);
     ExitCode code = EXIT_FAILED;
-    if (cli_read_graph(cli, settings->rules, path, &graph) == RG_OK) {
-        Replay replay = api_replay(graph, settings);
+    if (graph) {
+        Replay replay = engine_replay(graph, settings);
         code = conflicts_compete(&replay, &cli->heap, &cli->out, cli->diags) == RUN_DONE ? EXIT_DONE : EXIT_FAILED;
-        rg_graph_free(graph);
+        engine_close(graph);
     }
     ExitCode said = flush(cli);
     return MAX(code, said);
@@ -70,15 +70,14 @@ static ExitCode check_graphs(Cli *cli, const Paths *files, const Paths *graphs)
 /* A folder stands for its graphs only beside -r, and if it has no rule files. */
 static bool add_graphs(Cli *cli, const char *path, Paths *graphs)
 {
-    static const char *const RULES[] = {".rules", NULL}, *const GRAPHS[] = {".onnx", ".graph", NULL};
     size_t before = graphs->count;
     if (folder_exists(path)) {
-        FolderSearch rules = {RULES, NULL, &cli->arena, .diags = diag_new(&cli->heap)};
-        FolderSearch search = {GRAPHS, NULL, &cli->arena, cli->diags, *graphs};
+        FolderSearch rules = {cli_names_rules, NULL, &cli->arena, .diags = diag_new(&cli->heap)};
+        FolderSearch search = {format_names_input, NULL, &cli->arena, cli->diags, *graphs};
         if (cli_value(cli, "rules") && folder_search(&rules, path) && !rules.found.count)
             folder_search(&search, path);
         *graphs = search.found;
-    } else if (path_has_extension(path, ".onnx") || path_has_extension(path, ".graph") || strcmp(path, "-") == 0) {
+    } else if (format_names_input(path) || strcmp(path, "-") == 0) {
         vec_push(&cli->heap, graphs, path);
     }
     return graphs->count > before;
@@ -105,7 +104,7 @@ static ExitCode check(Cli *cli)
         if (argument->flag->is_setting && !graphs.count)
             return cli_usage(cli, "--%s applies to a run, so it needs a graph", argument->flag->name);
     if (graphs.count && !cli->operands.count && !cli_value(cli, "rules"))
-        vec_push(&cli->heap, &cli->operands, "onnx");
+        vec_push(&cli->heap, &cli->operands, ENGINE_DEFAULT_RULES);
     ExitCode code = cli_rule_files(cli, &files);
     if (code != EXIT_DONE)
         return code;

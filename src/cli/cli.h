@@ -3,7 +3,7 @@
 #define CLI_CLI_H
 
 #include "base/folder.h"
-#include "engine/handles.h"
+#include "engine/engine.h"
 #include "os/file.h"
 
 typedef enum ExitCode { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_UNSETTLED } ExitCode;
@@ -93,6 +93,7 @@ ExitCode cli_exit_code(rg_status status);
 
 /* files.c */
 
+bool cli_names_rules(const char *path);
 /* The rule files that -r and the operands name, folders searched. */
 ExitCode cli_rule_files(Cli *cli, Paths *files);
 
@@ -105,8 +106,10 @@ const rg_rules *cli_rules(Cli *cli, const Paths *files);
 ExitCode cli_settings(Cli *cli, const rg_rules *rules, const rg_settings **result);
 /* The lines of -e, joined. */
 Str cli_expression(Cli *cli);
-/* Reads -e if `path` is NULL, and standard input if it is `-`. The caller frees the graph. */
-rg_status cli_read_graph(Cli *cli, const rg_rules *rules, const char *path, rg_graph **graph);
+/* Reads -e if `path` is NULL, and standard input if it is `-`. NULL after an error. */
+rg_graph *cli_read_graph(Cli *cli, const rg_rules *rules, const char *path);
+/* The same for the only operand, or else -e. */
+rg_graph *cli_read_operand(Cli *cli, const rg_rules *rules);
 /* What --to says, or the name of the file that standard output is redirected to; else RG_FORMAT_AUTO. */
 ExitCode cli_format(Cli *cli, rg_format *format);
 /* For a graph that goes to standard output. */

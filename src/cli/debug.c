@@ -26,7 +26,7 @@ static rg_graph view_of(const rg_graph *input, const rg_rules *rules, Graph *gra
                       .graph = graph,
                       .source = input->source,
                       .absolute_path = input->absolute_path,
-                      .is_onnx = input->is_onnx};
+                      .format = input->format};
 }
 
 static bool reload(void *context, Replay *replay)
@@ -37,7 +37,7 @@ static bool reload(void *context, Replay *replay)
         return false;
     rg_graph *view = arena_new(&terminal->cli->arena, rg_graph, 1);
     *view = view_of(terminal->input, subject.rules, NULL);
-    *replay = api_replay(view, subject.settings);
+    *replay = engine_replay(view, subject.settings);
     return true;
 }
 
@@ -73,7 +73,7 @@ static ExitCode debug(Cli *cli)
                        cli->diags,
                        prompt_interrupted(terminal.prompt),
                        prompt_is_interactive(terminal.prompt)};
-    Debugger *debugger = debugger_new(heap_child(&cli->heap), api_replay(subject.graph, subject.settings), &console);
+    Debugger *debugger = debugger_new(heap_child(&cli->heap), engine_replay(subject.graph, subject.settings), &console);
     prompt_complete_with(terminal.prompt, debugger);
     if (console.is_interactive)
         writer_text(&cli->err, "`help` lists the commands.\n");
@@ -81,9 +81,11 @@ static ExitCode debug(Cli *cli)
     SessionEnd end = debugger_run(debugger);
     if (console.is_interactive)
         return EXIT_DONE;
-    return end.run == RUN_UNSETTLED                    ? EXIT_UNSETTLED
-           : end.has_mistakes || end.run == RUN_FAILED ? EXIT_FAILED
-                                                       : EXIT_DONE;
+    if (end.run == RUN_UNSETTLED)
+        return EXIT_UNSETTLED;
+    if (end.has_mistakes || end.run == RUN_FAILED)
+        return EXIT_FAILED;
+    return EXIT_DONE;
 }
 
 static const Flag FLAGS[] = {

@@ -23,10 +23,9 @@ static ExitCode explain(Cli *cli)
         survey_new(&graph->handle.heap, subject.rules->compiled, subject.settings->settings, question, cli->diags);
     if (!survey)
         return EXIT_USAGE;
-    graph->observers = &survey->observer;
-    graph->controller = &survey->controller;
-    rg_status status = rg_run(subject.settings, graph, cli->log);
-    if (status == RG_NO_MEMORY || (status == RG_FAILED && !survey->examiner))
+    RunHooks hooks = {&survey->observer, .controller = &survey->controller};
+    rg_status status = engine_status(engine_run(graph, subject.settings, hooks, cli->diags));
+    if (status == RG_FAILED && !survey->examiner)
         return EXIT_FAILED;
     if (!survey_finish(survey, graph->graph, status == RG_OK, cli->diags))
         return EXIT_USAGE;

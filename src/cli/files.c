@@ -1,10 +1,14 @@
 /* The rule files that a command is given. */
 #include "cli/cli.h"
 
+bool cli_names_rules(const char *path)
+{
+    return path_has_extension(path, ".rules");
+}
+
 ExitCode cli_rule_files(Cli *cli, Paths *files)
 {
-    static const char *const EXTENSIONS[] = {".rules", NULL};
-    FolderSearch search = {EXTENSIONS, NULL, &cli->arena, cli->diags, cli_values(cli, "rules")};
+    FolderSearch search = {cli_names_rules, NULL, &cli->arena, cli->diags, cli_values(cli, "rules")};
     if (!search.found.count && !cli->operands.count)
         return cli_usage(cli, "`%s` needs a rule file or a folder of them", cli->command->name);
     vec_each (path, &cli->operands) {

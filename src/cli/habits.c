@@ -53,7 +53,7 @@ static bool is_number(const char *word)
 /* Some flags of other tools take several words. */
 static bool help_with_misplaced(Cli *cli, const char *operand)
 {
-    if (path_has_extension(operand, ".rules"))
+    if (cli_names_rules(operand))
         diag_help(cli->diags, "rules are named with a flag: `-r %s`", operand);
     else if (cli_value(cli, "input-shape") && strpbrk(operand, ":=") && !file_exists(operand))
         diag_help(cli->diags, "a flag takes one value, so repeat it: `--input-shape %s`", operand);
@@ -85,7 +85,7 @@ bool habits_help_with_command(Cli *cli, char **words)
     bool is_verb = false;
     for (size_t i = 0; i < COUNT_OF(VERBS); i++)
         is_verb |= strcmp(words[0], VERBS[i]) == 0;
-    if (!is_verb && format_of_path(words[0]) == RG_FORMAT_AUTO)
+    if (!is_verb && format_of_path(words[0])->id == RG_FORMAT_AUTO)
         return false;
     const char *input = "in.onnx", *output = "out.onnx";
     char **files = words + is_verb;

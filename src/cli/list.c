@@ -6,7 +6,7 @@
 /* Files in folders are parts of a set. */
 static void write_sets(Writer *out)
 {
-    for (const BuiltinFile *file = api_library; file->path; file++)
+    for (const BuiltinFile *file = engine_library; file->path; file++)
         if (!strchr(file->path, '/'))
             writer_printf(out, "set %.*s\n", STR_ARG(path_stem(str_of(file->path))));
 }

@@ -1,9 +1,7 @@
 /* Rules and graphs in and out, as the flags say. */
 
 #include "base/file.h"
-#include "batch/config.h"
 #include "cli/cli.h"
-#include "engine/format.h"
 #include "os/terminal.h"
 
 rg_rules *cli_compile(Cli *cli, const Paths *files)
@@ -11,15 +9,14 @@ rg_rules *cli_compile(Cli *cli, const Paths *files)
     rg_rules *rules;
     if (rg_rules_new(&rules, cli->log) != RG_OK)
         return NULL;
-    rules->is_lean = true;
+    rules->knows_settings = true;
+    rules->raises_version = cli_value(cli, "opset");
     rules->program->wants_library_tests = cli->command == &TEST_COMMAND;
     size_t first = cli->diags->items.count;
     Paths folders = cli_values(cli, "include");
     /* A failure in these makes the compilation fail, which may have more to report. */
     vec_each (folder, &folders)
         rg_rules_include(rules, *folder, cli->log);
-    if (files->count && cli_value(cli, "opset"))
-        rg_rules_load(rules, "opset", cli->log);
     vec_each (file, files)
         rg_rules_load(rules, *file, cli->log);
     rg_status status = rg_rules_compile(rules, cli->log);
@@ -72,19 +69,18 @@ Str cli_expression(Cli *cli)
     return writer_contents(&text);
 }
 
-static rg_status parse_expressions(Cli *cli, const rg_rules *rules, rg_graph **graph)
+rg_graph *cli_read_graph(Cli *cli, const rg_rules *rules, const char *path)
 {
-    Str text = cli_expression(cli);
-    return rg_graph_parse(rules, "-e", text.data, text.length, graph, cli->log);
+    if (!path)
+        return engine_open(&cli->heap, rules, "-e", cli_expression(cli), cli->diags);
+    if (strcmp(path, "-") == 0)
+        path = OS_STDIN_PATH;
+    return engine_open(&cli->heap, rules, path, (Str){0}, cli->diags);
 }
 
-rg_status cli_read_graph(Cli *cli, const rg_rules *rules, const char *path, rg_graph **graph)
+rg_graph *cli_read_operand(Cli *cli, const rg_rules *rules)
 {
-    rg_status status = path ? rg_graph_read(rules, strcmp(path, "-") == 0 ? OS_STDIN_PATH : path, graph, cli->log)
-                            : parse_expressions(cli, rules, graph);
-    if (status == RG_OK)
-        (*graph)->handle.heap.trap = cli->heap.trap;
-    return status;
+    return cli_read_graph(cli, rules, cli->operands.count ? cli->operands.items[0] : NULL);
 }
 
 /* The file that the graph goes to by way of standard output, or NULL. */
@@ -100,24 +96,29 @@ static const char *redirection(Cli *cli)
 unsigned cli_stream_flags(Cli *cli)
 {
     const char *path = redirection(cli);
-    return cli_value(cli, "full") || (path && path_has_extension(path, ".graph")) ? 0 : RG_ELIDE;
+    if (cli_value(cli, "full") || (path && format_by_extension(path)->id == RG_FORMAT_TEXT))
+        return 0;
+    return RG_ELIDE;
 }
 
 ExitCode cli_format(Cli *cli, rg_format *format)
 {
-    const char *name = cli_value(cli, "to");
-    *format = name ? config_format_named(name) : RG_FORMAT_AUTO;
-    if (name && *format == RG_FORMAT_AUTO)
-        return cli_usage(cli, "`--to` takes " CONFIG_FORMAT_NAMES ", not `%s`", name);
-    const char *path = name ? NULL : redirection(cli);
-    if (path && !format_check_redirection(path, cli->diags))
-        return EXIT_USAGE;
-    if (path)
-        *format = format_of_path(path);
+    const char *name = cli_value(cli, "to"), *path = NULL;
+    const Format *chosen = format_by_id(RG_FORMAT_AUTO);
+    if (name) {
+        chosen = format_by_name(name);
+        if (chosen->id == RG_FORMAT_AUTO)
+            return cli_usage(cli, "`--to` takes " FORMAT_NAMES ", not `%s`", name);
+    } else if ((path = redirection(cli))) {
+        if (!format_check_redirection(path, cli->diags))
+            return EXIT_USAGE;
+        chosen = format_of_path(path);
+    }
+    *format = chosen->id;
     const char *messages = file_of_descriptor(&cli->arena, OS_STDERR);
-    if (*format == RG_FORMAT_ONNX && path && messages && strcmp(path, messages) == 0)
+    if (chosen->is_binary && path && messages && strcmp(path, messages) == 0)
         return cli_usage(cli, "a model is binary, so it cannot share a file with the messages: name one with -o");
-    if (*format == RG_FORMAT_ONNX && !cli_value(cli, "output") && os_is_terminal(OS_STDOUT))
+    if (chosen->is_binary && !cli_value(cli, "output") && os_is_terminal(OS_STDOUT))
         return cli_usage(cli, "a model is binary, so it is not printed on a terminal: name a file with -o");
     return EXIT_DONE;
 }

@@ -176,7 +176,8 @@ ExitCode results_finish(Results *results)
     if (results->report)
         report_finish(results->report, results->tally);
     Cli *cli = results->cli;
-    if (results->report_file && !report_commit(results->report_file, cli_value(cli, "report"), cli->diags))
+    if (results->report_file &&
+        !file_check_written(file_commit(results->report_file), cli_value(cli, "report"), cli->diags))
         return MAX(results->code, EXIT_FAILED);
     return results->code;
 }

@@ -7,7 +7,6 @@
 #include "cli/pool.h"
 #include "cli/results.h"
 #include "cli/signals.h"
-#include "cli/subject.h"
 #include "os/signals.h"
 #include "os/thread.h"
 
@@ -61,7 +60,7 @@ static bool load_rules(Cli *cli, JobConfig *config)
         config->no_rules = cli_rules(cli, &files);
         if (!config->no_rules)
             return false;
-        vec_push(&cli->heap, &files, "onnx");
+        vec_push(&cli->heap, &files, ENGINE_DEFAULT_RULES);
     }
     config->rules = cli_rules(cli, &files);
     return config->rules;
@@ -90,7 +89,7 @@ static ExitCode check_files(Cli *cli, const JobConfig *config, Tasks *tasks)
 {
     const char *report = cli_value(cli, "report");
     if (report && strcmp(report, "-") == 0) {
-        if (!tasks->list.items[0].output && config->format == RG_FORMAT_ONNX)
+        if (!tasks->list.items[0].output && format_by_id(config->format)->is_binary)
             return cli_usage(cli, "a model is binary, so it cannot share standard output with the report");
         report = NULL;
     }

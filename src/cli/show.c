@@ -36,12 +36,10 @@ static ExitCode show(Cli *cli)
     code = rules ? cli_settings(cli, rules, &settings) : EXIT_FAILED;
     if (code != EXIT_DONE)
         return code;
-    rg_graph *graph;
-    if (cli_read_graph(cli, rules, cli->operands.count ? cli->operands.items[0] : NULL, &graph) != RG_OK)
+    rg_graph *graph = cli_read_operand(cli, rules);
+    if (!graph)
         return EXIT_FAILED;
-    code = show_graph(cli, graph, settings, format);
-    rg_graph_free(graph);
-    return code;
+    return show_graph(cli, graph, settings, format);
 }
 
 static const Flag FLAGS[] = {

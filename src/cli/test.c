@@ -14,7 +14,8 @@ static void test_module(Cli *cli, const rg_rules *rules, const Module *module, T
         if (decl->kind != DECL_TEST)
             continue;
         bool passed = rule_test_run(rules->program, rules->compiled, module, decl, tally->verifier, cli->diags);
-        ++*(passed ? &tally->passed : &tally->failed);
+        tally->passed += passed;
+        tally->failed += !passed;
         if (cli_value(cli, "verbose")) {
             printable_printf(&cli->out, "%-6s %s: %.*s", passed ? "ok" : "FAILED", module->source.path,
                              STR_ARG(decl->name));

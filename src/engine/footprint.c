@@ -4,6 +4,7 @@
 
 #include "base/place.h"
 #include "dialects/onnx/onnx.h"
+#include "engine/format.h"
 #include "observe/dump.h"
 
 enum { MAX_LINKS = 40 }; /* in a row, as on Linux */
@@ -273,7 +274,7 @@ static bool check_report(Footprint *footprint, const Claim *write, Diags *diags)
     if (write->use != USE_REPORT || path_has_extension(write->path, ".json") ||
         file_map_regular(footprint->arena.heap, write->path, &old) != 0 || !old.length)
         return true;
-    if (!onnx_is_model(write->path, old) && !memchr(old.data, 0, MIN(old.length, MAX_SEEN_BYTES)))
+    if (!format_sniff(write->path, old)->is_binary && !memchr(old.data, 0, MIN(old.length, MAX_SEEN_BYTES)))
         return true;
     diag_error(diags, (Span){0}, "the report would replace `%s`, which is a binary file", write->path);
     diag_help(diags, "name the report, as in `--report report.json`");
@@ -317,8 +318,8 @@ static bool check_dumps(Footprint *footprint, Diags *diags)
 /* To replace a file that is named as what is written is what the user asked for, and needs no look around. */
 static bool is_named_as_ours(const char *path)
 {
-    static const char *const EXTENSIONS[] = {".onnx", ".graph", ".dot", ".gv", ".json", ".jsonl", ".html", NULL};
-    return path_has_any_extension(path, EXTENSIONS);
+    static const char *const EXTENSIONS[] = {".json", ".jsonl", ".html", NULL};
+    return format_by_extension(path)->id != RG_FORMAT_AUTO || path_has_any_extension(path, EXTENSIONS);
 }
 
 bool footprint_check(Footprint *footprint, Diags *diags)

@@ -1,20 +1,136 @@
 #include "engine/format.h"
+#include "dialects/onnx/onnx.h"
+#include "formats/text/text.h"
+#include <assert.h>
 
-#include "base/file.h"
+/* The table */
+
+static bool write_graph(Graph *graph, Writer *out, unsigned flags, Diags *diags)
+{
+    (void)diags;
+    text_write_graph(graph, out, (TextOptions){.elide = flags & RG_ELIDE, .all_types = flags & RG_ALL_TYPES});
+    return true;
+}
+
+static bool write_terms(Graph *graph, Writer *out, unsigned flags, Diags *diags)
+{
+    (void)flags;
+    return text_write_terms(graph, out, diags);
+}
+
+static bool write_text(Graph *graph, Writer *out, unsigned flags, Diags *diags)
+{
+    if (graph->is_terms && !(flags & RG_ALL_TYPES) && !text_terms_obstacle(graph))
+        return write_terms(graph, out, flags, diags);
+    return write_graph(graph, out, flags, diags);
+}
+
+static bool write_dot(Graph *graph, Writer *out, unsigned flags, Diags *diags)
+{
+    (void)flags, (void)diags;
+    text_write_dot(graph, out);
+    return true;
+}
+
+static bool read_onnx(Graph *graph, const Source *source, const Program *program, Diags *diags)
+{
+    (void)program;
+    return onnx_read(graph, source->text, source->path, diags);
+}
+
+static bool write_onnx(Graph *graph, Writer *out, unsigned flags, Diags *diags)
+{
+    (void)flags;
+    return onnx_write(graph, out, diags);
+}
+
+static void warn_of_onnx_losses(const Graph *graph, const char *path, Diags *diags)
+{
+    static const struct {
+        unsigned extra;
+        const char *name;
+    } LOST[] = {{ONNX_HAS_NODE_NAMES, "node names"},
+                {ONNX_HAS_METADATA, "metadata"},
+                {ONNX_HAS_TRAINING, "training information"}};
+    unsigned extras = onnx_extras(graph);
+    if (extras & ONNX_HAS_UNMODELLED) {
+        diag_warning(diags, SPAN_OF_FILE(path),
+                     "graph text has no form for a part of this model, so it cannot be read back");
+        diag_help(diags, "that is a sparse tensor, an unknown dtype, or a function with operator versions of its own");
+    }
+    Writer names = writer_to_memory(graph->heap);
+    for (size_t i = 0; i < COUNT_OF(LOST); i++)
+        if (extras & LOST[i].extra)
+            writer_printf(&names, "%s%s", names.length ? " and " : "", LOST[i].name);
+    if (names.length)
+        diag_warning(diags, SPAN_OF_FILE(path), "graph text leaves out the model's %s", writer_contents(&names).data);
+    writer_free(&names);
+}
+
+static const Format FORMATS[] = {
+    [RG_FORMAT_TEXT] = {RG_FORMAT_TEXT, NULL, ".graph", .read = text_read, .write = write_text},
+    [RG_FORMAT_GRAPH] = {RG_FORMAT_GRAPH, "graph", ".graph", .read = text_read, .write = write_graph},
+    [RG_FORMAT_TERM] = {RG_FORMAT_TERM, "term", ".graph", .read = text_read, .write = write_terms},
+    [RG_FORMAT_DOT] = {RG_FORMAT_DOT, "dot", ".dot", ".gv", .write = write_dot},
+    [RG_FORMAT_ONNX] = {RG_FORMAT_ONNX, "onnx", ".onnx", .is_binary = true, .dialect = &onnx_dialect,
+                        .sniff = onnx_is_model, .read = read_onnx, .write = write_onnx,
+                        .warn_of_losses = warn_of_onnx_losses, .write_with_data = onnx_write_file,
+                        .digest_data = onnx_data_digest, .was_interrupted = onnx_was_interrupted},
+};
+
+/* Looking one up */
+
+bool format_exists(rg_format id)
+{
+    return (size_t)id < COUNT_OF(FORMATS);
+}
+
+const Format *format_by_id(rg_format id)
+{
+    assert(format_exists(id));
+    return &FORMATS[id];
+}
+
+const Format *format_by_name(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(FORMATS); i++)
+        if (FORMATS[i].name && strcmp(FORMATS[i].name, name) == 0)
+            return &FORMATS[i];
+    return &FORMATS[RG_FORMAT_AUTO];
+}
+
+const Format *format_by_extension(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(FORMATS); i++)
+        if (path_has_any_extension(path, (const char *[]){FORMATS[i].extension, FORMATS[i].other_extension, NULL}))
+            return &FORMATS[i];
+    return &FORMATS[RG_FORMAT_AUTO];
+}
+
+const Format *format_of_path(const char *path)
+{
+    if (path_has_extension(path, ".txt"))
+        return &FORMATS[RG_FORMAT_TEXT];
+    return format_by_extension(path);
+}
+
+const Format *format_sniff(const char *path, Str start)
+{
+    for (size_t i = 0; i < COUNT_OF(FORMATS); i++)
+        if (FORMATS[i].sniff && FORMATS[i].sniff(path, start))
+            return &FORMATS[i];
+    return &FORMATS[RG_FORMAT_TEXT];
+}
+
+bool format_names_input(const char *path)
+{
+    return format_by_extension(path)->read;
+}
+
+/* Names that promise another format */
 
 static const char *const PICTURES[] = {".png", ".svg", ".pdf", ".jpg", ".jpeg", ".gif", NULL};
 static const char *const OTHER_BINARIES[] = {".ort", ".pb", ".pt", ".pth", ".tflite", ".gz", ".zip", NULL};
-
-rg_format format_of_path(const char *path)
-{
-    if (path_has_extension(path, ".onnx"))
-        return RG_FORMAT_ONNX;
-    if (path_has_extension(path, ".dot") || path_has_extension(path, ".gv"))
-        return RG_FORMAT_DOT;
-    if (path_has_extension(path, ".graph") || path_has_extension(path, ".txt"))
-        return RG_FORMAT_TEXT;
-    return RG_FORMAT_AUTO;
-}
 
 static bool refuse(const char *path, Diags *diags)
 {
@@ -37,7 +153,7 @@ static bool says_nothing(const char *path)
 
 bool format_check_path(const char *path, rg_format format, const char *input, Diags *diags)
 {
-    if (format != RG_FORMAT_AUTO || format_of_path(path) != RG_FORMAT_AUTO || says_nothing(path) ||
+    if (format != RG_FORMAT_AUTO || format_of_path(path)->id != RG_FORMAT_AUTO || says_nothing(path) ||
         path_has_extension(input, path_extension(path)))
         return true;
     return refuse(path, diags);

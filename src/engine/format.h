@@ -1,12 +1,48 @@
-/* What a file's name says of its format. */
+/* The formats that graphs are read from and written in, and what a file's name says of its format. */
 #ifndef ENGINE_FORMAT_H
 #define ENGINE_FORMAT_H
 
-#include "base/diag.h"
+#include "base/file.h"
+#include "lang/program.h"
 #include "regraft.h"
 
-/* RG_FORMAT_AUTO if the extension names none that is written. */
-rg_format format_of_path(const char *path);
+typedef struct Format {
+    rg_format id;
+    const char *name;      /* as `--to` takes it; may be NULL */
+    const char *extension; /* of the files that are written in it */
+    const char *other_extension;
+    bool is_binary;
+    const Dialect *dialect; /* the only one that it can hold; NULL for any */
+
+    /* Whether a file is in it, by its name and first bytes. What no format claims is graph text. */
+    bool (*sniff)(const char *path, Str start);
+    /* NULL if it is only written. Formats that share a reader hold the same things. */
+    bool (*read)(Graph *graph, const Source *source, const Program *program, Diags *diags);
+    /* `flags` are those of `rg_graph_write`. Errors of `out` are left in it. */
+    bool (*write)(Graph *graph, Writer *out, unsigned flags, Diags *diags);
+    /* May be NULL. Says what the graph, which it has read, loses by being written to `path` as graph text. */
+    void (*warn_of_losses)(const Graph *graph, const char *path, Diags *diags);
+
+    /* A format that keeps data in files beside the graph has all of these, and any other has none. */
+    bool (*write_with_data)(Graph *graph, AtomicFile *file, unsigned data_rights, const FileSeal *seal, Diags *diags);
+    uint64_t (*digest_data)(const Graph *graph);
+    bool (*was_interrupted)(Arena *arena, const char *path, unsigned data_rights);
+} Format;
+
+#define FORMAT_NAMES "`graph`, `term`, `dot` or `onnx`"
+
+bool format_exists(rg_format id);
+/* These four never return NULL. Where no format fits, they give that of RG_FORMAT_AUTO, whose members are all zero. */
+const Format *format_by_id(rg_format id);
+const Format *format_by_name(const char *name);
+const Format *format_by_extension(const char *path);
+/* As by extension, but `.txt`, which any text may have, means graph text too. */
+const Format *format_of_path(const char *path);
+/* The one that is to read a file. */
+const Format *format_sniff(const char *path, Str start);
+/* Whether the extension is that of a format that is read. */
+bool format_names_input(const char *path);
+
 /* False, with an error, if `format` is left to the name and that promises one which is not written. A name without an
  * extension, a temporary one, and one that ends as the input's does, promise the input's format. */
 bool format_check_path(const char *path, rg_format format, const char *input, Diags *diags);

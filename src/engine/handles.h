@@ -1,8 +1,9 @@
-/* What stands behind the public types. The program looks inside them to inspect rules and runs. */
+/* What stands behind the public types. */
 #ifndef ENGINE_HANDLES_H
 #define ENGINE_HANDLES_H
 
 #include "driver/replay.h"
+#include "engine/format.h"
 #include "regraft.h"
 
 struct rg_log {
@@ -23,7 +24,9 @@ struct rg_rules {
     const Compiled *compiled;
     Vec(const Dialect *) dialects; /* ends with NULL */
     bool has_errors, is_sealed, has_callbacks;
-    bool is_lean; /* it gets no spare modules, since its maker knows the settings and has loaded what they need */
+    /* A maker that knows the settings sets the first, and the second if they will raise a graph's version. The rules
+     * for that are otherwise loaded as spares, in case they are wanted. */
+    bool knows_settings, raises_version;
 };
 
 typedef struct SettingText {
@@ -44,26 +47,13 @@ struct rg_graph {
     Graph *graph;
     Source source;             /* the file's bytes, whatever their format; none if it was built */
     const char *absolute_path; /* of the source, whatever the current folder has become */
-    bool is_onnx;              /* it was read from a model, not from text */
+    const Format *format;      /* that it was read from; graph text if it was built */
     RuleCounts *counts;
     struct Verifier *verifier; /* once a run has verified its rewrites */
     struct Status *status;     /* once a run has been asked for it */
     Writer printed;
     rg_watcher *watcher;
     void *watcher_data;
-    /* For the next run. */
-    const Observer *observers;
-    const Controller *controller;
-    bool timed;
 };
-
-/* Runs on fresh copies of the graph as it was read. Both must outlive the replay. */
-Replay api_replay(rg_graph *graph, const rg_settings *settings);
-
-/* Tells the graph's watcher of each event. */
-Observer api_watcher(rg_graph *graph);
-
-/* The files of rules/, which the build generates. Ends with a zero entry. */
-extern const BuiltinFile api_library[];
 
 #endif

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "api/guard.h"
+#include "engine/engine.h"
 
 typedef struct Request {
     rg_settings *handle;
@@ -132,9 +132,7 @@ static bool set_opset(const Request *request)
 {
     Settings *settings = request->settings;
     const Program *program = settings->program;
-    vec_each (module, &program->modules)
-        if ((*module)->is_builtin && str_is((*module)->name, "opset"))
-            settings->prelude = (*module)->steps;
+    settings->prelude = engine_version_steps(request->handle->rules);
     if (!settings->prelude) {
         diag_error(request->diags, (Span){0}, "the setting `opset` is only for rules that say `use onnx`");
         return false;
@@ -261,40 +259,12 @@ static bool set(const Request *request)
     return false;
 }
 
-rg_status rg_settings_set(rg_settings *settings, const char *key, const char *value, rg_log *log)
+bool engine_set(rg_settings *settings, const char *key, const char *value, Diags *diags)
 {
-    GUARD(guard, &settings->handle, log);
-    if (!set(&(Request){settings, settings->settings, key, value, &log->diags}))
-        return guard_leave(&guard, RG_MISUSE);
+    if (!set(&(Request){settings, settings->settings, key, value, diags}))
+        return false;
     Arena *arena = &settings->settings->arena;
     SettingText text = {arena_str(arena, str_of(key)).data, arena_str(arena, str_of(value)).data};
     vec_push(&settings->handle.heap, &settings->given, text);
-    return guard_leave(&guard, RG_OK);
-}
-
-static rg_status start(rg_settings *settings, const rg_rules *rules, rg_log *log)
-{
-    GUARD(guard, &settings->handle, log);
-    settings->rules = rules;
-    settings->settings = settings_new(&settings->handle.heap, rules->program);
-    return guard_leave(&guard, RG_OK);
-}
-
-rg_status rg_settings_new(const rg_rules *rules, rg_settings **settings, rg_log *log)
-{
-    *settings = NULL;
-    if (!rules->compiled)
-        return guard_misuse(log, "settings need rules that have been compiled");
-    rg_settings *made = handle_new(sizeof(rg_settings), log);
-    if (!made || start(made, rules, log) != RG_OK) {
-        rg_settings_free(made);
-        return RG_NO_MEMORY;
-    }
-    *settings = made;
-    return RG_OK;
-}
-
-void rg_settings_free(rg_settings *settings)
-{
-    handle_free(settings);
+    return true;
 }

@@ -86,6 +86,7 @@ struct Dialect {
 
     /* Versions. A dialect has all of these, or none. */
 
+    const char *version_rules; /* the built-in rule file that raises a graph to a later one */
     int64_t (*newest_version)(void);
     /* Leaves the nodes as they are. */
     void (*set_version)(Graph *graph, int64_t version);

@@ -117,6 +117,7 @@ const Dialect onnx_dialect = {
     .broadcasts = broadcasts,
     .is_pure = is_pure,
     .build = build_node,
+    .version_rules = "opset",
     .newest_version = version_newest,
     .set_version = version_set,
     .raise = raise_node,

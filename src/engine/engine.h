@@ -1,0 +1,84 @@
+/* Loading rules, and reading, running and writing a graph: all that the C API, a batch and the program share. Each
+ * function is false or NULL after an error. If memory runs out it jumps, so the caller sets the traps of the handle's
+ * heap and of the diagnostics. */
+#ifndef ENGINE_ENGINE_H
+#define ENGINE_ENGINE_H
+
+#include "engine/footprint.h"
+#include "engine/handles.h"
+
+/* log.c: as the `rg_log_` functions. */
+
+size_t log_count(const rg_log *log);
+const char *log_message(const rg_log *log, size_t index, rg_severity *severity);
+void log_clear(rg_log *log);
+
+/* rules.c */
+
+/* The built-in set that is run if no rules are named. */
+#define ENGINE_DEFAULT_RULES "onnx"
+
+/* The files of rules/, which the build generates. Ends with a zero entry. */
+extern const BuiltinFile engine_library[];
+
+/* Gives a zeroed handle an empty program, with the built-in dialects and rules. */
+void engine_start_rules(rg_rules *rules);
+/* Without `text`, the name says where to find it. */
+bool engine_load_rules(rg_rules *rules, const char *name, const Str *text, Diags *diags);
+/* Seals them, whether or not it succeeds. */
+bool engine_compile(rg_rules *rules, Diags *diags);
+/* The steps that raise a graph to a later version of its dialect; NULL if the compiled rules have none. */
+const Step *engine_version_steps(const rg_rules *rules);
+
+/* settings.c */
+
+bool engine_set(rg_settings *settings, const char *key, const char *value, Diags *diags);
+
+/* read.c */
+
+/* Gives a zeroed handle an empty graph. The rules have been compiled. */
+void engine_start_graph(rg_graph *graph, const rg_rules *rules, const char *path);
+/* Fills it from a copy of `*given`, or else from the file at its path. */
+bool engine_read(rg_graph *graph, const Str *given, Diags *diags);
+/* Both, for a graph that takes its trap from `parent` and closes with it at the latest. `given` may have no data. */
+rg_graph *engine_open(Heap *parent, const rg_rules *rules, const char *path, Str given, Diags *diags);
+/* Takes NULL too. */
+void engine_close(rg_graph *graph);
+/* Runs on fresh copies of the graph as it was read. Both must outlive the replay. */
+Replay engine_replay(rg_graph *graph, const rg_settings *settings);
+
+/* run.c */
+
+/* What follows a run, beside what its settings ask for. Zero is nothing. */
+typedef struct RunHooks {
+    const Observer *observers;
+    const Controller *controller;
+    bool is_timed;
+} RunHooks;
+
+RunEnd engine_run(rg_graph *graph, const rg_settings *settings, RunHooks hooks, Diags *diags);
+rg_status engine_status(RunEnd end);
+/* How often the rules of that name have fired on the graph; all rules, for NULL. */
+uint64_t engine_fired(const rg_graph *graph, const char *rule);
+
+/* write.c */
+
+typedef struct SavePlan {
+    const char *path;
+    rg_format format;
+    unsigned flags;
+    unsigned data_rights; /* from `footprint_data_rights` */
+    const FileSeal *seal; /* may be NULL */
+    bool is_temporary;    /* so what its format drops is no loss */
+} SavePlan;
+
+/* What RG_FORMAT_AUTO means for this graph and path, which may be empty. */
+const Format *engine_output_format(const rg_graph *graph, const char *path, rg_format format);
+/* For a graph whose only output this is: sets the rights, or refuses the path. It writes nothing, so it can come
+ * before a run. */
+bool engine_plan_save(const rg_graph *graph, Heap *heap, Replacing replacing, SavePlan *plan, Diags *diags);
+bool engine_save(const rg_graph *graph, const SavePlan *plan, Diags *diags);
+bool engine_write(const rg_graph *graph, int descriptor, rg_format format, unsigned flags, Diags *diags);
+bool engine_print(const rg_graph *graph, Writer *out, rg_format format, unsigned flags, Diags *diags);
+
+#endif

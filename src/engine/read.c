@@ -1,0 +1,98 @@
+/* Reading a graph in whichever format it is. */
+#include <assert.h>
+
+#include "base/file_type.h"
+#include "engine/engine.h"
+#include "syntax/parse.h"
+
+void engine_start_graph(rg_graph *graph, const rg_rules *rules, const char *path)
+{
+    assert(rules->compiled);
+    Heap *heap = &graph->handle.heap;
+    graph->rules = rules;
+    graph->format = format_by_id(RG_FORMAT_TEXT);
+    graph->graph = graph_new(heap, &rules->program->ops);
+    graph->counts = heap_new(heap, RuleCounts, rules->program->rules.count);
+    graph->printed = writer_to_memory(heap);
+    graph->graph->path = graph->source.path = arena_str(&graph->graph->arena, str_of(path)).data;
+    graph->absolute_path = path_absolute(&graph->graph->arena, path);
+}
+
+static bool is_readable(int error, const char *path, Diags *diags)
+{
+    if (error)
+        diag_error(diags, SPAN_OF_FILE(path), "cannot read it: %s", parse_source_error(error));
+    return !error;
+}
+
+/* Text has to be followed by a NUL, so what was mapped is copied. */
+static bool decode_text(rg_graph *graph, bool is_mapped, Diags *diags)
+{
+    Source *source = &graph->source;
+    const char *other = sniff_file_type(source->text);
+    if (other) {
+        diag_error(diags, SPAN_OF_FILE(source->path), "this is neither a model nor graph text but %s", other);
+        return false;
+    }
+    if (source->text.length >= UINT32_MAX)
+        return is_readable(EFBIG, source->path, diags);
+    if (is_mapped)
+        source->text = arena_str(&graph->graph->arena, source->text);
+    return is_readable(parse_decode(&graph->handle.heap, &source->text), source->path, diags);
+}
+
+static bool parse_source(void *context, Graph *graph, Diags *diags)
+{
+    const rg_graph *input = context;
+    graph->path = input->source.path;
+    return input->format->read(graph, &input->source, input->rules->program, diags);
+}
+
+bool engine_read(rg_graph *graph, const Str *given, Diags *diags)
+{
+    Heap *heap = &graph->handle.heap;
+    Source *source = &graph->source;
+    bool is_mapped = !given && format_by_extension(source->path)->id != RG_FORMAT_TEXT;
+    int error = 0;
+    if (given) {
+        source->text = arena_str(&graph->graph->arena, *given);
+        heap->never_maps = true; /* nor its external data */
+    } else if (is_mapped) {
+        error = file_map(heap, source->path, &source->text);
+    } else {
+        error = file_read(heap, source->path, &source->text);
+    }
+    if (!is_readable(error, source->path, diags))
+        return false;
+    graph->format = format_sniff(source->path, source->text);
+    if (!graph->format->is_binary && !decode_text(graph, is_mapped, diags))
+        return false;
+    return parse_source(graph, graph->graph, diags);
+}
+
+void engine_close(rg_graph *graph)
+{
+    if (graph)
+        heap_close(&graph->handle.heap);
+}
+
+static void close_with_parent(void *graph)
+{
+    engine_close(graph);
+}
+
+rg_graph *engine_open(Heap *parent, const rg_rules *rules, const char *path, Str given, Diags *diags)
+{
+    rg_graph *graph = heap_defer(parent, sizeof(rg_graph), close_with_parent);
+    graph->handle.heap = (Heap){.trap = parent->trap, .never_maps = parent->never_maps};
+    engine_start_graph(graph, rules, path);
+    if (engine_read(graph, given.data ? &given : NULL, diags))
+        return graph;
+    engine_close(graph);
+    return NULL;
+}
+
+Replay engine_replay(rg_graph *graph, const rg_settings *settings)
+{
+    return (Replay){graph->rules->compiled, settings->settings, parse_source, graph};
+}

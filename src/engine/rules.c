@@ -1,0 +1,93 @@
+/* The built-in dialects, and loading and compiling rules. */
+#include <assert.h>
+
+#include "dialects/onnx/onnx.h"
+#include "engine/engine.h"
+#include "passes/builtin.h"
+
+/* The first is that of ENGINE_DEFAULT_RULES. */
+static const Dialect *const DIALECTS[] = {&onnx_dialect, NULL};
+
+void engine_start_rules(rg_rules *rules)
+{
+    rules->program = program_new(&rules->handle.heap, builtin_rules);
+    for (size_t i = 0; i < COUNT_OF(DIALECTS); i++)
+        vec_push(&rules->handle.heap, &rules->dialects, DIALECTS[i]);
+    rules->program->dialects = rules->dialects.items;
+    rules->program->library = engine_library;
+}
+
+/* A spare is compiled, but is no root, and counts for nothing unless a setting asks for it. */
+static void load_version_rules(Program *program, const Dialect *dialect, bool as_spare, Diags *diags)
+{
+    size_t modules = program->modules.count, roots = program->roots.count, loads = program->loads.count;
+    program_load(program, dialect->version_rules, diags);
+    if (!as_spare)
+        return;
+    program->roots.count = roots;
+    program->loads.count = loads; /* or unpacking would make a root of it */
+    for (size_t i = modules; i < program->modules.count; i++)
+        program->modules.items[i]->is_spare = true;
+}
+
+const Step *engine_version_steps(const rg_rules *rules)
+{
+    const Dialect *dialect = rules->program->dialect;
+    if (!dialect || !dialect->version_rules)
+        return NULL;
+    vec_each (module, &rules->program->modules)
+        if ((*module)->is_builtin && str_is((*module)->name, dialect->version_rules))
+            return (*module)->steps;
+    return NULL;
+}
+
+bool engine_load_rules(rg_rules *rules, const char *name, const Str *text, Diags *diags)
+{
+    assert(!rules->is_sealed);
+    Program *program = rules->program;
+    size_t errors = diags->errors;
+    if (rules->raises_version && !program->loads.count)
+        load_version_rules(program, DIALECTS[0], false, diags);
+    if (text)
+        program_load_text(program, name, *text, diags);
+    else
+        program_load(program, name, diags);
+    rules->has_errors |= diags->errors > errors;
+    return diags->errors == errors;
+}
+
+/* Reports each operator of a rule in C that the dialect in use lacks. */
+static void check_operators(const Program *program, Diags *diags)
+{
+    const Dialect *dialect = program->dialect;
+    vec_each (rule, &program->rules) {
+        for (size_t i = 0; dialect && (*rule)->native && i < (*rule)->native->ops.count; i++) {
+            Op op = program->ops.ops.items[(*rule)->native->ops.items[i]];
+            if (op.flags & OP_DECLARED || op_domain(op.name).length || graph_describe_op(dialect, &op))
+                continue;
+            Suggestion suggestion = {.wrong = op.name};
+            dialect->suggest_op(dialect, &suggestion);
+            diag_error(diags, (Span){0}, "the rule `%s` is for the unknown operator `%s`", (*rule)->def.name.data,
+                       op.name.data);
+            diag_suggest(diags, &suggestion);
+        }
+    }
+}
+
+/* The compiler goes by the count of errors, which must count those of these rules and no others. */
+bool engine_compile(rg_rules *rules, Diags *diags)
+{
+    assert(!rules->is_sealed);
+    Program *program = rules->program;
+    size_t earlier = diags->errors;
+    diags->errors = rules->has_errors;
+    if (!rules->knows_settings && !rules->has_errors && program->dialect && program->dialect->version_rules)
+        load_version_rules(program, program->dialect, true, diags);
+    check_operators(program, diags);
+    rules->compiled = compile_program(program, diags);
+    rules->is_sealed = true;
+    diags->errors += earlier - rules->has_errors;
+    if (!rules->compiled && !diags->errors)
+        diag_error(diags, (Span){0}, "a rule file had mistakes when it was loaded");
+    return rules->compiled;
+}

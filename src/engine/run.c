@@ -1,0 +1,79 @@
+/* Running rules on a graph, with what the settings ask for: verifying, the status, and why it did not end. */
+#include <assert.h>
+
+#include "check/loops/loop.h"
+#include "engine/engine.h"
+#include "observe/status.h"
+#include "verify/verify.h"
+
+static RunEnd run_as_set(rg_graph *graph, const RunRequest *request, Diags *diags)
+{
+    if (!request->settings->verify)
+        return run_program(request, graph->graph, diags);
+    if (!graph->verifier)
+        graph->verifier = verify_new(&graph->handle.heap);
+    return verify_run(graph->verifier, request, graph->graph, true, diags);
+}
+
+static Observer observe_status(rg_graph *graph, const rg_settings *settings, const Observer *next)
+{
+    if (!graph->status)
+        graph->status = status_new(&graph->handle.heap, graph->rules->program, NULL);
+    if (settings->wants_times)
+        status_add_times(graph->status, graph->counts);
+    Observer observer = status_observer(graph->status);
+    observer.next = next;
+    return observer;
+}
+
+/* Whether reading the source again and running on it would show this run, and call nothing back. */
+static bool can_replay(const rg_graph *graph)
+{
+    return graph->source.text.data && !graph->rules->has_callbacks && !engine_fired(graph, NULL);
+}
+
+RunEnd engine_run(rg_graph *graph, const rg_settings *settings, RunHooks hooks, Diags *diags)
+{
+    assert(settings->rules == graph->rules);
+    RunRequest request = {
+        .compiled = graph->rules->compiled,
+        .settings = settings->settings,
+        .observers = hooks.observers,
+        .controller = hooks.controller,
+        .timed = hooks.is_timed || settings->wants_times,
+        .counts = graph->counts,
+    };
+    Observer status;
+    if (settings->wants_status || settings->wants_times) {
+        status = observe_status(graph, settings, hooks.observers);
+        request.observers = &status;
+    }
+    Unsettled unsettled;
+    if (can_replay(graph))
+        request.unsettled = &unsettled;
+    RunEnd end = run_as_set(graph, &request, diags);
+    if (end == RUN_UNSETTLED && request.unsettled) {
+        Replay replay = engine_replay(graph, settings);
+        loop_report(&replay, &unsettled, graph->graph, diags);
+    }
+    return end;
+}
+
+rg_status engine_status(RunEnd end)
+{
+    switch (end) {
+    case RUN_DONE: return RG_OK;
+    case RUN_UNSETTLED: return RG_UNSETTLED;
+    default: return RG_FAILED;
+    }
+}
+
+uint64_t engine_fired(const rg_graph *graph, const char *rule)
+{
+    const Program *program = graph->rules->program;
+    uint64_t fired = 0;
+    for (size_t i = 0; i < program->rules.count; i++)
+        if (!rule || str_is(program->rules.items[i]->def.name, rule))
+            fired += graph->counts[i].fired;
+    return fired;
+}
