@@ -23,7 +23,7 @@ static rg_status prepare(rg_batch *batch, rg_log *log)
         return RG_NO_MEMORY;
     config->no_rules = batch->no_rules;
     config->wants_status |= config->is_timed;
-    config->stamps = config->is_batch || config->resumes || batch->request.in_place;
+    config->keeps_records = config->is_batch || config->resumes || batch->request.in_place;
     if (!config_prepare(config, &log->diags))
         return RG_MISUSE;
     const char *report = batch->report_path;
@@ -31,7 +31,7 @@ static rg_status prepare(rg_batch *batch, rg_log *log)
         return RG_MISUSE;
     if (report && !report_create(&batch->arena, report, batch->tasks.list.items, &batch->report, &log->diags))
         return RG_FAILED;
-    batch->tally = tally_new(batch->arena.heap, config);
+    batch->totals = totals_new(batch->arena.heap, config);
     return RG_OK;
 }
 
@@ -47,7 +47,7 @@ static rg_status plan(rg_batch *batch, rg_log *log)
 rg_status rg_batch_plan(rg_batch *batch, size_t *task_count, rg_log *log)
 {
     *task_count = 0;
-    if (batch->tally)
+    if (batch->totals)
         return guard_misuse(log, PLANNED);
     GUARD(guard, &batch->handle, log);
     rg_status status = plan(batch, log);
@@ -60,7 +60,7 @@ rg_status rg_batch_plan(rg_batch *batch, size_t *task_count, rg_log *log)
 
 static bool is_open(const rg_batch *batch)
 {
-    return batch->tally && !batch->is_finished && !batch->handle.exhausted;
+    return batch->totals && !batch->is_finished && !batch->handle.exhausted;
 }
 
 static rg_status pack_config(const void *config, Writer *out, Diags *diags)
@@ -96,8 +96,8 @@ rg_status rg_batch_task(const rg_batch *batch, size_t index, rg_bytes **task, rg
 /* NULL if no outcome is awaited. */
 static const Task *next_task(const rg_batch *batch)
 {
-    bool awaits = is_open(batch) && tally_count(batch->tally) < batch->tasks.list.count;
-    return awaits ? &batch->tasks.list.items[tally_count(batch->tally)] : NULL;
+    bool awaits = is_open(batch) && totals_count(batch->totals) < batch->tasks.list.count;
+    return awaits ? &batch->tasks.list.items[totals_count(batch->totals)] : NULL;
 }
 
 /* Returns the task's entry in the report. */
@@ -107,11 +107,11 @@ static const char *merge_latest(rg_batch *batch, const Task *task, rg_log *log)
     log->exhausted |= outcome->log.exhausted;
     vec_each (message, &outcome->log.diags.items)
         diag_add_rendered(&log->diags, message->severity, (Str){message->text.data, message->text.length});
-    tally_add(batch->tally, outcome);
+    totals_add(batch->totals, outcome);
     if (batch->report)
-        report_add(&batch->report->writer, batch->tally, task, outcome);
+        report_add(&batch->report->writer, batch->totals, task, outcome);
     batch->json.length = 0;
-    report_write_entry(&batch->json, batch->tally, task, outcome);
+    report_write_entry(&batch->json, batch->totals, task, outcome);
     return writer_contents(&batch->json).data;
 }
 
@@ -131,19 +131,19 @@ rg_status rg_batch_add(rg_batch *batch, const void *outcome, size_t size, const 
     return guard_leave(&guard, RG_OK);
 }
 
-static rg_status finish(rg_batch *batch, const char **totals, rg_table **table, rg_log *log)
+static rg_status finish(rg_batch *batch, const char **json, rg_table **table, rg_log *log)
 {
     batch->is_finished = true;
     if (batch->report) {
-        report_finish(&batch->report->writer, batch->tally);
+        report_finish(&batch->report->writer, batch->totals);
         if (!file_check_written(file_commit(batch->report), batch->report_path, &log->diags))
             return RG_FAILED;
     }
     batch->json.length = 0;
     writer_text(&batch->json, "{\n");
-    report_write_totals(&batch->json, batch->tally);
-    *totals = writer_contents(&batch->json).data;
-    return api_table_new(batch->tally->status, table, log);
+    report_write_totals(&batch->json, batch->totals);
+    *json = writer_contents(&batch->json).data;
+    return api_table_new(batch->totals->status, table, log);
 }
 
 rg_status rg_batch_finish(rg_batch *batch, const char **totals, rg_table **table, rg_log *log)
@@ -166,7 +166,7 @@ static rg_status plan_one(rg_batch *batch, Str given, rg_log *log)
     if (!given.data)
         return tasks_plan(&batch->tasks, &batch->arena, request, &log->diags);
     if (request->in_place || tasks_output_is_folder(request->output))
-        return guard_misuse(log, "a model in memory has no name to be written under");
+        return guard_misuse(log, "a model in memory has no name, so the output must be a file");
     vec_push(batch->arena.heap, &batch->tasks.list, (Task){request->inputs.items[0], request->output, .text = given});
     return RG_OK;
 }

@@ -3,7 +3,7 @@
 #define API_BATCH_H
 
 #include "base/file.h"
-#include "batch/tally.h"
+#include "batch/totals.h"
 
 struct rg_batch {
     Handle handle;
@@ -13,7 +13,7 @@ struct rg_batch {
     JobConfig config;
     rg_rules *no_rules;
     Tasks tasks;
-    Tally *tally;       /* once it has been planned */
+    Totals *totals;     /* once it has been planned */
     AtomicFile *report; /* or NULL */
     JobOutcome *latest;
     Writer json; /* what was last handed out */

@@ -110,7 +110,7 @@ static rg_status set(rg_batch *batch, const char *name, const char *value, Diags
 
 rg_status rg_batch_set(rg_batch *batch, const char *key, const char *value, rg_log *log)
 {
-    if (batch->tally)
+    if (batch->totals)
         return guard_misuse(log, "this batch has already been planned");
     GUARD(guard, &batch->handle, log);
     return guard_leave(&guard, set(batch, key, arena_str(&batch->arena, str_of(value)).data, &log->diags));

@@ -50,11 +50,11 @@ static void add_attribute(rg_context *context, NodeSpec *spec, Attr *attrs, cons
 
 static void sort_arguments(rg_context *context, NodeSpec *spec, Val arguments)
 {
-    size_t most = 0;
+    size_t max_count = 0;
     for (uint32_t i = 0; i < arguments.count; i++)
-        most += arguments.items[i].kind == VAL_ATTRS ? arguments.items[i].count : 0;
+        max_count += arguments.items[i].kind == VAL_ATTRS ? arguments.items[i].count : 0;
     Val *inputs = arena_new(context->call->arena, Val, arguments.count);
-    Attr *attrs = arena_new(context->call->arena, Attr, most);
+    Attr *attrs = arena_new(context->call->arena, Attr, max_count);
     for (const Val *argument = arguments.items; argument < arguments.items + arguments.count; argument++) {
         for (uint32_t i = 0; argument->kind == VAL_ATTRS && i < argument->count; i++)
             add_attribute(context, spec, attrs, &argument->attrs[i]);
@@ -98,9 +98,9 @@ static Val build_for_good(rg_context *context, NodeSpec *spec)
         graph_set_domain(graph, domain, program_version(((Builder *)context->task)->program, domain, 1));
     const char *why = "an input is not known";
     spec->lenient = true;
-    NodeId draft = val_is_known(val_list(spec->inputs, spec->input_count))
-                       ? operand_build(graph, context->call->arena, spec, &why)
-                       : NO_NODE;
+    NodeId draft = NO_NODE;
+    if (val_is_known(val_list(spec->inputs, spec->input_count)))
+        draft = operand_build(graph, context->call->arena, spec, &why);
     if (!draft) {
         context_misuse(context, "cannot build this `%s`: %s", name.data, why);
         return NONE;

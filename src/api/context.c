@@ -3,20 +3,20 @@
 
 #include "exec/vm/vm.h"
 
-/* Above a handle's low half stand a stamp and one of these flags. The low half is an attached node, stamped with its
- * serial, or a place in the context's values, stamped with the epoch. So a stale handle is noticed. */
+/* Above a handle's low half stand a tag and one of these flags. The low half is an attached node, tagged with its
+ * serial, or a place in the context's values, tagged with the epoch. So a stale handle is noticed. */
 #define HANDLE_NODE (UINT64_C(1) << 62)
 #define HANDLE_LOCAL (UINT64_C(1) << 63)
-enum { STAMP_MASK = (1 << 30) - 1 };
+enum { TAG_MASK = (1 << 30) - 1 };
 
-static rg_value stamped(uint64_t flag, uint32_t stamp, uint32_t low)
+static rg_value tagged(uint64_t flag, uint32_t tag, uint32_t low)
 {
-    return flag | (uint64_t)(stamp & STAMP_MASK) << 32 | low;
+    return flag | (uint64_t)(tag & TAG_MASK) << 32 | low;
 }
 
 static rg_value node_handle(const Graph *graph, NodeId node)
 {
-    return stamped(HANDLE_NODE, graph->links ? graph->links[node].serial : 0, node);
+    return tagged(HANDLE_NODE, graph->links ? graph->links[node].serial : 0, node);
 }
 
 rg_value context_handle(rg_context *context, Val value)
@@ -31,16 +31,20 @@ rg_value context_handle(rg_context *context, Val value)
     if (context->values.count == UINT32_MAX)
         heap_exhausted(graph->heap);
     vec_push(graph->heap, &context->values, value);
-    return stamped(HANDLE_LOCAL, context->epoch, (uint32_t)context->values.count - 1);
+    return tagged(HANDLE_LOCAL, context->epoch, (uint32_t)context->values.count - 1);
 }
 
 Val context_value(rg_context *context, rg_value handle)
 {
     const Graph *graph = context->graph;
     uint32_t low = (uint32_t)handle;
-    if (handle <= RG_MAIN)
-        return handle == RG_NONE ? NONE : handle == RG_UNKNOWN ? UNKNOWN : val_id(VAL_REGION, MAIN_REGION);
-    if (low < context->values.count && handle == stamped(HANDLE_LOCAL, context->epoch, low))
+    if (handle == RG_NONE)
+        return NONE;
+    if (handle == RG_UNKNOWN)
+        return UNKNOWN;
+    if (handle == RG_MAIN)
+        return val_id(VAL_REGION, MAIN_REGION);
+    if (low < context->values.count && handle == tagged(HANDLE_LOCAL, context->epoch, low))
         return context->values.items[low];
     if (low < graph->node_count && graph_op(graph, low) != OP_ABSENT && graph_op(graph, low) != OP_RETURN &&
         graph_has(graph, low, NODE_ATTACHED) && handle == node_handle(graph, low))
@@ -78,9 +82,12 @@ void context_open(rg_context *context)
     Graph *graph = context->graph;
     context->own_arena.heap = graph->heap;
     context->own_call = (Call){.graph = graph, .arena = &context->own_arena, .tensors = &context->own_tensors};
-    context->call = context->matcher ? &context->matcher->call : &context->own_call;
+    context->call = &context->own_call;
     context->outer_trap = graph->heap->trap;
-    context->outer_diags_trap = context->matcher ? context->matcher->diags->heap.trap : NULL;
+    if (context->matcher) {
+        context->call = &context->matcher->call;
+        context->outer_diags_trap = context->matcher->diags->heap.trap;
+    }
     context_forget(context);
 }
 

@@ -29,11 +29,15 @@ static void notify(void *handle, Graph *graph, const Event *event)
     const rg_graph *watched = handle;
     rg_event shown = {
         .pass = event->pass->def.name.data,
-        .rule = event->rule ? event->rule->def.name.data : NULL,
-        .reason = event->winner ? event->winner->def.name.data : event->reason,
+        .reason = event->reason,
         .round = event->round,
-        .count = event->kind == EVENT_FIRED ? event->count : 0,
     };
+    if (event->rule)
+        shown.rule = event->rule->def.name.data;
+    if (event->winner)
+        shown.reason = event->winner->def.name.data;
+    if (event->kind == EVENT_FIRED)
+        shown.count = event->count;
     if (!public_kind(event->kind, &shown.kind) || !watched->watcher || graph->host.failure)
         return;
     rg_context context = {ROLE_READER, graph, .self = event->node, .what = "the watcher"};

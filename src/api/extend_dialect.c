@@ -55,10 +55,12 @@ static Meaning meaning_of(const Graph *graph, NodeId node)
 static DType first_dtype(Graph *graph, const NodeSpec *spec)
 {
     DType dtype = DTYPE_UNKNOWN;
-    for (const Val *input = spec->inputs; !dtype && input < spec->inputs + spec->input_count; input++)
-        dtype = input->kind == VAL_NODE     ? type_dtype(graph_type(graph, input->id))
-                : input->kind == VAL_TENSOR ? input->tensor->dtype
-                                            : DTYPE_UNKNOWN;
+    for (const Val *input = spec->inputs; !dtype && input < spec->inputs + spec->input_count; input++) {
+        if (input->kind == VAL_NODE)
+            dtype = type_dtype(graph_type(graph, input->id));
+        else if (input->kind == VAL_TENSOR)
+            dtype = input->tensor->dtype;
+    }
     return dtype;
 }
 

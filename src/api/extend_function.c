@@ -32,11 +32,15 @@ static bool add_function(Program *program, Function given, Diags *diags)
     bool is_taken = ir_is_form(str_of(name));
     vec_each (function, &program->host_functions)
         is_taken |= strcmp((*function)->name, name) == 0;
-    if (is_taken || !given.run || given.builtin.least > given.builtin.most) {
-        diag_error(diags, (Span){0}, "the function `%s` %s", name,
-                   is_taken     ? "exists already"
-                   : !given.run ? "needs a callback"
-                                : "needs more arguments than it takes");
+    const char *fault = NULL;
+    if (is_taken)
+        fault = "exists already";
+    else if (!given.run)
+        fault = "needs a callback";
+    else if (given.builtin.least > given.builtin.most)
+        fault = "needs more arguments than it takes";
+    if (fault) {
+        diag_error(diags, (Span){0}, "the function `%s` %s", name, fault);
         return false;
     }
     Function *function = arena_copy(&program->arena, &given, 1, sizeof given);

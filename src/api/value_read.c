@@ -6,7 +6,9 @@ static rg_kind kind_of_node(const Graph *graph, NodeId value)
     OpId op = graph_op(graph, graph_producer(graph, value));
     if (graph_constant(graph, value))
         return RG_KIND_CONSTANT;
-    return op >= OP_FIRST ? RG_KIND_NODE : op == OP_OPAQUE ? RG_KIND_UNKNOWN : RG_KIND_INPUT;
+    if (op >= OP_FIRST)
+        return RG_KIND_NODE;
+    return op == OP_OPAQUE ? RG_KIND_UNKNOWN : RG_KIND_INPUT;
 }
 
 rg_kind rg_kind_of(rg_context *context, rg_value value)

@@ -41,10 +41,10 @@ static void add_writes(Footprint *footprint, Arena *arena, const JobConfig *conf
 {
     vec_each (task, &tasks->list) {
         size_t job = (size_t)(task - tasks->list.items);
-        const char *redirection = task->output ? NULL : file_of_descriptor(arena, config->descriptor);
+        const char *redirection;
         if (task->output)
             footprint_add_output(footprint, job, task->output, task->input, may_write_model(config, task));
-        if (redirection)
+        else if ((redirection = file_of_descriptor(arena, config->descriptor)))
             footprint_add_output(footprint, job, redirection, task->input, false);
     }
     vec_each (task, &tasks->list) {

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/source_digest.h"
 #include "observe/trace/trace.h"
+#include <assert.h>
 
 static bool is_rule(const Program *program, const char *name, Diags *diags)
 {
@@ -63,7 +64,7 @@ bool config_prepare(JobConfig *config, Diags *diags)
     bool ok = true;
     vec_each (name, &config->required)
         ok &= is_rule(config->rules->program, *name, diags);
-    if (config->stamps)
+    if (config->keeps_records)
         config->digest = config_digest(config);
     return ok;
 }
@@ -72,6 +73,7 @@ bool config_prepare(JobConfig *config, Diags *diags)
 const char *config_trace_path(const JobConfig *config, Arena *arena, const char *name)
 {
     const char *path = config->trace_path, *extension = trace_extension(path);
+    assert(extension);
     if (!config->is_batch)
         return path;
     return arena_printf(arena, "%s%.*s/%s%s", *path == '/' ? "" : "./", (int)(strlen(path) - strlen(extension)), path,

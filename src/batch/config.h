@@ -14,9 +14,9 @@ typedef struct JobConfig {
     int descriptor;        /* for a task without an output; if negative, its outcome keeps the result */
     unsigned stream_flags; /* of what is written there */
     bool is_batch;
-    bool never_maps; /* for a caller that cannot handle SIGBUS */
-    bool stamps;     /* each output gets the note that `resumes` goes by */
-    bool resumes;    /* a task whose output is current is skipped */
+    bool never_maps;    /* for a caller that cannot handle SIGBUS */
+    bool keeps_records; /* each output gets the note that `resumes` goes by */
+    bool resumes;       /* a task whose output is current is skipped */
 
     /* What is watched. */
     bool wants_status, is_timed;

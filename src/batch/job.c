@@ -1,7 +1,7 @@
 #include "batch/job.h"
 
 #include "analysis/histogram.h"
-#include "batch/stamp.h"
+#include "batch/cache_record.h"
 #include "os/clock.h"
 
 /* Reading */
@@ -77,7 +77,7 @@ static rg_status rewrite(Job *job)
 
 /* Writing */
 
-static bool save(Job *job, Stamp *stamp)
+static bool save(Job *job, CacheRecord *record)
 {
     const Task *task = job->task;
     const char *folder = arena_str(&job->arena, path_folder(str_of(task->output))).data;
@@ -86,8 +86,9 @@ static bool save(Job *job, Stamp *stamp)
         diag_error(job->diags, SPAN_OF_FILE(folder), "cannot make this folder: %s", strerror(error));
         return false;
     }
-    FileSeal seal = {stamp_apply, stamp};
-    SavePlan plan = {task->output, job->config->format, .data_rights = task->data_rights, .seal = stamp ? &seal : NULL};
+    FileSeal seal = {cache_record_apply, record};
+    SavePlan plan = {task->output, job->config->format, .data_rights = task->data_rights,
+                     .seal = record ? &seal : NULL};
     return engine_save(job->graph, &plan, job->diags);
 }
 
@@ -100,23 +101,23 @@ static bool keep(Job *job)
     return true;
 }
 
-static bool deliver(Job *job, Stamp *stamp)
+static bool deliver(Job *job, CacheRecord *record)
 {
     const JobConfig *config = job->config;
     if (job->task->output)
-        return save(job, stamp);
+        return save(job, record);
     if (config->descriptor < 0)
         return keep(job);
     rg_format format = config->format == RG_FORMAT_AUTO ? RG_FORMAT_TEXT : config->format;
     return engine_write(job->graph, config->descriptor, format, config->stream_flags, job->diags);
 }
 
-static bool write_output(Job *job, Stamp *stamp)
+static bool write_output(Job *job, CacheRecord *record)
 {
     if (!job->task->output && job->before_printing)
         job->before_printing(job->context, job->outcome);
     double start = os_clock();
-    bool ok = deliver(job, stamp);
+    bool ok = deliver(job, record);
     job->outcome->write_seconds = os_clock() - start;
     return ok;
 }
@@ -155,15 +156,19 @@ static rg_status process(Job *job)
     JobOutcome *outcome = job->outcome;
     double start = os_clock();
     rg_status status = read_input(job);
-    Stamp *stamp = status == RG_OK && job->config->stamps && job->task->output ? stamp_new(job) : NULL;
-    outcome->is_skipped = stamp && job->config->resumes && stamp_is_current(stamp);
+    CacheRecord *record = NULL;
+    if (status == RG_OK && job->config->keeps_records && job->task->output)
+        record = cache_record_new(job);
+    outcome->is_skipped = record && job->config->resumes && cache_record_is_current(record);
     outcome->read_seconds = os_clock() - start;
     if (status != RG_OK || outcome->is_skipped)
         return status;
     bool describes = job->config->wants_changes && outcome->is_model;
-    Histogram before = describes ? histogram_take(job->graph->graph) : (Histogram){0};
+    Histogram before = {0};
+    if (describes)
+        before = histogram_take(job->graph->graph);
     status = rewrite(job);
-    if (status == RG_OK && !write_output(job, stamp))
+    if (status == RG_OK && !write_output(job, record))
         status = RG_FAILED;
     if (status == RG_OK && describes)
         describe_changes(job, &before);
@@ -180,9 +185,12 @@ static rg_status report_jump(Job *job)
 {
     outcome_free(job->outcome);
     set_traps(job, job->arena.heap->trap);
-    diag_error(job->diags, SPAN_OF_FILE(job->task->input), "%s",
-               job->lost_input ? "it, or its external data, shrank while it was being read" : "out of memory");
-    return job->lost_input ? RG_FAILED : RG_NO_MEMORY;
+    if (!job->lost_input) {
+        diag_error(job->diags, SPAN_OF_FILE(job->task->input), "out of memory");
+        return RG_NO_MEMORY;
+    }
+    diag_error(job->diags, SPAN_OF_FILE(job->task->input), "it, or its external data, shrank while it was being read");
+    return RG_FAILED;
 }
 
 static rg_status guarded(Job *job, rg_status (*step)(Job *))

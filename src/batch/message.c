@@ -4,22 +4,69 @@
 #include "base/serialize.h"
 #include "lang/snapshot.h"
 #include "os/folder.h"
+#include <assert.h>
+
+/* One `transfer_` function lists the members of each kind of message, for writing and reading alike. */
+typedef struct Codec {
+    Writer *out; /* NULL when reading */
+    Str rest;
+    Heap *heap; /* for the lists that are read */
+} Codec;
+
+static void transfer_bytes(Codec *codec, void *item, size_t size)
+{
+    if (codec->out)
+        writer_bytes(codec->out, item, size);
+    else
+        deserialize_bytes(&codec->rest, item, size);
+}
+
+/* For a member that holds no pointer. */
+#define transfer(codec, member) transfer_bytes(codec, &(member), sizeof(member))
+/* Its items must follow. */
+#define transfer_count(codec, vec) (transfer(codec, (vec)->count), vec_reserve((codec)->heap, vec, (vec)->count))
+
+static void transfer_text(Codec *codec, Str *text)
+{
+    if (codec->out)
+        serialize_text(codec->out, *text);
+    else
+        *text = deserialize_text(&codec->rest);
+}
+
+static void transfer_string(Codec *codec, const char **string)
+{
+    if (codec->out)
+        serialize_string(codec->out, *string);
+    else
+        *string = deserialize_text(&codec->rest).data;
+}
 
 /* Configs */
 
-typedef struct ConfigNumbers {
-    uint64_t digest, format, rules_are_implied, is_batch, stamps, resumes, wants_status, is_timed, wants_changes;
-} ConfigNumbers;
-
-static void put_rules(Writer *out, const JobConfig *config)
+static void transfer_config(Codec *codec, SentConfig *sent)
 {
-    Writer rules = writer_to_memory(out->heap);
-    serialize_text(out, snapshot_take(config->rules->program, &rules));
-    writer_free(&rules);
-    serialize_number(out, config->settings->given.count);
-    vec_each (setting, &config->settings->given) {
-        serialize_string(out, setting->key);
-        serialize_string(out, setting->value);
+    JobConfig *config = &sent->config;
+    transfer(codec, config->digest);
+    transfer(codec, config->format);
+    transfer(codec, config->is_batch);
+    transfer(codec, config->keeps_records);
+    transfer(codec, config->resumes);
+    transfer(codec, config->wants_status);
+    transfer(codec, config->is_timed);
+    transfer(codec, config->wants_changes);
+    transfer_string(codec, &config->dump_folder);
+    transfer_string(codec, &config->trace_path);
+    transfer_count(codec, &config->required);
+    vec_each (rule, &config->required)
+        transfer_string(codec, rule);
+    transfer(codec, sent->rules_are_implied);
+    transfer_string(codec, &sent->folder);
+    transfer_text(codec, &sent->rules);
+    transfer_count(codec, &sent->settings);
+    vec_each (setting, &sent->settings) {
+        transfer_string(codec, &setting->key);
+        transfer_string(codec, &setting->value);
     }
 }
 
@@ -31,55 +78,21 @@ bool message_of_config(const JobConfig *config, Writer *out, Diags *diags)
         diag_error(diags, (Span){0}, "cannot tell the workers the current folder: %s", strerror(error));
         return false;
     }
-    ConfigNumbers numbers = {config->digest,       config->format,   config->no_rules != NULL,
-                             config->is_batch,     config->stamps,   config->resumes,
-                             config->wants_status, config->is_timed, config->wants_changes};
-    writer_bytes(out, &numbers, sizeof numbers);
-    serialize_string(out, folder.text);
-    serialize_string(out, config->dump_folder);
-    serialize_string(out, config->trace_path);
-    put_rules(out, config);
-    vec_each (rule, &config->required)
-        serialize_string(out, *rule);
-    serialize_seal(out, "recipe");
+    Writer rules = writer_to_memory(out->heap);
+    SentConfig sent = {*config, config->no_rules != NULL, folder.text, snapshot_take(config->rules->program, &rules),
+                       config->settings->given};
+    transfer_config(&(Codec){.out = out}, &sent);
+    writer_free(&rules);
+    serialize_seal(out, "config");
     return true;
-}
-
-static void take_rules(Str *rest, Heap *heap, SentConfig *sent)
-{
-    sent->rules = deserialize_text(rest);
-    for (uint64_t count = deserialize_number(rest); count--;) {
-        SettingText setting;
-        setting.key = deserialize_text(rest).data;
-        setting.value = deserialize_text(rest).data;
-        vec_push(heap, &sent->settings, setting);
-    }
 }
 
 bool message_open_config(Str message, Heap *heap, SentConfig *sent)
 {
-    if (!deserialize_open(&message, "recipe"))
+    if (!deserialize_open(&message, "config"))
         return false;
-    ConfigNumbers numbers;
-    deserialize_bytes(&message, &numbers, sizeof numbers);
-    *sent = (SentConfig){.rules_are_implied = numbers.rules_are_implied, .folder = deserialize_text(&message).data};
-    sent->config = (JobConfig){
-        .digest = numbers.digest,
-        .format = (rg_format)numbers.format,
-        .is_batch = numbers.is_batch,
-        .stamps = numbers.stamps,
-        .resumes = numbers.resumes,
-        .wants_status = numbers.wants_status,
-        .is_timed = numbers.is_timed,
-        .wants_changes = numbers.wants_changes,
-    };
-    sent->config.dump_folder = deserialize_text(&message).data;
-    sent->config.trace_path = deserialize_text(&message).data;
-    take_rules(&message, heap, sent);
-    while (message.length) {
-        const char *rule = deserialize_text(&message).data;
-        vec_push(heap, &sent->config.required, rule);
-    }
+    *sent = (SentConfig){0};
+    transfer_config(&(Codec){NULL, message, heap}, sent);
     return true;
 }
 
@@ -92,38 +105,63 @@ uint64_t message_input_mark(const char *path)
     return hash_mix(hash_mix(hash_mix(0, info.id.inode), info.size), (uint64_t)info.modified_seconds);
 }
 
-Str message_of_task(const Task *task, Writer *out)
+static void transfer_task(Codec *codec, Task *task, uint64_t *mark)
 {
-    serialize_string(out, task->input);
-    serialize_string(out, task->output);
-    serialize_string(out, task->name);
-    serialize_number(out, task->data_rights);
-    serialize_number(out, message_input_mark(task->input));
-    return serialize_seal(out, "task");
+    transfer_string(codec, &task->input);
+    transfer_string(codec, &task->output);
+    transfer_string(codec, &task->name);
+    transfer(codec, task->data_rights);
+    transfer(codec, *mark);
+}
+
+void message_of_task(const Task *task, Writer *out)
+{
+    assert(task->output && !task->text.data);
+    Task sent = *task;
+    uint64_t mark = message_input_mark(task->input);
+    transfer_task(&(Codec){.out = out}, &sent, &mark);
+    serialize_seal(out, "task");
 }
 
 bool message_open_task(Str message, Task *task, uint64_t *mark)
 {
     if (!deserialize_open(&message, "task"))
         return false;
-    *task = (Task){.input = deserialize_text(&message).data};
-    task->output = deserialize_text(&message).data;
-    task->name = deserialize_text(&message).data;
-    task->data_rights = (unsigned)deserialize_number(&message);
-    *mark = deserialize_number(&message);
+    *task = (Task){0};
+    transfer_task(&(Codec){.rest = message}, task, mark);
     return true;
 }
 
 /* Outcomes */
 
-typedef struct OutcomeNumbers {
-    uint64_t subject, status, is_skipped, is_counted, is_model, is_exhausted, nodes_before, nodes_after, held_back;
-    double read_seconds, rewrite_seconds, write_seconds;
-} OutcomeNumbers;
-
-static uint64_t subject(const JobConfig *config, const Task *task)
+/* Tells which config and task an outcome answers. */
+static uint64_t question_of(const JobConfig *config, const Task *task)
 {
     return hash_mix(hash_mix(config->digest, config->wants_status), hash_bytes(task->input, strlen(task->input)));
+}
+
+/* All but its diagnostics. */
+static void transfer_outcome(Codec *codec, JobOutcome *outcome)
+{
+    transfer(codec, outcome->log.exhausted);
+    transfer(codec, outcome->status);
+    transfer(codec, outcome->is_skipped);
+    transfer(codec, outcome->is_counted);
+    transfer(codec, outcome->is_model);
+    transfer(codec, outcome->nodes_before);
+    transfer(codec, outcome->nodes_after);
+    transfer(codec, outcome->held_back);
+    transfer(codec, outcome->read_seconds);
+    transfer(codec, outcome->rewrite_seconds);
+    transfer(codec, outcome->write_seconds);
+    transfer_text(codec, &outcome->table);
+    transfer_text(codec, &outcome->changes);
+    transfer_text(codec, &outcome->verified);
+    transfer_count(codec, &outcome->rules);
+    vec_each (use, &outcome->rules) {
+        transfer(codec, use->rule);
+        transfer(codec, use->counts);
+    }
 }
 
 static void put_text_without(Writer *out, Str text, Str hidden)
@@ -141,19 +179,9 @@ static void put_text_without(Writer *out, Str text, Str hidden)
 
 void message_of_outcome(const JobOutcome *outcome, const JobConfig *config, const Task *task, Str hidden, Writer *out)
 {
-    OutcomeNumbers numbers = {subject(config, task), outcome->status,          outcome->is_skipped,
-                              outcome->is_counted,   outcome->is_model,        outcome->log.exhausted,
-                              outcome->nodes_before, outcome->nodes_after,     outcome->held_back,
-                              outcome->read_seconds, outcome->rewrite_seconds, outcome->write_seconds};
-    writer_bytes(out, &numbers, sizeof numbers);
-    serialize_text(out, outcome->table);
-    serialize_text(out, outcome->changes);
-    serialize_text(out, outcome->verified);
-    serialize_number(out, outcome->rules.count);
-    vec_each (use, &outcome->rules) {
-        serialize_number(out, use->rule);
-        writer_bytes(out, &use->counts, sizeof use->counts);
-    }
+    JobOutcome sent = *outcome;
+    serialize_number(out, question_of(config, task));
+    transfer_outcome(&(Codec){.out = out}, &sent);
     vec_each (message, &outcome->log.diags.items) {
         serialize_number(out, message->severity);
         put_text_without(out, (Str){message->text.data, message->text.length}, hidden);
@@ -161,44 +189,16 @@ void message_of_outcome(const JobOutcome *outcome, const JobConfig *config, cons
     serialize_seal(out, "outcome");
 }
 
-static void take_details(Str rest, JobOutcome *outcome)
-{
-    outcome->table = deserialize_text(&rest);
-    outcome->changes = deserialize_text(&rest);
-    outcome->verified = deserialize_text(&rest);
-    for (uint64_t count = deserialize_number(&rest); count--;) {
-        RuleUse use = {.rule = (uint32_t)deserialize_number(&rest)};
-        deserialize_bytes(&rest, &use.counts, sizeof use.counts);
-        vec_push(&outcome->heap, &outcome->rules, use);
-    }
-    while (rest.length) {
-        Severity severity = (Severity)deserialize_number(&rest);
-        diag_add_rendered(&outcome->log.diags, severity, deserialize_text(&rest));
-    }
-}
-
 bool message_open_outcome(Str message, const JobConfig *config, const Task *task, JobOutcome *outcome, jmp_buf *trap)
 {
-    if (!deserialize_open(&message, "outcome"))
+    if (!deserialize_open(&message, "outcome") || deserialize_number(&message) != question_of(config, task))
         return false;
-    OutcomeNumbers numbers;
-    deserialize_bytes(&message, &numbers, sizeof numbers);
-    if (numbers.subject != subject(config, task))
-        return false;
-    *outcome = (JobOutcome){
-        .log.exhausted = numbers.is_exhausted,
-        .status = (rg_status)numbers.status,
-        .is_skipped = numbers.is_skipped,
-        .is_counted = numbers.is_counted,
-        .is_model = numbers.is_model,
-        .nodes_before = numbers.nodes_before,
-        .nodes_after = numbers.nodes_after,
-        .held_back = numbers.held_back,
-        .read_seconds = numbers.read_seconds,
-        .rewrite_seconds = numbers.rewrite_seconds,
-        .write_seconds = numbers.write_seconds,
-    };
     outcome->heap.trap = outcome->log.diags.heap.trap = trap;
-    take_details(arena_str(&(Arena){.heap = &outcome->heap}, message), outcome);
+    Codec codec = {NULL, arena_str(&(Arena){.heap = &outcome->heap}, message), &outcome->heap};
+    transfer_outcome(&codec, outcome);
+    while (codec.rest.length) {
+        Severity severity = (Severity)deserialize_number(&codec.rest);
+        diag_add_rendered(&outcome->log.diags, severity, deserialize_text(&codec.rest));
+    }
     return true;
 }

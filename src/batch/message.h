@@ -12,7 +12,7 @@ typedef struct SentConfig {
     bool rules_are_implied;
     const char *folder; /* where the sender's relative paths start */
     Str rules;          /* for `rg_rules_unpack` */
-    Vec(SettingText) settings;
+    SettingTexts settings;
 } SentConfig;
 
 /* False, with an error, if the current folder is gone. */
@@ -20,7 +20,7 @@ bool message_of_config(const JobConfig *config, Writer *out, Diags *diags);
 bool message_open_config(Str message, Heap *heap, SentConfig *sent);
 
 /* The task has an output, and no text. */
-Str message_of_task(const Task *task, Writer *out);
+void message_of_task(const Task *task, Writer *out);
 /* `mark` is for `message_input_mark`. */
 bool message_open_task(Str message, Task *task, uint64_t *mark);
 /* Changes when the file is replaced, and is the same on every machine that sees it. */

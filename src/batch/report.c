@@ -32,14 +32,14 @@ static void write_rule(Writer *out, const NamedCounts *rule, bool is_timed)
 }
 
 /* Every rule from a file, and the native ones that fired. */
-static void write_rules(Writer *out, const Tally *tally)
+static void write_rules(Writer *out, const Totals *totals)
 {
     const char *separator = "\n        ";
-    vec_each (rule, &tally->rules) {
+    vec_each (rule, &totals->rules) {
         if (rule->is_native && !rule->latest.fired)
             continue;
         writer_text(out, separator);
-        write_rule(out, rule, tally->config->is_timed);
+        write_rule(out, rule, totals->config->is_timed);
         separator = ",\n        ";
     }
     writer_text(out, "\n      ");
@@ -62,7 +62,7 @@ static void write_count(Writer *out, const char *key, uint64_t count)
     writer_int(out, (int64_t)count);
 }
 
-void report_write_entry(Writer *out, const Tally *tally, const Task *task, const JobOutcome *outcome)
+void report_write_entry(Writer *out, const Totals *totals, const Task *task, const JobOutcome *outcome)
 {
     bool ok = outcome->status == RG_OK;
     writer_text(out, "    {\n      \"input\": ");
@@ -85,23 +85,23 @@ void report_write_entry(Writer *out, const Tally *tally, const Task *task, const
     write_seconds(out, ", \"write\": ", outcome->write_seconds);
     writer_text(out, "},\n      \"rules\": {");
     if (outcome->is_counted)
-        write_rules(out, tally);
+        write_rules(out, totals);
     writer_text(out, "}\n    }");
 }
 
-void report_add(Writer *out, const Tally *tally, const Task *task, const JobOutcome *outcome)
+void report_add(Writer *out, const Totals *totals, const Task *task, const JobOutcome *outcome)
 {
-    writer_text(out, tally_count(tally) == 1 ? "{\n  \"files\": [\n" : ",\n");
-    report_write_entry(out, tally, task, outcome);
+    writer_text(out, totals_count(totals) == 1 ? "{\n  \"files\": [\n" : ",\n");
+    report_write_entry(out, totals, task, outcome);
 }
 
-void report_write_totals(Writer *out, const Tally *tally)
+void report_write_totals(Writer *out, const Totals *totals)
 {
     writer_printf(out, "  \"written\": %zu,\n  \"skipped\": %zu,\n  \"failed\": %zu,\n  \"never_fired\": [",
-                  tally->written, tally->skipped, tally->failed);
+                  totals->written, totals->skipped, totals->failed);
     const char *separator = "";
-    vec_each (rule, &tally->rules) {
-        if (!tally_never_fired(rule))
+    vec_each (rule, &totals->rules) {
+        if (!totals_never_fired(rule))
             continue;
         writer_text(out, separator);
         json_write_string(out, rule->name);
@@ -110,8 +110,8 @@ void report_write_totals(Writer *out, const Tally *tally)
     writer_text(out, "]\n}\n");
 }
 
-void report_finish(Writer *out, const Tally *tally)
+void report_finish(Writer *out, const Totals *totals)
 {
     writer_text(out, "\n  ],\n");
-    report_write_totals(out, tally);
+    report_write_totals(out, totals);
 }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "engine/format.h"
+#include <assert.h>
 
 typedef struct Planner {
     Tasks *tasks;
@@ -81,7 +82,7 @@ static const char *objection(const Planner *planner)
                             request->output);
     vec_each (path, &request->inputs)
         if (is_stream(*path))
-            return "standard input has no name to be written under";
+            return "standard input has no name, so name the output file with -o";
     return NULL;
 }
 
@@ -106,6 +107,7 @@ bool tasks_output_is_folder(const char *output)
 
 rg_status tasks_plan(Tasks *tasks, Arena *arena, const TasksRequest *request, Diags *diags)
 {
+    assert(request->inputs.count > 0);
     const char *first = request->inputs.items[0], *output = request->output;
     *tasks = (Tasks){.is_batch = request->is_batch || request->inputs.count > 1 || folder_exists(first),
                      .in_place = request->in_place};

@@ -1,9 +1,9 @@
 /* Flags: `--name VALUE`, `--name=VALUE`, `-r VALUE` and `-rVALUE`, anywhere before `--`. */
-#include "cli/habits.h"
+#include "cli/cli.h"
 
 enum { HELP_COLUMN = 30 };
 
-static const Flag HELP = {.name = "help", 'h', NULL, "show this"};
+static const Flag HELP = {.name = "help", 'h', NULL, "show this help"};
 
 /* The command's flags, then --help, then NULL. */
 static const Flag *next_flag(const Cli *cli, const Flag *flag)
@@ -12,6 +12,18 @@ static const Flag *next_flag(const Cli *cli, const Flag *flag)
         return NULL;
     flag = flag ? flag + 1 : cli->command->flags;
     return flag->name ? flag : &HELP;
+}
+
+/* Other tools spell their flags with `_` too. NULL if it is none of theirs. */
+static const char *advice_for(Cli *cli, Str name)
+{
+    char *dashed = arena_printf(&cli->arena, "%.*s", STR_ARG(name));
+    for (char *at = dashed; (at = strchr(at, '_'));)
+        *at = '-';
+    for (const ForeignFlag *flag = cli->command->foreign_flags; flag && flag->name; flag++)
+        if (strcmp(flag->name, dashed) == 0)
+            return flag->advice;
+    return NULL;
 }
 
 static void report_unknown(Cli *cli, Str spelt)
@@ -25,11 +37,13 @@ static void report_unknown(Cli *cli, Str spelt)
         if (suggestion.wrong.length > 1 && str_starts_with(str_of(flag->name), suggestion.wrong))
             meant = flag->name;
     }
-    meant = meant ? meant : suggestion.best.data;
+    if (!meant)
+        meant = suggestion.best.data;
     diag_error(cli->diags, (Span){0}, "`%s` has no flag `%.*s`", cli->command->name, STR_ARG(spelt));
-    if (habits_help_with_flag(cli, suggestion.wrong))
-        return;
-    if (meant)
+    const char *advice = advice_for(cli, suggestion.wrong);
+    if (advice)
+        diag_help(cli->diags, "%s", advice);
+    else if (meant)
         diag_help(cli->diags, "did you mean `--%s`?", meant);
     else
         diag_help(cli->diags, "`regraft %s --help` lists its flags", cli->command->name);
@@ -41,11 +55,13 @@ static const Flag *find_flag(Cli *cli, const char *word, const char **attached)
     Str spelt = {word, strcspn(word, "=")};
     for (const Flag *flag = NULL; (flag = next_flag(cli, flag));) {
         if (word[1] == '-' && str_is((Str){word + 2, spelt.length - 2}, flag->name)) {
-            *attached = word[spelt.length] ? word + spelt.length + 1 : NULL;
+            if (word[spelt.length])
+                *attached = word + spelt.length + 1;
             return flag;
         }
         if (word[1] == flag->letter && (flag->value || !word[2])) {
-            *attached = word[2] ? word + 2 + (word[2] == '=') : NULL;
+            if (word[2])
+                *attached = word + 2 + (word[2] == '=');
             return flag;
         }
     }
@@ -56,21 +72,24 @@ static const Flag *find_flag(Cli *cli, const char *word, const char **attached)
 /* Returns how many words it took: 0 after an error. */
 static size_t parse_flag(Cli *cli, char **words)
 {
-    const char *attached;
+    const char *attached = NULL;
     const Flag *flag = find_flag(cli, words[0], &attached);
     if (!flag)
         return 0;
-    const char *value = !flag->value ? "true" : attached ? attached : words[1];
     if (attached && !flag->value) {
         cli_usage(cli, "`--%s` takes no value", flag->name);
         return 0;
     }
+    bool takes_next = flag->value && !attached;
+    const char *value = attached ? attached : "true";
+    if (takes_next)
+        value = words[1];
     if (!value || !*value) {
         cli_usage(cli, "`%s` needs a value: %s", words[0], flag->value);
         return 0;
     }
     vec_push(&cli->heap, &cli->arguments, (Argument){flag, value});
-    return flag->value && !attached ? 2 : 1;
+    return 1U + takes_next;
 }
 
 bool cli_parse(Cli *cli, char **words)

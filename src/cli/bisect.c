@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "base/printable.h"
-#include "cli/judge.h"
-#include "cli/subject.h"
+#include "cli/inputs.h"
+#include "cli/oracle.h"
 #include "dialects/onnx/onnx.h"
 #include "os/signals.h"
 
@@ -12,10 +12,10 @@ typedef struct Session {
     Replay replay;
     rg_graph stage; /* holds one replay at a time */
     Diags unheard;  /* what each replay would say again */
-    Judge *judge;
+    Oracle *oracle;
     SavePlan output; /* without a path if the first bad graph is not kept */
     uint64_t steps;
-    Str complaint; /* of the judge, at the earliest bad step so far */
+    Str complaint; /* of the oracle, at the earliest bad step so far */
 } Session;
 
 static Heap *clear_stage(Session *session)
@@ -39,7 +39,7 @@ static bool save_after(Session *session, uint64_t steps, const SavePlan *plan)
     return session->stage.graph && engine_save(&session->stage, plan, cli->diags);
 }
 
-static Judgement judge_after(void *context, uint64_t steps)
+static OracleAnswer ask_after(void *context, uint64_t steps)
 {
     Session *session = context;
     Cli *cli = session->cli;
@@ -47,19 +47,19 @@ static Judgement judge_after(void *context, uint64_t steps)
     if (cli_value(cli, "to"))
         format = format_by_name(cli_value(cli, "to"));
     const char *path =
-        arena_printf(&cli->arena, "%s/step-%" PRIu64 "%s", session->judge->folder, steps, format->extension);
+        arena_printf(&cli->arena, "%s/step-%" PRIu64 "%s", session->oracle->folder, steps, format->extension);
     SavePlan plan = {path, .data_rights = DATA_MAY_WRITE_USUAL, .is_temporary = true}; /* the folder is empty */
     if (os_stop_was_asked() || !save_after(session, steps, &plan))
-        return JUDGED_NOTHING;
-    Judgement judgement = judge_ask(session->judge, path);
-    if (judgement != JUDGED_GOOD)
-        session->complaint = session->judge->said;
-    if (judgement != JUDGED_NOTHING && !cli_value(cli, "quiet")) {
+        return ORACLE_FAILED;
+    OracleAnswer answer = oracle_ask(session->oracle, path);
+    if (answer != ORACLE_GOOD)
+        session->complaint = session->oracle->said;
+    if (answer != ORACLE_FAILED && !cli_value(cli, "quiet")) {
         writer_printf(&cli->err, "after %" PRIu64 " of %" PRIu64 " steps: %s\n", steps, session->steps,
-                      judgement == JUDGED_GOOD ? "good" : "bad");
+                      answer == ORACLE_GOOD ? "good" : "bad");
         writer_flush(&cli->err);
     }
-    return judgement;
+    return answer;
 }
 
 static void write_complaint(Writer *out, Str text)
@@ -81,7 +81,7 @@ static bool count_steps(Session *session)
     RunEnd end = bisect_count_steps(&session->replay, clear_stage(session), &session->steps, cli->diags);
     cli_flush(cli);
     if (end != RUN_DONE && session->steps)
-        writer_text(&cli->err, "note: the steps until then are searched\n");
+        writer_text(&cli->err, "note: only the steps before that are searched\n");
     return end == RUN_DONE || session->steps;
 }
 
@@ -89,7 +89,7 @@ static ExitCode search(Session *session)
 {
     Cli *cli = session->cli;
     uint64_t step = 0;
-    BisectEnd end = bisect_search(session->steps, judge_after, session, &step);
+    BisectEnd end = bisect_search(session->steps, ask_after, session, &step);
     if (end == BISECT_FOUND) {
         writer_printf(&cli->out, "step %" PRIu64 " of %" PRIu64 " is the first bad one: ", step, session->steps);
         bisect_write_step(&cli->out, &session->replay, clear_stage(session), step, &session->unheard);
@@ -114,7 +114,7 @@ static ExitCode check_usage(Cli *cli)
     if (cli->operands.count + (cli_value(cli, "expression") != NULL) != 1)
         return cli_usage(cli, "`bisect` takes one input: a file or -e");
     if (!command || !strstr(command, "{}"))
-        return cli_usage(cli, "`bisect` needs `--check 'COMMAND {}'`, where {} stands for the file to judge");
+        return cli_usage(cli, "`bisect` needs `--check 'COMMAND {}'`, where {} stands for the file to check");
     if (to && strcmp(to, "graph") != 0 && strcmp(to, "onnx") != 0)
         return cli_usage(cli, "`--to` takes `graph` or `onnx`, not `%s`", to);
     return EXIT_DONE;
@@ -130,8 +130,8 @@ static ExitCode bisect_graph(Cli *cli, rg_graph *input, const rg_settings *setti
         return EXIT_USAGE;
     session->stage.handle.heap.trap = session->unheard.heap.trap = cli->heap.trap;
     if (count_steps(session))
-        session->judge = judge_new(cli, cli_value(cli, "check"));
-    ExitCode code = session->judge ? search(session) : EXIT_FAILED;
+        session->oracle = oracle_new(cli, cli_value(cli, "check"));
+    ExitCode code = session->oracle ? search(session) : EXIT_FAILED;
     clear_stage(session);
     return code;
 }
@@ -140,23 +140,23 @@ static ExitCode bisect(Cli *cli)
 {
     if (check_usage(cli) != EXIT_DONE)
         return EXIT_USAGE;
-    Subject subject;
-    ExitCode code = subject_load_rules(cli, &subject);
+    Inputs inputs;
+    ExitCode code = inputs_load_rules(cli, &inputs);
     if (code != EXIT_DONE)
         return code;
-    rg_graph *input = cli_read_operand(cli, subject.rules);
+    rg_graph *input = cli_read_operand(cli, inputs.rules);
     if (!input)
         return EXIT_FAILED;
-    return bisect_graph(cli, input, subject.settings);
+    return bisect_graph(cli, input, inputs.settings);
 }
 
 static const Flag FLAGS[] = {
-    {.name = "check", 0, "COMMAND", "for the shell, with {} for a file; it exits with 0 if that is good"},
+    {.name = "check", 0, "COMMAND", "a shell command that exits with 0 if the graph in the file {} is good"},
     {FLAG_RULES},
     {FLAG_INCLUDE},
     {FLAG_EXPRESSION},
-    {.name = "to", 0, "FORMAT", "what the check gets: graph or onnx; by default, as the input is"},
-    {.name = "output", 'o', "FILE", "keep the first bad graph"},
+    {.name = "to", 0, "FORMAT", "graph or onnx, the format that the check gets; by default, the input's"},
+    {.name = "output", 'o', "FILE", "write the first bad graph to this file"},
     FLAGS_OF_SETTINGS,
     {.name = "quiet", 'q', NULL, "print only the result"},
     {0},
@@ -165,7 +165,7 @@ static const Flag FLAGS[] = {
 const Command BISECT_COMMAND = {
     .name = "bisect",
     .operands = "FILE",
-    .summary = "find the first rewrite that an outside check rejects",
+    .summary = "find the first rewrite after which your own check fails",
     .examples = "  regraft bisect model.onnx --check 'python same.py model.onnx {}'\n"
                 "  regraft bisect -r onnx -r my.rules model.onnx --check './accuracy.sh {}' -o bad.onnx\n",
     .flags = FLAGS,

@@ -1,7 +1,7 @@
 /* regraft check */
 #include "base/file.h"
 #include "check/conflicts/conflicts.h"
-#include "cli/cli.h"
+#include "cli/inputs.h"
 #include "verify/rule_test.h"
 
 /* Prints the log, and says whether what it held fails the check. */
@@ -29,8 +29,8 @@ static ExitCode check_files(Cli *cli, const Paths *files)
         rg_rules *rules = cli_compile(cli, &(Paths){.items = file, .count = 1});
         if (rules)
             check_rules(cli, rules, true);
-        ExitCode said = flush(cli);
-        code = MAX(code, rules ? said : EXIT_FAILED);
+        if (flush(cli) != EXIT_DONE || !rules)
+            code = EXIT_FAILED;
         rg_rules_free(rules);
     }
     return code;
@@ -43,7 +43,8 @@ static ExitCode check_graph(Cli *cli, const rg_settings *settings, const char *p
     ExitCode code = EXIT_FAILED;
     if (graph) {
         Replay replay = engine_replay(graph, settings);
-        code = conflicts_compete(&replay, &cli->heap, &cli->out, cli->diags) == RUN_DONE ? EXIT_DONE : EXIT_FAILED;
+        if (conflicts_compete(&replay, &cli->heap, &cli->out, cli->diags) == RUN_DONE)
+            code = EXIT_DONE;
         engine_close(graph);
     }
     ExitCode said = flush(cli);
@@ -53,15 +54,14 @@ static ExitCode check_graph(Cli *cli, const rg_settings *settings, const char *p
 /* The rule files are one program, as for `run`. */
 static ExitCode check_graphs(Cli *cli, const Paths *files, const Paths *graphs)
 {
-    const rg_rules *rules = cli_rules(cli, files);
-    const rg_settings *settings;
-    ExitCode code = rules ? cli_settings(cli, rules, &settings) : EXIT_FAILED;
+    Inputs inputs;
+    ExitCode code = inputs_load_files(cli, files, &inputs);
     if (code != EXIT_DONE)
         return code;
-    check_rules(cli, rules, false);
+    check_rules(cli, inputs.rules, false);
     code = flush(cli);
     vec_each (path, graphs) {
-        ExitCode checked = check_graph(cli, settings, *path);
+        ExitCode checked = check_graph(cli, inputs.settings, *path);
         code = MAX(code, checked);
     }
     return code;
@@ -102,13 +102,15 @@ static ExitCode check(Cli *cli)
     Paths graphs = take_graphs(cli), files;
     vec_each (argument, &cli->arguments)
         if (argument->flag->is_setting && !graphs.count)
-            return cli_usage(cli, "--%s applies to a run, so it needs a graph", argument->flag->name);
+            return cli_usage(cli, "--%s only applies to a run, so it needs a graph to run on", argument->flag->name);
     if (graphs.count && !cli->operands.count && !cli_value(cli, "rules"))
         vec_push(&cli->heap, &cli->operands, ENGINE_DEFAULT_RULES);
     ExitCode code = cli_rule_files(cli, &files);
     if (code != EXIT_DONE)
         return code;
-    return graphs.count ? check_graphs(cli, &files, &graphs) : check_files(cli, &files);
+    if (graphs.count)
+        return check_graphs(cli, &files, &graphs);
+    return check_files(cli, &files);
 }
 
 static const Flag FLAGS[] = {
@@ -119,7 +121,7 @@ static const Flag FLAGS[] = {
 const Command CHECK_COMMAND = {
     .name = "check",
     .operands = "FILE|FOLDER...",
-    .summary = "report mistakes in rule files, and rules that fight",
+    .summary = "find mistakes in rule files, and rules that conflict",
     .examples = "  regraft check my.rules                    errors, shadowed rules, overlaps, loops\n"
                 "  regraft check --strict rules/\n"
                 "  regraft check -r my.rules model.onnx      and the rules that compete for its nodes\n",

@@ -16,11 +16,18 @@ typedef struct Flag {
     bool is_setting; /* handed to `rg_settings_set` as it is */
 } Flag;
 
+/* A flag of another tool, and what to do instead. */
+typedef struct ForeignFlag {
+    const char *name, *advice;
+} ForeignFlag;
+
 typedef struct Cli Cli;
 
 typedef struct Command {
     const char *name, *operands, *summary, *examples;
-    const Flag *flags; /* ends with a zero entry */
+    const Flag *flags;                /* ends with a zero entry */
+    const ForeignFlag *foreign_flags; /* the same; may be NULL */
+    bool runs_tests;                  /* so the built-in rules are loaded with theirs */
     ExitCode (*run)(Cli *cli);
 } Command;
 
@@ -46,31 +53,32 @@ extern const Command EXPLAIN_COMMAND, DEBUG_COMMAND, BISECT_COMMAND, FMT_COMMAND
 
 /* The flags that several commands have. */
 #define FLAG_RULES .name = "rules", 'r', "FILE", "a rule file, or a built-in set such as `onnx`; repeatable"
-#define FLAG_INCLUDE .name = "include", 'I', "DIR", "look for imports here too; repeatable"
-#define FLAG_EXPRESSION .name = "expression", 'e', "TEXT", "graph text instead of a file; each -e adds a line"
-#define FLAG_TO .name = "to", 0, "FORMAT", "graph, term, dot or onnx"
-#define FLAG_INPUT_SHAPE .name = "input-shape", 0, "NAME=1,3,8", "fix the shape of an input; repeatable", true
-#define FLAG_TRUST_SHAPES .name = "trust-shapes", 0, NULL, "rely on declared shapes, and on equal names of axes", true
-#define FLAG_DIM .name = "dim", 0, "NAME=SIZE", "fix a symbolic dimension; repeatable", true
-#define FLAG_FULL .name = "full", 0, NULL, "print long tensors too, as a file always has them"
+#define FLAG_INCLUDE .name = "include", 'I', "DIR", "also search this folder for imported rule files; repeatable"
+#define FLAG_EXPRESSION .name = "expression", 'e', "TEXT", "read this graph text instead of a file; each -e adds a line"
+#define FLAG_TO .name = "to", 0, "FORMAT", "graph, term, dot or onnx, the format to write"
+#define FLAG_INPUT_SHAPE .name = "input-shape", 0, "NAME=1,3,8", "give an input a fixed shape; repeatable", true
+#define FLAG_TRUST_SHAPES \
+    .name = "trust-shapes", 0, NULL, "trust declared shapes, and that axes of one name have one size", true
+#define FLAG_DIM .name = "dim", 0, "NAME=SIZE", "give a symbolic dimension a fixed size; repeatable", true
+#define FLAG_FULL .name = "full", 0, NULL, "print long tensors in full (files always get them in full)"
 /* All that decide which rewrites a run makes. */
 /* clang-format off */
 #define FLAGS_OF_SETTINGS \
-    {.name = "order", 0, "ORDER", "node-first or rule-first, for every pass", true}, \
-    {.name = "walk", 0, "DIRECTION", "forward or backward, for every pass", true}, \
-    {.name = "once", 0, NULL, "one sweep of every pass, not a fixed point", true}, \
+    {.name = "order", 0, "ORDER", "node-first or rule-first, the order in which every pass tries its rules", true}, \
+    {.name = "walk", 0, "DIRECTION", "forward or backward, the direction in which every pass visits the nodes", true}, \
+    {.name = "once", 0, NULL, "sweep the graph once in each pass, instead of until nothing changes", true}, \
     {.name = "pipeline", 0, "NAME", "run this pipeline instead of the default one", true}, \
-    {.name = "set", 0, "OPTION=VALUE", "set an option of the rules; repeatable", true}, \
-    {.name = "disable", 0, "NAME", "leave out a pass or a rule; repeatable", true}, \
+    {.name = "set", 0, "OPTION=VALUE", "set an option that a rule file declares; repeatable", true}, \
+    {.name = "disable", 0, "NAME", "skip this pass or rule; repeatable", true}, \
     {.name = "only", 0, "NAME", "run only this pass or rule, and what it requires; repeatable", true}, \
-    {.name = "max-rewrites", 0, "N", "give up after this many; 0 for no limit", true}, \
+    {.name = "max-rewrites", 0, "N", "give up after N rewrites; 0 for no limit", true}, \
     {FLAG_INPUT_SHAPE}, \
     {FLAG_DIM}, \
-    {.name = "opset", 0, "N", "raise the opset of a model first", true}, \
-    {.name = "freeze", 0, NULL, "make initializers that a caller may override constants", true}, \
+    {.name = "opset", 0, "N", "upgrade the model to opset N before running the rules", true}, \
+    {.name = "freeze", 0, NULL, "treat initializers as constants even if they are also inputs", true}, \
     {FLAG_TRUST_SHAPES}, \
-    {.name = "discard-shapes", 0, "WHICH", "set declared shapes aside: all, or those of the outputs", true}, \
-    {.name = "no-inference", 0, NULL, "infer no types", true}
+    {.name = "discard-shapes", 0, "WHICH", "all or outputs, the declared shapes to ignore", true}, \
+    {.name = "no-inference", 0, NULL, "skip type and shape inference", true}
 /* clang-format on */
 
 /* arguments.c */

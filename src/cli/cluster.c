@@ -37,7 +37,7 @@ static bool send_work(const Bridge *bridge, const Tasks *tasks)
 {
     Cli *cli = bridge->results->cli;
     Writer out = writer_to_descriptor(&cli->heap, bridge->process.descriptor), message = writer_to_memory(&cli->heap);
-    if (!message_of_config(bridge->results->tally->config, &message, cli->diags))
+    if (!message_of_config(bridge->results->totals->config, &message, cli->diags))
         return false;
     os_survive_broken_pipes(true);
     serialize_number(&out, tasks->list.count);
@@ -54,7 +54,7 @@ static bool send_work(const Bridge *bridge, const Tasks *tasks)
 static bool receive(const Bridge *bridge, const Task *awaited, void *buffer, size_t size)
 {
     for (char *at = buffer; size;) {
-        results_show_progress(bridge->results, tally_count(bridge->results->tally), awaited);
+        results_show_progress(bridge->results, totals_count(bridge->results->totals), awaited);
         bool is_ready = os_coprocess_has_output(&bridge->process, TICK_MILLISECONDS);
         size_t count = 0;
         if (is_ready)
@@ -79,7 +79,7 @@ static bool receive_outcome(const Bridge *bridge, const Task *task, JobOutcome *
     }
     char *message = heap_new(heap, char, size);
     bool ok = receive(bridge, task, message, size) &&
-              message_open_outcome((Str){message, size}, bridge->results->tally->config, task, outcome, heap->trap);
+              message_open_outcome((Str){message, size}, bridge->results->totals->config, task, outcome, heap->trap);
     heap_free(heap, message);
     return ok;
 }
@@ -111,8 +111,8 @@ bool cluster_run(Results *results, const Tasks *tasks, const char *address)
     if (os_stop_was_asked())
         os_coprocess_terminate(&bridge.process); /* the scheduler forgets the tasks of a client that is gone */
     os_coprocess_finish(&bridge.process);
-    if (!ok && (tally_count(results->tally) || os_stop_was_asked()))
-        results_interrupt(results, tally_count(results->tally));
+    if (!ok && (totals_count(results->totals) || os_stop_was_asked()))
+        results_interrupt(results, totals_count(results->totals));
     else if (!ok)
         diag_error(diags, (Span){0}, "no result came from the cluster at `%s`", address);
     return ok;

@@ -1,7 +1,7 @@
 /* regraft debug */
 #include "base/file.h"
+#include "cli/inputs.h"
 #include "cli/prompt.h"
-#include "cli/subject.h"
 
 typedef struct Terminal {
     Cli *cli;
@@ -32,12 +32,12 @@ static rg_graph view_of(const rg_graph *input, const rg_rules *rules, Graph *gra
 static bool reload(void *context, Replay *replay)
 {
     const Terminal *terminal = context;
-    Subject subject;
-    if (subject_load_rules(terminal->cli, &subject) != EXIT_DONE)
+    Inputs inputs;
+    if (inputs_load_rules(terminal->cli, &inputs) != EXIT_DONE)
         return false;
     rg_graph *view = arena_new(&terminal->cli->arena, rg_graph, 1);
-    *view = view_of(terminal->input, subject.rules, NULL);
-    *replay = engine_replay(view, subject.settings);
+    *view = view_of(terminal->input, inputs.rules, NULL);
+    *replay = engine_replay(view, inputs.settings);
     return true;
 }
 
@@ -46,7 +46,7 @@ static bool save(void *context, Graph *graph, const char *path)
     const Terminal *terminal = context;
     Cli *cli = terminal->cli;
     if (file_would_replace(path, terminal->input->source.path)) {
-        diag_error(cli->diags, SPAN_OF_FILE(path), "this is the input, which going back still needs");
+        diag_error(cli->diags, SPAN_OF_FILE(path), "this is the input file, which the debugger needs to step back");
         diag_help(cli->diags, "save under another name");
         return false;
     }
@@ -59,11 +59,11 @@ static ExitCode debug(Cli *cli)
 {
     if (cli->operands.count == 1 && strcmp(cli->operands.items[0], "-") == 0)
         return cli_usage(cli, "standard input is for the commands, so the graph must come from a file or -e");
-    Subject subject;
-    ExitCode code = subject_load(cli, &subject);
+    Inputs inputs;
+    ExitCode code = inputs_load(cli, &inputs);
     if (code != EXIT_DONE)
         return code;
-    Terminal terminal = {cli, prompt_open(cli), subject.graph};
+    Terminal terminal = {cli, prompt_open(cli), inputs.graph};
     Console console = {&terminal,
                        flush,
                        read_line,
@@ -73,7 +73,7 @@ static ExitCode debug(Cli *cli)
                        cli->diags,
                        prompt_interrupted(terminal.prompt),
                        prompt_is_interactive(terminal.prompt)};
-    Debugger *debugger = debugger_new(heap_child(&cli->heap), engine_replay(subject.graph, subject.settings), &console);
+    Debugger *debugger = debugger_new(heap_child(&cli->heap), engine_replay(inputs.graph, inputs.settings), &console);
     prompt_complete_with(terminal.prompt, debugger);
     if (console.is_interactive)
         writer_text(&cli->err, "`help` lists the commands.\n");
@@ -95,7 +95,7 @@ static const Flag FLAGS[] = {
 const Command DEBUG_COMMAND = {
     .name = "debug",
     .operands = "FILE",
-    .summary = "step through a run, forth and back, and ask why",
+    .summary = "step forward and backward through a run",
     .examples = "  regraft debug -r my.rules model.onnx                  then `help`\n"
                 "  printf 'goto 120\\nsave half.onnx\\n' | regraft debug model.onnx\n",
     .flags = FLAGS,

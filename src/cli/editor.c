@@ -33,9 +33,15 @@ static size_t shared_length(Completions found)
 static void list_choices(Writer *out, Completions found)
 {
     for (size_t i = 0, column = LINE_WIDTH; i < MIN(found.count, MAX_CHOICES); i++) {
-        bool fits = column + found.choices[i].length + 2 <= LINE_WIDTH;
-        column = (fits ? column + 2 : 0) + found.choices[i].length;
-        writer_printf(out, "%s%.*s", fits ? "  " : "\n", STR_ARG(found.choices[i]));
+        if (column + 2 + found.choices[i].length <= LINE_WIDTH) {
+            writer_text(out, "  ");
+            column += 2;
+        } else {
+            writer_char(out, '\n');
+            column = 0;
+        }
+        writer_str(out, found.choices[i]);
+        column += found.choices[i].length;
     }
     if (found.count > MAX_CHOICES)
         writer_printf(out, "\nand %zu more", found.count - MAX_CHOICES);

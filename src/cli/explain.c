@@ -1,5 +1,5 @@
 /* regraft explain */
-#include "cli/subject.h"
+#include "cli/inputs.h"
 #include "debug/explain/survey.h"
 
 static Str text_of(const Cli *cli, const char *flag)
@@ -14,17 +14,17 @@ static ExitCode explain(Cli *cli)
         return cli_usage(cli, "`explain` needs --rule NAME, --node NAME or both");
     if (cli_values(cli, "rule").count > 1 || cli_values(cli, "node").count > 1)
         return cli_usage(cli, "`explain` takes one --rule and one --node at a time");
-    Subject subject;
-    ExitCode code = subject_load(cli, &subject);
+    Inputs inputs;
+    ExitCode code = inputs_load(cli, &inputs);
     if (code != EXIT_DONE)
         return code;
-    rg_graph *graph = subject.graph;
+    rg_graph *graph = inputs.graph;
     Survey *survey =
-        survey_new(&graph->handle.heap, subject.rules->compiled, subject.settings->settings, question, cli->diags);
+        survey_new(&graph->handle.heap, inputs.rules->compiled, inputs.settings->settings, question, cli->diags);
     if (!survey)
         return EXIT_USAGE;
     RunHooks hooks = {&survey->observer, .controller = &survey->controller};
-    rg_status status = engine_status(engine_run(graph, subject.settings, hooks, cli->diags));
+    rg_status status = engine_status(engine_run(graph, inputs.settings, hooks, cli->diags));
     if (status == RG_FAILED && !survey->examiner)
         return EXIT_FAILED;
     if (!survey_finish(survey, graph->graph, status == RG_OK, cli->diags))
@@ -34,9 +34,9 @@ static ExitCode explain(Cli *cli)
 }
 
 static const Flag FLAGS[] = {
-    {.name = "rule", 0, "NAME", "where this rule nearly fired, and why it did not"},
-    {.name = "node", 0, "NAME", "where this node comes from, and which rules came near it"},
-    {.name = "all", 0, NULL, "leave nothing out of the answer"},
+    {.name = "rule", 0, "NAME", "show where this rule nearly fired, and why it did not"},
+    {.name = "node", 0, "NAME", "show where this node came from, and which rules nearly matched it"},
+    {.name = "all", 0, NULL, "show the whole answer, however long"},
     {FLAG_RULES},
     {FLAG_INCLUDE},
     {FLAG_EXPRESSION},
@@ -47,7 +47,7 @@ static const Flag FLAGS[] = {
 const Command EXPLAIN_COMMAND = {
     .name = "explain",
     .operands = "FILE",
-    .summary = "tell why a rule did not fire, or what happened to a node",
+    .summary = "explain why a rule did not fire, or what happened to a node",
     .examples = "  regraft explain -r onnx -r my.rules model.onnx --rule my_fusion\n"
                 "  regraft explain model.onnx --node /encoder/Add_3\n"
                 "  regraft explain -r my.rules -e 'Neg(Abs(x))' --rule neg_neg\n",

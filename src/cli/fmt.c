@@ -61,14 +61,14 @@ static ExitCode fmt(Cli *cli)
 }
 
 static const Flag FLAGS[] = {
-    {.name = "check", 0, NULL, "write nothing: name the files that would change, and exit with 1 if there are any"},
+    {.name = "check", 0, NULL, "only list the files that would change, and exit with 1 if there are any"},
     {0},
 };
 
 const Command FMT_COMMAND = {
     .name = "fmt",
     .operands = "FILE|FOLDER...",
-    .summary = "lay out rule files in the standard form",
+    .summary = "format rule files in the standard style",
     .examples = "  regraft fmt my.rules\n"
                 "  regraft fmt --check rules/\n"
                 "  regraft fmt - < my.rules\n",

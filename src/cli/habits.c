@@ -4,9 +4,7 @@
 #include "engine/format.h"
 
 /* docs/migrating.md has the whole tables. */
-static const struct {
-    const char *theirs, *advice;
-} FLAGS[] = {
+const ForeignFlag OPTIMISER_FLAGS[] = {
     {"overwrite-input-shape", "write `--input-shape NAME=1,3,224,224`"},
     {"test-input-shape", "`--verify` chooses its own sizes, and `--input-shape` fixes them in the model"},
     {"dynamic-input-shape", "leave it out: symbolic dimensions stay"},
@@ -27,23 +25,8 @@ static const struct {
     {"model-check", "`--verify` checks each rewrite"},
     {"inspect", "run `regraft show MODEL --stats`"},
     {"verbose", "`--status` shows what each rule did"},
+    {0},
 };
-
-bool habits_help_with_flag(Cli *cli, Str name)
-{
-    if (cli->command != &RUN_COMMAND)
-        return false;
-    char *dashed = arena_printf(&cli->arena, "%.*s", STR_ARG(name));
-    for (char *at = dashed; (at = strchr(at, '_'));)
-        *at = '-';
-    for (size_t i = 0; i < COUNT_OF(FLAGS); i++) {
-        if (strcmp(FLAGS[i].theirs, dashed) == 0) {
-            diag_help(cli->diags, "%s", FLAGS[i].advice);
-            return true;
-        }
-    }
-    return false;
-}
 
 static bool is_number(const char *word)
 {

@@ -11,7 +11,7 @@ rg_rules *cli_compile(Cli *cli, const Paths *files)
         return NULL;
     rules->knows_settings = true;
     rules->raises_version = cli_value(cli, "opset");
-    rules->program->wants_library_tests = cli->command == &TEST_COMMAND;
+    rules->program->wants_library_tests = cli->command->runs_tests;
     size_t first = cli->diags->items.count;
     Paths folders = cli_values(cli, "include");
     /* A failure in these makes the compilation fail, which may have more to report. */

@@ -8,11 +8,12 @@ program_sources += files(
   'files.c',
   'fmt.c',
   'habits.c',
-  'judge.c',
+  'inputs.c',
   'list.c',
   'load.c',
   'main.c',
   'messages.c',
+  'oracle.c',
   'outline.c',
   'pool.c',
   'progress.c',
@@ -22,7 +23,6 @@ program_sources += files(
   'show.c',
   'signals.c',
   'stats.c',
-  'subject.c',
   'test.c',
 )
 program_sources += files(line_editor.found() ? 'editor.c' : 'editor_plain.c')

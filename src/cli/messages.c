@@ -23,10 +23,12 @@ static bool paint(Writer *out, Str line, Str part, const char *colour)
 
 static bool paint_line(Writer *out, Str line, bool is_first, rg_severity severity)
 {
-    const char *colour = severity == RG_ERROR ? RED : YELLOW;
+    static const char *const COLOURS[] = {[RG_WARNING] = YELLOW, [RG_ERROR] = RED};
+    static const char *const LABELS[] = {[RG_WARNING] = "warning:", [RG_ERROR] = "error:"};
+    const char *colour = COLOURS[severity];
     size_t margin = strspn(line.data, " 0123456789"), indent = strspn(line.data, " |");
     if (is_first)
-        return paint(out, line, str_of(severity == RG_ERROR ? "error:" : "warning:"), colour);
+        return paint(out, line, str_of(LABELS[severity]), colour);
     if (line.data[margin] != '|')
         return paint(out, line, str_of("help:"), CYAN) || paint(out, line, str_of("note:"), CYAN);
     return line.data[indent] == '^' && paint(out, line, (Str){line.data + indent, line.length - indent}, colour);

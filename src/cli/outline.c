@@ -23,6 +23,17 @@ static void write_condition(const Program *program, uint32_t index, Writer *out)
     write_source(program->conditions.items[index].expr, out);
 }
 
+static void write_settings(const Expr *settings, Writer *out)
+{
+    const char *separator = "(";
+    expr_each (setting, settings) {
+        writer_printf(out, "%s%.*s=", separator, STR_ARG(setting->name));
+        write_source(setting->first, out);
+        separator = ", ";
+    }
+    writer_char(out, ')');
+}
+
 static void write_step(const Program *program, const Step *step, int depth, Writer *out)
 {
     writer_printf(out, "%*s", 2 * depth, "");
@@ -35,11 +46,9 @@ static void write_step(const Program *program, const Step *step, int depth, Writ
         write_condition(program, step->condition, out);
         break;
     }
-    expr_each (setting, step->settings ? step->decl->parameters : NULL) {
-        writer_printf(out, "%s%.*s=", setting == step->decl->parameters ? "(" : ", ", STR_ARG(setting->name));
-        write_source(setting->first, out);
-    }
-    writer_text(out, step->settings ? ")\n" : "\n");
+    if (step->settings)
+        write_settings(step->decl->parameters, out);
+    writer_char(out, '\n');
     write_steps(program, step->body, depth + 1, out);
     if (step->otherwise) {
         writer_printf(out, "%*selse\n", 2 * depth, "");
@@ -68,8 +77,13 @@ static void write_place(const Def *def, Writer *out)
 
 static void write_pass(const Program *program, const Pass *pass, Writer *out)
 {
-    printable_printf(out, "pass %s%s%s%s", pass->def.name.data, pass->order == ORDER_RULE_FIRST ? ", rule-first" : "",
-                     pass->walk == WALK_BACKWARD ? ", backward" : "", pass->once ? ", once" : "");
+    printable_printf(out, "pass %s", pass->def.name.data);
+    if (pass->order == ORDER_RULE_FIRST)
+        writer_text(out, ", rule-first");
+    if (pass->walk == WALK_BACKWARD)
+        writer_text(out, ", backward");
+    if (pass->once)
+        writer_text(out, ", once");
     vec_each (required, &pass->required)
         writer_printf(out, ", requires %s", (*required)->def.name.data);
     if (pass->where) {

@@ -7,11 +7,6 @@
 
 enum { MAX_NAMES = 20 }; /* of rules that never fired, unless the status was asked for */
 
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static bool open_report(Results *results, const char *path, const Task *first)
 {
     Cli *cli = results->cli;
@@ -26,7 +21,7 @@ static bool open_report(Results *results, const char *path, const Task *first)
 
 bool results_start(Results *results, Cli *cli, const JobConfig *config, const Tasks *tasks)
 {
-    *results = (Results){cli, tally_new(&cli->heap, config), tasks->list.count, .is_quiet = cli_value(cli, "quiet")};
+    *results = (Results){cli, totals_new(&cli->heap, config), tasks->list.count, .is_quiet = cli_value(cli, "quiet")};
     if (tasks->is_batch && !results->is_quiet)
         results->progress = progress_start(&cli->err, tasks->list.count);
     const char *report = cli_value(cli, "report");
@@ -48,15 +43,15 @@ static void write_effort(Results *results, const JobOutcome *outcome)
 {
     Writer *out = &results->cli->err;
     uint64_t rewrites = outcome_rewrites(outcome), held = outcome->held_back;
-    writer_printf(out, "%" PRIu64 " rewrite%s in %.3f s\n", rewrites, plural(rewrites),
+    writer_printf(out, "%" PRIu64 " rewrite%s in %.3f s\n", rewrites, plural_s(rewrites),
                   outcome->read_seconds + outcome->rewrite_seconds + outcome->write_seconds);
     const char *them = held == 1 ? "it" : "them";
     if (held)
         writer_printf(out,
                       "note: a caller may override %" PRIu64
                       " initializer%s, so no rule relies on %s; --freeze makes %s constant\n",
-                      held, plural(held), them, them);
-    write_opset_note(out, results->tally->config->rules->program, outcome);
+                      held, plural_s(held), them, them);
+    write_opset_note(out, results->totals->config->rules->program, outcome);
 }
 
 void results_preface(void *context, const JobOutcome *outcome)
@@ -65,7 +60,7 @@ void results_preface(void *context, const JobOutcome *outcome)
     Cli *cli = results->cli;
     if (!outcome->table.length)
         return;
-    Status *status = status_new(&cli->heap, results->tally->config->rules->program, NULL);
+    Status *status = status_new(&cli->heap, results->totals->config->rules->program, NULL);
     status_add(status, outcome->table);
     status_write(status, &cli->err);
     writer_char(&cli->err, '\n');
@@ -77,14 +72,13 @@ static void write_single(Results *results, const Task *task, const JobOutcome *o
 {
     Writer *err = &results->cli->err;
     if (outcome->table.length && !results->has_preface) {
-        status_write(results->tally->status, err);
+        status_write(results->totals->status, err);
         if (outcome->status != RG_OK || outcome->changes.length)
             writer_char(err, '\n'); /* something follows */
     }
     cli_write_log(results->cli, &outcome->log);
     if (outcome->is_skipped && !results->is_quiet) {
-        printable_printf(err, "%s is current", task->output);
-        writer_char(err, '\n');
+        printable_line(err, "%s is current", task->output);
     } else if (outcome->changes.length) {
         writer_str(err, outcome->changes);
         write_effort(results, outcome);
@@ -113,34 +107,34 @@ static void write_one_of_many(Results *results, const Task *task, const JobOutco
 
 void results_add(Results *results, const Task *task, const JobOutcome *outcome)
 {
-    tally_add(results->tally, outcome);
+    totals_add(results->totals, outcome);
     results->code = MAX(results->code, cli_exit_code(outcome->status));
-    if (results->tally->config->is_batch)
+    if (results->totals->config->is_batch)
         write_one_of_many(results, task, outcome);
     else
         write_single(results, task, outcome);
     if (results->report)
-        report_add(results->report, results->tally, task, outcome);
+        report_add(results->report, results->totals, task, outcome);
 }
 
 void results_show_progress(Results *results, size_t finished, const Task *awaited)
 {
-    progress_draw(&results->progress, finished, results->tally->failed, awaited->input);
+    progress_draw(&results->progress, finished, results->totals->failed, awaited->input);
     writer_flush(&results->cli->err);
 }
 
-static void write_never_fired(Writer *out, const Tally *tally)
+static void write_never_fired(Writer *out, const Totals *totals)
 {
-    size_t count = 0, most = tally->status ? SIZE_MAX : MAX_NAMES;
-    vec_each (rule, &tally->rules)
-        count += tally_never_fired(rule);
-    if (count > most) {
+    size_t count = 0, max_names = totals->status ? SIZE_MAX : MAX_NAMES;
+    vec_each (rule, &totals->rules)
+        count += totals_never_fired(rule);
+    if (count > max_names) {
         writer_printf(out, "%zu rules never fired; --status and --report name them\n", count);
         return;
     }
     const char *separator = "never fired: ";
-    vec_each (rule, &tally->rules) {
-        if (tally_never_fired(rule)) {
+    vec_each (rule, &totals->rules) {
+        if (totals_never_fired(rule)) {
             printable_printf(out, "%s%.*s", separator, STR_ARG(rule->name));
             separator = ", ";
         }
@@ -152,29 +146,29 @@ static void write_never_fired(Writer *out, const Tally *tally)
 static void write_totals(Results *results)
 {
     Writer *err = &results->cli->err;
-    const Tally *tally = results->tally;
+    const Totals *totals = results->totals;
     progress_erase(&results->progress);
-    if (tally->status && tally->skipped < results->task_count) {
+    if (totals->status && totals->skipped < results->task_count) {
         writer_char(err, '\n');
-        status_write(tally->status, err);
+        status_write(totals->status, err);
         writer_char(err, '\n');
     }
-    if ((tally->status || !results->is_quiet) && tally->failed < results->task_count)
-        write_never_fired(err, tally);
-    if (results->is_quiet && !tally->failed)
+    if ((totals->status || !results->is_quiet) && totals->failed < results->task_count)
+        write_never_fired(err, totals);
+    if (results->is_quiet && !totals->failed)
         return;
-    writer_printf(err, "%zu written, ", tally->written);
-    if (tally->config->resumes)
-        writer_printf(err, "%zu skipped, ", tally->skipped);
-    writer_printf(err, "%zu failed\n", tally->failed);
+    writer_printf(err, "%zu written, ", totals->written);
+    if (totals->config->resumes)
+        writer_printf(err, "%zu skipped, ", totals->skipped);
+    writer_printf(err, "%zu failed\n", totals->failed);
 }
 
 ExitCode results_finish(Results *results)
 {
-    if (results->tally->config->is_batch)
+    if (results->totals->config->is_batch)
         write_totals(results);
     if (results->report)
-        report_finish(results->report, results->tally);
+        report_finish(results->report, results->totals);
     Cli *cli = results->cli;
     if (results->report_file &&
         !file_check_written(file_commit(results->report_file), cli_value(cli, "report"), cli->diags))

@@ -3,13 +3,13 @@
 #define CLI_RESULTS_H
 
 #include "base/file.h"
-#include "batch/tally.h"
+#include "batch/totals.h"
 #include "cli/cli.h"
 #include "cli/progress.h"
 
 typedef struct Results {
     Cli *cli;
-    Tally *tally;
+    Totals *totals;
     size_t task_count;
     bool is_quiet, has_preface;
     Progress progress;

@@ -16,9 +16,14 @@
 static ExitCode read_threads(Cli *cli, size_t *threads)
 {
     const char *value = cli_value(cli, "jobs");
-    char *end = NULL;
-    *threads = value ? strtoul(value, &end, 10) : MIN(os_core_count(), POOL_MAX_THREADS);
-    if (value && (*value < '1' || *value > '9' || *end || *threads > POOL_MAX_THREADS))
+    if (!value) {
+        size_t cores = os_core_count();
+        *threads = MIN(cores, POOL_MAX_THREADS);
+        return EXIT_DONE;
+    }
+    char *end;
+    *threads = strtoul(value, &end, 10);
+    if (*value < '1' || *value > '9' || *end || *threads > POOL_MAX_THREADS)
         return cli_usage(cli, "`--jobs` takes a number from 1 to %d, not `%s`", POOL_MAX_THREADS, value);
     return EXIT_DONE;
 }
@@ -28,7 +33,7 @@ static ExitCode plan_text(Cli *cli, const char *output, Tasks *tasks)
     if (cli->operands.count)
         return cli_usage(cli, "`run` takes files or -e, not both");
     if (tasks_output_is_folder(output) || cli_value(cli, "in-place"))
-        return cli_usage(cli, "-e has no name to be written under");
+        return cli_usage(cli, "the text of -e has no name, so name the output file with -o");
     Task task = {"-e", output && strcmp(output, "-") != 0 ? output : NULL, .text = cli_expression(cli)};
     vec_push(&cli->heap, &tasks->list, task);
     return EXIT_DONE;
@@ -39,7 +44,7 @@ static ExitCode plan_tasks(Cli *cli, rg_format format, Tasks *tasks)
     const char *output = cli_value(cli, "output");
     bool in_place = cli_value(cli, "in-place");
     if (cli_value(cli, "resume") && !in_place && (!output || strcmp(output, "-") == 0))
-        return cli_usage(cli, "`--resume` looks at output files, so it needs -o or `--in-place`");
+        return cli_usage(cli, "`--resume` checks the output files, so it needs -o or `--in-place`");
     if (cli_value(cli, "dask") && (cli_value(cli, "expression") || cli_value(cli, "jobs")))
         return cli_usage(cli, "`--dask` leaves files to the cluster's workers, so it excludes -e and -j");
     if (cli_value(cli, "expression"))
@@ -80,9 +85,11 @@ static ExitCode apply_flags(Cli *cli, JobConfig *config)
     config->trace_path = cli_value(cli, "trace");
     if (config->trace_path && !trace_extension(config->trace_path))
         return cli_usage(cli, "`--trace` takes a .jsonl or .html file, not `%s`", config->trace_path);
-    config->stamps = config->is_batch || config->resumes || cli_value(cli, "in-place");
+    config->keeps_records = config->is_batch || config->resumes || cli_value(cli, "in-place");
     ExitCode code = cli_settings(cli, config->rules, &config->settings);
-    return code == EXIT_DONE && !config_prepare(config, cli->diags) ? EXIT_USAGE : code;
+    if (code == EXIT_DONE && !config_prepare(config, cli->diags))
+        return EXIT_USAGE;
+    return code;
 }
 
 static ExitCode check_files(Cli *cli, const JobConfig *config, Tasks *tasks)
@@ -99,35 +106,44 @@ static ExitCode check_files(Cli *cli, const JobConfig *config, Tasks *tasks)
 static void run_here(Results *results, const Task *task)
 {
     JobOutcome *outcome = outcome_new(&results->cli->heap);
-    signals_run_job(&(Job){results->tally->config, task, outcome, results_preface, .context = results});
+    signals_run_job(&(Job){results->totals->config, task, outcome, results_preface, .context = results});
     results_add(results, task, outcome);
     outcome_free(outcome);
 }
 
-/* If no thread can be had, this one does the work. */
+/* For when no thread can be had. */
+static void run_batch_here(Results *results, const Tasks *tasks)
+{
+    for (size_t next = 0; next < tasks->list.count && !os_stop_was_asked(); next++)
+        run_here(results, &tasks->list.items[next]);
+    if (os_stop_was_asked())
+        results_interrupt(results, totals_count(results->totals));
+}
+
 static void run_batch(Results *results, const Tasks *tasks, size_t threads)
 {
     os_catch_stop();
-    Pool *pool = pool_start(&results->cli->heap, results->tally->config, tasks, threads);
+    Pool *pool = pool_start(&results->cli->heap, results->totals->config, tasks, threads);
+    if (!pool) {
+        run_batch_here(results, tasks);
+        return;
+    }
     for (size_t next = 0; next < tasks->list.count && !os_stop_was_asked();) {
         const Task *task = &tasks->list.items[next];
-        const JobOutcome *outcome = pool ? pool_peek(pool) : NULL;
+        const JobOutcome *outcome = pool_peek(pool);
         if (outcome) {
             results_add(results, task, outcome);
             pool_pop(pool);
             next++;
-        } else if (pool) {
+        } else {
             results_show_progress(results, pool_finished(pool), task);
             pool_wait(pool);
-        } else {
-            run_here(results, task);
-            next++;
         }
     }
     if (!os_stop_was_asked())
         return;
-    bool is_quiet = !pool || pool_stop(pool, GRACE_SECONDS);
-    results_interrupt(results, pool ? pool_finished(pool) : tally_count(results->tally));
+    bool is_quiet = pool_stop(pool, GRACE_SECONDS);
+    results_interrupt(results, pool_finished(pool));
     if (!is_quiet)
         os_obey_stop();
 }
@@ -164,7 +180,9 @@ static ExitCode run(Cli *cli)
         return found;
     work->config.is_batch = work->tasks.is_batch;
     cli_flush(cli);
-    ExitCode code = load_rules(cli, &work->config) ? apply_flags(cli, &work->config) : EXIT_FAILED;
+    if (!load_rules(cli, &work->config))
+        return EXIT_FAILED;
+    ExitCode code = apply_flags(cli, &work->config);
     if (code == EXIT_DONE)
         code = check_files(cli, &work->config, &work->tasks);
     cli_flush(cli);
@@ -179,22 +197,22 @@ static const Flag FLAGS[] = {
     {FLAG_RULES},
     {FLAG_INCLUDE},
     {FLAG_EXPRESSION},
-    {.name = "output", 'o', "PATH", "a .onnx, .graph or .dot file; a folder for several inputs"},
+    {.name = "output", 'o', "PATH", "write to this .onnx, .graph or .dot file, or to this folder"},
     {.name = "in-place", 0, NULL, "write each result over its input"},
-    {.name = "resume", 0, NULL, "skip files whose output is current for this input, these rules and these options"},
-    {.name = "jobs", 'j', "N", "work on this many files at once; by default, one for each core"},
-    {.name = "dask", 0, "ADDRESS", "have the workers of this Dask scheduler do a batch"},
-    {.name = "no-map", 0, NULL, "copy models into memory instead of mapping them"},
+    {.name = "resume", 0, NULL, "skip files whose output is already up to date"},
+    {.name = "jobs", 'j', "N", "process N files at once; by default, one for each core"},
+    {.name = "dask", 0, "ADDRESS", "process the files on the Dask cluster with this scheduler"},
+    {.name = "no-map", 0, NULL, "read models into memory instead of memory-mapping them"},
     {FLAG_TO},
     {FLAG_FULL},
     FLAGS_OF_SETTINGS,
-    {.name = "status", 0, NULL, "show what each rule did, and why it did not do more"},
-    {.name = "profile", 0, NULL, "the same, with times"},
-    {.name = "require-fired", 0, "RULE", "fail unless it fires; repeatable"},
-    {.name = "verify", 0, NULL, "compute both sides of each rewrite, and stop at one that differs", SETTING},
+    {.name = "status", 0, NULL, "show how often each rule fired, and what stopped it"},
+    {.name = "profile", 0, NULL, "the same as --status but with the time that each rule took"},
+    {.name = "require-fired", 0, "RULE", "fail unless this rule fires; repeatable"},
+    {.name = "verify", 0, NULL, "evaluate each rewrite, and stop at one that changes the result", SETTING},
     {.name = "trace", 0, "FILE", "write every rewrite to a .jsonl or .html file"},
-    {.name = "dump-dir", 0, "DIR", "write the graph there after each pass"},
-    {.name = "report", 0, "FILE", "write counts and times as JSON"},
+    {.name = "dump-dir", 0, "DIR", "write the graph to this folder after each pass"},
+    {.name = "report", 0, "FILE", "write counts and times to this file as JSON"},
     {.name = "check-each", 0, NULL, "check the graph's invariants after every rewrite", SETTING},
     {.name = "quiet", 'q', NULL, "print no summary"},
     {0},
@@ -209,5 +227,6 @@ const Command RUN_COMMAND = {
                 "  regraft run -r onnx -r my.rules zoo/ -o out/          both, on a folder\n"
                 "  regraft run -r my.rules -e 'Neg(Neg(x))' --status\n",
     .flags = FLAGS,
+    .foreign_flags = OPTIMISER_FLAGS,
     .run = run,
 };

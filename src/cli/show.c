@@ -1,5 +1,6 @@
 /* regraft show */
 #include "cli/habits.h"
+#include "cli/inputs.h"
 
 static ExitCode show_graph(Cli *cli, rg_graph *graph, const rg_settings *settings, rg_format format)
 {
@@ -31,29 +32,28 @@ static ExitCode show(Cli *cli)
     if (code != EXIT_DONE)
         return code;
     Paths files = cli_values(cli, "rules");
-    const rg_rules *rules = cli_rules(cli, &files);
-    const rg_settings *settings = NULL;
-    code = rules ? cli_settings(cli, rules, &settings) : EXIT_FAILED;
+    Inputs inputs;
+    code = inputs_load_files(cli, &files, &inputs);
     if (code != EXIT_DONE)
         return code;
-    rg_graph *graph = cli_read_operand(cli, rules);
+    rg_graph *graph = cli_read_operand(cli, inputs.rules);
     if (!graph)
         return EXIT_FAILED;
-    return show_graph(cli, graph, settings, format);
+    return show_graph(cli, graph, inputs.settings, format);
 }
 
 static const Flag FLAGS[] = {
     {FLAG_EXPRESSION},
-    {.name = "output", 'o', "FILE", "write a file, its format by extension: .onnx, .graph or .dot"},
+    {.name = "output", 'o', "FILE", "write to this .onnx, .graph or .dot file"},
     {FLAG_TO},
     {FLAG_FULL},
     {.name = "types", 0, NULL, "infer and show the type of every value"},
-    {.name = "stats", 0, NULL, "count nodes, flops, parameters and peak memory instead"},
-    {.name = "json", 0, NULL, "write those counts as JSON"},
+    {.name = "stats", 0, NULL, "print node counts, flops, parameters and peak memory instead of the graph"},
+    {.name = "json", 0, NULL, "print --stats as JSON"},
     {FLAG_INPUT_SHAPE},
     {FLAG_DIM},
     {FLAG_TRUST_SHAPES},
-    {.name = "rules", 'r', "FILE", "take the dialect and the operators from these rules, but run none"},
+    {.name = "rules", 'r', "FILE", "take the dialect and operators from this rule file, without running it"},
     {FLAG_INCLUDE},
     {0},
 };

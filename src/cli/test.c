@@ -3,41 +3,40 @@
 #include "cli/cli.h"
 #include "verify/rule_test.h"
 
-typedef struct Tally {
+typedef struct Totals {
     size_t passed, failed;
     Verifier *verifier; /* or NULL */
-} Tally;
+} Totals;
 
-static void test_module(Cli *cli, const rg_rules *rules, const Module *module, Tally *tally)
+static void test_module(Cli *cli, const rg_rules *rules, const Module *module, Totals *totals)
 {
     for (const Decl *decl = module->decls; decl; decl = decl->next) {
         if (decl->kind != DECL_TEST)
             continue;
-        bool passed = rule_test_run(rules->program, rules->compiled, module, decl, tally->verifier, cli->diags);
-        tally->passed += passed;
-        tally->failed += !passed;
+        bool passed = rule_test_run(rules->program, rules->compiled, module, decl, totals->verifier, cli->diags);
+        totals->passed += passed;
+        totals->failed += !passed;
         if (cli_value(cli, "verbose")) {
-            printable_printf(&cli->out, "%-6s %s: %.*s", passed ? "ok" : "FAILED", module->source.path,
-                             STR_ARG(decl->name));
-            writer_char(&cli->out, '\n');
+            printable_line(&cli->out, "%-6s %s: %.*s", passed ? "ok" : "FAILED", module->source.path,
+                           STR_ARG(decl->name));
         }
         cli_flush(cli);
     }
 }
 
 /* A file stands for its own tests, and a built-in set for those of all its files. */
-static void test_file(Cli *cli, const char **file, Tally *tally)
+static void test_file(Cli *cli, const char **file, Totals *totals)
 {
     rg_rules *rules = cli_compile(cli, &(Paths){.items = file, .count = 1});
     cli_flush(cli);
     if (!rules) {
-        tally->failed++;
+        totals->failed++;
         return;
     }
     const Module *root = rules->program->roots.items[0];
     vec_each (module, &root->visible)
         if (*module == root || root->is_builtin)
-            test_module(cli, rules, *module, tally);
+            test_module(cli, rules, *module, totals);
     rg_rules_free(rules);
 }
 
@@ -47,13 +46,13 @@ static ExitCode test(Cli *cli)
     ExitCode code = cli_rule_files(cli, &files);
     if (code != EXIT_DONE)
         return code;
-    Tally tally = {.verifier = cli_value(cli, "no-verify") ? NULL : verify_new(&cli->heap)};
+    Totals totals = {.verifier = cli_value(cli, "no-verify") ? NULL : verify_new(&cli->heap)};
     vec_each (file, &files)
-        test_file(cli, file, &tally);
-    if (tally.verifier && cli_value(cli, "verbose"))
-        verify_write_summary(tally.verifier, &cli->err);
-    writer_printf(&cli->out, "%zu passed, %zu failed\n", tally.passed, tally.failed);
-    return tally.failed ? EXIT_FAILED : EXIT_DONE;
+        test_file(cli, file, &totals);
+    if (totals.verifier && cli_value(cli, "verbose"))
+        verify_write_summary(totals.verifier, &cli->err);
+    writer_printf(&cli->out, "%zu passed, %zu failed\n", totals.passed, totals.failed);
+    return totals.failed ? EXIT_FAILED : EXIT_DONE;
 }
 
 static const Flag FLAGS[] = {
@@ -71,5 +70,6 @@ const Command TEST_COMMAND = {
     .examples = "  regraft test my.rules\n"
                 "  regraft test -v rules/\n",
     .flags = FLAGS,
+    .runs_tests = true,
     .run = test,
 };

@@ -4,21 +4,21 @@
 #include "check/loops/loop.h"
 #include "observe/abbreviate.h"
 
-BisectEnd bisect_search(uint64_t steps, StepJudge *judge, void *context, uint64_t *found)
+BisectEnd bisect_search(uint64_t steps, StepOracle *oracle, void *context, uint64_t *found)
 {
-    Judgement first = judge(context, 0);
-    if (first != JUDGED_GOOD)
-        return first == JUDGED_BAD ? BISECT_BAD_INPUT : BISECT_GAVE_UP;
-    Judgement last = steps ? judge(context, steps) : first;
-    if (last != JUDGED_BAD)
-        return last == JUDGED_GOOD ? BISECT_ALL_GOOD : BISECT_GAVE_UP;
+    OracleAnswer first = oracle(context, 0);
+    if (first != ORACLE_GOOD)
+        return first == ORACLE_BAD ? BISECT_BAD_INPUT : BISECT_GAVE_UP;
+    OracleAnswer last = steps ? oracle(context, steps) : first;
+    if (last != ORACLE_BAD)
+        return last == ORACLE_GOOD ? BISECT_ALL_GOOD : BISECT_GAVE_UP;
     uint64_t good = 0, bad = steps;
     while (bad - good > 1) {
         uint64_t middle = good + (bad - good) / 2;
-        Judgement judgement = judge(context, middle);
-        if (judgement == JUDGED_NOTHING)
+        OracleAnswer answer = oracle(context, middle);
+        if (answer == ORACLE_FAILED)
             return BISECT_GAVE_UP;
-        if (judgement == JUDGED_GOOD)
+        if (answer == ORACLE_GOOD)
             good = middle;
         else
             bad = middle;

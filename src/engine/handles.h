@@ -33,12 +33,14 @@ typedef struct SettingText {
     const char *key, *value;
 } SettingText;
 
+typedef Vec(SettingText) SettingTexts;
+
 struct rg_settings {
     Handle handle;
     const rg_rules *rules;
     Settings *settings;
     bool wants_status, wants_times;
-    Vec(SettingText) given; /* all that was set, in order */
+    SettingTexts given; /* all that was set, in order */
 };
 
 struct rg_graph {

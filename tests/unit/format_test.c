@@ -133,13 +133,17 @@ static void try_layout(const char *path, Str original, long layout)
     heap_close(&heap);
 }
 
+static bool names_rules(const char *path)
+{
+    return path_has_extension(path, ".rules");
+}
+
 static void every_rule_file_keeps_its_meaning(void **state)
 {
     (void)state;
-    static const char *const EXTENSIONS[] = {".rules", NULL};
     Heap heap = {0};
     Arena arena = {.heap = &heap};
-    FolderSearch search = {EXTENSIONS, folder_join(&arena, root, "build"), &arena, .diags = diag_new(&heap)};
+    FolderSearch search = {names_rules, folder_join(&arena, root, "build"), &arena, .diags = diag_new(&heap)};
     assert_true(folder_search(&search, root));
     assert_true(search.found.count > 50);
     vec_each (path, &search.found) {

@@ -1,12 +1,19 @@
-#include "cli/subject.h"
+#include "cli/inputs.h"
 
-ExitCode subject_load_rules(Cli *cli, Subject *subject)
+ExitCode inputs_load_files(Cli *cli, const Paths *files, Inputs *inputs)
+{
+    *inputs = (Inputs){.rules = cli_rules(cli, files)};
+    if (!inputs->rules)
+        return EXIT_FAILED;
+    return cli_settings(cli, inputs->rules, &inputs->settings);
+}
+
+ExitCode inputs_load_rules(Cli *cli, Inputs *inputs)
 {
     Paths files = cli_values(cli, "rules");
     if (!files.count)
         vec_push(&cli->heap, &files, ENGINE_DEFAULT_RULES);
-    subject->rules = cli_rules(cli, &files);
-    return subject->rules ? cli_settings(cli, subject->rules, &subject->settings) : EXIT_FAILED;
+    return inputs_load_files(cli, &files, inputs);
 }
 
 /* Rules that nobody named would lend their dialect to any text, so this reads it without them. */
@@ -21,14 +28,14 @@ static bool names_a_dialect(Cli *cli, Source source)
     return has_dialect;
 }
 
-ExitCode subject_load(Cli *cli, Subject *subject)
+ExitCode inputs_load(Cli *cli, Inputs *inputs)
 {
     if (cli->operands.count + (cli_value(cli, "expression") != NULL) != 1)
         return cli_usage(cli, "`%s` needs one file, or -e", cli->command->name);
-    ExitCode code = subject_load_rules(cli, subject);
+    ExitCode code = inputs_load_rules(cli, inputs);
     if (code != EXIT_DONE)
         return code;
-    const rg_graph *graph = subject->graph = cli_read_operand(cli, subject->rules);
+    const rg_graph *graph = inputs->graph = cli_read_operand(cli, inputs->rules);
     if (!graph)
         return EXIT_FAILED;
     if (!cli_value(cli, "rules") && !graph->format->dialect && !names_a_dialect(cli, graph->source))

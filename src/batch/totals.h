@@ -1,7 +1,7 @@
 /* Outcomes added up. Adding them in the order of their tasks gives the same result wherever and whenever each was
  * made. Its size follows the rules, not the number of files. */
-#ifndef BATCH_TALLY_H
-#define BATCH_TALLY_H
+#ifndef BATCH_TOTALS_H
+#define BATCH_TOTALS_H
 
 #include "batch/config.h"
 #include "batch/outcome.h"
@@ -15,25 +15,25 @@ typedef struct NamedCounts {
     RuleCounts latest, total;
 } NamedCounts;
 
-typedef struct Tally {
+typedef struct Totals {
     const JobConfig *config;
     size_t written, skipped, failed;
     Status *status; /* NULL unless the config wants it */
     Vec(NamedCounts) rules;
     uint32_t *name_of_rule; /* an index into `rules` */
-} Tally;
+} Totals;
 
 /* Lives until the heap closes. */
-Tally *tally_new(Heap *heap, const JobConfig *config);
-void tally_add(Tally *tally, const JobOutcome *outcome);
+Totals *totals_new(Heap *heap, const JobConfig *config);
+void totals_add(Totals *totals, const JobOutcome *outcome);
 
-static inline size_t tally_count(const Tally *tally)
+static inline size_t totals_count(const Totals *totals)
 {
-    return tally->written + tally->skipped + tally->failed;
+    return totals->written + totals->skipped + totals->failed;
 }
 
 /* Whether it comes from a rule file, and has fired on no input. */
-static inline bool tally_never_fired(const NamedCounts *rule)
+static inline bool totals_never_fired(const NamedCounts *rule)
 {
     return !rule->is_native && !rule->total.fired;
 }

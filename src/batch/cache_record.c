@@ -1,5 +1,6 @@
-/* A stamp is a line of hexadecimal numbers, then a line with the name of the output's data file, if it has one. */
-#include "batch/stamp.h"
+/* A cache record is a line of hexadecimal numbers, then a line with the name of the output's data file, if it has one.
+ */
+#include "batch/cache_record.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -9,16 +10,16 @@
 /* The first numbers. A rule's index and how often it fired follow, for each that did. */
 enum { AT_ORIGIN, AT_OUTPUT, AT_NODES_BEFORE, AT_NODES_AFTER, AT_HELD_BACK, AT_RULES };
 
-struct Stamp {
+struct CacheRecord {
     Job *job;
     bool in_place;
     uint64_t origin; /* the digest of the config and the input */
 };
 
-typedef struct Record {
+typedef struct Stored {
     Vec(uint64_t) numbers;
     const char *data_name;
-} Record;
+} Stored;
 
 static uint64_t digest_input(const rg_graph *graph)
 {
@@ -29,13 +30,13 @@ static uint64_t digest_input(const rg_graph *graph)
 }
 
 /* In place the input does not survive, so the output is current as long as it is what this config left there. */
-Stamp *stamp_new(Job *job)
+CacheRecord *cache_record_new(Job *job)
 {
-    Stamp *stamp = arena_new(&job->arena, Stamp, 1);
-    bool in_place = file_would_replace(job->task->output, job->task->input);
-    *stamp = (Stamp){job, in_place,
-                     in_place ? job->config->digest : hash_mix(job->config->digest, digest_input(job->graph))};
-    return stamp;
+    CacheRecord *record = arena_new(&job->arena, CacheRecord, 1);
+    *record = (CacheRecord){job, file_would_replace(job->task->output, job->task->input), job->config->digest};
+    if (!record->in_place)
+        record->origin = hash_mix(record->origin, digest_input(job->graph));
+    return record;
 }
 
 static int digest_output(Heap *heap, Str contents, const char *data_path, uint64_t *digest)
@@ -46,12 +47,12 @@ static int digest_output(Heap *heap, Str contents, const char *data_path, uint64
     return error;
 }
 
-int stamp_apply(void *context, AtomicFile *file, const char *data_path)
+int cache_record_apply(void *context, AtomicFile *file, const char *data_path)
 {
-    const Stamp *stamp = context;
-    const JobOutcome *outcome = stamp->job->outcome;
+    const CacheRecord *record = context;
+    const JobOutcome *outcome = record->job->outcome;
     Heap *heap = file->writer.heap;
-    uint64_t head[AT_RULES] = {stamp->origin, 0, outcome->nodes_before, outcome->nodes_after, outcome->held_back};
+    uint64_t head[AT_RULES] = {record->origin, 0, outcome->nodes_before, outcome->nodes_after, outcome->held_back};
     Str contents;
     int error = file_read_back(file, &contents);
     if (error || (error = digest_output(heap, contents, data_path, &head[AT_OUTPUT])))
@@ -66,57 +67,57 @@ int stamp_apply(void *context, AtomicFile *file, const char *data_path)
     return file_set_note(file, writer_contents(&text));
 }
 
-static bool read_record(Heap *heap, const char *output, Record *record)
+static bool read_stored(Heap *heap, const char *output, Stored *stored)
 {
     Str note;
     if (file_note(heap, output, &note) != 0)
         return false;
     const char *rest = note.data;
     for (char *end; *rest != '\n'; rest = end + 1) {
-        vec_push(heap, &record->numbers, strtoull(rest, &end, 16));
+        vec_push(heap, &stored->numbers, strtoull(rest, &end, 16));
         if (*end != ' ')
             return false;
     }
-    record->data_name = rest + 1;
-    return record->numbers.count >= AT_RULES && (record->numbers.count - AT_RULES) % 2 == 0;
+    stored->data_name = rest + 1;
+    return stored->numbers.count >= AT_RULES && (stored->numbers.count - AT_RULES) % 2 == 0;
 }
 
-static bool output_is_intact(Job *job, const Record *record)
+static bool output_is_intact(Job *job, const Stored *stored)
 {
     const char *output = job->task->output, *data_path = NULL;
-    if (*record->data_name)
-        data_path = arena_printf(&job->arena, "%.*s%s", STR_ARG(path_folder(str_of(output))), record->data_name);
+    if (*stored->data_name)
+        data_path = arena_printf(&job->arena, "%.*s%s", STR_ARG(path_folder(str_of(output))), stored->data_name);
     Str contents;
     uint64_t digest;
     return file_map_regular(job->arena.heap, output, &contents) == 0 &&
            digest_output(job->arena.heap, contents, data_path, &digest) == 0 &&
-           digest == record->numbers.items[AT_OUTPUT];
+           digest == stored->numbers.items[AT_OUTPUT];
 }
 
-static void restore_counts(Job *job, const Record *record)
+static void restore_counts(Job *job, const Stored *stored)
 {
-    const uint64_t *numbers = record->numbers.items;
+    const uint64_t *numbers = stored->numbers.items;
     JobOutcome *outcome = job->outcome;
     outcome->is_counted = true;
     outcome->nodes_before = numbers[AT_NODES_BEFORE];
     outcome->nodes_after = numbers[AT_NODES_AFTER];
     outcome->held_back = numbers[AT_HELD_BACK];
-    for (size_t i = AT_RULES; i < record->numbers.count; i += 2)
+    for (size_t i = AT_RULES; i < stored->numbers.count; i += 2)
         if (numbers[i] < job->config->rules->program->rules.count)
             vec_push(&outcome->heap, &outcome->rules, (RuleUse){(uint32_t)numbers[i], {.fired = numbers[i + 1]}});
 }
 
-bool stamp_is_current(Stamp *stamp)
+bool cache_record_is_current(CacheRecord *record)
 {
-    Job *job = stamp->job;
-    Record record = {0};
-    if (!read_record(job->arena.heap, job->task->output, &record) || record.numbers.items[AT_ORIGIN] != stamp->origin ||
-        !output_is_intact(job, &record))
+    Job *job = record->job;
+    Stored stored = {0};
+    if (!read_stored(job->arena.heap, job->task->output, &stored) ||
+        stored.numbers.items[AT_ORIGIN] != record->origin || !output_is_intact(job, &stored))
         return false;
     const Format *format = engine_output_format(job->graph, job->task->output, job->config->format);
-    if (!stamp->in_place && *record.data_name && format->was_interrupted &&
+    if (!record->in_place && *stored.data_name && format->was_interrupted &&
         format->was_interrupted(&job->arena, job->task->output, job->task->data_rights))
         return false;
-    restore_counts(job, &record);
+    restore_counts(job, &stored);
     return true;
 }

@@ -1,4 +1,4 @@
-#include "cli/judge.h"
+#include "cli/oracle.h"
 
 #include "base/file.h"
 #include "os/folder.h"
@@ -59,15 +59,15 @@ static const char *script_of(Heap *heap, const char *command)
 
 static void remove_folder(void *context)
 {
-    const Judge *judge = context;
-    if (judge->folder)
-        os_remove_folder(judge->folder);
+    const Oracle *oracle = context;
+    if (oracle->folder)
+        os_remove_folder(oracle->folder);
 }
 
-Judge *judge_new(Cli *cli, const char *command)
+Oracle *oracle_new(Cli *cli, const char *command)
 {
-    Judge *judge = heap_defer(&cli->heap, sizeof(Judge), remove_folder);
-    *judge = (Judge){cli, .script = script_of(&cli->heap, command)};
+    Oracle *oracle = heap_defer(&cli->heap, sizeof(Oracle), remove_folder);
+    *oracle = (Oracle){cli, .script = script_of(&cli->heap, command)};
     const char *parent = os_temporary_folder();
     char *folder = arena_printf(&cli->arena, "%s%s/regraft-XXXXXX", *parent == '/' ? "" : "./", parent);
     os_catch_stop();
@@ -76,8 +76,8 @@ Judge *judge_new(Cli *cli, const char *command)
         diag_error(cli->diags, SPAN_OF_FILE(parent), "cannot make a folder in it: %s", strerror(error));
         return NULL;
     }
-    judge->folder = folder;
-    return judge;
+    oracle->folder = folder;
+    return oracle;
 }
 
 /* The process */
@@ -93,21 +93,21 @@ static Str read_tail(Cli *cli, const char *log)
     return tail;
 }
 
-Judgement judge_ask(Judge *judge, const char *path)
+OracleAnswer oracle_ask(Oracle *oracle, const char *path)
 {
-    Cli *cli = judge->cli;
-    const char *log = folder_join(&cli->arena, judge->folder, ".said");
+    Cli *cli = oracle->cli;
+    const char *log = folder_join(&cli->arena, oracle->folder, ".said");
     ShellEnd end = SHELL_STOPPED;
-    int error = os_run_shell(&(ShellCommand){judge->script, FILE_VARIABLE, path, log}, &end);
-    judge->said = read_tail(cli, log);
-    os_empty_folder(judge->folder);
+    int error = os_run_shell(&(ShellCommand){oracle->script, FILE_VARIABLE, path, log}, &end);
+    oracle->said = read_tail(cli, log);
+    os_empty_folder(oracle->folder);
     if (error)
         diag_error(cli->diags, (Span){0}, "cannot start the check: %s", strerror(error));
     if (end == SHELL_CANNOT_RUN)
         diag_error(cli->diags, (Span){0}, "the shell cannot run the check");
     switch (end) {
-    case SHELL_SUCCEEDED: return JUDGED_GOOD;
-    case SHELL_FAILED: return JUDGED_BAD;
-    default: return JUDGED_NOTHING;
+    case SHELL_SUCCEEDED: return ORACLE_GOOD;
+    case SHELL_FAILED: return ORACLE_BAD;
+    default: return ORACLE_FAILED;
     }
 }

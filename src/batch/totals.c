@@ -1,0 +1,54 @@
+#include "batch/totals.h"
+
+static void name_rules(Totals *totals, Heap *heap, const Program *program)
+{
+    StrMap numbers = {0};
+    totals->name_of_rule = heap_new(heap, uint32_t, program->rules.count);
+    for (size_t i = 0; i < program->rules.count; i++) {
+        const Rule *rule = program->rules.items[i];
+        uint32_t *number = strmap_at(heap, &numbers, rule->def.name);
+        if (!*number) {
+            vec_push(heap, &totals->rules, (NamedCounts){rule->def.name, .is_native = true});
+            *number = (uint32_t)totals->rules.count;
+        }
+        totals->name_of_rule[i] = *number - 1;
+        totals->rules.items[*number - 1].is_native &= rule->native || rule->def.module->is_spare;
+    }
+    strmap_free(heap, &numbers);
+}
+
+Totals *totals_new(Heap *heap, const JobConfig *config)
+{
+    Totals *totals = heap_new(heap, Totals, 1);
+    totals->config = config;
+    name_rules(totals, heap, config->rules->program);
+    if (config->wants_status)
+        totals->status = status_new(heap, config->rules->program, NULL);
+    return totals;
+}
+
+static void add_counts(RuleCounts *sum, const RuleCounts *counts)
+{
+    sum->fired += counts->fired;
+    sum->match_seconds += counts->match_seconds;
+    sum->replace_seconds += counts->replace_seconds;
+}
+
+void totals_add(Totals *totals, const JobOutcome *outcome)
+{
+    if (outcome->status != RG_OK)
+        totals->failed++;
+    else if (outcome->is_skipped)
+        totals->skipped++;
+    else
+        totals->written++;
+    vec_each (rule, &totals->rules)
+        rule->latest = (RuleCounts){0};
+    vec_each (use, &outcome->rules) {
+        NamedCounts *rule = &totals->rules.items[totals->name_of_rule[use->rule]];
+        add_counts(&rule->latest, &use->counts);
+        add_counts(&rule->total, &use->counts);
+    }
+    if (outcome->table.length)
+        status_add(totals->status, outcome->table);
+}
