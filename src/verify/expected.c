@@ -194,8 +194,9 @@ static bool pair_agrees(Comparison *comparison, NodeId expected, NodeId actual)
                                           (Vagueness)intmap_get(comparison->vague, expected))))
         return mismatch(comparison, "there is", val_node(expected), val_node(actual));
     if (intmap_get(&comparison->ordered, expected) && !(known & PAIR_TWINS))
-        return differ(comparison, arena_printf(comparison->arena, "a `%s` has another place among the effects",
-                                               op_name(wanted, op).data));
+        return differ(comparison,
+                      arena_printf(comparison->arena, "a `%s` is in a different place in the order of effects",
+                                   op_name(wanted, op).data));
     if (op == OP_OUTPUT)
         push_pair(comparison, graph_producer(wanted, expected), graph_producer(found, actual));
     return op < OP_FIRST || operators_agree(comparison, expected, actual);
@@ -252,7 +253,7 @@ static bool lists_agree(Comparison *comparison, NodeId expected, NodeId actual, 
         return differ(comparison, arena_printf(comparison->arena, "the %s `%s` is missing", what,
                                                glimpse(comparison, wanted, val_node(expected))));
     if (actual)
-        return differ(comparison, arena_printf(comparison->arena, "the %s `%s` is one too many", what,
+        return differ(comparison, arena_printf(comparison->arena, "the %s `%s` is not expected", what,
                                                glimpse(comparison, found, val_node(actual))));
     return true;
 }

@@ -83,7 +83,7 @@ static void note_obstacle(Search *search, TrialEnd end)
     else if (end == TRIAL_TOO_LARGE)
         search->obstacle = "the inputs are too large";
     else
-        search->obstacle = "no inputs were found that fit";
+        search->obstacle = "no valid inputs were found";
 }
 
 /* Finds a rank, sizes and a plain flavour with which both sides can be computed. */

@@ -56,7 +56,7 @@ static const char *flaw_of(const Cutter *cutter, NodeId node)
         return NULL;
     }
     if (!has_meaning)
-        return "has no meaning to compute";
+        return "has no definition to evaluate";
     return graph_is_pure(graph, node) ? NULL : "is impure";
 }
 

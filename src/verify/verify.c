@@ -222,6 +222,6 @@ RunEnd verify_run(Verifier *verifier, const RunRequest *request, Graph *graph, b
         return end;
     diag_error(diags, SPAN_OF_FILE(graph->path), "no rewrite could be verified: for the rule `%s`, %s",
                run.first_excuse.rule, run.first_excuse.reason);
-    diag_help(diags, "`regraft bisect --check COMMAND` takes a check of the whole result");
+    diag_help(diags, "to check the whole result with a command of your own, use `regraft bisect --check COMMAND`");
     return RUN_FAILED;
 }

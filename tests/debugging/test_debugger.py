@@ -129,7 +129,7 @@ def test_a_rule_of_the_whole_graph_is_a_step_only_if_it_acts(debug, tmp_path):
     ("command", "message"),
     [
         ("stpe", "did you mean `step`?"),
-        ("step -1", "a number is needed"),
+        ("step -1", "expected a number"),
         ("goto", "`goto` takes N"),
         ("quit now", "takes no arguments"),
         ("show scald", "did you mean `scaled`?"),

@@ -117,14 +117,14 @@ def test_what_cannot_be_checked_is_counted(verify):
     rules = "op Rand(x) impure = x\nop Same(x) = x\nrule f: F(x) => x\nrule r: Rand(x) => x\nrule s: Same(x) => x"
     assert verify(rules, "F(Rand(F(Same(x))))").splitlines() == [
         "verified 1 of 4 rewrites",
-        "  2 not checked: `F` has no meaning to compute (rule `f`)",
+        "  2 not checked: `F` has no definition to evaluate (rule `f`)",
         "  1 not checked: `Rand` is impure (rule `r`)",
     ]
 
 
 def test_checking_nothing_is_a_failure(verify, tmp_path):
     said = verify("rule f: F(x) => x", "F(x)", "-o", "out.graph", code=1)
-    assert "no rewrite could be verified: for the rule `f`, `F` has no meaning to compute" in said
+    assert "no rewrite could be verified: for the rule `f`, `F` has no definition to evaluate" in said
     assert not (tmp_path / "out.graph").exists()
     assert verify("rule f: F(x) => x", "G(x)") == "verified 0 of 0 rewrites\n"
 

@@ -7,7 +7,7 @@ bool arguments_read_number(Debugger *debugger, Str word, uint64_t *number)
 {
     enum { MAX_DIGITS = 18 };
     if (word.length > MAX_DIGITS || strspn(word.data, "0123456789") != word.length) {
-        diag_error(debugger->diags, (Span){0}, "a number is needed, not `%.*s`", STR_ARG(word));
+        diag_error(debugger->diags, (Span){0}, "expected a number, not `%.*s`", STR_ARG(word));
         return false;
     }
     *number = strtoull(word.data, NULL, 10);
@@ -48,7 +48,7 @@ NodeId arguments_find_node(Debugger *debugger, Str name)
     if (!name.length) {
         if (debugger->next && debugger->next->node)
             return debugger->next->node;
-        diag_error(debugger->diags, (Span){0}, "name a node: no step at one comes next");
+        diag_error(debugger->diags, (Span){0}, "name a node: there is no next step at a node to take it from");
         return NO_NODE;
     }
     Suggestion suggestion = {.wrong = name};

@@ -160,7 +160,7 @@ static bool read_breakpoint(Debugger *debugger, const Str *arguments, Breakpoint
         diag_error(debugger->diags, (Span){0}, "there is no %s `%.*s`", what, STR_ARG(name.wrong));
         diag_suggest(debugger->diags, &name);
     } else {
-        diag_error(debugger->diags, (Span){0}, "`break` takes one name, perhaps after `rule`, `pass` or `node`");
+        diag_error(debugger->diags, (Span){0}, "`break` takes NAME, `rule` NAME, `pass` NAME or `node` NAME");
     }
     return false;
 }

@@ -25,19 +25,19 @@ static const Verb VERBS[] = {
     {"reverse", "", "run back to the last breakpoint, or to the start", travel_reverse, 0, {0}},
     {"break",
      "[WHAT]",
-     "stop at a RULE, a PASS, a NODE or a `conflict`; alone, list these",
+     "stop at a RULE, a PASS, a NODE or a `conflict`; or list breakpoints",
      breakpoints_add,
      0,
      {TAKES_NAME | TAKES_CONFLICT, TAKES_NAME}},
     {"delete", "[N]", "remove breakpoint N, or all", breakpoints_delete, 0, {TAKES_OTHER}},
     {"show", "[NODE]", "a node with its type, inputs and readers", queries_show, 0, {TAKES_NODE}},
-    {"matches", "[NODE]", "every rule that fits it, and which wins", queries_matches, 0, {TAKES_NODE}},
-    {"why", "RULE [NODE]", "why the rule fits it, or does not", queries_why, 1, {TAKES_RULE, TAKES_NODE}},
-    {"origin", "[NODE]", "the rewrites and the input's nodes that it comes from", queries_origin, 0, {TAKES_NODE}},
-    {"apply", "RULE [NODE]", "make this the next step, and take it", edits_apply, 1, {TAKES_RULE, TAKES_NODE}},
-    {"disable", "RULE|PASS", "keep it from firing, from here on", edits_disable, 1, {TAKES_RULE | TAKES_PASS}},
+    {"matches", "[NODE]", "the rules that match the node, and which one wins", queries_matches, 0, {TAKES_NODE}},
+    {"why", "RULE [NODE]", "why the rule matches the node, or does not", queries_why, 1, {TAKES_RULE, TAKES_NODE}},
+    {"origin", "[NODE]", "the rewrites and original nodes that the node comes from", queries_origin, 0, {TAKES_NODE}},
+    {"apply", "RULE [NODE]", "apply the rule to the node as the next step", edits_apply, 1, {TAKES_RULE, TAKES_NODE}},
+    {"disable", "RULE|PASS", "keep it from firing from this step on", edits_disable, 1, {TAKES_RULE | TAKES_PASS}},
     {"enable", "RULE|PASS", "let it fire again", edits_enable, 1, {TAKES_RULE | TAKES_PASS}},
-    {"reload", "", "read the rule files again, and keep the place", travel_reload, 0, {0}},
+    {"reload", "", "read the rule files again, and return to this step", travel_reload, 0, {0}},
     {"status", "", "what each rule has done so far, the changes and the breakpoints", queries_status, 0, {0}},
     {"save", "FILE", "write the graph as it is now", queries_save, 1, {TAKES_OTHER}},
     {"help", "[COMMAND]", "list the commands", help, 0, {TAKES_COMMAND}},
@@ -75,7 +75,7 @@ static void help(Debugger *debugger, const Str *arguments)
                           arena_printf(&debugger->scratch, "%s %s", verb->name, verb->usage), verb->help);
     if (!only)
         writer_text(debugger->out, "\nA NODE is a value's name, a node's, or a label such as %12; by default, that of "
-                                   "the next step.\nCommands may be cut short. Tab completes, and Ctrl-C stops a "
+                                   "the next step.\nCommands may be abbreviated. Tab completes, and Ctrl-C stops a "
                                    "command.\n");
 }
 

@@ -74,7 +74,7 @@ void edits_write(const Debugger *debugger)
 
 static bool cannot_apply_here(Debugger *debugger, const char *why, const char *command)
 {
-    diag_error(debugger->diags, (Span){0}, "`apply` takes the place of a step at a node, and %s", why);
+    diag_error(debugger->diags, (Span){0}, "`apply` replaces the next step at a node, but %s", why);
     diag_help(debugger->diags, "move there with `%s`", command);
     return false;
 }
@@ -94,7 +94,7 @@ static bool can_apply(Debugger *debugger, const Rule *rule, NodeId value)
         finding.reason = str_of("its result is an error");
     diag_error(debugger->diags, (Span){0}, "`%s` cannot be applied there: %.*s", rule->def.name.data,
                STR_ARG(finding.reason));
-    diag_help(debugger->diags, "`why` tells more, and `matches` lists the rules that can");
+    diag_help(debugger->diags, "`why` gives the details, and `matches` lists the rules that apply");
     return false;
 }
 

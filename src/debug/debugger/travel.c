@@ -38,7 +38,7 @@ static bool read_count(Debugger *debugger, Str word, uint64_t *count)
 {
     *count = 1;
     if (word.length && arguments_read_number(debugger, word, count) && !*count)
-        diag_error(debugger->diags, (Span){0}, "the number of steps is at least 1");
+        diag_error(debugger->diags, (Span){0}, "the number of steps must be at least 1");
     return !debugger->diags->errors;
 }
 
@@ -105,7 +105,7 @@ void travel_reverse(Debugger *debugger, const Str *arguments)
         debug_run_close(&scout);
     }
     if (!last.hit)
-        writer_text(debugger->out, "no breakpoint lies behind, so this is the start of the run\n");
+        writer_text(debugger->out, "no earlier step hits a breakpoint, so this is the start of the run\n");
     go_back(debugger, last.target);
     debugger->goal.hit = last.hit;
 }
@@ -127,7 +127,7 @@ void travel_reload(Debugger *debugger, const Str *arguments)
     (void)arguments;
     Replay replay;
     if (!debugger->console->reload(debugger->console->context, &replay) || !can_read_input(debugger, replay)) {
-        diag_error(debugger->diags, (Span){0}, "the rules were not reloaded; the old ones go on");
+        diag_error(debugger->diags, (Span){0}, "the rules were not reloaded; the old ones stay in use");
         return;
     }
     debugger->replay = replay;

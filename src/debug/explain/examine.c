@@ -148,7 +148,7 @@ static Bar find_bar(Examiner *examiner, const Rule *rule, NodeId value, bool is_
     if (graph_op(graph, node) == OP_INPUT)
         return (Bar){.reason = "an input is not rewritten"};
     if (graph_region(graph, graph_outermost(graph, graph->infos[node].region))->foreign)
-        return (Bar){.reason = "it lies in a local function with other versions of the operators"};
+        return (Bar){.reason = "it is in a local function that uses other operator versions"};
     if (is_dead(graph, value))
         return (Bar){.reason = "nothing reads the value"};
     return find_where(examiner, rule, value, is_running);
@@ -204,11 +204,11 @@ static Str take_text(Examiner *examiner)
 static const char *native_reason(const Finding *finding)
 {
     if (rule_has(finding->rule, NATIVE_MERGES))
-        return "it finds no equal node, or the node is impure";
+        return "there is no equal node to merge it with, or the node is impure";
     if (!rule_has(finding->rule, NATIVE_EVALUATES))
-        return "the node is no call of a local function";
+        return "the node does not call a local function";
     if (finding->kind == FINDING_FAR)
-        return "it is no operator whose inputs are all constants";
+        return "the node is not an operator whose inputs are all constants";
     return "its inputs are constants, but it is impure or `nofold`, cannot be "
            "evaluated, or has a result that would bloat the file";
 }
@@ -245,7 +245,7 @@ static void word_match(Examiner *examiner, const Scribe *scribe, const Trial *tr
 
 static void word_bar(Examiner *examiner, Bar bar, Finding *finding)
 {
-    writer_printf(&examiner->text, "the pattern and the conditions fit, but %s", bar.reason);
+    writer_printf(&examiner->text, "the pattern matches and the conditions hold, but %s", bar.reason);
     if (bar.pass)
         printable_printf(&examiner->text, "the pass `%s`", bar.pass->def.name.data);
     finding->reason = take_text(examiner);

@@ -92,8 +92,8 @@ static const char *complaint(const Miss *miss)
     bool is_list = miss->note->ir->kind == PATTERN_LIST;
     switch (miss->kind) {
     case MISS_VARIABLE: return " finds no constant";
-    case MISS_UNEQUAL: return " must equal what it stood for before";
-    case MISS_INPUTS: return is_list ? " finds another number of items" : " finds too few or too many inputs";
+    case MISS_UNEQUAL: return " is already bound to a different value";
+    case MISS_INPUTS: return is_list ? " finds too few or too many items" : " finds too few or too many inputs";
     case MISS_KEY: return " finds no such attribute, or its value is unknown";
     case MISS_EXTRA: return " finds an input or an attribute that it does not mention";
     case MISS_CHAIN: return " finds a node that is not the top of a chain";

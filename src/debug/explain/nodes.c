@@ -108,7 +108,7 @@ void nodes_report_unknown(const Suggestion *suggestion, const char *when, Diags 
 {
     diag_error(diags, (Span){0}, "there is no node `%.*s`%s", STR_ARG(suggestion->wrong), when);
     if (!diag_suggest(diags, suggestion))
-        diag_help(diags, "a node goes by its value's name, by its own, or by a label such as `%%12`");
+        diag_help(diags, "give the name of a value or of a node, or a label such as `%%12`");
 }
 
 static void exclude_leaves(Graph *graph, IntMap *is_matched, Val value)

@@ -101,9 +101,9 @@ static void write_why_not_run(const Survey *survey, const Rule *rule, Writer *ou
     else if (survey->settings->has_chosen)
         writer_text(out, "never ran: --only leaves it out");
     else if (home)
-        printable_printf(out, "never ran: the run did not come to its pass `%s`", home->def.name.data);
+        printable_printf(out, "never ran: the run did not reach its pass `%s`", home->def.name.data);
     else
-        writer_text(out, "never ran: no pass has it");
+        writer_text(out, "never ran: it is in no pass");
 }
 
 static void write_headline(const Survey *survey, const Inquiry *inquiry, Writer *out)
@@ -130,7 +130,7 @@ static void write_rule(Survey *survey, const Inquiry *inquiry, Writer *out)
     if (rule_is_whole(inquiry->rule))
         writer_text(out, "it works on the graph as a whole, so it has no near misses\n");
     else if (!groups.count && !survey->provenance)
-        writer_printf(out, "no %snode fits even the root of its pattern\n", inquiry->fired ? "other " : "");
+        writer_printf(out, "no %snode matches the root of its pattern\n", inquiry->fired ? "other " : "");
     size_t shown = shown_of(survey, groups.count, MAX_GROUPS);
     bool is_cut = shown < groups.count;
     for (size_t i = 0; i < shown; i++) {
@@ -140,7 +140,7 @@ static void write_rule(Survey *survey, const Inquiry *inquiry, Writer *out)
     if (shown < groups.count)
         writer_printf(out, "\nand %zu more reason%s\n", groups.count - shown, plural_s(groups.count - shown));
     if (is_cut)
-        writer_text(out, "\n--all shows every node, and --node NAME one\n");
+        writer_text(out, "\nuse --all to see every node, or --node NAME to see one\n");
 }
 
 static void write_rules_near(Survey *survey, Writer *out)
@@ -161,7 +161,7 @@ static void write_rules_near(Survey *survey, Writer *out)
         finding_write_instance(out, finding);
     }
     if (shown < groups.count)
-        writer_printf(out, "\nand %zu more: --all shows them, and --rule NAME one\n", groups.count - shown);
+        writer_printf(out, "\nand %zu more: use --all to see them, or --rule NAME to see one\n", groups.count - shown);
 }
 
 void survey_write(Survey *survey, Graph *graph, Writer *out)

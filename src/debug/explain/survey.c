@@ -212,7 +212,7 @@ static void watch_pass(void *context, Graph *graph, const Event *event)
     Examiner *examiner = open_examiner(survey, graph, event);
     settle_threats(survey, graph, event->step);
     const char *excuse = event->end == PASS_RAN_ONCE ? "it matches, but its pass makes only one sweep"
-                                                     : "it matches, but the run ended before it came to that";
+                                                     : "it matches, but the run ended before the rule was tried there";
     vec_each (inquiry, &survey->inquiries) {
         if (!examiner_is_running(examiner, inquiry->rule))
             continue;
@@ -263,7 +263,7 @@ Survey *survey_new(Heap *heap, const Compiled *compiled, const Settings *setting
 static const char *why_left_at_end(const Inquiry *inquiry, bool is_done)
 {
     if (!is_done)
-        return "it matches, but the run ended before it came to that";
+        return "it matches, but the run ended before the rule was tried there";
     if (inquiry->last_pass)
         return "it matches at the end, but no pass runs it that late";
     return "it matches, but no pass has run it";
