@@ -129,7 +129,9 @@ static void align_column(Aligner *aligner, Piece *first, const Piece *end, Colum
 {
     bool is_wanted = column == COLUMN_BODY && (first->kind == TK_RULE || first->kind == TK_TEST);
     for (Piece *line = first; line < end; line = next_line(line)) {
-        Piece *piece = line->kind == first->kind && line->spaces == first->spaces ? find_column(line, column) : NULL;
+        Piece *piece = NULL;
+        if (line->kind == first->kind && line->spaces == first->spaces)
+            piece = find_column(line, column);
         if (!piece && column == COLUMN_ARROW && line->joint == JOINT_ITEM) {
             align_if(aligner, is_wanted); /* arrows line up only among neighbours */
             is_wanted = false;
@@ -147,10 +149,12 @@ static void align_column(Aligner *aligner, Piece *first, const Piece *end, Colum
 static Piece *end_of_family(Piece *first)
 {
     Piece *line = next_line(first);
-    while (!follows_blank(line) &&
-           (line->joint == JOINT_ITEM ? line->kind == first->kind && line->spaces == first->spaces
-                                      : line->spaces > first->spaces))
-        line = next_line(line);
+    for (; !follows_blank(line); line = next_line(line)) {
+        if (line->joint == JOINT_ITEM && (line->kind != first->kind || line->spaces != first->spaces))
+            break;
+        if (line->joint != JOINT_ITEM && line->spaces <= first->spaces)
+            break;
+    }
     return line;
 }
 

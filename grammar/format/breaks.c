@@ -108,7 +108,7 @@ static size_t indent_at(const Layout *layout, Run run, Joint joint)
         return run.indent;
     const Piece *piece = &layout->pieces[run.first];
     while (piece->joint != JOINT_ELSE && !(piece->kind == TK_IF && piece->partner))
-        piece += piece_opens(piece) ? piece->partner - (size_t)(piece - layout->pieces) : 1;
+        piece = piece_opens(piece) ? &layout->pieces[piece->partner] : piece + 1;
     return piece->column <= FAR_RIGHT ? piece->column : run.indent;
 }
 

@@ -30,7 +30,8 @@ static void compute(Refiner *refiner, NodeId node, NodeId twin)
     for (uint32_t i = 0; i < count; i++) {
         NodeId value = graph_output(graph, node, i);
         Tensor *tensor = is_constant ? outputs[i] : type_contents_tensor(graph->heap, graph_type(graph, value));
-        refiner->constants[value] = tensor ? graph_draft_constant(graph, tensor) : NO_NODE;
+        if (tensor)
+            refiner->constants[value] = graph_draft_constant(graph, tensor);
     }
 }
 

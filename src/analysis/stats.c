@@ -104,22 +104,27 @@ const char *stats_gap_text(Gap gap)
     return TEXTS[gap];
 }
 
+typedef struct Unit {
+    double factor;
+    const char *suffixes[7];
+} Unit;
+
+static const Unit COUNTS = {1000, {"", " k", " M", " G", " T", " P", " E"}};
+static const Unit BYTES = {1024, {" B", " KiB", " MiB", " GiB", " TiB", " PiB", " EiB"}};
+
 /* Three digits and a prefix. An amount that leaves something out has a `+`, or is `?` if it leaves out everything. */
-static void add_amount(TextTable *text_table, double amount, bool is_bytes, bool is_partial)
+static void add_amount(TextTable *text_table, double amount, const Unit *unit, bool is_partial)
 {
-    static const char *const DECIMAL[] = {"", " k", " M", " G", " T", " P", " E"};
-    static const char *const BINARY[] = {" B", " KiB", " MiB", " GiB", " TiB", " PiB", " EiB"};
     size_t power = 0;
-    for (; amount >= 999.5 && power + 1 < COUNT_OF(DECIMAL); power++)
-        amount /= is_bytes ? 1024 : 1000;
+    for (; amount >= 999.5 && power + 1 < COUNT_OF(unit->suffixes); power++)
+        amount /= unit->factor;
     int decimals = 0;
     if (power > 0 && amount < 99.95)
         decimals = amount < 9.995 ? 2 : 1;
     if (amount == 0)
         table_cell(text_table, is_partial ? "?" : "-");
     else
-        table_cell(text_table, "%.*f%s%s", decimals, amount, (is_bytes ? BINARY : DECIMAL)[power],
-                   is_partial ? "+" : "");
+        table_cell(text_table, "%.*f%s%s", decimals, amount, unit->suffixes[power], is_partial ? "+" : "");
 }
 
 static void add_row(TextTable *text_table, const StatsRow *row, const Stats *stats)
@@ -128,11 +133,11 @@ static void add_row(TextTable *text_table, const StatsRow *row, const Stats *sta
     bool lacks_work = costs->gaps[GAP_OPERATOR] || costs->gaps[GAP_WORK] || costs->gaps[GAP_ROUNDS];
     table_row(text_table, "%s", row->name);
     table_cell(text_table, "%zu", row->nodes);
-    add_amount(text_table, costs->flops, false, lacks_work);
-    add_amount(text_table, costs->multiply_adds, false, lacks_work);
-    add_amount(text_table, costs->parameters, false, false);
-    add_amount(text_table, costs->parameter_bytes, true, false);
-    add_amount(text_table, costs->peak, true, row->nodes && stats->total.costs.gaps[GAP_BYTES]);
+    add_amount(text_table, costs->flops, &COUNTS, lacks_work);
+    add_amount(text_table, costs->multiply_adds, &COUNTS, lacks_work);
+    add_amount(text_table, costs->parameters, &COUNTS, false);
+    add_amount(text_table, costs->parameter_bytes, &BYTES, false);
+    add_amount(text_table, costs->peak, &BYTES, row->nodes && stats->total.costs.gaps[GAP_BYTES]);
 }
 
 static void write_gap(const Stats *stats, Gap gap, Writer *out)

@@ -27,23 +27,31 @@ static uint64_t hash_head(const Graph *graph, NodeId value)
     return hash_mix(op, 0);
 }
 
+/* Pushes the value if it has no digest yet, and then gives 0. */
+static uint32_t request_digest(Graph *graph, NodeId value)
+{
+    if (value == NO_NODE)
+        return 1;
+    uint32_t digest = known_digest(graph, value);
+    if (!digest)
+        vec_push(graph->heap, &graph->walk, value);
+    return digest;
+}
+
 /* If some operands have none yet, it pushes those and gives 0. */
 static uint32_t digest_from_operands(Graph *graph, NodeId value)
 {
+    if (graph_op(graph, value) == OP_CAPTURE)
+        return request_digest(graph, graph_operand(graph, value, 0));
     size_t waiting = graph->walk.count;
     uint64_t hash = hash_head(graph, value);
-    bool is_part = graph_op(graph, value) == OP_OUTPUT, is_capture = graph_op(graph, value) == OP_CAPTURE;
-    uint32_t digest = 0;
-    for (uint32_t i = 0; i < equal_arity(graph, value) + is_part; i++) {
-        NodeId operand = is_part ? graph_producer(graph, value) : graph_operand(graph, value, i);
-        digest = operand ? known_digest(graph, operand) : 1;
-        if (!digest)
-            vec_push(graph->heap, &graph->walk, operand);
-        hash = hash_mix(hash, digest);
-    }
+    if (graph_op(graph, value) == OP_OUTPUT)
+        hash = hash_mix(hash, request_digest(graph, graph_producer(graph, value)));
+    for (uint32_t i = 0; i < equal_arity(graph, value); i++)
+        hash = hash_mix(hash, request_digest(graph, graph_operand(graph, value, i)));
     if (graph->walk.count > waiting)
         return 0;
-    return is_capture ? digest : (uint32_t)(hash >> 32) | 1;
+    return (uint32_t)(hash >> 32) | 1;
 }
 
 uint32_t digest_of(Graph *graph, NodeId value)

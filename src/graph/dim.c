@@ -96,12 +96,16 @@ static Dim multiply(DimTable *table, Dim a, Dim b)
     return dim_intern(table, &product);
 }
 
-/* One of the two is not a number. */
+/* a + scale * b, or a * b for a scale of 0. One of the two is not a number. */
 static Dim combine(DimTable *table, Dim a, Dim b, int64_t scale)
 {
     DimMemo *memo = &table->memos[hash_mix(hash_mix((uint64_t)scale, (uint64_t)a), (uint64_t)b) % DIM_MEMOS];
-    if (memo->a != a || memo->b != b || memo->scale != scale)
-        *memo = (DimMemo){a, b, scale ? add_scaled(table, a, b, scale) : multiply(table, a, b), scale};
+    if (memo->a == a && memo->b == b && memo->scale == scale)
+        return memo->result;
+    if (scale == 0)
+        *memo = (DimMemo){a, b, multiply(table, a, b), scale};
+    else
+        *memo = (DimMemo){a, b, add_scaled(table, a, b, scale), scale};
     return memo->result;
 }
 
@@ -158,7 +162,8 @@ Dim dim_exact_div(DimTable *table, Dim a, Dim b)
         term.coefficient = -term.coefficient;
         add_multiple(&rest, &divisor, term);
     }
-    return rest.failed ? DIM_UNKNOWN : dim_intern(table, &quotient);
+    quotient.failed |= rest.failed;
+    return dim_intern(table, &quotient);
 }
 
 static int64_t floor_of(int64_t number, int64_t divisor)

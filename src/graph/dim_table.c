@@ -1,6 +1,8 @@
 /* Interning dimensions, their bounds, and their spelling. */
 #include "graph/dim_table.h"
 
+#include <assert.h>
+
 enum { MAX_WEIGHT = 200 };
 
 /* Beyond this, a formula would overflow at run time for ordinary sizes, and so not be a polynomial. */
@@ -108,7 +110,10 @@ static Interval interval_product(Interval a, Interval b)
 
 static int64_t bound_floor(int64_t bound, int64_t divisor)
 {
-    return is_infinite(bound) ? bound : bound / divisor - (bound % divisor < 0);
+    assert(divisor > 0);
+    if (is_infinite(bound))
+        return bound;
+    return bound / divisor - (bound % divisor < 0);
 }
 
 static Interval atom_interval(DimKind kind, Interval a, Interval b)
@@ -181,7 +186,9 @@ Dim dim_intern(DimTable *table, const Poly *poly)
         return dim_at(first->factors[0]);
     Str key = {(const char *)first, poly->count * sizeof(Term)};
     uint32_t index = strmap_get(&table->formulas, key);
-    return index ? dim_at(index) : add_sum(table, poly, key);
+    if (index)
+        return dim_at(index);
+    return add_sum(table, poly, key);
 }
 
 Dim dim_atom(DimTable *table, DimKind kind, Dim a, Dim b)

@@ -33,8 +33,9 @@ Dim dim_value(DimTable *table, Dim dim, SymbolSize *size_of, void *context)
     case KIND_MAX: return dim_max(table, a, b);
     default: break;
     }
-    bool clash = dim_is_number(a) && dim_is_number(b) && a != b && a != 1 && b != 1;
-    return clash ? DIM_UNKNOWN : dim_broadcast(table, a, b);
+    if (dim_is_number(a) && dim_is_number(b) && a != b && a != 1 && b != 1)
+        return DIM_UNKNOWN;
+    return dim_broadcast(table, a, b);
 }
 
 Dim dim_namesake(DimTable *table, Dim symbol, uint32_t number)

@@ -41,7 +41,10 @@ static uint64_t hash_tensor(Hasher *hasher, Tensor *tensor)
         Val element = val_of_element(tensor, i);
         if (!val_is_number(element))
             return tensor_hash(tensor);
-        hash = hash_mix(hash, element.kind == VAL_FLOAT ? hash_roughly(element.real) : hash_real(val_real(element)));
+        if (element.kind == VAL_FLOAT)
+            hash = hash_mix(hash, hash_roughly(element.real));
+        else
+            hash = hash_mix(hash, hash_real(val_real(element)));
     }
     return hash;
 }

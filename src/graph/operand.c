@@ -19,7 +19,9 @@ Operand operand_get_plain(Graph *graph, Arena *scratch, NodeId node, const char 
 {
     (void)scratch;
     const Attr *attr = graph_attr(graph, node, key);
-    return (Operand){attr ? attr->value : declared_default(graph_op_of(graph, node), key), .attr = attr};
+    if (attr)
+        return (Operand){attr->value, .attr = attr};
+    return (Operand){.value = declared_default(graph_op_of(graph, node), key)};
 }
 
 bool operand_at_default_plain(Graph *graph, Arena *scratch, NodeId node, const Attr *attr)
@@ -134,8 +136,11 @@ NodeId operand_build(Graph *graph, Arena *scratch, const NodeSpec *spec, const c
 {
     const Dialect *dialect = graph->dialect;
     bool by_dialect = dialect && !(graph->ops.ops.items[spec->op].flags & OP_DECLARED);
-    NodeId draft =
-        by_dialect ? dialect->build(graph, scratch, spec, why) : operand_build_plain(graph, scratch, spec, why);
+    NodeId draft;
+    if (by_dialect)
+        draft = dialect->build(graph, scratch, spec, why);
+    else
+        draft = operand_build_plain(graph, scratch, spec, why);
     if (!draft)
         return NO_NODE;
     clone_nested(graph, draft);

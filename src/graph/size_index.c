@@ -177,9 +177,12 @@ static bool is_source(const Graph *graph, SizeSource source, NodeId value, Sizes
     Sizes sizes = sizes_of(graph, value);
     if (source == SIZES_AS_SHAPE && sizes.count != wanted.count)
         return false;
-    for (uint32_t i = 0; i < wanted.count; i++)
-        if (!has_size(source == SIZES_AS_SHAPE ? (Sizes){&sizes.items[i], 1} : sizes, wanted.items[i]))
+    for (uint32_t i = 0; i < wanted.count; i++) {
+        if (source == SIZES_AS_SHAPE && !dim_same(sizes.items[i], wanted.items[i]))
             return false;
+        if (source != SIZES_AS_SHAPE && !has_size(sizes, wanted.items[i]))
+            return false;
+    }
     return source == SIZES_IN_ELEMENTS || !ports_is_thawed(graph, value);
 }
 

@@ -51,7 +51,9 @@ static const Type *confirmed_part(Graph *graph, const Type *declared, const Type
             dims[i] = DIM_UNKNOWN;
     part.dims = dims;
     part.element = confirmed_part(graph, declared->element, inferred->element);
-    return type_equal(&part, declared) ? declared : arena_copy(&graph->arena, &part, 1, sizeof part);
+    if (type_equal(&part, declared))
+        return declared;
+    return arena_copy(&graph->arena, &part, 1, sizeof part);
 }
 
 /* A number or a name of the inputs. Other tools would take a formula for a name. */
@@ -71,8 +73,10 @@ static const Type *corrected(Graph *graph, const Type *declared, const Type *inf
     bool same_rank = type_rank(declared) == inferred->rank;
     Dim *dims = arena_new(&graph->arena, Dim, (size_t)MAX(inferred->rank, 0));
     for (int32_t i = 0; i < inferred->rank; i++) {
-        bool holds = same_rank && !stale_dim(graph->dims, declared->dims[i], inferred->dims[i]);
-        dims[i] = holds ? declared->dims[i] : plain_dim(graph->dims, inferred->dims[i]);
+        if (same_rank && !stale_dim(graph->dims, declared->dims[i], inferred->dims[i]))
+            dims[i] = declared->dims[i];
+        else
+            dims[i] = plain_dim(graph->dims, inferred->dims[i]);
     }
     Type type = {inferred->kind, inferred->dtype, inferred->rank, dims,
                  .element = corrected(graph, declared ? declared->element : NULL, inferred->element)};

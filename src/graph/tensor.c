@@ -34,7 +34,10 @@ static Block *new_block(Heap *heap, DType dtype, uint32_t rank, const int64_t *d
     size_t count, size;
     if (!tensor_measure(dtype, rank, dims, &count, &size))
         heap_exhausted(heap);
-    Block *block = heap_alloc(heap, 1, sizeof(Block) + rank * sizeof(int64_t) + (with_elements ? size : 0));
+    size_t block_size = sizeof(Block) + rank * sizeof(int64_t);
+    if (with_elements)
+        block_size += size;
+    Block *block = heap_alloc(heap, 1, block_size);
     for (uint32_t i = 0; i < rank; i++)
         block->dims[i] = dims[i];
     block->tensor = (Tensor){dtype, rank, block->dims, count, size, block->dims + rank, .refs = 1};
@@ -104,8 +107,10 @@ double tensor_float(const Tensor *tensor, size_t index)
 
 void tensor_set_int(Tensor *tensor, size_t index, int64_t number)
 {
+    if (tensor->dtype == DTYPE_BOOL)
+        number = number != 0;
     switch (dtype_bits(tensor->dtype)) {
-    case 8: STORE(uint8_t, tensor->dtype == DTYPE_BOOL ? number != 0 : number); break;
+    case 8: STORE(uint8_t, number); break;
     case 16: STORE(uint16_t, number); break;
     case 32: STORE(uint32_t, number); break;
     default: STORE(int64_t, number); break;

@@ -55,8 +55,10 @@ static TypeKind container_kind(const Expr *expr)
                                         [TYPE_MAP] = "map",
                                         [TYPE_SPARSE] = "sparse",
                                         [TYPE_OPAQUE] = "opaque"};
+    static const uint32_t arities[] = {
+        [TYPE_SEQUENCE] = 1, [TYPE_OPTIONAL] = 1, [TYPE_MAP] = 2, [TYPE_SPARSE] = 1, [TYPE_OPAQUE] = 0};
     for (TypeKind kind = TYPE_SEQUENCE; kind <= TYPE_OPAQUE && expr->kind == EXPR_CALL; kind++)
-        if (str_is(expr->name, names[kind]) && expr->count == (kind == TYPE_MAP ? 2U : kind != TYPE_OPAQUE))
+        if (str_is(expr->name, names[kind]) && expr->count == arities[kind])
             return kind;
     return TYPE_TENSOR;
 }
@@ -151,8 +153,9 @@ static Val compute(Evaluator *evaluator, const Expr *expr)
     case EXPR_CALL: return call_builtin(evaluator, expr);
     case EXPR_LIST: return evaluate_children(evaluator, expr);
     case EXPR_IF:
-        return evaluate(evaluator,
-                        expr_child(expr, is_true(call_truth(call, evaluate(evaluator, expr->first))) ? 1 : 2));
+        if (is_true(call_truth(call, evaluate(evaluator, expr->first))))
+            return evaluate(evaluator, expr_child(expr, 1));
+        return evaluate(evaluator, expr_child(expr, 2));
     case EXPR_AND:
     case EXPR_OR: return compute_logic(evaluator, expr);
     case EXPR_NEGATE:

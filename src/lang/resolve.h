@@ -7,6 +7,12 @@
 /* Of a pass or a pipeline. */
 enum { STATE_NEW, STATE_OPEN, STATE_RESOLVED };
 
+/* Where one item may stand for a list of it: the first item. */
+static inline const Expr *resolve_first_item(const Expr *list)
+{
+    return list->kind == EXPR_LIST ? list->first : list;
+}
+
 /* Numbers every operator in the module's rules, and checks it against its declaration or the dialect. */
 void resolve_operators(Program *program, Module *module, Diags *diags);
 /* Enters the module's rules, passes, pipelines, functions and options under their names. */

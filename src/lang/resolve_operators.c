@@ -66,17 +66,20 @@ static Op read_signature(const Resolver *resolver, const Decl *decl)
     Vec(Attr) defaults = {0};
     expr_each (parameter, decl->parameters) {
         bool wrapped = parameter->kind == EXPR_OPTIONAL || parameter->kind == EXPR_RUN;
+        const Expr *name = wrapped ? parameter->first : parameter;
         if (parameter->kind == EXPR_KEY) {
             Attr attr = {arena_str(&program->arena, parameter->name).data, NONE, NULL};
             constant_value(&(ConstantContext){&program->arena, resolver->diags, .ops = &program->ops}, parameter->first,
                            &attr.value);
             vec_push(program->heap, &defaults, attr);
-        } else if ((wrapped ? parameter->first : parameter)->kind != EXPR_NAME || op.max_inputs == ANY_COUNT) {
+        } else if (name->kind != EXPR_NAME || op.max_inputs == ANY_COUNT) {
             diag_error(resolver->diags, parameter->span, "this cannot be a parameter of an operator");
             diag_help(resolver->diags,
                       "write inputs as `a`, `b?` and, last, `rest...`, and attributes as `key=default`");
+        } else if (parameter->kind == EXPR_RUN) {
+            op.max_inputs = ANY_COUNT;
         } else {
-            op.max_inputs = parameter->kind == EXPR_RUN ? ANY_COUNT : op.max_inputs + 1;
+            op.max_inputs++;
             if (!wrapped)
                 op.min_inputs = op.max_inputs;
         }

@@ -19,7 +19,9 @@ static bool read_choice(Resolver *resolver, const Expr *setting, const char *fir
 
 static double read_tolerance(Resolver *resolver, const Expr *setting)
 {
-    Val value = setting->first->kind == EXPR_LITERAL ? setting->first->value : NONE;
+    Val value = NONE;
+    if (setting->first->kind == EXPR_LITERAL)
+        value = setting->first->value;
     if (value.kind == VAL_BOOL)
         return value.integer ? INFINITY : 0;
     if (val_is_number(value) && val_real(value) >= 0)
@@ -70,7 +72,7 @@ static void add_required(Resolver *resolver, Pass *pass, const Pass *required)
 
 static void read_required(Resolver *resolver, Pass *pass, const Expr *list)
 {
-    expr_each (item, list->kind == EXPR_LIST ? list->first : list) {
+    expr_each (item, resolve_first_item(list)) {
         bool is_name = item->kind == EXPR_NAME || item->kind == EXPR_OPERATOR;
         const Def *def = is_name ? resolver_find(resolver, NAMES_STEP, item->name, item->span) : NULL;
         if (def && def->kind != DECL_PIPELINE) {
@@ -136,8 +138,11 @@ void resolve_pass(Resolver *resolver, Pass *pass)
     expr_each (setting, pass->def.decl->parameters)
         read_setting(resolver, pass, setting);
     expr_each (decl, pass->def.decl->body) {
-        const Def *def = decl->kind == DECL_RULE ? resolver->program->defs.items[decl->def]
-                                                 : resolver_find(resolver, NAMES_RULE, decl->name, decl->span);
+        const Def *def;
+        if (decl->kind == DECL_RULE)
+            def = resolver->program->defs.items[decl->def];
+        else
+            def = resolver_find(resolver, NAMES_RULE, decl->name, decl->span);
         if (def && def->kind == DECL_RULE) {
             add_member(resolver, pass, (const Rule *)def, NULL);
         } else if (def && def->kind == DECL_PASS) {

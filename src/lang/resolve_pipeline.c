@@ -13,7 +13,9 @@ static void add_step_setting(Resolver *resolver, Step *step, StepSetting setting
 static const Def *find_target(const Resolver *resolver, const Def *callee, Namespace space, Str name)
 {
     const Def *def = callee->module ? program_lookup(resolver->program, callee->module, space, name) : NULL;
-    return def ? def : program_lookup(resolver->program, resolver->module, space, name);
+    if (def)
+        return def;
+    return program_lookup(resolver->program, resolver->module, space, name);
 }
 
 static void report_step_setting(Resolver *resolver, const Def *callee, const Expr *key)
@@ -78,7 +80,9 @@ static Step *resolve_reference(Resolver *resolver, const Decl *decl)
     if (!def)
         return NULL;
     Reach *reach = resolver_reach(vec_last(&resolver->open));
-    uint32_t steps = reach->steps + (def->kind == DECL_PIPELINE ? MAX(resolver_reach(def)->steps, 1) : 1);
+    uint32_t steps = reach->steps + 1;
+    if (def->kind == DECL_PIPELINE)
+        steps = MAX(steps, reach->steps + resolver_reach(def)->steps);
     if (steps > MAX_STEPS) {
         diag_error(resolver->diags, decl->span, "with this, the pipeline has more than %d steps", MAX_STEPS);
         return NULL;

@@ -79,10 +79,12 @@ static Step *own_passes(Resolver *resolver, const Pass *loose)
 {
     Step *first = NULL, **end = &first;
     expr_each (decl, resolver->module->decls) {
-        bool starts_loose = loose && decl == loose->members.items[0].rule->def.decl;
-        if (decl->kind != DECL_PASS && !starts_loose)
+        if (loose && decl == loose->members.items[0].rule->def.decl)
+            *end = program_step(resolver->program, &loose->def);
+        else if (decl->kind == DECL_PASS)
+            *end = program_step(resolver->program, resolver->program->defs.items[decl->def]);
+        else
             continue;
-        *end = program_step(resolver->program, starts_loose ? &loose->def : resolver->program->defs.items[decl->def]);
         end = &(*end)->next;
     }
     return first;

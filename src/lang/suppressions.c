@@ -32,7 +32,7 @@ static void resolve_suppression(Program *program, const Module *module, const De
     if (strspn(decl->name.data, " \t") == decl->name.length)
         diag_error(diags, decl->span, "the reason is empty: say why these rules may compete");
     const Rule *first = find_rule(program, module, decl->left, diags);
-    expr_each (other, others->kind == EXPR_LIST ? others->first : others) {
+    expr_each (other, resolve_first_item(others)) {
         const Rule *second = expr_is_name(other, "_") ? NULL : find_rule(program, module, other, diags);
         if (first && first == second)
             diag_error(diags, other->span, "a rule does not compete with itself");

@@ -91,7 +91,10 @@ static void draw_edge(Drawing *drawing, NodeId value, uint32_t reader, int64_t o
         writer_printf(drawing->line.out, " .%u", graph_output_index(graph, value));
     if (graph_op(graph, node) >= OP_FIRST && graph_type(graph, value))
         writer_char(drawing->line.out, ' ');
-    add_type(drawing, graph_op(graph, node) >= OP_FIRST ? graph_type(graph, value) : NULL);
+    if (graph_op(graph, node) >= OP_FIRST)
+        add_type(drawing, graph_type(graph, value));
+    else
+        end_line(drawing);
     if (operand >= 0)
         writer_printf(drawing->out, "\", headlabel=\"%u", (uint32_t)operand);
     writer_text(drawing->out, "\"]\n");

@@ -39,7 +39,9 @@ static void borrow_type(Reader *reader, NodeId input)
     Graph *graph = reader->graph, *like = reader->side.like;
     size_t index = graph_region(graph, MAIN_REGION)->inputs.count - 1;
     const IdVec *lenders = &graph_region(like, MAIN_REGION)->inputs;
-    const Type *type = index < lenders->count ? graph_extra(like, lenders->items[index])->declared : NULL;
+    if (index >= lenders->count)
+        return;
+    const Type *type = graph_extra(like, lenders->items[index])->declared;
     graph_edit_extra(graph, input)->declared = type;
     graph_set_type(graph, input, type);
 }
@@ -80,7 +82,9 @@ static bool read_parameter_default(Reader *reader, const Expr *key, Attr *parame
 
 static bool read_inputs(Reader *reader, const Expr *list)
 {
-    Attr *parameters = reader->scope == &reader->function ? arena_new(&reader->graph->arena, Attr, list->count) : NULL;
+    Attr *parameters = NULL;
+    if (reader->scope == &reader->function)
+        parameters = arena_new(&reader->graph->arena, Attr, list->count);
     expr_each (item, list->first) {
         if (item->kind == EXPR_KEY && !read_parameter_default(reader, item, parameters))
             return false;

@@ -6,9 +6,16 @@
 
 enum { MAX_OUTPUTS = 1 << 20, MAX_UNWRITTEN_VALUES = 1 << 21 };
 
+/* They end with NULL. */
+static const Dialect *const *known_dialects(const Program *program)
+{
+    static const Dialect *const none[] = {NULL};
+    return program && program->dialects ? program->dialects : none;
+}
+
 static const Dialect *dialect_named(const Program *program, Str name)
 {
-    for (const Dialect *const *dialect = program ? program->dialects : NULL; dialect && *dialect; dialect++)
+    for (const Dialect *const *dialect = known_dialects(program); *dialect; dialect++)
         if (str_is(name, (*dialect)->name))
             return *dialect;
     return NULL;
@@ -17,7 +24,7 @@ static const Dialect *dialect_named(const Program *program, Str name)
 static bool unknown_dialect(Reader *reader, const Decl *use)
 {
     Suggestion suggestion = {.wrong = use->name};
-    for (const Dialect *const *known = reader->program ? reader->program->dialects : NULL; known && *known; known++)
+    for (const Dialect *const *known = known_dialects(reader->program); *known; known++)
         suggestion_offer(&suggestion, str_of((*known)->name));
     diag_error(reader->diags, use->span, "there is no dialect `%s`", use->name.data);
     if (!diag_suggest(reader->diags, &suggestion))

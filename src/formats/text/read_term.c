@@ -89,7 +89,9 @@ static void add_outputs(Graph *graph, NodeId node, uint32_t count)
 static bool select_output(Reader *reader, const Expr *expr, Val *value)
 {
     Graph *graph = reader->graph;
-    NodeId node = value->kind == VAL_NODE ? graph_producer(graph, graph_uncaptured(graph, value->id)) : NO_NODE;
+    NodeId node = NO_NODE;
+    if (value->kind == VAL_NODE)
+        node = graph_producer(graph, graph_uncaptured(graph, value->id));
     if (graph_op(graph, node) < OP_FIRST)
         return reader_failed(reader, expr->span, "only an operator has outputs to choose from");
     if (expr->value.kind == VAL_NONE)
@@ -191,7 +193,8 @@ bool reader_term(Reader *reader, const Expr *expr, uint32_t output_count, Val *v
             vec_last(&reader->frames).next = frame.expr->kind == EXPR_TERM ? frame.next->next : NULL;
             read = enter(reader, frame.next, frame.expr, 0);
         } else {
-            read = combine(reader, frame.expr, --reader->frames.count == base ? output_count : 0);
+            reader->frames.count--;
+            read = combine(reader, frame.expr, reader->frames.count == base ? output_count : 0);
         }
     }
     if (read)

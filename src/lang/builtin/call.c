@@ -4,8 +4,12 @@
 
 void call_vfail(Call *call, const char *format, va_list arguments)
 {
-    if (!call->fault)
-        call->fault = call->is_terse && !call->misuse ? "" : arena_vprintf(call->arena, format, arguments);
+    if (call->fault)
+        return;
+    if (call->is_terse && !call->misuse)
+        call->fault = "";
+    else
+        call->fault = arena_vprintf(call->arena, format, arguments);
 }
 
 Val call_fail(Call *call, const char *format, ...)

@@ -108,10 +108,12 @@ static Val is_finite(Call *call)
 {
     Val given = call->args[0];
     const Tensor *tensor = call_tensor(call, given);
-    if (!tensor)
-        return call_number(call, &given) ? val_bool(isfinite(val_real(given))) : UNKNOWN;
+    if (!tensor && call_number(call, &given))
+        return val_bool(isfinite(val_real(given)));
+    if (!tensor || !dtype_is_numeric(tensor->dtype))
+        return UNKNOWN;
     if (!dtype_is_float(tensor->dtype))
-        return dtype_is_numeric(tensor->dtype) ? val_bool(true) : UNKNOWN;
+        return val_bool(true);
     call->work += tensor->size / sizeof(Val);
     return val_bool(tensor_is_finite(tensor));
 }
@@ -139,7 +141,9 @@ static Val is_integer(Call *call)
 static Val bits(Call *call)
 {
     DType given = dtype_argument(call);
-    return given && given != DTYPE_STRING ? val_int(dtype_bits(given)) : UNKNOWN;
+    if (given == DTYPE_UNKNOWN || given == DTYPE_STRING)
+        return UNKNOWN;
+    return val_int(dtype_bits(given));
 }
 
 static bool fill(Call *call, Tensor *made, Val items, size_t *next, unsigned depth)

@@ -47,16 +47,24 @@ static Val first_input_shaped(Call *call)
     return find_sizes(call, SIZES_AS_SHAPE);
 }
 
+static Dim size_along(Graph *graph, NodeId value, int64_t axis)
+{
+    if (value == NO_NODE)
+        return DIM_UNKNOWN;
+    const Type *type = graph_type(graph, value);
+    if (axis < 0)
+        axis += type_rank(type);
+    if (axis < 0 || axis >= type_rank(type))
+        return DIM_UNKNOWN;
+    return type->dims[axis];
+}
+
 static void add_up_sizes(Call *call, NodeId node, int64_t axis, Dim *offsets)
 {
     Graph *graph = call->graph;
     offsets[0] = 0;
-    for (uint32_t i = 0; i < graph_arity(graph, node); i++) {
-        NodeId input = graph_operand(graph, node, i);
-        const Type *type = input ? graph_type(graph, input) : NULL;
-        int64_t rank = type_rank(type), at = axis < 0 ? axis + rank : axis;
-        offsets[i + 1] = at >= 0 && at < rank ? dim_add(graph->dims, offsets[i], type->dims[at]) : DIM_UNKNOWN;
-    }
+    for (uint32_t i = 0; i < graph_arity(graph, node); i++)
+        offsets[i + 1] = dim_add(graph->dims, offsets[i], size_along(graph, graph_operand(graph, node, i), axis));
 }
 
 static const Dim *offsets_of(Call *call, NodeId node, int32_t axis)

@@ -113,8 +113,11 @@ static Val low_bits(Call *call, bool is_signed)
     if (bits.kind != VAL_INT || bits.integer < 1 || bits.integer > 64)
         return call_fail(call, "a width must be from 1 to 64 bits");
     int64_t spare = 64 - bits.integer;
-    uint64_t high = (a.kind == VAL_WIDE ? wide_low_bits(integers_widen(a)) : (uint64_t)a.integer) << spare;
-    return is_signed ? val_int((int64_t)high >> spare) : val_unsigned(high >> spare);
+    uint64_t low = a.kind == VAL_WIDE ? wide_low_bits(integers_widen(a)) : (uint64_t)a.integer;
+    uint64_t high = low << spare;
+    if (is_signed)
+        return val_int((int64_t)high >> spare);
+    return val_unsigned(high >> spare);
 }
 
 static Val wrap(Call *call)

@@ -147,10 +147,15 @@ static Val less(Call *call, Val a, Val b, bool or_equal)
         return UNKNOWN;
     if (a.kind == VAL_DIM || b.kind == VAL_DIM)
         return or_equal ? operators_not(dim_less(call, b, a)) : dim_less(call, a, b);
-    if (a.kind == VAL_FLOAT || b.kind == VAL_FLOAT)
-        return val_bool(val_numbers_equal(a, b) ? or_equal : val_real(a) < val_real(b));
+    if (a.kind == VAL_FLOAT || b.kind == VAL_FLOAT) {
+        if (val_numbers_equal(a, b))
+            return val_bool(or_equal);
+        return val_bool(val_real(a) < val_real(b));
+    }
     int order;
-    return integers_compare(call, a, b, &order) ? val_bool(order < or_equal) : UNKNOWN;
+    if (!integers_compare(call, a, b, &order))
+        return UNKNOWN;
+    return val_bool(order < 0 || (or_equal && order == 0));
 }
 
 static Val wide_equal(Call *call, Val a, Val b)

@@ -146,7 +146,9 @@ static Val outputs(Call *call)
     const Val *kept = lists_of_outputs(call->graph, node);
     if (kept)
         return val_list(kept, count);
-    return list_of_nodes(call, count > 1 ? graph_extra(call->graph, node)->outputs : &node, count);
+    if (count == 1)
+        return list_of_nodes(call, &node, 1);
+    return list_of_nodes(call, graph_extra(call->graph, node)->outputs, count);
 }
 
 static Val output_index(Call *call)
@@ -220,7 +222,9 @@ static Val feeds(Call *call)
 static Val is_pure(Call *call)
 {
     NodeId value = subject(call);
-    return value ? val_bool(graph_is_pure(call->graph, value)) : UNKNOWN;
+    if (!value)
+        return UNKNOWN;
+    return val_bool(graph_is_pure(call->graph, value));
 }
 
 static Val opset(Call *call)
