@@ -52,7 +52,9 @@ static bool save(void *context, Graph *graph, const char *path)
     }
     rg_graph view = view_of(terminal->input, terminal->input->rules, graph);
     writer_flush(&cli->out);
-    return cli_write_graph(cli, &view, path, RG_FORMAT_AUTO, 0) == RG_OK;
+    bool ok = cli_write_graph(cli, &view, path, RG_FORMAT_AUTO, 0) == RG_OK;
+    heap_close(&view.handle.heap); /* saving allocates there */
+    return ok;
 }
 
 static ExitCode debug(Cli *cli)
