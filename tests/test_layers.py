@@ -5,8 +5,8 @@ from graphlib import TopologicalSorter
 
 import pytest
 
-STANDARD_C = """assert complex ctype errno fenv float inttypes limits locale math setjmp signal stdalign stdarg stdatomic
-    stdbool stddef stdint stdio stdlib stdnoreturn string time"""
+STANDARD_C = """assert complex ctype errno fenv float inttypes limits locale math setjmp signal stdalign stdarg
+    stdatomic stdbool stddef stdint stdio stdlib stdnoreturn string time"""
 LIBRARIES = "histedit xxhash"
 
 
