@@ -10,6 +10,11 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 
 
+def pytest_itemcollected(item):
+    if {"shared", "browser"} & set(item.fixturenames):
+        item.add_marker("slow")
+
+
 class Regraft:
     """Runs the program: `regraft("run", "-e", "F(x)", code=2)` asserts the exit code and returns the process."""
 

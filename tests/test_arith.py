@@ -66,6 +66,7 @@ def case(seed, build, rows, takes_nan):
 
 
 @pytest.mark.parametrize("fast_math", [False, True])
+@pytest.mark.slow
 def test_values_stay(regraft, tmp_path, fast_math):
     """Without fast_math, so do NaN and infinities."""
     builders = [lambda *arguments: expression(*arguments, 3)] * 3 + [scaled_sum]

@@ -134,6 +134,7 @@ def test_tests_are_counted(regraft, tmp_path):
     assert "wrong.rules:2:" in done.stderr
 
 
+@pytest.mark.slow
 def test_the_built_in_sets_pass_their_tests(regraft):
     sets = re.findall(r"^set (\w+)$", regraft("list").stdout, re.MULTILINE)
     assert "onnx" in sets

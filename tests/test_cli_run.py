@@ -225,6 +225,7 @@ def default_stack():
 
 
 @pytest.mark.parametrize("flags", ["", "--status", "--order rule-first"])
+@pytest.mark.slow
 def test_a_term_a_million_deep(regraft, flags):
     depth = 1_000_000
     write("deep.rules", "rule rename: S(x) => T(x)")

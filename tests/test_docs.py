@@ -71,6 +71,7 @@ def test_examples_on_the_page(regraft, tmp_path, page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if "```python" in page.read_text()], ids=lambda p: p.name)
+@pytest.mark.slow
 def test_python_on_the_page(package, tmp_path, page):
     onnx.save(network(0, 1), tmp_path / "model.onnx")
     script = "".join(text for kind, _, text in BLOCK.findall(page.read_text()) if kind == "python")

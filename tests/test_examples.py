@@ -90,6 +90,7 @@ def random_word(rng):
 
 
 @pytest.mark.parametrize("order", ["node-first", "rule-first"])
+@pytest.mark.slow
 def test_peepholes_keep_every_value(regraft, root, tmp_path, order):
     rng = random.Random(1)
     leaves = (["x", "x", "y", random_word(rng), random_word(rng)] for _ in range(30000))

@@ -9,6 +9,8 @@ from onnx.reference import ReferenceEvaluator
 import backend_cases as backend
 from inferred_types import all_values, contradicts, is_complete, session_with_all_values, show_types, symbol_values
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module", params=["package", "debian"])
 def cases(request):

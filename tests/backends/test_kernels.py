@@ -289,6 +289,7 @@ def test_a_rule_fires_exactly_where_its_result_loads(regraft, tmp_path, opset):
     assert 0.2 < sum(fired.values()) / len(fired) < 0.8
 
 
+@pytest.mark.slow
 def test_the_table_is_that_of_the_installed_runtime(root):
     tool = root / "tools/generate_runtime_kernels.py"
     table = subprocess.run([sys.executable, "-B", tool], capture_output=True, text=True, check=True).stdout

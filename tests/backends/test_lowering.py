@@ -10,6 +10,8 @@ from model_runs import all_backend_cases, assert_none, compute, fault_in, one_no
 
 import backend_cases as backend
 
+pytestmark = pytest.mark.slow
+
 BASE_TEXT = """Add Sub Mul Div Pow Max Min Sqrt Exp Log Erf Tanh Sin Cos Floor Round Equal Less Not And Where Cast
     MatMul ReduceSum ReduceMax Reshape Transpose Concat Slice Gather Pad Expand Shape Range"""
 BASE = BASE_TEXT.split()

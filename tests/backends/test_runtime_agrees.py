@@ -10,6 +10,8 @@ import pytest
 from model_runs import assert_none, in_runtime, rewrite_all
 from random_nodes import MAKERS, random_case
 
+pytestmark = pytest.mark.slow
+
 COUNT = int(os.environ.get("REGRAFT_NODES", "6"))
 
 

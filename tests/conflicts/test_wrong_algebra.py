@@ -12,6 +12,8 @@ import onnx
 import onnxruntime
 import pytest
 
+pytestmark = pytest.mark.slow
+
 INF, NAN = math.inf, math.nan
 PRELUDE = "use onnx\nuse com.acme 1\nop com.acme::Quotient(a, b) = Div(a, b)\n"
 

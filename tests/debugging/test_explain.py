@@ -23,7 +23,11 @@ REASONS = {
     "swapped": ("op A(a, b) commutative\nrule r: A(G(H(x)), y) => x", "A(b, G(a))", ["`H(x)` does not match"]),
     "literal": ("rule r: F(x, 1) => x", "F(a, 2)", ["`1` does not match", "found 2"]),
     "constant": ("rule r: F(const c) => c", "F(a)", ["`const c` finds no constant", "found a, an input"]),
-    "repeated": ("rule r: F(x, x) => x", "F(a, b)", ["`x` is already bound to a different value", "found b, an input, but before a"]),
+    "repeated": (
+        "rule r: F(x, x) => x",
+        "F(a, b)",
+        ["`x` is already bound to a different value", "found b, an input, but before a"],
+    ),
     "missing input": ("rule r: F(x, y) => x", "F(a)", ["too few or too many inputs"]),
     "item of a run": ("rule r: F((const c)...) => G", "F(1, a)", ["`const c` finds no constant"]),
     "second root": ("rule r: F(x), G(x) => x, x", "F(a)", ["`G(x)` finds no further root"]),

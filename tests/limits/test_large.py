@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 COUNT = 20000  # the square of this does not fit under the cap
 
 

@@ -16,6 +16,8 @@ from plain_rewrite import Rewriter, Undecided
 from random_graphs import random_graph
 from random_rules import random_rules
 
+pytestmark = pytest.mark.slow
+
 CASES = round(25 * float(os.environ.get("REGRAFT_CASES", "1")))
 SEED = os.environ.get("REGRAFT_SEED", "0")
 

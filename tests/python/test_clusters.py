@@ -14,6 +14,8 @@ import pytest
 
 from batch.zoo import NEW_RULES, contents, make_zoo
 
+pytestmark = pytest.mark.slow
+
 FLAGS = ["-r", "rules/main.rules", "-r", "onnx", "-I", "rules/lib", "--dim", "N=2"]
 
 

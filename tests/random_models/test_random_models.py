@@ -10,6 +10,8 @@ from .builder import F32, TOLERANCE, Case, Value
 from .generate import generate
 from .judge import judge
 
+pytestmark = pytest.mark.slow
+
 BATCH = 100
 
 

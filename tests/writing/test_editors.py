@@ -65,6 +65,7 @@ def test_functions_are_the_built_in_ones():
 
 
 @pytest.mark.skipif(not shutil.which("vim"), reason="needs vim")
+@pytest.mark.slow
 def test_vim_colours_by_context(tmp_path):
     lines = [
         (
