@@ -36,7 +36,7 @@ def scanner_words():
 
 
 def builtins():
-    sources = [*ROOT.glob("src/lang/builtin/*.c"), *ROOT.glob("src/compile/*.c")]
+    sources = [*ROOT.glob("src/lang/builtin/*.c"), *ROOT.glob("src/ir/*.c")]
     return {name for path in sources for name in re.findall(r'\{"(\w+)", \w+, \d', path.read_text())}
 
 
