@@ -1,52 +1,39 @@
-/* The status of one run as plain bytes, and such bytes added up. The bytes are a Packed and then, for each table, a
- * PackedTable and its PackedRows, each followed by its PackedReasons, each followed by its text and a NUL. */
+/* The status of one run as bytes for another process, and such bytes added up. */
+#include "base/serialize.h"
 #include "observe/status_table.h"
-
-typedef struct Packed {
-    uint64_t tables, has_times;
-} Packed;
-
-typedef struct PackedTable {
-    uint64_t pass, order, end, rounds, runs, rows;
-} PackedTable;
-
-typedef struct PackedRow {
-    uint64_t rule, was_enabled, reasons;
-    Totals totals;
-} PackedRow;
-
-typedef struct PackedReason {
-    uint64_t miss, nodes;
-} PackedReason;
 
 static void pack_row(Writer *out, const Row *row)
 {
-    PackedRow packed = {row->rule->def.index, row->was_enabled, row->reasons.count, row->totals};
-    writer_bytes(out, &packed, sizeof packed);
+    serialize_number(out, row->rule->def.index);
+    serialize_number(out, row->was_enabled);
+    writer_bytes(out, &row->totals, sizeof row->totals);
+    serialize_number(out, row->reasons.count);
     vec_each (reason, &row->reasons) {
-        writer_bytes(out, &(PackedReason){reason->miss, reason->nodes}, sizeof(PackedReason));
-        writer_bytes(out, reason->text, strlen(reason->text) + 1);
+        serialize_number(out, reason->miss);
+        serialize_string(out, reason->text);
+        serialize_number(out, reason->nodes);
     }
+}
+
+static void pack_table(Writer *out, const Table *table)
+{
+    serialize_number(out, table->pass->def.index);
+    serialize_number(out, table->order);
+    serialize_number(out, table->end);
+    serialize_number(out, table->rounds);
+    serialize_number(out, table->runs);
+    serialize_number(out, table->rows.count);
+    vec_each (row, &table->rows)
+        pack_row(out, row);
 }
 
 Str status_pack(const Status *status, Heap *heap)
 {
     Writer out = writer_to_memory(heap);
-    writer_bytes(&out, &(Packed){status->tables.count, status->has_times}, sizeof(Packed));
-    vec_each (table, &status->tables) {
-        PackedTable packed = {table->pass->def.index, table->order, table->end,
-                              table->rounds,          table->runs,  table->rows.count};
-        writer_bytes(&out, &packed, sizeof packed);
-        vec_each (row, &table->rows)
-            pack_row(&out, row);
-    }
+    serialize_number(&out, status->has_times);
+    vec_each (table, &status->tables)
+        pack_table(&out, table);
     return writer_contents(&out);
-}
-
-static void take(const char **rest, void *item, size_t size)
-{
-    memcpy(item, *rest, size);
-    *rest += size;
 }
 
 /* Of two late rounds that share a cell, only the later can get a column. */
@@ -65,41 +52,41 @@ static void add_totals(Totals *sum, const Totals *more)
     sum->replace_seconds += more->replace_seconds;
 }
 
-static void add_row(Status *status, Table *table, const char **rest)
+static void add_row(Status *status, Table *table, Str *bytes)
 {
-    PackedRow packed;
-    take(rest, &packed, sizeof packed);
-    Row *row = status_row(status, table, status->program->rules.items[packed.rule]);
-    row->was_enabled |= packed.was_enabled;
-    add_totals(&row->totals, &packed.totals);
-    for (uint64_t i = 0; i < packed.reasons; i++) {
-        PackedReason reason;
-        take(rest, &reason, sizeof reason);
-        status_reason(status, row, (Miss)reason.miss, *rest)->nodes += reason.nodes;
-        *rest += strlen(*rest) + 1;
+    uint64_t rule = deserialize_number(bytes);
+    assert(rule < status->program->rules.count);
+    Row *row = status_row(status, table, status->program->rules.items[rule]);
+    row->was_enabled |= deserialize_number(bytes);
+    Totals totals;
+    deserialize_bytes(bytes, &totals, sizeof totals);
+    add_totals(&row->totals, &totals);
+    for (uint64_t reasons = deserialize_number(bytes); reasons > 0; reasons--) {
+        Miss miss = (Miss)deserialize_number(bytes);
+        Reason *reason = status_reason(status, row, miss, deserialize_text(bytes).data);
+        reason->nodes += deserialize_number(bytes);
     }
 }
 
-static void add_table(Status *status, const char **rest)
+static void add_table(Status *status, Str *bytes)
 {
-    PackedTable packed;
-    take(rest, &packed, sizeof packed);
-    Table *table = status_table(status, status->program->passes.items[packed.pass]);
-    table->order = (Order)packed.order;
-    table->end = MAX(table->end, (PassEnd)packed.end);
-    table->rounds = MAX(table->rounds, packed.rounds);
-    table->runs += packed.runs;
+    uint64_t pass = deserialize_number(bytes);
+    assert(pass < status->program->passes.count);
+    Table *table = status_table(status, status->program->passes.items[pass]);
+    table->order = (Order)deserialize_number(bytes);
+    PassEnd end = (PassEnd)deserialize_number(bytes);
+    table->end = MAX(table->end, end);
+    uint64_t rounds = deserialize_number(bytes);
+    table->rounds = MAX(table->rounds, rounds);
+    table->runs += deserialize_number(bytes);
     table->files++;
-    for (uint64_t i = 0; i < packed.rows; i++)
-        add_row(status, table, rest);
+    for (uint64_t rows = deserialize_number(bytes); rows > 0; rows--)
+        add_row(status, table, bytes);
 }
 
 void status_add(Status *status, Str bytes)
 {
-    const char *rest = bytes.data;
-    Packed packed;
-    take(&rest, &packed, sizeof packed);
-    status->has_times |= packed.has_times;
-    for (uint64_t i = 0; i < packed.tables; i++)
-        add_table(status, &rest);
+    status->has_times |= deserialize_number(&bytes);
+    while (bytes.length)
+        add_table(status, &bytes);
 }
