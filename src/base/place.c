@@ -34,9 +34,7 @@ static const char *resolve_folder(Arena *arena, const char *folder)
         enter(&resolved, name);
         rest += name.length + (rest[name.length] == '/');
     }
-    const char *kept = arena_str(arena, writer_contents(&resolved)).data;
-    writer_free(&resolved);
-    return kept;
+    return writer_take(&resolved, arena).data;
 }
 
 const char *place_of_folder(Places *places, Str folder)

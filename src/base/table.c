@@ -19,9 +19,7 @@ static Str text_of(TextTable *text_table, const char *format, va_list arguments)
         return arena_str(&text_table->arena, str_of(format));
     Writer shown = writer_to_memory(text_table->arena.heap);
     printable_vprintf(&shown, format, arguments);
-    Str text = arena_str(&text_table->arena, writer_contents(&shown));
-    writer_free(&shown);
-    return text;
+    return writer_take(&shown, &text_table->arena);
 }
 
 static void add(TextTable *text_table, uint32_t column, const char *format, va_list arguments)

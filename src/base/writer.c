@@ -23,6 +23,13 @@ static void write_all(Writer *writer, const char *bytes, size_t size)
         writer->error = os_write(writer->descriptor, bytes, size);
 }
 
+Str writer_take(Writer *writer, Arena *arena)
+{
+    Str text = arena_str(arena, writer_contents(writer));
+    writer_free(writer);
+    return text;
+}
+
 int writer_flush(Writer *writer)
 {
     if (writer->descriptor >= 0) {

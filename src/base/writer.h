@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 
+#include "base/arena.h"
 #include "base/heap.h"
 #include "base/str.h"
 
@@ -60,6 +61,8 @@ void writer_vprintf(Writer *writer, const char *format, va_list arguments);
 
 /* What a memory writer holds, with a NUL after it. */
 Str writer_contents(Writer *writer);
+/* Moves that into an arena. The writer is then empty, and needs no freeing unless it is used again. */
+Str writer_take(Writer *writer, Arena *arena);
 /* Returns `error`. */
 int writer_flush(Writer *writer);
 void writer_free(Writer *writer);

@@ -122,9 +122,7 @@ const char *abbreviate_text(Arena *arena, const Preview *preview)
 {
     Writer text = writer_to_memory(arena->heap);
     shorten(&text, preview, STEP_ROOM, MAX_DEPTH);
-    const char *kept = arena_str(arena, writer_contents(&text)).data;
-    writer_free(&text);
-    return kept;
+    return writer_take(&text, arena).data;
 }
 
 /* A line for each of a list, and lines of their own for the operands of what is too long still. */

@@ -38,10 +38,8 @@ static void add_file(Dump *dump, Graph *graph, const char *stage, const Rule *ru
     int error = dump->files ? 0 : file_make_folder(graph->heap, dump->folder);
     if (!error)
         error = write_file(graph, path);
-    dump->failed = error;
-    if (error)
-        diag_error(dump->diags, SPAN_OF_FILE(path), "cannot write it: %s", file_error(error));
-    else if (++dump->files == MAX_FILES)
+    dump->failed = !file_check_written(error, path, dump->diags);
+    if (!dump->failed && ++dump->files == MAX_FILES)
         diag_warning(dump->diags, SPAN_OF_FILE(dump->folder), "only the first %d graphs are dumped", MAX_FILES);
     writer_free(&name);
 }

@@ -55,9 +55,7 @@ static const char *check_type(Rewriter *rewriter, NodeId root, NodeId result)
     type_write(&text, graph->dims, before);
     writer_text(&text, " to ");
     type_write(&text, graph->dims, after);
-    const char *refusal = arena_str(rewriter->scratch, writer_contents(&text)).data;
-    writer_free(&text);
-    return refusal;
+    return writer_take(&text, rewriter->scratch).data;
 }
 
 static void insert_by_position(const Graph *graph, Plan *plan, Replacement replacement)

@@ -53,9 +53,7 @@ static const char *glimpse(Comparison *comparison, Graph *graph, Val value)
     else if (value.kind == VAL_NODE && graph_op(graph, value.id) >= OP_FIRST)
         value = val_id(VAL_OP, graph_op(graph, value.id));
     text_write_value(graph, NULL, &text, value);
-    const char *copy = arena_str(comparison->arena, writer_contents(&text)).data;
-    writer_free(&text);
-    return copy;
+    return writer_take(&text, comparison->arena).data;
 }
 
 static bool mismatch(Comparison *comparison, const char *what, Val expected, Val actual)

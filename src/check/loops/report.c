@@ -5,19 +5,12 @@
 enum { QUICK_STEPS = 1000, QUICK_PER_NODE = 4, PATIENT_STEPS = 20000, PATIENT_PER_NODE = 10 };
 enum { WORK_PER_STEP = 128, MAX_NOTES = 8, MAX_LINES = 24 };
 
-static const char *take(Writer *out, Arena *arena)
-{
-    const char *text = arena_str(arena, writer_contents(out)).data;
-    writer_free(out);
-    return text;
-}
-
 const char *loop_names(const Loop *loop, Arena *arena)
 {
     Writer names = writer_to_memory(arena->heap);
     vec_each (rule, &loop->rules)
         writer_printf(&names, "%s`%s`", names.length ? ", " : "", (*rule)->def.name.data);
-    return take(&names, arena);
+    return writer_take(&names, arena).data;
 }
 
 static bool is_new_pass(const Loop *loop, const LoopLine *line)
@@ -37,7 +30,7 @@ const char *loop_whereabouts(const Loop *loop, Arena *arena)
     vec_each (line, &loop->lines)
         if (is_new_pass(loop, line))
             writer_printf(&text, "%s`%s`", text.length ? ", " : "across the passes ", line->pass->def.name.data);
-    return take(&text, arena);
+    return writer_take(&text, arena).data;
 }
 
 static void add_lines(const Loop *loop, Diags *diags)

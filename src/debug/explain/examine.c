@@ -196,9 +196,7 @@ static Finding classify(const Graph *graph, const Rule *rule, NodeId value, cons
 
 static Str take_text(Examiner *examiner)
 {
-    Str text = arena_str(&examiner->words, writer_contents(&examiner->text));
-    examiner->text.length = 0;
-    return text;
+    return writer_take(&examiner->text, &examiner->words);
 }
 
 static const char *native_reason(const Finding *finding)

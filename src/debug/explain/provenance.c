@@ -39,17 +39,10 @@ Provenance *provenance_new(Heap *heap, Str name)
     return provenance;
 }
 
-static Str take_text(Provenance *provenance)
-{
-    Str text = arena_str(&provenance->arena, writer_contents(&provenance->text));
-    provenance->text.length = 0;
-    return text;
-}
-
 static Str line_of(Provenance *provenance, Graph *graph, NodeId value, bool with_type)
 {
     nodes_write_line(&(Scribe){graph, &provenance->scratch, &provenance->text}, value, with_type);
-    return take_text(provenance);
+    return writer_take(&provenance->text, &provenance->arena);
 }
 
 static void look_for_subject(Provenance *provenance, Graph *graph)
@@ -120,7 +113,7 @@ void provenance_note_step(Provenance *provenance, Graph *graph, const Event *ste
         nodes_write_rewrite(&(Scribe){graph, &provenance->scratch, &provenance->text}, step->matcher, step->rule);
     if (step->node && has_subject)
         follow_subject(provenance, graph, step, &record);
-    record.rewrite = take_text(provenance);
+    record.rewrite = writer_take(&provenance->text, &provenance->arena);
     provenance->steps.count = step->step; /* a rule of the whole graph may have done nothing */
     vec_push(heap, &provenance->steps, record);
 }

@@ -78,10 +78,9 @@ static void add_threat(Survey *survey, Inquiry *inquiry, Graph *graph, const Eve
     nodes_write_rewrite(&(Scribe){graph, &survey->arena, &details}, step->matcher, step->rule);
     writer_char(&details, '\n');
     finding.kind = FINDING_SPOILT;
-    finding.details = arena_str(&survey->arena, writer_contents(&details));
+    finding.details = writer_take(&details, &survey->arena);
     finding.reason = str_of(word_threat(survey, inquiry, step, is_source));
     vec_push(survey->heap, &survey->threats, (Threat){inquiry, queue_ticket(graph, value), finding});
-    writer_free(&details);
 }
 
 static void add_around(Survey *survey, Graph *graph, NodeId value)

@@ -28,9 +28,7 @@ const char *read_shown(Reader *reader, Str name)
     printable_write(&shown, (Str){name.data, MIN(name.length, MAX_SHOWN)});
     if (name.length > MAX_SHOWN)
         writer_text(&shown, "...");
-    const char *kept = arena_str(reader->arena, writer_contents(&shown)).data;
-    writer_free(&shown);
-    return kept;
+    return writer_take(&shown, reader->arena).data;
 }
 
 int64_t read_integer(Reader *reader, const Field *field)

@@ -41,18 +41,11 @@ static void flush_records(Trace *trace)
     trace->records.length = 0;
 }
 
-static bool succeeded(const char *path, int error, Diags *diags)
-{
-    if (error)
-        diag_error(diags, SPAN_OF_FILE(path), "cannot write it: %s", file_error(error));
-    return !error;
-}
-
 Trace *trace_open(Graph *graph, const Program *program, const char *input, const char *path, Diags *diags)
 {
     Heap *heap = graph->heap;
     AtomicFile *file;
-    if (!succeeded(path, file_create(heap, path, &file), diags))
+    if (!file_check_written(file_create(heap, path, &file), path, diags))
         return NULL;
     Trace *trace = heap_new(heap, Trace, 1);
     *trace = (Trace){
@@ -118,5 +111,5 @@ bool trace_close(Trace *trace, RunEnd end, Diags *diags)
     flush_records(trace);
     if (trace->is_page)
         writer_text(&trace->file->writer, trace_page_tail);
-    return succeeded(trace->path, file_commit(trace->file), diags);
+    return file_check_written(file_commit(trace->file), trace->path, diags);
 }
