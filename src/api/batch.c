@@ -41,7 +41,9 @@ static rg_status plan(rg_batch *batch, rg_log *log)
         return guard_misuse(log, "a batch needs an input");
     batch->request.is_batch = batch->config.is_batch = true;
     rg_status found = tasks_plan(&batch->tasks, &batch->arena, &batch->request, &log->diags);
-    return found == RG_OK ? prepare(batch, log) : found;
+    if (found != RG_OK)
+        return found;
+    return prepare(batch, log);
 }
 
 rg_status rg_batch_plan(rg_batch *batch, size_t *task_count, rg_log *log)

@@ -9,14 +9,16 @@ rg_status api_compile_nothing(rg_rules **rules, rg_log *log)
     return status == RG_OK ? rg_rules_compile(*rules, log) : status;
 }
 
-static rg_status start(rg_batch *batch, const rg_settings *settings, rg_log *log)
+static rg_status start(void *object, const void *context, rg_log *log)
 {
-    GUARD(guard, &batch->handle, log);
+    (void)log;
+    rg_batch *batch = object;
+    const rg_settings *settings = context;
     batch->arena.heap = &batch->handle.heap;
     batch->config = (JobConfig){settings->rules, .settings = settings, .descriptor = -1, .never_maps = true};
     batch->latest = outcome_new(batch->arena.heap);
     batch->json = writer_to_memory(batch->arena.heap);
-    return guard_leave(&guard, RG_OK);
+    return RG_OK;
 }
 
 rg_status rg_batch_new(const rg_settings *settings, rg_batch **batch, rg_log *log)
@@ -24,12 +26,9 @@ rg_status rg_batch_new(const rg_settings *settings, rg_batch **batch, rg_log *lo
     *batch = NULL;
     if (settings->rules->has_callbacks)
         return guard_misuse(log, "a batch cannot send callbacks to its workers");
-    *batch = handle_new(sizeof(rg_batch), log);
-    if (*batch && start(*batch, settings, log) == RG_OK)
-        return RG_OK;
-    rg_batch_free(*batch);
-    *batch = NULL;
-    return RG_NO_MEMORY;
+    rg_status status;
+    *batch = handle_new(sizeof(rg_batch), start, settings, log, &status);
+    return status;
 }
 
 void rg_batch_free(rg_batch *batch)

@@ -17,7 +17,9 @@ struct rg_worker {
 
 static const char *located(const rg_worker *worker, Arena *arena, const char *path)
 {
-    return !path || *path == '/' ? path : arena_printf(arena, "%s%s", worker->prefix, path);
+    if (!path || *path == '/')
+        return path;
+    return arena_printf(arena, "%s%s", worker->prefix, path);
 }
 
 static rg_status refuse(Diags *diags, const char *what)
@@ -44,11 +46,21 @@ static rg_status compile(rg_worker *worker, const SentConfig *sent, rg_log *log)
     return status;
 }
 
-static rg_status prepare(rg_worker *worker, Str message, rg_log *log)
+static void free_rules(void *data)
 {
+    const rg_worker *worker = *(rg_worker **)data;
+    rg_settings_free(worker->settings);
+    rg_rules_free(worker->rules);
+    rg_rules_free(worker->no_rules);
+}
+
+static rg_status prepare(void *object, const void *message, rg_log *log)
+{
+    rg_worker *worker = object;
+    *(rg_worker **)heap_defer(&worker->handle.heap, sizeof(rg_worker *), free_rules) = worker;
     Arena arena = {.heap = &worker->handle.heap};
     SentConfig sent;
-    if (!message_open_config(arena_str(&arena, message), arena.heap, &sent))
+    if (!message_open_config(arena_str(&arena, *(const Str *)message), arena.heap, &sent))
         return refuse(&log->diags, "the recipe is damaged or from another release");
     rg_status status = compile(worker, &sent, log);
     if (status != RG_OK)
@@ -67,20 +79,10 @@ static rg_status prepare(rg_worker *worker, Str message, rg_log *log)
     return RG_OK;
 }
 
-static rg_status start(rg_worker *worker, Str message, rg_log *log)
-{
-    GUARD(guard, &worker->handle, log);
-    return guard_leave(&guard, prepare(worker, message, log));
-}
-
 rg_status rg_worker_new(const void *config, size_t size, rg_worker **worker, rg_log *log)
 {
-    *worker = handle_new(sizeof(rg_worker), log);
-    rg_status status = *worker ? start(*worker, (Str){config, size}, log) : RG_NO_MEMORY;
-    if (status != RG_OK) {
-        rg_worker_free(*worker);
-        *worker = NULL;
-    }
+    rg_status status;
+    *worker = handle_new(sizeof(rg_worker), prepare, &(Str){config, size}, log, &status);
     return status;
 }
 
@@ -123,10 +125,5 @@ rg_status rg_worker_run(const rg_worker *worker, const void *task, size_t size, 
 
 void rg_worker_free(rg_worker *worker)
 {
-    if (!worker)
-        return;
-    rg_settings_free(worker->settings);
-    rg_rules_free(worker->rules);
-    rg_rules_free(worker->no_rules);
     handle_free(worker);
 }

@@ -126,7 +126,9 @@ static Val build_node(rg_context *context, const char *op, const rg_value *handl
         return NONE;
     if (context->role == ROLE_BUILDER)
         return build_for_good(context, &spec);
-    return context->call->fault ? UNKNOWN : vm_build_node(context->matcher, &spec);
+    if (context->call->fault)
+        return UNKNOWN;
+    return vm_build_node(context->matcher, &spec);
 }
 
 rg_value rg_node(rg_context *context, const char *op, const rg_value *arguments, size_t count)

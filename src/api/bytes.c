@@ -7,25 +7,26 @@ struct rg_bytes {
     Str contents;
 };
 
-static rg_status start(rg_bytes *bytes, rg_status (*fill)(const void *, Writer *, Diags *), const void *context,
-                       rg_log *log)
+typedef struct Author {
+    rg_status (*fill)(const void *context, Writer *out, Diags *diags);
+    const void *context;
+} Author;
+
+static rg_status start(void *object, const void *context, rg_log *log)
 {
-    GUARD(guard, &bytes->handle, log);
+    rg_bytes *bytes = object;
+    const Author *author = context;
     Writer out = writer_to_memory(&bytes->handle.heap);
-    rg_status status = fill(context, &out, &log->diags);
+    rg_status status = author->fill(author->context, &out, &log->diags);
     bytes->contents = writer_contents(&out);
-    return guard_leave(&guard, status);
+    return status;
 }
 
 rg_status api_bytes_new(rg_status (*fill)(const void *context, Writer *out, Diags *diags), const void *context,
                         rg_bytes **bytes, rg_log *log)
 {
-    *bytes = handle_new(sizeof(rg_bytes), log);
-    rg_status status = *bytes ? start(*bytes, fill, context, log) : RG_NO_MEMORY;
-    if (status != RG_OK) {
-        rg_bytes_free(*bytes);
-        *bytes = NULL;
-    }
+    rg_status status;
+    *bytes = handle_new(sizeof(rg_bytes), start, &(Author){fill, context}, log, &status);
     return status;
 }
 

@@ -48,8 +48,9 @@ static bool has_operand(const Op *op, const char *key, Suggestion *suggestion)
 static Meaning meaning_of(const Graph *graph, NodeId node)
 {
     const Op *op = graph_op_of(graph, node);
-    return op->flags & OP_IN_DIALECT ? ((const HostDialect *)graph->dialect)->meanings.items[op->schema - 1]
-                                     : (Meaning){0};
+    if (op->flags & OP_IN_DIALECT)
+        return ((const HostDialect *)graph->dialect)->meanings.items[op->schema - 1];
+    return (Meaning){0};
 }
 
 static DType first_dtype(Graph *graph, const NodeSpec *spec)
@@ -327,8 +328,10 @@ static bool add_operator(rg_rules *rules, const char *dialect, const char *signa
     if (!extend_check_name(dialect, diags))
         return false;
     HostDialect *host = find_or_add(rules, dialect);
-    if (!host || !signature)
-        return extend_refuse(diags, host ? "an operator needs a signature" : "a built-in dialect takes no operators");
+    if (!host)
+        return extend_refuse(diags, "a built-in dialect takes no operators");
+    if (!signature)
+        return extend_refuse(diags, "an operator needs a signature");
     Program *reader = host->signatures ? host->signatures : program_new(heap, NULL);
     host->signatures = read_signature(host, reader, signature, &meaning->op, diags) ? reader : NULL;
     if (!host->signatures)

@@ -21,7 +21,9 @@ static Val run_function(Call *call)
     context_open(&context);
     Val result = context_call(&context, function->run, function->data, call->args, call->count);
     context_close(&context);
-    return context_has_failed(&context) ? call_fail(call, "a callback failed") : result;
+    if (context_has_failed(&context))
+        return call_fail(call, "a callback failed");
+    return result;
 }
 
 static bool add_function(Program *program, Function given, Diags *diags)

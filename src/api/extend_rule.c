@@ -78,9 +78,11 @@ static Val propose(Matcher *matcher, NodeId node)
 static bool list_operators(Program *program, const char *const *names, Native *native, Diags *diags)
 {
     for (const char *const *name = names; name && *name; name++) {
-        OpId op = **name ? op_intern(&program->arena, &program->ops, str_of(*name)) : 0;
+        if (!**name)
+            return extend_refuse(diags, "an operator needs a name");
+        OpId op = op_intern(&program->arena, &program->ops, str_of(*name));
         if (!op)
-            return extend_refuse(diags, **name ? "there are too many operators" : "an operator needs a name");
+            return extend_refuse(diags, "there are too many operators");
         if (!has_operator(native, op))
             vec_push(program->heap, &native->ops, op);
     }

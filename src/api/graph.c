@@ -14,19 +14,16 @@ typedef struct Origin {
     void *data;
 } Origin;
 
-static rg_status fill(rg_graph *graph, const Origin *origin, Diags *diags)
+static rg_status fill(void *object, const void *context, rg_log *log)
 {
+    rg_graph *graph = object;
+    const Origin *origin = context;
+    graph->handle.heap.never_maps = origin->never_maps;
     engine_start_graph(graph, origin->rules, origin->path);
     if (origin->build)
         api_build(graph->graph, origin->rules->program, origin->build, origin->data);
-    bool is_whole = origin->build || engine_read(graph, origin->bytes, diags);
-    return context_report(graph->graph, is_whole ? RG_OK : RG_FAILED, diags);
-}
-
-static rg_status start(rg_graph *graph, const Origin *origin, rg_log *log)
-{
-    GUARD(guard, &graph->handle, log);
-    return guard_leave(&guard, fill(graph, origin, &log->diags));
+    bool is_whole = origin->build || engine_read(graph, origin->bytes, &log->diags);
+    return context_report(graph->graph, is_whole ? RG_OK : RG_FAILED, &log->diags);
 }
 
 static rg_status create(const Origin *origin, rg_graph **graph, rg_log *log)
@@ -34,15 +31,8 @@ static rg_status create(const Origin *origin, rg_graph **graph, rg_log *log)
     *graph = NULL;
     if (!origin->rules->compiled)
         return guard_misuse(log, "a graph needs rules that have been compiled");
-    rg_graph *made = handle_new(sizeof(rg_graph), log);
-    if (!made)
-        return RG_NO_MEMORY;
-    made->handle.heap.never_maps = origin->never_maps;
-    rg_status status = start(made, origin, log);
-    if (status == RG_OK)
-        *graph = made;
-    else
-        rg_graph_free(made);
+    rg_status status;
+    *graph = handle_new(sizeof(rg_graph), fill, origin, log, &status);
     return status;
 }
 

@@ -1,5 +1,6 @@
 #include "api/guard.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 bool guard_enter(Guard *guard, Handle *handle, rg_log *log)
@@ -47,6 +48,7 @@ rg_status guard_exhausted(Guard *guard)
 
 rg_status guard_refused(Guard *guard)
 {
+    assert(guard->handle);
     if (guard->handle->exhausted)
         return guard_exhausted(guard);
     guard_leave(guard, RG_MISUSE);
@@ -60,12 +62,26 @@ rg_status guard_misuse(rg_log *log, const char *message)
     return guard_leave(&guard, RG_MISUSE);
 }
 
-void *handle_new(size_t size, rg_log *log)
+static rg_status fill_guarded(Handle *handle, HandleFiller *fill, const void *context, rg_log *log)
 {
-    void *object = calloc(1, size);
-    if (!object)
+    GUARD(guard, handle, log);
+    return guard_leave(&guard, fill(handle, context, log));
+}
+
+void *handle_new(size_t size, HandleFiller *fill, const void *context, rg_log *log, rg_status *status)
+{
+    assert(size >= sizeof(Handle));
+    Handle *handle = calloc(1, size);
+    if (!handle) {
         log_exhausted(log);
-    return object;
+        *status = RG_NO_MEMORY;
+        return NULL;
+    }
+    *status = fill_guarded(handle, fill, context, log);
+    if (*status == RG_OK)
+        return handle;
+    handle_free(handle);
+    return NULL;
 }
 
 void handle_free(void *object)

@@ -36,8 +36,10 @@ rg_status guard_finish(Guard *guard, bool succeeded);
 /* Logs an error that has no place, and returns RG_MISUSE. */
 rg_status guard_misuse(rg_log *log, const char *message);
 
-/* A zeroed object that starts with a Handle; NULL, with an error in the log, if there is no memory for it. */
-void *handle_new(size_t size, rg_log *log);
+typedef rg_status HandleFiller(void *object, const void *context, rg_log *log);
+
+/* A zeroed object that starts with a Handle, filled under a guard. NULL unless `*status` is RG_OK. */
+void *handle_new(size_t size, HandleFiller *fill, const void *context, rg_log *log, rg_status *status);
 void handle_free(void *object);
 
 #endif

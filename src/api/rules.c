@@ -1,20 +1,17 @@
 #include "api/guard.h"
 
-static rg_status start(rg_rules *rules, rg_log *log)
+static rg_status start(void *object, const void *context, rg_log *log)
 {
-    GUARD(guard, &rules->handle, log);
-    engine_start_rules(rules);
-    return guard_leave(&guard, RG_OK);
+    (void)context, (void)log;
+    engine_start_rules(object);
+    return RG_OK;
 }
 
 rg_status rg_rules_new(rg_rules **rules, rg_log *log)
 {
-    *rules = handle_new(sizeof(rg_rules), log);
-    if (*rules && start(*rules, log) == RG_OK)
-        return RG_OK;
-    rg_rules_free(*rules);
-    *rules = NULL;
-    return RG_NO_MEMORY;
+    rg_status status;
+    *rules = handle_new(sizeof(rg_rules), start, NULL, log, &status);
+    return status;
 }
 
 rg_status rg_rules_include(rg_rules *rules, const char *folder, rg_log *log)

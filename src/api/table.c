@@ -26,9 +26,10 @@ static void copy_row(void *context, const StatusRow *row)
     vec_push(&table->handle.heap, &table->rows, copy);
 }
 
-static rg_status fill(rg_table *table, const Status *status, rg_log *log)
+static rg_status fill(void *object, const void *status, rg_log *log)
 {
-    GUARD(guard, &table->handle, log);
+    (void)log;
+    rg_table *table = object;
     table->arena.heap = &table->handle.heap;
     Writer text = writer_to_memory(&table->handle.heap);
     if (status) {
@@ -36,17 +37,14 @@ static rg_status fill(rg_table *table, const Status *status, rg_log *log)
         status_write(status, &text);
     }
     table->text = writer_contents(&text).data;
-    return guard_leave(&guard, RG_OK);
+    return RG_OK;
 }
 
-rg_status api_table_new(const Status *status, rg_table **table, rg_log *log)
+rg_status api_table_new(const Status *counted, rg_table **table, rg_log *log)
 {
-    *table = handle_new(sizeof(rg_table), log);
-    if (*table && fill(*table, status, log) == RG_OK)
-        return RG_OK;
-    rg_table_free(*table);
-    *table = NULL;
-    return RG_NO_MEMORY;
+    rg_status status;
+    *table = handle_new(sizeof(rg_table), fill, counted, log, &status);
+    return status;
 }
 
 rg_status rg_table_new(const rg_graph *graph, rg_table **table, rg_log *log)
@@ -81,7 +79,9 @@ const char *rg_table_rule(const rg_table *table, size_t row)
 
 uint64_t rg_table_cell(const rg_table *table, size_t row, rg_column column)
 {
-    return row < table->rows.count && (unsigned)column < COLUMN_COUNT ? table->rows.items[row].counts[column] : 0;
+    if (row >= table->rows.count || (unsigned)column >= COLUMN_COUNT)
+        return 0;
+    return table->rows.items[row].counts[column];
 }
 
 void rg_table_free(rg_table *table)

@@ -64,7 +64,9 @@ const char *rg_to_string(rg_context *context, rg_value value)
 {
     CONTEXT_GUARD(context, NULL);
     Val meant = scalar(context, value);
-    return meant.kind == VAL_STRING ? arena_str(context->call->arena, val_text(meant)).data : NULL;
+    if (meant.kind != VAL_STRING)
+        return NULL;
+    return arena_str(context->call->arena, val_text(meant)).data;
 }
 
 const void *rg_elements(rg_context *context, rg_value constant, size_t *size)
@@ -93,7 +95,9 @@ rg_value rg_item(rg_context *context, rg_value list, size_t index)
     Val meant = context_value(context, list);
     if (meant.kind == VAL_ATTRS && index < meant.count)
         return context_handle(context, context_attribute_set(context, &meant.attrs[index], 1, NO_NODE));
-    return meant.kind == VAL_LIST && index < meant.count ? context_handle(context, meant.items[index]) : RG_NONE;
+    if (meant.kind != VAL_LIST || index >= meant.count)
+        return RG_NONE;
+    return context_handle(context, meant.items[index]);
 }
 
 static Str name_of(const Graph *graph, Val value)

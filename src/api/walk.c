@@ -89,6 +89,13 @@ typedef struct Ports {
     size_t count;
 } Ports;
 
+static rg_value port_handle(rg_context *context, Ports ports, size_t index)
+{
+    if (index >= ports.count)
+        return RG_NONE;
+    return handle_of(context, ports.values[index]);
+}
+
 static Ports operands_of(const Graph *graph, NodeId node)
 {
     return (Ports){graph_operands(graph, node), graph_arity(graph, node)};
@@ -116,7 +123,7 @@ rg_value rg_input(rg_context *context, rg_value owner, size_t index)
 {
     CONTEXT_GUARD(context, RG_NONE);
     Ports inputs = inputs_of(context, context_value(context, owner));
-    return index < inputs.count ? handle_of(context, inputs.values[index]) : RG_NONE;
+    return port_handle(context, inputs, index);
 }
 
 /* `only` is where the one output of a node is kept. */
@@ -143,14 +150,16 @@ rg_value rg_output(rg_context *context, rg_value owner, size_t index)
     CONTEXT_GUARD(context, RG_NONE);
     NodeId only;
     Ports outputs = outputs_of(context->graph, context_value(context, owner), &only);
-    return index < outputs.count ? handle_of(context, outputs.values[index]) : RG_NONE;
+    return port_handle(context, outputs, index);
 }
 
 rg_value rg_first(rg_context *context, rg_value graph)
 {
     CONTEXT_GUARD(context, RG_NONE);
     Val region = context_value(context, graph);
-    return region.kind == VAL_REGION ? handle_of(context, graph_region(context->graph, region.id)->first) : RG_NONE;
+    if (region.kind != VAL_REGION)
+        return RG_NONE;
+    return handle_of(context, graph_region(context->graph, region.id)->first);
 }
 
 rg_value rg_next(rg_context *context, rg_value node)

@@ -45,7 +45,9 @@ static void make_room(Writer *writer, size_t size)
     if (size < writer->capacity - writer->length)
         return;
     writer_flush(writer);
-    size_t needed = MAX(writer->length + size + 1, writer->descriptor >= 0 ? BUFFER_BYTES : 0);
+    size_t needed = writer->length + size + 1;
+    if (writer->descriptor >= 0)
+        needed = MAX(needed, BUFFER_BYTES);
     if (needed > writer->capacity)
         writer->data = vec_grow(writer->heap, writer->data, &writer->capacity, needed, 1);
 }
