@@ -234,9 +234,14 @@ static inline bool ir_names(const Ir *ir, const IrVariable *variable)
            ir->variable == variable;
 }
 
+static inline bool ir_is_literal(const Ir *ir)
+{
+    return ir->kind == PATTERN_LITERAL || ir->kind == IR_LITERAL;
+}
+
 static inline bool ir_is_none(const Ir *ir)
 {
-    return ir->kind == PATTERN_LITERAL && ir->value.kind == VAL_NONE;
+    return ir_is_literal(ir) && ir->value.kind == VAL_NONE;
 }
 
 /* Whether a pattern for an input, an item or an attribute also matches where there is none. */

@@ -14,14 +14,6 @@ static void fail_from(Emitter *emitter, uint32_t word)
     vec_push(emitter->program->heap, &emitter->failures, word);
 }
 
-static Reg find_variable(const Emitter *emitter, Str name)
-{
-    vec_each (variable, &emitter->variables)
-        if (str_equal(variable->name, name))
-            return variable->reg;
-    return NO_REG;
-}
-
 /* Goes on only if the two terms are equal or, with `wanted` false, only if they differ. */
 static void require_same(Emitter *emitter, Reg a, Reg b, bool as_numbers, bool wanted)
 {
@@ -57,26 +49,36 @@ static Reg build_literal(Emitter *emitter, Val value)
     return result;
 }
 
-/* Matches a pattern or, as `is_result`, tests whether a result would be this very term. */
-static void match(Emitter *emitter, const Expr *pattern, Reg term, bool is_result)
+/* Matches a pattern, or tests whether a result would be this very term. */
+static void match(Emitter *emitter, const Ir *pattern, Reg term)
 {
     TermProgram *program = emitter->program;
-    if (pattern->kind == EXPR_NAME) {
-        Reg earlier = find_variable(emitter, pattern->name);
-        if (earlier != NO_REG && earlier != term)
+    switch (pattern->kind) {
+    case PATTERN_ANY: break;
+    case PATTERN_BIND: emitter->variables.items[pattern->variable->number] = term; break;
+    case PATTERN_SAME:
+    case IR_VARIABLE: {
+        Reg earlier = emitter->variables.items[pattern->variable->number];
+        if (earlier != term)
             require_same(emitter, earlier, term, false, true);
-        else if (earlier == NO_REG && !str_is(pattern->name, "_"))
-            vec_push(program->heap, &emitter->variables, (Variable){pattern->name, term});
-    } else if (pattern->kind == EXPR_LITERAL && is_result) {
-        require_same(emitter, build_literal(emitter, pattern->value), term, false, true);
-    } else if (pattern->kind == EXPR_LITERAL) {
-        require_symbol(emitter, term, term_integer_symbol(program, pattern->value.integer));
-    } else {
-        Known known = require_symbol(emitter, term, program->symbol_of[pattern->op]);
-        uint32_t index = 0;
-        expr_each (input, pattern->first)
-            match(emitter, input, operand_of(emitter, term, known, index++), is_result);
+        break;
     }
+    case PATTERN_LITERAL: require_symbol(emitter, term, term_integer_symbol(program, pattern->value.integer)); break;
+    case IR_LITERAL: require_same(emitter, build_literal(emitter, pattern->value), term, false, true); break;
+    default: {
+        assert(pattern->kind == PATTERN_NODE || pattern->kind == IR_BUILD);
+        Known known = require_symbol(emitter, term, program->symbol_of[pattern->op]);
+        for (uint32_t i = 0; i < pattern->parts.count; i++)
+            match(emitter, ir_part(pattern, i), operand_of(emitter, term, known, i));
+    }
+    }
+}
+
+static void match_rule(Emitter *emitter, const RuleIR *rule)
+{
+    while (emitter->variables.count < rule->variable_count)
+        vec_push(emitter->program->heap, &emitter->variables, NO_REG);
+    match(emitter, rule->pattern, NO_REG);
 }
 
 static void emit_entry(Emitter *emitter, Symbol symbol)
@@ -85,13 +87,13 @@ static void emit_entry(Emitter *emitter, Symbol symbol)
     EMIT(emitter, symbol);
 }
 
-static Reg build(Emitter *emitter, const Expr *term);
+static Reg build(Emitter *emitter, const Ir *term);
 
 /* Builds the operands, and pushes their registers on `arguments`. */
-static size_t build_operands(Emitter *emitter, const Expr *term)
+static size_t build_operands(Emitter *emitter, const Ir *term)
 {
     size_t first = emitter->arguments.count;
-    expr_each (input, term->first) {
+    ir_each (input, term->parts) {
         Reg operand = build(emitter, input);
         vec_push(emitter->program->heap, &emitter->arguments, operand);
     }
@@ -149,7 +151,10 @@ static Reg apply(Emitter *emitter, Symbol symbol, size_t first)
     Heap *heap = emitter->program->heap;
     Reg result = find_computed(emitter, symbol, first);
     if (result == NO_REG) {
-        result = (info_of(emitter, symbol)->entry == NO_ENTRY ? emit_make : emit_call)(emitter, symbol, first);
+        if (info_of(emitter, symbol)->entry == NO_ENTRY)
+            result = emit_make(emitter, symbol, first);
+        else
+            result = emit_call(emitter, symbol, first);
         vec_push(heap, &emitter->computed, (Computed){symbol, emitter->operands.count, result, emitter->member});
         for (size_t i = first; i < emitter->arguments.count; i++)
             vec_push(heap, &emitter->operands, emitter->arguments.items[i]);
@@ -177,20 +182,20 @@ static Reg share_literal(Emitter *emitter, Val value)
     return result;
 }
 
-static Reg build(Emitter *emitter, const Expr *term)
+static Reg build(Emitter *emitter, const Ir *term)
 {
-    if (term->kind == EXPR_NAME)
-        return find_variable(emitter, term->name);
-    if (term->kind == EXPR_LITERAL)
+    if (term->kind == IR_VARIABLE)
+        return emitter->variables.items[term->variable->number];
+    if (term->kind == IR_LITERAL)
         return share_literal(emitter, term->value);
     return apply(emitter, emitter->program->symbol_of[term->op], build_operands(emitter, term));
 }
 
-static Reg build_side(Emitter *emitter, const Expr *side, uint32_t member)
+static Reg build_side(Emitter *emitter, const Ir *side, uint32_t member)
 {
     uint32_t start = here(emitter);
     EMIT(emitter, T_ENTER_CONDITION, member);
-    Reg result = build(emitter, side->kind == EXPR_CALL ? side->first : side);
+    Reg result = build(emitter, side->kind == IR_NORMAL ? ir_part(side, 0) : side);
     if (here(emitter) == start + 2)
         emitter->program->code.count = start;
     else
@@ -199,67 +204,87 @@ static Reg build_side(Emitter *emitter, const Expr *side, uint32_t member)
 }
 
 /* `*shared` is set to what is known at the rule's first way to fail, unless there was one before. */
-static void test_condition(Emitter *emitter, const Expr *condition, uint32_t member, Checkpoint *shared)
+static void test_condition(Emitter *emitter, const Ir *condition, uint32_t member, Checkpoint *shared)
 {
-    const Expr *left = condition->first, *right = left->next;
-    if (condition->kind == EXPR_AND) {
+    const Ir *left = ir_part(condition, 0), *right = ir_part(condition, 1);
+    if (condition->kind == IR_AND) {
         test_condition(emitter, left, member, shared);
         test_condition(emitter, right, member, shared);
         return;
     }
-    const Expr *bare = left->kind == EXPR_OPERATOR ? left : right->kind == EXPR_OPERATOR ? right : NULL;
-    Reg first = build_side(emitter, bare == left ? right : left, member),
-        second = bare ? NO_REG : build_side(emitter, right, member);
+    if (left->kind == IR_OPERATOR) {
+        left = right;
+        right = ir_part(condition, 0);
+    }
+    bool is_bare = right->kind == IR_OPERATOR;
+    Reg first = build_side(emitter, left, member), second = is_bare ? NO_REG : build_side(emitter, right, member);
     if (!emitter->failures.count)
         *shared = checkpoint(emitter);
-    if (!bare) {
+    if (!is_bare) {
         require_same(emitter, first, second, true, condition->binary == BINARY_EQUAL);
         return;
     }
-    EMIT(emitter, T_CHECK, first, next_free(emitter), emitter->program->symbol_of[bare->op], here(emitter) + 7);
+    EMIT(emitter, T_CHECK, first, next_free(emitter), emitter->program->symbol_of[right->op], here(emitter) + 7);
     if (condition->binary == BINARY_UNEQUAL)
         EMIT(emitter, T_JUMP, 0);
     fail_from(emitter, here(emitter) - 1);
 }
 
 /* A rewrite counts only if the term differs. */
-static void refuse_same(Emitter *emitter, const Expr *result)
+static void refuse_same(Emitter *emitter, const Ir *result)
 {
     Checkpoint before = checkpoint(emitter);
     size_t first = emitter->failures.count;
-    match(emitter, result, NO_REG, true);
+    match(emitter, result, NO_REG);
     EMIT(emitter, T_JUMP, 0);
     land(emitter, &emitter->failures, first);
     fail_from(emitter, here(emitter) - 1);
     go_back(emitter, before);
 }
 
+/* Takes back the T_FIRE at `start` if nothing has followed it, so that the next instruction can do its job too. */
+static bool fuse_firing(Emitter *emitter, uint32_t start)
+{
+    if (here(emitter) != start + 2)
+        return false;
+    emitter->program->code.count = start;
+    return true;
+}
+
+/* Its operands are on `arguments`, and are taken off. `member` is the rule that it counts as fired, or NO_MEMBER. */
+static void emit_tail_call(Emitter *emitter, Symbol symbol, size_t first, uint32_t member)
+{
+    uint32_t arity = info_of(emitter, symbol)->arity;
+    bool is_short = arity >= 1 && arity <= 3;
+    EMIT(emitter, is_short ? T_TAIL1 + arity - 1 : T_TAIL, member);
+    emit_entry(emitter, symbol);
+    if (!is_short)
+        EMIT(emitter, next_free(emitter), arity);
+    emit_arguments(emitter, first);
+    emitter->arguments.count = first;
+}
+
 /* A result that is one call, as most are in a loop, fires and jumps in one instruction. */
-static void emit_result(Emitter *emitter, const Expr *result, uint32_t member)
+static void emit_result(Emitter *emitter, const Ir *result, uint32_t member)
 {
     uint32_t start = here(emitter);
     EMIT(emitter, T_FIRE, member);
-    Symbol symbol = term_is_node(result) ? emitter->program->symbol_of[result->op] : SYMBOL_INPUT;
-    size_t first = build_operands(emitter, result);
-    bool is_tail = info_of(emitter, symbol)->entry != NO_ENTRY && find_computed(emitter, symbol, first) == NO_REG;
-    Reg value = is_tail ? NO_REG : term_is_node(result) ? apply(emitter, symbol, first) : build(emitter, result);
-    bool is_fused = here(emitter) == start + 2;
-    if (is_fused)
-        emitter->program->code.count = start;
-    if (!is_tail && is_fused) {
-        EMIT(emitter, T_FIRE_RETURN, member, value);
-    } else if (!is_tail) {
-        EMIT(emitter, T_RETURN, value);
+    Reg value;
+    if (result->kind == IR_BUILD) {
+        Symbol symbol = emitter->program->symbol_of[result->op];
+        size_t first = build_operands(emitter, result);
+        if (info_of(emitter, symbol)->entry != NO_ENTRY && find_computed(emitter, symbol, first) == NO_REG) {
+            emit_tail_call(emitter, symbol, first, fuse_firing(emitter, start) ? member : NO_MEMBER);
+            return;
+        }
+        value = apply(emitter, symbol, first);
     } else {
-        uint32_t arity = result->count;
-        bool is_short = arity >= 1 && arity <= 3;
-        EMIT(emitter, is_short ? T_TAIL1 + arity - 1 : T_TAIL, is_fused ? member : NO_MEMBER);
-        emit_entry(emitter, symbol);
-        if (!is_short)
-            EMIT(emitter, next_free(emitter), arity);
-        emit_arguments(emitter, first);
-        emitter->arguments.count = first;
+        value = build(emitter, result);
     }
+    if (fuse_firing(emitter, start))
+        EMIT(emitter, T_FIRE_RETURN, member, value);
+    else
+        EMIT(emitter, T_RETURN, value);
 }
 
 static void count_losers(Emitter *emitter, const TreeNode *leaf)
@@ -271,8 +296,7 @@ static void count_losers(Emitter *emitter, const TreeNode *leaf)
         uint32_t member = emitter->tree->members.items[leaf->first + i];
         if (!program->enabled[member])
             continue;
-        emitter->variables.count = 0;
-        match(emitter, program->pass->members.items[member].rule->def.decl->left, NO_REG, false);
+        match_rule(emitter, term_rule(program, member));
         EMIT(emitter, T_MATCHES, member);
         land(emitter, &emitter->failures, 0);
         go_back(emitter, before);
@@ -290,18 +314,18 @@ void term_compile_leaf(Emitter *emitter, const TreeNode *leaf)
         uint32_t member = emitter->tree->members.items[leaf->first + i];
         if (!program->enabled[member])
             continue;
-        const Decl *rule = program->pass->members.items[member].rule->def.decl;
+        const RuleIR *rule = term_rule(program, member);
+        const Ir *result = rule->results.items;
         Checkpoint shared = checkpoint(emitter);
-        emitter->variables.count = 0;
         emitter->member = member;
         emitter->in_result = false;
-        match(emitter, rule->left, NO_REG, false);
-        expr_each (clause, rule->clauses)
+        match_rule(emitter, rule);
+        ir_each (clause, rule->clauses)
             test_condition(emitter, clause, member, &shared);
-        if (term_is_node(rule->right) && term_may_equal(rule->left, rule->right))
-            refuse_same(emitter, rule->right);
+        if (result->kind == IR_BUILD && term_may_equal(rule->pattern, result))
+            refuse_same(emitter, result);
         emitter->in_result = true;
-        emit_result(emitter, rule->right, member);
+        emit_result(emitter, result, member);
         if (!emitter->failures.count)
             return;
         land(emitter, &emitter->failures, 0);

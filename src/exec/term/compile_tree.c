@@ -125,8 +125,7 @@ void term_compile(TermProgram *program, const Tree *tree)
     EMIT(&emitter, 0, T_HALT);
     for (size_t i = 0; i < program->pass->members.count; i++)
         if (program->enabled[i])
-            program->symbols.items[program->symbol_of[program->pass->members.items[i].rule->def.decl->left->op]].entry =
-                0;
+            program->symbols.items[program->symbol_of[term_rule(program, i)->pattern->op]].entry = 0;
     for (uint32_t i = 0; !root->is_leaf && i < root->count; i++) {
         const TreeCase *branch = &tree->cases.items[root->first + i];
         emitter.root = program->symbol_of[branch->key];

@@ -19,18 +19,13 @@ typedef struct Known {
     Reg first_operand; /* of the two that were copied, or NO_REG */
 } Known;
 
-typedef struct Variable {
-    Str name;
-    Reg reg;
-} Variable;
-
 typedef struct Emitter {
     TermProgram *program;
     const Tree *tree;
     Symbol root;
     Reg *reg_of;     /* for each of the tree's positions */
     Vec(Known) regs; /* the count is the first free register */
-    Vec(Variable) variables;
+    IdVec variables; /* the register of each, by its number */
     Vec(Computed) computed;
     IdVec operands, arguments;
     IdVec failures;  /* words that lead to the next rule */

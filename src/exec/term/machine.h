@@ -95,9 +95,9 @@ typedef struct Machine {
     bool has_winner;
 } Machine;
 
-static inline bool term_is_node(const Expr *expr)
+static inline const RuleIR *term_rule(const TermProgram *program, size_t member)
 {
-    return expr->kind == EXPR_TERM || expr->kind == EXPR_OPERATOR;
+    return program->pass->members.items[member].rule->def.ir;
 }
 
 static inline uint64_t term_steps(const Machine *machine, uint64_t fuel)
@@ -112,7 +112,7 @@ Symbol term_integer_symbol(const TermProgram *program, int64_t number);
 bool term_rules_are_plain(TermProgram *program);
 bool term_graph_is_plain(const Graph *graph);
 /* False if the result can never be the matched term over again. */
-bool term_may_equal(const Expr *pattern, const Expr *result);
+bool term_may_equal(const Ir *pattern, const Ir *result);
 
 /* compile_tree.c and compile_rules.c */
 void term_compile(TermProgram *program, const Tree *tree);
