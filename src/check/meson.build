@@ -5,7 +5,6 @@ library_sources += files(
   'conflicts/cycle.c',
   'conflicts/facts.c',
   'conflicts/fit.c',
-  'conflicts/fit_items.c',
   'conflicts/hints.c',
   'conflicts/impossible.c',
   'conflicts/overlap.c',

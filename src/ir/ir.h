@@ -227,11 +227,15 @@ static inline bool ir_is_variable_pattern(const Ir *ir)
     return ir->kind == PATTERN_ANY || ir->kind == PATTERN_BIND || ir->kind == PATTERN_SAME;
 }
 
-/* Whether it binds, compares or reads this variable. */
+/* Whether it binds, compares or reads a variable. */
+static inline bool ir_is_variable(const Ir *ir)
+{
+    return ir->kind == PATTERN_BIND || ir->kind == PATTERN_SAME || ir->kind == IR_VARIABLE;
+}
+
 static inline bool ir_names(const Ir *ir, const IrVariable *variable)
 {
-    return (ir->kind == PATTERN_BIND || ir->kind == PATTERN_SAME || ir->kind == IR_VARIABLE) &&
-           ir->variable == variable;
+    return ir_is_variable(ir) && ir->variable == variable;
 }
 
 static inline bool ir_is_literal(const Ir *ir)

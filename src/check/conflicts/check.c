@@ -89,7 +89,7 @@ static void measure_conditions(Checker *checker)
     vec_each (rule, &checker->program->rules) {
         Hints hints = {0};
         if ((*rule)->def.decl)
-            hints_add(checker->heap, &hints, checker->program, *rule);
+            hints_add(checker->heap, &hints, *rule);
         checker->intricacy[(*rule)->def.index] = hints.size;
         hints_free(checker->heap, &hints);
     }

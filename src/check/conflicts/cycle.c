@@ -32,9 +32,8 @@ typedef struct Hunt {
 static bool has_conditions(const Loop *loop)
 {
     vec_each (rule, &loop->rules)
-        expr_each (clause, (*rule)->def.decl ? (*rule)->def.decl->clauses : NULL)
-            if (clause->kind != EXPR_KEY)
-                return true;
+        if ((*rule)->def.ir && ir_count((*rule)->def.ir->clauses, IR_LET) < (*rule)->def.ir->clauses.count)
+            return true;
     return false;
 }
 
@@ -44,7 +43,7 @@ static bool may_be_bounded(Checker *checker, const Loop *loop)
     Hints hints = {0};
     vec_each (rule, &loop->rules)
         if ((*rule)->def.decl)
-            hints_add(checker->heap, &hints, checker->program, *rule);
+            hints_add(checker->heap, &hints, *rule);
     bool is_large = false;
     vec_each (value, &hints.values)
         is_large |= val_is_number(*value) && fabs(val_real(*value)) * LONGEST * 2 >= PATIENCE;
@@ -113,7 +112,7 @@ static void report(Hunt *hunt, const Witness *witness)
 static bool try_plot(Hunt *hunt, unsigned attempts)
 {
     Witness witness;
-    const Expr *clash[2];
+    const Ir *clash[2];
     uint32_t size = 0;
     for (uint32_t i = 0; i < MAX(hunt->plot.count, 2) - 1; i++)
         size += hunt->checker->intricacy[hunt->plot.fits[i]->rule->def.index];

@@ -8,55 +8,71 @@ typedef struct Relation {
     unsigned allows;
 } Relation;
 
-static Fact part(Fact fact, const Expr *expr)
+static Fact part(Fact fact, const Ir *expr)
 {
-    return (Fact){expr, fact.meanings, fact.module};
+    return (Fact){expr, fact.meanings};
 }
 
 /* Looks through `let`. */
 static Fact spelt_out(Fact fact)
 {
-    for (const Meaning *meaning;
-         fact.expr->kind == EXPR_NAME && (meaning = term_meaning(fact.meanings, fact.expr->name)) && meaning->expr;)
-        fact = (Fact){meaning->expr, meaning->next, fact.module};
+    for (const Meaning *meaning; (meaning = term_meaning(fact.meanings, fact.expr)) && meaning->expr;)
+        fact = (Fact){meaning->expr, meaning->next};
     return fact;
 }
 
-static bool same_names(const Program *program, Fact a, Fact b)
+/* Those that stand for no term, as in a comprehension, go by their names. */
+static bool same_variables(Fact a, Fact b)
 {
-    Namespace space = a.expr->kind == EXPR_NAME ? NAMES_OPTION : NAMES_CALLABLE;
-    const Meaning *x = space == NAMES_OPTION ? term_meaning(a.meanings, a.expr->name) : NULL;
-    const Meaning *y = space == NAMES_OPTION ? term_meaning(b.meanings, b.expr->name) : NULL;
+    const Meaning *x = term_meaning(a.meanings, a.expr), *y = term_meaning(b.meanings, b.expr);
     if (x || y)
         return x && y && term_find(x->term) == term_find(y->term);
-    return str_equal(a.expr->name, b.expr->name) && program_lookup(program, a.module, space, a.expr->name) ==
-                                                        program_lookup(program, b.module, space, b.expr->name);
+    return str_equal(a.expr->variable->name, b.expr->variable->name);
 }
 
-static bool same_heads(const Program *program, Fact a, Fact b)
+static bool is_name(const Ir *ir)
 {
-    switch (a.expr->kind) {
-    case EXPR_NAME:
-    case EXPR_CALL: return same_names(program, a, b);
-    case EXPR_LITERAL:
-    case EXPR_OUTPUT: return val_same(a.expr->value, b.expr->value);
-    case EXPR_BINARY: return a.expr->binary == b.expr->binary;
-    case EXPR_DYNAMIC: return false;
-    default: return str_equal(a.expr->name, b.expr->name);
+    return ir->kind == IR_SELF || ir_is_variable(ir);
+}
+
+/* Of two nodes of one kind. */
+static bool same_heads(const Ir *a, const Ir *b)
+{
+    switch (a->kind) {
+    case IR_OPTION:
+    case IR_CALL:
+    case PATTERN_NAMED: return a->def == b->def;
+    case IR_BUILTIN: return a->builtin == b->builtin;
+    case IR_LITERAL:
+    case PATTERN_LITERAL: return val_same(a->value, b->value);
+    case IR_SELECT:
+    case PATTERN_OUTPUT: return a->index == b->index;
+    case IR_BINARY: return a->binary == b->binary;
+    case IR_OPERATOR:
+    case IR_BUILD:
+    case PATTERN_NODE:
+    case PATTERN_CHAIN: return a->op && a->op == b->op;
+    case IR_KEY:
+    case PATTERN_KEY: return str_equal(a->name, b->name);
+    default: return true;
     }
 }
 
-static bool same(const Program *program, Fact a, Fact b, unsigned *steps)
+static bool same(Fact a, Fact b, unsigned *steps)
 {
     if (!a.expr || !b.expr)
         return a.expr == b.expr;
     a = spelt_out(a);
     b = spelt_out(b);
-    if (++*steps > MAX_STEPS || a.expr->kind != b.expr->kind || a.expr->count != b.expr->count ||
-        !same_heads(program, a, b))
+    if (++*steps > MAX_STEPS)
         return false;
-    for (const Expr *x = a.expr->first, *y = b.expr->first; x && y; x = x->next, y = y->next)
-        if (!same(program, part(a, x), part(b, y), steps))
+    if (is_name(a.expr) && is_name(b.expr))
+        return same_variables(a, b);
+    IrList x = ir_written_parts(a.expr), y = ir_written_parts(b.expr);
+    if (a.expr->kind != b.expr->kind || x.count != y.count || !same_heads(a.expr, b.expr))
+        return false;
+    for (uint32_t i = 0; i < x.count; i++)
+        if (!same(part(a, &x.items[i]), part(b, &y.items[i]), steps))
             return false;
     return true;
 }
@@ -75,13 +91,13 @@ static Relation relation_of(Fact fact)
         [BINARY_GREATER] = ABOVE, [BINARY_LESS_EQUAL] = BELOW | EQUAL, [BINARY_GREATER_EQUAL] = ABOVE | EQUAL,
     };
     unsigned flip = 0;
-    for (fact = spelt_out(fact); fact.expr->kind == EXPR_NOT; fact = spelt_out(part(fact, fact.expr->first)))
+    for (fact = spelt_out(fact); fact.expr->kind == IR_NOT; fact = spelt_out(part(fact, ir_part(fact.expr, 0))))
         flip ^= ANYWHERE;
-    if (fact.expr->kind != EXPR_BINARY || !ALLOWS[fact.expr->binary])
+    if (fact.expr->kind != IR_BINARY || !ALLOWS[fact.expr->binary])
         return (Relation){fact, .allows = EQUAL ^ flip};
-    Relation relation = {spelt_out(part(fact, fact.expr->first)), spelt_out(part(fact, fact.expr->first->next)),
+    Relation relation = {spelt_out(part(fact, ir_part(fact.expr, 0))), spelt_out(part(fact, ir_part(fact.expr, 1))),
                          ALLOWS[fact.expr->binary] ^ flip};
-    return relation.left.expr->kind == EXPR_LITERAL ? turned(relation) : relation;
+    return relation.left.expr->kind == IR_LITERAL ? turned(relation) : relation;
 }
 
 /* Two bounds cut a line into five stretches. Which of them a relation to the lower bound, or the upper, allows. */
@@ -92,17 +108,17 @@ static unsigned stretches(unsigned allows, bool is_lower)
 }
 
 /* Puts two facts on one scale, as sets of bits. False if they speak of different things. */
-static bool compare(const Program *program, Relation a, Relation b, unsigned sets[2])
+static bool compare(Relation a, Relation b, unsigned sets[2])
 {
-    if (b.right.expr && !same(program, a.left, b.left, &(unsigned){0}))
+    if (b.right.expr && !same(a.left, b.left, &(unsigned){0}))
         b = turned(b);
-    if (!same(program, a.left, b.left, &(unsigned){0}))
+    if (!same(a.left, b.left, &(unsigned){0}))
         return false;
     sets[0] = a.allows;
     sets[1] = b.allows;
-    if (same(program, a.right, b.right, &(unsigned){0}))
+    if (same(a.right, b.right, &(unsigned){0}))
         return true;
-    if (!a.right.expr || !b.right.expr || a.right.expr->kind != EXPR_LITERAL || b.right.expr->kind != EXPR_LITERAL)
+    if (!a.right.expr || !b.right.expr || a.right.expr->kind != IR_LITERAL || b.right.expr->kind != IR_LITERAL)
         return false;
     Val x = a.right.expr->value, y = b.right.expr->value;
     bool are_numbers = val_is_number(x) && val_is_number(y);
@@ -116,14 +132,13 @@ static bool compare(const Program *program, Relation a, Relation b, unsigned set
     return true;
 }
 
-bool facts_clash(const TermSpace *space, size_t first, const Expr *pair[2])
+bool facts_clash(const TermSpace *space, size_t first, const Ir *pair[2])
 {
     const Fact *facts = space->facts.items;
     unsigned sets[2];
     for (size_t later = first; later < space->facts.count; later++) {
         for (size_t earlier = 0; earlier < later; earlier++) {
-            if (compare(space->program, relation_of(facts[earlier]), relation_of(facts[later]), sets) &&
-                !(sets[0] & sets[1])) {
+            if (compare(relation_of(facts[earlier]), relation_of(facts[later]), sets) && !(sets[0] & sets[1])) {
                 pair[0] = facts[earlier].expr;
                 pair[1] = facts[later].expr;
                 return true;
@@ -138,14 +153,16 @@ static bool is_implied(const TermSpace *space, size_t known, Relation goal)
 {
     unsigned sets[2];
     for (size_t i = 0; i < known; i++)
-        if (compare(space->program, relation_of(space->facts.items[i]), goal, sets) && !(sets[0] & ~sets[1]))
+        if (compare(relation_of(space->facts.items[i]), goal, sets) && !(sets[0] & ~sets[1]))
             return true;
     return false;
 }
 
 static bool is_listed(const TermSpace *space, size_t known, Fact item, Fact list)
 {
-    expr_each (entry, list.expr->kind == EXPR_LIST ? list.expr->first : NULL)
+    if (list.expr->kind != IR_LIST)
+        return false;
+    ir_each (entry, list.expr->parts)
         if (is_implied(space, known, (Relation){item, spelt_out(part(list, entry)), EQUAL}))
             return true;
     return false;
@@ -155,13 +172,14 @@ static bool follows(const TermSpace *space, size_t known, Fact goal)
 {
     if (is_implied(space, known, relation_of(goal)))
         return true;
-    const Expr *expr = goal.expr;
-    if (expr->kind == EXPR_BINARY && expr->binary == BINARY_IN)
-        return is_listed(space, known, spelt_out(part(goal, expr->first)), spelt_out(part(goal, expr->first->next)));
-    if (expr->kind != EXPR_OR && expr->kind != EXPR_AND)
+    const Ir *expr = goal.expr;
+    if (expr->kind == IR_BINARY && expr->binary == BINARY_IN)
+        return is_listed(space, known, spelt_out(part(goal, ir_part(expr, 0))),
+                         spelt_out(part(goal, ir_part(expr, 1))));
+    if (expr->kind != IR_OR && expr->kind != IR_AND)
         return false;
-    bool is_choice = expr->kind == EXPR_OR;
-    expr_each (side, expr->first)
+    bool is_choice = expr->kind == IR_OR;
+    ir_each (side, expr->parts)
         if (follows(space, known, part(goal, side)) == is_choice)
             return is_choice;
     return !is_choice;

@@ -1,7 +1,7 @@
-/* The ways in which a rule's pattern can fit a term, once holes in the term are filled as the pattern needs. On a mere
- * hole they are the pattern's own variants: each alternative, each optional input there or not, short runs. */
-#ifndef CHECK_CONFLICTS_FIT_H
-#define CHECK_CONFLICTS_FIT_H
+/* The ways in which a rule's pattern unifies with a term, once holes in the term are filled as the pattern needs. On a
+ * mere hole they are the pattern's own variants: each alternative, each optional input there or not, short runs. */
+#ifndef CHECK_CONFLICTS_UNIFY_H
+#define CHECK_CONFLICTS_UNIFY_H
 
 #include "check/conflicts/term.h"
 
@@ -26,7 +26,7 @@ typedef struct Fit {
     bool is_cut; /* not all ways were tried: there were too many, or the term is only a sample */
     FitChoice choices[MAX_CHOICES];
     uint32_t choice_count, next_choice, tries;
-    const Module *module;
+    uint32_t depth; /* of the pattern at hand */
     bool in_siblings;
 } Fit;
 
@@ -40,16 +40,5 @@ void fit_end(Fit *fit);
 bool fit_is_general(const Fit *fit);
 /* The rule's first result, with a hole for whatever is computed. */
 Term *fit_result(Fit *fit);
-
-/* For the files that implement this. */
-
-/* One of `count` options, of which later ways take the others. */
-uint32_t fit_choose(Fit *fit, uint32_t count);
-bool fit_pattern(Fit *fit, const Expr *pattern, Term *term);
-bool fit_variable(Fit *fit, Str name, Term *term);
-/* An operator with its inputs and attributes, as that output. */
-bool fit_node(Fit *fit, const Expr *pattern, Term *term, uint32_t output);
-bool fit_list(Fit *fit, const Expr *pattern, Term *term);
-bool fit_chain(Fit *fit, const Expr *call, Term *term);
 
 #endif

@@ -1,13 +1,10 @@
 #include "check/conflicts/hints.h"
 
-#include "lang/builtin/builtin.h"
-
 enum { MAX_VALUES = 96, MAX_DEPTH = 200 };
 
 typedef struct Gatherer {
     Heap *heap;
     Hints *hints;
-    const Program *program;
     unsigned depth;
 } Gatherer;
 
@@ -33,60 +30,74 @@ static void add_value(const Gatherer *gatherer, Val value)
     }
 }
 
-static bool is_literal_list(const Expr *expr)
+static bool is_literal_list(const Ir *ir)
 {
-    expr_each (item, expr->first)
-        if (item->kind != EXPR_LITERAL || !val_is_number(item->value))
+    ir_each (item, ir->parts)
+        if (!ir_is_literal(item) || !val_is_number(item->value))
             return false;
-    return expr->kind == EXPR_LIST && expr->count;
+    return (ir->kind == IR_LIST || ir->kind == PATTERN_LIST) && ir->parts.count;
 }
 
-static void gather(Gatherer *gatherer, const Module *module, const Expr *exprs, bool is_pattern);
+static void gather(Gatherer *gatherer, IrList list, bool is_pattern);
 
-static void gather_name(Gatherer *gatherer, const Module *module, const Expr *expr)
+static void gather_rule(Gatherer *gatherer, const RuleIR *rule)
 {
-    Hints *hints = gatherer->hints;
-    const Def *def =
-        program_lookup(gatherer->program, module, expr->kind == EXPR_CALL ? NAMES_CALLABLE : NAMES_OPTION, expr->name);
-    const Builtin *builtin = !def && expr->kind == EXPR_CALL ? builtin_find(expr->name) : NULL;
-    hints->reads |= builtin ? builtin->flags : 0;
-    if (!def || (*intmap_at(gatherer->heap, &hints->seen, def->id))++)
+    gather(gatherer, (IrList){rule->pattern, rule->pattern != NULL}, true);
+    gather(gatherer, rule->clauses, false);
+    gather(gatherer, rule->results, false);
+}
+
+/* Of a function, a named pattern or an option. */
+static void gather_definition(Gatherer *gatherer, const Def *def)
+{
+    if ((*intmap_at(gatherer->heap, &gatherer->hints->seen, def->id))++)
         return;
-    if (def->kind != DECL_OPTION) {
-        gather(gatherer, def->module, def->decl->left, true);
-        gather(gatherer, def->module, def->decl->clauses, false);
-        gather(gatherer, def->module, def->decl->right, false);
-    } else if (((const Option *)def)->initial.kind == VAL_BOOL) {
-        vec_push(gatherer->heap, &hints->switches, def->index);
-    } else if (val_is_number(((const Option *)def)->initial)) {
+    if (def->kind != DECL_OPTION)
+        gather_rule(gatherer, def->ir);
+    else if (((const Option *)def)->initial.kind == VAL_BOOL)
+        vec_push(gatherer->heap, &gatherer->hints->switches, def->index);
+    else if (val_is_number(((const Option *)def)->initial))
         add_value(gatherer, ((const Option *)def)->initial);
-    }
+}
+
+static void gather_value(Gatherer *gatherer, const Ir *ir)
+{
+    gatherer->hints->size++;
+    if (ir_is_literal(ir))
+        add_value(gatherer, ir->value);
+    else if (ir->kind == IR_OPERATOR || ir->kind == PATTERN_CHAIN)
+        add_one(gatherer, val_id(VAL_OP, ir->op));
+    else if (is_literal_list(ir))
+        vec_push(gatherer->heap, &gatherer->hints->lists, ir);
+    else if (ir->kind == IR_OPTION)
+        gather_definition(gatherer, ir->def);
 }
 
 /* What a pattern says itself is in the witness already. */
-static void gather(Gatherer *gatherer, const Module *module, const Expr *exprs, bool is_pattern)
+static void gather(Gatherer *gatherer, IrList list, bool is_pattern)
 {
+    if (gatherer->depth == MAX_DEPTH)
+        return;
     gatherer->depth++;
-    for (const Expr *expr = exprs; expr && gatherer->depth < MAX_DEPTH; expr = expr->next) {
-        gatherer->hints->size += !is_pattern;
-        if (expr->kind == EXPR_CALL || (expr->kind == EXPR_NAME && !is_pattern))
-            gather_name(gatherer, module, expr);
-        else if (expr->kind == EXPR_LITERAL && !is_pattern)
-            add_value(gatherer, expr->value);
-        else if (expr->kind == EXPR_OPERATOR && !is_pattern)
-            add_one(gatherer, val_id(VAL_OP, expr->op));
-        else if (is_literal_list(expr) && !is_pattern)
-            vec_push(gatherer->heap, &gatherer->hints->lists, expr);
-        gather(gatherer, module, expr->first, is_pattern);
+    ir_each (ir, list) {
+        if (!is_pattern)
+            gather_value(gatherer, ir);
+        if (ir->kind == IR_BUILTIN)
+            gatherer->hints->reads |= ir->builtin->flags;
+        else if (ir->kind == IR_CALL || ir->kind == PATTERN_NAMED)
+            gather_definition(gatherer, ir->def);
+        gather(gatherer, ir_written_parts(ir), is_pattern);
     }
     gatherer->depth--;
 }
 
-void hints_add(Heap *heap, Hints *hints, const Program *program, const Rule *rule)
+void hints_add(Heap *heap, Hints *hints, const Rule *rule)
 {
-    Gatherer gatherer = {heap, hints, .program = program};
-    gather(&gatherer, rule->def.module, rule->def.decl->clauses, false);
-    gather(&gatherer, rule->def.module, rule->def.decl->left, true);
+    Gatherer gatherer = {heap, .hints = hints};
+    const RuleIR *ir = rule->def.ir;
+    gather(&gatherer, ir->clauses, false);
+    vec_each (root, &ir->roots)
+        gather(&gatherer, (IrList){&root->pattern, 1}, true);
 }
 
 void hints_free(Heap *heap, Hints *hints)

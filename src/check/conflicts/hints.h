@@ -2,20 +2,20 @@
 #ifndef CHECK_CONFLICTS_HINTS_H
 #define CHECK_CONFLICTS_HINTS_H
 
-#include "lang/program.h"
+#include "ir/ir.h"
 
 /* Zero is empty. */
 typedef struct Hints {
-    Vec(Val) values;         /* numbers with their neighbours, dtypes, strings and operators */
-    Vec(const Expr *) lists; /* of literals */
-    IdVec switches;          /* boolean options */
-    unsigned reads;          /* the flags of the built-in functions that they call */
-    uint32_t size;           /* of the conditions, in nodes of syntax */
-    IntMap seen;             /* functions and patterns */
+    Vec(Val) values;       /* numbers with their neighbours, dtypes, strings and operators */
+    Vec(const Ir *) lists; /* of literals */
+    IdVec switches;        /* boolean options */
+    unsigned reads;        /* the flags of the built-in functions that they call */
+    uint32_t size;         /* of the conditions, in nodes */
+    IntMap seen;           /* functions and patterns */
 } Hints;
 
 /* Adds those of a rule, and of the functions and named patterns that it calls. */
-void hints_add(Heap *heap, Hints *hints, const Program *program, const Rule *rule);
+void hints_add(Heap *heap, Hints *hints, const Rule *rule);
 void hints_free(Heap *heap, Hints *hints);
 
 #endif

@@ -116,7 +116,7 @@ static void race_at(Race *race, const Fit *outer)
 {
     Checker *checker = race->checker;
     Fit inner = fit_start(&checker->space, rule_of(race, &race->inner), race->inner.position->node);
-    const Expr *clash[2];
+    const Ir *clash[2];
     Witness witness;
     for (unsigned attempts; (attempts = attempts_left(race)) && fit_next(&inner);) {
         race->joins = 0;

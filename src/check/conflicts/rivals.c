@@ -23,7 +23,7 @@ static Term *input_of(const Descent *descent, Term *parent, uint32_t index)
 /* What the tree would find in the graph of this term; false if that depends on its holes. */
 static bool find_key(const Term *term, uint32_t index, int64_t *key)
 {
-    if (term && term->kind == TERM_LITERAL && term->literal->kind == EXPR_LITERAL) {
+    if (term && term->kind == TERM_LITERAL && ir_is_literal(term->literal)) {
         *key = index == TREE_VALUE ? term->literal->value.integer : OP_CONST;
         return term->literal->value.kind == VAL_INT;
     }

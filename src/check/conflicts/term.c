@@ -57,10 +57,9 @@ Term *term_operator(TermSpace *space, OpId op)
     return term;
 }
 
-Term *term_literal(TermSpace *space, const Expr *literal)
+Term *term_literal(TermSpace *space, const Ir *literal)
 {
-    bool is_none = literal->kind == EXPR_LITERAL && literal->value.kind == VAL_NONE;
-    Term *term = term_new(space, is_none ? TERM_ABSENT : TERM_LITERAL);
+    Term *term = term_new(space, ir_is_none(literal) ? TERM_ABSENT : TERM_LITERAL);
     term->literal = literal;
     return term;
 }
@@ -100,9 +99,12 @@ Term *term_add_key(TermSpace *space, Term *node, Str name)
     return key.value;
 }
 
-const Meaning *term_meaning(const Meaning *meanings, Str name)
+const Meaning *term_meaning(const Meaning *meanings, const Ir *ir)
 {
-    while (meanings && !str_equal(meanings->name, name))
+    if (ir->kind != IR_SELF && ir->kind != PATTERN_ARGUMENT && !ir_is_variable(ir))
+        return NULL;
+    const IrVariable *variable = ir->kind == IR_SELF ? NULL : ir->variable;
+    while (meanings && meanings->variable != variable)
         meanings = meanings->next;
     return meanings;
 }
@@ -135,13 +137,11 @@ static bool fill(TermSpace *space, Term *hole, Term *term)
 
 static bool unify_literals(TermSpace *space, Term *older, Term *newer)
 {
-    const Expr *a = older->literal, *b = newer->literal;
-    bool is_near = a->kind == EXPR_NEAR || b->kind == EXPR_NEAR;
-    if (a->kind == EXPR_NEAR && b->kind != EXPR_NEAR)
+    const Ir *a = older->literal, *b = newer->literal;
+    bool is_near = a->kind == PATTERN_NEAR || b->kind == PATTERN_NEAR;
+    if (a->kind == PATTERN_NEAR && b->kind != PATTERN_NEAR)
         term_edit(space, older)->same = newer;
-    a = a->kind == EXPR_NEAR ? a->first : a;
-    b = b->kind == EXPR_NEAR ? b->first : b;
-    if (a->kind != EXPR_LITERAL || b->kind != EXPR_LITERAL)
+    if (a->kind == PATTERN_TENSOR || b->kind == PATTERN_TENSOR)
         return str_equal(span_text(a->span), span_text(b->span));
     if (!val_is_number(a->value) || !val_is_number(b->value))
         return val_same(a->value, b->value);

@@ -2,7 +2,7 @@
 #ifndef CHECK_CONFLICTS_TERM_H
 #define CHECK_CONFLICTS_TERM_H
 
-#include "lang/program.h"
+#include "ir/ir.h"
 
 typedef enum TermKind {
     TERM_HOLE,
@@ -33,24 +33,23 @@ struct Term {
     uint32_t output, count;
     Term *head, **items;
     const TermKey *keys;
-    const Expr *literal;
+    const Ir *literal; /* also a PATTERN_NEAR or a PATTERN_TENSOR */
 };
 
 typedef Vec(Term *) Terms;
 
 /* What a variable stands for: a term, or the expression of a `let`. */
 typedef struct Meaning {
-    Str name;
+    const IrVariable *variable; /* NULL for `self` */
     Term *term;
-    const Expr *expr;
+    const Ir *expr;
     const struct Meaning *next;
 } Meaning;
 
 /* A part of a condition that must hold. */
 typedef struct Fact {
-    const Expr *expr;
+    const Ir *expr;
     const Meaning *meanings;
-    const Module *module;
 } Fact;
 
 typedef struct TermEdit {
@@ -80,7 +79,7 @@ Term *term_new(TermSpace *space, TermKind kind);
 /* A node or a list of that many holes. */
 Term *term_of_holes(TermSpace *space, TermKind kind, uint32_t count);
 Term *term_operator(TermSpace *space, OpId op);
-Term *term_literal(TermSpace *space, const Expr *literal);
+Term *term_literal(TermSpace *space, const Ir *literal);
 /* Call it before changing a term. */
 Term *term_edit(TermSpace *space, Term *term);
 
@@ -97,7 +96,8 @@ uint32_t term_arity(const Term *node);
 const Op *term_op(const TermSpace *space, const Term *node);
 Term *term_key(const Term *node, Str name);
 Term *term_add_key(TermSpace *space, Term *node, Str name);
-const Meaning *term_meaning(const Meaning *meanings, Str name);
+/* NULL if it has none, or if `ir` is no variable, parameter or `self`. */
+const Meaning *term_meaning(const Meaning *meanings, const Ir *ir);
 
 /* Makes two terms one. After a failure the space must be undone. */
 bool term_unify(TermSpace *space, Term *a, Term *b);

@@ -118,9 +118,9 @@ static void write_list(const Scribe *scribe, uint32_t dice)
 {
     enum { REVERSED, RISING, ROTATED, ONES, TWOS, ONE_AXIS, FORMS };
     if (scribe->hints->lists.count && dice % 2) {
-        const Expr *list = scribe->hints->lists.items[dice / 2 % scribe->hints->lists.count];
-        expr_each (item, list->first) {
-            writer_text(scribe->out, item == list->first ? "[" : ", ");
+        const Ir *list = scribe->hints->lists.items[dice / 2 % scribe->hints->lists.count];
+        ir_each (item, list->parts) {
+            writer_text(scribe->out, item == list->parts.items ? "[" : ", ");
             write_value(scribe, item->value);
         }
         writer_char(scribe->out, ']');
@@ -267,7 +267,7 @@ static void write_term(Scribe *scribe, Term *term, Role role)
     case TERM_OPERATOR: write_value(scribe, val_id(VAL_OP, term->op)); break;
     case TERM_LITERAL:
         writer_str(scribe->out,
-                   span_text((term->literal->kind == EXPR_NEAR ? term->literal->first : term->literal)->span));
+                   span_text((term->literal->kind == PATTERN_NEAR ? ir_part(term->literal, 0) : term->literal)->span));
         break;
     case TERM_LIST:
         writer_char(scribe->out, '[');
