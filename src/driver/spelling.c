@@ -9,20 +9,20 @@ typedef struct SpellCheck {
     uint8_t *roles; /* for each operator. One that rules both build and match is a stage of their own. */
 } SpellCheck;
 
-static bool names_operator(const Expr *expr)
+static bool names_operator(const Ir *ir)
 {
-    return expr->kind == EXPR_TERM || expr->kind == EXPR_OPERATOR;
+    return (ir->kind == PATTERN_NODE || ir->kind == IR_BUILD || ir->kind == IR_OPERATOR) && ir->op;
 }
 
-static void note_roles(SpellCheck *check, const Expr *expr, bool is_pattern)
+static void note_roles(SpellCheck *check, const Ir *ir)
 {
-    if (names_operator(expr))
-        check->roles[expr->op] |= is_pattern ? IS_MATCHED : IS_BUILT;
-    expr_each (part, expr->first)
-        note_roles(check, part, is_pattern || (expr->kind == EXPR_IS && part != expr->first));
+    if (names_operator(ir))
+        check->roles[ir->op] |= ir->kind == PATTERN_NODE ? IS_MATCHED : IS_BUILT;
+    ir_each (part, ir_written_parts(ir))
+        note_roles(check, part);
 }
 
-static void check_operator(SpellCheck *check, const Expr *term, const Op *op)
+static void check_operator(SpellCheck *check, const Ir *term, const Op *op)
 {
     const Dialect *dialect = check->graph->dialect;
     if (check->roles[term->op] == IS_EXPLAINED || op->flags & OP_DECLARED || op_domain(op->name).length)
@@ -30,36 +30,36 @@ static void check_operator(SpellCheck *check, const Expr *term, const Op *op)
     check->roles[term->op] = IS_EXPLAINED;
     Suggestion suggestion = {.wrong = op->name};
     dialect->suggest_op(dialect, &suggestion);
-    diag_warning(check->diags, expr_head(term), "%s has no operator `%s`", dialect->name, op->name.data);
+    diag_warning(check->diags, ir_head(term, op->name), "%s has no operator `%s`", dialect->name, op->name.data);
     if (!diag_suggest(check->diags, &suggestion))
         diag_help(check->diags, "declare it with `op` if it is your own");
 }
 
-static void check_keys(SpellCheck *check, const Expr *term, const Op *op)
+static void check_keys(SpellCheck *check, const Ir *term, const Op *op)
 {
-    expr_each (key, term->first) {
-        if (key->kind != EXPR_KEY)
+    ir_each (key, ir_attributes(term)) {
+        if (key->kind != PATTERN_KEY && key->kind != IR_KEY)
             continue;
         Suggestion suggestion = {.wrong = key->name};
         const char *name = arena_str(&check->graph->arena, key->name).data;
         if (check->graph->dialect->has_operand(op, name, &suggestion))
             continue;
-        diag_warning(check->diags, expr_head(key), "`%s` has no attribute `%s`", op->name.data, name);
+        diag_warning(check->diags, ir_head(key, key->name), "`%s` has no attribute `%s`", op->name.data, name);
         diag_suggest(check->diags, &suggestion);
     }
 }
 
-static void check_names(SpellCheck *check, const Expr *expr, bool is_pattern)
+static void check_names(SpellCheck *check, const Ir *ir)
 {
-    if (names_operator(expr)) {
-        const Op *op = &check->graph->ops.ops.items[expr->op];
+    if (names_operator(ir)) {
+        const Op *op = &check->graph->ops.ops.items[ir->op];
         if (op->flags & OP_IN_DIALECT)
-            check_keys(check, expr, op);
+            check_keys(check, ir, op);
         else
-            check_operator(check, expr, op);
+            check_operator(check, ir, op);
     }
-    expr_each (part, expr->first)
-        check_names(check, part, is_pattern);
+    ir_each (part, ir_written_parts(ir))
+        check_names(check, part);
 }
 
 static bool is_unchecked(const Module *module)
@@ -67,20 +67,20 @@ static bool is_unchecked(const Module *module)
     return module && !module->is_builtin && !module->is_strict;
 }
 
-static void visit_definitions(SpellCheck *check, const Program *program,
-                              void (*visit)(SpellCheck *, const Expr *, bool))
+static void visit_definitions(SpellCheck *check, const Program *program, void (*visit)(SpellCheck *, const Ir *))
 {
     vec_each (def, &program->defs) {
-        const Decl *decl = (*def)->decl;
-        if (!decl || !is_unchecked((*def)->module) ||
-            (decl->kind != DECL_RULE && decl->kind != DECL_FN && decl->kind != DECL_PATTERN))
+        const RuleIR *rule = (*def)->ir;
+        if (!rule || !is_unchecked((*def)->module) || (*def)->kind == DECL_OP)
             continue;
-        expr_each (root, decl->left)
-            visit(check, root, true);
-        expr_each (clause, decl->clauses)
-            visit(check, clause, false);
-        expr_each (result, decl->right)
-            visit(check, result, false);
+        if ((*def)->kind == DECL_PATTERN)
+            visit(check, rule->pattern);
+        vec_each (root, &rule->roots)
+            visit(check, &root->pattern);
+        ir_each (clause, rule->clauses)
+            visit(check, clause);
+        ir_each (result, rule->results)
+            visit(check, result);
     }
 }
 

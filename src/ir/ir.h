@@ -144,6 +144,7 @@ typedef struct IrRoot {
 /* A rule. A function, an operator's meaning and a condition have no pattern and one result; an operator without a
  * meaning has none. A named pattern has only its pattern and clauses, and each use has a copy of its own. */
 struct RuleIR {
+    Span span; /* from its name to its last clause or result; of a condition, the expression */
     /* Of a function or an operator. Parameter i is variable i: a PATTERN_BIND, for an operator perhaps within a
      * PATTERN_OPTIONAL, PATTERN_RUN or PATTERN_KEY. */
     IrList parameters;
@@ -220,6 +221,12 @@ static inline IrList ir_arguments(const Ir *named)
 static inline IrList ir_written_parts(const Ir *ir)
 {
     return ir->kind == PATTERN_NAMED ? ir_arguments(ir) : ir->parts;
+}
+
+/* Just the name that a node starts with, which is its operator's or its key's. */
+static inline Span ir_head(const Ir *ir, Str name)
+{
+    return (Span){ir->span.source, ir->span.offset, MIN(ir->span.length, (uint32_t)name.length)};
 }
 
 static inline bool ir_is_variable_pattern(const Ir *ir)

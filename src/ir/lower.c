@@ -1,10 +1,24 @@
 /* Lowering whole definitions: rules with their roots, functions, named patterns and conditions. */
 #include "ir/lowerer.h"
 
-static RuleIR *begin(Lowerer *lowerer, const Module *module, bool has_self)
+static Span extend(Span span, const Expr *exprs)
+{
+    expr_each (expr, exprs)
+        if (expr->span.offset + expr->span.length > span.offset + span.length)
+            span = span_join(span, expr->span);
+    return span;
+}
+
+static Span span_of(const Decl *decl)
+{
+    return extend(extend(extend(decl->span, decl->left), decl->right), decl->clauses);
+}
+
+static RuleIR *begin(Lowerer *lowerer, const Module *module, Span span, bool has_self)
 {
     assert(!lowerer->rests.count && !lowerer->expanding.count && !lowerer->branches);
     lowerer->rule = arena_new(&lowerer->program->arena, RuleIR, 1);
+    lowerer->rule->span = span;
     lowerer->rule->has_self = has_self;
     lowerer->module = module;
     lowerer->size = lowerer->repeats.count = 0;
@@ -44,7 +58,7 @@ static void lower_parameter(Lowerer *lowerer, Ir *ir, const Expr *parameter, con
 /* An operator's meaning takes its inputs and attributes in the order of its declaration. */
 static const RuleIR *lower_function(Lowerer *lowerer, const Def *def)
 {
-    RuleIR *function = begin(lowerer, def->module, false);
+    RuleIR *function = begin(lowerer, def->module, span_of(def->decl), false);
     Ir *item = start_list(lowerer, &function->parameters, count_exprs(def->decl->parameters));
     expr_each (parameter, def->decl->parameters)
         lower_parameter(lowerer, item++, parameter, def);
@@ -56,7 +70,7 @@ static const RuleIR *lower_function(Lowerer *lowerer, const Def *def)
 
 static const RuleIR *lower_named_pattern(Lowerer *lowerer, const Def *def)
 {
-    RuleIR *named = begin(lowerer, def->module, true);
+    RuleIR *named = begin(lowerer, def->module, span_of(def->decl), true);
     if (program_lookup(lowerer->program, def->module, NAMES_CALLABLE, def->name) != def)
         return named; /* it is defined twice, which has been reported */
     IrList parts;
@@ -167,7 +181,7 @@ static void check_result_count(Lowerer *lowerer, const Decl *rule)
 static const RuleIR *lower_rule(Lowerer *lowerer, const Def *def)
 {
     const Decl *decl = def->decl;
-    RuleIR *rule = begin(lowerer, def->module, true);
+    RuleIR *rule = begin(lowerer, def->module, span_of(def->decl), true);
     lower_roots(lowerer, decl->left);
     lower_clauses(lowerer, start_list(lowerer, &rule->clauses, count_exprs(decl->clauses)), decl->clauses);
     rule->visible = scope_variables(lowerer, 0);
@@ -187,7 +201,7 @@ bool ir_lower(Program *program, Diags *diags)
             (*def)->ir = lower_function(&lowerer, *def);
     }
     vec_each (condition, &program->conditions) {
-        RuleIR *ir = begin(&lowerer, condition->module, condition->has_self);
+        RuleIR *ir = begin(&lowerer, condition->module, condition->expr->span, condition->has_self);
         lower_expression(&lowerer, start_list(&lowerer, &ir->results, 1), condition->expr);
         condition->ir = ir;
     }

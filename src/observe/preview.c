@@ -254,18 +254,9 @@ Span preview_balanced(Span span)
     return (Span){span.source, start, end - start};
 }
 
-static Span join_all(Span span, const Expr *exprs)
-{
-    expr_each (expr, exprs)
-        if (expr->span.offset + expr->span.length > span.offset + span.length)
-            span = span_join(span, expr->span);
-    return span;
-}
-
 Span preview_rule_span(const Rule *rule)
 {
-    const Decl *decl = rule->def.decl;
-    return decl ? preview_balanced(join_all(join_all(decl->span, decl->right), decl->clauses)) : (Span){0};
+    return rule->def.ir ? preview_balanced(rule->def.ir->span) : (Span){0};
 }
 
 void preview_write_place(Writer *out, const Rule *rule)

@@ -51,7 +51,7 @@ static const char *flaw_of(const Cutter *cutter, NodeId node)
     bool has_meaning = op->flags & OP_IN_DIALECT && dialect && dialect->evaluate;
     if (op->flags & OP_DECLARED) {
         uint32_t declared = intmap_get(&cutter->program->op_decls, graph_op(graph, node));
-        has_meaning = cutter->program->defs.items[declared - 1]->decl->right != NULL;
+        has_meaning = cutter->program->defs.items[declared - 1]->ir->results.count > 0;
     } else if (dialect && dialect->knows_meaning && dialect->knows_meaning(op)) {
         return NULL;
     }

@@ -1,5 +1,7 @@
 #include "verify/words.h"
 
+#include "ir/ir.h"
+
 /* A smaller modulus is more likely an operator's job, such as parity, than the size of a word. */
 enum { MIN_MODULUS = 256, MAX_DEPTH = 8 };
 
@@ -25,9 +27,9 @@ IntRange int_range_of_bits(int64_t bits, bool is_signed)
 }
 
 /* 0 for anything but an integer. */
-static int64_t literal_of(const Expr *expr)
+static int64_t literal_of(const Ir *ir)
 {
-    return expr->kind == EXPR_LITERAL && expr->value.kind == VAL_INT ? expr->value.integer : 0;
+    return ir->kind == IR_LITERAL && ir->value.kind == VAL_INT ? ir->value.integer : 0;
 }
 
 static IntRange below(int64_t modulus)
@@ -36,33 +38,31 @@ static IntRange below(int64_t modulus)
 }
 
 /* What the outermost step of an expression reduces it to. */
-static IntRange range_of(const Program *program, const Module *module, const Expr *expr, int depth)
+static IntRange range_of(const Ir *ir, int depth)
 {
-    if (!expr || depth > MAX_DEPTH)
+    if (depth > MAX_DEPTH)
         return NO_WORD;
-    if (expr->kind == EXPR_IF)
-        return narrower(range_of(program, module, expr_child(expr, 1), depth + 1),
-                        range_of(program, module, expr_child(expr, 2), depth + 1));
-    if (expr->kind == EXPR_BINARY && expr->binary == BINARY_REMAINDER)
-        return below(literal_of(expr_child(expr, 1)));
-    if (expr->kind != EXPR_CALL)
+    if (ir->kind == IR_IF)
+        return narrower(range_of(ir_part(ir, 1), depth + 1), range_of(ir_part(ir, 2), depth + 1));
+    if (ir->kind == IR_BINARY && ir->binary == BINARY_REMAINDER)
+        return below(literal_of(ir_part(ir, 1)));
+    if (ir->kind == IR_CALL)
+        return range_of(ir->def->ir->results.items, depth + 1);
+    if (ir->parts.count != 2)
         return NO_WORD;
-    const Def *function = program_lookup(program, module, NAMES_CALLABLE, expr->name);
-    if (function)
-        return range_of(program, function->module, function->decl->right, depth + 1);
-    if (expr->count != 2)
-        return NO_WORD;
-    int64_t first = literal_of(expr->first), mask = MAX(first, literal_of(expr->first->next));
+    int64_t first = literal_of(ir_part(ir, 0)), mask = MAX(first, literal_of(ir_part(ir, 1)));
     /* Words of 64 bits wrap into the negative integers. */
-    if ((str_is(expr->name, "wrap") || str_is(expr->name, "signed")) && first > 0 && first <= 64)
-        return int_range_of_bits(first, first == 64 || str_is(expr->name, "signed"));
-    bool is_mask = str_is(expr->name, "bit_and") && mask < INT64_MAX && !(mask & (mask + 1));
+    if ((ir_calls(ir, "wrap") || ir_calls(ir, "signed")) && first > 0 && first <= 64)
+        return int_range_of_bits(first, first == 64 || ir_calls(ir, "signed"));
+    bool is_mask = ir_calls(ir, "bit_and") && mask < INT64_MAX && !(mask & (mask + 1));
     return is_mask ? below(mask + 1) : NO_WORD;
 }
 
-static IntRange range_of_meaning(const Program *program, const Def *def)
+static IntRange range_of_meaning(const Def *def)
 {
-    return def->kind == DECL_OP ? range_of(program, def->module, def->decl->right, 0) : NO_WORD;
+    if (def->kind != DECL_OP || !def->ir->results.count)
+        return NO_WORD;
+    return range_of(def->ir->results.items, 0);
 }
 
 static void add_word(Words *words, IntRange word)
@@ -84,7 +84,7 @@ Words words_of(const Program *program, const Slice *slice)
         if (part->kind != PART_NODE || !(graph_op_of(slice->graph, part->value)->flags & OP_DECLARED))
             continue;
         uint32_t declared = intmap_get(&program->op_decls, graph_op(slice->graph, part->value));
-        add_word(&words, range_of_meaning(program, program->defs.items[declared - 1]));
+        add_word(&words, range_of_meaning(program->defs.items[declared - 1]));
         has_meanings = true;
     }
     if (is_word(words.narrowest))
@@ -92,6 +92,6 @@ Words words_of(const Program *program, const Slice *slice)
     IntRange others = ANY_INTEGER;
     vec_each (def, &program->callables)
         if (has_meanings)
-            others = narrower(others, range_of_meaning(program, *def));
+            others = narrower(others, range_of_meaning(*def));
     return (Words){others, others};
 }

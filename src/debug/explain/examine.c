@@ -250,7 +250,7 @@ static void word_bar(Examiner *examiner, Bar bar, Finding *finding)
     const Condition *conditions = examiner->annotated->program->conditions.items;
     finding->span = (Span){0};
     if (bar.condition)
-        finding->span = conditions[bar.condition - 1].expr->span;
+        finding->span = conditions[bar.condition - 1].ir->span;
 }
 
 Finding examine(Examiner *examiner, const Rule *rule, NodeId value, FindingKind worded)

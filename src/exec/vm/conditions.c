@@ -9,7 +9,7 @@ bool matcher_holds(Matcher *matcher, uint32_t condition, NodeId self)
     vm_finish(matcher);
     Val value = call_scalar(&matcher->call, vm_attempt(matcher)->value);
     if (value.kind != VAL_BOOL && value.kind != VAL_UNKNOWN)
-        diag_warning(matcher->diags, compiled->program->conditions.items[condition].expr->span,
+        diag_warning(matcher->diags, compiled->program->conditions.items[condition].ir->span,
                      "this condition is %s, not a boolean, so it does not hold", val_kind_name(value.kind));
     matcher_end(matcher);
     return is_true(value);

@@ -33,19 +33,19 @@ static Val by_dialect(Matcher *matcher, NodeId node, const NodeId *inputs, size_
     return val_list(items, count);
 }
 
-static Val meaning_arguments(Matcher *matcher, const Decl *decl, NodeId node, const NodeId *inputs)
+static Val meaning_arguments(Matcher *matcher, const RuleIR *meaning, NodeId node, const NodeId *inputs)
 {
     uint32_t arity = graph_arity(matcher->graph, node), next = 0;
     Val arguments = val_list(NULL, 0);
-    expr_each (parameter, decl->parameters) {
+    ir_each (parameter, meaning->parameters) {
         Val argument = val_list(NULL, 0);
-        if (parameter->kind == EXPR_KEY)
+        if (parameter->kind == PATTERN_KEY)
             argument =
                 operand_get(matcher->graph, &matcher->scratch, node, arena_str(&matcher->scratch, parameter->name).data)
                     .value;
-        else if (parameter->kind != EXPR_RUN)
+        else if (parameter->kind != PATTERN_RUN)
             argument = val_node(next < arity ? inputs[next++] : NO_NODE);
-        while (parameter->kind == EXPR_RUN && next < arity)
+        while (parameter->kind == PATTERN_RUN && next < arity)
             vm_append(matcher, &argument, val_node(inputs[next++]), false);
         vm_append(matcher, &arguments, argument, false);
     }
@@ -72,9 +72,9 @@ static DType meaning_dtype(Matcher *matcher, NodeId node, const NodeId *inputs, 
 static Val by_meaning(Matcher *matcher, const Def *def, NodeId node, const NodeId *inputs)
 {
     Graph *graph = matcher->graph;
-    if (!def->decl->right || graph_output_count(graph, node) > 1 || matcher->nesting > MAX_VM_NESTING)
+    if (!def->ir->results.count || graph_output_count(graph, node) > 1 || matcher->nesting > MAX_VM_NESTING)
         return UNKNOWN;
-    Val arguments = meaning_arguments(matcher, def->decl, node, inputs);
+    Val arguments = meaning_arguments(matcher, def->ir, node, inputs);
     matcher->nesting++;
     vm_open(matcher, NULL, &matcher->compiled->callables[def->index], arguments.items, arguments.count);
     vm_finish(matcher);
