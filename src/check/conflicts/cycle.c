@@ -68,7 +68,7 @@ static int rate_run(void *context, const Witness *witness)
     RunEnd end = sandbox_run(checker, hunt->step);
     int score = 0;
     for (uint32_t i = 0; i < hunt->plot.count; i++)
-        score += checker->counts[hunt->plot.fits[i]->rule->def.index].fired > 0;
+        score += checker->counts[hunt->plot.unifiers[i]->rule->def.index].fired > 0;
     if (end != RUN_UNSETTLED)
         return score;
     Replay replay = sandbox_replay(checker);
@@ -91,7 +91,7 @@ static void report(Hunt *hunt, const Witness *witness)
 {
     Checker *checker = hunt->checker;
     const Loop *loop = &hunt->loop;
-    const Rule *here = hunt->plot.fits[0]->rule;
+    const Rule *here = hunt->plot.unifiers[0]->rule;
     vec_each (rule, &loop->rules)
         here = checker_owns(checker, *rule) || (!checker_owns(checker, here) && (*rule)->def.decl) ? *rule : here;
     vec_each (rule, &loop->rules)
@@ -115,7 +115,7 @@ static bool try_plot(Hunt *hunt, unsigned attempts)
     const Ir *clash[2];
     uint32_t size = 0;
     for (uint32_t i = 0; i < MAX(hunt->plot.count, 2) - 1; i++)
-        size += hunt->checker->intricacy[hunt->plot.fits[i]->rule->def.index];
+        size += hunt->checker->intricacy[hunt->plot.unifiers[i]->rule->def.index];
     attempts = size > SHORT_CONDITIONS ? PLAINEST_ATTEMPTS : attempts;
     bool loops = !facts_clash(&hunt->checker->space, 0, clash) &&
                  witness_search(&hunt->plot, MAX(MIN(attempts, hunt->attempts), 1), rate_run, hunt,
@@ -125,29 +125,29 @@ static bool try_plot(Hunt *hunt, unsigned attempts)
     return loops;
 }
 
-static bool follow(Hunt *hunt, Fit *last);
+static bool follow(Hunt *hunt, Unifier *last);
 
-/* Fits a rule to a part of the last result. The first rule closes the cycle. */
+/* Unifies a rule with a part of the last result. The first rule closes the cycle. */
 static bool link(Hunt *hunt, const Rule *rule, Term *part)
 {
-    Fit fit = fit_start(&hunt->checker->space, rule, part);
-    bool closes = rule == hunt->plot.fits[0]->rule, loops = false;
+    Unifier unifier = unifier_start(&hunt->checker->space, rule, part);
+    bool closes = rule == hunt->plot.unifiers[0]->rule, loops = false;
     size_t place = hunt->plot.count++;
-    hunt->plot.fits[place] = &fit;
-    while (!loops && hunt->links && hunt->attempts && fit_next(&fit)) {
+    hunt->plot.unifiers[place] = &unifier;
+    while (!loops && hunt->links && hunt->attempts && unifier_next(&unifier)) {
         hunt->links--;
-        loops = closes ? try_plot(hunt, ATTEMPTS_AROUND) : follow(hunt, &fit);
+        loops = closes ? try_plot(hunt, ATTEMPTS_AROUND) : follow(hunt, &unifier);
     }
-    hunt->plot.fits[place] = NULL;
+    hunt->plot.unifiers[place] = NULL;
     hunt->plot.count--;
-    fit_end(&fit);
+    unifier_end(&unifier);
     return loops;
 }
 
 static bool is_in_plot(const Plot *plot, const Rule *rule)
 {
     for (uint32_t i = 0; i < plot->count; i++)
-        if (plot->fits[i]->rule == rule)
+        if (plot->unifiers[i]->rule == rule)
             return true;
     return false;
 }
@@ -179,14 +179,14 @@ static bool link_others(Hunt *hunt, Term *part)
     return loops;
 }
 
-static bool follow(Hunt *hunt, Fit *last)
+static bool follow(Hunt *hunt, Unifier *last)
 {
-    Positions parts = term_positions(hunt->checker->heap, fit_result(last));
+    Positions parts = term_positions(hunt->checker->heap, unifier_result(last));
     bool loops = false;
     parts.count =
         parts.items[0].node->kind == TERM_NODE && parts.items[0].node->age >= last->start.age ? parts.count : 0;
     vec_each (part, &parts)
-        loops = loops || link(hunt, hunt->plot.fits[0]->rule, part->node);
+        loops = loops || link(hunt, hunt->plot.unifiers[0]->rule, part->node);
     vec_each (part, &parts)
         loops = loops || (hunt->plot.count < LONGEST && link_others(hunt, part->node));
     vec_free(hunt->checker->heap, &parts);
@@ -211,26 +211,26 @@ static bool is_inert(Hunt *hunt, Term *term, const Rule *allowed, uint32_t age)
 }
 
 /* Whether a run on the rule's pattern is over after one rewrite. Running it would cost as much as there are rules. */
-static bool ends_at_once(Hunt *hunt, Fit *fit)
+static bool ends_at_once(Hunt *hunt, Unifier *unifier)
 {
-    uint32_t age = fit->space->age;
-    return fit->root_count == 1 && is_inert(hunt, fit->term, fit->rule, age) &&
-           is_inert(hunt, fit_result(fit), NULL, age);
+    uint32_t age = unifier->space->age;
+    return unifier->root_count == 1 && is_inert(hunt, unifier->term, unifier->rule, age) &&
+           is_inert(hunt, unifier_result(unifier), NULL, age);
 }
 
 static void hunt_from(Hunt *hunt, const Rule *rule)
 {
     TermSpace *space = &hunt->checker->space;
     TermMark mark = term_mark(space);
-    Fit fit = fit_start(space, rule, term_new(space, TERM_HOLE));
-    hunt->plot = (Plot){{&fit}, 1};
+    Unifier unifier = unifier_start(space, rule, term_new(space, TERM_HOLE));
+    hunt->plot = (Plot){{&unifier}, 1};
     hunt->attempts =
         hunt->checker->intricacy[rule->def.index] > SHORT_CONDITIONS ? PLAINEST_PER_RULE : ATTEMPTS_PER_RULE;
     hunt->links = MAX(MAX_LINKS / hunt->rules.count, MIN_LINKS);
     while (!hunt->checker->is_blamed[rule->def.index] &&
-           (hunt->attempts || !hunt->checker->intricacy[rule->def.index]) && fit_next(&fit))
-        if (!ends_at_once(hunt, &fit) && !try_plot(hunt, ATTEMPTS_ALONE))
-            follow(hunt, &fit);
+           (hunt->attempts || !hunt->checker->intricacy[rule->def.index]) && unifier_next(&unifier))
+        if (!ends_at_once(hunt, &unifier) && !try_plot(hunt, ATTEMPTS_ALONE))
+            follow(hunt, &unifier);
     hunt->plot.count = 0;
     term_undo(space, mark);
 }

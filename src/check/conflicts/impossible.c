@@ -58,15 +58,15 @@ void find_impossible(Checker *checker, const Rule *rule)
 {
     const Ir *culprits[2] = {NULL, NULL};
     TermMark mark = term_mark(&checker->space);
-    Fit fit = fit_start(&checker->space, rule, term_new(&checker->space, TERM_HOLE));
+    Unifier unifier = unifier_start(&checker->space, rule, term_new(&checker->space, TERM_HOLE));
     bool can_match = false;
-    while (!can_match && fit_next(&fit)) {
+    while (!can_match && unifier_next(&unifier)) {
         culprits[1] = NULL;
-        culprits[0] = false_fact(&checker->space, fit.start.facts);
-        can_match = !culprits[0] && !facts_clash(&checker->space, fit.start.facts, culprits);
+        culprits[0] = false_fact(&checker->space, unifier.start.facts);
+        can_match = !culprits[0] && !facts_clash(&checker->space, unifier.start.facts, culprits);
     }
     term_undo(&checker->space, mark);
-    if (!can_match && !fit.is_cut) {
+    if (!can_match && !unifier.is_cut) {
         report(checker->diags, rule, culprits);
     } else if (changes_nothing(rule->def.ir)) {
         diag_warning(checker->diags, rule->def.decl->span, "`%s` can never fire: its result is what it matches",

@@ -6,8 +6,8 @@
 #include "observe/preview.h"
 
 enum {
-    ATTEMPTS = 96,          /* on one unifier */
-    ATTEMPTS_PER_PAIR = 96, /* beyond which a unifier gets only the plainest witnesses */
+    ATTEMPTS = 96,          /* on one way of unifying */
+    ATTEMPTS_PER_PAIR = 96, /* beyond which each way gets only the plainest witnesses */
     PLAINEST_PER_PAIR = 12, /* for long conditions */
     ENOUGH_JOINS = 4,
     SHOWN_NODES = 48,
@@ -70,7 +70,7 @@ static int rate_race(void *context, const Witness *witness)
     return differ ? SCORE_FOUND : ++race->joins < ENOUGH_JOINS ? score : SCORE_HOPELESS;
 }
 
-static const char *certainty(Checker *checker, const Fit *outer, const Fit *inner)
+static const char *certainty(Checker *checker, const Unifier *outer, const Unifier *inner)
 {
     bool outer_asks = inner->start.facts > outer->start.facts,
          inner_asks = checker->space.facts.count > inner->start.facts;
@@ -112,13 +112,13 @@ static unsigned attempts_left(const Race *race)
     return spent < ATTEMPTS_PER_PAIR ? ATTEMPTS : PLAINEST_ATTEMPTS;
 }
 
-static void race_at(Race *race, const Fit *outer)
+static void race_at(Race *race, const Unifier *outer)
 {
     Checker *checker = race->checker;
-    Fit inner = fit_start(&checker->space, rule_of(race, &race->inner), race->inner.position->node);
+    Unifier inner = unifier_start(&checker->space, rule_of(race, &race->inner), race->inner.position->node);
     const Ir *clash[2];
     Witness witness;
-    for (unsigned attempts; (attempts = attempts_left(race)) && fit_next(&inner);) {
+    for (unsigned attempts; (attempts = attempts_left(race)) && unifier_next(&inner);) {
         race->joins = 0;
         if (!facts_clash(&checker->space, 0, clash) &&
             witness_search(&(Plot){{outer, &inner}, 2}, attempts, rate_race, race, &checker->arena, &witness)) {
@@ -126,11 +126,11 @@ static void race_at(Race *race, const Fit *outer)
             break;
         }
     }
-    fit_end(&inner);
+    unifier_end(&inner);
 }
 
 /* A single sweep does not come back to what it has built, so only the race for one node counts there. */
-static void race_variant(Race *race, const Fit *outer)
+static void race_variant(Race *race, const Unifier *outer)
 {
     Checker *checker = race->checker;
     Positions positions = term_positions(checker->heap, outer->term);
@@ -156,8 +156,8 @@ void find_overlaps(Checker *checker, const Pass *pass)
     for (; race.outer.member < pass->members.count; race.outer.member++) {
         const Rule *rule = rule_of(&race, &race.outer);
         TermMark mark = term_mark(&checker->space);
-        Fit outer = fit_start(&checker->space, rule, term_new(&checker->space, TERM_HOLE));
-        while (!checker->is_blamed[rule->def.index] && fit_next(&outer))
+        Unifier outer = unifier_start(&checker->space, rule, term_new(&checker->space, TERM_HOLE));
+        while (!checker->is_blamed[rule->def.index] && unifier_next(&outer))
             race_variant(&race, &outer);
         term_undo(&checker->space, mark);
         intmap_free(checker->heap, &race.attempts);

@@ -70,27 +70,29 @@ static bool goes_first(const Pass *pass, uint32_t rival, uint32_t member, const 
 }
 
 /* Where a result is what it would replace, the rule does not fire: `F(x) => F(Z)` leaves F(Z) to others. */
-static bool may_change_nothing(Fit *fit)
+static bool may_change_nothing(Unifier *unifier)
 {
-    TermMark mark = term_mark(fit->space);
-    Term *result = term_find(fit_result(fit));
-    bool may = result->kind == TERM_NODE && term_unify(fit->space, result, fit->term);
-    term_undo(fit->space, mark);
+    TermMark mark = term_mark(unifier->space);
+    Term *result = term_find(unifier_result(unifier));
+    bool may = result->kind == TERM_NODE && term_unify(unifier->space, result, unifier->term);
+    term_undo(unifier->space, mark);
     return may;
 }
 
-static bool always_takes(Suspect *suspect, const Fit *variant)
+static bool always_takes(Suspect *suspect, const Unifier *variant)
 {
     Checker *checker = suspect->checker;
-    Fit fit = fit_start(&checker->space, suspect->pass->members.items[suspect->rival].rule, suspect->position->node);
+    Unifier unifier =
+        unifier_start(&checker->space, suspect->pass->members.items[suspect->rival].rule, suspect->position->node);
     bool covers = false;
-    while (!covers && fit_next(&fit))
-        covers = fit_is_general(&fit) && facts_follow(&checker->space, fit.start.facts) && !may_change_nothing(&fit);
+    while (!covers && unifier_next(&unifier))
+        covers = unifier_is_general(&unifier) && facts_follow(&checker->space, unifier.start.facts) &&
+                 !may_change_nothing(&unifier);
     Witness escape;
     suspect->is_taken = false;
     covers = covers &&
-             !witness_search(&(Plot){{variant, &fit}, 2}, ATTEMPTS, rate_escape, suspect, &checker->arena, &escape);
-    fit_end(&fit);
+             !witness_search(&(Plot){{variant, &unifier}, 2}, ATTEMPTS, rate_escape, suspect, &checker->arena, &escape);
+    unifier_end(&unifier);
     return covers && suspect->is_taken;
 }
 
@@ -103,7 +105,7 @@ static void note_cover(Suspect *suspect)
         suspect->covers[suspect->cover_count++] = (Cover){suspect->rival, suspect->position->depth > 0};
 }
 
-static bool is_covered(Suspect *suspect, const Fit *variant)
+static bool is_covered(Suspect *suspect, const Unifier *variant)
 {
     Checker *checker = suspect->checker;
     Positions positions = term_positions(checker->heap, variant->term);
@@ -158,9 +160,10 @@ static void check_member(Checker *checker, const Pass *pass, uint32_t member)
 {
     Suspect suspect = {checker, pass, .member = member};
     TermMark mark = term_mark(&checker->space);
-    Fit variant = fit_start(&checker->space, pass->members.items[member].rule, term_new(&checker->space, TERM_HOLE));
+    Unifier variant =
+        unifier_start(&checker->space, pass->members.items[member].rule, term_new(&checker->space, TERM_HOLE));
     bool covered = true;
-    while (covered && fit_next(&variant))
+    while (covered && unifier_next(&variant))
         covered = is_covered(&suspect, &variant);
     term_undo(&checker->space, mark);
     if (covered && suspect.cover_count && !variant.is_cut)

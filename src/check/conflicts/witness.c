@@ -91,7 +91,7 @@ bool witness_search(const Plot *plot, unsigned attempts, WitnessOracle *oracle, 
 {
     Search search = {plot, .oracle = oracle, .context = context, .text = writer_to_memory(arena->heap)};
     for (uint32_t i = 0; i < plot->count; i++)
-        hints_add(arena->heap, &search.hints, plot->fits[i]->rule);
+        hints_add(arena->heap, &search.hints, plot->unifiers[i]->rule);
     Parameters parameters = {.used = 0};
     bool is_found = climb(&search, attempts, &parameters) == SCORE_FOUND;
     if (is_found) {

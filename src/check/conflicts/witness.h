@@ -3,13 +3,13 @@
 #ifndef CHECK_CONFLICTS_WITNESS_H
 #define CHECK_CONFLICTS_WITNESS_H
 
-#include "check/conflicts/fit.h"
+#include "check/conflicts/unify.h"
 
 enum { PARAMETER_COUNT = 64, MAX_WITNESSED = 8, MAX_SWITCHES = 4 };
 
-/* The rules that have been fitted into one term. The roots of the first are its outputs. */
+/* The rules that have been unified with one term. The roots of the first are its outputs. */
 typedef struct Plot {
-    const Fit *fits[MAX_WITNESSED];
+    const Unifier *unifiers[MAX_WITNESSED];
     uint32_t count;
 } Plot;
 

@@ -297,18 +297,18 @@ static void write_reader(Scribe *scribe, Term *root)
 
 Witness witness_write(const Plot *plot, const Hints *hints, Parameters *parameters, Writer *out)
 {
-    const Program *program = plot->fits[0]->space->program;
+    const Program *program = plot->unifiers[0]->space->program;
     Scribe scribe = {program, hints, parameters, .out = out};
     parameters->used = out->length = 0;
     scribe.is_typed = (program->dialect || hints->reads & READS_TYPES) && parameter(&scribe, PARAMETER_TYPED);
     for (uint32_t i = 0; i < plot->count; i++) {
-        for (uint32_t root = i ? 1 : 0; root < plot->fits[i]->root_count; root++) {
+        for (uint32_t root = i ? 1 : 0; root < plot->unifiers[i]->root_count; root++) {
             writer_text(out, out->length ? "\n" : "");
-            write_term(&scribe, plot->fits[i]->roots[root], ROLE_INPUT);
+            write_term(&scribe, plot->unifiers[i]->roots[root], ROLE_INPUT);
         }
     }
     if (hints->reads & READS_USES)
-        write_reader(&scribe, plot->fits[0]->term);
+        write_reader(&scribe, plot->unifiers[0]->term);
     Witness witness = {{"witness", writer_contents(out)}, .is_typed = scribe.is_typed};
     for (uint32_t i = 0; i < MIN(hints->switches.count, MAX_SWITCHES); i++)
         if (parameter(&scribe, PARAMETER_SWITCH + i) % 2)

@@ -7,11 +7,11 @@
 
 enum { MAX_CHOICES = 48, MAX_ROOTS = 4 };
 
-typedef struct FitChoice {
+typedef struct Choice {
     uint8_t taken, offered;
-} FitChoice;
+} Choice;
 
-typedef struct Fit {
+typedef struct Unifier {
     TermSpace *space;
     const Rule *rule;
     Term *term;
@@ -24,21 +24,21 @@ typedef struct Fit {
     bool is_picky; /* it would not match all that the term stands for, though it has filled no hole */
 
     bool is_cut; /* not all ways were tried: there were too many, or the term is only a sample */
-    FitChoice choices[MAX_CHOICES];
+    Choice choices[MAX_CHOICES];
     uint32_t choice_count, next_choice, tries;
     uint32_t depth; /* of the pattern at hand */
     bool in_siblings;
-} Fit;
+} Unifier;
 
-Fit fit_start(TermSpace *space, const Rule *rule, Term *term);
+Unifier unifier_start(TermSpace *space, const Rule *rule, Term *term);
 /* Undoes the last way, and finds the next. After the last, the space is as it was at the start. */
-bool fit_next(Fit *fit);
+bool unifier_next(Unifier *unifier);
 /* To stop before that. */
-void fit_end(Fit *fit);
+void unifier_end(Unifier *unifier);
 
 /* Whether the current way matches the term as it stood, whatever its holes hold. */
-bool fit_is_general(const Fit *fit);
+bool unifier_is_general(const Unifier *unifier);
 /* The rule's first result, with a hole for whatever is computed. */
-Term *fit_result(Fit *fit);
+Term *unifier_result(Unifier *unifier);
 
 #endif
