@@ -60,3 +60,15 @@ def test_only_os_includes_the_headers_of_the_system(root, sources):
         if included not in portable
     ]
     assert not wrong
+
+
+def test_rules_are_read_only_as_ir_above_it(root, allowed):
+    """What is left of the syntax tree there is `--set` values and `test` declarations."""
+    readers = {
+        name
+        for path in (root / "src").rglob("*.[ch]")
+        for name in [path.relative_to(root / "src").as_posix()]
+        if "ir" in allowed[layer_of(name)] - {layer_of(name)}
+        and re.search(r"\bExpr\b|\bEXPR_|>decl->(left|right|clauses)\b", path.read_text())
+    }
+    assert readers == {"driver/settings.c", "verify/rule_test.c"}

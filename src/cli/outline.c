@@ -2,13 +2,14 @@
 
 #include "base/printable.h"
 #include "formats/text/text.h"
+#include "ir/ir.h"
 
 static void write_steps(const Program *program, const Step *steps, int depth, Writer *out);
 
 /* As it was written, on one line. */
-static void write_source(const Expr *expr, Writer *out)
+static void write_source(Span span, Writer *out)
 {
-    Str text = span_text(expr->span);
+    Str text = span_text(span);
     for (size_t start = 0, end = 0; end <= text.length; end++) {
         if (end < text.length && (unsigned char)text.data[end] > ' ')
             continue;
@@ -20,15 +21,15 @@ static void write_source(const Expr *expr, Writer *out)
 
 static void write_condition(const Program *program, uint32_t index, Writer *out)
 {
-    write_source(program->conditions.items[index].expr, out);
+    write_source(program->conditions.items[index].ir->span, out);
 }
 
-static void write_settings(const Expr *settings, Writer *out)
+static void write_settings(const Step *step, Writer *out)
 {
     const char *separator = "(";
-    expr_each (setting, settings) {
+    expr_each (setting, step->decl->parameters) {
         writer_printf(out, "%s%.*s=", separator, STR_ARG(setting->name));
-        write_source(setting->first, out);
+        write_source(setting->first->span, out);
         separator = ", ";
     }
     writer_char(out, ')');
@@ -47,7 +48,7 @@ static void write_step(const Program *program, const Step *step, int depth, Writ
         break;
     }
     if (step->settings)
-        write_settings(step->decl->parameters, out);
+        write_settings(step, out);
     writer_char(out, '\n');
     write_steps(program, step->body, depth + 1, out);
     if (step->otherwise) {
