@@ -145,8 +145,11 @@ endif
 line_editor = dependency('libedit', static: true, required: get_option('line_editor'))
 subdir('src/cli')
 program_deps = [internals_dep, line_editor, dependency('threads')]
+# Tests start the program thousands of times. With sanitizers, these take a third off each start.
+is_sanitized = get_option('b_sanitize') == 'address,undefined' and cc.get_id() == 'gcc'
 program = executable('regraft', program_sources,
   dependencies: program_deps,
+  link_args: is_sanitized ? ['-no-pie', '-static-libasan', '-static-libubsan', '-static-libgcc'] : [],
   install: true,
   install_tag: get_option('python') ? 'python-runtime' : 'runtime',
 )
