@@ -54,7 +54,7 @@ typedef enum Opcode {
     I_EACH, /* d r: each item in turn */
     I_RUN,  /* d r: each prefix, shortest first, and in d+1 the rest */
     I_LAST_RUN,   /* d r count: all but `count` items, and in d+1 those */
-    I_LENGTH,     /* r least most */
+    I_LENGTH,     /* r min max */
     I_UNTRIED,    /* r k: the registers that k lists do not hold what they held at an earlier time; r lists those */
     I_CHAIN,      /* d r op: the leaves */
     I_NEIGHBOURS, /* d r depth k kind: the values that read r, that far up; k lists the registers that it depends on */

@@ -1,4 +1,5 @@
 /* Lowering whole definitions: rules with their roots, functions, named patterns and conditions. */
+#include "base/printable.h"
 #include "ir/lowerer.h"
 
 static Span extend(Span span, const Expr *exprs)
@@ -173,7 +174,7 @@ static void check_result_count(Lowerer *lowerer, const Decl *rule)
     uint32_t left = count_fixed(rule->left), right = count_fixed(rule->right);
     if (left > 1 && right && left != right && rule->right->kind != EXPR_CALL) {
         diag_error(lowerer->diags, rule->right->span, "the rule has %u roots, but %u result%s", left, right,
-                   right == 1 ? "" : "s");
+                   plural_s(right));
         diag_help(lowerer->diags, "give one result for each root, in the same order");
     }
 }

@@ -82,7 +82,10 @@ static void invent_runs(Unifier *unifier, Layout *layout)
 {
     for (uint32_t i = 0; i < layout->count; i++) {
         if (layout->patterns[i]->kind == PATTERN_RUN) {
-            layout->lengths[i] = layout->runs > 1 ? choose(unifier, 2) : (choose(unifier, 3) + 1) % 3;
+            if (layout->runs > 1)
+                layout->lengths[i] = choose(unifier, 2);
+            else
+                layout->lengths[i] = (choose(unifier, 3) + 1) % 3;
             layout->total += layout->lengths[i];
         }
     }
@@ -131,8 +134,10 @@ static bool unify_items(Unifier *unifier, const Layout *layout, Term **items, ui
     return layout->total >= count;
 }
 
-static Term **in_some_order(Unifier *unifier, Term **items, uint32_t count)
+static Term **in_some_order(Unifier *unifier, Term **items, uint32_t count, bool commutes)
 {
+    if (!commutes)
+        return items;
     unifier->is_cut |= count > MAX_PERMUTED;
     items = arena_copy(&unifier->space->arena, items, count, sizeof(Term *));
     for (uint32_t i = 0; i + 1 < count && i < MAX_PERMUTED - 1; i++) {
@@ -226,14 +231,15 @@ static bool unify_node(Unifier *unifier, const Ir *pattern, Term *term, uint32_t
     divide_among_runs(unifier, &layout, count);
     unifier->is_picky |= (!layout.is_open && !mentions_all_keys(pattern, node)) || (node->stretches && !layout.runs);
     /* One side may write as an input what the other names by a key. The engine will know. */
-    if (op && op->flags & OP_IN_DIALECT &&
-        (layout.total < count ? layout.has_keys : layout.total > count && node->keys && !layout.has_optional)) {
+    bool pattern_has_key = layout.total < count && layout.has_keys;
+    bool term_has_key = layout.total > count && node->keys && !layout.has_optional;
+    if (op && op->flags & OP_IN_DIALECT && (pattern_has_key || term_has_key)) {
         unifier->is_picky = true;
         layout.count = layout.total = MIN(layout.count, count);
         return !layout.runs && unify_items(unifier, &layout, node->items, layout.count);
     }
     bool commutes = pattern->commutes && op && op->flags & OP_COMMUTATIVE;
-    return unify_items(unifier, &layout, commutes ? in_some_order(unifier, node->items, count) : node->items, count) &&
+    return unify_items(unifier, &layout, in_some_order(unifier, node->items, count, commutes), count) &&
            unify_keys(unifier, pattern, node);
 }
 
@@ -285,13 +291,15 @@ static bool unify_chain(Unifier *unifier, const Ir *chain, Term *term)
 {
     OpId op = chain->op;
     const Ir *pattern = ir_part(chain, 0);
-    Layout layout;
-    if (!read_layout(unifier, pattern->kind == PATTERN_LIST ? pattern->parts : (IrList){0}, (IrList){0}, &layout))
+    Layout layout = {.count = 0};
+    if (pattern->kind == PATTERN_LIST && !read_layout(unifier, pattern->parts, (IrList){0}, &layout))
         return false;
     bool is_new = term_find(term)->kind == TERM_HOLE, has_room = layout.runs || pattern->kind != PATTERN_LIST;
-    if (is_new && !term_unify(unifier->space, term,
-                              new_chain(unifier, op, MAX(layout.total, 2) + (has_room ? choose(unifier, 2) : 0))))
-        return false;
+    if (is_new) {
+        uint32_t length = MAX(layout.total, 2) + choose(unifier, 1 + has_room);
+        if (!term_unify(unifier->space, term, new_chain(unifier, op, length)))
+            return false;
+    }
     Term *root = term_find(term), **leaves = arena_new(&unifier->space->arena, Term *, MAX_ITEMS);
     uint32_t count = 0;
     if (root->kind != TERM_NODE || !term_unify(unifier->space, root->head, term_operator(unifier->space, op)))
@@ -302,7 +310,7 @@ static bool unify_chain(Unifier *unifier, const Ir *chain, Term *term)
     unifier->is_picky |= !layout.runs; /* a hole may hold more of the chain */
     divide_among_runs(unifier, &layout, count);
     bool commutes = !is_new && chain->commutes;
-    return unify_items(unifier, &layout, commutes ? in_some_order(unifier, leaves, count) : leaves, count);
+    return unify_items(unifier, &layout, in_some_order(unifier, leaves, count, commutes), count);
 }
 
 /* Among siblings, what `@` and `const` name differs from one to the next. */
@@ -317,8 +325,9 @@ static bool unify_constant(Unifier *unifier, const Ir *pattern, Term *term)
     constant->is_constant = true;
     if (!term_unify(unifier->space, term, constant))
         return false;
-    return ir_is_variable_pattern(pattern) ? unify_tagged(unifier, pattern, term)
-                                           : unify_pattern(unifier, pattern, term);
+    if (ir_is_variable_pattern(pattern))
+        return unify_tagged(unifier, pattern, term);
+    return unify_pattern(unifier, pattern, term);
 }
 
 static bool is_operator_list(const Ir *list)

@@ -31,7 +31,9 @@ static int find_test(Pending pending, uint32_t position)
 static int compare_cases(const void *left, const void *right)
 {
     const TreeCase *a = left, *b = right;
-    return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : (a->next > b->next) - (a->next < b->next);
+    if (a->key != b->key)
+        return (a->key > b->key) - (a->key < b->key);
+    return (a->next > b->next) - (a->next < b->next);
 }
 
 /* The rows, split by what they ask of one position. Both lists hold indices of rows, in rising order for each key. */

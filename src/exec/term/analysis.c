@@ -22,6 +22,8 @@ static bool note_operator(TermProgram *program, const Ir *term)
 
 Symbol term_integer_symbol(const TermProgram *program, int64_t number)
 {
+    if (number == INT64_MAX)
+        return SYMBOL_CONST; /* the one key that the map cannot hold */
     Symbol symbol = intmap_get(&program->integers, (uint64_t)number ^ UINT64_C(1) << 63);
     return symbol ? symbol : SYMBOL_CONST;
 }

@@ -75,7 +75,10 @@ static void compact(Machine *machine, size_t live, uint32_t from, size_t first_v
 void term_collect(Machine *machine, size_t live, uint32_t words, bool major)
 {
     major |= machine->old > machine->next_major;
-    compact(machine, live, major ? 0 : machine->old, major ? 0 : machine->old_values);
+    if (major)
+        compact(machine, live, 0, 0);
+    else
+        compact(machine, live, machine->old, machine->old_values);
     machine->old = machine->top;
     machine->old_values = machine->values.count;
     if (major)
@@ -107,7 +110,9 @@ static bool leaves_equal(const Machine *machine, const Cell *a, const Cell *b, b
     if (!left || !right)
         return a[1] == b[1];
     Val x = val_of_element(left, 0), y = val_of_element(right, 0);
-    return as_numbers && val_is_number(x) && val_is_number(y) ? val_numbers_equal(x, y) : tensor_equal(left, right);
+    if (as_numbers && val_is_number(x) && val_is_number(y))
+        return val_numbers_equal(x, y);
+    return tensor_equal(left, right);
 }
 
 bool term_equal(Machine *machine, Cell a, Cell b, bool as_numbers)
@@ -126,14 +131,19 @@ bool term_equal(Machine *machine, Cell a, Cell b, bool as_numbers)
         bool is_known =
             a == b || !info->arity ||
             (info->arity > 1 && compared > FORGETFUL_PAIRS && (*intmap_at(heap, &seen, (uint64_t)a << 32 | b))++);
-        for (uint32_t i = is_known ? 0 : info->arity; i > 1; i--) {
+        if (is_known && !pairs->count)
+            break;
+        if (is_known) {
+            b = vec_pop(pairs);
+            a = vec_pop(pairs);
+            continue;
+        }
+        for (uint32_t i = info->arity; i > 1; i--) {
             vec_push(heap, pairs, cells[a + i]);
             vec_push(heap, pairs, cells[b + i]);
         }
-        if (is_known && !pairs->count)
-            break;
-        b = is_known ? vec_pop(pairs) : cells[b + 1];
-        a = is_known ? vec_pop(pairs) : cells[a + 1];
+        a = cells[a + 1];
+        b = cells[b + 1];
     }
     intmap_free(heap, &seen);
     machine->budget->work += compared;

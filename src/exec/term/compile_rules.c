@@ -24,7 +24,7 @@ static void require_same(Emitter *emitter, Reg a, Reg b, bool as_numbers, bool w
 
 static Known require_symbol(Emitter *emitter, Reg term, Symbol symbol)
 {
-    Known known = term == NO_REG ? (Known){emitter->root, true, 0} : emitter->regs.items[term];
+    Known known = known_of(emitter, term);
     if (known.has_symbol && known.symbol == symbol)
         return known;
     EMIT(emitter, T_CHECK, term, next_free(emitter), symbol, 0);
@@ -35,8 +35,9 @@ static Known require_symbol(Emitter *emitter, Reg term, Symbol symbol)
 Symbol term_constant_symbol(const TermProgram *program, const Tensor *tensor)
 {
     int64_t number;
-    return tree_constant_key(tensor, &number) && number != INT64_MAX ? term_integer_symbol(program, number)
-                                                                     : SYMBOL_CONST;
+    if (!tree_constant_key(tensor, &number))
+        return SYMBOL_CONST;
+    return term_integer_symbol(program, number);
 }
 
 static Reg build_literal(Emitter *emitter, Val value)

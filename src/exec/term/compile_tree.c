@@ -12,10 +12,12 @@ static Reg locate(Emitter *emitter, uint32_t position)
 {
     TreePosition path = emitter->tree->positions.items[position];
     Reg parent = path.parent == TREE_ROOT ? NO_REG : emitter->reg_of[path.parent];
-    Known known = parent == NO_REG ? (Known){emitter->root, true, 0} : emitter->regs.items[parent];
+    Known known = known_of(emitter, parent);
     if (path.index == TREE_VALUE)
         return parent;
-    return path.index < info_of(emitter, known.symbol)->arity ? operand_of(emitter, parent, known, path.index) : NO_REG;
+    if (path.index >= info_of(emitter, known.symbol)->arity)
+        return NO_REG;
+    return operand_of(emitter, parent, known, path.index);
 }
 
 /* The symbols that take one case of a test are `first_symbol`, then `next_symbol` of that, and so on until 0. */
@@ -23,7 +25,7 @@ static Symbol first_symbol(const Emitter *emitter, const TreeNode *node, int64_t
 {
     if (emitter->tree->positions.items[node->position].index != TREE_VALUE)
         return key == OP_CONST ? SYMBOL_CONST : emitter->program->symbol_of[key];
-    Symbol symbol = key == INT64_MAX ? SYMBOL_CONST : term_integer_symbol(emitter->program, key);
+    Symbol symbol = term_integer_symbol(emitter->program, key);
     return symbol == SYMBOL_CONST ? 0 : symbol;
 }
 
@@ -40,8 +42,11 @@ static void compile_case(Emitter *emitter, const TreeNode *node, const TreeCase 
 {
     Checkpoint before = checkpoint(emitter);
     Symbol symbol = first_symbol(emitter, node, branch->key);
-    Known known = emitter->regs.items[term], now = symbol == SYMBOL_CONST ? known : unpacked(emitter, symbol);
-    emitter->regs.items[term] = now;
+    Known known = emitter->regs.items[term];
+    if (symbol != SYMBOL_CONST) {
+        Known found = unpacked(emitter, symbol); /* this may move `regs` */
+        emitter->regs.items[term] = found;
+    }
     emitter->reg_of[node->position] = term;
     compile_tree(emitter, branch->next);
     emitter->regs.items[term] = known;
@@ -90,8 +95,7 @@ static bool has_few_cases(const Emitter *emitter, const TreeNode *node)
 static void compile_checks(Emitter *emitter, const TreeNode *node, Reg term)
 {
     for (uint32_t turn = 0; turn < 2 * node->count; turn++) {
-        const TreeCase *branch =
-            &emitter->tree->cases.items[node->first + (turn < node->count ? turn : turn - node->count)];
+        const TreeCase *branch = &emitter->tree->cases.items[node->first + turn % node->count];
         Symbol symbol = first_symbol(emitter, node, branch->key);
         if (!symbol || (info_of(emitter, symbol)->arity > 0) != (turn < node->count))
             continue;
@@ -106,10 +110,12 @@ static void compile_checks(Emitter *emitter, const TreeNode *node, Reg term)
 static void compile_tree(Emitter *emitter, uint32_t index)
 {
     const TreeNode *node = &emitter->tree->nodes.items[index];
-    Reg term = node->is_leaf ? NO_REG : locate(emitter, node->position);
-    if (node->is_leaf)
+    if (node->is_leaf) {
         term_compile_leaf(emitter, node);
-    else if (term == NO_REG)
+        return;
+    }
+    Reg term = locate(emitter, node->position);
+    if (term == NO_REG)
         compile_tree(emitter, node->otherwise);
     else if (has_few_cases(emitter, node))
         compile_checks(emitter, node, term);

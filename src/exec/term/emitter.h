@@ -92,6 +92,14 @@ static inline Known unpacked(Emitter *emitter, Symbol symbol)
 }
 
 /* The root, which is never built, is NO_REG: its operands are the frame's first registers. */
+static inline Known known_of(const Emitter *emitter, Reg term)
+{
+    if (term == NO_REG)
+        return (Known){emitter->root, true, 0};
+    assert(term < emitter->regs.count);
+    return emitter->regs.items[term];
+}
+
 static inline Reg operand_of(Emitter *emitter, Reg term, Known known, uint32_t index)
 {
     if (term == NO_REG)

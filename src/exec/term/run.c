@@ -17,8 +17,10 @@ static Symbol symbol_for(Transfer *transfer, NodeId node)
     TermProgram *program = transfer->machine.program;
     const Graph *graph = transfer->graph;
     OpId op = graph_op(graph, node);
+    if (op == OP_CONST)
+        return term_constant_symbol(program, graph_constant(graph, node));
     if (op < OP_FIRST)
-        return op == OP_CONST ? term_constant_symbol(program, graph_constant(graph, node)) : SYMBOL_INPUT;
+        return SYMBOL_INPUT;
     Symbol *symbol = &program->symbol_of[op];
     if (*symbol && program->symbols.items[*symbol].arity != graph_arity(graph, node))
         symbol = intmap_at(transfer->heap, &transfer->others, (uint64_t)op << 32 | graph_arity(graph, node));
@@ -78,8 +80,11 @@ static NodeId add_node(Transfer *transfer, const Cell *cell, const NodeId *node_
     operands->count = 0;
     for (uint32_t i = 1; i <= info->arity; i++)
         vec_push(transfer->heap, operands, node_of[cell[i]]);
-    NodeId node = info->op == OP_CONST ? graph_draft_constant(graph, tensor_retain(graph_constant(graph, cell[1])))
-                                       : graph_draft(graph, info->op, operands->items, info->arity);
+    NodeId node;
+    if (info->op == OP_CONST)
+        node = graph_draft_constant(graph, tensor_retain(graph_constant(graph, cell[1])));
+    else
+        node = graph_draft(graph, info->op, operands->items, info->arity);
     graph_attach(graph, MAIN_REGION, node, original);
     graph->infos[node].rule = SOME_RULE;
     graph->infos[node].origin = graph->infos[original].origin;
@@ -128,11 +133,14 @@ static void write_back(Transfer *transfer)
     for (size_t slot = 0; slot < machine->values.count; slot++) {
         NodeId original = held->items[slot];
         Cell value = machine->values.items[slot];
-        for (; next <= value; next += machine->program->symbols.items[machine->cells[next]].words)
-            if (is_needed(needed, next))
-                node_of[next] = next == value && !transfer->rewritten[slot]
-                                    ? original
-                                    : add_node(transfer, machine->cells + next, node_of, original, held);
+        for (; next <= value; next += machine->program->symbols.items[machine->cells[next]].words) {
+            if (!is_needed(needed, next))
+                continue;
+            if (next == value && !transfer->rewritten[slot])
+                node_of[next] = original;
+            else
+                node_of[next] = add_node(transfer, machine->cells + next, node_of, original, held);
+        }
         if (!is_needed(needed, value))
             continue;
         if (transfer->rewritten[slot]) {
