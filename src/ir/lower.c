@@ -74,11 +74,16 @@ static const RuleIR *lower_named_pattern(Lowerer *lowerer, const Def *def)
     RuleIR *named = begin(lowerer, def->module, span_of(def->decl), true);
     if (program_lookup(lowerer->program, def->module, NAMES_CALLABLE, def->name) != def)
         return named; /* it is defined twice, which has been reported */
+    ArenaMark mark = arena_mark(&lowerer->program->arena);
     IrList parts;
     Binding *parameters = heap_new(lowerer->program->heap, Binding, count_exprs(def->decl->parameters));
     lower_expansion(lowerer, start_list(lowerer, &parts, 1 + count_exprs(def->decl->clauses)), def, ROOT_PLACE,
                     parameters);
     heap_free(lowerer->program->heap, parameters);
+    if (lowerer->size >= MAX_NODES && lowerer->diags->errors) {
+        arena_rewind(&lowerer->program->arena, mark); /* each pattern that uses it is as large again */
+        return named;
+    }
     named->pattern = parts.items;
     named->clauses = ir_skip(parts, 1);
     return named;

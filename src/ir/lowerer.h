@@ -5,6 +5,9 @@
 
 #include "ir/lower.h"
 
+/* Of one definition. No named pattern is written out beyond that. */
+enum { MAX_NODES = 1 << 21 };
+
 /* Where a pattern stands. */
 typedef struct Place {
     uint32_t depth; /* below the root of its pattern */

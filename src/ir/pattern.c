@@ -2,7 +2,7 @@
 #include "ir/lowerer.h"
 
 /* A chain's leaves lie at any depth; this is how far a second root is looked for above one. */
-enum { CHAIN_DEPTH = 64, MAX_NODES = 1 << 20, MAX_EXPANSIONS = 32 };
+enum { CHAIN_DEPTH = 64, MAX_EXPANSIONS = 32 };
 
 #define ATTRIBUTE_PLACE ((Place){0, false})
 
