@@ -9,7 +9,9 @@ BisectEnd bisect_search(uint64_t steps, StepOracle *oracle, void *context, uint6
     OracleAnswer first = oracle(context, 0);
     if (first != ORACLE_GOOD)
         return first == ORACLE_BAD ? BISECT_BAD_INPUT : BISECT_GAVE_UP;
-    OracleAnswer last = steps ? oracle(context, steps) : first;
+    if (!steps)
+        return BISECT_ALL_GOOD;
+    OracleAnswer last = oracle(context, steps);
     if (last != ORACLE_BAD)
         return last == ORACLE_GOOD ? BISECT_ALL_GOOD : BISECT_GAVE_UP;
     uint64_t good = 0, bad = steps;

@@ -22,15 +22,12 @@ static Previewer open_previewer(Arena *arena, Graph *graph, uint32_t room)
 
 static void close_previewer(Previewer *previewer)
 {
-    writer_free(&previewer->text);
     intmap_free(previewer->arena->heap, &previewer->leaves);
 }
 
 static Str take_text(Previewer *previewer)
 {
-    Str text = arena_str(previewer->arena, writer_contents(&previewer->text));
-    previewer->text.length = 0;
-    return text;
+    return writer_take(&previewer->text, previewer->arena);
 }
 
 static ValuePrinter value_printer_of(Previewer *previewer)
@@ -42,18 +39,23 @@ static Str label_of(Previewer *previewer, NodeId value)
 {
     const Graph *graph = previewer->graph;
     NodeId node = graph_producer(graph, value);
+    bool has_serial = graph->links && graph_has(graph, node, NODE_ATTACHED);
     if (graph_name(graph, value).length)
         spell_name(&previewer->text, graph_name(graph, value));
-    else if (graph->links && graph_has(graph, node, NODE_ATTACHED))
-        writer_printf(&previewer->text, node == value ? "%%%u" : "%%%u.%u", graph->links[node].serial,
-                      graph_output_index(graph, value));
+    else if (has_serial && node == value)
+        writer_printf(&previewer->text, "%%%u", graph->links[node].serial);
+    else if (has_serial)
+        writer_printf(&previewer->text, "%%%u.%u", graph->links[node].serial, graph_output_index(graph, value));
     return take_text(previewer);
 }
 
 static Str constant_of(Previewer *previewer, const Tensor *tensor)
 {
     ValuePrinter value_printer = value_printer_of(previewer);
-    (spell_has_literal(tensor) ? spell_elements : spell_tensor)(&value_printer, tensor);
+    if (spell_has_literal(tensor))
+        spell_elements(&value_printer, tensor);
+    else
+        spell_tensor(&value_printer, tensor);
     return take_text(previewer);
 }
 
@@ -62,7 +64,8 @@ static Str attrs_of(Previewer *previewer, NodeId node)
     const NodeExtra *extra = graph_extra(previewer->graph, node);
     ValuePrinter value_printer = value_printer_of(previewer);
     for (uint32_t i = 0; i < extra->attr_count; i++) {
-        writer_text(value_printer.out, i ? ", " : "");
+        if (i > 0)
+            writer_text(value_printer.out, ", ");
         spell_key(value_printer.out, extra->attrs[i].name);
         writer_char(value_printer.out, '=');
         spell_value(&value_printer, extra->attrs[i].value);
@@ -112,7 +115,10 @@ static Preview *draw(Previewer *previewer, NodeId value, int depth)
     Preview *preview = new_leaf(previewer->arena, label_of(previewer, value));
     preview->label = preview->head;
     preview->is_new = graph->links && !graph_has(graph, node, NODE_ATTACHED);
-    depth = preview->is_new ? 1 : intmap_get(&previewer->leaves, value) ? MIN(depth, 0) : depth;
+    if (preview->is_new)
+        depth = 1;
+    else if (intmap_get(&previewer->leaves, value))
+        depth = MIN(depth, 0);
     if (tensor && (!is_named || spell_has_literal(tensor))) {
         preview->head = constant_of(previewer, tensor);
     } else if (graph_op(graph, node) >= OP_FIRST && (depth > 0 || !is_named)) {
@@ -144,7 +150,6 @@ Preview *preview_above(Arena *arena, Graph *graph, NodeId value, const IntMap *l
     Previewer previewer = open_previewer(arena, graph, max_nodes);
     previewer.leaves = *leaves;
     Preview *preview = draw(&previewer, value, (int)max_nodes);
-    writer_free(&previewer.text);
     return preview;
 }
 
@@ -164,7 +169,8 @@ static void write_bound(Previewer *previewer, Writer *out, Val value)
     } else if (value.kind == VAL_LIST) {
         writer_char(out, '[');
         for (uint32_t i = 0; i < MIN(value.count, MAX_LISTED); i++) {
-            writer_text(out, i ? ", " : "");
+            if (i > 0)
+                writer_text(out, ", ");
             write_bound(previewer, out, value.items[i]);
         }
         writer_text(out, value.count > MAX_LISTED ? ", ...]" : "]");
@@ -182,11 +188,10 @@ static void draw_bindings(Previewer *previewer, const Matcher *matcher, RewriteP
             note_leaves(previewer, value);
     rewrite->bindings = arena_new(previewer->arena, PreviewBinding, rewrite->binding_count);
     Writer out = writer_to_memory(previewer->arena->heap);
-    for (uint32_t i = 0; matcher_binding(matcher, i, &variable, &value); i++, out.length = 0) {
+    for (uint32_t i = 0; matcher_binding(matcher, i, &variable, &value); i++) {
         write_bound(previewer, &out, value);
-        rewrite->bindings[i] = (PreviewBinding){variable->name, arena_str(previewer->arena, writer_contents(&out))};
+        rewrite->bindings[i] = (PreviewBinding){variable->name, writer_take(&out, previewer->arena)};
     }
-    writer_free(&out);
 }
 
 RewritePreview preview_rewrite(Arena *arena, Graph *graph, const Matcher *matcher, const Rule *rule)
@@ -217,13 +222,15 @@ void preview_write(Writer *out, const Preview *preview)
         if (preview->operands || preview->attrs.length) {
             writer_char(out, '(');
             preview_write(out, preview->operands);
-            writer_text(out, preview->operands && preview->attrs.length ? ", " : "");
+            if (preview->operands && preview->attrs.length)
+                writer_text(out, ", ");
             writer_str(out, preview->attrs);
             writer_char(out, ')');
         }
         if (preview->output)
             writer_printf(out, ".%u", preview->output);
-        writer_text(out, preview->next ? ", " : "");
+        if (preview->next)
+            writer_text(out, ", ");
     }
 }
 

@@ -68,9 +68,11 @@ static TrialEnd make_input(Trial *trial, size_t part, uint64_t *seed, size_t *ro
     bool has_rank = type_rank(type) != RANK_UNKNOWN;
     uint32_t rank = (uint32_t)(has_rank ? type->rank : trial->setup.rank);
     int64_t *dims = arena_new(&slice->arena, int64_t, rank);
-    for (uint32_t i = 0; i < rank; i++)
-        if ((dims[i] = size_for(trial, has_rank ? type->dims[i] : DIM_UNKNOWN)) < 0)
+    for (uint32_t i = 0; i < rank; i++) {
+        dims[i] = size_for(trial, has_rank ? type->dims[i] : DIM_UNKNOWN);
+        if (dims[i] < 0)
             return TRIAL_UNFIT;
+    }
     size_t count, size;
     if (!tensor_measure(dtype, rank, dims, &count, &size) || count > *room)
         return TRIAL_TOO_LARGE;
@@ -129,8 +131,12 @@ static bool compute_node(Trial *trial, size_t at, Shake *shake)
         Tensor *input = trial->values[part->operands[i]];
         if (!input)
             continue;
-        inputs[i] = shakes_terms ? shake_rounded(graph->heap, input, NULL, 0, shake) : tensor_retain(input);
-        shakes_all |= shakes_terms && !tensor_equal(input, inputs[i]);
+        if (shakes_terms) {
+            inputs[i] = shake_rounded(graph->heap, input, NULL, 0, shake);
+            shakes_all |= !tensor_equal(input, inputs[i]);
+        } else {
+            inputs[i] = tensor_retain(input);
+        }
     }
     bool is_done = evaluate(slice, part->value, inputs, outputs);
     for (uint32_t i = 0; is_done && i < count; i++) {

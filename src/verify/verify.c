@@ -88,9 +88,11 @@ static void report(Diags *diags, const Event *event, const Search *search)
     const Def *rule = &event->rule->def;
     Writer place = writer_to_memory(graph->heap);
     preview_write_place(&place, event->rule);
+    const char *of_file = "";
+    if (graph->path)
+        of_file = arena_printf(&slice->arena, " of %s", graph->path);
     diag_error(diags, SPAN_OF_FILE(writer_contents(&place).data),
-               "the rule `%s` changes a result, at step %" PRIu64 "%s%s", rule->name.data, event->step + 1,
-               graph->path ? " of " : "", graph->path ? graph->path : "");
+               "the rule `%s` changes a result, at step %" PRIu64 "%s", rule->name.data, event->step + 1, of_file);
     writer_free(&place);
     if (diags->dropping)
         return;
@@ -155,7 +157,9 @@ static bool check_rewrite(VerifiedRun *run, Graph *graph, const Event *event)
 static bool check_raise(VerifiedRun *run, Graph *graph, const Event *event)
 {
     Val target = event->options[OPTION_TARGET_OPSET];
-    int64_t from = graph_version(graph), to = target.kind == VAL_INT ? target.integer : 0;
+    if (target.kind != VAL_INT)
+        return true;
+    int64_t from = graph_version(graph), to = target.integer;
     if (!graph->dialect || !graph->dialect->raise || !from || to <= from || to > graph->dialect->newest_version())
         return true;
     const char *obstacle = NULL;

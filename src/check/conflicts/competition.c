@@ -116,7 +116,7 @@ static const char *difference(Ending plain, Ending other, Arena *arena)
         return NULL;
     if (other.nodes == plain.nodes)
         return "ends in another graph of as many nodes";
-    return arena_printf(arena, "ends in another graph of %zu node%s, not %zu", other.nodes, other.nodes == 1 ? "" : "s",
+    return arena_printf(arena, "ends in another graph of %zu node%s, not %zu", other.nodes, plural_s(other.nodes),
                         plain.nodes);
 }
 
@@ -128,14 +128,21 @@ static bool is_built_in(const Def *def)
 static void warn(Competition *competition, const Pair *pair, const char *path, const char *outcome, Diags *diags)
 {
     const Def *winner = &pair->winner->def, *loser = &pair->loser->def;
-    bool is_at_winner = !is_built_in(winner) && is_built_in(loser);
-    const Def *here = is_at_winner ? winner : loser, *there = is_at_winner ? loser : winner;
+    const Def *here = loser, *there = winner;
+    if (!is_built_in(winner) && is_built_in(loser)) {
+        here = winner;
+        there = loser;
+    }
     diag_warning(diags, here->decl->span, "`%s` and `%s` compete in %s, and the other order %s", winner->name.data,
                  loser->name.data, path, outcome);
     if (there->decl)
         diag_note(diags, there->decl->span, "`%s` is the other rule", there->name.data);
-    diag_note(diags, (Span){0}, "in the pass `%s`, `%s` won%s%.*s%s", pair->pass->def.name.data, winner->name.data,
-              pair->name.length ? ", first at `" : "", STR_ARG(pair->name), pair->name.length ? "`:" : ":");
+    const char *pass = pair->pass->def.name.data;
+    if (pair->name.length)
+        diag_note(diags, (Span){0}, "in the pass `%s`, `%s` won, first at `%.*s`:", pass, winner->name.data,
+                  STR_ARG(pair->name));
+    else
+        diag_note(diags, (Span){0}, "in the pass `%s`, `%s` won:", pass, winner->name.data);
     int width = (int)MAX(winner->name.length, loser->name.length);
     diag_line(diags, "%-*s  %s", width, "", abbreviate_text(&competition->arena, pair->before));
     diag_line(diags, "%-*s  %s", width, winner->name.data, abbreviate_text(&competition->arena, pair->won));
@@ -155,15 +162,16 @@ static bool concerns_user(const Program *program, const Pair *pair)
 static void list_pairs(Competition *competition, Graph *graph, Ending plain, Writer *out, Diags *diags)
 {
     size_t count = competition->pairs.count;
-    printable_printf(out, count ? "%s: %zu pair%s of rules competed" : "%s: no rules competed", graph->path, count,
-                     count == 1 ? "" : "s");
-    writer_char(out, '\n');
+    if (count)
+        printable_line(out, "%s: %zu pair%s of rules competed", graph->path, count, plural_s(count));
+    else
+        printable_line(out, "%s: no rules competed", graph->path);
     vec_each (pair, &competition->pairs) {
         const char *outcome = difference(plain, run_swapped(competition, pair), &competition->arena);
         const Suppression *suppression =
             program_suppression(competition->replay->compiled->program, pair->winner, pair->loser);
         printable_printf(out, "  %s beat %s at %llu node%s; the other order %s", pair->winner->def.name.data,
-                         pair->loser->def.name.data, (unsigned long long)pair->nodes, pair->nodes == 1 ? "" : "s",
+                         pair->loser->def.name.data, (unsigned long long)pair->nodes, plural_s(pair->nodes),
                          outcome ? outcome : "ends in the same graph");
         if (suppression)
             printable_printf(out, " (intended: %s)", suppression->reason.data);

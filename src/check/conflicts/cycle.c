@@ -78,12 +78,21 @@ static int rate_run(void *context, const Witness *witness)
 
 static const char *what_happens(const Loop *loop)
 {
-    bool is_one = loop->rules.count == 1;
-    switch (loop->kind) {
-    case LOOP_CYCLE: return is_one ? "undoes its own work" : "undo each other";
-    case LOOP_GROWTH: return is_one ? "grows a term without end" : "grow a term without end";
-    default: return is_one ? "changes a term without end" : "change a term without end";
-    }
+    static const char *const OF_ONE[] = {[LOOP_CYCLE] = "undoes its own work",
+                                         [LOOP_GROWTH] = "grows a term without end",
+                                         [LOOP_DRIFT] = "changes a term without end"};
+    static const char *const OF_MANY[] = {[LOOP_CYCLE] = "undo each other",
+                                          [LOOP_GROWTH] = "grow a term without end",
+                                          [LOOP_DRIFT] = "change a term without end"};
+    assert(loop->kind != LOOP_NONE);
+    return loop->rules.count == 1 ? OF_ONE[loop->kind] : OF_MANY[loop->kind];
+}
+
+static const char *proviso(const Loop *loop)
+{
+    if (!has_conditions(loop))
+        return "";
+    return loop->rules.count == 1 ? ", if its condition holds" : ", if their conditions hold";
 }
 
 /* The rules of a loop are left out from then on, so that it is reported once and hides no other. */
@@ -93,15 +102,13 @@ static void report(Hunt *hunt, const Witness *witness)
     const Loop *loop = &hunt->loop;
     const Rule *here = hunt->plot.unifiers[0]->rule;
     vec_each (rule, &loop->rules)
-        here = checker_owns(checker, *rule) || (!checker_owns(checker, here) && (*rule)->def.decl) ? *rule : here;
+        if (checker_owns(checker, *rule) || (!checker_owns(checker, here) && (*rule)->def.decl))
+            here = *rule;
     vec_each (rule, &loop->rules)
         checker->is_blamed[(*rule)->def.index] = true;
     checker->settings->disabled[here->def.id] = true;
     diag_warning(checker->diags, here->def.decl->span, "%s %s %s%s", loop_names(loop, &checker->arena),
-                 what_happens(loop), loop_whereabouts(loop, &checker->arena),
-                 !has_conditions(loop)    ? ""
-                 : loop->rules.count == 1 ? ", if its condition holds"
-                                          : ", if their conditions hold");
+                 what_happens(loop), loop_whereabouts(loop, &checker->arena), proviso(loop));
     if (hunt->step->kind == STEP_REPEAT)
         diag_note(checker->diags, hunt->step->decl->span, "this is the `repeat`");
     diag_note(checker->diags, (Span){0}, "a run on %s never ends",
@@ -116,7 +123,8 @@ static bool try_plot(Hunt *hunt, unsigned attempts)
     uint32_t size = 0;
     for (uint32_t i = 0; i < MAX(hunt->plot.count, 2) - 1; i++)
         size += hunt->checker->intricacy[hunt->plot.unifiers[i]->rule->def.index];
-    attempts = size > SHORT_CONDITIONS ? PLAINEST_ATTEMPTS : attempts;
+    if (size > SHORT_CONDITIONS)
+        attempts = PLAINEST_ATTEMPTS;
     bool loops = !facts_clash(&hunt->checker->space, 0, clash) &&
                  witness_search(&hunt->plot, MAX(MIN(attempts, hunt->attempts), 1), rate_run, hunt,
                                 &hunt->checker->arena, &witness);
@@ -183,8 +191,8 @@ static bool follow(Hunt *hunt, Unifier *last)
 {
     Positions parts = term_positions(hunt->checker->heap, unifier_result(last));
     bool loops = false;
-    parts.count =
-        parts.items[0].node->kind == TERM_NODE && parts.items[0].node->age >= last->start.age ? parts.count : 0;
+    if (parts.items[0].node->kind != TERM_NODE || parts.items[0].node->age < last->start.age)
+        parts.count = 0; /* the rule builds nothing */
     vec_each (part, &parts)
         loops = loops || link(hunt, hunt->plot.unifiers[0]->rule, part->node);
     vec_each (part, &parts)

@@ -103,8 +103,9 @@ static Relation relation_of(Fact fact)
 /* Two bounds cut a line into five stretches. Which of them a relation to the lower bound, or the upper, allows. */
 static unsigned stretches(unsigned allows, bool is_lower)
 {
-    return is_lower ? (allows & (BELOW | EQUAL)) | (allows & ABOVE ? 0x1C : 0)
-                    : (allows & BELOW ? 0x07 : 0) | (allows & (EQUAL | ABOVE)) << 2;
+    if (is_lower)
+        return (allows & (BELOW | EQUAL)) | (allows & ABOVE ? 0x1C : 0);
+    return (allows & BELOW ? 0x07 : 0) | (allows & (EQUAL | ABOVE)) << 2;
 }
 
 /* Puts two facts on one scale, as sets of bits. False if they speak of different things. */

@@ -46,7 +46,8 @@ static bool finish(Race *race, Side *side)
     side->result.length = 0;
     NodeId result = graph_region(graph, MAIN_REGION)->result;
     for (uint32_t i = 0; i < graph_arity(graph, result); i++) {
-        writer_text(&side->result, i ? ", " : "");
+        if (i > 0)
+            writer_text(&side->result, ", ");
         preview_write(&side->result,
                       preview_term(&graph->arena, graph, graph_operand(graph, result, i), SHOWN_NODES, SHOWN_NODES));
     }
@@ -67,15 +68,19 @@ static int rate_race(void *context, const Witness *witness)
         return score;
     bool differ = finish(race, &race->outer) && sandbox_read(checker, witness) && finish(race, &race->inner) &&
                   race->outer.hash != race->inner.hash;
-    return differ ? SCORE_FOUND : ++race->joins < ENOUGH_JOINS ? score : SCORE_HOPELESS;
+    if (differ)
+        return SCORE_FOUND;
+    return ++race->joins < ENOUGH_JOINS ? score : SCORE_HOPELESS;
 }
 
 static const char *certainty(Checker *checker, const Unifier *outer, const Unifier *inner)
 {
     bool outer_asks = inner->start.facts > outer->start.facts,
          inner_asks = checker->space.facts.count > inner->start.facts;
-    if (outer_asks == inner_asks)
-        return outer_asks ? " if both conditions hold" : "";
+    if (outer_asks && inner_asks)
+        return " if both conditions hold";
+    if (!outer_asks && !inner_asks)
+        return "";
     return arena_printf(&checker->arena, " if the condition of `%s` holds",
                         (outer_asks ? outer : inner)->rule->def.name.data);
 }
@@ -83,14 +88,21 @@ static const char *certainty(Checker *checker, const Unifier *outer, const Unifi
 static void report(Race *race, const Witness *witness, const char *if_so)
 {
     Checker *checker = race->checker;
-    Side *first = race->outer.member < race->inner.member ? &race->outer : &race->inner;
-    Side *second = first == &race->outer ? &race->inner : &race->outer;
+    Side *first = &race->outer, *second = &race->inner;
+    if (first->member >= second->member) {
+        first = &race->inner;
+        second = &race->outer;
+    }
     const Rule *a = rule_of(race, first), *b = rule_of(race, second);
-    const Rule *here = checker_owns(checker, b) ? b : a, *there = here == b ? a : b;
+    const Rule *here = a, *there = b;
+    if (checker_owns(checker, b)) {
+        here = b;
+        there = a;
+    }
     diag_warning(checker->diags, here->def.decl->span, "`%s` and `%s` overlap, and lead to different results%s",
                  a->def.name.data, b->def.name.data, if_so);
     diag_note(checker->diags, there->def.decl->span, "`%s` is the other rule", there->def.name.data);
-    diag_note(checker->diags, (Span){0}, "where the pass `%s` ends on %s", race->pass->def.name.data,
+    diag_note(checker->diags, (Span){0}, "the results of the pass `%s` on %s", race->pass->def.name.data,
               witness_text(witness, checker->program, &checker->arena));
     int width = (int)MAX(a->def.name.length, b->def.name.length);
     diag_line(checker->diags, "%-*s first:  %s", width, a->def.name.data, writer_contents(&first->result).data);

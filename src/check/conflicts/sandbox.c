@@ -72,7 +72,8 @@ Outcome sandbox_try(Checker *checker, const Pass *pass, uint32_t member, const P
     matcher_set_pass(matcher, pass, enabled);
     bool applies = matcher_applies(matcher, member, value);
     Outcome outcome = matcher_try(matcher, pass->members.items[member].rule, value);
-    outcome = applies ? outcome : MIN(outcome, OUTCOME_CONDITION);
+    if (!applies)
+        outcome = MIN(outcome, OUTCOME_CONDITION);
     if (commits && outcome == OUTCOME_READY)
         matcher_commit(matcher, &(Change){0});
     matcher_end(matcher);

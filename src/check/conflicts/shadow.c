@@ -38,7 +38,9 @@ static int rate_escape(void *context, const Witness *witness)
             suspect->example = witness_text(witness, checker->program, &checker->arena);
         suspect->is_example_ready |= own >= OUTCOME_READY;
     }
-    return own >= OUTCOME_READY && !takes ? SCORE_FOUND : (int)MIN(own, OUTCOME_READY);
+    if (own >= OUTCOME_READY && !takes)
+        return SCORE_FOUND;
+    return (int)MIN(own, OUTCOME_READY);
 }
 
 /* A `where` on the rival that does not also hold the suspect back. */
@@ -147,7 +149,8 @@ static void report(const Suspect *suspect)
     }
     diag_note(checker->diags, (Span){0}, "for example in %s", suspect->example);
     if (suspect->pass->order == ORDER_RULE_FIRST)
-        diag_note(checker->diags, (Span){0}, "rule-first, it gets only nodes that appear after `%s` has made its sweep",
+        diag_note(checker->diags, (Span){0},
+                  "the pass is rule-first, so it still gets nodes that appear after the sweep of `%s`",
                   first->def.name.data);
     conflicts_suggest_mark(first, rule,
                            suspect->covers[0].is_inner ? "match what the other rule leaves, or use an earlier pass"

@@ -161,7 +161,9 @@ static bool unify_parts(TermSpace *space, Term *older, Term *newer)
             return false;
     for (const TermKey *key = newer->keys; key; key = key->next) {
         Term *value = term_key(older, key->name);
-        if (!term_unify(space, value ? value : term_add_key(space, older, key->name), key->value))
+        if (!value)
+            value = term_add_key(space, older, key->name);
+        if (!term_unify(space, value, key->value))
             return false;
     }
     return true;

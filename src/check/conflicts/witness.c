@@ -108,13 +108,14 @@ const char *witness_text(const Witness *witness, const Program *program, Arena *
 {
     Writer out = writer_to_memory(arena->heap);
     for (const char *at = witness->source.text.data; *at; at++)
-        *at == '\n' ? writer_text(&out, ", ") : writer_char(&out, *at);
+        if (*at == '\n')
+            writer_text(&out, ", ");
+        else
+            writer_char(&out, *at);
     for (uint32_t i = 0; i < witness->switch_count; i++) {
         const Option *option = program->options.items[witness->switches[i]];
         writer_printf(&out, "%s %s=%s", i ? "," : " with", option->def.name.data,
                       option->initial.integer ? "false" : "true");
     }
-    const char *text = arena_str(arena, writer_contents(&out)).data;
-    writer_free(&out);
-    return text;
+    return writer_take(&out, arena).data;
 }

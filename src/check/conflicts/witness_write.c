@@ -53,9 +53,11 @@ static bool pick_hint(const Scribe *scribe, uint32_t dice, unsigned kinds, Val *
     uint32_t count = 0;
     vec_each (value, &scribe->hints->values)
         count += kinds >> value->kind & 1;
-    uint32_t place = count && dice % 3 ? dice / 3 % count + 1 : 0;
+    if (!count || dice % 3 == 0)
+        return false;
+    uint32_t skipped = dice / 3 % count;
     vec_each (value, &scribe->hints->values) {
-        if (place && kinds >> value->kind & 1 && !--place) {
+        if (kinds >> value->kind & 1 && skipped-- == 0) {
             *hint = *value;
             return true;
         }
@@ -75,7 +77,9 @@ static DType pick_dtype(const Scribe *scribe, uint32_t dice)
 {
     static const DType USUAL[] = {DTYPE_F32, DTYPE_I64, DTYPE_F32, DTYPE_BOOL};
     Val hint;
-    return pick_hint(scribe, dice, 1U << VAL_DTYPE, &hint) ? (DType)hint.integer : USUAL[dice / 3 % COUNT_OF(USUAL)];
+    if (pick_hint(scribe, dice, 1U << VAL_DTYPE, &hint))
+        return (DType)hint.integer;
+    return USUAL[dice / 3 % COUNT_OF(USUAL)];
 }
 
 static uint32_t common_rank(const Scribe *scribe)
@@ -110,7 +114,9 @@ static void write_number(const Scribe *scribe, uint32_t hole, bool is_float)
         earlier += scribe->holes[i]->is_constant;
     Val number = val_int(dice ? dice / 3 % 5 : PRIMES[earlier % COUNT_OF(PRIMES)]);
     pick_hint(scribe, dice, 1U << VAL_INT | 1U << VAL_FLOAT | 1U << VAL_BOOL, &number);
-    write_value(scribe, is_float && number.kind == VAL_INT ? val_float(val_real(number)) : number);
+    if (is_float && number.kind == VAL_INT)
+        number = val_float(val_real(number));
+    write_value(scribe, number);
 }
 
 /* Orders of axes, sizes of windows, and what the conditions list. */
@@ -171,8 +177,9 @@ static void write_input(const Scribe *scribe, uint32_t hole, bool is_first)
         return;
     uint32_t dtype = hole_parameter(scribe, hole, 0), rank = hole_parameter(scribe, hole, 1);
     writer_text(scribe->out, ": ");
-    write_type(scribe, pick_dtype(scribe, dtype % 4 == 1 ? dtype / 4 : parameter(scribe, PARAMETER_DTYPE)),
-               rank % 2 ? (uint32_t)pick_size(scribe, rank / 2, 0, MAX_RANK) : common_rank(scribe));
+    uint32_t dtype_dice = dtype % 4 == 1 ? dtype / 4 : parameter(scribe, PARAMETER_DTYPE);
+    uint32_t rank_dice = rank % 2 ? rank / 2 : parameter(scribe, PARAMETER_RANK);
+    write_type(scribe, pick_dtype(scribe, dtype_dice), (uint32_t)pick_size(scribe, rank_dice, 0, MAX_RANK));
 }
 
 static void write_attribute(const Scribe *scribe, uint32_t hole)
@@ -272,7 +279,8 @@ static void write_term(Scribe *scribe, Term *term, Role role)
     case TERM_LIST:
         writer_char(scribe->out, '[');
         for (uint32_t i = 0; i < term->count; i++) {
-            writer_text(scribe->out, i ? ", " : "");
+            if (i > 0)
+                writer_text(scribe->out, ", ");
             write_term(scribe, term->items[i], ROLE_ITEM);
         }
         writer_char(scribe->out, ']');
@@ -302,8 +310,9 @@ Witness witness_write(const Plot *plot, const Hints *hints, Parameters *paramete
     parameters->used = out->length = 0;
     scribe.is_typed = (program->dialect || hints->reads & READS_TYPES) && parameter(&scribe, PARAMETER_TYPED);
     for (uint32_t i = 0; i < plot->count; i++) {
-        for (uint32_t root = i ? 1 : 0; root < plot->unifiers[i]->root_count; root++) {
-            writer_text(out, out->length ? "\n" : "");
+        for (uint32_t root = MIN(i, 1); root < plot->unifiers[i]->root_count; root++) {
+            if (out->length)
+                writer_char(out, '\n');
             write_term(&scribe, plot->unifiers[i]->roots[root], ROLE_INPUT);
         }
     }

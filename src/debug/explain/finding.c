@@ -70,7 +70,8 @@ static const Note *widen(const Notes *notes, const Miss *miss)
     for (const Note *note = miss->note; miss->kind == MISS_DIFFERS && note; note = notes_parent(notes, note)) {
         if (note->kind != NOTE_PATTERN || note->subject != miss->note->subject)
             break;
-        widest = note->ir->kind == PATTERN_EITHER ? note : widest;
+        if (note->ir->kind == PATTERN_EITHER)
+            widest = note;
     }
     return widest;
 }

@@ -41,6 +41,13 @@ static bool is_wanted(const Survey *survey, const Finding *finding, const Rule *
     return finding_stands_out(finding) && !has_fired(survey, finding->rule);
 }
 
+static const char *group_key(Arena *arena, const Finding *finding, bool by_reason)
+{
+    if (by_reason)
+        return arena_printf(arena, "%u %.*s", finding->span.offset, STR_ARG(finding->reason));
+    return arena_printf(arena, "%u", finding->rule->def.index);
+}
+
 /* With a rule, its findings by their reason; without, all findings by their rule. Nearest first. */
 static Groups gather(Survey *survey, const Rule *rule)
 {
@@ -50,9 +57,7 @@ static Groups gather(Survey *survey, const Rule *rule)
         const Finding *finding = &entry->finding;
         if (entry->is_void || !is_wanted(survey, finding, rule))
             continue;
-        const char *key = rule ? arena_printf(&survey->arena, "%u %.*s", finding->span.offset, STR_ARG(finding->reason))
-                               : arena_printf(&survey->arena, "%u", finding->rule->def.index);
-        uint32_t *place = strmap_at(survey->heap, &index, str_of(key));
+        uint32_t *place = strmap_at(survey->heap, &index, str_of(group_key(&survey->arena, finding, rule)));
         if (!*place) {
             vec_push(survey->heap, &groups, (Group){.nearest = finding});
             *place = (uint32_t)groups.count;
