@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "base/vec.h"
+#include <assert.h>
 
 /* Reading a small file is quicker, and unmapping one interrupts every other thread. */
 enum { MIN_MAPPED_BYTES = 64 * 1024 };
@@ -28,6 +29,7 @@ static int read_all(Heap *heap, int descriptor, size_t expected, Str *contents)
     Vec(char) bytes = {0};
     for (;;) {
         vec_reserve(heap, &bytes, MAX(expected, bytes.count) + 2);
+        assert(bytes.items);
         size_t count;
         int error = os_read(descriptor, bytes.items + bytes.count, bytes.capacity - bytes.count - 1, &count);
         if (error == EINTR)
