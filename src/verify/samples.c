@@ -154,9 +154,9 @@ static uint64_t extreme(IntRange range, uint64_t *seed)
 {
     uint64_t nudge = below(seed, 3) - 1;
     switch (below(seed, 4)) {
-    case 0: return (uint64_t)range.most + nudge;
-    case 1: return (uint64_t)range.most / 2 + 1 + nudge;
-    case 2: return (UINT64_C(1) << below(seed, (uint64_t)log2((double)MAX(range.most, 2)))) + nudge;
+    case 0: return (uint64_t)range.max + nudge;
+    case 1: return (uint64_t)range.max / 2 + 1 + nudge;
+    case 2: return (UINT64_C(1) << below(seed, (uint64_t)log2((double)MAX(range.max, 2)))) + nudge;
     default: return samples_random(seed);
     }
 }
@@ -167,7 +167,7 @@ static uint64_t integer_sample(IntRange range, const Palette *palette, Flavour f
     int64_t size = 1 + (int64_t)below(seed, flavour == FLAVOUR_LARGE ? 300 : 9);
     switch (flavour) {
     case FLAVOUR_POSITIVE: return (uint64_t)size;
-    case FLAVOUR_INDICES: return range.least < 0 ? -below(seed, 2) : 0;
+    case FLAVOUR_INDICES: return range.min < 0 ? -below(seed, 2) : 0;
     case FLAVOUR_ROUND: return whole(round_number(palette, 0x1p52, seed));
     case FLAVOUR_COMBINED: return nudged(combined(palette, false, seed), seed);
     case FLAVOUR_HUGE: return below(seed, 3) ? extreme(range, seed) : (uint64_t)size;
@@ -177,10 +177,10 @@ static uint64_t integer_sample(IntRange range, const Palette *palette, Flavour f
 
 static int64_t wrap_into(IntRange range, uint64_t bits)
 {
-    uint64_t count = (uint64_t)range.most - (uint64_t)range.least + 1;
+    uint64_t count = (uint64_t)range.max - (uint64_t)range.min + 1;
     if (!count) /* the range has all 2^64 values */
         return (int64_t)bits;
-    return (int64_t)((bits - (uint64_t)range.least) % count + (uint64_t)range.least);
+    return (int64_t)((bits - (uint64_t)range.min) % count + (uint64_t)range.min);
 }
 
 /* Tensors */

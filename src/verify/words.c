@@ -10,7 +10,7 @@ enum { MIN_MODULUS = 256, MAX_DEPTH = 8 };
 
 static bool is_word(IntRange range)
 {
-    return range.least <= range.most;
+    return range.min <= range.max;
 }
 
 static IntRange narrower(IntRange a, IntRange b)
@@ -22,8 +22,8 @@ static IntRange narrower(IntRange a, IntRange b)
 
 IntRange int_range_of_bits(int64_t bits, bool is_signed)
 {
-    int64_t most = INT64_MAX >> (63 - MIN(bits - is_signed, 63));
-    return (IntRange){is_signed ? -most - 1 : 0, most};
+    int64_t max = INT64_MAX >> (63 - MIN(bits - is_signed, 63));
+    return (IntRange){is_signed ? -max - 1 : 0, max};
 }
 
 /* 0 for anything but an integer. */
@@ -68,8 +68,8 @@ static IntRange range_of_meaning(const Def *def)
 static void add_word(Words *words, IntRange word)
 {
     words->narrowest = narrower(words->narrowest, word);
-    uint64_t span = (uint64_t)word.most - (uint64_t)word.least;
-    uint64_t widest = (uint64_t)words->widest.most - (uint64_t)words->widest.least;
+    uint64_t span = (uint64_t)word.max - (uint64_t)word.min;
+    uint64_t widest = (uint64_t)words->widest.max - (uint64_t)words->widest.min;
     if (is_word(word) && (!is_word(words->widest) || span > widest))
         words->widest = word;
     else if (is_word(word) && span == widest)

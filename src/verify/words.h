@@ -6,14 +6,14 @@
 #include "verify/slice.h"
 
 typedef struct IntRange {
-    int64_t least, most;
+    int64_t min, max;
 } IntRange;
 
 #define ANY_INTEGER ((IntRange){INT64_MIN, INT64_MAX})
 
 static inline IntRange int_range_within(IntRange a, IntRange b)
 {
-    return (IntRange){MAX(a.least, b.least), MIN(a.most, b.most)};
+    return (IntRange){MAX(a.min, b.min), MIN(a.max, b.max)};
 }
 
 /* Of so many bits; an unsigned one is cut off where 64-bit integers end. */

@@ -64,7 +64,8 @@ Term *term_literal(TermSpace *space, const Ir *literal)
     return term;
 }
 
-Term *term_edit(TermSpace *space, Term *term)
+/* Call it before changing a term, so that the change can be undone. */
+static Term *term_edit(TermSpace *space, Term *term)
 {
     vec_push(space->arena.heap, &space->edits, (TermEdit){term, *term});
     return term;

@@ -80,8 +80,6 @@ Term *term_new(TermSpace *space, TermKind kind);
 Term *term_of_holes(TermSpace *space, TermKind kind, uint32_t count);
 Term *term_operator(TermSpace *space, OpId op);
 Term *term_literal(TermSpace *space, const Ir *literal);
-/* Call it before changing a term. */
-Term *term_edit(TermSpace *space, Term *term);
 
 static inline Term *term_find(Term *term)
 {

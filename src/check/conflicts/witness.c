@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "check/conflicts/hints.h"
 
-enum { TRIES_PER_ATTEMPT = 4 }; /* most turns of a parameter give a witness that was seen before */
+enum { TRIES_PER_ATTEMPT = 4 }; /* most mutations give a witness that was seen before */
 
 typedef struct Search {
     const Plot *plot;
@@ -29,7 +29,7 @@ static uint64_t write(Search *search, Parameters *parameters)
                     hash_bytes(search->witness.switches, search->witness.switch_count * sizeof(uint32_t)));
 }
 
-static void turn_parameters(Search *search, Parameters *parameters)
+static void mutate(Search *search, Parameters *parameters)
 {
     for (uint32_t turns = 1 + roll(search) % 3; turns && parameters->used; turns--) {
         uint64_t used = parameters->used;
@@ -48,7 +48,7 @@ static int climb(Search *search, unsigned attempts, Parameters *best)
         if (tries == 1)
             parameters.values[PARAMETER_TYPED] = 1;
         else if (tries)
-            turn_parameters(search, &parameters);
+            mutate(search, &parameters);
         if ((*intmap_at(search->text.heap, &seen, write(search, &parameters) >> 1))++)
             continue;
         int score = search->oracle(search->context, &search->witness);

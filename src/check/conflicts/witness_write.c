@@ -65,12 +65,12 @@ static bool pick_hint(const Scribe *scribe, uint32_t dice, unsigned kinds, Val *
     return false;
 }
 
-static int64_t pick_size(const Scribe *scribe, uint32_t dice, int64_t least, int64_t most)
+static int64_t pick_size(const Scribe *scribe, uint32_t dice, int64_t min, int64_t max)
 {
     Val hint;
-    if (pick_hint(scribe, dice, 1U << VAL_INT, &hint) && hint.integer >= least && hint.integer <= most)
+    if (pick_hint(scribe, dice, 1U << VAL_INT, &hint) && hint.integer >= min && hint.integer <= max)
         return hint.integer;
-    return dice ? least + dice / 3 % (5 - least) : 2;
+    return dice ? min + dice / 3 % (5 - min) : 2;
 }
 
 static DType pick_dtype(const Scribe *scribe, uint32_t dice)

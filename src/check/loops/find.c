@@ -25,10 +25,10 @@ static const Rule *rule_at(const Trail *trail, const IdVec *chain, size_t index)
 }
 
 /* Newest first. */
-static void collect(const Trail *trail, uint32_t tip, size_t most, IdVec *chain)
+static void collect(const Trail *trail, uint32_t tip, size_t max_moves, IdVec *chain)
 {
     chain->count = 0;
-    for (uint32_t move = tip; move && chain->count < most; move = trail->moves.items[move].parent)
+    for (uint32_t move = tip; move && chain->count < max_moves; move = trail->moves.items[move].parent)
         vec_push(trail->heap, chain, move);
 }
 

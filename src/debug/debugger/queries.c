@@ -181,7 +181,7 @@ static void note_provenance(DebugRun *run, Graph *graph, const Event *step)
     provenance_note_step(run->context, graph, step);
 }
 
-/* The node may be gone, so it is the provenance that looks for it. */
+/* The node may be gone, so it is looked for while the run is retraced. */
 void queries_origin(Debugger *debugger, const Str *arguments)
 {
     Str name = arguments[0];

@@ -1,5 +1,5 @@
 /* Follows one node through a run: by which rewrites it comes from which nodes of the input, and what becomes of it.
- * Where a rewrite hands the node's name on, the provenance goes on with the heir. */
+ * Where a rewrite hands the node's name on, the node that takes the name is followed. */
 #ifndef DEBUG_EXPLAIN_PROVENANCE_H
 #define DEBUG_EXPLAIN_PROVENANCE_H
 
