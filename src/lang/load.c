@@ -110,9 +110,10 @@ static Module *add_module(Program *program, Source source, const char *identity,
     vec_push(program->heap, &program->modules, module);
     vec_push(program->heap, &module->visible, module);
     size_t errors = diags->errors;
-    module->decls = builtin && !program->wants_library_tests
-                        ? pack_unpack(&program->arena, &module->source, builtin->packed)
-                        : parse_rules(&program->arena, &module->source, diags);
+    if (builtin && !program->wants_library_tests)
+        module->decls = pack_unpack(&program->arena, &module->source, builtin->packed);
+    else
+        module->decls = parse_rules(&program->arena, &module->source, diags);
     module->is_broken = diags->errors > errors;
     expr_each (decl, module->decls) {
         if (decl->kind == DECL_USE)
@@ -154,8 +155,12 @@ static int load_file(Program *program, const char *path, const Trail *trail, Mod
     const char *identity =
         arena_printf(&program->arena, "%ju:%ju", (uintmax_t)info.id.device, (uintmax_t)info.id.inode);
     *module = find_loaded(program, identity);
-    Source source = {path, *module ? (*module)->source.text : (Str){0}};
-    int error = *module ? 0 : parse_load_source(program->heap, path, &source);
+    Source source = {.path = path};
+    int error = 0;
+    if (*module)
+        source.text = (*module)->source.text;
+    else
+        error = parse_load_source(program->heap, path, &source);
     if (!error)
         vec_push(program->heap, &program->files, (RuleFile){source, identity, path_absolute(&program->arena, path)});
     if (*module || error)
@@ -201,10 +206,12 @@ static Module *find_module(Program *program, const char *name, const Trail *trai
     Arena *arena = &program->arena;
     Str folder = trail && name[0] != '/' ? path_folder(str_of(trail->module->source.path)) : str_of("");
     bool from_library = trail && trail->module->is_builtin;
-    Module *module = from_library ? load_builtin(program, folder, name, trail, diags) : NULL;
-    int error = from_library
-                    ? ENOENT
-                    : load_file(program, arena_printf(arena, "%.*s%s", STR_ARG(folder), name), trail, &module, diags);
+    Module *module = NULL;
+    int error = ENOENT;
+    if (from_library)
+        module = load_builtin(program, folder, name, trail, diags);
+    else
+        error = load_file(program, arena_printf(arena, "%.*s%s", STR_ARG(folder), name), trail, &module, diags);
     vec_each (include, &program->include_folders)
         if (error == ENOENT && !from_library && name[0] != '/')
             error = load_file(program, arena_printf(arena, "%s/%s", *include, name), trail, &module, diags);

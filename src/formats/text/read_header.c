@@ -1,6 +1,7 @@
 /* The dialect, domains and operators of graph text. */
 #include <inttypes.h>
 
+#include "base/printable.h"
 #include "formats/text/reader.h"
 #include "lang/arity.h"
 
@@ -144,7 +145,7 @@ bool reader_check_outputs(Reader *reader, OpId id, Span span, int64_t count)
     uint32_t most = MIN(op->max_outputs, MAX_OUTPUTS);
     if (count > most)
         diag_error(reader->diags, span, "`%s` has at most %u output%s, not %" PRId64, op->name.data, most,
-                   most == 1 ? "" : "s", count);
+                   plural_s(most), count);
     return count <= most;
 }
 
