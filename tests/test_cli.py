@@ -56,6 +56,8 @@ def test_help_of_a_command(regraft, command):
         ("run -e x --prove", "has no flag `--prove`"),
         ("run -e x -z 2", "has no flag `-z`"),
         ("run -e x -o", "`-o` needs a value"),
+        ("run -r good.rules -e x -o --status", "`-o` needs a value"),
+        ("run -r good.rules -e x --report -q", "`--report` needs a value"),
         ("run -e x --status=yes", "takes no value"),
         ("run", "needs an input"),
         ("run a.graph -e x", "not both"),

@@ -69,6 +69,17 @@ static const Flag *find_flag(Cli *cli, const char *word, const char **attached)
     return NULL;
 }
 
+/* Such a word is not taken as a value: in `-o $UNSET --status`, the value is missing. */
+static bool looks_like_flag(const Cli *cli, const char *word)
+{
+    if (word[0] != '-' || !word[1])
+        return false;
+    for (const Flag *flag = NULL; (flag = next_flag(cli, flag));)
+        if (word[1] == flag->letter && !word[2])
+            return true;
+    return word[1] == '-';
+}
+
 /* Returns how many words it took: 0 after an error. */
 static size_t parse_flag(Cli *cli, char **words)
 {
@@ -84,7 +95,7 @@ static size_t parse_flag(Cli *cli, char **words)
     const char *value = attached ? attached : "true";
     if (takes_next)
         value = words[1];
-    if (!value || !*value) {
+    if (!value || !*value || (takes_next && looks_like_flag(cli, value))) {
         cli_usage(cli, "`%s` needs a value: %s", words[0], flag->value);
         return 0;
     }
