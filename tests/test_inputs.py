@@ -57,6 +57,7 @@ def test_a_fixed_shape_reaches_inputs_outputs_and_rules(optimise, flags):
     [
         (["--dim", "bach=5"], "no input has a dimension `bach`"),
         (["--input-shape", "y=5,3"], "there is no input `y`"),
+        (["--input-shape", "pixels=5,3"], "`regraft show` prints the inputs"),
         (["--input-shape", "x=5,4"], "does not fit its type"),
         (["--input-shape", "x=5"], "does not fit its type"),
     ],

@@ -82,7 +82,8 @@ static NodeId find_input(Driver *driver, Str name)
         suggestion_offer(&suggestion, graph_name(graph, *input));
     }
     diag_error(driver->diags, SPAN_OF_FILE(graph->path), "there is no input `%.*s`", STR_ARG(name));
-    diag_suggest(driver->diags, &suggestion);
+    if (!diag_suggest(driver->diags, &suggestion))
+        diag_help(driver->diags, "`regraft show` prints the inputs with their dimensions");
     return NO_NODE;
 }
 

@@ -162,8 +162,10 @@ static const char *check_constants(const Side *before, const Side *after)
         return "a new intermediate result could overflow or vanish in float16";
     if (before->absorbs)
         return "a small constant would be absorbed by a larger one";
-    if (before->largest_term > max_ratio || after->largest_term > max_ratio || before->distributes)
-        return "a large constant term would take other digits with it";
+    if (before->largest_term > max_ratio || after->largest_term > max_ratio)
+        return "a large constant term would round away the last digits of the sum";
+    if (before->distributes)
+        return "an added constant would be multiplied out, which loses digits where the sum is small";
     if (after->addends[0] * max_ratio < before->addends[1])
         return "two constants would cancel";
     return NULL;

@@ -229,6 +229,7 @@ OWN_RULES = """use onnx
 rule merge(floats=regroups): Add(Add(x, const a), const b) => Add(x, value(a) + value(b))
 rule scale(floats=regroups): Mul(Mul(x, const a), const b) => Mul(x, eval(Mul(a, b)))
 rule shift(floats=regroups): Less(Add(x, const a), const b) => Less(x, eval(Sub(b, a)))
+rule spread(floats=regroups): Mul(Add(x, const a), const b) => Add(Mul(x, b), eval(Mul(a, b)))
 rule zero(floats=flips_zeros): Sub(0, x) => Neg(x)
 """
 
@@ -238,6 +239,7 @@ REASONS = {
     "Less(Add(x: f32[2], 3.0), 0.1)": "`Less` would see the change in rounding",
     "Add(Add(x: f32[2], 1.0), 1e-8)": "a small constant would be absorbed",
     "Add(Add(x: f32[2], 1e6), 1e6)": "a large constant term",
+    "Mul(Add(x: f32[2], -10.0), 3.0)": "an added constant would be multiplied out",
     "Add(Add(x: f32[2], 8.0), -8.0)": "two constants would cancel",
     "Mul(Mul(x: f16[2], 500.0), 500.0)": "infinite or NaN",
     "Mul(Mul(x: f16[2], [1.0, 0.001]), [1.0, 0.001])": "flushed to zero",
