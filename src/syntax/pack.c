@@ -67,8 +67,11 @@ typedef struct Unpacker {
 
 static inline uint64_t take_number(Unpacker *unpacker)
 {
-    uint64_t number = 0;
-    for (unsigned shift = 0;; shift += 7) {
+    uint64_t number = (unsigned char)*unpacker->at++;
+    if (number < MORE)
+        return number;
+    number -= MORE;
+    for (unsigned shift = 7;; shift += 7) {
         unsigned char byte = (unsigned char)*unpacker->at++;
         number |= (uint64_t)(byte % MORE) << shift;
         if (byte < MORE)
@@ -111,7 +114,10 @@ static Expr *take_exprs(Unpacker *unpacker, Expr *parent)
             expr->value = take_value(unpacker);
         else
             expr->name = take_text(unpacker);
-        expr->first = take_exprs(unpacker, expr);
+        if (*unpacker->at) /* a leaf is not worth a call */
+            expr->first = take_exprs(unpacker, expr);
+        else
+            unpacker->at++;
         parent->count++;
         parent->depth = MAX(parent->depth, expr->depth + 1);
     }
