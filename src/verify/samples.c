@@ -154,8 +154,8 @@ static uint64_t extreme(IntRange range, uint64_t *seed)
 {
     uint64_t nudge = below(seed, 3) - 1;
     switch (below(seed, 4)) {
-    case 0: return (uint64_t)range.max + nudge;
-    case 1: return (uint64_t)range.max / 2 + 1 + nudge;
+    case 0: return range.max + nudge;
+    case 1: return range.max / 2 + 1 + nudge;
     case 2: return (UINT64_C(1) << below(seed, (uint64_t)log2((double)MAX(range.max, 2)))) + nudge;
     default: return samples_random(seed);
     }
@@ -177,7 +177,7 @@ static uint64_t integer_sample(IntRange range, const Palette *palette, Flavour f
 
 static int64_t wrap_into(IntRange range, uint64_t bits)
 {
-    uint64_t count = (uint64_t)range.max - (uint64_t)range.min + 1;
+    uint64_t count = range.max - (uint64_t)range.min + 1;
     if (!count) /* the range has all 2^64 values */
         return (int64_t)bits;
     return (int64_t)((bits - (uint64_t)range.min) % count + (uint64_t)range.min);

@@ -212,11 +212,13 @@ static bool try_dtype(Search *search, DType dtype, const Survey *survey)
     return true;
 }
 
-static DType first_dtype(const Slice *slice, const Survey *survey)
+static DType first_dtype(const Slice *slice, const Survey *survey, IntRange word)
 {
     if (slice->graph->dialect)
         return DTYPE_F32;
-    return survey->has_floats ? DTYPE_F64 : DTYPE_I64;
+    if (survey->has_floats)
+        return DTYPE_F64;
+    return word.min == 0 && word.max > INT64_MAX ? DTYPE_U64 : DTYPE_I64;
 }
 
 void search_run(Search *search, const Program *program, Slice *slice)
@@ -228,7 +230,7 @@ void search_run(Search *search, const Program *program, Slice *slice)
     if (search->obstacle)
         return;
     /* A dialect's rule must hold for every dtype that its operators take. A rule file's own operators have one. */
-    DType dtypes[] = {first_dtype(slice, &survey), DTYPE_BOOL, DTYPE_I64};
+    DType dtypes[] = {first_dtype(slice, &survey, search->palette.words.narrowest), DTYPE_BOOL, DTYPE_I64};
     for (size_t i = 0; i < COUNT_OF(dtypes) && !search->difference.kind; i++) {
         bool fits = try_dtype(search, dtypes[i], &survey);
         if (!survey.lacks_dtype || (fits && !slice->graph->dialect))

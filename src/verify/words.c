@@ -10,7 +10,7 @@ enum { MIN_MODULUS = 256, MAX_DEPTH = 8 };
 
 static bool is_word(IntRange range)
 {
-    return range.min <= range.max;
+    return range.min <= 0;
 }
 
 static IntRange narrower(IntRange a, IntRange b)
@@ -22,8 +22,9 @@ static IntRange narrower(IntRange a, IntRange b)
 
 IntRange int_range_of_bits(int64_t bits, bool is_signed)
 {
-    int64_t max = INT64_MAX >> (63 - MIN(bits - is_signed, 63));
-    return (IntRange){is_signed ? -max - 1 : 0, max};
+    assert(bits > 0 && bits <= 64);
+    uint64_t max = UINT64_MAX >> (64 - bits) >> is_signed;
+    return (IntRange){is_signed ? -(int64_t)max - 1 : 0, max};
 }
 
 /* 0 for anything but an integer. */
@@ -34,7 +35,7 @@ static int64_t literal_of(const Ir *ir)
 
 static IntRange below(int64_t modulus)
 {
-    return modulus >= MIN_MODULUS ? (IntRange){0, modulus - 1} : NO_WORD;
+    return modulus >= MIN_MODULUS ? (IntRange){0, (uint64_t)modulus - 1} : NO_WORD;
 }
 
 /* What the outermost step of an expression reduces it to. */
@@ -51,9 +52,8 @@ static IntRange range_of(const Ir *ir, int depth)
     if (ir->parts.count != 2)
         return NO_WORD;
     int64_t first = literal_of(ir_part(ir, 0)), mask = MAX(first, literal_of(ir_part(ir, 1)));
-    /* Words of 64 bits wrap into the negative integers. */
     if ((ir_calls(ir, "wrap") || ir_calls(ir, "signed")) && first > 0 && first <= 64)
-        return int_range_of_bits(first, first == 64 || ir_calls(ir, "signed"));
+        return int_range_of_bits(first, ir_calls(ir, "signed"));
     bool is_mask = ir_calls(ir, "bit_and") && mask < INT64_MAX && !(mask & (mask + 1));
     return is_mask ? below(mask + 1) : NO_WORD;
 }
@@ -68,8 +68,8 @@ static IntRange range_of_meaning(const Def *def)
 static void add_word(Words *words, IntRange word)
 {
     words->narrowest = narrower(words->narrowest, word);
-    uint64_t span = (uint64_t)word.max - (uint64_t)word.min;
-    uint64_t widest = (uint64_t)words->widest.max - (uint64_t)words->widest.min;
+    uint64_t span = word.max - (uint64_t)word.min;
+    uint64_t widest = words->widest.max - (uint64_t)words->widest.min;
     if (is_word(word) && (!is_word(words->widest) || span > widest))
         words->widest = word;
     else if (is_word(word) && span == widest)

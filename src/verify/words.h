@@ -5,18 +5,19 @@
 
 #include "verify/slice.h"
 
+/* It holds 0. */
 typedef struct IntRange {
-    int64_t min, max;
+    int64_t min;
+    uint64_t max;
 } IntRange;
 
-#define ANY_INTEGER ((IntRange){INT64_MIN, INT64_MAX})
+#define ANY_INTEGER ((IntRange){INT64_MIN, UINT64_MAX})
 
 static inline IntRange int_range_within(IntRange a, IntRange b)
 {
     return (IntRange){MAX(a.min, b.min), MIN(a.max, b.max)};
 }
 
-/* Of so many bits; an unsigned one is cut off where 64-bit integers end. */
 IntRange int_range_of_bits(int64_t bits, bool is_signed);
 
 /* An input without a type must be a word for every operator. One with a type may be narrowed by some of them. */

@@ -44,6 +44,7 @@ WRONG = {
     ),
     "a bound that is far out": ("Min(x, const k) => x if uniform(k) > 1e6", "Min(x: f32[N, 2], [1e9, 1e9])"),
     "a sum of integers": ("Less(Sub(x, 650), 26) => Less(x, 677)", "Less(Sub(x: i32[], 650), 26)"),
+    "a large u64": ("Cast(Cast(x, to=i64), to=f64) => Cast(x, to=f64)", "Cast(Cast(x: u64[4], to=i64), to=f64)"),
     "a rank that is unknown": ("Flatten(x) => x", "Flatten(x: f32)"),
     "an axis of size 1": (
         "ReduceSum(Add(x, Sub(y, y))) => ReduceSum(x)",
@@ -102,6 +103,8 @@ def test_the_reader_is_named_and_the_advice_works(verify):
     ("operators", "rule", "term"),
     [
         ("op Low(a) = wrap(16, a)\nop Wide(a) = wrap(32, a)", "Wide(Low(x)) => x", "Wide(Low(x: u32[]))"),
+        ("op Top(a) = wrap(64, shr(a, 63))", "Top(x) => 0", "Top(x)"),
+        ("op Top(a) = wrap(64, shr(a, 63))", "Top(x) => 0", "Top(x: u64[])"),
         (
             "op Short(a) = signed(16, a)\nop Add(a, b) = signed(64, a + b)\nop Less(a, b) = if a < b then 1 else 0",
             "Less(Add(x, -1), x) => 1",
@@ -116,3 +119,8 @@ def test_the_reader_is_named_and_the_advice_works(verify):
 )
 def test_a_wrong_rule_on_words_is_found(verify, operators, rule, term):
     assert "the rule `mine` changes a result" in verify(f"{operators}\nrule mine: {rule}", term, code=1)
+
+
+@pytest.mark.parametrize("result", ["wrap(32, a + b)", "wrap(64, a + b)", "signed(64, a + b)"])
+def test_a_rule_need_only_hold_for_words(verify, result):
+    assert verify(f"op Add(a, b) = {result}\nrule mine: Add(x, 0) => x", "Add(x, 0)") == "verified 1 of 1 rewrite\n"
