@@ -186,10 +186,13 @@ def test_the_term_machine_gives_the_worklists_status_table(regraft, tmp_path, fa
 
 @pytest.mark.parametrize("mode", FIXED_POINTS, ids=label)
 def test_watching_a_run_does_not_change_it(engine, mode, tmp_path):
-    watchers = ("--status", "--trace", tmp_path / "run.jsonl")
+    watchers = ("--status", "--verify", "--trace", tmp_path / "run.jsonl")
     firings = []
     for case in islice(cases("tangled", "watched", mode), CASES):
+        # `--verify` fails unless it can compute some rewrite.
+        case.rule_text += "op Same(x) = x\npass computed { rule same: Same(x) => x }\n"
+        case.graph_text = "return Same(0), ".join(case.graph_text.rsplit("return ", 1))
         unobserved = engine(case, *mode.options, check=False)
         assert unobserved == engine(case, *mode.options, *watchers), str(case)
-        firings += [unobserved.fired] if unobserved else []
+        firings += [unobserved.fired - Counter(same=1)] if unobserved else []
     assert_exercised(firings)
