@@ -98,6 +98,8 @@ static void note_constant(const Numerics *numerics, NodeId node, FloatFacts *fac
         has_data = true;
         largest = fmax(largest, numerics->facts.items[operand].largest);
     }
+    if (facts->is_embedding)
+        return;
     facts->is_constant = has_data;
     facts->smallest = range_smallest(facts->range);
     facts->largest = isfinite(range_largest(facts->range)) ? range_largest(facts->range) : largest;

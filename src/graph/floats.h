@@ -65,9 +65,10 @@ typedef struct FloatFacts {
     double hidden_term;
     uint8_t uses[MAX_FLOAT_USES]; /* further operands are used as the last */
     bool is_constant, is_sampled;
-    bool may_cancel; /* the result can be much smaller than the terms that make it */
-    bool is_layer;   /* it adds up many products with trained weights, in an order that each runtime chooses */
-    bool is_exact;   /* IEEE 754 defines each bit of the result */
+    bool is_embedding; /* rows of a large table that the run picks: data, though made of constants */
+    bool may_cancel;   /* the result can be much smaller than the terms that make it */
+    bool is_layer;     /* it adds up many products with trained weights, in an order that each runtime chooses */
+    bool is_exact;     /* IEEE 754 defines each bit of the result */
 } FloatFacts;
 
 static inline FloatUse float_use(const FloatFacts *facts, uint32_t operand)

@@ -301,3 +301,12 @@ def test_fold_leaves_the_last_digit_before_a_step_to_the_runtime(regraft):
 def test_an_unknown_kind_of_change_is_an_error(regraft, tmp_path):
     (tmp_path / "r.rules").write_text("rule r(floats=roughly): F(x) => x")
     assert "`regroups`" in regraft("check", tmp_path / "r.rules", code=1).stderr
+
+
+def test_rows_of_an_embedding_table_are_data(optimise):
+    body = """i = Cast<to = 7>(x)  e = Gather(table, i)  m = ReduceMean(e, last)  d = Sub(e, m)  s = Mul(d, d)
+        v = ReduceMean(s, last)  p = Add(v, epsilon)  r = Sqrt(p)  y = Div(d, r)"""
+    model, x = build(body, [0, 5, 63], table=noise(64, 32), last=np.array([-1]), epsilon=1e-12)
+    optimised = optimise(model)
+    assert "LayerNormalization" in [node.op_type for node in optimised.graph.node]
+    assert is_same(compute(model, x), compute(optimised, x))

@@ -8,6 +8,7 @@
 typedef enum Formula {
     FORMULA_FIXED,
     FORMULA_MOVE,
+    FORMULA_GATHER,
     FORMULA_MAX_POOL,
     FORMULA_PAD,
     FORMULA_FILL,

@@ -66,6 +66,12 @@ static Interval moved_range(const NodeView *view)
     return range.low <= range.high ? range : RANGE_ALL;
 }
 
+static void describe_gather(const NodeView *view)
+{
+    view->facts->range = range_of(view, 0);
+    view->facts->is_embedding = view->known[operand(view, 0)].is_sampled && !view->known[operand(view, 1)].is_constant;
+}
+
 static void describe_fill(const NodeView *view)
 {
     const Attr *attr = graph_attr(view->graph, view->node, "value");
@@ -256,6 +262,7 @@ static void apply_formula(const NodeView *view, Formula formula)
     switch (formula) {
     case FORMULA_FIXED: break;
     case FORMULA_MOVE: facts->range = moved_range(view); break;
+    case FORMULA_GATHER: describe_gather(view); break;
     case FORMULA_MAX_POOL:
         facts->range = first;
         if (graph_output_count(view->graph, view->node) > 1) /* the indices rank the input */
