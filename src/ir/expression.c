@@ -8,6 +8,7 @@ typedef void Lower(Lowerer *lowerer, Ir *ir, const Expr *expr);
 static void lower_children(Lowerer *lowerer, Ir *ir, IrKind kind, const Expr *expr, Lower *lower)
 {
     Ir *part = lower_start(lowerer, ir, kind, expr, expr->count);
+    assert(part || !expr->first);
     expr_each (child, expr->first)
         lower(lowerer, part++, child);
 }

@@ -82,6 +82,7 @@ static void lower_items(Lowerer *lowerer, Ir *items, const Expr *patterns, Place
     Ir *others_item = NULL;
     bool run_is_last = any_order && count_kind(patterns, EXPR_RUN) == 1;
     expr_each (pattern, patterns) {
+        assert(items || is_attribute(pattern));
         if (pattern->kind == EXPR_RUN && run_is_last) {
             others = pattern;
             others_item = items++;
@@ -261,6 +262,7 @@ void lower_expansion(Lowerer *lowerer, Ir *parts, const Def *def, Place place, B
 /* The body binds the parameters, and then the arguments are matched against them. */
 static void lower_named(Lowerer *lowerer, Ir *ir, const Expr *call, const Def *def, Place place)
 {
+    assert(def);
     uint32_t before = 1 + count_exprs(def->decl->clauses);
     Ir *parts = lower_start(lowerer, ir, PATTERN_NAMED, call, before + call->count), *part = parts + before;
     ir->def = def;

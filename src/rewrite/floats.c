@@ -92,6 +92,7 @@ static Terms visit(Side *side, NodeId value, unsigned depth, bool is_result)
     if (graph_op(graph, node) < OP_FIRST || intmap_get(side->kept, node) || depth > MAX_DEPTH)
         return (Terms){0};
     uint32_t place = intmap_get(&side->visited, node);
+    assert(place <= side->terms.count);
     if (place)
         return side->terms.items[place - 1];
     Terms terms = {0};

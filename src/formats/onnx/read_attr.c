@@ -138,7 +138,7 @@ Attr read_attr(Reader *reader, Scope *scope, Str message)
     Str name = str_of(""), reference = {0};
     uint64_t stated = 0;
     AttrKind found = ATTR_UNDEFINED;
-    Field field, stored[ATTR_KIND_COUNT];
+    Field field, stored[ATTR_KIND_COUNT] = {0};
     stored[ATTR_INT] = (Field){.type = WIRE_VARINT};
     stored[ATTR_FLOAT] = (Field){.type = WIRE_FIXED32, .bytes = {"\0\0\0\0", sizeof(float)}};
     stored[ATTR_STRING] = (Field){.type = WIRE_BYTES, .bytes = str_of("")};

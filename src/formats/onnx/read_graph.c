@@ -128,6 +128,7 @@ static void add_inputs(Reader *reader, Scope *scope, const Initializers *initial
     }
     for (uint32_t i = 0; i < scope->source->input_count; i++) {
         uint32_t place = strmap_get(&places, scope->source->inputs[i].name);
+        assert(place <= initializers->count);
         add_input(reader, scope, &scope->source->inputs[i], place ? initializers->items[place - 1] : NULL);
     }
     vec_each (stored, initializers)

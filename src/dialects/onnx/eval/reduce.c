@@ -196,7 +196,8 @@ bool eval_cumulate(OpContext *ctx)
     Lanes lanes = eval_lanes(x, axis, axis + 1);
     double *reals = NULL;
     int64_t *ints = NULL;
-    if (dtype_is_float(x->dtype))
+    bool is_float = dtype_is_float(x->dtype);
+    if (is_float)
         reals = eval_reals(ctx, 0);
     else
         ints = eval_ints(ctx, 0);
@@ -206,14 +207,14 @@ bool eval_cumulate(OpContext *ctx)
             run.first += (run.count - 1) * run.step;
             run.step = -run.step;
         }
-        if (reals)
+        if (is_float)
             cumulate_reals(function, run, reals);
         else
             ctx_require(ctx, cumulate_ints(function, run, ints));
     }
     if (ctx->failed)
         return false;
-    if (reals)
+    if (is_float)
         return eval_store(ctx, 0, reals);
     return store_totals(ctx, ints);
 }
