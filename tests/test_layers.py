@@ -1,6 +1,9 @@
 """Includes point one way, as the table in docs/architecture.md says."""
 
+import json
 import re
+import subprocess
+from collections import defaultdict
 from graphlib import TopologicalSorter
 
 import pytest
@@ -72,3 +75,118 @@ def test_rules_are_read_only_as_ir_above_it(root, allowed):
         and re.search(r"\bExpr\b|\bEXPR_|>decl->(left|right|clauses)\b", path.read_text())
     }
     assert readers == {"driver/settings.c", "verify/rule_test.c"}
+
+
+# Plain functions, and calls that point one way
+
+MAX_CONDITIONALS_PER_1000_LINES = 20
+COMMENT_OR_LITERAL = re.compile(r"""/\*(?s:.*?)\*/|//.*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'""")
+CONDITIONAL = r"(?<=\s)\?(?=\s)"  # re2c's own `?` has no space before it
+
+# The files of each cycle of calls, by the nested data that it follows.
+RECURSIONS = {
+    "names of passes and pipelines": "lang/resolve_pass lang/resolve_pipeline lang/resolve_steps",
+    "expressions and patterns, lowered": "ir/expression ir/pattern",
+    "expressions and patterns, compiled": "compile/expression compile/pattern compile/sequence compile/term",
+    "rules that run rules": """exec/vm/conditions exec/vm/evaluate exec/vm/machine exec/vm/native exec/vm/normal
+        exec/vm/propose exec/vm/support exec/vm/values""",
+    "nested graphs, copied": "graph/clone graph/operand",
+    "nested graphs, inferred": "dialects/onnx/infer/control dialects/onnx/infer/infer",
+    "nested graphs, read from ONNX": "formats/onnx/read_attr formats/onnx/read_graph",
+    "nested graphs, written as ONNX": "formats/onnx/write_graph formats/onnx/write_node",
+    "nested graphs, read from text": "formats/text/read formats/text/read_term",
+}
+
+
+def code_of(text):
+    """The same lines without comments and literals, and with a `;` after each preprocessor directive."""
+    code = COMMENT_OR_LITERAL.sub(lambda found: "_" + "\n" * found[0].count("\n"), text)
+    return re.sub(r"^#(?:.*\\\n)*.*", r"\g<0>;", code, flags=re.MULTILINE)
+
+
+def nested_conditionals(code):
+    """The lines on which a conditional expression starts within a branch of another."""
+    in_branch = [False]  # for each open bracket
+    for token in re.finditer(rf"[][(){{}},;]|{CONDITIONAL}", code):
+        if token[0] in "([{":
+            in_branch.append(False)
+        elif token[0] in ")]}":
+            in_branch = in_branch[:-1] or [False]
+        elif token[0] in ",;":
+            in_branch[-1] = False
+        else:
+            if any(in_branch):
+                yield code.count("\n", 0, token.start()) + 1
+            in_branch[-1] = True
+
+
+@pytest.fixture(scope="module")
+def code(root):
+    paths = [path for top in ["src", "grammar"] for path in (root / top).rglob("*")]
+    found = {path: code_of(path.read_text()) for path in paths if path.suffix in [".c", ".h", ".y", ".re"]}
+    assert len(found) > 100
+    return found
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("x = a ? b\n : c ? d : e;", [2]),
+        ("x = a ? f(y, b ? c : d) : e;", [1]),
+        ("f(a ? b : c, d ? e : g); x = (a ? b : c) + (d ? e : g);", []),
+        ('#define M a ? b : c\nx = a ? " ? " : b; /* ? */', []),
+    ],
+)
+def test_nesting_is_noticed(text, lines):
+    assert list(nested_conditionals(code_of(text))) == lines
+
+
+def test_no_conditional_expression_is_nested(root, code):
+    assert not [f"{path.relative_to(root)}:{line}" for path in code for line in nested_conditionals(code[path])]
+
+
+def test_conditional_expressions_are_few(code):
+    whole = "".join(code.values())
+    assert 1000 * len(re.findall(CONDITIONAL, whole)) / whole.count("\n") <= MAX_CONDITIONALS_PER_1000_LINES
+
+
+def calls_between_files(build):
+    """For each source of the library and the program, those whose functions it names. Generated ones count too."""
+    sources = {
+        entry["output"]: entry["file"].lstrip("./")
+        for entry in json.loads((build / "compile_commands.json").read_text())
+        if re.match(r"(libregraft_\w+\.a|regraft)\.p/", entry["output"])
+    }
+    symbols = subprocess.run(["nm", "-APg", *sources], cwd=build, capture_output=True, text=True, check=True).stdout
+    rows = re.findall(r"^(\S+): (\S+) ([TU])", symbols, re.MULTILINE)
+    homes = {name: sources[file] for file, name, kind in rows if kind == "T"}
+    calls = defaultdict(set)
+    for file, name, kind in rows:
+        if kind == "U" and name in homes:
+            calls[sources[file]].add(homes[name])
+    return dict(calls)
+
+
+def cycles(calls):
+    """The strongly connected components of more than one file."""
+
+    def reach(start):
+        seen, pending = set(), [start]
+        while pending:
+            new = calls.get(pending.pop(), set()) - seen
+            seen |= new
+            pending += new
+        return seen
+
+    reached = {file: reach(file) for file in calls}
+    found = {frozenset(other for other in reached[file] if file in reached.get(other, ())) for file in calls}
+    return sorted(sorted(files) for files in found if files)
+
+
+def test_files_call_each_other_in_cycles_only_to_follow_nested_data(regraft):
+    if not (regraft.path.parent / "compile_commands.json").is_file():
+        pytest.skip("the program is not in its build folder")
+    calls = calls_between_files(regraft.path.parent)
+    assert len(calls) > 100
+    allowed = [{f"src/{name}.c" for name in names.split()} for names in RECURSIONS.values()]
+    assert not [files for files in cycles(calls) if not any(set(files) <= group for group in allowed)]
