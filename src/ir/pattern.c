@@ -82,13 +82,15 @@ static void lower_items(Lowerer *lowerer, Ir *items, const Expr *patterns, Place
     Ir *others_item = NULL;
     bool run_is_last = any_order && count_kind(patterns, EXPR_RUN) == 1;
     expr_each (pattern, patterns) {
-        assert(items || is_attribute(pattern));
+        if (is_attribute(pattern))
+            continue;
+        assert(items);
         if (pattern->kind == EXPR_RUN && run_is_last) {
             others = pattern;
             others_item = items++;
         } else if (pattern->kind == EXPR_RUN) {
             lower_wrapped(lowerer, items++, PATTERN_RUN, pattern, place);
-        } else if (!is_attribute(pattern)) {
+        } else {
             lower_argument(lowerer, items++, pattern, place);
         }
     }
