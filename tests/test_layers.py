@@ -1,4 +1,4 @@
-"""Includes point one way, as the table in docs/architecture.md says."""
+"""Includes and calls point one way, as docs/architecture.md says, and conditional expressions are few and flat."""
 
 import json
 import re
@@ -121,11 +121,8 @@ def nested_conditionals(code):
 
 
 @pytest.fixture(scope="module")
-def code(root):
-    paths = [path for top in ["src", "grammar"] for path in (root / top).rglob("*")]
-    found = {path: code_of(path.read_text()) for path in paths if path.suffix in [".c", ".h", ".y", ".re"]}
-    assert len(found) > 100
-    return found
+def code(sources):
+    return {path: code_of(path.read_text()) for path in sources}
 
 
 @pytest.mark.parametrize(
