@@ -47,7 +47,7 @@ def ratio_of(pairs: list[tuple[float, float]]) -> float:
 
 
 def compare(setup: Setup, other: Path, part: str, cases: Iterable[Case]) -> None:
-    """A case that looks slower gets more runs, and is judged by all of them. A quick run judges no times."""
+    """A case that looks slower gets more runs, and is rated by all of them. A quick run compares no times."""
     report, ratios = setup.report, []
     report.table(f"Against {other}: {part}", "Case", "Output", "This, ms", "Other, ms", "Pairs", "Ratio")
     for case in cases:

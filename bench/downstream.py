@@ -12,10 +12,10 @@ from onnxruntime.quantization import quantize_dynamic
 from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 
 from bench import peers, zoo
-from bench.judge import brief
 from bench.measure import Setup
+from bench.oracle import abbreviate
 
-Verdict = tuple[bool, str] | None  # None: the original gives the check nothing to judge.
+Verdict = tuple[bool, str] | None  # None: the original gives the check nothing to compare.
 
 MAX_SIZE_RATIO = 1.01
 PRODUCTS = {"MatMul", "Gemm", "Conv"}
@@ -82,7 +82,7 @@ def check(setup: Setup) -> None:
             try:
                 verdict = function(model, rewritten)
             except Exception as error:
-                verdict = False, brief(error)
+                verdict = False, abbreviate(error)
             if verdict:
                 passed, detail = verdict
                 setup.report.row(model.name, name, "ok" if passed else "FAILS", detail)

@@ -14,7 +14,7 @@ import torch
 import torchvision
 import transformers
 
-from bench import judge
+from bench import oracle
 from bench.measure import Setup
 
 Network = tuple[torch.nn.Module, Callable[[int], torch.Tensor]]  # and how to draw a batch of inputs for it
@@ -72,7 +72,7 @@ def largest_error(model: Classifier, x: torch.Tensor, path: Path) -> float:
     model.zero_grad()
     model(x, labels).backward()
     wanted = {f"grad_{name}": value.grad.numpy() for name, value in model.named_parameters()}
-    found = judge.open_session(path, optimise=True).run(list(wanted), {"x": x.numpy(), "labels": labels.numpy()})
+    found = oracle.open_session(path, optimise=True).run(list(wanted), {"x": x.numpy(), "labels": labels.numpy()})
     floor = 1e-3 * max(np.abs(value).max() for value in wanted.values())
     pairs = zip(found, wanted.values(), strict=True)
     return float(np.max([np.abs(a - b).max() / max(np.abs(b).max(), floor) for a, b in pairs]))

@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper
 
-from bench import judge
+from bench import oracle
 from bench.measure import Setup
 
 LAST = {"a": 3.0, "b": 4.0}  # two tables, by their last elements; the others are zero
@@ -73,8 +73,8 @@ def check(setup: Setup) -> None:
         source, result = setup.empty_folder("in") / "in.onnx", setup.empty_folder("result") / "out.onnx"
         write(source, count)
         first, again = (setup.run("run", source, "-o", result, "--resume") for _ in range(2))
-        [[found]] = judge.run(result, [{"i": np.array([0, count - 1])}])
+        [[found]] = oracle.run(result, [{"i": np.array([0, count - 1])}])
         report.row(name, sum(path.stat().st_size for path in result.parent.iterdir()) / 1e6, first.cpu)
         report.check(found.tolist() == [0, sum(LAST.values())], f"{name}: the result computes {found}")
-        report.check(judge.count_nodes(result) == 3, f"{name}: the Identity is still there")
+        report.check(oracle.count_nodes(result) == 3, f"{name}: the Identity is still there")
         report.check(again.stderr.endswith("is current\n"), f"{name}: --resume says {again.stderr}")

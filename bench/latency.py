@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import onnx
 
-from bench import judge, peers, zoo
+from bench import oracle, peers, zoo
 from bench.measure import Case, Failure, Setup
 
 LOADS = 4  # Each lays out its memory differently, which alone is worth a few percent.
@@ -31,7 +31,7 @@ def timing_of(pairs: list[dict[int, float]]) -> Timing:
 
 def race(setup: Setup, original: Path, other: Path, optimise: bool, seconds: float) -> tuple[Timing, Timing]:
     """Times running the first feed, and loading. The two models take turns to go first."""
-    paths, feed = (original, other), judge.load_feeds(original)[0]
+    paths, feed = (original, other), oracle.load_feeds(original)[0]
     loads: list[dict[int, float]] = []
     runs: list[dict[int, float]] = []
     for turn in range(setup.size(LOADS, 1)):
@@ -39,7 +39,7 @@ def race(setup: Setup, original: Path, other: Path, optimise: bool, seconds: flo
         loads.append({})
         for side in order:
             start = time.process_time()
-            sessions[side] = judge.open_session(paths[side], optimise)
+            sessions[side] = oracle.open_session(paths[side], optimise)
             loads[-1][side] = time.process_time() - start
         for side in order * 2:  # The second run of a shape still allocates.
             sessions[side].run(None, feed)
@@ -66,11 +66,11 @@ def shrunken(setup: Setup) -> None:
     for model in models:
         output = zoo.rewritten(setup, model)
         try:
-            judge.Reference(model).check(output)
-        except judge.Different as difference:
+            oracle.Reference(model).check(output)
+        except oracle.Different as difference:
             raise Failure(f"{model.stem}: {difference}") from difference
         plain, optimised = (race(setup, model, output, optimise, 1.5)[0] for optimise in (False, True))
-        sizes = judge.count_nodes(model), judge.count_nodes(output), megabytes(output) / megabytes(model)
+        sizes = oracle.count_nodes(model), oracle.count_nodes(output), megabytes(output) / megabytes(model)
         report.row(model.stem, *sizes, *plain, *optimised)
         off.append(plain.ratio)
         on.append(optimised.ratio)
@@ -80,21 +80,21 @@ def shrunken(setup: Setup) -> None:
 
 def check_results(model: zoo.Pretrained, other: Path) -> None:
     """Raises Different unless every output agrees on every feed, at the level that is timed."""
-    feeds = judge.load_feeds(model.path)
-    wanted = judge.run(model.path, feeds, optimise=True)
+    feeds = oracle.load_feeds(model.path)
+    wanted = oracle.run(model.path, feeds, optimise=True)
     try:
-        found = judge.run(other, feeds, optimise=True)
+        found = oracle.run(other, feeds, optimise=True)
     except Exception as error:
-        raise judge.Different(f"does not run: {judge.brief(error)}") from error
+        raise oracle.Different(f"does not run: {oracle.abbreviate(error)}") from error
     for old, new in zip(wanted, found, strict=True):
         for number, (want, got) in enumerate(zip(old, new, strict=True)):
             if model.int8 and (want.dtype, want.shape) == (got.dtype, got.shape):
                 # A change in rounding flips quantised codes. The larger norm makes a wrong scale count too.
                 cosine = np.vdot(want, got) / max(np.vdot(want, want), np.vdot(got, got))
                 if not cosine >= INT8_COSINE:
-                    raise judge.Different(f"output {number}: cosine {cosine:.5f}, limit {INT8_COSINE}")
+                    raise oracle.Different(f"output {number}: cosine {cosine:.5f}, limit {INT8_COSINE}")
             else:
-                judge.compare_values(str(number), want, got)
+                oracle.compare_values(str(number), want, got)
 
 
 def contenders(setup: Setup, model: zoo.Pretrained) -> Iterator[tuple[str, Path]]:
@@ -112,7 +112,7 @@ def contenders(setup: Setup, model: zoo.Pretrained) -> Iterator[tuple[str, Path]
         try:
             onnx.save(optimised(), target, save_as_external_data=has_data, location=f"{target.name}.data")
         except Exception as error:
-            setup.report.note(f"{model.name}, {tool}: {judge.brief(error)}")
+            setup.report.note(f"{model.name}, {tool}: {oracle.abbreviate(error)}")
             continue
         yield tool, target
 
@@ -128,14 +128,14 @@ def pretrained(setup: Setup) -> None:
             name = f"{model.name}, {tool}"
             try:
                 check_results(model, output)
-            except judge.Different as difference:
+            except oracle.Different as difference:
                 report.row(name, "WRONG", *[""] * (len(head) - 1))
                 report.note(f"{name}: {difference}")
                 report.check(tool != "regraft", f"{name}: {difference}")
                 continue
             running, loading = race(setup, model.path, output, True, 4)
             timings[tool].append((running, loading))
-            sizes = [measure(path) for measure in (judge.count_nodes, megabytes) for path in (model.path, output)]
+            sizes = [measure(path) for measure in (oracle.count_nodes, megabytes) for path in (model.path, output)]
             report.row(name, *sizes, *running, *loading)
     for tool, found in timings.items():
         report.summary(f"Inference over the original's, {tool}", [running.ratio for running, _ in found])

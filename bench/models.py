@@ -1,4 +1,4 @@
-"""ONNX models beside the other optimisers: nodes left and time taken, with every result judged."""
+"""ONNX models beside the other optimisers: nodes left and time taken, with every result checked."""
 
 import hashlib
 import re
@@ -11,8 +11,8 @@ from typing import NamedTuple
 import onnx
 
 from bench import zoo
-from bench.judge import Different, Reference, count_nodes
 from bench.measure import Case, Failure, Run, Setup, in_turns, limited, run
+from bench.oracle import Different, Reference, count_nodes
 from bench.peers import PEERS
 
 FAST_PEERS = ["onnxoptimizer", "ort-basic"]  # one of them is the fastest on every shrunken model

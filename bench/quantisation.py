@@ -12,7 +12,7 @@ import onnx
 from onnx import numpy_helper
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
-from bench import judge
+from bench import oracle
 from bench.measure import Setup
 from bench.published import download
 
@@ -20,7 +20,7 @@ MAX_ERROR_RATIO, MAX_SIZE_RATIO = 1.1, 1.02
 
 
 def outputs(path: Path, sequences: int) -> np.ndarray:
-    session, rng = judge.open_session(path, optimise=True), np.random.default_rng(0)
+    session, rng = oracle.open_session(path, optimise=True), np.random.default_rng(0)
     found = []
     for length in range(4, 4 + 2 * sequences, 2):
         ids = np.concatenate([[101], rng.integers(1000, 30000, length), [102]])[None]

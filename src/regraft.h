@@ -161,7 +161,7 @@ RG_API void rg_bytes_free(rg_bytes *bytes);
 RG_API rg_status rg_rules_pack(const rg_rules *rules, rg_bytes **packed, rg_log *log);
 RG_API rg_status rg_rules_unpack(rg_rules *rules, const void *packed, size_t size, rg_log *log);
 
-/* A batch is `regraft run` in steps that any executor can drive: set its keys and plan it, give the recipe to each
+/* A batch is `regraft run` in steps that any executor can drive: set its keys and plan it, give the config to each
  * worker and each task to any of them, add the outcomes in the order of the tasks, and finish. Workers must see the
  * inputs and outputs under the same absolute paths. No file is mapped. The keys are flags of `run`:
  *
@@ -176,7 +176,8 @@ RG_API rg_status rg_rules_unpack(rg_rules *rules, const void *packed, size_t siz
 RG_API rg_status rg_batch_new(const rg_settings *settings, rg_batch **batch, rg_log *log);
 RG_API rg_status rg_batch_set(rg_batch *batch, const char *key, const char *value, rg_log *log);
 RG_API rg_status rg_batch_plan(rg_batch *batch, size_t *task_count, rg_log *log);
-RG_API rg_status rg_batch_recipe(const rg_batch *batch, rg_bytes **recipe, rg_log *log);
+/* The config: the rules, settings and keys, as bytes for `rg_worker_new`. */
+RG_API rg_status rg_batch_recipe(const rg_batch *batch, rg_bytes **config, rg_log *log);
 RG_API rg_status rg_batch_task(const rg_batch *batch, size_t index, rg_bytes **task, rg_log *log);
 /* RG_OK also if the file failed; its messages go to the log. A NULL outcome says that its workers died. `entry` is the
  * file's JSON object in the report. Like `totals`, the report's other keys, it lasts until the batch next changes. */
@@ -190,9 +191,9 @@ RG_API rg_status rg_batch_run_one(rg_batch *batch, const void *input, size_t siz
 RG_API const void *rg_batch_result(const rg_batch *batch, size_t *size);
 RG_API void rg_batch_free(rg_batch *batch);
 
-/* A worker compiles the recipe's rules, and threads may share it. A task may be repeated, even one that writes in
+/* A worker compiles the config's rules, and threads may share it. A task may be repeated, even one that writes in
  * place. A file that fails has an outcome too. */
-RG_API rg_status rg_worker_new(const void *recipe, size_t size, rg_worker **worker, rg_log *log);
+RG_API rg_status rg_worker_new(const void *config, size_t size, rg_worker **worker, rg_log *log);
 RG_API rg_status rg_worker_run(const rg_worker *worker, const void *task, size_t size, rg_bytes **outcome, rg_log *log);
 RG_API void rg_worker_free(rg_worker *worker);
 /* Callbacks build, read and rewrite graphs through a context, which lasts until they return.

@@ -70,7 +70,7 @@ def shared():
 
 @pytest.fixture(scope="session")
 def same(shared):
-    """The judge of the shared models, imported once: to start it for each model takes longer than to judge one."""
+    """The oracle for the shared models, imported once: to start it for each model takes longer than to check one."""
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(shared / "onnx")
         return importlib.import_module("same")

@@ -7,7 +7,7 @@ import pytest
 
 from random_models import sizes
 from random_models.builder import F32, F64, I32, I64, Builder
-from random_models.judge import judge
+from random_models.oracle import check_cases
 
 ROWS, COLUMNS = 6, 5
 
@@ -72,7 +72,7 @@ def test_values_stay(regraft, tmp_path, fast_math):
     builders = [lambda *arguments: expression(*arguments, 3)] * 3 + [scaled_sum]
     cases = {str(n): case(n, builders[n % 4], [ROWS, sizes.DYNAMIC[0]][n % 3 == 0], not fast_math) for n in range(300)}
     command = [regraft.path, "run", "-r", "arith", "--set", f"fast_math={str(fast_math).lower()}"]
-    verdict = judge(command, cases, tmp_path, settles=False)
+    verdict = check_cases(command, cases, tmp_path, settles=False)
     assert not verdict.invalid
     assert not verdict.faults
     expected = {"sub_to_add", "div_constant", "raise_addend", "distribute", "merge_powers", "add_negation"}
@@ -93,7 +93,7 @@ def elements_computed(file):
 def test_distributing_computes_fewer_elements(regraft, tmp_path):
     cases = {str(seed): case(seed, scaled_sum, ROWS, False) for seed in range(200)}
     command = [regraft.path, "run", "-r", "arith", "--pipeline", "mul_distribute", "--set", "fast_math=true"]
-    verdict = judge([*command, "--trust-shapes"], cases, tmp_path)  # many of the factors are scalar inputs
+    verdict = check_cases([*command, "--trust-shapes"], cases, tmp_path)  # many of the factors are scalar inputs
     assert not verdict.invalid
     assert not verdict.faults
     pairs = [(file, tmp_path / "out" / file.name) for file in (tmp_path / "in").iterdir()]

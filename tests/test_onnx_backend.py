@@ -1,4 +1,4 @@
-"""Folding and inference, judged by ONNX's backend tests and by what real models compute."""
+"""Folding and inference, checked against ONNX's backend tests and by what real models compute."""
 
 from collections import defaultdict
 

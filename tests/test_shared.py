@@ -67,7 +67,7 @@ def test_traps(regraft, shared, same, tmp_path, monkeypatch, subtests, folder):
 
 
 def test_a_stale_rank_is_corrected(regraft, shared, same, tmp_path):
-    """The judge of the traps lets no output change its rank, but ONNX's checker rejects the stale one."""
+    """The oracle for the traps lets no output change its rank, but ONNX's checker rejects the stale one."""
     model, rewritten = shared / "faults/traps" / STALE_RANK, tmp_path / STALE_RANK
     regraft("run", model, "-o", rewritten)
     onnx.checker.check_model(rewritten, full_check=True)

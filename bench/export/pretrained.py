@@ -19,7 +19,7 @@ import transformers as hf
 from huggingface_hub import hf_hub_download
 from torch import Tensor, nn
 
-from bench import judge
+from bench import oracle
 from bench.export.recipes import Call
 
 Feed = dict[str, Tensor]
@@ -40,7 +40,7 @@ TEXT: Axes = {0: "batch", 1: "sequence"}
 
 @dataclass
 class Recipe:
-    """`write` makes the model at a path and returns its feeds. The rest goes to about.json, for the judges."""
+    """`write` makes the model at a path and returns its feeds. The rest goes to about.json, for the oracle."""
 
     write: Callable[[Path], list[Feed]]
     model_type: str | None = None  # for onnxruntime.transformers.optimizer
@@ -75,7 +75,7 @@ def export(
         options |= {"dynamic_axes": axes | outputs, "opset_version": 17}
     # The last feed is traced. None of its dynamic axes may have size 0 or 1, which would be fixed.
     torch.onnx.export(model.eval(), tuple(feeds[-1].values()), path, **options)
-    for feed, results in zip(feeds, judge.run(path, [arrays(feed) for feed in feeds]), strict=True):
+    for feed, results in zip(feeds, oracle.run(path, [arrays(feed) for feed in feeds]), strict=True):
         for name, want, got in zip(outputs, model(*feed.values()), results, strict=True):
             assert np.abs(want.numpy() - got).max() <= 1e-3 * np.abs(got).max(), f"{name} differs from PyTorch's"
     return feeds

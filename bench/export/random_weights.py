@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torchvision import models as tv
 
 from bench.export.recipes import Call, Input, Recipe, export, image, text
-from bench.judge import Feed
+from bench.oracle import Feed
 
 VOCABULARY = 256
 

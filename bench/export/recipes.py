@@ -15,7 +15,7 @@ import torch
 from google.protobuf.message import Message
 from torch import Tensor, nn
 
-from bench import judge
+from bench import oracle
 
 # The two sizes at which each dynamic axis is fed. The first is also the traced one.
 SIZES = {
@@ -50,7 +50,7 @@ class Input:
 
     def sample(self, which: int, rng: np.random.Generator) -> Tensor:
         dtype = torch.empty(0, dtype=self.dtype).numpy().dtype
-        return torch.from_numpy(judge.make_tensor(self.spec(which), dtype, rng))
+        return torch.from_numpy(oracle.make_tensor(self.spec(which), dtype, rng))
 
     def dynamic_axes(self) -> dict[int, str]:
         return {axis: d for axis, d in enumerate(self.shape) if isinstance(d, str)}
@@ -68,7 +68,7 @@ class Recipe:
     options: dict[str, Any] = field(default_factory=dict)
     script: bool = False
     external_data: bool = False
-    finish: Callable[[Path, list[judge.Feed]], None] | None = None
+    finish: Callable[[Path, list[oracle.Feed]], None] | None = None
 
 
 class Call(nn.Module):
@@ -176,7 +176,7 @@ def export(recipe: Recipe, path: Path) -> None:
     onnx.save(proto, path, save_as_external_data=recipe.external_data, location=data.name)
 
     # The export must agree with PyTorch at both sizes, and be finite.
-    results = judge.run(path, [{n: t.numpy() for n, t in zip(recipe.inputs, s, strict=True)} for s in samples])
+    results = oracle.run(path, [{n: t.numpy() for n, t in zip(recipe.inputs, s, strict=True)} for s in samples])
     for sample, result in zip(samples, results, strict=True):
         with torch.no_grad():
             expected = model(*sample)
@@ -184,10 +184,10 @@ def export(recipe: Recipe, path: Path) -> None:
             expected = [expected]
         for name, want, got in zip(recipe.outputs, expected, result, strict=True):
             assert np.isfinite(got).all(), name
-            judge.compare_values(name, want.numpy(), got)
+            oracle.compare_values(name, want.numpy(), got)
     specs = [{name: i.spec(which) for name, i in recipe.inputs.items()} for which in (0, 1)]
     if recipe.finish:
-        recipe.finish(path, judge.draw_feeds(specs, proto.graph))
+        recipe.finish(path, oracle.draw_feeds(specs, proto.graph))
     onnx.checker.check_model(path, full_check=True)
     assert sys.prefix.encode() not in path.read_bytes(), "a local path is left in the model"
     path.with_suffix(".json").write_text(json.dumps({"feeds": specs}))  # Written last: it marks a finished export.

@@ -74,7 +74,7 @@ rg_status rg_batch_recipe(const rg_batch *batch, rg_bytes **config, rg_log *log)
 {
     *config = NULL;
     if (!is_open(batch) || !batch->config.is_batch)
-        return guard_misuse(log, "only a planned batch has a recipe");
+        return guard_misuse(log, "only a planned batch has a configuration");
     return api_bytes_new(pack_config, &batch->config, config, log);
 }
 

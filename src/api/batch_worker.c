@@ -61,7 +61,7 @@ static rg_status prepare(void *object, const void *message, rg_log *log)
     Arena arena = {.heap = &worker->handle.heap};
     SentConfig sent;
     if (!message_open_config(arena_str(&arena, *(const Str *)message), arena.heap, &sent))
-        return refuse(&log->diags, "the recipe is damaged or from another release");
+        return refuse(&log->diags, "the configuration is damaged or from another release");
     rg_status status = compile(worker, &sent, log);
     if (status != RG_OK)
         return status;

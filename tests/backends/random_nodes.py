@@ -23,10 +23,10 @@ class Case:
     outputs: int = 1
 
     def __str__(self):
-        def brief(x):
+        def abbreviate(x):
             return x if x is None else f"{x.dtype}{list(x.shape)}{x.ravel().tolist() if x.size < 9 else ''}"
 
-        return f"{self.op}-{self.opset}({', '.join(str(brief(x)) for x in self.inputs)}) {self.attributes}"
+        return f"{self.op}-{self.opset}({', '.join(str(abbreviate(x)) for x in self.inputs)}) {self.attributes}"
 
     def model(self, fed=None):
         """`fed` says which sizes the first input declares, "fixed" or "open" ones. Otherwise it is a constant."""

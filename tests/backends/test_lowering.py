@@ -1,4 +1,4 @@
-"""Lowerings, judged by ONNX's backend tests, and by ONNX Runtime at old opsets, open shapes and extreme values."""
+"""Lowerings, checked against ONNX's backend tests, and ONNX Runtime at old opsets, open shapes and extreme values."""
 
 import re
 from collections import defaultdict

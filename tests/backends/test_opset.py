@@ -1,4 +1,4 @@
-"""`--opset`, judged by ONNX's checker and backend tests, and by ONNX Runtime before and after."""
+"""`--opset`, checked against ONNX's checker and backend tests, and ONNX Runtime before and after."""
 
 import re
 

@@ -219,7 +219,7 @@ class RuleMaker:
         return Rule(self.name, tuple(roots), (), tuple(self.result(["H", "Eq"], 2) for _ in roots))
 
     def effect(self):
-        """The plain rewriter does not judge whether a new effect duplicates or moves a Load that was matched."""
+        """The plain rewriter does not ask whether a new effect duplicates or moves a Load that was matched."""
         self.may_load = "tangled" in self.features
         root = Term("Store", (self.operand(1), self.operand(2)))
         self.add_conditions([])

@@ -204,7 +204,7 @@ def test_a_lost_task_fails_alone(regraft, here, bridge):
     """The bridge answers with nothing for a file that kills every worker."""
     (here / "bin/regraft-dask").write_text(
         f"#!{sys.executable}\nfrom regraft import _dask\n"
-        "_dask.on_dask = lambda _, recipe, tasks: (None if b'b.graph' in t else _dask.work(recipe, t) for t in tasks)\n"
+        "_dask.on_dask = lambda _, config, tasks: (None if b'b.graph' in t else _dask.work(config, t) for t in tasks)\n"
         "_dask.main()\n"
     )
     for name in "abc":

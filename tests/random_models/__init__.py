@@ -1,1 +1,1 @@
-"""Small random ONNX models, dense in what the rules touch, and a judge of what regraft makes of them."""
+"""Small random ONNX models, dense in what the rules touch, and an oracle for what regraft makes of them."""

@@ -1,4 +1,4 @@
-"""Judges regraft on a range of seeds. From tests/: python -m random_models ../build/test/regraft 0 20000
+"""Checks regraft on a range of seeds. From tests/: python -m random_models ../build/test/regraft 0 20000
 
 Further flags go to `regraft run`. With `--set fast_math=true`, all inputs are finite.
 """
@@ -12,14 +12,14 @@ from collections import Counter
 from pathlib import Path
 
 from .generate import STEPS, generate
-from .judge import judge
+from .oracle import check_cases
 
 BATCH = 250
 
 
-def judged(command, cases):
+def verdict_on(command, cases):
     with tempfile.TemporaryDirectory() as folder:
-        return judge(command, cases, Path(folder))
+        return check_cases(command, cases, Path(folder))
 
 
 def case(command, seed, skipped=()):
@@ -30,11 +30,11 @@ def explain(command, seed, folder):
     """Shrinks a failing model, keeps it in `folder`, and prints it with the rules that the fault needs."""
     skipped = set()
     for step in reversed(range(STEPS)):
-        if judged(command, {"model": case(command, seed, skipped | {step})}).faults:
+        if verdict_on(command, {"model": case(command, seed, skipped | {step})}).faults:
             skipped.add(step)
     cases = {"model": case(command, seed, skipped)}
-    verdict = judge(command, cases, folder)
-    needed = [rule for rule in verdict.fired if not judged([*command, "--disable", rule], cases).faults]
+    verdict = check_cases(command, cases, folder)
+    needed = [rule for rule in verdict.fired if not verdict_on([*command, "--disable", rule], cases).faults]
     print(f"  shrunk: {verdict.faults['model']}\n  needs: {' '.join(needed)}\n  kept in {folder}", flush=True)
     for file in sorted(folder.glob("[io]*/model.onnx")):
         subprocess.run([command[0], "show", file], check=False)
@@ -58,17 +58,21 @@ def main():
     command, end = [args.regraft, "run", "-r", args.rules, *flags], args.first + args.count
     fired, totals = Counter(), Counter()
     for start in range(args.first, end, BATCH):
-        verdict = judged(command, {str(seed): case(command, seed) for seed in range(start, min(start + BATCH, end))})
+        verdict = verdict_on(
+            command, {str(seed): case(command, seed) for seed in range(start, min(start + BATCH, end))}
+        )
         fired += verdict.fired
         totals.update(faults=len(verdict.faults), invalid=len(verdict.invalid), feeds=verdict.feeds)
         for seed, reason in verdict.invalid.items():
-            print(f"seed {seed} is not judged: {reason}", file=sys.stderr)
+            print(f"seed {seed} is not checked: {reason}", file=sys.stderr)
         for seed, reason in verdict.faults.items():
             print(f"seed {seed}: {reason}", flush=True)
             if args.explain:
                 explain(command, int(seed), Path(tempfile.mkdtemp(prefix=f"seed-{seed}-")))
     print(f"never fired: {' '.join(sorted(rule_names(command) - set(fired))) or '-'}")
-    print(f"{args.count - totals['invalid']} models judged on {totals['feeds']} feeds, {totals['invalid']} not judged")
+    print(
+        f"{args.count - totals['invalid']} models checked on {totals['feeds']} feeds, {totals['invalid']} not checked"
+    )
     print(f"{fired.total()} rewrites by {len(fired)} rules, {totals['faults']} faults")
     return int(totals["faults"] > 0)
 

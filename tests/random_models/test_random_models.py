@@ -8,7 +8,7 @@ from onnx.parser import parse_model
 
 from .builder import F32, TOLERANCE, Case, Value
 from .generate import generate
-from .judge import judge
+from .oracle import check_cases
 
 pytestmark = pytest.mark.slow
 
@@ -22,7 +22,7 @@ def cases(first):
 @pytest.mark.parametrize("first", range(0, 4 * BATCH, BATCH))
 def test_results_stay(regraft, tmp_path, first):
     pipeline = ["default", "compact"][first // BATCH % 2]
-    verdict = judge([regraft.path, "run", "--pipeline", pipeline], cases(first), tmp_path)
+    verdict = check_cases([regraft.path, "run", "--pipeline", pipeline], cases(first), tmp_path)
     assert not verdict.faults
     assert len(verdict.invalid) <= 3, verdict.invalid
     assert verdict.fired.total() > BATCH
@@ -43,7 +43,7 @@ def test_a_seed_gives_one_model():
 def test_a_wrong_rule_is_caught(regraft, tmp_path, rule):
     rules = tmp_path / "wrong.rules"
     rules.write_text(f"use onnx\nrule wrong: {rule}\n")
-    faults = judge([regraft.path, "run", "-r", rules], cases(0), tmp_path).faults
+    faults = check_cases([regraft.path, "run", "-r", rules], cases(0), tmp_path).faults
     assert any(fault.startswith("feed") for fault in faults.values()), faults
 
 
@@ -54,7 +54,7 @@ def differences(regraft, tmp_path, rules, text, feed, pinned=()):
     rounded = {name: (value, value) for name, value in values.items()}
     case = Case(model, {0: {"x": np.array([feed], F32)}}, [values["y"]], rounded, set(pinned))
     (tmp_path / "my.rules").write_text(f"use onnx\n{rules}\n")
-    verdict = judge([regraft.path, "run", "-r", tmp_path / "my.rules"], {"model": case}, tmp_path / "models")
+    verdict = check_cases([regraft.path, "run", "-r", tmp_path / "my.rules"], {"model": case}, tmp_path / "models")
     assert verdict.fired
     assert not verdict.invalid
     return verdict.faults

@@ -7,7 +7,7 @@ from onnx.parser import parse_model
 
 from . import sizes
 from .builder import TOLERANCE, Builder, Case, Value
-from .judge import judge
+from .oracle import check_cases
 
 SYMBOLS = dict(zip("NMKL", sizes.DYNAMIC, strict=True))  # an axis without a name is fed as N
 
@@ -147,6 +147,6 @@ def test_results_stay(regraft, tmp_path, name):
     outputs = [value_of(info) for info in model.graph.output]
     for value in outputs:
         value.shape = None
-    verdict = judge([regraft.path, "run"], {"model": Case(model, dict(enumerate(feeds)), outputs)}, tmp_path)
+    verdict = check_cases([regraft.path, "run"], {"model": Case(model, dict(enumerate(feeds)), outputs)}, tmp_path)
     assert not verdict.invalid
     assert not verdict.faults

@@ -161,7 +161,7 @@ static rg_status drive_batch(const Session *session, const char *input, const ch
     rg_log *log = session->log;
     rg_batch *batch;
     rg_worker *worker = NULL;
-    rg_bytes *recipe = NULL, *task = NULL, *outcome = NULL;
+    rg_bytes *config = NULL, *task = NULL, *outcome = NULL;
     rg_table *table = NULL;
     const char *entry = NULL, *totals;
     size_t count;
@@ -170,9 +170,9 @@ static rg_status drive_batch(const Session *session, const char *input, const ch
     status = status ? status : rg_batch_set(batch, "output", output, log);
     status = status ? status : rg_batch_set(batch, "status", "true", log);
     status = status ? status : rg_batch_plan(batch, &count, log);
-    status = status ? status : rg_batch_recipe(batch, &recipe, log);
+    status = status ? status : rg_batch_recipe(batch, &config, log);
     status = status ? status : rg_batch_task(batch, 0, &task, log);
-    status = status ? status : rg_worker_new(rg_bytes_data(recipe), rg_bytes_size(recipe), &worker, log);
+    status = status ? status : rg_worker_new(rg_bytes_data(config), rg_bytes_size(config), &worker, log);
     status = status ? status : rg_worker_run(worker, rg_bytes_data(task), rg_bytes_size(task), &outcome, log);
     status = status ? status : rg_batch_add(batch, rg_bytes_data(outcome), rg_bytes_size(outcome), &entry, log);
     if (!status)
@@ -183,7 +183,7 @@ static rg_status drive_batch(const Session *session, const char *input, const ch
     rg_table_free(table);
     rg_bytes_free(outcome);
     rg_bytes_free(task);
-    rg_bytes_free(recipe);
+    rg_bytes_free(config);
     rg_worker_free(worker);
     rg_batch_free(batch);
     return status;

@@ -90,7 +90,7 @@ static void summarise(Reader *reader, RegionId function, RegionId region, Summar
             summaries[function].pending++;
         }
         seen[op] = function;
-        /* A node with nested graphs is judged by their nodes, which are summarised too. */
+        /* A node with nested graphs depends on their nodes, which are summarised too. */
         bool is_control = graph_has(graph, node, NODE_REGIONS) && schema_of(graph, op);
         summaries[function].is_impure |= !callee && !is_control && !graph_is_pure(graph, node);
     }

@@ -26,13 +26,13 @@ def _cores() -> int | None:
 def _outcomes(batch: Handle, executor: Executor | None, dask: object) -> Outcomes:
     count = c_size_t()
     call("batch_plan", batch, byref(count))
-    recipe = call_for_bytes("batch_recipe", batch)
+    config = call_for_bytes("batch_recipe", batch)
     tasks = (call_for_bytes("batch_task", batch, index) for index in range(count.value))
     if dask is not None:
-        yield from on_dask(dask, recipe, tasks)
+        yield from on_dask(dask, config, tasks)
         return
     with contextlib.nullcontext(executor) if executor else ThreadPoolExecutor(_cores()) as chosen:
-        yield from on_executor(chosen, recipe, tasks)
+        yield from on_executor(chosen, config, tasks)
 
 
 def _add(batch: Handle, outcome: bytes | None) -> FileResult:

@@ -42,21 +42,21 @@ class _Pending:
         self._future.release()
 
 
-def _on_client(client: Any, recipe: bytes, tasks: Iterable[bytes]) -> Outcomes:
+def _on_client(client: Any, config: bytes, tasks: Iterable[bytes]) -> Outcomes:
     # A task, unlike scattered data, can be run again if the workers that held its result die.
-    shared = client.submit(bytes, recipe, key=f"regraft-recipe-{uuid.uuid4().hex}")
+    shared = client.submit(bytes, config, key=f"regraft-config-{uuid.uuid4().hex}")
     # Tasks of one name wait in the scheduler, and not behind a large model on some worker.
     keys = zip(itertools.repeat(f"regraft-{uuid.uuid4().hex}"), itertools.count())
     return in_order(lambda task: _Pending(lambda: client.submit(work, shared, task, key=next(keys))), tasks)
 
 
-def on_dask(cluster: Any, recipe: bytes, tasks: Iterable[bytes]) -> Outcomes:
+def on_dask(cluster: Any, config: bytes, tasks: Iterable[bytes]) -> Outcomes:
     """`cluster` is a client, or what one can be made from."""
     if isinstance(cluster, _distributed().Client):
-        yield from _on_client(cluster, recipe, tasks)
+        yield from _on_client(cluster, config, tasks)
     else:
         with _distributed().Client(cluster, set_as_default=False) as client:
-            yield from _on_client(client, recipe, tasks)
+            yield from _on_client(client, config, tasks)
 
 
 def _read(stream: BinaryIO, size: int) -> bytes:
@@ -72,8 +72,8 @@ def _read_size(stream: BinaryIO) -> int:
 
 def _bridge(address: str, requests: BinaryIO, answers: BinaryIO) -> None:
     """The other end of src/cli/cluster.c."""
-    recipe, *tasks = (_read(requests, _read_size(requests)) for _ in range(1 + _read_size(requests)))
-    with contextlib.closing(on_dask(address, recipe, tasks)) as outcomes:
+    config, *tasks = (_read(requests, _read_size(requests)) for _ in range(1 + _read_size(requests)))
+    with contextlib.closing(on_dask(address, config, tasks)) as outcomes:
         for outcome in outcomes:
             answers.write(_SIZE.pack(len(outcome or b"")) + (outcome or b""))
             answers.flush()

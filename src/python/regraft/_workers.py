@@ -23,17 +23,17 @@ class Pending(Protocol):
 
 
 @functools.lru_cache(maxsize=4)
-def _worker(recipe: bytes) -> Handle:
+def _worker(config: bytes) -> Handle:
     log, made = Log(), c_void_p()
-    if status := log.attempt("worker_new", recipe, len(recipe), byref(made)):
+    if status := log.attempt("worker_new", config, len(config), byref(made)):
         log.check(status)  # the sender has given the warnings
     return Handle("worker", made.value)
 
 
-def work(recipe: bytes, task: bytes) -> bytes:
-    """Runs wherever the executor likes. Each process compiles a recipe once."""
+def work(config: bytes, task: bytes) -> bytes:
+    """Runs wherever the executor likes. Each process compiles a config once."""
     with _compiling:
-        worker = _worker(recipe)
+        worker = _worker(config)
     return call_for_bytes("worker_run", worker, task, len(task))
 
 
@@ -52,5 +52,5 @@ def in_order(submit: Callable[[bytes], Pending], tasks: Iterable[bytes]) -> Outc
             future.cancel()
 
 
-def on_executor(executor: Executor, recipe: bytes, tasks: Iterable[bytes]) -> Outcomes:
-    return in_order(lambda task: executor.submit(work, recipe, task), tasks)
+def on_executor(executor: Executor, config: bytes, tasks: Iterable[bytes]) -> Outcomes:
+    return in_order(lambda task: executor.submit(work, config, task), tasks)

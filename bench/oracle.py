@@ -83,11 +83,11 @@ def checker_error(path: Path, full: bool) -> str | None:
     try:
         onnx.checker.check_model(str(path), full_check=full)
     except Exception as error:
-        return brief(error)
+        return abbreviate(error)
     return None
 
 
-def brief(error: Exception) -> str:
+def abbreviate(error: Exception) -> str:
     return " ".join(str(error).split())[:300] or type(error).__name__
 
 
@@ -195,7 +195,7 @@ class Reference:
         except Different:
             raise
         except Exception as error:
-            raise Different(f"does not run: {brief(error)}") from error
+            raise Different(f"does not run: {abbreviate(error)}") from error
         for wanted, found in zip(self.results, results, strict=True):
             for old, new, want, got in zip(self.model.graph.output, model.graph.output, wanted, found, strict=True):
                 compare_values(old.name, want, got)

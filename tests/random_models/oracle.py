@@ -20,12 +20,12 @@ MAX_SPREADS = 8
 @dataclass
 class Verdict:
     faults: dict = field(default_factory=dict)  # by the name of the case
-    invalid: dict = field(default_factory=dict)  # originals that cannot be judged
+    invalid: dict = field(default_factory=dict)  # originals that cannot be checked
     fired: Counter = field(default_factory=Counter)
     feeds: int = 0  # on which results were compared
 
 
-def brief(error):
+def abbreviate(error):
     return " ".join(str(error).split())[:400]
 
 
@@ -53,7 +53,7 @@ class Sandbox:
             try:
                 pipe.send((function(*arguments), None))
             except Exception as error:
-                pipe.send((None, brief(error)))
+                pipe.send((None, abbreviate(error)))
 
     def call(self, function, *arguments):
         self.pipe.send((function, arguments))
@@ -170,7 +170,7 @@ def fault(case, expected, data):
             if problem := unexcused(case, i, wanted, session.run(None, case.feeds[i])):
                 return f"feed {i}, {problem}"
     except Exception as error:
-        return f"{stage} fails: {brief(error)}"
+        return f"{stage} fails: {abbreviate(error)}"
     if name := still_stale(case, model):
         return f"the stale shape of {name} is declared again"
     return None
@@ -184,7 +184,7 @@ def rewrite(command, source, target):
             file["input"].rpartition("/")[2].removesuffix(".onnx"): file for file in json.loads(done.stdout)["files"]
         }
     if source.is_file():
-        return {source.stem: {"ok": False, "error": f"exit {done.returncode}: {brief(done.stderr.decode())}"}}
+        return {source.stem: {"ok": False, "error": f"exit {done.returncode}: {abbreviate(done.stderr.decode())}"}}
     target.mkdir(exist_ok=True)
     reports = {k: v for file in source.iterdir() for k, v in rewrite(command, file, target / file.name).items()}
     if all(report["ok"] for report in reports.values()):
@@ -196,13 +196,13 @@ def fired(report):
     return {name: rule["fired"] for name, rule in report.get("rules", {}).items() if rule["fired"]}
 
 
-def judge(command, cases, folder, settles=True):
+def check_cases(command, cases, folder, settles=True):
     """`command` is `regraft run` with its flags, and `cases` maps names to cases. Files go to `folder`/in and /out."""
     with closing(Sandbox()) as sandbox:
-        return judge_in(sandbox, command, cases, folder, settles)
+        return check_in(sandbox, command, cases, folder, settles)
 
 
-def judge_in(sandbox, command, cases, folder, settles):
+def check_in(sandbox, command, cases, folder, settles):
     verdict, expected = Verdict(), {}
     source, target = folder / "in", folder / "out"
     source.mkdir(parents=True)
@@ -212,7 +212,7 @@ def judge_in(sandbox, command, cases, folder, settles):
             expected[name] = run_original(sandbox, case, data)
             (source / f"{name}.onnx").write_bytes(data)
         except (Crash, RuntimeError) as error:
-            verdict.invalid[name] = brief(error)
+            verdict.invalid[name] = abbreviate(error)
     first = rewrite(command, source, target) if expected else {}
     second = rewrite(command, target, folder / "again") if settles and any(target.glob("*.onnx")) else {}
     for name, results in expected.items():
