@@ -83,3 +83,25 @@ void refine_types(Graph *graph)
     heap_free(graph->heap, refiner.constants);
     arena_free(&refiner.scratch);
 }
+
+void refine_infer_again(Graph *graph)
+{
+    for (RegionId region = 0; graph->dialect && graph->dialect->infer && region < graph->regions.count; region++)
+        graph_each_node (node, graph, region)
+            if (graph_op(graph, node) >= OP_FIRST)
+                graph->dialect->infer(graph, node);
+}
+
+void refine_assume_scalars(Graph *graph)
+{
+    bool has_learnt = false;
+    vec_each (input, &graph_region(graph, MAIN_REGION)->inputs) {
+        const Type *declared = graph_extra(graph, *input)->declared;
+        if (type_rank(declared) == 0 && type_rank(graph_type(graph, *input)) == RANK_UNKNOWN) {
+            graph_set_type(graph, *input, declared);
+            has_learnt = true;
+        }
+    }
+    if (has_learnt)
+        refine_infer_again(graph);
+}

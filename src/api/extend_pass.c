@@ -1,4 +1,5 @@
 /* Passes that are written in C. */
+#include "analysis/refine.h"
 #include "api/context.h"
 #include "api/extend.h"
 #include "exec/native.h"
@@ -88,14 +89,6 @@ const char *rg_replace(rg_context *context, rg_value node, rg_value result)
     return replace(context, root, value);
 }
 
-static void infer_again(Graph *graph)
-{
-    for (RegionId region = 0; graph->dialect && region < graph->regions.count; region++)
-        graph_each_node (node, graph, region)
-            if (graph_op(graph, node) >= OP_FIRST)
-                graph->dialect->infer(graph, node);
-}
-
 static uint64_t run_pass(const PassContext *pass)
 {
     Matcher *matcher = pass->matcher;
@@ -117,7 +110,7 @@ static uint64_t run_pass(const PassContext *pass)
     vec_free(matcher->heap, &task.change.retyped);
     writer_free(&task.refusal);
     if (task.count)
-        infer_again(matcher->graph);
+        refine_infer_again(matcher->graph);
     return task.count;
 }
 

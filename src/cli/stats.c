@@ -1,8 +1,8 @@
 /* regraft show --stats */
 #include "analysis/stats.h"
-#include "graph/ports.h"
 
 #include "analysis/histogram.h"
+#include "analysis/refine.h"
 #include "base/json.h"
 #include "cli/cli.h"
 
@@ -80,7 +80,7 @@ void cli_write_stats(Cli *cli, Graph *graph)
         write_histogram(cli, graph);
         return;
     }
-    ports_assume_scalars(graph);
+    refine_assume_scalars(graph);
     Stats stats = stats_take(graph);
     if (as_json)
         write_json(&cli->out, &stats, graph->dialect);

@@ -1,6 +1,5 @@
 #include "graph/ports.h"
 
-#include "graph/dialect.h"
 #include "graph/uses.h"
 
 void ports_add_outputs(Graph *graph, const NodeId *values, const RegionOutput *outputs, uint32_t count)
@@ -66,22 +65,4 @@ uint64_t ports_freeze(Graph *graph, bool only_thawed)
             inputs->items[inputs->count++] = input;
     }
     return had - inputs->count;
-}
-
-void ports_assume_scalars(Graph *graph)
-{
-    bool has_learnt = false;
-    vec_each (input, &graph_region(graph, MAIN_REGION)->inputs) {
-        const Type *declared = graph_extra(graph, *input)->declared;
-        if (type_rank(declared) == 0 && type_rank(graph_type(graph, *input)) == RANK_UNKNOWN) {
-            graph_set_type(graph, *input, declared);
-            has_learnt = true;
-        }
-    }
-    if (!has_learnt || !graph->dialect || !graph->dialect->infer)
-        return;
-    for (RegionId region = 0; region < graph->regions.count; region++)
-        graph_each_node (node, graph, region)
-            if (graph_op(graph, node) >= OP_FIRST)
-                graph->dialect->infer(graph, node);
 }

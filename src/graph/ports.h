@@ -14,7 +14,5 @@ static inline bool ports_is_thawed(const Graph *graph, NodeId input)
 }
 /* The reverse, for those inputs or for all that have a default. Returns how many. */
 uint64_t ports_freeze(Graph *graph, bool only_thawed);
-/* Takes the inputs that are declared as scalars for that, though no run checks it, and infers what follows. */
-void ports_assume_scalars(Graph *graph);
 
 #endif

@@ -1,5 +1,6 @@
 #include "passes/builtin.h"
 
+#include "analysis/refine.h"
 #include "graph/ports.h"
 #include "passes/autodiff/gradient.h"
 #include "passes/rules.h"
@@ -11,7 +12,7 @@ static uint64_t freeze_weights(const PassContext *context)
 
 static uint64_t assume_scalars(const PassContext *context)
 {
-    ports_assume_scalars(context->graph);
+    refine_assume_scalars(context->graph);
     return 0;
 }
 
