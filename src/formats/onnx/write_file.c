@@ -77,13 +77,6 @@ bool onnx_write(Graph *graph, Writer *out, Diags *diags)
 
 /* To a file */
 
-static bool succeeded(int error, const char *path, Diags *diags)
-{
-    if (error)
-        diag_error(diags, SPAN_OF_FILE(path), "cannot write it: %s", file_error(error));
-    return !error;
-}
-
 static void emit_again(Emitter *emitter, const char *data_path, bool is_eager)
 {
     Graph *graph = emitter->graph;
@@ -96,7 +89,7 @@ static bool write_encoded(const Emitter *emitter, AtomicFile *file, Diags *diags
     if (!report(emitter, file->path, diags))
         return false;
     encoder_write(&emitter->out, &file->writer);
-    return succeeded(writer_flush(&file->writer), file->path, diags);
+    return file_check_written(writer_flush(&file->writer), file->path, diags);
 }
 
 /* Two files cannot be renamed at once. So the old model first gives way to the new one with its data under a spare
@@ -108,9 +101,9 @@ static bool free_data_name(Emitter *emitter, const AtomicFile *model, const Data
     AtomicFile *bridge;
     int error = file_create(emitter->heap, path, &bridge);
     bridge->is_precious = model->is_precious;
-    bool ok = succeeded(error, path, diags) && write_encoded(emitter, bridge, diags) &&
-              succeeded(data_write(emitter, plan, plan->spare, model->is_precious), plan->spare, diags) &&
-              succeeded(file_commit(bridge), path, diags);
+    bool ok = file_check_written(error, path, diags) && write_encoded(emitter, bridge, diags) &&
+              file_check_written(data_write(emitter, plan, plan->spare, model->is_precious), plan->spare, diags) &&
+              file_check_written(file_commit(bridge), path, diags);
     file_abandon(bridge);
     if (!bridge->is_published)
         os_remove(plan->spare);
@@ -125,7 +118,7 @@ static bool place_data(Emitter *emitter, const AtomicFile *model, const DataPlan
         return false;
     if (plan->is_taken) /* for room. A hard link to the spare would save writing, but the onnx package refuses those */
         os_remove(plan->path);
-    return succeeded(data_write(emitter, plan, plan->path, model->is_precious), plan->path, diags);
+    return file_check_written(data_write(emitter, plan, plan->path, model->is_precious), plan->path, diags);
 }
 
 static void warn_of_old_data(const Emitter *emitter, const char *path, const DataPlan *plan, Diags *diags)
@@ -151,7 +144,7 @@ static bool write_with_data(Graph *graph, AtomicFile *file, unsigned data_rights
     if (is_displaced)
         emit_again(&emitter, plan.path, emitter.external.is_eager);
     bool ok = write_encoded(&emitter, file, diags) && place_data(&emitter, file, &plan, diags) &&
-              succeeded(file_seal_and_commit(file, seal, plan.path), file->path, diags);
+              file_check_written(file_seal_and_commit(file, seal, plan.path), file->path, diags);
     vec_each (obsolete, &plan.obsolete)
         if (ok)
             os_remove(*obsolete);
@@ -168,6 +161,6 @@ static bool write_with_data(Graph *graph, AtomicFile *file, unsigned data_rights
 bool onnx_write_file(Graph *graph, AtomicFile *file, unsigned data_rights, const FileSeal *seal, Diags *diags)
 {
     if (file->is_direct) /* nothing can lie beside it */
-        return onnx_write(graph, &file->writer, diags) && succeeded(file_commit(file), file->path, diags);
+        return onnx_write(graph, &file->writer, diags) && file_check_written(file_commit(file), file->path, diags);
     return write_with_data(graph, file, data_rights, seal, diags);
 }
