@@ -251,6 +251,7 @@ static void lower_for(Lowerer *lowerer, Ir *ir, const Expr *loop)
 
 static void lower_comprehension(Lowerer *lowerer, Ir *ir, const Expr *expr)
 {
+    assert(expr->count > 1);
     Ir *element = lower_start(lowerer, ir, IR_COMPREHENSION, expr, expr->count), *part = element + 1;
     size_t variables = lowerer->scope.count;
     lowerer->branches++;

@@ -32,7 +32,8 @@ def test_work_at_the_nodes_of_the_input_is_no_loop(run):
         ("rule a: F(s=s) => F(s=s + s)", 'F(s="ab")'),
         ("rule a: F(const s) => F(s + s)", 'F("ab")'),
         (
-            "pass p(once=true) { rule a: F(x) => F(S(x)) if len(range(2000000)) > 0 }\npipeline default { repeat { p } }",
+            "pass p(once=true) { rule a: F(x) => F(S(x)) if len(range(2000000)) > 0 }\n"
+            "pipeline default { repeat { p } }",
             "F(x)",
         ),
         ("rule a: F(items=items) => F(items=items + items)", "F(items=[1])"),

@@ -143,10 +143,11 @@ bool eval_group_norm(OpContext *ctx)
 
 bool eval_mean_variance_norm(OpContext *ctx)
 {
+    static const Dim USUAL_AXES[] = {0, 2, 3};
     const Tensor *x = ctx->tensors[0];
     Ints axes = ctx_attr_ints(ctx, "axes");
     if (!axes.given)
-        axes = (Ints){3, true, (const Dim[]){0, 2, 3}};
+        axes = (Ints){COUNT_OF(USUAL_AXES), true, USUAL_AXES};
     uint32_t mask = axes.count ? ctx_axes(ctx, axes, (int32_t)x->rank) : UINT32_MAX;
     double *reals = eval_reals(ctx, 0), *means = eval_zeros(ctx, (int64_t)x->count);
     double *variances = eval_zeros(ctx, (int64_t)x->count), each = 1, epsilon = ctx_real(ctx, "epsilon", 1e-9F);
