@@ -2,6 +2,15 @@
 
 #include <stdalign.h>
 #include <stdlib.h>
+#include <string.h>
+
+#include "os/memory.h"
+
+/* A large block ends just short of a whole number of huge pages. With what `malloc` adds it fills them, and the system
+ * aligns such a mapping, also when it moves. */
+enum { LARGE_BLOCK = OS_HUGE_PAGE, ROOM_FOR_MALLOC = 256 };
+/* The C library keeps freed blocks of up to this size at hand, but not for `calloc`. */
+enum { SMALL_BLOCK = 1024 };
 
 struct HeapBlock {
     alignas(max_align_t) HeapBlock *next;
@@ -23,9 +32,12 @@ void heap_exhausted(Heap *heap)
 static size_t block_size(Heap *heap, size_t count, size_t size)
 {
     size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX - sizeof(HeapBlock))
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
         heap_exhausted(heap);
-    return bytes + sizeof(HeapBlock);
+    bytes += sizeof(HeapBlock);
+    if (bytes < LARGE_BLOCK)
+        return bytes;
+    return ((bytes + ROOM_FOR_MALLOC - 1) | (OS_HUGE_PAGE - 1)) + 1 - ROOM_FOR_MALLOC;
 }
 
 /* Makes `block`, which may be NULL, follow `previous`, or be the first if that is NULL. */
@@ -38,8 +50,10 @@ static void link_after(Heap *heap, HeapBlock *previous, HeapBlock *block)
 }
 
 /* Points the neighbours of a block that is new, or has moved, at it. */
-static void *adopt(Heap *heap, HeapBlock *block)
+static void *adopt(Heap *heap, HeapBlock *block, size_t bytes)
 {
+    if (bytes >= LARGE_BLOCK)
+        os_prefer_huge_pages(block, bytes);
     if (block->next)
         block->next->previous = block;
     link_after(heap, block->previous, block);
@@ -48,21 +62,25 @@ static void *adopt(Heap *heap, HeapBlock *block)
 
 void *heap_alloc(Heap *heap, size_t count, size_t size)
 {
-    HeapBlock *block = calloc(1, block_size(heap, count, size));
+    size_t bytes = block_size(heap, count, size);
+    if (bytes <= SMALL_BLOCK)
+        return memset(heap_resize(heap, NULL, count, size), 0, count * size);
+    HeapBlock *block = calloc(1, bytes);
     if (!block)
         heap_exhausted(heap);
     block->next = heap->blocks;
-    return adopt(heap, block);
+    return adopt(heap, block, bytes);
 }
 
 void *heap_resize(Heap *heap, void *block, size_t count, size_t size)
 {
-    HeapBlock *moved = realloc(block ? (HeapBlock *)block - 1 : NULL, block_size(heap, count, size));
+    size_t bytes = block_size(heap, count, size);
+    HeapBlock *moved = realloc(block ? (HeapBlock *)block - 1 : NULL, bytes);
     if (!moved)
         heap_exhausted(heap);
     if (!block)
         *moved = (HeapBlock){.next = heap->blocks};
-    return adopt(heap, moved);
+    return adopt(heap, moved, bytes);
 }
 
 void heap_free(Heap *heap, void *block)

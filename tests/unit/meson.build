@@ -13,7 +13,7 @@ if cmocka.found()
   # This one reads the repository's rule files.
   test('format', executable('format_test', 'format_test.c', dependencies: [internals_dep, cmocka]), args: meson.project_source_root())
   # These use only the public header, and make allocations fail.
-  wrapping = ['-Wl,--wrap=calloc', '-Wl,--wrap=realloc']
+  wrapping = ['-Wl,--wrap=malloc', '-Wl,--wrap=calloc', '-Wl,--wrap=realloc']
   foreach name : ['api', 'api_graph', 'api_extend', 'api_dialect']
     sources = [name + '_test.c', 'session.c']
     test(name, executable(name + '_test', sources, dependencies: [internals_dep, cmocka], link_args: wrapping))

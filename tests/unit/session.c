@@ -11,10 +11,17 @@ static bool fails(void)
     return is_out;
 }
 
+void *real_malloc(size_t size) __asm__("__real_malloc");
 void *real_calloc(size_t count, size_t size) __asm__("__real_calloc");
 void *real_realloc(void *block, size_t size) __asm__("__real_realloc");
+void *failing_malloc(size_t size) __asm__("__wrap_malloc");
 void *failing_calloc(size_t count, size_t size) __asm__("__wrap_calloc");
 void *failing_realloc(void *block, size_t size) __asm__("__wrap_realloc");
+
+void *failing_malloc(size_t size)
+{
+    return fails() ? NULL : real_malloc(size);
+}
 
 void *failing_calloc(size_t count, size_t size)
 {
