@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 
-enum { FIRST_CAPACITY = 16 };
+enum { FIRST_CAPACITY = 16, SHORT_KEY = sizeof(uint64_t) };
 
 static IntMapSlot *intmap_find(const IntMap *map, uint64_t stored)
 {
@@ -41,15 +41,46 @@ void intmap_free(Heap *heap, IntMap *map)
     *map = (IntMap){0};
 }
 
-static StrMapSlot *strmap_find(const StrMap *map, Str key, uint32_t hash)
+/* A word that differs between short keys of one length. */
+static inline uint64_t pack_short(const char *key, size_t length)
+{
+    uint32_t head, tail;
+    if (length >= sizeof head) {
+        memcpy(&head, key, sizeof head);
+        memcpy(&tail, key + length - sizeof tail, sizeof tail);
+        return (uint64_t)tail << 32 | head;
+    }
+    const unsigned char *bytes = (const unsigned char *)key;
+    return length ? (uint64_t)bytes[0] << 16 | (uint64_t)bytes[length / 2] << 8 | bytes[length - 1] : 0;
+}
+
+static inline uint64_t hash_key(Str key)
+{
+    if (key.length > SHORT_KEY)
+        return hash_bytes(key.data, key.length);
+    return hash_mix(hash_mix(0, pack_short(key.data, key.length)), key.length);
+}
+
+uint64_t strmap_hash(Str key)
+{
+    return hash_key(key);
+}
+
+static inline bool has_key(const StrMapEntry *entry, Str key)
+{
+    if (entry->length != key.length)
+        return false;
+    if (key.length > SHORT_KEY)
+        return memcmp(entry->key, key.data, key.length) == 0;
+    return pack_short(entry->key, key.length) == pack_short(key.data, key.length);
+}
+
+static inline StrMapSlot *strmap_find(const StrMap *map, Str key, uint32_t hash)
 {
     size_t mask = map->capacity - 1;
     for (size_t at = hash & mask;; at = (at + 1) & mask) {
         StrMapSlot *slot = &map->slots[at];
-        if (!slot->entry)
-            return slot;
-        const StrMapEntry *entry = &map->entries.items[slot->entry - 1];
-        if (slot->hash == hash && str_equal((Str){entry->key, entry->length}, key))
+        if (!slot->entry || (slot->hash == hash && has_key(&map->entries.items[slot->entry - 1], key)))
             return slot;
     }
 }
@@ -62,7 +93,8 @@ uint32_t strmap_get_hashed(const StrMap *map, Str key, uint64_t hash)
 
 uint32_t strmap_get(const StrMap *map, Str key)
 {
-    return map->capacity ? strmap_get_hashed(map, key, hash_bytes(key.data, key.length)) : 0;
+    uint32_t entry = map->capacity ? strmap_find(map, key, (uint32_t)hash_key(key))->entry : 0;
+    return entry ? map->entries.items[entry - 1].value : 0;
 }
 
 static void strmap_grow(Heap *heap, StrMap *map)
@@ -86,7 +118,7 @@ uint32_t *strmap_at(Heap *heap, StrMap *map, Str key)
 {
     if (map->entries.count * 2 >= map->capacity)
         strmap_grow(heap, map);
-    uint32_t hash = (uint32_t)hash_bytes(key.data, key.length);
+    uint32_t hash = (uint32_t)hash_key(key);
     StrMapSlot *slot = strmap_find(map, key, hash);
     if (!slot->entry) {
         vec_push(heap, &map->entries, (StrMapEntry){key.data, (uint32_t)key.length, 0});

@@ -36,7 +36,8 @@ typedef struct StrMap {
 } StrMap;
 
 uint32_t strmap_get(const StrMap *map, Str key);
-/* For one key in many tables: `hash` is its `hash_bytes`. */
+/* For one key in many tables: `hash` is its `strmap_hash`. */
+uint64_t strmap_hash(Str key);
 uint32_t strmap_get_hashed(const StrMap *map, Str key, uint64_t hash);
 uint32_t *strmap_at(Heap *heap, StrMap *map, Str key);
 void strmap_suggest(const StrMap *map, Suggestion *suggestion);

@@ -1,5 +1,4 @@
 /* A program's definitions, and looking them up. */
-#include "base/hash.h"
 #include "lang/resolve.h"
 
 enum { DEFAULT_FOLD_LIMIT = 8192 };
@@ -87,7 +86,7 @@ int64_t program_version(const Program *program, Str domain, int64_t otherwise)
 
 const Def *program_lookup(const Program *program, const Module *module, Namespace space, Str name)
 {
-    uint64_t hash = hash_bytes(name.data, name.length);
+    uint64_t hash = strmap_hash(name);
     vec_each (visible, &module->visible) {
         uint32_t found = strmap_get_hashed(&(*visible)->names[space], name, hash);
         if (found)
