@@ -106,6 +106,59 @@ def operators(n: int) -> Files:
     return model(each("v{j} = d{i}::F{i}(v{i})", n), f"v{n}")
 
 
+# Terms on the worklist, where a node with a type keeps them
+
+
+def on_worklist(rules: str, body: str, results: str) -> Files:
+    return ruled(rules, f"typed: f32[2] = Typed(v0)\n{body}", f"typed, {results}")
+
+
+@kind(20000)
+def terms_that_grow_in_place(n: int) -> Files:
+    return on_worklist("rule a: Loop(x, const n) => Loop(A(B(x)), n - 1) if n > 0", "", f"Loop(Zero, {n})")
+
+
+@kind(20000)
+def terms_that_shrink_in_place(n: int) -> Files:
+    return on_worklist("rule a: Loop(A(B(x))) => Loop(x)", each("v{j} = A(B(v{i}))", n), f"Loop(v{n})")
+
+
+@kind(20000)
+def terms_that_differ_far_down(n: int) -> Files:
+    rules = "rule a: Go(x, y, const n) => Go(S(x), S(y), n - 1) if n > 0 and S(x) != S(y)"
+    return on_worklist(rules, "", f"Go(A, B, {n})")
+
+
+@kind(20000)
+def terms_in_a_deep_recursion(n: int) -> Files:
+    rules = "rule a: Map(Cons(x, rest)) => Cons(Map(rest), F(x))\nrule b: F(const x) => x + 1"
+    return on_worklist(rules, each("v{j} = Cons({i}, v{i})", n), f"Map(v{n})")
+
+
+@kind(20000)
+def terms_below_a_crowd(n: int) -> Files:
+    rules = (
+        "rule a: Down(const n) => Down(Less(n)) if n > 0\nrule b: Less(const n) => n - 1\nrule c: R(Down(0), x) => x"
+    )
+    return on_worklist(rules, f"c = Down({n})\n" + each("v{j} = R(c, v{i})", n), f"v{n}")
+
+
+@kind(20000, "--walk", "backward")
+def terms_below_a_crowd_backward(n: int) -> Files:
+    return terms_below_a_crowd(n)
+
+
+@kind(5000, "--trace", "trace.jsonl")
+def terms_below_a_crowd_in_a_trace(n: int) -> Files:
+    return terms_below_a_crowd(n)
+
+
+@kind(20000)
+def terms_between_effects(n: int) -> Files:
+    rules = "op Print(x) effect\nrule a: Print(Id(x)) => Print(x)"
+    return on_worklist(rules, each("v{j} = Print(Id(v{i}))", n), f"v{n}")
+
+
 # Models as exporters write them
 
 LAYER = """

@@ -2,29 +2,6 @@
 
 #include <stdlib.h>
 
-static bool is_valid(const Queue *queue, Ticket ticket)
-{
-    return queue->graph->links[ticket.node].serial == ticket.serial;
-}
-
-static int compare_places(Place a, Place b)
-{
-    if (a.region != b.region)
-        return a.region < b.region ? -1 : 1;
-    return (a.position > b.position) - (a.position < b.position);
-}
-
-bool queue_precedes(const Queue *queue, Place a, Place b)
-{
-    int order = compare_places(a, b);
-    return queue->backward ? order > 0 : order < 0;
-}
-
-bool queue_holds(const Queue *queue, NodeId node)
-{
-    return node < queue->waiting.count && queue->waiting.items[node] == queue->graph->links[node].serial;
-}
-
 static Ticket enter(Queue *queue, NodeId node)
 {
     while (queue->waiting.count <= node)
@@ -35,14 +12,15 @@ static Ticket enter(Queue *queue, NodeId node)
 
 static int compare_entries(const void *a, const void *b)
 {
-    return compare_places(((const QueueEntry *)a)->place, ((const QueueEntry *)b)->place);
+    const QueueEntry *left = a, *right = b;
+    return graph_place_is_before(right->place, left->place) - graph_place_is_before(left->place, right->place);
 }
 
 static void sort(Queue *queue, Ticket *tickets, size_t count)
 {
     QueueEntry *entries = heap_new(queue->graph->heap, QueueEntry, count);
     for (size_t i = 0; i < count; i++)
-        entries[i] = (QueueEntry){queue_place(queue->graph, tickets[i].node), tickets[i]};
+        entries[i] = (QueueEntry){graph_place(queue->graph, tickets[i].node), tickets[i]};
     qsort(entries, count, sizeof *entries, compare_entries);
     for (size_t i = 0; i < count; i++)
         tickets[i] = entries[i].ticket;
@@ -56,12 +34,12 @@ void queue_start(Queue *queue, TicketVec *tickets)
     tickets->count = 0;
     size_t count = 0;
     bool is_sorted = true;
-    Place last = {0};
+    GraphPlace last = {0};
     vec_each (ticket, &taken) {
-        if (!is_valid(queue, *ticket) || queue_holds(queue, ticket->node))
+        if (!queue_is_valid(queue, *ticket) || queue_holds(queue, ticket->node))
             continue;
-        Place place = queue_place(queue->graph, ticket->node);
-        is_sorted &= compare_places(last, place) < 0;
+        GraphPlace place = graph_place(queue->graph, ticket->node);
+        is_sorted &= graph_place_is_before(last, place);
         last = place;
         taken.items[count++] = enter(queue, ticket->node);
     }
@@ -70,11 +48,12 @@ void queue_start(Queue *queue, TicketVec *tickets)
     taken.count = count;
     queue->planned = taken;
     queue->next = 0;
+    queue->graph->renumbered.has_any = false;
 }
 
 static void heap_insert(Queue *queue, Ticket ticket)
 {
-    QueueEntry entry = {queue_place(queue->graph, ticket.node), ticket};
+    QueueEntry entry = {graph_place(queue->graph, ticket.node), ticket};
     vec_push(queue->graph->heap, &queue->later, entry);
     QueueEntry *entries = queue->later.items;
     size_t at = queue->later.count - 1;
@@ -98,17 +77,20 @@ static Ticket heap_remove(Queue *queue)
     return first;
 }
 
-/* Reads the places again once the graph has spread its positions out. */
+/* Reads the places again where the graph has spread its positions out. That is next to the node that was visited last,
+ * so they are at the top of the heap. The stack of fresh nodes is empty, and holds them meanwhile. */
 static void refresh(Queue *queue)
 {
-    if (queue->renumberings == queue->graph->renumberings)
-        return;
-    queue->renumberings = queue->graph->renumberings;
-    size_t count = queue->later.count;
-    queue->later.count = 0;
-    for (size_t i = 0; i < count; i++)
-        if (is_valid(queue, queue->later.items[i].ticket))
-            heap_insert(queue, queue->later.items[i].ticket);
+    Renumbered *renumbered = &queue->graph->renumbered;
+    GraphPlace far_end = queue->backward ? renumbered->first : renumbered->last;
+    renumbered->has_any = false;
+    while (queue->later.count && !queue_precedes(queue, far_end, queue->later.items[0].place)) {
+        Ticket ticket = heap_remove(queue);
+        if (queue_is_valid(queue, ticket))
+            vec_push(queue->graph->heap, &queue->fresh, ticket);
+    }
+    while (queue->fresh.count)
+        heap_insert(queue, vec_pop(&queue->fresh));
 }
 
 void queue_add(Queue *queue, NodeId node)
@@ -122,18 +104,26 @@ void queue_add_fresh(Queue *queue, NodeId node)
     vec_push(queue->graph->heap, &queue->fresh, ticket);
 }
 
+bool queue_has_fresh(Queue *queue)
+{
+    while (queue->fresh.count && !queue_is_valid(queue, vec_last(&queue->fresh)))
+        queue->fresh.count--;
+    return queue->fresh.count;
+}
+
 /* The next ticket, which may be stale; its node is NO_NODE at the end. */
 static Ticket next_ticket(Queue *queue)
 {
     if (queue->fresh.count)
         return vec_pop(&queue->fresh);
-    refresh(queue);
+    if (queue->graph->renumbered.has_any)
+        refresh(queue);
     size_t left = queue->planned.count - queue->next;
     if (!left)
         return queue->later.count ? heap_remove(queue) : (Ticket){0};
     Ticket planned = queue->planned.items[queue->backward ? left - 1 : queue->next];
-    if (queue->later.count && is_valid(queue, planned) &&
-        queue_precedes(queue, queue->later.items[0].place, queue_place(queue->graph, planned.node)))
+    if (queue->later.count && queue_is_valid(queue, planned) &&
+        queue_precedes(queue, queue->later.items[0].place, graph_place(queue->graph, planned.node)))
         return heap_remove(queue);
     queue->next++;
     return planned;
@@ -144,7 +134,7 @@ NodeId queue_take(Queue *queue)
     Ticket ticket;
     do
         ticket = next_ticket(queue);
-    while (ticket.node && !is_valid(queue, ticket));
+    while (ticket.node && !queue_is_valid(queue, ticket));
     if (ticket.node)
         queue->waiting.items[ticket.node] = 0;
     return ticket.node;

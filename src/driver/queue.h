@@ -12,13 +12,8 @@ typedef struct Ticket {
 
 typedef Vec(Ticket) TicketVec;
 
-typedef struct Place {
-    uint64_t position;
-    RegionId region;
-} Place;
-
 typedef struct QueueEntry {
-    Place place;
+    GraphPlace place;
     Ticket ticket;
 } QueueEntry;
 
@@ -29,7 +24,6 @@ typedef struct Queue {
     TicketVec planned; /* sorted, from the start of the sweep */
     size_t next;
     Vec(QueueEntry) later; /* a heap of those that were added on the way */
-    uint64_t renumberings; /* of the graph, when the heap's places were read */
     TicketVec fresh;       /* a stack of new nodes, which come before all others */
     IdVec waiting;         /* for each node, its serial while it is in the queue */
 } Queue;
@@ -39,19 +33,29 @@ static inline Ticket queue_ticket(const Graph *graph, NodeId node)
     return (Ticket){node, graph->links[node].serial};
 }
 
-static inline Place queue_place(const Graph *graph, NodeId node)
+static inline bool queue_precedes(const Queue *queue, GraphPlace a, GraphPlace b)
 {
-    return (Place){graph_position(graph, node), graph->infos[node].region};
+    if (queue->backward)
+        return graph_place_is_before(b, a);
+    return graph_place_is_before(a, b);
 }
 
-bool queue_precedes(const Queue *queue, Place a, Place b);
+static inline bool queue_holds(const Queue *queue, NodeId node)
+{
+    return node < queue->waiting.count && queue->waiting.items[node] == queue->graph->links[node].serial;
+}
+
+static inline bool queue_is_valid(const Queue *queue, Ticket ticket)
+{
+    return queue->graph->links[ticket.node].serial == ticket.serial;
+}
 
 /* The queue must be empty. It takes the tickets, in any order and with repeats, and leaves the vector empty. */
 void queue_start(Queue *queue, TicketVec *tickets);
-bool queue_holds(const Queue *queue, NodeId node);
 /* For a node that the queue does not hold. */
 void queue_add(Queue *queue, NodeId node);
 void queue_add_fresh(Queue *queue, NodeId node);
+bool queue_has_fresh(Queue *queue);
 /* NO_NODE when it is empty. */
 NodeId queue_take(Queue *queue);
 void queue_free(Queue *queue);

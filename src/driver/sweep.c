@@ -19,13 +19,14 @@ typedef struct Sweeper {
     Queue queue;
     bool is_full;              /* this round visits every node */
     bool took_detour;          /* in this round */
-    Place place;               /* of the node that is being visited */
+    GraphPlace place;          /* of the node that is being visited */
     uint32_t old_serials;      /* nodes above this were built by the pass */
     uint32_t followed_serials; /* and above this, by the change that is being followed */
     Change change;
     IdVec released, climb;
     TicketVec put_off;
-    IntMap debts; /* from a node's serial to what this sweep has done or put off there */
+    TicketVec crowds; /* new values whose many readers are yet to be climbed */
+    IntMap debts;     /* from a node's serial to what this sweep has done or put off there */
     Recurrence recurrence;
 } Sweeper;
 
@@ -46,7 +47,7 @@ static void schedule_in(Sweeper *sweeper, uint32_t lane, NodeId node, Arrival ar
         return;
     if (is_running && arrival == ARRIVES_FRESH)
         queue_add_fresh(queue, node);
-    else if (is_running && queue_precedes(queue, sweeper->place, queue_place(sweeper->graph, node)))
+    else if (is_running && queue_precedes(queue, sweeper->place, graph_place(sweeper->graph, node)))
         queue_add(queue, node);
     else
         postpone(sweeper, lane, node);
@@ -115,11 +116,19 @@ static void put_off(Sweeper *sweeper, NodeId node, uint32_t debt)
     *debts_of(sweeper, node) |= debt;
 }
 
+static bool is_last_crowd(const Sweeper *sweeper, NodeId value)
+{
+    return sweeper->crowds.count && vec_last(&sweeper->crowds).node == value &&
+           queue_is_valid(&sweeper->queue, vec_last(&sweeper->crowds));
+}
+
 /* The first climb of a sweep through a crowd has scheduled the readers that lie ahead, so a further one can wait. */
 static bool climbs_now(Sweeper *sweeper, NodeId node, NodeId value)
 {
     if (graph_use_count(sweeper->graph, value) < WIDE_NODE)
         return true;
+    if (is_last_crowd(sweeper, value))
+        return false;
     bool is_first = !(*debts_of(sweeper, value) & HAS_CLIMBED);
     *debts_of(sweeper, value) |= HAS_CLIMBED;
     if (!is_first)
@@ -193,10 +202,35 @@ static bool users_are_ahead(const Sweeper *sweeper)
            !(sweeper->run->reads & READS_ROOTS);
 }
 
+/* No reader is visited before the fresh nodes are done, so a value that is rewritten many times over is climbed once.
+ */
+static void note_crowd(Sweeper *sweeper, NodeId value)
+{
+    if (sweeper->crowds.count && vec_last(&sweeper->crowds).node == value)
+        sweeper->crowds.count--;
+    vec_push(sweeper->graph->heap, &sweeper->crowds, queue_ticket(sweeper->graph, value));
+}
+
+static void climb_crowds(Sweeper *sweeper)
+{
+    while (sweeper->crowds.count) {
+        Ticket crowd = vec_pop(&sweeper->crowds);
+        if (!queue_is_valid(&sweeper->queue, crowd))
+            continue;
+        sweeper->place = graph_place(sweeper->graph, crowd.node);
+        graph_each_use (use, sweeper->graph, crowd.node)
+            add_to_climb(sweeper, graph_user(sweeper->graph, use));
+        climb(sweeper);
+    }
+}
+
 static void follow_change(Sweeper *sweeper)
 {
     Graph *graph = sweeper->graph;
     Change *change = &sweeper->change;
+    if (change->crowd && !users_are_ahead(sweeper))
+        note_crowd(sweeper, change->crowd);
+    change->crowd = NO_NODE;
     spread_types(sweeper, NO_NODE);
     for (size_t i = 0, count = change->built.count; i < count; i++) {
         NodeId node = change->built.items[sweeper->run->walk == WALK_FORWARD ? count - 1 - i : i];
@@ -274,7 +308,7 @@ static void visit(Sweeper *sweeper, NodeId node)
     if (!graph_is_used(graph, node) && !graph_is_effect(graph, node))
         return;
     if (sweeper->put_off.count && graph_arity(graph, node) >= WIDE_NODE) {
-        sweeper->place = queue_place(graph, node);
+        sweeper->place = graph_place(graph, node);
         catch_up(sweeper, node, OWES_TYPE);
     }
     Ticket ticket = queue_ticket(graph, node);
@@ -284,7 +318,7 @@ static void visit(Sweeper *sweeper, NodeId node)
         if (!candidates.count || (i && !graph_use_count(graph, value)) ||
             (sweeper->by_rule && !is_candidate(candidates, sweeper->lane)))
             continue;
-        sweeper->place = queue_place(graph, node);
+        sweeper->place = graph_place(graph, node);
         if (visit_node(sweeper->run, value, candidates, sweeper->by_rule ? &sweeper->lane : NULL, &sweeper->change))
             follow_change(sweeper);
     }
@@ -338,6 +372,8 @@ static void sweep_round(Sweeper *sweeper)
             visit(sweeper, node);
             if (UNLIKELY(detour))
                 take_detours(sweeper, detour, ticket);
+            if (UNLIKELY(sweeper->crowds.count) && !queue_has_fresh(&sweeper->queue))
+                climb_crowds(sweeper);
             if (UNLIKELY(run->driver->changes >= sweeper->recurrence.due))
                 look_for_cycle(sweeper);
         }
@@ -419,4 +455,5 @@ void sweep_pass(PassRun *run)
     vec_free(heap, &sweeper.released);
     vec_free(heap, &sweeper.climb);
     vec_free(heap, &sweeper.put_off);
+    vec_free(heap, &sweeper.crowds);
 }

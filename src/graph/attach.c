@@ -78,6 +78,30 @@ void region_detach(Graph *graph, NodeId node)
     }
 }
 
+static void rejoin(Graph *graph, NodeId node)
+{
+    list_join(graph, graph_region_of(graph, node), graph->infos[node].previous, node);
+    list_join(graph, graph_region_of(graph, node), node, graph->infos[node].next);
+}
+
+/* If the two were neighbours, each now names itself. */
+static void point_at_other(Graph *graph, NodeId node, NodeId other)
+{
+    NodeInfo *info = &graph->infos[node];
+    if (info->previous == node)
+        info->previous = other;
+    if (info->next == node)
+        info->next = other;
+}
+
+void region_note_exchange(Graph *graph, NodeId a, NodeId b)
+{
+    point_at_other(graph, a, b);
+    point_at_other(graph, b, a);
+    rejoin(graph, a);
+    rejoin(graph, b);
+}
+
 void graph_move_before(Graph *graph, NodeId node, NodeId before)
 {
     assert(graph_has(graph, node, NODE_ATTACHED) && region_lists(graph_op(graph, node)));
@@ -91,6 +115,6 @@ void graph_reorder(Graph *graph, RegionId region, const NodeId *nodes, size_t co
     graph_region(graph, region)->first = graph_region(graph, region)->last = NO_NODE;
     for (size_t i = 0; i < count; i++)
         list_insert(graph, nodes[i], NO_NODE);
-    graph->renumberings++;
+    uses_note_renumbered(graph, region, 0, UINT64_MAX);
     caches_note_reordered(graph);
 }

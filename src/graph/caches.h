@@ -38,10 +38,19 @@ static inline void caches_note_detached(Graph *graph, NodeId node)
 /* An operand of the node becomes `value`. */
 static inline void caches_note_operand(Graph *graph, NodeId node, uint32_t index, NodeId value)
 {
-    if (graph->lists)
+    if (graph->lists && graph_has(graph, node, NODE_ATTACHED))
         lists_set_input(graph, node, index, value);
-    if (graph->digests.count)
+    if (graph->links[node].digest)
         digest_forget(graph, node);
+}
+
+/* The two nodes are about to exchange their ids. */
+static inline void caches_note_exchange(Graph *graph, NodeId a, NodeId b)
+{
+    caches_note_detached(graph, a);
+    caches_note_detached(graph, b);
+    digest_forget(graph, a);
+    digest_forget(graph, b);
 }
 
 /* All nodes of a region have new places. */
@@ -55,7 +64,7 @@ static inline void caches_free(Graph *graph)
     downstream_forget(graph);
     size_index_free(graph);
     lists_free(graph);
-    intmap_free(graph->heap, &graph->digests);
+    vec_free(graph->heap, &graph->digested_drafts);
 }
 
 #endif

@@ -6,11 +6,6 @@
 
 enum { SAMPLE_BYTES = 64 };
 
-static uint32_t known_digest(const Graph *graph, NodeId value)
-{
-    return intmap_get(&graph->digests, graph->links[value].serial);
-}
-
 /* Of a constant it reads just the start, so that weights stay on disk. */
 static uint64_t hash_head(const Graph *graph, NodeId value)
 {
@@ -23,7 +18,7 @@ static uint64_t hash_head(const Graph *graph, NodeId value)
     if (op == OP_OUTPUT)
         return hash_mix(op, graph_output_index(graph, value));
     if (op < OP_FIRST || graph_op_of(graph, value)->flags & OP_IMPURE) /* it equals only itself */
-        return hash_mix(op, graph->links[value].serial);
+        return hash_mix(op, value);
     return hash_mix(op, 0);
 }
 
@@ -32,7 +27,7 @@ static uint32_t request_digest(Graph *graph, NodeId value)
 {
     if (value == NO_NODE)
         return 1;
-    uint32_t digest = known_digest(graph, value);
+    uint32_t digest = graph->links[value].digest;
     if (!digest)
         vec_push(graph->heap, &graph->walk, value);
     return digest;
@@ -54,34 +49,50 @@ static uint32_t digest_from_operands(Graph *graph, NodeId value)
     return (uint32_t)(hash >> 32) | 1;
 }
 
+/* Drafts are in no use list, so they are listed here. They come and go like a stack, so the list stays short if those
+ * at its end that are drafts no longer are dropped. */
+static void drop_former_drafts(Graph *graph)
+{
+    IdVec *drafts = &graph->digested_drafts;
+    while (drafts->count && (graph_op(graph, vec_last(drafts)) == OP_ABSENT || !graph->links[vec_last(drafts)].digest ||
+                             graph_has(graph, vec_last(drafts), NODE_ATTACHED)))
+        drafts->count--;
+}
+
 uint32_t digest_of(Graph *graph, NodeId value)
 {
-    assert(graph->links && graph_has(graph, value, NODE_ATTACHED));
+    assert(graph->links);
+    drop_former_drafts(graph);
     size_t base = graph->walk.count;
     vec_push(graph->heap, &graph->walk, value);
     while (graph->walk.count > base) {
         NodeId next = vec_last(&graph->walk);
-        if (known_digest(graph, next)) {
+        if (graph->links[next].digest) {
             graph->walk.count--;
             continue;
         }
-        uint32_t digest = digest_from_operands(graph, next);
-        *intmap_at(graph->heap, &graph->digests, graph->links[next].serial) = digest;
+        graph->links[next].digest = digest_from_operands(graph, next);
+        if (graph->links[next].digest && !graph_has(graph, next, NODE_ATTACHED))
+            vec_push(graph->heap, &graph->digested_drafts, next);
     }
-    return known_digest(graph, value);
+    return graph->links[value].digest;
 }
 
 void digest_forget(Graph *graph, NodeId node)
 {
     size_t base = graph->walk.count;
     vec_push(graph->heap, &graph->walk, node);
+    vec_each (draft, &graph->digested_drafts)
+        if (graph_op(graph, *draft) != OP_ABSENT && !graph_has(graph, *draft, NODE_ATTACHED))
+            vec_push(graph->heap, &graph->walk, *draft);
+    graph->digested_drafts.count = 0;
     while (graph->walk.count > base) {
         node = vec_pop(&graph->walk);
-        if (!known_digest(graph, node))
+        if (!graph->links[node].digest)
             continue;
         for (uint32_t i = 0; i < graph_output_count(graph, node); i++) {
             NodeId value = graph_output(graph, node, i);
-            *intmap_at(graph->heap, &graph->digests, graph->links[value].serial) = 0;
+            graph->links[value].digest = 0;
             graph_each_use (use, graph, value)
                 vec_push(graph->heap, &graph->walk, graph_user(graph, use));
         }

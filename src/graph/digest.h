@@ -6,9 +6,9 @@
 
 #include "graph/graph.h"
 
-/* Never 0. The value must be attached, and the graph tracked. */
+/* Never 0. The graph must be tracked. */
 uint32_t digest_of(Graph *graph, NodeId value);
-/* Forgets the digests of the node and of all that depends on it. */
+/* Forgets the digests of the node and of all that depends on it, and those of drafts. */
 void digest_forget(Graph *graph, NodeId node);
 
 #endif

@@ -5,6 +5,8 @@
 
 /* After this many pairs, a comparison remembers those that it has seen, so shared subterms are compared once. */
 enum { FORGETFUL_STEPS = 64 };
+/* After this many, it has digests computed. Those that are there already it always uses. */
+enum { UNDIGESTED_STEPS = 16 };
 
 /* A nested graph of a draft is still equal to the one that it was copied from. */
 static Val uncopied(const Graph *graph, NodeId owner, Val value)
@@ -59,17 +61,10 @@ static bool compare(Graph *graph, Arena *scratch, NodeId a, NodeId b, IdVec *pen
     return true;
 }
 
-/* Neither a draft, nor in a draft's nested graph. */
-static bool is_in_graph(const Graph *graph, NodeId value)
+static bool digests_differ(const Graph *graph, NodeId a, NodeId b)
 {
-    while (value && graph_has(graph, value, NODE_ATTACHED))
-        value = graph_region_of(graph, value)->owner;
-    return !value;
-}
-
-static bool digests_differ(Graph *graph, NodeId a, NodeId b)
-{
-    return graph->links && is_in_graph(graph, a) && is_in_graph(graph, b) && digest_of(graph, a) != digest_of(graph, b);
+    const NodeLinks *links = graph->links;
+    return links && links[a].digest && links[b].digest && links[a].digest != links[b].digest;
 }
 
 bool equal_values(Graph *graph, Arena *scratch, NodeId a, NodeId b, uint64_t *steps)
@@ -84,16 +79,17 @@ bool equal_values(Graph *graph, Arena *scratch, NodeId a, NodeId b, uint64_t *st
         b = graph_uncaptured(graph, b);
         bool known = a == b || (++compared > FORGETFUL_STEPS && graph->nodes[a].refs + graph->nodes[b].refs > 2 &&
                                 (*intmap_at(graph->heap, &seen, (uint64_t)a << 32 | b))++);
-        equal = known || compare(graph, scratch, a, b, pending);
-        if (equal && a != b && compared == FORGETFUL_STEPS)
-            equal = !digests_differ(graph, left, right);
+        equal = known || (!digests_differ(graph, a, b) && compare(graph, scratch, a, b, pending));
+        if (equal && a != b && compared == UNDIGESTED_STEPS && graph->links)
+            equal = digest_of(graph, left) == digest_of(graph, right);
         if (!equal || pending->count == base)
             break;
         b = vec_pop(pending);
         a = vec_pop(pending);
     }
     pending->count = base;
-    intmap_free(graph->heap, &seen);
+    if (seen.count)
+        intmap_free(graph->heap, &seen);
     *steps += compared;
     return equal;
 }

@@ -71,21 +71,6 @@ void graph_set_domain(Graph *graph, Str name, int64_t version)
     graph->domains.items[strmap_get(&graph->domain_index, name) - 1].version = version;
 }
 
-const Type *graph_type(Graph *graph, NodeId value)
-{
-    value = graph_uncaptured(graph, value);
-    NodeInfo *info = &graph->infos[value];
-    if (!info->type && graph_op(graph, value) == OP_CONST)
-        info->type = type_of_tensor(&graph->arena, graph_constant(graph, value));
-    return info->type;
-}
-
-const NodeExtra *graph_extra(const Graph *graph, NodeId node)
-{
-    static const NodeExtra nothing;
-    return graph->infos[node].extra ? graph->infos[node].extra : &nothing;
-}
-
 const Attr *graph_attr(const Graph *graph, NodeId node, const char *name)
 {
     const NodeExtra *extra = graph_extra(graph, node);
@@ -104,22 +89,17 @@ static bool region_is_pure(Graph *graph, RegionId region, void *context)
     return true;
 }
 
-bool graph_is_pure(Graph *graph, NodeId node)
+bool graph_proves_pure(Graph *graph, NodeId node)
 {
-    node = graph_producer(graph, node);
     uint32_t flags = graph_op_of(graph, node)->flags;
-    if (flags & OP_IMPURE)
-        return false;
     if (graph->dialect && graph_op(graph, node) >= OP_FIRST && !(flags & (OP_DECLARED | OP_PURE_CALL)) &&
         (flags & (OP_IN_DIALECT | OP_SOMETIMES_IMPURE)) != OP_IN_DIALECT && !graph->dialect->is_pure(graph, node))
         return false;
     return graph_each_nested(graph, node, region_is_pure, NULL);
 }
 
-bool graph_each_nested(Graph *graph, NodeId node, bool (*visit)(Graph *, RegionId, void *), void *context)
+bool graph_visit_nested(Graph *graph, NodeId node, RegionVisitor *visit, void *context)
 {
-    if (!graph_has(graph, node, NODE_REGIONS))
-        return true;
     const NodeExtra *extra = graph_extra(graph, node);
     for (uint32_t i = 0; i < extra->attr_count; i++) {
         Val list = val_as_list(&extra->attrs[i].value);
@@ -151,7 +131,7 @@ static bool is_free_of_effects(Graph *graph, RegionId region, void *context)
     return true;
 }
 
-bool graph_is_effect(Graph *graph, NodeId node)
+bool graph_holds_effect(Graph *graph, NodeId node)
 {
-    return graph_op_of(graph, node)->flags & OP_EFFECT || !graph_each_nested(graph, node, is_free_of_effects, NULL);
+    return !graph_each_nested(graph, node, is_free_of_effects, NULL);
 }

@@ -78,7 +78,20 @@ typedef struct NodeLinks {
     UseId operand_uses; /* the first of one Use for each operand */
     uint32_t use_count;
     uint32_t serial; /* differs between the nodes that have had this id; 0 while none is attached */
+    uint32_t digest; /* see digest.h; 0 if it has none */
 } NodeLinks;
+
+/* Orders the nodes of all regions: by region, and then by position. */
+typedef struct GraphPlace {
+    uint64_t position;
+    RegionId region;
+} GraphPlace;
+
+/* Encloses the old and the new places of all nodes whose positions have been spread out again. */
+typedef struct Renumbered {
+    GraphPlace first, last;
+    bool has_any;
+} Renumbered;
 
 typedef struct Use {
     NodeId user;
@@ -149,7 +162,7 @@ typedef struct Graph {
     IdVec dying, walk;    /* stacks: whoever pushes on one leaves it as it was */
     IdVec *released;      /* if set, receives each value that loses a use */
     uint32_t serials;
-    uint64_t renumberings; /* how often positions were spread out again */
+    Renumbered renumbered; /* whoever keeps places reads those again, and clears it */
     size_t operator_count; /* attached, in all regions */
     RunPool spill_runs, use_runs;
     HostState host;
@@ -157,7 +170,7 @@ typedef struct Graph {
     Downstream *downstream;
     struct SizeIndex *size_index;
     struct Lists *lists;
-    IntMap digests; /* of the structure below a value, by its serial */
+    IdVec digested_drafts;
 } Graph;
 
 /* Lives until the heap closes. `ops` is the table of the rules that will run on it, or NULL. */
@@ -281,16 +294,54 @@ static inline RegionId graph_outermost(const Graph *graph, RegionId region)
 }
 
 /* Looks through captures. A constant's type is its tensor's, and has no `contents`. */
-const Type *graph_type(Graph *graph, NodeId value);
+static inline const Type *graph_type(Graph *graph, NodeId value)
+{
+    value = graph_uncaptured(graph, value);
+    NodeInfo *info = &graph->infos[value];
+    if (!info->type && graph_op(graph, value) == OP_CONST)
+        info->type = type_of_tensor(&graph->arena, graph_constant(graph, value));
+    return info->type;
+}
+
 /* All zero for a node that has none. */
-const NodeExtra *graph_extra(const Graph *graph, NodeId node);
+static inline const NodeExtra *graph_extra(const Graph *graph, NodeId node)
+{
+    static const NodeExtra nothing;
+    return graph->infos[node].extra ? graph->infos[node].extra : &nothing;
+}
+
+typedef bool RegionVisitor(Graph *graph, RegionId region, void *context);
+
+bool graph_visit_nested(Graph *graph, NodeId node, RegionVisitor *visit, void *context);
+
+/* Calls `visit` for each nested graph among the node's attributes, until it returns false. */
+static inline bool graph_each_nested(Graph *graph, NodeId node, RegionVisitor *visit, void *context)
+{
+    return !graph_has(graph, node, NODE_REGIONS) || graph_visit_nested(graph, node, visit, context);
+}
+
 /* As stored, without defaults; else NULL. */
 const Attr *graph_attr(const Graph *graph, NodeId node, const char *name);
 /* Of all constants, and of the defaults of inputs. */
 uint64_t graph_constant_bytes(const Graph *graph);
-bool graph_is_pure(Graph *graph, NodeId node);
+/* The rare cases of the two below. */
+bool graph_proves_pure(Graph *graph, NodeId node);
+bool graph_holds_effect(Graph *graph, NodeId node);
+
+static inline bool graph_is_pure(Graph *graph, NodeId node)
+{
+    node = graph_producer(graph, node);
+    if (graph_op_of(graph, node)->flags & OP_IMPURE)
+        return false;
+    return (!graph->dialect && !graph_has(graph, node, NODE_REGIONS)) || graph_proves_pure(graph, node);
+}
+
 /* It is an effect, or a nested graph of it holds one. */
-bool graph_is_effect(Graph *graph, NodeId node);
+static inline bool graph_is_effect(Graph *graph, NodeId node)
+{
+    return graph_op_of(graph, node)->flags & OP_EFFECT ||
+           (graph_has(graph, node, NODE_REGIONS) && graph_holds_effect(graph, node));
+}
 
 #define graph_each_node(node, graph, region) \
     for (NodeId node = graph_region(graph, region)->first; node; (node) = (graph)->infos[node].next)
@@ -357,8 +408,5 @@ void graph_pin(Graph *graph, NodeId node);
 void graph_unpin(Graph *graph, NodeId node);
 /* Frees a region that is not the main one, and all that is in it. */
 void graph_free_region(Graph *graph, RegionId id);
-
-/* Calls `visit` for each nested graph among the node's attributes, until it returns false. */
-bool graph_each_nested(Graph *graph, NodeId node, bool (*visit)(Graph *, RegionId, void *), void *context);
 
 #endif

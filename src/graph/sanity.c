@@ -27,7 +27,8 @@ static void check_node(Checker *checker, RegionId region, NodeId node)
         NodeId operand = graph_operands(graph, node)[i];
         if (!operand || !require(checker, checker->reads[operand], "a value is read before it is defined"))
             continue;
-        require(checker, graph->infos[operand].region == source, "a value of another graph is read directly");
+        require(checker, graph->regions.count == 1 || graph->infos[operand].region == source,
+                "a value of another graph is read directly");
         checker->reads[operand]++;
     }
     graph_each_nested(graph, node, check_region, checker);

@@ -49,6 +49,15 @@ Tensor *tensor_new(Heap *heap, DType dtype, uint32_t rank, const int64_t *dims)
     return &new_block(heap, dtype, rank, dims, true)->tensor;
 }
 
+Tensor *tensor_of_integer(Heap *heap, int64_t number)
+{
+    Block *block = heap_resize(heap, NULL, 1, sizeof(Block) + sizeof number);
+    block->tensor = (Tensor){DTYPE_I64, 0, block->dims, 1, sizeof number, block->dims, .refs = 1};
+    block->base = NULL;
+    block->dims[0] = number;
+    return &block->tensor;
+}
+
 Tensor *tensor_reshaped(Heap *heap, Tensor *tensor, uint32_t rank, const int64_t *dims)
 {
     Block *block = new_block(heap, tensor->dtype, rank, dims, false);

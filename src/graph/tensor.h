@@ -22,6 +22,8 @@ typedef struct Tensor {
 bool tensor_measure(DType dtype, uint32_t rank, const int64_t *dims, size_t *count, size_t *size);
 /* Zeroed and aligned, with one reference. The dimensions must pass `tensor_measure`. */
 Tensor *tensor_new(Heap *heap, DType dtype, uint32_t rank, const int64_t *dims);
+/* A scalar of i64. */
+Tensor *tensor_of_integer(Heap *heap, int64_t number);
 /* The same elements in another shape of the same size, without a copy. */
 Tensor *tensor_reshaped(Heap *heap, Tensor *tensor, uint32_t rank, const int64_t *dims);
 Tensor *tensor_retain(Tensor *tensor);

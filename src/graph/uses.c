@@ -71,7 +71,17 @@ void uses_relink_operand(Graph *graph, NodeId node, uint32_t index, NodeId value
     assert(graph_user(graph, use) == node);
     unlink_use(graph, use, graph_operands(graph, node)[index]);
     link_use(graph, use, value);
-    caches_note_operand(graph, node, index, value);
+}
+
+void uses_note_renumbered(Graph *graph, RegionId region, uint64_t low, uint64_t high)
+{
+    Renumbered *known = &graph->renumbered;
+    GraphPlace first = {low, region}, last = {high, region};
+    if (!known->has_any || graph_place_is_before(first, known->first))
+        known->first = first;
+    if (!known->has_any || graph_place_is_before(known->last, last))
+        known->last = last;
+    known->has_any = true;
 }
 
 /* Takes the middle of the gap. If there is none, the nodes that follow are spread out, as far as the first one
@@ -82,9 +92,9 @@ void uses_place(Graph *graph, NodeId node)
     uint64_t low = graph->links[previous].position, count = 1; /* the position of NO_NODE is 0 */
     assert(!end || low < graph->links[end].position);
     if (end && graph->links[end].position - low < 2) {
-        graph->renumberings++;
         for (; end && (graph->links[end].position - low) / 1024 / count <= count; count++)
             end = graph->infos[end].next;
+        uses_note_renumbered(graph, graph->infos[node].region, low, end ? graph->links[end].position : UINT64_MAX);
     }
     uint64_t step = POSITION_STEP;
     if (end)
@@ -122,14 +132,6 @@ void graph_untrack(Graph *graph)
     graph->links = NULL;
     vec_free(graph->heap, &graph->uses);
     runs_free(graph->heap, &graph->use_runs);
-}
-
-bool graph_is_used(const Graph *graph, NodeId node)
-{
-    for (uint32_t i = 0; i < graph_output_count(graph, node); i++)
-        if (graph_use_count(graph, graph_output(graph, node, i)))
-            return true;
-    return false;
 }
 
 uint32_t graph_output_uses(const Graph *graph, NodeId value)

@@ -32,8 +32,27 @@ static inline uint64_t graph_position(const Graph *graph, NodeId value)
     return graph->links[graph_producer(graph, value)].position;
 }
 
+static inline GraphPlace graph_place(const Graph *graph, NodeId value)
+{
+    return (GraphPlace){graph_position(graph, value), graph->infos[value].region};
+}
+
+static inline bool graph_place_is_before(GraphPlace a, GraphPlace b)
+{
+    if (a.region != b.region)
+        return a.region < b.region;
+    return a.position < b.position;
+}
+
 /* Whether any output of the node has a use. */
-bool graph_is_used(const Graph *graph, NodeId node);
+static inline bool graph_is_used(const Graph *graph, NodeId node)
+{
+    for (uint32_t i = 0; i < graph_output_count(graph, node); i++)
+        if (graph_use_count(graph, graph_output(graph, node, i)))
+            return true;
+    return false;
+}
+
 /* How many outputs of its region the value is. */
 uint32_t graph_output_uses(const Graph *graph, NodeId value);
 /* Sorts values of one region by position, then by output. */
@@ -53,6 +72,10 @@ static inline NodeId graph_reader(const Graph *graph, UseId use)
 void graph_set_operand(Graph *graph, NodeId node, uint32_t index, NodeId value);
 /* Points every reader of `from` at `to`, which must come before them all. */
 void graph_replace(Graph *graph, NodeId from, NodeId to);
+/* The same at a cost that does not grow with the readers: the two nodes exchange their ids, and each reader and
+ * reference stays with its id. Both must be exchangeable, and `to` must have no reader. */
+void graph_exchange(Graph *graph, NodeId from, NodeId to);
+bool graph_is_exchangeable(const Graph *graph, NodeId node);
 /* A value without a name takes over the name, declared type and metadata of the one that it replaces. */
 void graph_hand_over(Graph *graph, NodeId from, NodeId to);
 

@@ -138,6 +138,8 @@ Val val_copy(Arena *arena, Val value)
 
 Val val_of_element(const Tensor *tensor, size_t index)
 {
+    if (tensor->dtype == DTYPE_I64)
+        return val_int(tensor_int(tensor, index));
     switch (dtype_class(tensor->dtype)) {
     case CLASS_BOOL: return val_bool(tensor_int(tensor, index));
     case CLASS_SIGNED: return val_int(tensor_int(tensor, index));
@@ -215,6 +217,8 @@ static bool store_nested(Arena *arena, Tensor *tensor, Val value, uint32_t axis,
 
 Tensor *val_to_tensor(Arena *arena, Val value, DType dtype, DType float_dtype)
 {
+    if (value.kind == VAL_INT && (dtype == DTYPE_UNKNOWN || dtype == DTYPE_I64))
+        return tensor_of_integer(arena->heap, value.integer);
     int64_t dims[MAX_LITERAL_RANK] = {0};
     uint32_t rank = 0;
     for (Val inner = value; inner.kind == VAL_LIST; inner = val_first(inner)) {

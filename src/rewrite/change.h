@@ -9,6 +9,7 @@ typedef struct Change {
     IdVec built;   /* inputs first */
     IdVec rewired; /* nodes that read a new value */
     IdVec retyped; /* those of them to which it has another type, or is newly constant */
+    NodeId crowd;  /* a result that has taken the id of its root, whose many readers are therefore not listed */
 } Change;
 
 typedef struct Replacement {

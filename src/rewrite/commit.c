@@ -79,7 +79,15 @@ static bool tells_more(Graph *graph, NodeId root, NodeId result, const Type *bef
     return !type_equal(before, graph_type(graph, result));
 }
 
-static void replace(Rewriter *rewriter, Replacement replacement, bool is_fresh, Change *change)
+/* Whether the only result is new, and had better take the id of its root than have all readers pointed at it. */
+static bool takes_id(const Graph *graph, const Plan *plan, bool is_fresh)
+{
+    NodeId root = plan->replacements[0].root, result = plan->replacements[0].result;
+    return graph_use_count(graph, root) >= WIDE_NODE && plan->replacement_count == 1 && is_fresh &&
+           graph_is_exchangeable(graph, root) && graph_is_exchangeable(graph, result);
+}
+
+static void replace(Rewriter *rewriter, const Plan *plan, Replacement replacement, bool is_fresh, Change *change)
 {
     Graph *graph = rewriter->graph;
     NodeId root = replacement.root, result = replacement.result;
@@ -89,6 +97,13 @@ static void replace(Rewriter *rewriter, Replacement replacement, bool is_fresh, 
         graph_set_type(graph, result, type_merge(&graph->arena, graph->dims, before, graph_type(graph, result)));
     else if (before && graph->dialect)
         learn_output_type(rewriter, root, result, change);
+    if (takes_id(graph, plan, is_fresh)) {
+        assert(vec_last(&change->built) == result);
+        graph_hand_over(graph, root, result);
+        graph_exchange(graph, root, result);
+        change->crowd = vec_last(&change->built) = root;
+        return;
+    }
     bool is_retyped = graph->dialect && tells_more(graph, root, result, before);
     graph_each_use (use, graph, root) {
         vec_push(graph->heap, &change->rewired, graph_user(graph, use));
@@ -124,7 +139,7 @@ uint64_t plan_commit(Rewriter *rewriter, const Plan *plan, uint32_t rule, Change
         names_hand_over(graph, plan, change->built.items + old_built, change->built.count - old_built, old_serials);
     for (const Replacement *next = plan->replacements; next < plan->replacements + plan->replacement_count; next++) {
         if (next->result)
-            replace(rewriter, *next, graph->links[next->result].serial > old_serials, change);
+            replace(rewriter, plan, *next, graph->links[next->result].serial > old_serials, change);
         graph_unpin(graph, next->root);
     }
     return work;

@@ -84,6 +84,21 @@ void vm_forget_normal_forms(Matcher *matcher)
     matcher->has_normal_marks = false;
 }
 
+/* A node is marked only if the pure nodes below it are, so the walk ends at those that are not. */
+static void forget_normal_forms_above(Graph *graph, NodeId value)
+{
+    size_t base = graph->walk.count;
+    vec_push(graph->heap, &graph->walk, value);
+    while (graph->walk.count > base) {
+        NodeId node = vec_pop(&graph->walk);
+        if (!graph_has(graph, node, NODE_NORMAL))
+            continue;
+        graph->nodes[node].flags &= (uint8_t)~NODE_NORMAL;
+        graph_each_use (use, graph, node)
+            vec_push(graph->heap, &graph->walk, graph_user(graph, use));
+    }
+}
+
 void matcher_commit(Matcher *matcher, Change *change)
 {
     const Attempt *attempt = vm_attempt(matcher);
@@ -92,7 +107,7 @@ void matcher_commit(Matcher *matcher, Change *change)
     Plan plan = attempt->plan;
     for (const Replacement *next = plan.replacements; next < plan.replacements + plan.replacement_count; next++) {
         if (graph_has(graph, next->root, NODE_NORMAL))
-            vm_forget_normal_forms(matcher);
+            forget_normal_forms_above(graph, next->root);
         vm_hold(matcher, graph_retain(graph, next->root));
         vm_hold(matcher, graph_retain(graph, next->result));
     }

@@ -135,7 +135,7 @@ void vm_open(Matcher *matcher, const Rule *rule, const Routine *routine, const V
 PRINTF_LIKE(2) Val vm_refuse(Matcher *matcher, const char *format, ...);
 /* Makes the fault the attempt's outcome, unless it has got further before, and clears it. */
 void vm_settle_fault(Matcher *matcher);
-/* Clears the marks that `normal()` has left on nodes, as a commit below one of them must. */
+/* Clears the marks that `normal()` has left on nodes. */
 void vm_forget_normal_forms(Matcher *matcher);
 
 /* machine.c */

@@ -1,0 +1,48 @@
+"""Deep and shared terms on the worklist, where a node with a type keeps them."""
+
+import pytest
+
+COUNT = 40000  # the square of this does not fit under the cap
+WALKS = [[], ["--order", "rule-first"], ["--walk", "backward"]]
+
+
+@pytest.fixture
+def run(capped, tmp_path):
+    def run(rules, body, result, *flags):
+        (tmp_path / "my.rules").write_text(rules)
+        graph = f"graph g(v0) {{\ntyped: f32[2] = Typed(v0)\n{body}\nreturn typed, {result}\n}}"
+        printed = capped("run", "-r", tmp_path / "my.rules", "-", "--to", "term", *flags, input=graph).stdout
+        return printed.splitlines()[-1]
+
+    return run
+
+
+def test_a_result_is_its_root_over_a_deeper_term(run):
+    rule = "rule a: Loop(x, const n) => Loop(A(B(x)), n - 1) if n > 0"
+    assert run(rule, "", f"Loop(Z, {COUNT})") == "Loop(" + "A(B(" * COUNT + "Z" + "))" * COUNT + ", 0)"
+
+
+def test_new_terms_differ_far_down(run):
+    rules = "rule a: Go(x, y, const n) => Go(S(x), S(y), n - 1) if n > 0 and S(x) != S(y)\nrule b: Go(_, _, 0) => Done"
+    assert run(rules, "", f"Go(A, B, {COUNT})") == "Done"
+
+
+@pytest.mark.parametrize("flags", WALKS)
+def test_deep_terms_become_equal(run, flags):
+    rules = "rule a: Eq(x, y) => Same if S(x) == S(y)\nrule b: B => A"
+    assert run(rules, "", "Eq({0}A{1}, {0}B{1})".format("S(" * 100, ")" * 100), *flags) == "Same"
+
+
+@pytest.mark.parametrize("flags", WALKS)
+def test_a_value_with_many_readers_is_rewritten_many_times(run, flags):
+    rules = "rule a: Down(const n) => Down(n - 1) if n > 0\nrule b: R(Down(0), x) => S(x)"
+    body = f"c = Down({COUNT})\n" + "\n".join(f"v{i + 1} = R(c, v{i})" for i in range(COUNT))
+    assert run(rules, body, f"v{COUNT}", *flags) == "S(" * COUNT + "v0" + ")" * COUNT
+
+
+def test_a_value_with_many_readers_keeps_its_name_and_type(regraft, tmp_path):
+    (tmp_path / "my.rules").write_text("rule a: Old(x) => New(Inner(x))")
+    readers = "".join(f"  v{i + 1} = R(c, v{i})\n" for i in range(100))
+    graph = "graph g(v0) {{\n  c: f32[2] = {}\n" + readers + "  return v100, c\n}}\n"
+    done = regraft("run", "-r", tmp_path / "my.rules", "-", input=graph.format("Old(v0)"))
+    assert done.stdout == graph.format("New(Inner(v0))")
