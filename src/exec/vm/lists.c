@@ -33,6 +33,11 @@ static Val spliced_items(Call *call, const Val *run)
 Val vm_gather(Matcher *matcher, const uint32_t *items, uint32_t count, const Val *registers)
 {
     Call *call = &matcher->call;
+    if (count == 1 && !(items[0] & 1) && registers[items[0] >> 1].kind != VAL_LIST) { /* most roots and results */
+        Val *only = call_items(call, 1);
+        *only = registers[items[0] >> 1];
+        return val_list(only, 1);
+    }
     size_t total = 0;
     for (uint32_t i = 0; i < count; i++) {
         Val part = items[i] & 1 ? spliced_items(call, &registers[items[i] >> 1]) : val_list(NULL, 1);

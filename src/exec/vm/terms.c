@@ -3,6 +3,8 @@
 #include "graph/clone.h"
 #include "graph/operand.h"
 
+enum { MAX_PLAIN_INPUTS = 8 };
+
 /* Inside a literal list, a scalar constant is its number. */
 static Val with_numbers(Matcher *matcher, Val value)
 {
@@ -129,8 +131,40 @@ static size_t count_inputs(const uint32_t *at, const Val *registers)
     return count;
 }
 
+/* Whether an I_BUILD can only succeed: it applies an operator that no dialect builds to a few nodes and integers. */
+static bool is_plain_build(const Graph *graph, const uint32_t *at, const Val *registers)
+{
+    const Op *op = &graph->ops.ops.items[at[2]];
+    uint32_t count = at[4];
+    if (graph->dialect || !at[2] || count > MAX_PLAIN_INPUTS || at[0] >> OPCODE_BITS != 5 + count ||
+        count < op->min_inputs || count > op->max_inputs)
+        return false;
+    for (const uint32_t *item = at + 5; item < at + 5 + count; item++)
+        if (*item & 1 || (registers[*item >> 1].kind != VAL_NODE && registers[*item >> 1].kind != VAL_INT))
+            return false;
+    return true;
+}
+
+static Val build_plain(Matcher *matcher, const uint32_t *at, const Val *registers)
+{
+    Graph *graph = matcher->graph;
+    NodeId inputs[MAX_PLAIN_INPUTS] = {0};
+    uint32_t count = at[4];
+    for (uint32_t i = 0; i < count; i++) {
+        Val input = registers[at[5 + i] >> 1];
+        inputs[i] = input.kind == VAL_NODE ? graph_retain(graph, input.id) : operand_to_node(graph, input, DTYPE_I64);
+    }
+    NodeId draft = graph_draft(graph, at[2], inputs, count);
+    for (uint32_t i = 0; i < count; i++)
+        graph_release(graph, inputs[i]);
+    matcher->call.work += count;
+    return vm_share(matcher, draft);
+}
+
 Val vm_build(Matcher *matcher, const uint32_t *at, const Val *registers)
 {
+    if (is_plain_build(matcher->graph, at, registers))
+        return build_plain(matcher, at, registers);
     Val op = at[2] ? val_id(VAL_OP, at[2]) : registers[at[3]];
     if (op.kind == VAL_UNKNOWN)
         return vm_refuse(matcher, "the operator is not known");
