@@ -325,11 +325,12 @@ int lexer_next(Lexer *lexer, Token *token)
 
 static bool is_spelt_as(Str text, int kind)
 {
-    char copy[256] = {0};
+    char copy[256];
     const char *start, *end;
     if (!text.length || text.length >= sizeof copy || text.data[0] == '`')
         return false;
     memcpy(copy, text.data, text.length);
+    copy[text.length] = '\0';
     return scanner_next(copy, copy + text.length, &start, &end) == kind && start == copy && end == copy + text.length;
 }
 

@@ -5,24 +5,22 @@
 
 enum { MAX_OPERANDS = 6, MAX_DIGITS = 18 };
 
+/* The tree is laid out once, and each statement fills in what differs. */
 typedef struct Scan {
-    const Source *source;
-    const char *cursor;
-    Token token;
+    Str text;
+    const char *start, *cursor; /* of the last token, and past it */
+    Expr statement, target, term, operands[MAX_OPERANDS];
 } Scan;
 
-static int scan_next(Scan *scan)
+static inline int scan_next(Scan *scan)
 {
-    Str text = scan->source->text;
-    const char *start;
-    while (*scan->cursor == ' ' || *scan->cursor == '\n')
-        scan->cursor++;
+    const char *cursor = scan->cursor;
+    while (*cursor == ' ' || *cursor == '\n')
+        cursor++;
     int kind;
-    do
-        kind = scanner_next(scan->cursor, text.data + text.length, &start, &scan->cursor);
-    while (kind == TK_NEWLINE);
-    size_t length = (size_t)(scan->cursor - start);
-    scan->token = (Token){{scan->source, (uint32_t)(start - text.data), (uint32_t)length}, .name = {start, length}};
+    while ((kind = scanner_next(cursor, scan->text.data + scan->text.length, &scan->start, &scan->cursor)) ==
+           TK_NEWLINE)
+        cursor = scan->cursor;
     return kind;
 }
 
@@ -35,65 +33,84 @@ static bool scan_mark(Scan *scan, char mark)
     return *at == mark;
 }
 
-static Expr leaf(const Scan *scan, ExprKind kind)
+/* Gives the expression the name and the span of the last token. */
+static void take_token(const Scan *scan, Expr *expr)
 {
-    return (Expr){kind, .depth = 1, .span = scan->token.span, .name = scan->token.name};
+    expr->name.data = scan->start;
+    expr->name.length = (size_t)(scan->cursor - scan->start);
+    expr->span.offset = (uint32_t)(scan->start - scan->text.data);
+    expr->span.length = (uint32_t)(scan->cursor - scan->start);
 }
 
 static bool scan_operand(Scan *scan, Expr *operand)
 {
     int kind = scan_next(scan);
-    *operand = leaf(scan, kind == TK_NAME ? EXPR_NAME : EXPR_LITERAL);
-    Str digits = scan->token.name;
+    take_token(scan, operand);
+    operand->kind = kind == TK_NAME ? EXPR_NAME : EXPR_LITERAL;
+    operand->next = NULL;
+    Str digits = operand->name;
     if (kind != TK_INTEGER || digits.length > MAX_DIGITS || (digits.length > 1 && digits.data[0] == '0'))
         return kind == TK_NAME;
-    operand->value = val_int(0);
+    int64_t number = 0;
     for (size_t i = 0; i < digits.length; i++)
-        operand->value.integer = operand->value.integer * 10 + (digits.data[i] - '0');
+        number = number * 10 + (digits.data[i] - '0');
+    operand->value = val_int(number);
     return true;
 }
 
-/* The target has been scanned. `parts` receives the statement, its target, its term and the operands. */
-static bool scan_statement(Scan *scan, Expr *parts)
+/* The last token is the target. */
+static bool scan_statement(Scan *scan)
 {
-    Expr *target = parts + 1, *term = parts + 2, *operands = parts + 3;
-    *target = leaf(scan, EXPR_NAME);
-    if (!scan_mark(scan, '=') || scan_next(scan) != TK_OPERATOR || scan->token.name.data[0] == '`')
+    take_token(scan, &scan->target);
+    if (!scan_mark(scan, '=') || scan_next(scan) != TK_OPERATOR || *scan->start == '`')
         return false;
-    *term = leaf(scan, EXPR_TERM);
-    for (Expr **link = &term->first; scan_mark(scan, term->count ? ',' : '('); link = &(*link)->next) {
-        if (term->count == MAX_OPERANDS || !scan_operand(scan, &operands[term->count]))
+    take_token(scan, &scan->term);
+    if (!scan_mark(scan, '(') || !scan_operand(scan, scan->operands))
+        return false;
+    uint32_t count = 1;
+    for (; scan_mark(scan, ','); count++) {
+        if (count == MAX_OPERANDS || !scan_operand(scan, &scan->operands[count]))
             return false;
-        *link = &operands[term->count++];
+        scan->operands[count - 1].next = &scan->operands[count];
     }
-    if (!term->count || !scan_mark(scan, ')'))
+    if (!scan_mark(scan, ')'))
         return false;
-    Span whole = target->span;
-    whole.length = (uint32_t)(scan->cursor - target->name.data);
-    term->span.length = (uint32_t)(scan->cursor - term->name.data);
-    term->depth = 2;
-    target->next = term;
-    parts[0] = (Expr){EXPR_ASSIGN, 2, 3, .span = whole, .first = target};
+    scan->term.count = count;
+    scan->term.span.length = (uint32_t)(scan->cursor - scan->term.name.data);
+    scan->statement.span.offset = scan->target.span.offset;
+    scan->statement.span.length = (uint32_t)(scan->cursor - scan->target.name.data);
     return true;
+}
+
+static void lay_out(Scan *scan, const Source *source)
+{
+    Span span = {.source = source};
+    scan->statement = (Expr){EXPR_ASSIGN, 2, 3, .span = span, .first = &scan->target};
+    scan->target = (Expr){EXPR_NAME, .depth = 1, .span = span, .next = &scan->term};
+    scan->term = (Expr){EXPR_TERM, .depth = 2, .span = span, .first = scan->operands};
+    for (size_t i = 0; i < MAX_OPERANDS; i++)
+        scan->operands[i] = (Expr){.depth = 1, .span = span};
 }
 
 void plain_statements(Parser *parser, void *engine)
 {
     Lexer *lexer = &parser->lexer;
-    Scan scan = {.source = lexer->source, .cursor = lexer->cursor};
-    Expr parts[3 + MAX_OPERANDS];
+    Scan scan;
+    scan.text = lexer->source->text;
+    scan.cursor = lexer->cursor;
+    lay_out(&scan, lexer->source);
     int next = scan_next(&scan);
-    for (bool is_first = true; next == TK_NAME && scan_statement(&scan, parts); is_first = false) {
+    for (bool is_first = true; next == TK_NAME && scan_statement(&scan); is_first = false) {
         /* The statement has ended only if the next token starts another, or the outputs. */
         const char *end = scan.cursor;
         next = scan_next(&scan);
         if (next != TK_NAME && next != TK_RETURN)
             return;
         if (is_first) /* the grammar still waits to see where the statement before this one ends */
-            grammar(engine, TK_PLAIN_STATEMENTS, (Token){.span = parts[1].span});
+            grammar(engine, TK_PLAIN_STATEMENTS, (Token){.span = scan.target.span});
         if (parser->stuck || parser->stopped)
             return;
-        parser_emit(parser, parser->sink->statement, parts);
+        parser_emit(parser, parser->sink->statement, &scan.statement);
         lexer->cursor = end;
         lexer->previous = TK_RPAREN;
     }

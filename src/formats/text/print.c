@@ -189,7 +189,12 @@ static void print_source(Printer *printer, NodeId node, bool bare)
     }
 }
 
-/* Writes what comes before the operands, and leaves a frame for the rest. */
+static bool is_word_label(const Printer *printer, NodeId value)
+{
+    return printer->labels && printer->labels[value] == LABEL_WORD;
+}
+
+/* Writes the node as far as its operands are plain names, and leaves a frame for the rest. */
 static void open_node(Printer *printer, NodeId value)
 {
     const Graph *graph = printer->value_printer.graph;
@@ -202,7 +207,15 @@ static void open_node(Printer *printer, NodeId value)
     if (is_word)
         return;
     PrintFrame frame = {node, 0, arity, graph_output_index(graph, value), takes_literals(printer, node)};
-    vec_push(graph->heap, &printer->frames, frame);
+    for (const NodeId *operands = graph_operands(graph, node);
+         frame.next < arity && is_word_label(printer, operands[frame.next]); frame.next++) {
+        spell_comma(printer->value_printer.out, frame.next);
+        writer_str(printer->value_printer.out, graph_name(graph, operands[frame.next]));
+    }
+    if (frame.next == arity && !graph_has(graph, node, NODE_REGIONS))
+        close_node(printer, frame);
+    else
+        vec_push(graph->heap, &printer->frames, frame);
 }
 
 static void open_use(Printer *printer, NodeId value, bool bare)

@@ -118,6 +118,9 @@ static bool read_statement(void *context, const Expr *statement)
     Graph *graph = reader->graph;
     uint32_t count = statement->count - 1;
     const Expr *target = statement->first, *expr = expr_child(statement, count);
+    NodeId plain = count == 1 && is_name(target) ? reader_plain_node(reader, expr) : NO_NODE;
+    if (plain)
+        return reader_define(reader, reader->scope, target, plain);
     Val value;
     if (!reader_term(reader, expr, count > 1 ? count : 0, &value))
         return false;
@@ -280,6 +283,7 @@ static bool close_reader(Reader *reader, bool read, size_t earlier_errors)
     vec_free(graph->heap, &reader->values);
     vec_free(graph->heap, &reader->first_reads);
     intmap_free(graph->heap, &reader->built);
+    intmap_free(graph->heap, &reader->integers);
     intmap_free(graph->heap, &reader->functions);
     return read && reader->diags->errors == earlier_errors;
 }

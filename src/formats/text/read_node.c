@@ -3,6 +3,8 @@
 #include "formats/text/reader.h"
 #include "graph/uses.h"
 
+enum { MAX_PLAIN_OPERANDS = 6 };
+
 /* The expected side of a test shares nothing, so that each of its constants has a vagueness of its own. */
 static bool merges(const Reader *reader)
 {
@@ -121,7 +123,38 @@ NodeId reader_constant(Reader *reader, Val value, const Type *type, Span span)
     return constant;
 }
 
-/* The common case, without a spec: no dialect and no attributes. */
+static bool is_plain_scope(const Reader *reader)
+{
+    return reader->scope == &reader->main && !reader->graph->dialect && !reader->side.like;
+}
+
+/* NO_NODE unless it is a name or an integer that has a node already. */
+static NodeId known_operand(const Reader *reader, const Expr *operand)
+{
+    if (operand->kind == EXPR_NAME && !expr_is_name(operand, "_"))
+        return names_get(&reader->main.names, operand->name);
+    if (operand->kind == EXPR_LITERAL && operand->value.kind == VAL_INT && operand->value.integer >= 0)
+        return intmap_get(&reader->integers, (uint64_t)operand->value.integer);
+    return NO_NODE;
+}
+
+NodeId reader_plain_node(Reader *reader, const Expr *term)
+{
+    Graph *graph = reader->graph;
+    if (term->kind != EXPR_TERM || term->count > MAX_PLAIN_OPERANDS || !is_plain_scope(reader))
+        return NO_NODE;
+    NodeId operands[MAX_PLAIN_OPERANDS], *next = operands;
+    expr_each (operand, term->first)
+        if ((*next++ = known_operand(reader, operand)) == NO_NODE)
+            return NO_NODE;
+    OpId op = op_find(&graph->ops, term->name);
+    const Op *known = &graph->ops.ops.items[op];
+    if (!op || term->count < known->min_inputs || term->count > known->max_inputs)
+        return NO_NODE;
+    return append(reader, graph_draft(graph, op, operands, term->count));
+}
+
+/* Without a spec: no dialect and no attributes. */
 static NodeId draft_directly(Reader *reader, OpId op, const Expr *term, const Val *values, uint32_t count)
 {
     NodeId few[4] = {0}, *operands = count <= COUNT_OF(few) ? few : arena_new(&reader->scratch, NodeId, count);
@@ -137,6 +170,8 @@ static NodeId draft_directly(Reader *reader, OpId op, const Expr *term, const Va
         if (!draft)
             return NO_NODE;
         operands[i] = append_literal(reader, draft);
+        if (values[i].kind == VAL_INT && values[i].integer >= 0 && is_plain_scope(reader))
+            *intmap_at(reader->graph->heap, &reader->integers, (uint64_t)values[i].integer) = operands[i];
         reader_mark_vague(reader, operands[i], values[i].kind == VAL_TENSOR ? VAGUE_NOT : VAGUE_DTYPE);
     }
     while (count && !operands[count - 1])

@@ -3,8 +3,6 @@
 
 #include "formats/text/reader.h"
 
-enum { MAX_FLAT_OPERANDS = 6 };
-
 static bool read_parameter(Reader *reader, const Expr *expr, Val *value)
 {
     const Region *function = graph_region(reader->graph, reader->function.region);
@@ -158,33 +156,8 @@ static bool enter(Reader *reader, const Expr *expr, const Expr *parent, uint32_t
     return read;
 }
 
-static bool is_flat(const Expr *term)
-{
-    if (term->kind != EXPR_TERM || term->count > MAX_FLAT_OPERANDS)
-        return false;
-    expr_each (operand, term->first)
-        if (operand->kind != EXPR_NAME && operand->kind != EXPR_LITERAL)
-            return false;
-    return true;
-}
-
-/* Most terms of a large graph need no stack. */
-static bool read_flat(Reader *reader, const Expr *term, uint32_t output_count, Val *value)
-{
-    Val operands[MAX_FLAT_OPERANDS], *next = operands;
-    expr_each (operand, term->first) {
-        if (operand->kind == EXPR_LITERAL)
-            *next++ = operand->value;
-        else if (!take_node(reader_variable(reader, operand), next++))
-            return false;
-    }
-    return take_node(reader_node(reader, term, term->count ? operands : NULL, output_count), value);
-}
-
 bool reader_term(Reader *reader, const Expr *expr, uint32_t output_count, Val *value)
 {
-    if (is_flat(expr))
-        return read_flat(reader, expr, output_count, value);
     size_t base = reader->frames.count;
     bool read = enter(reader, expr, NULL, output_count);
     while (read && reader->frames.count > base) {

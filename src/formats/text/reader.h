@@ -32,6 +32,7 @@ typedef struct Reader {
     Vec(ReadFrame) frames;
     Vec(Val) values;
     IntMap built;          /* the nodes that may be shared, by hash */
+    IntMap integers;       /* those of them that are integer operands in the main graph, by value */
     IntMap functions;      /* the operators that local functions define */
     uint64_t work;         /* of computing its constants */
     Vec(Span) first_reads; /* of each operator; zero until it is met */
@@ -72,6 +73,9 @@ bool reader_declare(Reader *reader, NodeId value, const Type *type, Span span);
 NodeId reader_constant(Reader *reader, Val value, const Type *type, Span span);
 /* `values` holds one for each child of `term`. */
 NodeId reader_node(Reader *reader, const Expr *term, const Val *values, uint32_t output_count);
+/* A short cut for most terms of a large graph: an operator on values, all of which it has met before. For any other
+ * expression it does nothing, and gives NO_NODE. */
+NodeId reader_plain_node(Reader *reader, const Expr *term);
 void reader_mark_vague(Reader *reader, NodeId constant, Vagueness vagueness);
 
 /* read_term.c */
