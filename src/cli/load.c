@@ -1,11 +1,31 @@
 /* Rules and graphs in and out, as the flags say. */
 
+#include "api/guard.h"
 #include "base/file.h"
 #include "cli/cli.h"
+#include "engine/image.h"
 #include "os/terminal.h"
+
+/* ENGINE_DEFAULT_RULES, from tools/compile_rules.c. */
+extern const Image default_image;
+
+static rg_status load_image(void *rules, const void *image, rg_log *log)
+{
+    (void)log;
+    image_load(rules, image);
+    return RG_OK;
+}
+
+static bool wants_only_default_rules(Cli *cli, const Paths *files)
+{
+    return files->count == 1 && strcmp(files->items[0], ENGINE_DEFAULT_RULES) == 0 && !cli_value(cli, "opset") &&
+           !cli_value(cli, "include") && !cli->command->runs_tests;
+}
 
 rg_rules *cli_compile(Cli *cli, const Paths *files)
 {
+    if (wants_only_default_rules(cli, files))
+        return handle_new(sizeof(rg_rules), load_image, &default_image, cli->log, &(rg_status){RG_OK});
     rg_rules *rules;
     if (rg_rules_new(&rules, cli->log) != RG_OK)
         return NULL;

@@ -21,6 +21,8 @@ void log_clear(rg_log *log);
 /* The files of rules/, which the build generates. Ends with a zero entry. */
 extern const BuiltinFile engine_library[];
 
+/* Gives the handle's program the built-in dialects and rule files. */
+void engine_link_program(rg_rules *rules);
 /* Gives a zeroed handle an empty program, with the built-in dialects and rules. */
 void engine_start_rules(rg_rules *rules);
 /* Without `text`, the name says where to find it. */

@@ -1,6 +1,7 @@
 library_sources += files(
   'footprint.c',
   'format.c',
+  'image.c',
   'log.c',
   'read.c',
   'rules.c',

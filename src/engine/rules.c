@@ -8,13 +8,18 @@
 /* The first is that of ENGINE_DEFAULT_RULES. */
 static const Dialect *const DIALECTS[] = {&onnx_dialect, NULL};
 
-void engine_start_rules(rg_rules *rules)
+void engine_link_program(rg_rules *rules)
 {
-    rules->program = program_new(&rules->handle.heap, builtin_rules);
     for (size_t i = 0; i < COUNT_OF(DIALECTS); i++)
         vec_push(&rules->handle.heap, &rules->dialects, DIALECTS[i]);
     rules->program->dialects = rules->dialects.items;
     rules->program->library = engine_library;
+}
+
+void engine_start_rules(rg_rules *rules)
+{
+    rules->program = program_new(&rules->handle.heap, builtin_rules);
+    engine_link_program(rules);
 }
 
 /* A spare is compiled, but is no root, and counts for nothing unless a setting asks for it. */

@@ -2,13 +2,13 @@
 
 #include "lang/arity.h"
 
-static const Builtin *const families[] = {builtin_facts, builtin_lists, builtin_lookups, builtin_numbers,
-                                          builtin_places};
+const Builtin *const builtin_families[] = {builtin_facts, builtin_lists, builtin_lookups, builtin_numbers,
+                                           builtin_places};
 
 const Builtin *builtin_find(Str name)
 {
-    for (size_t i = 0; i < COUNT_OF(families); i++)
-        for (const Builtin *builtin = families[i]; builtin->name; builtin++)
+    for (size_t i = 0; i < BUILTIN_FAMILY_COUNT; i++)
+        for (const Builtin *builtin = builtin_families[i]; builtin->name; builtin++)
             if (builtin->name[0] == name.data[0] && str_is(name, builtin->name))
                 return builtin;
     return NULL;
@@ -16,8 +16,8 @@ const Builtin *builtin_find(Str name)
 
 void builtin_suggest(Suggestion *suggestion)
 {
-    for (size_t i = 0; i < COUNT_OF(families); i++)
-        for (const Builtin *builtin = families[i]; builtin->name; builtin++)
+    for (size_t i = 0; i < BUILTIN_FAMILY_COUNT; i++)
+        for (const Builtin *builtin = builtin_families[i]; builtin->name; builtin++)
             suggestion_offer(suggestion, str_of(builtin->name));
 }
 

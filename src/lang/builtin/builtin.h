@@ -22,6 +22,8 @@ typedef struct Builtin {
 
 /* Each ends with a zero entry. */
 extern const Builtin builtin_numbers[], builtin_lists[], builtin_facts[], builtin_places[], builtin_lookups[];
+enum { BUILTIN_FAMILY_COUNT = 5 };
+extern const Builtin *const builtin_families[BUILTIN_FAMILY_COUNT];
 
 const Builtin *builtin_find(Str name);
 void builtin_suggest(Suggestion *suggestion);

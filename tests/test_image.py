@@ -1,0 +1,37 @@
+"""The default rules, which the build compiles, are the same as those that are compiled at the start."""
+
+import re
+import subprocess
+
+import pytest
+
+GRAPH = "use onnx\nMul(Mul(Relu(Relu(Transpose(Transpose(x: f32[N, 4], perm=[1, 0]), perm=[1, 0]))), 3.0), 5.0)"
+
+
+def test_the_image_holds_no_address(regraft):
+    """Each process has other addresses, so a pointer that was not made relative would differ in both halves.
+    Padding differs in one at most."""
+    tool = regraft.path.with_name("compile_rules")
+    if not tool.is_file():
+        pytest.skip(f"there is no {tool}")
+    first, second = (re.findall(rb"(\d+)U", subprocess.check_output(tool)) for _ in range(2))
+    assert len(first) > 10_000
+    differences = [int(a) ^ int(b) for a, b in zip(first, second, strict=True) if a != b]
+    assert not [bits for bits in differences if bits >> 32 and bits % 2**32]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["list"],
+        ["run", "-q", "-e", GRAPH],
+        ["run", "-q", "-e", GRAPH, "--verify", "--only", "transposes"],
+        ["explain", "-e", GRAPH, "--rule", "times_one"],
+    ],
+)
+def test_the_image_does_what_its_source_does(regraft, tmp_path, command):
+    """With a folder for imports, the program does not use the image."""
+    from_image = regraft(*command, "-r", "onnx")
+    from_source = regraft(*command, "-r", "onnx", "-I", tmp_path)
+    assert from_image.stdout
+    assert (from_image.stdout, from_image.stderr) == (from_source.stdout, from_source.stderr)
