@@ -18,6 +18,12 @@ typedef struct RuleError {
     Str name; /* of the node */
 } RuleError;
 
+/* At two equal moments, the graph and the settings are the same. */
+typedef struct Moment {
+    uint64_t changes; /* plus one */
+    uint64_t scope_key;
+} Moment;
+
 typedef struct Driver {
     const RunRequest *request;
     const Settings *settings;
@@ -35,14 +41,15 @@ typedef struct Driver {
     /* Nodes up to this one were there before the pass, or before that `repeat`'s first iteration ended. */
     uint32_t old_serials;
     uint32_t input_nodes;
-    uint64_t changes;     /* to the graph, so far: the number of steps */
-    uint64_t *idle_at;    /* for each rule, one more than `changes` when it was last known to fire nowhere */
-    uint64_t *settled_at; /* for each pass, one more than `changes` when it last ended; 0 if it has not run */
+    uint64_t changes;   /* to the graph, so far: the number of steps */
+    uint64_t *idle_at;  /* for each rule, one more than `changes` when it was last known to fire nowhere */
+    Moment *settled_at; /* for each pass, when it last ended; zero if it has not run */
     /* The settings' options and disabled names, as the running steps have changed them. */
     Val *options;
     bool *disabled;
     const Scope *scope;
-    IdVec wheres; /* the conditions of those steps */
+    uint64_t scope_key; /* a hash of the running steps that have settings */
+    IdVec wheres;       /* the conditions of those steps */
     Vec(RuleError) errors;
     IntMap blamed; /* the serials of the nodes that have one */
 } Driver;

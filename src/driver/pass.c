@@ -173,16 +173,17 @@ void pass_run(Driver *driver, const Pass *pass, bool is_required)
                    settings->order == SETTING_AS_WRITTEN ? pass->order : (Order)settings->order,
                    settings->walk == SETTING_AS_WRITTEN ? pass->walk : (Walk)settings->walk,
                    .once = pass->once || settings->once};
-    uint64_t *settled_at = &driver->settled_at[pass->def.index];
+    Moment *settled_at = &driver->settled_at[pass->def.index];
     bool is_wanted = enable_members(&run, enabled, is_required, &is_partial) || !is_partial;
-    bool is_current = *settled_at == driver->changes + 1 && (is_required || !run.once);
+    bool is_current = settled_at->changes == driver->changes + 1 && settled_at->scope_key == driver->scope_key &&
+                      (is_required || !run.once);
     if (is_wanted && !is_current && !is_blocked(driver, pass)) {
         vec_each (required, &pass->required)
             if (driver->end == RUN_DONE)
                 pass_run(driver, *required, true);
         if (driver->end == RUN_DONE)
             rewrite(&run);
-        *settled_at = is_partial ? 0 : driver->changes + 1;
+        *settled_at = (Moment){is_partial ? 0 : driver->changes + 1, driver->scope_key};
         note_reached(&run);
     }
     heap_free(driver->graph->heap, enabled);

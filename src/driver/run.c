@@ -117,7 +117,7 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
     Driver driver = {request, settings, settings->program, graph, diags, .budget = new_budget(settings, graph)};
     for (const Observer *observer = request->observers; observer; observer = observer->next)
         driver.is_detailed |= observer->detailed;
-    driver.settled_at = heap_new(graph->heap, uint64_t, driver.program->passes.count);
+    driver.settled_at = heap_new(graph->heap, Moment, driver.program->passes.count);
     driver.idle_at = heap_new(graph->heap, uint64_t, driver.program->rules.count);
     driver.reached = heap_new(graph->heap, bool, driver.program->defs.count);
     driver.probe_steps = heap_new(graph->heap, uint64_t, driver.program->rules.count);

@@ -1,10 +1,10 @@
 /* What the settings of a step change while it runs. */
+#include "base/hash.h"
 #include "driver/driver.h"
 
 /* What is known to fire nowhere may fire under other settings. */
 static void forget_idleness(Driver *driver)
 {
-    memset(driver->settled_at, 0, driver->program->passes.count * sizeof *driver->settled_at);
     memset(driver->idle_at, 0, driver->program->rules.count * sizeof *driver->idle_at);
 }
 
@@ -49,6 +49,7 @@ static void enter(Driver *driver, const Step *step, Scope *scope)
 {
     *scope = (Scope){step, driver->scope};
     driver->scope = scope;
+    driver->scope_key = hash_mix(driver->scope_key, (uintptr_t)step);
     for (const StepSetting *setting = step->settings; setting; setting = setting->next) {
         if (setting->kind == SETS_WHERE)
             vec_push(driver->graph->heap, &driver->wheres, setting->expression);
@@ -65,6 +66,7 @@ void scope_run(Driver *driver, const Step *step, void (*run)(Driver *, const Ste
         *inner = outer + driver->program->options.count;
     bool *disabled = memcpy(heap_new(heap, bool, def_count), driver->disabled, def_count);
     size_t wheres = driver->wheres.count;
+    uint64_t scope_key = driver->scope_key;
     memcpy(outer, driver->options, option_bytes);
     memcpy(inner, driver->options, option_bytes);
     if (compute_options(driver, step, inner)) {
@@ -79,6 +81,7 @@ void scope_run(Driver *driver, const Step *step, void (*run)(Driver *, const Ste
         driver->end = RUN_FAILED;
     }
     driver->wheres.count = wheres;
+    driver->scope_key = scope_key;
     memcpy(driver->options, outer, option_bytes);
     memcpy(driver->disabled, disabled, def_count);
     heap_free(heap, outer);
