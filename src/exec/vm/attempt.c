@@ -105,6 +105,8 @@ void matcher_commit(Matcher *matcher, Change *change)
     assert(attempt->outcome == OUTCOME_READY && attempt->purpose == FOR_GRAPH);
     Graph *graph = matcher->graph;
     Plan plan = attempt->plan;
+    if (matcher->checks_floats) /* now at the latest, so that it does not matter which try has needed it first */
+        rewriter_numerics(&matcher->rewriter);
     for (const Replacement *next = plan.replacements; next < plan.replacements + plan.replacement_count; next++) {
         if (graph_has(graph, next->root, NODE_NORMAL))
             forget_normal_forms_above(graph, next->root);

@@ -67,7 +67,7 @@ void matcher_set_pass(Matcher *matcher, const Pass *pass, const bool *enabled)
     matcher_start_sweep(matcher);
     intmap_free(matcher->heap, &matcher->twins);
     downstream_forget(matcher->graph);
-    matcher->rewriter.has_numerics = false;
+    matcher->checks_floats = matcher->rewriter.has_numerics = false;
     matcher->pass = pass;
     matcher->enabled = enabled;
 }

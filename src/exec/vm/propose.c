@@ -31,8 +31,6 @@ void matcher_analyse_floats(Matcher *matcher)
     matcher->checks_floats = matcher->rewriter.has_numerics = false;
     vec_each (member, &matcher->pass->members)
         matcher->checks_floats |= float_change(matcher, member->rule) != FLOATS_EXACT;
-    if (matcher->checks_floats)
-        rewriter_numerics(&matcher->rewriter);
 }
 
 void matcher_relax_floats(Matcher *matcher, const IdVec *released, IdVec *relaxed)
