@@ -21,6 +21,7 @@ typedef enum Opcode {
     I_TEST,    /* r d: fails unless r is true, and makes d unknown if r is */
     I_SUBJECT, /* r d: before an `is`; d becomes unknown if a mismatch would prove nothing */
     I_BRANCH,  /* r to to: if false, if unknown */
+    I_DECIDED, /* d r truth to: if r is that boolean, so is d, and it jumps */
     I_IF_NONE, /* r to */
     I_ITERATE, /* d r to: d is r as a list, or jumps if that is unknown */
     I_NEXT,    /* d r to: takes the first item off the list r, or jumps */
@@ -67,6 +68,7 @@ typedef enum Opcode {
     I_APPEND,  /* d item: d started as an empty I_LIST */
     I_UNPACK,  /* d r count: into d and the registers after it */
     I_BINARY,  /* d binary wrapping r r */
+    I_COMPARE, /* d binary wrapping r k: as I_BINARY */
     I_NEGATE,  /* d wrapping r */
     I_TRUTH,   /* d r */
     I_NOT,     /* d r */

@@ -2,6 +2,8 @@
 #include "compile/compiler.h"
 #include "ir/lower.h"
 
+enum { MAX_EARLY_RETURN = 8 }; /* nested `if`s */
+
 static void begin(Compiler *compiler, Routine *routine, const RuleIR *ir)
 {
     assert(!compiler->note && !compiler->words.count && !compiler->deferred.count);
@@ -13,6 +15,24 @@ static void begin(Compiler *compiler, Routine *routine, const RuleIR *ir)
         vec_push(compiler->heap, &compiler->slots, (Slot){.site = {NO_REG, NO_REG}});
 }
 
+/* Makes a move whose result is only returned, at once or after a jump, return it itself. True if there was one. */
+static bool return_early(IdVec *code, uint32_t entry)
+{
+    bool has_changed = false;
+    for (uint32_t *at = code->items + entry, *next; at < code->items + code->count; at = next) {
+        next = at + (at[0] >> OPCODE_BITS);
+        if ((uint8_t)at[0] != I_MOVE)
+            continue;
+        const uint32_t *then = (uint8_t)next[0] == I_JUMP ? code->items + next[1] : next;
+        if ((uint8_t)then[0] == I_RETURN && then[1] == at[1]) {
+            at[0] += I_RETURN - I_MOVE;
+            at[1] = at[2];
+            has_changed = true;
+        }
+    }
+    return has_changed;
+}
+
 /* Also an operator's meaning, or a condition. */
 static void compile_function(Compiler *compiler, Routine *routine, const RuleIR *function)
 {
@@ -21,6 +41,8 @@ static void compile_function(Compiler *compiler, Routine *routine, const RuleIR 
         compiler->slots.items[i].site.value = emit_registers(compiler, 1);
     ir_each (result, function->results)
         EMIT(compiler, I_RETURN, compile_expression(compiler, result));
+    for (int depth = 0; depth < MAX_EARLY_RETURN && return_early(&compiler->compiled->code, routine->entry); depth++) {
+    }
 }
 
 static Reg compile_results(Compiler *compiler, const RuleIR *rule, Reg roots)

@@ -51,6 +51,7 @@ typedef struct Compiler {
     Heap *heap;
     StrMap keys;               /* to their constants, counted from 1 */
     IntMap builtins;           /* the same, from their addresses */
+    IntMap shared;             /* and from the digests of values */
     bool functions_are_impure; /* one of them may build an impure node, so equal calls are not merged */
 
     /* Of the routine that is being compiled */
@@ -71,6 +72,8 @@ typedef struct Compiler {
 
 Reg emit_registers(Compiler *compiler, uint32_t count);
 uint32_t emit_constant(Compiler *compiler, Val value);
+/* Equal values mostly get the same one, so that instructions which name them are seen to be identical. */
+uint32_t emit_shared_constant(Compiler *compiler, Val value);
 uint32_t emit_key(Compiler *compiler, Str name);
 uint32_t emit_builtin(Compiler *compiler, const Builtin *builtin);
 /* Each returns where the instruction starts. */

@@ -39,11 +39,21 @@ static bool binds(const Ir *condition)
            (condition->kind == IR_AND && (binds(ir_part(condition, 0)) || binds(ir_part(condition, 1))));
 }
 
+/* Whether it can only be a boolean or unknown. */
+static bool is_truth(const Ir *ir)
+{
+    if (ir->kind == IR_BINARY)
+        return ir->binary >= BINARY_EQUAL;
+    return ir->kind == IR_AND || ir->kind == IR_OR || ir->kind == IR_NOT || ir_calls(ir, "holds");
+}
+
 /* The truth of a condition. What an `is` binds has a value only where the condition is true. */
 static Reg compile_condition(Compiler *compiler, const Ir *condition)
 {
-    if (!binds(condition))
-        return EMIT_PURE(compiler, I_TRUTH, compile_expression(compiler, condition));
+    if (!binds(condition)) {
+        Reg value = compile_expression(compiler, condition);
+        return is_truth(condition) ? value : EMIT_PURE(compiler, I_TRUTH, value);
+    }
     size_t numbered = compiler->numbered.count;
     Reg verdict = emit_registers(compiler, 2), guard = verdict + 1;
     EMIT(compiler, I_LOAD, verdict, emit_constant(compiler, val_bool(false)));
@@ -62,14 +72,11 @@ static Reg compile_logic(Compiler *compiler, const Ir *ir)
     if (binds(ir))
         return compile_condition(compiler, ir);
     Reg left = compile_condition(compiler, ir_part(ir, 0)), result = emit_registers(compiler, 1);
-    Reg undecided = ir->kind == IR_AND ? left : EMIT_PURE(compiler, I_NOT, left);
-    EMIT(compiler, I_MOVE, result, left);
     size_t numbered = compiler->numbered.count;
-    uint32_t branch = EMIT(compiler, I_BRANCH, undecided, 0, 0);
-    emit_land(compiler, branch, 3);
+    uint32_t decided = EMIT(compiler, I_DECIDED, result, left, ir->kind == IR_OR, 0);
     Reg right = compile_condition(compiler, ir_part(ir, 1));
     EMIT(compiler, ir->kind == IR_AND ? I_AND : I_OR, result, left, right);
-    emit_land(compiler, branch, 2);
+    emit_land(compiler, decided, 4);
     emit_forget(compiler, numbered);
     return result;
 }
@@ -78,15 +85,17 @@ static Reg compile_if(Compiler *compiler, const Ir *ir)
 {
     Reg truth = compile_condition(compiler, ir_part(ir, 0)), result = emit_registers(compiler, 1);
     size_t numbered = compiler->numbered.count;
-    EMIT(compiler, I_MOVE, result, truth);
     uint32_t branch = EMIT(compiler, I_BRANCH, truth, 0, 0);
     EMIT(compiler, I_MOVE, result, compile_expression(compiler, ir_part(ir, 1)));
     uint32_t done = EMIT(compiler, I_JUMP, 0);
     emit_forget(compiler, numbered);
+    emit_land(compiler, branch, 3);
+    EMIT(compiler, I_MOVE, result, truth);
+    uint32_t unknown = EMIT(compiler, I_JUMP, 0);
     emit_land(compiler, branch, 2);
     EMIT(compiler, I_MOVE, result, compile_expression(compiler, ir_part(ir, 2)));
     emit_forget(compiler, numbered);
-    emit_land(compiler, branch, 3);
+    emit_land(compiler, unknown, 1);
     emit_land(compiler, done, 1);
     return result;
 }
@@ -106,16 +115,30 @@ Reg compile_list(Compiler *compiler, IrList items, Reg (*compile)(Compiler *, co
     return emit_pushed(compiler, I_LIST, start, true);
 }
 
-/* A list of literals and operators is a constant. */
-static Reg compile_plain_list(Compiler *compiler, IrList list)
+static bool is_atom(const Ir *ir)
 {
-    ir_each (item, list)
-        if (item->kind != IR_LITERAL && item->kind != IR_OPERATOR)
-            return compile_list(compiler, list, compile_expression);
-    Val *items = heap_new(compiler->heap, Val, list.count), *next = items;
-    ir_each (item, list)
-        *next++ = item->kind == IR_LITERAL ? item->value : val_id(VAL_OP, item->op);
-    return emit_load(compiler, val_list(items, list.count));
+    return ir->kind == IR_LITERAL || ir->kind == IR_OPERATOR;
+}
+
+/* A literal, an operator, or a list of those. */
+static bool is_constant(const Ir *ir)
+{
+    ir_each (item, ir->parts)
+        if (!is_atom(item))
+            return false;
+    return is_atom(ir) || ir->kind == IR_LIST;
+}
+
+static Val constant_of(Compiler *compiler, const Ir *ir)
+{
+    if (ir->kind == IR_LITERAL)
+        return ir->value;
+    if (ir->kind == IR_OPERATOR)
+        return val_id(VAL_OP, ir->op);
+    Val *items = heap_new(compiler->heap, Val, ir->parts.count), *next = items;
+    ir_each (item, ir->parts)
+        *next++ = constant_of(compiler, item);
+    return val_list(items, ir->parts.count);
 }
 
 /* The first of a comprehension's clauses and, inside it, those that follow. Jumps that are taken when the list becomes
@@ -179,26 +202,35 @@ static Reg compile_operation(Compiler *compiler, Opcode opcode, size_t start, Ir
     return emit_pushed(compiler, opcode, start, true);
 }
 
+/* Annotated code has a note for the constant too. */
+static Reg compile_binary(Compiler *compiler, const Ir *ir)
+{
+    size_t start = emit_push(compiler, ir->binary);
+    emit_push(compiler, compiler->wrapping);
+    if (!is_truth(ir) || !is_constant(ir_part(ir, 1)) || compiler->compiled->notes)
+        return compile_operation(compiler, I_BINARY, start, ir->parts);
+    emit_push(compiler, compile_expression(compiler, ir_part(ir, 0)));
+    emit_push(compiler, emit_shared_constant(compiler, constant_of(compiler, ir_part(ir, 1))));
+    return emit_pushed(compiler, I_COMPARE, start, true);
+}
+
 static Reg compile_by_kind(Compiler *compiler, const Ir *ir)
 {
+    if (is_constant(ir))
+        return emit_load(compiler, constant_of(compiler, ir));
     size_t start = compiler->words.count;
     switch (ir->kind) {
-    case IR_LITERAL: return emit_load(compiler, ir->value);
-    case IR_OPERATOR: return emit_load(compiler, val_id(VAL_OP, ir->op));
     case IR_VARIABLE: return emit_read(compiler, ir->variable);
     case IR_SELF: compiler->has_read_self = true; return SELF;
     case IR_OPTION: return EMIT_PURE(compiler, I_OPTION, ir->def->index);
     case IR_BUILD:
     case IR_SELECT: return compile_term(compiler, ir);
-    case IR_LIST: return compile_plain_list(compiler, ir->parts);
+    case IR_LIST: return compile_list(compiler, ir->parts, compile_expression);
     case IR_COMPREHENSION: return compile_comprehension(compiler, ir);
     case IR_NEGATE:
         emit_push(compiler, compiler->wrapping);
         return compile_operation(compiler, I_NEGATE, start, ir->parts);
-    case IR_BINARY:
-        emit_push(compiler, ir->binary);
-        emit_push(compiler, compiler->wrapping);
-        return compile_operation(compiler, I_BINARY, start, ir->parts);
+    case IR_BINARY: return compile_binary(compiler, ir);
     case IR_INDEX: return compile_operation(compiler, I_INDEX, start, ir->parts);
     case IR_SLICE: return compile_operation(compiler, I_SLICE, start, ir->parts);
     case IR_TYPE: return compile_type(compiler, ir);

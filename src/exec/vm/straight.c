@@ -1,4 +1,4 @@
-/* The usual case of the usual instructions, with the place and the registers at hand. Whatever fails or is rare
+/* The usual case of the usual instructions, with the place and the registers at hand. Whatever is rare
  * is left to the general step. */
 #include "exec/vm/vm.h"
 
@@ -18,23 +18,55 @@ static inline bool rest_is_trivial(const Graph *graph, const uint32_t *at, NodeI
     return at[4] & REST_OPEN || !graph_has(graph, node, NODE_ATTRS | NODE_SEVERAL);
 }
 
-static inline bool compare(Binary binary, Val a, Val b, Val *result)
+static inline bool is_among(Call *call, Val op, Val list, Val *result)
 {
-    if (a.kind != b.kind || (a.kind != VAL_INT && a.kind != VAL_OP && a.kind != VAL_DTYPE))
+    if (op.kind != VAL_OP || list.kind != VAL_LIST)
         return false;
-    if (binary == BINARY_EQUAL || binary == BINARY_UNEQUAL) {
-        *result = val_bool((a.kind == VAL_OP ? a.id == b.id : a.integer == b.integer) == (binary == BINARY_EQUAL));
-        return true;
-    }
-    if (a.kind != VAL_INT || binary < BINARY_LESS || binary > BINARY_GREATER_EQUAL)
+    const Val *item = list.items, *end = item + list.count;
+    while (item < end && item->kind == VAL_OP && item->id != op.id)
+        item++;
+    if (item < end && item->kind != VAL_OP)
+        return false;
+    call->work += list.count;
+    *result = val_bool(item < end);
+    return true;
+}
+
+static inline bool test_equal(Val a, Val b, bool wanted, Val *result)
+{
+    if (a.kind == b.kind && a.kind == VAL_OP)
+        *result = val_bool((a.id == b.id) == wanted);
+    else if (a.kind == b.kind && (a.kind == VAL_INT || a.kind == VAL_DTYPE))
+        *result = val_bool((a.integer == b.integer) == wanted);
+    else if ((a.kind == VAL_NONE || b.kind == VAL_NONE) && a.kind != VAL_UNKNOWN && b.kind != VAL_UNKNOWN)
+        *result = val_bool((a.kind == b.kind) == wanted);
+    else
+        return false;
+    return true;
+}
+
+static inline bool compare(Call *call, Binary binary, Val a, Val b, Val *result)
+{
+    if (binary == BINARY_EQUAL || binary == BINARY_UNEQUAL)
+        return test_equal(a, b, binary == BINARY_EQUAL, result);
+    if (binary == BINARY_IN)
+        return is_among(call, a, b, result);
+    if (a.kind != VAL_INT || b.kind != VAL_INT)
         return false;
     switch (binary) {
-    case BINARY_LESS: *result = val_bool(a.integer < b.integer); break;
-    case BINARY_LESS_EQUAL: *result = val_bool(a.integer <= b.integer); break;
-    case BINARY_GREATER: *result = val_bool(a.integer > b.integer); break;
-    default: *result = val_bool(a.integer >= b.integer); break;
+    case BINARY_LESS: *result = val_bool(a.integer < b.integer); return true;
+    case BINARY_LESS_EQUAL: *result = val_bool(a.integer <= b.integer); return true;
+    case BINARY_GREATER: *result = val_bool(a.integer > b.integer); return true;
+    case BINARY_GREATER_EQUAL: *result = val_bool(a.integer >= b.integer); return true;
+    default: return false;
     }
-    return true;
+}
+
+/* Whether a failure just goes on at the newest choice. */
+static inline bool may_backtrack(const Matcher *matcher, const Attempt *attempt)
+{
+    return matcher->choices.count > attempt->start.choices && !vec_last(&matcher->choices).state && !matcher->probe &&
+           matcher->call.work <= attempt->last_work;
 }
 
 static inline bool take_item(Val list, Val index, Val *result)
@@ -107,6 +139,7 @@ const uint32_t *vm_run_straight(Matcher *matcher, Attempt *attempt)
         [I_TEST] = &&test,
         [I_SUBJECT] = &&subject,
         [I_BRANCH] = &&branch,
+        [I_DECIDED] = &&decided,
         [I_IF_NONE] = &&if_none,
         [I_ITERATE] = &&iterate,
         [I_NEXT] = &&next,
@@ -122,6 +155,7 @@ const uint32_t *vm_run_straight(Matcher *matcher, Attempt *attempt)
         [I_MOVE] = &&move,
         [I_OPTION] = &&option,
         [I_BINARY] = &&binary,
+        [I_COMPARE] = &&compare,
         [I_TRUTH] = &&truth,
         [I_NOT] = &&negation,
         [I_AND] = &&both,
@@ -131,7 +165,7 @@ const uint32_t *vm_run_straight(Matcher *matcher, Attempt *attempt)
     };
     const Graph *graph = matcher->graph;
     const uint32_t *code = matcher->compiled->code.items, *at;
-    const Val *constants = matcher->compiled->constants.items;
+    const Val *constants = matcher->compiled->constants.items, *right;
     Val *registers = matcher->registers.items + attempt->base;
     GO(code + attempt->pc);
 jump:
@@ -150,6 +184,8 @@ cut:
     matcher->choices.count = (size_t)R(1).integer;
     NEXT;
 test:
+    if (is_false(R(1)))
+        goto fail;
     UNLESS(is_true(R(1)));
     NEXT;
 subject:
@@ -159,6 +195,11 @@ branch:
     if (is_true(R(1)))
         NEXT;
     GO(code + at[is_false(R(1)) ? 2 : 3]);
+decided:
+    if (R(2).kind != VAL_BOOL || (bool)R(2).integer != (bool)at[3])
+        NEXT;
+    R(1) = R(2);
+    GO(code + at[4]);
 if_none:
     if (R(1).kind == VAL_NONE)
         GO(code + at[2]);
@@ -188,6 +229,8 @@ matched:
     attempt->outcome = MAX(attempt->outcome, OUTCOME_CONDITION);
     NEXT;
 node:
+    if (R(1).kind == VAL_NODE && at[2] && graph_op(graph, R(1).id) != at[2])
+        goto fail;
     UNLESS(is_plain_node(graph, R(1), at[2]));
     call_note_opened(&matcher->call, R(1).id);
     NEXT;
@@ -213,11 +256,16 @@ move:
 option:
     R(1) = matcher->options[at[2]];
     NEXT;
+compare:
+    right = &constants[at[5]];
+    goto operate;
 binary:
-    if (compare((Binary)at[2], R(4), R(5), &R(1)))
+    right = &R(5);
+operate:
+    if (compare(&matcher->call, (Binary)at[2], R(4), *right, &R(1)))
         NEXT;
     matcher->call.wrapping = at[3] || attempt->wrapping;
-    R(1) = operators_binary(&matcher->call, (Binary)at[2], R(4), R(5));
+    R(1) = operators_binary(&matcher->call, (Binary)at[2], R(4), *right);
     UNLESS(!matcher->call.fault);
     NEXT;
 truth:
@@ -242,6 +290,10 @@ builtin:
     call_builtin(&matcher->call, constants[at[2]].opaque, at, registers);
     UNLESS(!matcher->call.fault);
     NEXT;
+fail:
+    UNLESS(may_backtrack(matcher, attempt));
+    matcher->call.work++;
+    GO(code + vec_pop(&matcher->choices).pc);
 other:
     return at;
 }
