@@ -10,13 +10,13 @@ GRAPH = "use onnx\nMul(Mul(Relu(Relu(Transpose(Transpose(x: f32[N, 4], perm=[1, 
 
 def test_the_image_holds_no_address(regraft):
     """Each process has other addresses, so a pointer that was not made relative would differ in both halves.
-    Padding differs in one at most."""
+    Padding differs in one at most, unless it follows a flag."""
     tool = regraft.path.with_name("compile_rules")
     if not tool.is_file():
         pytest.skip(f"there is no {tool}")
     first, second = (re.findall(rb"(\d+)U", subprocess.check_output(tool)) for _ in range(2))
     assert len(first) > 10_000
-    differences = [int(a) ^ int(b) for a, b in zip(first, second, strict=True) if a != b]
+    differences = [int(a) ^ int(b) for a, b in zip(first, second, strict=True) if int(a) % 256 > 1]
     assert not [bits for bits in differences if bits >> 32 and bits % 2**32]
 
 

@@ -323,6 +323,7 @@ static void note_program(Survey *survey, Program *program)
     NOTE_VEC(survey, program->conditions);
     vec_each (condition, &program->conditions) {
         condition->expr = NULL;
+        CLEAR_PADDING(condition, has_self, offsetof(Condition, ir));
         note_link(survey, &condition->module);
         note_rule_ir(survey, &condition->ir);
     }
