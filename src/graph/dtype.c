@@ -103,17 +103,20 @@ bool dtype_holds(DType dtype, int64_t number)
     return number >= 0 && (bits == 64 || number < INT64_C(1) << bits);
 }
 
+/* The sign of a weight cannot be predicted, so nothing branches on it. */
 double dtype_widen_f16(uint16_t bits)
 {
-    int exponent = (bits >> 10) & 0x1F, fraction = bits & 0x3FF;
-    double size;
-    if (exponent == 0)
-        size = fraction * 0x1p-24;
-    else if (exponent < 0x1F)
-        size = (fraction + 0x400) * 0x1p-25 * (double)(1U << exponent);
-    else
-        size = fraction ? NAN : INFINITY;
-    return bits & 0x8000 ? -size : size;
+    uint64_t digits = bits & 0x7FFF, wide = (digits << 42) + ((uint64_t)(1023 - 15) << 52);
+    if (UNLIKELY(digits < 0x400 || digits >= 0x7C00)) {
+        double size = (double)digits * 0x1p-24;
+        if (digits >= 0x7C00)
+            size = digits > 0x7C00 ? NAN : INFINITY;
+        memcpy(&wide, &size, sizeof wide);
+    }
+    wide |= (uint64_t)(bits >> 15) << 63;
+    double number;
+    memcpy(&number, &wide, sizeof number);
+    return number;
 }
 
 double dtype_widen_bf16(uint16_t bits)
@@ -124,24 +127,28 @@ double dtype_widen_bf16(uint16_t bits)
     return number;
 }
 
-/* To a 16-bit IEEE format with this many bits of fraction. */
-static uint16_t narrow(double number, int fraction_bits)
+/* To a 16-bit IEEE format with this many bits of fraction. A carry from rounding lands in the exponent's field. */
+static inline uint16_t narrow(double number, int fraction_bits)
 {
     uint64_t bits;
     memcpy(&bits, &number, sizeof bits);
     int bias = (1 << (14 - fraction_bits)) - 1, exponent = (int)(bits >> 52 & 0x7FF) - 1023;
     unsigned infinity = (unsigned)(2 * bias + 1) << fraction_bits, sign = (unsigned)(bits >> 63) << 15;
+    if (exponent > -bias && exponent <= bias) {
+        int cut = 52 - fraction_bits;
+        uint64_t size = (bits << 1 >> 1) - ((uint64_t)(1023 - bias) << 52);
+        return (uint16_t)(sign | (size + (UINT64_C(1) << (cut - 1)) - 1 + (size >> cut & 1)) >> cut);
+    }
     if (exponent > bias && isnan(number))
         return (uint16_t)(sign | infinity | 1U << (fraction_bits - 1));
     if (exponent > bias)
         return (uint16_t)(sign | infinity);
-    int kept = MAX(exponent, 1 - bias), dropped = 52 - fraction_bits + kept - exponent;
+    int dropped = 52 - fraction_bits + 1 - bias - exponent; /* the number is subnormal */
     if (dropped > 53)
         return (uint16_t)sign;
     uint64_t digits = (bits & ((UINT64_C(1) << 52) - 1)) | UINT64_C(1) << 52;
     digits = (digits + (UINT64_C(1) << (dropped - 1)) - 1 + (digits >> dropped & 1)) >> dropped;
-    /* The leading bit lands in the exponent's field, and so does a carry from rounding. */
-    return (uint16_t)(sign | (((unsigned)(kept + bias - 1) << fraction_bits) + (unsigned)digits));
+    return (uint16_t)(sign | digits);
 }
 
 uint16_t dtype_narrow_f16(double number)

@@ -147,6 +147,9 @@ bool tensor_is_finite(const Tensor *tensor)
     if (tensor->dtype == DTYPE_F32) { /* the usual weights, in a loop that vectorises */
         for (size_t index = 0; index < tensor->count; index++)
             bad |= (LOAD(uint32_t) & 0x7F800000) == 0x7F800000;
+    } else if (tensor->dtype == DTYPE_F16) {
+        for (size_t index = 0; index < tensor->count; index++)
+            bad |= (LOAD(uint16_t) & 0x7C00) == 0x7C00;
     } else {
         for (size_t index = 0; index < tensor->count; index++)
             bad |= !isfinite(tensor_float(tensor, index));
