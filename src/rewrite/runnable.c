@@ -59,9 +59,8 @@ static bool needs_copy(Graph *graph, const Plan *plan, const Replacement *replac
 static const char *check_output_names(Graph *graph, const Plan *plan)
 {
     for (const Replacement *next = plan->replacements; next < plan->replacements + plan->replacement_count; next++) {
-        bool can_copy = !next->result || (graph->dialect->can_copy(graph, graph_type(graph, next->root)) &&
-                                          graph->dialect->can_copy(graph, graph_type(graph, next->result)));
-        if (!can_copy && needs_copy(graph, plan, next))
+        if (needs_copy(graph, plan, next) && !(graph->dialect->can_copy(graph, graph_type(graph, next->root)) &&
+                                               graph->dialect->can_copy(graph, graph_type(graph, next->result))))
             return "an output would be a copy of another value, and its type cannot be copied";
     }
     return NULL;
