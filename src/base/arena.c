@@ -28,7 +28,8 @@ void *arena_copy(Arena *arena, const void *items, size_t count, size_t size)
 
 Str arena_str(Arena *arena, Str text)
 {
-    char *copy = arena_alloc(arena, text.length + 1, 1);
+    char *copy = arena_take(arena, text.length + 1, 1);
+    copy[text.length] = '\0';
     if (text.length)
         memcpy(copy, text.data, text.length);
     return (Str){copy, text.length};

@@ -2,10 +2,19 @@
 
 #include "base/utf8.h"
 
+static bool is_plain(char c)
+{
+    return c >= ' ' && c < 0x7F && c != '"' && c != '\\';
+}
+
 void json_write_string(Writer *out, Str text)
 {
     writer_char(out, '"');
-    for (size_t at = 0, length; at < text.length; at += MAX(length, 1)) {
+    size_t plain = 0;
+    while (plain < text.length && is_plain(text.data[plain]))
+        plain++;
+    writer_bytes(out, text.data, plain);
+    for (size_t at = plain, length; at < text.length; at += MAX(length, 1)) {
         uint32_t code;
         length = utf8_decode((Str){text.data + at, text.length - at}, &code);
         if (!length)

@@ -23,11 +23,14 @@ static Previewer open_previewer(Arena *arena, Graph *graph, uint32_t room)
 static void close_previewer(Previewer *previewer)
 {
     intmap_free(previewer->arena->heap, &previewer->leaves);
+    writer_free(&previewer->text);
 }
 
 static Str take_text(Previewer *previewer)
 {
-    return writer_take(&previewer->text, previewer->arena);
+    Str text = arena_str(previewer->arena, (Str){previewer->text.data, previewer->text.length});
+    previewer->text.length = 0;
+    return text;
 }
 
 static ValuePrinter value_printer_of(Previewer *previewer)
@@ -40,12 +43,14 @@ static Str label_of(Previewer *previewer, NodeId value)
     const Graph *graph = previewer->graph;
     NodeId node = graph_producer(graph, value);
     bool has_serial = graph->links && graph_has(graph, node, NODE_ATTACHED);
-    if (graph_name(graph, value).length)
+    if (graph_name(graph, value).length) {
         spell_name(&previewer->text, graph_name(graph, value));
-    else if (has_serial && node == value)
-        writer_printf(&previewer->text, "%%%u", graph->links[node].serial);
-    else if (has_serial)
-        writer_printf(&previewer->text, "%%%u.%u", graph->links[node].serial, graph_output_index(graph, value));
+    } else if (has_serial) {
+        writer_char(&previewer->text, '%');
+        writer_int(&previewer->text, graph->links[node].serial);
+        if (node != value)
+            writer_printf(&previewer->text, ".%u", graph_output_index(graph, value));
+    }
     return take_text(previewer);
 }
 
@@ -150,6 +155,7 @@ Preview *preview_above(Arena *arena, Graph *graph, NodeId value, const IntMap *l
     Previewer previewer = open_previewer(arena, graph, max_nodes);
     previewer.leaves = *leaves;
     Preview *preview = draw(&previewer, value, (int)max_nodes);
+    writer_free(&previewer.text);
     return preview;
 }
 

@@ -5,7 +5,8 @@
 
 static void open_record(Writer *out, const char *event)
 {
-    writer_printf(out, "{\"event\":\"%s\"", event);
+    writer_text(out, "{\"event\":");
+    json_write_text(out, event);
 }
 
 static void close_record(Writer *out)
@@ -13,26 +14,26 @@ static void close_record(Writer *out)
     writer_text(out, "}\n");
 }
 
-static void add_key(Writer *out, const char *key)
+static inline void add_key(Writer *out, const char *key)
 {
     writer_text(out, ",\"");
     writer_text(out, key);
     writer_text(out, "\":");
 }
 
-static void add_number(Writer *out, const char *key, uint64_t number)
+static inline void add_number(Writer *out, const char *key, uint64_t number)
 {
     add_key(out, key);
     writer_int(out, (int64_t)number);
 }
 
-static void add_string(Writer *out, const char *key, Str text)
+static inline void add_string(Writer *out, const char *key, Str text)
 {
     add_key(out, key);
     json_write_string(out, text);
 }
 
-static void add_if_any(Writer *out, const char *key, Str text)
+static inline void add_if_any(Writer *out, const char *key, Str text)
 {
     if (text.length)
         add_string(out, key, text);
