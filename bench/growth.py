@@ -153,6 +153,12 @@ def terms_below_a_crowd_in_a_trace(n: int) -> Files:
     return terms_below_a_crowd(n)
 
 
+@kind(2000, "--order", "rule-first")
+def terms_that_wait_for_one_rewrite(n: int) -> Files:
+    rules = "rule a: Down(x, const n) => Down(x, n - 1) if n > 0 and (x is Go or x is Down(_, 0))\nrule b: Start => Go"
+    return on_worklist(rules, "c = Down(Start, 1)\n" + each("v{j} = R(Down(c, 40), v{i})", n), f"v{n}")
+
+
 @kind(20000)
 def terms_between_effects(n: int) -> Files:
     rules = "op Print(x) effect\nrule a: Print(Id(x)) => Print(x)"

@@ -31,13 +31,13 @@ void graph_replace(Graph *graph, NodeId from, NodeId to)
 bool graph_is_exchangeable(const Graph *graph, NodeId node)
 {
     return !graph->dialect && region_lists(graph_op(graph, node)) &&
-           !graph_has(graph, node, NODE_PINNED | NODE_SEVERAL | NODE_REGIONS);
+           !graph_has(graph, node, NODE_SEVERAL | NODE_REGIONS);
 }
 
-/* `id` becomes the node that these describe, and keeps its own readers and references. */
+/* `id` becomes the node that these describe, and keeps its own readers and references, but for a pin. */
 static void take_over(Graph *graph, NodeId id, Node node, NodeInfo info, NodeLinks links)
 {
-    node.refs = graph->nodes[id].refs;
+    node.refs = graph->nodes[id].refs - graph_has(graph, id, NODE_PINNED) + ((node.flags & NODE_PINNED) != 0);
     links.first_use = graph->links[id].first_use;
     links.use_count = graph->links[id].use_count;
     graph->nodes[id] = node;

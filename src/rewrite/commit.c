@@ -87,7 +87,8 @@ static bool takes_id(const Graph *graph, const Plan *plan, bool is_fresh)
            graph_is_exchangeable(graph, root) && graph_is_exchangeable(graph, result);
 }
 
-static void replace(Rewriter *rewriter, const Plan *plan, Replacement replacement, bool is_fresh, Change *change)
+/* Returns the id that the root has now. */
+static NodeId replace(Rewriter *rewriter, const Plan *plan, Replacement replacement, bool is_fresh, Change *change)
 {
     Graph *graph = rewriter->graph;
     NodeId root = replacement.root, result = replacement.result;
@@ -102,7 +103,7 @@ static void replace(Rewriter *rewriter, const Plan *plan, Replacement replacemen
         graph_hand_over(graph, root, result);
         graph_exchange(graph, root, result);
         change->crowd = vec_last(&change->built) = root;
-        return;
+        return result;
     }
     bool is_retyped = graph->dialect && tells_more(graph, root, result, before);
     graph_each_use (use, graph, root) {
@@ -114,6 +115,7 @@ static void replace(Rewriter *rewriter, const Plan *plan, Replacement replacemen
         numerics_replace(rewriter->numerics, root, result);
     graph_hand_over(graph, root, result);
     graph_replace(graph, root, result);
+    return root;
 }
 
 uint64_t plan_commit(Rewriter *rewriter, const Plan *plan, uint32_t rule, Change *change)
@@ -138,9 +140,10 @@ uint64_t plan_commit(Rewriter *rewriter, const Plan *plan, uint32_t rule, Change
     if (graph->dialect && change->built.count > old_built)
         names_hand_over(graph, plan, change->built.items + old_built, change->built.count - old_built, old_serials);
     for (const Replacement *next = plan->replacements; next < plan->replacements + plan->replacement_count; next++) {
+        NodeId root = next->root;
         if (next->result)
-            replace(rewriter, plan, *next, graph->links[next->result].serial > old_serials, change);
-        graph_unpin(graph, next->root);
+            root = replace(rewriter, plan, *next, graph->links[next->result].serial > old_serials, change);
+        graph_unpin(graph, root);
     }
     return work;
 }

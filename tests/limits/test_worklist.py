@@ -40,6 +40,12 @@ def test_a_value_with_many_readers_is_rewritten_many_times(run, flags):
     assert run(rules, body, f"v{COUNT}", *flags) == "S(" * COUNT + "v0" + ")" * COUNT
 
 
+def test_an_effect_with_many_readers_is_rewritten_many_times(run):
+    rules = "op Down(n) effect\nrule a: Down(const n) => Down(n - 1) if n > 0\nrule b: R(Down(0), x) => S(x)"
+    body = f"c = Down({COUNT})\n" + "\n".join(f"v{i + 1} = R(c, v{i})" for i in range(COUNT))
+    assert run(rules, body, f"c, v{COUNT}") == "S(" * COUNT + "v0" + ")" * COUNT
+
+
 def test_a_value_with_many_readers_keeps_its_name_and_type(regraft, tmp_path):
     (tmp_path / "my.rules").write_text("rule a: Old(x) => New(Inner(x))")
     readers = "".join(f"  v{i + 1} = R(c, v{i})\n" for i in range(100))
