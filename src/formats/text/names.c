@@ -28,16 +28,15 @@ NodeId names_get(const Names *names, Str name)
     uint32_t place = place_in_page(name);
     if (!place)
         return strmap_get(&names->whole, name);
+    if (str_equal(stem_of(name), names->recent_stem))
+        return names->pages.items[names->recent_end - place];
     uint32_t end = strmap_get(&names->stems, stem_of(name));
     return end ? names->pages.items[end - place] : NO_NODE;
 }
 
-NodeId *names_at(Heap *heap, Names *names, Str name)
+static uint32_t end_of_page(Heap *heap, Names *names, Str stem)
 {
-    uint32_t place = place_in_page(name);
-    if (!place)
-        return strmap_at(heap, &names->whole, name);
-    uint32_t *end = strmap_at(heap, &names->stems, stem_of(name));
+    uint32_t *end = strmap_at(heap, &names->stems, stem);
     if (!*end) {
         if (names->pages.count > UINT32_MAX - PAGE_SIZE)
             heap_exhausted(heap);
@@ -46,7 +45,19 @@ NodeId *names_at(Heap *heap, Names *names, Str name)
         names->pages.count += PAGE_SIZE;
         *end = (uint32_t)names->pages.count;
     }
-    return &names->pages.items[*end - place];
+    return *end;
+}
+
+NodeId *names_at(Heap *heap, Names *names, Str name)
+{
+    uint32_t place = place_in_page(name);
+    if (!place)
+        return strmap_at(heap, &names->whole, name);
+    if (!str_equal(stem_of(name), names->recent_stem)) {
+        names->recent_end = end_of_page(heap, names, stem_of(name));
+        names->recent_stem = stem_of(name);
+    }
+    return &names->pages.items[names->recent_end - place];
 }
 
 void names_suggest(const Names *names, const Graph *graph, Suggestion *suggestion)
@@ -62,4 +73,5 @@ void names_free(Heap *heap, Names *names)
     strmap_free(heap, &names->whole);
     strmap_free(heap, &names->stems);
     vec_free(heap, &names->pages);
+    *names = (Names){0};
 }

@@ -10,6 +10,8 @@ typedef struct Names {
     StrMap whole;
     StrMap stems; /* to the end of a page */
     IdVec pages;
+    Str recent_stem; /* of the last call of `names_at` that used a page, and its end */
+    uint32_t recent_end;
 } Names;
 
 /* As the same functions of a StrMap. */
