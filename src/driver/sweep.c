@@ -13,8 +13,9 @@ typedef struct Sweeper {
     Graph *graph;
     const Tree *tree;
     bool by_rule;
-    TicketVec *pending; /* for each lane */
-    uint64_t *busy;     /* a bit for each lane that has pending nodes */
+    bool matches_constants; /* some rule may */
+    TicketVec *pending;     /* for each lane */
+    uint64_t *busy;         /* a bit for each lane that has pending nodes */
     uint32_t lane_count, lane;
     Queue queue;
     bool is_full;              /* this round visits every node */
@@ -231,10 +232,12 @@ static void follow_change(Sweeper *sweeper)
     if (change->crowd && !users_are_ahead(sweeper))
         note_crowd(sweeper, change->crowd);
     change->crowd = NO_NODE;
-    spread_types(sweeper, NO_NODE);
+    if (graph->dialect)
+        spread_types(sweeper, NO_NODE);
     for (size_t i = 0, count = change->built.count; i < count; i++) {
         NodeId node = change->built.items[sweeper->run->walk == WALK_FORWARD ? count - 1 - i : i];
-        if (graph_has(graph, node, NODE_ATTACHED)) {
+        if (graph_has(graph, node, NODE_ATTACHED) &&
+            (sweeper->matches_constants || graph_op(graph, node) != OP_CONST)) {
             schedule(sweeper, node, ARRIVES_FRESH);
             graph_each_nested(graph, node, schedule_nested, sweeper);
         }
@@ -249,7 +252,8 @@ static void follow_change(Sweeper *sweeper)
         matcher_relax_floats(sweeper->run->driver->matcher, &sweeper->released, &change->rewired);
     vec_each (value, &change->rewired)
         add_to_climb(sweeper, *value);
-    climb(sweeper);
+    if (sweeper->climb.count)
+        climb(sweeper);
     change->built.count = change->rewired.count = sweeper->released.count = 0;
 }
 
@@ -424,6 +428,15 @@ static void sweep_to_fixed_point(Sweeper *sweeper)
     }
 }
 
+static bool matches_constants(const Tree *tree)
+{
+    const TreeNode *root = tree->nodes.items;
+    for (uint32_t i = 0; !root->is_leaf && i < root->count; i++)
+        if (tree->cases.items[root->first + i].key == OP_CONST)
+            return true;
+    return root->is_leaf || !tree->nodes.items[root->otherwise].is_leaf || tree->nodes.items[root->otherwise].count;
+}
+
 void sweep_pass(PassRun *run)
 {
     Graph *graph = run->driver->graph;
@@ -436,6 +449,7 @@ void sweep_pass(PassRun *run)
                        .old_serials = graph->serials,
                        .followed_serials = graph->serials,
                        .recurrence = recurrence_start(run->driver)};
+    sweeper.matches_constants = matches_constants(sweeper.tree);
     sweeper.lane_count = sweeper.by_rule ? (uint32_t)run->pass->members.count : 1;
     sweeper.pending = heap_new(heap, TicketVec, sweeper.lane_count);
     sweeper.busy = heap_new(heap, uint64_t, sweeper.lane_count / 64 + 1);

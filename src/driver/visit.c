@@ -9,6 +9,12 @@ static double now(const Driver *driver)
     return driver->request->timed ? os_clock() : 0;
 }
 
+static void add_time(const Driver *driver, double *seconds, double start)
+{
+    if (driver->request->timed)
+        *seconds += os_clock() - start;
+}
+
 static const Rule *rule_of(const PassRun *run, uint32_t member)
 {
     return run->pass->members.items[member].rule;
@@ -68,7 +74,7 @@ static bool try_rule(PassRun *run, const Rule *rule, NodeId value, Candidates ca
     assert(graph_has(driver->graph, graph_producer(driver->graph, value), NODE_ATTACHED));
     double start = now(driver);
     Outcome outcome = matcher_try_in_sweep(driver->matcher, rule, value);
-    counts->match_seconds += now(driver) - start;
+    add_time(driver, &counts->match_seconds, start);
     bool fires = outcome == OUTCOME_READY && driver_may_fire(run, rule, value) && budget_step(&driver->budget, rule);
     if (outcome == OUTCOME_ERROR)
         errors_raise(run, rule, value);
@@ -91,7 +97,7 @@ static bool try_rule(PassRun *run, const Rule *rule, NodeId value, Candidates ca
     if (driver->is_detailed)
         driver_emit(run, (Event){EVENT_COMMITTED, .rule = rule, .node = value, .change = change});
     matcher_end(driver->matcher);
-    counts->replace_seconds += now(driver) - start;
+    add_time(driver, &counts->replace_seconds, start);
     counts->fired++;
     driver->changes++;
     if (driver->settings->check_each)

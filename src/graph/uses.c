@@ -91,8 +91,12 @@ void uses_place(Graph *graph, NodeId node)
     NodeId previous = graph->infos[node].previous, end = graph->infos[node].next;
     uint64_t low = graph->links[previous].position, count = 1; /* the position of NO_NODE is 0 */
     assert(!end || low < graph->links[end].position);
-    if (end && graph->links[end].position - low < 2) {
-        for (; end && (graph->links[end].position - low) / 1024 / count <= count; count++)
+    if (end && graph->links[end].position - low >= 2) {
+        graph->links[node].position = low + (graph->links[end].position - low) / 2;
+        return;
+    }
+    if (end) {
+        for (; end && (graph->links[end].position - low) / 1024 < count * (count + 1); count++)
             end = graph->infos[end].next;
         uses_note_renumbered(graph, graph->infos[node].region, low, end ? graph->links[end].position : UINT64_MAX);
     }

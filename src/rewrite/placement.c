@@ -34,7 +34,7 @@ static const char *visit(Placer *placer, NodeId value)
     Graph *graph = placer->graph;
     NodeId node = graph_producer(graph, value);
     bool is_old = graph_has(graph, node, NODE_ATTACHED);
-    if (is_old && graph->infos[node].region != placer->region)
+    if (is_old && graph->regions.count > 1 && graph->infos[node].region != placer->region)
         return "the result reads a value of another graph";
     bool stays = is_old && graph_position(graph, node) <= placer->position;
     if (is_old && (is_root(placer, value, ROOT_VALUE) || (!stays && is_root(placer, node, ROOT_NODE))))
@@ -75,7 +75,8 @@ const char *plan_place(Rewriter *rewriter, Plan *plan)
     }
     vec_each (placement, &rewriter->placements)
         graph->nodes[placement->node].flags &= (uint8_t)~NODE_MARKED;
-    intmap_free(graph->heap, &placer.roots);
+    if (placer.roots.count)
+        intmap_free(graph->heap, &placer.roots);
     plan->placement_count = (uint32_t)rewriter->placements.count;
     plan->placements =
         arena_copy(rewriter->scratch, rewriter->placements.items, plan->placement_count, sizeof(Placement));

@@ -93,7 +93,7 @@ const char *plan_rewrite(Rewriter *rewriter, const Proposal *proposal, Plan *pla
     const char *refusal = choose_replacements(rewriter, proposal, plan);
     if (!refusal && proposal->purpose == FOR_GRAPH)
         refusal = plan_place(rewriter, plan);
-    if (!refusal && proposal->purpose == FOR_GRAPH)
+    if (!refusal && proposal->purpose == FOR_GRAPH && rewriter->functions->count)
         refusal = plan_check_recursion(rewriter, plan);
     if (!refusal)
         refusal = plan_check_effects(rewriter, proposal, plan);

@@ -42,7 +42,6 @@ Val vm_compute(Matcher *matcher, const uint32_t *at, const Val *registers)
     Call *call = &matcher->call;
 #define ARG(word) registers[at[word]]
     switch ((Opcode)(uint8_t)at[0]) {
-    case I_LIST: return vm_gather(matcher, at + 2, (at[0] >> OPCODE_BITS) - 2, registers);
     case I_NEGATE: call->wrapping = at[2] || vm_attempt(matcher)->wrapping; return operators_negate(call, ARG(3));
     case I_TRUTH: return call_truth(call, ARG(2));
     case I_INDEX:
