@@ -1,27 +1,17 @@
 /* Rules and graphs in and out, as the flags say. */
-#include <stdlib.h>
 
 #include "api/guard.h"
 #include "base/file.h"
 #include "cli/cli.h"
 #include "engine/image.h"
-#include "os/memory.h"
 #include "os/terminal.h"
 
 /* ENGINE_DEFAULT_RULES, from tools/compile_rules.c. */
 extern const Image default_image;
 
-static void free_block(void *block)
-{
-    free(*(void **)block);
-}
-
-/* Page faults would take longer than all else that a small model needs. */
 static rg_status load_image(void *rules, const void *image, rg_log *log)
 {
     (void)log;
-    void **block = heap_defer(&((rg_rules *)rules)->handle.heap, sizeof *block, free_block);
-    *block = os_prefer_huge_heap();
     image_load(rules, image);
     return RG_OK;
 }

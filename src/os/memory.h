@@ -9,8 +9,4 @@ enum { OS_HUGE_PAGE = 2 << 20 };
 /* Asks for huge pages under a block, where the system has them: far fewer page faults, and misses of the TLB. */
 void os_prefer_huge_pages(void *block, size_t size);
 
-/* For a program that is about to fill a few megabytes with small blocks: has `malloc` take them from huge pages, where
- * it grows one heap upwards as that of glibc does. Returns a block, or NULL, to free at the end. */
-void *os_prefer_huge_heap(void);
-
 #endif
