@@ -21,17 +21,27 @@ def test_the_image_holds_no_address(regraft):
 
 
 @pytest.mark.parametrize(
-    "command",
+    "flags",
     [
-        ["list"],
-        ["run", "-q", "-e", GRAPH],
-        ["run", "-q", "-e", GRAPH, "--verify", "--only", "transposes"],
-        ["explain", "-e", GRAPH, "--rule", "times_one"],
+        ["-q"],
+        ["--status"],
+        ["--verify", "--check-each"],
+        ["--only", "transposes"],
+        ["--trace", "trace.jsonl", "--dump-dir", "."],
+        ["--max-rewrites", "1"],
     ],
 )
-def test_the_image_does_what_its_source_does(regraft, tmp_path, command):
+def test_the_image_does_what_its_source_does(regraft, tmp_path, flags):
     """With a folder for imports, the program does not use the image."""
-    from_image = regraft(*command, "-r", "onnx")
-    from_source = regraft(*command, "-r", "onnx", "-I", tmp_path)
-    assert from_image.stdout
-    assert (from_image.stdout, from_image.stderr) == (from_source.stdout, from_source.stderr)
+
+    def outcome(name, *more):
+        folder = tmp_path / name
+        folder.mkdir()
+        done = regraft("run", "-e", GRAPH, *flags, *more, cwd=folder, code=None)
+        assert done.returncode == (3 if "--max-rewrites" in flags else 0), done.stderr
+        files = {path.name: path.read_text() for path in folder.iterdir()}
+        return done.stdout, re.sub(r"in [\d.]+ s", "", done.stderr), files
+
+    from_image = outcome("image")
+    assert from_image == outcome("source", "-I", tmp_path)
+    assert "Transpose" not in from_image[0]

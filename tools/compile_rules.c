@@ -140,75 +140,15 @@ static void note_decls(Survey *survey, Decl *const *next)
     }
 }
 
-static void note_variable(Survey *survey, const IrVariable *const *variable)
-{
-    if (!NOTE_ONE(survey, *variable))
-        return;
-    note_str(survey, &(*variable)->name);
-    note_link(survey, &(*variable)->span.source);
-}
-
-static void note_variables(Survey *survey, const IrVariables *variables)
-{
-    NOTE_VEC(survey, *variables);
-    CLEAR_PADDING(variables, count, sizeof(IrVariables));
-    vec_each (variable, variables)
-        note_variable(survey, variable);
-}
-
-static void note_irs(Survey *survey, const IrList *list);
-
-static void note_ir(Survey *survey, const Ir *ir)
-{
-    note_link(survey, &ir->span.source);
-    note_irs(survey, &ir->parts);
-    switch (ir->kind) {
-    case PATTERN_LITERAL:
-    case PATTERN_NEAR:
-    case IR_LITERAL: note_val(survey, &ir->value); break;
-    case PATTERN_BIND:
-    case PATTERN_SAME:
-    case PATTERN_ARGUMENT:
-    case IR_VARIABLE:
-    case IR_LET: note_variable(survey, &ir->variable); break;
-    case PATTERN_EITHER:
-    case PATTERN_OPTIONAL:
-    case PATTERN_RUN: note_variables(survey, &ir->binds); break;
-    case PATTERN_KEY:
-    case IR_KEY: note_str(survey, &ir->name); break;
-    case PATTERN_NAMED:
-    case IR_OPTION:
-    case IR_CALL: note_link(survey, &ir->def); break;
-    case IR_BUILTIN: note_link(survey, &ir->builtin); break;
-    default: break;
-    }
-}
-
-static void note_irs(Survey *survey, const IrList *list)
-{
-    NOTE_VEC(survey, *list);
-    CLEAR_PADDING(list, count, sizeof(IrList));
-    ir_each (item, *list)
-        note_ir(survey, item);
-}
-
 static void note_rule_ir(Survey *survey, const RuleIR *const *field)
 {
     if (!NOTE_ONE(survey, *field))
         return;
-    const RuleIR *rule = *field;
+    RuleIR *rule = (RuleIR *)*field;
+    Span span = rule->span;
+    memset(rule, 0, sizeof *rule);
+    rule->span = span;
     note_link(survey, &rule->span.source);
-    note_irs(survey, &rule->parameters);
-    if (NOTE_ONE(survey, rule->pattern))
-        note_ir(survey, rule->pattern);
-    NOTE_VEC(survey, rule->roots);
-    vec_each (root, &rule->roots) {
-        note_ir(survey, &root->pattern);
-        note_variable(survey, &root->anchor);
-    }
-    note_irs(survey, &rule->clauses);
-    note_irs(survey, &rule->results);
-    note_variables(survey, &rule->visible);
 }
 
 static void note_steps(Survey *survey, Step *const *next)
@@ -256,6 +196,8 @@ static void note_definitions(Survey *survey, const Program *program)
     NOTE_LINKS(survey, program->defs);
     NOTE_LINKS(survey, program->native_passes);
     vec_each (def, &program->defs) {
+        if ((*def)->kind == DECL_OP && (*def)->ir->results.count)
+            fail("an operator has a meaning, which a run reads from the IR");
         note_str(survey, &(*def)->name);
         note_link(survey, &(*def)->decl);
         note_link(survey, &(*def)->module);

@@ -28,6 +28,7 @@ typedef struct Command {
     const Flag *flags;                /* ends with a zero entry */
     const ForeignFlag *foreign_flags; /* the same; may be NULL */
     bool runs_tests;                  /* so the built-in rules are loaded with theirs */
+    bool only_runs_rules;             /* so it needs nothing that an image lacks */
     ExitCode (*run)(Cli *cli);
 } Command;
 

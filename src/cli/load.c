@@ -16,15 +16,15 @@ static rg_status load_image(void *rules, const void *image, rg_log *log)
     return RG_OK;
 }
 
-static bool wants_only_default_rules(Cli *cli, const Paths *files)
+static bool is_served_by_image(Cli *cli, const Paths *files)
 {
-    return files->count == 1 && strcmp(files->items[0], ENGINE_DEFAULT_RULES) == 0 && !cli_value(cli, "opset") &&
-           !cli_value(cli, "include") && !cli->command->runs_tests;
+    return cli->command->only_runs_rules && files->count == 1 && strcmp(files->items[0], ENGINE_DEFAULT_RULES) == 0 &&
+           !cli_value(cli, "opset") && !cli_value(cli, "include");
 }
 
 rg_rules *cli_compile(Cli *cli, const Paths *files)
 {
-    if (wants_only_default_rules(cli, files))
+    if (is_served_by_image(cli, files))
         return handle_new(sizeof(rg_rules), load_image, &default_image, cli->log, &(rg_status){RG_OK});
     rg_rules *rules;
     if (rg_rules_new(&rules, cli->log) != RG_OK)

@@ -228,5 +228,6 @@ const Command RUN_COMMAND = {
                 "  regraft run -r my.rules -e 'Neg(Neg(x))' --status\n",
     .flags = FLAGS,
     .foreign_flags = OPTIMISER_FLAGS,
+    .only_runs_rules = true,
     .run = run,
 };

@@ -1,5 +1,6 @@
-/* An image: compiled rules as they lay in memory during the build, with each pointer made relative. It holds no
- * expressions of the syntax tree but parameters and settings, so nothing can be added to it. */
+/* An image: compiled rules as they lay in memory during the build, with each pointer made relative. It is only
+ * for running on graphs of its dialect. Of each RuleIR it has just the span, and of the syntax tree no expressions but
+ * parameters and settings: its rules cannot be analysed, explained or added to. */
 #ifndef ENGINE_IMAGE_H
 #define ENGINE_IMAGE_H
 
