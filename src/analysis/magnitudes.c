@@ -25,6 +25,16 @@ bool magnitude_is_extreme(DType dtype, double factor)
     return factor != 0 && !(factor <= limit && factor >= 1 / limit);
 }
 
+/* Without a call for the usual weights. */
+static inline double element_at(const Tensor *tensor, size_t index)
+{
+    if (tensor->dtype != DTYPE_F32)
+        return tensor_float(tensor, index);
+    float element;
+    memcpy(&element, (const char *)tensor->data + index * sizeof element, sizeof element);
+    return element;
+}
+
 FloatFacts magnitude_of_constant(const Tensor *tensor)
 {
     FloatFacts facts = {.range = RANGE_ALL, .is_constant = true};
@@ -36,7 +46,7 @@ FloatFacts magnitude_of_constant(const Tensor *tensor)
     size_t count = 0;
     facts.smallest = INFINITY;
     while (count < tensor->count && (count < MIN_SCANNED || seen.low > -DEAD_WEIGHT || seen.high < DEAD_WEIGHT)) {
-        double element = tensor_float(tensor, count++);
+        double element = element_at(tensor, count++);
         if (isnan(element)) {
             facts.smallest = 0;
             facts.largest = INFINITY;
@@ -56,7 +66,7 @@ FloatFacts magnitude_of_constant(const Tensor *tensor)
 void magnitude_complete(const Tensor *tensor, FloatFacts *facts)
 {
     for (size_t i = MIN_SCANNED; facts->is_sampled && i < tensor->count; i++) {
-        double size = fabs(tensor_float(tensor, i));
+        double size = fabs(element_at(tensor, i));
         facts->smallest = MIN(size, facts->smallest);
         facts->largest = isnan(size) ? INFINITY : MAX(size, facts->largest);
     }
@@ -76,7 +86,7 @@ static bool is_flushed(const Tensor *tensor, size_t first, size_t run, size_t st
     double limit = min_normal(tensor->dtype);
     for (size_t start = first; start < tensor->count; start += stride)
         for (size_t i = start; i < start + run; i++)
-            if (fabs(tensor_float(tensor, i)) >= limit)
+            if (fabs(element_at(tensor, i)) >= limit)
                 return false;
     return true;
 }
