@@ -138,6 +138,23 @@ static Prefilter *build(Builder *builder, const Scope *scope, const Ir *pattern,
     }
 }
 
+/* The `t` of a rule that matches any operator, and whose conditions start with `dtype(self) == t`. */
+static DType required_dtype(const RuleIR *rule)
+{
+    if (rule->pattern->kind != PATTERN_NODE || rule->pattern->op || rule->reads & READS_ROOTS || !rule->clauses.count)
+        return DTYPE_UNKNOWN;
+    const Ir *first = rule->clauses.items;
+    while (first->kind == IR_AND)
+        first = ir_part(first, 0);
+    if (first->kind != IR_BINARY || first->binary != BINARY_EQUAL)
+        return DTYPE_UNKNOWN;
+    const Ir *left = ir_part(first, 0), *right = ir_part(first, 1);
+    if (!ir_calls(left, "dtype") || ir_part(left, 0)->kind != IR_SELF || right->kind != IR_LITERAL ||
+        right->value.kind != VAL_DTYPE)
+        return DTYPE_UNKNOWN;
+    return (DType)right->value.integer;
+}
+
 const Prefilter *prefilter_build(Program *program, const Rule *rule)
 {
     if (rule->native)
@@ -145,7 +162,9 @@ const Prefilter *prefilter_build(Program *program, const Rule *rule)
     Builder builder = {.program = program, .is_wanted = program->dialect};
     ArenaMark mark = arena_mark(&program->arena);
     const RuleIR *ir = rule->def.ir;
-    const Prefilter *prefilter = build(&builder, &(Scope){.clauses = ir->clauses}, ir->pattern, 0);
+    Prefilter *prefilter = build(&builder, &(Scope){.clauses = ir->clauses}, ir->pattern, 0);
+    if (prefilter && program->dialect)
+        prefilter->dtype = required_dtype(ir);
     if (builder.is_wanted)
         return prefilter;
     arena_rewind(&program->arena, mark);
@@ -175,6 +194,8 @@ static bool needs_are_met(const Prefilter *prefilter, const Graph *graph, NodeId
 
 bool prefilter_passes(const Prefilter *prefilter, const Graph *graph, NodeId value)
 {
+    if (prefilter->dtype && prefilter->dtype != type_dtype(graph->infos[value].type))
+        return false;
     OpId op = graph_op(graph, value);
     if (op == OP_CAPTURE && graph_constant(graph, value))
         op = OP_CONST;

@@ -1,6 +1,6 @@
 /* A quick test of the operators around a node, which turns away most of the rules that the decision tree cannot tell
- * apart: those with named patterns, runs, many alternatives, or a `$f` that a condition narrows down. It lets
- * through all that can fire, and some that cannot. */
+ * apart: those with named patterns, runs, many alternatives, or a `$f` that a condition on it or on the dtype narrows
+ * down. It lets through all that can fire, and some that cannot. */
 #ifndef COMPILE_TREE_PREFILTER_H
 #define COMPILE_TREE_PREFILTER_H
 
@@ -12,6 +12,7 @@ typedef struct Prefilter {
     uint64_t ops[PREFILTER_BITS / 64]; /* operators share a bit if there are more */
     struct Prefilter *needs;           /* each must pass for some operand */
     struct Prefilter *next_need, *alternative;
+    DType dtype; /* that the value must be known to have, or DTYPE_UNKNOWN */
 } Prefilter;
 
 /* Lives in the program's arena. NULL where anything may match, and for plain patterns without a dialect, which the tree
