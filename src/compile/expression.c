@@ -150,6 +150,7 @@ static void compile_loops(Compiler *compiler, const Ir *element, IrList clauses,
         return;
     }
     const Ir *clause = clauses.items;
+    assert(clause);
     if (clause->kind != IR_FOR) {
         uint32_t branch = EMIT(compiler, I_BRANCH, compile_condition(compiler, clause), 0, 0);
         vec_push(compiler->heap, unknown, branch);
