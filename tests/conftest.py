@@ -1,5 +1,6 @@
 """Fixtures for all tests. $REGRAFT names the program under test; tools/test sets it."""
 
+import gc
 import importlib
 import os
 import subprocess
@@ -11,8 +12,17 @@ ROOT = Path(__file__).resolve().parent.parent
 
 
 def pytest_itemcollected(item):
-    if {"shared", "browser"} & set(item.fixturenames):
+    fixtures = set(item.fixturenames)
+    if fixtures & {"shared", "browser"}:
         item.add_marker("slow")
+    if "regraft" not in fixtures:
+        item.add_marker("python_bound")
+    if item.get_closest_marker("python_bound"):
+        assert not fixtures & {"package", "capped"}, f"{item.nodeid} needs the build without sanitizers"
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection walks all that the tests import
 
 
 class Regraft:
@@ -35,7 +45,8 @@ def regraft():
     if not path.is_file():
         pytest.fail(f"there is no program at {path}: run tools/test, or set REGRAFT")
     for sanitizer in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):  # their usual exit code is 1, which is one of the program's
-        os.environ.setdefault(sanitizer, "exitcode=99:halt_on_error=1:allocator_may_return_null=1")
+        own = os.environ.get(sanitizer, "")
+        os.environ[sanitizer] = f"exitcode=99:halt_on_error=1:allocator_may_return_null=1:{own}"
     return Regraft(path)
 
 

@@ -91,6 +91,7 @@ def random_word(rng):
 
 @pytest.mark.parametrize("order", ["node-first", "rule-first"])
 @pytest.mark.slow
+@pytest.mark.python_bound
 def test_peepholes_keep_every_value(regraft, root, tmp_path, order):
     rng = random.Random(1)
     leaves = (["x", "x", "y", random_word(rng), random_word(rng)] for _ in range(30000))
@@ -109,6 +110,7 @@ def test_peepholes_keep_every_value(regraft, root, tmp_path, order):
     assert idle_rules(tmp_path) == []
 
 
+@pytest.mark.python_bound
 def test_boolean_rules_keep_the_truth_table(regraft, root, tmp_path):
     rng = random.Random(2)
     terms = [random_term(rng, LOGIC, [*"pppqqr", "True", "False"], rng.randint(2, 4)) for _ in range(15000)]

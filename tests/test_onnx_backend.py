@@ -9,7 +9,7 @@ from onnx.reference import ReferenceEvaluator
 import backend_cases as backend
 from inferred_types import all_values, contradicts, is_complete, session_with_all_values, show_types, symbol_values
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.python_bound]
 
 
 @pytest.fixture(scope="module", params=["package", "debian"])

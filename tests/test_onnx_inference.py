@@ -169,6 +169,7 @@ def breaks_an_assumption(node, values):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.python_bound
 def test_random_shape_programs_agree_with_the_runtime(regraft, tmp_path, seed):
     complete = 0
     for number in range(40):

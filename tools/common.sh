@@ -77,6 +77,18 @@ build() {
     quietly ninja -C "$folder"
 }
 
+# build_for_tests test|sanitize WERROR: builds build/test or build/sanitize, with assertions and the unit tests.
+build_for_tests() {
+    # Reports need only line numbers, and full debug information takes a third longer to compile.
+    local code=(-Doptimization=2 -Dc_args=-g1)
+    # UBSan traps, and ASan then reports an `ILL` with its stack. UBSan's own messages would bring 8 MB of data, which
+    # every run of the program has to register and to search for leaks.
+    if [ "$1" = sanitize ]; then
+        code=(-Db_sanitize=address,undefined -Doptimization=g "-Dc_args=-g1 -fsanitize-undefined-trap-on-error")
+    fi
+    build "$root/build/$1" -Dtests=enabled -Db_ndebug=false -Ddebug=false -Dwerror="$2" "${code[@]}"
+}
+
 passed=0
 failed=0
 

@@ -268,6 +268,7 @@ def loads(model):
 
 
 @pytest.mark.parametrize("opset", [14, 18, 23, 25])
+@pytest.mark.python_bound
 def test_a_rule_fires_exactly_where_its_result_loads(regraft, tmp_path, opset):
     terms = [term for term in BUILT.split() if onnx.defs.has(term.partition("(")[0], opset)]
     rules = [

@@ -10,7 +10,7 @@ from model_runs import all_backend_cases, assert_none, compute, fault_in, one_no
 
 import backend_cases as backend
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.python_bound]
 
 BASE_TEXT = """Add Sub Mul Div Pow Max Min Sqrt Exp Log Erf Tanh Sin Cos Floor Round Equal Less Not And Where Cast
     MatMul ReduceSum ReduceMax Reshape Transpose Concat Slice Gather Pad Expand Shape Range"""

@@ -23,6 +23,7 @@ def floats(*numbers):
 
 
 @pytest.mark.slow
+@pytest.mark.python_bound
 def test_backend_tests_of_older_opsets_still_pass(regraft, tmp_path):
     cases = {case.name: case for case in all_backend_cases() if (opset_of(case.model) or 21) < 21}
     cases = {name: case for name, case in cases.items() if "_expanded" not in name and case.model.ByteSize() < 1e5}

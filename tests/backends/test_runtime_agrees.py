@@ -10,7 +10,7 @@ import pytest
 from model_runs import assert_none, in_runtime, rewrite_all
 from random_nodes import MAKERS, random_case
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.python_bound]
 
 COUNT = int(os.environ.get("REGRAFT_NODES", "6"))
 

@@ -53,6 +53,7 @@ def fusions(model):
 
 
 @pytest.mark.parametrize("name", MODELS)
+@pytest.mark.python_bound
 def test_as_much_is_fused_and_rightly(regraft, tmp_path, name):
     kind, write = MODELS[name]
     before, after = write(tmp_path / "in.onnx"), tmp_path / "out.onnx"

@@ -110,6 +110,7 @@ def measured(regraft, tmp_path_factory):
 
 
 @pytest.mark.parametrize(("opset", "kind"), SETUPS)
+@pytest.mark.python_bound
 def test_gradients_are_the_slopes(measured, opset, kind):
     wrong = [
         f"{line}: along {name} the slope is {slope:.5g}, but the gradient gives {claimed:.5g}"

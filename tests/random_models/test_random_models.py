@@ -10,7 +10,7 @@ from .builder import F32, TOLERANCE, Case, Value
 from .generate import generate
 from .oracle import check_cases
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.python_bound]
 
 BATCH = 100
 
