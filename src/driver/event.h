@@ -46,7 +46,7 @@ typedef struct Observer {
     void (*notify)(void *context, Graph *graph, const Event *event);
     void *context;
     bool detailed;
-    bool takes_sums; /* it is content with one EVENT_FIRED or EVENT_LOST for many, with a `count` and no node */
+    bool takes_sums; /* it is content with one event for many tries, with a `count` and no node */
     const struct Observer *next;
 } Observer;
 

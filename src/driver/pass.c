@@ -60,7 +60,10 @@ static void run_whole_graph_rules(PassRun *run)
     Driver *driver = run->driver;
     for (size_t i = 0; i < run->pass->members.count && driver->end == RUN_DONE; i++) {
         const Rule *rule = run->pass->members.items[i].rule;
-        if (!run->enabled[i] || !rule_is_whole(rule) || !driver_may_fire(run, rule, NO_NODE))
+        if (!run->enabled[i] || !rule_is_whole(rule))
+            continue;
+        graph_track(driver->graph);
+        if (!driver_may_fire(run, rule, NO_NODE))
             continue;
         size_t errors = driver->diags->errors;
         uint64_t count =
@@ -107,16 +110,16 @@ static void rewrite(PassRun *run)
     assert(driver->end == RUN_DONE);
     uint64_t changes = driver->changes;
     driver_emit(run, (Event){.kind = EVENT_PASS_BEGIN});
-    if (!totals_run_pass(run)) {
+    matcher_set_pass(driver->matcher, run->pass, run->enabled);
+    run_whole_graph_rules(run);
+    if (driver->end == RUN_DONE && !totals_run_pass(run)) {
         graph_track(driver->graph);
         if (!driver->is_repeating)
             driver->old_serials = driver->graph->serials;
-        matcher_set_pass(driver->matcher, run->pass, run->enabled);
-        run_whole_graph_rules(run);
         sweep_pass(run);
-        matcher_set_pass(driver->matcher, NULL, NULL);
-        errors_report(driver);
     }
+    matcher_set_pass(driver->matcher, NULL, NULL);
+    errors_report(driver);
     if (driver->changes != changes && run->reads & READS_NORMAL)
         matcher_arrange_built_nodes(driver->matcher);
     if (driver_goes_on(driver) && driver->budget.spent)

@@ -10,44 +10,50 @@ static bool needs_steps(const Driver *driver)
     return request->controller || request->timed || driver->settings->check_each || driver->wheres.count;
 }
 
+static void start_round(PassRun *run)
+{
+    run->round++;
+    driver_emit(run, (Event){.kind = EVENT_ROUND});
+}
+
+static void report_sum(PassRun *run, EventKind kind, uint32_t member, uint64_t count, const char *reason)
+{
+    if (count)
+        driver_emit(run,
+                    (Event){kind, .rule = run->pass->members.items[member].rule, .count = count, .reason = reason});
+}
+
 /* As on the worklist, one round does it all, and a second finds that nothing is left. */
-static void report(PassRun *run, const uint64_t *fired, const uint64_t *lost)
+static void report(PassRun *run, const Tallies *tallies)
 {
     Driver *driver = run->driver;
     uint64_t changes = driver->changes;
-    run->round = 1;
-    driver_emit(run, (Event){.kind = EVENT_ROUND});
-    for (size_t i = 0; i < run->pass->members.count; i++) {
-        const Rule *rule = run->pass->members.items[i].rule;
-        if (fired[i])
-            driver_emit(run, (Event){EVENT_FIRED, .rule = rule, .count = fired[i]});
-        if (lost[i])
-            driver_emit(run, (Event){EVENT_LOST, .rule = rule, .count = lost[i]});
-        driver->request->counts[rule->def.index].fired += fired[i];
-        driver->changes += fired[i];
+    start_round(run);
+    for (uint32_t i = 0; i < run->pass->members.count; i++) {
+        Tally tally = tallies->members[i];
+        report_sum(run, EVENT_FIRED, i, tally.fired, NULL);
+        report_sum(run, EVENT_CONDITION, i, tally.unmet, NULL);
+        report_sum(run, EVENT_REFUSED, i, tally.refused, NULL);
+        report_sum(run, EVENT_LOST, i, tally.lost, NULL);
+        driver->request->counts[run->pass->members.items[i].rule->def.index].fired += tally.fired;
+        driver->changes += tally.fired;
     }
-    if (driver->changes == changes || driver->budget.spent)
-        return;
-    run->round = 2;
-    driver_emit(run, (Event){.kind = EVENT_ROUND});
+    vec_each (reason, &tallies->reasons)
+        report_sum(run, reason->outcome == OUTCOME_REFUSED ? EVENT_REFUSED : EVENT_CONDITION, reason->member,
+                   reason->count, reason->text);
+    if (driver->changes != changes && !driver->budget.spent)
+        start_round(run);
 }
 
 bool totals_run_pass(PassRun *run)
 {
     Driver *driver = run->driver;
-    size_t members = run->pass->members.count;
-    uint64_t *fired = heap_new(driver->graph->heap, uint64_t, 2 * members), *lost = fired + members;
-    PassRequest request = {.pass = run->pass,
-                           .enabled = run->enabled,
-                           .order = run->order,
-                           .walk = run->walk,
-                           .once = run->once,
-                           .needs_steps = needs_steps(driver),
-                           .fired = fired,
-                           .lost = driver->is_detailed ? lost : NULL};
-    bool ran = matcher_run_pass(driver->matcher, &request);
-    if (ran)
-        report(run, fired, lost);
-    heap_free(driver->graph->heap, fired);
-    return ran;
+    Heap *heap = heap_child(driver->graph->heap);
+    Tallies tallies = {heap_new(heap, Tally, run->pass->members.count), .arena = {.heap = heap}};
+    PassRequest request = {run->order, run->walk, run->once, needs_steps(driver), driver->is_detailed};
+    bool has_run = matcher_run_pass(driver->matcher, &request, &tallies);
+    if (has_run)
+        report(run, &tallies);
+    heap_close(heap);
+    return has_run;
 }

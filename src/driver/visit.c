@@ -2,8 +2,6 @@
 #include "driver/driver.h"
 #include "os/clock.h"
 
-enum { PROBE_STEPS = 100000 };
-
 static double now(const Driver *driver)
 {
     return driver->request->timed ? os_clock() : 0;
@@ -31,18 +29,9 @@ static bool is_worth_trying(const PassRun *run, uint32_t member, NodeId value)
            matcher_applies(driver->matcher, member, value);
 }
 
-/* For tries that the run must not notice. Returns the real budget, which the caller puts back. */
-static Budget lend_budget(Driver *driver)
-{
-    Budget budget = driver->budget;
-    driver->budget.last_step = driver->probe_steps;
-    driver->budget.max_steps = budget.steps + PROBE_STEPS;
-    return budget;
-}
-
 static void try_newer_versions(Driver *driver, const Rule *rule, NodeId value)
 {
-    Budget budget = lend_budget(driver);
+    Budget budget = budget_lend(&driver->budget, driver->probe_steps);
     matcher_try_newer_versions(driver->matcher, rule, value);
     driver->budget = budget;
 }
@@ -51,7 +40,7 @@ static void try_newer_versions(Driver *driver, const Rule *rule, NodeId value)
 static void report_losers(PassRun *run, NodeId value, Candidates candidates, uint32_t winner)
 {
     Driver *driver = run->driver;
-    Budget budget = lend_budget(driver);
+    Budget budget = budget_lend(&driver->budget, driver->probe_steps);
     for (uint32_t i = 0; i < candidates.count; i++) {
         uint32_t member = candidates.members[i];
         const Rule *rule = rule_of(run, member);

@@ -1,5 +1,5 @@
 /* Tries rules on one graph, and rewrites it. This is the way to both machines: the general one of vm/, and that of
- * term/ for plain terms. */
+ * term/ for terms. */
 #ifndef EXEC_MATCHER_H
 #define EXEC_MATCHER_H
 
@@ -28,6 +28,17 @@ static inline bool budget_step(Budget *budget, const Rule *rule)
     budget->steps += !budget->spent;
     budget->last_step[rule->def.index] = budget->steps;
     return !budget->spent;
+}
+
+/* For tries that the run must not notice: they get steps of their own, which are noted in `last_step`. Returns the real
+ * budget, which the caller puts back. */
+static inline Budget budget_lend(Budget *budget, uint64_t *last_step)
+{
+    enum { LENT_STEPS = 100000 };
+    Budget real = *budget;
+    budget->last_step = last_step;
+    budget->max_steps = real.steps + LENT_STEPS;
+    return real;
 }
 
 /* From worst to best; a try reports the best that any of its bindings reached. */
@@ -67,7 +78,7 @@ void matcher_watch_inside(Matcher *matcher, InnerWatch *watch, void *context);
 void matcher_free(Matcher *matcher);
 
 /* The pass whose rules are tried, and that `normal()` uses; `enabled` has an entry for each of its members. The
- * graph must be tracked until the pass is set to NULL again. */
+ * graph must be tracked while rules are tried on its nodes. */
 void matcher_set_pass(Matcher *matcher, const Pass *pass, const bool *enabled);
 
 /* Analyses the floats of the graph anew, if a rule of the pass needs that. Else the first try that needs it does. */
@@ -84,21 +95,41 @@ bool matcher_holds(Matcher *matcher, uint32_t condition, NodeId self);
 /* The value of one that has no `self`. It lasts as long as the graph. */
 Val matcher_compute(Matcher *matcher, uint32_t expression);
 
-/* A pass as the driver means to run it. */
+/* How the driver means to run the pass. */
 typedef struct PassRequest {
-    const Pass *pass;
-    const bool *enabled; /* for each member */
     Order order;
     Walk walk;
     bool once;
-    bool needs_steps; /* somebody must see, time or allow each rewrite, or picks the nodes */
-    /* For each member, to be added to: how often it fired and, unless this is NULL, lost a node to an earlier one. */
-    uint64_t *fired, *lost;
+    bool needs_steps;   /* somebody must see, time or allow each rewrite, or picks the nodes */
+    bool counts_misses; /* somebody asks where rules did not fire */
 } PassRequest;
 
+/* Of a rule: the nodes at which it fired, failed a condition, was refused, or lost to an earlier rule. */
+typedef struct Tally {
+    uint64_t fired, unmet, refused, lost;
+} Tally;
+
+/* Misses that have a reason, which their rule's Tally leaves out. */
+typedef struct TallyReason {
+    uint32_t member;
+    Outcome outcome;
+    const char *text;
+    uint64_t count;
+} TallyReason;
+
+/* The caller gives it `members`, all zero, and the arena's heap. */
+typedef struct Tallies {
+    Tally *members;
+    Arena arena;
+    Vec(TallyReason) reasons; /* in the order in which they first came up */
+    StrMap index;
+} Tallies;
+
+void tallies_add_reason(Tallies *tallies, uint32_t member, Outcome outcome, const char *text);
+
 /* Runs the pass to its end, if a machine can do that faster than tries at one node after another, and with the same
- * rewrites. Otherwise it does nothing, and returns false. */
-bool matcher_run_pass(Matcher *matcher, const PassRequest *request);
+ * rewrites. Otherwise it changes nothing, and returns false; the tallies then mean nothing. */
+bool matcher_run_pass(Matcher *matcher, const PassRequest *request, Tallies *tallies);
 /* After a pass that calls `normal()` has changed the graph: hides which machine has run it. */
 void matcher_arrange_built_nodes(Matcher *matcher);
 

@@ -184,7 +184,7 @@ bool val_store(Tensor *tensor, size_t index, Val value)
     return dtype_holds(tensor->dtype, value.integer);
 }
 
-static DType natural_dtype(Val value, DType float_dtype)
+DType val_natural_dtype(Val value, DType float_dtype)
 {
     switch (value.kind) {
     case VAL_FLOAT: return float_dtype;
@@ -196,7 +196,7 @@ static DType natural_dtype(Val value, DType float_dtype)
     }
     DType dtype = DTYPE_I64;
     for (uint32_t i = 0; i < value.count; i++) {
-        DType item = natural_dtype(value.items[i], float_dtype);
+        DType item = val_natural_dtype(value.items[i], float_dtype);
         if (i == 0 || dtype == DTYPE_BOOL || item == float_dtype || (item == DTYPE_U64 && dtype == DTYPE_I64))
             dtype = item;
     }
@@ -227,7 +227,7 @@ Tensor *val_to_tensor(Arena *arena, Val value, DType dtype, DType float_dtype)
         dims[rank++] = inner.count;
     }
     if (dtype == DTYPE_UNKNOWN)
-        dtype = natural_dtype(value, float_dtype);
+        dtype = val_natural_dtype(value, float_dtype);
     Tensor *tensor = tensor_new(arena->heap, dtype, rank, dims);
     size_t next = 0;
     if (store_nested(arena, tensor, value, 0, &next))

@@ -167,8 +167,9 @@ Val val_of_element(const Tensor *tensor, size_t index);
 Val val_of_tensor(Arena *arena, const Tensor *tensor);
 /* Stores a number or a string, whose bytes must outlive the tensor. False if the dtype cannot hold it. */
 bool val_store(Tensor *tensor, size_t index, Val value);
-/* A new tensor of a scalar or of nested lists. An unknown dtype becomes bool, i64, u64, string or `float_dtype`,
- * as the items suggest. NULL if they are ragged or do not fit. */
+/* bool, i64, u64, string or `float_dtype`, as a scalar or the items of nested lists suggest. */
+DType val_natural_dtype(Val value, DType float_dtype);
+/* A new tensor of those. An unknown dtype becomes the natural one. NULL if they are ragged or do not fit. */
 Tensor *val_to_tensor(Arena *arena, Val value, DType dtype, DType float_dtype);
 
 #endif

@@ -165,9 +165,6 @@ struct RuleIR {
     unsigned reads;
     bool has_self;
     bool names_impure; /* it has a `$f`, or an operator that may be impure */
-    /* One root and one result, of operators without attributes, variables and plain literals, and no clauses but `==`
-     * and `!=` between variables, bare operators and normal forms. */
-    bool is_first_order;
 };
 
 #define ir_each(item, list)                                                                                          \

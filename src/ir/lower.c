@@ -193,7 +193,6 @@ static const RuleIR *lower_rule(Lowerer *lowerer, const Def *def)
     rule->visible = scope_variables(lowerer, 0);
     lower_results(lowerer, decl->right);
     check_result_count(lowerer, decl);
-    rule->is_first_order = lower_is_first_order(rule);
     return rule;
 }
 

@@ -132,8 +132,4 @@ void lower_term(Lowerer *lowerer, Ir *ir, const Expr *expr);
 void lower_terms(Lowerer *lowerer, Ir *items, const Expr *terms);
 void lower_clauses(Lowerer *lowerer, Ir *items, const Expr *clauses);
 
-/* first_order.c */
-
-bool lower_is_first_order(const RuleIR *rule);
-
 #endif

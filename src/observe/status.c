@@ -67,17 +67,15 @@ Reason *status_reason(Status *status, Row *row, Miss miss, const char *text)
 static void count_miss(Status *status, Table *table, const Graph *graph, const Event *event, Miss miss)
 {
     Row *row = status_row(status, table, event->rule);
-    if (!event->node) {
-        row->totals.misses[miss] += event->count;
-        return;
+    uint64_t count = event->count;
+    if (event->node) {
+        uint32_t *counted = intmap_at(status->arena.heap, &row->missed, (uint64_t)event->node * MISS_COUNT + miss);
+        count = *counted != graph->links[event->node].serial;
+        *counted = graph->links[event->node].serial;
     }
-    uint32_t *counted = intmap_at(status->arena.heap, &row->missed, (uint64_t)event->node * MISS_COUNT + miss);
-    if (*counted == graph->links[event->node].serial)
-        return;
-    *counted = graph->links[event->node].serial;
-    row->totals.misses[miss]++;
-    if (event->reason)
-        status_reason(status, row, miss, event->reason)->nodes++;
+    row->totals.misses[miss] += count;
+    if (event->reason && count)
+        status_reason(status, row, miss, event->reason)->nodes += count;
 }
 
 /* The run's times are for each rule, whatever the pass; a pass gets what they grow by while it runs. */

@@ -62,7 +62,7 @@ Val native_fold(Matcher *matcher, NodeId node)
         const Tensor *tensor = graph_constant(graph, input);
         if (input && !tensor)
             return from_contents(matcher, node);
-        if (tensor)
+        if (tensor && graph->dialect) /* a meaning has no limit, and its node may have no use lists */
             bytes += tensor->size / MAX(graph_use_count(graph, graph_uncaptured(graph, input)), 1);
     }
     const NodeId *inputs = arena_copy(&matcher->scratch, graph_operands(graph, node), arity, sizeof(NodeId));

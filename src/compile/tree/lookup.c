@@ -2,22 +2,18 @@
 
 #include "compile/tree/tree.h"
 
-bool tree_constant_key(const Tensor *tensor, int64_t *key)
+bool tree_scalar_key(Val scalar, int64_t *key)
 {
-    Val first = tensor->count ? val_of_element(tensor, 0) : NONE;
-    if (first.kind == VAL_FLOAT && fabs(first.real) <= 0x1p63 && first.real != 0x1p63 &&
-        first.real == trunc(first.real))
-        first = val_int((int64_t)first.real);
-    *key = first.integer;
-    return first.kind == VAL_INT || first.kind == VAL_BOOL;
+    if (scalar.kind == VAL_FLOAT && fabs(scalar.real) <= 0x1p63 && scalar.real != 0x1p63 &&
+        scalar.real == trunc(scalar.real))
+        scalar = val_int((int64_t)scalar.real);
+    *key = scalar.integer;
+    return scalar.kind == VAL_INT || scalar.kind == VAL_BOOL;
 }
 
-static uint32_t choose(const Tree *tree, const TreeNode *node, int64_t key)
+bool tree_constant_key(const Tensor *tensor, int64_t *key)
 {
-    const TreeCase *low = tree->cases.items + node->first;
-    for (uint32_t count = node->count; count > 1; count -= count / 2)
-        low += low[count / 2].key <= key ? count / 2 : 0;
-    return low->key == key ? low->next : node->otherwise;
+    return tree_scalar_key(tensor->count ? val_of_element(tensor, 0) : NONE, key);
 }
 
 Candidates tree_lookup(const Tree *tree, const Graph *graph, NodeId value)
@@ -39,7 +35,7 @@ Candidates tree_lookup(const Tree *tree, const Graph *graph, NodeId value)
             if (key == OP_CAPTURE && graph_constant(graph, values[level]))
                 key = OP_CONST;
         }
-        node = &tree->nodes.items[has_key ? choose(tree, node, key) : node->otherwise];
+        node = &tree->nodes.items[has_key ? tree_branch(tree, node, key) : node->otherwise];
     }
     return (Candidates){node->count ? tree->members.items + node->first : NULL, node->count};
 }

@@ -47,5 +47,22 @@ void tree_build_flat(Program *program, const Pass *pass, Tree *tree);
 Candidates tree_lookup(const Tree *tree, const Graph *graph, NodeId value);
 /* The integer by which a constant is looked up: its first element, if that is one. */
 bool tree_constant_key(const Tensor *tensor, int64_t *key);
+bool tree_scalar_key(Val scalar, int64_t *key);
+
+/* The index of a test's case for the key, or else their count. */
+static inline uint32_t tree_find_case(const Tree *tree, const TreeNode *node, int64_t key)
+{
+    const TreeCase *cases = tree->cases.items + node->first, *low = cases;
+    for (uint32_t count = node->count; count > 1; count -= count / 2)
+        low += low[count / 2].key <= key ? count / 2 : 0;
+    return low->key == key ? (uint32_t)(low - cases) : node->count;
+}
+
+/* The node that a test leads to. */
+static inline uint32_t tree_branch(const Tree *tree, const TreeNode *node, int64_t key)
+{
+    uint32_t found = tree_find_case(tree, node, key);
+    return found < node->count ? tree->cases.items[node->first + found].next : node->otherwise;
+}
 
 #endif

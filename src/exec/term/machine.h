@@ -1,82 +1,51 @@
-/* The inside of the term machine.
+/* The state of the term machine.
  *
- * A term is a cell in one array of words: its symbol, then its operands. Cells never change, so each points only to
- * older ones. A term that a rule can rewrite is never built: its operator is *called*, with the operands in the
- * first registers of a new frame, and builds the term only if no rule applies. So every cell is in normal form.
- *
- * Registers are handed out in order, and an instruction that may collect garbage names the first free one, so the
- * collector finds exactly the live terms on the stack. */
+ * A term is a cell in one array of words: its symbol, then its fields. Cells never change, so each points only to older
+ * ones, and every cell is in normal form. A leaf is its symbol, a node, and a Val. The node is there only for an input,
+ * and for a constant that its Val does not describe in full. */
 #ifndef EXEC_TERM_MACHINE_H
 #define EXEC_TERM_MACHINE_H
 
-#include "exec/term/term.h"
+#include "exec/term/program.h"
 
 typedef uint32_t Cell;
-typedef uint32_t Symbol;
 
-/* An input or a constant is a leaf: its symbol, then its node. An integer that a pattern names has its own symbol. */
-enum { SYMBOL_INPUT, SYMBOL_CONST, LEAF_WORDS = 2 };
+/* A T_TRY that is under way. It waits here while a term that the general machine has built is normalised. */
+typedef struct Task {
+    Errand errand;
+    NodeId subject;
+    Candidates untried;
+    uint32_t last_member, member;
+    bool is_trying;           /* the member's attempt is open, and the term is for its `normal()` */
+    size_t base, first, next; /* in `parts`: the task's own, those of the term, and the one that is being worked on */
+} Task;
 
-/* A test reads two operands before it knows that there are any. The code starts with an empty call's end. */
-enum { READ_AHEAD = 4, HALT_ADDRESS = 1 };
+/* A draft of such a term, and its normal form once that is known. The collector keeps it. */
+typedef struct Part {
+    NodeId draft;
+    Cell cell;
+} Part;
 
-#define NO_ENTRY UINT32_MAX
-#define NO_MEMBER UINT32_MAX
+/* What T_PROBE has put aside. */
+typedef struct ProbeState {
+    Budget budget;
+    uint64_t fuel;
+    size_t height, calls, tasks;
+    uint32_t escape; /* 0 outside a probe */
+} ProbeState;
 
-typedef struct SymbolInfo {
-    OpId op;
-    uint32_t arity, words;
-    uint32_t entry; /* of its code, if some rule starts with it */
-} SymbolInfo;
-
-/* As in compile/code.h; `free` is the first free register. Forms with a number take that many operands. */
-typedef enum TermOpcode {
-    T_SWITCH,  /* r d first count to to...: by the symbol, after copying two operands to d and d+1 */
-    T_CHECK,   /* r d symbol to: the same for one symbol; jumps if it is another */
-    T_LOAD,    /* d r index */
-    T_IF_SAME, /* r r as_numbers to to: if equal, if not */
-    T_JUMP,    /* to */
-    T_LEAF,    /* d symbol node */
-    T_MAKE0,   /* d symbol r... */
-    T_MAKE1,
-    T_MAKE2,
-    T_MAKE,
-    T_CALL1, /* entry r... d: the frame starts at d, which receives the result */
-    T_CALL2,
-    T_CALL3,
-    T_CALL,            /* entry count r... d */
-    T_ENTER_CONDITION, /* member: rewrites do not count as fired until T_LEAVE_CONDITION */
-    T_LEAVE_CONDITION,
-    T_OPEN_RACE,
-    T_MATCHES,     /* member: it has lost, unless it is the first since T_OPEN_RACE */
-    T_FIRE,        /* member */
-    T_RETURN,      /* r */
-    T_FIRE_RETURN, /* member r */
-    T_TAIL1,       /* member entry r...: fires, unless it is NO_MEMBER, and calls in the same frame */
-    T_TAIL2,
-    T_TAIL3,
-    T_TAIL, /* member entry free count r... */
-    T_HALT,
-} TermOpcode;
-
-typedef struct TermProgram {
-    Heap *heap;
-    const Program *rules;
-    const Pass *pass;
-    const bool *enabled;
-    Graph *graph;
-    uint64_t *lost; /* for each member, or NULL */
-    Vec(SymbolInfo) symbols;
-    Symbol *symbol_of; /* for each operator that the rules name */
-    IntMap integers;   /* to their symbols */
-    IdVec code;
-    IdVec literals; /* drafts of the constants that results build */
-    uint32_t frame; /* the most registers that any code uses */
-} TermProgram;
+/* A node that has the structure of a cell, for the general machine to look at. It lives as long as the cell. */
+typedef struct Twins {
+    IdVec nodes;
+    size_t old;    /* so many have survived a collection */
+    IdVec twin_of; /* for each cell */
+    IdVec cell_of; /* for each node, counted from 1 */
+} Twins;
 
 typedef struct Machine {
     TermProgram *program;
     Budget *budget;
+    Tallies *tallies;
     Cell *cells;
     size_t capacity;
     uint32_t top, limit; /* the next free word, and where garbage is collected */
@@ -85,50 +54,111 @@ typedef struct Machine {
     IdVec stack, returns; /* only their capacities are kept up to date */
     IdVec values;         /* the normal form of each node so far: roots, like the stack */
     size_t old_values;
-    uint64_t *counts;         /* for each member how often it fired, then for each how often conditions used it */
-    uint64_t *earlier_counts; /* both together, at the last refuelling */
-    uint64_t fuel, granted;
-    uint64_t condition_steps; /* of the steps taken, those inside conditions */
-    Vec(uint64_t) marks;      /* a bit for each word */
-    IdVec forward;            /* where each cell has moved */
+    Vec(uint64_t) marks; /* a bit for each word */
+    IdVec forward;       /* where each cell has moved */
     IdVec pairs;
-    bool has_winner;
+
+    uint64_t *counts;         /* see `term_counter`; one more is for counts that nobody reads */
+    uint64_t *earlier_counts; /* of each member's steps, at the last refuelling */
+    uint64_t fuel, granted;   /* of the steps that were granted, `fuel` are left */
+    ProbeState probe;
+    uint64_t *probe_steps; /* stands in for the budget's `last_step` */
+    bool has_matched;
+
+    Vec(Task) tasks;
+    Vec(Part) parts;
+    IdVec part_of; /* for each node, counted from 1 */
+    IdVec fields;  /* of the call that a task asks for */
+    Twins twins;
+    uint32_t repeats;    /* tries that the general machine has begun anew after a `normal()` */
+    bool needs_worklist; /* the run is abandoned */
 } Machine;
 
-static inline const RuleIR *term_rule(const TermProgram *program, size_t member)
+static inline bool is_leaf(Symbol symbol)
 {
-    return program->pass->members.items[member].rule->def.ir;
+    return symbol_op(symbol) < OP_FIRST;
 }
 
-static inline uint64_t term_steps(const Machine *machine, uint64_t fuel)
+static inline Val load_val(const uint32_t *words)
 {
-    return machine->budget->steps + machine->granted - fuel;
+    Val value;
+    memcpy(&value, words, sizeof value);
+    return value;
 }
 
-/* analysis.c */
-Symbol term_add_symbol(TermProgram *program, OpId op, uint32_t arity);
-Symbol term_integer_symbol(const TermProgram *program, int64_t number);
-/* Also gives a symbol to all that the rules name. */
-bool term_rules_are_plain(TermProgram *program);
-bool term_graph_is_plain(const Graph *graph);
-/* False if the result can never be the matched term over again. */
-bool term_may_equal(const Ir *pattern, const Ir *result);
+static inline void store_val(uint32_t *words, Val value)
+{
+    memcpy(words, &value, sizeof value);
+}
 
-/* compile_tree.c and compile_rules.c */
-void term_compile(TermProgram *program, const Tree *tree);
-/* A leaf for a constant. */
-Symbol term_constant_symbol(const TermProgram *program, const Tensor *tensor);
+/* An entry of a table that grows with zeros. */
+static inline uint32_t *table_at(Heap *heap, IdVec *table, size_t index)
+{
+    if (index >= table->count) {
+        vec_reserve(heap, table, index + 1);
+        memset(table->items + table->count, 0, (table->capacity - table->count) * sizeof *table->items);
+        table->count = table->capacity;
+    }
+    return &table->items[index];
+}
 
-/* execute.c: normalises an operator on the operands at the bottom of the stack, leaving the result there. False if
- * the budget runs out. */
-bool term_execute(Machine *machine, uint32_t entry);
-/* Moves the steps taken so far into the budget, and grants more fuel. False if there is none. */
+/* execute.c: the normal form of a symbol on the machine's `fields`. NO_CELL if the budget runs out, or the worklist
+ * is needed. */
+Cell term_execute(Machine *machine, uint32_t entry);
+
+/* fuel.c */
+
+/* Moves the steps taken so far into the budget. */
+void term_settle(Machine *machine);
+/* Settles, and grants more fuel. False if there is none. */
 bool term_refuel(Machine *machine);
+/* After the general machine has taken steps: grants no more than is left. */
+void term_limit_fuel(Machine *machine);
+void term_start_probe(Machine *machine, ProbeState place);
+void term_end_probe(Machine *machine);
 
-/* collect.c: makes room for a cell of this many words. `live` registers of the stack hold terms. */
+/* general.c */
+
+typedef enum Action { ACTION_GO_ON, ACTION_RETURN, ACTION_CALL, ACTION_TAIL_CALL, ACTION_STOP } Action;
+
+/* What the newest task wants. The arguments of a call, or the value to return, are in the machine's `fields`. */
+typedef struct Request {
+    Action action;
+    uint32_t entry;
+} Request;
+
+/* `at` is the T_TRY. */
+Request term_start_task(Machine *machine, const uint32_t *at, const Cell *frame);
+Request term_resume_task(Machine *machine, Cell returned);
+void term_drop_tasks(Machine *machine, size_t kept);
+
+/* drafts.c: between cells and nodes. Nothing here collects garbage. */
+
+/* A new draft of an operator. `node_of` gives the node for each cell among the inputs. */
+NodeId term_draft(Machine *machine, Symbol symbol, const Cell *fields, const NodeId *node_of);
+/* A new draft for the cell of a constant. */
+NodeId term_draft_constant(Machine *machine, const Cell *leaf);
+/* NO_NODE if it holds a foreign node. */
+NodeId term_twin(Machine *machine, Cell cell);
+/* NO_CELL if it is no twin. */
+Cell term_cell_of_twin(const Machine *machine, NodeId node);
+void term_free_twins(Machine *machine);
+Cell term_leaf(Machine *machine, NodeId node);
+/* Adds leaves for the attributes of a node to the machine's `fields`. */
+void term_add_attributes(Machine *machine, NodeId node);
+/* A cell of the machine's `fields`. */
+Cell term_make(Machine *machine, Symbol symbol);
+
+/* collect.c */
+
+/* Makes room for a cell of this many words. `live` registers of the stack are in use. */
 void term_collect(Machine *machine, size_t live, uint32_t words, bool major);
+/* Takes words without collecting, even past the limit. */
+Cell term_allocate(Machine *machine, uint32_t words);
 /* A bit for each word, set where a cell starts that one of the roots reaches. It lasts until the next collection. */
 const uint64_t *term_reachable(Machine *machine, const IdVec *roots);
-bool term_equal(Machine *machine, Cell a, Cell b, bool as_numbers);
+
+/* equal.c: with `as_numbers`, two scalar constants are compared as `==` does. */
+Answer term_equal(Machine *machine, Cell a, Cell b, bool as_numbers);
 
 #endif

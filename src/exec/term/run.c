@@ -1,63 +1,97 @@
 /* From a graph to the term machine, node by node, and back. */
 #include "exec/term/machine.h"
+#include "exec/vm/vm.h"
 #include "graph/uses.h"
 
 typedef struct Transfer {
     Machine machine;
     Graph *graph;
     Heap *heap;
-    IdVec originals;   /* the inputs, then the graph's nodes in order: one for each of the machine's values */
-    uint32_t *slot_of; /* for each node, its index among them */
-    bool *rewritten;   /* for each of them */
-    IntMap others;     /* from an operator and a number of inputs that the rules do not have, to a symbol */
+    IdVec originals; /* the inputs, then the graph's nodes in order: one for each of the machine's values */
+    /* For each node its symbol and, once it is normalised, its index among them. */
+    uint32_t *slot_of;
+    bool *rewritten; /* for each of them */
 } Transfer;
 
-static Symbol symbol_for(Transfer *transfer, NodeId node)
+/* False unless every node has one, and no rule may rewrite a foreign one. */
+static bool find_symbols(Transfer *transfer)
 {
     TermProgram *program = transfer->machine.program;
-    const Graph *graph = transfer->graph;
-    OpId op = graph_op(graph, node);
-    if (op == OP_CONST)
-        return term_constant_symbol(program, graph_constant(graph, node));
-    if (op < OP_FIRST)
-        return SYMBOL_INPUT;
-    Symbol *symbol = &program->symbol_of[op];
-    if (*symbol && program->symbols.items[*symbol].arity != graph_arity(graph, node))
-        symbol = intmap_at(transfer->heap, &transfer->others, (uint64_t)op << 32 | graph_arity(graph, node));
-    if (!*symbol)
-        *symbol = term_add_symbol(program, op, graph_arity(graph, node));
-    return *symbol;
+    graph_each_node (node, transfer->graph, MAIN_REGION) {
+        OpId op = graph_op(transfer->graph, node);
+        if (op == OP_CONST)
+            continue;
+        Symbol symbol = op < OP_FIRST ? NO_SYMBOL : term_symbol_of_node(program, node);
+        if (symbol == NO_SYMBOL ||
+            (symbol_info(program, symbol)->is_foreign && symbol_info(program, symbol)->has_rules))
+            return false;
+        transfer->slot_of[node] = symbol;
+    }
+    return true;
+}
+
+static void add_value(Transfer *transfer, NodeId node, Cell value)
+{
+    Machine *machine = &transfer->machine;
+    transfer->slot_of[node] = (uint32_t)machine->values.count;
+    machine->values.items[machine->values.count++] = value;
+    transfer->originals.items[transfer->originals.count++] = node;
+}
+
+static Cell value_of(const Transfer *transfer, NodeId node)
+{
+    return transfer->machine.values.items[transfer->slot_of[node]];
+}
+
+/* Rules cannot lead from a term back to itself and stop there, so none has fired if the normal form is the node on the
+ * normal forms of its operands. */
+static bool is_unchanged(const Transfer *transfer, NodeId node, Cell result)
+{
+    const Cell *cells = transfer->machine.cells, *fields = cells + result + 1;
+    if (cells[result] != transfer->slot_of[node])
+        return false;
+    const SymbolInfo *info = symbol_info(transfer->machine.program, cells[result]);
+    for (uint32_t i = 0; i < info->arity; i++)
+        if (fields[i] != value_of(transfer, graph_operands(transfer->graph, node)[i]))
+            return false;
+    for (uint32_t i = info->arity; i < info->fields; i++) {
+        Val value = load_val(cells + fields[i] + 2);
+        Val original = graph_extra(transfer->graph, node)->attrs[i - info->arity].value;
+        if (value.kind != original.kind || !val_same(value, original))
+            return false;
+    }
+    return true;
 }
 
 static bool normalise(Transfer *transfer, NodeId node)
 {
     Machine *machine = &transfer->machine;
+    TermProgram *program = machine->program;
     Graph *graph = transfer->graph;
-    Symbol symbol = symbol_for(transfer, node);
-    SymbolInfo info = machine->program->symbols.items[symbol];
-    bool is_read = graph->nodes[node].refs > graph_has(graph, node, NODE_PINNED),
-         has_rules = info.entry != NO_ENTRY && is_read;
-    if (!has_rules && machine->top + info.words > machine->limit)
-        term_collect(machine, 0, info.words, false);
-    Cell result = machine->top, *operands = has_rules ? machine->stack.items : machine->cells + result + 1;
-    for (uint32_t i = 0; i < info.arity; i++)
-        operands[i] = machine->values.items[transfer->slot_of[graph_operands(graph, node)[i]]];
-    if (has_rules) {
-        uint64_t fired = term_steps(machine, machine->fuel) - machine->condition_steps;
-        if (!term_execute(machine, info.entry))
-            return false;
-        result = machine->stack.items[0];
-        transfer->rewritten[machine->values.count] =
-            term_steps(machine, machine->fuel) - machine->condition_steps != fired;
-    } else {
-        machine->cells[result] = symbol;
-        machine->top += info.words;
-        if (info.op < OP_FIRST)
-            operands[0] = node;
+    if (machine->top > machine->limit)
+        term_collect(machine, 0, 0, false);
+    if (graph_op(graph, node) < OP_FIRST) {
+        add_value(transfer, node, term_leaf(machine, node));
+        return true;
     }
-    transfer->slot_of[node] = (uint32_t)machine->values.count;
-    machine->values.items[machine->values.count++] = result;
-    vec_push(transfer->heap, &transfer->originals, node);
+    Symbol symbol = transfer->slot_of[node];
+    const SymbolInfo *info = symbol_info(program, symbol);
+    IdVec *fields = &machine->fields;
+    vec_reserve(transfer->heap, fields, info->fields);
+    for (fields->count = 0; fields->count < info->arity; fields->count++)
+        fields->items[fields->count] = value_of(transfer, graph_operands(graph, node)[fields->count]);
+    if (info->fields > info->arity)
+        term_add_attributes(machine, node);
+    bool is_read = graph->nodes[node].refs > graph_has(graph, node, NODE_PINNED);
+    if (!info->has_rules || !is_read) {
+        add_value(transfer, node, term_make(machine, symbol));
+        return true;
+    }
+    Cell result = term_execute(machine, term_entry(program, symbol, IN_GRAPH));
+    if (result == NO_CELL)
+        return false;
+    transfer->rewritten[machine->values.count] = !is_unchanged(transfer, node, result);
+    add_value(transfer, node, result);
     return true;
 }
 
@@ -75,26 +109,16 @@ static bool normalise_all(Transfer *transfer)
 static NodeId add_node(Transfer *transfer, const Cell *cell, const NodeId *node_of, NodeId original, IdVec *held)
 {
     Graph *graph = transfer->graph;
-    const SymbolInfo *info = &transfer->machine.program->symbols.items[cell[0]];
-    IdVec *operands = &transfer->machine.pairs;
-    operands->count = 0;
-    for (uint32_t i = 1; i <= info->arity; i++)
-        vec_push(transfer->heap, operands, node_of[cell[i]]);
     NodeId node;
-    if (info->op == OP_CONST)
-        node = graph_draft_constant(graph, tensor_retain(graph_constant(graph, cell[1])));
+    if (cell[0] == SYMBOL_CONST)
+        node = term_draft_constant(&transfer->machine, cell);
     else
-        node = graph_draft(graph, info->op, operands->items, info->arity);
+        node = term_draft(&transfer->machine, cell[0], cell + 1, node_of);
     graph_attach(graph, MAIN_REGION, node, original);
     graph->infos[node].rule = SOME_RULE;
     graph->infos[node].origin = graph->infos[original].origin;
     vec_push(transfer->heap, held, node);
     return node;
-}
-
-static Cell value_of(const Transfer *transfer, NodeId node)
-{
-    return transfer->machine.values.items[transfer->slot_of[node]];
 }
 
 /* Most normal forms of inner nodes were only steps on the way. */
@@ -133,8 +157,8 @@ static void write_back(Transfer *transfer)
     for (size_t slot = 0; slot < machine->values.count; slot++) {
         NodeId original = held->items[slot];
         Cell value = machine->values.items[slot];
-        for (; next <= value; next += machine->program->symbols.items[machine->cells[next]].words) {
-            if (!is_needed(needed, next))
+        for (; next <= value; next += symbol_info(machine->program, machine->cells[next])->words) {
+            if (!is_needed(needed, next) || machine->cells[next] == SYMBOL_ATTRIBUTE)
                 continue;
             if (next == value && !transfer->rewritten[slot])
                 node_of[next] = original;
@@ -158,44 +182,85 @@ static void write_back(Transfer *transfer)
         graph_release(graph, *node);
 }
 
-static void run_machine(TermProgram *program, Budget *budget, uint64_t *fired)
+/* Says whether any rule has fired. */
+static bool fill_in_tallies(const Machine *machine)
+{
+    bool has_fired = false;
+    for (uint32_t i = 0; i < machine->program->pass->members.count; i++) {
+        const uint64_t *counts = machine->counts + term_counter(i, 0);
+        machine->tallies->members[i] =
+            (Tally){counts[COUNT_FIRED], counts[COUNT_UNMET], counts[COUNT_REFUSED], counts[COUNT_LOST]};
+        has_fired |= counts[COUNT_FIRED] > 0;
+    }
+    return has_fired;
+}
+
+static bool run_machine(TermProgram *program, Tallies *tallies)
 {
     Heap *heap = program->heap;
+    Budget *budget = program->matcher->budget, before = *budget;
     size_t members = program->pass->members.count, nodes = program->graph->node_count;
-    Transfer transfer = {{program, budget, .counts = heap_new(heap, uint64_t, 2 * members),
-                          .earlier_counts = heap_new(heap, uint64_t, members)},
+    size_t rules = program->matcher->compiled->program->rules.count;
+    Transfer transfer = {{program, budget, tallies, .counts = heap_new(heap, uint64_t, COUNTER_COUNT * members + 1),
+                          .earlier_counts = heap_new(heap, uint64_t, members),
+                          .probe_steps = heap_new(heap, uint64_t, rules)},
                          program->graph,
                          heap,
                          .slot_of = heap_new(heap, uint32_t, nodes),
                          .rewritten = heap_new(heap, bool, nodes)};
     Machine *machine = &transfer.machine;
+    if (!find_symbols(&transfer))
+        return false;
+    budget->last_step = memcpy(heap_new(heap, uint64_t, rules), before.last_step, rules * sizeof(uint64_t));
     vec_reserve(heap, &machine->values, nodes);
-    vec_reserve(heap, &machine->stack, (size_t)program->frame + READ_AHEAD);
+    vec_reserve(heap, &transfer.originals, nodes);
     term_collect(machine, 0, 0, true);
-    bool settled = normalise_all(&transfer), changed = false;
+    bool is_settled = normalise_all(&transfer);
+    term_drop_tasks(machine, 0);
+    /* Only the worklist knows which work comes from the size of the graph, and does not count. */
+    if (machine->needs_worklist || budget->work > budget->max_work) {
+        term_free_twins(machine);
+        *budget = before;
+        return false;
+    }
     term_refuel(machine);
-    budget->spent |= !settled;
-    for (size_t i = 0; i < members; i++)
-        changed |= (fired[i] = machine->counts[i]) > 0;
-    if (settled && changed)
+    budget->spent = !is_settled;
+    budget->last_step = memcpy(before.last_step, budget->last_step, rules * sizeof(uint64_t));
+    if (fill_in_tallies(machine) && is_settled)
         write_back(&transfer);
+    term_free_twins(machine);
+    return true;
 }
 
-bool term_run(const Compiled *compiled, const Pass *pass, const bool *enabled, Graph *graph, Budget *budget,
-              uint64_t *fired, uint64_t *lost)
+bool term_run(Matcher *matcher, const PassRequest *request, Tallies *tallies)
 {
-    if (graph->dialect)
+    Graph *graph = matcher->graph;
+    if (graph->dialect || graph->regions.count > 1)
         return false;
     Heap *heap = heap_child(graph->heap);
-    TermProgram program = {
-        heap, compiled->program, pass, enabled, graph, lost, .symbol_of = heap_new(heap, Symbol, graph->ops.ops.count)};
-    bool is_plain = term_rules_are_plain(&program) && term_graph_is_plain(graph);
-    if (is_plain) {
-        term_compile(&program, &compiled->trees[pass->def.index]);
-        run_machine(&program, budget, fired);
+    TensorVec tensors = {0};
+    TermProgram program = {heap,
+                           matcher,
+                           graph,
+                           matcher->pass,
+                           &matcher->compiled->trees[matcher->pass->def.index],
+                           matcher->options,
+                           request->counts_misses,
+                           .needs_graph = heap_new(heap, uint8_t, matcher->pass->members.count),
+                           .first_symbol = heap_new(heap, Symbol, graph->ops.ops.count),
+                           .names = {.heap = heap},
+                           .scratch = {.heap = graph->heap}};
+    program.call = (Call){.graph = graph, .arena = &program.scratch, .tensors = &tensors, .is_terse = true};
+    arena_alloc(&program.scratch, 1, 1);
+    program.empty = arena_mark(&program.scratch);
+    bool has_run = term_suits_pass(&program);
+    if (has_run) {
+        term_start_symbols(&program);
+        has_run = run_machine(&program, tallies);
     }
-    vec_each (literal, &program.literals)
-        graph_release(graph, *literal);
+    vm_forget_normal_forms(matcher);
+    vec_free(graph->heap, &tensors);
+    arena_free(&program.scratch);
     heap_close(heap);
-    return is_plain;
+    return has_run;
 }

@@ -1,16 +1,13 @@
-/* The term machine: innermost rewriting of plain terms, without use lists, types or engine checks to pay for. */
+/* The term machine: innermost rewriting without use lists, types or engine checks to pay for. */
 #ifndef EXEC_TERM_TERM_H
 #define EXEC_TERM_TERM_H
 
 #include "exec/matcher.h"
 
-/* Runs a pass node-first and forward, making the same rewrites in the same order as the worklist would, and adds
- * to `fired`, which has an entry for each member. Returns false, having done nothing, unless both the rules and the
- * graph are plain. If the budget runs out, the graph stays as it was.
+/* Runs the matcher's pass node-first and forward, making the same rewrites in the same order as the worklist would.
  *
- * With `lost`, which is like `fired`, it also counts the nodes that a rule would have had but for an earlier one. It
- * then takes only rules that no condition and no check can stop. */
-bool term_run(const Compiled *compiled, const Pass *pass, const bool *enabled, Graph *graph, Budget *budget,
-              uint64_t *fired, uint64_t *lost);
+ * Returns false if the graph, or a rule that comes to be tried, needs the worklist. The graph and the budget are then
+ * as they were, and so is the graph if the budget runs out. */
+bool term_run(Matcher *matcher, const PassRequest *request, Tallies *tallies);
 
 #endif

@@ -93,10 +93,19 @@ static Val by_meaning(Matcher *matcher, const Def *def, NodeId node, const NodeI
     return val_list(arena_copy(&matcher->scratch, &result, 1, sizeof result), 1);
 }
 
-static const Def *declaration_of(const Matcher *matcher, NodeId node)
+static const Def *declaration_of(const Matcher *matcher, OpId op)
 {
     const Program *program = matcher->compiled->program;
-    return program->defs.items[intmap_get(&program->op_decls, graph_op(matcher->graph, node)) - 1];
+    return program->defs.items[intmap_get(&program->op_decls, op) - 1];
+}
+
+const Def *vm_meaning_of(const Matcher *matcher, OpId op)
+{
+    uint32_t flags = matcher->graph->ops.ops.items[op].flags;
+    if (!(flags & OP_DECLARED) || flags & (OP_NOFOLD | OP_IMPURE))
+        return NULL;
+    const Def *declaration = declaration_of(matcher, op);
+    return declaration->ir->results.count ? declaration : NULL;
 }
 
 Tensor *matcher_meaning(Matcher *matcher, NodeId node, Tensor *const *inputs)
@@ -111,7 +120,7 @@ Tensor *matcher_meaning(Matcher *matcher, NodeId node, Tensor *const *inputs)
         if (inputs[i])
             constants[i] = vm_hold(matcher, graph_draft_constant(graph, tensor_retain(inputs[i]))).id;
     matcher->call.read_set = NULL;
-    Val outputs = by_meaning(matcher, declaration_of(matcher, node), node, constants);
+    Val outputs = by_meaning(matcher, declaration_of(matcher, graph_op(graph, node)), node, constants);
     Tensor *result = outputs.kind == VAL_LIST ? graph_constant(graph, outputs.items[0].id) : NULL;
     if (result)
         tensor_retain(result);
@@ -130,7 +139,7 @@ Val vm_evaluate_node(Matcher *matcher, NodeId node, const NodeId *inputs, size_t
     if (flags & OP_NOFOLD || graph_has(graph, node, NODE_REGIONS) || !graph_is_pure(graph, node))
         return UNKNOWN;
     if (flags & OP_DECLARED)
-        return by_meaning(matcher, declaration_of(matcher, node), node, inputs);
+        return by_meaning(matcher, declaration_of(matcher, graph_op(graph, node)), node, inputs);
     if (graph->dialect && flags & OP_IN_DIALECT)
         return by_dialect(matcher, node, inputs, max_bytes);
     return UNKNOWN;

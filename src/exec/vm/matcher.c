@@ -62,7 +62,6 @@ void matcher_free(Matcher *matcher)
 void matcher_set_pass(Matcher *matcher, const Pass *pass, const bool *enabled)
 {
     assert(!matcher->attempts.count);
-    assert(!pass || matcher->graph->links);
     vm_forget_normal_forms(matcher);
     matcher_start_sweep(matcher);
     intmap_free(matcher->heap, &matcher->twins);
@@ -74,6 +73,7 @@ void matcher_set_pass(Matcher *matcher, const Pass *pass, const bool *enabled)
 
 static Outcome try_rule(Matcher *matcher, const Rule *rule, NodeId value, bool in_sweep)
 {
+    assert(matcher->graph->links);
     Val self = val_node(value);
     if (!matcher->attempts.count)
         matcher->call.has_read_version = false;

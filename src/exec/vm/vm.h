@@ -213,6 +213,8 @@ Val vm_build_chain(Matcher *matcher, Val op, Val leaves, Val like);
 Val vm_evaluate(Matcher *matcher, Val term);
 /* Constants for the node's outputs, from constants for its inputs; unknown, without a fault, if it cannot. */
 Val vm_evaluate_node(Matcher *matcher, NodeId node, const NodeId *inputs, size_t max_bytes);
+/* The declaration of an operator that has a meaning and may be folded; else NULL. */
+const Def *vm_meaning_of(const Matcher *matcher, OpId op);
 size_t vm_fold_limit(const Matcher *matcher);
 
 /* normal.c: a new reference to the term's normal form; NO_NODE if the budget is spent or a rule raised an error,

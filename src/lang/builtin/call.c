@@ -48,6 +48,12 @@ Val call_scalar(const Call *call, Val value)
     return value;
 }
 
+Val call_text(const Call *call, Val value)
+{
+    const Tensor *tensor = call_tensor(call, value);
+    return tensor && tensor->dtype == DTYPE_STRING ? call_scalar(call, value) : value;
+}
+
 static bool expect(Call *call, Val value, bool fits, const char *wanted)
 {
     if (!fits && value.kind != VAL_UNKNOWN && value.kind != VAL_DIM)

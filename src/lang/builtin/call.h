@@ -50,6 +50,8 @@ Val call_misuse(Call *call, const char *wanted, Val found);
 Tensor *call_tensor(const Call *call, Val value);
 /* A scalar constant as its number, and a node that is not constant as unknown; anything else as it is. */
 Val call_scalar(const Call *call, Val value);
+/* A constant that is one string as that string; anything else as it is. */
+Val call_text(const Call *call, Val value);
 /* Each converts `*value` in place. False if it is unknown, or after a fault. */
 bool call_number(Call *call, Val *value);  /* also a symbolic dimension */
 bool call_integer(Call *call, Val *value); /* of 64 signed bits */

@@ -37,21 +37,6 @@ Val integers_result(Call *call, Wide result, Val a, Val b)
     return (Val){VAL_WIDE, .opaque = arena_copy(call->arena, &result, 1, sizeof result)};
 }
 
-/* False if that takes more than 64 signed bits, or may not be defined. */
-static bool narrow_arithmetic(Binary binary, int64_t a, int64_t b, int64_t *result)
-{
-    switch (binary) {
-    case BINARY_ADD: return !__builtin_add_overflow(a, b, result);
-    case BINARY_SUBTRACT: return !__builtin_sub_overflow(a, b, result);
-    case BINARY_MULTIPLY: return !__builtin_mul_overflow(a, b, result);
-    default:
-        if (b == 0 || b == -1)
-            return false;
-        *result = binary == BINARY_DIVIDE ? a / b : a % b;
-        return true;
-    }
-}
-
 static Val divide(Call *call, Binary binary, Val a, Val b)
 {
     Wide dividend, divisor, remainder;
@@ -77,7 +62,7 @@ static Val wide_arithmetic(Call *call, Binary binary, Val a, Val b)
 Val integers_arithmetic(Call *call, Binary binary, Val a, Val b)
 {
     int64_t result;
-    if (a.kind == VAL_INT && b.kind == VAL_INT && narrow_arithmetic(binary, a.integer, b.integer, &result))
+    if (a.kind == VAL_INT && b.kind == VAL_INT && integers_narrow(binary, a.integer, b.integer, &result))
         return val_int(result);
     return wide_arithmetic(call, binary, a, b);
 }

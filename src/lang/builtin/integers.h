@@ -24,4 +24,19 @@ Val integers_arithmetic(Call *call, Binary binary, Val a, Val b);
 /* Sets `*order` as `strcmp` would. False after a fault. */
 bool integers_compare(Call *call, Val a, Val b, int *order);
 
+/* False if that takes more than 64 signed bits, or may not be defined. */
+static inline bool integers_narrow(Binary binary, int64_t a, int64_t b, int64_t *result)
+{
+    switch (binary) {
+    case BINARY_ADD: return !__builtin_add_overflow(a, b, result);
+    case BINARY_SUBTRACT: return !__builtin_sub_overflow(a, b, result);
+    case BINARY_MULTIPLY: return !__builtin_mul_overflow(a, b, result);
+    default:
+        if (b == 0 || b == -1)
+            return false;
+        *result = binary == BINARY_DIVIDE ? a / b : a % b;
+        return true;
+    }
+}
+
 #endif

@@ -6,7 +6,7 @@
 
 static Val length(Call *call)
 {
-    Val list = call->args[0];
+    Val list = call_text(call, call->args[0]);
     if (list.kind != VAL_STRING && list.kind != VAL_ATTRS && !call_list(call, &list))
         return UNKNOWN;
     return val_int(list.count);

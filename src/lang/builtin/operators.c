@@ -246,6 +246,7 @@ Val operators_equal(Call *call, Val a, Val b)
 
 static Val contains(Call *call, Val item, Val list)
 {
+    list = call_text(call, list);
     if (list.kind == VAL_STRING) {
         if (!call_string(call, &item))
             return UNKNOWN;

@@ -1,0 +1,279 @@
+/* Terms that a rule builds. All that could stop the rule is checked first, and they are made only once it has fired. */
+#include "exec/term/compile/emitter.h"
+
+/* Splices could make symbols without end. */
+enum { MAX_SPLICED_INPUTS = 16, MAX_BUILT_KEYS = 16 };
+
+static void require_storable(Emitter *emitter, ValueId scalar)
+{
+    if (find_fact(emitter, FACT_STORABLE, scalar, NULL))
+        return;
+    require_test(emitter, (Operation){.kind = IS_STORABLE}, scalar, scalar);
+    add_fact(emitter, (Fact){FACT_STORABLE, .subject = scalar});
+}
+
+/* It takes its fields, from `first` on, off the stack. */
+static ValueId add_build(Emitter *emitter, Symbol symbol, uint32_t spelling, size_t first)
+{
+    if (symbol == NO_SYMBOL || op_of(emitter, symbol_op(symbol))->flags & (OP_IMPURE | OP_IN_DIALECT))
+        path_hand_over(emitter);
+    ValueId build = intern_value(emitter, (Value){VALUE_BUILD, .symbol = symbol, .spelling = spelling}, first);
+    return emitter->path.is_dead ? NONE_VALUE : build;
+}
+
+static void check_input_count(Emitter *emitter, OpId op, size_t count)
+{
+    const Op *declared = op_of(emitter, op);
+    if (declared->flags & OP_DECLARED && (count < declared->min_inputs || count > declared->max_inputs))
+        path_hand_over(emitter);
+}
+
+ValueId to_input(Emitter *emitter, ValueId value)
+{
+    if (kind_of(emitter, value) == VALUE_TERM || kind_of(emitter, value) == VALUE_BUILD)
+        return value;
+    if (!is_literal_of(emitter, value, VAL_OP)) {
+        value = to_scalar(emitter, value);
+        require_storable(emitter, value);
+        return value;
+    }
+    OpId op = value_of(emitter, value)->literal.id;
+    check_input_count(emitter, op, 0);
+    uint32_t anew = ~(uint32_t)emitter->values.count;
+    return share_build(emitter,
+                       add_build(emitter, term_symbol(emitter->program, op, 0, NULL, 0), anew, emitter->stack.count));
+}
+
+static ValueId to_attribute(Emitter *emitter, ValueId value)
+{
+    value = to_scalar(emitter, value);
+    if (kind_of(emitter, value) == VALUE_TERM || kind_of(emitter, value) == VALUE_SCALAR)
+        require_storable(emitter, value);
+    else if (kind_of(emitter, value) == VALUE_LITERAL && !val_is_known(value_of(emitter, value)->literal))
+        path_hand_over(emitter);
+    return value;
+}
+
+typedef struct Keys {
+    const char *names[MAX_BUILT_KEYS];
+    bool is_none[MAX_BUILT_KEYS];
+    uint32_t count;
+} Keys;
+
+/* The first value for a key wins, even if it is `none`. */
+static void push_attribute(Emitter *emitter, Keys *keys, const char *name, ValueId value)
+{
+    for (uint32_t i = 0; i < keys->count; i++)
+        if (strcmp(keys->names[i], name) == 0)
+            return;
+    if (keys->count == MAX_BUILT_KEYS) {
+        path_hand_over(emitter);
+        return;
+    }
+    value = to_attribute(emitter, value);
+    keys->is_none[keys->count] = is_literal_of(emitter, value, VAL_NONE);
+    if (!keys->is_none[keys->count])
+        push(emitter, value);
+    keys->names[keys->count++] = name;
+}
+
+static Symbol push_attributes(Emitter *emitter, const Ir *term, OpId op, uint32_t arity)
+{
+    Keys keys = {0};
+    ir_each (attribute, ir_attributes(term))
+        if (attribute->kind == IR_KEY)
+            push_attribute(emitter, &keys, arena_str(&emitter->program->names, attribute->name).data,
+                           evaluate(emitter, ir_part(attribute, 0)));
+    ir_each (attribute, ir_attributes(term)) {
+        ValueId copied = attribute->kind == IR_REST ? evaluate(emitter, ir_part(attribute, 0)) : NONE_VALUE;
+        if (kind_of(emitter, copied) != VALUE_ATTRIBUTES && copied != NONE_VALUE)
+            path_hand_over(emitter);
+        for (uint32_t i = 0; !emitter->path.is_dead && i < value_of(emitter, copied)->count; i += 2)
+            push_attribute(emitter, &keys, value_of(emitter, part_of(emitter, copied, i))->literal.text,
+                           part_of(emitter, copied, i + 1));
+    }
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < keys.count; i++)
+        if (!keys.is_none[i])
+            keys.names[count++] = keys.names[i];
+    return emitter->path.is_dead ? NO_SYMBOL : term_symbol(emitter->program, op, arity, keys.names, count);
+}
+
+static ValueId normalise_build(Emitter *emitter, const Ir *term);
+
+/* With `is_normalised`, each input that is written as a term is normalised at once. */
+static ValueId spell_build(Emitter *emitter, const Ir *term, bool is_normalised)
+{
+    OpId op = term->op;
+    if (!op) {
+        ValueId named = evaluate(emitter, ir_operator(term));
+        if (!is_literal_of(emitter, named, VAL_OP))
+            return path_hand_over(emitter);
+        op = value_of(emitter, named)->literal.id;
+    }
+    size_t first = emitter->stack.count;
+    ir_each (input, ir_inputs(term)) {
+        if (is_normalised && input->kind == IR_BUILD) {
+            ValueId normal = normalise_build(emitter, input);
+            push(emitter, normal);
+        } else {
+            push_item(emitter, input);
+        }
+    }
+    check_input_count(emitter, op, emitter->stack.count - first);
+    while (emitter->stack.count > first && is_literal_of(emitter, vec_last(&emitter->stack), VAL_NONE))
+        emitter->stack.count--;
+    uint32_t arity = (uint32_t)(emitter->stack.count - first);
+    if (arity > MAX(term->input_count, MAX_SPLICED_INPUTS))
+        path_hand_over(emitter);
+    for (size_t i = first; i < first + arity; i++) {
+        ValueId input = to_input(emitter, emitter->stack.items[i]);
+        emitter->stack.items[i] = input;
+        if (is_normalised && kind_of(emitter, input) == VALUE_BUILD)
+            path_hand_over(emitter);
+    }
+    Symbol symbol = push_attributes(emitter, term, op, arity);
+    return add_build(emitter, symbol, term->parts.count << 1 | !term->op, first);
+}
+
+static Reg make(Emitter *emitter, ValueId value, Symbol leaf);
+
+/* Returns where their registers start on the stack. */
+static size_t make_fields(Emitter *emitter, ValueId build)
+{
+    size_t first = emitter->stack.count;
+    uint32_t arity = symbol_info(emitter->program, value_of(emitter, build)->symbol)->arity;
+    for (uint32_t i = 0; i < value_of(emitter, build)->count; i++) {
+        Reg field = make(emitter, part_of(emitter, build, i), i < arity ? SYMBOL_CONST : SYMBOL_ATTRIBUTE);
+        push(emitter, field);
+    }
+    return first;
+}
+
+/* `leaf` is what a scalar becomes. */
+static Reg make(Emitter *emitter, ValueId id, Symbol leaf)
+{
+    Value value = *value_of(emitter, id);
+    if (value.kind == (leaf == SYMBOL_CONST ? VALUE_TERM : VALUE_ATTRIBUTE))
+        return value.reg;
+    if (value.kind != VALUE_BUILD) {
+        Reg reg = take_registers(emitter, 1);
+        EMIT(emitter, T_LEAF, reg, leaf, source_of(emitter, id));
+        return reg;
+    }
+    const Fact *made = find_fact(emitter, FACT_MADE, id, NULL);
+    if (made)
+        return made->object;
+    size_t first = make_fields(emitter, id);
+    Reg reg;
+    if (symbol_info(emitter->program, value.symbol)->has_rules)
+        reg = emit_call(emitter, value.symbol, emitter->mode, first);
+    else
+        reg = emit_make(emitter, value.symbol, first);
+    add_fact(emitter, (Fact){FACT_MADE, id, .object = reg});
+    return reg;
+}
+
+static bool is_in_scope(const Emitter *emitter, uint32_t id)
+{
+    const Scope *scope = emitter->path.scope;
+    while (scope && scope->id != id)
+        scope = scope->outer;
+    return scope;
+}
+
+/* With `of_any_rule`, also one that an earlier rule has left. */
+static const Fact *find_normal_form(const Emitter *emitter, ValueId build, bool of_any_rule)
+{
+    const Fact *fact = NULL;
+    while ((fact = find_fact(emitter, FACT_NORMAL, build, fact)))
+        if (is_in_scope(emitter, fact->word) ||
+            (of_any_rule && (size_t)(fact - emitter->facts.items) < emitter->paths->start.facts))
+            break;
+    return fact;
+}
+
+static Reg emit_normal_form(Emitter *emitter, ValueId build)
+{
+    Paths *paths = emitter->paths;
+    Symbol symbol = value_of(emitter, build)->symbol;
+    size_t first = make_fields(emitter, build);
+    if (!symbol_info(emitter->program, symbol)->has_rules)
+        return emit_make(emitter, symbol, first);
+    paths->calls_normal = true;
+    if (paths->rivals.errand == FIND_LOSERS) {
+        EMIT(emitter, T_PROBE, 0);
+        link_word(emitter, 1, paths->rivals.done);
+    }
+    /* Conditions that only ever ask further conditions must run out of fuel too. */
+    if (paths->rivals.errand == FIRE_IN_CONDITION)
+        EMIT(emitter, T_FIRE, term_counter(paths->member, COUNT_IN_CONDITION));
+    Reg normal = emit_call(emitter, symbol, IN_CONDITION, first);
+    if (paths->rivals.errand == FIND_LOSERS)
+        EMIT(emitter, T_END_PROBE);
+    return normal;
+}
+
+static ValueId normalise_build(Emitter *emitter, const Ir *term)
+{
+    ValueId build = path_goes_on(emitter) ? spell_build(emitter, term, true) : NONE_VALUE;
+    if (emitter->path.is_dead)
+        return NONE_VALUE;
+    const Fact *known = find_normal_form(emitter, build, true);
+    ValueId normal;
+    if (known)
+        normal = known->object;
+    else
+        normal = add_value(emitter, (Value){VALUE_TERM, .reg = emit_normal_form(emitter, build)});
+    add_fact(emitter, (Fact){FACT_NORMAL, build, normal, emitter->path.scope->id});
+    return normal;
+}
+
+ValueId evaluate_normal(Emitter *emitter, const Ir *term)
+{
+    if (emitter->paths->avoids_normal || emitter->path.wrapping)
+        return path_hand_over(emitter);
+    if (term->kind == IR_BUILD)
+        return normalise_build(emitter, term);
+    ValueId value = evaluate(emitter, term);
+    return kind_of(emitter, value) == VALUE_TERM ? value : path_hand_over(emitter);
+}
+
+ValueId evaluate_build(Emitter *emitter, const Ir *term)
+{
+    ValueId build = spell_build(emitter, term, false);
+    const Fact *known =
+        emitter->path.in_result && !emitter->path.inlined ? find_normal_form(emitter, build, false) : NULL;
+    return known ? known->object : share_build(emitter, build);
+}
+
+static bool has_fields_at_hand(const Emitter *emitter, ValueId build)
+{
+    uint32_t arity = symbol_info(emitter->program, value_of(emitter, build)->symbol)->arity;
+    for (uint32_t i = 0; i < value_of(emitter, build)->count; i++)
+        if (kind_of(emitter, part_of(emitter, build, i)) != (i < arity ? VALUE_TERM : VALUE_ATTRIBUTE))
+            return false;
+    return true;
+}
+
+/* A result that is a variable or one call, as most are in a loop, fires and jumps in one instruction. */
+void emit_result(Emitter *emitter, ValueId result)
+{
+    uint32_t counter =
+        term_counter(emitter->paths->member, emitter->mode == IN_GRAPH ? COUNT_FIRED : COUNT_IN_CONDITION);
+    Value value = *value_of(emitter, result);
+    bool is_call = value.kind == VALUE_BUILD && symbol_info(emitter->program, value.symbol)->has_rules;
+    if (value.kind == VALUE_TERM) {
+        EMIT(emitter, T_FIRE_RETURN, counter, value.reg);
+    } else if (is_call && has_fields_at_hand(emitter, result)) {
+        emit_tail_call(emitter, value.symbol, make_fields(emitter, result), counter);
+    } else if (is_call) {
+        EMIT(emitter, T_FIRE, counter);
+        emit_tail_call(emitter, value.symbol, make_fields(emitter, result), NO_COUNTER);
+    } else {
+        EMIT(emitter, T_FIRE, counter);
+        Reg reg = make(emitter, result, SYMBOL_CONST);
+        EMIT(emitter, T_RETURN, reg);
+    }
+    end_block(emitter);
+}

@@ -1,0 +1,249 @@
+/* Expressions. */
+#include "exec/term/compile/emitter.h"
+
+/* Spellings of literals that are not written in the rule. */
+enum { SPELT_BY_CONDITION = 1, SPELT_BY_OPTION, SPELT_BY_LIST };
+
+static ValueId list_to_literal(Emitter *emitter, ValueId list)
+{
+    uint32_t count = value_of(emitter, list)->count;
+    Val *items = heap_new(emitter->heap, Val, count);
+    for (uint32_t i = 0; i < count; i++) {
+        ValueId item = to_scalar(emitter, part_of(emitter, list, i));
+        if (kind_of(emitter, item) != VALUE_LITERAL)
+            return path_hand_over(emitter);
+        items[i] = value_of(emitter, item)->literal;
+    }
+    return add_literal(emitter, val_list(items, count), 0);
+}
+
+ValueId to_scalar(Emitter *emitter, ValueId value)
+{
+    switch (kind_of(emitter, value)) {
+    case VALUE_LIST: return path_goes_on(emitter) ? list_to_literal(emitter, value) : NONE_VALUE;
+    case VALUE_ROOT:
+    case VALUE_BUILD:
+    case VALUE_ATTRIBUTES: return path_hand_over(emitter);
+    default: return value;
+    }
+}
+
+uint32_t source_of(Emitter *emitter, ValueId scalar)
+{
+    const Value *value = value_of(emitter, scalar);
+    if (emitter->is_muted)
+        return 0;
+    if (value->kind == VALUE_SCALAR)
+        return value->reg << SOURCE_BITS | FROM_SCALAR;
+    if (value->kind != VALUE_LITERAL) {
+        assert(value->kind == VALUE_TERM || value->kind == VALUE_ATTRIBUTE);
+        return value->reg << SOURCE_BITS | FROM_TERM;
+    }
+    vec_push(emitter->heap, &emitter->program->constants, value->literal);
+    return (uint32_t)(emitter->program->constants.count - 1) << SOURCE_BITS | FROM_CONSTANT;
+}
+
+uint32_t add_operation(Emitter *emitter, Operation operation)
+{
+    if (!emitter->is_muted)
+        vec_push(emitter->heap, &emitter->program->operations, operation);
+    return (uint32_t)emitter->program->operations.count - 1;
+}
+
+/* It takes its arguments, from `first` on, off the stack. A wide integer lasts only as long as its `wrap`, so what is
+ * computed inside one is computed again. */
+static ValueId compute(Emitter *emitter, Operation operation, size_t first)
+{
+    uint32_t count = (uint32_t)(emitter->stack.count - first);
+    if (count > MAX_OPERATION_ARGUMENTS)
+        path_hand_over(emitter);
+    for (size_t i = first; i < first + count; i++) {
+        ValueId scalar = to_scalar(emitter, emitter->stack.items[i]);
+        emitter->stack.items[i] = scalar;
+        operation.is_strict |= kind_of(emitter, scalar) == VALUE_TERM;
+    }
+    operation.wrapping = emitter->path.wrapping;
+    size_t known = emitter->values.count;
+    ValueId result = intern_value(emitter, (Value){VALUE_SCALAR, emitter->free, .operation = operation}, first);
+    if (result >= known)
+        take_registers(emitter, SCALAR_WORDS);
+    else if (!operation.wrapping)
+        return result;
+    bool is_arithmetic = operation.kind == DO_BINARY && operation.binary < BINARY_EQUAL;
+    EMIT(emitter, is_arithmetic ? T_ARITHMETIC : T_COMPUTE, value_of(emitter, result)->reg,
+         add_operation(emitter, operation), 0, count);
+    link_word(emitter, 2, path_general(emitter));
+    for (uint32_t i = 0; i < count; i++)
+        EMIT(emitter, source_of(emitter, part_of(emitter, result, i)));
+    return result;
+}
+
+void push_item(Emitter *emitter, const Ir *item)
+{
+    if (item->kind != IR_SPLICE) {
+        ValueId value = evaluate(emitter, item);
+        push(emitter, value);
+        return;
+    }
+    ValueId list = evaluate(emitter, ir_part(item, 0));
+    if (kind_of(emitter, list) != VALUE_LIST)
+        path_hand_over(emitter);
+    for (uint32_t i = 0; i < value_of(emitter, list)->count && path_goes_on(emitter); i++)
+        push(emitter, part_of(emitter, list, i));
+}
+
+/* Returns where they start on the stack. */
+static size_t push_items(Emitter *emitter, IrList items)
+{
+    size_t first = emitter->stack.count;
+    ir_each (item, items)
+        push_item(emitter, item);
+    return first;
+}
+
+ValueId evaluate_body(Emitter *emitter, const Def *function, size_t first)
+{
+    Progress outer = emitter->path;
+    const RuleIR *body = function->ir;
+    ValueId *variables = heap_new(emitter->heap, ValueId, body->variable_count);
+    for (size_t i = first; i < emitter->stack.count; i++)
+        variables[i - first] = emitter->stack.items[i];
+    emitter->stack.count = first;
+    Scope scope;
+    emitter->path.scope = NULL;
+    path_enter_scope(emitter, &scope);
+    emitter->path.variables = variables;
+    emitter->path.inlined = &(Inlined){function, outer.inlined};
+    ValueId result = evaluate(emitter, body->results.items);
+    emitter->path.scope = outer.scope;
+    emitter->path.variables = outer.variables;
+    emitter->path.inlined = outer.inlined;
+    heap_free(emitter->heap, variables);
+    return result;
+}
+
+/* A function is written out, but for its calls of itself, which the general machine runs. */
+static ValueId evaluate_call(Emitter *emitter, const Ir *call)
+{
+    size_t first = push_items(emitter, call->parts);
+    const Inlined *inlined = emitter->path.inlined;
+    while (inlined && inlined->function != call->def)
+        inlined = inlined->outer;
+    if (!inlined)
+        return evaluate_body(emitter, call->def, first);
+    if (!emitter->path.is_dead && !term_function_takes_scalars(emitter->program, call->def))
+        path_hand_over(emitter);
+    return compute(emitter, (Operation){DO_FUNCTION, .callee = call->def}, first);
+}
+
+static ValueId evaluate_builtin(Emitter *emitter, const Ir *call)
+{
+    if (!term_builtin_takes_scalars(call->builtin))
+        return path_hand_over(emitter);
+    size_t first = emitter->stack.count;
+    bool wrapping = emitter->path.wrapping;
+    for (uint32_t i = 0; i < call->parts.count; i++) {
+        emitter->path.wrapping = wrapping || (call->builtin->flags & WRAPS && i + 1 == call->parts.count);
+        push_item(emitter, ir_part(call, i));
+    }
+    emitter->path.wrapping = wrapping;
+    if (ir_calls(call, "len") && emitter->stack.count > first &&
+        kind_of(emitter, vec_last(&emitter->stack)) == VALUE_LIST) {
+        ValueId list = vec_pop(&emitter->stack);
+        return add_literal(emitter, val_int(value_of(emitter, list)->count), SPELT_BY_LIST + list);
+    }
+    return compute(emitter, (Operation){DO_BUILTIN, .callee = call->builtin}, first);
+}
+
+static ValueId evaluate_index(Emitter *emitter, const Ir *ir)
+{
+    size_t first = push_items(emitter, ir->parts);
+    ValueId list = emitter->stack.items[first], index = emitter->stack.items[first + 1];
+    if (kind_of(emitter, list) == VALUE_LIST && is_literal_of(emitter, index, VAL_INT)) {
+        int64_t count = value_of(emitter, list)->count, at = value_of(emitter, index)->literal.integer;
+        emitter->stack.count = first;
+        if (at < -count || at >= count)
+            return path_hand_over(emitter);
+        return part_of(emitter, list, (uint32_t)(at < 0 ? at + count : at));
+    }
+    return compute(emitter, (Operation){.kind = DO_INDEX}, first);
+}
+
+static ValueId evaluate_if(Emitter *emitter, const Ir *ir)
+{
+    bool truth = decide(emitter, ir_part(ir, 0));
+    Scope scope;
+    path_enter_scope(emitter, &scope);
+    ValueId value = evaluate(emitter, ir_part(ir, truth ? 1 : 2));
+    emitter->path.scope = scope.outer;
+    return value;
+}
+
+static ValueId evaluate_condition(Emitter *emitter, const Ir *condition)
+{
+    return add_literal(emitter, val_bool(decide(emitter, condition)), SPELT_BY_CONDITION);
+}
+
+/* Equality and `in` may compare terms, which are no scalars. */
+static ValueId evaluate_binary(Emitter *emitter, const Ir *ir)
+{
+    if (ir->binary == BINARY_EQUAL || ir->binary == BINARY_UNEQUAL || ir->binary == BINARY_IN)
+        return evaluate_condition(emitter, ir);
+    return compute(emitter, (Operation){DO_BINARY, .binary = ir->binary}, push_items(emitter, ir->parts));
+}
+
+/* Writes out the clauses of a comprehension, and pushes its elements. */
+static void push_elements(Emitter *emitter, const Ir *element, IrList clauses)
+{
+    if (!clauses.count) {
+        push_item(emitter, element);
+        return;
+    }
+    const Ir *clause = clauses.items;
+    if (clause->kind != IR_FOR) {
+        if (decide(emitter, clause))
+            push_elements(emitter, element, ir_skip(clauses, 1));
+        return;
+    }
+    ValueId list = evaluate(emitter, ir_part(clause, 0));
+    if (kind_of(emitter, list) != VALUE_LIST || clause->parts.count != 2)
+        path_hand_over(emitter);
+    for (uint32_t i = 0; i < value_of(emitter, list)->count && path_goes_on(emitter); i++) {
+        match_pattern(emitter, ir_part(clause, 1), part_of(emitter, list, i));
+        Scope scope;
+        path_enter_scope(emitter, &scope);
+        push_elements(emitter, element, ir_skip(clauses, 1));
+        emitter->path.scope = scope.outer;
+    }
+}
+
+ValueId evaluate(Emitter *emitter, const Ir *ir)
+{
+    if (!path_goes_on(emitter))
+        return NONE_VALUE;
+    size_t first = emitter->stack.count;
+    switch (ir->kind) {
+    case IR_LITERAL: return add_literal(emitter, ir->value, 0);
+    case IR_OPERATOR: return add_literal(emitter, val_id(VAL_OP, ir->op), 0);
+    case IR_VARIABLE: return emitter->path.variables[ir->variable->number];
+    case IR_SELF: return ROOT_VALUE;
+    case IR_OPTION: return add_literal(emitter, emitter->program->options[ir->def->index], SPELT_BY_OPTION);
+    case IR_BUILD: return evaluate_build(emitter, ir);
+    case IR_NORMAL: return evaluate_normal(emitter, ir_part(ir, 0));
+    case IR_LIST: return intern_value(emitter, (Value){.kind = VALUE_LIST}, push_items(emitter, ir->parts));
+    case IR_COMPREHENSION:
+        push_elements(emitter, ir_part(ir, 0), ir_skip(ir->parts, 1));
+        return intern_value(emitter, (Value){.kind = VALUE_LIST}, first);
+    case IR_NEGATE: return compute(emitter, (Operation){.kind = DO_NEGATE}, push_items(emitter, ir->parts));
+    case IR_BINARY: return evaluate_binary(emitter, ir);
+    case IR_INDEX: return evaluate_index(emitter, ir);
+    case IR_NOT:
+    case IR_AND:
+    case IR_OR:
+    case IR_IS: return evaluate_condition(emitter, ir);
+    case IR_IF: return evaluate_if(emitter, ir);
+    case IR_CALL: return evaluate_call(emitter, ir);
+    case IR_BUILTIN: return evaluate_builtin(emitter, ir);
+    default: return path_hand_over(emitter);
+    }
+}

@@ -1,0 +1,143 @@
+/* The rules at a leaf of the decision tree. What one has computed before it could fail is there for the next, which
+ * often asks the same question for the opposite answer. */
+#include "exec/term/compile/emitter.h"
+#include "exec/vm/vm.h"
+
+/* The rules after a winner are tried only to count them. The general machine does that where the code grows large. */
+static void count_losers(Emitter *emitter)
+{
+    Candidates rivals = emitter->paths->rivals.members;
+    if (rivals.count == 1)
+        return;
+    Checkpoint before = checkpoint(emitter);
+    Label done = 0;
+    if (entry_size(emitter) > MAX_ENTRY_WORDS / 2)
+        emit_try(emitter, FIND_LOSERS, rivals.members[1], UINT32_MAX);
+    else
+        compile_rivals(emitter, (Rivals){{rivals.members + 1, rivals.count - 1}, FIND_LOSERS, &done});
+    arrive(emitter, &done);
+    go_back(emitter, before);
+}
+
+static void fire(Emitter *emitter, ValueId result)
+{
+    Paths *paths = emitter->paths;
+    result = to_input(emitter, result);
+    guard_change(emitter, result);
+    if (emitter->path.is_dead)
+        return;
+    if (paths->rivals.errand == FIND_LOSERS) {
+        EMIT(emitter, T_COUNT, term_counter(paths->member, COUNT_LOST));
+        path_cut(emitter, 0);
+        path_fail(emitter);
+        return;
+    }
+    if (paths->has_noted_match)
+        EMIT(emitter, T_COUNT_MATCH, term_counter((uint32_t)emitter->program->pass->members.count, 0));
+    if (counts_misses(emitter))
+        count_losers(emitter);
+    emit_result(emitter, result);
+    path_end(emitter);
+}
+
+static bool has_where(const Member *member)
+{
+    const Via *via = member->via;
+    while (via && !via->pass->where)
+        via = via->next;
+    return via;
+}
+
+/* `fold` computes an operator's meaning, whose dtype follows that of the inputs. */
+static void compile_fold(Emitter *emitter)
+{
+    const Def *meaning = vm_meaning_of(emitter->program->matcher, symbol_op(emitter->root));
+    Fact root = *find_fact(emitter, FACT_SYMBOL, ROOT_VALUE, NULL);
+    uint32_t arity = symbol_info(emitter->program, emitter->root)->arity;
+    size_t first = emitter->stack.count;
+    for (uint32_t i = 0; i < arity && path_goes_on(emitter); i++) {
+        require_constant(emitter, root.object + i);
+        EMIT(emitter, T_IF_NATURAL, value_of(emitter, root.object + i)->reg, 0);
+        link_word(emitter, 1, path_general(emitter));
+        push(emitter, root.object + i);
+    }
+    if (meaning->ir->parameters.count != arity || ir_count(meaning->ir->parameters, PATTERN_BIND) != arity ||
+        has_where(&emitter->program->pass->members.items[emitter->paths->member])) {
+        path_hand_over(emitter);
+        return;
+    }
+    ValueId result = evaluate_body(emitter, meaning, first);
+    if (kind_of(emitter, result) == VALUE_BUILD || is_literal_of(emitter, result, VAL_OP))
+        path_hand_over(emitter);
+    fire(emitter, result);
+}
+
+static void compile_rule(Emitter *emitter)
+{
+    const Member *member = &emitter->program->pass->members.items[emitter->paths->member];
+    const RuleIR *rule = member->rule->def.ir;
+    emitter->path.variables = heap_new(emitter->heap, ValueId, rule->variable_count);
+    match_pattern(emitter, rule->pattern, ROOT_VALUE);
+    if (has_where(member) || rule->reads & READS_ROOTS)
+        path_hand_over(emitter);
+    emitter->path.has_matched = true;
+    require_clauses(emitter, rule->clauses);
+    if (rule->results.count != 1)
+        path_hand_over(emitter);
+    emitter->path.in_result = true;
+    fire(emitter, evaluate(emitter, rule->results.items));
+    heap_free(emitter->heap, emitter->path.variables);
+}
+
+/* If the general machine took over after a `normal()`, it would compute that a second time, and so at each level of a
+ * recursion. Such a rule is compiled again, to hand over before. */
+static bool compile_first(Emitter *emitter, Rivals rivals)
+{
+    TermProgram *program = emitter->program;
+    const Rule *rule = term_rule(program, rivals.members.members[0]);
+    void (*compile)(Emitter *) = rule->native ? compile_fold : compile_rule;
+    if (rule->native || rule->def.ir->reads & READS_NORMAL)
+        emit_term_words(emitter, NULL, 0); /* so that no jump from before is left to land */
+    uint32_t start = here(emitter);
+    size_t calls = emitter->calls.count;
+    Label done = rivals.done ? *rivals.done : 0;
+    Paths paths = {rivals, .member = rivals.members.members[0]};
+    bool may_fail = path_compile_all(emitter, &paths, compile);
+    if (!paths.must_avoid_normal)
+        return may_fail;
+    program->code.count = start;
+    emitter->calls.count = calls;
+    emitter->arriving = emitter->jump_end = 0;
+    emitter->falls_through = true;
+    if (rivals.done)
+        *rivals.done = done;
+    go_back(emitter, paths.start);
+    paths = (Paths){rivals, paths.member, .avoids_normal = true};
+    return path_compile_all(emitter, &paths, compile);
+}
+
+static bool is_tried(const Emitter *emitter, uint32_t member, Errand errand)
+{
+    const Rule *rule = term_rule(emitter->program, member);
+    if (!term_may_try(emitter->program, member, symbol_op(emitter->root)))
+        return false;
+    if (rule->native)
+        return errand != FIND_LOSERS;
+    return errand != FIRE_IN_CONDITION || !(rule->def.ir->reads & READS_ROOTS);
+}
+
+bool compile_rivals(Emitter *emitter, Rivals rivals)
+{
+    for (; rivals.members.count; rivals.members.members++, rivals.members.count--) {
+        uint32_t member = rivals.members.members[0];
+        if (!is_tried(emitter, member, rivals.errand))
+            continue;
+        if (entry_size(emitter) > MAX_ENTRY_WORDS) {
+            emit_try(emitter, rivals.errand, member, UINT32_MAX);
+            break;
+        }
+        if (!compile_first(emitter, rivals))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,138 @@
+/* Between cells and nodes. */
+#include "exec/term/machine.h"
+#include "graph/operand.h"
+
+NodeId term_draft(Machine *machine, Symbol symbol, const Cell *fields, const NodeId *node_of)
+{
+    Graph *graph = machine->program->graph;
+    const SymbolInfo *info = symbol_info(machine->program, symbol);
+    assert(!info->is_foreign && !is_leaf(symbol));
+    size_t base = graph->walk.count;
+    vec_reserve(graph->heap, &graph->walk, base + info->arity + 1);
+    for (uint32_t i = 0; i < info->arity; i++)
+        graph->walk.items[base + i] = node_of[fields[i]];
+    NodeId draft = graph_draft(graph, symbol_op(symbol), graph->walk.items + base, info->arity);
+    uint32_t key_count = info->fields - info->arity;
+    if (!key_count)
+        return draft;
+    Attr *attrs = arena_new(&graph->arena, Attr, key_count);
+    for (uint32_t i = 0; i < key_count; i++) {
+        Val value = load_val(machine->cells + fields[info->arity + i] + 2);
+        attrs[i] = (Attr){info->keys[i], val_copy(&graph->arena, value), NULL};
+    }
+    graph_set_attrs(graph, draft, attrs, key_count);
+    return draft;
+}
+
+NodeId term_draft_constant(Machine *machine, const Cell *leaf)
+{
+    assert(leaf[0] == SYMBOL_CONST);
+    Graph *graph = machine->program->graph;
+    if (leaf[1])
+        return graph_draft_constant(graph, tensor_retain(graph_constant(graph, leaf[1])));
+    return operand_to_node(graph, load_val(leaf + 2), DTYPE_UNKNOWN);
+}
+
+/* Takes over a reference to the node. */
+static void add_twin(Machine *machine, Cell cell, NodeId node)
+{
+    Heap *heap = machine->program->heap;
+    Twins *twins = &machine->twins;
+    vec_push(heap, &twins->nodes, node);
+    *table_at(heap, &twins->twin_of, cell) = node;
+    *table_at(heap, &twins->cell_of, node) = cell + 1;
+    if (!graph_has(machine->program->graph, node, NODE_ATTACHED))
+        machine->program->graph->nodes[node].flags |= NODE_NORMAL;
+}
+
+static NodeId new_twin(Machine *machine, const Cell *cell)
+{
+    if (!is_leaf(cell[0]))
+        return term_draft(machine, cell[0], cell + 1, machine->twins.twin_of.items);
+    if (cell[1])
+        return graph_retain(machine->program->graph, cell[1]);
+    return term_draft_constant(machine, cell);
+}
+
+NodeId term_twin(Machine *machine, Cell cell)
+{
+    Heap *heap = machine->program->heap;
+    IdVec *pending = &machine->pairs, *twin_of = &machine->twins.twin_of;
+    table_at(heap, twin_of, cell);
+    pending->count = 0;
+    vec_push(heap, pending, cell);
+    while (pending->count) {
+        size_t waiting = pending->count;
+        Cell next = vec_last(pending);
+        const SymbolInfo *info = symbol_info(machine->program, machine->cells[next]);
+        if (info->is_foreign)
+            return NO_NODE;
+        for (uint32_t i = 1; i <= info->arity && !twin_of->items[next]; i++)
+            if (!twin_of->items[machine->cells[next + i]])
+                vec_push(heap, pending, machine->cells[next + i]);
+        if (pending->count > waiting)
+            continue;
+        if (!twin_of->items[next])
+            add_twin(machine, next, new_twin(machine, machine->cells + next));
+        pending->count--;
+    }
+    return twin_of->items[cell];
+}
+
+Cell term_cell_of_twin(const Machine *machine, NodeId node)
+{
+    const IdVec *cell_of = &machine->twins.cell_of;
+    return node < cell_of->count ? cell_of->items[node] - 1 : NO_CELL;
+}
+
+void term_free_twins(Machine *machine)
+{
+    while (machine->twins.nodes.count)
+        graph_release(machine->program->graph, vec_pop(&machine->twins.nodes));
+}
+
+static Cell add_leaf(Machine *machine, Symbol symbol, NodeId node, Val value)
+{
+    Cell leaf = term_allocate(machine, LEAF_WORDS);
+    machine->cells[leaf] = symbol;
+    machine->cells[leaf + 1] = node;
+    store_val(machine->cells + leaf + 2, value);
+    return leaf;
+}
+
+Cell term_leaf(Machine *machine, NodeId node)
+{
+    Graph *graph = machine->program->graph;
+    Tensor *tensor = graph_constant(graph, node);
+    if (!tensor)
+        return add_leaf(machine, SYMBOL_INPUT, node, UNKNOWN);
+    Val value = tensor->rank ? UNKNOWN : val_of_element(tensor, 0);
+    bool is_draft = !graph_has(graph, node, NODE_ATTACHED);
+    if (value.kind == VAL_UNKNOWN)
+        value = (Val){VAL_TENSOR, .tensor = tensor};
+    else if (tensor->dtype == val_natural_dtype(value, DTYPE_F64))
+        return add_leaf(machine, SYMBOL_CONST, NO_NODE, is_draft ? val_copy(&graph->arena, value) : value);
+    Cell leaf = add_leaf(machine, SYMBOL_CONST, node, value);
+    if (is_draft)
+        add_twin(machine, leaf, graph_retain(graph, node));
+    return leaf;
+}
+
+void term_add_attributes(Machine *machine, NodeId node)
+{
+    const NodeExtra *extra = graph_extra(machine->program->graph, node);
+    for (uint32_t i = 0; i < extra->attr_count; i++) {
+        Cell leaf = add_leaf(machine, SYMBOL_ATTRIBUTE, NO_NODE, extra->attrs[i].value);
+        vec_push(machine->program->heap, &machine->fields, leaf);
+    }
+}
+
+Cell term_make(Machine *machine, Symbol symbol)
+{
+    assert(machine->fields.count == symbol_info(machine->program, symbol)->fields);
+    Cell cell = term_allocate(machine, (uint32_t)machine->fields.count + 1);
+    machine->cells[cell] = symbol;
+    for (size_t i = 0; i < machine->fields.count; i++)
+        machine->cells[cell + 1 + i] = machine->fields.items[i];
+    return cell;
+}
