@@ -88,6 +88,8 @@ RECURSIONS = {
     "names of passes and pipelines": "lang/resolve_pass lang/resolve_pipeline lang/resolve_steps",
     "expressions and patterns, lowered": "ir/expression ir/pattern",
     "expressions and patterns, compiled": "compile/expression compile/pattern compile/sequence compile/term",
+    "expressions and patterns, compiled for terms": """exec/term/compile/build exec/term/compile/condition
+        exec/term/compile/expression exec/term/compile/pattern exec/term/compile/same""",
     "rules that run rules": """exec/vm/conditions exec/vm/evaluate exec/vm/machine exec/vm/native exec/vm/normal
         exec/vm/propose exec/vm/support exec/vm/values""",
     "nested graphs, copied": "graph/clone graph/operand",

@@ -105,9 +105,7 @@ static uint64_t run_pass(const PassContext *pass)
     vm_settle_fault(matcher);
     matcher_end(matcher);
     matcher->call.is_terse = was_terse;
-    vec_free(matcher->heap, &task.change.built);
-    vec_free(matcher->heap, &task.change.rewired);
-    vec_free(matcher->heap, &task.change.retyped);
+    change_free(matcher->heap, &task.change);
     writer_free(&task.refusal);
     if (task.count)
         refine_infer_again(matcher->graph);

@@ -32,9 +32,9 @@ typedef struct Driver {
     Diags *diags;
     Matcher *matcher;
     Budget budget;
-    bool is_detailed;      /* some observer is */
-    bool *reached;         /* for each of the program's `defs`: a pass that has run, or that is part of one */
-    uint64_t *probe_steps; /* stands in for the budget's `last_step` in tries that the run must not notice */
+    bool is_detailed;    /* some observer is */
+    bool *reached;       /* for each of the program's `defs`: a pass that has run, or that is part of one */
+    IntMap normal_forms; /* from a node that this pass has got from `normal()` to its serial, if `is_detailed` */
     RunEnd end;
     bool in_prelude;
     bool is_repeating; /* a `repeat` is past its first iteration */

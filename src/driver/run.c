@@ -99,9 +99,12 @@ static Budget new_budget(const Settings *settings, const Graph *graph)
 {
     uint64_t usual = BASE_STEPS + STEPS_PER_NODE * (uint64_t)graph->node_count;
     uint64_t steps = settings->max_rewrites == LIMIT_DEFAULT ? usual : (uint64_t)settings->max_rewrites;
+    size_t rules = settings->program->rules.count;
     Budget budget = {.max_steps = UINT64_MAX,
                      .max_work = UINT64_MAX,
-                     .last_step = heap_new(graph->heap, uint64_t, settings->program->rules.count)};
+                     .last_step = heap_new(graph->heap, uint64_t, rules),
+                     .lent_last_step = heap_new(graph->heap, uint64_t, rules),
+                     .lent_in_vain = heap_new(graph->heap, uint8_t, rules)};
     if (steps && steps < UINT64_MAX / 2 / WORK_PER_STEP) {
         budget.max_steps = steps;
         budget.max_work = MAX(steps, usual) * WORK_PER_STEP + WORK_PER_CONSTANT_BYTE * graph_constant_bytes(graph);
@@ -120,7 +123,6 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
     driver.settled_at = heap_new(graph->heap, Moment, driver.program->passes.count);
     driver.idle_at = heap_new(graph->heap, uint64_t, driver.program->rules.count);
     driver.reached = heap_new(graph->heap, bool, driver.program->defs.count);
-    driver.probe_steps = heap_new(graph->heap, uint64_t, driver.program->rules.count);
     driver.input_nodes = graph->node_count;
     scope_start(&driver);
     driver.matcher = matcher_new(request->compiled, graph, driver.options, &driver.budget, diags);
@@ -145,7 +147,8 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
     heap_free(graph->heap, driver.settled_at);
     heap_free(graph->heap, driver.reached);
     heap_free(graph->heap, driver.idle_at);
-    heap_free(graph->heap, driver.probe_steps);
+    heap_free(graph->heap, driver.budget.lent_last_step);
+    heap_free(graph->heap, driver.budget.lent_in_vain);
     heap_free(graph->heap, driver.budget.last_step);
     return driver.end;
 }

@@ -463,9 +463,8 @@ void sweep_pass(PassRun *run)
     heap_free(heap, sweeper.pending);
     heap_free(heap, sweeper.busy);
     queue_free(&sweeper.queue);
-    vec_free(heap, &sweeper.change.built);
-    vec_free(heap, &sweeper.change.rewired);
-    vec_free(heap, &sweeper.change.retyped);
+    change_free(heap, &sweeper.change);
+    intmap_free(heap, &run->driver->normal_forms);
     vec_free(heap, &sweeper.released);
     vec_free(heap, &sweeper.climb);
     vec_free(heap, &sweeper.put_off);

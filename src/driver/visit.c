@@ -31,27 +31,44 @@ static bool is_worth_trying(const PassRun *run, uint32_t member, NodeId value)
 
 static void try_newer_versions(Driver *driver, const Rule *rule, NodeId value)
 {
-    Budget budget = budget_lend(&driver->budget, driver->probe_steps);
+    Budget budget = budget_lend(&driver->budget);
     matcher_try_newer_versions(driver->matcher, rule, value);
-    driver->budget = budget;
+    budget_take_back(&driver->budget, budget, rule);
 }
 
 /* Tries the rules that come after the winner, only to say which would have fired. */
 static void report_losers(PassRun *run, NodeId value, Candidates candidates, uint32_t winner)
 {
     Driver *driver = run->driver;
-    Budget budget = budget_lend(&driver->budget, driver->probe_steps);
     for (uint32_t i = 0; i < candidates.count; i++) {
         uint32_t member = candidates.members[i];
         const Rule *rule = rule_of(run, member);
         bool is_builtin = rule->native && !rule_has(rule, NATIVE_FROM_HOST);
-        if (member <= winner || is_builtin || !is_worth_trying(run, member, value))
+        if (member <= winner || is_builtin || !budget_may_lend(&driver->budget, rule))
             continue;
-        if (matcher_try(driver->matcher, rule, value) >= OUTCOME_READY)
-            driver_emit(run, (Event){EVENT_LOST, .rule = rule, .winner = rule_of(run, winner), .node = value});
-        matcher_end(driver->matcher);
+        Budget budget = budget_lend(&driver->budget);
+        if (is_worth_trying(run, member, value)) {
+            if (matcher_try(driver->matcher, rule, value) >= OUTCOME_READY)
+                driver_emit(run, (Event){EVENT_LOST, .rule = rule, .winner = rule_of(run, winner), .node = value});
+            matcher_end(driver->matcher);
+        }
+        budget_take_back(&driver->budget, budget, rule);
     }
-    driver->budget = budget;
+}
+
+/* What `normal()` has tried is not reported, and so neither is trying it again on the nodes that it has built. */
+static bool is_reported(const Driver *driver, NodeId value)
+{
+    return intmap_get(&driver->normal_forms, value) != driver->graph->links[value].serial;
+}
+
+static void note_normal_forms(Driver *driver, Change *change)
+{
+    for (size_t i = 0; driver->is_detailed && i < change->normal.count; i++) {
+        NodeId node = change->normal.items[i];
+        *intmap_at(driver->graph->heap, &driver->normal_forms, node) = driver->graph->links[node].serial;
+    }
+    change->normal.count = 0;
 }
 
 /* `member` is the rule's place among its rivals, the candidates. */
@@ -67,7 +84,8 @@ static bool try_rule(PassRun *run, const Rule *rule, NodeId value, Candidates ca
     bool fires = outcome == OUTCOME_READY && driver_may_fire(run, rule, value) && budget_step(&driver->budget, rule);
     if (outcome == OUTCOME_ERROR)
         errors_raise(run, rule, value);
-    if (driver->is_detailed && (outcome == OUTCOME_CONDITION || outcome == OUTCOME_REFUSED))
+    if (driver->is_detailed && (outcome == OUTCOME_CONDITION || outcome == OUTCOME_REFUSED) &&
+        is_reported(driver, value))
         driver_emit(run, (Event){outcome == OUTCOME_CONDITION ? EVENT_CONDITION : EVENT_REFUSED, .rule = rule,
                                  .node = value, .reason = matcher_reason(driver->matcher)});
     if (!fires) {
@@ -83,6 +101,7 @@ static bool try_rule(PassRun *run, const Rule *rule, NodeId value, Candidates ca
     }
     start = now(driver);
     matcher_commit(driver->matcher, change);
+    note_normal_forms(driver, change);
     if (driver->is_detailed)
         driver_emit(run, (Event){EVENT_COMMITTED, .rule = rule, .node = value, .change = change});
     matcher_end(driver->matcher);

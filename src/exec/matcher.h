@@ -13,6 +13,8 @@ typedef struct Budget {
     uint64_t work, max_work;
     uint64_t *last_step; /* for each rule, the last step that it took */
     bool spent;
+    uint64_t *lent_last_step; /* stands in for `last_step` while steps are lent */
+    uint8_t *lent_in_vain;    /* for each rule, how often those were too few */
 } Budget;
 
 /* How many of the last steps show which rules never settle. */
@@ -30,15 +32,28 @@ static inline bool budget_step(Budget *budget, const Rule *rule)
     return !budget->spent;
 }
 
-/* For tries that the run must not notice: they get steps of their own, which are noted in `last_step`. Returns the real
- * budget, which the caller puts back. */
-static inline Budget budget_lend(Budget *budget, uint64_t *last_step)
+enum { LENT_STEPS = 100000, MAX_LENT_IN_VAIN = 4 };
+
+/* A try that the run must not notice gets steps of its own. Returns the real budget, for `budget_take_back`. */
+static inline Budget budget_lend(Budget *budget)
 {
-    enum { LENT_STEPS = 100000 };
     Budget real = *budget;
-    budget->last_step = last_step;
+    budget->last_step = real.lent_last_step;
     budget->max_steps = real.steps + LENT_STEPS;
     return real;
+}
+
+static inline void budget_take_back(Budget *budget, Budget real, const Rule *rule)
+{
+    if (budget->spent && real.lent_in_vain[rule->def.index] < MAX_LENT_IN_VAIN)
+        real.lent_in_vain[rule->def.index]++;
+    *budget = real;
+}
+
+/* A rule that an earlier one keeps from a node may well loop there, as the step of a recursion does at its base. */
+static inline bool budget_may_lend(const Budget *budget, const Rule *rule)
+{
+    return budget->lent_in_vain[rule->def.index] < MAX_LENT_IN_VAIN;
 }
 
 /* From worst to best; a try reports the best that any of its bindings reached. */

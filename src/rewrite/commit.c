@@ -18,7 +18,7 @@ static uint64_t work_of_value(Val value)
     return work;
 }
 
-static uint64_t work_of_node(const Graph *graph, NodeId node)
+uint64_t plan_work_of_node(const Graph *graph, NodeId node)
 {
     uint64_t work = (uint64_t)WORK_PER_OPERAND * (graph_arity(graph, node) + graph_output_count(graph, node) - 1);
     for (uint32_t i = 0; graph_has(graph, node, NODE_ATTRS) && i < graph_extra(graph, node)->attr_count; i++)
@@ -39,6 +39,8 @@ static NodeId place(Rewriter *rewriter, NodeId node, NodeId after, NodeId root, 
             graph_move_before(graph, node, before);
         return node;
     }
+    if (graph_has(graph, node, NODE_NORMAL))
+        vec_push(graph->heap, &change->normal, node);
     graph_attach(graph, graph->infos[root].region, node, before);
     graph->infos[node].rule = rule;
     graph->infos[node].origin = graph->infos[graph_producer(graph, root)].origin;
@@ -136,7 +138,7 @@ uint64_t plan_commit(Rewriter *rewriter, const Plan *plan, uint32_t rule, Change
     assert(placed == end);
     uint64_t work = 0;
     for (size_t i = old_built; i < change->built.count; i++)
-        work += work_of_node(graph, change->built.items[i]);
+        work += plan_work_of_node(graph, change->built.items[i]);
     if (graph->dialect && change->built.count > old_built)
         names_hand_over(graph, plan, change->built.items + old_built, change->built.count - old_built, old_serials);
     for (const Replacement *next = plan->replacements; next < plan->replacements + plan->replacement_count; next++) {

@@ -2,7 +2,7 @@
 #include "exec/term/machine.h"
 #include "graph/operand.h"
 
-NodeId term_draft(Machine *machine, Symbol symbol, const Cell *fields, const NodeId *node_of)
+NodeId term_draft(Machine *machine, Symbol symbol, const Cell *fields, const NodeId *node_of, bool is_lasting)
 {
     Graph *graph = machine->program->graph;
     const SymbolInfo *info = symbol_info(machine->program, symbol);
@@ -18,7 +18,7 @@ NodeId term_draft(Machine *machine, Symbol symbol, const Cell *fields, const Nod
     Attr *attrs = arena_new(&graph->arena, Attr, key_count);
     for (uint32_t i = 0; i < key_count; i++) {
         Val value = load_val(machine->cells + fields[info->arity + i] + 2);
-        attrs[i] = (Attr){info->keys[i], val_copy(&graph->arena, value), NULL};
+        attrs[i] = (Attr){info->keys[i], is_lasting ? val_copy(&graph->arena, value) : value, NULL};
     }
     graph_set_attrs(graph, draft, attrs, key_count);
     return draft;
@@ -48,7 +48,7 @@ static void add_twin(Machine *machine, Cell cell, NodeId node)
 static NodeId new_twin(Machine *machine, const Cell *cell)
 {
     if (!is_leaf(cell[0]))
-        return term_draft(machine, cell[0], cell + 1, machine->twins.twin_of.items);
+        return term_draft(machine, cell[0], cell + 1, machine->twins.twin_of.items, false);
     if (cell[1])
         return graph_retain(machine->program->graph, cell[1]);
     return term_draft_constant(machine, cell);
@@ -79,10 +79,30 @@ NodeId term_twin(Machine *machine, Cell cell)
     return twin_of->items[cell];
 }
 
-Cell term_cell_of_twin(const Machine *machine, NodeId node)
+bool term_has_attributes_of(const Machine *machine, Cell cell, NodeId node)
 {
-    const IdVec *cell_of = &machine->twins.cell_of;
-    return node < cell_of->count ? cell_of->items[node] - 1 : NO_CELL;
+    const SymbolInfo *info = symbol_info(machine->program, machine->cells[cell]);
+    for (uint32_t i = info->arity; i < info->fields; i++) {
+        Val value = load_val(machine->cells + machine->cells[cell + 1 + i] + 2);
+        Val original = graph_extra(machine->program->graph, node)->attrs[i - info->arity].value;
+        if (value.kind != original.kind || !val_same(value, original))
+            return false;
+    }
+    return true;
+}
+
+void term_offer_twin(Machine *machine, Cell normal, NodeId draft)
+{
+    Graph *graph = machine->program->graph;
+    if (*table_at(machine->program->heap, &machine->twins.twin_of, normal))
+        return;
+    if (graph_op(graph, draft) != OP_CONST && (machine->cells[normal] != term_symbol_of_node(machine->program, draft) ||
+                                               !term_has_attributes_of(machine, normal, draft)))
+        return;
+    for (uint32_t i = 0; i < graph_arity(graph, draft); i++)
+        if (term_cell_of_twin(machine, graph_operand(graph, draft, i)) != machine->cells[normal + 1 + i])
+            return;
+    add_twin(machine, normal, graph_retain(graph, draft));
 }
 
 void term_free_twins(Machine *machine)

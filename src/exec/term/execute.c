@@ -389,10 +389,13 @@ tally_match:
     machine->has_matched = false;
     NEXT(2);
 probe:
+    if (!budget_may_lend(machine->budget, term_rule(program, pc[1])))
+        GO_TO(pc[2]);
     machine->fuel = fuel;
-    term_start_probe(machine, (ProbeState){.height = HEIGHT(), .calls = CALLS(), .escape = pc[1]});
+    term_start_probe(machine,
+                     (ProbeState){term_rule(program, pc[1]), .height = HEIGHT(), .calls = CALLS(), .escape = pc[2]});
     fuel = machine->fuel;
-    NEXT(2);
+    NEXT(3);
 end_probe:
     term_end_probe(machine);
     fuel = machine->fuel;
@@ -403,6 +406,7 @@ stop: /* The fuel is the machine's. */
         return NO_CELL;
     cells = machine->cells;
     code = program->code.items;
+    machine->budget->spent = true;
     a = machine->probe.escape;
     LOAD_STACKS(machine->probe.height, machine->probe.calls);
     term_end_probe(machine);

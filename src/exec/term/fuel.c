@@ -48,7 +48,7 @@ void term_start_probe(Machine *machine, ProbeState place)
     assert(!machine->probe.escape && place.escape);
     term_settle(machine);
     machine->probe = place;
-    machine->probe.budget = budget_lend(machine->budget, machine->probe_steps);
+    machine->probe.budget = budget_lend(machine->budget);
     machine->probe.fuel = machine->fuel;
     machine->probe.tasks = machine->tasks.count;
     machine->fuel = machine->granted = steps_left(machine->budget);
@@ -57,7 +57,7 @@ void term_start_probe(Machine *machine, ProbeState place)
 void term_end_probe(Machine *machine)
 {
     term_drop_tasks(machine, machine->probe.tasks);
-    *machine->budget = machine->probe.budget;
+    budget_take_back(machine->budget, machine->probe.budget, machine->probe.rule);
     machine->fuel = machine->granted = machine->probe.fuel;
     machine->probe.escape = 0;
 }

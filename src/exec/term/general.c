@@ -109,6 +109,7 @@ static Request normalise_parts(Machine *machine)
     Task *task = newest_task(machine);
     for (; task->next < machine->parts.count; task->next++) {
         Part *part = &machine->parts.items[task->next];
+        machine->budget->work += plan_work_of_node(program->graph, part->draft);
         if (graph_op(program->graph, part->draft) == OP_CONST) {
             part->cell = term_leaf(machine, part->draft);
             continue;
@@ -165,15 +166,16 @@ static bool open_next(Machine *machine, uint32_t last_member)
 static void count_losers(Machine *machine, uint32_t last_member)
 {
     Matcher *matcher = machine->program->matcher;
-    Budget budget = budget_lend(machine->budget, machine->probe_steps);
     while (open_next(machine, last_member)) {
-        if (!vm_attempt(matcher)->rule->native)
+        const Rule *rule = vm_attempt(matcher)->rule;
+        Budget budget = budget_lend(machine->budget);
+        if (!rule->native && budget_may_lend(machine->budget, rule))
             vm_finish(matcher);
         if (vm_attempt(matcher)->outcome >= OUTCOME_READY)
             machine->counts[term_counter(newest_task(machine)->member, COUNT_LOST)]++;
         matcher_end(matcher);
+        budget_take_back(machine->budget, budget, rule);
     }
-    *machine->budget = budget;
 }
 
 static void count_miss(Machine *machine, uint32_t member, const Attempt *attempt)
@@ -231,6 +233,9 @@ static void run_try(Machine *machine)
 static void deliver(Machine *machine, Cell normal)
 {
     Task *task = newest_task(machine);
+    for (size_t i = task->first; i < machine->parts.count; i++)
+        if (machine->parts.items[i].draft)
+            term_offer_twin(machine, machine->parts.items[i].cell, machine->parts.items[i].draft);
     drop_parts(machine, task->first);
     add_part(machine, NO_NODE, normal);
     task->first = task->next = machine->parts.count;
@@ -272,7 +277,7 @@ Request term_start_task(Machine *machine, const uint32_t *at, const Cell *frame)
         if (!term_twin(machine, frame[i]))
             return abandon(machine);
     size_t parts = machine->parts.count;
-    Task task = {(Errand)at[2],        term_draft(machine, symbol, frame, machine->twins.twin_of.items),
+    Task task = {(Errand)at[2],        term_draft(machine, symbol, frame, machine->twins.twin_of.items, false),
                  .last_member = at[4], .base = parts,
                  .first = parts,       .next = parts};
     task.untried = tree_lookup(program->tree, program->graph, task.subject);

@@ -28,6 +28,7 @@ typedef struct Part {
 
 /* What T_PROBE has put aside. */
 typedef struct ProbeState {
+    const Rule *rule;
     Budget budget;
     uint64_t fuel;
     size_t height, calls, tasks;
@@ -62,7 +63,6 @@ typedef struct Machine {
     uint64_t *earlier_counts; /* of each member's steps, at the last refuelling */
     uint64_t fuel, granted;   /* of the steps that were granted, `fuel` are left */
     ProbeState probe;
-    uint64_t *probe_steps; /* stands in for the budget's `last_step` */
     bool has_matched;
 
     Vec(Task) tasks;
@@ -89,6 +89,13 @@ static inline Val load_val(const uint32_t *words)
 static inline void store_val(uint32_t *words, Val value)
 {
     memcpy(words, &value, sizeof value);
+}
+
+/* NO_CELL if it is no twin. */
+static inline Cell term_cell_of_twin(const Machine *machine, NodeId node)
+{
+    const IdVec *cell_of = &machine->twins.cell_of;
+    return node < cell_of->count ? cell_of->items[node] - 1 : NO_CELL;
 }
 
 /* An entry of a table that grows with zeros. */
@@ -134,14 +141,17 @@ void term_drop_tasks(Machine *machine, size_t kept);
 
 /* drafts.c: between cells and nodes. Nothing here collects garbage. */
 
-/* A new draft of an operator. `node_of` gives the node for each cell among the inputs. */
-NodeId term_draft(Machine *machine, Symbol symbol, const Cell *fields, const NodeId *node_of);
+/* A new draft of an operator. `node_of` gives the node for each cell among the inputs. Unless `is_lasting`, its
+ * attributes may point into the rules or the machine. */
+NodeId term_draft(Machine *machine, Symbol symbol, const Cell *fields, const NodeId *node_of, bool is_lasting);
 /* A new draft for the cell of a constant. */
 NodeId term_draft_constant(Machine *machine, const Cell *leaf);
 /* NO_NODE if it holds a foreign node. */
 NodeId term_twin(Machine *machine, Cell cell);
-/* NO_CELL if it is no twin. */
-Cell term_cell_of_twin(const Machine *machine, NodeId node);
+/* Makes a draft the twin of its normal form, if that is the draft over again and has no twin yet. */
+void term_offer_twin(Machine *machine, Cell normal, NodeId draft);
+/* Whether a cell of the node's symbol has the values of its attributes. */
+bool term_has_attributes_of(const Machine *machine, Cell cell, NodeId node);
 void term_free_twins(Machine *machine);
 Cell term_leaf(Machine *machine, NodeId node);
 /* Adds leaves for the attributes of a node to the machine's `fields`. */

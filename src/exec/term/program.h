@@ -72,6 +72,7 @@ typedef struct Operation {
     /* Unknown does not fail a test, but is left to the general machine. So is a function that gives back an argument.
      */
     bool is_strict;
+    uint32_t depth; /* of the call of a function */
     const void *callee;
 } Operation;
 
@@ -125,7 +126,7 @@ typedef enum TermOpcode {
     T_COUNT,       /* counter */
     T_MATCHED,     /* notes that some binding of the rule has matched */
     T_COUNT_MATCH, /* counter: counts if that is noted, and forgets it */
-    T_PROBE,       /* to: what follows is not counted as steps, and jumps there if it takes too many */
+    T_PROBE,       /* member to: what follows runs on lent steps, and jumps there if they are too few */
     T_END_PROBE,
     T_HALT,
 } TermOpcode;
@@ -148,8 +149,8 @@ typedef struct TermProgram {
     Vec(Val) constants;
     Vec(Operation) operations;
     uint32_t frame; /* the most registers that any code uses */
-    Arena names;
-    Arena scratch; /* for `call`: only wide integers outlive their operation */
+    Arena literals; /* lists and names that the compiler puts together */
+    Arena scratch;  /* for `call`: only wide integers outlive their operation */
     ArenaMark empty;
     Call call;
 } TermProgram;

@@ -54,13 +54,7 @@ static bool is_unchanged(const Transfer *transfer, NodeId node, Cell result)
     for (uint32_t i = 0; i < info->arity; i++)
         if (fields[i] != value_of(transfer, graph_operands(transfer->graph, node)[i]))
             return false;
-    for (uint32_t i = info->arity; i < info->fields; i++) {
-        Val value = load_val(cells + fields[i] + 2);
-        Val original = graph_extra(transfer->graph, node)->attrs[i - info->arity].value;
-        if (value.kind != original.kind || !val_same(value, original))
-            return false;
-    }
-    return true;
+    return term_has_attributes_of(&transfer->machine, result, node);
 }
 
 static bool normalise(Transfer *transfer, NodeId node)
@@ -113,7 +107,7 @@ static NodeId add_node(Transfer *transfer, const Cell *cell, const NodeId *node_
     if (cell[0] == SYMBOL_CONST)
         node = term_draft_constant(&transfer->machine, cell);
     else
-        node = term_draft(&transfer->machine, cell[0], cell + 1, node_of);
+        node = term_draft(&transfer->machine, cell[0], cell + 1, node_of, true);
     graph_attach(graph, MAIN_REGION, node, original);
     graph->infos[node].rule = SOME_RULE;
     graph->infos[node].origin = graph->infos[original].origin;
@@ -202,8 +196,7 @@ static bool run_machine(TermProgram *program, Tallies *tallies)
     size_t members = program->pass->members.count, nodes = program->graph->node_count;
     size_t rules = program->matcher->compiled->program->rules.count;
     Transfer transfer = {{program, budget, tallies, .counts = heap_new(heap, uint64_t, COUNTER_COUNT * members + 1),
-                          .earlier_counts = heap_new(heap, uint64_t, members),
-                          .probe_steps = heap_new(heap, uint64_t, rules)},
+                          .earlier_counts = heap_new(heap, uint64_t, members)},
                          program->graph,
                          heap,
                          .slot_of = heap_new(heap, uint32_t, nodes),
@@ -215,10 +208,11 @@ static bool run_machine(TermProgram *program, Tallies *tallies)
     vec_reserve(heap, &machine->values, nodes);
     vec_reserve(heap, &transfer.originals, nodes);
     term_collect(machine, 0, 0, true);
+    program->matcher->has_asked_for_readers = false;
     bool is_settled = normalise_all(&transfer);
     term_drop_tasks(machine, 0);
     /* Only the worklist knows which work comes from the size of the graph, and does not count. */
-    if (machine->needs_worklist || budget->work > budget->max_work) {
+    if (machine->needs_worklist || program->matcher->has_asked_for_readers || budget->work > budget->max_work) {
         term_free_twins(machine);
         *budget = before;
         return false;
@@ -248,7 +242,7 @@ bool term_run(Matcher *matcher, const PassRequest *request, Tallies *tallies)
                            request->counts_misses,
                            .needs_graph = heap_new(heap, uint8_t, matcher->pass->members.count),
                            .first_symbol = heap_new(heap, Symbol, graph->ops.ops.count),
-                           .names = {.heap = heap},
+                           .literals = {.heap = heap},
                            .scratch = {.heap = graph->heap}};
     program.call = (Call){.graph = graph, .arena = &program.scratch, .tensors = &tensors, .is_terse = true};
     arena_alloc(&program.scratch, 1, 1);

@@ -45,6 +45,7 @@ static bool call_function(TermProgram *program, const Operation *operation, cons
     uint64_t work = matcher->call.work;
     vm_open(matcher, NULL, &matcher->compiled->callables[function->index], arguments, count);
     vm_attempt(matcher)->wrapping = operation->wrapping;
+    vm_attempt(matcher)->outer_calls = operation->depth;
     vm_finish(matcher);
     *result = lasting(program, vm_attempt(matcher)->value);
     bool is_done = is_storable(*result) && !matcher->call.has_mixed_kinds;

@@ -88,7 +88,7 @@ static void add_spelt_symbols(TermProgram *program, const Ir *ir)
     uint32_t key_count = 0;
     ir_each (attribute, ir_attributes(ir))
         if (attribute->kind == IR_KEY)
-            keys[key_count++] = arena_str(&program->names, attribute->name).data;
+            keys[key_count++] = arena_str(&program->literals, attribute->name).data;
     term_symbol(program, ir->op, ir->input_count, keys, key_count);
 }
 

@@ -97,7 +97,10 @@ static bool fits_reader(Matcher *matcher, NodeId number, NodeId reader, uint32_t
 static bool fits_everywhere(Matcher *matcher, NodeId number, uint32_t levels)
 {
     Graph *graph = matcher->graph;
-    if (number == vm_attempt(matcher)->self || !graph_has(graph, number, NODE_ATTACHED))
+    if (number == vm_attempt(matcher)->self)
+        return true;
+    matcher->has_asked_for_readers = true;
+    if (!graph->links || !graph_has(graph, number, NODE_ATTACHED))
         return true;
     graph_each_use (use, graph, number) {
         NodeId reader = graph_user(graph, use);

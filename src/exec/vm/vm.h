@@ -35,6 +35,7 @@ typedef struct Attempt {
     bool wrapping;
     Reg awaiting; /* receives the normal form */
     uint32_t guards;
+    uint32_t outer_calls; /* that the term machine has made on the way here */
     size_t choices_outside_guards;
     uint64_t last_work; /* of the matcher's, past which it gives up */
     Outcome outcome;
@@ -86,6 +87,7 @@ struct Matcher {
     bool checks_floats; /* the pass needs their analysis, and not just an observer */
     Crowds *crowds;
     Normaliser *normaliser;
+    bool has_asked_for_readers; /* a literal has, which the term machine cannot tell it */
     InnerWatch *watch;
     void *watch_context;
     bool has_normal_marks;
@@ -124,7 +126,7 @@ const uint32_t *vm_run_straight(Matcher *matcher, Attempt *attempt);
 
 static inline bool vm_may_call(const Matcher *matcher, const Attempt *attempt)
 {
-    return matcher->frames.count - attempt->start.frames < MAX_CALL_DEPTH;
+    return matcher->frames.count - attempt->start.frames + attempt->outer_calls < MAX_CALL_DEPTH;
 }
 
 /* attempt.c */

@@ -82,7 +82,7 @@ static Symbol push_attributes(Emitter *emitter, const Ir *term, OpId op, uint32_
     Keys keys = {0};
     ir_each (attribute, ir_attributes(term))
         if (attribute->kind == IR_KEY)
-            push_attribute(emitter, &keys, arena_str(&emitter->program->names, attribute->name).data,
+            push_attribute(emitter, &keys, arena_str(&emitter->program->literals, attribute->name).data,
                            evaluate(emitter, ir_part(attribute, 0)));
     ir_each (attribute, ir_attributes(term)) {
         ValueId copied = attribute->kind == IR_REST ? evaluate(emitter, ir_part(attribute, 0)) : NONE_VALUE;
@@ -202,8 +202,8 @@ static Reg emit_normal_form(Emitter *emitter, ValueId build)
         return emit_make(emitter, symbol, first);
     paths->calls_normal = true;
     if (paths->rivals.errand == FIND_LOSERS) {
-        EMIT(emitter, T_PROBE, 0);
-        link_word(emitter, 1, paths->rivals.done);
+        EMIT(emitter, T_PROBE, paths->member, 0);
+        link_word(emitter, 1, path_give_up(emitter));
     }
     /* Conditions that only ever ask further conditions must run out of fuel too. */
     if (paths->rivals.errand == FIRE_IN_CONDITION)
@@ -217,6 +217,9 @@ static Reg emit_normal_form(Emitter *emitter, ValueId build)
 static ValueId normalise_build(Emitter *emitter, const Ir *term)
 {
     ValueId build = path_goes_on(emitter) ? spell_build(emitter, term, true) : NONE_VALUE;
+    const Fact *spelt = find_fact(emitter, FACT_SHARED, build, NULL);
+    if (spelt && spelt->word == emitter->paths->member)
+        path_hand_over(emitter); /* where no rule changes it, the term and its normal form are one node */
     if (emitter->path.is_dead)
         return NONE_VALUE;
     const Fact *known = find_normal_form(emitter, build, true);
@@ -244,7 +247,9 @@ ValueId evaluate_build(Emitter *emitter, const Ir *term)
     ValueId build = spell_build(emitter, term, false);
     const Fact *known =
         emitter->path.in_result && !emitter->path.inlined ? find_normal_form(emitter, build, false) : NULL;
-    return known ? known->object : share_build(emitter, build);
+    if (!known)
+        return share_build(emitter, build);
+    return emitter->path.has_chosen ? path_hand_over(emitter) : known->object;
 }
 
 static bool has_fields_at_hand(const Emitter *emitter, ValueId build)

@@ -134,12 +134,13 @@ static bool binds(const Ir *condition)
 /* Computes the normal forms that a condition starts with, which are there whether it holds or not. */
 static void hoist_normal_forms(Emitter *emitter, const Ir *ir)
 {
+    if (binds(ir) || ir->kind == IR_COMPREHENSION || (ir->kind == IR_BUILTIN && ir->builtin->flags & WRAPS))
+        return;
     if (ir->kind == IR_NORMAL) {
         evaluate(emitter, ir);
-    } else if (ir->kind == IR_NOT || ir->kind == IR_OR || (ir->kind == IR_AND && !binds(ir))) {
+    } else if (ir->kind == IR_IF || ir->kind == IR_OR || ir->kind == IR_AND) {
         hoist_normal_forms(emitter, ir_part(ir, 0));
-    } else if (ir->kind == IR_BINARY || ir->kind == IR_NEGATE || ir->kind == IR_CALL ||
-               (ir->kind == IR_BUILTIN && !(ir->builtin->flags & WRAPS))) {
+    } else {
         ir_each (part, ir->parts)
             hoist_normal_forms(emitter, part);
     }

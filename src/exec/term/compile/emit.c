@@ -71,13 +71,6 @@ void arrive(Emitter *emitter, Label *label)
     move_jumps(emitter, label, &emitter->arriving);
 }
 
-Reg take_registers(Emitter *emitter, uint32_t count)
-{
-    emitter->free += count;
-    emitter->program->frame = MAX(emitter->program->frame, emitter->free);
-    return emitter->free - count;
-}
-
 ValueId emit_check(Emitter *emitter, ValueId term, Symbol symbol, Label *other_operator, Label *other_symbol)
 {
     assert(kind_of(emitter, term) == VALUE_TERM);

@@ -94,6 +94,7 @@ typedef struct Progress {
     uint32_t steps, scopes;
     bool is_dead; /* the path has ended, and the compiler only unwinds */
     bool has_matched, in_result, wrapping;
+    bool has_chosen; /* an `if` or a function has given a value, which the general machine's compiler cannot foresee */
     bool is_strict;  /* failure must mean false, and not unknown */
     bool is_quiet;   /* this pattern is not the rule's own, so the engine's objections are no refusals */
     bool is_refused; /* if it matches */
@@ -162,7 +163,6 @@ void end_block(Emitter *emitter);
 void go_to(Emitter *emitter, Label *label);
 /* The label is the next instruction's. */
 void arrive(Emitter *emitter, Label *label);
-Reg take_registers(Emitter *emitter, uint32_t count);
 /* Returns the first of the term's fields. */
 ValueId emit_check(Emitter *emitter, ValueId term, Symbol symbol, Label *other_operator, Label *other_symbol);
 /* The general machine tries these members. What follows is reached if none fires. */
@@ -178,6 +178,7 @@ void emit_tail_call(Emitter *emitter, Symbol symbol, size_t first, uint32_t coun
 
 Checkpoint checkpoint(const Emitter *emitter);
 void go_back(Emitter *emitter, Checkpoint point);
+Reg take_registers(Emitter *emitter, uint32_t count);
 ValueId add_value(Emitter *emitter, Value value);
 /* The value that is alike, or else a new one. It takes its parts, from `first` on, off the stack. */
 ValueId intern_value(Emitter *emitter, Value value, size_t first);
@@ -197,8 +198,11 @@ void path_cut(Emitter *emitter, size_t depth);
 /* Where a failure goes, and where to go if only the general machine can decide. */
 Label *path_failure(Emitter *emitter);
 Label *path_general(Emitter *emitter);
+/* Where to go on with the next rule. */
+Label *path_give_up(Emitter *emitter);
 /* These end the path. */
 void path_fail(Emitter *emitter);
+void path_ask_general(Emitter *emitter);
 void path_end(Emitter *emitter);
 /* The general machine tries the rule instead. Gives a value to go on with. */
 ValueId path_hand_over(Emitter *emitter);

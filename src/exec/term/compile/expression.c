@@ -7,12 +7,12 @@ enum { SPELT_BY_CONDITION = 1, SPELT_BY_OPTION, SPELT_BY_LIST };
 static ValueId list_to_literal(Emitter *emitter, ValueId list)
 {
     uint32_t count = value_of(emitter, list)->count;
-    Val *items = heap_new(emitter->heap, Val, count);
+    Val *items = arena_new(&emitter->program->literals, Val, count);
     for (uint32_t i = 0; i < count; i++) {
-        ValueId item = to_scalar(emitter, part_of(emitter, list, i));
-        if (kind_of(emitter, item) != VALUE_LITERAL)
+        const Value *item = value_of(emitter, part_of(emitter, list, i));
+        if (item->kind != VALUE_LITERAL)
             return path_hand_over(emitter);
-        items[i] = value_of(emitter, item)->literal;
+        items[i] = item->literal;
     }
     return add_literal(emitter, val_list(items, count), 0);
 }
@@ -20,7 +20,7 @@ static ValueId list_to_literal(Emitter *emitter, ValueId list)
 ValueId to_scalar(Emitter *emitter, ValueId value)
 {
     switch (kind_of(emitter, value)) {
-    case VALUE_LIST: return path_goes_on(emitter) ? list_to_literal(emitter, value) : NONE_VALUE;
+    case VALUE_LIST: return list_to_literal(emitter, value);
     case VALUE_ROOT:
     case VALUE_BUILD:
     case VALUE_ATTRIBUTES: return path_hand_over(emitter);
@@ -115,6 +115,7 @@ ValueId evaluate_body(Emitter *emitter, const Def *function, size_t first)
     emitter->path.variables = variables;
     emitter->path.inlined = &(Inlined){function, outer.inlined};
     ValueId result = evaluate(emitter, body->results.items);
+    emitter->path.has_chosen |= !is_literal_of(emitter, result, VAL_BOOL);
     emitter->path.scope = outer.scope;
     emitter->path.variables = outer.variables;
     emitter->path.inlined = outer.inlined;
@@ -126,14 +127,15 @@ ValueId evaluate_body(Emitter *emitter, const Def *function, size_t first)
 static ValueId evaluate_call(Emitter *emitter, const Ir *call)
 {
     size_t first = push_items(emitter, call->parts);
-    const Inlined *inlined = emitter->path.inlined;
-    while (inlined && inlined->function != call->def)
-        inlined = inlined->outer;
-    if (!inlined)
+    uint32_t depth = 1;
+    bool is_recursive = false;
+    for (const Inlined *inlined = emitter->path.inlined; inlined; inlined = inlined->outer, depth++)
+        is_recursive |= inlined->function == call->def;
+    if (!is_recursive)
         return evaluate_body(emitter, call->def, first);
     if (!emitter->path.is_dead && !term_function_takes_scalars(emitter->program, call->def))
         path_hand_over(emitter);
-    return compute(emitter, (Operation){DO_FUNCTION, .callee = call->def}, first);
+    return compute(emitter, (Operation){DO_FUNCTION, .depth = depth, .callee = call->def}, first);
 }
 
 static ValueId evaluate_builtin(Emitter *emitter, const Ir *call)
@@ -175,6 +177,7 @@ static ValueId evaluate_if(Emitter *emitter, const Ir *ir)
     Scope scope;
     path_enter_scope(emitter, &scope);
     ValueId value = evaluate(emitter, ir_part(ir, truth ? 1 : 2));
+    emitter->path.has_chosen = true;
     emitter->path.scope = scope.outer;
     return value;
 }
@@ -190,6 +193,16 @@ static ValueId evaluate_binary(Emitter *emitter, const Ir *ir)
     if (ir->binary == BINARY_EQUAL || ir->binary == BINARY_UNEQUAL || ir->binary == BINARY_IN)
         return evaluate_condition(emitter, ir);
     return compute(emitter, (Operation){DO_BINARY, .binary = ir->binary}, push_items(emitter, ir->parts));
+}
+
+/* Lists of lists are left to the general machine, which limits their depth. */
+static ValueId add_list(Emitter *emitter, size_t first)
+{
+    for (size_t i = first; i < emitter->stack.count; i++)
+        if (kind_of(emitter, emitter->stack.items[i]) == VALUE_LIST ||
+            is_literal_of(emitter, emitter->stack.items[i], VAL_LIST))
+            path_hand_over(emitter);
+    return intern_value(emitter, (Value){.kind = VALUE_LIST}, first);
 }
 
 /* Writes out the clauses of a comprehension, and pushes its elements. */
@@ -230,10 +243,10 @@ ValueId evaluate(Emitter *emitter, const Ir *ir)
     case IR_OPTION: return add_literal(emitter, emitter->program->options[ir->def->index], SPELT_BY_OPTION);
     case IR_BUILD: return evaluate_build(emitter, ir);
     case IR_NORMAL: return evaluate_normal(emitter, ir_part(ir, 0));
-    case IR_LIST: return intern_value(emitter, (Value){.kind = VALUE_LIST}, push_items(emitter, ir->parts));
+    case IR_LIST: return add_list(emitter, push_items(emitter, ir->parts));
     case IR_COMPREHENSION:
         push_elements(emitter, ir_part(ir, 0), ir_skip(ir->parts, 1));
-        return intern_value(emitter, (Value){.kind = VALUE_LIST}, first);
+        return add_list(emitter, first);
     case IR_NEGATE: return compute(emitter, (Operation){.kind = DO_NEGATE}, push_items(emitter, ir->parts));
     case IR_BINARY: return evaluate_binary(emitter, ir);
     case IR_INDEX: return evaluate_index(emitter, ir);

@@ -60,6 +60,12 @@ Label *path_failure(Emitter *emitter)
     return counts_misses(emitter) && emitter->path.has_matched && !fork->has_matched ? &fork->unmet : &fork->failed;
 }
 
+Label *path_give_up(Emitter *emitter)
+{
+    diverge(emitter);
+    return &emitter->paths->end.failed;
+}
+
 Label *path_general(Emitter *emitter)
 {
     return &emitter->paths->general;
@@ -77,15 +83,20 @@ void path_fail(Emitter *emitter)
     path_end(emitter);
 }
 
+void path_ask_general(Emitter *emitter)
+{
+    go_to(emitter, path_general(emitter));
+    path_end(emitter);
+}
+
 ValueId path_hand_over(Emitter *emitter)
 {
     Paths *paths = emitter->paths;
     if (emitter->path.is_dead)
         return NONE_VALUE;
-    diverge(emitter);
     paths->must_avoid_normal |= paths->calls_normal;
     emit_try(emitter, paths->rivals.errand, paths->member, paths->member);
-    go_to(emitter, &paths->end.failed);
+    go_to(emitter, path_give_up(emitter));
     path_end(emitter);
     return NONE_VALUE;
 }

@@ -28,8 +28,8 @@ static void fire(Emitter *emitter, ValueId result)
         return;
     if (paths->rivals.errand == FIND_LOSERS) {
         EMIT(emitter, T_COUNT, term_counter(paths->member, COUNT_LOST));
-        path_cut(emitter, 0);
-        path_fail(emitter);
+        go_to(emitter, path_give_up(emitter));
+        path_end(emitter);
         return;
     }
     if (paths->has_noted_match)

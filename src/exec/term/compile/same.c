@@ -79,8 +79,7 @@ void guard_change(Emitter *emitter, ValueId result)
         path_fork(emitter, 2) == 1)
         return;
     require_same(emitter, result, ROOT_VALUE);
-    go_to(emitter, path_general(emitter));
-    path_end(emitter);
+    path_ask_general(emitter);
 }
 
 /* An input that is a scalar becomes a constant of its own, which counts by its contents. */
@@ -119,25 +118,36 @@ static void require_identical(Emitter *emitter, ValueId a, ValueId b)
     }
 }
 
+/* Forks: whether a build that a fact is about is identical to this one. */
+static bool turns_out_identical(Emitter *emitter, Fact earlier, ValueId build)
+{
+    size_t depth = emitter->path.depth;
+    bool is_build = earlier.kind == FACT_NORMAL || (earlier.kind == FACT_SHARED && earlier.subject == earlier.object);
+    if (!is_build || !may_be_identical(emitter, earlier.subject, build) || path_fork(emitter, 2) == 1)
+        return false;
+    require_identical(emitter, earlier.subject, build);
+    path_cut(emitter, depth);
+    return true;
+}
+
 /* As exec/vm/sharing.c does. */
 ValueId share_build(Emitter *emitter, ValueId build)
 {
     uint32_t member = emitter->paths->member;
     const RuleIR *rule = term_rule(emitter->program, member)->def.ir;
-    if (emitter->path.is_dead || !rule || !(rule->reads & MAY_REPEAT))
-        return build;
     const Fact *known = find_fact(emitter, FACT_SHARED, build, NULL);
     if (known && known->word == member)
         return known->object;
     ValueId shared = build;
-    for (size_t i = emitter->paths->start.facts; i < emitter->facts.count && shared == build; i++) {
+    bool may_repeat = !emitter->path.is_dead && rule && rule->reads & MAY_REPEAT;
+    for (size_t i = emitter->paths->start.facts; may_repeat && i < emitter->facts.count && shared == build; i++) {
         Fact earlier = emitter->facts.items[i];
-        size_t depth = emitter->path.depth;
-        if (earlier.kind != FACT_SHARED || earlier.subject != earlier.object ||
-            !may_be_identical(emitter, earlier.subject, build) || path_fork(emitter, 2) == 1)
+        if (!turns_out_identical(emitter, earlier, build))
             continue;
-        require_identical(emitter, earlier.subject, build);
-        path_cut(emitter, depth);
+        if (earlier.kind == FACT_NORMAL) {
+            path_ask_general(emitter);
+            break;
+        }
         shared = earlier.subject;
     }
     add_fact(emitter, (Fact){FACT_SHARED, build, shared, member});

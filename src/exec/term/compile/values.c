@@ -15,6 +15,13 @@ void go_back(Emitter *emitter, Checkpoint point)
     emitter->free = point.free;
 }
 
+Reg take_registers(Emitter *emitter, uint32_t count)
+{
+    emitter->free += count;
+    emitter->program->frame = MAX(emitter->program->frame, emitter->free);
+    return emitter->free - count;
+}
+
 ValueId add_value(Emitter *emitter, Value value)
 {
     vec_push(emitter->heap, &emitter->values, value);
@@ -61,7 +68,8 @@ ValueId add_fields(Emitter *emitter, ValueId term, Symbol symbol)
     const SymbolInfo *info = symbol_info(emitter->program, symbol);
     ValueId first = (ValueId)emitter->values.count;
     for (uint32_t i = 0; i < info->fields; i++)
-        add_value(emitter, (Value){i < info->arity ? VALUE_TERM : VALUE_ATTRIBUTE, take_registers(emitter, 1), .parent = term});
+        add_value(emitter,
+                  (Value){i < info->arity ? VALUE_TERM : VALUE_ATTRIBUTE, take_registers(emitter, 1), .parent = term});
     add_fact(emitter, (Fact){FACT_SYMBOL, term, first, symbol});
     return first;
 }
