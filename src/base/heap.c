@@ -8,7 +8,7 @@
 
 /* A large block ends just short of a whole number of huge pages. With what `malloc` adds it fills them, and the system
  * aligns such a mapping, also when it moves. */
-enum { LARGE_BLOCK = OS_HUGE_PAGE, ROOM_FOR_MALLOC = 256 };
+enum { LARGE_BLOCK = 2 * OS_HUGE_PAGE, ROOM_FOR_MALLOC = 256 };
 /* The C library keeps freed blocks of up to this size at hand, but not for `calloc`. */
 enum { SMALL_BLOCK = 1024 };
 
