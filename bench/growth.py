@@ -106,11 +106,11 @@ def operators(n: int) -> Files:
     return model(each("v{j} = d{i}::F{i}(v{i})", n), f"v{n}")
 
 
-# Terms on the worklist, where a node with a type keeps them
+# Terms on the worklist, where a `where` keeps them
 
 
 def on_worklist(rules: str, body: str, results: str) -> Files:
-    return ruled(rules, f"typed: f32[2] = Typed(v0)\n{body}", f"typed, {results}")
+    return ruled(f"op Print(x) effect\npass p(where=true) {{\n{rules}\n}}", body, results)
 
 
 @kind(20000)
@@ -145,7 +145,8 @@ def terms_below_a_crowd(n: int) -> Files:
 
 @kind(20000, "--walk", "backward")
 def terms_below_a_crowd_backward(n: int) -> Files:
-    return terms_below_a_crowd(n)
+    rules = "rule a: Down(const n) => Down(n - 1) if n > 0\nrule b: R(Down(0), x) => x"
+    return on_worklist(rules, f"c = Down({n})\n" + each("v{j} = R(c, v{i})", n), f"v{n}")
 
 
 @kind(5000, "--trace", "trace.jsonl")
@@ -161,8 +162,7 @@ def terms_that_wait_for_one_rewrite(n: int) -> Files:
 
 @kind(20000)
 def terms_between_effects(n: int) -> Files:
-    rules = "op Print(x) effect\nrule a: Print(Id(x)) => Print(x)"
-    return on_worklist(rules, each("v{j} = Print(Id(v{i}))", n), f"v{n}")
+    return on_worklist("rule a: Print(Id(x)) => Print(x)", each("v{j} = Print(Id(v{i}))", n), f"v{n}")
 
 
 # Models as exporters write them

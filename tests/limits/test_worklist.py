@@ -1,4 +1,4 @@
-"""Deep and shared terms on the worklist, where a node with a type keeps them."""
+"""Deep and shared terms on the worklist, where a `where` keeps them."""
 
 import pytest
 
@@ -9,8 +9,8 @@ WALKS = [[], ["--order", "rule-first"], ["--walk", "backward"]]
 @pytest.fixture
 def run(capped, tmp_path):
     def run(rules, body, result, *flags):
-        (tmp_path / "my.rules").write_text(rules)
-        graph = f"graph g(v0) {{\ntyped: f32[2] = Typed(v0)\n{body}\nreturn typed, {result}\n}}"
+        (tmp_path / "my.rules").write_text(f"op Tick(n) effect\npass p(where=true) {{\n{rules}\n}}")
+        graph = f"graph g(v0) {{\n{body}\nreturn {result}\n}}"
         printed = capped("run", "-r", tmp_path / "my.rules", "-", "--to", "term", *flags, input=graph).stdout
         return printed.splitlines()[-1]
 
@@ -41,13 +41,13 @@ def test_a_value_with_many_readers_is_rewritten_many_times(run, flags):
 
 
 def test_an_effect_with_many_readers_is_rewritten_many_times(run):
-    rules = "op Down(n) effect\nrule a: Down(const n) => Down(n - 1) if n > 0\nrule b: R(Down(0), x) => S(x)"
-    body = f"c = Down({COUNT})\n" + "\n".join(f"v{i + 1} = R(c, v{i})" for i in range(COUNT))
+    rules = "rule a: Tick(const n) => Tick(n - 1) if n > 0\nrule b: R(Tick(0), x) => S(x)"
+    body = f"c = Tick({COUNT})\n" + "\n".join(f"v{i + 1} = R(c, v{i})" for i in range(COUNT))
     assert run(rules, body, f"c, v{COUNT}") == "S(" * COUNT + "v0" + ")" * COUNT
 
 
 def test_a_value_with_many_readers_keeps_its_name_and_type(regraft, tmp_path):
-    (tmp_path / "my.rules").write_text("rule a: Old(x) => New(Inner(x))")
+    (tmp_path / "my.rules").write_text("pass p(where=true) { rule a: Old(x) => New(Inner(x)) }")
     readers = "".join(f"  v{i + 1} = R(c, v{i})\n" for i in range(100))
     graph = "graph g(v0) {{\n  c: f32[2] = {}\n" + readers + "  return v100, c\n}}\n"
     done = regraft("run", "-r", tmp_path / "my.rules", "-", input=graph.format("Old(v0)"))
