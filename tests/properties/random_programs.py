@@ -107,7 +107,7 @@ class RuleMaker(Maker):
             inputs.append(f"{key}={value}{'?' * self.chance(0.2)}")
         if op in KEYS and self.chance(0.5):
             inputs.append(".." + self.pick("", lambda: self.fresh(self.rests)))
-        if op == "G" and self.chance(0.15):
+        if op in ("G", "Square") and self.chance(0.3):
             op = "$" + self.fresh(self.operators)
         return node(op, inputs)
 
@@ -193,7 +193,7 @@ class RuleMaker(Maker):
             result = self.pick(f"F(n - 1, {result})", f"Leaf(F(n - 1, t), F(n - 2, {result}))")
             return f"F(const n, t) if n > 0 and n < 9 => {result}"
         pattern = self.pattern(op, 2)
-        clauses = [f"if {name} in [G, Square]" for name in self.operators]
+        clauses = [f"if {name} in [G, Square]" for name in self.operators if self.chance(0.7)]
         clauses += [self.clause() for _ in range(self.rng.randint(0, 2))]
         if self.chance(0.1):  # It may be the root over again.
             self.lower = [op]

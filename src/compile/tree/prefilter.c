@@ -1,6 +1,6 @@
 #include "compile/tree/prefilter.h"
 
-enum { MAX_DEPTH = 3, MAX_STEPS = 400, MAX_SEARCHED_OPERANDS = 8 };
+enum { MAX_DEPTH = 3, MAX_STEPS = 400 };
 
 /* The rule, or a named pattern in it. */
 typedef struct Scope {
@@ -17,11 +17,6 @@ typedef struct Builder {
 static void add_op(Prefilter *prefilter, OpId op)
 {
     prefilter->ops[op % PREFILTER_BITS / 64] |= UINT64_C(1) << op % 64;
-}
-
-static bool has_op(const Prefilter *prefilter, OpId op)
-{
-    return prefilter->ops[op % PREFILTER_BITS / 64] >> op % 64 & 1;
 }
 
 static Prefilter *only(Builder *builder, OpId op)
@@ -64,15 +59,26 @@ static bool add_allowed(Builder *builder, Prefilter *prefilter, const Ir *condit
            add_listed(prefilter, (IrList){right, 1});
 }
 
-/* The operators that the `f` of `$f` may be. */
+static void allow_operators(Builder *builder, Prefilter *prefilter, IrList clauses, const Ir *head)
+{
+    ir_each (clause, clauses)
+        if (head->kind != PATTERN_ANY && add_allowed(builder, prefilter, clause, head->variable))
+            return;
+    memset(prefilter->ops, 0xFF, sizeof prefilter->ops);
+}
+
+Prefilter prefilter_of_operator(IrList clauses, const Ir *head)
+{
+    Prefilter prefilter = {0};
+    allow_operators(&(Builder){0}, &prefilter, clauses, head);
+    return prefilter;
+}
+
 static Prefilter *any_allowed(Builder *builder, const Scope *scope, const Ir *head)
 {
     Prefilter *prefilter = arena_new(&builder->program->arena, Prefilter, 1);
     builder->is_wanted = true;
-    ir_each (clause, scope->clauses)
-        if (head->kind != PATTERN_ANY && add_allowed(builder, prefilter, clause, head->variable))
-            return prefilter;
-    memset(prefilter->ops, 0xFF, sizeof prefilter->ops);
+    allow_operators(builder, prefilter, scope->clauses, head);
     return prefilter;
 }
 
@@ -173,7 +179,7 @@ const Prefilter *prefilter_build(Program *program, const Rule *rule)
 
 bool prefilter_admits(const Prefilter *prefilter, OpId op)
 {
-    while (prefilter && !has_op(prefilter, op))
+    while (prefilter && !prefilter_has(prefilter, op))
         prefilter = prefilter->alternative;
     return prefilter;
 }
@@ -182,7 +188,7 @@ static bool needs_are_met(const Prefilter *prefilter, const Graph *graph, NodeId
 {
     const NodeId *operands = graph_operands(graph, node);
     uint32_t arity = graph_arity(graph, node);
-    for (const Prefilter *need = prefilter->needs; need && arity <= MAX_SEARCHED_OPERANDS; need = need->next_need) {
+    for (const Prefilter *need = prefilter->needs; need && arity <= PREFILTER_MAX_OPERANDS; need = need->next_need) {
         uint32_t i = 0;
         while (i < arity && !prefilter_passes(need, graph, operands[i]))
             i++;
@@ -200,7 +206,7 @@ bool prefilter_passes(const Prefilter *prefilter, const Graph *graph, NodeId val
     if (op == OP_CAPTURE && graph_constant(graph, value))
         op = OP_CONST;
     for (; prefilter; prefilter = prefilter->alternative)
-        if (has_op(prefilter, op) && (!prefilter->needs || needs_are_met(prefilter, graph, value)))
+        if (prefilter_has(prefilter, op) && (!prefilter->needs || needs_are_met(prefilter, graph, value)))
             return true;
     return false;
 }

@@ -6,7 +6,7 @@
 
 #include "ir/ir.h"
 
-enum { PREFILTER_BITS = 256 };
+enum { PREFILTER_BITS = 256, PREFILTER_MAX_OPERANDS = 8 /* that are searched */ };
 
 typedef struct Prefilter {
     uint64_t ops[PREFILTER_BITS / 64]; /* operators share a bit if there are more */
@@ -15,9 +15,16 @@ typedef struct Prefilter {
     DType dtype; /* that the value must be known to have, or DTYPE_UNKNOWN */
 } Prefilter;
 
+static inline bool prefilter_has(const Prefilter *prefilter, OpId op)
+{
+    return prefilter->ops[op % PREFILTER_BITS / 64] >> op % 64 & 1;
+}
+
 /* Lives in the program's arena. NULL where anything may match, and for plain patterns without a dialect, which the tree
  * tests in full. */
 const Prefilter *prefilter_build(Program *program, const Rule *rule);
+/* The operators that the clauses allow the `f` of `$f` to be. */
+Prefilter prefilter_of_operator(IrList clauses, const Ir *head);
 /* Whether it may pass a node of this operator. */
 bool prefilter_admits(const Prefilter *prefilter, OpId op);
 bool prefilter_passes(const Prefilter *prefilter, const Graph *graph, NodeId value);

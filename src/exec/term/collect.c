@@ -90,7 +90,7 @@ static void visit_roots(Machine *machine, uint64_t *marks, uint32_t from, size_t
     for (size_t i = 0; i < live; i++) {
         if (machine->stack.items[i] == NO_CELL)
             i += VAL_WORDS;
-        else
+        else if (machine->stack.items[i] < RETURN_TAG)
             visit_root(machine, marks, from, &machine->stack.items[i]);
     }
     for (size_t i = from ? machine->old_values : 0; i < machine->values.count; i++)

@@ -11,6 +11,8 @@ static bool leaves_equal(const Machine *machine, const Cell *a, const Cell *b, b
         return a[1] == b[1];
     if (a[0] == SYMBOL_ATTRIBUTE)
         return val_same(x, y);
+    if (as_numbers && x.kind == VAL_INT && y.kind == VAL_INT)
+        return x.integer == y.integer;
     if (as_numbers && val_is_number(x) && val_is_number(y))
         return val_numbers_equal(x, y);
     if (a[1] && b[1])
@@ -32,7 +34,7 @@ static Answer compare_symbols(const TermProgram *program, Symbol a, Symbol b)
     return a == b && !left->is_foreign ? ANSWER_YES : ANSWER_ASK_GENERAL;
 }
 
-Answer term_equal(Machine *machine, Cell a, Cell b, bool as_numbers)
+static Answer compare_terms(Machine *machine, Cell a, Cell b)
 {
     const TermProgram *program = machine->program;
     const Cell *cells = machine->cells;
@@ -40,8 +42,6 @@ Answer term_equal(Machine *machine, Cell a, Cell b, bool as_numbers)
     IntMap seen = {0};
     uint64_t compared = 0;
     Answer answer = ANSWER_YES;
-    if (as_numbers && cells[a] == SYMBOL_CONST && cells[b] == SYMBOL_CONST)
-        return (Answer)leaves_equal(machine, cells + a, cells + b, true);
     for (pairs->count = 0;; compared++) {
         uint32_t fields = 0;
         if (a != b) {
@@ -71,4 +71,15 @@ Answer term_equal(Machine *machine, Cell a, Cell b, bool as_numbers)
     intmap_free(program->heap, &seen);
     machine->budget->work += compared;
     return answer;
+}
+
+Answer term_equal(Machine *machine, Cell a, Cell b, bool as_numbers)
+{
+    const Cell *left = machine->cells + a, *right = machine->cells + b;
+    if (left[0] == SYMBOL_CONST && right[0] == SYMBOL_CONST)
+        return (Answer)leaves_equal(machine, left, right, as_numbers);
+    if (left[0] == right[0] && !is_leaf(left[0]) && !symbol_info(machine->program, left[0])->fields &&
+        !symbol_info(machine->program, left[0])->is_foreign)
+        return ANSWER_YES;
+    return compare_terms(machine, a, b);
 }

@@ -30,22 +30,30 @@ static bool compute(Machine *machine, const uint32_t *at, Cell *frame)
     return true;
 }
 
+/* The word of a T_LOOKUP to jump by. */
 static uint32_t look_up(const TermProgram *program, const uint32_t *at, Val constant)
 {
     const TreeNode *node = &program->tree->nodes.items[at[2]];
     int64_t key;
     if (constant.kind == VAL_TENSOR ? !tree_constant_key(constant.tensor, &key) : !tree_scalar_key(constant, &key))
-        return at[3];
+        return 3;
     uint32_t found = tree_find_case(program->tree, node, key);
-    return found < node->count ? at[4 + found] : at[3];
+    return found < node->count ? 4 + found : 3;
 }
 
-/* Makes room for a frame at this height, and for one more call. */
-static void grow_stacks(Machine *machine, size_t height, size_t calls)
+/* Makes room for a frame at this height, and for the arguments of its calls. */
+static Cell *load_frame(Machine *machine, size_t height)
 {
-    Heap *heap = machine->program->heap;
-    vec_reserve(heap, &machine->stack, height + 2 * machine->program->frame + 2 * READ_AHEAD);
-    vec_reserve(heap, &machine->returns, calls + 2);
+    size_t size = machine->program->frame + READ_AHEAD;
+    vec_reserve(machine->program->heap, &machine->stack, height + 2 * size);
+    machine->frame_limit = machine->stack.items + machine->stack.capacity - size;
+    return machine->stack.items + height;
+}
+
+static void place_fields(const Machine *machine, Cell *frame)
+{
+    for (size_t i = 0; i < machine->fields.count; i++)
+        frame[i] = machine->fields.items[i];
 }
 
 /* Jumping straight from one instruction to the next gives each its own branch to predict. */
@@ -54,16 +62,7 @@ static void grow_stacks(Machine *machine, size_t height, size_t calls)
         goto *handlers[*(pc = (address))]; \
     } while (0)
 #define NEXT(words) JUMP(pc + (words))
-#define GO_TO(target) JUMP(code + (target))
-
-#define LOAD_STACKS(height, calls)                                                                  \
-    do {                                                                                            \
-        grow_stacks(machine, height, calls);                                                        \
-        frame = machine->stack.items + (height);                                                    \
-        frame_limit = machine->stack.items + machine->stack.capacity - program->frame - READ_AHEAD; \
-        back = machine->returns.items + (calls);                                                    \
-        back_limit = machine->returns.items + machine->returns.capacity;                            \
-    } while (0)
+#define GO_TO(word) JUMP(pc + (word) + (int32_t)pc[word])
 
 #define FIRE(counter)                  \
     do {                               \
@@ -88,9 +87,9 @@ static void grow_stacks(Machine *machine, size_t height, size_t calls)
 
 #define SCALAR(word) load_val(find_scalar(program->constants.items, cells, frame, pc[word]))
 #define HEIGHT() ((size_t)(frame - machine->stack.items))
-#define CALLS() ((size_t)(back - machine->returns.items))
+#define ADDRESS() ((uint32_t)(pc - program->code.items))
 
-/* A new cell in register pc[1], of the symbol pc[2]; `made` points at it. */
+/* A new cell of the symbol pc[2], in `a`; `made` points at it. The first free register is pc[1]. */
 #define ALLOCATE(words)                                            \
     do {                                                           \
         if (UNLIKELY(top + (words) > machine->limit)) {            \
@@ -99,31 +98,36 @@ static void grow_stacks(Machine *machine, size_t height, size_t calls)
             cells = machine->cells;                                \
             top = machine->top;                                    \
         }                                                          \
+        a = top;                                                   \
         made = cells + top;                                        \
         made[0] = pc[2];                                           \
-        frame[pc[1]] = top;                                        \
         top += (words);                                            \
     } while (0)
 
-/* The arguments are in place. The instruction's last word is where the new frame starts. */
-#define CALL(words)                                                 \
-    do {                                                            \
-        *back++ = (uint32_t)(pc - code) + (words);                  \
-        frame += pc[(words)-1];                                     \
-        if (UNLIKELY(frame >= frame_limit || back == back_limit)) { \
-            height = HEIGHT();                                      \
-            calls = CALLS();                                        \
-            LOAD_STACKS(height, calls);                             \
-        }                                                           \
-        GO_TO(pc[1]);                                               \
+#define FIRE_IF_ASKED()          \
+    do {                         \
+        if (pc[1] != NO_COUNTER) \
+            FIRE(pc[1]);         \
     } while (0)
 
-#define RETURN(value)        \
-    do {                     \
-        frame[0] = (value);  \
-        pc = code + *--back; \
-        frame -= pc[-1];     \
-        NEXT(0);             \
+/* The arguments are in place. The instruction's last word is where the new frame starts. */
+#define CALL(words)                                   \
+    do {                                              \
+        FIRE_IF_ASKED();                              \
+        frame += pc[(words)-1];                       \
+        frame[-1] = RETURN_TAG + ADDRESS() + (words); \
+        if (UNLIKELY(frame >= machine->frame_limit))  \
+            frame = load_frame(machine, HEIGHT());    \
+        GO_TO(2);                                     \
+    } while (0)
+
+#define RETURN(value)                                        \
+    do {                                                     \
+        b = (value);                                         \
+        pc = program->code.items + (frame[-1] - RETURN_TAG); \
+        frame[-1] = b;                                       \
+        frame -= pc[-1];                                     \
+        NEXT(0);                                             \
     } while (0)
 
 Cell term_execute(Machine *machine, uint32_t entry)
@@ -151,13 +155,16 @@ Cell term_execute(Machine *machine, uint32_t entry)
         [T_CALL] = &&call,
         [T_FIRE] = &&fire,
         [T_RETURN] = &&give_back,
-        [T_FIRE_RETURN] = &&fire_return,
+        [T_RETURN0] = &&return0,
+        [T_RETURN1] = &&return1,
+        [T_RETURN2] = &&return2,
         [T_TAIL1] = &&tail1,
         [T_TAIL2] = &&tail2,
         [T_TAIL3] = &&tail3,
         [T_TAIL] = &&tail,
         [T_TRY] = &&try_general,
         [T_RESUME] = &&resume,
+        [T_IF_TRIED] = &&if_tried,
         [T_REPEAT] = &&repeat,
         [T_COUNT] = &&tally,
         [T_MATCHED] = &&matched,
@@ -167,74 +174,78 @@ Cell term_execute(Machine *machine, uint32_t entry)
         [T_HALT] = &&halt,
     };
     TermProgram *const program = machine->program;
-    const uint32_t *code = program->code.items, *pc;
-    Cell *cells = machine->cells, *made, *frame, *frame_limit, top = machine->top, a, b, c;
-    uint32_t *back, *back_limit, count;
+    const uint32_t *pc;
+    Cell *cells = machine->cells, *made, *frame = load_frame(machine, 1), top = machine->top, a, b, c;
+    uint32_t count;
     uint64_t *const counts = machine->counts, fuel = machine->fuel;
-    size_t height, calls;
     Val left, right;
     Answer answer;
     Request request;
-    LOAD_STACKS(0, 0);
-    *back++ = HALT_ADDRESS;
-    for (size_t i = 0; i < machine->fields.count; i++)
-        frame[i] = machine->fields.items[i];
-    GO_TO(entry);
+    frame[-1] = RETURN_TAG + HALT_ADDRESS;
+    place_fields(machine, frame);
+    JUMP(program->code.items + entry);
 
 by_operator:
     a = symbol_op(cells[frame[pc[1]]]) - pc[2];
     if (a >= pc[3])
-        GO_TO(pc[4]);
-    pc = code + pc[5 + a];
-    if (*pc != T_CHECK)
+        GO_TO(4);
+    pc += 5 + (size_t)a;
+    pc += (int32_t)pc[0];
+    if (pc[0] != T_CHECK || cells[frame[pc[1]]] != pc[3])
         NEXT(0);
+    memcpy(frame + pc[2], cells + frame[pc[1]] + 1, 2 * sizeof(Cell));
+    NEXT(6);
 check:
     made = cells + frame[pc[1]];
-    if (made[0] != pc[3]) {
-        if (UNLIKELY(symbol_op(made[0]) == symbol_op(pc[3])))
-            GO_TO(pc[5]);
-        GO_TO(pc[4]);
+    if (made[0] == pc[3]) {
+        memcpy(frame + pc[2], made + 1, 2 * sizeof(Cell));
+        NEXT(6);
     }
-    frame[pc[2]] = made[1];
-    frame[pc[2] + 1] = made[2];
-    NEXT(6);
+    if (UNLIKELY(symbol_op(made[0]) == symbol_op(pc[3])))
+        GO_TO(5);
+    GO_TO(4);
 by_integer:
-    GO_TO(look_up(program, pc, load_val(cells + frame[pc[1]] + 2)));
+    a = look_up(program, pc, load_val(cells + frame[pc[1]] + 2));
+    GO_TO(a);
 unpack:
     for (uint32_t i = 0; i < pc[3]; i++)
         frame[pc[2] + i] = cells[frame[pc[1]] + 3 + i];
     NEXT(4);
 jump:
-    GO_TO(pc[1]);
+    GO_TO(1);
 
 if_identical:
     if (frame[pc[1]] != frame[pc[2]])
-        GO_TO(pc[3]);
+        GO_TO(3);
     NEXT(4);
 if_natural:
     if (cells[frame[pc[1]] + 1])
-        GO_TO(pc[2]);
+        GO_TO(2);
     NEXT(3);
 if_equal:
     if (symbol_op(cells[frame[pc[1]]]) != symbol_op(cells[frame[pc[2]]]))
-        GO_TO(pc[5]);
+        GO_TO(5);
     answer = term_equal(machine, frame[pc[1]], frame[pc[2]], pc[3]);
     CHECK_WORK();
     if (answer == ANSWER_ASK_GENERAL)
-        GO_TO(pc[6]);
-    GO_TO(pc[answer == ANSWER_YES ? 4 : 5]);
+        GO_TO(6);
+    if (answer == ANSWER_YES)
+        GO_TO(4);
+    GO_TO(5);
 test:
     left = SCALAR(3);
     right = SCALAR(4);
     if (left.kind == VAL_INT && right.kind == VAL_INT && pc[1]) {
         if (pc[1] >> (1 + (left.integer > right.integer) - (left.integer < right.integer)) & 1)
             NEXT(7);
-        GO_TO(pc[5]);
+        GO_TO(5);
     }
     answer = term_test(program, &program->operations.items[pc[2]], left, right);
     if (answer == ANSWER_YES)
         NEXT(7);
-    GO_TO(pc[answer == ANSWER_NO ? 5 : 6]);
+    if (answer == ANSWER_NO)
+        GO_TO(5);
+    GO_TO(6);
 arithmetic:
     left = SCALAR(5);
     right = SCALAR(6);
@@ -246,7 +257,7 @@ arithmetic:
     }
 operation:
     if (!compute(machine, pc, frame))
-        GO_TO(pc[3]);
+        GO_TO(3);
     CHECK_WORK();
     NEXT(5 + pc[4]);
 
@@ -257,65 +268,80 @@ leaf:
         left.count = DTYPE_F64;
     made[1] = NO_NODE;
     store_val(made + 2, left);
+    frame[pc[1]] = a;
     NEXT(4);
 make0:
     ALLOCATE(1);
+    frame[pc[1]] = a;
     NEXT(3);
 make1:
     ALLOCATE(2);
     made[1] = frame[pc[3]];
+    frame[pc[1]] = a;
     NEXT(4);
 make2:
     ALLOCATE(3);
     made[1] = frame[pc[3]];
     made[2] = frame[pc[4]];
+    frame[pc[1]] = a;
     NEXT(5);
 make:
     count = symbol_info(program, pc[2])->fields;
     ALLOCATE(count + 1);
     for (uint32_t i = 0; i < count; i++)
         made[1 + i] = frame[pc[3 + i]];
+    frame[pc[1]] = a;
     NEXT(3 + count);
+return0:
+    ALLOCATE(1);
+    RETURN(a);
+return1:
+    ALLOCATE(2);
+    made[1] = frame[pc[3]];
+    RETURN(a);
+return2:
+    ALLOCATE(3);
+    made[1] = frame[pc[3]];
+    made[2] = frame[pc[4]];
+    RETURN(a);
 
 call1:
-    frame[pc[3]] = frame[pc[2]];
-    CALL(4);
-call2:
-    frame[pc[4]] = frame[pc[2]];
-    frame[pc[4] + 1] = frame[pc[3]];
+    frame[pc[4]] = frame[pc[3]];
     CALL(5);
-call3:
-    frame[pc[5]] = frame[pc[2]];
-    frame[pc[5] + 1] = frame[pc[3]];
-    frame[pc[5] + 2] = frame[pc[4]];
+call2:
+    made = frame + pc[5];
+    made[0] = frame[pc[3]];
+    made[1] = frame[pc[4]];
     CALL(6);
+call3:
+    made = frame + pc[6];
+    made[0] = frame[pc[3]];
+    made[1] = frame[pc[4]];
+    made[2] = frame[pc[5]];
+    CALL(7);
 call:
-    count = pc[2];
+    count = pc[3];
     for (uint32_t i = 0; i < count; i++)
-        frame[pc[3 + count] + i] = frame[pc[3 + i]];
-    CALL(4 + count);
+        frame[pc[4 + count] + i] = frame[pc[4 + i]];
+    CALL(5 + count);
 
 fire:
     FIRE(pc[1]);
     NEXT(2);
 give_back:
-    RETURN(frame[pc[1]]);
-fire_return:
-    FIRE(pc[1]);
+    FIRE_IF_ASKED();
     RETURN(frame[pc[2]]);
 
 tail1:
     frame[0] = frame[pc[3]];
-    if (pc[1] != NO_COUNTER)
-        FIRE(pc[1]);
-    GO_TO(pc[2]);
+    FIRE_IF_ASKED();
+    GO_TO(2);
 tail2:
     a = frame[pc[3]];
     frame[1] = frame[pc[4]];
     frame[0] = a;
-    if (pc[1] != NO_COUNTER)
-        FIRE(pc[1]);
-    GO_TO(pc[2]);
+    FIRE_IF_ASKED();
+    GO_TO(2);
 tail3:
     a = frame[pc[3]];
     b = frame[pc[4]];
@@ -323,55 +349,54 @@ tail3:
     frame[0] = a;
     frame[1] = b;
     frame[2] = c;
-    if (pc[1] != NO_COUNTER)
-        FIRE(pc[1]);
-    GO_TO(pc[2]);
+    FIRE_IF_ASKED();
+    GO_TO(2);
 tail:
     for (uint32_t i = 0; i < pc[4]; i++)
         frame[pc[3] + i] = frame[pc[5 + i]];
     for (uint32_t i = 0; i < pc[4]; i++)
         frame[i] = frame[pc[3] + i];
-    if (pc[1] != NO_COUNTER)
-        FIRE(pc[1]);
-    GO_TO(pc[2]);
+    FIRE_IF_ASKED();
+    GO_TO(2);
 
 try_general:
     machine->top = top;
     machine->fuel = fuel;
     term_settle(machine);
     if (top > machine->limit)
-        term_collect(machine, HEIGHT() + pc[5], 0, false);
-    a = (uint32_t)(pc - code) + 6;
+        term_collect(machine, HEIGHT() + pc[5] - 1, 0, false);
+    a = ADDRESS() + 6;
     request = term_start_task(machine, pc, frame);
     goto serve;
 resume:
     machine->top = top;
     machine->fuel = fuel;
     term_settle(machine);
-    a = (uint32_t)(pc - code);
-    request = term_resume_task(machine, frame[pc[-1]]);
+    a = ADDRESS();
+    request = term_resume_task(machine, frame[pc[-1] - 1]);
 serve: /* `a` is the address of the T_RESUME. More code may have been compiled, with larger frames. */
     top = machine->top;
+    cells = machine->cells;
     if (request.action == ACTION_STOP)
         goto stop;
     term_limit_fuel(machine);
     fuel = machine->fuel;
-    cells = machine->cells;
-    code = program->code.items;
+    pc = program->code.items + a;
     if (request.action == ACTION_CALL) {
-        *back++ = a;
-        frame += code[a - 1];
+        frame += pc[-1];
+        frame[-1] = RETURN_TAG + a;
     }
-    height = HEIGHT();
-    calls = CALLS();
-    LOAD_STACKS(height, calls);
+    frame = load_frame(machine, HEIGHT());
     if (request.action == ACTION_GO_ON)
-        GO_TO(a + 1);
+        NEXT(1);
     if (request.action == ACTION_RETURN)
         RETURN(machine->fields.items[0]);
-    for (size_t i = 0; i < machine->fields.count; i++)
-        frame[i] = machine->fields.items[i];
-    GO_TO(request.entry);
+    place_fields(machine, frame);
+    JUMP(program->code.items + request.entry);
+if_tried:
+    if (!term_passes_prefilter(machine, pc[1], pc[2], frame))
+        GO_TO(3);
+    NEXT(4);
 repeat:
     machine->needs_worklist = ++machine->repeats > MAX_REPEATS;
     if (machine->needs_worklist)
@@ -390,10 +415,9 @@ tally_match:
     NEXT(2);
 probe:
     if (!budget_may_lend(machine->budget, term_rule(program, pc[1])))
-        GO_TO(pc[2]);
+        GO_TO(2);
     machine->fuel = fuel;
-    term_start_probe(machine,
-                     (ProbeState){term_rule(program, pc[1]), .height = HEIGHT(), .calls = CALLS(), .escape = pc[2]});
+    term_start_probe(machine, (ProbeState){term_rule(program, pc[1]), .height = HEIGHT(), .address = ADDRESS()});
     fuel = machine->fuel;
     NEXT(3);
 end_probe:
@@ -402,18 +426,16 @@ end_probe:
     NEXT(1);
 
 stop: /* The fuel is the machine's. */
-    if (!machine->probe.escape || machine->needs_worklist)
+    if (!machine->probe.address || machine->needs_worklist)
         return NO_CELL;
-    cells = machine->cells;
-    code = program->code.items;
     machine->budget->spent = true;
-    a = machine->probe.escape;
-    LOAD_STACKS(machine->probe.height, machine->probe.calls);
+    frame = load_frame(machine, machine->probe.height);
+    pc = program->code.items + machine->probe.address;
     term_end_probe(machine);
     fuel = machine->fuel;
-    GO_TO(a);
+    GO_TO(2);
 halt:
     machine->top = top;
     machine->fuel = fuel;
-    return frame[0];
+    return machine->stack.items[0];
 }

@@ -29,7 +29,7 @@ static uint64_t steps_left(const Budget *budget)
 bool term_refuel(Machine *machine)
 {
     term_settle(machine);
-    if (!machine->probe.escape)
+    if (!machine->probe.address)
         note_last_steps(machine);
     /* The last grant is the window in which the rules that never settle show. */
     uint64_t left = steps_left(machine->budget), window = budget_window(machine->budget->max_steps);
@@ -45,7 +45,7 @@ void term_limit_fuel(Machine *machine)
 
 void term_start_probe(Machine *machine, ProbeState place)
 {
-    assert(!machine->probe.escape && place.escape);
+    assert(!machine->probe.address && place.address);
     term_settle(machine);
     machine->probe = place;
     machine->probe.budget = budget_lend(machine->budget);
@@ -59,5 +59,5 @@ void term_end_probe(Machine *machine)
     term_drop_tasks(machine, machine->probe.tasks);
     budget_take_back(machine->budget, machine->probe.budget, machine->probe.rule);
     machine->fuel = machine->granted = machine->probe.fuel;
-    machine->probe.escape = 0;
+    machine->probe.address = 0;
 }

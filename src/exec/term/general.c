@@ -132,6 +132,30 @@ static Request normalise_parts(Machine *machine)
 
 /* Tries */
 
+static bool passes(const Machine *machine, const Prefilter *prefilter, Symbol symbol, const Cell *fields)
+{
+    uint32_t arity = symbol_info(machine->program, symbol)->arity;
+    for (; prefilter; prefilter = prefilter->alternative) {
+        bool is_met = prefilter_has(prefilter, symbol_op(symbol));
+        for (const Prefilter *need = prefilter->needs; need && is_met && arity <= PREFILTER_MAX_OPERANDS;
+             need = need->next_need) {
+            is_met = false;
+            for (uint32_t i = 0; i < arity && !is_met; i++)
+                is_met = passes(machine, need, machine->cells[fields[i]], machine->cells + fields[i] + 1);
+        }
+        if (is_met)
+            return true;
+    }
+    return false;
+}
+
+bool term_passes_prefilter(const Machine *machine, uint32_t member, Symbol symbol, const Cell *fields)
+{
+    const Prefilter *prefilter =
+        machine->program->matcher->compiled->prefilters[term_rule(machine->program, member)->def.index];
+    return !prefilter || passes(machine, prefilter, symbol, fields);
+}
+
 /* Takes the next member that is to be tried, and opens its attempt. */
 static bool open_next(Machine *machine, uint32_t last_member)
 {

@@ -10,6 +10,9 @@
 
 typedef uint32_t Cell;
 
+/* The word below a frame is the address to return to, plus this, which is above any cell. It receives the result. */
+#define RETURN_TAG (UINT32_C(1) << 31)
+
 /* A T_TRY that is under way. It waits here while a term that the general machine has built is normalised. */
 typedef struct Task {
     Errand errand;
@@ -31,8 +34,8 @@ typedef struct ProbeState {
     const Rule *rule;
     Budget budget;
     uint64_t fuel;
-    size_t height, calls, tasks;
-    uint32_t escape; /* 0 outside a probe */
+    size_t height, tasks;
+    uint32_t address; /* of the T_PROBE; 0 outside a probe */
 } ProbeState;
 
 /* A node that has the structure of a cell, for the general machine to look at. It lives as long as the cell. */
@@ -52,8 +55,9 @@ typedef struct Machine {
     uint32_t top, limit; /* the next free word, and where garbage is collected */
     uint32_t old;        /* cells below it have survived a collection */
     uint64_t next_major;
-    IdVec stack, returns; /* only their capacities are kept up to date */
-    IdVec values;         /* the normal form of each node so far: roots, like the stack */
+    IdVec stack;       /* only its capacity is kept up to date */
+    Cell *frame_limit; /* a frame that starts below it fits */
+    IdVec values;      /* the normal form of each node so far: roots, like the stack */
     size_t old_values;
     Vec(uint64_t) marks; /* a bit for each word */
     IdVec forward;       /* where each cell has moved */
@@ -137,6 +141,8 @@ typedef struct Request {
 /* `at` is the T_TRY. */
 Request term_start_task(Machine *machine, const uint32_t *at, const Cell *frame);
 Request term_resume_task(Machine *machine, Cell returned);
+/* As `prefilter_passes`, for a member at a symbol on these fields. */
+bool term_passes_prefilter(const Machine *machine, uint32_t member, Symbol symbol, const Cell *fields);
 void term_drop_tasks(Machine *machine, size_t kept);
 
 /* drafts.c: between cells and nodes. Nothing here collects garbage. */

@@ -87,7 +87,7 @@ enum { IF_LESS = 1, IF_EQUAL = 2, IF_GREATER = 4 };
 typedef enum Errand { FIRE_IN_GRAPH = IN_GRAPH, FIRE_IN_CONDITION = IN_CONDITION, FIND_LOSERS } Errand;
 
 /* As in compile/code.h, and: s is a source, `free` the first free register, and `general` where to go if only the
- * general machine can decide. Forms with a number take that many operands. */
+ * general machine can decide. A jump is counted from its own word. Forms with a number take that many operands. */
 typedef enum TermOpcode {
     T_CHECK,  /* r d symbol to to: copies two fields to d and d+1, or jumps: for another operator, for another symbol */
     T_SWITCH, /* r first count to to...: by the operator, to a T_CHECK */
@@ -107,21 +107,24 @@ typedef enum TermOpcode {
     T_MAKE1,
     T_MAKE2,
     T_MAKE,
-    T_CALL1, /* entry r... d: the frame starts at d, which receives the result */
+    T_FIRE,  /* counter: takes a step. So does each of those below that has a counter, unless it is NO_COUNTER. */
+    T_CALL1, /* counter to r... d: the frame starts at d, and the register below receives the result */
     T_CALL2,
     T_CALL3,
-    T_CALL,        /* entry count r... d */
-    T_FIRE,        /* counter: takes a step */
-    T_RETURN,      /* r */
-    T_FIRE_RETURN, /* counter r */
-    T_TAIL1,       /* counter entry r...: fires, unless it is NO_COUNTER, and calls in the same frame */
+    T_CALL,    /* counter to count r... d */
+    T_RETURN,  /* counter r */
+    T_RETURN0, /* free symbol r...: a new cell */
+    T_RETURN1,
+    T_RETURN2,
+    T_TAIL1, /* counter to r...: calls in the same frame */
     T_TAIL2,
     T_TAIL3,
-    T_TAIL, /* counter entry free count r... */
+    T_TAIL, /* counter to free count r... */
 
-    T_TRY,    /* symbol errand first last free: these members, on the general machine; goes on unless one fires */
-    T_RESUME, /* follows it, for its calls to return to */
-    T_REPEAT, /* the T_TRY that follows may compute a normal form a second time */
+    T_TRY,      /* symbol errand first last d: these members, on the general machine; goes on unless one fires */
+    T_RESUME,   /* follows it, for its calls to return to */
+    T_IF_TRIED, /* member symbol to: jumps if the rule's prefilter turns the term away */
+    T_REPEAT,   /* the T_TRY that follows may compute a normal form a second time */
 
     T_COUNT,       /* counter */
     T_MATCHED,     /* notes that some binding of the rule has matched */

@@ -207,7 +207,7 @@ static Reg emit_normal_form(Emitter *emitter, ValueId build)
     }
     /* Conditions that only ever ask further conditions must run out of fuel too. */
     if (paths->rivals.errand == FIRE_IN_CONDITION)
-        EMIT(emitter, T_FIRE, term_counter(paths->member, COUNT_IN_CONDITION));
+        emit_fire(emitter, term_counter(paths->member, COUNT_IN_CONDITION));
     Reg normal = emit_call(emitter, symbol, IN_CONDITION, first);
     if (paths->rivals.errand == FIND_LOSERS)
         EMIT(emitter, T_END_PROBE);
@@ -252,33 +252,21 @@ ValueId evaluate_build(Emitter *emitter, const Ir *term)
     return emitter->path.has_chosen ? path_hand_over(emitter) : known->object;
 }
 
-static bool has_fields_at_hand(const Emitter *emitter, ValueId build)
-{
-    uint32_t arity = symbol_info(emitter->program, value_of(emitter, build)->symbol)->arity;
-    for (uint32_t i = 0; i < value_of(emitter, build)->count; i++)
-        if (kind_of(emitter, part_of(emitter, build, i)) != (i < arity ? VALUE_TERM : VALUE_ATTRIBUTE))
-            return false;
-    return true;
-}
-
-/* A result that is a variable or one call, as most are in a loop, fires and jumps in one instruction. */
 void emit_result(Emitter *emitter, ValueId result)
 {
     uint32_t counter =
         term_counter(emitter->paths->member, emitter->mode == IN_GRAPH ? COUNT_FIRED : COUNT_IN_CONDITION);
     Value value = *value_of(emitter, result);
-    bool is_call = value.kind == VALUE_BUILD && symbol_info(emitter->program, value.symbol)->has_rules;
-    if (value.kind == VALUE_TERM) {
-        EMIT(emitter, T_FIRE_RETURN, counter, value.reg);
-    } else if (is_call && has_fields_at_hand(emitter, result)) {
-        emit_tail_call(emitter, value.symbol, make_fields(emitter, result), counter);
-    } else if (is_call) {
-        EMIT(emitter, T_FIRE, counter);
-        emit_tail_call(emitter, value.symbol, make_fields(emitter, result), NO_COUNTER);
-    } else {
-        EMIT(emitter, T_FIRE, counter);
+    if (value.kind != VALUE_BUILD) {
         Reg reg = make(emitter, result, SYMBOL_CONST);
-        EMIT(emitter, T_RETURN, reg);
+        EMIT(emitter, T_RETURN, counter, reg);
+        end_block(emitter);
+        return;
     }
-    end_block(emitter);
+    emit_fire(emitter, counter);
+    size_t first = make_fields(emitter, result);
+    if (symbol_info(emitter->program, value.symbol)->has_rules)
+        emit_tail_call(emitter, value.symbol, first);
+    else
+        emit_return(emitter, value.symbol, first);
 }

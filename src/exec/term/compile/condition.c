@@ -39,8 +39,7 @@ void require_test(Emitter *emitter, Operation test, ValueId a, ValueId b)
 
 void require_equal_terms(Emitter *emitter, ValueId a, ValueId b, bool as_numbers, bool wanted)
 {
-    uint32_t next = here(emitter) + 7;
-    EMIT(emitter, T_IF_EQUAL, value_of(emitter, a)->reg, value_of(emitter, b)->reg, as_numbers, next, next, 0);
+    EMIT(emitter, T_IF_EQUAL, value_of(emitter, a)->reg, value_of(emitter, b)->reg, as_numbers, 3, 2, 0);
     link_word(emitter, wanted ? 2 : 3, path_failure(emitter));
     link_word(emitter, 1, path_general(emitter));
 }

@@ -7,7 +7,7 @@ static void land(Emitter *emitter)
     while (emitter->arriving) {
         uint32_t word = emitter->arriving;
         emitter->arriving = code[word];
-        code[word] = here(emitter);
+        code[word] = here(emitter) - word;
     }
 }
 
@@ -16,6 +16,7 @@ void emit_term_words(Emitter *emitter, const uint32_t *words, size_t count)
     if (emitter->is_muted)
         return;
     land(emitter);
+    emitter->fire_end = 0;
     emitter->falls_through = true;
     for (size_t i = 0; i < count; i++)
         vec_push(emitter->heap, &emitter->program->code, words[i]);
@@ -90,7 +91,7 @@ ValueId emit_check(Emitter *emitter, ValueId term, Symbol symbol, Label *other_o
 
 void emit_try(Emitter *emitter, Errand errand, uint32_t first, uint32_t last)
 {
-    EMIT(emitter, T_TRY, emitter->root, errand, first, last, emitter->free, T_RESUME);
+    EMIT(emitter, T_TRY, emitter->root, errand, first, last, emitter->free + 1, T_RESUME);
 }
 
 static void emit_operands(Emitter *emitter, size_t first)
@@ -98,7 +99,7 @@ static void emit_operands(Emitter *emitter, size_t first)
     uint32_t count = (uint32_t)(emitter->stack.count - first);
     if (count)
         emit_term_words(emitter, emitter->stack.items + first, count);
-    emitter->program->frame = MAX(emitter->program->frame, emitter->free + count);
+    emitter->program->frame = MAX(emitter->program->frame, emitter->free + count + 1);
     emitter->stack.count = first;
 }
 
@@ -110,15 +111,42 @@ Reg emit_make(Emitter *emitter, Symbol symbol, size_t first)
     return result;
 }
 
+void emit_return(Emitter *emitter, Symbol symbol, size_t first)
+{
+    uint32_t fields = symbol_info(emitter->program, symbol)->fields;
+    if (fields <= T_RETURN2 - T_RETURN0) {
+        EMIT(emitter, T_RETURN0 + fields, emitter->free, symbol);
+        emit_operands(emitter, first);
+    } else {
+        Reg term = emit_make(emitter, symbol, first);
+        EMIT(emitter, T_RETURN, NO_COUNTER, term);
+    }
+    end_block(emitter);
+}
+
 void emit_unchanged(Emitter *emitter)
 {
     size_t first = emitter->stack.count;
     emitter->free = symbol_info(emitter->program, emitter->root)->fields;
     for (Reg field = 0; field < emitter->free; field++)
         push(emitter, field);
-    Reg term = emit_make(emitter, emitter->root, first);
-    EMIT(emitter, T_RETURN, term);
-    end_block(emitter);
+    emit_return(emitter, emitter->root, first);
+}
+
+void emit_fire(Emitter *emitter, uint32_t counter)
+{
+    EMIT(emitter, T_FIRE, counter);
+    emitter->fire_end = here(emitter);
+}
+
+/* Takes back a T_FIRE that has just been emitted, so that the next instruction can do its job too. */
+static uint32_t take_counter(Emitter *emitter)
+{
+    if (emitter->is_muted || emitter->fire_end != here(emitter))
+        return NO_COUNTER;
+    emitter->fire_end = 0;
+    emitter->program->code.count -= 2;
+    return emitter->program->code.items[here(emitter) + 1];
 }
 
 static void emit_entry(Emitter *emitter, Symbol symbol, Mode mode)
@@ -132,17 +160,19 @@ Reg emit_call(Emitter *emitter, Symbol symbol, Mode mode, size_t first)
 {
     uint32_t count = symbol_info(emitter->program, symbol)->fields;
     bool is_short = count >= 1 && count <= 3;
-    EMIT(emitter, is_short ? T_CALL1 + count - 1 : T_CALL);
+    uint32_t counter = take_counter(emitter);
+    EMIT(emitter, is_short ? T_CALL1 + count - 1 : T_CALL, counter);
     emit_entry(emitter, symbol, mode);
     if (!is_short)
         EMIT(emitter, count);
     emit_operands(emitter, first);
-    EMIT(emitter, emitter->free);
+    EMIT(emitter, emitter->free + 1);
     return take_registers(emitter, 1);
 }
 
-void emit_tail_call(Emitter *emitter, Symbol symbol, size_t first, uint32_t counter)
+void emit_tail_call(Emitter *emitter, Symbol symbol, size_t first)
 {
+    uint32_t counter = take_counter(emitter);
     uint32_t count = symbol_info(emitter->program, symbol)->fields;
     bool is_short = count >= 1 && count <= 3;
     EMIT(emitter, is_short ? T_TAIL1 + count - 1 : T_TAIL, counter);

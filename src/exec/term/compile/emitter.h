@@ -137,9 +137,9 @@ typedef struct Emitter {
     Label irregular;   /* for terms that the tree has no symbol for */
     ValueId *value_at; /* for each of the tree's positions */
 
-    Label arriving;     /* at the next instruction */
-    bool falls_through; /* the last instruction does */
-    uint32_t jump_end;  /* of the last T_JUMP */
+    Label arriving;              /* at the next instruction */
+    bool falls_through;          /* the last instruction does */
+    uint32_t jump_end, fire_end; /* of the last T_JUMP and T_FIRE */
     bool is_muted;
 
     Vec(Value) values;
@@ -167,12 +167,14 @@ void arrive(Emitter *emitter, Label *label);
 ValueId emit_check(Emitter *emitter, ValueId term, Symbol symbol, Label *other_operator, Label *other_symbol);
 /* The general machine tries these members. What follows is reached if none fires. */
 void emit_try(Emitter *emitter, Errand errand, uint32_t first, uint32_t last);
+void emit_fire(Emitter *emitter, uint32_t counter);
 /* Returns the root as it is. */
 void emit_unchanged(Emitter *emitter);
 /* These take the registers from `first` on off the stack. */
 Reg emit_make(Emitter *emitter, Symbol symbol, size_t first);
 Reg emit_call(Emitter *emitter, Symbol symbol, Mode mode, size_t first);
-void emit_tail_call(Emitter *emitter, Symbol symbol, size_t first, uint32_t counter);
+void emit_tail_call(Emitter *emitter, Symbol symbol, size_t first);
+void emit_return(Emitter *emitter, Symbol symbol, size_t first);
 
 /* values.c */
 

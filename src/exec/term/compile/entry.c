@@ -168,13 +168,13 @@ uint32_t term_entry(TermProgram *program, Symbol symbol, Mode mode)
     Heap *heap = program->heap;
     Emitter emitter = {program, heap, .value_at = heap_new(heap, ValueId, program->tree->positions.count)};
     if (!program->code.count)
-        EMIT(&emitter, 0, T_HALT);
+        EMIT(&emitter, 1, T_HALT);
     compile_entry(&emitter, symbol, mode);
     for (size_t i = 0; i < emitter.calls.count; i++) {
         PendingCall call = emitter.calls.items[i];
         if (!symbol_info(program, call.symbol)->entry[call.mode])
             compile_entry(&emitter, call.symbol, call.mode);
-        program->code.items[call.word] = symbol_info(program, call.symbol)->entry[call.mode];
+        program->code.items[call.word] = symbol_info(program, call.symbol)->entry[call.mode] - call.word;
     }
     heap_free(heap, emitter.value_at);
     vec_free(heap, &emitter.calls);

@@ -2,7 +2,7 @@
 #include "exec/term/compile/emitter.h"
 
 /* For an operator with more symbols than this, the general machine takes the others. */
-enum { MAX_TESTED_SYMBOLS = 4 };
+enum { MAX_TESTED_SYMBOLS = 4, MAX_SYMBOLS_FOR_ANY = 24 };
 
 static void match(Emitter *emitter, const Ir *pattern, ValueId value);
 
@@ -83,6 +83,51 @@ static void find_symbol(Emitter *emitter, ValueId term, OpId op)
         symbol = next;
     }
     emit_check(emitter, term, symbol, path_failure(emitter), path_general(emitter));
+}
+
+/* Whether a `$f` that its rule rules out counts as a match is for the prefilter to say. */
+static void hand_over_if_tried(Emitter *emitter)
+{
+    EMIT(emitter, T_IF_TRIED, emitter->paths->member, emitter->root, 0);
+    link_word(emitter, 1, path_give_up(emitter));
+    path_hand_over(emitter);
+}
+
+/* Forks over the symbols that a `$f` may have. */
+static void find_any_symbol(Emitter *emitter, ValueId term, const Prefilter *allowed)
+{
+    size_t depth = emitter->path.depth;
+    uint32_t count = 0;
+    for (size_t i = SYMBOL_INPUT >> SYMBOL_SHIFT; i < emitter->paths->symbol_count && count < MAX_SYMBOLS_FOR_ANY;
+         i++) {
+        SymbolInfo info = emitter->program->symbols.items[i];
+        if (info.is_foreign || !prefilter_has(allowed, symbol_op(info.symbol)))
+            continue;
+        count++;
+        if (path_fork(emitter, 2) == 0) {
+            emit_check(emitter, term, info.symbol, path_failure(emitter), path_failure(emitter));
+            path_cut(emitter, depth);
+            return;
+        }
+    }
+    hand_over_if_tried(emitter);
+}
+
+static void match_any_operator(Emitter *emitter, const Ir *node, ValueId value)
+{
+    const RuleIR *rule = term_rule(emitter->program, emitter->paths->member)->def.ir;
+    Prefilter allowed =
+        prefilter_of_operator(rule && !emitter->path.inlined ? rule->clauses : (IrList){0}, ir_operator(node));
+    if (!find_fact(emitter, FACT_SYMBOL, value, NULL))
+        find_any_symbol(emitter, value, &allowed);
+    if (emitter->path.is_dead)
+        return;
+    OpId op = symbol_op(find_fact(emitter, FACT_SYMBOL, value, NULL)->word);
+    if (op < OP_FIRST)
+        path_fail(emitter);
+    else if (!prefilter_has(&allowed, op))
+        hand_over_if_tried(emitter);
+    match(emitter, ir_operator(node), add_literal(emitter, val_id(VAL_OP, op), UINT32_MAX));
 }
 
 static bool repeats_variable(const Ir *pattern)
@@ -317,24 +362,16 @@ static void match_node(Emitter *emitter, const Ir *node, ValueId value)
         path_fail(emitter);
         return;
     }
-    if (!find_fact(emitter, FACT_SYMBOL, value, NULL)) {
-        if (node->op)
-            find_symbol(emitter, value, node->op);
-        else
-            path_hand_over(emitter);
-    }
+    if (!node->op)
+        match_any_operator(emitter, node, value);
+    else if (!find_fact(emitter, FACT_SYMBOL, value, NULL))
+        find_symbol(emitter, value, node->op);
     if (emitter->path.is_dead)
         return;
     Fact known = *find_fact(emitter, FACT_SYMBOL, value, NULL);
     SymbolInfo info = *symbol_info(emitter->program, known.word);
-    OpId op = symbol_op(known.word);
-    if (node->op ? op != node->op : op < OP_FIRST)
+    if (node->op && node->op != symbol_op(known.word))
         path_fail(emitter);
-    /* Whether the rule counts as tried depends on its prefilter. */
-    if (!node->op && value != ROOT_VALUE && counts_misses(emitter))
-        path_hand_over(emitter);
-    if (!node->op)
-        match(emitter, ir_operator(node), add_literal(emitter, val_id(VAL_OP, op), UINT32_MAX));
     match_inputs(emitter, node, &info, known.object);
     match_attributes(emitter, node, &info, known.object);
 }
