@@ -15,11 +15,16 @@ NOTICEABLE_SECONDS = 0.1  # a shorter case measures start-up, and stays out of t
 
 # The term of each program, and its sizes: beside Maude, for --against, and for --quick.
 # These have a .rules and a .maude file each.
-WITH_INTEGERS = {
+WITH_FEATURES = {
     "derivative": ("At(Times(4, Poly({})))", 14, 11, 6),
     "fibonacci": ("Fib({})", 29, 23, 15),
+    "interpreter": ("Loop({}, Body(30), 0)", 8000, 1000, 20),
     "lambda": ("Count(App(Lam(Lam(Body({}))), Lam(Lam(Body(2)))), 0)", 15, 13, 6),
     "primes": ("Sum(0, From(2, {}))", 15000, 3000, 300),
+    "queens": ("Place({}, 0, 0, Nil)", 10, 7, 5),
+    "rows": ("Rows({}, 0)", 600, 200, 10),
+    "search_tree": ("Sum(Fill(Leaf, left={}, seed=1), 0)", 50000, 5000, 100),
+    "words": ("Count({}, 0)", 60000, 10000, 100),
 }
 # These are translated from unary.rec.
 UNARY = {
@@ -30,7 +35,7 @@ UNARY = {
     "tree": ("leaves(grow({}), z)", 20, 18, 8),
 }
 VARIANTS = ["as written", "with --status", "with idle rules"]
-WITH_VARIANTS = [*WITH_INTEGERS, "factorial", "sort"]
+WITH_VARIANTS = [*WITH_FEATURES, "factorial", "sort"]
 # Rules that never fire, as a real rule set has many of. The last is tried at the operator that has most rules.
 IDLE_RULES = """
 op Blend(a, b) commutative
@@ -49,11 +54,12 @@ class Program(NamedTuple):
 
 def programs(setup: Setup, comparing: bool) -> Iterator[Program]:
     column = setup.size(int(comparing), 2)
-    for name in setup.chosen(WITH_INTEGERS):
-        template, *sizes = WITH_INTEGERS[name]
+    for name in setup.chosen(WITH_FEATURES):
+        template, *sizes = WITH_FEATURES[name]
         term = template.format(sizes[column])
+        without_keys = re.sub(r"\w+=", "", term)
         rules, module = ((PROGRAMS / f"{name}.{suffix}").read_text() for suffix in ("rules", "maude"))
-        yield Program(name, rules, term, f"{module}red {term} .\nquit\n")
+        yield Program(name, rules, term, f"{module}red {without_keys} .\nquit\n")
     for name in setup.chosen(UNARY):
         template, *sizes = UNARY[name]
         spec, size = rec.load(PROGRAMS / "unary.rec", rec.Spec()), sizes[column]
@@ -73,7 +79,7 @@ def programs(setup: Setup, comparing: bool) -> Iterator[Program]:
 def variants(setup: Setup, program: Program) -> list[Case]:
     """The program as it is, and for some also with --status and with idle rules."""
     rules, idle, terms = (setup.work / name for name in ("plain.rules", "idle.rules", "terms.graph"))
-    roots = re.findall(r"^rule \w+: *(\w+)", program.rules, re.MULTILINE)
+    roots = re.findall(r"^ *rule \w+: *(\w+)", program.rules, re.MULTILINE)
     rules.write_text(program.rules)
     idle.write_text(program.rules + IDLE_RULES.format(root=max(roots, key=roots.count, default="Idle")))
     terms.write_text(program.terms)
