@@ -1,7 +1,8 @@
 /* Compiles the default rules, and writes their image (see engine/image.h) to standard output, as C.
  *
  * A walk notes each stretch of memory that belongs to the rules, and each pointer in those. The stretches are then laid
- * end to end. So a new pointer in one of the structs below needs a line here; tests/test_image.py finds one without. */
+ * end to end, first those with pointers. So a new pointer in one of the structs below needs a line here;
+ * tests/test_image.py finds one without. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -16,6 +17,7 @@ typedef struct Stretch {
     const char *start;
     size_t size;
     size_t offset; /* in the image */
+    bool has_pointers;
 } Stretch;
 
 typedef struct Survey {
@@ -51,7 +53,7 @@ static void note_link(Survey *survey, const void *field)
 static bool note_bytes(Survey *survey, const void *field, size_t size)
 {
     if (target_of(field))
-        vec_push(&survey->heap, &survey->stretches, (Stretch){target_of(field), size, 0});
+        vec_push(&survey->heap, &survey->stretches, (Stretch){.start = target_of(field), .size = size});
     note_link(survey, field);
     return target_of(field);
 }
@@ -114,27 +116,13 @@ static void note_strmap(Survey *survey, const StrMap *map)
         note_bytes(survey, &entry->key, entry->length);
 }
 
-static void note_exprs(Survey *survey, Expr *const *next)
-{
-    for (; NOTE_ONE(survey, *next); next = &(*next)->next) {
-        const Expr *expr = *next;
-        note_link(survey, &expr->span.source);
-        if (expr->kind == EXPR_LITERAL || expr->kind == EXPR_OUTPUT)
-            note_val(survey, &expr->value);
-        else
-            note_str(survey, &expr->name);
-        note_exprs(survey, &expr->first);
-    }
-}
-
 static void note_decls(Survey *survey, Decl *const *next)
 {
     for (; NOTE_ONE(survey, *next); next = &(*next)->next) {
         Decl *decl = *next;
-        decl->left = decl->clauses = decl->right = NULL;
+        decl->parameters = decl->left = decl->clauses = decl->right = NULL;
         note_str(survey, &decl->name);
         note_link(survey, &decl->span.source);
-        note_exprs(survey, &decl->parameters);
         note_decls(survey, &decl->body);
         note_decls(survey, &decl->otherwise);
     }
@@ -328,8 +316,8 @@ static int compare_stretches(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* Joins the stretches that touch, and gives each an offset that is aligned as it was. Returns the count of words. */
-static size_t lay_out(Survey *survey)
+/* Joins the stretches that touch. */
+static void join_stretches(Survey *survey)
 {
     qsort(survey->stretches.items, survey->stretches.count, sizeof(Stretch), compare_stretches);
     Stretch *last = survey->stretches.items;
@@ -341,12 +329,6 @@ static size_t lay_out(Survey *survey)
             *++last = *next;
     }
     survey->stretches.count = (size_t)(last + 1 - survey->stretches.items);
-    size_t end = WORD;
-    vec_each (stretch, &survey->stretches) {
-        stretch->offset = end + ((uintptr_t)stretch->start - end) % WORD;
-        end = stretch->offset + stretch->size;
-    }
-    return end / WORD + 1;
 }
 
 static int compare_place(const void *address, const void *item)
@@ -357,20 +339,38 @@ static int compare_place(const void *address, const void *item)
     return (uintptr_t)address - (uintptr_t)stretch->start > stretch->size;
 }
 
-/* 0 if the image does not hold the address. */
-static size_t offset_of(const Survey *survey, const void *address)
+/* NULL if the image does not hold the address. */
+static Stretch *stretch_of(const Survey *survey, const void *address)
 {
-    const Stretch *in =
-        bsearch(address, survey->stretches.items, survey->stretches.count, sizeof(Stretch), compare_place);
-    return in ? in->offset + (size_t)((const char *)address - in->start) : 0;
+    return bsearch(address, survey->stretches.items, survey->stretches.count, sizeof(Stretch), compare_place);
+}
+
+static size_t offset_in(const Stretch *stretch, const void *address)
+{
+    return stretch->offset + (size_t)((const char *)address - stretch->start);
+}
+
+/* Gives each stretch of one kind an offset that is aligned as it was. Both numbers count words. */
+static size_t lay_out(Survey *survey, bool has_pointers, size_t start)
+{
+    size_t end = start * WORD;
+    vec_each (stretch, &survey->stretches) {
+        if (stretch->has_pointers != has_pointers)
+            continue;
+        stretch->offset = end + ((uintptr_t)stretch->start - end) % WORD;
+        end = stretch->offset + stretch->size;
+    }
+    return end / WORD + 1;
 }
 
 /* Returns the base. Outside the image, that is the nearest area below. */
 static uint8_t make_relative(const Survey *survey, const void *address, uintptr_t *word)
 {
-    *word = offset_of(survey, address);
-    if (*word)
-        return BASE_IMAGE;
+    const Stretch *stretch = stretch_of(survey, address);
+    if (stretch) {
+        *word = offset_in(stretch, address);
+        return stretch->has_pointers ? BASE_COPY : BASE_IMAGE;
+    }
     *word = MAX_AREA_OFFSET;
     uint8_t nearest = BASE_NONE;
     for (size_t base = BASE_FIRST_AREA; base < MAX_BASES; base++) {
@@ -387,24 +387,27 @@ static uint8_t make_relative(const Survey *survey, const void *address, uintptr_
 
 static void write_image(Survey *survey, const Compiled *compiled)
 {
-    size_t count = lay_out(survey);
+    join_stretches(survey);
+    vec_each (field, &survey->pointers)
+        stretch_of(survey, *field)->has_pointers = true;
+    size_t copied = lay_out(survey, true, 1), count = lay_out(survey, false, copied);
     uintptr_t *words = heap_new(&survey->heap, uintptr_t, count);
-    uint8_t *bases = heap_new(&survey->heap, uint8_t, count);
+    uint8_t *bases = heap_new(&survey->heap, uint8_t, copied);
     vec_each (stretch, &survey->stretches)
         memcpy((char *)words + stretch->offset, stretch->start, stretch->size);
     bases[0] = make_relative(survey, compiled, &words[0]);
     vec_each (field, &survey->pointers) {
-        size_t at = offset_of(survey, *field) / WORD;
-        assert(at > 0);
+        size_t at = offset_in(stretch_of(survey, *field), *field) / WORD;
+        assert(at > 0 && at < copied);
         bases[at] = make_relative(survey, target_of(*field), &words[at]);
     }
     puts("#include \"engine/image.h\"\n\nstatic const uintptr_t words[] = {");
     for (size_t i = 0; i < count; i++)
         printf("%juU,\n", (uintmax_t)words[i]);
     puts("};\n\nstatic const uint8_t bases[] = {");
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < copied; i++)
         printf("%u,\n", bases[i]);
-    puts("};\n\nconst Image default_image = {words, bases, COUNT_OF(words)};");
+    puts("};\n\nconst Image default_image = {words, bases, COUNT_OF(bases)};");
 }
 
 int main(void)
@@ -420,7 +423,8 @@ int main(void)
         fail("the default rules have mistakes");
     Survey survey = {0};
     image_areas(survey.areas);
-    vec_push(&survey.heap, &survey.stretches, (Stretch){(const char *)rules.compiled, sizeof(Compiled), 0});
+    vec_push(&survey.heap, &survey.stretches,
+             (Stretch){.start = (const char *)rules.compiled, .size = sizeof(Compiled)});
     note_compiled(&survey, rules.compiled);
     write_image(&survey, rules.compiled);
     diag_clear(&diags);

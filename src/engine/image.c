@@ -19,7 +19,7 @@ void image_load(rg_rules *rules, const Image *image)
 {
     Heap *heap = &rules->handle.heap;
     uintptr_t *words = heap_resize(heap, NULL, image->count, sizeof *words);
-    const void *bases[MAX_BASES] = {[BASE_IMAGE] = words};
+    const void *bases[MAX_BASES] = {[BASE_COPY] = words, [BASE_IMAGE] = image->words};
     image_areas(bases);
     for (size_t i = 0, count = image->count; i < count; i++)
         words[i] = image->words[i] + (uintptr_t)bases[image->bases[i]];
