@@ -126,16 +126,35 @@ static bool try_and_charge(PassRun *run, NodeId value, Candidates candidates, ui
     return fired;
 }
 
+typedef enum Admission { NOT_ASKED, ADMITTED, EXCLUDED } Admission;
+
+/* The `where` of a step can cost more than all the tries at a node, so it is asked only once a rule may fire. */
+static bool is_admitted(Driver *driver, const Rule *rule, NodeId value, Admission *admission)
+{
+    if (*admission == ADMITTED)
+        return true;
+    if (!matcher_may_fire(driver->matcher, rule, value))
+        return false;
+    if (*admission == NOT_ASKED)
+        *admission = scope_admits(driver, value) ? ADMITTED : EXCLUDED;
+    return *admission == ADMITTED;
+}
+
 bool visit_node(PassRun *run, NodeId value, Candidates candidates, const uint32_t *only, Change *change)
 {
     Driver *driver = run->driver;
-    if (driver->wheres.count && !scope_admits(driver, value))
-        return false;
+    Admission admission = driver->wheres.count ? NOT_ASKED : ADMITTED;
+    if (admission == NOT_ASKED && driver->is_detailed) /* tries that fail are reported too */
+        admission = scope_admits(driver, value) ? ADMITTED : EXCLUDED;
     Candidates tried = only ? (Candidates){only, 1} : candidates;
-    for (uint32_t i = 0; i < tried.count && driver->end == RUN_DONE && !driver->budget.spent; i++)
-        if (is_worth_trying(run, tried.members[i], value) &&
-            try_and_charge(run, value, candidates, tried.members[i], change))
+    for (uint32_t i = 0; i < tried.count && driver->end == RUN_DONE && !driver->budget.spent; i++) {
+        uint32_t member = tried.members[i];
+        const Rule *rule = rule_of(run, member);
+        /* A native rule may note what it sees, and that must not depend on when the `where` was asked. */
+        if ((admission != EXCLUDED || rule->native) && is_worth_trying(run, member, value) &&
+            is_admitted(driver, rule, value, &admission) && try_and_charge(run, value, candidates, member, change))
             return true;
+    }
     return false;
 }
 

@@ -96,6 +96,9 @@ void matcher_free(Matcher *matcher);
  * graph must be tracked while rules are tried on its nodes. */
 void matcher_set_pass(Matcher *matcher, const Pass *pass, const bool *enabled);
 
+/* The nodes that the running steps admit. */
+void matcher_set_scope(Matcher *matcher, NodeFilter scope);
+
 /* Analyses the floats of the graph anew, if a rule of the pass needs that. Else the first try that needs it does. */
 void matcher_analyse_floats(Matcher *matcher);
 /* For values that have lost a reader. Adds to `relaxed` those at which less is refused now. */
@@ -105,6 +108,8 @@ const struct Numerics *matcher_numerics(Matcher *matcher);
 
 /* Whether a member is enabled, and no `where` keeps it from the node. */
 bool matcher_applies(Matcher *matcher, uint32_t member, NodeId value);
+/* False only if a try in a sweep would come to nothing. It builds no term, and runs nothing that a user wrote. */
+bool matcher_may_fire(Matcher *matcher, const Rule *rule, NodeId value);
 /* One of the program's conditions. */
 bool matcher_holds(Matcher *matcher, uint32_t condition, NodeId self);
 /* The value of one that has no `self`. It lasts as long as the graph. */

@@ -41,17 +41,25 @@ static bool dims_equal(const Dim *a, const Dim *b, int64_t count)
     return true;
 }
 
-Tensor *type_contents_tensor(Heap *heap, const Type *type)
+bool type_has_numbers(const Type *type)
 {
     int64_t count = type_count(type);
     if (!type || (count != 0 && !type->contents))
-        return NULL;
+        return false;
     /* Whether an empty value has contents depends on the order of inference, so its type decides. */
     if (count == 0 && (type->rank != 1 || !dtype_is_integer(type->dtype)))
-        return NULL;
+        return false;
     for (int64_t i = 0; i < count; i++)
         if (!dim_is_number(type->contents[i]))
-            return NULL;
+            return false;
+    return true;
+}
+
+Tensor *type_contents_tensor(Heap *heap, const Type *type)
+{
+    if (!type_has_numbers(type))
+        return NULL;
+    int64_t count = type_count(type);
     Tensor *tensor = tensor_new(heap, type->dtype, (uint32_t)type->rank, type->dims);
     for (int64_t i = 0; i < count; i++)
         tensor_set_int(tensor, (size_t)i, type->contents[i]);

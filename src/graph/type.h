@@ -36,7 +36,9 @@ static inline int32_t type_rank(const Type *type)
 
 /* The number of elements, or -1 unless every dimension is a number. */
 int64_t type_count(const Type *type);
-/* A new tensor of the contents, or NULL unless inference has found them all to be numbers. */
+/* Whether inference has found all the contents to be numbers. */
+bool type_has_numbers(const Type *type);
+/* A new tensor of those, or else NULL. */
 Tensor *type_contents_tensor(Heap *heap, const Type *type);
 
 /* They say the same, contents included. */

@@ -22,7 +22,7 @@ typedef enum NativeTrait {
     NATIVE_CHANGES_RESULTS = 1 << 6, /* it works on the whole graph, which may compute something else afterwards */
 } NativeTrait;
 
-/* A rule that is written in C. It has one of the two functions. */
+/* A rule that is written in C. It has either `propose` or `run`. */
 typedef struct Native {
     const char *name;
     /* Answers the open try with a value, or a list for all outputs of the node; unknown if it has nothing to propose.
@@ -32,6 +32,8 @@ typedef struct Native {
     uint64_t (*run)(const struct PassContext *context);
     unsigned traits;
     IdVec ops; /* that it is tried on; none for all */
+    /* Optional, and cheap: false only if `propose` would have nothing. */
+    bool (*may_propose)(struct Matcher *matcher, NodeId node);
 } Native;
 
 /* The options that every program has. */

@@ -17,8 +17,8 @@ static uint64_t assume_scalars(const PassContext *context)
 }
 
 const Native builtin_rules[] = {
-    {"fold", .propose = native_fold, .traits = NATIVE_EVALUATES | NATIVE_ON_TERMS},
-    {"cse", .propose = native_cse, .traits = NATIVE_MERGES},
+    {"fold", .propose = native_fold, .traits = NATIVE_EVALUATES | NATIVE_ON_TERMS, .may_propose = native_may_fold},
+    {"cse", .propose = native_cse, .traits = NATIVE_MERGES, .may_propose = native_may_merge},
     {"inline_functions", .propose = native_inline, .traits = NATIVE_ON_CALLS},
     {"dce", .run = native_dce},
     {"nested_graphs", .run = native_nested_graphs},

@@ -61,13 +61,14 @@ static bool are_twins(Matcher *matcher, NodeId a, NodeId b)
     return (straight || crossed) && equal_heads(graph, &matcher->scratch, a, b) && graph_is_pure(graph, b);
 }
 
-Val native_cse(Matcher *matcher, NodeId node)
+/* An equal node that the filter admits. If there is none, the node is listed for those to come. */
+static NodeId find_twin(Matcher *matcher, NodeId node, NodeFilter filter)
 {
     Graph *graph = matcher->graph;
     if (graph_op(graph, node) < OP_FIRST && graph_op(graph, node) != OP_CONST)
-        return UNKNOWN;
+        return NO_NODE;
     if (graph_has(graph, node, NODE_REGIONS) || !graph_is_pure(graph, node))
-        return UNKNOWN;
+        return NO_NODE;
     uint64_t key = hash_node(graph, node) >> 1, vacant = 0;
     bool is_listed = false;
     for (NodeId other; (other = intmap_get(&matcher->twins, key)) != NO_NODE; key++) {
@@ -75,14 +76,30 @@ Val native_cse(Matcher *matcher, NodeId node)
         if (!graph_has(graph, other, NODE_ATTACHED) || graph_op(graph, other) != graph_op(graph, node) ||
             graph->infos[other].region != graph->infos[node].region) {
             vacant = key;
-        } else if (other != node && are_twins(matcher, node, other)) {
-            Val outputs = val_list(NULL, 0);
-            for (uint32_t i = 0; i < graph_output_count(graph, other); i++)
-                vm_append(matcher, &outputs, val_node(graph_output(graph, other, i)), false);
-            return outputs;
+        } else if (other != node && are_twins(matcher, node, other) &&
+                   (!filter.admits || filter.admits(filter.context, other))) {
+            return other;
         }
     }
     if (!is_listed)
         *intmap_at(matcher->heap, &matcher->twins, vacant ? vacant : key) = node;
-    return UNKNOWN;
+    return NO_NODE;
+}
+
+bool native_may_merge(Matcher *matcher, NodeId node)
+{
+    return find_twin(matcher, node, (NodeFilter){0}) != NO_NODE;
+}
+
+/* A node is listed before the `where` of a step is asked about it, so that is asked about the twin too. */
+Val native_cse(Matcher *matcher, NodeId node)
+{
+    Graph *graph = matcher->graph;
+    NodeId twin = find_twin(matcher, node, matcher->scope);
+    if (!twin)
+        return UNKNOWN;
+    Val outputs = val_list(NULL, 0);
+    for (uint32_t i = 0; i < graph_output_count(graph, twin); i++)
+        vm_append(matcher, &outputs, val_node(graph_output(graph, twin, i)), false);
+    return outputs;
 }

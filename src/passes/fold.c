@@ -48,6 +48,19 @@ static void count_folded(Matcher *matcher, Val outputs)
                      FOLDED_PER_CONSTANT_BYTE);
 }
 
+bool native_may_fold(Matcher *matcher, NodeId node)
+{
+    Graph *graph = matcher->graph;
+    if (graph_op(graph, node) < OP_FIRST)
+        return false;
+    for (uint32_t i = 0; i < graph_arity(graph, node); i++) {
+        NodeId input = graph_operand(graph, node, i);
+        if (input && !graph_constant(graph, input))
+            return type_has_numbers(graph_type(graph, node));
+    }
+    return true;
+}
+
 /* The result may be as large as the node's share of its inputs, and `fold_limit` more. So a weight that is cut into
  * slices folds, but one that is also read elsewhere is not stored a second time, transposed. */
 Val native_fold(Matcher *matcher, NodeId node)

@@ -5,6 +5,8 @@
 #include "exec/native.h"
 
 Val native_fold(Matcher *matcher, NodeId node);
+bool native_may_fold(Matcher *matcher, NodeId node);
+bool native_may_merge(Matcher *matcher, NodeId node);
 Val native_cse(Matcher *matcher, NodeId node);
 Val native_inline(Matcher *matcher, NodeId call);
 

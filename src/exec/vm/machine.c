@@ -82,12 +82,24 @@ static Flow unpack(Matcher *matcher, const uint32_t *at, Val *registers)
     return FLOW_NEXT;
 }
 
+/* These build, cost much, or depend on the sweep. */
+static bool ends_screening(Opcode opcode)
+{
+    return opcode >= I_BUILD || opcode == I_NORMAL || opcode == I_PROPOSE || opcode == I_ERROR ||
+           opcode == I_NEIGHBOURS;
+}
+
 /* `attempt->pc` is already past the instruction. An instruction that computes may open attempts of its own, which
  * moves both the attempt and its registers. */
 static Flow step(Matcher *matcher, Attempt *attempt, const uint32_t *at, uint32_t state)
 {
     Val *registers = matcher->registers.items + attempt->base;
-    switch ((Opcode)(uint8_t)at[0]) {
+    Opcode opcode = (Opcode)(uint8_t)at[0];
+    if (attempt->is_screening && ends_screening(opcode)) {
+        attempt->value = val_bool(true);
+        return FLOW_DONE;
+    }
+    switch (opcode) {
     case I_TEST:
     case I_SUBJECT: return test(matcher, at, registers);
     case I_ITERATE:
@@ -106,7 +118,7 @@ static Flow step(Matcher *matcher, Attempt *attempt, const uint32_t *at, uint32_
     case I_UNPACK: return unpack(matcher, at, registers);
     default: break;
     }
-    if ((uint8_t)at[0] < I_LOAD)
+    if (opcode < I_LOAD)
         return vm_match(matcher, at, registers, state) ? FLOW_NEXT : FLOW_FAIL;
     uint32_t result = attempt->base + at[1];
     Val value = vm_compute(matcher, at, registers);

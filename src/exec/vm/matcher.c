@@ -71,6 +71,28 @@ void matcher_set_pass(Matcher *matcher, const Pass *pass, const bool *enabled)
     matcher->enabled = enabled;
 }
 
+void matcher_set_scope(Matcher *matcher, NodeFilter scope)
+{
+    matcher->scope = scope;
+}
+
+bool matcher_may_fire(Matcher *matcher, const Rule *rule, NodeId value)
+{
+    assert(!matcher->attempts.count);
+    if (rule->native)
+        return !rule->native->may_propose || rule->native->may_propose(matcher, value);
+    if (!rule->def.module->is_builtin)
+        return true;
+    Val self = val_node(value);
+    matcher->call.has_read_version = false;
+    vm_open(matcher, rule, &matcher->compiled->rules[rule->def.index], &self, 1);
+    vm_attempt(matcher)->is_screening = true;
+    vm_finish(matcher);
+    bool may_fire = is_true(vm_attempt(matcher)->value) || matcher->call.has_read_version;
+    matcher_end(matcher);
+    return may_fire;
+}
+
 static Outcome try_rule(Matcher *matcher, const Rule *rule, NodeId value, bool in_sweep)
 {
     assert(matcher->graph->links);

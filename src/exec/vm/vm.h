@@ -29,8 +29,9 @@ typedef struct Frame {
 typedef struct Attempt {
     const Rule *rule; /* NULL for a condition or an operator's meaning */
     NodeId self;
-    Purpose purpose; /* FOR_TERM inside `normal()` */
-    bool in_sweep;   /* it may use, and add to, what this sweep's searches have found */
+    Purpose purpose;   /* FOR_TERM inside `normal()` */
+    bool in_sweep;     /* it may use, and add to, what this sweep's searches have found */
+    bool is_screening; /* for `matcher_may_fire`: it stops early, with the value true */
     uint32_t pc, base;
     bool wrapping;
     Reg awaiting; /* receives the normal form */
@@ -63,6 +64,7 @@ struct Matcher {
     Diags *diags;
     const Pass *pass;
     const bool *enabled;
+    NodeFilter scope; /* the `where` of the running steps; all zero if nobody has set it */
 
     Arena scratch;
     Call call;       /* holds the fault of the instruction that is running */
