@@ -168,6 +168,18 @@ def test_bomb(run, name):
     assert message in run(rules, graph, memory=2 << 30).stderr
 
 
+def test_many_rules_leave_a_deep_recursion_small(run):
+    rules = each("rule r{i}: Up(const n) => A if n + {i} < 0", 1500)
+    rules += "\nrule up: Up(const n) => Pass(Up(n - 1)) if n > 0\nrule on: Pass(x) => x"
+    assert run(rules, "Up(6000)", code=0, memory=128 << 20).stdout == "Up(0)\n"
+
+
+def test_counting_losers_takes_little_code(run):
+    rules = each("rule r{i}: C(_..., const n, _...) => A if n < -{i}", 100) + "\nrule end: T(_...) => Done"
+    term = "T(" + ", ".join(f"C({each('1', count, ', ')})" for count in range(1, 40)) + ")"
+    assert run(rules, term, "--status", code=0, memory=128 << 20).stdout == "Done\n"
+
+
 def test_outputs_without_a_name(run):
     """Each byte of the text allows one more, so the edge is not sharp."""
     run(NONE, "G(F(x).1048575, F(y).1048575)", code=0)

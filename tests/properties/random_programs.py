@@ -18,15 +18,27 @@ fn wrapped(t) = Leaf(t, t)
 fn depth(t) = if t is G(u) then depth(u) + 1 else 0
 pattern unary(t) = G(t) | Shift(t, ..)
 pattern small(c) = const c if c < 2
+pattern halves(h) = Leaf(const a, const b) let h = (a + b) / 2 if h != 1
+pattern settled(t) = G(t) if normal(Leaf(t, 0)) != t
+op Unit(k=1)
+option label = "a"
+option sizes = [1, 2]
+option ratio = 0.5
+option loud = true
+fn same(t) = t
+fn count(n) = if n > 0 and n < 9 then count(n - 1) else n
 """
 # A result holds only operators that come after its root here, unless it counts a constant down.
 ARITIES = {"F": 2, "Add": 2, "Cat": None, "Tag": 1, "G": 1, "Tri": 3, "Shift": 1, "Opt": None, "Sum": 2, "Square": 1}
-ARITIES |= {"Leaf": 2, "Z": 0, "W": 0}
+ARITIES |= {"Unit": 0, "Leaf": 2, "Z": 0, "W": 0}
 OPERATORS = list(ARITIES)
-KEYS = {"Tag": ["k", "m"], "Shift": ["by"]}
+KEYS = {"Tag": ["k", "m"], "Shift": ["by"], "Unit": ["k"]}
 USUAL_NUMBERS = ["0", "1", "2", "3"]
 ODD_LITERALS = ["-1", "1.5", "2.0", '"a"', '"ab"', "true", "9223372036854775807", "18446744073709551615"]
-ODD_CONSTANTS = ["tensor(i32[], [1])", "tensor(f32[], [2])", "[1, 1]", "[0]"]
+ODD_LITERALS += ["0.0", "-0.0", "1.0", "0.1", "false", '""', "-9223372036854775808"]
+ODD_CONSTANTS = ["tensor(i32[], [1])", "tensor(f32[], [2])", "[1, 1]", "[0]", "[1.0, 1.0]", "[1, 2]", "nan", "inf"]
+ODD_CONSTANTS += ["tensor(f32[], [0.1])", "tensor(u64[], [1])", "tensor(u8[], [200])", "tensor(i32[2], [1, 1])"]
+ODD_ATTRIBUTES = ["[1, 2]", "[1.0, 2]", "[]", '["a"]', "f32", "i64", "tensor(i32[], [1])", "f32[2]", "nan"]
 
 
 class Maker:
@@ -43,6 +55,9 @@ class Maker:
 
     def literal(self):
         return self.rng.choice(ODD_LITERALS if self.chance(self.oddness) else USUAL_NUMBERS)
+
+    def attribute(self):
+        return self.rng.choice(ODD_ATTRIBUTES) if self.chance(self.oddness) else self.literal()
 
     def arity(self, op):
         if ARITIES[op] is None:
@@ -74,6 +89,16 @@ class RuleMaker(Maker):
     # Patterns
 
     def leaf(self):
+        if self.chance(self.oddness):
+            return self.pick(
+                lambda: f"{self.pick('halves', 'settled')}({self.fresh(self.terms)})",
+                lambda: f"{self.pick('halves', 'small', 'unary')}({self.leaf()})",
+                lambda: f"[{self.fresh(self.numbers)}, _]",
+                lambda: f"{self.fresh(self.terms)} @ {self.literal()}",
+                lambda: "(Leaf({0}, _) | Leaf(_, {0}) | {0})".format(self.fresh(self.terms)),
+                lambda: self.rng.choice(self.numbers or "_"),
+                *["~1.5", "Unit", "Unit(..)", "tensor(i32[], [1])", "G(_).0", "Z._", "none"],
+            )
         return self.pick(
             *[lambda: self.fresh(self.terms)] * 5,
             *[lambda: f"const {self.fresh(self.terms, self.numbers)}"] * 4,
@@ -113,7 +138,34 @@ class RuleMaker(Maker):
 
     # Expressions
 
+    def odd_value(self):
+        a, b, t = self.number(0), self.number(0), self.variable()
+        run = self.rng.choice([*self.runs, f"[{a}, {t}]", "sizes"])
+        return self.pick(
+            *["label", "sizes", "ratio", "loud", "none", "Z", "Unit", "f32", "[]", "(0.0 * -1)", "sqrt(-1.0)"],
+            *[f"{name}({a})" for name in ("same", "count", "float", "int", "sqrt", "log2", "len", "known", "bit_not")],
+            *[
+                f"{name}({t})"
+                for name in ("same", "count", "operator", "uniform", "dtype", "rank", "is_finite", "bits")
+            ],
+            *[f"{name}({a}, {b})" for name in ("min", "pow", "shl", "close", "wrap", "starts_with")],
+            *[f"{name}({run})" for name in ("len", "sum", "max", "any")],
+            *[f"{run}[{a}]", f"{run}[-1]", f"{t}[0]", f"{run}[1:]", f"[{a}, {b}]", f"len(inputs({t}))"],
+            f"len([y for y in {run} if y != {a}])",
+            f"len([u for y in {run} if y is G(u)])",
+            f"eval(Sum({a}, {t}))",
+            f"tensor(i32[], {a})",
+            f"wrap(64, if {a} * {b} > 1 then twice({a} * {b}) else gcd({a} * {b}, 6))",
+            f"(if {t} is Add(const u, v) and u > 0 then u else {a})",
+            f"(if {t} is Leaf(u, v) and v is const w and w != u then v else {t})",
+            lambda: f"holds({self.condition(0)})",
+            lambda: self.condition(0),
+            lambda: f"normal({t})",
+        )
+
     def number(self, depth=2):
+        if depth and self.chance(self.oddness):
+            return self.odd_value()
         if depth == 0 or self.chance(0.45):
             names = self.terms if self.chance(0.1) else self.numbers
             return self.rng.choice(names) if names and self.chance(0.8) else self.literal()
@@ -142,6 +194,16 @@ class RuleMaker(Maker):
             a, b = self.condition(depth - 1), self.condition(depth - 1)
             return self.pick(f"({a} and {b})", f"({a} or {b})", f"(not {a})", f"(not ({a} and {b}))")
         equal = self.pick("==", "!=")
+        if self.chance(self.oddness):
+            a, t = self.number(1), self.variable()
+            return self.pick(
+                lambda: f"({t} {equal} {self.pick('Unit', 'Unit(k=1)', 'G(0)', 'self', self.odd_value)})",
+                lambda: f"({self.pick(a, t)} {self.pick('in', 'not in')} {self.rng.choice([*self.runs, 'sizes', t])})",
+                lambda: f"({self.pick(a, t)} {self.pick('in', 'not in')} [{self.variable()}, {self.number(1)}])",
+                f"({t} is Add(const u, _) and u > {a})",
+                f"({self.pick(a, t, 'self')} is {self.pick('small(_)', 'halves(0)', 'F(_, 1)', '1', f'G({t})')})",
+                self.pick(a, t),
+            )
         return self.pick(
             *[lambda: f"({self.number(1)} {self.pick('<', '<=', '>', '>=', '==', '!=')} {self.number(1)})"] * 5,
             lambda: f"({self.variable()} {equal} {self.pick(self.variable, 'Z', 'none', self.literal)})",
@@ -163,8 +225,12 @@ class RuleMaker(Maker):
         return node(op, inputs)
 
     def result(self, depth):
+        if self.chance(self.oddness / 50):
+            return self.pick('error("no")', "self")
         if depth <= 0:
             return self.pick(self.variable, self.variable, self.number)
+        if self.operators and self.chance(self.oddness):
+            return f"Leaf(${self.operators[0]}(Z), {self.operators[0]})"
         return self.pick(
             *[lambda: self.build(depth)] * 6,
             lambda: self.result(0),
@@ -207,7 +273,12 @@ def random_program(rng, oddness):
         if rng.random() < chance:
             rules.insert(rng.randint(0, len(rules)), extra)
     narrow = "pass narrow(where=not (self is G(Z))) { rule inner: G(t) => Leaf(t, 1) }\n"
-    return PRELUDE + narrow + "pass all {\n" + "\n".join(rules) + "\n}\npipeline default { all }\n"
+    cut = rng.randrange(len(rules)) if rng.random() < oddness else len(rules)
+    passes = [
+        f"pass {name} {{\n" + "\n".join(part) + "\n}\n" for name, part in (("one", rules[:cut]), ("two", rules[cut:]))
+    ]
+    steps = rng.choice(["one two", "two(limit=3) one", "one two", "repeat { two one }"])
+    return PRELUDE + narrow + "".join(passes) + f"pipeline default {{ {steps} }}\n"
 
 
 def random_graph_text(rng, oddness):
@@ -221,11 +292,41 @@ def random_graph_text(rng, oddness):
     for i in range(rng.randint(10, 40)):
         op = rng.choice(OPERATORS)
         arguments = [operand() for _ in range(maker.arity(op))]
-        text = node(op, arguments + [f"{key}={maker.literal()}" for key in maker.keys(op)])
+        text = node(op, arguments + [f"{key}={maker.attribute()}" for key in maker.keys(op)])
         declared = ": i64[]" * maker.chance(oddness / 20)
         if maker.chance(oddness / 5):
             text = maker.pick(f"Load({operand()})", f"Store({operand()})", maker.literal())
             declared = ""
         lines.append(f"  v{i}{declared} = {text}\n")
         names.append(f"v{i}")
-    return f"graph main(a, b: i32[]) {{\n{''.join(lines)}  return {', '.join(rng.sample(names[2:], 6))}\n}}\n"
+    return graph_of(lines, rng.sample(names[2:], 6))
+
+
+def random_dense_case(rng, oddness):
+    """Rules with simple patterns, each applied to many terms, so that most of their expressions come to be computed."""
+    maker, rules, terms = Maker(rng, oddness), [], []
+
+    def operand(depth):
+        if depth == 0 or maker.chance(0.6):
+            return rng.choice(ODD_CONSTANTS) if maker.chance(oddness) else maker.pick("a", *[maker.literal] * 4)
+        op = rng.choice(OPERATORS)
+        arguments = [operand(depth - 1) for _ in range(maker.arity(op))]
+        return node(op, arguments + [f"{key}={maker.attribute()}" for key in maker.keys(op)])
+
+    for i in range(12):
+        rule = RuleMaker(rng, oddness)
+        rule.lower = OPERATORS
+        pattern = (
+            f"Root{i // 2}({rule.operand(1)}, {rule.fresh(rule.terms, rule.numbers)}, k={rule.fresh(rule.numbers)})"
+        )
+        clause = rule.clause() if rule.chance(0.6) else ""
+        rules.append(f"rule root{i}: {pattern} {clause} => {rule.result(rng.randint(0, 2))}\n")
+        terms += [f"Root{i // 2}({operand(2)}, {operand(1)}, k={maker.attribute()})" for _ in range(8)]
+    rules += [f"rule r{i}: {RuleMaker(rng, 0).rule()}\n" for i in range(3)] + ["fold\n"] * maker.chance(0.5)
+    return f"{PRELUDE}pass all {{\n{''.join(rules)}}}\n", graph_of(
+        [f"  v{i} = {term}\n" for i, term in enumerate(terms)], [f"v{i}" for i in range(len(terms))]
+    )
+
+
+def graph_of(lines, outputs):
+    return f"graph main(a, b: i32[]) {{\n{''.join(lines)}  return {', '.join(outputs)}\n}}\n"

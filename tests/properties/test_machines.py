@@ -4,7 +4,7 @@ import os
 from random import Random
 
 import pytest
-from random_programs import random_graph_text, random_program
+from random_programs import random_dense_case, random_graph_text, random_program
 
 CASES = round(60 * float(os.environ.get("REGRAFT_CASES", "1")))
 SEED = os.environ.get("REGRAFT_SEED", "0")
@@ -24,7 +24,8 @@ def compare(regraft, tmp_path):
         )
         assert plain.returncode == watched.returncode == worklist.returncode, rules + graph
         assert plain.stdout == watched.stdout == worklist.stdout, rules + graph
-        assert watched.stderr == worklist.stderr or watched.returncode == 3, rules + graph
+        if watched.returncode != 3 and "repeat" not in rules:  # See "What runs slower" in docs/limits.md.
+            assert watched.stderr == worklist.stderr, rules + graph
         return watched
 
     return run
@@ -37,8 +38,16 @@ def test_random_programs(compare, oddness):
     for number in range(CASES):
         rng = Random(f"{SEED} {oddness} {number}")
         done = compare(random_program(rng, oddness), random_graph_text(rng, oddness), "--max-rewrites", 2000)
-        finished += done.returncode == 0 and "after 1 round" not in done.stderr
+        finished += done.returncode == 0 and " rounds" in done.stderr
     assert finished >= CASES * 0.7
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("oddness", [0.1, 0.4])
+def test_random_expressions(compare, oddness):
+    cases = (random_dense_case(Random(f"{SEED} {oddness} {number}"), oddness) for number in range(CASES // 2))
+    codes = [compare(rules, graph, "--max-rewrites", 2000).returncode for rules, graph in cases]
+    assert codes.count(0) >= len(codes) * 0.7
 
 
 # Each makes enough garbage for several collections, while something else is live.
@@ -62,6 +71,13 @@ LONG_RUNS = {
         "rule end: Down(0) => 0\nrule next: Down(const n) if n > 0 let below = normal(Down(n - 1)) => sum([below, 2])",
         "Down(12000)",
         "24000",
+    ),
+    "a normal form that only a result holds": (
+        "rule end: Down(0) => Z\n"
+        "rule next: Down(const n) => Down(n - 1) if n > 0\n"
+        "rule start: Start(x) if sum(range(3)) == 3 let box = normal(Box(x)) => Pair(Down(30000), box)",
+        "Start(A)",
+        "Pair(Z, Box(A))",
     ),
     "constants of another dtype": (
         "rule end: Loop(0, c) => Done(bits(c))\nrule next: Loop(const n, _) => Loop(n - 1, tensor(i32[], n)) if n > 0",
@@ -110,3 +126,30 @@ def test_effects_and_typed_nodes_are_carried_along(compare):
 def test_a_string_constant_is_a_string(compare):
     rules = 'rule find: Find(const s) => len(s) if "b" in s'
     assert compare(rules, 'Pair(Find("abc"), Find("c"))', to="term").stdout == 'Pair(3, Find("c"))\n'
+
+
+def test_an_error_is_no_miss(compare):
+    done = compare('rule stop: F(_) => error("not here")', "F(A)")
+    assert done.returncode == 1
+    assert "not here" in done.stderr
+
+
+def test_a_rule_that_would_read_its_root_has_not_lost(compare):
+    done = compare("rule first: F(_) => A\nrule cycle: root @ F(_) => G(root)", "F(B)")
+    assert ["cycle", ".", ".", ".", ".", ".", "."] in [line.split() for line in done.stderr.splitlines()]
+
+
+def test_a_node_has_only_the_outputs_that_it_has(compare):
+    assert compare("rule second: F(x) => A if x.1 != x", "F(G(B))", to="term").stdout == "F(G(B))\n"
+
+
+@pytest.mark.parametrize("term", ["F(1)", "Inside(1)"])
+@pytest.mark.parametrize("condition", ["", "if sum(range(3)) == 3"])
+def test_a_matched_constant_is_not_merged_with_a_literal(compare, term, condition):
+    rules = f"rule both: F(x) {condition} => P([G(y) for y in [x, 1]]...)\nrule inside: Inside(x) => normal(F(x + 0))"
+    assert "return P(G(1), G(1))" in compare(rules, term).stdout
+
+
+def test_a_loser_is_not_blamed_for_the_winners_comparison(compare):
+    rules = "rule first: F(k=k) => A if k == 0 or k == [1, 2]\nrule second: F(k=k) => B if len(k) == 3"
+    assert "warning" not in compare(rules, "F(k=[1, 2])").stderr

@@ -157,10 +157,13 @@ def test_a_finished_pass_fires_nothing(engine, family, mode):
     assert_exercised(firings)
 
 
-@pytest.mark.parametrize("write", [graph_text, terms_text])
-@pytest.mark.parametrize("family", [*TERM_FAMILIES, *UNRULY_FAMILIES])
+@pytest.mark.parametrize(
+    ("family", "write"),
+    [(family, graph_text) for family in [*TERM_FAMILIES, *UNRULY_FAMILIES, *LOCAL_FAMILIES]]
+    + [(family, terms_text) for family in [*TERM_FAMILIES, *UNRULY_FAMILIES]],
+)
 def test_the_term_machine_agrees_with_the_worklist(engine, family, write):
-    """These families hold only what the term machine runs, and the check after every rewrite keeps a run off it."""
+    """The check after every rewrite keeps a run off the term machine."""
     firings = []
     for case in islice(cases(family, write.__name__), CASES):
         case.graph_text = write(case.graph)
@@ -170,7 +173,7 @@ def test_the_term_machine_agrees_with_the_worklist(engine, family, write):
     assert_exercised(firings)
 
 
-@pytest.mark.parametrize("family", TERM_FAMILIES)
+@pytest.mark.parametrize("family", [*TERM_FAMILIES, *LOCAL_FAMILIES])
 def test_the_term_machine_gives_the_worklists_status_table(regraft, tmp_path, family):
     tables = []
     for case in islice(cases(family, "status"), CASES):

@@ -53,17 +53,13 @@ static void add_part(Machine *machine, NodeId draft, Cell cell)
     *table_at(heap, &machine->part_of, draft) = (uint32_t)machine->parts.count;
 }
 
-/* Lists the drafts of a term, operands first. The last part is the term. */
+/* Lists the drafts of a term, operands first. The last part is the term. The twins in it are listed too, by their
+ * cells, which nothing else may hold. */
 static void start_term(Machine *machine, NodeId term)
 {
     Graph *graph = machine->program->graph;
     Task *task = newest_task(machine);
     task->first = task->next = machine->parts.count;
-    if (term_cell_of_twin(machine, term) != NO_CELL) {
-        add_part(machine, NO_NODE, term_cell_of_twin(machine, term));
-        task->next++;
-        return;
-    }
     size_t base = graph->walk.count;
     bool is_done = false;
     vec_push(graph->heap, &graph->walk, term);
@@ -71,8 +67,9 @@ static void start_term(Machine *machine, NodeId term)
         if (is_done) {
             graph->nodes[node].flags &= (uint8_t)~NODE_MARKED;
             add_part(machine, node, NO_CELL);
-        } else if (term_cell_of_twin(machine, node) == NO_CELL &&
-                   !*table_at(machine->program->heap, &machine->part_of, node)) {
+        } else if (term_cell_of_twin(machine, node) != NO_CELL) {
+            add_part(machine, NO_NODE, term_cell_of_twin(machine, node));
+        } else if (!*table_at(machine->program->heap, &machine->part_of, node)) {
             postorder_open(graph, node);
             postorder_push_operands(graph, node);
         }
@@ -109,6 +106,8 @@ static Request normalise_parts(Machine *machine)
     Task *task = newest_task(machine);
     for (; task->next < machine->parts.count; task->next++) {
         Part *part = &machine->parts.items[task->next];
+        if (!part->draft)
+            continue;
         machine->budget->work += plan_work_of_node(program->graph, part->draft);
         if (graph_op(program->graph, part->draft) == OP_CONST) {
             part->cell = term_leaf(machine, part->draft);
@@ -190,13 +189,18 @@ static bool open_next(Machine *machine, uint32_t last_member)
 static void count_losers(Machine *machine, uint32_t last_member)
 {
     Matcher *matcher = machine->program->matcher;
+    const Task *task = newest_task(machine);
     while (open_next(machine, last_member)) {
         const Rule *rule = vm_attempt(matcher)->rule;
         Budget budget = budget_lend(machine->budget);
+        uint32_t refs = matcher->graph->nodes[task->subject].refs;
         if (!rule->native && budget_may_lend(machine->budget, rule))
             vm_finish(matcher);
-        if (vm_attempt(matcher)->outcome >= OUTCOME_READY)
-            machine->counts[term_counter(newest_task(machine)->member, COUNT_LOST)]++;
+        if (vm_attempt(matcher)->outcome >= OUTCOME_READY) {
+            machine->counts[term_counter(task->member, COUNT_LOST)]++;
+            /* Only the worklist refuses a result that reads its root. */
+            machine->needs_worklist |= matcher->graph->nodes[task->subject].refs > refs;
+        }
         matcher_end(matcher);
         budget_take_back(machine->budget, budget, rule);
     }
@@ -223,7 +227,7 @@ static void conclude_try(Machine *machine)
     machine->needs_worklist |= attempt->outcome == OUTCOME_ERROR || program->matcher->call.work > attempt->last_work;
     if (attempt->outcome == OUTCOME_READY)
         result = graph_retain(program->graph, attempt->plan.replacements[0].result);
-    else if (is_counted && attempt->outcome != OUTCOME_NO_MATCH)
+    else if (is_counted && (attempt->outcome == OUTCOME_CONDITION || attempt->outcome == OUTCOME_REFUSED))
         count_miss(machine, task->member, attempt);
     matcher_end(program->matcher);
     task->is_trying = false;

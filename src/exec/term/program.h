@@ -69,8 +69,7 @@ typedef struct Operation {
     Binary binary;
     bool wrapping;
     bool is_negated; /* the test passes if it gives false */
-    /* Unknown does not fail a test, but is left to the general machine. So is a function that gives back an argument.
-     */
+    /* Leaves to the general machine a test that is unknown, and a function that gives back an argument. */
     bool is_strict;
     uint32_t depth; /* of the call of a function */
     const void *callee;
@@ -151,9 +150,10 @@ typedef struct TermProgram {
     IdVec code;
     Vec(Val) constants;
     Vec(Operation) operations;
-    uint32_t frame; /* the most registers that any code uses */
-    Arena literals; /* lists and names that the compiler puts together */
-    Arena scratch;  /* for `call`: only wide integers outlive their operation */
+    uint32_t frame;    /* the most registers that any code uses */
+    size_t loser_cost; /* the rules that were compiled as losers, plus their words */
+    Arena literals;    /* lists and names that the compiler puts together */
+    Arena scratch;     /* for `call`: only wide integers outlive their operation */
     ArenaMark empty;
     Call call;
 } TermProgram;

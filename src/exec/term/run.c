@@ -205,6 +205,7 @@ static bool run_machine(TermProgram *program, Tallies *tallies)
     if (!find_symbols(&transfer))
         return false;
     budget->last_step = memcpy(heap_new(heap, uint64_t, rules), before.last_step, rules * sizeof(uint64_t));
+    budget->lent_in_vain = memcpy(heap_new(heap, uint8_t, rules), before.lent_in_vain, rules);
     vec_reserve(heap, &machine->values, nodes);
     vec_reserve(heap, &transfer.originals, nodes);
     term_collect(machine, 0, 0, true);
@@ -220,6 +221,7 @@ static bool run_machine(TermProgram *program, Tallies *tallies)
     term_refuel(machine);
     budget->spent = !is_settled;
     budget->last_step = memcpy(before.last_step, budget->last_step, rules * sizeof(uint64_t));
+    budget->lent_in_vain = memcpy(before.lent_in_vain, budget->lent_in_vain, rules);
     if (fill_in_tallies(machine) && is_settled)
         write_back(&transfer);
     term_free_twins(machine);

@@ -42,6 +42,8 @@ static bool reads_graph(const Ir *ir)
 {
     if (ir->kind == IR_BUILTIN)
         return ir->builtin->flags & (READS_GRAPH | BY_HOST) && !ir_calls(ir, "operator") && !ir_calls(ir, "inputs");
+    if (ir->kind == IR_SELECT)
+        return ir->index > 0; /* it would give a twin further outputs, as it does any draft */
     return ir->kind == PATTERN_CHAIN || ir->kind == IR_INLINE || (ir->kind == IR_CHAIN && ir->parts.count > 2);
 }
 

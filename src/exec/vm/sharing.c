@@ -4,12 +4,13 @@
 #include "exec/vm/vm.h"
 #include "graph/equal.h"
 
-/* Each literal becomes a constant of its own, so small constants count by their contents. */
+/* Each literal becomes a constant of its own, so small constants count by their contents. Those of the graph are no
+ * literals, and nor are those of a normal form. */
 enum { MAX_LITERAL_BYTES = 1024 };
 
 static Tensor *literal_at(const Graph *graph, NodeId value)
 {
-    Tensor *tensor = graph_has(graph, value, NODE_ATTACHED) ? NULL : graph_constant(graph, value);
+    Tensor *tensor = graph_has(graph, value, NODE_ATTACHED | NODE_NORMAL) ? NULL : graph_constant(graph, value);
     return tensor && tensor->size <= MAX_LITERAL_BYTES ? tensor : NULL;
 }
 
@@ -34,14 +35,15 @@ static uint64_t hash_draft(const Graph *graph, NodeId draft)
     return hash;
 }
 
+/* `b` is the earlier one, whose literals `normal()` may have come upon since. */
 static bool are_identical(Matcher *matcher, NodeId a, NodeId b)
 {
     Graph *graph = matcher->graph;
     bool same = equal_heads(graph, &matcher->scratch, a, b);
     for (uint32_t i = 0; same && i < graph_arity(graph, a); i++) {
         NodeId left = graph_operand(graph, a, i), right = graph_operand(graph, b, i);
-        same = left == right || (literal_at(graph, left) && literal_at(graph, right) &&
-                                 tensor_equal(literal_at(graph, left), literal_at(graph, right)));
+        same = left == right || (literal_at(graph, left) && graph_constant(graph, right) &&
+                                 tensor_equal(literal_at(graph, left), graph_constant(graph, right)));
     }
     return same;
 }

@@ -29,6 +29,9 @@ typedef enum ValueKind {
 
 enum { NONE_VALUE, ROOT_VALUE };
 
+/* For an operator with more symbols than this, the general machine takes the others. */
+enum { MAX_TESTED_SYMBOLS = 4 };
+
 /* What an expression or a variable stands for. Two that are alike are one, as in the general machine's code, which is
  * why both machines build the same nodes. */
 typedef struct Value {
@@ -268,12 +271,12 @@ static inline uint32_t here(const Emitter *emitter)
     return (uint32_t)emitter->program->code.count;
 }
 
-/* The code of one symbol may grow to this, and then leaves the rest to the general machine. */
-enum { MAX_ENTRY_WORDS = 1 << 21 };
+/* The code of one symbol, and that of all, may grow to this, and then leaves the rest to the general machine. */
+enum { MAX_ENTRY_WORDS = 1 << 21, MAX_CODE_WORDS = 1 << 23 };
 
-static inline uint32_t entry_size(const Emitter *emitter)
+static inline bool is_code_full(const Emitter *emitter)
 {
-    return here(emitter) - emitter->start;
+    return here(emitter) - emitter->start > MAX_ENTRY_WORDS || here(emitter) > MAX_CODE_WORDS;
 }
 
 /* It lasts until the next value is added. */

@@ -3,7 +3,7 @@
 
 /* After a jump through a table, the processor must wait for the term before it can read the next instruction. After
  * a test it predicts, it need not. So up to MAX_CHECKS cases are tested one by one. */
-enum { MAX_CHECKS = 4, MAX_TABLE_GAP = 32, MAX_TESTED_SYMBOLS = 4 };
+enum { MAX_CHECKS = 4, MAX_TABLE_GAP = 32 };
 
 static void compile_tree(Emitter *emitter, uint32_t index);
 
@@ -118,7 +118,7 @@ static void compile_tree(Emitter *emitter, uint32_t index)
     const Tree *tree = emitter->program->tree;
     const TreeNode *node = &tree->nodes.items[index];
     Checkpoint before = checkpoint(emitter);
-    if (entry_size(emitter) > MAX_ENTRY_WORDS) {
+    if (is_code_full(emitter)) {
         go_to(emitter, &emitter->irregular);
     } else if (node->is_leaf) {
         Candidates members = {node->count ? tree->members.items + node->first : NULL, node->count};

@@ -3,6 +3,8 @@
 
 /* Beyond these, the general machine takes over. */
 enum { MAX_PATHS = 64, MAX_PATH_STEPS = 1000 };
+/* What rules leave to later ones takes room in each frame. Beyond this, only normal forms are worth it. */
+enum { MAX_SHARED_VALUES = 100 };
 
 static void diverge(Emitter *emitter)
 {
@@ -181,7 +183,7 @@ bool path_compile_all(Emitter *emitter, Paths *paths, void (*compile)(Emitter *)
     emitter->free = start.free;
     if (paths->general)
         compile_general(emitter, paths);
-    go_back(emitter, paths->shared);
+    go_back(emitter, paths->shared.values <= MAX_SHARED_VALUES || paths->calls_normal ? paths->shared : start);
     bool may_fail = paths->end.failed || paths->end.unmet;
     if (may_fail)
         compile_end(emitter, paths);

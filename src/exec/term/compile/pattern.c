@@ -1,8 +1,8 @@
 /* Patterns. They match in the order of compile/pattern.c and compile/sequence.c. */
 #include "exec/term/compile/emitter.h"
 
-/* For an operator with more symbols than this, the general machine takes the others. */
-enum { MAX_TESTED_SYMBOLS = 4, MAX_SYMBOLS_FOR_ANY = 24 };
+/* For a `$f` that may have more symbols than this, the general machine takes the others. */
+enum { MAX_SYMBOLS_FOR_ANY = 24 };
 
 static void match(Emitter *emitter, const Ir *pattern, ValueId value);
 

@@ -3,7 +3,10 @@
 #include "exec/term/compile/emitter.h"
 #include "exec/vm/vm.h"
 
-/* The rules after a winner are tried only to count them. The general machine does that where the code grows large. */
+/* Each path of each winner has its own copy of the losers, so a pass may spend only so much on them. */
+enum { MAX_LOSER_COST = 1 << 19 };
+
+/* The rules after a winner are tried only to count them. */
 static void count_losers(Emitter *emitter)
 {
     Candidates rivals = emitter->paths->rivals.members;
@@ -11,10 +14,13 @@ static void count_losers(Emitter *emitter)
         return;
     Checkpoint before = checkpoint(emitter);
     Label done = 0;
-    if (entry_size(emitter) > MAX_ENTRY_WORDS / 2)
+    if (emitter->program->loser_cost > MAX_LOSER_COST) {
         emit_try(emitter, FIND_LOSERS, rivals.members[1], UINT32_MAX);
-    else
+    } else {
+        size_t start = here(emitter);
         compile_rivals(emitter, (Rivals){{rivals.members + 1, rivals.count - 1}, FIND_LOSERS, &done});
+        emitter->program->loser_cost += (size_t)here(emitter) + rivals.count - start;
+    }
     arrive(emitter, &done);
     go_back(emitter, before);
 }
@@ -132,7 +138,7 @@ bool compile_rivals(Emitter *emitter, Rivals rivals)
         uint32_t member = rivals.members.members[0];
         if (!is_tried(emitter, member, rivals.errand))
             continue;
-        if (entry_size(emitter) > MAX_ENTRY_WORDS) {
+        if (is_code_full(emitter)) {
             emit_try(emitter, rivals.errand, member, UINT32_MAX);
             break;
         }
