@@ -225,6 +225,7 @@ static void conclude_try(Machine *machine)
     NodeId result = NO_NODE;
     /* The worklist says where an error is, and gives up on a rule that takes too long. */
     machine->needs_worklist |= attempt->outcome == OUTCOME_ERROR || program->matcher->call.work > attempt->last_work;
+    machine->needs_worklist |= program->matcher->has_asked_for_readers;
     if (attempt->outcome == OUTCOME_READY)
         result = graph_retain(program->graph, attempt->plan.replacements[0].result);
     else if (is_counted && (attempt->outcome == OUTCOME_CONDITION || attempt->outcome == OUTCOME_REFUSED))
