@@ -4,7 +4,11 @@
 #include "base/file.h"
 #include "cli/cli.h"
 #include "engine/image.h"
+#include "os/memory.h"
 #include "os/terminal.h"
+
+/* About what the default rules and a small model take. */
+enum { SMALL_RUN_BYTES = 1 << 20 };
 
 /* ENGINE_DEFAULT_RULES, from tools/compile_rules.c. */
 extern const Image default_image;
@@ -12,6 +16,7 @@ extern const Image default_image;
 static rg_status load_image(void *rules, const void *image, rg_log *log)
 {
     (void)log;
+    os_warm_heap(SMALL_RUN_BYTES);
     image_load(rules, image);
     return RG_OK;
 }

@@ -1,6 +1,7 @@
 #include "os/memory.h"
 
 #include <stdint.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -12,5 +13,21 @@ void os_prefer_huge_pages(void *block, size_t size)
     madvise((char *)block - offset, size + offset, MADV_HUGEPAGE);
 #else
     (void)block, (void)size;
+#endif
+}
+
+/* Once glibc has unmapped a block, it takes smaller ones from its heap, and keeps twice as much there when it is freed.
+ */
+void os_warm_heap(size_t size)
+{
+#ifdef MADV_POPULATE_WRITE
+    char *volatile block = malloc(2 * size);
+    free(block);
+    block = malloc(size);
+    if (block)
+        madvise(block - (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE), size, MADV_POPULATE_WRITE);
+    free(block);
+#else
+    (void)size;
 #endif
 }
