@@ -136,7 +136,7 @@ static ValueId spell_build(Emitter *emitter, const Ir *term, bool is_normalised)
     return add_build(emitter, symbol, term->parts.count << 1 | !term->op, first);
 }
 
-static Reg make(Emitter *emitter, ValueId value, Symbol leaf);
+static Reg make(Emitter *emitter, ValueId id, Symbol leaf);
 
 /* Returns where their registers start on the stack. */
 static size_t make_fields(Emitter *emitter, ValueId build)
