@@ -153,3 +153,24 @@ def test_a_matched_constant_is_not_merged_with_a_literal(compare, term, conditio
 def test_a_loser_is_not_blamed_for_the_winners_comparison(compare):
     rules = "rule first: F(k=k) => A if k == 0 or k == [1, 2]\nrule second: F(k=k) => B if len(k) == 3"
     assert "warning" not in compare(rules, "F(k=[1, 2])").stderr
+
+
+def test_a_rule_inside_normal_is_not_blamed_either(compare):
+    rules = "rule outer: F(k=k) => A if k == 0 or normal(G(1)) == B\nrule inner: G(const n) => B if n > 1"
+    assert "`outer` does not fire" in compare(rules, "F(k=[1, 2])").stderr
+
+
+@pytest.mark.parametrize(
+    "clauses_and_result",
+    [
+        "=> P(G(n), G(if n > 0 then n else 0))",
+        "=> P(G(n + 1), G(same(n) + 1))",
+        "=> P(G(n), G([0, n][1]))",
+        "=> P(G(n == 1), G(n != 2))",
+        "=> P(G(n), G([m for m in [n]]...))",
+        "if normal(G(len([m for m in [n]]))) != n => G(len([m for m in [n]]))",
+    ],
+)
+def test_terms_that_turn_out_alike_are_shared_as_on_the_worklist(compare, clauses_and_result):
+    rules = f"fn same(x) = x\nrule never: G(const n) => Z if n == 9\nrule start: F(const n) {clauses_and_result}"
+    assert "F(" not in compare(rules, "F(1)").stdout

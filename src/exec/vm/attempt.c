@@ -13,8 +13,10 @@ void vm_open(Matcher *matcher, const Rule *rule, const Routine *routine, const V
         .last_work = matcher->call.work + MAX_ATTEMPT_WORK,
         .value = UNKNOWN,
         .start = {matcher->registers.count, matcher->choices.count, matcher->frames.count, matcher->held.count,
-                  matcher->tensors.count, matcher->impure.count, matcher->call.work, arena_mark(&matcher->scratch)},
+                  matcher->tensors.count, matcher->impure.count, matcher->call.work, arena_mark(&matcher->scratch),
+                  matcher->call.has_mixed_kinds},
     };
+    matcher->call.has_mixed_kinds = false;
     attempt->base = vm_add_registers(matcher, routine->registers);
     for (uint32_t i = 0; i < count; i++)
         matcher->registers.items[attempt->base + i] = arguments[i];
@@ -120,7 +122,6 @@ void matcher_commit(Matcher *matcher, Change *change)
 static void warn_of_mixed_kinds(Matcher *matcher, const Attempt *attempt)
 {
     const Rule *rule = attempt->rule;
-    matcher->call.has_mixed_kinds = false;
     if (!rule || !rule->def.decl || rule->def.module->is_builtin || attempt->outcome >= OUTCOME_READY ||
         matcher->warned[rule->def.index])
         return;
@@ -137,6 +138,7 @@ void matcher_end(Matcher *matcher)
     assert(matcher->held.count >= attempt->start.held && matcher->choices.count >= attempt->start.choices);
     if (UNLIKELY(matcher->call.has_mixed_kinds))
         warn_of_mixed_kinds(matcher, attempt);
+    matcher->call.has_mixed_kinds = attempt->start.has_mixed_kinds;
     while (matcher->held.count > attempt->start.held)
         graph_release(matcher->graph, vec_pop(&matcher->held));
     while (matcher->copies.count && vec_last(&matcher->copies).batch >= matcher->held.count)

@@ -188,6 +188,5 @@ bool vm_propose(Matcher *matcher, Val roots, Val results)
     attempt->plan = plan;
     attempt->outcome = OUTCOME_READY;
     attempt->reason = NULL;
-    matcher->call.has_mixed_kinds = false; /* or a loser, which is tried before this ends, would get the warning */
     return true;
 }

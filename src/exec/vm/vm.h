@@ -47,6 +47,7 @@ typedef struct Attempt {
         size_t registers, choices, frames, held, tensors, impure;
         uint64_t work;
         ArenaMark scratch;
+        bool has_mixed_kinds; /* of the attempt that it is nested in */
     } start;
 } Attempt;
 

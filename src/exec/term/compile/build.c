@@ -249,7 +249,7 @@ ValueId evaluate_build(Emitter *emitter, const Ir *term)
         emitter->path.in_result && !emitter->path.inlined ? find_normal_form(emitter, build, false) : NULL;
     if (!known)
         return share_build(emitter, build);
-    return emitter->path.has_chosen ? path_hand_over(emitter) : known->object;
+    return is_chosen(emitter, build) ? path_hand_over(emitter) : known->object;
 }
 
 void emit_result(Emitter *emitter, ValueId result)

@@ -50,6 +50,7 @@ typedef enum FactKind {
     FACT_STORABLE, /* see IS_STORABLE */
     FACT_NORMAL,   /* `object` is the normal form of a build, which the scope `word` has asked for */
     FACT_SHARED,   /* in the rule `word`, a build has come up, and `object` stands for it */
+    FACT_CHOSEN,   /* see `chosen` */
     FACT_MADE,     /* a build is in the register `object` */
 } FactKind;
 
@@ -97,7 +98,6 @@ typedef struct Progress {
     uint32_t steps, scopes;
     bool is_dead; /* the path has ended, and the compiler only unwinds */
     bool has_matched, in_result, wrapping;
-    bool has_chosen; /* an `if` or a function has given a value, which the general machine's compiler cannot foresee */
     bool is_strict;  /* failure must mean false, and not unknown */
     bool is_quiet;   /* this pattern is not the rule's own, so the engine's objections are no refusals */
     bool is_refused; /* if it matches */
@@ -188,6 +188,10 @@ ValueId add_value(Emitter *emitter, Value value);
 /* The value that is alike, or else a new one. It takes its parts, from `first` on, off the stack. */
 ValueId intern_value(Emitter *emitter, Value value, size_t first);
 ValueId add_literal(Emitter *emitter, Val literal, uint32_t spelling);
+/* Notes that an `if`, a function or the like has given the value. The general machine's compiler cannot foresee that,
+ * so it may not take two terms that hold the value to be alike. Returns the value. */
+ValueId chosen(Emitter *emitter, ValueId value);
+bool is_chosen(const Emitter *emitter, ValueId value);
 /* Gives the term a symbol, and registers to its fields. Returns the first of them. */
 ValueId add_fields(Emitter *emitter, ValueId term, Symbol symbol);
 void add_fact(Emitter *emitter, Fact fact);

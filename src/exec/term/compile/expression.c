@@ -14,7 +14,8 @@ static ValueId list_to_literal(Emitter *emitter, ValueId list)
             return path_hand_over(emitter);
         items[i] = item->literal;
     }
-    return add_literal(emitter, val_list(items, count), 0);
+    ValueId literal = add_literal(emitter, val_list(items, count), 0);
+    return is_chosen(emitter, list) ? chosen(emitter, literal) : literal;
 }
 
 ValueId to_scalar(Emitter *emitter, ValueId value)
@@ -114,8 +115,7 @@ ValueId evaluate_body(Emitter *emitter, const Def *function, size_t first)
     path_enter_scope(emitter, &scope);
     emitter->path.variables = variables;
     emitter->path.inlined = &(Inlined){function, outer.inlined};
-    ValueId result = evaluate(emitter, body->results.items);
-    emitter->path.has_chosen |= !is_literal_of(emitter, result, VAL_BOOL);
+    ValueId result = chosen(emitter, evaluate(emitter, body->results.items));
     emitter->path.scope = outer.scope;
     emitter->path.variables = outer.variables;
     emitter->path.inlined = outer.inlined;
@@ -152,7 +152,8 @@ static ValueId evaluate_builtin(Emitter *emitter, const Ir *call)
     if (ir_calls(call, "len") && emitter->stack.count > first &&
         kind_of(emitter, vec_last(&emitter->stack)) == VALUE_LIST) {
         ValueId list = vec_pop(&emitter->stack);
-        return add_literal(emitter, val_int(value_of(emitter, list)->count), SPELT_BY_LIST + list);
+        ValueId length = add_literal(emitter, val_int(value_of(emitter, list)->count), SPELT_BY_LIST + list);
+        return is_chosen(emitter, list) ? chosen(emitter, length) : length;
     }
     return compute(emitter, (Operation){DO_BUILTIN, .callee = call->builtin}, first);
 }
@@ -166,7 +167,7 @@ static ValueId evaluate_index(Emitter *emitter, const Ir *ir)
         emitter->stack.count = first;
         if (at < -count || at >= count)
             return path_hand_over(emitter);
-        return part_of(emitter, list, (uint32_t)(at < 0 ? at + count : at));
+        return chosen(emitter, part_of(emitter, list, (uint32_t)(at < 0 ? at + count : at)));
     }
     return compute(emitter, (Operation){.kind = DO_INDEX}, first);
 }
@@ -176,15 +177,14 @@ static ValueId evaluate_if(Emitter *emitter, const Ir *ir)
     bool truth = decide(emitter, ir_part(ir, 0));
     Scope scope;
     path_enter_scope(emitter, &scope);
-    ValueId value = evaluate(emitter, ir_part(ir, truth ? 1 : 2));
-    emitter->path.has_chosen = true;
+    ValueId value = chosen(emitter, evaluate(emitter, ir_part(ir, truth ? 1 : 2)));
     emitter->path.scope = scope.outer;
     return value;
 }
 
 static ValueId evaluate_condition(Emitter *emitter, const Ir *condition)
 {
-    return add_literal(emitter, val_bool(decide(emitter, condition)), SPELT_BY_CONDITION);
+    return chosen(emitter, add_literal(emitter, val_bool(decide(emitter, condition)), SPELT_BY_CONDITION));
 }
 
 /* Equality and `in` may compare terms, which are no scalars. */
@@ -246,7 +246,9 @@ ValueId evaluate(Emitter *emitter, const Ir *ir)
     case IR_LIST: return add_list(emitter, push_items(emitter, ir->parts));
     case IR_COMPREHENSION:
         push_elements(emitter, ir_part(ir, 0), ir_skip(ir->parts, 1));
-        return add_list(emitter, first);
+        for (size_t i = first; i < emitter->stack.count; i++)
+            chosen(emitter, emitter->stack.items[i]);
+        return chosen(emitter, add_list(emitter, first));
     case IR_NEGATE: return compute(emitter, (Operation){.kind = DO_NEGATE}, push_items(emitter, ir->parts));
     case IR_BINARY: return evaluate_binary(emitter, ir);
     case IR_INDEX: return evaluate_index(emitter, ir);

@@ -136,10 +136,10 @@ ValueId share_build(Emitter *emitter, ValueId build)
     uint32_t member = emitter->paths->member;
     const RuleIR *rule = term_rule(emitter->program, member)->def.ir;
     const Fact *known = find_fact(emitter, FACT_SHARED, build, NULL);
-    if (known && known->word == member)
-        return known->object;
-    ValueId shared = build;
     bool may_repeat = !emitter->path.is_dead && rule && rule->reads & MAY_REPEAT;
+    if (known && known->word == member)
+        return may_repeat || !is_chosen(emitter, build) ? known->object : path_hand_over(emitter);
+    ValueId shared = build;
     for (size_t i = emitter->paths->start.facts; may_repeat && i < emitter->facts.count && shared == build; i++) {
         Fact earlier = emitter->facts.items[i];
         if (!turns_out_identical(emitter, earlier, build))

@@ -44,7 +44,7 @@ static bool are_alike(const Emitter *emitter, const Value *old, const Value *new
     return old->literal.kind == new->literal.kind &&val_same(old->literal, new->literal);
 }
 
-ValueId intern_value(Emitter *emitter, Value value, size_t first)
+static ValueId find_or_add(Emitter *emitter, Value value, size_t first)
 {
     value.first = (uint32_t)emitter->parts.count;
     value.count = (uint32_t)(emitter->stack.count - first);
@@ -55,6 +55,27 @@ ValueId intern_value(Emitter *emitter, Value value, size_t first)
     for (uint32_t i = 0; i < value.count; i++)
         vec_push(emitter->heap, &emitter->parts, emitter->stack.items[first + i]);
     return add_value(emitter, value);
+}
+
+ValueId intern_value(Emitter *emitter, Value value, size_t first)
+{
+    ValueId id = find_or_add(emitter, value, first);
+    for (uint32_t i = 0; i < value_of(emitter, id)->count; i++)
+        if (is_chosen(emitter, part_of(emitter, id, i)))
+            return chosen(emitter, id);
+    return id;
+}
+
+ValueId chosen(Emitter *emitter, ValueId value)
+{
+    if (!is_chosen(emitter, value))
+        add_fact(emitter, (Fact){FACT_CHOSEN, .subject = value});
+    return value;
+}
+
+bool is_chosen(const Emitter *emitter, ValueId value)
+{
+    return find_fact(emitter, FACT_CHOSEN, value, NULL);
 }
 
 ValueId add_literal(Emitter *emitter, Val literal, uint32_t spelling)
