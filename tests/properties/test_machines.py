@@ -167,10 +167,15 @@ def test_a_rule_inside_normal_is_not_blamed_either(compare):
         "=> P(G(n + 1), G(same(n) + 1))",
         "=> P(G(n), G([0, n][1]))",
         "=> P(G(n == 1), G(n != 2))",
+        "=> P(G(k=[1]), G(k=[1.0]))",
+        "=> if n > 0 then P(G(k=[1]), G(k=[1.0])) else Z",
+        "=> if n > 0 then P(G(k=1, m=n), G(m=1, k=n)) else Z",
+        "=> if n > 0 then P(Shift(n, by=1), Shift(n)) else Z",
         "=> P(G(n), G([m for m in [n]]...))",
         "if normal(G(len([m for m in [n]]))) != n => G(len([m for m in [n]]))",
     ],
 )
 def test_terms_that_turn_out_alike_are_shared_as_on_the_worklist(compare, clauses_and_result):
-    rules = f"fn same(x) = x\nrule never: G(const n) => Z if n == 9\nrule start: F(const n) {clauses_and_result}"
+    rules = "op Shift(a, by=1)\nfn same(x) = x\nrule never: G(const n) => Z if n == 9\n"
+    rules += f"rule start: F(const n) {clauses_and_result}"
     assert "F(" not in compare(rules, "F(1)").stdout

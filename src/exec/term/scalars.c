@@ -8,6 +8,16 @@ static bool is_storable(Val value)
     return val_is_number(value) || value.kind == VAL_STRING;
 }
 
+bool term_are_identical(Val a, Val b)
+{
+    if (a.kind != b.kind || !val_same(a, b))
+        return false;
+    for (uint32_t i = 0; a.kind == VAL_LIST && i < a.count; i++)
+        if (!term_are_identical(a.items[i], b.items[i]))
+            return false;
+    return true;
+}
+
 /* Unknown stands for any term that is no constant, and a tensor for a constant, so both say less than the node. */
 static bool are_plain(const Val *arguments, uint32_t count)
 {
@@ -123,7 +133,7 @@ Answer term_test(TermProgram *program, const Operation *operation, Val a, Val b)
             return ANSWER_ASK_GENERAL;
         return (Answer)vm_same(program->matcher, a, b);
     case IS_SAME: return (Answer)val_same(a, b);
-    case IS_IDENTICAL: return (Answer)(a.kind == b.kind && val_same(a, b));
+    case IS_IDENTICAL: return (Answer)term_are_identical(a, b);
     default: assert(operation->kind == IS_STORABLE); return is_storable(a) ? ANSWER_YES : ANSWER_ASK_GENERAL;
     }
 }

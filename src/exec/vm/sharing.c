@@ -39,7 +39,8 @@ static uint64_t hash_draft(const Graph *graph, NodeId draft)
 static bool are_identical(Matcher *matcher, NodeId a, NodeId b)
 {
     Graph *graph = matcher->graph;
-    bool same = equal_heads(graph, &matcher->scratch, a, b);
+    bool same = graph_extra(graph, a)->attr_count == graph_extra(graph, b)->attr_count &&
+                equal_heads(graph, &matcher->scratch, a, b);
     for (uint32_t i = 0; same && i < graph_arity(graph, a); i++) {
         NodeId left = graph_operand(graph, a, i), right = graph_operand(graph, b, i);
         same = left == right || (literal_at(graph, left) && graph_constant(graph, right) &&

@@ -105,6 +105,15 @@ static bool may_be_identical(const Emitter *emitter, ValueId a, ValueId b)
     return true;
 }
 
+/* Whether they may have the same attributes, but not in the same order. */
+static bool may_differ_in_order(const Emitter *emitter, ValueId a, ValueId b)
+{
+    const SymbolInfo *left = symbol_info(emitter->program, value_of(emitter, a)->symbol);
+    const SymbolInfo *right = symbol_info(emitter->program, value_of(emitter, b)->symbol);
+    return left != right && symbol_op(left->symbol) == symbol_op(right->symbol) && left->arity == right->arity &&
+           left->fields == right->fields && left->fields > left->arity + 1;
+}
+
 static void require_identical(Emitter *emitter, ValueId a, ValueId b)
 {
     for (uint32_t i = 0; i < value_of(emitter, a)->count; i++) {
@@ -123,6 +132,8 @@ static bool turns_out_identical(Emitter *emitter, Fact earlier, ValueId build)
 {
     size_t depth = emitter->path.depth;
     bool is_build = earlier.kind == FACT_NORMAL || (earlier.kind == FACT_SHARED && earlier.subject == earlier.object);
+    if (is_build && may_differ_in_order(emitter, earlier.subject, build))
+        path_hand_over(emitter);
     if (!is_build || !may_be_identical(emitter, earlier.subject, build) || path_fork(emitter, 2) == 1)
         return false;
     require_identical(emitter, earlier.subject, build);
