@@ -13,6 +13,7 @@ library_sources += files(
   'term/compile/rule.c',
   'term/compile/same.c',
   'term/compile/values.c',
+  'term/digest.c',
   'term/drafts.c',
   'term/equal.c',
   'term/execute.c',

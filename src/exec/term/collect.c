@@ -110,6 +110,7 @@ static void compact(Machine *machine, size_t live, uint32_t from)
     slide(machine, marks, from, groups);
     visit_roots(machine, NULL, from, live);
     move_twins(machine, marks, from);
+    term_forget_digests(machine, from);
 }
 
 static void reserve(Machine *machine, uint64_t end)

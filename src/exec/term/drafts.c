@@ -1,6 +1,7 @@
 /* Between cells and nodes. */
 #include "exec/term/machine.h"
 #include "graph/operand.h"
+#include "graph/uses.h"
 
 NodeId term_draft(Machine *machine, Symbol symbol, const Cell *fields, const NodeId *node_of, bool is_lasting)
 {
@@ -59,6 +60,9 @@ NodeId term_twin(Machine *machine, Cell cell)
     Heap *heap = machine->program->heap;
     IdVec *pending = &machine->pairs, *twin_of = &machine->twins.twin_of;
     table_at(heap, twin_of, cell);
+    /* The general machine keeps its digests beside the use lists, which are worth making once there are many twins. */
+    if (machine->twins.nodes.count > machine->values.capacity)
+        graph_track(machine->program->graph);
     pending->count = 0;
     vec_push(heap, pending, cell);
     while (pending->count) {

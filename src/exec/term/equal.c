@@ -1,7 +1,8 @@
 /* Whether two terms are equal. */
 #include "exec/term/machine.h"
 
-/* After this many pairs, a comparison remembers those that it has seen, so shared subterms are compared once. */
+/* After this many pairs, a comparison asks for digests. From then on it remembers the pairs that it has seen, so shared
+ * subterms are compared once. */
 enum { FORGETFUL_PAIRS = 256 };
 
 static bool leaves_equal(const Machine *machine, const Cell *a, const Cell *b, bool as_numbers)
@@ -42,7 +43,12 @@ static Answer compare_terms(Machine *machine, Cell a, Cell b)
     IntMap seen = {0};
     uint64_t compared = 0;
     Answer answer = ANSWER_YES;
+    const Cell left = a, right = b;
     for (pairs->count = 0;; compared++) {
+        if (compared == FORGETFUL_PAIRS && term_digest(machine, left) != term_digest(machine, right)) {
+            answer = ANSWER_NO;
+            break;
+        }
         uint32_t fields = 0;
         if (a != b) {
             answer = compare_symbols(program, cells[a], cells[b]);

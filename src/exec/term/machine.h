@@ -62,6 +62,9 @@ typedef struct Machine {
     Vec(uint64_t) marks; /* a bit for each word */
     IdVec forward;       /* where each cell has moved */
     IdVec pairs;
+    IdVec digests; /* for each cell, or 0 */
+    Cell digested; /* none from here on has one */
+    IdVec undigested;
 
     uint64_t *counts;         /* see `term_counter`; one more is for counts that nobody reads */
     uint64_t *earlier_counts; /* of each member's steps, at the last refuelling */
@@ -173,6 +176,11 @@ void term_collect(Machine *machine, size_t live, uint32_t words, bool major);
 Cell term_allocate(Machine *machine, uint32_t words);
 /* A bit for each word, set where a cell starts that one of the roots reaches. It lasts until the next collection. */
 const uint64_t *term_reachable(Machine *machine, const IdVec *roots);
+
+/* digest.c */
+
+uint32_t term_digest(Machine *machine, Cell term);
+void term_forget_digests(Machine *machine, Cell from);
 
 /* equal.c: with `as_numbers`, two scalar constants are compared as `==` does. */
 Answer term_equal(Machine *machine, Cell a, Cell b, bool as_numbers);

@@ -209,6 +209,7 @@ static bool run_machine(TermProgram *program, Tallies *tallies)
     vec_reserve(heap, &machine->values, nodes);
     vec_reserve(heap, &transfer.originals, nodes);
     term_collect(machine, 0, 0, true);
+    machine->next_major += (uint64_t)8 * nodes; /* their normal forms all stay */
     program->matcher->has_asked_for_readers = false;
     bool is_settled = normalise_all(&transfer);
     term_drop_tasks(machine, 0);

@@ -1,4 +1,4 @@
-"""Deep and shared terms on the worklist, where a `where` keeps them."""
+"""Deep and shared terms, on the term machine and on the worklist, where a `where` keeps them."""
 
 import pytest
 
@@ -6,10 +6,10 @@ COUNT = 40000  # the square of this does not fit under the cap
 WALKS = [[], ["--order", "rule-first"], ["--walk", "backward"]]
 
 
-@pytest.fixture
-def run(capped, tmp_path):
+@pytest.fixture(params=["", "(where=true)"], ids=["anywhere", "on the worklist"])
+def run(capped, tmp_path, request):
     def run(rules, body, result, *flags):
-        (tmp_path / "my.rules").write_text(f"op Tick(n) effect\npass p(where=true) {{\n{rules}\n}}")
+        (tmp_path / "my.rules").write_text(f"op Tick(n) effect\npass p{request.param} {{\n{rules}\n}}")
         graph = f"graph g(v0) {{\n{body}\nreturn {result}\n}}"
         printed = capped("run", "-r", tmp_path / "my.rules", "-", "--to", "term", *flags, input=graph).stdout
         return printed.splitlines()[-1]
@@ -25,6 +25,16 @@ def test_a_result_is_its_root_over_a_deeper_term(run):
 def test_new_terms_differ_far_down(run):
     rules = "rule a: Go(x, y, const n) => Go(S(x), S(y), n - 1) if n > 0 and S(x) != S(y)\nrule b: Go(_, _, 0) => Done"
     assert run(rules, "", f"Go(A, B, {COUNT})") == "Done"
+
+
+def test_a_repeated_variable_meets_terms_that_differ_far_down(run):
+    rules = """
+        rule same: Eq(x, x) => True
+        rule peel: Eq(S(x), S(y)) => Eq(x, y)
+        rule base: Tower(0, x) => x
+        rule grow: Tower(const n, x) => Tower(n - 1, S(x))
+    """
+    assert run(rules, "", f"Eq(Tower({3 * COUNT}, A), Tower({3 * COUNT}, B))") == "Eq(A, B)"
 
 
 @pytest.mark.parametrize("flags", WALKS)
