@@ -87,5 +87,8 @@ Answer term_equal(Machine *machine, Cell a, Cell b, bool as_numbers)
     if (left[0] == right[0] && !is_leaf(left[0]) && !symbol_info(machine->program, left[0])->fields &&
         !symbol_info(machine->program, left[0])->is_foreign)
         return ANSWER_YES;
+    const uint32_t *digests = machine->digests.items;
+    if (MAX(a, b) < machine->digested && digests[a] && digests[b] && digests[a] != digests[b])
+        return ANSWER_NO;
     return compare_terms(machine, a, b);
 }
