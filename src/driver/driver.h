@@ -42,6 +42,7 @@ typedef struct Driver {
     uint32_t old_serials;
     uint32_t input_nodes;
     uint64_t changes;   /* to the graph, so far: the number of steps */
+    bool *has_swept;    /* for each pass: it has run on the worklist */
     uint64_t *idle_at;  /* for each rule, one more than `changes` when it was last known to fire nowhere */
     Moment *settled_at; /* for each pass, when it last ended; zero if it has not run */
     /* The settings' options and disabled names, as the running steps have changed them. */

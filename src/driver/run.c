@@ -121,6 +121,7 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
     for (const Observer *observer = request->observers; observer; observer = observer->next)
         driver.is_detailed |= observer->detailed;
     driver.settled_at = heap_new(graph->heap, Moment, driver.program->passes.count);
+    driver.has_swept = heap_new(graph->heap, bool, driver.program->passes.count);
     driver.idle_at = heap_new(graph->heap, uint64_t, driver.program->rules.count);
     driver.reached = heap_new(graph->heap, bool, driver.program->defs.count);
     driver.input_nodes = graph->node_count;
@@ -146,6 +147,7 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
     vec_free(graph->heap, &driver.wheres);
     heap_free(graph->heap, driver.settled_at);
     heap_free(graph->heap, driver.reached);
+    heap_free(graph->heap, driver.has_swept);
     heap_free(graph->heap, driver.idle_at);
     heap_free(graph->heap, driver.budget.lent_last_step);
     heap_free(graph->heap, driver.budget.lent_in_vain);

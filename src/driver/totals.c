@@ -10,6 +10,31 @@ static bool needs_steps(const Driver *driver)
     return request->controller || request->timed || driver->settings->check_each || driver->wheres.count;
 }
 
+/* How often these steps may run the pass, as far as it is 0, 1 or more. */
+static size_t count_runs(const Step *steps, const Pass *pass)
+{
+    size_t count = 0;
+    for (const Step *step = steps; step && count < 2; step = step->next) {
+        for (const StepSetting *setting = step->settings; setting; setting = setting->next)
+            count += 2 * count_runs(setting->stand_in, pass);
+        count += step->kind == STEP_PASS && step->pass == pass;
+        count += step->kind == STEP_PIPELINE ? count_runs(step->pipeline->steps, pass) : 0;
+        count += (step->kind == STEP_REPEAT ? 2 : 1) * count_runs(step->body, pass) + count_runs(step->otherwise, pass);
+    }
+    return count;
+}
+
+static bool may_run_again(const Program *program, const Pass *pass)
+{
+    size_t count = 0;
+    vec_each (root, &program->roots)
+        count += count_runs((*root)->steps, pass);
+    vec_each (other, &program->passes)
+        vec_each (required, &(*other)->required)
+            count += *required == pass ? 2 : 0;
+    return count > 1;
+}
+
 static void start_round(PassRun *run)
 {
     run->round++;
@@ -50,10 +75,18 @@ bool totals_run_pass(PassRun *run)
     Driver *driver = run->driver;
     Heap *heap = heap_child(driver->graph->heap);
     Tallies tallies = {heap_new(heap, Tally, run->pass->members.count), .arena = {.heap = heap}};
-    PassRequest request = {run->order, run->walk, run->once, needs_steps(driver), driver->is_detailed};
+    /* The worklist has counted misses by their nodes, and no sum could tell which of them it has seen. */
+    bool *has_swept = &driver->has_swept[run->pass->def.index];
+    PassRequest request = {run->order,
+                           run->walk,
+                           run->once,
+                           needs_steps(driver) || (driver->is_detailed && *has_swept),
+                           driver->is_detailed,
+                           driver->is_detailed && !driver->graph->dialect && may_run_again(driver->program, run->pass)};
     bool has_run = matcher_run_pass(driver->matcher, &request, &tallies);
     if (has_run)
         report(run, &tallies);
+    *has_swept |= !has_run;
     heap_close(heap);
     return has_run;
 }

@@ -122,6 +122,7 @@ typedef struct PassRequest {
     bool once;
     bool needs_steps;   /* somebody must see, time or allow each rewrite, or picks the nodes */
     bool counts_misses; /* somebody asks where rules did not fire */
+    bool may_run_again;
 } PassRequest;
 
 /* Of a rule: the nodes at which it fired, failed a condition, was refused, or lost to an earlier rule. */

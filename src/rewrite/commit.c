@@ -6,7 +6,7 @@
 enum { WORK_PER_OPERAND = 8, WORK_PER_ITEM = 32, WORK_PER_BYTE = 2 };
 
 /* So does a long attribute or string, for each item or byte. */
-static uint64_t work_of_value(Val value)
+uint64_t plan_work_of_value(Val value)
 {
     if (value.kind != VAL_STRING && value.kind != VAL_LIST)
         return 0;
@@ -14,7 +14,7 @@ static uint64_t work_of_value(Val value)
     if (value.count >= WIDE_NODE)
         work = (uint64_t)value.count * (value.kind == VAL_LIST ? WORK_PER_ITEM : WORK_PER_BYTE);
     for (uint32_t i = 0; value.kind == VAL_LIST && i < value.count; i++)
-        work += work_of_value(value.items[i]);
+        work += plan_work_of_value(value.items[i]);
     return work;
 }
 
@@ -22,10 +22,10 @@ uint64_t plan_work_of_node(const Graph *graph, NodeId node)
 {
     uint64_t work = (uint64_t)WORK_PER_OPERAND * (graph_arity(graph, node) + graph_output_count(graph, node) - 1);
     for (uint32_t i = 0; graph_has(graph, node, NODE_ATTRS) && i < graph_extra(graph, node)->attr_count; i++)
-        work += work_of_value(graph_extra(graph, node)->attrs[i].value);
+        work += plan_work_of_value(graph_extra(graph, node)->attrs[i].value);
     const Tensor *tensor = graph_op(graph, node) == OP_CONST ? graph_constant(graph, node) : NULL;
     for (size_t i = 0; tensor && tensor->dtype == DTYPE_STRING && i < tensor->count; i++)
-        work += work_of_value(val_string(tensor_string(tensor, i)));
+        work += plan_work_of_value(val_string(tensor_string(tensor, i)));
     return work;
 }
 

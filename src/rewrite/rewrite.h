@@ -63,7 +63,8 @@ const char *plan_rewrite(Rewriter *rewriter, const Proposal *proposal, Plan *pla
 /* Checks that a model which could be written still can and, with `checks_kernels`, that the dialect's usual runtime can
  * still run it. The plan is one for the graph. */
 const char *plan_check_runnable(Rewriter *rewriter, const Plan *plan, bool checks_kernels);
-/* What a new node counts for against the budget. */
+/* What a new node, or one of its attributes, counts for against the budget. */
+uint64_t plan_work_of_value(Val value);
 uint64_t plan_work_of_node(const Graph *graph, NodeId node);
 /* Adds to `change`, and returns the work that the new nodes count for. They get `rule` as their `NodeInfo.rule`.
  * One root may die with another, and so may a result, so the caller must hold a reference to each. */

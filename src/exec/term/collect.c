@@ -136,6 +136,23 @@ void term_collect(Machine *machine, size_t live, uint32_t words, bool major)
     machine->limit = (uint32_t)limit;
 }
 
+void term_collect_scalars(Machine *machine, size_t live)
+{
+    TermProgram *program = machine->program;
+    Arena old = program->scratch;
+    program->scratch = (Arena){.heap = old.heap};
+    program->scratch_items = 0;
+    arena_alloc(&program->scratch, 1, 1); /* so that no operation has to fetch the first chunk */
+    for (Cell *word = machine->stack.items; word < machine->stack.items + live; word++) {
+        if (*word == NO_CELL) {
+            store_val(word + 1, term_copy_scalar(program, load_val(word + 1)));
+            word += VAL_WORDS;
+        }
+    }
+    arena_free(&old);
+    machine->max_scratch_items = 2 * program->scratch_items + MAX(NURSERY_WORDS, live);
+}
+
 Cell term_allocate(Machine *machine, uint32_t words)
 {
     reserve(machine, (uint64_t)machine->top + words);

@@ -2,6 +2,7 @@
 #include "exec/term/machine.h"
 #include "graph/operand.h"
 #include "graph/uses.h"
+#include "rewrite/rewrite.h"
 
 NodeId term_draft(Machine *machine, Symbol symbol, const Cell *fields, const NodeId *node_of, bool is_lasting)
 {
@@ -139,6 +140,18 @@ Cell term_leaf(Machine *machine, NodeId node)
     Cell leaf = add_leaf(machine, SYMBOL_CONST, node, value);
     if (is_draft)
         add_twin(machine, leaf, graph_retain(graph, node));
+    return leaf;
+}
+
+Cell term_keep_scalar(Machine *machine, Symbol symbol, Val value, bool is_in_register)
+{
+    Graph *graph = machine->program->graph;
+    machine->budget->work += plan_work_of_value(value);
+    if (symbol == SYMBOL_ATTRIBUTE || value.kind != VAL_LIST)
+        return add_leaf(machine, symbol, NO_NODE, is_in_register ? val_copy(&graph->arena, value) : value);
+    NodeId constant = operand_to_node(graph, value, DTYPE_UNKNOWN);
+    Cell leaf = term_leaf(machine, constant);
+    graph_release(graph, constant);
     return leaf;
 }
 

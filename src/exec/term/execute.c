@@ -21,6 +21,8 @@ static bool compute(Machine *machine, const uint32_t *at, Cell *frame)
 {
     TermProgram *program = machine->program;
     Val arguments[MAX_OPERATION_ARGUMENTS], result;
+    if (program->scratch_items > machine->max_scratch_items)
+        term_collect_scalars(machine, (size_t)(frame - machine->stack.items) + at[1]);
     for (uint32_t i = 0; i < at[4]; i++)
         arguments[i] = load_val(find_scalar(program->constants.items, machine->cells, frame, at[5 + i]));
     if (!term_compute(program, &program->operations.items[at[2]], arguments, at[4], &result))
@@ -169,6 +171,7 @@ Cell term_execute(Machine *machine, uint32_t entry)
         [T_COUNT] = &&tally,
         [T_MATCHED] = &&matched,
         [T_COUNT_MATCH] = &&tally_match,
+        [T_SETTLE_MISSES] = &&settle_misses,
         [T_PROBE] = &&probe,
         [T_END_PROBE] = &&end_probe,
         [T_HALT] = &&halt,
@@ -264,6 +267,14 @@ operation:
 leaf:
     ALLOCATE(LEAF_WORDS);
     left = SCALAR(3);
+    if (UNLIKELY(left.kind == VAL_STRING || left.kind == VAL_LIST)) {
+        machine->top = a;
+        frame[pc[1]] = term_keep_scalar(machine, pc[2], left, pc[3] & FROM_SCALAR);
+        top = machine->top;
+        cells = machine->cells;
+        CHECK_WORK();
+        NEXT(4);
+    }
     if (left.kind == VAL_FLOAT && pc[2] == SYMBOL_CONST)
         left.count = DTYPE_F64;
     made[1] = NO_NODE;
@@ -405,13 +416,21 @@ repeat:
 
 tally:
     counts[pc[1]]++;
+    machine->has_missed = true;
     NEXT(2);
 matched:
     machine->has_matched = true;
     NEXT(1);
 tally_match:
     counts[pc[1]] += machine->has_matched;
+    machine->has_missed |= machine->has_matched;
     machine->has_matched = false;
+    NEXT(2);
+settle_misses:
+    machine->needs_worklist = pc[1] && machine->has_missed;
+    if (machine->needs_worklist)
+        return NO_CELL;
+    machine->has_missed = false;
     NEXT(2);
 probe:
     if (!budget_may_lend(machine->budget, term_rule(program, pc[1])))

@@ -209,6 +209,7 @@ static void count_losers(Machine *machine, uint32_t last_member)
 static void count_miss(Machine *machine, uint32_t member, const Attempt *attempt)
 {
     Counter counter = attempt->outcome == OUTCOME_REFUSED ? COUNT_REFUSED : COUNT_UNMET;
+    machine->has_missed = true;
     if (attempt->reason)
         tallies_add_reason(machine->tallies, member, attempt->outcome, attempt->reason);
     else
@@ -238,6 +239,7 @@ static void conclude_try(Machine *machine)
         machine->counts[term_counter(task->member, task->errand == FIRE_IN_GRAPH ? COUNT_FIRED : COUNT_IN_CONDITION)]++;
         if (is_counted)
             count_losers(machine, UINT32_MAX);
+        machine->has_missed &= !is_counted;
         start_term(machine, result);
     }
     graph_release(program->graph, result);

@@ -54,7 +54,7 @@ typedef struct Machine {
     size_t capacity;
     uint32_t top, limit; /* the next free word, and where garbage is collected */
     uint32_t old;        /* cells below it have survived a collection */
-    uint64_t next_major;
+    uint64_t next_major, max_scratch_items;
     IdVec stack;       /* only its capacity is kept up to date */
     Cell *frame_limit; /* a frame that starts below it fits */
     IdVec values;      /* the normal form of each node so far: roots, like the stack */
@@ -70,7 +70,7 @@ typedef struct Machine {
     uint64_t *earlier_counts; /* of each member's steps, at the last refuelling */
     uint64_t fuel, granted;   /* of the steps that were granted, `fuel` are left */
     ProbeState probe;
-    bool has_matched;
+    bool has_matched, has_missed; /* a rule has, at the node at hand */
 
     Vec(Task) tasks;
     Vec(Part) parts;
@@ -163,6 +163,8 @@ void term_offer_twin(Machine *machine, Cell normal, NodeId draft);
 bool term_has_attributes_of(const Machine *machine, Cell cell, NodeId node);
 void term_free_twins(Machine *machine);
 Cell term_leaf(Machine *machine, NodeId node);
+/* A leaf for a string or a list, which is copied if a register holds it. */
+Cell term_keep_scalar(Machine *machine, Symbol symbol, Val value, bool is_in_register);
 /* Adds leaves for the attributes of a node to the machine's `fields`. */
 void term_add_attributes(Machine *machine, NodeId node);
 /* A cell of the machine's `fields`. */
@@ -172,6 +174,8 @@ Cell term_make(Machine *machine, Symbol symbol);
 
 /* Makes room for a cell of this many words. `live` registers of the stack are in use. */
 void term_collect(Machine *machine, size_t live, uint32_t words, bool major);
+/* Frees the strings, lists and wide integers that no register holds, once there are many. */
+void term_collect_scalars(Machine *machine, size_t live);
 /* Takes words without collecting, even past the limit. */
 Cell term_allocate(Machine *machine, uint32_t words);
 /* A bit for each word, set where a cell starts that one of the roots reaches. It lasts until the next collection. */

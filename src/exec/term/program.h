@@ -52,11 +52,16 @@ typedef enum OperationKind {
     DO_BINARY,
     DO_NEGATE,
     DO_INDEX,
+    DO_SLICE,
+    DO_LIST,
     DO_BUILTIN,
     DO_FUNCTION,
     /* These test, and so does DO_BINARY. */
     IS_TRUE,
     IS_LITERAL,   /* the first matches the second, as a literal in a pattern */
+    IS_NEAR,      /* the same, after `~` */
+    IS_LIST,      /* of as many items as the second says or, if that is negative, of at least its complement */
+    IS_LIKE,      /* the first may become the constant that the second is */
     IS_REPEATED,  /* they match one variable */
     IS_SAME,      /* as attributes */
     IS_IDENTICAL, /* and of one kind */
@@ -128,7 +133,9 @@ typedef enum TermOpcode {
     T_COUNT,       /* counter */
     T_MATCHED,     /* notes that some binding of the rule has matched */
     T_COUNT_MATCH, /* counter: counts if that is noted, and forgets it */
-    T_PROBE,       /* member to: what follows runs on lent steps, and jumps there if they are too few */
+    /* stays: a miss at a node that stays must count once in all runs of the pass, which takes the worklist */
+    T_SETTLE_MISSES,
+    T_PROBE, /* member to: what follows runs on lent steps, and jumps there if they are too few */
     T_END_PROBE,
     T_HALT,
 } TermOpcode;
@@ -143,7 +150,7 @@ typedef struct TermProgram {
     const Pass *pass;
     const Tree *tree;
     const Val *options;
-    bool counts_misses;
+    bool counts_misses, may_run_again;
     uint8_t *needs_graph; /* for each member: 0 until it is known, then 1 for no and 2 for yes */
     Vec(SymbolInfo) symbols;
     Symbol *first_symbol; /* for each operator, or 0 */
@@ -152,9 +159,9 @@ typedef struct TermProgram {
     Vec(Operation) operations;
     uint32_t frame;    /* the most registers that any code uses */
     size_t loser_cost; /* the rules that were compiled as losers, plus their words */
-    Arena literals;    /* lists and names that the compiler puts together */
-    Arena scratch;     /* for `call`: only wide integers outlive their operation */
-    ArenaMark empty;
+    Arena literals;         /* lists and names that the compiler puts together */
+    Arena scratch;          /* for `call`, and so for the strings, lists and wide integers in registers */
+    uint64_t scratch_items; /* about as many have been put there */
     Call call;
 } TermProgram;
 
@@ -208,6 +215,8 @@ typedef enum Answer { ANSWER_NO, ANSWER_YES, ANSWER_ASK_GENERAL } Answer;
 bool term_are_identical(Val a, Val b);
 /* False if only the general machine can say what happens. */
 bool term_compute(TermProgram *program, const Operation *operation, const Val *arguments, uint32_t count, Val *result);
+/* A copy in the scratch arena of what a register holds. */
+Val term_copy_scalar(TermProgram *program, Val value);
 Answer term_test(TermProgram *program, const Operation *operation, Val a, Val b);
 
 /* compile/entry.c: where the code of a symbol with rules starts. It is compiled if need be, with all that it calls. */

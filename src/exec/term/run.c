@@ -141,7 +141,8 @@ static void write_back(Transfer *transfer)
     Machine *machine = &transfer->machine;
     Graph *graph = transfer->graph;
     const uint64_t *needed = find_needed(transfer);
-    graph_untrack(graph);
+    if (!machine->program->counts_misses) /* they go by the serials of nodes */
+        graph_untrack(graph);
     vec_reserve(transfer->heap, &machine->forward, (size_t)machine->top + 1);
     NodeId *node_of = machine->forward.items;
     IdVec *held = &transfer->originals;
@@ -243,13 +244,13 @@ bool term_run(Matcher *matcher, const PassRequest *request, Tallies *tallies)
                            &matcher->compiled->trees[matcher->pass->def.index],
                            matcher->options,
                            request->counts_misses,
+                           request->may_run_again,
                            .needs_graph = heap_new(heap, uint8_t, matcher->pass->members.count),
                            .first_symbol = heap_new(heap, Symbol, graph->ops.ops.count),
                            .literals = {.heap = heap},
                            .scratch = {.heap = graph->heap}};
     program.call = (Call){.graph = graph, .arena = &program.scratch, .tensors = &tensors, .is_terse = true};
     arena_alloc(&program.scratch, 1, 1);
-    program.empty = arena_mark(&program.scratch);
     bool has_run = term_suits_pass(&program);
     if (has_run) {
         term_start_symbols(&program);

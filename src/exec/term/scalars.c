@@ -2,8 +2,9 @@
  * to that machine, which knows what to say about it. */
 #include "exec/term/program.h"
 #include "exec/vm/vm.h"
+#include "lang/builtin/wide.h"
 
-static bool is_storable(Val value)
+static bool is_simple(Val value)
 {
     return val_is_number(value) || value.kind == VAL_STRING;
 }
@@ -18,32 +19,60 @@ bool term_are_identical(Val a, Val b)
     return true;
 }
 
-/* Unknown stands for any term that is no constant, and a tensor for a constant, so both say less than the node. */
-static bool are_plain(const Val *arguments, uint32_t count)
+static bool is_storable(Val value)
 {
-    for (uint32_t i = 0; i < count; i++)
-        if (arguments[i].kind == VAL_UNKNOWN || arguments[i].kind == VAL_TENSOR)
+    for (uint32_t i = 0; value.kind == VAL_LIST && i < value.count; i++)
+        if (value.items[i].kind != value.items[0].kind ||
+            (value.items[0].kind != VAL_INT && value.items[0].kind != VAL_FLOAT))
             return false;
-    return true;
+    return is_simple(value) || value.kind == VAL_LIST;
 }
 
-/* Whether an operator gives the same for these as for the nodes that they stand for. */
+/* Whether a register can hold it. */
+static bool is_plain(Val value)
+{
+    for (uint32_t i = 0; value.kind == VAL_LIST && i < value.count; i++)
+        if (!is_plain(value.items[i]))
+            return false;
+    return is_simple(value) || value.kind == VAL_LIST || value.kind == VAL_WIDE;
+}
+
+Val term_copy_scalar(TermProgram *program, Val value)
+{
+    Arena *arena = &program->scratch;
+    if (value.kind == VAL_WIDE)
+        value.opaque = arena_copy(arena, value.opaque, 1, sizeof(Wide));
+    if (value.kind == VAL_STRING)
+        value = val_copy(arena, value);
+    if (value.kind == VAL_STRING || value.kind == VAL_LIST)
+        program->scratch_items += value.count;
+    if (value.kind != VAL_LIST)
+        return value;
+    Val *items = arena_new(arena, Val, value.count);
+    for (uint32_t i = 0; i < value.count; i++)
+        items[i] = term_copy_scalar(program, value.items[i]);
+    return val_list(items, value.count);
+}
+
+/* Whether an operator gives the same for these as for the nodes that they stand for: unknown for any that is no
+ * constant, and a tensor for one that is no scalar. */
 static bool suit_operator(Val a, Val b)
 {
     if (a.kind == VAL_UNKNOWN)
-        return b.kind == VAL_UNKNOWN || b.kind == VAL_WIDE || is_storable(b);
-    if (b.kind == VAL_UNKNOWN)
-        return suit_operator(b, a);
-    return a.kind != VAL_TENSOR && b.kind != VAL_TENSOR;
+        return b.kind == VAL_UNKNOWN || b.kind == VAL_WIDE || is_simple(b);
+    if (a.kind == VAL_TENSOR)
+        return is_plain(b);
+    return (b.kind != VAL_UNKNOWN && b.kind != VAL_TENSOR) || suit_operator(b, a);
 }
 
-/* A string may become a constant, so it must last. */
-static Val lasting(TermProgram *program, Val value)
+static bool suit_operation(const Operation *operation, const Val *arguments, uint32_t count)
 {
-    if (value.kind != VAL_STRING)
-        return value;
-    program->call.work += value.count;
-    return val_string(arena_str(&program->graph->arena, val_text(value)));
+    if (operation->kind == DO_BINARY || operation->kind == DO_NEGATE)
+        return suit_operator(arguments[0], arguments[count - 1]);
+    for (uint32_t i = 0; i < count; i++)
+        if (arguments[i].kind == VAL_UNKNOWN || (operation->kind == DO_LIST && arguments[i].kind == VAL_LIST))
+            return false;
+    return true;
 }
 
 /* A function that gives back an argument gives the very node, which a scalar cannot stand for. */
@@ -57,12 +86,12 @@ static bool call_function(TermProgram *program, const Operation *operation, cons
     vm_attempt(matcher)->wrapping = operation->wrapping;
     vm_attempt(matcher)->outer_calls = operation->depth;
     vm_finish(matcher);
-    *result = lasting(program, vm_attempt(matcher)->value);
-    bool is_done = is_storable(*result) && !matcher->call.has_mixed_kinds;
+    bool is_done = is_plain(vm_attempt(matcher)->value) && !matcher->call.has_mixed_kinds;
+    *result = is_done ? term_copy_scalar(program, vm_attempt(matcher)->value) : UNKNOWN;
     matcher_end(matcher);
     program->call.work += matcher->call.work - work;
     for (uint32_t i = 0; operation->is_strict && i < count; i++)
-        is_done &= arguments[i].kind != result->kind || !val_same(arguments[i], *result);
+        is_done &= result->kind != VAL_LIST && (arguments[i].kind != result->kind || !val_same(arguments[i], *result));
     return is_done;
 }
 
@@ -70,16 +99,14 @@ static bool apply(TermProgram *program, const Operation *operation, const Val *a
 {
     Call *call = &program->call;
     call->wrapping = operation->wrapping;
-    if (operation->kind == DO_BINARY || operation->kind == DO_NEGATE) {
-        if (!suit_operator(arguments[0], arguments[count - 1]))
-            return false;
-    } else if (!are_plain(arguments, count)) {
+    if (!suit_operation(operation, arguments, count))
         return false;
-    }
     switch (operation->kind) {
     case DO_BINARY: *result = operators_binary(call, operation->binary, arguments[0], arguments[1]); break;
     case DO_NEGATE: *result = operators_negate(call, arguments[0]); break;
     case DO_INDEX: *result = operators_index(call, arguments[0], arguments[1]); break;
+    case DO_SLICE: *result = operators_slice(call, arguments[0], arguments[1], arguments[2], arguments[3]); break;
+    case DO_LIST: *result = val_list(arena_copy(call->arena, arguments, count, sizeof(Val)), count); break;
     case DO_FUNCTION: return call_function(program, operation, arguments, count, result);
     default:
         assert(operation->kind == DO_BUILTIN);
@@ -89,20 +116,23 @@ static bool apply(TermProgram *program, const Operation *operation, const Val *a
         *result = call->callee->run(call);
         call->args = NULL;
     }
-    *result = lasting(program, *result);
-    return is_storable(*result) || result->kind == VAL_UNKNOWN || result->kind == VAL_WIDE;
+    return is_plain(*result) || result->kind == VAL_UNKNOWN;
 }
 
 bool term_compute(TermProgram *program, const Operation *operation, const Val *arguments, uint32_t count, Val *result)
 {
     Call *call = &program->call;
+    ArenaMark mark = arena_mark(call->arena);
     bool is_done = apply(program, operation, arguments, count, result) && !call->fault && !call->has_mixed_kinds;
     call->fault = NULL;
     call->misuse = call->has_mixed_kinds = false;
+    is_done &= !call->tensors->count;
     while (call->tensors->count)
         tensor_release(program->graph->heap, vec_pop(call->tensors));
-    if (!operation->wrapping)
-        arena_rewind(&program->scratch, program->empty);
+    if (!is_done || val_is_number(*result))
+        arena_rewind(call->arena, mark);
+    else
+        program->scratch_items += call->work + count + 1;
     program->matcher->budget->work += call->work;
     call->work = 0;
     return is_done;
@@ -115,6 +145,26 @@ static Answer judge_truth(const Operation *operation, Val truth)
     return truth.kind == VAL_UNKNOWN && !operation->is_strict ? ANSWER_NO : ANSWER_ASK_GENERAL;
 }
 
+static bool is_list(Val list, int64_t length)
+{
+    int64_t count = list.count;
+    if (list.kind == VAL_TENSOR && list.tensor->rank == 1)
+        count = (int64_t)list.tensor->count;
+    else if (list.kind != VAL_LIST)
+        return false;
+    return length < 0 ? count >= ~length : count == length;
+}
+
+static bool is_like(Val value, Val constant)
+{
+    if (value.kind != VAL_LIST)
+        return val_same(value, constant);
+    bool is_same = is_list(constant, value.count);
+    for (uint32_t i = 0; is_same && i < value.count; i++)
+        is_same = val_same(value.items[i], val_of_element(constant.tensor, i));
+    return is_same;
+}
+
 Answer term_test(TermProgram *program, const Operation *operation, Val a, Val b)
 {
     Val truth;
@@ -124,12 +174,15 @@ Answer term_test(TermProgram *program, const Operation *operation, Val a, Val b)
             return ANSWER_ASK_GENERAL;
         return judge_truth(operation, truth);
     case IS_TRUE: return judge_truth(operation, a);
+    case IS_LIST: return (Answer)is_list(a, b.integer);
+    case IS_LIKE: return (Answer)is_like(a, b);
     case IS_LITERAL:
+    case IS_NEAR:
         if (a.kind == VAL_TENSOR)
             return ANSWER_ASK_GENERAL;
-        return (Answer)vm_match_literal(program->matcher, a, b, NONE, false);
+        return (Answer)vm_match_literal(program->matcher, a, b, NONE, operation->kind == IS_NEAR);
     case IS_REPEATED:
-        if (!is_storable(a) || !is_storable(b))
+        if (!is_simple(a) || !is_simple(b))
             return ANSWER_ASK_GENERAL;
         return (Answer)vm_same(program->matcher, a, b);
     case IS_SAME: return (Answer)val_same(a, b);

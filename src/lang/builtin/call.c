@@ -26,6 +26,10 @@ Val call_misuse(Call *call, const char *wanted, Val found)
     /* These depend on the graph: an absent input, a constant of another rank. */
     if (!call->fault)
         call->misuse = found.kind != VAL_NONE && found.kind != VAL_NODE && found.kind != VAL_TENSOR;
+    const Tensor *tensor = found.kind == VAL_NODE ? call_tensor(call, found) : NULL;
+    if (tensor)
+        return call_fail(call, "%s is needed, not a constant of %s and rank %u", wanted, dtype_name(tensor->dtype),
+                         tensor->rank);
     return call_fail(call, "%s is needed, not %s", wanted, val_kind_name(found.kind));
 }
 

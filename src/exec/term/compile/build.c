@@ -15,7 +15,8 @@ static void require_storable(Emitter *emitter, ValueId scalar)
 /* It takes its fields, from `first` on, off the stack. */
 static ValueId add_build(Emitter *emitter, Symbol symbol, uint32_t spelling, size_t first)
 {
-    if (symbol == NO_SYMBOL || op_of(emitter, symbol_op(symbol))->flags & (OP_IMPURE | OP_IN_DIALECT))
+    unsigned foreign = emitter->paths->rivals.errand == FIND_LOSERS ? OP_IN_DIALECT : OP_IMPURE | OP_IN_DIALECT;
+    if (symbol == NO_SYMBOL || op_of(emitter, symbol_op(symbol))->flags & foreign)
         path_hand_over(emitter);
     ValueId build = intern_value(emitter, (Value){VALUE_BUILD, .symbol = symbol, .spelling = spelling}, first);
     return emitter->path.is_dead ? NONE_VALUE : build;
@@ -34,6 +35,8 @@ ValueId to_input(Emitter *emitter, ValueId value)
         return value;
     if (!is_literal_of(emitter, value, VAL_OP)) {
         value = to_scalar(emitter, value);
+        if (value_of(emitter, value)->may_hold_node && value_of(emitter, value)->operation.kind != DO_LIST)
+            path_hand_over(emitter);
         require_storable(emitter, value);
         return value;
     }
@@ -217,6 +220,8 @@ static Reg emit_normal_form(Emitter *emitter, ValueId build)
 static ValueId normalise_build(Emitter *emitter, const Ir *term)
 {
     ValueId build = path_goes_on(emitter) ? spell_build(emitter, term, true) : NONE_VALUE;
+    if (!emitter->path.is_dead && op_of(emitter, symbol_op(value_of(emitter, build)->symbol))->flags & OP_IMPURE)
+        path_hand_over(emitter);
     const Fact *spelt = find_fact(emitter, FACT_SHARED, build, NULL);
     if (spelt && spelt->word == emitter->paths->member)
         path_hand_over(emitter); /* where no rule changes it, the term and its normal form are one node */
@@ -234,7 +239,7 @@ static ValueId normalise_build(Emitter *emitter, const Ir *term)
 
 ValueId evaluate_normal(Emitter *emitter, const Ir *term)
 {
-    if (emitter->paths->avoids_normal || emitter->path.wrapping)
+    if (emitter->paths->avoids_normal)
         return path_hand_over(emitter);
     if (term->kind == IR_BUILD)
         return normalise_build(emitter, term);

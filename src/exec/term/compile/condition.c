@@ -9,7 +9,8 @@ static uint32_t passing_orders(Operation test)
         [BINARY_GREATER] = IF_GREATER, [BINARY_GREATER_EQUAL] = IF_GREATER | IF_EQUAL,
     };
     const uint32_t all = IF_LESS | IF_EQUAL | IF_GREATER;
-    if (test.kind == IS_TRUE || (test.kind == DO_BINARY && test.binary == BINARY_IN))
+    if (test.kind == IS_TRUE || test.kind == IS_NEAR || test.kind == IS_LIST ||
+        (test.kind == DO_BINARY && test.binary == BINARY_IN))
         return 0;
     if (test.kind == DO_BINARY)
         return test.is_negated ? all ^ ORDERS[test.binary] : ORDERS[test.binary];

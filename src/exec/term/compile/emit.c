@@ -126,6 +126,8 @@ void emit_return(Emitter *emitter, Symbol symbol, size_t first)
 
 void emit_unchanged(Emitter *emitter)
 {
+    if (emitter->program->counts_misses && emitter->program->may_run_again && emitter->mode == IN_GRAPH)
+        EMIT(emitter, T_SETTLE_MISSES, true);
     size_t first = emitter->stack.count;
     emitter->free = symbol_info(emitter->program, emitter->root)->fields;
     for (Reg field = 0; field < emitter->free; field++)

@@ -41,6 +41,7 @@ typedef struct Value {
     Symbol symbol;
     uint32_t spelling;     /* tells apart what the general machine's compiler does not see to be alike */
     uint32_t first, count; /* of the parts, in `parts` */
+    bool may_hold_node; /* on the general machine, where it is or has a constant of the graph in place of its value */
     Val literal;
     Operation operation;
 } Value;
@@ -226,6 +227,8 @@ void path_enter_scope(Emitter *emitter, Scope *scope);
 
 /* A whole pattern, and then the check that it leaves nothing out. */
 void match_pattern(Emitter *emitter, const Ir *pattern, ValueId value);
+/* Forks over what a term may be, until its symbol is known. `allowed` may be NULL. */
+void find_any_symbol(Emitter *emitter, ValueId term, const Prefilter *allowed);
 void require_constant(Emitter *emitter, ValueId term);
 
 /* condition.c */
@@ -246,6 +249,8 @@ ValueId evaluate(Emitter *emitter, const Ir *ir);
 ValueId evaluate_body(Emitter *emitter, const Def *function, size_t first);
 /* Pushes the items of a list, or the value of an item that is not spliced. */
 void push_item(Emitter *emitter, const Ir *item);
+/* It takes its arguments, from `first` on, off the stack. */
+ValueId compute_scalar(Emitter *emitter, Operation operation, size_t first);
 /* A value that has a source, or else the path ends. */
 ValueId to_scalar(Emitter *emitter, ValueId value);
 uint32_t source_of(Emitter *emitter, ValueId scalar);

@@ -4,16 +4,20 @@
 /* Spellings of literals that are not written in the rule. */
 enum { SPELT_BY_CONDITION = 1, SPELT_BY_OPTION, SPELT_BY_LIST };
 
-static ValueId list_to_literal(Emitter *emitter, ValueId list)
+static ValueId list_to_scalar(Emitter *emitter, ValueId list)
 {
-    uint32_t count = value_of(emitter, list)->count;
-    Val *items = arena_new(&emitter->program->literals, Val, count);
+    uint32_t count = value_of(emitter, list)->count, literals = 0;
+    size_t first = emitter->stack.count;
     for (uint32_t i = 0; i < count; i++) {
-        const Value *item = value_of(emitter, part_of(emitter, list, i));
-        if (item->kind != VALUE_LITERAL)
-            return path_hand_over(emitter);
-        items[i] = item->literal;
+        push(emitter, part_of(emitter, list, i));
+        literals += kind_of(emitter, vec_last(&emitter->stack)) == VALUE_LITERAL;
     }
+    if (literals < count)
+        return compute_scalar(emitter, (Operation){.kind = DO_LIST}, first);
+    emitter->stack.count = first;
+    Val *items = arena_new(&emitter->program->literals, Val, count);
+    for (uint32_t i = 0; i < count; i++)
+        items[i] = value_of(emitter, part_of(emitter, list, i))->literal;
     ValueId literal = add_literal(emitter, val_list(items, count), 0);
     return is_chosen(emitter, list) ? chosen(emitter, literal) : literal;
 }
@@ -21,7 +25,7 @@ static ValueId list_to_literal(Emitter *emitter, ValueId list)
 ValueId to_scalar(Emitter *emitter, ValueId value)
 {
     switch (kind_of(emitter, value)) {
-    case VALUE_LIST: return list_to_literal(emitter, value);
+    case VALUE_LIST: return list_to_scalar(emitter, value);
     case VALUE_ROOT:
     case VALUE_BUILD:
     case VALUE_ATTRIBUTES: return path_hand_over(emitter);
@@ -51,25 +55,37 @@ uint32_t add_operation(Emitter *emitter, Operation operation)
     return (uint32_t)emitter->program->operations.count - 1;
 }
 
-/* It takes its arguments, from `first` on, off the stack. A wide integer lasts only as long as its `wrap`, so what is
- * computed inside one is computed again. */
-static ValueId compute(Emitter *emitter, Operation operation, size_t first)
+/* Whether an operation may give back some of its arguments' items as they are. */
+static bool passes_items_on(Operation operation)
+{
+    static const char *const REDUCTIONS[] = {"all", "any", "index_of", "len", "max", "min", "product", "sum"};
+    const Builtin *builtin = operation.callee;
+    for (size_t i = 0; operation.kind == DO_BUILTIN && i < COUNT_OF(REDUCTIONS); i++)
+        if (strcmp(builtin->name, REDUCTIONS[i]) == 0)
+            return false;
+    return true;
+}
+
+ValueId compute_scalar(Emitter *emitter, Operation operation, size_t first)
 {
     uint32_t count = (uint32_t)(emitter->stack.count - first);
     if (count > MAX_OPERATION_ARGUMENTS)
         path_hand_over(emitter);
+    bool has_node = false;
     for (size_t i = first; i < first + count; i++) {
         ValueId scalar = to_scalar(emitter, emitter->stack.items[i]);
         emitter->stack.items[i] = scalar;
         operation.is_strict |= kind_of(emitter, scalar) == VALUE_TERM;
+        has_node |= value_of(emitter, scalar)->may_hold_node;
     }
+    has_node = (has_node && passes_items_on(operation)) || (operation.kind == DO_LIST && operation.is_strict);
     operation.wrapping = emitter->path.wrapping;
     size_t known = emitter->values.count;
-    ValueId result = intern_value(emitter, (Value){VALUE_SCALAR, emitter->free, .operation = operation}, first);
-    if (result >= known)
-        take_registers(emitter, SCALAR_WORDS);
-    else if (!operation.wrapping)
+    ValueId result = intern_value(
+        emitter, (Value){VALUE_SCALAR, emitter->free, .may_hold_node = has_node, .operation = operation}, first);
+    if (result < known)
         return result;
+    take_registers(emitter, SCALAR_WORDS);
     bool is_arithmetic = operation.kind == DO_BINARY && operation.binary < BINARY_EQUAL;
     EMIT(emitter, is_arithmetic ? T_ARITHMETIC : T_COMPUTE, value_of(emitter, result)->reg,
          add_operation(emitter, operation), 0, count);
@@ -135,11 +151,25 @@ static ValueId evaluate_call(Emitter *emitter, const Ir *call)
         return evaluate_body(emitter, call->def, first);
     if (!emitter->path.is_dead && !term_function_takes_scalars(emitter->program, call->def))
         path_hand_over(emitter);
-    return compute(emitter, (Operation){DO_FUNCTION, .depth = depth, .callee = call->def}, first);
+    return compute_scalar(emitter, (Operation){DO_FUNCTION, .depth = depth, .callee = call->def}, first);
+}
+
+static ValueId evaluate_operator(Emitter *emitter, ValueId term)
+{
+    if (kind_of(emitter, term) == VALUE_TERM && !find_fact(emitter, FACT_SYMBOL, term, NULL))
+        find_any_symbol(emitter, term, NULL);
+    const Fact *known = find_fact(emitter, FACT_SYMBOL, term, NULL);
+    if (!known)
+        return path_hand_over(emitter);
+    if (symbol_op(known->word) < OP_FIRST)
+        return NONE_VALUE;
+    return chosen(emitter, add_literal(emitter, val_id(VAL_OP, symbol_op(known->word)), SPELT_BY_LIST + term));
 }
 
 static ValueId evaluate_builtin(Emitter *emitter, const Ir *call)
 {
+    if (ir_calls(call, "operator"))
+        return evaluate_operator(emitter, evaluate(emitter, ir_part(call, 0)));
     if (!term_builtin_takes_scalars(call->builtin))
         return path_hand_over(emitter);
     size_t first = emitter->stack.count;
@@ -155,7 +185,33 @@ static ValueId evaluate_builtin(Emitter *emitter, const Ir *call)
         ValueId length = add_literal(emitter, val_int(value_of(emitter, list)->count), SPELT_BY_LIST + list);
         return is_chosen(emitter, list) ? chosen(emitter, length) : length;
     }
-    return compute(emitter, (Operation){DO_BUILTIN, .callee = call->builtin}, first);
+    return compute_scalar(emitter, (Operation){DO_BUILTIN, .callee = call->builtin}, first);
+}
+
+/* Forks over the items of a list of terms. */
+static ValueId choose_item(Emitter *emitter, ValueId list, ValueId index)
+{
+    index = to_scalar(emitter, index);
+    for (uint32_t i = 0; i < value_of(emitter, list)->count; i++) {
+        size_t depth = emitter->path.depth;
+        if (path_fork(emitter, 2) == 0) {
+            require_test(emitter, (Operation){.kind = IS_IDENTICAL}, index, add_literal(emitter, val_int(i), 0));
+            path_cut(emitter, depth);
+            return chosen(emitter, part_of(emitter, list, i));
+        }
+    }
+    return path_hand_over(emitter);
+}
+
+static bool has_nodes(const Emitter *emitter, ValueId list)
+{
+    for (uint32_t i = 0; kind_of(emitter, list) == VALUE_LIST && i < value_of(emitter, list)->count; i++) {
+        ValueId item = part_of(emitter, list, i);
+        if (kind_of(emitter, item) == VALUE_TERM || kind_of(emitter, item) == VALUE_BUILD ||
+            is_literal_of(emitter, item, VAL_OP))
+            return true;
+    }
+    return false;
 }
 
 static ValueId evaluate_index(Emitter *emitter, const Ir *ir)
@@ -169,7 +225,10 @@ static ValueId evaluate_index(Emitter *emitter, const Ir *ir)
             return path_hand_over(emitter);
         return chosen(emitter, part_of(emitter, list, (uint32_t)(at < 0 ? at + count : at)));
     }
-    return compute(emitter, (Operation){.kind = DO_INDEX}, first);
+    if (!has_nodes(emitter, list))
+        return compute_scalar(emitter, (Operation){.kind = DO_INDEX}, first);
+    emitter->stack.count = first;
+    return choose_item(emitter, list, index);
 }
 
 static ValueId evaluate_if(Emitter *emitter, const Ir *ir)
@@ -192,7 +251,7 @@ static ValueId evaluate_binary(Emitter *emitter, const Ir *ir)
 {
     if (ir->binary == BINARY_EQUAL || ir->binary == BINARY_UNEQUAL || ir->binary == BINARY_IN)
         return evaluate_condition(emitter, ir);
-    return compute(emitter, (Operation){DO_BINARY, .binary = ir->binary}, push_items(emitter, ir->parts));
+    return compute_scalar(emitter, (Operation){DO_BINARY, .binary = ir->binary}, push_items(emitter, ir->parts));
 }
 
 /* Lists of lists are left to the general machine, which limits their depth. */
@@ -249,9 +308,10 @@ ValueId evaluate(Emitter *emitter, const Ir *ir)
         for (size_t i = first; i < emitter->stack.count; i++)
             chosen(emitter, emitter->stack.items[i]);
         return chosen(emitter, add_list(emitter, first));
-    case IR_NEGATE: return compute(emitter, (Operation){.kind = DO_NEGATE}, push_items(emitter, ir->parts));
+    case IR_NEGATE: return compute_scalar(emitter, (Operation){.kind = DO_NEGATE}, push_items(emitter, ir->parts));
     case IR_BINARY: return evaluate_binary(emitter, ir);
     case IR_INDEX: return evaluate_index(emitter, ir);
+    case IR_SLICE: return compute_scalar(emitter, (Operation){.kind = DO_SLICE}, push_items(emitter, ir->parts));
     case IR_NOT:
     case IR_AND:
     case IR_OR:

@@ -43,14 +43,16 @@ static void match_again(Emitter *emitter, ValueId earlier, ValueId value)
     }
 }
 
-static void match_literal(Emitter *emitter, Val literal, ValueId value)
+static void match_literal(Emitter *emitter, const Ir *pattern, ValueId value)
 {
+    Val literal = pattern->value;
     if (is_node(emitter, value) && (literal.kind == VAL_NONE || literal.kind == VAL_DTYPE))
         path_fail(emitter);
     else if (is_node(emitter, value))
         require_constant(emitter, value);
     value = to_scalar(emitter, value);
-    require_test(emitter, (Operation){.kind = IS_LITERAL}, value, add_literal(emitter, literal, 0));
+    require_test(emitter, (Operation){.kind = pattern->kind == PATTERN_NEAR ? IS_NEAR : IS_LITERAL}, value,
+                 add_literal(emitter, literal, 0));
 }
 
 static Symbol next_tested(const Emitter *emitter, Symbol symbol)
@@ -93,15 +95,14 @@ static void hand_over_if_tried(Emitter *emitter)
     path_hand_over(emitter);
 }
 
-/* Forks over the symbols that a `$f` may have. */
-static void find_any_symbol(Emitter *emitter, ValueId term, const Prefilter *allowed)
+void find_any_symbol(Emitter *emitter, ValueId term, const Prefilter *allowed)
 {
     size_t depth = emitter->path.depth;
     uint32_t count = 0;
     for (size_t i = SYMBOL_INPUT >> SYMBOL_SHIFT; i < emitter->paths->symbol_count && count < MAX_SYMBOLS_FOR_ANY;
          i++) {
         SymbolInfo info = emitter->program->symbols.items[i];
-        if (info.is_foreign || !prefilter_has(allowed, symbol_op(info.symbol)))
+        if (info.is_foreign || (allowed && !prefilter_has(allowed, symbol_op(info.symbol))))
             continue;
         count++;
         if (path_fork(emitter, 2) == 0) {
@@ -376,6 +377,39 @@ static void match_node(Emitter *emitter, const Ir *node, ValueId value)
     match_attributes(emitter, node, &info, known.object);
 }
 
+static ValueId part_of_list(Emitter *emitter, OperationKind kind, ValueId list, uint32_t index)
+{
+    size_t first = emitter->stack.count;
+    push(emitter, list);
+    push(emitter, add_literal(emitter, val_int(index), UINT32_MAX));
+    for (uint32_t i = 0; kind == DO_SLICE && i < 2; i++)
+        push(emitter, NONE_VALUE);
+    return compute_scalar(emitter, (Operation){.kind = kind}, first);
+}
+
+/* A constant or an attribute, item by item, and perhaps the rest as a whole. */
+static void match_list(Emitter *emitter, const Ir *list, ValueId value)
+{
+    uint32_t count = 0;
+    while (count < list->parts.count && takes_one(ir_part(list, count)))
+        count++;
+    const Ir *rest = ir_skip(list->parts, count).items;
+    if (is_node(emitter, value))
+        require_constant(emitter, value);
+    if (rest &&
+        (count + 1 < list->parts.count || rest->kind != PATTERN_RUN || !ir_is_variable_pattern(ir_part(rest, 0))))
+        path_hand_over(emitter);
+    if (kind_of(emitter, value) == VALUE_LIST)
+        path_hand_over(emitter);
+    value = to_scalar(emitter, value);
+    require_test(emitter, (Operation){.kind = IS_LIST}, value,
+                 add_literal(emitter, val_int(rest ? ~(int64_t)count : count), 0));
+    for (uint32_t i = 0; i < count; i++)
+        match(emitter, ir_part(list, i), part_of_list(emitter, DO_INDEX, value, i));
+    if (rest && !emitter->path.is_dead && ir_part(rest, 0)->kind != PATTERN_ANY)
+        match(emitter, ir_part(rest, 0), part_of_list(emitter, DO_SLICE, value, count));
+}
+
 static void match_named(Emitter *emitter, const Ir *named, ValueId value)
 {
     match_pattern(emitter, ir_part(named, 0), value);
@@ -392,7 +426,9 @@ static void match(Emitter *emitter, const Ir *pattern, ValueId value)
     case PATTERN_ANY: break;
     case PATTERN_BIND: bind(emitter, pattern->variable, value); break;
     case PATTERN_SAME: match_again(emitter, bound(emitter, pattern->variable), value); break;
-    case PATTERN_LITERAL: match_literal(emitter, pattern->value, value); break;
+    case PATTERN_LITERAL:
+    case PATTERN_NEAR: match_literal(emitter, pattern, value); break;
+    case PATTERN_LIST: match_list(emitter, pattern, value); break;
     case PATTERN_NODE: match_node(emitter, pattern, value); break;
     case PATTERN_NAMED: match_named(emitter, pattern, value); break;
     case PATTERN_OPTIONAL: match_optional(emitter, pattern, value); break;

@@ -25,6 +25,25 @@ static void count_losers(Emitter *emitter)
     go_back(emitter, before);
 }
 
+static void count_as_lost(Emitter *emitter)
+{
+    EMIT(emitter, T_COUNT, term_counter(emitter->paths->member, COUNT_LOST));
+    go_to(emitter, path_give_up(emitter));
+    path_end(emitter);
+}
+
+/* Whether a message is a string whatever has matched. */
+static bool is_text(const Emitter *emitter, const Ir *message)
+{
+    if (message->kind == IR_BINARY && message->binary == BINARY_ADD)
+        return is_text(emitter, ir_part(message, 0)) && is_text(emitter, ir_part(message, 1));
+    if (!ir_calls(message, "name") && !ir_calls(message, "node_name"))
+        return message->kind == IR_LITERAL && message->value.kind == VAL_STRING;
+    const Ir *named = ir_part(message, 0);
+    return named->kind == IR_SELF || (named->kind == IR_VARIABLE &&
+                                      kind_of(emitter, emitter->path.variables[named->variable->number]) == VALUE_TERM);
+}
+
 static void fire(Emitter *emitter, ValueId result)
 {
     Paths *paths = emitter->paths;
@@ -33,15 +52,15 @@ static void fire(Emitter *emitter, ValueId result)
     if (emitter->path.is_dead)
         return;
     if (paths->rivals.errand == FIND_LOSERS) {
-        EMIT(emitter, T_COUNT, term_counter(paths->member, COUNT_LOST));
-        go_to(emitter, path_give_up(emitter));
-        path_end(emitter);
+        count_as_lost(emitter);
         return;
     }
     if (paths->has_noted_match)
         EMIT(emitter, T_COUNT_MATCH, term_counter((uint32_t)emitter->program->pass->members.count, 0));
     if (counts_misses(emitter))
         count_losers(emitter);
+    if (counts_misses(emitter) && emitter->program->may_run_again)
+        EMIT(emitter, T_SETTLE_MISSES, false);
     emit_result(emitter, result);
     path_end(emitter);
 }
@@ -90,8 +109,13 @@ static void compile_rule(Emitter *emitter)
     require_clauses(emitter, rule->clauses);
     if (rule->results.count != 1)
         path_hand_over(emitter);
+    /* Many a program ends with a rule for errors, which loses to all others. */
+    const Ir *result = rule->results.items;
+    if (emitter->paths->rivals.errand == FIND_LOSERS && result->kind == IR_ERROR &&
+        is_text(emitter, ir_part(result, 0)))
+        count_as_lost(emitter);
     emitter->path.in_result = true;
-    fire(emitter, evaluate(emitter, rule->results.items));
+    fire(emitter, evaluate(emitter, result));
     heap_free(emitter->heap, emitter->path.variables);
 }
 

@@ -53,7 +53,7 @@ static void require_same(Emitter *emitter, ValueId value, ValueId term)
     }
     if (kind_of(emitter, value) != VALUE_BUILD) {
         require_constant(emitter, term);
-        require_test(emitter, (Operation){.kind = IS_SAME}, value, term);
+        require_test(emitter, (Operation){.kind = IS_LIKE}, value, term);
         return;
     }
     SymbolInfo built = *symbol_info(emitter->program, value_of(emitter, value)->symbol);
