@@ -94,6 +94,7 @@ class RuleMaker(Maker):
                 lambda: f"{self.pick('halves', 'settled')}({self.fresh(self.terms)})",
                 lambda: f"{self.pick('halves', 'small', 'unary')}({self.leaf()})",
                 lambda: f"[{self.fresh(self.numbers)}, _]",
+                lambda: f"[{self.pick('1', '_', '~1.0')}, {self.fresh(self.numbers)}...]",
                 lambda: f"{self.fresh(self.terms)} @ {self.literal()}",
                 lambda: "(Leaf({0}, _) | Leaf(_, {0}) | {0})".format(self.fresh(self.terms)),
                 lambda: self.rng.choice(self.numbers or "_"),
@@ -153,6 +154,8 @@ class RuleMaker(Maker):
             *[f"{run}[{a}]", f"{run}[-1]", f"{t}[0]", f"{run}[1:]", f"[{a}, {b}]", f"len(inputs({t}))"],
             f"len([y for y in {run} if y != {a}])",
             f"len([u for y in {run} if y is G(u)])",
+            *[f"sorted([{a}, {t}])[0]", f"({a} in range(3))", f"range({a} % 3)", f"[{t}, {a}][{b}]", f"value({t})"],
+            *[f"({t} + [{a}])", f"({t} == [{a}, 1])", f"sum({t})", f"[{a}, 1][::-1]", f"wrap(8, sum([{a} * {b}, 1]))"],
             f"eval(Sum({a}, {t}))",
             f"tensor(i32[], {a})",
             f"wrap(64, if {a} * {b} > 1 then twice({a} * {b}) else gcd({a} * {b}, 6))",
@@ -226,7 +229,7 @@ class RuleMaker(Maker):
 
     def result(self, depth):
         if self.chance(self.oddness / 50):
-            return self.pick('error("no")', "self")
+            return self.pick('error("no")', f'error("no " + name({self.variable()}))', "self")
         if depth <= 0:
             return self.pick(self.variable, self.variable, self.number)
         if self.operators and self.chance(self.oddness):
@@ -277,7 +280,7 @@ def random_program(rng, oddness):
     passes = [
         f"pass {name} {{\n" + "\n".join(part) + "\n}\n" for name, part in (("one", rules[:cut]), ("two", rules[cut:]))
     ]
-    steps = rng.choice(["one two", "two(limit=3) one", "one two", "repeat { two one }"])
+    steps = rng.choice(["one two", "two(limit=3) one", "one two", "repeat { two one }", "repeat { one cse two }"])
     return PRELUDE + narrow + "".join(passes) + f"pipeline default {{ {steps} }}\n"
 
 

@@ -24,7 +24,7 @@ def compare(regraft, tmp_path):
         )
         assert plain.returncode == watched.returncode == worklist.returncode, rules + graph
         assert plain.stdout == watched.stdout == worklist.stdout, rules + graph
-        if watched.returncode != 3 and "repeat" not in rules:  # See "What runs slower" in docs/limits.md.
+        if watched.returncode != 3:
             assert watched.stderr == worklist.stderr, rules + graph
         return watched
 
@@ -61,14 +61,15 @@ LONG_RUNS = {
     ),
     "a recursion through the general machine": (
         "rule end: Up(0) => Nil\n"
-        "rule next: Up(const n) => Cons(sum(range(n % 4)), Up(n - 1)) if n > 0\n"
+        "rule next: Up(const n) => Cons(sum(k for k in range(n % 4)), Up(n - 1)) if n > 0\n"
         "rule none_left: Sum(const total, Nil) => total\n"
-        "rule add: Sum(const total, Cons(const n, rest)) => Sum(sum([total, n]), rest)",
+        "rule add: Sum(const total, Cons(const n, rest)) => Sum(total + n + rank(n), rest)",
         "Sum(0, Up(12000))",
         "12000",
     ),
     "a deep normal() from the general machine": (
-        "rule end: Down(0) => 0\nrule next: Down(const n) if n > 0 let below = normal(Down(n - 1)) => sum([below, 2])",
+        "rule end: Down(0) => 0\n"
+        "rule next: Down(const n) if n > 0 let below = normal(Down(n - 1)) => below + 2 + rank(n)",
         "Down(12000)",
         "24000",
     ),
@@ -89,6 +90,13 @@ LONG_RUNS = {
         'rule next: Box(n=n, text=s) => Box(text=if n % 1000 == 0 then s + "ab" else s, n=n - 1) if n > 0',
         'Box(n=20000, text="")',
         "40",
+    ),
+    "lists in registers, across calls": (
+        "rule end: Up(0) => [0, 0]\n"
+        "rule next: Up(const n) => Plus(Up(n - 1), [n, sum(range(n % 3))]) if n > 0\n"
+        "rule plus: Plus([a, b], [c, rest...]) => [a + c, b + rest[0]]",
+        "Up(20000)",
+        "[200010000, 6667]",
     ),
     "wide integers": (
         "rule end: Hash(0, h) => h\n"
@@ -179,3 +187,13 @@ def test_terms_that_turn_out_alike_are_shared_as_on_the_worklist(compare, clause
     rules = "op Shift(a, by=1)\nfn same(x) = x\nrule never: G(const n) => Z if n == 9\n"
     rules += f"rule start: F(const n) {clauses_and_result}"
     assert "F(" not in compare(rules, "F(1)").stdout
+
+
+def test_a_miss_counts_once_in_all_runs_of_a_pass(compare):
+    rules = """
+        pass count { rule down: M(const n) => M(n - 1) if n > 0 }
+        pass other { rule away: Old(x) => New(x) }
+        pipeline default { repeat { count other } }
+    """
+    table = compare(rules, "F(M(3), Old(x))").stderr
+    assert next(line.split()[-4:] for line in table.splitlines() if line.startswith("down")) == ["3", "1", ".", "."]
