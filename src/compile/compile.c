@@ -124,6 +124,7 @@ static Compiled *compile_routines(Heap *heap, const Program *program, Notes *not
 const Compiled *compile_annotated(Heap *heap, const Compiled *plain)
 {
     Compiled *compiled = compile_routines(heap, plain->program, heap_new(heap, Notes, 1));
+    compiled->prefilters = plain->prefilters;
     compiled->trees = plain->trees;
     return compiled;
 }

@@ -157,8 +157,8 @@ typedef struct TermProgram {
     IdVec code;
     Vec(Val) constants;
     Vec(Operation) operations;
-    uint32_t frame;    /* the most registers that any code uses */
-    size_t loser_cost; /* the rules that were compiled as losers, plus their words */
+    uint32_t frame;         /* the most registers that any code uses */
+    size_t loser_cost;      /* the rules that were compiled as losers, plus their words */
     Arena literals;         /* lists and names that the compiler puts together */
     Arena scratch;          /* for `call`, and so for the strings, lists and wide integers in registers */
     uint64_t scratch_items; /* about as many have been put there */

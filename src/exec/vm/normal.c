@@ -138,6 +138,9 @@ static bool open_next(Matcher *matcher)
         Val self = val_node(job->subject);
         if (rule->native && !rule_has(rule, NATIVE_ON_TERMS))
             continue;
+        const Prefilter *prefilter = matcher->compiled->prefilters[rule->def.index];
+        if (prefilter && !prefilter_passes(prefilter, matcher->graph, self.id))
+            continue;
         if (routine->reads & READS_ROOTS || !matcher_applies(matcher, member, self.id))
             continue;
         vm_open(matcher, rule, routine, &self, 1);
