@@ -197,3 +197,8 @@ def test_a_miss_counts_once_in_all_runs_of_a_pass(compare):
     """
     table = compare(rules, "F(M(3), Old(x))").stderr
     assert next(line.split()[-4:] for line in table.splitlines() if line.startswith("down")) == ["3", "1", ".", "."]
+
+
+def test_an_abandoned_run_leaves_no_warning(compare):
+    rules = 'rule odd: F(G(const c)) if c is 1 and c[0] < "a" => Z'
+    assert "warning" not in compare(rules, "F(G([1, 1]))").stderr

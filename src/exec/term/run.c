@@ -190,12 +190,50 @@ static bool fill_in_tallies(const Machine *machine)
     return has_fired;
 }
 
+/* What a run changes in the matcher. It works on copies, so that it leaves no trace if it is abandoned. */
+typedef struct Saved {
+    Budget budget;
+    Diags *diags;
+    bool *warned;
+} Saved;
+
+static Saved work_on_copies(Matcher *matcher, Heap *heap)
+{
+    size_t rules = matcher->compiled->program->rules.count;
+    Budget *budget = matcher->budget;
+    Saved saved = {*budget, matcher->diags, matcher->warned};
+    budget->last_step = memcpy(heap_new(heap, uint64_t, rules), budget->last_step, rules * sizeof(uint64_t));
+    budget->lent_in_vain = memcpy(heap_new(heap, uint8_t, rules), budget->lent_in_vain, rules);
+    matcher->warned = memcpy(heap_new(heap, bool, rules), matcher->warned, rules * sizeof(bool));
+    matcher->diags = diag_new(heap);
+    matcher->has_asked_for_readers = false;
+    return saved;
+}
+
+static void keep_copies(Matcher *matcher, Saved saved)
+{
+    size_t rules = matcher->compiled->program->rules.count;
+    Budget *budget = matcher->budget;
+    budget->last_step = memcpy(saved.budget.last_step, budget->last_step, rules * sizeof(uint64_t));
+    budget->lent_in_vain = memcpy(saved.budget.lent_in_vain, budget->lent_in_vain, rules);
+    matcher->warned = memcpy(saved.warned, matcher->warned, rules * sizeof(bool));
+    vec_each (diagnostic, &matcher->diags->items)
+        diag_add_rendered(saved.diags, diagnostic->severity, writer_contents(&diagnostic->text));
+    matcher->diags = saved.diags;
+}
+
+static void drop_copies(Matcher *matcher, Saved saved)
+{
+    *matcher->budget = saved.budget;
+    matcher->diags = saved.diags;
+    matcher->warned = saved.warned;
+}
+
 static bool run_machine(TermProgram *program, Tallies *tallies)
 {
     Heap *heap = program->heap;
-    Budget *budget = program->matcher->budget, before = *budget;
+    Budget *budget = program->matcher->budget;
     size_t members = program->pass->members.count, nodes = program->graph->node_count;
-    size_t rules = program->matcher->compiled->program->rules.count;
     Transfer transfer = {{program, budget, tallies, .counts = heap_new(heap, uint64_t, COUNTER_COUNT * members + 1),
                           .earlier_counts = heap_new(heap, uint64_t, members)},
                          program->graph,
@@ -205,25 +243,22 @@ static bool run_machine(TermProgram *program, Tallies *tallies)
     Machine *machine = &transfer.machine;
     if (!find_symbols(&transfer))
         return false;
-    budget->last_step = memcpy(heap_new(heap, uint64_t, rules), before.last_step, rules * sizeof(uint64_t));
-    budget->lent_in_vain = memcpy(heap_new(heap, uint8_t, rules), before.lent_in_vain, rules);
+    Saved before = work_on_copies(program->matcher, heap);
     vec_reserve(heap, &machine->values, nodes);
     vec_reserve(heap, &transfer.originals, nodes);
     term_collect(machine, 0, 0, true);
     machine->next_major += (uint64_t)8 * nodes; /* their normal forms all stay */
-    program->matcher->has_asked_for_readers = false;
     bool is_settled = normalise_all(&transfer);
     term_drop_tasks(machine, 0);
     /* Only the worklist knows which work comes from the size of the graph, and does not count. */
     if (machine->needs_worklist || program->matcher->has_asked_for_readers || budget->work > budget->max_work) {
         term_free_twins(machine);
-        *budget = before;
+        drop_copies(program->matcher, before);
         return false;
     }
     term_refuel(machine);
     budget->spent = !is_settled;
-    budget->last_step = memcpy(before.last_step, budget->last_step, rules * sizeof(uint64_t));
-    budget->lent_in_vain = memcpy(before.lent_in_vain, budget->lent_in_vain, rules);
+    keep_copies(program->matcher, before);
     if (fill_in_tallies(machine) && is_settled)
         write_back(&transfer);
     term_free_twins(machine);
