@@ -3,6 +3,8 @@
 #include "exec/vm/vm.h"
 #include "graph/uses.h"
 
+enum { WORDS_PER_NODE = 8 };
+
 typedef struct Transfer {
     Machine machine;
     Graph *graph;
@@ -246,8 +248,10 @@ static bool run_machine(TermProgram *program, Tallies *tallies)
     Saved before = work_on_copies(program->matcher, heap);
     vec_reserve(heap, &machine->values, nodes);
     vec_reserve(heap, &transfer.originals, nodes);
-    term_collect(machine, 0, 0, true);
-    machine->next_major += (uint64_t)8 * nodes; /* their normal forms all stay */
+    /* The normal forms of the nodes all stay, so a collection is not worth making before they have their room. */
+    uint64_t room = MIN((uint64_t)WORDS_PER_NODE * nodes, UINT32_MAX / 4);
+    term_collect(machine, 0, (uint32_t)room, true);
+    machine->next_major += room;
     bool is_settled = normalise_all(&transfer);
     term_drop_tasks(machine, 0);
     /* Only the worklist knows which work comes from the size of the graph, and does not count. */
