@@ -1,4 +1,10 @@
 /* The term machine's loop. */
+
+/* A vector load of words that have just been stored one by one must wait for them. */
+#ifndef __clang__
+#pragma GCC optimize("no-tree-vectorize")
+#endif
+
 #include "exec/term/machine.h"
 #include "lang/builtin/integers.h"
 
@@ -106,6 +112,14 @@ static void place_fields(const Machine *machine, Cell *frame)
         top += (words);                                            \
     } while (0)
 
+/* The first two fields of `made`, for a T_CHECK. */
+#define UNPACK()                      \
+    do {                              \
+        Cell *fields = frame + pc[2]; \
+        fields[0] = made[1];          \
+        fields[1] = made[2];          \
+    } while (0)
+
 #define FIRE_IF_ASKED()          \
     do {                         \
         if (pc[1] != NO_COUNTER) \
@@ -196,12 +210,13 @@ by_operator:
     pc += (int32_t)pc[0];
     if (pc[0] != T_CHECK || cells[frame[pc[1]]] != pc[3])
         NEXT(0);
-    memcpy(frame + pc[2], cells + frame[pc[1]] + 1, 2 * sizeof(Cell));
+    made = cells + frame[pc[1]];
+    UNPACK();
     NEXT(6);
 check:
     made = cells + frame[pc[1]];
     if (made[0] == pc[3]) {
-        memcpy(frame + pc[2], made + 1, 2 * sizeof(Cell));
+        UNPACK();
         NEXT(6);
     }
     if (UNLIKELY(symbol_op(made[0]) == symbol_op(pc[3])))
