@@ -35,7 +35,6 @@ UNARY = {
     "tree": ("leaves(grow({}), z)", 20, 18, 8),
 }
 VARIANTS = ["as written", "with --status", "with idle rules"]
-WITH_VARIANTS = [*WITH_FEATURES, "factorial", "sort"]
 # Rules that never fire, as a real rule set has many of. The last is tried at the operator that has most rules.
 IDLE_RULES = """
 op Blend(a, b) commutative
@@ -77,18 +76,15 @@ def programs(setup: Setup, comparing: bool) -> Iterator[Program]:
 
 
 def variants(setup: Setup, program: Program) -> list[Case]:
-    """The program as it is, and for some also with --status and with idle rules."""
+    """The program as it is, with --status, and with idle rules."""
     rules, idle, terms = (setup.work / name for name in ("plain.rules", "idle.rules", "terms.graph"))
     roots = re.findall(r"^ *rule \w+: *(\w+)", program.rules, re.MULTILINE)
     rules.write_text(program.rules)
     idle.write_text(program.rules + IDLE_RULES.format(root=max(roots, key=roots.count, default="Idle")))
     terms.write_text(program.terms)
     arguments = ["run", terms, "--to", "term", "--max-rewrites", 0, "-r"]
-    plain = Case(program.name, [*arguments, rules])
-    if program.name not in WITH_VARIANTS:
-        return [plain]
     return [
-        plain,
+        Case(program.name, [*arguments, rules]),
         Case(f"{program.name}, --status", [*arguments, rules, "--status"]),
         Case(f"{program.name}, idle rules", [*arguments, idle]),
     ]
@@ -129,11 +125,10 @@ def beside_maude(setup: Setup) -> None:
             is_right = done.status == 0 and compact(done.stdout.splitlines()) == wanted
             report.check(is_right, f"{case.name}: not Maude's normal form, exit status {done.status}")
             ratios.append(done.cpu / maude.cpu if is_right else "FAILS")
-        blanks = [""] * (len(VARIANTS) - len(ratios))
-        report.row(program.name, maude.cpu, runs[0].cpu, *ratios, *blanks, maude.megabytes, runs[0].megabytes)
+        report.row(program.name, maude.cpu, runs[0].cpu, *ratios, maude.megabytes, runs[0].megabytes)
         if "FAILS" not in ratios and max(maude.cpu, runs[0].cpu) > setup.size(NOTICEABLE_SECONDS, 0):
             noticeable.append((maude, runs))
     for i, variant in enumerate(VARIANTS):
-        times = [ours[i].cpu / theirs.cpu for theirs, ours in noticeable if i < len(ours)]
+        times = [ours[i].cpu / theirs.cpu for theirs, ours in noticeable]
         report.summary(f"CPU over Maude's, {variant}", times, plotted=i == 0)
     report.summary("Memory over Maude's", [ours[0].megabytes / theirs.megabytes for theirs, ours in noticeable])
