@@ -7,6 +7,8 @@ enum { MIN_SCANNED = 256 };
 /* Trained weights have channels that died. Numbers below this do not show what the others are like. */
 #define DEAD_WEIGHT 0x1p-10
 enum { MAX_F16 = 65504 };
+/* Masks are filled with this, or with less. */
+enum { MASK_FILL = -10000 };
 
 bool may_hold_floats(Graph *graph, NodeId value)
 {
@@ -37,13 +39,14 @@ static inline double element_at(const Tensor *tensor, size_t index)
 
 FloatFacts magnitude_of_constant(const Tensor *tensor)
 {
-    FloatFacts facts = {.range = RANGE_ALL, .is_constant = true};
+    FloatFacts facts = {.range = RANGE_ALL, .size = 1, .is_constant = true};
     bool is_worth_reading =
         dtype_is_float(tensor->dtype) || (dtype_is_numeric(tensor->dtype) && tensor->count <= MIN_SCANNED);
     if (!is_worth_reading || tensor->count == 0)
         return facts;
     Interval seen = {INFINITY, -INFINITY};
     size_t count = 0;
+    double total = 0;
     facts.smallest = INFINITY;
     while (count < tensor->count && (count < MIN_SCANNED || seen.low > -DEAD_WEIGHT || seen.high < DEAD_WEIGHT)) {
         double element = element_at(tensor, count++);
@@ -55,7 +58,9 @@ FloatFacts magnitude_of_constant(const Tensor *tensor)
         seen.low = MIN(seen.low, element);
         seen.high = MAX(seen.high, element);
         facts.smallest = MIN(facts.smallest, fabs(element));
+        total += fabs(element);
     }
+    facts.size = total / (double)count;
     facts.largest = range_largest(seen);
     facts.is_sampled = count < tensor->count;
     if (!facts.is_sampled)
@@ -136,4 +141,48 @@ double magnitude_of_factor(const Graph *graph, NodeId node, const FloatFacts *fa
             size /= operand->smallest;
     }
     return size;
+}
+
+/* The size of an operand, for the size of the result. What a mask wipes out is not looked at again. */
+static double size_of_operand(const FloatFacts *operand, FloatUse use)
+{
+    if (!operand->is_constant)
+        return operand->size;
+    bool is_fill = use != USE_ADDEND && operand->range.high <= 0 && operand->range.low <= MASK_FILL;
+    if (use == USE_DIVISOR)
+        return operand->smallest;
+    if (is_fill || is_mask(operand->range))
+        return 0;
+    /* Trained weights have outliers, which meet inputs that are nearly zero. */
+    return use == USE_WEIGHT ? operand->size : operand->largest;
+}
+
+double magnitude_of_result(const Graph *graph, NodeId node, const FloatFacts *facts)
+{
+    const FloatFacts *own = &facts[node];
+    double data = 0, factor = 1, addend = 0;
+    bool has_data = false;
+    for (uint32_t i = 0; i < graph_arity(graph, node); i++) {
+        NodeId operand = graph_operand(graph, node, i);
+        FloatUse use = float_use(own, i);
+        if (!operand || (i == 0 && (own->is_layer || own->normalises)))
+            continue;
+        double size = size_of_operand(&facts[operand], use);
+        bool is_factor = use == USE_FACTOR || use == USE_WEIGHT;
+        bool is_smooth = use == USE_SMOOTH || use == USE_POOLED || use == USE_SINGULAR;
+        if (use == USE_DIVISOR) {
+            factor /= size;
+        } else if (is_factor && facts[operand].is_constant) {
+            factor *= size;
+        } else if (use == USE_ADDEND && float_use(own, 0) != USE_ADDEND) {
+            addend = fmax(addend, size);
+        } else if (is_factor || use == USE_ADDEND || use == USE_MOVED || (i == 0 && is_smooth)) {
+            data = fmax(data, size);
+            has_data = true;
+        }
+    }
+    if (own->is_layer)
+        factor = fmax(factor, 1);
+    double size = fmax(has_data ? data * factor : factor, addend);
+    return fmax(fmin(size, range_largest(own->range)), range_smallest(own->range));
 }

@@ -24,5 +24,7 @@ size_t magnitude_count_flushed(const Tensor *tensor);
 double magnitude_of_addend(const Graph *graph, NodeId node, const FloatFacts *facts);
 /* The size of the constant that a node multiplies by, or 1. */
 double magnitude_of_factor(const Graph *graph, NodeId node, const FloatFacts *facts);
+/* The `size` of a node's result, from its other facts and those of its operands. */
+double magnitude_of_result(const Graph *graph, NodeId node, const FloatFacts *facts);
 
 #endif

@@ -1,4 +1,5 @@
 library_sources += files(
+  'cancellation.c',
   'cost.c',
   'histogram.c',
   'magnitudes.c',

@@ -1,5 +1,6 @@
 #include "analysis/numerics.h"
 
+#include "analysis/cancellation.h"
 #include "analysis/magnitudes.h"
 #include "graph/dialect.h"
 #include "graph/uses.h"
@@ -56,7 +57,7 @@ static void make_room(Numerics *numerics)
 {
     Graph *graph = numerics->graph;
     while (numerics->facts.count < graph->node_count) {
-        vec_push(graph->heap, &numerics->facts, (FloatFacts){.range = RANGE_ALL});
+        vec_push(graph->heap, &numerics->facts, FACTS_UNKNOWN);
         vec_push(graph->heap, &numerics->sensitivities, (Sensitivity){0});
         vec_push(graph->heap, &numerics->of_outputs, (Sensitivity){0});
         vec_push(graph->heap, &numerics->scanned, 0);
@@ -132,8 +133,12 @@ static void describe_operator(Numerics *numerics, NodeId node)
     if (!graph_has(graph, node, NODE_REGIONS))
         note_constant(numerics, node, &facts);
     set_facts(numerics, node, facts);
+    FloatFacts *first = &numerics->facts.items[node];
+    first->size = magnitude_of_result(graph, node, numerics->facts.items);
+    first->cancels = cancellation_is_certain(graph, node, numerics->facts.items);
+    facts.size = first->size;
     if (float_use(&facts, 0) != USE_MOVED)
-        facts = (FloatFacts){.range = RANGE_ALL};
+        facts = FACTS_UNKNOWN;
     for (uint32_t i = 1; i < graph_output_count(graph, node); i++)
         set_facts(numerics, graph_output(graph, node, i), facts);
 }
@@ -148,7 +153,7 @@ static void describe(Numerics *numerics, NodeId node)
     } else if (op == OP_CAPTURE) {
         set_facts(numerics, node, numerics->facts.items[graph_operand(graph, node, 0)]);
     } else if (op != OP_CONST) {
-        set_facts(numerics, node, (FloatFacts){.range = RANGE_ALL});
+        set_facts(numerics, node, FACTS_UNKNOWN);
     } else if (!serial || numerics->scanned.items[node] != serial) {
         set_facts(numerics, node, magnitude_of_constant(graph_constant(graph, node)));
         numerics->scanned.items[node] = serial;

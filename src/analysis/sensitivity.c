@@ -4,8 +4,6 @@
 
 /* For numbers of at least this size, a small absolute error is a small relative one. */
 #define FAR_FROM_ZERO 0x1p-4
-/* A constant factor above this brings the last digits of a difference to the front. */
-enum { MAX_GAIN = 256 };
 
 bool sensitivity_raise(Sensitivity *sensitivity, Sensitivity more)
 {
@@ -31,18 +29,32 @@ Sensitivity sensitivity_within(Sensitivity sensitivity, Interval range)
     return sensitivity;
 }
 
+static double largest_operand(const Graph *graph, NodeId node, FloatUse use, const FloatFacts *facts)
+{
+    double size = 0;
+    for (uint32_t i = 0; i < graph_arity(graph, node); i++) {
+        const FloatFacts *operand = &facts[graph_operand(graph, node, i)];
+        if (!operand->is_constant && float_use(&facts[node], i) == use)
+            size = fmax(size, operand->size);
+    }
+    return size;
+}
+
 /* What the node itself asks of the operand, whatever reads it. */
 static Accuracy own_accuracy(Graph *graph, NodeId node, FloatUse use, const FloatFacts *facts)
 {
+    /* These keep the absolute error of an operand, which is large if the operand is. */
+    if ((use == USE_ADDEND || use == USE_EXPONENT) && largest_operand(graph, node, use, facts) > MAX_GAIN)
+        return ACCURACY_TIES;
     if (use == USE_MOVED || use == USE_EXPONENT)
         return ACCURACY_ABSOLUTE;
     if (use == USE_STEPS || use == USE_BITS)
         return ACCURACY_EXACT;
     /* Adding a large constant rounds, and taking one away leaves only the last digits. */
     double max_ratio = magnitude_max_ratio(type_dtype(graph_type(graph, node)));
-    if (use == USE_THRESHOLD || magnitude_of_addend(graph, node, facts) > max_ratio)
+    if (use == USE_THRESHOLD || facts[node].cancels || magnitude_of_addend(graph, node, facts) > max_ratio)
         return ACCURACY_TIES;
-    if (use == USE_DIVISOR || use == USE_SINGULAR ||
+    if (use == USE_DIVISOR || use == USE_SINGULAR || (use != USE_ADDEND && facts[node].size > MAX_GAIN) ||
         (use == USE_FACTOR && magnitude_of_factor(graph, node, facts) > MAX_GAIN))
         return ACCURACY_RELATIVE;
     return use == USE_ADDEND ? ACCURACY_ABSOLUTE : ACCURACY_NORMWISE;

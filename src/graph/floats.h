@@ -56,6 +56,8 @@ typedef enum FloatUse {
 } FloatUse;
 
 enum { MAX_FLOAT_USES = 5 };
+/* A factor above this brings the last digits of a difference to the front. */
+enum { MAX_GAIN = 256 };
 
 typedef struct FloatFacts {
     Interval range;
@@ -63,13 +65,23 @@ typedef struct FloatFacts {
     double smallest, largest;
     /* The size of a constant term that no operand shows, such as a normalisation's mean over its spread. */
     double hidden_term;
+    /* How large the terms that make the value are, if inputs, trained layers and normalisations give numbers near 1.
+     * Its rounding errors are in the last digits of that. Of a constant, the mean size of the elements that were read.
+     */
+    double size;
+    /* Where the node is linear in each element, the factors of its first operand and of the others; otherwise 0. */
+    float slopes[2];
     uint8_t uses[MAX_FLOAT_USES]; /* further operands are used as the last */
     bool is_constant, is_sampled;
     bool is_embedding; /* rows of a large table that the run picks: data, though made of constants */
     bool may_cancel;   /* the result can be much smaller than the terms that make it */
+    bool cancels;      /* it always is: see analysis/cancellation.h */
+    bool normalises;   /* the size of the result does not follow that of the first operand */
     bool is_layer;     /* it adds up many products with trained weights, in an order that each runtime chooses */
     bool is_exact;     /* IEEE 754 defines each bit of the result */
 } FloatFacts;
+
+#define FACTS_UNKNOWN ((FloatFacts){.range = RANGE_ALL, .size = 1})
 
 static inline FloatUse float_use(const FloatFacts *facts, uint32_t operand)
 {

@@ -27,7 +27,7 @@ typedef struct Side {
     Vec(Terms) terms;
     bool reads_floats, may_cancel, has_intermediate, absorbs, distributes, has_extreme_factor, overflows;
     bool has_sum, has_negative;
-    OpId step;              /* an operator among them that jumps */
+    OpId step;              /* an operator among them that jumps, or that leaves only rounding errors */
     double largest_term;    /* anywhere */
     double addends[2];      /* the two largest constants that they add */
     size_t flushed_factors; /* slices of constant factors that are zero or subnormal */
@@ -107,6 +107,8 @@ static Terms visit(Side *side, NodeId value, unsigned depth, bool is_result)
         Terms more = visit(side, operand, depth + 1, is_result && use == USE_MOVED);
         terms = (Terms){fmax(terms.size, more.size), fmax(terms.exact_size, more.exact_size)};
     }
+    if (facts[node].cancels)
+        side->step = graph_op(graph, node);
     side->may_cancel |= facts[node].may_cancel;
     side->has_negative |= facts[node].range.low < 0;
     terms = note_terms(side, node, terms, facts);

@@ -64,6 +64,29 @@ LOOP = """y = Loop(n, go, x) <body = b(int64 i, bool c, float[256] v) => (bool d
 COMPARED = "m = {0}(q, w)  s = {0}(x, w)  y = Less(m, s)"
 LATE_MEAN = np.append(noise(511) / 4, np.float32(1e6))
 
+# Exactly halfway between two whole numbers, or a last digit away from that.
+HALVES = f"{BACK}  h = Sub(q, half)"
+ROUND = '<domain: "local", opset_import: ["": 20]> Near(a, m) => (b) { t = Add(a, m)  b = Sub(t, m) }'
+EITHER_SIGN = """s = ReduceMax<keepdims = 0>(x)  go = Greater(s, half)
+    m = If(go) <then_branch = t() => (float i) { i = Identity(big) },
+                else_branch = e() => (float j) { j = Neg(big) }>"""
+ROUND_IN_LOOP = """y, last = Loop(n, go, h, big) <body = b(int64 i, bool c, float[256] v, float m) =>
+    (bool d, float[256] w, float m2) { d = Identity(c)  m2 = Identity(m)  a = Add(v, m)  w = Sub(a, m) }>"""
+
+# Nothing but rounding errors, though only because x is positive.
+RESIDUE = f"{BACK}  t = Abs(x)  d = Sub(q, t)"
+SQUARE = WHOLE.reshape(16, 16)
+ONES = np.ones(16, np.float32)
+
+
+def rounding(body, **more):
+    return build(f"{HALVES}  {body}", WHOLE, k=41, half=0.5, big=12582912, **more)
+
+
+def magnified(body, **constants):
+    return build(f"{RESIDUE}  {body}", SQUARE, k=41, **constants)
+
+
 TEMPTING = {
     "an epsilon before a root": build("a = Sub(x, k)  b = Add(a, e)  y = Sqrt(b)", [1, 1], k=1, e=1e-8),
     "an epsilon that is the output": build("a = Sub(x, k)  y = Add(a, e)", [1, 1], k=1, e=1e-8),
@@ -82,6 +105,60 @@ TEMPTING = {
         k=41,
         half=0.5,
         big=25165824,
+    ),
+    "a rounding constant out of an If": rounding(f"{EITHER_SIGN}  a = Add(h, m)  y = Sub(a, m)"),
+    "a rounding constant that a function is given": rounding("y = local.Near(h, big)", functions=ROUND),
+    "a rounding constant that a Loop carries": rounding(ROUND_IN_LOOP, n=np.array(2), go=np.array(True)),
+    "a rounding constant with a sign": rounding(
+        "s = Sign(x)  m = Mul(s, big)  a = Add(h, m)  n = Neg(m)  y = Add(n, a)"
+    ),
+    "the digits that a sum loses": build(
+        "a = Mul(x, k)  b = Mul(a, j)  z = Cos(x)  s = Add(z, b)  t = Sub(s, z)  y = Sub(b, t)",
+        noise(256),
+        k=0.3,
+        j=0.11,
+    ),
+    "a rounding error as the output": build(f"{BACK}  y = Sub(q, x)", WHOLE, k=41),
+    "a rounding error that is normalised": build(
+        f"{BACK}  d = Sub(q, x)  y = LayerNormalization<epsilon = 1e-12>(d, w)", SQUARE, k=41, w=ONES
+    ),
+    "a chain of gains": magnified("a = Mul(d, g)  r = Abs(a)  b = Mul(r, g)  s = Relu(b)  y = Mul(s, g)", g=100),
+    "huge weights": magnified("y = MatMul(d, w)", w=noise(16, 16) * 1e6),
+    "a huge alpha": magnified("y = Gemm<alpha = 1e6>(d, w)", w=noise(16, 16)),
+    "a steep slope": magnified("y = PRelu(d, g)", g=[1e6]),
+    "a steep ramp": magnified("y = HardSigmoid<alpha = 1e6>(d)"),
+    "a norm without a spread": magnified("y = BatchNormalization<epsilon = 1e-12>(d, w, w, z, z)", w=ONES, z=0 * ONES),
+    "a gain that is computed": magnified("s = Mul(t, g)  y = Mul(d, s)", g=1e6),
+    "a divisor that is computed": magnified("s = Tanh(x)  u = Mul(s, g)  y = Div(d, u)", g=1e-6),
+    "a cold Softmax": build(
+        f"{BACK}  c = Concat<axis = 0>(q, x)  m = Mul(c, g)  y = Softmax<axis = 0>(m)",
+        WHOLE.reshape(1, -1),
+        k=41,
+        g=1e6,
+    ),
+    "a difference of two large values": build(
+        f"{BACK}  t = Abs(x)  a = Mul(q, g)  r = Relu(a)  b = Mul(t, g)  d = Sub(r, b)  y = Sigmoid(d)",
+        WHOLE,
+        k=41,
+        g=1e6,
+    ),
+    "a large mean in a channel with a small scale": build(
+        "c = Conv(x, w)  n = BatchNormalization(c, g, b, m, v)  y = Gather<axis = 1>(n, first)",
+        np.concatenate([5e4 + noise(1, 1, 64) / 10, noise(1, 1, 64)], axis=1),
+        w=[[[0.7], [0]], [[0], [0.3]]],
+        g=[1e-4, 1],
+        b=[0, 0],
+        m=[3.5e4, 0],
+        v=[0.0173, 1],
+        first=np.array(0),
+    ),
+    "a bias after the norm of a large value": build(
+        "a = Sub(x, m)  n = InstanceNormalization<epsilon = 0.25>(a, g, b)  y = Add(n, c)",
+        noise(1, 1, 1),
+        m=1e6,
+        g=[0.25],
+        b=[1.2],
+        c=-1.47,
     ),
     "a mean before a Conv": build(
         "a = Sub(x, m)  y = Conv(a, w)", 100 + noise(1, 1, 8) / 1000, m=100, w=[[[0.7, 0.3]]]
@@ -240,6 +317,7 @@ REASONS = {
     "Add(Add(x: f32[2], 1.0), 1e-8)": "a small constant would be absorbed",
     "Add(Add(x: f32[2], 1e6), 1e6)": "a large constant term",
     "Mul(Add(x: f32[2], -10.0), 3.0)": "an added constant would be multiplied out",
+    "Sub(Mul(Mul(x: f32[2], 4.0), 0.25), x)": "`Sub` would see the change in rounding",
     "Add(Add(x: f32[2], 8.0), -8.0)": "two constants would cancel",
     "Mul(Mul(x: f16[2], 500.0), 500.0)": "infinite or NaN",
     "Mul(Mul(x: f16[2], [1.0, 0.001]), [1.0, 0.001])": "flushed to zero",
@@ -270,6 +348,8 @@ def test_ones_own_rules_are_refused_with_a_reason(regraft, own_rules, term):
         "Log(Exp(Add(Add(x: f32[2], 1.0), 2.0)))",
         "Log(Add(Add(Abs(x: f32[2]), 1.0), 2.0))",
         "Softmax(Add(Mul(Mul(x: f32[2], 3.0), 0.1), Where(c: bool[2], 0.0, -inf)))",
+        "Softmax(Add(Mul(Mul(x: f32[2], 3.0), 0.1), Mul(Sub(1.0, mask: f32[2]), -10000.0)))",
+        "Sub(Mul(Mul(x: f32[2], 3.0), 0.1), x)",
         "Less(Add(x: i32[2], 3), 1)",
     ],
 )

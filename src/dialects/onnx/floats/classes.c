@@ -9,12 +9,13 @@ const FloatClass float_classes[] = {
     {"", {USE_THRESHOLD}, .formula = FORMULA_FIXED, MAY_CANCEL},
 
     /* Moving and picking */
-    {"Reshape Transpose Unsqueeze Squeeze Slice Split Identity Flatten Expand Tile GatherElements GatherND "
+    {"Reshape Transpose Unsqueeze Squeeze Slice Split Flatten Expand Tile GatherElements GatherND "
      "DepthToSpace SpaceToDepth ReverseSequence Compress ReduceMax ReduceMin GlobalMaxPool SequenceAt SequenceErase "
      "SplitToSequence ConcatFromSequence Optional OptionalGetElement",
      {USE_MOVED, USE_NONE},
      .formula = FORMULA_MOVE,
      IS_EXACT},
+    {"Identity", {USE_MOVED}, .formula = FORMULA_IDENTITY, IS_EXACT},
     {"Gather", {USE_MOVED, USE_NONE}, .formula = FORMULA_GATHER, IS_EXACT},
     {"Concat SequenceConstruct", {USE_MOVED}, .formula = FORMULA_MOVE, IS_EXACT},
     {"SequenceInsert TensorScatter", {USE_MOVED, USE_MOVED, USE_NONE}, .formula = FORMULA_MOVE, IS_EXACT},
@@ -46,7 +47,7 @@ const FloatClass float_classes[] = {
     {"Clip", {USE_SMOOTH}, .formula = FORMULA_CLIP, IS_EXACT},
     {"Max", {USE_SMOOTH}, .formula = FORMULA_MAX, IS_EXACT},
     {"Min", {USE_SMOOTH}, .formula = FORMULA_MIN, IS_EXACT},
-    {"LeakyRelu PRelu", {USE_SMOOTH}, .formula = FORMULA_FIXED, IS_EXACT},
+    {"LeakyRelu PRelu", {USE_SMOOTH}, .formula = FORMULA_SLOPE, IS_EXACT},
     {"Pow", {USE_SINGULAR, USE_EXPONENT}, .formula = FORMULA_POW},
     {"Sqrt", {USE_SINGULAR}, .formula = FORMULA_SQRT, IS_EXACT},
     {"Mean", {USE_ADDEND}, .formula = FORMULA_FIXED, MAY_CANCEL},
@@ -57,7 +58,7 @@ const FloatClass float_classes[] = {
     {"Softmax", {USE_EXPONENT}, .formula = FORMULA_FIXED, .range = {0, 1}},
     {"Sigmoid", {USE_EXPONENT}, .formula = FORMULA_SIGMOID, MAY_CANCEL},
     {"Softplus", {USE_SMOOTH}, .formula = FORMULA_FIXED, MAY_CANCEL, NOT_NEGATIVE},
-    {"HardSigmoid", {USE_SMOOTH}, .formula = FORMULA_FIXED, MAY_CANCEL, .range = {0, 1}},
+    {"HardSigmoid", {USE_SMOOTH}, .formula = FORMULA_SLOPE, MAY_CANCEL, .range = {0, 1}},
     {"Tanh Erf Softsign", {USE_SMOOTH}, .formula = FORMULA_FIXED, .range = {-1, 1}},
     {"Cosh", {USE_SMOOTH}, .formula = FORMULA_FIXED, .range = {1, INFINITY}},
     {"Sinh Asinh Expm1 ReduceProd CumProd", {USE_SMOOTH}, .formula = FORMULA_FIXED},
@@ -83,12 +84,15 @@ const FloatClass float_classes[] = {
      {USE_POOLED, USE_NONE},
      .formula = FORMULA_LENGTH,
      NOT_NEGATIVE},
-    {"BatchNormalization", {USE_SMOOTH, USE_FACTOR, USE_ADDEND, USE_SMOOTH}, .formula = FORMULA_BATCH_NORM, MAY_CANCEL},
+    {"BatchNormalization",
+     {USE_SMOOTH, USE_FACTOR, USE_ADDEND, USE_SMOOTH},
+     .formula = FORMULA_BATCH_NORM,
+     MAY_CANCEL | NORMALISES},
     {"LayerNormalization InstanceNormalization GroupNormalization",
      {USE_POOLED, USE_FACTOR, USE_ADDEND},
-     .formula = FORMULA_FIXED,
-     MAY_CANCEL},
-    {"RMSNormalization LpNormalization LRN", {USE_SMOOTH, USE_FACTOR}, .formula = FORMULA_FIXED},
+     .formula = FORMULA_CENTRING_NORM,
+     MAY_CANCEL | NORMALISES},
+    {"RMSNormalization LpNormalization LRN", {USE_SMOOTH, USE_FACTOR}, .formula = FORMULA_FIXED, NORMALISES},
     {"Einsum Det GroupedMatMul CausalConvWithState DeformConv Col2Im MeanVarianceNormalization RNN GRU LSTM Attention "
      "LinearAttention RotaryEmbedding DFT STFT AffineGrid NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss "
      "com.microsoft::SkipLayerNormalization com.microsoft::Attention com.microsoft::MultiHeadAttention",

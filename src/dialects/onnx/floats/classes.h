@@ -8,6 +8,7 @@
 typedef enum Formula {
     FORMULA_FIXED,
     FORMULA_MOVE,
+    FORMULA_IDENTITY,
     FORMULA_GATHER,
     FORMULA_MAX_POOL,
     FORMULA_PAD,
@@ -16,6 +17,7 @@ typedef enum Formula {
     FORMULA_NEG,
     FORMULA_ABS,
     FORMULA_RELU,
+    FORMULA_SLOPE,
     FORMULA_CLIP,
     FORMULA_MAX,
     FORMULA_MIN,
@@ -34,9 +36,10 @@ typedef enum Formula {
     FORMULA_LENGTH,
     FORMULA_PRODUCT,
     FORMULA_BATCH_NORM,
+    FORMULA_CENTRING_NORM,
 } Formula;
 
-enum { IS_EXACT = 1 << 0, MAY_CANCEL = 1 << 1 };
+enum { IS_EXACT = 1 << 0, MAY_CANCEL = 1 << 1, NORMALISES = 1 << 2 };
 
 typedef struct FloatClass {
     const char *ops; /* with spaces between them */

@@ -3,6 +3,8 @@
 #include "dialects/onnx/floats/ranges.h"
 #include "dialects/onnx/schema/named.h"
 
+#include <float.h>
+
 /* A product with at least so many terms for each result is a layer. */
 enum { MIN_LAYER_TERMS = 16 };
 /* So many weights show whether they were trained. */
@@ -13,6 +15,9 @@ enum { MAX_FEW_TERMS = 4 };
 enum { MAX_SMALL_ANGLE = 64, MAX_SMALL_HALF_ANGLE = 4 };
 /* A higher power brings the last digits of its base to the front. */
 enum { MAX_SMALL_EXPONENT = 256 };
+
+/* A channel whose scale is so much smaller than the largest one adds nothing to any result. */
+#define DEAD_CHANNEL 0x1p-24
 
 #define ZERO ((Interval){0, 0})
 
@@ -114,7 +119,40 @@ static void describe_addition(const NodeView *view, bool subtracts)
         terms = range_hull(terms, term);
     }
     view->facts->range = sum;
+    view->facts->slopes[0] = 1;
+    view->facts->slopes[1] = subtracts ? -1 : 1;
     view->facts->may_cancel = range_has_both_signs(terms);
+}
+
+/* The number that fills the range, or 0. */
+static float slope_of(Interval factor)
+{
+    return factor.low == factor.high && fabs(factor.low) < FLT_MAX ? (float)factor.low : 0;
+}
+
+static void describe_multiplication(const NodeView *view, bool divides)
+{
+    Interval left = range_of(view, 0);
+    Interval right = divides ? range_invert(range_of(view, 1)) : range_of(view, 1);
+    if (!divides && operand(view, 0) == operand(view, 1))
+        view->facts->range = range_power(left, (Interval){2, 2});
+    else
+        view->facts->range = range_multiply(left, right);
+    view->facts->slopes[0] = slope_of(right);
+    view->facts->slopes[1] = divides ? 0 : slope_of(left);
+}
+
+/* For a factor that is an attribute, or that follows from several operands. */
+static void note_gain(const NodeView *view, double gain)
+{
+    if (gain > MAX_GAIN)
+        view->facts->uses[0] = USE_SINGULAR;
+}
+
+static double alpha_of(const NodeView *view)
+{
+    const Attr *alpha = graph_attr(view->graph, view->node, "alpha");
+    return alpha && val_is_number(alpha->value) ? fabs(val_real(alpha->value)) : 1;
 }
 
 static void describe_power(const NodeView *view)
@@ -222,32 +260,46 @@ static void describe_product(const NodeView *view)
     view->facts->range = range_of_sum(term);
     view->facts->may_cancel = range_has_both_signs(term);
     view->facts->is_layer = is_layer(view);
+    note_gain(view, alpha_of(view));
     const Attr *beta = graph_attr(view->graph, view->node, "beta");
     const FloatFacts *bias = &view->known[operand(view, 2)];
     if (beta && val_is_number(beta->value) && fabs(val_real(beta->value)) > 1 && bias->is_constant)
         view->facts->hidden_term = fabs(val_real(beta->value)) * bias->largest;
 }
 
-/* Each channel counts by its share of the output, since one that died in training has a mean but no spread. */
+/* Runtimes multiply out the mean that a normalisation takes away. */
+static void describe_centring(const NodeView *view)
+{
+    double size = view->known[operand(view, 0)].size;
+    if (size > MAX_GAIN)
+        view->facts->hidden_term = size;
+}
+
+/* A channel that died in training has a mean but no spread. It does not count, since its scale has all but vanished. */
 static void describe_batch_norm(const NodeView *view)
 {
     enum { SCALE, BIAS, MEAN, VARIANCE, COUNT };
     const Tensor *tensors[COUNT];
     for (uint32_t i = 0; i < COUNT; i++) {
         tensors[i] = graph_constant(view->graph, operand(view, i + 1));
-        if (!tensors[i] || !dtype_is_float(tensors[i]->dtype) || tensors[i]->count != tensors[0]->count)
+        if (!tensors[i] || !dtype_is_float(tensors[i]->dtype) || tensors[i]->count != tensors[0]->count) {
+            describe_centring(view);
             return;
+        }
     }
     double epsilon = named_range(view, "epsilon", 0).low;
-    double shift = 0;
-    double output = 0;
-    for (size_t i = 0; i < tensors[SCALE]->count; i++) {
+    size_t channels = tensors[SCALE]->count;
+    double dead = DEAD_CHANNEL * fmax(view->known[operand(view, 1)].largest, view->known[operand(view, 2)].largest);
+    double gains = 0;
+    for (size_t i = 0; i < channels; i++) {
         double scale = fabs(tensor_float(tensors[SCALE], i));
-        double spread = sqrt(tensor_float(tensors[VARIANCE], i) + epsilon);
-        shift = fmax(shift, scale * fabs(tensor_float(tensors[MEAN], i)) / spread);
-        output = fmax(output, fmax(scale, fabs(tensor_float(tensors[BIAS], i))));
+        double gain = scale / sqrt(tensor_float(tensors[VARIANCE], i) + epsilon);
+        double output = fmax(fmax(scale, fabs(tensor_float(tensors[BIAS], i))), dead);
+        double shift = gain * fabs(tensor_float(tensors[MEAN], i));
+        view->facts->hidden_term = fmax(view->facts->hidden_term, shift / output);
+        gains += gain;
     }
-    view->facts->hidden_term = output > 0 ? shift / output : 0;
+    note_gain(view, gains / (double)channels);
 }
 
 static double sigmoid(double x)
@@ -262,6 +314,10 @@ static void apply_formula(const NodeView *view, Formula formula)
     switch (formula) {
     case FORMULA_FIXED: break;
     case FORMULA_MOVE: facts->range = moved_range(view); break;
+    case FORMULA_IDENTITY:
+        facts->range = first;
+        facts->slopes[0] = 1;
+        break;
     case FORMULA_GATHER: describe_gather(view); break;
     case FORMULA_MAX_POOL:
         facts->range = first;
@@ -275,9 +331,13 @@ static void apply_formula(const NodeView *view, Formula formula)
         break;
     case FORMULA_FILL: describe_fill(view); break;
     case FORMULA_CAST: describe_cast(view); break;
-    case FORMULA_NEG: facts->range = range_negate(first); break;
+    case FORMULA_NEG:
+        facts->range = range_negate(first);
+        facts->slopes[0] = -1;
+        break;
     case FORMULA_ABS: facts->range = range_abs(first); break;
     case FORMULA_RELU: facts->range = range_max(first, ZERO); break;
+    case FORMULA_SLOPE: note_gain(view, fmax(alpha_of(view), view->known[operand(view, 1)].largest)); break;
     case FORMULA_CLIP:
         facts->range =
             range_min(range_max(first, named_range(view, "min", -INFINITY)), named_range(view, "max", INFINITY));
@@ -287,12 +347,7 @@ static void apply_formula(const NodeView *view, Formula formula)
     case FORMULA_ADD:
     case FORMULA_SUB: describe_addition(view, formula == FORMULA_SUB); break;
     case FORMULA_MUL:
-        if (operand(view, 0) == operand(view, 1))
-            facts->range = range_power(first, (Interval){2, 2});
-        else
-            facts->range = range_multiply(first, range_of(view, 1));
-        break;
-    case FORMULA_DIV: facts->range = range_multiply(first, range_invert(range_of(view, 1))); break;
+    case FORMULA_DIV: describe_multiplication(view, formula == FORMULA_DIV); break;
     case FORMULA_RECIPROCAL: facts->range = range_invert(first); break;
     case FORMULA_POW: describe_power(view); break;
     case FORMULA_SQRT: facts->range = range_power(range_max(first, ZERO), (Interval){0.5, 0.5}); break;
@@ -304,6 +359,7 @@ static void apply_formula(const NodeView *view, Formula formula)
     case FORMULA_LENGTH: describe_pooling(view, formula); break;
     case FORMULA_PRODUCT: describe_product(view); break;
     case FORMULA_BATCH_NORM: describe_batch_norm(view); break;
+    case FORMULA_CENTRING_NORM: describe_centring(view); break;
     }
 }
 
@@ -312,6 +368,7 @@ FloatFacts onnx_float_facts(Graph *graph, NodeId node, uint32_t class_index, con
     const FloatClass *row = &float_classes[class_index];
     FloatFacts facts = {.range = row->range.low < row->range.high ? row->range : RANGE_ALL,
                         .may_cancel = row->flags & MAY_CANCEL,
+                        .normalises = row->flags & NORMALISES,
                         .is_exact = row->flags & IS_EXACT};
     assert(row->uses[0] != USE_AS_BEFORE);
     for (uint32_t i = 0; i < MAX_FLOAT_USES; i++)
