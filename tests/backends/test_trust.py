@@ -237,6 +237,13 @@ def test_a_branch_does_not_keep_a_stale_shape_of_an_outer_value(regraft, tmp_pat
     assert not [info for node in model.graph.node for branch in node.attribute for info in branch.g.value_info]
 
 
+def test_a_second_declaration_is_not_written_if_it_is_stale(regraft, tmp_path):
+    original = parse(
+        """(float[N, 2] x) => (float[N, 2] y) <float[1, 2] x, float[N, 2] a, float[1, 2] a> { a = Sin(x) y = Cos(a) }"""
+    )
+    assert list(rewritten(regraft, tmp_path, original).graph.value_info) == [original.graph.value_info[1]]
+
+
 def test_a_changed_model_loses_the_shapes_that_cannot_be_checked(regraft, tmp_path):
     original = parse(
         """(float[N, 2] x) => (float[N, 2] r) <float[N, 2] a, float[1, 2] g> {

@@ -112,18 +112,24 @@ static bool is_vaguer_than_folded(const Emitter *emitter, const Frame *frame, No
            !emit_is_at_home(emitter, frame, value, name);
 }
 
+static bool is_stale(const Emitter *emitter, const ValueSource *source, NodeId value)
+{
+    return value && stale_type(emitter->graph->dims, source->type, graph_type(emitter->graph, value));
+}
+
 static void emit_read_info(Emitter *emitter, const Frame *frame, uint32_t field, const ValueSource *source)
 {
     NodeId value = strmap_get(&frame->values, source->name);
     const NodeExtra *extra = graph_extra(emitter->graph, value);
     if (!source->first) {
         NodeId outer = emit_visible(frame->parent, source->name);
-        bool is_stale = outer && stale_type(emitter->graph->dims, source->type, graph_type(emitter->graph, outer));
-        if (!value && !is_stale && source->is_capture == (outer != NO_NODE))
+        if (!value && !is_stale(emitter, source, outer) && source->is_capture == (outer != NO_NODE))
             encoder_bytes(&emitter->out, field, source->bytes);
     } else if (value && extra->value_source == source->first && str_equal(emitter->names[value], source->name)) {
         if (is_vaguer_than_folded(emitter, frame, value, source->name))
             return;
+        if (source != source->first && is_stale(emitter, source, value))
+            return; /* only the first declaration of a value is corrected */
         if (extra->declared == source->first->type)
             encoder_bytes(&emitter->out, field, source->bytes);
         else if (extra->declared && source == source->first)
