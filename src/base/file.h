@@ -25,7 +25,7 @@ typedef struct AtomicFile {
     char *path;
     char *temporary;   /* its name so far, if it has one */
     bool is_direct;    /* a device or a pipe, which cannot be replaced */
-    bool is_precious;  /* set this to have it on the disk before the old file goes, and its name there afterwards */
+    bool is_precious;  /* it is synced before it gets its name, and its folder after: set if it replaces a file */
     bool is_published; /* it has its name, even if the commit then failed */
     int mode;          /* of the file that it replaces, or -1 */
 } AtomicFile;

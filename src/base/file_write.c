@@ -111,6 +111,7 @@ int file_create(Heap *heap, const char *path, AtomicFile **created)
     file->is_direct = exists && (old.kind != FILE_REGULAR || os_names_descriptor(path));
     if (file->is_direct)
         return os_open(path, OPEN_APPEND, &file->writer.descriptor);
+    file->is_precious = exists;
     int error = os_open(folder_of(file), OPEN_NAMELESS, &file->writer.descriptor);
     if (error)
         error = take_temporary_name(file, create_as);

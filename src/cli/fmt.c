@@ -16,7 +16,6 @@ static int replace_file(Heap *heap, const char *path, Str contents)
         error = file_create(heap, real.text, &file);
     if (error)
         return error;
-    file->is_precious = true;
     writer_str(&file->writer, contents);
     return file_commit(file);
 }

@@ -1,5 +1,5 @@
 /* Each use of a file is a claim on its place. Models are scanned for their external data only if a file that exists is
- * at stake, and each folder at most once, so the cost is linear in the files of a batch. */
+ * at stake, and each folder at most twice, so the cost is linear in the files of a batch. */
 #include "engine/footprint.h"
 
 #include "base/place.h"
@@ -13,7 +13,7 @@ typedef enum FileUse {
     USE_RULES,
     USE_INPUT,
     USE_INPUT_DATA,
-    USE_NEIGHBOUR_DATA, /* of any model in a folder that is written to */
+    USE_NEIGHBOUR_DATA, /* of a model in a folder that is written to, or above it */
     USE_OUTPUT_DATA,    /* a name that the writer takes only if nothing above has a claim on it */
     /* From here on, they replace whatever is there. */
     USE_OUTPUT,
@@ -43,6 +43,7 @@ struct Footprint {
     StrMap latest;       /* a place's key, to its latest claim in `all`, counted from 1 */
     StrMap dump_folders; /* a set */
     StrMap scanned;      /* a folder, to whether it could be listed */
+    StrMap parents;      /* a set of the folders that were scanned for the sake of one below them */
     bool knows_input_data;
 };
 
@@ -176,6 +177,23 @@ static void find_input_data(Footprint *footprint)
         add_data_of(footprint, USE_INPUT_DATA, (*input)->path, (*input)->bytes);
 }
 
+/* A model may keep its data in a subfolder. These folders are not the run's, so only what is named as a model is read.
+ */
+static void find_data_from_above(Footprint *footprint, Str folder)
+{
+    while (folder.length > 1) {
+        folder = arena_str(&footprint->arena, path_folder((Str){folder.data, folder.length - 1}));
+        if ((*strmap_at(footprint->arena.heap, &footprint->parents, folder))++)
+            return;
+        Paths entries = {0};
+        folder_list(&footprint->arena, folder.data, &entries);
+        vec_each (entry, &entries)
+            if (format_by_extension(*entry)->id == RG_FORMAT_ONNX)
+                add_data_of(footprint, USE_NEIGHBOUR_DATA, *entry, (Str){0});
+        vec_free(footprint->arena.heap, &entries);
+    }
+}
+
 /* Every file beside the path may be a model, since a copy may be called `model.onnx.bak`. False if that is unknown. */
 static bool find_neighbour_data(Footprint *footprint, const char *path)
 {
@@ -190,6 +208,7 @@ static bool find_neighbour_data(Footprint *footprint, const char *path)
         if (!file_is_companion(*entry))
             add_data_of(footprint, USE_NEIGHBOUR_DATA, *entry, (Str){0});
     vec_free(footprint->arena.heap, &entries);
+    find_data_from_above(footprint, str_of(folder));
     return *state == LISTED;
 }
 

@@ -85,7 +85,6 @@ static bool fill_and_commit(const rg_graph *graph, AtomicFile *file, const Forma
     return true;
 }
 
-/* A sealed output is left to the system's cache unless it replaces its input: its seal tells if it did not last. */
 bool engine_save(const rg_graph *graph, const SavePlan *plan, Diags *diags)
 {
     const Format *format = engine_output_format(graph, plan->path, plan->format);
@@ -99,7 +98,6 @@ bool engine_save(const rg_graph *graph, const SavePlan *plan, Diags *diags)
     if (!file_check_written(file_create(graph->graph->heap, plan->path, &file), plan->path, diags))
         return false;
     replaces_input &= !file->is_direct;
-    file->is_precious = replaces_input || (file->mode >= 0 && !plan->seal);
     if (replaces_input && !format->is_binary && text_write_comments(graph->source.text, &file->writer))
         diag_warning(diags, SPAN_OF_FILE(plan->path), "its comments have moved to the top");
     bool ok = fill_and_commit(graph, file, format, plan, diags);

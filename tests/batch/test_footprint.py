@@ -140,6 +140,26 @@ def test_a_kept_output_keeps_its_weights(regraft, make, copy):
     assert weights(copy) == before != weights("out.onnx")
 
 
+@pytest.mark.parametrize("way", ["location", "symbolic link", "hard link"])
+def test_a_model_in_another_folder_keeps_its_weights(regraft, way):
+    Path("a/b").mkdir(parents=True)
+    regraft("run", "-r", "old.rules", "m.onnx", "-o", "a/b/out.onnx")
+    before, other = weights("a/b/out.onnx"), Path("c" if way == "hard link" else ".", "other.onnx")
+    other.parent.mkdir(exist_ok=True)
+    model = onnx.load("a/b/out.onnx", load_external_data=False)
+    if way == "location":
+        for entry in (entry for tensor in model.graph.initializer for entry in tensor.external_data):
+            entry.value = entry.value.replace("out.onnx.data", "a/b/out.onnx.data")
+    else:
+        (os.link if way == "hard link" else os.symlink)("a/b/out.onnx.data", other.with_name("out.onnx.data"))
+    other.write_bytes(model.SerializeToString())
+    data = other.parent / locations(other).pop()
+    old_data = data.read_bytes()
+    regraft("run", "-r", "new.rules", "m.onnx", "-o", "a/b/out.onnx")
+    assert data.read_bytes() == old_data
+    assert weights("a/b/out.onnx") != before
+
+
 def test_a_link_to_the_output_is_no_other_model(regraft):
     Path("latest.onnx").symlink_to("out.onnx")
     for rules in "old.rules", "new.rules":
@@ -240,18 +260,26 @@ def test_first_data_is_as_private_as_the_old_model(regraft):
     assert mode("out.onnx.data") == 0o600
 
 
-@pytest.mark.parametrize("output", ["m.onnx", "out.onnx"])
-def test_a_replacement_reaches_the_disk_in_order(regraft, strace, tmp_path, output):
-    regraft("run", "-r", "old.rules", "m.onnx", "-o", "out.onnx")
+@pytest.mark.parametrize(
+    ("flags", "wanted"),
+    [
+        ("-o m.onnx", "file name folder " * 2),
+        ("-o out.onnx", "file name folder " * 4),
+        ("-o out.onnx --resume", "file name folder " * 4),
+        ("-o new.onnx --resume --report old.json", "name name file name folder "),
+    ],
+)
+def test_a_replacement_reaches_the_disk_in_order(regraft, strace, tmp_path, flags, wanted):
+    regraft("run", "-r", "old.rules", "m.onnx", "-o", "out.onnx", "--report", "old.json")
     tracer = [*strace([]), "-y", "-o", "calls", "-e", "trace=fsync,linkat,?rename,?renameat"]
-    subprocess.run([*tracer, regraft.path, "run", "-q", "-r", "new.rules", "m.onnx", "-o", output], check=True)
+    subprocess.run([*tracer, regraft.path, "run", "-q", "-r", "new.rules", "m.onnx", *flags.split()], check=True)
     steps = ""
     for call in Path("calls").read_text().splitlines():
         if "fsync(" in call:
             steps += "folder " if f"<{tmp_path.resolve()}>" in call else "file "
         elif call.endswith("= 0") and not call.rpartition('"')[0].endswith(".tmp"):
             steps += "name "
-    assert steps == "file name folder " * (2 if output == "m.onnx" else 4)
+    assert steps == wanted
 
 
 # Python

@@ -121,7 +121,7 @@ int data_write(const Emitter *emitter, const DataPlan *plan, const char *path, b
         return error;
     if (plan->predecessor.kind != FILE_MISSING)
         file_inherit(file, plan->predecessor.access);
-    file->is_precious = is_precious;
+    file->is_precious |= is_precious;
     uint64_t size = 0;
     vec_each (piece, &emitter->pieces) {
         for (; size < piece->offset; size++)

@@ -100,7 +100,6 @@ static bool free_data_name(Emitter *emitter, const AtomicFile *model, const Data
     emit_again(emitter, plan->spare, emitter->external.is_eager);
     AtomicFile *bridge;
     int error = file_create(emitter->heap, path, &bridge);
-    bridge->is_precious = model->is_precious;
     bool ok = file_check_written(error, path, diags) && write_encoded(emitter, bridge, diags) &&
               file_check_written(data_write(emitter, plan, plan->spare, model->is_precious), plan->spare, diags) &&
               file_check_written(file_commit(bridge), path, diags);
