@@ -148,16 +148,10 @@ static uint32_t digest_of_load(Val value)
     return (uint32_t)hash << OPCODE_BITS | I_LOAD;
 }
 
-static bool holds_constant(const Compiled *compiled, uint32_t constant, Val value)
-{
-    Val held = compiled->constants.items[constant];
-    return held.kind == value.kind && val_same(held, value);
-}
-
 uint32_t emit_shared_constant(Compiler *compiler, Val value)
 {
     uint32_t *known = intmap_at(compiler->heap, &compiler->shared, digest_of_load(value));
-    if (!*known || !holds_constant(compiler->compiled, *known - 1, value))
+    if (!*known || !val_identical(compiler->compiled->constants.items[*known - 1], value))
         *known = emit_constant(compiler, value) + 1;
     return *known - 1;
 }
@@ -172,7 +166,7 @@ Reg emit_load(Compiler *compiler, Val value)
         if (compiler->numbered.items[place - 1].digest != key)
             continue;
         const uint32_t *earlier = compiled->code.items + compiler->numbered.items[place - 1].at;
-        if (holds_constant(compiled, earlier[2], value))
+        if (val_identical(compiled->constants.items[earlier[2]], value))
             return earlier[1];
     }
     Reg loaded = emit_registers(compiler, 1);

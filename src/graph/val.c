@@ -112,6 +112,16 @@ bool val_same(Val a, Val b)
     }
 }
 
+bool val_identical(Val a, Val b)
+{
+    if (a.kind != VAL_LIST || b.kind != VAL_LIST)
+        return a.kind == b.kind && val_same(a, b);
+    for (uint32_t i = 0; a.count == b.count && i < a.count; i++)
+        if (!val_identical(a.items[i], b.items[i]))
+            return false;
+    return a.count == b.count;
+}
+
 bool val_is_known(Val value)
 {
     for (uint32_t i = 0; value.kind == VAL_LIST && i < value.count; i++)

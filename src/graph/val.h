@@ -156,6 +156,8 @@ bool val_numbers_equal(Val a, Val b);
 int val_compare(Val a, Val b);
 /* Provably interchangeable as attributes: NaN is NaN, 0.0 is not -0.0, and a dtype is its number. */
 bool val_same(Val a, Val b);
+/* The same and of one kind, item by item: 1 is not 1.0. */
+bool val_identical(Val a, Val b);
 /* Neither it nor an item is unknown or symbolic. */
 bool val_is_known(Val value);
 /* A deep copy that lasts as long as the arena; tensors are retained. */

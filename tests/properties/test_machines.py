@@ -189,6 +189,12 @@ def test_terms_that_turn_out_alike_are_shared_as_on_the_worklist(compare, clause
     assert "F(" not in compare(rules, "F(1)").stdout
 
 
+def test_lists_of_integers_and_of_floats_stay_apart(compare):
+    """The compiler's digests of these two are equal."""
+    result = "P([4602893], [4602893.0])"
+    assert compare(f"rule both: F(_) => {result}", "F(A)", to="term").stdout == result + "\n"
+
+
 def test_a_miss_counts_once_in_all_runs_of_a_pass(compare):
     rules = """
         pass count { rule down: M(const n) => M(n - 1) if n > 0 }

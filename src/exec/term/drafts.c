@@ -90,7 +90,7 @@ bool term_has_attributes_of(const Machine *machine, Cell cell, NodeId node)
     for (uint32_t i = info->arity; i < info->fields; i++) {
         Val value = load_val(machine->cells + machine->cells[cell + 1 + i] + 2);
         Val original = graph_extra(machine->program->graph, node)->attrs[i - info->arity].value;
-        if (!term_are_identical(value, original))
+        if (!val_identical(value, original))
             return false;
     }
     return true;

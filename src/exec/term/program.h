@@ -211,8 +211,6 @@ bool term_function_takes_scalars(const TermProgram *program, const Def *function
 
 typedef enum Answer { ANSWER_NO, ANSWER_YES, ANSWER_ASK_GENERAL } Answer;
 
-/* The same and of one kind, item by item. */
-bool term_are_identical(Val a, Val b);
 /* False if only the general machine can say what happens. */
 bool term_compute(TermProgram *program, const Operation *operation, const Val *arguments, uint32_t count, Val *result);
 /* A copy in the scratch arena of what a register holds. */

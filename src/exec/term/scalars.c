@@ -9,16 +9,6 @@ static bool is_simple(Val value)
     return val_is_number(value) || value.kind == VAL_STRING;
 }
 
-bool term_are_identical(Val a, Val b)
-{
-    if (a.kind != b.kind || !val_same(a, b))
-        return false;
-    for (uint32_t i = 0; a.kind == VAL_LIST && i < a.count; i++)
-        if (!term_are_identical(a.items[i], b.items[i]))
-            return false;
-    return true;
-}
-
 static bool is_storable(Val value)
 {
     for (uint32_t i = 0; value.kind == VAL_LIST && i < value.count; i++)
@@ -186,7 +176,7 @@ Answer term_test(TermProgram *program, const Operation *operation, Val a, Val b)
             return ANSWER_ASK_GENERAL;
         return (Answer)vm_same(program->matcher, a, b);
     case IS_SAME: return (Answer)val_same(a, b);
-    case IS_IDENTICAL: return (Answer)term_are_identical(a, b);
+    case IS_IDENTICAL: return (Answer)val_identical(a, b);
     default: assert(operation->kind == IS_STORABLE); return is_storable(a) ? ANSWER_YES : ANSWER_ASK_GENERAL;
     }
 }

@@ -41,7 +41,7 @@ static bool are_alike(const Emitter *emitter, const Value *old, const Value *new
     for (uint32_t i = 0; i < new->count; i++)
         if (emitter->parts.items[old->first + i] != emitter->stack.items[first + i])
             return false;
-    return term_are_identical(old->literal, new->literal);
+    return val_identical(old->literal, new->literal);
 }
 
 static ValueId find_or_add(Emitter *emitter, Value value, size_t first)
