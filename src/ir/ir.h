@@ -271,4 +271,8 @@ static inline uint32_t ir_count(IrList list, IrKind kind)
     return count;
 }
 
+/* Whether two expressions of a rule are spelt alike, and hold no branch, loop or call of a function. A try computes
+ * such expressions once, so the terms that they build are one node. */
+bool ir_are_alike(const Ir *a, const Ir *b);
+
 #endif

@@ -13,12 +13,12 @@ static void require_storable(Emitter *emitter, ValueId scalar)
 }
 
 /* It takes its fields, from `first` on, off the stack. */
-static ValueId add_build(Emitter *emitter, Symbol symbol, uint32_t spelling, size_t first)
+static ValueId add_build(Emitter *emitter, Symbol symbol, size_t first)
 {
     unsigned foreign = emitter->paths->rivals.errand == FIND_LOSERS ? OP_IN_DIALECT : OP_IMPURE | OP_IN_DIALECT;
     if (symbol == NO_SYMBOL || op_of(emitter, symbol_op(symbol))->flags & foreign)
         path_hand_over(emitter);
-    ValueId build = intern_value(emitter, (Value){VALUE_BUILD, .symbol = symbol, .spelling = spelling}, first);
+    ValueId build = intern_value(emitter, (Value){VALUE_BUILD, .symbol = symbol}, first);
     return emitter->path.is_dead ? NONE_VALUE : build;
 }
 
@@ -42,9 +42,8 @@ ValueId to_input(Emitter *emitter, ValueId value)
     }
     OpId op = value_of(emitter, value)->literal.id;
     check_input_count(emitter, op, 0);
-    uint32_t anew = ~(uint32_t)emitter->values.count;
-    return share_build(emitter,
-                       add_build(emitter, term_symbol(emitter->program, op, 0, NULL, 0), anew, emitter->stack.count));
+    Symbol symbol = term_symbol(emitter->program, op, 0, NULL, 0);
+    return share_build(emitter, add_build(emitter, symbol, emitter->stack.count), NULL);
 }
 
 static ValueId to_attribute(Emitter *emitter, ValueId value)
@@ -136,7 +135,7 @@ static ValueId spell_build(Emitter *emitter, const Ir *term, bool is_normalised)
             path_hand_over(emitter);
     }
     Symbol symbol = push_attributes(emitter, term, op, arity);
-    return add_build(emitter, symbol, term->parts.count << 1 | !term->op, first);
+    return add_build(emitter, symbol, first);
 }
 
 static Reg make(Emitter *emitter, ValueId id, Symbol leaf);
@@ -185,13 +184,17 @@ static bool is_in_scope(const Emitter *emitter, uint32_t id)
     return scope;
 }
 
+static bool is_of_earlier_rule(const Emitter *emitter, const Fact *fact)
+{
+    return (size_t)(fact - emitter->facts.items) < emitter->paths->start.facts;
+}
+
 /* With `of_any_rule`, also one that an earlier rule has left. */
 static const Fact *find_normal_form(const Emitter *emitter, ValueId build, bool of_any_rule)
 {
     const Fact *fact = NULL;
     while ((fact = find_fact(emitter, FACT_NORMAL, build, fact)))
-        if (is_in_scope(emitter, fact->word) ||
-            (of_any_rule && (size_t)(fact - emitter->facts.items) < emitter->paths->start.facts))
+        if (is_of_earlier_rule(emitter, fact) ? of_any_rule : is_in_scope(emitter, fact->word))
             break;
     return fact;
 }
@@ -229,11 +232,13 @@ static ValueId normalise_build(Emitter *emitter, const Ir *term)
         return NONE_VALUE;
     const Fact *known = find_normal_form(emitter, build, true);
     ValueId normal;
-    if (known)
+    if (!known)
+        normal = add_value(emitter, (Value){VALUE_TERM, .reg = emit_normal_form(emitter, build)});
+    else if (is_of_earlier_rule(emitter, known))
         normal = known->object;
     else
-        normal = add_value(emitter, (Value){VALUE_TERM, .reg = emit_normal_form(emitter, build)});
-    add_fact(emitter, (Fact){FACT_NORMAL, build, normal, emitter->path.scope->id});
+        normal = reuse_build(emitter, known, term);
+    add_fact(emitter, (Fact){FACT_NORMAL, build, normal, emitter->path.scope->id, term});
     return normal;
 }
 
@@ -253,8 +258,8 @@ ValueId evaluate_build(Emitter *emitter, const Ir *term)
     const Fact *known =
         emitter->path.in_result && !emitter->path.inlined ? find_normal_form(emitter, build, false) : NULL;
     if (!known)
-        return share_build(emitter, build);
-    return is_chosen(emitter, build) ? path_hand_over(emitter) : known->object;
+        return share_build(emitter, build, term);
+    return reuse_build(emitter, known, term);
 }
 
 void emit_result(Emitter *emitter, ValueId result)

@@ -32,14 +32,12 @@ enum { NONE_VALUE, ROOT_VALUE };
 /* For an operator with more symbols than this, the general machine takes the others. */
 enum { MAX_TESTED_SYMBOLS = 4 };
 
-/* What an expression or a variable stands for. Two that are alike are one, as in the general machine's code, which is
- * why both machines build the same nodes. */
+/* What an expression or a variable stands for. Two that are alike are one. */
 typedef struct Value {
     ValueKind kind;
     Reg reg;
     ValueId parent; /* of a field */
     Symbol symbol;
-    uint32_t spelling;     /* tells apart what the general machine's compiler does not see to be alike */
     uint32_t first, count; /* of the parts, in `parts` */
     bool may_hold_node; /* on the general machine, where it is or has a constant of the graph in place of its value */
     Val literal;
@@ -51,7 +49,6 @@ typedef enum FactKind {
     FACT_STORABLE, /* see IS_STORABLE */
     FACT_NORMAL,   /* `object` is the normal form of a build, which the scope `word` has asked for */
     FACT_SHARED,   /* in the rule `word`, a build has come up, and `object` stands for it */
-    FACT_CHOSEN,   /* see `chosen` */
     FACT_MADE,     /* a build is in the register `object` */
 } FactKind;
 
@@ -59,6 +56,7 @@ typedef struct Fact {
     FactKind kind;
     ValueId subject;
     uint32_t object, word;
+    const Ir *term; /* that has given the build of a FACT_NORMAL or a FACT_SHARED; may be NULL for the second */
 } Fact;
 
 /* How much of the emitter's knowledge holds at a place. */
@@ -188,11 +186,7 @@ Reg take_registers(Emitter *emitter, uint32_t count);
 ValueId add_value(Emitter *emitter, Value value);
 /* The value that is alike, or else a new one. It takes its parts, from `first` on, off the stack. */
 ValueId intern_value(Emitter *emitter, Value value, size_t first);
-ValueId add_literal(Emitter *emitter, Val literal, uint32_t spelling);
-/* Notes that an `if`, a function or the like has given the value. The general machine's compiler cannot foresee that,
- * so it may not take two terms that hold the value to be alike. Returns the value. */
-ValueId chosen(Emitter *emitter, ValueId value);
-bool is_chosen(const Emitter *emitter, ValueId value);
+ValueId add_literal(Emitter *emitter, Val literal);
 /* Gives the term a symbol, and registers to its fields. Returns the first of them. */
 ValueId add_fields(Emitter *emitter, ValueId term, Symbol symbol);
 void add_fact(Emitter *emitter, Fact fact);
@@ -269,8 +263,11 @@ void emit_result(Emitter *emitter, ValueId result);
 
 /* Leaves the rule to the general machine, which refuses it, where the result may be the root over again. */
 void guard_change(Emitter *emitter, ValueId result);
-/* An earlier build of the rule that turns out to be identical, or else this one. */
-ValueId share_build(Emitter *emitter, ValueId build);
+/* The object of a fact about a build that has come up again, as `term`. Unless the two are spelt alike, only the
+ * general machine knows whether they are one node. */
+ValueId reuse_build(Emitter *emitter, const Fact *earlier, const Ir *term);
+/* An earlier build of the rule that turns out to be identical, or else this one. `term` may be NULL. */
+ValueId share_build(Emitter *emitter, ValueId build, const Ir *term);
 
 /* rule.c: says whether the code after them can be reached. */
 bool compile_rivals(Emitter *emitter, Rivals rivals);

@@ -1,9 +1,6 @@
 /* Expressions. */
 #include "exec/term/compile/emitter.h"
 
-/* Spellings of literals that are not written in the rule. */
-enum { SPELT_BY_CONDITION = 1, SPELT_BY_OPTION, SPELT_BY_LIST };
-
 static ValueId list_to_scalar(Emitter *emitter, ValueId list)
 {
     uint32_t count = value_of(emitter, list)->count, literals = 0;
@@ -18,8 +15,7 @@ static ValueId list_to_scalar(Emitter *emitter, ValueId list)
     Val *items = arena_new(&emitter->program->literals, Val, count);
     for (uint32_t i = 0; i < count; i++)
         items[i] = value_of(emitter, part_of(emitter, list, i))->literal;
-    ValueId literal = add_literal(emitter, val_list(items, count), 0);
-    return is_chosen(emitter, list) ? chosen(emitter, literal) : literal;
+    return add_literal(emitter, val_list(items, count));
 }
 
 ValueId to_scalar(Emitter *emitter, ValueId value)
@@ -131,7 +127,7 @@ ValueId evaluate_body(Emitter *emitter, const Def *function, size_t first)
     path_enter_scope(emitter, &scope);
     emitter->path.variables = variables;
     emitter->path.inlined = &(Inlined){function, outer.inlined};
-    ValueId result = chosen(emitter, evaluate(emitter, body->results.items));
+    ValueId result = evaluate(emitter, body->results.items);
     emitter->path.scope = outer.scope;
     emitter->path.variables = outer.variables;
     emitter->path.inlined = outer.inlined;
@@ -163,7 +159,7 @@ static ValueId evaluate_operator(Emitter *emitter, ValueId term)
         return path_hand_over(emitter);
     if (symbol_op(known->word) < OP_FIRST)
         return NONE_VALUE;
-    return chosen(emitter, add_literal(emitter, val_id(VAL_OP, symbol_op(known->word)), SPELT_BY_LIST + term));
+    return add_literal(emitter, val_id(VAL_OP, symbol_op(known->word)));
 }
 
 static ValueId evaluate_builtin(Emitter *emitter, const Ir *call)
@@ -182,8 +178,7 @@ static ValueId evaluate_builtin(Emitter *emitter, const Ir *call)
     if (ir_calls(call, "len") && emitter->stack.count > first &&
         kind_of(emitter, vec_last(&emitter->stack)) == VALUE_LIST) {
         ValueId list = vec_pop(&emitter->stack);
-        ValueId length = add_literal(emitter, val_int(value_of(emitter, list)->count), SPELT_BY_LIST + list);
-        return is_chosen(emitter, list) ? chosen(emitter, length) : length;
+        return add_literal(emitter, val_int(value_of(emitter, list)->count));
     }
     return compute_scalar(emitter, (Operation){DO_BUILTIN, .callee = call->builtin}, first);
 }
@@ -195,9 +190,9 @@ static ValueId choose_item(Emitter *emitter, ValueId list, ValueId index)
     for (uint32_t i = 0; i < value_of(emitter, list)->count; i++) {
         size_t depth = emitter->path.depth;
         if (path_fork(emitter, 2) == 0) {
-            require_test(emitter, (Operation){.kind = IS_IDENTICAL}, index, add_literal(emitter, val_int(i), 0));
+            require_test(emitter, (Operation){.kind = IS_IDENTICAL}, index, add_literal(emitter, val_int(i)));
             path_cut(emitter, depth);
-            return chosen(emitter, part_of(emitter, list, i));
+            return part_of(emitter, list, i);
         }
     }
     return path_hand_over(emitter);
@@ -223,7 +218,7 @@ static ValueId evaluate_index(Emitter *emitter, const Ir *ir)
         emitter->stack.count = first;
         if (at < -count || at >= count)
             return path_hand_over(emitter);
-        return chosen(emitter, part_of(emitter, list, (uint32_t)(at < 0 ? at + count : at)));
+        return part_of(emitter, list, (uint32_t)(at < 0 ? at + count : at));
     }
     if (!has_nodes(emitter, list))
         return compute_scalar(emitter, (Operation){.kind = DO_INDEX}, first);
@@ -236,14 +231,14 @@ static ValueId evaluate_if(Emitter *emitter, const Ir *ir)
     bool truth = decide(emitter, ir_part(ir, 0));
     Scope scope;
     path_enter_scope(emitter, &scope);
-    ValueId value = chosen(emitter, evaluate(emitter, ir_part(ir, truth ? 1 : 2)));
+    ValueId value = evaluate(emitter, ir_part(ir, truth ? 1 : 2));
     emitter->path.scope = scope.outer;
     return value;
 }
 
 static ValueId evaluate_condition(Emitter *emitter, const Ir *condition)
 {
-    return chosen(emitter, add_literal(emitter, val_bool(decide(emitter, condition)), SPELT_BY_CONDITION));
+    return add_literal(emitter, val_bool(decide(emitter, condition)));
 }
 
 /* Equality and `in` may compare terms, which are no scalars. */
@@ -295,19 +290,17 @@ ValueId evaluate(Emitter *emitter, const Ir *ir)
         return NONE_VALUE;
     size_t first = emitter->stack.count;
     switch (ir->kind) {
-    case IR_LITERAL: return add_literal(emitter, ir->value, 0);
-    case IR_OPERATOR: return add_literal(emitter, val_id(VAL_OP, ir->op), 0);
+    case IR_LITERAL: return add_literal(emitter, ir->value);
+    case IR_OPERATOR: return add_literal(emitter, val_id(VAL_OP, ir->op));
     case IR_VARIABLE: return emitter->path.variables[ir->variable->number];
     case IR_SELF: return ROOT_VALUE;
-    case IR_OPTION: return add_literal(emitter, emitter->program->options[ir->def->index], SPELT_BY_OPTION);
+    case IR_OPTION: return add_literal(emitter, emitter->program->options[ir->def->index]);
     case IR_BUILD: return evaluate_build(emitter, ir);
     case IR_NORMAL: return evaluate_normal(emitter, ir_part(ir, 0));
     case IR_LIST: return add_list(emitter, push_items(emitter, ir->parts));
     case IR_COMPREHENSION:
         push_elements(emitter, ir_part(ir, 0), ir_skip(ir->parts, 1));
-        for (size_t i = first; i < emitter->stack.count; i++)
-            chosen(emitter, emitter->stack.items[i]);
-        return chosen(emitter, add_list(emitter, first));
+        return add_list(emitter, first);
     case IR_NEGATE: return compute_scalar(emitter, (Operation){.kind = DO_NEGATE}, push_items(emitter, ir->parts));
     case IR_BINARY: return evaluate_binary(emitter, ir);
     case IR_INDEX: return evaluate_index(emitter, ir);

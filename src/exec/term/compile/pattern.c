@@ -52,7 +52,7 @@ static void match_literal(Emitter *emitter, const Ir *pattern, ValueId value)
         require_constant(emitter, value);
     value = to_scalar(emitter, value);
     require_test(emitter, (Operation){.kind = pattern->kind == PATTERN_NEAR ? IS_NEAR : IS_LITERAL}, value,
-                 add_literal(emitter, literal, 0));
+                 add_literal(emitter, literal));
 }
 
 static Symbol next_tested(const Emitter *emitter, Symbol symbol)
@@ -128,7 +128,7 @@ static void match_any_operator(Emitter *emitter, const Ir *node, ValueId value)
         path_fail(emitter);
     else if (!prefilter_has(&allowed, op))
         hand_over_if_tried(emitter);
-    match(emitter, ir_operator(node), add_literal(emitter, val_id(VAL_OP, op), UINT32_MAX));
+    match(emitter, ir_operator(node), add_literal(emitter, val_id(VAL_OP, op)));
 }
 
 static bool repeats_variable(const Ir *pattern)
@@ -295,7 +295,7 @@ static ValueId default_of(Emitter *emitter, OpId op, Str key)
 {
     for (uint32_t i = 0; i < op_of(emitter, op)->default_count; i++)
         if (str_is(key, op_of(emitter, op)->defaults[i].name))
-            return add_literal(emitter, op_of(emitter, op)->defaults[i].value, UINT32_MAX);
+            return add_literal(emitter, op_of(emitter, op)->defaults[i].value);
     return NONE_VALUE;
 }
 
@@ -347,7 +347,7 @@ static void match_attributes(Emitter *emitter, const Ir *node, const SymbolInfo 
             continue;
         if (!rest)
             require_default(emitter, first_field + i, default_of(emitter, symbol_op(info->symbol), key));
-        push(emitter, add_literal(emitter, val_string(key), 0));
+        push(emitter, add_literal(emitter, val_string(key)));
         push(emitter, first_field + i);
     }
     if (rest && rest->parts.count)
@@ -381,7 +381,7 @@ static ValueId part_of_list(Emitter *emitter, OperationKind kind, ValueId list, 
 {
     size_t first = emitter->stack.count;
     push(emitter, list);
-    push(emitter, add_literal(emitter, val_int(index), UINT32_MAX));
+    push(emitter, add_literal(emitter, val_int(index)));
     for (uint32_t i = 0; kind == DO_SLICE && i < 2; i++)
         push(emitter, NONE_VALUE);
     return compute_scalar(emitter, (Operation){.kind = kind}, first);
@@ -403,7 +403,7 @@ static void match_list(Emitter *emitter, const Ir *list, ValueId value)
         path_hand_over(emitter);
     value = to_scalar(emitter, value);
     require_test(emitter, (Operation){.kind = IS_LIST}, value,
-                 add_literal(emitter, val_int(rest ? ~(int64_t)count : count), 0));
+                 add_literal(emitter, val_int(rest ? ~(int64_t)count : count)));
     for (uint32_t i = 0; i < count; i++)
         match(emitter, ir_part(list, i), part_of_list(emitter, DO_INDEX, value, i));
     if (rest && !emitter->path.is_dead && ir_part(rest, 0)->kind != PATTERN_ANY)

@@ -141,15 +141,22 @@ static bool turns_out_identical(Emitter *emitter, Fact earlier, ValueId build)
     return true;
 }
 
+ValueId reuse_build(Emitter *emitter, const Fact *earlier, const Ir *term)
+{
+    if (term && earlier->term && ir_are_alike(earlier->term, term))
+        return earlier->object;
+    return path_hand_over(emitter);
+}
+
 /* As exec/vm/sharing.c does. */
-ValueId share_build(Emitter *emitter, ValueId build)
+ValueId share_build(Emitter *emitter, ValueId build, const Ir *term)
 {
     uint32_t member = emitter->paths->member;
     const RuleIR *rule = term_rule(emitter->program, member)->def.ir;
     const Fact *known = find_fact(emitter, FACT_SHARED, build, NULL);
     bool may_repeat = !emitter->path.is_dead && rule && rule->reads & MAY_REPEAT;
     if (known && known->word == member)
-        return may_repeat || !is_chosen(emitter, build) ? known->object : path_hand_over(emitter);
+        return may_repeat ? known->object : reuse_build(emitter, known, term);
     ValueId shared = build;
     for (size_t i = emitter->paths->start.facts; may_repeat && i < emitter->facts.count && shared == build; i++) {
         Fact earlier = emitter->facts.items[i];
@@ -161,6 +168,6 @@ ValueId share_build(Emitter *emitter, ValueId build)
         }
         shared = earlier.subject;
     }
-    add_fact(emitter, (Fact){FACT_SHARED, build, shared, member});
+    add_fact(emitter, (Fact){FACT_SHARED, build, shared, member, term});
     return shared;
 }

@@ -35,8 +35,8 @@ static bool operations_are_alike(Operation a, Operation b)
 
 static bool are_alike(const Emitter *emitter, const Value *old, const Value *new, size_t first)
 {
-    if (old->kind != new->kind || old->symbol != new->symbol || old->spelling != new->spelling ||
-        old->count != new->count || !operations_are_alike(old->operation, new->operation))
+    if (old->kind != new->kind || old->symbol != new->symbol || old->count != new->count ||
+        !operations_are_alike(old->operation, new->operation))
         return false;
     for (uint32_t i = 0; i < new->count; i++)
         if (emitter->parts.items[old->first + i] != emitter->stack.items[first + i])
@@ -44,7 +44,7 @@ static bool are_alike(const Emitter *emitter, const Value *old, const Value *new
     return val_identical(old->literal, new->literal);
 }
 
-static ValueId find_or_add(Emitter *emitter, Value value, size_t first)
+ValueId intern_value(Emitter *emitter, Value value, size_t first)
 {
     value.first = (uint32_t)emitter->parts.count;
     value.count = (uint32_t)(emitter->stack.count - first);
@@ -57,31 +57,9 @@ static ValueId find_or_add(Emitter *emitter, Value value, size_t first)
     return add_value(emitter, value);
 }
 
-ValueId intern_value(Emitter *emitter, Value value, size_t first)
+ValueId add_literal(Emitter *emitter, Val literal)
 {
-    ValueId id = find_or_add(emitter, value, first);
-    for (uint32_t i = 0; i < value_of(emitter, id)->count; i++)
-        if (is_chosen(emitter, part_of(emitter, id, i)))
-            return chosen(emitter, id);
-    return id;
-}
-
-ValueId chosen(Emitter *emitter, ValueId value)
-{
-    if (!is_chosen(emitter, value))
-        add_fact(emitter, (Fact){FACT_CHOSEN, .subject = value});
-    return value;
-}
-
-bool is_chosen(const Emitter *emitter, ValueId value)
-{
-    return find_fact(emitter, FACT_CHOSEN, value, NULL);
-}
-
-ValueId add_literal(Emitter *emitter, Val literal, uint32_t spelling)
-{
-    return intern_value(emitter, (Value){VALUE_LITERAL, .spelling = spelling, .literal = literal},
-                        emitter->stack.count);
+    return intern_value(emitter, (Value){VALUE_LITERAL, .literal = literal}, emitter->stack.count);
 }
 
 ValueId add_fields(Emitter *emitter, ValueId term, Symbol symbol)
@@ -91,7 +69,7 @@ ValueId add_fields(Emitter *emitter, ValueId term, Symbol symbol)
     for (uint32_t i = 0; i < info->fields; i++)
         add_value(emitter,
                   (Value){i < info->arity ? VALUE_TERM : VALUE_ATTRIBUTE, take_registers(emitter, 1), .parent = term});
-    add_fact(emitter, (Fact){FACT_SYMBOL, term, first, symbol});
+    add_fact(emitter, (Fact){FACT_SYMBOL, term, first, .word = symbol});
     return first;
 }
 
