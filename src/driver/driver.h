@@ -21,7 +21,7 @@ typedef struct RuleError {
 /* At two equal moments, the graph and the settings are the same. */
 typedef struct Moment {
     uint64_t changes; /* plus one */
-    uint64_t scope_key;
+    uint32_t scope_number;
 } Moment;
 
 typedef struct Driver {
@@ -49,8 +49,9 @@ typedef struct Driver {
     Val *options;
     bool *disabled;
     const Scope *scope;
-    uint64_t scope_key; /* a hash of the running steps that have settings */
-    IdVec wheres;       /* the conditions of those steps */
+    uint32_t scope_number; /* stands for the running steps that have settings; 0 if there are none */
+    IntMap step_numbers, scope_numbers;
+    IdVec wheres; /* the conditions of those steps */
     Vec(RuleError) errors;
     IntMap blamed; /* the serials of the nodes that have one */
 } Driver;

@@ -184,7 +184,7 @@ void pass_run(Driver *driver, const Pass *pass, bool is_required)
                    .once = pass->once || settings->once};
     Moment *settled_at = &driver->settled_at[pass->def.index];
     bool is_wanted = enable_members(&run, enabled, is_required, &is_partial) || !is_partial;
-    bool is_current = settled_at->changes == driver->changes + 1 && settled_at->scope_key == driver->scope_key &&
+    bool is_current = settled_at->changes == driver->changes + 1 && settled_at->scope_number == driver->scope_number &&
                       (is_required || !run.once);
     if (is_wanted && !is_current && !is_blocked(driver, pass)) {
         vec_each (required, &pass->required)
@@ -192,7 +192,7 @@ void pass_run(Driver *driver, const Pass *pass, bool is_required)
                 pass_run(driver, *required, true);
         if (driver->end == RUN_DONE)
             rewrite(&run);
-        *settled_at = (Moment){is_partial ? 0 : driver->changes + 1, driver->scope_key};
+        *settled_at = (Moment){is_partial ? 0 : driver->changes + 1, driver->scope_number};
         note_reached(&run);
     }
     heap_free(driver->graph->heap, enabled);

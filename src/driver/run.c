@@ -145,6 +145,8 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
     assert(!driver.scope && !driver.wheres.count && !driver.errors.count);
     matcher_free(driver.matcher);
     vec_free(graph->heap, &driver.wheres);
+    intmap_free(graph->heap, &driver.step_numbers);
+    intmap_free(graph->heap, &driver.scope_numbers);
     heap_free(graph->heap, driver.settled_at);
     heap_free(graph->heap, driver.reached);
     heap_free(graph->heap, driver.has_swept);

@@ -1,5 +1,4 @@
 /* What the settings of a step change while it runs. */
-#include "base/hash.h"
 #include "driver/driver.h"
 
 /* What is known to fire nowhere may fire under other settings. */
@@ -45,14 +44,25 @@ static bool compute_options(Driver *driver, const Step *step, Val *options)
     return true;
 }
 
+/* Keys are numbered from 1, as they come. */
+static uint32_t number_of(Heap *heap, IntMap *numbers, uint64_t key)
+{
+    uint32_t *number = intmap_at(heap, numbers, key);
+    if (!*number)
+        *number = (uint32_t)numbers->count;
+    return *number;
+}
+
 static void enter(Driver *driver, const Step *step, Scope *scope)
 {
+    Heap *heap = driver->graph->heap;
     *scope = (Scope){step, driver->scope};
     driver->scope = scope;
-    driver->scope_key = hash_mix(driver->scope_key, (uintptr_t)step);
+    uint64_t step_number = number_of(heap, &driver->step_numbers, (uintptr_t)step);
+    driver->scope_number = number_of(heap, &driver->scope_numbers, step_number << 32 | driver->scope_number);
     for (const StepSetting *setting = step->settings; setting; setting = setting->next) {
         if (setting->kind == SETS_WHERE)
-            vec_push(driver->graph->heap, &driver->wheres, setting->expression);
+            vec_push(heap, &driver->wheres, setting->expression);
         if (setting->kind == SETS_NONE)
             driver->disabled[setting->target->id] = true;
     }
@@ -66,7 +76,7 @@ void scope_run(Driver *driver, const Step *step, void (*run)(Driver *, const Ste
         *inner = outer + driver->program->options.count;
     bool *disabled = memcpy(heap_new(heap, bool, def_count), driver->disabled, def_count);
     size_t wheres = driver->wheres.count;
-    uint64_t scope_key = driver->scope_key;
+    uint32_t scope_number = driver->scope_number;
     memcpy(outer, driver->options, option_bytes);
     memcpy(inner, driver->options, option_bytes);
     if (compute_options(driver, step, inner)) {
@@ -81,7 +91,7 @@ void scope_run(Driver *driver, const Step *step, void (*run)(Driver *, const Ste
         driver->end = RUN_FAILED;
     }
     driver->wheres.count = wheres;
-    driver->scope_key = scope_key;
+    driver->scope_number = scope_number;
     memcpy(driver->options, outer, option_bytes);
     memcpy(driver->disabled, disabled, def_count);
     heap_free(heap, outer);
