@@ -109,6 +109,11 @@ EDGES = {
         lambda n: (condition(f"f({n}) == 1", "fn f(n) = if n == 1 then 1 else f(n - 1)"), "F(x)"),
         "more than 10000 deep",
     ),
+    "meanings": (
+        101,
+        lambda n: ("op M(a) = if a == 1 then 0 else M(a - 1)\npass p { fold }", f"M({n})"),
+        "nest more than 100 deep",
+    ),
     "items": (1 << 24, lambda n: (condition(f"len(range({n})) > 0"), "F(x)"), "more than 16777216 items"),
     "lists": (64, lambda n: (condition(f"len({nest('[@]', n, '1')}) > 0"), "F(x)"), "more than 64 deep"),
     "rewrites": (
@@ -159,6 +164,12 @@ BOMBS = {
         "F(x)",
         "33554432 steps",
     ),
+    "a meaning that needs itself": ("op M(a) = normal(M(a))\npass p { fold }", "M(1)", "nest more than 100 deep"),
+    "a meaning that branches": (
+        "op Both(a, b) = a\nop M(a) = if a == 0 then len(range(9999)) else Both(M(a - 1), M(a - 1))\npass p { fold }",
+        "M(90)",
+        "its meaning takes more than 33554432 steps",
+    ),
 }
 
 
@@ -166,6 +177,12 @@ BOMBS = {
 def test_bomb(run, name):
     rules, graph, message = BOMBS[name]
     assert message in run(rules, graph, memory=2 << 30).stderr
+
+
+@pytest.mark.slow
+def test_growth_that_ends_in_a_long_try_is_no_fixed_point(run):
+    rules = "rule double: F(xs...) => F([y for x in xs for y in [x, x]]...)"
+    assert "keeps growing" in run(rules, "F(A)", code=3, memory=2 << 30).stderr
 
 
 def test_many_rules_leave_a_deep_recursion_small(run):

@@ -203,6 +203,11 @@ def test_lists_of_integers_and_of_floats_stay_apart(compare):
     assert compare(f"rule both: F(_) => {result}", "F(A)", to="term").stdout == result + "\n"
 
 
+def test_a_meaning_nests_as_deep_on_both_machines(compare):
+    rules = "op M(a) = if a == 0 then 0 else normal(M(a - 1))\npass p { fold }"
+    assert compare(rules, "P(M(40), M(80))", to="term").stdout == "P(0, M(80))\n"
+
+
 def test_a_miss_counts_once_in_all_runs_of_a_pass(compare):
     rules = """
         pass count { rule down: M(const n) => M(n - 1) if n > 0 }

@@ -5,6 +5,8 @@
 /* A rule may compute constants a few times as large as those that it starts from, as a cast to a wider dtype does,
  * and small ones from nothing. */
 enum { EVAL_GROWTH = 4, EVAL_FREE_BYTES = 256 * 1024 };
+/* Opening an attempt and building its constant take as long as so many steps. */
+enum { WORK_PER_MEANING = 32 };
 
 size_t vm_fold_limit(const Matcher *matcher)
 {
@@ -69,10 +71,11 @@ static DType meaning_dtype(Matcher *matcher, NodeId node, const NodeId *inputs, 
     return alike ? given : DTYPE_UNKNOWN;
 }
 
-static Val by_meaning(Matcher *matcher, const Def *def, NodeId node, const NodeId *inputs)
+static Val run_meaning(Matcher *matcher, const Def *def, NodeId node, const NodeId *inputs)
 {
     Graph *graph = matcher->graph;
-    if (!def->ir->results.count || graph_output_count(graph, node) > 1 || matcher->nesting > MAX_VM_NESTING)
+    if (!def->ir->results.count || graph_output_count(graph, node) > 1 || !vm_may_nest(matcher) ||
+        matcher->call.work > matcher->last_meaning_work)
         return UNKNOWN;
     Val arguments = meaning_arguments(matcher, def->ir, node, inputs);
     matcher->nesting++;
@@ -91,6 +94,31 @@ static Val by_meaning(Matcher *matcher, const Def *def, NodeId node, const NodeI
         return UNKNOWN;
     result = vm_hold(matcher, constant);
     return val_list(arena_copy(&matcher->scratch, &result, 1, sizeof result), 1);
+}
+
+/* A meaning and those that it needs share the steps of one try. */
+static Val by_meaning(Matcher *matcher, const Def *def, NodeId node, const NodeId *inputs)
+{
+    if (matcher->last_meaning_work) {
+        matcher->last_meaning_work = MAX(matcher->last_meaning_work, WORK_PER_MEANING + 1) - WORK_PER_MEANING;
+        return run_meaning(matcher, def, node, inputs);
+    }
+    matcher->last_meaning_work = matcher->call.work + MAX_ATTEMPT_WORK;
+    matcher->is_too_deep = false;
+    Val outputs = run_meaning(matcher, def, node, inputs);
+    bool is_too_deep = matcher->is_too_deep, is_too_long = matcher->call.work > matcher->last_meaning_work;
+    matcher->last_meaning_work = 0;
+    matcher->is_too_deep = false;
+    if (is_too_deep)
+        diag_warning(matcher->diags, def->decl->span,
+                     "`%s` is not computed: meanings and `normal` nest more than %d deep", def->name.data,
+                     MAX_VM_NESTING);
+    else if (is_too_long)
+        diag_warning(matcher->diags, def->decl->span, "`%s` is not computed: its meaning takes more than %d steps",
+                     def->name.data, MAX_ATTEMPT_WORK);
+    else
+        return outputs;
+    return UNKNOWN;
 }
 
 static const Def *declaration_of(const Matcher *matcher, OpId op)

@@ -128,11 +128,14 @@ static Flow step(Matcher *matcher, Attempt *attempt, const uint32_t *at, uint32_
 
 static void give_up(Matcher *matcher)
 {
+    const Rule *rule = vm_attempt(matcher)->rule;
+    /* Where rules have already built more than they may, a long try shows growth without end. */
+    if (rule && matcher->budget->work > matcher->budget->max_work)
+        budget_step(matcher->budget, rule);
     matcher->call.fault = NULL;
-    matcher->call.misuse = true;
+    matcher->call.misuse = !matcher->budget->spent;
     call_fail(&matcher->call, "one try takes more than %d steps", MAX_ATTEMPT_WORK);
     vm_settle_fault(matcher);
-    const Rule *rule = vm_attempt(matcher)->rule;
     if (vm_attempt(matcher)->in_sweep && ++matcher->overruns[rule->def.index] == MAX_OVERRUNS)
         diag_warning(matcher->diags, rule->def.decl->span, "`%s` has run out of steps %d times, and is tried no more",
                      rule->def.name.data, MAX_OVERRUNS);

@@ -225,7 +225,7 @@ static NodeId run_jobs(Matcher *matcher, size_t base, const char **error)
 
 NodeId vm_normalise(Matcher *matcher, NodeId term, const char **error)
 {
-    if (matcher->nesting > MAX_VM_NESTING) {
+    if (!vm_may_nest(matcher)) {
         *error = "`normal` is called from a `where` or an operator's meaning too many times over";
         return NO_NODE;
     }

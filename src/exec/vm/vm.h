@@ -79,10 +79,12 @@ struct Matcher {
     ReadSet read_set;
     ImpureCopies copies; /* a batch is the place in `held` of its first node */
     TensorVec tensors;
-    unsigned nesting;  /* of the machine within itself */
-    bool *warned;      /* for each rule */
-    uint8_t *overruns; /* for each rule, how many tries of sweeps have run out of steps */
-    bool may_inline;   /* the local functions are within their limits */
+    unsigned nesting; /* of the machine within itself */
+    bool is_too_deep; /* it has reached its limit, and what is nested fails until the outermost meaning has ended */
+    uint64_t last_meaning_work; /* past which the outermost meaning gives up; 0 outside one */
+    bool *warned;               /* for each rule */
+    uint8_t *overruns;          /* for each rule, how many tries of sweeps have run out of steps */
+    bool may_inline;            /* the local functions are within their limits */
     uint64_t folded_bytes, max_folded_bytes;
 
     struct Probe *probe; /* or NULL */
@@ -122,6 +124,13 @@ static inline uint32_t vm_add_registers(Matcher *matcher, uint32_t count)
     vec_reserve(matcher->heap, &matcher->registers, base + count + 1);
     matcher->registers.count += count;
     return (uint32_t)base;
+}
+
+/* If only the innermost attempt failed at the limit, each level could try again, and double the time. */
+static inline bool vm_may_nest(Matcher *matcher)
+{
+    matcher->is_too_deep = matcher->nesting > MAX_VM_NESTING || (matcher->is_too_deep && matcher->nesting);
+    return !matcher->is_too_deep;
 }
 
 /* straight.c: runs the attempt up to the first instruction that it leaves undone, or that has faulted. */

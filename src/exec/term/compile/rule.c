@@ -120,18 +120,18 @@ static void compile_rule(Emitter *emitter)
 }
 
 /* If the general machine took over after a `normal()`, it would compute that a second time, and so at each level of a
- * recursion. Such a rule is compiled again, to hand over before. */
+ * recursion. Such a rule is compiled again, to hand over before. A meaning always does, since its depth is limited. */
 static bool compile_first(Emitter *emitter, Rivals rivals)
 {
     TermProgram *program = emitter->program;
     const Rule *rule = term_rule(program, rivals.members.members[0]);
     void (*compile)(Emitter *) = rule->native ? compile_fold : compile_rule;
-    if (rule->native || rule->def.ir->reads & READS_NORMAL)
+    if (!rule->native && rule->def.ir->reads & READS_NORMAL)
         emit_term_words(emitter, NULL, 0); /* so that no jump from before is left to land */
     uint32_t start = here(emitter);
     size_t calls = emitter->calls.count;
     Label done = rivals.done ? *rivals.done : 0;
-    Paths paths = {rivals, .member = rivals.members.members[0]};
+    Paths paths = {rivals, .member = rivals.members.members[0], .avoids_normal = rule->native};
     bool may_fail = path_compile_all(emitter, &paths, compile);
     if (!paths.must_avoid_normal)
         return may_fail;
