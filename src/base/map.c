@@ -54,16 +54,11 @@ static inline uint64_t pack_short(const char *key, size_t length)
     return length ? (uint64_t)bytes[0] << 16 | (uint64_t)bytes[length / 2] << 8 | bytes[length - 1] : 0;
 }
 
-static inline uint64_t hash_key(Str key)
+uint64_t strmap_hash(Str key)
 {
     if (key.length > SHORT_KEY)
         return hash_bytes(key.data, key.length);
     return hash_mix(hash_mix(0, pack_short(key.data, key.length)), key.length);
-}
-
-uint64_t strmap_hash(Str key)
-{
-    return hash_key(key);
 }
 
 static inline bool has_key(const StrMapEntry *entry, Str key)
@@ -93,8 +88,7 @@ uint32_t strmap_get_hashed(const StrMap *map, Str key, uint64_t hash)
 
 uint32_t strmap_get(const StrMap *map, Str key)
 {
-    uint32_t entry = map->capacity ? strmap_find(map, key, (uint32_t)hash_key(key))->entry : 0;
-    return entry ? map->entries.items[entry - 1].value : 0;
+    return strmap_get_hashed(map, key, strmap_hash(key));
 }
 
 static void strmap_grow(Heap *heap, StrMap *map)
@@ -118,7 +112,7 @@ uint32_t *strmap_at(Heap *heap, StrMap *map, Str key)
 {
     if (map->entries.count * 2 >= map->capacity)
         strmap_grow(heap, map);
-    uint32_t hash = (uint32_t)hash_key(key);
+    uint32_t hash = (uint32_t)strmap_hash(key);
     StrMapSlot *slot = strmap_find(map, key, hash);
     if (!slot->entry) {
         vec_push(heap, &map->entries, (StrMapEntry){key.data, (uint32_t)key.length, 0});

@@ -121,4 +121,11 @@ struct Compiled {
     struct Notes *notes;          /* only in annotated code: see compile/notes.h */
 };
 
+/* False only if the rule cannot fire at the value. */
+static inline bool compiled_may_fire(const Compiled *compiled, const Rule *rule, const Graph *graph, NodeId value)
+{
+    const Prefilter *prefilter = compiled->prefilters[rule->def.index];
+    return !prefilter || prefilter_passes(prefilter, graph, value);
+}
+
 #endif

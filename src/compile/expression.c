@@ -33,24 +33,17 @@ void compile_clauses(Compiler *compiler, IrList clauses)
     }
 }
 
-static bool binds(const Ir *condition)
-{
-    return condition->kind == IR_IS ||
-           (condition->kind == IR_AND && (binds(ir_part(condition, 0)) || binds(ir_part(condition, 1))));
-}
-
 /* Whether it can only be a boolean or unknown. */
 static bool is_truth(const Ir *ir)
 {
-    if (ir->kind == IR_BINARY)
-        return ir->binary >= BINARY_EQUAL;
-    return ir->kind == IR_AND || ir->kind == IR_OR || ir->kind == IR_NOT || ir_calls(ir, "holds");
+    return ir_is_comparison(ir) || ir->kind == IR_AND || ir->kind == IR_OR || ir->kind == IR_NOT ||
+           ir_calls(ir, "holds");
 }
 
 /* The truth of a condition. What an `is` binds has a value only where the condition is true. */
 static Reg compile_condition(Compiler *compiler, const Ir *condition)
 {
-    if (!binds(condition)) {
+    if (!ir_binds(condition)) {
         Reg value = compile_expression(compiler, condition);
         return is_truth(condition) ? value : EMIT_PURE(compiler, I_TRUTH, value);
     }
@@ -69,7 +62,7 @@ static Reg compile_condition(Compiler *compiler, const Ir *condition)
 /* The right side is skipped where the left one decides. */
 static Reg compile_logic(Compiler *compiler, const Ir *ir)
 {
-    if (binds(ir))
+    if (ir_binds(ir))
         return compile_condition(compiler, ir);
     Reg left = compile_condition(compiler, ir_part(ir, 0)), result = emit_registers(compiler, 1);
     size_t numbered = compiler->numbered.count;
@@ -208,7 +201,7 @@ static Reg compile_binary(Compiler *compiler, const Ir *ir)
 {
     size_t start = emit_push(compiler, ir->binary);
     emit_push(compiler, compiler->wrapping);
-    if (!is_truth(ir) || !is_constant(ir_part(ir, 1)) || compiler->compiled->notes)
+    if (!ir_is_comparison(ir) || !is_constant(ir_part(ir, 1)) || compiler->compiled->notes)
         return compile_operation(compiler, I_BINARY, start, ir->parts);
     emit_push(compiler, compile_expression(compiler, ir_part(ir, 0)));
     emit_push(compiler, emit_shared_constant(compiler, constant_of(compiler, ir_part(ir, 1))));

@@ -65,17 +65,12 @@ static void compile_run(Compiler *compiler, const Ir *run, Site list)
         compile_each(compiler, run, list, NULL);
 }
 
-static bool takes_one(const Ir *pattern)
-{
-    return pattern->kind != PATTERN_RUN && pattern->kind != PATTERN_OPTIONAL;
-}
-
 void compile_sequence(Compiler *compiler, IrList patterns, Site list, bool any_order, Reg reader)
 {
     /* Of the patterns that are yet to come: how many take one item, and how many any number. */
     uint32_t needed = 0;
     ir_each (pattern, patterns)
-        needed += takes_one(pattern);
+        needed += ir_takes_one(pattern);
     uint32_t loose = patterns.count - needed;
     bool exact = !loose;
     EMIT(compiler, I_LENGTH, list.value, needed, exact ? needed : ANY_COUNT);
@@ -86,11 +81,11 @@ void compile_sequence(Compiler *compiler, IrList patterns, Site list, bool any_o
             others = pattern;
             continue;
         }
-        loose -= !takes_one(pattern);
+        loose -= !ir_takes_one(pattern);
         Site item = {emit_registers(compiler, 2), list.context};
         if (pattern->kind == PATTERN_RUN)
             EMIT(compiler, loose ? I_RUN : I_LAST_RUN, item.value, list.value, needed);
-        else if (any_order && takes_one(pattern))
+        else if (any_order && ir_takes_one(pattern))
             EMIT(compiler, I_PICK, item.value, list.value, reader, others ? -needed : 0);
         else
             EMIT(compiler, I_TAKE, item.value, list.value,
@@ -99,7 +94,7 @@ void compile_sequence(Compiler *compiler, IrList patterns, Site list, bool any_o
             compile_run(compiler, pattern, item);
         else
             compile_pattern(compiler, pattern, item);
-        needed -= takes_one(pattern);
+        needed -= ir_takes_one(pattern);
         list.value = item.value + 1;
     }
     if (others)

@@ -55,11 +55,6 @@ static bool admits_node(void *context, NodeId node)
     return scope_admits(run->driver, node) && matcher_applies(run->driver->matcher, run->member, node);
 }
 
-static bool steps_admit_node(void *driver, NodeId node)
-{
-    return scope_admits(driver, node);
-}
-
 static void run_whole_graph_rules(PassRun *run)
 {
     Driver *driver = run->driver;
@@ -116,7 +111,6 @@ static void rewrite(PassRun *run)
     uint64_t changes = driver->changes;
     driver_emit(run, (Event){.kind = EVENT_PASS_BEGIN});
     matcher_set_pass(driver->matcher, run->pass, run->enabled);
-    matcher_set_scope(driver->matcher, (NodeFilter){steps_admit_node, driver});
     run_whole_graph_rules(run);
     if (driver->end == RUN_DONE && !totals_run_pass(run)) {
         graph_track(driver->graph);

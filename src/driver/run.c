@@ -114,6 +114,11 @@ static Budget new_budget(const Settings *settings, const Graph *graph)
     return budget;
 }
 
+static bool steps_admit_node(void *driver, NodeId node)
+{
+    return scope_admits(driver, node);
+}
+
 RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
 {
     const Settings *settings = request->settings;
@@ -127,6 +132,7 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
     driver.input_nodes = graph->node_count;
     scope_start(&driver);
     driver.matcher = matcher_new(request->compiled, graph, driver.options, &driver.budget, diags);
+    matcher_set_scope(driver.matcher, (NodeFilter){steps_admit_node, &driver});
     if (driver.is_detailed)
         matcher_give_reasons(driver.matcher);
     if (request->controller)

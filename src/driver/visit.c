@@ -21,11 +21,10 @@ static const Rule *rule_of(const PassRun *run, uint32_t member)
 static bool is_worth_trying(const PassRun *run, uint32_t member, NodeId value)
 {
     const Driver *driver = run->driver;
-    uint32_t index = rule_of(run, member)->def.index;
-    if (driver->idle_at[index] == driver->changes + 1 && !driver->is_detailed)
+    const Rule *rule = rule_of(run, member);
+    if (driver->idle_at[rule->def.index] == driver->changes + 1 && !driver->is_detailed)
         return false;
-    const Prefilter *prefilter = driver->request->compiled->prefilters[index];
-    return (!prefilter || prefilter_passes(prefilter, driver->graph, value)) &&
+    return compiled_may_fire(driver->request->compiled, rule, driver->graph, value) &&
            matcher_applies(driver->matcher, member, value);
 }
 

@@ -84,6 +84,8 @@ typedef struct Matcher Matcher;
 
 /* Lives in the graph's heap. */
 Matcher *matcher_new(const Compiled *compiled, Graph *graph, const Val *options, Budget *budget, Diags *diags);
+/* The nodes that the running steps admit. Until then, all are admitted. */
+void matcher_set_scope(Matcher *matcher, NodeFilter scope);
 /* Until then, the reasons for refusals and faults are empty. */
 void matcher_give_reasons(Matcher *matcher);
 /* Until then, `matcher_read_set` is empty. */
@@ -95,9 +97,6 @@ void matcher_free(Matcher *matcher);
 /* The pass whose rules are tried, and that `normal()` uses; `enabled` has an entry for each of its members. The
  * graph must be tracked while rules are tried on its nodes. */
 void matcher_set_pass(Matcher *matcher, const Pass *pass, const bool *enabled);
-
-/* The nodes that the running steps admit. */
-void matcher_set_scope(Matcher *matcher, NodeFilter scope);
 
 /* Analyses the floats of the graph anew, if a rule of the pass needs that. Else the first try that needs it does. */
 void matcher_analyse_floats(Matcher *matcher);

@@ -7,7 +7,7 @@ static bool in_dialect(const Graph *graph, OpId op)
     return graph->dialect && graph->ops.ops.items[op].flags & OP_IN_DIALECT;
 }
 
-static Val declared_default(const Op *op, const char *key)
+Val operand_default(const Op *op, const char *key)
 {
     for (uint32_t i = 0; i < op->default_count; i++)
         if (strcmp(op->defaults[i].name, key) == 0)
@@ -21,13 +21,13 @@ Operand operand_get_plain(Graph *graph, Arena *scratch, NodeId node, const char 
     const Attr *attr = graph_attr(graph, node, key);
     if (attr)
         return (Operand){attr->value, .attr = attr};
-    return (Operand){.value = declared_default(graph_op_of(graph, node), key)};
+    return (Operand){.value = operand_default(graph_op_of(graph, node), key)};
 }
 
 bool operand_at_default_plain(Graph *graph, Arena *scratch, NodeId node, const Attr *attr)
 {
     (void)scratch;
-    return val_same(attr->value, declared_default(graph_op_of(graph, node), attr->name));
+    return val_same(attr->value, operand_default(graph_op_of(graph, node), attr->name));
 }
 
 Operand operand_get(Graph *graph, Arena *scratch, NodeId node, const char *key)

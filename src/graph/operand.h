@@ -6,7 +6,9 @@
 
 Operand operand_get(Graph *graph, Arena *scratch, NodeId node, const char *key);
 bool operand_at_default(Graph *graph, Arena *scratch, NodeId node, const Attr *attr);
-/* The same two by what is stored and by the operator's `defaults` alone. */
+/* Among the operator's `defaults`, or none. */
+Val operand_default(const Op *op, const char *key);
+/* `operand_get` and `operand_at_default` by what is stored and by the operator's `defaults` alone. */
 Operand operand_get_plain(Graph *graph, Arena *scratch, NodeId node, const char *key);
 bool operand_at_default_plain(Graph *graph, Arena *scratch, NodeId node, const Attr *attr);
 

@@ -258,6 +258,24 @@ static inline bool ir_may_be_absent(const Ir *pattern)
     return pattern->kind == PATTERN_OPTIONAL || ir_is_none(pattern);
 }
 
+/* Whether a pattern among inputs or items stands for exactly one. */
+static inline bool ir_takes_one(const Ir *pattern)
+{
+    return pattern->kind != PATTERN_RUN && pattern->kind != PATTERN_OPTIONAL;
+}
+
+static inline bool ir_is_comparison(const Ir *ir)
+{
+    return ir->kind == IR_BINARY && ir->binary >= BINARY_EQUAL;
+}
+
+/* Whether a condition binds variables for what follows it. */
+static inline bool ir_binds(const Ir *condition)
+{
+    return condition->kind == IR_IS ||
+           (condition->kind == IR_AND && (ir_binds(ir_part(condition, 0)) || ir_binds(ir_part(condition, 1))));
+}
+
 static inline bool ir_calls(const Ir *ir, const char *builtin)
 {
     return ir->kind == IR_BUILTIN && strcmp(ir->builtin->name, builtin) == 0;

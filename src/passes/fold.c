@@ -48,17 +48,21 @@ static void count_folded(Matcher *matcher, Val outputs)
                      FOLDED_PER_CONSTANT_BYTE);
 }
 
-bool native_may_fold(Matcher *matcher, NodeId node)
+static inline bool reads_only_constants(const Graph *graph, NodeId node)
 {
-    Graph *graph = matcher->graph;
-    if (graph_op(graph, node) < OP_FIRST)
-        return false;
     for (uint32_t i = 0; i < graph_arity(graph, node); i++) {
         NodeId input = graph_operand(graph, node, i);
         if (input && !graph_constant(graph, input))
-            return type_has_numbers(graph_type(graph, node));
+            return false;
     }
     return true;
+}
+
+bool native_may_fold(Matcher *matcher, NodeId node)
+{
+    Graph *graph = matcher->graph;
+    return graph_op(graph, node) >= OP_FIRST &&
+           (reads_only_constants(graph, node) || type_has_numbers(graph_type(graph, node)));
 }
 
 /* The result may be as large as the node's share of its inputs, and `fold_limit` more. So a weight that is cut into
@@ -68,13 +72,13 @@ Val native_fold(Matcher *matcher, NodeId node)
     Graph *graph = matcher->graph;
     if (graph_op(graph, node) < OP_FIRST || only_renames(graph, node) || has_folded_too_much(matcher))
         return UNKNOWN;
+    if (!reads_only_constants(graph, node))
+        return from_contents(matcher, node);
     size_t bytes = vm_fold_limit(matcher);
     uint32_t arity = graph_arity(graph, node);
     for (uint32_t i = 0; i < arity; i++) {
         NodeId input = graph_operand(graph, node, i);
         const Tensor *tensor = graph_constant(graph, input);
-        if (input && !tensor)
-            return from_contents(matcher, node);
         if (tensor && graph->dialect) /* a meaning has no limit, and its node may have no use lists */
             bytes += tensor->size / MAX(graph_use_count(graph, graph_uncaptured(graph, input)), 1);
     }

@@ -166,7 +166,7 @@ BOMBS = {
     ),
     "a meaning that needs itself": ("op M(a) = normal(M(a))\npass p { fold }", "M(1)", "nest more than 100 deep"),
     "a meaning that branches": (
-        "op Both(a, b) = a\nop M(a) = if a == 0 then len(range(9999)) else Both(M(a - 1), M(a - 1))\npass p { fold }",
+        "op Both(a, b) = a\nop M(a) = if a < 1 then len(range(9999)) else Both(M(a - 1), M(a - 2))\npass p { fold }",
         "M(90)",
         "its meaning takes more than 33554432 steps",
     ),

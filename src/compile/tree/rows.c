@@ -50,8 +50,7 @@ static void add_node(RowMaker *maker, Rows *rows, const Ir *node, uint32_t posit
     require(rows, position, node->op);
     const Ir *inputs = node->parts.items;
     if (!node->commutes) {
-        for (uint32_t i = 0;
-             i < node->input_count && inputs[i].kind != PATTERN_RUN && inputs[i].kind != PATTERN_OPTIONAL; i++)
+        for (uint32_t i = 0; i < node->input_count && ir_takes_one(&inputs[i]); i++)
             if (!ir_is_variable_pattern(&inputs[i]))
                 add_pattern(maker, rows, &inputs[i], child_position(maker, position, i), nesting);
     } else if (node->parts.count == 2 && !ir_count(node->parts, PATTERN_RUN)) {

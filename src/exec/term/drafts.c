@@ -61,7 +61,8 @@ NodeId term_twin(Machine *machine, Cell cell)
     Heap *heap = machine->program->heap;
     IdVec *pending = &machine->pairs, *twin_of = &machine->twins.twin_of;
     table_at(heap, twin_of, cell);
-    /* The general machine keeps its digests beside the use lists, which are worth making once there are many twins. */
+    /* The general machine keeps its digests beside the use lists, which are worth making once there are many twins.
+     * That may happen at any time: the graph has not changed, and drafts are in no use list. */
     if (machine->twins.nodes.count > machine->values.capacity)
         graph_track(machine->program->graph);
     pending->count = 0;

@@ -84,9 +84,6 @@ Answer term_equal(Machine *machine, Cell a, Cell b, bool as_numbers)
     const Cell *left = machine->cells + a, *right = machine->cells + b;
     if (left[0] == SYMBOL_CONST && right[0] == SYMBOL_CONST)
         return (Answer)leaves_equal(machine, left, right, as_numbers);
-    if (left[0] == right[0] && !is_leaf(left[0]) && !symbol_info(machine->program, left[0])->fields &&
-        !symbol_info(machine->program, left[0])->is_foreign)
-        return ANSWER_YES;
     const uint32_t *digests = machine->digests.items;
     if (MAX(a, b) < machine->digested && digests[a] && digests[b] && digests[a] != digests[b])
         return ANSWER_NO;

@@ -161,24 +161,22 @@ static bool open_next(Machine *machine, uint32_t last_member)
     TermProgram *program = machine->program;
     Matcher *matcher = program->matcher;
     Task *task = newest_task(machine);
-    while (task->untried.count && *task->untried.members <= last_member) {
+    while (!machine->needs_worklist && task->untried.count && *task->untried.members <= last_member) {
         task->member = *task->untried.members++;
         task->untried.count--;
         const Rule *rule = term_rule(program, task->member);
-        const Routine *routine = &matcher->compiled->rules[rule->def.index];
-        const Prefilter *prefilter = matcher->compiled->prefilters[rule->def.index];
-        if (!term_may_try(program, task->member, graph_op(program->graph, task->subject)) ||
-            (prefilter && !prefilter_passes(prefilter, program->graph, task->subject)) ||
-            (task->errand == FIRE_IN_CONDITION && routine->reads & READS_ROOTS))
+        if (!term_may_try(program, task->member, graph_op(program->graph, task->subject)))
             continue;
-        machine->needs_worklist |= term_needs_graph(program, task->member);
-        if (machine->needs_worklist)
-            return false;
-        if (!matcher_applies(matcher, task->member, task->subject))
+        /* A rule with several roots needs the graph, but is not tried inside `normal()`. */
+        if (term_needs_graph(program, task->member)) {
+            bool is_skipped =
+                task->errand == FIRE_IN_CONDITION && matcher->compiled->rules[rule->def.index].reads & READS_ROOTS;
+            machine->needs_worklist |=
+                !is_skipped && compiled_may_fire(matcher->compiled, rule, program->graph, task->subject);
             continue;
-        Val self = val_node(task->subject);
-        vm_open(matcher, rule, routine, &self, 1);
-        vm_attempt(matcher)->purpose = FOR_TERM;
+        }
+        if (!vm_open_on_draft(matcher, task->member, task->subject, FOR_TERM))
+            continue;
         vm_attempt(matcher)->in_sweep = rule->native && task->errand == FIRE_IN_GRAPH;
         return true;
     }

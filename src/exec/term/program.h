@@ -74,9 +74,9 @@ typedef struct Operation {
     Binary binary;
     bool wrapping;
     bool is_negated; /* the test passes if it gives false */
-    /* Leaves to the general machine a test that is unknown, and a function that gives back an argument. */
-    bool is_strict;
-    uint32_t depth; /* of the call of a function */
+    bool is_strict;  /* a test that is unknown is left to the general machine */
+    bool has_term;   /* among its arguments */
+    uint32_t depth;  /* of the call of a function */
     const void *callee;
 } Operation;
 

@@ -80,7 +80,7 @@ static bool call_function(TermProgram *program, const Operation *operation, cons
     *result = is_done ? term_copy_scalar(program, vm_attempt(matcher)->value) : UNKNOWN;
     matcher_end(matcher);
     program->call.work += matcher->call.work - work;
-    for (uint32_t i = 0; operation->is_strict && i < count; i++)
+    for (uint32_t i = 0; operation->has_term && i < count; i++)
         is_done &= result->kind != VAL_LIST && (arguments[i].kind != result->kind || !val_same(arguments[i], *result));
     return is_done;
 }

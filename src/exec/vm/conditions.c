@@ -54,3 +54,16 @@ bool matcher_applies(Matcher *matcher, uint32_t member, NodeId value)
             return false;
     return admits(matcher, matcher->pass, value);
 }
+
+bool vm_open_on_draft(Matcher *matcher, uint32_t member, NodeId draft, Purpose purpose)
+{
+    const Rule *rule = matcher->pass->members.items[member].rule;
+    const Routine *routine = &matcher->compiled->rules[rule->def.index];
+    if (routine->reads & READS_ROOTS || !compiled_may_fire(matcher->compiled, rule, matcher->graph, draft) ||
+        !matcher_applies(matcher, member, draft))
+        return false;
+    Val self = val_node(draft);
+    vm_open(matcher, rule, routine, &self, 1);
+    vm_attempt(matcher)->purpose = purpose;
+    return true;
+}

@@ -134,17 +134,9 @@ static bool open_next(Matcher *matcher)
         uint32_t member = *job->untried.members++;
         job->untried.count--;
         const Rule *rule = matcher->pass->members.items[member].rule;
-        const Routine *routine = &matcher->compiled->rules[rule->def.index];
-        Val self = val_node(job->subject);
-        if (rule->native && !rule_has(rule, NATIVE_ON_TERMS))
+        if ((rule->native && !rule_has(rule, NATIVE_ON_TERMS)) ||
+            !vm_open_on_draft(matcher, member, job->subject, FOR_TERM))
             continue;
-        const Prefilter *prefilter = matcher->compiled->prefilters[rule->def.index];
-        if (prefilter && !prefilter_passes(prefilter, matcher->graph, self.id))
-            continue;
-        if (routine->reads & READS_ROOTS || !matcher_applies(matcher, member, self.id))
-            continue;
-        vm_open(matcher, rule, routine, &self, 1);
-        vm_attempt(matcher)->purpose = FOR_TERM;
         vec_last(&matcher->normaliser->jobs).is_trying = true;
         return true;
     }

@@ -22,12 +22,8 @@ static bool can_lower(Matcher *matcher, NodeId draft)
     bool is_ready = false;
     for (uint32_t i = 0; i < candidates.count && !is_ready; i++) {
         const Rule *rule = matcher->pass->members.items[candidates.members[i]].rule;
-        const Routine *routine = &matcher->compiled->rules[rule->def.index];
-        if (rule->native || routine->reads & READS_ROOTS || !matcher_applies(matcher, candidates.members[i], draft))
+        if (rule->native || !vm_open_on_draft(matcher, candidates.members[i], draft, FOR_PREVIEW))
             continue;
-        Val self = val_node(draft);
-        vm_open(matcher, rule, routine, &self, 1);
-        vm_attempt(matcher)->purpose = FOR_PREVIEW;
         vm_finish(matcher);
         is_ready = vm_attempt(matcher)->outcome == OUTCOME_READY;
         matcher_end(matcher);

@@ -152,6 +152,10 @@ void vm_settle_fault(Matcher *matcher);
 /* Clears the marks that `normal()` has left on nodes. */
 void vm_forget_normal_forms(Matcher *matcher);
 
+/* conditions.c: opens an attempt of a member of the pass on a draft, unless its prefilter or a `where` keeps it away,
+ * or it has several roots. */
+bool vm_open_on_draft(Matcher *matcher, uint32_t member, NodeId draft, Purpose purpose);
+
 /* machine.c */
 
 /* Runs the newest attempt until it is done, or needs the normal form of its `value`.

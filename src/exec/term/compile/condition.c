@@ -106,11 +106,6 @@ static void require_membership(Emitter *emitter, ValueId item, ValueId list, boo
         require_equality(emitter, item, part_of(emitter, list, i), false);
 }
 
-static bool is_comparison(const Ir *condition)
-{
-    return condition->kind == IR_BINARY && condition->binary >= BINARY_EQUAL;
-}
-
 static void require_comparison(Emitter *emitter, const Ir *comparison, bool wanted)
 {
     ValueId a = evaluate(emitter, ir_part(comparison, 0)), b = evaluate(emitter, ir_part(comparison, 1));
@@ -125,16 +120,11 @@ static void require_comparison(Emitter *emitter, const Ir *comparison, bool want
     }
 }
 
-static bool binds(const Ir *condition)
-{
-    return condition->kind == IR_IS ||
-           (condition->kind == IR_AND && (binds(ir_part(condition, 0)) || binds(ir_part(condition, 1))));
-}
-
-/* Computes the normal forms that a condition starts with, which are there whether it holds or not. */
+/* Computes the normal forms that a condition starts with, which are there whether it holds or not. Those under
+ * `wrap` must wait for it, since it changes their arithmetic. */
 static void hoist_normal_forms(Emitter *emitter, const Ir *ir)
 {
-    if (binds(ir) || ir->kind == IR_COMPREHENSION || (ir->kind == IR_BUILTIN && ir->builtin->flags & WRAPS))
+    if (ir_binds(ir) || ir->kind == IR_COMPREHENSION || (ir->kind == IR_BUILTIN && ir->builtin->flags & WRAPS))
         return;
     if (ir->kind == IR_NORMAL) {
         evaluate(emitter, ir);
@@ -190,7 +180,7 @@ static void require_match(Emitter *emitter, const Ir *is)
 
 static void require_truth(Emitter *emitter, const Ir *condition, bool wanted)
 {
-    if (is_comparison(condition)) {
+    if (ir_is_comparison(condition)) {
         require_comparison(emitter, condition, wanted);
     } else if (condition->kind == IR_NOT) {
         require_truth(emitter, ir_part(condition, 0), !wanted);

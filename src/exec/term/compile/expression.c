@@ -71,10 +71,10 @@ ValueId compute_scalar(Emitter *emitter, Operation operation, size_t first)
     for (size_t i = first; i < first + count; i++) {
         ValueId scalar = to_scalar(emitter, emitter->stack.items[i]);
         emitter->stack.items[i] = scalar;
-        operation.is_strict |= kind_of(emitter, scalar) == VALUE_TERM;
+        operation.has_term |= kind_of(emitter, scalar) == VALUE_TERM;
         has_node |= value_of(emitter, scalar)->may_hold_node;
     }
-    has_node = (has_node && passes_items_on(operation)) || (operation.kind == DO_LIST && operation.is_strict);
+    has_node = (has_node && passes_items_on(operation)) || (operation.kind == DO_LIST && operation.has_term);
     operation.wrapping = emitter->path.wrapping;
     size_t known = emitter->values.count;
     ValueId result = intern_value(

@@ -1,5 +1,6 @@
 /* Patterns. They match in the order of compile/pattern.c and compile/sequence.c. */
 #include "exec/term/compile/emitter.h"
+#include "graph/operand.h"
 
 /* For a `$f` that may have more symbols than this, the general machine takes the others. */
 enum { MAX_SYMBOLS_FOR_ANY = 24 };
@@ -189,11 +190,6 @@ static void match_run(Emitter *emitter, const Ir *run, size_t first, uint32_t co
     emitter->stack.count = top;
 }
 
-static bool takes_one(const Ir *pattern)
-{
-    return pattern->kind != PATTERN_RUN && pattern->kind != PATTERN_OPTIONAL;
-}
-
 /* The inputs that are left, on the stack. */
 typedef struct Items {
     size_t first;
@@ -222,7 +218,7 @@ static void match_items(Emitter *emitter, const Ir *node, Items items, bool comm
     IrList patterns = ir_inputs(node);
     uint32_t needed = 0;
     ir_each (pattern, patterns)
-        needed += takes_one(pattern);
+        needed += ir_takes_one(pattern);
     uint32_t loose = patterns.count - needed;
     bool any_order = node->commutes && ir_count(patterns, PATTERN_RUN) <= 1;
     const Ir *others = NULL;
@@ -235,7 +231,7 @@ static void match_items(Emitter *emitter, const Ir *node, Items items, bool comm
             others = pattern;
             continue;
         }
-        loose -= !takes_one(pattern);
+        loose -= !ir_takes_one(pattern);
         uint32_t spare = items.count - needed, index = 0;
         if (pattern->kind == PATTERN_RUN) {
             uint32_t length = loose ? path_fork(emitter, spare + 1) : spare;
@@ -248,7 +244,7 @@ static void match_items(Emitter *emitter, const Ir *node, Items items, bool comm
         else if (others)
             index = spare;
         match_input(emitter, pattern, take_item(emitter, &items, index));
-        needed -= takes_one(pattern);
+        needed -= ir_takes_one(pattern);
     }
     if (others)
         match_run(emitter, others, items.first, items.count);
@@ -291,22 +287,14 @@ static void match_inputs(Emitter *emitter, const Ir *node, const SymbolInfo *inf
         object(emitter);
 }
 
-static ValueId default_of(Emitter *emitter, OpId op, Str key)
-{
-    for (uint32_t i = 0; i < op_of(emitter, op)->default_count; i++)
-        if (str_is(key, op_of(emitter, op)->defaults[i].name))
-            return add_literal(emitter, op_of(emitter, op)->defaults[i].value);
-    return NONE_VALUE;
-}
-
 static void match_key(Emitter *emitter, const Ir *key, const SymbolInfo *info, ValueId first_field)
 {
-    ValueId value = default_of(emitter, symbol_op(info->symbol), key->name);
+    const Op *op = op_of(emitter, symbol_op(info->symbol));
+    ValueId value = add_literal(emitter, operand_default(op, arena_str(&emitter->program->literals, key->name).data));
     for (uint32_t i = info->arity; i < info->fields; i++)
         if (str_is(key->name, info->keys[i - info->arity]))
             value = first_field + i;
-    if (is_literal_of(emitter, value, VAL_NONE) && !ir_may_be_absent(ir_part(key, 0)) &&
-        !(op_of(emitter, symbol_op(info->symbol))->flags & OP_DECLARED))
+    if (is_literal_of(emitter, value, VAL_NONE) && !ir_may_be_absent(ir_part(key, 0)) && !(op->flags & OP_DECLARED))
         path_fail(emitter);
     match(emitter, ir_part(key, 0), value);
 }
@@ -320,11 +308,11 @@ static bool names_key(const Ir *node, Str key)
 }
 
 /* An attribute that the pattern leaves out must be at its default. */
-static void require_default(Emitter *emitter, ValueId value, ValueId fallback)
+static void require_default(Emitter *emitter, ValueId value, Val fallback)
 {
     size_t depth = emitter->path.depth;
-    if (fallback != NONE_VALUE && path_fork(emitter, 2) == 0) {
-        require_test(emitter, (Operation){.kind = IS_SAME}, value, fallback);
+    if (fallback.kind != VAL_NONE && path_fork(emitter, 2) == 0) {
+        require_test(emitter, (Operation){.kind = IS_SAME}, value, add_literal(emitter, fallback));
         path_cut(emitter, depth);
     } else {
         object(emitter);
@@ -346,7 +334,8 @@ static void match_attributes(Emitter *emitter, const Ir *node, const SymbolInfo 
         if (names_key(node, key))
             continue;
         if (!rest)
-            require_default(emitter, first_field + i, default_of(emitter, symbol_op(info->symbol), key));
+            require_default(emitter, first_field + i,
+                            operand_default(op_of(emitter, symbol_op(info->symbol)), key.data));
         push(emitter, add_literal(emitter, val_string(key)));
         push(emitter, first_field + i);
     }
@@ -391,7 +380,7 @@ static ValueId part_of_list(Emitter *emitter, OperationKind kind, ValueId list, 
 static void match_list(Emitter *emitter, const Ir *list, ValueId value)
 {
     uint32_t count = 0;
-    while (count < list->parts.count && takes_one(ir_part(list, count)))
+    while (count < list->parts.count && ir_takes_one(ir_part(list, count)))
         count++;
     const Ir *rest = ir_skip(list->parts, count).items;
     if (is_node(emitter, value))
