@@ -233,3 +233,21 @@ def test_a_term_a_million_deep(regraft, flags):
     done = regraft("run", "-r", "deep.rules", "deep.graph", *flags.split(), preexec_fn=default_stack)
     is_right = done.stdout == "T(" * depth + "Zero" + ")" * depth + "\n"  # pytest would take hours over the difference
     assert is_right
+
+
+@pytest.mark.parametrize("command", [["run"], ["explain", "--rule", "r"]])
+@pytest.mark.parametrize(
+    ("rules", "dialect", "warns"),
+    [
+        ("rule r: Neg(Mul(x, 1)) => Neg(x)", "use onnx", True),
+        ("rule r: Neg(y) if y is Mul(_, 1) => Abs(y)", "use onnx", True),
+        ("rule r: Neg(Mul(x, 1)) => Neg(x)", "", False),
+        ("use onnx rule r: Neg(Mul(x, 1)) => Neg(x)", "use onnx", False),
+        ("op Mul(a, b) commutative rule r: Neg(Mul(x, 1)) => Neg(x)", "use onnx", False),
+        ("rule r: Sub(x, 0) => Mul(x, 1)", "use onnx", False),
+    ],
+)
+def test_rules_that_would_miss_commuted_inputs_get_a_warning(regraft, tmp_path, command, rules, dialect, warns):
+    (tmp_path / "my.rules").write_text(rules)
+    said = regraft(*command, "-r", tmp_path / "my.rules", "-e", f"{dialect} Neg(Mul(1.0, x: f32[3]))").stderr
+    assert ("`Mul` only in the written order" in said) == ("help: add `use onnx`" in said) == warns

@@ -412,7 +412,7 @@ static void write_image(Survey *survey, const Compiled *compiled)
 
 int main(void)
 {
-    rg_rules rules = {.knows_settings = true};
+    rg_rules rules = {0};
     Diags diags = {0};
     engine_start_rules(&rules);
     engine_load_rules(&rules, ENGINE_DEFAULT_RULES, NULL, &diags);

@@ -41,6 +41,7 @@ rg_status rg_rules_parse(rg_rules *rules, const char *name, const char *text, si
 rg_status rg_rules_compile(rg_rules *rules, rg_log *log)
 {
     GUARD_UNSEALED(guard, rules, log);
+    engine_load_version_rules(rules, &log->diags);
     return guard_finish(&guard, engine_compile(rules, &log->diags));
 }
 

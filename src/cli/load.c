@@ -27,6 +27,15 @@ static bool is_served_by_image(Cli *cli, const Paths *files)
            !cli_value(cli, "opset") && !cli_value(cli, "include");
 }
 
+/* As `rg_rules_compile`, which cannot know whether the opset will be raised. */
+static rg_status compile(Cli *cli, rg_rules *rules)
+{
+    GUARD(guard, &rules->handle, cli->log);
+    if (cli_value(cli, "opset"))
+        engine_load_version_rules(rules, cli->diags);
+    return guard_finish(&guard, engine_compile(rules, cli->diags));
+}
+
 rg_rules *cli_compile(Cli *cli, const Paths *files)
 {
     if (is_served_by_image(cli, files))
@@ -34,8 +43,6 @@ rg_rules *cli_compile(Cli *cli, const Paths *files)
     rg_rules *rules;
     if (rg_rules_new(&rules, cli->log) != RG_OK)
         return NULL;
-    rules->knows_settings = true;
-    rules->raises_version = cli_value(cli, "opset");
     rules->program->wants_library_tests = cli->command->runs_tests;
     size_t first = cli->diags->items.count;
     Paths folders = cli_values(cli, "include");
@@ -44,7 +51,7 @@ rg_rules *cli_compile(Cli *cli, const Paths *files)
         rg_rules_include(rules, *folder, cli->log);
     vec_each (file, files)
         rg_rules_load(rules, *file, cli->log);
-    rg_status status = rg_rules_compile(rules, cli->log);
+    rg_status status = compile(cli, rules);
     diag_sort(cli->diags, first);
     if (status == RG_OK)
         return rules;

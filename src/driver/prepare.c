@@ -162,6 +162,11 @@ bool prepare_graph(Driver *driver)
 {
     const Settings *settings = driver->settings;
     Graph *graph = driver->graph;
+    if (settings->prelude && !graph->dialect) {
+        diag_error(driver->diags, SPAN_OF_FILE(graph->path), "this text names no dialect, so it has no opset to raise");
+        diag_help(driver->diags, "start it with the opset that it has, as in `use onnx 13`");
+        return false;
+    }
     vec_each (domain, &driver->program->domains)
         if (domain->name.length && !graph_domain_version(graph, domain->name))
             graph_set_domain(graph, domain->name, domain->version);

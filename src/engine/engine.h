@@ -27,10 +27,13 @@ void engine_link_program(rg_rules *rules);
 void engine_start_rules(rg_rules *rules);
 /* Without `text`, the name says where to find it. */
 bool engine_load_rules(rg_rules *rules, const char *name, const Str *text, Diags *diags);
+/* After all other rules: adds those that the setting `opset` runs. They change nothing else, so a caller that knows
+ * the settings can save their time. */
+void engine_load_version_rules(rg_rules *rules, Diags *diags);
 /* Seals them, whether or not it succeeds. */
 bool engine_compile(rg_rules *rules, Diags *diags);
-/* The steps that raise a graph to a later version of its dialect; NULL if the compiled rules have none. */
-const Step *engine_version_steps(const rg_rules *rules);
+/* The one that the rules use, or else that of ENGINE_DEFAULT_RULES. */
+const Dialect *engine_dialect(const rg_rules *rules);
 
 /* settings.c */
 

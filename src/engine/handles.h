@@ -24,9 +24,7 @@ struct rg_rules {
     const Compiled *compiled;
     Vec(const Dialect *) dialects; /* ends with NULL */
     bool has_errors, is_sealed, has_callbacks;
-    /* A maker that knows the settings sets the first, and the second if they will raise a graph's version. The rules
-     * for that are otherwise loaded as spares, in case they are wanted. */
-    bool knows_settings, raises_version;
+    const Step *version_steps; /* what the setting `opset` runs; NULL unless they have been loaded */
 };
 
 typedef struct SettingText {

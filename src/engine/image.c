@@ -26,6 +26,6 @@ void image_load(rg_rules *rules, const Image *image)
     rules->compiled = *(const Compiled **)words;
     rules->program = (Program *)rules->compiled->program;
     rules->program->heap = rules->program->arena.heap = heap;
-    rules->is_sealed = rules->knows_settings = true;
+    rules->is_sealed = true;
     engine_link_program(rules);
 }

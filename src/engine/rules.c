@@ -22,28 +22,22 @@ void engine_start_rules(rg_rules *rules)
     engine_link_program(rules);
 }
 
-/* A spare is compiled, but is no root, and counts for nothing unless a setting asks for it. */
-static void load_version_rules(Program *program, const Dialect *dialect, bool as_spare, Diags *diags)
+const Dialect *engine_dialect(const rg_rules *rules)
 {
-    size_t modules = program->modules.count, roots = program->roots.count, loads = program->loads.count;
-    program_load(program, dialect->version_rules, diags);
-    if (!as_spare)
-        return;
-    program->roots.count = roots;
-    program->loads.count = loads; /* or unpacking would make a root of it */
-    for (size_t i = modules; i < program->modules.count; i++)
-        program->modules.items[i]->is_spare = true;
+    if (rules->program->dialect)
+        return rules->program->dialect;
+    return DIALECTS[0];
 }
 
-const Step *engine_version_steps(const rg_rules *rules)
+void engine_load_version_rules(rg_rules *rules, Diags *diags)
 {
-    const Dialect *dialect = rules->program->dialect;
-    if (!dialect || !dialect->version_rules)
-        return NULL;
-    vec_each (module, &rules->program->modules)
-        if ((*module)->is_builtin && str_is((*module)->name, dialect->version_rules))
-            return (*module)->steps;
-    return NULL;
+    assert(!rules->is_sealed);
+    const char *name = engine_dialect(rules)->version_rules;
+    if (!name || rules->has_errors)
+        return;
+    size_t errors = diags->errors;
+    rules->version_steps = program_load_spare(rules->program, name, diags)->steps;
+    rules->has_errors = diags->errors > errors;
 }
 
 bool engine_load_rules(rg_rules *rules, const char *name, const Str *text, Diags *diags)
@@ -51,8 +45,6 @@ bool engine_load_rules(rg_rules *rules, const char *name, const Str *text, Diags
     assert(!rules->is_sealed);
     Program *program = rules->program;
     size_t errors = diags->errors;
-    if (rules->raises_version && !program->loads.count)
-        load_version_rules(program, DIALECTS[0], false, diags);
     if (text)
         program_load_text(program, name, *text, diags);
     else
@@ -86,8 +78,6 @@ bool engine_compile(rg_rules *rules, Diags *diags)
     Program *program = rules->program;
     size_t earlier = diags->errors;
     diags->errors = rules->has_errors;
-    if (!rules->knows_settings && !rules->has_errors && program->dialect && program->dialect->version_rules)
-        load_version_rules(program, program->dialect, true, diags);
     check_operators(program, diags);
     rules->compiled = compile_program(program, diags);
     rules->is_sealed = true;

@@ -3,6 +3,7 @@
 
 #include "check/loops/loop.h"
 #include "engine/engine.h"
+#include "ir/ir.h"
 #include "observe/status.h"
 #include "verify/verify.h"
 
@@ -26,6 +27,49 @@ static Observer observe_status(rg_graph *graph, const rg_settings *settings, con
     return observer;
 }
 
+/* The first pattern in the tree that takes the inputs of a commutative operator only in their written order. */
+static const Ir *find_ordered(const Program *program, const Graph *graph, const Ir *ir)
+{
+    if (ir->kind == PATTERN_NODE && ir->op && ir->input_count > 1 &&
+        graph->ops.ops.items[ir->op].flags & ~program->ops.ops.items[ir->op].flags & OP_COMMUTATIVE)
+        return ir;
+    ir_each (part, ir->parts) {
+        const Ir *found = find_ordered(program, graph, part);
+        if (found)
+            return found;
+    }
+    return NULL;
+}
+
+static const Ir *find_ordered_in_rule(const Program *program, const Graph *graph, const RuleIR *rule)
+{
+    const Ir *found = NULL;
+    for (uint32_t i = 0; !found && i < rule->roots.count; i++)
+        found = find_ordered(program, graph, &rule->roots.items[i].pattern);
+    for (uint32_t i = 0; !found && i < rule->clauses.count; i++)
+        found = find_ordered(program, graph, &rule->clauses.items[i]);
+    return found;
+}
+
+/* Rules are compiled before the graph is seen, so without `use` they do not know which of its operators commute. */
+static void warn_of_missed_matches(const Program *program, const Graph *graph, Diags *diags)
+{
+    if (program->dialect || !graph->dialect)
+        return;
+    vec_each (rule, &program->rules) {
+        if ((*rule)->native || (*rule)->def.module->is_spare)
+            continue;
+        const Ir *pattern = find_ordered_in_rule(program, graph, (*rule)->def.ir);
+        if (!pattern)
+            continue;
+        Str name = graph->ops.ops.items[pattern->op].name;
+        diag_warning(diags, ir_head(pattern, name), "this matches the inputs of `%s` only in the written order",
+                     name.data);
+        diag_help(diags, "add `use %s` to the rules, so that they know that it is commutative", graph->dialect->name);
+        return;
+    }
+}
+
 /* Whether reading the source again and running on it would show this run, and call nothing back. */
 static bool can_replay(const rg_graph *graph)
 {
@@ -35,6 +79,7 @@ static bool can_replay(const rg_graph *graph)
 RunEnd engine_run(rg_graph *graph, const rg_settings *settings, RunHooks hooks, Diags *diags)
 {
     assert(settings->rules == graph->rules);
+    warn_of_missed_matches(graph->rules->program, graph->graph, diags);
     RunRequest request = {
         .compiled = graph->rules->compiled,
         .settings = settings->settings,

@@ -1,4 +1,5 @@
 /* Settings by name, with values as they are typed. */
+#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
 
@@ -131,15 +132,17 @@ static bool set_max_rewrites(const Request *request)
 static bool set_opset(const Request *request)
 {
     Settings *settings = request->settings;
-    const Program *program = settings->program;
-    settings->prelude = engine_version_steps(request->handle->rules);
-    if (!settings->prelude) {
-        diag_error(request->diags, (Span){0}, "the setting `opset` is only for rules that say `use onnx`");
+    const rg_rules *rules = request->handle->rules;
+    const Dialect *dialect = engine_dialect(rules);
+    if (!dialect->version_rules) {
+        diag_error(request->diags, (Span){0}, "the setting `opset` is not for rules that say `use %s`", dialect->name);
         return false;
     }
-    int64_t version, newest = program->dialect->newest_version();
+    assert(rules->version_steps);
+    int64_t version, newest = dialect->newest_version();
     if (!is_count(request->value, &version) || version < 1 || version > newest)
         return expected(request, arena_printf(&settings->arena, "a version from 1 to %lld", (long long)newest));
+    settings->prelude = rules->version_steps;
     return settings_set(settings, str_of("target_opset"), val_int(version), (Span){0}, request->diags);
 }
 

@@ -30,7 +30,7 @@ static void add_visible(Program *program, Module *module, const Module *other)
         if (*seen == other)
             return;
     vec_push(program->heap, &module->visible, other);
-    module->is_strict |= other->is_strict;
+    module->is_strict |= other->is_strict && !module->is_spare;
     module->is_broken |= other->is_broken;
 }
 
@@ -50,6 +50,14 @@ static void use_domain(Program *program, const Decl *use, Str name, Diags *diags
     vec_push(program->heap, &program->domains, (Domain){name, version});
 }
 
+/* It holds for the files that were loaded earlier too. */
+static void set_dialect(Program *program, const Dialect *dialect)
+{
+    for (size_t op = OP_FIRST; !program->dialect && op < program->ops.ops.count; op++)
+        graph_describe_op(dialect, &program->ops.ops.items[op]);
+    program->dialect = dialect;
+}
+
 static void use(Program *program, Module *module, const Decl *decl, Diags *diags)
 {
     Suggestion suggestion = {.wrong = decl->name};
@@ -59,7 +67,7 @@ static void use(Program *program, Module *module, const Decl *decl, Diags *diags
             continue;
         if (program->dialect && program->dialect != *dialect)
             diag_error(diags, decl->span, "the dialect `%s` is already in use", program->dialect->name);
-        program->dialect = *dialect;
+        set_dialect(program, *dialect);
         module->is_strict = true;
         if (decl->right)
             use_domain(program, decl, str_of(""), diags);
@@ -106,7 +114,7 @@ static Module *add_module(Program *program, Source source, const char *identity,
 {
     Module *module = arena_new(&program->arena, Module, 1);
     *module = (Module){source, arena_str(&program->arena, path_stem(str_of(source.path))), identity, builtin != NULL,
-                       .is_loading = true};
+                       .is_loading = true, .is_spare = program->is_loading_spare};
     vec_push(program->heap, &program->modules, module);
     vec_push(program->heap, &module->visible, module);
     size_t errors = diags->errors;
@@ -116,7 +124,7 @@ static Module *add_module(Program *program, Source source, const char *identity,
         module->decls = parse_rules(&program->arena, &module->source, diags);
     module->is_broken = diags->errors > errors;
     expr_each (decl, module->decls) {
-        if (decl->kind == DECL_USE)
+        if (decl->kind == DECL_USE && !module->is_spare)
             use(program, module, decl, diags);
         if (decl->kind == DECL_IMPORT)
             import(program, module, &(Trail){module, decl, trail, trail ? trail->depth + 1 : 1}, diags);
@@ -246,5 +254,14 @@ const Module *program_load_text(Program *program, const char *path, Str text, Di
     vec_push(program->heap, &program->loads, (Load){source.path, source.text, program->include_folders.count});
     const Module *module = add_module(program, source, "", NULL, NULL, diags);
     vec_push(program->heap, &program->roots, module);
+    return module;
+}
+
+const Module *program_load_spare(Program *program, const char *name, Diags *diags)
+{
+    program->is_loading_spare = true;
+    const Module *module = load_builtin(program, str_of(""), name, NULL, diags);
+    program->is_loading_spare = false;
+    assert(module);
     return module;
 }

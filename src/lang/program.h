@@ -172,7 +172,7 @@ struct Module {
     Str name; /* the file's, without folder and extension */
     const char *identity;
     bool is_builtin, is_strict /* it, or an import, says `use` */, is_loading, is_broken;
-    bool is_spare; /* nobody asked for it: it is there in case a setting needs it */
+    bool is_spare; /* see `program_load_spare` */
     Decl *decls;
     Vec(const Module *) visible; /* itself, then its imports and theirs */
     StrMap names[NAMESPACE_COUNT];
@@ -212,6 +212,7 @@ typedef struct Program {
     Vec(RuleFile) files;
     Vec(Load) loads;
     bool reads_no_files;
+    bool is_loading_spare;
 
     const Dialect *dialect; /* what some file uses, or NULL */
     Vec(Domain) domains;    /* from `use`; the dialect's own only if a version was given */
@@ -239,6 +240,9 @@ Program *program_new(Heap *heap, const Native *natives);
  * when the program is lowered. `name` is a built-in set ("onnx" is onnx.rules there), or else a file. */
 const Module *program_load(Program *program, const char *name, Diags *diags);
 const Module *program_load_text(Program *program, const char *path, Str text, Diags *diags);
+/* Adds a built-in set that only a setting can ask for, unless it is there already. It is no root, and a snapshot
+ * leaves it out. Its `use` is ignored and its operators are not checked, so it changes nothing for the other files. */
+const Module *program_load_spare(Program *program, const char *name, Diags *diags);
 
 /* Adds the rule in a pass of its own name, which other passes may include. It must outlive the program. */
 void program_add_native(Program *program, const Native *native);

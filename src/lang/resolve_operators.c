@@ -194,6 +194,8 @@ static void check_arguments(const Resolver *resolver, const Op *op, const Expr *
 
 static bool is_checked(const Resolver *resolver, const Op *op)
 {
+    if (resolver->module->is_spare)
+        return false;
     return op->flags & OP_DECLARED || (resolver->module->is_strict && op->flags & OP_IN_DIALECT);
 }
 

@@ -90,7 +90,10 @@ def test_operators_that_changed_keep_their_meaning(regraft, target, tmp_path):
         if opset < target
     }
     flags = ["--opset", target, "--set", f"check_kernels={str(target < 29).lower()}", *ONLY_RAISE]
-    results, _ = rewrite_all(regraft, tmp_path, {n: model for n, (model, _) in made.items()}, *flags)
+    models = {name: model for name, (model, _) in made.items()}
+    results, _ = rewrite_all(regraft, tmp_path, models, *flags)
+    (tmp_path / "no_use.rules").write_text("op Mine(x)")
+    assert rewrite_all(regraft, tmp_path / "again", models, "-r", tmp_path / "no_use.rules", *flags)[0] == results
     faults = {}
     for name, (model, feed) in made.items():
         if isinstance(results[name], str):
@@ -201,6 +204,17 @@ def test_graphs_for_training_are_not_left_behind(regraft, tmp_path):
     model, _ = one_node("Neg", [X], 13)
     model.training_info.add().algorithm.name = "step"
     assert "graphs for training" in rewrite_all(regraft, tmp_path, {"m": model}, "--opset", 21)[0]["m"]
+
+
+def test_raising_does_not_change_what_rules_match(regraft, tmp_path):
+    (tmp_path / "plain.rules").write_text("rule mul_one: Mul(x, 1) => x")
+    (tmp_path / "later.rules").write_text("use onnx")
+    plain, later = ["-r", tmp_path / "plain.rules"], ["-r", tmp_path / "later.rules"]
+    graph = ["-e", "use onnx 17", "-e", "Neg(Mul(1.0, x: f32[3]))"]
+    for raising in [], ["--opset", 18]:
+        assert regraft("run", *plain, *graph, *raising).stdout == "Neg(Mul(1.0, x))\n"
+        assert regraft("run", *plain, *later, *graph, *raising).stdout == "Neg(x)\n"
+    assert "no opset to raise" in regraft("run", *plain, "-e", "Neg(x)", "--opset", 18, code=1).stderr
 
 
 def test_the_summary_says_what_the_opset_held_back(regraft, tmp_path):

@@ -123,24 +123,23 @@ TEST(packed_rules_run_only_what_was_loaded)
     finish(&copy);
 }
 
-TEST(the_opset_is_raised_without_loading_anything)
+TEST(the_opset_is_raised_with_any_rules)
 {
-    Session session = {.log = rg_log_new()}, plain = {.log = rg_log_new()};
-    const char *text;
-    assert_int_equal(prepare(&session, NULL, "use onnx", "use onnx 12 graph g(x: f32[2, 3, 4]) { return Softmax(x) }"),
-                     RG_OK);
-    assert_int_equal(run(&session), RG_OK);
-    assert_int_equal(rg_graph_fired(session.graph, NULL), 0);
-    assert_int_equal(rg_settings_set(session.settings, "opset", "13", session.log), RG_OK);
-    assert_int_equal(run(&session), RG_OK);
-    assert_int_equal(rg_graph_print(session.graph, RG_FORMAT_GRAPH, 0, &text, NULL, session.log), RG_OK);
-    assert_contains(text, "use onnx 13");
-    assert_contains(text, "Flatten");
-    assert_int_equal(prepare(&plain, NULL, RULES, NULL), RG_OK);
-    assert_int_equal(rg_settings_set(plain.settings, "opset", "13", plain.log), RG_MISUSE);
-    assert_logged(&plain, "use onnx");
-    finish(&session);
-    finish(&plain);
+    const char *const rules[] = {"use onnx", RULES, "op Flatten(a, b, c)\nop Add(a, b) = a + b"};
+    for (size_t i = 0; i < sizeof rules / sizeof *rules; i++) {
+        Session session = {.log = rg_log_new()};
+        const char *text;
+        assert_int_equal(prepare(&session, NULL, rules[i], "use onnx 12 graph g(x: f32[2, 3, 4]) { return Softmax(x) }"),
+                         RG_OK);
+        assert_int_equal(run(&session), RG_OK);
+        assert_int_equal(rg_graph_fired(session.graph, NULL), 0);
+        assert_int_equal(rg_settings_set(session.settings, "opset", "13", session.log), RG_OK);
+        assert_int_equal(run(&session), RG_OK);
+        assert_int_equal(rg_graph_print(session.graph, RG_FORMAT_GRAPH, 0, &text, NULL, session.log), RG_OK);
+        assert_contains(text, "use onnx 13");
+        assert_contains(text, "Flatten");
+        finish(&session);
+    }
 }
 
 TEST(a_graph_that_ran_out_of_memory_says_so_again)
@@ -237,7 +236,7 @@ int main(void)
         cmocka_unit_test(broken_rules_never_compile),
         cmocka_unit_test(the_table_has_rows_and_text),
         cmocka_unit_test(packed_rules_run_only_what_was_loaded),
-        cmocka_unit_test(the_opset_is_raised_without_loading_anything),
+        cmocka_unit_test(the_opset_is_raised_with_any_rules),
         cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(any_allocation_of_a_batch_may_fail),
         cmocka_unit_test(saving_spares_the_rules_and_promises_no_other_format),

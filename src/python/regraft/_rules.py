@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Unpack, cast
 
-from regraft._engine import Handle, Log, call, call_for_bytes, create, encode
+from regraft._engine import Handle, Log, call_for_bytes, create, encode
 from regraft._errors import UsageError
 from regraft._options import Options, StrPath, apply, new_batch
 
@@ -33,7 +33,7 @@ class Rules:
         self._has_text = text is not None
         self._options = copy.deepcopy(options)
         self._packed = call_for_bytes("rules_pack", compiled)
-        self._compiled = {False: compiled}
+        self._compiled: Handle | None = compiled
         with self._new_batch({}, {}):
             pass  # a wrong option is reported here, and not at the first run
 
@@ -42,14 +42,13 @@ class Rules:
         return f"Rules({', '.join([*map(repr, self._names), *['text=...'] * self._has_text, *options])})"
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_compiled": {}}
+        return self.__dict__ | {"_compiled": None}
 
     def _new_batch(self, options: Options, keys: Mapping[str, object], defaults: Options | None = None) -> Handle:
         options = cast(Options, {**(defaults or {}), **self._options, **options})
-        raises_opset = options.get("opset") is not None
-        if raises_opset not in self._compiled:
-            self._compiled[raises_opset] = _unpack(self._packed, raises_opset)
-        batch = new_batch(self._compiled[raises_opset], options)
+        if self._compiled is None:
+            self._compiled = _unpack(self._packed)
+        batch = new_batch(self._compiled, options)
         apply("batch_set", batch, {"implied": self._are_implied, **keys})
         return batch
 
@@ -70,10 +69,8 @@ def _compile(files: Sequence[str], text: str | None, folders: Sequence[StrPath])
     return rules
 
 
-def _unpack(packed: bytes, raises_opset: bool) -> Handle:
+def _unpack(packed: bytes) -> Handle:
     rules, log = create("rules"), Log()
-    if raises_opset:
-        call("rules_load", rules, b"opset")
     if status := log.attempt("rules_unpack", rules, packed, len(packed)) or log.attempt("rules_compile", rules):
         log.check(status)  # its warnings were given when the files were read
     return rules
