@@ -127,8 +127,7 @@ static const char *redirection(Cli *cli)
 
 unsigned cli_stream_flags(Cli *cli)
 {
-    const char *path = redirection(cli);
-    if (cli_value(cli, "full") || (path && format_by_extension(path)->id == RG_FORMAT_TEXT))
+    if (cli_value(cli, "full") || os_descriptor_info(OS_STDOUT).kind == FILE_REGULAR)
         return 0;
     return RG_ELIDE;
 }

@@ -42,7 +42,7 @@ bool engine_write(const rg_graph *graph, int descriptor, rg_format format, unsig
     Writer out = writer_to_descriptor(graph->graph->heap, descriptor);
     bool ok = engine_print(graph, &out, format, flags, diags);
     const char *redirection = file_of_descriptor(&graph->graph->arena, descriptor);
-    if (ok && redirection && format_by_extension(redirection)->id == RG_FORMAT_TEXT)
+    if (ok && redirection)
         warn_of_losses(graph, redirection, engine_output_format(graph, "", format), flags, diags);
     if (!writer_flush(&out) && file_mapped_has_changed(out.heap))
         out.error = FILE_INPUT_CHANGED;

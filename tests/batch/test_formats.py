@@ -32,8 +32,16 @@ def test_a_redirection_is_as_good_as_an_output(regraft, redirect, command, name)
     assert redirect(name, command, "m.onnx")[0] == Path(f"named-{name}").read_bytes()
 
 
+@pytest.mark.parametrize("command", ["run", "show"])
+def test_any_file_gets_whole_tensors_and_a_pipe_does_not(regraft, redirect, command):
+    regraft(command, "m.onnx", "-o", "named.txt")
+    for name in ["out.txt", "out", "run.log"]:
+        assert redirect(name, command, "m.onnx")[0] == Path("named.txt").read_bytes()
+    assert "elided(" not in Path("named.txt").read_text()
+    assert "elided(" in regraft(command, "m.onnx").stdout
+
+
 def test_other_redirections(redirect):
-    assert b"elided(" in redirect("run.log", "run", "m.onnx")[0]
     assert redirect("out.onnx", "run", "m.onnx", "--to", "dot")[0].startswith(b"digraph")
     assert redirect("out.png", "show", "m.onnx", code=2)[0] == b""
     assert redirect("out.onnx", "run", "m.onnx", "--report", "-", code=2)[0] == b""
