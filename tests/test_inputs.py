@@ -42,7 +42,7 @@ def test_freeze(optimise):
 
 @pytest.mark.parametrize(
     "flags",
-    [["--dim", "batch=5"], ["--dim", "batch:5"]]
+    [["--dim", "batch=5"], ["--dim", "batch:5"], ["--dim", "batch=5"] * 2, ["--dim", "batch=5", "--input-shape", "5,3"]]
     + [["--input-shape", shape] for shape in ["x=5,3", "x:5,3", "x:5x3", "x=[5, 3]", "5,3"]],
 )
 def test_a_fixed_shape_reaches_inputs_outputs_and_rules(optimise, flags):
@@ -56,6 +56,8 @@ def test_a_fixed_shape_reaches_inputs_outputs_and_rules(optimise, flags):
     ("flags", "message"),
     [
         (["--dim", "bach=5"], "no input has a dimension `bach`"),
+        (["--dim", "batch=4", "--input-shape", "x=5,3"], "`batch` cannot be 4"),
+        (["--dim", "batch=5", "--dim", "batch=4"], "`batch` cannot be 4"),
         (["--input-shape", "y=5,3"], "there is no input `y`"),
         (["--input-shape", "pixels=5,3"], "`regraft show` prints the inputs"),
         (["--input-shape", "x=5,4"], "does not fit its type"),

@@ -42,15 +42,6 @@ static size_t fix_symbol(Graph *graph, Dim symbol, int64_t size)
     return in_inputs;
 }
 
-static bool fix_dim(Driver *driver, const FixedDim *dim)
-{
-    if (fix_symbol(driver->graph, dim_named(driver->graph->dims, dim->name), dim->size))
-        return true;
-    diag_error(driver->diags, SPAN_OF_FILE(driver->graph->path), "no input has a dimension `%.*s`", STR_ARG(dim->name));
-    diag_help(driver->diags, "`regraft show` prints the inputs with their dimensions");
-    return false;
-}
-
 /* An input with a default is a weight, and does not count. */
 static NodeId find_only_input(Driver *driver)
 {
@@ -87,7 +78,7 @@ static NodeId find_input(Driver *driver, Str name)
     return NO_NODE;
 }
 
-/* The sizes that the given shapes have where the inputs had symbols. */
+/* The sizes that have been given where the inputs had symbols. */
 typedef struct SizedSymbol {
     Dim symbol, size; /* the size is unknown if the axes of that name got different ones */
 } SizedSymbol;
@@ -133,8 +124,31 @@ static bool fix_shape(Driver *driver, const InputShape *shape, SizedSymbols *sym
     return false;
 }
 
+/* An earlier shape or size may have left none of it in the inputs, and must then agree. */
+static bool fix_dim(Driver *driver, const FixedDim *dim, SizedSymbols *symbols)
+{
+    Graph *graph = driver->graph;
+    Dim symbol = dim_named(graph->dims, dim->name);
+    if (fix_symbol(graph, symbol, dim->size)) {
+        note_size(graph->heap, symbols, symbol, dim->size);
+        return true;
+    }
+    vec_each (known, symbols) {
+        if (known->symbol != symbol)
+            continue;
+        if (known->size != dim->size)
+            diag_error(driver->diags, SPAN_OF_FILE(graph->path),
+                       "the dimension `%.*s` cannot be %lld, since it has also been given another size",
+                       STR_ARG(dim->name), (long long)dim->size);
+        return known->size == dim->size;
+    }
+    diag_error(driver->diags, SPAN_OF_FILE(graph->path), "no input has a dimension `%.*s`", STR_ARG(dim->name));
+    diag_help(driver->diags, "`regraft show` prints the inputs with their dimensions");
+    return false;
+}
+
 /* A symbol that the shapes give one size is fixed wherever it stands. */
-static bool fix_shapes(Driver *driver)
+static bool fix_sizes(Driver *driver)
 {
     SizedSymbols symbols = {0};
     bool fit = true;
@@ -143,6 +157,8 @@ static bool fix_shapes(Driver *driver)
     vec_each (sized, &symbols)
         if (fit && sized->size != DIM_UNKNOWN)
             fix_symbol(driver->graph, sized->symbol, sized->size);
+    vec_each (dim, &driver->settings->fixed_dims)
+        fit = fit && fix_dim(driver, dim, &symbols);
     vec_free(driver->graph->heap, &symbols);
     return fit;
 }
@@ -170,11 +186,8 @@ bool prepare_graph(Driver *driver)
     vec_each (domain, &driver->program->domains)
         if (domain->name.length && !graph_domain_version(graph, domain->name))
             graph_set_domain(graph, domain->name, domain->version);
-    if (!fix_shapes(driver))
+    if (!fix_sizes(driver))
         return false;
-    vec_each (dim, &settings->fixed_dims)
-        if (!fix_dim(driver, dim))
-            return false;
     if (settings->freeze) {
         graph_track(graph);
         ports_freeze(graph, false);
