@@ -65,6 +65,8 @@ def test_help_of_a_command(regraft, command):
         ("run a.graph b.graph -o c.graph", "to a folder"),
         ("run a/x.graph b/x.graph -o out", "would both be written"),
         ("run -e F(x)", "no rules to run"),
+        ("explain --node x -e F(x)", "or start the text with `use onnx`"),
+        ("bisect --check {} -e F(x)", "or start the text with `use onnx`"),
         ("run -r good.rules -e x --to json", "`--to` takes"),
         ("run -r good.rules -e x --order sideways", "`node-first` or `rule-first`"),
         ("run -r good.rules -e x --walk up", "`forward` or `backward`"),

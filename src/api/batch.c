@@ -19,12 +19,8 @@ static rg_status prepare(rg_batch *batch, rg_log *log)
     JobConfig *config = &batch->config;
     if (config->resumes && !batch->tasks.list.items[0].output)
         return guard_misuse(log, "`resume` looks at output files, so it needs an output");
-    if (batch->rules_are_implied && !batch->no_rules && api_compile_nothing(&batch->no_rules, log) != RG_OK)
-        return RG_NO_MEMORY;
-    config->no_rules = batch->no_rules;
     config->wants_status |= config->is_timed;
-    config->keeps_records = config->is_batch || config->resumes || batch->request.in_place;
-    if (!config_prepare(config, &log->diags))
+    if (!config_prepare(config, batch->request.in_place, &log->diags))
         return RG_MISUSE;
     const char *report = batch->report_path;
     if (!clashes_settle(&batch->tasks, batch->arena.heap, config, report, &log->diags))

@@ -11,16 +11,12 @@ struct rg_batch {
     TasksRequest request;
     const char *report_path; /* or NULL */
     JobConfig config;
-    rg_rules *no_rules;
     Tasks tasks;
     Totals *totals;     /* once it has been planned */
     AtomicFile *report; /* or NULL */
     JobOutcome *latest;
     Writer json; /* what was last handed out */
-    bool rules_are_implied, is_finished;
+    bool is_finished;
 };
-
-/* Makes what `no_rules` of a config points to. */
-rg_status api_compile_nothing(rg_rules **rules, rg_log *log);
 
 #endif

@@ -3,12 +3,6 @@
 #include "api/guard.h"
 #include "observe/trace/trace.h"
 
-rg_status api_compile_nothing(rg_rules **rules, rg_log *log)
-{
-    rg_status status = rg_rules_new(rules, log);
-    return status == RG_OK ? rg_rules_compile(*rules, log) : status;
-}
-
 static rg_status start(void *object, const void *context, rg_log *log)
 {
     (void)log;
@@ -33,8 +27,6 @@ rg_status rg_batch_new(const rg_settings *settings, rg_batch **batch, rg_log *lo
 
 void rg_batch_free(rg_batch *batch)
 {
-    if (batch)
-        rg_rules_free(batch->no_rules);
     handle_free(batch);
 }
 
@@ -58,7 +50,7 @@ static Key find_key(rg_batch *batch, const char *name)
         {"resume", .on = &batch->config.resumes},
         {"status", .on = &batch->config.wants_status},
         {"profile", .on = &batch->config.is_timed},
-        {"implied", .on = &batch->rules_are_implied},
+        {"implied", .on = &batch->config.rules_are_implied},
         {"require-fired", .list = &batch->config.required},
         {"report", .path = &batch->report_path},
         {"trace", .path = &batch->config.trace_path},

@@ -1,5 +1,4 @@
 /* rg_worker: does tasks for a batch that was planned elsewhere. */
-#include "api/batch.h"
 #include "api/bytes.h"
 #include "api/guard.h"
 #include "base/file.h"
@@ -9,7 +8,7 @@
 struct rg_worker {
     Handle handle;
     JobConfig config;
-    rg_rules *rules, *no_rules;
+    rg_rules *rules;
     rg_settings *settings;
     /* The sender's folder, spelt as nobody would, so that it can be taken out of messages again. */
     const char *prefix;
@@ -41,8 +40,6 @@ static rg_status compile(rg_worker *worker, const SentConfig *sent, rg_log *log)
     vec_each (setting, &sent->settings)
         if (status == RG_OK)
             status = rg_settings_set(worker->settings, setting->key, setting->value, log);
-    if (status == RG_OK && sent->rules_are_implied)
-        status = api_compile_nothing(&worker->no_rules, log);
     return status;
 }
 
@@ -51,7 +48,6 @@ static void free_rules(void *data)
     const rg_worker *worker = *(rg_worker **)data;
     rg_settings_free(worker->settings);
     rg_rules_free(worker->rules);
-    rg_rules_free(worker->no_rules);
 }
 
 static rg_status prepare(void *object, const void *message, rg_log *log)
@@ -69,7 +65,6 @@ static rg_status prepare(void *object, const void *message, rg_log *log)
     JobConfig *config = &worker->config;
     *config = sent.config;
     config->rules = worker->rules;
-    config->no_rules = worker->no_rules;
     config->settings = worker->settings;
     config->never_maps = true;
     config->dump_folder = located(worker, &arena, config->dump_folder);

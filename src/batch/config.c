@@ -59,11 +59,12 @@ uint64_t config_digest(const JobConfig *config)
     return hash_mix(digest_rules(config->rules->program), digest_settings(config));
 }
 
-bool config_prepare(JobConfig *config, Diags *diags)
+bool config_prepare(JobConfig *config, bool in_place, Diags *diags)
 {
     bool ok = true;
     vec_each (name, &config->required)
         ok &= is_rule(config->rules->program, *name, diags);
+    config->keeps_records = config->is_batch || config->resumes || in_place;
     if (config->keeps_records)
         config->digest = config_digest(config);
     return ok;

@@ -7,15 +7,15 @@
 
 typedef struct JobConfig {
     const rg_rules *rules;
-    const rg_rules *no_rules; /* only if `rules` were not asked for: text is tried with these for its dialect */
     const rg_settings *settings;
     Paths required; /* rules that must fire */
     rg_format format;
     int descriptor;        /* for a task without an output; if negative, its outcome keeps the result */
     unsigned stream_flags; /* of what is written there */
     bool is_batch;
+    bool rules_are_implied; /* see OpenRequest */
     bool never_maps;    /* for a caller that cannot handle SIGBUS */
-    bool keeps_records; /* each output gets the note that `resumes` goes by */
+    bool keeps_records; /* each output gets the note that `resumes` goes by; `config_prepare` sets it */
     bool resumes;       /* a task whose output is current is skipped */
 
     /* What is watched. */
@@ -28,7 +28,7 @@ typedef struct JobConfig {
 } JobConfig;
 
 /* False, with an error, if a required rule does not exist. */
-bool config_prepare(JobConfig *config, Diags *diags);
+bool config_prepare(JobConfig *config, bool in_place, Diags *diags);
 uint64_t config_digest(const JobConfig *config);
 /* Where the task of that name has its trace and its dumps. The config must ask for them. */
 const char *config_trace_path(const JobConfig *config, Arena *arena, const char *name);

@@ -6,28 +6,14 @@
 
 /* Reading */
 
-/* Rules that nobody named are for ONNX, and would lend their dialect to any text. So text is first read without. */
 static rg_status read_input(Job *job)
 {
     const JobConfig *config = job->config;
-    Heap *heap = job->arena.heap;
-    Source source = {job->task->text.data ? job->task->input : task_source(job->task), job->task->text};
-    rg_graph *plain = NULL;
-    if (config->no_rules && !format_by_extension(job->task->input)->dialect) {
-        plain = engine_open(heap, config->no_rules, source.path, source.text, job->diags);
-        if (!plain)
-            return RG_FAILED;
-        source = plain->source;
-    }
-    if (plain && !plain->graph->dialect) {
-        diag_error(job->diags, SPAN_OF_FILE(source.path), "there are no rules to run on this text");
-        diag_help(job->diags, "name them with `-r FILE`, or start the text with `use onnx` for the built-in ones");
-        return config->is_batch ? RG_FAILED : RG_MISUSE;
-    }
-    job->graph = engine_open(heap, config->rules, source.path, source.text, job->diags);
-    engine_close(plain);
-    if (!job->graph)
-        return RG_FAILED;
+    const char *path = job->task->text.data ? job->task->input : task_source(job->task);
+    OpenRequest request = {config->rules, path, job->task->text, config->rules_are_implied};
+    rg_status status = engine_open(job->arena.heap, &request, &job->graph, job->diags);
+    if (status != RG_OK)
+        return config->is_batch ? RG_FAILED : status;
     job->outcome->is_model = job->graph->format->is_binary;
     job->outcome->nodes_before = job->outcome->nodes_after = job->graph->graph->operator_count;
     return RG_OK;

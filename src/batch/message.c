@@ -60,7 +60,7 @@ static void transfer_config(Codec *codec, SentConfig *sent)
     transfer_count(codec, &config->required);
     vec_each (rule, &config->required)
         transfer_string(codec, rule);
-    transfer(codec, sent->rules_are_implied);
+    transfer(codec, config->rules_are_implied);
     transfer_string(codec, &sent->folder);
     transfer_text(codec, &sent->rules);
     transfer_count(codec, &sent->settings);
@@ -79,7 +79,7 @@ bool message_of_config(const JobConfig *config, Writer *out, Diags *diags)
         return false;
     }
     Writer rules = writer_to_memory(out->heap);
-    SentConfig sent = {*config, config->no_rules != NULL, folder.text, snapshot_take(config->rules->program, &rules),
+    SentConfig sent = {*config, folder.text, snapshot_take(config->rules->program, &rules),
                        config->settings->given};
     transfer_config(&(Codec){.out = out}, &sent);
     writer_free(&rules);

@@ -9,7 +9,6 @@
 
 typedef struct SentConfig {
     JobConfig config; /* without rules and settings */
-    bool rules_are_implied;
     const char *folder; /* where the sender's relative paths start */
     Str rules;          /* for `rg_rules_unpack` */
     SettingTexts settings;

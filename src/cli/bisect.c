@@ -111,8 +111,6 @@ static ExitCode search(Session *session)
 static ExitCode check_usage(Cli *cli)
 {
     const char *command = cli_value(cli, "check"), *to = cli_value(cli, "to");
-    if (cli->operands.count + (cli_value(cli, "expression") != NULL) != 1)
-        return cli_usage(cli, "`bisect` takes one input: a file or -e");
     if (!command || !strstr(command, "{}"))
         return cli_usage(cli, "`bisect` needs `--check 'COMMAND {}'`, where {} stands for the file to check");
     if (to && strcmp(to, "graph") != 0 && strcmp(to, "onnx") != 0)
@@ -141,13 +139,10 @@ static ExitCode bisect(Cli *cli)
     if (check_usage(cli) != EXIT_DONE)
         return EXIT_USAGE;
     Inputs inputs;
-    ExitCode code = inputs_load_rules(cli, &inputs);
+    ExitCode code = inputs_load(cli, &inputs);
     if (code != EXIT_DONE)
         return code;
-    rg_graph *input = cli_read_operand(cli, inputs.rules);
-    if (!input)
-        return EXIT_FAILED;
-    return bisect_graph(cli, input, inputs.settings);
+    return bisect_graph(cli, inputs.graph, inputs.settings);
 }
 
 static const Flag FLAGS[] = {

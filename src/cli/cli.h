@@ -117,8 +117,8 @@ ExitCode cli_settings(Cli *cli, const rg_rules *rules, const rg_settings **resul
 Str cli_expression(Cli *cli);
 /* Reads -e if `path` is NULL, and standard input if it is `-`. NULL after an error. */
 rg_graph *cli_read_graph(Cli *cli, const rg_rules *rules, const char *path);
-/* The same for the only operand, or else -e. */
-rg_graph *cli_read_operand(Cli *cli, const rg_rules *rules);
+/* The only operand, or else -e. Rules that are implied are only for a graph that names its dialect. */
+ExitCode cli_read_operand(Cli *cli, const rg_rules *rules, bool are_implied, rg_graph **graph);
 /* What --to says, or the name of the file that standard output is redirected to; else RG_FORMAT_AUTO. */
 ExitCode cli_format(Cli *cli, rg_format *format);
 /* For a graph that goes to standard output. */

@@ -16,18 +16,6 @@ ExitCode inputs_load_rules(Cli *cli, Inputs *inputs)
     return inputs_load_files(cli, &files, inputs);
 }
 
-/* Rules that nobody named would lend their dialect to any text, so this reads it without them. */
-static bool names_a_dialect(Cli *cli, Source source)
-{
-    const rg_rules *no_rules = cli_rules(cli, &(Paths){0});
-    rg_graph *plain = NULL;
-    if (no_rules)
-        plain = engine_open(&cli->heap, no_rules, source.path, source.text, cli->diags);
-    bool has_dialect = plain && plain->graph->dialect;
-    engine_close(plain);
-    return has_dialect;
-}
-
 ExitCode inputs_load(Cli *cli, Inputs *inputs)
 {
     if (cli->operands.count + (cli_value(cli, "expression") != NULL) != 1)
@@ -35,10 +23,5 @@ ExitCode inputs_load(Cli *cli, Inputs *inputs)
     ExitCode code = inputs_load_rules(cli, inputs);
     if (code != EXIT_DONE)
         return code;
-    const rg_graph *graph = inputs->graph = cli_read_operand(cli, inputs->rules);
-    if (!graph)
-        return EXIT_FAILED;
-    if (!cli_value(cli, "rules") && !graph->format->dialect && !names_a_dialect(cli, graph->source))
-        return cli_usage(cli, "there are no rules to run on this text: name them with `-r FILE`");
-    return EXIT_DONE;
+    return cli_read_operand(cli, inputs->rules, !cli_value(cli, "rules"), &inputs->graph);
 }

@@ -101,18 +101,28 @@ Str cli_expression(Cli *cli)
     return writer_contents(&text);
 }
 
-rg_graph *cli_read_graph(Cli *cli, const rg_rules *rules, const char *path)
+static OpenRequest request_of(Cli *cli, const rg_rules *rules, const char *path)
 {
     if (!path)
-        return engine_open(&cli->heap, rules, "-e", cli_expression(cli), cli->diags);
+        return (OpenRequest){rules, "-e", .text = cli_expression(cli)};
     if (strcmp(path, "-") == 0)
         path = OS_STDIN_PATH;
-    return engine_open(&cli->heap, rules, path, (Str){0}, cli->diags);
+    return (OpenRequest){rules, .path = path};
 }
 
-rg_graph *cli_read_operand(Cli *cli, const rg_rules *rules)
+rg_graph *cli_read_graph(Cli *cli, const rg_rules *rules, const char *path)
 {
-    return cli_read_graph(cli, rules, cli->operands.count ? cli->operands.items[0] : NULL);
+    OpenRequest request = request_of(cli, rules, path);
+    rg_graph *graph;
+    engine_open(&cli->heap, &request, &graph, cli->diags);
+    return graph;
+}
+
+ExitCode cli_read_operand(Cli *cli, const rg_rules *rules, bool are_implied, rg_graph **graph)
+{
+    OpenRequest request = request_of(cli, rules, cli->operands.count ? cli->operands.items[0] : NULL);
+    request.rules_are_implied = are_implied;
+    return cli_exit_code(engine_open(&cli->heap, &request, graph, cli->diags));
 }
 
 /* The file that the graph goes to by way of standard output, or NULL. */

@@ -61,12 +61,9 @@ static ExitCode plan_tasks(Cli *cli, rg_format format, Tasks *tasks)
 static bool load_rules(Cli *cli, JobConfig *config)
 {
     Paths files = cli_values(cli, "rules");
-    if (!files.count) {
-        config->no_rules = cli_rules(cli, &files);
-        if (!config->no_rules)
-            return false;
+    config->rules_are_implied = !files.count;
+    if (config->rules_are_implied)
         vec_push(&cli->heap, &files, ENGINE_DEFAULT_RULES);
-    }
     config->rules = cli_rules(cli, &files);
     return config->rules;
 }
@@ -85,9 +82,8 @@ static ExitCode apply_flags(Cli *cli, JobConfig *config)
     config->trace_path = cli_value(cli, "trace");
     if (config->trace_path && !trace_extension(config->trace_path))
         return cli_usage(cli, "`--trace` takes a .jsonl or .html file, not `%s`", config->trace_path);
-    config->keeps_records = config->is_batch || config->resumes || cli_value(cli, "in-place");
     ExitCode code = cli_settings(cli, config->rules, &config->settings);
-    if (code == EXIT_DONE && !config_prepare(config, cli->diags))
+    if (code == EXIT_DONE && !config_prepare(config, cli_value(cli, "in-place"), cli->diags))
         return EXIT_USAGE;
     return code;
 }

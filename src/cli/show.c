@@ -36,8 +36,8 @@ static ExitCode show(Cli *cli)
     code = inputs_load_files(cli, &files, &inputs);
     if (code != EXIT_DONE)
         return code;
-    rg_graph *graph = cli_read_operand(cli, inputs.rules);
-    if (!graph)
+    rg_graph *graph;
+    if (cli_read_operand(cli, inputs.rules, false, &graph) != EXIT_DONE)
         return EXIT_FAILED;
     return show_graph(cli, graph, inputs.settings, format);
 }

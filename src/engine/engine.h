@@ -45,8 +45,16 @@ bool engine_set(rg_settings *settings, const char *key, const char *value, Diags
 void engine_start_graph(rg_graph *graph, const rg_rules *rules, const char *path);
 /* Fills it from a copy of `*given`, or else from the file at its path. */
 bool engine_read(rg_graph *graph, const Str *given, Diags *diags);
-/* Both, for a graph that takes its trap from `parent` and closes with it at the latest. `given` may have no data. */
-rg_graph *engine_open(Heap *parent, const rg_rules *rules, const char *path, Str given, Diags *diags);
+
+typedef struct OpenRequest {
+    const rg_rules *rules;
+    const char *path;
+    Str text;               /* if it has no data, the file is read */
+    bool rules_are_implied; /* nobody named them, so text that names no dialect is RG_MISUSE */
+} OpenRequest;
+
+/* Starts and reads a graph that takes its trap from `parent` and closes with it at the latest. */
+rg_status engine_open(Heap *parent, const OpenRequest *request, rg_graph **graph, Diags *diags);
 /* Takes NULL too. */
 void engine_close(rg_graph *graph);
 /* Runs on fresh copies of the graph as it was read. Both must outlive the replay. */

@@ -48,7 +48,8 @@ static bool parse_source(void *context, Graph *graph, Diags *diags)
     return input->format->read(graph, &input->source, input->rules->program, diags);
 }
 
-bool engine_read(rg_graph *graph, const Str *given, Diags *diags)
+/* Sets the source's text and the format. */
+static bool load_source(rg_graph *graph, const Str *given, Diags *diags)
 {
     Heap *heap = &graph->handle.heap;
     Source *source = &graph->source;
@@ -65,9 +66,34 @@ bool engine_read(rg_graph *graph, const Str *given, Diags *diags)
     if (!is_readable(error, source->path, diags))
         return false;
     graph->format = format_sniff(source->path, source->text);
-    if (!graph->format->is_binary && !decode_text(graph, is_mapped, diags))
-        return false;
-    return parse_source(graph, graph->graph, diags);
+    return graph->format->is_binary || decode_text(graph, is_mapped, diags);
+}
+
+bool engine_read(rg_graph *graph, const Str *given, Diags *diags)
+{
+    return load_source(graph, given, diags) && parse_source(graph, graph->graph, diags);
+}
+
+/* The rules would lend their dialect to any text, so this reads it without them. */
+static rg_status check_names_dialect(rg_graph *graph, Diags *diags)
+{
+    if (graph->format->dialect)
+        return RG_OK;
+    Heap *scratch = heap_child(&graph->handle.heap);
+    Graph *plain = graph_new(scratch, NULL);
+    plain->path = graph->source.path;
+    Program no_rules = {.dialects = graph->rules->program->dialects};
+    bool is_read = graph->format->read(plain, &graph->source, &no_rules, diags);
+    bool has_dialect = plain->dialect;
+    heap_close(scratch);
+    if (!is_read)
+        return RG_FAILED;
+    if (has_dialect)
+        return RG_OK;
+    diag_error(diags, SPAN_OF_FILE(graph->source.path), "there are no rules to run on this text");
+    diag_help(diags, "name them with `-r FILE`, or start the text with `use %s` for the built-in ones",
+              engine_dialect(graph->rules)->name);
+    return RG_MISUSE;
 }
 
 void engine_close(rg_graph *graph)
@@ -81,15 +107,30 @@ static void close_with_parent(void *graph)
     engine_close(graph);
 }
 
-rg_graph *engine_open(Heap *parent, const rg_rules *rules, const char *path, Str given, Diags *diags)
+static rg_status read_as_asked(rg_graph *graph, const OpenRequest *request, Diags *diags)
+{
+    if (!load_source(graph, request->text.data ? &request->text : NULL, diags))
+        return RG_FAILED;
+    rg_status status = RG_OK;
+    if (request->rules_are_implied)
+        status = check_names_dialect(graph, diags);
+    if (status == RG_OK && !parse_source(graph, graph->graph, diags))
+        return RG_FAILED;
+    return status;
+}
+
+rg_status engine_open(Heap *parent, const OpenRequest *request, rg_graph **result, Diags *diags)
 {
     rg_graph *graph = heap_defer(parent, sizeof(rg_graph), close_with_parent);
     graph->handle.heap = (Heap){.trap = parent->trap, .never_maps = parent->never_maps};
-    engine_start_graph(graph, rules, path);
-    if (engine_read(graph, given.data ? &given : NULL, diags))
-        return graph;
-    engine_close(graph);
-    return NULL;
+    engine_start_graph(graph, request->rules, request->path);
+    rg_status status = read_as_asked(graph, request, diags);
+    *result = NULL;
+    if (status == RG_OK)
+        *result = graph;
+    else
+        engine_close(graph);
+    return status;
 }
 
 Replay engine_replay(rg_graph *graph, const rg_settings *settings)
