@@ -5,6 +5,7 @@
 #include "cli/inputs.h"
 #include "cli/oracle.h"
 #include "dialects/onnx/onnx.h"
+#include "os/terminal.h"
 #include "os/signals.h"
 
 typedef struct Session {
@@ -13,7 +14,7 @@ typedef struct Session {
     rg_graph stage; /* holds one replay at a time */
     Diags unheard;  /* what each replay would say again */
     Oracle *oracle;
-    SavePlan output; /* without a path if the first bad graph is not kept */
+    SavePlan output; /* without a path if the first bad graph is not kept, and with `-` if it is printed */
     uint64_t steps;
     Str complaint; /* of the oracle, at the earliest bad step so far */
 } Session;
@@ -30,13 +31,23 @@ static void close_session(void *session)
     clear_stage(session);
 }
 
+static bool is_printed(const SavePlan *plan)
+{
+    return strcmp(plan->path, "-") == 0;
+}
+
 static bool save_after(Session *session, uint64_t steps, const SavePlan *plan)
 {
     Cli *cli = session->cli;
     session->stage.graph = replay_steps(&session->replay, clear_stage(session), steps, &session->unheard).graph;
-    if (!session->stage.graph)
+    if (!session->stage.graph) {
         diag_error(cli->diags, (Span){0}, "the input cannot be read again");
-    return session->stage.graph && engine_save(&session->stage, plan, cli->diags);
+        return false;
+    }
+    if (!is_printed(plan))
+        return engine_save(&session->stage, plan, cli->diags);
+    cli_flush(cli);
+    return engine_write(&session->stage, OS_STDOUT, RG_FORMAT_TEXT, cli_stream_flags(cli), cli->diags);
 }
 
 static OracleAnswer ask_after(void *context, uint64_t steps)
@@ -48,7 +59,7 @@ static OracleAnswer ask_after(void *context, uint64_t steps)
         format = format_by_name(cli_value(cli, "to"));
     const char *path =
         arena_printf(&cli->arena, "%s/step-%" PRIu64 "%s", session->oracle->folder, steps, format->extension);
-    SavePlan plan = {path, .data_rights = DATA_MAY_WRITE_USUAL, .is_temporary = true}; /* the folder is empty */
+    SavePlan plan = {path, format->id, .data_rights = DATA_MAY_WRITE_USUAL, .is_temporary = true}; /* the folder is empty */
     if (os_stop_was_asked() || !save_after(session, steps, &plan))
         return ORACLE_FAILED;
     OracleAnswer answer = oracle_ask(session->oracle, path);
@@ -113,8 +124,8 @@ static ExitCode check_usage(Cli *cli)
     const char *command = cli_value(cli, "check"), *to = cli_value(cli, "to");
     if (!command || !strstr(command, "{}"))
         return cli_usage(cli, "`bisect` needs `--check 'COMMAND {}'`, where {} stands for the file to check");
-    if (to && strcmp(to, "graph") != 0 && strcmp(to, "onnx") != 0)
-        return cli_usage(cli, "`--to` takes `graph` or `onnx`, not `%s`", to);
+    if (to && !format_by_name(to)->read)
+        return cli_usage(cli, "`--to` takes a format that can be read, such as `graph` or `onnx`, not `%s`", to);
     return EXIT_DONE;
 }
 
@@ -124,7 +135,8 @@ static ExitCode bisect_graph(Cli *cli, rg_graph *input, const rg_settings *setti
     *session = (Session){cli, engine_replay(input, settings),
                          .stage = {.rules = input->rules, .source.path = input->source.path, .format = input->format}};
     session->output.path = cli_value(cli, "output");
-    if (session->output.path && !engine_plan_save(input, &cli->heap, REPLACE_NO_INPUT, &session->output, cli->diags))
+    if (session->output.path && !is_printed(&session->output) &&
+        !engine_plan_save(input, &cli->heap, REPLACE_NO_INPUT, &session->output, cli->diags))
         return EXIT_USAGE;
     session->stage.handle.heap.trap = session->unheard.heap.trap = cli->heap.trap;
     if (count_steps(session))
@@ -150,8 +162,8 @@ static const Flag FLAGS[] = {
     {FLAG_RULES},
     {FLAG_INCLUDE},
     {FLAG_EXPRESSION},
-    {.name = "to", 0, "FORMAT", "graph or onnx, the format that the check gets; by default, the input's"},
-    {.name = "output", 'o', "FILE", "write the first bad graph to this file"},
+    {.name = "to", 0, "FORMAT", "the format that the check gets, such as graph or onnx; by default, the input's"},
+    {.name = "output", 'o', "FILE", "write the first bad graph to this file, or print it for -"},
     FLAGS_OF_SETTINGS,
     {.name = "quiet", 'q', NULL, "print only the result"},
     {0},

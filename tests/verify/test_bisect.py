@@ -84,3 +84,17 @@ def test_a_signal_ends_the_check_and_leaves_nothing(regraft, place, tmp_path, st
             process.send_signal(stop)
             assert alive.read() == ""  # the pipe ends with the last process of the check
         assert process.wait() == -stop
+
+
+def test_the_first_bad_graph_can_be_printed(bisect, tmp_path):
+    said = bisect("grep -q Keep {}", "-o", "-").stdout
+    bisect("grep -q Keep {}", "-o", "bad.graph")
+    assert said.startswith("step 13 of 33")
+    assert said.endswith((tmp_path / "bad.graph").read_text())
+    assert not (tmp_path / "-").exists()
+
+
+def test_the_check_gets_any_format_that_can_be_read(bisect):
+    assert bisect("grep -q Keep {} && ! grep -q return {}", "--to", "term").stdout.startswith("step 13 of 33")
+    assert bisect("grep -q Keep {} && grep -q return {}", "--to", "graph").stdout.startswith("step 13 of 33")
+    assert "a format that can be read" in bisect("true {}", "--to", "dot", code=2).stderr
