@@ -28,7 +28,7 @@ static bool report_unknown(const Program *program, const char *what, unsigned ki
             suggestion_offer(&suggestion, (*def)->name);
     diag_error(diags, place, "there is no %s `%.*s`", what, STR_ARG(name));
     if (!diag_suggest(diags, &suggestion))
-        diag_help(diags, "`regraft list` shows what the rules define");
+        program_help_with_names(program, diags);
     return false;
 }
 

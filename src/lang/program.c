@@ -111,3 +111,17 @@ void program_suggest(const Program *program, const Module *module, Namespace spa
     for (size_t i = 0; i < BUILTIN_OPTION_COUNT && space == NAMES_OPTION; i++)
         suggestion_offer(suggestion, program->options.items[i]->def.name);
 }
+
+void program_help_with_names(const Program *program, Diags *diags)
+{
+    Writer flags = writer_to_memory(&diags->heap);
+    for (size_t i = 0; i < program->include_folders.count; i++)
+        writer_printf(&flags, " -I %s", program->include_folders.items[i]);
+    size_t before = flags.length;
+    vec_each (load, &program->loads)
+        if (!load->text.data)
+            writer_printf(&flags, " -r %s", load->name);
+    if (flags.length > before)
+        diag_help(diags, "`regraft list%s` shows what the rules define", writer_contents(&flags).data);
+    writer_free(&flags);
+}

@@ -252,6 +252,8 @@ int64_t program_version(const Program *program, Str domain, int64_t otherwise);
 /* What a name means in a module; NULL if nothing. A Def is the first member of a Rule, Pass, Pipeline or Option. */
 const Def *program_lookup(const Program *program, const Module *module, Namespace space, Str name);
 void program_suggest(const Program *program, const Module *module, Namespace space, Suggestion *suggestion);
+/* Adds to the last message the command that lists what the rules define, unless they were all given as text. */
+void program_help_with_names(const Program *program, Diags *diags);
 /* What marks the two rules as intended, in either order, or `a` as a winner over all; or NULL. */
 const Suppression *program_suppression(const Program *program, const Rule *a, const Rule *b);
 

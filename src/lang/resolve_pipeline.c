@@ -31,7 +31,7 @@ static void report_step_setting(Resolver *resolver, const Def *callee, const Exp
     diag_error(resolver->diags, expr_head(key), "`%s` has no option, rule, pass or pipeline `%.*s`", callee->name.data,
                STR_ARG(key->name));
     if (!diag_suggest(resolver->diags, &suggestion))
-        diag_help(resolver->diags, "`regraft list` shows what the rules define");
+        diag_help(resolver->diags, "define it, or import the file that does");
 }
 
 /* `NAME=none` leaves out a rule, a pass or a pipeline, and `NAME=OTHER` runs another step in its place. */

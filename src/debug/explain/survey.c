@@ -232,7 +232,7 @@ static void report_unknown(const Program *program, const Suggestion *suggestion,
     else
         diag_error(diags, (Span){0}, "there is no rule `%.*s`", STR_ARG(suggestion->wrong));
     if (is_pass || !diag_suggest(diags, suggestion))
-        diag_help(diags, "`regraft list` shows the rules of each pass");
+        program_help_with_names(program, diags);
 }
 
 Survey *survey_new(Heap *heap, const Compiled *compiled, const Settings *settings, Question question, Diags *diags)
