@@ -235,6 +235,21 @@ def test_a_term_a_million_deep(regraft, flags):
     assert is_right
 
 
+def test_one_rewrite_is_singular(regraft, tmp_path):
+    (tmp_path / "my.rules").write_text("rule peel: F(x) => x")
+    said = regraft("run", "-r", tmp_path / "my.rules", "-e", "F(F(F(x)))", "--max-rewrites", 1, code=3).stderr
+    assert "after 1 rewrite" in said
+    assert "1 rewrites" not in said
+
+
+@pytest.mark.parametrize("command", [["run", "--disable", "qqqq"], ["explain", "--rule", "qqqq"]])
+@pytest.mark.parametrize(("rules", "name"), [([], "fold"), (["-r", "arith", "-r", "my.rules"], "mine")])
+def test_the_command_in_a_help_lists_the_names(regraft, tmp_path, command, rules, name):
+    (tmp_path / "my.rules").write_text("rule mine: F(x) => x")
+    said = regraft(*command, *rules, "-e", "use onnx Neg(x)", cwd=tmp_path, code=2).stderr
+    assert name in regraft(*said.split("help: `regraft ")[1].split("`")[0].split(), cwd=tmp_path).stdout
+
+
 @pytest.mark.parametrize("command", [["run"], ["explain", "--rule", "r"]])
 @pytest.mark.parametrize(
     ("rules", "dialect", "warns"),

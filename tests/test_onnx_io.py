@@ -335,7 +335,7 @@ BAD_FILES = {
     "has a cycle": with_nodes("a = Neg(y)  y = Neg(a)"),
     "attribute `axis` twice": with_nodes("y = Softmax<axis = 0, axis = 1>(x)"),
     "holds 4 bytes, but its shape needs 8": with_initializer(data_type=1, dims=[2], raw_data=struct.pack("f", 1)),
-    "holds 1 numbers": with_initializer(data_type=7, dims=[2**40], int64_data=[1]),
+    "holds 1 number,": with_initializer(data_type=7, dims=[2**40], int64_data=[1]),
     "impossibly large": with_initializer(data_type=1, dims=[2**40, 2**40]),
 }
 

@@ -70,9 +70,11 @@ static void check_counts(rg_context *context, const NodeSpec *spec)
     const Op *op = &context->graph->ops.ops.items[spec->op];
     uint32_t named = op->flags & OP_IN_DIALECT ? spec->attr_count : 0; /* these may be inputs */
     if (spec->input_count + named < op->min_inputs || spec->input_count > op->max_inputs)
-        context_misuse(context, "`%s` cannot take %u inputs", op->name.data, spec->input_count);
+        context_misuse(context, "`%s` cannot take %u input%s", op->name.data, spec->input_count,
+                       plural_s(spec->input_count));
     if (spec->output_count > op->max_outputs)
-        context_misuse(context, "`%s` cannot have %u outputs", op->name.data, spec->output_count);
+        context_misuse(context, "`%s` cannot have %u output%s", op->name.data, spec->output_count,
+                       plural_s(spec->output_count));
 }
 
 /* Puts a draft, after the constants that were made for it, at the end of the graph that is being built. */

@@ -69,7 +69,8 @@ static NodeId build(Graph *graph, Arena *scratch, const NodeSpec *spec, const ch
 {
     const Op *op = &graph->ops.ops.items[spec->op];
     if (spec->input_count < op->min_inputs || spec->input_count > op->max_inputs) {
-        *why = arena_printf(scratch, "`%s` cannot take %u inputs", op->name.data, spec->input_count);
+        *why = arena_printf(scratch, "`%s` cannot take %u input%s", op->name.data, spec->input_count,
+                            plural_s(spec->input_count));
         return NO_NODE;
     }
     DType dtype = first_dtype(graph, spec);

@@ -84,7 +84,8 @@ static Val constant_from(rg_context *context, Val shape, const void *elements, s
     bool is_fixed = type_dtype(type) && type->dtype != DTYPE_STRING && type_count(type) >= 0 &&
                     tensor_measure(type->dtype, (uint32_t)type->rank, type->dims, &count, &needed);
     if (is_fixed && size != needed)
-        context_misuse(context, "`rg_constant` needs %zu bytes for this type, not %zu", needed, size);
+        context_misuse(context, "`rg_constant` needs %zu byte%s for this type, not %zu", needed, plural_s(needed),
+                       size);
     if (!context_require(context, is_fixed, "rg_constant", "a type of numbers with a fixed shape") ||
         !context_require(context, elements || !size, "rg_constant", "elements"))
         return NONE;
@@ -114,7 +115,8 @@ static Val call_builtin(rg_context *context, const char *name, Val arguments)
 {
     const Builtin *builtin = *name ? builtin_find(str_of(name)) : NULL;
     if (!builtin || arguments.count < builtin->least || arguments.count > builtin->most) {
-        context_misuse(context, "there is no built-in function `%s` of %u arguments", name, arguments.count);
+        context_misuse(context, "there is no built-in function `%s` of %u argument%s", name, arguments.count,
+                       plural_s(arguments.count));
         return NONE;
     }
     if (builtin->flags & READS_USES && !context->graph->links)

@@ -18,10 +18,4 @@ void printable_vprintf(Writer *out, const char *format, va_list arguments);
 /* As `printable_printf`, and then a newline. */
 PRINTF_LIKE(2) void printable_line(Writer *out, const char *format, ...);
 
-/* The ending of a regular noun after that number. */
-static inline const char *plural_s(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 #endif

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 typedef struct Str {
@@ -31,6 +32,12 @@ static inline bool str_is(Str text, const char *other)
 
 bool str_starts_with(Str text, Str prefix);
 bool str_ends_with(Str text, Str suffix);
+
+/* The ending of a regular noun after that number. */
+static inline const char *plural_s(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
 
 /* Finds the name that a misspelt one most likely meant: offer every candidate, then read `best`. */
 typedef struct Suggestion {

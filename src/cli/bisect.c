@@ -5,8 +5,8 @@
 #include "cli/inputs.h"
 #include "cli/oracle.h"
 #include "dialects/onnx/onnx.h"
-#include "os/terminal.h"
 #include "os/signals.h"
+#include "os/terminal.h"
 
 typedef struct Session {
     Cli *cli;
@@ -59,15 +59,16 @@ static OracleAnswer ask_after(void *context, uint64_t steps)
         format = format_by_name(cli_value(cli, "to"));
     const char *path =
         arena_printf(&cli->arena, "%s/step-%" PRIu64 "%s", session->oracle->folder, steps, format->extension);
-    SavePlan plan = {path, format->id, .data_rights = DATA_MAY_WRITE_USUAL, .is_temporary = true}; /* the folder is empty */
+    SavePlan plan = {path, format->id, .data_rights = DATA_MAY_WRITE_USUAL,
+                     .is_temporary = true}; /* the folder is empty */
     if (os_stop_was_asked() || !save_after(session, steps, &plan))
         return ORACLE_FAILED;
     OracleAnswer answer = oracle_ask(session->oracle, path);
     if (answer != ORACLE_GOOD)
         session->complaint = session->oracle->said;
     if (answer != ORACLE_FAILED && !cli_value(cli, "quiet")) {
-        writer_printf(&cli->err, "after %" PRIu64 " of %" PRIu64 " steps: %s\n", steps, session->steps,
-                      answer == ORACLE_GOOD ? "good" : "bad");
+        writer_printf(&cli->err, "after %" PRIu64 " of %" PRIu64 " step%s: %s\n", steps, session->steps,
+                      plural_s(session->steps), answer == ORACLE_GOOD ? "good" : "bad");
         writer_flush(&cli->err);
     }
     return answer;

@@ -99,7 +99,8 @@ static void write_one_of_many(Results *results, const Task *task, const JobOutco
     } else if (!results->is_quiet && !outcome->is_skipped) {
         progress_erase(&results->progress);
         printable_write(err, str_of(task->input));
-        writer_printf(err, ": %" PRIu64 " nodes to %" PRIu64 ", ", outcome->nodes_before, outcome->nodes_after);
+        writer_printf(err, ": %" PRIu64 " node%s to %" PRIu64 ", ", outcome->nodes_before,
+                      plural_s(outcome->nodes_before), outcome->nodes_after);
         write_effort(results, outcome);
         writer_str(err, outcome->verified);
     }
@@ -181,7 +182,7 @@ void results_interrupt(Results *results, size_t finished)
     progress_erase(&results->progress);
     if (results->report_file)
         file_abandon(results->report_file);
-    writer_printf(&results->cli->err, "stopped after %zu of %zu files; the same command with --resume does the rest\n",
-                  finished, results->task_count);
+    writer_printf(&results->cli->err, "stopped after %zu of %zu file%s; the same command with --resume does the rest\n",
+                  finished, results->task_count, plural_s(results->task_count));
     writer_flush(&results->cli->err);
 }

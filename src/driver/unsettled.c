@@ -53,17 +53,17 @@ void unsettled_budget(Driver *driver, const Pass *pass)
     const Budget *budget = &driver->budget;
     bool is_growth = budget->steps != budget->max_steps; /* which may take very few steps */
     uint64_t window = MIN(budget_window(budget->steps), is_growth ? budget->steps / 4 + 1 : budget->steps);
-    const char *what = arena_printf(&driver->graph->arena, "the pass `%s` %s %llu rewrites", pass->def.name.data,
+    const char *what = arena_printf(&driver->graph->arena, "the pass `%s` %s %llu rewrite%s", pass->def.name.data,
                                     is_growth ? "keeps building more and more, after" : "has not settled after",
-                                    (unsigned long long)budget->steps);
+                                    (unsigned long long)budget->steps, plural_s(budget->steps));
     give_up(driver, what, NULL, budget->steps - MIN(window, budget->steps));
 }
 
 void unsettled_cycle(Driver *driver, const Pass *pass, uint64_t since_step)
 {
     const char *what =
-        arena_printf(&driver->graph->arena, "the pass `%s` comes back to the same graph, after %llu rewrites",
-                     pass->def.name.data, (unsigned long long)driver->budget.steps);
+        arena_printf(&driver->graph->arena, "the pass `%s` comes back to the same graph, after %llu rewrite%s",
+                     pass->def.name.data, (unsigned long long)driver->budget.steps, plural_s(driver->budget.steps));
     give_up(driver, what, NULL, since_step);
 }
 

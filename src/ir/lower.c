@@ -1,5 +1,4 @@
 /* Lowering whole definitions: rules with their roots, functions, named patterns and conditions. */
-#include "base/printable.h"
 #include "ir/lowerer.h"
 
 static Span extend(Span span, const Expr *exprs)

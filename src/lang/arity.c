@@ -2,8 +2,6 @@
 
 #include <assert.h>
 
-#include "base/printable.h"
-
 void arity_report(Diags *diags, Span span, Str name, const char *noun, uint32_t min, uint32_t max, uint32_t count)
 {
     assert(count < min || count > max);

@@ -49,7 +49,7 @@ void queries_show(Debugger *debugger, const Str *arguments)
         writer_char(scribe.out, '\n');
     }
     if (arity > MAX_INPUTS)
-        writer_printf(scribe.out, "  and %u more inputs\n", arity - MAX_INPUTS);
+        writer_printf(scribe.out, "  and %u more input%s\n", arity - MAX_INPUTS, plural_s(arity - MAX_INPUTS));
     writer_text(scribe.out, "  ");
     nodes_write_readers(&scribe, value);
     writer_char(scribe.out, '\n');

@@ -145,7 +145,7 @@ void miss_write_found(const Scribe *scribe, const Miss *miss)
         writer_text(out, ", which has ");
         nodes_write_readers(scribe, miss->found.id);
     } else if (miss->kind == MISS_INPUTS && miss->note->ir->kind == PATTERN_CHAIN && miss->other.kind == VAL_LIST) {
-        writer_printf(out, ", with %u leaves", miss->other.count);
+        writer_printf(out, ", with %u %s", miss->other.count, miss->other.count == 1 ? "leaf" : "leaves");
     } else if (miss->kind == MISS_VARIABLE && miss->found.kind == VAL_NODE &&
                graph_extra(scribe->graph, graph_uncaptured(scribe->graph, miss->found.id))->initial) {
         writer_text(out, " whose default a caller may override; --freeze makes it constant");

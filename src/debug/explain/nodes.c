@@ -1,6 +1,5 @@
 #include "debug/explain/nodes.h"
 
-#include "base/printable.h"
 #include "formats/text/spell.h"
 #include "observe/abbreviate.h"
 
@@ -265,7 +264,7 @@ void nodes_write_value(const Scribe *scribe, Val value)
         nodes_write_line(scribe, value.id, true);
     } else if (value.kind == VAL_LIST && value.count > MAX_ITEMS) {
         spell_value(&value_printer, val_list(value.items, MAX_ITEMS));
-        writer_printf(scribe->out, " and %u more items", value.count - MAX_ITEMS);
+        writer_printf(scribe->out, " and %u more item%s", value.count - MAX_ITEMS, plural_s(value.count - MAX_ITEMS));
     } else {
         spell_value(&value_printer, value);
     }

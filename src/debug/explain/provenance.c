@@ -186,7 +186,7 @@ static size_t write_heading(const char *end, size_t count, bool all, Writer *out
     writer_text(out, end);
     if (all || count <= MAX_LISTED)
         return 0;
-    writer_printf(out, "  ... %zu earlier ones\n", count - MAX_LISTED);
+    writer_printf(out, "  ... %zu earlier one%s\n", count - MAX_LISTED, plural_s(count - MAX_LISTED));
     return count - MAX_LISTED;
 }
 

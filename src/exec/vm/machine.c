@@ -74,7 +74,8 @@ static Flow unpack(Matcher *matcher, const uint32_t *at, Val *registers)
     Val list = registers[at[2]];
     bool is_list = call_list(&matcher->call, &list);
     if (is_list && list.count != at[3]) {
-        call_fail(&matcher->call, "a list of %u items is taken apart into %u", list.count, at[3]);
+        call_fail(&matcher->call, "a list of %u item%s is taken apart into %u", list.count, plural_s(list.count),
+                  at[3]);
         return FLOW_FAIL;
     }
     for (uint32_t i = 0; i < at[3]; i++)

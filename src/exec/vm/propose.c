@@ -100,7 +100,7 @@ static bool pair_up(Matcher *matcher, Val *roots, Val *results)
     NodeId node = graph_producer(graph, roots->items[0].id);
     if (roots->count > 1 || results->count != graph_output_count(graph, node) ||
         vm_attempt(matcher)->purpose == FOR_TERM) {
-        vm_refuse(matcher, "there are %u results for %u values", results->count,
+        vm_refuse(matcher, "the numbers of results and values differ: %u and %u", results->count,
                   roots->count > 1 ? roots->count : graph_output_count(graph, node));
         return false;
     }

@@ -42,7 +42,8 @@ Val vm_build_node(Matcher *matcher, const NodeSpec *spec)
 {
     const Op *op = &matcher->graph->ops.ops.items[spec->op];
     if (op->flags & OP_DECLARED && (spec->input_count < op->min_inputs || spec->input_count > op->max_inputs))
-        return vm_refuse(matcher, "`%s` cannot take %u inputs", op->name.data, spec->input_count);
+        return vm_refuse(matcher, "`%s` cannot take %u input%s", op->name.data, spec->input_count,
+                         plural_s(spec->input_count));
     Val *inputs = (Val *)spec->inputs;
     for (uint32_t i = 0; i < spec->input_count; i++) {
         if (inputs[i].kind == VAL_OP)
@@ -235,7 +236,8 @@ Val vm_inline(Matcher *matcher, RegionId id, NodeId call, Val arguments)
     const Region *region = graph_region(graph, id);
     if (arguments.kind != VAL_LIST || arguments.count > region->inputs.count ||
         (!call && arguments.count < region->inputs.count))
-        return vm_refuse(matcher, "the graph to inline needs %zu arguments", region->inputs.count);
+        return vm_refuse(matcher, "the graph to inline needs %zu argument%s", region->inputs.count,
+                         plural_s(region->inputs.count));
     NodeId *values = arena_new(&matcher->scratch, NodeId, region->inputs.count);
     for (uint32_t i = 0; i < arguments.count; i++)
         if (arguments.items[i].kind != VAL_NONE)

@@ -30,7 +30,8 @@ static void check_outline(Reader *reader, Str bytes)
     if (!starts_well && (wire.fault || !has_graph))
         read_fail(reader, "this is not an ONNX model");
     if (wire.fault == WIRE_TRUNCATED)
-        read_fail(reader, "the model is truncated: it ends after %zu bytes, in the middle of a field", bytes.length);
+        read_fail(reader, "the model is truncated: it ends after %zu byte%s, in the middle of a field", bytes.length,
+                  plural_s(bytes.length));
     if (!wire.fault && !has_graph)
         read_fail(reader, "the file holds no graph: it is truncated, or not an ONNX model");
 }

@@ -29,8 +29,8 @@ static Header read_header(Reader *reader, TensorSource *source)
 
 static _Noreturn void fail_size(Reader *reader, const TensorSource *source, size_t has, size_t needs, const char *unit)
 {
-    read_fail(reader, "tensor `%s` holds %zu %s, but its shape needs %zu", read_shown(reader, source->name), has, unit,
-              needs);
+    read_fail(reader, "tensor `%s` holds %zu %s%s, but its shape needs %zu", read_shown(reader, source->name), has,
+              unit, plural_s(has), needs);
 }
 
 static void *read_floats(Reader *reader, const TensorSource *source, uint32_t number)
@@ -46,7 +46,7 @@ static void *read_floats(Reader *reader, const TensorSource *source, uint32_t nu
         }
     }
     if (size != source->tensor->size)
-        fail_size(reader, source, size, source->tensor->size, "bytes");
+        fail_size(reader, source, size, source->tensor->size, "byte");
     if (size && piece.length == size)
         return (void *)piece.data;
     char *data = arena_new(reader->arena, char, size), *end = data;
@@ -108,7 +108,7 @@ static void *read_integers(Reader *reader, const TensorSource *source, uint32_t 
     }
     size_t count = count_varints(reader, source->bytes, number);
     if (count != needed)
-        fail_size(reader, source, count, needed, "numbers");
+        fail_size(reader, source, count, needed, "number");
     uint8_t *data = arena_new(reader->arena, uint8_t, tensor->size);
     size_t index = 0;
     Field field;
@@ -135,7 +135,7 @@ static void *read_elements(Reader *reader, const TensorSource *source, Str raw)
     if (source->is_external)
         return (void *)read_external(reader, source, tensor->size);
     if (raw.length && raw.length != tensor->size)
-        fail_size(reader, source, raw.length, tensor->size, "bytes");
+        fail_size(reader, source, raw.length, tensor->size, "byte");
     if (raw.length)
         return (void *)raw.data;
     switch (tensor->dtype) {

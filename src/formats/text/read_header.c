@@ -1,7 +1,6 @@
 /* The dialect, domains and operators of graph text. */
 #include <inttypes.h>
 
-#include "base/printable.h"
 #include "formats/text/reader.h"
 #include "lang/arity.h"
 

@@ -182,14 +182,15 @@ static Val fill_tensor(Call *call, Tensor *made, Val items)
     size_t next = 0;
     if (items.kind == VAL_STRING && made->dtype != DTYPE_STRING) {
         if (items.count != made->size)
-            return call_fail(call, "the tensor has %zu bytes, not %u", made->size, items.count);
+            return call_fail(call, "the tensor has %zu byte%s, not %u", made->size, plural_s(made->size), items.count);
         if (made->size)
             memcpy(made->data, items.text, made->size);
     } else if (items.kind != VAL_LIST && call_scalar(call, items).kind != VAL_NODE) {
         if (!fill_with_one(call, made, items))
             return call_fail(call, "the element does not fit in %s", dtype_name(made->dtype));
     } else if (!fill(call, made, items, &next, 0) || next != made->count) {
-        return call_fail(call, "the tensor needs %zu elements that fit in %s", made->count, dtype_name(made->dtype));
+        return call_fail(call, "the tensor needs %zu element%s that can be held in %s", made->count,
+                         plural_s(made->count), dtype_name(made->dtype));
     }
     return (Val){VAL_TENSOR, .tensor = made};
 }

@@ -16,9 +16,11 @@ static bool check_counts(Builder *builder, NodeId draft)
     const char *name = builder->op->name.data;
     uint32_t inputs = builder->input_count, outputs = graph_output_count(builder->graph, draft);
     if (inputs && !schema_port(schema->inputs, inputs - 1))
-        return build_refuse(builder, "`%s` cannot take %u inputs at opset %d", name, inputs, (int)builder->version);
+        return build_refuse(builder, "`%s` cannot take %u input%s at opset %d", name, inputs, plural_s(inputs),
+                            (int)builder->version);
     if (!schema_port(schema->outputs, outputs - 1))
-        return build_refuse(builder, "`%s` cannot give %u outputs at opset %d", name, outputs, (int)builder->version);
+        return build_refuse(builder, "`%s` cannot give %u output%s at opset %d", name, outputs, plural_s(outputs),
+                            (int)builder->version);
     for (uint32_t i = 0; i < MAX(inputs, schema->min_inputs); i++) {
         const SchemaPort *port = schema_port(schema->inputs, i);
         if (port->form != PORT_OPTIONAL && !graph_operand(builder->graph, draft, i))
