@@ -65,16 +65,37 @@ def test_only_os_includes_the_headers_of_the_system(root, sources):
     assert not wrong
 
 
+def test_examples_include_only_the_public_header(root):
+    examples = list((root / "examples").rglob("*.[ch]"))
+    included = {name for path in examples for name in re.findall(r'#include [<"]([^>"]+)', path.read_text())}
+    assert included - {f"{name}.h" for name in STANDARD_C.split()} == {"regraft.h"}
+
+
+READS_SYNTAX = re.compile(r"\bExpr\b|\bEXPR_|\bexpr_\w+|\bdecl->(left|right|clauses|parameters|body|otherwise)\b")
+
+# What is left of the syntax tree above `ir/`, none of it a rule's.
+SYNTAX_READERS = {
+    "api/extend_dialect.c": "the `op` declarations of a host's dialect",
+    "cli/check.c": "whether a `test` has settings",
+    "cli/outline.c": "the settings of a step, as they were written",
+    "driver/settings.c": "`--set` values",
+    "verify/rule_test.c": "`test` declarations",
+}
+
+
+@pytest.mark.parametrize("text", ["expr_each (p, list)", "rule->def.decl->left->first", "const Expr *pattern"])
+def test_reading_the_syntax_tree_is_noticed(text):
+    assert READS_SYNTAX.search(text)
+
+
 def test_rules_are_read_only_as_ir_above_it(root, allowed):
-    """What is left of the syntax tree there is `--set` values and `test` declarations."""
     readers = {
         name
         for path in (root / "src").rglob("*.[ch]")
         for name in [path.relative_to(root / "src").as_posix()]
-        if "ir" in allowed[layer_of(name)] - {layer_of(name)}
-        and re.search(r"\bExpr\b|\bEXPR_|>decl->(left|right|clauses)\b", path.read_text())
+        if "ir" in allowed[layer_of(name)] - {layer_of(name)} and READS_SYNTAX.search(path.read_text())
     }
-    assert readers == {"driver/settings.c", "verify/rule_test.c"}
+    assert readers == set(SYNTAX_READERS)
 
 
 # Plain functions, and calls that point one way

@@ -140,7 +140,7 @@ static void mark_pass(const Pass *pass, bool *is_run)
 
 static void mark_steps(const Step *steps, bool *is_run)
 {
-    expr_each (step, steps) {
+    for (const Step *step = steps; step; step = step->next) {
         if (step->kind == STEP_PASS)
             mark_pass(step->pass, is_run);
         mark_steps(step->body, is_run);
