@@ -317,9 +317,9 @@ RG_API rg_status rg_graph_walk(rg_graph *graph, rg_visitor *walk, void *data, rg
 /* Extending the language. Add each of these before loading the rules that name it. The engine decides when and how
  * often to call them, so but for a pass, the answer must depend on nothing but the arguments and the graph. */
 
-/* A function for conditions and results, of `least` to `most` arguments. */
-RG_API rg_status rg_rules_add_function(rg_rules *rules, const char *name, size_t least, size_t most,
-                                       rg_function *function, void *data, rg_log *log);
+/* A function for conditions and results, of `min` to `max` arguments. */
+RG_API rg_status rg_rules_add_function(rg_rules *rules, const char *name, size_t min, size_t max, rg_function *function,
+                                       void *data, rg_log *log);
 
 /* A rule, which runs where a pass or a pipeline names it. It is tried on the nodes of `operators`, an array that ends
  * with NULL, for which `predicate` gives true; either may be NULL for all. Both callbacks are given the node's inputs.

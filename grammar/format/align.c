@@ -67,14 +67,14 @@ static bool reaches(const Cell *cell, size_t column)
 /* Moves the cells to the first column that most can reach. A line that cannot stays as it is. */
 static void align_cells(Aligner *aligner)
 {
-    size_t best = 0, most = 1;
-    for (size_t column = 0; column < LINE_WIDTH && most < aligner->cells.count; column++) {
+    size_t best = 0, max = 1;
+    for (size_t column = 0; column < LINE_WIDTH && max < aligner->cells.count; column++) {
         size_t count = 0;
         vec_each (cell, &aligner->cells)
             count += reaches(cell, column);
-        if (count > most)
+        if (count > max)
             best = column;
-        most = MAX(most, count);
+        max = MAX(max, count);
     }
     vec_each (cell, &aligner->cells)
         if (reaches(cell, best))

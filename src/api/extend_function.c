@@ -39,7 +39,7 @@ static bool add_function(Program *program, Function given, Diags *diags)
         fault = "exists already";
     else if (!given.run)
         fault = "needs a callback";
-    else if (given.builtin.least > given.builtin.most)
+    else if (given.builtin.min > given.builtin.max)
         fault = "needs more arguments than it takes";
     if (fault) {
         diag_error(diags, (Span){0}, "the function `%s` %s", name, fault);
@@ -51,11 +51,11 @@ static bool add_function(Program *program, Function given, Diags *diags)
     return true;
 }
 
-rg_status rg_rules_add_function(rg_rules *rules, const char *name, size_t least, size_t most, rg_function *function,
+rg_status rg_rules_add_function(rg_rules *rules, const char *name, size_t min, size_t max, rg_function *function,
                                 void *data, rg_log *log)
 {
     GUARD_UNSEALED(guard, rules, log);
-    Builtin builtin = {name, run_function, (uint32_t)MIN(least, ANY_COUNT), (uint32_t)MIN(most, ANY_COUNT),
+    Builtin builtin = {name, run_function, (uint32_t)MIN(min, ANY_COUNT), (uint32_t)MIN(max, ANY_COUNT),
                        READS_TYPES | READS_USES | READS_GRAPH | BY_HOST};
     return extend_leave(&guard, rules, add_function(rules->program, (Function){builtin, function, data}, &log->diags));
 }

@@ -114,7 +114,7 @@ rg_value rg_named(rg_context *context, const char *name, rg_value value)
 static Val call_builtin(rg_context *context, const char *name, Val arguments)
 {
     const Builtin *builtin = *name ? builtin_find(str_of(name)) : NULL;
-    if (!builtin || arguments.count < builtin->least || arguments.count > builtin->most) {
+    if (!builtin || arguments.count < builtin->min || arguments.count > builtin->max) {
         context_misuse(context, "there is no built-in function `%s` of %u argument%s", name, arguments.count,
                        plural_s(arguments.count));
         return NONE;

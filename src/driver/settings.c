@@ -56,7 +56,7 @@ bool settings_fit(const Option *option, Val *value, Span place, Diags *diags)
         diag_error(diags, place, "the option `%s` is a name of letters, digits and `_`, such as \"npu\"", name);
     } else if (option->def.index == OPTION_CHECK_KERNELS && value->kind != VAL_NONE && value->kind != VAL_BOOL) {
         diag_error(diags, place, "the option `%s` is `true`, `false` or `none`", name);
-    } else if (option->def.index == OPTION_LEAST_GROUP && (value->kind != VAL_INT || value->integer < 1)) {
+    } else if (option->def.index == OPTION_MIN_GROUP && (value->kind != VAL_INT || value->integer < 1)) {
         diag_error(diags, place, "the option `%s` is a number of nodes, 1 or more", name);
     } else if (value->kind != kind && kind != VAL_NONE && (value->kind != VAL_NONE || kind == VAL_BOOL)) {
         diag_error(diags, place, "the option `%s` is %s, not %s", name, val_kind_name(kind),

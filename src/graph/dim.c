@@ -270,10 +270,10 @@ static bool holds_without(DimTable *table, Dim sum, const Term *term, int depth)
 
 static bool never_negative(DimTable *table, Dim dim, int depth)
 {
-    int64_t least, most;
-    dim_bounds(table, dim, &least, &most);
-    if (least >= 0 || most < 0 || depth == 0)
-        return least >= 0;
+    int64_t min, max;
+    dim_bounds(table, dim, &min, &max);
+    if (min >= 0 || max < 0 || depth == 0)
+        return min >= 0;
     Poly poly;
     dim_expand(table, dim, &poly);
     for (uint32_t i = 0; i < poly.count; i++)
@@ -284,11 +284,11 @@ static bool never_negative(DimTable *table, Dim dim, int depth)
 
 bool dim_at_most(DimTable *table, Dim a, Dim b)
 {
-    int64_t a_least, a_most, b_least, b_most;
-    dim_bounds(table, a, &a_least, &a_most);
-    dim_bounds(table, b, &b_least, &b_most);
-    if (a_most <= b_least || a_least > b_most)
-        return a_most <= b_least;
+    int64_t a_min, a_max, b_min, b_max;
+    dim_bounds(table, a, &a_min, &a_max);
+    dim_bounds(table, b, &b_min, &b_max);
+    if (a_max <= b_min || a_min > b_max)
+        return a_max <= b_min;
     return never_negative(table, dim_sub(table, b, a), PROOF_DEPTH);
 }
 
@@ -315,9 +315,9 @@ Dim dim_max(DimTable *table, Dim a, Dim b)
 
 static bool excludes(const DimTable *table, Dim dim, int64_t number)
 {
-    int64_t least, most;
-    dim_bounds(table, dim, &least, &most);
-    return least > number || most < number;
+    int64_t min, max;
+    dim_bounds(table, dim, &min, &max);
+    return min > number || max < number;
 }
 
 bool dim_zero_implies(DimTable *table, Dim a, Dim b)

@@ -62,7 +62,7 @@ bool dim_at_most(DimTable *table, Dim a, Dim b);
 /* Provably, `b` is 0 whenever `a` is. */
 bool dim_zero_implies(DimTable *table, Dim a, Dim b);
 /* Bounds that hold for every value of the symbols; INT64_MIN and INT64_MAX where there is none. */
-void dim_bounds(const DimTable *table, Dim dim, int64_t *least, int64_t *most);
+void dim_bounds(const DimTable *table, Dim dim, int64_t *min, int64_t *max);
 
 /* Sizes to suppose for symbols: one for the `exception`, and one for all others and for DIM_UNKNOWN. */
 typedef struct DimGuess {

@@ -20,7 +20,7 @@ DimTable *dim_table_new(Arena *arena)
 {
     DimTable *table = arena_new(arena, DimTable, 1);
     table->arena = arena;
-    dim_add_entry(table, (DimEntry){.youngest = UINT32_MAX, .least = INT64_MIN, .most = INT64_MAX});
+    dim_add_entry(table, (DimEntry){.youngest = UINT32_MAX, .min = INT64_MIN, .max = INT64_MAX});
     return table;
 }
 
@@ -38,12 +38,12 @@ Dim dim_named(DimTable *table, Str name)
     if (index)
         return dim_at(index);
     name = arena_str(table->arena, name);
-    return add_keyed(table, &table->names, name, (DimEntry){.weight = 1, .name = name, .most = INT64_MAX});
+    return add_keyed(table, &table->names, name, (DimEntry){.weight = 1, .name = name, .max = INT64_MAX});
 }
 
 Dim dim_fresh(DimTable *table)
 {
-    return dim_add_entry(table, (DimEntry){.weight = 1, .youngest = (uint32_t)table->entries.count, .most = INT64_MAX});
+    return dim_add_entry(table, (DimEntry){.weight = 1, .youngest = (uint32_t)table->entries.count, .max = INT64_MAX});
 }
 
 bool dim_is_anonymous(const DimTable *table, Dim dim)
@@ -64,20 +64,20 @@ uint64_t dim_cost(const DimTable *table, Dim dim)
     return (uint64_t)entry->youngest << 32 | entry->weight;
 }
 
-void dim_bounds(const DimTable *table, Dim dim, int64_t *least, int64_t *most)
+void dim_bounds(const DimTable *table, Dim dim, int64_t *min, int64_t *max)
 {
     if (dim_is_number(dim)) {
-        *least = *most = dim;
+        *min = *max = dim;
         return;
     }
-    *least = dim_entry(table, dim)->least;
-    *most = dim_entry(table, dim)->most;
+    *min = dim_entry(table, dim)->min;
+    *max = dim_entry(table, dim)->max;
 }
 
 /* Intervals, whose ends stick at the infinities */
 
 typedef struct Interval {
-    int64_t least, most;
+    int64_t min, max;
 } Interval;
 
 static bool is_infinite(int64_t bound)
@@ -103,8 +103,8 @@ static int64_t bound_product(int64_t a, int64_t b)
 
 static Interval interval_product(Interval a, Interval b)
 {
-    int64_t p = bound_product(a.least, b.least), q = bound_product(a.least, b.most);
-    int64_t r = bound_product(a.most, b.least), s = bound_product(a.most, b.most);
+    int64_t p = bound_product(a.min, b.min), q = bound_product(a.min, b.max);
+    int64_t r = bound_product(a.max, b.min), s = bound_product(a.max, b.max);
     return (Interval){MIN(MIN(p, q), MIN(r, s)), MAX(MAX(p, q), MAX(r, s))};
 }
 
@@ -119,11 +119,11 @@ static int64_t bound_floor(int64_t bound, int64_t divisor)
 static Interval atom_interval(DimKind kind, Interval a, Interval b)
 {
     switch (kind) {
-    case KIND_FLOOR: return (Interval){bound_floor(a.least, b.least), bound_floor(a.most, b.least)};
-    case KIND_MIN: return (Interval){MIN(a.least, b.least), MIN(a.most, b.most)};
-    case KIND_MAX: return (Interval){MAX(a.least, b.least), MAX(a.most, b.most)};
-    case KIND_BROADCAST: return (Interval){MAX(MIN(a.least, b.least), 0), MAX(a.most, b.most)};
-    default: return interval_product(a, (Interval){b.least < 0 ? -1 : 0, 1});
+    case KIND_FLOOR: return (Interval){bound_floor(a.min, b.min), bound_floor(a.max, b.min)};
+    case KIND_MIN: return (Interval){MIN(a.min, b.min), MIN(a.max, b.max)};
+    case KIND_MAX: return (Interval){MAX(a.min, b.min), MAX(a.max, b.max)};
+    case KIND_BROADCAST: return (Interval){MAX(MIN(a.min, b.min), 0), MAX(a.max, b.max)};
+    default: return interval_product(a, (Interval){b.min < 0 ? -1 : 0, 1});
     }
 }
 
@@ -135,7 +135,7 @@ static Interval include(const DimTable *table, DimEntry *entry, Dim part)
     const DimEntry *inner = dim_entry(table, part);
     entry->weight += inner->weight;
     entry->youngest = MAX(entry->youngest, inner->youngest);
-    return (Interval){inner->least, inner->most};
+    return (Interval){inner->min, inner->max};
 }
 
 /* Formulas */
@@ -164,8 +164,8 @@ static Dim add_sum(DimTable *table, const Poly *poly, Str key)
         Interval range = {term->coefficient, term->coefficient};
         for (int i = 0; i < MAX_FACTORS && term->factors[i]; i++)
             range = interval_product(range, include(table, &entry, dim_at(term->factors[i])));
-        entry.least = bound_sum(entry.least, range.least, INT64_MIN);
-        entry.most = bound_sum(entry.most, range.most, INT64_MAX);
+        entry.min = bound_sum(entry.min, range.min, INT64_MIN);
+        entry.max = bound_sum(entry.max, range.max, INT64_MAX);
     }
     if (entry.weight > MAX_WEIGHT)
         return DIM_UNKNOWN;
@@ -205,10 +205,10 @@ Dim dim_atom(DimTable *table, DimKind kind, Dim a, Dim b)
     Interval range = atom_interval(kind, left, include(table, &entry, b));
     if (entry.weight > MAX_WEIGHT)
         return DIM_UNKNOWN;
-    if (range.least == range.most && !is_infinite(range.least))
-        return dim_of(range.least);
-    entry.least = range.least;
-    entry.most = range.most;
+    if (range.min == range.max && !is_infinite(range.min))
+        return dim_of(range.min);
+    entry.min = range.min;
+    entry.max = range.max;
     return add_keyed(table, &table->formulas, arena_str(table->arena, key), entry);
 }
 

@@ -38,7 +38,7 @@ typedef struct DimEntry {
     const Term *terms;
     Str name;
     Dim a, b;
-    int64_t least, most;
+    int64_t min, max;
 } DimEntry;
 
 /* A model asks for the same few sums and products again and again. */

@@ -128,7 +128,7 @@ static void lower_form(Lowerer *lowerer, Ir *ir, const Expr *call, const Form *f
 
 static void lower_builtin(Lowerer *lowerer, Ir *ir, const Expr *call, const Builtin *builtin)
 {
-    builtin_check_count(call, builtin->least, builtin->most, lowerer->diags);
+    builtin_check_count(call, builtin->min, builtin->max, lowerer->diags);
     lowerer->rule->reads |= builtin->flags & (READS_TYPES | READS_USES);
     if (builtin->flags & BY_HOST)
         lowerer->rule->reads |= READS_DEEP;

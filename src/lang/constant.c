@@ -120,7 +120,7 @@ static Val call_builtin(Evaluator *evaluator, const Expr *expr)
         if (!diag_suggest(diags, &suggestion))
             diag_help(diags, "an operator starts with an upper-case letter, or goes in backticks");
     }
-    if (!builtin || evaluator->failed || !builtin_check_count(expr, builtin->least, builtin->most, diags)) {
+    if (!builtin || evaluator->failed || !builtin_check_count(expr, builtin->min, builtin->max, diags)) {
         evaluator->failed = true;
         return UNKNOWN;
     }

@@ -41,7 +41,7 @@ enum {
     OPTION_FOLD_LIMIT,    /* by how many bytes folding one node may grow the file */
     OPTION_SUPPORTED,     /* the operators that rules may bring in, or `none` for all */
     OPTION_BACKEND,       /* whose the groups are that `gather_groups` makes */
-    OPTION_LEAST_GROUP,   /* and how many nodes they have at least */
+    OPTION_MIN_GROUP,     /* and how many nodes they have at least */
     OPTION_TARGET_OPSET,  /* what `raise_opset` raises the graph to, or 0 */
     OPTION_FAST_MATH,     /* lifts the checks on floats */
     OPTION_CHECK_KERNELS, /* whether new nodes must run in the usual runtime; `none`: unless `supported` is a list */

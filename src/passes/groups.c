@@ -84,7 +84,7 @@ uint64_t native_gather_groups(const PassContext *context)
     Graph *graph = context->graph;
     Gatherer gatherer = {.context = context,
                          .backend = val_text(context->options[OPTION_BACKEND]),
-                         .min_size = context->options[OPTION_LEAST_GROUP].integer};
+                         .min_size = context->options[OPTION_MIN_GROUP].integer};
     for (RegionId id = 0, end = (RegionId)graph->regions.count; id < end; id++)
         if (graph_region(graph, id)->kind != REGION_FREED &&
             !graph_region(graph, graph_outermost(graph, id))->foreign && !group_backend_of(graph, id).length)

@@ -7,8 +7,8 @@
 
 enum { MAX_GROWTH = 16, MAX_DEPTH = 12 };
 
-size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max, unsigned seed);
 
 typedef struct Mutator {
     Heap heap;
@@ -93,16 +93,16 @@ static void mutate_message(Mutator *mutator, Str message, unsigned depth)
     }
 }
 
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max, unsigned seed)
 {
     Mutator mutator = {.out.buffer = writer_to_memory(&mutator.heap), .seed = seed};
     Str message = {(const char *)data, size};
     if (!below(&mutator, 5) || !count_fields(message))
-        return LLVMFuzzerMutate(data, size, most);
+        return LLVMFuzzerMutate(data, size, max);
     Writer mutated = writer_to_memory(&mutator.heap);
     mutate_message(&mutator, message, 0);
     encoder_write(&mutator.out, &mutated);
-    if (mutated.length && mutated.length <= most) {
+    if (mutated.length && mutated.length <= max) {
         size = mutated.length;
         memcpy(data, mutated.data, size);
     }

@@ -105,11 +105,11 @@ static Sample combine(uint32_t choice, const Sample *a, const Sample *b, int64_t
 
 static void check_claims(const Sample *a, const Sample *b)
 {
-    int64_t least, most;
-    dim_bounds(table, a->dim, &least, &most);
+    int64_t min, max;
+    dim_bounds(table, a->dim, &min, &max);
     bool ordered = dim_at_most(table, a->dim, b->dim), implied = dim_zero_implies(table, a->dim, b->dim);
     for (int i = 0; i < POINTS; i++) {
-        assert_true(least <= a->values[i] && a->values[i] <= most);
+        assert_true(min <= a->values[i] && a->values[i] <= max);
         assert_true(!dim_same(a->dim, b->dim) || a->values[i] == b->values[i]);
         assert_true(!ordered || a->values[i] <= b->values[i]);
         assert_true(!implied || a->values[i] || !b->values[i]);

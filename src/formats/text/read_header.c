@@ -141,11 +141,11 @@ bool reader_check_operands(Reader *reader, OpId id, const Expr *term, uint32_t i
 bool reader_check_outputs(Reader *reader, OpId id, Span span, int64_t count)
 {
     const Op *op = &reader->graph->ops.ops.items[id];
-    uint32_t most = MIN(op->max_outputs, MAX_OUTPUTS);
-    if (count > most)
-        diag_error(reader->diags, span, "`%s` has at most %u output%s, not %" PRId64, op->name.data, most,
-                   plural_s(most), count);
-    return count <= most;
+    uint32_t max = MIN(op->max_outputs, MAX_OUTPUTS);
+    if (count > max)
+        diag_error(reader->diags, span, "`%s` has at most %u output%s, not %" PRId64, op->name.data, max, plural_s(max),
+                   count);
+    return count <= max;
 }
 
 bool reader_has_room(Reader *reader, Span span)

@@ -21,11 +21,11 @@ void builtin_suggest(Suggestion *suggestion)
             suggestion_offer(suggestion, str_of(builtin->name));
 }
 
-bool builtin_check_count(const Expr *call, uint32_t least, uint32_t most, Diags *diags)
+bool builtin_check_count(const Expr *call, uint32_t min, uint32_t max, Diags *diags)
 {
-    if (call->count >= least && call->count <= most)
+    if (call->count >= min && call->count <= max)
         return true;
-    arity_report(diags, call->span, call->name, "argument", least, most, call->count);
-    diag_help(diags, call->count < least ? "add what is missing" : "remove what is too much");
+    arity_report(diags, call->span, call->name, "argument", min, max, call->count);
+    diag_help(diags, call->count < min ? "add what is missing" : "remove what is too much");
     return false;
 }

@@ -16,7 +16,7 @@ enum {
 typedef struct Builtin {
     const char *name;
     Val (*run)(Call *call);
-    uint32_t least, most; /* arguments */
+    uint32_t min, max; /* arguments */
     unsigned flags;
 } Builtin;
 
@@ -28,6 +28,6 @@ extern const Builtin *const builtin_families[BUILTIN_FAMILY_COUNT];
 const Builtin *builtin_find(Str name);
 void builtin_suggest(Suggestion *suggestion);
 /* Reports a wrong number of arguments to any function, and says whether it was right. */
-bool builtin_check_count(const Expr *call, uint32_t least, uint32_t most, Diags *diags);
+bool builtin_check_count(const Expr *call, uint32_t min, uint32_t max, Diags *diags);
 
 #endif

@@ -75,12 +75,12 @@ static Val extreme(Call *call, Binary is_no_worse)
     return best;
 }
 
-static Val least(Call *call)
+static Val minimum(Call *call)
 {
     return extreme(call, BINARY_LESS_EQUAL);
 }
 
-static Val greatest(Call *call)
+static Val maximum(Call *call)
 {
     return extreme(call, BINARY_GREATER_EQUAL);
 }
@@ -185,8 +185,8 @@ const Builtin builtin_lists[] = {
     {"any", any, 1, 1, 0},
     {"index_of", index_of, 2, 2, 0},
     {"len", length, 1, 1, 0},
-    {"max", greatest, 1, ANY_COUNT, 0},
-    {"min", least, 1, ANY_COUNT, 0},
+    {"max", maximum, 1, ANY_COUNT, 0},
+    {"min", minimum, 1, ANY_COUNT, 0},
     {"product", product, 1, 1, 0},
     {"range", range, 1, 3, 0},
     {"reversed", reversed, 1, 1, 0},

@@ -109,34 +109,34 @@ static Val arithmetic(Call *call, Binary binary, Val a, Val b)
     return float_arithmetic(call, binary, val_real(a), val_real(b));
 }
 
-static void bound_difference(const Call *call, Val a, Val b, int64_t *least, int64_t *most)
+static void bound_difference(const Call *call, Val a, Val b, int64_t *min, int64_t *max)
 {
     Dim difference = dim_sub(call->graph->dims, as_dim(a), as_dim(b));
-    *least = INT64_MIN;
-    *most = INT64_MAX;
+    *min = INT64_MIN;
+    *max = INT64_MAX;
     if (difference != DIM_UNKNOWN)
-        dim_bounds(call->graph->dims, difference, least, most);
+        dim_bounds(call->graph->dims, difference, min, max);
 }
 
 /* Whether a < b for all values of the symbols, or for none. */
 static Val dim_less(const Call *call, Val a, Val b)
 {
-    int64_t least, most;
-    bound_difference(call, b, a, &least, &most);
-    if (least > 0)
+    int64_t min, max;
+    bound_difference(call, b, a, &min, &max);
+    if (min > 0)
         return val_bool(true);
-    if (most <= 0)
+    if (max <= 0)
         return val_bool(false);
     return UNKNOWN;
 }
 
 static Val dim_equal(const Call *call, Val a, Val b)
 {
-    int64_t least, most;
-    bound_difference(call, a, b, &least, &most);
-    if (least > 0 || most < 0)
+    int64_t min, max;
+    bound_difference(call, a, b, &min, &max);
+    if (min > 0 || max < 0)
         return val_bool(false);
-    if (least == most)
+    if (min == max)
         return val_bool(true);
     return UNKNOWN;
 }
@@ -298,16 +298,16 @@ Val operators_index(Call *call, Val list, Val index)
     return list.items[at];
 }
 
-static bool slice_bound(Call *call, Val bound, int64_t count, int64_t least, int64_t *at)
+static bool slice_bound(Call *call, Val bound, int64_t count, int64_t min, int64_t *at)
 {
     if (bound.kind == VAL_NONE)
         return true;
     if (!call_integer(call, &bound))
         return false;
     if (bound.integer < 0)
-        *at = MAX(bound.integer + count, least);
+        *at = MAX(bound.integer + count, min);
     else
-        *at = MIN(bound.integer, count + least);
+        *at = MIN(bound.integer, count + min);
     return true;
 }
 
@@ -326,8 +326,8 @@ Val operators_slice(Call *call, Val list, Val start, Val end, Val step)
         to = -1;
         direction = -1;
     }
-    int64_t least = MIN(direction, 0);
-    if (!slice_bound(call, start, count, least, &from) || !slice_bound(call, end, count, least, &to))
+    int64_t min = MIN(direction, 0);
+    if (!slice_bound(call, start, count, min, &from) || !slice_bound(call, end, count, min, &to))
         return UNKNOWN;
     int64_t length = MAX((to - from + stride - direction) / stride, 0);
     if (length == 0)

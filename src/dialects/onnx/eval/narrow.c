@@ -16,19 +16,19 @@ static const Format formats[DTYPE_COUNT] = {
     [DTYPE_F4E2M1] = {1, 1, 0x7, 0, 0},
 };
 
-bool narrow_integer_range(DType dtype, double *least, double *most)
+bool narrow_integer_range(DType dtype, double *min, double *max)
 {
     bool is_signed = dtype == DTYPE_I4 || dtype == DTYPE_I2;
     double codes = ldexp(1, (int)dtype_bits(dtype));
-    *least = is_signed ? -codes / 2 : 0;
-    *most = *least + codes - 1;
+    *min = is_signed ? -codes / 2 : 0;
+    *max = *min + codes - 1;
     return is_signed || dtype == DTYPE_U4 || dtype == DTYPE_U2;
 }
 
 bool narrow_is_known(DType dtype)
 {
-    double least, most;
-    return formats[dtype].largest || dtype == DTYPE_F8E8M0 || narrow_integer_range(dtype, &least, &most);
+    double min, max;
+    return formats[dtype].largest || dtype == DTYPE_F8E8M0 || narrow_integer_range(dtype, &min, &max);
 }
 
 static double decode(const Format *format, unsigned code, unsigned sign_bit)
@@ -48,9 +48,9 @@ double narrow_load(const Tensor *tensor, size_t index)
 {
     unsigned bits = dtype_bits(tensor->dtype), sign_bit = 1U << (bits - 1);
     unsigned code = ((const uint8_t *)tensor->data)[index * bits / 8] >> (index * bits % 8) & (2 * sign_bit - 1);
-    double least, most;
-    if (narrow_integer_range(tensor->dtype, &least, &most))
-        return code > most ? code + 2 * least : code;
+    double min, max;
+    if (narrow_integer_range(tensor->dtype, &min, &max))
+        return code > max ? code + 2 * min : code;
     if (tensor->dtype == DTYPE_F8E8M0)
         return code == 0xFF ? NAN : ldexp(1, (int)code - 127);
     assert(formats[tensor->dtype].largest);
@@ -90,10 +90,10 @@ bool narrow_store(Tensor *tensor, size_t index, double number, bool saturate)
 {
     const Format *format = &formats[tensor->dtype];
     unsigned bits = dtype_bits(tensor->dtype), sign_bit = 1U << (bits - 1), code;
-    double least, most;
+    double min, max;
     if (format->largest && (format->nan || !isnan(number)))
         code = encode(format, number, sign_bit, saturate);
-    else if (narrow_integer_range(tensor->dtype, &least, &most) && number >= least && number <= most &&
+    else if (narrow_integer_range(tensor->dtype, &min, &max) && number >= min && number <= max &&
              number == trunc(number))
         code = (unsigned)(int)number & (2 * sign_bit - 1);
     else

@@ -6,7 +6,7 @@
 
 bool narrow_is_known(DType dtype);
 /* The range of a narrow integer; false for any other dtype. */
-bool narrow_integer_range(DType dtype, double *least, double *most);
+bool narrow_integer_range(DType dtype, double *min, double *max);
 double narrow_load(const Tensor *tensor, size_t index);
 /* Into a zeroed element. Floats round to nearest, and with `saturate` go no further than the largest. False where the
  * result is not defined. */

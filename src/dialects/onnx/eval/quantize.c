@@ -11,14 +11,14 @@
 /* Adds the zero point, rounding and saturating as the dtype asks. */
 static bool store_quantized(Tensor *y, size_t index, double number, double zero, bool saturate)
 {
-    double least, most;
+    double min, max;
     if (dtype_is_integer(y->dtype)) {
-        most = ldexp(1, (int)dtype_bits(y->dtype) - (dtype_class(y->dtype) == CLASS_SIGNED)) - 1;
-        least = dtype_class(y->dtype) == CLASS_SIGNED ? -most - 1 : 0;
-    } else if (!narrow_integer_range(y->dtype, &least, &most)) {
+        max = ldexp(1, (int)dtype_bits(y->dtype) - (dtype_class(y->dtype) == CLASS_SIGNED)) - 1;
+        min = dtype_class(y->dtype) == CLASS_SIGNED ? -max - 1 : 0;
+    } else if (!narrow_integer_range(y->dtype, &min, &max)) {
         return zero == 0 && narrow_is_known(y->dtype) && narrow_store(y, index, number, saturate);
     }
-    double code = fmin(fmax(nearbyint(number) + zero, least), most);
+    double code = fmin(fmax(nearbyint(number) + zero, min), max);
     if (isnan(number))
         return false;
     if (dtype_is_integer(y->dtype))
@@ -95,15 +95,15 @@ bool eval_dynamic_quantize(OpContext *ctx)
 {
     size_t count = ctx->tensors[0]->count;
     const double *x = eval_reals(ctx, 0);
-    float least = 0, most = 0;
+    float min = 0, max = 0;
     for (size_t i = 0; i < count; i++) {
-        least = fminf(least, (float)x[i]);
-        most = fmaxf(most, (float)x[i]);
+        min = fminf(min, (float)x[i]);
+        max = fmaxf(max, (float)x[i]);
     }
-    float scale = (most - least) / 255;
+    float scale = (max - min) / 255;
     if (ctx->tensors[0]->dtype != DTYPE_F32 || !isnormal(scale))
         return false;
-    double zero = fmin(nearbyintf(-least / scale), 255);
+    double zero = fmin(nearbyintf(-min / scale), 255);
     for (size_t i = 0; i < count; i++)
         ctx_require(ctx, store_quantized(ctx->results[0], i, (float)x[i] / scale, zero, true));
     return eval_store(ctx, 1, &(double){scale}) && eval_store(ctx, 2, &zero);

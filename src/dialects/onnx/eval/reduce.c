@@ -100,11 +100,11 @@ static int64_t empty_int(Function function, DType dtype)
     bool is_signed = dtype_class(dtype) == CLASS_SIGNED;
     if (dtype == DTYPE_BOOL)
         return function == FN_MIN || function == FN_MUL;
-    int64_t most = INT64_MAX >> (63 - MIN(dtype_bits(dtype) - is_signed, 63));
+    int64_t max = INT64_MAX >> (63 - MIN(dtype_bits(dtype) - is_signed, 63));
     if (function == FN_MIN)
-        return most;
+        return max;
     if (function == FN_MAX && is_signed)
-        return -most - 1;
+        return -max - 1;
     return function == FN_MUL;
 }
 

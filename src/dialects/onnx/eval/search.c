@@ -230,10 +230,10 @@ static float overlap(const double *a, const double *b, bool centred)
 bool eval_non_max_suppression(OpContext *ctx)
 {
     const Tensor *boxes = ctx->tensors[0], *scores = ctx->tensors[1];
-    Dim most = ctx_scalar(ctx, 2, 0);
+    Dim max = ctx_scalar(ctx, 2, 0);
     if (boxes->rank != 3 || scores->rank != 3 || boxes->dims[2] != 4 || boxes->dims[0] != scores->dims[0] ||
-        boxes->dims[1] != scores->dims[2] || !scores->count || !eval_all_finite(ctx) || !dim_is_number(most) ||
-        !eval_afford(ctx, 16 * (double)scores->count * (double)MIN(most, boxes->dims[1])))
+        boxes->dims[1] != scores->dims[2] || !scores->count || !eval_all_finite(ctx) || !dim_is_number(max) ||
+        !eval_afford(ctx, 16 * (double)scores->count * (double)MIN(max, boxes->dims[1])))
         return false;
     int64_t n = boxes->dims[1], classes = scores->dims[1], count = 0, *room = new_ints(ctx, 2 * n);
     int64_t *keys = ordered_keys(ctx, 1), *chosen = new_ints(ctx, 3 * (int64_t)scores->count);
@@ -243,7 +243,7 @@ bool eval_non_max_suppression(OpContext *ctx)
     for (int64_t row = 0; row < scores->dims[0] * classes; row++) {
         const int64_t *ranked = sort(&(Order){keys + row * n, {1, n, 1}, 1, true}, room), first = count;
         const double *own = corners + row / classes * n * 4;
-        for (int64_t i = 0; i < n && count - first < most && values[row * n + ranked[i]] > min_score; i++) {
+        for (int64_t i = 0; i < n && count - first < max && values[row * n + ranked[i]] > min_score; i++) {
             int64_t other = first;
             while (other < count &&
                    overlap(own + ranked[i] * 4, own + chosen[other * 3 + 2] * 4, centred) <= max_overlap)

@@ -195,10 +195,10 @@ static Dim element_of(OpContext *ctx, Follow follow, const Ints *inputs, int64_t
 /* A result that the dtype may not hold would wrap. */
 static Dim if_it_fits(const DimTable *table, Dim dim, DType dtype)
 {
-    int64_t least, most;
-    dim_bounds(table, dim, &least, &most);
-    bool unbounded = most == INT64_MAX && dtype != DTYPE_I64;
-    if (unbounded || !dtype_holds(dtype, least) || !dtype_holds(dtype, most))
+    int64_t min, max;
+    dim_bounds(table, dim, &min, &max);
+    bool unbounded = max == INT64_MAX && dtype != DTYPE_I64;
+    if (unbounded || !dtype_holds(dtype, min) || !dtype_holds(dtype, max))
         return DIM_UNKNOWN;
     return dim;
 }

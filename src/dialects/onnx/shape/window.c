@@ -4,13 +4,13 @@
 
 typedef enum AutoPad { PAD_EXPLICIT, PAD_VALID, PAD_SAME_UPPER, PAD_SAME_LOWER } AutoPad;
 
-/* A list attribute of `count` items, each at least `least` and small enough that no product overflows. */
-static Ints window_list(OpContext *ctx, const char *name, int32_t count, int64_t least)
+/* A list attribute of `count` items, each at least `min` and small enough that no product overflows. */
+static Ints window_list(OpContext *ctx, const char *name, int32_t count, int64_t min)
 {
     Ints list = ctx_attr_ints(ctx, name);
     ctx_require(ctx, !list.count || list.count == count);
     for (int32_t i = 0; i < list.count; i++)
-        ctx_require(ctx, list.items[i] >= least && list.items[i] <= INT32_MAX);
+        ctx_require(ctx, list.items[i] >= min && list.items[i] <= INT32_MAX);
     if (ctx->failed || !list.count)
         return (Ints){0};
     return list;
