@@ -141,8 +141,8 @@ static bool read_integer(Lexer *lexer, Token *token, Str digits, bool negative)
     bool is_hex = digits.length > 2 && (digits.data[1] | 0x20) == 'x', overflow = false;
     uint64_t number = 0;
     for (size_t i = is_hex ? 2 : 0; i < digits.length; i++) {
-        overflow |= __builtin_mul_overflow(number, is_hex ? 16 : 10, &number);
-        overflow |= __builtin_add_overflow(number, (uint64_t)hex_digit(digits.data[i]), &number);
+        overflow |= MUL_OVERFLOWS(number, is_hex ? 16 : 10, &number);
+        overflow |= ADD_OVERFLOWS(number, (uint64_t)hex_digit(digits.data[i]), &number);
     }
     if (overflow || (negative && number > (uint64_t)INT64_MAX + 1)) {
         refuse(lexer, token, "this integer does not fit in 64 bits", "write it as a float, such as `1e19`");

@@ -65,6 +65,12 @@ def test_only_os_includes_the_headers_of_the_system(root, sources):
     assert not wrong
 
 
+def test_only_one_header_uses_the_extensions_of_compilers(root, sources):
+    """The public header has to stand alone."""
+    users = {path.relative_to(root) for path in sources if re.search(r"__builtin_|__attribute__", path.read_text())}
+    assert {path.as_posix() for path in users} == {"src/base/intrinsics.h", "src/regraft.h"}
+
+
 def test_examples_include_only_the_public_header(root):
     examples = list((root / "examples").rglob("*.[ch]"))
     included = {name for path in examples for name in re.findall(r'#include [<"]([^>"]+)', path.read_text())}

@@ -28,10 +28,10 @@ typedef struct ArenaMark {
 void arena_grow(Arena *arena, size_t needed);
 
 /* 8-aligned, and not cleared. */
-__attribute__((returns_nonnull)) static inline void *arena_take(Arena *arena, size_t count, size_t size)
+RETURNS_NONNULL static inline void *arena_take(Arena *arena, size_t count, size_t size)
 {
     size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
+    if (MUL_OVERFLOWS(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
         heap_exhausted(arena->heap);
     bytes = (bytes + 7) & ~(size_t)7;
     if (UNLIKELY(bytes >= arena->size - arena->used))
@@ -41,12 +41,12 @@ __attribute__((returns_nonnull)) static inline void *arena_take(Arena *arena, si
 }
 
 /* Zeroed. */
-__attribute__((returns_nonnull)) static inline void *arena_alloc(Arena *arena, size_t count, size_t size)
+RETURNS_NONNULL static inline void *arena_alloc(Arena *arena, size_t count, size_t size)
 {
     return memset(arena_take(arena, count, size), 0, count * size);
 }
 
-__attribute__((returns_nonnull)) void *arena_copy(Arena *arena, const void *items, size_t count, size_t size);
+RETURNS_NONNULL void *arena_copy(Arena *arena, const void *items, size_t count, size_t size);
 Str arena_str(Arena *arena, Str text); /* a copy, with a NUL after it */
 PRINTF_LIKE(2) char *arena_printf(Arena *arena, const char *format, ...);
 char *arena_vprintf(Arena *arena, const char *format, va_list arguments);

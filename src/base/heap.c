@@ -32,7 +32,7 @@ void heap_exhausted(Heap *heap)
 static size_t block_size(Heap *heap, size_t count, size_t size)
 {
     size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
+    if (MUL_OVERFLOWS(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
         heap_exhausted(heap);
     bytes += sizeof(HeapBlock);
     if (bytes < LARGE_BLOCK)

@@ -7,11 +7,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/intrinsics.h"
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
-#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 typedef struct HeapBlock HeapBlock;
 typedef struct HeapCleanup HeapCleanup;
@@ -25,8 +25,8 @@ typedef struct Heap {
     bool never_maps; /* files are read into it instead */
 } Heap;
 
-__attribute__((returns_nonnull)) void *heap_alloc(Heap *heap, size_t count, size_t size); /* zeroed */
-__attribute__((returns_nonnull)) void *heap_resize(Heap *heap, void *block, size_t count, size_t size);
+RETURNS_NONNULL void *heap_alloc(Heap *heap, size_t count, size_t size); /* zeroed */
+RETURNS_NONNULL void *heap_resize(Heap *heap, void *block, size_t count, size_t size);
 void heap_free(Heap *heap, void *block);
 _Noreturn void heap_exhausted(Heap *heap);
 

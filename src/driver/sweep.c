@@ -349,7 +349,7 @@ static uint32_t next_busy(const Sweeper *sweeper, uint32_t lane)
 {
     for (; lane < sweeper->lane_count; lane = (lane / 64 + 1) * 64)
         if (sweeper->busy[lane / 64] >> lane % 64)
-            return lane + (uint32_t)__builtin_ctzll(sweeper->busy[lane / 64] >> lane % 64);
+            return lane + lowest_bit(sweeper->busy[lane / 64] >> lane % 64);
     return sweeper->lane_count;
 }
 

@@ -21,7 +21,7 @@ static void add_term(Poly *poly, Term term)
     while (at < end && compare_factors(at, &term) > 0)
         at++;
     if (at < end && compare_factors(at, &term) == 0) {
-        poly->failed |= __builtin_add_overflow(at->coefficient, term.coefficient, &at->coefficient);
+        poly->failed |= ADD_OVERFLOWS(at->coefficient, term.coefficient, &at->coefficient);
         if (!at->coefficient) {
             memmove(at, at + 1, (size_t)(end - at - 1) * sizeof(Term));
             poly->count--;
@@ -45,7 +45,7 @@ static bool multiply_terms(const Term *a, const Term *b, Term *product)
             product->factors[k] = b->factors[j++];
     }
     bool fits = (i == MAX_FACTORS || !a->factors[i]) && (j == MAX_FACTORS || !b->factors[j]);
-    return fits && !__builtin_mul_overflow(a->coefficient, b->coefficient, &product->coefficient);
+    return fits && !MUL_OVERFLOWS(a->coefficient, b->coefficient, &product->coefficient);
 }
 
 static bool divide_terms(const Term *a, const Term *b, Term *quotient)
@@ -113,7 +113,7 @@ Dim dim_add(DimTable *table, Dim a, Dim b)
 {
     int64_t sum;
     if (dim_is_number(a) && dim_is_number(b))
-        return __builtin_add_overflow(a, b, &sum) ? DIM_UNKNOWN : dim_of(sum);
+        return ADD_OVERFLOWS(a, b, &sum) ? DIM_UNKNOWN : dim_of(sum);
     if (a == 0)
         return b;
     if (b == 0)
@@ -125,7 +125,7 @@ Dim dim_sub(DimTable *table, Dim a, Dim b)
 {
     int64_t difference;
     if (dim_is_number(a) && dim_is_number(b))
-        return __builtin_sub_overflow(a, b, &difference) ? DIM_UNKNOWN : dim_of(difference);
+        return SUB_OVERFLOWS(a, b, &difference) ? DIM_UNKNOWN : dim_of(difference);
     if (b == 0)
         return a;
     return combine(table, a, b, -1);
@@ -135,7 +135,7 @@ Dim dim_mul(DimTable *table, Dim a, Dim b)
 {
     int64_t number;
     if (dim_is_number(a) && dim_is_number(b))
-        return __builtin_mul_overflow(a, b, &number) ? DIM_UNKNOWN : dim_of(number);
+        return MUL_OVERFLOWS(a, b, &number) ? DIM_UNKNOWN : dim_of(number);
     if (a == 1)
         return b;
     if (b == 1)

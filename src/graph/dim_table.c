@@ -88,7 +88,7 @@ static bool is_infinite(int64_t bound)
 static int64_t bound_sum(int64_t a, int64_t b, int64_t infinity)
 {
     int64_t sum;
-    if (is_infinite(a) || is_infinite(b) || __builtin_add_overflow(a, b, &sum))
+    if (is_infinite(a) || is_infinite(b) || ADD_OVERFLOWS(a, b, &sum))
         return infinity;
     return sum;
 }
@@ -96,7 +96,7 @@ static int64_t bound_sum(int64_t a, int64_t b, int64_t infinity)
 static int64_t bound_product(int64_t a, int64_t b)
 {
     int64_t product;
-    if (a && b && (is_infinite(a) || is_infinite(b) || __builtin_mul_overflow(a, b, &product)))
+    if (a && b && (is_infinite(a) || is_infinite(b) || MUL_OVERFLOWS(a, b, &product)))
         return (a < 0) == (b < 0) ? INT64_MAX : INT64_MIN;
     return a * b;
 }

@@ -15,7 +15,7 @@ typedef struct RunPool {
 
 static inline unsigned runs_class(uint32_t length)
 {
-    return length < EXACT_RUNS ? length : EXACT_RUNS + 32 - EXACT_RUN_BITS - (unsigned)__builtin_clz(length - 1);
+    return length < EXACT_RUNS ? length : EXACT_RUNS + highest_bit(length - 1) + 1 - EXACT_RUN_BITS;
 }
 
 /* The first place of the run. */

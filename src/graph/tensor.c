@@ -17,12 +17,12 @@ bool tensor_measure(DType dtype, uint32_t rank, const int64_t *dims, size_t *cou
     bool empty = false;
     for (uint32_t i = 0; i < rank; i++) {
         empty |= dims[i] == 0;
-        if (dims[i] < 0 || __builtin_mul_overflow(elements, MAX(dims[i], 1), &elements))
+        if (dims[i] < 0 || MUL_OVERFLOWS(elements, MAX(dims[i], 1), &elements))
             return false;
     }
     if (empty)
         elements = 0;
-    if (__builtin_mul_overflow(elements, (int64_t)dtype_bits(dtype), &bits))
+    if (MUL_OVERFLOWS(elements, (int64_t)dtype_bits(dtype), &bits))
         return false;
     *count = (size_t)elements;
     *size = ((size_t)bits + 7) / 8;

@@ -28,7 +28,7 @@ int64_t type_count(const Type *type)
     if (type_rank(type) == RANK_UNKNOWN)
         return -1;
     for (int32_t i = 0; i < type->rank; i++)
-        if (type->dims[i] < 0 || __builtin_mul_overflow(count, type->dims[i], &count))
+        if (type->dims[i] < 0 || MUL_OVERFLOWS(count, type->dims[i], &count))
             return -1;
     return count;
 }

@@ -33,9 +33,9 @@ static void mutate(Search *search, Parameters *parameters)
 {
     for (uint32_t turns = 1 + roll(search) % 3; turns && parameters->used; turns--) {
         uint64_t used = parameters->used;
-        for (uint32_t skipped = roll(search) % (uint32_t)__builtin_popcountll(used); skipped; skipped--)
+        for (uint32_t skipped = roll(search) % bit_count(used); skipped; skipped--)
             used &= used - 1;
-        parameters->values[__builtin_ctzll(used)] = roll(search) % 8 ? roll(search) : 0;
+        parameters->values[lowest_bit(used)] = roll(search) % 8 ? roll(search) : 0;
     }
 }
 

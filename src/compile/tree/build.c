@@ -23,8 +23,8 @@ typedef struct Builder {
 static int find_test(Pending pending, uint32_t position)
 {
     for (uint32_t left = pending.untested; left; left &= left - 1)
-        if (pending.row->tests[__builtin_ctz(left)].position == position)
-            return __builtin_ctz(left);
+        if (pending.row->tests[lowest_bit(left)].position == position)
+            return (int)lowest_bit(left);
     return -1;
 }
 
@@ -118,7 +118,7 @@ static uint32_t add_node(Builder *builder, const Pending *rows, uint32_t count, 
         return add_leaf(builder, rows, count);
     Tree *tree = builder->tree;
     ArenaMark mark = arena_mark(&builder->scratch);
-    TreeNode node = {.position = first->row->tests[__builtin_ctz(first->untested)].position};
+    TreeNode node = {.position = first->row->tests[lowest_bit(first->untested)].position};
     Split split = split_rows(builder, rows, count, node.position);
     uint64_t total = split.caring_count + (uint64_t)(split.keys + 1) * split.indifferent_count;
     if (level && total > budget)

@@ -15,7 +15,7 @@ static void mark_reachable(const Machine *machine, uint64_t *marks, uint32_t fro
     const SymbolInfo *symbols = machine->program->symbols.items;
     while (groups--) {
         for (uint64_t left = marks[groups]; left;) {
-            unsigned bit = 63 - (unsigned)__builtin_clzll(left);
+            unsigned bit = highest_bit(left);
             const Cell *cell = machine->cells + from + groups * 64 + bit;
             for (uint32_t i = symbols[cell[0] >> SYMBOL_SHIFT].fields; i > 0; i--)
                 mark(marks, from, cell[i]);
@@ -35,7 +35,7 @@ static void slide(Machine *machine, const uint64_t *marks, uint32_t from, size_t
     Cell *cells = machine->cells, top = from;
     for (size_t group = 0; group < groups; group++) {
         for (uint64_t left = marks[group]; left; left &= left - 1) {
-            size_t offset = group * 64 + (unsigned)__builtin_ctzll(left);
+            size_t offset = group * 64 + lowest_bit(left);
             const Cell *cell = cells + from + offset;
             uint32_t fields = symbols[cell[0] >> SYMBOL_SHIFT].fields, words = symbols[cell[0] >> SYMBOL_SHIFT].words;
             machine->forward.items[offset] = top;

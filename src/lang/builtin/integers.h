@@ -28,9 +28,9 @@ bool integers_compare(Call *call, Val a, Val b, int *order);
 static inline bool integers_narrow(Binary binary, int64_t a, int64_t b, int64_t *result)
 {
     switch (binary) {
-    case BINARY_ADD: return !__builtin_add_overflow(a, b, result);
-    case BINARY_SUBTRACT: return !__builtin_sub_overflow(a, b, result);
-    case BINARY_MULTIPLY: return !__builtin_mul_overflow(a, b, result);
+    case BINARY_ADD: return !ADD_OVERFLOWS(a, b, result);
+    case BINARY_SUBTRACT: return !SUB_OVERFLOWS(a, b, result);
+    case BINARY_MULTIPLY: return !MUL_OVERFLOWS(a, b, result);
     default:
         if (b == 0 || b == -1)
             return false;

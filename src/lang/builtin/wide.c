@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "base/intrinsics.h"
+
 /* Two bits stay free, for the sign and for the carry of a negation or a division. */
 enum { MAX_LENGTH = WIDE_BITS - 2 };
 
@@ -29,7 +31,7 @@ unsigned wide_length(Wide a)
         a = wide_not(a);
     for (unsigned i = WIDE_LIMBS; i-- > 0;)
         if (a.limbs[i])
-            return 32 * (i + 1) - (unsigned)__builtin_clz(a.limbs[i]);
+            return 32 * i + highest_bit(a.limbs[i]) + 1;
     return 0;
 }
 

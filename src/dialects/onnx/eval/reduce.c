@@ -83,14 +83,14 @@ static bool add_int(Function function, int64_t *total, int64_t x)
     switch (function) {
     case FN_MIN: *total = MIN(*total, x); return true;
     case FN_MAX: *total = MAX(*total, x); return true;
-    case FN_MUL: return !__builtin_mul_overflow(*total, x, total);
+    case FN_MUL: return !MUL_OVERFLOWS(*total, x, total);
     case FN_L1:
         if (x < 0)
-            return !__builtin_sub_overflow(*total, x, total);
-        return !__builtin_add_overflow(*total, x, total);
-    case FN_SUM_SQUARE: return !__builtin_mul_overflow(x, x, &x) && !__builtin_add_overflow(*total, x, total);
+            return !SUB_OVERFLOWS(*total, x, total);
+        return !ADD_OVERFLOWS(*total, x, total);
+    case FN_SUM_SQUARE: return !MUL_OVERFLOWS(x, x, &x) && !ADD_OVERFLOWS(*total, x, total);
     case FN_ADD:
-    case FN_MEAN: return !__builtin_add_overflow(*total, x, total);
+    case FN_MEAN: return !ADD_OVERFLOWS(*total, x, total);
     default: return false;
     }
 }

@@ -99,8 +99,8 @@ bool walk_next(Walk *walk)
 }
 
 /* Always inlined, so that each width gets a loop of plain moves. */
-__attribute__((always_inline)) static inline void copy_each(char *to, const char *from, const int64_t *step,
-                                                            int64_t count, int64_t width)
+ALWAYS_INLINE static inline void copy_each(char *to, const char *from, const int64_t *step, int64_t count,
+                                           int64_t width)
 {
     int64_t to_step = step[0] * width, from_step = step[1] * width;
     for (int64_t i = 0; i < count; i++)

@@ -19,7 +19,7 @@ static DType dtype_of_input(Graph *graph, Val input)
 
 static DType first_dtype(TypeSet set)
 {
-    return (uint32_t)set ? (DType)__builtin_ctz((uint32_t)set) : DTYPE_UNKNOWN;
+    return (uint32_t)set ? (DType)lowest_bit((uint32_t)set) : DTYPE_UNKNOWN;
 }
 
 static DType free_dtype(TypeSet set, DType natural)

@@ -151,11 +151,11 @@ bool geometry_packing(OpContext *ctx, Packing *packing)
     packing->axis = ctx_axis(ctx, ctx_int(ctx, "axis", -1), ctx->in[0]->rank);
     ctx_require(ctx, packing->radix >= 2 && packing->radix <= 256 && packing->group >= 1);
     for (int64_t i = 0; i < packing->group && !ctx->failed; i++)
-        ctx_require(ctx, !__builtin_mul_overflow(codes, packing->radix, &codes));
+        ctx_require(ctx, !MUL_OVERFLOWS(codes, packing->radix, &codes));
     if (ctx->failed)
         return false;
     assert(codes >= 2);
-    packing->width = 64 - __builtin_clzll((uint64_t)codes - 1);
+    packing->width = highest_bit((uint64_t)codes - 1) + 1;
     return true;
 }
 
