@@ -14,9 +14,9 @@ typedef struct JobConfig {
     unsigned stream_flags; /* of what is written there */
     bool is_batch;
     bool rules_are_implied; /* see OpenRequest */
-    bool never_maps;    /* for a caller that cannot handle SIGBUS */
-    bool keeps_records; /* each output gets the note that `resumes` goes by; `config_prepare` sets it */
-    bool resumes;       /* a task whose output is current is skipped */
+    bool never_maps;        /* for a caller that cannot handle SIGBUS */
+    bool keeps_records;     /* each output gets the note that `resumes` goes by; `config_prepare` sets it */
+    bool resumes;           /* a task whose output is current is skipped */
 
     /* What is watched. */
     bool wants_status, is_timed;

@@ -79,8 +79,7 @@ bool message_of_config(const JobConfig *config, Writer *out, Diags *diags)
         return false;
     }
     Writer rules = writer_to_memory(out->heap);
-    SentConfig sent = {*config, folder.text, snapshot_take(config->rules->program, &rules),
-                       config->settings->given};
+    SentConfig sent = {*config, folder.text, snapshot_take(config->rules->program, &rules), config->settings->given};
     transfer_config(&(Codec){.out = out}, &sent);
     writer_free(&rules);
     serialize_seal(out, "config");

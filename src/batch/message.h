@@ -8,7 +8,7 @@
 #include "batch/tasks.h"
 
 typedef struct SentConfig {
-    JobConfig config; /* without rules and settings */
+    JobConfig config;   /* without rules and settings */
     const char *folder; /* where the sender's relative paths start */
     Str rules;          /* for `rg_rules_unpack` */
     SettingTexts settings;

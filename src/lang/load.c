@@ -113,8 +113,12 @@ static Module *add_module(Program *program, Source source, const char *identity,
                           const Trail *trail, Diags *diags)
 {
     Module *module = arena_new(&program->arena, Module, 1);
-    *module = (Module){source, arena_str(&program->arena, path_stem(str_of(source.path))), identity, builtin != NULL,
-                       .is_loading = true, .is_spare = program->is_loading_spare};
+    *module = (Module){source,
+                       arena_str(&program->arena, path_stem(str_of(source.path))),
+                       identity,
+                       builtin != NULL,
+                       .is_loading = true,
+                       .is_spare = program->is_loading_spare};
     vec_push(program->heap, &program->modules, module);
     vec_push(program->heap, &module->visible, module);
     size_t errors = diags->errors;

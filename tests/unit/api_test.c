@@ -129,8 +129,8 @@ TEST(the_opset_is_raised_with_any_rules)
     for (size_t i = 0; i < sizeof rules / sizeof *rules; i++) {
         Session session = {.log = rg_log_new()};
         const char *text;
-        assert_int_equal(prepare(&session, NULL, rules[i], "use onnx 12 graph g(x: f32[2, 3, 4]) { return Softmax(x) }"),
-                         RG_OK);
+        assert_int_equal(
+            prepare(&session, NULL, rules[i], "use onnx 12 graph g(x: f32[2, 3, 4]) { return Softmax(x) }"), RG_OK);
         assert_int_equal(run(&session), RG_OK);
         assert_int_equal(rg_graph_fired(session.graph, NULL), 0);
         assert_int_equal(rg_settings_set(session.settings, "opset", "13", session.log), RG_OK);
