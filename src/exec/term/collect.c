@@ -17,7 +17,8 @@ static void mark_reachable(const Machine *machine, uint64_t *marks, uint32_t fro
         for (uint64_t left = marks[groups]; left;) {
             unsigned bit = highest_bit(left);
             const Cell *cell = machine->cells + from + groups * 64 + bit;
-            for (uint32_t i = symbols[cell[0] >> SYMBOL_SHIFT].fields; i > 0; i--)
+            /* Upwards, so that reading a field need not wait for their number. */
+            for (uint32_t i = 1; i <= symbols[cell[0] >> SYMBOL_SHIFT].fields; i++)
                 mark(marks, from, cell[i]);
             left = marks[groups] & ((UINT64_C(1) << bit) - 1);
         }
@@ -76,28 +77,26 @@ static void move_twins(Machine *machine, const uint64_t *marks, uint32_t from)
     twins->old = twins->nodes.count = kept;
 }
 
-/* Marks a root or, without `marks`, points it to where its cell has moved. */
-static inline void visit_root(const Machine *machine, uint64_t *marks, uint32_t from, Cell *root)
+static inline void add_root(Machine *machine, uint32_t from, Cell *word)
 {
-    if (marks)
-        mark(marks, from, *root);
-    else
-        *root = moved(machine, from, *root);
+    if (*word >= from && *word < RETURN_TAG)
+        vec_push(machine->program->heap, &machine->roots, word);
 }
 
-static void visit_roots(Machine *machine, uint64_t *marks, uint32_t from, size_t live)
+/* Lists the words outside the cells that point to a cell from `from` on. */
+static void find_roots(Machine *machine, uint32_t from, size_t live)
 {
+    machine->roots.count = 0;
+    Cell *stack = machine->stack.items;
     for (size_t i = 0; i < live; i++) {
-        if (machine->stack.items[i] == NO_CELL)
-            i += VAL_WORDS;
-        else if (machine->stack.items[i] < RETURN_TAG)
-            visit_root(machine, marks, from, &machine->stack.items[i]);
+        while (i < live && stack[i] != NO_CELL)
+            add_root(machine, from, &stack[i++]);
+        i += VAL_WORDS;
     }
     for (size_t i = from ? machine->old_values : 0; i < machine->values.count; i++)
-        visit_root(machine, marks, from, &machine->values.items[i]);
+        add_root(machine, from, &machine->values.items[i]);
     vec_each (part, &machine->parts)
-        if (part->cell != NO_CELL)
-            visit_root(machine, marks, from, &part->cell);
+        add_root(machine, from, &part->cell);
 }
 
 static void compact(Machine *machine, size_t live, uint32_t from)
@@ -105,10 +104,13 @@ static void compact(Machine *machine, size_t live, uint32_t from)
     size_t groups = (machine->top - from) / 64 + 1;
     vec_reserve(machine->program->heap, &machine->forward, (size_t)machine->top - from + 1);
     uint64_t *marks = clear_marks(machine, groups);
-    visit_roots(machine, marks, from, live);
+    find_roots(machine, from, live);
+    vec_each (root, &machine->roots)
+        mark(marks, from, **root);
     mark_reachable(machine, marks, from, groups);
     slide(machine, marks, from, groups);
-    visit_roots(machine, NULL, from, live);
+    vec_each (root, &machine->roots)
+        **root = moved(machine, from, **root);
     move_twins(machine, marks, from);
     term_forget_digests(machine, from);
 }

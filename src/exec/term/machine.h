@@ -59,6 +59,7 @@ typedef struct Machine {
     Cell *frame_limit; /* a frame that starts below it fits */
     IdVec values;      /* the normal form of each node so far: roots, like the stack */
     size_t old_values;
+    Vec(Cell *) roots;   /* of the collection at hand */
     Vec(uint64_t) marks; /* a bit for each word */
     IdVec forward;       /* where each cell has moved */
     IdVec pairs;
