@@ -136,7 +136,7 @@ def terms_in_a_deep_recursion(n: int) -> Files:
 
 
 @kind(20000)
-def terms_below_a_crowd(n: int) -> Files:
+def terms_below_many_readers(n: int) -> Files:
     rules = (
         "rule a: Down(const n) => Down(Less(n)) if n > 0\nrule b: Less(const n) => n - 1\nrule c: R(Down(0), x) => x"
     )
@@ -144,14 +144,14 @@ def terms_below_a_crowd(n: int) -> Files:
 
 
 @kind(20000, "--walk", "backward")
-def terms_below_a_crowd_backward(n: int) -> Files:
+def terms_below_many_readers_backward(n: int) -> Files:
     rules = "rule a: Down(const n) => Down(n - 1) if n > 0\nrule b: R(Down(0), x) => x"
     return on_worklist(rules, f"c = Down({n})\n" + each("v{j} = R(c, v{i})", n), f"v{n}")
 
 
 @kind(5000, "--trace", "trace.jsonl")
-def terms_below_a_crowd_in_a_trace(n: int) -> Files:
-    return terms_below_a_crowd(n)
+def terms_below_many_readers_in_a_trace(n: int) -> Files:
+    return terms_below_many_readers(n)
 
 
 @kind(2000, "--order", "rule-first")

@@ -54,11 +54,11 @@ typedef enum Verdict { VERDICT_FIRE, VERDICT_SKIP, VERDICT_STOP } Verdict;
 
 /* What a controller may ask for besides. The driver takes it up, and clears it, once it is done with the node that it
  * is visiting: it tries `rule`, if there is one, on `value`, and later looks at every node of the pass again. */
-typedef struct Detour {
+typedef struct ManualStep {
     bool is_wanted;
     const Rule *rule;
     NodeId value;
-} Detour;
+} ManualStep;
 
 /* Unlike an observer, a controller steers. It is asked before each step, with the EVENT_FIRED that would follow, and
  * also before a rule of the whole graph that may turn out to do nothing. */

@@ -7,6 +7,7 @@ library_sources += files(
   'recurrence.c',
   'replay.c',
   'run.c',
+  'schedule.c',
   'scope.c',
   'settings.c',
   'spelling.c',

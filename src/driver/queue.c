@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
-static Ticket enter(Queue *queue, NodeId node)
+static NodeHandle enter(Queue *queue, NodeId node)
 {
     while (queue->waiting.count <= node)
         vec_push(queue->graph->heap, &queue->waiting, 0);
     queue->waiting.items[node] = queue->graph->links[node].serial;
-    return queue_ticket(queue->graph, node);
+    return handle_of(queue->graph, node);
 }
 
 static int compare_entries(const void *a, const void *b)
@@ -16,32 +16,32 @@ static int compare_entries(const void *a, const void *b)
     return graph_place_is_before(right->place, left->place) - graph_place_is_before(left->place, right->place);
 }
 
-static void sort(Queue *queue, Ticket *tickets, size_t count)
+static void sort(Queue *queue, NodeHandle *handles, size_t count)
 {
     QueueEntry *entries = heap_new(queue->graph->heap, QueueEntry, count);
     for (size_t i = 0; i < count; i++)
-        entries[i] = (QueueEntry){graph_place(queue->graph, tickets[i].node), tickets[i]};
+        entries[i] = (QueueEntry){graph_place(queue->graph, handles[i].node), handles[i]};
     qsort(entries, count, sizeof *entries, compare_entries);
     for (size_t i = 0; i < count; i++)
-        tickets[i] = entries[i].ticket;
+        handles[i] = entries[i].handle;
     heap_free(queue->graph->heap, entries);
 }
 
-void queue_start(Queue *queue, TicketVec *tickets)
+void queue_start(Queue *queue, HandleVec *handles)
 {
-    TicketVec taken = *tickets;
-    *tickets = queue->planned;
-    tickets->count = 0;
+    HandleVec taken = *handles;
+    *handles = queue->planned;
+    handles->count = 0;
     size_t count = 0;
     bool is_sorted = true;
     GraphPlace last = {0};
-    vec_each (ticket, &taken) {
-        if (!queue_is_valid(queue, *ticket) || queue_holds(queue, ticket->node))
+    vec_each (handle, &taken) {
+        if (!handle_is_alive(queue->graph, *handle) || queue_holds(queue, handle->node))
             continue;
-        GraphPlace place = graph_place(queue->graph, ticket->node);
+        GraphPlace place = graph_place(queue->graph, handle->node);
         is_sorted &= graph_place_is_before(last, place);
         last = place;
-        taken.items[count++] = enter(queue, ticket->node);
+        taken.items[count++] = enter(queue, handle->node);
     }
     if (!is_sorted)
         sort(queue, taken.items, count);
@@ -51,9 +51,9 @@ void queue_start(Queue *queue, TicketVec *tickets)
     queue->graph->renumbered.has_any = false;
 }
 
-static void heap_insert(Queue *queue, Ticket ticket)
+static void heap_insert(Queue *queue, NodeHandle handle)
 {
-    QueueEntry entry = {graph_place(queue->graph, ticket.node), ticket};
+    QueueEntry entry = {graph_place(queue->graph, handle.node), handle};
     vec_push(queue->graph->heap, &queue->later, entry);
     QueueEntry *entries = queue->later.items;
     size_t at = queue->later.count - 1;
@@ -62,10 +62,10 @@ static void heap_insert(Queue *queue, Ticket ticket)
     entries[at] = entry;
 }
 
-static Ticket heap_remove(Queue *queue)
+static NodeHandle heap_remove(Queue *queue)
 {
     QueueEntry *entries = queue->later.items, last = vec_pop(&queue->later);
-    Ticket first = entries[0].ticket;
+    NodeHandle first = entries[0].handle;
     size_t at = 0, count = queue->later.count;
     for (size_t child; (child = 2 * at + 1) < count; at = child) {
         child += child + 1 < count && queue_precedes(queue, entries[child + 1].place, entries[child].place);
@@ -85,9 +85,9 @@ static void refresh(Queue *queue)
     GraphPlace far_end = queue->backward ? renumbered->first : renumbered->last;
     renumbered->has_any = false;
     while (queue->later.count && !queue_precedes(queue, far_end, queue->later.items[0].place)) {
-        Ticket ticket = heap_remove(queue);
-        if (queue_is_valid(queue, ticket))
-            vec_push(queue->graph->heap, &queue->fresh, ticket);
+        NodeHandle handle = heap_remove(queue);
+        if (handle_is_alive(queue->graph, handle))
+            vec_push(queue->graph->heap, &queue->fresh, handle);
     }
     while (queue->fresh.count)
         heap_insert(queue, vec_pop(&queue->fresh));
@@ -100,19 +100,19 @@ void queue_add(Queue *queue, NodeId node)
 
 void queue_add_fresh(Queue *queue, NodeId node)
 {
-    Ticket ticket = enter(queue, node);
-    vec_push(queue->graph->heap, &queue->fresh, ticket);
+    NodeHandle handle = enter(queue, node);
+    vec_push(queue->graph->heap, &queue->fresh, handle);
 }
 
 bool queue_has_fresh(Queue *queue)
 {
-    while (queue->fresh.count && !queue_is_valid(queue, vec_last(&queue->fresh)))
+    while (queue->fresh.count && !handle_is_alive(queue->graph, vec_last(&queue->fresh)))
         queue->fresh.count--;
     return queue->fresh.count;
 }
 
-/* The next ticket, which may be stale; its node is NO_NODE at the end. */
-static Ticket next_ticket(Queue *queue)
+/* The next handle, which may be stale; its node is NO_NODE at the end. */
+static NodeHandle next_handle(Queue *queue)
 {
     if (queue->fresh.count)
         return vec_pop(&queue->fresh);
@@ -120,9 +120,9 @@ static Ticket next_ticket(Queue *queue)
         refresh(queue);
     size_t left = queue->planned.count - queue->next;
     if (!left)
-        return queue->later.count ? heap_remove(queue) : (Ticket){0};
-    Ticket planned = queue->planned.items[queue->backward ? left - 1 : queue->next];
-    if (queue->later.count && queue_is_valid(queue, planned) &&
+        return queue->later.count ? heap_remove(queue) : (NodeHandle){0};
+    NodeHandle planned = queue->planned.items[queue->backward ? left - 1 : queue->next];
+    if (queue->later.count && handle_is_alive(queue->graph, planned) &&
         queue_precedes(queue, queue->later.items[0].place, graph_place(queue->graph, planned.node)))
         return heap_remove(queue);
     queue->next++;
@@ -131,13 +131,13 @@ static Ticket next_ticket(Queue *queue)
 
 NodeId queue_take(Queue *queue)
 {
-    Ticket ticket;
+    NodeHandle handle;
     do
-        ticket = next_ticket(queue);
-    while (ticket.node && !queue_is_valid(queue, ticket));
-    if (ticket.node)
-        queue->waiting.items[ticket.node] = 0;
-    return ticket.node;
+        handle = next_handle(queue);
+    while (handle.node && !handle_is_alive(queue->graph, handle));
+    if (handle.node)
+        queue->waiting.items[handle.node] = 0;
+    return handle.node;
 }
 
 void queue_free(Queue *queue)

@@ -15,76 +15,71 @@ Recurrence recurrence_start(const Driver *driver)
 }
 
 /* What is quick to compare. */
-static uint64_t outline_of(const Graph *graph, const Worklist *worklist)
+static uint64_t outline_of(const Graph *graph, const SweepState *state)
 {
-    uint64_t hash = hash_mix(graph->operator_count, worklist->queue->planned.count - worklist->queue->next);
-    return hash_mix(hash_mix(hash, worklist->lane), worklist->is_full);
-}
-
-static bool is_alive(const Graph *graph, Ticket ticket)
-{
-    return graph->links[ticket.node].serial == ticket.serial;
+    uint64_t hash = hash_mix(graph->operator_count, state->queue->planned.count - state->queue->next);
+    return hash_mix(hash_mix(hash, state->current), state->is_full);
 }
 
 /* For each node, where it waits. Only the fresh ones are taken in another order than the graph's. */
-static uint64_t *note_waiting(const Graph *graph, const Worklist *worklist)
+static uint64_t *note_waiting(const Graph *graph, const SweepState *state)
 {
     uint64_t *notes = heap_new(graph->heap, uint64_t, graph->node_count), rank = 0;
-    uint32_t *lanes_seen = heap_new(graph->heap, uint32_t, graph->node_count);
+    uint32_t *lists_seen = heap_new(graph->heap, uint32_t, graph->node_count);
     for (NodeId node = 0; node < graph->node_count; node++)
-        notes[node] = queue_holds(worklist->queue, node);
-    vec_each (ticket, &worklist->queue->fresh)
-        if (is_alive(graph, *ticket))
-            notes[ticket->node] += ++rank;
-    for (uint32_t lane = 0; lane < worklist->lane_count; lane++) {
-        vec_each (ticket, &worklist->pending[lane]) {
-            if (!is_alive(graph, *ticket) || lanes_seen[ticket->node] > lane)
+        notes[node] = queue_holds(state->queue, node);
+    vec_each (handle, &state->queue->fresh)
+        if (handle_is_alive(graph, *handle))
+            notes[handle->node] += ++rank;
+    for (uint32_t worklist = 0; worklist < state->worklist_count; worklist++) {
+        vec_each (handle, &state->pending[worklist]) {
+            if (!handle_is_alive(graph, *handle) || lists_seen[handle->node] > worklist)
                 continue;
-            lanes_seen[ticket->node] = lane + 1;
-            notes[ticket->node] = hash_mix(notes[ticket->node], lane + 1);
+            lists_seen[handle->node] = worklist + 1;
+            notes[handle->node] = hash_mix(notes[handle->node], worklist + 1);
         }
     }
-    for (NodeId node = 0; worklist->debts->count && node < graph->node_count; node++)
-        notes[node] += (uint64_t)intmap_get(worklist->debts, graph->links[node].serial) << 32;
-    heap_free(graph->heap, lanes_seen);
+    for (NodeId node = 0; state->deferred->count && node < graph->node_count; node++)
+        notes[node] += (uint64_t)intmap_get(state->deferred, graph->links[node].serial) << 32;
+    heap_free(graph->heap, lists_seen);
     return notes;
 }
 
-static uint64_t hash_of(Graph *graph, const Worklist *worklist)
+static uint64_t hash_of(Graph *graph, const SweepState *state)
 {
-    uint64_t *notes = note_waiting(graph, worklist), hash = fingerprint_layout(graph, notes);
+    uint64_t *notes = note_waiting(graph, state), hash = fingerprint_layout(graph, notes);
     heap_free(graph->heap, notes);
     return hash;
 }
 
-static void note_state(Recurrence *recurrence, const Driver *driver, const Worklist *worklist)
+static void note_state(Recurrence *recurrence, const Driver *driver, const SweepState *state)
 {
     recurrence->age = driver->changes - recurrence->start;
     uint64_t age_per_node = recurrence->age / driver->graph->node_count;
     if (age_per_node < AGE_PER_NODE)
         return;
-    recurrence->outline = outline_of(driver->graph, worklist);
-    recurrence->hash = hash_of(driver->graph, worklist);
+    recurrence->outline = outline_of(driver->graph, state);
+    recurrence->hash = hash_of(driver->graph, state);
     recurrence->budget_steps = driver->budget.steps;
     recurrence->tries = (unsigned)MIN(age_per_node / AGE_PER_NODE_AND_TRY, MAX_TRIES);
 }
 
-static bool has_come_back(Recurrence *recurrence, Graph *graph, const Worklist *worklist)
+static bool has_come_back(Recurrence *recurrence, Graph *graph, const SweepState *state)
 {
-    if (outline_of(graph, worklist) != recurrence->outline)
+    if (outline_of(graph, state) != recurrence->outline)
         return false;
     recurrence->tries--;
-    return hash_of(graph, worklist) == recurrence->hash;
+    return hash_of(graph, state) == recurrence->hash;
 }
 
-void recurrence_look(Recurrence *recurrence, const PassRun *run, const Worklist *worklist)
+void recurrence_look(Recurrence *recurrence, const PassRun *run, const SweepState *state)
 {
     Driver *driver = run->driver;
     if (driver->end != RUN_DONE)
         return;
     if (!recurrence->tries)
-        note_state(recurrence, driver, worklist);
-    else if (has_come_back(recurrence, driver->graph, worklist))
+        note_state(recurrence, driver, state);
+    else if (has_come_back(recurrence, driver->graph, state))
         unsettled_cycle(driver, run->pass, recurrence->budget_steps);
     if (driver->changes - recurrence->start > recurrence->age + recurrence->age / WATCHED_SHARE)
         recurrence->tries = 0;

@@ -7,13 +7,13 @@
 #include "driver/queue.h"
 
 /* All that decides how a pass goes on, besides the graph. */
-typedef struct Worklist {
+typedef struct SweepState {
     const Queue *queue;
-    const TicketVec *pending; /* for each lane */
-    uint32_t lane_count, lane;
+    const HandleVec *pending; /* for each worklist */
+    uint32_t worklist_count, current;
     bool is_full;
-    const IntMap *debts; /* by serial: what the sweep has put off */
-} Worklist;
+    const IntMap *deferred; /* by serial: what the sweep has put off */
+} SweepState;
 
 typedef struct Recurrence {
     uint64_t due;   /* the driver's `changes` at which to look next */
@@ -26,6 +26,6 @@ typedef struct Recurrence {
 
 Recurrence recurrence_start(const Driver *driver);
 /* Call it after each visit once it is due. If it has its proof, it ends the run. */
-void recurrence_look(Recurrence *recurrence, const PassRun *run, const Worklist *worklist);
+void recurrence_look(Recurrence *recurrence, const PassRun *run, const SweepState *state);
 
 #endif

@@ -49,21 +49,21 @@ static void report_sum(PassRun *run, EventKind kind, uint32_t member, uint64_t c
 }
 
 /* As on the worklist, one round does it all, and a second finds that nothing is left. */
-static void report(PassRun *run, const Tallies *tallies)
+static void report(PassRun *run, const PassTotals *totals)
 {
     Driver *driver = run->driver;
     uint64_t changes = driver->changes;
     start_round(run);
     for (uint32_t i = 0; i < run->pass->members.count; i++) {
-        Tally tally = tallies->members[i];
-        report_sum(run, EVENT_FIRED, i, tally.fired, NULL);
-        report_sum(run, EVENT_CONDITION, i, tally.unmet, NULL);
-        report_sum(run, EVENT_REFUSED, i, tally.refused, NULL);
-        report_sum(run, EVENT_LOST, i, tally.lost, NULL);
-        driver->request->counts[run->pass->members.items[i].rule->def.index].fired += tally.fired;
-        driver->changes += tally.fired;
+        RuleTotals rule = totals->members[i];
+        report_sum(run, EVENT_FIRED, i, rule.fired, NULL);
+        report_sum(run, EVENT_CONDITION, i, rule.unmet, NULL);
+        report_sum(run, EVENT_REFUSED, i, rule.refused, NULL);
+        report_sum(run, EVENT_LOST, i, rule.lost, NULL);
+        driver->request->counts[run->pass->members.items[i].rule->def.index].fired += rule.fired;
+        driver->changes += rule.fired;
     }
-    vec_each (reason, &tallies->reasons)
+    vec_each (reason, &totals->reasons)
         report_sum(run, reason->outcome == OUTCOME_REFUSED ? EVENT_REFUSED : EVENT_CONDITION, reason->member,
                    reason->count, reason->text);
     if (driver->changes != changes && !driver->budget.spent)
@@ -74,7 +74,7 @@ bool totals_run_pass(PassRun *run)
 {
     Driver *driver = run->driver;
     Heap *heap = heap_child(driver->graph->heap);
-    Tallies tallies = {heap_new(heap, Tally, run->pass->members.count), .arena = {.heap = heap}};
+    PassTotals totals = {heap_new(heap, RuleTotals, run->pass->members.count), .arena = {.heap = heap}};
     /* The worklist has counted misses by their nodes, and no sum could tell which of them it has seen. */
     bool *has_swept = &driver->has_swept[run->pass->def.index];
     PassRequest request = {run->order,
@@ -83,9 +83,9 @@ bool totals_run_pass(PassRun *run)
                            needs_steps(driver) || (driver->is_detailed && *has_swept),
                            driver->is_detailed,
                            driver->is_detailed && !driver->graph->dialect && may_run_again(driver->program, run->pass)};
-    bool has_run = matcher_run_pass(driver->matcher, &request, &tallies);
+    bool has_run = matcher_run_pass(driver->matcher, &request, &totals);
     if (has_run)
-        report(run, &tallies);
+        report(run, &totals);
     *has_swept |= !has_run;
     heap_close(heap);
     return has_run;

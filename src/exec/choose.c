@@ -10,8 +10,8 @@ static bool suits_term_machine(const Matcher *matcher, const PassRequest *reques
            !request->needs_steps && matcher->options[OPTION_SUPPORTED].kind == VAL_NONE;
 }
 
-bool matcher_run_pass(Matcher *matcher, const PassRequest *request, Tallies *tallies)
+bool matcher_run_pass(Matcher *matcher, const PassRequest *request, PassTotals *totals)
 {
     assert(matcher->pass && !matcher->attempts.count);
-    return suits_term_machine(matcher, request) && term_run(matcher, request, tallies);
+    return suits_term_machine(matcher, request) && term_run(matcher, request, totals);
 }

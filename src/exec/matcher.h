@@ -125,31 +125,31 @@ typedef struct PassRequest {
 } PassRequest;
 
 /* Of a rule: the nodes at which it fired, failed a condition, was refused, or lost to an earlier rule. */
-typedef struct Tally {
+typedef struct RuleTotals {
     uint64_t fired, unmet, refused, lost;
-} Tally;
+} RuleTotals;
 
-/* Misses that have a reason, which their rule's Tally leaves out. */
-typedef struct TallyReason {
+/* Misses that have a reason, which their rule's RuleTotals leaves out. */
+typedef struct MissReason {
     uint32_t member;
     Outcome outcome;
     const char *text;
     uint64_t count;
-} TallyReason;
+} MissReason;
 
 /* The caller gives it `members`, all zero, and the arena's heap. */
-typedef struct Tallies {
-    Tally *members;
+typedef struct PassTotals {
+    RuleTotals *members;
     Arena arena;
-    Vec(TallyReason) reasons; /* in the order in which they first came up */
+    Vec(MissReason) reasons; /* in the order in which they first came up */
     StrMap index;
-} Tallies;
+} PassTotals;
 
-void tallies_add_reason(Tallies *tallies, uint32_t member, Outcome outcome, const char *text);
+void totals_add_reason(PassTotals *totals, uint32_t member, Outcome outcome, const char *text);
 
 /* Runs the pass to its end, if a machine can do that faster than tries at one node after another, and with the same
- * rewrites. Otherwise it changes nothing, and returns false; the tallies then mean nothing. */
-bool matcher_run_pass(Matcher *matcher, const PassRequest *request, Tallies *tallies);
+ * rewrites. Otherwise it changes nothing, and returns false; the totals then mean nothing. */
+bool matcher_run_pass(Matcher *matcher, const PassRequest *request, PassTotals *totals);
 /* After a pass that calls `normal()` has changed the graph: hides which machine has run it. */
 void matcher_arrange_built_nodes(Matcher *matcher);
 

@@ -1,7 +1,7 @@
 library_sources += files(
   'arrange.c',
   'choose.c',
-  'tallies.c',
+  'totals.c',
   'term/collect.c',
   'term/compile/build.c',
   'term/compile/condition.c',

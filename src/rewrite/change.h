@@ -6,11 +6,11 @@
 
 /* What a rewrite did. Ids may name nodes that it then freed: those are not attached. */
 typedef struct Change {
-    IdVec built;   /* inputs first */
-    IdVec normal;  /* those of them that `normal()` has finished */
-    IdVec rewired; /* nodes that read a new value */
-    IdVec retyped; /* those of them to which it has another type, or is newly constant */
-    NodeId crowd;  /* a result that has taken the id of its root, whose many readers are therefore not listed */
+    IdVec built;      /* inputs first */
+    IdVec normal;     /* those of them that `normal()` has finished */
+    IdVec rewired;    /* nodes that read a new value */
+    IdVec retyped;    /* those of them to which it has another type, or is newly constant */
+    NodeId exchanged; /* a result that has taken the id of its root, whose many readers are therefore not listed */
 } Change;
 
 static inline void change_free(Heap *heap, Change *change)

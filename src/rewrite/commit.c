@@ -104,7 +104,7 @@ static NodeId replace(Rewriter *rewriter, const Plan *plan, Replacement replacem
         assert(vec_last(&change->built) == result);
         graph_hand_over(graph, root, result);
         graph_exchange(graph, root, result);
-        change->crowd = vec_last(&change->built) = root;
+        change->exchanged = vec_last(&change->built) = root;
         return result;
     }
     bool is_retyped = graph->dialect && tells_more(graph, root, result, before);

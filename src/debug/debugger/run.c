@@ -49,17 +49,17 @@ bool debug_run_is_off(const DebugRun *run, const Pass *pass, const Rule *rule)
     return is_off;
 }
 
-static void ask_for_detour(DebugRun *run, Graph *graph, Edit *edit)
+static void ask_for_step(DebugRun *run, Graph *graph, Edit *edit)
 {
     const Def *rule = arguments_find_def(run->debugger, 1U << DECL_RULE, edit->name, NULL);
     NodeId value = nodes_with_serial(graph, edit->serial);
     if (!rule || !value || edit->position != run->position)
         return;
-    run->detour = (Detour){true, (const Rule *)rule, value};
+    run->manual_step = (ManualStep){true, (const Rule *)rule, value};
     run->applying = edit;
 }
 
-/* A detour starts from the visit of a node, so it waits for one. `graph` is NULL if this is none. */
+/* A manual step starts from the visit of a node, so it waits for one. `graph` is NULL if this is none. */
 static void take_edits(DebugRun *run, Graph *graph)
 {
     const Debugger *debugger = run->debugger;
@@ -68,7 +68,7 @@ static void take_edits(DebugRun *run, Graph *graph)
         if (edit->position > run->position || (edit->kind == EDIT_APPLY && !graph))
             return;
         if (edit->kind == EDIT_APPLY)
-            ask_for_detour(run, graph, edit);
+            ask_for_step(run, graph, edit);
         else
             switch_off(run->replay.compiled->program, run->is_off, edit->name, edit->kind == EDIT_DISABLE);
         run->has_switches |= edit->kind == EDIT_DISABLE;
@@ -99,16 +99,16 @@ static Verdict decide(void *context, Graph *graph, const Event *step)
 {
     DebugRun *run = context;
     run->position = step->step;
-    if (!run->detour.rule && !is_applied(run, graph, step)) {
+    if (!run->manual_step.rule && !is_applied(run, graph, step)) {
         take_edits(run, step->node ? graph : NULL);
         if (debug_run_is_off(run, step->pass, step->rule))
             return VERDICT_SKIP;
     }
-    if (run->detour.rule)
+    if (run->manual_step.rule)
         return VERDICT_SKIP;
     bool must_look_again = enables_next(run);
     Verdict verdict = run->on_step(run, graph, step);
-    run->detour.is_wanted |= must_look_again;
+    run->manual_step.is_wanted |= must_look_again;
     return verdict;
 }
 
@@ -142,7 +142,7 @@ void debug_run_start(DebugRun *run, const Observer *observers)
     RunRequest request = {.settings = edit_settings(run),
                           .observers = &(Observer){note_pass, run, .next = observers},
                           .controller = &(Controller){decide, .context = run},
-                          .detour = &run->detour,
+                          .manual_step = &run->manual_step,
                           .unsettled = &unsettled};
     run->result = replay_request(&run->replay, run->heap, request, run->diags);
     if (run->result.end == RUN_UNSETTLED)

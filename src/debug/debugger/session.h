@@ -43,7 +43,7 @@ struct DebugRun {
     bool *is_off; /* for each of the program's `defs` */
     bool has_switches;
     size_t next_edit;
-    Detour detour;
+    ManualStep manual_step;
     Edit *applying;
     const Val *options;
     Examiner *examiner;

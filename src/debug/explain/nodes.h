@@ -3,7 +3,8 @@
 #define DEBUG_EXPLAIN_NODES_H
 
 #include "driver/event.h"
-#include "driver/queue.h"
+#include "graph/handle.h"
+#include "graph/uses.h"
 
 typedef struct Scribe {
     Graph *graph;
@@ -19,11 +20,6 @@ NodeId nodes_find(Graph *graph, Str name, Suggestion *suggestion);
 uint32_t nodes_serial_of(Str label);
 NodeId nodes_with_serial(const Graph *graph, uint32_t serial);
 void nodes_report_unknown(const Suggestion *suggestion, const char *when, Diags *diags);
-
-static inline bool nodes_is_there(const Graph *graph, Ticket ticket)
-{
-    return ticket.serial && graph->links[ticket.node].serial == ticket.serial;
-}
 
 /* Replaces `sources` by what a step that a controller is asked about works on: the roots, then the nodes and constants
  * that its pattern has matched. Returns the number of roots. */

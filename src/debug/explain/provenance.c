@@ -21,7 +21,7 @@ struct Provenance {
     Suggestion name;
     uint32_t awaited; /* the serial that the name stands for, if it is a label */
     bool has_begun;
-    Ticket subject;
+    NodeHandle subject;
     NodeId heir;  /* a draft of the last step */
     Str first;    /* the subject when it was first seen */
     size_t ended; /* the number of the step that removed it */
@@ -55,7 +55,7 @@ static void look_for_subject(Provenance *provenance, Graph *graph)
     if (has_come)
         provenance->awaited = 0;
     if (value) {
-        provenance->subject = queue_ticket(graph, value);
+        provenance->subject = handle_of(graph, value);
         if (!provenance->steps.count)
             provenance->first = line_of(provenance, graph, value, true);
     }
@@ -72,9 +72,9 @@ NodeId provenance_catch_up(Provenance *provenance, Graph *graph)
         look_for_subject(provenance, graph);
     provenance->has_begun = true;
     if (provenance->heir && graph->links[provenance->heir].serial)
-        provenance->subject = queue_ticket(graph, provenance->heir);
+        provenance->subject = handle_of(graph, provenance->heir);
     provenance->heir = NO_NODE;
-    if (nodes_is_there(graph, provenance->subject))
+    if (handle_is_alive(graph, provenance->subject))
         return provenance->subject.node;
     if (provenance->subject.serial && !provenance->ended)
         provenance->ended = provenance->steps.count;

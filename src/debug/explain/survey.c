@@ -42,10 +42,10 @@ static FindingKind min_worded(const Survey *survey)
 static void settle_threats(Survey *survey, Graph *graph, uint64_t steps)
 {
     vec_each (threat, &survey->threats)
-        if (!nodes_is_there(graph, threat->ticket) ||
-            examine(survey->examiner, threat->inquiry->rule, threat->ticket.node, FINDING_UNWORDED).kind <
+        if (!handle_is_alive(graph, threat->handle) ||
+            examine(survey->examiner, threat->inquiry->rule, threat->handle.node, FINDING_UNWORDED).kind <
                 FINDING_BARRED)
-            record(survey, threat->inquiry, threat->ticket.serial, threat->finding);
+            record(survey, threat->inquiry, threat->handle.serial, threat->finding);
     survey->threats.count = 0;
     if (survey->whole && steps > survey->whole_step && !survey->whole->fired++)
         survey->whole->first_step = steps;
@@ -80,7 +80,7 @@ static void add_threat(Survey *survey, Inquiry *inquiry, Graph *graph, const Eve
     finding.kind = FINDING_SPOILT;
     finding.details = writer_take(&details, &survey->arena);
     finding.reason = str_of(word_threat(survey, inquiry, step, is_source));
-    vec_push(survey->heap, &survey->threats, (Threat){inquiry, queue_ticket(graph, value), finding});
+    vec_push(survey->heap, &survey->threats, (Threat){inquiry, handle_of(graph, value), finding});
 }
 
 static void add_around(Survey *survey, Graph *graph, NodeId value)

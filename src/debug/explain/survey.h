@@ -30,7 +30,7 @@ typedef struct Inquiry {
 /* A node that matched before the last step, with what to say if it no longer does. */
 typedef struct Threat {
     Inquiry *inquiry;
-    Ticket ticket;
+    NodeHandle handle;
     Finding finding;
 } Threat;
 

@@ -182,9 +182,9 @@ Cell term_execute(Machine *machine, uint32_t entry)
         [T_RESUME] = &&resume,
         [T_IF_TRIED] = &&if_tried,
         [T_REPEAT] = &&repeat,
-        [T_COUNT] = &&tally,
+        [T_COUNT] = &&count_outcome,
         [T_MATCHED] = &&matched,
-        [T_COUNT_MATCH] = &&tally_match,
+        [T_COUNT_MATCH] = &&count_match,
         [T_SETTLE_MISSES] = &&settle_misses,
         [T_PROBE] = &&probe,
         [T_END_PROBE] = &&end_probe,
@@ -429,14 +429,14 @@ repeat:
         return NO_CELL;
     NEXT(1);
 
-tally:
+count_outcome:
     counts[pc[1]]++;
     machine->has_missed = true;
     NEXT(2);
 matched:
     machine->has_matched = true;
     NEXT(1);
-tally_match:
+count_match:
     counts[pc[1]] += machine->has_matched;
     machine->has_missed |= machine->has_matched;
     machine->has_matched = false;

@@ -209,7 +209,7 @@ static void count_miss(Machine *machine, uint32_t member, const Attempt *attempt
     Counter counter = attempt->outcome == OUTCOME_REFUSED ? COUNT_REFUSED : COUNT_UNMET;
     machine->has_missed = true;
     if (attempt->reason)
-        tallies_add_reason(machine->tallies, member, attempt->outcome, attempt->reason);
+        totals_add_reason(machine->totals, member, attempt->outcome, attempt->reason);
     else
         machine->counts[term_counter(member, counter)]++;
 }

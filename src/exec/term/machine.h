@@ -49,7 +49,7 @@ typedef struct Twins {
 typedef struct Machine {
     TermProgram *program;
     Budget *budget;
-    Tallies *tallies;
+    PassTotals *totals;
     Cell *cells;
     size_t capacity;
     uint32_t top, limit; /* the next free word, and where garbage is collected */

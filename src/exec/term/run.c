@@ -180,13 +180,13 @@ static void write_back(Transfer *transfer)
 }
 
 /* Says whether any rule has fired. */
-static bool fill_in_tallies(const Machine *machine)
+static bool fill_in_totals(const Machine *machine)
 {
     bool has_fired = false;
     for (uint32_t i = 0; i < machine->program->pass->members.count; i++) {
         const uint64_t *counts = machine->counts + term_counter(i, 0);
-        machine->tallies->members[i] =
-            (Tally){counts[COUNT_FIRED], counts[COUNT_UNMET], counts[COUNT_REFUSED], counts[COUNT_LOST]};
+        machine->totals->members[i] =
+            (RuleTotals){counts[COUNT_FIRED], counts[COUNT_UNMET], counts[COUNT_REFUSED], counts[COUNT_LOST]};
         has_fired |= counts[COUNT_FIRED] > 0;
     }
     return has_fired;
@@ -231,12 +231,12 @@ static void drop_copies(Matcher *matcher, Saved saved)
     matcher->warned = saved.warned;
 }
 
-static bool run_machine(TermProgram *program, Tallies *tallies)
+static bool run_machine(TermProgram *program, PassTotals *totals)
 {
     Heap *heap = program->heap;
     Budget *budget = program->matcher->budget;
     size_t members = program->pass->members.count, nodes = program->graph->node_count;
-    Transfer transfer = {{program, budget, tallies, .counts = heap_new(heap, uint64_t, COUNTER_COUNT * members + 1),
+    Transfer transfer = {{program, budget, totals, .counts = heap_new(heap, uint64_t, COUNTER_COUNT * members + 1),
                           .earlier_counts = heap_new(heap, uint64_t, members)},
                          program->graph,
                          heap,
@@ -263,13 +263,13 @@ static bool run_machine(TermProgram *program, Tallies *tallies)
     term_refuel(machine);
     budget->spent = !is_settled;
     keep_copies(program->matcher, before);
-    if (fill_in_tallies(machine) && is_settled)
+    if (fill_in_totals(machine) && is_settled)
         write_back(&transfer);
     term_free_twins(machine);
     return true;
 }
 
-bool term_run(Matcher *matcher, const PassRequest *request, Tallies *tallies)
+bool term_run(Matcher *matcher, const PassRequest *request, PassTotals *totals)
 {
     Graph *graph = matcher->graph;
     if (graph->dialect || graph->regions.count > 1)
@@ -293,7 +293,7 @@ bool term_run(Matcher *matcher, const PassRequest *request, Tallies *tallies)
     bool has_run = term_suits_pass(&program);
     if (has_run) {
         term_start_symbols(&program);
-        has_run = run_machine(&program, tallies);
+        has_run = run_machine(&program, totals);
     }
     vm_forget_normal_forms(matcher);
     vec_free(graph->heap, &tensors);

@@ -128,7 +128,7 @@ bool term_compute(TermProgram *program, const Operation *operation, const Val *a
     return is_done;
 }
 
-static Answer judge_truth(const Operation *operation, Val truth)
+static Answer answer_for_truth(const Operation *operation, Val truth)
 {
     if (truth.kind == VAL_BOOL)
         return (Answer)(truth.integer != operation->is_negated);
@@ -162,8 +162,8 @@ Answer term_test(TermProgram *program, const Operation *operation, Val a, Val b)
     case DO_BINARY:
         if (!term_compute(program, operation, (Val[]){a, b}, 2, &truth))
             return ANSWER_ASK_GENERAL;
-        return judge_truth(operation, truth);
-    case IS_TRUE: return judge_truth(operation, a);
+        return answer_for_truth(operation, truth);
+    case IS_TRUE: return answer_for_truth(operation, a);
     case IS_LIST: return (Answer)is_list(a, b.integer);
     case IS_LIKE: return (Answer)is_like(a, b);
     case IS_LITERAL:

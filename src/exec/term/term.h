@@ -8,6 +8,6 @@
  *
  * Returns false if the graph, or a rule that comes to be tried, needs the worklist. The graph and the budget are then
  * as they were, and so is the graph if the budget runs out. */
-bool term_run(Matcher *matcher, const PassRequest *request, Tallies *tallies);
+bool term_run(Matcher *matcher, const PassRequest *request, PassTotals *totals);
 
 #endif

@@ -1,35 +1,35 @@
 /* The search for a rule's further roots, among the readers of a value that they share.
  *
- * Each reader is also tried as the first root, so searching afresh would cost the square of their number. The readers
- * of a *crowded* value are therefore listed once in a sweep, and a search with the same variables starts where the
- * last one first found something. What that overlooks, after a rewrite, the confirming sweep finds. */
+ * Each reader is also tried as the first root, so searching afresh would cost the square of their number. A long list
+ * of readers is therefore cached for the sweep, and a search with the same variables starts where the last one first
+ * found something. What that overlooks, after a rewrite, the confirming sweep finds. */
 #include "base/hash.h"
 #include "exec/vm/vm.h"
 #include "lang/builtin/lookups.h"
 
-enum { MIN_CROWD = 65 };
+enum { MIN_CACHED_READERS = 65 };
 
 /* Of a search that lists the readers afresh, or else finds nothing. */
 #define WHOLE UINT32_MAX
 
-typedef struct Crowd {
+typedef struct ReaderList {
     Val *members; /* each has its index as its `count` */
     uint32_t *serials;
     uint32_t count;
-} Crowd;
+} ReaderList;
 
 typedef struct Search {
-    uint32_t crowd; /* or WHOLE */
+    uint32_t list;  /* or WHOLE */
     uint32_t start; /* no member before this fits the pattern */
     uint32_t current;
     bool is_final; /* whichever sibling is the first root, the try has the same outcome */
 } Search;
 
-struct Crowds {
+struct ReaderCache {
     Arena arena;
-    Vec(Crowd) crowds;
+    Vec(ReaderList) lists;
     Vec(Search) searches;
-    IntMap crowd_index, search_index; /* to places in those, counted from 1 */
+    IntMap list_index, search_index; /* to places in those, counted from 1 */
 };
 
 static void add_neighbour(Graph *graph, IdVec *found, NodeId node)
@@ -71,7 +71,7 @@ static uint64_t hash_value(Matcher *matcher, Val value)
 {
     Tensor *tensor = call_tensor(&matcher->call, value);
     uint64_t hash = hash_mix(1, tensor ? VAL_TENSOR : value.kind);
-    if (tensor && tensor->count < MIN_CROWD)
+    if (tensor && tensor->count < MIN_CACHED_READERS)
         return hash_mix(hash, tensor_hash(tensor));
     switch (value.kind) {
     case VAL_NONE: return hash;
@@ -97,54 +97,54 @@ static uint64_t hash_value(Matcher *matcher, Val value)
     }
 }
 
-static uint64_t search_key(Matcher *matcher, const uint32_t *at, const Val *registers, uint64_t crowd_key)
+static uint64_t search_key(Matcher *matcher, const uint32_t *at, const Val *registers, uint64_t list_key)
 {
     Val variables = matcher->compiled->constants.items[at[4]];
-    uint64_t hash = hash_mix(hash_mix(1, (uint64_t)(at - matcher->compiled->code.items)), crowd_key);
+    uint64_t hash = hash_mix(hash_mix(1, (uint64_t)(at - matcher->compiled->code.items)), list_key);
     for (uint32_t i = 0; i < variables.count; i++)
         hash = hash_mix(hash, hash_value(matcher, registers[variables.items[i].integer]));
     return hash >> 1;
 }
 
-static uint32_t add_crowd(Matcher *matcher, uint64_t key, Val readers)
+static uint32_t add_list(Matcher *matcher, uint64_t key, Val readers)
 {
-    if (!matcher->crowds) {
-        matcher->crowds = heap_new(matcher->heap, Crowds, 1);
-        matcher->crowds->arena.heap = matcher->heap;
+    if (!matcher->reader_cache) {
+        matcher->reader_cache = heap_new(matcher->heap, ReaderCache, 1);
+        matcher->reader_cache->arena.heap = matcher->heap;
     }
-    Crowds *all = matcher->crowds;
-    Crowd crowd = {arena_new(&all->arena, Val, readers.count), arena_new(&all->arena, uint32_t, readers.count),
-                   readers.count};
+    ReaderCache *cache = matcher->reader_cache;
+    ReaderList list = {arena_new(&cache->arena, Val, readers.count), arena_new(&cache->arena, uint32_t, readers.count),
+                       readers.count};
     for (uint32_t i = 0; i < readers.count; i++) {
-        crowd.members[i] = (Val){VAL_NODE, i, .id = readers.items[i].id};
-        crowd.serials[i] = matcher->graph->links[readers.items[i].id].serial;
+        list.members[i] = (Val){VAL_NODE, i, .id = readers.items[i].id};
+        list.serials[i] = matcher->graph->links[readers.items[i].id].serial;
     }
-    vec_push(matcher->heap, &all->crowds, crowd);
-    return *intmap_at(matcher->heap, &all->crowd_index, key) = (uint32_t)all->crowds.count;
+    vec_push(matcher->heap, &cache->lists, list);
+    return *intmap_at(matcher->heap, &cache->list_index, key) = (uint32_t)cache->lists.count;
 }
 
 static uint32_t find_search(Matcher *matcher, uint64_t key, Search fresh)
 {
-    Crowds *all = matcher->crowds;
-    uint32_t *place = intmap_at(matcher->heap, &all->search_index, key);
+    ReaderCache *cache = matcher->reader_cache;
+    uint32_t *place = intmap_at(matcher->heap, &cache->search_index, key);
     if (!*place) {
-        vec_push(matcher->heap, &all->searches, fresh);
-        *place = (uint32_t)all->searches.count;
+        vec_push(matcher->heap, &cache->searches, fresh);
+        *place = (uint32_t)cache->searches.count;
     }
     return *place - 1;
 }
 
 /* Siblings are all that there are now, so they never come from an old list. */
-static Val search_crowd(Matcher *matcher, Search *search, NodeId shared, uint32_t depth)
+static Val search_list(Matcher *matcher, Search *search, NodeId shared, uint32_t depth)
 {
     uint32_t start = search->start;
     search->start = UINT32_MAX;
     if (start == UINT32_MAX)
         return val_list(NULL, 0);
-    if (search->crowd == WHOLE)
+    if (search->list == WHOLE)
         return neighbours(matcher, shared, depth);
-    const Crowd *crowd = &matcher->crowds->crowds.items[search->crowd];
-    return val_list(crowd->members + start, crowd->count - start);
+    const ReaderList *list = &matcher->reader_cache->lists.items[search->list];
+    return val_list(list->members + start, list->count - start);
 }
 
 void vm_search(Matcher *matcher, const uint32_t *at, Val *registers)
@@ -158,18 +158,19 @@ void vm_search(Matcher *matcher, const uint32_t *at, Val *registers)
         return;
     const Attempt *attempt = vm_attempt(matcher);
     uint64_t key = (uint64_t)at[3] << 32 | matcher->graph->links[shared.id].serial;
-    uint32_t crowd = attempt->in_sweep && matcher->crowds ? intmap_get(&matcher->crowds->crowd_index, key) : 0;
-    if (!crowd) {
+    uint32_t list =
+        attempt->in_sweep && matcher->reader_cache ? intmap_get(&matcher->reader_cache->list_index, key) : 0;
+    if (!list) {
         readers[0] = neighbours(matcher, shared.id, at[3]);
-        if (readers[0].count < MIN_CROWD || !attempt->in_sweep)
+        if (readers[0].count < MIN_CACHED_READERS || !attempt->in_sweep)
             return;
-        crowd = add_crowd(matcher, key, readers[0]);
+        list = add_list(matcher, key, readers[0]);
     }
-    Search fresh = {at[5] == SEARCH_ONE ? crowd - 1 : WHOLE,
+    Search fresh = {at[5] == SEARCH_ONE ? list - 1 : WHOLE,
                     .is_final = at[5] == SEARCH_OWN_SIBLINGS &&
                                 !(matcher->compiled->rules[attempt->rule->def.index].reads & READS_SELF)};
     uint32_t search = find_search(matcher, search_key(matcher, at, registers, key), fresh);
-    readers[0] = search_crowd(matcher, &matcher->crowds->searches.items[search], shared.id, at[3]);
+    readers[0] = search_list(matcher, &matcher->reader_cache->searches.items[search], shared.id, at[3]);
     readers[1] = val_int(search);
 }
 
@@ -181,23 +182,23 @@ static bool is_distinct(Val value, Val others)
     return true;
 }
 
-/* In a crowd even a root that is taken meets the pattern, since it may be free in the next try. */
+/* In a cached list even a root that is taken meets the pattern, since it may be free in the next try. */
 bool vm_search_admits(Matcher *matcher, Val *reader, Val taken, Val which)
 {
     if (which.kind == VAL_NONE)
         return is_distinct(*reader, taken);
-    Search *search = &matcher->crowds->searches.items[which.integer];
+    Search *search = &matcher->reader_cache->searches.items[which.integer];
     search->current = reader->count;
     *reader = val_node(reader->id);
-    return search->crowd == WHOLE || matcher->crowds->crowds.items[search->crowd].serials[search->current] ==
-                                         matcher->graph->links[reader->id].serial;
+    return search->list == WHOLE || matcher->reader_cache->lists.items[search->list].serials[search->current] ==
+                                        matcher->graph->links[reader->id].serial;
 }
 
 bool vm_search_found(Matcher *matcher, Val reader, Val taken, Val which)
 {
     if (which.kind == VAL_NONE)
         return true;
-    Search *search = &matcher->crowds->searches.items[which.integer];
+    Search *search = &matcher->reader_cache->searches.items[which.integer];
     if (!search->is_final)
         search->start = MIN(search->start, search->current);
     return is_distinct(reader, taken);
@@ -206,14 +207,14 @@ bool vm_search_found(Matcher *matcher, Val reader, Val taken, Val which)
 void matcher_start_sweep(Matcher *matcher)
 {
     lookups_forget(matcher->heap, matcher->call.offsets);
-    Crowds *all = matcher->crowds;
-    if (!all)
+    ReaderCache *cache = matcher->reader_cache;
+    if (!cache)
         return;
-    arena_free(&all->arena);
-    vec_free(matcher->heap, &all->crowds);
-    vec_free(matcher->heap, &all->searches);
-    intmap_free(matcher->heap, &all->crowd_index);
-    intmap_free(matcher->heap, &all->search_index);
-    heap_free(matcher->heap, all);
-    matcher->crowds = NULL;
+    arena_free(&cache->arena);
+    vec_free(matcher->heap, &cache->lists);
+    vec_free(matcher->heap, &cache->searches);
+    intmap_free(matcher->heap, &cache->list_index);
+    intmap_free(matcher->heap, &cache->search_index);
+    heap_free(matcher->heap, cache);
+    matcher->reader_cache = NULL;
 }

@@ -54,7 +54,7 @@ typedef struct Attempt {
 typedef enum Pause { PAUSE_DONE, PAUSE_NORMAL } Pause;
 
 typedef struct Normaliser Normaliser;
-typedef struct Crowds Crowds;
+typedef struct ReaderCache ReaderCache;
 
 struct Matcher {
     const Compiled *compiled;
@@ -90,7 +90,7 @@ struct Matcher {
     struct Probe *probe; /* or NULL */
     Rewriter rewriter;
     bool checks_floats; /* the pass needs their analysis, and not just an observer */
-    Crowds *crowds;
+    ReaderCache *reader_cache;
     Normaliser *normaliser;
     bool has_asked_for_readers; /* a literal has, which the term machine cannot tell it */
     InnerWatch *watch;
