@@ -252,3 +252,12 @@ def test_a_rule_with_many_variables_keeps_them_apart(regraft, tmp_path):
     numbers = ", ".join(map(str, range(200)))
     done = regraft("run", "-r", tmp_path / "my.rules", "-e", f"F({numbers}, 170)", "-e", f"F({numbers}, 171)")
     assert done.stdout == f"G(1199, {', '.join(map(str, range(200, 0, -1)))})\nF({numbers}, 171)\n"
+
+
+@pytest.mark.parametrize("flags", [[], ["--status"]])
+def test_a_lowering_that_one_pass_cannot_finish_is_tried_in_the_next(regraft, tmp_path, flags):
+    (tmp_path / "r.rules").write_text(
+        "rule a: A(x) => B(x)\nrule b: B(x) => C(x)\npass first { a }\npass second { a b }\n"
+    )
+    ran = regraft("run", "-r", tmp_path / "r.rules", "--set", "supported=[C]", "-e", "A(x)", *flags)
+    assert ran.stdout == "C(x)\n"

@@ -53,6 +53,37 @@ def test_no_file_includes_a_folder_above_its_own(root, allowed, sources):
     assert not wrong
 
 
+def test_only_native_rules_look_inside_a_machine(root, sources):
+    inside = {
+        (layer_of(path.relative_to(root).as_posix()), included)
+        for path in sources
+        if not path.is_relative_to(root / "src/exec")
+        for included in re.findall(r'#include "(exec/\w+/[^"]+)"', path.read_text())
+    }
+    assert inside == {("passes", "exec/vm/vm.h"), ("api", "exec/vm/vm.h")}
+
+
+PRIVATE_WORDS = {
+    "census",
+    "contest",
+    "intent",
+    "knob",
+    "lap",
+    "parcel",
+    "pilot",
+    "reliance",
+    "sieve",
+    "speller",
+    "tally",
+}
+
+
+def test_the_source_uses_the_words_of_its_field(sources):
+    words = {word.lower() for path in sources for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", path.read_text())}
+    assert "prefilter" in words
+    assert not {word.removesuffix("s") for word in words} & PRIVATE_WORDS
+
+
 def test_only_os_includes_the_headers_of_the_system(root, sources):
     portable = {f"{name}.h" for name in f"{STANDARD_C} {LIBRARIES}".split()}
     wrong = [

@@ -21,6 +21,7 @@ static bool return_early(IdVec *code, uint32_t entry)
     bool has_changed = false;
     for (uint32_t *at = code->items + entry, *next; at < code->items + code->count; at = next) {
         next = at + (at[0] >> OPCODE_BITS);
+        assert(next > at && next <= code->items + code->count);
         if ((uint8_t)at[0] != I_MOVE)
             continue;
         const uint32_t *then = (uint8_t)next[0] == I_JUMP ? code->items + next[1] : next;

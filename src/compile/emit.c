@@ -176,6 +176,7 @@ Reg emit_load(Compiler *compiler, Val value)
 
 void emit_land(Compiler *compiler, uint32_t at, uint32_t word)
 {
+    assert(word > 0 && word < compiler->compiled->code.items[at] >> OPCODE_BITS);
     compiler->compiled->code.items[at + word] = (uint32_t)compiler->compiled->code.count;
 }
 
@@ -209,12 +210,14 @@ void emit_forget(Compiler *compiler, size_t count)
 
 void emit_bind(Compiler *compiler, const IrVariable *variable, Site site)
 {
+    assert(site.value < compiler->routine->registers);
     *emit_slot(compiler, variable) = (Slot){site, .bound_at = compiler->compiled->code.count};
 }
 
 Reg emit_read(Compiler *compiler, const IrVariable *variable)
 {
     Slot *slot = emit_slot(compiler, variable);
+    assert(slot->site.value != NO_REG);
     slot->read_at = compiler->compiled->code.count;
     return slot->site.value;
 }

@@ -82,11 +82,13 @@ static void run_whole_graph_rules(PassRun *run)
 }
 
 /* At a fixed point, a rule that depends on nothing but the graph fires nowhere, so a later pass that has it too need
- * not try it until something changes. */
+ * not try it until something changes. What `supported` refuses also depends on the other rules of the pass. */
 static void note_idle_rules(const PassRun *run)
 {
     Driver *driver = run->driver;
-    for (size_t i = 0; i < run->pass->members.count && !run->has_where && !run->once; i++) {
+    if (run->has_where || run->once || driver->options[OPTION_SUPPORTED].kind != VAL_NONE)
+        return;
+    for (size_t i = 0; i < run->pass->members.count; i++) {
         const Rule *rule = run->pass->members.items[i].rule;
         if (run->enabled[i] && !rule->native &&
             !(driver->request->compiled->rules[rule->def.index].reads & READS_NORMAL))

@@ -4,6 +4,8 @@
 
 static NodeHandle enter(Queue *queue, NodeId node)
 {
+    assert(graph_has(queue->graph, node, NODE_ATTACHED));
+    assert(!queue_holds(queue, node));
     while (queue->waiting.count <= node)
         vec_push(queue->graph->heap, &queue->waiting, 0);
     queue->waiting.items[node] = queue->graph->links[node].serial;
@@ -29,6 +31,7 @@ static void sort(Queue *queue, NodeHandle *handles, size_t count)
 
 void queue_start(Queue *queue, HandleVec *handles)
 {
+    assert(!queue->fresh.count && !queue->later.count && queue->next == queue->planned.count);
     HandleVec taken = *handles;
     *handles = queue->planned;
     handles->count = 0;
@@ -64,6 +67,7 @@ static void heap_insert(Queue *queue, NodeHandle handle)
 
 static NodeHandle heap_remove(Queue *queue)
 {
+    assert(queue->later.count > 0);
     QueueEntry *entries = queue->later.items, last = vec_pop(&queue->later);
     NodeHandle first = entries[0].handle;
     size_t at = 0, count = queue->later.count;
@@ -81,6 +85,7 @@ static NodeHandle heap_remove(Queue *queue)
  * so they are at the top of the heap. The stack of fresh nodes is empty, and holds them meanwhile. */
 static void refresh(Queue *queue)
 {
+    assert(!queue->fresh.count);
     Renumbered *renumbered = &queue->graph->renumbered;
     GraphPlace far_end = queue->backward ? renumbered->first : renumbered->last;
     renumbered->has_any = false;

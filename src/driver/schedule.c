@@ -187,6 +187,7 @@ static void note_exchanged(Sweeper *sweeper, NodeId value)
 
 void schedule_exchanged(Sweeper *sweeper)
 {
+    assert(!sweeper->queue.fresh.count);
     while (sweeper->exchanged.count) {
         NodeHandle value = vec_pop(&sweeper->exchanged);
         if (!handle_is_alive(sweeper->graph, value))
@@ -202,6 +203,7 @@ void schedule_after_change(Sweeper *sweeper)
 {
     Graph *graph = sweeper->graph;
     Change *change = &sweeper->change;
+    assert(!sweeper->marked.count);
     if (change->exchanged && !users_are_ahead(sweeper))
         note_exchanged(sweeper, change->exchanged);
     change->exchanged = NO_NODE;

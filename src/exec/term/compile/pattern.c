@@ -445,10 +445,12 @@ static void match(Emitter *emitter, const Ir *pattern, ValueId value)
             find_symbol(emitter, value, pattern->op);
         path_hand_over(emitter);
         break;
-    default:
+    case PATTERN_TENSOR:
         if (is_node(emitter, value))
             require_constant(emitter, value);
         path_hand_over(emitter);
+        break;
+    default: path_hand_over(emitter);
     }
 }
 
