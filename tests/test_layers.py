@@ -102,6 +102,11 @@ def test_only_one_header_uses_the_extensions_of_compilers(root, sources):
     assert {path.as_posix() for path in users} == {"src/base/intrinsics.h", "src/regraft.h"}
 
 
+def test_onnx_files_are_reached_only_through_the_table_of_formats(root, sources):
+    outside = [path for path in sources if not path.is_relative_to(root / "src/formats/onnx")]
+    assert [path for path in outside if '#include "formats/onnx/' in path.read_text()] == [root / "src/engine/format.c"]
+
+
 def test_examples_include_only_the_public_header(root):
     examples = list((root / "examples").rglob("*.[ch]"))
     included = {name for path in examples for name in re.findall(r'#include [<"]([^>"]+)', path.read_text())}

@@ -30,11 +30,12 @@ static void drop_external_data(Tasks *tasks, Heap *heap, const JobConfig *config
         tasks->list.count = kept;
 }
 
-static bool may_write_model(const JobConfig *config, const Task *task)
+/* RG_FORMAT_AUTO if it depends on the input, which has not been read yet. */
+static rg_format output_format(const JobConfig *config, const Task *task)
 {
     if (config->format != RG_FORMAT_AUTO)
-        return format_by_id(config->format)->write_with_data;
-    return format_by_extension(task->output)->id != RG_FORMAT_TEXT;
+        return config->format;
+    return format_by_extension(task->output)->id;
 }
 
 static void add_writes(Footprint *footprint, Arena *arena, const JobConfig *config, const Tasks *tasks)
@@ -43,9 +44,9 @@ static void add_writes(Footprint *footprint, Arena *arena, const JobConfig *conf
         size_t job = (size_t)(task - tasks->list.items);
         const char *redirection;
         if (task->output)
-            footprint_add_output(footprint, job, task->output, task->input, may_write_model(config, task));
+            footprint_add_output(footprint, job, task->output, task->input, output_format(config, task));
         else if ((redirection = file_of_descriptor(arena, config->descriptor)))
-            footprint_add_output(footprint, job, redirection, task->input, false);
+            footprint_add_output(footprint, job, redirection, task->input, RG_FORMAT_TEXT); /* never with data */
     }
     vec_each (task, &tasks->list) {
         if (config->trace_path)
@@ -93,8 +94,8 @@ static bool settle(Tasks *tasks, Heap *heap, const JobConfig *config, const char
     if (tasks->in_place)
         drop_followers(footprint, tasks);
     vec_each (task, &tasks->list)
-        if (task->output && may_write_model(config, task))
-            task->data_rights = footprint_data_rights(footprint, task->output);
+        if (task->output)
+            task->data_rights = footprint_data_rights(footprint, task->output, output_format(config, task));
     return true;
 }
 

@@ -4,7 +4,6 @@
 #include "base/printable.h"
 #include "cli/inputs.h"
 #include "cli/oracle.h"
-#include "dialects/onnx/onnx.h"
 #include "os/signals.h"
 #include "os/terminal.h"
 

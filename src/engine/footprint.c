@@ -3,8 +3,6 @@
 #include "engine/footprint.h"
 
 #include "base/place.h"
-#include "dialects/onnx/onnx.h"
-#include "engine/format.h"
 #include "observe/dump.h"
 
 enum { MAX_LINKS = 40 }; /* in a row, as on Linux */
@@ -134,12 +132,14 @@ static void reserve_data_name(Footprint *footprint, const char *output, const ch
     add_claim(footprint, (Claim){USE_OUTPUT_DATA, path, output, .place = place_of(&footprint->places, path)});
 }
 
-void footprint_add_output(Footprint *footprint, size_t job, const char *path, const char *input, bool may_be_model)
+void footprint_add_output(Footprint *footprint, size_t job, const char *path, const char *input, rg_format id)
 {
-    if (!add_write(footprint, (Claim){USE_OUTPUT, path, input, .job = job}) || !may_be_model)
+    if (!add_write(footprint, (Claim){USE_OUTPUT, path, input, .job = job}))
         return;
-    reserve_data_name(footprint, path, onnx_usual_data_path(&footprint->arena, path));
-    reserve_data_name(footprint, path, onnx_spare_data_path(&footprint->arena, path));
+    for (const Format *format = NULL; (format = format_next_with_data(id, format));) {
+        reserve_data_name(footprint, path, format->usual_data_path(&footprint->arena, path));
+        reserve_data_name(footprint, path, format->spare_data_path(&footprint->arena, path));
+    }
 }
 
 void footprint_add_report(Footprint *footprint, const char *path)
@@ -162,7 +162,7 @@ void footprint_add_dumps(Footprint *footprint, const char *folder)
 
 static void add_data_of(Footprint *footprint, FileUse use, const char *model, Str bytes)
 {
-    Paths paths = onnx_data_paths(&footprint->arena, model, bytes);
+    Paths paths = format_data_paths(&footprint->arena, model, bytes);
     vec_each (path, &paths)
         add_read(footprint, (Claim){use, *path, .owner = model});
     vec_free(footprint->arena.heap, &paths);
@@ -188,7 +188,7 @@ static void find_data_from_above(Footprint *footprint, Str folder)
         Paths entries = {0};
         folder_list(&footprint->arena, folder.data, &entries);
         vec_each (entry, &entries)
-            if (format_by_extension(*entry)->id == RG_FORMAT_ONNX)
+            if (format_by_extension(*entry)->data_paths)
                 add_data_of(footprint, USE_NEIGHBOUR_DATA, *entry, (Str){0});
         vec_free(footprint->arena.heap, &entries);
     }
@@ -261,7 +261,7 @@ static bool link_keeps_its_data(Footprint *footprint, const Claim *write, const 
 {
     const char *folder = place_of_folder(&footprint->places, path_folder(str_of(input->path)));
     if (!input->is_behind_link || str_is(path_folder(str_of(write->place)), folder) ||
-        !onnx_data_paths(&footprint->arena, input->path, input->bytes).count)
+        !format_data_paths(&footprint->arena, input->path, input->bytes).count)
         return true;
     diag_error(diags, (Span){0}, "`%s` is a link to `%s`, and would not find the new external data in that folder",
                input->path, write->path);
@@ -407,7 +407,7 @@ static unsigned rights_from_old_output(Footprint *footprint, const char *output,
     if ((of_usual == HELD_BY_OLD_OUTPUT && of_spare == HELD_BY_NOBODY) ||
         (of_usual != HELD_BY_OLD_OUTPUT && of_spare == HELD_BY_OLD_OUTPUT))
         rights |= DATA_MAY_WRITE_SPARE;
-    Paths old = onnx_data_paths(&footprint->arena, output, (Str){0});
+    Paths old = format_data_paths(&footprint->arena, output, (Str){0});
     vec_each (path, &old)
         if (holder_of(footprint, *path, place) != HELD_BY_OLD_OUTPUT)
             rights &= ~(unsigned)DATA_MAY_DROP_OLD;
@@ -424,11 +424,11 @@ static bool is_reserved_twice(Footprint *footprint, const char *path)
     return count > 1;
 }
 
-unsigned footprint_data_rights(Footprint *footprint, const char *output)
+static unsigned rights_in_format(Footprint *footprint, const char *output, const Format *format)
 {
     const char *place = place_of(&footprint->places, output);
-    const char *usual = onnx_usual_data_path(&footprint->arena, place);
-    const char *spare = onnx_spare_data_path(&footprint->arena, place);
+    const char *usual = format->usual_data_path(&footprint->arena, place);
+    const char *spare = format->spare_data_path(&footprint->arena, place);
     unsigned rights = 0;
     if (!file_exists(usual))
         rights |= DATA_MAY_WRITE_USUAL;
@@ -441,4 +441,12 @@ unsigned footprint_data_rights(Footprint *footprint, const char *output)
     if (is_reserved_twice(footprint, spare))
         rights &= ~(unsigned)DATA_MAY_WRITE_SPARE;
     return rights;
+}
+
+unsigned footprint_data_rights(Footprint *footprint, const char *output, rg_format id)
+{
+    unsigned rights = DATA_MAY_WRITE_USUAL | DATA_MAY_WRITE_SPARE | DATA_MAY_DROP_OLD;
+    for (const Format *format = NULL; (format = format_next_with_data(id, format));)
+        rights &= rights_in_format(footprint, output, format);
+    return format_next_with_data(id, NULL) ? rights : 0;
 }

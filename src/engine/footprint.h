@@ -3,7 +3,7 @@
 #ifndef ENGINE_FOOTPRINT_H
 #define ENGINE_FOOTPRINT_H
 
-#include "lang/program.h"
+#include "engine/format.h"
 
 typedef struct Footprint Footprint;
 
@@ -20,8 +20,8 @@ Footprint *footprint_new(Heap *heap, const Program *rules, Replacing replacing);
 /* An input and its output have the same `job`. A model's external data is found here: in `bytes` if they have data,
  * else in the file. */
 void footprint_add_input(Footprint *footprint, size_t job, const char *path, Str bytes);
-/* With the names of its external data, if it may be a model. `input` is for messages. */
-void footprint_add_output(Footprint *footprint, size_t job, const char *path, const char *input, bool may_be_model);
+/* With the names of its external data in that format; in every format, for RG_FORMAT_AUTO. `input` is for messages. */
+void footprint_add_output(Footprint *footprint, size_t job, const char *path, const char *input, rg_format id);
 void footprint_add_report(Footprint *footprint, const char *path);
 void footprint_add_trace(Footprint *footprint, const char *path);
 void footprint_add_dumps(Footprint *footprint, const char *folder);
@@ -29,8 +29,8 @@ void footprint_add_dumps(Footprint *footprint, const char *folder);
 /* False, with an error, if a file would be lost. */
 bool footprint_check(Footprint *footprint, Diags *diags);
 
-/* The DATA_* rights that `onnx_write_file` needs for an output. */
-unsigned footprint_data_rights(Footprint *footprint, const char *output);
+/* The DATA_* rights that `write_with_data` needs for an output, whose format is given as it was above. */
+unsigned footprint_data_rights(Footprint *footprint, const char *output, rg_format id);
 /* Whether an input is a link that leads to an output. */
 bool footprint_leads_to_output(Footprint *footprint, const char *input);
 /* Whether a file is the external data of an input. */

@@ -1,5 +1,6 @@
 #include "engine/format.h"
 #include "dialects/onnx/onnx.h"
+#include "formats/onnx/onnx_file.h"
 #include "formats/text/text.h"
 #include <assert.h>
 
@@ -75,7 +76,9 @@ static const Format FORMATS[] = {
     [RG_FORMAT_ONNX] = {RG_FORMAT_ONNX, "onnx", ".onnx", .is_binary = true, .dialect = &onnx_dialect,
                         .sniff = onnx_is_model, .read = read_onnx, .write = write_onnx,
                         .warn_of_losses = warn_of_onnx_losses, .write_with_data = onnx_write_file,
-                        .digest_data = onnx_data_digest, .was_interrupted = onnx_was_interrupted},
+                        .data_paths = onnx_data_paths, .usual_data_path = onnx_usual_data_path,
+                        .spare_data_path = onnx_spare_data_path, .digest_data = onnx_data_digest,
+                        .was_interrupted = onnx_was_interrupted},
 };
 
 /* Looking one up */
@@ -120,6 +123,22 @@ const Format *format_sniff(const char *path, Str start)
         if (FORMATS[i].sniff && FORMATS[i].sniff(path, start))
             return &FORMATS[i];
     return &FORMATS[RG_FORMAT_TEXT];
+}
+
+const Format *format_next_with_data(rg_format wanted, const Format *previous)
+{
+    for (const Format *format = previous ? previous + 1 : FORMATS; format < FORMATS + COUNT_OF(FORMATS); format++)
+        if (format->write_with_data && (wanted == RG_FORMAT_AUTO || wanted == format->id))
+            return format;
+    return NULL;
+}
+
+Paths format_data_paths(Arena *arena, const char *path, Str bytes)
+{
+    Paths paths = {0};
+    for (const Format *format = NULL; !paths.count && (format = format_next_with_data(RG_FORMAT_AUTO, format));)
+        paths = format->data_paths(arena, path, bytes);
+    return paths;
 }
 
 bool format_names_input(const char *path)

@@ -3,6 +3,8 @@
 #define ENGINE_FORMAT_H
 
 #include "base/file.h"
+#include "base/folder.h"
+#include "formats/data_rights.h"
 #include "lang/program.h"
 #include "regraft.h"
 
@@ -25,6 +27,12 @@ typedef struct Format {
 
     /* A format that keeps data in files beside the graph has all of these, and any other has none. */
     bool (*write_with_data)(Graph *graph, AtomicFile *file, unsigned data_rights, const FileSeal *seal, Diags *diags);
+    /* The files that a model names, whether or not they exist; none for a file in another format. It looks at `bytes`
+     * if they have data, else at the file. The list grows in the arena's heap. */
+    Paths (*data_paths)(Arena *arena, const char *path, Str bytes);
+    /* Where a model's data goes if it can, and where it waits while an older model still needs that file. */
+    const char *(*usual_data_path)(Arena *arena, const char *path);
+    const char *(*spare_data_path)(Arena *arena, const char *path);
     uint64_t (*digest_data)(const Graph *graph);
     bool (*was_interrupted)(Arena *arena, const char *path, unsigned data_rights);
 } Format;
@@ -40,6 +48,11 @@ const Format *format_by_extension(const char *path);
 const Format *format_of_path(const char *path);
 /* The one that is to read a file. */
 const Format *format_sniff(const char *path, Str start);
+/* The next one after `previous`, or the first for NULL, that keeps data in other files; NULL at the end. It must be
+ * `wanted`, unless that is RG_FORMAT_AUTO. */
+const Format *format_next_with_data(rg_format wanted, const Format *previous);
+/* The `data_paths` of a file in any format. */
+Paths format_data_paths(Arena *arena, const char *path, Str bytes);
 /* Whether the extension is that of a format that is read. */
 bool format_names_input(const char *path);
 

@@ -56,16 +56,16 @@ bool engine_write(const rg_graph *graph, int descriptor, rg_format format, unsig
 
 bool engine_plan_save(const rg_graph *graph, Heap *heap, Replacing replacing, SavePlan *plan, Diags *diags)
 {
-    bool may_have_data = engine_output_format(graph, plan->path, plan->format)->write_with_data;
+    rg_format format = engine_output_format(graph, plan->path, plan->format)->id;
     Heap *scratch = heap_child(heap);
     Footprint *footprint = footprint_new(scratch, graph->rules->program, replacing);
     if (graph->source.text.data)
         footprint_add_input(footprint, 0, graph->absolute_path, graph->source.text);
-    footprint_add_output(footprint, 0, plan->path, graph->source.path, may_have_data);
+    footprint_add_output(footprint, 0, plan->path, graph->source.path, format);
     bool ok =
         footprint_check(footprint, diags) && format_check_path(plan->path, plan->format, graph->source.path, diags);
-    if (ok && may_have_data)
-        plan->data_rights = footprint_data_rights(footprint, plan->path);
+    if (ok)
+        plan->data_rights = footprint_data_rights(footprint, plan->path, format);
     heap_close(scratch);
     return ok;
 }

@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "dialects/onnx/fields.h"
-#include "dialects/onnx/onnx.h"
 #include "dialects/onnx/wire.h"
 
 const OpSource *source_of_op(const Graph *graph, OpId op)
@@ -34,15 +33,6 @@ Domain source_import(Str message)
 bool source_lists_initializers(int64_t ir_version)
 {
     return ir_version >= 1 && ir_version <= 3;
-}
-
-uint64_t onnx_data_digest(const Graph *graph)
-{
-    const ModelSource *model = graph->dialect_data;
-    uint64_t digest = 0;
-    vec_each (file, &model->data_files)
-        digest = hash_mix(digest, hash_bytes(file->contents.data, file->contents.length));
-    return digest;
 }
 
 uint64_t source_fingerprint(const Graph *graph)

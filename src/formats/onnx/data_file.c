@@ -1,7 +1,7 @@
 #include "formats/onnx/data_file.h"
 
 #include "base/hash.h"
-#include "dialects/onnx/onnx.h"
+#include "formats/onnx/onnx_file.h"
 
 enum { HASH_DIGITS = 16 };
 
@@ -130,4 +130,13 @@ int data_write(const Emitter *emitter, const DataPlan *plan, const char *path, b
         size += piece->bytes.length;
     }
     return file_commit(file);
+}
+
+uint64_t onnx_data_digest(const Graph *graph)
+{
+    const ModelSource *model = graph->dialect_data;
+    uint64_t digest = 0;
+    vec_each (file, &model->data_files)
+        digest = hash_mix(digest, hash_bytes(file->contents.data, file->contents.length));
+    return digest;
 }

@@ -3,8 +3,8 @@
 
 #include "base/map.h"
 #include "dialects/onnx/fields.h"
-#include "dialects/onnx/onnx.h"
 #include "dialects/onnx/wire.h"
+#include "formats/onnx/onnx_file.h"
 
 enum { WINDOW_BYTES = 8192, MAX_HEADER_BYTES = 20, MAX_DEPTH = 1000 };
 

@@ -1,8 +1,8 @@
 /* What a model holds beside the graph that it computes. */
 #include "dialects/onnx/fields.h"
-#include "dialects/onnx/onnx.h"
 #include "dialects/onnx/source.h"
 #include "dialects/onnx/wire.h"
+#include "formats/onnx/onnx_file.h"
 
 static bool is_unmodelled(const Graph *graph, NodeId value)
 {

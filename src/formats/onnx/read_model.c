@@ -1,5 +1,6 @@
 /* ModelProto, and files that are mistaken for one. */
 #include "dialects/onnx/onnx.h"
+#include "formats/onnx/onnx_file.h"
 #include "formats/onnx/reader.h"
 
 static void reject_other_formats(Reader *reader, Str bytes)

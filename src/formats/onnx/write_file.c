@@ -1,7 +1,8 @@
 /* The model and its external data, as files. */
 
-#include "dialects/onnx/onnx.h"
 #include "formats/onnx/data_file.h"
+#include "formats/onnx/onnx_file.h"
+#include "graph/dialect.h"
 
 #define MAX_MODEL_BYTES INT32_MAX /* what protobuf's parsers take */
 

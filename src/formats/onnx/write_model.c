@@ -2,6 +2,7 @@
 #include "dialects/onnx/onnx.h"
 #include "dialects/onnx/wire.h"
 #include "formats/onnx/emitter.h"
+#include "formats/onnx/onnx_file.h"
 
 /* The first IR versions in which an initializer need not be an input, with functions, and with all that one may have.
  */
