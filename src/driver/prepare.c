@@ -13,7 +13,7 @@ static void declare(Graph *graph, NodeId input, const Type *type)
 /* Puts a size for a symbol in one declared type, and counts where it stood. */
 static const Type *substitute(Graph *graph, const Type *type, Dim symbol, int64_t size, size_t *count)
 {
-    for (int32_t axis = 0; axis < type_rank(type); axis++) {
+    for (int32_t axis = 0; type && axis < type_rank(type); axis++) {
         if (type->dims[axis] != symbol)
             continue;
         Type *fixed = type_tensor(&graph->arena, type->dtype, type->rank, type->dims);

@@ -54,7 +54,7 @@ typedef struct OpenRequest {
 } OpenRequest;
 
 /* Starts and reads a graph that takes its trap from `parent` and closes with it at the latest. */
-rg_status engine_open(Heap *parent, const OpenRequest *request, rg_graph **graph, Diags *diags);
+rg_status engine_open(Heap *parent, const OpenRequest *request, rg_graph **result, Diags *diags);
 /* Takes NULL too. */
 void engine_close(rg_graph *graph);
 /* Runs on fresh copies of the graph as it was read. Both must outlive the replay. */
