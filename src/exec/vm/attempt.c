@@ -16,6 +16,8 @@ void vm_open(Matcher *matcher, const Rule *rule, const Routine *routine, const V
                   matcher->tensors.count, matcher->impure.count, matcher->call.work, arena_mark(&matcher->scratch),
                   matcher->call.has_mixed_kinds},
     };
+    if (UNLIKELY(matcher->budget->work > matcher->budget->max_work) && rule)
+        attempt->last_work = matcher->call.work + OVERSPENT_ATTEMPT_WORK;
     matcher->call.has_mixed_kinds = false;
     attempt->base = vm_add_registers(matcher, routine->registers);
     for (uint32_t i = 0; i < count; i++)

@@ -130,7 +130,6 @@ static Flow step(Matcher *matcher, Attempt *attempt, const uint32_t *at, uint32_
 static void give_up(Matcher *matcher)
 {
     const Rule *rule = vm_attempt(matcher)->rule;
-    /* Where rules have already built more than they may, a long try shows growth without end. */
     if (rule && matcher->budget->work > matcher->budget->max_work)
         budget_step(matcher->budget, rule);
     matcher->call.fault = NULL;

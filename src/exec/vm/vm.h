@@ -13,6 +13,8 @@ enum { MAX_OVERRUNS = 4 };
 enum { MAX_CALL_DEPTH = 10000 };
 /* Work counts alternatives tried, calls, iterations of loops and items of lists. */
 enum { MAX_ATTEMPT_WORK = 1 << 25 };
+/* Once rules have built more than they may, none can fire. A try that takes longer than this then ends the run. */
+enum { OVERSPENT_ATTEMPT_WORK = 1 << 16 };
 
 typedef struct Choice {
     uint32_t pc;
