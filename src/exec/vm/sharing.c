@@ -1,5 +1,7 @@
 /* Identical pure terms are built once in an attempt. The compiler sees to that for terms that are written twice;
  * this is for those that loops, branches and functions come upon again. */
+#include <math.h>
+
 #include "base/hash.h"
 #include "exec/vm/vm.h"
 #include "graph/equal.h"
@@ -16,7 +18,13 @@ static Tensor *literal_at(const Graph *graph, NodeId value)
 
 static uint64_t hash_attribute(Val value)
 {
-    uint64_t hash = value.kind == VAL_INT ? (uint64_t)value.integer : value.kind;
+    if (value.kind == VAL_STRING)
+        return hash_bytes(value.text, value.count);
+    if (value.kind == VAL_TENSOR)
+        return tensor_hash(value.tensor);
+    uint64_t hash = value.kind;
+    if (val_is_number(value) && !isnan(val_real(value)))
+        hash = hash_mix(hash, (uint64_t)value.integer);
     for (uint32_t i = 0; value.kind == VAL_LIST && i < value.count; i++)
         hash = hash_mix(hash, hash_attribute(value.items[i]));
     return hash;
@@ -31,7 +39,7 @@ static uint64_t hash_draft(const Graph *graph, NodeId draft)
     }
     const NodeExtra *extra = graph_extra(graph, draft);
     for (uint32_t i = 0; i < extra->attr_count; i++)
-        hash += hash_mix(1, hash_attribute(extra->attrs[i].value));
+        hash += hash_attribute(extra->attrs[i].value);
     return hash;
 }
 
@@ -56,15 +64,19 @@ Val vm_share(Matcher *matcher, NodeId draft)
     if (!attempt->rule || !(matcher->compiled->rules[attempt->rule->def.index].reads & MAY_REPEAT) ||
         graph_op(graph, draft) < OP_FIRST || !graph_is_pure(graph, draft))
         return vm_hold(matcher, draft);
-    /* An entry may have outlived its attempt, so it only says where to look. */
-    uint32_t *place = intmap_at(matcher->heap, &matcher->drafts, hash_draft(graph, draft) >> 1);
-    NodeId earlier = NO_NODE;
-    if (*place > attempt->start.held && *place <= matcher->held.count)
-        earlier = matcher->held.items[*place - 1];
-    if (earlier && !graph_has(graph, earlier, NODE_ATTACHED) && are_identical(matcher, draft, earlier)) {
-        graph_release(graph, draft);
-        return val_node(earlier);
+    /* An entry may have outlived its attempt, so it only says where to look. Drafts of one hash have successive keys.
+     */
+    for (uint64_t key = hash_mix(hash_draft(graph, draft), matcher->attempts.count) >> 1;; key++) {
+        uint32_t *place = intmap_at(matcher->heap, &matcher->drafts, key);
+        if (*place <= attempt->start.held || *place > matcher->held.count) {
+            *place = (uint32_t)matcher->held.count + 1;
+            return vm_hold(matcher, draft);
+        }
+        NodeId earlier = matcher->held.items[*place - 1];
+        if (earlier && !graph_has(graph, earlier, NODE_ATTACHED) && are_identical(matcher, draft, earlier)) {
+            graph_release(graph, draft);
+            return val_node(earlier);
+        }
+        matcher->call.work++;
     }
-    *place = (uint32_t)matcher->held.count + 1;
-    return vm_hold(matcher, draft);
 }

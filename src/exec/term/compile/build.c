@@ -255,10 +255,11 @@ ValueId evaluate_normal(Emitter *emitter, const Ir *term)
 ValueId evaluate_build(Emitter *emitter, const Ir *term)
 {
     ValueId build = spell_build(emitter, term, false);
-    const Fact *known =
-        emitter->path.in_result && !emitter->path.inlined ? find_normal_form(emitter, build, false) : NULL;
+    const Fact *known = find_normal_form(emitter, build, false);
     if (!known)
         return share_build(emitter, build, term);
+    if (!emitter->path.in_result || emitter->path.inlined)
+        return path_hand_over(emitter); /* only a result takes the normal form; the term may or may not be that node */
     return reuse_build(emitter, known, term);
 }
 
