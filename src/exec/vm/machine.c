@@ -136,7 +136,7 @@ static void give_up(Matcher *matcher)
     matcher->call.misuse = !matcher->budget->spent;
     call_fail(&matcher->call, "one try takes more than %d steps", MAX_ATTEMPT_WORK);
     vm_settle_fault(matcher);
-    if (vm_attempt(matcher)->in_sweep && ++matcher->overruns[rule->def.index] == MAX_OVERRUNS)
+    if (rule && vm_attempt(matcher)->in_sweep && ++matcher->overruns[rule->def.index] == MAX_OVERRUNS)
         diag_warning(matcher->diags, rule->def.decl->span, "`%s` has run out of steps %d times, and is tried no more",
                      rule->def.name.data, MAX_OVERRUNS);
 }
