@@ -13,7 +13,7 @@ static RunEnd run_as_set(rg_graph *graph, const RunRequest *request, Diags *diag
         return run_program(request, graph->graph, diags);
     if (!graph->verifier)
         graph->verifier = verify_new(&graph->handle.heap);
-    return verify_run(graph->verifier, request, graph->graph, true, diags);
+    return verify_run(graph->verifier, request, graph->graph, (VerifyPolicy){.must_check = true}, diags);
 }
 
 static Observer observe_status(rg_graph *graph, const rg_settings *settings, const Observer *next)

@@ -103,7 +103,7 @@ void matcher_analyse_floats(Matcher *matcher);
 /* For values that have lost a reader. Adds to `relaxed` those at which less is refused now. */
 void matcher_relax_floats(Matcher *matcher, const IdVec *released, IdVec *relaxed);
 /* The analysis of the graph as it is; NULL unless the dialect describes floats. */
-const struct Numerics *matcher_numerics(Matcher *matcher);
+struct Numerics *matcher_numerics(Matcher *matcher);
 
 /* Whether a member is enabled, and no `where` keeps it from the node. */
 bool matcher_applies(Matcher *matcher, uint32_t member, NodeId value);

@@ -2,6 +2,7 @@
 #ifndef GRAPH_DIALECT_H
 #define GRAPH_DIALECT_H
 
+#include "graph/datum.h"
 #include "graph/floats.h"
 #include "graph/graph.h"
 
@@ -53,6 +54,17 @@ typedef enum KernelStatus {
     KERNEL_LACKING,
     KERNEL_FOREIGN, /* the operator is not the runtime's concern */
 } KernelStatus;
+
+/* One run of a node, with all that is nested in it or that it calls. */
+typedef struct Execution {
+    const NodeId *reads; /* the node's operands, and then what its nested graphs capture; none is itself a capture */
+    const Datum *inputs; /* for each of those */
+    uint32_t read_count;
+    Datum *outputs;          /* absent at first, and after a failure */
+    size_t max_bytes;        /* for the outputs of each node */
+    uint64_t work, max_work; /* in nested graphs and functions: about the elements that are computed there */
+    NodeId undefined;        /* a node whose operator cannot be computed on any input, if it came to one */
+} Execution;
 
 /* Where it could not be done, a function sets `*why` to a short phrase in `scratch` or in static memory. */
 struct Dialect {
@@ -116,8 +128,10 @@ struct Dialect {
      * operator and attributes of `node`. False, and nothing to release, if it cannot do so exactly as specified or
      * the outputs would exceed `max_bytes`. */
     bool (*evaluate)(Graph *graph, NodeId node, Tensor *const *inputs, Tensor **outputs, size_t max_bytes);
-    /* Whether it is a pure operator that `evaluate` can compute although it is not OP_IN_DIALECT. May be NULL. */
-    bool (*knows_meaning)(const Op *op);
+    /* A dialect has both of these, or neither. The first is `evaluate` for any node and any kind of value. The second
+     * says whether that can compute an operator although it is not OP_IN_DIALECT. */
+    bool (*execute)(Graph *graph, NodeId node, Execution *execution);
+    bool (*knows_meaning)(Graph *graph, OpId op);
 
     /* Whether the body of a local function may hold a constant of this dtype. */
     bool (*function_holds)(Graph *graph, DType dtype);

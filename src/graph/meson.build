@@ -1,6 +1,7 @@
 library_sources += files(
   'attach.c',
   'clone.c',
+  'datum.c',
   'digest.c',
   'dim.c',
   'dim_estimate.c',

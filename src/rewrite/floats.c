@@ -266,7 +266,7 @@ static const char *check_evaluation(Rewriter *rewriter, const Plan *plan)
     return NULL;
 }
 
-const Numerics *rewriter_numerics(Rewriter *rewriter)
+Numerics *rewriter_numerics(Rewriter *rewriter)
 {
     assert(rewriter->graph->dialect && rewriter->graph->dialect->float_facts);
     if (!rewriter->has_numerics)

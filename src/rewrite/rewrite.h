@@ -71,6 +71,6 @@ uint64_t plan_work_of_node(const Graph *graph, NodeId node);
 uint64_t plan_commit(Rewriter *rewriter, const Plan *plan, uint32_t rule, Change *change);
 
 /* The analysis of the graph as it is. Its dialect must describe floats. */
-const Numerics *rewriter_numerics(Rewriter *rewriter);
+Numerics *rewriter_numerics(Rewriter *rewriter);
 
 #endif

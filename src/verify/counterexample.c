@@ -5,7 +5,7 @@
 #include "formats/text/spell.h"
 #include "observe/preview.h"
 
-enum { MAX_SHOWN = 12 };
+enum { MAX_SHOWN = 12, MAX_ITEMS_SHOWN = 4 };
 
 /* Simplifying */
 
@@ -18,18 +18,24 @@ static Tensor *filled_with(Heap *heap, const Tensor *tensor, size_t element)
     return filled;
 }
 
+static const Tensor *side_of(const Trial *trial, uint32_t part, Difference difference)
+{
+    return datum_item(&trial->values[part], difference.item);
+}
+
 /* A trial in which each input is one number throughout. */
 static Trial simplified(const Search *search)
 {
     Trial trial = trial_copy(&search->trial);
     const Slice *slice = trial.slice;
-    const Tensor *result = search->trial.values[slice->roots.items[search->difference.root].before];
+    const Tensor *result =
+        side_of(&search->trial, slice->roots.items[search->difference.root].before, search->difference);
     for (size_t i = 1; i < slice->parts.count; i++) {
-        Tensor *input = trial.values[i];
+        Tensor *input = trial.values[i].tensor;
         const Type *type = graph_type(slice->graph, slice->parts.items[i].value);
-        if (!input || !input->count || (type && type->contents))
+        if (!input || !input->count || !dtype_is_numeric(input->dtype) || (type && type->contents))
             continue;
-        trial.values[i] =
+        trial.values[i].tensor =
             filled_with(slice->graph->heap, input, shake_element_behind(input, result, search->difference.element));
         tensor_release(slice->graph->heap, input);
     }
@@ -59,8 +65,21 @@ static bool is_uniform(const Tensor *tensor)
     return width && memcmp(tensor->data, (const char *)tensor->data + width, tensor->size - width) == 0;
 }
 
+static void write_bytes(Writer *out, const Tensor *tensor)
+{
+    writer_text(out, "the bytes");
+    for (size_t i = 0; i < MIN(tensor->size, MAX_SHOWN); i++)
+        writer_printf(out, " %02x", ((const uint8_t *)tensor->data)[i]);
+    if (tensor->size > MAX_SHOWN)
+        writer_text(out, " ...");
+}
+
 static void write_tensor(Writer *out, const Tensor *tensor)
 {
+    if (dtype_class(tensor->dtype) == CLASS_OPAQUE) {
+        write_bytes(out, tensor);
+        return;
+    }
     if (tensor->rank && is_uniform(tensor))
         writer_text(out, "all ");
     if (is_uniform(tensor)) {
@@ -74,6 +93,30 @@ static void write_tensor(Writer *out, const Tensor *tensor)
         write_element(out, tensor, i);
     }
     writer_text(out, tensor->count > MAX_SHOWN ? ", ...]" : "]");
+}
+
+static void write_typed(Writer *out, const Tensor *tensor)
+{
+    write_type(out, tensor);
+    writer_text(out, " = ");
+    write_tensor(out, tensor);
+}
+
+/* A sequence has a line for each of its first items. */
+static void write_datum(Writer *out, const Datum *datum)
+{
+    if (datum->tensor)
+        write_typed(out, datum->tensor);
+    else if (datum->kind == DATUM_NOTHING)
+        writer_text(out, "an empty optional");
+    else
+        writer_printf(out, "a sequence of %zu", datum->items.count);
+    for (size_t i = 0; i < MIN(datum->items.count, MAX_ITEMS_SHOWN); i++) {
+        writer_printf(out, "\n%12s", "");
+        write_typed(out, datum->items.items[i]);
+    }
+    if (datum->items.count > MAX_ITEMS_SHOWN)
+        writer_printf(out, "\n%12s...", "");
 }
 
 /* The rule's variable for a value, else its label. */
@@ -105,12 +148,14 @@ static void write_inputs(Writer *out, const Trial *trial)
             continue;
         Str name = name_of(slice, slice->parts.items[i].value);
         writer_printf(out, "  %-8s%.*s", label, STR_ARG(name));
-        if (slice->graph->dialect || trial->values[i]->rank) {
+        const Tensor *tensor = trial->values[i].tensor;
+        if (slice->graph->dialect || !tensor || tensor->rank) {
             writer_text(out, ": ");
-            write_type(out, trial->values[i]);
+            write_datum(out, &trial->values[i]);
+        } else {
+            writer_text(out, " = ");
+            write_tensor(out, tensor);
         }
-        writer_text(out, " = ");
-        write_tensor(out, trial->values[i]);
         writer_char(out, '\n');
         label = "";
     }
@@ -128,20 +173,25 @@ static void write_index(Writer *out, const Tensor *tensor, size_t element)
         writer_text(out, "]");
 }
 
-static void write_side(Writer *out, const char *label, const Tensor *tensor, Difference difference)
+static void write_side(Writer *out, const char *label, const Datum *datum, Difference difference)
 {
     writer_printf(out, "  %-8s", label);
-    bool is_one_element = difference.kind == DIFFERENCE_ELEMENT || difference.kind == DIFFERENCE_UNSTABLE;
-    if (!is_one_element) {
-        write_type(out, tensor);
-        writer_text(out, " = ");
+    if (difference.kind == DIFFERENCE_KIND || difference.kind == DIFFERENCE_BROKEN) {
+        write_datum(out, datum);
+        writer_char(out, '\n');
+        return;
     }
-    if (!is_one_element || is_uniform(tensor)) {
+    const Tensor *tensor = datum_item(datum, difference.item);
+    if (difference.kind == DIFFERENCE_TYPE) {
+        write_typed(out, tensor);
+    } else if (is_uniform(tensor)) {
         write_tensor(out, tensor);
     } else {
         write_element(out, tensor, difference.element);
         write_index(out, tensor, difference.element);
     }
+    if (datum->kind == DATUM_SEQUENCE)
+        writer_printf(out, ", in item %zu", difference.item);
     writer_char(out, '\n');
 }
 
@@ -153,28 +203,32 @@ static void write_trial(Writer *out, const Trial *trial, Difference difference)
     write_inputs(out, trial);
     if (slice->roots.count > 1 && difference.kind != DIFFERENCE_BROKEN)
         writer_printf(out, "  root    %.*s\n", STR_ARG(root));
-    write_side(out, "was", trial->values[sides.before], difference);
-    if (difference.kind != DIFFERENCE_BROKEN) {
-        write_side(out, "is now", trial->values[sides.after], difference);
-        if (difference.kind == DIFFERENCE_UNSTABLE)
-            writer_printf(out, "          give or take %.2g, since it is now a difference of much larger terms\n",
-                          difference.error);
+    write_side(out, "was", &trial->values[sides.before], difference);
+    if (difference.kind == DIFFERENCE_BROKEN) {
+        writer_text(out, "  is now  an error: the new ");
+        spell_operator(out, graph_op_of(slice->graph, trial->stuck)->name);
+        writer_text(out, " cannot be computed\n");
         return;
     }
-    writer_text(out, "  is now  an error: the new ");
-    spell_operator(out, graph_op_of(slice->graph, trial->stuck)->name);
-    writer_text(out, " cannot be computed\n");
+    write_side(out, "is now", &trial->values[sides.after], difference);
+    if (difference.kind == DIFFERENCE_UNSTABLE)
+        writer_printf(out, "          give or take %.2g, since it is now a difference of much larger terms\n",
+                      difference.error);
+    if (difference.kind == DIFFERENCE_TAIL)
+        writer_printf(out, "          give or take %.2g, since runtimes compute the new operator no closer\n",
+                      difference.error);
 }
 
 /* Names the operator that reads the root, if the difference might not matter without it. */
 static bool write_reader(Writer *out, const Trial *trial, Difference difference)
 {
     Sides sides = trial->slice->roots.items[difference.root];
-    const Tensor *before = trial->values[sides.before], *after = trial->values[sides.after];
+    const Tensor *before = side_of(trial, sides.before, difference), *after = side_of(trial, sides.after, difference);
     if (!dtype_is_float(before->dtype))
         return false;
     OpId reader = sides.sensitivity.accuracy > ACCURACY_NORMWISE ? sides.sensitivity.reader : 0;
-    if (tensor_float(before, difference.element) == tensor_float(after, difference.element))
+    if (difference.kind == DIFFERENCE_ELEMENT &&
+        tensor_float(before, difference.element) == tensor_float(after, difference.element))
         reader = sides.sensitivity.sign_reader;
     if (!reader)
         return false;
@@ -186,7 +240,7 @@ static bool write_reader(Writer *out, const Trial *trial, Difference difference)
 
 bool counterexample_write(Writer *out, const Search *search)
 {
-    if (search->difference.kind != DIFFERENCE_ELEMENT) {
+    if (search->difference.kind != DIFFERENCE_ELEMENT && search->difference.kind != DIFFERENCE_TAIL) {
         write_trial(out, &search->trial, search->difference);
         return false;
     }
@@ -195,7 +249,7 @@ bool counterexample_write(Writer *out, const Search *search)
     if (trial_compute(&simple, (Shake){SHAKE_NONE}) == TRIAL_DONE)
         difference = difference_find(&simple, search->leniency);
     const Trial *shown = &simple;
-    if (!difference.kind) {
+    if (difference.kind != search->difference.kind) {
         shown = &search->trial;
         difference = search->difference;
     }

@@ -9,6 +9,8 @@
 enum { SHAKES = 12, NOISE_FACTOR = 4, FLOOR_UNITS = 4 };
 /* A shake moves a number about so many times as far as rounding does. */
 enum { SHAKE_EXCESS = 8 };
+/* If one element in so many changes, that is no accident. */
+enum { MIN_CHANGED_SHARE = 64 };
 
 /* Each is computed when it is first needed. */
 typedef struct Shaken {
@@ -24,6 +26,7 @@ typedef struct Oracle {
 
     /* The root that is being compared */
     Sides sides;
+    size_t item;
     const Tensor *before, *after;
     double relative, absolute; /* the tolerances that need no excuse */
     double max_noise;          /* the error that terms of an ordinary size may leave in a small result */
@@ -41,13 +44,16 @@ static double largest_finite(const Tensor *tensor)
     return largest;
 }
 
-/* What may vanish beside the inputs, as exp(-20) does beside 1. */
+/* What may vanish beside the inputs, as exp(-20) does beside 1. Their size says nothing once a large mean is gone. */
 static double negligible(const Trial *trial, DType dtype)
 {
     double largest = 1;
-    for (size_t i = 1; i < trial->slice->parts.count; i++)
-        if (trial->slice->parts.items[i].kind == PART_INPUT && dtype_is_float(trial->values[i]->dtype))
-            largest = fmax(largest, largest_finite(trial->values[i]));
+    for (size_t i = 1; !trial->slice->subtracts_mean && i < trial->slice->parts.count; i++) {
+        const Datum *value = &trial->values[i];
+        for (size_t j = 0; trial->slice->parts.items[i].kind == PART_INPUT && j < datum_count(value); j++)
+            if (dtype_is_float(datum_item(value, j)->dtype))
+                largest = fmax(largest, largest_finite(datum_item(value, j)));
+    }
     return FLOOR_UNITS * shake_epsilon(dtype) * largest;
 }
 
@@ -92,7 +98,10 @@ static const Trial *shaken_trial(const Oracle *oracle, Shaken *shaken, uint32_t 
 
 static double movement(const Oracle *oracle, const Trial *shaken, uint32_t part, size_t at)
 {
-    const Tensor *steady = oracle->trial->values[part], *moved = shaken->values[part];
+    if (datum_count(&oracle->trial->values[part]) != datum_count(&shaken->values[part]))
+        return INFINITY;
+    const Tensor *steady = datum_item(&oracle->trial->values[part], oracle->item);
+    const Tensor *moved = datum_item(&shaken->values[part], oracle->item);
     return same_shape(steady, moved) ? distance(steady, moved, at) : INFINITY;
 }
 
@@ -132,6 +141,13 @@ static bool is_noise(Oracle *oracle, size_t at, double gap)
 
 /* Elements */
 
+/* However small it was, as an epsilon is, a reader such as a logarithm notices that. */
+static bool has_vanished(const Oracle *oracle, size_t at)
+{
+    return oracle->sides.sensitivity.accuracy >= ACCURACY_RELATIVE && tensor_float(oracle->after, at) == 0 &&
+           fabs(tensor_float(oracle->before, at)) >= shake_min_normal(oracle->before->dtype);
+}
+
 static bool element_differs(Oracle *oracle, size_t at)
 {
     double gap = distance(oracle->before, oracle->after, at), was = tensor_float(oracle->before, at);
@@ -144,7 +160,9 @@ static bool element_differs(Oracle *oracle, size_t at)
         return !oracle->leniency.finite_only && !is_noise(oracle, at, gap);
     if (oracle->sides.sensitivity.accuracy >= ACCURACY_TIES && !moves(oracle, &oracle->roundings, false, at, 0))
         return true;
-    double excess = gap - oracle->absolute - oracle->relative * fabs(was);
+    double excess = gap - oracle->relative * fabs(was);
+    if (!has_vanished(oracle, at))
+        excess -= oracle->absolute;
     return excess > 0 && !is_noise(oracle, at, excess);
 }
 
@@ -182,30 +200,77 @@ static void set_tolerances(Oracle *oracle)
         oracle->absolute += shake_min_normal(dtype);
 }
 
-static Difference compare_root(Oracle *oracle, size_t root)
+/* The evaluator sums in doubles, so on ordinary numbers another order next to never changes a narrower float. If many
+ * change, the rule rounds at other places, and sooner or later that moves a step. Gives the first, or the count. */
+static size_t first_rounded_anew(const Oracle *oracle)
+{
+    const Tensor *before = oracle->before;
+    size_t first = before->count, changed = 0;
+    if (oracle->sides.sensitivity.accuracy != ACCURACY_EXACT || before->dtype == DTYPE_F64 ||
+        (int)oracle->trial->setup.flavour >= PLAIN_FLAVOURS)
+        return first;
+    for (size_t i = 0; i < before->count; i++)
+        if (distance(before, oracle->after, i) > 0 && !changed++)
+            first = i;
+    if (changed * MIN_CHANGED_SHARE < before->count)
+        return before->count;
+    return first;
+}
+
+/* Whether an error in the last digit of 1 is more than the element can take. */
+static bool is_in_tail(const Oracle *oracle, size_t at)
+{
+    double size = fabs(tensor_float(oracle->before, at));
+    DType dtype = oracle->before->dtype;
+    return size >= shake_min_normal(dtype) && size < shake_epsilon(dtype);
+}
+
+static Difference compare_tensors(Oracle *oracle)
 {
     const Slice *slice = oracle->trial->slice;
-    oracle->sides = slice->roots.items[root];
-    const Tensor *before = oracle->before = oracle->trial->values[oracle->sides.before];
-    const Tensor *after = oracle->after = oracle->trial->values[oracle->sides.after];
-    if (tensor_equal(before, after))
+    const Tensor *before = oracle->before = datum_item(&oracle->trial->values[oracle->sides.before], oracle->item);
+    const Tensor *after = oracle->after = datum_item(&oracle->trial->values[oracle->sides.after], oracle->item);
+    for (size_t i = 0; oracle->sides.loses_tail && dtype_is_float(before->dtype) && i < before->count; i++)
+        if (same_shape(before, after) && is_in_tail(oracle, i))
+            return (Difference){DIFFERENCE_TAIL, .element = i, .error = shake_epsilon(before->dtype)};
+    bool are_empty = oracle->trial->setup.sizing.is_empty && !before->count && !after->count;
+    if (are_empty || (tensor_equal(before, after) && !(slice->subtracts_mean && dtype_is_float(before->dtype))))
         return (Difference){0};
     /* Without a dialect, a number's dtype is only how it happens to be stored. */
     if (!same_shape(before, after) || (before->dtype != after->dtype && slice->graph->dialect) ||
         !dtype_is_numeric(before->dtype) || !dtype_is_numeric(after->dtype))
-        return (Difference){DIFFERENCE_TYPE, .root = root};
+        return (Difference){.kind = DIFFERENCE_TYPE};
     set_tolerances(oracle);
     for (size_t i = 0; i < before->count; i++)
         if (element_differs(oracle, i))
-            return (Difference){DIFFERENCE_ELEMENT, root, i, 0};
+            return (Difference){DIFFERENCE_ELEMENT, .element = i};
+    size_t rounded = first_rounded_anew(oracle);
+    if (rounded < before->count)
+        return (Difference){DIFFERENCE_ELEMENT, .element = rounded};
     bool may_cancel =
         slice->has_demands && dtype_is_float(before->dtype) && oracle->trial->setup.flavour == FLAVOUR_AT_CONSTANT;
     for (size_t i = 0; may_cancel && i < before->count; i++) {
         double error = new_error(oracle, i);
         if (error > 0)
-            return (Difference){DIFFERENCE_UNSTABLE, root, i, error};
+            return (Difference){DIFFERENCE_UNSTABLE, .element = i, .error = error};
     }
     return (Difference){0};
+}
+
+static Difference compare_root(Oracle *oracle, size_t root)
+{
+    oracle->sides = oracle->trial->slice->roots.items[root];
+    const Datum *before = &oracle->trial->values[oracle->sides.before];
+    const Datum *after = &oracle->trial->values[oracle->sides.after];
+    if (before->kind != after->kind || datum_count(before) != datum_count(after))
+        return (Difference){DIFFERENCE_KIND, .root = root};
+    Difference found = {0};
+    for (oracle->item = 0; oracle->item < datum_count(before) && !found.kind; oracle->item++) {
+        found = compare_tensors(oracle);
+        found.root = root;
+        found.item = oracle->item;
+    }
+    return found;
 }
 
 Difference difference_find(const Trial *trial, Leniency leniency)

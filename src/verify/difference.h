@@ -11,15 +11,17 @@ typedef struct Leniency {
 
 typedef enum DifferenceKind {
     DIFFERENCE_NONE,
+    DIFFERENCE_KIND, /* or sequences of different lengths */
     DIFFERENCE_TYPE,
     DIFFERENCE_ELEMENT,
     DIFFERENCE_UNSTABLE, /* the element agrees, but on the new side a runtime's rounding would move it */
+    DIFFERENCE_TAIL,     /* the same, because the new operator is accurate only to the last digits of 1 */
     DIFFERENCE_BROKEN,   /* the new side cannot be computed at all */
 } DifferenceKind;
 
 typedef struct Difference {
     DifferenceKind kind;
-    size_t root, element;
+    size_t root, item /* of a sequence */, element;
     double error; /* of an unstable element */
 } Difference;
 

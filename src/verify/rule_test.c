@@ -166,7 +166,8 @@ static RunEnd rewrite(TestRun *run)
     run->settings->check_each = rewrites <= MAX_CHECKED_REWRITES;
     RunRequest request = {run->compiled, run->settings, .counts = run->counts};
     if (run->verifier && run->settings->verify)
-        return verify_run(run->verifier, &request, run->graph, run->must_verify, &run->said);
+        return verify_run(run->verifier, &request, run->graph, (VerifyPolicy){run->must_verify, .has_premises = true},
+                          &run->said);
     return run_program(&request, run->graph, &run->said);
 }
 

@@ -217,9 +217,34 @@ static double scale_of(DType dtype, const Palette *palette, uint64_t *seed)
     return ldexp(1, (int)below(seed, 2 * (uint64_t)limit + 1) - limit);
 }
 
+/* Any code of fewer than 8 bits is a number. Of 8, these are in every format. */
+static void fill_codes(Tensor *tensor, uint64_t *seed)
+{
+    enum { FINITE_CODES = 0x77, SIGN = 0x80 };
+    uint8_t *bytes = tensor->data;
+    unsigned bits = dtype_bits(tensor->dtype), in_last = (unsigned)(tensor->count * bits % 8);
+    for (size_t i = 0; i < tensor->size; i++) {
+        bytes[i] = (uint8_t)samples_random(seed);
+        if (bits == 8)
+            bytes[i] = (uint8_t)((bytes[i] & SIGN) | (1 + below(seed, FINITE_CODES)));
+    }
+    if (in_last)
+        bytes[tensor->size - 1] &= (uint8_t)((1U << in_last) - 1);
+}
+
+bool samples_can_fill(DType dtype)
+{
+    return dtype_is_numeric(dtype) || (dtype_class(dtype) == CLASS_OPAQUE && dtype_bits(dtype) <= 8);
+}
+
 void samples_fill(Tensor *tensor, const Palette *palette, Draw draw)
 {
     DType dtype = tensor->dtype;
+    assert(samples_can_fill(dtype));
+    if (!dtype_is_numeric(dtype)) {
+        fill_codes(tensor, draw.seed);
+        return;
+    }
     IntRange range = int_range_within(draw.is_typed ? palette->words.widest : palette->words.narrowest,
                                       int_range_of_bits(dtype_bits(dtype), dtype_class(dtype) == CLASS_SIGNED));
     if (draw.flavour == FLAVOUR_AT_CONSTANT && dtype != DTYPE_BOOL) {

@@ -57,7 +57,8 @@ static inline uint64_t samples_random(uint64_t *seed)
 
 /* Adds the numbers in a constant or an attribute, while there is room. */
 void samples_add_landmark(Palette *palette, Val value);
-/* For a numeric dtype. */
+/* The numeric dtypes, and those of 8 bits and fewer. */
+bool samples_can_fill(DType dtype);
 void samples_fill(Tensor *tensor, const Palette *palette, Draw draw);
 
 #endif

@@ -8,12 +8,23 @@ enum {
     HEAVY_FLAVOURS = 3,
     ELEMENTS_PER_FLAVOUR = 256,
     MAX_DRAWS = 64,
-    MIN_RARE_DRAWS = 8, /* of a flavour that makes its choice once for each input */
-    USUAL_SIZINGS = 3,  /* the others are for inputs that fit none of these, and may not be large */
+    MIN_RARE_DRAWS = 8,   /* of a flavour that makes its choice once for each input */
+    MAX_WORK = 1 << 23,   /* in nested graphs and functions, for all the trials that look for a footing */
+    WORK_FACTOR = 4,      /* a later trial may do so many times the work of that, */
+    SPARE_WORK = 1 << 14, /* and this much more */
+    MAX_SWITCHES = 4,     /* so many are tried in every combination */
+    USUAL_SIZINGS = 3,    /* the others are for inputs that fit none of these, and may not be large */
 };
 
-static const Sizing SIZINGS[] = {{2, true, 0},  {3, false, 0},  {1, false, 0},  {2, false, 0},  {4, false, 0},
-                                 {8, false, 0}, {32, false, 0}, {64, false, 0}, {600, false, 0}};
+static const Sizing SIZINGS[] = {{2, .are_distinct = true},
+                                 {.size = 3},
+                                 {.size = 1},
+                                 {.size = 2},
+                                 {.size = 4},
+                                 {.size = 8},
+                                 {.size = 32},
+                                 {.size = 64},
+                                 {.size = 600}};
 static const int32_t RANKS[] = {2, 1, 3, 4, 0, 5};
 
 typedef struct Survey {
@@ -43,9 +54,13 @@ static Survey survey_of(Search *search, Slice *slice)
             continue;
         const Type *type = graph_type(slice->graph, part->value);
         survey.inputs++;
+        if (type && type->kind == TYPE_OPTIONAL)
+            type = type->element;
+        if (type && type->kind == TYPE_SEQUENCE)
+            type = type->element;
         survey.lacks_dtype |= !type_dtype(type);
         survey.lacks_rank |= type_rank(type) == RANK_UNKNOWN;
-        if (type && (type->kind != TYPE_TENSOR || (type->dtype && !dtype_is_numeric(type->dtype))))
+        if (type && (type->kind != TYPE_TENSOR || (type->dtype && !samples_can_fill(type->dtype))))
             search->obstacle = "an input is not a tensor of numbers";
     }
     return survey;
@@ -53,8 +68,13 @@ static Survey survey_of(Search *search, Slice *slice)
 
 static TrialEnd attempt(Search *search, Setup setup)
 {
+    assert(!search->difference.kind);
     setup.seed = samples_random(&search->seed);
     TrialEnd end = trial_run(&search->trial, setup);
+    Slice *slice = search->trial.slice;
+    if (end == TRIAL_UNDEFINED && !search->gap)
+        search->gap = arena_printf(&slice->arena, "`%s` has no definition to evaluate",
+                                   graph_op_of(slice->graph, search->trial.stuck)->name.data);
     if (end == TRIAL_DONE) {
         search->compared++;
         search->difference = difference_find(&search->trial, search->leniency);
@@ -74,9 +94,11 @@ static TrialEnd attempt_again(Search *search, Setup setup)
 static void note_obstacle(Search *search, TrialEnd end)
 {
     Slice *slice = search->trial.slice;
-    if (search->obstacle && end != TRIAL_BROKEN)
+    if (search->obstacle && end != TRIAL_BROKEN && end != TRIAL_TOO_LONG)
         return;
-    if (search->trial.stuck)
+    if (end == TRIAL_TOO_LONG)
+        search->obstacle = "it takes too long to compute";
+    else if (search->trial.stuck)
         search->obstacle =
             arena_printf(&slice->arena, "%s`%s` could not be computed", end == TRIAL_BROKEN ? "the new " : "",
                          graph_op_of(slice->graph, search->trial.stuck)->name.data);
@@ -95,11 +117,16 @@ static bool find_footing(Search *search, Setup *setup, const Survey *survey)
             setup->sizing = SIZINGS[sizing];
             setup->rank = ranks ? RANKS[turn / PLAIN_FLAVOURS] : 0;
             setup->flavour = (Flavour)(turn % PLAIN_FLAVOURS);
+            if (search->trial.switches)
+                setup->switches_off = samples_random(&search->seed);
             setup->max_elements = sizing < USUAL_SIZINGS ? MAX_ELEMENTS : HEAVY_ELEMENTS;
             TrialEnd end = attempt(search, *setup);
             if (end == TRIAL_DONE)
                 return true;
             note_obstacle(search, end);
+            if (end == TRIAL_TOO_LONG || end == TRIAL_UNDEFINED)
+                return false;
+            setup->max_work -= search->trial.work;
         }
         if (!search->trial.sizes.count)
             break;
@@ -115,15 +142,15 @@ typedef struct Weight {
 static Weight weigh(const Trial *trial)
 {
     const Slice *slice = trial->slice;
-    Weight weight = {.min_input = SIZE_MAX};
+    Weight weight = {trial->work, .min_input = SIZE_MAX};
     for (size_t i = 1; i < slice->parts.count; i++) {
         const Part *part = &slice->parts.items[i];
-        size_t count = trial->values[i]->count;
+        size_t count = datum_elements(&trial->values[i]);
         weight.elements += count;
         if (part->kind == PART_INPUT)
             weight.min_input = MIN(weight.min_input, count);
         if (part->kind == PART_NODE && graph_operand(slice->graph, part->value, 0))
-            weight.reduces |= count < trial->values[part->operands[0]]->count;
+            weight.reduces |= count < datum_elements(&trial->values[part->operands[0]]);
     }
     return weight;
 }
@@ -159,6 +186,8 @@ static void try_flavours(Search *search, Setup setup, Weight weight)
         uint32_t first_turn = (uint32_t)samples_random(&search->seed) % (2 * MAX_LANDMARKS);
         for (uint32_t turn = 0; turn < draws && !search->difference.kind; turn++) {
             setup.turn = first_turn + turn;
+            if (search->trial.switches)
+                setup.switches_off = samples_random(&search->seed);
             attempt_again(search, setup);
         }
     }
@@ -174,7 +203,8 @@ static void try_ranks(Search *search, Setup setup)
     }
 }
 
-/* A size of 1 broadcasts, so each of the first symbols has it in turn, and in every company. */
+/* A size of 1 broadcasts, so each of the first symbols has it in turn, and in every company. Each is also 0, at
+ * which the evaluator refuses much that runtimes differ on: so there only elements are compared. */
 static void try_sizes(Search *search, Setup setup, size_t symbols, bool is_heavy)
 {
     setup.max_elements = MAX_RESIZED_ELEMENTS;
@@ -187,24 +217,48 @@ static void try_sizes(Search *search, Setup setup, size_t symbols, bool is_heavy
         return;
     unsigned all_ones = (1U << MIN(symbols, SIZING_PERIOD)) - 1;
     for (unsigned ones = 1; ones < all_ones && !search->difference.kind; ones++) {
-        setup.sizing = (Sizing){3, false, ones};
+        setup.sizing = (Sizing){3, .ones = ones};
         attempt_again(search, setup);
+    }
+    for (size_t i = 0; i < MIN(symbols, SIZING_PERIOD) && !search->difference.kind; i++) {
+        setup.sizing = (Sizing){3, .ones = 1U << i, .is_empty = true};
+        attempt(search, setup);
+    }
+}
+
+/* Each branch is taken, however few samples are drawn. Another branch may be far more work than the footing's. */
+static void try_switches(Search *search, Setup setup, uint32_t switches)
+{
+    const Trial *trial = &search->trial;
+    uint64_t footing = setup.switches_off, combinations = UINT64_C(1) << MIN(switches, MAX_SWITCHES);
+    setup.max_work = MAX_WORK;
+    for (uint64_t flipped = 1; flipped < combinations && !search->difference.kind && !search->gap; flipped++) {
+        setup.switches_off = footing ^ flipped;
+        TrialEnd end = attempt_again(search, setup);
+        if (end == TRIAL_TOO_LONG)
+            search->gap = "it takes too long to compute";
+        else if (end == TRIAL_UNFIT && graph_has(trial->slice->graph, trial->stuck, NODE_REGIONS))
+            search->gap = "a branch could not be computed";
+        else
+            setup.max_work -= MIN(trial->work, setup.max_work);
     }
 }
 
 static bool try_dtype(Search *search, DType dtype, const Survey *survey)
 {
     const Slice *slice = search->trial.slice;
-    Setup setup = {.dtype = dtype};
+    Setup setup = {.dtype = dtype, .max_work = MAX_WORK};
     if (!find_footing(search, &setup, survey))
         return false;
-    if (!survey->inputs)
+    if (!survey->inputs || search->difference.kind)
         return true;
     Weight weight = weigh(&search->trial);
     size_t symbols = search->trial.sizes.count;
     /* An operator that sums may do so in a wider type than the nodes that it replaces. */
     search->palette.spares_products |= weight.reduces;
     search->palette.spares_squares = !slice->has_demands || slice_loosest(slice) >= ROUNDING_FUNCTION;
+    setup.max_work = WORK_FACTOR * search->trial.work + SPARE_WORK;
+    try_switches(search, setup, search->trial.switches);
     try_flavours(search, setup, weight);
     try_sizes(search, setup, symbols, weight.elements > HEAVY_ELEMENTS);
     if (survey->lacks_rank && slice->graph->dialect)

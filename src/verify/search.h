@@ -16,6 +16,7 @@ typedef struct Search {
     Difference difference;
     uint64_t compared;    /* trials */
     const char *obstacle; /* if none was, why not */
+    const char *gap;      /* why some branch could not be computed, or NULL */
 } Search;
 
 /* For a slice without an obstacle. The caller frees `trial`. */

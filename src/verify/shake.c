@@ -63,20 +63,10 @@ static double moved(DType dtype, double number, Shake *shake)
     return is_up ? number + step : number - step;
 }
 
-Tensor *shake_all(Heap *heap, Tensor *tensor, Shake *shake)
-{
-    if (!dtype_is_float(tensor->dtype))
-        return tensor_retain(tensor);
-    Tensor *copy = tensor_new(heap, tensor->dtype, tensor->rank, tensor->dims);
-    for (size_t i = 0; i < tensor->count; i++)
-        tensor_set_float(copy, i, moved(tensor->dtype, tensor_float(tensor, i), shake));
-    return copy;
-}
-
-static bool comes_from_rounded(const Tensor *tensor, size_t at, Tensor *const *operands, uint32_t count)
+static bool comes_from_rounded(const Tensor *tensor, size_t at, const Datum *operands, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
-        const Tensor *operand = operands[i];
+        const Tensor *operand = operands[i].tensor;
         if (operand && operand->count && dtype_is_float(operand->dtype) &&
             seems_rounded(operand, shake_element_behind(operand, tensor, at)))
             return true;
@@ -84,16 +74,43 @@ static bool comes_from_rounded(const Tensor *tensor, size_t at, Tensor *const *o
     return false;
 }
 
-Tensor *shake_rounded(Heap *heap, Tensor *tensor, Tensor *const *operands, uint32_t count, Shake *shake)
+/* Which elements are moved. */
+typedef struct Choice {
+    bool takes_all;
+    const Datum *operands;
+    uint32_t count;
+} Choice;
+
+static void shake_tensor(Heap *heap, Tensor **place, Choice choice, Shake *shake)
 {
+    Tensor *tensor = *place;
     if (!dtype_is_float(tensor->dtype))
-        return tensor_retain(tensor);
-    Tensor *copy = tensor_new(heap, tensor->dtype, tensor->rank, tensor->dims);
+        return;
+    *place = tensor_new(heap, tensor->dtype, tensor->rank, tensor->dims);
     for (size_t i = 0; i < tensor->count; i++) {
         double number = tensor_float(tensor, i);
-        if (seems_rounded(tensor, i) || comes_from_rounded(tensor, i, operands, count))
+        if (choice.takes_all || seems_rounded(tensor, i) ||
+            comes_from_rounded(tensor, i, choice.operands, choice.count))
             number = moved(tensor->dtype, number, shake);
-        tensor_set_float(copy, i, number);
+        tensor_set_float(*place, i, number);
     }
-    return copy;
+    tensor_release(heap, tensor);
+}
+
+static void shake_datum(Heap *heap, Datum *datum, Choice choice, Shake *shake)
+{
+    if (datum->tensor)
+        shake_tensor(heap, &datum->tensor, choice, shake);
+    vec_each (item, &datum->items)
+        shake_tensor(heap, item, choice, shake);
+}
+
+void shake_all(Heap *heap, Datum *datum, Shake *shake)
+{
+    shake_datum(heap, datum, (Choice){.takes_all = true}, shake);
+}
+
+void shake_rounded(Heap *heap, Datum *datum, const Datum *operands, uint32_t count, Shake *shake)
+{
+    shake_datum(heap, datum, (Choice){false, operands, count}, shake);
 }

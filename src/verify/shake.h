@@ -2,7 +2,7 @@
 #ifndef VERIFY_SHAKE_H
 #define VERIFY_SHAKE_H
 
-#include "graph/tensor.h"
+#include "graph/datum.h"
 
 typedef enum ShakeKind {
     SHAKE_NONE,
@@ -22,12 +22,11 @@ double shake_min_normal(DType dtype);
 /* The distance from a number to the next one of the dtype, or up to twice that. */
 double shake_unit(DType dtype, double number);
 
-/* These return a new reference, and leave all but floats as they are. */
+/* These put shaken copies in the place of a datum's tensors of floats. */
 
-Tensor *shake_all(Heap *heap, Tensor *tensor, Shake *shake);
-/* An element stays if it is a round number, such as 2.5, and so are those that broadcast to it from `operands`, of
- * which any may be NULL. */
-Tensor *shake_rounded(Heap *heap, Tensor *tensor, Tensor *const *operands, uint32_t count, Shake *shake);
+void shake_all(Heap *heap, Datum *datum, Shake *shake);
+/* An element stays if it is a round number, such as 2.5, and so are those that broadcast to it from `operands`. */
+void shake_rounded(Heap *heap, Datum *datum, const Datum *operands, uint32_t count, Shake *shake);
 
 /* The element of an operand that broadcasting would bring to that element of a result. Neither is empty. */
 size_t shake_element_behind(const Tensor *operand, const Tensor *result, size_t element);

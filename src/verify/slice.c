@@ -12,6 +12,7 @@ typedef struct Cutter {
     IntMap is_open;
     IdVec known; /* the values of open nodes, and the inputs so far */
     IdVec pending;
+    IdVec reads; /* of one node */
 } Cutter;
 
 static void open_node(Cutter *cutter, NodeId value)
@@ -30,14 +31,16 @@ static uint32_t part_of(const Slice *slice, NodeId value)
     return intmap_get(&slice->part_of_value, graph_uncaptured(slice->graph, value));
 }
 
-static void add_part(Slice *slice, PartKind kind, NodeId value, const uint32_t *operands)
+static Part *add_part(Slice *slice, PartKind kind, NodeId value)
 {
     Graph *graph = slice->graph;
     *intmap_at(graph->heap, &slice->part_of_value, value) = (uint32_t)slice->parts.count;
     bool is_new = !graph_has(graph, graph_producer(graph, value), NODE_ATTACHED);
-    vec_push(graph->heap, &slice->parts, (Part){kind, value, is_new, operands, is_new ? ROUNDING_SUM : ROUNDING_ONCE});
+    vec_push(graph->heap, &slice->parts,
+             (Part){kind, value, is_new, .rounding = is_new ? ROUNDING_SUM : ROUNDING_ONCE});
     if (slice->parts.count > MAX_PARTS)
         slice->obstacle = "too many nodes";
+    return &vec_last(&slice->parts);
 }
 
 /* What keeps a node from being computed, or NULL. */
@@ -46,13 +49,14 @@ static const char *flaw_of(const Cutter *cutter, NodeId node)
     Graph *graph = cutter->slice->graph;
     const Dialect *dialect = graph->dialect;
     const Op *op = graph_op_of(graph, node);
-    if (graph_has(graph, node, NODE_REGIONS))
+    bool executes = dialect && dialect->execute && !(op->flags & OP_DECLARED);
+    if (graph_has(graph, node, NODE_REGIONS) && !executes)
         return "holds a nested graph";
     bool has_meaning = op->flags & OP_IN_DIALECT && dialect && dialect->evaluate;
     if (op->flags & OP_DECLARED) {
         uint32_t declared = intmap_get(&cutter->program->op_decls, graph_op(graph, node));
         has_meaning = cutter->program->defs.items[declared - 1]->ir->results.count > 0;
-    } else if (dialect && dialect->knows_meaning && dialect->knows_meaning(op)) {
+    } else if (executes && dialect->knows_meaning(graph, graph_op(graph, node))) {
         return NULL;
     }
     if (!has_meaning)
@@ -60,27 +64,41 @@ static const char *flaw_of(const Cutter *cutter, NodeId node)
     return graph_is_pure(graph, node) ? NULL : "is impure";
 }
 
-/* Adds the node if its operands are there, and else pushes those that are not. */
+static bool list_captured(Graph *graph, RegionId region, void *reads)
+{
+    vec_each (capture, &graph_region(graph, region)->captures)
+        vec_push(graph->heap, (IdVec *)reads, graph_uncaptured(graph, *capture));
+    return true;
+}
+
+/* Adds the node if all that it reads is there, and else pushes what is not. */
 static void advance_node(Cutter *cutter, NodeId node)
 {
     Slice *slice = cutter->slice;
     Graph *graph = slice->graph;
-    uint32_t arity = graph_arity(graph, node);
+    IdVec *reads = &cutter->reads;
+    reads->count = 0;
+    for (uint32_t i = 0; i < graph_arity(graph, node); i++)
+        vec_push(graph->heap, reads, graph_uncaptured(graph, graph_operand(graph, node, i)));
+    graph_each_nested(graph, node, list_captured, reads);
     size_t waiting = cutter->pending.count;
-    for (uint32_t i = arity; i-- > 0;)
-        if (graph_operand(graph, node, i) && !part_of(slice, graph_operand(graph, node, i)))
-            vec_push(graph->heap, &cutter->pending, graph_operand(graph, node, i));
+    for (size_t i = reads->count; i-- > 0;)
+        if (reads->items[i] && !part_of(slice, reads->items[i]))
+            vec_push(graph->heap, &cutter->pending, reads->items[i]);
     if (cutter->pending.count > waiting)
         return;
-    uint32_t *operands = arena_new(&slice->arena, uint32_t, arity);
-    for (uint32_t i = 0; i < arity; i++)
-        operands[i] = part_of(slice, graph_operand(graph, node, i));
+    uint32_t *operands = arena_new(&slice->arena, uint32_t, reads->count);
+    for (size_t i = 0; i < reads->count; i++)
+        operands[i] = part_of(slice, reads->items[i]);
     const char *flaw = flaw_of(cutter, node);
     if (flaw)
         slice->obstacle = arena_printf(&slice->arena, "`%s` %s", graph_op_of(graph, node)->name.data, flaw);
-    add_part(slice, PART_NODE, node, operands);
+    Part *part = add_part(slice, PART_NODE, node);
+    part->reads = arena_copy(&slice->arena, reads->items, reads->count, sizeof(NodeId));
+    part->operands = operands;
+    part->read_count = (uint32_t)reads->count;
     for (uint32_t i = 1; i < graph_output_count(graph, node); i++)
-        add_part(slice, PART_OUTPUT, graph_output(graph, node, i), NULL);
+        add_part(slice, PART_OUTPUT, graph_output(graph, node, i));
 }
 
 /* A repeated variable also matches values that are only equal in structure, so those must be one input. */
@@ -105,7 +123,7 @@ static void advance_input(Cutter *cutter, NodeId value)
         vec_push(heap, &cutter->pending, twin);
     } else {
         vec_push(heap, &cutter->known, value);
-        add_part(slice, PART_INPUT, value, NULL);
+        add_part(slice, PART_INPUT, value);
     }
 }
 
@@ -119,7 +137,7 @@ static uint32_t gather(Cutter *cutter, NodeId top)
         if (part_of(slice, value))
             cutter->pending.count--;
         else if (graph_constant(graph, value))
-            add_part(slice, PART_CONSTANT, value, NULL);
+            add_part(slice, PART_CONSTANT, value);
         else if (!graph_has(graph, node, NODE_ATTACHED) || intmap_get(&cutter->is_open, node))
             advance_node(cutter, node);
         else
@@ -157,7 +175,7 @@ static void drop_unread_roots(Slice *slice)
         const Part *part = &slice->parts.items[at];
         if (part->kind != PART_NODE || (!part->is_new && !dies(slice, fates, at)))
             continue;
-        for (uint32_t i = 0; i < graph_arity(slice->graph, part->value); i++) {
+        for (uint32_t i = 0; i < part->read_count; i++) {
             uint32_t operand = part->operands[i];
             fates[operand].is_needed |= part->is_new;
             fates[operand].lost_uses +=
@@ -184,11 +202,12 @@ static void cut(Cutter *cutter, const Replacement *replacements, uint32_t count)
         if (!replacements[i].result)
             slice->obstacle = "an effect is removed";
         uint32_t after = gather(cutter, replacements[i].result);
-        vec_push(heap, &slice->roots, (Sides){before, after, SENSITIVITY_OF_OUTPUT});
+        vec_push(heap, &slice->roots, (Sides){before, after, .sensitivity = SENSITIVITY_OF_OUTPUT});
     }
     intmap_free(heap, &cutter->is_open);
     vec_free(heap, &cutter->known);
     vec_free(heap, &cutter->pending);
+    vec_free(heap, &cutter->reads);
 }
 
 Slice slice_cut(Graph *graph, const Program *program, const Event *event)

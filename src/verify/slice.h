@@ -28,14 +28,20 @@ typedef enum Rounding {
 typedef struct Part {
     PartKind kind;
     NodeId value;
-    bool is_new;              /* the rewrite builds it */
-    const uint32_t *operands; /* of a node: parts that come before it */
+    bool is_new; /* the rewrite builds it */
     Rounding rounding;
+    bool is_exact; /* a constant has not been rounded; a node does not round its operands */
+
+    /* Of a node: its operands, and then what its nested graphs capture. */
+    const NodeId *reads;
+    const uint32_t *operands; /* their parts, which come before it */
+    uint32_t read_count;
 } Part;
 
 typedef struct Sides {
     uint32_t before, after; /* the parts of a root and of what replaces it */
     Sensitivity sensitivity;
+    bool loses_tail; /* only on the new side has a small result an error as if it were near 1 */
 } Sides;
 
 typedef struct Slice {
@@ -46,7 +52,8 @@ typedef struct Slice {
     Vec(Sides) roots;
     IntMap part_of_value;
     const char *obstacle; /* why it cannot be computed, or NULL */
-    bool regroups;        /* the rule says that it changes rounding, so round numbers get no special care */
+    bool regroups;        /* the rule says that it changes rounding, and may: round numbers get no special care */
+    bool subtracts_mean;  /* the old side first takes a large constant from its input, which loses nothing */
     bool has_demands;     /* see demands.h */
 
     /* Of a node that is raised */

@@ -28,11 +28,15 @@ void verify_totals_unchecked(VerifyTotals *totals, const char *rule, const char 
 
 void verify_totals_write(const VerifyTotals *totals, Writer *out)
 {
-    uint64_t all = totals->checked + totals->unchecked + totals->needless, rest = totals->unchecked;
+    uint64_t all = totals->checked + totals->unchecked + totals->changed + totals->needless, rest = totals->unchecked;
     writer_printf(out, "verified %" PRIu64 " of %" PRIu64 " rewrite%s", totals->checked, all, plural_s(all));
     if (totals->loosely)
         writer_printf(out, ", %" PRIu64 " of them to a declared tolerance", totals->loosely);
+    if (totals->trusts_shapes && totals->checked)
+        writer_text(out, ", assuming that the declared shapes hold");
     writer_char(out, '\n');
+    if (totals->changed)
+        writer_printf(out, "  %" PRIu64 " changed a result, as `fast_math` allows\n", totals->changed);
     if (totals->needless)
         writer_printf(out, "  %" PRIu64 " with nothing to check: nodes are only dropped or moved\n", totals->needless);
     for (size_t i = 0; i < MIN(totals->excuses.count, MAX_EXCUSES); i++) {

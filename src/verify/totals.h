@@ -16,6 +16,8 @@ typedef struct VerifyTotals {
     Arena arena;
     uint64_t checked, loosely; /* the second are among the first */
     uint64_t unchecked;
+    uint64_t changed; /* they change a result, as `fast_math` allows */
+    bool trusts_shapes;
     uint64_t needless;   /* they compute nothing */
     Vec(Excuse) excuses; /* the most frequent first */
 } VerifyTotals;

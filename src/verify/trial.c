@@ -4,10 +4,9 @@
 
 enum { MAX_RESULT_BYTES = 1 << 28 };
 
-static void put(Trial *trial, size_t part, Tensor *tensor)
+static void put(Trial *trial, size_t part, Datum datum)
 {
-    tensor_release(trial->slice->graph->heap, trial->values[part]);
-    trial->values[part] = tensor;
+    datum_put(trial->slice->graph->heap, &trial->values[part], datum);
 }
 
 /* Sizes */
@@ -31,7 +30,7 @@ static Dim choose_size(void *context, Dim symbol)
     unsigned turn = trial->sizes.count % SIZING_PERIOD;
     size = sizing.size;
     if (sizing.ones >> turn & 1)
-        size = 1;
+        size = !sizing.is_empty;
     else if (sizing.are_distinct)
         size += turn;
     vec_push(trial->slice->graph->heap, &trial->sizes, (Binding){symbol, size});
@@ -47,6 +46,15 @@ static Dim size_for(Trial *trial, Dim dim)
 
 /* Inputs */
 
+/* A switch is a single bool, or whether an optional holds something. */
+static bool choose_truth(Trial *trial, Setup *rest)
+{
+    bool is_on = !(rest->switches_off & 1);
+    rest->switches_off >>= 1;
+    trial->switches++;
+    return is_on;
+}
+
 static bool obey_contents(Trial *trial, const Type *type, Tensor *tensor)
 {
     for (size_t i = 0; type && type->contents && i < tensor->count; i++) {
@@ -60,10 +68,10 @@ static bool obey_contents(Trial *trial, const Type *type, Tensor *tensor)
     return true;
 }
 
-static TrialEnd make_input(Trial *trial, size_t part, uint64_t *seed, size_t *room)
+/* `rest` has the seed and the number of elements that are left. */
+static TrialEnd make_tensor(Trial *trial, const Type *type, Setup *rest, Tensor **tensor)
 {
     Slice *slice = trial->slice;
-    const Type *type = graph_type(slice->graph, slice->parts.items[part].value);
     DType dtype = type_dtype(type) ? type_dtype(type) : trial->setup.dtype;
     bool has_rank = type_rank(type) != RANK_UNKNOWN;
     uint32_t rank = (uint32_t)(has_rank ? type->rank : trial->setup.rank);
@@ -74,13 +82,44 @@ static TrialEnd make_input(Trial *trial, size_t part, uint64_t *seed, size_t *ro
             return TRIAL_UNFIT;
     }
     size_t count, size;
-    if (!tensor_measure(dtype, rank, dims, &count, &size) || count > *room)
+    if (!tensor_measure(dtype, rank, dims, &count, &size) || count > rest->max_elements)
         return TRIAL_TOO_LARGE;
-    *room -= count;
-    put(trial, part, tensor_new(slice->graph->heap, dtype, rank, dims));
-    samples_fill(trial->values[part], trial->palette,
-                 (Draw){trial->setup.flavour, trial->setup.turn, type_dtype(type) != DTYPE_UNKNOWN, seed});
-    return obey_contents(trial, type, trial->values[part]) ? TRIAL_DONE : TRIAL_UNFIT;
+    rest->max_elements -= count;
+    *tensor = tensor_new(slice->graph->heap, dtype, rank, dims);
+    samples_fill(*tensor, trial->palette,
+                 (Draw){trial->setup.flavour, trial->setup.turn, type_dtype(type) != DTYPE_UNKNOWN, &rest->seed});
+    return obey_contents(trial, type, *tensor) ? TRIAL_DONE : TRIAL_UNFIT;
+}
+
+/* The length of a sequence is chosen like the size of an axis. */
+static TrialEnd make_input(Trial *trial, size_t part, Setup *rest)
+{
+    Graph *graph = trial->slice->graph;
+    const Type *type = graph_type(graph, trial->slice->parts.items[part].value);
+    Datum *input = &trial->values[part];
+    if (type && type->kind == TYPE_OPTIONAL) {
+        put(trial, part, (Datum){.kind = DATUM_NOTHING});
+        if (!choose_truth(trial, rest))
+            return TRIAL_DONE;
+        type = type->element;
+    }
+    if (!type || type->kind != TYPE_SEQUENCE) {
+        Tensor *tensor = NULL;
+        TrialEnd end = make_tensor(trial, type, rest, &tensor);
+        put(trial, part, datum_of(tensor));
+        if (end == TRIAL_DONE && tensor->dtype == DTYPE_BOOL && tensor->count == 1 && !(type && type->contents))
+            tensor_set_int(tensor, 0, choose_truth(trial, rest));
+        return end;
+    }
+    put(trial, part, (Datum){.kind = DATUM_SEQUENCE});
+    TrialEnd end = TRIAL_DONE;
+    for (Dim length = size_for(trial, DIM_UNKNOWN); length > 0 && end == TRIAL_DONE; length--) {
+        Tensor *item = NULL;
+        end = make_tensor(trial, type->element, rest, &item);
+        if (item)
+            vec_push(graph->heap, &input->items, item);
+    }
+    return end;
 }
 
 /* Computing */
@@ -91,10 +130,8 @@ static bool agrees(Trial *trial, Dim known, int64_t found)
     return expected == DIM_UNKNOWN || expected == found;
 }
 
-/* The rule may have relied on all that is known of a value, so inputs that contradict it prove nothing. */
-static bool fits_type(Trial *trial, NodeId value, const Tensor *tensor)
+static bool tensor_fits(Trial *trial, const Type *type, const Tensor *tensor)
 {
-    const Type *type = graph_type(trial->slice->graph, value);
     if (type_dtype(type) && type_dtype(type) != tensor->dtype)
         return false;
     if (type_rank(type) == RANK_UNKNOWN)
@@ -107,12 +144,76 @@ static bool fits_type(Trial *trial, NodeId value, const Tensor *tensor)
     return fits;
 }
 
-static bool evaluate(const Slice *slice, NodeId node, Tensor *const *inputs, Tensor **outputs)
+/* The rule may have relied on all that is known of a value, so inputs that contradict it prove nothing. */
+static bool fits_type(Trial *trial, NodeId value, const Datum *datum)
+{
+    const Type *type = graph_type(trial->slice->graph, value);
+    if (type && type->kind == TYPE_OPTIONAL)
+        type = type->element;
+    if (type && type->kind == TYPE_SEQUENCE) {
+        if (datum->tensor)
+            return false;
+        type = type->element;
+    }
+    for (size_t i = 0; i < datum_count(datum); i++)
+        if (!tensor_fits(trial, type, datum_item(datum, i)))
+            return false;
+    return true;
+}
+
+static Tensor **tensors_of(Slice *slice, const Datum *data, uint32_t count)
+{
+    Tensor **tensors = arena_alloc(&slice->arena, count, sizeof(void *));
+    for (uint32_t i = 0; i < count; i++)
+        tensors[i] = data[i].tensor;
+    return tensors;
+}
+
+/* For an operator of a rule file, or of a dialect that has no `execute`. */
+static bool evaluate(Slice *slice, const Part *part, const Datum *inputs, Datum *outputs)
 {
     Graph *graph = slice->graph;
-    if (graph_op_of(graph, node)->flags & OP_DECLARED)
-        return (outputs[0] = matcher_meaning(slice->matcher, node, inputs)) != NULL;
-    return graph->dialect->evaluate(graph, node, inputs, outputs, MAX_RESULT_BYTES);
+    uint32_t count = graph_output_count(graph, part->value);
+    Tensor **operands = tensors_of(slice, inputs, part->read_count), **results = tensors_of(slice, outputs, count);
+    for (uint32_t i = 0; i < part->read_count; i++)
+        if (inputs[i].kind && !operands[i])
+            return false;
+    if (graph_op_of(graph, part->value)->flags & OP_DECLARED)
+        results[0] = matcher_meaning(slice->matcher, part->value, operands);
+    else if (!graph->dialect->evaluate(graph, part->value, operands, results, MAX_RESULT_BYTES))
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        outputs[i] = datum_of(results[i]);
+    return results[0] != NULL;
+}
+
+static bool execute(Trial *trial, const Part *part, const Datum *inputs, Datum *outputs)
+{
+    Graph *graph = trial->slice->graph;
+    trial->stuck = part->value;
+    if (graph_op_of(graph, part->value)->flags & OP_DECLARED || !graph->dialect->execute)
+        return evaluate(trial->slice, part, inputs, outputs);
+    Execution execution = {part->reads,
+                           inputs,
+                           part->read_count,
+                           outputs,
+                           MAX_RESULT_BYTES,
+                           trial->work,
+                           .max_work = trial->setup.max_work};
+    bool is_done = graph->dialect->execute(graph, part->value, &execution);
+    trial->work = execution.work;
+    trial->is_undefined = execution.undefined != NO_NODE;
+    if (trial->is_undefined)
+        trial->stuck = execution.undefined;
+    return is_done;
+}
+
+static bool is_same(const Datum *a, const Datum *b)
+{
+    for (size_t i = 0; i < datum_count(a); i++)
+        if (!tensor_equal(datum_item(a, i), datum_item(b, i)))
+            return false;
+    return true;
 }
 
 /* The evaluator rounds only a node's result, while a runtime also rounds the terms of a sum. So those are shaken too.
@@ -120,47 +221,47 @@ static bool evaluate(const Slice *slice, NodeId node, Tensor *const *inputs, Ten
 static bool compute_node(Trial *trial, size_t at, Shake *shake)
 {
     Slice *slice = trial->slice;
-    Graph *graph = slice->graph;
+    Heap *heap = slice->graph->heap;
     const Part *part = &slice->parts.items[at];
-    uint32_t arity = graph_arity(graph, part->value), count = graph_output_count(graph, part->value);
-    Tensor **inputs = arena_alloc(&slice->arena, (size_t)arity + count, sizeof(void *)), **outputs = inputs + arity;
+    uint32_t reads = part->read_count, count = graph_output_count(slice->graph, part->value);
+    Datum *inputs = arena_new(&slice->arena, Datum, (size_t)reads + count), *outputs = inputs + reads;
     bool shakes_result = shake->kind == SHAKE_ROUNDINGS && part->rounding != ROUNDING_PINNED;
-    bool shakes_terms = shakes_result && part->rounding >= ROUNDING_SUM;
+    bool shakes_terms = shakes_result && part->rounding >= ROUNDING_SUM && !part->is_exact;
     bool shakes_all = shakes_result && (part->rounding >= ROUNDING_FUNCTION || slice->regroups);
-    for (uint32_t i = 0; i < arity; i++) {
-        Tensor *input = trial->values[part->operands[i]];
-        if (!input)
-            continue;
+    for (uint32_t i = 0; i < reads; i++) {
+        const Datum *input = &trial->values[part->operands[i]];
+        inputs[i] = datum_copy(heap, input);
         if (shakes_terms) {
-            inputs[i] = shake_rounded(graph->heap, input, NULL, 0, shake);
-            shakes_all |= !tensor_equal(input, inputs[i]);
-        } else {
-            inputs[i] = tensor_retain(input);
+            shake_rounded(heap, &inputs[i], NULL, 0, shake);
+            shakes_all |= !is_same(input, &inputs[i]);
         }
     }
-    bool is_done = evaluate(slice, part->value, inputs, outputs);
+    bool is_done = execute(trial, part, inputs, outputs);
     for (uint32_t i = 0; is_done && i < count; i++) {
-        put(trial, at + i, outputs[i]);
         if (shakes_all)
-            put(trial, at + i, shake_all(graph->heap, outputs[i], shake));
+            shake_all(heap, &outputs[i], shake);
         else if (shakes_result)
-            put(trial, at + i, shake_rounded(graph->heap, outputs[i], inputs, arity, shake));
+            shake_rounded(heap, &outputs[i], inputs, reads, shake);
+        put(trial, at + i, outputs[i]);
     }
-    for (uint32_t i = 0; i < arity; i++)
-        tensor_release(graph->heap, inputs[i]);
-    trial->stuck = is_done ? NO_NODE : part->value;
+    for (uint32_t i = 0; i < reads; i++)
+        datum_free(heap, &inputs[i]);
+    if (is_done)
+        trial->stuck = NO_NODE;
     return is_done;
 }
 
 /* Where the contract for floats holds, the old constants are the truth, and only new ones have been rounded. */
-static Tensor *constant_of(const Slice *slice, const Part *part, Shake *shake)
+static Datum constant_of(const Slice *slice, const Part *part, Shake *shake)
 {
-    Tensor *constant = graph_constant(slice->graph, part->value);
+    Datum constant = datum_of(tensor_retain(graph_constant(slice->graph, part->value)));
+    if (part->is_exact)
+        return constant;
     if (shake->kind == SHAKE_ROUNDINGS && part->is_new && slice->regroups)
-        return shake_all(slice->graph->heap, constant, shake);
-    if (shake->kind == SHAKE_ROUNDINGS && (part->is_new || !slice->has_demands))
-        return shake_rounded(slice->graph->heap, constant, NULL, 0, shake);
-    return tensor_retain(constant);
+        shake_all(slice->graph->heap, &constant, shake);
+    else if (shake->kind == SHAKE_ROUNDINGS && (part->is_new || !slice->has_demands))
+        shake_rounded(slice->graph->heap, &constant, NULL, 0, shake);
+    return constant;
 }
 
 static bool compute_part(Trial *trial, size_t at, Shake *shake)
@@ -169,14 +270,14 @@ static bool compute_part(Trial *trial, size_t at, Shake *shake)
     const Part *part = &slice->parts.items[at];
     if (part->kind == PART_INPUT) {
         if (shake->kind == SHAKE_INPUTS)
-            put(trial, at, shake_all(slice->graph->heap, trial->values[at], shake));
+            shake_all(slice->graph->heap, &trial->values[at], shake);
         return true;
     }
     if (part->kind == PART_CONSTANT)
         put(trial, at, constant_of(slice, part, shake));
     else if (part->kind == PART_NODE && !compute_node(trial, at, shake))
         return false;
-    return trial->values[at] && (part->is_new || fits_type(trial, part->value, trial->values[at]));
+    return trial->values[at].kind && (part->is_new || fits_type(trial, part->value, &trial->values[at]));
 }
 
 static bool compute_side(Trial *trial, bool is_new, Shake *shake)
@@ -198,8 +299,9 @@ static bool old_side_overflows(const Trial *trial)
 {
     for (size_t i = 1; i < trial->slice->parts.count; i++) {
         const Part *part = &trial->slice->parts.items[i];
-        const Tensor *value = trial->values[i];
-        if (part->kind != PART_NODE || part->is_new || !dtype_is_float(value->dtype) || tensor_is_finite(value))
+        const Tensor *value = trial->values[i].tensor;
+        if (part->kind != PART_NODE || part->is_new || !value || !dtype_is_float(value->dtype) ||
+            tensor_is_finite(value))
             continue;
         for (size_t j = 0; j < value->count; j++)
             if (isinf(tensor_float(value, j)))
@@ -220,17 +322,23 @@ TrialEnd trial_compute(Trial *trial, Shake shake)
     ArenaMark mark = arena_mark(&trial->slice->arena);
     bool shuns_overflow = shake.kind == SHAKE_NONE && overflow_proves_nothing(trial);
     TrialEnd end = TRIAL_DONE;
+    trial->work = 0;
+    trial->is_undefined = false;
     if (!compute_side(trial, false, &shake) || (shuns_overflow && old_side_overflows(trial)))
         end = TRIAL_UNFIT;
     else if (shake.kind != SHAKE_INPUTS && !compute_side(trial, true, &shake))
         end = TRIAL_BROKEN;
+    if (trial->work > trial->setup.max_work)
+        end = TRIAL_TOO_LONG;
+    if (trial->is_undefined)
+        end = TRIAL_UNDEFINED;
     arena_rewind(&trial->slice->arena, mark);
     return end;
 }
 
-static Tensor **new_values(const Slice *slice)
+static Datum *new_values(const Slice *slice)
 {
-    return heap_alloc(slice->graph->heap, slice->parts.count, sizeof(void *));
+    return heap_new(slice->graph->heap, Datum, slice->parts.count);
 }
 
 TrialEnd trial_run(Trial *trial, Setup setup)
@@ -240,12 +348,14 @@ TrialEnd trial_run(Trial *trial, Setup setup)
         trial->values = new_values(slice);
     trial->setup = setup;
     trial->sizes.count = 0;
+    trial->switches = 0;
+    trial->work = 0;
     trial->stuck = NO_NODE;
     TrialEnd end = TRIAL_DONE;
     ArenaMark mark = arena_mark(&slice->arena);
     for (size_t i = 1; i < slice->parts.count && end == TRIAL_DONE; i++)
         if (slice->parts.items[i].kind == PART_INPUT)
-            end = make_input(trial, i, &setup.seed, &setup.max_elements);
+            end = make_input(trial, i, &setup);
     arena_rewind(&slice->arena, mark);
     if (end != TRIAL_DONE)
         return end;
@@ -260,7 +370,7 @@ Trial trial_copy(const Trial *trial)
         vec_push(slice->graph->heap, &copy.sizes, *binding);
     for (size_t i = 1; i < slice->parts.count; i++)
         if (slice->parts.items[i].kind == PART_INPUT)
-            copy.values[i] = tensor_retain(trial->values[i]);
+            copy.values[i] = datum_copy(slice->graph->heap, &trial->values[i]);
     return copy;
 }
 
@@ -268,7 +378,7 @@ void trial_free(Trial *trial)
 {
     Heap *heap = trial->slice->graph->heap;
     for (size_t i = 1; trial->values && i < trial->slice->parts.count; i++)
-        put(trial, i, NULL);
-    heap_free(heap, (void *)trial->values);
+        datum_free(heap, &trial->values[i]);
+    heap_free(heap, trial->values);
     vec_free(heap, &trial->sizes);
 }

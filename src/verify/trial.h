@@ -10,6 +10,7 @@ typedef struct Sizing {
     int64_t size;
     bool are_distinct; /* they count up from `size` */
     unsigned ones;     /* a bit for each that is 1 instead, repeating after SIZING_PERIOD */
+    bool is_empty;     /* those are 0, not 1 */
 } Sizing;
 
 enum { SIZING_PERIOD = 4 };
@@ -22,7 +23,9 @@ typedef struct Setup {
     Flavour flavour;
     uint32_t turn; /* how many trials of this flavour came before */
     uint64_t seed;
+    uint64_t switches_off; /* a bit for each single bool and each optional, in order: it is false, or empty */
     size_t max_elements;
+    uint64_t max_work; /* see Execution */
 } Setup;
 
 typedef struct Binding {
@@ -32,8 +35,10 @@ typedef struct Binding {
 typedef enum TrialEnd {
     TRIAL_DONE,
     TRIAL_TOO_LARGE,
-    TRIAL_UNFIT,  /* the graph as it is cannot compute with these inputs, or would never see them */
-    TRIAL_BROKEN, /* it can, but a new node cannot */
+    TRIAL_TOO_LONG,
+    TRIAL_UNDEFINED, /* it came to an operator that cannot be computed on any input */
+    TRIAL_UNFIT,     /* the graph as it is cannot compute with these inputs, or would never see them */
+    TRIAL_BROKEN,    /* it can, but a new node cannot */
 } TrialEnd;
 
 /* Set the first two, and leave the rest zero. */
@@ -42,8 +47,11 @@ typedef struct Trial {
     const Palette *palette;
     Setup setup;
     Vec(Binding) sizes;
-    Tensor **values; /* for each part */
-    NodeId stuck;    /* the node that could not be computed, if any */
+    Datum *values;     /* for each part */
+    uint32_t switches; /* how many the inputs have */
+    uint64_t work;
+    bool is_undefined;
+    NodeId stuck; /* the node that could not be computed, if any */
 } Trial;
 
 /* Makes the inputs, and computes. */

@@ -21,8 +21,9 @@ typedef struct VerifiedRun {
     VerifyTotals *totals;
     const Controller *inner;
     const Program *program;
+    VerifyPolicy policy;
     Diags *diags;
-    IntMap checks_of_rule;
+    IntMap checks_of_rule, is_rule_reported;
     bool has_compared;
     Excuse first_excuse;
     uint64_t counted_raises;
@@ -81,7 +82,8 @@ static void write_rewrite(Writer *out, const Event *event, Slice *slice)
     writer_printf(out, "  at      %.*s\n", STR_ARG(preview_label(&slice->arena, slice->graph, node)));
 }
 
-static void report(Diags *diags, const Event *event, const Search *search)
+/* An error, or a warning if `fast_math` allows the change. */
+static void report(Diags *diags, const Event *event, const Search *search, bool is_allowed)
 {
     Slice *slice = search->trial.slice;
     Graph *graph = slice->graph;
@@ -91,16 +93,22 @@ static void report(Diags *diags, const Event *event, const Search *search)
     const char *of_file = "";
     if (graph->path)
         of_file = arena_printf(&slice->arena, " of %s", graph->path);
-    diag_error(diags, SPAN_OF_FILE(writer_contents(&place).data),
-               "the rule `%s` changes a result, at step %" PRIu64 "%s", rule->name.data, event->step + 1, of_file);
+    const char *headline = arena_printf(&slice->arena, "the rule `%s` changes a result, at step %" PRIu64 "%s",
+                                        rule->name.data, event->step + 1, of_file);
+    if (is_allowed)
+        diag_warning(diags, SPAN_OF_FILE(writer_contents(&place).data), "%s, as `fast_math` allows", headline);
+    else
+        diag_error(diags, SPAN_OF_FILE(writer_contents(&place).data), "%s", headline);
     writer_free(&place);
     if (diags->dropping)
         return;
     write_rewrite(&vec_last(&diags->items).text, event, slice);
     bool has_reader = counterexample_write(&vec_last(&diags->items).text, search);
-    if (!rule->decl || rule->module->is_builtin)
+    if (!rule->decl || rule->module->is_builtin || is_allowed)
         return;
-    if (has_reader && event->rule->floats == FLOATS_EXACT)
+    if (search->difference.kind == DIFFERENCE_TAIL)
+        diag_help(diags, "write `rule %s(floats=approximates)`, and it will not fire here", rule->name.data);
+    else if (has_reader && event->rule->floats == FLOATS_EXACT)
         diag_help(diags, "if it changes only rounding, write `rule %s(floats=regroups)`, and it will not fire here",
                   rule->name.data);
     else
@@ -108,26 +116,51 @@ static void report(Diags *diags, const Event *event, const Search *search)
                   rule->name.data);
 }
 
-/* False if the rewrite is wrong. Otherwise it was compared, unless the slice has an obstacle now. */
-static bool compare_sides(VerifiedRun *run, Slice *slice, const Event *event, Leniency leniency)
+/* Unless it finds a difference, the sides were compared or the slice has an obstacle now. The caller frees the trial.
+ */
+static void compare_sides(VerifiedRun *run, Search *search, Slice *slice, const Event *event, Leniency leniency)
 {
-    if (slice->obstacle)
-        return true;
     uint32_t *checks = intmap_at(slice->graph->heap, &run->checks_of_rule, event->rule->def.index);
-    Search search = {
+    *search = (Search){
         .leniency = leniency,
         .flavours = tolerance_of(event) > 0 || leniency.finite_only ? FLAVOUR_NOT_FINITE : FLAVOUR_COUNT,
         .is_thorough = (*checks)++ < THOROUGH_CHECKS,
         .seed = event->step << 32,
     };
-    search_run(&search, run->program, slice);
+    search_run(search, run->program, slice);
+    if (search->difference.kind)
+        return;
+    if (search->gap)
+        slice->obstacle = search->gap;
+    else if (!search->compared)
+        slice->obstacle = search->obstacle;
+    run->has_compared |= !slice->obstacle;
+}
+
+/* False, with an error, if a difference is found. */
+static bool passes(VerifiedRun *run, Slice *slice, const Event *event, Leniency leniency)
+{
+    if (slice->obstacle)
+        return true;
+    Search search;
+    compare_sides(run, &search, slice, event, leniency);
     if (search.difference.kind)
-        report(run->diags, event, &search);
-    else if (!search.compared)
-        slice->obstacle = search.obstacle;
-    run->has_compared |= search.compared > 0;
+        report(run->diags, event, &search, false);
     trial_free(&search.trial);
     return !search.difference.kind;
+}
+
+/* Whether a rewrite that passes with `fast_math` would not without it. The first such of each rule gets a warning. */
+static bool needs_fast_math(VerifiedRun *run, Slice *slice, const Event *event, double share)
+{
+    if (share == 0)
+        demands_note(slice);
+    Search search;
+    compare_sides(run, &search, slice, event, (Leniency){.share = share});
+    if (search.difference.kind && !(*intmap_at(slice->graph->heap, &run->is_rule_reported, event->rule->def.index))++)
+        report(run->diags, event, &search, true);
+    trial_free(&search.trial);
+    return search.difference.kind != DIFFERENCE_NONE;
 }
 
 static bool check_rewrite(VerifiedRun *run, Graph *graph, const Event *event)
@@ -142,8 +175,11 @@ static bool check_rewrite(VerifiedRun *run, Graph *graph, const Event *event)
     Slice slice = slice_cut(graph, run->program, event);
     if (!slice.obstacle && leniency.share == 0 && !leniency.finite_only)
         demands_note(&slice);
-    bool is_right = compare_sides(run, &slice, event, leniency);
-    if (slice.obstacle) {
+    bool is_right = passes(run, &slice, event, leniency);
+    bool may_change = is_right && !slice.obstacle && leniency.finite_only && !run->policy.has_premises;
+    if (may_change && needs_fast_math(run, &slice, event, leniency.share)) {
+        run->totals->changed++;
+    } else if (slice.obstacle) {
         count_unchecked(run, event->rule, slice.obstacle, 1);
     } else if (is_right) {
         run->totals->checked++;
@@ -168,7 +204,7 @@ static bool check_raise(VerifiedRun *run, Graph *graph, const Event *event)
         for (NodeId node = graph_region(graph, region)->first; node && is_right; node = graph->infos[node].next) {
             Slice slice = slice_of_raise(graph, run->program, node, from, to);
             is_changed |= slice.roots.count > 0;
-            is_right = !slice.roots.count || compare_sides(run, &slice, event, (Leniency){0});
+            is_right = !slice.roots.count || passes(run, &slice, event, (Leniency){0});
             if (slice.obstacle && !obstacle)
                 obstacle = arena_str(&run->totals->arena, str_of(slice.obstacle)).data;
             slice_free(&slice);
@@ -208,10 +244,11 @@ static void count_whole(VerifiedRun *run, const Rule *rule, uint64_t fired)
         run->totals->needless += fired;
 }
 
-RunEnd verify_run(Verifier *verifier, const RunRequest *request, Graph *graph, bool must_check, Diags *diags)
+RunEnd verify_run(Verifier *verifier, const RunRequest *request, Graph *graph, VerifyPolicy policy, Diags *diags)
 {
     const Program *program = request->settings->program;
-    VerifiedRun run = {&verifier->totals, request->controller, program, .diags = diags};
+    VerifiedRun run = {&verifier->totals, request->controller, program, policy, .diags = diags};
+    verifier->totals.trusts_shapes |= request->settings->shapes.trust && graph->dialect && !policy.has_premises;
     RunRequest controlled = *request;
     controlled.controller = &(Controller){decide, &run};
     RuleCounts *before = heap_new(graph->heap, RuleCounts, program->rules.count);
@@ -222,7 +259,8 @@ RunEnd verify_run(Verifier *verifier, const RunRequest *request, Graph *graph, b
             count_whole(&run, program->rules.items[i], request->counts[i].fired - before[i].fired);
     heap_free(graph->heap, before);
     intmap_free(graph->heap, &run.checks_of_rule);
-    if (end != RUN_DONE || !must_check || run.has_compared || !run.first_excuse.rule)
+    intmap_free(graph->heap, &run.is_rule_reported);
+    if (end != RUN_DONE || !policy.must_check || run.has_compared || !run.first_excuse.rule)
         return end;
     diag_error(diags, SPAN_OF_FILE(graph->path), "no rewrite could be verified: for the rule `%s`, %s",
                run.first_excuse.rule, run.first_excuse.reason);

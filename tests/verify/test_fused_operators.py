@@ -94,6 +94,7 @@ graph g(x: f32[N, T, 384], y: f32[N, T, 384], z: f32[N, T, 384]) {
 
 def test_a_fused_attention_is_verified(verify):
     right = "q, k, v, num_heads=12, scale=uniform(s)"
-    assert verify(ATTENTION.format(right), EXPORTED, "--trust-shapes") == "verified 1 of 1 rewrite\n"
+    said = verify(ATTENTION.format(right), EXPORTED, "--trust-shapes")
+    assert said == "verified 1 of 1 rewrite, assuming that the declared shapes hold\n"
     for wrong in ["q, k, v, num_heads=12", right.replace("12", "6"), right.replace("q, k", "k, q")]:
         assert "`fuse` changes a result" in verify(ATTENTION.format(wrong), EXPORTED, "--trust-shapes", code=1)

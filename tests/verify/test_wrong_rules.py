@@ -10,6 +10,15 @@ PLUS_ZERO = "Add(x, 0) => x"
 CENTRED = "MatMul(Sub(x, const m), const w) => Sub(MatMul(x, w), eval(MatMul(m, w)))"
 INTO_BIAS = "Add(Conv(x, w, const b), const k) => Conv(x, w, eval(Add(b, k)))"
 SCALED_FIRST = "Mul(MatMul(a, b), const k) => MatMul(Mul(a, k), b)"
+NORM_FIRST = (
+    "Conv(BatchNormalization(x, 1, 0, const m, 1, epsilon=0.0), const w)"
+    " => Conv(x, w, eval(Neg(Mul(m, ReduceSum(w, keepdims=0)))))"
+)
+NORMED = (
+    "Conv(BatchNormalization(x: f32[1, 1, 8], [1.0], [0.0], [{}], [1.0], epsilon=0.0),"
+    " tensor(f32[1, 1, 2], [0.7, 0.3]))"
+).format
+SIGMOID = "Div(1, Add(Exp(Neg(x)), 1)) => Sigmoid(x)"
 
 WRONG = {
     "a lost epsilon": (MERGE, "Log(Add(Add(x: f32[2], 1.0), 1e-8))"),
@@ -23,6 +32,20 @@ WRONG = {
         "Gemm(Sub(x, const m), const w) => Gemm(x, w, eval(Neg(MatMul(m, w))))",
         "Gemm(Sub(x: f32[N, 2], [47.6062, -122.3321]), tensor(f32[2, 1], [699.99994, 300.0]))",
     ),
+    "one in a normalisation": (NORM_FIRST, NORMED(101325.0)),
+    "the tail of a function": (SIGMOID, "Log(Div(1.0, Add(Exp(Neg(x: f32[N])), 1.0)))"),
+    "a layout of float8": ("Transpose(x) => x", "Cast(Transpose(x: f8e4m3fn[3, 3]), to=f32)"),
+    "an epsilon after one": (
+        "Add(BatchNormalization(x, s, const b, m, v, ..rest), const k)"
+        " => BatchNormalization(x, s, eval(Add(b, k)), m, v, ..rest)",
+        "Log(Add(BatchNormalization(x: f32[N, 1, 4], [-1.0], [255.0], [0.0], [0.75], epsilon=0.25), 1e-12))",
+    ),
+    "a step after one": (
+        "Div(BatchNormalization(x, const s, 0, m, v, ..rest), const k)"
+        " => BatchNormalization(x, eval(Div(s, k)), [0.0], m, v, ..rest)",
+        "Floor(Div(BatchNormalization(x: f32[N, 1, 4], [10.0], [0.0], [0.0], [0.75], epsilon=0.25), 55.0))",
+    ),
+    "an empty axis": ("Greater(Size(_), 0) => true", "Not(Greater(Size(x: f32[N, M]), 0))"),
     "a factor that overflows": (FACTORS, "Mul(Mul(x: f32[N], 1e20), 1e20)"),
     "one that vanishes": (FACTORS, "Mul(Mul(x: f32[N], 1e-25), 1e-25)"),
     "one that does in float16": (FACTORS, "Mul(Mul(x: f16[N], 0.0002), 0.0001)"),
@@ -62,6 +85,13 @@ HARMLESS = [
     (RECIPROCAL, "Floor(Div(x: f32[N], 8.0))"),
     (INTO_WEIGHT, "Div(MatMul(x: f32[N, 2], tensor(f32[2, 1], [0.7, -0.3])), 41.0)"),
     (CENTRED, "MatMul(Sub(x: f32[N, 2], [0.485, 0.456]), tensor(f32[2, 1], [0.7, 0.3]))"),
+    (NORM_FIRST, NORMED(0.485)),
+    (
+        "BatchNormalization(x, 1, 0, const m, 1, epsilon=0.0) => Sub(x, eval(Unsqueeze(m, axes=[1])))",
+        NORMED(101325.3),
+    ),
+    (SIGMOID, "Tanh(Div(1.0, Add(Exp(Neg(x: f32[N])), 1.0)))"),
+    ("Transpose(Transpose(x)) => x", "Cast(Transpose(Transpose(x: f8e4m3fn[3, 3])), to=f32)"),
     (PLUS_ZERO, "Tanh(Add(x: f32[2], 0.0))"),
     ("Sub(1, Sigmoid(x)) => Sigmoid(Neg(x))", "Sub(1.0, Sigmoid(x: f32[N]))"),
 ]
@@ -84,12 +114,31 @@ def test_a_harmless_change_passes(verify, rule, term):
         ("Div(Mul(x: f16[N], 255.0), 255.0)", []),
         ("Mul(Div(x: f16[N], 1024.0), 1024.0)", []),
         ("Sub(Add(x: f32[N, 2], 0.5), [0.5, 1e-25])", []),
-        ("Sub(Add(x: f32[N], 12582912.0), 12582912.0)", ["--set", "fast_math=true"]),
+        ("Sub(Add(x: f32[N], 0.7), 0.3)", ["--set", "fast_math=true"]),
     ],
 )
 def test_what_the_contract_allows_passes(regraft, term, flags):
     said = regraft("run", "--verify", "-e", f"use onnx\n{term}", *flags).stderr
     assert said.startswith("verified ") and not said.startswith("verified 0")
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        "Sub(Add(x: f32[N], 12582912.0), 12582912.0)",
+        "Log(Add(Add(x: f32[N], 1.0), 1e-8))",
+        "Floor(Div(MatMul(x: f32[N, 1], tensor(f32[1, 1], [1.0])), 41.0))",
+    ],
+)
+def test_what_only_fast_math_allows_passes_with_a_warning(regraft, term):
+    said = regraft("run", "--verify", "-e", f"use onnx\n{term}", "--set", "fast_math=true").stderr
+    assert "warning: the rule" in said and "\n  is now  " in said
+    assert "\n  1 changed a result, as `fast_math` allows\n" in said
+
+
+def test_trusted_shapes_are_named_as_an_assumption(verify):
+    said = verify("use onnx\nrule mine: Neg(Neg(x)) => x", "Neg(Neg(x: f32[N, N]))", "--trust-shapes")
+    assert said == "verified 1 of 1 rewrite, assuming that the declared shapes hold\n"
 
 
 def test_the_reader_is_named_and_the_advice_works(verify):

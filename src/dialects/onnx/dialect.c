@@ -1,4 +1,5 @@
 #include "dialects/onnx/eval/eval.h"
+#include "dialects/onnx/execute/execute.h"
 #include "dialects/onnx/floats/floats.h"
 #include "dialects/onnx/infer/infer.h"
 #include "dialects/onnx/onnx.h"
@@ -130,6 +131,7 @@ const Dialect onnx_dialect = {
     .infer = onnx_infer,
     .is_impossible = onnx_is_impossible,
     .evaluate = onnx_evaluate,
+    .execute = onnx_execute,
     .knows_meaning = onnx_knows_meaning,
     .function_holds = function_holds,
     .float_class = onnx_float_class,

@@ -39,7 +39,7 @@ void matcher_relax_floats(Matcher *matcher, const IdVec *released, IdVec *relaxe
         numerics_relax(matcher->rewriter.numerics, released->items[i], relaxed);
 }
 
-const Numerics *matcher_numerics(Matcher *matcher)
+Numerics *matcher_numerics(Matcher *matcher)
 {
     return describes_floats(matcher->graph) ? rewriter_numerics(&matcher->rewriter) : NULL;
 }

@@ -37,27 +37,33 @@ static bool follows_schema(const OpContext *ctx)
     return true;
 }
 
-bool onnx_knows_meaning(const Op *op)
+bool eval_in_context(OpContext *ctx, size_t max_bytes)
 {
-    return contrib_find(op);
+    const Operator *standard = operator_find(ctx->graph, graph_op(ctx->graph, ctx->node));
+    const Operator *found = standard;
+    if (!found)
+        found = contrib_find(graph_op_of(ctx->graph, ctx->node));
+    if (!found || !found->kernel)
+        return false;
+    for (uint32_t i = 0; i < ctx->input_count; i++) {
+        Tensor *input = ctx->tensors[i];
+        if (input && input->rank > MAX_RANK)
+            return false;
+        if (input)
+            ctx_set_input(ctx, i, type_of_tensor(ctx->scratch, input), input);
+    }
+    bool is_valid = standard ? operator_shape(standard, ctx) && follows_schema(ctx) : contrib_prepare(found, ctx);
+    return is_valid && operator_run(found, ctx, max_bytes);
 }
 
 bool onnx_evaluate(Graph *graph, NodeId node, Tensor *const *inputs, Tensor **outputs, size_t max_bytes)
 {
-    const Operator *standard = operator_find(graph, graph_op(graph, node));
-    const Operator *found = standard;
-    if (!found)
-        found = contrib_find(graph_op_of(graph, node));
-    if (!found || !found->kernel)
-        return false;
     Arena scratch = {.heap = graph->heap};
     OpContext ctx;
     ctx_open(&ctx, graph, &scratch, node);
     for (uint32_t i = 0; i < ctx.input_count; i++)
-        if (inputs[i] && ctx_require(&ctx, inputs[i]->rank <= MAX_RANK))
-            ctx_set_input(&ctx, i, type_of_tensor(&scratch, inputs[i]), inputs[i]);
-    bool is_valid = standard ? operator_shape(standard, &ctx) && follows_schema(&ctx) : contrib_prepare(found, &ctx);
-    bool done = is_valid && operator_run(found, &ctx, max_bytes);
+        ctx.tensors[i] = inputs[i];
+    bool done = eval_in_context(&ctx, max_bytes);
     for (uint32_t i = 0; done && i < ctx.output_count; i++)
         outputs[i] = ctx.results[i];
     arena_free(&scratch);

@@ -216,6 +216,11 @@ bool onnx_infer(Graph *graph, NodeId node)
     return infer_node(inference_of(graph), node);
 }
 
+RegionId onnx_function_of(Graph *graph, OpId op)
+{
+    return infer_meaning(inference_of(graph), op).function;
+}
+
 bool onnx_is_impossible(Graph *graph, NodeId node)
 {
     Inference *inference = inference_of(graph);
