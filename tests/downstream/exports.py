@@ -25,6 +25,18 @@ class Export:
 
         return add
 
+    def split(self, x, sizes, axis):
+        outputs = [f"Split_{len(self.graph.node)}_output_{index}" for index in range(len(sizes))]
+        self.graph.node.append(onnx.helper.make_node("Split", [x, self.constant(sizes)], outputs, axis=axis))
+        return outputs
+
+    def output(self, x, name):
+        """Gives the last node's output, `x`, the name by which a fuser knows it."""
+        assert self.graph.node[-1].output == [x]
+        self.graph.node[-1].output[0] = name
+        self.graph.output.append(onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [None] * 4))
+        return name
+
     def constant(self, value):
         array, name = np.asarray(value), f"constant_{len(self.graph.initializer)}"
         if array.dtype == np.float64:
@@ -44,7 +56,7 @@ class Export:
         return number + self.trained * self.weight(count)
 
     def save(self, path, output, *shape):
-        self.graph.output.append(onnx.helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, shape))
+        self.graph.output.insert(0, onnx.helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, shape))
         opsets = [onnx.helper.make_opsetid("", self.opset)]
         onnx.save(onnx.helper.make_model(self.graph, opset_imports=opsets, ir_version=8), path)
         return path
@@ -72,10 +84,12 @@ def layer_norm(e, x):
     return e.Add(e.Mul(e.Div(centred, deviation), scale), bias)
 
 
+def gelu(e, x):
+    return e.Mul(e.Mul(x, e.Add(e.Erf(e.Div(x, 2**0.5)), 1.0)), 0.5)
+
+
 def feed_forward(e, x):
-    wide = linear(e, x, WIDTH, 2 * WIDTH)
-    gelu = e.Mul(e.Mul(wide, e.Add(e.Erf(e.Div(wide, 2**0.5)), 1.0)), 0.5)
-    return linear(e, gelu, 2 * WIDTH, WIDTH)
+    return linear(e, gelu(e, linear(e, x, WIDTH, 2 * WIDTH)), 2 * WIDTH, WIDTH)
 
 
 def heads(e, x, perm=(0, 2, 1, 3)):
@@ -87,8 +101,8 @@ def divided_scores(e, x):
     return e.Div(scores, (WIDTH / HEADS) ** 0.5)
 
 
-def scores_with_a_computed_scale(e, x):
-    q, k = heads(e, linear(e, x)), heads(e, linear(e, x), (0, 2, 3, 1))
+def scores_with_a_computed_scale(e, x, key_bias=True):
+    q, k = heads(e, linear(e, x)), heads(e, linear(e, x, bias=key_bias), (0, 2, 3, 1))
     head_size = e.Cast(e.Slice(e.Shape(q), [-1], [2**63 - 1]), to=onnx.TensorProto.FLOAT)
     scale = e.Div([1.0], e.Sqrt(head_size))
     return e.MatMul(e.Mul(q, e.Sqrt(scale)), e.Mul(k, e.Sqrt(scale)))

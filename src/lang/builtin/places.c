@@ -195,15 +195,33 @@ static Val captures(Call *call)
     return list;
 }
 
-/* Those of a nested graph that have an operator, in order. */
+static void find_nodes(Graph *graph, RegionId id, OpId op, IdVec *found)
+{
+    const Region *region = graph_region(graph, id);
+    if (!region || region->kind == REGION_FREED)
+        return;
+    graph_each_node (node, graph, id)
+        if (graph_op(graph, node) == op)
+            vec_push(graph->heap, found, node);
+}
+
+/* Those of a nested graph that have an operator, or those of all graphs that have the given one; in order. */
 static Val nodes(Call *call)
 {
-    if (!is_graph_argument(call))
-        return UNKNOWN;
+    Graph *graph = call->graph;
+    Val given = call->args[0];
     IdVec found = {0};
-    graph_each_node (node, call->graph, call->args[0].id)
-        if (graph_op(call->graph, node) >= OP_FIRST)
-            vec_push(call->graph->heap, &found, node);
+    if (given.kind == VAL_OP) {
+        for (RegionId id = 0; id < graph->regions.count; id++)
+            find_nodes(graph, id, given.id, &found);
+        call->work += graph->node_count;
+    } else if (is_graph_argument(call)) {
+        graph_each_node (node, graph, given.id)
+            if (graph_op(graph, node) >= OP_FIRST)
+                vec_push(graph->heap, &found, node);
+    } else {
+        return UNKNOWN;
+    }
     Val list = list_of_nodes(call, found.items, found.count);
     vec_free(call->graph->heap, &found);
     return list;
