@@ -3,11 +3,18 @@
 #include "analysis/magnitudes.h"
 #include "analysis/numerics.h"
 
-static Rounding rounding_of(const Numerics *numerics, NodeId node)
+/* Where a rule may regroup, a reader that sees ties, such as a sum of large values, is one that it replaces. */
+static bool is_pinned(const Slice *slice, const Numerics *numerics, NodeId node)
+{
+    Accuracy accuracy = numerics_sensitivity(numerics, node).accuracy;
+    return accuracy == ACCURACY_EXACT || (accuracy == ACCURACY_TIES && !slice->regroups);
+}
+
+static Rounding rounding_of(const Slice *slice, const Numerics *numerics, NodeId node)
 {
     const FloatFacts *facts = &numerics_facts(numerics)[node];
     if (facts->is_exact)
-        return numerics_sensitivity(numerics, node).accuracy >= ACCURACY_TIES ? ROUNDING_PINNED : ROUNDING_ONCE;
+        return is_pinned(slice, numerics, node) ? ROUNDING_PINNED : ROUNDING_ONCE;
     if (float_use(facts, 0) == USE_WEIGHT)
         return ROUNDING_SUM;
     return facts->may_cancel ? ROUNDING_ABSOLUTE : ROUNDING_FUNCTION;
@@ -78,16 +85,18 @@ void demands_note(Slice *slice)
     Numerics *numerics = matcher_numerics(slice->matcher);
     if (!numerics)
         return;
+    vec_each (sides, &slice->roots) {
+        sides->sensitivity = numerics_sensitivity(numerics, slice->parts.items[sides->before].value);
+        slice->regroups &= sides->sensitivity.accuracy < ACCURACY_TIES;
+    }
     vec_each (part, &slice->parts) {
         if (part->is_new && part->kind != PART_OUTPUT)
             numerics_describe_draft(numerics, part->value);
         else if (part->kind == PART_NODE)
-            part->rounding = rounding_of(numerics, part->value);
+            part->rounding = rounding_of(slice, numerics, part->value);
     }
     note_exact_terms(slice, numerics);
     vec_each (sides, &slice->roots) {
-        sides->sensitivity = numerics_sensitivity(numerics, slice->parts.items[sides->before].value);
-        slice->regroups &= sides->sensitivity.accuracy < ACCURACY_TIES;
         sides->loses_tail = sides->sensitivity.accuracy >= ACCURACY_RELATIVE &&
                             is_rough_function(numerics, &slice->parts.items[sides->after]) &&
                             !may_cancel(slice, numerics);

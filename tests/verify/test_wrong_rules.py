@@ -114,6 +114,7 @@ def test_a_harmless_change_passes(verify, rule, term):
         ("Div(Mul(x: f16[N], 255.0), 255.0)", []),
         ("Mul(Div(x: f16[N], 1024.0), 1024.0)", []),
         ("Sub(Add(x: f32[N, 2], 0.5), [0.5, 1e-25])", []),
+        ("Sub(Add(Mul(x: f32[N, 1], 1e6), 0.5), [0.5, 1e-25])", []),
         ("Sub(Add(x: f32[N], 0.7), 0.3)", ["--set", "fast_math=true"]),
     ],
 )
