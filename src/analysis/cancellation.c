@@ -3,54 +3,69 @@
 #include "analysis/magnitudes.h"
 
 /* How far below the sum its terms are followed, and how many. */
-enum { MAX_DEPTH = 4, MAX_TERMS = 32 };
+enum { MAX_DEPTH = 6, MAX_PATHS = 32 };
 
 typedef struct Term {
     NodeId value;
-    double sum, largest; /* of its coefficients on the paths that lead to it */
+    uint32_t paths;      /* that lead to it */
+    double sum, largest; /* of its coefficients on those */
 } Term;
 
 typedef struct Terms {
-    Term items[MAX_TERMS];
-    uint32_t count;
+    Term items[MAX_PATHS];
+    uint32_t count, paths;
 } Terms;
 
-static bool add_term(Terms *terms, NodeId value, double coefficient)
+static void add_path(Terms *terms, NodeId value, double coefficient)
 {
     Term *term = terms->items;
     while (term < terms->items + terms->count && term->value != value)
         term++;
-    if (term == terms->items + MAX_TERMS)
-        return false;
     if (term == terms->items + terms->count)
         terms->items[terms->count++] = (Term){.value = value};
+    terms->paths++;
+    term->paths++;
     term->sum += coefficient;
     term->largest = fmax(term->largest, fabs(coefficient));
-    return true;
 }
 
-static void expand(Graph *graph, NodeId node, double coefficient, unsigned depth, const FloatFacts *facts, Terms *terms)
+typedef struct Path {
+    NodeId value;
+    unsigned depth;
+    double coefficient;
+} Path;
+
+/* Breadth first, so that a limit cuts off the terms that lie furthest away. */
+static void find_terms(Graph *graph, NodeId sum, const FloatFacts *facts, Terms *terms)
 {
-    if (depth == MAX_DEPTH || (facts[node].slopes[0] == 0 && facts[node].slopes[1] == 0))
-        return;
-    for (uint32_t i = 0; i < MIN(graph_arity(graph, node), (uint32_t)MAX_TERMS >> depth); i++) {
-        NodeId operand = graph_uncaptured(graph, graph_operand(graph, node, i));
-        double product = coefficient * facts[node].slopes[MIN(i, 1)];
-        if (product != 0 && !facts[operand].is_constant && add_term(terms, operand, product))
-            expand(graph, operand, product, depth + 1, facts, terms);
+    Path paths[MAX_PATHS + 1];
+    paths[0] = (Path){sum, 0, 1};
+    for (uint32_t next = 0; next <= terms->paths && paths[next].depth < MAX_DEPTH; next++) {
+        Path path = paths[next];
+        const float *slopes = facts[path.value].slopes;
+        if (slopes[0] == 0 && slopes[1] == 0)
+            continue;
+        for (uint32_t i = 0; i < MIN(graph_arity(graph, path.value), MAX_PATHS) && terms->paths < MAX_PATHS; i++) {
+            NodeId operand = graph_uncaptured(graph, graph_operand(graph, path.value, i));
+            if (slopes[MIN(i, 1)] == 0 || facts[operand].is_constant)
+                continue;
+            double coefficient = path.coefficient * slopes[MIN(i, 1)];
+            add_path(terms, operand, coefficient);
+            paths[terms->paths] = (Path){operand, path.depth + 1, coefficient};
+        }
     }
 }
 
-bool cancellation_is_certain(Graph *graph, NodeId node, const FloatFacts *facts)
+bool cancellation_is_likely(Graph *graph, NodeId node, const FloatFacts *facts)
 {
     if (float_use(&facts[node], 0) != USE_ADDEND || !may_hold_floats(graph, node))
         return false;
     Terms terms;
-    terms.count = 0;
-    expand(graph, node, 1, 0, facts, &terms);
+    terms.count = terms.paths = 0;
+    find_terms(graph, node, facts, &terms);
     double max_ratio = magnitude_max_ratio(type_dtype(graph_type(graph, node)));
-    for (uint32_t i = 0; i < terms.count; i++)
-        if (fabs(terms.items[i].sum) * max_ratio < terms.items[i].largest)
+    for (const Term *term = terms.items; term < terms.items + terms.count; term++)
+        if (term->paths > 1 && (isnan(term->sum) || fabs(term->sum) * max_ratio < term->largest))
             return true;
     return false;
 }

@@ -6,7 +6,8 @@
 #include "graph/floats.h"
 #include "graph/graph.h"
 
-/* Whether a computed value cancels out of the node's terms, whatever it holds. `facts` has an entry for each node. */
-bool cancellation_is_certain(Graph *graph, NodeId node, const FloatFacts *facts);
+/* Whether a computed value cancels out of the node's terms, whatever it holds; with factors that differ between
+ * elements, whether it may. `facts` has an entry for each node. */
+bool cancellation_is_likely(Graph *graph, NodeId node, const FloatFacts *facts);
 
 #endif

@@ -143,46 +143,61 @@ double magnitude_of_factor(const Graph *graph, NodeId node, const FloatFacts *fa
     return size;
 }
 
-/* The size of an operand, for the size of the result. What a mask wipes out is not looked at again. */
-static double size_of_operand(const FloatFacts *operand, FloatUse use)
+/* Whether a constant operand is there to wipe elements out, which are then not looked at again. */
+static bool is_mask_fill(const Graph *graph, NodeId node, uint32_t index, const FloatFacts *facts)
 {
+    Interval range = facts[graph_operand(graph, node, index)].range;
+    FloatUse use = float_use(&facts[node], index);
+    if (use == USE_ADDEND)
+        return is_mask(range);
+    if (range.high > 0 || range.low > MASK_FILL)
+        return false;
+    return use == USE_MOVED || (use == USE_FACTOR && facts[graph_operand(graph, node, !index)].is_switch);
+}
+
+static double size_of_operand(const Graph *graph, NodeId node, uint32_t index, const FloatFacts *facts)
+{
+    const FloatFacts *operand = &facts[graph_operand(graph, node, index)];
+    FloatUse use = float_use(&facts[node], index);
+    if (index == 0 && (facts[node].is_layer || facts[node].normalises))
+        return 1;
+    if (index == 0 && facts[node].power != 0)
+        return pow(operand->size, fabsf(facts[node].power));
     if (!operand->is_constant)
         return operand->size;
-    bool is_fill = use != USE_ADDEND && operand->range.high <= 0 && operand->range.low <= MASK_FILL;
     if (use == USE_DIVISOR)
         return operand->smallest;
-    if (is_fill || is_mask(operand->range))
-        return 0;
     /* Trained weights have outliers, which meet inputs that are nearly zero. */
-    return use == USE_WEIGHT ? operand->size : operand->largest;
+    if (use == USE_WEIGHT)
+        return operand->size;
+    return is_mask_fill(graph, node, index, facts) ? 0 : operand->largest;
 }
 
 double magnitude_of_result(const Graph *graph, NodeId node, const FloatFacts *facts)
 {
     const FloatFacts *own = &facts[node];
-    double data = 0, factor = 1, addend = 0;
-    bool has_data = false;
+    double largest = range_largest(own->range);
+    double product = 1;
+    double term = 0; /* the largest operand that is added or passed on */
     for (uint32_t i = 0; i < graph_arity(graph, node); i++) {
-        NodeId operand = graph_operand(graph, node, i);
-        FloatUse use = float_use(own, i);
-        if (!operand || (i == 0 && (own->is_layer || own->normalises)))
+        if (!graph_operand(graph, node, i))
             continue;
-        double size = size_of_operand(&facts[operand], use);
-        bool is_factor = use == USE_FACTOR || use == USE_WEIGHT;
-        bool is_smooth = use == USE_SMOOTH || use == USE_POOLED || use == USE_SINGULAR;
-        if (use == USE_DIVISOR) {
-            factor /= size;
-        } else if (is_factor && facts[operand].is_constant) {
-            factor *= size;
-        } else if (use == USE_ADDEND && float_use(own, 0) != USE_ADDEND) {
-            addend = fmax(addend, size);
-        } else if (is_factor || use == USE_ADDEND || use == USE_MOVED || (i == 0 && is_smooth)) {
-            data = fmax(data, size);
-            has_data = true;
-        }
+        FloatUse use = float_use(own, i);
+        double size = size_of_operand(graph, node, i, facts);
+        bool is_argument = i == 0 && (use == USE_SMOOTH || use == USE_POOLED || use == USE_SINGULAR);
+        if (use == USE_ADDEND || use == USE_MOVED)
+            term = fmax(term, size);
+        else if (use == USE_DIVISOR)
+            product /= size;
+        else if (use == USE_FACTOR || use == USE_WEIGHT || is_argument)
+            product *= size;
+        else if (use == USE_EXPONENT && isfinite(largest))
+            product = largest;
     }
     if (own->is_layer)
-        factor = fmax(factor, 1);
-    double size = fmax(has_data ? data * factor : factor, addend);
-    return fmax(fmin(size, range_largest(own->range)), range_smallest(own->range));
+        product = fmax(product, 1);
+    /* The first operand may only pick among the others. */
+    FloatUse main_use = float_use(own, float_use(own, 0) == USE_NONE ? 1 : 0);
+    double size = main_use == USE_ADDEND || main_use == USE_MOVED ? term : fmax(product, term);
+    return fmax(fmin(size, largest), range_smallest(own->range));
 }

@@ -135,7 +135,7 @@ static void describe_operator(Numerics *numerics, NodeId node)
     set_facts(numerics, node, facts);
     FloatFacts *first = &numerics->facts.items[node];
     first->size = magnitude_of_result(graph, node, numerics->facts.items);
-    first->cancels = cancellation_is_certain(graph, node, numerics->facts.items);
+    first->cancels = cancellation_is_likely(graph, node, numerics->facts.items);
     facts.size = first->size;
     if (float_use(&facts, 0) != USE_MOVED)
         facts = FACTS_UNKNOWN;

@@ -44,7 +44,8 @@ static double largest_operand(const Graph *graph, NodeId node, FloatUse use, con
 static Accuracy own_accuracy(Graph *graph, NodeId node, FloatUse use, const FloatFacts *facts)
 {
     /* These keep the absolute error of an operand, which is large if the operand is. */
-    if ((use == USE_ADDEND || use == USE_EXPONENT) && largest_operand(graph, node, use, facts) > MAX_GAIN)
+    bool keeps_error = use == USE_EXPONENT || (use == USE_ADDEND && facts[node].may_cancel);
+    if (keeps_error && largest_operand(graph, node, use, facts) > MAX_GAIN)
         return ACCURACY_TIES;
     if (use == USE_MOVED || use == USE_EXPONENT)
         return ACCURACY_ABSOLUTE;

@@ -69,13 +69,16 @@ typedef struct FloatFacts {
      * Its rounding errors are in the last digits of that. Of a constant, the mean size of the elements that were read.
      */
     double size;
-    /* Where the node is linear in each element, the factors of its first operand and of the others; otherwise 0. */
+    /* Where the node is linear in each element, the factors of its first operand and of the others; otherwise 0. One
+     * that differs between elements is NaN. */
     float slopes[2];
+    float power;                  /* to which it raises its first operand, or 0 */
     uint8_t uses[MAX_FLOAT_USES]; /* further operands are used as the last */
     bool is_constant, is_sampled;
     bool is_embedding; /* rows of a large table that the run picks: data, though made of constants */
     bool may_cancel;   /* the result can be much smaller than the terms that make it */
-    bool cancels;      /* it always is: see analysis/cancellation.h */
+    bool cancels;      /* a value cancels out of them: see analysis/cancellation.h */
+    bool is_switch;    /* it is probably all zeros and ones, of which a large negative factor makes a mask */
     bool normalises;   /* the size of the result does not follow that of the first operand */
     bool is_layer;     /* it adds up many products with trained weights, in an order that each runtime chooses */
     bool is_exact;     /* IEEE 754 defines each bit of the result */

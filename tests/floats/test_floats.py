@@ -122,6 +122,20 @@ TEMPTING = {
     "a rounding error that is normalised": build(
         f"{BACK}  d = Sub(q, x)  y = LayerNormalization<epsilon = 1e-12>(d, w)", SQUARE, k=41, w=ONES
     ),
+    "the same with a factor for each channel": build(
+        f"{BACK}  d = Sub(q, x)  y = LayerNormalization<epsilon = 1e-12>(d, w)", SQUARE, k=[41, 47] * 8, w=ONES
+    ),
+    "the same after transposes": build(
+        f"{BACK}  a = Transpose(q)  b = Transpose(x)  d = Sub(a, b)  y = LpNormalization(d)", SQUARE, k=41
+    ),
+    "a negative rounding constant": rounding(
+        "s = Sign(x)  m = Mul(s, low)  a = Add(h, m)  n = Abs(m)  y = Add(a, n)", low=-12582912
+    ),
+    "huge negative weights": magnified("y = MatMul(d, w)", w=np.abs(noise(16, 16)) * -1e6),
+    "a negative gain that is computed": magnified("s = Mul(t, g)  y = Mul(d, s)", g=-1e6),
+    "a gain that is a square": magnified("e = Tanh(x)  s = Mul(e, g)  f = Mul(s, s)  y = Mul(d, f)", g=250),
+    "a gain that is a power": magnified("s = Add(x, g)  f = Pow(s, n)  y = Mul(d, f)", g=200, n=4),
+    "a gain that is exponential": magnified("e = Tanh(x)  s = Mul(e, g)  f = Exp(s)  y = Mul(d, f)", g=15),
     "a chain of gains": magnified("a = Mul(d, g)  r = Abs(a)  b = Mul(r, g)  s = Relu(b)  y = Mul(s, g)", g=100),
     "huge weights": magnified("y = MatMul(d, w)", w=noise(16, 16) * 1e6),
     "a huge alpha": magnified("y = Gemm<alpha = 1e6>(d, w)", w=noise(16, 16)),

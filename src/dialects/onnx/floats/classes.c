@@ -9,13 +9,16 @@ const FloatClass float_classes[] = {
     {"", {USE_THRESHOLD}, .formula = FORMULA_FIXED, MAY_CANCEL},
 
     /* Moving and picking */
-    {"Reshape Transpose Unsqueeze Squeeze Slice Split Flatten Expand Tile GatherElements GatherND "
+    {"Slice Split Expand Tile GatherElements GatherND "
      "DepthToSpace SpaceToDepth ReverseSequence Compress ReduceMax ReduceMin GlobalMaxPool SequenceAt SequenceErase "
      "SplitToSequence ConcatFromSequence Optional OptionalGetElement",
      {USE_MOVED, USE_NONE},
      .formula = FORMULA_MOVE,
      IS_EXACT},
-    {"Identity", {USE_MOVED}, .formula = FORMULA_IDENTITY, IS_EXACT},
+    {"Identity Reshape Transpose Flatten Squeeze Unsqueeze",
+     {USE_MOVED, USE_NONE},
+     .formula = FORMULA_REARRANGE,
+     IS_EXACT},
     {"Gather", {USE_MOVED, USE_NONE}, .formula = FORMULA_GATHER, IS_EXACT},
     {"Concat SequenceConstruct", {USE_MOVED}, .formula = FORMULA_MOVE, IS_EXACT},
     {"SequenceInsert TensorScatter", {USE_MOVED, USE_MOVED, USE_NONE}, .formula = FORMULA_MOVE, IS_EXACT},

@@ -97,6 +97,7 @@ static void describe_cast(const NodeView *view)
     DType to = type_dtype(graph_type(view->graph, view->node));
     Interval range = range_of(view, 0);
     view->facts->range = range;
+    view->facts->is_switch = !dtype_is_float(from) || view->known[operand(view, 0)].is_switch;
     if (to == DTYPE_F16 && range_smallest(range) < 0x1p-24)
         view->facts->range = range_hull(range, ZERO);
     if (to == DTYPE_BOOL)
@@ -121,13 +122,16 @@ static void describe_addition(const NodeView *view, bool subtracts)
     view->facts->range = sum;
     view->facts->slopes[0] = 1;
     view->facts->slopes[1] = subtracts ? -1 : 1;
+    view->facts->is_switch = subtracts && range_of(view, 0).low == 1 && range_of(view, 0).high == 1;
     view->facts->may_cancel = range_has_both_signs(terms);
 }
 
-/* The number that fills the range, or 0. */
-static float slope_of(Interval factor)
+/* What operand `index` makes of the other one, if it is a constant in that range. */
+static float slope_of(const NodeView *view, uint32_t index, Interval factor)
 {
-    return factor.low == factor.high && fabs(factor.low) < FLT_MAX ? (float)factor.low : 0;
+    if (!view->known[operand(view, index)].is_constant)
+        return 0;
+    return factor.low == factor.high && fabs(factor.low) < FLT_MAX ? (float)factor.low : NAN;
 }
 
 static void describe_multiplication(const NodeView *view, bool divides)
@@ -138,8 +142,8 @@ static void describe_multiplication(const NodeView *view, bool divides)
         view->facts->range = range_power(left, (Interval){2, 2});
     else
         view->facts->range = range_multiply(left, right);
-    view->facts->slopes[0] = slope_of(right);
-    view->facts->slopes[1] = divides ? 0 : slope_of(left);
+    view->facts->slopes[0] = slope_of(view, 1, right);
+    view->facts->slopes[1] = divides ? 0 : slope_of(view, 0, left);
 }
 
 /* For a factor that is an attribute, or that follows from several operands. */
@@ -159,6 +163,8 @@ static void describe_power(const NodeView *view)
 {
     Interval exponent = range_of(view, 1);
     view->facts->range = range_power(range_of(view, 0), exponent);
+    if (exponent.low == exponent.high && fabs(exponent.low) < FLT_MAX)
+        view->facts->power = (float)exponent.low;
     if (exponent.low < 0)
         view->facts->uses[0] = USE_DIVISOR;
     else if (exponent.low > MAX_SMALL_EXPONENT)
@@ -314,9 +320,10 @@ static void apply_formula(const NodeView *view, Formula formula)
     switch (formula) {
     case FORMULA_FIXED: break;
     case FORMULA_MOVE: facts->range = moved_range(view); break;
-    case FORMULA_IDENTITY:
+    case FORMULA_REARRANGE:
         facts->range = first;
         facts->slopes[0] = 1;
+        facts->is_switch = view->known[operand(view, 0)].is_switch;
         break;
     case FORMULA_GATHER: describe_gather(view); break;
     case FORMULA_MAX_POOL:
@@ -350,7 +357,10 @@ static void apply_formula(const NodeView *view, Formula formula)
     case FORMULA_DIV: describe_multiplication(view, formula == FORMULA_DIV); break;
     case FORMULA_RECIPROCAL: facts->range = range_invert(first); break;
     case FORMULA_POW: describe_power(view); break;
-    case FORMULA_SQRT: facts->range = range_power(range_max(first, ZERO), (Interval){0.5, 0.5}); break;
+    case FORMULA_SQRT:
+        facts->range = range_power(range_max(first, ZERO), (Interval){0.5, 0.5});
+        facts->power = 0.5F;
+        break;
     case FORMULA_EXP: facts->range = (Interval){exp(first.low), exp(first.high)}; break;
     case FORMULA_SIGMOID: facts->range = (Interval){sigmoid(first.low), sigmoid(first.high)}; break;
     case FORMULA_WAVE: describe_wave(view); break;
