@@ -49,8 +49,8 @@ typedef enum FloatUse {
     USE_POOLED,    /* adds many of them up */
     USE_SMOOTH,    /* a function that magnifies no error much */
     USE_EXPONENT,  /* turns an absolute error into a relative one */
-    USE_SINGULAR,  /* a function that jumps, or is infinitely steep, at zero */
-    USE_THRESHOLD, /* one that does so at a few other places, or ranks them */
+    USE_SINGULAR,  /* a function that is infinitely steep at zero */
+    USE_THRESHOLD, /* one that jumps at a few places, or ranks them */
     USE_STEPS,     /* one that does so all over */
     USE_BITS,      /* shows each bit, the sign of a zero too */
 } FloatUse;
@@ -81,6 +81,7 @@ typedef struct FloatFacts {
     bool is_switch;    /* it is probably all zeros and ones, of which a large negative factor makes a mask */
     bool normalises;   /* the size of the result does not follow that of the first operand */
     bool is_layer;     /* it adds up many products with trained weights, in an order that each runtime chooses */
+    bool is_widened;   /* runtimes may hand its result on with more digits, and a wider range, than its dtype has */
     bool is_exact;     /* IEEE 754 defines each bit of the result */
 } FloatFacts;
 

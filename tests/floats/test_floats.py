@@ -215,6 +215,10 @@ TEMPTING = {
     "ArgMax at a tie": build(f"{BACK}  c = Concat<axis = 0>(q, x)  y = ArgMax(c)", WHOLE.reshape(1, -1), "int64", k=41),
     "a difference that is magnified": build(f"{BACK}  d = Sub(q, x)  y = Mul(d, big)", WHOLE, k=41, big=1e6),
     "the Sign of a difference": build(f"{BACK}  d = Sub(q, x)  y = Sign(d)", WHOLE, k=41),
+    "the Sign of what underflows": build("p = Div(x, k)  q = Mul(p, j)  y = Sign(q)", [1e-45, 1], k=7, j=10),
+    "the truth of what underflows": build(
+        "p = Div(x, k)  q = Mul(p, j)  y = Cast<to = 9>(q)", [1e-45], "bool", k=7, j=10
+    ),
     "the sine of a large angle": build(f"{BACK}  y = Sin(q)", WHOLE * 4096, k=41),
     "a Floor far away": build(
         f"{BACK}  t = Transpose(q)  r = Relu(t)  a = Abs(r)  n = Neg(a)  m = Max(n, low)  y = Floor(m)",
@@ -390,6 +394,32 @@ def test_fold_leaves_the_last_digit_before_a_step_to_the_runtime(regraft):
     assert "Sigmoid(" in regraft("run", "-e", "use onnx", "-e", "Log(Sigmoid(-20.0))").stdout
     assert "Log(" not in regraft("run", "-e", "use onnx", "-e", "Div(Log(1000.0), x: f32[2])").stdout
     assert "Pow(" not in regraft("run", "-e", "use onnx", "-e", "Floor(Div(x: f32[2], Pow(2.0, 5.0)))").stdout
+
+
+HALF_CONSTANTS = {
+    "a product that overflows": build("p = Mul(k, k)  q = Div(p, k)  y = Mul(x, q)", F16([3, 1]), "float16", k=300),
+    "squares that overflow": build(
+        "p = Mul(w, w)  s = ReduceSum(p)  r = Sqrt(s)  y = Div(x, r)", F16([300, 100]), "float16", w=[200, 200]
+    ),
+    "squares that vanish": build(
+        "p = Mul(w, w)  s = ReduceSum(p)  r = Sqrt(s)  y = Div(x, r)", F16([3e-3, 1e-3]), "float16", w=[1e-4, 1e-4]
+    ),
+    "a large angle": build(
+        "a = Mul(n, k)  s = Sin(a)  y = Mul(x, s)",
+        np.ones(512, F16),
+        "float16",
+        n=np.arange(512, 1024, dtype=F16),
+        k=0.9,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", HALF_CONSTANTS)
+def test_fold_keeps_what_a_runtime_holds_in_more_than_float16(optimise, name):
+    model, x = HALF_CONSTANTS[name]
+    want = compute(model, x)
+    assert not is_same(want, compute(optimise(model, "--set", "fast_math=true"), x)), "the case tempts nothing"
+    assert is_same(want, compute(optimise(model), x))
 
 
 def test_an_unknown_kind_of_change_is_an_error(regraft, tmp_path):

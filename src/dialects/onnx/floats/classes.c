@@ -105,10 +105,9 @@ const FloatClass float_classes[] = {
     {"Resize Upsample GridSample RoiAlign MaxRoiPool", {USE_SMOOTH, USE_STEPS}, .formula = FORMULA_FIXED, MAY_CANCEL},
 
     /* Jumps. A phase, which models compute with Atan, jumps by a whole turn, and is noise where the amplitude is 0. */
-    {"Sign", {USE_SINGULAR}, .formula = FORMULA_FIXED, IS_EXACT, .range = {-1, 1}},
-    {"NonZero", {USE_SINGULAR}, .formula = FORMULA_FIXED, IS_EXACT},
+    {"Sign", {USE_THRESHOLD}, .formula = FORMULA_FIXED, IS_EXACT, .range = {-1, 1}},
     {"Less Greater LessOrEqual GreaterOrEqual IsInf ArgMax ArgMin TopK Hardmax NonMaxSuppression ThresholdedRelu "
-     "Shrink",
+     "Shrink NonZero",
      {USE_THRESHOLD},
      .formula = FORMULA_FIXED,
      IS_EXACT},

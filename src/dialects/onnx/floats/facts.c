@@ -100,11 +100,9 @@ static void describe_cast(const NodeView *view)
     view->facts->is_switch = !dtype_is_float(from) || view->known[operand(view, 0)].is_switch;
     if (to == DTYPE_F16 && range_smallest(range) < 0x1p-24)
         view->facts->range = range_hull(range, ZERO);
-    if (to == DTYPE_BOOL)
-        view->facts->uses[0] = USE_SINGULAR;
-    else if (to == DTYPE_STRING)
+    if (to == DTYPE_STRING)
         view->facts->uses[0] = USE_BITS;
-    else if (!dtype_is_float(to))
+    else if (!dtype_is_float(to) && to != DTYPE_BOOL)
         view->facts->uses[0] = USE_STEPS;
     else if (from != to)
         view->facts->uses[0] = USE_THRESHOLD;
@@ -373,12 +371,27 @@ static void apply_formula(const NodeView *view, Formula formula)
     }
 }
 
+/* Whether the result may be a number that no operand holds. */
+static bool rounds(const FloatClass *row)
+{
+    switch (row->formula) {
+    case FORMULA_ADD:
+    case FORMULA_SUB:
+    case FORMULA_MUL:
+    case FORMULA_DIV:
+    case FORMULA_RECIPROCAL:
+    case FORMULA_SQRT: return true;
+    default: return !(row->flags & IS_EXACT);
+    }
+}
+
 FloatFacts onnx_float_facts(Graph *graph, NodeId node, uint32_t class_index, const FloatFacts *known)
 {
     const FloatClass *row = &float_classes[class_index];
     FloatFacts facts = {.range = row->range.low < row->range.high ? row->range : RANGE_ALL,
                         .may_cancel = row->flags & MAY_CANCEL,
                         .normalises = row->flags & NORMALISES,
+                        .is_widened = type_dtype(graph_type(graph, node)) == DTYPE_F16 && rounds(row),
                         .is_exact = row->flags & IS_EXACT};
     assert(row->uses[0] != USE_AS_BEFORE);
     for (uint32_t i = 0; i < MAX_FLOAT_USES; i++)
