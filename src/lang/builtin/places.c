@@ -1,4 +1,5 @@
 /* Built-in functions on where a value stands in the graph. */
+#include "graph/dialect.h"
 #include "graph/downstream.h"
 #include "graph/equal.h"
 #include "graph/group.h"
@@ -245,6 +246,17 @@ static Val is_pure(Call *call)
     return val_bool(graph_is_pure(call->graph, value));
 }
 
+static Val is_impossible(Call *call)
+{
+    NodeId value = subject(call);
+    if (!value)
+        return UNKNOWN;
+    Graph *graph = call->graph;
+    NodeId node = graph_producer(graph, value);
+    return val_bool(graph_op_of(graph, node)->flags & OP_IN_DIALECT && graph->dialect &&
+                    graph->dialect->is_impossible && graph->dialect->is_impossible(graph, node));
+}
+
 static Val opset(Call *call)
 {
     Val domain = call->count ? call->args[0] : val_string(str_of(""));
@@ -264,6 +276,7 @@ const Builtin builtin_places[] = {
     {"group_of", group_of, 1, 1, READS_GRAPH},
     {"inputs", inputs, 1, 1, READS_GRAPH | READS_USES},
     {"is_output", is_output, 1, 1, READS_GRAPH | READS_USES},
+    {"is_impossible", is_impossible, 1, 1, READS_GRAPH | READS_TYPES},
     {"is_pure", is_pure, 1, 1, READS_GRAPH | READS_USES},
     {"is_supported", is_supported, 1, 1, READS_GRAPH},
     {"name", name, 1, 1, READS_GRAPH | READS_USES},

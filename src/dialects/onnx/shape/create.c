@@ -47,8 +47,10 @@ static bool shape_from(OpContext *ctx, Ints sizes)
 {
     if (!sizes.given || sizes.count < 0 || sizes.count > MAX_RANK)
         return false;
+    for (int32_t i = 0; i < sizes.count; i++)
+        ctx_need(ctx, !dim_is_number(sizes.items[i]) || sizes.items[i] >= 0);
     ctx_shape(ctx, 0, sizes.count, sizes.items);
-    return true;
+    return !ctx->failed;
 }
 
 bool shape_constant_of_shape(OpContext *ctx)

@@ -42,6 +42,8 @@ bool shape_top_k(OpContext *ctx)
     const Type *x = ctx->in[0];
     int32_t axis = ctx_axis(ctx, ctx_int(ctx, "axis", -1), x->rank);
     Dim k = ctx_scalar(ctx, 1, dim_of(ctx_int(ctx, "k", -1)));
+    Dim size = ctx_dim(ctx, 0, axis);
+    ctx_need(ctx, !dim_is_number(k) || !dim_is_number(size) || k <= size);
     ctx_shape_like(ctx, 0, x)[axis] = k;
     ctx_shape_like(ctx, 1, x)[axis] = k;
     return true;

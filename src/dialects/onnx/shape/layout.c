@@ -50,7 +50,7 @@ bool shape_tile(OpContext *ctx)
     Dim *dims = ctx_shape(ctx, 0, x->rank, NULL);
     for (int32_t i = 0; i < x->rank && repeats.count == x->rank; i++)
         dims[i] = dim_mul(ctx->dims, x->dims[i], repeats.items[i]);
-    return repeats.count < 0 || repeats.count == x->rank;
+    return ctx_need(ctx, repeats.count < 0 || repeats.count == x->rank);
 }
 
 /* ONNX Runtime does not look at the other axes of an empty input. So their sizes are those of the inputs that are sure
@@ -95,7 +95,7 @@ bool shape_split(OpContext *ctx)
     int32_t axis = ctx_axis(ctx, ctx_int(ctx, "axis", 0), x->rank);
     int64_t count = ctx->output_count, uneven = ctx_int(ctx, "num_outputs", 0);
     Ints sizes = ctx_ints(ctx, "split", 1);
-    if (!ctx_require(ctx, (sizes.count <= 0 || sizes.count == count) && (!uneven || uneven == count)))
+    if (!ctx_need(ctx, (sizes.count <= 0 || sizes.count == count) && (!uneven || uneven == count)))
         return false;
     Dim rest = x->dims[axis];
     Dim share = uneven ? dim_ceil_div(ctx->dims, rest, count) : dim_floor_div(ctx->dims, rest, count);

@@ -32,7 +32,7 @@ static Dim target_size(OpContext *ctx, Dim entry, int32_t axis, bool allow_zero)
 {
     int32_t rank = ctx->in[0]->rank;
     if (dim_is_number(entry)) {
-        ctx_require(ctx, entry >= -1 && (entry || allow_zero || rank == RANK_UNKNOWN || axis < rank));
+        ctx_need(ctx, entry >= -1 && (entry || allow_zero || rank == RANK_UNKNOWN || axis < rank));
         if (entry == 0 && !allow_zero)
             return ctx_dim(ctx, 0, axis);
         return entry < 0 ? DIM_UNKNOWN : entry;

@@ -72,7 +72,7 @@ bool geometry_slice(OpContext *ctx, Stretch spans[MAX_RANK])
         Dim step = complete ? ints_item(steps, i, 1) : DIM_UNKNOWN;
         if (!dim_is_number(step))
             spans[axis].length = DIM_UNKNOWN;
-        else if (!ctx_require(ctx, step != 0))
+        else if (!ctx_need(ctx, step != 0))
             break;
         else if (step > 0)
             spans[axis] = slice_forward(ctx->dims, x->dims[axis], starts.items[i], ends.items[i], step);
@@ -107,7 +107,7 @@ bool geometry_pad(OpContext *ctx, Padding pads[MAX_RANK])
     for (int32_t i = 0; i < rank; i++)
         pads[i] = (Padding){0, 0};
     ctx_axes(ctx, axes, rank);
-    ctx_require(ctx, amounts.given && (amounts.count < 0 || amounts.count == 2 * count));
+    ctx_need(ctx, amounts.given && (amounts.count < 0 || amounts.count == 2 * count));
     for (int32_t i = 0; i < count && !ctx->failed; i++)
         pads[listed_axis(ctx, axes, i)] = (Padding){ints_item(amounts, i, 0), ints_item(amounts, count + i, 0)};
     return !ctx->failed;
