@@ -2,6 +2,7 @@
 #ifndef GRAPH_DIALECT_H
 #define GRAPH_DIALECT_H
 
+#include "graph/coverage.h"
 #include "graph/datum.h"
 #include "graph/floats.h"
 #include "graph/graph.h"
@@ -62,7 +63,9 @@ typedef struct Execution {
     uint32_t read_count;
     Datum *outputs;          /* absent at first, and after a failure */
     size_t max_bytes;        /* for the outputs of each node */
-    uint64_t work, max_work; /* in nested graphs and functions: about the elements that are computed there */
+    uint64_t work, max_work; /* in nested graphs and functions: the elements computed there, and their arithmetic */
+    Coverage *coverage;      /* is added to */
+    bool is_invalid;         /* it failed at a node that no runtime may accept with these inputs */
     NodeId undefined;        /* a node whose operator cannot be computed on any input, if it came to one */
 } Execution;
 

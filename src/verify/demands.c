@@ -95,6 +95,10 @@ void demands_note(Slice *slice)
         else if (part->kind == PART_NODE)
             part->rounding = rounding_of(slice, numerics, part->value);
     }
+    slice->is_ieee = true;
+    vec_each (part, &slice->parts)
+        if (part->kind == PART_NODE)
+            slice->is_ieee &= numerics_facts(numerics)[part->value].is_exact;
     note_exact_terms(slice, numerics);
     vec_each (sides, &slice->roots) {
         sides->loses_tail = sides->sensitivity.accuracy >= ACCURACY_RELATIVE &&

@@ -285,3 +285,19 @@ Difference difference_find(const Trial *trial, Leniency leniency)
         trial_free(&oracle.inputs.trials[i]);
     return found;
 }
+
+bool difference_in_digits(const Trial *trial)
+{
+    vec_each (sides, &trial->slice->roots) {
+        const Tensor *before = trial->values[sides->before].tensor, *after = trial->values[sides->after].tensor;
+        if (!before || !dtype_is_float(before->dtype) || tensor_equal(before, after))
+            continue;
+        assert(before->count == after->count);
+        for (size_t i = 0; i < before->count; i++) {
+            double gap = distance(before, after, i);
+            if (gap > 0 && isfinite(gap))
+                return true;
+        }
+    }
+    return false;
+}

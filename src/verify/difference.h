@@ -27,5 +27,7 @@ typedef struct Difference {
 
 /* The first one, in a trial that is done. */
 Difference difference_find(const Trial *trial, Leniency leniency);
+/* Whether a finite element differs at all, in a trial that has no such difference. */
+bool difference_in_digits(const Trial *trial);
 
 #endif

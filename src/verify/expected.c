@@ -58,7 +58,7 @@ static const char *glimpse(Comparison *comparison, Graph *graph, Val value)
 
 static bool mismatch(Comparison *comparison, const char *what, Val expected, Val actual)
 {
-    return differ(comparison, arena_printf(comparison->arena, "%s `%s`, not `%s`", what,
+    return differ(comparison, arena_printf(comparison->arena, "%s `%s` where `%s` was expected", what,
                                            glimpse(comparison, comparison->actual, actual),
                                            glimpse(comparison, comparison->expected, expected)));
 }
@@ -190,7 +190,7 @@ static bool pair_agrees(Comparison *comparison, NodeId expected, NodeId actual)
         (op == OP_INPUT && !(known & PAIR_TWINS)) ||
         (op == OP_CONST && !tensors_agree(graph_constant(wanted, expected), graph_constant(found, actual),
                                           (Vagueness)intmap_get(comparison->vague, expected))))
-        return mismatch(comparison, "there is", val_node(expected), val_node(actual));
+        return mismatch(comparison, "the result has", val_node(expected), val_node(actual));
     if (intmap_get(&comparison->ordered, expected) && !(known & PAIR_TWINS))
         return differ(comparison,
                       arena_printf(comparison->arena, "a `%s` is in a different place in the order of effects",

@@ -165,9 +165,9 @@ static RunEnd rewrite(TestRun *run)
     diag_clear(&run->said);
     run->settings->check_each = rewrites <= MAX_CHECKED_REWRITES;
     RunRequest request = {run->compiled, run->settings, .counts = run->counts};
+    VerifyPolicy policy = {run->must_verify, .has_premises = true, .advice = run->diags};
     if (run->verifier && run->settings->verify)
-        return verify_run(run->verifier, &request, run->graph, (VerifyPolicy){run->must_verify, .has_premises = true},
-                          &run->said);
+        return verify_run(run->verifier, &request, run->graph, policy, &run->said);
     return run_program(&request, run->graph, &run->said);
 }
 

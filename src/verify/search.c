@@ -8,12 +8,14 @@ enum {
     HEAVY_FLAVOURS = 3,
     ELEMENTS_PER_FLAVOUR = 256,
     MAX_DRAWS = 64,
-    MIN_RARE_DRAWS = 8,   /* of a flavour that makes its choice once for each input */
-    MAX_WORK = 1 << 23,   /* in nested graphs and functions, for all the trials that look for a footing */
-    WORK_FACTOR = 4,      /* a later trial may do so many times the work of that, */
-    SPARE_WORK = 1 << 14, /* and this much more */
-    MAX_SWITCHES = 4,     /* so many are tried in every combination */
-    USUAL_SIZINGS = 3,    /* the others are for inputs that fit none of these, and may not be large */
+    MIN_RARE_DRAWS = 8,    /* of a flavour that makes its choice once for each input */
+    MAX_WORK = 1 << 23,    /* in nested graphs and functions, for all the trials that look for a footing */
+    WORK_FACTOR = 4,       /* a later trial may do so many times the work of that, */
+    SPARE_WORK = 1 << 14,  /* and this much more */
+    MAX_SWITCHES = 4,      /* so many are tried in every combination */
+    MAX_NAMED_SIZES = 8,   /* so many of the rewrite's integers are tried as sizes, */
+    MAX_NAMED_SIZE = 4096, /* if they are no larger than this */
+    USUAL_SIZINGS = 3,     /* the others are for inputs that fit none of these, and may not be large */
 };
 
 static const Sizing SIZINGS[] = {{2, .are_distinct = true},
@@ -30,15 +32,42 @@ static const int32_t RANKS[] = {2, 1, 3, 4, 0, 5};
 typedef struct Survey {
     size_t inputs;
     bool lacks_dtype, lacks_rank, has_floats;
+    int64_t sizes[MAX_NAMED_SIZES];
+    uint32_t size_count;
 } Survey;
 
-static void survey_numbers(Palette *palette, const Graph *graph, const Part *part, Survey *survey)
+static void survey_sizes(Survey *survey, const Tensor *constant)
+{
+    if (!constant || !dtype_is_integer(constant->dtype) || constant->count > MAX_NAMED_SIZES)
+        return;
+    for (size_t i = 0; i < constant->count && survey->size_count < MAX_NAMED_SIZES; i++) {
+        int64_t size = tensor_int(constant, i);
+        bool is_new = size > 1 && size <= MAX_NAMED_SIZE;
+        for (uint32_t j = 0; j < survey->size_count; j++)
+            is_new &= survey->sizes[j] != size;
+        if (is_new)
+            survey->sizes[survey->size_count++] = size;
+    }
+}
+
+static bool survey_nested(Graph *graph, RegionId region, void *survey)
+{
+    graph_each_node (node, graph, region) {
+        survey_sizes(survey, graph_constant(graph, node));
+        graph_each_nested(graph, node, survey_nested, survey);
+    }
+    return true;
+}
+
+static void survey_numbers(Palette *palette, Graph *graph, const Part *part, Survey *survey)
 {
     if (part->kind == PART_CONSTANT) {
         Tensor *constant = graph_constant(graph, part->value);
         samples_add_landmark(palette, (Val){VAL_TENSOR, .tensor = constant});
         survey->has_floats |= dtype_is_float(constant->dtype);
+        survey_sizes(survey, constant);
     } else if (part->kind == PART_NODE) {
+        graph_each_nested(graph, part->value, survey_nested, survey);
         const NodeExtra *extra = graph_extra(graph, part->value);
         for (uint32_t i = 0; i < extra->attr_count; i++)
             samples_add_landmark(palette, extra->attrs[i].value);
@@ -66,6 +95,14 @@ static Survey survey_of(Search *search, Slice *slice)
     return survey;
 }
 
+static bool has_empty_input(const Trial *trial)
+{
+    for (size_t i = 1; i < trial->slice->parts.count; i++)
+        if (trial->slice->parts.items[i].kind == PART_INPUT && !datum_elements(&trial->values[i]))
+            return true;
+    return false;
+}
+
 static TrialEnd attempt(Search *search, Setup setup)
 {
     assert(!search->difference.kind);
@@ -73,12 +110,24 @@ static TrialEnd attempt(Search *search, Setup setup)
     TrialEnd end = trial_run(&search->trial, setup);
     Slice *slice = search->trial.slice;
     if (end == TRIAL_UNDEFINED && !search->gap)
-        search->gap = arena_printf(&slice->arena, "`%s` has no definition to evaluate",
+        search->gap = arena_printf(&slice->arena, "`%s` has no meaning that regraft can compute",
                                    graph_op_of(slice->graph, search->trial.stuck)->name.data);
-    if (end == TRIAL_DONE) {
-        search->compared++;
-        search->difference = difference_find(&search->trial, search->leniency);
+    if (end == TRIAL_INVALID && search->guesses_types)
+        return TRIAL_BROKEN;
+    if (end == TRIAL_INVALID && search->precedes_raise && has_empty_input(&search->trial)) {
+        search->gap = "it fails on an empty tensor before the opset is raised";
+        return TRIAL_UNFIT;
     }
+    if (end == TRIAL_INVALID)
+        search->difference = (Difference){.kind = DIFFERENCE_BROKEN};
+    if (end != TRIAL_DONE)
+        return end;
+    search->compared++;
+    search->difference = difference_find(&search->trial, search->leniency);
+    if (slice->is_ieee && !search->difference.kind && !search->changes_digits)
+        search->changes_digits = difference_in_digits(&search->trial);
+    vec_each (branch, &search->trial.coverage)
+        coverage_add(slice->graph->heap, &search->coverage, *branch);
     return end;
 }
 
@@ -108,7 +157,7 @@ static void note_obstacle(Search *search, TrialEnd end)
         search->obstacle = "no valid inputs were found";
 }
 
-/* Finds a rank, sizes and a plain flavour with which both sides can be computed. */
+/* Finds a rank, sizes and a plain flavour with which both sides can be computed, or the new one is invalid. */
 static bool find_footing(Search *search, Setup *setup, const Survey *survey)
 {
     size_t ranks = survey->lacks_rank && search->trial.slice->graph->dialect ? COUNT_OF(RANKS) : 0;
@@ -121,7 +170,7 @@ static bool find_footing(Search *search, Setup *setup, const Survey *survey)
                 setup->switches_off = samples_random(&search->seed);
             setup->max_elements = sizing < USUAL_SIZINGS ? MAX_ELEMENTS : HEAVY_ELEMENTS;
             TrialEnd end = attempt(search, *setup);
-            if (end == TRIAL_DONE)
+            if (end == TRIAL_DONE || end == TRIAL_INVALID)
                 return true;
             note_obstacle(search, end);
             if (end == TRIAL_TOO_LONG || end == TRIAL_UNDEFINED)
@@ -204,7 +253,7 @@ static void try_ranks(Search *search, Setup setup)
 }
 
 /* A size of 1 broadcasts, so each of the first symbols has it in turn, and in every company. Each is also 0, at
- * which the evaluator refuses much that runtimes differ on: so there only elements are compared. */
+ * which the evaluator refuses much that runtimes differ on: so there only an invalid node counts as a failure. */
 static void try_sizes(Search *search, Setup setup, size_t symbols, bool is_heavy)
 {
     setup.max_elements = MAX_RESIZED_ELEMENTS;
@@ -223,6 +272,37 @@ static void try_sizes(Search *search, Setup setup, size_t symbols, bool is_heavy
     for (size_t i = 0; i < MIN(symbols, SIZING_PERIOD) && !search->difference.kind; i++) {
         setup.sizing = (Sizing){3, .ones = 1U << i, .is_empty = true};
         attempt(search, setup);
+    }
+}
+
+/* A condition may compare a size with a constant. So the symbols that are not 1 have that size, and the next. False
+ * once there is no point in going on. */
+static bool try_named_sizes(Search *search, Setup *setup, const Survey *survey)
+{
+    setup->max_elements = MAX_RESIZED_ELEMENTS;
+    for (uint32_t i = 0; i < 2 * survey->size_count && !search->difference.kind; i++) {
+        setup->sizing.size = survey->sizes[i / 2] + i % 2;
+        if (attempt(search, *setup) == TRIAL_TOO_LONG)
+            return false;
+        setup->max_work -= MIN(search->trial.work, setup->max_work);
+    }
+    return !search->difference.kind && coverage_first_skipped(&search->coverage);
+}
+
+/* While a nested graph has not run: the named sizes for all symbols and for each alone, with all the switches. */
+static void try_entering(Search *search, Setup setup, size_t symbols, uint32_t switches, const Survey *survey)
+{
+    size_t alone = symbols > 1 ? MIN(symbols, SIZING_PERIOD) : 0;
+    setup.max_work = MAX_WORK;
+    for (setup.switches_off = 0; setup.switches_off < UINT64_C(1) << MIN(switches, MAX_SWITCHES);
+         setup.switches_off++) {
+        for (size_t turn = 0; turn <= alone; turn++) {
+            setup.sizing = (Sizing){0};
+            if (turn > 0)
+                setup.sizing.ones = ~(1U << (turn - 1));
+            if (!try_named_sizes(search, &setup, survey))
+                return;
+        }
     }
 }
 
@@ -258,9 +338,18 @@ static bool try_dtype(Search *search, DType dtype, const Survey *survey)
     search->palette.spares_products |= weight.reduces;
     search->palette.spares_squares = !slice->has_demands || slice_loosest(slice) >= ROUNDING_FUNCTION;
     setup.max_work = WORK_FACTOR * search->trial.work + SPARE_WORK;
-    try_switches(search, setup, search->trial.switches);
+    uint32_t switches = search->trial.switches;
+    try_switches(search, setup, switches);
     try_flavours(search, setup, weight);
     try_sizes(search, setup, symbols, weight.elements > HEAVY_ELEMENTS);
+    bool is_affordable = search->is_thorough && weight.elements <= HEAVY_ELEMENTS;
+    if (symbols && coverage_first_skipped(&search->coverage)) {
+        try_entering(search, setup, symbols, switches, survey);
+    } else if (symbols && is_affordable) {
+        Setup named = setup;
+        named.sizing = (Sizing){0};
+        try_named_sizes(search, &named, survey);
+    }
     if (survey->lacks_rank && slice->graph->dialect)
         try_ranks(search, setup);
     return true;
@@ -283,11 +372,18 @@ void search_run(Search *search, const Program *program, Slice *slice)
     Survey survey = survey_of(search, slice);
     if (search->obstacle)
         return;
+    search->guesses_types = survey.lacks_dtype || survey.lacks_rank;
+    Graph *graph = slice->graph;
     /* A dialect's rule must hold for every dtype that its operators take. A rule file's own operators have one. */
     DType dtypes[] = {first_dtype(slice, &survey, search->palette.words.narrowest), DTYPE_BOOL, DTYPE_I64};
     for (size_t i = 0; i < COUNT_OF(dtypes) && !search->difference.kind; i++) {
         bool fits = try_dtype(search, dtypes[i], &survey);
-        if (!survey.lacks_dtype || (fits && !slice->graph->dialect))
+        if (!survey.lacks_dtype || (fits && !graph->dialect))
             break;
     }
+    RegionId skipped = coverage_first_skipped(&search->coverage);
+    vec_free(graph->heap, &search->coverage);
+    if (skipped && !search->gap)
+        search->gap = arena_printf(&slice->arena, "no sample input entered a nested graph of `%s`",
+                                   graph_op_of(graph, graph_region(graph, skipped)->owner)->name.data);
 }

@@ -1,5 +1,6 @@
 #include "verify/slice.h"
 
+#include "base/writer.h"
 #include "graph/equal.h"
 #include "graph/uses.h"
 
@@ -43,6 +44,26 @@ static Part *add_part(Slice *slice, PartKind kind, NodeId value)
     return &vec_last(&slice->parts);
 }
 
+/* How to give a meaning to an operator that no dialect knows. */
+static const char *advise_meaning(Slice *slice, NodeId node)
+{
+    Graph *graph = slice->graph;
+    Writer text = writer_to_memory(graph->heap);
+    if (!graph->dialect)
+        writer_text(&text, "add `use onnx`, or ");
+    writer_printf(&text, "write `op %s(", graph_op_of(graph, node)->name.data);
+    uint32_t arity = graph_arity(graph, node);
+    for (uint32_t i = 0; i < arity; i++) {
+        if (i > 0)
+            writer_text(&text, ", ");
+        writer_char(&text, 'x');
+        if (arity > 1)
+            writer_printf(&text, "%u", i + 1);
+    }
+    writer_text(&text, ") = ...`");
+    return writer_take(&text, &slice->arena).data;
+}
+
 /* What keeps a node from being computed, or NULL. */
 static const char *flaw_of(const Cutter *cutter, NodeId node)
 {
@@ -59,8 +80,10 @@ static const char *flaw_of(const Cutter *cutter, NodeId node)
     } else if (executes && dialect->knows_meaning(graph, graph_op(graph, node))) {
         return NULL;
     }
+    if (!has_meaning && (!dialect || op->flags & OP_DECLARED))
+        cutter->slice->remedy = advise_meaning(cutter->slice, node);
     if (!has_meaning)
-        return "has no definition to evaluate";
+        return "has no meaning";
     return graph_is_pure(graph, node) ? NULL : "is impure";
 }
 

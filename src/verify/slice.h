@@ -52,6 +52,8 @@ typedef struct Slice {
     Vec(Sides) roots;
     IntMap part_of_value;
     const char *obstacle; /* why it cannot be computed, or NULL */
+    const char *remedy;   /* for the obstacle, or NULL */
+    bool is_ieee;         /* IEEE 754 defines the result of each node on both sides */
     bool regroups;        /* the rule says that it changes rounding, and may: round numbers get no special care */
     bool subtracts_mean;  /* the old side first takes a large constant from its input, which loses nothing */
     bool has_demands;     /* see demands.h */

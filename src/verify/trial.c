@@ -199,9 +199,11 @@ static bool execute(Trial *trial, const Part *part, const Datum *inputs, Datum *
                            outputs,
                            MAX_RESULT_BYTES,
                            trial->work,
-                           .max_work = trial->setup.max_work};
+                           .max_work = trial->setup.max_work,
+                           .coverage = &trial->coverage};
     bool is_done = graph->dialect->execute(graph, part->value, &execution);
     trial->work = execution.work;
+    trial->is_invalid = execution.is_invalid;
     trial->is_undefined = execution.undefined != NO_NODE;
     if (trial->is_undefined)
         trial->stuck = execution.undefined;
@@ -323,11 +325,12 @@ TrialEnd trial_compute(Trial *trial, Shake shake)
     bool shuns_overflow = shake.kind == SHAKE_NONE && overflow_proves_nothing(trial);
     TrialEnd end = TRIAL_DONE;
     trial->work = 0;
-    trial->is_undefined = false;
+    trial->coverage.count = 0;
+    trial->is_undefined = trial->is_invalid = false;
     if (!compute_side(trial, false, &shake) || (shuns_overflow && old_side_overflows(trial)))
         end = TRIAL_UNFIT;
     else if (shake.kind != SHAKE_INPUTS && !compute_side(trial, true, &shake))
-        end = TRIAL_BROKEN;
+        end = trial->is_invalid ? TRIAL_INVALID : TRIAL_BROKEN;
     if (trial->work > trial->setup.max_work)
         end = TRIAL_TOO_LONG;
     if (trial->is_undefined)
@@ -381,4 +384,5 @@ void trial_free(Trial *trial)
         datum_free(heap, &trial->values[i]);
     heap_free(heap, trial->values);
     vec_free(heap, &trial->sizes);
+    vec_free(heap, &trial->coverage);
 }

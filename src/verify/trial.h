@@ -39,6 +39,7 @@ typedef enum TrialEnd {
     TRIAL_UNDEFINED, /* it came to an operator that cannot be computed on any input */
     TRIAL_UNFIT,     /* the graph as it is cannot compute with these inputs, or would never see them */
     TRIAL_BROKEN,    /* it can, but a new node cannot */
+    TRIAL_INVALID,   /* the same, and not for want of support: no runtime may accept that node */
 } TrialEnd;
 
 /* Set the first two, and leave the rest zero. */
@@ -50,7 +51,8 @@ typedef struct Trial {
     Datum *values;     /* for each part */
     uint32_t switches; /* how many the inputs have */
     uint64_t work;
-    bool is_undefined;
+    bool is_undefined, is_invalid;
+    Coverage coverage;
     NodeId stuck; /* the node that could not be computed, if any */
 } Trial;
 

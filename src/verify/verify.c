@@ -15,9 +15,11 @@ enum {
 
 struct Verifier {
     VerifyTotals totals;
+    Vec(Str) advised; /* the places of the rules that were told to say that they regroup */
 };
 
 typedef struct VerifiedRun {
+    Verifier *verifier;
     VerifyTotals *totals;
     const Controller *inner;
     const Program *program;
@@ -26,6 +28,7 @@ typedef struct VerifiedRun {
     IntMap checks_of_rule, is_rule_reported;
     bool has_compared;
     Excuse first_excuse;
+    const char *remedy; /* for that, or NULL */
     uint64_t counted_raises;
 } VerifiedRun;
 
@@ -116,16 +119,37 @@ static void report(Diags *diags, const Event *event, const Search *search, bool 
                   rule->name.data);
 }
 
+/* Once for each rule, however many runs and programs have it. */
+static void advise_regrouping(VerifiedRun *run, const Rule *rule, Slice *slice)
+{
+    if (!run->policy.advice || rule->floats > FLOATS_FLIPS_ZEROS || !rule->def.decl || rule->def.module->is_builtin)
+        return;
+    Writer text = writer_to_memory(slice->graph->heap);
+    preview_write_place(&text, rule);
+    Str place = writer_take(&text, &slice->arena);
+    vec_each (advised, &run->verifier->advised)
+        if (str_equal(*advised, place))
+            return;
+    Arena *arena = &run->totals->arena;
+    vec_push(arena->heap, &run->verifier->advised, arena_str(arena, place));
+    const char *name = rule->def.name.data;
+    diag_warning(run->policy.advice, SPAN_OF_FILE(place.data),
+                 "the rule `%s` changes the last digits of a result, but does not say so", name);
+    diag_help(run->policy.advice, "write `rule %s(floats=regroups)`, and it will not fire where they matter", name);
+}
+
 /* Unless it finds a difference, the sides were compared or the slice has an obstacle now. The caller frees the trial.
  */
 static void compare_sides(VerifiedRun *run, Search *search, Slice *slice, const Event *event, Leniency leniency)
 {
     uint32_t *checks = intmap_at(slice->graph->heap, &run->checks_of_rule, event->rule->def.index);
+    Val target = event->options[OPTION_TARGET_OPSET];
     *search = (Search){
         .leniency = leniency,
         .flavours = tolerance_of(event) > 0 || leniency.finite_only ? FLAVOUR_NOT_FINITE : FLAVOUR_COUNT,
         .is_thorough = (*checks)++ < THOROUGH_CHECKS,
         .seed = event->step << 32,
+        .precedes_raise = event->node && target.kind == VAL_INT && target.integer > graph_version(slice->graph),
     };
     search_run(search, run->program, slice);
     if (search->difference.kind)
@@ -146,6 +170,8 @@ static bool passes(VerifiedRun *run, Slice *slice, const Event *event, Leniency 
     compare_sides(run, &search, slice, event, leniency);
     if (search.difference.kind)
         report(run->diags, event, &search, false);
+    else if (search.changes_digits)
+        advise_regrouping(run, event->rule, slice);
     trial_free(&search.trial);
     return !search.difference.kind;
 }
@@ -180,6 +206,8 @@ static bool check_rewrite(VerifiedRun *run, Graph *graph, const Event *event)
     if (may_change && needs_fast_math(run, &slice, event, leniency.share)) {
         run->totals->changed++;
     } else if (slice.obstacle) {
+        if (slice.remedy && !run->first_excuse.rule)
+            run->remedy = arena_str(&run->totals->arena, str_of(slice.remedy)).data;
         count_unchecked(run, event->rule, slice.obstacle, 1);
     } else if (is_right) {
         run->totals->checked++;
@@ -247,7 +275,7 @@ static void count_whole(VerifiedRun *run, const Rule *rule, uint64_t fired)
 RunEnd verify_run(Verifier *verifier, const RunRequest *request, Graph *graph, VerifyPolicy policy, Diags *diags)
 {
     const Program *program = request->settings->program;
-    VerifiedRun run = {&verifier->totals, request->controller, program, policy, .diags = diags};
+    VerifiedRun run = {verifier, &verifier->totals, request->controller, program, policy, .diags = diags};
     verifier->totals.trusts_shapes |= request->settings->shapes.trust && graph->dialect && !policy.has_premises;
     RunRequest controlled = *request;
     controlled.controller = &(Controller){decide, &run};
@@ -264,6 +292,8 @@ RunEnd verify_run(Verifier *verifier, const RunRequest *request, Graph *graph, V
         return end;
     diag_error(diags, SPAN_OF_FILE(graph->path), "no rewrite could be verified: for the rule `%s`, %s",
                run.first_excuse.rule, run.first_excuse.reason);
+    if (run.remedy)
+        diag_help(diags, "%s", run.remedy);
     diag_help(diags, "to check the whole result with a command of your own, use `regraft bisect --check COMMAND`");
     return RUN_FAILED;
 }

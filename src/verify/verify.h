@@ -10,6 +10,7 @@ typedef struct VerifyPolicy {
     bool must_check;   /* a run fails that had rewrites to check and could check none */
     bool has_premises; /* `fast_math` and trusted shapes are given, as in a test, so nothing is said of what they allow
                         */
+    Diags *advice;     /* if not NULL, it gets a warning for each rule that regroups without saying so */
 } VerifyPolicy;
 
 /* Lives until the heap closes. It may serve several runs, one at a time, and adds up their counts. */

@@ -12,6 +12,12 @@ def scan(settings):
     return f"graph g(x: i32[3, 3]) {{ _, y = Scan(tensor(i32[3], [0, 0, 0]), x, {settings} {SUMMING})  return y }}"
 
 
+def nested(size):
+    inner = f"graph p() {{ return If(Equal(Size(x), {size}), {BRANCHES}) }}"
+    outer = f"If(Not(c), then_branch={inner}, else_branch=graph q() {{ return Cos(x) }})"
+    return f"graph g(c: bool[], x: f32[N]) {{ return {outer} }}"
+
+
 # A pattern and a term, with a right result and a wrong one.
 CASES = {
     "an item": (
@@ -66,6 +72,24 @@ CASES = {
         "If(c, then_branch=yes, else_branch=no)",
         IF.replace("[N]", "[100000]"),
         "Where(c, inline(yes), inline(no))",
+        "inline(no)",
+    ),
+    "one that is taken at one size": (
+        "If(c @ Equal(Size(_), 16), then_branch=yes, else_branch=no)",
+        f"graph g(x: f32[N]) {{ return If(Equal(Size(x), 16), {BRANCHES}) }}",
+        "Where(c, inline(yes), inline(no))",
+        "inline(no)",
+    ),
+    "one inside another, at a size of one axis": (
+        "If(Not(c), then_branch=yes, else_branch=no)",
+        nested(17).replace("[N]", "[N, M]"),
+        "Where(c, inline(no), inline(yes))",
+        "inline(no)",
+    ),
+    "one that cannot be taken": (
+        "If(true, then_branch=yes, else_branch=no)",
+        f"graph g(x: f32[N]) {{ return Relu(If(true, {BRANCHES})) }}",
+        "inline(yes)",
         "inline(no)",
     ),
     "the rounds of a Loop": (
@@ -145,12 +169,34 @@ def test_a_call_is_computed_with_its_parameters(verify):
         (
             "If(_, then_branch=yes, ..) let x = inline(yes)",
             IF.replace("Cos(x)", 'Cast(RegexFullMatch("a", pattern="a"), to=f32)'),
-            "`RegexFullMatch` has no definition to evaluate",
+            "`RegexFullMatch` has no meaning that regraft can compute",
         ),
         (
             "If(_, then_branch=yes, ..) let x = inline(yes)",
-            IF.replace("Cos(x)", "Reshape(x, [1000])"),
+            IF.replace("Cos(x)", "Reshape(x, [1000003])"),
             "a branch could not be computed",
+        ),
+        (
+            "Loop(_, _, x, ..)",
+            """graph g(x: f32[1, 256, 56, 56], w: f32[256, 256, 3, 3]) {
+                return Relu(Loop(2, true, x, body=graph b(i, c, v) { return c, Conv(v, w, pads=[1, 1, 1, 1]) }))
+            }""",
+            "it takes too long to compute",
+        ),
+        (
+            "If(Equal(Size(_), _), else_branch=no, ..) let x = inline(no)",
+            f"graph g(x: f32[N]) {{ return If(Equal(Size(x), 1000003), {BRANCHES}) }}",
+            "no sample input entered a nested graph of `If`",
+        ),
+        (
+            "If(Not(_), else_branch=no, ..) let x = inline(no)",
+            nested(1000003),
+            "no sample input entered a nested graph of `If`",
+        ),
+        (
+            "Loop(Div(Size(_), _), _, x, ..)",
+            f"graph g(x: f32[N]) {{ return Relu(Loop(Div(Size(x), 1000003), true, x, {DOUBLING})) }}",
+            "no sample input entered a nested graph of `Loop`",
         ),
         ("If(_, then_branch=yes, ..) let x = inline(yes)", IF.replace("Cos", "RandomNormalLike"), "`If` is impure"),
     ],

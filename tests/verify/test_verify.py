@@ -117,14 +117,15 @@ def test_what_cannot_be_checked_is_counted(verify):
     rules = "op Rand(x) impure = x\nop Same(x) = x\nrule f: F(x) => x\nrule r: Rand(x) => x\nrule s: Same(x) => x"
     assert verify(rules, "F(Rand(F(Same(x))))").splitlines() == [
         "verified 1 of 4 rewrites",
-        "  2 not checked: `F` has no definition to evaluate (rule `f`)",
+        "  2 not checked: `F` has no meaning (rule `f`)",
         "  1 not checked: `Rand` is impure (rule `r`)",
     ]
 
 
 def test_checking_nothing_is_a_failure(verify, tmp_path):
     said = verify("rule f: F(x) => x", "F(x)", "-o", "out.graph", code=1)
-    assert "no rewrite could be verified: for the rule `f`, `F` has no definition to evaluate" in said
+    assert "no rewrite could be verified: for the rule `f`, `F` has no meaning" in said
+    assert "help: add `use onnx`, or write `op F(x) = ...`\n" in said
     assert not (tmp_path / "out.graph").exists()
     assert verify("rule f: F(x) => x", "G(x)") == "verified 0 of 0 rewrites\n"
 
@@ -141,6 +142,11 @@ def test_raising_the_opset_is_verified(regraft):
     text = "use onnx 11\nSoftmax(Unsqueeze(x: f32[2, N], axes=[0]), axis=1)"
     said = regraft("run", "--verify", "--opset", 18, "-e", text).stderr
     assert re.fullmatch(r"verified (\d+) of \1 rewrites?\n", said) and "0 of 0" not in said
+
+
+def test_a_step_that_raising_completes_for_empty_tensors_is_no_error(regraft):
+    said = regraft("run", "--verify", "--opset", 18, "-e", "use onnx 11\nSoftmax(x: f32[N, 3, T], axis=0)").stderr
+    assert "1 not checked: it fails on an empty tensor before the opset is raised (rule `flatten_softmax`)" in said
 
 
 def test_fast_math_counts_where_a_step_sets_it(verify):
@@ -167,6 +173,39 @@ def test_tests_verify_their_rewrites(regraft, tmp_path):
     assert done.stdout == "1 passed, 1 failed\n"
     assert '"checked" failed' in done.stderr and "the rule `absolute` changes a result" in done.stderr
     assert regraft("test", rules, "--no-verify").stdout == "2 passed, 0 failed\n"
+
+
+@pytest.mark.parametrize(("setting", "warnings"), [("", 1), ("(floats=regroups)", 0)])
+def test_a_rule_that_regroups_without_saying_so_is_told_once(regraft, tmp_path, setting, warnings):
+    rules = tmp_path / "my.rules"
+    rules.write_text(f"""use onnx
+        rule factors{setting}: Mul(Mul(x, const a), const b) => Mul(x, eval(Mul(a, b)))
+        rule minus: Add(x, Neg(y)) => Sub(x, y)
+        test "one": Mul(Mul(x: f32[4], 3.0), 7.0) => Mul(x, 21.0)
+        test "two": Mul(Mul(x: f32[4], 3.0), 5.0) => Mul(x, 15.0)
+        test "exact": Add(x: f32[4], Neg(y: f32[4])) => Sub(x, y)""")
+    done = regraft("test", rules)
+    assert done.stdout == "3 passed, 0 failed\n"
+    assert done.stderr.count("warning:") == done.stderr.count("`rule factors(floats=regroups)`") == warnings
+
+
+@pytest.mark.parametrize(
+    ("rule", "term", "given"),
+    [
+        ("Neg(Neg(x)) => Reshape(Reshape(x, [1000, 7]), Shape(x))", "Neg(Neg(x: f32[N, M]))", "N = 2"),
+        ("Neg(x) => Neg(Gather(x, [0, 1, 5]))", "Neg(x: f32[3])", "x: f32[3]"),
+        ("Neg(x) => SequenceAt(SequenceConstruct(Neg(x)), 1)", "Neg(x: f32[3])", "x: f32[3]"),
+        (
+            "ReduceSum(Slice(x, starts=[0], ends=[1], axes=[0]), keepdims=0) => Gather(x, 0)",
+            "ReduceSum(Slice(x: i32[N], starts=[0], ends=[1], axes=[0]), keepdims=0)",
+            "N = 0",
+        ),
+    ],
+)
+def test_a_new_node_that_is_invalid_is_a_wrong_rewrite(verify, rule, term, given):
+    said = verify(f"use onnx\nrule mine: {rule}", term, code=1)
+    assert "the rule `mine` changes a result" in said and "is now  an error: the new " in said
+    assert f"given   {given}" in said
 
 
 def test_in_a_batch_only_the_broken_file_fails(regraft, tmp_path):

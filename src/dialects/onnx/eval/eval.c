@@ -52,8 +52,9 @@ bool eval_in_context(OpContext *ctx, size_t max_bytes)
         if (input)
             ctx_set_input(ctx, i, type_of_tensor(ctx->scratch, input), input);
     }
-    bool is_valid = standard ? operator_shape(standard, ctx) && follows_schema(ctx) : contrib_prepare(found, ctx);
-    return is_valid && operator_run(found, ctx, max_bytes);
+    if (!standard)
+        return contrib_prepare(found, ctx) && operator_run(found, ctx, max_bytes);
+    return operator_shape(standard, ctx) && ctx_need(ctx, follows_schema(ctx)) && operator_run(found, ctx, max_bytes);
 }
 
 bool onnx_evaluate(Graph *graph, NodeId node, Tensor *const *inputs, Tensor **outputs, size_t max_bytes)

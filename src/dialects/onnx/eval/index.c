@@ -8,7 +8,7 @@
 /* Counts a negative index from the end. Fails on one that is out of range. */
 static int64_t checked_index(OpContext *ctx, int64_t index, int64_t size)
 {
-    if (!ctx_require(ctx, index >= -size && index < size))
+    if (!ctx_need(ctx, index >= -size && index < size))
         return 0;
     return wrap_index(index, size);
 }

@@ -38,6 +38,10 @@ bool eval_share(OpContext *ctx, uint32_t output, Tensor *tensor)
 
 bool eval_afford(OpContext *ctx, double steps)
 {
+    if (ctx->steps_left) {
+        *ctx->steps_left -= steps;
+        ctx_require(ctx, *ctx->steps_left >= 0);
+    }
     return ctx_require(ctx, steps <= MAX_STEPS);
 }
 

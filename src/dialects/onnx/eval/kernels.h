@@ -61,7 +61,7 @@ Kernel eval_matmul, eval_gemm, eval_grouped_matmul, eval_einsum, eval_det;
 Tensor *eval_allocate(OpContext *ctx, uint32_t output);
 /* The same, with the elements of `tensor` and without a copy. */
 bool eval_share(OpContext *ctx, uint32_t output, Tensor *tensor);
-/* Fails if so many multiplications would take more than seconds. */
+/* Fails if so many multiplications would take more than seconds, or are more than `steps_left`. */
 bool eval_afford(OpContext *ctx, double steps);
 
 /* A copy of an input's elements; NULL if it is omitted. Fails on elements that this type cannot hold exactly. */

@@ -22,6 +22,24 @@ static bool open_body(Step *step, Body *body, const char *name, uint32_t input_c
     return region->inputs.count == input_count && graph_arity(ctx->graph, region->result) == output_count;
 }
 
+/* Whether an input is one number that is the same in every run. */
+static bool is_fixed(const Step *step, uint32_t input)
+{
+    Graph *graph = step->ctx.graph;
+    NodeId value = graph_uncaptured(graph, graph_operand(graph, step->ctx.node, input));
+    const Type *type = graph_type(graph, value);
+    return graph_constant(graph, value) ||
+           (type_count(type) == 1 && type->contents && dim_is_number(type->contents[0]));
+}
+
+/* Notes that other inputs might enter a nested graph, whether or not these do. */
+static void may_enter(Step *step, const char *name)
+{
+    Val given = ctx_attr(&step->ctx, name);
+    if (given.kind == VAL_REGION)
+        coverage_add(step->heap, step->execution->coverage, (Branch){given.id, .has_run = false});
+}
+
 static void close_body(const Step *step, Body *body)
 {
     for (uint32_t i = 0; i < body->input_count; i++)
@@ -65,8 +83,11 @@ bool execute_if(Step *step)
     static const char *const BRANCHES[] = {"else_branch", "then_branch"};
     int64_t holds;
     Body body;
-    return only_element(&step->inputs[0], &holds) && step->inputs[0].tensor->dtype == DTYPE_BOOL &&
-           open_body(step, &body, BRANCHES[holds != 0], 0, step->ctx.output_count) &&
+    if (!only_element(&step->inputs[0], &holds) || step->inputs[0].tensor->dtype != DTYPE_BOOL)
+        return false;
+    if (!is_fixed(step, 0))
+        may_enter(step, BRANCHES[holds == 0]);
+    return open_body(step, &body, BRANCHES[holds != 0], 0, step->ctx.output_count) &&
            step->run_body(step, body.region, body.inputs, step->outputs);
 }
 
@@ -87,6 +108,9 @@ static bool run_loop(Step *step, Body *body, uint32_t carried)
     int64_t limit = INT64_MAX, proceeds = 1;
     if ((count->kind && !only_element(count, &limit)) || (condition->kind && !only_element(condition, &proceeds)))
         return false;
+    bool never_starts = (limit <= 0 && is_fixed(step, 0)) || (!proceeds && is_fixed(step, 1));
+    if (!never_starts)
+        may_enter(step, "body");
     copy_all(step, step->outputs, step->inputs + 2, carried);
     int64_t round = 0;
     for (; proceeds && round < limit; round++) {
@@ -213,6 +237,10 @@ static bool run_map(Step *step, Body *body)
         if (!step->inputs[i].tensor &&
             (step->inputs[i].kind != DATUM_SEQUENCE || step->inputs[i].items.count != rounds))
             return false;
+    Graph *graph = step->ctx.graph;
+    NodeId sequence = graph_uncaptured(graph, graph_operand(graph, step->ctx.node, 0));
+    if (!str_is(graph_op_of(graph, graph_producer(graph, sequence))->name, "SequenceEmpty"))
+        may_enter(step, "body");
     for (uint32_t i = 0; i < body->output_count; i++)
         step->outputs[i].kind = DATUM_SEQUENCE;
     for (size_t round = 0; round < rounds; round++) {

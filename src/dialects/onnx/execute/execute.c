@@ -8,6 +8,8 @@
 
 /* Running any node or body takes about as long as computing so many elements. */
 enum { STEP_WORK = 64 };
+/* So many multiply-adds take about as long as computing one element. */
+enum { STEPS_PER_WORK = 32 };
 
 /* The values of one call of a function, or of the node that was asked for, with those of all nested graphs. */
 struct Frame {
@@ -90,6 +92,7 @@ static bool run_region(Frame *frame, RegionId id, const Datum *inputs, size_t gi
             input = datum_copy(graph->heap, &inputs[i]);
         set_value(frame, region->inputs.items[i], input);
     }
+    coverage_add(graph->heap, frame->execution->coverage, (Branch){id, .has_run = true});
     bool is_done = true;
     frame->depth++;
     for (NodeId node = region->first; node && is_done; node = graph->infos[node].next)
@@ -170,6 +173,24 @@ static Action *action_of(const Operator *standard)
     return NULL;
 }
 
+/* In a nested graph or a function, the arithmetic is charged before it is done. */
+static bool evaluate_within_limit(Step *step)
+{
+    Execution *execution = step->execution;
+    if (!step->frame->depth)
+        return eval_in_context(&step->ctx, execution->max_bytes);
+    assert(execution->work <= execution->max_work);
+    double work_left = (double)(execution->max_work - execution->work), steps_left = work_left * STEPS_PER_WORK;
+    step->ctx.steps_left = &steps_left;
+    bool is_done = eval_in_context(&step->ctx, execution->max_bytes);
+    step->ctx.steps_left = NULL;
+    if (steps_left < 0)
+        execution->work = execution->max_work + 1;
+    else
+        execution->work += (uint64_t)(work_left - steps_left / STEPS_PER_WORK);
+    return is_done;
+}
+
 static bool run_kernel(Step *step)
 {
     OpContext *ctx = &step->ctx;
@@ -178,7 +199,7 @@ static bool run_kernel(Step *step)
             return false;
         ctx->tensors[i] = step->inputs[i].tensor;
     }
-    if (!eval_in_context(ctx, step->execution->max_bytes))
+    if (!evaluate_within_limit(step))
         return false;
     for (uint32_t i = 0; i < ctx->output_count; i++)
         step->outputs[i] = datum_of(ctx->results[i]);
@@ -213,6 +234,7 @@ static bool run_node(Frame *frame, NodeId node, Arena *scratch, Datum *outputs)
     ctx_open(&step.ctx, graph, scratch, node);
     step.ctx.caller = frame->caller;
     bool is_done = run_step(&step);
+    frame->execution->is_invalid |= step.ctx.is_impossible;
     for (uint32_t i = 0; i < step.ctx.output_count; i++)
         is_done &= outputs[i].kind != DATUM_ABSENT;
     for (uint32_t i = 0; !is_done && i < step.ctx.output_count; i++)

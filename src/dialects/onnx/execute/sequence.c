@@ -34,18 +34,18 @@ static bool append_items(Step *step, int64_t start, int64_t end)
 }
 
 /* The place in the first input that another input names, or else the last. With `past_end`, that follows the items. */
-static bool find_place(const Step *step, uint32_t input, bool past_end, int64_t *place)
+static bool find_place(Step *step, uint32_t input, bool past_end, int64_t *place)
 {
     int64_t count = (int64_t)step->inputs[0].items.count;
     *place = count - !past_end;
     if (step->inputs[0].kind != DATUM_SEQUENCE)
         return false;
     if (!step->inputs[input].kind)
-        return *place >= 0;
+        return ctx_need(&step->ctx, *place >= 0);
     if (!only_element(&step->inputs[input], place))
         return false;
     *place = wrap_index(*place, count);
-    return *place >= 0 && *place < count + past_end;
+    return ctx_need(&step->ctx, *place >= 0 && *place < count + past_end);
 }
 
 bool execute_sequence_empty(Step *step)

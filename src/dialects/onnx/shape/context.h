@@ -39,6 +39,7 @@ typedef struct OpContext {
     Tensor **results; /* for kernels */
     const Equality *enforced;
     size_t room;            /* the bytes that further results may take */
+    double *steps_left;     /* the multiplications that kernels may still do, or NULL; negative once one was refused */
     bool failed;            /* the node is invalid, or too little is known: nothing but dtypes may be believed */
     bool is_impossible;     /* it failed because what is known contradicts itself */
     bool has_unknown_attrs; /* then not even a dtype that the rule chose */
