@@ -52,6 +52,20 @@ static ExitCode help(Cli *cli, char **words)
     return EXIT_DONE;
 }
 
+/* With `>>`, what is printed would be added to the file. With `>`, the shell has emptied it already. */
+static bool prints_into(Cli *cli, Paths paths)
+{
+    FileInfo output = os_descriptor_info(OS_STDOUT);
+    vec_each (path, &paths) {
+        if (output.kind != FILE_REGULAR || !os_is_same_file(output, os_file_info(*path)))
+            continue;
+        diag_error(cli->diags, SPAN_OF_FILE(*path), "standard output is redirected to this file, which is an input");
+        diag_help(cli->diags, "redirect it to another file");
+        return true;
+    }
+    return false;
+}
+
 static ExitCode dispatch(Cli *cli, char **words)
 {
     if (!words[0]) {
@@ -66,6 +80,8 @@ static ExitCode dispatch(Cli *cli, char **words)
         return EXIT_DONE;
     }
     if (!choose_command(cli, words) || !cli_parse(cli, words + 1))
+        return EXIT_USAGE;
+    if (prints_into(cli, cli->operands) || prints_into(cli, cli_values(cli, "rules")))
         return EXIT_USAGE;
     return cli_value(cli, "help") ? help(cli, words) : cli->command->run(cli);
 }

@@ -49,6 +49,14 @@ def test_other_redirections(redirect):
     assert "the report would replace" in redirect("both.txt", "run", "m.onnx", "--report", "both.txt", code=2)[1]
 
 
+@pytest.mark.parametrize("command", ["run", "show", "stats"])
+def test_nothing_is_appended_to_the_input(regraft, command):
+    before = Path("m.onnx").read_bytes()
+    with Path("m.onnx").open("ab") as file:
+        regraft(command, "m.onnx", capture_output=False, stdout=file, code=2)
+    assert Path("m.onnx").read_bytes() == before
+
+
 def test_messages_do_not_end_up_inside_a_model(regraft):
     with Path("out.onnx").open("wb") as file:
         regraft("run", "m.onnx", capture_output=False, stdout=file, stderr=file, code=2)

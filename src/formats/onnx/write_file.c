@@ -125,8 +125,8 @@ static void warn_of_old_data(const Emitter *emitter, const char *path, const Dat
 {
     if (!emitter->model || !emitter->model->data_files.count || (plan->path && data_is_input(emitter, plan->path)))
         return;
-    diag_warning(diags, SPAN_OF_FILE(path), "it no longer needs its old external data, such as `%.*s`",
-                 STR_ARG(emitter->model->data_files.items[0].location));
+    diag_warning(diags, SPAN_OF_FILE(path), "it no longer needs its old external data, such as `%s`",
+                 path_beside(&emitter->graph->arena, path, emitter->model->data_files.items[0].location));
     diag_help(diags, "delete that unless another model shares it");
 }
 
