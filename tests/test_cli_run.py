@@ -266,3 +266,20 @@ def test_rules_that_would_miss_commuted_inputs_get_a_warning(regraft, tmp_path, 
     (tmp_path / "my.rules").write_text(rules)
     said = regraft(*command, "-r", tmp_path / "my.rules", "-e", f"{dialect} Neg(Mul(1.0, x: f32[3]))").stderr
     assert ("`Mul` only in the written order" in said) == ("help: add `use onnx`" in said) == warns
+
+
+@pytest.mark.parametrize(
+    ("flags", "dropped"),
+    [
+        ("-r onnx -r cos.rules --pipeline compact", ["cos.rules"]),
+        ("-r mine.rules --pipeline compact", ["mine.rules"]),
+        ("-r mine.rules --pipeline mine", []),
+        ("--pipeline compact", []),
+        ("--pipeline dce", []),
+    ],
+)
+def test_a_chosen_pipeline_names_the_files_that_it_displaces(regraft, flags, dropped):
+    Path("cos.rules").write_text("use onnx\nrule even_cos: Cos(Neg(x)) => Cos(x)")
+    Path("mine.rules").write_text('import "onnx.rules"\nimport "cos.rules"\npass mine { simplify even_cos }')
+    said = regraft("run", "model.onnx", *flags.split()).stderr
+    assert [line.partition(":")[0] for line in said.splitlines() if "runs instead" in line] == dropped

@@ -36,6 +36,28 @@ def test_the_layout(status):
     )
 
 
+def test_a_miss_is_not_counted_where_the_rule_fires_later(status):
+    rules = """
+        pass tidy(order=rule_first) {
+            rule outer: F(x, y) => x if x == y
+            rule inner: G(x) => x
+        }
+    """
+    assert rows(status(rules, "H(F(x, G(x)), F(x, G(y)))"))["outer"][-4:] == ["1", "1", ".", "."]
+
+
+def test_a_refusal_goes_with_its_reason(status):
+    rules = """
+        pass tidy(order=rule_first) {
+            rule outer: F(G(x)) => x
+            rule inner: G(x, axis=0) => G(x)
+        }
+    """
+    assert "outer, refused at 1 node" in status(rules, "F(G(x, axis=1))")
+    table = status(rules, "F(G(x, axis=0))")
+    assert rows(table)["outer"][-4:] == ["1", ".", ".", "."] and "refused at" not in table
+
+
 def test_a_rule_loses_to_an_earlier_one(status):
     table = rows(status("rule first: F(x) => A\nrule second: F(x) => B", "G(F(x), F(y))"))
     assert table["first"][-4:] == ["2", ".", ".", "."]
@@ -94,7 +116,7 @@ def test_the_profile_agrees_with_the_report(status, tmp_path):
 def test_rules_that_are_off_have_no_row(status, flags):
     table = status("rule a: F(x) => x\nrule b: G(x) => x\nrule c: H(x) => x", "G(x)", *flags)
     assert list(rows(table)) == ["rule", "a"]
-    assert "  disabled: b, c\n" in table
+    assert "  left out by the pipeline or a flag: b, c\n" in table
 
 
 def test_only_the_users_own_rules_have_a_row_if_they_never_match(status):
@@ -110,4 +132,4 @@ def test_many_idle_rules_are_counted(status):
     text = status(rules, "F7(x)")
     assert list(rows(text)) == ["rule", "r7"]
     assert "  never matched: 99 rules\n" in text
-    assert "  disabled: 99 rules\n" in status(rules, "F7(x)", "--only", "r7")
+    assert "  left out by the pipeline or a flag: 99 rules\n" in status(rules, "F7(x)", "--only", "r7")

@@ -105,7 +105,7 @@ static const char *merge_latest(rg_batch *batch, const Task *task, rg_log *log)
     log->exhausted |= outcome->log.exhausted;
     vec_each (message, &outcome->log.diags.items)
         diag_add_rendered(&log->diags, message->severity, (Str){message->text.data, message->text.length});
-    totals_add(batch->totals, outcome);
+    totals_add(batch->totals, task, outcome);
     if (batch->report)
         report_add(&batch->report->writer, batch->totals, task, outcome);
     batch->json.length = 0;
@@ -132,6 +132,8 @@ rg_status rg_batch_add(rg_batch *batch, const void *outcome, size_t size, const 
 static rg_status finish(rg_batch *batch, const char **json, rg_table **table, rg_log *log)
 {
     batch->is_finished = true;
+    if (!totals_sync_folders(batch->totals, &log->diags))
+        return RG_FAILED;
     if (batch->report) {
         report_finish(&batch->report->writer, batch->totals);
         if (!file_check_written(file_commit(batch->report), batch->report_path, &log->diags))

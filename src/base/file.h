@@ -23,11 +23,12 @@ bool file_mapped_has_changed(const Heap *heap);
 typedef struct AtomicFile {
     Writer writer;
     char *path;
-    char *temporary;   /* its name so far, if it has one */
-    bool is_direct;    /* a device or a pipe, which cannot be replaced */
-    bool is_precious;  /* it is synced before it gets its name, and its folder after: set if it replaces a file */
-    bool is_published; /* it has its name, even if the commit then failed */
-    int mode;          /* of the file that it replaces, or -1 */
+    char *temporary;     /* its name so far, if it has one */
+    bool is_direct;      /* a device or a pipe, which cannot be replaced */
+    bool is_precious;    /* it is synced before it gets its name, and its folder after: set if it replaces a file */
+    bool is_published;   /* it has its name, even if the commit then failed */
+    int mode;            /* of the file that it replaces, or -1 */
+    bool *is_folder_due; /* may be NULL; else it is set instead of syncing the folder, which is left to the caller */
 } AtomicFile;
 
 /* A last word on a file that is complete, but not yet committed. `data_path` is its external data, or NULL. */
@@ -39,6 +40,8 @@ typedef struct FileSeal {
 enum { FILE_INPUT_CHANGED = ECANCELED };
 
 int file_create(Heap *heap, const char *path, AtomicFile **created);
+/* The same for a file that a power cut may spoil, such as a dump: it is never synced. */
+int file_create_expendable(Heap *heap, const char *path, AtomicFile **created);
 /* Gives it another file's mode, and its owner as far as this user may. `file_create` does so for what it replaces. */
 void file_inherit(AtomicFile *file, FileAccess old);
 /* Fails with FILE_INPUT_CHANGED if `file_mapped_has_changed`, since the contents may then be a mixture. */

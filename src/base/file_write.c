@@ -120,6 +120,13 @@ int file_create(Heap *heap, const char *path, AtomicFile **created)
     return error;
 }
 
+int file_create_expendable(Heap *heap, const char *path, AtomicFile **created)
+{
+    int error = file_create(heap, path, created);
+    (*created)->is_precious = false;
+    return error;
+}
+
 static int settle(const AtomicFile *file)
 {
     int descriptor = file->writer.descriptor, error = 0;
@@ -130,6 +137,14 @@ static int settle(const AtomicFile *file)
     if (!error)
         error = os_check_written(descriptor);
     return error;
+}
+
+static int sync_folder(const AtomicFile *file)
+{
+    if (!file->is_folder_due)
+        return os_sync_folder(folder_of(file));
+    *file->is_folder_due = true;
+    return 0;
 }
 
 static int publish(AtomicFile *file)
@@ -159,7 +174,7 @@ int file_commit(AtomicFile *file)
         error = publish(file);
     file->is_published = !error && !file->is_direct;
     if (file->is_published && file->is_precious)
-        error = os_sync_folder(folder_of(file));
+        error = sync_folder(file);
     writer_free(&file->writer);
     file_abandon(file);
     return error;

@@ -75,6 +75,8 @@ static bool save(Job *job, CacheRecord *record)
     FileSeal seal = {cache_record_apply, record};
     SavePlan plan = {task->output, job->config->format, .data_rights = task->data_rights,
                      .seal = record ? &seal : NULL};
+    if (job->config->is_batch && !file_would_replace(task->output, task->input))
+        plan.is_folder_due = &job->outcome->is_folder_due;
     return engine_save(job->graph, &plan, job->diags);
 }
 

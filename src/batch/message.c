@@ -147,6 +147,7 @@ static void transfer_outcome(Codec *codec, JobOutcome *outcome)
     transfer(codec, outcome->is_skipped);
     transfer(codec, outcome->is_counted);
     transfer(codec, outcome->is_model);
+    transfer(codec, outcome->is_folder_due);
     transfer(codec, outcome->nodes_before);
     transfer(codec, outcome->nodes_after);
     transfer(codec, outcome->held_back);

@@ -15,9 +15,10 @@ typedef struct JobOutcome {
     Heap heap;  /* owns the rest */
     rg_log log; /* errors and warnings */
     rg_status status;
-    bool is_skipped; /* the output was current, and the counts are those of the run that made it */
-    bool is_counted; /* the rules ran, now or then */
-    bool is_model;   /* the input was binary */
+    bool is_skipped;    /* the output was current, and the counts are those of the run that made it */
+    bool is_counted;    /* the rules ran, now or then */
+    bool is_model;      /* the input was binary */
+    bool is_folder_due; /* the output replaced a file, and its folder has yet to be synced */
     uint64_t nodes_before, nodes_after;
     uint64_t held_back; /* initializers that no rule could rely on, since a caller may override them */
     double read_seconds, rewrite_seconds, write_seconds;

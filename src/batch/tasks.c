@@ -45,7 +45,7 @@ static bool add_folder(const Planner *planner, const char *folder)
     FolderSearch search = {format_names_input, planner->request->output, planner->arena, .diags = planner->diags};
     bool ok = folder_search(&search, folder);
     if (ok && !search.found.count) {
-        diag_error(planner->diags, SPAN_OF_FILE(folder), "it holds no .onnx or .graph file");
+        diag_error(planner->diags, SPAN_OF_FILE(folder), "it holds no " FORMAT_INPUT_EXTENSIONS " file");
         return false;
     }
     size_t prefix = strlen(folder_join(planner->arena, folder, ""));

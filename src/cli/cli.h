@@ -56,12 +56,12 @@ extern const Command EXPLAIN_COMMAND, DEBUG_COMMAND, BISECT_COMMAND, FMT_COMMAND
 #define FLAG_RULES .name = "rules", 'r', "FILE", "a rule file, or a built-in set such as `onnx`; repeatable"
 #define FLAG_INCLUDE .name = "include", 'I', "DIR", "also search this folder for imported rule files; repeatable"
 #define FLAG_EXPRESSION .name = "expression", 'e', "TEXT", "read this graph text instead of a file; each -e adds a line"
-#define FLAG_TO .name = "to", 0, "FORMAT", "graph, term, dot or onnx, the format to write"
+#define FLAG_TO .name = "to", 0, "FORMAT", "the format to write: " FORMAT_NAMES
 #define FLAG_INPUT_SHAPE .name = "input-shape", 0, "NAME=1,3,8", "give an input a fixed shape; repeatable", true
 #define FLAG_TRUST_SHAPES \
     .name = "trust-shapes", 0, NULL, "trust declared shapes, and that axes of one name have one size", true
 #define FLAG_DIM .name = "dim", 0, "NAME=SIZE", "give a symbolic dimension a fixed size; repeatable", true
-#define FLAG_FULL .name = "full", 0, NULL, "print long tensors in full (files always get them in full)"
+#define FLAG_FULL .name = "full", 0, NULL, "print long tensors, as -o, `> NAME.graph` and `> NAME.txt` do"
 /* All that decide which rewrites a run makes. */
 /* clang-format off */
 #define FLAGS_OF_SETTINGS \

@@ -137,9 +137,16 @@ static const char *redirection(Cli *cli)
 
 unsigned cli_stream_flags(Cli *cli)
 {
-    if (cli_value(cli, "full") || os_descriptor_info(OS_STDOUT).kind == FILE_REGULAR)
+    bool is_full = cli_value(cli, "full");
+    bool is_file = os_descriptor_info(OS_STDOUT).kind == FILE_REGULAR;
+    if (!is_file && is_full)
         return 0;
-    return RG_ELIDE;
+    if (!is_file)
+        return RG_ELIDE;
+    const char *path = file_of_descriptor(&cli->arena, OS_STDOUT);
+    if (is_full || cli_value(cli, "to") || (path && format_of_path(path)->id != RG_FORMAT_AUTO))
+        return WRITE_DECLARATIONS;
+    return RG_ELIDE | WRITE_WARNS_OF_ELISION;
 }
 
 ExitCode cli_format(Cli *cli, rg_format *format)

@@ -33,10 +33,10 @@ static void write_opset_note(Writer *out, const Program *program, const JobOutco
     size_t count = 0;
     vec_each (use, &outcome->rules)
         if (use->counts.needed_version)
-            writer_printf(out, "%s %s (needs %" PRId64 ")", count++ ? "," : "note: the model's opset held back",
+            writer_printf(out, "%s `%s` needs opset %" PRId64, count++ ? "," : "note: the rule",
                           program->rules.items[use->rule]->def.name.data, use->counts.needed_version);
     if (count)
-        writer_text(out, "; --opset N raises it\n");
+        writer_text(out, "; --opset N raises the model's\n");
 }
 
 static void write_effort(Results *results, const JobOutcome *outcome)
@@ -108,7 +108,7 @@ static void write_one_of_many(Results *results, const Task *task, const JobOutco
 
 void results_add(Results *results, const Task *task, const JobOutcome *outcome)
 {
-    totals_add(results->totals, outcome);
+    totals_add(results->totals, task, outcome);
     results->code = MAX(results->code, cli_exit_code(outcome->status));
     if (results->totals->config->is_batch)
         write_one_of_many(results, task, outcome);
@@ -166,6 +166,8 @@ static void write_totals(Results *results)
 
 ExitCode results_finish(Results *results)
 {
+    if (!totals_sync_folders(results->totals, results->cli->diags))
+        results->code = MAX(results->code, EXIT_FAILED);
     if (results->totals->config->is_batch)
         write_totals(results);
     if (results->report)

@@ -193,7 +193,7 @@ static const Flag FLAGS[] = {
     {FLAG_RULES},
     {FLAG_INCLUDE},
     {FLAG_EXPRESSION},
-    {.name = "output", 'o', "PATH", "write to this .onnx, .graph or .dot file, or to this folder"},
+    {.name = "output", 'o', "PATH", "write to this " FORMAT_EXTENSIONS " file, or to this folder"},
     {.name = "in-place", 0, NULL, "write each result over its input"},
     {.name = "resume", 0, NULL, "skip files whose output is already up to date"},
     {.name = "jobs", 'j', "N", "process N files at once; by default, one for each core"},

@@ -44,7 +44,7 @@ static ExitCode show(Cli *cli)
 
 static const Flag FLAGS[] = {
     {FLAG_EXPRESSION},
-    {.name = "output", 'o', "FILE", "write to this .onnx, .graph or .dot file"},
+    {.name = "output", 'o', "FILE", "write to this " FORMAT_EXTENSIONS " file"},
     {FLAG_TO},
     {FLAG_FULL},
     {.name = "types", 0, NULL, "infer and show the type of every value"},

@@ -108,6 +108,8 @@ void errors_check_sanity(Driver *driver, const char *after, const Def *culprit);
 
 /* Runs a pass after those that it requires, unless the settings or an earlier run make that needless. */
 void pass_run(Driver *driver, const Pass *pass, bool is_required);
+/* Whether a rule, or a pass through which it came, is marked. */
+bool member_is_marked(const bool *marks, const Member *member);
 /* Runs a pass to its end without the worklist; false, having done nothing, if it cannot. */
 bool totals_run_pass(PassRun *run);
 /* Runs a pass to its end on the worklist. */

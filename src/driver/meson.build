@@ -4,6 +4,7 @@ library_sources += files(
   'pass.c',
   'prepare.c',
   'queue.c',
+  'reach.c',
   'recurrence.c',
   'replay.c',
   'run.c',

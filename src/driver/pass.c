@@ -2,8 +2,7 @@
 #include "driver/driver.h"
 #include "graph/uses.h"
 
-/* Whether a rule, or a pass through which it came, is marked. */
-static bool is_marked(const bool *marks, const Member *member)
+bool member_is_marked(const bool *marks, const Member *member)
 {
     for (const Via *via = member->via; via; via = via->next)
         if (marks[via->pass->def.id])
@@ -26,9 +25,9 @@ static size_t enable_members(PassRun *run, bool *enabled, bool is_required, bool
     size_t count = 0;
     for (size_t i = 0; i < run->pass->members.count; i++) {
         const Member *member = &run->pass->members.items[i];
-        bool is_chosen = is_whole || is_marked(settings->chosen, member);
+        bool is_chosen = is_whole || member_is_marked(settings->chosen, member);
         *is_partial |= !is_chosen;
-        enabled[i] = is_chosen && !is_marked(run->driver->disabled, member);
+        enabled[i] = is_chosen && !member_is_marked(run->driver->disabled, member);
         if (!enabled[i])
             continue;
         const Routine *routine = &run->driver->request->compiled->rules[member->rule->def.index];

@@ -186,19 +186,40 @@ bool settings_only(Settings *settings, Str name, Diags *diags)
     return mark(settings->program, settings->chosen, name, diags);
 }
 
+static const Def *find_start(const Program *program, const Module *module, Str name)
+{
+    const Def *def = program_lookup(program, module, NAMES_STEP, name);
+    if (!def)
+        def = program_lookup(program, module, NAMES_RULE, name);
+    return def;
+}
+
+/* It is plain that a file's default gives way to another of its pipelines, but not to one of another file or of the
+ * built-in library. */
+static void warn_of_dropped_files(const Program *program, const Def *start, Diags *diags)
+{
+    bool is_builtin = !start->module || start->module->is_builtin;
+    vec_each (root, &program->roots) {
+        bool is_its_own = find_start(program, *root, start->name) == start && ((*root)->is_builtin || !is_builtin);
+        if (is_its_own || !(*root)->steps)
+            continue;
+        diag_warning(diags, SPAN_OF_FILE((*root)->source.path), "`%s` runs instead of what this file would run",
+                     start->name.data);
+        diag_help(diags, "to run both, name them in one `pipeline default { ... }`, and choose no other pipeline");
+    }
+}
+
 bool settings_start_at(Settings *settings, const Module *module, Str name, Span place, Diags *diags)
 {
     const Program *program = settings->program;
     const Def *def = NULL;
-    for (size_t i = module ? 1 : program->roots.count; i-- > 0 && !def;) {
-        const Module *root = module ? module : program->roots.items[i];
-        def = program_lookup(program, root, NAMES_STEP, name);
-        if (!def)
-            def = program_lookup(program, root, NAMES_RULE, name);
-    }
+    for (size_t i = module ? 1 : program->roots.count; i-- > 0 && !def;)
+        def = find_start(program, module ? module : program->roots.items[i], name);
     if (!def)
         return report_unknown(program, "pipeline, pass or rule",
                               1U << DECL_RULE | 1U << DECL_PASS | 1U << DECL_PIPELINE, name, place, diags);
+    if (!module)
+        warn_of_dropped_files(program, def, diags);
     Step *step = arena_new(&settings->arena, Step, 1);
     if (def->kind == DECL_PIPELINE) {
         *step = (Step){STEP_PIPELINE, .pipeline = (const Pipeline *)def};

@@ -83,6 +83,7 @@ typedef struct SavePlan {
     unsigned data_rights; /* from `footprint_data_rights` */
     const FileSeal *seal; /* may be NULL */
     bool is_temporary;    /* so what its format drops is no loss */
+    bool *is_folder_due;  /* may be NULL; see AtomicFile */
 } SavePlan;
 
 /* What RG_FORMAT_AUTO means for this graph and path, which may be empty. */

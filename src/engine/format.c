@@ -8,8 +8,11 @@
 
 static bool write_graph(Graph *graph, Writer *out, unsigned flags, Diags *diags)
 {
-    (void)diags;
-    text_write_graph(graph, out, (TextOptions){.elide = flags & RG_ELIDE, .all_types = flags & RG_ALL_TYPES});
+    TextOptions options = {.elide = flags & RG_ELIDE, .all_types = flags & RG_ALL_TYPES};
+    if (text_write_graph(graph, out, options) && flags & WRITE_WARNS_OF_ELISION && writer_flush(out) == 0) {
+        diag_warning(diags, (Span){0}, "long tensors were left out, so the printed graph cannot be read back");
+        diag_help(diags, "`--full` keeps them");
+    }
     return true;
 }
 
@@ -21,9 +24,14 @@ static bool write_terms(Graph *graph, Writer *out, unsigned flags, Diags *diags)
 
 static bool write_text(Graph *graph, Writer *out, unsigned flags, Diags *diags)
 {
-    if (graph->is_terms && !(flags & RG_ALL_TYPES) && !text_terms_obstacle(graph))
+    if (!graph->is_terms || flags & RG_ALL_TYPES || text_terms_obstacle(graph))
+        return write_graph(graph, out, flags, diags);
+    if (!(flags & WRITE_DECLARATIONS))
         return write_terms(graph, out, flags, diags);
-    return write_graph(graph, out, flags, diags);
+    if (!text_terms_hold_types(graph))
+        return write_graph(graph, out, flags, diags);
+    text_write_declared_terms(graph, out);
+    return true;
 }
 
 static bool write_dot(Graph *graph, Writer *out, unsigned flags, Diags *diags)
@@ -157,7 +165,7 @@ static bool refuse(const char *path, Diags *diags)
     if (path_has_any_extension(path, PICTURES))
         diag_help(diags, "Graphviz draws pictures: `--to dot | dot -T%s -o %s`", path_extension(path) + 1, path);
     else
-        diag_help(diags, "end the name in .onnx, .graph or .dot, or give the format with `--to`");
+        diag_help(diags, "end the name in " FORMAT_EXTENSIONS ", or give the format with `--to`");
     return false;
 }
 

@@ -8,6 +8,12 @@
 #include "lang/program.h"
 #include "regraft.h"
 
+/* Flags for writing, beside those of `rg_graph_write`. */
+enum {
+    WRITE_DECLARATIONS = 1 << 16,    /* bare terms keep their `use` lines and types */
+    WRITE_WARNS_OF_ELISION = 1 << 17 /* with RG_ELIDE, where the user may expect the whole graph */
+};
+
 typedef struct Format {
     rg_format id;
     const char *name;      /* as `--to` takes it; may be NULL */
@@ -18,9 +24,10 @@ typedef struct Format {
 
     /* Whether a file is in it, by its name and first bytes. What no format claims is graph text. */
     bool (*sniff)(const char *path, Str start);
-    /* NULL if it is only written. Formats that share a reader hold the same things. */
+    /* NULL if it is only written. Formats that share a reader hold the same things. If the format has a dialect, the
+     * reader gives the graph that and its version. */
     bool (*read)(Graph *graph, const Source *source, const Program *program, Diags *diags);
-    /* `flags` are those of `rg_graph_write`. Errors of `out` are left in it. */
+    /* `flags` are those above and those of `rg_graph_write`. Errors of `out` are left in it. */
     bool (*write)(Graph *graph, Writer *out, unsigned flags, Diags *diags);
     /* May be NULL. Says what the graph, which it has read, loses by being written to `path` as graph text. */
     void (*warn_of_losses)(const Graph *graph, const char *path, Diags *diags);
@@ -37,7 +44,10 @@ typedef struct Format {
     bool (*was_interrupted)(Arena *arena, const char *path, unsigned data_rights);
 } Format;
 
+/* For messages and `--help`. */
 #define FORMAT_NAMES "`graph`, `term`, `dot` or `onnx`"
+#define FORMAT_EXTENSIONS ".onnx, .graph or .dot"
+#define FORMAT_INPUT_EXTENSIONS ".onnx or .graph"
 
 bool format_exists(rg_format id);
 /* These four never return NULL. Where no format fits, they give that of RG_FORMAT_AUTO, whose members are all zero. */

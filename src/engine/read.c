@@ -45,7 +45,10 @@ static bool parse_source(void *context, Graph *graph, Diags *diags)
 {
     const rg_graph *input = context;
     graph->path = input->source.path;
-    return input->format->read(graph, &input->source, input->rules->program, diags);
+    if (!input->format->read(graph, &input->source, input->rules->program, diags))
+        return false;
+    assert(!input->format->dialect || graph->dialect == input->format->dialect);
+    return true;
 }
 
 /* Sets the source's text and the format. */

@@ -77,7 +77,7 @@ static bool fill_and_commit(const rg_graph *graph, AtomicFile *file, const Forma
         return false;
     if (format->write_with_data)
         return format->write_with_data(graph->graph, file, plan->data_rights, plan->seal, diags);
-    if (!format->write(graph->graph, &file->writer, plan->flags, diags) ||
+    if (!format->write(graph->graph, &file->writer, plan->flags | WRITE_DECLARATIONS, diags) ||
         !file_check_written(file_seal_and_commit(file, plan->seal, NULL), plan->path, diags))
         return false;
     if (!file->is_direct && !plan->is_temporary)
@@ -97,6 +97,7 @@ bool engine_save(const rg_graph *graph, const SavePlan *plan, Diags *diags)
     AtomicFile *file;
     if (!file_check_written(file_create(graph->graph->heap, plan->path, &file), plan->path, diags))
         return false;
+    file->is_folder_due = plan->is_folder_due;
     replaces_input &= !file->is_direct;
     if (replaces_input && !format->is_binary && text_write_comments(graph->source.text, &file->writer))
         diag_warning(diags, SPAN_OF_FILE(plan->path), "its comments have moved to the top");

@@ -148,6 +148,7 @@ typedef struct Graph {
     StrMap domain_index; /* to places in `domains`, counted from 1 */
     const char *path;    /* for messages */
     bool is_terms;       /* it was read as bare terms */
+    bool has_use;        /* its text has a `use` line */
     Vec(Region *) regions;
 
     Node *nodes;

@@ -9,7 +9,7 @@ enum { MAX_FILES = 10000, NUMBER_DIGITS = 4 };
 static int write_file(Graph *graph, const char *path)
 {
     AtomicFile *file;
-    int error = file_create(graph->heap, path, &file);
+    int error = file_create_expendable(graph->heap, path, &file);
     if (error)
         return error;
     text_write_graph(graph, &file->writer, (TextOptions){.elide = true, .all_types = true});

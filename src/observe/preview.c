@@ -35,7 +35,7 @@ static Str take_text(Previewer *previewer)
 
 static ValuePrinter value_printer_of(Previewer *previewer)
 {
-    return (ValuePrinter){previewer->graph, &previewer->graph->ops, &previewer->text, true};
+    return (ValuePrinter){previewer->graph, &previewer->graph->ops, &previewer->text, .elide = true};
 }
 
 static Str label_of(Previewer *previewer, NodeId value)
@@ -181,7 +181,7 @@ static void write_bound(Previewer *previewer, Writer *out, Val value)
         }
         writer_text(out, value.count > MAX_LISTED ? ", ...]" : "]");
     } else {
-        spell_value(&(ValuePrinter){previewer->graph, &previewer->graph->ops, out, true}, value);
+        spell_value(&(ValuePrinter){previewer->graph, &previewer->graph->ops, out, .elide = true}, value);
     }
 }
 

@@ -64,18 +64,47 @@ Reason *status_reason(Status *status, Row *row, Miss miss, const char *text)
     return found;
 }
 
+static uint64_t miss_key(NodeId node, Miss miss)
+{
+    return (uint64_t)node * MISS_COUNT + miss;
+}
+
 static void count_miss(Status *status, Table *table, const Graph *graph, const Event *event, Miss miss)
 {
     Row *row = status_row(status, table, event->rule);
     uint64_t count = event->count;
     if (event->node) {
-        uint32_t *counted = intmap_at(status->arena.heap, &row->missed, (uint64_t)event->node * MISS_COUNT + miss);
+        uint32_t *counted = intmap_at(status->arena.heap, &row->missed, miss_key(event->node, miss));
         count = *counted != graph->links[event->node].serial;
         *counted = graph->links[event->node].serial;
     }
     row->totals.misses[miss] += count;
-    if (event->reason && count)
-        status_reason(status, row, miss, event->reason)->nodes += count;
+    if (!count)
+        return;
+    uint32_t why = 0;
+    if (event->reason) {
+        Reason *reason = status_reason(status, row, miss, event->reason);
+        reason->nodes += count;
+        why = (uint32_t)(reason - row->reasons.items) + 1;
+    }
+    uint64_t key = miss_key(event->node, miss);
+    if (event->node && (why || intmap_get(&row->missed_why, key)))
+        *intmap_at(status->arena.heap, &row->missed_why, key) = why;
+}
+
+/* A rule that fires at a node has not missed it, whatever came of earlier tries. */
+static void take_back_misses(Status *status, Row *row, const Graph *graph, NodeId node)
+{
+    for (Miss miss = 0; miss < MISS_COUNT; miss++) {
+        uint64_t key = miss_key(node, miss);
+        if (intmap_get(&row->missed, key) != graph->links[node].serial)
+            continue;
+        *intmap_at(status->arena.heap, &row->missed, key) = 0;
+        row->totals.misses[miss]--;
+        uint32_t why = intmap_get(&row->missed_why, key);
+        if (why)
+            row->reasons.items[why - 1].nodes--;
+    }
 }
 
 /* The run's times are for each rule, whatever the pass; a pass gets what they grow by while it runs. */
@@ -106,7 +135,11 @@ static void notify(void *context, Graph *graph, const Event *event)
         add_times(status, table, 1);
         break;
     case EVENT_ROUND: table->rounds++; break;
-    case EVENT_FIRED: count_firings(status_row(status, table, event->rule), MAX(table->rounds, 1), event->count); break;
+    case EVENT_FIRED:
+        count_firings(status_row(status, table, event->rule), MAX(table->rounds, 1), event->count);
+        if (event->node)
+            take_back_misses(status, status_row(status, table, event->rule), graph, event->node);
+        break;
     case EVENT_CONDITION: count_miss(status, table, graph, event, MISS_CONDITION); break;
     case EVENT_REFUSED: count_miss(status, table, graph, event, MISS_REFUSED); break;
     case EVENT_LOST: count_miss(status, table, graph, event, MISS_LOST); break;

@@ -30,7 +30,8 @@ typedef struct Row {
     const Rule *rule;
     bool was_enabled; /* in any run of the pass */
     Totals totals;
-    IntMap missed; /* a node's id and a kind of miss, to the serial of the node that was counted */
+    IntMap missed;     /* a node's id and a kind of miss, to the serial of the node that was counted */
+    IntMap missed_why; /* the same keys, to the index of the reason that was counted, from 1 */
     Vec(Reason) reasons;
 } Row;
 

@@ -109,6 +109,8 @@ static void add_row(TextTable *text_table, const Row *row, const Columns *column
 static void write_reasons(const Row *row, Writer *out)
 {
     vec_each (reason, &row->reasons) {
+        if (!reason->nodes)
+            continue;
         writer_printf(out, "  %s, %s at %" PRIu64 " node%s: ", row->rule->def.name.data,
                       reason->miss == MISS_REFUSED ? "refused" : "condition not computed", reason->nodes,
                       plural_s(reason->nodes));
@@ -123,10 +125,10 @@ static void write_disabled(const Table *table, Writer *out)
     vec_each (row, &table->rows)
         count += !row->was_enabled;
     if (count > MAX_LISTED) {
-        writer_printf(out, "  disabled: %zu rules\n", count);
+        writer_printf(out, "  left out by the pipeline or a flag: %zu rules\n", count);
         return;
     }
-    const char *separator = "  disabled: ";
+    const char *separator = "  left out by the pipeline or a flag: ";
     vec_each (row, &table->rows) {
         if (row->was_enabled)
             continue;

@@ -224,8 +224,8 @@ def test_the_summary_says_what_the_opset_held_back(regraft, tmp_path):
     )
     onnx.save(model, tmp_path / "m.onnx")
     run = ["run", tmp_path / "m.onnx", "-o", tmp_path / "out.onnx"]
-    assert "opset held back mish (needs 18); --opset" in regraft(*run).stderr
-    assert "held back" not in regraft(*run, "--opset", 18).stderr
+    assert "the rule `mish` needs opset 18; --opset" in regraft(*run).stderr
+    assert "needs opset" not in regraft(*run, "--opset", 18).stderr
     assert [node.op_type for node in onnx.load(tmp_path / "out.onnx").graph.node] == ["Mish"]
     assert "never lowered" in regraft(*run, "--opset", 13).stderr
     assert "a version from 1 to" in regraft(*run, "--opset", 99, code=2).stderr
@@ -234,9 +234,9 @@ def test_the_summary_says_what_the_opset_held_back(regraft, tmp_path):
 @pytest.mark.parametrize(
     ("rest", "note"),
     [
-        ("if opset() >= 15 => x", "held back mine (needs 15)"),
-        ("if opset() >= 15 => Mish(x)", "held back mine (needs 18)"),
-        ("if opset() >= 19 => Mish(x)", "held back mine (needs 19)"),
+        ("if opset() >= 15 => x", "`mine` needs opset 15"),
+        ("if opset() >= 15 => Mish(x)", "`mine` needs opset 18"),
+        ("if opset() >= 19 => Mish(x)", "`mine` needs opset 19"),
         ("if opset() >= 15 and rank(x) == 2 => x", None),
         ("if opset() < 12 => x", None),
     ],
@@ -245,5 +245,5 @@ def test_the_summary_names_rules_whose_condition_asks_for_an_opset(regraft, tmp_
     (tmp_path / "my.rules").write_text(f"use onnx\nrule mine: Relu(x) {rest}")
     onnx.save(one_node("Relu", [X], 13)[0], tmp_path / "m.onnx")
     said = regraft("run", "-r", "my.rules", "m.onnx", "-o", "out.onnx", cwd=tmp_path).stderr
-    assert note in said if note else "held back" not in said
+    assert note in said if note else "needs opset" not in said
     assert [node.op_type for node in onnx.load(tmp_path / "out.onnx").graph.node] == ["Relu"]

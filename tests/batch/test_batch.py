@@ -175,3 +175,22 @@ def test_the_bar_and_an_interruption(start):
     assert b"\r\x1b[Kstopped after 1 of 2 files" in shown
     assert sorted(contents(".")) == ["a.graph", "my.rules", "out/a.graph", "report.json"]
     assert Path("report.json").read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    ("flags", "wanted"),
+    [("", "a c e"), ("--pipeline other", "d"), ("--disable first", "c e"), ("--only d", "d"), ("--only c", "c e")],
+)
+def test_only_rules_that_may_run_count_as_never_fired(regraft, flags, wanted):
+    rules = """
+        pass first { rule a: A(x) => x rule b: B(x) => x }
+        pass second(requires=[needed]) { rule c: C(x) => x }
+        pass other { rule d: D(x) => x }
+        pass needed { rule e: E(x) => x }
+        pipeline both { first other }
+        pipeline default { both(b=none, other=second) }
+    """
+    write({"my.rules": rules, "zoo/a.graph": "F(x)"})
+    done = regraft("run", "-r", "my.rules", "zoo", "-o", "out", "--report", "-", *flags.split())
+    assert json.loads(done.stdout)["never_fired"] == wanted.split()
+    assert f"never fired: {', '.join(wanted.split())}\n" in done.stderr

@@ -260,6 +260,18 @@ def test_first_data_is_as_private_as_the_old_model(regraft):
     assert mode("out.onnx.data") == 0o600
 
 
+def disk_steps(regraft, strace, folder, flags):
+    tracer = [*strace([]), "-qq", "-y", "-o", "calls", "-e", "trace=fsync,linkat,?rename,?renameat"]
+    subprocess.run([*tracer, regraft.path, "run", "-q", "-r", "new.rules", *flags.split()], check=True)
+    steps = ""
+    for call in Path("calls").read_text().splitlines():
+        if "fsync(" in call:
+            steps += "folder " if f"<{folder.resolve()}>" in call else "file "
+        elif call.endswith("= 0") and not call.rpartition('"')[0].endswith(".tmp"):
+            steps += "name "
+    return steps
+
+
 @pytest.mark.parametrize(
     ("flags", "wanted"),
     [
@@ -271,15 +283,30 @@ def test_first_data_is_as_private_as_the_old_model(regraft):
 )
 def test_a_replacement_reaches_the_disk_in_order(regraft, strace, tmp_path, flags, wanted):
     regraft("run", "-r", "old.rules", "m.onnx", "-o", "out.onnx", "--report", "old.json")
-    tracer = [*strace([]), "-y", "-o", "calls", "-e", "trace=fsync,linkat,?rename,?renameat"]
-    subprocess.run([*tracer, regraft.path, "run", "-q", "-r", "new.rules", "m.onnx", *flags.split()], check=True)
-    steps = ""
-    for call in Path("calls").read_text().splitlines():
-        if "fsync(" in call:
-            steps += "folder " if f"<{tmp_path.resolve()}>" in call else "file "
-        elif call.endswith("= 0") and not call.rpartition('"')[0].endswith(".tmp"):
-            steps += "name "
-    assert steps == wanted
+    assert disk_steps(regraft, strace, tmp_path, f"m.onnx {flags}") == wanted
+
+
+@pytest.mark.parametrize(
+    ("flags", "folder", "wanted"),
+    [
+        ("zoo -o out", "out", "file name file name folder "),
+        ("zoo --in-place", "zoo", "file name folder " * 2),
+        ("models -o out", "out", "file name folder " * 4),
+    ],
+)
+def test_a_batch_syncs_a_folder_once_if_it_can(regraft, strace, tmp_path, flags, folder, wanted):
+    save("models/m.onnx", location="weights.bin")
+    Path("zoo").mkdir()
+    for name in "ab":
+        Path(f"zoo/{name}.graph").write_text(GRAPH)
+    regraft("run", "-r", "old.rules", *flags.split())
+    assert disk_steps(regraft, strace, tmp_path / folder, f"-j 1 {flags}") == wanted
+
+
+def test_dumps_and_traces_are_not_synced(regraft, strace, tmp_path):
+    flags = "m.onnx --dump-dir dumps --trace run.jsonl"
+    regraft("run", "-r", "new.rules", *flags.split())
+    assert set(disk_steps(regraft, strace, tmp_path, flags).split()) == {"name"}
 
 
 # Python

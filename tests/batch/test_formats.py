@@ -33,15 +33,44 @@ def test_a_redirection_is_as_good_as_an_output(regraft, redirect, command, name)
 
 
 @pytest.mark.parametrize("command", ["run", "show"])
-def test_any_file_gets_whole_tensors_and_a_pipe_does_not(regraft, redirect, command):
+def test_a_log_or_a_pipe_gets_whole_tensors_only_on_request(regraft, redirect, command):
     regraft(command, "m.onnx", "-o", "named.txt")
-    for name in ["out.txt", "out", "run.log"]:
-        assert redirect(name, command, "m.onnx")[0] == Path("named.txt").read_bytes()
+    for name, *flags in [["out.txt"], ["out", "--to", "graph"], ["run.log", "--full"]]:
+        text, said = redirect(name, command, "m.onnx", *flags)
+        assert text == Path("named.txt").read_bytes() and "warning" not in said
     assert "elided(" not in Path("named.txt").read_text()
-    assert "elided(" in regraft(command, "m.onnx").stdout
+    piped = regraft(command, "m.onnx")
+    assert "elided(" in piped.stdout and "warning" not in piped.stderr
+    text, said = redirect("run.log", command, "m.onnx")
+    assert text.decode() == piped.stdout and "`--full` keeps them" in said
+    assert redirect("run.log", command, "-e", "use onnx", "-e", "graph main(x) { return x }")[1] == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "written", "printed"),
+    [
+        ("use onnx 11\nIdentity(Softmax(x: f32[2,3,4]))", "use onnx 11\nSoftmax(x: f32[2, 3, 4])\n", "Softmax(x)\n"),
+        ("use onnx 11\nuse a.b 2\na.b::F(Identity(x))", "use onnx 11\nuse a.b 2\na.b::F(x)\n", "a.b::F(x)\n"),
+        ("F(G(G(X: f32[N])), X)\nIdentity(G(X))", 'F(G(G(%"X": f32[N])), %"X")\nG(%"X")\n', None),
+        ("use onnx 13\nAdd(x: f16[2], 1.5)", "use onnx 13\nAdd(x: f16[2], tensor(f16[], 1.5))\n", "Add(x, 1.5)\n"),
+        ("Identity(x: f32[2])", "graph main(x: f32[2]) {\n  return x\n}\n", "x\n"),
+        ("F(G(x): f32[2])", "graph main(x) {\n  v1: f32[2] = G(x)\n  return F(v1)\n}\n", "F(G(x))\n"),
+        ("F(Identity(x), 1)", "F(x, 1)\n", "F(x, 1)\n"),
+    ],
+)
+def test_terms_in_a_file_keep_their_use_lines_and_types(regraft, redirect, text, written, printed):
+    Path("my.rules").write_text("rule same: Identity(x) => x")
+    Path("t.graph").write_text(text)
+    run = ["run", "-r", "my.rules", "t.graph"]
+    assert regraft(*run).stdout == (printed or written.replace(": f32[N]", ""))
+    assert redirect("out.graph", *run)[0].decode() == written
+    for _ in range(2):
+        regraft(*run, "--in-place")
+        assert Path("t.graph").read_text() == written
 
 
 def test_other_redirections(redirect):
+    assert b"elided(" in redirect("run.log", "run", "m.onnx")[0]
     assert redirect("out.onnx", "run", "m.onnx", "--to", "dot")[0].startswith(b"digraph")
     assert redirect("out.png", "show", "m.onnx", code=2)[0] == b""
     assert redirect("out.onnx", "run", "m.onnx", "--report", "-", code=2)[0] == b""

@@ -130,6 +130,7 @@ def test_a_rule_of_the_whole_graph_is_a_step_only_if_it_acts(debug, tmp_path):
     [
         ("stpe", "did you mean `step`?"),
         ("step -1", "expected a number"),
+        ("b abs_abs", "type `break`"),
         ("goto", "`goto` takes N"),
         ("quit now", "takes no arguments"),
         ("show scald", "did you mean `scaled`?"),

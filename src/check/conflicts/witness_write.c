@@ -103,7 +103,7 @@ static double write_type(const Scribe *scribe, DType dtype, uint32_t rank)
 
 static void write_value(const Scribe *scribe, Val value)
 {
-    spell_value(&(ValuePrinter){NULL, &scribe->program->ops, scribe->out, false}, value);
+    spell_value(&(ValuePrinter){NULL, &scribe->program->ops, scribe->out, .elide = false}, value);
 }
 
 static void write_number(const Scribe *scribe, uint32_t hole, bool is_float)

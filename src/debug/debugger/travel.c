@@ -1,4 +1,6 @@
 /* The commands that move along the run. */
+#include <ctype.h>
+
 #include "debug/debugger/session.h"
 
 void travel_announce(Debugger *debugger)
@@ -65,8 +67,11 @@ void travel_continue(Debugger *debugger, const Str *arguments)
 void travel_back(Debugger *debugger, const Str *arguments)
 {
     uint64_t count;
-    if (!read_count(debugger, arguments[0], &count))
+    if (!read_count(debugger, arguments[0], &count)) {
+        if (!isdigit((unsigned char)arguments[0].data[0]))
+            diag_help(debugger->diags, "`b` is short for `back`; for a breakpoint, type `break` or `br`");
         return;
+    }
     if (debugger->position)
         go_back(debugger, debugger->position - MIN(count, debugger->position));
     else

@@ -159,7 +159,7 @@ uint32_t nodes_of_step(Graph *graph, const Event *step, IdVec *sources)
 
 static ValuePrinter value_printer_of(const Scribe *scribe)
 {
-    return (ValuePrinter){scribe->graph, &scribe->graph->ops, scribe->out, true};
+    return (ValuePrinter){scribe->graph, &scribe->graph->ops, scribe->out, .elide = true};
 }
 
 void nodes_write_label(const Scribe *scribe, NodeId value)

@@ -131,8 +131,8 @@ const char *read_external(Reader *reader, const TensorSource *source, size_t siz
             length = read_decimal(reader, source, value);
     }
     if (length && length != size)
-        read_fail(reader, "tensor `%s` has %llu bytes of external data, but its shape needs %zu",
-                  read_shown(reader, source->name), (unsigned long long)length, size);
+        read_fail(reader, "tensor `%s` has %llu byte%s of external data, but its shape needs %zu",
+                  read_shown(reader, source->name), (unsigned long long)length, plural_s(length), size);
     Str contents = data_file(reader, location);
     if (offset > contents.length || size > contents.length - offset)
         read_fail(reader, "the external data `%s` is truncated: it ends before tensor `%s` does",

@@ -140,6 +140,8 @@ static bool write_with_data(Graph *graph, AtomicFile *file, unsigned data_rights
     if (encoder_size(&emitter.out) > MAX_MODEL_BYTES)
         emit_again(&emitter, usual, true);
     DataPlan plan = data_plan(&emitter, file->path, data_rights);
+    if (plan.path || plan.obsolete.count) /* the names must reach the disk in their order */
+        file->is_folder_due = NULL;
     bool is_displaced = plan.path && strcmp(plan.path, usual) != 0;
     if (is_displaced)
         emit_again(&emitter, plan.path, emitter.external.is_eager);

@@ -185,7 +185,7 @@ void text_write_dot(Graph *graph, Writer *out)
 {
     Writer line = writer_to_memory(graph->heap);
     Drawing drawing = {
-        graph, out, {graph, &graph->ops, &line, true}, heap_new(graph->heap, uint32_t, graph->node_count), 0};
+        graph, out, {graph, &graph->ops, &line, .elide = true}, heap_new(graph->heap, uint32_t, graph->node_count), 0};
     writer_text(out, heading);
     for (RegionId id = 0; id < graph->regions.count; id++) {
         const Region *region = graph_region(graph, id);

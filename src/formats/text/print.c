@@ -6,7 +6,7 @@
 
 Printer print_open(Graph *graph, Writer *out, bool elide)
 {
-    Printer printer = {.value_printer = {graph, &graph->ops, out, elide}, .arena = {.heap = graph->heap}};
+    Printer printer = {.value_printer = {graph, &graph->ops, out, .elide = elide}, .arena = {.heap = graph->heap}};
     printer.spellings = arena_new(&printer.arena, OpSpelling, graph->ops.ops.count);
     return printer;
 }
@@ -16,6 +16,7 @@ void print_close(Printer *printer)
     Heap *heap = printer->arena.heap;
     heap_free(heap, printer->labels);
     heap_free(heap, printer->towers);
+    heap_free(heap, printer->unsaid);
     vec_free(heap, &printer->frames);
     arena_free(&printer->arena);
 }
@@ -84,15 +85,15 @@ static void write_repeated(Writer *out, Str text, size_t times)
     }
 }
 
-/* The tensor of an operand that might be written as a literal, else NULL. Bare terms drop the types of their
- * inputs anyway; in a graph the dtype must not hang on what inference can find. */
+/* The tensor of an operand that might be written as a literal, else NULL. Bare terms that drop the types of their
+ * inputs are only for reading; elsewhere the dtype must not hang on what inference can find. */
 static const Tensor *literal_of(const Printer *printer, NodeId value)
 {
     const Graph *graph = printer->value_printer.graph;
     const Tensor *tensor = graph_constant(graph, value);
     if (!tensor || !is_inline(printer, graph_uncaptured(graph, value)))
         return NULL;
-    if (!printer->labels && graph->dialect)
+    if (!printer->labels && !printer->unsaid && graph->dialect)
         return spell_has_literal(tensor) ? tensor : NULL;
     return spell_is_natural(graph, tensor) ? tensor : NULL;
 }
@@ -218,6 +219,16 @@ static void open_node(Printer *printer, NodeId value)
         vec_push(graph->heap, &printer->frames, frame);
 }
 
+static void print_variable(Printer *printer, NodeId value)
+{
+    print_label(printer, value);
+    if (printer->unsaid && printer->unsaid[value]) {
+        writer_text(printer->value_printer.out, ": ");
+        spell_type(printer->value_printer.out, printer->value_printer.graph->dims, printer->unsaid[value]);
+        printer->unsaid[value] = NULL;
+    }
+}
+
 static void open_use(Printer *printer, NodeId value, bool bare)
 {
     const Graph *graph = printer->value_printer.graph;
@@ -233,7 +244,7 @@ static void open_use(Printer *printer, NodeId value, bool bare)
     if (!value)
         writer_text(printer->value_printer.out, "none");
     else if (!is_inline(printer, value))
-        print_label(printer, value);
+        print_variable(printer, value);
     else if (graph_op(graph, graph_producer(graph, value)) < OP_FIRST)
         print_source(printer, value, bare && literal_of(printer, value));
     else

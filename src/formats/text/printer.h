@@ -30,8 +30,9 @@ typedef struct Tower {
 typedef struct Printer {
     ValuePrinter value_printer;
     Arena arena;
-    uint32_t *labels; /* NULL for bare terms, where everything but an input is inline */
-    Tower *towers;    /* only for bare terms */
+    uint32_t *labels;    /* NULL for bare terms, where everything but an input is inline */
+    Tower *towers;       /* only for bare terms */
+    const Type **unsaid; /* only for bare terms that keep their types: those of the inputs not yet written */
     OpSpelling *spellings;
     Vec(PrintFrame) frames;
     void (*print_region)(struct Printer *, RegionId);

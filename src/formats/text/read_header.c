@@ -47,6 +47,7 @@ bool reader_use(Reader *reader, const Decl *use)
         return unknown_dialect(reader, use);
     if (dialect && graph->dialect)
         return reader_failed(reader, use->span, "the graph already has a dialect");
+    graph->has_use = true;
     if (dialect)
         graph_set_dialect(graph, dialect);
     if (use->right)

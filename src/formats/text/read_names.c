@@ -129,7 +129,7 @@ bool reader_plain_value(Reader *reader, const Expr *expr, Val *value)
     }
     if (expr->kind == EXPR_CALL && str_is(expr->name, "elided")) {
         reader_failed(reader, expr->span, "this was left out when the graph was printed");
-        diag_help(reader->diags, "`regraft show` elides long tensors; a file written with `-o` keeps them");
+        diag_help(reader->diags, "print the graph with `--full`, or write it with `-o`, to keep long tensors");
         return false;
     }
     ConstantContext context = {&reader->graph->arena, reader->diags, reader->graph, .work = &reader->work};

@@ -6,6 +6,7 @@
 
 #include "base/printable.h"
 #include "formats/text/text.h"
+#include "graph/dialect.h"
 #include "syntax/parse.h"
 
 void spell_quoted(Writer *out, Str text, char quote)
@@ -65,6 +66,24 @@ void spell_domain(Writer *out, Str name)
         writer_str(out, name);
     else
         spell_quoted_name(out, name);
+}
+
+void spell_uses(Writer *out, const Graph *graph)
+{
+    writer_printf(out, "use %s", graph->dialect->name);
+    if (graph_version(graph) > 0) {
+        writer_char(out, ' ');
+        writer_int(out, graph_version(graph));
+    }
+    vec_each (domain, &graph->domains) {
+        if (domain->name.length) {
+            writer_text(out, "\nuse ");
+            spell_domain(out, domain->name);
+            writer_char(out, ' ');
+            writer_int(out, domain->version);
+        }
+    }
+    writer_char(out, '\n');
 }
 
 void spell_key(Writer *out, const char *key)
@@ -178,6 +197,8 @@ void spell_tensor(const ValuePrinter *value_printer, const Tensor *tensor)
 {
     Writer *out = value_printer->out;
     bool elided = value_printer->elide && tensor->count > SHORT_TENSOR;
+    if (elided && value_printer->has_elided)
+        *value_printer->has_elided = true;
     writer_text(out, elided ? "elided(" : "tensor(");
     spell_type(out, NULL, &(Type){TYPE_TENSOR, tensor->dtype, (int32_t)tensor->rank, .dims = tensor->dims});
     if (!elided && has_elements(tensor)) {
@@ -267,5 +288,5 @@ void spell_value(const ValuePrinter *value_printer, Val value)
 
 void text_write_value(Graph *graph, const OpTable *ops, Writer *out, Val value)
 {
-    spell_value(&(ValuePrinter){graph, graph ? &graph->ops : ops, out, true}, value);
+    spell_value(&(ValuePrinter){graph, graph ? &graph->ops : ops, out, .elide = true}, value);
 }

@@ -11,6 +11,7 @@ typedef struct ValuePrinter {
     const OpTable *ops;
     Writer *out;
     bool elide;
+    bool *has_elided; /* may be NULL; set when a tensor is left out */
 } ValuePrinter;
 
 /* What stands before the item of a list that has this index. */
@@ -28,6 +29,8 @@ void spell_quoted_name(Writer *out, Str name);
 void spell_name(Writer *out, Str name);
 void spell_operator(Writer *out, Str name);
 void spell_domain(Writer *out, Str name);
+/* The `use` lines of a graph that has a dialect. */
+void spell_uses(Writer *out, const Graph *graph);
 void spell_key(Writer *out, const char *key);
 
 bool spell_says_something(const Type *type);

@@ -30,8 +30,8 @@ typedef struct TextSide {
 /* As `text_read`. */
 bool text_read_side(Graph *graph, const TextSide *side, const Program *program, Diags *diags);
 
-/* Errors of `out` are left in it. */
-void text_write_graph(Graph *graph, Writer *out, TextOptions options);
+/* Returns whether it elided a tensor. Errors of `out` are left in it. */
+bool text_write_graph(Graph *graph, Writer *out, TextOptions options);
 /* The comments of graph text that has been read, one on a line. Returns whether any stood below other text. */
 bool text_write_comments(Str text, Writer *out);
 /* NULL if bare terms can say what the graph computes, else what stands in the way. */
@@ -40,6 +40,11 @@ const char *text_terms_obstacle(Graph *graph);
 uint32_t text_terms_size(const Graph *graph);
 /* Each output on a line. With an obstacle it writes nothing, and reports it. */
 bool text_write_terms(Graph *graph, Writer *out, Diags *diags);
+/* Whether only inputs have declared types, and none of those is an output: a line cannot end in a type. */
+bool text_terms_hold_types(const Graph *graph);
+/* Terms with their `use` lines and the types of their inputs, if they have either. They must have no obstacle, and hold
+ * their types. */
+void text_write_declared_terms(Graph *graph, Writer *out);
 void text_write_dot(Graph *graph, Writer *out);
 /* As an expression, long tensors elided. Without a graph, `ops` names the operators. */
 void text_write_value(Graph *graph, const OpTable *ops, Writer *out, Val value);

@@ -1,7 +1,6 @@
 /* A graph as `graph` text: which values stand inline, what the others are called, and the statements. */
 #include "formats/text/names.h"
 #include "formats/text/printer.h"
-#include "graph/dialect.h"
 
 enum { MAX_INLINE_NODES = 4, ALIAS_WRITTEN = 1 << 30 };
 
@@ -297,34 +296,20 @@ static void write_region(Printer *printer, RegionId id)
     writer->taken = outer;
 }
 
-static void write_domains(const Graph *graph, Writer *out)
+bool text_write_graph(Graph *graph, Writer *out, TextOptions options)
 {
-    writer_printf(out, "use %s", graph->dialect->name);
-    if (graph_version(graph) > 0) {
-        writer_char(out, ' ');
-        writer_int(out, graph_version(graph));
-    }
-    vec_each (domain, &graph->domains) {
-        if (domain->name.length) {
-            writer_text(out, "\nuse ");
-            spell_domain(out, domain->name);
-            writer_char(out, ' ');
-            writer_int(out, domain->version);
-        }
-    }
-    writer_text(out, "\n\n");
-}
-
-void text_write_graph(Graph *graph, Writer *out, TextOptions options)
-{
+    bool has_elided = false;
     GraphWriter writer = {print_open(graph, out, options.elide), graph, out, .all_types = options.all_types};
+    writer.printer.value_printer.has_elided = &has_elided;
     writer.printer.labels = heap_new(graph->heap, uint32_t, graph->node_count);
     writer.printer.print_region = write_region;
     for (RegionId id = 0; id < graph->regions.count; id++)
         if (graph_region(graph, id)->kind != REGION_FREED)
             plan_region(&writer, id);
-    if (graph->dialect)
-        write_domains(graph, out);
+    if (graph->dialect) {
+        spell_uses(out, graph);
+        writer_char(out, '\n');
+    }
     for (RegionId id = 0; id < graph->regions.count; id++) {
         if (id != MAIN_REGION && graph_region(graph, id)->kind != REGION_FUNCTION)
             continue;
@@ -336,4 +321,5 @@ void text_write_graph(Graph *graph, Writer *out, TextOptions options)
     intmap_free(graph->heap, &writer.numbers);
     vec_free(graph->heap, &writer.candidates);
     print_close(&writer.printer);
+    return has_elided;
 }

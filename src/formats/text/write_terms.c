@@ -122,6 +122,19 @@ static Tower *find_towers(const Graph *graph)
     return towers;
 }
 
+static void write_outputs(Printer *printer)
+{
+    const Graph *graph = printer->value_printer.graph;
+    const Region *region = graph_region(graph, MAIN_REGION);
+    printer->towers = find_towers(graph);
+    vec_each (input, &region->inputs)
+        print_note_name(printer, graph_name(graph, *input));
+    for (uint32_t i = 0; i < graph_arity(graph, region->result); i++) {
+        print_use(printer, graph_operand(graph, region->result, i));
+        writer_char(printer->value_printer.out, '\n');
+    }
+}
+
 bool text_write_terms(Graph *graph, Writer *out, Diags *diags)
 {
     const char *obstacle = text_terms_obstacle(graph);
@@ -131,15 +144,51 @@ bool text_write_terms(Graph *graph, Writer *out, Diags *diags)
         diag_help(diags, "write it with `--to graph`");
         return false;
     }
-    const Region *region = graph_region(graph, MAIN_REGION);
     Printer printer = print_open(graph, out, false);
-    printer.towers = find_towers(graph);
-    vec_each (input, &region->inputs)
-        print_note_name(&printer, graph_name(graph, *input));
-    for (uint32_t i = 0; i < graph_arity(graph, region->result); i++) {
-        print_use(&printer, graph_operand(graph, region->result, i));
-        writer_char(out, '\n');
-    }
+    write_outputs(&printer);
     print_close(&printer);
     return true;
+}
+
+/* With `use` lines and types */
+
+static const Type *declared_type(const Graph *graph, NodeId value)
+{
+    const Type *type = graph_extra(graph, value)->declared;
+    if (!spell_says_something(type))
+        return NULL;
+    return type;
+}
+
+bool text_terms_hold_types(const Graph *graph)
+{
+    graph_each_node (node, graph, MAIN_REGION)
+        for (uint32_t i = 0; graph_op(graph, node) >= OP_FIRST && i < graph_output_count(graph, node); i++)
+            if (declared_type(graph, graph_output(graph, node, i)))
+                return false;
+    NodeId result = graph_region(graph, MAIN_REGION)->result;
+    for (uint32_t i = 0; i < graph_arity(graph, result); i++) {
+        NodeId output = graph_operand(graph, result, i);
+        if (graph_op(graph, output) == OP_INPUT && declared_type(graph, output))
+            return false;
+    }
+    return true;
+}
+
+void text_write_declared_terms(Graph *graph, Writer *out)
+{
+    const Region *region = graph_region(graph, MAIN_REGION);
+    bool declares = graph->has_use;
+    vec_each (input, &region->inputs)
+        declares = declares || declared_type(graph, *input);
+    Printer printer = print_open(graph, out, false);
+    if (declares) {
+        printer.unsaid = heap_new(graph->heap, const Type *, graph->node_count);
+        vec_each (input, &region->inputs)
+            printer.unsaid[*input] = declared_type(graph, *input);
+    }
+    if (declares && graph->dialect)
+        spell_uses(out, graph);
+    write_outputs(&printer);
+    print_close(&printer);
 }

@@ -45,7 +45,7 @@ Trace *trace_open(Graph *graph, const Program *program, const char *input, const
 {
     Heap *heap = graph->heap;
     AtomicFile *file;
-    if (!file_check_written(file_create(heap, path, &file), path, diags))
+    if (!file_check_written(file_create_expendable(heap, path, &file), path, diags))
         return NULL;
     Trace *trace = heap_new(heap, Trace, 1);
     *trace = (Trace){
