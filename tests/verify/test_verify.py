@@ -139,7 +139,7 @@ def test_dropping_a_node_needs_no_check(verify):
 
 
 def test_raising_the_opset_is_verified(regraft):
-    text = "use onnx 11\nSoftmax(Unsqueeze(x: f32[2, N], axes=[0]), axis=1)"
+    text = "use onnx 11\nSoftmax(Unsqueeze(x: f32[N, 2], axes=[0]), axis=1)"
     said = regraft("run", "--verify", "--opset", 18, "-e", text).stderr
     assert re.fullmatch(r"verified (\d+) of \1 rewrites?\n", said) and "0 of 0" not in said
 
