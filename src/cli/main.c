@@ -57,7 +57,8 @@ static bool prints_into(Cli *cli, Paths paths)
 {
     FileInfo output = os_descriptor_info(OS_STDOUT);
     vec_each (path, &paths) {
-        if (output.kind != FILE_REGULAR || !os_is_same_file(output, os_file_info(*path)))
+        FileInfo input = strcmp(*path, "-") == 0 ? os_descriptor_info(OS_STDIN) : os_file_info(*path);
+        if (output.kind != FILE_REGULAR || !os_is_same_file(output, input))
             continue;
         diag_error(cli->diags, SPAN_OF_FILE(*path), "standard output is redirected to this file, which is an input");
         diag_help(cli->diags, "redirect it to another file");

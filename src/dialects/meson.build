@@ -31,7 +31,6 @@ library_sources += files(
   'onnx/execute/sequence.c',
   'onnx/floats/classes.c',
   'onnx/floats/facts.c',
-  'onnx/floats/ranges.c',
   'onnx/infer/axes.c',
   'onnx/infer/contents.c',
   'onnx/infer/control.c',

@@ -69,9 +69,8 @@ typedef struct FloatFacts {
      * Its rounding errors are in the last digits of that. Of a constant, the mean size of the elements that were read.
      */
     double size;
-    /* Where the node is linear in each element, the factors of its first operand and of the others; otherwise 0. One
-     * that differs between elements is NaN. */
-    float slopes[2];
+    /* Where the node is linear in each element, the factors of its first operand and of the others; otherwise 0. */
+    Interval slopes[2];
     float power;                  /* to which it raises its first operand, or 0 */
     uint8_t uses[MAX_FLOAT_USES]; /* further operands are used as the last */
     bool is_constant, is_sampled;

@@ -19,6 +19,7 @@ library_sources += files(
   'op.c',
   'operand.c',
   'ports.c',
+  'ranges.c',
   'region.c',
   'replace.c',
   'sanity.c',

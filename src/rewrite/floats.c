@@ -2,18 +2,14 @@
  * rewrite takes away with those that it builds, and asks how sensitive the readers are. docs/floats.md has the terms.
  */
 #include "analysis/magnitudes.h"
-#include "graph/uses.h"
 #include "rewrite/checks.h"
+#include "rewrite/folding.h"
 
 /* How far down the nodes on either side are followed. */
 enum { MAX_DEPTH = 16 };
 /* A difference from a constant is exact where it is small. Multiplied out, it has the rounding error of the constant.
  */
 enum { MAX_DISTRIBUTED = 4 };
-/* A constant of more elements is a weight or a table. */
-enum { MAX_THRESHOLDS = 256 };
-/* A float16 tensor that lies below this has elements that are subnormal, or gone. */
-#define MIN_HALF_RESULT 0x1p-10
 
 /* The constant terms in a value. */
 typedef struct Terms {
@@ -232,63 +228,13 @@ static const char *check_rounding(Rewriter *rewriter, const Plan *plan, FloatCha
     return refusal ? refusal : check_constants(&before, &after);
 }
 
-/* Whole numbers come out of any sum or power as they should. */
-static bool is_whole(const Tensor *tensor)
-{
-    for (size_t i = 0; dtype_is_float(tensor->dtype) && i < tensor->count; i++)
-        if (tensor_float(tensor, i) != rint(tensor_float(tensor, i)))
-            return false;
-    return true;
-}
-
-static bool reads_finite_constants(const Graph *graph, NodeId node)
-{
-    for (uint32_t i = 0; i < graph_arity(graph, node); i++) {
-        const Tensor *tensor = graph_constant(graph, graph_operand(graph, node, i));
-        if (tensor && dtype_is_float(tensor->dtype) && !tensor_is_finite(tensor))
-            return false;
-    }
-    return true;
-}
-
-/* Runtimes compute a run of float16 operators in float32, and round only its result. So a constant in the middle of one
- * must have lost nothing that matters. */
-static bool sees_half_rounding(Rewriter *rewriter, Sensitivity readers, NodeId node, const Tensor *result)
-{
-    if (readers.accuracy >= ACCURACY_TIES)
-        return true;
-    if (!tensor_is_finite(result))
-        return reads_finite_constants(rewriter->graph, node);
-    return result->count > 0 && range_largest(numerics_facts(rewriter->numerics)[node].range) > 0 &&
-           magnitude_of_constant(result).largest < MIN_HALF_RESULT;
-}
-
-/* Whether the readers would tell the evaluator's result from a runtime's. Ties are lost in the layer that reads a large
- * result, though it may not count as one before its weights are folded. */
-static bool sees_evaluation(Rewriter *rewriter, Sensitivity readers, NodeId node, const Tensor *result)
-{
-    const FloatFacts *facts = &numerics_facts(rewriter->numerics)[node];
-    if (facts->is_widened && graph_use_count(rewriter->graph, node) > graph_output_uses(rewriter->graph, node))
-        return sees_half_rounding(rewriter, readers, node, result);
-    if (facts->is_exact || is_whole(result))
-        return false;
-    if (result->count > MAX_THRESHOLDS)
-        return readers.accuracy == ACCURACY_EXACT;
-    Accuracy asked = sensitivity_within(readers, magnitude_of_constant(result).range).accuracy;
-    return asked >= ACCURACY_TIES || (asked == ACCURACY_RELATIVE && facts->may_cancel);
-}
-
-/* The last digit of a logarithm or of a long sum is the runtime's to choose. */
 static const char *check_evaluation(Rewriter *rewriter, const Plan *plan)
 {
-    Graph *graph = rewriter->graph;
     for (uint32_t i = 0; i < plan->replacement_count; i++) {
         Replacement replacement = plan->replacements[i];
-        Sensitivity asked = numerics_sensitivity(rewriter->numerics, replacement.root);
-        NodeId node = graph_producer(graph, replacement.root);
-        const Tensor *result = graph_constant(graph, replacement.result);
-        if (result && graph_op_of(graph, node)->flags & OP_IN_DIALECT && sees_evaluation(rewriter, asked, node, result))
-            return refusal_for(rewriter, asked.reader, "the last digit, in which runtimes differ");
+        if (folding_would_show(rewriter, replacement))
+            return refusal_for(rewriter, numerics_sensitivity(rewriter->numerics, replacement.root).reader,
+                               "the last digit, in which runtimes differ");
     }
     return NULL;
 }

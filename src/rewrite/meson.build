@@ -3,6 +3,7 @@ library_sources += files(
   'commit.c',
   'effects.c',
   'floats.c',
+  'folding.c',
   'makeup.c',
   'names.c',
   'placement.c',

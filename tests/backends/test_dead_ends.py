@@ -23,19 +23,23 @@ BRANCHES = {
     "a step of zero": "q = Slice(x, last, last, last, zero)",
     "a negative size": "size = Neg(seven)  q = ConstantOfShape(size)",
     "too few repeats": "q = Tile(x, seven)",
+    "a negative repeat": "size = Neg(seven)  sizes = Concat<axis = 0>(size, size)  q = Tile(x, sizes)",
+    "two sizes to infer": "size = Sub(three, four)  sizes = Concat<axis = 0>(size, size)  q = Reshape(x, sizes)",
+    "a choice by a scalar": "z = ConstantOfShape(seven)  q = Where(safe, x, z)",
     "too few pads": "q = Pad(x, seven)",
 }
 
 
-@pytest.mark.parametrize("pipeline", ["standard", "compact"])
+@pytest.mark.parametrize("flags", [[], ["--pipeline", "compact"], ["-r", "backends/onnxruntime"]])
 @pytest.mark.parametrize("name", BRANCHES)
-def test_the_other_branch_still_runs(regraft, tmp_path, name, pipeline):
+def test_the_other_branch_still_runs(regraft, tmp_path, name, flags):
     onnx.save(parse_model(MODEL % BRANCHES[name]), tmp_path / "in.onnx")
-    regraft("run", tmp_path / "in.onnx", "-o", tmp_path / "out.onnx", "--pipeline", pipeline)
+    regraft("run", tmp_path / "in.onnx", "-o", tmp_path / "out.onnx", *flags)
+    regraft("run", tmp_path / "out.onnx", "-o", tmp_path / "again.onnx", *flags)
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     x = np.float32([[-1, 2, -3, 4], [5, -6, 7, -8]])
-    for file in "in.onnx", "out.onnx":
+    for file in "in.onnx", "out.onnx", "again.onnx":
         session = onnxruntime.InferenceSession(tmp_path / file, options)
         assert np.array_equal(session.run(None, {"x": x, "safe": np.array(True)})[0], np.maximum(x, 0))
         with pytest.raises(Exception, match="while running If"):

@@ -83,6 +83,8 @@ def test_nothing_is_appended_to_the_input(regraft, command):
     before = Path("m.onnx").read_bytes()
     with Path("m.onnx").open("ab") as file:
         regraft(command, "m.onnx", capture_output=False, stdout=file, code=2)
+        with Path("m.onnx").open("rb") as same:
+            regraft(command, "-", capture_output=False, stdin=same, stdout=file, code=2)
     assert Path("m.onnx").read_bytes() == before
 
 

@@ -368,6 +368,7 @@ def test_ones_own_rules_are_refused_with_a_reason(regraft, own_rules, term):
         "Softmax(Add(Mul(Mul(x: f32[2], 3.0), 0.1), Where(c: bool[2], 0.0, -inf)))",
         "Softmax(Add(Mul(Mul(x: f32[2], 3.0), 0.1), Mul(Sub(1.0, mask: f32[2]), -10000.0)))",
         "Sub(Mul(Mul(x: f32[2], 3.0), 0.1), x)",
+        "Sub(Mul(Mul(x: f32[2], 3.0), [0.1, -0.2]), x)",
         "Less(Add(x: i32[2], 3), 1)",
     ],
 )
@@ -420,6 +421,17 @@ def test_fold_keeps_what_a_runtime_holds_in_more_than_float16(optimise, name):
     want = compute(model, x)
     assert not is_same(want, compute(optimise(model, "--set", "fast_math=true"), x)), "the case tempts nothing"
     assert is_same(want, compute(optimise(model), x))
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        "Mul(x: f16[2], Floor(Mul(tensor(f16[2], [6, 7]), tensor(f16[], 0.5))))",
+        "ArgMax(MatMul(x: f16[1, 32], Mul(tensor(f16[32, 32], 0.3), tensor(f16[], 0.7))))",
+    ],
+)
+def test_float16_folds_where_nothing_is_rounded_and_into_weights(regraft, term):
+    assert regraft("run", "-e", "use onnx", "-e", term).stdout.count("Mul(") == 1
 
 
 def test_an_unknown_kind_of_change_is_an_error(regraft, tmp_path):

@@ -1,7 +1,7 @@
 /* The facts of one node, from its class and the facts of its operands. */
 #include "dialects/onnx/floats/classes.h"
-#include "dialects/onnx/floats/ranges.h"
 #include "dialects/onnx/schema/named.h"
+#include "graph/ranges.h"
 
 #include <float.h>
 
@@ -20,6 +20,7 @@ enum { MAX_SMALL_EXPONENT = 256 };
 #define DEAD_CHANNEL 0x1p-24
 
 #define ZERO ((Interval){0, 0})
+#define ONE ((Interval){1, 1})
 
 typedef struct NodeView {
     Graph *graph;
@@ -118,18 +119,16 @@ static void describe_addition(const NodeView *view, bool subtracts)
         terms = range_hull(terms, term);
     }
     view->facts->range = sum;
-    view->facts->slopes[0] = 1;
-    view->facts->slopes[1] = subtracts ? -1 : 1;
+    view->facts->slopes[0] = ONE;
+    view->facts->slopes[1] = subtracts ? range_negate(ONE) : ONE;
     view->facts->is_switch = subtracts && range_of(view, 0).low == 1 && range_of(view, 0).high == 1;
     view->facts->may_cancel = range_has_both_signs(terms);
 }
 
 /* What operand `index` makes of the other one, if it is a constant in that range. */
-static float slope_of(const NodeView *view, uint32_t index, Interval factor)
+static Interval slope_of(const NodeView *view, uint32_t index, Interval factor)
 {
-    if (!view->known[operand(view, index)].is_constant)
-        return 0;
-    return factor.low == factor.high && fabs(factor.low) < FLT_MAX ? (float)factor.low : NAN;
+    return view->known[operand(view, index)].is_constant ? factor : ZERO;
 }
 
 static void describe_multiplication(const NodeView *view, bool divides)
@@ -141,7 +140,7 @@ static void describe_multiplication(const NodeView *view, bool divides)
     else
         view->facts->range = range_multiply(left, right);
     view->facts->slopes[0] = slope_of(view, 1, right);
-    view->facts->slopes[1] = divides ? 0 : slope_of(view, 0, left);
+    view->facts->slopes[1] = divides ? ZERO : slope_of(view, 0, left);
 }
 
 /* For a factor that is an attribute, or that follows from several operands. */
@@ -320,7 +319,7 @@ static void apply_formula(const NodeView *view, Formula formula)
     case FORMULA_MOVE: facts->range = moved_range(view); break;
     case FORMULA_REARRANGE:
         facts->range = first;
-        facts->slopes[0] = 1;
+        facts->slopes[0] = ONE;
         facts->is_switch = view->known[operand(view, 0)].is_switch;
         break;
     case FORMULA_GATHER: describe_gather(view); break;
@@ -338,7 +337,7 @@ static void apply_formula(const NodeView *view, Formula formula)
     case FORMULA_CAST: describe_cast(view); break;
     case FORMULA_NEG:
         facts->range = range_negate(first);
-        facts->slopes[0] = -1;
+        facts->slopes[0] = range_negate(ONE);
         break;
     case FORMULA_ABS: facts->range = range_abs(first); break;
     case FORMULA_RELU: facts->range = range_max(first, ZERO); break;

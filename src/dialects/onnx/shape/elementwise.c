@@ -50,17 +50,18 @@ bool shape_pow(OpContext *ctx)
     int32_t rank = 0;
     if (ctx->version < 7 && ctx->input_count == 2) /* the second input was stretched to fit the first */
         return shape_same(ctx);
+    bool knows_ranks = ctx->input_count > 0;
     for (uint32_t i = 0; i < ctx->input_count; i++) {
-        if (type_rank(ctx->in[i]) == RANK_UNKNOWN)
-            return false;
-        rank = MAX(rank, ctx->in[i]->rank);
+        knows_ranks &= type_rank(ctx->in[i]) != RANK_UNKNOWN;
+        rank = MAX(rank, type_rank(ctx->in[i]));
     }
     Dim *dims = ctx_shape(ctx, 0, rank, NULL);
     for (int32_t i = 0; i < rank; i++)
         dims[i] = 1;
     for (uint32_t i = 0; i < ctx->input_count; i++)
-        ctx_broadcast(ctx, dims, rank, ctx->in[i]->dims, ctx->in[i]->rank);
-    return ctx->input_count > 0;
+        if (type_rank(ctx->in[i]) != RANK_UNKNOWN) /* the others may already fail to fit */
+            ctx_broadcast(ctx, dims, rank, ctx->in[i]->dims, ctx->in[i]->rank);
+    return knows_ranks;
 }
 
 bool shape_broadcast(OpContext *ctx)

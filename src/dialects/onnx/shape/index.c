@@ -28,6 +28,7 @@ bool shape_gather_nd(OpContext *ctx)
     const Type *x = ctx->in[0], *indices = ctx->in[1];
     int64_t batch = ctx_int(ctx, "batch_dims", 0);
     Dim depth = ctx_dim(ctx, 1, -1);
+    ctx_need(ctx, x->rank == RANK_UNKNOWN || !dim_is_number(depth) || depth <= x->rank);
     if (batch < 0 || batch >= indices->rank || depth < 1 || depth > x->rank - batch)
         return false;
     int32_t outer = indices->rank - 1, used = (int32_t)(batch + depth);

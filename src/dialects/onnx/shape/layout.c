@@ -48,8 +48,10 @@ bool shape_tile(OpContext *ctx)
     if (x->rank == RANK_UNKNOWN || ctx->version < 6 || !repeats.given)
         return false;
     Dim *dims = ctx_shape(ctx, 0, x->rank, NULL);
-    for (int32_t i = 0; i < x->rank && repeats.count == x->rank; i++)
+    for (int32_t i = 0; i < x->rank && repeats.count == x->rank; i++) {
+        ctx_need(ctx, !dim_is_number(repeats.items[i]) || repeats.items[i] >= 0);
         dims[i] = dim_mul(ctx->dims, x->dims[i], repeats.items[i]);
+    }
     return ctx_need(ctx, repeats.count < 0 || repeats.count == x->rank);
 }
 

@@ -99,6 +99,7 @@ bool shape_reshape(OpContext *ctx)
     int32_t hole = -1;
     for (int32_t i = 0; i < target.count; i++) {
         dims[i] = target_size(ctx, target.items[i], i, allow_zero);
+        ctx_need(ctx, target.items[i] != -1 || hole < 0 || target.items[hole] != -1);
         if (dims[i] == DIM_UNKNOWN && (hole < 0 || target.items[i] == -1))
             hole = i;
     }

@@ -1,4 +1,4 @@
-#include "dialects/onnx/floats/ranges.h"
+#include "graph/ranges.h"
 
 Interval range_hull(Interval a, Interval b)
 {

@@ -1,6 +1,6 @@
 /* Interval arithmetic. Bounds are not rounded outward: nothing that reads them depends on their last digits. */
-#ifndef DIALECTS_ONNX_FLOATS_RANGES_H
-#define DIALECTS_ONNX_FLOATS_RANGES_H
+#ifndef GRAPH_RANGES_H
+#define GRAPH_RANGES_H
 
 #include "graph/floats.h"
 
