@@ -24,19 +24,24 @@ static const Type *substitute(Graph *graph, const Type *type, Dim symbol, int64_
     return type;
 }
 
-/* Returns how often the inputs had the symbol. */
-static size_t fix_symbol(Graph *graph, Dim symbol, int64_t size)
+/* Returns how often the inputs had the symbol. Elsewhere an axis of that name may have another size, as a value that
+ * grows in a loop does, so it is left to inference unless declarations are trusted. */
+static size_t fix_symbol(Driver *driver, Dim symbol, int64_t size)
 {
+    Graph *graph = driver->graph;
+    bool is_trusted = driver->settings->shapes.trust;
     size_t in_inputs = 0, elsewhere = 0;
     for (NodeId value = 1; value < graph->node_count; value++) {
-        const Type *declared = graph_op(graph, value) == OP_ABSENT ? NULL : graph_extra(graph, value)->declared;
         bool is_input = graph_op(graph, value) == OP_INPUT && graph->infos[value].region == MAIN_REGION;
+        if (graph_op(graph, value) == OP_ABSENT || !(is_input || is_trusted))
+            continue;
+        const Type *declared = graph_extra(graph, value)->declared;
         const Type *fixed = substitute(graph, declared, symbol, size, is_input ? &in_inputs : &elsewhere);
         if (fixed != declared)
             declare(graph, value, fixed);
     }
     vec_each (region, &graph->regions)
-        for (uint32_t i = 0; i < graph_arity(graph, (*region)->result); i++)
+        for (uint32_t i = 0; is_trusted && i < graph_arity(graph, (*region)->result); i++)
             (*region)->outputs[i].declared =
                 substitute(graph, (*region)->outputs[i].declared, symbol, size, &elsewhere);
     return in_inputs;
@@ -129,7 +134,7 @@ static bool fix_dim(Driver *driver, const FixedDim *dim, SizedSymbols *symbols)
 {
     Graph *graph = driver->graph;
     Dim symbol = dim_named(graph->dims, dim->name);
-    if (fix_symbol(graph, symbol, dim->size)) {
+    if (fix_symbol(driver, symbol, dim->size)) {
         note_size(graph->heap, symbols, symbol, dim->size);
         return true;
     }
@@ -147,20 +152,38 @@ static bool fix_dim(Driver *driver, const FixedDim *dim, SizedSymbols *symbols)
     return false;
 }
 
-/* A symbol that the shapes give one size is fixed wherever it stands. */
-static bool fix_sizes(Driver *driver)
+/* A symbol that the shapes give one size is fixed in the other inputs too. */
+static bool fix_sizes(Driver *driver, SizedSymbols *symbols)
 {
-    SizedSymbols symbols = {0};
     bool fit = true;
     vec_each (shape, &driver->settings->input_shapes)
-        fit = fit && fix_shape(driver, shape, &symbols);
-    vec_each (sized, &symbols)
+        fit = fit && fix_shape(driver, shape, symbols);
+    vec_each (sized, symbols)
         if (fit && sized->size != DIM_UNKNOWN)
-            fix_symbol(driver->graph, sized->symbol, sized->size);
+            fix_symbol(driver, sized->symbol, sized->size);
     vec_each (dim, &driver->settings->fixed_dims)
-        fit = fit && fix_dim(driver, dim, &symbols);
-    vec_free(driver->graph->heap, &symbols);
+        fit = fit && fix_dim(driver, dim, symbols);
     return fit;
+}
+
+/* Where inference cannot follow, the names are all that tells an output's sizes. No result rests on them unless a node
+ * reads that output. */
+static void fix_unknown_outputs(Graph *graph, const SizedSymbols *symbols)
+{
+    if (!symbols->count)
+        return;
+    graph_track(graph);
+    Region *region = graph_region(graph, MAIN_REGION);
+    for (uint32_t i = 0; i < graph_arity(graph, region->result); i++) {
+        NodeId value = graph_operand(graph, region->result, i);
+        if (type_rank(graph_type(graph, value)) != RANK_UNKNOWN ||
+            graph_use_count(graph, value) > graph_output_uses(graph, value))
+            continue;
+        const Type **declared = &region->outputs[i].declared;
+        vec_each (sized, symbols)
+            if (sized->size != DIM_UNKNOWN)
+                *declared = substitute(graph, *declared, sized->symbol, sized->size, &(size_t){0});
+    }
 }
 
 /* A shape that cannot be checked did no harm in the input, but might once the nodes around it have changed. */
@@ -172,6 +195,8 @@ void prepare_remove_stale(Driver *driver)
         return;
     bool is_at_risk = driver->changes && graph->dialect->runtime && !policy.trust && !policy.skip_inference;
     stale_remove(graph, policy.discard == DISCARD_ALL || (is_at_risk && stale_could_hide(graph)));
+    if (driver->settings->input_shapes.count || driver->settings->fixed_dims.count)
+        stale_fix_sizes(graph);
 }
 
 bool prepare_graph(Driver *driver)
@@ -186,14 +211,19 @@ bool prepare_graph(Driver *driver)
     vec_each (domain, &driver->program->domains)
         if (domain->name.length && !graph_domain_version(graph, domain->name))
             graph_set_domain(graph, domain->name, domain->version);
-    if (!fix_sizes(driver))
+    SizedSymbols symbols = {0};
+    if (!fix_sizes(driver, &symbols)) {
+        vec_free(graph->heap, &symbols);
         return false;
+    }
     if (settings->freeze) {
         graph_track(graph);
         ports_freeze(graph, false);
     }
     if (graph->dialect && graph->dialect->infer_all)
         graph->dialect->infer_all(graph, settings->shapes, driver->diags);
+    fix_unknown_outputs(graph, &symbols);
+    vec_free(graph->heap, &symbols);
     prepare_remove_stale(driver);
     return true;
 }

@@ -117,6 +117,33 @@ void stale_remove(Graph *graph, bool distrust)
     }
 }
 
+static const Type *with_sizes(Graph *graph, const Type *declared, const Type *inferred)
+{
+    if (type_rank(declared) <= 0 || declared->rank != type_rank(inferred))
+        return declared;
+    Type *fixed = type_tensor(&graph->arena, declared->dtype, declared->rank, declared->dims);
+    for (int32_t i = 0; i < declared->rank; i++)
+        if (declared->dims[i] != DIM_UNKNOWN && dim_is_number(inferred->dims[i]))
+            ((Dim *)fixed->dims)[i] = inferred->dims[i];
+    return type_equal(fixed, declared) ? declared : fixed;
+}
+
+void stale_fix_sizes(Graph *graph)
+{
+    vec_each (region, &graph->regions) {
+        for (uint32_t i = 0; (*region)->kind != REGION_FREED && i < graph_arity(graph, (*region)->result); i++) {
+            const Type **declared = &(*region)->outputs[i].declared;
+            *declared = with_sizes(graph, *declared, graph_type(graph, graph_operand(graph, (*region)->result, i)));
+        }
+    }
+    for (NodeId value = 1; value < graph->node_count; value++) {
+        if (!has_declaration(graph, value))
+            continue;
+        NodeExtra *extra = graph_edit_extra(graph, value);
+        extra->declared = with_sizes(graph, extra->declared, graph_type(graph, value));
+    }
+}
+
 bool stale_could_hide(Graph *graph)
 {
     for (NodeId node = 1; node < graph->node_count; node++) {

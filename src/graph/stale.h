@@ -11,5 +11,7 @@ bool stale_type(DimTable *table, const Type *declared, const Type *inferred);
 void stale_remove(Graph *graph, bool distrust);
 /* Whether inference has lost track of some value altogether, so that what is declared after it cannot be checked. */
 bool stale_could_hide(Graph *graph);
+/* Puts the numbers that inference has found in place of the names in declared shapes. */
+void stale_fix_sizes(Graph *graph);
 
 #endif

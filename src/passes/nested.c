@@ -12,12 +12,13 @@ static bool is_needed_in_place(Graph *graph, NodeId constant)
     return graph_output_uses(graph, constant) > 0;
 }
 
-static uint64_t hoist_constants(Graph *graph, RegionId region, RegionId top)
+static uint64_t hoist_constants(Graph *graph, RegionId region, RegionId top, NodeFilter filter)
 {
     uint64_t count = 0;
     for (NodeId node = graph_region(graph, region)->first, next; node; node = next) {
         next = graph->infos[node].next;
-        if (graph_op(graph, node) != OP_CONST || !graph_use_count(graph, node) || is_needed_in_place(graph, node))
+        if (graph_op(graph, node) != OP_CONST || !graph_use_count(graph, node) || is_needed_in_place(graph, node) ||
+            !filter.admits(filter.context, node))
             continue;
         NodeId hoisted = graph_draft_constant(graph, tensor_retain(graph_constant(graph, node)));
         graph_attach(graph, top, hoisted, graph_region(graph, top)->first);
@@ -55,7 +56,7 @@ uint64_t native_nested_graphs(const PassContext *context)
     for (RegionId region = 0; region < graph->regions.count; region++)
         if (graph_region(graph, region)->kind == REGION_NESTED &&
             !graph_region(graph, graph_outermost(graph, region))->foreign)
-            count += hoist_constants(graph, region, graph_outermost(graph, region));
+            count += hoist_constants(graph, region, graph_outermost(graph, region), context->filter);
     for (RegionId region = 0; region < graph->regions.count; region++) {
         const IdVec *captures = &graph_region(graph, region)->captures;
         for (size_t i = captures->count; i-- > 0;)

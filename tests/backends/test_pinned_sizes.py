@@ -1,0 +1,29 @@
+"""Fixing an input's sizes does not fix other axes that only share their names."""
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from onnx.parser import parse_model
+
+HEADER = '<ir_version: 9, opset_import: ["": 18]>'
+
+# An exporter declares a loop's variable with the names of its first value, although it grows.
+GROWING = """g(float[b, t] x) => (float[b, t] y, float[b, t] z) <int64[1] first = {0}, int64 n = {3}, bool go = {1}> {
+    y = Loop(n, go, x) <body = body(int64 i, bool c, float[b, t] v) => (bool d, float[b, t] w) {
+        d = Identity(c)  size = Shape<start = 1>(v)  real = Cast<to = 1>(size)  row = Unsqueeze(real, first)
+        w = Concat<axis = 1>(v, row)
+    }>
+    z = Relu(x)
+}"""
+
+
+@pytest.mark.parametrize("flags", [["--input-shape", "x=1,3"], ["--dim", "b=1", "--dim", "t=3"]])
+def test_a_value_that_grows_in_a_loop_keeps_its_open_axis(regraft, tmp_path, flags):
+    onnx.save(parse_model(HEADER + GROWING), tmp_path / "in.onnx")
+    regraft("run", tmp_path / "in.onnx", "-o", tmp_path / "out.onnx", *flags)
+    y, _ = onnxruntime.InferenceSession(tmp_path / "out.onnx").run(None, {"x": np.zeros((1, 3), np.float32)})
+    assert y.tolist() == [[0, 0, 0, 3, 4, 5]]
+    grown, same = (output.type.tensor_type.shape.dim for output in onnx.load(tmp_path / "out.onnx").graph.output)
+    assert [dim.dim_value for dim in same] == [1, 3]
+    assert grown[1].dim_value != 3
