@@ -133,7 +133,7 @@ void term_collect(Machine *machine, size_t live, uint32_t words, bool major)
     if (major)
         machine->next_major = 2 * (uint64_t)machine->top + (uint64_t)4 * NURSERY_WORDS;
     /* Each collection reads the whole stack, so a deep one gets a larger nursery. */
-    uint64_t limit = (uint64_t)machine->top + words + MAX(NURSERY_WORDS, 4 * (live + machine->parts.count));
+    uint64_t limit = (uint64_t)machine->top + words + NURSERY_WORDS + 4 * (live + machine->parts.count);
     reserve(machine, limit);
     machine->limit = (uint32_t)limit;
 }
