@@ -139,6 +139,7 @@ def test_tests_are_counted(regraft, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.repetitive
 def test_the_built_in_sets_pass_their_tests(regraft):
     sets = re.findall(r"^set (\w+)$", regraft("list").stdout, re.MULTILINE)
     assert "onnx" in sets

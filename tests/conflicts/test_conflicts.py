@@ -241,5 +241,6 @@ def test_mistakes_in_marks_and_test_settings(command, text, message):
     assert message in command("check", "rule a: F(intended) => intended\nrule b: G(x) => x\n" + text, code=1).stderr
 
 
+@pytest.mark.repetitive
 def test_every_shipped_file_is_clean(regraft, root):
     assert regraft("check", "--strict", root / "rules").stderr == ""

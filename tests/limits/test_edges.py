@@ -180,6 +180,7 @@ def test_bomb(run, name):
 
 
 @pytest.mark.slow
+@pytest.mark.repetitive
 def test_growth_that_ends_in_a_long_try_is_no_fixed_point(run):
     rules = "rule double: F(xs...) => F([y for x in xs for y in [x, x]]...)"
     assert "keeps growing" in run(rules, "F(A)", code=3, memory=2 << 30).stderr
