@@ -79,8 +79,10 @@ static Interval range_of_dtype(DType dtype)
 
 static void set_facts(Numerics *numerics, NodeId value, FloatFacts facts)
 {
-    if (!may_hold_floats(numerics->graph, value) && !graph_constant(numerics->graph, value))
+    if (!may_hold_floats(numerics->graph, value) && !graph_constant(numerics->graph, value)) {
         facts.range = range_of_dtype(type_dtype(graph_type(numerics->graph, value)));
+        facts.is_raw = true;
+    }
     numerics->facts.items[value] = facts;
     numerics->scanned.items[value] = 0;
 }
@@ -153,7 +155,9 @@ static void describe(Numerics *numerics, NodeId node)
     } else if (op == OP_CAPTURE) {
         set_facts(numerics, node, numerics->facts.items[graph_operand(graph, node, 0)]);
     } else if (op != OP_CONST) {
-        set_facts(numerics, node, FACTS_UNKNOWN);
+        FloatFacts facts = FACTS_UNKNOWN;
+        facts.is_raw = op == OP_INPUT;
+        set_facts(numerics, node, facts);
     } else if (!serial || numerics->scanned.items[node] != serial) {
         set_facts(numerics, node, magnitude_of_constant(graph_constant(graph, node)));
         numerics->scanned.items[node] = serial;

@@ -77,6 +77,7 @@ typedef struct FloatFacts {
     bool is_embedding; /* rows of a large table that the run picks: data, though made of constants */
     bool may_cancel;   /* the result can be much smaller than the terms that make it */
     bool cancels;      /* a value cancels out of them: see analysis/cancellation.h */
+    bool is_raw;       /* an input or a whole number, which has at most been moved, or multiplied by another such */
     bool is_switch;    /* it is probably all zeros and ones, of which a large negative factor makes a mask */
     bool normalises;   /* the size of the result does not follow that of the first operand */
     bool is_layer;     /* it adds up many products with trained weights, in an order that each runtime chooses */

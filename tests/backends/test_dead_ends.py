@@ -26,6 +26,9 @@ BRANCHES = {
     "a negative repeat": "size = Neg(seven)  sizes = Concat<axis = 0>(size, size)  q = Tile(x, sizes)",
     "two sizes to infer": "size = Sub(three, four)  sizes = Concat<axis = 0>(size, size)  q = Reshape(x, sizes)",
     "a choice by a scalar": "z = ConstantOfShape(seven)  q = Where(safe, x, z)",
+    "an axis given twice": "axes = Concat<axis = 0>(zero, zero)  q = Unsqueeze(x, axes)",
+    "a division by zero": "size = Div(seven, zero)  q = ConstantOfShape(size)",
+    "a remainder by zero": "d = Squeeze(zero)  i = Cast<to = 7>(x)  r = Mod(i, d)  q = Cast<to = 1>(r)",
     "too few pads": "q = Pad(x, seven)",
 }
 

@@ -39,7 +39,12 @@ typedef enum Formula {
     FORMULA_CENTRING_NORM,
 } Formula;
 
-enum { IS_EXACT = 1 << 0, MAY_CANCEL = 1 << 1, NORMALISES = 1 << 2 };
+enum {
+    NEVER_ROUNDS = 1 << 0,   /* as far as runtimes could differ in it */
+    ROUNDS_EXACTLY = 1 << 1, /* as IEEE 754 defines */
+    MAY_CANCEL = 1 << 2,
+    NORMALISES = 1 << 3
+};
 
 typedef struct FloatClass {
     const char *ops; /* with spaces between them */

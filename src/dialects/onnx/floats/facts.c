@@ -121,7 +121,8 @@ static void describe_addition(const NodeView *view, bool subtracts)
     view->facts->range = sum;
     view->facts->slopes[0] = ONE;
     view->facts->slopes[1] = subtracts ? range_negate(ONE) : ONE;
-    view->facts->is_switch = subtracts && range_of(view, 0).low == 1 && range_of(view, 0).high == 1;
+    view->facts->is_switch =
+        subtracts && range_of(view, 0).low == 1 && range_of(view, 0).high == 1 && view->known[operand(view, 1)].is_raw;
     view->facts->may_cancel = range_has_both_signs(terms);
 }
 
@@ -370,18 +371,22 @@ static void apply_formula(const NodeView *view, Formula formula)
     }
 }
 
-/* Whether the result may be a number that no operand holds. */
-static bool rounds(const FloatClass *row)
+static bool is_raw(const NodeView *view, Formula formula)
 {
-    switch (row->formula) {
-    case FORMULA_ADD:
-    case FORMULA_SUB:
-    case FORMULA_MUL:
-    case FORMULA_DIV:
-    case FORMULA_RECIPROCAL:
-    case FORMULA_SQRT: return true;
-    default: return !(row->flags & IS_EXACT);
+    if (formula == FORMULA_MUL)
+        return view->known[operand(view, 0)].is_raw && view->known[operand(view, 1)].is_raw;
+    if (formula == FORMULA_CAST)
+        return view->known[operand(view, 0)].is_raw;
+    bool moves = false;
+    for (uint32_t i = 0; i < graph_arity(view->graph, view->node); i++) {
+        const FloatFacts *moved = &view->known[operand(view, i)];
+        if (!operand(view, i) || float_use(view->facts, i) != USE_MOVED)
+            continue;
+        if (!moved->is_raw && !moved->is_constant)
+            return false;
+        moves = true;
     }
+    return moves;
 }
 
 FloatFacts onnx_float_facts(Graph *graph, NodeId node, uint32_t class_index, const FloatFacts *known)
@@ -390,11 +395,13 @@ FloatFacts onnx_float_facts(Graph *graph, NodeId node, uint32_t class_index, con
     FloatFacts facts = {.range = row->range.low < row->range.high ? row->range : RANGE_ALL,
                         .may_cancel = row->flags & MAY_CANCEL,
                         .normalises = row->flags & NORMALISES,
-                        .is_widened = type_dtype(graph_type(graph, node)) == DTYPE_F16 && rounds(row),
-                        .is_exact = row->flags & IS_EXACT};
+                        .is_widened = type_dtype(graph_type(graph, node)) == DTYPE_F16 && !(row->flags & NEVER_ROUNDS),
+                        .is_exact = row->flags & (NEVER_ROUNDS | ROUNDS_EXACTLY)};
     assert(row->uses[0] != USE_AS_BEFORE);
     for (uint32_t i = 0; i < MAX_FLOAT_USES; i++)
         facts.uses[i] = row->uses[i] == USE_AS_BEFORE ? facts.uses[i - 1] : row->uses[i];
-    apply_formula(&(NodeView){graph, node, known, &facts}, row->formula);
+    NodeView view = {graph, node, known, &facts};
+    facts.is_raw = is_raw(&view, row->formula);
+    apply_formula(&view, row->formula);
     return facts;
 }
