@@ -157,7 +157,9 @@ class RuleMaker(Maker):
             *[f"sorted([{a}, {t}])[0]", f"({a} in range(3))", f"range({a} % 3)", f"[{t}, {a}][{b}]", f"value({t})"],
             *[f"({t} + [{a}])", f"({t} == [{a}, 1])", f"sum({t})", f"[{a}, 1][::-1]", f"wrap(8, sum([{a} * {b}, 1]))"],
             f"eval(Sum({a}, {t}))",
-            f"tensor(i32[], {a})",
+            *[f"tensor({type}, {a})" for type in ("i32[]", "u8", "f16[]", "i64[]", "bool", f"dtype({t})[]", "i32[1]")],
+            *[f"{name}({t})" for name in ("is_float", "is_integer", "shape", "size")],
+            *[f"{name}({value})" for name in ("dtype", "bits", "rank") for value in (a, f"dtype({t})", f"{run}[0]")],
             f"wrap(64, if {a} * {b} > 1 then twice({a} * {b}) else gcd({a} * {b}, 6))",
             f"(if {t} is Add(const u, v) and u > 0 then u else {a})",
             f"(if {t} is Leaf(u, v) and v is const w and w != u then v else {t})",
@@ -204,6 +206,7 @@ class RuleMaker(Maker):
                 lambda: f"({self.pick(a, t)} {self.pick('in', 'not in')} {self.rng.choice([*self.runs, 'sizes', t])})",
                 lambda: f"({self.pick(a, t)} {self.pick('in', 'not in')} [{self.variable()}, {self.number(1)}])",
                 f"({t} is Add(const u, _) and u > {a})",
+                f"(dtype({t}) {equal} {self.pick('i32', 'i64', 'f64', f'dtype({self.variable()})', t)})",
                 f"({self.pick(a, t, 'self')} is {self.pick('small(_)', 'halves(0)', 'F(_, 1)', '1', f'G({t})')})",
                 self.pick(a, t),
             )
@@ -231,6 +234,8 @@ class RuleMaker(Maker):
         if self.chance(self.oddness / 50):
             return self.pick('error("no")', f'error("no " + name({self.variable()}))', "self")
         if depth <= 0:
+            if self.chance(self.oddness / 2):
+                return f"tensor({self.pick('i32[]', 'f32[]', f'dtype({self.variable()})')}, {self.number(1)})"
             return self.pick(self.variable, self.variable, self.number)
         if self.operators and self.chance(self.oddness):
             return f"Leaf(${self.operators[0]}(Z), {self.operators[0]})"

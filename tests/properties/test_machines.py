@@ -63,13 +63,13 @@ LONG_RUNS = {
         "rule end: Up(0) => Nil\n"
         "rule next: Up(const n) => Cons(sum(k for k in range(n % 4)), Up(n - 1)) if n > 0\n"
         "rule none_left: Sum(const total, Nil) => total\n"
-        "rule add: Sum(const total, Cons(const n, rest)) => Sum(total + n + rank(n), rest)",
+        "rule add: Sum(const total, Cons(const n, rest)) => Sum(total + uniform(n), rest)",
         "Sum(0, Up(12000))",
         "12000",
     ),
     "a deep normal() from the general machine": (
         "rule end: Down(0) => 0\n"
-        "rule next: Down(const n) if n > 0 let below = normal(Down(n - 1)) => below + 2 + rank(n)",
+        "rule next: Down(const n) if n > 0 let below = normal(Down(n - 1)) => below + 2 + uniform(n) - n",
         "Down(12000)",
         "24000",
     ),

@@ -1,4 +1,6 @@
 /* Between cells and nodes. */
+#include <math.h>
+
 #include "exec/term/machine.h"
 #include "graph/operand.h"
 #include "graph/uses.h"
@@ -30,9 +32,9 @@ NodeId term_draft_constant(Machine *machine, const Cell *leaf)
 {
     assert(leaf[0] == SYMBOL_CONST);
     Graph *graph = machine->program->graph;
-    if (leaf[1])
-        return graph_draft_constant(graph, tensor_retain(graph_constant(graph, leaf[1])));
-    return operand_to_node(graph, load_val(leaf + 2), DTYPE_UNKNOWN);
+    if (leaf_node(leaf))
+        return graph_draft_constant(graph, tensor_retain(graph_constant(graph, leaf_node(leaf))));
+    return operand_to_node(graph, load_val(leaf + 2), leaf_dtype(leaf));
 }
 
 /* Takes over a reference to the node. */
@@ -51,8 +53,8 @@ static NodeId new_twin(Machine *machine, const Cell *cell)
 {
     if (!is_leaf(cell[0]))
         return term_draft(machine, cell[0], cell + 1, machine->twins.twin_of.items, false);
-    if (cell[1])
-        return graph_retain(machine->program->graph, cell[1]);
+    if (leaf_node(cell))
+        return graph_retain(machine->program->graph, leaf_node(cell));
     return term_draft_constant(machine, cell);
 }
 
@@ -117,11 +119,11 @@ void term_free_twins(Machine *machine)
         graph_release(machine->program->graph, vec_pop(&machine->twins.nodes));
 }
 
-static Cell add_leaf(Machine *machine, Symbol symbol, NodeId node, Val value)
+static Cell add_leaf(Machine *machine, Symbol symbol, uint32_t word, Val value)
 {
     Cell leaf = term_allocate(machine, LEAF_WORDS);
     machine->cells[leaf] = symbol;
-    machine->cells[leaf + 1] = node;
+    machine->cells[leaf + 1] = word;
     store_val(machine->cells + leaf + 2, value);
     return leaf;
 }
@@ -130,14 +132,16 @@ Cell term_leaf(Machine *machine, NodeId node)
 {
     Graph *graph = machine->program->graph;
     Tensor *tensor = graph_constant(graph, node);
+    assert(node < TYPED_LEAF);
     if (!tensor)
         return add_leaf(machine, SYMBOL_INPUT, node, UNKNOWN);
     Val value = tensor->rank ? UNKNOWN : val_of_element(tensor, 0);
     bool is_draft = !graph_has(graph, node, NODE_ATTACHED);
     if (value.kind == VAL_UNKNOWN)
         value = (Val){VAL_TENSOR, .tensor = tensor};
-    else if (tensor->dtype == val_natural_dtype(value, DTYPE_F64))
-        return add_leaf(machine, SYMBOL_CONST, NO_NODE, is_draft ? val_copy(&graph->arena, value) : value);
+    else if (!leaf_word(value, tensor->dtype) || !isnan(val_real(value))) /* a Val may lose the bits of a NaN */
+        return add_leaf(machine, SYMBOL_CONST, leaf_word(value, tensor->dtype),
+                        is_draft ? val_copy(&graph->arena, value) : value);
     Cell leaf = add_leaf(machine, SYMBOL_CONST, node, value);
     if (is_draft)
         add_twin(machine, leaf, graph_retain(graph, node));

@@ -16,10 +16,10 @@ static bool leaves_equal(const Machine *machine, const Cell *a, const Cell *b, b
         return x.integer == y.integer;
     if (as_numbers && val_is_number(x) && val_is_number(y))
         return val_numbers_equal(x, y);
-    if (a[1] && b[1])
+    if (leaf_node(a) && leaf_node(b))
         return tensor_equal(graph_constant(machine->program->graph, a[1]),
                             graph_constant(machine->program->graph, b[1]));
-    if (a[1] || b[1] || x.kind != y.kind)
+    if (a[1] != b[1] || x.kind != y.kind)
         return false;
     return x.kind == VAL_STRING ? str_equal(val_text(x), val_text(y)) : x.integer == y.integer;
 }

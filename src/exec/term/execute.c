@@ -23,15 +23,32 @@ static inline const uint32_t *find_scalar(const Val *constants, const Cell *cell
     return is_leaf(cells[frame[index]]) ? cells + frame[index] + 2 : (const uint32_t *)&NO_SCALAR;
 }
 
+/* Without a dialect, only leaves and foreign nodes have types. `scalar` is room for one. */
+static Val type_of_term(const Machine *machine, const Cell *term, Type *scalar)
+{
+    if (symbol_info(machine->program, term[0])->is_foreign)
+        return UNKNOWN;
+    if (!is_leaf(term[0]))
+        return (Val){VAL_TYPE, .type = NULL};
+    if (leaf_node(term))
+        return (Val){VAL_TYPE, .type = graph_type(machine->program->graph, leaf_node(term))};
+    *scalar = (Type){TYPE_TENSOR, .dtype = leaf_dtype(term)};
+    return (Val){VAL_TYPE, .type = scalar};
+}
+
 static bool compute(Machine *machine, const uint32_t *at, Cell *frame)
 {
     TermProgram *program = machine->program;
+    const Operation *operation = &program->operations.items[at[2]];
+    Type scalar;
     Val arguments[MAX_OPERATION_ARGUMENTS], result;
     if (program->scratch_items > machine->max_scratch_items)
         term_collect_scalars(machine, (size_t)(frame - machine->stack.items) + at[1]);
     for (uint32_t i = 0; i < at[4]; i++)
         arguments[i] = load_val(find_scalar(program->constants.items, machine->cells, frame, at[5 + i]));
-    if (!term_compute(program, &program->operations.items[at[2]], arguments, at[4], &result))
+    if (operation->kind == DO_TYPE_BUILTIN)
+        arguments[0] = type_of_term(machine, machine->cells + frame[at[5] >> SOURCE_BITS], &scalar);
+    if (!term_compute(program, operation, arguments, at[4], &result))
         return false;
     frame[at[1]] = NO_CELL;
     store_val(frame + at[1] + 1, result);
@@ -161,6 +178,7 @@ Cell term_execute(Machine *machine, uint32_t entry)
         [T_ARITHMETIC] = &&arithmetic,
         [T_COMPUTE] = &&operation,
         [T_LEAF] = &&leaf,
+        [T_TYPED_LEAF] = &&typed_leaf,
         [T_MAKE0] = &&make0,
         [T_MAKE1] = &&make1,
         [T_MAKE2] = &&make2,
@@ -293,6 +311,15 @@ leaf:
     if (left.kind == VAL_FLOAT && pc[2] == SYMBOL_CONST)
         left.count = DTYPE_F64;
     made[1] = NO_NODE;
+    store_val(made + 2, left);
+    frame[pc[1]] = a;
+    NEXT(4);
+typed_leaf:
+    ALLOCATE(LEAF_WORDS);
+    left = SCALAR(3);
+    made[1] = leaf_word(left, (DType)left.count);
+    if (left.kind != VAL_FLOAT)
+        left.count = 0;
     store_val(made + 2, left);
     frame[pc[1]] = a;
     NEXT(4);

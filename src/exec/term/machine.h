@@ -1,8 +1,8 @@
 /* The state of the term machine.
  *
  * A term is a cell in one array of words: its symbol, then its fields. Cells never change, so each points only to older
- * ones, and every cell is in normal form. A leaf is its symbol, a node, and a Val. The node is there only for an input,
- * and for a constant that its Val does not describe in full. */
+ * ones, and every cell is in normal form. A leaf is its symbol, a word, and a Val. The word is 0 if the Val says all,
+ * TYPED_LEAF plus the dtype for a number that does not have its natural one, and otherwise the node. */
 #ifndef EXEC_TERM_MACHINE_H
 #define EXEC_TERM_MACHINE_H
 
@@ -12,6 +12,8 @@ typedef uint32_t Cell;
 
 /* The word below a frame is the address to return to, plus this, which is above any cell. It receives the result. */
 #define RETURN_TAG (UINT32_C(1) << 31)
+
+#define TYPED_LEAF (UINT32_MAX - DTYPE_COUNT)
 
 /* A T_TRY that is under way. It waits here while a term that the general machine has built is normalised. */
 typedef struct Task {
@@ -87,6 +89,17 @@ static inline bool is_leaf(Symbol symbol)
     return symbol_op(symbol) < OP_FIRST;
 }
 
+static inline NodeId leaf_node(const Cell *leaf)
+{
+    return leaf[1] < TYPED_LEAF ? leaf[1] : NO_NODE;
+}
+
+/* The word of a leaf for a number or a string in this dtype. */
+static inline uint32_t leaf_word(Val value, DType dtype)
+{
+    return dtype == val_natural_dtype(value, DTYPE_F64) ? 0 : TYPED_LEAF + dtype;
+}
+
 static inline Val load_val(const uint32_t *words)
 {
     Val value;
@@ -97,6 +110,12 @@ static inline Val load_val(const uint32_t *words)
 static inline void store_val(uint32_t *words, Val value)
 {
     memcpy(words, &value, sizeof value);
+}
+
+/* Of a leaf that has no node. */
+static inline DType leaf_dtype(const Cell *leaf)
+{
+    return leaf[1] ? (DType)(leaf[1] - TYPED_LEAF) : val_natural_dtype(load_val(leaf + 2), DTYPE_F64);
 }
 
 /* NO_CELL if it is no twin. */

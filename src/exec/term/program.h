@@ -55,6 +55,9 @@ typedef enum OperationKind {
     DO_SLICE,
     DO_LIST,
     DO_BUILTIN,
+    DO_TYPE_BUILTIN, /* a built-in function, on the type of a term */
+    DO_TYPED,        /* a number in a dtype, as `tensor` stores it. The Val's `count` is that dtype. */
+    DO_TYPED_ALIKE,  /* the same for the result of a meaning, if it is of the dtype's kind; the third is its input */
     DO_FUNCTION,
     /* These test, and so does DO_BINARY. */
     IS_TRUE,
@@ -66,6 +69,7 @@ typedef enum OperationKind {
     IS_SAME,      /* as attributes */
     IS_IDENTICAL, /* and of one kind */
     IS_STORABLE,  /* it can be a constant; or else the general machine must decide */
+    IS_ATTRIBUTE, /* the same, for an attribute */
 } OperationKind;
 
 /* What an instruction does with scalars other than two small integers. */
@@ -100,14 +104,15 @@ typedef enum TermOpcode {
     T_JUMP,   /* to */
 
     T_IF_IDENTICAL, /* r r to: jumps unless they are one cell */
-    T_IF_NATURAL,   /* r to: jumps if the constant needs its node */
+    T_IF_NATURAL,   /* r to: jumps unless the constant's Val describes it in full */
     T_IF_EQUAL,     /* r r as_numbers to to general: if equal, if not */
     T_TEST,         /* mask operation s s to general: jumps if it fails */
     T_ARITHMETIC,   /* as T_COMPUTE, for one of + - * / % */
     T_COMPUTE,      /* d operation general count s... */
 
-    T_LEAF,  /* d symbol s */
-    T_MAKE0, /* d symbol r... */
+    T_LEAF,       /* d symbol s */
+    T_TYPED_LEAF, /* the same, for what DO_TYPED has given */
+    T_MAKE0,      /* d symbol r... */
     T_MAKE1,
     T_MAKE2,
     T_MAKE,
@@ -203,6 +208,8 @@ bool term_may_try(const TermProgram *program, uint32_t member, OpId op);
 bool term_has_rules(const TermProgram *program, OpId op);
 /* Whether it may ask for what a term does not know of itself: readers, names, a place in the graph. */
 bool term_needs_graph(TermProgram *program, uint32_t member);
+/* Whether it looks only at the type of its one argument. */
+bool term_builtin_takes_type(const Builtin *builtin);
 /* Whether these give the same for a scalar constant as for its value. */
 bool term_builtin_takes_scalars(const Builtin *builtin);
 bool term_function_takes_scalars(const TermProgram *program, const Def *function);

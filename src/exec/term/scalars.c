@@ -1,5 +1,7 @@
 /* Scalars other than two small integers. The operators and functions are those of the general machine. A fault is left
  * to that machine, which knows what to say about it. */
+#include <math.h>
+
 #include "exec/term/program.h"
 #include "exec/vm/vm.h"
 #include "lang/builtin/wide.h"
@@ -24,7 +26,7 @@ static bool is_plain(Val value)
     for (uint32_t i = 0; value.kind == VAL_LIST && i < value.count; i++)
         if (!is_plain(value.items[i]))
             return false;
-    return is_simple(value) || value.kind == VAL_LIST || value.kind == VAL_WIDE;
+    return is_simple(value) || value.kind == VAL_LIST || value.kind == VAL_WIDE || value.kind == VAL_DTYPE;
 }
 
 Val term_copy_scalar(TermProgram *program, Val value)
@@ -58,7 +60,7 @@ static bool suit_operator(Val a, Val b)
 static bool suit_operation(const Operation *operation, const Val *arguments, uint32_t count)
 {
     if (operation->kind == DO_BINARY || operation->kind == DO_NEGATE)
-        return suit_operator(arguments[0], arguments[count - 1]);
+        return !operation->has_term || suit_operator(arguments[0], arguments[count - 1]);
     for (uint32_t i = 0; i < count; i++)
         if (arguments[i].kind == VAL_UNKNOWN || (operation->kind == DO_LIST && arguments[i].kind == VAL_LIST))
             return false;
@@ -85,6 +87,27 @@ static bool call_function(TermProgram *program, const Operation *operation, cons
     return is_done;
 }
 
+/* `*result` is what a constant of that dtype holds for the number. */
+static bool store_number(DType dtype, Val number, Val *result)
+{
+    uint64_t element = 0;
+    Tensor scalar = {dtype, .count = 1, .data = &element};
+    if (!val_is_number(number) || !val_store(&scalar, 0, number))
+        return false;
+    *result = val_of_element(&scalar, 0);
+    result->count = dtype;
+    return val_is_number(*result) && !isnan(val_real(*result));
+}
+
+/* The arguments are the dtype of the first input, the result, and that input. */
+static bool store_result_of_meaning(const Val *arguments, Val *result)
+{
+    if (arguments[0].kind != VAL_DTYPE || arguments[2].kind == VAL_UINT)
+        return false;
+    DType dtype = vm_dtype_of_result((DType)arguments[0].integer, arguments[1]);
+    return store_number(dtype ? dtype : val_natural_dtype(arguments[1], DTYPE_F64), arguments[1], result);
+}
+
 static bool apply(TermProgram *program, const Operation *operation, const Val *arguments, uint32_t count, Val *result)
 {
     Call *call = &program->call;
@@ -98,8 +121,11 @@ static bool apply(TermProgram *program, const Operation *operation, const Val *a
     case DO_SLICE: *result = operators_slice(call, arguments[0], arguments[1], arguments[2], arguments[3]); break;
     case DO_LIST: *result = val_list(arena_copy(call->arena, arguments, count, sizeof(Val)), count); break;
     case DO_FUNCTION: return call_function(program, operation, arguments, count, result);
+    case DO_TYPED:
+        return arguments[0].kind == VAL_DTYPE && store_number((DType)arguments[0].integer, arguments[1], result);
+    case DO_TYPED_ALIKE: return store_result_of_meaning(arguments, result);
     default:
-        assert(operation->kind == DO_BUILTIN);
+        assert(operation->kind == DO_BUILTIN || operation->kind == DO_TYPE_BUILTIN);
         call->args = arguments;
         call->count = count;
         call->callee = operation->callee;
@@ -177,6 +203,10 @@ Answer term_test(TermProgram *program, const Operation *operation, Val a, Val b)
         return (Answer)vm_same(program->matcher, a, b);
     case IS_SAME: return (Answer)val_same(a, b);
     case IS_IDENTICAL: return (Answer)val_identical(a, b);
-    default: assert(operation->kind == IS_STORABLE); return is_storable(a) ? ANSWER_YES : ANSWER_ASK_GENERAL;
+    default:
+        assert(operation->kind == IS_STORABLE || operation->kind == IS_ATTRIBUTE);
+        if (is_storable(a) || (operation->kind == IS_ATTRIBUTE && a.kind == VAL_DTYPE))
+            return ANSWER_YES;
+        return ANSWER_ASK_GENERAL;
     }
 }

@@ -77,11 +77,15 @@ bool term_needs_graph(TermProgram *program, uint32_t member)
     return program->needs_graph[member] == 2;
 }
 
+bool term_builtin_takes_type(const Builtin *builtin)
+{
+    return builtin->flags == READS_TYPES && strcmp(builtin->name, "value") != 0;
+}
+
 bool term_builtin_takes_scalars(const Builtin *builtin)
 {
-    if (builtin->flags & READS_TYPES)
-        return strcmp(builtin->name, "value") == 0;
-    return !(builtin->flags & (READS_GRAPH | BY_HOST)) && strcmp(builtin->name, "uniform") != 0;
+    return !term_builtin_takes_type(builtin) && !(builtin->flags & (READS_GRAPH | BY_HOST)) &&
+           strcmp(builtin->name, "uniform") != 0;
 }
 
 static bool needs_nodes(const Ir *ir)

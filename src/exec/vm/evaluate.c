@@ -54,6 +54,13 @@ static Val meaning_arguments(Matcher *matcher, const RuleIR *meaning, NodeId nod
     return arguments;
 }
 
+DType vm_dtype_of_result(DType input, Val result)
+{
+    bool is_alike =
+        (result.kind == VAL_FLOAT && dtype_is_float(input)) || (result.kind == VAL_INT && dtype_is_integer(input));
+    return is_alike ? input : DTYPE_UNKNOWN;
+}
+
 /* A number keeps the dtype of the node, or else of the first input if that is of its kind. An integer that only u64
  * can hold has that dtype for want of another, so it neither gives nor takes one. */
 static DType meaning_dtype(Matcher *matcher, NodeId node, const NodeId *inputs, Val result)
@@ -65,10 +72,7 @@ static DType meaning_dtype(Matcher *matcher, NodeId node, const NodeId *inputs, 
         first++;
     if (declared || first == arity)
         return declared;
-    DType given = type_dtype(graph_type(graph, inputs[first]));
-    bool alike =
-        (result.kind == VAL_FLOAT && dtype_is_float(given)) || (result.kind == VAL_INT && dtype_is_integer(given));
-    return alike ? given : DTYPE_UNKNOWN;
+    return vm_dtype_of_result(type_dtype(graph_type(graph, inputs[first])), result);
 }
 
 static Val run_meaning(Matcher *matcher, const Def *def, NodeId node, const NodeId *inputs)

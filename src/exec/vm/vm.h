@@ -235,6 +235,8 @@ Val vm_evaluate(Matcher *matcher, Val term);
 Val vm_evaluate_node(Matcher *matcher, NodeId node, const NodeId *inputs, size_t max_bytes);
 /* The declaration of an operator that has a meaning and may be folded; else NULL. */
 const Def *vm_meaning_of(const Matcher *matcher, OpId op);
+/* The dtype of a meaning's first input, if its result is a number of that kind; otherwise unknown. */
+DType vm_dtype_of_result(DType input, Val result);
 size_t vm_fold_limit(const Matcher *matcher);
 
 /* normal.c: a new reference to the term's normal form; NO_NODE if the budget is spent or a rule raised an error,

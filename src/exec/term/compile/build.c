@@ -31,7 +31,8 @@ static void check_input_count(Emitter *emitter, OpId op, size_t count)
 
 ValueId to_input(Emitter *emitter, ValueId value)
 {
-    if (kind_of(emitter, value) == VALUE_TERM || kind_of(emitter, value) == VALUE_BUILD)
+    ValueKind kind = kind_of(emitter, value);
+    if (kind == VALUE_TERM || kind == VALUE_BUILD || kind == VALUE_TYPED)
         return value;
     if (!is_literal_of(emitter, value, VAL_OP)) {
         value = to_scalar(emitter, value);
@@ -50,7 +51,7 @@ static ValueId to_attribute(Emitter *emitter, ValueId value)
 {
     value = to_scalar(emitter, value);
     if (kind_of(emitter, value) == VALUE_TERM || kind_of(emitter, value) == VALUE_SCALAR)
-        require_storable(emitter, value);
+        require_test(emitter, (Operation){.kind = IS_ATTRIBUTE}, value, value);
     else if (kind_of(emitter, value) == VALUE_LITERAL && !val_is_known(value_of(emitter, value)->literal))
         path_hand_over(emitter);
     return value;
@@ -160,7 +161,7 @@ static Reg make(Emitter *emitter, ValueId id, Symbol leaf)
         return value.reg;
     if (value.kind != VALUE_BUILD) {
         Reg reg = take_registers(emitter, 1);
-        EMIT(emitter, T_LEAF, reg, leaf, source_of(emitter, id));
+        EMIT(emitter, value.kind == VALUE_TYPED ? T_TYPED_LEAF : T_LEAF, reg, leaf, source_of(emitter, id));
         return reg;
     }
     const Fact *made = find_fact(emitter, FACT_MADE, id, NULL);

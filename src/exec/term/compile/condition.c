@@ -1,6 +1,12 @@
 /* Conditions, as tests that fail. */
 #include "exec/term/compile/emitter.h"
 
+/* Such a test never fails: it passes, or asks the general machine. */
+static bool only_guards(Operation test)
+{
+    return test.kind == IS_STORABLE || test.kind == IS_ATTRIBUTE;
+}
+
 static uint32_t passing_orders(Operation test)
 {
     static const uint32_t ORDERS[] = {
@@ -14,7 +20,7 @@ static uint32_t passing_orders(Operation test)
         return 0;
     if (test.kind == DO_BINARY)
         return test.is_negated ? all ^ ORDERS[test.binary] : ORDERS[test.binary];
-    return test.kind == IS_STORABLE ? all : IF_EQUAL;
+    return only_guards(test) ? all : IF_EQUAL;
 }
 
 void require_test(Emitter *emitter, Operation test, ValueId a, ValueId b)
@@ -23,6 +29,7 @@ void require_test(Emitter *emitter, Operation test, ValueId a, ValueId b)
         return;
     test.wrapping = emitter->path.wrapping;
     test.is_strict = emitter->path.is_strict;
+    test.has_term = kind_of(emitter, a) == VALUE_TERM || kind_of(emitter, b) == VALUE_TERM;
     if (kind_of(emitter, a) == VALUE_LITERAL && kind_of(emitter, b) == VALUE_LITERAL) {
         Answer answer =
             term_test(emitter->program, &test, value_of(emitter, a)->literal, value_of(emitter, b)->literal);
@@ -34,7 +41,7 @@ void require_test(Emitter *emitter, Operation test, ValueId a, ValueId b)
     }
     EMIT(emitter, T_TEST, passing_orders(test), add_operation(emitter, test), source_of(emitter, a),
          source_of(emitter, b), 0, 0);
-    link_word(emitter, 2, test.kind == IS_STORABLE ? path_general(emitter) : path_failure(emitter));
+    link_word(emitter, 2, only_guards(test) ? path_general(emitter) : path_failure(emitter));
     link_word(emitter, 1, path_general(emitter));
 }
 

@@ -22,6 +22,7 @@ typedef enum ValueKind {
     VALUE_TERM,       /* in `reg` */
     VALUE_ATTRIBUTE,  /* the leaf in `reg` */
     VALUE_SCALAR,     /* in `reg`, by `operation` on the parts */
+    VALUE_TYPED,      /* the same, for a number with a dtype, which can only become a constant */
     VALUE_LIST,       /* of the parts */
     VALUE_BUILD,      /* a term that is yet to be built: `symbol` on the parts */
     VALUE_ATTRIBUTES, /* what `..name` binds: the parts are names and values in turn */
@@ -245,6 +246,8 @@ ValueId evaluate_body(Emitter *emitter, const Def *function, size_t first);
 void push_item(Emitter *emitter, const Ir *item);
 /* It takes its arguments, from `first` on, off the stack. */
 ValueId compute_scalar(Emitter *emitter, Operation operation, size_t first);
+/* The same, for a DO_TYPED or a DO_TYPED_ALIKE. */
+ValueId compute_typed(Emitter *emitter, OperationKind kind, size_t first);
 /* A value that has a source, or else the path ends. */
 ValueId to_scalar(Emitter *emitter, ValueId value);
 uint32_t source_of(Emitter *emitter, ValueId scalar);

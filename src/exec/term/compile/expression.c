@@ -23,6 +23,7 @@ ValueId to_scalar(Emitter *emitter, ValueId value)
     switch (kind_of(emitter, value)) {
     case VALUE_LIST: return list_to_scalar(emitter, value);
     case VALUE_ROOT:
+    case VALUE_TYPED:
     case VALUE_BUILD:
     case VALUE_ATTRIBUTES: return path_hand_over(emitter);
     default: return value;
@@ -34,7 +35,7 @@ uint32_t source_of(Emitter *emitter, ValueId scalar)
     const Value *value = value_of(emitter, scalar);
     if (emitter->is_muted)
         return 0;
-    if (value->kind == VALUE_SCALAR)
+    if (value->kind == VALUE_SCALAR || value->kind == VALUE_TYPED)
         return value->reg << SOURCE_BITS | FROM_SCALAR;
     if (value->kind != VALUE_LITERAL) {
         assert(value->kind == VALUE_TERM || value->kind == VALUE_ATTRIBUTE);
@@ -62,7 +63,7 @@ static bool passes_items_on(Operation operation)
     return true;
 }
 
-ValueId compute_scalar(Emitter *emitter, Operation operation, size_t first)
+static ValueId compute(Emitter *emitter, ValueKind kind, Operation operation, size_t first)
 {
     uint32_t count = (uint32_t)(emitter->stack.count - first);
     if (count > MAX_OPERATION_ARGUMENTS)
@@ -77,8 +78,8 @@ ValueId compute_scalar(Emitter *emitter, Operation operation, size_t first)
     has_node = (has_node && passes_items_on(operation)) || (operation.kind == DO_LIST && operation.has_term);
     operation.wrapping = emitter->path.wrapping;
     size_t known = emitter->values.count;
-    ValueId result = intern_value(
-        emitter, (Value){VALUE_SCALAR, emitter->free, .may_hold_node = has_node, .operation = operation}, first);
+    ValueId result =
+        intern_value(emitter, (Value){kind, emitter->free, .may_hold_node = has_node, .operation = operation}, first);
     if (result < known)
         return result;
     take_registers(emitter, SCALAR_WORDS);
@@ -89,6 +90,16 @@ ValueId compute_scalar(Emitter *emitter, Operation operation, size_t first)
     for (uint32_t i = 0; i < count; i++)
         EMIT(emitter, source_of(emitter, part_of(emitter, result, i)));
     return result;
+}
+
+ValueId compute_scalar(Emitter *emitter, Operation operation, size_t first)
+{
+    return compute(emitter, VALUE_SCALAR, operation, first);
+}
+
+ValueId compute_typed(Emitter *emitter, OperationKind kind, size_t first)
+{
+    return compute(emitter, VALUE_TYPED, (Operation){.kind = kind}, first);
 }
 
 void push_item(Emitter *emitter, const Ir *item)
@@ -162,8 +173,35 @@ static ValueId evaluate_operator(Emitter *emitter, ValueId term)
     return add_literal(emitter, val_id(VAL_OP, symbol_op(known->word)));
 }
 
+static ValueId evaluate_type_builtin(Emitter *emitter, const Ir *call)
+{
+    size_t first = push_items(emitter, call->parts);
+    if (emitter->stack.count != first + 1 || value_of(emitter, vec_last(&emitter->stack))->may_hold_node)
+        path_hand_over(emitter);
+    bool is_term = !emitter->path.is_dead && kind_of(emitter, vec_last(&emitter->stack)) == VALUE_TERM;
+    return compute_scalar(emitter, (Operation){is_term ? DO_TYPE_BUILTIN : DO_BUILTIN, .callee = call->builtin}, first);
+}
+
+/* Only a scalar is made here: `tensor(i32[], n)`, or `tensor(i32, n)`. */
+static ValueId evaluate_tensor(Emitter *emitter, const Ir *call)
+{
+    const Ir *type = ir_part(call, 0);
+    if (type->kind == IR_TYPE && type->parts.count == 1)
+        type = ir_part(type, 0);
+    size_t first = emitter->stack.count;
+    push_item(emitter, type);
+    push_items(emitter, ir_skip(call->parts, 1));
+    if (emitter->stack.count != first + 2)
+        path_hand_over(emitter);
+    return compute_typed(emitter, DO_TYPED, first);
+}
+
 static ValueId evaluate_builtin(Emitter *emitter, const Ir *call)
 {
+    if (term_builtin_takes_type(call->builtin))
+        return evaluate_type_builtin(emitter, call);
+    if (ir_calls(call, "tensor"))
+        return evaluate_tensor(emitter, call);
     if (ir_calls(call, "operator"))
         return evaluate_operator(emitter, evaluate(emitter, ir_part(call, 0)));
     if (!term_builtin_takes_scalars(call->builtin))

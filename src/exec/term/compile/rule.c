@@ -73,6 +73,36 @@ static bool has_where(const Member *member)
     return via;
 }
 
+/* Forks: whether all these constants have their natural dtypes. */
+static bool are_natural(Emitter *emitter, ValueId first, uint32_t count)
+{
+    size_t depth = emitter->path.depth;
+    if (count && path_fork(emitter, 2) == 1)
+        return false;
+    for (uint32_t i = 0; i < count && path_goes_on(emitter); i++) {
+        EMIT(emitter, T_IF_NATURAL, value_of(emitter, first + i)->reg, 0);
+        link_word(emitter, 1, path_failure(emitter));
+    }
+    path_cut(emitter, depth);
+    return true;
+}
+
+static ValueId with_dtype_of_input(Emitter *emitter, ValueId result, ValueId input)
+{
+    if (kind_of(emitter, result) == VALUE_TERM || kind_of(emitter, result) == VALUE_TYPED)
+        return result;
+    if (value_of(emitter, result)->may_hold_node)
+        return path_hand_over(emitter);
+    size_t first = emitter->stack.count;
+    push(emitter, input);
+    ValueId dtype =
+        compute_scalar(emitter, (Operation){DO_TYPE_BUILTIN, .callee = builtin_find(str_of("dtype"))}, first);
+    push(emitter, dtype);
+    push(emitter, result);
+    push(emitter, input);
+    return compute_typed(emitter, DO_TYPED_ALIKE, first);
+}
+
 /* `fold` computes an operator's meaning, whose dtype follows that of the inputs. */
 static void compile_fold(Emitter *emitter)
 {
@@ -82,8 +112,6 @@ static void compile_fold(Emitter *emitter)
     size_t first = emitter->stack.count;
     for (uint32_t i = 0; i < arity && path_goes_on(emitter); i++) {
         require_constant(emitter, root.object + i);
-        EMIT(emitter, T_IF_NATURAL, value_of(emitter, root.object + i)->reg, 0);
-        link_word(emitter, 1, path_general(emitter));
         push(emitter, root.object + i);
     }
     if (meaning->ir->parameters.count != arity || ir_count(meaning->ir->parameters, PATTERN_BIND) != arity ||
@@ -91,10 +119,11 @@ static void compile_fold(Emitter *emitter)
         path_hand_over(emitter);
         return;
     }
+    bool is_natural = are_natural(emitter, root.object, arity);
     ValueId result = evaluate_body(emitter, meaning, first);
     if (kind_of(emitter, result) == VALUE_BUILD || is_literal_of(emitter, result, VAL_OP))
         path_hand_over(emitter);
-    fire(emitter, result);
+    fire(emitter, is_natural ? result : with_dtype_of_input(emitter, result, root.object));
 }
 
 static void compile_rule(Emitter *emitter)

@@ -122,6 +122,8 @@ static void require_identical(Emitter *emitter, ValueId a, ValueId b)
             EMIT(emitter, T_IF_IDENTICAL, value_of(emitter, x)->reg, value_of(emitter, y)->reg, 0);
             link_word(emitter, 1, path_failure(emitter));
         } else if (x != y) {
+            if (kind_of(emitter, x) == VALUE_TYPED || kind_of(emitter, y) == VALUE_TYPED)
+                path_hand_over(emitter);
             require_test(emitter, (Operation){.kind = IS_IDENTICAL}, x, y);
         }
     }
