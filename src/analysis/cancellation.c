@@ -28,7 +28,7 @@ static void add_path(Terms *terms, NodeId value, Interval coefficient)
     terms->paths++;
     term->paths++;
     term->sum = range_add(term->sum, coefficient);
-    term->largest = fmax(term->largest, range_smallest(coefficient));
+    term->largest = fmax(term->largest, range_largest(coefficient));
 }
 
 static bool is_zero(Interval slope)

@@ -153,37 +153,19 @@ static bool fix_dim(Driver *driver, const FixedDim *dim, SizedSymbols *symbols)
 }
 
 /* A symbol that the shapes give one size is fixed in the other inputs too. */
-static bool fix_sizes(Driver *driver, SizedSymbols *symbols)
+static bool fix_sizes(Driver *driver)
 {
+    SizedSymbols symbols = {0};
     bool fit = true;
     vec_each (shape, &driver->settings->input_shapes)
-        fit = fit && fix_shape(driver, shape, symbols);
-    vec_each (sized, symbols)
+        fit = fit && fix_shape(driver, shape, &symbols);
+    vec_each (sized, &symbols)
         if (fit && sized->size != DIM_UNKNOWN)
             fix_symbol(driver, sized->symbol, sized->size);
     vec_each (dim, &driver->settings->fixed_dims)
-        fit = fit && fix_dim(driver, dim, symbols);
+        fit = fit && fix_dim(driver, dim, &symbols);
+    vec_free(driver->graph->heap, &symbols);
     return fit;
-}
-
-/* Where inference cannot follow, the names are all that tells an output's sizes. No result rests on them unless a node
- * reads that output. */
-static void fix_unknown_outputs(Graph *graph, const SizedSymbols *symbols)
-{
-    if (!symbols->count)
-        return;
-    graph_track(graph);
-    Region *region = graph_region(graph, MAIN_REGION);
-    for (uint32_t i = 0; i < graph_arity(graph, region->result); i++) {
-        NodeId value = graph_operand(graph, region->result, i);
-        if (type_rank(graph_type(graph, value)) != RANK_UNKNOWN ||
-            graph_use_count(graph, value) > graph_output_uses(graph, value))
-            continue;
-        const Type **declared = &region->outputs[i].declared;
-        vec_each (sized, symbols)
-            if (sized->size != DIM_UNKNOWN)
-                *declared = substitute(graph, *declared, sized->symbol, sized->size, &(size_t){0});
-    }
 }
 
 /* A shape that cannot be checked did no harm in the input, but might once the nodes around it have changed. */
@@ -211,19 +193,14 @@ bool prepare_graph(Driver *driver)
     vec_each (domain, &driver->program->domains)
         if (domain->name.length && !graph_domain_version(graph, domain->name))
             graph_set_domain(graph, domain->name, domain->version);
-    SizedSymbols symbols = {0};
-    if (!fix_sizes(driver, &symbols)) {
-        vec_free(graph->heap, &symbols);
+    if (!fix_sizes(driver))
         return false;
-    }
     if (settings->freeze) {
         graph_track(graph);
         ports_freeze(graph, false);
     }
     if (graph->dialect && graph->dialect->infer_all)
         graph->dialect->infer_all(graph, settings->shapes, driver->diags);
-    fix_unknown_outputs(graph, &symbols);
-    vec_free(graph->heap, &symbols);
     prepare_remove_stale(driver);
     return true;
 }

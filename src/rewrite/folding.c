@@ -8,6 +8,7 @@
 enum { MAX_THRESHOLDS = 256 };
 /* A float16 tensor that lies below this has elements that are subnormal, or gone. */
 #define MIN_HALF_RESULT 0x1p-10
+#define MIN_NORMAL_HALF 0x1p-14
 
 /* A new reference. */
 static Tensor *widened(Heap *heap, Tensor *tensor)
@@ -41,26 +42,48 @@ static Tensor *evaluate_widened(Rewriter *rewriter, NodeId node)
     return first;
 }
 
-/* Ties are lost in the layer that reads a large result, though it may not count as one before its weights are folded.
- * Numbers as large as angles are no weights. */
-static bool shows_rounding(Sensitivity readers, const Tensor *wide, const Tensor *narrow)
+/* Whether only products read the value, as their weight, once all that is constant has been folded. */
+static bool is_weight(Rewriter *rewriter, NodeId value)
+{
+    Graph *graph = rewriter->graph;
+    const FloatFacts *facts = numerics_facts(rewriter->numerics);
+    while (graph_use_count(graph, value) == 1) {
+        NodeId reader = graph_user(graph, graph->links[value].first_use);
+        if (graph_op(graph, reader) < OP_FIRST || !facts[reader].is_constant)
+            break;
+        value = reader;
+    }
+    graph_each_use (use, graph, value) {
+        NodeId reader = graph_user(graph, use);
+        if (graph_op(graph, reader) < OP_FIRST || float_use(&facts[reader], 1) != USE_WEIGHT)
+            return false;
+    }
+    return true;
+}
+
+/* Ties are lost in the layer that reads a weight, though it may not count as one before that is folded. Numbers as
+ * large as angles are no weights. */
+static bool shows_rounding(Sensitivity readers, const Tensor *wide, const Tensor *narrow, bool of_weight)
 {
     assert(wide->count == narrow->count);
-    double largest = 0;
-    bool is_rounded = false;
+    double largest = 0, least_rounded = INFINITY;
     for (size_t i = 0; i < wide->count; i++) {
         double exact = tensor_float(wide, i), rounded = tensor_float(narrow, i);
         if (!isfinite(exact))
             continue;
         if (!isfinite(rounded))
             return true;
-        is_rounded |= exact != rounded;
+        if (exact != rounded)
+            least_rounded = fmin(least_rounded, fabs(exact));
         largest = fmax(largest, fabs(exact));
     }
-    if (!is_rounded || largest < MIN_HALF_RESULT)
-        return is_rounded;
-    bool is_weight = wide->count > MAX_THRESHOLDS && largest <= magnitude_max_ratio(DTYPE_F16);
-    return readers.accuracy >= (is_weight ? ACCURACY_EXACT : ACCURACY_TIES);
+    if (isinf(least_rounded))
+        return false;
+    if (largest < MIN_HALF_RESULT)
+        return true;
+    if (of_weight && largest <= magnitude_max_ratio(DTYPE_F16))
+        return readers.accuracy == ACCURACY_EXACT;
+    return readers.accuracy >= (least_rounded < MIN_NORMAL_HALF ? ACCURACY_RELATIVE : ACCURACY_TIES);
 }
 
 /* Runtimes compute a run of float16 operators in float32, and round only its result. So a constant in the middle of one
@@ -70,7 +93,8 @@ static bool shows_narrowing(Rewriter *rewriter, Sensitivity readers, NodeId node
     if (graph_use_count(rewriter->graph, node) == graph_output_uses(rewriter->graph, node))
         return false;
     Tensor *wide = evaluate_widened(rewriter, node);
-    bool shows = wide && shows_rounding(readers, wide, result);
+    bool of_weight = result->count > MAX_THRESHOLDS && is_weight(rewriter, node);
+    bool shows = wide && shows_rounding(readers, wide, result, of_weight);
     tensor_release(rewriter->graph->heap, wide);
     return shows;
 }

@@ -27,13 +27,19 @@ BRANCHES = {
     "two sizes to infer": "size = Sub(three, four)  sizes = Concat<axis = 0>(size, size)  q = Reshape(x, sizes)",
     "a choice by a scalar": "z = ConstantOfShape(seven)  q = Where(safe, x, z)",
     "an axis given twice": "axes = Concat<axis = 0>(zero, zero)  q = Unsqueeze(x, axes)",
+    "an axis sliced twice": "two = Concat<axis = 0>(zero, zero)  q = Slice(x, two, two, two)",
+    "too many channels": "z = ConstantOfShape(seven)  q = BatchNormalization(x, z, z, z, z)",
+    "too long a piece": "s = SplitToSequence<axis = 1>(x, seven)  at = Squeeze(zero)  q = SequenceAt(s, at)",
+    "a failure amid other work": "z = ConstantOfShape(seven)  r = Relu(x)  a = Add(r, z)  q = Relu(a)",
     "a division by zero": "size = Div(seven, zero)  q = ConstantOfShape(size)",
     "a remainder by zero": "d = Squeeze(zero)  i = Cast<to = 7>(x)  r = Mod(i, d)  q = Cast<to = 1>(r)",
     "too few pads": "q = Pad(x, seven)",
 }
 
 
-@pytest.mark.parametrize("flags", [[], ["--pipeline", "compact"], ["-r", "backends/onnxruntime"]])
+@pytest.mark.parametrize(
+    "flags", [[], ["--pipeline", "compact"], ["-r", "backends/onnxruntime"], ["-r", "compile", "--set", "fuse=true"]]
+)
 @pytest.mark.parametrize("name", BRANCHES)
 def test_the_other_branch_still_runs(regraft, tmp_path, name, flags):
     onnx.save(parse_model(MODEL % BRANCHES[name]), tmp_path / "in.onnx")

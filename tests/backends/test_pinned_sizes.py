@@ -27,3 +27,14 @@ def test_a_value_that_grows_in_a_loop_keeps_its_open_axis(regraft, tmp_path, fla
     grown, same = (output.type.tensor_type.shape.dim for output in onnx.load(tmp_path / "out.onnx").graph.output)
     assert [dim.dim_value for dim in same] == [1, 3]
     assert grown[1].dim_value != 3
+
+
+def test_nor_does_one_that_inference_cannot_follow(regraft, tmp_path):
+    body = "j = Concat<axis = 1>(x, x)  u = com.microsoft.QuickGelu(j)  y = Identity(u)  z = Shape(u)"
+    header = '<ir_version: 9, opset_import: ["": 18, "com.microsoft": 1]>'
+    model = parse_model(f"{header} g(float[b, t] x) => (float[b, t] y, int64[2] z) {{ {body} }}")
+    onnx.save(model, tmp_path / "in.onnx")
+    regraft("run", tmp_path / "in.onnx", "-o", tmp_path / "out.onnx", "--input-shape", "x=1,3")
+    _, z = onnxruntime.InferenceSession(tmp_path / "out.onnx").run(None, {"x": np.zeros((1, 3), np.float32)})
+    assert z.tolist() == [1, 6]
+    assert onnx.load(tmp_path / "out.onnx").graph.output[0].type.tensor_type.shape.dim[1].dim_value != 3

@@ -24,10 +24,11 @@ def optimise(regraft, tmp_path):
 
 
 @pytest.mark.parametrize("second", ["c", "copy"])
-def test_each_layer_keeps_its_own_bias(optimise, second):
-    body = f"copy = Identity(b)  h = Gemm(x, w, b)  r = Relu(h)  y = Gemm(r, w, {second})"
-    model = parse_model(f"{HEADER} g(float[N, 8] x) => (float[N, 8] y) {{ {body} }}")
-    model.graph.initializer.extend([constant("w", 8, 8), constant("b", 8), constant("c", 8)])
+@pytest.mark.parametrize("width", [8, 5000])
+def test_each_layer_keeps_its_own_bias(optimise, second, width):
+    body = f"copy = Identity(b)  h = Gemm(x, w, b)  r = Relu(x)  y = Gemm(r, w, {second})"
+    model = parse_model(f"{HEADER} g(float[N, 8] x) => (float[N, M] h, float[N, M] y) {{ {body} }}")
+    model.graph.initializer.extend([constant("w", 8, width), constant("b", width), constant("c", width)])
     graph = optimise(model).graph
     biases = {node.input[2] for node in graph.node if node.op_type == "Gemm"}
     assert len(biases) == 2 and biases <= {tensor.name for tensor in graph.initializer}

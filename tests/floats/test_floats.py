@@ -337,6 +337,7 @@ REASONS = {
     "Add(Add(x: f32[2], 1e6), 1e6)": "a large constant term",
     "Mul(Add(x: f32[2], -10.0), 3.0)": "an added constant would be multiplied out",
     "Sub(Mul(Mul(x: f32[2], 4.0), 0.25), x)": "`Sub` would see the change in rounding",
+    "Sub(Mul(Add(Mul(Mul(x: f32[2], 3.0), 0.1), m: f32[2]), [0.5, -0.7]), Mul(m, [0.5, -0.7]))": "`Sub` would see",
     "Add(Add(x: f32[2], 8.0), -8.0)": "two constants would cancel",
     "Mul(Mul(x: f16[2], 500.0), 500.0)": "infinite or NaN",
     "Mul(Mul(x: f16[2], [1.0, 0.001]), [1.0, 0.001])": "flushed to zero",
@@ -406,6 +407,17 @@ HALF_CONSTANTS = {
     ),
     "squares that vanish": build(
         "p = Mul(w, w)  s = ReduceSum(p)  r = Sqrt(s)  y = Div(x, r)", F16([3e-3, 1e-3]), "float16", w=[1e-4, 1e-4]
+    ),
+    "one square that vanishes": build(
+        "p = Mul(w, w)  r = Sqrt(p)  y = Div(x, r)", F16([1, 1]), "float16", w=[1, 1e-4]
+    ),
+    "the base of a large power": build("b = Sub(j, k)  y = Pow(b, x)", F16([5000]), "float16", j=1, k=2e-4),
+    "many thresholds": build(
+        "t = Mul(w, k)  d = Sub(x, t)  y = Sign(d)",
+        np.linspace(1, 2, 300).astype(F16) * F16(0.7),
+        "float16",
+        w=np.linspace(1, 2, 300).astype(F16),
+        k=0.7,
     ),
     "a large angle": build(
         "a = Mul(n, k)  s = Sin(a)  y = Mul(x, s)",

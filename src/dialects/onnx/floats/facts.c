@@ -163,18 +163,16 @@ static void describe_power(const NodeView *view)
     view->facts->range = range_power(range_of(view, 0), exponent);
     if (exponent.low == exponent.high && fabs(exponent.low) < FLT_MAX)
         view->facts->power = (float)exponent.low;
-    if (exponent.low < 0)
-        view->facts->uses[0] = USE_DIVISOR;
-    else if (exponent.low > MAX_SMALL_EXPONENT)
+    if (range_largest(exponent) > MAX_SMALL_EXPONENT)
         view->facts->uses[0] = USE_THRESHOLD;
+    else if (exponent.low < 0)
+        view->facts->uses[0] = view->known[operand(view, 0)].is_constant ? USE_SINGULAR : USE_DIVISOR;
     else if (exponent.low >= 1)
         view->facts->uses[0] = USE_FACTOR;
     if (view->known[operand(view, 1)].is_constant)
         view->facts->uses[1] = USE_NONE;
     else if (range_of(view, 0).low < 0) /* a negative number has only whole powers */
         view->facts->uses[1] = USE_THRESHOLD;
-    if (exponent.low < 0 && view->known[operand(view, 0)].is_constant)
-        view->facts->uses[0] = USE_SINGULAR;
 }
 
 static void describe_wave(const NodeView *view)

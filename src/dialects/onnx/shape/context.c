@@ -219,6 +219,14 @@ uint32_t ctx_axes(OpContext *ctx, Ints axes, int32_t rank)
     return mask;
 }
 
+uint32_t ctx_distinct_axes(OpContext *ctx, Ints axes, int32_t rank)
+{
+    for (int32_t i = 0; i < MIN(axes.count, MAX_RANK); i++)
+        for (int32_t j = 0; j < i; j++)
+            ctx_need(ctx, wrap_index(axes.items[i], rank) != wrap_index(axes.items[j], rank));
+    return ctx_axes(ctx, axes, rank);
+}
+
 Dim *ctx_shape(OpContext *ctx, uint32_t output, int32_t rank, const Dim *dims)
 {
     /* The spare dimension lets a rule write to the axis that a failed `ctx_axis` gave. */

@@ -115,6 +115,8 @@ Dim ints_item(Ints ints, int32_t index, Dim otherwise);
 int32_t ctx_axis(OpContext *ctx, int64_t axis, int32_t rank);
 /* One bit for each axis. They must be known, in range and distinct. */
 uint32_t ctx_axes(OpContext *ctx, Ints axes, int32_t rank);
+/* The same, for an operator that no runtime runs on an axis twice. The axes are numbers. */
+uint32_t ctx_distinct_axes(OpContext *ctx, Ints axes, int32_t rank);
 
 /* Dimensions */
 

@@ -64,6 +64,9 @@ bool shape_layer_norm(OpContext *ctx)
 
 bool shape_batch_norm(OpContext *ctx)
 {
+    for (uint32_t i = 1; ctx->version >= 9 && ctx->in[0]->rank >= 2 && i < ctx->input_count; i++)
+        if (type_rank(ctx->in[i]) == 1)
+            ctx_unify(ctx, ctx_dim(ctx, 0, 1), ctx_dim(ctx, i, 0));
     for (uint32_t i = 1; i < ctx->output_count; i++)
         ctx_shape_like(ctx, i, ctx->in[3]);
     return shape_same(ctx);

@@ -162,10 +162,7 @@ bool shape_unsqueeze(OpContext *ctx)
     Dim *dims = ctx_shape(ctx, 0, rank, NULL);
     if (!ints_are_numbers(axes))
         return true;
-    for (int32_t i = 0; i < axes.count; i++)
-        for (int32_t j = 0; j < i; j++)
-            ctx_need(ctx, wrap_index(axes.items[i], rank) != wrap_index(axes.items[j], rank));
-    uint32_t mask = ctx_axes(ctx, axes, rank);
+    uint32_t mask = ctx_distinct_axes(ctx, axes, rank);
     for (int32_t i = 0, from = 0; i < rank && !ctx->failed; i++)
         dims[i] = mask >> i & 1 ? 1 : x->dims[from++];
     return keep_contents(ctx);

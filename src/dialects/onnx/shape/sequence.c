@@ -45,6 +45,11 @@ static Dim piece_length(OpContext *ctx, Dim whole)
         return 1;
     if (sizes.count < 1)
         return DIM_UNKNOWN;
+    Dim total = 0;
+    for (int32_t i = 0; i < sizes.count; i++)
+        total = dim_add(ctx->dims, total, sizes.items[i]);
+    if (ctx->in[1]->rank == 1)
+        ctx_unify(ctx, whole, total);
     for (int32_t i = 1; i < sizes.count; i++)
         if (sizes.items[i] != sizes.items[0])
             return DIM_UNKNOWN;

@@ -65,7 +65,7 @@ bool geometry_slice(OpContext *ctx, Stretch spans[MAX_RANK])
         spans[i] = (Stretch){0, placed ? x->dims[i] : DIM_UNKNOWN, 1};
     if (!ctx_require(ctx, starts.given && ends.given && count <= x->rank) || !placed)
         return !ctx->failed;
-    ctx_axes(ctx, axes, x->rank);
+    ctx_distinct_axes(ctx, axes, x->rank);
     bool complete = starts.count == count && ends.count == count && (!steps.given || steps.count == count);
     for (int32_t i = 0; i < count && !ctx->failed; i++) {
         int32_t axis = listed_axis(ctx, axes, i);
