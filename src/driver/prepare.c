@@ -1,4 +1,5 @@
 /* What happens to a graph before the first pass. */
+#include "analysis/refine.h"
 #include "driver/driver.h"
 #include "graph/ports.h"
 #include "graph/stale.h"
@@ -168,6 +169,25 @@ static bool fix_sizes(Driver *driver)
     return fit;
 }
 
+static bool has_fixed_sizes(const Settings *settings)
+{
+    return settings->input_shapes.count || settings->fixed_dims.count;
+}
+
+/* No rewrite relies on an input that is declared a scalar being one, but the declared shapes already do. So they may
+ * take the sizes that follow from it. */
+static void infer_types(Driver *driver)
+{
+    Graph *graph = driver->graph;
+    ShapePolicy policy = driver->settings->shapes;
+    graph->dialect->infer_all(graph, policy, driver->diags);
+    if (!has_fixed_sizes(driver->settings) || policy.trust || policy.skip_inference)
+        return;
+    refine_assume_scalars(graph);
+    stale_fix_sizes(graph);
+    graph->dialect->infer_all(graph, policy, NULL);
+}
+
 /* A shape that cannot be checked did no harm in the input, but might once the nodes around it have changed. */
 void prepare_remove_stale(Driver *driver)
 {
@@ -177,7 +197,7 @@ void prepare_remove_stale(Driver *driver)
         return;
     bool is_at_risk = driver->changes && graph->dialect->runtime && !policy.trust && !policy.skip_inference;
     stale_remove(graph, policy.discard == DISCARD_ALL || (is_at_risk && stale_could_hide(graph)));
-    if (driver->settings->input_shapes.count || driver->settings->fixed_dims.count)
+    if (has_fixed_sizes(driver->settings))
         stale_fix_sizes(graph);
 }
 
@@ -200,7 +220,7 @@ bool prepare_graph(Driver *driver)
         ports_freeze(graph, false);
     }
     if (graph->dialect && graph->dialect->infer_all)
-        graph->dialect->infer_all(graph, settings->shapes, driver->diags);
+        infer_types(driver);
     prepare_remove_stale(driver);
     return true;
 }

@@ -29,7 +29,10 @@ BRANCHES = {
     "an axis given twice": "axes = Concat<axis = 0>(zero, zero)  q = Unsqueeze(x, axes)",
     "an axis sliced twice": "two = Concat<axis = 0>(zero, zero)  q = Slice(x, two, two, two)",
     "too many channels": "z = ConstantOfShape(seven)  q = BatchNormalization(x, z, z, z, z)",
-    "too long a piece": "s = SplitToSequence<axis = 1>(x, seven)  at = Squeeze(zero)  q = SequenceAt(s, at)",
+    "too long a piece": (
+        "sizes = Concat<axis = 0>(seven, seven)  s = SplitToSequence<axis = 1>(x, sizes)"
+        "  at = Squeeze(zero)  q = SequenceAt(s, at)"
+    ),
     "a failure amid other work": "z = ConstantOfShape(seven)  r = Relu(x)  a = Add(r, z)  q = Relu(a)",
     "a division by zero": "size = Div(seven, zero)  q = ConstantOfShape(size)",
     "a remainder by zero": "d = Squeeze(zero)  i = Cast<to = 7>(x)  r = Mod(i, d)  q = Cast<to = 1>(r)",

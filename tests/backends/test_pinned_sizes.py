@@ -29,6 +29,12 @@ def test_a_value_that_grows_in_a_loop_keeps_its_open_axis(regraft, tmp_path, fla
     assert grown[1].dim_value != 3
 
 
+def test_a_scalar_input_is_trusted_only_for_the_declared_shapes(regraft):
+    text = "use onnx\ngraph g(x: f32[N, 3], k: f32[]) { y = Mul(x, k)  return y: f32[N, 3], Shape(y) }"
+    written = regraft("run", "-e", text, "--dim", "N=5").stdout
+    assert "y: f32[5, 3]" in written and "Shape(y)" in written
+
+
 def test_nor_does_one_that_inference_cannot_follow(regraft, tmp_path):
     body = "j = Concat<axis = 1>(x, x)  u = com.microsoft.QuickGelu(j)  y = Identity(u)  z = Shape(u)"
     header = '<ir_version: 9, opset_import: ["": 18, "com.microsoft": 1]>'
