@@ -92,7 +92,7 @@ void refine_infer_again(Graph *graph)
                 graph->dialect->infer(graph, node);
 }
 
-void refine_assume_scalars(Graph *graph)
+bool refine_assume_scalars(Graph *graph)
 {
     bool has_learnt = false;
     vec_each (input, &graph_region(graph, MAIN_REGION)->inputs) {
@@ -104,4 +104,5 @@ void refine_assume_scalars(Graph *graph)
     }
     if (has_learnt)
         refine_infer_again(graph);
+    return has_learnt;
 }

@@ -9,7 +9,8 @@
 void refine_types(Graph *graph);
 /* Infers each node once more, if the graph has a dialect. */
 void refine_infer_again(Graph *graph);
-/* Trusts the inputs that are declared as scalars, though no run checks that, and infers what follows. */
-void refine_assume_scalars(Graph *graph);
+/* Trusts the inputs that are declared as scalars, though no run checks that, and infers what follows. Says whether
+ * there was one. */
+bool refine_assume_scalars(Graph *graph);
 
 #endif

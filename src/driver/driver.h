@@ -51,7 +51,8 @@ typedef struct Driver {
     const Scope *scope;
     uint32_t scope_number; /* stands for the running steps that have settings; 0 if there are none */
     IntMap step_numbers, scope_numbers;
-    IdVec wheres; /* the conditions of those steps */
+    Vec(const Val *) scope_options; /* for each of those numbers */
+    IdVec wheres;                   /* the conditions of those steps */
     Vec(RuleError) errors;
     IntMap blamed; /* the serials of the nodes that have one */
 } Driver;

@@ -81,16 +81,16 @@ static void run_whole_graph_rules(PassRun *run)
 }
 
 /* At a fixed point, a rule that depends on nothing but the graph fires nowhere, so a later pass that has it too need
- * not try it until something changes. What `supported` refuses also depends on the other rules of the pass. */
+ * not try it until something changes. What `normal()` gives, and what `supported` refuses, also depend on the other
+ * rules of the pass. */
 static void note_idle_rules(const PassRun *run)
 {
     Driver *driver = run->driver;
-    if (run->has_where || run->once || driver->options[OPTION_SUPPORTED].kind != VAL_NONE)
+    if (run->has_where || run->once || run->reads & READS_NORMAL || driver->options[OPTION_SUPPORTED].kind != VAL_NONE)
         return;
     for (size_t i = 0; i < run->pass->members.count; i++) {
         const Rule *rule = run->pass->members.items[i].rule;
-        if (run->enabled[i] && !rule->native &&
-            !(driver->request->compiled->rules[rule->def.index].reads & READS_NORMAL))
+        if (run->enabled[i] && !rule->native)
             driver->idle_at[rule->def.index] = driver->changes + 1;
     }
 }

@@ -153,6 +153,7 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
     vec_free(graph->heap, &driver.wheres);
     intmap_free(graph->heap, &driver.step_numbers);
     intmap_free(graph->heap, &driver.scope_numbers);
+    vec_free(graph->heap, &driver.scope_options);
     heap_free(graph->heap, driver.settled_at);
     heap_free(graph->heap, driver.reached);
     heap_free(graph->heap, driver.has_swept);

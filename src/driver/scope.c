@@ -53,13 +53,35 @@ static uint32_t number_of(Heap *heap, IntMap *numbers, uint64_t key)
     return *number;
 }
 
+static bool are_same_options(const Driver *driver, const Val *options)
+{
+    for (size_t i = 0; i < driver->program->options.count; i++)
+        if (!val_identical(options[i], driver->options[i]))
+            return false;
+    return true;
+}
+
+/* A step keeps its number within one outer scope, for as long as it computes the same options. */
+static uint32_t number_scope(Driver *driver, const Step *step)
+{
+    Heap *heap = driver->graph->heap;
+    uint64_t step_number = number_of(heap, &driver->step_numbers, (uintptr_t)step);
+    uint32_t *number = intmap_at(heap, &driver->scope_numbers, step_number << 32 | driver->scope_number);
+    if (!*number || !are_same_options(driver, driver->scope_options.items[*number - 1])) {
+        const Val *options =
+            arena_copy(&driver->graph->arena, driver->options, driver->program->options.count, sizeof(Val));
+        vec_push(heap, &driver->scope_options, options);
+        *number = (uint32_t)driver->scope_options.count;
+    }
+    return *number;
+}
+
 static void enter(Driver *driver, const Step *step, Scope *scope)
 {
     Heap *heap = driver->graph->heap;
     *scope = (Scope){step, driver->scope};
     driver->scope = scope;
-    uint64_t step_number = number_of(heap, &driver->step_numbers, (uintptr_t)step);
-    driver->scope_number = number_of(heap, &driver->scope_numbers, step_number << 32 | driver->scope_number);
+    driver->scope_number = number_scope(driver, step);
     for (const StepSetting *setting = step->settings; setting; setting = setting->next) {
         if (setting->kind == SETS_WHERE)
             vec_push(heap, &driver->wheres, setting->expression);

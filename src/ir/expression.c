@@ -118,6 +118,8 @@ static void lower_form(Lowerer *lowerer, Ir *ir, const Expr *call, const Form *f
         return;
     if (form->kind == IR_NORMAL)
         lowerer->rule->reads |= READS_NORMAL | READS_DEEP;
+    if (form->kind == IR_EVAL) /* it may come to any operator's meaning */
+        lowerer->rule->reads |= lowerer->function_reads & READS_NORMAL;
     switch (form->kind) {
     case IR_CHAIN: lower_chain(lowerer, ir, call); break;
     case IR_INLINE: lower_inline(lowerer, ir, call); break;

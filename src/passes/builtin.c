@@ -12,8 +12,7 @@ static uint64_t freeze_weights(const PassContext *context)
 
 static uint64_t assume_scalars(const PassContext *context)
 {
-    refine_assume_scalars(context->graph);
-    return 0;
+    return refine_assume_scalars(context->graph);
 }
 
 const Native builtin_rules[] = {

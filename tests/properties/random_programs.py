@@ -3,7 +3,7 @@
 PRELUDE = """
 op Add(a, b) commutative
 op Tri(terms...) commutative
-op Shift(a, by=1)
+op Shift(a, by=1) = if by == 2 then tensor(i32[], a) else a * by
 op Opt(a, b?)
 op Sum(a, b) = a + b
 op Square(a) = wrap(8, a * a)

@@ -225,3 +225,33 @@ def test_a_miss_counts_once_in_all_runs_of_a_pass(compare):
 def test_an_abandoned_run_leaves_no_warning(compare):
     rules = 'rule odd: F(G(const c)) if c is 1 and c[0] < "a" => Z'
     assert "warning" not in compare(rules, "F(G([1, 1]))").stderr
+
+
+def test_any_byte_but_zero_is_true(compare):
+    assert compare("rule r: Eq(x, x) => Yes", 'Eq(tensor(bool[], "\\x02"), true)', to="term").stdout == "Yes\n"
+
+
+SECOND_CHANCES = {
+    "after scalars are assumed": (
+        "use onnx\nrule r: Neg(x) if rank(x) == 0 => Abs(x)\npass p { r }\npipeline default { p assume_scalars p }",
+        "Neg(x: f32[])",
+        "Abs(x)",
+    ),
+    "with more rules for a meaning": (
+        "op N(a) = normal(H(a))\nrule r: F(const a) => G(eval(N(a)))\nrule h: H(const a) => a + 1\n"
+        "pass p { r }\npass q(order=rule_first) { r h }\npipeline default { p q }",
+        "F(1)",
+        "G(2)",
+    ),
+    "with more rules for a where": (
+        "rule r: F(x) => G(x)\nrule ok: Ok(0) => 1\npass p { r }\npass q { r ok }\npipeline both { p q }\n"
+        "pipeline default { both(where=normal(Ok(0)) == 1) }",
+        "F(1)",
+        "G(1)",
+    ),
+}
+
+
+@pytest.mark.parametrize(("rules", "term", "result"), SECOND_CHANCES.values(), ids=SECOND_CHANCES)
+def test_a_rule_that_was_idle_is_tried_again(compare, rules, term, result):
+    assert compare(rules, term, to="term").stdout == f"{result}\n"

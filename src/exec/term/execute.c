@@ -23,6 +23,12 @@ static inline const uint32_t *find_scalar(const Val *constants, const Cell *cell
     return is_leaf(cells[frame[index]]) ? cells + frame[index] + 2 : (const uint32_t *)&NO_SCALAR;
 }
 
+static Val scalar_type(DType dtype, Type *room)
+{
+    *room = (Type){TYPE_TENSOR, .dtype = dtype};
+    return (Val){VAL_TYPE, .type = room};
+}
+
 /* Without a dialect, only leaves and foreign nodes have types. `scalar` is room for one. */
 static Val type_of_term(const Machine *machine, const Cell *term, Type *scalar)
 {
@@ -32,8 +38,7 @@ static Val type_of_term(const Machine *machine, const Cell *term, Type *scalar)
         return (Val){VAL_TYPE, .type = NULL};
     if (leaf_node(term))
         return (Val){VAL_TYPE, .type = graph_type(machine->program->graph, leaf_node(term))};
-    *scalar = (Type){TYPE_TENSOR, .dtype = leaf_dtype(term)};
-    return (Val){VAL_TYPE, .type = scalar};
+    return scalar_type(leaf_dtype(term), scalar);
 }
 
 static bool compute(Machine *machine, const uint32_t *at, Cell *frame)
@@ -46,7 +51,9 @@ static bool compute(Machine *machine, const uint32_t *at, Cell *frame)
         term_collect_scalars(machine, (size_t)(frame - machine->stack.items) + at[1]);
     for (uint32_t i = 0; i < at[4]; i++)
         arguments[i] = load_val(find_scalar(program->constants.items, machine->cells, frame, at[5 + i]));
-    if (operation->kind == DO_TYPE_BUILTIN)
+    if (operation->kind == DO_TYPE_BUILTIN && at[5] & FROM_SCALAR)
+        arguments[0] = scalar_type((DType)arguments[0].count, &scalar);
+    else if (operation->kind == DO_TYPE_BUILTIN)
         arguments[0] = type_of_term(machine, machine->cells + frame[at[5] >> SOURCE_BITS], &scalar);
     if (!term_compute(program, operation, arguments, at[4], &result))
         return false;
@@ -288,7 +295,7 @@ arithmetic:
     if (left.kind == VAL_INT && right.kind == VAL_INT &&
         integers_narrow(program->operations.items[pc[2]].binary, left.integer, right.integer, &left.integer)) {
         frame[pc[1]] = NO_CELL;
-        store_val(frame + pc[1] + 1, left);
+        store_val(frame + pc[1] + 1, val_int(left.integer));
         NEXT(7);
     }
 operation:

@@ -185,6 +185,8 @@ static Val fill_tensor(Call *call, Tensor *made, Val items)
             return call_fail(call, "the tensor has %zu byte%s, not %u", made->size, plural_s(made->size), items.count);
         if (made->size)
             memcpy(made->data, items.text, made->size);
+        for (size_t i = 0; made->dtype == DTYPE_BOOL && i < made->size; i++)
+            ((uint8_t *)made->data)[i] = items.text[i] != 0;
     } else if (items.kind != VAL_LIST && call_scalar(call, items).kind != VAL_NODE) {
         if (!fill_with_one(call, made, items))
             return call_fail(call, "the element does not fit in %s", dtype_name(made->dtype));

@@ -84,8 +84,8 @@ static void require_equality(Emitter *emitter, ValueId a, ValueId b, bool wanted
         if (wanted)
             path_fail(emitter);
     } else {
-        a = to_scalar(emitter, a);
-        require_test(emitter, (Operation){DO_BINARY, BINARY_EQUAL, .is_negated = !wanted}, a, to_scalar(emitter, b));
+        a = to_operand(emitter, a);
+        require_test(emitter, (Operation){DO_BINARY, BINARY_EQUAL, .is_negated = !wanted}, a, to_operand(emitter, b));
     }
 }
 
@@ -121,8 +121,8 @@ static void require_comparison(Emitter *emitter, const Ir *comparison, bool want
     } else if (comparison->binary == BINARY_IN && has_terms(emitter, a, b)) {
         require_membership(emitter, a, b, wanted);
     } else {
-        a = to_scalar(emitter, a);
-        b = to_scalar(emitter, b);
+        a = to_operand(emitter, a);
+        b = to_operand(emitter, b);
         require_test(emitter, (Operation){DO_BINARY, comparison->binary, .is_negated = !wanted}, a, b);
     }
 }

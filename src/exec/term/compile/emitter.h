@@ -22,7 +22,7 @@ typedef enum ValueKind {
     VALUE_TERM,       /* in `reg` */
     VALUE_ATTRIBUTE,  /* the leaf in `reg` */
     VALUE_SCALAR,     /* in `reg`, by `operation` on the parts */
-    VALUE_TYPED,      /* the same, for a number with a dtype, which can only become a constant */
+    VALUE_TYPED,      /* the same, for a number with a dtype, which is a tensor on the general machine */
     VALUE_LIST,       /* of the parts */
     VALUE_BUILD,      /* a term that is yet to be built: `symbol` on the parts */
     VALUE_ATTRIBUTES, /* what `..name` binds: the parts are names and values in turn */
@@ -224,6 +224,8 @@ void path_enter_scope(Emitter *emitter, Scope *scope);
 void match_pattern(Emitter *emitter, const Ir *pattern, ValueId value);
 /* Forks over what a term may be, until its symbol is known. `allowed` may be NULL. */
 void find_any_symbol(Emitter *emitter, ValueId term, const Prefilter *allowed);
+/* The field of a term that holds an attribute, or else its default, which may be `none`. */
+ValueId attribute_of(Emitter *emitter, const SymbolInfo *info, ValueId first_field, Str key);
 void require_constant(Emitter *emitter, ValueId term);
 
 /* condition.c */
@@ -250,6 +252,8 @@ ValueId compute_scalar(Emitter *emitter, Operation operation, size_t first);
 ValueId compute_typed(Emitter *emitter, OperationKind kind, size_t first);
 /* A value that has a source, or else the path ends. */
 ValueId to_scalar(Emitter *emitter, ValueId value);
+/* The same for an operand of arithmetic or of a comparison, which may also be a number with a dtype. */
+ValueId to_operand(Emitter *emitter, ValueId value);
 uint32_t source_of(Emitter *emitter, ValueId scalar);
 uint32_t add_operation(Emitter *emitter, Operation operation);
 

@@ -30,6 +30,11 @@ ValueId to_scalar(Emitter *emitter, ValueId value)
     }
 }
 
+ValueId to_operand(Emitter *emitter, ValueId value)
+{
+    return kind_of(emitter, value) == VALUE_TYPED ? value : to_scalar(emitter, value);
+}
+
 uint32_t source_of(Emitter *emitter, ValueId scalar)
 {
     const Value *value = value_of(emitter, scalar);
@@ -63,6 +68,13 @@ static bool passes_items_on(Operation operation)
     return true;
 }
 
+/* Whether it takes a number with a dtype for what it is, and passes neither on as it came. */
+static bool reads_typed(Operation operation)
+{
+    return operation.kind == DO_BINARY || operation.kind == DO_NEGATE || operation.kind == DO_TYPE_BUILTIN ||
+           operation.kind == DO_TYPED;
+}
+
 static ValueId compute(Emitter *emitter, ValueKind kind, Operation operation, size_t first)
 {
     uint32_t count = (uint32_t)(emitter->stack.count - first);
@@ -70,7 +82,8 @@ static ValueId compute(Emitter *emitter, ValueKind kind, Operation operation, si
         path_hand_over(emitter);
     bool has_node = false;
     for (size_t i = first; i < first + count; i++) {
-        ValueId scalar = to_scalar(emitter, emitter->stack.items[i]);
+        ValueId scalar = emitter->stack.items[i];
+        scalar = reads_typed(operation) ? to_operand(emitter, scalar) : to_scalar(emitter, scalar);
         emitter->stack.items[i] = scalar;
         operation.has_term |= kind_of(emitter, scalar) == VALUE_TERM;
         has_node |= value_of(emitter, scalar)->may_hold_node;
@@ -178,8 +191,11 @@ static ValueId evaluate_type_builtin(Emitter *emitter, const Ir *call)
     size_t first = push_items(emitter, call->parts);
     if (emitter->stack.count != first + 1 || value_of(emitter, vec_last(&emitter->stack))->may_hold_node)
         path_hand_over(emitter);
-    bool is_term = !emitter->path.is_dead && kind_of(emitter, vec_last(&emitter->stack)) == VALUE_TERM;
-    return compute_scalar(emitter, (Operation){is_term ? DO_TYPE_BUILTIN : DO_BUILTIN, .callee = call->builtin}, first);
+    Operation operation = {DO_BUILTIN, .callee = call->builtin};
+    ValueKind kind = emitter->path.is_dead ? VALUE_LITERAL : kind_of(emitter, vec_last(&emitter->stack));
+    if (kind == VALUE_TERM || kind == VALUE_TYPED)
+        operation.kind = DO_TYPE_BUILTIN;
+    return compute_scalar(emitter, operation, first);
 }
 
 /* Only a scalar is made here: `tensor(i32[], n)`, or `tensor(i32, n)`. */

@@ -287,13 +287,19 @@ static void match_inputs(Emitter *emitter, const Ir *node, const SymbolInfo *inf
         object(emitter);
 }
 
+ValueId attribute_of(Emitter *emitter, const SymbolInfo *info, ValueId first_field, Str key)
+{
+    for (uint32_t i = info->arity; i < info->fields; i++)
+        if (str_is(key, info->keys[i - info->arity]))
+            return first_field + i;
+    const Op *op = op_of(emitter, symbol_op(info->symbol));
+    return add_literal(emitter, operand_default(op, arena_str(&emitter->program->literals, key).data));
+}
+
 static void match_key(Emitter *emitter, const Ir *key, const SymbolInfo *info, ValueId first_field)
 {
     const Op *op = op_of(emitter, symbol_op(info->symbol));
-    ValueId value = add_literal(emitter, operand_default(op, arena_str(&emitter->program->literals, key->name).data));
-    for (uint32_t i = info->arity; i < info->fields; i++)
-        if (str_is(key->name, info->keys[i - info->arity]))
-            value = first_field + i;
+    ValueId value = attribute_of(emitter, info, first_field, key->name);
     if (is_literal_of(emitter, value, VAL_NONE) && !ir_may_be_absent(ir_part(key, 0)) && !(op->flags & OP_DECLARED))
         path_fail(emitter);
     match(emitter, ir_part(key, 0), value);

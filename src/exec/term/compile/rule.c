@@ -73,6 +73,14 @@ static bool has_where(const Member *member)
     return via;
 }
 
+static bool takes_inputs_then_keys(IrList parameters, uint32_t inputs)
+{
+    for (uint32_t i = 0; i < parameters.count; i++)
+        if (parameters.items[i].kind != (i < inputs ? PATTERN_BIND : PATTERN_KEY))
+            return false;
+    return parameters.count >= inputs;
+}
+
 /* Forks: whether all these constants have their natural dtypes. */
 static bool are_natural(Emitter *emitter, ValueId first, uint32_t count)
 {
@@ -114,7 +122,14 @@ static void compile_fold(Emitter *emitter)
         require_constant(emitter, root.object + i);
         push(emitter, root.object + i);
     }
-    if (meaning->ir->parameters.count != arity || ir_count(meaning->ir->parameters, PATTERN_BIND) != arity ||
+    ir_each (parameter, meaning->ir->parameters) {
+        if (parameter->kind == PATTERN_KEY) {
+            ValueId attribute =
+                attribute_of(emitter, symbol_info(emitter->program, emitter->root), root.object, parameter->name);
+            push(emitter, attribute);
+        }
+    }
+    if (!takes_inputs_then_keys(meaning->ir->parameters, arity) ||
         has_where(&emitter->program->pass->members.items[emitter->paths->member])) {
         path_hand_over(emitter);
         return;
