@@ -56,6 +56,8 @@ def test_a_fixed_shape_reaches_inputs_outputs_and_rules(optimise, flags):
     ("flags", "message"),
     [
         (["--dim", "bach=5"], "no input has a dimension `bach`"),
+        (["--dim", "bach=5"], "did you mean `batch`"),
+        (["--dim", "batch=5,n=2"], "a flag of its own"),
         (["--dim", "batch=4", "--input-shape", "x=5,3"], "`batch` cannot be 4"),
         (["--dim", "batch=5", "--dim", "batch=4"], "`batch` cannot be 4"),
         (["--input-shape", "y=5,3"], "there is no input `y`"),
@@ -66,6 +68,12 @@ def test_a_fixed_shape_reaches_inputs_outputs_and_rules(optimise, flags):
 )
 def test_a_shape_that_does_not_fit(optimise, flags, message):
     assert message in optimise(*flags, code=1)[1]
+
+
+def test_sizes_that_contradict_each_other(regraft):
+    text = "use onnx\ngraph g(x: f32[N, 2], y: f32[M, 2]) { z = Add(x, y)  return z }"
+    said = regraft("run", "-e", text, "--dim", "N=3", "--dim", "M=4", code=1).stderr
+    assert "the Add that computes `z` cannot run" in said and "f32[3, 2], f32[4, 2]" in said
 
 
 def test_shapes_of_several_inputs(regraft):

@@ -65,6 +65,7 @@ FAILING = [
     (PLAIN, ": Neg(Neg(x)) => unchanged", "a rule fired"),
     (PLAIN, ": Ping(x) => unchanged", "ping, pong"),
     (PLAIN, ": Lazy(x) => x", "fired: nothing"),
+    (PLAIN, ": Lazy(x) => x", "`regraft explain"),
     (PLAIN, ": Third(1.0) => 0.333", "where `tensor(f64[], 0.333)` was expected"),
     (PLAIN, ": Third(6.0) => tensor(i64[], 2)", "where `tensor(i64[], 2)` was expected"),
     (PLAIN, ": Load(p, align=4) => Load(p)", "the attribute `align` of `Load` is `4` where `none` was expected"),

@@ -36,7 +36,7 @@ static void write_opset_note(Writer *out, const Program *program, const JobOutco
             writer_printf(out, "%s `%s` needs opset %" PRId64, count++ ? "," : "note: the rule",
                           program->rules.items[use->rule]->def.name.data, use->counts.needed_version);
     if (count)
-        writer_text(out, "; --opset N raises the model's\n");
+        writer_text(out, "; --opset N raises the model's opset\n");
 }
 
 static void write_effort(Results *results, const JobOutcome *outcome)

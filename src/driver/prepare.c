@@ -5,6 +5,8 @@
 #include "graph/stale.h"
 #include "graph/uses.h"
 
+enum { MAX_SHOWN_INPUTS = 8 };
+
 static void declare(Graph *graph, NodeId input, const Type *type)
 {
     graph_edit_extra(graph, input)->declared = type;
@@ -149,7 +151,16 @@ static bool fix_dim(Driver *driver, const FixedDim *dim, SizedSymbols *symbols)
         return known->size == dim->size;
     }
     diag_error(driver->diags, SPAN_OF_FILE(graph->path), "no input has a dimension `%.*s`", STR_ARG(dim->name));
-    diag_help(driver->diags, "`regraft show` prints the inputs with their dimensions");
+    Suggestion suggestion = {.wrong = dim->name};
+    vec_each (input, &graph_region(graph, MAIN_REGION)->inputs) {
+        const Type *type = graph_extra(graph, *input)->declared;
+        for (int32_t axis = 0; axis < type_rank(type); axis++)
+            suggestion_offer(&suggestion, dim_name(graph->dims, type->dims[axis]));
+    }
+    if (memchr(dim->name.data, ',', dim->name.length))
+        diag_help(driver->diags, "give each dimension a flag of its own: `--dim batch=1 --dim length=8`");
+    else if (!diag_suggest(driver->diags, &suggestion))
+        diag_help(driver->diags, "`regraft show` prints the inputs with their dimensions");
     return false;
 }
 
@@ -188,6 +199,33 @@ static void infer_types(Driver *driver)
     graph->dialect->infer_all(graph, policy, NULL);
 }
 
+/* Sizes that do not belong together would give a model that no runtime loads. */
+static bool check_fixed_sizes(Driver *driver)
+{
+    Graph *graph = driver->graph;
+    if (!has_fixed_sizes(driver->settings) || driver->settings->shapes.skip_inference || !graph->dialect ||
+        !graph->dialect->is_impossible)
+        return true;
+    graph_track(graph);
+    graph_each_node (node, graph, MAIN_REGION) {
+        if (graph_op(graph, node) < OP_FIRST || !graph_is_used(graph, node) ||
+            !graph->dialect->is_impossible(graph, node))
+            continue;
+        diag_error(driver->diags, SPAN_OF_FILE(graph->path),
+                   "with the sizes given, the %s that computes `%.*s` cannot run", graph_op_of(graph, node)->name.data,
+                   STR_ARG(graph_name(graph, node)));
+        Writer types = writer_to_memory(graph->heap);
+        for (uint32_t i = 0; i < MIN(graph_arity(graph, node), MAX_SHOWN_INPUTS); i++) {
+            writer_text(&types, i ? ", " : "");
+            type_write(&types, graph->dims, graph_type(graph, graph_operand(graph, node, i)));
+        }
+        diag_note(driver->diags, (Span){0}, "its inputs are %s", writer_contents(&types).data);
+        writer_free(&types);
+        return false;
+    }
+    return true;
+}
+
 /* A shape that cannot be checked did no harm in the input, but might once the nodes around it have changed. */
 void prepare_remove_stale(Driver *driver)
 {
@@ -222,7 +260,7 @@ bool prepare_graph(Driver *driver)
     if (graph->dialect && graph->dialect->infer_all)
         infer_types(driver);
     prepare_remove_stale(driver);
-    return true;
+    return check_fixed_sizes(driver);
 }
 
 bool run_prepare(const Settings *settings, Graph *graph, Diags *diags)

@@ -216,8 +216,12 @@ static bool set_input_shape(const Request *request)
     const char *sign = last_sign(request->value);
     int64_t *dims = arena_new(&request->settings->arena, int64_t, strlen(request->value) + 1);
     InputShape shape = {.dims = dims};
-    if (!*request->value || sign == request->value || !read_sizes(sign ? sign + 1 : request->value, dims, &shape.rank))
-        return expected(request, "a name and sizes, such as `image=1,3,224,224`");
+    if (!*request->value || sign == request->value ||
+        !read_sizes(sign ? sign + 1 : request->value, dims, &shape.rank)) {
+        expected(request, "a name and sizes, such as `image=1,3,224,224`");
+        diag_help(request->diags, "to fix only some axes, use `--dim NAME=SIZE`");
+        return false;
+    }
     if (sign)
         shape.input = name_before(request, sign);
     vec_push(request->settings->arena.heap, &request->settings->input_shapes, shape);

@@ -237,6 +237,8 @@ static bool expect_graph(TestRun *run, bool is_unchanged)
         show_graph(run, "got:", run->graph);
     show_errors(run);
     show_lines(run, "fired:", writer_contents(&fired));
+    if (is_done && !has_fired)
+        diag_help(run->diags, "`regraft explain -r FILE -e 'LEFT SIDE' --rule NAME` says why a rule does not fire");
     return false;
 }
 

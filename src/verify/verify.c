@@ -115,7 +115,8 @@ static void report(Diags *diags, const Event *event, const Search *search, bool 
         diag_help(diags, "if it changes only rounding, write `rule %s(floats=regroups)`, and it will not fire here",
                   rule->name.data);
     else
-        diag_help(diags, "add a condition; or, if the change is meant, write `rule %s(approximate=true)`",
+        diag_help(diags,
+                  "correct the result, or add a condition; if the change is meant, write `rule %s(approximate=true)`",
                   rule->name.data);
 }
 

@@ -82,6 +82,14 @@ def test_as_much_is_fused_and_rightly(regraft, tmp_path, name):
     np.testing.assert_allclose(result(found), result(onnx.load(before)), atol=1e-4)
 
 
+@pytest.mark.python_bound
+def test_embeddings_are_fused_at_fixed_sizes_too(regraft, tmp_path):
+    before, after = text_encoder(tmp_path / "in.onnx"), tmp_path / "out.onnx"
+    regraft("run", before, "-o", after, "--dim", "batch=2", "--dim", "length=7")
+    tool = optimizer.optimize_by_fusion(onnx.load(after), "bert", exports.HEADS, exports.WIDTH)
+    assert fusions(tool.model)["EmbedLayerNormalization"] == 1
+
+
 @pytest.mark.parametrize("name", FUSSIER_MODELS)
 @pytest.mark.python_bound
 def test_fusers_that_read_sizes_find_them(regraft, tmp_path, name):

@@ -49,6 +49,7 @@ NodeId arguments_find_node(Debugger *debugger, Str name)
         if (debugger->next && debugger->next->node)
             return debugger->next->node;
         diag_error(debugger->diags, (Span){0}, "name a node: there is no next step at a node to take it from");
+        diag_help(debugger->diags, "to try a rule on every node, run `regraft explain --rule NAME`");
         return NO_NODE;
     }
     Suggestion suggestion = {.wrong = name};

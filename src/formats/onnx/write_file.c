@@ -127,7 +127,7 @@ static void warn_of_old_data(const Emitter *emitter, const char *path, const Dat
         return;
     diag_warning(diags, SPAN_OF_FILE(path), "it no longer needs its old external data, such as `%s`",
                  path_beside(&emitter->graph->arena, path, emitter->model->data_files.items[0].location));
-    diag_help(diags, "delete that unless another model shares it");
+    diag_help(diags, "check that no other model uses that file before you delete it");
 }
 
 static bool write_with_data(Graph *graph, AtomicFile *file, unsigned data_rights, const FileSeal *seal, Diags *diags)

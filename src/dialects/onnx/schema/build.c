@@ -321,7 +321,7 @@ static NodeId build_without_schema(Builder *builder)
     if (builder->spec->lenient || (builder->version && !builder->op->schema))
         return if_storable(builder, operand_build_plain(builder->graph, builder->scratch, builder->spec, builder->why));
     if (builder->version)
-        build_refuse(builder, "opset %lld has no `%s` that is known", (long long)builder->version, name);
+        build_refuse(builder, "opset %lld has no `%s`, as far as regraft knows", (long long)builder->version, name);
     else
         build_refuse(builder, "the model does not import the domain of `%s`", name);
     return NO_NODE;
