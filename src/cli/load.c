@@ -7,8 +7,8 @@
 #include "os/memory.h"
 #include "os/terminal.h"
 
-/* About what the default rules and a small model take. */
-enum { SMALL_RUN_BYTES = 1 << 20 };
+/* About what a small model takes with the image of the default rules, and with a back end that has to be compiled. */
+enum { SMALL_RUN_BYTES = 1 << 20, BACK_END_BYTES = 8 << 20 };
 
 /* ENGINE_DEFAULT_RULES, from tools/compile_rules.c. */
 extern const Image default_image;
@@ -40,6 +40,7 @@ rg_rules *cli_compile(Cli *cli, const Paths *files)
 {
     if (is_served_by_image(cli, files))
         return handle_new(sizeof(rg_rules), load_image, &default_image, cli->log, &(rg_status){RG_OK});
+    os_prefer_huge_heap(BACK_END_BYTES);
     rg_rules *rules;
     if (rg_rules_new(&rules, cli->log) != RG_OK)
         return NULL;

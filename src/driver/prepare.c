@@ -192,9 +192,8 @@ static void infer_types(Driver *driver)
     Graph *graph = driver->graph;
     ShapePolicy policy = driver->settings->shapes;
     graph->dialect->infer_all(graph, policy, driver->diags);
-    if (!has_fixed_sizes(driver->settings) || policy.trust || policy.skip_inference)
+    if (!has_fixed_sizes(driver->settings) || policy.trust || policy.skip_inference || !refine_assume_scalars(graph))
         return;
-    refine_assume_scalars(graph);
     stale_fix_sizes(graph);
     graph->dialect->infer_all(graph, policy, NULL);
 }
@@ -206,9 +205,9 @@ static bool check_fixed_sizes(Driver *driver)
     if (!has_fixed_sizes(driver->settings) || driver->settings->shapes.skip_inference || !graph->dialect ||
         !graph->dialect->is_impossible)
         return true;
-    graph_track(graph);
     graph_each_node (node, graph, MAIN_REGION) {
-        if (graph_op(graph, node) < OP_FIRST || !graph_is_used(graph, node) ||
+        bool is_read = graph->nodes[node].refs > graph_has(graph, node, NODE_PINNED);
+        if (graph_op(graph, node) < OP_FIRST || !is_read || type_rank(graph_type(graph, node)) != RANK_UNKNOWN ||
             !graph->dialect->is_impossible(graph, node))
             continue;
         diag_error(driver->diags, SPAN_OF_FILE(graph->path),

@@ -18,15 +18,29 @@ void os_prefer_huge_pages(void *block, size_t size)
 
 /* Once glibc has unmapped a block, it takes smaller ones from its heap, and keeps twice as much there when it is freed.
  */
-void os_warm_heap(size_t size)
+static void advise_heap(size_t size, int advice)
 {
-#ifdef MADV_POPULATE_WRITE
     char *volatile block = malloc(2 * size);
     free(block);
     block = malloc(size);
     if (block)
-        madvise(block - (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE), size, MADV_POPULATE_WRITE);
+        madvise(block - (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE), size, advice);
     free(block);
+}
+
+void os_warm_heap(size_t size)
+{
+#ifdef MADV_POPULATE_WRITE
+    advise_heap(size, MADV_POPULATE_WRITE);
+#else
+    (void)size;
+#endif
+}
+
+void os_prefer_huge_heap(size_t size)
+{
+#ifdef MADV_HUGEPAGE
+    advise_heap(size, MADV_HUGEPAGE);
 #else
     (void)size;
 #endif

@@ -11,5 +11,7 @@ void os_prefer_huge_pages(void *block, size_t size);
 
 /* Has the pages of the next `size` bytes from `malloc` made in one go, which is cheaper than a fault for each. */
 void os_warm_heap(size_t size);
+/* Asks for huge pages under those bytes instead. Only those that are used get made. */
+void os_prefer_huge_heap(size_t size);
 
 #endif
