@@ -68,6 +68,7 @@ decl(D) ::= IMPORT STRING(N).                           { D = tree_decl(p, DECL_
 decl(D) ::= OP OPERATOR(N) parameters(P) flags(F) meaning(E).
     { D = tree_decl(p, DECL_OP, N, (Decl){.parameters = P, .clauses = F.first, .right = E}); }
 decl(D) ::= OPTION NAME(N) EQUALS expr(E).              { D = tree_decl(p, DECL_OPTION, N, (Decl){.right = E}); }
+decl(D) ::= OPTION NAME(N) EQUALS expr(E) TUNE expr(C). { D = tree_decl(p, DECL_OPTION, N, (Decl){.left = C, .right = E}); }
 decl(D) ::= FN NAME(N) parameters(P) EQUALS expr(E).    { D = tree_decl(p, DECL_FN, N, (Decl){.parameters = P, .right = E}); }
 decl(D) ::= PATTERN NAME(N) parameters(P) EQUALS expr(E) clauses(C).
     { D = tree_decl(p, DECL_PATTERN, N, (Decl){.parameters = P, .left = E, .clauses = C.first}); }

@@ -212,12 +212,21 @@ static bool starts_intended(const Lexer *lexer, const Token *token)
     return next == TK_NAME || next == TK_OPERATOR;
 }
 
+/* Nor is this one: it is a keyword only outside all brackets, between a value and a list. */
+static bool starts_choices(const Lexer *lexer, const Token *token)
+{
+    return !lexer->is_graph_text && !lexer->brackets.count && str_is(token->name, "tune") &&
+           ends_operand(lexer->previous) && peek(lexer, true) == TK_LBRACKET;
+}
+
 static int read_word(Lexer *lexer, Token *token, int kind)
 {
     if (takes_equals(lexer))
         return TK_KEY;
     if (kind == TK_NAME && starts_intended(lexer, token))
         return TK_INTENDED;
+    if (kind == TK_NAME && starts_choices(lexer, token))
+        return TK_TUNE;
     if (kind == TK_NAME || kind == TK_OPERATOR || kind == TK_QUOTED)
         return kind;
     if (kind == TK_LITERAL) {

@@ -53,9 +53,11 @@ static void offer_help(Parser *parser, int kind, Token token, const Expected *ex
     Suggestion suggestion = {.wrong = text};
     for (size_t i = 0; i < COUNT_OF(keywords) && expected->kinds[TK_PIPELINE]; i++)
         suggestion_offer(&suggestion, str_of(keywords[i]));
-    if (diag_suggest(lexer->diags, &suggestion))
+    if (str_is(text, "tune") && expected->kinds[TK_PIPELINE])
+        diag_help(lexer->diags, "an option lists the values to try: `option NAME = DEFAULT tune [VALUE, ...]`");
+    else if (diag_suggest(lexer->diags, &suggestion))
         return;
-    if (kind == TK_NAME && str_is(text, "op") && expected->kinds[TK_PIPELINE])
+    else if (kind == TK_NAME && str_is(text, "op") && expected->kinds[TK_PIPELINE])
         diag_help(lexer->diags, "an operator's name must follow: upper-case, or in backticks");
     else if (kind == TK_EQUALS || kind == TK_KEY)
         diag_help(lexer->diags, "`==` compares, and `=>` comes before a rule's result");

@@ -25,6 +25,9 @@ def check(regraft, tmp_path, text):
         ("use onnx\nrule a: Relu(x, y) => x", "2:9", "takes 1 input, not 2", "remove"),
         ("use onnx\nrule a: my.ops::F(x) => x", "2:9", "unknown operator", "use my.ops 1"),
         ("op F(a, b)\nrule a: F(x) => x", "2:9", "takes 2 inputs, not 1", "add the missing"),
+        ("option a = true tune [1]", "1:22", "the option `a` is a boolean, not an integer", "values to try"),
+        ("option a = 1 tune []", "1:19", "one or more values", "values to try"),
+        ("option a = 1 tune 2", "1:14", "not `tune`", "tune [VALUE, ...]"),
         ("op F(a, b) comutative", "1:12", "not a property", "did you mean `commutative`?"),
         ("rule a: F(x) => x\nrule a: G(x) => x", "2:6", "defined twice", "another name"),
         ("rule a: F(x) => x if ranks(x) == 1", "1:22", "unknown function `ranks`", "did you mean `rank`?"),
@@ -217,6 +220,17 @@ def test_a_list_is_neither_equal_nor_unequal_to_a_number(regraft, tmp_path, cond
     done = regraft("run", "-r", tmp_path / "my.rules", "-e", "H(F([0, 2]), F(2), G([0]))")
     assert done.stdout == "H(F([0, 2]), 2, [0])\n"
     assert done.stderr.count("a list is compared with a number") == 1
+
+
+def test_tune_marks_an_option_and_is_still_a_name(regraft, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "my.rules").write_text(
+        "option tune=[1]tune[[2],none]\nfn f(tune) = tune [0]\nrule tune: F => G(f(tune))"
+    )
+    assert regraft("run", "-r", "my.rules", "-e", "F").stdout == "G(1)\n"
+    assert "option tune = [1] tune [[2], none]  # my.rules:1\n" in regraft("list", "my.rules").stdout
+    regraft("fmt", "my.rules")
+    assert (tmp_path / "my.rules").read_text().startswith("option tune = [1] tune [[2], none]\nfn f(tune) = tune[0]\n")
 
 
 def test_a_constant_skips_what_cannot_change_it(regraft, tmp_path):

@@ -197,8 +197,10 @@ static void note_definitions(Survey *survey, const Program *program)
         note_pass(survey, *pass);
     vec_each (pipeline, &program->pipelines)
         note_steps(survey, &(*pipeline)->steps);
-    vec_each (option, &program->options)
+    vec_each (option, &program->options) {
         note_val(survey, &(*option)->initial);
+        note_val(survey, &(*option)->choices);
+    }
 }
 
 static void note_module(Survey *survey, const Module *module)

@@ -70,6 +70,7 @@ static Joint joint_of(const Scope *scope, const Piece *piece)
     bool is_infix = ends_operand(piece - 1);
     switch (piece->kind) {
     case TK_ARROW:
+    case TK_TUNE:
     case TK_LET: return JOINT_CLAUSE;
     case TK_IF:
         if (!is_infix)

@@ -110,6 +110,10 @@ void outline_write(const Program *program, Writer *out)
     vec_each (option, &program->options) {
         writer_printf(out, "option %s = ", (*option)->def.name.data);
         text_write_value(NULL, &program->ops, out, (*option)->initial);
+        if ((*option)->choices.kind == VAL_LIST) {
+            writer_text(out, " tune ");
+            text_write_value(NULL, &program->ops, out, (*option)->choices);
+        }
         write_place(&(*option)->def, out);
     }
 }

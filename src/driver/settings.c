@@ -43,8 +43,7 @@ static bool is_operator_list(Val value)
 bool settings_fit(const Option *option, Val *value, Span place, Diags *diags)
 {
     const char *name = option->def.name.data;
-    ValKind kind = option->initial.kind;
-    if (kind == VAL_FLOAT && value->kind == VAL_INT)
+    if (option->initial.kind == VAL_FLOAT && value->kind == VAL_INT)
         *value = val_float(val_real(*value));
     if (!val_is_known(*value)) {
         diag_error(diags, place, "this gives the option `%s` no known value", name);
@@ -58,11 +57,8 @@ bool settings_fit(const Option *option, Val *value, Span place, Diags *diags)
         diag_error(diags, place, "the option `%s` is `true`, `false` or `none`", name);
     } else if (option->def.index == OPTION_MIN_GROUP && (value->kind != VAL_INT || value->integer < 1)) {
         diag_error(diags, place, "the option `%s` is a number of nodes, 1 or more", name);
-    } else if (value->kind != kind && kind != VAL_NONE && (value->kind != VAL_NONE || kind == VAL_BOOL)) {
-        diag_error(diags, place, "the option `%s` is %s, not %s", name, val_kind_name(kind),
-                   val_kind_name(value->kind));
     } else {
-        return true;
+        return option_check_kind(option, *value, place, diags);
     }
     return false;
 }

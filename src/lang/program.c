@@ -125,3 +125,14 @@ void program_help_with_names(const Program *program, Diags *diags)
         diag_help(diags, "`regraft list%s` shows what the rules define", writer_contents(&flags).data);
     writer_free(&flags);
 }
+
+bool option_check_kind(const Option *option, Val value, Span place, Diags *diags)
+{
+    ValKind kind = option->initial.kind;
+    if (value.kind == kind || kind == VAL_NONE || (kind == VAL_FLOAT && value.kind == VAL_INT) ||
+        (value.kind == VAL_NONE && kind != VAL_BOOL))
+        return true;
+    diag_error(diags, place, "the option `%s` is %s, not %s", option->def.name.data, val_kind_name(kind),
+               val_kind_name(value.kind));
+    return false;
+}

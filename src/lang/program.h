@@ -150,7 +150,11 @@ struct Pipeline {
 typedef struct Option {
     Def def;
     Val initial;
+    Val choices; /* the list after `tune`, if it has one */
 } Option;
+
+/* Whether the option can hold a value of this kind; if not, it reports that. */
+bool option_check_kind(const Option *option, Val value, Span place, Diags *diags);
 
 /* A `where`, an `if` in a pipeline, or the value that a step gives an option. */
 typedef struct Condition {

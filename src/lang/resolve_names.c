@@ -24,6 +24,22 @@ static bool clashes(const Def *earlier, const Decl *decl, const Module *module)
            !((earlier->module->is_builtin && !module->is_builtin) || str_is(decl->name, "default"));
 }
 
+static void define_option(Program *program, Option *option, Diags *diags)
+{
+    ConstantContext context = {&program->arena, diags, .ops = &program->ops};
+    const Expr *choices = option->def.decl->left;
+    if (!constant_value(&context, option->def.decl->right, &option->initial) || !choices ||
+        !constant_value(&context, choices, &option->choices))
+        return;
+    bool is_valid = option->choices.kind == VAL_LIST && option->choices.count;
+    if (!is_valid)
+        diag_error(diags, choices->span, "`tune` takes a list of one or more values");
+    for (size_t i = 0; is_valid && i < option->choices.count; i++)
+        is_valid = option_check_kind(option, option->choices.items[i], choices->span, diags);
+    if (!is_valid)
+        diag_help(diags, "list the values to try beside the default, as in `option fuse = true tune [false]`");
+}
+
 static void define(Program *program, Module *module, Decl *decl, Diags *diags)
 {
     Namespace space = namespace_of(decl->kind);
@@ -40,8 +56,7 @@ static void define(Program *program, Module *module, Decl *decl, Diags *diags)
         *strmap_at(program->heap, &module->names[space], decl->name) = def->id + 1;
     }
     if (decl->kind == DECL_OPTION)
-        constant_value(&(ConstantContext){&program->arena, diags, .ops = &program->ops}, decl->right,
-                       &((Option *)def)->initial);
+        define_option(program, (Option *)def, diags);
 }
 
 void resolve_names(Program *program, Module *module, Diags *diags)

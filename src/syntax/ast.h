@@ -99,7 +99,7 @@ typedef enum DeclKind {
     DECL_USE,       /* right: the version, if any */
     DECL_IMPORT,    /* the name is the path */
     DECL_OP,        /* parameters; clauses: the flags; right: the meaning, if any */
-    DECL_OPTION,    /* right */
+    DECL_OPTION,    /* right; left: the values after `tune`, if any */
     DECL_FN,        /* parameters, right */
     DECL_PATTERN,   /* parameters, left, clauses */
     DECL_RULE,      /* parameters: the settings; left: the roots; clauses; right: the results */

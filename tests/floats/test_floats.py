@@ -408,9 +408,7 @@ HALF_CONSTANTS = {
     "squares that vanish": build(
         "p = Mul(w, w)  s = ReduceSum(p)  r = Sqrt(s)  y = Div(x, r)", F16([3e-3, 1e-3]), "float16", w=[1e-4, 1e-4]
     ),
-    "one square that vanishes": build(
-        "p = Mul(w, w)  r = Sqrt(p)  y = Div(x, r)", F16([1, 1]), "float16", w=[1, 1e-4]
-    ),
+    "one square that vanishes": build("p = Mul(w, w)  r = Sqrt(p)  y = Div(x, r)", F16([1, 1]), "float16", w=[1, 1e-4]),
     "the base of a large power": build("b = Sub(j, k)  y = Pow(b, x)", F16([5000]), "float16", j=1, k=2e-4),
     "many thresholds": build(
         "t = Mul(w, k)  d = Sub(x, t)  y = Sign(d)",

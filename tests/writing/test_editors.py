@@ -78,6 +78,7 @@ def test_vim_colours_by_context(tmp_path):
             r'intended a, _: "\"# \q" # note',
             {"int": "Declaration", "# \\": "String", "\\q": "BadEscape", "no": "Comment"},
         ),
+        ("option a = tune[0] tune [1]", {"tune [": "Keyword", "tune[": ""}),
         ("pipeline p { repeat { repeat_it } }", {"repeat {": "Keyword", "repeat_": ""}),
     ]
     (tmp_path / "a.rules").write_text("".join(f"{line}\n" for line, _ in lines))

@@ -32,6 +32,7 @@ syntax keyword regraftSpecial self unchanged _
 " These are ordinary names anywhere else.
 syntax match regraftDeclaration "\<op\ze\s\+\%([[:upper:]`]\|\%(\k\|\.\)\+::\)"
 syntax match regraftDeclaration "^\s*\zsintended\ze\s\+\%(\k\|`\)"
+syntax match regraftKeyword "\<tune\ze\s\+\["
 syntax match regraftKeyword "\<repeat\ze\s*{"
 syntax match regraftFlag "\<\%(commutative\|associative\|impure\|effect\|nofold\|marker\)\>[],()=]\@!"
 syntax match regraftCall "\<\l\k*\ze\s*(" transparent contains=regraftBuiltin
