@@ -1,12 +1,17 @@
 #!/usr/bin/env python3
-"""Prints src/dialects/onnx/schema/table.c, from the schemas of the installed `onnx` package."""
+"""Prints src/dialects/onnx/schema/table.c, from the schemas of the installed `onnx` package.
+
+It adds the one operator that ONNX Runtime's tools write into the default domain.
+"""
 
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import onnx
 from onnx.defs import OpSchema
+from onnxruntime.capi import _pybind_state as runtime
 
 ANY_COUNT = 255  # SCHEMA_ANY_COUNT
 TYPE_KINDS = {"seq": 1, "optional": 2, "map": 3, "sparse_tensor": 4}  # as in TypeKind
@@ -107,9 +112,30 @@ class Tables:
             self.versions.append(f"    {self.version_row(schema)}, /* {schema.name} */\n")
 
 
+def simplified_layer_normalization() -> OpSchema:
+    (own,) = (schema for schema in runtime.get_all_operator_schema() if schema.name == "SimplifiedLayerNormalization")
+
+    def port(given: Any) -> OpSchema.FormalParameter:
+        option = getattr(OpSchema.FormalParameterOption, name_of(given.option))
+        return OpSchema.FormalParameter(given.name, given.typeStr, param_option=option)
+
+    return OpSchema(
+        own.name,
+        own.domain,
+        own.since_version,
+        inputs=[port(given) for given in own.inputs],
+        outputs=[port(given) for given in own.outputs],
+        type_constraints=[(each.type_param_str, each.allowed_type_strs, "") for each in own.type_constraints],
+        attributes=[
+            OpSchema.Attribute(name, onnx.AttributeProto.FromString(given._default_value))
+            for name, given in own.attributes.items()
+        ],
+    )
+
+
 def main() -> None:
     operators: dict[str, list[OpSchema]] = defaultdict(list)
-    for schema in onnx.defs.get_all_schemas_with_history():
+    for schema in [*onnx.defs.get_all_schemas_with_history(), simplified_layer_normalization()]:
         operators[f"{schema.domain}::{schema.name}" if schema.domain else schema.name].append(schema)
     domains = sorted({schemas[0].domain for schemas in operators.values()})
     tables = Tables()

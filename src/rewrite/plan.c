@@ -37,7 +37,20 @@ static bool is_only_a_name(Graph *graph, NodeId root, NodeId result)
            graph_output_uses(graph, result);
 }
 
-static const char *check_type(Rewriter *rewriter, NodeId root, NodeId result)
+/* The runtime's own operators need sizes to be equal that the nodes which they fuse would broadcast, so they spell the
+ * same size in another way. */
+static bool builds_runtime_operator(Graph *graph, const Proposal *proposal)
+{
+    for (size_t i = 0; graph->dialect && graph->dialect->kernel && i < proposal->draft_count; i++) {
+        NodeId draft = proposal->drafts[i];
+        if (graph_op(graph, draft) >= OP_FIRST && !(graph_op_of(graph, draft)->flags & OP_IN_DIALECT) &&
+            graph->dialect->kernel(graph, draft) != KERNEL_FOREIGN)
+            return true;
+    }
+    return false;
+}
+
+static const char *check_type(Rewriter *rewriter, const Proposal *proposal, NodeId root, NodeId result)
 {
     Graph *graph = rewriter->graph;
     const Type *before = graph_type(graph, root);
@@ -49,6 +62,10 @@ static const char *check_type(Rewriter *rewriter, NodeId root, NodeId result)
     if (graph_op_of(graph, root)->flags & OP_MARKER)
         before = type_forget(rewriter->scratch, graph->dims, before, FORGET_SYMBOLS);
     if (!type_conflicts(graph->dims, before, after))
+        return NULL;
+    if (builds_runtime_operator(graph, proposal) &&
+        !type_conflicts(graph->dims, type_forget(rewriter->scratch, graph->dims, before, FORGET_SYMBOLS),
+                        type_forget(rewriter->scratch, graph->dims, after, FORGET_SYMBOLS)))
         return NULL;
     Writer text = writer_to_memory(graph->heap);
     writer_text(&text, "the type would change from ");
@@ -75,7 +92,7 @@ static const char *choose_replacements(Rewriter *rewriter, const Proposal *propo
         assert(result || (proposal->purpose == FOR_GRAPH && !graph_use_count(graph, root)));
         assert(proposal->purpose != FOR_GRAPH || graph_has(graph, graph_producer(graph, root), NODE_ATTACHED));
         if (result) {
-            const char *refusal = check_type(rewriter, root, result);
+            const char *refusal = check_type(rewriter, proposal, root, result);
             if (refusal)
                 return refusal;
             if (is_same(rewriter, proposal->purpose, root, result) ||

@@ -27,7 +27,7 @@ TEMPTING = {
         X | {"c": np.array(True)},
     ),
     "Swish of a value of unknown dtype": (
-        "(float[2, 4] x) => (float[2, 4] y) { g = com.microsoft.Gelu(x) s = Sigmoid(g) y = Mul(g, s) }",
+        "(float[2, 4] x) => (float[2, 4] y) { g = com.microsoft.SampleOp(x) s = Sigmoid(g) y = Mul(g, s) }",
         25,
         X,
     ),
@@ -180,7 +180,7 @@ def test_what_did_not_run_before_is_still_simplified(regraft):
 )
 def test_a_value_of_unknown_dtype_may_have_any_that_its_readers_take(regraft, tmp_path, nodes, rule, fires):
     (tmp_path / "my.rules").write_text(f"use onnx\nrule mine: {rule}")
-    original = parse(f"(float[2] x) => (y) {{ g = com.microsoft.Gelu(x) {nodes} }}")
+    original = parse(f"(float[2] x) => (y) {{ g = com.microsoft.SampleOp(x) {nodes} }}")
     assert (rewritten(regraft, tmp_path, original, "-r", tmp_path / "my.rules") != original) == fires
 
 
@@ -272,7 +272,7 @@ def loads(model):
 def test_a_rule_fires_exactly_where_its_result_loads(regraft, tmp_path, opset):
     terms = [term for term in BUILT.split() if onnx.defs.has(term.partition("(")[0], opset)]
     rules = [
-        f"rule r{number}: com.microsoft::QuickGelu(Cast(x, to=f32), alpha={number}.0) => {term}"
+        f"rule r{number}: com.microsoft::ScaledSiLU(Cast(x, to=f32), alpha={number}.0) => {term}"
         for number, term in enumerate(terms)
     ]
     (tmp_path / "build.rules").write_text("\n".join(["use onnx", "use com.microsoft 1", *rules]))
@@ -280,12 +280,12 @@ def test_a_rule_fires_exactly_where_its_result_loads(regraft, tmp_path, opset):
     for number, term in enumerate(terms):
         for dtype in DTYPES:
             head, name = f"({dtype}[2, 2] x) => (y)", f"{term.partition('(')[0]}_{dtype}"
-            body = f"f = Cast<to = 1>(x) y = com.microsoft.QuickGelu<alpha = {number}.0>(f)"
+            body = f"f = Cast<to = 1>(x) y = com.microsoft.ScaledSiLU<alpha = {number}.0>(f)"
             if dtype != "float8e5m2" or opset >= 19:
                 originals[name] = parse(f"{head} {{ {body} }}", opset)
                 expected[name] = loads(parse(f"{head} {{ y = {term} }}", opset))
     models, _ = rewrite_all(regraft, tmp_path, originals, "-r", tmp_path / "build.rules")
-    fired = {name: "QuickGelu" not in operators(model.graph) for name, model in models.items()}
+    fired = {name: "ScaledSiLU" not in operators(model.graph) for name, model in models.items()}
     assert_none({name: fired[name] != expected[name] and f"it loads: {expected[name]}" for name in models})
     assert 0.2 < sum(fired.values()) / len(fired) < 0.8
 

@@ -36,7 +36,7 @@ def test_a_scalar_input_is_trusted_only_for_the_declared_shapes(regraft):
 
 
 def test_nor_does_one_that_inference_cannot_follow(regraft, tmp_path):
-    body = "j = Concat<axis = 1>(x, x)  u = com.microsoft.QuickGelu(j)  y = Identity(u)  z = Shape(u)"
+    body = "j = Concat<axis = 1>(x, x)  u = com.microsoft.SampleOp(j)  y = Identity(u)  z = Shape(u)"
     header = '<ir_version: 9, opset_import: ["": 18, "com.microsoft": 1]>'
     model = parse_model(f"{header} g(float[b, t] x) => (float[b, t] y, int64[2] z) {{ {body} }}")
     onnx.save(model, tmp_path / "in.onnx")

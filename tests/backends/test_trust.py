@@ -96,18 +96,18 @@ FALSE_CLAIMS = {
         {"x": [counting(3)]},
     ),
     "a number after an unknown operator": (
-        "(float[N, 2] x) => (int64[2] r) <float[1, 2] g> { g = com.microsoft.Gelu(x) r = Shape(g) }",
+        "(float[N, 2] x) => (int64[2] r) <float[1, 2] g> { g = com.microsoft.SampleOp(x) r = Shape(g) }",
         {"x": (3, 2)},
     ),
     "a name after an unknown operator": (
-        """(float[N, M] x) => (int64[2] r) <float[N, M] y> {
-            y = com.microsoft.FusedMatMul<transA = 1>(x, x) """
+        """(float[N, M] x) => (int64[2] r) <float[N, M] y, int64[4] p = {1, 0, 0, 0}> {
+            y = com.microsoft.Pad(x, p) """
         + BOTH_SHAPES
         + "}",
         {"x": (3, 2)},
     ),
     "an output after an unknown operator": (
-        "(float[N, 2] x) => (float[1, 2] g, int64[2] r) { g = com.microsoft.Gelu(x) r = Shape(g) }",
+        "(float[N, 2] x) => (float[1, 2] g, int64[2] r) { g = com.microsoft.SampleOp(x) r = Shape(g) }",
         {"x": (3, 2)},
     ),
     "a rank that depends on data": (
@@ -116,8 +116,8 @@ FALSE_CLAIMS = {
     ),
     "the result of a branch": (
         """(float[N, 2] x, bool c) => (int64[2] r) {
-            y = If<then_branch = t () => (float[1, 2] u) { u = com.microsoft.Gelu(x) },
-                   else_branch = e () => (float[1, 2] v) { v = com.microsoft.Gelu(x) }>(c)
+            y = If<then_branch = t () => (float[1, 2] u) { u = com.microsoft.SampleOp(x) },
+                   else_branch = e () => (float[1, 2] v) { v = com.microsoft.SampleOp(x) }>(c)
             r = Shape(y) }""",
         {"x": (1, 2), "c": FALSE},
     ),
@@ -190,7 +190,7 @@ def shapes_of(values):
 def test_a_model_that_was_made_dynamic_loses_its_old_sizes(regraft, tmp_path):
     original = parse(
         """(float[N, 2] x) => (float[1, width] r, float[rows, 2] s) <float[1, 2] a, float[1, 2] g, float[N, 2] b> {
-            a = Relu(x) g = com.microsoft.Gelu(a) b = Sin(a) r = Cos(b) s = Neg(g) }"""
+            a = Relu(x) g = com.microsoft.SampleOp(a) b = Sin(a) r = Cos(b) s = Neg(g) }"""
     )
     model = rewritten(regraft, tmp_path, original)
     assert shapes_of(model.graph.value_info) == {"a": ["N", 2], "b": ["N", 2]}
@@ -247,7 +247,7 @@ def test_a_second_declaration_is_not_written_if_it_is_stale(regraft, tmp_path):
 def test_a_changed_model_loses_the_shapes_that_cannot_be_checked(regraft, tmp_path):
     original = parse(
         """(float[N, 2] x) => (float[N, 2] r) <float[N, 2] a, float[1, 2] g> {
-            i = Identity(x) a = Relu(i) g = com.microsoft.Gelu(a) r = Neg(g) }"""
+            i = Identity(x) a = Relu(i) g = com.microsoft.SampleOp(a) r = Neg(g) }"""
     )
     model = rewritten(regraft, tmp_path, original)
     assert shapes_of(model.graph.value_info) == {"a": ["N", 2]}
@@ -256,7 +256,7 @@ def test_a_changed_model_loses_the_shapes_that_cannot_be_checked(regraft, tmp_pa
 
 
 def test_an_unchanged_model_keeps_the_shapes_that_cannot_be_checked(regraft, tmp_path):
-    original = parse("(float[N, 2] x) => (float[N, 2] r) <float[N, 2] g> { g = com.microsoft.Gelu(x) r = Neg(g) }")
+    original = parse("(float[N, 2] x) => (float[N, 2] r) <float[N, 2] g> { g = com.microsoft.SampleOp(x) r = Neg(g) }")
     assert rewritten(regraft, tmp_path, original) == original
     assert not shapes_of(rewritten(regraft, tmp_path, original, "--discard-shapes", "all").graph.value_info)
 

@@ -7,11 +7,11 @@ DOMAIN = "com.microsoft"
 
 
 def foreign(b, x):
-    """An operator that ONNX Runtime knows and ONNX does not."""
+    """An operator that ONNX Runtime knows and ONNX does not. Nor does inference know SampleOp."""
     need(x.dtype == F32)
     b.takes_nan = False
-    op = b.pick("Gelu", "FastGelu", "QuickGelu", "BiasGelu", "FusedMatMul")
-    if op in ("Gelu", "FastGelu", "QuickGelu"):
+    op = b.pick("Gelu", "SampleOp", "QuickGelu", "BiasGelu", "FusedMatMul")
+    if op in ("Gelu", "SampleOp", "QuickGelu"):
         return b.compute(op, [x], x.shape, domain=DOMAIN)
     need(x.rank >= 2 and 0 not in x.shape)
     if op == "BiasGelu":

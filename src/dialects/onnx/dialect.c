@@ -1,3 +1,4 @@
+#include "dialects/onnx/eval/contrib.h"
 #include "dialects/onnx/eval/eval.h"
 #include "dialects/onnx/execute/execute.h"
 #include "dialects/onnx/floats/floats.h"
@@ -81,7 +82,9 @@ static bool is_pure(Graph *graph, NodeId node)
     uint32_t flags = graph_op_of(graph, node)->flags;
     if (!schema_of(graph, graph_op(graph, node))) {
         const OpSource *source = source_of_op(graph, graph_op(graph, node));
-        return source && source->is_pure;
+        if (source && source->function)
+            return source->is_pure;
+        return contrib_find(graph, graph_op(graph, node)) && !onnx_function_of(graph, graph_op(graph, node));
     }
     if (!(flags & OP_SOMETIMES_IMPURE))
         return !(flags & OP_IMPURE);

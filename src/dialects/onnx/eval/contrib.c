@@ -49,7 +49,7 @@ static void add_input(OpContext *ctx, uint32_t input, double *reals, const Tenso
 
 /* Activations */
 
-static bool eval_gelu(OpContext *ctx)
+bool eval_gelu(OpContext *ctx)
 {
     if (!allocate_like_input(ctx))
         return false;
@@ -84,7 +84,7 @@ static double activation_parameter(OpContext *ctx, uint32_t index)
     return is_given ? val_real(list.items[index]) : NAN;
 }
 
-static bool eval_fused_conv(OpContext *ctx)
+bool eval_fused_conv(OpContext *ctx)
 {
     if (!run_standard(ctx, "Conv", 3))
         return false;
@@ -95,7 +95,7 @@ static bool eval_fused_conv(OpContext *ctx)
     return activate(ctx, reals, activation_parameter(ctx, 0), activation_parameter(ctx, 1));
 }
 
-static bool eval_fused_gemm(OpContext *ctx)
+bool eval_fused_gemm(OpContext *ctx)
 {
     return run_standard(ctx, "Gemm", 3) && activate(ctx, result_reals(ctx), ctx_real(ctx, "activation_alpha", NAN),
                                                     ctx_real(ctx, "activation_beta", NAN));
@@ -121,7 +121,7 @@ static void transpose_input(OpContext *ctx, uint32_t input)
     ctx_set_input(ctx, input, type_of_tensor(ctx->scratch, to), to);
 }
 
-static bool eval_fused_matmul(OpContext *ctx)
+bool eval_fused_matmul(OpContext *ctx)
 {
     if (ctx_flag(ctx, "transA", false))
         transpose_input(ctx, 0);
@@ -150,7 +150,7 @@ static void normalise_row(double *row, int64_t length, bool centres, double epsi
 }
 
 /* The inputs are x, the shortcut, the scale, a shift if it centres, and a bias for x. */
-static bool eval_skip_norm(OpContext *ctx)
+bool eval_skip_norm(OpContext *ctx)
 {
     bool centres = ctx->variant == FN_MEAN;
     const Tensor *x = ctx->tensors[0];
@@ -168,27 +168,6 @@ static bool eval_skip_norm(OpContext *ctx)
     if (centres)
         add_input(ctx, 3, reals, x);
     return eval_store(ctx, 0, reals);
-}
-
-const Operator *contrib_find(const Op *op)
-{
-    static const Operator OPERATORS[] = {
-        {"com.microsoft::Attention", "0", NULL, eval_packed_attention, 2, 0, FOLLOW_OWN},
-        {"com.microsoft::BiasGelu", "0", NULL, eval_gelu, 2, FN_GELU, FOLLOW_OWN},
-        {"com.microsoft::FastGelu", "0", NULL, eval_gelu, 1, FN_GELU_TANH, FOLLOW_OWN},
-        {"com.microsoft::FusedConv", "0", NULL, eval_fused_conv, 2, 0, FOLLOW_OWN},
-        {"com.microsoft::FusedGemm", "0", NULL, eval_fused_gemm, 2, 0, FOLLOW_OWN},
-        {"com.microsoft::FusedMatMul", "0", NULL, eval_fused_matmul, 2, 0, FOLLOW_OWN},
-        {"com.microsoft::Gelu", "0", NULL, eval_gelu, 1, FN_GELU, FOLLOW_OWN},
-        {"com.microsoft::MultiHeadAttention", "0", NULL, eval_multi_head_attention, 3, 0, FOLLOW_OWN},
-        {"com.microsoft::QuickGelu", "0", NULL, eval_gelu, 1, FN_SWISH, FOLLOW_OWN},
-        {"com.microsoft::SkipLayerNormalization", "0", NULL, eval_skip_norm, 3, FN_MEAN, FOLLOW_OWN},
-        {"com.microsoft::SkipSimplifiedLayerNormalization", "0", NULL, eval_skip_norm, 3, 0, FOLLOW_OWN},
-    };
-    for (size_t i = 0; i < COUNT_OF(OPERATORS); i++)
-        if (str_is(op->name, OPERATORS[i].name))
-            return &OPERATORS[i];
-    return NULL;
 }
 
 bool contrib_prepare(const Operator *fused, OpContext *ctx)

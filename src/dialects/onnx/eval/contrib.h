@@ -1,15 +1,18 @@
-/* The fused operators of ONNX Runtime, in the domain com.microsoft. They have no schema, so nothing folds them or
- * infers their types: they are computed only to verify the rules that build them. */
+/* The table of ONNX Runtime's own operators, in com.microsoft and com.microsoft.nchwc. All are pure. They have no
+ * schema, since they gain inputs and attributes without a new version. Nothing folds them: the kernels are there to
+ * verify the rules that build them. */
 #ifndef DIALECTS_ONNX_EVAL_CONTRIB_H
 #define DIALECTS_ONNX_EVAL_CONTRIB_H
 
 #include "dialects/onnx/eval/operators.h"
 
-/* NULL for any other operator. These have no shape rule: each kernel checks the shapes and makes its result. */
-const Operator *contrib_find(const Op *op);
+/* NULL for any other operator, and for one that the model defines itself. */
+const Operator *contrib_find(const Graph *graph, OpId id);
 /* In place of `operator_shape`. False unless the node has one output, and inputs of one float dtype besides masks. */
 bool contrib_prepare(const Operator *fused, OpContext *ctx);
 
+/* contrib.c */
+Kernel eval_gelu, eval_fused_conv, eval_fused_gemm, eval_fused_matmul, eval_skip_norm;
 /* contrib_attention.c */
 Kernel eval_packed_attention, eval_multi_head_attention;
 

@@ -42,7 +42,7 @@ bool eval_in_context(OpContext *ctx, size_t max_bytes)
     const Operator *standard = operator_find(ctx->graph, graph_op(ctx->graph, ctx->node));
     const Operator *found = standard;
     if (!found)
-        found = contrib_find(graph_op_of(ctx->graph, ctx->node));
+        found = contrib_find(ctx->graph, graph_op(ctx->graph, ctx->node));
     if (!found || !found->kernel)
         return false;
     for (uint32_t i = 0; i < ctx->input_count; i++) {

@@ -99,8 +99,10 @@ bool eval_layer_norm(OpContext *ctx)
         means[i] = moments.mean;
         factors[i] = moments.inverse_deviation;
     }
+    if (ctx->variant == FN_MEAN)
+        eval_store(ctx, 1, means);
     return combine_input(ctx, FN_MUL, reals, 1) && combine_input(ctx, FN_ADD, reals, 2) && eval_store(ctx, 0, reals) &&
-           eval_store(ctx, 1, means) && eval_store(ctx, 2, factors);
+           eval_store(ctx, 1 + (ctx->variant == FN_MEAN), factors);
 }
 
 static bool scale_channels(OpContext *ctx, double *reals, Lanes lanes)

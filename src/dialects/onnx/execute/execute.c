@@ -206,6 +206,12 @@ static bool run_kernel(Step *step)
     return true;
 }
 
+static bool has_contrib_kernel(const Graph *graph, OpId op)
+{
+    const Operator *contrib = contrib_find(graph, op);
+    return contrib && contrib->kernel;
+}
+
 static bool run_step(Step *step)
 {
     Graph *graph = step->ctx.graph;
@@ -216,7 +222,7 @@ static bool run_step(Step *step)
         return run_call(step, function);
     if (standard && action_of(standard))
         return action_of(standard)(step) && !step->ctx.failed;
-    if ((standard && standard->kernel) || contrib_find(graph_op_of(graph, step->ctx.node)))
+    if ((standard && standard->kernel) || has_contrib_kernel(graph, op))
         return run_kernel(step);
     step->execution->undefined = step->ctx.node;
     return false;
@@ -244,7 +250,7 @@ static bool run_node(Frame *frame, NodeId node, Arena *scratch, Datum *outputs)
 
 bool onnx_knows_meaning(Graph *graph, OpId op)
 {
-    return contrib_find(&graph->ops.ops.items[op]) || onnx_function_of(graph, op);
+    return has_contrib_kernel(graph, op) || onnx_function_of(graph, op);
 }
 
 bool onnx_execute(Graph *graph, NodeId node, Execution *execution)

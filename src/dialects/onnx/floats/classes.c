@@ -26,6 +26,13 @@ const FloatClass float_classes[] = {
     {"MaxPool", {USE_MOVED}, .formula = FORMULA_MAX_POOL, NEVER_ROUNDS},
     {"Pad", {USE_MOVED, USE_NONE, USE_MOVED, USE_NONE}, .formula = FORMULA_PAD, NEVER_ROUNDS},
     {"Trilu CenterCropPad MaxUnpool", {USE_MOVED, USE_NONE}, .formula = FORMULA_PAD, NEVER_ROUNDS},
+    {"com.microsoft::RemovePadding com.microsoft::RestorePadding com.microsoft::RelativePositionBias "
+     "com.microsoft.nchwc::ReorderInput com.microsoft.nchwc::ReorderOutput com.microsoft.nchwc::MaxPool "
+     "com.microsoft.nchwc::GlobalMaxPool ai.onnx.ml::ArrayFeatureExtractor ai.onnx.ml::ZipMap "
+     "ai.onnx.ml::DictVectorizer",
+     {USE_MOVED, USE_NONE},
+     .formula = FORMULA_FIXED,
+     NEVER_ROUNDS},
     {"OneHot", {USE_STEPS, USE_STEPS, USE_MOVED}, .formula = FORMULA_MOVE, NEVER_ROUNDS},
     {"Dropout", {USE_MOVED, USE_THRESHOLD}, .formula = FORMULA_FIXED, NEVER_ROUNDS},
     {"Scatter ScatterElements ScatterND",
@@ -53,8 +60,11 @@ const FloatClass float_classes[] = {
     {"LeakyRelu PRelu", {USE_SMOOTH}, .formula = FORMULA_SLOPE, NEVER_ROUNDS},
     {"Pow", {USE_SINGULAR, USE_EXPONENT}, .formula = FORMULA_POW},
     {"Sqrt", {USE_SINGULAR}, .formula = FORMULA_SQRT, ROUNDS_EXACTLY},
-    {"Mean", {USE_ADDEND}, .formula = FORMULA_FIXED, MAY_CANCEL},
-    {"DequantizeLinear", {USE_FACTOR}, .formula = FORMULA_FIXED, NEVER_ROUNDS},
+    {"Mean com.microsoft::BiasAdd", {USE_ADDEND}, .formula = FORMULA_FIXED, MAY_CANCEL},
+    {"DequantizeLinear com.microsoft::DequantizeLinear com.microsoft::GatherBlockQuantized",
+     {USE_FACTOR},
+     .formula = FORMULA_FIXED,
+     NEVER_ROUNDS},
 
     /* Functions. Runtimes compute the tails of most to an absolute error only, as if by a difference. */
     {"Exp", {USE_EXPONENT}, .formula = FORMULA_EXP},
@@ -66,7 +76,8 @@ const FloatClass float_classes[] = {
     {"Cosh", {USE_SMOOTH}, .formula = FORMULA_FIXED, .range = {1, INFINITY}},
     {"Sinh Asinh Expm1 ReduceProd CumProd", {USE_SMOOTH}, .formula = FORMULA_FIXED},
     {"Gelu Swish HardSwish Mish Elu Selu Celu GeGLU SwiGLU LogSoftmax ReduceLogSumExp LogCumSumExp "
-     "com.microsoft::Gelu com.microsoft::BiasGelu com.microsoft::FastGelu com.microsoft::QuickGelu",
+     "com.microsoft::Gelu com.microsoft::BiasGelu com.microsoft::FastGelu com.microsoft::QuickGelu "
+     "com.microsoft::BiasSplitGelu com.microsoft::BiasSoftmax",
      {USE_SMOOTH},
      .formula = FORMULA_FIXED,
      MAY_CANCEL},
@@ -74,15 +85,25 @@ const FloatClass float_classes[] = {
     {"Sin Cos", {USE_SMOOTH}, .formula = FORMULA_WAVE, MAY_CANCEL, .range = {-1, 1}},
 
     /* Sums */
-    {"MatMul Gemm Conv ConvTranspose com.microsoft::FusedMatMul",
+    {"MatMul Gemm Conv ConvTranspose com.microsoft::FusedMatMul com.microsoft::TransposeMatMul",
      {USE_WEIGHT, USE_WEIGHT, USE_ADDEND},
      .formula = FORMULA_PRODUCT},
-    {"com.microsoft::FusedConv com.microsoft::FusedGemm",
+    {"com.microsoft::FusedConv com.microsoft::FusedGemm com.microsoft::GemmFastGelu com.microsoft::NhwcConv "
+     "com.microsoft.nchwc::Conv",
      {USE_WEIGHT, USE_WEIGHT, USE_ADDEND},
      .formula = FORMULA_FIXED,
      MAY_CANCEL},
+    {"com.microsoft::MatMulNBits com.microsoft::MatMulBnb4",
+     {USE_WEIGHT, USE_SMOOTH},
+     .formula = FORMULA_FIXED,
+     MAY_CANCEL},
+    {"com.microsoft::MatMulIntegerToFloat", {USE_SMOOTH}, .formula = FORMULA_FIXED, MAY_CANCEL},
     {"ReduceSum CumSum", {USE_POOLED, USE_NONE}, .formula = FORMULA_SUM},
     {"ReduceMean AveragePool GlobalAveragePool", {USE_POOLED, USE_NONE}, .formula = FORMULA_MEAN},
+    {"com.microsoft.nchwc::AveragePool com.microsoft.nchwc::GlobalAveragePool",
+     {USE_POOLED},
+     .formula = FORMULA_FIXED,
+     MAY_CANCEL},
     {"ReduceL1 ReduceL2 ReduceSumSquare LpPool GlobalLpPool",
      {USE_POOLED, USE_NONE},
      .formula = FORMULA_LENGTH,
@@ -95,10 +116,18 @@ const FloatClass float_classes[] = {
      {USE_POOLED, USE_FACTOR, USE_ADDEND},
      .formula = FORMULA_CENTRING_NORM,
      MAY_CANCEL | NORMALISES},
-    {"RMSNormalization LpNormalization LRN", {USE_SMOOTH, USE_FACTOR}, .formula = FORMULA_FIXED, NORMALISES},
+    {"RMSNormalization SimplifiedLayerNormalization LpNormalization LRN ai.onnx.ml::Normalizer",
+     {USE_SMOOTH, USE_FACTOR},
+     .formula = FORMULA_FIXED,
+     NORMALISES},
     {"Einsum Det GroupedMatMul CausalConvWithState DeformConv Col2Im MeanVarianceNormalization RNN GRU LSTM Attention "
      "LinearAttention RotaryEmbedding DFT STFT AffineGrid NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss "
-     "com.microsoft::SkipLayerNormalization com.microsoft::Attention com.microsoft::MultiHeadAttention",
+     "com.microsoft::SkipLayerNormalization com.microsoft::Attention com.microsoft::MultiHeadAttention "
+     "com.microsoft::SkipSimplifiedLayerNormalization com.microsoft::EmbedLayerNormalization com.microsoft::GroupNorm "
+     "com.microsoft::SkipGroupNorm com.microsoft::GroupQueryAttention com.microsoft::RotaryEmbedding "
+     "com.microsoft::LongformerAttention com.microsoft::PackedAttention com.microsoft::PackedMultiHeadAttention "
+     "com.microsoft::QAttention com.microsoft::QEmbedLayerNormalization com.microsoft::CDist ai.onnx.ml::Scaler "
+     "ai.onnx.ml::LinearRegressor com.microsoft.nchwc::Upsample",
      {USE_SMOOTH},
      .formula = FORMULA_FIXED,
      MAY_CANCEL},
@@ -116,7 +145,11 @@ const FloatClass float_classes[] = {
      .formula = FORMULA_FIXED,
      NEVER_ROUNDS},
     {"BitCast", {USE_BITS}, .formula = FORMULA_FIXED, NEVER_ROUNDS},
-    {"Atan Tan com.microsoft::DynamicQuantizeMatMul com.microsoft::DynamicQuantizeLSTM com.microsoft::QuantizeLinear",
+    {"Atan Tan com.microsoft::DynamicQuantizeMatMul com.microsoft::DynamicQuantizeLSTM com.microsoft::QuantizeLinear "
+     "com.microsoft::QGemm com.microsoft::QLinearConv com.microsoft::QLinearAdd com.microsoft::QLinearMul "
+     "com.microsoft::QLinearWhere com.microsoft::QLinearConcat com.microsoft::QLinearLeakyRelu "
+     "com.microsoft::QLinearSigmoid com.microsoft::QLinearSoftmax com.microsoft::QLinearAveragePool "
+     "com.microsoft::QLinearGlobalAveragePool",
      {USE_STEPS},
      .formula = FORMULA_FIXED},
 };

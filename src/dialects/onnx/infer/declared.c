@@ -150,7 +150,7 @@ static const Type *usable_part(Inference *inference, NodeId value, const Type *d
     if (!is_trusted || graph_op(inference->graph, node) == OP_INPUT ||
         (meaning.standard && (!meaning.standard->rule || (meaning.standard->rule == shape_squeeze && is_bare))))
         return type_forget(&inference->scratch, inference->graph->dims, declared, FORGET_SHAPE);
-    if (meaning.standard || meaning.function)
+    if ((meaning.standard && !op_domain(graph_op_of(inference->graph, node)->name).length) || meaning.function)
         return trusted_part(inference, declared, TRUST_RANK);
     return trusted_part(inference, declared, is_output ? TRUST_NUMBERS : TRUST_INPUT_SYMBOLS);
 }

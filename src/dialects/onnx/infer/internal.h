@@ -5,7 +5,7 @@
 #include "dialects/onnx/eval/operators.h"
 #include "graph/dialect.h"
 
-/* What a graph's operator is to inference: a standard one, a local function, or neither. */
+/* What a graph's operator is to inference: one from the tables, a local function, or neither. */
 typedef struct Meaning {
     bool resolved;
     const Operator *standard;

@@ -1,5 +1,6 @@
 /* What inference keeps for a graph: the meanings of its operators, and the types of its values. */
 #include "base/hash.h"
+#include "dialects/onnx/eval/contrib.h"
 #include "dialects/onnx/infer/internal.h"
 
 Inference *inference_of(Graph *graph)
@@ -37,8 +38,11 @@ Meaning infer_meaning(Inference *inference, OpId op)
     while (inference->meanings.count <= op)
         vec_push(graph->heap, &inference->meanings, (Meaning){0});
     Meaning *meaning = &inference->meanings.items[op];
-    if (!meaning->resolved)
+    if (!meaning->resolved) {
         *meaning = (Meaning){true, operator_find(graph, op), 0};
+        if (!meaning->standard && !find_function(inference, op))
+            meaning->standard = contrib_find(graph, op);
+    }
     if (!meaning->standard)
         meaning->function = find_function(inference, op);
     return *meaning;

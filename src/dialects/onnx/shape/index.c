@@ -1,10 +1,10 @@
 /* Operators that pick elements by index or by value. */
 #include "dialects/onnx/shape/rules.h"
 
-bool shape_gather(OpContext *ctx)
+bool shape_gather_along(OpContext *ctx, const Type *x, int64_t given_axis)
 {
-    const Type *x = ctx->in[0], *indices = ctx->in[1];
-    int32_t axis = ctx_axis(ctx, ctx_int(ctx, "axis", 0), x->rank);
+    const Type *indices = ctx->in[1];
+    int32_t axis = ctx_axis(ctx, given_axis, x->rank);
     if (ctx->failed || indices->rank == RANK_UNKNOWN)
         return false;
     Dim *dims = ctx_shape(ctx, 0, x->rank - 1 + indices->rank, NULL);
@@ -15,6 +15,11 @@ bool shape_gather(OpContext *ctx)
     for (int32_t i = axis + 1; i < x->rank; i++)
         dims[i - 1 + indices->rank] = x->dims[i];
     return true;
+}
+
+bool shape_gather(OpContext *ctx)
+{
+    return shape_gather_along(ctx, ctx->in[0], ctx_int(ctx, "axis", 0));
 }
 
 bool shape_gather_elements(OpContext *ctx)

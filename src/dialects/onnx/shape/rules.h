@@ -26,6 +26,8 @@ ShapeRule shape_slice, shape_pad, shape_center_crop_pad;
 /* index.c */
 ShapeRule shape_gather, shape_gather_elements, shape_gather_nd, shape_top_k, shape_non_zero, shape_compress,
     shape_unique, shape_non_max_suppression;
+/* The second input has the indices. */
+bool shape_gather_along(OpContext *ctx, const Type *x, int64_t given_axis);
 /* reduce.c */
 ShapeRule shape_reduce, shape_arg, shape_global_pool, shape_layer_norm, shape_batch_norm, shape_loss;
 /* linear.c */
@@ -41,6 +43,10 @@ ShapeRule shape_dft, shape_stft, shape_taper, shape_mel_weights;
 /* sequence.c */
 ShapeRule shape_sequence_empty, shape_sequence_construct, shape_sequence_insert, shape_sequence_at,
     shape_split_to_sequence, shape_concat_from_sequence, shape_optional, shape_optional_element;
+/* ml.c */
+ShapeRule shape_feature_extractor, shape_feature_vectorizer, shape_one_hot_encoder, shape_category_mapper,
+    shape_label_encoder, shape_cast_map, shape_dict_vectorizer, shape_zip_map, shape_linear_classifier,
+    shape_svm_classifier, shape_tree_classifier, shape_linear_regressor, shape_svm_regressor, shape_tree_regressor;
 
 /* The variant of a convolution or a matrix product. */
 typedef enum Product { PRODUCT_PLAIN, PRODUCT_INTEGER, PRODUCT_QUANTIZED } Product;
