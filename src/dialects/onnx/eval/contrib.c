@@ -3,24 +3,34 @@
 #include <math.h>
 
 #include "dialects/onnx/eval/elements.h"
+#include "dialects/onnx/shape/contrib.h"
 
-/* Runs a standard operator, with the node's attributes, on the first inputs of `ctx`. */
-static bool run_standard(OpContext *ctx, const char *name, uint32_t input_count)
+/* Runs a standard operator, with the node's attributes, on these inputs. The caller releases the results. */
+static Tensor **run_on(OpContext *ctx, const char *name, Tensor *const *inputs, uint32_t count, uint32_t output_count)
 {
     const Operator *standard = operator_named(name);
-    OpContext part = *ctx;
-    part.input_count = MIN(ctx->input_count, input_count);
-    part.output_count = 1;
+    OpContext part;
+    ctx_open(&part, ctx->graph, ctx->scratch, ctx->node);
+    part.caller = ctx->caller;
+    part.steps_left = ctx->steps_left;
+    part.version = CONTRIB_OPSET;
+    part.input_count = count;
+    part.output_count = output_count;
+    for (uint32_t i = 0; i < count; i++)
+        if (inputs[i])
+            ctx_set_input(&part, i, type_of_tensor(ctx->scratch, inputs[i]), inputs[i]);
     if (!operator_shape(standard, &part) || !operator_run(standard, &part, ctx->room))
-        return false;
-    ctx->results[0] = part.results[0];
-    return true;
+        return NULL;
+    return part.results;
 }
 
-static bool allocate_like_input(OpContext *ctx)
+/* The same on the node's first inputs, for its own result. */
+static bool run_standard(OpContext *ctx, const char *name, uint32_t input_count)
 {
-    ctx->out[0] = *ctx->in[0];
-    return eval_allocate(ctx, 0);
+    Tensor **results = run_on(ctx, name, ctx->tensors, MIN(ctx->input_count, input_count), 1);
+    if (results)
+        ctx->results[0] = results[0];
+    return results;
 }
 
 static double *result_reals(OpContext *ctx)
@@ -51,8 +61,6 @@ static void add_input(OpContext *ctx, uint32_t input, double *reals, const Tenso
 
 bool eval_gelu(OpContext *ctx)
 {
-    if (!allocate_like_input(ctx))
-        return false;
     double *reals = eval_reals(ctx, 0), alpha = ctx_real(ctx, "alpha", 1.702F);
     add_input(ctx, 1, reals, ctx->tensors[0]);
     return eval_map_reals((Function)ctx->variant, alpha, 0, reals, ctx->tensors[0]->count) && eval_store(ctx, 0, reals);
@@ -135,50 +143,81 @@ bool eval_fused_matmul(OpContext *ctx)
     return eval_store(ctx, 0, reals);
 }
 
-/* Norms */
-
-static void normalise_row(double *row, int64_t length, bool centres, double epsilon)
+/* `factors` are those of MatMulInteger. The scale of the second is one number, or one for each column. */
+static bool scaled_product(OpContext *ctx, Tensor *const factors[4], const Tensor *a_scale, uint32_t b_scale,
+                           uint32_t bias)
 {
-    double mean = 0;
-    for (int64_t i = 0; i < length && centres; i++)
-        mean += row[i];
-    for (int64_t i = 0; i < length; i++)
-        row[i] -= mean / (double)length;
-    double deviation = sqrt(eval_dot(row, row, length) / (double)length + epsilon);
-    for (int64_t i = 0; i < length; i++)
-        row[i] /= deviation;
+    if (dtype_bits(factors[0]->dtype) != 8 || dtype_bits(factors[1]->dtype) != 8 || a_scale->count != 1 ||
+        !ctx->tensors[b_scale] || ctx->tensors[b_scale]->rank > 1 || factors[1]->rank < 2)
+        return false;
+    Tensor **sums = run_on(ctx, "MatMulInteger", factors, 4, 1);
+    if (!sums)
+        return false;
+    int64_t columns = eval_last_dim(sums[0]);
+    double *reals = eval_zeros(ctx, (int64_t)sums[0]->count);
+    const double *scales = eval_reals_or(ctx, b_scale, columns, 1), *biases = eval_reals_exactly(ctx, bias, columns);
+    for (size_t i = 0; i < sums[0]->count; i++) {
+        size_t column = i % (size_t)columns;
+        reals[i] = (double)tensor_int(sums[0], i) * tensor_float(a_scale, 0) * scales[column] + biases[column];
+    }
+    tensor_release(ctx->graph->heap, sums[0]);
+    return eval_store(ctx, 0, reals);
 }
 
-/* The inputs are x, the shortcut, the scale, a shift if it centres, and a bias for x. */
+/* The inputs are the two factors, their scales, their zero points, and a bias. */
+bool eval_integer_matmul(OpContext *ctx)
+{
+    Tensor *const *in = ctx->tensors;
+    return scaled_product(ctx, (Tensor *[]){in[0], in[1], in[4], in[5]}, in[2], 3, 6);
+}
+
+/* The inputs are floats, a quantised factor with its scale and zero point, and a bias. */
+bool eval_dynamic_matmul(OpContext *ctx)
+{
+    Tensor *const *in = ctx->tensors;
+    Tensor **quantized = run_on(ctx, "DynamicQuantizeLinear", in, 1, 3);
+    if (!quantized)
+        return false;
+    bool is_done = scaled_product(ctx, (Tensor *[]){quantized[0], in[1], quantized[2], in[3]}, quantized[1], 2, 4);
+    for (uint32_t i = 0; i < 3; i++)
+        tensor_release(ctx->graph->heap, quantized[i]);
+    return is_done;
+}
+
+/* Norms */
+
+/* The inputs are x, the shortcut, the scale, a shift if it centres, and a bias for x. The outputs after the first are
+ * the moments of the sum, and the sum itself. */
 bool eval_skip_norm(OpContext *ctx)
 {
     bool centres = ctx->variant == FN_MEAN;
     const Tensor *x = ctx->tensors[0];
-    if (x->rank < 2 || x->rank > 3 || !allocate_like_input(ctx))
+    if (x->rank < 2 || x->rank > 3 || !x->count)
         return false;
-    int64_t length = x->dims[x->rank - 1];
+    int64_t length = x->dims[x->rank - 1], rows = (int64_t)x->count / length;
     double *reals = eval_reals(ctx, 0), epsilon = ctx_real(ctx, "epsilon", 1e-12F);
+    double *means = eval_zeros(ctx, rows), *factors = eval_zeros(ctx, rows);
     const double *scales = eval_reals_exactly(ctx, 2, length);
     add_input(ctx, 1, reals, x);
     add_input(ctx, centres ? 4 : 3, reals, x);
-    for (size_t start = 0; start < x->count; start += (size_t)length)
-        normalise_row(reals + start, length, centres, epsilon);
+    eval_store(ctx, 3, reals);
+    for (int64_t i = 0; i < rows; i++) {
+        Moments moments = eval_standardize(reals + i * length, length, centres, epsilon);
+        means[i] = moments.mean;
+        factors[i] = moments.inverse_deviation;
+    }
     for (size_t i = 0; i < x->count; i++)
         reals[i] *= scales[i % (size_t)length];
     if (centres)
         add_input(ctx, 3, reals, x);
-    return eval_store(ctx, 0, reals);
+    return eval_store(ctx, 0, reals) && eval_store(ctx, 1, means) && eval_store(ctx, 2, factors);
 }
 
-bool contrib_prepare(const Operator *fused, OpContext *ctx)
+bool contrib_accepts(const OpContext *ctx)
 {
-    ctx->variant = fused->variant;
-    if (!ctx->tensors[0] || !dtype_is_float(ctx->tensors[0]->dtype) || ctx->output_count != 1)
-        return false;
-    for (uint32_t i = 1; i < ctx->input_count; i++) {
-        const Tensor *input = ctx->tensors[i];
-        if (input && input->dtype != ctx->tensors[0]->dtype && input->dtype != DTYPE_I32)
+    DType dtype = ctx->out[0].dtype;
+    for (uint32_t i = 0; i < ctx->input_count; i++)
+        if (ctx->tensors[i] && ctx->tensors[i]->dtype != dtype && !dtype_is_integer(ctx->tensors[i]->dtype))
             return false;
-    }
-    return true;
+    return dtype_is_float(dtype);
 }

@@ -8,12 +8,14 @@
 
 /* NULL for any other operator, and for one that the model defines itself. */
 const Operator *contrib_find(const Graph *graph, OpId id);
-/* In place of `operator_shape`. False unless the node has one output, and inputs of one float dtype besides masks. */
-bool contrib_prepare(const Operator *fused, OpContext *ctx);
+/* Stands in for a schema, after `operator_shape`: whether the result and all inputs but integers have one float dtype.
+ */
+bool contrib_accepts(const OpContext *ctx);
 
 /* contrib.c */
-Kernel eval_gelu, eval_fused_conv, eval_fused_gemm, eval_fused_matmul, eval_skip_norm;
+Kernel eval_gelu, eval_fused_conv, eval_fused_gemm, eval_fused_matmul, eval_integer_matmul, eval_dynamic_matmul,
+    eval_skip_norm;
 /* contrib_attention.c */
-Kernel eval_packed_attention, eval_multi_head_attention;
+Kernel eval_projecting_attention, eval_multi_head_attention, eval_group_query_attention, eval_runtime_rotary;
 
 #endif

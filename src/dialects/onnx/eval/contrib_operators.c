@@ -7,17 +7,17 @@
 
 static const Operator operators[] = {
     /* Activations */
-    {MS "Gelu", "0", shape_same, eval_gelu, 1, FN_GELU, FOLLOW_OWN},
-    {MS "BiasGelu", "0", shape_same, eval_gelu, 2, FN_GELU, FOLLOW_OWN},
-    {MS "FastGelu", "0", shape_same, eval_gelu, 1, FN_GELU_TANH, FOLLOW_OWN},
-    {MS "QuickGelu", "0", shape_same, eval_gelu, 1, FN_SWISH, FOLLOW_OWN},
+    {MS "Gelu", "0", shape_same, eval_gelu, 1, FN_GELU, FOLLOW_NONE},
+    {MS "BiasGelu", "0", shape_same, eval_gelu, 2, FN_GELU, FOLLOW_NONE},
+    {MS "FastGelu", "0", shape_same, eval_gelu, 1, FN_GELU_TANH, FOLLOW_NONE},
+    {MS "QuickGelu", "0", shape_same, eval_gelu, 1, FN_SWISH, FOLLOW_NONE},
     {MS "BiasSplitGelu", "0", shape_split_gelu, NULL, 0, 0, FOLLOW_NONE},
     {MS "BiasAdd", "0", shape_same, NULL, 0, 0, FOLLOW_NONE},
     {MS "BiasSoftmax", "0", shape_same, NULL, 0, 0, FOLLOW_NONE},
 
     /* Norms */
-    {MS "SkipLayerNormalization", "0ff0", shape_skip_norm, eval_skip_norm, 3, FN_MEAN, FOLLOW_OWN},
-    {MS "SkipSimplifiedLayerNormalization", "0ff0", shape_skip_norm, eval_skip_norm, 3, 0, FOLLOW_OWN},
+    {MS "SkipLayerNormalization", "0ff0", shape_skip_norm, eval_skip_norm, 3, FN_MEAN, FOLLOW_NONE},
+    {MS "SkipSimplifiedLayerNormalization", "0ff0", shape_skip_norm, eval_skip_norm, 3, 0, FOLLOW_NONE},
     {MS "EmbedLayerNormalization", "2i2", shape_embed_norm, NULL, 0, 0, FOLLOW_NONE},
     {MS "GroupNorm", "0", shape_same, NULL, 0, 0, FOLLOW_NONE},
     {MS "SkipGroupNorm", "0", shape_all_same, NULL, 0, 0, FOLLOW_NONE},
@@ -32,10 +32,10 @@ static const Operator operators[] = {
     {MS "MoE", "0", shape_same, NULL, 0, 0, FOLLOW_NONE},
 
     /* Attention */
-    {MS "Attention", "0", shape_projecting_attention, eval_packed_attention, 2, ATTENTION_PAST, FOLLOW_OWN},
+    {MS "Attention", "0", shape_projecting_attention, eval_projecting_attention, 2, ATTENTION_PAST, FOLLOW_OWN},
     {MS "MultiHeadAttention", "000?", shape_multi_head_attention, eval_multi_head_attention, 3, 0, FOLLOW_OWN},
-    {MS "GroupQueryAttention", "0??0", shape_group_query_attention, NULL, 0, 0, FOLLOW_NONE},
-    {MS "RotaryEmbedding", "0", shape_same, NULL, 0, 0, FOLLOW_NONE},
+    {MS "GroupQueryAttention", "0??0", shape_group_query_attention, eval_group_query_attention, 1, 0, FOLLOW_OWN},
+    {MS "RotaryEmbedding", "0", shape_same, eval_runtime_rotary, 4, 0, FOLLOW_OWN},
     {MS "LongformerAttention", "0", shape_same, NULL, 0, 0, FOLLOW_NONE},
     {MS "RelativePositionBias", "0", shape_position_bias, NULL, 0, 0, FOLLOW_NONE},
     {MS "PackedAttention", "0", shape_unpadded_attention, NULL, 0, 0, FOLLOW_NONE},
@@ -44,9 +44,9 @@ static const Operator operators[] = {
     {MS "RestorePadding", "0", shape_restore_padding, NULL, 0, 0, FOLLOW_NONE},
 
     /* Quantised weights, between floats */
-    {MS "DynamicQuantizeMatMul", "0", shape_scaled_matmul, NULL, 0, 0, FOLLOW_NONE},
+    {MS "DynamicQuantizeMatMul", "0", shape_scaled_matmul, eval_dynamic_matmul, 3, 0, FOLLOW_NONE},
     {MS "DynamicQuantizeLSTM", "0", shape_quantized_lstm, NULL, 0, 0, FOLLOW_NONE},
-    {MS "MatMulIntegerToFloat", "2", shape_scaled_matmul, NULL, 0, 0, FOLLOW_NONE},
+    {MS "MatMulIntegerToFloat", "2", shape_scaled_matmul, eval_integer_matmul, 4, 0, FOLLOW_NONE},
     {MS "MatMulNBits", "0", shape_packed_matmul, NULL, 0, 0, FOLLOW_NONE},
     {MS "MatMulBnb4", "0", shape_packed_matmul, NULL, 0, 0, FOLLOW_NONE},
     {MS "GatherBlockQuantized", "2", shape_gather_blocks, NULL, 0, 0, FOLLOW_NONE},

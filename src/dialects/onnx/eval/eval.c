@@ -53,7 +53,7 @@ bool eval_in_context(OpContext *ctx, size_t max_bytes)
             ctx_set_input(ctx, i, type_of_tensor(ctx->scratch, input), input);
     }
     if (!standard)
-        return contrib_prepare(found, ctx) && operator_run(found, ctx, max_bytes);
+        return operator_shape(found, ctx) && contrib_accepts(ctx) && operator_run(found, ctx, max_bytes);
     return operator_shape(standard, ctx) && ctx_need(ctx, follows_schema(ctx)) && operator_run(found, ctx, max_bytes);
 }
 

@@ -120,6 +120,12 @@ bool eval_combine(Function function, const Tensor *a, const Tensor *b, Tensor *r
 /* Softmax, LogSoftmax or Hardmax of at least one element, in place. As in their definitions, the terms of the sum have
  * `dtype`. */
 void eval_softmax_lane(Function function, DType dtype, double *lane, int64_t length, int64_t step);
+typedef struct Moments {
+    double mean, inverse_deviation;
+} Moments;
+
+/* Divides a row by its deviation, in place. Unless it `centres`, the mean counts as 0. */
+Moments eval_standardize(double *row, int64_t length, bool centres, double epsilon);
 /* Gathers `count` indices, which are in range, along the middle of `lanes`. */
 bool eval_take(const Tensor *from, Lanes lanes, const int64_t *indices, int64_t count, Tensor *result);
 /* Element i of each axis of the first result is element maps[axis][i] of the first input, or `fill` for -1. */

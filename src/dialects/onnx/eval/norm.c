@@ -57,11 +57,7 @@ bool eval_softmax(OpContext *ctx)
     return eval_store(ctx, 0, reals);
 }
 
-typedef struct Moments {
-    double mean, inverse_deviation;
-} Moments;
-
-static Moments standardize(double *row, int64_t length, bool centres, double epsilon)
+Moments eval_standardize(double *row, int64_t length, bool centres, double epsilon)
 {
     double mean = 0;
     for (int64_t i = 0; centres && i < length; i++)
@@ -95,7 +91,7 @@ bool eval_layer_norm(OpContext *ctx)
     double *reals = eval_reals(ctx, 0), *means = eval_zeros(ctx, rows.outer), *factors = eval_zeros(ctx, rows.outer);
     double epsilon = ctx_real(ctx, "epsilon", 1e-5F);
     for (int64_t i = 0; i < rows.outer && ctx_require(ctx, rows.length); i++) {
-        Moments moments = standardize(reals + i * rows.length, rows.length, ctx->variant == FN_MEAN, epsilon);
+        Moments moments = eval_standardize(reals + i * rows.length, rows.length, ctx->variant == FN_MEAN, epsilon);
         means[i] = moments.mean;
         factors[i] = moments.inverse_deviation;
     }
@@ -137,7 +133,7 @@ bool eval_group_norm(OpContext *ctx)
     int64_t length = lanes.length / groups * lanes.inner;
     double *reals = eval_reals(ctx, 0), epsilon = ctx_real(ctx, "epsilon", 1e-5F);
     for (int64_t i = 0; i < lanes.outer * groups; i++)
-        standardize(reals + i * length, length, true, epsilon);
+        eval_standardize(reals + i * length, length, true, epsilon);
     if (ctx->version < 21) /* a scale and a bias for each group */
         lanes = (Lanes){lanes.outer, groups, length};
     return scale_channels(ctx, reals, lanes);
