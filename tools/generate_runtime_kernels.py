@@ -3,9 +3,11 @@
 
 Its kernel list says most of it. The runtime also computes float16 by way of float32, and expands the function body
 of an operator that has no kernel. Whether that works depends on the opset and the dtype, so each is tried.
+It also lists the attributes of the runtime's own operators.
 """
 
 import sys
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -156,6 +158,15 @@ def newest_opset() -> int:
     return max(opset for opset in opsets if loads(helper.make_node("Neg", ["x"], ["y"]), [x], opset))
 
 
+def attribute_rows() -> Iterator[str]:
+    own = (s for s in runtime.get_all_operator_schema() if s.domain in ("com.microsoft", "com.microsoft.nchwc"))
+    for name, keys in sorted((f"{s.domain}::{s.name}", sorted(s.attributes)) for s in own):
+        lines = textwrap.wrap(" ".join(keys), 110, drop_whitespace=False) or [""]
+        texts = [f'"{line}"' for line in lines]
+        separator = " " if len(name) + len(lines[0]) < 105 else "\n     "
+        yield f'    {{"{name}",{separator}' + "\n     ".join(texts) + "},\n"
+
+
 def main() -> None:
     definitions = defaultdict(list)
     for definition in runtime.get_all_opkernel_def():
@@ -188,7 +199,9 @@ def main() -> None:
         constraints.text(),
         kernels.text(),
         "const RuntimeOp runtime_ops[] = {\n" + "".join(lines) + "};\n",
-        "const size_t runtime_op_count = COUNT_OF(runtime_ops);\n",
+        "const RuntimeAttributes runtime_attributes[] = {\n" + "".join(attribute_rows()) + "};\n",
+        "const size_t runtime_op_count = COUNT_OF(runtime_ops);\n"
+        "const size_t runtime_attributes_count = COUNT_OF(runtime_attributes);\n",
     ]
     sys.stdout.write("\n".join(parts))
 

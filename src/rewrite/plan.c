@@ -43,7 +43,8 @@ static bool builds_runtime_operator(Graph *graph, const Proposal *proposal)
 {
     for (size_t i = 0; graph->dialect && graph->dialect->kernel && i < proposal->draft_count; i++) {
         NodeId draft = proposal->drafts[i];
-        if (graph_op(graph, draft) >= OP_FIRST && !(graph_op_of(graph, draft)->flags & OP_IN_DIALECT) &&
+        if (graph_op(graph, draft) >= OP_FIRST && !graph_has(graph, draft, NODE_ATTACHED) &&
+            !(graph_op_of(graph, draft)->flags & OP_IN_DIALECT) &&
             graph->dialect->kernel(graph, draft) != KERNEL_FOREIGN)
             return true;
     }

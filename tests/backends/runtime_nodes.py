@@ -68,6 +68,7 @@ NODES = [
     ms("FastGelu", f"{X} f32[8]", X),
     ms("QuickGelu", X, X),
     plain("SimplifiedLayerNormalization", f"{X} f32[8]", f"{X} f32[N,T,1]"),
+    plain("LayerNormalization", f"{X} f32[8]", f"{X} f32[N,T,1] f32[N,T,1]"),
     ms("SkipLayerNormalization", f"{X} f32[T,8] f32[8] f32[8] f32[8]", SKIP_OUTPUTS),
     ms("SkipSimplifiedLayerNormalization", f"{X} {X} f32[8]", SKIP_OUTPUTS),
     ms("EmbedLayerNormalization", "i32[N,T] - f32[5,8] f32[9,8] - f32[8] f32[8] i32[N,T]", f"{X} i32[N] {X}"),
@@ -231,6 +232,20 @@ NODES = [
     ),
 ]
 
+# The CPU provider has no kernels for these. Their types are those that the runtime's documents give.
+ON_A_GPU = [
+    ms("GroupNorm", "f16[N,T,P,8] f32[8] f32[8]", "f16[N,T,P,8]", groups=2, activation=1),
+    ms("SkipGroupNorm", "f16[N,T,P,8] f32[8] f32[8] f16[N,8]", "f16[N,T,P,8] f16[N,T,P,8]", groups=2, activation=0),
+    ms("BiasSplitGelu", f"{X} f32[8]", "f32[N,T,4]"),
+    ms("GemmFastGelu", f"{X} f32[8,3]", "f32[N,T,3]"),
+    ms("NhwcConv", "f16[N,5,7,2] f16[4,3,1,2]", "f16[N,3,7,4]"),
+    ms("RelativePositionBias", "f32[32,2] i64[] i64[]", "f32[1,2,?,?]", max_distance=128),
+    ms("RemovePadding", f"{X} i32[N]", "f32[?,8] i32[N,T] i32[N+1] i32[1]"),
+    ms("RestorePadding", "f32[P,8] i32[N,T]", X),
+    ms("PackedAttention", "f32[P,8] f32[8,12] f32[12] i32[N,T] i32[N+1]", "f32[P,4]", num_heads=2),
+    ms("PackedMultiHeadAttention", "f32[P,2,3,4] - - - i32[N,T] i32[N+1]", "f32[P,8]", num_heads=2),
+]
+
 
 class Port(NamedTuple):
     name: str
@@ -263,7 +278,7 @@ def model_of(node, inputs):
     outputs = [f"y{i}" for i in range(len(node.outputs.split()))]
     only = helper.make_node(op, names, outputs, domain=domain, **node.attributes)
     graph = helper.make_graph([only], "g", inputs, [onnx.ValueInfoProto(name=name) for name in outputs])
-    versions = {domain: 1, "": 18, "ai.onnx.ml": 5 if op == "TreeEnsemble" else 4}
+    versions = {domain: 1, "": 16, "ai.onnx.ml": 5 if op == "TreeEnsemble" else 4}
     return helper.make_model(
         graph, opset_imports=[helper.make_opsetid(*each) for each in versions.items()], ir_version=9
     )

@@ -25,6 +25,9 @@ def total(regraft, text, *flags):
         ("Sum(a: f32[2, 1], b: f32[3], c: f32[])", 0, 12),
         ("ReduceMean(Relu(x: f32[2, 3]))", 0, 12),
         ("Transpose(Concat(x: f32[2, 3], x, axis=0))", 0, 0),
+        ("com.microsoft::FusedMatMul(a: f32[5, 2], b: f32[5, 3], transA=1)", 30, 0),
+        ("com.microsoft::MatMulNBits(a: f32[2, 16], w, s, K=16, N=3)", 96, 0),
+        ("com.microsoft::MultiHeadAttention(q: f32[1, 3, 8], k: f32[1, 5, 8], k, num_heads=2)", 240, 150),
     ],
 )
 def test_the_work_of_an_operator(regraft, term, multiply_adds, other_flops):

@@ -149,9 +149,6 @@ static void add_impure_nodes(Matcher *matcher, Proposal *proposal)
     tidy_matched(matcher, attempt->start.impure);
     proposal->matched = matcher->impure.items + attempt->start.impure;
     proposal->matched_count = matcher->impure.count - attempt->start.impure;
-    proposal->draft_count = matcher->held.count - attempt->start.held;
-    if (proposal->draft_count)
-        proposal->drafts = matcher->held.items + attempt->start.held;
 }
 
 bool vm_propose(Matcher *matcher, Val roots, Val results)
@@ -174,6 +171,9 @@ bool vm_propose(Matcher *matcher, Val roots, Val results)
         return false;
     if (matcher->impure.count > attempt->start.impure)
         add_impure_nodes(matcher, &proposal);
+    proposal.draft_count = matcher->held.count - attempt->start.held;
+    if (proposal.draft_count)
+        proposal.drafts = matcher->held.items + attempt->start.held;
     Plan plan;
     const char *refusal = plan_rewrite(&matcher->rewriter, &proposal, &plan);
     if (!refusal && proposal.purpose != FOR_TERM && matcher->options[OPTION_SUPPORTED].kind == VAL_LIST)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "dialects/onnx/eval/elements.h"
+#include "dialects/onnx/runtime/runtime.h"
 #include "dialects/onnx/shape/contrib.h"
 
 /* Runs a standard operator, with the node's attributes, on these inputs. The caller releases the results. */
@@ -219,5 +220,5 @@ bool contrib_accepts(const OpContext *ctx)
     for (uint32_t i = 0; i < ctx->input_count; i++)
         if (ctx->tensors[i] && ctx->tensors[i]->dtype != dtype && !dtype_is_integer(ctx->tensors[i]->dtype))
             return false;
-    return dtype_is_float(dtype);
+    return dtype_is_float(dtype) && !runtime_lacks_attribute(ctx->graph, ctx->node);
 }

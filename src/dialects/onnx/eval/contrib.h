@@ -8,7 +8,8 @@
 
 /* NULL for any other operator, and for one that the model defines itself. */
 const Operator *contrib_find(const Graph *graph, OpId id);
-/* Stands in for a schema, after `operator_shape`: whether the result and all inputs but integers have one float dtype.
+/* Stands in for a schema, after `operator_shape`: whether the runtime has the attributes, and the result and all inputs
+ * but integers have one float dtype.
  */
 bool contrib_accepts(const OpContext *ctx);
 

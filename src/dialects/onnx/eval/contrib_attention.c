@@ -69,7 +69,7 @@ static Tokens tokens_of(OpContext *ctx, uint32_t input, uint32_t rank)
         ctx->failed = true;
         return (Tokens){0};
     }
-    ctx_require(ctx, x->count > 0 || rank == 4);
+    ctx_require(ctx, x->count > 0 || (rank == 4 && x->dims[2] == 0));
     return (Tokens){eval_reals(ctx, input), x->dims[0], rank == 4 ? x->dims[1] : 1, x->dims[rank - 2],
                     x->dims[rank - 1]};
 }

@@ -86,12 +86,20 @@ static const Operator operators[] = {
     {MS "Tokenizer", "s", shape_unknown, NULL, 0, 0, FOLLOW_NONE},
 };
 
+/* Until ONNX had this operator, the runtime kept its own in the default domain. */
+enum { FIRST_WITH_LAYER_NORM = 17 };
+static const Operator early_layer_norm = {"LayerNormalization", "1?", shape_layer_norm, eval_layer_norm, 2, FN_MEAN,
+                                          FOLLOW_NONE};
+
 const Operator *contrib_find(const Graph *graph, OpId id)
 {
     Str name = graph->ops.ops.items[id].name;
     const OpSource *source = source_of_op(graph, id);
-    if (!str_starts_with(name, str_of("com.microsoft")) || (source && source->function) ||
-        graph_domain_version(graph, op_domain(name)) > 1)
+    if (source && source->function)
+        return NULL;
+    if (str_is(name, early_layer_norm.name) && graph_version(graph) < FIRST_WITH_LAYER_NORM)
+        return &early_layer_norm;
+    if (!str_starts_with(name, str_of("com.microsoft")) || graph_domain_version(graph, op_domain(name)) > 1)
         return NULL;
     for (size_t i = 0; i < COUNT_OF(operators); i++)
         if (str_is(name, operators[i].name))

@@ -95,7 +95,7 @@ const FloatClass float_classes[] = {
      MAY_CANCEL},
     {"com.microsoft::MatMulNBits com.microsoft::MatMulBnb4",
      {USE_WEIGHT, USE_SMOOTH},
-     .formula = FORMULA_FIXED,
+     .formula = FORMULA_PACKED_PRODUCT,
      MAY_CANCEL},
     {"com.microsoft::MatMulIntegerToFloat", {USE_SMOOTH}, .formula = FORMULA_FIXED, MAY_CANCEL},
     {"ReduceSum CumSum", {USE_POOLED, USE_NONE}, .formula = FORMULA_SUM},

@@ -252,6 +252,14 @@ static bool is_layer(const NodeView *view)
     return terms >= MIN_LAYER_TERMS && is_trained(weight, terms);
 }
 
+/* Above level 1, the runtime may round the input to 16 bits, or quantise it. */
+static void describe_packed_product(const NodeView *view)
+{
+    const Attr *level = graph_attr(view->graph, view->node, "accuracy_level");
+    if (level && (level->value.kind != VAL_INT || level->value.integer > 1))
+        view->facts->uses[0] = USE_STEPS;
+}
+
 static void describe_product(const NodeView *view)
 {
     Interval term = range_multiply(range_of(view, 0), range_of(view, 1));
@@ -364,6 +372,7 @@ static void apply_formula(const NodeView *view, Formula formula)
     case FORMULA_MEAN:
     case FORMULA_LENGTH: describe_pooling(view, formula); break;
     case FORMULA_PRODUCT: describe_product(view); break;
+    case FORMULA_PACKED_PRODUCT: describe_packed_product(view); break;
     case FORMULA_BATCH_NORM: describe_batch_norm(view); break;
     case FORMULA_CENTRING_NORM: describe_centring(view); break;
     }

@@ -1,7 +1,8 @@
-/* The arithmetic that each standard operator does. A multiply-add is one step of an inner product. Any other
+/* The arithmetic that each operator does. A multiply-add is one step of an inner product. Any other
  * operation on one element is one flop, be it an exponential or a comparison, and moving elements is free. */
 #include "dialects/onnx/infer/infer.h"
 #include "dialects/onnx/infer/internal.h"
+#include "dialects/onnx/shape/contrib.h"
 #include "dialects/onnx/shape/geometry.h"
 
 /* `ctx` has the node's inputs, and `result` is the type of its first output. */
@@ -76,6 +77,16 @@ static void cost_gemm(Job *job)
     add_bias(job, 2);
 }
 
+/* The first factor may be transposed, unless it is a vector. */
+static void cost_fused_matmul(Job *job)
+{
+    OpContext *ctx = &job->ctx;
+    int32_t axis = -1;
+    if (ctx_flag(ctx, "transA", false) && type_rank(ctx->in[0]) != 1)
+        axis = ctx_flag(ctx, "transBatchA", false) ? 0 : -2;
+    job->cost.multiply_adds = times(job, result_size(job), ctx_dim(ctx, 0, axis));
+}
+
 static void cost_einsum(Job *job)
 {
     Einsum einsum;
@@ -146,6 +157,18 @@ static void cost_attention(Job *job)
     job->cost.other_flops = times(job, scores, job->factor);
 }
 
+/* Each element of the queries, and each of the result, meets every key. */
+static void cost_multi_head_attention(Job *job)
+{
+    OpContext *ctx = &job->ctx;
+    Dim keys = ctx_has(ctx, 2) ? ctx_dim(ctx, 1, -2) : DIM_UNKNOWN;
+    if (ctx_has(ctx, MULTI_HEAD_PAST))
+        keys = plus(job, keys, ctx_dim(ctx, MULTI_HEAD_PAST, 2));
+    Dim scores = ctx_product(ctx, (Dim[]){ctx_dim(ctx, 0, 0), ctx_dim(ctx, 0, 1), keys}, 3);
+    job->cost.multiply_adds = times(job, plus(job, input_size(job, 0), result_size(job)), keys);
+    job->cost.other_flops = times(job, scores, times(job, dim_of(ctx_int(ctx, "num_heads", 0)), job->factor));
+}
+
 static void cost_if(Job *job)
 {
     job->cost.takes_one_body = true;
@@ -199,9 +222,13 @@ typedef struct CostRow {
 
 static const CostRow cost_rows[] = {
     {" MatMul MatMulInteger QLinearMatMul GroupedMatMul ", cost_matmul, 0},
-    {" Gemm ", cost_gemm, 0},
+    {" com.microsoft::DynamicQuantizeMatMul com.microsoft::MatMulIntegerToFloat com.microsoft::MatMulNBits "
+     "com.microsoft::MatMulBnb4 ",
+     cost_matmul, 0},
+    {" com.microsoft::FusedMatMul com.microsoft::TransposeMatMul com.microsoft::QGemm ", cost_fused_matmul, 0},
+    {" Gemm com.microsoft::FusedGemm ", cost_gemm, 0},
     {" Einsum ", cost_einsum, 0},
-    {" Conv ", cost_conv, 2},
+    {" Conv com.microsoft::FusedConv com.microsoft::NhwcConv com.microsoft.nchwc::Conv ", cost_conv, 2},
     {" DeformConv ", cost_conv, 3},
     {" QLinearConv ", cost_conv, 8},
     {" ConvInteger ", cost_conv, 0},
@@ -210,10 +237,14 @@ static const CostRow cost_rows[] = {
     {" Resize Upsample ", cost_resize, 0},
     {" RNN GRU LSTM ", cost_recurrent, 0},
     {" Attention ", cost_attention, 5},
-    {" Where ", per_output, 1},
+    {" com.microsoft::MultiHeadAttention ", cost_multi_head_attention, 5},
+    {" Where com.microsoft::Gelu com.microsoft::QuickGelu ", per_output, 1},
+    {" com.microsoft::BiasGelu com.microsoft::FastGelu ", per_output, 2},
+    {" com.microsoft::SkipSimplifiedLayerNormalization ", per_output, 5},
+    {" com.microsoft::SkipLayerNormalization ", per_output, 8},
     {" Clip GeGLU SwiGLU QuantizeLinear DequantizeLinear BatchNormalization ", per_output, 2},
-    {" RotaryEmbedding LpNormalization ", per_output, 3},
-    {" RMSNormalization DynamicQuantizeLinear ", per_output, 4},
+    {" RotaryEmbedding com.microsoft::RotaryEmbedding LpNormalization ", per_output, 3},
+    {" RMSNormalization SimplifiedLayerNormalization DynamicQuantizeLinear ", per_output, 4},
     {" Softmax LogSoftmax MeanVarianceNormalization ", per_output, 5},
     {" LayerNormalization InstanceNormalization GroupNormalization ", per_output, 7},
     {" GlobalMaxPool GlobalAveragePool GlobalLpPool ArgMax ArgMin Hardmax TopK NonZero ", per_input, 1},

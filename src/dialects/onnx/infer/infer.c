@@ -2,6 +2,7 @@
 #include "dialects/onnx/infer/infer.h"
 
 #include "dialects/onnx/infer/internal.h"
+#include "dialects/onnx/runtime/runtime.h"
 
 enum { ALLOWANCE_PER_NODE = 1 << 10, ALLOWANCE_PER_CALLED_NODE = 4, MAX_TRIAL_DEPTH = 64 };
 /* Merging the symbols of two axes can show that two more are equal, and takes another walk over the graph. */
@@ -50,7 +51,7 @@ static const Type **output_types(Inference *inference, NodeId node, bool *learnt
     Meaning meaning = infer_meaning(inference, graph_op(graph, node));
     if (meaning.function)
         infer_function_call(inference, meaning.function, node, types);
-    else if (meaning.standard && meaning.standard->rule)
+    else if (meaning.standard && meaning.standard->rule && !runtime_lacks_attribute(graph, node))
         apply_rule(inference, meaning.standard, node, types);
     if (graph_has(graph, node, NODE_REGIONS))
         *learnt |= infer_control(inference, meaning.standard, node, types);
@@ -225,7 +226,7 @@ bool onnx_is_impossible(Graph *graph, NodeId node)
 {
     Inference *inference = inference_of(graph);
     const Operator *standard = infer_meaning(inference, graph_op(graph, node)).standard;
-    if (!standard || !standard->rule)
+    if (!standard || !standard->rule || runtime_lacks_attribute(graph, node))
         return false;
     ArenaMark mark = arena_mark(&inference->scratch);
     OpContext ctx;

@@ -1,6 +1,9 @@
 #include "dialects/onnx/runtime/runtime.h"
 
+#include <stdlib.h>
+
 #include "dialects/onnx/runtime/table.h"
+#include "dialects/onnx/schema/facts.h"
 #include "dialects/onnx/source.h"
 #include "graph/uses.h"
 
@@ -142,4 +145,23 @@ bool runtime_copies(Graph *graph, const Type *type)
         if (schema_allows(runtime_constraints[runtime_kernels[op->kernels.first + i].first].types, type))
             return true;
     return !op;
+}
+
+static int compare_ops(const void *name, const void *row)
+{
+    return strcmp(name, ((const RuntimeAttributes *)row)->op);
+}
+
+bool runtime_lacks_attribute(const Graph *graph, NodeId node)
+{
+    const Op *op = graph_op_of(graph, node);
+    if (op->flags & OP_IN_DIALECT)
+        return false;
+    const RuntimeAttributes *known =
+        bsearch(op->name.data, runtime_attributes, runtime_attributes_count, sizeof *known, compare_ops);
+    const NodeExtra *extra = graph_extra(graph, node);
+    for (uint32_t i = 0; known && i < extra->attr_count; i++)
+        if (!facts_is_among(str_of(extra->attrs[i].name), known->names))
+            return true;
+    return false;
 }

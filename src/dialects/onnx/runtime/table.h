@@ -17,10 +17,16 @@ typedef struct RuntimeOp {
     SchemaRun kernels;
 } RuntimeOp;
 
+/* Those of one of the runtime's own operators, with spaces between them. */
+typedef struct RuntimeAttributes {
+    const char *op, *names;
+} RuntimeAttributes;
+
 extern const int64_t runtime_newest_opset;
 extern const RuntimeConstraint runtime_constraints[];
-extern const SchemaRun runtime_kernels[]; /* of constraints */
-extern const RuntimeOp runtime_ops[];     /* sorted by name, then oldest first */
-extern const size_t runtime_op_count;
+extern const SchemaRun runtime_kernels[];            /* of constraints */
+extern const RuntimeOp runtime_ops[];                /* sorted by name, then oldest first */
+extern const RuntimeAttributes runtime_attributes[]; /* sorted by operator */
+extern const size_t runtime_op_count, runtime_attributes_count;
 
 #endif
