@@ -144,6 +144,7 @@ endif
 # Static, since loading it and what it needs would slow the start of every command.
 line_editor = dependency('libedit', static: true, required: get_option('line_editor'))
 subdir('src/cli')
+subdir('src/measure')
 rule_compiler = executable('compile_rules', 'tools/compile_rules.c', dependencies: internals_dep)
 program_sources += custom_target('default_image', output: 'default_image.c', command: rule_compiler, capture: true)
 program_deps = [internals_dep, line_editor, dependency('threads')]

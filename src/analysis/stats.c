@@ -109,12 +109,19 @@ typedef struct Unit {
     const char *suffixes[7];
 } Unit;
 
-static const Unit COUNTS = {1000, {"", " k", " M", " G", " T", " P", " E"}};
-static const Unit BYTES = {1024, {" B", " KiB", " MiB", " GiB", " TiB", " PiB", " EiB"}};
+static const Unit UNITS[] = {
+    [STATS_COUNT] = {1000, {"", " k", " M", " G", " T", " P", " E"}},
+    [STATS_BYTES] = {1024, {" B", " KiB", " MiB", " GiB", " TiB", " PiB", " EiB"}},
+};
 
-/* Three digits and a prefix. An amount that leaves something out has a `+`, or is `?` if it leaves out everything. */
-static void add_amount(TextTable *text_table, double amount, const Unit *unit, bool is_partial)
+bool stats_lacks_work(const Costs *costs)
 {
+    return costs->gaps[GAP_OPERATOR] || costs->gaps[GAP_WORK] || costs->gaps[GAP_ROUNDS];
+}
+
+void stats_add_amount(TextTable *text_table, double amount, StatsUnit kind, bool is_partial)
+{
+    const Unit *unit = &UNITS[kind];
     size_t power = 0;
     for (; amount >= 999.5 && power + 1 < COUNT_OF(unit->suffixes); power++)
         amount /= unit->factor;
@@ -130,14 +137,14 @@ static void add_amount(TextTable *text_table, double amount, const Unit *unit, b
 static void add_row(TextTable *text_table, const StatsRow *row, const Stats *stats)
 {
     const Costs *costs = &row->costs;
-    bool lacks_work = costs->gaps[GAP_OPERATOR] || costs->gaps[GAP_WORK] || costs->gaps[GAP_ROUNDS];
+    bool lacks_work = stats_lacks_work(costs);
     table_row(text_table, "%s", row->name);
     table_cell(text_table, "%zu", row->nodes);
-    add_amount(text_table, costs->flops, &COUNTS, lacks_work);
-    add_amount(text_table, costs->multiply_adds, &COUNTS, lacks_work);
-    add_amount(text_table, costs->parameters, &COUNTS, false);
-    add_amount(text_table, costs->parameter_bytes, &BYTES, false);
-    add_amount(text_table, costs->peak, &BYTES, row->nodes && stats->total.costs.gaps[GAP_BYTES]);
+    stats_add_amount(text_table, costs->flops, STATS_COUNT, lacks_work);
+    stats_add_amount(text_table, costs->multiply_adds, STATS_COUNT, lacks_work);
+    stats_add_amount(text_table, costs->parameters, STATS_COUNT, false);
+    stats_add_amount(text_table, costs->parameter_bytes, STATS_BYTES, false);
+    stats_add_amount(text_table, costs->peak, STATS_BYTES, row->nodes && stats->total.costs.gaps[GAP_BYTES]);
 }
 
 static void write_gap(const Stats *stats, Gap gap, Writer *out)

@@ -3,7 +3,7 @@
 #define ANALYSIS_STATS_H
 
 #include "analysis/cost.h"
-#include "base/writer.h"
+#include "base/table.h"
 
 typedef struct StatsRow {
     const char *name;
@@ -23,5 +23,13 @@ Stats stats_take(Graph *graph);
 /* What a gap leaves out, as a phrase. */
 const char *stats_gap_text(Gap gap);
 void stats_write(Heap *heap, const Stats *stats, Writer *out);
+
+typedef enum StatsUnit { STATS_COUNT, STATS_BYTES } StatsUnit;
+
+/* Whether the flops leave something out. */
+bool stats_lacks_work(const Costs *costs);
+/* A cell with three digits and a prefix. An amount that leaves something out has a `+`, or is `?` if it leaves out
+ * everything. */
+void stats_add_amount(TextTable *text_table, double amount, StatsUnit kind, bool is_partial);
 
 #endif

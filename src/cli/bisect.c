@@ -140,7 +140,7 @@ static ExitCode bisect_graph(Cli *cli, rg_graph *input, const rg_settings *setti
         return EXIT_USAGE;
     session->stage.handle.heap.trap = session->unheard.heap.trap = cli->heap.trap;
     if (count_steps(session))
-        session->oracle = oracle_new(cli, cli_value(cli, "check"));
+        session->oracle = oracle_new(cli, cli_value(cli, "check"), "the check");
     ExitCode code = session->oracle ? search(session) : EXIT_FAILED;
     clear_stage(session);
     return code;

@@ -50,7 +50,7 @@ struct Cli {
 };
 
 extern const Command RUN_COMMAND, TEST_COMMAND, CHECK_COMMAND, SHOW_COMMAND, LIST_COMMAND;
-extern const Command EXPLAIN_COMMAND, DEBUG_COMMAND, BISECT_COMMAND, FMT_COMMAND;
+extern const Command EXPLAIN_COMMAND, DEBUG_COMMAND, BISECT_COMMAND, FMT_COMMAND, COMPARE_COMMAND, TUNE_COMMAND;
 
 /* The flags that several commands have. */
 #define FLAG_RULES .name = "rules", 'r', "FILE", "a rule file, or a built-in set such as `onnx`; repeatable"
@@ -111,7 +111,11 @@ ExitCode cli_rule_files(Cli *cli, Paths *files);
 /* Compiles the files as one program, with -I; NULL after an error. The caller frees it. */
 rg_rules *cli_compile(Cli *cli, const Paths *files);
 const rg_rules *cli_rules(Cli *cli, const Paths *files);
-/* What the flags that are settings say. */
+/* The defaults; NULL after an error. */
+rg_settings *cli_new_settings(Cli *cli, const rg_rules *rules);
+/* Sets what the flags that are settings say. */
+ExitCode cli_apply_settings(Cli *cli, rg_settings *settings);
+/* Both of these. */
 ExitCode cli_settings(Cli *cli, const rg_rules *rules, const rg_settings **result);
 /* The lines of -e, joined. */
 Str cli_expression(Cli *cli);

@@ -77,20 +77,29 @@ static void free_settings(void *settings)
     rg_settings_free(*(rg_settings **)settings);
 }
 
-ExitCode cli_settings(Cli *cli, const rg_rules *rules, const rg_settings **result)
+rg_settings *cli_new_settings(Cli *cli, const rg_rules *rules)
 {
     rg_settings **settings = heap_defer(&cli->heap, sizeof(rg_settings *), free_settings);
-    if (rg_settings_new(rules, settings, cli->log) != RG_OK)
-        return EXIT_FAILED;
-    *result = *settings;
+    return rg_settings_new(rules, settings, cli->log) == RG_OK ? *settings : NULL;
+}
+
+ExitCode cli_apply_settings(Cli *cli, rg_settings *settings)
+{
     ExitCode code = EXIT_DONE;
     vec_each (argument, &cli->arguments) {
         if (argument->flag->is_setting) {
-            rg_status status = rg_settings_set(*settings, argument->flag->name, argument->value, cli->log);
+            rg_status status = rg_settings_set(settings, argument->flag->name, argument->value, cli->log);
             code = MAX(code, cli_exit_code(status));
         }
     }
     return code;
+}
+
+ExitCode cli_settings(Cli *cli, const rg_rules *rules, const rg_settings **result)
+{
+    rg_settings *settings = cli_new_settings(cli, rules);
+    *result = settings;
+    return settings ? cli_apply_settings(cli, settings) : EXIT_FAILED;
 }
 
 Str cli_expression(Cli *cli)

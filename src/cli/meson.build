@@ -1,8 +1,10 @@
 program_sources += files(
   'arguments.c',
+  'bench_setup.c',
   'bisect.c',
   'check.c',
   'cluster.c',
+  'compare.c',
   'debug.c',
   'explain.c',
   'files.c',
@@ -20,10 +22,17 @@ program_sources += files(
   'prompt.c',
   'results.c',
   'run.c',
+  'scratch.c',
   'show.c',
+  'side_by_side.c',
   'signals.c',
   'stats.c',
   'test.c',
+  'tune/candidates.c',
+  'tune/command.c',
+  'tune/race.c',
+  'tune/report.c',
+  'tune/search.c',
 )
 program_sources += files(line_editor.found() ? 'editor.c' : 'editor_plain.c')
 

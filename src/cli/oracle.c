@@ -1,9 +1,9 @@
 #include "cli/oracle.h"
 
 #include "base/file.h"
+#include "cli/scratch.h"
 #include "os/folder.h"
 #include "os/process.h"
-#include "os/signals.h"
 
 #define FILE_VARIABLE "REGRAFT_FILE"
 
@@ -55,29 +55,11 @@ static const char *script_of(Heap *heap, const char *command)
     return writer_contents(&script).data;
 }
 
-/* The folder */
-
-static void remove_folder(void *context)
+Oracle *oracle_new(Cli *cli, const char *command, const char *role)
 {
-    const Oracle *oracle = context;
-    if (oracle->folder)
-        os_remove_folder(oracle->folder);
-}
-
-Oracle *oracle_new(Cli *cli, const char *command)
-{
-    Oracle *oracle = heap_defer(&cli->heap, sizeof(Oracle), remove_folder);
-    *oracle = (Oracle){cli, .script = script_of(&cli->heap, command)};
-    const char *parent = os_temporary_folder();
-    char *folder = arena_printf(&cli->arena, "%s%s/regraft-XXXXXX", *parent == '/' ? "" : "./", parent);
-    os_catch_stop();
-    int error = os_make_private_folder(folder);
-    if (error) {
-        diag_error(cli->diags, SPAN_OF_FILE(parent), "cannot make a folder in it: %s", strerror(error));
-        return NULL;
-    }
-    oracle->folder = folder;
-    return oracle;
+    Oracle *oracle = heap_new(&cli->heap, Oracle, 1);
+    *oracle = (Oracle){cli, role, script_of(&cli->heap, command), .folder = scratch_folder(cli)};
+    return oracle->folder ? oracle : NULL;
 }
 
 /* The process */
@@ -102,9 +84,9 @@ OracleAnswer oracle_ask(Oracle *oracle, const char *path)
     oracle->said = read_tail(cli, log);
     os_empty_folder(oracle->folder);
     if (error)
-        diag_error(cli->diags, (Span){0}, "cannot start the check: %s", strerror(error));
+        diag_error(cli->diags, (Span){0}, "cannot start %s: %s", oracle->role, strerror(error));
     if (end == SHELL_CANNOT_RUN)
-        diag_error(cli->diags, (Span){0}, "the shell cannot run the check");
+        diag_error(cli->diags, (Span){0}, "the shell cannot run %s", oracle->role);
     switch (end) {
     case SHELL_SUCCEEDED: return ORACLE_GOOD;
     case SHELL_FAILED: return ORACLE_BAD;

@@ -7,14 +7,15 @@
 
 typedef struct Oracle {
     Cli *cli;
+    const char *role;   /* what messages call the command */
     const char *script; /* for the shell */
     const char *folder; /* private, for the files */
     Str said;           /* the end of what the command printed last */
 } Oracle;
 
 /* Makes the folder, which goes when the Cli does. NULL after an error. */
-Oracle *oracle_new(Cli *cli, const char *command);
-/* Runs the command on a file in the folder, and then empties that. ORACLE_FAILED if the command cannot be run, with an
+Oracle *oracle_new(Cli *cli, const char *command, const char *role);
+/* Runs the command on a file, and then empties the folder. ORACLE_FAILED if the command cannot be run, with an
  * error, or if the program is asked to stop, which ends the command too. */
 OracleAnswer oracle_ask(Oracle *oracle, const char *path);
 

@@ -1,0 +1,134 @@
+#include "cli/bench_setup.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/printable.h"
+#include "cli/scratch.h"
+#include "measure/feed.h"
+#include "measure/generate.h"
+#include "os/signals.h"
+
+enum { MAX_THREADS = 1024, MAX_MODELS = 2 };
+
+ExitCode bench_read_number(Cli *cli, const char *flag, double *number)
+{
+    const char *text = cli_value(cli, flag);
+    if (!text)
+        return EXIT_DONE;
+    char *end;
+    *number = strtod(text, &end);
+    if (*end || !isfinite(*number) || *number < 0)
+        return cli_usage(cli, "`--%s` takes a number, 0 or more, not `%s`", flag, text);
+    return EXIT_DONE;
+}
+
+static ExitCode read_threads(Cli *cli, size_t *threads)
+{
+    const char *text = cli_value(cli, "threads");
+    if (!text)
+        return EXIT_DONE;
+    char *end;
+    *threads = strtoul(text, &end, 10);
+    if (*text < '1' || *text > '9' || *end || *threads > MAX_THREADS)
+        return cli_usage(cli, "`--threads` takes a number from 1 to %d, not `%s`", MAX_THREADS, text);
+    return EXIT_DONE;
+}
+
+ExitCode bench_start(Cli *cli, const rg_rules *rules, Bench *bench)
+{
+    *bench = (Bench){&cli->arena, rules, .tolerance = USUAL_TOLERANCE};
+    size_t threads = 0;
+    if (bench_read_number(cli, "atol", &bench->tolerance.absolute) != EXIT_DONE ||
+        bench_read_number(cli, "rtol", &bench->tolerance.relative) != EXIT_DONE ||
+        read_threads(cli, &threads) != EXIT_DONE)
+        return EXIT_USAGE;
+    if (cli_value(cli, "inputs-from") && (cli_value(cli, "dim") || cli_value(cli, "input-shape")))
+        return cli_usage(cli, "`--inputs-from` gives the sizes too, so it excludes --dim and --input-shape");
+    bench->folder = scratch_folder(cli);
+    if (!bench->folder)
+        return EXIT_FAILED;
+    bench->runtime = runtime_start(&cli->heap, bench->folder, threads);
+    return os_stop_was_asked() ? EXIT_FAILED : EXIT_DONE;
+}
+
+rg_graph *bench_read_model(Cli *cli, const rg_rules *rules, const char *path, Model *model)
+{
+    if (strcmp(path, "-") == 0 || os_file_info(path).kind == FILE_SPECIAL) {
+        diag_error(cli->diags, SPAN_OF_FILE(path), "`%s` reads a model several times, so it needs a plain file",
+                   cli->command->name);
+        return NULL;
+    }
+    rg_graph *graph = cli_read_graph(cli, rules, path);
+    if (graph)
+        *model = (Model){path, path, graph->format->id == RG_FORMAT_ONNX};
+    return graph;
+}
+
+static ExitCode read_feeds(Cli *cli, Bench *bench, Graph *const *graphs, size_t count)
+{
+    Paths files = cli_values(cli, "inputs-from");
+    vec_each (path, &files) {
+        Feed feed = {.path = *path};
+        if (!runtime_read(bench->runtime, *path, &cli->arena, &feed.values, cli->diags) ||
+            !feed_check(&feed.values, *path, graphs, count, cli->diags) || !bench_add_feed(bench, feed, cli->diags))
+            return EXIT_FAILED;
+    }
+    return EXIT_DONE;
+}
+
+/* Gives a copy of the first graph the sizes that the flags name, as a run would. */
+static ExitCode size_inputs(Cli *cli, const rg_graph *graph, rg_graph **sized)
+{
+    rg_settings *settings = cli_new_settings(cli, graph->rules);
+    if (!settings)
+        return EXIT_FAILED;
+    vec_each (argument, &cli->arguments) {
+        const char *flag = argument->flag->name;
+        bool is_size = strcmp(flag, "dim") == 0 || strcmp(flag, "input-shape") == 0;
+        if (is_size && rg_settings_set(settings, flag, argument->value, cli->log) != RG_OK)
+            return EXIT_USAGE;
+    }
+    *sized = cli_read_graph(cli, graph->rules, graph->source.path);
+    if (!*sized)
+        return EXIT_FAILED;
+    return run_prepare(settings->settings, (*sized)->graph, cli->diags) ? EXIT_DONE : EXIT_USAGE;
+}
+
+ExitCode bench_make_feeds(Cli *cli, Bench *bench, rg_graph *const *models, size_t count)
+{
+    assert(count >= 1 && count <= MAX_MODELS);
+    Graph *graphs[MAX_MODELS];
+    for (size_t i = 0; i < count; i++)
+        graphs[i] = models[i]->graph;
+    if (cli_value(cli, "inputs-from"))
+        return read_feeds(cli, bench, graphs, count);
+    rg_graph *sized;
+    ExitCode code = size_inputs(cli, models[0], &sized);
+    if (code != EXIT_DONE)
+        return code;
+    graphs[0] = sized->graph;
+    Feed feed = {0};
+    if (!generate_feed(graphs, count, &cli->arena, &feed.values, cli->diags) ||
+        !bench_add_feed(bench, feed, cli->diags))
+        return EXIT_FAILED;
+    return EXIT_DONE;
+}
+
+void bench_write_feeds(Cli *cli, const Bench *bench, Writer *out)
+{
+    vec_each (feed, &bench->feeds) {
+        const char *inputs = feed_text(&cli->arena, &feed->values);
+        if (feed->path)
+            printable_line(out, "inputs from %s: %s", feed->path, inputs);
+        else
+            printable_line(out, "generated inputs: %s", inputs);
+    }
+}
+
+void bench_help_with_feeds(Cli *cli, const Bench *bench)
+{
+    if (cli->diags->errors && !bench->feeds.items[0].path)
+        diag_help(cli->diags, "if the generated inputs do not suit it, choose sizes with `--dim` or `--input-shape`, "
+                              "or give real ones with `--inputs-from FILE.npz`");
+}

@@ -1,0 +1,15 @@
+program_sources += files(
+  'bench.c',
+  'feed.c',
+  'generate.c',
+  'interpret.c',
+  'mismatch.c',
+  'ratio.c',
+  'runtime.c',
+  'values.c',
+)
+program_sources += custom_target('runtime_script',
+  input: 'runtime.py',
+  output: 'runtime_script.c',
+  command: [import('python').find_installation(), '-B', files('../../tools/embed_text.py'), 'runtime_script', '@INPUT@', '@OUTPUT@'],
+)
