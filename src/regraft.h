@@ -80,7 +80,9 @@ RG_API void rg_rules_free(rg_rules *rules);
  *   walk            forward, backward            set                       OPTION=VALUE
  *   max-rewrites    N                            input-shape               NAME=1,3,224,224
  *   discard-shapes  all, outputs                 dim                       NAME=1
- *   opset           N
+ *   opset           N                            inputs, outputs           NAME,NAME
+ *   dtype           f16, f32                     rename                    OLD=NEW
+ *   external-data   yes, no: where the graph's weights go when it is saved after the run
  *   once, freeze, trust-shapes, check-each, no-inference, verify, status, profile   true, false */
 
 RG_API rg_status rg_settings_new(const rg_rules *rules, rg_settings **settings, rg_log *log);

@@ -53,21 +53,21 @@ def test_a_fixed_shape_reaches_inputs_outputs_and_rules(optimise, flags):
 
 
 @pytest.mark.parametrize(
-    ("flags", "message"),
+    ("flags", "code", "message"),
     [
-        (["--dim", "bach=5"], "no input has a dimension `bach`"),
-        (["--dim", "bach=5"], "did you mean `batch`"),
-        (["--dim", "batch=5,n=2"], "a flag of its own"),
-        (["--dim", "batch=4", "--input-shape", "x=5,3"], "`batch` cannot be 4"),
-        (["--dim", "batch=5", "--dim", "batch=4"], "`batch` cannot be 4"),
-        (["--input-shape", "y=5,3"], "there is no input `y`"),
-        (["--input-shape", "pixels=5,3"], "`regraft show` prints the inputs"),
-        (["--input-shape", "x=5,4"], "does not fit its type"),
-        (["--input-shape", "x=5"], "does not fit its type"),
+        (["--dim", "bach=5"], 2, "no input has a dimension `bach`"),
+        (["--dim", "bach=5"], 2, "did you mean `batch`"),
+        (["--dim", "batch=5,n=2"], 2, "a flag of its own"),
+        (["--dim", "batch=4", "--input-shape", "x=5,3"], 1, "`batch` cannot be 4"),
+        (["--dim", "batch=5", "--dim", "batch=4"], 1, "`batch` cannot be 4"),
+        (["--input-shape", "y=5,3"], 2, "there is no input `y`"),
+        (["--input-shape", "pixels=5,3"], 2, "`regraft show` prints the inputs"),
+        (["--input-shape", "gain=4"], 1, "does not fit its type"),
+        (["--input-shape", "x=5"], 1, "does not fit its type"),
     ],
 )
-def test_a_shape_that_does_not_fit(optimise, flags, message):
-    assert message in optimise(*flags, code=1)[1]
+def test_a_shape_that_does_not_fit(optimise, flags, code, message):
+    assert message in optimise(*flags, code=code)[1]
 
 
 def test_sizes_that_contradict_each_other(regraft):
@@ -80,4 +80,4 @@ def test_shapes_of_several_inputs(regraft):
     text = 'use onnx\nAdd(%"in:0": f32[N, 2], y: f32[M])'
     shown = regraft("show", "-e", text, "--types", "--input-shape", "in:0:4,2", "--input-shape", "y:2").stdout
     assert '%"in:0": f32[4, 2], y: f32[2]' in shown
-    assert "2 inputs" in regraft("show", "-e", text, "--input-shape", "4,2", code=1).stderr
+    assert "2 inputs" in regraft("show", "-e", text, "--input-shape", "4,2", code=2).stderr

@@ -42,6 +42,7 @@ rg_status rg_rules_compile(rg_rules *rules, rg_log *log)
 {
     GUARD_UNSEALED(guard, rules, log);
     engine_load_version_rules(rules, &log->diags);
+    engine_load_dtype_rules(rules, &log->diags);
     return guard_finish(&guard, engine_compile(rules, &log->diags));
 }
 

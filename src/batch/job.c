@@ -58,6 +58,8 @@ static rg_status rewrite(Job *job)
     bool is_fine = job_end_watching(job, end);
     if (end == RUN_DONE && !(is_fine && required_rules_fired(job)))
         return RG_FAILED;
+    if (end == RUN_MISUSED && job->config->is_batch) /* other files may have the name */
+        return RG_FAILED;
     return engine_status(end);
 }
 

@@ -57,13 +57,21 @@ extern const Command EXPLAIN_COMMAND, DEBUG_COMMAND, BISECT_COMMAND, FMT_COMMAND
 #define FLAG_INCLUDE .name = "include", 'I', "DIR", "also search this folder for imported rule files; repeatable"
 #define FLAG_EXPRESSION .name = "expression", 'e', "TEXT", "read this graph text instead of a file; each -e adds a line"
 #define FLAG_TO .name = "to", 0, "FORMAT", "the format to write: " FORMAT_NAMES
-#define FLAG_INPUT_SHAPE .name = "input-shape", 0, "NAME=1,3,8", "give an input a fixed shape; repeatable", true
+#define FLAG_INPUT_SHAPE \
+    .name = "input-shape", 0, "NAME=1,3,8", "give an input a shape, of numbers or names; repeatable", true
 #define FLAG_TRUST_SHAPES \
     .name = "trust-shapes", 0, NULL, "trust declared shapes, and that axes of one name have one size", true
 #define FLAG_DIM .name = "dim", 0, "NAME=SIZE", "give a symbolic dimension a fixed size; repeatable", true
 #define FLAG_FULL .name = "full", 0, NULL, "print long tensors, as -o, `> NAME.graph` and `> NAME.txt` do"
-/* All that decide which rewrites a run makes. */
+#define FLAG_EXTERNAL_DATA \
+    .name = "external-data", 0, "yes|no", "write the weights to a file beside the model, or into it", true
 /* clang-format off */
+#define FLAGS_OF_SURGERY \
+    {.name = "inputs", 0, "A,B", "cut the graph so that these values are its inputs; `...` is the present ones", true}, \
+    {.name = "outputs", 0, "C,D", "the same for its outputs", true}, \
+    {.name = "rename", 0, "OLD=NEW", "rename an input, an output or another value; repeatable", true}, \
+    {.name = "dtype", 0, "f16|f32", "convert weights and arithmetic, but not inputs and outputs", true}
+/* All that decide which rewrites a run makes. */
 #define FLAGS_OF_SETTINGS \
     {.name = "order", 0, "ORDER", "node-first or rule-first, the order in which every pass tries its rules", true}, \
     {.name = "walk", 0, "DIRECTION", "forward or backward, the direction in which every pass visits the nodes", true}, \
@@ -75,6 +83,7 @@ extern const Command EXPLAIN_COMMAND, DEBUG_COMMAND, BISECT_COMMAND, FMT_COMMAND
     {.name = "max-rewrites", 0, "N", "give up after N rewrites; 0 for no limit", true}, \
     {FLAG_INPUT_SHAPE}, \
     {FLAG_DIM}, \
+    FLAGS_OF_SURGERY, \
     {.name = "opset", 0, "N", "upgrade the model to opset N before running the rules", true}, \
     {.name = "freeze", 0, NULL, "treat initializers as constants even if they are also inputs", true}, \
     {FLAG_TRUST_SHAPES}, \

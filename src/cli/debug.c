@@ -85,6 +85,8 @@ static ExitCode debug(Cli *cli)
         return EXIT_DONE;
     if (end.run == RUN_UNSETTLED)
         return EXIT_UNSETTLED;
+    if (end.run == RUN_MISUSED)
+        return EXIT_USAGE;
     if (end.has_mistakes || end.run == RUN_FAILED)
         return EXIT_FAILED;
     return EXIT_DONE;

@@ -20,7 +20,8 @@ const ForeignFlag OPTIMISER_FLAGS[] = {
     {"size-threshold", "`--set fold_limit=BYTES` says how much a fold may add"},
     {"mutable-initializer", "that is the default; `--freeze` is its opposite"},
     {"include-subgraph", "leave it out: nested graphs are rewritten too"},
-    {"save-as-external-data", "leave it out: weights are external if they were, or if the model would exceed 2 GB"},
+    {"save-as-external-data", "write `--external-data yes`"},
+    {"unused-output", "list the outputs that stay: `--outputs a,b`"},
     {"target-opset", "write `--opset N`"},
     {"model-check", "afterwards run `regraft compare IN OUT`; `--verify` checks each rewrite"},
     {"model-check-inputs", "afterwards run `regraft compare IN OUT` with `--input-shape` or `--inputs-from FILE.npz`"},
@@ -41,6 +42,9 @@ static bool help_with_misplaced(Cli *cli, const char *operand)
         diag_help(cli->diags, "rules are named with a flag: `-r %s`", operand);
     else if (cli_value(cli, "input-shape") && strpbrk(operand, ":=") && !file_exists(operand))
         diag_help(cli->diags, "a flag takes one value, so repeat it: `--input-shape %s`", operand);
+    else if ((cli_value(cli, "inputs") || cli_value(cli, "outputs")) && !file_exists(operand) &&
+             !format_names_input(operand))
+        diag_help(cli->diags, "if `%s` is a value, join it to the others with a comma: `--outputs a,b`", operand);
     else
         return false;
     return true;

@@ -24,15 +24,17 @@ static rg_status load_image(void *rules, const void *image, rg_log *log)
 static bool is_served_by_image(Cli *cli, const Paths *files)
 {
     return cli->command->only_runs_rules && files->count == 1 && strcmp(files->items[0], ENGINE_DEFAULT_RULES) == 0 &&
-           !cli_value(cli, "opset") && !cli_value(cli, "include");
+           !cli_value(cli, "opset") && !cli_value(cli, "dtype") && !cli_value(cli, "include");
 }
 
-/* As `rg_rules_compile`, which cannot know whether the opset will be raised. */
+/* As `rg_rules_compile`, which cannot know whether the opset or the dtype will change. */
 static rg_status compile(Cli *cli, rg_rules *rules)
 {
     GUARD(guard, &rules->handle, cli->log);
     if (cli_value(cli, "opset"))
         engine_load_version_rules(rules, cli->diags);
+    if (cli_value(cli, "dtype"))
+        engine_load_dtype_rules(rules, cli->diags);
     return guard_finish(&guard, engine_compile(rules, cli->diags));
 }
 

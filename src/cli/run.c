@@ -202,6 +202,7 @@ static const Flag FLAGS[] = {
     {FLAG_TO},
     {FLAG_FULL},
     FLAGS_OF_SETTINGS,
+    {FLAG_EXTERNAL_DATA},
     {.name = "status", 0, NULL, "show how often each rule fired, and what stopped it"},
     {.name = "profile", 0, NULL, "the same as --status but with the time that each rule took"},
     {.name = "require-fired", 0, "RULE", "fail unless this rule fires; repeatable"},

@@ -2,11 +2,27 @@
 #include "cli/habits.h"
 #include "cli/inputs.h"
 
+/* Of all rules, only those of `--dtype` run. */
+static rg_status apply_settings(Cli *cli, rg_graph *graph, const rg_settings *settings)
+{
+    if (settings->settings->postlude) {
+        settings->settings->skips_roots = true;
+        return engine_status(engine_run(graph, settings, (RunHooks){0}, cli->diags));
+    }
+    static const char *const NEED_TYPES[] = {"types", "stats", "dim", "input-shape", "inputs", "outputs", "rename"};
+    for (size_t i = 0; i < COUNT_OF(NEED_TYPES); i++)
+        if (cli_value(cli, NEED_TYPES[i]))
+            return engine_status(run_prepare(settings->settings, graph->graph, cli->diags));
+    graph->graph->data_place = settings->settings->data_place;
+    return RG_OK;
+}
+
 static ExitCode show_graph(Cli *cli, rg_graph *graph, const rg_settings *settings, rg_format format)
 {
     bool types = cli_value(cli, "types"), stats = cli_value(cli, "stats");
-    if (types || stats || cli_value(cli, "dim") || cli_value(cli, "input-shape"))
-        run_prepare(settings->settings, graph->graph, cli->diags);
+    rg_status status = apply_settings(cli, graph, settings);
+    if (status != RG_OK)
+        return cli_exit_code(status);
     if (cli->diags->errors)
         return EXIT_FAILED;
     if (stats) {
@@ -52,6 +68,8 @@ static const Flag FLAGS[] = {
     {.name = "json", 0, NULL, "print --stats as JSON"},
     {FLAG_INPUT_SHAPE},
     {FLAG_DIM},
+    FLAGS_OF_SURGERY,
+    {FLAG_EXTERNAL_DATA},
     {FLAG_TRUST_SHAPES},
     {.name = "rules", 'r', "FILE", "take the dialect and operators from this rule file, without running it"},
     {FLAG_INCLUDE},
@@ -65,7 +83,8 @@ const Command SHOW_COMMAND = {
     .examples = "  regraft show model.onnx --types\n"
                 "  regraft show model.onnx --stats --dim batch=1\n"
                 "  regraft show model.onnx --to dot | dot -Tsvg > model.svg\n"
-                "  regraft show model.graph -o model.onnx\n",
+                "  regraft show model.graph -o model.onnx\n"
+                "  regraft show model.onnx --outputs features -o backbone.onnx\n",
     .flags = FLAGS,
     .run = show,
 };

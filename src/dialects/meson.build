@@ -1,5 +1,6 @@
 library_sources += files(
   'onnx/dialect.c',
+  'onnx/surgery.c',
   'onnx/eval/attention.c',
   'onnx/eval/binary.c',
   'onnx/eval/cast.c',

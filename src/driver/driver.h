@@ -36,7 +36,7 @@ typedef struct Driver {
     bool *reached;       /* for each of the program's `defs`: a pass that has run, or that is part of one */
     IntMap normal_forms; /* from a node that this pass has got from `normal()` to its serial, if `is_detailed` */
     RunEnd end;
-    bool in_prelude;
+    bool is_required;  /* the prelude or the postlude is running */
     bool is_repeating; /* a `repeat` is past its first iteration */
     /* Nodes up to this one were there before the pass, or before that `repeat`'s first iteration ended. */
     uint32_t old_serials;
@@ -84,7 +84,7 @@ void driver_emit(const PassRun *run, Event event);
 bool driver_may_fire(const PassRun *run, const Rule *rule, NodeId value);
 
 /* Applies the settings that concern the graph's inputs, and infers types. */
-bool prepare_graph(Driver *driver);
+RunEnd prepare_graph(Driver *driver);
 /* Also after the last pass, since rewriting can show that a declaration is stale. */
 void prepare_remove_stale(Driver *driver);
 
@@ -126,5 +126,12 @@ bool visit_with_rule(PassRun *run, const Rule *rule, NodeId value, Change *chang
 void unsettled_cycle(Driver *driver, const Pass *pass, uint64_t since_step);
 void unsettled_budget(Driver *driver, const Pass *pass);
 void unsettled_repeat(Driver *driver, const Step *repeat, unsigned iterations, uint64_t since_step);
+
+/* sizes.c */
+
+typedef enum SizeStage { BEFORE_CUT, AFTER_CUT } SizeStage;
+
+/* Applies those of the settings' shapes and sizes that are for the inputs of this stage. */
+RunEnd sizes_apply(Driver *driver, SizeStage stage);
 
 #endif

@@ -11,6 +11,7 @@ library_sources += files(
   'schedule.c',
   'scope.c',
   'settings.c',
+  'sizes.c',
   'spelling.c',
   'sweep.c',
   'totals.c',

@@ -38,7 +38,7 @@ static void run_named(Driver *driver, const Step *step)
     if (stand_in)
         run_steps(driver, stand_in);
     else if (step->kind == STEP_PASS)
-        pass_run(driver, step->pass, driver->in_prelude);
+        pass_run(driver, step->pass, driver->is_required);
     else
         run_steps(driver, step->pipeline->steps);
     driver->scope = scope;
@@ -77,17 +77,21 @@ static bool is_owed(const Driver *driver, const Pass *pass)
     return chosen[pass->def.id] && !driver->reached[pass->def.id] && !is_wrapper;
 }
 
+static void run_required(Driver *driver, const Step *steps)
+{
+    driver->is_required = true;
+    run_steps(driver, steps);
+    driver->is_required = false;
+}
+
 static void run_roots(Driver *driver)
 {
     const Settings *settings = driver->settings;
-    driver->in_prelude = true;
-    run_steps(driver, settings->prelude);
-    driver->in_prelude = false;
     run_steps(driver, settings->steps);
     if (settings->steps)
         return;
     vec_each (root, &driver->program->roots)
-        if ((*root)->steps != settings->prelude)
+        if ((*root)->steps != settings->prelude && (*root)->steps != settings->postlude)
             run_steps(driver, (*root)->steps);
     /* What `--only` names is run even if no pipeline has it. */
     vec_each (pass, &driver->program->passes)
@@ -140,10 +144,11 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
     if (request->controller)
         matcher_watch_inside(driver.matcher, request->inside, request->controller->context);
     spelling_check(&driver);
-    if (prepare_graph(&driver))
+    driver.end = prepare_graph(&driver);
+    run_required(&driver, settings->prelude);
+    if (!settings->skips_roots)
         run_roots(&driver);
-    else
-        driver.end = RUN_FAILED;
+    run_required(&driver, settings->postlude);
     if (driver.end == RUN_DONE)
         prepare_remove_stale(&driver);
     for (size_t i = 0; i < driver.program->rules.count; i++)

@@ -6,7 +6,8 @@
 #include "driver/event.h"
 #include "driver/settings.h"
 
-typedef enum RunEnd { RUN_DONE, RUN_FAILED, RUN_UNSETTLED, RUN_STOPPED } RunEnd;
+/* A run is misused if its settings name what the graph does not have. */
+typedef enum RunEnd { RUN_DONE, RUN_FAILED, RUN_UNSETTLED, RUN_STOPPED, RUN_MISUSED } RunEnd;
 
 typedef struct RuleCounts {
     uint64_t fired;
@@ -39,8 +40,8 @@ typedef struct RunRequest {
  * in `diags` why it failed or did not settle. The graph is sane however it ends. A failure of the host's callback
  * is left in the graph. */
 RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags);
-/* Only what precedes the first pass: fixes sizes as the settings say, and infers types. False after an error. */
-bool run_prepare(const Settings *settings, Graph *graph, Diags *diags);
+/* Only what precedes the first pass: changes the interface as the settings say, and infers types. */
+RunEnd run_prepare(const Settings *settings, Graph *graph, Diags *diags);
 
 /* An error that names the rules that were still firing. */
 void unsettled_report(const Unsettled *unsettled, const Program *program, const char *path, Diags *diags);

@@ -3,12 +3,19 @@
 #define DRIVER_SETTINGS_H
 
 #include "lang/program.h"
+#include "rewrite/surgery.h"
 
 enum { LIMIT_DEFAULT = -1, LIMIT_NONE = 0, SETTING_AS_WRITTEN = -1 };
 
+/* A symbol if it has a name; else a number, or DIM_UNKNOWN. */
+typedef struct AxisSize {
+    Str name;
+    Dim size;
+} AxisSize;
+
 typedef struct InputShape {
     Str input;
-    const int64_t *dims;
+    const AxisSize *axes;
     uint32_t rank;
 } InputShape;
 
@@ -32,8 +39,13 @@ typedef struct Settings {
     bool freeze;
     Vec(InputShape) input_shapes;
     Vec(FixedDim) fixed_dims;
-    const Step *prelude; /* runs before all else, whatever `--only` says */
-    const Step *steps;   /* instead of the steps of every root; a test sets its module's */
+    PortLists inputs, outputs;
+    Vec(Renaming) renamings;
+    DataPlace data_place;
+    const Step *prelude;  /* runs before all else, whatever `--only` says */
+    const Step *postlude; /* the same, after all else */
+    bool skips_roots;     /* so only those two run */
+    const Step *steps;    /* instead of the steps of every root; a test sets its module's */
 
     /* Set these through the functions below. */
     Val *options;

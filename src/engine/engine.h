@@ -30,6 +30,8 @@ bool engine_load_rules(rg_rules *rules, const char *name, const Str *text, Diags
 /* After all other rules: adds those that the setting `opset` runs. They change nothing else, so a caller that knows
  * the settings can save their time. */
 void engine_load_version_rules(rg_rules *rules, Diags *diags);
+/* The same for the setting `dtype`. */
+void engine_load_dtype_rules(rg_rules *rules, Diags *diags);
 /* Seals them, whether or not it succeeds. */
 bool engine_compile(rg_rules *rules, Diags *diags);
 /* The one that the rules use, or else that of ENGINE_DEFAULT_RULES. */

@@ -25,6 +25,7 @@ struct rg_rules {
     Vec(const Dialect *) dialects; /* ends with NULL */
     bool has_errors, is_sealed, has_callbacks;
     const Step *version_steps; /* what the setting `opset` runs; NULL unless they have been loaded */
+    const Step *dtype_steps;   /* the same for `dtype` */
 };
 
 typedef struct SettingText {

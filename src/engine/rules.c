@@ -29,15 +29,25 @@ const Dialect *engine_dialect(const rg_rules *rules)
     return DIALECTS[0];
 }
 
-void engine_load_version_rules(rg_rules *rules, Diags *diags)
+static const Step *load_spare(rg_rules *rules, const char *name, Diags *diags)
 {
     assert(!rules->is_sealed);
-    const char *name = engine_dialect(rules)->version_rules;
     if (!name || rules->has_errors)
-        return;
+        return NULL;
     size_t errors = diags->errors;
-    rules->version_steps = program_load_spare(rules->program, name, diags)->steps;
+    const Step *steps = program_load_spare(rules->program, name, diags)->steps;
     rules->has_errors = diags->errors > errors;
+    return steps;
+}
+
+void engine_load_version_rules(rg_rules *rules, Diags *diags)
+{
+    rules->version_steps = load_spare(rules, engine_dialect(rules)->version_rules, diags);
+}
+
+void engine_load_dtype_rules(rg_rules *rules, Diags *diags)
+{
+    rules->dtype_steps = load_spare(rules, engine_dialect(rules)->dtype_rules, diags);
 }
 
 bool engine_load_rules(rg_rules *rules, const char *name, const Str *text, Diags *diags)

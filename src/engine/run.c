@@ -109,6 +109,7 @@ rg_status engine_status(RunEnd end)
     switch (end) {
     case RUN_DONE: return RG_OK;
     case RUN_UNSETTLED: return RG_UNSETTLED;
+    case RUN_MISUSED: return RG_MISUSE;
     default: return RG_FAILED;
     }
 }

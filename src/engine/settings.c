@@ -1,5 +1,6 @@
 /* Settings by name, with values as they are typed. */
 #include <assert.h>
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 
@@ -190,8 +191,22 @@ static bool set_dim(const Request *request)
     return true;
 }
 
+/* A number, a name, or `?` or `-1` for any size. Returns what follows, or NULL. */
+static const char *read_axis(Arena *arena, const char *text, AxisSize *axis)
+{
+    axis->size = DIM_UNKNOWN;
+    if (*text == '?')
+        return text + 1;
+    if (text[0] == '-' && text[1] == '1')
+        return text + 2;
+    if (!isalpha((unsigned char)*text) && *text != '_')
+        return read_count(text, &axis->size);
+    axis->name = arena_str(arena, (Str){text, strcspn(text, ", ]")});
+    return text + axis->name.length;
+}
+
 /* `1,3,8`, `1x3x8` or `[1, 3, 8]`. */
-static bool read_sizes(const char *text, int64_t *sizes, uint32_t *count)
+static bool read_sizes(Arena *arena, const char *text, AxisSize *axes, uint32_t *count)
 {
     const char *end = "";
     if (*text == '[') {
@@ -203,7 +218,7 @@ static bool read_sizes(const char *text, int64_t *sizes, uint32_t *count)
             return false;
         if (*count)
             text += 1 + strspn(text + 1, " ");
-        text = read_count(text, &sizes[(*count)++]);
+        text = read_axis(arena, text, &axes[(*count)++]);
         if (!text)
             return false;
     }
@@ -214,10 +229,12 @@ static bool read_sizes(const char *text, int64_t *sizes, uint32_t *count)
 static bool set_input_shape(const Request *request)
 {
     const char *sign = last_sign(request->value);
-    int64_t *dims = arena_new(&request->settings->arena, int64_t, strlen(request->value) + 1);
-    InputShape shape = {.dims = dims};
+    Arena *arena = &request->settings->arena;
+    AxisSize *axes = arena_new(arena, AxisSize, strlen(request->value) + 1);
+    InputShape shape = {.axes = axes};
     if (!*request->value || sign == request->value ||
-        !read_sizes(sign ? sign + 1 : request->value, dims, &shape.rank)) {
+        !read_sizes(arena, sign ? sign + 1 : request->value, axes, &shape.rank) ||
+        (!sign && str_is(axes[0].name, request->value))) {
         expected(request, "a name and sizes, such as `image=1,3,224,224`");
         diag_help(request->diags, "to fix only some axes, use `--dim NAME=SIZE`");
         return false;
@@ -226,6 +243,63 @@ static bool set_input_shape(const Request *request)
         shape.input = name_before(request, sign);
     vec_push(request->settings->arena.heap, &request->settings->input_shapes, shape);
     return true;
+}
+
+static bool add_ports(const Request *request, PortLists *lists)
+{
+    if (!*request->value)
+        return expected(request, "names of values, such as `a,b`");
+    vec_push(request->settings->arena.heap, lists, arena_str(&request->settings->arena, str_of(request->value)));
+    return true;
+}
+
+static bool set_inputs(const Request *request)
+{
+    return add_ports(request, &request->settings->inputs);
+}
+
+static bool set_outputs(const Request *request)
+{
+    return add_ports(request, &request->settings->outputs);
+}
+
+static bool set_rename(const Request *request)
+{
+    const char *sign = strrchr(request->value, '=');
+    if (!sign || sign == request->value || !sign[1])
+        return expected(request, "OLD=NEW");
+    Renaming renaming = {name_before(request, sign), arena_str(&request->settings->arena, str_of(sign + 1))};
+    vec_push(request->settings->arena.heap, &request->settings->renamings, renaming);
+    return true;
+}
+
+static bool set_external_data(const Request *request)
+{
+    int is_external;
+    if (!read_choice(request, "no", "yes", &is_external))
+        return false;
+    request->settings->data_place = DATA_INLINE;
+    if (is_external)
+        request->settings->data_place = DATA_EXTERNAL;
+    return true;
+}
+
+static bool set_dtype(const Request *request)
+{
+    const rg_rules *rules = request->handle->rules;
+    const Dialect *dialect = engine_dialect(rules);
+    if (!dialect->dtype_rules) {
+        diag_error(request->diags, (Span){0}, "the setting `dtype` is not for rules that say `use %s`", dialect->name);
+        return false;
+    }
+    assert(rules->dtype_steps);
+    DType dtype = dtype_named(str_of(request->value));
+    if (!dtype)
+        dtype = dtype_known_as(str_of(request->value));
+    if (dtype != DTYPE_F16 && dtype != DTYPE_F32)
+        return expected(request, "`f16` or `f32`");
+    request->settings->postlude = rules->dtype_steps;
+    return settings_set(request->settings, str_of("target_dtype"), val_id(VAL_DTYPE, dtype), (Span){0}, request->diags);
 }
 
 static const struct {
@@ -242,6 +316,11 @@ static const struct {
     {"max-rewrites", set_max_rewrites},
     {"input-shape", set_input_shape},
     {"dim", set_dim},
+    {"inputs", set_inputs},
+    {"outputs", set_outputs},
+    {"rename", set_rename},
+    {"dtype", set_dtype},
+    {"external-data", set_external_data},
     {"freeze", set_freeze},
     {"opset", set_opset},
     {"check-each", set_check_each},

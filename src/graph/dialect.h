@@ -111,6 +111,15 @@ struct Dialect {
     /* The first later version in which a spec that `build` has refused could be built; else 0. */
     int64_t (*version_needed)(Graph *graph, Arena *scratch, const NodeSpec *spec);
 
+    /* Surgery. A dialect that infers types may have all of these; else it has none. */
+
+    const char *dtype_rules; /* the built-in rule file that converts floats to the option `target_dtype` */
+    /* A draft of the value in another dtype, or NO_NODE. */
+    NodeId (*convert)(Graph *graph, NodeId value, DType dtype);
+    /* The sizes of the graph's inputs have changed, and the node's first input and output had these types. If it holds
+     * one of the old sizes, a draft that does the same at the new ones; else NO_NODE. */
+    NodeId (*follow_resize)(Graph *graph, NodeId node, const Type *old_input, const Type *old_output);
+
     /* What can be run and written. A dialect has all of these, or none. */
 
     const char *runtime; /* the name of its usual one */

@@ -137,6 +137,9 @@ typedef struct HostState {
     uint32_t epochs; /* numbers the lifetimes of their values */
 } HostState;
 
+/* Where large tensors are written, in a format that can keep them in another file. */
+typedef enum DataPlace { DATA_AS_READ, DATA_INLINE, DATA_EXTERNAL } DataPlace;
+
 typedef struct Graph {
     Heap *heap;
     Arena arena; /* lasts as long as the graph */
@@ -149,6 +152,8 @@ typedef struct Graph {
     const char *path;    /* for messages */
     bool is_terms;       /* it was read as bare terms */
     bool has_use;        /* its text has a `use` line */
+    bool has_lost_names; /* it has been cut or renamed, so what its file says of a name may no longer hold */
+    DataPlace data_place;
     Vec(Region *) regions;
 
     Node *nodes;

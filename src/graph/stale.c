@@ -144,6 +144,52 @@ void stale_fix_sizes(Graph *graph)
     }
 }
 
+const Type *stale_declarable(Graph *graph, const Type *inferred)
+{
+    return corrected(graph, NULL, inferred);
+}
+
+static const Type *without_numbers(Graph *graph, const Type *declared)
+{
+    if (type_rank(declared) == RANK_UNKNOWN)
+        return type_forget(&graph->arena, graph->dims, declared, FORGET_SHAPE);
+    Type *type = type_tensor(&graph->arena, declared->dtype, declared->rank, declared->dims);
+    for (int32_t i = 0; i < type->rank; i++)
+        if (dim_is_number(type->dims[i]))
+            ((Dim *)type->dims)[i] = DIM_UNKNOWN;
+    return type;
+}
+
+void stale_forget_sizes(Graph *graph)
+{
+    vec_each (region, &graph->regions)
+        for (uint32_t i = 0; (*region)->kind != REGION_FREED && i < graph_arity(graph, (*region)->result); i++)
+            (*region)->outputs[i].declared = without_numbers(graph, (*region)->outputs[i].declared);
+    for (NodeId value = 1; value < graph->node_count; value++) {
+        bool is_main_input = graph_op(graph, value) == OP_INPUT && graph->infos[value].region == MAIN_REGION;
+        if (has_declaration(graph, value) && !is_main_input && graph_op(graph, value) != OP_CONST)
+            graph_edit_extra(graph, value)->declared = without_numbers(graph, graph_extra(graph, value)->declared);
+    }
+}
+
+void stale_redeclare_outputs(Graph *graph)
+{
+    Region *region = graph_region(graph, MAIN_REGION);
+    for (uint32_t i = 0; i < graph_arity(graph, region->result); i++) {
+        NodeId value = graph_operand(graph, region->result, i);
+        const Type *declared = region->outputs[i].declared, *found = stale_declarable(graph, graph_type(graph, value));
+        if (type_rank(declared) <= 0 || declared->rank != type_rank(found))
+            continue;
+        Type *type = type_tensor(&graph->arena, declared->dtype, declared->rank, declared->dims);
+        for (int32_t axis = 0; axis < type->rank; axis++)
+            if (found->dims[axis] != DIM_UNKNOWN)
+                ((Dim *)type->dims)[axis] = found->dims[axis];
+        region->outputs[i].declared = type;
+        if (graph_op(graph, value) != OP_INPUT && graph_extra(graph, value)->declared)
+            graph_edit_extra(graph, value)->declared = type;
+    }
+}
+
 bool stale_could_hide(Graph *graph)
 {
     for (NodeId node = 1; node < graph->node_count; node++) {

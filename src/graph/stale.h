@@ -13,5 +13,11 @@ void stale_remove(Graph *graph, bool distrust);
 bool stale_could_hide(Graph *graph);
 /* Puts the numbers that inference has found in place of the names in declared shapes. */
 void stale_fix_sizes(Graph *graph);
+/* An inferred type as it can be declared: each size is a number, a name of the inputs, or unknown. */
+const Type *stale_declarable(Graph *graph, const Type *inferred);
+/* For when the sizes of the inputs have changed: no other declaration keeps a number. */
+void stale_forget_sizes(Graph *graph);
+/* Gives the outputs of the main graph the numbers and names that inference has found. */
+void stale_redeclare_outputs(Graph *graph);
 
 #endif

@@ -115,6 +115,8 @@ static NodeId replace(Rewriter *rewriter, const Plan *plan, Replacement replacem
     }
     if (rewriter->has_numerics)
         numerics_replace(rewriter->numerics, root, result);
+    if (graph->dialect)
+        names_keep_converted(graph, root, result);
     graph_hand_over(graph, root, result);
     graph_replace(graph, root, result);
     return root;

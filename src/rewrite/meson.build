@@ -1,12 +1,16 @@
 library_sources += files(
   'calls.c',
   'commit.c',
+  'cut.c',
   'effects.c',
   'floats.c',
   'folding.c',
+  'lookup.c',
   'makeup.c',
   'names.c',
   'placement.c',
   'plan.c',
+  'rename.c',
+  'resize.c',
   'runnable.c',
 )

@@ -89,6 +89,20 @@ static void name_by_kind(Graph *graph, const Plan *plan, const NodeId *built, si
     vec_free(graph->heap, &freed);
 }
 
+void names_keep_converted(Graph *graph, NodeId root, NodeId result)
+{
+    if (graph_name(graph, root).length || graph_name(graph, result).length || graph_op(graph, root) < OP_FIRST ||
+        graph_arity(graph, root) != 1 || graph_op(graph, result) == OP_INPUT || graph_op(graph, result) == OP_CAPTURE)
+        return;
+    NodeId source = graph_operand(graph, root, 0);
+    if (!source || graph_use_count(graph, source) != 1 || graph_has(graph, source, NODE_PINNED | NODE_SEVERAL))
+        return;
+    DType from = type_dtype(graph_type(graph, source)), to = type_dtype(graph_type(graph, root));
+    bool is_freed = graph_op(graph, result) == OP_CONST || graph_operand(graph, source, 0) == result;
+    if (is_freed && from != to && dtype_is_float(from) && dtype_is_float(to))
+        graph_set_name(graph, result, graph_name(graph, source));
+}
+
 void names_hand_over(Graph *graph, const Plan *plan, const NodeId *built, size_t count, uint32_t old_serials)
 {
     for (const Replacement *next = plan->replacements; next < plan->replacements + plan->replacement_count; next++) {

@@ -41,7 +41,7 @@ bool sandbox_read(Checker *checker, const Witness *witness)
     for (uint32_t i = 0; i < witness->switch_count; i++)
         checker->settings->options[witness->switches[i]].integer ^= 1;
     if (!read_witness(checker, checker->graph, checker->unheard) ||
-        !run_prepare(checker->settings, checker->graph, checker->unheard))
+        run_prepare(checker->settings, checker->graph, checker->unheard) != RUN_DONE)
         return false;
     graph_each_node (node, checker->graph, MAIN_REGION)
         if (!is_valid(checker->graph, node))

@@ -59,8 +59,10 @@ void output_rewrite(Debugger *debugger, Graph *graph, const Event *step)
 
 void output_position(const Debugger *debugger)
 {
-    static const char *const ENDS[] = {
-        [RUN_DONE] = "has ended", [RUN_FAILED] = "has failed", [RUN_UNSETTLED] = "has given up"};
+    static const char *const ENDS[] = {[RUN_DONE] = "has ended",
+                                       [RUN_FAILED] = "has failed",
+                                       [RUN_MISUSED] = "has failed",
+                                       [RUN_UNSETTLED] = "has given up"};
     if (debugger->next) {
         writer_text(debugger->out, "next is ");
         output_step_line(debugger, debugger->graph, debugger->next);

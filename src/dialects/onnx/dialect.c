@@ -9,6 +9,7 @@
 #include "dialects/onnx/schema/raise.h"
 #include "dialects/onnx/schema/version.h"
 #include "dialects/onnx/source.h"
+#include "dialects/onnx/surgery.h"
 
 static uint32_t widened(uint8_t count)
 {
@@ -121,6 +122,9 @@ const Dialect onnx_dialect = {
     .broadcasts = broadcasts,
     .is_pure = is_pure,
     .build = build_node,
+    .dtype_rules = "dtype",
+    .convert = onnx_convert,
+    .follow_resize = onnx_follow_resize,
     .version_rules = "opset",
     .newest_version = version_newest,
     .set_version = version_set,

@@ -57,7 +57,9 @@ static bool report(const Emitter *emitter, const char *path, Diags *diags)
         diag_error(diags, SPAN_OF_FILE(path), "cannot write ONNX: %s", emitter->error);
     } else if (encoder_size(&emitter->out) > MAX_MODEL_BYTES) {
         diag_error(diags, SPAN_OF_FILE(path), "cannot write ONNX: the model would exceed 2 GB");
-        if (!emitter->external.location.length)
+        if (emitter->graph->data_place == DATA_INLINE)
+            diag_help(diags, "it needs external data, so leave out `--external-data no`");
+        else if (!emitter->external.location.length)
             diag_help(diags, "write it to a file, which can have external data");
     }
     return !emitter->error && encoder_size(&emitter->out) <= MAX_MODEL_BYTES;
@@ -66,6 +68,10 @@ static bool report(const Emitter *emitter, const char *path, Diags *diags)
 bool onnx_write(Graph *graph, Writer *out, Diags *diags)
 {
     const char *path = graph->path ? graph->path : "model";
+    if (graph->data_place == DATA_EXTERNAL) {
+        diag_error(diags, SPAN_OF_FILE(path), "external data lies beside the model, so that must be written to a file");
+        return false;
+    }
     complete_types(graph, path, diags);
     Emitter emitter;
     emit_model(&emitter, graph, (ExternalPolicy){0});
@@ -136,8 +142,11 @@ static bool write_with_data(Graph *graph, AtomicFile *file, unsigned data_rights
     bool in_place = graph->path && file_would_replace(file->path, graph->path);
     const char *usual = onnx_usual_data_path(&graph->arena, file->path);
     Emitter emitter;
-    emit_model(&emitter, graph, (ExternalPolicy){path_base(str_of(usual)), false});
-    if (encoder_size(&emitter.out) > MAX_MODEL_BYTES)
+    ExternalPolicy policy = {.is_eager = graph->data_place == DATA_EXTERNAL};
+    if (graph->data_place != DATA_INLINE)
+        policy.location = path_base(str_of(usual));
+    emit_model(&emitter, graph, policy);
+    if (encoder_size(&emitter.out) > MAX_MODEL_BYTES && graph->data_place == DATA_AS_READ)
         emit_again(&emitter, usual, true);
     DataPlan plan = data_plan(&emitter, file->path, data_rights);
     if (plan.path || plan.obsolete.count) /* the names must reach the disk in their order */

@@ -171,16 +171,17 @@ static bool names_what_exists(const Frame *frame, Str annotation)
     return true;
 }
 
-/* Only the main graph keeps alive what its annotations name. */
+/* Only the main graph keeps alive what its annotations name, and only until it is cut or renamed. */
 static void emit_unmodelled(Emitter *emitter, const Frame *frame)
 {
     uint32_t modelled = FIELD_BIT(GRAPH_NODE) | FIELD_BIT(GRAPH_INITIALIZER) | FIELD_BIT(GRAPH_SPARSE_INITIALIZER) |
                         FIELD_BIT(GRAPH_INPUT) | FIELD_BIT(GRAPH_OUTPUT) | FIELD_BIT(GRAPH_VALUE_INFO);
-    if (frame->parent)
+    bool filters = frame->parent || emitter->graph->has_lost_names;
+    if (filters)
         modelled |= FIELD_BIT(GRAPH_ANNOTATION);
     encoder_copy_except(&emitter->out, frame->source->bytes, modelled);
     Field field;
-    for (Wire wire = wire_of(frame->source->bytes); frame->parent && wire_next(&wire, &field);)
+    for (Wire wire = wire_of(frame->source->bytes); filters && wire_next(&wire, &field);)
         if (field.number == GRAPH_ANNOTATION && field.type == WIRE_BYTES && names_what_exists(frame, field.bytes))
             encoder_bytes(&emitter->out, GRAPH_ANNOTATION, field.bytes);
 }

@@ -77,6 +77,8 @@ void emit_model(Emitter *emitter, Graph *graph, ExternalPolicy external)
         emit_fail(emitter, "the model has too many different operators");
         return;
     }
+    if (graph->has_lost_names && emitter->model && onnx_extras(graph) & ONNX_HAS_TRAINING)
+        emit_fail(emitter, "its training information names values, so it cannot be cut or renamed");
     if (!emitter->model)
         emit_infer_parameters(emitter);
     Encoder *out = &emitter->out;

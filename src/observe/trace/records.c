@@ -168,8 +168,11 @@ void record_status(Writer *out, const StatusRow *row)
 void record_end(Writer *out, const Graph *graph, RunEnd end, uint64_t steps)
 {
     open_record(out, "end");
-    static const char *const RESULTS[] = {
-        [RUN_DONE] = "done", [RUN_UNSETTLED] = "no fixed point", [RUN_FAILED] = "failed", [RUN_STOPPED] = "failed"};
+    static const char *const RESULTS[] = {[RUN_DONE] = "done",
+                                          [RUN_UNSETTLED] = "no fixed point",
+                                          [RUN_FAILED] = "failed",
+                                          [RUN_STOPPED] = "failed",
+                                          [RUN_MISUSED] = "failed"};
     add_string(out, "result", str_of(RESULTS[end]));
     add_number(out, "steps", steps);
     add_number(out, "nodes", graph->operator_count);

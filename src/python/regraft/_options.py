@@ -24,8 +24,13 @@ class Options(TypedDict, total=False):
     disable: str | Sequence[str] | None
     only: str | Sequence[str] | None
     max_rewrites: int | None
-    input_shape: Mapping[str, Sequence[int]] | None
+    input_shape: Mapping[str, Sequence[int | str]] | None
     dim: Mapping[str, int] | None
+    inputs: str | Sequence[str] | None
+    outputs: str | Sequence[str] | None
+    rename: Mapping[str, str] | None
+    dtype: Literal["f16", "f32"] | None
+    external_data: bool | Literal["yes", "no"] | None
     opset: int | None
     freeze: bool
     trust_shapes: bool
@@ -77,6 +82,8 @@ def _spell_entry(key: str, value: object) -> str:
 
 def _spell(key: str, value: object) -> Iterable[str]:
     """The values of the flag, as they would be typed. `resume` goes by those, so a switch that is off has none."""
+    if key == "external_data" and isinstance(value, bool):
+        return ["yes" if value else "no"]
     if isinstance(value, Mapping):
         return [f"{name}={_spell_entry(key, entry)}" for name, entry in value.items()]
     if isinstance(value, Set):

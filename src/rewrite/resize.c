@@ -1,0 +1,277 @@
+/* What follows when an input loses a fixed size: other nodes and declarations may still hold it. */
+#include "analysis/refine.h"
+#include "graph/stale.h"
+#include "graph/uses.h"
+#include "rewrite/surgery.h"
+
+enum { MAX_SHOWN_INPUTS = 8 };
+
+/* Finds all that can be found, for a look ahead. The types are not those that rules may rely on. */
+static void infer_fully(Graph *graph)
+{
+    graph->dialect->infer_all(graph, (ShapePolicy){.discard = DISCARD_ALL}, NULL);
+    refine_assume_scalars(graph);
+    refine_types(graph);
+}
+
+static Dim declared_size(const Graph *graph, const ResizedAxis *axis)
+{
+    return graph_extra(graph, axis->input)->declared->dims[axis->axis];
+}
+
+/* Returns the size that it had. */
+static Dim declare_size(Graph *graph, const ResizedAxis *axis, Dim size)
+{
+    const Type *old = graph_extra(graph, axis->input)->declared;
+    Type *type = type_tensor(&graph->arena, old->dtype, old->rank, old->dims);
+    ((Dim *)type->dims)[axis->axis] = size;
+    graph_edit_extra(graph, axis->input)->declared = type;
+    return old->dims[axis->axis];
+}
+
+/* Infers the types that the graph has if the axes have these sizes. */
+static void infer_with(Graph *graph, const ResizedAxes *axes, const Dim *sizes)
+{
+    Dim *declared = heap_new(graph->heap, Dim, axes->count);
+    for (size_t i = 0; i < axes->count; i++)
+        declared[i] = declare_size(graph, &axes->items[i], sizes[i]);
+    infer_fully(graph);
+    for (size_t i = axes->count; i-- > 0;)
+        declare_size(graph, &axes->items[i], declared[i]);
+    heap_free(graph->heap, declared);
+}
+
+/* Nodes that hold an old size */
+
+/* By value. The caller frees the array. */
+static const Type **types_before(Graph *graph, const ResizedAxes *axes)
+{
+    Dim *sizes = arena_new(&graph->arena, Dim, axes->count);
+    for (size_t i = 0; i < axes->count; i++)
+        sizes[i] = axes->items[i].old_size;
+    infer_with(graph, axes, sizes);
+    const Type **types = heap_new(graph->heap, const Type *, graph->node_count);
+    for (NodeId value = 1; value < graph->node_count; value++)
+        if (graph_op(graph, value) != OP_ABSENT)
+            types[value] = graph_type(graph, value);
+    return types;
+}
+
+static void replace_node(Graph *graph, NodeId node, NodeId draft)
+{
+    for (uint32_t i = 0; i < graph_arity(graph, draft); i++) {
+        NodeId operand = graph_operand(graph, draft, i);
+        if (!graph_has(graph, graph_producer(graph, operand), NODE_ATTACHED))
+            graph_attach(graph, MAIN_REGION, operand, node);
+    }
+    graph_attach(graph, MAIN_REGION, draft, node);
+    graph_hand_over(graph, node, draft);
+    graph_replace(graph, node, draft);
+}
+
+/* The node gave at least as many elements as it read, and gives just as many although it now reads another number. So
+ * its indices, bounds or sizes were probably made for the old input. */
+static bool ignores_new_size(Graph *graph, NodeId node, const Type *old_input, const Type *old_output)
+{
+    int64_t old_count = type_count(old_input);
+    if (old_count <= 0 || type_count(old_output) < old_count || graph_arity(graph, node) < 2)
+        return false;
+    const Type *input = graph_type(graph, graph_operand(graph, node, 0));
+    if (type_rank(input) == RANK_UNKNOWN || type_count(input) == old_count)
+        return false;
+    return type_count(graph_type(graph, node)) == type_count(old_output) && !graph->dialect->broadcasts(graph, node);
+}
+
+/* Goes through the nodes in order, so that each sees what has become of those before it. Old nodes are held to the
+ * end, since `before` goes by their ids. */
+static void adapt_nodes(Graph *graph, const Type **before, Diags *diags)
+{
+    IdVec nodes = {0};
+    IntMap originals = {0}; /* of new nodes */
+    graph_each_node (node, graph, MAIN_REGION)
+        if (graph_op(graph, node) >= OP_FIRST)
+            vec_push(graph->heap, &nodes, graph_retain(graph, node));
+    NodeId first = NO_NODE, suspect = NO_NODE;
+    vec_each (node, &nodes) {
+        NodeId input = graph_operand(graph, *node, 0), current = *node;
+        if (input && intmap_get(&originals, input))
+            input = intmap_get(&originals, input);
+        NodeId draft = graph->dialect->follow_resize(graph, *node, before[input], before[*node]);
+        if (draft && graph_is_used(graph, *node)) {
+            replace_node(graph, *node, draft);
+            *intmap_at(graph->heap, &originals, draft) = *node;
+            current = draft;
+            if (!first)
+                first = draft;
+        }
+        graph_release(graph, draft);
+        for (uint32_t i = 0; i < graph_output_count(graph, current); i++)
+            graph_set_type(graph, graph_output(graph, current, i), NULL);
+        graph->dialect->infer(graph, current);
+        bool is_standard = graph_op_of(graph, current)->flags & OP_IN_DIALECT;
+        if (!suspect && is_standard && ignores_new_size(graph, current, before[input], before[*node]))
+            suspect = current;
+    }
+    if (first) {
+        diag_warning(diags, SPAN_OF_FILE(graph->path),
+                     "the %s that computes `%.*s` held an old size, and now follows its input",
+                     graph_op_of(graph, first)->name.data, STR_ARG(graph_name(graph, first)));
+        if (originals.count > 1)
+            diag_note(diags, (Span){0}, "%zu nodes were changed in this way", (size_t)originals.count);
+    }
+    if (suspect) {
+        diag_warning(diags, SPAN_OF_FILE(graph->path),
+                     "the %s that computes `%.*s` seems made for the old sizes, so results may be wrong at others",
+                     graph_op_of(graph, suspect)->name.data, STR_ARG(graph_name(graph, suspect)));
+        diag_help(diags, "its output has kept its size, while its input has not; export the model with the new sizes");
+    }
+    vec_each (node, &nodes)
+        graph_release(graph, *node);
+    vec_free(graph->heap, &nodes);
+    intmap_free(graph->heap, &originals);
+}
+
+/* Nodes that cannot run */
+
+static bool is_impossible(Graph *graph, NodeId node)
+{
+    bool is_read = graph->nodes[node].refs > graph_has(graph, node, NODE_PINNED);
+    return graph_op(graph, node) >= OP_FIRST && is_read && type_rank(graph_type(graph, node)) == RANK_UNKNOWN &&
+           graph->dialect->is_impossible(graph, node);
+}
+
+static NodeId find_impossible(Graph *graph)
+{
+    graph_each_node (node, graph, MAIN_REGION)
+        if (is_impossible(graph, node))
+            return node;
+    return NO_NODE;
+}
+
+static void note_input_types(Graph *graph, NodeId node, Diags *diags)
+{
+    Writer types = writer_to_memory(graph->heap);
+    for (uint32_t i = 0; i < MIN(graph_arity(graph, node), MAX_SHOWN_INPUTS); i++) {
+        if (i)
+            writer_text(&types, ", ");
+        type_write(&types, graph->dims, graph_type(graph, graph_operand(graph, node, i)));
+    }
+    diag_note(diags, (Span){0}, "its inputs are %s", writer_contents(&types).data);
+    writer_free(&types);
+}
+
+bool resize_check_nodes(Graph *graph, Diags *diags)
+{
+    NodeId node = find_impossible(graph);
+    if (!node)
+        return true;
+    diag_error(diags, SPAN_OF_FILE(graph->path), "with the sizes given, the %s that computes `%.*s` cannot run",
+               graph_op_of(graph, node)->name.data, STR_ARG(graph_name(graph, node)));
+    note_input_types(graph, node, diags);
+    return false;
+}
+
+/* Inference proves nothing about an operator that it does not know, and a nested graph may never run. */
+static void warn_of_unchecked(Graph *graph, const Type **before, uint32_t count, Diags *diags)
+{
+    if (find_impossible(graph))
+        return;
+    for (NodeId node = 1; node < count; node++) {
+        if (graph_op(graph, node) < OP_FIRST)
+            continue;
+        const Type *type = graph_type(graph, node);
+        bool is_lost = !type || (type->kind == TYPE_TENSOR && type->rank == RANK_UNKNOWN);
+        if (!is_lost || (graph->infos[node].region != MAIN_REGION && type_rank(before[node]) == RANK_UNKNOWN))
+            continue;
+        diag_warning(diags, SPAN_OF_FILE(graph->path),
+                     "the new sizes cannot be followed through the %s that computes `%.*s`, so the model may not run",
+                     graph_op_of(graph, node)->name.data, STR_ARG(graph_name(graph, node)));
+        return;
+    }
+}
+
+void resize_graph(Graph *graph, const ResizedAxes *axes, Diags *diags)
+{
+    assert(graph->links);
+    stale_forget_sizes(graph);
+    if (!graph->dialect || !graph->dialect->follow_resize)
+        return;
+    uint32_t count = graph->node_count;
+    const Type **before = types_before(graph, axes);
+    infer_fully(graph);
+    adapt_nodes(graph, before, diags);
+    infer_fully(graph);
+    warn_of_unchecked(graph, before, count, diags);
+    stale_redeclare_outputs(graph);
+    heap_free(graph->heap, (void *)before);
+}
+
+/* Symbolic sizes. Inference accepts a symbol wherever some size would do, so other sizes are tried. A model may need
+ * a multiple of something, or have a largest size. */
+
+typedef enum Trial { TRIAL_HALF, TRIAL_NEXT, TRIAL_DOUBLE, TRIAL_COUNT } Trial;
+
+static int64_t trial_size(int64_t old, Trial trial)
+{
+    if (trial == TRIAL_HALF && old >= 4) /* 1 would broadcast */
+        return old / 2;
+    if (old > INT32_MAX)
+        return old - 1;
+    if (trial == TRIAL_DOUBLE && old > 0)
+        return 2 * old;
+    return old + 1;
+}
+
+/* Varies the axes that have the symbol of `chosen` or, for NULL, all symbolic ones. Returns NO_NODE if some trial can
+ * run; else the node that stops the last, whose types the graph then has. */
+static NodeId try_other_sizes(Graph *graph, const ResizedAxes *axes, const ResizedAxis *chosen)
+{
+    Dim *sizes = arena_new(&graph->arena, Dim, axes->count);
+    NodeId obstacle = NO_NODE;
+    for (Trial trial = 0; trial < TRIAL_COUNT; trial++) {
+        if (!chosen && trial == TRIAL_HALF) /* one axis could gain what another loses */
+            continue;
+        for (size_t i = 0; i < axes->count; i++) {
+            const ResizedAxis *axis = &axes->items[i];
+            Dim size = declared_size(graph, axis);
+            if (dim_is_number(size))
+                sizes[i] = size;
+            else if (!chosen || size == declared_size(graph, chosen))
+                sizes[i] = trial_size(axis->old_size, trial);
+            else
+                sizes[i] = axis->old_size;
+        }
+        infer_with(graph, axes, sizes);
+        obstacle = find_impossible(graph);
+        if (!obstacle)
+            break;
+    }
+    return obstacle;
+}
+
+bool resize_check_symbols(Graph *graph, const ResizedAxes *axes, Diags *diags)
+{
+    if (!graph->dialect || !graph->dialect->follow_resize)
+        return true;
+    infer_fully(graph);
+    if (!resize_check_nodes(graph, diags))
+        return false;
+    if (!try_other_sizes(graph, axes, NULL))
+        return true;
+    vec_each (axis, axes) {
+        if (dim_is_number(declared_size(graph, axis)))
+            continue;
+        NodeId node = try_other_sizes(graph, axes, axis);
+        if (!node)
+            continue;
+        diag_error(diags, SPAN_OF_FILE(graph->path),
+                   "axis %d of `%.*s` cannot be symbolic: if it is %lld and not %lld, the %s that computes `%.*s` "
+                   "cannot run",
+                   axis->axis, STR_ARG(graph_name(graph, axis->input)),
+                   (long long)trial_size(axis->old_size, TRIAL_DOUBLE), (long long)axis->old_size,
+                   graph_op_of(graph, node)->name.data, STR_ARG(graph_name(graph, node)));
+        note_input_types(graph, node, diags);
+        return false;
+    }
+    return true;
+}
