@@ -99,8 +99,14 @@ ExitCode bench_make_feeds(Cli *cli, Bench *bench, rg_graph *const *models, size_
 {
     assert(count >= 1 && count <= MAX_MODELS);
     Graph *graphs[MAX_MODELS];
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         graphs[i] = models[i]->graph;
+        if (graphs[i]->dialect)
+            continue;
+        diag_error(cli->diags, SPAN_OF_FILE(graphs[i]->path), "this text names no dialect, so it cannot be computed");
+        diag_help(cli->diags, "if its operators are ONNX's, start it with `use onnx`");
+        return EXIT_FAILED;
+    }
     if (cli_value(cli, "inputs-from"))
         return read_feeds(cli, bench, graphs, count);
     rg_graph *sized;
@@ -109,10 +115,11 @@ ExitCode bench_make_feeds(Cli *cli, Bench *bench, rg_graph *const *models, size_
         return code;
     graphs[0] = sized->graph;
     Feed feed = {0};
-    if (!generate_feed(graphs, count, &cli->arena, &feed.values, cli->diags) ||
-        !bench_add_feed(bench, feed, cli->diags))
+    if (!generate_feed(graphs, count, &cli->arena, &feed.values, cli->diags))
         return EXIT_FAILED;
-    return EXIT_DONE;
+    if (!feed_check(&feed.values, "generated inputs", graphs, count, cli->diags))
+        return EXIT_USAGE;
+    return bench_add_feed(bench, feed, cli->diags) ? EXIT_DONE : EXIT_FAILED;
 }
 
 void bench_write_feeds(Cli *cli, const Bench *bench, Writer *out)

@@ -107,24 +107,35 @@ static Pairs pair_up(Cli *cli, Graph *const graphs[2], Terminals (*list)(Graph *
     return pairs;
 }
 
-static bool dtypes_differ(const Pair *pair)
+/* No tensor has both types. */
+static bool types_differ(const Pair *pair)
 {
     if (!pair->sides[0] || !pair->sides[1])
         return false;
-    DType a = type_dtype(pair->sides[0]->declared), b = type_dtype(pair->sides[1]->declared);
-    return a && b && a != b;
+    const Type *a = pair->sides[0]->declared, *b = pair->sides[1]->declared;
+    if (type_dtype(a) && type_dtype(b) && a->dtype != b->dtype)
+        return true;
+    if (type_rank(a) == RANK_UNKNOWN || type_rank(b) == RANK_UNKNOWN)
+        return false;
+    bool differ = a->rank != b->rank;
+    for (int32_t axis = 0; !differ && axis < a->rank; axis++)
+        differ = a->dims[axis] >= 0 && b->dims[axis] >= 0 && a->dims[axis] != b->dims[axis];
+    return differ;
 }
 
-static const char *first_difference(Cli *cli, const Pairs *pairs, const char *kind)
+/* Of the types of outputs, only the computed ones count: what a model declares is often wrong. */
+static const char *first_difference(Cli *cli, Graph *const graphs[2], const Pairs *pairs, bool are_inputs)
 {
+    Arena *arena = &cli->arena;
+    const char *kind = are_inputs ? "input" : "output";
     vec_each (pair, pairs) {
         if (!pair->sides[0] || !pair->sides[1])
-            return arena_printf(&cli->arena, "only %c has the %s `%.*s`", pair->sides[0] ? 'A' : 'B', kind,
+            return arena_printf(arena, "only %c has the %s `%.*s`", pair->sides[0] ? 'A' : 'B', kind,
                                 STR_ARG(pair->name));
-        if (dtypes_differ(pair))
-            return arena_printf(&cli->arena, "the %s `%.*s` is of %s in A and of %s in B", kind, STR_ARG(pair->name),
-                                dtype_name(pair->sides[0]->declared->dtype),
-                                dtype_name(pair->sides[1]->declared->dtype));
+        if (are_inputs && types_differ(pair))
+            return arena_printf(arena, "the input `%.*s` is %s in A and %s in B", STR_ARG(pair->name),
+                                values_type_text(arena, graphs[0], pair->sides[0]->declared),
+                                values_type_text(arena, graphs[1], pair->sides[1]->declared));
     }
     return NULL;
 }
@@ -132,14 +143,14 @@ static const char *first_difference(Cli *cli, const Pairs *pairs, const char *ki
 InterfaceMatch side_by_side_match(Cli *cli, Graph *const graphs[2])
 {
     Pairs inputs = pair_up(cli, graphs, values_inputs), outputs = pair_up(cli, graphs, values_outputs);
-    const char *difference = first_difference(cli, &inputs, "input");
+    const char *difference = first_difference(cli, graphs, &inputs, true);
     if (!difference)
-        difference = first_difference(cli, &outputs, "output");
+        difference = first_difference(cli, graphs, &outputs, false);
     bool a_lacks = false, b_lacks = false, is_retyped = false;
     vec_each (input, &inputs) {
         a_lacks |= !input->sides[0];
         b_lacks |= !input->sides[1];
-        is_retyped |= dtypes_differ(input);
+        is_retyped |= types_differ(input);
     }
     return (InterfaceMatch){difference, !is_retyped && !(a_lacks && b_lacks)};
 }

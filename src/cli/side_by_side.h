@@ -5,9 +5,9 @@
 #include "base/table.h"
 #include "cli/cli.h"
 
-/* Sizes do not count, since one model may fix what the other leaves open. Nor do inputs that have a default. */
+/* One model may fix a size that the other leaves open. Inputs that have a default do not count. */
 typedef struct InterfaceMatch {
-    const char *difference; /* the first one in names and dtypes, or NULL */
+    const char *difference; /* the first one in the names, or in the types of the inputs, or NULL */
     bool takes_same_feed;   /* the inputs of one are among those of the other */
 } InterfaceMatch;
 

@@ -42,11 +42,7 @@ static bool run_in_runtime(Bench *bench, rg_graph *graph, const char *label, siz
 
 static bool run_graph(Bench *bench, rg_graph *graph, const char *label, size_t feed, Values *outputs, Diags *diags)
 {
-    if (!graph->graph->dialect) {
-        diag_error(diags, SPAN_OF_FILE(label), "this text names no dialect, so it cannot be computed");
-        diag_help(diags, "if its operators are ONNX's, start it with `use onnx`");
-        return false;
-    }
+    assert(graph->graph->dialect);
     if (bench->runtime->version)
         return run_in_runtime(bench, graph, label, feed, outputs, diags);
     if (interpret_graph(graph->graph, &bench->feeds.items[feed].values, label, outputs, diags))

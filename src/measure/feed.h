@@ -4,7 +4,7 @@
 
 #include "measure/values.h"
 
-/* Whether one from a file has all that each graph needs, in its types, and nothing that none of them takes. */
+/* Whether it has all that each graph needs, in its types, and nothing that none of them takes. */
 bool feed_check(const Values *feed, const char *path, Graph *const *graphs, size_t count, Diags *diags);
 /* Gives a fresh graph's inputs the types of the feed, and infers the rest. */
 void feed_infer(const Values *feed, Graph *graph);

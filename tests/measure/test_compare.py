@@ -68,13 +68,24 @@ def test_tolerances(compare, a, b, flags, code):
         ("y", "z", "only A has the output `y`", True),
         ("x", "z", "only A has the input `x`", False),
         ("4])", "4], unused: f32[1])", "only B has the input `unused`", True),
-        ("f32", "f64", "the input `x` is of f32 in A and of f64 in B", False),
+        ("f32", "f64", "the input `x` is f32[N, 4] in A and f64[N, 4] in B", False),
+        ("4]", "5]", "the input `x` is f32[N, 4] in A and f32[N, 5] in B", False),
     ],
 )
 def test_interfaces_that_differ(compare, old, new, difference, is_computed):
     said = compare(CHAIN, CHAIN.replace(old, new), code=1)
     assert f"the interfaces differ: {difference}\n" in said
     assert ("computed by" in said) == is_computed
+
+
+def test_a_size_that_one_model_does_not_take(compare):
+    said = compare(CHAIN, CHAIN.replace("N", "3"), "--dim", "N=5", code=2)
+    assert "`x` is f32[5, 4], but b.graph takes f32[3, 4]" in said
+
+
+def test_text_without_a_dialect(regraft):
+    Path("a.graph").write_text("F(x: f32[1])")
+    assert "use onnx" in regraft("compare", "a.graph", "a.graph", code=1).stderr
 
 
 DECODER = """graph g(ids: i64[batch, new], mask: i64[batch, total], position_ids: i64[batch, new], lengths: i64[batch],
