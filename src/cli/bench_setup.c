@@ -92,7 +92,9 @@ static ExitCode size_inputs(Cli *cli, const rg_graph *graph, rg_graph **sized)
     *sized = cli_read_graph(cli, graph->rules, graph->source.path);
     if (!*sized)
         return EXIT_FAILED;
-    return run_prepare(settings->settings, (*sized)->graph, cli->diags) ? EXIT_DONE : EXIT_USAGE;
+    if (run_prepare(settings->settings, (*sized)->graph, cli->diags) != RUN_DONE)
+        return EXIT_USAGE;
+    return EXIT_DONE;
 }
 
 ExitCode bench_make_feeds(Cli *cli, Bench *bench, rg_graph *const *models, size_t count)
