@@ -162,6 +162,7 @@ def test_annotations_of_lost_values_go(operate, tmp_path):
         ("--rename hiden=h", "did you mean `hidden`"),
         ("--inputs hidden", "also depend on `y`"),
         ("--inputs left", "also depend on `x`, `y`"),
+        ("--outputs x:f16", "`x` is an input"),
         ("--rename x=sum", "another value would be `sum`"),
         ("--rename x=a --rename y=a", "another value would be `a`"),
         ("--rename x=a --rename x=b", "renamed twice"),
@@ -220,6 +221,22 @@ def test_a_reshape_follows_its_input(operate, old, target, shape, fed, expected)
 )
 def test_the_node_that_stops_another_size(operate, text, shape, message):
     assert message in operate(f"--input-shape x={shape}", text, code=1)
+
+
+def test_an_initial_state_holds_the_batch_size(operate):
+    weight = "tensor(f32[1, 2, 2], 1)"
+    node = f"RNN(x, {weight}, {weight}, none, none, tensor(f32[1, 1, 2], 0), hidden_size=2)"
+    text = f"use onnx 18\ngraph g(x: f32[4, 1, 2]) {{ out = {node}  return out }}"
+    assert "the RNN that computes `out` cannot run" in operate("--input-shape x=4,N,2", text, code=1)
+    assert operate("--input-shape x=T,1,2", text).outputs == {"out": ["T", 1, 1, 2]}
+
+
+def test_a_nested_node_that_stops_another_size(regraft):
+    text = """use onnx 18
+    graph g(x: f32[2], c: bool[1]) {
+      return If(c, then_branch=graph() { s = Add(x, [1.0, 2.0])  return s }, else_branch=graph() { return Neg(x) })
+    }"""
+    assert "computes `s` in a nested graph cannot run" in regraft("show", "-e", text, "--input-shape", "x=3").stderr
 
 
 def test_declared_shapes_follow(operate):

@@ -70,7 +70,7 @@ static const Type *corrected(Graph *graph, const Type *declared, const Type *inf
         return declared;
     if (!inferred)
         return NULL;
-    bool same_rank = type_rank(declared) == inferred->rank;
+    bool same_rank = declared && type_rank(declared) == inferred->rank;
     Dim *dims = arena_new(&graph->arena, Dim, (size_t)MAX(inferred->rank, 0));
     for (int32_t i = 0; i < inferred->rank; i++) {
         if (same_rank && !stale_dim(graph->dims, declared->dims[i], inferred->dims[i]))

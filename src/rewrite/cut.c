@@ -204,6 +204,12 @@ static bool choose_types(Cut *cut)
     vec_each (port, &cut->outputs) {
         const RegionOutput *output = present_output(cut->graph, port);
         const Type *type = type_of_value(cut->graph, port);
+        bool is_input = graph_op(cut->graph, port->value) == OP_INPUT;
+        if (is_input && is_converted(cut->graph, port) && str_equal(port->name, graph_name(cut->graph, port->value))) {
+            diag_error(cut->diags, SPAN_OF_FILE(cut->graph->path),
+                       "`%.*s` is an input, so it cannot be an output of another dtype", STR_ARG(port->name));
+            return false;
+        }
         if (output && (output->declared || !port->dtype))
             type = output->declared;
         if (!choose_type(cut, port, type))

@@ -136,8 +136,7 @@ static void adapt_nodes(Graph *graph, const Type **before, Diags *diags)
 static bool is_impossible(Graph *graph, NodeId node)
 {
     bool is_read = graph->nodes[node].refs > graph_has(graph, node, NODE_PINNED);
-    return graph_op(graph, node) >= OP_FIRST && is_read && type_rank(graph_type(graph, node)) == RANK_UNKNOWN &&
-           graph->dialect->is_impossible(graph, node);
+    return graph_op(graph, node) >= OP_FIRST && is_read && graph->dialect->is_impossible(graph, node);
 }
 
 static NodeId find_impossible(Graph *graph)
@@ -171,11 +170,24 @@ bool resize_check_nodes(Graph *graph, Diags *diags)
     return false;
 }
 
-/* Inference proves nothing about an operator that it does not know, and a nested graph may never run. */
+/* It is no error, since a nested graph may never run. */
+static bool warn_of_nested_obstacle(Graph *graph, Diags *diags)
+{
+    for (NodeId node = 1; node < graph->node_count; node++) {
+        if (!is_impossible(graph, node))
+            continue;
+        diag_warning(diags, SPAN_OF_FILE(graph->path),
+                     "with the sizes given, the %s that computes `%.*s` in a nested graph cannot run",
+                     graph_op_of(graph, node)->name.data, STR_ARG(graph_name(graph, node)));
+        note_input_types(graph, node, diags);
+        return true;
+    }
+    return false;
+}
+
+/* Inference proves nothing about an operator that it does not know. */
 static void warn_of_unchecked(Graph *graph, const Type **before, uint32_t count, Diags *diags)
 {
-    if (find_impossible(graph))
-        return;
     for (NodeId node = 1; node < count; node++) {
         if (graph_op(graph, node) < OP_FIRST)
             continue;
@@ -201,7 +213,8 @@ void resize_graph(Graph *graph, const ResizedAxes *axes, Diags *diags)
     infer_fully(graph);
     adapt_nodes(graph, before, diags);
     infer_fully(graph);
-    warn_of_unchecked(graph, before, count, diags);
+    if (!find_impossible(graph) && !warn_of_nested_obstacle(graph, diags))
+        warn_of_unchecked(graph, before, count, diags);
     stale_redeclare_outputs(graph);
     heap_free(graph->heap, (void *)before);
 }

@@ -8,6 +8,8 @@ bool shape_recurrent(OpContext *ctx)
     Dim steps = ctx_dim(ctx, 0, batch_first), batch = ctx_dim(ctx, 0, !batch_first);
     Dim ways = ctx_choice(ctx, "direction", CHOICES("forward", "reverse", "bidirectional")) == 2 ? 2 : 1;
     Dim hidden = ctx_unify(ctx, dim_of(ctx_int(ctx, "hidden_size", DIM_UNKNOWN)), ctx_dim(ctx, 2, 2));
+    for (uint32_t state = 5; state < MIN(ctx->input_count, 7); state++) /* the initial ones */
+        ctx_unify(ctx, batch, ctx_dim(ctx, state, !batch_first));
     if (batch_first) {
         ctx_shape_of(ctx, 0, batch, steps, ways, hidden);
         ctx_shape_of(ctx, 1, batch, ways, hidden);
