@@ -155,12 +155,12 @@ static bool scaled_product(OpContext *ctx, Tensor *const factors[4], const Tenso
     if (!sums)
         return false;
     int64_t columns = eval_last_dim(sums[0]);
+    assert(columns > 0 || !sums[0]->count);
     double *reals = eval_zeros(ctx, (int64_t)sums[0]->count);
     const double *scales = eval_reals_or(ctx, b_scale, columns, 1), *biases = eval_reals_exactly(ctx, bias, columns);
-    for (size_t i = 0; i < sums[0]->count; i++) {
-        size_t column = i % (size_t)columns;
-        reals[i] = (double)tensor_int(sums[0], i) * tensor_float(a_scale, 0) * scales[column] + biases[column];
-    }
+    for (size_t i = 0; i < sums[0]->count;)
+        for (int64_t column = 0; column < columns; column++, i++)
+            reals[i] = (double)tensor_int(sums[0], i) * tensor_float(a_scale, 0) * scales[column] + biases[column];
     tensor_release(ctx->graph->heap, sums[0]);
     return eval_store(ctx, 0, reals);
 }
