@@ -190,13 +190,22 @@ void stale_redeclare_outputs(Graph *graph)
     }
 }
 
+static bool has_unchecked_size(const DimTable *table, const Type *declared, const Type *inferred)
+{
+    for (int32_t i = 0; i < MIN(type_rank(declared), type_rank(inferred)); i++)
+        if (declared->dims[i] >= 0 && dim_is_anonymous(table, inferred->dims[i]))
+            return true;
+    return false;
+}
+
 bool stale_could_hide(Graph *graph)
 {
     for (NodeId node = 1; node < graph->node_count; node++) {
         if (graph_op(graph, node) < OP_FIRST || graph_outermost(graph, graph->infos[node].region) != MAIN_REGION)
             continue;
         const Type *type = graph_type(graph, node);
-        if (!type || (type->kind == TYPE_TENSOR && type->rank == RANK_UNKNOWN))
+        if (!type || (type->kind == TYPE_TENSOR && type->rank == RANK_UNKNOWN) ||
+            has_unchecked_size(graph->dims, graph_extra(graph, node)->declared, type))
             return true;
     }
     return false;

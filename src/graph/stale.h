@@ -9,7 +9,8 @@ bool stale_type(DimTable *table, const Type *declared, const Type *inferred);
 /* Corrects the stale types of outputs and of the inputs of nested graphs. Once one declaration is stale, or with
  * `distrust`, inner values lose each declared rank and number that inference does not confirm. */
 void stale_remove(Graph *graph, bool distrust);
-/* Whether inference has lost track of some value altogether, so that what is declared after it cannot be checked. */
+/* Whether inference has lost track of some value altogether, so that what is declared after it cannot be checked, or
+ * cannot check a size that is declared as fixed. */
 bool stale_could_hide(Graph *graph);
 /* Puts the numbers that inference has found in place of the names in declared shapes. */
 void stale_fix_sizes(Graph *graph);

@@ -255,6 +255,13 @@ def test_a_changed_model_loses_the_shapes_that_cannot_be_checked(regraft, tmp_pa
     assert "g" in shapes_of(rewritten(regraft, tmp_path, original, "--trust-shapes").graph.value_info)
 
 
+@pytest.mark.parametrize("op", ["Relu", "com.microsoft.Gelu"])
+def test_and_a_fixed_size_that_comes_from_an_unnamed_one(regraft, tmp_path, op):
+    original = parse(f"(float[?, 2] x) => (float[?, 2] r) <float[1, 2] g> {{ i = Identity(x) g = {op}(i) r = Neg(g) }}")
+    (declared,) = rewritten(regraft, tmp_path, original).graph.value_info
+    assert [dim.HasField("dim_value") for dim in declared.type.tensor_type.shape.dim] == [False, True]
+
+
 def test_an_unchanged_model_keeps_the_shapes_that_cannot_be_checked(regraft, tmp_path):
     original = parse("(float[N, 2] x) => (float[N, 2] r) <float[N, 2] g> { g = com.microsoft.SampleOp(x) r = Neg(g) }")
     assert rewritten(regraft, tmp_path, original) == original
