@@ -341,9 +341,13 @@ bool dim_zero_implies(DimTable *table, Dim a, Dim b)
     return true;
 }
 
-/* min(N, 512) is 1 only where N is, so it broadcasts with N to N. */
+/* min(N, 512) is 1 only where N is, so it broadcasts with N to N. And max(N - 1, 0) is N - 1 where that is a size. */
 static bool absorbs(const DimTable *table, Dim whole, Dim part)
 {
+    if (dim_has_kind(table, part, KIND_MAX)) {
+        const DimEntry *entry = dim_entry(table, part);
+        return whole == part || (entry->a == whole && entry->b == 0) || (entry->b == whole && entry->a == 0);
+    }
     if (!dim_has_kind(table, part, KIND_MIN))
         return whole == part;
     const DimEntry *entry = dim_entry(table, part);

@@ -1,5 +1,6 @@
 #include "graph/dim_value.h"
 
+#include "base/hash.h"
 #include "graph/dim_table.h"
 
 static Dim sum_value(DimTable *table, const DimEntry *entry, SymbolSize *size_of, void *context)
@@ -55,4 +56,20 @@ static Dim first_of_name(void *table, Dim symbol)
 Dim dim_as_named(DimTable *table, Dim dim)
 {
     return dim_value(table, dim, first_of_name, table);
+}
+
+/* Each symbol gets a size of its own, which the usual strides and heads divide. */
+static Dim large_size(void *context, Dim symbol)
+{
+    (void)context;
+    return 5040 * (Dim)(1 + hash_mix(0, (uint64_t)symbol) % 1024);
+}
+
+bool dim_likely_equal(DimTable *table, Dim a, Dim b)
+{
+    a = dim_as_named(table, a);
+    b = dim_as_named(table, b);
+    if (dim_same(a, b))
+        return true;
+    return dim_same(dim_value(table, a, large_size, NULL), dim_value(table, b, large_size, NULL));
 }

@@ -14,5 +14,7 @@ Dim dim_value(DimTable *table, Dim dim, SymbolSize *size_of, void *context);
 Dim dim_namesake(DimTable *table, Dim symbol, uint32_t number);
 /* What the dimension would be if equal names were equal sizes. */
 Dim dim_as_named(DimTable *table, Dim dim);
+/* Whether they would then be equal, at least for large inputs. */
+bool dim_likely_equal(DimTable *table, Dim a, Dim b);
 
 #endif

@@ -24,6 +24,7 @@ const Native builtin_rules[] = {
     {"gather_groups", .run = native_gather_groups},
     {"order_nodes", .run = native_order_nodes},
     {"raise_opset", .run = native_raise, .traits = NATIVE_RAISES},
+    {"try_raising_opset", .run = native_try_raising, .traits = NATIVE_RAISES},
     {"request_gradients", .run = gradient_request, .traits = NATIVE_CHANGES_RESULTS},
     {"differentiate", .run = gradient_differentiate, .traits = NATIVE_CHANGES_RESULTS},
     {"recompute_forward", .run = gradient_recompute},

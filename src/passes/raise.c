@@ -128,3 +128,13 @@ uint64_t native_raise(const PassContext *context)
     graph->dialect->set_version(graph, from);
     return 0;
 }
+
+uint64_t native_try_raising(const PassContext *context)
+{
+    Heap *heap = heap_child(context->graph->heap);
+    PassContext quiet = *context;
+    quiet.diags = diag_new(heap);
+    uint64_t count = native_raise(&quiet);
+    heap_close(heap);
+    return count;
+}

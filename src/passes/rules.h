@@ -12,6 +12,8 @@ Val native_inline(Matcher *matcher, NodeId call);
 
 uint64_t native_dce(const PassContext *context);
 uint64_t native_raise(const PassContext *context);
+/* The same, but it leaves a graph that cannot be raised as it is, without a word. */
+uint64_t native_try_raising(const PassContext *context);
 uint64_t native_nested_graphs(const PassContext *context);
 uint64_t native_gather_groups(const PassContext *context);
 uint64_t native_order_nodes(const PassContext *context);

@@ -235,7 +235,10 @@ static void cut(Cutter *cutter, const Replacement *replacements, uint32_t count)
 
 Slice slice_cut(Graph *graph, const Program *program, const Event *event)
 {
-    Slice slice = {{.heap = graph->heap}, graph, .matcher = event->matcher};
+    Slice slice = {{.heap = graph->heap},
+                   graph,
+                   .matcher = event->matcher,
+                   .trusts_names = matcher_read_set(event->matcher)->trusts_names};
     slice.regroups = event->rule->floats == FLOATS_REGROUPS;
     Cutter cutter = {&slice, .program = program};
     uint32_t count;

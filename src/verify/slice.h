@@ -56,6 +56,7 @@ typedef struct Slice {
     bool is_ieee;         /* IEEE 754 defines the result of each node on both sides */
     bool regroups;        /* the rule says that it changes rounding, and may: round numbers get no special care */
     bool subtracts_mean;  /* the old side first takes a large constant from its input, which loses nothing */
+    bool trusts_names;    /* the rule took axes of one name to have one size, so they get one */
     bool has_demands;     /* see demands.h */
 
     /* Of a node that is raised */

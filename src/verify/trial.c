@@ -11,11 +11,16 @@ static void put(Trial *trial, size_t part, Datum datum)
 
 /* Sizes */
 
+static Dim sized_symbol(const Trial *trial, Dim symbol)
+{
+    return trial->slice->trusts_names ? dim_as_named(trial->slice->graph->dims, symbol) : symbol;
+}
+
 static Dim chosen_size(void *context, Dim symbol)
 {
     const Trial *trial = context;
     vec_each (binding, &trial->sizes)
-        if (dim_same(binding->symbol, symbol))
+        if (dim_same(binding->symbol, sized_symbol(trial, symbol)))
             return binding->size;
     return DIM_UNKNOWN;
 }
@@ -33,7 +38,7 @@ static Dim choose_size(void *context, Dim symbol)
         size = !sizing.is_empty;
     else if (sizing.are_distinct)
         size += turn;
-    vec_push(trial->slice->graph->heap, &trial->sizes, (Binding){symbol, size});
+    vec_push(trial->slice->graph->heap, &trial->sizes, (Binding){sized_symbol(trial, symbol), size});
     return size;
 }
 

@@ -72,6 +72,8 @@ static void broadcasting_picks_no_side(void **state)
     assert_true(both != n && both != m && dim_same(both, dim_broadcast(table, m, n)));
     assert_true(dim_same(dim_broadcast(table, both, m), both));
     assert_true(dim_broadcast(table, dim_min(table, n, 512), n) == n);
+    Dim shorter = dim_sub(table, n, 1);
+    assert_true(dim_broadcast(table, dim_max(table, shorter, 0), shorter) == shorter);
     assert_true(dim_broadcast(table, n, 1) == n && dim_broadcast(table, DIM_UNKNOWN, 5) == 5);
 }
 

@@ -39,7 +39,7 @@ syntax match regraftCall "\<\l\k*\ze\s*(" transparent contains=regraftBuiltin
 syntax keyword regraftBuiltin contained abs all any bit_and bit_not bit_or bit_xor bits captures chain close dtype
 syntax keyword regraftBuiltin contained ends_with error eval feeds first_holding float graph_inputs group_of holds
 syntax keyword regraftBuiltin contained index_of inline inputs int is_finite is_float is_integer is_output is_impossible is_pure
-syntax keyword regraftBuiltin contained is_supported known len log2 max min name node_name nodes normal operator
+syntax keyword regraftBuiltin contained is_supported known len likely_equal log2 max min name node_name nodes normal operator
 syntax keyword regraftBuiltin contained opset outputs parent pow product range rank reversed shape shl shr signed
 syntax keyword regraftBuiltin contained single_use size sorted sqrt starts_with sum tensor uniform users uses value
 syntax keyword regraftBuiltin contained wrap zip first_input_shaped first_input_with input_at output_index spine

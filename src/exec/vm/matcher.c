@@ -102,6 +102,7 @@ static Outcome try_rule(Matcher *matcher, const Rule *rule, NodeId value, bool i
     if (UNLIKELY(matcher->call.read_set) && !matcher->attempts.count) {
         matcher->read_set.opened.count = 0;
         matcher->read_set.slack = 0;
+        matcher->read_set.trusts_names = false;
     }
     vm_open(matcher, rule, &matcher->compiled->rules[rule->def.index], &self, 1);
     vm_attempt(matcher)->in_sweep = in_sweep;

@@ -161,6 +161,29 @@ static void emit_new_infos(Emitter *emitter, const Frame *frame)
     intmap_free(emitter->heap, &outputs);
 }
 
+/* ONNX's inference gives an Attention of rank 3 a width of 0 unless it knows that of the values, and a runtime then
+ * refuses the model. It cannot always find what a rule knew. */
+static void declare_attention_widths(Emitter *emitter, const Frame *frame)
+{
+    Graph *graph = emitter->graph;
+    graph_each_node (node, graph, frame->id) {
+        if (graph_arity(graph, node) < 3 || !str_is(graph_op_of(graph, node)->name, "Attention"))
+            continue;
+        NodeId values = graph_operand(graph, node, 2), producer = graph_producer(graph, values);
+        const Type *type = graph_type(graph, values), *declared = graph_extra(graph, values)->declared;
+        if (!(graph->infos[node].rule || graph->infos[producer].rule) || graph_op(graph, producer) < OP_FIRST ||
+            type_rank(type) != 3 || !dim_is_number(type->dims[2]))
+            continue;
+        if (type_rank(declared) == 3 && declared->dims[2] == type->dims[2])
+            continue;
+        type = type_tensor(&graph->arena, type->dtype, 3, (Dim[]){DIM_UNKNOWN, DIM_UNKNOWN, type->dims[2]});
+        if (declared)
+            graph_edit_extra(graph, values)->declared = type;
+        else
+            emit_value_info(emitter, GRAPH_VALUE_INFO, NULL, emitter->names[values], type);
+    }
+}
+
 static bool names_what_exists(const Frame *frame, Str annotation)
 {
     Field field;
@@ -202,6 +225,7 @@ void emit_graph(Emitter *emitter, const Frame *parent, uint32_t field, RegionId 
     emit_inputs(emitter, &frame, &initializers);
     vec_free(emitter->heap, &initializers);
     emit_outputs(emitter, &frame);
+    declare_attention_widths(emitter, &frame);
     if (frame.source)
         emit_read_infos(emitter, &frame, GRAPH_VALUE_INFO);
     else

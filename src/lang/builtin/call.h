@@ -10,8 +10,9 @@ typedef Vec(Tensor *) TensorVec;
 
 /* What a try has relied on, beyond types and constants. */
 typedef struct ReadSet {
-    IdVec opened; /* nodes whose operator or inputs it has looked at */
-    double slack; /* the largest relative difference that `~` or `close` has let pass */
+    IdVec opened;      /* nodes whose operator or inputs it has looked at */
+    double slack;      /* the largest relative difference that `~` or `close` has let pass */
+    bool trusts_names; /* `likely_equal` took two sizes for one */
 } ReadSet;
 
 typedef struct Call {

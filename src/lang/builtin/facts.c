@@ -1,6 +1,7 @@
 /* Built-in functions on what a value is: its type and its contents. */
 #include <math.h>
 
+#include "graph/dim_value.h"
 #include "lang/builtin/builtin.h"
 
 enum { MAX_TENSOR_BYTES = 1 << 30 };
@@ -80,6 +81,20 @@ static Val value(Call *call)
     if (!tensor->rank)
         return call_scalar(call, given);
     return call_list(call, &given) ? given : UNKNOWN;
+}
+
+static Dim dim_in(Val size)
+{
+    return size.kind == VAL_DIM || size.kind == VAL_INT ? size.integer : DIM_UNKNOWN;
+}
+
+static Val likely_equal(Call *call)
+{
+    Dim a = dim_in(call->args[0]), b = dim_in(call->args[1]);
+    bool is_likely = call->graph && dim_likely_equal(call->graph->dims, a, b);
+    if (is_likely && a != b && call->read_set)
+        call->read_set->trusts_names = true;
+    return val_bool(is_likely);
 }
 
 static Val known(Call *call)
@@ -234,6 +249,7 @@ const Builtin builtin_facts[] = {
     {"is_float", is_float, 1, 1, READS_TYPES},
     {"is_integer", is_integer, 1, 1, READS_TYPES},
     {"known", known, 1, 1, 0},
+    {"likely_equal", likely_equal, 2, 2, 0},
     {"rank", rank, 1, 1, READS_TYPES},
     {"shape", shape, 1, 1, READS_TYPES},
     {"size", size, 1, 1, READS_TYPES},

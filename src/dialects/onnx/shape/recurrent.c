@@ -79,7 +79,10 @@ bool shape_attention(OpContext *ctx)
     else
         ctx_shape_of(ctx, 0, h.batch, h.query_heads, h.queries, h.value_size);
     ctx_shape_of(ctx, 1, h.batch, h.key_heads, h.keys, h.key_size);
-    ctx_shape_of(ctx, 2, h.batch, h.key_heads, h.keys, h.value_size);
+    Dim values = h.keys;
+    if (ctx_has(ctx, 5)) /* as many, but a Concat of the same would call them otherwise */
+        values = dim_add(ctx->dims, ctx_dim(ctx, 5, 2), ctx_dim(ctx, 2, ctx->in[0]->rank - 2));
+    ctx_shape_of(ctx, 2, h.batch, h.key_heads, values, h.value_size);
     ctx_shape_of(ctx, 3, h.batch, h.query_heads, h.queries, h.keys);
     return true;
 }
