@@ -100,6 +100,9 @@ def check_results(model: zoo.Pretrained, other: Path) -> None:
 def contenders(setup: Setup, model: zoo.Pretrained) -> Iterator[tuple[str, Path]]:
     """Each tool and its result. The original against itself shows the noise."""
     yield "regraft", zoo.rewritten(setup, model.path)
+    if not setup.flags:
+        setup.run("run", model.path, "-o", model.path.name, "-r", "backends/onnxruntime")
+        yield "its back end", setup.work / "out" / model.path.name
     if not setup.peers:
         return
     yield "the original", model.path
@@ -131,7 +134,7 @@ def pretrained(setup: Setup) -> None:
             except oracle.Different as difference:
                 report.row(name, "WRONG", *[""] * (len(head) - 1))
                 report.note(f"{name}: {difference}")
-                report.check(tool != "regraft", f"{name}: {difference}")
+                report.check(tool not in ("regraft", "its back end"), f"{name}: {difference}")
                 continue
             running, loading = race(setup, model.path, output, True, 4)
             timings[tool].append((running, loading))
