@@ -73,6 +73,18 @@ def test_noise_is_not_taken_for_a_gain(tune):
     assert "nothing is faster" in said
 
 
+def test_of_two_sure_gains_the_likelier_is_taken(regraft):
+    """The rules take half the original's time, and on average 5% less than the default pipeline."""
+    Path("m.graph").write_text("use onnx 17\ngraph g(x: f32[4]) { y = Relu(Neg(Neg(x)))  return y }\n")
+    Path("my.rules").write_text("use onnx\nrule r: Relu(x) => Max(x, 0.0)")
+    Path("count").write_text("0")
+    noisy = "read c < count; echo $((c + 1)) > count; echo $((70 + c % 2 * 50))"
+    command = f"case $(cat {{}}) in *Max*) {noisy};; *Neg*) echo 200;; *) echo 100;; esac"
+    said = regraft("tune", "m.graph", "-r", "my.rules", "--measure", command, "--seconds", "0").stdout
+    assert "no gain    the rules as they are" in said
+    assert said.endswith("regraft run -r my.rules m.graph -o tuned.graph\n")
+
+
 def test_a_fixed_option_is_not_tuned(tune):
     said = tune("10 9 8 7", "--set", "square=no")
     assert said.endswith(" regraft run -r my.rules --set square=no --set double=true m.graph -o tuned.graph\n")

@@ -5,8 +5,8 @@
 #include "cli/tune/tuner.h"
 #include "os/clock.h"
 
-/* A smaller gain does not count, however certain it is. */
-#define WORTHWHILE_RATIO 0.99
+/* A model that looks faster, but not yet beyond doubt, is timed so many times as long as another. */
+#define PATIENCE 4
 
 /* One run */
 
@@ -108,7 +108,8 @@ static bool run_heat(Tuner *tuner, Race *race, size_t first)
         }
         race->ratio = ratio_of_pairs(&tuner->cli->heap, times[0], times[1], count);
         race->end = end_of(race->ratio);
-        if (race->end != RACE_TIED || race->ratio.low >= WORTHWHILE_RATIO || 2 * (os_clock() - start) > tuner->seconds)
+        double allowed = race->ratio.estimate < WORTHWHILE_RATIO ? PATIENCE * tuner->seconds : tuner->seconds;
+        if (race->end != RACE_TIED || race->ratio.low >= WORTHWHILE_RATIO || 2 * (os_clock() - start) > allowed)
             break;
     }
     for (size_t side = 0; side < 2; side++)

@@ -185,6 +185,21 @@ static bool make_plain(Tuner *tuner, Candidate **plain)
     return *plain != NULL;
 }
 
+/* Between two that have both beaten the original there is nothing to be careful of, so the estimate is enough. */
+static bool run_final(Tuner *tuner, Candidate *best, Candidate **winner)
+{
+    Candidate *original = tuner->candidates.items[0];
+    if (!challenge(tuner, best, winner))
+        return false;
+    if (!best || best->rejection || best == *winner || best == original || *winner == original ||
+        race_between(tuner, best, *winner)->ratio.estimate >= WORTHWHILE_RATIO)
+        return true;
+    const Race *race = race_between(tuner, best, original);
+    if (race && race->end == RACE_FASTER)
+        *winner = best;
+    return race != NULL;
+}
+
 /* Of two that are equally fast, the one that changes less stays. */
 bool search_fastest(Tuner *tuner, const rg_settings *given, const Race **race)
 {
@@ -195,7 +210,7 @@ bool search_fastest(Tuner *tuner, const rg_settings *given, const Race **race)
     find_axes(&search, given);
     size_t *point = heap_new(&tuner->cli->heap, size_t, search.axes.count);
     if (!try_point(&search, point) || !descend(&search, point) || !try_combinations(&search, point) ||
-        !challenge(tuner, search.best, &winner))
+        !run_final(tuner, search.best, &winner))
         return false;
     *race = NULL;
     if (winner == original)

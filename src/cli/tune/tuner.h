@@ -10,6 +10,9 @@
 
 #define TUNE_DEFAULT_RULES "backends/onnxruntime"
 
+/* A smaller gain does not count, however certain it is. */
+#define WORTHWHILE_RATIO 0.99
+
 /* How a model is made from the input. */
 typedef struct Recipe {
     const rg_rules *rules; /* NULL: it is left unchanged */
