@@ -119,6 +119,7 @@ ExitCode bench_make_feeds(Cli *cli, Bench *bench, rg_graph *const *models, size_
     Feed feed = {0};
     if (!generate_feed(graphs, count, &cli->arena, &feed.values, cli->diags))
         return EXIT_FAILED;
+    graphs[0] = models[0]->graph;
     if (!feed_check(&feed.values, "generated inputs", graphs, count, cli->diags))
         return EXIT_USAGE;
     return bench_add_feed(bench, feed, cli->diags) ? EXIT_DONE : EXIT_FAILED;

@@ -142,6 +142,7 @@ def test_what_the_interpreter_lacks_points_to_the_runtime(compare):
     ("flags", "message"),
     [
         ("--dim M=1", "no input has a dimension `M`"),
+        ("--input-shape x=1,5", "`x` is f32[1, 5], but a.graph takes f32[N, 4]"),
         ("--atol -1", "takes a number"),
         ("--threads 0", "takes a number"),
         ("--dim N=1 --inputs-from x.npz", "excludes"),
