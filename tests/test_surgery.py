@@ -342,10 +342,12 @@ def test_the_python_package(package, operate, tmp_path):
     operate("")
     source, target = tmp_path / "in.onnx", tmp_path / "new.onnx"
     options = {"input_shape": {"x": ["B", 32]}, "rename": {"hidden": "z"}, "dtype": "f16", "external_data": True}
-    package.optimize(source, target, inputs="x", outputs=["hidden"], **options)
+    package.optimize(source, target, input_names="x", output_names=["hidden"], **options)
     assert Model(target).outputs == {"z": ["B", 32]} and (tmp_path / "new.onnx.data").exists()
     close(Model(target)(x=X), [HIDDEN], 1e-2)
     package.optimize(target, source, external_data=False)
     assert not (tmp_path / "in.onnx.data").exists()
     with pytest.raises(package.UsageError, match="no value `zz`"):
-        package.optimize(source, target, outputs="zz")
+        package.optimize(source, target, output_names="zz")
+    assert package.run_batch(source, tmp_path / "cut", input_names="z", output_names="z").written == 1
+    close(Model(tmp_path / "cut/in.onnx")(z=X), [X])

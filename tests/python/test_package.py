@@ -59,6 +59,8 @@ def test_every_flag_of_run_has_a_keyword(package, regraft):
     words = regraft("run", "--help").stdout.partition("examples:")[0].split()
     flags = {word[2:].replace("-", "_") for word in words if word.startswith("--")}
     arguments = {"rules", "include", "expression", "output", "in_place", "resume", "dask"}
+    keywords = {"inputs": "input_names", "outputs": "output_names"}
+    flags = {keywords.get(flag, flag) for flag in flags}
     assert flags - arguments - {"help", "quiet", "full", "jobs", "no_map"} == package.Options.__optional_keys__
 
 

@@ -26,8 +26,8 @@ class Options(TypedDict, total=False):
     max_rewrites: int | None
     input_shape: Mapping[str, Sequence[int | str]] | None
     dim: Mapping[str, int] | None
-    inputs: str | Sequence[str] | None
-    outputs: str | Sequence[str] | None
+    input_names: str | Sequence[str] | None
+    output_names: str | Sequence[str] | None
     rename: Mapping[str, str] | None
     dtype: Literal["f16", "f32"] | None
     external_data: bool | Literal["yes", "no"] | None
@@ -49,6 +49,9 @@ class Options(TypedDict, total=False):
 
 # These are keys of an rg_batch, and the others of its rg_settings.
 _OF_BATCH = {"to", "status", "profile", "require_fired", "trace", "dump_dir", "report"}
+
+# `inputs` is what `run_batch` calls its files.
+_FLAGS = {"input_names": "inputs", "output_names": "outputs"}
 
 
 def _is_many(value: object) -> TypeGuard[Iterable[object]]:
@@ -101,7 +104,7 @@ def optional_path(path: StrPath | None) -> str | None:
 def apply(function: str, handle: Handle, values: Mapping[str, object]) -> None:
     for key, value in values.items():
         for spelt in _spell(key, value):
-            call(function, handle, encode(key.replace("_", "-")), encode(spelt))
+            call(function, handle, encode(_FLAGS.get(key, key).replace("_", "-")), encode(spelt))
 
 
 def _check_names(options: Options) -> None:
