@@ -109,6 +109,19 @@ def test_a_command_that_fails_on_the_original_is_an_error(tune):
     assert "m.graph: error: the command of `--measure` fails on it" in tune("fail 1 1 1", code=1)
 
 
+def test_the_command_never_gets_the_input_itself(regraft):
+    Path("-m.graph").write_text(MODEL)
+    Path("my.rules").write_text("use onnx")
+    regraft("tune", "-r", "my.rules", "--measure", "cp {} {}.plan && echo >> {} && echo 1", "--", "-m.graph")
+    assert Path("-m.graph").read_text() == MODEL
+    assert not list(Path().glob("*.plan"))
+
+
+def test_a_missing_folder_is_reported_before_any_timing(tune):
+    said = tune("$(touch timed) 1 1 1 1", "-o", "nowhere/out.graph", code=1)
+    assert "its folder does not exist" in said and not Path("timed").exists()
+
+
 def test_without_the_runtime_it_says_how_to_get_it(regraft):
     Path("m.graph").write_text(MODEL)
     said = regraft("tune", "m.graph", "-r", "onnx", code=1).stderr

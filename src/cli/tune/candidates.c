@@ -189,7 +189,8 @@ Candidate *candidate_original(Tuner *tuner, Model model)
     Cli *cli = tuner->cli;
     Candidate *original = add_candidate(tuner, (Recipe){0}, NULL, digest_of(tuner->input, cli->diags));
     original->model = model;
-    if (!model.is_onnx && !tuner->oracle && !save_files(tuner, original, tuner->input))
+    /* A command may change the file that it gets, or write beside it. */
+    if ((tuner->oracle || !model.is_onnx) && !save_files(tuner, original, tuner->input))
         return NULL;
     for (size_t feed = 0; tuner->checks_results && feed < tuner->bench.feeds.count; feed++)
         if (!compute_expected(tuner, original->model, feed))

@@ -1,5 +1,6 @@
 /* regraft tune */
 #include "base/file.h"
+#include "base/folder.h"
 #include "cli/inputs.h"
 #include "cli/tune/tuner.h"
 
@@ -19,6 +20,15 @@ static ExitCode check_usage(Cli *cli)
         if (output && file_would_replace(output, *feed))
             return cli_usage(cli, "-o would replace the inputs in `%s`", *feed);
     return EXIT_DONE;
+}
+
+/* Or the mistake would show only after all the timing. */
+static bool check_output_folder(Cli *cli, const char *output)
+{
+    if (folder_exists(path_beside(&cli->arena, output, str_of("."))))
+        return true;
+    diag_error(cli->diags, SPAN_OF_FILE(output), "cannot write it: its folder does not exist");
+    return false;
 }
 
 static ExitCode start_measuring(Tuner *tuner, rg_graph *input)
@@ -80,6 +90,8 @@ static ExitCode tune(Cli *cli)
     SavePlan plan = {.path = cli_value(cli, "output")};
     if (plan.path && !engine_plan_save(inputs.graph, &cli->heap, REPLACE_NO_INPUT, &plan, cli->diags))
         return EXIT_USAGE;
+    if (plan.path && !check_output_folder(cli, plan.path))
+        return EXIT_FAILED;
     code = start_measuring(&tuner, inputs.graph);
     if (code != EXIT_DONE)
         return code;
