@@ -247,13 +247,47 @@ def test_declared_shapes_follow(operate):
     assert operate("--input-shape x=B,32 --input-shape y=B,32").outputs == {"out": ["B", 16]}
 
 
+def picking(node):
+    return f"use onnx 18\ngraph g(x: f32[N, 4], ids: i64[6]) {{ out = {node}  return out }}"
+
+
 @pytest.mark.parametrize(
-    ("node", "is_suspect"),
-    [("Gather(x, [0, 1, 2, 3])", True), ("Slice(x, [0], [4])", True), ("Gather(x, 0)", False), ("Shape(x)", False)],
+    ("node", "shape"),
+    [
+        ("Gather(x, [0, 1, 2, 3], axis=-1)", "N,8"),
+        ("Gather(x, Abs([3, 2, 1, 0]), axis=1)", "N,T"),
+        ("GatherND(Transpose(x), tensor(i64[4, 1], [0, 1, 2, 3]))", "N,8"),
+        ("GatherElements(x, tensor(i64[1, 4], [3, 2, 1, 0]), axis=1)", "N,8"),
+        ("Slice(x, [0], [4], [1])", "N,8"),
+        ("Slice(x, [0], [4], [1])", "N,T"),
+        ("Resize(x, none, none, [8], axes=[1])", "N,6"),
+    ],
 )
-def test_indices_that_were_made_for_the_old_size(operate, node, is_suspect):
-    model = operate("--input-shape x=8", f"use onnx 18\ngraph g(x: f32[4]) {{ out = {node}  return out }}")
-    assert ("seems made for the old sizes" in model.messages) == is_suspect
+def test_a_node_that_was_made_for_the_old_size(operate, node, shape):
+    said = operate(f"--input-shape x={shape}", picking(node), code=1)
+    assert f"the {node.split('(')[0]} that computes `out` is made for the old sizes" in said
+    assert "export the model again" in said
+
+
+@pytest.mark.parametrize(
+    ("node", "expected"),
+    [
+        ("Gather(x, 0, axis=1)", X[:, 0]),
+        ("Gather(x, ids, axis=1)", X[:, :6]),
+        ("Slice(x, [0], [99], [1])", X),
+        ("MatMul(x, Expand(Transpose(Slice(x, [0], [1])), [1, 5]))", X @ X[[0] * 5].T),
+    ],
+)
+def test_a_node_that_suits_the_new_size(operate, node, expected):
+    model = operate("--input-shape x=N,32", picking(node))
+    close(model(x=X, ids=np.arange(6)), [expected])
+    assert not model.messages
+
+
+def test_a_sum_over_a_batch_that_was_one(operate):
+    model = operate("--input-shape x=3,32", "use onnx 18\ngraph g(x: f32[1, 32]) { s = ReduceSum(x, [0])  return s }")
+    close(model(x=X), [X.sum(0, keepdims=True)])
+    assert not model.messages
 
 
 def test_sizes_that_cannot_be_checked(regraft):

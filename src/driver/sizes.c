@@ -236,7 +236,7 @@ RunEnd sizes_apply(Driver *driver, SizeStage stage)
     if (end == RUN_DONE && (changes.resized.count || changes.has_new_names)) {
         graph_track(graph);
         resize_graph(graph, &changes.resized, driver->diags);
-        if (!resize_check_symbols(graph, &changes.resized, driver->diags))
+        if (!resize_check(graph, &changes.resized, driver->diags))
             end = RUN_FAILED;
     }
     vec_free(graph->heap, &changes.symbols);

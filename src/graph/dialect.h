@@ -119,6 +119,8 @@ struct Dialect {
     /* The sizes of the graph's inputs have changed, and the node's first input and output had these types. If it holds
      * one of the old sizes, a draft that does the same at the new ones; else NO_NODE. */
     NodeId (*follow_resize)(Graph *graph, NodeId node, const Type *old_input, const Type *old_output);
+    /* Likewise: whether it picked from the whole of an axis that has changed, and still gives the old size there. */
+    bool (*ignores_resize)(Graph *graph, NodeId node, const Type *old_input, const Type *old_output);
 
     /* What can be run and written. A dialect has all of these, or none. */
 

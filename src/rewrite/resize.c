@@ -69,19 +69,6 @@ static void replace_node(Graph *graph, NodeId node, NodeId draft)
     graph_replace(graph, node, draft);
 }
 
-/* The node gave at least as many elements as it read, and gives just as many although it now reads another number. So
- * its indices, bounds or sizes were probably made for the old input. */
-static bool ignores_new_size(Graph *graph, NodeId node, const Type *old_input, const Type *old_output)
-{
-    int64_t old_count = type_count(old_input);
-    if (old_count <= 0 || type_count(old_output) < old_count || graph_arity(graph, node) < 2)
-        return false;
-    const Type *input = graph_type(graph, graph_operand(graph, node, 0));
-    if (type_rank(input) == RANK_UNKNOWN || type_count(input) == old_count)
-        return false;
-    return type_count(graph_type(graph, node)) == type_count(old_output) && !graph->dialect->broadcasts(graph, node);
-}
-
 /* Goes through the nodes in order, so that each sees what has become of those before it. Old nodes are held to the
  * end, since `before` goes by their ids. */
 static void adapt_nodes(Graph *graph, const Type **before, Diags *diags)
@@ -91,7 +78,7 @@ static void adapt_nodes(Graph *graph, const Type **before, Diags *diags)
     graph_each_node (node, graph, MAIN_REGION)
         if (graph_op(graph, node) >= OP_FIRST)
             vec_push(graph->heap, &nodes, graph_retain(graph, node));
-    NodeId first = NO_NODE, suspect = NO_NODE;
+    NodeId first = NO_NODE;
     vec_each (node, &nodes) {
         NodeId input = graph_operand(graph, *node, 0), current = *node;
         if (input && intmap_get(&originals, input))
@@ -108,9 +95,6 @@ static void adapt_nodes(Graph *graph, const Type **before, Diags *diags)
         for (uint32_t i = 0; i < graph_output_count(graph, current); i++)
             graph_set_type(graph, graph_output(graph, current, i), NULL);
         graph->dialect->infer(graph, current);
-        bool is_standard = graph_op_of(graph, current)->flags & OP_IN_DIALECT;
-        if (!suspect && is_standard && ignores_new_size(graph, current, before[input], before[*node]))
-            suspect = current;
     }
     if (first) {
         diag_warning(diags, SPAN_OF_FILE(graph->path),
@@ -118,12 +102,6 @@ static void adapt_nodes(Graph *graph, const Type **before, Diags *diags)
                      graph_op_of(graph, first)->name.data, STR_ARG(graph_name(graph, first)));
         if (originals.count > 1)
             diag_note(diags, (Span){0}, "%zu nodes were changed in this way", (size_t)originals.count);
-    }
-    if (suspect) {
-        diag_warning(diags, SPAN_OF_FILE(graph->path),
-                     "the %s that computes `%.*s` seems made for the old sizes, so results may be wrong at others",
-                     graph_op_of(graph, suspect)->name.data, STR_ARG(graph_name(graph, suspect)));
-        diag_help(diags, "its output has kept its size, while its input has not; export the model with the new sizes");
     }
     vec_each (node, &nodes)
         graph_release(graph, *node);
@@ -133,10 +111,14 @@ static void adapt_nodes(Graph *graph, const Type **before, Diags *diags)
 
 /* Nodes that cannot run */
 
+static bool is_read_operation(const Graph *graph, NodeId node)
+{
+    return graph_op(graph, node) >= OP_FIRST && graph->nodes[node].refs > graph_has(graph, node, NODE_PINNED);
+}
+
 static bool is_impossible(Graph *graph, NodeId node)
 {
-    bool is_read = graph->nodes[node].refs > graph_has(graph, node, NODE_PINNED);
-    return graph_op(graph, node) >= OP_FIRST && is_read && graph->dialect->is_impossible(graph, node);
+    return is_read_operation(graph, node) && graph->dialect->is_impossible(graph, node);
 }
 
 static NodeId find_impossible(Graph *graph)
@@ -262,13 +244,8 @@ static NodeId try_other_sizes(Graph *graph, const ResizedAxes *axes, const Resiz
     return obstacle;
 }
 
-bool resize_check_symbols(Graph *graph, const ResizedAxes *axes, Diags *diags)
+static bool check_symbols(Graph *graph, const ResizedAxes *axes, Diags *diags)
 {
-    if (!graph->dialect || !graph->dialect->follow_resize)
-        return true;
-    infer_fully(graph);
-    if (!resize_check_nodes(graph, diags))
-        return false;
     if (!try_other_sizes(graph, axes, NULL))
         return true;
     vec_each (axis, axes) {
@@ -287,4 +264,75 @@ bool resize_check_symbols(Graph *graph, const ResizedAxes *axes, Diags *diags)
         return false;
     }
     return true;
+}
+
+/* Nodes that would run, but give wrong results */
+
+/* By node: whether it depends on the elements of an input, and not just on sizes. The caller frees the array. */
+static bool *find_data(Graph *graph)
+{
+    bool *is_data = heap_new(graph->heap, bool, graph->node_count);
+    vec_each (input, &graph_region(graph, MAIN_REGION)->inputs)
+        is_data[*input] = true;
+    graph_each_node (node, graph, MAIN_REGION) {
+        const Type *type = graph_type(graph, node);
+        for (uint32_t i = 0; !(type && type->contents) && i < graph_arity(graph, node); i++)
+            is_data[node] |= is_data[graph_producer(graph, graph_operand(graph, node, i))];
+    }
+    return is_data;
+}
+
+/* Indices, bounds or sizes that are given as data can suit any size. */
+static bool is_steered_by_data(const Graph *graph, NodeId node, const bool *is_data)
+{
+    for (uint32_t i = 1; i < graph_arity(graph, node); i++)
+        if (is_data[graph_producer(graph, graph_operand(graph, node, i))])
+            return true;
+    return false;
+}
+
+/* Symbolic axes get a size at which a bound that was made for the old one shows. */
+static NodeId find_fixed_node(Graph *graph, const ResizedAxes *axes)
+{
+    const Type **before = types_before(graph, axes);
+    bool *is_data = find_data(graph);
+    Dim *sizes = arena_new(&graph->arena, Dim, axes->count);
+    for (size_t i = 0; i < axes->count; i++) {
+        sizes[i] = declared_size(graph, &axes->items[i]);
+        if (!dim_is_number(sizes[i]))
+            sizes[i] = trial_size(axes->items[i].old_size, TRIAL_DOUBLE);
+    }
+    infer_with(graph, axes, sizes);
+    NodeId found = NO_NODE;
+    graph_each_node (node, graph, MAIN_REGION)
+        if (!found && is_read_operation(graph, node) && !is_steered_by_data(graph, node, is_data) &&
+            graph->dialect->ignores_resize(graph, node, before[graph_operand(graph, node, 0)], before[node]))
+            found = node;
+    heap_free(graph->heap, is_data);
+    heap_free(graph->heap, (void *)before);
+    return found;
+}
+
+static bool check_fixed_nodes(Graph *graph, const ResizedAxes *axes, Diags *diags)
+{
+    NodeId node = find_fixed_node(graph, axes);
+    if (!node)
+        return true;
+    infer_fully(graph);
+    diag_error(diags, SPAN_OF_FILE(graph->path),
+               "the %s that computes `%.*s` is made for the old sizes, so results would be wrong at others",
+               graph_op_of(graph, node)->name.data, STR_ARG(graph_name(graph, node)));
+    note_input_types(graph, node, diags);
+    diag_help(diags, "export the model again, with the new sizes or with dynamic axes");
+    diag_help(diags, "or edit that node and the inputs as text, which `regraft show MODEL -o model.graph` writes");
+    return false;
+}
+
+bool resize_check(Graph *graph, const ResizedAxes *axes, Diags *diags)
+{
+    if (!graph->dialect || !graph->dialect->follow_resize)
+        return true;
+    infer_fully(graph);
+    return resize_check_nodes(graph, diags) && check_symbols(graph, axes, diags) &&
+           check_fixed_nodes(graph, axes, diags);
 }

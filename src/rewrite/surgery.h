@@ -46,8 +46,8 @@ typedef Vec(ResizedAxis) ResizedAxes;
 
 /* Brings the nodes that hold an old size, and all declared shapes, in line with the inputs. */
 void resize_graph(Graph *graph, const ResizedAxes *axes, Diags *diags);
-/* Whether the axes that have become symbolic can have another size than before. Types must be inferred anew. */
-bool resize_check_symbols(Graph *graph, const ResizedAxes *axes, Diags *diags);
+/* Whether the graph suits the new sizes, and for symbolic axes others than before. Types must be inferred anew. */
+bool resize_check(Graph *graph, const ResizedAxes *axes, Diags *diags);
 /* Whether every node of the main graph can run, as far as the inferred types tell. */
 bool resize_check_nodes(Graph *graph, Diags *diags);
 

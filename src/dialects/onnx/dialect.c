@@ -125,6 +125,7 @@ const Dialect onnx_dialect = {
     .dtype_rules = "dtype",
     .convert = onnx_convert,
     .follow_resize = onnx_follow_resize,
+    .ignores_resize = onnx_ignores_resize,
     .version_rules = "opset",
     .newest_version = version_newest,
     .set_version = version_set,

@@ -133,3 +133,68 @@ NodeId onnx_follow_resize(Graph *graph, NodeId node, const Type *old_input, cons
     Val inputs[] = {val_node(input), val_list(sizes, (size_t)old_output->rank)};
     return build(graph, "Reshape", (NodeSpec){.inputs = inputs, .input_count = COUNT_OF(inputs)});
 }
+
+/* A node that picks elements of its input, before and after the sizes have changed. */
+typedef struct Picking {
+    DimTable *dims;
+    const Type *old_input, *old_output, *input, *output;
+} Picking;
+
+/* Of the axes that are left without so many leading and trailing ones. */
+static Dim middle_count(DimTable *dims, const Type *type, int32_t leading, int32_t trailing)
+{
+    Dim count = 1;
+    for (int32_t axis = leading; axis < type->rank - trailing; axis++)
+        count = dim_mul(dims, count, type->dims[axis]);
+    return count;
+}
+
+/* The node picks along `count` axes of its input, from `first` on, and keeps the others. */
+static bool keeps_old_count(const Picking *picking, int64_t first, int64_t count)
+{
+    int32_t rank = picking->input->rank;
+    if (first < 0 || first > rank || count < 1 || count > rank - first)
+        return false;
+    int32_t leading = (int32_t)first, trailing = rank - leading - (int32_t)count;
+    Dim had = middle_count(picking->dims, picking->old_input, leading, trailing);
+    Dim has = middle_count(picking->dims, picking->input, leading, trailing);
+    Dim gave = middle_count(picking->dims, picking->old_output, leading, trailing);
+    Dim gives = middle_count(picking->dims, picking->output, leading, trailing);
+    return dim_is_number(had) && dim_is_number(has) && dim_is_number(gave) && had > 0 && has != had && gave >= had &&
+           gives == gave;
+}
+
+static int64_t int_attr(const Graph *graph, NodeId node, const char *name)
+{
+    const Attr *attr = graph_attr(graph, node, name);
+    if (attr && attr->value.kind == VAL_INT)
+        return attr->value.integer;
+    return 0;
+}
+
+bool onnx_ignores_resize(Graph *graph, NodeId node, const Type *old_input, const Type *old_output)
+{
+    Picking picking = {graph->dims, old_input, old_output, graph_type(graph, graph_operand(graph, node, 0)),
+                       graph_type(graph, node)};
+    int32_t rank = type_rank(old_input);
+    if (rank <= 0 || type_rank(picking.input) != rank || type_rank(old_output) == RANK_UNKNOWN ||
+        type_rank(picking.output) != old_output->rank)
+        return false;
+    Str name = graph_op_of(graph, node)->name;
+    if (str_is(name, "Gather")) {
+        int64_t axis = int_attr(graph, node, "axis");
+        if (axis < 0)
+            axis += rank;
+        return keeps_old_count(&picking, axis, 1);
+    }
+    if (str_is(name, "GatherND")) {
+        const Type *indices = graph_type(graph, graph_operand(graph, node, 1));
+        return type_rank(indices) > 0 && dim_is_number(indices->dims[indices->rank - 1]) &&
+               keeps_old_count(&picking, int_attr(graph, node, "batch_dims"), indices->dims[indices->rank - 1]);
+    }
+    bool picks_on_each_axis = str_is(name, "Slice") || str_is(name, "Resize") || str_is(name, "GatherElements");
+    for (int32_t axis = 0; picks_on_each_axis && axis < rank; axis++)
+        if (keeps_old_count(&picking, axis, 1))
+            return true;
+    return false;
+}
