@@ -104,7 +104,9 @@ def test_a_broken_link_is_noticed(tmp_path):
     assert list(broken_links(page)) == ["#why", "a.md#how", "b.md"]
 
 
-@pytest.mark.parametrize("command", ["run", "tune", "compare", "test", "check", "fmt", "explain", "debug", "bisect", "show", "list"])
+@pytest.mark.parametrize(
+    "command", ["run", "tune", "compare", "test", "check", "fmt", "explain", "debug", "bisect", "show", "list"]
+)
 def test_every_flag_is_documented(regraft, command):
     flags = set(re.findall(r"--[a-z-]+", regraft(command, "--help").stdout))
     assert flags <= set(re.findall(r"--[a-z-]+", (ROOT / "docs/cli.md").read_text()))

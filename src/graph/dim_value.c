@@ -1,6 +1,5 @@
 #include "graph/dim_value.h"
 
-#include "base/hash.h"
 #include "graph/dim_table.h"
 
 static Dim sum_value(DimTable *table, const DimEntry *entry, SymbolSize *size_of, void *context)
@@ -62,7 +61,7 @@ Dim dim_as_named(DimTable *table, Dim dim)
 static Dim large_size(void *context, Dim symbol)
 {
     (void)context;
-    return 5040 * (Dim)(1 + hash_mix(0, (uint64_t)symbol) % 1024);
+    return 5040 * (Dim)(1 + symbol - DIM_UNKNOWN);
 }
 
 bool dim_likely_equal(DimTable *table, Dim a, Dim b)

@@ -124,6 +124,25 @@ def test_a_classifier_computes_its_last_layer_for_one_token(rewrite, tmp_path):
     ]
 
 
+def test_a_pick_climbs_a_deep_model(regraft, tmp_path):
+    e = exports.Export(opset=13)
+    x = exports.linear(e, e.input("signal", onnx.TensorProto.FLOAT, "batch", "length", WIDTH))
+    for _ in range(9):
+        x = e.Add(x, e.Tanh(x))
+    for _ in range(100):
+        x = e.Add(x, exports.feed_forward(e, exports.layer_norm(e, x)))
+    before = e.save(tmp_path / "in.onnx", e.Gather(x, 0, axis=1), "batch", WIDTH)
+    assert "warning" not in regraft("run", before, "-o", tmp_path / "out.onnx").stderr
+    assert [node.input[0] for node in onnx.load(tmp_path / "out.onnx").graph.node if node.op_type == "Gather"] == [
+        "signal"
+    ]
+
+
+def test_a_second_run_adds_nothing(rewrite, tmp_path):
+    once = rewrite(classifier(tmp_path / "in.onnx"), *BACK_END)
+    assert operators(rewrite(once, *BACK_END)).total() <= operators(once).total()
+
+
 @pytest.mark.parametrize("flags", [[], BACK_END])
 def test_a_vocoder_convolves_images(rewrite, tmp_path, flags):
     before = vocoder(tmp_path / "in.onnx")
@@ -131,6 +150,14 @@ def test_a_vocoder_convolves_images(rewrite, tmp_path, flags):
     kernels = [tensor.dims for tensor in onnx.load(after).graph.initializer if len(tensor.dims) > 2]
     assert sum(len(dims) == 3 for dims in kernels) == operators(after)["ConvTranspose"] == (0 if flags else 2)
     assert_same(before, after, [*feeds_for("a vocoder"), {"sound": np.zeros((0, 32, 3), np.float32)}])
+
+
+def test_a_vocoders_convolutions_keep_their_names(rewrite, tmp_path):
+    def names(path):
+        return [node.name for node in onnx.load(path).graph.node if node.op_type == "Conv"]
+
+    before = vocoder(tmp_path / "in.onnx")
+    assert names(rewrite(before)) == names(before)
 
 
 def test_the_runtimes_own_fusions_pass_through(rewrite, tmp_path):
