@@ -28,5 +28,7 @@ ExitCode bench_make_feeds(Cli *cli, Bench *bench, rg_graph *const *models, size_
 void bench_write_feeds(Cli *cli, const Bench *bench, Writer *out);
 /* Adds to the error of a model that cannot run what to do if the inputs are to blame. */
 void bench_help_with_feeds(Cli *cli, const Bench *bench);
+/* NaN agrees with NaN, whatever has computed it. */
+void bench_warn_of_nans(Cli *cli, Model model, const Values *outputs);
 
 #endif

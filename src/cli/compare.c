@@ -42,6 +42,7 @@ static bool compare_on(Comparison *comparison, size_t feed, Heap *heap)
     for (size_t side = 0; side < 2; side++)
         if (!bench_run(bench, comparison->models[side], feed, heap, &results[side], cli->diags))
             return false;
+    bench_warn_of_nans(cli, comparison->models[0], &results[0]);
     bool differs = false, is_stable = true;
     vec_each (output, &results[0]) {
         const Datum *other = values_find(&results[1], output->name);

@@ -151,3 +151,9 @@ def test_what_the_interpreter_lacks_points_to_the_runtime(compare):
 )
 def test_wrong_usage(compare, flags, message):
     assert message in compare(CHAIN, CHAIN, *flags.split(), code=2)
+
+
+@pytest.mark.parametrize("command", [["compare", "nan.graph"], ["tune", "-r", "onnx", "--measure", "wc -c < {}"]])
+def test_outputs_that_are_all_nan_prove_nothing(regraft, command):
+    Path("nan.graph").write_text("use onnx 17\ngraph g(x: f32[4]) { y = Sqrt(Sub(x, 5.0))  return y }")
+    assert "the output `y` is all NaN" in regraft(*command, "nan.graph").stderr

@@ -176,6 +176,7 @@ static bool compute_expected(Tuner *tuner, Model model, size_t feed)
             diag_help(cli->diags, "`--no-check` leaves checking the results to the command of `--measure`");
         return false;
     }
+    bench_warn_of_nans(cli, model, &outputs);
     vec_push(&cli->heap, &tuner->expected, outputs);
     if (!is_stable) {
         diag_error(cli->diags, SPAN_OF_FILE(model.label), "two runs give different outputs, so none can be checked");

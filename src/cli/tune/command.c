@@ -61,6 +61,7 @@ static bool find_and_save(Tuner *tuner, Model model, const rg_settings *settings
     if (!winner || !race_time_original(tuner, &time))
         return false;
     report_start(tuner, time);
+    cli_flush(tuner->cli);
     const Race *race;
     if (!search_fastest(tuner, settings, &race))
         return false;
