@@ -40,6 +40,7 @@ TABLE = ints("long", 512) + "table = ConstantOfShape(long) cut = Slice(table, ze
         (ints("t", -1, 4) + "y = Reshape(a, t)", "f32[floordiv(N*M,2)+N*M, 4]"),
         ("k = Shape(c) t = Concat<axis = 0>(k, any) y = Reshape(a, t)", "f32[?, ?]"),  # K may be 0, and copy N
         ("k = Shape(c) t = Concat<axis = 0>(k, any) y = Reshape<allowzero = 1>(a, t)", "f32[K, ?]"),
+        ("t = Concat<axis = 0>(any, m) y = Reshape<allowzero = 1>(a, t)", "f32[6*max(N,-M+1), M]"),
         ("y = Concat<axis = 0>(b, c, b)", "f32[K+2*N]"),
         ("y = Add(b, c)", "f32[broadcast(N,K)]"),
         ("s = Add(c, b) y = Mul(s, b)", "f32[broadcast(N,K)]"),

@@ -160,6 +160,7 @@ def test_annotations_of_lost_values_go(operate, tmp_path):
         ("--outputs hiden", "did you mean `hidden`"),
         ("--inputs x,prodct:f32", "did you mean `product`"),
         ("--rename hiden=h", "did you mean `hidden`"),
+        ("--rename hidden=h,product=p", "takes one pair"),
         ("--inputs hidden", "also depend on `y`"),
         ("--inputs left", "also depend on `x`, `y`"),
         ("--outputs x:f16", "`x` is an input"),

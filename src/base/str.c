@@ -39,14 +39,22 @@ static size_t edit_distance(Str a, Str b)
     return cost[a.length][b.length];
 }
 
+static bool lacks_folder(Str name, Str path)
+{
+    if (path.length <= name.length)
+        return false;
+    const char *last = path.data + path.length - name.length;
+    return last[-1] == '/' && str_equal((Str){last, name.length}, name);
+}
+
 void suggestion_offer(Suggestion *suggestion, Str candidate)
 {
     Str wrong = suggestion->wrong;
     if (wrong.length > LONGEST_SUGGESTION || candidate.length > LONGEST_SUGGESTION || str_equal(wrong, candidate))
         return;
     size_t distance = edit_distance(wrong, candidate);
-    bool near = distance <= (wrong.length + 2) / 3 ||
-                (MIN(wrong.length, candidate.length) >= 4 && str_starts_with(candidate, wrong));
+    bool is_start = MIN(wrong.length, candidate.length) >= 4 && str_starts_with(candidate, wrong);
+    bool near = distance <= (wrong.length + 2) / 3 || is_start || lacks_folder(wrong, candidate);
     if (near && (!suggestion->best.length || distance < suggestion->distance)) {
         suggestion->best = candidate;
         suggestion->distance = distance;

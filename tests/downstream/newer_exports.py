@@ -32,11 +32,13 @@ def visible(e, mask):
     return e.Unsqueeze(e.Cast(mask, to=onnx.TensorProto.BOOL), [1, 2])
 
 
-def classifier(path, fill=LOWEST):
+def classifier(path, fill=LOWEST, flattens=False):
     """As BERT with a head that reads the first token."""
     e = Export(opset=20)
     ids, mask = (e.input(name, INT64, "batch", "length") for name in ("input_ids", "attention_mask"))
     batch, length = extent(e, ids, 0), extent(e, mask, 1)
+    if flattens:
+        ids = e.Reshape(ids, e.Concat([-1], length, axis=0), allowzero=1)
     x, bias = layer_norm(e, e.Gather(e.weight(TOKENS, WIDTH), ids)), e.Where(visible(e, mask), 0.0, fill)
     for _ in range(LAYERS):
         q, k, v = (cut(e, x, batch, length, HEADS) for _ in range(3))

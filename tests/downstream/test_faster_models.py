@@ -5,7 +5,6 @@ from functools import partial
 
 import decoders
 import exports
-import newer_exports
 import numpy as np
 import onnx
 import onnxruntime as ort
@@ -29,6 +28,7 @@ TRANSFORMERS = {
     "a causal mask": decoders.speech_decoder,
     "a classifier": classifier,
     "an infinite mask": partial(classifier, fill=-np.inf),
+    "a flattened batch": partial(classifier, flattens=True),
     "a cache": cached_decoder,
 }
 # Rows of a mask. They are padded on either side or hide everything; one has one token.
@@ -37,7 +37,7 @@ MASKS = [[[1, 1, 1, 1, 1], [1, 1, 0, 0, 0], [0, 0, 1, 1, 1], [0, 0, 0, 0, 0]], [
 
 def feed(mask, seen=0):
     random, (batch, total) = np.random.default_rng(0), np.shape(mask)
-    floats = {name: (batch, total, WIDTH) for name in ("signal", "encoded")} | {"sound": (batch, 32, total)}
+    floats = dict.fromkeys(("signal", "encoded"), (batch, total, WIDTH)) | {"sound": (batch, 32, total)}
     floats |= {f"past_{name}": (batch, SHARED_HEADS, seen, HEAD) for name in CACHES}
     return {name: random.normal(size=shape).astype(np.float32) for name, shape in floats.items()} | {
         "attention_mask": np.array(mask),

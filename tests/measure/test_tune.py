@@ -90,6 +90,15 @@ def test_a_fixed_option_is_not_tuned(tune):
     assert said.endswith(" regraft run -r my.rules --set square=no --set double=true m.graph -o tuned.graph\n")
 
 
+def test_trust_in_shapes_is_repeated(tune):
+    assert " regraft run -r my.rules --trust-shapes --set " in tune("10 9 8 7", "--trust-shapes")
+
+
+def test_a_set_without_its_folder_is_found(regraft):
+    Path("m.graph").write_text(MODEL)
+    assert "did you mean `backends/onnxruntime`?" in regraft("tune", "m.graph", "-r", "onnxruntime", code=1).stderr
+
+
 def test_what_differs_or_fails_is_not_chosen(tune):
     wrong = RULES.replace("Sum(x, x)", "Sum(x, x, x)")
     said = tune("10 1 fail 1", rules=wrong)

@@ -113,6 +113,7 @@ static const Flag FLAGS[] = {
     {.name = "set", 0, "OPTION=VALUE", "fix an option, so that it is not tuned; repeatable", true},
     {.name = "disable", 0, "NAME", "skip this pass or rule; repeatable", true},
     {.name = "pipeline", 0, "NAME", "run this pipeline instead of the default one", true},
+    {FLAG_TRUST_SHAPES},
     {0},
 };
 

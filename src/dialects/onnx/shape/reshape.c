@@ -44,46 +44,60 @@ static Dim target_size(OpContext *ctx, Dim entry, int32_t axis, bool allow_zero)
     return stands ? entry : DIM_UNKNOWN;
 }
 
-/* Beside a 0 that stands for itself, ONNX Runtime solves for the -1 with the zeros of both shapes left out. That gives
- * the usual quotient if the target cannot hold a 0, or the same sizes may be 0 in both. */
-static bool zeros_cancel(OpContext *ctx, const Dim *dims, int32_t count, int32_t hole)
+/* Beside a 0 that stands for itself, ONNX Runtime solves for the -1 with each 0 of both shapes taken as 1. Sizes that
+ * both shapes have cancel either way. Where others may be 0 the formula is long, and only the batch is worth one. */
+static Dim remaining_beside_zeros(OpContext *ctx, const Dim *dims, int32_t count, int32_t hole)
 {
     const Type *x = ctx->in[0];
-    bool is_paired[MAX_RANK] = {false}, may_be_zero = false;
+    bool cancels[MAX_RANK] = {false}, is_plain = true;
+    Dim doubtful = 1, total = 1, rest = 1;
     for (int32_t i = 0; i < count; i++) {
-        if (i == hole || dim_at_most(ctx->dims, 1, dims[i]))
+        if (i == hole)
             continue;
+        if (!dim_at_most(ctx->dims, 1, dims[i]))
+            doubtful = dim_mul(ctx->dims, doubtful, dims[i]);
         int32_t axis = 0;
-        while (axis < x->rank && (is_paired[axis] || !dim_same(x->dims[axis], dims[i])))
+        while (axis < x->rank && (cancels[axis] || !dim_same(x->dims[axis], dims[i])))
             axis++;
-        if (axis == x->rank)
-            return false;
-        is_paired[axis] = may_be_zero = true;
+        if (axis < x->rank) {
+            cancels[axis] = true;
+            continue;
+        }
+        rest = dim_mul(ctx->dims, rest, dim_max(ctx->dims, dims[i], 1));
+        is_plain &= dim_at_most(ctx->dims, 1, dims[i]);
     }
-    for (int32_t axis = 0; may_be_zero && axis < x->rank; axis++)
-        if (!is_paired[axis] && !dim_at_most(ctx->dims, 1, x->dims[axis]))
-            return false;
-    return true;
+    Dim least = dim_sub(ctx->dims, 1, doubtful);
+    for (int32_t axis = 0; axis < x->rank; axis++) {
+        if (cancels[axis])
+            continue;
+        total = dim_mul(ctx->dims, total, dim_max(ctx->dims, x->dims[axis], least));
+        is_plain &= dim_at_most(ctx->dims, least, x->dims[axis]);
+    }
+    if (!is_plain && hole > 0)
+        return DIM_UNKNOWN;
+    return dim_div(ctx->dims, total, rest);
 }
 
 /* Dimensions that the target copies cancel even if they are unknown. */
 static Dim remaining_size(OpContext *ctx, Ints target, const Dim *dims, int32_t hole, bool allow_zero)
 {
     const Type *x = ctx->in[0];
+    for (int32_t i = 0; i < target.count && target.items[hole] != -1; i++)
+        if (i != hole && !dim_at_most(ctx->dims, 1, dims[i]))
+            return DIM_UNKNOWN;
+    if (allow_zero)
+        return remaining_beside_zeros(ctx, dims, target.count, hole);
+
     Dim total = 1, rest = 1;
-    bool divides = !allow_zero || zeros_cancel(ctx, dims, target.count, hole);
     for (int32_t i = 0; i < MAX(x->rank, target.count); i++) {
         bool is_other = i < target.count && i != hole;
-        divides &= !is_other || target.items[hole] == -1 || dim_at_most(ctx->dims, 1, dims[i]);
-        if (is_other && i < x->rank && dims[i] == DIM_UNKNOWN && target.items[i] == 0 && !allow_zero)
+        if (is_other && i < x->rank && dims[i] == DIM_UNKNOWN && target.items[i] == 0)
             continue;
         if (i < x->rank)
             total = dim_mul(ctx->dims, total, x->dims[i]);
         if (is_other)
             rest = dim_mul(ctx->dims, rest, dims[i]);
     }
-    if (!divides)
-        return DIM_UNKNOWN;
     return dim_div(ctx->dims, total, rest);
 }
 
