@@ -49,13 +49,17 @@ static bool compute(Machine *machine, const uint32_t *at, Cell *frame)
     Val arguments[MAX_OPERATION_ARGUMENTS], result;
     if (program->scratch_items > machine->max_scratch_items)
         term_collect_scalars(machine, (size_t)(frame - machine->stack.items) + at[1]);
-    for (uint32_t i = 0; i < at[4]; i++)
+    uint32_t count = at[4];
+    for (uint32_t i = 0; i < count; i++)
         arguments[i] = load_val(find_scalar(program->constants.items, machine->cells, frame, at[5 + i]));
-    if (operation->kind == DO_TYPE_BUILTIN && at[5] & FROM_SCALAR)
-        arguments[0] = scalar_type((DType)arguments[0].count, &scalar);
-    else if (operation->kind == DO_TYPE_BUILTIN)
-        arguments[0] = type_of_term(machine, machine->cells + frame[at[5] >> SOURCE_BITS], &scalar);
-    if (!term_compute(program, operation, arguments, at[4], &result))
+    if (operation->kind == DO_TYPE_BUILTIN) {
+        assert(count > 0);
+        if (at[5] & FROM_SCALAR)
+            arguments[0] = scalar_type((DType)arguments[0].count, &scalar);
+        else
+            arguments[0] = type_of_term(machine, machine->cells + frame[at[5] >> SOURCE_BITS], &scalar);
+    }
+    if (!term_compute(program, operation, arguments, count, &result))
         return false;
     frame[at[1]] = NO_CELL;
     store_val(frame + at[1] + 1, result);
