@@ -104,7 +104,12 @@ def test_a_repeated_task_rewrites_in_place_once(package, tmp_path):
         assert ((tmp_path / "a.graph").read_text(), result.written, result.files[0].rewrites) == (expected, 1, 1)
 
 
-@pytest.mark.parametrize("spoil", [lambda outcome: outcome[:-1], lambda outcome: b"", bytes.swapcase])
+def with_one_bit_flipped(outcome):
+    middle = len(outcome) // 2
+    return outcome[:middle] + bytes([outcome[middle] ^ 1]) + outcome[middle + 1 :]
+
+
+@pytest.mark.parametrize("spoil", [lambda outcome: outcome[:-1], lambda outcome: b"", with_one_bit_flipped])
 def test_a_damaged_outcome_is_refused(package, tmp_path, spoil):
     class Spoiling(ThreadPoolExecutor):
         def submit(self, function, /, *arguments):
