@@ -106,3 +106,10 @@ bool refine_assume_scalars(Graph *graph)
         refine_infer_again(graph);
     return has_learnt;
 }
+
+void refine_fully(Graph *graph, ShapePolicy policy)
+{
+    graph->dialect->infer_all(graph, policy, NULL);
+    refine_assume_scalars(graph);
+    refine_types(graph);
+}

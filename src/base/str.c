@@ -41,10 +41,7 @@ static size_t edit_distance(Str a, Str b)
 
 static bool lacks_folder(Str name, Str path)
 {
-    if (path.length <= name.length)
-        return false;
-    const char *last = path.data + path.length - name.length;
-    return last[-1] == '/' && str_equal((Str){last, name.length}, name);
+    return path.length > name.length && str_ends_with(path, name) && path.data[path.length - name.length - 1] == '/';
 }
 
 void suggestion_offer(Suggestion *suggestion, Str candidate)

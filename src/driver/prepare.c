@@ -56,11 +56,8 @@ static bool cut(Driver *driver)
 {
     Graph *graph = driver->graph;
     graph_track(graph);
-    if (graph->dialect && graph->dialect->infer_all && !driver->settings->shapes.skip_inference) {
-        graph->dialect->infer_all(graph, driver->settings->shapes, NULL);
-        refine_assume_scalars(graph);
-        refine_types(graph);
-    }
+    if (graph->dialect && graph->dialect->infer_all && !driver->settings->shapes.skip_inference)
+        refine_fully(graph, driver->settings->shapes);
     return cut_graph(graph, &driver->settings->inputs, &driver->settings->outputs, driver->diags);
 }
 

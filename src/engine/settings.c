@@ -293,9 +293,7 @@ static bool set_dtype(const Request *request)
         return false;
     }
     assert(rules->dtype_steps);
-    DType dtype = dtype_named(str_of(request->value));
-    if (!dtype)
-        dtype = dtype_known_as(str_of(request->value));
+    DType dtype = dtype_known_as(str_of(request->value));
     if (dtype != DTYPE_F16 && dtype != DTYPE_F32)
         return expected(request, "`f16` or `f32`");
     request->settings->postlude = rules->dtype_steps;

@@ -67,7 +67,7 @@ DType dtype_known_as(Str name)
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (str_is(name, others[i].name))
             return others[i].dtype;
-    return DTYPE_UNKNOWN;
+    return dtype_named(name);
 }
 
 unsigned dtype_bits(DType dtype)

@@ -51,7 +51,7 @@ typedef enum DTypeClass {
 
 const char *dtype_name(DType dtype);
 DType dtype_named(Str name); /* DTYPE_UNKNOWN if there is none */
-/* The same for what other tools call one, such as `float32`. */
+/* The same, but also for what other tools call one, such as `float32`. */
 DType dtype_known_as(Str name);
 unsigned dtype_bits(DType dtype);
 DTypeClass dtype_class(DType dtype);

@@ -1,5 +1,7 @@
 #include "measure/values.h"
 
+#include "rewrite/surgery.h"
+
 const Datum *values_find(const Values *values, Str name)
 {
     vec_each (value, values)
@@ -24,10 +26,8 @@ Terminals values_outputs(Graph *graph)
     const Region *region = graph_region(graph, MAIN_REGION);
     Terminals outputs = {0};
     for (uint32_t i = 0; i < graph_arity(graph, region->result); i++) {
-        Terminal output = {region->outputs[i].name, graph_operand(graph, region->result, i),
+        Terminal output = {lookup_output_name(graph, i), graph_operand(graph, region->result, i),
                            .declared = region->outputs[i].declared};
-        if (!output.name.length)
-            output.name = graph_name(graph, output.value);
         if (!output.name.length)
             output.name = str_of(arena_printf(&graph->arena, "#%u", i));
         vec_push(graph->heap, &outputs, output);

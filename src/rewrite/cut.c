@@ -12,6 +12,7 @@ typedef struct Port {
     DType dtype;      /* that was asked for, if any */
     const Type *type; /* to declare */
     bool is_implied;  /* by `...`, or as a weight */
+    uint32_t output;  /* if it is implied by a present output, which may have no name: that one, counted from 1 */
 } Port;
 
 typedef Vec(Port) Ports;
@@ -20,7 +21,9 @@ typedef struct Cut {
     Graph *graph;
     Diags *diags;
     StrMap index;
+    StrMap present_outputs; /* by name, counted from 1 */
     Ports inputs, outputs;
+    StrMap places; /* of the ports in the list that is being read, likewise */
 } Cut;
 
 /* Reading the lists */
@@ -45,9 +48,7 @@ static DType take_dtype(Str *item)
     while (start && item->data[start - 1] != ':')
         start--;
     Str suffix = {item->data + start, item->length - start};
-    DType dtype = dtype_named(suffix);
-    if (!dtype)
-        dtype = dtype_known_as(suffix);
+    DType dtype = dtype_known_as(suffix);
     if (!start || !dtype)
         return DTYPE_UNKNOWN;
     item->length = start - 1;
@@ -72,14 +73,15 @@ bool cut_lists(const PortLists *lists, Str name)
 /* A port that is named twice keeps its first place. */
 static void add_port(Cut *cut, Ports *ports, Port port)
 {
-    vec_each (known, ports) {
-        if (known->value != port.value || !str_equal(known->name, port.name) || (known->is_implied && port.is_implied))
-            continue;
-        if (!port.is_implied)
-            *known = port;
-        return;
+    uint32_t *place = strmap_at(cut->graph->heap, &cut->places, port.name);
+    Port *known = *place ? &ports->items[*place - 1] : NULL;
+    if (!known || known->value != port.value || (known->is_implied && port.is_implied)) {
+        vec_push(cut->graph->heap, ports, port);
+        if (!known)
+            *place = (uint32_t)ports->count;
+    } else if (!port.is_implied) {
+        *known = port;
     }
-    vec_push(cut->graph->heap, ports, port);
 }
 
 /* A reader of files adds outputs that only keep a value alive. */
@@ -100,7 +102,8 @@ static void add_present(Cut *cut, Ports *ports)
     for (uint32_t i = 0; i < graph_arity(graph, region->result); i++)
         if (!is_hidden(region, i))
             add_port(cut, ports,
-                     (Port){lookup_output_name(graph, i), graph_operand(graph, region->result, i), .is_implied = true});
+                     (Port){lookup_output_name(graph, i), graph_operand(graph, region->result, i), .is_implied = true,
+                            .output = i + 1});
 }
 
 /* A name may itself hold a comma or a colon, so the whole text is tried first. */
@@ -131,6 +134,7 @@ static bool read_list(Cut *cut, Str list, Ports *ports)
 
 static bool read_lists(Cut *cut, const PortLists *lists, Ports *ports)
 {
+    strmap_free(cut->graph->heap, &cut->places);
     if (!lists->count)
         add_present(cut, ports);
     vec_each (list, lists)
@@ -141,24 +145,35 @@ static bool read_lists(Cut *cut, const PortLists *lists, Ports *ports)
 
 /* Types */
 
-/* NULL if the port is none of the present outputs. */
-static const RegionOutput *present_output(const Graph *graph, const Port *port)
+static void index_present_outputs(Cut *cut)
 {
+    Graph *graph = cut->graph;
     const Region *region = graph_region(graph, MAIN_REGION);
-    for (uint32_t i = 0; i < graph_arity(graph, region->result); i++)
-        if (graph_operand(graph, region->result, i) == port->value && !is_hidden(region, i) &&
-            str_equal(lookup_output_name(graph, i), port->name))
-            return &region->outputs[i];
-    return NULL;
+    for (uint32_t i = graph_arity(graph, region->result); i-- > 0;)
+        if (!is_hidden(region, i))
+            *strmap_at(graph->heap, &cut->present_outputs, lookup_output_name(graph, i)) = i + 1;
+}
+
+/* NULL if the port is none of the present outputs. */
+static const RegionOutput *present_output(const Cut *cut, const Port *port)
+{
+    const Region *region = graph_region(cut->graph, MAIN_REGION);
+    uint32_t place = port->output;
+    if (!place)
+        place = strmap_get(&cut->present_outputs, port->name);
+    if (!place || graph_operand(cut->graph, region->result, place - 1) != port->value)
+        return NULL;
+    return &region->outputs[place - 1];
 }
 
 /* A runtime enforces the sizes of an input, so of an inner value's declaration only the rank is taken. */
-static const Type *type_of_value(Graph *graph, const Port *port)
+static const Type *type_of_value(const Cut *cut, const Port *port)
 {
+    Graph *graph = cut->graph;
     const Type *declared = graph_extra(graph, port->value)->declared;
     if (graph_op(graph, port->value) == OP_INPUT)
         return declared;
-    const RegionOutput *output = present_output(graph, port);
+    const RegionOutput *output = present_output(cut, port);
     if (output && output->declared)
         declared = output->declared;
     const Type *type = stale_declarable(graph, graph_type(graph, port->value));
@@ -199,11 +214,11 @@ static bool choose_type(Cut *cut, Port *port, const Type *type)
 static bool choose_types(Cut *cut)
 {
     vec_each (port, &cut->inputs)
-        if (!choose_type(cut, port, type_of_value(cut->graph, port)))
+        if (!choose_type(cut, port, type_of_value(cut, port)))
             return false;
     vec_each (port, &cut->outputs) {
-        const RegionOutput *output = present_output(cut->graph, port);
-        const Type *type = type_of_value(cut->graph, port);
+        const RegionOutput *output = present_output(cut, port);
+        const Type *type = type_of_value(cut, port);
         bool is_input = graph_op(cut->graph, port->value) == OP_INPUT;
         if (is_input && is_converted(cut->graph, port) && str_equal(port->name, graph_name(cut->graph, port->value))) {
             diag_error(cut->diags, SPAN_OF_FILE(cut->graph->path),
@@ -237,7 +252,7 @@ static void set_outputs(Cut *cut)
     RegionOutput *outputs = arena_new(&graph->arena, RegionOutput, count);
     for (uint32_t i = 0; i < count; i++) {
         const Port *port = &cut->outputs.items[i];
-        const RegionOutput *present = present_output(graph, port);
+        const RegionOutput *present = present_output(cut, port);
         outputs[i] = (RegionOutput){port->name, .declared = port->type};
         if (present)
             outputs[i].source = present->source;
@@ -344,9 +359,12 @@ bool cut_graph(Graph *graph, const PortLists *inputs, const PortLists *outputs, 
 {
     assert(graph->links);
     Cut cut = {graph, diags, .index = lookup_index(graph)};
+    index_present_outputs(&cut);
     bool ok = read_lists(&cut, inputs, &cut.inputs) && read_lists(&cut, outputs, &cut.outputs) && choose_types(&cut) &&
               apply(&cut);
     strmap_free(graph->heap, &cut.index);
+    strmap_free(graph->heap, &cut.present_outputs);
+    strmap_free(graph->heap, &cut.places);
     vec_free(graph->heap, &cut.inputs);
     vec_free(graph->heap, &cut.outputs);
     return ok;

@@ -55,10 +55,6 @@ static bool help_with_other_kind(Graph *graph, Str name, Diags *diags)
 void lookup_report_missing(Graph *graph, const StrMap *index, Str name, Diags *diags)
 {
     diag_error(diags, SPAN_OF_FILE(graph->path), "there is no value `%.*s`", STR_ARG(name));
-    if (memchr(name.data, '=', name.length)) {
-        diag_help(diags, "`--rename` takes one pair, so repeat it: `--rename a=x --rename b=y`");
-        return;
-    }
     Suggestion suggestion = {.wrong = name};
     vec_each (entry, &index->entries)
         suggestion_offer(&suggestion, (Str){entry->key, entry->length});

@@ -9,6 +9,8 @@ static bool find_old_names(Graph *graph, const StrMap *index, const Renaming *re
         Str from = renamings[i].from;
         if (!strmap_get(index, from)) {
             lookup_report_missing(graph, index, from, diags);
+            if (memchr(from.data, '=', from.length))
+                diag_help(diags, "`--rename` takes one pair, so repeat it: `--rename a=x --rename b=y`");
             return false;
         }
         if (strmap_get(places, from)) {

@@ -6,12 +6,9 @@
 
 enum { MAX_SHOWN_INPUTS = 8 };
 
-/* Finds all that can be found, for a look ahead. The types are not those that rules may rely on. */
 static void infer_fully(Graph *graph)
 {
-    graph->dialect->infer_all(graph, (ShapePolicy){.discard = DISCARD_ALL}, NULL);
-    refine_assume_scalars(graph);
-    refine_types(graph);
+    refine_fully(graph, (ShapePolicy){.discard = DISCARD_ALL});
 }
 
 static Dim declared_size(const Graph *graph, const ResizedAxis *axis)

@@ -11,11 +11,8 @@ static Tensor **run_on(OpContext *ctx, const char *name, Tensor *const *inputs, 
 {
     const Operator *standard = operator_named(name);
     OpContext part;
-    ctx_open(&part, ctx->graph, ctx->scratch, ctx->node);
-    part.caller = ctx->caller;
+    contrib_open_part(&part, ctx, count);
     part.steps_left = ctx->steps_left;
-    part.version = CONTRIB_OPSET;
-    part.input_count = count;
     part.output_count = output_count;
     for (uint32_t i = 0; i < count; i++)
         if (inputs[i])

@@ -1,14 +1,19 @@
 /* The operators of ONNX Runtime, besides attention. Most are a standard one with its inputs or axes elsewhere. */
 #include "dialects/onnx/shape/contrib.h"
 
+void contrib_open_part(OpContext *part, const OpContext *ctx, uint32_t input_count)
+{
+    ctx_open(part, ctx->graph, ctx->scratch, ctx->node);
+    part->caller = ctx->caller;
+    part->version = CONTRIB_OPSET;
+    part->input_count = input_count;
+}
+
 /* Applies a standard rule as if the node had these inputs. */
 static bool shape_from(OpContext *ctx, ShapeRule *rule, const Type *const *inputs, uint32_t count)
 {
     OpContext part;
-    ctx_open(&part, ctx->graph, ctx->scratch, ctx->node);
-    part.caller = ctx->caller;
-    part.version = CONTRIB_OPSET;
-    part.input_count = count;
+    contrib_open_part(&part, ctx, count);
     part.out = ctx->out;
     for (uint32_t i = 0; i < count; i++)
         ctx_set_input(&part, i, inputs[i], NULL);

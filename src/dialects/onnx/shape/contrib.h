@@ -14,6 +14,9 @@ enum { MULTI_HEAD_PAST = 6, MULTI_HEAD_PAST_LENGTH = 8 };
 enum { GROUP_QUERY_PAST = 3, GROUP_QUERY_TOTAL = 6 };
 
 /* contrib.c */
+/* Opens a context in which a standard operator sees the node's attributes, and this many inputs that are yet to be set.
+ */
+void contrib_open_part(OpContext *part, const OpContext *ctx, uint32_t input_count);
 ShapeRule shape_all_same, shape_split_gelu, shape_quantized_binary, shape_quantized_where, shape_murmur_hash,
     shape_skip_norm, shape_embed_norm, shape_fused_matmul, shape_scaled_matmul, shape_packed_matmul, shape_fused_gemm,
     shape_quantized_gemm, shape_distances, shape_quantized_lstm, shape_quantized_conv, shape_quantized_pool,
