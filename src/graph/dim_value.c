@@ -1,6 +1,9 @@
 #include "graph/dim_value.h"
 
+#include "base/hash.h"
 #include "graph/dim_table.h"
+
+enum { LARGE_TRIALS = 4 }; /* in each, two sizes may agree by chance */
 
 static Dim sum_value(DimTable *table, const DimEntry *entry, SymbolSize *size_of, void *context)
 {
@@ -57,11 +60,10 @@ Dim dim_as_named(DimTable *table, Dim dim)
     return dim_value(table, dim, first_of_name, table);
 }
 
-/* Each symbol gets a size of its own, which the usual strides and heads divide. */
-static Dim large_size(void *context, Dim symbol)
+/* Each symbol gets an arbitrary size, which the usual strides and heads divide. */
+static Dim large_size(void *seed, Dim symbol)
 {
-    (void)context;
-    return 5040 * (Dim)(1 + symbol - DIM_UNKNOWN);
+    return 5040 * (Dim)(1 + hash_mix(hash_mix(*(uint64_t *)seed, (uint64_t)symbol), 1) % 1024);
 }
 
 bool dim_likely_equal(DimTable *table, Dim a, Dim b)
@@ -70,5 +72,8 @@ bool dim_likely_equal(DimTable *table, Dim a, Dim b)
     b = dim_as_named(table, b);
     if (dim_same(a, b))
         return true;
-    return dim_same(dim_value(table, a, large_size, NULL), dim_value(table, b, large_size, NULL));
+    for (uint64_t seed = 1; seed <= LARGE_TRIALS; seed++)
+        if (!dim_same(dim_value(table, a, large_size, &seed), dim_value(table, b, large_size, &seed)))
+            return false;
+    return true;
 }
