@@ -275,6 +275,7 @@ def test_a_node_that_was_made_for_the_old_size(operate, node, shape):
     [
         ("Gather(x, 0, axis=1)", X[:, 0]),
         ("Gather(x, ids, axis=1)", X[:, :6]),
+        ("Gather(x, [-1], axis=0)", X[-1:]),
         ("Slice(x, [0], [99], [1])", X),
         ("MatMul(x, Expand(Transpose(Slice(x, [0], [1])), [1, 5]))", X @ X[[0] * 5].T),
     ],
@@ -283,6 +284,16 @@ def test_a_node_that_suits_the_new_size(operate, node, expected):
     model = operate("--input-shape x=N,32", picking(node))
     close(model(x=X, ids=np.arange(6)), [expected])
     assert not model.messages
+
+
+def test_fixed_indices_in_a_model_that_takes_less_than_twice_the_length(operate):
+    text = """use onnx 18
+        graph g(x: f32[1, 6]) {
+            places = Slice(tensor(f32[1, 8], 1), [0], Shape(x, start=1), [1])
+            out = Gather(Add(x, places), [5, 4, 3, 2, 1, 0], axis=1)
+            return out
+        }"""
+    assert "the Gather that computes `out` is made for the old sizes" in operate("--input-shape x=1,T", text, code=1)
 
 
 def test_a_sum_over_a_batch_that_was_one(operate):

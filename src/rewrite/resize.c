@@ -288,23 +288,32 @@ static bool is_steered_by_data(const Graph *graph, NodeId node, const bool *is_d
     return false;
 }
 
-/* Symbolic axes get a size at which a bound that was made for the old one shows. */
-static NodeId find_fixed_node(Graph *graph, const ResizedAxes *axes)
+static NodeId find_fixed_node_in(Graph *graph, const ResizedAxes *axes, Trial trial, const Type **before,
+                                 const bool *is_data)
 {
-    const Type **before = types_before(graph, axes);
-    bool *is_data = find_data(graph);
     Dim *sizes = arena_new(&graph->arena, Dim, axes->count);
     for (size_t i = 0; i < axes->count; i++) {
         sizes[i] = declared_size(graph, &axes->items[i]);
         if (!dim_is_number(sizes[i]))
-            sizes[i] = trial_size(axes->items[i].old_size, TRIAL_DOUBLE);
+            sizes[i] = trial_size(axes->items[i].old_size, trial);
     }
     infer_with(graph, axes, sizes);
-    NodeId found = NO_NODE;
     graph_each_node (node, graph, MAIN_REGION)
-        if (!found && is_read_operation(graph, node) && !is_steered_by_data(graph, node, is_data) &&
+        if (is_read_operation(graph, node) && !is_steered_by_data(graph, node, is_data) &&
             graph->dialect->ignores_resize(graph, node, before[graph_operand(graph, node, 0)], before[node]))
-            found = node;
+            return node;
+    return NO_NODE;
+}
+
+/* Symbolic axes get larger sizes, at which a bound that was made for the old one shows. Twice the size may be more than
+ * the model takes. */
+static NodeId find_fixed_node(Graph *graph, const ResizedAxes *axes)
+{
+    const Type **before = types_before(graph, axes);
+    bool *is_data = find_data(graph);
+    NodeId found = find_fixed_node_in(graph, axes, TRIAL_DOUBLE, before, is_data);
+    if (!found && find_impossible(graph))
+        found = find_fixed_node_in(graph, axes, TRIAL_NEXT, before, is_data);
     heap_free(graph->heap, is_data);
     heap_free(graph->heap, (void *)before);
     return found;

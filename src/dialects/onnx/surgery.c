@@ -172,13 +172,20 @@ static int64_t int_attr(const Graph *graph, NodeId node, const char *name)
     return 0;
 }
 
+/* As `x[-1]` and `x[-1:]` do, which suit any size. */
+static bool counts_from_end(const Graph *graph, NodeId node)
+{
+    const Tensor *place = graph_constant(graph, graph_operand(graph, node, 1));
+    return place && place->count == 1 && dtype_is_integer(place->dtype) && tensor_int(place, 0) < 0;
+}
+
 bool onnx_ignores_resize(Graph *graph, NodeId node, const Type *old_input, const Type *old_output)
 {
     Picking picking = {graph->dims, old_input, old_output, graph_type(graph, graph_operand(graph, node, 0)),
                        graph_type(graph, node)};
     int32_t rank = type_rank(old_input);
     if (rank <= 0 || type_rank(picking.input) != rank || type_rank(old_output) == RANK_UNKNOWN ||
-        type_rank(picking.output) != old_output->rank)
+        type_rank(picking.output) != old_output->rank || counts_from_end(graph, node))
         return false;
     Str name = graph_op_of(graph, node)->name;
     if (str_is(name, "Gather")) {
@@ -192,7 +199,8 @@ bool onnx_ignores_resize(Graph *graph, NodeId node, const Type *old_input, const
         return type_rank(indices) > 0 && dim_is_number(indices->dims[indices->rank - 1]) &&
                keeps_old_count(&picking, int_attr(graph, node, "batch_dims"), indices->dims[indices->rank - 1]);
     }
-    bool picks_on_each_axis = str_is(name, "Slice") || str_is(name, "Resize") || str_is(name, "GatherElements");
+    bool picks_on_each_axis =
+        str_is(name, "Slice") || str_is(name, "Resize") || str_is(name, "GatherElements") || str_is(name, "TopK");
     for (int32_t axis = 0; picks_on_each_axis && axis < rank; axis++)
         if (keeps_old_count(&picking, axis, 1))
             return true;
