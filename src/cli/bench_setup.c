@@ -143,12 +143,12 @@ void bench_help_with_feeds(Cli *cli, const Bench *bench)
                               "or give real ones with `--inputs-from FILE.npz`");
 }
 
-static bool is_all_nan(const Tensor *tensor)
+static bool is_never_finite(const Tensor *tensor)
 {
     if (!tensor || !dtype_is_float(tensor->dtype) || !tensor->count)
         return false;
     for (size_t i = 0; i < tensor->count; i++)
-        if (!isnan(tensor_float(tensor, i)))
+        if (isfinite(tensor_float(tensor, i)))
             return false;
     return true;
 }
@@ -156,10 +156,10 @@ static bool is_all_nan(const Tensor *tensor)
 void bench_warn_of_nans(Cli *cli, Model model, const Values *outputs)
 {
     vec_each (output, outputs) {
-        if (!is_all_nan(output->datum.tensor))
+        if (!is_never_finite(output->datum.tensor))
             continue;
         diag_warning(cli->diags, SPAN_OF_FILE(model.label),
-                     "the output `%.*s` is all NaN on these inputs, so comparing it shows little",
+                     "the output `%.*s` is all NaN or infinite on these inputs, so comparing it shows little",
                      STR_ARG(output->name));
         diag_help(cli->diags, "give inputs that suit the model with `--inputs-from FILE.npz`");
         return;

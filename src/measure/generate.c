@@ -130,6 +130,8 @@ static bool add_input(Generator *generator, Graph *graph, const Terminal *termin
         if (!input->symbols[axis].length)
             input->symbols[axis] = dim_name(graph->dims, dim);
     }
+    if (input->role == ROLE_DATA && input->rank >= 3 && mentions(input->symbols[input->rank - 2], "past cache "))
+        input->role = ROLE_CACHE;
     if (dtype_is_integer(input->dtype))
         find_limit(graph, terminal->value, input);
     return true;

@@ -95,12 +95,16 @@ DECODER = """graph g(ids: i64[batch, new], mask: i64[batch, total], position_ids
 }"""
 
 
-@pytest.mark.parametrize(("flags", "past", "new"), [([], 8, 16), (["--dim=past=0", "--input-shape=ids=1,5"], 0, 5)])
-def test_generated_inputs_suit_a_decoder(compare, flags, past, new):
+@pytest.mark.parametrize(
+    ("flags", "cache", "past", "new"),
+    [([], "past_key", 8, 16), ([], "k0", 8, 16), (["--dim=past=0", "--input-shape=ids=1,5"], "past_key", 0, 5)],
+)
+def test_generated_inputs_suit_a_decoder(compare, flags, cache, past, new):
     """The second model gives what the first must, as constants. An id beyond the table would be an error."""
     computed = "ReduceSum(mask, keepdims=0), ReduceMax(position_ids, keepdims=0), ReduceMax(lengths, keepdims=0)"
     expected = ", ".join(f"Add(Size(table), {number - 12})" for number in (past + new, past + new - 1, past + new))
-    said = compare(DECODER % computed, DECODER % expected, *flags)
+    decoder = DECODER.replace("past_key", cache)
+    said = compare(decoder % computed, decoder % expected, *flags)
     assert said.count(" agrees\n") == 4
 
 
