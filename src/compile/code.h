@@ -58,7 +58,7 @@ typedef enum Opcode {
     I_LENGTH,     /* r min max */
     I_UNTRIED,    /* r k: the registers that k lists do not hold what they held at an earlier time; r lists those */
     I_CHAIN,      /* d r op: the leaves */
-    I_NEIGHBOURS, /* d r depth k kind: the values that read r, that far up; k lists the registers that it depends on */
+    I_NEIGHBOURS, /* d r depth k kind r: the values that read one r, that far up; k lists the registers it depends on */
 
     /* Expressions: each may fault */
     I_LOAD,    /* d k */

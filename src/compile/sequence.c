@@ -109,7 +109,9 @@ static Reg compile_search(Compiler *compiler, const IrRoot *root, SearchKind kin
     Reg candidates = emit_registers(compiler, 3), found = candidates + 2;
     Search search = {taken, candidates + 1};
     note_begin(compiler, NOTE_ROOT, &root->pattern, SELF);
-    uint32_t start = EMIT(compiler, I_NEIGHBOURS, candidates, emit_read(compiler, root->anchor), root->height, 0, kind);
+    Reg anchor = emit_read(compiler, root->anchor);
+    Reg other = root->other_anchor ? emit_read(compiler, root->other_anchor) : anchor;
+    uint32_t start = EMIT(compiler, I_NEIGHBOURS, candidates, anchor, root->height, 0, kind, other);
     if (kind == SEARCH_ONE) {
         EMIT(compiler, I_EACH, found, candidates);
         compile_reader(compiler, &root->pattern, (Site){found, NO_REG}, search);

@@ -138,6 +138,7 @@ typedef struct IrRoot {
     Ir pattern; /* a PATTERN_RUN for siblings */
     /* Any root but the node at hand is found among the readers of `anchor`, up to `height` nodes above it. */
     const IrVariable *anchor;
+    const IrVariable *other_anchor; /* no further below the root, for where `anchor` has many readers; or NULL */
     uint32_t height;
 } IrRoot;
 

@@ -129,6 +129,10 @@ static void lower_further_root(Lowerer *lowerer, IrRoot *root, const Expr *patte
     }
     root->anchor = best->variable;
     root->height = best->place.depth;
+    vec_each (shared, &lowerer->repeats)
+        if (shared->place.is_input && shared->variable->number < earlier && shared->variable != root->anchor &&
+            shared->place.depth <= root->height && pattern->kind != EXPR_RUN)
+            root->other_anchor = shared->variable;
 }
 
 static void lower_roots(Lowerer *lowerer, const Expr *patterns)

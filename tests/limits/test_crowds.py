@@ -57,3 +57,8 @@ def test_each_group_of_siblings_is_tried(run):
 def test_a_leaf_at_the_end_of_a_long_chain(run):
     rules = "chain(Add, [0, r...]) => len(r)\nop Add(a, b) commutative associative"
     assert run(rules, ["Add(" * COUNT + "x" + ", x)" * (COUNT - 1) + ", 0)"]) == [str(COUNT)]
+
+
+def test_a_partner_is_sought_among_the_readers_of_the_value_that_has_fewer(run):
+    terms = [f"{op}(x, y{i})" for op in "FG" for i in range(COUNT)]
+    assert run("F(x, y), G(x, y) => y, Done", terms) == [f"y{i}" for i in range(COUNT)] + ["Done"] * COUNT

@@ -147,9 +147,18 @@ static Val search_list(Matcher *matcher, Search *search, NodeId shared, uint32_t
     return val_list(list->members + start, list->count - start);
 }
 
+/* A constant is no choice, since equal ones need not be one node. */
+static Val with_fewer_readers(const Graph *graph, Val anchor, Val other)
+{
+    if (anchor.kind != VAL_NODE || other.kind != VAL_NODE || graph_constant(graph, other.id))
+        return anchor;
+    uint32_t readers = graph_use_count(graph, anchor.id);
+    return readers >= MIN_CACHED_READERS && graph_use_count(graph, other.id) < readers ? other : anchor;
+}
+
 void vm_search(Matcher *matcher, const uint32_t *at, Val *registers)
 {
-    Val shared = registers[at[2]], *readers = &registers[at[1]];
+    Val shared = with_fewer_readers(matcher->graph, registers[at[2]], registers[at[6]]), *readers = &registers[at[1]];
     readers[0] = val_list(NULL, 0);
     readers[1] = NONE;
     if (shared.kind == VAL_LIST && shared.count)
