@@ -65,8 +65,11 @@ decls ::= decls decl(D).                                { p->decls = tree_add_de
 decl(D) ::= use(D).
 decl(D) ::= rule(D).
 decl(D) ::= IMPORT STRING(N).                           { D = tree_decl(p, DECL_IMPORT, N, (Decl){0}); }
-decl(D) ::= OP OPERATOR(N) parameters(P) flags(F) meaning(E).
-    { D = tree_decl(p, DECL_OP, N, (Decl){.parameters = P, .clauses = F.first, .right = E}); }
+decl(D) ::= OP OPERATOR(N) parameters(P) result(R) flags(F) meaning(E).
+    { D = tree_decl(p, DECL_OP, N, (Decl){.parameters = P, .left = R, .clauses = F.first, .right = E}); }
+decl(D) ::= TYPE variables(L) EQUALS dtypes(T).         { D = tree_types(p, L, T); }
+decl(D) ::= ANALYSIS NAME(N) LPAREN inputs(P) RPAREN claim(C) LBRACE cases(B) RBRACE.
+    { D = tree_decl(p, DECL_ANALYSIS, N, (Decl){.parameters = P.first, .right = C, .body = B.first}); }
 decl(D) ::= OPTION NAME(N) EQUALS expr(E).              { D = tree_decl(p, DECL_OPTION, N, (Decl){.right = E}); }
 decl(D) ::= OPTION NAME(N) EQUALS expr(E) TUNE expr(C). { D = tree_decl(p, DECL_OPTION, N, (Decl){.left = C, .right = E}); }
 decl(D) ::= FN NAME(N) parameters(P) EQUALS expr(E).    { D = tree_decl(p, DECL_FN, N, (Decl){.parameters = P, .right = E}); }
@@ -85,8 +88,32 @@ use(D) ::= USE domain(N).                               { D = tree_decl(p, DECL_
 use(D) ::= USE domain(N) VERSION(V).
     { D = tree_decl(p, DECL_USE, N, (Decl){.right = tree_literal(p, V.span, V.value)}); }
 
-rule(D) ::= RULE title(N) parameters(P) COLON items(L) clauses(C) ARROW items(R) guard(G).
-    { D = tree_decl(p, DECL_RULE, N, (Decl){.parameters = P, .left = L.first, .clauses = tree_add(C, G).first, .right = R.first}); }
+rule(D) ::= RULE title(N) settings(P) COLON items(L) clauses(C) ARROW items(R) guard(G).
+    { D = tree_decl(p, DECL_RULE, N, (Decl){.parameters = P.first, .left = L.first, .clauses = tree_add(C, G).first, .right = R.first}); }
+
+%type settings {Exprs}
+%type columns {Exprs}
+settings(S) ::= .                                       { S = NO_EXPRS; }
+settings(S) ::= LPAREN arguments(A) RPAREN.             { S = A; }
+settings(S) ::= settings(S) FOR columns(L) IN expr(E).  { S = tree_add(S, tree_sequence(p, EXPR_FOR, tree_add(L, E))); }
+columns(L) ::= column(E).                               { L = tree_list(E, NULL); }
+columns(L) ::= columns(L) COMMA column(E).              { L = tree_add(L, E); }
+column(E) ::= title(N).                                 { E = tree_named(p, EXPR_NAME, N, N.span, NO_EXPRS); }
+
+%type dtypes {Exprs}
+dtypes(L) ::= dtype(E).                                 { L = tree_list(E, NULL); }
+dtypes(L) ::= dtypes(L) BAR dtype(E).                   { L = tree_add(L, E); }
+dtype(E) ::= label(E).
+dtype(E) ::= label(A) REST label(B).                    { E = tree_infix(p, EXPR_SLICE, A, B); }
+result(R) ::= .                                         { R = NULL; }
+result(R) ::= RETURNS label(T) guard(G).                { R = tree_list(T, G).first; }
+
+%type cases {Decls}
+claim(C) ::= .                                          { C = NULL; }
+claim(C) ::= COLON expr(E).                             { C = E; }
+cases(L) ::= .                                          { L = NO_DECLS; }
+cases(L) ::= cases(L) CASE(N) expr(E) clauses(C) ARROW expr(R) guard(G).
+    { L = tree_add_decl(L, tree_decl(p, DECL_CASE, N, (Decl){.left = E, .clauses = tree_add(C, G).first, .right = R})); }
 
 parameters(P) ::= .                                     { P = NULL; }
 parameters(P) ::= LPAREN arguments(A) RPAREN.           { P = A.first; }
@@ -258,6 +285,8 @@ argument(E) ::= expr(E).
 argument(E) ::= run(E).
 argument(E) ::= keyed(E).
 argument(E) ::= expr(V) COLON expr(T).                  { E = tree_infix(p, EXPR_TYPED, V, T); }
+argument(E) ::= expr(V) COLON expr(T) QUESTION(Z).      { E = tree_postfix(p, EXPR_OPTIONAL, tree_infix(p, EXPR_TYPED, V, T), Z); }
+argument(E) ::= expr(V) COLON expr(T) ELLIPSIS(Z).      { E = tree_postfix(p, EXPR_RUN, tree_infix(p, EXPR_TYPED, V, T), Z); }
 argument(E) ::= expr(A) QUESTION(Z).                    { E = tree_postfix(p, EXPR_OPTIONAL, A, Z); }
 argument(E) ::= keyed(E) QUESTION(Z).                   { E->first = tree_postfix(p, EXPR_OPTIONAL, E->first, Z); E->depth++; }
 argument(E) ::= REST(N).                                { N.name.length = 0; E = tree_named(p, EXPR_REST, N, N.span, NO_EXPRS); }

@@ -19,14 +19,20 @@ static const char *limit_of(const Lexer *lexer)
     return lexer->source->text.data + lexer->source->text.length;
 }
 
-static int peek(const Lexer *lexer, bool skip_newlines)
+/* The token after `*cursor`, which moves past it. */
+static int look_ahead(const Lexer *lexer, const char **cursor, bool skip_newlines)
 {
-    const char *start, *end = lexer->cursor;
+    const char *start;
     int kind;
     do
-        kind = scanner_next(end, limit_of(lexer), &start, &end);
+        kind = scanner_next(*cursor, limit_of(lexer), &start, cursor);
     while (kind == TK_NEWLINE && skip_newlines);
     return kind;
+}
+
+static int peek(const Lexer *lexer, bool skip_newlines)
+{
+    return look_ahead(lexer, &(const char *){lexer->cursor}, skip_newlines);
 }
 
 /* Moves past the next token if it is of this kind. */
@@ -219,6 +225,24 @@ static bool starts_choices(const Lexer *lexer, const Token *token)
            ends_operand(lexer->previous) && peek(lexer, true) == TK_LBRACKET;
 }
 
+/* Nor are `type` and `analysis`, which are keywords only before a name and what must follow that; nor `case`. */
+static int read_unreserved(Lexer *lexer, const Token *token)
+{
+    const char *cursor = lexer->cursor;
+    if (lexer->brackets.count == 1 && lexer->is_in_analysis && vec_last(&lexer->brackets) == '{' &&
+        str_is(token->name, "case") && (lexer->previous == TK_LBRACE || ends_operand(lexer->previous)))
+        return TK_CASE;
+    bool is_type = str_is(token->name, "type");
+    if (lexer->brackets.count || !(is_type || str_is(token->name, "analysis")) ||
+        look_ahead(lexer, &cursor, true) != TK_NAME)
+        return TK_NAME;
+    int next = look_ahead(lexer, &cursor, true);
+    if (is_type)
+        return next == TK_EQUALS || next == TK_COMMA ? TK_TYPE : TK_NAME;
+    lexer->is_in_analysis = next == TK_LPAREN;
+    return lexer->is_in_analysis ? TK_ANALYSIS : TK_NAME;
+}
+
 static int read_word(Lexer *lexer, Token *token, int kind)
 {
     if (takes_equals(lexer))
@@ -227,6 +251,8 @@ static int read_word(Lexer *lexer, Token *token, int kind)
         return TK_INTENDED;
     if (kind == TK_NAME && starts_choices(lexer, token))
         return TK_TUNE;
+    if (kind == TK_NAME && !lexer->is_graph_text)
+        return read_unreserved(lexer, token);
     if (kind == TK_NAME || kind == TK_OPERATOR || kind == TK_QUOTED)
         return kind;
     if (kind == TK_LITERAL) {
@@ -276,7 +302,10 @@ static int classify(Lexer *lexer, Token *token, int kind)
     case TK_LBRACE: vec_push(lexer->strings->heap, &lexer->brackets, text.data[0]); return kind;
     case TK_RPAREN:
     case TK_RBRACKET:
-    case TK_RBRACE: lexer->brackets.count -= lexer->brackets.count > 0; return kind;
+    case TK_RBRACE:
+        lexer->brackets.count -= lexer->brackets.count > 0;
+        lexer->is_in_analysis &= kind != TK_RBRACE;
+        return kind;
     case TK_COMMA:
     case TK_EQUALS:
     case TK_DOMAIN:

@@ -25,6 +25,7 @@ typedef struct Lexer {
     int previous, before_previous;
     bool is_graph_text; /* words such as `rule` are names there */
     bool seen_graph;
+    bool is_in_analysis;
 } Lexer;
 
 /* The kind of the token at or after `cursor`, and its extent. Words are TK_NAME or a keyword; strings and numbers

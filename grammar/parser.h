@@ -57,6 +57,7 @@ Expr *tree_graph(Parser *parser, Token keyword, Expr *head, Exprs statements, Ex
 
 Decls tree_add_decl(Decls list, Decl *item); /* with all that follow it */
 Decl *tree_decl(Parser *parser, DeclKind kind, Token name, Decl parts);
+Decl *tree_types(Parser *parser, Exprs names, Exprs dtypes); /* one for each name */
 Decl *tree_block(Parser *parser, Token word, Decls body);
 
 #define NO_EXPRS ((Exprs){0})

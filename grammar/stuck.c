@@ -8,10 +8,10 @@ static void describe_expected(Writer *out, const Expected *expected)
         int kind;
         const char *text;
     } names[] = {
-        {TK_ARROW, "`=>`"},   {TK_THEN, "`then`"},        {TK_ELSE, "`else`"}, {TK_EQUALS, "`=`"},
-        {TK_COLON, "`:`"},    {TK_COMMA, "`,`"},          {TK_LBRACE, "`{`"},  {TK_RPAREN, "`)`"},
-        {TK_RBRACKET, "`]`"}, {TK_RETURN, "`return`"},    {TK_NAME, "a name"}, {TK_STRING, "a string"},
-        {TK_RBRACE, "`}`"},   {TK_NEWLINE, "a new line"},
+        {TK_ARROW, "`=>`"},   {TK_THEN, "`then`"},     {TK_ELSE, "`else`"},        {TK_EQUALS, "`=`"},
+        {TK_COLON, "`:`"},    {TK_COMMA, "`,`"},       {TK_LBRACE, "`{`"},         {TK_RPAREN, "`)`"},
+        {TK_RBRACKET, "`]`"}, {TK_RETURN, "`return`"}, {TK_NAME, "a name"},        {TK_STRING, "a string"},
+        {TK_CASE, "`case`"},  {TK_RBRACE, "`}`"},      {TK_NEWLINE, "a new line"},
     };
     if (expected->kinds[TK_LITERAL]) {
         writer_text(out, "an expression");
@@ -45,8 +45,8 @@ static bool starts_foreign_comment(Span span)
 
 static void offer_help(Parser *parser, int kind, Token token, const Expected *expected)
 {
-    static const char *const keywords[] = {"use",  "import", "op",       "option", "fn",      "pattern",
-                                           "rule", "pass",   "pipeline", "test",   "intended"};
+    static const char *const keywords[] = {"use",  "import",   "op",   "option",   "fn",   "pattern", "rule",
+                                           "pass", "pipeline", "test", "intended", "type", "analysis"};
     const Lexer *lexer = &parser->lexer;
     Str text = span_text(token.span);
     bool is_word = text.length && text.data[0] >= 'a' && text.data[0] <= 'z';
@@ -61,7 +61,7 @@ static void offer_help(Parser *parser, int kind, Token token, const Expected *ex
         diag_help(lexer->diags, "an operator's name must follow: upper-case, or in backticks");
     else if (kind == TK_EQUALS || kind == TK_KEY)
         diag_help(lexer->diags, "`==` compares, and `=>` comes before a rule's result");
-    else if (str_is(text, ">") && lexer->before_previous == TK_MINUS)
+    else if (kind == TK_RETURNS)
         diag_help(lexer->diags, "the arrow is written `=>`");
     else if (kind == TK_OPERATOR && expected->kinds[TK_NAME])
         diag_help(lexer->diags, "variables, functions and options start with a lower-case letter");

@@ -117,6 +117,16 @@ Decl *tree_decl(Parser *parser, DeclKind kind, Token name, Decl parts)
     return arena_copy(parser->arena, &parts, 1, sizeof parts);
 }
 
+Decl *tree_types(Parser *parser, Exprs names, Exprs dtypes)
+{
+    Decls decls = NO_DECLS;
+    expr_each (name, names.first) {
+        Token token = {name->span, .name = name->name};
+        decls = tree_add_decl(decls, tree_decl(parser, DECL_TYPE, token, (Decl){.right = dtypes.first}));
+    }
+    return decls.first;
+}
+
 Decl *tree_block(Parser *parser, Token word, Decls body)
 {
     if (!str_is(word.name, "repeat")) {

@@ -336,8 +336,9 @@ static void lay_out(Layout *layout, Run run)
     if (loosest_joint(layout, run) == JOINT_COMMA)
         run.first = place_targets(layout, run);
     Joint joint = loosest_joint(layout, run);
-    bool is_branch = layout->pieces[run.first].kind == TK_IF && layout->pieces[run.first].joint == JOINT_ITEM;
-    if ((is_branch || joint == JOINT_FIXED) && find_block(layout, run) < run.end)
+    const Piece *first = &layout->pieces[run.first];
+    bool heads_block = (first->kind == TK_IF || first->kind == TK_ANALYSIS) && first->joint == JOINT_ITEM;
+    if ((heads_block || joint == JOINT_FIXED) && find_block(layout, run) < run.end)
         lay_out_blocks(layout, run);
     else if (joint == JOINT_CLAUSE)
         lay_out_clauses(layout, run);

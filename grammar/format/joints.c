@@ -53,7 +53,7 @@ static bool starts_item(const Scope *scope, const Piece *piece)
 
 static bool starts_body(const Scope *scope, const Piece *piece)
 {
-    return piece_declares(scope->item) && !scope->in_body &&
+    return piece_declares(scope->item) && scope->item != TK_ANALYSIS && !scope->in_body &&
            (piece[-1].kind == TK_COLON || piece[-1].kind == TK_EQUALS);
 }
 
@@ -126,6 +126,7 @@ static bool clings_to_last(const Piece *piece)
     case TK_OUTPUT: return true;
     case TK_LPAREN: return ends_operand(piece - 1) || piece[-1].kind == TK_GRAPH;
     case TK_LBRACKET:
+    case TK_REST:
     case TK_QUESTION: return ends_operand(piece - 1);
     case TK_RBRACE: return piece[-1].kind == TK_LBRACE;
     default: return false;
@@ -167,7 +168,7 @@ static Place place_within(const Scope *outer, int bracket)
         return bracket == TK_LPAREN ? IN_ARGUMENTS : IN_LIST;
     if (outer->awaits_graph)
         return IN_GRAPH;
-    return outer->item == TK_PASS ? IN_PASS : IN_PIPELINE;
+    return outer->item == TK_PASS || outer->item == TK_ANALYSIS ? IN_PASS : IN_PIPELINE;
 }
 
 static void open_scope(Joiner *joiner, size_t at)

@@ -73,7 +73,7 @@ static Interval range_of_dtype(DType dtype)
     if (dtype == DTYPE_BOOL)
         return (Interval){0, 1};
     if (dtype_class(dtype) == CLASS_UNSIGNED)
-        return (Interval){0, ldexp(1, (int)dtype_bits(dtype))};
+        return (Interval){0, ldexp(1, (int)dtype_width(dtype))};
     return RANGE_ALL;
 }
 

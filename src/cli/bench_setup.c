@@ -11,18 +11,6 @@
 
 enum { MAX_THREADS = 1024, MAX_MODELS = 2 };
 
-ExitCode bench_read_number(Cli *cli, const char *flag, double *number)
-{
-    const char *text = cli_value(cli, flag);
-    if (!text)
-        return EXIT_DONE;
-    char *end;
-    *number = strtod(text, &end);
-    if (*end || !isfinite(*number) || *number < 0)
-        return cli_usage(cli, "`--%s` takes a number, 0 or more, not `%s`", flag, text);
-    return EXIT_DONE;
-}
-
 static ExitCode read_threads(Cli *cli, size_t *threads)
 {
     const char *text = cli_value(cli, "threads");
@@ -39,8 +27,8 @@ ExitCode bench_start(Cli *cli, const rg_rules *rules, Bench *bench)
 {
     *bench = (Bench){&cli->arena, rules, .tolerance = USUAL_TOLERANCE};
     size_t threads = 0;
-    if (bench_read_number(cli, "atol", &bench->tolerance.absolute) != EXIT_DONE ||
-        bench_read_number(cli, "rtol", &bench->tolerance.relative) != EXIT_DONE ||
+    if (cli_read_number(cli, "atol", &bench->tolerance.absolute) != EXIT_DONE ||
+        cli_read_number(cli, "rtol", &bench->tolerance.relative) != EXIT_DONE ||
         read_threads(cli, &threads) != EXIT_DONE)
         return EXIT_USAGE;
     if (cli_value(cli, "inputs-from") && (cli_value(cli, "dim") || cli_value(cli, "input-shape")))

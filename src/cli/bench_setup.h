@@ -16,8 +16,6 @@
     {.name = "threads", 0, "N", "how many threads ONNX Runtime uses; by default, one for each core"}
 /* clang-format on */
 
-/* Leaves `*number` as it is without the flag. */
-ExitCode bench_read_number(Cli *cli, const char *flag, double *number);
 /* Reads the flags, and starts the runtime. */
 ExitCode bench_start(Cli *cli, const rg_rules *rules, Bench *bench);
 /* The graph lives as long as the Cli. NULL after an error. */

@@ -49,7 +49,7 @@ struct Cli {
     Paths operands;
 };
 
-extern const Command RUN_COMMAND, TEST_COMMAND, CHECK_COMMAND, SHOW_COMMAND, LIST_COMMAND;
+extern const Command RUN_COMMAND, TEST_COMMAND, CHECK_COMMAND, PROVE_COMMAND, SHOW_COMMAND, LIST_COMMAND;
 extern const Command EXPLAIN_COMMAND, DEBUG_COMMAND, BISECT_COMMAND, FMT_COMMAND, COMPARE_COMMAND, TUNE_COMMAND;
 
 /* The flags that several commands have. */
@@ -99,6 +99,13 @@ bool cli_parse(Cli *cli, char **words);
 const char *cli_value(const Cli *cli, const char *flag);
 Paths cli_values(Cli *cli, const char *flag);
 void cli_write_help(Cli *cli);
+
+/* numbers.c */
+
+/* One that is 0 or more. Without the flag, `*number` stays as it is. */
+ExitCode cli_read_number(Cli *cli, const char *flag, double *number);
+/* `--jobs`, or else one for each core. */
+ExitCode cli_read_jobs(Cli *cli, size_t *threads);
 
 /* messages.c */
 

@@ -8,25 +8,9 @@
 #include "cli/results.h"
 #include "cli/signals.h"
 #include "os/signals.h"
-#include "os/thread.h"
 
 /* After Ctrl-C, the files in flight get this long to be finished. */
 #define GRACE_SECONDS 0.5
-
-static ExitCode read_threads(Cli *cli, size_t *threads)
-{
-    const char *value = cli_value(cli, "jobs");
-    if (!value) {
-        size_t cores = os_core_count();
-        *threads = MIN(cores, POOL_MAX_THREADS);
-        return EXIT_DONE;
-    }
-    char *end;
-    *threads = strtoul(value, &end, 10);
-    if (*value < '1' || *value > '9' || *end || *threads > POOL_MAX_THREADS)
-        return cli_usage(cli, "`--jobs` takes a number from 1 to %d, not `%s`", POOL_MAX_THREADS, value);
-    return EXIT_DONE;
-}
 
 static ExitCode plan_text(Cli *cli, const char *output, Tasks *tasks)
 {
@@ -169,7 +153,7 @@ static ExitCode run(Cli *cli)
 {
     Run *work = heap_new(&cli->heap, Run, 1);
     size_t threads;
-    if (cli_format(cli, &work->config.format) != EXIT_DONE || read_threads(cli, &threads) != EXIT_DONE)
+    if (cli_format(cli, &work->config.format) != EXIT_DONE || cli_read_jobs(cli, &threads) != EXIT_DONE)
         return EXIT_USAGE;
     ExitCode found = plan_tasks(cli, work->config.format, &work->tasks);
     if (found == EXIT_USAGE || !work->tasks.list.count)

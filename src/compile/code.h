@@ -85,6 +85,7 @@ typedef enum Opcode {
     I_WIDEN,      /* d r r: the node, which if it is a draft gets an output for each item of the list */
     I_BUILD_TREE, /* d r r r: the operator, the leaves, and a chain to imitate or none */
     I_EVAL,       /* d r */
+    I_FACT,       /* d analysis r */
     I_INLINE,     /* d r r: a graph and its arguments */
     OPCODE_COUNT
 } Opcode;

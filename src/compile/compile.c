@@ -11,6 +11,7 @@ static void begin(Compiler *compiler, Routine *routine, const RuleIR *ir)
     compiler->routine = routine;
     compiler->slots.count = compiler->repeats.count = compiler->numbered.count = 0;
     compiler->reuses_normal_forms = compiler->has_read_self = false;
+    compiler->wrapping = ir->reads & HAS_TYPED_OPERATORS;
     for (uint32_t i = 0; i < ir->variable_count; i++)
         vec_push(compiler->heap, &compiler->slots, (Slot){.site = {NO_REG, NO_REG}});
 }

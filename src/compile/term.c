@@ -101,6 +101,9 @@ Reg compile_call(Compiler *compiler, const Ir *call)
     switch (call->kind) {
     case IR_BUILTIN:
         return emit_call(compiler, call, I_BUILTIN, emit_builtin(compiler, call->builtin), call->builtin->flags);
+    case IR_FACT:
+        return EMIT_PURE(compiler, I_FACT, ((const Analysis *)call->def)->number,
+                         compile_term(compiler, ir_part(call, 0)));
     case IR_NORMAL: return compile_normal(compiler, ir_part(call, 0));
     case IR_EVAL: return EMIT_PURE(compiler, I_EVAL, compile_term(compiler, ir_part(call, 0)));
     case IR_CHAIN: return compile_tree(compiler, call);

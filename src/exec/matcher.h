@@ -180,9 +180,21 @@ int64_t matcher_needed_version(const Matcher *matcher, const Rule *rule);
 void matcher_commit(Matcher *matcher, Change *change);
 void matcher_end(Matcher *matcher);
 
-/* What the meaning of a declared operator makes of `node` for these inputs, as a new reference; NULL if it has none or
- * cannot be computed. The run does not notice. */
-Tensor *matcher_meaning(Matcher *matcher, NodeId node, Tensor *const *inputs);
+typedef enum MeaningEnd {
+    MEANING_DONE,
+    MEANING_POISON,
+    MEANING_UNDEFINED, /* it says so, or has come to a fault */
+    MEANING_TOO_LONG,
+} MeaningEnd;
+
+/* What the meaning of a declared operator makes of `node` for these inputs, among which NULL is poison. `*result` gets
+ * a new reference, or NULL. The run does not notice. */
+MeaningEnd matcher_meaning(Matcher *matcher, NodeId node, Tensor *const *inputs, Tensor **result);
+
+/* It lasts until the graph or the pass changes. The graph must be tracked. */
+Val matcher_fact(Matcher *matcher, const Analysis *analysis, NodeId value);
+/* Whether the claim is false for the value's fact and these contents. */
+bool matcher_claim_fails(Matcher *matcher, const Analysis *analysis, NodeId value, Tensor *contents);
 
 /* False if there is no node at which it is worth a try. */
 bool matcher_tries_nodes(const Matcher *matcher, const Rule *rule);

@@ -28,6 +28,7 @@ library_sources += files(
   'vm/chains.c',
   'vm/conditions.c',
   'vm/evaluate.c',
+  'vm/facts.c',
   'vm/lists.c',
   'vm/literals.c',
   'vm/machine.c',

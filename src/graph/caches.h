@@ -1,10 +1,11 @@
-/* A tracked graph builds four caches on demand: downstream.h, size_index.h, lists.h and digest.h. Code that changes the
- * graph reports the change here, and names no cache. A cache reads the graph, and never changes it. */
+/* A tracked graph builds five caches on demand: downstream.h, size_index.h, lists.h, digest.h and facts.h. Code that
+ * changes the graph reports the change here, and names no cache. A cache reads the graph, and never changes it. */
 #ifndef GRAPH_CACHES_H
 #define GRAPH_CACHES_H
 
 #include "graph/digest.h"
 #include "graph/downstream.h"
+#include "graph/facts.h"
 #include "graph/lists.h"
 #include "graph/size_index.h"
 
@@ -20,6 +21,19 @@ static inline void caches_note_value(Graph *graph, NodeId value)
 {
     if (graph->size_index)
         size_index_note(graph, value);
+}
+
+static inline void caches_note_type(Graph *graph, NodeId value)
+{
+    caches_note_value(graph, value);
+    if (UNLIKELY(graph->facts))
+        facts_forget(graph, graph_producer(graph, value));
+}
+
+static inline void caches_note_freed(Graph *graph, NodeId value)
+{
+    if (UNLIKELY(graph->facts))
+        facts_drop(graph->facts, value);
 }
 
 static inline void caches_note_attached(Graph *graph, NodeId node)
@@ -42,6 +56,8 @@ static inline void caches_note_operand(Graph *graph, NodeId node, uint32_t index
         lists_set_input(graph, node, index, value);
     if (graph->links[node].digest)
         digest_forget(graph, node);
+    if (UNLIKELY(graph->facts))
+        facts_forget(graph, node);
 }
 
 /* The two nodes are about to exchange their ids. */
@@ -51,6 +67,10 @@ static inline void caches_note_exchange(Graph *graph, NodeId a, NodeId b)
     caches_note_detached(graph, b);
     digest_forget(graph, a);
     digest_forget(graph, b);
+    if (graph->facts) {
+        facts_forget(graph, a);
+        facts_forget(graph, b);
+    }
 }
 
 /* All nodes of a region have new places. */
@@ -64,6 +84,7 @@ static inline void caches_free(Graph *graph)
     downstream_forget(graph);
     size_index_free(graph);
     lists_free(graph);
+    facts_free(graph);
     vec_free(graph->heap, &graph->digested_drafts);
 }
 

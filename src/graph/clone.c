@@ -86,8 +86,8 @@ static NodeId rebuild(Cloner *cloner, NodeId draft)
         inputs[i] = val_node(graph_operand(graph, draft, i));
     const NodeExtra *extra = graph_extra(graph, draft);
     NodeSpec spec = {
-        graph_op(graph, draft),           inputs, graph_arity(graph, draft), extra->attrs, extra->attr_count,
-        graph_output_count(graph, draft), true};
+        graph_op(graph, draft),           inputs,         graph_arity(graph, draft), extra->attrs, extra->attr_count,
+        graph_output_count(graph, draft), .lenient = true};
     const char *why;
     NodeId built = operand_build(graph, &cloner->scratch, &spec, &why);
     if (!built) {

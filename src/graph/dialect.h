@@ -18,6 +18,7 @@ typedef struct NodeSpec {
     /* Graph text describes what exists, however odd, and may leave dtypes open. A rule builds only what is
      * provably valid in this graph. */
     bool lenient;
+    bool may_stay_open; /* the caller will settle it: see signature.h */
 } NodeSpec;
 
 /* A named operand of one node. */
@@ -110,6 +111,8 @@ struct Dialect {
     NodeId (*raise)(Graph *graph, Arena *scratch, NodeId node, int64_t from, const char **why);
     /* The first later version in which a spec that `build` has refused could be built; else 0. */
     int64_t (*version_needed)(Graph *graph, Arena *scratch, const NodeSpec *spec);
+
+    const char *element_rules; /* the built-in rule file with the meanings of its operators on one element, or NULL */
 
     /* Surgery. A dialect that infers types may have all of these; else it has none. */
 

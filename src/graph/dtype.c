@@ -1,5 +1,6 @@
 #include "graph/dtype.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "base/heap.h"
@@ -40,9 +41,37 @@ static const struct {
     [DTYPE_I2] = {"int2", 2, CLASS_OPAQUE},
 };
 
+#define BOTH(width) "u" #width, "i" #width
+#define TEN(tens)                                                                                            \
+    BOTH(tens##0), BOTH(tens##1), BOTH(tens##2), BOTH(tens##3), BOTH(tens##4), BOTH(tens##5), BOTH(tens##6), \
+        BOTH(tens##7), BOTH(tens##8), BOTH(tens##9)
+
+/* By twice the width, and one more if it is signed. */
+static const char odd_names[][4] = {TEN(), TEN(1), TEN(2), TEN(3), TEN(4), TEN(5), TEN(6)};
+
 const char *dtype_name(DType dtype)
 {
-    return dtypes[dtype].name;
+    return dtype < DTYPE_ODD ? dtypes[dtype].name : odd_names[dtype - DTYPE_ODD];
+}
+
+DType dtype_integer(unsigned width, bool is_signed)
+{
+    assert(width >= 1 && width <= 64);
+    switch (width) {
+    case 8: return is_signed ? DTYPE_I8 : DTYPE_U8;
+    case 16: return is_signed ? DTYPE_I16 : DTYPE_U16;
+    case 32: return is_signed ? DTYPE_I32 : DTYPE_U32;
+    case 64: return is_signed ? DTYPE_I64 : DTYPE_U64;
+    default: return (DType)(DTYPE_ODD + 2 * width + is_signed);
+    }
+}
+
+DType dtype_of_any_width(Str name)
+{
+    for (unsigned i = 2; name.length <= 3 && i < 2 * 65; i++)
+        if (str_is(name, odd_names[i]))
+            return dtype_integer(i / 2, i % 2);
+    return DTYPE_UNKNOWN;
 }
 
 DType dtype_named(Str name)
@@ -72,12 +101,19 @@ DType dtype_known_as(Str name)
 
 unsigned dtype_bits(DType dtype)
 {
-    return dtypes[dtype].bits;
+    return dtype < DTYPE_ODD ? dtypes[dtype].bits : 64;
+}
+
+unsigned dtype_width(DType dtype)
+{
+    return dtype < DTYPE_ODD ? dtypes[dtype].bits : (dtype - DTYPE_ODD) / 2;
 }
 
 DTypeClass dtype_class(DType dtype)
 {
-    return dtypes[dtype].class;
+    if (dtype < DTYPE_ODD)
+        return dtypes[dtype].class;
+    return dtype % 2 ? CLASS_SIGNED : CLASS_UNSIGNED;
 }
 
 bool dtype_is_integer(DType dtype)
@@ -97,10 +133,18 @@ bool dtype_is_numeric(DType dtype)
 
 bool dtype_holds(DType dtype, int64_t number)
 {
-    unsigned bits = dtype == DTYPE_BOOL ? 1 : dtype_bits(dtype);
+    unsigned bits = dtype == DTYPE_BOOL ? 1 : dtype_width(dtype);
     if (dtype_class(dtype) == CLASS_SIGNED)
         return bits == 64 || (number >= -(INT64_C(1) << (bits - 1)) && number < INT64_C(1) << (bits - 1));
-    return number >= 0 && (bits == 64 || number < INT64_C(1) << bits);
+    return number >= 0 && (bits == 64 || (uint64_t)number < UINT64_C(1) << bits);
+}
+
+int64_t dtype_wrap(DType dtype, uint64_t bits)
+{
+    unsigned spare = 64 - dtype_width(dtype);
+    if (dtype_class(dtype) == CLASS_SIGNED)
+        return (int64_t)(bits << spare) >> spare;
+    return (int64_t)(bits << spare >> spare);
 }
 
 /* The sign of a weight cannot be predicted, so nothing branches on it. */

@@ -36,7 +36,10 @@ typedef enum DType {
     DTYPE_I2,
     DTYPE_F6E2M3,
     DTYPE_F6E3M2,
-    DTYPE_COUNT
+    DTYPE_COUNT, /* of those above, which are all that a dialect has */
+    /* Integers of the other widths up to 64, for typed operators. Their elements are stored in 64 bits. */
+    DTYPE_ODD = 32,
+    DTYPE_LIMIT = DTYPE_ODD + 2 * 64
 } DType;
 
 /* The elements of an opaque dtype are only bytes to the engine. */
@@ -53,12 +56,17 @@ const char *dtype_name(DType dtype);
 DType dtype_named(Str name); /* DTYPE_UNKNOWN if there is none */
 /* The same, but also for what other tools call one, such as `float32`. */
 DType dtype_known_as(Str name);
-unsigned dtype_bits(DType dtype);
+/* For `u3` or `i64`. Only some of those are reserved words. */
+DType dtype_of_any_width(Str name);
+DType dtype_integer(unsigned width, bool is_signed);
+unsigned dtype_bits(DType dtype);  /* that an element takes in memory */
+unsigned dtype_width(DType dtype); /* that count: the same, but for an odd dtype */
 DTypeClass dtype_class(DType dtype);
-bool dtype_is_integer(DType dtype);            /* signed or unsigned */
-bool dtype_is_float(DType dtype);              /* f16, bf16, f32 or f64 */
-bool dtype_is_numeric(DType dtype);            /* either of those, or bool */
-bool dtype_holds(DType dtype, int64_t number); /* for an integer or bool dtype */
+bool dtype_is_integer(DType dtype);             /* signed or unsigned */
+bool dtype_is_float(DType dtype);               /* f16, bf16, f32 or f64 */
+bool dtype_is_numeric(DType dtype);             /* either of those, or bool */
+bool dtype_holds(DType dtype, int64_t number);  /* for an integer or bool dtype */
+int64_t dtype_wrap(DType dtype, uint64_t bits); /* the element of an integer dtype that has these low bits */
 
 /* The two 16-bit formats. Narrowing rounds once, to nearest and ties to even. */
 double dtype_widen_f16(uint16_t bits);

@@ -1,10 +1,12 @@
 /* Freeing nodes and regions. A node frees the nested graphs that it owns, so this recurses as deep as they nest. */
+#include "graph/caches.h"
 #include "graph/internal.h"
 
 static void recycle(Graph *graph, NodeId node)
 {
     assert(graph->nodes[node].refs == 0 && !graph_has(graph, node, NODE_PINNED));
     assert(!graph->links || graph->links[node].use_count == 0);
+    caches_note_freed(graph, node);
     NodeExtra *extra = graph->infos[node].extra;
     if (extra) {
         extra->source = graph->free_extras;

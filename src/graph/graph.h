@@ -155,6 +155,7 @@ typedef struct Graph {
     bool has_lost_names; /* it has been cut or renamed, so what its file says of a name may no longer hold */
     DataPlace data_place;
     Vec(Region *) regions;
+    const Type **scalar_types; /* by dtype; made on demand */
 
     Node *nodes;
     NodeInfo *infos;
@@ -176,6 +177,7 @@ typedef struct Graph {
     Downstream *downstream;
     struct SizeIndex *size_index;
     struct Lists *lists;
+    struct Facts *facts;
     IdVec digested_drafts;
 } Graph;
 
@@ -299,15 +301,19 @@ static inline RegionId graph_outermost(const Graph *graph, RegionId region)
     return region;
 }
 
+const Type *graph_type_of_constant(Graph *graph, NodeId value);
+
 /* Looks through captures. A constant's type is its tensor's, and has no `contents`. */
 static inline const Type *graph_type(Graph *graph, NodeId value)
 {
     value = graph_uncaptured(graph, value);
     NodeInfo *info = &graph->infos[value];
     if (!info->type && graph_op(graph, value) == OP_CONST)
-        info->type = type_of_tensor(&graph->arena, graph_constant(graph, value));
+        info->type = graph_type_of_constant(graph, value);
     return info->type;
 }
+
+const Type *graph_scalar_type(Graph *graph, DType dtype);
 
 /* All zero for a node that has none. */
 static inline const NodeExtra *graph_extra(const Graph *graph, NodeId node)

@@ -1,5 +1,6 @@
 /* The pool: making and describing nodes. */
 #include "graph/caches.h"
+#include "graph/signature.h"
 
 static void grow_pool(Graph *graph)
 {
@@ -64,6 +65,8 @@ NodeId graph_draft_like(Graph *graph, NodeId node, const NodeId *operands, uint3
     const NodeExtra *extra = graph_extra(graph, node);
     graph_set_attrs(graph, draft, extra->attrs, extra->attr_count);
     graph_set_output_count(graph, draft, graph_output_count(graph, node));
+    if (signature_of(graph, node))
+        graph->infos[draft].type = graph->infos[node].type;
     for (uint32_t i = 0; i < graph_output_count(graph, node); i++)
         if (graph_extra(graph, graph_output(graph, node, i))->omitted)
             graph_edit_extra(graph, graph_output(graph, draft, i))->omitted = true;
@@ -76,11 +79,26 @@ void graph_set_name(Graph *graph, NodeId value, Str name)
     graph->infos[value].name_length = (uint32_t)name.length;
 }
 
+const Type *graph_scalar_type(Graph *graph, DType dtype)
+{
+    if (!graph->scalar_types)
+        graph->scalar_types = arena_new(&graph->arena, const Type *, DTYPE_LIMIT);
+    if (!graph->scalar_types[dtype])
+        graph->scalar_types[dtype] = type_tensor(&graph->arena, dtype, 0, NULL);
+    return graph->scalar_types[dtype];
+}
+
+const Type *graph_type_of_constant(Graph *graph, NodeId value)
+{
+    const Tensor *tensor = graph_constant(graph, value);
+    return tensor->rank ? type_of_tensor(&graph->arena, tensor) : graph_scalar_type(graph, tensor->dtype);
+}
+
 void graph_set_type(Graph *graph, NodeId value, const Type *type)
 {
     if (graph_op(graph, value) != OP_CONST)
         graph->infos[value].type = type;
-    caches_note_value(graph, value);
+    caches_note_type(graph, value);
 }
 
 NodeExtra *graph_edit_extra(Graph *graph, NodeId node)

@@ -15,6 +15,7 @@ void op_table_init(Heap *heap, OpTable *table, const OpTable *base)
     }
     vec_reserve(heap, &table->ops, base->ops.count);
     memcpy(table->ops.items, base->ops.items, base->ops.count * sizeof(Op));
+    table->has_types = base->has_types;
     table->base_count = table->ops.count = base->ops.count;
 }
 

@@ -32,6 +32,7 @@ enum {
     OP_MARKER = 1 << 9,           /* stands for work still to be done; see docs/language.md */
     OP_PURE_CALL = 1 << 10,       /* of a local function that the engine has made of pure nodes */
     OP_PRODUCT = 1 << 11,         /* of matrices, or a convolution: one may do the work of another */
+    OP_READS_TYPES = 1 << 12,     /* it has no signature, but its meaning asks for the types of its inputs */
 };
 
 #define ANY_COUNT UINT32_MAX
@@ -42,7 +43,8 @@ typedef struct Op {
     uint32_t min_inputs, max_inputs, max_outputs; /* over all versions of a dialect */
     const Attr *defaults;                         /* of a declared operator */
     uint32_t default_count;
-    uint32_t schema; /* the dialect's own index */
+    uint32_t schema;                   /* the dialect's own index */
+    const struct Signature *signature; /* of a typed operator; see signature.h */
 } Op;
 
 typedef struct OpTable {
@@ -50,6 +52,7 @@ typedef struct OpTable {
     StrMap index; /* of those that `base` lacks */
     const struct OpTable *base;
     size_t base_count; /* it may have grown since */
+    bool has_types;    /* some operator has a signature, or OP_READS_TYPES */
 } OpTable;
 
 /* `base` may be NULL, and otherwise must outlive the table. */

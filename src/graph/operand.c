@@ -1,6 +1,8 @@
 #include "graph/operand.h"
 
 #include "graph/clone.h"
+#include "graph/signature.h"
+#include "graph/uses.h"
 
 static bool in_dialect(const Graph *graph, OpId op)
 {
@@ -53,6 +55,8 @@ NodeId operand_to_node(Graph *graph, Val value, DType dtype)
 {
     if (value.kind == VAL_NODE)
         return graph_retain(graph, value.id);
+    if (value.kind == VAL_TENSOR && graph->dialect && value.tensor->dtype >= DTYPE_ODD)
+        return NO_NODE;
     if (value.kind == VAL_TENSOR)
         return graph_draft_constant(graph, tensor_retain(value.tensor));
     Tensor *tensor = val_to_tensor(&graph->arena, value, dtype, graph->dialect ? DTYPE_F32 : DTYPE_F64);
@@ -74,7 +78,7 @@ static Val attribute_value(Graph *graph, Val value)
 
 static Val storable(Graph *graph, Arena *scratch, Val value)
 {
-    if (value.kind == VAL_ATTRS || value.kind == VAL_DIM)
+    if (value.kind == VAL_ATTRS || value.kind == VAL_DIM || value.kind == VAL_WIDE)
         return UNKNOWN;
     if (value.kind != VAL_LIST)
         return attribute_value(graph, value);
@@ -132,6 +136,37 @@ NodeId operand_build_plain(Graph *graph, Arena *scratch, const NodeSpec *spec, c
     return draft;
 }
 
+/* Beside an integer of another dtype, an i64 would mislead a meaning that asks for widths. */
+static void retype_literals(Graph *graph, NodeId draft, const NodeSpec *spec)
+{
+    DType dtype = DTYPE_UNKNOWN;
+    for (uint32_t i = 0; i < spec->input_count && !dtype_is_integer(dtype); i++)
+        if (spec->inputs[i].kind == VAL_NODE)
+            dtype = type_dtype(graph_type(graph, spec->inputs[i].id));
+    for (uint32_t i = 0; i < spec->input_count && dtype_is_integer(dtype); i++) {
+        NodeId constant = spec->inputs[i].kind == VAL_INT ? operand_to_node(graph, spec->inputs[i], dtype) : NO_NODE;
+        if (constant)
+            graph_set_operand(graph, draft, i, constant);
+        graph_release(graph, constant);
+    }
+}
+
+/* For an operator of a rule file, where some have types. */
+static NodeId build_among_types(Graph *graph, Arena *scratch, const NodeSpec *spec, const char **why)
+{
+    const Op *op = &graph->ops.ops.items[spec->op];
+    if (op->signature)
+        return signature_build(graph, scratch, spec, why);
+    for (uint32_t i = 0; i < spec->input_count; i++)
+        if (spec->inputs[i].kind == VAL_NODE &&
+            (*why = signature_settle(graph, scratch, spec->inputs[i].id, DTYPE_UNKNOWN, spec->lenient)))
+            return NO_NODE;
+    NodeId draft = operand_build_plain(graph, scratch, spec, why);
+    if (draft && op->flags & OP_READS_TYPES && !spec->lenient)
+        retype_literals(graph, draft, spec);
+    return draft;
+}
+
 NodeId operand_build(Graph *graph, Arena *scratch, const NodeSpec *spec, const char **why)
 {
     const Dialect *dialect = graph->dialect;
@@ -139,6 +174,8 @@ NodeId operand_build(Graph *graph, Arena *scratch, const NodeSpec *spec, const c
     NodeId draft;
     if (by_dialect)
         draft = dialect->build(graph, scratch, spec, why);
+    else if (!dialect && graph->ops.has_types)
+        draft = build_among_types(graph, scratch, spec, why);
     else
         draft = operand_build_plain(graph, scratch, spec, why);
     if (!draft)

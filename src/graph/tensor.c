@@ -118,6 +118,8 @@ void tensor_set_int(Tensor *tensor, size_t index, int64_t number)
 {
     if (tensor->dtype == DTYPE_BOOL)
         number = number != 0;
+    else if (tensor->dtype >= DTYPE_ODD)
+        number = dtype_wrap(tensor->dtype, (uint64_t)number);
     switch (dtype_bits(tensor->dtype)) {
     case 8: STORE(uint8_t, number); break;
     case 16: STORE(uint16_t, number); break;

@@ -27,6 +27,17 @@ const char *val_kind_name(ValKind kind)
     }
 }
 
+/* The bits that a double has no room for are gathered in the last that it has, so nothing is rounded twice. */
+double val_real_for(Val number, DType dtype)
+{
+    enum { SPARE_BITS = 11, SPARE = (1 << SPARE_BITS) - 1 };
+    if (number.kind == VAL_FLOAT || dtype == DTYPE_F64 || fabs(val_real(number)) < 0x1p53)
+        return val_real(number);
+    if (number.integer & SPARE)
+        number.integer = (number.integer & ~(int64_t)SPARE) | (SPARE + 1);
+    return val_real(number);
+}
+
 /* The integer that a float is; unknown if there is none. */
 static Val integer_of(double real)
 {

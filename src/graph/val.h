@@ -148,6 +148,15 @@ static inline double val_real(Val number)
     return number.kind == VAL_FLOAT ? number.real : (double)number.integer;
 }
 
+/* The element of an integer dtype that has these low bits. */
+static inline Val val_wrapped(uint64_t bits, DType dtype)
+{
+    int64_t number = dtype_wrap(dtype, bits);
+    return dtype == DTYPE_U64 ? val_unsigned(bits) : val_int(number);
+}
+
+/* A double that rounds to the same element of a float dtype as the number does. */
+double val_real_for(Val number, DType dtype);
 /* "a list", "an integer": for messages. */
 const char *val_kind_name(ValKind kind);
 /* Whether two numbers are equal. Integers compare exactly; NaN equals nothing. */

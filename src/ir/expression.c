@@ -147,9 +147,14 @@ static void lower_call(Lowerer *lowerer, Ir *ir, const Expr *call)
         lower_form(lowerer, ir, call, form);
     } else if (!def && (builtin = lower_find_builtin(lowerer, call->name))) {
         lower_builtin(lowerer, ir, call, builtin);
+    } else if (def && def->kind == DECL_ANALYSIS) {
+        bool has_value = builtin_check_count(call, 1, 1, lowerer->diags);
+        lowerer->rule->reads |= READS_DEEP | READS_TYPES | HAS_TYPED_OPERATORS;
+        ir->def = def;
+        lower_children(lowerer, ir, has_value ? IR_FACT : IR_INVALID, call, lower_term);
     } else {
         bool is_function = lower_check_callable(lowerer, call, def, DECL_FN);
-        lowerer->rule->reads |= lowerer->function_reads | READS_DEEP;
+        lowerer->rule->reads |= (lowerer->function_reads & ~(unsigned)HAS_TYPED_OPERATORS) | READS_DEEP;
         ir->def = def;
         lower_children(lowerer, ir, is_function ? IR_CALL : IR_INVALID, call, lower_expression);
     }
@@ -179,8 +184,7 @@ static bool computes_false(Lowerer *lowerer, const Expr *constant)
     return is_known && value.kind == VAL_BOOL && !value.integer;
 }
 
-/* What an `is` binds stays in scope, for the conjuncts after it and for whatever the condition guards. */
-static void lower_condition(Lowerer *lowerer, Ir *ir, const Expr *condition)
+void lower_condition(Lowerer *lowerer, Ir *ir, const Expr *condition)
 {
     if (condition->kind == EXPR_AND) {
         lower_children(lowerer, ir, IR_AND, condition, lower_condition);

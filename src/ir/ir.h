@@ -72,6 +72,7 @@ typedef enum IrKind {
     /* Those from here on are written as calls, and their parts are the arguments. */
     IR_CALL,    /* `def` */
     IR_BUILTIN, /* `builtin` */
+    IR_FACT,    /* `def`, an Analysis */
     IR_NORMAL,
     IR_EVAL,
     IR_CHAIN, /* the third argument, if any, is the value of `like=` */
@@ -132,6 +133,7 @@ enum {
     READS_ROOTS = 1 << 10, /* it has several */
     MAY_REPEAT = 1 << 11,  /* it may build a term twice, though the two are not spelt alike on one path */
     READS_SELF = 1 << 12,
+    HAS_TYPED_OPERATORS = 1 << 13, /* it is, or may meet, one: so its integers do not overflow */
 };
 
 typedef struct IrRoot {
@@ -147,7 +149,7 @@ typedef struct IrRoot {
 struct RuleIR {
     Span span; /* from its name to its last clause or result; of a condition, the expression */
     /* Of a function or an operator. Parameter i is variable i: a PATTERN_BIND, for an operator perhaps within a
-     * PATTERN_OPTIONAL, PATTERN_RUN or PATTERN_KEY. */
+     * PATTERN_OPTIONAL, PATTERN_RUN or PATTERN_KEY. The variables of a signature come last. */
     IrList parameters;
     /* What the node at hand must match. It is the first root or, if that is a run, one sibling, which binds what all of
      * them share. */
@@ -289,6 +291,11 @@ static inline uint32_t ir_count(IrList list, IrKind kind)
         count += item->kind == kind;
     return count;
 }
+
+/* The first node that is wanted, in the list or in the functions that it calls; or NULL. */
+const Ir *ir_search(Heap *heap, const Program *program, IrList list, bool (*is_wanted)(const Ir *ir));
+/* The same for a rule's first root, its clauses and its results. */
+const Ir *ir_search_rule(Heap *heap, const Program *program, const RuleIR *rule, bool (*is_wanted)(const Ir *ir));
 
 /* Whether two expressions of a rule are spelt alike, and hold no branch, loop or call of a function. A try computes
  * such expressions once, so the terms that they build are one node. */

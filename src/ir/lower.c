@@ -40,12 +40,14 @@ static void lower_parameter(Lowerer *lowerer, Ir *ir, const Expr *parameter, con
     if (def->kind == DECL_OP && (parameter->kind == EXPR_OPTIONAL || parameter->kind == EXPR_RUN)) {
         ir = lower_start(lowerer, ir, parameter->kind == EXPR_RUN ? PATTERN_RUN : PATTERN_OPTIONAL, parameter, 1);
         name = parameter->first;
-    } else if (parameter->kind == EXPR_KEY) {
+    } else if (parameter->kind == EXPR_KEY && def->decl->kind != DECL_ANALYSIS) {
         ir->name = parameter->name;
         ir = lower_start(lowerer, ir, PATTERN_KEY, parameter, 1);
     }
+    if (def->decl->kind != DECL_FN)
+        name = expr_untyped(name);
     bool has_name = name->kind == EXPR_NAME || name->kind == EXPR_KEY;
-    if (name->kind != EXPR_NAME && def->kind == DECL_FN)
+    if (def->decl->kind == DECL_FN ? name->kind != EXPR_NAME : !has_name && def->kind != DECL_OP)
         lower_error(lowerer, name->span, "a parameter is a name", "take the argument apart with `is`");
     else if (has_name && scope_find(lowerer, name->name) && !str_is(name->name, "_"))
         lower_error(lowerer, name->span, "two parameters have this name", "rename one of them");
@@ -55,17 +57,64 @@ static void lower_parameter(Lowerer *lowerer, Ir *ir, const Expr *parameter, con
     }
 }
 
+static const Signature *signature_for(const Program *program, const Def *def)
+{
+    if (def->decl->kind == DECL_ANALYSIS)
+        return ((const Analysis *)program->defs.items[def->decl->def])->signature;
+    return def->kind == DECL_OP ? program->ops.ops.items[op_find(&program->ops, def->name)].signature : NULL;
+}
+
+static void lower_parameters(Lowerer *lowerer, const Def *def, uint32_t count)
+{
+    const Signature *signature = signature_for(lowerer->program, def);
+    uint32_t types = signature ? signature->variable_count : 0;
+    Ir *item = start_list(lowerer, &lowerer->rule->parameters, count + types);
+    for (const Expr *parameter = def->decl->parameters; count--; parameter = parameter->next)
+        lower_parameter(lowerer, item++, parameter, def);
+    for (uint32_t i = 0; i < types; i++, item++) {
+        Expr name = {EXPR_NAME, .span = def->decl->span, .name = signature->variables[i].name};
+        if (name.name.length && scope_find(lowerer, name.name))
+            lower_error(lowerer, name.span, "a parameter has the name of a type", "rename one of them");
+        lower_start(lowerer, item, PATTERN_BIND, &name, 0);
+        item->variable = scope_define(lowerer, &name, (Place){0}, false);
+    }
+    if (signature)
+        lowerer->rule->reads |= HAS_TYPED_OPERATORS;
+}
+
 /* An operator's meaning takes its inputs and attributes in the order of its declaration. */
 static const RuleIR *lower_function(Lowerer *lowerer, const Def *def)
 {
     RuleIR *function = begin(lowerer, def->module, span_of(def->decl), false);
-    Ir *item = start_list(lowerer, &function->parameters, count_exprs(def->decl->parameters));
-    expr_each (parameter, def->decl->parameters)
-        lower_parameter(lowerer, item++, parameter, def);
+    lower_parameters(lowerer, def, count_exprs(def->decl->parameters));
     if (def->decl->right)
         lower_expression(lowerer, start_list(lowerer, &function->results, 1), def->decl->right);
     lowerer->function_reads |= function->reads;
     return function;
+}
+
+static const RuleIR *lower_analysis(Lowerer *lowerer, const Def *def)
+{
+    RuleIR *function = begin(lowerer, def->module, span_of(def->decl), false);
+    lower_parameters(lowerer, def, def->decl->parameters != NULL);
+    if (def->decl->parameters)
+        lower_cases(lowerer, start_list(lowerer, &function->results, 1), def->decl,
+                    function->parameters.items->variable);
+    return function;
+}
+
+static bool asks_for_type(const Ir *ir)
+{
+    return ir_calls(ir, "bits") || ir_calls(ir, "dtype");
+}
+
+static void note_meaning(Program *program, const Def *def)
+{
+    Op *op = &program->ops.ops.items[op_find(&program->ops, def->name)];
+    if (op->signature || !ir_search(program->heap, program, def->ir->results, asks_for_type))
+        return;
+    op->flags |= OP_READS_TYPES;
+    program->ops.has_types = true;
 }
 
 static const RuleIR *lower_named_pattern(Lowerer *lowerer, const Def *def)
@@ -205,8 +254,16 @@ bool ir_lower(Program *program, Diags *diags)
     vec_each (def, &program->callables) {
         if ((*def)->kind == DECL_PATTERN)
             (*def)->ir = lower_named_pattern(&lowerer, *def);
+        else if ((*def)->kind == DECL_ANALYSIS)
+            (*def)->ir = lower_analysis(&lowerer, *def);
         else
             (*def)->ir = lower_function(&lowerer, *def);
+    }
+    vec_each (def, &program->callables) {
+        if ((*def)->kind == DECL_ANALYSIS)
+            lower_check_analysis(&lowerer, *def);
+        else if ((*def)->kind == DECL_OP)
+            note_meaning(program, *def);
     }
     vec_each (condition, &program->conditions) {
         RuleIR *ir = begin(&lowerer, condition->module, condition->expr->span, condition->has_self);

@@ -126,10 +126,18 @@ void lower_expansion(Lowerer *lowerer, Ir *parts, const Def *def, Place place, B
 /* expression.c */
 
 void lower_expression(Lowerer *lowerer, Ir *ir, const Expr *expr);
+/* What an `is` binds stays in scope, for the conjuncts after it and for whatever the condition guards. */
+void lower_condition(Lowerer *lowerer, Ir *ir, const Expr *condition);
 /* An expression that stands where a graph value is wanted. */
 void lower_term(Lowerer *lowerer, Ir *ir, const Expr *expr);
 /* Terms and runs, into as many nodes. */
 void lower_terms(Lowerer *lowerer, Ir *items, const Expr *terms);
 void lower_clauses(Lowerer *lowerer, Ir *items, const Expr *clauses);
+
+/* analysis.c */
+
+void lower_cases(Lowerer *lowerer, Ir *ir, const Decl *analysis, const IrVariable *value);
+/* Once all functions are lowered. */
+void lower_check_analysis(Lowerer *lowerer, const Def *analysis);
 
 #endif

@@ -50,6 +50,12 @@ void lower_name(Lowerer *lowerer, Ir *ir, const Expr *name)
         lowerer->rule->reads |= READS_SELF;
     } else if ((ir->def = program_lookup(lowerer->program, lowerer->module, NAMES_OPTION, name->name))) {
         ir->kind = IR_OPTION;
+    } else if (expr_is_name(name, "poison") || expr_is_name(name, "undefined")) {
+        ir->kind = IR_BUILTIN;
+        ir->builtin = builtin_find(name->name);
+    } else if (!lowerer->program->dialect && dtype_of_any_width(name->name)) {
+        ir->kind = IR_LITERAL;
+        ir->value = val_dtype(dtype_of_any_width(name->name));
     } else {
         report_unbound(lowerer, name);
     }
@@ -111,6 +117,8 @@ void lower_operator(Lowerer *lowerer, Ir *ir, const Expr *term)
         ir->op = term->op;
         ir->is_pure = !may_be_impure(lowerer->program, term->op);
     }
+    if (term->kind != EXPR_DYNAMIC && lowerer->program->ops.ops.items[term->op].signature)
+        lowerer->rule->reads |= HAS_TYPED_OPERATORS | READS_TYPES;
     lowerer->rule->names_impure |= !ir->is_pure && !lowerer->expanding.count;
 }
 

@@ -133,6 +133,15 @@ static void lower_either(Lowerer *lowerer, Ir *ir, const Expr *either, Place pla
     ir->binds = scope_variables(lowerer, start);
 }
 
+/* The `u3` of `Trunc(x, to=u3)`, which elsewhere in a pattern is a variable. */
+static DType odd_result_type(const Lowerer *lowerer, const Expr *term, const Expr *key)
+{
+    bool is_typed = term->kind != EXPR_DYNAMIC && lowerer->program->ops.ops.items[term->op].signature;
+    if (is_typed && str_is(key->name, RESULT_TYPE_KEY) && key->first->kind == EXPR_NAME)
+        return dtype_of_any_width(key->first->name);
+    return DTYPE_UNKNOWN;
+}
+
 static void lower_key(Lowerer *lowerer, Ir *ir, const Expr *term, const Expr *key)
 {
     if (lower_repeats_key(term, key))
@@ -145,7 +154,11 @@ static void lower_key(Lowerer *lowerer, Ir *ir, const Expr *term, const Expr *ke
         diag_help(lowerer->diags, "did you mean `%s`?", dtype_name(meant));
     }
     ir->name = key->name;
-    lower_argument(lowerer, lower_start(lowerer, ir, PATTERN_KEY, key, 1), key->first, ATTRIBUTE_PLACE);
+    const Expr *pattern = key->first;
+    Expr literal = {EXPR_LITERAL, .span = pattern->span, .value = val_dtype(odd_result_type(lowerer, term, key))};
+    if (literal.value.kind == VAL_DTYPE)
+        pattern = &literal;
+    lower_argument(lowerer, lower_start(lowerer, ir, PATTERN_KEY, key, 1), pattern, ATTRIBUTE_PLACE);
     lowerer->rule->reads |= READS_DEEP;
 }
 

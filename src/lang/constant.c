@@ -43,9 +43,28 @@ static Dim read_dim(Evaluator *evaluator, const Expr *expr)
     return size.kind == VAL_INT ? size.integer : DIM_UNKNOWN;
 }
 
-static bool is_dtype(const Expr *expr)
+/* A name such as `u3` is a dtype wherever nothing else is meant by it, but not to a dialect. */
+static DType dtype_in(const Evaluator *evaluator, const Expr *expr)
 {
-    return expr->kind == EXPR_QUESTION || (expr->kind == EXPR_LITERAL && expr->value.kind == VAL_DTYPE);
+    const Graph *graph = evaluator->context->graph;
+    if (expr->kind == EXPR_NAME && !expr->quoted && !(graph && graph->dialect))
+        return dtype_of_any_width(expr->name);
+    return expr->kind == EXPR_LITERAL && expr->value.kind == VAL_DTYPE ? (DType)expr->value.integer : DTYPE_UNKNOWN;
+}
+
+static bool is_dtype(const Evaluator *evaluator, const Expr *expr)
+{
+    return expr->kind == EXPR_QUESTION || dtype_in(evaluator, expr);
+}
+
+static Val read_name(Evaluator *evaluator, const Expr *expr)
+{
+    for (uint32_t i = 0; i < evaluator->context->name_count; i++)
+        if (str_is(expr->name, evaluator->context->names[i].name))
+            return evaluator->context->names[i].value;
+    if (dtype_in(evaluator, expr))
+        return val_dtype(dtype_in(evaluator, expr));
+    return refuse(evaluator, expr, "a constant is needed here");
 }
 
 static TypeKind container_kind(const Expr *expr)
@@ -76,15 +95,14 @@ static Type *read_type(Evaluator *evaluator, const Expr *expr)
     type->kind = kind;
     if (kind != TYPE_TENSOR)
         return type;
-    if (!is_dtype(base)) {
+    if (!is_dtype(evaluator, base)) {
         bool first = !evaluator->failed;
         refuse(evaluator, base, "this is not a type");
         if (first)
             diag_help(evaluator->context->diags, "a type is written like `f32`, `i64[]` or `f16[N, 8]`");
         return type;
     }
-    if (base->kind == EXPR_LITERAL)
-        type->dtype = (DType)base->value.integer;
+    type->dtype = dtype_in(evaluator, base);
     if (base != expr) {
         Dim *dims = arena_new(arena, Dim, expr->count - 1);
         type->dims = dims;
@@ -145,10 +163,11 @@ static Val compute_logic(Evaluator *evaluator, const Expr *expr)
 static Val compute(Evaluator *evaluator, const Expr *expr)
 {
     Call *call = &evaluator->call;
-    if (container_kind(expr) != TYPE_TENSOR || (expr->kind == EXPR_INDEX && is_dtype(expr->first)))
+    if (container_kind(expr) != TYPE_TENSOR || (expr->kind == EXPR_INDEX && is_dtype(evaluator, expr->first)))
         return (Val){VAL_TYPE, .type = read_type(evaluator, expr)};
     switch (expr->kind) {
     case EXPR_LITERAL: return expr->value;
+    case EXPR_NAME: return read_name(evaluator, expr);
     case EXPR_OPERATOR: return read_operator(evaluator, expr);
     case EXPR_CALL: return call_builtin(evaluator, expr);
     case EXPR_LIST: return evaluate_children(evaluator, expr);

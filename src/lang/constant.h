@@ -11,6 +11,8 @@ typedef struct ConstantContext {
     Graph *graph;       /* interns operators and dimensions; NULL in a rule file */
     const OpTable *ops; /* where operators are looked up if there is no graph */
     uint64_t *work;     /* what the constants of the file have cost so far; NULL if this one stands alone */
+    const Attr *names;  /* that it may use */
+    uint32_t name_count;
 } ConstantContext;
 
 /* Literals, lists, operators, types, arithmetic, comparisons, indexing and the built-in functions that need no

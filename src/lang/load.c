@@ -60,7 +60,12 @@ static void set_dialect(Program *program, const Dialect *dialect)
 
 static void use(Program *program, Module *module, const Decl *decl, Diags *diags)
 {
+    if (str_is(decl->name, "strict") && !decl->right) {
+        module->is_strict = true;
+        return;
+    }
     Suggestion suggestion = {.wrong = decl->name};
+    suggestion_offer(&suggestion, str_of("strict"));
     for (const Dialect *const *dialect = program->dialects; dialect && *dialect; dialect++) {
         suggestion_offer(&suggestion, str_of((*dialect)->name));
         if (!str_is(decl->name, (*dialect)->name))
@@ -133,6 +138,8 @@ static Module *add_module(Program *program, Source source, const char *identity,
         if (decl->kind == DECL_IMPORT)
             import(program, module, &(Trail){module, decl, trail, trail ? trail->depth + 1 : 1}, diags);
     }
+    resolve_families(program, module, diags);
+    resolve_types(program, module, diags);
     resolve_operators(program, module, diags);
     resolve_names(program, module, diags);
     resolve_steps(program, module, diags);

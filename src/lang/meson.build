@@ -1,5 +1,6 @@
 library_sources += files(
   'arity.c',
+  'builtin/bits.c',
   'builtin/builtin.c',
   'builtin/call.c',
   'builtin/facts.c',
@@ -13,11 +14,13 @@ library_sources += files(
   'constant.c',
   'load.c',
   'program.c',
+  'resolve_families.c',
   'resolve_names.c',
   'resolve_operators.c',
   'resolve_pass.c',
   'resolve_pipeline.c',
   'resolve_steps.c',
+  'resolve_types.c',
   'snapshot.c',
   'suppressions.c',
 )

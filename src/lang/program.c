@@ -17,6 +17,7 @@ Def *program_define(Program *program, DeclKind kind, Str name, const Decl *decl,
     switch (kind) {
     case DECL_RULE: DEFINE(Rule, rules); break;
     case DECL_PASS: DEFINE(Pass, passes); break;
+    case DECL_ANALYSIS: DEFINE(Analysis, callables); break;
     case DECL_PIPELINE: DEFINE(Pipeline, pipelines); break;
     case DECL_OPTION: DEFINE(Option, options); break;
     default: DEFINE(Def, callables); break;
@@ -82,6 +83,12 @@ int64_t program_version(const Program *program, Str domain, int64_t otherwise)
         if (str_equal(program->domains.items[i].name, domain))
             return program->domains.items[i].version;
     return otherwise;
+}
+
+const Def *program_declaration(const Program *program, OpId op)
+{
+    uint32_t found = intmap_get(&program->op_decls, op);
+    return found ? program->defs.items[found - 1] : NULL;
 }
 
 const Def *program_lookup(const Program *program, const Module *module, Namespace space, Str name)

@@ -2,7 +2,7 @@
 #ifndef LANG_PROGRAM_H
 #define LANG_PROGRAM_H
 
-#include "graph/dialect.h"
+#include "graph/signature.h"
 #include "syntax/ast.h"
 
 typedef enum Order { ORDER_NODE_FIRST, ORDER_RULE_FIRST } Order;
@@ -147,6 +147,20 @@ struct Pipeline {
     uint8_t state;
 };
 
+enum { MAX_FACT_ITEMS = 8 };
+
+typedef struct Analysis {
+    Def def;          /* a function of the value, and then of the variables of the signature */
+    const Def *claim; /* or NULL; the fact comes after the value */
+    uint32_t number;  /* in the program's list */
+    /* Its result is the type of the value. The fact has `item_count` places in it, or 0 if it has no type. */
+    const Signature *signature;
+    uint8_t places[MAX_FACT_ITEMS];
+    uint32_t item_count;
+    bool is_list;
+    Val start; /* the first guess in a cycle */
+} Analysis;
+
 typedef struct Option {
     Def def;
     Val initial;
@@ -180,6 +194,7 @@ struct Module {
     Decl *decls;
     Vec(const Module *) visible; /* itself, then its imports and theirs */
     StrMap names[NAMESPACE_COUNT];
+    Vec(TypeVariable) types;
     Step *steps; /* what `-r` runs: its default pipeline, else its own passes */
 };
 
@@ -228,7 +243,8 @@ typedef struct Program {
     Vec(Pass *) passes;
     Vec(Pipeline *) pipelines;
     Vec(Option *) options;
-    Vec(Def *) callables; /* functions, named patterns, and the meanings of operators */
+    Vec(Def *) callables; /* functions, named patterns, the meanings of operators, analyses and their claims */
+    Vec(const Analysis *) analyses;
     Vec(Condition) conditions;
     Vec(Suppression) suppressions;
     IntMap op_decls; /* an operator to its declaration in `defs`, counted from 1 */
@@ -253,6 +269,8 @@ void program_add_native(Program *program, const Native *native);
 /* The version that `use` has given a domain. `program` may be NULL. */
 int64_t program_version(const Program *program, Str domain, int64_t otherwise);
 
+/* The declaration of an operator; NULL if it has none. */
+const Def *program_declaration(const Program *program, OpId op);
 /* What a name means in a module; NULL if nothing. A Def is the first member of a Rule, Pass, Pipeline or Option. */
 const Def *program_lookup(const Program *program, const Module *module, Namespace space, Str name);
 void program_suggest(const Program *program, const Module *module, Namespace space, Suggestion *suggestion);

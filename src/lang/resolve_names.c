@@ -6,8 +6,10 @@ static Namespace namespace_of(DeclKind kind)
     switch (kind) {
     case DECL_RULE: return NAMES_RULE;
     case DECL_PASS:
+    case DECL_FAMILY:
     case DECL_PIPELINE: return NAMES_STEP;
     case DECL_FN:
+    case DECL_ANALYSIS:
     case DECL_PATTERN: return NAMES_CALLABLE;
     case DECL_OPTION: return NAMES_OPTION;
     default: return NAMESPACE_COUNT;
@@ -40,13 +42,24 @@ static void define_option(Program *program, Option *option, Diags *diags)
         diag_help(diags, "list the values to try beside the default, as in `option fuse = true tune [false]`");
 }
 
+static void define_analysis(Program *program, Analysis *analysis, Diags *diags)
+{
+    const Def *def = &analysis->def;
+    analysis->number = (uint32_t)program->analyses.count;
+    vec_push(program->heap, &program->analyses, analysis);
+    resolve_analysis(program, analysis, diags);
+    if (def->decl->right)
+        analysis->claim = program_define(program, DECL_FN, def->name, def->decl, def->module);
+}
+
+/* A family is a pass that only ever runs as a part of others. */
 static void define(Program *program, Module *module, Decl *decl, Diags *diags)
 {
     Namespace space = namespace_of(decl->kind);
     if (space == NAMESPACE_COUNT)
         return;
     const Def *earlier = program_lookup(program, module, space, decl->name);
-    Def *def = program_define(program, decl->kind, decl->name, decl, module);
+    Def *def = program_define(program, decl->kind == DECL_FAMILY ? DECL_PASS : decl->kind, decl->name, decl, module);
     decl->def = def->id;
     if (clashes(earlier, decl, module)) {
         diag_error(diags, decl->span, "`%s` is defined twice", decl->name.data);
@@ -57,13 +70,14 @@ static void define(Program *program, Module *module, Decl *decl, Diags *diags)
     }
     if (decl->kind == DECL_OPTION)
         define_option(program, (Option *)def, diags);
+    if (decl->kind == DECL_ANALYSIS)
+        define_analysis(program, (Analysis *)def, diags);
+    expr_each (member, decl->body)
+        define(program, module, member, diags);
 }
 
 void resolve_names(Program *program, Module *module, Diags *diags)
 {
-    expr_each (decl, module->decls) {
+    expr_each (decl, module->decls)
         define(program, module, decl, diags);
-        expr_each (member, decl->body)
-            define(program, module, member, diags);
-    }
 }

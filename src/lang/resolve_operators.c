@@ -2,13 +2,13 @@
 #include "lang/constant.h"
 #include "lang/resolve.h"
 
-/* The compiler walks a rule by recursion. */
-enum { MAX_RULE_DEPTH = 3000 };
+typedef Vec(const Expr *) Terms;
 
 typedef struct Resolver {
     Program *program;
     Module *module;
     Diags *diags;
+    Terms *undeclared; /* each place at which an operator stands that nothing declares */
 } Resolver;
 
 static Op *op_at(const Resolver *resolver, OpId op)
@@ -25,12 +25,6 @@ static OpId intern(const Resolver *resolver, Str name, Span span)
     else if (program->dialect && !(op_at(resolver, id)->flags & OP_IN_DIALECT))
         graph_describe_op(program->dialect, op_at(resolver, id));
     return id;
-}
-
-static const Decl *declaration_of(const Resolver *resolver, OpId op)
-{
-    uint32_t found = intmap_get(&resolver->program->op_decls, op);
-    return found ? resolver->program->defs.items[found - 1]->decl : NULL;
 }
 
 static uint32_t read_flags(const Resolver *resolver, const Decl *decl)
@@ -59,15 +53,22 @@ static uint32_t read_flags(const Resolver *resolver, const Decl *decl)
     return flags;
 }
 
-static Op read_signature(const Resolver *resolver, const Decl *decl)
+static Op read_declaration(const Resolver *resolver, const Decl *decl)
 {
     Program *program = resolver->program;
     Op op = {.name = decl->name, .flags = read_flags(resolver, decl), .max_outputs = ANY_COUNT};
+    op.signature = resolve_signature(program, resolver->module, decl, resolver->diags);
+    bool has_result_key = op.signature && op.signature->has_result_key;
     Vec(Attr) defaults = {0};
+    if (has_result_key)
+        vec_push(program->heap, &defaults, (Attr){RESULT_TYPE_KEY, NONE, NULL});
     expr_each (parameter, decl->parameters) {
-        bool wrapped = parameter->kind == EXPR_OPTIONAL || parameter->kind == EXPR_RUN;
-        const Expr *name = wrapped ? parameter->first : parameter;
-        if (parameter->kind == EXPR_KEY) {
+        bool wrapped = expr_unwrapped(parameter) != parameter;
+        const Expr *name = expr_untyped(expr_unwrapped(parameter));
+        if (parameter->kind == EXPR_KEY && has_result_key && str_is(parameter->name, RESULT_TYPE_KEY)) {
+            diag_error(resolver->diags, parameter->span, "`%s` has this attribute already, for the type of its result",
+                       decl->name.data);
+        } else if (parameter->kind == EXPR_KEY) {
             Attr attr = {arena_str(&program->arena, parameter->name).data, NONE, NULL};
             constant_value(&(ConstantContext){&program->arena, resolver->diags, .ops = &program->ops}, parameter->first,
                            &attr.value);
@@ -99,18 +100,21 @@ static void declare(const Resolver *resolver, const Decl *decl)
     OpId id = intern(resolver, decl->name, decl->span);
     if (!id)
         return;
-    Op op = read_signature(resolver, decl), *old = op_at(resolver, id);
-    const Decl *earlier = declaration_of(resolver, id);
+    Op op = read_declaration(resolver, decl), *old = op_at(resolver, id);
+    const Decl *earlier = program_declaration(program, id) ? program_declaration(program, id)->decl : NULL;
     /* Files that are run one after the other may each declare what they use. */
     bool agrees = earlier && earlier->span.source != decl->span.source && old->flags == op.flags &&
                   old->min_inputs == op.min_inputs && old->max_inputs == op.max_inputs &&
-                  old->default_count == op.default_count;
+                  old->default_count == op.default_count && resolve_signatures_agree(old->signature, op.signature);
     for (uint32_t i = 0; agrees && i < op.default_count; i++)
         agrees = strcmp(op.defaults[i].name, old->defaults[i].name) == 0 &&
                  val_same(op.defaults[i].value, old->defaults[i].value);
     if (agrees && decl->right && earlier->right)
         agrees = str_equal(span_text(decl->right->span), span_text(earlier->right->span));
-    if (old->flags & OP_IN_DIALECT && !decl->right) {
+    if (op.signature && program->dialect) {
+        diag_error(resolver->diags, decl->span, "`%s` has types, which an operator beside `use %s` cannot have",
+                   decl->name.data, program->dialect->name);
+    } else if (old->flags & OP_IN_DIALECT && !decl->right) {
         old->flags |= op.flags & OP_PROPERTIES;
     } else if (earlier && !agrees && !(old->flags & OP_IN_DIALECT)) {
         diag_error(resolver->diags, decl->span, "the operator `%s` is declared twice", decl->name.data);
@@ -122,6 +126,7 @@ static void declare(const Resolver *resolver, const Decl *decl)
         diag_help(resolver->diags, "give yours a domain, as in `my::%s`", decl->name.data);
     } else if (!earlier || decl->right) {
         *old = op;
+        program->ops.has_types |= op.signature != NULL;
         uint32_t id_of_def = program_define(program, DECL_OP, decl->name, decl, resolver->module)->id;
         *intmap_at(program->heap, &program->op_decls, id) = id_of_def + 1;
     }
@@ -135,17 +140,23 @@ static bool is_allowed_domain(const Program *program, Str domain)
     return false;
 }
 
+static void suggest_declared(const Program *program, Suggestion *suggestion)
+{
+    vec_each (op, &program->ops.ops)
+        if (op->flags & OP_DECLARED)
+            suggestion_offer(suggestion, op->name);
+}
+
 static void report_unknown(const Resolver *resolver, const Expr *term)
 {
     const Program *program = resolver->program;
     Suggestion suggestion = {.wrong = term->name};
-    program->dialect->suggest_op(program->dialect, &suggestion);
-    vec_each (op, &program->ops.ops)
-        if (op->flags & OP_DECLARED)
-            suggestion_offer(&suggestion, op->name);
+    if (program->dialect)
+        program->dialect->suggest_op(program->dialect, &suggestion);
+    suggest_declared(program, &suggestion);
     diag_error(resolver->diags, expr_head(term), "unknown operator `%.*s`", STR_ARG(term->name));
     Str domain = op_domain(term->name);
-    if (domain.length)
+    if (domain.length && program->dialect)
         diag_help(resolver->diags, "allow its domain with `use %.*s 1`", STR_ARG(domain));
     else if (!diag_suggest(resolver->diags, &suggestion))
         diag_help(resolver->diags, "declare it with `op`; a variable starts with a lower-case letter");
@@ -234,6 +245,8 @@ static void resolve_tree(const Resolver *resolver, Expr *expr)
             check_arguments(resolver, op, expr);
     } else if (resolver->module->is_strict && !is_allowed_domain(resolver->program, op_domain(expr->name))) {
         report_unknown(resolver, expr);
+    } else if (!(op->flags & OP_IN_DIALECT) && resolver->program->op_decls.count && !resolver->module->is_builtin) {
+        vec_push(resolver->program->heap, resolver->undeclared, expr);
     }
 }
 
@@ -253,7 +266,7 @@ static void resolve_decls(const Resolver *resolver, const Decl *decls)
 {
     expr_each (decl, decls) {
         resolve_list(resolver, decl->parameters);
-        if (decl->kind == DECL_TEST || decl->kind == DECL_INTENDED)
+        if (decl->kind == DECL_TEST || decl->kind == DECL_INTENDED || decl->kind == DECL_TYPE)
             continue;
         resolve_list(resolver, decl->left);
         resolve_list(resolver, decl->clauses);
@@ -267,11 +280,39 @@ static void resolve_decls(const Resolver *resolver, const Decl *decls)
     }
 }
 
+/* A slip of the fingers is rarely made twice, and among very short names all are near each other. */
+static void warn_of_near_misses(const Resolver *resolver)
+{
+    enum { MIN_LENGTH = 3, MAX_SEARCHES = 100 };
+    Heap *heap = resolver->program->heap;
+    IntMap places = {0}; /* where each stands, counted from 1; UINT32_MAX if in several */
+    vec_each (term, resolver->undeclared) {
+        uint32_t *place = intmap_at(heap, &places, (*term)->op);
+        *place = !*place || *place == (*term)->span.offset + 1 ? (*term)->span.offset + 1 : UINT32_MAX;
+    }
+    unsigned searches = 0;
+    vec_each (term, resolver->undeclared) {
+        Suggestion suggestion = {.wrong = (*term)->name};
+        if (intmap_get(&places, (*term)->op) == UINT32_MAX || (*term)->name.length < MIN_LENGTH ||
+            searches++ >= MAX_SEARCHES)
+            continue;
+        suggest_declared(resolver->program, &suggestion);
+        if (suggestion.best.length < MIN_LENGTH || suggestion.distance > 1)
+            continue;
+        diag_warning(resolver->diags, expr_head(*term), "the operator `%.*s` is not declared", STR_ARG((*term)->name));
+        diag_suggest(resolver->diags, &suggestion);
+    }
+    intmap_free(heap, &places);
+}
+
 void resolve_operators(Program *program, Module *module, Diags *diags)
 {
-    Resolver resolver = {program, module, diags};
+    Terms undeclared = {0};
+    Resolver resolver = {program, module, diags, &undeclared};
     expr_each (decl, module->decls)
         if (decl->kind == DECL_OP)
             declare(&resolver, decl);
     resolve_decls(&resolver, module->decls);
+    warn_of_near_misses(&resolver);
+    vec_free(program->heap, &undeclared);
 }

@@ -142,7 +142,7 @@ void resolve_pass(Resolver *resolver, Pass *pass)
         if (decl->kind == DECL_RULE)
             def = resolver->program->defs.items[decl->def];
         else
-            def = resolver_find(resolver, NAMES_RULE, decl->name, decl->span);
+            def = resolver_find(resolver, decl->kind == DECL_FAMILY ? NAMES_STEP : NAMES_RULE, decl->name, decl->span);
         if (def && def->kind == DECL_RULE) {
             add_member(resolver, pass, (const Rule *)def, NULL);
         } else if (def && def->kind == DECL_PASS) {

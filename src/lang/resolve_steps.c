@@ -71,7 +71,7 @@ const Def *resolver_find(Resolver *resolver, Namespace preferred, Str name, Span
 
 static bool is_loose(const Resolver *resolver, const Decl *decl)
 {
-    return decl->kind == DECL_RULE && !intmap_get(&resolver->in_a_pass, decl->def);
+    return (decl->kind == DECL_RULE || decl->kind == DECL_FAMILY) && !intmap_get(&resolver->in_a_pass, decl->def);
 }
 
 /* The module's own passes in order. That of its loose rules stands where the first of them does. */
@@ -79,15 +79,28 @@ static Step *own_passes(Resolver *resolver, const Pass *loose)
 {
     Step *first = NULL, **end = &first;
     expr_each (decl, resolver->module->decls) {
-        if (loose && decl == loose->members.items[0].rule->def.decl)
+        if (loose && is_loose(resolver, decl)) {
             *end = program_step(resolver->program, &loose->def);
-        else if (decl->kind == DECL_PASS)
+            loose = NULL;
+        } else if (decl->kind == DECL_PASS) {
             *end = program_step(resolver->program, resolver->program->defs.items[decl->def]);
-        else
+        } else {
             continue;
+        }
         end = &(*end)->next;
     }
     return first;
+}
+
+static void add_loose(Program *program, Pass *loose, const Decl *decl)
+{
+    const Def *def = program->defs.items[decl->def];
+    if (decl->kind == DECL_RULE)
+        vec_push(program->heap, &loose->members, (Member){(const Rule *)def, NULL});
+    expr_each (member, decl->body) {
+        const Via *via = arena_copy(&program->arena, &(Via){(const Pass *)def, NULL}, 1, sizeof(Via));
+        vec_push(program->heap, &loose->members, (Member){(const Rule *)program->defs.items[member->def], via});
+    }
 }
 
 /* Gathers the rules that no pass of the file holds or names. */
@@ -100,6 +113,8 @@ static const Pass *gather_loose(Resolver *resolver)
             continue;
         expr_each (member, decl->body) {
             const Def *rule = program_lookup(program, module, NAMES_RULE, member->name);
+            if (!rule)
+                rule = program_lookup(program, module, NAMES_STEP, member->name); /* a family, or of no interest */
             if (rule)
                 *intmap_at(program->heap, &resolver->in_a_pass, rule->id) = 1;
         }
@@ -111,10 +126,11 @@ static const Pass *gather_loose(Resolver *resolver)
         if (!loose)
             loose = (Pass *)program_define(program, DECL_PASS, module->name, NULL, module);
         loose->state = STATE_RESOLVED;
-        vec_push(program->heap, &loose->members, (Member){(const Rule *)program->defs.items[decl->def], NULL});
+        add_loose(program, loose, decl);
     }
     const Def *taken = program_lookup(program, module, NAMES_STEP, module->name);
-    if (loose && taken && taken->kind == DECL_PIPELINE && taken->module != module && taken->decl->body) {
+    if (loose && loose->members.count && taken && taken->kind == DECL_PIPELINE && taken->module != module &&
+        taken->decl->body) {
         diag_warning(resolver->diags, loose->members.items[0].rule->def.decl->span,
                      "rules outside a pass form one named after their file, which hides the pipeline `%s`",
                      taken->name.data);
@@ -133,7 +149,7 @@ void resolve_steps(Program *program, Module *module, Diags *diags)
             resolve_rule_settings(&resolver, *rule);
     const Pass *loose = gather_loose(&resolver);
     expr_each (decl, module->decls)
-        if (decl->kind == DECL_PASS || decl->kind == DECL_PIPELINE)
+        if (decl->kind == DECL_PASS || decl->kind == DECL_PIPELINE || decl->kind == DECL_FAMILY)
             complete(&resolver, program->defs.items[decl->def], decl->span);
     uint32_t preferred = strmap_get(&module->names[NAMES_STEP], str_of("default"));
     const Def *pipeline = preferred ? program->defs.items[preferred - 1] : NULL;

@@ -1,24 +1,29 @@
 /* `intended a, b: "why"`: pairs of rules that are meant to compete. */
 #include "lang/resolve.h"
 
-static const Rule *find_rule(const Program *program, const Module *module, const Expr *name, Diags *diags)
+typedef Vec(Member) Members;
+
+/* A rule, or the members of a family; none after an error. A native rule is known as its pass. */
+static Members find_rules(Program *program, const Module *module, const Expr *name, Diags *diags)
 {
     if (name->kind != EXPR_NAME && name->kind != EXPR_OPERATOR) {
         diag_error(diags, name->span, "the name of a rule must stand here");
-        return NULL;
+        return (Members){0};
     }
     const Def *def = program_lookup(program, module, NAMES_RULE, name->name);
     const Def *step = program_lookup(program, module, NAMES_STEP, name->name);
-    if (!def && step && !step->module)
-        return ((const Pass *)step)->members.items[0].rule; /* a native rule, which is known as its pass */
-    if (!def && !module->is_broken) {
+    if (def)
+        return (Members){arena_copy(&program->arena, &(Member){(const Rule *)def, NULL}, 1, sizeof(Member)), 1, 0};
+    if (step && (!step->module || (step->decl && step->decl->kind == DECL_FAMILY)))
+        return (Members){((const Pass *)step)->members.items, ((const Pass *)step)->members.count, 0};
+    if (!module->is_broken) {
         Suggestion suggestion = {.wrong = name->name};
         program_suggest(program, module, NAMES_RULE, &suggestion);
         diag_error(diags, name->span, "there is no rule `%.*s`", STR_ARG(name->name));
         if (!diag_suggest(diags, &suggestion))
             diag_help(diags, "`intended` names rules, not passes, of this file or its imports");
     }
-    return (const Rule *)def;
+    return (Members){0};
 }
 
 static void resolve_suppression(Program *program, const Module *module, const Decl *decl, Diags *diags)
@@ -31,13 +36,15 @@ static void resolve_suppression(Program *program, const Module *module, const De
     }
     if (strspn(decl->name.data, " \t") == decl->name.length)
         diag_error(diags, decl->span, "the reason is empty: say why these rules may compete");
-    const Rule *first = find_rule(program, module, decl->left, diags);
+    Members firsts = find_rules(program, module, decl->left, diags);
     expr_each (other, resolve_first_item(others)) {
-        const Rule *second = expr_is_name(other, "_") ? NULL : find_rule(program, module, other, diags);
-        if (first && first == second)
-            diag_error(diags, other->span, "a rule does not compete with itself");
-        else if (first && (second || expr_is_name(other, "_")))
-            vec_push(program->heap, &program->suppressions, (Suppression){first, second, module, decl->name});
+        Members seconds = {&(Member){0}, 1, 0};
+        if (!expr_is_name(other, "_"))
+            seconds = find_rules(program, module, other, diags);
+        vec_each (first, &firsts)
+            vec_each (second, &seconds)
+                vec_push(program->heap, &program->suppressions,
+                         (Suppression){first->rule, second->rule, module, decl->name});
     }
 }
 

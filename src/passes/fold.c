@@ -85,7 +85,7 @@ Val native_fold(Matcher *matcher, NodeId node)
     const NodeId *inputs = arena_copy(&matcher->scratch, graph_operands(graph, node), arity, sizeof(NodeId));
     Val outputs = vm_evaluate_node(matcher, node, inputs, bytes);
     if (outputs.kind != VAL_LIST)
-        return from_contents(matcher, node);
+        return vm_refuse_for_meaning(matcher, node) ? UNKNOWN : from_contents(matcher, node);
     count_folded(matcher, outputs);
     return outputs;
 }

@@ -88,6 +88,18 @@ static inline bool expr_is_name(const Expr *expr, const char *name)
     return expr->kind == EXPR_NAME && !expr->quoted && str_is(expr->name, name);
 }
 
+/* The `a` of `a?` and of `a...`; anything else as it is. */
+static inline const Expr *expr_unwrapped(const Expr *expr)
+{
+    return expr->kind == EXPR_OPTIONAL || expr->kind == EXPR_RUN ? expr->first : expr;
+}
+
+/* The `a` of `a: t`; anything else as it is. */
+static inline const Expr *expr_untyped(const Expr *expr)
+{
+    return expr->kind == EXPR_TYPED ? expr->first : expr;
+}
+
 /* Just the name that an expression starts with. */
 static inline Span expr_head(const Expr *expr)
 {
@@ -96,17 +108,21 @@ static inline Span expr_head(const Expr *expr)
 
 /* Comments give the fields that each kind uses. */
 typedef enum DeclKind {
-    DECL_USE,       /* right: the version, if any */
-    DECL_IMPORT,    /* the name is the path */
-    DECL_OP,        /* parameters; clauses: the flags; right: the meaning, if any */
-    DECL_OPTION,    /* right; left: the values after `tune`, if any */
-    DECL_FN,        /* parameters, right */
-    DECL_PATTERN,   /* parameters, left, clauses */
-    DECL_RULE,      /* parameters: the settings; left: the roots; clauses; right: the results */
-    DECL_PASS,      /* parameters: the settings; body */
-    DECL_PIPELINE,  /* body */
-    DECL_TEST,      /* parameters: the settings; left and right: lists of terms, or one graph */
-    DECL_INTENDED,  /* the name is the reason; left: a rule, then another or a list of them */
+    DECL_USE,      /* right: the version, if any */
+    DECL_IMPORT,   /* the name is the path */
+    DECL_TYPE,     /* right: the dtypes, and an EXPR_SLICE of two for each range */
+    DECL_OP,       /* parameters; left: the result's type, then its condition; clauses: the flags; right: the meaning */
+    DECL_ANALYSIS, /* parameters; right: the claim, if any; body */
+    DECL_CASE,     /* of an analysis: left, clauses, right */
+    DECL_FAMILY,   /* what a rule with `for` becomes; body: its members */
+    DECL_OPTION,   /* right; left: the values after `tune`, if any */
+    DECL_FN,       /* parameters, right */
+    DECL_PATTERN,  /* parameters, left, clauses */
+    DECL_RULE,     /* parameters: the settings, then each EXPR_FOR; left: the roots; clauses; right: the results */
+    DECL_PASS,     /* parameters: the settings; body */
+    DECL_PIPELINE, /* body */
+    DECL_TEST,     /* parameters: the settings; left and right: lists of terms, or one graph */
+    DECL_INTENDED, /* the name is the reason; left: a rule, then another or a list of them */
     DECL_REFERENCE, /* a name in a pass or a pipeline */
     DECL_REPEAT,    /* body */
     DECL_BRANCH,    /* right: the condition; body, otherwise */

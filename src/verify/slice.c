@@ -75,8 +75,7 @@ static const char *flaw_of(const Cutter *cutter, NodeId node)
         return "holds a nested graph";
     bool has_meaning = op->flags & OP_IN_DIALECT && dialect && dialect->evaluate;
     if (op->flags & OP_DECLARED) {
-        uint32_t declared = intmap_get(&cutter->program->op_decls, graph_op(graph, node));
-        has_meaning = cutter->program->defs.items[declared - 1]->ir->results.count > 0;
+        has_meaning = program_declaration(cutter->program, graph_op(graph, node))->ir->results.count > 0;
     } else if (executes && dialect->knows_meaning(graph, graph_op(graph, node))) {
         return NULL;
     }
@@ -248,6 +247,8 @@ Slice slice_cut(Graph *graph, const Program *program, const Event *event)
     for (uint32_t i = 0; i < count && rule_has(event->rule, NATIVE_MERGES); i++)
         open_node(&cutter, replacements[i].result);
     cut(&cutter, replacements, count);
+    if (matcher_read_set(event->matcher)->is_partial)
+        slice.obstacle = "it rests on a fact about a large graph or a loop";
     if (count > 1 && !slice.obstacle)
         drop_unread_roots(&slice);
     return slice;

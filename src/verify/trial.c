@@ -184,7 +184,7 @@ static bool evaluate(Slice *slice, const Part *part, const Datum *inputs, Datum 
         if (inputs[i].kind && !operands[i])
             return false;
     if (graph_op_of(graph, part->value)->flags & OP_DECLARED)
-        results[0] = matcher_meaning(slice->matcher, part->value, operands);
+        matcher_meaning(slice->matcher, part->value, operands, results);
     else if (!graph->dialect->evaluate(graph, part->value, operands, results, MAX_RESULT_BYTES))
         return false;
     for (uint32_t i = 0; i < count; i++)

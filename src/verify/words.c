@@ -95,3 +95,14 @@ Words words_of(const Program *program, const Slice *slice)
             others = narrower(others, range_of_meaning(*def));
     return (Words){others, others};
 }
+
+IntRange words_of_program(const Program *program)
+{
+    IntRange all = {0, 0};
+    vec_each (def, &program->callables) {
+        IntRange word = range_of_meaning(*def);
+        if (is_word(word))
+            all = (IntRange){MIN(all.min, word.min), MAX(all.max, word.max)};
+    }
+    return !all.max || (all.min < 0 && all.max > INT64_MAX) ? int_range_of_bits(64, true) : all;
+}

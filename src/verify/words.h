@@ -27,5 +27,7 @@ typedef struct Words {
 
 /* What the slice's declared operators reduce their results to or, if none of them does, what the others do. */
 Words words_of(const Program *program, const Slice *slice);
+/* All that the meanings of a program reduce their results to, within one dtype; else the range of i64. */
+IntRange words_of_program(const Program *program);
 
 #endif

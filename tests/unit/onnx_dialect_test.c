@@ -66,7 +66,7 @@ static Val constant(DType dtype, Val value)
 static NodeId build(const char *op, Val inputs, Val attrs)
 {
     NodeSpec spec = {
-        graph_intern_op(graph, str_of(op)), inputs.items, inputs.count, attrs.attrs, attrs.count, 0, false};
+        graph_intern_op(graph, str_of(op)), inputs.items, inputs.count, attrs.attrs, attrs.count, .lenient = false};
     why = "";
     return onnx_dialect.build(graph, &graph->arena, &spec, &why);
 }

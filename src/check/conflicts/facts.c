@@ -41,6 +41,7 @@ static bool same_heads(const Ir *a, const Ir *b)
     switch (a->kind) {
     case IR_OPTION:
     case IR_CALL:
+    case IR_FACT:
     case PATTERN_NAMED: return a->def == b->def;
     case IR_BUILTIN: return a->builtin == b->builtin;
     case IR_LITERAL:

@@ -73,7 +73,7 @@ static bool find_and_save(Tuner *tuner, Model model, const rg_settings *settings
 static ExitCode tune(Cli *cli)
 {
     Tuner tuner = {cli, .checks_results = !cli_value(cli, "no-check"), .seconds = USUAL_SECONDS};
-    if (check_usage(cli) != EXIT_DONE || bench_read_number(cli, "seconds", &tuner.seconds) != EXIT_DONE)
+    if (check_usage(cli) != EXIT_DONE || cli_read_number(cli, "seconds", &tuner.seconds) != EXIT_DONE)
         return EXIT_USAGE;
     Paths files = cli_values(cli, "rules");
     if (!files.count)

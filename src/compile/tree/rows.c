@@ -88,7 +88,7 @@ static void add_pattern(RowMaker *maker, Rows *rows, const Ir *pattern, uint32_t
     case PATTERN_LITERAL:
         if (pattern->value.kind != VAL_NONE)
             require(rows, position, OP_CONST);
-        if (pattern->value.kind == VAL_INT)
+        if (pattern->value.kind == VAL_INT && (pattern->value.integer >= 0 || !maker->program->ops.has_types))
             require(rows, child_position(maker, position, TREE_VALUE), pattern->value.integer);
         break;
     default: break;

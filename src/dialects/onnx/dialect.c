@@ -122,6 +122,7 @@ const Dialect onnx_dialect = {
     .broadcasts = broadcasts,
     .is_pure = is_pure,
     .build = build_node,
+    .element_rules = "elements",
     .dtype_rules = "dtype",
     .convert = onnx_convert,
     .follow_resize = onnx_follow_resize,

@@ -13,7 +13,7 @@ typedef uint32_t Cell;
 /* The word below a frame is the address to return to, plus this, which is above any cell. It receives the result. */
 #define RETURN_TAG (UINT32_C(1) << 31)
 
-#define TYPED_LEAF (UINT32_MAX - DTYPE_COUNT)
+#define TYPED_LEAF (UINT32_MAX - DTYPE_LIMIT)
 
 /* A T_TRY that is under way. It waits here while a term that the general machine has built is normalised. */
 typedef struct Task {

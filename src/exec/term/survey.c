@@ -2,72 +2,49 @@
 #include "exec/term/program.h"
 #include "exec/vm/vm.h"
 
-/* A search of expressions, and of the functions that they call. */
-typedef struct Search {
-    bool (*is_wanted)(const Ir *ir);
-    bool *is_seen;          /* for each callable */
-    Vec(const Def *) calls; /* that are yet to be searched */
-    Heap *heap;
-} Search;
-
-static Search start_search(const TermProgram *program, bool (*is_wanted)(const Ir *))
-{
-    size_t callables = program->matcher->compiled->program->callables.count;
-    return (Search){is_wanted, heap_new(program->heap, bool, callables), .heap = program->heap};
-}
-
-static bool search_list(Search *search, IrList list)
-{
-    ir_each (ir, list) {
-        if (ir->kind == IR_CALL && !search->is_seen[ir->def->index]) {
-            search->is_seen[ir->def->index] = true;
-            vec_push(search->heap, &search->calls, ir->def);
-        }
-        if (search->is_wanted(ir) || search_list(search, ir->parts))
-            return true;
-    }
-    return false;
-}
-
-static bool finish_search(Search *search, bool is_found)
-{
-    while (search->calls.count && !is_found)
-        is_found = search_list(search, vec_pop(&search->calls)->ir->results);
-    vec_free(search->heap, &search->calls);
-    heap_free(search->heap, search->is_seen);
-    return is_found;
-}
-
 static bool reads_graph(const Ir *ir)
 {
     if (ir->kind == IR_BUILTIN)
         return ir->builtin->flags & (READS_GRAPH | BY_HOST) && !ir_calls(ir, "operator") && !ir_calls(ir, "inputs");
     if (ir->kind == IR_SELECT)
         return ir->index > 0; /* it would give a twin further outputs, as it does any draft */
-    return ir->kind == PATTERN_CHAIN || ir->kind == IR_INLINE || (ir->kind == IR_CHAIN && ir->parts.count > 2);
+    return ir->kind == PATTERN_CHAIN || ir->kind == IR_INLINE || ir->kind == IR_FACT ||
+           (ir->kind == IR_CHAIN && ir->parts.count > 2);
+}
+
+static bool has_part_that(const TermProgram *program, IrList list, bool (*is_wanted)(const Ir *))
+{
+    return ir_search(program->heap, program->matcher->compiled->program, list, is_wanted) != NULL;
 }
 
 /* `fold` and `eval` may come to any operator's meaning. */
-static bool search_meanings(Search *search, const Program *rules)
+static bool meanings_read_graph(const TermProgram *program)
 {
-    vec_each (def, &rules->callables)
-        if ((*def)->kind == DECL_OP && search_list(search, (*def)->ir->results))
+    vec_each (def, &program->matcher->compiled->program->callables)
+        if ((*def)->kind == DECL_OP && has_part_that(program, (*def)->ir->results, reads_graph))
             return true;
     return false;
+}
+
+/* Cells have no types. */
+static bool may_build(const Ir *ir)
+{
+    return ir->kind == IR_BUILD || ir->kind == IR_OPERATOR;
 }
 
 static bool find_need_of_graph(const TermProgram *program, const Member *member)
 {
     const Program *rules = program->matcher->compiled->program;
     const RuleIR *rule = member->rule->def.ir;
-    Search search = start_search(program, reads_graph);
-    bool is_found = search_meanings(&search, rules);
-    for (const Via *via = member->via; via && !is_found; via = via->next)
-        is_found = via->pass->where && search_list(&search, rules->conditions.items[via->pass->where - 1].ir->results);
-    if (rule && !is_found)
-        is_found = rule->reads & READS_ROOTS || search_list(&search, (IrList){rule->pattern, 1}) ||
-                   search_list(&search, rule->clauses) || search_list(&search, rule->results);
-    return finish_search(&search, is_found);
+    for (const Via *via = member->via; via; via = via->next)
+        if (via->pass->where &&
+            has_part_that(program, rules->conditions.items[via->pass->where - 1].ir->results, reads_graph))
+            return true;
+    if (rule &&
+        (rule->reads & (READS_ROOTS | HAS_TYPED_OPERATORS) || ir_search_rule(program->heap, rules, rule, reads_graph)))
+        return true;
+    return meanings_read_graph(program) ||
+           (rule && rules->ops.has_types && ir_search_rule(program->heap, rules, rule, may_build));
 }
 
 bool term_needs_graph(TermProgram *program, uint32_t member)
@@ -97,8 +74,7 @@ static bool needs_nodes(const Ir *ir)
 
 bool term_function_takes_scalars(const TermProgram *program, const Def *function)
 {
-    Search search = start_search(program, needs_nodes);
-    return !finish_search(&search, search_list(&search, function->ir->results));
+    return !has_part_that(program, function->ir->results, needs_nodes);
 }
 
 static bool may_match_constant(const Ir *pattern)

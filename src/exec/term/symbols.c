@@ -62,7 +62,8 @@ Symbol term_symbol_of_node(TermProgram *program, NodeId node)
             return NO_SYMBOL;
     if (graph_has(graph, node, NODE_SEVERAL | NODE_REGIONS))
         return NO_SYMBOL;
-    info.is_foreign = graph_op_of(graph, node)->flags & (OP_IMPURE | OP_IN_DIALECT) || graph->infos[node].type;
+    info.is_foreign = graph_op_of(graph, node)->flags & (OP_IMPURE | OP_IN_DIALECT) || graph->infos[node].type ||
+                      signature_of(graph, node);
     const char *keys[MAX_KEYS];
     uint32_t key_count = 0;
     if (graph_has(graph, node, NODE_ATTRS)) {

@@ -45,6 +45,8 @@ void vm_settle_fault(Matcher *matcher)
         attempt->outcome = outcome;
         attempt->reason = call->fault;
     }
+    if (call->misuse && !attempt->misuse)
+        attempt->misuse = call->fault;
     const Rule *rule = attempt->rule;
     if (call->misuse && rule && rule->def.decl && !matcher->warned[rule->def.index]) {
         matcher->warned[rule->def.index] = true;

@@ -21,6 +21,10 @@ bool vm_match_literal(Matcher *matcher, Val value, Val literal, Val context, boo
             return MIN(value.integer, literal.integer) + context.integer == MAX(value.integer, literal.integer);
         return is_literal(matcher, value, literal, near);
     }
+    if (literal.kind == VAL_INT && literal.integer < 0 && context.kind == VAL_NODE &&
+        signature_of(matcher->graph, context.id) && dtype_is_integer(tensor->dtype) &&
+        signature_literal_fits(literal, tensor->dtype))
+        literal = val_wrapped((uint64_t)literal.integer, tensor->dtype);
     for (size_t i = 0; i < tensor->count; i++)
         if (literal.kind == VAL_DTYPE || !is_literal(matcher, val_of_element(tensor, i), literal, near))
             return false;

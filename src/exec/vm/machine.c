@@ -40,7 +40,8 @@ static Flow ask_normal(Matcher *matcher, Attempt *attempt, const uint32_t *at, V
     if (term.kind == VAL_OP)
         term = val_node(vm_to_node(matcher, term, DTYPE_UNKNOWN));
     registers[at[1]] = term;
-    if (term.kind != VAL_NODE || !matcher->pass || graph_has(matcher->graph, term.id, NODE_NORMAL))
+    if (term.kind != VAL_NODE || !vm_settle(matcher, term, DTYPE_UNKNOWN) || !matcher->pass ||
+        graph_has(matcher->graph, term.id, NODE_NORMAL))
         return FLOW_NEXT;
     attempt->value = term;
     attempt->awaiting = at[1];

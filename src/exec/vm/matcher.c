@@ -1,6 +1,7 @@
 /* A matcher's life, and trying a rule. */
 #include "exec/vm/vm.h"
 #include "graph/downstream.h"
+#include "graph/facts.h"
 #include "lang/builtin/lookups.h"
 
 Matcher *matcher_new(const Compiled *compiled, Graph *graph, const Val *options, Budget *budget, Diags *diags)
@@ -66,6 +67,7 @@ void matcher_set_pass(Matcher *matcher, const Pass *pass, const bool *enabled)
     matcher_start_sweep(matcher);
     intmap_free(matcher->heap, &matcher->twins);
     downstream_forget(matcher->graph);
+    facts_free(matcher->graph); /* options may have changed */
     matcher->checks_floats = matcher->rewriter.has_numerics = false;
     matcher->pass = pass;
     matcher->enabled = enabled;
@@ -102,7 +104,7 @@ static Outcome try_rule(Matcher *matcher, const Rule *rule, NodeId value, bool i
     if (UNLIKELY(matcher->call.read_set) && !matcher->attempts.count) {
         matcher->read_set.opened.count = 0;
         matcher->read_set.slack = 0;
-        matcher->read_set.trusts_names = false;
+        matcher->read_set.trusts_names = matcher->read_set.is_partial = false;
     }
     vm_open(matcher, rule, &matcher->compiled->rules[rule->def.index], &self, 1);
     vm_attempt(matcher)->in_sweep = in_sweep;

@@ -109,6 +109,13 @@ static Attr implied_attr(Matcher *matcher, NodeId node)
     return (Attr){name, operand_get(graph, &matcher->scratch, node, name).value, NULL};
 }
 
+/* The check of types sees to it that this one is not dropped. */
+static bool is_result_type(const Graph *graph, NodeId node, const Attr *attr)
+{
+    const Signature *signature = signature_of(graph, node);
+    return signature && signature->has_result_key && strcmp(attr->name, RESULT_TYPE_KEY) == 0;
+}
+
 /* The attributes that `..attrs` binds are followed by one more entry, which tells I_BUILD what node they are from. */
 static bool match_rest(Matcher *matcher, const uint32_t *at, Val *registers)
 {
@@ -128,7 +135,7 @@ static bool match_rest(Matcher *matcher, const uint32_t *at, Val *registers)
     uint32_t count = 0;
     for (const Attr *attr = extra->attrs; count < extra->attr_count && attr < extra->attrs + extra->attr_count;
          attr++) {
-        if (is_named(matcher, at, node, attr, 0))
+        if (is_named(matcher, at, node, attr, 0) || is_result_type(graph, node, attr))
             continue;
         if (!(at[4] & REST_OPEN) && !operand_at_default(graph, &matcher->scratch, node, attr))
             return object(matcher, at, node, "an attribute `", attr->name);

@@ -1,5 +1,6 @@
 /* From the values that a rule gives to a proposal for rewrite/. */
 #include "exec/vm/vm.h"
+#include "lang/builtin/integers.h"
 
 /* A back end that lists its operators is not the dialect's usual runtime, unless it says so. */
 bool vm_checks_kernels(const Matcher *matcher)
@@ -74,9 +75,11 @@ static NodeId fill_like(Matcher *matcher, NodeId root, Val number)
 
 static NodeId result_node(Matcher *matcher, NodeId root, Val result)
 {
+    DType dtype = type_dtype(graph_type(matcher->graph, root));
+    if (is_integer_value(result) && dtype_is_integer(dtype) && signature_of(matcher->graph, root))
+        result = val_wrapped(integers_low_bits(result), dtype);
     if (val_is_number(result))
         return fill_like(matcher, root, result);
-    DType dtype = type_dtype(graph_type(matcher->graph, root));
     if (result.kind == VAL_LIST && !dtype && matcher->graph->dialect) {
         vm_refuse(matcher, "the result is a list, but the dtype of the value is not known");
         return NO_NODE;

@@ -2,6 +2,7 @@
 #include "exec/vm/vm.h"
 #include "graph/clone.h"
 #include "graph/operand.h"
+#include "lang/builtin/integers.h"
 
 enum { MAX_PLAIN_INPUTS = 8 };
 
@@ -48,6 +49,8 @@ Val vm_build_node(Matcher *matcher, const NodeSpec *spec)
     for (uint32_t i = 0; i < spec->input_count; i++) {
         if (inputs[i].kind == VAL_OP)
             inputs[i] = val_node(vm_to_node(matcher, inputs[i], DTYPE_UNKNOWN));
+        if (inputs[i].kind == VAL_WIDE && op->signature && signature_place(op->signature, i) != UNTYPED)
+            inputs[i] = val_unsigned(integers_low_bits(inputs[i]));
         inputs[i] = with_numbers(matcher, inputs[i]);
         if (matcher->call.fault || !val_is_known(inputs[i]))
             return vm_refuse(matcher, "an input of the new `%s` is not known", op->name.data);
@@ -64,12 +67,22 @@ Val vm_build_node(Matcher *matcher, const NodeSpec *spec)
     return built;
 }
 
+bool vm_settle(Matcher *matcher, Val term, DType wanted)
+{
+    if (term.kind != VAL_NODE || !matcher->graph->ops.has_types)
+        return true;
+    const char *why = signature_settle(matcher->graph, &matcher->scratch, term.id, wanted, false);
+    if (why)
+        vm_refuse(matcher, "%s", why);
+    return !why;
+}
+
 NodeId vm_to_node(Matcher *matcher, Val value, DType dtype)
 {
     if (value.kind == VAL_OP)
-        value = vm_build_node(matcher, &(NodeSpec){.op = value.id});
+        value = vm_build_node(matcher, &(NodeSpec){.op = value.id, .may_stay_open = true});
     if (value.kind == VAL_NODE)
-        return value.id;
+        return vm_settle(matcher, value, dtype) ? value.id : NO_NODE;
     value = with_numbers(matcher, value);
     NodeId constant = val_is_known(value) ? operand_to_node(matcher->graph, value, dtype) : NO_NODE;
     if (constant)
@@ -137,8 +150,8 @@ static bool is_plain_build(const Graph *graph, const uint32_t *at, const Val *re
 {
     const Op *op = &graph->ops.ops.items[at[2]];
     uint32_t count = at[4];
-    if (graph->dialect || !at[2] || count > MAX_PLAIN_INPUTS || at[0] >> OPCODE_BITS != 5 + count ||
-        count < op->min_inputs || count > op->max_inputs)
+    if (graph->dialect || graph->ops.has_types || !at[2] || count > MAX_PLAIN_INPUTS ||
+        at[0] >> OPCODE_BITS != 5 + count || count < op->min_inputs || count > op->max_inputs)
         return false;
     for (const uint32_t *item = at + 5; item < at + 5 + count; item++)
         if (*item & 1 || (registers[*item >> 1].kind != VAL_NODE && registers[*item >> 1].kind != VAL_INT))
@@ -178,7 +191,7 @@ Val vm_build(Matcher *matcher, const uint32_t *at, const Val *registers)
     }
     if (inputs.kind != VAL_LIST)
         return vm_refuse(matcher, "the inputs of a new node are not known");
-    NodeSpec spec = {.op = op.id, .inputs = inputs.items, .input_count = inputs.count};
+    NodeSpec spec = {.op = op.id, .inputs = inputs.items, .input_count = inputs.count, .may_stay_open = true};
     const uint32_t *pairs = at + 5 + at[4], *end = at + (at[0] >> OPCODE_BITS);
     if (pairs < end && !add_named_operands(matcher, &spec, pairs, end, registers))
         return UNKNOWN;

@@ -55,6 +55,7 @@ Val vm_compute(Matcher *matcher, const uint32_t *at, const Val *registers)
     case I_SELECT: return vm_select(matcher, ARG(2), at[3]);
     case I_WIDEN: return vm_widen(matcher, ARG(2), ARG(3).count);
     case I_BUILD_TREE: return vm_build_chain(matcher, ARG(2), ARG(3), ARG(4));
+    case I_FACT: return vm_settle(matcher, ARG(3), DTYPE_UNKNOWN) ? vm_fact(matcher, at[2], ARG(3)) : UNKNOWN;
     case I_EVAL: return vm_evaluate(matcher, ARG(2));
     default:
         if (ARG(2).kind == VAL_REGION)

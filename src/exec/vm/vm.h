@@ -43,7 +43,8 @@ typedef struct Attempt {
     uint64_t last_work; /* of the matcher's, past which it gives up */
     Outcome outcome;
     const char *reason;
-    Val value; /* what it returned, or what it waits to have normalised */
+    const char *misuse; /* the first fault that lies with the rule file */
+    Val value;          /* what it returned, or what it waits to have normalised */
     Plan plan;
     struct {
         size_t registers, choices, frames, held, tensors, impure;
@@ -55,6 +56,7 @@ typedef struct Attempt {
 
 typedef enum Pause { PAUSE_DONE, PAUSE_NORMAL } Pause;
 
+typedef struct FactSolver FactSolver;
 typedef struct Normaliser Normaliser;
 typedef struct ReaderCache ReaderCache;
 
@@ -94,6 +96,9 @@ struct Matcher {
     bool checks_floats; /* the pass needs their analysis, and not just an observer */
     ReaderCache *reader_cache;
     Normaliser *normaliser;
+    FactSolver *fact_solver;
+    MeaningEnd meaning_end;     /* of the last meaning */
+    char meaning_fault[160];    /* why that gave no constant, or empty */
     bool has_asked_for_readers; /* a literal has, which the term machine cannot tell it */
     InnerWatch *watch;
     void *watch_context;
@@ -219,6 +224,8 @@ Val vm_inline(Matcher *matcher, RegionId id, NodeId call, Val arguments);
 /* A node for whatever can stand for one, with `dtype` for a literal if that is known; NO_NODE after a fault. */
 NodeId vm_to_node(Matcher *matcher, Val value, DType dtype);
 Val vm_build_node(Matcher *matcher, const NodeSpec *spec);
+/* Gives a new term of typed operators its types, if it lacks them. False after a fault. */
+bool vm_settle(Matcher *matcher, Val term, DType wanted);
 
 /* sharing.c */
 /* As `vm_hold`, but gives an identical pure draft of the attempt instead, if there is one. */
@@ -229,10 +236,15 @@ Val vm_share(Matcher *matcher, NodeId draft);
 Val vm_chain_leaves(Matcher *matcher, NodeId value, OpId op);
 Val vm_build_chain(Matcher *matcher, Val op, Val leaves, Val like);
 
+/* facts.c */
+Val vm_fact(Matcher *matcher, uint32_t analysis, Val value);
+
 /* evaluate.c */
 Val vm_evaluate(Matcher *matcher, Val term);
 /* Constants for the node's outputs, from constants for its inputs; unknown, without a fault, if it cannot. */
 Val vm_evaluate_node(Matcher *matcher, NodeId node, const NodeId *inputs, size_t max_bytes);
+/* After that has given unknown: if it was for what the meaning says, leaves that as a refusal and returns true. */
+bool vm_refuse_for_meaning(Matcher *matcher, NodeId node);
 /* The declaration of an operator that has a meaning and may be folded; else NULL. */
 const Def *vm_meaning_of(const Matcher *matcher, OpId op);
 /* The dtype of a meaning's first input, if its result is a number of that kind; otherwise unknown. */

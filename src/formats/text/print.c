@@ -109,8 +109,8 @@ static bool literals_read_back(Printer *printer, NodeId node, Arena *scratch)
         inputs[i] = literal ? val_of_tensor(scratch, literal) : val_node(graph_operand(graph, node, i));
     }
     const NodeExtra *extra = graph_extra(graph, node);
-    NodeSpec spec = {graph_op(graph, node),           inputs, count, extra->attrs, extra->attr_count,
-                     graph_output_count(graph, node), true};
+    NodeSpec spec = {graph_op(graph, node),           inputs,         count, extra->attrs, extra->attr_count,
+                     graph_output_count(graph, node), .lenient = true};
     const char *why;
     NodeId draft = graph->dialect->build(graph, scratch, &spec, &why);
     bool same = draft != NO_NODE;
@@ -229,6 +229,17 @@ static void print_variable(Printer *printer, NodeId value)
     }
 }
 
+/* Whether an operand that is a constant is written as a literal. */
+static bool is_bare(const Printer *printer, PrintFrame frame)
+{
+    Graph *graph = printer->value_printer.graph;
+    NodeId operand = graph_operands(graph, frame.node)[frame.next];
+    const Signature *signature = graph_constant(graph, operand) ? signature_of(graph, frame.node) : NULL;
+    if (signature && signature_place(signature, frame.next) != UNTYPED)
+        return signature_implies_dtype(graph, frame.node, frame.next);
+    return frame.bare && literal_of(printer, operand);
+}
+
 static void open_use(Printer *printer, NodeId value, bool bare)
 {
     const Graph *graph = printer->value_printer.graph;
@@ -246,7 +257,7 @@ static void open_use(Printer *printer, NodeId value, bool bare)
     else if (!is_inline(printer, value))
         print_variable(printer, value);
     else if (graph_op(graph, graph_producer(graph, value)) < OP_FIRST)
-        print_source(printer, value, bare && literal_of(printer, value));
+        print_source(printer, value, bare);
     else
         open_node(printer, value);
 }
@@ -263,7 +274,7 @@ static void finish_frames(Printer *printer, size_t base)
         if (frame.next < frame.arity) {
             vec_last(&printer->frames).next++;
             spell_comma(printer->value_printer.out, frame.next);
-            open_use(printer, graph_operands(graph, frame.node)[frame.next], frame.bare);
+            open_use(printer, graph_operands(graph, frame.node)[frame.next], is_bare(printer, frame));
             continue;
         }
         printer->frames.count--;
@@ -282,7 +293,7 @@ static bool is_natural(const Graph *graph, NodeId value)
 void print_use(Printer *printer, NodeId value)
 {
     size_t base = printer->frames.count;
-    open_use(printer, value, is_natural(printer->value_printer.graph, value));
+    open_use(printer, value, is_natural(printer->value_printer.graph, value) && literal_of(printer, value));
     finish_frames(printer, base);
 }
 

@@ -2,11 +2,6 @@
 #include "formats/text/reader.h"
 #include "syntax/parse.h"
 
-static const Expr *untyped(const Expr *expr)
-{
-    return expr->kind == EXPR_TYPED ? expr->first : expr;
-}
-
 static bool is_name(const Expr *expr)
 {
     return expr->kind == EXPR_NAME || expr->kind == EXPR_OPERATOR;
@@ -43,16 +38,16 @@ static void borrow_type(Reader *reader, NodeId input)
         return;
     const Type *type = graph_extra(like, lenders->items[index])->declared;
     graph_edit_extra(graph, input)->declared = type;
-    graph_set_type(graph, input, type);
+    graph_set_type(graph, input, graph->dialect ? type : graph_type(like, lenders->items[index]));
 }
 
 static bool read_input(Reader *reader, const Expr *expr)
 {
     const Type *type;
-    if (!is_name(untyped(expr)))
+    if (!is_name(expr_untyped(expr)))
         return reader_failed(reader, expr->span, "an input is a name, perhaps with a type: `x: f32[N, 8]`");
     NodeId input = graph_add_input(reader->graph, reader->scope->region);
-    if (!reader_define(reader, reader->scope, untyped(expr), input) || !read_annotation(reader, expr, &type))
+    if (!reader_define(reader, reader->scope, expr_untyped(expr), input) || !read_annotation(reader, expr, &type))
         return false;
     if (reader->side.like && reader->scope == &reader->main)
         borrow_type(reader, input);
@@ -102,7 +97,7 @@ static bool assign(Reader *reader, const Expr *target, Val value, Span span)
     NodeId node = reader_constant(reader, value, type, span);
     if (!node || (type && !reader_declare(reader, node, type, target->span)))
         return false;
-    target = untyped(target);
+    target = expr_untyped(target);
     if (is_name(target))
         return reader_define(reader, reader->scope, target, node);
     if (target->kind != EXPR_LITERAL || target->value.kind != VAL_NONE || reader->graph->infos[node].name ||
@@ -135,9 +130,21 @@ static bool read_statement(void *context, const Expr *statement)
     return true;
 }
 
-static NodeId read_output(Reader *reader, const Expr *expr, const Type *type)
+/* An output of a test's expected side has the type that a typed operator gives the other side's. */
+static const Type *borrowed_output_type(const Reader *reader, size_t index)
+{
+    Graph *like = reader->side.like;
+    if (!like || reader->scope != &reader->main)
+        return NULL;
+    NodeId output = graph_operand(like, graph_region(like, MAIN_REGION)->result, (uint32_t)index);
+    return signature_of(like, output) ? graph_type(like, output) : NULL;
+}
+
+static NodeId read_output(Reader *reader, const Expr *expr, const Type *type, size_t index)
 {
     Val value;
+    if (!type)
+        type = borrowed_output_type(reader, index);
     if (!reader_term(reader, expr, 0, &value))
         return NO_NODE;
     NodeId node = reader_constant(reader, value, type, expr->span);
@@ -163,12 +170,12 @@ static bool read_outputs(Reader *reader, const Expr *list)
     expr_each (item, list->first) {
         if (!read_annotation(reader, item, &outputs[count].declared))
             return false;
-        values[count] = read_output(reader, untyped(item), outputs[count].declared);
+        values[count] = read_output(reader, expr_untyped(item), outputs[count].declared, count);
         if (!values[count])
             return false;
         if (!graph_type(graph, values[count]) && graph_op(graph, values[count]) != OP_CAPTURE)
             graph_set_type(graph, values[count], outputs[count].declared);
-        outputs[count].name = output_name(reader, untyped(item), values[count]);
+        outputs[count].name = output_name(reader, expr_untyped(item), values[count]);
         count++;
     }
     graph_set_outputs(graph, reader->scope->region, values, count);
@@ -208,7 +215,7 @@ static bool read_bare_term(void *context, const Expr *term)
     if (graph_region(reader->graph, MAIN_REGION)->result)
         return reader_failed(reader, term->span, "a bare term cannot follow a `graph`");
     reader->graph->is_terms = true;
-    NodeId value = read_output(reader, term, NULL);
+    NodeId value = read_output(reader, term, NULL, reader->term_outputs.count);
     vec_push(reader->graph->heap, &reader->term_outputs, value);
     return value != NO_NODE;
 }

@@ -161,15 +161,19 @@ bool reader_has_room(Reader *reader, Span span)
 void reader_check_operators(Reader *reader)
 {
     const Graph *graph = reader->graph;
-    for (OpId id = OP_FIRST; graph->dialect && id < reader->first_reads.count; id++) {
+    for (OpId id = OP_FIRST; (graph->dialect || reader->side.strict) && id < reader->first_reads.count; id++) {
         const Op *op = &graph->ops.ops.items[id];
         if (!reader->first_reads.items[id].source || op->flags & (OP_DECLARED | OP_IN_DIALECT) ||
             op_domain(op->name).length || intmap_get(&reader->functions, id))
             continue;
         Suggestion suggestion = {.wrong = op->name};
-        graph->dialect->suggest_op(graph->dialect, &suggestion);
-        const char *message =
-            arena_printf(&reader->scratch, "%s has no operator `%s`", graph->dialect->name, op->name.data);
+        if (graph->dialect)
+            graph->dialect->suggest_op(graph->dialect, &suggestion);
+        vec_each (other, &graph->ops.ops)
+            if (other->flags & OP_DECLARED)
+                suggestion_offer(&suggestion, other->name);
+        const char *message = arena_printf(&reader->scratch, "%s has no operator `%s`",
+                                           graph->dialect ? graph->dialect->name : "this file", op->name.data);
         report_unknown(reader, reader->first_reads.items[id], message, &suggestion);
     }
 }

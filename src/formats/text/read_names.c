@@ -111,12 +111,13 @@ bool reader_declare(Reader *reader, NodeId value, const Type *type, Span span)
 {
     Graph *graph = reader->graph;
     value = graph_uncaptured(graph, value);
-    const Type *known = graph_constant(graph, value) ? graph_type(graph, value) : graph_extra(graph, value)->declared;
+    bool is_certain = graph_constant(graph, value) || !graph->dialect;
+    const Type *known = is_certain ? graph_type(graph, value) : graph_extra(graph, value)->declared;
     if (type_conflicts(graph->dims, known, type))
         return report_conflict(reader, known, span);
     if (graph_constant(graph, value))
         return true;
-    graph_edit_extra(graph, value)->declared = merged(graph, known, type);
+    graph_edit_extra(graph, value)->declared = merged(graph, graph_extra(graph, value)->declared, type);
     graph_set_type(graph, value, merged(graph, graph_type(graph, value), type));
     return true;
 }

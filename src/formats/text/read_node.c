@@ -110,10 +110,28 @@ static NodeId draft_constant(Reader *reader, Val value, DType dtype, Span span)
     return draft;
 }
 
+static void append_operands(Reader *reader, NodeId draft, const NodeSpec *spec);
+
+/* A node of a typed operator that has waited for its place, and has been settled there. */
+static NodeId append_settled(Reader *reader, NodeId draft)
+{
+    append_operands(reader, draft, NULL);
+    return append(reader, draft);
+}
+
 NodeId reader_constant(Reader *reader, Val value, const Type *type, Span span)
 {
+    if (value.kind == VAL_NODE && signature_is_open(reader->graph, value.id)) {
+        const char *why = signature_settle(reader->graph, &reader->scratch, value.id, type_dtype(type), true);
+        if (why)
+            diag_error(reader->diags, span, "%s", why);
+        return why ? NO_NODE : append_settled(reader, value.id);
+    }
     if (value.kind == VAL_NODE)
         return value.id;
+    if (value.kind == VAL_INT && reader->graph->ops.has_types && dtype_is_integer(type_dtype(type)) &&
+        signature_literal_fits(value, type_dtype(type)))
+        value = val_wrapped((uint64_t)value.integer, type_dtype(type));
     NodeId draft = draft_constant(reader, value, type_dtype(type), span);
     if (!draft)
         return NO_NODE;
@@ -149,7 +167,7 @@ NodeId reader_plain_node(Reader *reader, const Expr *term)
             return NO_NODE;
     OpId op = op_find(&graph->ops, term->name);
     const Op *known = &graph->ops.ops.items[op];
-    if (!op || term->count < known->min_inputs || term->count > known->max_inputs)
+    if (!op || known->signature || term->count < known->min_inputs || term->count > known->max_inputs)
         return NO_NODE;
     return append(reader, graph_draft(graph, op, operands, term->count));
 }
@@ -214,16 +232,20 @@ static bool guesses_dtypes(Graph *graph, const NodeSpec *spec)
     return !has_typed_input || !(graph->ops.ops.items[spec->op].flags & OP_IN_DIALECT);
 }
 
-/* Attaches the constants that building made of literals. */
+/* Attaches the constants that building made of literals, and the nodes that it has settled. `spec` is NULL for one of
+ * those. */
 static void append_operands(Reader *reader, NodeId draft, const NodeSpec *spec)
 {
     Graph *graph = reader->graph;
-    bool guessed = reader->side.vague && guesses_dtypes(graph, spec);
+    bool guessed = reader->side.vague && spec && !signature_of(graph, draft) && guesses_dtypes(graph, spec);
     for (uint32_t i = 0; i < graph_arity(graph, draft); i++) {
         NodeId operand = graph_operand(graph, draft, i);
         if (!operand || graph_has(graph, operand, NODE_ATTACHED))
             continue;
-        operand = append_literal(reader, graph_retain(graph, operand));
+        if (graph_op(graph, operand) == OP_CONST)
+            operand = append_literal(reader, graph_retain(graph, operand));
+        else
+            operand = append_settled(reader, operand);
         graph_set_operand(graph, draft, i, operand);
         if (guessed && (i >= spec->input_count || spec->inputs[i].kind != VAL_TENSOR))
             reader_mark_vague(reader, operand, VAGUE_DTYPE);
@@ -236,11 +258,20 @@ static NodeId draft_from_spec(Reader *reader, NodeSpec spec, const Expr *term, c
         return NO_NODE;
     const char *why = NULL;
     NodeId draft = operand_build(reader->graph, &reader->scratch, &spec, &why);
-    if (draft)
+    if (draft && !signature_is_open(reader->graph, draft))
         append_operands(reader, draft, &spec);
-    else
+    if (!draft)
         diag_error(reader->diags, expr_head(term), "cannot build this `%.*s`: %s", STR_ARG(term->name), why);
     return draft;
+}
+
+/* Whether a new node may wait for the place that gives it a type. An impure one has to keep its turn. */
+static bool may_wait(const Reader *reader, OpId op, uint32_t output_count)
+{
+    ExprKind parent = reader->frames.count ? vec_last(&reader->frames).expr->kind : EXPR_TYPED;
+    if (output_count || parent == EXPR_OUTPUT || parent == EXPR_KEY)
+        return false;
+    return parent == EXPR_TYPED || !(reader->graph->ops.ops.items[op].flags & OP_IMPURE);
 }
 
 NodeId reader_node(Reader *reader, const Expr *term, const Val *values, uint32_t output_count)
@@ -255,14 +286,16 @@ NodeId reader_node(Reader *reader, const Expr *term, const Val *values, uint32_t
         (output_count && !reader_check_outputs(reader, op, expr_head(term), output_count)))
         return NO_NODE;
     NodeId draft;
-    if (!graph->dialect && input_count == term->count)
+    NodeSpec spec = {op, .output_count = output_count, .lenient = true,
+                     .may_stay_open = may_wait(reader, op, output_count)};
+    if (!graph->dialect && !graph->ops.has_types && input_count == term->count)
         draft = draft_directly(reader, op, term, values, input_count);
     else
-        draft = draft_from_spec(reader, (NodeSpec){op, .output_count = output_count, .lenient = true}, term, values);
+        draft = draft_from_spec(reader, spec, term, values);
     if (reader->scratch.used != mark.used || reader->scratch.chunk != mark.chunk)
         arena_rewind(&reader->scratch, mark);
-    if (!draft)
-        return NO_NODE;
+    if (!draft || signature_is_open(graph, draft))
+        return draft;
     if (output_count && graph_op(graph, draft) >= OP_FIRST)
         graph_set_output_count(graph, draft, output_count);
     if (!graph_has(graph, draft, NODE_ATTACHED))

@@ -47,6 +47,8 @@ static bool read_attribute(Reader *reader, const Expr *expr, Val *value)
 /* An upper-case word is a value's name if there is such a value, or if it is typed as a new input is. */
 static bool is_variable(const Reader *reader, const Expr *expr, const Expr *parent)
 {
+    if (expr->kind == EXPR_NAME && parent && parent->kind == EXPR_KEY && !reader_find(reader, expr->name))
+        return reader->graph->dialect || !dtype_of_any_width(expr->name);
     if (expr->kind != EXPR_OPERATOR)
         return expr->kind == EXPR_NAME;
     if (span_text(expr->span).data[0] == '`')

@@ -21,8 +21,9 @@ typedef struct Builtin {
 } Builtin;
 
 /* Each ends with a zero entry. */
-extern const Builtin builtin_numbers[], builtin_lists[], builtin_facts[], builtin_places[], builtin_lookups[];
-enum { BUILTIN_FAMILY_COUNT = 5 };
+extern const Builtin builtin_numbers[], builtin_bits[], builtin_lists[], builtin_facts[], builtin_places[],
+    builtin_lookups[];
+enum { BUILTIN_FAMILY_COUNT = 6 };
 extern const Builtin *const builtin_families[BUILTIN_FAMILY_COUNT];
 
 const Builtin *builtin_find(Str name);

@@ -13,6 +13,7 @@ typedef struct ReadSet {
     IdVec opened;      /* nodes whose operator or inputs it has looked at */
     double slack;      /* the largest relative difference that `~` or `close` has let pass */
     bool trusts_names; /* `likely_equal` took two sizes for one */
+    bool is_partial;   /* a fact rests on more nodes than `opened` lists */
 } ReadSet;
 
 typedef struct Call {
@@ -25,9 +26,10 @@ typedef struct Call {
     const struct Builtin *callee; /* set only by the machine */
     const Val *args;
     uint32_t count;
-    bool wrapping; /* inside `wrap`: integers may be wide */
-    uint64_t work; /* grows with the items made and compared */
-    bool is_terse; /* nobody will read a fault, unless it is a misuse */
+    bool wrapping;     /* inside `wrap`: integers may be wide */
+    bool follows_ieee; /* inside a typed operator's meaning: floats give infinities and NaN, not faults */
+    uint64_t work;     /* grows with the items made and compared */
+    bool is_terse;     /* nobody will read a fault, unless it is a misuse */
     const char *fault;
     bool misuse;             /* the fault lies with the rule, not with the graph */
     bool has_mixed_kinds;    /* a list was compared with a number */

@@ -158,7 +158,7 @@ static Val bits(Call *call)
     DType given = dtype_argument(call);
     if (given == DTYPE_UNKNOWN || given == DTYPE_STRING)
         return UNKNOWN;
-    return val_int(dtype_bits(given));
+    return val_int(dtype_width(given));
 }
 
 static bool fill(Call *call, Tensor *made, Val items, size_t *next, unsigned depth)

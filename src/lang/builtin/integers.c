@@ -17,6 +17,11 @@ Wide integers_widen(Val integer)
     return wide_of((uint64_t)integer.integer, integer.kind == VAL_INT && integer.integer < 0);
 }
 
+uint64_t integers_low_bits(Val integer)
+{
+    return integer.kind == VAL_WIDE ? wide_low_bits(integers_widen(integer)) : (uint64_t)integer.integer;
+}
+
 bool integers_widen_exactly(Call *call, Val integer, Wide *wide)
 {
     *wide = integers_widen(integer);

@@ -14,6 +14,7 @@ static inline bool is_integer_value(Val value)
 /* As `call_integer`, but for any kind. */
 bool integers_convert(Call *call, Val *value);
 Wide integers_widen(Val integer);
+uint64_t integers_low_bits(Val integer);
 /* The same, for what needs the high bits too. False, after a fault, if those are lost. */
 bool integers_widen_exactly(Call *call, Val integer, Wide *wide);
 /* A result of `a` and `b` as a value. Outside `wrap` it must be signed, or unsigned like one of them. */

@@ -113,8 +113,7 @@ static Val low_bits(Call *call, bool is_signed)
     if (bits.kind != VAL_INT || bits.integer < 1 || bits.integer > 64)
         return call_fail(call, "a width must be from 1 to 64 bits");
     int64_t spare = 64 - bits.integer;
-    uint64_t low = a.kind == VAL_WIDE ? wide_low_bits(integers_widen(a)) : (uint64_t)a.integer;
-    uint64_t high = low << spare;
+    uint64_t high = integers_low_bits(a) << spare;
     if (is_signed)
         return val_int((int64_t)high >> spare);
     return val_unsigned(high >> spare);
@@ -144,6 +143,8 @@ static Val binary_logarithm(Call *call)
 
 static Val absolute(Call *call)
 {
+    if (call->follows_ieee && call_scalar(call, call->args[0]).kind == VAL_FLOAT)
+        return val_float(fabs(call_scalar(call, call->args[0]).real));
     Val negative = operators_binary(call, BINARY_LESS, call->args[0], val_int(0));
     if (negative.kind != VAL_BOOL)
         return UNKNOWN;
@@ -157,7 +158,7 @@ static Val square_root(Call *call)
     double a;
     if (!real_argument(call, 0, &a))
         return UNKNOWN;
-    if (a < 0)
+    if (a < 0 && !call->follows_ieee)
         return call_fail(call, "the square root of a negative number");
     return val_float(sqrt(a));
 }
@@ -196,6 +197,29 @@ static Val to_integer(Call *call)
     return integers_result(call, whole, a, a);
 }
 
+static Val round_with(Call *call, double (*to_whole)(double))
+{
+    Val a = call->args[0];
+    if (a.kind != VAL_WIDE && !call_number(call, &a))
+        return UNKNOWN;
+    return a.kind == VAL_FLOAT ? val_float(to_whole(a.real)) : a;
+}
+
+static Val round_down(Call *call)
+{
+    return round_with(call, floor);
+}
+
+static Val round_up(Call *call)
+{
+    return round_with(call, ceil);
+}
+
+static Val round_to_even(Call *call)
+{
+    return round_with(call, nearbyint);
+}
+
 static Val close_to(Call *call)
 {
     double a, b, tolerance = 1e-3;
@@ -224,13 +248,25 @@ static Val ends_with(Call *call)
 }
 
 const Builtin builtin_numbers[] = {
-    {"abs", absolute, 1, 1, 0},        {"bit_and", bit_and, 2, 2, 0},
-    {"bit_not", bit_not, 1, 1, 0},     {"bit_or", bit_or, 2, 2, 0},
-    {"bit_xor", bit_xor, 2, 2, 0},     {"close", close_to, 2, 3, 0},
-    {"ends_with", ends_with, 2, 2, 0}, {"float", to_float, 1, 1, 0},
-    {"int", to_integer, 1, 1, 0},      {"log2", binary_logarithm, 1, 1, 0},
-    {"pow", power, 2, 2, 0},           {"shl", shift_left, 2, 2, 0},
-    {"shr", shift_right, 2, 2, 0},     {"signed", wrap_signed, 2, 2, WRAPS},
-    {"sqrt", square_root, 1, 1, 0},    {"starts_with", starts_with, 2, 2, 0},
-    {"wrap", wrap, 2, 2, WRAPS},       {0},
+    {"abs", absolute, 1, 1, 0},
+    {"bit_and", bit_and, 2, 2, 0},
+    {"bit_not", bit_not, 1, 1, 0},
+    {"bit_or", bit_or, 2, 2, 0},
+    {"bit_xor", bit_xor, 2, 2, 0},
+    {"close", close_to, 2, 3, 0},
+    {"ends_with", ends_with, 2, 2, 0},
+    {"float", to_float, 1, 1, 0},
+    {"int", to_integer, 1, 1, 0},
+    {"log2", binary_logarithm, 1, 1, 0},
+    {"pow", power, 2, 2, 0},
+    {"shl", shift_left, 2, 2, 0},
+    {"shr", shift_right, 2, 2, 0},
+    {"signed", wrap_signed, 2, 2, WRAPS},
+    {"sqrt", square_root, 1, 1, 0},
+    {"starts_with", starts_with, 2, 2, 0},
+    {"ceil", round_up, 1, 1, 0},
+    {"floor", round_down, 1, 1, 0},
+    {"round", round_to_even, 1, 1, 0},
+    {"wrap", wrap, 2, 2, WRAPS},
+    {0},
 };

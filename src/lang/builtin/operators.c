@@ -7,7 +7,7 @@
 
 static Val float_arithmetic(Call *call, Binary binary, double a, double b)
 {
-    if (b == 0 && (binary == BINARY_DIVIDE || binary == BINARY_REMAINDER))
+    if (b == 0 && (binary == BINARY_DIVIDE || binary == BINARY_REMAINDER) && !call->follows_ieee)
         return call_fail(call, "division by zero");
     double result;
     switch (binary) {
@@ -17,7 +17,7 @@ static Val float_arithmetic(Call *call, Binary binary, double a, double b)
     case BINARY_DIVIDE: result = a / b; break;
     default: result = fmod(a, b); break;
     }
-    if (isinf(result) && isfinite(a) && isfinite(b))
+    if (isinf(result) && isfinite(a) && isfinite(b) && !call->follows_ieee)
         return call_fail(call, "float overflow");
     return val_float(result);
 }

@@ -184,6 +184,14 @@ static bool is_graph_argument(Call *call)
     return given.kind == VAL_REGION;
 }
 
+static Val graph_outputs(Call *call)
+{
+    if (!is_graph_argument(call))
+        return UNKNOWN;
+    NodeId result = graph_region(call->graph, call->args[0].id)->result;
+    return list_of_nodes(call, graph_operands(call->graph, result), graph_arity(call->graph, result));
+}
+
 /* The outer values that a nested graph reads. */
 static Val captures(Call *call)
 {
@@ -273,6 +281,7 @@ const Builtin builtin_places[] = {
     {"captures", captures, 1, 1, READS_GRAPH | READS_USES},
     {"feeds", feeds, 2, 2, READS_GRAPH | READS_USES},
     {"graph_inputs", graph_inputs, 1, 1, READS_GRAPH},
+    {"graph_outputs", graph_outputs, 1, 1, READS_GRAPH | READS_USES},
     {"group_of", group_of, 1, 1, READS_GRAPH},
     {"inputs", inputs, 1, 1, READS_GRAPH | READS_USES},
     {"is_output", is_output, 1, 1, READS_GRAPH | READS_USES},

@@ -1,0 +1,143 @@
+#include "prove/cases.h"
+
+#include <stdlib.h>
+
+static void assume_claims(Explorer *explorer)
+{
+    for (size_t i = 0; i < explorer->facts.count; i++)
+        path_assume(explorer, smt_not(&explorer->smt, fact_is_false(explorer, explorer->facts.items[i])));
+}
+
+static Vertex *result_of(Explorer *explorer, const RuleIR *rule)
+{
+    Vertex *root = vertex_find(explorer->path.root);
+    if (!meaning_of(explorer, root->op).def || !root->has_inputs)
+        path_unsupported(explorer, "it applies to values of any operator, also those that have no meaning");
+    Vertex *result = build_vertex(explorer, sym_evaluate(explorer, rule->results.items));
+    if (!result || !types_settle(explorer, result, vertex_dtype(explorer, root), false))
+        path_abandon(explorer);
+    if (root->dtype && !result->dtype)
+        path_unsupported(explorer, "its result has no type, unlike what it replaces");
+    if (root->dtype && result->dtype != root->dtype) {
+        explorer->refusal = "its result has another type than what it replaces";
+        path_abandon(explorer);
+    }
+    return result;
+}
+
+static Term agree(Explorer *explorer, const Rule *rule, Sym before, Sym after)
+{
+    Smt *smt = &explorer->smt;
+    Term same = sym_identical(explorer, before, after);
+    if (rule->floats != FLOATS_FLIPS_ZEROS || !sym_is_real(before) || !sym_is_real(after))
+        return same;
+    return smt_or(smt, same,
+                  smt_test_floats(smt, SMT_FLOAT_EQUAL, sym_as_real(explorer, before).number,
+                                  sym_as_real(explorer, after).number));
+}
+
+/* The result refines the root: it may be anything where that is undefined, and any value where that is poison. */
+static Case case_of_rule(Explorer *explorer, const Rule *rule)
+{
+    Smt *smt = &explorer->smt;
+    Path *path = &explorer->path;
+    path_enter(explorer, rule->def.ir);
+    match_rule(explorer, rule->def.ir);
+    Vertex *result = result_of(explorer, rule->def.ir), *root = vertex_find(path->root);
+    path_assume(explorer, smt_not(smt, smt_or(smt, path->failures.fault, path->failures.refusal)));
+    Sym before = vertex_value(explorer, root), after = vertex_value(explorer, result);
+    Term differs = smt_or(smt, after.unknown, smt_not(smt, agree(explorer, rule, before, after)));
+    Term is_worse = smt_or(smt, vertex_find(result)->undefined, smt_and(smt, smt_not(smt, before.unknown), differs));
+    assume_claims(explorer);
+    Term is_defined = smt_and(smt, path->assumed, smt_not(smt, root->undefined));
+    return (Case){path->assumed, smt_and(smt, is_defined, smt_not(smt, before.unknown)),
+                  .fails = smt_and(smt, is_defined, is_worse)};
+}
+
+static Case case_of_analysis(Explorer *explorer, const Analysis *analysis)
+{
+    Vertex *root = explorer->path.root;
+    const Signature *signature = analysis->signature;
+    root->is_bare = signature->result == UNTYPED;
+    if (root->is_bare && explorer->program->ops.has_types)
+        path_unsupported(explorer, "its value has no type");
+    if (!root->is_bare) {
+        const TypeVariable *variable = &signature->variables[signature->result];
+        root->dtype = variable->dtypes[path_choose(explorer, variable->count)];
+    }
+    Term is_false = fact_is_false(explorer, fact_by_cases(explorer, analysis, root));
+    assume_claims(explorer);
+    Term assumed = explorer->path.assumed;
+    return (Case){assumed, assumed, .fails = smt_and(&explorer->smt, assumed, is_false)};
+}
+
+static bool run_path(Explorer *explorer, const Def *subject, Case *found)
+{
+    arena_rewind(&explorer->arena, (ArenaMark){0});
+    explorer->vertices.count = explorer->pending.count = explorer->facts.count = explorer->free_attributes.count = 0;
+    explorer->path = (Path){.assumed = ALWAYS, .frame.guard = ALWAYS};
+    if (setjmp(explorer->escape))
+        return false;
+    explorer->path.root = vertex_new(explorer, VERTEX_ANY);
+    if (subject->kind == DECL_RULE)
+        *found = case_of_rule(explorer, (const Rule *)subject);
+    else
+        *found = case_of_analysis(explorer, (const Analysis *)subject);
+    found->fails = smt_or(&explorer->smt, found->fails, explorer->path.beyond);
+    found->size = explorer->path.size;
+    return true;
+}
+
+static bool next_path(Choices *choices)
+{
+    while (choices->count && vec_last(choices).taken + 1 == vec_last(choices).count)
+        choices->count--;
+    if (choices->count)
+        vec_last(choices).taken++;
+    return choices->count;
+}
+
+static void copy_choices(Heap *heap, Choices *to, const Choices *from)
+{
+    to->count = 0;
+    vec_each (choice, from)
+        vec_push(heap, to, *choice);
+}
+
+static int by_size(const void *first, const void *second)
+{
+    const Case *a = first, *b = second;
+    if (a->size != b->size)
+        return a->size < b->size ? -1 : 1;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+bool cases_find(Explorer *explorer, const Def *subject, Cases *cases)
+{
+    IntMap seen = {0};
+    uint32_t paths = 0;
+    bool has_more;
+    explorer->choices.count = 0;
+    do {
+        Case found;
+        if (run_path(explorer, subject, &found) &&
+            !(*intmap_at(explorer->heap, &seen, (uint64_t)found.fires << 32 | found.fails))++) {
+            found.number = paths;
+            copy_choices(explorer->heap, &found.choices, &explorer->choices);
+            vec_push(explorer->heap, cases, found);
+        }
+        has_more = next_path(&explorer->choices);
+    } while (has_more && !explorer->obstacle && ++paths < MAX_PATHS);
+    intmap_free(explorer->heap, &seen);
+    if (cases->count)
+        qsort(cases->items, cases->count, sizeof(Case), by_size);
+    return !has_more && !explorer->obstacle;
+}
+
+void cases_revisit(Explorer *explorer, const Def *subject, const Case *wanted)
+{
+    Case found = {0};
+    copy_choices(explorer->heap, &explorer->choices, &wanted->choices);
+    run_path(explorer, subject, &found);
+    assert(found.fails == wanted->fails);
+}

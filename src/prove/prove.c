@@ -1,0 +1,219 @@
+/* From cases to a verdict. */
+#include <inttypes.h>
+
+#include "formats/text/text.h"
+#include "prove/proof.h"
+
+/* After a case that is not settled, the others are only searched for a counterexample, and not for long. */
+enum { MAX_TIMEOUTS = 3, MAX_UNREAL = 8, SEARCH_SHARE = 10 };
+
+static void conclude(Proof *proof, VerdictKind kind, const char *reason)
+{
+    if (proof->verdict.kind != VERDICT_PROVED)
+        return;
+    proof->verdict.kind = kind;
+    proof->verdict.reason = reason;
+}
+
+static const char *obstacle_of(const Rule *rule)
+{
+    const RuleIR *ir = rule->def.ir;
+    if (rule->tolerance > 0 || rule->floats > FLOATS_FLIPS_ZEROS)
+        return "it declares that it changes how floats are rounded";
+    if (ir->roots.count != 1 || ir->roots.items->pattern.kind == PATTERN_RUN || ir->results.count != 1)
+        return "rules with several roots or results are not translated";
+    return NULL;
+}
+
+/* Setting out */
+
+static bool is_poison(const Ir *ir)
+{
+    return ir_calls(ir, "poison");
+}
+
+static bool is_float_literal(const Ir *ir)
+{
+    return ir_is_literal(ir) && ir->value.kind == VAL_FLOAT;
+}
+
+static bool some_meaning_has(Heap *heap, const Program *program, bool (*is_wanted)(const Ir *ir))
+{
+    vec_each (def, &program->callables)
+        if ((*def)->kind == DECL_OP && ir_search(heap, program, (*def)->ir->results, is_wanted))
+            return true;
+    return false;
+}
+
+static void set_out(Proof *proof, Heap *heap)
+{
+    const Program *program = proof->prover->compiled->program;
+    Explorer *explorer = &proof->explorer;
+    *explorer = (Explorer){program, proof->prover->elements, proof->prover->settings->options, .heap = heap};
+    if (proof->subject->kind == DECL_ANALYSIS)
+        explorer->proving = (const Analysis *)proof->subject;
+    explorer->arena.heap = heap;
+    explorer->smt = smt_new(heap);
+    explorer->has_poison = some_meaning_has(heap, program, is_poison);
+    explorer->bare_range = words_of_program(program);
+    explorer->bare_dtype = explorer->bare_range.max > INT64_MAX ? DTYPE_U64 : DTYPE_I64;
+    if (some_meaning_has(heap, program, is_float_literal) ||
+        (!explorer->proving && ir_search_rule(heap, program, proof->subject->ir, is_float_literal)))
+        explorer->bare_dtype = DTYPE_F64;
+    proof->verdict.rests_on = explorer->uses_analysis = heap_new(heap, bool, program->analyses.count);
+    explorer->uses_option = heap_new(heap, bool, program->options.count);
+}
+
+/* Reasons */
+
+static const char *types_of(Proof *proof, const Case *wanted)
+{
+    Writer text = writer_to_memory(proof->explorer.heap);
+    bool is_listed[DTYPE_LIMIT] = {true};
+    cases_revisit(&proof->explorer, proof->subject, wanted);
+    vec_each (vertex, &proof->explorer.vertices) {
+        DType dtype = (*vertex)->dtype;
+        if (!is_listed[dtype] && dtype != DTYPE_BOOL)
+            writer_printf(&text, "%s%s", text.length ? ", " : " for ", dtype_name(dtype));
+        is_listed[dtype] = true;
+    }
+    return writer_contents(&text).data;
+}
+
+static const char *describe_silence(Proof *proof, Answer answer, const Case *wanted)
+{
+    const Solver *solver = proof->solver;
+    if (answer == ANSWER_TIMEOUT)
+        return path_text(&proof->explorer, "%s has no answer in %g s%s", solver->program->name, proof->prover->seconds,
+                         types_of(proof, wanted));
+    return path_text(&proof->explorer, "%s has failed%s: %.*s", solver->program->name, types_of(proof, wanted),
+                     (int)strcspn(solver->reply, "\n"), solver->reply);
+}
+
+/* What the verdict takes for granted. */
+static void write_premises(Proof *proof, Writer *out)
+{
+    const Explorer *explorer = &proof->explorer;
+    if (explorer->has_bare_values && dtype_is_integer(explorer->bare_dtype))
+        writer_printf(out, ", for inputs from %" PRId64 " to %" PRIu64, explorer->bare_range.min,
+                      explorer->bare_range.max);
+    else if (explorer->has_bare_values)
+        writer_printf(out, ", for inputs of %s", dtype_name(explorer->bare_dtype));
+    vec_each (option, &explorer->program->options) {
+        if (!explorer->uses_option[(*option)->def.index])
+            continue;
+        writer_printf(out, ", with %s=", (*option)->def.name.data);
+        text_write_value(NULL, &explorer->program->ops, out, explorer->options[(*option)->def.index]);
+    }
+}
+
+/* Solving */
+
+static bool is_counterexample(Proof *proof, const Case *wanted)
+{
+    cases_revisit(&proof->explorer, proof->subject, wanted);
+    bool is_real = proof_replay(proof);
+    proof_shrink(proof, wanted);
+    return proof_replay(proof) || is_real;
+}
+
+static void search_cases(Proof *proof, const Cases *cases)
+{
+    unsigned timeouts = 0, unreal = 0;
+    vec_each (each, cases) {
+        double seconds = proof->prover->seconds / (proof->verdict.kind == VERDICT_PROVED ? 1 : SEARCH_SHARE);
+        Answer answer = proof_solve(proof, each, seconds);
+        if (answer == ANSWER_NO)
+            continue;
+        if (answer == ANSWER_YES && is_counterexample(proof, each))
+            return;
+        if (answer != ANSWER_YES)
+            conclude(proof, VERDICT_UNKNOWN, describe_silence(proof, answer, each));
+        else if (proof->explorer.approximation)
+            conclude(proof, VERDICT_UNSUPPORTED, proof->explorer.approximation);
+        else if (proof->explorer.facts.count)
+            conclude(proof, VERDICT_UNKNOWN,
+                     "it does not follow from the claims of the analyses, but no graph shows it wrong");
+        else
+            conclude(proof, VERDICT_UNKNOWN, "the solver has a counterexample, but the engine does not confirm it");
+        timeouts += answer != ANSWER_YES;
+        unreal += answer == ANSWER_YES;
+        if (timeouts == MAX_TIMEOUTS || unreal == MAX_UNREAL)
+            return;
+    }
+}
+
+/* `defined` asks for a match that has a value. */
+static Answer can_fire(Proof *proof, const Cases *cases, bool defined)
+{
+    vec_each (each, cases) {
+        Term fires = defined ? each->has_value : each->fires;
+        Answer answer = fires == ALWAYS ? ANSWER_YES : proof_ask(proof, fires, proof->prover->seconds);
+        if (answer > ANSWER_YES)
+            conclude(proof, VERDICT_UNKNOWN, describe_silence(proof, answer, each));
+        if (answer != ANSWER_NO)
+            return answer;
+    }
+    return ANSWER_NO;
+}
+
+static bool find_cases(Proof *proof, Cases *cases)
+{
+    Explorer *explorer = &proof->explorer;
+    bool is_complete = cases_find(explorer, proof->subject, cases);
+    /* Untyped meanings that fail on every number may be for booleans. */
+    if (!is_complete || !explorer->has_bare_values || can_fire(proof, cases, true) != ANSWER_NO)
+        return is_complete;
+    DType numbers = explorer->bare_dtype;
+    Cases others = {0};
+    explorer->bare_dtype = DTYPE_BOOL;
+    if (cases_find(explorer, proof->subject, &others) && can_fire(proof, &others, true) == ANSWER_YES)
+        *cases = others;
+    else
+        explorer->bare_dtype = numbers;
+    explorer->obstacle = NULL;
+    return true;
+}
+
+static void decide(Proof *proof)
+{
+    Explorer *explorer = &proof->explorer;
+    Cases cases = {0};
+    bool is_complete = find_cases(proof, &cases);
+    if (explorer->obstacle) {
+        conclude(proof, VERDICT_UNSUPPORTED, explorer->obstacle);
+        return;
+    }
+    if (!is_complete)
+        conclude(proof, VERDICT_UNKNOWN, path_text(explorer, "it has more than %d cases", MAX_PATHS));
+    search_cases(proof, &cases);
+    if (proof->verdict.kind != VERDICT_PROVED)
+        return;
+    Writer reason = writer_to_memory(explorer->heap);
+    if (can_fire(proof, &cases, true) == ANSWER_YES) {
+        writer_printf(&reason, "%zu case%s", cases.count, plural_s(cases.count));
+    } else if (can_fire(proof, &cases, false) == ANSWER_YES) {
+        writer_text(&reason, "what it replaces is always poison or undefined");
+    } else {
+        writer_text(&reason, "it never fires");
+        if (explorer->refusal)
+            writer_printf(&reason, ", since %s", explorer->refusal);
+        write_premises(proof, &reason);
+        conclude(proof, VERDICT_UNKNOWN, writer_contents(&reason).data);
+        return;
+    }
+    write_premises(proof, &reason);
+    conclude(proof, VERDICT_PROVED, writer_contents(&reason).data);
+}
+
+Judgement prove(const Prover *prover, const Def *subject, Solver *solver, Heap *heap)
+{
+    Proof proof = {prover, subject, .solver = solver};
+    set_out(&proof, heap);
+    const char *obstacle = subject->kind == DECL_RULE ? obstacle_of((const Rule *)subject) : NULL;
+    if (obstacle)
+        conclude(&proof, VERDICT_UNSUPPORTED, obstacle);
+    else
+        decide(&proof);
+    return proof.verdict;
+}

@@ -1,0 +1,37 @@
+/* Proves a rule or an analysis for all inputs, or finds a counterexample. */
+#ifndef PROVE_PROVE_H
+#define PROVE_PROVE_H
+
+#include "compile/code.h"
+#include "driver/settings.h"
+#include "prove/smt/solver.h"
+
+/* It is only read, so threads may share it. */
+typedef struct Prover {
+    const Compiled *compiled;
+    const Program *elements; /* the meanings of the dialect's operators, or NULL */
+    const Settings *settings;
+    double seconds;           /* for each query */
+    const char *query_folder; /* keeps the queries; or NULL */
+} Prover;
+
+typedef enum VerdictKind {
+    VERDICT_PROVED,
+    VERDICT_REFUTED,
+    VERDICT_UNKNOWN,
+    VERDICT_UNSUPPORTED,
+    VERDICT_KINDS
+} VerdictKind;
+
+typedef struct Judgement {
+    VerdictKind kind;
+    const char *reason;
+    const char *test;     /* of a refuted rule: one that fails while the rule fires on the counterexample */
+    const bool *rests_on; /* for each analysis, whether its claim was assumed */
+    const char *failure;  /* why a query could not be kept, or NULL */
+} Judgement;
+
+/* `subject` is a Rule or an Analysis. The verdict lives in the heap, and so does all the work that has led to it. */
+Judgement prove(const Prover *prover, const Def *subject, Solver *solver, Heap *heap);
+
+#endif

@@ -1,0 +1,155 @@
+#include "prove/schedule.h"
+
+#include "os/clock.h"
+#include "os/thread.h"
+
+/* Terms nest as deep as a path is long, and some walks over them recurse. */
+enum { STACK_BYTES = 64 << 20 };
+
+#define TICK_SECONDS 0.1
+
+typedef struct Task {
+    Heap heap; /* for the verdict */
+    Judgement verdict;
+    bool is_done;
+} Task;
+
+struct Schedule {
+    Heap *heap;
+    const Prover *prover;
+    const SolverProgram *solver;
+    const Subjects *subjects;
+    size_t analysis_count;
+    Task *tasks;
+    Thread *threads;
+    size_t thread_count;
+
+    Mutex lock;
+    Condvar has_news;
+    size_t begun, finished;
+};
+
+static const char *kept_text(Heap *heap, const char *text)
+{
+    return text ? memcpy(heap_new(heap, char, strlen(text) + 1), text, strlen(text) + 1) : NULL;
+}
+
+static void prove_trapped(const Schedule *schedule, size_t index, Solver *solver, Heap *work)
+{
+    Task *task = &schedule->tasks[index];
+    size_t analyses = schedule->prover->compiled->program->analyses.count;
+    jmp_buf trap;
+    task->heap.trap = work->trap = &trap;
+    if (setjmp(trap)) {
+        solver_stop(solver);
+        task->verdict = (Judgement){VERDICT_UNKNOWN, .reason = "there is not enough memory"};
+        return;
+    }
+    Judgement verdict = prove(schedule->prover, schedule->subjects->items[index], solver, work);
+    task->verdict =
+        (Judgement){verdict.kind, kept_text(&task->heap, verdict.reason), kept_text(&task->heap, verdict.test),
+                    memcpy(heap_new(&task->heap, bool, analyses), verdict.rests_on, analyses),
+                    kept_text(&task->heap, verdict.failure)};
+}
+
+static void work(void *context)
+{
+    Schedule *schedule = context;
+    Solver solver = {.program = schedule->solver};
+    os_mutex_lock(&schedule->lock);
+    while (schedule->begun < schedule->subjects->count) {
+        size_t index = schedule->begun++;
+        os_mutex_unlock(&schedule->lock);
+        Heap heap = {0};
+        prove_trapped(schedule, index, &solver, &heap);
+        heap_close(&heap);
+        os_mutex_lock(&schedule->lock);
+        schedule->tasks[index].is_done = true;
+        schedule->finished++;
+        os_condvar_wake_one(&schedule->has_news);
+    }
+    os_mutex_unlock(&schedule->lock);
+    solver_stop(&solver);
+}
+
+static void close_schedule(void *data)
+{
+    Schedule *schedule = data;
+    os_mutex_lock(&schedule->lock);
+    schedule->begun = schedule->subjects->count;
+    os_mutex_unlock(&schedule->lock);
+    for (size_t i = 0; i < schedule->thread_count; i++)
+        os_thread_join(&schedule->threads[i]);
+    for (size_t i = 0; i < schedule->subjects->count; i++)
+        heap_close(&schedule->tasks[i].heap);
+}
+
+Schedule *schedule_start(Heap *heap, const Prover *prover, const SolverProgram *solver, const Subjects *subjects,
+                         size_t threads)
+{
+    Task *tasks = heap_new(heap, Task, subjects->count);
+    Thread *handles = heap_new(heap, Thread, threads);
+    Schedule *schedule = heap_defer(heap, sizeof(Schedule), close_schedule);
+    *schedule = (Schedule){heap, prover, solver, subjects, .tasks = tasks, .threads = handles};
+    vec_each (subject, subjects)
+        schedule->analysis_count += (*subject)->kind == DECL_ANALYSIS;
+    os_mutex_init(&schedule->lock);
+    os_condvar_init(&schedule->has_news);
+    for (; schedule->thread_count < MIN(threads, subjects->count); schedule->thread_count++) {
+        handles[schedule->thread_count] = (Thread){work, .context = schedule};
+        if (!os_thread_start(&handles[schedule->thread_count], STACK_BYTES))
+            break;
+    }
+    return schedule->thread_count || !subjects->count ? schedule : NULL;
+}
+
+/* Returns whether the verdict has changed. */
+static bool withdraw_if_unfounded(Schedule *schedule, Judgement *verdict)
+{
+    for (size_t i = 0; i < schedule->analysis_count && verdict->kind == VERDICT_PROVED; i++) {
+        const Analysis *analysis = (const Analysis *)schedule->subjects->items[i];
+        if (!verdict->rests_on[analysis->number] || schedule->tasks[i].verdict.kind == VERDICT_PROVED)
+            continue;
+        Writer reason = writer_to_memory(schedule->heap);
+        writer_printf(&reason, "it rests on the analysis `%s`, which is not proved", analysis->def.name.data);
+        verdict->kind = VERDICT_UNKNOWN;
+        verdict->reason = writer_contents(&reason).data;
+        return true;
+    }
+    return false;
+}
+
+static bool is_ready(const Schedule *schedule, size_t index)
+{
+    for (size_t i = 0; i < schedule->analysis_count; i++)
+        if (!schedule->tasks[i].is_done)
+            return false;
+    return schedule->tasks[index].is_done;
+}
+
+const Judgement *schedule_await(Schedule *schedule, size_t index)
+{
+    double deadline = os_clock() + TICK_SECONDS;
+    os_mutex_lock(&schedule->lock);
+    while (!is_ready(schedule, index) && os_condvar_wait_until(&schedule->has_news, &schedule->lock, deadline))
+        continue;
+    bool is_there = is_ready(schedule, index);
+    os_mutex_unlock(&schedule->lock);
+    if (!is_there)
+        return NULL;
+    for (bool has_changed = index == 0; has_changed;) {
+        has_changed = false;
+        for (size_t i = 0; i < schedule->analysis_count; i++)
+            has_changed |= withdraw_if_unfounded(schedule, &schedule->tasks[i].verdict);
+    }
+    withdraw_if_unfounded(schedule, &schedule->tasks[index].verdict);
+    return &schedule->tasks[index].verdict;
+}
+
+size_t schedule_finished(Schedule *schedule)
+{
+    os_mutex_lock(&schedule->lock);
+    size_t finished = schedule->finished;
+    os_mutex_unlock(&schedule->lock);
+    return finished;
+}

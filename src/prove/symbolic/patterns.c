@@ -1,0 +1,440 @@
+/* Patterns and clauses.
+ *
+ * A rule's own pattern and clauses *must* hold: a path on which they do not is of no interest, and any way to match may
+ * be the one that the engine takes. Elsewhere, as in an `if`, a failure counts too, and the first way wins. */
+#include <math.h>
+
+#include "prove/symbolic/symbolic.h"
+
+/* What is left to match. A clause has no value. */
+typedef struct Goal {
+    const Ir *ir;
+    Sym value;
+    bool is_clause;
+    bool wraps; /* a negative literal stands for its two's complement */
+    const struct Goal *next;
+} Goal;
+
+typedef struct Match {
+    Explorer *explorer;
+    bool must;
+    bool met_unknown;
+} Match;
+
+static bool solve(Match *match, const Goal *goal);
+
+static const Goal *new_goal(Match *match, Goal goal)
+{
+    return arena_copy(&match->explorer->arena, &goal, 1, sizeof goal);
+}
+
+static const Goal *clause_goals(Match *match, IrList clauses, const Goal *next)
+{
+    for (uint32_t i = clauses.count; i-- > 0;)
+        next = new_goal(match, (Goal){&clauses.items[i], .is_clause = true, .next = next});
+    return next;
+}
+
+static bool solve_part(Match *match, const Goal *goal, const Ir *part, const Goal *next)
+{
+    return solve(match, &(Goal){part, goal->value, .wraps = goal->wraps, .next = next});
+}
+
+static bool test(Match *match, Term condition)
+{
+    if (!match->must)
+        return path_decide(match->explorer, condition);
+    path_assume(match->explorer, condition);
+    return true;
+}
+
+static bool is_known(Match *match, Sym value)
+{
+    bool known = test(match, smt_not(&match->explorer->smt, value.unknown));
+    match->met_unknown |= !known;
+    return known;
+}
+
+static Sym *variable_of(Match *match, const IrVariable *variable)
+{
+    return &match->explorer->path.frame.variables[variable->number];
+}
+
+/* Literals */
+
+static Term equals_literal(Explorer *explorer, Sym value, Val literal)
+{
+    if (literal.kind == VAL_FLOAT && isnan(literal.real))
+        return sym_is_real(value)
+                   ? smt_test_floats(&explorer->smt, SMT_IS_NAN, sym_as_real(explorer, value).number, NEVER)
+                   : NEVER;
+    return sym_holds(explorer, sym_binary(explorer, BINARY_EQUAL, value, sym_of(explorer, literal)));
+}
+
+static Val literal_for(Pending pending, DType dtype)
+{
+    Val literal = pending.literal;
+    if (pending.wraps && literal.kind == VAL_INT && literal.integer < 0 && dtype_is_integer(dtype) &&
+        signature_literal_fits(literal, dtype))
+        return val_wrapped((uint64_t)literal.integer, dtype);
+    return literal;
+}
+
+/* A solver does far better with the number itself than with a variable that equals it. */
+static void become_literal(Explorer *explorer, Vertex *vertex, Val literal)
+{
+    DType dtype = vertex->dtype;
+    if (!dtype && dtype_is_float(explorer->bare_dtype))
+        dtype = explorer->bare_dtype;
+    if (dtype) {
+        Tensor *tensor = tensor_new(explorer->heap, dtype, 0, NULL);
+        literal = val_store(tensor, 0, literal) ? val_of_element(tensor, 0) : UNKNOWN;
+        tensor_release(explorer->heap, tensor);
+    }
+    if (literal.kind == VAL_FLOAT && literal.real == 0)
+        literal.real = path_choose(explorer, 2) ? -0.0 : 0.0;
+    vertex->value = sym_of(explorer, literal);
+    vertex->value.dtype = vertex->dtype;
+    vertex->has_value = true;
+}
+
+void match_pending(Explorer *explorer, Pending pending)
+{
+    Vertex *vertex = vertex_find(pending.vertex);
+    Val literal = literal_for(pending, vertex->dtype);
+    if (!vertex->has_value && (vertex->dtype || vertex->is_bare))
+        become_literal(explorer, vertex, literal);
+    if (vertex->has_value)
+        path_assume(explorer, equals_literal(explorer, vertex->value, literal));
+}
+
+static bool match_literal(Match *match, const Goal *goal)
+{
+    Explorer *explorer = match->explorer;
+    Pending pending = {goal->value.vertex, goal->ir->value, goal->wraps};
+    if (goal->value.kind != SYM_VERTEX || pending.literal.kind == VAL_NONE)
+        return test(match, equals_literal(explorer, goal->value, pending.literal));
+    if (!val_is_number(pending.literal))
+        path_unsupported(explorer, "constants that are no numbers are not translated");
+    if (!vertex_is_constant(explorer, pending.vertex, match->must))
+        return false;
+    if (match->must) {
+        vec_push(explorer->heap, &explorer->pending, pending);
+        return true;
+    }
+    Val literal = literal_for(pending, vertex_dtype(explorer, pending.vertex));
+    return test(match, equals_literal(explorer, goal->value, literal));
+}
+
+static bool match_same(Match *match, Sym a, Sym b)
+{
+    if (a.kind == SYM_VERTEX && b.kind == SYM_VERTEX)
+        return vertex_is_same(match->explorer, a.vertex, b.vertex, match->must);
+    if (a.kind == SYM_LIST || b.kind == SYM_LIST)
+        path_unsupported(match->explorer, "a variable that stands for a list twice is not translated");
+    return test(match, sym_holds(match->explorer, sym_binary(match->explorer, BINARY_EQUAL, a, b)));
+}
+
+/* Nodes */
+
+/* The pattern of each input, also of those that it names; NULL for one that it does not mention. */
+typedef struct Slots {
+    const Ir **patterns;
+    uint32_t count, positional;
+} Slots;
+
+static Slots slots_of(Explorer *explorer, const Ir *node, Meaning meaning)
+{
+    Slots slots = {.count = node->input_count, .positional = node->input_count};
+    uint32_t parameters = meaning.def ? meaning.def->ir->parameters.count : 0;
+    slots.patterns = arena_alloc(&explorer->arena, (size_t)node->input_count + parameters, sizeof(void *));
+    for (uint32_t i = 0; i < node->input_count; i++)
+        slots.patterns[i] = ir_part(node, i);
+    ir_each (key, ir_attributes(node)) {
+        uint32_t place = key->kind == PATTERN_KEY ? meaning_input(meaning, key->name) : ANY_COUNT;
+        if (place < node->input_count)
+            path_unsupported(explorer, "an input that is matched twice is not translated");
+        if (place != ANY_COUNT) {
+            slots.patterns[place] = ir_part(key, 0);
+            slots.count = MAX(slots.count, place + 1);
+        }
+    }
+    return slots;
+}
+
+static void grow_inputs(Explorer *explorer, Vertex *vertex, Slots slots, uint32_t least)
+{
+    vertex_make_inputs(explorer, vertex, slots.count);
+    for (uint32_t i = 0; i < slots.count; i++) {
+        const Ir *pattern = slots.patterns[i];
+        bool is_needed = i < least || (i < slots.positional && !ir_may_be_absent(pattern));
+        if (is_needed || (pattern && !ir_is_none(pattern) && path_choose(explorer, 2)))
+            vertex->inputs[i] = vertex_new(explorer, VERTEX_ANY);
+    }
+}
+
+static bool has_default(Match *match, Vertex *vertex, uint32_t index, Val standard)
+{
+    if (match->must && !(vertex->attributes && vertex->attributes[index]))
+        vertex_set_attribute(match->explorer, vertex, index, sym_of(match->explorer, standard));
+    return test(match, equals_literal(match->explorer, vertex_attribute(match->explorer, vertex, index), standard));
+}
+
+static bool names_attribute(const Ir *node, const char *name)
+{
+    ir_each (key, ir_attributes(node))
+        if (key->kind == PATTERN_KEY && str_is(key->name, name))
+            return true;
+    return false;
+}
+
+/* Those that the pattern does not name have their defaults, unless it has `..`. */
+static bool match_other_attributes(Match *match, const Ir *node, Vertex *vertex, Meaning meaning, Sym *rest)
+{
+    bool is_open = ir_count(ir_attributes(node), PATTERN_REST);
+    *rest = sym_of(match->explorer, NONE);
+    for (uint32_t i = 0; i < meaning.op->default_count; i++) {
+        const Attr *attribute = &meaning.op->defaults[i];
+        bool is_type = i == 0 && meaning.op->signature && meaning.op->signature->has_result_key;
+        if (names_attribute(node, attribute->name) || (is_type && !meaning.is_of_dialect))
+            continue;
+        if (is_open)
+            *rest = (Sym){SYM_OPAQUE, .obstacle = "copying attributes with `..` is not translated"};
+        else if (is_type || !has_default(match, vertex, i, attribute->value))
+            return false;
+    }
+    return true;
+}
+
+static const Goal *attribute_goal(Match *match, const Ir *key, Vertex *vertex, Meaning meaning, const Goal *next)
+{
+    Explorer *explorer = match->explorer;
+    uint32_t index = meaning_attribute(meaning, key->name);
+    if (index == ANY_COUNT && meaning_input(meaning, key->name) != ANY_COUNT)
+        return next;
+    if (index == ANY_COUNT)
+        path_unsupported(explorer, "the attribute `%.*s` is not translated", STR_ARG(key->name));
+    const Ir *pattern = ir_part(key, 0);
+    bool is_free = !(vertex->attributes && vertex->attributes[index]) && !str_is(key->name, RESULT_TYPE_KEY);
+    if (match->must && is_free && pattern->kind == PATTERN_LITERAL && pattern->value.kind != VAL_FLOAT &&
+        meaning.op->defaults[index].value.kind != VAL_FLOAT)
+        vertex_set_attribute(explorer, vertex, index, sym_of(explorer, pattern->value));
+    return new_goal(match, (Goal){pattern, vertex_attribute(explorer, vertex, index), .next = next});
+}
+
+static bool match_operands(Match *match, const Goal *goal, Vertex *vertex, Slots slots, bool is_swapped)
+{
+    Meaning meaning = meaning_of(match->explorer, vertex->op);
+    const Goal *next = goal->next;
+    Sym rest;
+    if (!match_other_attributes(match, goal->ir, vertex, meaning, &rest))
+        return false;
+    if (!vertex->op)
+        rest = (Sym){SYM_OPAQUE, .obstacle = "copying attributes with `..` is not translated"};
+    for (uint32_t i = goal->ir->attribute_count; i-- > 0;) {
+        const Ir *attribute = &ir_attributes(goal->ir).items[i];
+        if (attribute->kind == PATTERN_KEY)
+            next = attribute_goal(match, attribute, vertex, meaning, next);
+        else if (attribute->parts.count)
+            next = new_goal(match, (Goal){ir_part(attribute, 0), rest, .next = next});
+    }
+    for (uint32_t i = MAX(slots.count, vertex->arity); i-- > 0;) {
+        const Ir *pattern = i < slots.count ? slots.patterns[i] : NULL;
+        uint32_t place = i < 2 ? i ^ is_swapped : i;
+        Vertex *input = place < vertex->arity ? vertex->inputs[place] : NULL;
+        if (input ? !pattern : i < slots.positional && !ir_may_be_absent(pattern))
+            return false;
+        if (pattern)
+            next = new_goal(
+                match, (Goal){pattern, sym_vertex(input), .wraps = !match->explorer->program->dialect, .next = next});
+    }
+    if (ir_operator(goal->ir))
+        next = new_goal(match, (Goal){ir_operator(goal->ir), {SYM_OPERATOR, .vertex = vertex}, .next = next});
+    return solve(match, next);
+}
+
+static bool match_head(Match *match, const Ir *node, Vertex *vertex)
+{
+    Explorer *explorer = match->explorer;
+    if (vertex == vertex_find(explorer->path.root) && match->must && node->op && !meaning_of(explorer, node->op).def)
+        path_unsupported(explorer, "`%s` has no meaning", explorer->program->ops.ops.items[node->op].name.data);
+    if (ir_count(ir_inputs(node), PATTERN_RUN) || (node->commutes && node->input_count > 2))
+        path_unsupported(explorer, "a pattern for any number or order of inputs is not translated");
+    if (node->op)
+        return vertex_has_operator(explorer, vertex, node->op, match->must);
+    if (vertex->kind == VERTEX_CONSTANT)
+        return false;
+    if (!vertex->op && !match->must)
+        path_unsupported(explorer, "`$` inside a condition is not translated");
+    vertex->kind = VERTEX_OPERATION;
+    return true;
+}
+
+static bool match_node(Match *match, const Goal *goal)
+{
+    Explorer *explorer = match->explorer;
+    const Ir *node = goal->ir;
+    if (goal->value.kind != SYM_VERTEX || !match_head(match, node, vertex_find(goal->value.vertex)))
+        return false;
+    Vertex *vertex = vertex_find(goal->value.vertex);
+    Meaning meaning = meaning_of(explorer, vertex->op);
+    Slots slots = slots_of(explorer, node, meaning);
+    bool is_fresh = !vertex->has_inputs;
+    if (is_fresh && !match->must && meaning.op->min_inputs != meaning.op->max_inputs && path_choose(explorer, 2))
+        return false; /* it has other inputs than the pattern */
+    if (is_fresh)
+        grow_inputs(explorer, vertex, slots, meaning.op->min_inputs);
+    bool commutes = node->commutes && vertex->arity >= 2 &&
+                    (!vertex->op || explorer->program->ops.ops.items[vertex->op].flags & OP_COMMUTATIVE);
+    if (!match->must)
+        return match_operands(match, goal, vertex, slots, false) ||
+               (commutes && match_operands(match, goal, vertex, slots, true));
+    bool is_swapped = commutes && path_choose(explorer, 2);
+    vertex->must_commute |= is_swapped;
+    if (is_swapped && is_fresh) { /* so both orders give the same terms, if the meaning does */
+        Vertex *first = vertex->inputs[0];
+        vertex->inputs[0] = vertex->inputs[1];
+        vertex->inputs[1] = first;
+    }
+    return match_operands(match, goal, vertex, slots, is_swapped);
+}
+
+/* Other patterns */
+
+static bool match_list(Match *match, const Goal *goal)
+{
+    Sym list = goal->value;
+    const Goal *next = goal->next;
+    if (list.kind == SYM_VERTEX)
+        path_unsupported(match->explorer, "a tensor as a list is not translated");
+    ir_each (item, goal->ir->parts)
+        if (!ir_takes_one(item))
+            path_unsupported(match->explorer, "a pattern for a list of any length is not translated");
+    if (list.kind != SYM_LIST || list.count != goal->ir->parts.count)
+        return false;
+    for (uint32_t i = list.count; i-- > 0;) {
+        if (sym_is_none(list.items[i]))
+            path_unsupported(match->explorer, "`none` in a list that is matched is not translated");
+        next = new_goal(match, (Goal){ir_part(goal->ir, i), list.items[i], .next = next});
+    }
+    return solve(match, next);
+}
+
+static bool match_named(Match *match, const Goal *goal)
+{
+    const Goal *next = goal->next;
+    IrList arguments = ir_arguments(goal->ir);
+    for (uint32_t i = arguments.count; i-- > 0;)
+        next = new_goal(match, (Goal){&arguments.items[i], .wraps = !match->explorer->program->dialect, .next = next});
+    return solve_part(match, goal, ir_part(goal->ir, 0), clause_goals(match, ir_clauses(goal->ir), next));
+}
+
+static bool match_either(Match *match, const Goal *goal)
+{
+    if (match->must)
+        return solve_part(match, goal, ir_part(goal->ir, path_choose(match->explorer, 2)), goal->next);
+    return solve_part(match, goal, ir_part(goal->ir, 0), goal->next) ||
+           solve_part(match, goal, ir_part(goal->ir, 1), goal->next);
+}
+
+static bool match_optional(Match *match, const Goal *goal)
+{
+    if (!sym_is_none(goal->value))
+        return solve_part(match, goal, ir_part(goal->ir, 0), goal->next);
+    vec_each (variable, &goal->ir->binds)
+        *variable_of(match, *variable) = goal->value;
+    return solve(match, goal->next);
+}
+
+static bool match_variable(Match *match, const Goal *goal)
+{
+    if (goal->ir->kind == PATTERN_SAME)
+        return match_same(match, goal->value, *variable_of(match, goal->ir->variable));
+    if (goal->ir->kind == PATTERN_ANY)
+        return true;
+    *variable_of(match, goal->ir->variable) = goal->value;
+    if (goal->value.kind == SYM_VERTEX && !goal->value.vertex->name.length)
+        goal->value.vertex->name = goal->ir->variable->name;
+    return true;
+}
+
+static bool match_pattern(Match *match, const Goal *goal)
+{
+    Explorer *explorer = match->explorer;
+    const Ir *ir = goal->ir;
+    if (ir_is_variable_pattern(ir))
+        return match_variable(match, goal) && solve(match, goal->next);
+    if (goal->value.kind == SYM_OPAQUE)
+        path_unsupported(explorer, "%s", goal->value.obstacle);
+    if (goal->value.dtype && ir->kind != PATTERN_LITERAL)
+        path_unsupported(explorer, "a pattern for an input of a meaning is not translated");
+    if (path_decide(explorer, goal->value.unknown))
+        return false;
+    switch (ir->kind) {
+    case PATTERN_BOTH:
+        return solve_part(match, goal, ir_part(ir, 0),
+                          &(Goal){ir_part(ir, 1), goal->value, .wraps = goal->wraps, .next = goal->next});
+    case PATTERN_LITERAL: return match_literal(match, goal) && solve(match, goal->next);
+    case PATTERN_CONST:
+        return goal->value.kind == SYM_VERTEX && vertex_is_constant(explorer, goal->value.vertex, match->must) &&
+               solve_part(match, goal, ir_part(ir, 0), goal->next);
+    case PATTERN_NODE: return match_node(match, goal);
+    case PATTERN_LIST: return match_list(match, goal);
+    case PATTERN_EITHER: return match_either(match, goal);
+    case PATTERN_OPTIONAL: return match_optional(match, goal);
+    case PATTERN_NAMED: return match_named(match, goal);
+    case PATTERN_ARGUMENT:
+        return solve(match, &(Goal){ir_part(ir, 0), *variable_of(match, ir->variable), .wraps = goal->wraps,
+                                    .next = goal->next});
+    case PATTERN_NEAR: path_unsupported(explorer, "`~` is not translated");
+    case PATTERN_CHAIN: path_unsupported(explorer, "`chain` is not translated");
+    case PATTERN_TENSOR: path_unsupported(explorer, "`tensor` is not translated");
+    default: path_unsupported(explorer, "nodes with several outputs are not translated");
+    }
+}
+
+static bool match_clause(Match *match, const Goal *goal)
+{
+    Explorer *explorer = match->explorer;
+    const Ir *ir = goal->ir;
+    if (ir->kind == IR_AND)
+        return solve(match, clause_goals(match, ir->parts, goal->next));
+    Sym value = sym_evaluate(explorer, ir->kind == IR_LET || ir->kind == IR_IS ? ir_part(ir, 0) : ir);
+    if (ir->kind == IR_LET) {
+        *variable_of(match, ir->variable) = value;
+        return solve(match, goal->next);
+    }
+    if (ir->kind != IR_IS)
+        value = sym_as_truth(explorer, value);
+    if (!is_known(match, value))
+        return false;
+    value.unknown = NEVER;
+    if (ir->kind != IR_IS)
+        return test(match, value.truth) && solve(match, goal->next);
+    if (value.kind == SYM_LIST && !match->must)
+        match->met_unknown |= !path_decide(explorer, sym_is_known(explorer, value));
+    return solve(match, &(Goal){ir_part(ir, 1), value, .next = goal->next});
+}
+
+static bool solve(Match *match, const Goal *goal)
+{
+    path_step(match->explorer);
+    if (!goal)
+        return true;
+    return goal->is_clause ? match_clause(match, goal) : match_pattern(match, goal);
+}
+
+void match_rule(Explorer *explorer, const RuleIR *rule)
+{
+    Match match = {explorer, .must = true};
+    if (!solve(&match, &(Goal){rule->pattern, sym_vertex(explorer->path.root),
+                               .next = clause_goals(&match, rule->clauses, NULL)}))
+        path_abandon(explorer);
+}
+
+Sym match_condition(Explorer *explorer, const Ir *condition)
+{
+    Match match = {.explorer = explorer};
+    bool holds = solve(&match, &(Goal){condition, .is_clause = true});
+    return (Sym){SYM_TRUTH, !holds && match.met_unknown, .truth = holds};
+}
