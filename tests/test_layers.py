@@ -160,6 +160,9 @@ RECURSIONS = {
     "nested graphs, read from ONNX": "formats/onnx/read_attr formats/onnx/read_graph",
     "nested graphs, written as ONNX": "formats/onnx/write_graph formats/onnx/write_node",
     "nested graphs, read from text": "formats/text/read formats/text/read_term",
+    "expressions, patterns and meanings, run on symbols": """prove/symbolic/build prove/symbolic/builtins
+        prove/symbolic/expressions prove/symbolic/facts prove/symbolic/meanings prove/symbolic/operators
+        prove/symbolic/patterns prove/symbolic/types prove/symbolic/values prove/symbolic/vertices""",
 }
 
 

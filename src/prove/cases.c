@@ -5,22 +5,22 @@
 static void assume_claims(Explorer *explorer)
 {
     for (size_t i = 0; i < explorer->facts.count; i++)
-        path_assume(explorer, smt_not(&explorer->smt, fact_is_false(explorer, explorer->facts.items[i])));
+        explore_assume(explorer, smt_not(&explorer->smt, fact_is_false(explorer, explorer->facts.items[i])));
 }
 
 static Vertex *result_of(Explorer *explorer, const RuleIR *rule)
 {
     Vertex *root = vertex_find(explorer->path.root);
     if (!meaning_of(explorer, root->op).def || !root->has_inputs)
-        path_unsupported(explorer, "it applies to values of any operator, also those that have no meaning");
-    Vertex *result = build_vertex(explorer, sym_evaluate(explorer, rule->results.items));
+        explore_unsupported(explorer, "it applies to values of any operator, also those that have no meaning");
+    Vertex *result = vertex_of(explorer, sym_evaluate(explorer, rule->results.items));
     if (!result || !types_settle(explorer, result, vertex_dtype(explorer, root), false))
-        path_abandon(explorer);
+        explore_abandon(explorer);
     if (root->dtype && !result->dtype)
-        path_unsupported(explorer, "its result has no type, unlike what it replaces");
+        explore_unsupported(explorer, "its result has no type, unlike what it replaces");
     if (root->dtype && result->dtype != root->dtype) {
         explorer->refusal = "its result has another type than what it replaces";
-        path_abandon(explorer);
+        explore_abandon(explorer);
     }
     return result;
 }
@@ -41,10 +41,10 @@ static Case case_of_rule(Explorer *explorer, const Rule *rule)
 {
     Smt *smt = &explorer->smt;
     Path *path = &explorer->path;
-    path_enter(explorer, rule->def.ir);
+    explore_enter(explorer, rule->def.ir);
     match_rule(explorer, rule->def.ir);
     Vertex *result = result_of(explorer, rule->def.ir), *root = vertex_find(path->root);
-    path_assume(explorer, smt_not(smt, smt_or(smt, path->failures.fault, path->failures.refusal)));
+    explore_assume(explorer, smt_not(smt, smt_or(smt, path->failures.fault, path->failures.refusal)));
     Sym before = vertex_value(explorer, root), after = vertex_value(explorer, result);
     Term differs = smt_or(smt, after.unknown, smt_not(smt, agree(explorer, rule, before, after)));
     Term is_worse = smt_or(smt, vertex_find(result)->undefined, smt_and(smt, smt_not(smt, before.unknown), differs));
@@ -60,10 +60,10 @@ static Case case_of_analysis(Explorer *explorer, const Analysis *analysis)
     const Signature *signature = analysis->signature;
     root->is_bare = signature->result == UNTYPED;
     if (root->is_bare && explorer->program->ops.has_types)
-        path_unsupported(explorer, "its value has no type");
+        explore_unsupported(explorer, "its value has no type");
     if (!root->is_bare) {
         const TypeVariable *variable = &signature->variables[signature->result];
-        root->dtype = variable->dtypes[path_choose(explorer, variable->count)];
+        root->dtype = variable->dtypes[explore_choose(explorer, variable->count)];
     }
     Term is_false = fact_is_false(explorer, fact_by_cases(explorer, analysis, root));
     assume_claims(explorer);
@@ -85,6 +85,8 @@ static bool run_path(Explorer *explorer, const Def *subject, Case *found)
         *found = case_of_analysis(explorer, (const Analysis *)subject);
     found->fails = smt_or(&explorer->smt, found->fails, explorer->path.beyond);
     found->size = explorer->path.size;
+    vec_each (vertex, &explorer->vertices)
+        explorer->has_dtype[(*vertex)->dtype] = true;
     return true;
 }
 

@@ -12,6 +12,9 @@ typedef struct Assignment {
 
 typedef Vec(Assignment) Model;
 
+/* How the first case that was not settled quickly has been put to the solver. The later ones are only wider. */
+typedef enum Tactic { TACTIC_NONE, TACTIC_WHOLE, TACTIC_SPLIT } Tactic;
+
 typedef struct Proof {
     const Prover *prover;
     const Def *subject;
@@ -19,8 +22,9 @@ typedef struct Proof {
     Explorer explorer;
     Judgement verdict;
     uint32_t queries;
-    Model model;       /* of the last query that could be satisfied */
-    bool splits_first; /* an earlier case was too hard as a whole */
+    Model model; /* of the last query that could be satisfied */
+    Tactic tactic;
+    size_t first_split; /* where the search for a leaf to split on starts */
 } Proof;
 
 /* queries.c */

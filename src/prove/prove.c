@@ -84,21 +84,36 @@ static const char *describe_silence(Proof *proof, Answer answer, const Case *wan
 {
     const Solver *solver = proof->solver;
     if (answer == ANSWER_TIMEOUT)
-        return path_text(&proof->explorer, "%s has no answer in %g s%s", solver->program->name, proof->prover->seconds,
-                         types_of(proof, wanted));
-    return path_text(&proof->explorer, "%s has failed%s: %.*s", solver->program->name, types_of(proof, wanted),
-                     (int)strcspn(solver->reply, "\n"), solver->reply);
+        return explore_text(&proof->explorer, "%s has no answer in %g s%s", solver->program->name,
+                            proof->prover->seconds, types_of(proof, wanted));
+    return explore_text(&proof->explorer, "%s has failed%s: %.*s", solver->program->name, types_of(proof, wanted),
+                        (int)strcspn(solver->reply, "\n"), solver->reply);
 }
 
-/* What the verdict takes for granted. */
+static void write_dtypes(const Explorer *explorer, Writer *out)
+{
+    enum { MAX_LISTED = 5 };
+    unsigned count = 0, listed = 0;
+    for (DType dtype = DTYPE_UNKNOWN + 1; dtype < DTYPE_LIMIT; dtype++)
+        count += explorer->has_dtype[dtype];
+    if (count > MAX_LISTED)
+        writer_printf(out, " for %u types", count);
+    for (unsigned width = 1; width <= 64 && count <= MAX_LISTED; width++)
+        for (DType dtype = DTYPE_UNKNOWN + 1; dtype < DTYPE_LIMIT; dtype++)
+            if (explorer->has_dtype[dtype] && dtype_width(dtype) == width)
+                writer_printf(out, "%s%s", listed++ ? ", " : " for ", dtype_name(dtype));
+}
+
+/* What the verdict covers. */
 static void write_premises(Proof *proof, Writer *out)
 {
     const Explorer *explorer = &proof->explorer;
+    write_dtypes(explorer, out);
     if (explorer->has_bare_values && dtype_is_integer(explorer->bare_dtype))
-        writer_printf(out, ", for inputs from %" PRId64 " to %" PRIu64, explorer->bare_range.min,
+        writer_printf(out, " for inputs from %" PRId64 " to %" PRIu64, explorer->bare_range.min,
                       explorer->bare_range.max);
     else if (explorer->has_bare_values)
-        writer_printf(out, ", for inputs of %s", dtype_name(explorer->bare_dtype));
+        writer_printf(out, " for inputs of %s", dtype_name(explorer->bare_dtype));
     vec_each (option, &explorer->program->options) {
         if (!explorer->uses_option[(*option)->def.index])
             continue;
@@ -185,20 +200,20 @@ static void decide(Proof *proof)
         return;
     }
     if (!is_complete)
-        conclude(proof, VERDICT_UNKNOWN, path_text(explorer, "it has more than %d cases", MAX_PATHS));
+        conclude(proof, VERDICT_UNKNOWN, explore_text(explorer, "it has more than %d cases", MAX_PATHS));
     search_cases(proof, &cases);
     if (proof->verdict.kind != VERDICT_PROVED)
         return;
     Writer reason = writer_to_memory(explorer->heap);
     if (can_fire(proof, &cases, true) == ANSWER_YES) {
-        writer_printf(&reason, "%zu case%s", cases.count, plural_s(cases.count));
+        writer_text(&reason, "it holds");
     } else if (can_fire(proof, &cases, false) == ANSWER_YES) {
         writer_text(&reason, "what it replaces is always poison or undefined");
     } else {
         writer_text(&reason, "it never fires");
-        if (explorer->refusal)
-            writer_printf(&reason, ", since %s", explorer->refusal);
         write_premises(proof, &reason);
+        if (explorer->refusal)
+            writer_printf(&reason, "; %s", explorer->refusal);
         conclude(proof, VERDICT_UNKNOWN, writer_contents(&reason).data);
         return;
     }

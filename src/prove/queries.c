@@ -6,7 +6,7 @@
 #include "base/folder.h"
 #include "prove/proof.h"
 
-/* A constant with no more values than this is tried with each. That covers shift counts and powers of two. */
+/* A leaf with no more values than this is tried with each. That covers shift counts and powers of two. */
 enum { MAX_SPLITS = 66, MAX_NAME_BYTES = 100 };
 
 /* For a query whose answer only helps. */
@@ -29,7 +29,7 @@ static void keep_query(Proof *proof, Str query)
         error = file_commit(file);
     }
     if (error)
-        proof->verdict.failure = path_text(&proof->explorer, "cannot write %s: %s", path, file_error(error));
+        proof->verdict.failure = explore_text(&proof->explorer, "cannot write %s: %s", path, file_error(error));
     heap_close(heap);
 }
 
@@ -101,14 +101,21 @@ static Terms split_on(Proof *proof, const Case *wanted, Term variable)
     return parts;
 }
 
+/* Constants come first. */
 static Terms split(Proof *proof, const Case *wanted)
 {
     Terms parts = {0};
     cases_revisit(&proof->explorer, proof->subject, wanted);
-    for (size_t i = 0; i < proof->explorer.vertices.count && !parts.count; i++) {
-        const Vertex *vertex = proof->explorer.vertices.items[i];
-        if (vertex->variable && !vertex->same && vertex->dtype != DTYPE_BOOL && vertex->kind == VERTEX_CONSTANT)
-            parts = split_on(proof, wanted, vertex->variable);
+    size_t count = proof->explorer.vertices.count;
+    for (size_t turn = 0; turn < 2 * count && !parts.count; turn++) {
+        size_t place = (proof->first_split + turn) % (2 * count);
+        const Vertex *vertex = proof->explorer.vertices.items[place % count];
+        if (!vertex->variable || vertex->same || !dtype_is_integer(vertex->dtype ? vertex->dtype : DTYPE_I64) ||
+            (vertex->kind == VERTEX_CONSTANT) != (place < count))
+            continue;
+        parts = split_on(proof, wanted, vertex->variable);
+        if (parts.count)
+            proof->first_split = place;
     }
     return parts;
 }
@@ -119,11 +126,13 @@ Answer proof_solve(Proof *proof, const Case *wanted, double seconds)
     Smt *smt = &proof->explorer.smt;
     if (wanted->fails == NEVER)
         return ANSWER_NO;
-    Answer answer = proof->splits_first ? ANSWER_TIMEOUT : proof_ask(proof, wanted->fails, QUICK_SECONDS);
+    if (proof->tactic == TACTIC_WHOLE)
+        return proof_ask(proof, wanted->fails, seconds);
+    Answer answer = proof->tactic == TACTIC_SPLIT ? ANSWER_TIMEOUT : proof_ask(proof, wanted->fails, QUICK_SECONDS);
     if (answer != ANSWER_TIMEOUT)
         return answer;
     Terms parts = split(proof, wanted);
-    proof->splits_first = parts.count > 0;
+    proof->tactic = parts.count ? TACTIC_SPLIT : TACTIC_WHOLE;
     if (!parts.count)
         vec_push(smt->heap, &parts, ALWAYS);
     answer = ANSWER_NO;

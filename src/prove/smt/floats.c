@@ -76,7 +76,8 @@ static Term exactly_in(Smt *smt, Term a, DType format)
     if (is_conversion_of_integer(term) &&
         smt_width(smt, term.parts[0]) <= MIN(smt_format(format).precision, smt_format(term.format).precision))
         return convert(smt, term.op, term.parts[0], format);
-    if (term.op >= SMT_FLOAT_NEGATE && term.op <= SMT_FLOAT_ROUND) {
+    bool is_beyond_z3 = term.op >= SMT_FLOAT_FLOOR && format == DTYPE_BF16; /* it cannot make those whole */
+    if (term.op >= SMT_FLOAT_NEGATE && term.op <= SMT_FLOAT_ROUND && !is_beyond_z3) {
         Term operand = remembered(smt, term.parts[0], format, KEY_EXACT, exactly_in);
         return operand ? smt_apply(smt, term.op, operand, NEVER) : NEVER;
     }
@@ -108,7 +109,10 @@ static Term rounded_to(Smt *smt, Term a, DType format)
             return smt_apply(smt, term.op, first, second);
     }
     Term exact = holds_all_of(format, term.format) ? NEVER : exactly_in(smt, a, format);
-    return exact ? exact : convert(smt, SMT_FLOAT_OF_FLOAT, a, format);
+    if (exact)
+        return exact;
+    Term single = term.format == DTYPE_F64 ? exactly_in(smt, a, DTYPE_F32) : NEVER;
+    return convert(smt, SMT_FLOAT_OF_FLOAT, single ? single : a, format);
 }
 
 Term smt_round(Smt *smt, Term a, DType format)

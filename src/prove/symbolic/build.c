@@ -16,7 +16,7 @@ static Vertex *new_operation(Explorer *explorer, OpId op, uint32_t arity)
 {
     const Op *own = &explorer->program->ops.ops.items[op];
     if (!meaning_of(explorer, op).def)
-        path_unsupported(explorer, "`%s` has no meaning", own->name.data);
+        explore_unsupported(explorer, "`%s` has no meaning", own->name.data);
     Vertex *vertex = vertex_new(explorer, VERTEX_OPERATION);
     vertex->is_new = true;
     vertex->op = op;
@@ -30,8 +30,8 @@ static Vertex *finish_operation(Explorer *explorer, Vertex *vertex)
     while (vertex->arity && !vertex->inputs[vertex->arity - 1])
         vertex->arity--;
     if (vertex->arity < op->min_inputs || vertex->arity > op->max_inputs)
-        path_unsupported(explorer, "the meaning of `%s` is not for %u input%s", op->name.data, vertex->arity,
-                         plural_s(vertex->arity));
+        explore_unsupported(explorer, "the meaning of `%s` is not for %u input%s", op->name.data, vertex->arity,
+                            plural_s(vertex->arity));
     return types_settle(explorer, vertex, DTYPE_UNKNOWN, true) ? vertex : NULL;
 }
 
@@ -40,15 +40,15 @@ static OpId operator_in(Explorer *explorer, Sym value)
     if (value.kind == SYM_PLAIN && value.plain.kind == VAL_OP)
         return value.plain.id;
     if (value.kind != SYM_OPERATOR || !vertex_find(value.vertex)->op)
-        path_unsupported(explorer, "`$` may be an operator that has no meaning");
+        explore_unsupported(explorer, "`$` may be an operator that has no meaning");
     return vertex_find(value.vertex)->op;
 }
 
-Vertex *build_vertex(Explorer *explorer, Sym value)
+Vertex *vertex_of(Explorer *explorer, Sym value)
 {
     if (value.kind == SYM_OPAQUE)
-        path_unsupported(explorer, "%s", value.obstacle);
-    path_refuse(explorer, value.unknown);
+        explore_unsupported(explorer, "%s", value.obstacle);
+    explore_refuse(explorer, value.unknown);
     if (value.unknown == ALWAYS || sym_is_none(value))
         return NULL;
     if (value.kind == SYM_VERTEX)
@@ -56,7 +56,7 @@ Vertex *build_vertex(Explorer *explorer, Sym value)
     if (value.kind == SYM_OPERATOR || (value.kind == SYM_PLAIN && value.plain.kind == VAL_OP))
         return finish_operation(explorer, new_operation(explorer, operator_in(explorer, value), 0));
     if (!sym_is_integer(value) && !sym_is_real(value))
-        path_unsupported(explorer, "constants that are no numbers are not translated");
+        explore_unsupported(explorer, "constants that are no numbers are not translated");
     if (!explorer->path.frame.is_meaning)
         value.dtype = DTYPE_UNKNOWN;
     return new_constant(explorer, value);
@@ -66,42 +66,42 @@ static void set_named_operand(Explorer *explorer, Vertex *vertex, const Ir *key,
 {
     Meaning meaning = meaning_of(explorer, vertex->op);
     if (value.kind == SYM_OPAQUE)
-        path_unsupported(explorer, "%s", value.obstacle);
-    path_refuse(explorer, value.unknown);
+        explore_unsupported(explorer, "%s", value.obstacle);
+    explore_refuse(explorer, value.unknown);
     if (sym_is_none(value) || value.unknown == ALWAYS)
         return;
     if (key->kind == IR_REST)
-        path_unsupported(explorer, "copying attributes with `..` is not translated");
+        explore_unsupported(explorer, "copying attributes with `..` is not translated");
     uint32_t input = meaning_input(meaning, key->name), attribute = meaning_attribute(meaning, key->name);
     bool is_type = attribute == 0 && meaning.op->signature && meaning.op->signature->has_result_key;
     if (input != ANY_COUNT) {
-        vertex->inputs[input] = build_vertex(explorer, value);
+        vertex->inputs[input] = vertex_of(explorer, value);
     } else if (is_type && value.kind == SYM_PLAIN && value.plain.kind == VAL_DTYPE) {
         vertex->dtype = (DType)value.plain.integer;
     } else if (attribute != ANY_COUNT && !is_type) {
         value = sym_scalar(explorer, value);
-        path_refuse(explorer, value.unknown);
+        explore_refuse(explorer, value.unknown);
         vertex_set_attribute(explorer, vertex, attribute, value);
     } else {
-        path_unsupported(explorer, "the attribute `%.*s` is not translated", STR_ARG(key->name));
+        explore_unsupported(explorer, "the attribute `%.*s` is not translated", STR_ARG(key->name));
     }
 }
 
-Sym build_node(Explorer *explorer, const Ir *build)
+Sym sym_build(Explorer *explorer, const Ir *build)
 {
     Sym chosen = build->op ? sym_of(explorer, val_id(VAL_OP, build->op)) : sym_evaluate(explorer, ir_operator(build));
     Sym inputs = sym_evaluate_list(explorer, ir_inputs(build));
     if (inputs.kind == SYM_OPAQUE)
-        path_unsupported(explorer, "%s", inputs.obstacle);
+        explore_unsupported(explorer, "%s", inputs.obstacle);
     Term unknown = smt_or(&explorer->smt, chosen.unknown, inputs.unknown);
-    path_refuse(explorer, unknown);
+    explore_refuse(explorer, unknown);
     if (unknown == ALWAYS)
         return SYM_UNKNOWN;
     OpId op = operator_in(explorer, chosen);
     uint32_t most = meaning_of(explorer, op).op->max_inputs;
     Vertex *vertex = new_operation(explorer, op, most == ANY_COUNT ? inputs.count + 1 : MAX(inputs.count, most));
     for (uint32_t i = 0; i < inputs.count; i++) {
-        vertex->inputs[i] = build_vertex(explorer, inputs.items[i]);
+        vertex->inputs[i] = vertex_of(explorer, inputs.items[i]);
         if (!vertex->inputs[i] && !sym_is_none(inputs.items[i]))
             return SYM_UNKNOWN;
     }
@@ -113,25 +113,25 @@ Sym build_node(Explorer *explorer, const Ir *build)
 /* `eval` would also compute a node of the graph that reads only constants, and a path knows of no such nodes. */
 static void require_constants(Explorer *explorer, Vertex *vertex)
 {
-    path_step(explorer);
+    explore_step(explorer);
     vertex = vertex_find(vertex);
     if (vertex->kind != VERTEX_CONSTANT && (!vertex->has_inputs || !meaning_of(explorer, vertex->op).def))
-        path_unsupported(explorer, "`eval` of a value that is not known to be constant is not translated");
+        explore_unsupported(explorer, "`eval` of a value that is not known to be constant is not translated");
     for (uint32_t i = 0; i < vertex->arity; i++)
         if (vertex->inputs[i])
             require_constants(explorer, vertex->inputs[i]);
 }
 
-Sym build_constant(Explorer *explorer, Sym term)
+Sym sym_eval(Explorer *explorer, Sym term)
 {
     if (term.kind != SYM_VERTEX && !(term.kind == SYM_PLAIN && term.plain.kind == VAL_OP))
         return term;
-    Vertex *vertex = build_vertex(explorer, term);
+    Vertex *vertex = vertex_of(explorer, term);
     if (!vertex || !types_settle(explorer, vertex, DTYPE_UNKNOWN, false))
         return SYM_UNKNOWN;
     require_constants(explorer, vertex);
     Sym value = vertex_value(explorer, vertex);
-    path_fault(explorer, vertex->undefined);
-    path_refuse(explorer, value.unknown);
+    explore_fault(explorer, vertex->undefined);
+    explore_refuse(explorer, value.unknown);
     return value.unknown == ALWAYS ? SYM_UNKNOWN : sym_vertex(new_constant(explorer, value));
 }

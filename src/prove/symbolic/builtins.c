@@ -35,7 +35,7 @@ static Sym shift(Explorer *explorer, const Sym *arguments, uint32_t count, int o
 {
     Smt *smt = &explorer->smt;
     Exact by = sym_as_whole(explorer, arguments[count - 1]), a = sym_as_integer(explorer, arguments[0]);
-    path_fault(explorer, exact_is_negative(smt, by));
+    explore_fault(explorer, exact_is_negative(smt, by));
     if (op == SMT_SHIFT_RIGHT)
         return sym_integer(exact_shift_right(smt, sym_as_whole(explorer, arguments[0]), by));
     unsigned limit = explorer->path.frame.wrapping ? WIDE_BITS : 64;
@@ -47,8 +47,8 @@ static Sym mask(Explorer *explorer, const Sym *arguments, uint32_t count, int va
     (void)count, (void)variant;
     Smt *smt = &explorer->smt;
     Exact width = sym_as_whole(explorer, arguments[0]);
-    path_fault(explorer,
-               smt_or(smt, exact_is_negative(smt, width), exact_less(smt, exact_of(smt, val_int(64)), width)));
+    explore_fault(explorer,
+                  smt_or(smt, exact_is_negative(smt, width), exact_less(smt, exact_of(smt, val_int(64)), width)));
     Term high = smt_shift(smt, SMT_SHIFT_LEFT, smt_bits(smt, UINT64_MAX, 64), width.bits);
     return sym_integer((Exact){.bits = smt_apply(smt, SMT_BIT_NOT, high, NEVER)});
 }
@@ -78,9 +78,9 @@ static Sym logarithm(Explorer *explorer, const Sym *arguments, uint32_t count, i
     (void)count, (void)variant;
     Smt *smt = &explorer->smt;
     if (sym_is_real(arguments[0]))
-        return path_opaque(explorer, "`log2` of a float is not translated");
+        return explore_opaque(explorer, "`log2` of a float is not translated");
     Exact a = sym_as_whole(explorer, arguments[0]), highest = exact_of(smt, val_int(0));
-    path_fault(explorer, smt_not(smt, exact_less(smt, highest, a)));
+    explore_fault(explorer, smt_not(smt, exact_less(smt, highest, a)));
     for (unsigned bit = 1; bit < smt_width(smt, a.bits); bit++)
         highest = exact_if(smt, smt_is_set(smt, a.bits, bit), exact_of(smt, val_int(bit)), highest);
     return sym_integer(highest);
@@ -110,7 +110,7 @@ static Sym on_float(Explorer *explorer, const Sym *arguments, uint32_t count, in
         return sym_integer(sym_as_integer(explorer, arguments[0]));
     Term a = sym_as_real(explorer, arguments[0]).number;
     if (op == SMT_FLOAT_ROOT && !explorer->path.frame.follows_ieee)
-        path_fault(explorer, smt_test_floats(smt, SMT_FLOAT_LESS, a, smt_float(smt, 0, DTYPE_F64)));
+        explore_fault(explorer, smt_test_floats(smt, SMT_FLOAT_LESS, a, smt_float(smt, 0, DTYPE_F64)));
     return sym_real(op == SMT_FLOAT_OF_FLOAT ? a : smt_apply(smt, op, a, NEVER));
 }
 
@@ -133,7 +133,7 @@ static Sym to_integer(Explorer *explorer, const Sym *arguments, uint32_t count, 
     Term a = sym_as_real(explorer, arguments[0]).number, finite = is_finite(explorer, arguments, count, variant).truth;
     Term is_small = smt_test_floats(smt, SMT_FLOAT_LESS, smt_apply(smt, SMT_FLOAT_ABS, a, NEVER),
                                     smt_float(smt, 0x1p65, DTYPE_F64));
-    path_fault(explorer, smt_not(smt, path->frame.wrapping ? finite : is_small));
+    explore_fault(explorer, smt_not(smt, path->frame.wrapping ? finite : is_small));
     if (path->frame.wrapping) {
         Term is_reached = smt_and(smt, path->assumed, path->frame.guard);
         path->beyond =
@@ -156,7 +156,7 @@ static Sym extreme(Explorer *explorer, const Sym *items, uint32_t count, int is_
 {
     Smt *smt = &explorer->smt;
     if (!count)
-        return path_fault(explorer, ALWAYS);
+        return explore_fault(explorer, ALWAYS);
     Sym best = sym_scalar(explorer, items[0]);
     for (uint32_t i = 1; i < count; i++) {
         Sym item = sym_scalar(explorer, items[i]);
@@ -205,9 +205,9 @@ static Sym contents(Explorer *explorer, const Sym *arguments, uint32_t count, in
     (void)count;
     Sym given = arguments[0];
     if (given.kind == SYM_VERTEX && !is_of_constant && !vertex_is_constant(explorer, given.vertex, false))
-        return path_opaque(explorer, "what inference knows of a value is not translated");
+        return explore_opaque(explorer, "what inference knows of a value is not translated");
     if (is_of_constant && given.kind != SYM_VERTEX && !given.dtype)
-        return path_opaque(explorer, "`uniform` of what is no value of the graph is not translated");
+        return explore_opaque(explorer, "`uniform` of what is no value of the graph is not translated");
     Sym element = sym_scalar(explorer, given);
     element.dtype = DTYPE_UNKNOWN;
     return element;
@@ -225,7 +225,7 @@ static Sym on_type(Explorer *explorer, const Sym *arguments, uint32_t count, int
     if (given.unknown == ALWAYS)
         return SYM_UNKNOWN;
     if (!dtype || dtype == DTYPE_STRING)
-        return path_opaque(explorer, "it asks for the type of a value that no operator gives one");
+        return explore_opaque(explorer, "it asks for the type of a value that no operator gives one");
     Val answers[] = {val_dtype(dtype), val_int(dtype_width(dtype)), val_bool(dtype_is_float(dtype)),
                      val_bool(dtype_is_integer(dtype))};
     return sym_or_unknown(explorer, sym_of(explorer, answers[question]), given.unknown);
@@ -236,7 +236,7 @@ static Sym operator_of(Explorer *explorer, const Sym *arguments, uint32_t count,
     (void)count, (void)variant;
     Sym given = arguments[0];
     if (given.kind != SYM_VERTEX)
-        return path_opaque(explorer, "`operator` of what is no value of the graph is not translated");
+        return explore_opaque(explorer, "`operator` of what is no value of the graph is not translated");
     given.kind = SYM_OPERATOR;
     return given;
 }
@@ -293,7 +293,7 @@ static const Translation *translation_of(const Builtin *builtin)
 
 static Sym not_translated(Explorer *explorer, const Builtin *builtin)
 {
-    return path_opaque(explorer, arena_printf(&explorer->arena, "`%s` is not translated", builtin->name));
+    return explore_opaque(explorer, arena_printf(&explorer->arena, "`%s` is not translated", builtin->name));
 }
 
 static Val plain_call(Call *call, const void *builtin)
@@ -307,7 +307,7 @@ static bool choose_width(Explorer *explorer, Sym *width)
     if (width->kind == SYM_PLAIN)
         return width->plain.kind == VAL_INT && width->plain.integer >= 1 && width->plain.integer <= 64;
     for (int64_t bits = 1; bits <= 64; bits++) {
-        if (path_decide(explorer, sym_identical(explorer, *width, number(explorer, bits)))) {
+        if (explore_decide(explorer, sym_identical(explorer, *width, number(explorer, bits)))) {
             *width = number(explorer, bits);
             return true;
         }
@@ -331,9 +331,9 @@ static Sym call_known(Explorer *explorer, const Builtin *builtin, Sym *arguments
     for (uint32_t i = 0; i < count; i++)
         if (!sym_is_integer(arguments[i]) &&
             (!sym_is_real(arguments[i]) || translation->takes == TAKES_INTEGERS || translation->takes == TAKES_WORD))
-            return path_fault(explorer, ALWAYS);
+            return explore_fault(explorer, ALWAYS);
     if (translation->takes == TAKES_WORD && !choose_width(explorer, arguments))
-        return path_fault(explorer, ALWAYS);
+        return explore_fault(explorer, ALWAYS);
     return translation->run(explorer, arguments, count, translation->variant);
 }
 

@@ -10,7 +10,7 @@ typedef struct Items {
 
 static void push(Explorer *explorer, Items *list, Sym item)
 {
-    path_step(explorer);
+    explore_step(explorer);
     if (list->count == list->capacity) {
         list->capacity = 2 * list->capacity + 4;
         Sym *items = arena_new(&explorer->arena, Sym, list->capacity);
@@ -44,7 +44,7 @@ static void add_item(Explorer *explorer, Items *list, const Ir *item)
 static Sym finish_list(Explorer *explorer, const Items *list)
 {
     if (list->obstacle)
-        return path_opaque(explorer, list->obstacle);
+        return explore_opaque(explorer, list->obstacle);
     return sym_or_unknown(explorer, sym_list(list->items, list->count), list->unknown);
 }
 
@@ -66,7 +66,7 @@ static Sym evaluate_condition(Explorer *explorer, const Ir *condition)
 static void bind_item(Explorer *explorer, IrList variables, Sym item)
 {
     if (variables.count > 1 && (item.kind != SYM_LIST || item.count != variables.count || item.unknown))
-        path_unsupported(explorer, "an item that `for` cannot take apart is not translated");
+        explore_unsupported(explorer, "an item that `for` cannot take apart is not translated");
     for (uint32_t i = 0; i < variables.count; i++)
         if (variables.items[i].kind == PATTERN_BIND)
             explorer->path.frame.variables[variables.items[i].variable->number] =
@@ -79,13 +79,13 @@ static void run_loops(Explorer *explorer, const Ir *element, IrList clauses, Ite
         add_item(explorer, result, element);
     } else if (clauses.items->kind != IR_FOR) {
         Sym truth = evaluate_condition(explorer, clauses.items);
-        if (path_decide(explorer, truth.unknown))
+        if (explore_decide(explorer, truth.unknown))
             result->unknown = ALWAYS;
-        else if (path_decide(explorer, truth.truth))
+        else if (explore_decide(explorer, truth.truth))
             run_loops(explorer, element, ir_skip(clauses, 1), result);
     } else {
         Sym list = sym_evaluate(explorer, ir_part(clauses.items, 0));
-        if (path_decide(explorer, list.unknown))
+        if (explore_decide(explorer, list.unknown))
             list = SYM_UNKNOWN;
         list.unknown = list.unknown == ALWAYS;
         for (uint32_t i = 0; take_list(explorer, list, result) && i < list.count && result->unknown != ALWAYS; i++) {
@@ -158,9 +158,9 @@ static Sym evaluate_subscript(Explorer *explorer, const Ir *ir)
         arguments[i] = sym_scalar(explorer, sym_evaluate(explorer, ir_part(ir, i)));
         may_be_unknown |= arguments[i].unknown != NEVER;
     }
-    if (may_be_unknown || path_decide(explorer, list.unknown) ||
+    if (may_be_unknown || explore_decide(explorer, list.unknown) ||
         !sym_run_plain(explorer, plain_places, NULL, sym_list(arguments, ir->parts.count), &picked))
-        return path_opaque(explorer, "an index that depends on a value of the graph is not translated");
+        return explore_opaque(explorer, "an index that depends on a value of the graph is not translated");
     if (picked.kind != SYM_LIST)
         return picked.unknown ? picked : list.items[picked.plain.integer];
     for (uint32_t i = 0; i < picked.count; i++)
@@ -183,7 +183,7 @@ static Sym evaluate_arguments(Explorer *explorer, const Ir *call)
 
 Sym sym_run(Explorer *explorer, const RuleIR *routine, Sym arguments, const TypeChoice *types)
 {
-    Frame outer = path_enter(explorer, routine);
+    Frame outer = explore_enter(explorer, routine);
     for (uint32_t i = 0; i < routine->parameters.count; i++)
         explorer->path.frame.variables[i] =
             i < arguments.count ? arguments.items[i] : sym_of(explorer, val_dtype(types->dtypes[i - arguments.count]));
@@ -213,7 +213,7 @@ static Sym evaluate_binary(Explorer *explorer, const Ir *ir)
 
 Sym sym_evaluate(Explorer *explorer, const Ir *ir)
 {
-    path_step(explorer);
+    explore_step(explorer);
     if (ir_binds(ir))
         return match_condition(explorer, ir);
     switch (ir->kind) {
@@ -222,7 +222,7 @@ Sym sym_evaluate(Explorer *explorer, const Ir *ir)
     case IR_VARIABLE: return explorer->path.frame.variables[ir->variable->number];
     case IR_SELF: return sym_vertex(explorer->path.root);
     case IR_OPTION: return evaluate_option(explorer, ir->def);
-    case IR_BUILD: return build_node(explorer, ir);
+    case IR_BUILD: return sym_build(explorer, ir);
     case IR_LIST: return sym_evaluate_list(explorer, ir->parts);
     case IR_COMPREHENSION: return evaluate_comprehension(explorer, ir);
     case IR_NEGATE: return sym_negate(explorer, sym_evaluate(explorer, ir_part(ir, 0)));
@@ -236,11 +236,11 @@ Sym sym_evaluate(Explorer *explorer, const Ir *ir)
     case IR_CALL: return sym_run(explorer, ir->def->ir, evaluate_arguments(explorer, ir), &(TypeChoice){0});
     case IR_BUILTIN: return sym_call(explorer, ir->builtin, evaluate_arguments(explorer, ir));
     case IR_FACT: return fact_of(explorer, (const Analysis *)ir->def, sym_evaluate(explorer, ir_part(ir, 0)));
-    case IR_EVAL: return build_constant(explorer, sym_evaluate(explorer, ir_part(ir, 0)));
-    case IR_ERROR: path_unsupported(explorer, "it reports an error, and gives no result");
-    case IR_NORMAL: path_unsupported(explorer, "`normal` is not translated");
-    case IR_CHAIN: path_unsupported(explorer, "`chain` is not translated");
-    case IR_TYPE: return path_opaque(explorer, "types of tensors are not translated");
-    default: path_unsupported(explorer, "nodes with several outputs, and nested graphs, are not translated");
+    case IR_EVAL: return sym_eval(explorer, sym_evaluate(explorer, ir_part(ir, 0)));
+    case IR_ERROR: explore_unsupported(explorer, "it reports an error, and gives no result");
+    case IR_NORMAL: explore_unsupported(explorer, "`normal` is not translated");
+    case IR_CHAIN: explore_unsupported(explorer, "`chain` is not translated");
+    case IR_TYPE: return explore_opaque(explorer, "types of tensors are not translated");
+    default: explore_unsupported(explorer, "nodes with several outputs, and nested graphs, are not translated");
     }
 }

@@ -12,13 +12,13 @@ static bool choose_types(Explorer *explorer, const Analysis *analysis, Vertex *v
         return true;
     DType dtype = vertex_dtype(explorer, vertex);
     if (!dtype)
-        path_unsupported(explorer, "it asks `%s` about a value that has no type", analysis->def.name.data);
+        explore_unsupported(explorer, "it asks `%s` about a value that has no type", analysis->def.name.data);
     return signature_bind(signature, choice, signature->result, dtype);
 }
 
 static Sym any_item(Explorer *explorer, DType dtype, Term unknown)
 {
-    Sym item = sym_element(explorer, path_variable(explorer, dtype == DTYPE_BOOL ? 1 : dtype_width(dtype)), dtype);
+    Sym item = sym_element(explorer, explore_variable(explorer, dtype == DTYPE_BOOL ? 1 : dtype_width(dtype)), dtype);
     item.dtype = DTYPE_UNKNOWN;
     item.unknown = unknown;
     return item;
@@ -28,10 +28,10 @@ static Sym any_fact(Explorer *explorer, const Analysis *analysis, const TypeChoi
 {
     Sym *items = arena_new(&explorer->arena, Sym, analysis->item_count);
     for (uint32_t i = 0; i < analysis->item_count; i++)
-        items[i] = any_item(explorer, choice->dtypes[analysis->places[i]], path_variable(explorer, 0));
+        items[i] = any_item(explorer, choice->dtypes[analysis->places[i]], explore_variable(explorer, 0));
     if (!analysis->is_list)
         return items[0];
-    return sym_or_unknown(explorer, sym_list(items, analysis->item_count), path_variable(explorer, 0));
+    return sym_or_unknown(explorer, sym_list(items, analysis->item_count), explore_variable(explorer, 0));
 }
 
 /* The proof of an analysis is an induction, over the graph and then over the analyses as they are declared. */
@@ -41,13 +41,13 @@ Sym fact_of(Explorer *explorer, const Analysis *analysis, Sym value)
     if (value.kind == SYM_OPAQUE || value.unknown == ALWAYS)
         return value;
     if (value.kind != SYM_VERTEX || !analysis->item_count || explorer->path.frame.is_meaning)
-        return path_opaque(explorer, arena_printf(&explorer->arena, "the facts of `%s` have no type", name));
+        return explore_opaque(explorer, arena_printf(&explorer->arena, "the facts of `%s` have no type", name));
     Vertex *vertex = vertex_find(value.vertex);
     if (explorer->proving && vertex == vertex_find(explorer->path.root) &&
         analysis->number >= explorer->proving->number)
-        path_unsupported(explorer, "it asks `%s` about the value itself", name);
+        explore_unsupported(explorer, "it asks `%s` about the value itself", name);
     if (explorer->proving && vertex->is_new)
-        return path_fault(explorer, smt_not(&explorer->smt, value.unknown));
+        return explore_fault(explorer, smt_not(&explorer->smt, value.unknown));
     TypeChoice choice;
     if (!types_settle(explorer, vertex, DTYPE_UNKNOWN, false) || !choose_types(explorer, analysis, vertex, &choice))
         return SYM_UNKNOWN;
@@ -69,7 +69,7 @@ static Sym typed_item(Explorer *explorer, Sym item, DType dtype)
 static Sym typed_fact(Explorer *explorer, const Analysis *analysis, const TypeChoice *choice, Sym fact)
 {
     if (fact.kind == SYM_OPAQUE)
-        path_unsupported(explorer, "%s", fact.obstacle);
+        explore_unsupported(explorer, "%s", fact.obstacle);
     if (!analysis->is_list)
         return typed_item(explorer, fact, choice->dtypes[analysis->places[0]]);
     if (fact.kind != SYM_LIST || fact.count != analysis->item_count)
@@ -84,13 +84,13 @@ Fact fact_by_cases(Explorer *explorer, const Analysis *analysis, Vertex *vertex)
 {
     TypeChoice choice;
     if (!analysis->item_count)
-        path_unsupported(explorer, "its facts have no type");
+        explore_unsupported(explorer, "its facts have no type");
     choose_types(explorer, analysis, vertex, &choice);
     Sym subject = sym_vertex(vertex);
-    Suspended outer = path_suspend(explorer);
+    Suspended outer = explore_suspend(explorer);
     Sym fact =
         typed_fact(explorer, analysis, &choice, sym_run(explorer, analysis->def.ir, sym_list(&subject, 1), &choice));
-    Failures failures = path_resume(explorer, outer);
+    Failures failures = explore_resume(explorer, outer);
     return (Fact){vertex, analysis,
                   sym_or_unknown(explorer, fact, smt_or(&explorer->smt, failures.fault, failures.refusal))};
 }
@@ -102,10 +102,10 @@ Term fact_is_false(Explorer *explorer, Fact fact)
     if (!fact.analysis->claim || !choose_types(explorer, fact.analysis, fact.vertex, &choice))
         return NEVER;
     Sym arguments[] = {vertex_value(explorer, fact.vertex), fact.value};
-    Suspended outer = path_suspend(explorer);
+    Suspended outer = explore_suspend(explorer);
     explorer->path.frame.is_meaning = true;
     Sym truth = sym_as_truth(explorer, sym_run(explorer, fact.analysis->claim->ir, sym_list(arguments, 2), &choice));
-    Failures failures = path_resume(explorer, outer);
+    Failures failures = explore_resume(explorer, outer);
     Term is_void = smt_or(smt, smt_or(smt, failures.fault, failures.refusal), vertex_find(fact.vertex)->undefined);
     return smt_not(smt, smt_or(smt, is_void, smt_or(smt, truth.unknown, truth.truth)));
 }

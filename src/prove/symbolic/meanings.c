@@ -19,7 +19,7 @@ static Sym bare_integer(Explorer *explorer, Vertex *vertex)
     Exact integer = {vertex->variable, .is_signed = range.min < 0};
     Term is_outside = smt_or(smt, exact_less(smt, integer, exact_of(smt, val_int(range.min))),
                              exact_less(smt, exact_of(smt, val_unsigned(range.max)), integer));
-    path_assume(explorer, smt_not(smt, is_outside));
+    explore_assume(explorer, smt_not(smt, is_outside));
     return sym_integer(integer);
 }
 
@@ -27,7 +27,7 @@ static Sym leaf_value(Explorer *explorer, Vertex *vertex)
 {
     Smt *smt = &explorer->smt;
     if (!vertex->dtype && !vertex->is_bare)
-        path_unsupported(explorer, "it uses an input of an operator that has no meaning");
+        explore_unsupported(explorer, "it uses an input of an operator that has no meaning");
     DType dtype = vertex->dtype ? vertex->dtype : explorer->bare_dtype;
     explorer->has_bare_values |= !vertex->dtype;
     Sym value;
@@ -81,12 +81,12 @@ static Sym untyped_result(Explorer *explorer, Vertex *vertex, Sym result, Sym ar
     Smt *smt = &explorer->smt;
     const char *name = meaning_of(explorer, vertex->op).op->name.data;
     if (vertex->dtype || (arguments.count && arguments.items[0].dtype))
-        path_unsupported(explorer, "`%s` stands among typed values, but its result has no type", name);
+        explore_unsupported(explorer, "`%s` stands among typed values, but its result has no type", name);
     if (result.unknown != ALWAYS && !sym_is_integer(result) && !sym_is_real(result))
-        path_unsupported(explorer, "the meaning of `%s` gives no number", name);
+        explore_unsupported(explorer, "the meaning of `%s` gives no number", name);
     if (result.kind == SYM_INTEGER) {
         Term fits = smt_or(smt, exact_fits(smt, result.integer, 64, true), exact_fits(smt, result.integer, 64, false));
-        path_fault(explorer, smt_not(smt, smt_or(smt, fits, result.unknown)));
+        explore_fault(explorer, smt_not(smt, smt_or(smt, fits, result.unknown)));
     }
     result.dtype = DTYPE_UNKNOWN;
     return result;
@@ -97,18 +97,18 @@ static Sym operation_value(Explorer *explorer, Vertex *vertex, Meaning meaning)
     Smt *smt = &explorer->smt;
     const Signature *signature = meaning.op->signature;
     Sym arguments = arguments_of(explorer, vertex, meaning);
-    Suspended outer = path_suspend(explorer);
+    Suspended outer = explore_suspend(explorer);
     explorer->path.frame.is_meaning = true;
     explorer->path.frame.follows_ieee = signature != NULL;
     Sym result = sym_run(explorer, meaning.def->ir, arguments, &vertex->types);
     if (result.kind == SYM_VERTEX && !types_settle(explorer, result.vertex, vertex->dtype, false))
         result = SYM_UNKNOWN;
-    result = sym_scalar(explorer, build_constant(explorer, result));
+    result = sym_scalar(explorer, sym_eval(explorer, result));
     if (signature && signature->result != UNTYPED)
         result = sym_convert(explorer, result, vertex->dtype);
     else
         result = untyped_result(explorer, vertex, result, arguments);
-    Failures failures = path_resume(explorer, outer);
+    Failures failures = explore_resume(explorer, outer);
     vertex->undefined = smt_or(smt, vertex->undefined, failures.fault);
     return sym_or_unknown(explorer, result, failures.refusal);
 }
@@ -127,7 +127,7 @@ Sym vertex_value(Explorer *explorer, Vertex *vertex)
     if (vertex->has_value)
         return vertex->value;
     if (vertex->kind == VERTEX_OPERATION && !meaning.def && !explorer->approximation)
-        explorer->approximation = vertex->op ? path_text(explorer, "`%s` has no meaning", meaning.op->name.data)
+        explorer->approximation = vertex->op ? explore_text(explorer, "`%s` has no meaning", meaning.op->name.data)
                                              : "`$` may be an operator that has no meaning";
     if (meaning.def && vertex->has_inputs)
         vertex->value = operation_value(explorer, vertex, meaning);

@@ -15,9 +15,9 @@ bool sym_run_plain(Explorer *explorer, PlainFunction *function, const void *cont
                  .wrapping = frame->wrapping,
                  .follows_ieee = frame->follows_ieee};
     Val value = function(&call, context);
-    *result = call.fault ? path_fault(explorer, ALWAYS) : sym_of(explorer, value);
+    *result = call.fault ? explore_fault(explorer, ALWAYS) : sym_of(explorer, value);
     if (!call.fault && value.kind == VAL_TENSOR)
-        *result = path_opaque(explorer, "`tensor` is not translated");
+        *result = explore_opaque(explorer, "`tensor` is not translated");
     return true;
 }
 
@@ -26,7 +26,7 @@ bool sym_run_plain(Explorer *explorer, PlainFunction *function, const void *cont
 Exact sym_as_whole(Explorer *explorer, Sym value)
 {
     Exact integer = sym_as_integer(explorer, value);
-    path_fault(explorer, integer.is_truncated);
+    explore_fault(explorer, integer.is_truncated);
     integer.is_truncated = NEVER;
     return integer;
 }
@@ -41,13 +41,13 @@ Sym sym_integer_result(Explorer *explorer, Exact result, Exact a, Exact b)
     Smt *smt = &explorer->smt;
     unsigned width = smt_width(smt, result.bits);
     if (width > SMT_MAX_WIDTH)
-        path_unsupported(explorer, "an integer may need more than %d bits", SMT_MAX_WIDTH);
+        explore_unsupported(explorer, "an integer may need more than %d bits", SMT_MAX_WIDTH);
     if (explorer->path.frame.wrapping || width + !result.is_signed <= 64)
         return sym_integer(result);
     Term may_be_unsigned = smt_or(smt, is_unsigned_only(smt, a), is_unsigned_only(smt, b));
     Term fits = smt_or(smt, exact_fits(smt, result, 64, true),
                        smt_and(smt, may_be_unsigned, exact_fits(smt, result, 64, false)));
-    path_fault(explorer, smt_not(smt, fits));
+    explore_fault(explorer, smt_not(smt, fits));
     return sym_integer(exact_wrap(smt, result, 64 + (result.is_signed && may_be_unsigned), result.is_signed));
 }
 
@@ -58,7 +58,7 @@ static Sym integer_arithmetic(Explorer *explorer, Binary binary, Sym a, Sym b)
     Exact (*read)(Explorer *, Sym) = binary >= BINARY_DIVIDE ? sym_as_whole : sym_as_integer;
     Exact left = read(explorer, a), right = read(explorer, b);
     if (binary >= BINARY_DIVIDE)
-        path_fault(explorer, exact_equal(smt, right, exact_of(smt, val_int(0))));
+        explore_fault(explorer, exact_equal(smt, right, exact_of(smt, val_int(0))));
     return sym_integer_result(explorer, exact_apply(smt, OPS[binary], left, right), left, right);
 }
 
@@ -77,14 +77,14 @@ static Sym float_arithmetic(Explorer *explorer, Binary binary, Term a, Term b)
     static const SmtOp OPS[] = {SMT_FLOAT_ADD, SMT_FLOAT_SUBTRACT, SMT_FLOAT_MULTIPLY, SMT_FLOAT_DIVIDE};
     Smt *smt = &explorer->smt;
     if (binary == BINARY_REMAINDER)
-        return path_opaque(explorer, "the remainder of floats is not translated");
+        return explore_opaque(explorer, "the remainder of floats is not translated");
     Term result = smt_apply(smt, OPS[binary], a, b);
     if (explorer->path.frame.follows_ieee)
         return sym_real(result);
     Term had_infinity = smt_or(smt, is_infinite(smt, a), is_infinite(smt, b));
-    path_fault(explorer, smt_and(smt, is_infinite(smt, result), smt_not(smt, had_infinity)));
+    explore_fault(explorer, smt_and(smt, is_infinite(smt, result), smt_not(smt, had_infinity)));
     if (binary == BINARY_DIVIDE)
-        path_fault(explorer, is_zero(smt, b));
+        explore_fault(explorer, is_zero(smt, b));
     return sym_real(result);
 }
 
@@ -123,7 +123,7 @@ static Sym compare_numbers(Explorer *explorer, Binary binary, Sym a, Sym b)
         return sym_truth(smt_not(smt, exact_less(smt, right, left)));
     }
     if (!is_exact_as_double(explorer, a) || !is_exact_as_double(explorer, b))
-        return path_opaque(explorer, "comparing a float with an integer of more than 53 bits is not translated");
+        return explore_opaque(explorer, "comparing a float with an integer of more than 53 bits is not translated");
     Real left = sym_as_real(explorer, a), right = sym_as_real(explorer, b);
     Term rounds = NEVER, less = smt_test_floats(smt, SMT_FLOAT_LESS, left.number, right.number);
     if (sym_is_real(a) && sym_is_real(b))
@@ -174,9 +174,9 @@ static Sym combine_lists(Explorer *explorer, Binary binary, Sym a, Sym b)
         return equal;
     }
     if (binary != BINARY_ADD)
-        return path_fault(explorer, ALWAYS);
+        return explore_fault(explorer, ALWAYS);
     Sym *items = arena_new(&explorer->arena, Sym, (size_t)a.count + b.count);
-    for (uint32_t i = 0; i < a.count + b.count; i++, path_step(explorer))
+    for (uint32_t i = 0; i < a.count + b.count; i++, explore_step(explorer))
         items[i] = i < a.count ? a.items[i] : b.items[i - a.count];
     return sym_list(items, a.count + b.count);
 }
@@ -194,17 +194,14 @@ static Sym compare_operators(Explorer *explorer, Sym a, Sym b)
     if (other && own->op)
         return compare_operators(explorer, b, a);
     if (other && own->kind == VERTEX_OPERATION && other->kind == VERTEX_OPERATION) {
-        uint32_t count = (uint32_t)explorer->program->ops.ops.count - OP_FIRST,
-                 choice = path_choose(explorer, count + 1);
-        if (choice == count)
-            return path_opaque(explorer, "`$` may be an operator that has no meaning");
-        if (!vertex_has_operator(explorer, own, OP_FIRST + choice, true))
-            path_abandon(explorer);
-        return compare_operators(explorer, b, a);
+        for (OpId op = OP_FIRST; op < explorer->program->ops.ops.count; op++)
+            if (vertex_has_operator(explorer, own, op, false))
+                return compare_operators(explorer, b, a);
+        return explore_opaque(explorer, "`$` may be an operator that has no meaning");
     }
     if (sym_is_none(b) && own->kind == VERTEX_OPERATION)
         return sym_truth(NEVER);
-    return path_opaque(explorer, "it is not known whether a value has an operator");
+    return explore_opaque(explorer, "it is not known whether a value has an operator");
 }
 
 static Sym compare_values(Explorer *explorer, Sym a, Sym b)
@@ -215,7 +212,7 @@ static Sym compare_values(Explorer *explorer, Sym a, Sym b)
         return sym_truth(sym_is_none(a) && sym_is_none(b));
     if (a.kind == SYM_VERTEX && b.kind == SYM_VERTEX)
         return sym_truth(vertex_is_same(explorer, a.vertex, b.vertex, false));
-    return path_opaque(explorer, "a comparison of values of different kinds is not translated");
+    return explore_opaque(explorer, "a comparison of values of different kinds is not translated");
 }
 
 static Val plain_binary(Call *call, const void *binary)
@@ -235,7 +232,7 @@ static Sym apply_known(Explorer *explorer, Binary binary, Sym a, Sym b)
     if (binary == BINARY_EQUAL && !(is_number(a) && is_number(b)))
         return compare_values(explorer, a, b);
     if (!is_number(a) || !is_number(b) || binary == BINARY_IN)
-        return path_opaque(explorer, "an operator on strings or lists is not translated");
+        return explore_opaque(explorer, "an operator on strings or lists is not translated");
     if (binary >= BINARY_EQUAL)
         return compare_numbers(explorer, binary, a, b);
     if (sym_is_integer(a) && sym_is_integer(b))
@@ -255,7 +252,7 @@ static bool compares_identity(Explorer *explorer, Sym a, Sym b)
 Sym sym_binary(Explorer *explorer, Binary binary, Sym a, Sym b)
 {
     Smt *smt = &explorer->smt;
-    path_step(explorer);
+    explore_step(explorer);
     if (binary == BINARY_GREATER || binary == BINARY_GREATER_EQUAL)
         return sym_binary(explorer, binary == BINARY_GREATER ? BINARY_LESS : BINARY_LESS_EQUAL, b, a);
     if (binary == BINARY_UNEQUAL) {

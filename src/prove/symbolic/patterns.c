@@ -43,8 +43,8 @@ static bool solve_part(Match *match, const Goal *goal, const Ir *part, const Goa
 static bool test(Match *match, Term condition)
 {
     if (!match->must)
-        return path_decide(match->explorer, condition);
-    path_assume(match->explorer, condition);
+        return explore_decide(match->explorer, condition);
+    explore_assume(match->explorer, condition);
     return true;
 }
 
@@ -92,7 +92,7 @@ static void become_literal(Explorer *explorer, Vertex *vertex, Val literal)
         tensor_release(explorer->heap, tensor);
     }
     if (literal.kind == VAL_FLOAT && literal.real == 0)
-        literal.real = path_choose(explorer, 2) ? -0.0 : 0.0;
+        literal.real = explore_choose(explorer, 2) ? -0.0 : 0.0;
     vertex->value = sym_of(explorer, literal);
     vertex->value.dtype = vertex->dtype;
     vertex->has_value = true;
@@ -105,7 +105,7 @@ void match_pending(Explorer *explorer, Pending pending)
     if (!vertex->has_value && (vertex->dtype || vertex->is_bare))
         become_literal(explorer, vertex, literal);
     if (vertex->has_value)
-        path_assume(explorer, equals_literal(explorer, vertex->value, literal));
+        explore_assume(explorer, equals_literal(explorer, vertex->value, literal));
 }
 
 static bool match_literal(Match *match, const Goal *goal)
@@ -115,7 +115,7 @@ static bool match_literal(Match *match, const Goal *goal)
     if (goal->value.kind != SYM_VERTEX || pending.literal.kind == VAL_NONE)
         return test(match, equals_literal(explorer, goal->value, pending.literal));
     if (!val_is_number(pending.literal))
-        path_unsupported(explorer, "constants that are no numbers are not translated");
+        explore_unsupported(explorer, "constants that are no numbers are not translated");
     if (!vertex_is_constant(explorer, pending.vertex, match->must))
         return false;
     if (match->must) {
@@ -131,7 +131,7 @@ static bool match_same(Match *match, Sym a, Sym b)
     if (a.kind == SYM_VERTEX && b.kind == SYM_VERTEX)
         return vertex_is_same(match->explorer, a.vertex, b.vertex, match->must);
     if (a.kind == SYM_LIST || b.kind == SYM_LIST)
-        path_unsupported(match->explorer, "a variable that stands for a list twice is not translated");
+        explore_unsupported(match->explorer, "a variable that stands for a list twice is not translated");
     return test(match, sym_holds(match->explorer, sym_binary(match->explorer, BINARY_EQUAL, a, b)));
 }
 
@@ -153,7 +153,7 @@ static Slots slots_of(Explorer *explorer, const Ir *node, Meaning meaning)
     ir_each (key, ir_attributes(node)) {
         uint32_t place = key->kind == PATTERN_KEY ? meaning_input(meaning, key->name) : ANY_COUNT;
         if (place < node->input_count)
-            path_unsupported(explorer, "an input that is matched twice is not translated");
+            explore_unsupported(explorer, "an input that is matched twice is not translated");
         if (place != ANY_COUNT) {
             slots.patterns[place] = ir_part(key, 0);
             slots.count = MAX(slots.count, place + 1);
@@ -168,7 +168,7 @@ static void grow_inputs(Explorer *explorer, Vertex *vertex, Slots slots, uint32_
     for (uint32_t i = 0; i < slots.count; i++) {
         const Ir *pattern = slots.patterns[i];
         bool is_needed = i < least || (i < slots.positional && !ir_may_be_absent(pattern));
-        if (is_needed || (pattern && !ir_is_none(pattern) && path_choose(explorer, 2)))
+        if (is_needed || (pattern && !ir_is_none(pattern) && explore_choose(explorer, 2)))
             vertex->inputs[i] = vertex_new(explorer, VERTEX_ANY);
     }
 }
@@ -213,7 +213,7 @@ static const Goal *attribute_goal(Match *match, const Ir *key, Vertex *vertex, M
     if (index == ANY_COUNT && meaning_input(meaning, key->name) != ANY_COUNT)
         return next;
     if (index == ANY_COUNT)
-        path_unsupported(explorer, "the attribute `%.*s` is not translated", STR_ARG(key->name));
+        explore_unsupported(explorer, "the attribute `%.*s` is not translated", STR_ARG(key->name));
     const Ir *pattern = ir_part(key, 0);
     bool is_free = !(vertex->attributes && vertex->attributes[index]) && !str_is(key->name, RESULT_TYPE_KEY);
     if (match->must && is_free && pattern->kind == PATTERN_LITERAL && pattern->value.kind != VAL_FLOAT &&
@@ -257,15 +257,15 @@ static bool match_head(Match *match, const Ir *node, Vertex *vertex)
 {
     Explorer *explorer = match->explorer;
     if (vertex == vertex_find(explorer->path.root) && match->must && node->op && !meaning_of(explorer, node->op).def)
-        path_unsupported(explorer, "`%s` has no meaning", explorer->program->ops.ops.items[node->op].name.data);
+        explore_unsupported(explorer, "`%s` has no meaning", explorer->program->ops.ops.items[node->op].name.data);
     if (ir_count(ir_inputs(node), PATTERN_RUN) || (node->commutes && node->input_count > 2))
-        path_unsupported(explorer, "a pattern for any number or order of inputs is not translated");
+        explore_unsupported(explorer, "a pattern for any number or order of inputs is not translated");
     if (node->op)
         return vertex_has_operator(explorer, vertex, node->op, match->must);
     if (vertex->kind == VERTEX_CONSTANT)
         return false;
     if (!vertex->op && !match->must)
-        path_unsupported(explorer, "`$` inside a condition is not translated");
+        explore_unsupported(explorer, "`$` inside a condition is not translated");
     vertex->kind = VERTEX_OPERATION;
     return true;
 }
@@ -280,7 +280,7 @@ static bool match_node(Match *match, const Goal *goal)
     Meaning meaning = meaning_of(explorer, vertex->op);
     Slots slots = slots_of(explorer, node, meaning);
     bool is_fresh = !vertex->has_inputs;
-    if (is_fresh && !match->must && meaning.op->min_inputs != meaning.op->max_inputs && path_choose(explorer, 2))
+    if (is_fresh && !match->must && meaning.op->min_inputs != meaning.op->max_inputs && explore_choose(explorer, 2))
         return false; /* it has other inputs than the pattern */
     if (is_fresh)
         grow_inputs(explorer, vertex, slots, meaning.op->min_inputs);
@@ -289,7 +289,7 @@ static bool match_node(Match *match, const Goal *goal)
     if (!match->must)
         return match_operands(match, goal, vertex, slots, false) ||
                (commutes && match_operands(match, goal, vertex, slots, true));
-    bool is_swapped = commutes && path_choose(explorer, 2);
+    bool is_swapped = commutes && explore_choose(explorer, 2);
     vertex->must_commute |= is_swapped;
     if (is_swapped && is_fresh) { /* so both orders give the same terms, if the meaning does */
         Vertex *first = vertex->inputs[0];
@@ -306,15 +306,15 @@ static bool match_list(Match *match, const Goal *goal)
     Sym list = goal->value;
     const Goal *next = goal->next;
     if (list.kind == SYM_VERTEX)
-        path_unsupported(match->explorer, "a tensor as a list is not translated");
+        explore_unsupported(match->explorer, "a tensor as a list is not translated");
     ir_each (item, goal->ir->parts)
         if (!ir_takes_one(item))
-            path_unsupported(match->explorer, "a pattern for a list of any length is not translated");
+            explore_unsupported(match->explorer, "a pattern for a list of any length is not translated");
     if (list.kind != SYM_LIST || list.count != goal->ir->parts.count)
         return false;
     for (uint32_t i = list.count; i-- > 0;) {
         if (sym_is_none(list.items[i]))
-            path_unsupported(match->explorer, "`none` in a list that is matched is not translated");
+            explore_unsupported(match->explorer, "`none` in a list that is matched is not translated");
         next = new_goal(match, (Goal){ir_part(goal->ir, i), list.items[i], .next = next});
     }
     return solve(match, next);
@@ -332,7 +332,7 @@ static bool match_named(Match *match, const Goal *goal)
 static bool match_either(Match *match, const Goal *goal)
 {
     if (match->must)
-        return solve_part(match, goal, ir_part(goal->ir, path_choose(match->explorer, 2)), goal->next);
+        return solve_part(match, goal, ir_part(goal->ir, explore_choose(match->explorer, 2)), goal->next);
     return solve_part(match, goal, ir_part(goal->ir, 0), goal->next) ||
            solve_part(match, goal, ir_part(goal->ir, 1), goal->next);
 }
@@ -365,10 +365,10 @@ static bool match_pattern(Match *match, const Goal *goal)
     if (ir_is_variable_pattern(ir))
         return match_variable(match, goal) && solve(match, goal->next);
     if (goal->value.kind == SYM_OPAQUE)
-        path_unsupported(explorer, "%s", goal->value.obstacle);
+        explore_unsupported(explorer, "%s", goal->value.obstacle);
     if (goal->value.dtype && ir->kind != PATTERN_LITERAL)
-        path_unsupported(explorer, "a pattern for an input of a meaning is not translated");
-    if (path_decide(explorer, goal->value.unknown))
+        explore_unsupported(explorer, "a pattern for an input of a meaning is not translated");
+    if (explore_decide(explorer, goal->value.unknown))
         return false;
     switch (ir->kind) {
     case PATTERN_BOTH:
@@ -386,10 +386,10 @@ static bool match_pattern(Match *match, const Goal *goal)
     case PATTERN_ARGUMENT:
         return solve(match, &(Goal){ir_part(ir, 0), *variable_of(match, ir->variable), .wraps = goal->wraps,
                                     .next = goal->next});
-    case PATTERN_NEAR: path_unsupported(explorer, "`~` is not translated");
-    case PATTERN_CHAIN: path_unsupported(explorer, "`chain` is not translated");
-    case PATTERN_TENSOR: path_unsupported(explorer, "`tensor` is not translated");
-    default: path_unsupported(explorer, "nodes with several outputs are not translated");
+    case PATTERN_NEAR: explore_unsupported(explorer, "`~` is not translated");
+    case PATTERN_CHAIN: explore_unsupported(explorer, "`chain` is not translated");
+    case PATTERN_TENSOR: explore_unsupported(explorer, "`tensor` is not translated");
+    default: explore_unsupported(explorer, "nodes with several outputs are not translated");
     }
 }
 
@@ -412,13 +412,13 @@ static bool match_clause(Match *match, const Goal *goal)
     if (ir->kind != IR_IS)
         return test(match, value.truth) && solve(match, goal->next);
     if (value.kind == SYM_LIST && !match->must)
-        match->met_unknown |= !path_decide(explorer, sym_is_known(explorer, value));
+        match->met_unknown |= !explore_decide(explorer, sym_is_known(explorer, value));
     return solve(match, &(Goal){ir_part(ir, 1), value, .next = goal->next});
 }
 
 static bool solve(Match *match, const Goal *goal)
 {
-    path_step(match->explorer);
+    explore_step(match->explorer);
     if (!goal)
         return true;
     return goal->is_clause ? match_clause(match, goal) : match_pattern(match, goal);
@@ -429,7 +429,7 @@ void match_rule(Explorer *explorer, const RuleIR *rule)
     Match match = {explorer, .must = true};
     if (!solve(&match, &(Goal){rule->pattern, sym_vertex(explorer->path.root),
                                .next = clause_goals(&match, rule->clauses, NULL)}))
-        path_abandon(explorer);
+        explore_abandon(explorer);
 }
 
 Sym match_condition(Explorer *explorer, const Ir *condition)

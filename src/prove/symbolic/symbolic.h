@@ -180,29 +180,29 @@ typedef struct Explorer {
     const char *obstacle;      /* it ends the exploration */
     const char *approximation; /* the first thing that was let go either way */
     const char *refusal;       /* of a new node */
-    bool has_bare_values;
+    bool has_bare_values, has_dtype[DTYPE_LIMIT];
     bool *uses_analysis, *uses_option;
 } Explorer;
 
-/* path.c */
+/* explore.c */
 
 /* Both leave the path: because it has no match, or because the rule cannot be translated. */
-_Noreturn void path_abandon(Explorer *explorer);
-PRINTF_LIKE(2) _Noreturn void path_unsupported(Explorer *explorer, const char *format, ...);
-uint32_t path_choose(Explorer *explorer, uint32_t count);
-void path_assume(Explorer *explorer, Term condition);
+_Noreturn void explore_abandon(Explorer *explorer);
+PRINTF_LIKE(2) _Noreturn void explore_unsupported(Explorer *explorer, const char *format, ...);
+uint32_t explore_choose(Explorer *explorer, uint32_t count);
+void explore_assume(Explorer *explorer, Term condition);
 /* Chooses whether the condition holds. */
-bool path_decide(Explorer *explorer, Term condition);
-void path_step(Explorer *explorer);
-Term path_variable(Explorer *explorer, unsigned width);
+bool explore_decide(Explorer *explorer, Term condition);
+void explore_step(Explorer *explorer);
+Term explore_variable(Explorer *explorer, unsigned width);
 /* Both give unknown. */
-Sym path_fault(Explorer *explorer, Term condition);
-Sym path_refuse(Explorer *explorer, Term condition);
+Sym explore_fault(Explorer *explorer, Term condition);
+Sym explore_refuse(Explorer *explorer, Term condition);
 /* The text lasts as long as the heap. */
-PRINTF_LIKE(2) const char *path_text(Explorer *explorer, const char *format, ...);
-Sym path_opaque(Explorer *explorer, const char *obstacle);
+PRINTF_LIKE(2) const char *explore_text(Explorer *explorer, const char *format, ...);
+Sym explore_opaque(Explorer *explorer, const char *obstacle);
 /* A frame for the call of a routine, in which the caller then sets the arguments. Returns the old one. */
-Frame path_enter(Explorer *explorer, const RuleIR *routine);
+Frame explore_enter(Explorer *explorer, const RuleIR *routine);
 
 typedef struct Suspended {
     Frame frame;
@@ -210,8 +210,8 @@ typedef struct Suspended {
 } Suspended;
 
 /* What runs between these two is an attempt of its own. The second says where that has failed. */
-Suspended path_suspend(Explorer *explorer);
-Failures path_resume(Explorer *explorer, Suspended outer);
+Suspended explore_suspend(Explorer *explorer);
+Failures explore_resume(Explorer *explorer, Suspended outer);
 
 /* integers.c */
 
@@ -328,10 +328,10 @@ bool types_settle(Explorer *explorer, Vertex *vertex, DType wanted, bool may_sta
 
 /* build.c */
 
-Sym build_node(Explorer *explorer, const Ir *build);
+Sym sym_build(Explorer *explorer, const Ir *build);
 /* A value as an input or a result; NULL after a refusal, and for `none`. A number has no dtype until it is settled. */
-Vertex *build_vertex(Explorer *explorer, Sym value);
-Sym build_constant(Explorer *explorer, Sym term);
+Vertex *vertex_of(Explorer *explorer, Sym value);
+Sym sym_eval(Explorer *explorer, Sym term);
 
 /* meanings.c */
 

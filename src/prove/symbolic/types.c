@@ -18,7 +18,7 @@ static TypeChoice choose_among(Explorer *explorer, const Signature *signature, c
     uint32_t count = 0;
     for (uint32_t cursor = 0; signature_next_choice(signature, given, &cursor, &choice);)
         count++;
-    for (uint32_t cursor = 0, left = count - path_choose(explorer, count); left; left--)
+    for (uint32_t cursor = 0, left = count - explore_choose(explorer, count); left; left--)
         signature_next_choice(signature, given, &cursor, &choice);
     return choice;
 }
@@ -29,7 +29,7 @@ static void choose_for(Explorer *explorer, Vertex *vertex)
     const Signature *signature = meaning.op->signature;
     vertex->has_types = true;
     if (signature && !gather(vertex, signature, &vertex->types))
-        path_abandon(explorer);
+        explore_abandon(explorer);
     if (signature)
         vertex->types = choose_among(explorer, signature, &vertex->types);
     if (signature && signature->result != UNTYPED)
@@ -40,9 +40,9 @@ static void choose_for(Explorer *explorer, Vertex *vertex)
         if (input && place == UNTYPED)
             input->is_bare |= meaning.def != NULL;
         else if (input && input->dtype && input->dtype != vertex->types.dtypes[place])
-            path_abandon(explorer); /* it stands in two places */
+            explore_abandon(explorer); /* it stands in two places */
         else if (input && !input->dtype && input->has_value)
-            path_unsupported(explorer, "a value is read both with and without a type");
+            explore_unsupported(explorer, "a value is read both with and without a type");
         else if (input)
             input->dtype = vertex->types.dtypes[place];
     }
@@ -75,9 +75,9 @@ DType vertex_dtype(Explorer *explorer, Vertex *vertex)
 static bool refuse(Explorer *explorer, const Vertex *vertex)
 {
     if (!explorer->refusal)
-        explorer->refusal = path_text(explorer, "the new `%s` does not fit the types of its inputs and its place",
-                                      meaning_of(explorer, vertex->op).op->name.data);
-    path_refuse(explorer, ALWAYS);
+        explorer->refusal = explore_text(explorer, "the new `%s` does not fit the types of its inputs and its place",
+                                         meaning_of(explorer, vertex->op).op->name.data);
+    explore_refuse(explorer, ALWAYS);
     return false;
 }
 
@@ -86,7 +86,7 @@ static void settle_literal(Explorer *explorer, Vertex *literal, DType dtype)
 {
     Sym element = sym_convert(explorer, literal->value, dtype);
     if (explorer->program->dialect && dtype_is_integer(dtype) && sym_is_integer(literal->value))
-        path_refuse(explorer, smt_not(&explorer->smt, sym_identical(explorer, element, literal->value)));
+        explore_refuse(explorer, smt_not(&explorer->smt, sym_identical(explorer, element, literal->value)));
     literal->value = element;
     literal->dtype = dtype;
 }
@@ -100,12 +100,12 @@ static bool settle_inputs(Explorer *explorer, Vertex *vertex, const Signature *s
         if (!input)
             continue;
         if (place != UNTYPED && !dtype)
-            path_unsupported(explorer, "nothing says which type the new `%s` has",
-                             meaning_of(explorer, vertex->op).op->name.data);
+            explore_unsupported(explorer, "nothing says which type the new `%s` has",
+                                meaning_of(explorer, vertex->op).op->name.data);
         if (!types_settle(explorer, input, dtype, false))
             return false;
         if (dtype && !input->dtype)
-            path_unsupported(explorer, "a value is read both with and without a type");
+            explore_unsupported(explorer, "a value is read both with and without a type");
         if (dtype && input->dtype != dtype)
             return refuse(explorer, vertex);
     }
@@ -136,7 +136,7 @@ bool types_settle(Explorer *explorer, Vertex *vertex, DType wanted, bool may_sta
         if (signature->result != UNTYPED && !vertex->dtype && may_stay_open)
             return true;
         if (signature->result != UNTYPED && !vertex->dtype)
-            path_unsupported(explorer, "nothing says which type the new `%s` has", op->name.data);
+            explore_unsupported(explorer, "nothing says which type the new `%s` has", op->name.data);
     }
     vertex->has_types = settle_inputs(explorer, vertex, signature);
     return vertex->has_types;

@@ -7,7 +7,7 @@ Sym sym_of(Explorer *explorer, Val value)
     if (value.kind != VAL_LIST)
         return (Sym){SYM_PLAIN, value.kind == VAL_UNKNOWN, .plain = value};
     for (uint32_t i = 0; i < value.count; i++)
-        path_step(explorer);
+        explore_step(explorer);
     Sym *items = arena_new(&explorer->arena, Sym, value.count);
     for (uint32_t i = 0; i < value.count; i++)
         items[i] = sym_of(explorer, value.items[i]);
@@ -55,7 +55,7 @@ bool sym_to_val(Explorer *explorer, Sym value, Val *plain)
         return value.kind == SYM_PLAIN;
     Val *items = arena_new(&explorer->arena, Val, value.count);
     for (uint32_t i = 0; i < value.count; i++) {
-        path_step(explorer);
+        explore_step(explorer);
         if (value.items[i].unknown == ALWAYS)
             items[i] = UNKNOWN;
         else if (value.items[i].unknown || !sym_to_val(explorer, value.items[i], &items[i]))
@@ -92,8 +92,8 @@ bool sym_is_none(Sym value)
 
 Term sym_is_known(Explorer *explorer, Sym value)
 {
-    path_step(explorer);
-    Term known = value.kind == SYM_OPAQUE ? path_variable(explorer, 0) : smt_not(&explorer->smt, value.unknown);
+    explore_step(explorer);
+    Term known = value.kind == SYM_OPAQUE ? explore_variable(explorer, 0) : smt_not(&explorer->smt, value.unknown);
     for (uint32_t i = 0; value.kind == SYM_LIST && i < value.count; i++)
         known = smt_and(&explorer->smt, known, sym_is_known(explorer, value.items[i]));
     return known;
@@ -117,8 +117,8 @@ static Term float_of_integer(Explorer *explorer, Sym value, DType format)
         return smt_if(smt, value.truth, smt_float(smt, 1, format), smt_float(smt, 0, format));
     Exact integer = sym_as_integer(explorer, value);
     if (smt_width(smt, integer.bits) > 64) {
-        path_fault(explorer,
-                   smt_not(smt, smt_or(smt, exact_fits(smt, integer, 64, true), exact_fits(smt, integer, 64, false))));
+        explore_fault(explorer, smt_not(smt, smt_or(smt, exact_fits(smt, integer, 64, true),
+                                                    exact_fits(smt, integer, 64, false))));
         integer = exact_wrap(smt, integer, 65, true);
     }
     SmtOp op = integer.is_signed ? SMT_FLOAT_OF_SIGNED : SMT_FLOAT_OF_UNSIGNED;
@@ -148,10 +148,10 @@ Sym sym_as_truth(Explorer *explorer, Sym value)
 {
     value = sym_scalar(explorer, value);
     if (value.kind == SYM_OPAQUE)
-        return (Sym){SYM_TRUTH, path_variable(explorer, 0), .truth = path_variable(explorer, 0)};
+        return (Sym){SYM_TRUTH, explore_variable(explorer, 0), .truth = explore_variable(explorer, 0)};
     if (is_truth(value))
         return (Sym){SYM_TRUTH, value.unknown, .truth = value.kind == SYM_TRUTH ? value.truth : value.plain.integer};
-    path_fault(explorer, smt_not(&explorer->smt, value.unknown));
+    explore_fault(explorer, smt_not(&explorer->smt, value.unknown));
     return (Sym){SYM_TRUTH, ALWAYS, .truth = NEVER};
 }
 
@@ -202,9 +202,9 @@ static bool merge(Explorer *explorer, Term condition, Sym a, Sym b, Sym *both)
 Sym sym_if(Explorer *explorer, Term condition, Sym a, Sym b)
 {
     Sym both = {0};
-    path_step(explorer);
+    explore_step(explorer);
     if (condition <= ALWAYS || !merge(explorer, condition, a, b, &both))
-        return path_decide(explorer, condition) ? a : b;
+        return explore_decide(explorer, condition) ? a : b;
     both.unknown = smt_if(&explorer->smt, condition, a.unknown, b.unknown);
     if (a.dtype != b.dtype && a.unknown != ALWAYS && b.unknown != ALWAYS)
         both.dtype = DTYPE_UNKNOWN;
@@ -226,7 +226,7 @@ Sym sym_element(Explorer *explorer, Term bits, DType dtype)
     if (dtype_is_integer(dtype))
         return (Sym){SYM_INTEGER, .dtype = dtype, .integer = {bits, .is_signed = dtype_class(dtype) == CLASS_SIGNED}};
     if (!dtype_is_float(dtype))
-        path_unsupported(explorer, "values of %s are not translated", dtype_name(dtype));
+        explore_unsupported(explorer, "values of %s are not translated", dtype_name(dtype));
     SmtTerm number = {.parts = {bits}, .op = SMT_FLOAT_OF_BITS, .format = (uint8_t)dtype};
     return stored_float(explorer, smt_intern(smt, number), dtype);
 }
@@ -240,7 +240,7 @@ static Sym convert_plain(Explorer *explorer, Val number, DType dtype)
     Tensor *tensor = tensor_new(explorer->heap, dtype, 0, NULL);
     Val element = val_store(tensor, 0, number) ? val_of_element(tensor, 0) : UNKNOWN;
     tensor_release(explorer->heap, tensor);
-    return element.kind == VAL_UNKNOWN ? path_fault(explorer, ALWAYS) : sym_of(explorer, element);
+    return element.kind == VAL_UNKNOWN ? explore_fault(explorer, ALWAYS) : sym_of(explorer, element);
 }
 
 static Sym convert_known(Explorer *explorer, Sym number, DType dtype)
@@ -251,23 +251,23 @@ static Sym convert_known(Explorer *explorer, Sym number, DType dtype)
     if (number.kind == SYM_REAL && dtype_is_float(dtype))
         return stored_float(explorer, smt_round(smt, number.real.number, dtype), dtype);
     if (!sym_is_integer(number))
-        path_unsupported(explorer, "making a constant of %s from this value is not translated", dtype_name(dtype));
+        explore_unsupported(explorer, "making a constant of %s from this value is not translated", dtype_name(dtype));
     if (dtype_is_float(dtype))
         return stored_float(explorer, float_of_integer(explorer, number, dtype), dtype);
     if (number.kind == SYM_TRUTH && dtype == DTYPE_BOOL)
         return number;
     Exact integer = sym_as_integer(explorer, number);
     if (dtype == DTYPE_BOOL)
-        path_fault(explorer, smt_not(smt, exact_fits(smt, integer, 1, false)));
+        explore_fault(explorer, smt_not(smt, exact_fits(smt, integer, 1, false)));
     return sym_element(explorer, exact_resize(smt, integer, dtype == DTYPE_BOOL ? 1 : dtype_width(dtype)), dtype);
 }
 
 Sym sym_convert(Explorer *explorer, Sym number, DType dtype)
 {
     if (number.kind == SYM_OPAQUE)
-        path_unsupported(explorer, "%s", number.obstacle);
+        explore_unsupported(explorer, "%s", number.obstacle);
     if (!dtype_is_numeric(dtype))
-        path_unsupported(explorer, "values of %s are not translated", dtype_name(dtype));
+        explore_unsupported(explorer, "values of %s are not translated", dtype_name(dtype));
     if (number.unknown == ALWAYS)
         return SYM_UNKNOWN;
     Term guard = explorer->path.frame.guard;
@@ -288,6 +288,6 @@ Term sym_identical(Explorer *explorer, Sym a, Sym b)
     if (sym_is_integer(a) && sym_is_integer(b))
         return exact_equal(smt, sym_as_integer(explorer, a), sym_as_integer(explorer, b));
     if (!(sym_is_real(a) || sym_is_integer(a)) || !(sym_is_real(b) || sym_is_integer(b)))
-        path_unsupported(explorer, "only numbers and booleans are translated");
+        explore_unsupported(explorer, "only numbers and booleans are translated");
     return smt_test_floats(smt, SMT_EQUAL, sym_as_real(explorer, a).number, sym_as_real(explorer, b).number);
 }

@@ -43,7 +43,7 @@ uint32_t meaning_input(Meaning meaning, Str name)
 
 Vertex *vertex_new(Explorer *explorer, VertexKind kind)
 {
-    path_step(explorer);
+    explore_step(explorer);
     Vertex *vertex = arena_new(&explorer->arena, Vertex, 1);
     *vertex = (Vertex){(uint32_t)explorer->vertices.count, .kind = kind};
     vec_push(explorer->heap, &explorer->vertices, vertex);
@@ -61,7 +61,7 @@ bool vertex_is_constant(Explorer *explorer, Vertex *vertex, bool must)
 {
     vertex = vertex_find(vertex);
     if (vertex->kind == VERTEX_ANY)
-        vertex->kind = must || path_choose(explorer, 2) ? VERTEX_CONSTANT : VERTEX_NOT_CONSTANT;
+        vertex->kind = must || explore_choose(explorer, 2) ? VERTEX_CONSTANT : VERTEX_NOT_CONSTANT;
     return vertex->kind == VERTEX_CONSTANT;
 }
 
@@ -81,12 +81,12 @@ bool vertex_has_operator(Explorer *explorer, Vertex *vertex, OpId op, bool must)
     vertex = vertex_find(vertex);
     if (vertex->op || !may_have(explorer, vertex, op))
         return vertex->op == op;
-    if (!must && path_choose(explorer, 2)) {
+    if (!must && explore_choose(explorer, 2)) {
         vertex->excluded = arena_copy(&explorer->arena, &(Exclusion){op, vertex->excluded}, 1, sizeof(Exclusion));
         return false;
     }
     if (vertex->has_value)
-        path_unsupported(explorer, "it looks into a value after computing it");
+        explore_unsupported(explorer, "it looks into a value after computing it");
     vertex->kind = VERTEX_OPERATION;
     vertex->op = op;
     return true;
@@ -103,7 +103,7 @@ void vertex_make_inputs(Explorer *explorer, Vertex *vertex, uint32_t arity)
 
 static bool reads(Explorer *explorer, const Vertex *vertex, const Vertex *other)
 {
-    path_step(explorer);
+    explore_step(explorer);
     for (uint32_t i = 0; i < vertex->arity; i++) {
         const Vertex *input = vertex_find(vertex->inputs[i]);
         if (input && (input == other || reads(explorer, input, other)))
@@ -150,7 +150,7 @@ static bool unify(Explorer *explorer, Vertex *a, Vertex *b)
     if (a->kind && b->kind && (a->kind == VERTEX_CONSTANT) != (b->kind == VERTEX_CONSTANT))
         return false;
     if (a->has_value && b->has_value)
-        path_assume(explorer, sym_identical(explorer, a->value, b->value));
+        explore_assume(explorer, sym_identical(explorer, a->value, b->value));
     if (!kept->has_value && other->has_value) {
         kept->has_value = true;
         kept->value = other->value;
@@ -173,17 +173,17 @@ bool vertex_is_same(Explorer *explorer, Vertex *a, Vertex *b, bool must)
     if (a == b)
         return true;
     if (a->is_new || b->is_new)
-        path_unsupported(explorer, "comparing a new node with another is not translated");
-    if (must || path_choose(explorer, 2)) {
+        explore_unsupported(explorer, "comparing a new node with another is not translated");
+    if (must || explore_choose(explorer, 2)) {
         if (!unify(explorer, a, b))
-            path_abandon(explorer);
+            explore_abandon(explorer);
         return true;
     }
     if (a->kind == VERTEX_CONSTANT && b->kind == VERTEX_CONSTANT) {
         DType dtype = vertex_dtype(explorer, a);
         Sym first = vertex_value(explorer, a), second = vertex_value(explorer, b);
         if (dtype_is_integer(dtype) && dtype == vertex_dtype(explorer, b))
-            path_assume(explorer, smt_not(&explorer->smt, sym_identical(explorer, first, second)));
+            explore_assume(explorer, smt_not(&explorer->smt, sym_identical(explorer, first, second)));
     }
     return false;
 }
@@ -203,10 +203,10 @@ void vertex_set_attribute(Explorer *explorer, Vertex *vertex, uint32_t index, Sy
 static Sym free_attribute(Explorer *explorer, Vertex *vertex, Meaning meaning, const Attr *standard)
 {
     if (standard->value.kind != VAL_INT && standard->value.kind != VAL_FLOAT && standard->value.kind != VAL_BOOL)
-        path_unsupported(explorer, "the attribute `%s` is not translated, since its default is no number",
-                         standard->name);
+        explore_unsupported(explorer, "the attribute `%s` is not translated, since its default is no number",
+                            standard->name);
     DType dtype = val_natural_dtype(standard->value, meaning.is_of_dialect ? DTYPE_F32 : DTYPE_F64);
-    Term variable = path_variable(explorer, dtype == DTYPE_BOOL ? 1 : dtype_width(dtype));
+    Term variable = explore_variable(explorer, dtype == DTYPE_BOOL ? 1 : dtype_width(dtype));
     vec_push(explorer->heap, &explorer->free_attributes, (FreeAttribute){vertex, standard->name, variable, dtype});
     return sym_element(explorer, variable, dtype);
 }

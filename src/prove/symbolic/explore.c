@@ -6,7 +6,7 @@ enum { MAX_STEPS = 20000, MAX_CALL_DEPTH = 100 };
 /* The keys of the variables of leaves come first. */
 #define FIRST_FREE_KEY (UINT64_C(1) << 40)
 
-void path_abandon(Explorer *explorer)
+void explore_abandon(Explorer *explorer)
 {
     longjmp(explorer->escape, 1);
 }
@@ -18,7 +18,7 @@ static const char *lasting_text(Explorer *explorer, const char *format, va_list 
     return writer_contents(&text).data;
 }
 
-const char *path_text(Explorer *explorer, const char *format, ...)
+const char *explore_text(Explorer *explorer, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -27,19 +27,19 @@ const char *path_text(Explorer *explorer, const char *format, ...)
     return text;
 }
 
-void path_unsupported(Explorer *explorer, const char *format, ...)
+void explore_unsupported(Explorer *explorer, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     explorer->obstacle = lasting_text(explorer, format, arguments);
     va_end(arguments);
-    path_abandon(explorer);
+    explore_abandon(explorer);
 }
 
-uint32_t path_choose(Explorer *explorer, uint32_t count)
+uint32_t explore_choose(Explorer *explorer, uint32_t count)
 {
     if (count == 0)
-        path_abandon(explorer);
+        explore_abandon(explorer);
     if (count == 1)
         return 0;
     if (explorer->path.next_choice == explorer->choices.count)
@@ -49,34 +49,34 @@ uint32_t path_choose(Explorer *explorer, uint32_t count)
     return choice.taken;
 }
 
-void path_assume(Explorer *explorer, Term condition)
+void explore_assume(Explorer *explorer, Term condition)
 {
     explorer->path.assumed = smt_and(&explorer->smt, explorer->path.assumed, condition);
     if (explorer->path.assumed == NEVER)
-        path_abandon(explorer);
+        explore_abandon(explorer);
 }
 
-bool path_decide(Explorer *explorer, Term condition)
+bool explore_decide(Explorer *explorer, Term condition)
 {
     if (condition == ALWAYS || condition == NEVER)
         return condition == ALWAYS;
-    bool holds = path_choose(explorer, 2) == 0;
-    path_assume(explorer, holds ? condition : smt_not(&explorer->smt, condition));
+    bool holds = explore_choose(explorer, 2) == 0;
+    explore_assume(explorer, holds ? condition : smt_not(&explorer->smt, condition));
     return holds;
 }
 
-void path_step(Explorer *explorer)
+void explore_step(Explorer *explorer)
 {
     if (++explorer->path.steps > MAX_STEPS)
-        path_unsupported(explorer, "one try takes more than %d steps", MAX_STEPS);
+        explore_unsupported(explorer, "one try takes more than %d steps", MAX_STEPS);
 }
 
-Term path_variable(Explorer *explorer, unsigned width)
+Term explore_variable(Explorer *explorer, unsigned width)
 {
     return smt_variable(&explorer->smt, FIRST_FREE_KEY + explorer->path.next_key++, width);
 }
 
-Sym path_fault(Explorer *explorer, Term condition)
+Sym explore_fault(Explorer *explorer, Term condition)
 {
     Smt *smt = &explorer->smt;
     Failures *failures = &explorer->path.failures;
@@ -85,7 +85,7 @@ Sym path_fault(Explorer *explorer, Term condition)
     return SYM_UNKNOWN;
 }
 
-Sym path_refuse(Explorer *explorer, Term condition)
+Sym explore_refuse(Explorer *explorer, Term condition)
 {
     Smt *smt = &explorer->smt;
     Failures *failures = &explorer->path.failures;
@@ -94,26 +94,26 @@ Sym path_refuse(Explorer *explorer, Term condition)
 }
 
 /* A condition that goes either way only adds matches. A meaning must be exact. */
-Sym path_opaque(Explorer *explorer, const char *obstacle)
+Sym explore_opaque(Explorer *explorer, const char *obstacle)
 {
     if (explorer->path.frame.is_meaning)
-        path_unsupported(explorer, "%s", obstacle);
+        explore_unsupported(explorer, "%s", obstacle);
     if (!explorer->approximation)
-        explorer->approximation = path_text(explorer, "%s", obstacle);
+        explorer->approximation = explore_text(explorer, "%s", obstacle);
     return (Sym){SYM_OPAQUE, .obstacle = obstacle};
 }
 
-Frame path_enter(Explorer *explorer, const RuleIR *routine)
+Frame explore_enter(Explorer *explorer, const RuleIR *routine)
 {
     Frame outer = explorer->path.frame, *frame = &explorer->path.frame;
     if (++frame->depth > MAX_CALL_DEPTH)
-        path_unsupported(explorer, "calls nest more than %d deep, as a recursion on an input does", MAX_CALL_DEPTH);
+        explore_unsupported(explorer, "calls nest more than %d deep, as a recursion on an input does", MAX_CALL_DEPTH);
     frame->variables = arena_new(&explorer->arena, Sym, routine->variable_count);
     frame->wrapping |= (routine->reads & HAS_TYPED_OPERATORS) != 0;
     return outer;
 }
 
-Suspended path_suspend(Explorer *explorer)
+Suspended explore_suspend(Explorer *explorer)
 {
     Path *path = &explorer->path;
     Suspended outer = {path->frame, path->failures};
@@ -122,7 +122,7 @@ Suspended path_suspend(Explorer *explorer)
     return outer;
 }
 
-Failures path_resume(Explorer *explorer, Suspended outer)
+Failures explore_resume(Explorer *explorer, Suspended outer)
 {
     Failures failures = explorer->path.failures;
     explorer->path.frame = outer.frame;
