@@ -43,7 +43,7 @@ def check(regraft, tmp_path, text):
         ("pass tidy {}\npipeline default { tiddy }", "2:20", "no rule, pass or pipeline", "did you mean `tidy`?"),
         ("pass a(order=rules_first) {}", "1:14", "cannot be `rules_first`", "`rule_first`"),
         ('import "my.rules"', "1:8", "a cycle of imports", "third"),
-        ("rule a: F(x) -> x", "1:15", "not `>`", "`=>`"),
+        ("rule a: F(x) -> x", "1:14", "not `->`", "`=>`"),
         ("rule a: F(x) => x;", "1:18", "unexpected `;`", "no semicolons"),
         ("use onnx\nrule a: Neg(x) => Abs", "2:19", "takes 1 input, not 0", "add the missing"),
         ("use onnx\nrule a: Neg(Relu) => 0", "2:13", "takes 1 input, not 0", "add the missing"),

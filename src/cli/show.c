@@ -1,6 +1,7 @@
 /* regraft show */
 #include "cli/habits.h"
 #include "cli/inputs.h"
+#include "debug/explain/facts.h"
 
 /* Of all rules, only those of `--dtype` run. */
 static rg_status apply_settings(Cli *cli, rg_graph *graph, const rg_settings *settings)
@@ -9,12 +10,24 @@ static rg_status apply_settings(Cli *cli, rg_graph *graph, const rg_settings *se
         settings->settings->skips_roots = true;
         return engine_status(engine_run(graph, settings, (RunHooks){0}, cli->diags));
     }
-    static const char *const NEED_TYPES[] = {"types", "stats", "dim", "input-shape", "inputs", "outputs", "rename"};
+    static const char *const NEED_TYPES[] = {"types",       "stats",  "facts",   "dim",
+                                             "input-shape", "inputs", "outputs", "rename"};
     for (size_t i = 0; i < COUNT_OF(NEED_TYPES); i++)
         if (cli_value(cli, NEED_TYPES[i]))
             return engine_status(run_prepare(settings->settings, graph->graph, cli->diags));
     graph->graph->data_place = settings->settings->data_place;
     return RG_OK;
+}
+
+static ExitCode show_facts(Cli *cli, Graph *graph, const rg_settings *settings)
+{
+    if (!settings->settings->program->analyses.count)
+        return cli_usage(cli, "`--facts` needs a rule file that has an `analysis`: give it with -r");
+    Arena scratch = {.heap = graph->heap};
+    facts_write_all(&(Scribe){graph, &scratch, &cli->out}, settings->rules->compiled, settings->settings->options,
+                    cli->diags);
+    arena_free(&scratch);
+    return EXIT_DONE;
 }
 
 static ExitCode show_graph(Cli *cli, rg_graph *graph, const rg_settings *settings, rg_format format)
@@ -25,6 +38,8 @@ static ExitCode show_graph(Cli *cli, rg_graph *graph, const rg_settings *setting
         return cli_exit_code(status);
     if (cli->diags->errors)
         return EXIT_FAILED;
+    if (cli_value(cli, "facts"))
+        return show_facts(cli, graph->graph, settings);
     if (stats) {
         cli_write_stats(cli, graph->graph);
         return EXIT_DONE;
@@ -41,6 +56,8 @@ static ExitCode show(Cli *cli)
     }
     if (cli_value(cli, "stats") && (cli_value(cli, "to") || cli_value(cli, "output") || cli_value(cli, "types")))
         return cli_usage(cli, "`--stats` prints counts instead of the graph, so it excludes --to, -o and --types");
+    if (cli_value(cli, "facts") && (cli_value(cli, "to") || cli_value(cli, "output") || cli_value(cli, "stats")))
+        return cli_usage(cli, "`--facts` prints a list instead of the graph, so it excludes --to, -o and --stats");
     if (cli_value(cli, "json") && !cli_value(cli, "stats"))
         return cli_usage(cli, "`--json` needs --stats");
     rg_format format;
@@ -65,6 +82,7 @@ static const Flag FLAGS[] = {
     {FLAG_FULL},
     {.name = "types", 0, NULL, "infer and show the type of every value"},
     {.name = "stats", 0, NULL, "print node counts, flops, parameters and peak memory instead of the graph"},
+    {.name = "facts", 0, NULL, "list each value with what the analyses of -r know of it"},
     {.name = "json", 0, NULL, "print --stats as JSON"},
     {FLAG_INPUT_SHAPE},
     {FLAG_DIM},

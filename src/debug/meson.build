@@ -10,6 +10,7 @@ library_sources += files(
   'debugger/run.c',
   'debugger/travel.c',
   'explain/examine.c',
+  'explain/facts.c',
   'explain/finding.c',
   'explain/nodes.c',
   'explain/parts.c',

@@ -10,6 +10,7 @@ typedef enum DatumKind {
     DATUM_TENSOR,
     DATUM_SEQUENCE,
     DATUM_NOTHING, /* an empty optional */
+    DATUM_POISON,  /* only from the meaning of a declared operator */
 } DatumKind;
 
 /* It owns a reference to each of its tensors. */

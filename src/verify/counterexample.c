@@ -107,6 +107,8 @@ static void write_datum(Writer *out, const Datum *datum)
 {
     if (datum->tensor)
         write_typed(out, datum->tensor);
+    else if (datum->kind == DATUM_POISON)
+        writer_text(out, "poison");
     else if (datum->kind == DATUM_NOTHING)
         writer_text(out, "an empty optional");
     else
@@ -149,7 +151,9 @@ static void write_inputs(Writer *out, const Trial *trial)
         Str name = name_of(slice, slice->parts.items[i].value);
         writer_printf(out, "  %-8s%.*s", label, STR_ARG(name));
         const Tensor *tensor = trial->values[i].tensor;
-        if (slice->graph->dialect || !tensor || tensor->rank) {
+        if (trial->values[i].kind == DATUM_POISON) {
+            writer_text(out, " = poison");
+        } else if (slice->graph->dialect || !tensor || tensor->rank) {
             writer_text(out, ": ");
             write_datum(out, &trial->values[i]);
         } else {
@@ -205,9 +209,9 @@ static void write_trial(Writer *out, const Trial *trial, Difference difference)
         writer_printf(out, "  root    %.*s\n", STR_ARG(root));
     write_side(out, "was", &trial->values[sides.before], difference);
     if (difference.kind == DIFFERENCE_BROKEN) {
-        writer_text(out, "  is now  an error: the new ");
+        writer_printf(out, "  is now  %s the new ", trial->has_no_behaviour ? "undefined, at" : "an error:");
         spell_operator(out, graph_op_of(slice->graph, trial->stuck)->name);
-        writer_text(out, " cannot be computed\n");
+        writer_text(out, trial->has_no_behaviour ? "\n" : " cannot be computed\n");
         return;
     }
     write_side(out, "is now", &trial->values[sides.after], difference);
@@ -236,6 +240,28 @@ static bool write_reader(Writer *out, const Trial *trial, Difference difference)
     spell_operator(out, trial->slice->graph->ops.ops.items[reader].name);
     writer_char(out, '\n');
     return true;
+}
+
+const Analysis *counterexample_write_claim(Writer *out, const Search *search, const Program *program)
+{
+    Slice *slice = search->trial.slice;
+    for (size_t i = 1; slice->matcher && i < slice->parts.count; i++) {
+        const Part *part = &slice->parts.items[i];
+        Tensor *contents = search->trial.values[i].tensor;
+        vec_each (analysis, &program->analyses) {
+            if (part->is_new || !contents || !matcher_claim_fails(slice->matcher, *analysis, part->value, contents))
+                continue;
+            writer_printf(out, "  claim   %s(%.*s) = ", (*analysis)->def.name.data,
+                          STR_ARG(name_of(slice, part->value)));
+            spell_value(&(ValuePrinter){slice->graph, &slice->graph->ops, .out = out},
+                        matcher_fact(slice->matcher, *analysis, part->value));
+            writer_text(out, " is false of ");
+            write_tensor(out, contents);
+            writer_char(out, '\n');
+            return *analysis;
+        }
+    }
+    return NULL;
 }
 
 bool counterexample_write(Writer *out, const Search *search)

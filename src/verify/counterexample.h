@@ -8,5 +8,7 @@
  * number for each input shows it too, those are given instead. */
 /* Says whether it has named a sensitive reader. */
 bool counterexample_write(Writer *out, const Search *search);
+/* A line for the first old value that belies the claim of an analysis. Returns that analysis, or NULL. */
+const Analysis *counterexample_write_claim(Writer *out, const Search *search, const Program *program);
 
 #endif

@@ -262,6 +262,8 @@ static Difference compare_root(Oracle *oracle, size_t root)
     oracle->sides = oracle->trial->slice->roots.items[root];
     const Datum *before = &oracle->trial->values[oracle->sides.before];
     const Datum *after = &oracle->trial->values[oracle->sides.after];
+    if (before->kind == DATUM_POISON)
+        return (Difference){0};
     if (before->kind != after->kind || datum_count(before) != datum_count(after))
         return (Difference){DIFFERENCE_KIND, .root = root};
     Difference found = {0};

@@ -3,6 +3,7 @@ library_sources += files(
   'demands.c',
   'difference.c',
   'expected.c',
+  'points.c',
   'rule_test.c',
   'samples.c',
   'search.c',

@@ -175,12 +175,12 @@ static uint64_t integer_sample(IntRange range, const Palette *palette, Flavour f
     }
 }
 
-static int64_t wrap_into(IntRange range, uint64_t bits)
+IntRange samples_range(const Palette *palette, DType dtype, bool is_typed)
 {
-    uint64_t count = range.max - (uint64_t)range.min + 1;
-    if (!count) /* the range has all 2^64 values */
-        return (int64_t)bits;
-    return (int64_t)((bits - (uint64_t)range.min) % count + (uint64_t)range.min);
+    if (dtype == DTYPE_BOOL)
+        return (IntRange){0, 1};
+    IntRange own = int_range_of_bits(dtype_width(dtype), dtype_class(dtype) == CLASS_SIGNED);
+    return is_typed ? own : int_range_within(palette->word, own);
 }
 
 /* Tensors */
@@ -207,7 +207,7 @@ static void fill_at_constant(Tensor *tensor, const Palette *palette, IntRange ra
         if (dtype_is_float(tensor->dtype))
             tensor_set_float(tensor, i, around(number, tensor->dtype, palette, draw.seed));
         else
-            tensor_set_int(tensor, i, wrap_into(range, nudged(number, draw.seed)));
+            tensor_set_int(tensor, i, int_range_wrap(range, nudged(number, draw.seed)));
     }
 }
 
@@ -245,8 +245,7 @@ void samples_fill(Tensor *tensor, const Palette *palette, Draw draw)
         fill_codes(tensor, draw.seed);
         return;
     }
-    IntRange range = int_range_within(draw.is_typed ? palette->words.widest : palette->words.narrowest,
-                                      int_range_of_bits(dtype_bits(dtype), dtype_class(dtype) == CLASS_SIGNED));
+    IntRange range = samples_range(palette, dtype, draw.is_typed);
     if (draw.flavour == FLAVOUR_AT_CONSTANT && dtype != DTYPE_BOOL) {
         fill_at_constant(tensor, palette, range, draw);
         return;
@@ -264,6 +263,6 @@ void samples_fill(Tensor *tensor, const Palette *palette, Draw draw)
         else if (dtype == DTYPE_BOOL)
             tensor_set_int(tensor, i, (int64_t)below(seed, 2));
         else
-            tensor_set_int(tensor, i, wrap_into(range, integer_sample(range, palette, flavour, seed)));
+            tensor_set_int(tensor, i, int_range_wrap(range, integer_sample(range, palette, flavour, seed)));
     }
 }

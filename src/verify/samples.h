@@ -35,7 +35,7 @@ typedef struct Landmark {
 
 /* What a rewrite's inputs are drawn from. */
 typedef struct Palette {
-    Words words;
+    IntRange word;        /* of integers that have no type */
     bool spares_products; /* no float is huge */
     bool spares_squares;  /* none is so large or small that its square is out of range */
     Landmark landmarks[MAX_LANDMARKS];
@@ -59,6 +59,8 @@ static inline uint64_t samples_random(uint64_t *seed)
 void samples_add_landmark(Palette *palette, Val value);
 /* The numeric dtypes, and those of 8 bits and fewer. */
 bool samples_can_fill(DType dtype);
+/* Of a numeric dtype. `is_typed` is as in a Draw. */
+IntRange samples_range(const Palette *palette, DType dtype, bool is_typed);
 void samples_fill(Tensor *tensor, const Palette *palette, Draw draw);
 
 #endif

@@ -112,7 +112,7 @@ static TrialEnd attempt(Search *search, Setup setup)
     if (end == TRIAL_UNDEFINED && !search->gap)
         search->gap = arena_printf(&slice->arena, "`%s` has no meaning that regraft can compute",
                                    graph_op_of(slice->graph, search->trial.stuck)->name.data);
-    if (end == TRIAL_INVALID && search->guesses_types)
+    if (end == TRIAL_INVALID && search->guesses_types && !search->trial.has_no_behaviour)
         return TRIAL_BROKEN;
     if (end == TRIAL_INVALID && search->precedes_raise && has_empty_input(&search->trial)) {
         search->gap = "it fails on an empty tensor before the opset is raised";
@@ -324,12 +324,24 @@ static void try_switches(Search *search, Setup setup, uint32_t switches)
     }
 }
 
+static void try_points(Search *search, DType dtype)
+{
+    Points points = points_of(search->trial.slice, &search->palette, dtype, search->is_thorough, search->seed);
+    Setup setup = {dtype, .sizing = SIZINGS[0], .max_elements = MAX_RESIZED_ELEMENTS, .max_work = MAX_WORK,
+                   .points = points.of_parts};
+    while (!search->difference.kind && points_next(&points))
+        if (attempt(search, setup) != TRIAL_DONE && search->trial.is_too_slow)
+            return;
+}
+
 static bool try_dtype(Search *search, DType dtype, const Survey *survey)
 {
     const Slice *slice = search->trial.slice;
     Setup setup = {.dtype = dtype, .max_work = MAX_WORK};
-    if (!find_footing(search, &setup, survey))
+    if (!find_footing(search, &setup, survey)) {
+        try_points(search, dtype);
         return false;
+    }
     if (!survey->inputs || search->difference.kind)
         return true;
     Weight weight = weigh(&search->trial);
@@ -341,6 +353,7 @@ static bool try_dtype(Search *search, DType dtype, const Survey *survey)
     uint32_t switches = search->trial.switches;
     try_switches(search, setup, switches);
     try_flavours(search, setup, weight);
+    try_points(search, dtype);
     try_sizes(search, setup, symbols, weight.elements > HEAVY_ELEMENTS);
     bool is_affordable = search->is_thorough && weight.elements <= HEAVY_ELEMENTS;
     if (symbols && coverage_first_skipped(&search->coverage)) {
@@ -367,7 +380,7 @@ static DType first_dtype(const Slice *slice, const Survey *survey, IntRange word
 void search_run(Search *search, const Program *program, Slice *slice)
 {
     assert(!slice->obstacle);
-    search->palette.words = words_of(program, slice);
+    search->palette.word = words_of(program, slice);
     search->trial = (Trial){slice, .palette = &search->palette};
     Survey survey = survey_of(search, slice);
     if (search->obstacle)
@@ -375,7 +388,7 @@ void search_run(Search *search, const Program *program, Slice *slice)
     search->guesses_types = survey.lacks_dtype || survey.lacks_rank;
     Graph *graph = slice->graph;
     /* A dialect's rule must hold for every dtype that its operators take. A rule file's own operators have one. */
-    DType dtypes[] = {first_dtype(slice, &survey, search->palette.words.narrowest), DTYPE_BOOL, DTYPE_I64};
+    DType dtypes[] = {first_dtype(slice, &survey, search->palette.word), DTYPE_BOOL, DTYPE_I64};
     for (size_t i = 0; i < COUNT_OF(dtypes) && !search->difference.kind; i++) {
         bool fits = try_dtype(search, dtypes[i], &survey);
         if (!survey.lacks_dtype || (fits && !graph->dialect))

@@ -2,7 +2,9 @@
 
 #include "base/writer.h"
 #include "graph/equal.h"
+#include "graph/signature.h"
 #include "graph/uses.h"
+#include "ir/ir.h"
 
 /* Looking for equal values takes a time that grows with its square. */
 enum { MAX_PARTS = 4096 };
@@ -86,6 +88,34 @@ static const char *flaw_of(const Cutter *cutter, NodeId node)
     return graph_is_pure(graph, node) ? NULL : "is impure";
 }
 
+static bool is_poison(const Ir *ir)
+{
+    return ir_calls(ir, "poison");
+}
+
+static bool gives_no_value(const Ir *ir)
+{
+    return is_poison(ir) || ir_calls(ir, "undefined");
+}
+
+/* An untyped meaning may also fail because a number is too large for it. */
+static bool is_strict(const Cutter *cutter, NodeId node)
+{
+    Graph *graph = cutter->slice->graph;
+    if (!(graph_op_of(graph, node)->flags & OP_DECLARED))
+        return false;
+    const Def *def = program_declaration(cutter->program, graph_op(graph, node));
+    return signature_of(graph, node) || ir_search(graph->heap, cutter->program, def->ir->results, gives_no_value);
+}
+
+bool slice_can_have_poison(Heap *heap, const Program *program)
+{
+    vec_each (def, &program->callables)
+        if ((*def)->kind == DECL_OP && ir_search(heap, program, (*def)->ir->results, is_poison))
+            return true;
+    return false;
+}
+
 static bool list_captured(Graph *graph, RegionId region, void *reads)
 {
     vec_each (capture, &graph_region(graph, region)->captures)
@@ -118,6 +148,7 @@ static void advance_node(Cutter *cutter, NodeId node)
     Part *part = add_part(slice, PART_NODE, node);
     part->reads = arena_copy(&slice->arena, reads->items, reads->count, sizeof(NodeId));
     part->operands = operands;
+    part->is_strict = is_strict(cutter, node);
     part->read_count = (uint32_t)reads->count;
     for (uint32_t i = 1; i < graph_output_count(graph, node); i++)
         add_part(slice, PART_OUTPUT, graph_output(graph, node, i));

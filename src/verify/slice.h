@@ -30,7 +30,8 @@ typedef struct Part {
     NodeId value;
     bool is_new; /* the rewrite builds it */
     Rounding rounding;
-    bool is_exact; /* a constant has not been rounded; a node does not round its operands */
+    bool is_strict; /* where its meaning gives no value, it is poison or undefined, and not just hard to compute */
+    bool is_exact;  /* a constant has not been rounded; a node does not round its operands */
 
     /* Of a node: its operands, and then what its nested graphs capture. */
     const NodeId *reads;
@@ -57,6 +58,7 @@ typedef struct Slice {
     bool regroups;        /* the rule says that it changes rounding, and may: round numbers get no special care */
     bool subtracts_mean;  /* the old side first takes a large constant from its input, which loses nothing */
     bool trusts_names;    /* the rule took axes of one name to have one size, so they get one */
+    bool has_poison;      /* some meaning of the program gives poison, so an input may be that */
     bool has_demands;     /* see demands.h */
 
     /* Of a node that is raised */
@@ -69,6 +71,9 @@ Slice slice_cut(Graph *graph, const Program *program, const Event *event);
 /* Of raising one node from the graph's version. It has no roots if the node stays as it is, or cannot be raised. */
 Slice slice_of_raise(Graph *graph, const Program *program, NodeId node, int64_t from, int64_t to);
 void slice_free(Slice *slice);
+
+/* For `has_poison`, which the caller sets. */
+bool slice_can_have_poison(Heap *heap, const Program *program);
 
 /* Of the nodes on the old side. */
 Rounding slice_loosest(const Slice *slice);

@@ -127,6 +127,19 @@ static TrialEnd make_input(Trial *trial, size_t part, Setup *rest)
     return end;
 }
 
+static void set_input(Trial *trial, size_t part, Point point)
+{
+    Graph *graph = trial->slice->graph;
+    if (point.is_poison) {
+        put(trial, part, (Datum){.kind = DATUM_POISON});
+        return;
+    }
+    DType dtype = type_dtype(graph_type(graph, trial->slice->parts.items[part].value));
+    Tensor *tensor = tensor_new(graph->heap, dtype ? dtype : trial->setup.dtype, 0, NULL);
+    tensor_set_int(tensor, 0, (int64_t)point.bits);
+    put(trial, part, datum_of(tensor));
+}
+
 /* Computing */
 
 static bool agrees(Trial *trial, Dim known, int64_t found)
@@ -174,7 +187,32 @@ static Tensor **tensors_of(Slice *slice, const Datum *data, uint32_t count)
     return tensors;
 }
 
-/* For an operator of a rule file, or of a dialect that has no `execute`. */
+static bool has_kind(const Datum *data, uint32_t count, DatumKind kind)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (data[i].kind == kind)
+            return true;
+    return false;
+}
+
+/* For an operator of a rule file. */
+static bool follow_meaning(Trial *trial, const Part *part, const Datum *inputs, Datum *output)
+{
+    uint32_t count = part->read_count;
+    if (has_kind(inputs, count, DATUM_SEQUENCE) || has_kind(inputs, count, DATUM_NOTHING))
+        return false;
+    Tensor *result;
+    MeaningEnd end =
+        matcher_meaning(trial->slice->matcher, part->value, tensors_of(trial->slice, inputs, count), &result);
+    *output = datum_of(result);
+    if (end == MEANING_POISON && (part->is_strict || has_kind(inputs, count, DATUM_POISON)))
+        output->kind = DATUM_POISON;
+    trial->is_invalid = trial->has_no_behaviour = end == MEANING_UNDEFINED && part->is_strict;
+    trial->is_too_slow = end == MEANING_TOO_LONG;
+    return output->kind != DATUM_ABSENT;
+}
+
+/* For a dialect that has no `execute`. */
 static bool evaluate(Slice *slice, const Part *part, const Datum *inputs, Datum *outputs)
 {
     Graph *graph = slice->graph;
@@ -183,9 +221,7 @@ static bool evaluate(Slice *slice, const Part *part, const Datum *inputs, Datum 
     for (uint32_t i = 0; i < part->read_count; i++)
         if (inputs[i].kind && !operands[i])
             return false;
-    if (graph_op_of(graph, part->value)->flags & OP_DECLARED)
-        matcher_meaning(slice->matcher, part->value, operands, results);
-    else if (!graph->dialect->evaluate(graph, part->value, operands, results, MAX_RESULT_BYTES))
+    if (!graph->dialect->evaluate(graph, part->value, operands, results, MAX_RESULT_BYTES))
         return false;
     for (uint32_t i = 0; i < count; i++)
         outputs[i] = datum_of(results[i]);
@@ -196,7 +232,11 @@ static bool execute(Trial *trial, const Part *part, const Datum *inputs, Datum *
 {
     Graph *graph = trial->slice->graph;
     trial->stuck = part->value;
-    if (graph_op_of(graph, part->value)->flags & OP_DECLARED || !graph->dialect->execute)
+    if (graph_op_of(graph, part->value)->flags & OP_DECLARED)
+        return follow_meaning(trial, part, inputs, outputs);
+    if (has_kind(inputs, part->read_count, DATUM_POISON))
+        return false;
+    if (!graph->dialect->execute)
         return evaluate(trial->slice, part, inputs, outputs);
     Execution execution = {part->reads,
                            inputs,
@@ -284,6 +324,8 @@ static bool compute_part(Trial *trial, size_t at, Shake *shake)
         put(trial, at, constant_of(slice, part, shake));
     else if (part->kind == PART_NODE && !compute_node(trial, at, shake))
         return false;
+    if (trial->values[at].kind == DATUM_POISON)
+        return shake->kind == SHAKE_NONE; /* it says nothing of rounding */
     return trial->values[at].kind && (part->is_new || fits_type(trial, part->value, &trial->values[at]));
 }
 
@@ -331,7 +373,7 @@ TrialEnd trial_compute(Trial *trial, Shake shake)
     TrialEnd end = TRIAL_DONE;
     trial->work = 0;
     trial->coverage.count = 0;
-    trial->is_undefined = trial->is_invalid = false;
+    trial->is_undefined = trial->is_invalid = trial->has_no_behaviour = trial->is_too_slow = false;
     if (!compute_side(trial, false, &shake) || (shuns_overflow && old_side_overflows(trial)))
         end = TRIAL_UNFIT;
     else if (shake.kind != SHAKE_INPUTS && !compute_side(trial, true, &shake))
@@ -362,7 +404,9 @@ TrialEnd trial_run(Trial *trial, Setup setup)
     TrialEnd end = TRIAL_DONE;
     ArenaMark mark = arena_mark(&slice->arena);
     for (size_t i = 1; i < slice->parts.count && end == TRIAL_DONE; i++)
-        if (slice->parts.items[i].kind == PART_INPUT)
+        if (setup.points && setup.points[i].is_set)
+            set_input(trial, i, setup.points[i]);
+        else if (slice->parts.items[i].kind == PART_INPUT)
             end = make_input(trial, i, &setup);
     arena_rewind(&slice->arena, mark);
     if (end != TRIAL_DONE)

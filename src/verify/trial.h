@@ -2,7 +2,7 @@
 #ifndef VERIFY_TRIAL_H
 #define VERIFY_TRIAL_H
 
-#include "verify/samples.h"
+#include "verify/points.h"
 #include "verify/shake.h"
 
 /* Sizes for symbols, in the order in which the inputs have them. */
@@ -25,7 +25,8 @@ typedef struct Setup {
     uint64_t seed;
     uint64_t switches_off; /* a bit for each single bool and each optional, in order: it is false, or empty */
     size_t max_elements;
-    uint64_t max_work; /* see Execution */
+    uint64_t max_work;   /* see Execution */
+    const Point *points; /* for each part, or NULL */
 } Setup;
 
 typedef struct Binding {
@@ -52,6 +53,8 @@ typedef struct Trial {
     uint32_t switches; /* how many the inputs have */
     uint64_t work;
     bool is_undefined, is_invalid;
+    bool has_no_behaviour; /* the meaning of the node that is stuck says that it is undefined */
+    bool is_too_slow;      /* that meaning takes too many steps */
     Coverage coverage;
     NodeId stuck; /* the node that could not be computed, if any */
 } Trial;

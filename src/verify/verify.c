@@ -26,7 +26,7 @@ typedef struct VerifiedRun {
     VerifyPolicy policy;
     Diags *diags;
     IntMap checks_of_rule, is_rule_reported;
-    bool has_compared;
+    bool has_compared, has_poison;
     Excuse first_excuse;
     const char *remedy; /* for that, or NULL */
     uint64_t counted_raises;
@@ -86,8 +86,9 @@ static void write_rewrite(Writer *out, const Event *event, Slice *slice)
 }
 
 /* An error, or a warning if `fast_math` allows the change. */
-static void report(Diags *diags, const Event *event, const Search *search, bool is_allowed)
+static void report(const VerifiedRun *run, const Event *event, const Search *search, bool is_allowed)
 {
+    Diags *diags = run->diags;
     Slice *slice = search->trial.slice;
     Graph *graph = slice->graph;
     const Def *rule = &event->rule->def;
@@ -109,7 +110,10 @@ static void report(Diags *diags, const Event *event, const Search *search, bool 
     bool has_reader = counterexample_write(&vec_last(&diags->items).text, search);
     if (!rule->decl || rule->module->is_builtin || is_allowed)
         return;
-    if (search->difference.kind == DIFFERENCE_TAIL)
+    const Analysis *unsound = counterexample_write_claim(&vec_last(&diags->items).text, search, run->program);
+    if (unsound)
+        diag_help(diags, "correct that case of the analysis `%s`", unsound->def.name.data);
+    else if (search->difference.kind == DIFFERENCE_TAIL)
         diag_help(diags, "write `rule %s(floats=approximates)`, and it will not fire here", rule->name.data);
     else if (has_reader && event->rule->floats == FLOATS_EXACT)
         diag_help(diags, "if it changes only rounding, write `rule %s(floats=regroups)`, and it will not fire here",
@@ -170,7 +174,7 @@ static bool passes(VerifiedRun *run, Slice *slice, const Event *event, Leniency 
     Search search;
     compare_sides(run, &search, slice, event, leniency);
     if (search.difference.kind)
-        report(run->diags, event, &search, false);
+        report(run, event, &search, false);
     else if (search.changes_digits)
         advise_regrouping(run, event->rule, slice);
     trial_free(&search.trial);
@@ -185,7 +189,7 @@ static bool needs_fast_math(VerifiedRun *run, Slice *slice, const Event *event, 
     Search search;
     compare_sides(run, &search, slice, event, (Leniency){.share = share});
     if (search.difference.kind && !(*intmap_at(slice->graph->heap, &run->is_rule_reported, event->rule->def.index))++)
-        report(run->diags, event, &search, true);
+        report(run, event, &search, true);
     trial_free(&search.trial);
     return search.difference.kind != DIFFERENCE_NONE;
 }
@@ -200,6 +204,7 @@ static bool check_rewrite(VerifiedRun *run, Graph *graph, const Event *event)
     Leniency leniency = {tolerance + SLACK_FACTOR * matcher_read_set(event->matcher)->slack,
                          is_fast_math(run->program, event)};
     Slice slice = slice_cut(graph, run->program, event);
+    slice.has_poison = run->has_poison;
     if (!slice.obstacle && leniency.share == 0 && !leniency.finite_only)
         demands_note(&slice);
     bool is_right = passes(run, &slice, event, leniency);
@@ -278,6 +283,7 @@ RunEnd verify_run(Verifier *verifier, const RunRequest *request, Graph *graph, V
     const Program *program = request->settings->program;
     VerifiedRun run = {verifier, &verifier->totals, request->controller, program, policy, .diags = diags};
     verifier->totals.trusts_shapes |= request->settings->shapes.trust && graph->dialect && !policy.has_premises;
+    run.has_poison = !graph->dialect && slice_can_have_poison(graph->heap, program);
     RunRequest controlled = *request;
     controlled.controller = &(Controller){decide, &run};
     RuleCounts *before = heap_new(graph->heap, RuleCounts, program->rules.count);

@@ -1,5 +1,6 @@
 #include "verify/words.h"
 
+#include "graph/signature.h"
 #include "ir/ir.h"
 
 /* A smaller modulus is more likely an operator's job, such as parity, than the size of a word. */
@@ -25,6 +26,14 @@ IntRange int_range_of_bits(int64_t bits, bool is_signed)
     assert(bits > 0 && bits <= 64);
     uint64_t max = UINT64_MAX >> (64 - bits) >> is_signed;
     return (IntRange){is_signed ? -(int64_t)max - 1 : 0, max};
+}
+
+int64_t int_range_wrap(IntRange range, uint64_t bits)
+{
+    uint64_t count = range.max - (uint64_t)range.min + 1;
+    if (!count) /* the range has all 2^64 values */
+        return (int64_t)bits;
+    return (int64_t)((bits - (uint64_t)range.min) % count + (uint64_t)range.min);
 }
 
 /* 0 for anything but an integer. */
@@ -65,35 +74,24 @@ static IntRange range_of_meaning(const Def *def)
     return range_of(def->ir->results.items, 0);
 }
 
-static void add_word(Words *words, IntRange word)
+IntRange words_of(const Program *program, const Slice *slice)
 {
-    words->narrowest = narrower(words->narrowest, word);
-    uint64_t span = word.max - (uint64_t)word.min;
-    uint64_t widest = words->widest.max - (uint64_t)words->widest.min;
-    if (is_word(word) && (!is_word(words->widest) || span > widest))
-        words->widest = word;
-    else if (is_word(word) && span == widest)
-        words->widest = int_range_within(words->widest, word);
-}
-
-Words words_of(const Program *program, const Slice *slice)
-{
-    Words words = {NO_WORD, NO_WORD};
+    IntRange word = NO_WORD;
     bool has_meanings = false;
     vec_each (part, &slice->parts) {
-        if (part->kind != PART_NODE || !(graph_op_of(slice->graph, part->value)->flags & OP_DECLARED))
+        if (part->kind != PART_NODE || !(graph_op_of(slice->graph, part->value)->flags & OP_DECLARED) ||
+            signature_of(slice->graph, part->value))
             continue;
-        uint32_t declared = intmap_get(&program->op_decls, graph_op(slice->graph, part->value));
-        add_word(&words, range_of_meaning(program->defs.items[declared - 1]));
+        word = narrower(word, range_of_meaning(program_declaration(program, graph_op(slice->graph, part->value))));
         has_meanings = true;
     }
-    if (is_word(words.narrowest))
-        return words;
+    if (is_word(word))
+        return word;
     IntRange others = ANY_INTEGER;
     vec_each (def, &program->callables)
         if (has_meanings)
             others = narrower(others, range_of_meaning(*def));
-    return (Words){others, others};
+    return others;
 }
 
 IntRange words_of_program(const Program *program)

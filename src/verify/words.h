@@ -19,14 +19,12 @@ static inline IntRange int_range_within(IntRange a, IntRange b)
 }
 
 IntRange int_range_of_bits(int64_t bits, bool is_signed);
+/* The number in the range that has these low bits. */
+int64_t int_range_wrap(IntRange range, uint64_t bits);
 
-/* An input without a type must be a word for every operator. One with a type may be narrowed by some of them. */
-typedef struct Words {
-    IntRange narrowest, widest;
-} Words;
-
-/* What the slice's declared operators reduce their results to or, if none of them does, what the others do. */
-Words words_of(const Program *program, const Slice *slice);
+/* For inputs without a type: what all the slice's untyped operators reduce their results to or, if none of them does,
+ * what the others do. */
+IntRange words_of(const Program *program, const Slice *slice);
 /* All that the meanings of a program reduce their results to, within one dtype; else the range of i64. */
 IntRange words_of_program(const Program *program);
 

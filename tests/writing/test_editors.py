@@ -78,6 +78,10 @@ def test_vim_colours_by_context(tmp_path):
             r'intended a, _: "\"# \q" # note',
             {"int": "Declaration", "# \\": "String", "\\q": "BadEscape", "no": "Comment"},
         ),
+        ("type t = u3 | u8", {"type": "Declaration", "u3": "Type"}),
+        ("analysis low(type) {", {"analysis": "Declaration", "low": "Name", "type": ""}),
+        ("    case F(case) => 0", {"case F": "Keyword", "case)": ""}),
+        ("use strict", {"strict": "Strict"}),
         ("option a = tune[0] tune [1]", {"tune [": "Keyword", "tune[": ""}),
         ("pipeline p { repeat { repeat_it } }", {"repeat {": "Keyword", "repeat_": ""}),
     ]

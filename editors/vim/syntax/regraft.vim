@@ -8,7 +8,7 @@ syntax case match
 syntax iskeyword @,48-57,_,192-255
 
 syntax match regraftSymbol "[=!<>]=\|\.\.\.\?\|[-+*/%<>=@|~?]"
-syntax match regraftArrow "=>"
+syntax match regraftArrow "[=-]>"
 syntax match regraftNumber "\<\%(0[xX]\x\+\|\d\+\%(\.\d\+\)\?\%([eE][+-]\?\d\+\)\?\)\>"
 syntax match regraftOperator "\<[[:upper:]]\k*"
 syntax match regraftOperator "\<\k\+\%(\.\k\+\)*::\k\+"
@@ -16,10 +16,11 @@ syntax match regraftDynamic "\$\k\+"
 syntax match regraftKey "\<\k\+\ze=[=>]\@!"
 
 syntax keyword regraftDeclaration import test
-syntax keyword regraftDeclaration use nextgroup=regraftDomain skipwhite
+syntax keyword regraftDeclaration use nextgroup=regraftDomain,regraftStrict skipwhite
 syntax keyword regraftDeclaration option fn pattern rule pass pipeline nextgroup=regraftName skipwhite
 syntax match regraftName "\k\+" contained
 syntax match regraftDomain "\k\+\%(\.\k\+\)*" contained
+syntax match regraftStrict "\<strict\>" contained
 
 syntax keyword regraftKeyword graph return let const if then else for
 syntax keyword regraftLogic in is and or not
@@ -32,17 +33,23 @@ syntax keyword regraftSpecial self unchanged _
 " These are ordinary names anywhere else.
 syntax match regraftDeclaration "\<op\ze\s\+\%([[:upper:]`]\|\%(\k\|\.\)\+::\)"
 syntax match regraftDeclaration "^\s*\zsintended\ze\s\+\%(\k\|`\)"
+syntax match regraftDeclaration "^\s*\zstype\ze\s\+\k\+\s*[,=]"
+syntax match regraftDeclaration "^\s*\zsanalysis\ze\s\+\k\+\s*(" nextgroup=regraftName skipwhite
+syntax match regraftKeyword "\%(^\|{\)\@1<=\s*\zscase\ze\s\+[[:keyword:]`$]"
 syntax match regraftKeyword "\<tune\ze\s\+\["
 syntax match regraftKeyword "\<repeat\ze\s*{"
+syntax match regraftType "\<[iu]\%([1-9]\|[1-5]\d\|6[0-4]\)\>"
 syntax match regraftFlag "\<\%(commutative\|associative\|impure\|effect\|nofold\|marker\)\>[],()=]\@!"
 syntax match regraftCall "\<\l\k*\ze\s*(" transparent contains=regraftBuiltin
-syntax keyword regraftBuiltin contained abs all any bit_and bit_not bit_or bit_xor bits captures chain close dtype
-syntax keyword regraftBuiltin contained ends_with error eval feeds first_holding float graph_inputs group_of holds
-syntax keyword regraftBuiltin contained index_of inline inputs int is_finite is_float is_integer is_output is_impossible is_pure
-syntax keyword regraftBuiltin contained is_supported known len likely_equal log2 max min name node_name nodes normal operator
-syntax keyword regraftBuiltin contained opset outputs parent pow product range rank reversed shape shl shr signed
-syntax keyword regraftBuiltin contained single_use size sorted sqrt starts_with sum tensor uniform users uses value
-syntax keyword regraftBuiltin contained wrap zip first_input_shaped first_input_with input_at output_index spine
+syntax keyword regraftBuiltin contained abs all any bit_and bit_not bit_or bit_xor bits captures ceil chain close
+syntax keyword regraftBuiltin contained count_ones dtype ends_with error eval feeds first_holding first_input_shaped
+syntax keyword regraftBuiltin contained first_input_with float floor graph_inputs graph_outputs group_of holds index_of
+syntax keyword regraftBuiltin contained inline input_at inputs int is_finite is_float is_impossible is_integer is_output
+syntax keyword regraftBuiltin contained is_pure is_supported known leading_zeros len likely_equal log2 mask max min name
+syntax keyword regraftBuiltin contained node_name nodes normal operator opset output_index outputs parent poison pow
+syntax keyword regraftBuiltin contained product range rank reversed rotate_left rotate_right round shape shl shr signed
+syntax keyword regraftBuiltin contained single_use size sorted spine sqrt starts_with sum tensor trailing_zeros
+syntax keyword regraftBuiltin contained undefined uniform users uses value wrap zip
 
 syntax match regraftBadEscape "\\." contained
 syntax match regraftEscape "\\\%([nrt\\"`]\|x\x\x\)" contained
@@ -70,6 +77,7 @@ highlight default link regraftNumber Number
 highlight default link regraftOperator Type
 highlight default link regraftQuoted Identifier
 highlight default link regraftSpecial Special
+highlight default link regraftStrict Keyword
 highlight default link regraftString String
 highlight default link regraftSymbol Operator
 highlight default link regraftTodo Todo

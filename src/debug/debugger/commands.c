@@ -30,7 +30,7 @@ static const Verb VERBS[] = {
      0,
      {TAKES_NAME | TAKES_CONFLICT, TAKES_NAME}},
     {"delete", "[N]", "remove breakpoint N, or all", breakpoints_delete, 0, {TAKES_OTHER}},
-    {"show", "[NODE]", "a node with its type, inputs and readers", queries_show, 0, {TAKES_NODE}},
+    {"show", "[NODE]", "a node with its type, facts, inputs and readers", queries_show, 0, {TAKES_NODE}},
     {"matches", "[NODE]", "the rules that match the node, and which one wins", queries_matches, 0, {TAKES_NODE}},
     {"why", "RULE [NODE]", "why the rule matches the node, or does not", queries_why, 1, {TAKES_RULE, TAKES_NODE}},
     {"origin", "[NODE]", "the rewrites and original nodes that the node comes from", queries_origin, 0, {TAKES_NODE}},

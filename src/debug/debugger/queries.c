@@ -2,6 +2,7 @@
 #include "base/printable.h"
 #include "base/table.h"
 #include "debug/debugger/session.h"
+#include "debug/explain/facts.h"
 #include "debug/explain/provenance.h"
 #include "observe/preview.h"
 #include "observe/status.h"
@@ -42,6 +43,8 @@ void queries_show(Debugger *debugger, const Str *arguments)
     nodes_write_whole_line(&scribe, value);
     writer_char(scribe.out, '\n');
     write_whereabouts(debugger, node);
+    if (debugger_program(debugger)->analyses.count)
+        facts_write_of(&scribe, debugger->replay.compiled, debugger->run->options, value, debugger->diags);
     uint32_t arity = graph_op(scribe.graph, node) >= OP_FIRST ? graph_arity(scribe.graph, node) : 0;
     for (uint32_t i = 0; i < MIN(arity, MAX_INPUTS); i++) {
         writer_printf(scribe.out, "  input %-3u", i);

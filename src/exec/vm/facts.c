@@ -340,9 +340,12 @@ bool matcher_claim_fails(Matcher *matcher, const Analysis *analysis, NodeId valu
     TypeChoice choice;
     if (!analysis->claim || !choose_types(matcher->graph, analysis, value, &choice))
         return false;
+    Call call = matcher->call;
+    matcher->call.read_set = NULL;
     Val arguments[] = {{VAL_TENSOR, .tensor = contents}, matcher_fact(matcher, analysis, value)};
     Val truth = run_routine(matcher, analysis->claim, analysis, &choice, arguments, 2);
     bool fails = is_false(call_scalar(&matcher->call, truth));
     matcher_end(matcher);
+    matcher->call = call;
     return fails;
 }
