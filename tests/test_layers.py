@@ -153,9 +153,9 @@ RECURSIONS = {
     "expressions and patterns, compiled": "compile/expression compile/pattern compile/sequence compile/term",
     "expressions and patterns, compiled for terms": """exec/term/compile/build exec/term/compile/condition
         exec/term/compile/expression exec/term/compile/pattern exec/term/compile/same""",
-    "rules that run rules": """exec/vm/conditions exec/vm/evaluate exec/vm/machine exec/vm/native exec/vm/normal
-        exec/vm/propose exec/vm/support exec/vm/values""",
-    "nested graphs, copied": "graph/clone graph/operand",
+    "rules that run rules": """exec/vm/conditions exec/vm/evaluate exec/vm/facts exec/vm/machine exec/vm/native
+        exec/vm/normal exec/vm/propose exec/vm/support exec/vm/values""",
+    "nested graphs, copied": "graph/clone graph/operand graph/settle",
     "nested graphs, inferred": "dialects/onnx/infer/control dialects/onnx/infer/infer",
     "nested graphs, read from ONNX": "formats/onnx/read_attr formats/onnx/read_graph",
     "nested graphs, written as ONNX": "formats/onnx/write_graph formats/onnx/write_node",
