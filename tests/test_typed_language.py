@@ -197,3 +197,15 @@ def test_the_debugger_shows_the_facts_of_each_step(with_rules):
     commands = "show both\nstep\nshow both\nback\nshow both\n"
     done = with_rules(KNOWN + "rule show: Hide(x) => x", "debug", "-e", SHIFTED, input=commands)
     assert re.findall(r"fact +zeros = (.*)", done.stdout) == ["0", "9223372036854775804 (0x7FFFFFFFFFFFFFFC)", "0"]
+
+
+def test_explain_gives_the_fact_that_a_condition_read(with_rules):
+    assert re.search(
+        r"zeros\(x\).* 3\b", with_rules(KNOWN, "explain", "-e", "And(Shl(x: u8, 2), 0xF0)", "--rule", "idle").stdout
+    )
+
+
+def test_a_question_leaves_the_next_step_its_facts(with_rules):
+    rules = "analysis span(v) { case _ => [1, 2] }\nrule r: F(x) let known_span = span(x) => G(known_span[1])"
+    done = with_rules(rules, "debug", "-e", "F(x)", input="why r\nmatches\nstep\n")
+    assert "known_span = [1, 2]" in done.stdout.partition("(regraft) step")[2]

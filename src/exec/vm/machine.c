@@ -114,7 +114,10 @@ static Flow step(Matcher *matcher, Attempt *attempt, const uint32_t *at, uint32_
     case I_NORMAL: return ask_normal(matcher, attempt, at, registers);
     case I_PROPOSE: return vm_propose(matcher, registers[at[1]], registers[at[2]]) ? FLOW_DONE : FLOW_FAIL;
     case I_ERROR: return raise_error(matcher, attempt, registers[at[2]]);
-    case I_NOTE: vm_probe_note(matcher, at, registers); return FLOW_NEXT;
+    case I_NOTE:
+        if (matcher->probe) /* it does not look into the computing of facts */
+            vm_probe_note(matcher, at, registers);
+        return FLOW_NEXT;
     case I_LIST: registers[at[1]] = vm_gather(matcher, at + 2, (at[0] >> OPCODE_BITS) - 2, registers); return FLOW_NEXT;
     case I_APPEND: vm_append(matcher, &registers[at[1]], registers[at[2] >> 1], at[2] & 1); return FLOW_NEXT;
     case I_UNPACK: return unpack(matcher, at, registers);

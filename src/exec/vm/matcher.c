@@ -67,7 +67,8 @@ void matcher_set_pass(Matcher *matcher, const Pass *pass, const bool *enabled)
     matcher_start_sweep(matcher);
     intmap_free(matcher->heap, &matcher->twins);
     downstream_forget(matcher->graph);
-    facts_free(matcher->graph); /* options may have changed */
+    if (!matcher->probe) /* options may have changed; but a probe leaves the run's open try its facts */
+        facts_free(matcher->graph);
     matcher->checks_floats = matcher->rewriter.has_numerics = false;
     matcher->pass = pass;
     matcher->enabled = enabled;
