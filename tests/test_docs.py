@@ -6,7 +6,8 @@ How to mark a fenced block:
     ```graph              must be read without a warning, and what is printed of it must read back the same
     ```console            each `$ ` line is run by bash, and what follows it is its output, both streams together.
                           `...` stands for anything: alone on a line, for any lines. A command must fail exactly if
-                          its output shows `error:`. A line that ends in a backslash goes on in the next.
+                          its output shows `error:` or `refuted`. A line that ends in a backslash goes on in the
+                          next.
     ```python             must run, after the page's earlier blocks of Python; `model.onnx` is there
     ```KIND file=NAME     is first saved under that name, for later blocks to use
 
@@ -47,7 +48,7 @@ def run_console(text, folder):
             ["bash", "-c", f"exec 2>&1; {command}"], cwd=folder, env=environment, capture_output=True, text=True
         )
         assert matches(expected, done.stdout), f"$ {command}\n{done.stdout}"
-        assert done.returncode in ((1, 2, 3) if "error:" in expected else (0,)), command
+        assert done.returncode in ((1, 2, 3) if re.search("error:|^refuted ", expected, re.MULTILINE) else (0,)), command
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -105,7 +106,7 @@ def test_a_broken_link_is_noticed(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "command", ["run", "tune", "compare", "test", "check", "fmt", "explain", "debug", "bisect", "show", "list"]
+    "command", ["run", "tune", "compare", "test", "check", "prove", "fmt", "explain", "debug", "bisect", "show", "list"]
 )
 def test_every_flag_is_documented(regraft, command):
     flags = set(re.findall(r"--[a-z-]+", regraft(command, "--help").stdout))

@@ -78,9 +78,10 @@ def test_a_stale_rank_is_corrected(regraft, shared, same, tmp_path):
             same.compare_values(output.name, want, got)
 
 
-def test_engine_faults(regraft, shared):
+@pytest.mark.parametrize("cases", ["engine.toml", "checking.toml"])
+def test_engine_faults(regraft, shared, cases):
     environment = os.environ | {"REGRAFT": str(regraft.path)}
-    output = script(shared / "faults/cases.py", shared / "faults/engine.toml", env=environment)
+    output = script(shared / "faults/cases.py", shared / "faults" / cases, env=environment)
     assert re.search(r"([1-9]\d*)/\1 cases hold", output)
 
 

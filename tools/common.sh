@@ -56,7 +56,7 @@ install_build_tools() {
 }
 
 install_test_tools() {
-    install_build_tools g++ libcmocka-dev python3-venv libonnx-testdata graphviz time strace "$@"
+    install_build_tools g++ libcmocka-dev python3-venv libonnx-testdata graphviz time strace z3 "$@"
     cmp -s "$root/tests/requirements.txt" "$venv/requirements.txt" && return
     echo "installing Python packages into $venv" >&2
     [ -x "$venv/bin/pip" ] || quietly python3 -m venv "$venv"

@@ -18,18 +18,10 @@ typedef struct Session {
     size_t counts[VERDICT_KINDS];
 } Session;
 
-static bool has_member(const Pass *pass, const Rule *rule)
-{
-    vec_each (member, &pass->members)
-        if (member->rule == rule)
-            return true;
-    return false;
-}
-
 static bool is_chosen(const Settings *settings, const Rule *rule)
 {
     vec_each (pass, &settings->program->passes)
-        if (settings->chosen[(*pass)->def.id] && has_member(*pass, rule))
+        if (settings->chosen[(*pass)->def.id] && pass_has_rule(*pass, rule))
             return true;
     return !settings->has_chosen || settings->chosen[rule->def.id];
 }

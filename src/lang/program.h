@@ -140,6 +140,14 @@ struct Pass {
     uint8_t state; /* while it is resolved */
 };
 
+static inline bool pass_has_rule(const Pass *pass, const Rule *rule)
+{
+    vec_each (member, &pass->members)
+        if (member->rule == rule)
+            return true;
+    return false;
+}
+
 struct Pipeline {
     Def def;
     Step *steps;

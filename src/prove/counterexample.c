@@ -293,8 +293,10 @@ static bool replay(Example *example)
     /* In brackets, since a line cannot end in a type. */
     Source source = {"counterexample",
                      str_of(arena_printf(&example->arena, "(%s)", writer_contents(&example->text).data))};
+    Settings settings = *prover->settings;
+    settings.shapes.trust = true; /* as in a test */
     Graph *graph = example->graph = graph_new(example->heap, &program->ops);
-    if (!text_read(graph, &source, program, unheard) || run_prepare(prover->settings, graph, unheard) != RUN_DONE)
+    if (!text_read(graph, &source, program, unheard) || run_prepare(&settings, graph, unheard) != RUN_DONE)
         return false;
     graph_track(graph);
     Budget budget = {.max_steps = MAX_STEPS,

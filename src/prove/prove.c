@@ -15,10 +15,20 @@ static void conclude(Proof *proof, VerdictKind kind, const char *reason)
     proof->verdict.reason = reason;
 }
 
-static const char *obstacle_of(const Rule *rule)
+static bool is_approximate(const Program *program, const Rule *rule)
+{
+    vec_each (pass, &program->passes)
+        if ((*pass)->tolerance > 0 && pass_has_rule(*pass, rule))
+            return true;
+    return rule->tolerance > 0;
+}
+
+static const char *obstacle_of(const Program *program, const Rule *rule)
 {
     const RuleIR *ir = rule->def.ir;
-    if (rule->tolerance > 0 || rule->floats > FLOATS_FLIPS_ZEROS)
+    if (is_approximate(program, rule))
+        return "it declares that it is approximate";
+    if (rule->floats > FLOATS_FLIPS_ZEROS)
         return "it declares that it changes how floats are rounded";
     if (ir->roots.count != 1 || ir->roots.items->pattern.kind == PATTERN_RUN || ir->results.count != 1)
         return "rules with several roots or results are not translated";
@@ -225,7 +235,8 @@ Judgement prove(const Prover *prover, const Def *subject, Solver *solver, Heap *
 {
     Proof proof = {prover, subject, .solver = solver};
     set_out(&proof, heap);
-    const char *obstacle = subject->kind == DECL_RULE ? obstacle_of((const Rule *)subject) : NULL;
+    const char *obstacle =
+        subject->kind == DECL_RULE ? obstacle_of(proof.explorer.program, (const Rule *)subject) : NULL;
     if (obstacle)
         conclude(&proof, VERDICT_UNSUPPORTED, obstacle);
     else

@@ -124,6 +124,10 @@ Term smt_bits(Smt *smt, uint64_t bits, unsigned width)
 Term smt_apply(Smt *smt, SmtOp op, Term a, Term b)
 {
     SmtTerm like = smt_at(smt, a);
+    if (op == SMT_FLOAT_SUBTRACT) /* so that the two spellings are one term */
+        return smt_apply(smt, SMT_FLOAT_ADD, a, smt_apply(smt, SMT_FLOAT_NEGATE, b, NEVER));
+    if (op == SMT_FLOAT_NEGATE && like.op == SMT_FLOAT_NEGATE)
+        return like.parts[0];
     assert(!b || (like.width == smt_width(smt, b) && like.format == smt_at(smt, b).format));
     return smt_intern(smt, (SmtTerm){0, {a, b}, like.width, (uint8_t)op, like.format});
 }

@@ -28,7 +28,6 @@ static const char *const NAMES[SMT_OP_COUNT] = {
     [SMT_LESS_SIGNED] = "bvslt",
     [SMT_CONCAT] = "concat",
     [SMT_FLOAT_ADD] = "fp.add RNE",
-    [SMT_FLOAT_SUBTRACT] = "fp.sub RNE",
     [SMT_FLOAT_MULTIPLY] = "fp.mul RNE",
     [SMT_FLOAT_DIVIDE] = "fp.div RNE",
     [SMT_FLOAT_ROOT] = "fp.sqrt RNE",

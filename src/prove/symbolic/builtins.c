@@ -94,8 +94,7 @@ static Sym absolute(Explorer *explorer, const Sym *arguments, uint32_t count, in
     if (sym_is_real(a) && explorer->path.frame.follows_ieee)
         return sym_real(smt_apply(smt, SMT_FLOAT_ABS, sym_as_real(explorer, a).number, NEVER));
     Term is_negative = sym_holds(explorer, sym_binary(explorer, BINARY_LESS, a, number(explorer, 0)));
-    Term guard = explorer->path.frame.guard;
-    explorer->path.frame.guard = smt_and(smt, guard, is_negative);
+    Term guard = explore_guard(explorer, is_negative);
     Sym negated = sym_negate(explorer, a);
     explorer->path.frame.guard = guard;
     return sym_if(explorer, is_negative, negated, a);
@@ -344,7 +343,7 @@ Sym sym_call(Explorer *explorer, const Builtin *builtin, Sym arguments)
     if (translation && translation->takes == TAKES_ANY)
         return translation->run(explorer, arguments.items, arguments.count, translation->variant);
     Sym *scalars = arena_new(&explorer->arena, Sym, arguments.count);
-    Term unknown = NEVER, guard = explorer->path.frame.guard;
+    Term unknown = NEVER;
     for (uint32_t i = 0; i < arguments.count; i++) {
         /* Only the translated functions are known to read nothing but the contents, and to pass unknown on. */
         if (!translation &&
@@ -358,7 +357,7 @@ Sym sym_call(Explorer *explorer, const Builtin *builtin, Sym arguments)
         return not_translated(explorer, builtin);
     if (unknown == ALWAYS)
         return SYM_UNKNOWN;
-    explorer->path.frame.guard = smt_and(smt, guard, smt_not(smt, unknown));
+    Term guard = explore_guard(explorer, smt_not(smt, unknown));
     Sym result = call_known(explorer, builtin, scalars, arguments.count);
     explorer->path.frame.guard = guard;
     return sym_or_unknown(explorer, result, unknown);

@@ -76,6 +76,13 @@ Term explore_variable(Explorer *explorer, unsigned width)
     return smt_variable(&explorer->smt, FIRST_FREE_KEY + explorer->path.next_key++, width);
 }
 
+Term explore_guard(Explorer *explorer, Term condition)
+{
+    Term guard = explorer->path.frame.guard;
+    explorer->path.frame.guard = smt_and(&explorer->smt, guard, condition);
+    return guard;
+}
+
 Sym explore_fault(Explorer *explorer, Term condition)
 {
     Smt *smt = &explorer->smt;

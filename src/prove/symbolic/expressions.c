@@ -105,8 +105,7 @@ static Sym evaluate_comprehension(Explorer *explorer, const Ir *ir)
 /* Its faults count only where the condition holds. */
 static Sym evaluate_where(Explorer *explorer, Term condition, Sym (*evaluate)(Explorer *, const Ir *), const Ir *ir)
 {
-    Term guard = explorer->path.frame.guard;
-    explorer->path.frame.guard = smt_and(&explorer->smt, guard, condition);
+    Term guard = explore_guard(explorer, condition);
     Sym value = explorer->path.frame.guard == NEVER ? SYM_UNKNOWN : evaluate(explorer, ir);
     explorer->path.frame.guard = guard;
     return value;
@@ -153,19 +152,21 @@ static Sym evaluate_subscript(Explorer *explorer, const Ir *ir)
     for (uint32_t i = 0; i < list.count; i++)
         push(explorer, &places, sym_of(explorer, val_int(i)));
     arguments[0] = finish_list(explorer, &places);
-    bool may_be_unknown = false;
+    Term unknown = list.unknown;
     for (uint32_t i = 1; i < ir->parts.count; i++) {
         arguments[i] = sym_scalar(explorer, sym_evaluate(explorer, ir_part(ir, i)));
-        may_be_unknown |= arguments[i].unknown != NEVER;
+        unknown = smt_or(&explorer->smt, unknown, arguments[i].unknown);
     }
-    if (may_be_unknown || explore_decide(explorer, list.unknown) ||
-        !sym_run_plain(explorer, plain_places, NULL, sym_list(arguments, ir->parts.count), &picked))
+    Term guard = explore_guard(explorer, smt_not(&explorer->smt, unknown));
+    bool is_plain = sym_run_plain(explorer, plain_places, NULL, sym_list(arguments, ir->parts.count), &picked);
+    explorer->path.frame.guard = guard;
+    if (!is_plain)
         return explore_opaque(explorer, "an index that depends on a value of the graph is not translated");
     if (picked.kind != SYM_LIST)
-        return picked.unknown ? picked : list.items[picked.plain.integer];
+        return picked.unknown ? picked : sym_or_unknown(explorer, list.items[picked.plain.integer], unknown);
     for (uint32_t i = 0; i < picked.count; i++)
         push(explorer, &result, list.items[picked.items[i].plain.integer]);
-    return sym_list(result.items, result.count);
+    return sym_or_unknown(explorer, sym_list(result.items, result.count), unknown);
 }
 
 static Sym evaluate_arguments(Explorer *explorer, const Ir *call)

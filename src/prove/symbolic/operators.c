@@ -266,10 +266,10 @@ Sym sym_binary(Explorer *explorer, Binary binary, Sym a, Sym b)
         a = sym_scalar(explorer, a);
         b = sym_scalar(explorer, b);
     }
-    Term unknown = smt_or(smt, a.unknown, b.unknown), guard = explorer->path.frame.guard;
+    Term unknown = smt_or(smt, a.unknown, b.unknown);
     if (unknown == ALWAYS)
         return SYM_UNKNOWN;
-    explorer->path.frame.guard = smt_and(smt, guard, smt_not(smt, unknown));
+    Term guard = explore_guard(explorer, smt_not(smt, unknown));
     Sym result = apply_known(explorer, binary, a, b);
     explorer->path.frame.guard = guard;
     return sym_or_unknown(explorer, result, unknown);

@@ -195,6 +195,8 @@ void explore_assume(Explorer *explorer, Term condition);
 bool explore_decide(Explorer *explorer, Term condition);
 void explore_step(Explorer *explorer);
 Term explore_variable(Explorer *explorer, unsigned width);
+/* Failures now count only where the condition holds. Returns the old guard, which the caller puts back. */
+Term explore_guard(Explorer *explorer, Term condition);
 /* Both give unknown. */
 Sym explore_fault(Explorer *explorer, Term condition);
 Sym explore_refuse(Explorer *explorer, Term condition);

@@ -270,8 +270,7 @@ Sym sym_convert(Explorer *explorer, Sym number, DType dtype)
         explore_unsupported(explorer, "values of %s are not translated", dtype_name(dtype));
     if (number.unknown == ALWAYS)
         return SYM_UNKNOWN;
-    Term guard = explorer->path.frame.guard;
-    explorer->path.frame.guard = smt_and(&explorer->smt, guard, smt_not(&explorer->smt, number.unknown));
+    Term guard = explore_guard(explorer, smt_not(&explorer->smt, number.unknown));
     Sym element = convert_known(explorer, number, dtype);
     explorer->path.frame.guard = guard;
     element.dtype = dtype;
