@@ -13,13 +13,20 @@ static ExitCode flush(Cli *cli)
     return fails ? EXIT_FAILED : EXIT_DONE;
 }
 
-static void check_rules(Cli *cli, const rg_rules *rules, bool with_library)
+/* Beside graphs, the library is left alone. */
+static ExitCode check_rules(Cli *cli, const rg_rules *rules, bool has_graphs)
 {
     vec_each (root, &rules->program->roots)
         expr_each (decl, (*root)->decls)
             if (decl->kind == DECL_TEST && decl->parameters)
                 rule_test_check(rules->program, *root, decl, &cli->heap, cli->diags);
-    conflicts_check(rules->compiled, with_library, &cli->heap, cli->diags);
+    Writer summary = writer_to_memory(&cli->heap);
+    CheckRequest request = {!has_graphs, cli_value(cli, "all") != NULL, has_graphs, &summary};
+    conflicts_check(rules->compiled, request, &cli->heap, cli->diags);
+    ExitCode code = flush(cli);
+    writer_str(&cli->out, writer_contents(&summary));
+    writer_free(&summary);
+    return code;
 }
 
 static ExitCode check_files(Cli *cli, const Paths *files)
@@ -27,9 +34,8 @@ static ExitCode check_files(Cli *cli, const Paths *files)
     ExitCode code = EXIT_DONE;
     vec_each (file, files) {
         rg_rules *rules = cli_compile(cli, &(Paths){.items = file, .count = 1});
-        if (rules)
-            check_rules(cli, rules, true);
-        if (flush(cli) != EXIT_DONE || !rules)
+        ExitCode checked = rules ? check_rules(cli, rules, false) : flush(cli);
+        if (checked != EXIT_DONE || !rules)
             code = EXIT_FAILED;
         rg_rules_free(rules);
     }
@@ -58,8 +64,7 @@ static ExitCode check_graphs(Cli *cli, const Paths *files, const Paths *graphs)
     ExitCode code = inputs_load_files(cli, files, &inputs);
     if (code != EXIT_DONE)
         return code;
-    check_rules(cli, inputs.rules, false);
-    code = flush(cli);
+    code = check_rules(cli, inputs.rules, true);
     vec_each (path, graphs) {
         ExitCode checked = check_graph(cli, inputs.settings, *path);
         code = MAX(code, checked);
@@ -114,8 +119,13 @@ static ExitCode check(Cli *cli)
 }
 
 static const Flag FLAGS[] = {
-    {FLAG_RULES},      {FLAG_INCLUDE},    {.name = "strict", 0, NULL, "fail on warnings too"},
-    {FLAG_EXPRESSION}, FLAGS_OF_SETTINGS, {0},
+    {FLAG_RULES},
+    {FLAG_INCLUDE},
+    {.name = "strict", 0, NULL, "fail on warnings too"},
+    {.name = "all", 0, NULL, "list every finding, and try rules with long conditions too"},
+    {FLAG_EXPRESSION},
+    FLAGS_OF_SETTINGS,
+    {0},
 };
 
 const Command CHECK_COMMAND = {

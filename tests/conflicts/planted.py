@@ -69,6 +69,7 @@ CLASHES = [
             "use onnx\nrule a: Softmax(x, axis=k) => Exp(LogSoftmax(x, axis=k))\nrule b: Softmax(x, axis=1) => x"),
     Planted("one node", "overlap", "a b", "rule a: F(Zero, y) => Left\nrule b: F(x, Zero) => Right"),
     Planted("nested", "overlap", "a b", "rule a: F(G(x)) => A(x)\nrule b: G(H(x)) => B(x)"),
+    Planted("with itself", "overlap", "a", "rule a: F(F(x)) => G(x)"),
     Planted("commuting", "overlap", "a b",
             "op Add(a, b) commutative\nrule a: Add(Neg(x), y) => Sub(y, x)\nrule b: Add(Inv(x), y) => Other(x, y)"),
     Planted("a repeated variable", "overlap", "a b", "rule a: Div(x, x) => 1\nrule b: Div(0, x) => 0"),
@@ -107,6 +108,10 @@ HARMLESS = {
     "a count with a bound": "rule a: Up(const n) => Cons(n, Up(n + 1)) if n < 100000",
     "recursion that ends": "rule a: Plus(Zero, y) => y\nrule b: Plus(S(x), y) => S(Plus(x, y))",
     "marked": 'rule a: F(Z, y) => L\nrule b: F(x, Z) => R\nintended b, a: "left first"',
+    "itself, and the results join": "rule a: Neg(Neg(x)) => x",
+    "itself, and marked": 'rule a: F(F(x)) => G(x)\nintended a, a: "from the inside"',
+    "marked by family": 'rule a for F in [P, Q]: F(Z, y) => L\nrule b for F in [P, Q]: F(x, Z) => R\n'
+    'intended a, b: "left first"',
     "marked as a special case": 'rule a: F(x, Z) => Z\nrule b: F(G(x), y) => x\nintended a, _: "zero decides"',
 }
 

@@ -232,7 +232,6 @@ def test_a_planted_rival_on_a_shared_model(command, shared):
         ('intended a, bb: "why"', "there is no rule `bb`"),
         ('intended a, b: ""', "the reason is empty"),
         ('intended a: "why"', "marks a pair"),
-        ('intended a, a: "why"', "does not compete with itself"),
         ('test "t"(pass=nope): F(x) => x', "nope"),
         ('test "t"(loud=true): F(x) => x', "there is no option `loud`"),
     ],

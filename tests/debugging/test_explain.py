@@ -185,3 +185,24 @@ def test_the_library_on_a_real_model(regraft, shared, tmp_path):
     text = regraft("explain", "-r", "onnx", "-r", tmp_path / "my.rules", model, "--rule", "mine").stdout
     assert "53 nodes: it matched, but the earlier pass" in text
     assert "norm_after_conv" in regraft("explain", model, "--node", "/conv1/Conv").stdout
+
+
+NESTED = "graph f(a, b, n) { s = Add(a, b)  return For(n, body=graph(i) { return Sub(%s, b) }) }"
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Sub(Add(x, y), y) => x",
+        "Sub(Add(x, y) | Or(x, y), y) => x",
+        "Sub(s @ Add(x, _), _) => x",
+        "Sub(s, _) if s is Add(x, _) => x",
+        "Sub(chain(Add, [x, _]), _) => x",
+        "Sub($f(x, _), _) => x",
+        "Sub(sum(x), _) => x\npattern sum(x) = Add(x, _)",
+    ],
+)
+def test_the_edge_of_a_nested_graph_is_named(explain, rule):
+    rules = f"op Add(a, b) associative\nrule r: {rule}"
+    assert "outside this nested graph" in explain(rules, NESTED % "s", "--rule", "r")
+    assert "outside this nested graph" not in explain(rules, NESTED % "a", "--rule", "r")

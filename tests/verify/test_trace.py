@@ -57,6 +57,20 @@ def test_the_stream_keeps_version_1(run, tmp_path):
     assert second["after"] == [{"op": "Scale", "new": True, "inputs": [{"leaf": "y"}, {"leaf": "0.5", "new": True}]}]
 
 
+RIVALS = "rule a: F(Z, y) => L\nrule b: F(x, Z) => R\nrule c: F(x, x) => x\nrule d: F(x, Y) => x"
+
+
+@pytest.mark.parametrize("order", ["node-first", "rule-first"])
+def test_a_rewrite_names_the_rules_that_lost_its_node(run, tmp_path, order):
+    (tmp_path / "my.rules").write_text(RIVALS)
+    run("-e", "T(F(Z, Z), F(Z, p))", "--order", order, "--trace", "run.jsonl")
+    records = read(tmp_path / "run.jsonl")
+    ids = {record["rule"]: record["rule_id"] for record in records if record["event"] == "rule"}
+    contested, alone = (record for record in records if record["event"] == "rewrite")
+    assert contested["losers"] == [{"rule": name, "rule_id": ids[name]} for name in "bc"]
+    assert "losers" not in alone
+
+
 def test_the_stream_agrees_with_the_report(regraft, shared, tmp_path):
     model, trace = shared / "onnx/models/convnext.onnx", tmp_path / "run.jsonl"
     done = regraft("run", model, "-o", tmp_path / "out.onnx", "--trace", trace, "--report", "-")
@@ -119,6 +133,15 @@ def test_a_rewrite_is_drawn_beside_its_rule_and_names_are_text(page):
     assert page.texts(".side:last-child .new text") == ["Scale", "1.0"]
     assert HOSTILE in page.texts(".row")[0] and HOSTILE in page.texts("#rewrite p")[0]
     assert page.texts("img") == []
+
+
+def test_the_rules_that_lost_stand_below_the_rewrite(page, run, tmp_path):
+    assert page.texts(".loser") == []
+    (tmp_path / "my.rules").write_text(RIVALS)
+    run("-e", "F(Z, Z)", "--trace", "rivals.html")
+    page.open(tmp_path / "rivals.html")
+    assert page.texts(".loser h3") == ["b lost this node", "c lost this node"]
+    assert page.texts(".loser pre")[0] == "rule b: F(x, Z) => R"
 
 
 def test_the_keys_walk_the_timeline(page):

@@ -119,9 +119,12 @@ static void drop_parts(Checker *checker, Agenda *agenda)
 
 static void check_agenda(Checker *checker, const Agenda *agenda)
 {
-    vec_each (rule, &checker->program->rules)
+    vec_each (rule, &checker->program->rules) {
         if (checker_owns(checker, *rule))
             find_impossible(checker, *rule);
+        if (checker->diags->items.count)
+            findings_add(checker, (Conflict){GRADE_DEAD, *rule, .second = *rule});
+    }
     vec_each (pass, &agenda->passes)
         if (!(*pass)->once && ((*pass)->members.count <= LARGE_PASS || !is_taken_over(agenda, *pass)))
             check_cycles(checker, &(Step){STEP_PASS, .pass = *pass});
@@ -134,11 +137,12 @@ static void check_agenda(Checker *checker, const Agenda *agenda)
         find_overlaps(checker, *pass);
 }
 
-void conflicts_check(const Compiled *compiled, bool with_library, Heap *heap, Diags *diags)
+void conflicts_check(const Compiled *compiled, CheckRequest request, Heap *heap, Diags *diags)
 {
     const Program *program = compiled->program;
     heap = heap_child(heap);
-    Checker checker = {program, compiled, heap, {.heap = heap}, diags, .space = {program, {.heap = heap}}};
+    Checker checker = {program, compiled, heap, {.heap = heap}, diag_new(heap), .space = {program, {.heap = heap}}};
+    checker.is_thorough = request.all;
     checker.is_blamed = heap_new(heap, bool, program->rules.count);
     checker.settings = settings_new(heap, program);
     checker.settings->shapes.trust = true;
@@ -146,15 +150,14 @@ void conflicts_check(const Compiled *compiled, bool with_library, Heap *heap, Di
     measure_conditions(&checker);
     vec_each (suppression, &program->suppressions)
         if (suppression->second)
-            checker_note_pair(&checker, suppression->first, suppression->second);
+            *intmap_at(heap, &checker.marked, checker_pair_key(suppression->first, suppression->second)) = true;
     Agenda agenda = {heap_new(heap, bool, program->defs.count), .is_run = heap_new(heap, bool, program->defs.count)};
     vec_each (root, &program->roots)
-        checker.with_library |= with_library && (*root)->is_builtin;
+        checker.with_library |= request.with_library && (*root)->is_builtin;
     vec_each (root, &program->roots)
         add_root(&checker, &agenda, *root);
     drop_parts(&checker, &agenda);
-    size_t first = diags->items.count;
     check_agenda(&checker, &agenda);
-    diag_sort(diags, first);
+    findings_report(&checker, request, diags);
     heap_close(heap);
 }

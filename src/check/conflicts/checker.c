@@ -1,8 +1,6 @@
 /* Which rules and pairs of rules the checks report on. */
 #include "check/conflicts/checker.h"
 
-enum { MAX_WARNINGS = 100 }; /* no more would be printed */
-
 bool checker_owns_module(const Checker *checker, const Module *module)
 {
     return module && (!module->is_builtin || checker->with_library);
@@ -13,7 +11,7 @@ bool checker_owns(const Checker *checker, const Rule *rule)
     return checker_owns_module(checker, rule->def.module);
 }
 
-static uint64_t pair_key(const Rule *a, const Rule *b)
+uint64_t checker_pair_key(const Rule *a, const Rule *b)
 {
     return (uint64_t)MIN(a->def.index, b->def.index) << 32 | MAX(a->def.index, b->def.index);
 }
@@ -24,15 +22,13 @@ bool checker_may_pair(const Checker *checker, const Pass *pass, uint32_t a, uint
     for (const Via *i = x->via, *j = y->via; i && j && i->pass == j->pass; i = i->next, j = j->next)
         if (checker->is_checked[i->pass->def.index])
             return false; /* they have met there */
-    return checker->diags->warnings < MAX_WARNINGS && !checker->is_blamed[x->rule->def.index] &&
-           !checker->is_blamed[y->rule->def.index] && x->rule != y->rule && !x->rule->native && !y->rule->native &&
-           (checker_owns(checker, x->rule) || checker_owns(checker, y->rule)) &&
-           !intmap_get(&checker->reported, pair_key(x->rule, y->rule));
+    return !checker->is_blamed[x->rule->def.index] && !checker->is_blamed[y->rule->def.index] && !x->rule->native &&
+           !y->rule->native && (checker_owns(checker, x->rule) || checker_owns(checker, y->rule));
 }
 
-void checker_note_pair(Checker *checker, const Rule *a, const Rule *b)
+bool checker_is_marked(const Checker *checker, const Rule *a, const Rule *b)
 {
-    *intmap_at(checker->heap, &checker->reported, pair_key(a, b)) = true;
+    return intmap_get(&checker->marked, checker_pair_key(a, b));
 }
 
 void conflicts_suggest_mark(const Rule *first, const Rule *second, const char *otherwise, Diags *diags)

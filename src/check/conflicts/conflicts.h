@@ -5,9 +5,16 @@
 
 #include "driver/replay.h"
 
+typedef struct CheckRequest {
+    bool with_library;
+    bool all;        /* list every finding and every member of a family, and try pairs with long conditions too */
+    bool is_quiet;   /* there is no summary unless it lists something, or says what was left out */
+    Writer *summary; /* for what is no warning, and the counts */
+} CheckRequest;
+
 /* Warns of rules that never match, are shadowed, overlap or loop, in the passes that the roots define or run. What lies
  * wholly within the built-in library is looked at only if that is a root and `with_library` is set. */
-void conflicts_check(const Compiled *compiled, bool with_library, Heap *heap, Diags *diags);
+void conflicts_check(const Compiled *compiled, CheckRequest request, Heap *heap, Diags *diags);
 
 /* Runs the rules on a graph, and lists on `out` the pairs that competed for a node. It warns where the other order
  * ends in another graph. The result says how the plain run ended. */

@@ -12,6 +12,7 @@ enum {
     ATTEMPTS_AROUND = 32,
     ATTEMPTS_PER_RULE = 64,
     PLAINEST_PER_RULE = 6, /* for long conditions */
+    SWEEPS_PER_RULE = 3,   /* over the ends of the integer types */
     LONGEST = 5,           /* rules in a cycle that narrowing looks for */
     MAX_LINKS = 4096,      /* that it follows from all rules together, */
     MIN_LINKS = 16,        /* and at least from each */
@@ -25,7 +26,7 @@ typedef struct Hunt {
     Vec(const Rule *) rules; /* of those passes */
     IntMap places;           /* from a rule's index to its place in `rules`, counted from 1 */
     Plot plot;
-    unsigned attempts, links; /* that are left for the first rule */
+    unsigned attempts, links, sweeps; /* that are left for the first rule */
     Loop loop;
 } Hunt;
 
@@ -111,9 +112,23 @@ static void report(Hunt *hunt, const Witness *witness)
                  what_happens(loop), loop_whereabouts(loop, &checker->arena), proviso(loop));
     if (hunt->step->kind == STEP_REPEAT)
         diag_note(checker->diags, hunt->step->decl->span, "this is the `repeat`");
-    diag_note(checker->diags, (Span){0}, "a run on %s never ends",
-              witness_text(witness, checker->program, &checker->arena));
+    const char *brief = arena_printf(&checker->arena, "a run on %s never ends",
+                                     witness_text(witness, checker->program, &checker->arena));
+    diag_note(checker->diags, (Span){0}, "%s", brief);
     loop_add_notes(loop, here, checker->diags);
+    findings_add(checker, (Conflict){GRADE_LOOP, loop->rules.items[0], here, .brief = brief});
+}
+
+/* Where a number wraps, it may come back as it was: the least integer is its own negation. */
+static bool loops_at_an_end(Hunt *hunt, Witness *witness)
+{
+    if (!hunt->sweeps)
+        return false;
+    hunt->sweeps--;
+    unsigned attempts = hunt->attempts;
+    bool loops = witness_search_ends(&hunt->plot, rate_run, hunt, &hunt->checker->arena, witness);
+    hunt->attempts = attempts;
+    return loops;
 }
 
 static bool try_plot(Hunt *hunt, unsigned attempts)
@@ -126,8 +141,9 @@ static bool try_plot(Hunt *hunt, unsigned attempts)
     if (size > SHORT_CONDITIONS)
         attempts = PLAINEST_ATTEMPTS;
     bool loops = !facts_clash(&hunt->checker->space, 0, clash) &&
-                 witness_search(&hunt->plot, MAX(MIN(attempts, hunt->attempts), 1), rate_run, hunt,
-                                &hunt->checker->arena, &witness);
+                 (witness_search(&hunt->plot, MAX(MIN(attempts, hunt->attempts), 1), rate_run, hunt,
+                                 &hunt->checker->arena, &witness) ||
+                  loops_at_an_end(hunt, &witness));
     if (loops)
         report(hunt, &witness);
     return loops;
@@ -234,6 +250,7 @@ static void hunt_from(Hunt *hunt, const Rule *rule)
     hunt->plot = (Plot){{&unifier}, 1};
     hunt->attempts =
         hunt->checker->intricacy[rule->def.index] > SHORT_CONDITIONS ? PLAINEST_PER_RULE : ATTEMPTS_PER_RULE;
+    hunt->sweeps = SWEEPS_PER_RULE;
     hunt->links = MAX(MAX_LINKS / hunt->rules.count, MIN_LINKS);
     while (!hunt->checker->is_blamed[rule->def.index] &&
            (hunt->attempts || !hunt->checker->intricacy[rule->def.index]) && unifier_next(&unifier))

@@ -100,10 +100,47 @@ void hints_add(Heap *heap, Hints *hints, const Rule *rule)
         gather(&gatherer, (IrList){&root->pattern, 1}, true);
 }
 
+static void add_width(const Gatherer *gatherer, const Ir *bits)
+{
+    int64_t width = ir_is_literal(bits) && bits->value.kind == VAL_INT ? bits->value.integer : 64;
+    vec_each (known, &gatherer->hints->widths)
+        if (*known == width)
+            return;
+    if (width >= 1 && width <= 64)
+        vec_push(gatherer->heap, &gatherer->hints->widths, (uint32_t)width);
+}
+
+static void gather_widths(Gatherer *gatherer, const Program *program, IrList list)
+{
+    if (gatherer->depth == MAX_DEPTH)
+        return;
+    gatherer->depth++;
+    ir_each (ir, list) {
+        if (ir_calls(ir, "wrap") || ir_calls(ir, "signed"))
+            add_width(gatherer, ir_part(ir, 0));
+        const Def *def = ir->kind == IR_CALL ? ir->def : NULL;
+        if (ir->kind == IR_BUILD && ir->op)
+            def = program_declaration(program, ir->op);
+        if (def && def->ir && !(*intmap_at(gatherer->heap, &gatherer->hints->searched, def->id))++)
+            gather_widths(gatherer, program, def->ir->results);
+        gather_widths(gatherer, program, ir->parts);
+    }
+    gatherer->depth--;
+}
+
+void hints_add_widths(Heap *heap, Hints *hints, const Program *program, const Rule *rule)
+{
+    Gatherer gatherer = {heap, .hints = hints};
+    gather_widths(&gatherer, program, rule->def.ir->clauses);
+    gather_widths(&gatherer, program, rule->def.ir->results);
+}
+
 void hints_free(Heap *heap, Hints *hints)
 {
     vec_free(heap, &hints->values);
     vec_free(heap, &hints->lists);
     vec_free(heap, &hints->switches);
+    vec_free(heap, &hints->widths);
+    intmap_free(heap, &hints->searched);
     intmap_free(heap, &hints->seen);
 }

@@ -58,17 +58,22 @@ static NodeId value_at(const Graph *graph, const Position *position)
     return graph_op(graph, value) == OP_INPUT ? NO_NODE : value;
 }
 
+Matcher *sandbox_matcher(Checker *checker)
+{
+    Budget *budget = heap_new(checker->sandbox, Budget, 1);
+    *budget = (Budget){.max_steps = MAX_STEPS,
+                       .max_work = MAX_WORK,
+                       .last_step = heap_new(checker->sandbox, uint64_t, checker->program->rules.count)};
+    return matcher_new(checker->compiled, checker->graph, checker->settings->options, budget, checker->unheard);
+}
+
 Outcome sandbox_try(Checker *checker, const Pass *pass, uint32_t member, const Position *position, bool commits)
 {
     NodeId value = value_at(checker->graph, position);
     if (!value)
         return OUTCOME_NO_MATCH;
-    Budget budget = {.max_steps = MAX_STEPS,
-                     .max_work = MAX_WORK,
-                     .last_step = heap_new(checker->sandbox, uint64_t, checker->program->rules.count)};
     bool *enabled = memset(heap_new(checker->sandbox, bool, pass->members.count), true, pass->members.count);
-    Matcher *matcher =
-        matcher_new(checker->compiled, checker->graph, checker->settings->options, &budget, checker->unheard);
+    Matcher *matcher = sandbox_matcher(checker);
     matcher_set_pass(matcher, pass, enabled);
     bool applies = matcher_applies(matcher, member, value);
     Outcome outcome = matcher_try(matcher, pass->members.items[member].rule, value);

@@ -107,6 +107,14 @@ static void note_cover(Suspect *suspect)
         suspect->covers[suspect->cover_count++] = (Cover){suspect->rival, suspect->position->depth > 0};
 }
 
+static bool may_shadow(const Suspect *suspect)
+{
+    const Member *members = suspect->pass->members.items;
+    const Rule *rival = members[suspect->rival].rule, *rule = members[suspect->member].rule;
+    return rival != rule && checker_may_pair(suspect->checker, suspect->pass, suspect->rival, suspect->member) &&
+           !checker_is_marked(suspect->checker, rival, rule);
+}
+
 static bool is_covered(Suspect *suspect, const Unifier *variant)
 {
     Checker *checker = suspect->checker;
@@ -117,7 +125,7 @@ static bool is_covered(Suspect *suspect, const Unifier *variant)
         IdVec rivals = rivals_at(checker, suspect->pass, positions.items[i].node);
         for (size_t j = 0; j < rivals.count && !covered; j++) {
             suspect->rival = rivals.items[j];
-            covered = checker_may_pair(checker, suspect->pass, suspect->rival, suspect->member) &&
+            covered = may_shadow(suspect) &&
                       goes_first(suspect->pass, suspect->rival, suspect->member, suspect->position) &&
                       always_takes(suspect, variant);
         }
@@ -156,6 +164,8 @@ static void report(const Suspect *suspect)
                            suspect->covers[0].is_inner ? "match what the other rule leaves, or use an earlier pass"
                                                        : "put the narrower rule first, or remove it",
                            checker->diags);
+    const char *brief = arena_printf(&checker->arena, "for example in %s", suspect->example);
+    findings_add(checker, (Conflict){GRADE_SHADOW, first, rule, .brief = brief});
     checker->is_blamed[rule->def.index] = true;
 }
 

@@ -5,6 +5,7 @@
 #include "check/conflicts/hints.h"
 
 enum { TRIES_PER_ATTEMPT = 4 }; /* most mutations give a witness that was seen before */
+enum { MAX_WIDTHS = 8 };
 
 typedef struct Search {
     const Plot *plot;
@@ -63,6 +64,22 @@ static int climb(Search *search, unsigned attempts, Parameters *best)
     return best_score;
 }
 
+static int sweep_ends(Search *search, Parameters *parameters)
+{
+    IntMap seen = {0};
+    int score = SCORE_UNREADABLE;
+    write(search, parameters);
+    uint32_t ends = END_COUNT * END_TAKERS, count = parameters->used >> PARAMETER_END & 1 ? MAX_WIDTHS * ends : 0;
+    for (uint32_t i = 0; i < count && score != SCORE_FOUND; i++) {
+        parameters->values[PARAMETER_DTYPE] = i / ends;
+        parameters->values[PARAMETER_END] = 1 + i % ends;
+        if (!(*intmap_at(search->text.heap, &seen, write(search, parameters) >> 1))++)
+            score = search->oracle(search->context, &search->witness);
+    }
+    intmap_free(search->text.heap, &seen);
+    return score;
+}
+
 static bool try_plainer(Search *search, Parameters *parameters, size_t index, uint32_t value)
 {
     Parameters plainer = *parameters;
@@ -86,22 +103,45 @@ static void simplify(Search *search, Parameters *parameters)
         search->oracle(search->context, &search->witness);
 }
 
+static Search start_search(const Plot *plot, WitnessOracle *oracle, void *context, Heap *heap)
+{
+    Search search = {plot, .oracle = oracle, .context = context, .text = writer_to_memory(heap)};
+    const Program *program = plot->unifiers[0]->space->program;
+    for (uint32_t i = 0; i < plot->count; i++) {
+        hints_add(heap, &search.hints, plot->unifiers[i]->rule);
+        if (!program->dialect)
+            hints_add_widths(heap, &search.hints, program, plot->unifiers[i]->rule);
+    }
+    return search;
+}
+
+static bool end_search(Search *search, int score, Parameters *parameters, Arena *arena, Witness *found)
+{
+    if (score == SCORE_FOUND) {
+        simplify(search, parameters);
+        *found = search->witness;
+        found->source.text = arena_str(arena, found->source.text);
+    }
+    writer_free(&search->text);
+    hints_free(arena->heap, &search->hints);
+    return score == SCORE_FOUND;
+}
+
 bool witness_search(const Plot *plot, unsigned attempts, WitnessOracle *oracle, void *context, Arena *arena,
                     Witness *found)
 {
-    Search search = {plot, .oracle = oracle, .context = context, .text = writer_to_memory(arena->heap)};
-    for (uint32_t i = 0; i < plot->count; i++)
-        hints_add(arena->heap, &search.hints, plot->unifiers[i]->rule);
+    Search search = start_search(plot, oracle, context, arena->heap);
     Parameters parameters = {.used = 0};
-    bool is_found = climb(&search, attempts, &parameters) == SCORE_FOUND;
-    if (is_found) {
-        simplify(&search, &parameters);
-        *found = search.witness;
-        found->source.text = arena_str(arena, found->source.text);
-    }
-    writer_free(&search.text);
-    hints_free(arena->heap, &search.hints);
-    return is_found;
+    return end_search(&search, climb(&search, attempts, &parameters), &parameters, arena, found);
+}
+
+bool witness_search_ends(const Plot *plot, WitnessOracle *oracle, void *context, Arena *arena, Witness *found)
+{
+    if (plot->unifiers[0]->space->program->dialect)
+        return false;
+    Search search = start_search(plot, oracle, context, arena->heap);
+    Parameters parameters = {.used = 0};
+    return end_search(&search, sweep_ends(&search, &parameters), &parameters, arena, found);
 }
 
 const char *witness_text(const Witness *witness, const Program *program, Arena *arena)

@@ -29,6 +29,9 @@ typedef int WitnessOracle(void *context, const Witness *witness);
 bool witness_search(const Plot *plot, unsigned attempts, WitnessOracle *oracle, void *context, Arena *arena,
                     Witness *found);
 
+/* The same, with constants at the ends of their types, or of the widths to which the rules wrap numbers. */
+bool witness_search_ends(const Plot *plot, WitnessOracle *oracle, void *context, Arena *arena, Witness *found);
+
 /* "F(x), G(x) with fast_math=true" */
 const char *witness_text(const Witness *witness, const Program *program, Arena *arena);
 
@@ -40,7 +43,9 @@ typedef struct Parameters {
     uint64_t used; /* a bit for each that the last witness depended on */
 } Parameters;
 
-enum { PARAMETER_TYPED };
+enum { PARAMETER_TYPED, PARAMETER_DTYPE, PARAMETER_END = PARAMETER_COUNT - 1 };
+/* PARAMETER_END, from 1, picks an end and who gets it: all constants, or one of the first few. */
+enum { END_COUNT = 6, END_TAKERS = 4 };
 enum { PARAMETER_NEXT_PLAINEST = 18 }; /* as a value; it makes an attribute 1 */
 
 struct Hints;

@@ -1,5 +1,6 @@
 /* Writes a term as graph text, and fills each hole as its parameters say. */
 #include "check/conflicts/hints.h"
+#include "check/conflicts/typing.h"
 #include "check/conflicts/witness.h"
 #include "formats/text/spell.h"
 #include "lang/builtin/builtin.h"
@@ -7,8 +8,7 @@
 
 enum { MAX_RANK = 6, MAX_DIM = 1 << 20, MAX_ELEMENTS = 4096, MAX_HOLES = 64, MAX_TEXT = 4096, PARAMETERS_PER_HOLE = 3 };
 enum {
-    PARAMETER_DTYPE = PARAMETER_TYPED + 1,
-    PARAMETER_RANK,
+    PARAMETER_RANK = PARAMETER_DTYPE + 1,
     PARAMETER_READER,
     PARAMETER_SWITCH,
     PARAMETER_DIM = PARAMETER_SWITCH + MAX_SWITCHES,
@@ -23,6 +23,7 @@ typedef struct Scribe {
     Term *holes[MAX_HOLES]; /* in the order of writing */
     uint32_t hole_count;
     bool is_typed;
+    Typing typing;
 } Scribe;
 
 static uint32_t parameter(const Scribe *scribe, uint32_t index)
@@ -33,8 +34,7 @@ static uint32_t parameter(const Scribe *scribe, uint32_t index)
 
 static uint32_t hole_parameter(const Scribe *scribe, uint32_t hole, uint32_t which)
 {
-    return parameter(scribe,
-                     PARAMETER_HOLE + (hole * PARAMETERS_PER_HOLE + which) % (PARAMETER_COUNT - PARAMETER_HOLE));
+    return parameter(scribe, PARAMETER_HOLE + (hole * PARAMETERS_PER_HOLE + which) % (PARAMETER_END - PARAMETER_HOLE));
 }
 
 static uint32_t number_of(Scribe *scribe, Term *hole)
@@ -106,15 +106,46 @@ static void write_value(const Scribe *scribe, Val value)
     spell_value(&(ValuePrinter){NULL, &scribe->program->ops, scribe->out, .elide = false}, value);
 }
 
+/* The width at whose ends a constant may stand, or 0. */
+static uint32_t width_of(const Scribe *scribe, DType dtype)
+{
+    const IdVec *widths = &scribe->hints->widths;
+    if (dtype)
+        return dtype_is_integer(dtype) ? dtype_width(dtype) : 0;
+    return widths->count ? widths->items[parameter(scribe, PARAMETER_DTYPE) % widths->count] : 0;
+}
+
+/* `earlier` constants stand before this one. */
+static bool write_end(const Scribe *scribe, DType dtype, uint32_t earlier)
+{
+    uint32_t width = width_of(scribe, dtype), dice = width ? parameter(scribe, PARAMETER_END) : 0;
+    uint32_t taker = (dice - 1) / END_COUNT % END_TAKERS;
+    if (!dice || (taker && taker != earlier + 1))
+        return false;
+    int64_t greatest = (int64_t)((UINT64_C(1) << (width - 1)) - 1), least = -greatest - 1;
+    int64_t ends[END_COUNT] = {least, greatest, -1, 0, least, -1};
+    if (!dtype && width < 64) { /* a typed constant wraps to these by itself */
+        ends[END_COUNT - 2] = greatest + 1;
+        ends[END_COUNT - 1] = 2 * greatest + 1;
+    }
+    writer_int(scribe->out, ends[(dice - 1) % END_COUNT]);
+    return true;
+}
+
 static void write_number(const Scribe *scribe, uint32_t hole, bool is_float)
 {
     static const int64_t PRIMES[] = {2, 3, 5, 7, 11, 13};
     uint32_t dice = hole_parameter(scribe, hole, 0), earlier = 0;
     for (uint32_t i = 0; i < hole; i++)
         earlier += scribe->holes[i]->is_constant;
+    DType dtype = typing_dtype(&scribe->typing, scribe->holes[hole]);
+    if (!is_float && write_end(scribe, dtype, earlier))
+        return;
     Val number = val_int(dice ? dice / 3 % 5 : PRIMES[earlier % COUNT_OF(PRIMES)]);
     pick_hint(scribe, dice, 1U << VAL_INT | 1U << VAL_FLOAT | 1U << VAL_BOOL, &number);
-    if (is_float && number.kind == VAL_INT)
+    if (dtype == DTYPE_BOOL)
+        number = val_bool(dice % 2);
+    if ((is_float || dtype_is_float(dtype)) && number.kind == VAL_INT)
         number = val_float(val_real(number));
     write_value(scribe, number);
 }
@@ -150,7 +181,7 @@ static void write_constant(const Scribe *scribe, uint32_t hole)
         write_list(scribe, dice / FORMS);
         return;
     }
-    if (form != SCALAR && scribe->is_typed) {
+    if (form != SCALAR && scribe->is_typed && !typing_dtype(&scribe->typing, scribe->holes[hole])) {
         writer_text(scribe->out, "tensor(");
         if (write_type(scribe, dtype, form == VECTOR ? 1 : common_rank(scribe)) <= MAX_ELEMENTS) {
             writer_text(scribe->out, ", ");
@@ -173,7 +204,10 @@ static void write_input(const Scribe *scribe, uint32_t hole, bool is_first)
         writer_printf(scribe->out, "v_%u", hole + 1);
     else
         writer_str(scribe->out, name);
-    if (!is_first || !scribe->is_typed)
+    DType demanded = typing_dtype(&scribe->typing, scribe->holes[hole]);
+    if (is_first && demanded)
+        writer_printf(scribe->out, ": %s", dtype_name(demanded));
+    if (!is_first || !scribe->is_typed || demanded)
         return;
     uint32_t dtype = hole_parameter(scribe, hole, 0), rank = hole_parameter(scribe, hole, 1);
     writer_text(scribe->out, ": ");
@@ -221,6 +255,25 @@ typedef enum Role { ROLE_INPUT, ROLE_ATTRIBUTE, ROLE_ITEM } Role;
 
 static void write_term(Scribe *scribe, Term *term, Role role);
 
+static bool is_constant(const Term *term)
+{
+    return term->kind == TERM_LITERAL || (term->kind == TERM_HOLE && term->is_constant);
+}
+
+/* A constant says its dtype, unless it is sure to get it from an input beside it. */
+static void write_constant_dtype(const Scribe *scribe, const Signature *signature, const Term *node, uint32_t index)
+{
+    const Term *item = term_find(node->items[index]);
+    DType dtype = typing_dtype(&scribe->typing, item);
+    if (!dtype || !is_constant(item) || (item->kind == TERM_LITERAL && item->literal->kind == PATTERN_TENSOR))
+        return;
+    for (uint32_t i = 0; i < node->count; i++)
+        if (signature_place(signature, i) == signature_place(signature, index) &&
+            (i < index || !is_constant(term_find(node->items[i]))))
+            return;
+    writer_printf(scribe->out, ": %s", dtype_name(dtype));
+}
+
 static void write_node(Scribe *scribe, Term *node)
 {
     const Term *head = term_find(node->head);
@@ -231,6 +284,8 @@ static void write_node(Scribe *scribe, Term *node)
     for (uint32_t i = 0; i < term_arity(node); i++, separator = ", ") {
         writer_text(scribe->out, separator);
         write_term(scribe, node->items[i], ROLE_INPUT);
+        if (op && op->signature)
+            write_constant_dtype(scribe, op->signature, node, i);
     }
     for (const TermKey *key = node->keys; key; key = key->next) {
         Term *value = term_find(key->value);
@@ -246,6 +301,20 @@ static void write_node(Scribe *scribe, Term *node)
         writer_char(scribe->out, ')');
     if (node->output)
         writer_printf(scribe->out, ".%u", node->output);
+    DType dtype = typing_dtype(&scribe->typing, node);
+    if (dtype && op && op->signature && op->signature->has_result_key && !term_key(node, str_of(RESULT_TYPE_KEY)))
+        writer_printf(scribe->out, ": %s", dtype_name(dtype));
+}
+
+/* In a family, the source has only the name of the table's column. */
+static void write_literal(const Scribe *scribe, const Ir *literal)
+{
+    if (literal->kind == PATTERN_NEAR || (literal->kind == PATTERN_TENSOR && ir_is_literal(ir_part(literal, 0))))
+        literal = ir_part(literal, 0);
+    if (ir_is_literal(literal))
+        write_value(scribe, literal->value);
+    else
+        writer_str(scribe->out, span_text(literal->span));
 }
 
 static void write_hole(Scribe *scribe, Term *term, Role role)
@@ -272,10 +341,7 @@ static void write_term(Scribe *scribe, Term *term, Role role)
     case TERM_ABSENT: writer_text(scribe->out, "none"); break;
     case TERM_NODE: write_node(scribe, term); break;
     case TERM_OPERATOR: write_value(scribe, val_id(VAL_OP, term->op)); break;
-    case TERM_LITERAL:
-        writer_str(scribe->out,
-                   span_text((term->literal->kind == PATTERN_NEAR ? ir_part(term->literal, 0) : term->literal)->span));
-        break;
+    case TERM_LITERAL: write_literal(scribe, term->literal); break;
     case TERM_LIST:
         writer_char(scribe->out, '[');
         for (uint32_t i = 0; i < term->count; i++) {
@@ -303,11 +369,23 @@ static void write_reader(Scribe *scribe, Term *root)
     vec_free(scribe->out->heap, &positions);
 }
 
+static void choose_types(Scribe *scribe, const Plot *plot)
+{
+    Typing *typing = &scribe->typing;
+    for (uint32_t i = 0; i < plot->count; i++)
+        for (uint32_t root = MIN(i, 1); root < plot->unifiers[i]->root_count; root++)
+            typing_add(typing, plot->unifiers[0]->space, plot->unifiers[i]->roots[root]);
+    if (typing->node_count)
+        typing_choose(typing, parameter(scribe, PARAMETER_DTYPE));
+}
+
 Witness witness_write(const Plot *plot, const Hints *hints, Parameters *parameters, Writer *out)
 {
     const Program *program = plot->unifiers[0]->space->program;
     Scribe scribe = {program, hints, parameters, .out = out};
     parameters->used = out->length = 0;
+    if (!program->dialect)
+        choose_types(&scribe, plot);
     scribe.is_typed = (program->dialect || hints->reads & READS_TYPES) && parameter(&scribe, PARAMETER_TYPED);
     for (uint32_t i = 0; i < plot->count; i++) {
         for (uint32_t root = MIN(i, 1); root < plot->unifiers[i]->root_count; root++) {

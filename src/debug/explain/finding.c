@@ -122,6 +122,17 @@ void miss_write_reason(const Scribe *scribe, const Notes *notes, const Miss *mis
         printable_printf(scribe->out, ": %s", miss->reason);
 }
 
+/* Whether the pattern wants to look into a node that a nested graph only reads. */
+static bool stops_at_edge(const Graph *graph, const Miss *miss)
+{
+    if (miss->key || !miss->note || miss->found.kind != VAL_NODE || graph_op(graph, miss->found.id) != OP_CAPTURE)
+        return false;
+    IrKind kind = miss->note->ir->kind;
+    NodeId outer = graph_producer(graph, graph_uncaptured(graph, miss->found.id));
+    return graph_op(graph, outer) >= OP_FIRST && miss->kind != MISS_UNEQUAL &&
+           (kind == PATTERN_NODE || kind == PATTERN_OUTPUT || kind == PATTERN_CHAIN || kind == PATTERN_EITHER);
+}
+
 void miss_write_found(const Scribe *scribe, const Miss *miss)
 {
     Writer *out = scribe->out;
@@ -138,7 +149,9 @@ void miss_write_found(const Scribe *scribe, const Miss *miss)
         writer_text(out, "found ");
         nodes_write_value(scribe, miss->found);
     }
-    if (miss->kind == MISS_UNEQUAL) {
+    if (stops_at_edge(scribe->graph, miss)) {
+        writer_text(out, ", which is outside this nested graph; a pattern does not reach across its edge");
+    } else if (miss->kind == MISS_UNEQUAL) {
         writer_text(out, ", but before ");
         nodes_write_value(scribe, miss->other);
     } else if (miss->kind == MISS_CHAIN && graph_has(scribe->graph, miss->found.id, NODE_ATTACHED)) {

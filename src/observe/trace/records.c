@@ -83,6 +83,20 @@ static void add_bindings(Writer *out, const RewritePreview *rewrite)
     writer_char(out, ']');
 }
 
+static void add_losers(Writer *out, const Losers *losers)
+{
+    if (!losers->count)
+        return;
+    add_key(out, "losers");
+    vec_each (loser, losers) {
+        writer_text(out, loser == losers->items ? "[{\"rule\":" : ",{\"rule\":");
+        json_write_string(out, (*loser)->def.name);
+        add_number(out, "rule_id", (*loser)->def.index);
+        writer_char(out, '}');
+    }
+    writer_char(out, ']');
+}
+
 void record_start(Writer *out, const Graph *graph, const char *input)
 {
     open_record(out, "start");
@@ -118,7 +132,7 @@ void record_pass(Writer *out, const Event *begin)
     close_record(out);
 }
 
-void record_rewrite(Writer *out, Graph *graph, const Event *fired, uint64_t round)
+void record_rewrite(Writer *out, Graph *graph, const Event *fired, uint64_t round, const Losers *losers)
 {
     Arena arena = {.heap = graph->heap};
     RewritePreview rewrite = preview_rewrite(&arena, graph, fired->matcher, fired->rule);
@@ -132,6 +146,7 @@ void record_rewrite(Writer *out, Graph *graph, const Event *fired, uint64_t roun
         add_string(out, "value", preview_label(&arena, graph, fired->node));
         add_if_any(out, "node_name", graph_extra(graph, graph_producer(graph, fired->node))->node_name);
     }
+    add_losers(out, losers);
     add_bindings(out, &rewrite);
     add_terms(out, "before", rewrite.before);
     add_terms(out, "after", rewrite.after);

@@ -11,7 +11,9 @@ void record_start(Writer *out, const Graph *graph, const char *input);
 void record_rule(Writer *out, const Rule *rule);
 void record_pass(Writer *out, const Event *begin);
 /* During EVENT_FIRED. Rounds are counted on through all runs of a pass, as in the status table. */
-void record_rewrite(Writer *out, Graph *graph, const Event *fired, uint64_t round);
+typedef Vec(const Rule *) Losers;
+
+void record_rewrite(Writer *out, Graph *graph, const Event *fired, uint64_t round, const Losers *losers);
 void record_pass_end(Writer *out, const Graph *graph, const Event *end, uint64_t rounds);
 void record_status(Writer *out, const StatusRow *row);
 void record_end(Writer *out, const Graph *graph, RunEnd end, uint64_t steps);

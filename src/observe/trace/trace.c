@@ -17,6 +17,7 @@ struct Trace {
     bool *is_described; /* for each rule */
     uint64_t *rounds;   /* for each pass */
     uint64_t steps;
+    Losers losers; /* to the rewrite that comes next */
 };
 
 const char *trace_extension(const char *path)
@@ -85,8 +86,10 @@ static void notify(void *context, Graph *graph, const Event *event)
         break;
     case EVENT_FIRED:
         if (++trace->steps <= MAX_PAGE_STEPS || !trace->is_page)
-            record_rewrite(&trace->records, graph, event, MAX(*rounds, 1));
+            record_rewrite(&trace->records, graph, event, MAX(*rounds, 1), &trace->losers);
+        trace->losers.count = 0;
         break;
+    case EVENT_LOST: vec_push(graph->heap, &trace->losers, event->rule); return;
     case EVENT_PASS_END: record_pass_end(&trace->records, graph, event, *rounds); break;
     case EVENT_ROUND: ++*rounds; return;
     default: return;

@@ -69,6 +69,12 @@ function drawRule(rule) {
   return [html("p", { class: "faint" }, place), html("pre", {}, `rule ${rule.source}`)];
 }
 
+function drawLosers(run, losers = []) {
+  return losers.map((loser) => html("div", { class: "loser" },
+    html("h3", {}, `${loser.rule} lost this node`),
+    ...drawRule(run.rules.get(loser.rule_id))));
+}
+
 function drawRewrite(run, rewrite, actions) {
   const node = rewrite.node_name ?? rewrite.value;
   const where = node ? `at ${node}` : `${counted(rewrite.count, "change")} across the graph`;
@@ -80,7 +86,8 @@ function drawRewrite(run, rewrite, actions) {
     html("p", {}, `pass ${rewrite.pass}, round ${rewrite.round}, ${where}`),
     ...drawRule(run.rules.get(rewrite.rule_id)),
     html("div", { class: "sides" }, ...sides),
-    html("dl", {}, ...rewrite.bindings.flatMap(([name, value]) => [html("dt", {}, name), html("dd", {}, value)])));
+    html("dl", {}, ...rewrite.bindings.flatMap(([name, value]) => [html("dt", {}, name), html("dd", {}, value)])),
+    ...drawLosers(run, rewrite.losers));
 }
 
 // A rule that the filter names is worth showing even if it never fired.
