@@ -74,8 +74,38 @@ static Reg compile_logic(Compiler *compiler, const Ir *ir)
     return result;
 }
 
+/* Pushes the operators whose nodes the pattern may match. False if there may be others. */
+static bool push_root_operators(Compiler *compiler, const Ir *pattern)
+{
+    if (pattern->kind == PATTERN_EITHER)
+        return push_root_operators(compiler, ir_part(pattern, 0)) && push_root_operators(compiler, ir_part(pattern, 1));
+    if (pattern->kind != PATTERN_NODE || !pattern->op)
+        return pattern->kind == PATTERN_CONST;
+    emit_push(compiler, pattern->op);
+    return true;
+}
+
+/* For a condition that starts `v is F(x)`, as the cases of an analysis do: a jump past it, for the nodes of other
+ * operators. Says whether it has made one, at `*at`. */
+static bool emit_shortcut(Compiler *compiler, const Ir *condition, uint32_t *at)
+{
+    const Ir *first = condition->kind == IR_AND ? ir_part(condition, 0) : condition;
+    if (compiler->compiled->notes || !ir_binds(condition) || first->kind != IR_IS ||
+        ir_part(first, 0)->kind != IR_VARIABLE)
+        return false;
+    size_t start = emit_push(compiler, emit_read(compiler, ir_part(first, 0)->variable));
+    emit_push(compiler, 0);
+    bool has_roots = push_root_operators(compiler, ir_part(first, 1));
+    if (has_roots)
+        *at = emit_words(compiler, I_IF_OTHER, compiler->words.items + start, compiler->words.count - start);
+    compiler->words.count = start;
+    return has_roots;
+}
+
 static Reg compile_if(Compiler *compiler, const Ir *ir)
 {
+    uint32_t shortcut = 0;
+    bool has_shortcut = emit_shortcut(compiler, ir_part(ir, 0), &shortcut);
     Reg truth = compile_condition(compiler, ir_part(ir, 0)), result = emit_registers(compiler, 1);
     size_t numbered = compiler->numbered.count;
     uint32_t branch = EMIT(compiler, I_BRANCH, truth, 0, 0);
@@ -86,6 +116,8 @@ static Reg compile_if(Compiler *compiler, const Ir *ir)
     EMIT(compiler, I_MOVE, result, truth);
     uint32_t unknown = EMIT(compiler, I_JUMP, 0);
     emit_land(compiler, branch, 2);
+    if (has_shortcut)
+        emit_land(compiler, shortcut, 2);
     EMIT(compiler, I_MOVE, result, compile_expression(compiler, ir_part(ir, 2)));
     emit_forget(compiler, numbered);
     emit_land(compiler, unknown, 1);

@@ -12,7 +12,8 @@ typedef struct Facts {
     size_t capacity; /* in nodes */
     Val *values;     /* these two by `facts_key` */
     uint8_t *states;
-    Arena arena; /* for what the values point to */
+    bool has_guesses; /* some that are done rest on a guess, and may yet change */
+    Arena arena;      /* for what the values point to */
 } Facts;
 
 /* Those of a tracked graph, with room for all its nodes. */

@@ -265,6 +265,7 @@ static void advance(Matcher *matcher)
     if (solver->tasks.count > index + 1)
         return;
     solver->head = NO_HEAD;
+    facts->has_guesses = solver->guessed.count > 0;
     Val fact = run_cases(matcher, analysis_at(matcher, task.analysis), task.value);
     if (solver->tasks.count > index + 1)
         return;
@@ -288,7 +289,7 @@ static void solve(Matcher *matcher, NodeId value, uint32_t analysis)
     while (solver->tasks.count)
         advance(matcher);
     assert(!solver->guessed.count);
-    solver->is_running = false;
+    solver->is_running = current_facts(matcher)->has_guesses = false;
     intmap_free(matcher->heap, &solver->heads);
     matcher->probe = probe;
     matcher->call = call;

@@ -1,6 +1,7 @@
 /* The usual case of the usual instructions, with the place and the registers at hand. Whatever is rare
  * is left to the general step. */
 #include "exec/vm/vm.h"
+#include "graph/facts.h"
 
 static inline bool is_plain_node(const Graph *graph, Val value, OpId op)
 {
@@ -8,6 +9,17 @@ static inline bool is_plain_node(const Graph *graph, Val value, OpId op)
         return false;
     return !(graph_op_of(graph, value.id)->flags & (OP_IMPURE | OP_SOMETIMES_IMPURE)) &&
            !graph_has(graph, value.id, NODE_REGIONS);
+}
+
+/* For an I_IF_OTHER. */
+static inline bool is_other_node(const Graph *graph, const uint32_t *at, Val value)
+{
+    if (value.kind != VAL_NODE || graph_op(graph, value.id) < OP_FIRST)
+        return false;
+    for (uint32_t i = 3; i < at[0] >> OPCODE_BITS; i++)
+        if (at[i] == graph_op(graph, value.id))
+            return false;
+    return true;
 }
 
 /* Whether an I_REST has nothing to check, and nothing to bind. */
@@ -79,6 +91,19 @@ static inline bool take_item(Val list, Val index, Val *result)
     return at < list.count;
 }
 
+/* Only one that is final. */
+static inline bool take_fact(const Graph *graph, uint32_t analysis, Val value, Val *result)
+{
+    const Facts *facts = graph->facts;
+    if (value.kind != VAL_NODE || !facts || facts->has_guesses)
+        return false;
+    NodeId subject = graph_uncaptured(graph, value.id);
+    if (subject >= facts->capacity || facts->states[facts_key(facts, subject, analysis)] != FACT_DONE)
+        return false;
+    *result = facts->values[facts_key(facts, subject, analysis)];
+    return true;
+}
+
 static inline void call_builtin(Call *call, const Builtin *builtin, const uint32_t *at, Val *registers)
 {
     Val few[2];
@@ -141,6 +166,7 @@ const uint32_t *vm_run_straight(Matcher *matcher, Attempt *attempt)
         [I_BRANCH] = &&branch,
         [I_DECIDED] = &&decided,
         [I_IF_NONE] = &&if_none,
+        [I_IF_OTHER] = &&if_other,
         [I_ITERATE] = &&iterate,
         [I_NEXT] = &&next,
         [I_CALL] = &&call,
@@ -162,6 +188,7 @@ const uint32_t *vm_run_straight(Matcher *matcher, Attempt *attempt)
         [I_OR] = &&either,
         [I_INDEX] = &&index,
         [I_BUILTIN] = &&builtin,
+        [I_FACT] = &&fact,
     };
     const Graph *graph = matcher->graph;
     const uint32_t *code = matcher->compiled->code.items, *at;
@@ -202,6 +229,10 @@ decided:
     GO(code + at[4]);
 if_none:
     if (R(1).kind == VAL_NONE)
+        GO(code + at[2]);
+    NEXT;
+if_other:
+    if (is_other_node(graph, at, R(1)))
         GO(code + at[2]);
     NEXT;
 iterate:
@@ -289,6 +320,9 @@ builtin:
     matcher->call.wrapping = at[3] || attempt->wrapping;
     call_builtin(&matcher->call, constants[at[2]].opaque, at, registers);
     UNLESS(!matcher->call.fault);
+    NEXT;
+fact:
+    UNLESS(!attempt->is_screening && !matcher->call.read_set && take_fact(graph, at[2], R(3), &R(1)));
     NEXT;
 fail:
     UNLESS(may_backtrack(matcher, attempt));
