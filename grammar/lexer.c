@@ -65,6 +65,8 @@ static int refuse_spelling(Lexer *lexer, const Token *token)
         {";", "unexpected `;`", "there are no semicolons: remove it"},
         {"&&", "unexpected `&&`", "write `and`"},
         {"||", "unexpected `||`", "write `or`"},
+        {"&", "unexpected `&`", "write `bit_and(a, b)`, or `and`"},
+        {"^", "unexpected `^`", "write `bit_xor(a, b)`, or `pow(a, b)`"},
         {"!", "unexpected `!`", "write `not`"},
         {".", "unexpected `.`", "a float has digits on both sides of the dot, as in `1.0`"},
         {"\u00A0", "unexpected no-break space (U+00A0)", "type a plain space instead"},

@@ -43,6 +43,20 @@ static bool starts_foreign_comment(Span span)
     return at[0] == '/' && (at[1] == '/' || at[1] == '*');
 }
 
+static bool line_starts_with(Span span, const char *word)
+{
+    const char *text = span.source->text.data, *start = text + span.offset;
+    while (start > text && start[-1] != '\n')
+        start--;
+    return strncmp(start + strspn(start, " \t"), word, strlen(word)) == 0;
+}
+
+static bool is_foreign_shift(Span span)
+{
+    const char *at = span.source->text.data + span.offset;
+    return span.offset && (at[0] == '<' || at[0] == '>') && at[-1] == at[0];
+}
+
 static void offer_help(Parser *parser, int kind, Token token, const Expected *expected)
 {
     static const char *const keywords[] = {"use",  "import",   "op",   "option",   "fn",   "pattern", "rule",
@@ -55,6 +69,13 @@ static void offer_help(Parser *parser, int kind, Token token, const Expected *ex
         suggestion_offer(&suggestion, str_of(keywords[i]));
     if (str_is(text, "tune") && expected->kinds[TK_PIPELINE])
         diag_help(lexer->diags, "an option lists the values to try: `option NAME = DEFAULT tune [VALUE, ...]`");
+    else if (expected->kinds[TK_PIPELINE] && line_starts_with(token.span, "type "))
+        diag_help(lexer->diags, "types have lower-case names, as in `type s, t = u8 | u16`");
+    else if (expected->kinds[TK_PIPELINE] && (kind == TK_COLON || kind == TK_ARROW) &&
+             line_starts_with(token.span, "op "))
+        diag_help(lexer->diags, "the type of a result follows `->`");
+    else if (is_foreign_shift(token.span))
+        diag_help(lexer->diags, "the shifts are `shl(a, n)` and `shr(a, n)`");
     else if (diag_suggest(lexer->diags, &suggestion))
         return;
     else if (kind == TK_NAME && str_is(text, "op") && expected->kinds[TK_PIPELINE])

@@ -209,3 +209,22 @@ def test_a_question_leaves_the_next_step_its_facts(with_rules):
     rules = "analysis span(v) { case _ => [1, 2] }\nrule r: F(x) let known_span = span(x) => G(known_span[1])"
     done = with_rules(rules, "debug", "-e", "F(x)", input="why r\nmatches\nstep\n")
     assert "known_span = [1, 2]" in done.stdout.partition("(regraft) step")[2]
+
+
+@pytest.mark.parametrize(
+    ("line", "hint"),
+    [
+        ("type T = u8 | u16", "lower-case names"),
+        ("type w = u8, u16", "u8 | u16"),
+        ("type w = u128", "from 1 to 64 bits"),
+        ("op N(a: t): t = -a", "follows `->`"),
+        ("op N(a: t) => t = -a", "follows `->`"),
+        ("op N(a: t) -> t = a & 1", "`bit_and(a, b)`"),
+        ("op N(a: t) -> t = a << 1", "`shl(a, n)`"),
+        ("rule r: Plus(x: u8, 0) => x", "dtype(x) == u8"),
+        ("rule r: Plus(x, const c) if c == bits(t) => x", "`bits(x)`"),
+    ],
+)
+def test_habits_from_other_languages_get_a_hint(regraft, tmp_path, line, hint):
+    (tmp_path / "r.rules").write_text(f"type t = u8\nop Plus(a: t, b: t) -> t\n{line}\n")
+    assert hint in regraft("check", tmp_path / "r.rules", code=1).stderr

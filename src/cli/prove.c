@@ -115,6 +115,8 @@ static ExitCode prepare(Session *session)
     if (session->prover.seconds == 0)
         return cli_usage(cli, "`--timeout` must be more than 0");
     const char *folder = session->prover.query_folder;
+    if (folder && file_exists(folder) && !folder_exists(folder))
+        return cli_usage(cli, "`--smt` takes a folder, and `%s` is a file", folder);
     if (folder && !file_check_written(file_make_folder(&cli->heap, folder), folder, cli->diags))
         return EXIT_FAILED;
     session->solver = solver_find();
@@ -140,7 +142,7 @@ static ExitCode run(Cli *cli)
         cli_flush(cli);
     }
     const size_t *counts = session.counts;
-    for (size_t kind = 0; kind < VERDICT_KINDS; kind++)
+    for (size_t kind = 0; kind < VERDICT_KINDS && code == EXIT_DONE; kind++)
         writer_printf(&cli->err, "%zu %s%s", counts[kind], VERDICT_NAMES[kind], kind + 1 < VERDICT_KINDS ? ", " : "\n");
     bool is_incomplete = counts[VERDICT_UNKNOWN] || counts[VERDICT_UNSUPPORTED];
     if (counts[VERDICT_REFUTED] || (is_incomplete && cli_value(cli, "strict")))

@@ -19,6 +19,15 @@ bool ir_is_form(Str name)
     return lower_find_form(name);
 }
 
+static bool names_type(const Module *module, Str name)
+{
+    vec_each (visible, &module->visible)
+        vec_each (variable, &(*visible)->types)
+            if (str_equal(variable->name, name))
+                return true;
+    return false;
+}
+
 static void report_unbound(Lowerer *lowerer, const Expr *name)
 {
     if (expr_is_name(name, "_") || expr_is_name(name, "self")) {
@@ -33,6 +42,9 @@ static void report_unbound(Lowerer *lowerer, const Expr *name)
     diag_error(lowerer->diags, name->span, "unbound variable `%.*s`", STR_ARG(name->name));
     if (dtype_known_as(name->name))
         diag_help(lowerer->diags, "did you mean `%s`?", dtype_name(dtype_known_as(name->name)));
+    else if (names_type(lowerer->module, name->name))
+        diag_help(lowerer->diags,
+                  "only an operator or an analysis that has this type can read it; ask a value, as in `bits(x)`");
     else if (!diag_suggest(lowerer->diags, &suggestion))
         diag_help(lowerer->diags,
                   "bind it in the pattern, or with `let`; an operator starts with an upper-case letter");

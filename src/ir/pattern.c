@@ -368,7 +368,9 @@ static void lower_part(Lowerer *lowerer, Ir *ir, const Expr *pattern, Place plac
     case EXPR_OUTPUT: lower_output(lowerer, ir, pattern, place); break;
     case EXPR_LIST: lower_list(lowerer, ir, pattern, (Place){place.depth, false}, false); break;
     default:
-        lower_error(lowerer, pattern->span, "this is not a pattern", "bind a variable here, and test it with `if`");
+        lower_error(lowerer, pattern->span, "this is not a pattern",
+                    pattern->kind == EXPR_TYPED ? "test a type in a clause, as in `if dtype(x) == u8`"
+                                                : "bind a variable here, and test it with `if`");
         bind_names_in(lowerer, pattern, place);
         break;
     }

@@ -106,7 +106,8 @@ static const Expr *computed_rows(const Expander *expander, const Expr *table)
     if (count)
         return rows;
     diag_error(expander->diags, table->span, "this is no table");
-    diag_help(expander->diags, "write a list, a function without parameters that gives one, or a `range`");
+    diag_help(expander->diags,
+              "write a list that is not empty, a function without parameters that gives one, or a `range`");
     return NULL;
 }
 

@@ -1,4 +1,6 @@
 /* `type` declarations, and the signatures of operators and analyses. */
+#include <ctype.h>
+
 #include "lang/constant.h"
 #include "lang/resolve.h"
 
@@ -36,6 +38,8 @@ static void report_unknown(const Module *module, const Expr *expr, Diags *diags)
             suggestion_offer(&suggestion, variable->name);
     if (dtype_known_as(expr->name))
         diag_help(diags, "did you mean `%s`?", dtype_name(dtype_known_as(expr->name)));
+    else if (expr->name.length > 1 && strchr("ui", expr->name.data[0]) && isdigit((unsigned char)expr->name.data[1]))
+        diag_help(diags, "an integer has from 1 to 64 bits");
     else if (expr->name.length < 3 || !diag_suggest(diags, &suggestion))
         diag_help(diags, "declare it, as in `type %.*s = u8 | u16 | u32 | u64`", STR_ARG(expr->name));
 }

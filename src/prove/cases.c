@@ -5,7 +5,7 @@
 static void assume_claims(Explorer *explorer)
 {
     for (size_t i = 0; i < explorer->facts.count; i++)
-        explore_assume(explorer, smt_not(&explorer->smt, fact_is_false(explorer, explorer->facts.items[i])));
+        explore_assume(explorer, smt_not(&explorer->smt, fact_claim_is(explorer, explorer->facts.items[i], false)));
 }
 
 static Vertex *result_of(Explorer *explorer, const RuleIR *rule)
@@ -19,6 +19,9 @@ static Vertex *result_of(Explorer *explorer, const RuleIR *rule)
     if (root->dtype && !result->dtype)
         explore_unsupported(explorer, "its result has no type, unlike what it replaces");
     if (root->dtype && result->dtype != root->dtype) {
+        if (explorer->program->dialect)
+            explore_unsupported(explorer,
+                                "where dtypes are not known, its result may have another than what it replaces");
         explorer->refusal = "its result has another type than what it replaces";
         explore_abandon(explorer);
     }
@@ -59,22 +62,22 @@ static Case case_of_analysis(Explorer *explorer, const Analysis *analysis)
     Vertex *root = explorer->path.root;
     const Signature *signature = analysis->signature;
     root->is_bare = signature->result == UNTYPED;
-    if (root->is_bare && explorer->program->ops.has_types)
-        explore_unsupported(explorer, "its value has no type");
     if (!root->is_bare) {
         const TypeVariable *variable = &signature->variables[signature->result];
         root->dtype = variable->dtypes[explore_choose(explorer, variable->count)];
     }
-    Term is_false = fact_is_false(explorer, fact_by_cases(explorer, analysis, root));
+    Fact fact = fact_by_cases(explorer, analysis, root);
+    Term is_true = fact_claim_is(explorer, fact, true), is_false = fact_claim_is(explorer, fact, false);
     assume_claims(explorer);
-    Term assumed = explorer->path.assumed;
-    return (Case){assumed, assumed, .fails = smt_and(&explorer->smt, assumed, is_false)};
+    Term holds = smt_and(&explorer->smt, explorer->path.assumed, is_true);
+    return (Case){holds, holds, .fails = smt_and(&explorer->smt, explorer->path.assumed, is_false)};
 }
 
 static bool run_path(Explorer *explorer, const Def *subject, Case *found)
 {
     arena_rewind(&explorer->arena, (ArenaMark){0});
     explorer->vertices.count = explorer->pending.count = explorer->facts.count = explorer->free_attributes.count = 0;
+    intmap_free(explorer->heap, &explorer->implied);
     explorer->path = (Path){.assumed = ALWAYS, .frame.guard = ALWAYS};
     if (setjmp(explorer->escape))
         return false;
@@ -86,7 +89,7 @@ static bool run_path(Explorer *explorer, const Def *subject, Case *found)
     found->fails = smt_or(&explorer->smt, found->fails, explorer->path.beyond);
     found->size = explorer->path.size;
     vec_each (vertex, &explorer->vertices)
-        explorer->has_dtype[(*vertex)->dtype] = true;
+        explorer->has_dtype[(*vertex)->dtype] |= !(*vertex)->arity || (*vertex)->dtype != DTYPE_BOOL;
     return true;
 }
 

@@ -5,7 +5,7 @@
 #include "prove/symbolic/symbolic.h"
 
 typedef struct Case {
-    Term fires;     /* the rule applies */
+    Term fires;     /* the rule applies; or the analysis gives a fact, whose claim is true */
     Term has_value; /* and what it replaces is neither poison nor undefined */
     Term fails;     /* it applies, and is wrong */
     unsigned size;  /* the bits of its leaves */

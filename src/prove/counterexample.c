@@ -290,9 +290,12 @@ static bool replay(Example *example)
     const Def *subject = example->proof->subject;
     Diags *unheard = diag_new(example->heap);
     write_term(example, example->proof->explorer.path.root);
-    /* In brackets, since a line cannot end in a type. */
-    Source source = {"counterexample",
-                     str_of(arena_printf(&example->arena, "(%s)", writer_contents(&example->text).data))};
+    if (!example->has_constant_leaves)
+        example->proof->term = explore_text(&example->proof->explorer, "%s", writer_contents(&example->text).data);
+    const Vertex *top = vertex_find(example->proof->explorer.path.root);
+    bool is_leaf = !top->op || !top->has_inputs; /* which can have a type only as an input of something */
+    Source source = {"counterexample", str_of(arena_printf(&example->arena, is_leaf ? "Example(%s)" : "%s",
+                                                           writer_contents(&example->text).data))};
     Settings settings = *prover->settings;
     settings.shapes.trust = true; /* as in a test */
     Graph *graph = example->graph = graph_new(example->heap, &program->ops);
@@ -304,6 +307,8 @@ static bool replay(Example *example)
                      .last_step = heap_new(example->heap, uint64_t, program->rules.count)};
     example->matcher = matcher_new(prover->compiled, graph, prover->settings->options, &budget, unheard);
     NodeId root = graph_operand(graph, graph_region(graph, MAIN_REGION)->result, 0);
+    if (is_leaf)
+        root = graph_operand(graph, root, 0);
     if (subject->kind == DECL_RULE)
         return refutes_rule(example, (const Rule *)subject, root);
     return refutes_analysis(example, (const Analysis *)subject, root);

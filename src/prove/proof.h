@@ -22,8 +22,10 @@ typedef struct Proof {
     Explorer explorer;
     Judgement verdict;
     uint32_t queries;
-    Model model; /* of the last query that could be satisfied */
+    Model model;      /* of the last query that could be satisfied */
+    const char *term; /* that was last replayed */
     Tactic tactic;
+    bool splits_on_shifts;
     size_t first_split; /* where the search for a leaf to split on starts */
 } Proof;
 

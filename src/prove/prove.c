@@ -42,6 +42,22 @@ static bool is_poison(const Ir *ir)
     return ir_calls(ir, "poison");
 }
 
+/* It is poison for a NaN. */
+static bool is_extreme(const Ir *ir)
+{
+    return ir_calls(ir, "min") || ir_calls(ir, "max");
+}
+
+static bool has_float_types(const Program *program)
+{
+    vec_each (op, &program->ops.ops)
+        for (uint32_t i = 0; op->signature && i < op->signature->variable_count; i++)
+            for (uint32_t j = 0; j < op->signature->variables[i].count; j++)
+                if (dtype_is_float(op->signature->variables[i].dtypes[j]))
+                    return true;
+    return false;
+}
+
 static bool is_float_literal(const Ir *ir)
 {
     return ir_is_literal(ir) && ir->value.kind == VAL_FLOAT;
@@ -64,12 +80,14 @@ static void set_out(Proof *proof, Heap *heap)
         explorer->proving = (const Analysis *)proof->subject;
     explorer->arena.heap = heap;
     explorer->smt = smt_new(heap);
-    explorer->has_poison = some_meaning_has(heap, program, is_poison);
     explorer->bare_range = words_of_program(program);
     explorer->bare_dtype = explorer->bare_range.max > INT64_MAX ? DTYPE_U64 : DTYPE_I64;
     if (some_meaning_has(heap, program, is_float_literal) ||
         (!explorer->proving && ir_search_rule(heap, program, proof->subject->ir, is_float_literal)))
         explorer->bare_dtype = DTYPE_F64;
+    bool has_floats = explorer->bare_dtype == DTYPE_F64 || has_float_types(program);
+    explorer->has_poison =
+        some_meaning_has(heap, program, is_poison) || (has_floats && some_meaning_has(heap, program, is_extreme));
     proof->verdict.rests_on = explorer->uses_analysis = heap_new(heap, bool, program->analyses.count);
     explorer->uses_option = heap_new(heap, bool, program->options.count);
 }
@@ -132,6 +150,16 @@ static void write_premises(Proof *proof, Writer *out)
     }
 }
 
+static const char *describe_doubt(Proof *proof)
+{
+    Explorer *explorer = &proof->explorer;
+    if (explorer->facts.count)
+        return explore_text(
+            explorer, "for %s it does not follow from what the analyses claim, but no graph was found that refutes it",
+            proof->term);
+    return explore_text(explorer, "the solver doubts it for %s, but the engine does not confirm it", proof->term);
+}
+
 /* Solving */
 
 static bool is_counterexample(Proof *proof, const Case *wanted)
@@ -156,11 +184,8 @@ static void search_cases(Proof *proof, const Cases *cases)
             conclude(proof, VERDICT_UNKNOWN, describe_silence(proof, answer, each));
         else if (proof->explorer.approximation)
             conclude(proof, VERDICT_UNSUPPORTED, proof->explorer.approximation);
-        else if (proof->explorer.facts.count)
-            conclude(proof, VERDICT_UNKNOWN,
-                     "it does not follow from the claims of the analyses, but no graph shows it wrong");
         else
-            conclude(proof, VERDICT_UNKNOWN, "the solver has a counterexample, but the engine does not confirm it");
+            conclude(proof, VERDICT_UNKNOWN, describe_doubt(proof));
         timeouts += answer != ANSWER_YES;
         unreal += answer == ANSWER_YES;
         if (timeouts == MAX_TIMEOUTS || unreal == MAX_UNREAL)
@@ -220,7 +245,8 @@ static void decide(Proof *proof)
     } else if (can_fire(proof, &cases, false) == ANSWER_YES) {
         writer_text(&reason, "what it replaces is always poison or undefined");
     } else {
-        writer_text(&reason, "it never fires");
+        writer_text(&reason,
+                    explorer->proving ? "it never gives a fact for which its claim can be computed" : "it never fires");
         write_premises(proof, &reason);
         if (explorer->refusal)
             writer_printf(&reason, "; %s", explorer->refusal);

@@ -101,13 +101,35 @@ static Terms split_on(Proof *proof, const Case *wanted, Term variable)
     return parts;
 }
 
+/* The same for the count of the first shift or rotation that has a variable one. */
+static Terms split_on_shift(Smt *smt, Term formula)
+{
+    Terms terms = smt_terms_of(smt, formula), parts = {0};
+    for (size_t i = 0; i < terms.count && !parts.count; i++) {
+        SmtTerm shift = smt_at(smt, terms.items[i]);
+        Term count = shift.parts[1], others = ALWAYS;
+        if (shift.op < SMT_SHIFT_LEFT || shift.op > SMT_SHIFT_SIGNED || smt_at(smt, count).op == SMT_CONSTANT)
+            continue;
+        if (smt_at(smt, count).op == SMT_ZERO_EXTEND)
+            count = smt_at(smt, count).parts[0];
+        for (unsigned by = 0;
+             by < MIN(shift.width, 64) && (smt_width(smt, count) > 6 || !(by >> smt_width(smt, count))); by++) {
+            vec_push(smt->heap, &parts, has_bits(smt, count, by));
+            others = smt_and(smt, others, smt_not(smt, vec_last(&parts)));
+        }
+        vec_push(smt->heap, &parts, others);
+    }
+    vec_free(smt->heap, &terms);
+    return parts;
+}
+
 /* Constants come first. */
 static Terms split(Proof *proof, const Case *wanted)
 {
     Terms parts = {0};
     cases_revisit(&proof->explorer, proof->subject, wanted);
     size_t count = proof->explorer.vertices.count;
-    for (size_t turn = 0; turn < 2 * count && !parts.count; turn++) {
+    for (size_t turn = 0; turn < 2 * count && !parts.count && !proof->splits_on_shifts; turn++) {
         size_t place = (proof->first_split + turn) % (2 * count);
         const Vertex *vertex = proof->explorer.vertices.items[place % count];
         if (!vertex->variable || vertex->same || !dtype_is_integer(vertex->dtype ? vertex->dtype : DTYPE_I64) ||
@@ -117,6 +139,10 @@ static Terms split(Proof *proof, const Case *wanted)
         if (parts.count)
             proof->first_split = place;
     }
+    if (parts.count)
+        return parts;
+    parts = split_on_shift(&proof->explorer.smt, wanted->fails);
+    proof->splits_on_shifts = parts.count > 0;
     return parts;
 }
 

@@ -55,7 +55,7 @@ VERDICTS = [
     (WORDS, "Add(x, -1) => Sub(x, 1)", "proved"),
     (WORDS, "Less(x, Add(x, 1)) => true", "for x = 255, Less(x: u8, Add(x, 1: u8)) is false, but the rule makes it true"),
     (WORDS, "And(x, const c) if c == mask(min(bits(x), 32)) => x", ": u64) is"),
-    (WORDS, "Div(x, x) if bits(x) == 8 => 1", "proved"),
+    (WORDS, "Div(x, x) => 1", "proved"),
     (WORDS, "Sub(x, x) => Div(0, x)", "but the rule makes it undefined"),
     (WORDS, "Mul(x, 0) => Shl(0, x)", "but the rule makes it poison"),
     (WORDS, "Shl(0, x) => 0", "proved"),
@@ -85,6 +85,9 @@ VERDICTS = [
     (WORDS + "fn down(n) = if n == 0 then 0 else down(n - 1)\n", "Mul(0, const c) => down(c)", "unsupported"),
     (FLOATS, "Mul(x, 1) => x", "proved r: it holds for f16, f32"),
     (FLOATS, "Add(x, 0) => x", "for x = -0.0, Add(x: f16, 0.0: f16) is 0.0, but the rule makes it -0.0"),
+    (FLOATS, "Add(x, z @ 0) if sign_bit(z) => x", "proved"),
+    (WORDS, "Less(x, 0) if not is_signed_integer(x) => false", "proved"),
+    ("use onnx\n", "Add(x, const c) if is_integer(c) and c == 0 => x", "proved"),
     (FLOATS, "Sub(x, x) => 0", "is nan"),
     (FLOATS, "Eq(x, x) => true", "for x = nan"),
     (FLOATS, "Sub(Add(x, 1), 1) => x", "refuted"),
@@ -112,6 +115,45 @@ def test_verdict(regraft, prove, tmp_path, header, rule, expected):
         assert "is wrong here\" failed" in regraft("test", tmp_path / "r.rules", code=1).stderr
         (tmp_path / "r.rules").write_text(text.replace(" =>", " if 1 > 2 =>") + test[0])
         assert "1 passed" in regraft("test", tmp_path / "r.rules").stdout
+
+
+CASTS = "op Trunc(a: s) -> t if bits(s) > bits(t) = a\nop Zero(a: t) -> t = 0\n"
+EXTREMES = """
+op Low(a: f32, b: f32) -> f32 = min(a, b)
+op Pick(c: bool, a: bool, b: bool) -> bool = if c then a else b
+op Both(a: bool, b: bool) -> bool = bit_and(a, b)
+"""
+PLAIN = "use onnx\nanalysis plain(v, p: bool): not p or v == v { case _ => true }\n"
+ONNX = "use onnx\n"
+# The engine can fire each of these where it is wrong, though not on the scalars of known type that are replayed.
+WRONG = [
+    (ONNX, "Equal(const a, const b) if a != b => false"),
+    (ONNX, "And(x, const c) if not (c is false) => x"),
+    (ONNX, "Or(x, const c) if uniform(c) != true => x"),
+    (ONNX, "Or(x, const c) if not holds(c == true) => x"),
+    (ONNX, "Sub(const c, c) if is_float(c) and not is_finite(c) => nan"),
+    (ONNX, "Min(x, const c) if dtype(x) == u8 and uniform(c) in [none, 255] => x"),
+    (ONNX, "Clip(y @ Cast(Clip(x, min=a), to=t), min=a) if dtype(x) == i32 and t == u8 and a > 0 => y"),
+    (ONNX, "Equal(x, x) if not holds(is_float(x)) => Not(Less(x, x))"),
+    (ONNX, "Cast(x, to=_) => x"),
+    (PLAIN, "Equal(x, x) if plain(x) => true"),
+    (WORDS, "Sub(x, y) if y == 0 or self in users(y) => x"),
+    (WORDS, "Sub(x, y) if y == 0 or self == users(y)[0] => x"),
+    (WORDS, "Sub(x, y) if y == 0 or not holds(value(y) is v) => x"),
+    (WORDS, "Twice(p @ Sub(x, x, ..)) => if p is Sub(_, _) then 0 else 1"),
+    (
+        WORDS + CASTS,
+        "Sub(x, const c) if bits(x) == 8 let n = Zext(x)"
+        " => if c == 0 then Trunc(Add(n, Zero(Zext(x, to=u16)))) else Trunc(Add(n, Zero(Zext(x, to=u64))))",
+    ),
+    (EXTREMES, "Pick(c, x, false) => Both(c, x)"),
+]
+
+
+@pytest.mark.parametrize(("header", "rule"), WRONG, ids=[rule for _, rule in WRONG])
+def test_what_a_proof_cannot_see_is_not_proved(regraft, tmp_path, header, rule):
+    (tmp_path / "r.rules").write_text(f"{header}rule r: {rule}\n")
+    assert re.search(r"(?m)^(refuted|unknown|unsupported) r: (?!it never)", regraft("prove", "--strict", tmp_path / "r.rules", code=1).stdout)
 
 
 def test_a_rule_may_flip_zeros_if_it_says_so(prove):
@@ -165,6 +207,19 @@ def test_a_fact_may_be_a_list(prove):
     assert re.findall(r"(?m)^\w+ \w+", output) == ["proved span", "proved right", "refuted wrong"]
 
 
+@pytest.mark.parametrize(
+    ("analysis", "verdict"),
+    [
+        ("a(v: t, m: [t, t]): v <= m[2] { case _ => [1, 1] }", "unknown a: it never gives a fact"),
+        ("a(v: t, m: t): v % m == 0 { case _ => 0 }", "unknown a: it never gives a fact"),
+        ("a(v: t, m: [t, t]): v <= m[1] { case _ => 1 }", "unknown a: it never gives a fact"),
+        ("a(v: t, m: t): v <= m { case _ => 127 }", "refuted a: for v = 255"),
+    ],
+)
+def test_an_analysis_that_says_nothing_true_is_not_proved(prove, analysis, verdict):
+    assert prove(f"{WORDS}analysis {analysis}", code=int(verdict.startswith("refuted"))).stdout.startswith(verdict)
+
+
 def test_a_fact_cannot_vouch_for_itself(prove):
     text = WORDS + ZEROS.replace("CASE", "case Or(_, _) => zeros(v)")
     assert prove(text).stdout == "unsupported zeros: it asks `zeros` about the value itself\n"
@@ -216,6 +271,6 @@ def test_a_solver_that_fails_proves_and_refutes_nothing(prove, tmp_path, script,
     assert reason in output
 
 
-@pytest.mark.parametrize("flag", ["--timeout=0", "--timeout=soon", "-j0"])
+@pytest.mark.parametrize("flag", ["--timeout=0", "--timeout=soon", "-j0", "--smt=r.rules"])
 def test_wrong_flags(prove, flag):
     assert "error: " in prove(RULE, flag, code=2).stderr

@@ -41,6 +41,7 @@ syntax match regraftKeyword "\<repeat\ze\s*{"
 syntax match regraftType "\<[iu]\%([1-9]\|[1-5]\d\|6[0-4]\)\>"
 syntax match regraftFlag "\<\%(commutative\|associative\|impure\|effect\|nofold\|marker\)\>[],()=]\@!"
 syntax match regraftCall "\<\l\k*\ze\s*(" transparent contains=regraftBuiltin
+syntax keyword regraftBuiltin contained is_signed_integer sign_bit
 syntax keyword regraftBuiltin contained abs all any bit_and bit_not bit_or bit_xor bits captures ceil chain close
 syntax keyword regraftBuiltin contained count_ones dtype ends_with error eval feeds first_holding first_input_shaped
 syntax keyword regraftBuiltin contained first_input_with float floor graph_inputs graph_outputs group_of holds index_of

@@ -153,6 +153,12 @@ static Val is_integer(Call *call)
     return given ? val_bool(dtype_is_integer(given)) : UNKNOWN;
 }
 
+static Val is_signed(Call *call)
+{
+    DType given = dtype_argument(call);
+    return given ? val_bool(dtype_class(given) == CLASS_SIGNED) : UNKNOWN;
+}
+
 static Val bits(Call *call)
 {
     DType given = dtype_argument(call);
@@ -248,6 +254,7 @@ const Builtin builtin_facts[] = {
     {"is_finite", is_finite, 1, 1, 0},
     {"is_float", is_float, 1, 1, READS_TYPES},
     {"is_integer", is_integer, 1, 1, READS_TYPES},
+    {"is_signed_integer", is_signed, 1, 1, READS_TYPES},
     {"known", known, 1, 1, 0},
     {"likely_equal", likely_equal, 2, 2, 0},
     {"rank", rank, 1, 1, READS_TYPES},

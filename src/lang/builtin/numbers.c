@@ -153,6 +153,12 @@ static Val absolute(Call *call)
     return call_scalar(call, call->args[0]);
 }
 
+static Val sign_bit(Call *call)
+{
+    double a;
+    return real_argument(call, 0, &a) ? val_bool(signbit(a) && !isnan(a)) : UNKNOWN;
+}
+
 static Val square_root(Call *call)
 {
     double a;
@@ -261,6 +267,7 @@ const Builtin builtin_numbers[] = {
     {"pow", power, 2, 2, 0},
     {"shl", shift_left, 2, 2, 0},
     {"shr", shift_right, 2, 2, 0},
+    {"sign_bit", sign_bit, 1, 1, 0},
     {"signed", wrap_signed, 2, 2, WRAPS},
     {"sqrt", square_root, 1, 1, 0},
     {"starts_with", starts_with, 2, 2, 0},

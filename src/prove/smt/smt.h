@@ -54,6 +54,7 @@ typedef enum SmtOp {
     SMT_FLOAT_EQUAL,
     SMT_IS_NAN,
     SMT_IS_INFINITE,
+    SMT_IS_NEGATIVE,
     SMT_FLOAT_OF_BITS,
     SMT_FLOAT_OF_FLOAT,
     SMT_FLOAT_OF_SIGNED,
@@ -132,6 +133,8 @@ Term smt_test_floats(Smt *smt, SmtOp op, Term a, Term b);
 
 typedef Vec(Term) Terms;
 
+/* All that the formula holds, each after its parts. */
+Terms smt_terms_of(const Smt *smt, Term formula);
 /* An SMT-LIB script that asks whether the formula can hold. Its variables are added to the list; each is `vTERM`. */
 void smt_write_query(const Smt *smt, Term formula, Writer *out, Terms *variables);
 

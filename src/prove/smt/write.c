@@ -40,6 +40,7 @@ static const char *const NAMES[SMT_OP_COUNT] = {
     [SMT_FLOAT_EQUAL] = "fp.eq",
     [SMT_IS_NAN] = "fp.isNaN",
     [SMT_IS_INFINITE] = "fp.isInfinite",
+    [SMT_IS_NEGATIVE] = "fp.isNegative",
 };
 
 static uint64_t encoded(SmtTerm constant)
@@ -102,8 +103,7 @@ static int by_number(const void *a, const void *b)
     return (*(const Term *)a > *(const Term *)b) - (*(const Term *)a < *(const Term *)b);
 }
 
-/* Each comes after its parts. */
-static Terms terms_of(const Smt *smt, Term formula)
+Terms smt_terms_of(const Smt *smt, Term formula)
 {
     Terms terms = {0};
     IntMap seen = {0};
@@ -138,7 +138,7 @@ static void write_declarations(const Smt *smt, const Terms *terms, Writer *out, 
 
 void smt_write_query(const Smt *smt, Term formula, Writer *out, Terms *variables)
 {
-    Terms terms = terms_of(smt, formula);
+    Terms terms = smt_terms_of(smt, formula);
     write_declarations(smt, &terms, out, variables);
     size_t open = 1;
     writer_text(out, "(assert\n");

@@ -113,27 +113,48 @@ static Sym on_float(Explorer *explorer, const Sym *arguments, uint32_t count, in
     return sym_real(op == SMT_FLOAT_OF_FLOAT ? a : smt_apply(smt, op, a, NEVER));
 }
 
+static Term is_finite_number(Smt *smt, Term a)
+{
+    return smt_not(
+        smt, smt_or(smt, smt_test_floats(smt, SMT_IS_NAN, a, NEVER), smt_test_floats(smt, SMT_IS_INFINITE, a, NEVER)));
+}
+
 static Sym is_finite(Explorer *explorer, const Sym *arguments, uint32_t count, int variant)
 {
     (void)count, (void)variant;
     Smt *smt = &explorer->smt;
-    Term a = sym_as_real(explorer, arguments[0]).number;
-    return sym_truth(smt_not(
-        smt, smt_or(smt, smt_test_floats(smt, SMT_IS_NAN, a, NEVER), smt_test_floats(smt, SMT_IS_INFINITE, a, NEVER))));
+    Sym given = arguments[0], element = sym_scalar(explorer, given);
+    if (element.unknown == ALWAYS || element.kind == SYM_OPAQUE)
+        return element;
+    if (!sym_is_real(element) && !sym_is_integer(element))
+        return explore_fault(explorer, smt_not(smt, element.unknown));
+    Term truth = sym_is_real(element) ? is_finite_number(smt, sym_as_real(explorer, element).number) : ALWAYS;
+    if (given.kind == SYM_VERTEX && sym_is_real(element) && vertex_is_mixed(explorer, given.vertex))
+        truth = smt_and(smt, truth, explore_variable(explorer, 0));
+    return sym_or_unknown(explorer, sym_truth(truth), element.unknown);
+}
+
+static Sym sign_bit(Explorer *explorer, const Sym *arguments, uint32_t count, int variant)
+{
+    (void)count, (void)variant;
+    return sym_truth(
+        smt_test_floats(&explorer->smt, SMT_IS_NEGATIVE, sym_as_real(explorer, arguments[0]).number, NEVER));
 }
 
 static Sym to_integer(Explorer *explorer, const Sym *arguments, uint32_t count, int variant)
 {
+    (void)count, (void)variant;
     enum { WIDTH = 66 };
     Smt *smt = &explorer->smt;
     if (sym_is_integer(arguments[0]))
         return sym_integer(sym_as_integer(explorer, arguments[0]));
     Path *path = &explorer->path;
-    Term a = sym_as_real(explorer, arguments[0]).number, finite = is_finite(explorer, arguments, count, variant).truth;
+    Term a = sym_as_real(explorer, arguments[0]).number, finite = is_finite_number(smt, a);
     Term is_small = smt_test_floats(smt, SMT_FLOAT_LESS, smt_apply(smt, SMT_FLOAT_ABS, a, NEVER),
                                     smt_float(smt, 0x1p65, DTYPE_F64));
     explore_fault(explorer, smt_not(smt, path->frame.wrapping ? finite : is_small));
     if (path->frame.wrapping) {
+        explore_approximate(explorer, "`int` of a float beyond 2^65 is not translated");
         Term is_reached = smt_and(smt, path->assumed, path->frame.guard);
         path->beyond =
             smt_or(smt, path->beyond, smt_and(smt, is_reached, smt_and(smt, finite, smt_not(smt, is_small))));
@@ -209,10 +230,32 @@ static Sym contents(Explorer *explorer, const Sym *arguments, uint32_t count, in
         return explore_opaque(explorer, "`uniform` of what is no value of the graph is not translated");
     Sym element = sym_scalar(explorer, given);
     element.dtype = DTYPE_UNKNOWN;
+    if (given.kind != SYM_VERTEX || element.unknown == ALWAYS)
+        return element;
+    if (!is_of_constant && explore_decide(explorer, vertex_has_axes(explorer, given.vertex)))
+        return explore_opaque(explorer, "a tensor as a list is not translated");
+    if (is_of_constant && vertex_is_mixed(explorer, given.vertex))
+        return sym_or_unknown(explorer, sym_of(explorer, NONE), given.unknown);
     return element;
 }
 
-typedef enum TypeQuestion { ASKS_DTYPE, ASKS_BITS, ASKS_FLOAT, ASKS_INTEGER } TypeQuestion;
+/* Of a constant, these tell whether it has other elements. */
+static Sym extent(Explorer *explorer, const Sym *arguments, uint32_t count, int role)
+{
+    (void)count;
+    Smt *smt = &explorer->smt;
+    Vertex *vertex = arguments->kind == SYM_VERTEX ? vertex_find(arguments->vertex) : NULL;
+    if (!vertex || vertex->kind != VERTEX_CONSTANT || !explorer->program->dialect)
+        return explore_opaque(explorer, "shapes are not translated");
+    Sym result = sym_integer((Exact){.bits = vertex_variable(explorer, vertex, role, role == ROLE_SIZE ? 63 : 32)});
+    if (role == ROLE_HAS_AXES) {
+        Term is_scalar = sym_identical(explorer, result, number(explorer, 0));
+        explore_assume(explorer, smt_equal(smt, is_scalar, smt_not(smt, vertex_has_axes(explorer, vertex))));
+    }
+    return sym_or_unknown(explorer, result, arguments->unknown);
+}
+
+typedef enum TypeQuestion { ASKS_DTYPE, ASKS_BITS, ASKS_FLOAT, ASKS_INTEGER, ASKS_SIGNED } TypeQuestion;
 
 static Sym on_type(Explorer *explorer, const Sym *arguments, uint32_t count, int question)
 {
@@ -226,7 +269,10 @@ static Sym on_type(Explorer *explorer, const Sym *arguments, uint32_t count, int
     if (!dtype || dtype == DTYPE_STRING)
         return explore_opaque(explorer, "it asks for the type of a value that no operator gives one");
     Val answers[] = {val_dtype(dtype), val_int(dtype_width(dtype)), val_bool(dtype_is_float(dtype)),
-                     val_bool(dtype_is_integer(dtype))};
+                     val_bool(dtype_is_integer(dtype)), val_bool(dtype_class(dtype) == CLASS_SIGNED)};
+    if (given.kind == SYM_VERTEX && explorer->program->dialect && vertex_find(given.vertex)->kind != VERTEX_CONSTANT)
+        given =
+            sym_or_unknown(explorer, given, vertex_variable(explorer, vertex_find(given.vertex), ROLE_LACKS_DTYPE, 0));
     return sym_or_unknown(explorer, sym_of(explorer, answers[question]), given.unknown);
 }
 
@@ -256,9 +302,10 @@ static const Translation TRANSLATIONS[] = {
     {"floor", TAKES_NUMBERS, on_float, SMT_FLOAT_FLOOR},
     {"holds", TAKES_ANY, holds, 0},
     {"int", TAKES_NUMBERS, to_integer, 0},
-    {"is_finite", TAKES_NUMBERS, is_finite, 0},
+    {"is_finite", TAKES_ANY, is_finite, 0},
     {"is_float", TAKES_ANY, on_type, ASKS_FLOAT},
     {"is_integer", TAKES_ANY, on_type, ASKS_INTEGER},
+    {"is_signed_integer", TAKES_ANY, on_type, ASKS_SIGNED},
     {"known", TAKES_ANY, known, 0},
     {"leading_zeros", TAKES_WORD, on_word, LEADING},
     {"len", TAKES_LIST, length, 0},
@@ -268,12 +315,15 @@ static const Translation TRANSLATIONS[] = {
     {"min", TAKES_LIST, extreme, BINARY_LESS_EQUAL},
     {"operator", TAKES_ANY, operator_of, 0},
     {"product", TAKES_LIST, accumulate, BINARY_MULTIPLY},
+    {"rank", TAKES_ANY, extent, ROLE_HAS_AXES},
     {"rotate_left", TAKES_WORD, on_word, ROTATE_LEFT},
     {"rotate_right", TAKES_WORD, on_word, ROTATE_RIGHT},
     {"round", TAKES_NUMBERS, on_float, SMT_FLOAT_ROUND},
     {"shl", TAKES_INTEGERS, shift, SMT_SHIFT_LEFT},
     {"shr", TAKES_INTEGERS, shift, SMT_SHIFT_RIGHT},
+    {"sign_bit", TAKES_NUMBERS, sign_bit, 0},
     {"signed", TAKES_WORD, on_word, SIGNED},
+    {"size", TAKES_ANY, extent, ROLE_SIZE},
     {"sqrt", TAKES_NUMBERS, on_float, SMT_FLOAT_ROOT},
     {"sum", TAKES_LIST, accumulate, BINARY_ADD},
     {"trailing_zeros", TAKES_WORD, on_word, TRAILING},
@@ -349,6 +399,9 @@ Sym sym_call(Explorer *explorer, const Builtin *builtin, Sym arguments)
         if (!translation &&
             (arguments.items[i].kind == SYM_VERTEX || arguments.items[i].dtype || arguments.items[i].unknown > ALWAYS))
             return not_translated(explorer, builtin);
+        if (translation && translation->takes == TAKES_LIST && arguments.count == 1 &&
+            arguments.items->kind == SYM_VERTEX)
+            return explore_opaque(explorer, "a tensor as a list is not translated");
         scalars[i] = sym_scalar(explorer, arguments.items[i]);
         if (translation)
             unknown = smt_or(smt, unknown, scalars[i].unknown);

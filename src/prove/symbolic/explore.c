@@ -1,9 +1,9 @@
 /* The choices and assumptions of one path. */
 #include "prove/symbolic/symbolic.h"
 
-enum { MAX_STEPS = 20000, MAX_CALL_DEPTH = 100 };
+enum { MAX_STEPS = 20000, MAX_CALL_DEPTH = 100, MAX_IMPLIED_DEPTH = 10 };
 
-/* The keys of the variables of leaves come first. */
+/* The keys of the variables of vertices come first. */
 #define FIRST_FREE_KEY (UINT64_C(1) << 40)
 
 void explore_abandon(Explorer *explorer)
@@ -49,15 +49,43 @@ uint32_t explore_choose(Explorer *explorer, uint32_t count)
     return choice.taken;
 }
 
+static void note_implied(Explorer *explorer, Term condition, bool truth, unsigned depth)
+{
+    SmtTerm term = smt_at(&explorer->smt, condition);
+    *intmap_at(explorer->heap, &explorer->implied, condition) = truth + 1U;
+    if (depth < MAX_IMPLIED_DEPTH && term.op == SMT_NOT)
+        note_implied(explorer, term.parts[0], !truth, depth + 1);
+    for (size_t i = 0; depth < MAX_IMPLIED_DEPTH && term.op == (truth ? SMT_AND : SMT_OR) && i < 2; i++)
+        note_implied(explorer, term.parts[i], truth, depth + 1);
+}
+
+/* Uses what the path has plainly assumed, which spares the solver many paths that cannot be taken. */
+static Term simplified(Explorer *explorer, Term condition, unsigned depth)
+{
+    Smt *smt = &explorer->smt;
+    SmtTerm term = smt_at(smt, condition);
+    if (intmap_get(&explorer->implied, condition))
+        return intmap_get(&explorer->implied, condition) - 1;
+    if (depth == MAX_IMPLIED_DEPTH || term.op < SMT_NOT || term.op > SMT_OR)
+        return condition;
+    Term first = simplified(explorer, term.parts[0], depth + 1);
+    if (term.op == SMT_NOT)
+        return smt_not(smt, first);
+    return (term.op == SMT_AND ? smt_and : smt_or)(smt, first, simplified(explorer, term.parts[1], depth + 1));
+}
+
 void explore_assume(Explorer *explorer, Term condition)
 {
+    condition = simplified(explorer, condition, 0);
     explorer->path.assumed = smt_and(&explorer->smt, explorer->path.assumed, condition);
     if (explorer->path.assumed == NEVER)
         explore_abandon(explorer);
+    note_implied(explorer, condition, true, 0);
 }
 
 bool explore_decide(Explorer *explorer, Term condition)
 {
+    condition = simplified(explorer, condition, 0);
     if (condition == ALWAYS || condition == NEVER)
         return condition == ALWAYS;
     bool holds = explore_choose(explorer, 2) == 0;
@@ -100,13 +128,18 @@ Sym explore_refuse(Explorer *explorer, Term condition)
     return SYM_UNKNOWN;
 }
 
+void explore_approximate(Explorer *explorer, const char *obstacle)
+{
+    if (!explorer->approximation)
+        explorer->approximation = explore_text(explorer, "%s", obstacle);
+}
+
 /* A condition that goes either way only adds matches. A meaning must be exact. */
 Sym explore_opaque(Explorer *explorer, const char *obstacle)
 {
     if (explorer->path.frame.is_meaning)
         explore_unsupported(explorer, "%s", obstacle);
-    if (!explorer->approximation)
-        explorer->approximation = explore_text(explorer, "%s", obstacle);
+    explore_approximate(explorer, obstacle);
     return (Sym){SYM_OPAQUE, .obstacle = obstacle};
 }
 

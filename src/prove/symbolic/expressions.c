@@ -105,9 +105,13 @@ static Sym evaluate_comprehension(Explorer *explorer, const Ir *ir)
 /* Its faults count only where the condition holds. */
 static Sym evaluate_where(Explorer *explorer, Term condition, Sym (*evaluate)(Explorer *, const Ir *), const Ir *ir)
 {
+    uint32_t first_vertex = explorer->path.frame.first_vertex;
     Term guard = explore_guard(explorer, condition);
+    if (explorer->path.frame.guard != guard)
+        explorer->path.frame.first_vertex = (uint32_t)explorer->vertices.count;
     Sym value = explorer->path.frame.guard == NEVER ? SYM_UNKNOWN : evaluate(explorer, ir);
     explorer->path.frame.guard = guard;
+    explorer->path.frame.first_vertex = first_vertex;
     return value;
 }
 

@@ -8,6 +8,10 @@ static bool choose_types(Explorer *explorer, const Analysis *analysis, Vertex *v
     *choice = (TypeChoice){0};
     for (uint32_t i = 0; i < signature->variable_count; i++)
         choice->dtypes[i] = i == signature->result ? DTYPE_UNKNOWN : signature->variables[i].dtypes[0];
+    bool is_of_words =
+        !explorer->program->dialect && !explorer->program->ops.has_types && dtype_is_integer(explorer->bare_dtype);
+    if (signature->result == UNTYPED && !is_of_words)
+        explore_unsupported(explorer, "the values of `%s` have no type", analysis->def.name.data);
     if (signature->result == UNTYPED)
         return true;
     DType dtype = vertex_dtype(explorer, vertex);
@@ -95,7 +99,7 @@ Fact fact_by_cases(Explorer *explorer, const Analysis *analysis, Vertex *vertex)
                   sym_or_unknown(explorer, fact, smt_or(&explorer->smt, failures.fault, failures.refusal))};
 }
 
-Term fact_is_false(Explorer *explorer, Fact fact)
+Term fact_claim_is(Explorer *explorer, Fact fact, bool wanted)
 {
     Smt *smt = &explorer->smt;
     TypeChoice choice;
@@ -107,5 +111,5 @@ Term fact_is_false(Explorer *explorer, Fact fact)
     Sym truth = sym_as_truth(explorer, sym_run(explorer, fact.analysis->claim->ir, sym_list(arguments, 2), &choice));
     Failures failures = explore_resume(explorer, outer);
     Term is_void = smt_or(smt, smt_or(smt, failures.fault, failures.refusal), vertex_find(fact.vertex)->undefined);
-    return smt_not(smt, smt_or(smt, is_void, smt_or(smt, truth.unknown, truth.truth)));
+    return smt_and(smt, smt_not(smt, smt_or(smt, is_void, truth.unknown)), smt_equal(smt, truth.truth, wanted));
 }

@@ -51,6 +51,11 @@ static Exact divide(Smt *smt, bool is_quotient, Exact a, Exact b)
 {
     unsigned width = common_width(smt, a, b);
     Term dividend = exact_resize(smt, a, width), divisor = exact_resize(smt, b, width);
+    if (dividend == divisor) /* the caller has seen to 0 */
+        return small(smt, is_quotient);
+    SmtTerm modulus = smt_at(smt, b.bits);
+    if (!is_quotient && !a.is_signed && !b.is_signed && modulus.op == SMT_CONSTANT && bit_count(modulus.number) == 1)
+        return modulus.number == 1 ? small(smt, 0) : exact_wrap(smt, a, lowest_bit(modulus.number), false);
     if (!a.is_signed && !b.is_signed) {
         Exact result = {.bits = smt_apply(smt, is_quotient ? SMT_DIVIDE : SMT_REMAINDER, dividend, divisor)};
         return exact_wrap(smt, result, width_of(smt, is_quotient ? a : b), false);

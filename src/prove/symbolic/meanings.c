@@ -15,7 +15,7 @@ static Sym bare_integer(Explorer *explorer, Vertex *vertex)
     if (range.min < 0)
         width = MAX(width, bits_for(~(uint64_t)range.min)) + 1;
     assert(width <= 64);
-    vertex->variable = smt_variable(smt, 2 * (uint64_t)vertex->number, width);
+    vertex->variable = vertex_variable(explorer, vertex, ROLE_VALUE, width);
     Exact integer = {vertex->variable, .is_signed = range.min < 0};
     Term is_outside = smt_or(smt, exact_less(smt, integer, exact_of(smt, val_int(range.min))),
                              exact_less(smt, exact_of(smt, val_unsigned(range.max)), integer));
@@ -34,14 +34,13 @@ static Sym leaf_value(Explorer *explorer, Vertex *vertex)
     if (!vertex->dtype && dtype_is_integer(dtype)) {
         value = bare_integer(explorer, vertex);
     } else {
-        vertex->variable =
-            smt_variable(smt, 2 * (uint64_t)vertex->number, dtype == DTYPE_BOOL ? 1 : dtype_width(dtype));
+        vertex->variable = vertex_variable(explorer, vertex, ROLE_VALUE, dtype == DTYPE_BOOL ? 1 : dtype_width(dtype));
         value = sym_element(explorer, vertex->variable, dtype);
     }
     explorer->path.size += smt_width(smt, vertex->variable);
     value.dtype = vertex->dtype;
     if (explorer->has_poison && vertex->kind != VERTEX_CONSTANT)
-        value.unknown = smt_variable(smt, 2 * (uint64_t)vertex->number + 1, 0);
+        value.unknown = vertex_variable(explorer, vertex, ROLE_POISON, 0);
     return value;
 }
 

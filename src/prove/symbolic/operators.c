@@ -244,9 +244,24 @@ static Sym apply_known(Explorer *explorer, Binary binary, Sym a, Sym b)
 static bool compares_identity(Explorer *explorer, Sym a, Sym b)
 {
     if (a.kind == SYM_VERTEX && b.kind == SYM_VERTEX)
-        return !vertex_is_constant(explorer, a.vertex, false) || !vertex_is_constant(explorer, b.vertex, false);
+        return !vertex_is_constant(explorer, a.vertex, false) || !vertex_is_constant(explorer, b.vertex, false) ||
+               explore_decide(explorer, smt_or(&explorer->smt, vertex_has_axes(explorer, a.vertex),
+                                               vertex_has_axes(explorer, b.vertex)));
     Sym other = a.kind == SYM_VERTEX ? b : a;
     return other.kind == SYM_OPERATOR || sym_is_none(other) || (other.kind == SYM_PLAIN && other.plain.kind == VAL_OP);
+}
+
+/* A constant with axes is no number. Comparing it with one gives unknown, and anything else a fault. */
+static Sym operand_of(Explorer *explorer, Binary binary, Sym value, Sym other)
+{
+    if (value.kind != SYM_VERTEX)
+        return value;
+    if (other.kind == SYM_OPAQUE)
+        return other;
+    if (other.kind == SYM_LIST || binary == BINARY_IN)
+        return explore_opaque(explorer, "a tensor as a list is not translated");
+    Sym number = sym_scalar(explorer, value);
+    return binary == BINARY_EQUAL ? sym_or_unknown(explorer, number, vertex_has_axes(explorer, value.vertex)) : number;
 }
 
 Sym sym_binary(Explorer *explorer, Binary binary, Sym a, Sym b)
@@ -263,8 +278,9 @@ Sym sym_binary(Explorer *explorer, Binary binary, Sym a, Sym b)
     if (binary == BINARY_IN && b.kind == SYM_LIST)
         return contains(explorer, a, b);
     if (binary != BINARY_EQUAL || !compares_identity(explorer, a, b)) {
-        a = sym_scalar(explorer, a);
-        b = sym_scalar(explorer, b);
+        Sym first = operand_of(explorer, binary, a, b);
+        b = operand_of(explorer, binary, b, a);
+        a = first;
     }
     Term unknown = smt_or(smt, a.unknown, b.unknown);
     if (unknown == ALWAYS)

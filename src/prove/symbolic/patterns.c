@@ -11,7 +11,8 @@ typedef struct Goal {
     const Ir *ir;
     Sym value;
     bool is_clause;
-    bool wraps; /* a negative literal stands for its two's complement */
+    bool wraps;    /* a negative literal stands for its two's complement */
+    bool is_named; /* the value is an input that the pattern names, which gives its number */
     const struct Goal *next;
 } Goal;
 
@@ -50,7 +51,9 @@ static bool test(Match *match, Term condition)
 
 static bool is_known(Match *match, Sym value)
 {
-    bool known = test(match, smt_not(&match->explorer->smt, value.unknown));
+    Explorer *explorer = match->explorer;
+    bool known =
+        test(match, value.kind == SYM_OPAQUE ? explore_variable(explorer, 0) : smt_not(&explorer->smt, value.unknown));
     match->met_unknown |= !known;
     return known;
 }
@@ -118,18 +121,25 @@ static bool match_literal(Match *match, const Goal *goal)
         explore_unsupported(explorer, "constants that are no numbers are not translated");
     if (!vertex_is_constant(explorer, pending.vertex, match->must))
         return false;
+    Vertex *vertex = vertex_find(pending.vertex);
+    if (match->must && !vertex->form)
+        vertex->form = FORM_UNIFORM;
     if (match->must) {
         vec_push(explorer->heap, &explorer->pending, pending);
         return true;
     }
-    Val literal = literal_for(pending, vertex_dtype(explorer, pending.vertex));
-    return test(match, equals_literal(explorer, goal->value, literal));
+    if (explore_decide(explorer, vertex_has_axes(explorer, vertex)) && explore_choose(explorer, 2))
+        return false; /* its other elements differ, or it might broadcast */
+    Val literal = literal_for(pending, vertex_dtype(explorer, vertex));
+    return test(match, equals_literal(explorer, vertex_value(explorer, vertex), literal));
 }
 
 static bool match_same(Match *match, Sym a, Sym b)
 {
     if (a.kind == SYM_VERTEX && b.kind == SYM_VERTEX)
         return vertex_is_same(match->explorer, a.vertex, b.vertex, match->must);
+    if (a.kind == SYM_OPAQUE || b.kind == SYM_OPAQUE)
+        return test(match, explore_variable(match->explorer, 0));
     if (a.kind == SYM_LIST || b.kind == SYM_LIST)
         explore_unsupported(match->explorer, "a variable that stands for a list twice is not translated");
     return test(match, sym_holds(match->explorer, sym_binary(match->explorer, BINARY_EQUAL, a, b)));
@@ -192,6 +202,9 @@ static bool names_attribute(const Ir *node, const char *name)
 static bool match_other_attributes(Match *match, const Ir *node, Vertex *vertex, Meaning meaning, Sym *rest)
 {
     bool is_open = ir_count(ir_attributes(node), PATTERN_REST);
+    if (!is_open && !match->must && vertex->may_have_others && explore_choose(match->explorer, 2))
+        return false;
+    vertex->may_have_others |= is_open;
     *rest = sym_of(match->explorer, NONE);
     for (uint32_t i = 0; i < meaning.op->default_count; i++) {
         const Attr *attribute = &meaning.op->defaults[i];
@@ -245,8 +258,8 @@ static bool match_operands(Match *match, const Goal *goal, Vertex *vertex, Slots
         if (input ? !pattern : i < slots.positional && !ir_may_be_absent(pattern))
             return false;
         if (pattern)
-            next = new_goal(
-                match, (Goal){pattern, sym_vertex(input), .wraps = !match->explorer->program->dialect, .next = next});
+            next = new_goal(match, (Goal){pattern, sym_vertex(input), .wraps = !match->explorer->program->dialect,
+                                          .is_named = i >= slots.positional, .next = next});
     }
     if (ir_operator(goal->ir))
         next = new_goal(match, (Goal){ir_operator(goal->ir), {SYM_OPERATOR, .vertex = vertex}, .next = next});
@@ -416,11 +429,22 @@ static bool match_clause(Match *match, const Goal *goal)
     return solve(match, &(Goal){ir_part(ir, 1), value, .next = goal->next});
 }
 
+static bool match_named_input(Match *match, const Goal *goal)
+{
+    if (!vertex_is_constant(match->explorer, goal->value.vertex, match->must))
+        return false;
+    Sym number = vertex_value(match->explorer, goal->value.vertex);
+    number.dtype = DTYPE_UNKNOWN;
+    return solve(match, &(Goal){goal->ir, number, .next = goal->next});
+}
+
 static bool solve(Match *match, const Goal *goal)
 {
     explore_step(match->explorer);
     if (!goal)
         return true;
+    if (goal->is_named && goal->value.kind == SYM_VERTEX)
+        return match_named_input(match, goal);
     return goal->is_clause ? match_clause(match, goal) : match_pattern(match, goal);
 }
 

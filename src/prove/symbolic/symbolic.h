@@ -66,6 +66,12 @@ typedef enum VertexKind {
     VERTEX_OPERATION,
 } VertexKind;
 
+/* What a constant of a dialect is, of which a proof follows one element. */
+typedef enum Form { FORM_ANY, FORM_UNIFORM, FORM_MIXED /* its elements differ */ } Form;
+
+/* The variables that a vertex may have. */
+typedef enum Role { ROLE_VALUE, ROLE_POISON, ROLE_HAS_AXES, ROLE_LACKS_DTYPE, ROLE_SIZE, ROLE_COUNT } Role;
+
 typedef struct Exclusion {
     OpId op;
     const struct Exclusion *next;
@@ -83,7 +89,8 @@ struct Vertex {
     OpId op; /* 0 while it may be any but the excluded */
     const Exclusion *excluded;
     bool must_commute, has_inputs;
-    Vertex **inputs; /* NULL for an absent one */
+    bool may_have_others; /* `..` has let attributes pass that no meaning knows */
+    Vertex **inputs;      /* NULL for an absent one */
     uint32_t arity;
     const Sym **attributes; /* as the operator's defaults; NULL until they are asked for */
 
@@ -91,6 +98,7 @@ struct Vertex {
     TypeChoice types;
     bool has_types;
 
+    Form form;
     bool has_value;
     Sym value;
     Term undefined; /* computing it, or what it reads */
@@ -137,6 +145,7 @@ typedef struct Frame {
     Term guard; /* what has led to the current expression */
     bool wrapping, follows_ieee, is_meaning;
     uint32_t depth;
+    uint32_t first_vertex; /* those before were made before the current branch */
 } Frame;
 
 /* Where an attempt ends early. A meaning is undefined after a fault, and poison after a refusal. */
@@ -173,6 +182,7 @@ typedef struct Explorer {
     Vec(FreeAttribute) free_attributes;
     Vec(Pending) pending;
     Vec(Fact) facts;
+    IntMap implied; /* from a part of what the path has assumed to its truth, plus one */
     TensorVec tensors;
     jmp_buf escape;
 
@@ -202,6 +212,8 @@ Sym explore_fault(Explorer *explorer, Term condition);
 Sym explore_refuse(Explorer *explorer, Term condition);
 /* The text lasts as long as the heap. */
 PRINTF_LIKE(2) const char *explore_text(Explorer *explorer, const char *format, ...);
+/* Notes why the path may admit what is not real. */
+void explore_approximate(Explorer *explorer, const char *obstacle);
 Sym explore_opaque(Explorer *explorer, const char *obstacle);
 /* A frame for the call of a routine, in which the caller then sets the arguments. Returns the old one. */
 Frame explore_enter(Explorer *explorer, const RuleIR *routine);
@@ -314,6 +326,10 @@ Vertex *vertex_find(Vertex *vertex);
 bool vertex_is_constant(Explorer *explorer, Vertex *vertex, bool must);
 bool vertex_has_operator(Explorer *explorer, Vertex *vertex, OpId op, bool must);
 bool vertex_is_same(Explorer *explorer, Vertex *a, Vertex *b, bool must);
+Term vertex_variable(Explorer *explorer, const Vertex *vertex, Role role, unsigned width);
+/* These two are of a constant, and never true without a dialect. */
+bool vertex_is_mixed(Explorer *explorer, Vertex *vertex);
+Term vertex_has_axes(Explorer *explorer, Vertex *vertex);
 /* All are absent at first. */
 void vertex_make_inputs(Explorer *explorer, Vertex *vertex, uint32_t arity);
 Sym vertex_attribute(Explorer *explorer, Vertex *vertex, uint32_t index);
@@ -345,7 +361,7 @@ Sym vertex_value(Explorer *explorer, Vertex *vertex);
 Sym fact_of(Explorer *explorer, const Analysis *analysis, Sym value);
 /* What the cases of the analysis make of a vertex. */
 Fact fact_by_cases(Explorer *explorer, const Analysis *analysis, Vertex *vertex);
-/* Whether its vertex has a value, for which the claim is false. */
-Term fact_is_false(Explorer *explorer, Fact fact);
+/* Where the vertex has no value, or the claim cannot be computed, it is neither true nor false. */
+Term fact_claim_is(Explorer *explorer, Fact fact, bool wanted);
 
 #endif

@@ -125,6 +125,9 @@ bool types_settle(Explorer *explorer, Vertex *vertex, DType wanted, bool may_sta
     }
     const Op *op = meaning_of(explorer, vertex->op).op;
     const Signature *signature = op->signature;
+    if (vertex->number < explorer->path.frame.first_vertex)
+        explore_unsupported(explorer, "the type of the new `%s` depends on a branch; give it with `to=`",
+                            op->name.data);
     if (signature) {
         TypeChoice *choice = &vertex->types;
         *choice = (TypeChoice){0};

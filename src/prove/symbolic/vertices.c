@@ -57,6 +57,31 @@ Vertex *vertex_find(Vertex *vertex)
     return vertex;
 }
 
+Term vertex_variable(Explorer *explorer, const Vertex *vertex, Role role, unsigned width)
+{
+    return smt_variable(&explorer->smt, (uint64_t)vertex->number * ROLE_COUNT + role, width);
+}
+
+bool vertex_is_mixed(Explorer *explorer, Vertex *vertex)
+{
+    vertex = vertex_find(vertex);
+    if (!explorer->program->dialect || vertex->form)
+        return vertex->form == FORM_MIXED;
+    vertex->form = explore_choose(explorer, 2) ? FORM_MIXED : FORM_UNIFORM;
+    if (vertex->form == FORM_UNIFORM)
+        return false;
+    Term size = vertex_variable(explorer, vertex, ROLE_SIZE, 63);
+    explore_approximate(explorer, "it may be wrong for a constant whose elements differ, which is not replayed");
+    explore_assume(explorer, vertex_has_axes(explorer, vertex));
+    explore_assume(explorer, smt_not(&explorer->smt, smt_equal(&explorer->smt, size, smt_bits(&explorer->smt, 1, 63))));
+    return true;
+}
+
+Term vertex_has_axes(Explorer *explorer, Vertex *vertex)
+{
+    return explorer->program->dialect ? vertex_variable(explorer, vertex_find(vertex), ROLE_HAS_AXES, 0) : NEVER;
+}
+
 bool vertex_is_constant(Explorer *explorer, Vertex *vertex, bool must)
 {
     vertex = vertex_find(vertex);
@@ -161,6 +186,7 @@ static bool unify(Explorer *explorer, Vertex *a, Vertex *b)
     kept->kind = MAX(a->kind, b->kind);
     kept->dtype = MAX(a->dtype, b->dtype);
     kept->is_bare |= other->is_bare;
+    kept->may_have_others |= other->may_have_others;
     if (!kept->name.length)
         kept->name = other->name;
     return unify_operations(explorer, kept, other);
@@ -179,7 +205,7 @@ bool vertex_is_same(Explorer *explorer, Vertex *a, Vertex *b, bool must)
             explore_abandon(explorer);
         return true;
     }
-    if (a->kind == VERTEX_CONSTANT && b->kind == VERTEX_CONSTANT) {
+    if (a->kind == VERTEX_CONSTANT && b->kind == VERTEX_CONSTANT && !explorer->program->dialect) {
         DType dtype = vertex_dtype(explorer, a);
         Sym first = vertex_value(explorer, a), second = vertex_value(explorer, b);
         if (dtype_is_integer(dtype) && dtype == vertex_dtype(explorer, b))

@@ -1,0 +1,26 @@
+"""The shipped rules that can be translated are proved, and docs/proofs.md has their number."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+ROW = re.compile(r"(?m)^\| (`rules/.*`) \| (\d+) \| (\d+) \|")
+ROWS = [(re.findall("`(.*?)`", paths), *map(int, counts)) for paths, *counts in ROW.findall((ROOT / "docs/proofs.md").read_text())]
+
+
+@pytest.mark.slow
+@pytest.mark.python_bound
+@pytest.mark.parametrize(("paths", "proved", "total"), ROWS, ids=[paths[0] for paths, _, _ in ROWS])
+def test_shipped_rules(regraft, paths, proved, total):
+    lines = regraft("prove", "--timeout", "200", *paths, cwd=ROOT).stdout.splitlines()
+    unknown = [line for line in lines if line.startswith("unknown") and "never fires, with fast_math=false" not in line]
+    assert not unknown
+    assert (sum(line.startswith("proved") for line in lines), len(lines)) == (proved, total)
+
+
+def test_the_table_covers_every_rule_file():
+    listed = [ROOT / path for paths, _, _ in ROWS for path in paths]
+    with_rules = [path for path in ROOT.glob("rules/**/*.rules") if re.search(r"(?m)^ *rule ", path.read_text())]
+    assert [path for path in with_rules if not any(path.is_relative_to(entry) for entry in listed)] == []
