@@ -48,7 +48,9 @@ def run_console(text, folder):
             ["bash", "-c", f"exec 2>&1; {command}"], cwd=folder, env=environment, capture_output=True, text=True
         )
         assert matches(expected, done.stdout), f"$ {command}\n{done.stdout}"
-        assert done.returncode in ((1, 2, 3) if re.search("error:|^refuted ", expected, re.MULTILINE) else (0,)), command
+        assert done.returncode in ((1, 2, 3) if re.search("error:|^refuted ", expected, re.MULTILINE) else (0,)), (
+            command
+        )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

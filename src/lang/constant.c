@@ -211,6 +211,7 @@ static Val evaluate(Evaluator *evaluator, const Expr *expr)
 
 static bool run(const ConstantContext *context, const Expr *expr, Val *value, const Type **type)
 {
+    assert(value || type);
     TensorVec tensors = {0};
     Evaluator evaluator = {context, {.graph = context->graph, .arena = context->arena, .tensors = &tensors}, false};
     if (context->work)

@@ -34,13 +34,12 @@ static const char *kept_text(Heap *heap, const char *text)
     return text ? memcpy(heap_new(heap, char, strlen(text) + 1), text, strlen(text) + 1) : NULL;
 }
 
-static void prove_trapped(const Schedule *schedule, size_t index, Solver *solver, Heap *work)
+static void prove_trapped(const Schedule *schedule, size_t index, Solver *solver, Heap *work, jmp_buf *trap)
 {
     Task *task = &schedule->tasks[index];
     size_t analyses = schedule->prover->compiled->program->analyses.count;
-    jmp_buf trap;
-    task->heap.trap = work->trap = &trap;
-    if (setjmp(trap)) {
+    task->heap.trap = work->trap = trap;
+    if (setjmp(*trap)) {
         solver_stop(solver);
         task->verdict = (Judgement){VERDICT_UNKNOWN, .reason = "there is not enough memory"};
         return;
@@ -61,7 +60,8 @@ static void work(void *context)
         size_t index = schedule->begun++;
         os_mutex_unlock(&schedule->lock);
         Heap heap = {0};
-        prove_trapped(schedule, index, &solver, &heap);
+        jmp_buf trap;
+        prove_trapped(schedule, index, &solver, &heap, &trap);
         heap_close(&heap);
         os_mutex_lock(&schedule->lock);
         schedule->tasks[index].is_done = true;

@@ -110,7 +110,7 @@ HARMLESS = {
     "marked": 'rule a: F(Z, y) => L\nrule b: F(x, Z) => R\nintended b, a: "left first"',
     "itself, and the results join": "rule a: Neg(Neg(x)) => x",
     "itself, and marked": 'rule a: F(F(x)) => G(x)\nintended a, a: "from the inside"',
-    "marked by family": 'rule a for F in [P, Q]: F(Z, y) => L\nrule b for F in [P, Q]: F(x, Z) => R\n'
+    "marked by family": "rule a for F in [P, Q]: F(Z, y) => L\nrule b for F in [P, Q]: F(x, Z) => R\n"
     'intended a, b: "left first"',
     "marked as a special case": 'rule a: F(x, Z) => Z\nrule b: F(G(x), y) => x\nintended a, _: "zero decides"',
 }

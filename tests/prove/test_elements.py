@@ -47,7 +47,9 @@ def folded(regraft, folder, header, all_terms):
     """The number that each term comes to, or None."""
     (folder / "fold.rules").write_text(header + "\npass p { fold }\n")
     (folder / "in.graph").write_text("\n".join(all_terms) + "\n")
-    output = regraft("run", "-r", "fold.rules", "in.graph", "--to", "term", "--set", "fast_math=true", cwd=folder).stdout
+    output = regraft(
+        "run", "-r", "fold.rules", "in.graph", "--to", "term", "--set", "fast_math=true", cwd=folder
+    ).stdout
     lines = [line for line in output.splitlines() if line and not line.startswith("use ")]
     return [None if line[0].isupper() else re.sub(r"^tensor\(\w+\[\], (.*)\)$", r"\1", line) for line in lines]
 

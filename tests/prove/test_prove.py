@@ -53,7 +53,11 @@ def prove(regraft, tmp_path):
 VERDICTS = [
     (WORDS, "Sub(Add(x, y), y) => x", "proved r: it holds for u8, u16, u64"),
     (WORDS, "Add(x, -1) => Sub(x, 1)", "proved"),
-    (WORDS, "Less(x, Add(x, 1)) => true", "for x = 255, Less(x: u8, Add(x, 1: u8)) is false, but the rule makes it true"),
+    (
+        WORDS,
+        "Less(x, Add(x, 1)) => true",
+        "for x = 255, Less(x: u8, Add(x, 1: u8)) is false, but the rule makes it true",
+    ),
     (WORDS, "And(x, const c) if c == mask(min(bits(x), 32)) => x", ": u64) is"),
     (WORDS, "Div(x, x) => 1", "proved"),
     (WORDS, "Sub(x, x) => Div(0, x)", "but the rule makes it undefined"),
@@ -112,7 +116,7 @@ def test_verdict(regraft, prove, tmp_path, header, rule, expected):
     assert len(test) == is_wrong
     if is_wrong:
         (tmp_path / "r.rules").write_text(text + test[0])
-        assert "is wrong here\" failed" in regraft("test", tmp_path / "r.rules", code=1).stderr
+        assert 'is wrong here" failed' in regraft("test", tmp_path / "r.rules", code=1).stderr
         (tmp_path / "r.rules").write_text(text.replace(" =>", " if 1 > 2 =>") + test[0])
         assert "1 passed" in regraft("test", tmp_path / "r.rules").stdout
 
@@ -153,7 +157,10 @@ WRONG = [
 @pytest.mark.parametrize(("header", "rule"), WRONG, ids=[rule for _, rule in WRONG])
 def test_what_a_proof_cannot_see_is_not_proved(regraft, tmp_path, header, rule):
     (tmp_path / "r.rules").write_text(f"{header}rule r: {rule}\n")
-    assert re.search(r"(?m)^(refuted|unknown|unsupported) r: (?!it never)", regraft("prove", "--strict", tmp_path / "r.rules", code=1).stdout)
+    assert re.search(
+        r"(?m)^(refuted|unknown|unsupported) r: (?!it never)",
+        regraft("prove", "--strict", tmp_path / "r.rules", code=1).stdout,
+    )
 
 
 def test_a_rule_may_flip_zeros_if_it_says_so(prove):

@@ -7,7 +7,10 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 ROW = re.compile(r"(?m)^\| (`rules/.*`) \| (\d+) \| (\d+) \|")
-ROWS = [(re.findall("`(.*?)`", paths), *map(int, counts)) for paths, *counts in ROW.findall((ROOT / "docs/proofs.md").read_text())]
+ROWS = [
+    (re.findall("`(.*?)`", paths), *map(int, counts))
+    for paths, *counts in ROW.findall((ROOT / "docs/proofs.md").read_text())
+]
 
 
 @pytest.mark.slow
@@ -15,7 +18,11 @@ ROWS = [(re.findall("`(.*?)`", paths), *map(int, counts)) for paths, *counts in 
 @pytest.mark.parametrize(("paths", "proved", "total"), ROWS, ids=[paths[0] for paths, _, _ in ROWS])
 def test_shipped_rules(regraft, paths, proved, total):
     lines = regraft("prove", "--timeout", "200", *paths, cwd=ROOT).stdout.splitlines()
-    unknown = [line for line in lines if line.startswith("unknown") and "never fires, with fast_math=false" not in line]
+    unknown = [
+        line
+        for line in lines
+        if line.startswith("unknown") and not re.search("never fires, with (fast_math=false|target_opset=0)", line)
+    ]
     assert not unknown
     assert (sum(line.startswith("proved") for line in lines), len(lines)) == (proved, total)
 

@@ -1,4 +1,5 @@
 /* Formulas as SMT-LIB. No name in a query comes from a rule file. */
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -94,7 +95,10 @@ static void write_operator(const Smt *smt, SmtTerm term, Writer *out)
         write_conversion(out, term.op == SMT_FLOAT_OF_UNSIGNED ? "to_fp_unsigned" : "to_fp", term.format);
         writer_text(out, " RNE");
         break;
-    default: writer_text(out, NAMES[term.op]); break;
+    default:
+        assert(NAMES[term.op]);
+        writer_text(out, NAMES[term.op]);
+        break;
     }
 }
 

@@ -240,6 +240,7 @@ static Sym free_attribute(Explorer *explorer, Vertex *vertex, Meaning meaning, c
 Sym vertex_attribute(Explorer *explorer, Vertex *vertex, uint32_t index)
 {
     Meaning meaning = meaning_of(explorer, vertex->op);
+    assert(index < meaning.op->default_count && meaning.op->defaults);
     const Attr *standard = &meaning.op->defaults[index];
     if (index == 0 && meaning.op->signature && meaning.op->signature->has_result_key)
         return sym_of(explorer, val_dtype(vertex_dtype(explorer, vertex)));
