@@ -228,3 +228,54 @@ def test_a_question_leaves_the_next_step_its_facts(with_rules):
 def test_habits_from_other_languages_get_a_hint(regraft, tmp_path, line, hint):
     (tmp_path / "r.rules").write_text(f"type t = u8\nop Plus(a: t, b: t) -> t\n{line}\n")
     assert hint in regraft("check", tmp_path / "r.rules", code=1).stderr
+
+
+@pytest.mark.parametrize("rest", ["=> G([k for k in [7, 8]])", "let k = 5 => G(k)", "if x is (k @ G(_)) => x"])
+def test_a_variable_of_a_family_is_not_bound_again(regraft, tmp_path, rest):
+    (tmp_path / "r.rules").write_text(f"rule z for k in [1, 2]: F(x, k) {rest}")
+    assert "`k` is a variable of the family" in regraft("check", tmp_path / "r.rules", code=1).stderr
+
+
+def test_members_for_floats_of_both_signs(regraft, tmp_path):
+    (tmp_path / "r.rules").write_text("rule z for k in [-0.5, 0.5]: F(x, k) => x")
+    assert "z_minus_0_5" in regraft("run", "-r", tmp_path / "r.rules", "-e", "F(x, -0.5)", "--status").stderr
+
+
+def test_a_fact_follows_what_a_pattern_has_seen_in_a_nested_graph(regraft, tmp_path):
+    (tmp_path / "r.rules").write_text(
+        """type t = u8
+        op Add(a: t, b: t) -> t = a + b
+        op Hide(a: t) -> t
+        op Step(a: t) -> t
+        analysis step(v: t, n: t) {
+            case Loop(_, body=body) if graph_outputs(body)[0] is Add(_, const c) => c
+            case _ => 0
+        }
+        rule use_step: Step(x) if step(x) == 2 => 2
+        rule show: Hide(x) => x"""
+    )
+    text = "graph g(x: u8) { l: u8 = Loop(x, body=graph(i: u8) { return Add(i, Hide(2: u8)) })  return Step(l) }"
+    assert "Step" not in regraft("run", "-r", tmp_path / "r.rules", "-e", text).stdout
+
+
+def test_nested_loops_do_not_multiply_the_rounds(regraft, tmp_path):
+    (tmp_path / "r.rules").write_text(
+        """type t = u7
+        op Add(a: t, b: t) -> t = a + b
+        op Zero(a: t) -> t = 0
+        analysis most(v: t, m: t = 0) {
+            case const c => c
+            case Zero(a) => min(most(a), 0)
+            case Add(a, b) => min(most(a) + most(b), 127)
+            case Loop(_, body=body) => most(graph_inputs(body)[0])
+            case _ if parent(v) is Loop(first, body=body) => max(most(first), most(graph_outputs(body)[0]))
+            case _ => 127
+        }"""
+    )
+    body = "return Add(i6, 1)"
+    for depth in range(6, 1, -1):
+        loop = f"v{depth}: u7 = Loop(Zero(i{depth - 1}), body=graph(i{depth}: u7) {{ {body} }})"
+        body = f"{loop}  return Add(Add(i{depth - 1}, 1), Zero(v{depth}))"
+    shown = regraft("show", "-r", tmp_path / "r.rules", "--facts", "-e", f"graph g(i1: u7) {{ {body} }}").stdout
+    assert "127" in shown.partition("Zero")[0]
+    assert "i6: u7" in shown

@@ -1,6 +1,7 @@
 /* A rule with `for` becomes a family: one copy of the rule for each row of its table. */
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 
 #include "lang/constant.h"
 #include "lang/resolve.h"
@@ -42,6 +43,16 @@ static const Expr *item_for(const Expander *expander, const Expr *expr)
 
 static Expr *copy_list(const Expander *expander, const Expr *list, const Span *place);
 
+static void check_not_bound(const Expander *expander, const Expr *binder)
+{
+    vec_each (replacement, &expander->replacements) {
+        if (!str_equal(replacement->variable, binder->name))
+            continue;
+        diag_error(expander->diags, expr_head(binder), "`%.*s` is a variable of the family", STR_ARG(binder->name));
+        diag_help(expander->diags, "choose another name here");
+    }
+}
+
 /* What comes from the table takes the place of its variable, in messages too. */
 static Expr *copy_expr(const Expander *expander, const Expr *expr, const Span *place)
 {
@@ -51,6 +62,16 @@ static Expr *copy_expr(const Expander *expander, const Expr *expr, const Span *p
     Expr *copy = arena_copy(&expander->program->arena, expr, 1, sizeof *expr);
     copy->next = NULL;
     copy->first = copy_list(expander, expr->first, place);
+    if (!place && expr->kind == EXPR_BIND)
+        check_not_bound(expander, expr);
+    Expr **variable = &copy->first;
+    for (const Expr *own = expr->first; !place && expr->kind == EXPR_FOR && own->next; own = own->next) {
+        check_not_bound(expander, own);
+        Expr *next = (*variable)->next;
+        **variable = *own; /* a name, whatever the table has */
+        (*variable)->next = next;
+        variable = &(*variable)->next;
+    }
     if (place)
         copy->span = *place;
     if (item && !is_word(item)) {
@@ -69,6 +90,8 @@ static Expr *copy_list(const Expander *expander, const Expr *list, const Span *p
     expr_each (expr, list) {
         if (expr->kind == EXPR_FOR && list == expander->rule->parameters)
             continue;
+        if (expr->kind == EXPR_KEY && list == expander->rule->clauses)
+            check_not_bound(expander, expr);
         *end = copy_expr(expander, expr, place);
         end = &(*end)->next;
     }
@@ -130,6 +153,8 @@ static void write_label(Writer *out, const Expr *item)
             writer_printf(out, "%" PRIu64, number);
         return;
     }
+    if (item->kind == EXPR_LITERAL && item->value.kind == VAL_FLOAT && signbit(item->value.real))
+        writer_text(out, "minus");
     Str text = is_word(item) ? item->name : span_text(item->span);
     for (size_t i = 0; i < text.length; i++)
         if ((unsigned char)text.data[i] >= 0x80 || isalnum((unsigned char)text.data[i]))

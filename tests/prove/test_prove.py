@@ -140,6 +140,7 @@ WRONG = [
     (ONNX, "Clip(y @ Cast(Clip(x, min=a), to=t), min=a) if dtype(x) == i32 and t == u8 and a > 0 => y"),
     (ONNX, "Equal(x, x) if not holds(is_float(x)) => Not(Less(x, x))"),
     (ONNX, "Cast(x, to=_) => x"),
+    (ONNX, "Add(x, c @ 0) if dtype(x) == f32 => if uniform(c) == none then Neg(x) else Sub(x, Neg(c))"),
     (PLAIN, "Equal(x, x) if plain(x) => true"),
     (WORDS, "Sub(x, y) if y == 0 or self in users(y) => x"),
     (WORDS, "Sub(x, y) if y == 0 or self == users(y)[0] => x"),

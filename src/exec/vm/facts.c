@@ -8,8 +8,9 @@
 #include "exec/vm/vm.h"
 #include "lang/builtin/integers.h"
 
-/* Enough for two masks of 64 bits to lose one bit in each round. After that the guess is unknown. */
-enum { MAX_ROUNDS = 130 };
+/* Of one head, for one question. Two masks of 64 bits may lose one bit in each, and an inner loop starts anew for each
+ * round of the outer one. After that the guess is unknown. */
+enum { MAX_ROUNDS = 1000 };
 /* `--verify` computes the nodes that a fact rests on, if they are no more than this. */
 enum { MAX_OPENED = 256 };
 
@@ -18,7 +19,6 @@ enum { MAX_OPENED = 256 };
 typedef struct Task {
     NodeId value;
     uint32_t analysis;
-    uint32_t rounds;
     uint32_t first_guessed; /* where its own start in the solver's list */
     bool is_started, is_head;
 } Task;
@@ -27,6 +27,7 @@ struct FactSolver {
     Vec(Task) tasks;
     Vec(size_t) guessed; /* the keys of finished facts that rest on a guess */
     IntMap heads;        /* from such a key to the first task on whose guess it rests, counted from 1 */
+    IntMap rounds;       /* of each head */
     uint32_t head;       /* the same for the current run, from 0 */
     size_t held;         /* how many drafts the matcher held before the runs */
     bool is_running, has_warned;
@@ -189,7 +190,7 @@ static Val look_up(Matcher *matcher, NodeId value, uint32_t number)
         const Analysis *analysis = analysis_at(matcher, number);
         TypeChoice choice;
         Val guess = UNKNOWN;
-        if (choose_types(matcher->graph, analysis, value, &choice))
+        if (intmap_get(&solver->rounds, key) < MAX_ROUNDS && choose_types(matcher->graph, analysis, value, &choice))
             guess = typed(matcher, analysis, &choice, analysis->start);
         set_guess(matcher, facts, (uint32_t)facts->values[key].integer, guess);
     }
@@ -219,7 +220,8 @@ static void guess_again(Matcher *matcher, Facts *facts, uint32_t index, Val fact
         facts->states[key] = FACT_ABSENT;
         *intmap_at(matcher->heap, &solver->heads, key) = 0;
     }
-    set_guess(matcher, facts, index, ++task->rounds < MAX_ROUNDS ? fact : UNKNOWN);
+    uint32_t rounds = ++*intmap_at(matcher->heap, &solver->rounds, facts_key(facts, task->value, task->analysis));
+    set_guess(matcher, facts, index, rounds < MAX_ROUNDS ? fact : UNKNOWN);
     task = &solver->tasks.items[index];
     for (uint32_t i = 0, analysis = task->analysis, value = task->value; i < graph_arity(matcher->graph, value); i++)
         request(matcher, facts, graph_operand(matcher->graph, value, i), analysis);
@@ -269,7 +271,8 @@ static void advance(Matcher *matcher)
     Val fact = run_cases(matcher, analysis_at(matcher, task.analysis), task.value);
     if (solver->tasks.count > index + 1)
         return;
-    if (solver->tasks.items[index].is_head && task.rounds < MAX_ROUNDS && !are_equal(fact, facts->values[key]))
+    if (solver->tasks.items[index].is_head && intmap_get(&solver->rounds, key) < MAX_ROUNDS &&
+        !are_equal(fact, facts->values[key]))
         guess_again(matcher, facts, index, fact);
     else
         finish(matcher, facts, index, fact);
@@ -291,6 +294,7 @@ static void solve(Matcher *matcher, NodeId value, uint32_t analysis)
     assert(!solver->guessed.count);
     solver->is_running = current_facts(matcher)->has_guesses = false;
     intmap_free(matcher->heap, &solver->heads);
+    intmap_free(matcher->heap, &solver->rounds);
     matcher->probe = probe;
     matcher->call = call;
 }

@@ -122,8 +122,8 @@ static bool match_literal(Match *match, const Goal *goal)
     if (!vertex_is_constant(explorer, pending.vertex, match->must))
         return false;
     Vertex *vertex = vertex_find(pending.vertex);
-    if (match->must && !vertex->form)
-        vertex->form = FORM_UNIFORM;
+    if (match->must && !vertex->form && val_real(pending.literal) != 0 && !isnan(val_real(pending.literal)))
+        vertex->form = FORM_UNIFORM; /* zeros and NaNs may differ in their bits */
     if (match->must) {
         vec_push(explorer->heap, &explorer->pending, pending);
         return true;
