@@ -76,6 +76,14 @@ def zeros_as_divisors():
         yield backend.Case(f"{op}_as_divisor", model, [x], compute(model, {"x": x}))
 
 
+def narrow_leaky_relu():
+    """No backend test has one of 16 bits."""
+    x = np.array([-2, -0.5, 0, 3], np.float16)
+    model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 18]>
+        g(float16[4] x) => (float16[4] y) { y = LeakyRelu<alpha = 0.25>(x) }""")
+    return backend.Case("leakyrelu_float16", model, [x], compute(model, {"x": x}))
+
+
 def test_lowerings_pass_the_backend_tests(regraft, lowerings, tmp_path):
     cases = {
         case.name: case
@@ -84,7 +92,7 @@ def test_lowerings_pass_the_backend_tests(regraft, lowerings, tmp_path):
         and case.model.graph.node[0].op_type in lowerings.values()
         and case.model.opset_import[0].version >= 7
         and "STRING" not in case.name  # ONNX Runtime spells numbers in its own way
-    } | {case.name: case for case in zeros_as_divisors()}
+    } | {case.name: case for case in [*zeros_as_divisors(), narrow_leaky_relu()]}
     models = {name: with_constant_axes(case) for name, case in cases.items()}
     only = ["--only", "assume_scalars", "--only", "lowering", "--only", "check_supported"]
     results, fired = lower_all(regraft, tmp_path, models, *only)

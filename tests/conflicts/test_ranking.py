@@ -124,6 +124,8 @@ def test_a_loop_at_an_end_of_the_integers(check, rules, term):
     assert f"a run on {term} never ends" in check(rules).stderr
 
 
+@pytest.mark.slow
+@pytest.mark.repetitive
 def test_the_integer_example_fits_a_screen_and_its_terms_run(regraft, root):
     path = root / "rules/examples/integers.rules"
     assert len(path.read_text().splitlines()) <= 250

@@ -55,6 +55,7 @@ def test_proving_what_must_be_rejected_fails(alive, tmp_path):
     assert "u1 | u2 | u33\n" in (tmp_path / "my.opt_2.rules").read_text()
 
 
+@pytest.mark.repetitive
 def test_none_that_alive_rejects_is_proved(alive, shared):
     output = alive(shared / "prove/alive", "--must-reject", "--width", "4").stdout
     assert re.search(r"that Alive must reject: 0 proved, [1-9]\d* refuted", output)

@@ -18,6 +18,7 @@ def test_the_originals_are_proved(regraft, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.repetitive
 def test_each_verdict_agrees_with_trying_all_inputs(regraft, tmp_path):
     rules = mutations.mutations(500, seed=1)
     expected = list(map(mutations.verdict, rules))

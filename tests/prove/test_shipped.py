@@ -14,7 +14,7 @@ ROWS = [
 
 
 @pytest.mark.slow
-@pytest.mark.python_bound
+@pytest.mark.repetitive
 @pytest.mark.parametrize(("paths", "proved", "total"), ROWS, ids=[paths[0] for paths, _, _ in ROWS])
 def test_shipped_rules(regraft, paths, proved, total):
     lines = regraft("prove", "--timeout", "200", *paths, cwd=ROOT).stdout.splitlines()

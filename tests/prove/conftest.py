@@ -1,0 +1,8 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def solver_keeps_its_memory(monkeypatch):
+    """z3 frees its heap after each query. Mapping it again would take a third of the time."""
+    for setting in ("MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"):
+        monkeypatch.setenv(setting, str(256 << 20))
