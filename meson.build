@@ -130,8 +130,10 @@ import('pkgconfig').generate(
 data_folder = get_option('datadir')
 install_subdir('rules', install_dir: data_folder / 'regraft', install_tag: 'doc')
 install_subdir('docs', install_dir: data_folder / 'doc/regraft', strip_directory: true, install_tag: 'doc')
-install_data('examples/toy.c', install_dir: data_folder / 'doc/regraft/examples', install_tag: 'doc')
+install_data('examples/toy.c', 'examples/plugin.c', 'examples/plugin.rules', 'examples/fx_graph.py', 'examples/python_ast.py',
+  install_dir: data_folder / 'doc/regraft/examples', install_tag: 'doc')
 executable('toy', 'examples/toy.c', include_directories: includes, link_with: libregraft)
+shared_module('plugin', 'examples/plugin.c', include_directories: includes, name_prefix: '')
 
 subdir('src/python/regraft')
 subdir('tests/unit')
@@ -148,12 +150,16 @@ subdir('src/measure')
 subdir('src/prove')
 rule_compiler = executable('compile_rules', 'tools/compile_rules.c', dependencies: internals_dep)
 program_sources += custom_target('default_image', output: 'default_image.c', command: rule_compiler, capture: true)
-program_deps = [internals_dep, line_editor, dependency('threads')]
+program_deps = [internals_dep, line_editor, dependency('threads'), cc.find_library('dl', required: false)]
 # Tests start the program thousands of times. With sanitizers, these take a third off each start.
 is_sanitized = get_option('b_sanitize') == 'address,undefined' and cc.get_id() == 'gcc'
+# Plug-ins call the program's own copy of the library, so it has all of that, and exports what regraft.h declares.
+exports = '-Wl,--dynamic-list=' + meson.project_source_root() / 'src/cli/exports.list'
 program = executable('regraft', program_sources,
+  link_whole: internals,
+  link_depends: 'src/cli/exports.list',
   dependencies: program_deps,
-  link_args: is_sanitized ? ['-no-pie', '-static-libasan', '-static-libubsan', '-static-libgcc'] : [],
+  link_args: cc.get_supported_link_arguments(exports) + (is_sanitized ? ['-no-pie', '-static-libasan', '-static-libubsan', '-static-libgcc'] : []),
   install: true,
   install_tag: get_option('python') ? 'python-runtime' : 'runtime',
 )

@@ -57,6 +57,8 @@ RG_API size_t rg_log_count(const rg_log *log);
 /* NULL past the last. The text lasts until the log is next given to a function that changes it. `severity` may be
  * NULL. */
 RG_API const char *rg_log_message(const rg_log *log, size_t index, rg_severity *severity);
+/* Adds an error of your own, and returns RG_FAILED. */
+RG_API rg_status rg_log_error(rg_log *log, const char *message);
 RG_API void rg_log_clear(rg_log *log);
 RG_API void rg_log_free(rg_log *log);
 
@@ -99,6 +101,9 @@ typedef enum rg_format {
     RG_FORMAT_DOT = 4,
     RG_FORMAT_ONNX = 5
 } rg_format;
+
+/* For a name that `--to` takes, such as "dot"; else RG_FORMAT_AUTO. */
+RG_API rg_format rg_format_named(const char *name);
 
 /* Flags for graph text. */
 enum {
@@ -173,9 +178,11 @@ RG_API rg_status rg_rules_unpack(rg_rules *rules, const void *packed, size_t siz
  *   in-place, resume, status, profile   true, false
  *   implied                             true if the user named no rules: graph text must then name its dialect
  *
- * Callbacks cannot travel, so rules that have any make no batch. */
+ * Callbacks cannot travel, so rules that have any make only a local batch. */
 
 RG_API rg_status rg_batch_new(const rg_settings *settings, rg_batch **batch, rg_log *log);
+/* It takes rules with callbacks too, but those only for `rg_batch_run_one`, and without `resume`. */
+RG_API rg_status rg_batch_new_local(const rg_settings *settings, rg_batch **batch, rg_log *log);
 RG_API rg_status rg_batch_set(rg_batch *batch, const char *key, const char *value, rg_log *log);
 RG_API rg_status rg_batch_plan(rg_batch *batch, size_t *task_count, rg_log *log);
 /* The config: the rules, settings and keys, as bytes for `rg_worker_new`. */
@@ -223,6 +230,8 @@ typedef rg_value rg_function(rg_context *context, const rg_value *arguments, siz
 RG_API rg_value rg_self(rg_context *context);
 /* Ends the run, the building or the walk with RG_FAILED. */
 RG_API void rg_fail(rg_context *context, const char *message);
+/* RG_OK until the context has failed. `message` may be NULL; else it gets the reason, or NULL. */
+RG_API rg_status rg_context_status(rg_context *context, const char **message);
 /* Gives up only this try, or this node, for a reason that the status table shows. It returns RG_NONE. */
 RG_API rg_value rg_decline(rg_context *context, const char *reason);
 
@@ -230,8 +239,13 @@ RG_API rg_value rg_decline(rg_context *context, const char *reason);
 
 RG_API rg_value rg_bool(rg_context *context, int truth);
 RG_API rg_value rg_int(rg_context *context, int64_t number);
+RG_API rg_value rg_uint(rg_context *context, uint64_t number);
 RG_API rg_value rg_float(rg_context *context, double number);
 RG_API rg_value rg_string(rg_context *context, const char *text);
+/* A string that may hold NULs. */
+RG_API rg_value rg_text(rg_context *context, const char *bytes, size_t size);
+/* An operator as a value, as `$f` binds it. */
+RG_API rg_value rg_op(rg_context *context, const char *name);
 /* Here and below, an array may be NULL if its count is 0. */
 RG_API rg_value rg_list(rg_context *context, const rg_value *items, size_t count);
 /* `dtype` is spelt as in rules, "f32"; NULL if unknown. `shape` is a list of integers, symbols, names of symbols and
@@ -267,15 +281,21 @@ typedef enum rg_kind {
     RG_KIND_CONSTANT = 11,
     RG_KIND_INPUT = 12, /* of a graph; to a rule, also what a nested graph reads from outside */
     RG_KIND_NODE = 13,  /* or a further output of one */
-    RG_KIND_GRAPH = 14
+    RG_KIND_GRAPH = 14,
+    RG_KIND_UINT = 15 /* an integer from 2^63 up */
 } rg_kind;
 
 RG_API rg_kind rg_kind_of(rg_context *context, rg_value value);
 /* These say whether it is such a number, and only then store it. A scalar constant counts as its number, a boolean as
  * an integer, and an integer as a float. */
 RG_API int rg_to_int(rg_context *context, rg_value value, int64_t *number);
+RG_API int rg_to_uint(rg_context *context, rg_value value, uint64_t *number);
 RG_API int rg_to_float(rg_context *context, rg_value value, double *number);
 RG_API const char *rg_to_string(rg_context *context, rg_value value);
+/* The same, with the number of its bytes. `size` may be NULL. */
+RG_API const char *rg_to_text(rg_context *context, rg_value value, size_t *size);
+/* Of a type or a symbol, as messages show it: `sequence(f32[2])`, `2*N+1`. */
+RG_API const char *rg_spelling(rg_context *context, rg_value value);
 /* A constant's numbers, as `rg_constant` takes them. They may be unaligned. `size` may be NULL. */
 RG_API const void *rg_elements(rg_context *context, rg_value constant, size_t *size);
 /* Of a list, or of a set of attributes, whose items are sets of one. */
@@ -315,6 +335,9 @@ RG_API rg_value rg_declare(rg_context *context, rg_value value, const char *name
 RG_API void rg_add_output(rg_context *context, rg_value value);
 
 RG_API rg_status rg_graph_walk(rg_graph *graph, rg_visitor *walk, void *data, rg_log *log);
+/* A walk without a callback. The context is the graph's, and lasts until that is next run, walked, viewed or freed, or
+ * runs out of memory. Only `rg_context_status` tells of a failure in it. */
+RG_API rg_status rg_graph_view(rg_graph *graph, rg_context **context, rg_log *log);
 
 /* Extending the language. Add each of these before loading the rules that name it. The engine decides when and how
  * often to call them, so but for a pass, the answer must depend on nothing but the arguments and the graph. */
@@ -377,8 +400,29 @@ typedef void rg_watcher(rg_context *context, const rg_event *event, void *data);
 /* For later runs on the graph. It may read the graph, and stop the run with `rg_fail`. NULL ends the watching. */
 RG_API void rg_graph_watch(rg_graph *graph, rg_watcher *watcher, void *data);
 
+/* A plug-in is a shared library for `regraft COMMAND --plugin FILE`. It is not linked with this library, since the
+ * program provides these functions. `RG_PLUGIN(my_function);` names its entry point, which may add to the rules and
+ * load some, but not compile them. That is called for each set of rules that the program makes, before any file is
+ * loaded into it, so it may be called several times. */
+
+/* It changes only if a plug-in has to be built again. */
+#define RG_PLUGIN_INTERFACE 1
+
+typedef struct rg_plugin {
+    int interface_version;
+    const char *(*version)(void); /* `rg_version`, which shows whose functions it calls */
+    rg_status (*extend)(rg_rules *rules, rg_log *log);
+} rg_plugin;
+
 #ifdef __cplusplus
 }
+#define RG_EXTERN extern "C"
+#else
+#define RG_EXTERN extern
 #endif
+
+#define RG_PLUGIN(extend)                            \
+    RG_EXTERN RG_API const rg_plugin regraft_plugin; \
+    const rg_plugin regraft_plugin = {RG_PLUGIN_INTERFACE, rg_version, extend}
 
 #endif

@@ -19,6 +19,8 @@ static rg_status prepare(rg_batch *batch, rg_log *log)
     JobConfig *config = &batch->config;
     if (config->resumes && !batch->tasks.list.items[0].output)
         return guard_misuse(log, "`resume` looks at output files, so it needs an output");
+    if (config->resumes && config->rules->has_callbacks)
+        return guard_misuse(log, "`resume` cannot tell whether callbacks have changed");
     config->wants_status |= config->is_timed;
     if (!config_prepare(config, batch->request.in_place, &log->diags))
         return RG_MISUSE;
@@ -33,6 +35,8 @@ static rg_status prepare(rg_batch *batch, rg_log *log)
 
 static rg_status plan(rg_batch *batch, rg_log *log)
 {
+    if (batch->config.rules->has_callbacks)
+        return guard_misuse(log, BATCH_OF_CALLBACKS);
     if (!batch->request.inputs.count)
         return guard_misuse(log, "a batch needs an input");
     batch->request.is_batch = batch->config.is_batch = true;

@@ -5,6 +5,8 @@
 #include "base/file.h"
 #include "batch/totals.h"
 
+#define BATCH_OF_CALLBACKS "a batch cannot send callbacks to its workers"
+
 struct rg_batch {
     Handle handle;
     Arena arena;

@@ -15,14 +15,19 @@ static rg_status start(void *object, const void *context, rg_log *log)
     return RG_OK;
 }
 
+rg_status rg_batch_new_local(const rg_settings *settings, rg_batch **batch, rg_log *log)
+{
+    rg_status status;
+    *batch = handle_new(sizeof(rg_batch), start, settings, log, &status);
+    return status;
+}
+
 rg_status rg_batch_new(const rg_settings *settings, rg_batch **batch, rg_log *log)
 {
     *batch = NULL;
     if (settings->rules->has_callbacks)
-        return guard_misuse(log, "a batch cannot send callbacks to its workers");
-    rg_status status;
-    *batch = handle_new(sizeof(rg_batch), start, settings, log, &status);
-    return status;
+        return guard_misuse(log, BATCH_OF_CALLBACKS);
+    return rg_batch_new_local(settings, batch, log);
 }
 
 void rg_batch_free(rg_batch *batch)

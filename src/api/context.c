@@ -1,6 +1,7 @@
 /* Calling back, and the handles of values. */
 #include "api/context.h"
 
+#include "driver/run.h"
 #include "exec/vm/vm.h"
 
 /* Above a handle's low half stand a tag and one of these flags. The low half is an attached node, tagged with its
@@ -181,11 +182,12 @@ rg_value context_misuse(rg_context *context, const char *format, ...)
 
 rg_status context_report(Graph *graph, rg_status status, Diags *diags)
 {
-    if (!graph->host.failure)
-        return status;
-    diag_error(diags, SPAN_OF_FILE(graph->path), "%s", graph->host.failure);
-    graph->host.failure = NULL;
-    return graph->host.is_misuse ? RG_MISUSE : RG_FAILED;
+    if (run_report_callback(graph, diags))
+        status = RG_FAILED;
+    if (graph->host.is_misuse)
+        status = RG_MISUSE;
+    graph->host.is_misuse = false;
+    return status;
 }
 
 rg_value rg_self(rg_context *context)
@@ -199,6 +201,18 @@ void rg_fail(rg_context *context, const char *message)
     CONTEXT_GUARD(context, );
     if (context_require(context, message, __func__, "a message"))
         fail(context, false, message);
+}
+
+rg_status rg_context_status(rg_context *context, const char **message)
+{
+    const HostState *host = &context->graph->host;
+    if (message)
+        *message = context->exhausted ? "out of memory" : host->failure;
+    if (context->exhausted)
+        return RG_NO_MEMORY;
+    if (!host->failure)
+        return RG_OK;
+    return host->is_misuse ? RG_MISUSE : RG_FAILED;
 }
 
 rg_value rg_decline(rg_context *context, const char *reason)

@@ -171,6 +171,11 @@ static void keep_declared_dtype(Graph *graph, NodeId value)
     graph_set_type(graph, value, type_forget(&graph->arena, graph->dims, type, FORGET_SHAPE));
 }
 
+static void keep_declared_type(Graph *graph, NodeId value)
+{
+    graph_set_type(graph, value, graph_extra(graph, value)->declared);
+}
+
 /* The program that defines the operators also says what its declarations mean, so they are always trusted. */
 static void infer_all(Graph *graph, ShapePolicy policy, Diags *diags)
 {
@@ -178,6 +183,10 @@ static void infer_all(Graph *graph, ShapePolicy policy, Diags *diags)
         graph_each_node (node, graph, region) {
             for (uint32_t i = 0; policy.discard && i < graph_output_count(graph, node); i++)
                 keep_declared_dtype(graph, graph_output(graph, node, i));
+            /* What was inferred when the node was built is stale if an input has been given another shape since. */
+            for (uint32_t i = 0;
+                 !policy.discard && meaning_of(graph, node).infer && i < graph_output_count(graph, node); i++)
+                keep_declared_type(graph, graph_output(graph, node, i));
             ask_for_types(graph, node, diags);
         }
     }

@@ -3,6 +3,7 @@
 #include "api/context.h"
 #include "api/events.h"
 #include "api/guard.h"
+#include "api/view.h"
 
 /* Where a new graph comes from: the callback, or else the bytes, or else the file at `path`. */
 typedef struct Origin {
@@ -68,6 +69,7 @@ rg_status rg_run(const rg_settings *settings, rg_graph *graph, rg_log *log)
     if (settings->rules != graph->rules)
         return guard_misuse(log, "the graph and the settings were made for different rules");
     GUARD(guard, &graph->handle, log);
+    view_end(graph);
     Observer watcher = api_watcher(graph);
     graph->handle.is_calling_back = graph->watcher || graph->rules->has_callbacks;
     RunEnd end = engine_run(graph, settings, (RunHooks){.observers = graph->watcher ? &watcher : NULL}, &log->diags);
@@ -83,6 +85,11 @@ size_t rg_graph_node_count(const rg_graph *graph)
 uint64_t rg_graph_fired(const rg_graph *graph, const char *rule)
 {
     return graph->handle.exhausted ? 0 : engine_fired(graph, rule);
+}
+
+rg_format rg_format_named(const char *name)
+{
+    return format_by_name(name)->id;
 }
 
 static bool is_format(rg_format format, Diags *diags)

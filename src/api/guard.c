@@ -55,11 +55,16 @@ rg_status guard_refused(Guard *guard)
     return guard_misuse(guard->log, "a callback can reach its graph only through its context");
 }
 
-rg_status guard_misuse(rg_log *log, const char *message)
+rg_status rg_log_error(rg_log *log, const char *message)
 {
     GUARD(guard, NULL, log);
     diag_error(&log->diags, (Span){0}, "%s", message);
-    return guard_leave(&guard, RG_MISUSE);
+    return guard_leave(&guard, RG_FAILED);
+}
+
+rg_status guard_misuse(rg_log *log, const char *message)
+{
+    return rg_log_error(log, message) == RG_NO_MEMORY ? RG_NO_MEMORY : RG_MISUSE;
 }
 
 static rg_status fill_guarded(Handle *handle, HandleFiller *fill, const void *context, rg_log *log)

@@ -20,5 +20,6 @@ library_sources += files(
   'table.c',
   'value_make.c',
   'value_read.c',
+  'view.c',
   'walk.c',
 )

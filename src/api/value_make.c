@@ -17,6 +17,11 @@ rg_value rg_int(rg_context *context, int64_t number)
     return make(context, val_int(number));
 }
 
+rg_value rg_uint(rg_context *context, uint64_t number)
+{
+    return make(context, val_unsigned(number));
+}
+
 rg_value rg_float(rg_context *context, double number)
 {
     return make(context, val_float(number));
@@ -28,6 +33,24 @@ rg_value rg_string(rg_context *context, const char *text)
     if (!context_require(context, text && strlen(text) < UINT32_MAX, __func__, "a text"))
         return RG_NONE;
     return context_handle(context, val_string(arena_str(context->call->arena, str_of(text))));
+}
+
+rg_value rg_text(rg_context *context, const char *bytes, size_t size)
+{
+    CONTEXT_GUARD(context, RG_NONE);
+    if (!context_require(context, bytes && size < UINT32_MAX, __func__, "a text"))
+        return RG_NONE;
+    return context_handle(context, val_string(arena_str(context->call->arena, (Str){bytes, size})));
+}
+
+rg_value rg_op(rg_context *context, const char *name)
+{
+    CONTEXT_GUARD(context, RG_NONE);
+    if (!context_require(context, name && *name, __func__, "the name of an operator"))
+        return RG_NONE;
+    OpId op = graph_intern_op(context->graph, str_of(name));
+    context_require(context, op, __func__, "fewer different operators");
+    return context_handle(context, val_id(VAL_OP, op));
 }
 
 static bool nests_within(Val value, unsigned levels)
@@ -59,6 +82,8 @@ static Dim dim_from(rg_context *context, Val size)
 static Val type_from(rg_context *context, const char *name, Val shape)
 {
     DType dtype = name && *name ? dtype_named(str_of(name)) : DTYPE_UNKNOWN;
+    if (name && !dtype && !context->graph->dialect)
+        dtype = dtype_of_any_width(str_of(name));
     if (name && !dtype)
         context_misuse(context, "there is no dtype `%s`", name);
     if (shape.kind == VAL_UNKNOWN)
@@ -93,6 +118,10 @@ static Val constant_from(rg_context *context, Val shape, const void *elements, s
     vec_push(context->graph->heap, context->call->tensors, tensor);
     if (size)
         memcpy(tensor->data, elements, size);
+    for (size_t i = 0; type->dtype >= DTYPE_ODD && i < count; i++)
+        if (!context_require(context, dtype_holds(type->dtype, tensor_int(tensor, i)), "rg_constant",
+                             "elements that fit their dtype"))
+            break;
     return (Val){VAL_TENSOR, .tensor = tensor};
 }
 

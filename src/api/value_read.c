@@ -19,6 +19,7 @@ rg_kind rg_kind_of(rg_context *context, rg_value value)
     case VAL_NONE: return RG_KIND_NONE;
     case VAL_BOOL: return RG_KIND_BOOL;
     case VAL_INT: return RG_KIND_INT;
+    case VAL_UINT: return RG_KIND_UINT;
     case VAL_FLOAT: return RG_KIND_FLOAT;
     case VAL_STRING: return RG_KIND_STRING;
     case VAL_LIST: return RG_KIND_LIST;
@@ -50,6 +51,17 @@ int rg_to_int(rg_context *context, rg_value value, int64_t *number)
     return 1;
 }
 
+int rg_to_uint(rg_context *context, rg_value value, uint64_t *number)
+{
+    CONTEXT_GUARD(context, 0);
+    Val meant = scalar(context, value);
+    bool fits = meant.kind == VAL_UINT || meant.kind == VAL_BOOL || (meant.kind == VAL_INT && meant.integer >= 0);
+    if (!context_require(context, number, __func__, "a place for the number") || !fits)
+        return 0;
+    *number = (uint64_t)meant.integer;
+    return 1;
+}
+
 int rg_to_float(rg_context *context, rg_value value, double *number)
 {
     CONTEXT_GUARD(context, 0);
@@ -60,13 +72,39 @@ int rg_to_float(rg_context *context, rg_value value, double *number)
     return 1;
 }
 
-const char *rg_to_string(rg_context *context, rg_value value)
+const char *rg_to_text(rg_context *context, rg_value value, size_t *size)
 {
+    if (size)
+        *size = 0;
     CONTEXT_GUARD(context, NULL);
     Val meant = scalar(context, value);
     if (meant.kind != VAL_STRING)
         return NULL;
+    if (size)
+        *size = meant.count;
     return arena_str(context->call->arena, val_text(meant)).data;
+}
+
+const char *rg_to_string(rg_context *context, rg_value value)
+{
+    return rg_to_text(context, value, NULL);
+}
+
+const char *rg_spelling(rg_context *context, rg_value value)
+{
+    CONTEXT_GUARD(context, NULL);
+    Graph *graph = context->graph;
+    Val meant = context_value(context, value);
+    if (meant.kind != VAL_TYPE && meant.kind != VAL_DTYPE && meant.kind != VAL_DIM)
+        return NULL;
+    Writer text = writer_to_memory(graph->heap);
+    if (meant.kind == VAL_DIM)
+        dim_write(&text, graph->dims, meant.integer);
+    else
+        type_write(&text, graph->dims, context_type(context, meant));
+    const char *kept = arena_str(context->call->arena, writer_contents(&text)).data;
+    writer_free(&text);
+    return kept;
 }
 
 const void *rg_elements(rg_context *context, rg_value constant, size_t *size)

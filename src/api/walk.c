@@ -1,6 +1,7 @@
 /* How a callback finds its way through a graph. */
 #include "api/context.h"
 #include "api/guard.h"
+#include "api/view.h"
 #include "exec/vm/vm.h"
 #include "graph/operand.h"
 
@@ -186,6 +187,7 @@ rg_status rg_graph_walk(rg_graph *graph, rg_visitor *walk, void *data, rg_log *l
     if (!walk)
         return guard_misuse(log, "a walk needs a callback");
     GUARD(guard, &graph->handle, log);
+    view_end(graph);
     graph->handle.is_calling_back = true;
     graph_track(graph->graph);
     rg_context context = {ROLE_READER, graph->graph, .what = "the walk"};

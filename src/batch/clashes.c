@@ -17,7 +17,7 @@ static void drop_external_data(Tasks *tasks, Heap *heap, const JobConfig *config
     vec_each (task, &tasks->list) {
         if (footprint || format_of_path(task->input)->id != RG_FORMAT_AUTO)
             continue;
-        footprint = footprint_new(heap, config->rules->program, REPLACE_NO_INPUT);
+        footprint = footprint_new(heap, config->rules, REPLACE_NO_INPUT);
         add_inputs(footprint, tasks);
     }
     if (!footprint)
@@ -84,7 +84,7 @@ static bool settle(Tasks *tasks, Heap *heap, const JobConfig *config, const char
     if (tasks->list.count > 1)
         drop_external_data(tasks, heap, config);
     Replacing replacing = tasks->in_place ? REPLACE_IN_PLACE : REPLACE_OWN_INPUT;
-    Footprint *footprint = footprint_new(heap, config->rules->program, replacing);
+    Footprint *footprint = footprint_new(heap, config->rules, replacing);
     add_inputs(footprint, tasks);
     add_writes(footprint, &(Arena){.heap = heap}, config, tasks);
     if (report)

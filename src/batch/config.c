@@ -56,7 +56,10 @@ static uint64_t digest_settings(const JobConfig *config)
 
 uint64_t config_digest(const JobConfig *config)
 {
-    return hash_mix(digest_rules(config->rules->program), digest_settings(config));
+    uint64_t digest = hash_mix(digest_rules(config->rules->program), digest_settings(config));
+    vec_each (plugin, &config->rules->plugins)
+        digest = hash_mix(digest, plugin->digest);
+    return digest + config->rules->has_callbacks;
 }
 
 bool config_prepare(JobConfig *config, bool in_place, Diags *diags)

@@ -23,9 +23,9 @@ static ExitCode read_threads(Cli *cli, size_t *threads)
     return EXIT_DONE;
 }
 
-ExitCode bench_start(Cli *cli, const rg_rules *rules, Bench *bench)
+ExitCode bench_start(Cli *cli, const rg_graph *model, Bench *bench)
 {
-    *bench = (Bench){&cli->arena, rules, .tolerance = USUAL_TOLERANCE};
+    *bench = (Bench){&cli->arena, model->rules, .tolerance = USUAL_TOLERANCE};
     size_t threads = 0;
     if (cli_read_number(cli, "atol", &bench->tolerance.absolute) != EXIT_DONE ||
         cli_read_number(cli, "rtol", &bench->tolerance.relative) != EXIT_DONE ||
@@ -37,6 +37,8 @@ ExitCode bench_start(Cli *cli, const rg_rules *rules, Bench *bench)
     if (!bench->folder)
         return EXIT_FAILED;
     bench->runtime = runtime_start(&cli->heap, bench->folder, threads);
+    const Dialect *dialect = model->graph->dialect;
+    bench->is_foreign = dialect && !dialect->runtime;
     return os_stop_was_asked() ? EXIT_FAILED : EXIT_DONE;
 }
 

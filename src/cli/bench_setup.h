@@ -17,7 +17,7 @@
 /* clang-format on */
 
 /* Reads the flags, and starts the runtime. */
-ExitCode bench_start(Cli *cli, const rg_rules *rules, Bench *bench);
+ExitCode bench_start(Cli *cli, const rg_graph *model, Bench *bench);
 /* The graph lives as long as the Cli. NULL after an error. */
 rg_graph *bench_read_model(Cli *cli, const rg_rules *rules, const char *path, Model *model);
 /* Reads or generates the feeds for one or two graphs. */

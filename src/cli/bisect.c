@@ -161,6 +161,7 @@ static const Flag FLAGS[] = {
     {.name = "check", 0, "COMMAND", "a shell command that exits with 0 if the graph in the file {} is good"},
     {FLAG_RULES},
     {FLAG_INCLUDE},
+    {FLAG_PLUGIN},
     {FLAG_EXPRESSION},
     {.name = "to", 0, "FORMAT", "the format that the check gets, such as graph or onnx; by default, the input's"},
     {.name = "output", 'o', "FILE", "write the first bad graph to this file, or print it for -"},

@@ -108,8 +108,10 @@ static ExitCode check(Cli *cli)
     vec_each (argument, &cli->arguments)
         if (argument->flag->is_setting && !graphs.count)
             return cli_usage(cli, "--%s only applies to a run, so it needs a graph to run on", argument->flag->name);
-    if (graphs.count && !cli->operands.count && !cli_value(cli, "rules"))
+    if (graphs.count && !cli->operands.count && cli_rules_are_implied(cli))
         vec_push(&cli->heap, &cli->operands, ENGINE_DEFAULT_RULES);
+    if (graphs.count && !cli->operands.count && !cli_value(cli, "rules")) /* a plug-in has loaded the rules */
+        return check_graphs(cli, &(Paths){0}, &graphs);
     ExitCode code = cli_rule_files(cli, &files);
     if (code != EXIT_DONE)
         return code;
@@ -121,6 +123,7 @@ static ExitCode check(Cli *cli)
 static const Flag FLAGS[] = {
     {FLAG_RULES},
     {FLAG_INCLUDE},
+    {FLAG_PLUGIN},
     {.name = "strict", 0, NULL, "fail on warnings too"},
     {.name = "all", 0, NULL, "list every finding, and try rules with long conditions too"},
     {FLAG_EXPRESSION},

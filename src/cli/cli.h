@@ -47,6 +47,8 @@ struct Cli {
     const Command *command;
     Vec(Argument) arguments;
     Paths operands;
+    Plugins plugins;
+    bool plugins_load_rules;
 };
 
 extern const Command RUN_COMMAND, TEST_COMMAND, CHECK_COMMAND, PROVE_COMMAND, SHOW_COMMAND, LIST_COMMAND;
@@ -55,6 +57,8 @@ extern const Command EXPLAIN_COMMAND, DEBUG_COMMAND, BISECT_COMMAND, FMT_COMMAND
 /* The flags that several commands have. */
 #define FLAG_RULES .name = "rules", 'r', "FILE", "a rule file, or a built-in set such as `onnx`; repeatable"
 #define FLAG_INCLUDE .name = "include", 'I', "DIR", "also search this folder for imported rule files; repeatable"
+#define FLAG_PLUGIN \
+    .name = "plugin", 0, "FILE", "load operators, functions and rules from this shared library; repeatable"
 #define FLAG_EXPRESSION .name = "expression", 'e', "TEXT", "read this graph text instead of a file; each -e adds a line"
 #define FLAG_TO .name = "to", 0, "FORMAT", "the format to write: " FORMAT_NAMES
 #define FLAG_INPUT_SHAPE \
@@ -124,9 +128,15 @@ ExitCode cli_rule_files(Cli *cli, Paths *files);
 
 /* load.c: what these return is freed with the Cli unless a comment says otherwise. */
 
-/* Compiles the files as one program, with -I; NULL after an error. The caller frees it. */
+/* Before all else: opens those of --plugin, and tries their entry points. False after an error. */
+bool cli_load_plugins(Cli *cli);
+/* Whether neither -r nor a plug-in gives any, so that the command's usual ones run. */
+bool cli_rules_are_implied(const Cli *cli);
+/* Compiles the files as one program, with -I and --plugin; NULL after an error. The caller frees it. */
 rg_rules *cli_compile(Cli *cli, const Paths *files);
 const rg_rules *cli_rules(Cli *cli, const Paths *files);
+/* A set that the command itself needs, so no plug-in adds to it. */
+const rg_rules *cli_builtin_rules(Cli *cli, const char *name);
 /* The defaults; NULL after an error. */
 rg_settings *cli_new_settings(Cli *cli, const rg_rules *rules);
 /* Sets what the flags that are settings say. */

@@ -187,7 +187,7 @@ static ExitCode compare_models(Comparison *comparison, rg_graph *const graphs[2]
         return conclude(comparison, match.difference);
     writer_char(&cli->out, '\n');
     bench_write_feeds(cli, bench, &cli->out);
-    if (bench->runtime->version)
+    if (bench_uses_runtime(bench))
         printable_line(&cli->out, "computed by ONNX Runtime %s", bench->runtime->version);
     else
         writer_text(&cli->out, "computed by regraft's interpreter\n");
@@ -214,13 +214,14 @@ static ExitCode compare(Cli *cli)
         if (!graphs[side])
             return EXIT_FAILED;
     }
-    ExitCode code = bench_start(cli, rules, &comparison.bench);
+    ExitCode code = bench_start(cli, graphs[0], &comparison.bench);
     return code == EXIT_DONE ? compare_models(&comparison, graphs) : code;
 }
 
 static const Flag FLAGS[] = {
     FLAGS_OF_BENCH,
     {.name = "full", 0, NULL, "list every input and output, also where many are alike"},
+    {FLAG_PLUGIN},
     {0},
 };
 

@@ -93,7 +93,7 @@ static ExitCode debug(Cli *cli)
 }
 
 static const Flag FLAGS[] = {
-    {FLAG_RULES}, {FLAG_INCLUDE}, {FLAG_EXPRESSION}, FLAGS_OF_SETTINGS, {0},
+    {FLAG_RULES}, {FLAG_INCLUDE}, {FLAG_PLUGIN}, {FLAG_EXPRESSION}, FLAGS_OF_SETTINGS, {0},
 };
 
 const Command DEBUG_COMMAND = {

@@ -39,6 +39,7 @@ static const Flag FLAGS[] = {
     {.name = "all", 0, NULL, "show the whole answer, however long"},
     {FLAG_RULES},
     {FLAG_INCLUDE},
+    {FLAG_PLUGIN},
     {FLAG_EXPRESSION},
     FLAGS_OF_SETTINGS,
     {0},

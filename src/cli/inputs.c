@@ -11,7 +11,7 @@ ExitCode inputs_load_files(Cli *cli, const Paths *files, Inputs *inputs)
 ExitCode inputs_load_rules(Cli *cli, Inputs *inputs)
 {
     Paths files = cli_values(cli, "rules");
-    if (!files.count)
+    if (cli_rules_are_implied(cli))
         vec_push(&cli->heap, &files, ENGINE_DEFAULT_RULES);
     return inputs_load_files(cli, &files, inputs);
 }
@@ -23,5 +23,5 @@ ExitCode inputs_load(Cli *cli, Inputs *inputs)
     ExitCode code = inputs_load_rules(cli, inputs);
     if (code != EXIT_DONE)
         return code;
-    return cli_read_operand(cli, inputs->rules, !cli_value(cli, "rules"), &inputs->graph);
+    return cli_read_operand(cli, inputs->rules, cli_rules_are_implied(cli), &inputs->graph);
 }

@@ -16,7 +16,7 @@ static ExitCode list(Cli *cli)
     Paths files = cli_values(cli, "rules");
     vec_each (file, &cli->operands)
         vec_push(&cli->heap, &files, *file);
-    if (!files.count) {
+    if (!files.count && !cli->plugins.count) {
         write_sets(&cli->out);
         return EXIT_DONE;
     }
@@ -30,6 +30,7 @@ static ExitCode list(Cli *cli)
 static const Flag FLAGS[] = {
     {FLAG_RULES},
     {FLAG_INCLUDE},
+    {FLAG_PLUGIN},
     {0},
 };
 

@@ -2,7 +2,7 @@
 
 #include "api/guard.h"
 #include "base/file.h"
-#include "cli/cli.h"
+#include "cli/plugins.h"
 #include "engine/image.h"
 #include "os/memory.h"
 #include "os/terminal.h"
@@ -38,20 +38,53 @@ static rg_status compile(Cli *cli, rg_rules *rules)
     return guard_finish(&guard, engine_compile(rules, cli->diags));
 }
 
-rg_rules *cli_compile(Cli *cli, const Paths *files)
+bool cli_rules_are_implied(const Cli *cli)
 {
-    if (is_served_by_image(cli, files))
-        return handle_new(sizeof(rg_rules), load_image, &default_image, cli->log, &(rg_status){RG_OK});
-    os_prefer_huge_heap(BACK_END_BYTES);
+    return !cli_value(cli, "rules") && !cli->plugins_load_rules;
+}
+
+/* Ready for files, with -I and perhaps the plug-ins; NULL after an error. */
+static rg_rules *new_rules(Cli *cli, bool with_plugins)
+{
     rg_rules *rules;
     if (rg_rules_new(&rules, cli->log) != RG_OK)
         return NULL;
     rules->program->wants_library_tests = cli->command->runs_tests;
-    size_t first = cli->diags->items.count;
     Paths folders = cli_values(cli, "include");
-    /* A failure in these makes the compilation fail, which may have more to report. */
     vec_each (folder, &folders)
         rg_rules_include(rules, *folder, cli->log);
+    if (!with_plugins || plugins_extend(cli, rules))
+        return rules;
+    rg_rules_free(rules);
+    return NULL;
+}
+
+bool cli_load_plugins(Cli *cli)
+{
+    if (!cli_value(cli, "plugin"))
+        return true;
+    if (!plugins_open(cli))
+        return false;
+    cli_flush(cli);
+    rg_rules *trial = new_rules(cli, true);
+    if (!trial)
+        return false;
+    cli->plugins_load_rules = trial->program->roots.count;
+    rg_rules_free(trial);
+    rg_log_clear(cli->log); /* the command will get the same warnings */
+    return true;
+}
+
+static rg_rules *compile_files(Cli *cli, const Paths *files, bool with_plugins)
+{
+    if (!with_plugins && is_served_by_image(cli, files))
+        return handle_new(sizeof(rg_rules), load_image, &default_image, cli->log, &(rg_status){RG_OK});
+    os_prefer_huge_heap(BACK_END_BYTES);
+    rg_rules *rules = new_rules(cli, with_plugins);
+    if (!rules)
+        return NULL;
+    size_t first = cli->diags->items.count;
+    /* A failure in these makes the compilation fail, which may have more to report. */
     vec_each (file, files)
         rg_rules_load(rules, *file, cli->log);
     rg_status status = compile(cli, rules);
@@ -60,6 +93,11 @@ rg_rules *cli_compile(Cli *cli, const Paths *files)
         return rules;
     rg_rules_free(rules);
     return NULL;
+}
+
+rg_rules *cli_compile(Cli *cli, const Paths *files)
+{
+    return compile_files(cli, files, cli->plugins.count);
 }
 
 static void free_rules(void *rules)
@@ -71,6 +109,13 @@ const rg_rules *cli_rules(Cli *cli, const Paths *files)
 {
     rg_rules **rules = heap_defer(&cli->heap, sizeof(rg_rules *), free_rules);
     *rules = cli_compile(cli, files);
+    return *rules;
+}
+
+const rg_rules *cli_builtin_rules(Cli *cli, const char *name)
+{
+    rg_rules **rules = heap_defer(&cli->heap, sizeof(rg_rules *), free_rules);
+    *rules = compile_files(cli, &(Paths){.items = &name, .count = 1}, false);
     return *rules;
 }
 

@@ -82,9 +82,12 @@ static ExitCode dispatch(Cli *cli, char **words)
     }
     if (!choose_command(cli, words) || !cli_parse(cli, words + 1))
         return EXIT_USAGE;
-    if (prints_into(cli, cli->operands) || prints_into(cli, cli_values(cli, "rules")))
+    if (prints_into(cli, cli->operands) || prints_into(cli, cli_values(cli, "rules")) ||
+        prints_into(cli, cli_values(cli, "plugin")))
         return EXIT_USAGE;
-    return cli_value(cli, "help") ? help(cli, words) : cli->command->run(cli);
+    if (cli_value(cli, "help"))
+        return help(cli, words);
+    return cli_load_plugins(cli) ? cli->command->run(cli) : EXIT_FAILED;
 }
 
 static ExitCode out_of_memory(void)

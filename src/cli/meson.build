@@ -18,6 +18,7 @@ program_sources += files(
   'numbers.c',
   'oracle.c',
   'outline.c',
+  'plugins.c',
   'pool.c',
   'progress.c',
   'prompt.c',

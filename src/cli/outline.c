@@ -91,7 +91,10 @@ static void write_pass(const Program *program, const Pass *pass, Writer *out)
         writer_text(out, ", where ");
         write_condition(program, pass->where - 1, out);
     }
-    write_place(&pass->def, out);
+    if (!pass->def.module && rule_has(pass->members.items[0].rule, NATIVE_FROM_HOST))
+        writer_text(out, "  # from a plug-in\n");
+    else
+        write_place(&pass->def, out);
     vec_each (member, &pass->members)
         if (pass->def.module)
             writer_printf(out, "  %s\n", member->rule->def.name.data);

@@ -30,7 +30,7 @@ static bool is_chosen(const Settings *settings, const Rule *rule)
 static Subjects subjects_of(Heap *heap, const Settings *settings)
 {
     const Program *program = settings->program;
-    const Module *root = program->roots.items[0];
+    const Module *root = vec_last(&program->roots);
     Subjects subjects = {0};
     vec_each (analysis, &program->analyses)
         if ((*analysis)->claim)
@@ -92,7 +92,7 @@ static ExitCode prove_file(Session *session, const char **file)
         return code;
     const char *element_rules = rules->program->dialect ? rules->program->dialect->element_rules : NULL;
     if (element_rules)
-        elements = cli_rules(cli, &(Paths){.items = &element_rules, .count = 1});
+        elements = cli_builtin_rules(cli, element_rules);
     session->prover.compiled = rules->compiled;
     session->prover.settings = settings->settings;
     session->prover.elements = elements ? elements->program : NULL;
@@ -153,6 +153,7 @@ static ExitCode run(Cli *cli)
 static const Flag FLAGS[] = {
     {FLAG_RULES},
     {FLAG_INCLUDE},
+    {FLAG_PLUGIN},
     {.name = "strict", 0, NULL, "fail unless all are proved, not only if one is refuted"},
     {.name = "only", 0, "NAME", "prove only this rule, family or pass; repeatable", true},
     {.name = "set", 0, "OPTION=VALUE", "set an option that a rule file declares; repeatable", true},

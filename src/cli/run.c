@@ -31,6 +31,8 @@ static ExitCode plan_tasks(Cli *cli, rg_format format, Tasks *tasks)
         return cli_usage(cli, "`--resume` checks the output files, so it needs -o or `--in-place`");
     if (cli_value(cli, "dask") && (cli_value(cli, "expression") || cli_value(cli, "jobs")))
         return cli_usage(cli, "`--dask` leaves files to the cluster's workers, so it excludes -e and -j");
+    if (cli_value(cli, "dask") && cli_value(cli, "plugin"))
+        return cli_usage(cli, "a plug-in cannot be sent to a cluster's workers, so `--dask` excludes `--plugin`");
     if (cli_value(cli, "expression"))
         return plan_text(cli, output, tasks);
     if (!cli->operands.count)
@@ -45,7 +47,7 @@ static ExitCode plan_tasks(Cli *cli, rg_format format, Tasks *tasks)
 static bool load_rules(Cli *cli, JobConfig *config)
 {
     Paths files = cli_values(cli, "rules");
-    config->rules_are_implied = !files.count;
+    config->rules_are_implied = cli_rules_are_implied(cli);
     if (config->rules_are_implied)
         vec_push(&cli->heap, &files, ENGINE_DEFAULT_RULES);
     config->rules = cli_rules(cli, &files);
@@ -176,6 +178,7 @@ static ExitCode run(Cli *cli)
 static const Flag FLAGS[] = {
     {FLAG_RULES},
     {FLAG_INCLUDE},
+    {FLAG_PLUGIN},
     {FLAG_EXPRESSION},
     {.name = "output", 'o', "PATH", "write to this " FORMAT_EXTENSIONS " file, or to this folder"},
     {.name = "in-place", 0, NULL, "write each result over its input"},

@@ -27,7 +27,7 @@ static ExitCode show_facts(Cli *cli, Graph *graph, const rg_settings *settings)
     facts_write_all(&(Scribe){graph, &scratch, &cli->out}, settings->rules->compiled, settings->settings->options,
                     cli->diags);
     arena_free(&scratch);
-    return EXIT_DONE;
+    return run_report_callback(graph, cli->diags) ? EXIT_FAILED : EXIT_DONE;
 }
 
 static ExitCode show_graph(Cli *cli, rg_graph *graph, const rg_settings *settings, rg_format format)
@@ -91,6 +91,7 @@ static const Flag FLAGS[] = {
     {FLAG_TRUST_SHAPES},
     {.name = "rules", 'r', "FILE", "take the dialect and operators from this rule file, without running it"},
     {FLAG_INCLUDE},
+    {FLAG_PLUGIN},
     {0},
 };
 

@@ -33,7 +33,7 @@ static void test_file(Cli *cli, const char **file, Totals *totals)
         totals->failed++;
         return;
     }
-    const Module *root = rules->program->roots.items[0];
+    const Module *root = vec_last(&rules->program->roots);
     vec_each (module, &root->visible)
         if (*module == root || root->is_builtin)
             test_module(cli, rules, *module, totals);
@@ -58,6 +58,7 @@ static ExitCode test(Cli *cli)
 static const Flag FLAGS[] = {
     {FLAG_RULES},
     {FLAG_INCLUDE},
+    {FLAG_PLUGIN},
     {.name = "verbose", 'v', NULL, "name each test as it runs, and count the rewrites that were verified"},
     {.name = "no-verify", 0, NULL, "do not check that rewrites keep their results"},
     {0},

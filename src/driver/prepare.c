@@ -134,5 +134,16 @@ RunEnd prepare_graph(Driver *driver)
 
 RunEnd run_prepare(const Settings *settings, Graph *graph, Diags *diags)
 {
-    return prepare_graph(&(Driver){.settings = settings, .program = settings->program, .graph = graph, .diags = diags});
+    Driver driver = {.settings = settings, .program = settings->program, .graph = graph, .diags = diags};
+    RunEnd end = prepare_graph(&driver);
+    return run_report_callback(graph, diags) ? RUN_FAILED : end;
+}
+
+bool run_report_callback(Graph *graph, Diags *diags)
+{
+    const char *failure = graph->host.failure;
+    if (failure)
+        diag_error(diags, SPAN_OF_FILE(graph->path), "%s", failure);
+    graph->host.failure = NULL;
+    return failure;
 }

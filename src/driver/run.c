@@ -166,5 +166,5 @@ RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags)
     heap_free(graph->heap, driver.budget.lent_last_step);
     heap_free(graph->heap, driver.budget.lent_in_vain);
     heap_free(graph->heap, driver.budget.last_step);
-    return driver.end;
+    return run_report_callback(graph, diags) ? RUN_FAILED : driver.end;
 }

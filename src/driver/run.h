@@ -37,11 +37,12 @@ typedef struct RunRequest {
 } RunRequest;
 
 /* The graph must have been made with the program's operator table. The run allocates in the graph's heap, and says
- * in `diags` why it failed or did not settle. The graph is sane however it ends. A failure of the host's callback
- * is left in the graph. */
+ * in `diags` why it failed or did not settle. The graph is sane however it ends. */
 RunEnd run_program(const RunRequest *request, Graph *graph, Diags *diags);
 /* Only what precedes the first pass: changes the interface as the settings say, and infers types. */
 RunEnd run_prepare(const Settings *settings, Graph *graph, Diags *diags);
+/* If a callback of the host has failed on the graph, reports and clears that, but for `is_misuse`, and gives true. */
+bool run_report_callback(Graph *graph, Diags *diags);
 
 /* An error that names the rules that were still firing. */
 void unsettled_report(const Unsettled *unsettled, const Program *program, const char *path, Diags *diags);

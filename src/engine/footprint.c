@@ -9,6 +9,7 @@ enum { MAX_LINKS = 40 }; /* in a row, as on Linux */
 
 typedef enum FileUse {
     USE_RULES,
+    USE_PLUGIN,
     USE_INPUT,
     USE_INPUT_DATA,
     USE_NEIGHBOUR_DATA, /* of a model in a folder that is written to, or above it */
@@ -110,14 +111,16 @@ static bool add_write(Footprint *footprint, Claim claim)
     return true;
 }
 
-Footprint *footprint_new(Heap *heap, const Program *rules, Replacing replacing)
+Footprint *footprint_new(Heap *heap, const rg_rules *rules, Replacing replacing)
 {
     Footprint *footprint = heap_new(heap, Footprint, 1);
     footprint->arena.heap = heap;
     footprint->places.arena = &footprint->arena;
     footprint->replacing = replacing;
-    vec_each (file, &rules->files)
+    vec_each (file, &rules->program->files)
         add_read(footprint, (Claim){USE_RULES, .path = file->absolute_path});
+    vec_each (plugin, &rules->plugins)
+        add_read(footprint, (Claim){USE_PLUGIN, .path = plugin->absolute_path});
     return footprint;
 }
 
@@ -225,6 +228,7 @@ static const char *describe(Footprint *footprint, const Claim *claim)
     Arena *arena = &footprint->arena;
     switch (claim->use) {
     case USE_RULES: return "a rule file of this run";
+    case USE_PLUGIN: return "a plug-in of this run";
     case USE_INPUT: return "an input too";
     case USE_INPUT_DATA:
     case USE_NEIGHBOUR_DATA:

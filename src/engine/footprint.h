@@ -3,7 +3,7 @@
 #ifndef ENGINE_FOOTPRINT_H
 #define ENGINE_FOOTPRINT_H
 
-#include "engine/format.h"
+#include "engine/handles.h"
 
 typedef struct Footprint Footprint;
 
@@ -14,8 +14,8 @@ typedef enum Replacing {
     REPLACE_IN_PLACE /* its own, also where other inputs are links to that */
 } Replacing;
 
-/* It lasts until the heap closes, and starts with the files that the rules were read from. Paths are not copied. */
-Footprint *footprint_new(Heap *heap, const Program *rules, Replacing replacing);
+/* It lasts until the heap closes, and starts with the files that the rules came from. Paths are not copied. */
+Footprint *footprint_new(Heap *heap, const rg_rules *rules, Replacing replacing);
 
 /* An input and its output have the same `job`. A model's external data is found here: in `bytes` if they have data,
  * else in the file. */

@@ -18,12 +18,22 @@ typedef struct Handle {
     bool is_calling_back; /* so it cannot be entered again */
 } Handle;
 
+/* A shared library that the program has loaded. */
+typedef struct Plugin {
+    const char *path, *absolute_path;
+    uint64_t digest; /* of its file */
+    const rg_plugin *description;
+} Plugin;
+
+typedef Vec(Plugin) Plugins;
+
 struct rg_rules {
     Handle handle;
     Program *program;
     const Compiled *compiled;
     Vec(const Dialect *) dialects; /* ends with NULL */
     bool has_errors, is_sealed, has_callbacks;
+    Plugins plugins;           /* that have added to them; not owned */
     const Step *version_steps; /* what the setting `opset` runs; NULL unless they have been loaded */
     const Step *dtype_steps;   /* the same for `dtype` */
 };
@@ -53,6 +63,7 @@ struct rg_graph {
     struct Verifier *verifier; /* once a run has verified its rewrites */
     struct Status *status;     /* once a run has been asked for it */
     Writer printed;
+    rg_context *view; /* or NULL */
     rg_watcher *watcher;
     void *watcher_data;
 };

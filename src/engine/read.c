@@ -45,7 +45,8 @@ static bool parse_source(void *context, Graph *graph, Diags *diags)
 {
     const rg_graph *input = context;
     graph->path = input->source.path;
-    if (!input->format->read(graph, &input->source, input->rules->program, diags))
+    bool is_read = input->format->read(graph, &input->source, input->rules->program, diags);
+    if (run_report_callback(graph, diags) || !is_read)
         return false;
     assert(!input->format->dialect || graph->dialect == input->format->dialect);
     return true;

@@ -63,14 +63,22 @@ bool engine_load_rules(rg_rules *rules, const char *name, const Str *text, Diags
     return diags->errors == errors;
 }
 
-/* Reports each operator of a rule in C that the dialect in use lacks. */
+static bool is_in_any_dialect(const Program *program, Op op)
+{
+    for (const Dialect *const *dialect = program->dialects; *dialect; dialect++)
+        if (graph_describe_op(*dialect, &op))
+            return true;
+    return false;
+}
+
+/* Where a dialect is in use, reports each operator of a rule in C that none has. */
 static void check_operators(const Program *program, Diags *diags)
 {
     const Dialect *dialect = program->dialect;
     vec_each (rule, &program->rules) {
         for (size_t i = 0; dialect && (*rule)->native && i < (*rule)->native->ops.count; i++) {
             Op op = program->ops.ops.items[(*rule)->native->ops.items[i]];
-            if (op.flags & OP_DECLARED || op_domain(op.name).length || graph_describe_op(dialect, &op))
+            if (op.flags & OP_DECLARED || op_domain(op.name).length || is_in_any_dialect(program, op))
                 continue;
             Suggestion suggestion = {.wrong = op.name};
             dialect->suggest_op(dialect, &suggestion);

@@ -70,10 +70,11 @@ static void warn_of_missed_matches(const Program *program, const Graph *graph, D
     }
 }
 
-/* Whether reading the source again and running on it would show this run, and call nothing back. */
+/* Whether reading the source again and running on it would show this run, and call back nothing but plug-ins. */
 static bool can_replay(const rg_graph *graph)
 {
-    return graph->source.text.data && !graph->rules->has_callbacks && !engine_fired(graph, NULL);
+    bool calls_host = graph->rules->has_callbacks && !graph->rules->plugins.count;
+    return graph->source.text.data && !calls_host && !engine_fired(graph, NULL);
 }
 
 RunEnd engine_run(rg_graph *graph, const rg_settings *settings, RunHooks hooks, Diags *diags)

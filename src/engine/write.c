@@ -58,7 +58,7 @@ bool engine_plan_save(const rg_graph *graph, Heap *heap, Replacing replacing, Sa
 {
     rg_format format = engine_output_format(graph, plan->path, plan->format)->id;
     Heap *scratch = heap_child(heap);
-    Footprint *footprint = footprint_new(scratch, graph->rules->program, replacing);
+    Footprint *footprint = footprint_new(scratch, graph->rules, replacing);
     if (graph->source.text.data)
         footprint_add_input(footprint, 0, graph->absolute_path, graph->source.text);
     footprint_add_output(footprint, 0, plan->path, graph->source.path, format);

@@ -14,7 +14,7 @@ enum { BATCH_ELEMENTS = 1 << 26, GUESSED_ELEMENTS = 1 << 18 };
 bool bench_add_feed(Bench *bench, Feed feed, Diags *diags)
 {
     vec_push(bench->arena->heap, &bench->feeds, feed);
-    return !bench->runtime->version || runtime_add_feed(bench->runtime, &feed.values, diags);
+    return !bench_uses_runtime(bench) || runtime_add_feed(bench->runtime, &feed.values, diags);
 }
 
 rg_graph *bench_open(const Bench *bench, Model model, size_t feed, Heap *heap, Diags *diags)
@@ -43,11 +43,11 @@ static bool run_in_runtime(Bench *bench, rg_graph *graph, const char *label, siz
 static bool run_graph(Bench *bench, rg_graph *graph, const char *label, size_t feed, Values *outputs, Diags *diags)
 {
     assert(graph->graph->dialect);
-    if (bench->runtime->version)
+    if (bench_uses_runtime(bench))
         return run_in_runtime(bench, graph, label, feed, outputs, diags);
     if (interpret_graph(graph->graph, &bench->feeds.items[feed].values, label, outputs, diags))
         return true;
-    if (!os_stop_was_asked()) {
+    if (!os_stop_was_asked() && !bench->is_foreign) {
         diag_note(diags, (Span){0}, "ONNX Runtime would be used if it were there");
         runtime_help_to_install(bench->runtime, diags);
     }
@@ -56,7 +56,7 @@ static bool run_graph(Bench *bench, rg_graph *graph, const char *label, size_t f
 
 bool bench_run(Bench *bench, Model model, size_t feed, Heap *heap, Values *outputs, Diags *diags)
 {
-    if (model.is_onnx && bench->runtime->version)
+    if (model.is_onnx && bench_uses_runtime(bench))
         return runtime_run(bench->runtime, model.path, model.label, feed, &(Arena){.heap = heap}, outputs, diags);
     rg_graph *graph = bench_open(bench, model, feed, heap, diags);
     return graph && run_graph(bench, graph, model.label, feed, outputs, diags);
@@ -64,7 +64,7 @@ bool bench_run(Bench *bench, Model model, size_t feed, Heap *heap, Values *outpu
 
 void bench_unload(Bench *bench, Model model)
 {
-    if (bench->runtime->version)
+    if (bench_uses_runtime(bench))
         runtime_unload(bench->runtime, model.path);
 }
 

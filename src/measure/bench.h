@@ -18,7 +18,14 @@ typedef struct Bench {
     Runtime *runtime;
     Vec(Feed) feeds;
     Tolerance tolerance;
+    bool is_foreign; /* the runtime does not know the dialect, as that of a plug-in */
 } Bench;
+
+/* If not, the interpreter computes the models. */
+static inline bool bench_uses_runtime(const Bench *bench)
+{
+    return bench->runtime->version && !bench->is_foreign;
+}
 
 typedef struct Model {
     const char *path;

@@ -1,5 +1,6 @@
 #include "measure/interpret.h"
 
+#include "driver/run.h"
 #include "graph/dialect.h"
 #include "os/signals.h"
 
@@ -18,6 +19,21 @@ static bool list_captured(Graph *graph, RegionId region, void *reads)
     vec_each (capture, &graph_region(graph, region)->captures)
         vec_push(graph->heap, (IdVec *)reads, graph_uncaptured(graph, *capture));
     return true;
+}
+
+/* For a dialect that knows only nodes of tensors, as that of a plug-in does. */
+static bool evaluate(Graph *graph, NodeId node, const Datum *inputs, Datum *outputs)
+{
+    uint32_t arity = graph_arity(graph, node), count = graph_output_count(graph, node);
+    Tensor **tensors = heap_new(graph->heap, Tensor *, (size_t)arity + count);
+    for (uint32_t i = 0; i < arity; i++)
+        tensors[i] = inputs[i].tensor;
+    bool is_done =
+        graph->dialect->evaluate && graph->dialect->evaluate(graph, node, tensors, tensors + arity, MAX_RESULT_BYTES);
+    for (uint32_t i = 0; is_done && i < count; i++)
+        outputs[i] = datum_of(tensors[arity + i]);
+    heap_free(graph->heap, tensors);
+    return is_done;
 }
 
 static bool compute(Interpreter *interpreter, NodeId node)
@@ -39,7 +55,8 @@ static bool compute(Interpreter *interpreter, NodeId node)
                            interpreter->work,
                            MAX_WORK,
                            .coverage = &interpreter->coverage};
-    bool is_done = graph->dialect->execute(graph, node, &execution);
+    bool is_done = graph->dialect->execute ? graph->dialect->execute(graph, node, &execution)
+                                           : evaluate(graph, node, inputs, outputs);
     interpreter->work = execution.work;
     for (uint32_t i = 0; i < count; i++)
         interpreter->values[graph_output(graph, node, i)] = outputs[i];
@@ -60,7 +77,7 @@ static void report(const Interpreter *interpreter, NodeId node, const char *labe
 
 bool interpret_graph(Graph *graph, const Values *feed, const char *label, Values *outputs, Diags *diags)
 {
-    assert(graph->dialect && graph->dialect->execute);
+    assert(graph->dialect);
     Interpreter interpreter = {graph, .values = heap_new(graph->heap, Datum, graph->node_count)};
     vec_each (input, &graph_region(graph, MAIN_REGION)->inputs) {
         const Datum *given = values_find(feed, graph_name(graph, *input));
@@ -76,7 +93,8 @@ bool interpret_graph(Graph *graph, const Values *feed, const char *label, Values
         if (graph_op(graph, node) == OP_CONST) {
             interpreter.values[node] = datum_of(tensor_retain(graph_constant(graph, node)));
         } else if (graph_op(graph, node) < OP_FIRST || !compute(&interpreter, node)) {
-            report(&interpreter, node, label, diags);
+            if (!run_report_callback(graph, diags))
+                report(&interpreter, node, label, diags);
             return false;
         }
     }

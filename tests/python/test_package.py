@@ -61,7 +61,8 @@ def test_every_flag_of_run_has_a_keyword(package, regraft):
     arguments = {"rules", "include", "expression", "output", "in_place", "resume", "dask"}
     keywords = {"inputs": "input_names", "outputs": "output_names"}
     flags = {keywords.get(flag, flag) for flag in flags}
-    assert flags - arguments - {"help", "quiet", "full", "jobs", "no_map"} == package.Options.__optional_keys__
+    only_of_the_program = {"help", "quiet", "full", "jobs", "no_map", "plugin"}
+    assert flags - arguments - only_of_the_program == package.Options.__optional_keys__
 
 
 def test_values_of_set(package):

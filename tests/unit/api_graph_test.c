@@ -251,6 +251,38 @@ TEST(any_allocation_may_fail)
     assert_survives_exhaustion(build_and_watch);
 }
 
+static rg_status view_and_run(Session *session)
+{
+    rg_context *c;
+    rg_status status = prepare(session, NULL, "rule r: F(x) => x", "F(x: f32[N])");
+    if (status || (status = rg_graph_view(session->graph, &c, session->log)))
+        return status;
+    const char *spelling = rg_spelling(c, rg_type_of(c, rg_input(c, rg_output(c, RG_MAIN, 0), 0)));
+    if (rg_context_status(c, NULL) == RG_OK)
+        assert_string_equal(spelling, "f32[N]");
+    return run(session);
+}
+
+TEST(a_view_needs_no_callback)
+{
+    assert_survives_exhaustion(view_and_run);
+}
+
+TEST(a_failure_in_a_view_ends_with_it)
+{
+    Session session = {.log = rg_log_new()};
+    rg_context *c;
+    const char *message;
+    assert_int_equal(prepare(&session, NULL, "rule r: F(x) => x", "F(x)"), RG_OK);
+    assert_int_equal(rg_graph_view(session.graph, &c, session.log), RG_OK);
+    assert_int_equal(rg_node(c, "G", NULL, 0), RG_NONE);
+    assert_int_equal(rg_context_status(c, &message), RG_MISUSE);
+    assert_contains(message, "builds or rewrites");
+    assert_int_equal(run(&session), RG_OK);
+    assert_int_equal(rg_graph_fired(session.graph, "r"), 1);
+    finish(&session);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -263,6 +295,8 @@ int main(void)
         cmocka_unit_test(a_watcher_can_stop_the_run),
         cmocka_unit_test(a_built_graph_may_never_settle),
         cmocka_unit_test(any_allocation_may_fail),
+        cmocka_unit_test(a_view_needs_no_callback),
+        cmocka_unit_test(a_failure_in_a_view_ends_with_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

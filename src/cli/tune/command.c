@@ -34,13 +34,15 @@ static bool check_output_folder(Cli *cli, const char *output)
 static ExitCode start_measuring(Tuner *tuner, rg_graph *input)
 {
     Cli *cli = tuner->cli;
-    ExitCode code = bench_start(cli, tuner->rules, &tuner->bench);
+    ExitCode code = bench_start(cli, input, &tuner->bench);
     if (code != EXIT_DONE)
         return code;
     if (cli_value(cli, "measure")) {
         tuner->oracle = oracle_new(cli, cli_value(cli, "measure"), "the command of `--measure`");
         if (!tuner->oracle)
             return EXIT_FAILED;
+    } else if (tuner->bench.is_foreign) {
+        return cli_usage(cli, "ONNX Runtime cannot run this dialect, so `tune` needs `--measure`");
     } else if (!tuner->bench.runtime->version) {
         diag_error(cli->diags, (Span){0}, "`tune` measures with ONNX Runtime, which `%s` cannot import",
                    tuner->bench.runtime->python);
@@ -76,7 +78,7 @@ static ExitCode tune(Cli *cli)
     if (check_usage(cli) != EXIT_DONE || cli_read_number(cli, "seconds", &tuner.seconds) != EXIT_DONE)
         return EXIT_USAGE;
     Paths files = cli_values(cli, "rules");
-    if (!files.count)
+    if (cli_rules_are_implied(cli))
         vec_push(&cli->heap, &files, TUNE_DEFAULT_RULES);
     Inputs inputs;
     ExitCode code = inputs_load_files(cli, &files, &inputs);
@@ -105,6 +107,7 @@ static ExitCode tune(Cli *cli)
 static const Flag FLAGS[] = {
     {.name = "rules", 'r', "FILE", "a rule file or a built-in set; by default, " TUNE_DEFAULT_RULES "; repeatable"},
     {FLAG_INCLUDE},
+    {FLAG_PLUGIN},
     {.name = "output", 'o', "FILE", "write the fastest model to this file"},
     {.name = "measure", 0, "COMMAND", "a shell command that runs the model in the file {}, and may print its time"},
     FLAGS_OF_BENCH,

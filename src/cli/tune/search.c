@@ -175,11 +175,9 @@ static bool try_combinations(Search *search, size_t *point)
 static bool make_plain(Tuner *tuner, Candidate **plain)
 {
     Cli *cli = tuner->cli;
-    if (!tuner->input->graph->dialect)
+    if (tuner->input->graph->dialect != tuner->rules->program->dialects[0])
         return true;
-    Paths files = {0};
-    vec_push(&cli->heap, &files, ENGINE_DEFAULT_RULES);
-    const rg_rules *rules = cli_rules(cli, &files);
+    const rg_rules *rules = cli_builtin_rules(cli, ENGINE_DEFAULT_RULES);
     if (rules)
         *plain = make(tuner, (Recipe){.rules = rules}, "the default pipeline");
     return *plain != NULL;

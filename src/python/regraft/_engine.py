@@ -3,7 +3,7 @@
 import ctypes
 import os
 import weakref
-from ctypes import POINTER, byref, c_char_p, c_int, c_size_t, c_uint64, c_void_p
+from ctypes import POINTER, byref, c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +12,8 @@ from regraft._results import Row, Table
 
 _HANDLE, _NEW, _SIZE_OUT, _TEXT_OUT = c_void_p, POINTER(c_void_p), POINTER(c_size_t), POINTER(c_char_p)
 _BYTES = (c_char_p, c_size_t)
+_OWNED = ("log", "rules", "settings", "graph", "batch", "worker", "bytes", "table")
+LIBRARY_PATH = str(Path(__file__).with_name("libengine.so"))
 
 # The arguments of the functions that return a status, but for the log, which comes last.
 _FALLIBLE: dict[str, tuple[Any, ...]] = {
@@ -22,9 +24,21 @@ _FALLIBLE: dict[str, tuple[Any, ...]] = {
     "rules_compile": (_HANDLE,),
     "rules_pack": (_HANDLE, _NEW),
     "rules_unpack": (_HANDLE, *_BYTES),
+    "rules_add_function": (_HANDLE, c_char_p, c_size_t, c_size_t, c_void_p, c_void_p),
+    "rules_add_rule": (_HANDLE, c_char_p, _TEXT_OUT, c_void_p, c_void_p, c_void_p),
+    "rules_add_operator": (_HANDLE, c_char_p, c_char_p, c_void_p, c_void_p, c_void_p),
+    "graph_build": (_HANDLE, c_char_p, c_void_p, c_void_p, _NEW),
+    "graph_read_unmapped": (_HANDLE, c_char_p, _NEW),
+    "graph_parse": (_HANDLE, c_char_p, *_BYTES, _NEW),
+    "graph_view": (_HANDLE, _NEW),
+    "graph_save": (_HANDLE, c_char_p, c_int, c_uint),
+    "graph_print": (_HANDLE, c_int, c_uint, _NEW, _SIZE_OUT),
+    "run": (_HANDLE, _HANDLE),
+    "table_new": (_HANDLE, _NEW),
     "settings_new": (_HANDLE, _NEW),
     "settings_set": (_HANDLE, c_char_p, c_char_p),
     "batch_new": (_HANDLE, _NEW),
+    "batch_new_local": (_HANDLE, _NEW),
     "batch_set": (_HANDLE, c_char_p, c_char_p),
     "batch_plan": (_HANDLE, _SIZE_OUT),
     "batch_recipe": (_HANDLE, _NEW),
@@ -44,18 +58,21 @@ _PLAIN: dict[str, tuple[Any, ...]] = {
     "bytes_data": (c_void_p, _HANDLE),
     "bytes_size": (c_size_t, _HANDLE),
     "batch_result": (c_void_p, _HANDLE, _SIZE_OUT),
+    "format_named": (c_int, c_char_p),
+    "graph_node_count": (c_size_t, _HANDLE),
+    "graph_fired": (c_uint64, _HANDLE, c_char_p),
     "table_text": (c_char_p, _HANDLE),
     "table_row_count": (c_size_t, _HANDLE),
     "table_pass": (c_char_p, _HANDLE, c_size_t),
     "table_rule": (c_char_p, _HANDLE, c_size_t),
     "table_cell": (c_uint64, _HANDLE, c_size_t, c_int),
-    **{f"{kind}_free": (None, _HANDLE) for kind in ("log", "rules", "settings", "batch", "worker", "bytes", "table")},
+    **{f"{kind}_free": (None, _HANDLE) for kind in _OWNED},
 }
 _COLUMNS = 4
 
 
 def _load() -> ctypes.CDLL:
-    loaded = ctypes.CDLL(str(Path(__file__).with_name("libengine.so")))
+    loaded = ctypes.CDLL(LIBRARY_PATH)
     signatures = _PLAIN | {name: (c_int, *arguments, _HANDLE) for name, arguments in _FALLIBLE.items()}
     for name, (result, *arguments) in signatures.items():
         function = getattr(loaded, f"rg_{name}")
@@ -92,9 +109,20 @@ class Handle:
     def __init__(self, kind: str, address: int | None, parent: "Handle | None" = None) -> None:
         if not address:
             raise MemoryError
-        self._as_parameter_ = c_void_p(address)
+        self._address = c_void_p(address)
         self._free = weakref.finalize(self, Handle._release, getattr(library, f"rg_{kind}_free"), address, parent)
         self._free.atexit = False  # a thread may still be using it
+
+    @property
+    def is_alive(self) -> bool:
+        """The collector frees it before it runs the `__del__` of other objects in the same cycle."""
+        return self._free.alive
+
+    @property
+    def _as_parameter_(self) -> c_void_p:
+        if not self.is_alive:
+            raise UsageError("error: this object has been freed")
+        return self._address
 
     @staticmethod
     def _release(free: Any, address: int, _parent: "Handle | None") -> None:

@@ -4,10 +4,12 @@ import difflib
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence, Set
+from ctypes import byref, c_void_p
 from numbers import Real
 from typing import Literal, TypeAlias, TypedDict, TypeGuard
 
 from regraft._engine import Handle, call, create, encode
+from regraft._errors import UsageError
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Value: TypeAlias = "bool | int | float | str | Sequence[Value] | None"
@@ -49,6 +51,7 @@ class Options(TypedDict, total=False):
 
 # These are keys of an rg_batch, and the others of its rg_settings.
 _OF_BATCH = {"to", "status", "profile", "require_fired", "trace", "dump_dir", "report"}
+_OF_FILES = _OF_BATCH - {"status", "profile"}
 
 # `inputs` is what `run_batch` calls its files.
 _FLAGS = {"input_names": "inputs", "output_names": "outputs"}
@@ -113,10 +116,23 @@ def _check_names(options: Options) -> None:
         raise TypeError(f"there is no option `{key}`" + (f"; did you mean `{near[0]}`?" if near else ""))
 
 
-def new_batch(compiled: Handle, options: Options) -> Handle:
+def _new_settings(compiled: Handle, options: Options, left_out: Set[str]) -> Handle:
     _check_names(options)
     settings = create("settings", compiled)
-    apply("settings_set", settings, {key: value for key, value in options.items() if key not in _OF_BATCH})
-    batch = create("batch", settings)
+    apply("settings_set", settings, {key: value for key, value in options.items() if key not in left_out})
+    return settings
+
+
+def settings_for_graph(compiled: Handle, options: Options) -> Handle:
+    for key, value in options.items():
+        if key in _OF_FILES and value is not None:
+            raise UsageError(f"error: the option `{key}` is for `run` and `optimize`, not for a Graph")
+    return _new_settings(compiled, options, _OF_FILES)
+
+
+def new_batch(compiled: Handle, options: Options) -> Handle:
+    settings, made = _new_settings(compiled, options, _OF_BATCH), c_void_p()
+    call("batch_new_local", settings, byref(made))
+    batch = Handle("batch", made.value, settings)
     apply("batch_set", batch, {key: value for key, value in options.items() if key in _OF_BATCH})
     return batch

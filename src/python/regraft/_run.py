@@ -7,6 +7,7 @@ from ctypes import byref, c_char_p, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar, Unpack, overload
 
+from regraft._callbacks import calling_back
 from regraft._engine import Handle, Log, call, copy, decode, library, take_table
 from regraft._errors import Error, UsageError
 from regraft._options import Options, StrPath, optional_path
@@ -45,7 +46,7 @@ def _is_proto(model: object) -> bool:
     return "onnx" in sys.modules and isinstance(model, sys.modules["onnx"].ModelProto)
 
 
-def _bytes_of(model: Any) -> bytes | None:
+def bytes_of(model: Any) -> bytes | None:
     """None for a path."""
     if isinstance(model, str | os.PathLike):
         return None
@@ -77,11 +78,12 @@ def _run(model: Model, output: StrPath | None, rules: Rules, options: Options, d
     path = optional_path(output)
     if path and path.endswith(".rules") and not (rules._options | options).get("to"):
         raise UsageError(f"error: the second argument is the output, not the rules\nhelp: write `rules={path!r}`")
-    data = _bytes_of(model)
+    data = bytes_of(model)
     keys = {"input": model if data is None else "<model>", "output": path}
     with rules._new_batch(options, keys, defaults) as batch:
         log, text = Log(), c_char_p()
-        status = log.attempt("batch_run_one", batch, data, len(data or b""), byref(text))
+        with calling_back(bool(rules._extensions)):
+            status = log.attempt("batch_run_one", batch, data, len(data or b""), byref(text))
         del data
         if text.value is None:
             log.check(status)
