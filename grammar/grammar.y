@@ -183,6 +183,8 @@ input(E) ::= label(N) COLON expr(T) EQUALS expr(V).     { E = tree_sequence(p, E
 statements(L) ::= .                                     { L = NO_EXPRS; }
 statements(L) ::= statements(L) statement(S).           { L = tree_add(L, S); }
 statement(S) ::= targets(L) EQUALS expr(E).             { S = tree_sequence(p, EXPR_ASSIGN, tree_add(L, E)); }
+statement(S) ::= BLOCK(N) COLON.                        { S = tree_named(p, EXPR_BLOCK, N, N.span, NO_EXPRS); }
+statement(S) ::= BLOCK(N) LPAREN inputs(A) RPAREN COLON. { S = tree_named(p, EXPR_BLOCK, N, N.span, A); }
 targets(L) ::= target(E).                               { L = tree_list(E, NULL); }
 targets(L) ::= targets(L) COMMA target(E).              { L = tree_add(L, E); }
 target(E) ::= label(E).
@@ -209,6 +211,7 @@ expr(E) ::= NAME(N).                                    { E = tree_named(p, EXPR
 expr(E) ::= quoted(E).
 expr(E) ::= OPERATOR(N).                                { E = tree_named(p, EXPR_OPERATOR, N, N.span, NO_EXPRS); }
 expr(E) ::= DOLLAR(N).                                  { E = tree_named(p, EXPR_DOLLAR, N, N.span, NO_EXPRS); }
+expr(E) ::= BLOCK(N).                                   { E = tree_named(p, EXPR_BLOCK, N, N.span, NO_EXPRS); }
 expr(E) ::= QUESTION(N).                                { E = tree_node(p, EXPR_QUESTION, N.span, NO_EXPRS); }
 expr(E) ::= NAME(N) LPAREN arguments(A) RPAREN(Z).      { E = tree_named(p, EXPR_CALL, N, Z.span, A); }
 expr(E) ::= NAME(N) LPAREN(A) loops(L) RPAREN(Z).

@@ -282,7 +282,7 @@ static int read_word(Lexer *lexer, Token *token, int kind)
     }
     /* Such a word is a name where only a name can stand, and `op` wherever no operator follows. */
     bool is_name = lexer->previous == TK_GRAPH || lexer_starts_declaration(lexer->previous) ||
-                   (kind == TK_OP && peek(lexer, true) != TK_OPERATOR);
+                   (kind == TK_OP && peek(lexer, true) != TK_OPERATOR && peek(lexer, true) != TK_DOMAIN);
     return is_name ? TK_NAME : kind;
 }
 
@@ -293,6 +293,12 @@ static double read_float(const Lexer *lexer, const char *text)
     if (!os_read_double(text, &number))
         heap_exhausted(lexer->strings->heap);
     return number;
+}
+
+/* `llvm.add`. In graph text, where nothing need declare it, it needs its parentheses. */
+static bool is_dotted_operator(const Lexer *lexer)
+{
+    return lexer->previous != TK_USE && (!lexer->is_graph_text || *lexer->cursor == '(');
 }
 
 static int classify(Lexer *lexer, Token *token, int kind)
@@ -310,8 +316,8 @@ static int classify(Lexer *lexer, Token *token, int kind)
         return kind;
     case TK_COMMA:
     case TK_EQUALS:
-    case TK_DOMAIN:
     case TK_END: return kind;
+    case TK_DOMAIN: return is_dotted_operator(lexer) ? TK_OPERATOR : kind;
     case TK_INVALID: return refuse_spelling(lexer, token);
     case TK_NAME: return read_word(lexer, token, kind);
     case TK_MINUS: return read_minus(lexer, token);
@@ -335,6 +341,7 @@ static int classify(Lexer *lexer, Token *token, int kind)
         if (text.data[0] == '`' && !unquote(lexer, token, 1))
             return TK_INVALID;
         return read_word(lexer, token, kind);
+    case TK_BLOCK:
     case TK_DOLLAR: token->name = (Str){text.data + 1, text.length - 1}; return kind;
     case TK_COMPARE:
     case TK_TIMES: token->binary = binary_named(text); return kind;

@@ -61,6 +61,7 @@ int scanner_next(const char *cursor, const char *limit, const char **start, cons
         lower                                       { TOKEN(TK_NAME); }
         lower ("." word)+                           { TOKEN(TK_DOMAIN); }
         "%" string                                  { TOKEN(TK_QUOTED); }
+        "^" [a-zA-Z0-9_$.-]+                        { TOKEN(TK_BLOCK); }
         "$" word                                    { TOKEN(TK_DOLLAR); }
         word | word ("." word)* "::" word           { TOKEN(TK_OPERATOR); }
         "`" ([^`\\\n\x00] | [\\] [^\n\x00])+ "`"    { TOKEN(TK_OPERATOR); }

@@ -358,7 +358,7 @@ static void lay_out_items(Layout *layout, Run run)
         Run item = part_at(layout, run, at, JOINT_ITEM);
         Piece *piece = &layout->pieces[at];
         size_t lines = layout->lines + 1;
-        break_line(layout, run.indent);
+        break_line(layout, piece->kind == TK_BLOCK ? run.indent - INDENT : run.indent);
         item.indent += INDENT;
         lay_out(layout, item);
         bool is_long = layout->lines > lines;

@@ -30,8 +30,8 @@ static bool is_label(int kind)
 static bool ends_operand(const Piece *piece)
 {
     int kind = piece->kind;
-    return is_label(kind) || piece_closes(piece) || kind == TK_STRING || kind == TK_DOLLAR || kind == TK_OUTPUT ||
-           kind == TK_ELLIPSIS || kind == TK_QUESTION;
+    return is_label(kind) || piece_closes(piece) || kind == TK_STRING || kind == TK_DOLLAR || kind == TK_BLOCK ||
+           kind == TK_OUTPUT || kind == TK_ELLIPSIS || kind == TK_QUESTION;
 }
 
 static bool holds_items(const Scope *scope)
@@ -47,8 +47,10 @@ static bool starts_item(const Scope *scope, const Piece *piece)
         return piece_declares(piece->kind) || piece->kind == TK_END;
     if (piece[-1].kind == TK_LBRACE || piece_declares(piece->kind))
         return true;
-    return ends_operand(piece - 1) &&
-           (is_label(piece->kind) || piece->kind == TK_RETURN || (piece->kind == TK_IF && scope->place == IN_PIPELINE));
+    if (scope->item == TK_BLOCK && piece[-1].kind == TK_COLON)
+        return true;
+    return ends_operand(piece - 1) && (is_label(piece->kind) || piece->kind == TK_BLOCK || piece->kind == TK_RETURN ||
+                                       (piece->kind == TK_IF && scope->place == IN_PIPELINE));
 }
 
 static bool starts_body(const Scope *scope, const Piece *piece)

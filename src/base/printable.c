@@ -66,3 +66,20 @@ void printable_printf(Writer *out, const char *format, ...)
     printable_vprintf(out, format, arguments);
     va_end(arguments);
 }
+
+void printable_quote(Writer *out, Str text, char quote)
+{
+    static const char special[] = "\n\r\t\\\"", letters[] = "nrt\\\"";
+    writer_char(out, quote);
+    for (size_t i = 0, length; i < text.length; i += MAX(length, 1)) {
+        const char *found = memchr(special, text.data[i], sizeof special - 1);
+        length = printable_length((Str){text.data + i, text.length - i});
+        if (found)
+            writer_bytes(out, (char[]){'\\', letters[found - special]}, 2);
+        else if (length && text.data[i] != quote)
+            writer_bytes(out, text.data + i, length);
+        else
+            printable_escape(out, text.data[i]);
+    }
+    writer_char(out, quote);
+}

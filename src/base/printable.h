@@ -12,7 +12,9 @@ size_t printable_length(Str text);
 void printable_escape(Writer *out, char byte);
 /* Escapes each byte that is not part of a printable character. Its own output passes unchanged. */
 void printable_write(Writer *out, Str text);
-/* The same for all that the format makes, so a newline must be written apart. */
+/* Between two `quote` characters, with escapes for those, for control codes and for what is not UTF-8. */
+void printable_quote(Writer *out, Str text, char quote);
+/* As `printable_write`, for all that the format makes, so a newline must be written apart. */
 PRINTF_LIKE(2) void printable_printf(Writer *out, const char *format, ...);
 void printable_vprintf(Writer *out, const char *format, va_list arguments);
 /* As `printable_printf`, and then a newline. */

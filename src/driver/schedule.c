@@ -219,9 +219,12 @@ void schedule_after_change(Sweeper *sweeper)
     }
     for (size_t i = 0; i < change->rewired.count && !users_are_ahead(sweeper); i++)
         mark(sweeper, change->rewired.items[i]);
-    vec_each (value, &sweeper->released)
+    vec_each (value, &sweeper->released) {
         if (graph_has(graph, *value, NODE_ATTACHED) && graph_use_count(graph, *value) == 1)
             mark(sweeper, graph_user(graph, graph->links[*value].first_use));
+        else if (graph->is_ir && !graph_use_count(graph, *value)) /* an effect that a rule may now remove */
+            mark(sweeper, *value);
+    }
     change->rewired.count = 0;
     if (sweeper->released.count)
         matcher_relax_floats(sweeper->run->driver->matcher, &sweeper->released, &change->rewired);

@@ -1,5 +1,6 @@
 #include "engine/format.h"
 #include "dialects/onnx/onnx.h"
+#include "formats/mlir/mlir.h"
 #include "formats/onnx/onnx_file.h"
 #include "formats/text/text.h"
 #include <assert.h>
@@ -76,6 +77,25 @@ static void warn_of_onnx_losses(const Graph *graph, const char *path, Diags *dia
     writer_free(&names);
 }
 
+static bool read_mlir(Graph *graph, const Source *source, const Program *program, Diags *diags)
+{
+    (void)program;
+    return mlir_read(graph, source, diags);
+}
+
+static bool write_mlir(Graph *graph, Writer *out, unsigned flags, Diags *diags)
+{
+    (void)flags;
+    return mlir_write(graph, out, diags);
+}
+
+static void warn_of_mlir_losses(const Graph *graph, const char *path, Diags *diags)
+{
+    (void)graph;
+    diag_warning(diags, SPAN_OF_FILE(path),
+                 "graph text leaves out MLIR's aliases, locations, resources and the types of attributes");
+}
+
 static const Format FORMATS[] = {
     [RG_FORMAT_TEXT] = {RG_FORMAT_TEXT, NULL, ".graph", .read = text_read, .write = write_text},
     [RG_FORMAT_GRAPH] = {RG_FORMAT_GRAPH, "graph", ".graph", .read = text_read, .write = write_graph},
@@ -87,6 +107,8 @@ static const Format FORMATS[] = {
                         .data_paths = onnx_data_paths, .usual_data_path = onnx_usual_data_path,
                         .spare_data_path = onnx_spare_data_path, .digest_data = onnx_data_digest,
                         .was_interrupted = onnx_was_interrupted},
+    [RG_FORMAT_MLIR] = {RG_FORMAT_MLIR, "mlir", ".mlir", .sniff = mlir_is_module, .read = read_mlir,
+                        .write = write_mlir, .warn_of_losses = warn_of_mlir_losses},
 };
 
 /* Looking one up */

@@ -45,9 +45,9 @@ typedef struct Format {
 } Format;
 
 /* For messages and `--help`. */
-#define FORMAT_NAMES "`graph`, `term`, `dot` or `onnx`"
-#define FORMAT_EXTENSIONS ".onnx, .graph or .dot"
-#define FORMAT_INPUT_EXTENSIONS ".onnx or .graph"
+#define FORMAT_NAMES "`graph`, `term`, `dot`, `onnx` or `mlir`"
+#define FORMAT_EXTENSIONS ".onnx, .mlir, .graph or .dot"
+#define FORMAT_INPUT_EXTENSIONS ".onnx, .mlir or .graph"
 
 bool format_exists(rg_format id);
 /* These four never return NULL. Where no format fits, they give that of RG_FORMAT_AUTO, whose members are all zero. */

@@ -88,15 +88,18 @@ static rg_status check_names_dialect(rg_graph *graph, Diags *diags)
     plain->path = graph->source.path;
     Program no_rules = {.dialects = graph->rules->program->dialects};
     bool is_read = graph->format->read(plain, &graph->source, &no_rules, diags);
-    bool has_dialect = plain->dialect;
+    bool has_dialect = plain->dialect, is_ir = plain->is_ir;
     heap_close(scratch);
     if (!is_read)
         return RG_FAILED;
     if (has_dialect)
         return RG_OK;
     diag_error(diags, SPAN_OF_FILE(graph->source.path), "there are no rules to run on this text");
-    diag_help(diags, "name them with `-r FILE`, or start the text with `use %s` for the built-in ones",
-              engine_dialect(graph->rules)->name);
+    if (is_ir)
+        diag_help(diags, "name them with `-r FILE`; `-r llvm` has the built-in ones for the `llvm` dialect");
+    else
+        diag_help(diags, "name them with `-r FILE`, or start the text with `use %s` for the built-in ones",
+                  engine_dialect(graph->rules)->name);
     return RG_MISUSE;
 }
 

@@ -99,7 +99,7 @@ bool engine_save(const rg_graph *graph, const SavePlan *plan, Diags *diags)
         return false;
     file->is_folder_due = plan->is_folder_due;
     replaces_input &= !file->is_direct;
-    if (replaces_input && !format->is_binary && text_write_comments(graph->source.text, &file->writer))
+    if (replaces_input && format->read == text_read && text_write_comments(graph->source.text, &file->writer))
         diag_warning(diags, SPAN_OF_FILE(plan->path), "its comments have moved to the top");
     bool ok = fill_and_commit(graph, file, format, plan, diags);
     file_abandon(file);

@@ -29,6 +29,7 @@ library_sources += files(
   'text/names.c',
   'text/print.c',
   'text/read.c',
+  'text/read_blocks.c',
   'text/read_header.c',
   'text/read_names.c',
   'text/read_node.c',
@@ -37,3 +38,4 @@ library_sources += files(
   'text/write_graph.c',
   'text/write_terms.c',
 )
+subdir('mlir')

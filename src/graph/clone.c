@@ -1,5 +1,6 @@
 #include "graph/clone.h"
 
+#include "graph/blocks.h"
 #include "graph/operand.h"
 
 /* The copy of an input that the call leaves out. */
@@ -9,6 +10,7 @@ typedef struct Cloner {
     Graph *graph;
     Arena scratch;
     IntMap copies; /* from each original value */
+    IntMap blocks;
     const Region *function;
     NodeId call;
     bool failed;
@@ -53,7 +55,9 @@ static Val copy_value(Cloner *cloner, Val value)
 {
     if (value.kind == VAL_REGION)
         return val_id(VAL_REGION, copy_region(cloner, value.id));
-    if (value.kind != VAL_LIST || !value.count || value.items[0].kind != VAL_REGION)
+    if (value.kind == VAL_BLOCK && intmap_get(&cloner->blocks, value.id))
+        return val_id(VAL_BLOCK, intmap_get(&cloner->blocks, value.id));
+    if (value.kind != VAL_LIST || (val_first(value).kind != VAL_REGION && val_first(value).kind != VAL_BLOCK))
         return value;
     Val *items = arena_new(&cloner->graph->arena, Val, value.count);
     for (uint32_t i = 0; i < value.count; i++)
@@ -114,7 +118,7 @@ static NodeId copy_node(Cloner *cloner, NodeId node)
         cloner->failed |= graph_op(graph, node) == OP_OPAQUE;
         draft = graph_draft_like(graph, node, copied_operands(cloner, node), graph_arity(graph, node));
         bool has_parameters = false;
-        if (graph_has(graph, node, cloner->call ? NODE_ATTRS : NODE_REGIONS))
+        if (graph_has(graph, node, cloner->call || cloner->blocks.count ? NODE_ATTRS : NODE_REGIONS))
             graph_set_attrs(graph, draft, copy_attrs(cloner, node, &has_parameters),
                             graph_extra(graph, node)->attr_count);
         if (has_parameters)
@@ -126,13 +130,40 @@ static NodeId copy_node(Cloner *cloner, NodeId node)
             graph_set_type(graph, graph_output(graph, draft, i), copied_type(graph, graph_output(graph, node, i)));
     }
     const NodeExtra *extra = graph_extra(graph, node);
-    if (graph_op(graph, draft) >= OP_FIRST && (extra->node_name.length || extra->metadata)) {
+    if (graph->is_ir)
+        graph->infos[draft].type = graph->infos[node].type; /* a constant's may have a spelling */
+    if ((graph_op(graph, draft) >= OP_FIRST || graph->is_ir) && (extra->node_name.length || extra->metadata)) {
         graph_edit_extra(graph, draft)->node_name = extra->node_name;
         graph_edit_extra(graph, draft)->metadata = extra->metadata;
     }
     if (graph_op(graph, draft) >= OP_FIRST && graph->dialect && graph->dialect->infer)
         graph->dialect->infer(graph, draft);
     return draft;
+}
+
+/* A branch may name a block that comes later. */
+static void declare_blocks(Cloner *cloner, RegionId original, RegionId copy)
+{
+    Graph *graph = cloner->graph;
+    for (BlockId block = blocks_first(graph, original); block; block = blocks_at(graph, block)->next) {
+        BlockId twin = blocks_declare(graph, copy);
+        blocks_at(graph, twin)->rank = blocks_at(graph, block)->rank;
+        *intmap_at(graph->heap, &cloner->blocks, block) = twin;
+    }
+}
+
+static NodeId append_copy(Cloner *cloner, RegionId region, NodeId node)
+{
+    Graph *graph = cloner->graph;
+    OpId op = graph_op(graph, node);
+    if (op != OP_BLOCK && op != OP_ARGUMENT)
+        return graph_append(graph, region, copy_node(cloner, node));
+    BlockId block = intmap_get(&cloner->blocks, blocks_named_by(graph, node));
+    NodeId copy = op == OP_BLOCK ? blocks_start(graph, block) : blocks_add_argument(graph, block);
+    graph_set_type(graph, copy, graph_type(graph, node));
+    *graph_edit_extra(graph, copy) = *graph_extra(graph, node);
+    record(cloner, node, copy);
+    return copy;
 }
 
 static RegionId copy_region(Cloner *cloner, RegionId original)
@@ -152,14 +183,16 @@ static RegionId copy_region(Cloner *cloner, RegionId original)
     }
     vec_each (capture, &from->captures)
         record(cloner, *capture, graph_add_capture(graph, id, copy_of(cloner, graph_operand(graph, *capture, 0))));
+    declare_blocks(cloner, original, id);
     graph_each_node (node, graph, original) {
-        NodeId copy = graph_append(graph, id, copy_node(cloner, node));
+        NodeId copy = append_copy(cloner, id, node);
         for (uint32_t i = 0; i < graph_output_count(graph, node); i++)
             graph_set_name(graph, graph_output(graph, copy, i), graph_name(graph, graph_output(graph, node, i)));
     }
     uint32_t count = graph_arity(graph, from->result);
     graph_set_outputs(graph, id, copied_operands(cloner, from->result), count);
     memcpy(to->outputs, from->outputs, count * sizeof *to->outputs);
+    blocks_analyse(graph, id);
     graph_finish_region(graph, id);
     return id;
 }
@@ -167,6 +200,7 @@ static RegionId copy_region(Cloner *cloner, RegionId original)
 static bool finish(Cloner *cloner)
 {
     intmap_free(cloner->graph->heap, &cloner->copies);
+    intmap_free(cloner->graph->heap, &cloner->blocks);
     arena_free(&cloner->scratch);
     return !cloner->failed;
 }
@@ -209,6 +243,8 @@ void clone_nested(Graph *graph, NodeId draft)
         attrs[i].value = copy_value(&cloner, given);
         if (given.kind == VAL_REGION)
             graph_region(graph, attrs[i].value.id)->original = given.id;
+        for (uint32_t j = 0; given.kind == VAL_LIST && j < given.count && given.items[j].kind == VAL_REGION; j++)
+            graph_region(graph, attrs[i].value.items[j].id)->original = given.items[j].id;
     }
     graph_set_attrs(graph, draft, attrs, extra->attr_count);
     finish(&cloner);

@@ -14,17 +14,9 @@ void downstream_note_change(Graph *graph, NodeId value)
     vec_push(graph->heap, &graph->downstream->changed, value);
 }
 
-static bool note_captured(Graph *graph, RegionId region, void *context)
-{
-    (void)context;
-    vec_each (capture, &graph_region(graph, region)->captures)
-        downstream_note_change(graph, graph_operand(graph, *capture, 0));
-    return true;
-}
-
 void downstream_note_captures(Graph *graph, NodeId node)
 {
-    graph_each_nested(graph, node, note_captured, NULL);
+    graph_push_outer_reads(graph, node, &graph->downstream->changed);
 }
 
 /* Says whether the node had any. */

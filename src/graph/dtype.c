@@ -51,6 +51,8 @@ static const char odd_names[][4] = {TEN(), TEN(1), TEN(2), TEN(3), TEN(4), TEN(5
 
 const char *dtype_name(DType dtype)
 {
+    if (dtype == DTYPE_INDEX)
+        return "index";
     return dtype < DTYPE_ODD ? dtypes[dtype].name : odd_names[dtype - DTYPE_ODD];
 }
 
@@ -71,7 +73,7 @@ DType dtype_of_any_width(Str name)
     for (unsigned i = 2; name.length <= 3 && i < 2 * 65; i++)
         if (str_is(name, odd_names[i]))
             return dtype_integer(i / 2, i % 2);
-    return DTYPE_UNKNOWN;
+    return str_is(name, "index") ? DTYPE_INDEX : DTYPE_UNKNOWN;
 }
 
 DType dtype_named(Str name)

@@ -39,7 +39,8 @@ typedef enum DType {
     DTYPE_COUNT, /* of those above, which are all that a dialect has */
     /* Integers of the other widths up to 64, for typed operators. Their elements are stored in 64 bits. */
     DTYPE_ODD = 32,
-    DTYPE_LIMIT = DTYPE_ODD + 2 * 64
+    DTYPE_INDEX = DTYPE_ODD + 2 * 64 + 1, /* MLIR's `index`: like i64, but another type */
+    DTYPE_LIMIT
 } DType;
 
 /* The elements of an opaque dtype are only bytes to the engine. */
@@ -56,7 +57,7 @@ const char *dtype_name(DType dtype);
 DType dtype_named(Str name); /* DTYPE_UNKNOWN if there is none */
 /* The same, but also for what other tools call one, such as `float32`. */
 DType dtype_known_as(Str name);
-/* For `u3` or `i64`. Only some of those are reserved words. */
+/* For `u3`, `i64` or `index`. Only some of those are reserved words. */
 DType dtype_of_any_width(Str name);
 DType dtype_integer(unsigned width, bool is_signed);
 unsigned dtype_bits(DType dtype);  /* that an element takes in memory */

@@ -9,8 +9,14 @@ enum { FORGETFUL_STEPS = 64 };
 enum { UNDIGESTED_STEPS = 16 };
 
 /* A nested graph of a draft is still equal to the one that it was copied from. */
-static Val uncopied(const Graph *graph, NodeId owner, Val value)
+static Val uncopied(const Graph *graph, Arena *scratch, NodeId owner, Val value)
 {
+    if (value.kind == VAL_LIST && val_first(value).kind == VAL_REGION) {
+        Val *items = arena_new(scratch, Val, value.count);
+        for (uint32_t i = 0; i < value.count; i++)
+            items[i] = uncopied(graph, scratch, owner, value.items[i]);
+        value.items = items;
+    }
     if (value.kind == VAL_REGION && !graph_has(graph, owner, NODE_ATTACHED) && graph_region(graph, value.id)->original)
         value.id = graph_region(graph, value.id)->original;
     return value;
@@ -21,7 +27,8 @@ static bool attrs_hold_for(Graph *graph, Arena *scratch, NodeId node, NodeId oth
     const NodeExtra *extra = graph_extra(graph, node);
     for (uint32_t i = 0; i < extra->attr_count; i++) {
         const Attr *attr = &extra->attrs[i], *twin = graph_attr(graph, other, attr->name);
-        if (twin && !val_same(uncopied(graph, node, attr->value), uncopied(graph, other, twin->value)))
+        if (twin &&
+            !val_same(uncopied(graph, scratch, node, attr->value), uncopied(graph, scratch, other, twin->value)))
             return false;
         if (!twin && !operand_at_default(graph, scratch, node, attr))
             return false;
@@ -34,6 +41,9 @@ bool equal_heads(Graph *graph, Arena *scratch, NodeId a, NodeId b)
     if (graph_op(graph, a) != graph_op(graph, b) || equal_arity(graph, a) != equal_arity(graph, b) ||
         graph_output_count(graph, a) != graph_output_count(graph, b))
         return false;
+    for (uint32_t i = 0; graph->is_ir && i < graph_output_count(graph, a); i++)
+        if (!equal_in_type(graph, graph_output(graph, a, i), graph_output(graph, b, i)))
+            return false;
     if (!graph_has(graph, a, NODE_ATTRS) && !graph_has(graph, b, NODE_ATTRS))
         return true;
     return attrs_hold_for(graph, scratch, a, b) && attrs_hold_for(graph, scratch, b, a);
@@ -46,7 +56,7 @@ static bool compare(Graph *graph, Arena *scratch, NodeId a, NodeId b, IdVec *pen
     if (op != graph_op(graph, b))
         return false;
     if (op == OP_CONST)
-        return tensor_equal(graph_constant(graph, a), graph_constant(graph, b));
+        return tensor_equal(graph_constant(graph, a), graph_constant(graph, b)) && equal_in_type(graph, a, b);
     if (op == OP_OUTPUT) {
         vec_push(graph->heap, pending, graph_producer(graph, a));
         vec_push(graph->heap, pending, graph_producer(graph, b));

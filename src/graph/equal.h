@@ -10,6 +10,13 @@ bool equal_values(Graph *graph, Arena *scratch, NodeId a, NodeId b, uint64_t *st
 /* The same operator, counts of inputs and outputs, and effective attributes. Says nothing of the operands. */
 bool equal_heads(Graph *graph, Arena *scratch, NodeId a, NodeId b);
 
+/* In compiler IR, a type is part of what a value is. A draft may have none yet. */
+static inline bool equal_in_type(Graph *graph, NodeId a, NodeId b)
+{
+    return !graph->is_ir || !graph_type(graph, a) || !graph_type(graph, b) ||
+           type_equal(graph_type(graph, a), graph_type(graph, b));
+}
+
 /* The number of inputs, without omitted ones at the end. */
 static inline uint32_t equal_arity(const Graph *graph, NodeId node)
 {

@@ -76,7 +76,9 @@ static uint64_t hash_attribute(Hasher *hasher, Val value)
     case VAL_UINT:
     case VAL_DTYPE: return (uint64_t)value.integer;
     case VAL_FLOAT: return hasher->is_loose ? hash_roughly(value.real) : hash_real(value.real);
-    case VAL_OP: return value.id;
+    case VAL_OP:
+    case VAL_BLOCK: return value.id;
+    case VAL_TYPE: return value.type && value.type->spelling ? hash_attribute(hasher, val_spelt(value)) : VAL_TYPE;
     case VAL_REGION: return hash_part(hasher, graph_region(hasher->graph, value.id)->result);
     default: return value.kind;
     }
@@ -101,6 +103,8 @@ static uint64_t hash_node(Hasher *hasher, NodeId node)
     Str name = graph_name(graph, node);
     switch (graph_op(graph, node)) {
     case OP_INPUT:
+    case OP_BLOCK:
+    case OP_ARGUMENT:
     case OP_OPAQUE: return hash_bytes(name.data, name.length);
     case OP_CONST: return hash_tensor(hasher, graph_constant(graph, node));
     case OP_CAPTURE: return hash_part(hasher, graph_uncaptured(graph, node));
@@ -160,20 +164,6 @@ Fingerprint fingerprint_term(Graph *graph, NodeId value, FingerprintCut *cut, co
     return (Fingerprint){hash, hasher.weight};
 }
 
-uint64_t fingerprint_graph(Graph *graph)
-{
-    Hasher hasher = {graph, .is_loose = true, .scratch.heap = graph->heap};
-    uint64_t hash = 0;
-    vec_each (region, &graph->regions)
-        if ((*region)->kind == REGION_MAIN || (*region)->kind == REGION_FUNCTION)
-            hash = hash_mix(hash, hash_term(&hasher, (*region)->result));
-    graph_each_node (node, graph, MAIN_REGION)
-        if (graph_is_effect(graph, node))
-            hash = hash_mix(hash, hash_term(&hasher, node));
-    close_hasher(&hasher);
-    return hash;
-}
-
 static uint64_t hash_type(const Type *type)
 {
     uint64_t hash = 0;
@@ -184,6 +174,33 @@ static uint64_t hash_type(const Type *type)
         if (type->contents && type_count(type) > 0)
             hash = hash_mix(hash, hash_bytes(type->contents, (size_t)type_count(type) * sizeof *type->contents));
     }
+    return hash;
+}
+
+uint64_t fingerprint_attributes(Graph *graph, NodeId node)
+{
+    assert(!graph_has(graph, node, NODE_REGIONS));
+    Hasher hasher = {graph, .scratch.heap = graph->heap};
+    uint64_t hash = hash_attributes(&hasher, node);
+    arena_free(&hasher.scratch);
+    const Type *type = graph_type(graph, node);
+    if (type && type->spelling)
+        return hash_mix(hash, hash_bytes(type->spelling, strlen(type->spelling)));
+    return hash_mix(hash, hash_type(type));
+}
+
+uint64_t fingerprint_graph(Graph *graph)
+{
+    Hasher hasher = {graph, .is_loose = true, .scratch.heap = graph->heap};
+    uint64_t hash = 0;
+    vec_each (region, &graph->regions)
+        if ((*region)->kind == REGION_MAIN || (*region)->kind == REGION_FUNCTION)
+            hash = hash_mix(hash, hash_term(&hasher, (*region)->result));
+    for (RegionId region = 0; region < (graph->is_ir ? graph->regions.count : 1); region++)
+        graph_each_node (node, graph, region)
+            if (graph_is_effect(graph, node))
+                hash = hash_mix(hash, hash_term(&hasher, node));
+    close_hasher(&hasher);
     return hash;
 }
 

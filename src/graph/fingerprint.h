@@ -21,5 +21,7 @@ uint64_t fingerprint_graph(Graph *graph);
 /* Of all that a rule can see, so here sharing, order, names and types do count. It takes in the caller's note on each
  * node, by id. */
 uint64_t fingerprint_layout(Graph *graph, const uint64_t *notes);
+/* Of the attributes and the type of a node without nested graphs. */
+uint64_t fingerprint_attributes(Graph *graph, NodeId node);
 
 #endif

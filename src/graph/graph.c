@@ -1,7 +1,7 @@
 /* A graph as a whole, and facts about its nodes. */
 #include "graph/graph.h"
 
-#include "graph/dialect.h"
+#include "graph/ir.h"
 
 enum { FIRST_CAPACITY = 64 };
 
@@ -51,6 +51,8 @@ OpId graph_intern_op(Graph *graph, Str name)
     OpId op = op_intern(&graph->arena, &graph->ops, name);
     if (op >= known && graph->dialect)
         describe(graph->dialect, &graph->ops.ops.items[op]);
+    if (op >= known && graph->is_ir)
+        graph->ops.ops.items[op].flags |= IR_UNDECLARED;
     return op;
 }
 

@@ -18,7 +18,7 @@ typedef uint32_t UseId;
 typedef struct Dialect Dialect;
 typedef struct Downstream Downstream;
 
-enum { NO_NODE = 0, NO_USE = 0, MAIN_REGION = 0, INLINE_OPERANDS = 2, MAX_NESTING = 200 };
+enum { NO_NODE = 0, NO_USE = 0, NO_BLOCK = 0, MAIN_REGION = 0, INLINE_OPERANDS = 2, MAX_NESTING = 200 };
 
 /* With this many inputs, outputs or uses, a walk over all of them for each of them would cost too much. */
 enum { WIDE_NODE = 64 };
@@ -35,7 +35,8 @@ enum {
 };
 
 /* What matching reads. OP_CONST keeps its Tensor in `operands`, OP_OUTPUT its producer and its index, and
- * OP_CAPTURE, after its operand, its index among the region's captures. */
+ * OP_CAPTURE, after its operand, its index among the region's captures. OP_BLOCK keeps its block, and OP_ARGUMENT its
+ * block and its index. */
 typedef struct Node {
     uint16_t op;
     uint8_t flags;
@@ -79,6 +80,7 @@ typedef struct NodeLinks {
     uint32_t use_count;
     uint32_t serial; /* differs between the nodes that have had this id; 0 while none is attached */
     uint32_t digest; /* see digest.h; 0 if it has none */
+    BlockId block;   /* of a node in the list of a region that has blocks; else NO_BLOCK */
 } NodeLinks;
 
 /* Orders the nodes of all regions: by region, and then by position. */
@@ -118,7 +120,8 @@ typedef struct Region {
     uint32_t parameter_count;
     bool foreign; /* a function whose operators mean something else than in the main graph: it is left alone */
     IdVec inputs, captures;
-    NodeId first, last; /* operators, constants and opaque values */
+    IdVec predecessors; /* of all its blocks; see blocks.h */
+    NodeId first, last; /* operators, constants, opaque values, and the labels and arguments of blocks */
     NodeId result;      /* OP_RETURN, once the outputs are set */
     RegionOutput *outputs;
     const void *source;
@@ -151,10 +154,12 @@ typedef struct Graph {
     StrMap domain_index; /* to places in `domains`, counted from 1 */
     const char *path;    /* for messages */
     bool is_terms;       /* it was read as bare terms */
+    bool is_ir;          /* it is compiler IR: see ir.h */
     bool has_use;        /* its text has a `use` line */
     bool has_lost_names; /* it has been cut or renamed, so what its file says of a name may no longer hold */
     DataPlace data_place;
     Vec(Region *) regions;
+    Vec(struct Block) blocks;  /* from 1 */
     const Type **scalar_types; /* by dtype; made on demand */
 
     Node *nodes;
@@ -332,6 +337,11 @@ static inline bool graph_each_nested(Graph *graph, NodeId node, RegionVisitor *v
     return !graph_has(graph, node, NODE_REGIONS) || graph_visit_nested(graph, node, visit, context);
 }
 
+/* Pushes the values from outside that a nested graph reads, or those of all nested graphs of a node. One may come more
+ * than once. */
+void graph_push_region_reads(Graph *graph, RegionId region, IdVec *values);
+void graph_push_outer_reads(Graph *graph, NodeId node, IdVec *values);
+
 /* As stored, without defaults; else NULL. */
 const Attr *graph_attr(const Graph *graph, NodeId node, const char *name);
 /* Of all constants, and of the defaults of inputs. */
@@ -399,13 +409,14 @@ RegionId graph_add_region(Graph *graph, RegionKind kind, RegionId parent);
 NodeId graph_add_input(Graph *graph, RegionId region);
 /* Puts a draft at the end of the region and pins it there, taking over the caller's reference. */
 NodeId graph_append(Graph *graph, RegionId region, NodeId draft);
-/* How `region` sees a value of itself or of a region around it: captures are added where they are missing. */
+/* How `region` sees a value of itself or of a region around it: captures are added where they are missing.
+ * Compiler IR has none. */
 NodeId graph_capture(Graph *graph, RegionId region, NodeId value);
 /* A new capture of a value of the parent, or of a draft that will be attached there. */
 NodeId graph_add_capture(Graph *graph, RegionId region, NodeId outer);
 /* Afterwards the caller may fill in the region's `outputs`. */
 void graph_set_outputs(Graph *graph, RegionId region, const NodeId *values, uint32_t count);
-/* Unpins all but inputs, effects and nodes without readers, so that nodes die with their last reader. */
+/* Unpins all but inputs, arguments, effects and nodes without readers, so that nodes die with their last reader. */
 void graph_finish(Graph *graph);
 void graph_finish_region(Graph *graph, RegionId region);
 

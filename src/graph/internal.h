@@ -20,7 +20,7 @@ void uses_note_renumbered(Graph *graph, RegionId region, uint64_t low, uint64_t 
 /* Inputs, captures, further outputs and returns belong to a region without being in its list. */
 static inline bool region_lists(OpId op)
 {
-    return op >= OP_FIRST || op == OP_CONST || op == OP_OPAQUE;
+    return op >= OP_FIRST || op == OP_CONST || op == OP_OPAQUE || op == OP_BLOCK || op == OP_ARGUMENT;
 }
 
 #endif

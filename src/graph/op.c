@@ -1,8 +1,9 @@
 #include "graph/op.h"
 
 static const char *const structural_names[OP_FIRST] = {
-    [OP_ABSENT] = "none",   [OP_INPUT] = "input",     [OP_CONST] = "const",   [OP_OPAQUE] = "opaque",
-    [OP_OUTPUT] = "output", [OP_CAPTURE] = "capture", [OP_RETURN] = "return",
+    [OP_ABSENT] = "none",   [OP_INPUT] = "input",   [OP_CONST] = "const",
+    [OP_OPAQUE] = "opaque", [OP_OUTPUT] = "output", [OP_CAPTURE] = "capture",
+    [OP_RETURN] = "return", [OP_BLOCK] = "block",   [OP_ARGUMENT] = "argument",
 };
 
 void op_table_init(Heap *heap, OpTable *table, const OpTable *base)

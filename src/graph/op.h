@@ -7,13 +7,15 @@
 
 /* The kinds of node that are not operators. */
 enum {
-    OP_ABSENT,  /* node 0, an omitted optional input; also a free node */
-    OP_INPUT,   /* of a region */
-    OP_CONST,   /* a tensor */
-    OP_OPAQUE,  /* defined by the file in a form that the engine does not model */
-    OP_OUTPUT,  /* an output after the first; the node itself is its first output */
-    OP_CAPTURE, /* a value of the enclosing region, which is its one operand */
-    OP_RETURN,  /* its operands are the region's outputs */
+    OP_ABSENT,   /* node 0, an omitted optional input; also a free node */
+    OP_INPUT,    /* of a region */
+    OP_CONST,    /* a tensor */
+    OP_OPAQUE,   /* defined by the file in a form that the engine does not model */
+    OP_OUTPUT,   /* an output after the first; the node itself is its first output */
+    OP_CAPTURE,  /* a value of the enclosing region, which is its one operand */
+    OP_RETURN,   /* its operands are the region's outputs */
+    OP_BLOCK,    /* the label that starts a block; see blocks.h */
+    OP_ARGUMENT, /* of the block whose label it follows */
     OP_FIRST,
     OP_LIMIT = UINT16_MAX
 };
@@ -33,6 +35,10 @@ enum {
     OP_PURE_CALL = 1 << 10,       /* of a local function that the engine has made of pure nodes */
     OP_PRODUCT = 1 << 11,         /* of matrices, or a convolution: one may do the work of another */
     OP_READS_TYPES = 1 << 12,     /* it has no signature, but its meaning asks for the types of its inputs */
+    OP_BRANCH = 1 << 13,          /* it only jumps, and its last inputs are the arguments of its successors */
+    OP_RETURNS = 1 << 14,         /* it ends a nested graph, whose outputs its inputs are */
+    OP_ISOLATED = 1 << 15,        /* its nested graphs read no outer value */
+    OP_KEEPS_TYPE = 1 << 16,      /* in this graph, each of its nodes was read with the type of its first input */
 };
 
 #define ANY_COUNT UINT32_MAX

@@ -1,6 +1,8 @@
 #include "graph/operand.h"
 
+#include "graph/blocks.h"
 #include "graph/clone.h"
+#include "graph/ir.h"
 #include "graph/signature.h"
 #include "graph/uses.h"
 
@@ -89,6 +91,22 @@ static Val storable(Graph *graph, Arena *scratch, Val value)
     return val_list(items, value.count);
 }
 
+static uint32_t count_blocks(Val value)
+{
+    uint32_t count = value.kind == VAL_BLOCK;
+    for (uint32_t i = 0; value.kind == VAL_LIST && i < value.count; i++)
+        count += count_blocks(value.items[i]);
+    return count;
+}
+
+static bool has_stray_block(const char *name, Val value)
+{
+    bool is_flat = value.kind == VAL_LIST && strcmp(name, SUCCESSORS_KEY) == 0;
+    for (uint32_t i = 0; is_flat && i < value.count; i++)
+        is_flat = value.items[i].kind == VAL_BLOCK;
+    return !is_flat && count_blocks(value);
+}
+
 static bool store_attrs(Graph *graph, Arena *scratch, NodeId draft, const NodeSpec *spec, const char **why)
 {
     Attr *attrs = arena_new(&graph->arena, Attr, spec->attr_count);
@@ -98,6 +116,10 @@ static bool store_attrs(Graph *graph, Arena *scratch, NodeId draft, const NodeSp
         Val value = storable(graph, scratch, given->value);
         if (value.kind == VAL_UNKNOWN) {
             *why = arena_printf(scratch, "the value of `%s` is not known", given->name);
+            return false;
+        }
+        if (graph->blocks.count && has_stray_block(given->name, value)) {
+            *why = "a block can stand only in the list `" SUCCESSORS_KEY "`, among other blocks";
             return false;
         }
         if (value.kind != VAL_NONE)
@@ -161,6 +183,8 @@ static NodeId build_among_types(Graph *graph, Arena *scratch, const NodeSpec *sp
         if (spec->inputs[i].kind == VAL_NODE &&
             (*why = signature_settle(graph, scratch, spec->inputs[i].id, DTYPE_UNKNOWN, spec->lenient)))
             return NO_NODE;
+    if (graph->is_ir)
+        return ir_build(graph, scratch, spec, why);
     NodeId draft = operand_build_plain(graph, scratch, spec, why);
     if (draft && op->flags & OP_READS_TYPES && !spec->lenient)
         retype_literals(graph, draft, spec);
@@ -174,7 +198,7 @@ NodeId operand_build(Graph *graph, Arena *scratch, const NodeSpec *spec, const c
     NodeId draft;
     if (by_dialect)
         draft = dialect->build(graph, scratch, spec, why);
-    else if (!dialect && graph->ops.has_types)
+    else if (!dialect && (graph->ops.has_types || graph->is_ir))
         draft = build_among_types(graph, scratch, spec, why);
     else
         draft = operand_build_plain(graph, scratch, spec, why);

@@ -1,5 +1,5 @@
 /* Building a region: its inputs, captures and outputs, and the nodes that it pins. */
-#include "graph/graph.h"
+#include "graph/ir.h"
 
 RegionId graph_add_region(Graph *graph, RegionKind kind, RegionId parent)
 {
@@ -27,7 +27,7 @@ NodeId graph_add_input(Graph *graph, RegionId region)
 
 NodeId graph_capture(Graph *graph, RegionId region, NodeId value)
 {
-    if (!value || graph->infos[value].region == region)
+    if (!value || graph->infos[value].region == region || graph->is_ir)
         return value;
     assert(region != MAIN_REGION); /* the value is in a region around this one */
     NodeId outer = graph_capture(graph, graph_region(graph, region)->parent, value);
@@ -72,7 +72,7 @@ static bool has_other_references(const Graph *graph, NodeId pinned)
 void graph_finish_region(Graph *graph, RegionId region)
 {
     graph_each_node (node, graph, region)
-        if (has_other_references(graph, node) && !graph_is_effect(graph, node))
+        if (has_other_references(graph, node) && graph_op(graph, node) != OP_ARGUMENT && !graph_is_effect(graph, node))
             graph_unpin(graph, node);
     const IdVec *captures = &graph_region(graph, region)->captures;
     for (size_t i = captures->count; i-- > 0;)
@@ -81,7 +81,60 @@ void graph_finish_region(Graph *graph, RegionId region)
 
 void graph_finish(Graph *graph)
 {
+    if (graph->is_ir)
+        ir_learn_operators(graph);
     for (RegionId region = 0; region < graph->regions.count; region++)
         graph_finish_region(graph, region);
     intmap_free(graph->heap, &graph->capture_index);
+}
+
+typedef struct OuterReads {
+    RegionId outermost;
+    IdVec *values;
+} OuterReads;
+
+static bool lies_in(const Graph *graph, NodeId value, RegionId outermost)
+{
+    if (!graph_has(graph, value, NODE_ATTACHED))
+        return false;
+    RegionId region = graph->infos[value].region;
+    while (region != outermost && graph_region(graph, region)->kind == REGION_NESTED)
+        region = graph_region(graph, region)->parent;
+    return region == outermost;
+}
+
+static void push_outer_operands(Graph *graph, NodeId node, const OuterReads *reads)
+{
+    for (uint32_t i = 0; i < graph_arity(graph, node); i++)
+        if (graph_operand(graph, node, i) && !lies_in(graph, graph_operand(graph, node, i), reads->outermost))
+            vec_push(graph->heap, reads->values, graph_operand(graph, node, i));
+}
+
+static bool push_direct_reads(Graph *graph, RegionId region, void *reads)
+{
+    graph_each_node (node, graph, region) {
+        push_outer_operands(graph, node, reads);
+        graph_each_nested(graph, node, push_direct_reads, reads);
+    }
+    push_outer_operands(graph, graph_region(graph, region)->result, reads);
+    return true;
+}
+
+void graph_push_region_reads(Graph *graph, RegionId region, IdVec *values)
+{
+    if (graph->is_ir)
+        push_direct_reads(graph, region, &(OuterReads){region, values});
+    vec_each (capture, &graph_region(graph, region)->captures)
+        vec_push(graph->heap, values, graph_operand(graph, *capture, 0));
+}
+
+static bool push_reads_of(Graph *graph, RegionId region, void *values)
+{
+    graph_push_region_reads(graph, region, values);
+    return true;
+}
+
+void graph_push_outer_reads(Graph *graph, NodeId node, IdVec *values)
+{
+    graph_each_nested(graph, node, push_reads_of, values);
 }

@@ -18,7 +18,7 @@ void graph_set_operand(Graph *graph, NodeId node, uint32_t index, NodeId value)
 void graph_replace(Graph *graph, NodeId from, NodeId to)
 {
     assert(graph->links && graph_has(graph, to, NODE_ATTACHED));
-    assert(graph->infos[from].region == graph->infos[to].region);
+    assert(graph->is_ir || graph->infos[from].region == graph->infos[to].region);
     if (from == to)
         return;
     graph_retain(graph, from);
@@ -30,7 +30,7 @@ void graph_replace(Graph *graph, NodeId from, NodeId to)
 /* A dialect, and the analyses that it serves, know nodes by their ids. */
 bool graph_is_exchangeable(const Graph *graph, NodeId node)
 {
-    return !graph->dialect && region_lists(graph_op(graph, node)) &&
+    return !graph->dialect && !graph->is_ir && region_lists(graph_op(graph, node)) &&
            !graph_has(graph, node, NODE_SEVERAL | NODE_REGIONS);
 }
 
@@ -66,7 +66,7 @@ void graph_exchange(Graph *graph, NodeId from, NodeId to)
 void graph_hand_over(Graph *graph, NodeId from, NodeId to)
 {
     OpId op = graph_op(graph, to);
-    if (graph->infos[to].name || op == OP_INPUT || op == OP_CAPTURE)
+    if (graph->infos[to].name || op == OP_INPUT || op == OP_CAPTURE || op == OP_ARGUMENT)
         return;
     graph_set_name(graph, to, graph_name(graph, from));
     graph_set_name(graph, from, (Str){0});

@@ -1,5 +1,6 @@
 #include "graph/sanity.h"
 
+#include "graph/blocks.h"
 #include "graph/internal.h"
 #include "graph/uses.h"
 
@@ -27,7 +28,7 @@ static void check_node(Checker *checker, RegionId region, NodeId node)
         NodeId operand = graph_operands(graph, node)[i];
         if (!operand || !require(checker, checker->reads[operand], "a value is read before it is defined"))
             continue;
-        require(checker, graph->regions.count == 1 || graph->infos[operand].region == source,
+        require(checker, graph->regions.count == 1 || graph->is_ir || graph->infos[operand].region == source,
                 "a value of another graph is read directly");
         checker->reads[operand]++;
     }
@@ -93,5 +94,8 @@ const char *sanity_check(Graph *graph)
             check_counts(&checker, value);
     require(&checker, checker.operators == graph->operator_count, "the count of operators is wrong");
     heap_free(graph->heap, checker.reads);
-    return checker.fault;
+    if (!graph->is_ir || !graph->links || checker.fault)
+        return checker.fault;
+    BlockFault fault = blocks_check(graph);
+    return fault.message && fault.operand != ANY_COUNT ? "a value does not dominate its reader" : fault.message;
 }

@@ -49,7 +49,7 @@ static const char *describe_misfit(const Settler *settler, NodeId node, DType wa
     for (uint32_t i = 0; i < graph_arity(graph, node); i++) {
         const Type *type = graph_type(graph, graph_operand(graph, node, i));
         writer_text(&text, i ? ", " : "");
-        if (type_rank(type) > 0)
+        if (type_rank(type) > 0 || (type && type->spelling))
             type_write(&text, graph->dims, type);
         else
             writer_text(&text, dtype_name(type_dtype(type)));
@@ -76,7 +76,7 @@ static const char *gather(const Settler *settler, NodeId node, DType wanted, Typ
         const Type *type = graph_type(graph, graph_operand(graph, node, i));
         uint8_t place = signature_place(signature, i);
         fits &= signature_bind(signature, choice, place, type_dtype(type));
-        fits &= place == UNTYPED || !type || (type->kind == TYPE_TENSOR && type->rank <= 0);
+        fits &= place == UNTYPED || !type || (type->kind == TYPE_TENSOR && type->rank <= 0 && !type->spelling);
     }
     return fits && signature_narrow(signature, choice) ? NULL : describe_misfit(settler, node, wanted);
 }

@@ -1,5 +1,7 @@
 #include "graph/type.h"
 
+#include "base/printable.h"
+
 /* NULL stands for all unknown. */
 static Dim dim_or_unknown(const Dim *dims, int64_t index)
 {
@@ -14,6 +16,13 @@ Type *type_tensor(Arena *arena, DType dtype, int32_t rank, const Dim *dims)
     for (size_t i = 0; i < count; i++)
         copy[i] = dim_or_unknown(dims, (int64_t)i);
     *type = (Type){TYPE_TENSOR, dtype, rank, .dims = copy};
+    return type;
+}
+
+Type *type_opaque(Arena *arena, Str spelling)
+{
+    Type *type = arena_new(arena, Type, 1);
+    *type = (Type){TYPE_OPAQUE, DTYPE_UNKNOWN, RANK_UNKNOWN, .spelling = arena_str(arena, spelling).data};
     return type;
 }
 
@@ -66,9 +75,16 @@ Tensor *type_contents_tensor(Heap *heap, const Type *type)
     return tensor;
 }
 
+static bool spellings_differ(const Type *a, const Type *b)
+{
+    return a->spelling != b->spelling && (!a->spelling || !b->spelling || strcmp(a->spelling, b->spelling) != 0);
+}
+
 bool type_equal(const Type *a, const Type *b)
 {
     for (; a && b && a != b; a = a->element, b = b->element) {
+        if (spellings_differ(a, b))
+            return false;
         if (a->kind != b->kind || a->dtype != b->dtype || a->rank != b->rank || !dims_equal(a->dims, b->dims, a->rank))
             return false;
         if (a->contents != b->contents && !dims_equal(a->contents, b->contents, type_count(a)))
@@ -79,7 +95,7 @@ bool type_equal(const Type *a, const Type *b)
 
 static bool heads_conflict(const Type *a, const Type *b)
 {
-    return a->kind != b->kind || (a->dtype && b->dtype && a->dtype != b->dtype) ||
+    return a->kind != b->kind || spellings_differ(a, b) || (a->dtype && b->dtype && a->dtype != b->dtype) ||
            (type_rank(a) != RANK_UNKNOWN && type_rank(b) != RANK_UNKNOWN && a->rank != b->rank);
 }
 
@@ -119,6 +135,8 @@ const Type *type_copy(Arena *arena, const Type *type)
         return NULL;
     Type *copy = type_tensor(arena, type->dtype, type->rank, type->dims);
     copy->kind = type->kind;
+    if (type->spelling)
+        copy->spelling = arena_str(arena, str_of(type->spelling)).data;
     copy->element = type_copy(arena, type->element);
     if (type->contents)
         copy->contents = arena_copy(arena, type->contents, (size_t)type_count(type), sizeof(Dim));
@@ -198,7 +216,8 @@ const Type *type_forget(Arena *arena, const DimTable *table, const Type *type, F
 {
     if (!type)
         return NULL;
-    Type rest = {type->kind, type->dtype, RANK_UNKNOWN, .element = type_forget(arena, table, type->element, what)};
+    Type rest = {type->kind, type->dtype, RANK_UNKNOWN, .element = type_forget(arena, table, type->element, what),
+                 .spelling = type->spelling};
     if (what != FORGET_SHAPE) {
         rest.rank = type->rank;
         rest.dims = forget_dims(arena, table, type->dims, type->rank, what);
@@ -232,6 +251,10 @@ void type_write_with(Writer *out, const DimTable *table, const Type *type, DimWr
                                         [TYPE_OPAQUE] = "opaque("};
     if (!type) {
         writer_char(out, '?');
+    } else if (type->spelling) {
+        writer_text(out, kinds[TYPE_OPAQUE]);
+        printable_quote(out, str_of(type->spelling), '"');
+        writer_char(out, ')');
     } else if (type->kind == TYPE_TENSOR) {
         write_tensor(out, table, type, write_dim);
     } else {

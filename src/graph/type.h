@@ -18,10 +18,15 @@ typedef struct Type {
     /* The elements of a small integer or bool tensor whose dimensions are numbers, as far as they are known;
      * else NULL. This is how the result of a shape computation is followed. */
     const Dim *contents;
+    /* How compiler IR writes it, where the members above do not say all; else NULL. Rules hold the attributes that
+     * the engine does not model in this form too. */
+    const char *spelling;
 } Type;
 
 /* Copies `dims`; NULL stands for all unknown. */
 Type *type_tensor(Arena *arena, DType dtype, int32_t rank, const Dim *dims);
+/* Copies the text. */
+Type *type_opaque(Arena *arena, Str spelling);
 Type *type_of_tensor(Arena *arena, const Tensor *tensor);
 
 static inline DType type_dtype(const Type *type)
@@ -43,7 +48,7 @@ Tensor *type_contents_tensor(Heap *heap, const Type *type);
 
 /* They say the same, contents included. */
 bool type_equal(const Type *a, const Type *b);
-/* They differ in kind, dtype, rank, or a dimension that is anonymous in neither. */
+/* They differ in kind, dtype, rank, spelling, or a dimension that is anonymous in neither. */
 bool type_conflicts(const DimTable *table, const Type *a, const Type *b);
 /* All that two descriptions of one value know; `known` itself if `other` adds nothing. Of two dimensions the
  * one with the lower `dim_cost` is kept, so repeated merging settles. `known` wins a tie or a contradiction. */

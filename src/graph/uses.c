@@ -84,6 +84,14 @@ void uses_note_renumbered(Graph *graph, RegionId region, uint64_t low, uint64_t 
     known->has_any = true;
 }
 
+static void set_block(Graph *graph, NodeId node)
+{
+    if (graph_op(graph, node) == OP_BLOCK)
+        graph->links[node].block = graph->nodes[node].operands[0];
+    else
+        graph->links[node].block = graph->links[graph->infos[node].previous].block;
+}
+
 /* Takes the middle of the gap. If there is none, the nodes that follow are spread out, as far as the first one
  * that leaves room in proportion to the square of their number: that keeps the cost logarithmic on average. */
 void uses_place(Graph *graph, NodeId node)
@@ -91,6 +99,8 @@ void uses_place(Graph *graph, NodeId node)
     NodeId previous = graph->infos[node].previous, end = graph->infos[node].next;
     uint64_t low = graph->links[previous].position, count = 1; /* the position of NO_NODE is 0 */
     assert(!end || low < graph->links[end].position);
+    if (graph->is_ir)
+        set_block(graph, node);
     if (end && graph->links[end].position - low >= 2) {
         graph->links[node].position = low + (graph->links[end].position - low) / 2;
         return;
@@ -122,6 +132,8 @@ void graph_track(Graph *graph)
             uses_link_operands(graph, *capture);
         graph_each_node (node, graph, id) {
             graph->links[node].position = position += POSITION_STEP;
+            if (graph->is_ir)
+                set_block(graph, node);
             uses_link_operands(graph, node);
         }
         if (region->result)

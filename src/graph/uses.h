@@ -58,12 +58,17 @@ uint32_t graph_output_uses(const Graph *graph, NodeId value);
 /* Sorts values of one region by position, then by output. */
 void graph_sort_values(Graph *graph, NodeId *values, size_t count);
 
-/* The node that stands for a use in the region of the used value: for a capture, the nested graph's owner. */
+/* The node that stands for a use in the region of the used value: for one in a nested graph, its owner. */
 static inline NodeId graph_reader(const Graph *graph, UseId use)
 {
     NodeId user = graph_user(graph, use);
     if (graph_op(graph, user) == OP_CAPTURE)
         return graph_region_of(graph, user)->owner;
+    if (UNLIKELY(graph->is_ir)) {
+        RegionId region = graph->infos[graph_operand(graph, user, graph_use_index(graph, use))].region;
+        while (graph->infos[user].region != region && graph_has(graph, user, NODE_ATTACHED))
+            user = graph_region_of(graph, user)->owner;
+    }
     return user;
 }
 

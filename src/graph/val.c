@@ -22,6 +22,7 @@ const char *val_kind_name(ValKind kind)
     case VAL_OP: return "an operator";
     case VAL_NODE: return "a graph value";
     case VAL_REGION: return "a graph";
+    case VAL_BLOCK: return "a block";
     case VAL_ATTRS: return "a set of attributes";
     default: return "unknown";
     }
@@ -101,6 +102,10 @@ bool val_same(Val a, Val b)
         return b.real == 0 && !signbit(a.real) == !signbit(b.real);
     if (val_is_number(a) && val_is_number(b))
         return val_numbers_equal(a, b);
+    if (a.kind != b.kind) {
+        a = val_spelt(a);
+        b = val_spelt(b);
+    }
     if (a.kind != b.kind)
         return false;
     switch (a.kind) {
@@ -112,6 +117,7 @@ bool val_same(Val a, Val b)
     case VAL_TENSOR: return tensor_equal(a.tensor, b.tensor);
     case VAL_OP:
     case VAL_NODE:
+    case VAL_BLOCK:
     case VAL_REGION: return a.id == b.id;
     case VAL_OPAQUE: return a.opaque == b.opaque;
     case VAL_LIST:
@@ -146,6 +152,8 @@ Val val_copy(Arena *arena, Val value)
 {
     if (value.kind == VAL_STRING || value.kind == VAL_PARAMETER) {
         value.text = arena_str(arena, val_text(value)).data;
+    } else if (value.kind == VAL_TYPE) {
+        value.type = type_copy(arena, value.type);
     } else if (value.kind == VAL_TENSOR) {
         tensor_retain(value.tensor);
     } else if (value.kind == VAL_LIST) {

@@ -7,6 +7,7 @@
 typedef uint32_t NodeId;
 typedef uint32_t OpId;
 typedef uint32_t RegionId;
+typedef uint32_t BlockId;
 
 typedef enum ValKind {
     VAL_NONE,
@@ -28,6 +29,7 @@ typedef enum ValKind {
     VAL_OPAQUE,    /* an attribute that only the dialect's writer understands: unknown to rules */
     VAL_UINT,      /* an integer from 2^63 to 2^64 - 1, whose bits are in `integer` */
     VAL_WIDE,      /* any other that is no VAL_INT. It exists only inside `wrap`: see lang/builtin/integers.h */
+    VAL_BLOCK,
 } ValKind;
 
 typedef struct Val {
@@ -38,7 +40,7 @@ typedef struct Val {
     union {
         int64_t integer; /* also a bool, a dtype or a Dim */
         double real;
-        uint32_t id; /* an operator, a node or a region */
+        uint32_t id; /* an operator, a node, a region or a block */
         const char *text;
         const struct Val *items;
         const struct Attr *attrs;
@@ -136,6 +138,14 @@ static inline Str val_text(Val value)
     return (Str){value.text, value.count};
 }
 
+/* The text of `opaque("...")` as a string; anything else as it is. */
+static inline Val val_spelt(Val value)
+{
+    if (value.kind == VAL_TYPE && value.type && value.type->spelling)
+        return val_string(str_of(value.type->spelling));
+    return value;
+}
+
 static inline bool val_is_number(Val value)
 {
     return value.kind == VAL_INT || value.kind == VAL_FLOAT || value.kind == VAL_BOOL || value.kind == VAL_UINT;
@@ -163,7 +173,8 @@ const char *val_kind_name(ValKind kind);
 bool val_numbers_equal(Val a, Val b);
 /* The order of two numbers, as `strcmp` gives it; 0 if one is NaN. Two integers compare exactly. */
 int val_compare(Val a, Val b);
-/* Provably interchangeable as attributes: NaN is NaN, 0.0 is not -0.0, and a dtype is its number. */
+/* Provably interchangeable as attributes: NaN is NaN, 0.0 is not -0.0, a dtype is its number, and what is
+ * opaque is its text. */
 bool val_same(Val a, Val b);
 /* The same and of one kind, item by item: 1 is not 1.0. */
 bool val_identical(Val a, Val b);

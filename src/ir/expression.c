@@ -131,7 +131,7 @@ static void lower_form(Lowerer *lowerer, Ir *ir, const Expr *call, const Form *f
 static void lower_builtin(Lowerer *lowerer, Ir *ir, const Expr *call, const Builtin *builtin)
 {
     builtin_check_count(call, builtin->min, builtin->max, lowerer->diags);
-    lowerer->rule->reads |= builtin->flags & (READS_TYPES | READS_USES);
+    lowerer->rule->reads |= builtin->flags & (READS_TYPES | READS_USES | READS_ORDER);
     if (builtin->flags & BY_HOST)
         lowerer->rule->reads |= READS_DEEP;
     ir->builtin = builtin;
@@ -292,6 +292,7 @@ static void report_misplaced(Lowerer *lowerer, const Expr *expr)
     case EXPR_RUN:
     case EXPR_TYPED:
     case EXPR_DOLLAR:
+    case EXPR_BLOCK:
     case EXPR_QUESTION:
         lower_error(lowerer, expr->span, "this cannot stand here", "a plain expression is needed");
         break;

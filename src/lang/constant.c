@@ -86,6 +86,11 @@ static Type *read_type(Evaluator *evaluator, const Expr *expr)
 {
     Arena *arena = evaluator->context->graph ? &evaluator->context->graph->arena : evaluator->context->arena;
     TypeKind kind = container_kind(expr);
+    if (expr->kind == EXPR_CALL && str_is(expr->name, "opaque") && expr->count) {
+        Val spelt = evaluate(evaluator, expr);
+        if (spelt.kind == VAL_TYPE)
+            return type_opaque(arena, str_of(spelt.type->spelling));
+    }
     const Expr *base = expr->kind == EXPR_INDEX ? expr->first : expr;
     Type *type = type_tensor(arena, DTYPE_UNKNOWN, RANK_UNKNOWN, NULL);
     if (kind == TYPE_SPARSE || kind == TYPE_MAP)

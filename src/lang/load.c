@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "base/file.h"
+#include "graph/ir.h"
 #include "lang/resolve.h"
 #include "syntax/pack.h"
 #include "syntax/parse.h"
@@ -64,14 +65,23 @@ static void use(Program *program, Module *module, const Decl *decl, Diags *diags
         module->is_strict = true;
         return;
     }
+    if (str_is(decl->name, IR_NAME) && !decl->right) {
+        if (program->dialect)
+            diag_error(diags, decl->span, "the dialect `%s` is already in use", program->dialect->name);
+        program->uses_ir = !program->dialect;
+        return;
+    }
     Suggestion suggestion = {.wrong = decl->name};
     suggestion_offer(&suggestion, str_of("strict"));
+    suggestion_offer(&suggestion, str_of(IR_NAME));
     for (const Dialect *const *dialect = program->dialects; dialect && *dialect; dialect++) {
         suggestion_offer(&suggestion, str_of((*dialect)->name));
         if (!str_is(decl->name, (*dialect)->name))
             continue;
         if (program->dialect && program->dialect != *dialect)
             diag_error(diags, decl->span, "the dialect `%s` is already in use", program->dialect->name);
+        if (program->uses_ir)
+            diag_error(diags, decl->span, "`" IR_NAME "` is already in use");
         set_dialect(program, *dialect);
         module->is_strict = true;
         if (decl->right)

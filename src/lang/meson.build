@@ -4,6 +4,7 @@ library_sources += files(
   'builtin/builtin.c',
   'builtin/call.c',
   'builtin/facts.c',
+  'builtin/flow.c',
   'builtin/integers.c',
   'builtin/lists.c',
   'builtin/lookups.c',

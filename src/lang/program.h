@@ -20,6 +20,7 @@ typedef enum NativeTrait {
     NATIVE_MERGES = 1 << 4,          /* it replaces a node by an equal one of the graph */
     NATIVE_RAISES = 1 << 5,          /* it raises the version of the dialect */
     NATIVE_CHANGES_RESULTS = 1 << 6, /* it works on the whole graph, which may compute something else afterwards */
+    NATIVE_ON_IR = 1 << 7,           /* it works on the whole graph, and knows the blocks and effects of compiler IR */
 } NativeTrait;
 
 /* A rule that is written in C. It has either `propose` or `run`. */
@@ -242,6 +243,7 @@ typedef struct Program {
     bool is_loading_spare;
 
     const Dialect *dialect; /* what some file uses, or NULL */
+    bool uses_ir;           /* some file says `use mlir` */
     Vec(Domain) domains;    /* from `use`; the dialect's own only if a version was given */
     OpTable ops;
     Vec(Module *) modules;

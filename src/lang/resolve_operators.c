@@ -32,8 +32,15 @@ static uint32_t read_flags(const Resolver *resolver, const Decl *decl)
     static const struct {
         const char *name;
         uint32_t flags;
-    } known[] = {{"commutative", OP_COMMUTATIVE},   {"associative", OP_ASSOCIATIVE}, {"impure", OP_IMPURE},
-                 {"effect", OP_EFFECT | OP_IMPURE}, {"nofold", OP_NOFOLD},           {"marker", OP_MARKER}};
+    } known[] = {{"commutative", OP_COMMUTATIVE},
+                 {"associative", OP_ASSOCIATIVE},
+                 {"impure", OP_IMPURE},
+                 {"effect", OP_EFFECT | OP_IMPURE},
+                 {"nofold", OP_NOFOLD},
+                 {"marker", OP_MARKER},
+                 {"branch", OP_BRANCH | OP_EFFECT | OP_IMPURE},
+                 {"returns", OP_RETURNS | OP_EFFECT | OP_IMPURE},
+                 {"isolated", OP_ISOLATED}};
     uint32_t flags = OP_DECLARED;
     expr_each (word, decl->clauses) {
         Suggestion suggestion = {.wrong = word->name};
@@ -48,9 +55,19 @@ static uint32_t read_flags(const Resolver *resolver, const Decl *decl)
             continue;
         diag_error(resolver->diags, word->span, "`%.*s` is not a property of operators", STR_ARG(word->name));
         if (!diag_suggest(resolver->diags, &suggestion))
-            diag_help(resolver->diags, "they are commutative, associative, impure, effect, nofold and marker");
+            diag_help(
+                resolver->diags,
+                "they are commutative, associative, impure, effect, nofold, marker, branch, returns and isolated");
     }
     return flags;
+}
+
+/* A default such as `tensor(i32[], 0)` is a number to rules, as it would be if a rule gave it. A writer of compiler IR
+ * learns the attribute's type from it. */
+static void keep_dtype_apart(Arena *arena, Attr *attr)
+{
+    if (attr->value.kind == VAL_TENSOR && attr->value.tensor->rank == 0)
+        *attr = (Attr){attr->name, val_of_tensor(arena, attr->value.tensor), attr->value.tensor};
 }
 
 static Op read_declaration(const Resolver *resolver, const Decl *decl)
@@ -72,6 +89,7 @@ static Op read_declaration(const Resolver *resolver, const Decl *decl)
             Attr attr = {arena_str(&program->arena, parameter->name).data, NONE, NULL};
             constant_value(&(ConstantContext){&program->arena, resolver->diags, .ops = &program->ops}, parameter->first,
                            &attr.value);
+            keep_dtype_apart(&program->arena, &attr);
             vec_push(program->heap, &defaults, attr);
         } else if (name->kind != EXPR_NAME || op.max_inputs == ANY_COUNT) {
             diag_error(resolver->diags, parameter->span, "this cannot be a parameter of an operator");
@@ -228,6 +246,13 @@ static void check_output(const Resolver *resolver, const Expr *output)
     diag_help(resolver->diags, "it has at most %u, and they are counted from 0", op->max_outputs);
 }
 
+/* `x.shape` is more likely a mistake than an operator, so without parentheses it must be declared. */
+static bool is_dotted_word(const Expr *expr)
+{
+    return expr->kind == EXPR_OPERATOR && str_equal(span_text(expr->span), expr->name) &&
+           memchr(expr->name.data, '.', expr->name.length) && !op_domain(expr->name).length;
+}
+
 static void resolve_tree(const Resolver *resolver, Expr *expr)
 {
     expr_each (child, expr->first)
@@ -243,7 +268,8 @@ static void resolve_tree(const Resolver *resolver, Expr *expr)
     if (is_checked(resolver, op)) {
         if (expr->kind == EXPR_TERM)
             check_arguments(resolver, op, expr);
-    } else if (resolver->module->is_strict && !is_allowed_domain(resolver->program, op_domain(expr->name))) {
+    } else if (is_dotted_word(expr) ||
+               (resolver->module->is_strict && !is_allowed_domain(resolver->program, op_domain(expr->name)))) {
         report_unknown(resolver, expr);
     } else if (!(op->flags & OP_IN_DIALECT) && resolver->program->op_decls.count && !resolver->module->is_builtin) {
         vec_push(resolver->program->heap, resolver->undeclared, expr);

@@ -1,5 +1,6 @@
 /* Constant folding. */
 #include "exec/vm/vm.h"
+#include "graph/blocks.h"
 #include "passes/rules.h"
 
 /* Each fold may add `fold_limit` bytes, so a long chain of them could compute for hours from a small file. */
@@ -58,9 +59,21 @@ static inline bool reads_only_constants(const Graph *graph, NodeId node)
     return true;
 }
 
+/* So a chain of branches that each decide the next is folded in one sweep. */
+static Val fold_argument(Matcher *matcher, NodeId argument)
+{
+    Graph *graph = matcher->graph;
+    NodeId constant = blocks_incoming_constant(graph, argument);
+    if (!constant)
+        return UNKNOWN;
+    return vm_hold(matcher, graph_draft_constant(graph, tensor_retain(graph_constant(graph, constant))));
+}
+
 bool native_may_fold(Matcher *matcher, NodeId node)
 {
     Graph *graph = matcher->graph;
+    if (graph_op(graph, node) == OP_ARGUMENT)
+        return true;
     return graph_op(graph, node) >= OP_FIRST &&
            (reads_only_constants(graph, node) || type_has_numbers(graph_type(graph, node)));
 }
@@ -70,6 +83,8 @@ bool native_may_fold(Matcher *matcher, NodeId node)
 Val native_fold(Matcher *matcher, NodeId node)
 {
     Graph *graph = matcher->graph;
+    if (graph_op(graph, node) == OP_ARGUMENT)
+        return fold_argument(matcher, node);
     if (graph_op(graph, node) < OP_FIRST || only_renames(graph, node) || has_folded_too_much(matcher))
         return UNKNOWN;
     if (!reads_only_constants(graph, node))

@@ -3,6 +3,8 @@ library_sources += files(
   'autodiff/markers.c',
   'autodiff/recompute.c',
   'autodiff/request.c',
+  'blocks/arguments.c',
+  'blocks/simplify.c',
   'builtin.c',
   'cse.c',
   'dce.c',

@@ -11,6 +11,7 @@ Val native_cse(Matcher *matcher, NodeId node);
 Val native_inline(Matcher *matcher, NodeId call);
 
 uint64_t native_dce(const PassContext *context);
+uint64_t native_simplify_blocks(const PassContext *context);
 uint64_t native_raise(const PassContext *context);
 /* The same, but it leaves a graph that cannot be raised as it is, without a word. */
 uint64_t native_try_raising(const PassContext *context);

@@ -8,6 +8,9 @@
 
 /* Fills in the placements, which the others need for a plan for the graph. */
 const char *plan_place(Rewriter *rewriter, Plan *plan);
+/* For compiler IR. The first gives the results the types that they lack, so it comes before the check of types. */
+void plan_lend_type(Graph *graph, NodeId root, NodeId result);
+const char *plan_check_ir(Rewriter *rewriter, const Plan *plan);
 const char *plan_check_recursion(Rewriter *rewriter, const Plan *plan);
 const char *plan_check_effects(Rewriter *rewriter, const Proposal *proposal, const Plan *plan);
 const char *plan_check_floats(Rewriter *rewriter, const Proposal *proposal, const Plan *plan);

@@ -1,5 +1,5 @@
 /* Carrying out a plan. */
-#include "graph/uses.h"
+#include "graph/blocks.h"
 #include "rewrite/names.h"
 
 /* An operand or a further output takes memory for good, so it weighs more than a step of matching. */
@@ -44,6 +44,8 @@ static NodeId place(Rewriter *rewriter, NodeId node, NodeId after, NodeId root, 
     graph_attach(graph, graph->infos[root].region, node, before);
     graph->infos[node].rule = rule;
     graph->infos[node].origin = graph->infos[graph_producer(graph, root)].origin;
+    if (graph->is_ir && !graph_extra(graph, node)->metadata) /* its location */
+        graph_edit_extra(graph, node)->metadata = graph_extra(graph, graph_producer(graph, root))->metadata;
     if (graph_is_effect(graph, node))
         for (NodeId holder = node; holder; holder = graph_region_of(graph, holder)->owner)
             graph_pin(graph, holder);
@@ -122,6 +124,16 @@ static NodeId replace(Rewriter *rewriter, const Plan *plan, Replacement replacem
     return root;
 }
 
+/* Returns the node that the new ones are to follow. */
+static NodeId prepare_block(Graph *graph, Replacement replacement, NodeId after)
+{
+    if (blocks_is_terminator(graph, graph_producer(graph, replacement.root)))
+        blocks_note_replacement(graph, replacement.root, replacement.result);
+    while (graph_op(graph, graph->infos[after].next) == OP_ARGUMENT)
+        after = graph->infos[after].next;
+    return after;
+}
+
 uint64_t plan_commit(Rewriter *rewriter, const Plan *plan, uint32_t rule, Change *change)
 {
     assert(plan->replacement_count > 0);
@@ -134,6 +146,8 @@ uint64_t plan_commit(Rewriter *rewriter, const Plan *plan, uint32_t rule, Change
         if (i && after == graph_producer(graph, plan->replacements[i - 1].root) && placed > plan->placements &&
             graph_position(graph, placed[-1].node) > graph_position(graph, after))
             after = placed[-1].node;
+        if (graph->is_ir)
+            after = prepare_block(graph, plan->replacements[i], after);
         for (; placed < end && placed->replacement == i; placed++)
             after = place(rewriter, placed->node, after, root, rule, change);
     }
@@ -147,7 +161,8 @@ uint64_t plan_commit(Rewriter *rewriter, const Plan *plan, uint32_t rule, Change
         NodeId root = next->root;
         if (next->result)
             root = replace(rewriter, plan, *next, graph->links[next->result].serial > old_serials, change);
-        graph_unpin(graph, root);
+        if (graph_op(graph, root) != OP_ARGUMENT)
+            graph_unpin(graph, root);
     }
     return work;
 }

@@ -5,6 +5,7 @@ library_sources += files(
   'effects.c',
   'floats.c',
   'folding.c',
+  'ir.c',
   'lookup.c',
   'makeup.c',
   'names.c',

@@ -1,5 +1,6 @@
 /* Where a rewrite's nodes go. New ones follow their root. An old node that a result needs, but that stands later
  * than the root, moves up with all that it needs in turn; if that leads to a root, there would be a cycle. */
+#include "graph/blocks.h"
 #include "graph/postorder.h"
 #include "rewrite/checks.h"
 
@@ -10,7 +11,7 @@ typedef struct Placer {
     const Plan *plan;
     IntMap roots; /* if there are many: from a value or a node to its ROOT_ flags */
     RegionId region;
-    uint64_t position; /* of the root whose result is being placed */
+    NodeId root; /* whose result is being placed */
 } Placer;
 
 static bool is_root(const Placer *placer, NodeId value, uint32_t flag)
@@ -21,12 +22,14 @@ static bool is_root(const Placer *placer, NodeId value, uint32_t flag)
     return value == (flag == ROOT_NODE ? graph_producer(placer->graph, root) : root);
 }
 
-static bool push_captured(Graph *graph, RegionId region, void *context)
+/* In compiler IR, a node moves only within the root's block. */
+static bool is_out_of_reach(const Placer *placer, NodeId node)
 {
-    (void)context;
-    vec_each (capture, &graph_region(graph, region)->captures)
-        vec_push(graph->heap, &graph->walk, graph_operand(graph, *capture, 0));
-    return true;
+    const Graph *graph = placer->graph;
+    if (graph->is_ir && blocks_can_read(graph, node, placer->root))
+        return false;
+    return (graph->regions.count > 1 && graph->infos[node].region != placer->region) ||
+           (graph->is_ir && graph->links[node].block != graph->links[graph_producer(graph, placer->root)].block);
 }
 
 static const char *visit(Placer *placer, NodeId value)
@@ -34,15 +37,18 @@ static const char *visit(Placer *placer, NodeId value)
     Graph *graph = placer->graph;
     NodeId node = graph_producer(graph, value);
     bool is_old = graph_has(graph, node, NODE_ATTACHED);
-    if (is_old && graph->regions.count > 1 && graph->infos[node].region != placer->region)
-        return "the result reads a value of another graph";
-    bool stays = is_old && graph_position(graph, node) <= placer->position;
+    if (is_old && is_out_of_reach(placer, node))
+        return graph->is_ir ? "the result reads a value that does not dominate it"
+                            : "the result reads a value of another graph";
+    bool stays = is_old && (graph_position(graph, node) <= graph_position(graph, placer->root) ||
+                            (graph->is_ir && graph->infos[node].region != placer->region));
     if (is_old && (is_root(placer, value, ROOT_VALUE) || (!stays && is_root(placer, node, ROOT_NODE))))
         return "the result depends on the value that it replaces, which would make a cycle";
     if (stays || graph_has(graph, node, NODE_MARKED))
         return NULL;
     postorder_open(graph, node);
-    graph_each_nested(graph, node, push_captured, NULL);
+    if (graph_has(graph, node, NODE_REGIONS))
+        graph_push_outer_reads(graph, node, &graph->walk);
     postorder_push_operands(graph, node);
     return NULL;
 }
@@ -63,7 +69,7 @@ const char *plan_place(Rewriter *rewriter, Plan *plan)
         NodeId root = plan->replacements[i].root;
         if (graph_op(graph, root) == OP_INPUT || graph_op(graph, root) == OP_CAPTURE)
             refusal = "an input of a graph cannot be replaced";
-        placer.position = graph_position(graph, root);
+        placer.root = root;
         if (plan->replacements[i].result)
             vec_push(graph->heap, &graph->walk, plan->replacements[i].result);
         for (NodeId value; (value = postorder_next(graph, base, &is_done));) {

@@ -51,6 +51,12 @@ static bool builds_runtime_operator(Graph *graph, const Proposal *proposal)
     return false;
 }
 
+/* In compiler IR, a size that is not known differs from one that is. */
+static bool is_same_shape(const Type *before, const Type *after)
+{
+    return type_rank(before) <= 0 || type_equal(before, after);
+}
+
 static const char *check_type(Rewriter *rewriter, const Proposal *proposal, NodeId root, NodeId result)
 {
     Graph *graph = rewriter->graph;
@@ -62,7 +68,7 @@ static const char *check_type(Rewriter *rewriter, const Proposal *proposal, Node
         return NULL;
     if (graph_op_of(graph, root)->flags & OP_MARKER)
         before = type_forget(rewriter->scratch, graph->dims, before, FORGET_SYMBOLS);
-    if (!type_conflicts(graph->dims, before, after))
+    if (!type_conflicts(graph->dims, before, after) && (!graph->is_ir || is_same_shape(before, after)))
         return NULL;
     if (builds_runtime_operator(graph, proposal) &&
         !type_conflicts(graph->dims, type_forget(rewriter->scratch, graph->dims, before, FORGET_SYMBOLS),
@@ -92,6 +98,8 @@ static const char *choose_replacements(Rewriter *rewriter, const Proposal *propo
         NodeId root = proposal->replacements[i].root, result = proposal->replacements[i].result;
         assert(result || (proposal->purpose == FOR_GRAPH && !graph_use_count(graph, root)));
         assert(proposal->purpose != FOR_GRAPH || graph_has(graph, graph_producer(graph, root), NODE_ATTACHED));
+        if (result && graph->is_ir)
+            plan_lend_type(graph, root, result);
         if (result) {
             const char *refusal = check_type(rewriter, proposal, root, result);
             if (refusal)
@@ -111,6 +119,8 @@ const char *plan_rewrite(Rewriter *rewriter, const Proposal *proposal, Plan *pla
     const char *refusal = choose_replacements(rewriter, proposal, plan);
     if (!refusal && proposal->purpose == FOR_GRAPH)
         refusal = plan_place(rewriter, plan);
+    if (!refusal && proposal->purpose == FOR_GRAPH && rewriter->graph->is_ir)
+        refusal = plan_check_ir(rewriter, plan);
     if (!refusal && proposal->purpose == FOR_GRAPH && rewriter->functions->count)
         refusal = plan_check_recursion(rewriter, plan);
     if (!refusal)

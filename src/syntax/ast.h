@@ -39,6 +39,7 @@ typedef enum ExprKind {
     EXPR_TYPED,    /* value: type, and for a graph's input perhaps `= default` */
     EXPR_GRAPH,    /* graph name: three lists, of inputs, EXPR_ASSIGN statements and outputs */
     EXPR_ASSIGN,   /* the targets, then the value */
+    EXPR_BLOCK,    /* ^name; as a statement, which starts the block, with its arguments */
 } ExprKind;
 
 typedef enum Binary {

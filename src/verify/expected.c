@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "formats/text/text.h"
+#include "graph/blocks.h"
 #include "graph/equal.h"
 #include "graph/operand.h"
 
@@ -119,6 +120,10 @@ static bool values_agree(Comparison *comparison, Val expected, Val actual)
     case VAL_TENSOR: return tensors_agree(expected.tensor, actual.tensor, VAGUE_NOT);
     case VAL_OP: return str_equal(op_name(comparison->expected, expected.id), op_name(comparison->actual, actual.id));
     case VAL_REGION: return regions_agree(comparison, expected.id, actual.id);
+    case VAL_BLOCK:
+        return *pair_state(comparison, blocks_at(comparison->expected, expected.id)->label,
+                           blocks_at(comparison->actual, actual.id)->label) &
+               PAIR_TWINS;
     case VAL_LIST:
         for (uint32_t i = 0; expected.count == actual.count && i < expected.count; i++)
             if (!values_agree(comparison, expected.items[i], actual.items[i]))
@@ -210,9 +215,10 @@ static bool has_effects(Graph *graph, RegionId region)
     return false;
 }
 
+/* Labels and arguments keep their order too. */
 static bool is_impure(Graph *graph, NodeId node)
 {
-    return !graph_is_pure(graph, node);
+    return !graph_is_pure(graph, node) || graph_op(graph, node) == OP_BLOCK || graph_op(graph, node) == OP_ARGUMENT;
 }
 
 static bool is_unread(Graph *graph, NodeId node)

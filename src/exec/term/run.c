@@ -272,7 +272,7 @@ static bool run_machine(TermProgram *program, PassTotals *totals)
 bool term_run(Matcher *matcher, const PassRequest *request, PassTotals *totals)
 {
     Graph *graph = matcher->graph;
-    if (graph->dialect || graph->regions.count > 1)
+    if (graph->dialect || graph->is_ir || graph->regions.count > 1)
         return false;
     Heap *heap = heap_child(graph->heap);
     TensorVec tensors = {0};

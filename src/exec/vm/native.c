@@ -14,6 +14,11 @@ uint64_t matcher_run_whole(Matcher *matcher, const Rule *rule, NodeFilter filter
 {
     assert(rule_is_whole(rule));
     assert(!matcher->attempts.count);
+    if (matcher->graph->is_ir && !rule_has(rule, NATIVE_ON_IR) && !rule_has(rule, NATIVE_FROM_HOST)) {
+        diag_error(matcher->diags, SPAN_OF_FILE(matcher->graph->path), "`%s` does not work on compiler IR",
+                   rule->def.name.data);
+        return 0;
+    }
     PassContext context = {.rule = rule,
                            .program = matcher->compiled->program,
                            .options = matcher->options,

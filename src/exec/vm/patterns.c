@@ -154,6 +154,10 @@ static bool may_share(Matcher *matcher, Val term)
     if (graph->dialect && term.kind == VAL_NODE && graph_op(graph, term.id) >= OP_FIRST &&
         !graph_has(graph, term.id, NODE_ATTACHED) && !graph_is_pure(graph, term.id))
         vm_refuse(matcher, "two new impure nodes would be merged: the rules need `use %s`", graph->dialect->name);
+    if (graph->is_ir && term.kind == VAL_NODE && !graph_has(graph, term.id, NODE_ATTACHED) &&
+        !graph_is_pure(graph, term.id))
+        vm_refuse(matcher, "two new effects would be merged: declare `%s` with `op`",
+                  graph_op_of(graph, term.id)->name.data);
     return !matcher->call.fault;
 }
 

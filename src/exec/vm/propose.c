@@ -127,15 +127,27 @@ static void add_replacement(Matcher *matcher, Proposal *proposal, NodeId root, V
     proposal->replacements[proposal->replacement_count++] = (Replacement){root, result};
 }
 
+/* A rule that asks which effect comes before or after answers for their order itself. */
+static bool is_only_inspected(Matcher *matcher, NodeId node, const Proposal *proposal)
+{
+    if (!(matcher->compiled->rules[vm_attempt(matcher)->rule->def.index].reads & READS_ORDER))
+        return false;
+    for (uint32_t i = 0; i < proposal->replacement_count; i++)
+        if (graph_producer(matcher->graph, proposal->replacements[i].root) == node)
+            return false;
+    return graph_is_effect(matcher->graph, node);
+}
+
 /* Leaves distinct nodes of the graph in the list of impure nodes, from `start` on. */
-static void tidy_matched(Matcher *matcher, size_t start)
+static void tidy_matched(Matcher *matcher, size_t start, const Proposal *proposal)
 {
     Graph *graph = matcher->graph;
     IdVec *matched = &matcher->impure;
     size_t count = start;
     for (size_t i = start; i < matched->count; i++) {
         NodeId node = matched->items[i];
-        if (graph_has(graph, node, NODE_ATTACHED) && !graph_has(graph, node, NODE_MARKED)) {
+        if (graph_has(graph, node, NODE_ATTACHED) && !graph_has(graph, node, NODE_MARKED) &&
+            !is_only_inspected(matcher, node, proposal)) {
             graph->nodes[node].flags |= NODE_MARKED;
             matched->items[count++] = node;
         }
@@ -149,7 +161,7 @@ static void tidy_matched(Matcher *matcher, size_t start)
 static void add_impure_nodes(Matcher *matcher, Proposal *proposal)
 {
     const Attempt *attempt = vm_attempt(matcher);
-    tidy_matched(matcher, attempt->start.impure);
+    tidy_matched(matcher, attempt->start.impure, proposal);
     proposal->matched = matcher->impure.items + attempt->start.impure;
     proposal->matched_count = matcher->impure.count - attempt->start.impure;
 }

@@ -150,7 +150,7 @@ static bool is_plain_build(const Graph *graph, const uint32_t *at, const Val *re
 {
     const Op *op = &graph->ops.ops.items[at[2]];
     uint32_t count = at[4];
-    if (graph->dialect || graph->ops.has_types || !at[2] || count > MAX_PLAIN_INPUTS ||
+    if (graph->dialect || graph->ops.has_types || graph->is_ir || !at[2] || count > MAX_PLAIN_INPUTS ||
         at[0] >> OPCODE_BITS != 5 + count || count < op->min_inputs || count > op->max_inputs)
         return false;
     for (const uint32_t *item = at + 5; item < at + 5 + count; item++)

@@ -1,6 +1,8 @@
 /* A graph for Graphviz. */
+#include "base/printable.h"
 #include "formats/text/spell.h"
 #include "formats/text/text.h"
+#include "graph/blocks.h"
 
 enum { MAX_LINE_BYTES = 48 };
 
@@ -20,7 +22,8 @@ static const char heading[] = "digraph {\n"
                               "arrowsize=0.7]\n";
 static const char terminal_look[] = "shape=box, style=filled, fillcolor=\"#d9f0d3\"",
                   constant_look[] = "style=filled, fillcolor=\"#f3f3f3\", color=\"#c8c8c8\", fontsize=9",
-                  pure_look[] = "fillcolor=\"#dbe9f9\"", impure_look[] = "fillcolor=\"#fde3c8\"";
+                  label_look[] = "shape=plaintext, style=\"\"", pure_look[] = "fillcolor=\"#dbe9f9\"",
+                  impure_look[] = "fillcolor=\"#fde3c8\"";
 
 /* Moves the collected line into a label, cut short and with nothing left that Graphviz would interpret. */
 static void end_line(Drawing *drawing)
@@ -44,7 +47,7 @@ static void end_line(Drawing *drawing)
 static void add_name(Drawing *drawing, Str name)
 {
     Writer *line = drawing->line.out;
-    spell_quoted(line, name, '"');
+    printable_quote(line, name, '"');
     line->length -= 2;
     memmove(line->data, line->data + 1, line->length);
     end_line(drawing);
@@ -67,7 +70,8 @@ static void draw_source(Drawing *drawing, NodeId value)
 {
     Graph *graph = drawing->graph;
     const Tensor *tensor = graph_constant(graph, value);
-    drawing->numbers[value] = open_box(drawing, graph_op(graph, value) == OP_INPUT ? terminal_look : constant_look);
+    bool is_input = graph_op(graph, value) == OP_INPUT || graph_op(graph, value) == OP_ARGUMENT;
+    drawing->numbers[value] = open_box(drawing, is_input ? terminal_look : constant_look);
     add_name(drawing, graph_name(graph, value));
     if (tensor && spell_has_literal(tensor)) {
         spell_elements(&drawing->line, tensor);
@@ -113,6 +117,9 @@ static void draw_cluster(Drawing *drawing, RegionId id, Str title, uint32_t owne
     uint32_t count = graph_arity(drawing->graph, graph_region(drawing->graph, id)->result);
     for (uint32_t i = 0; owner && i < count; i++)
         writer_printf(drawing->out, "  n%u -> n%u [style=dashed]\n", drawing->last_number - i, owner);
+    NodeId first = graph_region(drawing->graph, id)->first;
+    if (owner && !count && first)
+        writer_printf(drawing->out, "  n%u -> n%u [style=dashed]\n", owner, drawing->numbers[first]);
 }
 
 static void draw_operator(Drawing *drawing, NodeId node)
@@ -122,7 +129,7 @@ static void draw_operator(Drawing *drawing, NodeId node)
     drawing->numbers[node] = open_box(drawing, graph_is_pure(graph, node) ? pure_look : impure_look);
     add_name(drawing, graph_op_of(graph, node)->name);
     for (uint32_t i = 0; i < extra->attr_count; i++) {
-        if (extra->attrs[i].value.kind == VAL_REGION)
+        if (val_first(val_as_list(&extra->attrs[i].value)).kind == VAL_REGION)
             continue;
         spell_key(drawing->line.out, extra->attrs[i].name);
         writer_char(drawing->line.out, '=');
@@ -141,6 +148,22 @@ static void draw_operator(Drawing *drawing, NodeId node)
     }
 }
 
+static void open_block(Drawing *drawing, NodeId label)
+{
+    Graph *graph = drawing->graph;
+    if (graph->infos[label].previous)
+        writer_text(drawing->out, "  }\n");
+    writer_printf(drawing->out, "  subgraph cluster_%u {\n  style=solid\n  color=\"#c8c8c8\"\n  label=\"\"\n",
+                  ++drawing->last_number);
+    drawing->numbers[label] = open_box(drawing, label_look);
+    if (graph->infos[label].previous)
+        spell_value(&drawing->line, val_id(VAL_BLOCK, blocks_named_by(graph, label)));
+    else
+        writer_text(drawing->line.out, "entry");
+    end_line(drawing);
+    writer_text(drawing->out, "\"]\n");
+}
+
 /* The boxes of its outputs come last, and the result's number is that of the first. */
 static void draw_region(Drawing *drawing, RegionId id)
 {
@@ -151,9 +174,13 @@ static void draw_region(Drawing *drawing, RegionId id)
     graph_each_node (node, graph, id) {
         if (graph_op(graph, node) >= OP_FIRST)
             draw_operator(drawing, node);
+        else if (graph_op(graph, node) == OP_BLOCK)
+            open_block(drawing, node);
         else
             draw_source(drawing, node);
     }
+    if (blocks_first(graph, id))
+        writer_text(drawing->out, "  }\n");
     drawing->numbers[region->result] = drawing->last_number + 1;
     for (uint32_t i = 0; i < graph_arity(graph, region->result); i++) {
         open_box(drawing, terminal_look);
@@ -162,6 +189,24 @@ static void draw_region(Drawing *drawing, RegionId id)
         else
             writer_printf(drawing->out, "output %u", i);
         writer_text(drawing->out, "\"]\n");
+    }
+}
+
+/* In compiler IR: from a label through the effects of its block, and on to the successors. */
+static void draw_control_flow(Drawing *drawing, RegionId id)
+{
+    Graph *graph = drawing->graph;
+    NodeId last = NO_NODE;
+    graph_each_node (node, graph, id) {
+        if (last && graph_is_effect(graph, node))
+            writer_printf(drawing->out, "  n%u -> n%u [style=dotted]\n", drawing->numbers[last],
+                          drawing->numbers[node]);
+        if (graph_op(graph, node) == OP_BLOCK || graph_is_effect(graph, node))
+            last = node;
+        Val successors = blocks_successors(graph, node);
+        for (uint32_t i = 0; i < successors.count; i++)
+            writer_printf(drawing->out, "  n%u -> n%u [penwidth=2, color=\"#c8702a\", taillabel=\"%u\"]\n",
+                          drawing->numbers[node], drawing->numbers[blocks_at(graph, successors.items[i].id)->label], i);
     }
 }
 
@@ -175,6 +220,8 @@ static bool draw_edges(Graph *graph, RegionId id, void *context)
             draw_edge(drawing, graph_operand(graph, node, i), drawing->numbers[node], is_ordered ? (int64_t)i : -1);
         graph_each_nested(graph, node, draw_edges, drawing);
     }
+    if (graph->is_ir)
+        draw_control_flow(drawing, id);
     NodeId result = graph_region(graph, id)->result;
     for (uint32_t i = 0; i < graph_arity(graph, result); i++)
         draw_edge(drawing, graph_operand(graph, result, i), drawing->numbers[result] + i, -1);

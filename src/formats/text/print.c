@@ -237,6 +237,8 @@ static bool is_bare(const Printer *printer, PrintFrame frame)
     const Signature *signature = graph_constant(graph, operand) ? signature_of(graph, frame.node) : NULL;
     if (signature && signature_place(signature, frame.next) != UNTYPED)
         return signature_implies_dtype(graph, frame.node, frame.next);
+    if (graph->is_ir) /* a literal would take the type of its neighbour */
+        return false;
     return frame.bare && literal_of(printer, operand);
 }
 

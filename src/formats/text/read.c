@@ -111,14 +111,18 @@ static bool read_statement(void *context, const Expr *statement)
 {
     Reader *reader = context;
     Graph *graph = reader->graph;
+    if (statement->kind == EXPR_BLOCK)
+        return reader_start_block(reader, statement);
     uint32_t count = statement->count - 1;
     const Expr *target = statement->first, *expr = expr_child(statement, count);
     NodeId plain = count == 1 && is_name(target) ? reader_plain_node(reader, expr) : NO_NODE;
     if (plain)
         return reader_define(reader, reader->scope, target, plain);
     Val value;
-    if (!reader_term(reader, expr, count > 1 ? count : 0, &value))
+    if ((graph->is_ir && !read_annotation(reader, target, &reader->stated)) ||
+        !reader_term(reader, expr, count > 1 ? count : 0, &value))
         return false;
+    reader->stated = NULL;
     if (count == 1)
         return assign(reader, target, value, expr->span);
     if ((expr->kind != EXPR_TERM && expr->kind != EXPR_OPERATOR) || graph->infos[value.id].name ||
@@ -180,7 +184,7 @@ static bool read_outputs(Reader *reader, const Expr *list)
     }
     graph_set_outputs(graph, reader->scope->region, values, count);
     graph_region(graph, reader->scope->region)->outputs = outputs;
-    return true;
+    return reader_end_blocks(reader);
 }
 
 static bool read_body(Reader *reader, const Expr *expr)
@@ -199,9 +203,13 @@ bool reader_nested(Reader *reader, const Expr *expr, Val *value)
     Scope *outer = reader->scope;
     if (outer->depth + 1 >= MAX_NESTING)
         return reader_failed(reader, expr->span, "graphs are nested too deeply");
-    Scope scope = {graph_add_region(reader->graph, REGION_NESTED, outer->region), outer->depth + 1, .outer = outer};
+    Scope scope = {graph_add_region(reader->graph, REGION_NESTED, outer->region), outer->depth + 1, .outer = outer,
+                   .frame_count = reader->frames.count};
+    const Type *stated = reader->stated;
     reader->scope = &scope;
+    reader->stated = NULL;
     bool read = read_body(reader, expr);
+    reader->stated = stated;
     reader->scope = outer;
     names_free(reader->graph->heap, &scope.names);
     *value = val_id(VAL_REGION, scope.region);
@@ -281,8 +289,13 @@ static bool close_reader(Reader *reader, bool read, size_t earlier_errors)
         if (graph->is_terms)
             graph_set_outputs(graph, MAIN_REGION, reader->term_outputs.items, (uint32_t)reader->term_outputs.count);
         reader_check_operators(reader);
-        graph_finish(graph);
+        read = (!graph->is_terms || reader_end_blocks(reader)) && reader_check_blocks(reader);
     }
+    if (read)
+        graph_finish(graph);
+    vec_free(graph->heap, &reader->node_spans);
+    vec_free(graph->heap, &reader->block_spans);
+    intmap_free(graph->heap, &reader->namesakes);
     arena_free(&reader->scratch);
     names_free(graph->heap, &reader->main.names);
     vec_free(graph->heap, &reader->term_outputs);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "formats/text/reader.h"
+#include "graph/ir.h"
 #include "lang/arity.h"
 
 enum { MAX_OUTPUTS = 1 << 20, MAX_UNWRITTEN_VALUES = 1 << 21 };
@@ -43,10 +44,15 @@ bool reader_use(Reader *reader, const Decl *use)
     if (use->right && (version.kind != VAL_INT || version.integer < 1))
         return reader_failed(reader, use->right->span, "a version is a positive integer");
     const Dialect *dialect = dialect_named(reader->program, use->name);
+    bool is_ir = str_is(use->name, IR_NAME) && !use->right;
+    if ((dialect || is_ir) && (graph->dialect || graph->is_ir))
+        return reader_failed(reader, use->span, "the graph already has a dialect");
+    if (is_ir) {
+        ir_enable(graph);
+        return true;
+    }
     if (!dialect && (!use->right || (!graph->dialect && !(reader->program && reader->program->dialect))))
         return unknown_dialect(reader, use);
-    if (dialect && graph->dialect)
-        return reader_failed(reader, use->span, "the graph already has a dialect");
     graph->has_use = true;
     if (dialect)
         graph_set_dialect(graph, dialect);
@@ -61,7 +67,9 @@ void reader_start(Reader *reader)
     if (reader->has_started)
         return;
     reader->has_started = true;
-    if (!graph->dialect && reader->program)
+    if (!graph->dialect && reader->program && reader->program->uses_ir)
+        ir_enable(graph);
+    if (!graph->dialect && !graph->is_ir && reader->program)
         graph_set_dialect(graph, reader->program->dialect);
     if (graph->dialect && !graph_version(graph)) {
         int64_t version = program_version(reader->program, (Str){0}, graph->dialect->default_version);
@@ -161,7 +169,8 @@ bool reader_has_room(Reader *reader, Span span)
 void reader_check_operators(Reader *reader)
 {
     const Graph *graph = reader->graph;
-    for (OpId id = OP_FIRST; (graph->dialect || reader->side.strict) && id < reader->first_reads.count; id++) {
+    for (OpId id = OP_FIRST;
+         (graph->dialect || (reader->side.strict && !graph->is_ir)) && id < reader->first_reads.count; id++) {
         const Op *op = &graph->ops.ops.items[id];
         if (!reader->first_reads.items[id].source || op->flags & (OP_DECLARED | OP_IN_DIALECT) ||
             op_domain(op->name).length || intmap_get(&reader->functions, id))

@@ -1,6 +1,8 @@
 /* Building the nodes of graph text, and sharing those that may be shared. */
 #include "base/hash.h"
 #include "formats/text/reader.h"
+#include "graph/ir.h"
+#include "graph/signature.h"
 #include "graph/uses.h"
 
 enum { MAX_PLAIN_OPERANDS = 6 };
@@ -86,7 +88,7 @@ static NodeId append(Reader *reader, NodeId draft)
 static NodeId append_literal(Reader *reader, NodeId draft)
 {
     Graph *graph = reader->graph;
-    if (!graph->dialect && !reader->side.like && graph_constant(graph, draft)->rank == 0)
+    if (!graph->dialect && !graph->is_ir && !reader->side.like && graph_constant(graph, draft)->rank == 0)
         return append_shared(reader, draft);
     return append(reader, draft);
 }
@@ -143,7 +145,7 @@ NodeId reader_constant(Reader *reader, Val value, const Type *type, Span span)
 
 static bool is_plain_scope(const Reader *reader)
 {
-    return reader->scope == &reader->main && !reader->graph->dialect && !reader->side.like;
+    return reader->scope == &reader->main && !reader->graph->dialect && !reader->graph->is_ir && !reader->side.like;
 }
 
 /* NO_NODE unless it is a name or an integer that has a node already. */
@@ -252,12 +254,44 @@ static void append_operands(Reader *reader, NodeId draft, const NodeSpec *spec)
     }
 }
 
+/* A statement of compiler IR that states its type is taken at its word, as it would be in MLIR. */
+static NodeId draft_as_stated(Reader *reader, NodeSpec *spec, const char **why)
+{
+    Graph *graph = reader->graph;
+    const Type **types = arena_new(&reader->scratch, const Type *, spec->input_count);
+    bool has_opaque = reader->stated->kind == TYPE_OPAQUE;
+    for (uint32_t i = 0; i < spec->input_count; i++) {
+        if (spec->inputs[i].kind == VAL_NODE)
+            types[i] = graph_type(graph, spec->inputs[i].id);
+        else if (spec->inputs[i].kind == VAL_TENSOR)
+            types[i] = type_of_tensor(&reader->scratch, spec->inputs[i].tensor);
+        has_opaque |= types[i] && types[i]->kind == TYPE_OPAQUE;
+    }
+    OpId op = ir_fitting_operator(graph, &reader->namesakes, spec->op, types, spec->input_count, reader->stated);
+    spec->op = op ? op : spec->op;
+    bool is_typed = graph->ops.ops.items[spec->op].signature && !has_opaque;
+    for (uint32_t i = 0; i < spec->input_count; i++)
+        is_typed |= spec->inputs[i].kind == VAL_NODE && signature_is_open(graph, spec->inputs[i].id);
+    if (is_typed)
+        return operand_build(graph, &reader->scratch, spec, why);
+    NodeId draft = ir_build(graph, &reader->scratch, spec, why);
+    if (draft)
+        graph_set_type(graph, draft, reader->stated);
+    return draft;
+}
+
 static NodeId draft_from_spec(Reader *reader, NodeSpec spec, const Expr *term, const Val *values)
 {
     if (!fill_spec(reader, &spec, term, values))
         return NO_NODE;
     const char *why = NULL;
-    NodeId draft = operand_build(reader->graph, &reader->scratch, &spec, &why);
+    NodeId draft;
+    if (reader->stated && reader->frames.count == reader->scope->frame_count)
+        draft = draft_as_stated(reader, &spec, &why);
+    else
+        draft = operand_build(reader->graph, &reader->scratch, &spec, &why);
+    if (draft && reader->graph->is_ir)
+        reader_note_span(reader, draft, expr_head(term));
     if (draft && !signature_is_open(reader->graph, draft))
         append_operands(reader, draft, &spec);
     if (!draft)
@@ -288,7 +322,7 @@ NodeId reader_node(Reader *reader, const Expr *term, const Val *values, uint32_t
     NodeId draft;
     NodeSpec spec = {op, .output_count = output_count, .lenient = true,
                      .may_stay_open = may_wait(reader, op, output_count)};
-    if (!graph->dialect && !graph->ops.has_types && input_count == term->count)
+    if (!graph->dialect && !graph->is_ir && !graph->ops.has_types && input_count == term->count)
         draft = draft_directly(reader, op, term, values, input_count);
     else
         draft = draft_from_spec(reader, spec, term, values);

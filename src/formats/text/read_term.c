@@ -33,8 +33,23 @@ static bool read_graphs(Reader *reader, const Expr *list, Val *value)
     return true;
 }
 
+static bool read_blocks(Reader *reader, const Expr *list, Val *value)
+{
+    Val *items = arena_new(&reader->graph->arena, Val, list->count);
+    *value = val_list(items, list->count);
+    expr_each (item, list->first) {
+        if (item->kind != EXPR_BLOCK)
+            return reader_failed(reader, item->span, "a list of blocks holds nothing else");
+        if (!reader_block(reader, item, items++))
+            return false;
+    }
+    return true;
+}
+
 static bool read_attribute(Reader *reader, const Expr *expr, Val *value)
 {
+    if (expr->kind == EXPR_LIST && expr->first && expr->first->kind == EXPR_BLOCK)
+        return read_blocks(reader, expr, value);
     if (expr->kind == EXPR_GRAPH)
         return reader_nested(reader, expr, value);
     if (expr->kind == EXPR_LIST && expr->first && expr->first->kind == EXPR_GRAPH)
@@ -65,6 +80,8 @@ static bool take_node(NodeId node, Val *value)
 
 static bool read_leaf(Reader *reader, const Expr *expr, const Expr *parent, uint32_t output_count, Val *value)
 {
+    if (expr->kind == EXPR_BLOCK)
+        return reader_failed(reader, expr->span, "a block stands in a list, as in `successors=[^exit]`");
     if (is_variable(reader, expr, parent))
         return take_node(reader_variable(reader, expr), value);
     if (parent && parent->kind == EXPR_KEY)

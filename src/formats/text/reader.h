@@ -12,6 +12,8 @@ typedef struct Scope {
     uint32_t depth;
     Names names; /* to values, never to captures */
     struct Scope *outer;
+    StrMap blocks;
+    size_t frame_count; /* of the expressions around it */
 } Scope;
 
 /* An expression whose children, up to `next`, lie on the stack of values. */
@@ -36,6 +38,10 @@ typedef struct Reader {
     IntMap functions;      /* the operators that local functions define */
     uint64_t work;         /* of computing its constants */
     Vec(Span) first_reads; /* of each operator; zero until it is met */
+    /* Only for compiler IR. */
+    Vec(Span) node_spans, block_spans; /* by id; for a block, where it is first named */
+    IntMap namesakes;
+    const Type *stated; /* what the current statement says that its value is */
 } Reader;
 
 /* read_header.c: dialects, domains and operators */
@@ -66,6 +72,17 @@ bool reader_type(Reader *reader, const Expr *expr, const Type **type);
 bool reader_plain_value(Reader *reader, const Expr *expr, Val *value);
 /* Says that the value has this type. */
 bool reader_declare(Reader *reader, NodeId value, const Type *type, Span span);
+
+/* read_blocks.c */
+
+/* `^name` as a value. */
+bool reader_block(Reader *reader, const Expr *name, Val *value);
+/* `^name(arguments):` */
+bool reader_start_block(Reader *reader, const Expr *label);
+void reader_note_span(Reader *reader, NodeId node, Span span);
+/* At the end of the current graph, and at the end of all. */
+bool reader_end_blocks(Reader *reader);
+bool reader_check_blocks(Reader *reader);
 
 /* read_node.c: the results are attached to the current graph */
 

@@ -6,25 +6,9 @@
 
 #include "base/printable.h"
 #include "formats/text/text.h"
-#include "graph/dialect.h"
+#include "graph/blocks.h"
+#include "graph/ir.h"
 #include "syntax/parse.h"
-
-void spell_quoted(Writer *out, Str text, char quote)
-{
-    static const char special[] = "\n\r\t\\\"", letters[] = "nrt\\\"";
-    writer_char(out, quote);
-    for (size_t i = 0, length; i < text.length; i += MAX(length, 1)) {
-        const char *found = memchr(special, text.data[i], sizeof special - 1);
-        length = printable_length((Str){text.data + i, text.length - i});
-        if (found)
-            writer_bytes(out, (char[]){'\\', letters[found - special]}, 2);
-        else if (length && text.data[i] != quote)
-            writer_bytes(out, text.data + i, length);
-        else
-            printable_escape(out, text.data[i]);
-    }
-    writer_char(out, quote);
-}
 
 bool spell_is_word(Str name)
 {
@@ -34,7 +18,7 @@ bool spell_is_word(Str name)
 void spell_quoted_name(Writer *out, Str name)
 {
     writer_char(out, '%');
-    spell_quoted(out, name, '"');
+    printable_quote(out, name, '"');
 }
 
 void spell_name(Writer *out, Str name)
@@ -50,7 +34,7 @@ void spell_operator(Writer *out, Str name)
     if (parse_is_plain_operator(name))
         writer_str(out, name);
     else
-        spell_quoted(out, name, '`');
+        printable_quote(out, name, '`');
 }
 
 void spell_domain(Writer *out, Str name)
@@ -70,13 +54,13 @@ void spell_domain(Writer *out, Str name)
 
 void spell_uses(Writer *out, const Graph *graph)
 {
-    writer_printf(out, "use %s", graph->dialect->name);
+    writer_printf(out, "use %s", graph->is_ir ? IR_NAME : graph->dialect->name);
     if (graph_version(graph) > 0) {
         writer_char(out, ' ');
         writer_int(out, graph_version(graph));
     }
     vec_each (domain, &graph->domains) {
-        if (domain->name.length) {
+        if (domain->name.length && graph->dialect) {
             writer_text(out, "\nuse ");
             spell_domain(out, domain->name);
             writer_char(out, ' ');
@@ -145,7 +129,7 @@ static void spell_dim(Writer *out, const DimTable *dims, Dim dim)
     }
     Writer formula = writer_to_memory(out->heap);
     dim_write(&formula, dims, dim);
-    spell_quoted(out, writer_contents(&formula), '"');
+    printable_quote(out, writer_contents(&formula), '"');
     writer_free(&formula);
 }
 
@@ -220,7 +204,9 @@ static void spell_node(const ValuePrinter *value_printer, NodeId value)
     value = graph_uncaptured(graph, value);
     const Tensor *tensor = graph_constant(graph, value);
     NodeId node = graph_producer(graph, value);
-    if (graph_name(graph, value).length) {
+    if (graph_op(graph, value) == OP_BLOCK) {
+        spell_value(value_printer, val_id(VAL_BLOCK, blocks_named_by(graph, value)));
+    } else if (graph_name(graph, value).length) {
         spell_name(value_printer->out, graph_name(graph, value));
     } else if (tensor && spell_is_natural(graph, tensor)) {
         spell_elements(value_printer, tensor);
@@ -261,7 +247,7 @@ void spell_value(const ValuePrinter *value_printer, Val value)
 {
     Writer *out = value_printer->out;
     const Graph *graph = value_printer->graph;
-    if (!graph && (value.kind == VAL_DIM || value.kind == VAL_NODE))
+    if (!graph && (value.kind == VAL_DIM || value.kind == VAL_NODE || value.kind == VAL_BLOCK))
         value = UNKNOWN;
     switch (value.kind) {
     case VAL_NONE: writer_text(out, "none"); break;
@@ -271,7 +257,7 @@ void spell_value(const ValuePrinter *value_printer, Val value)
     case VAL_UINT: writer_printf(out, "%llu", (unsigned long long)value.integer); break;
     case VAL_WIDE: writer_text(out, val_kind_name(VAL_WIDE)); break;
     case VAL_FLOAT: spell_float(out, value.real, (DType)value.count); break;
-    case VAL_STRING: spell_quoted(out, val_text(value), '"'); break;
+    case VAL_STRING: printable_quote(out, val_text(value), '"'); break;
     case VAL_DTYPE: writer_text(out, dtype_name((DType)value.integer)); break;
     case VAL_LIST: spell_list(value_printer, value); break;
     case VAL_ATTRS: spell_attrs(value_printer, value); break;
@@ -281,6 +267,7 @@ void spell_value(const ValuePrinter *value_printer, Val value)
     case VAL_OP: spell_operator(out, value_printer->ops->ops.items[value.id].name); break;
     case VAL_NODE: spell_node(value_printer, value.id); break;
     case VAL_REGION: writer_text(out, "graph"); break;
+    case VAL_BLOCK: writer_printf(out, "^%.*s", STR_ARG(blocks_name(graph, value.id))); break;
     case VAL_PARAMETER: writer_printf(out, "$%.*s", STR_ARG(val_text(value))); break;
     case VAL_OPAQUE: writer_text(out, "elided()"); break;
     }

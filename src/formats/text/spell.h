@@ -21,8 +21,6 @@ static inline void spell_comma(Writer *out, size_t index)
         writer_bytes(out, ", ", 2);
 }
 
-/* Between two `quote` characters, with escapes for those, for control codes and for what is not UTF-8. */
-void spell_quoted(Writer *out, Str text, char quote);
 /* Whether a value's name needs no quotes. An upper-case one is bare only in a `graph`. */
 bool spell_is_word(Str name);
 void spell_quoted_name(Writer *out, Str name);

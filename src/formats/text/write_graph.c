@@ -1,6 +1,7 @@
 /* A graph as `graph` text: which values stand inline, what the others are called, and the statements. */
 #include "formats/text/names.h"
 #include "formats/text/printer.h"
+#include "graph/blocks.h"
 
 enum { MAX_INLINE_NODES = 4, ALIAS_WRITTEN = 1 << 30 };
 
@@ -51,7 +52,7 @@ static const Type *shown_type(GraphWriter *writer, NodeId value)
     if (graph_op(graph, value) == OP_CONST)
         return NULL;
     const Type *type = graph_extra(graph, value)->declared;
-    if (writer->all_types && graph_type(graph, value))
+    if ((writer->all_types || graph->is_ir) && graph_type(graph, value))
         type = graph_type(graph, value);
     return spell_says_something(type) ? type : NULL;
 }
@@ -230,6 +231,26 @@ static void write_statement(GraphWriter *writer, NodeId node)
     writer_char(writer->out, '\n');
 }
 
+/* Its arguments are written with it. The first block needs no label. */
+static void write_label(GraphWriter *writer, NodeId label)
+{
+    Graph *graph = writer->graph;
+    BlockId block = blocks_named_by(graph, label);
+    if (!graph->infos[label].previous)
+        return;
+    writer->depth--;
+    start_line(writer);
+    writer->depth++;
+    spell_value(&writer->printer.value_printer, val_id(VAL_BLOCK, block));
+    const char *separator = "(";
+    blocks_each_argument (argument, graph, block) {
+        writer_text(writer->out, separator);
+        write_input(writer, argument);
+        separator = ", ";
+    }
+    writer_text(writer->out, blocks_at(graph, block)->argument_count ? "):\n" : ":\n");
+}
+
 static NodeId output_value(const Graph *graph, const Region *region, uint32_t index)
 {
     return graph_uncaptured(graph, graph_operand(graph, region->result, index));
@@ -285,9 +306,12 @@ static void write_region(Printer *printer, RegionId id)
     writer->depth++;
     if (region->foreign && region->source)
         writer_text(writer->out, "  _ = elided(\"the operator versions of this function\")\n");
-    graph_each_node (node, graph, id)
-        if (printer->labels[node] != LABEL_INLINE)
+    graph_each_node (node, graph, id) {
+        if (graph_op(graph, node) == OP_BLOCK)
+            write_label(writer, node);
+        else if (printer->labels[node] != LABEL_INLINE && graph_op(graph, node) != OP_ARGUMENT)
             write_statement(writer, node);
+    }
     write_return(writer, region);
     writer->depth--;
     start_line(writer);
@@ -306,7 +330,7 @@ bool text_write_graph(Graph *graph, Writer *out, TextOptions options)
     for (RegionId id = 0; id < graph->regions.count; id++)
         if (graph_region(graph, id)->kind != REGION_FREED)
             plan_region(&writer, id);
-    if (graph->dialect) {
+    if (graph->dialect || graph->is_ir) {
         spell_uses(out, graph);
         writer_char(out, '\n');
     }

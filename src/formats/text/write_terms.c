@@ -187,7 +187,7 @@ void text_write_declared_terms(Graph *graph, Writer *out)
         vec_each (input, &region->inputs)
             printer.unsaid[*input] = declared_type(graph, *input);
     }
-    if (declares && graph->dialect)
+    if (declares && (graph->dialect || graph->is_ir))
         spell_uses(out, graph);
     write_outputs(&printer);
     print_close(&printer);

@@ -2,8 +2,8 @@
 
 #include "lang/arity.h"
 
-const Builtin *const builtin_families[] = {builtin_bits,    builtin_facts,   builtin_lists,
-                                           builtin_lookups, builtin_numbers, builtin_places};
+const Builtin *const builtin_families[] = {builtin_bits, builtin_facts,   builtin_lists, builtin_lookups,
+                                           builtin_flow, builtin_numbers, builtin_places};
 
 const Builtin *builtin_find(Str name)
 {

@@ -11,6 +11,7 @@ enum {
     READS_GRAPH = 1 << 2, /* it has no meaning outside a rule */
     WRAPS = 1 << 3,       /* its last argument is computed with wide integers */
     BY_HOST = 1 << 4,     /* a program that embeds the engine has added it, and it may build nodes */
+    READS_ORDER = 1 << 5, /* it tells the order of effects */
 };
 
 typedef struct Builtin {
@@ -22,8 +23,8 @@ typedef struct Builtin {
 
 /* Each ends with a zero entry. */
 extern const Builtin builtin_numbers[], builtin_bits[], builtin_lists[], builtin_facts[], builtin_places[],
-    builtin_lookups[];
-enum { BUILTIN_FAMILY_COUNT = 6 };
+    builtin_lookups[], builtin_flow[];
+enum { BUILTIN_FAMILY_COUNT = 7 };
 extern const Builtin *const builtin_families[BUILTIN_FAMILY_COUNT];
 
 const Builtin *builtin_find(Str name);

@@ -103,7 +103,7 @@ bool call_list(Call *call, Val *value)
 
 bool call_string(Call *call, Val *value)
 {
-    *value = call_scalar(call, *value);
+    *value = val_spelt(call_scalar(call, *value));
     return expect(call, *value, value->kind == VAL_STRING, "a string");
 }
 

@@ -47,6 +47,22 @@ static Val dtype(Call *call)
     return val_dtype(type_dtype(type_of(call, call->args[0])));
 }
 
+static Val whole_type(Call *call)
+{
+    const Type *type = type_of(call, call->args[0]);
+    return type ? (Val){VAL_TYPE, .type = type} : UNKNOWN;
+}
+
+static Val opaque(Call *call)
+{
+    Val text = call->args[0];
+    if (!call_string(call, &text))
+        return UNKNOWN;
+    if (!text.count || memchr(text.text, '\0', text.count))
+        return call_fail(call, "`opaque` needs some text, without a NUL");
+    return (Val){VAL_TYPE, .type = type_opaque(call->arena, val_text(text))};
+}
+
 static Val size(Call *call)
 {
     Val dims = shape(call), total = val_int(1);
@@ -257,10 +273,12 @@ const Builtin builtin_facts[] = {
     {"is_signed_integer", is_signed, 1, 1, READS_TYPES},
     {"known", known, 1, 1, 0},
     {"likely_equal", likely_equal, 2, 2, 0},
+    {"opaque", opaque, 1, 1, 0},
     {"rank", rank, 1, 1, READS_TYPES},
     {"shape", shape, 1, 1, READS_TYPES},
     {"size", size, 1, 1, READS_TYPES},
     {"tensor", tensor, 2, 2, 0},
+    {"type_of", whole_type, 1, 1, READS_TYPES},
     {"uniform", uniform, 1, 1, 0},
     {"value", value, 1, 1, READS_TYPES},
     {0},

@@ -197,10 +197,10 @@ static Val captures(Call *call)
 {
     if (!is_graph_argument(call))
         return UNKNOWN;
-    const IdVec *inner = &graph_region(call->graph, call->args[0].id)->captures;
-    Val *items, list = call_new_list(call, inner->count, &items);
-    for (uint32_t i = 0; i < list.count; i++)
-        items[i] = val_node(graph_operand(call->graph, inner->items[i], 0));
+    IdVec reads = {0};
+    graph_push_region_reads(call->graph, call->args[0].id, &reads);
+    Val list = list_of_nodes(call, reads.items, reads.count);
+    vec_free(call->graph->heap, &reads);
     return list;
 }
 

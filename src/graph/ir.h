@@ -1,0 +1,33 @@
+/* What is different in a graph that is compiler IR, as one from MLIR is:
+ *
+ * - An operator that nothing declares is an effect.
+ * - A value has one exact type. Nothing infers types, so a new node must get its own as it is built.
+ * - A nested graph reads outer values directly, without captures, so patterns see them.
+ * - A region may have blocks; see blocks.h. */
+#ifndef GRAPH_IR_H
+#define GRAPH_IR_H
+
+#include "graph/dialect.h"
+
+/* What `use` calls it. */
+#define IR_NAME "mlir"
+/* The attribute that lists a node's nested graphs. */
+#define REGIONS_KEY "regions"
+
+enum { IR_UNDECLARED = OP_EFFECT | OP_IMPURE | OP_ISOLATED };
+
+/* Call it before adding nodes. */
+void ir_enable(Graph *graph);
+/* A part of `graph_finish`: notes what the nodes show of their operators. */
+void ir_learn_operators(Graph *graph);
+
+/* The operator to read a node as. That is `op`, unless the node does not fit its declaration: then it is another of the
+ * same name, which no rule matches. `namesakes` remembers those. ANY_COUNT inputs fit nothing. It gives 0 if there
+ * are too many operators. */
+OpId ir_fitting_operator(Graph *graph, IntMap *namesakes, OpId op, const Type *const *inputs, uint32_t input_count,
+                         const Type *result);
+
+/* As `operand_build`, for an operator without a signature. */
+NodeId ir_build(Graph *graph, Arena *scratch, const NodeSpec *spec, const char **why);
+
+#endif
