@@ -283,7 +283,9 @@ typedef enum rg_kind {
     RG_KIND_INPUT = 12, /* of a graph; to a rule, also what a nested graph reads from outside */
     RG_KIND_NODE = 13,  /* or a further output of one */
     RG_KIND_GRAPH = 14,
-    RG_KIND_UINT = 15 /* an integer from 2^63 up */
+    RG_KIND_UINT = 15,    /* an integer from 2^63 up */
+    RG_KIND_BLOCK = 16,   /* as `successors` lists it; `rg_call` of "arguments" gives its arguments */
+    RG_KIND_ARGUMENT = 17 /* of a block: a value of the graph */
 } rg_kind;
 
 RG_API rg_kind rg_kind_of(rg_context *context, rg_value value);
@@ -292,6 +294,8 @@ RG_API rg_kind rg_kind_of(rg_context *context, rg_value value);
 RG_API int rg_to_int(rg_context *context, rg_value value, int64_t *number);
 RG_API int rg_to_uint(rg_context *context, rg_value value, uint64_t *number);
 RG_API int rg_to_float(rg_context *context, rg_value value, double *number);
+/* Also the text of a type or an attribute that compiler IR has only as such, like `!llvm.ptr`. Its kind is
+ * RG_KIND_TYPE, and `rg_call` of "opaque" makes one. */
 RG_API const char *rg_to_string(rg_context *context, rg_value value);
 /* The same, with the number of its bytes. `size` may be NULL. */
 RG_API const char *rg_to_text(rg_context *context, rg_value value, size_t *size);
@@ -302,7 +306,7 @@ RG_API const void *rg_elements(rg_context *context, rg_value constant, size_t *s
 /* Of a list, or of a set of attributes, whose items are sets of one. */
 RG_API size_t rg_item_count(rg_context *context, rg_value list);
 RG_API rg_value rg_item(rg_context *context, rg_value list, size_t index);
-/* Of a value of the graph, a graph, a symbol, an operator, or a single attribute. */
+/* Of a value of the graph, a graph, a block, a symbol, an operator, or a single attribute. */
 RG_API const char *rg_name(rg_context *context, rg_value value);
 /* Of a value of the graph, a constant or a type. What is not known is NULL for the first, RG_UNKNOWN for the others. */
 RG_API const char *rg_dtype(rg_context *context, rg_value value);
@@ -321,7 +325,8 @@ RG_API size_t rg_input_count(rg_context *context, rg_value owner);
 RG_API rg_value rg_input(rg_context *context, rg_value owner, size_t index);
 RG_API size_t rg_output_count(rg_context *context, rg_value owner);
 RG_API rg_value rg_output(rg_context *context, rg_value owner, size_t index);
-/* The nodes and constants of RG_MAIN or of a nested graph, each before its users. RG_NONE follows the last. */
+/* The nodes and constants of RG_MAIN or of a nested graph, each before its users. RG_NONE follows the last. In a
+ * graph that has blocks, each block comes too, and then its arguments, before its nodes. */
 RG_API rg_value rg_first(rg_context *context, rg_value graph);
 RG_API rg_value rg_next(rg_context *context, rg_value node);
 

@@ -3,6 +3,7 @@
 
 #include "api/context.h"
 #include "exec/vm/vm.h"
+#include "graph/ir.h"
 #include "graph/operand.h"
 
 enum { MAX_OUTPUTS = 1 << 20 };
@@ -15,6 +16,8 @@ typedef struct Builder {
 
 static bool takes_attribute(const Graph *graph, const Op *op, const char *name)
 {
+    if (graph->is_ir && strcmp(name, REGIONS_KEY) == 0)
+        return true;
     if (op->flags & OP_IN_DIALECT)
         return graph->dialect->has_operand(op, name, NULL);
     for (uint32_t i = 0; i < op->default_count; i++)
@@ -241,6 +244,8 @@ static void finish(Graph *graph, const IdVec *outputs)
 void api_build(Graph *graph, const Program *program, rg_visitor *build, void *data)
 {
     graph_set_dialect(graph, program->dialect);
+    if (program->uses_ir)
+        ir_enable(graph);
     if (graph->dialect)
         graph_set_domain(graph, (Str){0}, program_version(program, (Str){0}, graph->dialect->default_version));
     graph_region(graph, graph_add_region(graph, REGION_MAIN, MAIN_REGION))->name = str_of(graph->path);

@@ -3,9 +3,11 @@
 
 #include "driver/run.h"
 #include "exec/vm/vm.h"
+#include "graph/blocks.h"
 
 /* Above a handle's low half stand a tag and one of these flags. The low half is an attached node, tagged with its
- * serial, or a place in the context's values, tagged with the epoch. So a stale handle is noticed. */
+ * serial, or a place in the context's values, tagged with the epoch. So a stale handle is noticed. A block has
+ * the handle of its label, so no callback holds a label as a value of the graph. */
 #define HANDLE_NODE (UINT64_C(1) << 62)
 #define HANDLE_LOCAL (UINT64_C(1) << 63)
 enum { TAG_MASK = (1 << 30) - 1 };
@@ -27,6 +29,8 @@ rg_value context_handle(rg_context *context, Val value)
         return RG_NONE;
     if (value.kind == VAL_UNKNOWN || value.kind == VAL_PARAMETER || value.kind == VAL_OPAQUE)
         return RG_UNKNOWN;
+    if (value.kind == VAL_BLOCK)
+        return node_handle(graph, blocks_at(graph, value.id)->label);
     if (value.kind == VAL_NODE && graph_has(graph, value.id, NODE_ATTACHED))
         return node_handle(graph, value.id);
     if (context->values.count == UINT32_MAX)
@@ -49,7 +53,7 @@ Val context_value(rg_context *context, rg_value handle)
         return context->values.items[low];
     if (low < graph->node_count && graph_op(graph, low) != OP_ABSENT && graph_op(graph, low) != OP_RETURN &&
         graph_has(graph, low, NODE_ATTACHED) && handle == node_handle(graph, low))
-        return val_node(low);
+        return graph_op(graph, low) == OP_BLOCK ? val_id(VAL_BLOCK, blocks_named_by(graph, low)) : val_node(low);
     context_misuse(context, "it used a value that is gone, or never was one");
     return NONE;
 }

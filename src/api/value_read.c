@@ -1,5 +1,6 @@
 /* What a callback can ask of a value, other than its place in the graph. */
 #include "api/context.h"
+#include "graph/blocks.h"
 
 static rg_kind kind_of_node(const Graph *graph, NodeId value)
 {
@@ -8,6 +9,8 @@ static rg_kind kind_of_node(const Graph *graph, NodeId value)
         return RG_KIND_CONSTANT;
     if (op >= OP_FIRST)
         return RG_KIND_NODE;
+    if (op == OP_ARGUMENT)
+        return RG_KIND_ARGUMENT;
     return op == OP_OPAQUE ? RG_KIND_UNKNOWN : RG_KIND_INPUT;
 }
 
@@ -31,6 +34,7 @@ rg_kind rg_kind_of(rg_context *context, rg_value value)
     case VAL_TENSOR: return RG_KIND_CONSTANT;
     case VAL_NODE: return kind_of_node(context->graph, meant.id);
     case VAL_REGION: return RG_KIND_GRAPH;
+    case VAL_BLOCK: return RG_KIND_BLOCK;
     default: return RG_KIND_UNKNOWN;
     }
 }
@@ -77,7 +81,7 @@ const char *rg_to_text(rg_context *context, rg_value value, size_t *size)
     if (size)
         *size = 0;
     CONTEXT_GUARD(context, NULL);
-    Val meant = scalar(context, value);
+    Val meant = val_spelt(scalar(context, value));
     if (meant.kind != VAL_STRING)
         return NULL;
     if (size)
@@ -143,6 +147,7 @@ static Str name_of(const Graph *graph, Val value)
     switch (value.kind) {
     case VAL_NODE: return graph_name(graph, graph_uncaptured(graph, value.id));
     case VAL_REGION: return graph_region(graph, value.id)->name;
+    case VAL_BLOCK: return blocks_name(graph, value.id);
     case VAL_DIM: return dim_name(graph->dims, value.integer);
     case VAL_OP: return graph->ops.ops.items[value.id].name;
     case VAL_ATTRS: return value.count == 1 ? str_of(value.attrs->name) : (Str){0};

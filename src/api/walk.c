@@ -3,6 +3,7 @@
 #include "api/guard.h"
 #include "api/view.h"
 #include "exec/vm/vm.h"
+#include "graph/blocks.h"
 #include "graph/operand.h"
 
 /* The operator that computes a value, or NO_NODE. */
@@ -177,6 +178,8 @@ rg_value rg_next(rg_context *context, rg_value node)
         return context->resumed;
     }
     Val value = context_value(context, node);
+    if (value.kind == VAL_BLOCK)
+        value = val_node(blocks_at(graph, value.id)->label);
     if (value.kind != VAL_NODE || !graph_has(graph, value.id, NODE_ATTACHED))
         return RG_NONE;
     return handle_of(context, graph->infos[graph_producer(graph, value.id)].next);

@@ -328,6 +328,88 @@ def test_run_takes_callbacks_and_a_batch_refuses_them(rg, tmp_path):
         rg.run_batch(tmp_path / "in.graph", tmp_path / "out", rules=rules)
 
 
+# Compiler IR
+
+MLIR = b"""\
+"builtin.module"() ({
+  "func.func"() <{function_type = (i32, i1, !llvm.ptr, tensor<f32>) -> i32, sym_name = "f"}> ({
+  ^bb0(%x: i32, %c: i1, %p: !llvm.ptr, %t: tensor<f32>):
+    %n = "arith.constant"() <{value = 8 : index}> : () -> index
+    "cf.cond_br"(%c, %x)[^call, ^done] <{operandSegmentSizes = array<i32: 1, 0, 1>}> : (i1, i32) -> ()
+  ^call:
+    %y = "func.call"(%p, %n, %t) <{callee = @g}> : (!llvm.ptr, index, tensor<f32>) -> i32
+    "cf.br"(%y)[^done] : (i32) -> ()
+  ^done(%result: i32):
+    "func.return"(%result) : (i32) -> ()
+  }) : () -> ()
+}) : () -> ()
+"""
+BRANCHES = """use mlir
+op cf.br(arguments..., successors=[]) branch
+op cf.cond_br(condition, arguments..., successors=[]) branch
+"""
+
+
+def test_blocks_are_walked(rg):
+    graph = rg.Graph.read(MLIR, rules=rg.Rules(text=BRANCHES))
+    (module,) = graph
+    ((function,),) = module.attrs["regions"]
+    (body,) = function.attrs["regions"]
+    entry, call, done = body.blocks
+    assert (graph.blocks, call.name, [*entry, *call, *done]) == ((), "call", list(body))
+    assert [node.op or node.value for node in body] == [8, "cf.cond_br", "func.call", "cf.br", "func.return"]
+    assert list(entry)[-1].attrs["successors"] == [call, done]
+    (result,) = done.arguments
+    assert (result.kind, result.name, result.op, result.users) == ("argument", "result", None, tuple(done))
+    assert [str(value.type) for value in body.inputs] == ["i32[]", "i1[]", "!llvm.ptr", "tensor<f32>"]
+    assert (body.inputs[3].type.dtype, next(iter(entry)).tensor.tolist()) == ("f32", [8])
+    callee = next(iter(call)).attrs["callee"]
+    assert (callee, type(callee)) == ("@g", rg.Opaque)
+    assert graph.to_bytes() == MLIR
+
+
+def test_rules_in_python_rewrite_mlir(rg):
+    @rg.rule("cf.cond_br")
+    def always(node):
+        return rg.Term("cf.br", successors=node.attrs["successors"][:1])
+
+    @rg.rule("func.call")
+    def redirect(node):
+        if node.attrs["callee"] == "@g":
+            cast = rg.Term("my.cast", node.inputs[0], to=rg.Opaque("!my.ref"))
+            same = rg.Term("my.copy", node.inputs[2], to=node.inputs[2].type)
+            return rg.Term("func.call", cast, same, node.attrs, callee=rg.Opaque("@h"))
+
+    text = "op my.cast(a, to=none) op my.copy(a, to=none) pipeline default { always redirect simplify_blocks }"
+    made = rg.optimize(MLIR, rules=rg.Rules(text=BRANCHES + text, rewrites=[always, redirect])).decode()
+    assert "<{callee = @h}> : (!my.ref, tensor<f32>) -> i32" in made and "cf." not in made
+
+
+def test_a_block_is_no_input_and_no_result(rg):
+    for wrong in (lambda block: block, lambda block: rg.Term("cf.br", block), lambda block: rg.Term("cf.br", to=block)):
+        mine = rg.rule("cf.br")(lambda node, wrong=wrong: wrong(node.attrs["successors"][0]))
+        rules = rg.Rules(text="use mlir pass p { mine }", rewrites={"mine": mine})
+        assert rg.optimize(MLIR, rules=rules) == MLIR
+
+
+def test_compiler_ir_is_built(rg, tmp_path):
+    buffer = rg.Term("my.alloc", size=4).declare("buffer", rg.Opaque("!my.ref"))
+    graph = rg.Graph([], effects=[rg.Term("my.free", buffer)], rules=rg.Rules(text="use mlir pass p { dce }"))
+    graph.rewrite()
+    again = rg.Graph.read(graph.save(tmp_path / "made.mlir"), rules=rg.Rules(text=""))
+    assert [(node.op, node.type.spelling) for node in again] == [("my.alloc", "!my.ref"), ("my.free", None)]
+
+
+def test_runs_and_batches_take_mlir(rg, tmp_path):
+    rules = rg.Rules(text="use mlir")
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.mlir").write_bytes(MLIR)
+    assert rg.run(tmp_path / "in/a.mlir", rules=rules).model == rg.optimize(MLIR, rules=rules, to="mlir") == MLIR
+    assert rg.run_batch(tmp_path / "in", tmp_path / "out", rules=rules, to="mlir").written == 1
+    assert (tmp_path / "out/a.mlir").read_bytes() == MLIR
+    assert b'"cf.cond_br"' in rg.optimize(rg.optimize(MLIR, rules=rules, to="graph"), rules=rules, to="mlir")
+
+
 # Lifetimes
 
 

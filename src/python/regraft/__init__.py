@@ -10,7 +10,7 @@ from pathlib import Path as _Path
 
 from regraft._batch import run_batch
 from regraft._callbacks import Decline, Operator, rule
-from regraft._data import UNKNOWN, Op, Symbol, Tensor, Type
+from regraft._data import UNKNOWN, Op, Opaque, Symbol, Tensor, Type
 from regraft._engine import version as _version
 from regraft._errors import Error, RegraftWarning, UnsettledError, UsageError
 from regraft._graph import Graph
@@ -19,13 +19,14 @@ from regraft._results import BatchResult, FileResult, Result, Row, Table
 from regraft._rules import Rules
 from regraft._run import optimize, run
 from regraft._terms import Constant, Input, Term
-from regraft._values import Attributes, Subgraph, Value
+from regraft._values import Attributes, Block, Subgraph, Value
 
 __version__: str = _version()
 __all__ = [
     "UNKNOWN",
     "Attributes",
     "BatchResult",
+    "Block",
     "Constant",
     "Decline",
     "Error",
@@ -33,6 +34,7 @@ __all__ = [
     "Graph",
     "Input",
     "Op",
+    "Opaque",
     "Operator",
     "Options",
     "RegraftWarning",

@@ -34,6 +34,8 @@ class Kind(enum.IntEnum):
     NODE = 13
     GRAPH = 14
     UINT = 15
+    BLOCK = 16
+    ARGUMENT = 17
 
 
 _VALUE = c_uint64

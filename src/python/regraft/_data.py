@@ -35,6 +35,12 @@ class Op(str):
     __slots__ = ()
 
 
+class Opaque(str):
+    """A type or an attribute that compiler IR has only as text, such as `!llvm.ptr` or `@puts`."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True)
 class Type:
     """`Type("f32", [2, "N"])`. None stands for a dtype, a shape or a dimension that is not known."""
@@ -43,7 +49,7 @@ class Type:
     shape: Sequence[int | str | None] | None = None
     """It is kept as a tuple, and is empty for a scalar."""
     spelling: str | None = field(default=None, kw_only=True)
-    """Only of a type that is no tensor's, such as `sequence(f32[2])`."""
+    """Only where those two do not say all, as for `sequence(f32[2])` or `!llvm.ptr`."""
 
     def __post_init__(self) -> None:
         if isinstance(self.shape, str):
@@ -52,7 +58,7 @@ class Type:
             object.__setattr__(self, "shape", tuple(self.shape))
 
     def __str__(self) -> str:
-        if self.shape is None:
+        if self.spelling or self.shape is None:
             return self.spelling or self.dtype or "?"
         return f"{self.dtype or '?'}[{', '.join('?' if size is None else str(size) for size in self.shape)}]"
 

@@ -16,7 +16,7 @@ from regraft._results import Table
 from regraft._rules import Rules, SomeRules, rules_of
 from regraft._run import Model, bytes_of
 from regraft._terms import Input, Maker, Term, terms_of
-from regraft._values import Subgraph, Value
+from regraft._values import Block, Subgraph, Value
 
 _FORMAT_AUTO, _FORMAT_TEXT = 0, 1
 _ELIDE = 1
@@ -112,6 +112,10 @@ class Graph:
     @property
     def outputs(self) -> tuple[Value, ...]:
         return self._main().outputs
+
+    @property
+    def blocks(self) -> tuple[Block, ...]:
+        return self._main().blocks
 
     def __iter__(self) -> Iterator[Value]:
         return iter(self._main())

@@ -123,7 +123,7 @@ def optimize(
 def optimize(
     model: Model, output: StrPath | None = None, *, rules: SomeRules = None, **options: Unpack[Options]
 ) -> Any:
-    """Rewrites a model: a path, bytes of ONNX or of graph text, or an `onnx.ModelProto`, which is left as it was.
+    """Rewrites a model: a path, bytes of ONNX, MLIR or graph text, or an `onnx.ModelProto`, which is left as it was.
 
     With `output`, it writes that file and returns its path. Otherwise a ModelProto gives a ModelProto, and the others
     give bytes. `rules` are `Rules`, or one or more rule files or built-in sets; by default, the ONNX pipeline.

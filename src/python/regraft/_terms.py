@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 from regraft._context import NONE, NOT_KNOWN, Scope, api, array, to_bytes, to_name
-from regraft._data import UNKNOWN, Op, Symbol, Tensor, Type
+from regraft._data import UNKNOWN, Op, Opaque, Symbol, Tensor, Type
 from regraft._errors import UsageError
 from regraft._values import Attributes, Held
 
@@ -148,7 +148,7 @@ class Maker:
         if given is None:
             return NOT_KNOWN
         if isinstance(given, str):
-            given = Type(given)
+            given = Type(spelling=given) if isinstance(given, Opaque) else Type(given)
         if not isinstance(given, Type) and given is not UNKNOWN:
             raise TypeError(f"a type is a Type or the name of a dtype, not {given.__class__.__name__}")
         return self.value(given)
@@ -188,6 +188,8 @@ class Maker:
             return api.rg_float(context, float(given))
         if isinstance(given, Op):
             return api.rg_op(context, to_name(given))
+        if isinstance(given, Opaque):
+            return api.rg_call(context, b"opaque", *array([self.value(str(given))]))
         if isinstance(given, Symbol):
             return api.rg_item(context, api.rg_shape(context, self._type(Type(None, [str(given)]))), 0)
         if isinstance(given, str | bytes):
@@ -210,8 +212,13 @@ class Maker:
         return api.rg_list(self.context, *array([self.value(item) for item in items]))
 
     def _type(self, given: Type) -> Any:
+        if isinstance(given.spelling, Opaque) and not given.dtype:
+            return self.value(given.spelling)
         if given.spelling is not None:
-            raise UsageError(f"error: the type `{given}` can be used only in the callback that has read it")
+            raise UsageError(
+                f"error: the type `{given}` can be used only in the callback that has read it\n"
+                "help: for an opaque type of compiler IR, write `regraft.Opaque(text)`"
+            )
         sizes = UNKNOWN if given.shape is None else [UNKNOWN if size is None else size for size in given.shape]
         return api.rg_type(self.context, None if given.dtype is None else to_name(given.dtype), self.value(sizes))
 

@@ -5,11 +5,16 @@ from ctypes import byref, c_double, c_int64, c_size_t, c_uint64
 from typing import Any, Literal, TypeAlias
 
 from regraft._context import NONE, Kind, Scope, api, array, to_name, to_text
-from regraft._data import UNKNOWN, Op, Symbol, Tensor, Type
+from regraft._data import UNKNOWN, Op, Opaque, Symbol, Tensor, Type
 from regraft._engine import copy
 
-ValueKind: TypeAlias = Literal["node", "input", "constant", "opaque"]
-_VALUE_KINDS: dict[int, ValueKind] = {Kind.NODE: "node", Kind.INPUT: "input", Kind.CONSTANT: "constant"}
+ValueKind: TypeAlias = Literal["node", "input", "constant", "argument", "opaque"]
+_VALUE_KINDS: dict[int, ValueKind] = {
+    Kind.NODE: "node",
+    Kind.INPUT: "input",
+    Kind.CONSTANT: "constant",
+    Kind.ARGUMENT: "argument",
+}
 
 
 class Held:
@@ -33,6 +38,27 @@ class Held:
         name: str | None = self._once("name", lambda context: _optional(api.rg_name(context, self._handle)))
         return name
 
+    def _builtin(self, function: str) -> Any:
+        def call(context: int) -> Any:
+            return read(self._scope, context, api.rg_call(context, function.encode(), *array([self._handle])))
+
+        result = self._once(function, call)
+        if result is UNKNOWN:
+            raise LookupError(f"`{function}` is not known of this value here")
+        return result
+
+    def _walk(self, step: Any) -> Iterator[tuple[int, int]]:
+        """The handles and kinds in a graph's list, from the one that `step` leads to."""
+        scope, handle = self._scope, self._handle
+        while True:
+            with scope as context:
+                handle = step(context, handle)
+                kind = api.rg_kind_of(context, handle)
+            if handle == NONE:
+                return
+            yield handle, kind
+            step = api.rg_next
+
     def _ports(self, count: Any, port: Any) -> tuple[Any, ...]:
         scope, owner = self._scope, self._handle
         with scope as context:
@@ -40,8 +66,22 @@ class Held:
         return tuple([Value(scope, handle) if handle else None for handle in handles])
 
 
-class Value(Held):
-    """A value of a graph: an input, a constant, or an output of a node. A node stands for its first output.
+class _Placed(Held):
+    """What has a place in a graph has one handle."""
+
+    __slots__ = ()
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, _Placed):
+            return NotImplemented
+        return self._scope is other._scope and self._handle == other._handle
+
+    def __hash__(self) -> int:
+        return hash(self._handle)
+
+
+class Value(_Placed):
+    """A value of a graph: an input, a constant, a block's argument, or an output of a node, which stands for its first.
 
     One that a callback is given lasts until that returns, and one from a `Graph` until that is rewritten. After that
     it raises a `UsageError`. Values can be compared, hashed and matched: `case Value("Neg", [x])`.
@@ -110,23 +150,6 @@ class Value(Held):
         """How often it is read, or is an output of its graph."""
         return int(self._builtin("uses"))
 
-    def _builtin(self, function: str) -> Any:
-        def call(context: int) -> Any:
-            return read(self._scope, context, api.rg_call(context, function.encode(), *array([self._handle])))
-
-        result = self._once(function, call)
-        if result is UNKNOWN:
-            raise LookupError(f"`{function}` is not known of this value here")
-        return result
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Value):
-            return NotImplemented
-        return self._scope is other._scope and self._handle == other._handle
-
-    def __hash__(self) -> int:
-        return hash(self._handle)
-
     def __repr__(self) -> str:
         if self._scope.context is None:
             return "<Value that is gone>"
@@ -169,6 +192,31 @@ class Attributes(Held, Mapping[str, Any]):
         return names
 
 
+class Block(_Placed):
+    """A block of compiler IR. Iterating gives its nodes and constants, of which the last is its terminator."""
+
+    __slots__ = ()
+
+    @property
+    def name(self) -> str | None:
+        return self._name()
+
+    @property
+    def arguments(self) -> tuple[Value, ...]:
+        """The first block has none but the inputs of its graph."""
+        return tuple(self._builtin("arguments"))
+
+    def __iter__(self) -> Iterator[Value]:
+        for handle, kind in self._walk(api.rg_next):
+            if kind == Kind.BLOCK:
+                return
+            if kind != Kind.ARGUMENT:
+                yield Value(self._scope, handle)
+
+    def __repr__(self) -> str:
+        return "<Block that is gone>" if self._scope.context is None else f"<Block ^{self.name or ''}>"
+
+
 class Subgraph(Held):
     """A graph in an attribute. Iterating gives its nodes and constants, each before its users."""
 
@@ -186,15 +234,15 @@ class Subgraph(Held):
     def outputs(self) -> tuple[Value, ...]:
         return self._ports(api.rg_output_count, api.rg_output)
 
+    @property
+    def blocks(self) -> tuple[Block, ...]:
+        """Empty if it is plain straight-line code."""
+        return tuple(Block(self._scope, handle) for handle, kind in self._walk(api.rg_first) if kind == Kind.BLOCK)
+
     def __iter__(self) -> Iterator[Value]:
-        scope, step, handle = self._scope, api.rg_first, self._handle
-        while True:
-            with scope as context:
-                handle = step(context, handle)
-            if handle == NONE:
-                return
-            yield Value(scope, handle)
-            step = api.rg_next
+        for handle, kind in self._walk(api.rg_first):
+            if kind not in (Kind.BLOCK, Kind.ARGUMENT):
+                yield Value(self._scope, handle)
 
 
 def _optional(text: bytes | None) -> str | None:
@@ -228,10 +276,11 @@ def _symbol(scope: Scope, context: int, handle: int) -> Any:
 
 def _type(scope: Scope, context: int, handle: int) -> Type:
     dtype, shape = _optional(api.rg_dtype(context, handle)), read(scope, context, api.rg_shape(context, handle))
-    if isinstance(shape, list):
-        return scope.remember(Type(dtype, [None if size is UNKNOWN else size for size in shape]), handle)
-    spelling = None if dtype else _optional(api.rg_spelling(context, handle))
-    return scope.remember(Type(dtype, spelling=None if spelling == "?" else spelling), handle)
+    sizes = None if shape is UNKNOWN else [None if size is UNKNOWN else size for size in shape]
+    spelling: str | None = Opaque(_string(context, handle)) or None
+    if not spelling and not dtype and sizes is None:
+        spelling = _optional(api.rg_spelling(context, handle))
+    return scope.remember(Type(dtype, sizes, spelling=None if spelling == "?" else spelling), handle)
 
 
 def _tensor(scope: Scope, context: int, handle: int) -> Tensor:
@@ -268,7 +317,10 @@ def read(scope: Scope, context: int, handle: int, in_attribute: bool = False) ->
         case Kind.SYMBOL:
             return _symbol(scope, context, handle)
         case Kind.TYPE:
-            return _type(scope, context, handle)
+            known = _type(scope, context, handle)
+            return known.spelling if isinstance(known.spelling, Opaque) and not known.dtype else known
+        case Kind.BLOCK:
+            return Block(scope, handle)
         case Kind.ATTRIBUTES:
             return Attributes(scope, handle)
         case Kind.OPERATOR:
