@@ -98,7 +98,7 @@ static bool deliver(Job *job, CacheRecord *record)
         return save(job, record);
     if (config->descriptor < 0)
         return keep(job);
-    rg_format format = config->format == RG_FORMAT_AUTO ? RG_FORMAT_TEXT : config->format;
+    rg_format format = config->format == RG_FORMAT_AUTO ? format_printed(job->graph->format) : config->format;
     return engine_write(job->graph, config->descriptor, format, config->stream_flags, job->diags);
 }
 

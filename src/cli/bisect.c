@@ -46,7 +46,8 @@ static bool save_after(Session *session, uint64_t steps, const SavePlan *plan)
     if (!is_printed(plan))
         return engine_save(&session->stage, plan, cli->diags);
     cli_flush(cli);
-    return engine_write(&session->stage, OS_STDOUT, RG_FORMAT_TEXT, cli_stream_flags(cli), cli->diags);
+    return engine_write(&session->stage, OS_STDOUT, format_printed(session->stage.format), cli_stream_flags(cli),
+                        cli->diags);
 }
 
 static OracleAnswer ask_after(void *context, uint64_t steps)

@@ -147,6 +147,11 @@ const Format *format_of_path(const char *path)
     return format_by_extension(path);
 }
 
+rg_format format_printed(const Format *format)
+{
+    return format->is_binary ? RG_FORMAT_TEXT : format->id;
+}
+
 const Format *format_sniff(const char *path, Str start)
 {
     for (size_t i = 0; i < COUNT_OF(FORMATS); i++)

@@ -56,6 +56,8 @@ const Format *format_by_name(const char *name);
 const Format *format_by_extension(const char *path);
 /* As by extension, but `.txt`, which any text may have, means graph text too. */
 const Format *format_of_path(const char *path);
+/* What a result that was read in this format is printed as: the same, or graph text for a binary one. */
+rg_format format_printed(const Format *format);
 /* The one that is to read a file. */
 const Format *format_sniff(const char *path, Str start);
 /* The next one after `previous`, or the first for NULL, that keeps data in other files; NULL at the end. It must be

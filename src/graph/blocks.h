@@ -55,7 +55,7 @@ static inline Str blocks_name(const Graph *graph, BlockId block)
          graph_op(graph, argument) == OP_ARGUMENT; (argument) = (graph)->infos[argument].next)
 
 /* Loading: declare a block before a branch names it, and start it where it stands. Then analyse the region, and check
- * the whole graph. */
+ * the whole graph after `graph_finish`. */
 
 BlockId blocks_declare(Graph *graph, RegionId region);
 /* Each appends its node. If a block has been started after other nodes, the first block's label goes before those. */

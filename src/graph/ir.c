@@ -45,6 +45,23 @@ void ir_learn_operators(Graph *graph)
     heap_free(graph->heap, changes_type);
 }
 
+bool ir_reads_outside(Graph *graph, NodeId node)
+{
+    size_t base = graph->walk.count;
+    graph_push_outer_reads(graph, node, &graph->walk);
+    bool has_any = graph->walk.count > base;
+    graph->walk.count = base;
+    return has_any;
+}
+
+void ir_note_new_node(Graph *graph, NodeId node, NodeId root)
+{
+    if (!graph_extra(graph, node)->metadata)
+        graph_edit_extra(graph, node)->metadata = graph_extra(graph, root)->metadata;
+    if (ir_reads_outside(graph, node))
+        graph->ops.ops.items[graph_op(graph, node)].flags &= ~(uint32_t)OP_ISOLATED;
+}
+
 /* Reading */
 
 /* An opaque value fits any place: it is no constant and has no width, so only the structure around it can match. */

@@ -21,6 +21,11 @@ void ir_enable(Graph *graph);
 /* A part of `graph_finish`: notes what the nodes show of their operators. */
 void ir_learn_operators(Graph *graph);
 
+/* Whether a nested graph of the node reads an outer value. */
+bool ir_reads_outside(Graph *graph, NodeId node);
+/* A rewrite has attached it in place of `root`, whose location it takes. */
+void ir_note_new_node(Graph *graph, NodeId node, NodeId root);
+
 /* The operator to read a node as. That is `op`, unless the node does not fit its declaration: then it is another of the
  * same name, which no rule matches. `namesakes` remembers those. ANY_COUNT inputs fit nothing. It gives 0 if there
  * are too many operators. */

@@ -1,5 +1,6 @@
 /* Carrying out a plan. */
 #include "graph/blocks.h"
+#include "graph/ir.h"
 #include "rewrite/names.h"
 
 /* An operand or a further output takes memory for good, so it weighs more than a step of matching. */
@@ -44,8 +45,8 @@ static NodeId place(Rewriter *rewriter, NodeId node, NodeId after, NodeId root, 
     graph_attach(graph, graph->infos[root].region, node, before);
     graph->infos[node].rule = rule;
     graph->infos[node].origin = graph->infos[graph_producer(graph, root)].origin;
-    if (graph->is_ir && !graph_extra(graph, node)->metadata) /* its location */
-        graph_edit_extra(graph, node)->metadata = graph_extra(graph, graph_producer(graph, root))->metadata;
+    if (graph->is_ir)
+        ir_note_new_node(graph, node, graph_producer(graph, root));
     if (graph_is_effect(graph, node))
         for (NodeId holder = node; holder; holder = graph_region_of(graph, holder)->owner)
             graph_pin(graph, holder);

@@ -1,6 +1,7 @@
 /* The checks that only compiler IR needs: each new value has a type, nothing runs where it did not, and each block
  * keeps a terminator. */
 #include "graph/blocks.h"
+#include "graph/ir.h"
 #include "graph/signature.h"
 #include "rewrite/checks.h"
 
@@ -82,7 +83,10 @@ static const char *check_placement(Rewriter *rewriter, const Plan *plan, Placeme
     Replacement replacement = plan->replacements[placed.replacement];
     if (graph_has(graph, placed.node, NODE_ATTACHED))
         return graph_op(graph, placed.node) == OP_CONST ? NULL : check_move(graph, replacement.root, placed.node);
-    bool jumps = blocks_successors(graph, placed.node).count || graph_op_of(graph, placed.node)->flags & OP_BRANCH;
+    const Op *op = graph_op_of(graph, placed.node);
+    if (op->flags & OP_DECLARED && op->flags & OP_ISOLATED && ir_reads_outside(graph, placed.node))
+        return arena_printf(rewriter->scratch, "`%s` is isolated, but its regions would read outer values", op->name.data);
+    bool jumps = blocks_successors(graph, placed.node).count || op->flags & OP_BRANCH;
     if (jumps &&
         (placed.node != replacement.result || !blocks_is_terminator(graph, graph_producer(graph, replacement.root))))
         return "a branch can replace only the terminator of a block";

@@ -6,7 +6,7 @@
 #include "formats/mlir/mlir.h"
 #include "formats/mlir/parser.h"
 
-enum { MAX_RESULTS = 1 << 20, MAX_QUOTED = 40 };
+enum { MAX_RESULTS = 1 << 20, MAX_QUOTED = 40, MAX_SNIFFED = 200 };
 
 static bool fail(MlirParser *parser)
 {
@@ -163,21 +163,26 @@ MlirFile *mlir_parse(Arena *arena, const Source *source, Diags *diags)
     return parser.has_failed ? NULL : parser.file;
 }
 
-/* Graph text cannot start so. To it, the aliases above a module would be comments. */
+/* Graph text cannot start as a module or a generic operator does. To it, the aliases above those would be comments.
+ * `start` need not end in a NUL. */
 bool mlir_is_module(const char *path, Str start)
 {
-    static const char *const openings[] = {"\"builtin.module\"(", "module {", "module @",
-                                           "module attributes",   "// ",      "{-#"};
-    if (path_has_extension(path, ".mlir"))
-        return true;
+    static const char *const openings[] = {"module {", "module @", "module attributes", "func.func ", "// ", "{-#"};
+    if (path_has_extension(path, ".mlir") || path_has_extension(path, ".graph"))
+        return path_has_extension(path, ".mlir");
     while (start.length && start.data[0] && strchr("#!\n\r\t ", start.data[0])) {
         const char *end = strchr("#!", start.data[0]) ? memchr(start.data, '\n', start.length) : start.data;
         if (!end)
             return false;
         start = mlir_join((Str){end + 1, 0}, start);
     }
-    for (size_t i = 0; i < COUNT_OF(openings) && !path_has_extension(path, ".graph"); i++)
+    for (size_t i = 0; i < COUNT_OF(openings); i++)
         if (str_starts_with(start, str_of(openings[i])))
             return true;
-    return false;
+    char line[MAX_SNIFFED + 1] = {0};
+    for (size_t i = 0; i < MIN(start.length, MAX_SNIFFED); i++)
+        line[i] = start.data[i];
+    const char *cursor = line;
+    int first = mlir_scan(&cursor, &(Str){0}), second = mlir_scan(&cursor, &(Str){0});
+    return first == MLIR_VALUE || (first == MLIR_STRING && second == MLIR_LPAREN);
 }

@@ -324,10 +324,10 @@ bool mlir_read(Graph *graph, const Source *source, Diags *diags)
     graph->dialect_data = file;
     ir_enable(graph);
     bool is_read = read_aliases(&reader) &&
-                   mlir_read_region(&reader, &file->top, graph_add_region(graph, REGION_MAIN, MAIN_REGION)) &&
-                   check_blocks(&reader);
+                   mlir_read_region(&reader, &file->top, graph_add_region(graph, REGION_MAIN, MAIN_REGION));
     if (is_read)
         graph_finish(graph);
+    is_read = is_read && check_blocks(&reader);
     close_reader(&reader);
     return is_read;
 }

@@ -289,10 +289,11 @@ static bool close_reader(Reader *reader, bool read, size_t earlier_errors)
         if (graph->is_terms)
             graph_set_outputs(graph, MAIN_REGION, reader->term_outputs.items, (uint32_t)reader->term_outputs.count);
         reader_check_operators(reader);
-        read = (!graph->is_terms || reader_end_blocks(reader)) && reader_check_blocks(reader);
+        read = !graph->is_terms || reader_end_blocks(reader);
     }
     if (read)
         graph_finish(graph);
+    read = read && reader_check_blocks(reader);
     vec_free(graph->heap, &reader->node_spans);
     vec_free(graph->heap, &reader->block_spans);
     intmap_free(graph->heap, &reader->namesakes);

@@ -229,8 +229,10 @@ void vertex_set_attribute(Explorer *explorer, Vertex *vertex, uint32_t index, Sy
 static Sym free_attribute(Explorer *explorer, Vertex *vertex, Meaning meaning, const Attr *standard)
 {
     if (standard->value.kind != VAL_INT && standard->value.kind != VAL_FLOAT && standard->value.kind != VAL_BOOL)
-        explore_unsupported(explorer, "the attribute `%s` is not translated, since its default is no number",
-                            standard->name);
+        return (Sym){SYM_OPAQUE,
+                     .obstacle = arena_printf(&explorer->arena,
+                                              "the attribute `%s` is not translated, since its default is no number",
+                                              standard->name)};
     DType dtype = val_natural_dtype(standard->value, meaning.is_of_dialect ? DTYPE_F32 : DTYPE_F64);
     Term variable = explore_variable(explorer, dtype == DTYPE_BOOL ? 1 : dtype_width(dtype));
     vec_push(explorer->heap, &explorer->free_attributes, (FreeAttribute){vertex, standard->name, variable, dtype});

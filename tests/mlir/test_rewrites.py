@@ -1,0 +1,178 @@
+"""What rules may do to compiler IR, and how their results are spelt."""
+
+import pytest
+
+
+@pytest.fixture
+def run(regraft, tmp_path):
+    def rewrite(rules, *lines, command=("run", "--status"), code=0):
+        (tmp_path / "my.rules").write_text(rules)
+        (tmp_path / "in.mlir").write_text('"f"() ({\n' + "\n".join(lines) + "\n}) : () -> ()\n")
+        return regraft(*command, "-r", "my.rules", "in.mlir", cwd=tmp_path, code=code)
+
+    return rewrite
+
+
+CSE = "op t.neg(x)  op t.make(k=0)  op t.loop(regions=[]) effect  op t.func(regions=[]) effect isolated  pass p { cse }"
+NEG = '= "t.neg"(%x) : (i8) -> i8'
+
+
+def use(*names, kind="i8"):
+    return f'"t.use"({", ".join(names)}) : ({", ".join([kind] * len(names))}) -> ()'
+
+
+DIAMOND = ["^0(%x: i8):", '"t.if"()[^a, ^b] : () -> ()', "^a:", f"%a {NEG}", use("%a"), '"t.br"()[^b] : () -> ()', "^b:"]
+
+
+def test_cse_needs_dominance(run):
+    assert run(CSE, *DIAMOND, f"%b {NEG}", use("%b")).stdout.count("t.neg") == 2
+    above = [DIAMOND[0], f"%top {NEG}", use("%top"), *DIAMOND[1:]]
+    assert run(CSE, *above, f"%b {NEG}", use("%b")).stdout.count("t.neg") == 1
+
+
+@pytest.mark.parametrize(("owner", "count"), [("t.loop", 1), ("t.func", 2), ("t.undeclared", 2)])
+def test_cse_enters_a_region_unless_it_is_isolated(run, owner, count):
+    make = '= "t.make"() : () -> i8'
+    done = run(CSE, f"%a {make}", use("%a"), f'"{owner}"() ({{', f"%b {make}", use("%b"), "}) : () -> ()")
+    assert done.stdout.count("t.make") == count
+
+
+def test_cse_tells_types_apart(run):
+    kinds = ["!a.ptr", "!b.ptr", "f32", "tensor<f32>", "tensor<?xf32>", "tensor<1xf32>", "i64", "index", "si64"]
+    lines = [f'%v{i} = "t.make"() : () -> {kind}\n{use(f"%v{i}", kind=kind)}' for i, kind in enumerate(kinds)]
+    constants = [("1.0", "f32"), ("dense<1.0>", "tensor<f32>"), ("1", "i64"), ("1", "index")]
+    lines += [
+        f'%c{i} = "t.constant"() {{value = {text} : {kind}}} : () -> {kind}\n{use(f"%c{i}", kind=kind)}'
+        for i, (text, kind) in enumerate(constants)
+    ]
+    done = run(CSE, *lines)
+    assert (done.stdout.count("t.make"), done.stdout.count("t.constant")) == (len(kinds), len(constants))
+
+
+def test_an_undeclared_operator_is_an_effect(run):
+    assert run("pass p { cse dce }", "^0(%x: i8):", f"%a {NEG}", f"%b {NEG}").stdout.count("t.neg") == 2
+
+
+def test_patterns_see_across_blocks_and_regions(run):
+    inner = ['"t.any"() ({', '%b = "t.neg"(%a) : (i8) -> i8', use("%b"), "}) : () -> ()"]
+    done = run("op t.neg(x)  rule r: t.neg(t.neg(x)) => x", "^0(%x: i8):", f"%a {NEG}", '"t.br"()[^a] : () -> ()', "^a:", *inner)
+    assert "t.neg" not in done.stdout
+    assert use("%x") in done.stdout
+
+
+PAIR = "op t.neg(x)  op t.div(x)  rule r: t.neg(x), t.div(x) => t.neg(t.div(x, to=i8)), t.neg(x)".replace("div(x)  rule", "div(x, to=none)  rule")
+DIV = '%d = "t.div"(%x) : (i8) -> i8'
+BRANCHES = "op t.br(xs..., successors=[]) branch  op t.neg(x)  "
+
+
+@pytest.mark.parametrize(
+    ("rules", "lines", "reason"),
+    [
+        (PAIR, ["^0(%x: i8):", f"%a {NEG}", use("%a"), DIV, use("%d")], "before an effect that it followed"),
+        (PAIR, [*DIAMOND, DIV, use("%d")], "different blocks"),
+        ("op t.neg(x)  rule r: t.div(x) => users(x)[0]", [*DIAMOND, DIV, use("%d")], "does not dominate"),
+        ("rule r: t.br(..) => none", [*DIAMOND, use("%x")], "would not end with a terminator"),
+        (
+            BRANCHES + "rule r: t.br(..) if previous_effect(previous_effect(self)) is t.if(successors=[a, _]) => t.br(successors=[a])",
+            [*DIAMOND, use("%x")],
+            "a successor that the root does not have",
+        ),
+        (BRANCHES + "rule r: t.br(successors=s) => t.br(1, successors=s)", [*DIAMOND, use("%x")], "passes more values"),
+        ("rule r: t.br(successors=s) => t.br(other=s)", [*DIAMOND, use("%x")], "a block can stand only in"),
+        ("op t.neg(x)  op t.a(x)  rule r: t.neg(x) => t.a(t.a(x))", [*DIAMOND, use("%x")], "give it `to=TYPE`"),
+        (
+            "rule r: t.cast(x) => x",
+            ["^0(%x: tensor<4xf32>):", '%y = "t.cast"(%x) : (tensor<4xf32>) -> tensor<?xf32>'],
+            "the type would change",
+        ),
+    ],
+    ids=lambda case: case[-30:] if isinstance(case, str) else "",
+)
+def test_refusals(run, rules, lines, reason):
+    assert reason in run(rules, *lines).stderr
+
+
+def test_a_node_that_does_not_fit_its_types_is_left_alone(run):
+    rules = "op t.add(a: i8, b: i8) -> i8 = a + b  rule r: t.add(x, x) => x"
+    for kind, is_matched in [("i8", True), ("i24", False), ("tensor<2xi8>", False), ("tensor<i8>", False)]:
+        done = run(rules, f"^0(%x: {kind}):", f'%y = "t.add"(%x, %x) : ({kind}, {kind}) -> {kind}', use("%y", kind=kind))
+        assert ("t.add" not in done.stdout) == is_matched
+
+
+def test_new_nodes_are_spelt_as_the_file_spells_such_things(run):
+    rules = """
+        op t.new(x, bits=tensor(i16[], 7), exact=false, off=false, to=none)
+        rule r:
+            t.old(x, n=n, eps=e, perm=p, old=o, names=s, kind=k, ..rest) if n == 1 and k == "#t.kind<a>"
+            => t.old(t.new(x, exact=true, off=false, to=opaque("!t.ptr")), n=n + 1, eps=e * 2, perm=reversed(p), old=reversed(o),
+                     names=s + ["b\\n"], kind="#t.kind<b>", fresh=[1.5], ..rest)
+    """
+    properties = "n = 1 : i32, eps = 5.0e-10 : f32, perm = array<i32: 0, 1>, old = dense<[3, 4]> : tensor<2xi64>"
+    old = f'%y = "t.old"(%x) <{{{properties}}}> {{names = ["a"], kind = #t.kind<a>, t.kept = 1 : ui8}} : (i8) -> i8 loc("a":1:2)'
+    lines = run(rules, "^0(%x: i8):", "// why", old, use("%y")).stdout.splitlines()
+    assert lines[2:5] == [
+        "  // why",
+        '  %1 = "t.new"(%x) <{exact, bits = 7 : i16}> : (i8) -> !t.ptr loc("a":1:2)',
+        '  %y = "t.old"(%1) <{n = 2 : i32, eps = 1.0e-9 : f32, perm = array<i32: 1, 0>, old = dense<[4, 3]> : tensor<2xi64>,'
+        ' fresh = array<f64: 1.5>}> {names = ["a", "b\\0A"], kind = #t.kind<b>, t.kept = 1 : ui8} : (!t.ptr) -> i8 loc("a":1:2)',
+    ]
+
+
+@pytest.mark.parametrize(
+    ("op", "kind", "result", "constant"),
+    [
+        ("llvm.x", "i8", "255", '"llvm.mlir.constant"() {value = -1 : i8} : () -> i8'),
+        ("arith.x", "i1", "1", '"arith.constant"() {value = true} : () -> i1'),
+        ("arith.x", "index", "3", '"arith.constant"() {value = 3 : index} : () -> index'),
+        ("comb.x", "ui4", "15", '"hw.constant"() {value = 15 : ui4} : () -> ui4'),
+        ("t.x", "f16", "-inf", '"arith.constant"() {value = 0xFC00 : f16} : () -> f16'),
+        ("stablehlo.x", "tensor<f32>", "2", '"stablehlo.constant"() {value = dense<2.0> : tensor<f32>} : () -> tensor<f32>'),
+        ("tosa.x", "tensor<2x3xf32>", "0.5", '"tosa.const"() {values = dense<0.5> : tensor<2x3xf32>}'),
+        ("t.x", "tensor<2x2xi8>", "tensor(i8[2, 2], [1, 2, 3, 4])", "{value = dense<[[1, 2], [3, 4]]> : tensor<2x2xi8>}"),
+    ],
+)
+def test_new_constants(run, op, kind, result, constant):
+    lines = [f"^0(%x: {kind}):", f'%y = "{op}"(%x) : ({kind}) -> {kind}', use("%y", kind=kind)]
+    assert constant in run(f"rule r: {op}(x) => {op}(x, {result})", *lines).stdout
+    assert constant in run(f"rule r: {op}(_) => {result}", *lines).stdout
+
+
+@pytest.mark.parametrize(
+    ("value", "kind", "elements"),
+    [
+        ("200 : i8", "i8", [-56]),
+        ("0x3F800000 : f32", "f32", [1.0]),
+        ("dense<true> : tensor<2xi1>", "tensor<2xi1>", [-1, -1]),
+        ('dense<"0x01000200"> : tensor<2xi16>', "tensor<2xi16>", [1, 2]),
+        ("dense<[[1.5], [-2.0]]> : tensor<2x1xbf16>", "tensor<2x1xbf16>", [1.5, -2.0]),
+    ],
+)
+def test_constants_are_read(run, value, kind, elements):
+    rules = f"rule r: t.use(const c) if (if rank(c) == 0 then [value(c)] else value(c)) == {elements} => t.seen(c)"
+    assert "t.seen" in run(rules, f'%c = "t.constant"() {{value = {value}}} : () -> {kind}', use("%c", kind=kind)).stdout
+
+
+def test_a_copied_region_keeps_its_blocks(run):
+    body = ['"t.old"() ({', *DIAMOND[1:], use("%x"), "}) : () -> ()"]
+    before = run("pass p {}", DIAMOND[0], *body).stdout
+    after = run("rule r: t.old(..attrs) => t.new(..attrs)", DIAMOND[0], *body, command=("run", "--check-each")).stdout
+    assert after == before.replace("t.old", "t.new")
+
+
+def test_a_circle_with_nothing_in_it_is_refused(run):
+    done = run("rule r: t.wire(x) => x", '%a = "t.wire"(%a) : (i8) -> i8', use("%a"), code=1)
+    assert "a value is defined as itself" in done.stderr
+
+
+def test_passes_for_models_are_refused(run):
+    assert "`order_nodes` does not work on compiler IR" in run("pass p { order_nodes }", use(), code=1).stderr
+
+
+FOLD = BRANCHES + "rule taken: t.if(successors=[_, b]) => t.br(successors=[b])  pipeline default { taken simplify_blocks }"
+
+
+def test_tools_show_blocks(run, tmp_path):
+    lines = [*DIAMOND, use("%x")]
+    assert "^a" in run(FOLD, *lines, command=("show", "--to", "dot")).stdout
+    run(FOLD, *lines, command=("run", "--trace", "trace.jsonl"))
+    assert "successors=[^a, ^b]" in (tmp_path / "trace.jsonl").read_text()
