@@ -155,10 +155,11 @@ RECURSIONS = {
         exec/term/compile/expression exec/term/compile/pattern exec/term/compile/same""",
     "rules that run rules": """exec/vm/conditions exec/vm/evaluate exec/vm/facts exec/vm/machine exec/vm/native
         exec/vm/normal exec/vm/propose exec/vm/support exec/vm/values""",
-    "nested graphs, copied": "graph/clone graph/operand graph/settle",
+    "nested graphs, copied": "graph/clone graph/ir_build graph/operand graph/settle",
     "nested graphs, inferred": "dialects/onnx/infer/control dialects/onnx/infer/infer",
     "nested graphs, read from ONNX": "formats/onnx/read_attr formats/onnx/read_graph",
     "nested graphs, written as ONNX": "formats/onnx/write_graph formats/onnx/write_node",
+    "nested graphs, read from MLIR": "formats/mlir/read formats/mlir/read_node",
     "nested graphs, read from text": "formats/text/read formats/text/read_term",
     "expressions, patterns and meanings, run on symbols": """prove/symbolic/build prove/symbolic/builtins
         prove/symbolic/expressions prove/symbolic/facts prove/symbolic/meanings prove/symbolic/operators

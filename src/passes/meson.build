@@ -4,6 +4,7 @@ library_sources += files(
   'autodiff/recompute.c',
   'autodiff/request.c',
   'blocks/arguments.c',
+  'blocks/branch.c',
   'blocks/simplify.c',
   'builtin.c',
   'cse.c',

@@ -105,7 +105,7 @@ def test_new_nodes_are_spelt_as_the_file_spells_such_things(run):
         rule r:
             t.old(x, n=n, eps=e, perm=p, old=o, names=s, kind=k, ..rest) if n == 1 and k == "#t.kind<a>"
             => t.old(t.new(x, exact=true, off=false, to=opaque("!t.ptr")), n=n + 1, eps=e * 2, perm=reversed(p), old=reversed(o),
-                     names=s + ["b\\n"], kind="#t.kind<b>", fresh=[1.5], ..rest)
+                     names=s + ["b\\n"], kind="#t.kind<b>", fresh=[1.5], to=i8, ..rest)
     """
     properties = "n = 1 : i32, eps = 5.0e-10 : f32, perm = array<i32: 0, 1>, old = dense<[3, 4]> : tensor<2xi64>"
     old = f'%y = "t.old"(%x) <{{{properties}}}> {{names = ["a"], kind = #t.kind<a>, t.kept = 1 : ui8}} : (i8) -> i8 loc("a":1:2)'

@@ -5,6 +5,7 @@ library_sources += files(
   'read.c',
   'read_node.c',
   'spell.c',
+  'tree.c',
   'types.c',
   'write.c',
   'write_attributes.c',

@@ -51,7 +51,7 @@ static inline Str mlir_join(Str first, Str last)
     return (Str){first.data, (size_t)(last.data + last.length - first.data)};
 }
 
-/* The grammar's actions (parse.c) */
+/* The grammar's actions (tree.c) */
 
 /* What stands before the token, if that holds a comment. */
 Str mlir_comments_before(MlirToken token);
