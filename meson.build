@@ -22,7 +22,7 @@ if get_option('fuzzers')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
 endif
 
-# A source archive carries the generated parser and xxHash's header. A checkout needs what makes them.
+# A source archive carries the generated parser, and the headers of xxHash and jsmn. A checkout needs what makes them.
 fs = import('fs')
 is_archive = fs.is_dir('generated')
 if is_archive
@@ -34,12 +34,24 @@ else
   missing = re2c.found() ? [] : ['re2c']
   missing += lemon.found() ? [] : ['lemon']
   missing += xxhash.found() or cc.has_header('xxhash.h') ? [] : ['libxxhash-dev']
+  jsmn_header = ''
+  foreach folder : ['/usr/include', '/usr/local/include', '/opt/homebrew/include']
+    if fs.is_file(folder / 'jsmn.h')
+      jsmn_header = folder / 'jsmn.h'
+    endif
+  endforeach
+  missing += jsmn_header != '' or cc.has_header('jsmn.h') ? [] : ['libjsmn-dev']
   if missing.length() > 0
     error('to build regraft from a checkout, install what Debian calls: ' + ' '.join(missing))
   endif
   in_archive = ['sh', '-c', 'cd "$MESON_DIST_ROOT" && mkdir -p generated && "$@"', 'sh']
   xxhash_folder = xxhash.found() ? xxhash.get_variable(pkgconfig: 'includedir', default_value: '') : ''
   meson.add_dist_script(in_archive, 'cp', (xxhash_folder == '' ? '/usr/include' : xxhash_folder) / 'xxhash.h', 'generated')
+  meson.add_dist_script(in_archive, 'cp', jsmn_header, 'generated')
+  # A copy in the build folder, where a cross compiler finds it without the other headers of this system.
+  if jsmn_header != ''
+    configure_file(input: jsmn_header, output: 'jsmn.h', copy: true)
+  endif
   xxhash = xxhash.found() ? xxhash.partial_dependency(includes: true, compile_args: true) : declare_dependency()
 endif
 

@@ -100,7 +100,8 @@ typedef enum rg_format {
     RG_FORMAT_TERM = 3,
     RG_FORMAT_DOT = 4,
     RG_FORMAT_ONNX = 5,
-    RG_FORMAT_MLIR = 6
+    RG_FORMAT_MLIR = 6,
+    RG_FORMAT_JSON = 7
 } rg_format;
 
 /* For a name that `--to` takes, such as "dot"; else RG_FORMAT_AUTO. */
@@ -112,7 +113,7 @@ enum {
     RG_ALL_TYPES = 2 /* show every known type, not only the declared ones */
 };
 
-/* All take ONNX, MLIR or graph text, and set `*graph` to NULL unless they succeed. The first maps a model and its
+/* All take ONNX, MLIR, JSON or graph text, and set `*graph` to NULL unless they succeed. The first maps a model and its
  * external data, so those files must not be changed in place while the graph lives: one that shrinks raises SIGBUS. The
  * other two copy everything. `name` stands in for the path of the bytes. */
 RG_API rg_status rg_graph_read(const rg_rules *rules, const char *path, rg_graph **graph, rg_log *log);
@@ -175,7 +176,7 @@ RG_API rg_status rg_rules_unpack(rg_rules *rules, const void *packed, size_t siz
  *
  *   input, require-fired                one more each time
  *   output, report, trace, dump-dir     PATH
- *   to                                  graph, term, dot, onnx, mlir
+ *   to                                  graph, term, dot, onnx, mlir, json
  *   in-place, resume, status, profile   true, false
  *   implied                             true if the user named no rules: graph text must then name its dialect
  *

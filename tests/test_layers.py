@@ -10,7 +10,7 @@ import pytest
 
 STANDARD_C = """assert complex ctype errno fenv float inttypes limits locale math setjmp signal stdalign stdarg
     stdatomic stdbool stddef stdint stdio stdlib stdnoreturn string time"""
-LIBRARIES = "histedit xxhash"
+LIBRARIES = "histedit jsmn xxhash"
 
 
 def layer_of(path):

@@ -19,6 +19,7 @@ provides() {
     time) type -P time >/dev/null ;;
     python3-venv) [ -x "$venv/bin/pip" ] || python3 -c 'import ensurepip' 2>/dev/null ;;
     libxxhash-dev) pkg-config --exists libxxhash 2>/dev/null ;;
+    libjsmn-dev) [ -e /usr/include/jsmn.h ] || [ -e /usr/local/include/jsmn.h ] || [ -e /opt/homebrew/include/jsmn.h ] ;;
     libedit-dev) pkg-config --exists libedit 2>/dev/null ;;
     libcmocka-dev) pkg-config --exists cmocka 2>/dev/null ;;
     libclang-rt-dev) compgen -G "$(clang -print-runtime-dir 2>/dev/null)/libclang_rt.fuzzer*" >/dev/null ;;
@@ -52,7 +53,7 @@ quietly() {
 }
 
 install_build_tools() {
-    install_packages gcc libc6-dev python3 meson ninja-build pkg-config re2c lemon libxxhash-dev libedit-dev "$@"
+    install_packages gcc libc6-dev python3 meson ninja-build pkg-config re2c lemon libxxhash-dev libjsmn-dev libedit-dev "$@"
 }
 
 install_test_tools() {

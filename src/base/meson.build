@@ -1,5 +1,6 @@
 library_sources += files(
   'arena.c',
+  'base64.c',
   'diag.c',
   'file.c',
   'file_note.c',
@@ -9,6 +10,7 @@ library_sources += files(
   'hash.c',
   'heap.c',
   'json.c',
+  'json_tree.c',
   'map.c',
   'path.c',
   'place.c',

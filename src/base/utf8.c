@@ -21,3 +21,21 @@ size_t utf8_decode(Str text, uint32_t *code)
         return 0;
     return length;
 }
+
+size_t utf8_encode(uint32_t code, char *bytes)
+{
+    static const unsigned char LEADS[] = {0x00, 0xC0, 0xE0, 0xF0};
+    size_t more = (size_t)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    for (size_t i = more; i > 0; i--, code >>= 6)
+        bytes[i] = (char)(0x80 | (code & 0x3F));
+    bytes[0] = (char)(LEADS[more] | code);
+    return more + 1;
+}
+
+bool utf8_is_valid(Str text)
+{
+    for (size_t at = 0, length; at < text.length; at += length)
+        if ((length = utf8_decode((Str){text.data + at, text.length - at}, &(uint32_t){0})) == 0)
+            return false;
+    return true;
+}

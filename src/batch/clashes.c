@@ -62,7 +62,8 @@ static bool names_fit_formats(const Tasks *tasks, const JobConfig *config, const
     vec_each (task, &tasks->list)
         if (task->output && !format_check_path(task->output, config->format, task->input, diags))
             return false;
-    if (!report || (format_by_extension(report)->id == RG_FORMAT_AUTO && !path_has_extension(report, ".rules")))
+    if (!report || path_has_extension(report, ".json") ||
+        (format_by_extension(report)->id == RG_FORMAT_AUTO && !path_has_extension(report, ".rules")))
         return true;
     diag_error(diags, SPAN_OF_FILE(report), "the report is JSON, so it is not written to a `%s` file",
                path_extension(report));

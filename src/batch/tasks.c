@@ -42,10 +42,10 @@ static void add_file(const Planner *planner, const char *input, const char *name
 
 static bool add_folder(const Planner *planner, const char *folder)
 {
-    FolderSearch search = {format_names_input, planner->request->output, planner->arena, .diags = planner->diags};
-    bool ok = folder_search(&search, folder);
+    FolderSearch search = {NULL, planner->request->output, planner->arena, .diags = planner->diags};
+    bool ok = format_search(&search, folder);
     if (ok && !search.found.count) {
-        diag_error(planner->diags, SPAN_OF_FILE(folder), "it holds no " FORMAT_INPUT_EXTENSIONS " file");
+        diag_error(planner->diags, SPAN_OF_FILE(folder), "it holds no " FORMAT_INPUT_EXTENSIONS " file with a graph");
         return false;
     }
     size_t prefix = strlen(folder_join(planner->arena, folder, ""));

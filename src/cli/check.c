@@ -78,9 +78,9 @@ static bool add_graphs(Cli *cli, const char *path, Paths *graphs)
     size_t before = graphs->count;
     if (folder_exists(path)) {
         FolderSearch rules = {cli_names_rules, NULL, &cli->arena, .diags = diag_new(&cli->heap)};
-        FolderSearch search = {format_names_input, NULL, &cli->arena, cli->diags, *graphs};
+        FolderSearch search = {NULL, NULL, &cli->arena, cli->diags, *graphs};
         if (cli_value(cli, "rules") && folder_search(&rules, path) && !rules.found.count)
-            folder_search(&search, path);
+            format_search(&search, path);
         *graphs = search.found;
     } else if (format_names_input(path) || strcmp(path, "-") == 0) {
         vec_push(&cli->heap, graphs, path);

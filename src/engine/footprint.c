@@ -304,6 +304,24 @@ static bool check_report(Footprint *footprint, const Claim *write, Diags *diags)
     return false;
 }
 
+/* A model's configuration, a report and a graph may all be called `.json`, so the name does not show what is lost. */
+static bool check_json(Footprint *footprint, const Claim *write, Diags *diags)
+{
+    Heap *heap = footprint->arena.heap;
+    if (!write->exists)
+        return true;
+    if (write->use == USE_OUTPUT && !file_would_replace(write->path, write->owner) &&
+        format_is_other_json(heap, write->path))
+        diag_error(diags, (Span){0}, "the graph would replace `%s`, which is JSON but no graph", write->path);
+    else if (write->use > USE_OUTPUT && format_is_json_graph(heap, write->path))
+        diag_error(diags, (Span){0}, "the %s would replace `%s`, which is a graph",
+                   write->use == USE_REPORT ? "report" : "trace", write->path);
+    else
+        return true;
+    diag_help(diags, "choose another name, or remove that file first");
+    return false;
+}
+
 /* No file may be written where a folder is to be made. What does not exist yet has its place as its key. */
 static bool check_folders_of(Footprint *footprint, Str place, Diags *diags)
 {
@@ -357,7 +375,7 @@ bool footprint_check(Footprint *footprint, Diags *diags)
     }
     vec_each (write, &footprint->writes)
         if (!check_write(footprint, *write, diags) || !check_report(footprint, *write, diags) ||
-            !check_folders_of(footprint, str_of((*write)->place), diags))
+            !check_json(footprint, *write, diags) || !check_folders_of(footprint, str_of((*write)->place), diags))
             return false;
     return check_dumps(footprint, diags);
 }

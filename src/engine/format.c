@@ -1,5 +1,6 @@
 #include "engine/format.h"
 #include "dialects/onnx/onnx.h"
+#include "formats/json/json_graph.h"
 #include "formats/mlir/mlir.h"
 #include "formats/onnx/onnx_file.h"
 #include "formats/text/text.h"
@@ -54,7 +55,7 @@ static bool write_onnx(Graph *graph, Writer *out, unsigned flags, Diags *diags)
     return onnx_write(graph, out, diags);
 }
 
-static void warn_of_onnx_losses(const Graph *graph, const char *path, Diags *diags)
+static void warn_of_onnx_losses(const Graph *graph, const char *path, const char *other, Diags *diags)
 {
     static const struct {
         unsigned extra;
@@ -64,8 +65,8 @@ static void warn_of_onnx_losses(const Graph *graph, const char *path, Diags *dia
                 {ONNX_HAS_TRAINING, "training information"}};
     unsigned extras = onnx_extras(graph);
     if (extras & ONNX_HAS_UNMODELLED) {
-        diag_warning(diags, SPAN_OF_FILE(path),
-                     "graph text has no form for a part of this model, so it cannot be read back");
+        diag_warning(diags, SPAN_OF_FILE(path), "%s has no form for a part of this model, so it cannot be read back",
+                     other);
         diag_help(diags, "that is a sparse tensor, an unknown dtype, or a function with operator versions of its own");
     }
     Writer names = writer_to_memory(graph->heap);
@@ -73,7 +74,7 @@ static void warn_of_onnx_losses(const Graph *graph, const char *path, Diags *dia
         if (extras & LOST[i].extra)
             writer_printf(&names, "%s%s", names.length ? " and " : "", LOST[i].name);
     if (names.length)
-        diag_warning(diags, SPAN_OF_FILE(path), "graph text leaves out the model's %s", writer_contents(&names).data);
+        diag_warning(diags, SPAN_OF_FILE(path), "%s leaves out the model's %s", other, writer_contents(&names).data);
     writer_free(&names);
 }
 
@@ -89,11 +90,18 @@ static bool write_mlir(Graph *graph, Writer *out, unsigned flags, Diags *diags)
     return mlir_write(graph, out, diags);
 }
 
-static void warn_of_mlir_losses(const Graph *graph, const char *path, Diags *diags)
+static void warn_of_mlir_losses(const Graph *graph, const char *path, const char *other, Diags *diags)
 {
     (void)graph;
     diag_warning(diags, SPAN_OF_FILE(path),
-                 "graph text leaves out MLIR's aliases, locations, resources and the types of attributes");
+                 "%s leaves out MLIR's aliases, locations, resources and the types of attributes", other);
+}
+
+static bool write_json(Graph *graph, Writer *out, unsigned flags, Diags *diags)
+{
+    (void)diags;
+    json_graph_write(graph, out, flags & RG_ALL_TYPES);
+    return true;
 }
 
 static const Format FORMATS[] = {
@@ -109,6 +117,8 @@ static const Format FORMATS[] = {
                         .was_interrupted = onnx_was_interrupted},
     [RG_FORMAT_MLIR] = {RG_FORMAT_MLIR, "mlir", ".mlir", .sniff = mlir_is_module, .read = read_mlir,
                         .write = write_mlir, .warn_of_losses = warn_of_mlir_losses},
+    [RG_FORMAT_JSON] = {RG_FORMAT_JSON, "json", ".json", .sniff = json_graph_sniff, .read = json_graph_read,
+                        .write = write_json},
 };
 
 /* Looking one up */
@@ -179,6 +189,64 @@ Paths format_data_paths(Arena *arena, const char *path, Str bytes)
 bool format_names_input(const char *path)
 {
     return format_by_extension(path)->read;
+}
+
+const char *format_advise_dialect(Arena *arena, const Format *format, const char *dialect)
+{
+    if (format->id == RG_FORMAT_JSON)
+        return arena_printf(arena, "give the graph `\"dialect\": \"%s\"`", dialect);
+    return arena_printf(arena, "start the text with `use %s`", dialect);
+}
+
+/* Graphs among other JSON */
+
+typedef enum Contents { CONTENTS_UNREADABLE, CONTENTS_NO_JSON, CONTENTS_OTHER_JSON, CONTENTS_JSON_GRAPH } Contents;
+
+static Contents contents_of(Heap *heap, const char *path)
+{
+    Heap *scratch = heap_child(heap);
+    Str bytes;
+    Contents contents = CONTENTS_NO_JSON;
+    if (os_file_info(path).kind != FILE_REGULAR || file_map(scratch, path, &bytes) != 0)
+        contents = CONTENTS_UNREADABLE;
+    else if (json_graph_is_marked(scratch, bytes))
+        contents = CONTENTS_JSON_GRAPH;
+    else if (json_graph_starts_as_json(bytes))
+        contents = CONTENTS_OTHER_JSON;
+    heap_close(scratch);
+    return contents;
+}
+
+bool format_is_json_graph(Heap *heap, const char *path)
+{
+    return contents_of(heap, path) == CONTENTS_JSON_GRAPH;
+}
+
+bool format_is_other_json(Heap *heap, const char *path)
+{
+    return path_has_extension(path, ".json") && contents_of(heap, path) == CONTENTS_OTHER_JSON;
+}
+
+static bool is_graph_file(FolderSearch *search, const char *path)
+{
+    if (!path_has_extension(path, ".json"))
+        return true;
+    Contents contents = contents_of(search->arena->heap, path);
+    if (contents == CONTENTS_UNREADABLE)
+        diag_warning(search->diags, SPAN_OF_FILE(path), "it cannot be read, so it is not taken for a graph");
+    return contents == CONTENTS_JSON_GRAPH;
+}
+
+bool format_search(FolderSearch *search, const char *folder)
+{
+    size_t kept = search->found.count;
+    search->is_wanted = format_names_input;
+    bool ok = folder_search(search, folder);
+    for (size_t i = kept; i < search->found.count; i++)
+        if (is_graph_file(search, search->found.items[i]))
+            search->found.items[kept++] = search->found.items[i];
+    search->found.count = kept;
+    return ok;
 }
 
 /* Names that promise another format */

@@ -29,8 +29,9 @@ typedef struct Format {
     bool (*read)(Graph *graph, const Source *source, const Program *program, Diags *diags);
     /* `flags` are those above and those of `rg_graph_write`. Errors of `out` are left in it. */
     bool (*write)(Graph *graph, Writer *out, unsigned flags, Diags *diags);
-    /* May be NULL. Says what the graph, which it has read, loses by being written to `path` as graph text. */
-    void (*warn_of_losses)(const Graph *graph, const char *path, Diags *diags);
+    /* May be NULL. Says what the graph, which it has read, loses by being written to `path` as `other`, which
+     * is "graph text" or "JSON". */
+    void (*warn_of_losses)(const Graph *graph, const char *path, const char *other, Diags *diags);
 
     /* A format that keeps data in files beside the graph has all of these, and any other has none. */
     bool (*write_with_data)(Graph *graph, AtomicFile *file, unsigned data_rights, const FileSeal *seal, Diags *diags);
@@ -45,9 +46,9 @@ typedef struct Format {
 } Format;
 
 /* For messages and `--help`. */
-#define FORMAT_NAMES "`graph`, `term`, `dot`, `onnx` or `mlir`"
-#define FORMAT_EXTENSIONS ".onnx, .mlir, .graph or .dot"
-#define FORMAT_INPUT_EXTENSIONS ".onnx, .mlir or .graph"
+#define FORMAT_NAMES "`graph`, `term`, `dot`, `onnx`, `mlir` or `json`"
+#define FORMAT_EXTENSIONS ".onnx, .mlir, .json, .graph or .dot"
+#define FORMAT_INPUT_EXTENSIONS ".onnx, .mlir, .json or .graph"
 
 bool format_exists(rg_format id);
 /* These four never return NULL. Where no format fits, they give that of RG_FORMAT_AUTO, whose members are all zero. */
@@ -67,6 +68,13 @@ const Format *format_next_with_data(rg_format wanted, const Format *previous);
 Paths format_data_paths(Arena *arena, const char *path, Str bytes);
 /* Whether the extension is that of a format that is read. */
 bool format_names_input(const char *path);
+/* Reports and configurations are JSON too. These say whether a file exists and is a graph in JSON, or other JSON. */
+bool format_is_json_graph(Heap *heap, const char *path);
+bool format_is_other_json(Heap *heap, const char *path);
+/* `folder_search` for graphs, with an `is_wanted` of its own. It passes over `.json` files that are none. */
+bool format_search(FolderSearch *search, const char *folder);
+/* How a graph in the format says that it has this dialect, as advice. */
+const char *format_advise_dialect(Arena *arena, const Format *format, const char *dialect);
 
 /* False, with an error, if `format` is left to the name and that promises one which is not written. A name without an
  * extension, a temporary one, and one that ends as the input's does, promise the input's format. */

@@ -30,7 +30,7 @@ static bool decode_text(rg_graph *graph, bool is_mapped, Diags *diags)
 {
     Source *source = &graph->source;
     const char *other = sniff_file_type(source->text);
-    if (other) {
+    if (other && !(graph->format->id == RG_FORMAT_JSON && str_starts_with(source->text, str_of("{\"")))) {
         diag_error(diags, SPAN_OF_FILE(source->path), "this is neither a model nor graph text but %s", other);
         return false;
     }
@@ -98,8 +98,8 @@ static rg_status check_names_dialect(rg_graph *graph, Diags *diags)
     if (is_ir)
         diag_help(diags, "name them with `-r FILE`; `-r llvm` has the built-in ones for the `llvm` dialect");
     else
-        diag_help(diags, "name them with `-r FILE`, or start the text with `use %s` for the built-in ones",
-                  engine_dialect(graph->rules)->name);
+        diag_help(diags, "name them with `-r FILE`, or %s for the built-in ones",
+                  format_advise_dialect(&graph->graph->arena, graph->format, engine_dialect(graph->rules)->name));
     return RG_MISUSE;
 }
 

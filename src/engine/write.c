@@ -14,12 +14,13 @@ const Format *engine_output_format(const rg_graph *graph, const char *path, rg_f
     return format_of_path(path);
 }
 
-static bool can_hold(const Format *format, const Graph *graph, Diags *diags)
+static bool can_hold(const Format *format, const rg_graph *input, Diags *diags)
 {
+    Graph *graph = input->graph;
     if (!format->dialect || graph->dialect == format->dialect)
         return true;
     diag_error(diags, SPAN_OF_FILE(graph->path), "its operators are not ONNX's, so it cannot be written as a model");
-    diag_help(diags, "if they are, start the text with `use %s`", format->dialect->name);
+    diag_help(diags, "if they are, %s", format_advise_dialect(&graph->arena, input->format, format->dialect->name));
     return false;
 }
 
@@ -27,13 +28,13 @@ static bool can_hold(const Format *format, const Graph *graph, Diags *diags)
 static void warn_of_losses(const rg_graph *graph, const char *path, const Format *format, unsigned flags, Diags *diags)
 {
     if (graph->format->warn_of_losses && format->read && format->read != graph->format->read && !(flags & RG_ELIDE))
-        graph->format->warn_of_losses(graph->graph, path, diags);
+        graph->format->warn_of_losses(graph->graph, path, format->id == RG_FORMAT_JSON ? "JSON" : "graph text", diags);
 }
 
 bool engine_print(const rg_graph *graph, Writer *out, rg_format format, unsigned flags, Diags *diags)
 {
     const Format *chosen = engine_output_format(graph, "", format);
-    return can_hold(chosen, graph->graph, diags) && chosen->write(graph->graph, out, flags, diags);
+    return can_hold(chosen, graph, diags) && chosen->write(graph->graph, out, flags, diags);
 }
 
 bool engine_write(const rg_graph *graph, int descriptor, rg_format format, unsigned flags, Diags *diags)
@@ -73,7 +74,7 @@ bool engine_plan_save(const rg_graph *graph, Heap *heap, Replacing replacing, Sa
 static bool fill_and_commit(const rg_graph *graph, AtomicFile *file, const Format *format, const SavePlan *plan,
                             Diags *diags)
 {
-    if (!can_hold(format, graph->graph, diags))
+    if (!can_hold(format, graph, diags))
         return false;
     if (format->write_with_data)
         return format->write_with_data(graph->graph, file, plan->data_rights, plan->seal, diags);

@@ -1,4 +1,10 @@
 library_sources += files(
+  'json/read.c',
+  'json/read_fields.c',
+  'json/read_value.c',
+  'json/sniff.c',
+  'json/write.c',
+  'json/write_value.c',
   'onnx/data_file.c',
   'onnx/data_scan.c',
   'onnx/emitter.c',

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/json_tree.h"
 #include "base/printable.h"
 #include "engine/handles.h"
 #include "graph/sanity.h"
@@ -86,6 +87,18 @@ static void check_reading_back(const Session *session, rg_graph *graph, rg_forma
     rg_graph_free(copy);
 }
 
+/* Only its syntax, since a model may have parts that JSON has no form for. */
+static void check_json(const Session *session, rg_graph *graph)
+{
+    Source source = {.path = "copy.json"};
+    if (!succeeded(session,
+                   rg_graph_print(graph, RG_FORMAT_JSON, 0, &source.text.data, &source.text.length, session->log)))
+        return;
+    Heap heap = {0};
+    require(session, json_parse(&heap, &source, diag_new(&heap)), "a graph is written as valid JSON");
+    heap_close(&heap);
+}
+
 static void check_sanity(const Session *session, const rg_graph *graph)
 {
     const char *fault = sanity_check(graph->graph);
@@ -102,6 +115,7 @@ void fuzz_graph(const Session *session, const char *name, const void *bytes, siz
     check_sanity(session, graph);
     check_text(session, graph, RG_FORMAT_GRAPH);
     check_text(session, graph, RG_FORMAT_DOT);
+    check_json(session, graph);
     check_reading_back(session, graph, RG_FORMAT_ONNX, "copy.onnx");
     rg_graph_free(graph);
 }

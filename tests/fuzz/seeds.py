@@ -84,6 +84,18 @@ def graph_seeds(regraft):
         yield from (path.read_bytes() for path in texts.iterdir())
 
 
+def json_seeds(regraft):
+    yield from (path.read_bytes() for path in ROOT.glob("tests/stored/*.json"))
+    with tempfile.TemporaryDirectory() as temporary:
+        texts, graphs, rules = Path(temporary, "texts"), Path(temporary, "graphs"), Path(temporary, "none.rules")
+        write_small(texts, graph_seeds(regraft), ".graph")
+        rules.write_text("")
+        subprocess.run(
+            [regraft, "run", "-r", rules, texts, "-o", graphs, "--to", "json"], capture_output=True, check=False
+        )
+        yield from (path.read_bytes() for path in graphs.iterdir())
+
+
 def varint(number):
     number, groups = number % 2**64, []
     while number > 0x7F:
@@ -96,6 +108,9 @@ def dictionary(target):
     words = {word.encode() for schema in onnx.defs.get_all_schemas() for word in [schema.name, *schema.attributes]}
     if target == "onnx":
         return words | {form for edge in EDGES for form in (varint(edge), edge.to_bytes(8, "little", signed=True))}
+    if target == "json":
+        keys = re.findall(rb'"\w+"', (ROOT / "docs/graph.schema.json").read_bytes())
+        return words | set(keys) | {str(edge).encode() for edge in EDGES}
     code = "".join(re.findall(r"`([^`]+)`", (ROOT / "docs/language.md").read_text()))
     tokens = re.findall(r"[a-z_0-9]{2,20}\(?|\.\.\.?|=>|[=!<>]=", code)
     return words | {str(word).encode() for word in [*tokens, *EDGES]}
@@ -103,7 +118,15 @@ def dictionary(target):
 
 def main(target, folder, regraft):
     folder = Path(folder)
-    write_small(folder, {"rules": rule_seeds, "graph": lambda: graph_seeds(regraft), "onnx": onnx_seeds}[target]())
+    write_small(
+        folder,
+        {
+            "rules": rule_seeds,
+            "graph": lambda: graph_seeds(regraft),
+            "json": lambda: json_seeds(regraft),
+            "onnx": onnx_seeds,
+        }[target](),
+    )
     entries = ("".join(f"\\x{byte:02x}" for byte in word) for word in sorted(dictionary(target)))
     folder.with_suffix(".dict").write_text("".join(f'"{entry}"\n' for entry in entries))
 

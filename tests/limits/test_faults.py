@@ -14,6 +14,19 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
+def test_each_allocation_of_json_may_fail(regraft, root, tmp_path):
+    command = [regraft.path.with_name("regraft_faults"), "show", root / "tests/stored/version-1-onnx.json"]
+    for call in itertools.count(1):
+        environment = os.environ | {"FAULT": f"alloc:{call}"}
+        done = subprocess.run(
+            [*command, "-o", tmp_path / "out.json"], env=environment, capture_output=True, text=True, check=False
+        )
+        if "fault" not in done.stdout:
+            break
+        assert done.returncode == 0 or (done.returncode == 1 and "out of memory" in done.stderr), (call, done.stderr)
+    assert call > 30 and done.returncode == 0
+
+
 @pytest.mark.parametrize(
     ("kind", "least", "output"),
     [("alloc", 100, "out.onnx"), ("write", 2, "out.onnx"), ("write", 2, "in.onnx"), ("write", 1, "out.graph")],

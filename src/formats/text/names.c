@@ -1,6 +1,6 @@
 #include "formats/text/names.h"
 
-enum { PAGE_DIGITS = 2, PAGE_SIZE = 100 };
+enum { PAGE_DIGITS = 2, PAGE_SIZE = 100, ALIAS_WRITTEN = 1 << 30 };
 
 static bool is_digit(char c)
 {
@@ -74,4 +74,35 @@ void names_free(Heap *heap, Names *names)
     strmap_free(heap, &names->stems);
     vec_free(heap, &names->pages);
     *names = (Names){0};
+}
+
+bool names_is_label(Str name)
+{
+    if (name.length < 2 || name.data[0] != '#')
+        return false;
+    for (size_t i = 1; i < name.length; i++)
+        if (!is_digit(name.data[i]))
+            return false;
+    return true;
+}
+
+bool names_claim(Heap *heap, Taken *taken, Str name, NodeId value)
+{
+    if (!name.length || !value)
+        return false;
+    for (const Taken *outer = taken->outer; outer; outer = outer->outer)
+        if (names_get(&outer->names, name))
+            return false;
+    uint32_t *owner = names_at(heap, &taken->names, name);
+    if (!*owner)
+        *owner = value;
+    return (*owner & ~(uint32_t)ALIAS_WRITTEN) == value;
+}
+
+bool names_write_alias_once(Heap *heap, Taken *taken, Str name)
+{
+    uint32_t *owner = names_at(heap, &taken->names, name);
+    bool is_first = !(*owner & ALIAS_WRITTEN);
+    *owner |= ALIAS_WRITTEN;
+    return is_first;
 }

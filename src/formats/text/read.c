@@ -107,7 +107,7 @@ static bool assign(Reader *reader, const Expr *target, Val value, Span span)
     return true;
 }
 
-static bool read_statement(void *context, const Expr *statement)
+bool reader_statement(void *context, const Expr *statement)
 {
     Reader *reader = context;
     Graph *graph = reader->graph;
@@ -123,6 +123,8 @@ static bool read_statement(void *context, const Expr *statement)
         !reader_term(reader, expr, count > 1 ? count : 0, &value))
         return false;
     reader->stated = NULL;
+    if (count == 1 && reader_is_label(expr))
+        return reader_bind(reader, reader->scope, target, value.id);
     if (count == 1)
         return assign(reader, target, value, expr->span);
     if ((expr->kind != EXPR_TERM && expr->kind != EXPR_OPERATOR) || graph->infos[value.id].name ||
@@ -160,7 +162,8 @@ static NodeId read_output(Reader *reader, const Expr *expr, const Type *type, si
 /* Empty unless the output is a name. A value of an outer graph does not lend its name. */
 static Str output_name(Reader *reader, const Expr *expr, NodeId value)
 {
-    if (is_name(expr) && names_get(&reader->scope->names, expr->name) == graph_uncaptured(reader->graph, value))
+    if (is_name(expr) && !reader_is_label(expr) &&
+        names_get(&reader->scope->names, expr->name) == graph_uncaptured(reader->graph, value))
         return reader_name(reader, expr);
     return (Str){0};
 }
@@ -193,7 +196,7 @@ static bool read_body(Reader *reader, const Expr *expr)
     if (!read_inputs(reader, expr->first))
         return false;
     expr_each (statement, expr_child(expr, 1)->first)
-        if (!read_statement(reader, statement))
+        if (!reader_statement(reader, statement))
             return false;
     return read_outputs(reader, expr_child(expr, 2));
 }
@@ -248,7 +251,7 @@ static bool begin_function(Reader *reader, const Expr *head)
     return true;
 }
 
-static bool begin_graph(void *context, const Expr *head)
+bool reader_begin_graph(void *context, const Expr *head)
 {
     Reader *reader = context;
     Graph *graph = reader->graph;
@@ -259,7 +262,7 @@ static bool begin_graph(void *context, const Expr *head)
     return read_inputs(reader, head);
 }
 
-static bool end_graph(void *context, const Expr *outputs)
+bool reader_end_graph(void *context, const Expr *outputs)
 {
     Reader *reader = context;
     bool read = read_outputs(reader, outputs);
@@ -274,7 +277,7 @@ static bool use_domain(void *context, const Decl *use)
     return reader_use(context, use);
 }
 
-static void open_reader(Reader *reader, Graph *graph, const Source *source, const Program *program, Diags *diags)
+void reader_open(Reader *reader, Graph *graph, const Source *source, const Program *program, Diags *diags)
 {
     *reader = (Reader){graph, program, diags, source->text, .scratch = {.heap = graph->heap}};
     reader->main.region = graph_add_region(graph, REGION_MAIN, MAIN_REGION);
@@ -282,7 +285,7 @@ static void open_reader(Reader *reader, Graph *graph, const Source *source, cons
     graph->path = source->path;
 }
 
-static bool close_reader(Reader *reader, bool read, size_t earlier_errors)
+bool reader_close(Reader *reader, bool read, size_t earlier_errors)
 {
     Graph *graph = reader->graph;
     if (read) {
@@ -312,13 +315,13 @@ static bool close_reader(Reader *reader, bool read, size_t earlier_errors)
 bool text_read(Graph *graph, const Source *source, const Program *program, Diags *diags)
 {
     Reader reader;
-    open_reader(&reader, graph, source, program, diags);
+    reader_open(&reader, graph, source, program, diags);
     size_t errors = diags->errors;
-    GraphSink sink = {&reader, use_domain, read_bare_term, begin_graph, read_statement, end_graph};
+    GraphSink sink = {&reader, use_domain, read_bare_term, reader_begin_graph, reader_statement, reader_end_graph};
     bool read = parse_graph_text(graph->heap, source, &sink, diags);
     if (read && !graph->is_terms && !graph_region(graph, MAIN_REGION)->result)
         read = reader_failed(&reader, SPAN_OF_FILE(source->path), "there is no term and no graph");
-    return close_reader(&reader, read, errors);
+    return reader_close(&reader, read, errors);
 }
 
 /* Expected terms have all the inputs of the other side. */
@@ -336,18 +339,18 @@ static void borrow_inputs(Reader *reader)
 bool text_read_side(Graph *graph, const TextSide *side, const Program *program, Diags *diags)
 {
     Reader reader;
-    open_reader(&reader, graph, side->terms->span.source, program, diags);
+    reader_open(&reader, graph, side->terms->span.source, program, diags);
     reader.side = *side;
     size_t errors = diags->errors;
     reader_start(&reader);
     if (side->like)
         graph->dims = side->like->dims;
     if (side->terms->kind == EXPR_GRAPH && !side->terms->next)
-        return close_reader(&reader, read_body(&reader, side->terms), errors);
+        return reader_close(&reader, read_body(&reader, side->terms), errors);
     if (side->like)
         borrow_inputs(&reader);
     bool read = true;
     for (const Expr *term = side->terms; term && read; term = term->next)
         read = read_bare_term(&reader, term);
-    return close_reader(&reader, read, errors);
+    return reader_close(&reader, read, errors);
 }

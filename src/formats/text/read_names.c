@@ -32,22 +32,35 @@ static void report_twice(Reader *reader, const Expr *name, Str first)
     diag_help(reader->diags, "a value never changes, so give this one another name");
 }
 
-bool reader_define(Reader *reader, Scope *scope, const Expr *name, NodeId value)
+bool reader_is_label(const Expr *name)
+{
+    return name->kind == EXPR_NAME && !name->quoted && names_is_label(name->name);
+}
+
+bool reader_bind(Reader *reader, Scope *scope, const Expr *name, NodeId value)
 {
     Graph *graph = reader->graph;
-    if (expr_is_name(name, "_"))
-        return true;
     if (!name->name.length)
         return reader_failed(reader, name->span, "a name cannot be empty");
-    Str text = reader_name(reader, name);
-    uint32_t *slot = names_at(graph->heap, &scope->names, text);
+    uint32_t *slot = names_at(graph->heap, &scope->names, reader_name(reader, name));
     if (*slot) {
         report_twice(reader, name, graph_name(graph, *slot));
         return false;
     }
     *slot = graph_uncaptured(graph, value);
-    if (!graph->infos[*slot].name)
-        graph_set_name(graph, *slot, text);
+    return true;
+}
+
+bool reader_define(Reader *reader, Scope *scope, const Expr *name, NodeId value)
+{
+    Graph *graph = reader->graph;
+    if (expr_is_name(name, "_"))
+        return true;
+    if (!reader_bind(reader, scope, name, value))
+        return false;
+    value = graph_uncaptured(graph, value);
+    if (!graph->infos[value].name && !reader_is_label(name))
+        graph_set_name(graph, value, reader_name(reader, name));
     return true;
 }
 
@@ -87,6 +100,10 @@ NodeId reader_variable(Reader *reader, const Expr *name)
 
 bool reader_type(Reader *reader, const Expr *expr, const Type **type)
 {
+    if (expr->kind == EXPR_LITERAL && expr->value.kind == VAL_TYPE) {
+        *type = expr->value.type;
+        return true;
+    }
     ConstantContext context = {&reader->graph->arena, reader->diags, reader->graph, .work = &reader->work};
     return constant_type(&context, expr, type);
 }

@@ -1,4 +1,5 @@
-/* What the files of the reader share. Each function that can fail reports why. */
+/* What the files of the reader share, with each other and with the reader of JSON, which makes the same trees. Each
+ * function that can fail reports why. */
 #ifndef FORMATS_TEXT_READER_H
 #define FORMATS_TEXT_READER_H
 
@@ -64,6 +65,10 @@ void reader_check_operators(Reader *reader);
 Str reader_name(Reader *reader, const Expr *expr);
 /* The value of this name in the current graph or one around it, not yet captured; else NO_NODE. */
 NodeId reader_find(const Reader *reader, Str name);
+/* Whether the name only stands for a value, and is not given to it. Only JSON has such labels. */
+bool reader_is_label(const Expr *name);
+/* Both let the name stand for the value. The second also gives it to a value that has none. */
+bool reader_bind(Reader *reader, Scope *scope, const Expr *name, NodeId value);
 bool reader_define(Reader *reader, Scope *scope, const Expr *name, NodeId value);
 /* The value as the current graph sees it. Among bare terms, a new name is a new input. */
 NodeId reader_variable(Reader *reader, const Expr *name);
@@ -101,6 +106,14 @@ void reader_mark_vague(Reader *reader, NodeId constant, Vagueness vagueness);
 bool reader_term(Reader *reader, const Expr *expr, uint32_t output_count, Val *value);
 
 /* read.c */
+
+void reader_open(Reader *reader, Graph *graph, const Source *source, const Program *program, Diags *diags);
+/* Finishes the graph if all has been `read`, and says whether that went without a new error. */
+bool reader_close(Reader *reader, bool read, size_t earlier_errors);
+/* The functions of a GraphSink, whose context is the reader. */
+bool reader_begin_graph(void *context, const Expr *head);
+bool reader_statement(void *context, const Expr *statement);
+bool reader_end_graph(void *context, const Expr *outputs);
 
 /* A graph that is an attribute. This is the one function through which reading recurses. */
 bool reader_nested(Reader *reader, const Expr *expr, Val *value);

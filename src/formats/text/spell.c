@@ -138,6 +138,16 @@ bool spell_says_something(const Type *type)
     return type && (type->kind != TYPE_TENSOR || type->dtype || type->rank != RANK_UNKNOWN);
 }
 
+const Type *spell_shown_type(Graph *graph, NodeId value, bool all_types)
+{
+    if (graph_op(graph, value) == OP_CONST)
+        return NULL;
+    const Type *type = graph_extra(graph, value)->declared;
+    if ((all_types || graph->is_ir) && graph_type(graph, value))
+        type = graph_type(graph, value);
+    return spell_says_something(type) ? type : NULL;
+}
+
 void spell_type(Writer *out, const DimTable *dims, const Type *type)
 {
     type_write_with(out, dims, type, spell_dim);

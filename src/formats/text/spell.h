@@ -32,6 +32,8 @@ void spell_uses(Writer *out, const Graph *graph);
 void spell_key(Writer *out, const char *key);
 
 bool spell_says_something(const Type *type);
+/* The type that is written where the value is defined; NULL if there is nothing to say. */
+const Type *spell_shown_type(Graph *graph, NodeId value, bool all_types);
 void spell_type(Writer *out, const DimTable *dims, const Type *type);
 /* `tensor(f32[2], [1.0, 2.0])` */
 void spell_tensor(const ValuePrinter *value_printer, const Tensor *tensor);

@@ -3,13 +3,7 @@
 #include "formats/text/printer.h"
 #include "graph/blocks.h"
 
-enum { MAX_INLINE_NODES = 4, ALIAS_WRITTEN = 1 << 30 };
-
-/* The names that a graph has taken, each with its value. */
-typedef struct Taken {
-    Names names;
-    const struct Taken *outer;
-} Taken;
+enum { MAX_INLINE_NODES = 4 };
 
 /* A term that could stand inside the next statement. */
 typedef struct Candidate {
@@ -45,16 +39,9 @@ static void note_name(GraphWriter *writer, Str name)
     *intmap_at(writer->graph->heap, &writer->numbers, number) = 1;
 }
 
-/* NULL if there is nothing to say. */
 static const Type *shown_type(GraphWriter *writer, NodeId value)
 {
-    Graph *graph = writer->graph;
-    if (graph_op(graph, value) == OP_CONST)
-        return NULL;
-    const Type *type = graph_extra(graph, value)->declared;
-    if ((writer->all_types || graph->is_ir) && graph_type(graph, value))
-        type = graph_type(graph, value);
-    return spell_says_something(type) ? type : NULL;
+    return spell_shown_type(writer->graph, value, writer->all_types);
 }
 
 static uint32_t read_count(const Graph *graph, NodeId value)
@@ -123,18 +110,9 @@ static void plan_region(GraphWriter *writer, RegionId id)
 
 /* Naming */
 
-/* Whether the name now belongs to the value. No name hides one of a graph around it. */
 static bool claim(GraphWriter *writer, Str name, NodeId value)
 {
-    if (!name.length || !value)
-        return false;
-    for (const Taken *outer = writer->taken->outer; outer; outer = outer->outer)
-        if (names_get(&outer->names, name))
-            return false;
-    uint32_t *owner = names_at(writer->graph->heap, &writer->taken->names, name);
-    if (!*owner)
-        *owner = value;
-    return (*owner & ~(uint32_t)ALIAS_WRITTEN) == value;
+    return names_claim(writer->graph->heap, writer->taken, name, value);
 }
 
 static void choose_label(GraphWriter *writer, NodeId value)
@@ -263,10 +241,8 @@ static void write_alias(GraphWriter *writer, Str name, NodeId value)
     if (!claim(writer, name, value) ||
         ((label == LABEL_WORD || label == LABEL_QUOTED) && str_equal(name, graph_name(writer->graph, value))))
         return;
-    uint32_t *owner = names_at(writer->graph->heap, &writer->taken->names, name);
-    if (*owner & ALIAS_WRITTEN)
+    if (!names_write_alias_once(writer->graph->heap, writer->taken, name))
         return;
-    *owner |= ALIAS_WRITTEN;
     start_line(writer);
     spell_name(writer->out, name);
     writer_text(writer->out, " = ");

@@ -40,7 +40,7 @@ class Options(TypedDict, total=False):
     no_inference: bool
     verify: bool
     check_each: bool
-    to: Literal["graph", "term", "dot", "onnx", "mlir"] | None
+    to: Literal["graph", "term", "dot", "onnx", "mlir", "json"] | None
     status: bool
     profile: bool
     require_fired: str | Sequence[str] | None
