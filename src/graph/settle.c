@@ -60,6 +60,37 @@ static const char *describe_misfit(const Settler *settler, NodeId node, DType wa
     return writer_take(&text, settler->scratch).data;
 }
 
+/* The opaque type that the first operand of this variable has, or NULL. Only compiler IR has those. */
+static const Type *opaque_type_of(Graph *graph, NodeId node, uint8_t variable)
+{
+    const Signature *signature = signature_of(graph, node);
+    for (uint32_t i = 0; graph->is_ir && variable != UNTYPED && i < graph_arity(graph, node); i++) {
+        const Type *type = graph_type(graph, graph_operand(graph, node, i));
+        if (signature_place(signature, i) == variable)
+            return type && type->kind == TYPE_OPAQUE ? type : NULL;
+    }
+    return NULL;
+}
+
+static bool reads_opaque(Graph *graph, NodeId node)
+{
+    for (uint8_t variable = 0; variable < signature_of(graph, node)->variable_count; variable++)
+        if (opaque_type_of(graph, node, variable))
+            return true;
+    return false;
+}
+
+/* An opaque type has no width, so it meets no condition on the choice of types. */
+static bool is_scalar_or_opaque(Graph *graph, NodeId node, uint32_t index)
+{
+    const Signature *signature = signature_of(graph, node);
+    const Type *type = graph_type(graph, graph_operand(graph, node, index));
+    const Type *opaque = opaque_type_of(graph, node, signature_place(signature, index));
+    if (opaque)
+        return !signature->allows && type_equal(type, opaque);
+    return !type || (type->kind == TYPE_TENSOR && type->rank <= 0 && !type->spelling);
+}
+
 /* What the operands, `to` and the node's place say. Returns why they disagree, or NULL. */
 static const char *gather(const Settler *settler, NodeId node, DType wanted, TypeChoice *choice)
 {
@@ -76,9 +107,14 @@ static const char *gather(const Settler *settler, NodeId node, DType wanted, Typ
         const Type *type = graph_type(graph, graph_operand(graph, node, i));
         uint8_t place = signature_place(signature, i);
         fits &= signature_bind(signature, choice, place, type_dtype(type));
-        fits &= place == UNTYPED || !type || (type->kind == TYPE_TENSOR && type->rank <= 0 && !type->spelling);
+        fits &= place == UNTYPED || is_scalar_or_opaque(graph, node, i);
     }
-    return fits && signature_narrow(signature, choice) ? NULL : describe_misfit(settler, node, wanted);
+    if (!fits || !signature_narrow(signature, choice))
+        return describe_misfit(settler, node, wanted);
+    /* A comparison of pointers gives one truth, but one of vectors gives many. Only the node's place can tell. */
+    if (!wanted && !settler->is_lenient && signature->result != UNTYPED && reads_opaque(graph, node))
+        choice->dtypes[signature->result] = DTYPE_UNKNOWN;
+    return NULL;
 }
 
 static const char *settle_literal(const Settler *settler, NodeId node, uint32_t index, DType dtype)
@@ -128,12 +164,14 @@ static const char *apply(const Settler *settler, NodeId node, const TypeChoice *
     for (uint32_t i = 0; i < graph_arity(graph, node); i++) {
         NodeId operand = graph_operand(graph, node, i);
         uint8_t place = signature_place(signature, i);
+        if (opaque_type_of(graph, node, place))
+            continue;
         DType dtype = place == UNTYPED ? DTYPE_UNKNOWN : choice->dtypes[place];
         const char *why = NULL;
         if (is_open_literal(graph, operand))
             why = settle_literal(settler, node, i, dtype);
         else if (signature_is_open(graph, operand))
-            why = settle(settler, operand, dtype);
+            why = settle(settler, operand, reads_opaque(graph, operand) ? DTYPE_UNKNOWN : dtype);
         else if (operand && dtype && !dtype_of(graph, operand) && settler->is_lenient && settler->commits)
             adopt_type(graph, operand, dtype, &signature->variables[place]);
         else if (dtype && dtype_of(graph, operand) && dtype_of(graph, operand) != dtype)
@@ -141,20 +179,26 @@ static const char *apply(const Settler *settler, NodeId node, const TypeChoice *
         if (why)
             return why;
     }
-    if (settler->commits && signature->result != UNTYPED)
+    if (settler->commits && opaque_type_of(graph, node, signature->result))
+        graph_set_type(graph, node, opaque_type_of(graph, node, signature->result));
+    else if (settler->commits && signature->result != UNTYPED)
         set_result(graph, node, choice->dtypes[signature->result]);
     return NULL;
 }
 
+static bool is_chosen(Graph *graph, NodeId node, const TypeChoice *choice, uint8_t variable)
+{
+    return variable == UNTYPED || choice->dtypes[variable] || opaque_type_of(graph, node, variable);
+}
+
 /* A variable of inputs that are all absent needs no dtype. */
-static bool is_complete(const Graph *graph, NodeId node, const TypeChoice *choice)
+static bool is_complete(Graph *graph, NodeId node, const TypeChoice *choice)
 {
     const Signature *signature = signature_of(graph, node);
     for (uint32_t i = 0; i < graph_arity(graph, node); i++)
-        if (graph_operand(graph, node, i) && signature_place(signature, i) != UNTYPED &&
-            !choice->dtypes[signature_place(signature, i)])
+        if (graph_operand(graph, node, i) && !is_chosen(graph, node, choice, signature_place(signature, i)))
             return false;
-    return signature->result == UNTYPED || choice->dtypes[signature->result];
+    return is_chosen(graph, node, choice, signature->result);
 }
 
 /* Takes the last choice that fits. An open operand with a choice of its own is taken at its word, so that guesses do
@@ -207,8 +251,8 @@ NodeId signature_build(Graph *graph, Arena *scratch, const NodeSpec *spec, const
     Settler settler = {graph, scratch, spec->lenient, true};
     TypeChoice choice;
     *why = gather(&settler, draft, DTYPE_UNKNOWN, &choice);
-    bool stays_open = !*why && spec->may_stay_open && signature->result != UNTYPED &&
-                      !choice.dtypes[signature->result] && count_open(graph, draft, 0) <= MAX_OPEN_NODES;
+    bool stays_open = !*why && spec->may_stay_open && !is_chosen(graph, draft, &choice, signature->result) &&
+                      count_open(graph, draft, 0) <= MAX_OPEN_NODES;
     if (!*why && !stays_open)
         *why = is_complete(graph, draft, &choice) ? apply(&settler, draft, &choice) : settle(&settler, draft, 0);
     if (!*why)
