@@ -1,5 +1,6 @@
-/* A tracked graph builds five caches on demand: downstream.h, size_index.h, lists.h, digest.h and facts.h. Code that
- * changes the graph reports the change here, and names no cache. A cache reads the graph, and never changes it. */
+/* A tracked graph builds its caches on demand: downstream.h, size_index.h, lists.h, digest.h, facts.h and symbols.h.
+ * Code that changes the graph reports the change here, and names no cache. A cache reads the graph, and never changes
+ * it. */
 #ifndef GRAPH_CACHES_H
 #define GRAPH_CACHES_H
 
@@ -8,6 +9,7 @@
 #include "graph/facts.h"
 #include "graph/lists.h"
 #include "graph/size_index.h"
+#include "graph/symbols.h"
 
 /* The value has gained or lost a use. */
 static inline void caches_note_use(Graph *graph, NodeId value)
@@ -40,6 +42,8 @@ static inline void caches_note_attached(Graph *graph, NodeId node)
 {
     if (UNLIKELY(graph->downstream))
         downstream_note_captures(graph, node);
+    if (UNLIKELY(graph->symbols.count))
+        symbols_note(graph, node);
     caches_note_value(graph, node);
 }
 
@@ -85,6 +89,7 @@ static inline void caches_free(Graph *graph)
     size_index_free(graph);
     lists_free(graph);
     facts_free(graph);
+    intmap_free(graph->heap, &graph->symbols);
     vec_free(graph->heap, &graph->digested_drafts);
 }
 

@@ -183,6 +183,7 @@ typedef struct Graph {
     struct SizeIndex *size_index;
     struct Lists *lists;
     struct Facts *facts;
+    IntMap symbols;
     IdVec digested_drafts;
 } Graph;
 

@@ -34,6 +34,7 @@ library_sources += files(
   'signature.c',
   'size_index.c',
   'stale.c',
+  'symbols.c',
   'tensor.c',
   'type.c',
   'uses.c',

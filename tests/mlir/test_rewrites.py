@@ -176,3 +176,57 @@ def test_tools_show_blocks(run, tmp_path):
     assert "^a" in run(FOLD, *lines, command=("show", "--to", "dot")).stdout
     run(FOLD, *lines, command=("run", "--trace", "trace.jsonl"))
     assert "successors=[^a, ^b]" in (tmp_path / "trace.jsonl").read_text()
+
+
+TYPED = """
+type s, t = i1 | i8
+op t.less(a: t, b: t) -> i1
+op t.more(a: t, b: t) -> i1
+op t.pick(c: i1, a: t, b: t) -> t
+op t.widen(a: s) -> t if bits(s) < bits(t)
+"""
+
+
+@pytest.mark.parametrize(
+    ("kind", "truth", "result", "written"),
+    [
+        ("!t.ptr", "i1", "t.more(b, a)", '"t.more"(%b, %a) : (!t.ptr, !t.ptr) -> i1'),
+        ("vector<2xi8>", "vector<2xi1>", "t.more(b, a)", None),
+        ("!t.ptr", "i1", "t.more(t.pick(c, b, a), a)", '"t.pick"(%c, %b, %a) : (i1, !t.ptr, !t.ptr) -> !t.ptr'),
+        ("!t.ptr", "i1", "t.more(a, 0)", None),
+        ("!t.ptr", "i1", "t.more(a, c)", None),
+        ("!t.ptr", "i1", "t.more(c, a)", None),
+        ("!t.ptr", "i1", "t.pick(t.more(a, b), c, c)", None),
+        ("!t.ptr", "i1", "t.more(t.widen(a, to=i8), 0)", None),
+    ],
+)
+def test_a_typed_operator_may_read_opaque_values(run, kind, truth, result, written):
+    done = run(
+        TYPED + f"rule r: t.less(a, b) let c = graph_inputs(self)[2] => {result}",
+        f"^0(%a: {kind}, %b: {kind}, %c: i1):",
+        f'%r = "t.less"(%a, %b) : ({kind}, {kind}) -> {truth}',
+        use("%r", kind=truth),
+    )
+    assert (written or '"t.less"(%a, %b)') in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("reference", "size"), [("@a", 3), ('@"b.c"', 2), ("@late", 5), ("@missing", None), ('"a"', None)]
+)
+def test_a_symbol_is_found_in_the_nearest_region(run, reference, size):
+    rules = """
+        rule rename: t.old(size=n) => t.global(size=n, sym_name="late")
+        rule size: t.size(of=name) if symbol(self, name) is t.global(size=n, ..) => n
+    """
+    done = run(
+        rules,
+        '"t.global"() {sym_name = "a", size = 1} : () -> ()',
+        '"t.global"() {sym_name = "b.c", size = 2} : () -> ()',
+        '"t.module"() ({',
+        f'%n = "t.size"() {{of = {reference}}} : () -> i8',
+        use("%n"),
+        '"t.global"() {sym_name = "a", size = 3} : () -> ()',
+        '"t.old"() {size = 5} : () -> ()',
+        "}) : () -> ()",
+    )
+    assert (f"value = {size} : i8" if size else "t.size") in done.stdout

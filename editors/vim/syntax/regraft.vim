@@ -49,7 +49,7 @@ syntax keyword regraftBuiltin contained inline input_at inputs int is_finite is_
 syntax keyword regraftBuiltin contained is_pure is_supported known leading_zeros len likely_equal log2 mask max min name
 syntax keyword regraftBuiltin contained node_name nodes normal operator opset output_index outputs parent poison pow
 syntax keyword regraftBuiltin contained product range rank reversed rotate_left rotate_right round shape shl shr signed
-syntax keyword regraftBuiltin contained single_use size sorted spine sqrt starts_with sum tensor trailing_zeros
+syntax keyword regraftBuiltin contained single_use size sorted spine sqrt starts_with sum symbol tensor trailing_zeros
 syntax keyword regraftBuiltin contained undefined uniform users uses value wrap zip
 
 syntax match regraftBadEscape "\\." contained

@@ -3,6 +3,7 @@
 
 #include "graph/equal.h"
 #include "graph/size_index.h"
+#include "graph/symbols.h"
 #include "graph/uses.h"
 #include "lang/builtin/builtin.h"
 
@@ -156,11 +157,33 @@ static Val spine(Call *call)
     return val_list(items, count);
 }
 
+/* The name in `@name` or `@"name"`. It is empty for any other text, and for one with escapes. */
+static Str name_in_reference(Str text)
+{
+    if (!str_starts_with(text, str_of("@")) || memchr(text.data, '\\', text.length))
+        return (Str){0};
+    size_t quote = text.length > 2 && text.data[1] == '"';
+    return (Str){text.data + 1 + quote, text.length - 1 - 2 * quote};
+}
+
+static Val symbol(Call *call)
+{
+    NodeId value = attached_subject(call);
+    Val reference = call->args[1];
+    if (reference.kind == VAL_TYPE && reference.type->kind == TYPE_OPAQUE)
+        reference = val_string(str_of(reference.type->spelling));
+    if (!value || !call_string(call, &reference))
+        return UNKNOWN;
+    NodeId found = symbols_find(call->graph, value, name_in_reference(val_text(reference)));
+    return found ? val_node(found) : UNKNOWN;
+}
+
 const Builtin builtin_lookups[] = {
     {"first_holding", first_holding, 2, 2, READS_GRAPH | READS_USES | READS_TYPES},
     {"first_input_shaped", first_input_shaped, 2, 2, READS_GRAPH | READS_TYPES},
     {"first_input_with", first_input_with, 2, 2, READS_GRAPH | READS_TYPES},
     {"input_at", input_at, 3, 3, READS_GRAPH | READS_USES | READS_TYPES},
     {"spine", spine, 1, 1, READS_GRAPH | READS_USES},
+    {"symbol", symbol, 2, 2, READS_GRAPH | READS_USES},
     {0},
 };
