@@ -7,6 +7,7 @@
 #include "prove/schedule.h"
 
 #define DEFAULT_SECONDS 30.0
+#define MAX_BITS 64.0
 
 static const char *const VERDICT_NAMES[VERDICT_KINDS] = {"proved", "refuted", "unknown", "unsupported"};
 
@@ -108,8 +109,9 @@ static ExitCode prove_file(Session *session, const char **file)
 static ExitCode prepare(Session *session)
 {
     Cli *cli = session->cli;
-    session->prover = (Prover){.seconds = DEFAULT_SECONDS, .query_folder = cli_value(cli, "smt")};
+    session->prover = (Prover){.seconds = DEFAULT_SECONDS, .max_bits = MAX_BITS, .query_folder = cli_value(cli, "smt")};
     if (cli_read_number(cli, "timeout", &session->prover.seconds) != EXIT_DONE ||
+        cli_read_number(cli, "bits", &session->prover.max_bits) != EXIT_DONE ||
         cli_read_jobs(cli, &session->threads) != EXIT_DONE)
         return EXIT_USAGE;
     if (session->prover.seconds == 0)
@@ -158,6 +160,7 @@ static const Flag FLAGS[] = {
     {.name = "only", 0, "NAME", "prove only this rule, family or pass; repeatable", true},
     {.name = "set", 0, "OPTION=VALUE", "set an option that a rule file declares; repeatable", true},
     {.name = "timeout", 0, "SECONDS", "give the solver this long for each query; by default 30"},
+    {.name = "bits", 0, "N", "leave out the types of more than N bits, for a quick first look"},
     {.name = "jobs", 'j', "N", "prove N rules at once; by default, one for each core"},
     {.name = "smt", 0, "DIR", "keep the queries in this folder"},
     {0},

@@ -65,6 +65,8 @@ static Case case_of_analysis(Explorer *explorer, const Analysis *analysis)
     if (!root->is_bare) {
         const TypeVariable *variable = &signature->variables[signature->result];
         root->dtype = variable->dtypes[explore_choose(explorer, variable->count)];
+        if (types_is_left_out(explorer, variable, root->dtype))
+            explore_abandon(explorer);
     }
     Fact fact = fact_by_cases(explorer, analysis, root);
     Term is_true = fact_claim_is(explorer, fact, true), is_false = fact_claim_is(explorer, fact, false);

@@ -111,11 +111,23 @@ static void write_leaf(Example *example, const Vertex *leaf)
     }
 }
 
+static Val list_of(Example *example, Sym list)
+{
+    Val *items = arena_new(&example->arena, Val, list.count);
+    for (uint32_t i = 0; i < list.count; i++)
+        items[i] = list.items[i].kind == SYM_INTEGER
+                       ? val_int((int64_t)proof_value(example->proof, list.items[i].integer.bits))
+                       : list.items[i].plain;
+    return val_list(items, list.count);
+}
+
 static Val attribute_of(Example *example, Vertex *vertex, const Attr *standard, const Sym *given)
 {
     vec_each (attribute, &example->proof->explorer.free_attributes)
         if (vertex_find(attribute->vertex) == vertex && attribute->name == standard->name)
             return val_of_element(element_of(example, attribute->variable, attribute->dtype, true), 0);
+    if (given && given->kind == SYM_LIST)
+        return list_of(example, *given);
     return given && given->kind == SYM_PLAIN ? given->plain : standard->value;
 }
 

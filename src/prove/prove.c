@@ -78,6 +78,7 @@ static void set_out(Proof *proof, Heap *heap)
     *explorer = (Explorer){program, proof->prover->elements, proof->prover->settings->options, .heap = heap};
     if (proof->subject->kind == DECL_ANALYSIS)
         explorer->proving = (const Analysis *)proof->subject;
+    explorer->max_bits = proof->prover->max_bits;
     explorer->arena.heap = heap;
     explorer->smt = smt_new(heap);
     explorer->bare_range = words_of_program(program);

@@ -12,6 +12,7 @@ typedef struct Prover {
     const Program *elements; /* the meanings of the dialect's operators, or NULL */
     const Settings *settings;
     double seconds;           /* for each query */
+    double max_bits;          /* of the types that are chosen, where there is a choice */
     const char *query_folder; /* keeps the queries; or NULL */
 } Prover;
 

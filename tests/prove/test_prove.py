@@ -282,3 +282,20 @@ def test_a_solver_that_fails_proves_and_refutes_nothing(prove, tmp_path, script,
 @pytest.mark.parametrize("flag", ["--timeout=0", "--timeout=soon", "-j0", "--smt=r.rules"])
 def test_wrong_flags(prove, flag):
     assert "error: " in prove(RULE, flag, code=2).stderr
+
+
+def test_an_attribute_may_be_a_list(prove):
+    text = """
+        op Skip(a: t, steps=[]) -> t = a + sum(steps)
+        rule right: Skip(x, steps=[0] | [0, 0]) => x
+        rule wrong: Skip(x, steps=[0] | [0, _]) => x
+    """
+    output = prove(WORDS + text, code=1).stdout
+    assert re.findall(r"(?m)^\w+ \w+", output) == ["proved right", "refuted wrong"]
+    assert "Skip(x: u8, steps=[0, " in output
+
+
+def test_wide_types_can_be_left_out(prove):
+    text = WORDS + ZEROS.replace("CASE", "") + "rule r: And(x, const c) if c == mask(min(bits(x), 32)) => x"
+    assert prove(text, "--bits", "16").stdout.count("it holds for u8, u16\n") == 2
+    assert "refuted r" in prove(text, code=1).stdout

@@ -219,6 +219,20 @@ static bool match_other_attributes(Match *match, const Ir *node, Vertex *vertex,
     return true;
 }
 
+/* A list of integers that nothing has looked at is as long as the pattern that must match it. Returns that pattern. */
+static const Ir *grow_list(Explorer *explorer, const Ir *pattern, Vertex *vertex, uint32_t index)
+{
+    while (pattern->kind == PATTERN_EITHER)
+        pattern = ir_part(pattern, explore_choose(explorer, pattern->parts.count));
+    if (pattern->kind != PATTERN_LIST)
+        return pattern;
+    Sym *items = arena_new(&explorer->arena, Sym, pattern->parts.count);
+    for (uint32_t i = 0; i < pattern->parts.count; i++)
+        items[i] = sym_integer((Exact){explore_variable(explorer, 64), .is_signed = true});
+    vertex_set_attribute(explorer, vertex, index, sym_list(items, pattern->parts.count));
+    return pattern;
+}
+
 static const Goal *attribute_goal(Match *match, const Ir *key, Vertex *vertex, Meaning meaning, const Goal *next)
 {
     Explorer *explorer = match->explorer;
@@ -229,6 +243,8 @@ static const Goal *attribute_goal(Match *match, const Ir *key, Vertex *vertex, M
         explore_unsupported(explorer, "the attribute `%.*s` is not translated", STR_ARG(key->name));
     const Ir *pattern = ir_part(key, 0);
     bool is_free = !(vertex->attributes && vertex->attributes[index]) && !str_is(key->name, RESULT_TYPE_KEY);
+    if (match->must && is_free && meaning.op->defaults[index].value.kind == VAL_LIST && !meaning.is_of_dialect)
+        pattern = grow_list(explorer, pattern, vertex, index);
     if (match->must && is_free && pattern->kind == PATTERN_LITERAL && pattern->value.kind != VAL_FLOAT &&
         meaning.op->defaults[index].value.kind != VAL_FLOAT)
         vertex_set_attribute(explorer, vertex, index, sym_of(explorer, pattern->value));

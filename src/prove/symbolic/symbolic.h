@@ -173,6 +173,7 @@ typedef struct Explorer {
     Arena arena; /* for one path */
     Smt smt;
     bool has_poison;
+    double max_bits; /* as in a Prover */
     DType bare_dtype;
     IntRange bare_range;
 
@@ -339,6 +340,8 @@ void vertex_set_attribute(Explorer *explorer, Vertex *vertex, uint32_t index, Sy
 
 /* Unknown for a value that only untyped operators read. */
 DType vertex_dtype(Explorer *explorer, Vertex *vertex);
+/* Whether the dtype is wider than `max_bits`, although the variable has a choice that is not. */
+bool types_is_left_out(const Explorer *explorer, const TypeVariable *variable, DType dtype);
 /* Chooses the types of all that has matched. */
 void types_choose(Explorer *explorer);
 /* As `signature_settle`. One that `may_stay_open` waits for its place. False after a refusal. */

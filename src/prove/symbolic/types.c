@@ -11,6 +11,14 @@ static bool gather(const Vertex *vertex, const Signature *signature, TypeChoice 
     return fits;
 }
 
+bool types_is_left_out(const Explorer *explorer, const TypeVariable *variable, DType dtype)
+{
+    for (uint32_t i = 0; dtype_width(dtype) > explorer->max_bits && i < variable->count; i++)
+        if (dtype_width(variable->dtypes[i]) <= explorer->max_bits)
+            return true;
+    return false;
+}
+
 /* The first that are listed come first. */
 static TypeChoice choose_among(Explorer *explorer, const Signature *signature, const TypeChoice *given)
 {
@@ -20,6 +28,9 @@ static TypeChoice choose_among(Explorer *explorer, const Signature *signature, c
         count++;
     for (uint32_t cursor = 0, left = count - explore_choose(explorer, count); left; left--)
         signature_next_choice(signature, given, &cursor, &choice);
+    for (uint32_t i = 0; i < signature->variable_count; i++)
+        if (!given->dtypes[i] && types_is_left_out(explorer, &signature->variables[i], choice.dtypes[i]))
+            explore_abandon(explorer);
     return choice;
 }
 
