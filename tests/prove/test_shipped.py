@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-ROW = re.compile(r"(?m)^\| (`rules/.*`) \| (\d+) \| (\d+) \|")
+ROW = re.compile(r"(?m)^\| (`(?:rules/|llvm).*`) \| (\d+) \| (\d+) \|")
 ROWS = [
     (re.findall("`(.*?)`", paths), *map(int, counts))
     for paths, *counts in ROW.findall((ROOT / "docs/proofs.md").read_text())
@@ -17,7 +17,8 @@ ROWS = [
 @pytest.mark.repetitive
 @pytest.mark.parametrize(("paths", "proved", "total"), ROWS, ids=[paths[0] for paths, _, _ in ROWS])
 def test_shipped_rules(regraft, paths, proved, total):
-    lines = regraft("prove", "--timeout", "200", *paths, cwd=ROOT).stdout.splitlines()
+    widths = ["--bits", "16"] if paths == ["llvm"] else []  # all of them take minutes, so bench/llvm.py does that
+    lines = regraft("prove", "--timeout", "200", *widths, *paths, cwd=ROOT).stdout.splitlines()
     unknown = [
         line
         for line in lines
@@ -28,6 +29,6 @@ def test_shipped_rules(regraft, paths, proved, total):
 
 
 def test_the_table_covers_every_rule_file():
-    listed = [ROOT / path for paths, _, _ in ROWS for path in paths]
+    listed = [ROOT / path for paths, _, _ in ROWS for path in paths] + [ROOT / "rules/llvm"]
     with_rules = [path for path in ROOT.glob("rules/**/*.rules") if re.search(r"(?m)^ *rule ", path.read_text())]
     assert [path for path in with_rules if not any(path.is_relative_to(entry) for entry in listed)] == []
