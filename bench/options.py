@@ -28,6 +28,7 @@ PARTS = {
     "scaling": Part("more nodes and more rules, in both orders", "graphs.scaling"),
     "growth": Part("each kind of input at ten times its size", "growth.tenfold", cases="growth.cases"),
     "analyses": Part("known bits on a large graph, beside a plain pass", "analyses.known_bits", cases="analyses.cases"),
+    "blocks": Part("compiler IR of several shapes at ten times its size", "blocks.tenfold", cases="blocks.cases"),
     "groups": Part("fusing and scheduling large graphs", "groups.times", cases="groups.cases"),
     "start-up": Part("instructions for a model of one node", "start_up.count", (), ("valgrind",), "start_up.cases"),
     "models": Part("shrunken models, beside other optimisers", "models.shrunken", TORCH, cases="models.cases"),

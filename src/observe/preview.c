@@ -2,6 +2,7 @@
 
 #include "base/printable.h"
 #include "formats/text/spell.h"
+#include "graph/blocks.h"
 #include "graph/equal.h"
 
 /* A value without a name says nothing as a leaf, so it is drawn a little deeper. */
@@ -43,10 +44,16 @@ static Str label_of(Previewer *previewer, NodeId value)
     const Graph *graph = previewer->graph;
     NodeId node = graph_producer(graph, value);
     bool has_serial = graph->links && graph_has(graph, node, NODE_ATTACHED);
-    if (graph_name(graph, value).length) {
-        spell_name(&previewer->text, graph_name(graph, value));
+    Str name = graph_name(graph, value);
+    if (graph_op(graph, value) == OP_BLOCK) {
+        writer_char(&previewer->text, '^');
+        writer_str(&previewer->text, name.length ? name : str_of("entry"));
+    } else if (graph->is_ir && name.length && name.data[0] >= '0' && name.data[0] <= '9') {
+        printable_printf(&previewer->text, "%%%.*s", STR_ARG(name));
+    } else if (name.length) {
+        spell_name(&previewer->text, name);
     } else if (has_serial) {
-        writer_char(&previewer->text, '%');
+        writer_text(&previewer->text, preview_serial_prefix(graph));
         writer_int(&previewer->text, graph->links[node].serial);
         if (node != value)
             writer_printf(&previewer->text, ".%u", graph_output_index(graph, value));
@@ -140,6 +147,12 @@ Str preview_label(Arena *arena, Graph *graph, NodeId value)
     Str label = label_of(&previewer, graph_uncaptured(graph, value));
     close_previewer(&previewer);
     return label;
+}
+
+Str preview_block(Arena *arena, Graph *graph, NodeId value)
+{
+    BlockId block = graph->links ? graph->links[graph_producer(graph, value)].block : NO_BLOCK;
+    return block ? preview_label(arena, graph, blocks_at(graph, block)->label) : (Str){0};
 }
 
 Preview *preview_term(Arena *arena, Graph *graph, NodeId value, uint32_t depth, uint32_t max_nodes)

@@ -29,6 +29,15 @@ typedef struct RewritePreview {
 
 /* How a person names a value of a tracked graph: by its name, else as `%SERIAL`. */
 Str preview_label(Arena *arena, Graph *graph, NodeId value);
+/* `^name` of the block that holds it; empty if its graph has none. */
+Str preview_block(Arena *arena, Graph *graph, NodeId value);
+
+/* What stands before the number of a value without a name. MLIR names its own values `%12`. */
+static inline const char *preview_serial_prefix(const Graph *graph)
+{
+    return graph->is_ir ? "%n" : "%";
+}
+
 /* The term of a value, `depth` operators deep, in at most `max_nodes` nodes. */
 Preview *preview_term(Arena *arena, Graph *graph, NodeId value, uint32_t depth, uint32_t max_nodes);
 /* The same down to the values that are keys of `leaves`. */

@@ -51,7 +51,7 @@ static const char *advise_meaning(Slice *slice, NodeId node)
 {
     Graph *graph = slice->graph;
     Writer text = writer_to_memory(graph->heap);
-    if (!graph->dialect)
+    if (!graph->dialect && !graph->is_ir)
         writer_text(&text, "add `use onnx`, or ");
     writer_printf(&text, "write `op %s(", graph_op_of(graph, node)->name.data);
     uint32_t arity = graph_arity(graph, node);

@@ -117,5 +117,6 @@ void fuzz_graph(const Session *session, const char *name, const void *bytes, siz
     check_text(session, graph, RG_FORMAT_DOT);
     check_json(session, graph);
     check_reading_back(session, graph, RG_FORMAT_ONNX, "copy.onnx");
+    check_reading_back(session, graph, RG_FORMAT_MLIR, "copy.mlir");
     rg_graph_free(graph);
 }

@@ -1,5 +1,5 @@
 # Each target is linked with libFuzzer for tools/fuzz, and otherwise with replay.c as a test.
-foreach name : ['rules', 'graph', 'json', 'onnx']
+foreach name : ['rules', 'graph', 'json', 'onnx', 'mlir']
   sources = [name + '_target.c', 'fuzz.c']
   if get_option('fuzzers')
     sources += name == 'onnx' ? ['mutate_message.c'] : []

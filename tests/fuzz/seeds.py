@@ -10,6 +10,7 @@ from pathlib import Path
 import onnx
 
 from backend_cases import package_cases, with_constants
+from mlir.programs import module
 from random_models.generate import generate
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -96,6 +97,19 @@ def json_seeds(regraft):
         yield from (path.read_bytes() for path in graphs.iterdir())
 
 
+def mlir_seeds():
+    """The samples of the tests, and random programs, also with their operators renamed to the `llvm` dialect's."""
+    yield from (path.read_bytes() for path in ROOT.glob("tests/mlir/*.mlir"))
+    for seed in range(RANDOM_MODELS):
+        text = module([seed])
+        yield text.encode()
+        yield (
+            re.sub(r"arith\.(add|sub|mul|and|xor)i|cf\.(\w+)", r"llvm.\1\2", text)
+            .replace("arith.cmpi", "llvm.icmp")
+            .encode()
+        )
+
+
 def varint(number):
     number, groups = number % 2**64, []
     while number > 0x7F:
@@ -105,6 +119,11 @@ def varint(number):
 
 
 def dictionary(target):
+    if target == "mlir":
+        samples = "".join(path.read_text() for path in ROOT.glob("tests/mlir/*.mlir"))
+        return {
+            str(word).encode() for word in [*re.findall(r"[#!@^%]?[\w.]{2,24}[<(]?", samples), *EDGES, "{-#", "#-}"]
+        }
     words = {word.encode() for schema in onnx.defs.get_all_schemas() for word in [schema.name, *schema.attributes]}
     if target == "onnx":
         return words | {form for edge in EDGES for form in (varint(edge), edge.to_bytes(8, "little", signed=True))}
@@ -125,6 +144,7 @@ def main(target, folder, regraft):
             "graph": lambda: graph_seeds(regraft),
             "json": lambda: json_seeds(regraft),
             "onnx": onnx_seeds,
+            "mlir": mlir_seeds,
         }[target](),
     )
     entries = ("".join(f"\\x{byte:02x}" for byte in word) for word in sorted(dictionary(target)))

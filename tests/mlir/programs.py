@@ -48,7 +48,9 @@ class Generator:
     def value(self, lines, values):
         if self.random.random() < 0.65:
             return self.random.choice(values[-6:] if self.random.random() < 0.5 else values)
-        return self.define(lines, f'"arith.constant"() <{{value = {self.random.choice([0, 0, 1, 2, 4])} : i8}}> : () -> i8')
+        return self.define(
+            lines, f'"arith.constant"() <{{value = {self.random.choice([0, 0, 1, 2, 4])} : i8}}> : () -> i8'
+        )
 
     def condition(self, lines, values):
         operands = ", ".join(self.value(lines, values) for _ in range(2))
@@ -79,7 +81,9 @@ class Generator:
                     side, inner = [], list(values)
                     self.statements(side, inner, depth + 1)
                     sides.append("\n".join([*side[:], f'"scf.yield"({inner[-1]}) : (i8) -> ()']))
-                values.append(self.define(lines, f'"scf.if"({condition}) ({{\n{sides[0]}\n}}, {{\n{sides[1]}\n}}) : (i1) -> i8'))
+                values.append(
+                    self.define(lines, f'"scf.if"({condition}) ({{\n{sides[0]}\n}}, {{\n{sides[1]}\n}}) : (i1) -> i8')
+                )
 
     def terminator(self, lines, values, targets, arguments, end):
         sizes = [len(arguments[target]) for target in targets]
@@ -99,7 +103,9 @@ class Generator:
         elif self.random.random() < 0.15:
             op = "test.jump"
         labels = f"[{', '.join(f'^b{target}' for target in targets)}]" if targets else ""
-        lines.append(f'"{op}"({", ".join(own + passed)}){labels}{properties} : ({", ".join(kinds + ["i8"] * len(passed))}) -> ()')
+        lines.append(
+            f'"{op}"({", ".join(own + passed)}){labels}{properties} : ({", ".join(kinds + ["i8"] * len(passed))}) -> ()'
+        )
 
     def region(self, outer, end, depth, inputs=()):
         count = self.random.choice([1, 3, 5] if depth else [1, 3, 6, 12])

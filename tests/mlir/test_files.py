@@ -98,8 +98,16 @@ BAD = [
     (region('"br"()[^a] : () -> ()', "^a:"), "3:2: error: this block is empty", ""),
     (region("^a:", '"br"()[^a] : () -> ()', "^b:", '"end"() : () -> ()'), "first block cannot be a successor", ""),
     (region("^a:", '"end"() : () -> ()', "^a:", '"end"() : () -> ()'), "4:2: error: `^a` is defined twice", ""),
-    (region('"br"()[^a] : () -> ()', '"x"() : () -> ()', "^a:", '"end"() : () -> ()'), "2:2: error: an operator with", ""),
-    (region('"t.jump"()[^a] : () -> ()', "^a(%x: i1):", '"end"() : () -> ()'), "2:2: error: this branch passes fewer", ""),
+    (
+        region('"br"()[^a] : () -> ()', '"x"() : () -> ()', "^a:", '"end"() : () -> ()'),
+        "2:2: error: an operator with",
+        "",
+    ),
+    (
+        region('"t.jump"()[^a] : () -> ()', "^a(%x: i1):", '"end"() : () -> ()'),
+        "2:2: error: this branch passes fewer",
+        "",
+    ),
     (
         region('"if"()[^a, ^b] : () -> ()', "^a:", '%x = "br"()[^b] : () -> i1', "^b:", '"end"(%x) : (i1) -> ()'),
         "6:8: error: `%x` is not defined on every path",

@@ -21,7 +21,15 @@ def use(*names, kind="i8"):
     return f'"t.use"({", ".join(names)}) : ({", ".join([kind] * len(names))}) -> ()'
 
 
-DIAMOND = ["^0(%x: i8):", '"t.if"()[^a, ^b] : () -> ()', "^a:", f"%a {NEG}", use("%a"), '"t.br"()[^b] : () -> ()', "^b:"]
+DIAMOND = [
+    "^0(%x: i8):",
+    '"t.if"()[^a, ^b] : () -> ()',
+    "^a:",
+    f"%a {NEG}",
+    use("%a"),
+    '"t.br"()[^b] : () -> ()',
+    "^b:",
+]
 
 
 def test_cse_needs_dominance(run):
@@ -55,12 +63,21 @@ def test_an_undeclared_operator_is_an_effect(run):
 
 def test_patterns_see_across_blocks_and_regions(run):
     inner = ['"t.any"() ({', '%b = "t.neg"(%a) : (i8) -> i8', use("%b"), "}) : () -> ()"]
-    done = run("op t.neg(x)  rule r: t.neg(t.neg(x)) => x", "^0(%x: i8):", f"%a {NEG}", '"t.br"()[^a] : () -> ()', "^a:", *inner)
+    done = run(
+        "op t.neg(x)  rule r: t.neg(t.neg(x)) => x",
+        "^0(%x: i8):",
+        f"%a {NEG}",
+        '"t.br"()[^a] : () -> ()',
+        "^a:",
+        *inner,
+    )
     assert "t.neg" not in done.stdout
     assert use("%x") in done.stdout
 
 
-PAIR = "op t.neg(x)  op t.div(x)  rule r: t.neg(x), t.div(x) => t.neg(t.div(x, to=i8)), t.neg(x)".replace("div(x)  rule", "div(x, to=none)  rule")
+PAIR = "op t.neg(x)  op t.div(x)  rule r: t.neg(x), t.div(x) => t.neg(t.div(x, to=i8)), t.neg(x)".replace(
+    "div(x)  rule", "div(x, to=none)  rule"
+)
 DIV = '%d = "t.div"(%x) : (i8) -> i8'
 BRANCHES = "op t.br(xs..., successors=[]) branch  op t.neg(x)  "
 
@@ -73,7 +90,8 @@ BRANCHES = "op t.br(xs..., successors=[]) branch  op t.neg(x)  "
         ("op t.neg(x)  rule r: t.div(x) => users(x)[0]", [*DIAMOND, DIV, use("%d")], "does not dominate"),
         ("rule r: t.br(..) => none", [*DIAMOND, use("%x")], "would not end with a terminator"),
         (
-            BRANCHES + "rule r: t.br(..) if previous_effect(previous_effect(self)) is t.if(successors=[a, _]) => t.br(successors=[a])",
+            BRANCHES
+            + "rule r: t.br(..) if previous_effect(previous_effect(self)) is t.if(successors=[a, _]) => t.br(successors=[a])",
             [*DIAMOND, use("%x")],
             "a successor that the root does not have",
         ),
@@ -95,7 +113,9 @@ def test_refusals(run, rules, lines, reason):
 def test_a_node_that_does_not_fit_its_types_is_left_alone(run):
     rules = "op t.add(a: i8, b: i8) -> i8 = a + b  rule r: t.add(x, x) => x"
     for kind, is_matched in [("i8", True), ("i24", False), ("tensor<2xi8>", False), ("tensor<i8>", False)]:
-        done = run(rules, f"^0(%x: {kind}):", f'%y = "t.add"(%x, %x) : ({kind}, {kind}) -> {kind}', use("%y", kind=kind))
+        done = run(
+            rules, f"^0(%x: {kind}):", f'%y = "t.add"(%x, %x) : ({kind}, {kind}) -> {kind}', use("%y", kind=kind)
+        )
         assert ("t.add" not in done.stdout) == is_matched
 
 
@@ -126,9 +146,19 @@ def test_new_nodes_are_spelt_as_the_file_spells_such_things(run):
         ("arith.x", "index", "3", '"arith.constant"() {value = 3 : index} : () -> index'),
         ("comb.x", "ui4", "15", '"hw.constant"() {value = 15 : ui4} : () -> ui4'),
         ("t.x", "f16", "-inf", '"arith.constant"() {value = 0xFC00 : f16} : () -> f16'),
-        ("stablehlo.x", "tensor<f32>", "2", '"stablehlo.constant"() {value = dense<2.0> : tensor<f32>} : () -> tensor<f32>'),
+        (
+            "stablehlo.x",
+            "tensor<f32>",
+            "2",
+            '"stablehlo.constant"() {value = dense<2.0> : tensor<f32>} : () -> tensor<f32>',
+        ),
         ("tosa.x", "tensor<2x3xf32>", "0.5", '"tosa.const"() {values = dense<0.5> : tensor<2x3xf32>}'),
-        ("t.x", "tensor<2x2xi8>", "tensor(i8[2, 2], [1, 2, 3, 4])", "{value = dense<[[1, 2], [3, 4]]> : tensor<2x2xi8>}"),
+        (
+            "t.x",
+            "tensor<2x2xi8>",
+            "tensor(i8[2, 2], [1, 2, 3, 4])",
+            "{value = dense<[[1, 2], [3, 4]]> : tensor<2x2xi8>}",
+        ),
     ],
 )
 def test_new_constants(run, op, kind, result, constant):
@@ -149,7 +179,9 @@ def test_new_constants(run, op, kind, result, constant):
 )
 def test_constants_are_read(run, value, kind, elements):
     rules = f"rule r: t.use(const c) if (if rank(c) == 0 then [value(c)] else value(c)) == {elements} => t.seen(c)"
-    assert "t.seen" in run(rules, f'%c = "t.constant"() {{value = {value}}} : () -> {kind}', use("%c", kind=kind)).stdout
+    assert (
+        "t.seen" in run(rules, f'%c = "t.constant"() {{value = {value}}} : () -> {kind}', use("%c", kind=kind)).stdout
+    )
 
 
 def test_a_copied_region_keeps_its_blocks(run):
@@ -168,13 +200,16 @@ def test_passes_for_models_are_refused(run):
     assert "`order_nodes` does not work on compiler IR" in run("pass p { order_nodes }", use(), code=1).stderr
 
 
-FOLD = BRANCHES + "rule taken: t.if(successors=[_, b]) => t.br(successors=[b])  pipeline default { taken simplify_blocks }"
+FOLD = (
+    BRANCHES + "rule taken: t.if(successors=[_, b]) => t.br(successors=[b])  pipeline default { taken simplify_blocks }"
+)
 
 
 def test_tools_show_blocks(run, tmp_path):
     lines = [*DIAMOND, use("%x")]
     assert "^a" in run(FOLD, *lines, command=("show", "--to", "dot")).stdout
     run(FOLD, *lines, command=("run", "--trace", "trace.jsonl"))
+    assert '"block":"^0"' in (tmp_path / "trace.jsonl").read_text()
     assert "successors=[^a, ^b]" in (tmp_path / "trace.jsonl").read_text()
 
 
@@ -230,3 +265,9 @@ def test_a_symbol_is_found_in_the_nearest_region(run, reference, size):
         "}) : () -> ()",
     )
     assert (f"value = {size} : i8" if size else "t.size") in done.stdout
+
+
+def test_values_are_found_by_their_names_in_the_file(run):
+    lines = [*DIAMOND[:-1], "^b(%1: i8):", '%2 = "t.neg"(%1) : (i8) -> i8', use("%2")]
+    assert "%2: i8[] = `t.neg`(%1), in ^b" in run("pass p {}", *lines, command=("explain", "--node", "%2")).stdout
+    assert "%1: i8[], an argument of ^b" in run("pass p {}", *lines, command=("explain", "--node", "%1")).stdout

@@ -12,6 +12,7 @@ syntax match regraftArrow "[=-]>"
 syntax match regraftNumber "\<\%(0[xX]\x\+\|\d\+\%(\.\d\+\)\?\%([eE][+-]\?\d\+\)\?\)\>"
 syntax match regraftOperator "\<[[:upper:]]\k*"
 syntax match regraftOperator "\<\k\+\%(\.\k\+\)*::\k\+"
+syntax match regraftDynamic "\^[[:keyword:]$.-]\+"
 syntax match regraftDynamic "\$\k\+"
 syntax match regraftKey "\<\k\+\ze=[=>]\@!"
 
@@ -39,9 +40,9 @@ syntax match regraftKeyword "\%(^\|{\)\@1<=\s*\zscase\ze\s\+[[:keyword:]`$]"
 syntax match regraftKeyword "\<tune\ze\s\+\["
 syntax match regraftKeyword "\<repeat\ze\s*{"
 syntax match regraftType "\<[iu]\%([1-9]\|[1-5]\d\|6[0-4]\)\>"
-syntax match regraftFlag "\<\%(commutative\|associative\|impure\|effect\|nofold\|marker\)\>[],()=]\@!"
+syntax match regraftFlag "\<\%(commutative\|associative\|impure\|effect\|nofold\|marker\|branch\|returns\|isolated\)\>[],()=]\@!"
 syntax match regraftCall "\<\l\k*\ze\s*(" transparent contains=regraftBuiltin
-syntax keyword regraftBuiltin contained is_signed_integer sign_bit
+syntax keyword regraftBuiltin contained arguments is_signed_integer next_effect opaque previous_effect sign_bit type_of
 syntax keyword regraftBuiltin contained abs all any bit_and bit_not bit_or bit_xor bits captures ceil chain close
 syntax keyword regraftBuiltin contained count_ones dtype ends_with error eval feeds first_holding first_input_shaped
 syntax keyword regraftBuiltin contained first_input_with float floor graph_inputs graph_outputs group_of holds index_of
@@ -51,6 +52,8 @@ syntax keyword regraftBuiltin contained node_name nodes normal operator opset ou
 syntax keyword regraftBuiltin contained product range rank reversed rotate_left rotate_right round shape shl shr signed
 syntax keyword regraftBuiltin contained single_use size sorted spine sqrt starts_with sum symbol tensor trailing_zeros
 syntax keyword regraftBuiltin contained undefined uniform users uses value wrap zip
+
+syntax match regraftOperator "\%(use\s\)\@4<!\<\l\k*\%(\.\h\k*\)\+\%(::\k\+\)\?"
 
 syntax match regraftBadEscape "\\." contained
 syntax match regraftEscape "\\\%([nrt\\"`]\|x\x\x\)" contained

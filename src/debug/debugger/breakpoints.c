@@ -118,7 +118,7 @@ static bool aim_at_node(Debugger *debugger, Suggestion *name, Breakpoint *breakp
 {
     if (aim_in(debugger, debugger->graph, name, breakpoint))
         return true;
-    breakpoint->serial = nodes_serial_of(name->wrong);
+    breakpoint->serial = nodes_serial_of(debugger->graph, name->wrong);
     if (breakpoint->serial || !debugger->position)
         return breakpoint->serial;
     DebugRun start;

@@ -21,7 +21,8 @@ IdVec nodes_all(Graph *graph)
         vec_each (input, &region->inputs)
             add_values(graph, &values, *input);
         graph_each_node (node, graph, id)
-            add_values(graph, &values, node);
+            if (graph_op(graph, node) != OP_BLOCK)
+                add_values(graph, &values, node);
     }
     return values;
 }
@@ -47,9 +48,11 @@ static NodeId find_output(const Graph *graph, Str name, Suggestion *suggestion)
 static bool is_spelt(Graph *graph, Arena *scratch, NodeId value, Str spelt)
 {
     if (!str_starts_with(spelt, str_of("%\""))) {
+        if (graph->is_ir && str_equal(graph_name(graph, value), (Str){spelt.data + 1, spelt.length - 1}))
+            return spelt.length > 1;
         if (memchr(spelt.data, '.', spelt.length))
             return str_equal(preview_label(scratch, graph, value), spelt);
-        return graph->links[value].serial == nodes_serial_of(spelt);
+        return graph->links[value].serial == nodes_serial_of(graph, spelt);
     }
     Writer quoted = writer_to_memory(graph->heap);
     spell_quoted_name(&quoted, graph_name(graph, value));
@@ -83,11 +86,12 @@ NodeId nodes_find(Graph *graph, Str name, Suggestion *suggestion)
     return found;
 }
 
-uint32_t nodes_serial_of(Str label)
+uint32_t nodes_serial_of(const Graph *graph, Str label)
 {
     enum { MAX_DIGITS = 9 };
     uint32_t serial = 0;
-    for (size_t i = 1; i < label.length && label.data[0] == '%' && label.data[i] != '.'; i++) {
+    Str prefix = str_of(preview_serial_prefix(graph));
+    for (size_t i = prefix.length; i < label.length && str_starts_with(label, prefix) && label.data[i] != '.'; i++) {
         if (i > MAX_DIGITS || label.data[i] < '0' || label.data[i] > '9')
             return 0;
         serial = serial * 10 + (uint32_t)(label.data[i] - '0');
@@ -204,6 +208,9 @@ static void write_line(const Scribe *scribe, NodeId value, bool with_type, size_
     writer_str(scribe->out, writer_contents(&right));
     if (graph_op(graph, graph_uncaptured(graph, value)) == OP_INPUT)
         writer_text(scribe->out, ", an input");
+    Str block = with_type ? preview_block(scribe->scratch, graph, value) : (Str){0};
+    if (block.length && !tensor)
+        writer_printf(scribe->out, graph_op(graph, value) == OP_ARGUMENT ? ", an argument of %s" : ", in %s", block.data);
     writer_free(&left);
     writer_free(&right);
     arena_rewind(scribe->scratch, mark);

@@ -17,7 +17,7 @@ IdVec nodes_all(Graph *graph);
 /* A value by its name, its node's name, an output's name or its label; else NO_NODE. `suggestion` may be NULL. */
 NodeId nodes_find(Graph *graph, Str name, Suggestion *suggestion);
 /* Of a label such as `%12`; else 0. */
-uint32_t nodes_serial_of(Str label);
+uint32_t nodes_serial_of(const Graph *graph, Str label);
 NodeId nodes_with_serial(const Graph *graph, uint32_t serial);
 void nodes_report_unknown(const Suggestion *suggestion, const char *when, Diags *diags);
 

@@ -35,7 +35,6 @@ Provenance *provenance_new(Heap *heap, Str name)
 {
     Provenance *provenance = heap_new(heap, Provenance, 1);
     *provenance = (Provenance){{.heap = heap}, {.heap = heap}, writer_to_memory(heap), .name.wrong = name};
-    provenance->awaited = nodes_serial_of(name);
     return provenance;
 }
 
@@ -65,6 +64,7 @@ NodeId provenance_catch_up(Provenance *provenance, Graph *graph)
 {
     graph_track(graph);
     if (!provenance->has_begun) {
+        provenance->awaited = nodes_serial_of(graph, provenance->name.wrong);
         provenance->input_serials = graph->serials;
         provenance->inputs = heap_new(provenance->arena.heap, Str, (size_t)graph->serials + 1);
     }

@@ -5,6 +5,15 @@
 #include "formats/text/text.h"
 #include "graph/signature.h"
 
+void mlir_refuse(MlirWriter *writer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (!writer->fault)
+        writer->fault = arena_vprintf(&writer->graph->arena, format, arguments);
+    va_end(arguments);
+}
+
 void mlir_spell_string(Writer *out, Str text)
 {
     writer_char(out, '"');

@@ -6,15 +6,6 @@
 #include "graph/blocks.h"
 #include "graph/ir.h"
 
-void mlir_refuse(MlirWriter *writer, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    if (!writer->fault)
-        writer->fault = arena_vprintf(&writer->graph->arena, format, arguments);
-    va_end(arguments);
-}
-
 static void start_line(MlirWriter *writer, uint32_t depth)
 {
     for (uint32_t i = 0; i < depth; i++)

@@ -31,8 +31,6 @@ typedef struct MlirWriter {
     Vec(const MlirAttribute *) entries; /* from 1 */
 } MlirWriter;
 
-PRINTF_LIKE(2) void mlir_refuse(MlirWriter *writer, const char *format, ...);
-
 /* write_names.c */
 
 void mlir_survey_names(MlirWriter *writer);
@@ -55,6 +53,7 @@ void mlir_write_constant(MlirWriter *writer, NodeId constant);
 
 /* spell.c */
 
+PRINTF_LIKE(2) void mlir_refuse(MlirWriter *writer, const char *format, ...);
 void mlir_spell_string(Writer *out, Str text);
 void mlir_spell_dtype(MlirWriter *writer, DType dtype);
 void mlir_spell_type(MlirWriter *writer, const Type *type);

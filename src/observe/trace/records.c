@@ -145,6 +145,7 @@ void record_rewrite(Writer *out, Graph *graph, const Event *fired, uint64_t roun
     if (fired->node) {
         add_string(out, "value", preview_label(&arena, graph, fired->node));
         add_if_any(out, "node_name", graph_extra(graph, graph_producer(graph, fired->node))->node_name);
+        add_if_any(out, "block", preview_block(&arena, graph, fired->node));
     }
     add_losers(out, losers);
     add_bindings(out, &rewrite);
