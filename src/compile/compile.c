@@ -19,6 +19,8 @@ static void begin(Compiler *compiler, Routine *routine, const RuleIR *ir)
 /* Makes a move whose result is only returned, at once or after a jump, return it itself. True if there was one. */
 static bool return_early(IdVec *code, uint32_t entry)
 {
+    if (entry == code->count)
+        return false;
     bool has_changed = false;
     for (uint32_t *at = code->items + entry, *next; at < code->items + code->count; at = next) {
         next = at + (at[0] >> OPCODE_BITS);

@@ -80,7 +80,7 @@ class Generator:
                 for _ in range(2):
                     side, inner = [], list(values)
                     self.statements(side, inner, depth + 1)
-                    sides.append("\n".join([*side[:], f'"scf.yield"({inner[-1]}) : (i8) -> ()']))
+                    sides.append("\n".join([*side, f'"scf.yield"({inner[-1]}) : (i8) -> ()']))
                 values.append(
                     self.define(lines, f'"scf.if"({condition}) ({{\n{sides[0]}\n}}, {{\n{sides[1]}\n}}) : (i1) -> i8')
                 )
@@ -97,7 +97,8 @@ class Generator:
         elif len(targets) == 3:
             op, own, kinds = "cf.switch", [self.value(lines, values)], ["i8"]
             properties = (
-                f" <{{case_operand_segments = array<i32: {sizes[1]}, {sizes[2]}>, case_values = dense<[0, 1]> : vector<2xi8>,"
+                f" <{{case_operand_segments = array<i32: {sizes[1]}, {sizes[2]}>,"
+                " case_values = dense<[0, 1]> : vector<2xi8>,"
                 f" operandSegmentSizes = array<i32: 1, {sizes[0]}, {sizes[1] + sizes[2]}>}}>"
             )
         elif self.random.random() < 0.15:

@@ -1,4 +1,4 @@
-"""Rewriting keeps what random programs do: loops with several entries, dead blocks, nested regions and traps included."""
+"""Rewriting keeps what random programs do, with any loops, dead blocks, nested regions and traps."""
 
 import os
 from pathlib import Path
@@ -33,7 +33,7 @@ def test_programs_do_the_same(rewritten):
 
 
 def test_a_second_run_changes_nothing(regraft, rewritten):
-    assert regraft("run", "-r", RULES, "-", input="// MLIR\n" + rewritten[1]).stdout == "// MLIR\n" + rewritten[1]
+    assert regraft("run", "-r", RULES, "-", input=rewritten[1]).stdout == rewritten[1]
 
 
 def test_mlir_accepts_the_result(mlir_opt, rewritten):

@@ -75,9 +75,7 @@ def test_patterns_see_across_blocks_and_regions(run):
     assert use("%x") in done.stdout
 
 
-PAIR = "op t.neg(x)  op t.div(x)  rule r: t.neg(x), t.div(x) => t.neg(t.div(x, to=i8)), t.neg(x)".replace(
-    "div(x)  rule", "div(x, to=none)  rule"
-)
+PAIR = "op t.neg(x)  op t.div(x, to=none)  rule r: t.neg(x), t.div(x) => t.neg(t.div(x, to=i8)), t.neg(x)"
 DIV = '%d = "t.div"(%x) : (i8) -> i8'
 BRANCHES = "op t.br(xs..., successors=[]) branch  op t.neg(x)  "
 
@@ -91,7 +89,8 @@ BRANCHES = "op t.br(xs..., successors=[]) branch  op t.neg(x)  "
         ("rule r: t.br(..) => none", [*DIAMOND, use("%x")], "would not end with a terminator"),
         (
             BRANCHES
-            + "rule r: t.br(..) if previous_effect(previous_effect(self)) is t.if(successors=[a, _]) => t.br(successors=[a])",
+            + "rule r: t.br(..) if previous_effect(previous_effect(self)) is t.if(successors=[a, _])"
+            + " => t.br(successors=[a])",
             [*DIAMOND, use("%x")],
             "a successor that the root does not have",
         ),
@@ -124,17 +123,19 @@ def test_new_nodes_are_spelt_as_the_file_spells_such_things(run):
         op t.new(x, bits=tensor(i16[], 7), exact=false, off=false, to=none)
         rule r:
             t.old(x, n=n, eps=e, perm=p, old=o, names=s, kind=k, ..rest) if n == 1 and k == "#t.kind<a>"
-            => t.old(t.new(x, exact=true, off=false, to=opaque("!t.ptr")), n=n + 1, eps=e * 2, perm=reversed(p), old=reversed(o),
-                     names=s + ["b\\n"], kind="#t.kind<b>", fresh=[1.5], to=i8, ..rest)
+            => t.old(t.new(x, exact=true, off=false, to=opaque("!t.ptr")), n=n + 1, eps=e * 2, perm=reversed(p),
+                     old=reversed(o), names=s + ["b\\n"], kind="#t.kind<b>", fresh=[1.5], to=i8, ..rest)
     """
     properties = "n = 1 : i32, eps = 5.0e-10 : f32, perm = array<i32: 0, 1>, old = dense<[3, 4]> : tensor<2xi64>"
-    old = f'%y = "t.old"(%x) <{{{properties}}}> {{names = ["a"], kind = #t.kind<a>, t.kept = 1 : ui8}} : (i8) -> i8 loc("a":1:2)'
+    others = 'names = ["a"], kind = #t.kind<a>, t.kept = 1 : ui8'
+    old = f'%y = "t.old"(%x) <{{{properties}}}> {{{others}}} : (i8) -> i8 loc("a":1:2)'
     lines = run(rules, "^0(%x: i8):", "// why", old, use("%y")).stdout.splitlines()
     assert lines[2:5] == [
         "  // why",
         '  %1 = "t.new"(%x) <{exact, bits = 7 : i16}> : (i8) -> !t.ptr loc("a":1:2)',
-        '  %y = "t.old"(%1) <{n = 2 : i32, eps = 1.0e-9 : f32, perm = array<i32: 1, 0>, old = dense<[4, 3]> : tensor<2xi64>,'
-        ' fresh = array<f64: 1.5>}> {names = ["a", "b\\0A"], kind = #t.kind<b>, t.kept = 1 : ui8} : (!t.ptr) -> i8 loc("a":1:2)',
+        '  %y = "t.old"(%1) <{n = 2 : i32, eps = 1.0e-9 : f32, perm = array<i32: 1, 0>,'
+        " old = dense<[4, 3]> : tensor<2xi64>, fresh = array<f64: 1.5>}>"
+        ' {names = ["a", "b\\0A"], kind = #t.kind<b>, t.kept = 1 : ui8} : (!t.ptr) -> i8 loc("a":1:2)',
     ]
 
 

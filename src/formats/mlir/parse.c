@@ -46,15 +46,15 @@ MlirFile *mlir_parse(Arena *arena, const Source *source, Diags *diags)
     return parser.has_failed ? NULL : parser.file;
 }
 
-/* Graph text cannot start as a module or a generic operator does. To it, the aliases above those would be comments.
+/* Graph text cannot start as a module or a generic operator does. Aliases and comments may stand above those.
  * `start` need not end in a NUL. */
 bool mlir_is_module(const char *path, Str start)
 {
-    static const char *const openings[] = {"module {", "module @", "module attributes", "func.func ", "// ", "{-#"};
+    static const char *const openings[] = {"module {", "module @", "module attributes", "func.func ", "{-#"};
     if (path_has_extension(path, ".mlir") || path_has_extension(path, ".graph"))
         return path_has_extension(path, ".mlir");
-    while (start.length && start.data[0] && strchr("#!\n\r\t ", start.data[0])) {
-        const char *end = strchr("#!", start.data[0]) ? memchr(start.data, '\n', start.length) : start.data;
+    while (start.length && start.data[0] && strchr("#!/\n\r\t ", start.data[0])) {
+        const char *end = strchr("#!/", start.data[0]) ? memchr(start.data, '\n', start.length) : start.data;
         if (!end)
             return false;
         start = mlir_join((Str){end + 1, 0}, start);
