@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static Session session;
     if (!session.log)
-        session = fuzz_open(NULL, RULES, sizeof RULES - 1);
+        session = fuzz_open("llvm", RULES, sizeof RULES - 1);
     fuzz_graph(&session, "fuzz.mlir", data, size);
     return 0;
 }
