@@ -211,6 +211,7 @@ MISTAKES = [
     (json.dumps(NEG | {"inputs": [{"name": "x", "type": {"shape": [-1]}}]}), "null if it is unknown"),
     (node(atributes={}), "did you mean `attributes`", "`$.nodes[0].atributes`"),
     (node(inputs=["x", "y"]), "`y` is not defined", "`$.nodes[0].inputs[1]`"),
+    (json.dumps(NEG | {"dialect": "onnx", "nodes": [{"op": "my::"}]}), "`domain::Name`", "`$.nodes[0].op`"),
     (node(inputs="x"), "a list must stand here, not a string"),
     (node(inputs=[["x"]]), "one flat list"),
     (node(outputs=[0]), "a string must stand here, not a number"),

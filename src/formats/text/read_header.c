@@ -88,8 +88,21 @@ static void meet_operator(Reader *reader, OpId op, const Expr *expr)
         graph_set_domain(graph, domain, program_version(reader->program, domain, 1));
 }
 
+/* In a dialect, a name is `domain::operator:overload`, of which only the operator is required. */
+static bool lacks_operator(Str name)
+{
+    size_t start = op_domain(name).length;
+    if (start || str_starts_with(name, str_of("::")))
+        start += 2;
+    return start == name.length || name.data[start] == ':';
+}
+
 OpId reader_operator(Reader *reader, const Expr *expr)
 {
+    if (reader->graph->dialect && lacks_operator(expr->name)) {
+        reader_failed(reader, expr_head(expr), "an operator is written `Name` or `domain::Name`");
+        return 0;
+    }
     OpId op = graph_intern_op(reader->graph, expr->name);
     if (!op)
         reader_failed(reader, expr_head(expr), "there are too many different operators");
