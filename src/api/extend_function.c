@@ -56,6 +56,6 @@ rg_status rg_rules_add_function(rg_rules *rules, const char *name, size_t min, s
 {
     GUARD_UNSEALED(guard, rules, log);
     Builtin builtin = {name, run_function, (uint32_t)MIN(min, ANY_COUNT), (uint32_t)MIN(max, ANY_COUNT),
-                       READS_TYPES | READS_USES | READS_GRAPH | BY_HOST};
+                       READS_TYPES | READS_USES | READS_GRAPH | READS_NESTED | BY_HOST};
     return extend_leave(&guard, rules, add_function(rules->program, (Function){builtin, function, data}, &log->diags));
 }

@@ -121,6 +121,8 @@ static Compiled *compile_routines(Heap *heap, const Program *program, Notes *not
             *routine = (Routine){(uint32_t)compiled->code.count, .registers = 1};
         if (!(*rule)->def.ir || (*rule)->floats != FLOATS_EXACT)
             routine->reads |= READS_DEEP | READS_USES;
+        if (rule_has(*rule, NATIVE_FROM_HOST))
+            routine->reads |= READS_NESTED;
     }
     return compiled;
 }

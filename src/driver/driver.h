@@ -68,7 +68,14 @@ typedef struct PassRun {
     unsigned reads; /* what its enabled rules read, together */
     uint32_t depth; /* of their deepest pattern */
     uint32_t round;
+    /* In compiler IR. */
+    bool alternates;   /* it goes back to its whole-graph rules before it confirms a fixed point */
+    uint64_t swept_at; /* one more than the graph's `edits` when the last full sweep began, or 0 */
 } PassRun;
+
+/* For each region, whether a rule might fire there that did not in the last full sweep; NULL if that goes for all. The
+ * caller frees it. */
+bool *pass_unsettled_regions(const PassRun *run);
 
 /* Says whether the run has not ended, which it does here if a callback of the host has failed. */
 static inline bool driver_goes_on(Driver *driver)

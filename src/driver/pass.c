@@ -1,5 +1,6 @@
 /* One pass: whether it runs, and with which rules. */
 #include "driver/driver.h"
+#include "graph/edits.h"
 #include "graph/uses.h"
 
 bool member_is_marked(const bool *marks, const Member *member)
@@ -43,14 +44,26 @@ static size_t enable_members(PassRun *run, bool *enabled, bool is_required, bool
     return count;
 }
 
+/* A controller may enable other rules at any step. */
+bool *pass_unsettled_regions(const PassRun *run)
+{
+    Driver *driver = run->driver;
+    if (!driver->graph->is_ir || !run->swept_at || run->reads & READS_NESTED || driver->request->controller)
+        return NULL;
+    return edits_since(driver->graph, run->swept_at - 1);
+}
+
 typedef struct WholeRun {
     Driver *driver;
     uint32_t member;
+    const bool *is_unsettled; /* or NULL */
 } WholeRun;
 
 static bool admits_node(void *context, NodeId node)
 {
     const WholeRun *run = context;
+    if (run->is_unsettled && !run->is_unsettled[run->driver->graph->infos[node].region])
+        return false;
     return scope_admits(run->driver, node) && matcher_applies(run->driver->matcher, run->member, node);
 }
 
@@ -65,8 +78,11 @@ static void run_whole_graph_rules(PassRun *run)
         if (!driver_may_fire(run, rule, NO_NODE))
             continue;
         size_t errors = driver->diags->errors;
-        uint64_t count =
-            matcher_run_whole(driver->matcher, rule, (NodeFilter){admits_node, &(WholeRun){driver, (uint32_t)i}});
+        bool *is_unsettled = rule_has(rule, NATIVE_FROM_HOST) ? NULL : pass_unsettled_regions(run);
+        WholeRun whole = {driver, (uint32_t)i, is_unsettled};
+        uint64_t count = matcher_run_whole(driver->matcher, rule, (NodeFilter){admits_node, &whole});
+        heap_free(driver->graph->heap, is_unsettled);
+        run->alternates = driver->graph->is_ir && !run->once;
         if (driver->diags->errors > errors)
             driver->end = RUN_FAILED;
         if (!count)
@@ -105,6 +121,19 @@ static PassEnd end_of(const PassRun *run)
     }
 }
 
+/* In compiler IR, a branch that is folded lets blocks merge, and that lets more rules fire. */
+static void sweep_in_turns(PassRun *run)
+{
+    Driver *driver = run->driver;
+    while (driver->end == RUN_DONE) {
+        uint64_t changes = driver->changes;
+        sweep_pass(run);
+        if (!run->alternates || driver->changes == changes || driver->budget.spent)
+            return;
+        run_whole_graph_rules(run);
+    }
+}
+
 static void rewrite(PassRun *run)
 {
     Driver *driver = run->driver;
@@ -117,7 +146,7 @@ static void rewrite(PassRun *run)
         graph_track(driver->graph);
         if (!driver->is_repeating)
             driver->old_serials = driver->graph->serials;
-        sweep_pass(run);
+        sweep_in_turns(run);
     }
     matcher_set_pass(driver->matcher, NULL, NULL);
     errors_report(driver);

@@ -48,10 +48,13 @@ void schedule_everything(Sweeper *sweeper)
 {
     Graph *graph = sweeper->graph;
     matcher_analyse_floats(sweeper->run->driver->matcher);
+    bool *is_unsettled = pass_unsettled_regions(sweeper->run);
+    sweeper->run->swept_at = graph->edits + 1;
     for (RegionId region = 0; region < graph->regions.count; region++)
-        if (!graph_region(graph, graph_outermost(graph, region))->foreign)
+        if (!graph_region(graph, graph_outermost(graph, region))->foreign && (!is_unsettled || is_unsettled[region]))
             graph_each_node (node, graph, region)
                 schedule(sweeper, node, ARRIVES_AT_START);
+    heap_free(graph->heap, is_unsettled);
     sweeper->is_full = true;
 }
 

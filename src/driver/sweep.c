@@ -101,7 +101,9 @@ static bool needs_confirming(const Sweeper *sweeper)
 {
     const PassRun *run = sweeper->run;
     bool is_innermost = !sweeper->by_rule && run->walk == WALK_FORWARD && sweeper->graph->regions.count == 1;
-    return sweeper->graph->is_ir || run->reads & (is_innermost ? READS_USES : READS_USES | READS_DEEP | READS_TYPES);
+    if (sweeper->graph->is_ir)
+        return !run->alternates;
+    return run->reads & (is_innermost ? READS_USES : READS_USES | READS_DEEP | READS_TYPES);
 }
 
 static bool needs_visits(const PassRun *run)

@@ -130,8 +130,8 @@ typedef enum Admission { NOT_ASKED, ADMITTED, EXCLUDED } Admission;
 /* The `where` of a step can cost more than all the tries at a node, so it is asked only once a rule may fire. */
 static bool is_admitted(Driver *driver, const Rule *rule, NodeId value, Admission *admission)
 {
-    if (*admission == ADMITTED)
-        return true;
+    if (*admission == ADMITTED) /* most tries of a native rule fail, and opening one costs more than asking */
+        return !rule->native || driver->wheres.count || matcher_may_fire(driver->matcher, rule, value);
     if (!matcher_may_fire(driver->matcher, rule, value))
         return false;
     if (*admission == NOT_ASKED)

@@ -6,6 +6,7 @@
 
 #include "graph/digest.h"
 #include "graph/downstream.h"
+#include "graph/edits.h"
 #include "graph/facts.h"
 #include "graph/lists.h"
 #include "graph/size_index.h"
@@ -42,6 +43,7 @@ static inline void caches_note_attached(Graph *graph, NodeId node)
 {
     if (UNLIKELY(graph->downstream))
         downstream_note_captures(graph, node);
+    edits_note(graph, node);
     if (UNLIKELY(graph->symbols.count))
         symbols_note(graph, node);
     caches_note_value(graph, node);
@@ -49,6 +51,7 @@ static inline void caches_note_attached(Graph *graph, NodeId node)
 
 static inline void caches_note_detached(Graph *graph, NodeId node)
 {
+    edits_note(graph, node);
     if (graph->lists)
         lists_forget(graph, node);
 }
@@ -56,6 +59,7 @@ static inline void caches_note_detached(Graph *graph, NodeId node)
 /* An operand of the node becomes `value`. */
 static inline void caches_note_operand(Graph *graph, NodeId node, uint32_t index, NodeId value)
 {
+    edits_note(graph, node);
     if (graph->lists && graph_has(graph, node, NODE_ATTACHED))
         lists_set_input(graph, node, index, value);
     if (graph->links[node].digest)

@@ -125,6 +125,7 @@ typedef struct Region {
     NodeId result;      /* OP_RETURN, once the outputs are set */
     RegionOutput *outputs;
     const void *source;
+    uint64_t edited_at; /* in compiler IR; see edits.h */
 } Region;
 
 /* A version of an operator domain; the dialect's own has an empty name. */
@@ -174,6 +175,7 @@ typedef struct Graph {
     IdVec dying, walk;    /* stacks: whoever pushes on one leaves it as it was */
     IdVec *released;      /* if set, receives each value that loses a use */
     uint32_t serials;
+    uint64_t edits;
     Renumbered renumbered; /* whoever keeps places reads those again, and clears it */
     size_t operator_count; /* attached, in all regions */
     RunPool spill_runs, use_runs;

@@ -11,6 +11,7 @@ library_sources += files(
   'dim_value.c',
   'downstream.c',
   'dtype.c',
+  'edits.c',
   'equal.c',
   'facts.c',
   'fingerprint.c',

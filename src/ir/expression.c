@@ -131,7 +131,7 @@ static void lower_form(Lowerer *lowerer, Ir *ir, const Expr *call, const Form *f
 static void lower_builtin(Lowerer *lowerer, Ir *ir, const Expr *call, const Builtin *builtin)
 {
     builtin_check_count(call, builtin->min, builtin->max, lowerer->diags);
-    lowerer->rule->reads |= builtin->flags & (READS_TYPES | READS_USES | READS_ORDER);
+    lowerer->rule->reads |= builtin->flags & (READS_TYPES | READS_USES | READS_ORDER | READS_NESTED);
     if (builtin->flags & BY_HOST)
         lowerer->rule->reads |= READS_DEEP;
     ir->builtin = builtin;

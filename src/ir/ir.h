@@ -126,7 +126,8 @@ struct Ir {
     };
 };
 
-/* A RuleIR's `reads` has these, beside READS_TYPES, READS_USES and READS_ORDER of the built-in functions. */
+/* A RuleIR's `reads` has these, beside READS_TYPES, READS_USES, READS_ORDER and READS_NESTED of the built-in functions.
+ */
 enum {
     READS_DEEP = 1 << 8, /* it may look further down than its pattern reaches */
     READS_NORMAL = 1 << 9,

@@ -272,3 +272,35 @@ def test_values_are_found_by_their_names_in_the_file(run):
     lines = [*DIAMOND[:-1], "^b(%1: i8):", '%2 = "t.neg"(%1) : (i8) -> i8', use("%2")]
     assert "%2: i8[] = `t.neg`(%1), in ^b" in run("pass p {}", *lines, command=("explain", "--node", "%2")).stdout
     assert "%1: i8[], an argument of ^b" in run("pass p {}", *lines, command=("explain", "--node", "%1")).stdout
+
+
+def test_rules_and_simplify_blocks_take_turns_in_one_pass(run):
+    rules = """
+        op t.neg(x)  op t.br(xs..., successors=[]) branch  op t.if(c, xs..., successors=[]) branch
+        pass p {
+            simplify_blocks
+            rule taken: t.if(1, x, _, successors=[yes, _]) => t.br(x, successors=[yes])
+            rule twice: t.neg(t.neg(x)) => x
+        }
+    """
+    branch = ['%c = "t.constant"() {value = 1 : i8} : () -> i8', '"t.if"(%c, %a, %x)[^a, ^a] : (i8, i8, i8) -> ()']
+    done = run(rules, "^0(%x: i8):", f"%a {NEG}", *branch, "^a(%y: i8):", '%b = "t.neg"(%y) : (i8) -> i8', use("%b"))
+    assert "t.neg" not in done.stdout
+    assert use("%x") in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("condition", "other"),
+    [
+        ('symbol(self, "@g") is t.func(regions=[body], ..) and len(nodes(body)) == 0', "rule r: t.work() => none"),
+        ('known(symbol(self, "@late"))', 'rule r: t.old() => t.new(sym_name="late")'),
+    ],
+)
+def test_a_change_elsewhere_brings_a_pass_back_to_a_function(run, condition, other):
+    rules = f"""
+        op t.func(regions=[]) effect isolated
+        rule waits: t.wait() if {condition} => none
+        {other}
+    """
+    functions = ['"t.func"() ({', '"t.wait"() : () -> ()', "}) : () -> ()", '"t.func"() ({', '"t.work"() : () -> ()']
+    assert "t.wait" not in run(rules, *functions, '}) {sym_name = "g"} : () -> ()', '"t.old"() : () -> ()').stdout

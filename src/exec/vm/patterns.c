@@ -87,9 +87,10 @@ static bool object(Matcher *matcher, const uint32_t *at, NodeId node, const char
 static bool is_named(Matcher *matcher, const uint32_t *at, NodeId node, const Attr *attr, uint32_t input)
 {
     for (uint32_t i = 5; i < at[0] >> OPCODE_BITS; i++)
-        if (attr && strcmp(attr->name, key_at(matcher, at[i])) == 0)
+        if (attr && attr->name[0] == key_at(matcher, at[i])[0] && strcmp(attr->name, key_at(matcher, at[i])) == 0)
             return true;
-    for (uint32_t i = 5; i < at[0] >> OPCODE_BITS; i++) {
+    /* Only a dialect has other names for its operands. */
+    for (uint32_t i = 5; matcher->graph->dialect && i < at[0] >> OPCODE_BITS; i++) {
         Operand operand = operand_get(matcher->graph, &matcher->scratch, node, key_at(matcher, at[i]));
         if (attr ? operand.attr == attr : operand.input == input + 1)
             return true;
@@ -128,7 +129,7 @@ static bool match_rest(Matcher *matcher, const uint32_t *at, Val *registers)
     bool has_implied = implied.name && !is_named(matcher, at, node, &implied, 0);
     if (has_implied && !(at[4] & REST_OPEN))
         return object(matcher, at, node, "an attribute `", implied.name);
-    if (!(at[4] & REST_OPEN) && !graph_has(graph, node, NODE_ATTRS))
+    if (at[4] & REST_OPEN ? !(at[4] & REST_BINDS) : !graph_has(graph, node, NODE_ATTRS))
         return true;
     const NodeExtra *extra = graph_extra(graph, node);
     Attr *others = arena_new(&matcher->scratch, Attr, extra->attr_count + 2);

@@ -6,12 +6,13 @@
 #include "lang/builtin/operators.h"
 
 enum {
-    READS_TYPES = 1 << 0, /* inference can change its answer */
-    READS_USES = 1 << 1,  /* so can a rewrite elsewhere */
-    READS_GRAPH = 1 << 2, /* it has no meaning outside a rule */
-    WRAPS = 1 << 3,       /* its last argument is computed with wide integers */
-    BY_HOST = 1 << 4,     /* a program that embeds the engine has added it, and it may build nodes */
-    READS_ORDER = 1 << 5, /* it tells the order of effects */
+    READS_TYPES = 1 << 0,  /* inference can change its answer */
+    READS_USES = 1 << 1,   /* so can a rewrite elsewhere */
+    READS_GRAPH = 1 << 2,  /* it has no meaning outside a rule */
+    WRAPS = 1 << 3,        /* its last argument is computed with wide integers */
+    BY_HOST = 1 << 4,      /* a program that embeds the engine has added it, and it may build nodes */
+    READS_ORDER = 1 << 5,  /* it tells the order of effects */
+    READS_NESTED = 1 << 6, /* it looks into other graphs than the node's own and those around that */
 };
 
 typedef struct Builtin {
