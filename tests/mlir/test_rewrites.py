@@ -304,3 +304,11 @@ def test_a_change_elsewhere_brings_a_pass_back_to_a_function(run, condition, oth
     """
     functions = ['"t.func"() ({', '"t.wait"() : () -> ()', "}) : () -> ()", '"t.func"() ({', '"t.work"() : () -> ()']
     assert "t.wait" not in run(rules, *functions, '}) {sym_name = "g"} : () -> ()', '"t.old"() : () -> ()').stdout
+
+
+@pytest.mark.parametrize(("distance", "is_found"), [(1000, True), (1001, False)])
+def test_the_search_for_an_effect_is_bounded(run, distance, is_found):
+    chain = [f'%v{i + 1} = "t.neg"(%v{i}) : (i8) -> i8' for i in range(distance - 1)]
+    rules = "op t.neg(x)  rule r: t.use(x) if previous_effect(self) is t.first() => t.last(x)"
+    done = run(rules, "^0(%v0: i8):", '"t.first"() : () -> ()', *chain, use(f"%v{distance - 1}"))
+    assert ("t.last" in done.stdout) == is_found

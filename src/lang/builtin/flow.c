@@ -2,6 +2,9 @@
 #include "graph/blocks.h"
 #include "lang/builtin/builtin.h"
 
+/* Many blocks may lead back through one long stretch of pure nodes. */
+enum { MAX_EFFECT_DISTANCE = 1000 };
+
 static Val arguments(Call *call)
 {
     Val block = call->args[0];
@@ -45,11 +48,13 @@ static Val seek_effect(Call *call, NodeId (*step)(const Graph *, NodeId))
     NodeId node = placed_node(call);
     if (!node)
         return UNKNOWN;
-    do {
+    for (unsigned distance = 0; distance < MAX_EFFECT_DISTANCE; distance++) {
         node = step(call->graph, node);
         call->work++;
-    } while (node && !graph_is_effect(call->graph, node));
-    return val_node(node);
+        if (!node || graph_is_effect(call->graph, node))
+            return val_node(node);
+    }
+    return UNKNOWN;
 }
 
 static Val previous_effect(Call *call)
