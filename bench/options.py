@@ -10,6 +10,7 @@ from typing import NamedTuple
 BUILD = Path(__file__).resolve().parents[1] / "build"
 ONNX = ("requirements.txt",)
 TORCH = (*ONNX, "requirements-torch.txt")
+LLVM = ("clang-22", "llvm-22", "mlir-22-tools", "csmith", "libcsmith-dev", "libstb-dev", "libxxhash-dev")
 
 
 class Part(NamedTuple):
@@ -29,6 +30,9 @@ PARTS = {
     "growth": Part("each kind of input at ten times its size", "growth.tenfold", cases="growth.cases"),
     "analyses": Part("known bits on a large graph, beside a plain pass", "analyses.known_bits", cases="analyses.cases"),
     "blocks": Part("compiler IR of several shapes at ten times its size", "blocks.tenfold", cases="blocks.cases"),
+    "llvm": Part("the set llvm on C programs, beside mlir-opt and LLVM", "llvm.beside_peers", (), LLVM),
+    "llvm-builds": Part("the same programs with -g, -O2 and -O3", "llvm.other_builds", (), LLVM),
+    "llvm-proofs": Part("the proofs of the set llvm at all widths", "llvm.proofs", (), ("z3",)),
     "groups": Part("fusing and scheduling large graphs", "groups.times", cases="groups.cases"),
     "start-up": Part("instructions for a model of one node", "start_up.count", (), ("valgrind",), "start_up.cases"),
     "models": Part("shrunken models, beside other optimisers", "models.shrunken", TORCH, cases="models.cases"),

@@ -55,6 +55,8 @@ def run_console(text, folder):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_on_the_page(regraft, tmp_path, page):
+    if "\n$ clang-22 " in page.read_text() and not (shutil.which("clang-22") and shutil.which("mlir-opt-22")):
+        pytest.skip("there is no LLVM 22")
     shutil.copytree(ROOT / "rules", tmp_path / "rules")
     (tmp_path / "tools").mkdir()
     for name in ("run", "regraft"):

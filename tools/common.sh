@@ -16,6 +16,10 @@ provides() {
     graphviz) has dot ;;
     man-db) has man ;;
     mlir-16-tools) has mlir-opt-16 ;;
+    mlir-22-tools) has mlir-opt-22 ;;
+    llvm-22) has opt-22 ;;
+    libcsmith-dev) [ -d /usr/include/csmith ] ;;
+    libstb-dev) [ -d /usr/include/stb ] ;;
     time) type -P time >/dev/null ;;
     python3-venv) [ -x "$venv/bin/pip" ] || python3 -c 'import ensurepip' 2>/dev/null ;;
     libxxhash-dev) pkg-config --exists libxxhash 2>/dev/null ;;
