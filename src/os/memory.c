@@ -17,15 +17,19 @@ void os_prefer_huge_pages(void *block, size_t size)
 }
 
 /* Once glibc has unmapped a block, it takes smaller ones from its heap, and keeps twice as much there when it is freed.
- */
+ * ASan's allocator does neither, and would take a third of a short run to mark these blocks as freed. */
 static void advise_heap(size_t size, int advice)
 {
+#ifdef __SANITIZE_ADDRESS__
+    (void)size, (void)advice;
+#else
     char *volatile block = malloc(2 * size);
     free(block);
     block = malloc(size);
     if (block)
         madvise(block - (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE), size, advice);
     free(block);
+#endif
 }
 
 void os_warm_heap(size_t size)
