@@ -18,7 +18,8 @@ ROWS = [
 @pytest.mark.parametrize(("paths", "proved", "total"), ROWS, ids=[paths[0] for paths, _, _ in ROWS])
 def test_shipped_rules(regraft, paths, proved, total):
     widths = ["--bits", "16"] if paths == ["llvm"] else []  # all of them take minutes, so bench/llvm.py does that
-    lines = regraft("prove", "--timeout", "200", *widths, *paths, cwd=ROOT).stdout.splitlines()
+    # The other cores are busy. With more jobs, queries would miss their short first deadline and be asked again.
+    lines = regraft("prove", "-j", "1", "--timeout", "200", *widths, *paths, cwd=ROOT).stdout.splitlines()
     unknown = [
         line
         for line in lines

@@ -6,7 +6,7 @@
 #include "prove/smt/smt.h"
 
 /* Marks in `narrowed`, beyond any width. */
-enum { KEY_EXACT = 0xE000, KEY_ROUNDED = 0xF000 };
+enum { KEY_TESTED = 0xD000, KEY_EXACT = 0xE000, KEY_ROUNDED = 0xF000 };
 
 FloatFormat smt_format(DType format)
 {
@@ -120,6 +120,23 @@ Term smt_round(Smt *smt, Term a, DType format)
     return smt_at(smt, a).format == format ? a : remembered(smt, a, format, KEY_ROUNDED, rounded_to);
 }
 
+/* A test of a choice becomes a choice between tests. A solver then need not find out, bit by bit, that what is chosen
+ * compares as the original does. */
+static Term test_each_choice(Smt *smt, Term test, DType format)
+{
+    (void)format;
+    SmtTerm term = smt_at(smt, test);
+    SmtTerm first = smt_at(smt, term.parts[0]), second = smt_at(smt, term.parts[1]);
+    bool splits_first = first.op == SMT_IF && (second.op != SMT_IF || term.parts[0] > term.parts[1]);
+    SmtTerm choice = splits_first ? first : second;
+    Term tests[2];
+    for (size_t i = 0; i < COUNT_OF(tests); i++) {
+        term.parts[splits_first ? 0 : 1] = choice.parts[1 + i];
+        tests[i] = smt_test_floats(smt, term.op, term.parts[0], term.parts[1]);
+    }
+    return smt_if(smt, choice.parts[0], tests[0], tests[1]);
+}
+
 Term smt_test_floats(Smt *smt, SmtOp op, Term a, Term b)
 {
     static const DType FORMATS[] = {DTYPE_F16, DTYPE_BF16, DTYPE_F32};
@@ -131,5 +148,7 @@ Term smt_test_floats(Smt *smt, SmtOp op, Term a, Term b)
             break;
         }
     }
+    if (a != b && (smt_at(smt, a).op == SMT_IF || smt_at(smt, b).op == SMT_IF))
+        return remembered(smt, smt_test(smt, op, a, b), DTYPE_UNKNOWN, KEY_TESTED, test_each_choice);
     return op == SMT_EQUAL ? smt_equal(smt, a, b) : smt_test(smt, op, a, b);
 }
