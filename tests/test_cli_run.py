@@ -226,6 +226,7 @@ def default_stack():
 
 @pytest.mark.parametrize("flags", ["", "--status", "--order rule-first"])
 @pytest.mark.slow
+@pytest.mark.repetitive  # test_graph_text.py has a term as deep
 def test_a_term_a_million_deep(regraft, flags):
     depth = 1_000_000
     write("deep.rules", "rule rename: S(x) => T(x)")

@@ -112,7 +112,7 @@ def bisect(regraft, folder, is_good, *arguments):
     return found.stdout, len(asked)
 
 
-@pytest.fixture(params=["alone", "among the built-in rules"])
+@pytest.fixture(params=["alone", pytest.param("among the built-in rules", marks=pytest.mark.repetitive)])
 def host(request):
     if request.param == "alone":
         return None

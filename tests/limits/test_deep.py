@@ -27,6 +27,7 @@ def test_new_terms_differ_far_down(run):
     assert run(rules, "", f"Go(A, B, {COUNT})") == "Done"
 
 
+@pytest.mark.repetitive
 def test_a_repeated_variable_meets_terms_that_differ_far_down(run):
     rules = """
         rule same: Eq(x, x) => True

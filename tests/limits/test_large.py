@@ -20,6 +20,7 @@ def run(capped, tmp_path):
     return run
 
 
+@pytest.mark.repetitive
 def test_work_at_the_nodes_of_the_input_is_no_loop(run):
     rules = "rule a: F(x) => x if len(range(1000000)) > 0"
     assert run(rules, "F(" * 100 + "x" + ")" * 100).stdout == "x\n"

@@ -7,7 +7,9 @@ from random import Random
 
 import pytest
 from plain_rewrite import Rewriter, Undecided
-from test_properties import CASES, FIXED_POINTS, GRAPH_FAMILIES, cases, label
+from test_properties import CASES, FIXED_POINTS, GRAPH_FAMILIES, cases, each, label
+
+pytestmark = pytest.mark.python_bound
 
 FEW = max(CASES // 3, 1)
 
@@ -58,7 +60,7 @@ def plain_verdicts(case):
     return verdicts
 
 
-@pytest.mark.parametrize("family", ["runs", "optional", "local", "nested", *GRAPH_FAMILIES])
+@pytest.mark.parametrize("family", each(["runs", "optional", "local", "nested", *GRAPH_FAMILIES]))
 def test_it_matches_where_the_plain_matcher_does(tool, family):
     seen = []
     for case in islice(cases(family, "why"), FEW):

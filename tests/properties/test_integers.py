@@ -3,6 +3,10 @@
 import operator
 import random
 
+import pytest
+
+pytestmark = pytest.mark.python_bound
+
 EDGES = [0, 1, -1, 2, 3, 7, 2**31, 2**32 - 1, 2**32, 2**63 - 1, 2**63, -(2**63), 2**64 - 1, 0xDEADBEEFCAFEF00D]
 EXACT_BELOW = 2**250
 

@@ -6,6 +6,8 @@ from random import Random
 import pytest
 from random_programs import random_dense_case, random_graph_text, random_program
 
+pytestmark = pytest.mark.python_bound
+
 CASES = round(60 * float(os.environ.get("REGRAFT_CASES", "1")))
 SEED = os.environ.get("REGRAFT_SEED", "0")
 
@@ -32,7 +34,7 @@ def compare(regraft, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("oddness", [0, 0.05, 0.2])
+@pytest.mark.parametrize("oddness", [pytest.param(0, marks=pytest.mark.repetitive), 0.05, 0.2])
 def test_random_programs(compare, oddness):
     finished = 0
     for number in range(CASES):

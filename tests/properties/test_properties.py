@@ -7,7 +7,7 @@ import json
 import os
 from collections import Counter
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import count, islice, product
 from random import Random
 
 import pytest
@@ -16,7 +16,7 @@ from plain_rewrite import Rewriter, Undecided
 from random_graphs import random_graph
 from random_rules import random_rules
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.python_bound]
 
 CASES = round(25 * float(os.environ.get("REGRAFT_CASES", "1")))
 SEED = os.environ.get("REGRAFT_SEED", "0")
@@ -48,6 +48,9 @@ GRAPH_FAMILIES = {
 }
 FAMILIES = TERM_FAMILIES | UNRULY_FAMILIES | LOCAL_FAMILIES | GRAPH_FAMILIES
 FAMILIES["tangled"] = [*EVERYTHING, "normal", "unruly", "tangled"]
+
+# Each other family has only some of the features of one of these, and so runs the same code.
+BROAD_FAMILIES = {"many normal", "unruly normal", "many", "local normal", "effects", "everything", "tangled"}
 
 
 @dataclass(frozen=True)
@@ -123,15 +126,23 @@ def assert_exercised(firings):
     assert sum(len(fired) > 1 for fired in firings) >= len(firings) * 0.4
 
 
+def each(families, *choices):
+    """Parameters for each family with each of the choices."""
+    return [
+        pytest.param(family, *chosen, marks=() if family in BROAD_FAMILIES else pytest.mark.repetitive)
+        for family, *chosen in product(families, *choices)
+    ]
+
+
 def label(value):
     return " ".join(value.options[1::2] + value.options[4:]) if isinstance(value, Mode) else value
 
 
 @pytest.mark.parametrize(
     ("family", "mode"),
-    [(family, Mode()) for family in [*TERM_FAMILIES, *LOCAL_FAMILIES]]
-    + [(family, mode) for family in ["local", "many", "effects"] for mode in FIXED_POINTS[1:]]
-    + [(family, mode) for family in ["local", "effects", *GRAPH_FAMILIES] for mode in SWEEPS],
+    each([*TERM_FAMILIES, *LOCAL_FAMILIES], [Mode()])
+    + each(["local", "many", "effects"], FIXED_POINTS[1:])
+    + each(["local", "effects", *GRAPH_FAMILIES], SWEEPS),
     ids=label,
 )
 def test_the_engine_agrees_with_the_plain_rewriter(engine, family, mode):
@@ -146,7 +157,7 @@ def test_the_engine_agrees_with_the_plain_rewriter(engine, family, mode):
 
 
 @pytest.mark.parametrize("mode", FIXED_POINTS, ids=label)
-@pytest.mark.parametrize("family", [*GRAPH_FAMILIES, "tangled"])
+@pytest.mark.parametrize("family", each([*GRAPH_FAMILIES, "tangled"]))
 def test_a_finished_pass_fires_nothing(engine, family, mode):
     """It runs again under another name, since the driver would skip a pass that it knows to be finished."""
     firings = []
@@ -159,8 +170,8 @@ def test_a_finished_pass_fires_nothing(engine, family, mode):
 
 @pytest.mark.parametrize(
     ("family", "write"),
-    [(family, graph_text) for family in [*TERM_FAMILIES, *UNRULY_FAMILIES, *LOCAL_FAMILIES]]
-    + [(family, terms_text) for family in [*TERM_FAMILIES, *UNRULY_FAMILIES]],
+    each([*TERM_FAMILIES, *UNRULY_FAMILIES, *LOCAL_FAMILIES], [graph_text])
+    + each([*TERM_FAMILIES, *UNRULY_FAMILIES], [terms_text]),
 )
 def test_the_term_machine_agrees_with_the_worklist(engine, family, write):
     """The check after every rewrite keeps a run off the term machine."""
@@ -173,7 +184,7 @@ def test_the_term_machine_agrees_with_the_worklist(engine, family, write):
     assert_exercised(firings)
 
 
-@pytest.mark.parametrize("family", [*TERM_FAMILIES, *LOCAL_FAMILIES])
+@pytest.mark.parametrize("family", each([*TERM_FAMILIES, *LOCAL_FAMILIES]))
 def test_the_term_machine_gives_the_worklists_status_table(regraft, tmp_path, family):
     tables = []
     for case in islice(cases(family, "status"), CASES):

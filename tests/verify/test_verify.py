@@ -218,6 +218,7 @@ def test_in_a_batch_only_the_broken_file_fails(regraft, tmp_path):
     assert [path.name for path in (tmp_path / "out").glob("*.graph")] == ["unsigned.graph"]
 
 
+@pytest.mark.repetitive
 def test_real_models_raise_no_alarm_and_end_as_in_a_plain_run(regraft, shared, tmp_path):
     """`tools/bench observers` does the same on all of them."""
     names = ("convnext", "decoder_loop", "llama_cache", "lstm", "mobilenet_v2_qdq", "poolformer_functions", "unet")
