@@ -18,7 +18,7 @@ class Part(NamedTuple):
 
     summary: str
     function: str
-    needs: tuple[str, ...] = ()  # files of Python requirements
+    needs: tuple[str, ...] = ()  # files of Python requirements, or "egglog"
     programs: tuple[str, ...] = ()  # Debian packages, which --against does without
     cases: str | None = None  # yields what --against runs
 
@@ -26,6 +26,8 @@ class Part(NamedTuple):
 PARTS = {
     "terms": Part("term rewriting, beside Maude", "terms.beside_maude", (), ("maude",), "terms.cases"),
     "graphs": Part("large graphs, beside MLIR", "graphs.beside_mlir", (), ("mlir-16-tools",), "graphs.cases"),
+    "saturation": Part("equality saturation, beside egglog", "saturation.beside_egglog", ("egglog",)),
+    "search": Part("the rule set `search`, beside the default pipeline", "search.beside_default", ONNX),
     "scaling": Part("more nodes and more rules, in both orders", "graphs.scaling"),
     "growth": Part("each kind of input at ten times its size", "growth.tenfold", cases="growth.cases"),
     "analyses": Part("known bits on a large graph, beside a plain pass", "analyses.known_bits", cases="analyses.cases"),

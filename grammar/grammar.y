@@ -90,6 +90,8 @@ use(D) ::= USE domain(N) VERSION(V).
 
 rule(D) ::= RULE title(N) settings(P) COLON items(L) clauses(C) ARROW items(R) guard(G).
     { D = tree_decl(p, DECL_RULE, N, (Decl){.parameters = P.first, .left = L.first, .clauses = tree_add(C, G).first, .right = R.first}); }
+rule(D) ::= RULE title(N) settings(P) COLON items(L) clauses(C) BOTH_WAYS items(R) guard(G).
+    { D = tree_decl(p, DECL_EQUATION, N, (Decl){.parameters = P.first, .left = L.first, .clauses = tree_add(C, G).first, .right = R.first}); }
 
 %type settings {Exprs}
 %type columns {Exprs}

@@ -71,6 +71,7 @@ int scanner_next(const char *cursor, const char *limit, const char **start, cons
         [*/%]                                       { TOKEN(TK_TIMES); }
         "+"                                         { TOKEN(TK_PLUS); }
         "-"                                         { TOKEN(TK_MINUS); }
+        "<=>"                                       { TOKEN(TK_BOTH_WAYS); }
         "=>"                                        { TOKEN(TK_ARROW); }
         "->"                                        { TOKEN(TK_RETURNS); }
         "="                                         { TOKEN(TK_EQUALS); }

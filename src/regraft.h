@@ -78,7 +78,9 @@ RG_API void rg_rules_free(rg_rules *rules);
 /* Settings say how compiled rules are run. Keys and values are spelt as the flags of `regraft run` are, without dashes
  * in front:
  *
- *   order           node-first, rule-first       pipeline, disable, only   NAME
+ *   order           node-first, rule-first,      pipeline, disable, only   NAME
+ *                   saturate                     max-nodes, max-rounds     N
+ *   cost            nodes, tree, flops, work, FN max-seconds               S
  *   walk            forward, backward            set                       OPTION=VALUE
  *   max-rewrites    N                            input-shape               NAME=1,3,224,224
  *   discard-shapes  all, outputs                 dim                       NAME=1

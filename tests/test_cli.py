@@ -68,7 +68,7 @@ def test_help_of_a_command(regraft, command):
         ("explain --node x -e F(x)", "or start the text with `use onnx`"),
         ("bisect --check {} -e F(x)", "or start the text with `use onnx`"),
         ("run -r good.rules -e x --to yaml", "`--to` takes"),
-        ("run -r good.rules -e x --order sideways", "`node-first` or `rule-first`"),
+        ("run -r good.rules -e x --order sideways", "`node-first`, `rule-first` or `saturate`"),
         ("run -r good.rules -e x --walk up", "`forward` or `backward`"),
         ("run -r good.rules -e x --max-rewrites -1", "a whole number"),
         ("run -r good.rules -e x --max-rewrites 99999999999999999999", "a whole number"),

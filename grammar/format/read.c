@@ -38,6 +38,8 @@ static void add_piece(Heap *heap, Pieces *pieces, Piece piece)
 /* The lexer makes one token of `key =`, `not in` and `-1`. Each is two pieces, since a comment may part them. */
 static int kind_of_part(int whole, int scanned, bool is_first)
 {
+    if (scanned == TK_BOTH_WAYS) /* it is laid out as the other arrow is */
+        return TK_ARROW;
     if (scanned == TK_MINUS || (!is_first && whole != TK_LITERAL))
         return scanned;
     return whole;

@@ -171,6 +171,19 @@ void numerics_describe_draft(Numerics *numerics, NodeId draft)
     describe(numerics, draft);
 }
 
+void numerics_describe_constant(Numerics *numerics, NodeId constant)
+{
+    make_room(numerics);
+    describe(numerics, constant);
+    numerics->sensitivities.items[constant] = (Sensitivity){0};
+}
+
+void numerics_assume(Numerics *numerics, NodeId draft, const FloatFacts *facts, Sensitivity asked)
+{
+    numerics->facts.items[draft] = *facts;
+    numerics->sensitivities.items[draft] = asked;
+}
+
 static bool enter_region(Graph *graph, RegionId id, void *context);
 
 /* Describes a node that is in the graph, and all that is nested in it. Nothing is asked of its values yet. */

@@ -22,6 +22,10 @@ void numerics_relax(Numerics *numerics, NodeId value, IdVec *relaxed);
 
 /* Works out the facts of a draft, whose operands have theirs. */
 void numerics_describe_draft(Numerics *numerics, NodeId draft);
+/* The same for a constant that is attached outside the graph proper. It is read only once. */
+void numerics_describe_constant(Numerics *numerics, NodeId constant);
+/* Overrules what has been worked out for such a draft. */
+void numerics_assume(Numerics *numerics, NodeId draft, const FloatFacts *facts, Sensitivity asked);
 /* By node id. Valid until the next call of a function above. */
 const FloatFacts *numerics_facts(const Numerics *numerics);
 Sensitivity numerics_sensitivity(const Numerics *numerics, NodeId value);

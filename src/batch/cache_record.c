@@ -8,7 +8,19 @@
 #include "base/hash.h"
 
 /* The first numbers. A rule's index and how often it fired follow, for each that did. */
-enum { AT_ORIGIN, AT_OUTPUT, AT_NODES_BEFORE, AT_NODES_AFTER, AT_HELD_BACK, AT_RULES };
+enum {
+    AT_ORIGIN,
+    AT_OUTPUT,
+    AT_NODES_BEFORE,
+    AT_NODES_AFTER,
+    AT_HELD_BACK,
+    AT_E_GRAPHS,
+    AT_E_NODES,
+    AT_E_CLASSES,
+    AT_ROUNDS,
+    AT_END,
+    AT_RULES
+};
 
 struct CacheRecord {
     Job *job;
@@ -52,7 +64,12 @@ int cache_record_apply(void *context, AtomicFile *file, const char *data_path)
     const CacheRecord *record = context;
     const JobOutcome *outcome = record->job->outcome;
     Heap *heap = file->writer.heap;
-    uint64_t head[AT_RULES] = {record->origin, 0, outcome->nodes_before, outcome->nodes_after, outcome->held_back};
+    const SaturationTotals *search = &outcome->saturation;
+    uint64_t head[AT_RULES] = {record->origin,        0,
+                               outcome->nodes_before, outcome->nodes_after,
+                               outcome->held_back,    search->e_graphs,
+                               search->e_nodes,       search->e_classes,
+                               search->rounds,        search->end};
     Str contents;
     int error = file_read_back(file, &contents);
     if (error || (error = digest_output(heap, contents, data_path, &head[AT_OUTPUT])))
@@ -102,6 +119,9 @@ static void restore_counts(Job *job, const Stored *stored)
     outcome->nodes_before = numbers[AT_NODES_BEFORE];
     outcome->nodes_after = numbers[AT_NODES_AFTER];
     outcome->held_back = numbers[AT_HELD_BACK];
+    outcome->saturation =
+        (SaturationTotals){numbers[AT_E_GRAPHS], numbers[AT_E_NODES], numbers[AT_E_CLASSES], numbers[AT_ROUNDS],
+                           .end = (SaturationEnd)MIN(numbers[AT_END], STOPPED_AT_SECONDS)};
     for (size_t i = AT_RULES; i < stored->numbers.count; i += 2)
         if (numbers[i] < job->config->rules->program->rules.count)
             vec_push(&outcome->heap, &outcome->rules, (RuleUse){(uint32_t)numbers[i], {.fired = numbers[i + 1]}});

@@ -40,6 +40,7 @@ static void take_counts(JobOutcome *outcome, const rg_graph *handle)
     const Graph *graph = handle->graph;
     outcome->is_counted = true;
     outcome->nodes_after = graph->operator_count;
+    outcome->saturation = handle->saturation;
     for (uint32_t rule = 0; rule < handle->rules->program->rules.count; rule++)
         if (handle->counts[rule].fired || handle->counts[rule].needed_version || handle->counts[rule].match_seconds > 0)
             vec_push(&outcome->heap, &outcome->rules, (RuleUse){rule, handle->counts[rule]});

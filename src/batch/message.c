@@ -151,6 +151,7 @@ static void transfer_outcome(Codec *codec, JobOutcome *outcome)
     transfer(codec, outcome->nodes_before);
     transfer(codec, outcome->nodes_after);
     transfer(codec, outcome->held_back);
+    transfer(codec, outcome->saturation);
     transfer(codec, outcome->read_seconds);
     transfer(codec, outcome->rewrite_seconds);
     transfer(codec, outcome->write_seconds);

@@ -21,6 +21,7 @@ typedef struct JobOutcome {
     bool is_folder_due; /* the output replaced a file, and its folder has yet to be synced */
     uint64_t nodes_before, nodes_after;
     uint64_t held_back; /* initializers that no rule could rely on, since a caller may override them */
+    SaturationTotals saturation;
     double read_seconds, rewrite_seconds, write_seconds;
     Vec(RuleUse) rules; /* those that fired, took time or were held back */
     Str table;          /* for `status_add`, if the config wants it */

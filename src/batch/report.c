@@ -62,6 +62,17 @@ static void write_count(Writer *out, const char *key, uint64_t count)
     writer_int(out, (int64_t)count);
 }
 
+static void write_saturation(Writer *out, const SaturationTotals *totals)
+{
+    write_key(out, "saturation");
+    writer_printf(out,
+                  "{\"e_nodes\": %" PRIu64 ", \"e_classes\": %" PRIu64 ", \"iterations\": %" PRIu64
+                  ", \"saturated\": %s, \"limit\": ",
+                  totals->e_nodes, totals->e_classes, totals->rounds, totals->end == SATURATED ? "true" : "false");
+    json_write_text(out, saturation_limit_name(totals->end));
+    writer_char(out, '}');
+}
+
 void report_write_entry(Writer *out, const Totals *totals, const Task *task, const JobOutcome *outcome)
 {
     bool ok = outcome->status == RG_OK;
@@ -79,6 +90,8 @@ void report_write_entry(Writer *out, const Totals *totals, const Task *task, con
     write_count(out, "nodes_before", outcome->nodes_before);
     write_count(out, "nodes_after", outcome->nodes_after);
     write_count(out, "rewrites", outcome_rewrites(outcome));
+    if (outcome->saturation.e_graphs)
+        write_saturation(out, &outcome->saturation);
     write_key(out, "seconds");
     write_seconds(out, "{\"read\": ", outcome->read_seconds);
     write_seconds(out, ", \"rewrite\": ", outcome->rewrite_seconds);

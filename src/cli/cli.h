@@ -77,7 +77,7 @@ extern const Command EXPLAIN_COMMAND, DEBUG_COMMAND, BISECT_COMMAND, FMT_COMMAND
     {.name = "dtype", 0, "f16|f32", "convert weights and arithmetic, but not inputs and outputs", true}
 /* All that decide which rewrites a run makes. */
 #define FLAGS_OF_SETTINGS \
-    {.name = "order", 0, "ORDER", "node-first or rule-first, the order in which every pass tries its rules", true}, \
+    {.name = "order", 0, "ORDER", "node-first, rule-first or saturate, the order for every pass", true}, \
     {.name = "walk", 0, "DIRECTION", "forward or backward, the direction in which every pass visits the nodes", true}, \
     {.name = "once", 0, NULL, "sweep the graph once in each pass, instead of until nothing changes", true}, \
     {.name = "pipeline", 0, "NAME", "run this pipeline instead of the default one", true}, \
@@ -85,6 +85,10 @@ extern const Command EXPLAIN_COMMAND, DEBUG_COMMAND, BISECT_COMMAND, FMT_COMMAND
     {.name = "disable", 0, "NAME", "skip this pass or rule; repeatable", true}, \
     {.name = "only", 0, "NAME", "run only this pass or rule, and what it requires; repeatable", true}, \
     {.name = "max-rewrites", 0, "N", "give up after N rewrites; 0 for no limit", true}, \
+    {.name = "cost", 0, "COST", "what saturation minimises: nodes, tree, flops, work or the name of an fn", true}, \
+    {.name = "max-nodes", 0, "N", "stop saturating at N e-nodes; 0 for no limit", true}, \
+    {.name = "max-rounds", 0, "N", "stop saturating after N rounds; 0 for no limit", true}, \
+    {.name = "max-seconds", 0, "S", "stop saturating after S seconds in a pass", true}, \
     {FLAG_INPUT_SHAPE}, \
     {FLAG_DIM}, \
     FLAGS_OF_SURGERY, \

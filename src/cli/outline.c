@@ -79,8 +79,8 @@ static void write_place(const Def *def, Writer *out)
 static void write_pass(const Program *program, const Pass *pass, Writer *out)
 {
     printable_printf(out, "pass %s", pass->def.name.data);
-    if (pass->order == ORDER_RULE_FIRST)
-        writer_text(out, ", rule-first");
+    if (pass->order != ORDER_NODE_FIRST)
+        writer_printf(out, ", %s", program_order_name(pass->order));
     if (pass->walk == WALK_BACKWARD)
         writer_text(out, ", backward");
     if (pass->once)

@@ -39,12 +39,24 @@ static void write_opset_note(Writer *out, const Program *program, const JobOutco
         writer_text(out, "; --opset N raises the model's opset\n");
 }
 
+static void write_saturation(Writer *out, const SaturationTotals *totals)
+{
+    if (!totals->e_graphs)
+        return;
+    writer_printf(out, "%" PRIu64 " e-node%s in %" PRIu64 " class%s after %" PRIu64 " round%s: ", totals->e_nodes,
+                  plural_s(totals->e_nodes), totals->e_classes, totals->e_classes == 1 ? "" : "es", totals->rounds,
+                  plural_s(totals->rounds));
+    saturation_write_end(totals, out);
+    writer_char(out, '\n');
+}
+
 static void write_effort(Results *results, const JobOutcome *outcome)
 {
     Writer *out = &results->cli->err;
     uint64_t rewrites = outcome_rewrites(outcome), held = outcome->held_back;
     writer_printf(out, "%" PRIu64 " rewrite%s in %.3f s\n", rewrites, plural_s(rewrites),
                   outcome->read_seconds + outcome->rewrite_seconds + outcome->write_seconds);
+    write_saturation(out, &outcome->saturation);
     const char *them = held == 1 ? "it" : "them";
     if (held)
         writer_printf(out,
@@ -82,6 +94,8 @@ static void write_single(Results *results, const Task *task, const JobOutcome *o
     } else if (outcome->changes.length) {
         writer_str(err, outcome->changes);
         write_effort(results, outcome);
+    } else if (outcome->saturation.end != SATURATED && outcome->status == RG_OK && !results->is_quiet) {
+        write_saturation(err, &outcome->saturation);
     }
     if (!results->is_quiet)
         writer_str(err, outcome->verified);

@@ -9,6 +9,7 @@ library_sources += files(
   'debugger/queries.c',
   'debugger/run.c',
   'debugger/travel.c',
+  'explain/chains.c',
   'explain/examine.c',
   'explain/facts.c',
   'explain/finding.c',

@@ -41,7 +41,10 @@ typedef struct Driver {
     /* Nodes up to this one were there before the pass, or before that `repeat`'s first iteration ended. */
     uint32_t old_serials;
     uint32_t input_nodes;
-    uint64_t changes;   /* to the graph, so far: the number of steps */
+    uint64_t changes; /* to the graph, so far: the number of steps */
+    /* Saturation takes steps that may leave the graph as it was, and may change it without one. */
+    uint64_t idle_steps, stepless_changes;
+    bool *is_left_out;  /* for each rule: saturation has said so; NULL until it runs */
     bool *has_swept;    /* for each pass: it has run on the worklist */
     uint64_t *idle_at;  /* for each rule, one more than `changes` when it was last known to fire nowhere */
     Moment *settled_at; /* for each pass, when it last ended; zero if it has not run */
@@ -65,9 +68,11 @@ typedef struct PassRun {
     Order order;
     Walk walk;
     bool once, has_where;
-    unsigned reads; /* what its enabled rules read, together */
-    uint32_t depth; /* of their deepest pattern */
+    bool is_at_limit; /* of saturation */
+    unsigned reads;   /* what its enabled rules read, together */
+    uint32_t depth;   /* of their deepest pattern */
     uint32_t round;
+    uint32_t last_round; /* of saturation: the highest so far */
     /* In compiler IR. */
     bool alternates;   /* it goes back to its whole-graph rules before it confirms a fixed point */
     uint64_t swept_at; /* one more than the graph's `edits` when the last full sweep began, or 0 */
@@ -85,10 +90,18 @@ static inline bool driver_goes_on(Driver *driver)
     return driver->end == RUN_DONE;
 }
 
+/* It grows exactly when the graph changes. */
+static inline uint64_t driver_progress(const Driver *driver)
+{
+    return driver->changes - driver->idle_steps + driver->stepless_changes;
+}
+
 /* Fills in the pass, its order and the round. */
 void driver_emit(const PassRun *run, Event event);
 /* Whether the controller, if there is one, lets a step be taken. */
 bool driver_may_fire(const PassRun *run, const Rule *rule, NodeId value);
+/* The same for any EVENT_FIRED. */
+bool driver_allows(const PassRun *run, Event step);
 
 /* Applies the settings that concern the graph's inputs, and infers types. */
 RunEnd prepare_graph(Driver *driver);
@@ -120,6 +133,8 @@ void pass_run(Driver *driver, const Pass *pass, bool is_required);
 bool member_is_marked(const bool *marks, const Member *member);
 /* Runs a pass to its end without the worklist; false, having done nothing, if it cannot. */
 bool totals_run_pass(PassRun *run);
+/* Runs a pass on an e-graph. */
+void saturate_pass(PassRun *run);
 /* Runs a pass to its end on the worklist. */
 void sweep_pass(PassRun *run);
 

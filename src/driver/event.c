@@ -9,12 +9,13 @@ static Event complete(const PassRun *run, Event event)
     event.wheres = &run->driver->wheres;
     event.order = run->order;
     event.round = run->round;
+    event.rounds_behind = MAX(run->last_round, run->round) - run->round;
     event.step = run->driver->changes;
     event.matcher = run->driver->matcher;
     return event;
 }
 
-bool driver_may_fire(const PassRun *run, const Rule *rule, NodeId value)
+bool driver_allows(const PassRun *run, Event step)
 {
     Driver *driver = run->driver;
     if (!driver_goes_on(driver))
@@ -22,11 +23,18 @@ bool driver_may_fire(const PassRun *run, const Rule *rule, NodeId value)
     const Controller *controller = driver->request->controller;
     if (!controller)
         return true;
-    Event event = complete(run, (Event){EVENT_FIRED, .rule = rule, .node = value, .count = 1});
+    Event event = complete(run, step);
     Verdict verdict = controller->decide(controller->context, driver->graph, &event);
     if (verdict == VERDICT_STOP)
         driver->end = RUN_STOPPED;
     return verdict == VERDICT_FIRE;
+}
+
+bool driver_may_fire(const PassRun *run, const Rule *rule, NodeId value)
+{
+    if (!run->driver->request->controller)
+        return driver_goes_on(run->driver);
+    return driver_allows(run, (Event){EVENT_FIRED, .rule = rule, .node = value, .count = 1});
 }
 
 void driver_emit(const PassRun *run, Event event)

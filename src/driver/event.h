@@ -2,7 +2,7 @@
 #ifndef DRIVER_EVENT_H
 #define DRIVER_EVENT_H
 
-#include "exec/matcher.h"
+#include "saturate/saturate.h"
 
 typedef enum EventKind {
     /* A pass may run many times. It is not run again while the graph is as it left it. */
@@ -18,18 +18,22 @@ typedef enum EventKind {
     EVENT_REFUSED,   /* an engine check stopped it */
     EVENT_LOST,      /* it would have fired, but `winner` is about to */
     EVENT_COMMITTED, /* follows each EVENT_FIRED; `node` may be gone, and types have not spread yet */
+    /* In saturation, what fires is a merge: its `node` is a mirror, and the graph stays as it is until the end. */
+    EVENT_GROWTH,    /* what `rule` has done in this round */
+    EVENT_EXTRACTED, /* an e-graph's result is known, and is about to be put into the graph */
 } EventKind;
 
-typedef enum PassEnd { PASS_SETTLED, PASS_RAN_ONCE, PASS_UNSETTLED, PASS_FAILED, PASS_STOPPED } PassEnd;
+typedef enum PassEnd { PASS_SETTLED, PASS_RAN_ONCE, PASS_AT_LIMIT, PASS_UNSETTLED, PASS_FAILED, PASS_STOPPED } PassEnd;
 
 typedef struct Event {
     EventKind kind;
     const Pass *pass;
-    Order order;         /* the pass's, after overrides */
-    uint32_t round;      /* of this run of the pass, from 1 */
-    const bool *enabled; /* for each member of the pass */
-    const Val *options;  /* as the running steps have set them */
-    const IdVec *wheres; /* the conditions of those steps */
+    Order order;            /* the pass's, after overrides */
+    uint32_t round;         /* of this run of the pass, from 1 */
+    uint32_t rounds_behind; /* in saturation, by how many an earlier e-graph of this run has got further */
+    const bool *enabled;    /* for each member of the pass */
+    const Val *options;     /* as the running steps have set them */
+    const IdVec *wheres;    /* the conditions of those steps */
     const Rule *rule, *winner;
     NodeId node;
     /* How many steps came before. A step is one rewrite of the graph, or all that a rule of the whole graph does at
@@ -40,6 +44,11 @@ typedef struct Event {
     const Change *change; /* EVENT_COMMITTED, if it has a node */
     const char *reason;   /* of a refusal, or of a condition that could not be computed; gone after the call */
     PassEnd end;
+    union {
+        const Growth *growth;
+        Saturation *saturation; /* EVENT_EXTRACTED */
+        uint64_t shape;         /* EVENT_FIRED: equal for merges whose two sides look alike to a try; else 0 */
+    };
 } Event;
 
 typedef struct Observer {

@@ -8,6 +8,7 @@ library_sources += files(
   'recurrence.c',
   'replay.c',
   'run.c',
+  'saturate.c',
   'schedule.c',
   'scope.c',
   'settings.c',

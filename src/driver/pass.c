@@ -102,7 +102,8 @@ static void run_whole_graph_rules(PassRun *run)
 static void note_idle_rules(const PassRun *run)
 {
     Driver *driver = run->driver;
-    if (run->has_where || run->once || run->reads & READS_NORMAL || driver->options[OPTION_SUPPORTED].kind != VAL_NONE)
+    if (run->has_where || run->once || run->order == ORDER_SATURATE || run->reads & READS_NORMAL ||
+        driver->options[OPTION_SUPPORTED].kind != VAL_NONE)
         return;
     for (size_t i = 0; i < run->pass->members.count; i++) {
         const Rule *rule = run->pass->members.items[i].rule;
@@ -117,8 +118,11 @@ static PassEnd end_of(const PassRun *run)
     case RUN_FAILED: return PASS_FAILED;
     case RUN_UNSETTLED: return PASS_UNSETTLED;
     case RUN_STOPPED: return PASS_STOPPED;
-    default: return run->once ? PASS_RAN_ONCE : PASS_SETTLED;
+    default: break;
     }
+    if (run->once)
+        return PASS_RAN_ONCE;
+    return run->is_at_limit ? PASS_AT_LIMIT : PASS_SETTLED;
 }
 
 /* In compiler IR, a branch that is folded lets blocks merge, and that lets more rules fire. */
@@ -142,7 +146,9 @@ static void rewrite(PassRun *run)
     driver_emit(run, (Event){.kind = EVENT_PASS_BEGIN});
     matcher_set_pass(driver->matcher, run->pass, run->enabled);
     run_whole_graph_rules(run);
-    if (driver->end == RUN_DONE && !totals_run_pass(run)) {
+    if (driver->end == RUN_DONE && run->order == ORDER_SATURATE) {
+        saturate_pass(run);
+    } else if (driver->end == RUN_DONE && !totals_run_pass(run)) {
         graph_track(driver->graph);
         if (!driver->is_repeating)
             driver->old_serials = driver->graph->serials;
@@ -196,6 +202,19 @@ static void note_reached(const PassRun *run)
     }
 }
 
+/* Saturation has nothing to search in a pass of native rules, and would undo what a setting such as `opset` asks for.
+ */
+static Order order_of(const Driver *driver, const Pass *pass)
+{
+    int order = driver->settings->order;
+    if (order != ORDER_SATURATE)
+        return order == SETTING_AS_WRITTEN ? pass->order : (Order)order;
+    vec_each (member, &pass->members)
+        if (!member->rule->native && !driver->is_required)
+            return ORDER_SATURATE;
+    return pass->order;
+}
+
 void pass_run(Driver *driver, const Pass *pass, bool is_required)
 {
     const Settings *settings = driver->settings;
@@ -203,7 +222,7 @@ void pass_run(Driver *driver, const Pass *pass, bool is_required)
     PassRun run = {driver,
                    pass,
                    enabled,
-                   settings->order == SETTING_AS_WRITTEN ? pass->order : (Order)settings->order,
+                   order_of(driver, pass),
                    settings->walk == SETTING_AS_WRITTEN ? pass->walk : (Walk)settings->walk,
                    .once = pass->once || settings->once};
     Moment *settled_at = &driver->settled_at[pass->def.index];

@@ -16,10 +16,10 @@ static void run_repeat(Driver *driver, const Step *repeat)
 {
     bool was_repeating = driver->is_repeating;
     for (unsigned iteration = 1; driver->end == RUN_DONE; iteration++) {
-        uint64_t changes = driver->changes, steps = driver->budget.steps;
+        uint64_t changes = driver_progress(driver), steps = driver->budget.steps;
         driver->is_repeating = was_repeating || iteration > 1;
         run_steps(driver, repeat->body);
-        if (driver->changes == changes)
+        if (driver_progress(driver) == changes)
             break;
         if (iteration == MAX_ITERATIONS && driver->settings->max_rewrites != LIMIT_NONE && driver->end == RUN_DONE)
             unsettled_repeat(driver, repeat, iteration, steps);

@@ -30,10 +30,11 @@ typedef struct RunRequest {
     const Observer *observers;    /* or NULL */
     const Controller *controller; /* or NULL */
     bool timed;
-    RuleCounts *counts;      /* one for each of the program's rules; the run adds to them */
-    InnerWatch *inside;      /* or NULL; it needs a controller, and is given its context */
-    ManualStep *manual_step; /* or NULL; for the controller to fill in */
-    Unsettled *unsettled;    /* if set, it is filled in, and reporting it is left to the caller */
+    RuleCounts *counts;           /* one for each of the program's rules; the run adds to them */
+    InnerWatch *inside;           /* or NULL; it needs a controller, and is given its context */
+    ManualStep *manual_step;      /* or NULL; for the controller to fill in */
+    Unsettled *unsettled;         /* if set, it is filled in, and reporting it is left to the caller */
+    SaturationTotals *saturation; /* or NULL; the run adds to them */
 } RunRequest;
 
 /* The graph must have been made with the program's operator table. The run allocates in the graph's heap, and says

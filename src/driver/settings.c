@@ -11,6 +11,7 @@ Settings *settings_new(Heap *heap, const Program *program)
     Settings *settings = heap_new(heap, Settings, 1);
     *settings =
         (Settings){program, {.heap = heap}, SETTING_AS_WRITTEN, SETTING_AS_WRITTEN, .max_rewrites = LIMIT_DEFAULT};
+    settings->max_nodes = settings->max_rounds = LIMIT_DEFAULT;
     settings->options = heap_new(heap, Val, program->options.count);
     for (size_t i = 0; i < program->options.count; i++)
         settings->options[i] = program->options.items[i]->initial;

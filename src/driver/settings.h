@@ -32,6 +32,10 @@ typedef struct Settings {
     int order, walk; /* an Order and a Walk for every pass, or SETTING_AS_WRITTEN */
     bool once;
     int64_t max_rewrites;
+    int64_t max_nodes, max_rounds; /* these four are for saturation */
+    double max_seconds;
+    bool has_cost;
+    Cost cost;
     uint64_t max_work; /* for trial runs, instead of the usual limit; or 0 */
     bool check_each;   /* the sanity check after every rewrite, not only after every pass */
     bool verify;       /* for whoever starts the run, which then gives it a verifier as its controller */

@@ -60,6 +60,7 @@ struct rg_graph {
     const char *absolute_path; /* of the source, whatever the current folder has become */
     const Format *format;      /* that it was read from; graph text if it was built */
     RuleCounts *counts;
+    SaturationTotals saturation;
     struct Verifier *verifier; /* once a run has verified its rewrites */
     struct Status *status;     /* once a run has been asked for it */
     Writer printed;

@@ -88,6 +88,7 @@ RunEnd engine_run(rg_graph *graph, const rg_settings *settings, RunHooks hooks, 
         .controller = hooks.controller,
         .timed = hooks.is_timed || settings->wants_times,
         .counts = graph->counts,
+        .saturation = &graph->saturation,
     };
     Observer status;
     if (settings->wants_status || settings->wants_times) {

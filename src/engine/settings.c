@@ -62,8 +62,13 @@ static Str name_before(const Request *request, const char *sign)
 
 static bool set_order(const Request *request)
 {
-    _Static_assert(ORDER_NODE_FIRST == 0 && ORDER_RULE_FIRST == 1, "the order of the words");
-    return read_choice(request, "node-first", "rule-first", &request->settings->order);
+    for (Order order = 0; order <= ORDER_SATURATE; order++) {
+        if (strcmp(request->value, program_order_name(order)) == 0) {
+            request->settings->order = (int)order;
+            return true;
+        }
+    }
+    return expected(request, "`node-first`, `rule-first` or `saturate`");
 }
 
 static bool set_walk(const Request *request)
@@ -121,13 +126,52 @@ static bool set_discard_shapes(const Request *request)
     return true;
 }
 
+static bool read_limit(const Request *request, int64_t *limit)
+{
+    int64_t count;
+    if (!is_count(request->value, &count))
+        return expected(request, "a whole number, 0 for no limit");
+    *limit = count;
+    return true;
+}
+
 static bool set_max_rewrites(const Request *request)
 {
-    int64_t limit;
-    if (!is_count(request->value, &limit))
-        return expected(request, "a whole number, 0 for no limit");
-    request->settings->max_rewrites = limit;
+    return read_limit(request, &request->settings->max_rewrites);
+}
+
+static bool set_max_nodes(const Request *request)
+{
+    return read_limit(request, &request->settings->max_nodes);
+}
+
+static bool set_max_rounds(const Request *request)
+{
+    return read_limit(request, &request->settings->max_rounds);
+}
+
+/* Not `strtod`, whose decimal point is the locale's. */
+static bool set_max_seconds(const Request *request)
+{
+    int64_t whole = 0;
+    const char *rest = request->value[0] == '.' ? request->value : read_count(request->value, &whole);
+    double seconds = (double)whole, unit = 1;
+    if (rest && rest[0] == '.' && rest[1])
+        for (rest++; isdigit((unsigned char)*rest); rest++)
+            seconds += (*rest - '0') * (unit /= 10);
+    if (!rest || *rest)
+        return expected(request, "a number such as `2.5`, 0 for no limit");
+    request->settings->max_seconds = seconds;
     return true;
+}
+
+static bool set_cost(const Request *request)
+{
+    Settings *settings = request->settings;
+    bool is_found =
+        program_find_cost(settings->program, NULL, str_of(request->value), (Span){0}, &settings->cost, request->diags);
+    settings->has_cost |= is_found;
+    return is_found;
 }
 
 static bool set_opset(const Request *request)
@@ -312,6 +356,10 @@ static const struct {
     {"disable", set_disable},
     {"only", set_only},
     {"max-rewrites", set_max_rewrites},
+    {"max-nodes", set_max_nodes},
+    {"max-rounds", set_max_rounds},
+    {"max-seconds", set_max_seconds},
+    {"cost", set_cost},
     {"input-shape", set_input_shape},
     {"dim", set_dim},
     {"inputs", set_inputs},

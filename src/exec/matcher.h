@@ -105,6 +105,13 @@ void matcher_relax_floats(Matcher *matcher, const IdVec *released, IdVec *relaxe
 /* The analysis of the graph as it is; NULL unless the dialect describes floats. */
 struct Numerics *matcher_numerics(Matcher *matcher);
 
+/* As far as the checks are concerned. */
+FloatChange matcher_float_change(const Matcher *matcher, const Rule *rule);
+/* Whether the option `supported` is set. */
+bool matcher_has_back_end(const Matcher *matcher);
+/* Whether a result may read the value that it replaces. Such a try must not be committed. */
+void matcher_allow_cycles(Matcher *matcher, bool allows);
+
 /* Whether a member is enabled, and no `where` keeps it from the node. */
 bool matcher_applies(Matcher *matcher, uint32_t member, NodeId value);
 /* False only if a try in a sweep would come to nothing. It builds no term, and runs nothing that a user wrote. */
@@ -113,6 +120,9 @@ bool matcher_may_fire(Matcher *matcher, const Rule *rule, NodeId value);
 bool matcher_holds(Matcher *matcher, uint32_t condition, NodeId self);
 /* The value of one that has no `self`. It lasts as long as the graph. */
 Val matcher_compute(Matcher *matcher, uint32_t expression);
+
+/* What a function of one parameter gives for the value; NaN if that is no number. */
+double matcher_number_of(Matcher *matcher, const Def *function, NodeId value);
 
 /* How the driver means to run the pass. */
 typedef struct PassRequest {
@@ -158,6 +168,8 @@ Outcome matcher_try(Matcher *matcher, const Rule *rule, NodeId value);
 /* The same for the tries of a sweep, which share what they learn about values with many readers. Such a try may miss a
  * match that has come about since the sweep started. */
 Outcome matcher_try_in_sweep(Matcher *matcher, const Rule *rule, NodeId value);
+/* Takes the open try, which is ready, on to the next way in which its rule matches. */
+Outcome matcher_try_next(Matcher *matcher);
 void matcher_start_sweep(Matcher *matcher);
 /* Why the open try was refused or could not compute a condition, or the text of its error; may be NULL. */
 const char *matcher_reason(const Matcher *matcher);

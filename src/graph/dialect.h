@@ -38,6 +38,7 @@ typedef struct OpCost {
     Dim multiply_adds, other_flops;
     Dim rounds;          /* how often its nested graphs run */
     bool takes_one_body; /* they are alternatives */
+    bool only_views;     /* it moves no element: its result is its input in another shape, or that shape */
 } OpCost;
 
 typedef enum Discard { DISCARD_NONE, DISCARD_OUTPUTS, DISCARD_ALL } Discard;

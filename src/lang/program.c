@@ -143,3 +143,31 @@ bool option_check_kind(const Option *option, Val value, Span place, Diags *diags
                val_kind_name(value.kind));
     return false;
 }
+
+const char *program_order_name(Order order)
+{
+    static const char *const NAMES[] = {"node-first", "rule-first", "saturate"};
+    return NAMES[order];
+}
+
+bool program_find_cost(const Program *program, const Module *module, Str name, Span place, Cost *cost, Diags *diags)
+{
+    static const char *const NAMES[] = {"nodes", "tree", "flops", "work"};
+    const Def *def = module ? program_lookup(program, module, NAMES_CALLABLE, name) : NULL;
+    for (size_t i = program->roots.count; !module && !def && i-- > 0;)
+        def = program_lookup(program, program->roots.items[i], NAMES_CALLABLE, name);
+    const Expr *parameter = def ? def->decl->parameters : NULL;
+    if (parameter && def->kind == DECL_FN && parameter->kind == EXPR_NAME && !parameter->next) {
+        *cost = (Cost){COST_FUNCTION, def};
+        return true;
+    }
+    for (CostKind kind = 0; kind < COUNT_OF(NAMES); kind++) {
+        if (str_is(name, NAMES[kind])) {
+            *cost = (Cost){kind, NULL};
+            return true;
+        }
+    }
+    diag_error(diags, place, "`%.*s` is no cost", STR_ARG(name));
+    diag_help(diags, "a cost is `nodes`, `tree`, `flops`, `work`, or the name of an `fn` with one parameter");
+    return false;
+}

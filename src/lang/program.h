@@ -5,7 +5,7 @@
 #include "graph/signature.h"
 #include "syntax/ast.h"
 
-typedef enum Order { ORDER_NODE_FIRST, ORDER_RULE_FIRST } Order;
+typedef enum Order { ORDER_NODE_FIRST, ORDER_RULE_FIRST, ORDER_SATURATE } Order;
 typedef enum Walk { WALK_FORWARD, WALK_BACKWARD } Walk;
 
 struct Matcher;
@@ -128,11 +128,21 @@ typedef struct Step {
     struct Step *body, *otherwise, *next;
 } Step;
 
+typedef enum CostKind { COST_NODES, COST_TREE, COST_FLOPS, COST_WORK, COST_FUNCTION } CostKind;
+
+/* What saturation minimises. */
+typedef struct Cost {
+    CostKind kind;
+    const Def *function;
+} Cost;
+
 struct Pass {
     Def def;
     Vec(Member) members; /* in order of priority */
     Order order;
     Walk walk;
+    Cost cost;
+    int64_t max_nodes, max_rounds; /* for saturation: 0 for the default, negative for none */
     bool once, gathers_errors;
     double tolerance; /* as a rule's, for all its members */
     uint32_t where;   /* index into the program's conditions, counted from 1 */
@@ -278,6 +288,12 @@ const Module *program_load_spare(Program *program, const char *name, Diags *diag
 void program_add_native(Program *program, const Native *native);
 /* The version that `use` has given a domain. `program` may be NULL. */
 int64_t program_version(const Program *program, Str domain, int64_t otherwise);
+
+/* As a command line spells it. */
+const char *program_order_name(Order order);
+/* A function of one node that the module sees or, for NULL, the last root that has one; else a built-in cost. False,
+ * with an error, if there is neither. */
+bool program_find_cost(const Program *program, const Module *module, Str name, Span place, Cost *cost, Diags *diags);
 
 /* The declaration of an operator; NULL if it has none. */
 const Def *program_declaration(const Program *program, OpId op);

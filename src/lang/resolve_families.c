@@ -1,4 +1,5 @@
-/* A rule with `for` becomes a family: one copy of the rule for each row of its table. */
+/* A rule with `for` becomes a family: one copy of the rule for each row of its table. So does one with `<=>`,
+ * which has a copy for each direction. */
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
@@ -190,23 +191,38 @@ static uint32_t telling_columns(const Expander *expander, const Expr *rows, uint
 
 /* Members */
 
-static bool add_member(Expander *expander, Str name)
+static Decl *add_member(Expander *expander, Str name, const Expr *left, const Expr *right)
 {
     const Decl *rule = expander->rule;
     if (expander->count++ == MAX_MEMBERS) {
         diag_error(expander->diags, rule->span, "this family has more than %d members", MAX_MEMBERS);
-        return false;
+        return NULL;
     }
     Decl *member = *expander->end = arena_new(&expander->program->arena, Decl, 1);
     *member = (Decl){DECL_RULE,
                      name,
                      rule->span,
                      .parameters = copy_list(expander, rule->parameters, NULL),
-                     .left = copy_list(expander, rule->left, NULL),
+                     .left = copy_list(expander, left, NULL),
                      .clauses = copy_list(expander, rule->clauses, NULL),
-                     .right = copy_list(expander, rule->right, NULL)};
+                     .right = copy_list(expander, right, NULL)};
     expander->end = &member->next;
-    return true;
+    return member;
+}
+
+static bool add_members(Expander *expander, Str name)
+{
+    const Decl *rule = expander->rule;
+    if (rule->kind == DECL_RULE)
+        return add_member(expander, name, rule->left, rule->right);
+    Arena *arena = &expander->program->arena;
+    Decl *forward = add_member(expander, str_of(arena_printf(arena, "%s_forward", name.data)), rule->left, rule->right);
+    Decl *backward =
+        forward ? add_member(expander, str_of(arena_printf(arena, "%s_backward", name.data)), rule->right, rule->left)
+                : NULL;
+    if (backward)
+        forward->is_reversible = backward->is_reversible = true;
+    return backward;
 }
 
 static bool bind_row(Expander *expander, const Expr *loop, const Expr *row)
@@ -238,7 +254,7 @@ static const Expr *first_loop(const Expr *settings)
 static bool expand(Expander *expander, const Expr *loop, Str name)
 {
     if (!loop)
-        return add_member(expander, name);
+        return add_members(expander, name);
     const Expr *rows = rows_of(expander, loop);
     uint32_t columns = telling_columns(expander, rows, loop->count - 1);
     size_t bound = expander->replacements.count;
@@ -267,7 +283,7 @@ static void expand_all(Program *program, const Module *module, Decl *decls, Diag
     expr_each (decl, decls) {
         if (decl->kind == DECL_PASS)
             expand_all(program, module, decl->body, diags);
-        if (decl->kind != DECL_RULE || !first_loop(decl->parameters))
+        if (decl->kind != DECL_EQUATION && (decl->kind != DECL_RULE || !first_loop(decl->parameters)))
             continue;
         Decl rule = *decl;
         *decl = (Decl){DECL_FAMILY, rule.name, rule.span, .next = rule.next};

@@ -17,6 +17,27 @@ static bool read_choice(Resolver *resolver, const Expr *setting, const char *fir
     return str_is(word, second);
 }
 
+static Order read_order(Resolver *resolver, const Expr *setting)
+{
+    static const char *const words[] = {"node_first", "rule_first", "saturate"};
+    Str word = span_text(setting->first->span);
+    for (Order order = 0; order < COUNT_OF(words); order++)
+        if (str_is(word, words[order]))
+            return order;
+    diag_error(resolver->diags, setting->first->span, "`order` cannot be `%.*s`", STR_ARG(word));
+    diag_help(resolver->diags, "write `node_first`, `rule_first` or `saturate`");
+    return ORDER_NODE_FIRST;
+}
+
+static int64_t read_limit(Resolver *resolver, const Expr *setting)
+{
+    const Expr *limit = setting->first;
+    if (limit->kind == EXPR_LITERAL && limit->value.kind == VAL_INT)
+        return limit->value.integer ? limit->value.integer : -1;
+    diag_error(resolver->diags, limit->span, "`%.*s` takes a whole number, 0 for no limit", STR_ARG(setting->name));
+    return 0;
+}
+
 static double read_tolerance(Resolver *resolver, const Expr *setting)
 {
     Val value = NONE;
@@ -88,7 +109,14 @@ static void read_setting(Resolver *resolver, Pass *pass, const Expr *setting)
 {
     Str key = setting->kind == EXPR_KEY ? setting->name : str_of("");
     if (str_is(key, "order")) {
-        pass->order = read_choice(resolver, setting, "node_first", "rule_first") ? ORDER_RULE_FIRST : ORDER_NODE_FIRST;
+        pass->order = read_order(resolver, setting);
+    } else if (str_is(key, "cost")) {
+        Span name = setting->first->span;
+        program_find_cost(resolver->program, resolver->module, span_text(name), name, &pass->cost, resolver->diags);
+    } else if (str_is(key, "max_nodes")) {
+        pass->max_nodes = read_limit(resolver, setting);
+    } else if (str_is(key, "max_rounds")) {
+        pass->max_rounds = read_limit(resolver, setting);
     } else if (str_is(key, "walk")) {
         pass->walk = read_choice(resolver, setting, "forward", "backward") ? WALK_BACKWARD : WALK_FORWARD;
     } else if (str_is(key, "once")) {
@@ -105,6 +133,7 @@ static void read_setting(Resolver *resolver, Pass *pass, const Expr *setting)
         diag_error(resolver->diags, key.length ? expr_head(setting) : setting->span, "a pass has no such setting");
         diag_help(resolver->diags,
                   "the settings are order=, walk=, once=, approximate=, errors=, requires=[...] and where=");
+        diag_help(resolver->diags, "with order=saturate, there are also cost=, max_nodes= and max_rounds=");
     }
 }
 

@@ -39,13 +39,14 @@ Table *status_table(Status *status, const Pass *pass)
     return &status->tables.items[*number - 1];
 }
 
-static void count_firings(Row *row, uint64_t round, uint64_t count)
+static void add_count(Row *row, Count kind, uint64_t round, uint64_t count)
 {
     Cell *cell = &row->totals.cells[status_cell(round)];
-    if (cell->round != round)
+    if (cell->round < round)
         *cell = (Cell){.round = round};
-    cell->fired += count;
-    row->totals.fired += count;
+    if (cell->round == round)
+        cell->counts[kind] += count;
+    row->totals.counts[kind] += count;
 }
 
 Reason *status_reason(Status *status, Row *row, Miss miss, const char *text)
@@ -118,6 +119,19 @@ static void add_times(const Status *status, Table *table, double sign)
     }
 }
 
+static void count_growth(Row *row, uint64_t round, const Growth *growth)
+{
+    add_count(row, COUNT_MATCHES, round, growth->matches);
+    add_count(row, COUNT_NODES, round, growth->nodes);
+    row->totals.held_back += growth->is_held_back;
+}
+
+static void count_egraph(Table *table, const Saturation *saturation)
+{
+    SaturationTotals totals = saturation_totals(saturation);
+    saturation_add(&table->saturation, &totals);
+}
+
 static void notify(void *context, Graph *graph, const Event *event)
 {
     Status *status = context;
@@ -136,13 +150,18 @@ static void notify(void *context, Graph *graph, const Event *event)
         break;
     case EVENT_ROUND: table->rounds++; break;
     case EVENT_FIRED:
-        count_firings(status_row(status, table, event->rule), MAX(table->rounds, 1), event->count);
+        add_count(status_row(status, table, event->rule), COUNT_FIRED, MAX(table->rounds, 1) - event->rounds_behind,
+                  event->count);
         if (event->node)
             take_back_misses(status, status_row(status, table, event->rule), graph, event->node);
         break;
     case EVENT_CONDITION: count_miss(status, table, graph, event, MISS_CONDITION); break;
     case EVENT_REFUSED: count_miss(status, table, graph, event, MISS_REFUSED); break;
     case EVENT_LOST: count_miss(status, table, graph, event, MISS_LOST); break;
+    case EVENT_GROWTH:
+        count_growth(status_row(status, table, event->rule), table->rounds - event->rounds_behind, event->growth);
+        break;
+    case EVENT_EXTRACTED: count_egraph(table, event->saturation); break;
     case EVENT_SWEEP_END:
     case EVENT_COMMITTED: break;
     }
@@ -158,7 +177,7 @@ void status_each_row(const Status *status, void (*visit)(void *context, const St
     vec_each (table, &status->tables)
         vec_each (row, &table->rows)
             if (row->was_enabled)
-                visit(context,
-                      &(StatusRow){table->pass, row->rule, row->totals.fired, row->totals.misses[MISS_CONDITION],
-                                   row->totals.misses[MISS_REFUSED], row->totals.misses[MISS_LOST]});
+                visit(context, &(StatusRow){table->pass, row->rule, row->totals.counts[COUNT_FIRED],
+                                            row->totals.misses[MISS_CONDITION], row->totals.misses[MISS_REFUSED],
+                                            row->totals.misses[MISS_LOST]});
 }

@@ -22,6 +22,7 @@ static void pack_table(Writer *out, const Table *table)
     serialize_number(out, table->end);
     serialize_number(out, table->rounds);
     serialize_number(out, table->runs);
+    writer_bytes(out, &table->saturation, sizeof table->saturation);
     serialize_number(out, table->rows.count);
     vec_each (row, &table->rows)
         pack_row(out, row);
@@ -36,6 +37,12 @@ Str status_pack(const Status *status, Heap *heap)
     return writer_contents(&out);
 }
 
+static void add_counts(uint64_t *sums, const uint64_t *more)
+{
+    for (Count kind = 0; kind < COUNT_KINDS; kind++)
+        sums[kind] += more[kind];
+}
+
 /* Of two late rounds that share a cell, only the later can get a column. */
 static void add_totals(Totals *sum, const Totals *more)
 {
@@ -43,9 +50,10 @@ static void add_totals(Totals *sum, const Totals *more)
         if (more->cells[i].round > sum->cells[i].round)
             sum->cells[i] = more->cells[i];
         else if (more->cells[i].round == sum->cells[i].round)
-            sum->cells[i].fired += more->cells[i].fired;
+            add_counts(sum->cells[i].counts, more->cells[i].counts);
     }
-    sum->fired += more->fired;
+    add_counts(sum->counts, more->counts);
+    sum->held_back += more->held_back;
     for (Miss miss = 0; miss < MISS_COUNT; miss++)
         sum->misses[miss] += more->misses[miss];
     sum->match_seconds += more->match_seconds;
@@ -80,6 +88,9 @@ static void add_table(Status *status, Str *bytes)
     table->rounds = MAX(table->rounds, rounds);
     table->runs += deserialize_number(bytes);
     table->files++;
+    SaturationTotals saturation;
+    deserialize_bytes(bytes, &saturation, sizeof saturation);
+    saturation_add(&table->saturation, &saturation);
     for (uint64_t rows = deserialize_number(bytes); rows > 0; rows--)
         add_row(status, table, bytes);
 }

@@ -9,9 +9,12 @@ enum { FIRST_ROUNDS = 5, LAST_ROUNDS = 4, MAX_REASONS = 8 };
 
 typedef enum Miss { MISS_CONDITION, MISS_REFUSED, MISS_LOST, MISS_COUNT } Miss;
 
+/* Only saturation has the last two. */
+typedef enum Count { COUNT_FIRED, COUNT_MATCHES, COUNT_NODES, COUNT_KINDS } Count;
+
 /* A cell says which round it counts, so that starting a round costs nothing for each rule. */
 typedef struct Cell {
-    uint64_t round, fired;
+    uint64_t round, counts[COUNT_KINDS];
 } Cell;
 
 typedef struct Reason {
@@ -22,7 +25,8 @@ typedef struct Reason {
 
 typedef struct Totals {
     Cell cells[FIRST_ROUNDS + LAST_ROUNDS];
-    uint64_t fired, misses[MISS_COUNT];
+    uint64_t counts[COUNT_KINDS], misses[MISS_COUNT];
+    uint64_t held_back; /* rounds */
     double match_seconds, replace_seconds;
 } Totals;
 
@@ -41,6 +45,7 @@ typedef struct Table {
     PassEnd end;
     uint64_t rounds, runs; /* the rounds of later runs are counted on */
     uint64_t files;        /* whose tables were added up; `rounds` is then the most of any */
+    SaturationTotals saturation;
     Vec(Row) rows;
     IntMap row_of_rule;
 } Table;

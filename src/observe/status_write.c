@@ -18,11 +18,17 @@ static void write_title(const Table *table, Writer *out)
     static const char *const ENDS[] = {
         [PASS_SETTLED] = "fixed point after",      [PASS_RAN_ONCE] = "once, so",
         [PASS_UNSETTLED] = "no fixed point after", [PASS_FAILED] = "failed after",
-        [PASS_STOPPED] = "stopped in the last of",
+        [PASS_AT_LIMIT] = "a limit after",         [PASS_STOPPED] = "stopped in the last of",
     };
-    printable_printf(out, "pass %s, %s, %s %s%" PRIu64 " round%s", table->pass->def.name.data,
-                     table->order == ORDER_RULE_FIRST ? "rule-first" : "node-first", ENDS[table->end],
-                     table->files > 1 ? "up to " : "", table->rounds, plural_s(table->rounds));
+    printable_printf(out, "pass %s, %s, ", table->pass->def.name.data, program_order_name(table->order));
+    if (table->order == ORDER_SATURATE && table->end <= PASS_AT_LIMIT) {
+        saturation_write_end(&table->saturation, out);
+        writer_text(out, " after");
+    } else {
+        writer_text(out, ENDS[table->end]);
+    }
+    writer_printf(out, " %s%" PRIu64 " round%s", table->files > 1 ? "up to " : "", table->rounds,
+                  plural_s(table->rounds));
     if (table->runs > MAX(table->files, 1))
         writer_printf(out, " in %" PRIu64 " runs", table->runs);
     if (table->files > 1)
@@ -50,18 +56,18 @@ static Columns choose_columns(uint64_t rounds)
     return columns;
 }
 
-static uint64_t fired_in(const Row *row, uint64_t round)
+static uint64_t count_in(const Row *row, Count kind, uint64_t round)
 {
     const Cell *cell = &row->totals.cells[status_cell(round)];
-    return cell->round == round ? cell->fired : 0;
+    return cell->round == round ? cell->counts[kind] : 0;
 }
 
-static uint64_t fired_between(const Row *row, const Columns *columns)
+static uint64_t count_between(const Row *row, Count kind, const Columns *columns)
 {
-    uint64_t rest = row->totals.fired;
+    uint64_t rest = row->totals.counts[kind];
     for (size_t i = 0; i < columns->count; i++)
         if (columns->rounds[i])
-            rest -= fired_in(row, columns->rounds[i]);
+            rest -= count_in(row, kind, columns->rounds[i]);
     return rest;
 }
 
@@ -74,30 +80,76 @@ static void add_count(TextTable *text_table, uint64_t count)
 }
 
 /* Spaces in the heads set the rounds off from the names and the totals. */
-static void add_heads(TextTable *text_table, const Columns *columns, bool timed)
+static void add_heads(TextTable *text_table, const Columns *columns, bool timed, bool saturates)
 {
     table_row(text_table, "rule");
+    if (saturates)
+        table_cell(text_table, "%s", "");
     for (size_t i = 0; i < columns->count; i++) {
         if (columns->rounds[i])
             table_cell(text_table, "%*" PRIu64, i ? 2 : 3, columns->rounds[i]);
         else
             table_cell(text_table, "...");
     }
-    table_cell(text_table, " fired");
-    for (Miss miss = 0; miss < MISS_COUNT; miss++)
+    table_cell(text_table, saturates ? " total" : " fired");
+    for (Miss miss = 0; miss < (saturates ? MISS_LOST : MISS_COUNT); miss++)
         table_cell(text_table, "%s", MISS_NAMES[miss]);
-    if (timed) {
+    if (timed && saturates) {
+        table_cell(text_table, " ms");
+    } else if (timed) {
         table_cell(text_table, " match ms");
         table_cell(text_table, "replace ms");
     }
 }
 
+static void add_counts(TextTable *text_table, const Row *row, Count kind, const Columns *columns)
+{
+    for (size_t i = 0; i < columns->count; i++)
+        add_count(text_table,
+                  columns->rounds[i] ? count_in(row, kind, columns->rounds[i]) : count_between(row, kind, columns));
+    add_count(text_table, row->totals.counts[kind]);
+}
+
+static void add_growth_rows(TextTable *text_table, const Row *row, const Columns *columns, bool timed)
+{
+    table_row(text_table, "%s", row->rule->def.name.data);
+    table_cell(text_table, "matches");
+    add_counts(text_table, row, COUNT_MATCHES, columns);
+    for (Miss miss = 0; miss < MISS_LOST; miss++)
+        add_count(text_table, row->totals.misses[miss]);
+    if (timed)
+        table_cell(text_table, "%.3f", MAX(row->totals.match_seconds, 0.0) * 1e3);
+    if (!row->totals.counts[COUNT_FIRED])
+        return;
+    table_row(text_table, "%s", "");
+    table_cell(text_table, "new nodes");
+    add_counts(text_table, row, COUNT_NODES, columns);
+    table_row(text_table, "%s", "");
+    table_cell(text_table, "merges");
+    add_counts(text_table, row, COUNT_FIRED, columns);
+}
+
+static void write_growth(const Table *table, Writer *out)
+{
+    const Row *most = NULL;
+    uint64_t nodes = 0;
+    vec_each (row, &table->rows) {
+        nodes += row->totals.counts[COUNT_NODES];
+        if (!most || row->totals.counts[COUNT_NODES] > most->totals.counts[COUNT_NODES])
+            most = row;
+        if (row->totals.held_back)
+            writer_printf(out, "  %s was held back in %" PRIu64 " round%s\n", row->rule->def.name.data,
+                          row->totals.held_back, plural_s(row->totals.held_back));
+    }
+    if (nodes && table->saturation.end > STOPPED_BY_WATCH)
+        writer_printf(out, "  %s grew the e-graph most: %" PRIu64 " of %" PRIu64 " new nodes\n",
+                      most->rule->def.name.data, most->totals.counts[COUNT_NODES], nodes);
+}
+
 static void add_row(TextTable *text_table, const Row *row, const Columns *columns, bool timed)
 {
     table_row(text_table, "%s", row->rule->def.name.data);
-    for (size_t i = 0; i < columns->count; i++)
-        add_count(text_table, columns->rounds[i] ? fired_in(row, columns->rounds[i]) : fired_between(row, columns));
-    add_count(text_table, row->totals.fired);
+    add_counts(text_table, row, COUNT_FIRED, columns);
     for (Miss miss = 0; miss < MISS_COUNT; miss++)
         add_count(text_table, row->totals.misses[miss]);
     if (timed) {
@@ -143,7 +195,7 @@ static void write_disabled(const Table *table, Writer *out)
 
 static bool has_matched(const Row *row)
 {
-    uint64_t count = row->totals.fired;
+    uint64_t count = row->totals.counts[COUNT_FIRED] + row->totals.counts[COUNT_MATCHES];
     for (Miss miss = 0; miss < MISS_COUNT; miss++)
         count += row->totals.misses[miss];
     return count;
@@ -187,7 +239,7 @@ static Selection select_rows(const Table *table)
 static bool is_worth_a_table(const Table *table)
 {
     Selection selection = select_rows(table);
-    return selection.shown || selection.disabled || (table->end != PASS_SETTLED && table->end != PASS_RAN_ONCE);
+    return selection.shown || selection.disabled || table->end > PASS_RAN_ONCE;
 }
 
 /* The whole */
@@ -196,13 +248,18 @@ static void write_rows(const Status *status, const Table *table, const Selection
 {
     Columns columns = choose_columns(table->rounds);
     TextTable text_table = {.arena.heap = out->heap};
-    add_heads(&text_table, &columns, status->has_times);
-    vec_each (row, &table->rows)
-        if (is_shown(selection, row))
+    bool saturates = table->order == ORDER_SATURATE;
+    add_heads(&text_table, &columns, status->has_times, saturates);
+    vec_each (row, &table->rows) {
+        if (is_shown(selection, row) && saturates)
+            add_growth_rows(&text_table, row, &columns, status->has_times);
+        else if (is_shown(selection, row))
             add_row(&text_table, row, &columns, status->has_times);
+    }
     table_finish(&text_table, out);
     vec_each (row, &table->rows)
         write_reasons(row, out);
+    write_growth(table, out);
 }
 
 static void write_table(const Status *status, const Table *table, Writer *out)

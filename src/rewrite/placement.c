@@ -32,7 +32,13 @@ static bool is_out_of_reach(const Placer *placer, NodeId node)
            (graph->is_ir && graph->links[node].block != graph->links[graph_producer(graph, placer->root)].block);
 }
 
-static const char *visit(Placer *placer, NodeId value)
+static const char *refuse_cycle(const Rewriter *rewriter)
+{
+    return rewriter->allows_cycles ? NULL
+                                   : "the result depends on the value that it replaces, which would make a cycle";
+}
+
+static const char *visit(const Rewriter *rewriter, Placer *placer, NodeId value)
 {
     Graph *graph = placer->graph;
     NodeId node = graph_producer(graph, value);
@@ -43,7 +49,7 @@ static const char *visit(Placer *placer, NodeId value)
     bool stays = is_old && (graph_position(graph, node) <= graph_position(graph, placer->root) ||
                             (graph->is_ir && graph->infos[node].region != placer->region));
     if (is_old && (is_root(placer, value, ROOT_VALUE) || (!stays && is_root(placer, node, ROOT_NODE))))
-        return "the result depends on the value that it replaces, which would make a cycle";
+        return refuse_cycle(rewriter);
     if (stays || graph_has(graph, node, NODE_MARKED))
         return NULL;
     postorder_open(graph, node);
@@ -76,7 +82,7 @@ const char *plan_place(Rewriter *rewriter, Plan *plan)
             if (is_done)
                 vec_push(graph->heap, &rewriter->placements, (Placement){value, i});
             else if (!refusal)
-                refusal = visit(&placer, value);
+                refusal = visit(rewriter, &placer, value);
         }
     }
     vec_each (placement, &rewriter->placements)

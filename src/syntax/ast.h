@@ -120,6 +120,7 @@ typedef enum DeclKind {
     DECL_FN,       /* parameters, right */
     DECL_PATTERN,  /* parameters, left, clauses */
     DECL_RULE,     /* parameters: the settings, then each EXPR_FOR; left: the roots; clauses; right: the results */
+    DECL_EQUATION, /* the same with `<=>`. It becomes a family of two rules */
     DECL_PASS,     /* parameters: the settings; body */
     DECL_PIPELINE, /* body */
     DECL_TEST,     /* parameters: the settings; left and right: lists of terms, or one graph */
@@ -131,9 +132,10 @@ typedef enum DeclKind {
 
 typedef struct Decl {
     DeclKind kind;
-    Str name;     /* followed by a NUL */
-    Span span;    /* of the name */
-    uint32_t def; /* once it is loaded, the id of what it defines */
+    Str name;           /* followed by a NUL */
+    Span span;          /* of the name */
+    uint32_t def;       /* once it is loaded, the id of what it defines */
+    bool is_reversible; /* a rule that is one half of a `<=>` */
     Expr *parameters, *left, *clauses, *right;
     struct Decl *body, *otherwise, *next;
 } Decl;

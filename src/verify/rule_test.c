@@ -23,6 +23,7 @@ typedef struct TestRun {
     TextSide side;
     Graph *graph;
     RuleCounts *counts;
+    SaturationTotals saturation;
     bool must_verify; /* the test asks for it in so many words */
 } TestRun;
 
@@ -164,7 +165,7 @@ static RunEnd rewrite(TestRun *run)
     }
     diag_clear(&run->said);
     run->settings->check_each = rewrites <= MAX_CHECKED_REWRITES;
-    RunRequest request = {run->compiled, run->settings, .counts = run->counts};
+    RunRequest request = {run->compiled, run->settings, .counts = run->counts, .saturation = &run->saturation};
     VerifyPolicy policy = {run->must_verify, .has_premises = true, .advice = run->diags};
     if (run->verifier && run->settings->verify)
         return verify_run(run->verifier, &request, run->graph, policy, &run->said);
@@ -225,7 +226,7 @@ static bool expect_graph(TestRun *run, bool is_unchanged)
     const char *difference;
     if (!is_done)
         difference = "the run stopped";
-    else if (has_fired && is_unchanged)
+    else if (has_fired && is_unchanged && !run->saturation.e_graphs)
         difference = "a rule fired";
     else
         difference = compare_graphs(expected, run->graph, &vague, &run->arena);

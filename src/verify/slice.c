@@ -279,7 +279,8 @@ Slice slice_cut(Graph *graph, const Program *program, const Event *event)
         open_node(&cutter, replacements[i].result);
     cut(&cutter, replacements, count);
     if (matcher_read_set(event->matcher)->is_partial)
-        slice.obstacle = "it rests on a fact about a large graph or a loop";
+        slice.obstacle =
+            event->shape ? "it rests on a fact about a class" : "it rests on a fact about a large graph or a loop";
     if (count > 1 && !slice.obstacle)
         drop_unread_roots(&slice);
     return slice;

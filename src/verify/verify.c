@@ -26,6 +26,7 @@ typedef struct VerifiedRun {
     VerifyPolicy policy;
     Diags *diags;
     IntMap checks_of_rule, is_rule_reported;
+    IntMap right_shapes; /* of merges that have been checked, to one more than whether that was loosely */
     bool has_compared, has_poison;
     Excuse first_excuse;
     const char *remedy; /* for that, or NULL */
@@ -201,6 +202,12 @@ static bool check_rewrite(VerifiedRun *run, Graph *graph, const Event *event)
         count_unchecked(run, event->rule, "the rule is approximate", 1);
         return true;
     }
+    uint32_t earlier = event->shape ? intmap_get(&run->right_shapes, event->shape >> 1) : 0;
+    if (earlier) {
+        run->totals->checked++;
+        run->totals->loosely += earlier - 1;
+        return true;
+    }
     Leniency leniency = {tolerance + SLACK_FACTOR * matcher_read_set(event->matcher)->slack,
                          is_fast_math(run->program, event)};
     Slice slice = slice_cut(graph, run->program, event);
@@ -218,6 +225,8 @@ static bool check_rewrite(VerifiedRun *run, Graph *graph, const Event *event)
     } else if (is_right) {
         run->totals->checked++;
         run->totals->loosely += tolerance > 0;
+        if (event->shape)
+            *intmap_at(graph->heap, &run->right_shapes, event->shape >> 1) = 1 + (tolerance > 0);
     }
     slice_free(&slice);
     return is_right;
@@ -295,6 +304,7 @@ RunEnd verify_run(Verifier *verifier, const RunRequest *request, Graph *graph, V
     heap_free(graph->heap, before);
     intmap_free(graph->heap, &run.checks_of_rule);
     intmap_free(graph->heap, &run.is_rule_reported);
+    intmap_free(graph->heap, &run.right_shapes);
     if (end != RUN_DONE || !policy.must_check || run.has_compared || !run.first_excuse.rule)
         return end;
     diag_error(diags, SPAN_OF_FILE(graph->path), "no rewrite could be verified: for the rule `%s`, %s",

@@ -98,3 +98,14 @@ def test_a_rewrite_that_frees_the_one_below_it_needs_no_whole_sweep(capped):
     result = capped("run", "-", input=f"use onnx 18\ngraph g(v0: f32[2, 4]) {{ {body}\nreturn v3000 }}").stdout
     assert result.count("MatMul(") == 3000
     assert " Mul(" not in result
+
+
+def test_saturation_without_end_stops_at_its_limit(capped, tmp_path):
+    rules = "rule turns: F(a, b) => F(b, a)\nrule swells: F(a, b) => K(F(G(a), b), F(a, H(b)))\n"
+    (tmp_path / "my.rules").write_text(rules)
+    done = capped(
+        "run", "-r", tmp_path / "my.rules", "-e", "F(x, y)", "--order", "saturate", "--status", memory=128 << 20
+    )
+    assert done.stdout == "F(x, y)\n"
+    assert "stopped at the limit of 100030 e-nodes" in done.stderr
+    assert "swells grew the e-graph most" in done.stderr

@@ -20,15 +20,19 @@ def rewritten(regraft, tmp_path_factory):
     return source.read_text(), regraft("run", "-r", RULES, source).stdout
 
 
-def test_programs_do_the_same(rewritten):
-    before, after = map(functions, rewritten)
-    for seed, old, new in zip(SEEDS, before, after, strict=True):
+def assert_same_behaviour(seeds, before, after):
+    for seed, old, new in zip(seeds, functions(before), functions(after), strict=True):
         for inputs in INPUTS:
             wanted, got = Machine(old, inputs, STEPS).events, Machine(new, inputs, STEPS).events
             if wanted[-1] in ("trap", "stopped"):  # what follows is open, and fewer blocks get further
                 wanted = wanted[:-1]
                 got = got[: len(wanted)]
             assert got == wanted, f"seed {seed} on {inputs}"
+
+
+def test_programs_do_the_same(rewritten):
+    assert_same_behaviour(SEEDS, *rewritten)
+    before, after = map(functions, rewritten)
     assert sum(map(len, after)) < 0.7 * sum(map(len, before))
 
 
@@ -52,3 +56,12 @@ def test_graph_text_reads_back(regraft, tmp_path):
     text = regraft("show", "--full", tmp_path / "in.mlir").stdout
     assert "^b1" in text
     assert regraft("show", "--full", "-", input=text).stdout == text
+
+
+def test_saturation_keeps_what_programs_do(regraft, tmp_path):
+    seeds = SEEDS[: len(SEEDS) // 3]
+    (tmp_path / "in.mlir").write_text(module(seeds))
+    done = regraft("run", "-r", RULES, "--order", "saturate", "--max-nodes", 300, tmp_path / "in.mlir")
+    tidied = regraft("run", "-r", RULES, "--only", "dce", tmp_path / "in.mlir")
+    assert_same_behaviour(seeds, module(seeds), done.stdout)
+    assert done.stdout.count('"arith.') < 0.8 * tidied.stdout.count('"arith.')

@@ -183,3 +183,14 @@ def test_a_long_run_has_only_the_rows_in_view(page, run, tmp_path):
     assert page.evaluate("document.querySelectorAll('*').length") < 1000
     page.press("/", *"v4000")
     assert page.texts(".row .step") == ["4000"]
+
+
+def test_saturation_is_plotted_and_drawn(run, browser, tmp_path):
+    (tmp_path / "my.rules").write_text("rule turns: F(a, b) => F(b, a)\nrule swells: G(a) => H(H(a))")
+    run("-e", "G(F(x, y))", "--order", "saturate", "--trace", "run.html")
+    browser.open(tmp_path / "run.html")
+    assert browser.texts(".legend td") == ["swells", "2", "turns", "1"]
+    assert len(browser.texts(".growth rect")) == 2
+    assert sorted(browser.texts(".e-node text")) == ["F", "F", "G", "H", "H", "x", "y"]
+    assert sorted(browser.texts(".e-node.chosen text")) == ["F", "G", "x", "y"]
+    assert browser.problems == []

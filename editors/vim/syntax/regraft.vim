@@ -8,7 +8,7 @@ syntax case match
 syntax iskeyword @,48-57,_,192-255
 
 syntax match regraftSymbol "[=!<>]=\|\.\.\.\?\|[-+*/%<>=@|~?]"
-syntax match regraftArrow "[=-]>"
+syntax match regraftArrow "<=>\|[=-]>"
 syntax match regraftNumber "\<\%(0[xX]\x\+\|\d\+\%(\.\d\+\)\?\%([eE][+-]\?\d\+\)\?\)\>"
 syntax match regraftOperator "\<[[:upper:]]\k*"
 syntax match regraftOperator "\<\k\+\%(\.\k\+\)*::\k\+"

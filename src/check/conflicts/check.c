@@ -78,7 +78,11 @@ static void check_cycles(Checker *checker, const Step *step)
     bool *seen = heap_new(checker->heap, bool, checker->program->defs.count);
     Passes passes = {0};
     gather_passes(checker, step->kind == STEP_REPEAT ? step->body : step, seen, &passes);
-    find_cycles(checker, step, &passes);
+    bool saturates = false;
+    vec_each (pass, &passes)
+        saturates |= (*pass)->order == ORDER_SATURATE;
+    if (!saturates)
+        find_cycles(checker, step, &passes);
     vec_free(checker->heap, &passes);
     heap_free(checker->heap, seen);
 }
@@ -104,12 +108,14 @@ static bool is_taken_over(const Agenda *agenda, const Pass *pass)
     return false;
 }
 
-/* A pass that only ever runs as part of others is checked there, where more rules can join its results. */
+/* A pass that only ever runs as part of others is checked there, where more rules can join its results. In
+ * saturation, rules do not compete. */
 static void drop_parts(Checker *checker, Agenda *agenda)
 {
     checker->is_checked = heap_new(checker->heap, bool, checker->program->passes.count);
     vec_each (pass, &agenda->passes)
-        checker->is_checked[(*pass)->def.index] = agenda->is_run[(*pass)->def.id] || !is_taken_over(agenda, *pass);
+        checker->is_checked[(*pass)->def.index] =
+            (*pass)->order != ORDER_SATURATE && (agenda->is_run[(*pass)->def.id] || !is_taken_over(agenda, *pass));
     size_t kept = 0;
     vec_each (pass, &agenda->passes)
         if (checker->is_checked[(*pass)->def.index])

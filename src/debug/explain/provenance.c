@@ -8,7 +8,7 @@ enum { MAX_LISTED = 12 };
 
 /* A step. It has built the values whose serials lie above `serials`, up to those of the next step. */
 typedef struct StepRecord {
-    const Rule *rule;
+    const Rule *rule; /* NULL for a merge, which builds nothing by itself */
     const Pass *pass;
     Str rewrite;
     uint32_t serials, first_source;
@@ -102,6 +102,12 @@ void provenance_note_step(Provenance *provenance, Graph *graph, const Event *ste
     bool has_subject = provenance_catch_up(provenance, graph);
     if (provenance->ended)
         return;
+    provenance->steps.count = step->step; /* a rule of the whole graph may have done nothing */
+    if (step->order == ORDER_SATURATE && step->node) {
+        record.rule = NULL;
+        vec_push(heap, &provenance->steps, record);
+        return;
+    }
     nodes_of_step(graph, step, &provenance->found);
     vec_each (source, &provenance->found) {
         uint32_t serial = graph->links[*source].serial;
@@ -114,7 +120,6 @@ void provenance_note_step(Provenance *provenance, Graph *graph, const Event *ste
     if (step->node && has_subject)
         follow_subject(provenance, graph, step, &record);
     record.rewrite = writer_take(&provenance->text, &provenance->arena);
-    provenance->steps.count = step->step; /* a rule of the whole graph may have done nothing */
     vec_push(heap, &provenance->steps, record);
 }
 
@@ -176,6 +181,10 @@ static Lineage trace(const Provenance *provenance, Heap *heap)
 static void write_step(const Provenance *provenance, size_t index, Writer *out)
 {
     const StepRecord *record = &provenance->steps.items[index];
+    if (!record->rule) {
+        printable_line(out, "  the saturation of %s", record->pass->def.name.data);
+        return;
+    }
     printable_printf(out, "  step %zu, %s in %s", index + 1, record->rule->def.name.data, record->pass->def.name.data);
     writer_printf(out, "%s%.*s\n", record->rewrite.length ? ": " : "", STR_ARG(record->rewrite));
 }

@@ -148,9 +148,23 @@ static void look_around(Survey *survey, Inquiry *inquiry, Graph *graph, const Ev
     }
 }
 
+/* A merge changes nothing in the graph, so it spoils no match. */
+static void note_merge(Survey *survey, Graph *graph, const Event *step)
+{
+    vec_each (inquiry, &survey->inquiries)
+        if (inquiry->rule == step->rule && !survey->provenance && !inquiry->fired++)
+            inquiry->first_step = step->step + 1;
+    if (survey->provenance)
+        provenance_note_step(survey->provenance, graph, step);
+}
+
 static Verdict watch_step(void *context, Graph *graph, const Event *step)
 {
     Survey *survey = context;
+    if (step->order == ORDER_SATURATE && step->node) {
+        note_merge(survey, graph, step);
+        return VERDICT_FIRE;
+    }
     Examiner *examiner = open_examiner(survey, graph, step);
     settle_threats(survey, graph, step->step);
     size_t roots = nodes_of_step(graph, step, &survey->around), sources = survey->around.count;
@@ -212,6 +226,8 @@ static void watch_pass(void *context, Graph *graph, const Event *event)
     settle_threats(survey, graph, event->step);
     const char *excuse = event->end == PASS_RAN_ONCE ? "it matches, but its pass makes only one sweep"
                                                      : "it matches, but the run ended before the rule was tried there";
+    if (event->order == ORDER_SATURATE)
+        excuse = "it matches, but saturation has found no cheaper graph by it";
     vec_each (inquiry, &survey->inquiries) {
         if (!examiner_is_running(examiner, inquiry->rule))
             continue;

@@ -40,6 +40,16 @@ Val matcher_compute(Matcher *matcher, uint32_t expression)
     return value;
 }
 
+double matcher_number_of(Matcher *matcher, const Def *function, NodeId value)
+{
+    Val argument = val_node(value);
+    vm_open(matcher, NULL, &matcher->compiled->callables[function->index], &argument, 1);
+    vm_finish(matcher);
+    Val result = call_scalar(&matcher->call, vm_attempt(matcher)->value);
+    matcher_end(matcher);
+    return val_is_number(result) ? val_real(result) : NAN;
+}
+
 static bool admits(Matcher *matcher, const Pass *pass, NodeId value)
 {
     return !pass->where || matcher_holds(matcher, pass->where - 1, value);

@@ -308,7 +308,8 @@ static void note_cone(Matcher *matcher, NodeId value)
     for (size_t next = 0; next < cone.count && next < MAX_OPENED; next++) {
         NodeId node = graph_producer(graph, graph_uncaptured(graph, cone.items[next]));
         call_note_opened(&matcher->call, node);
-        matcher->call.read_set->is_partial |= graph_op(graph, node) == OP_INPUT && graph->infos[node].region;
+        matcher->call.read_set->is_partial |=
+            (graph_op(graph, node) == OP_INPUT || graph_op(graph, node) == OP_OPAQUE) && graph->infos[node].region;
         for (uint32_t i = 0; i < graph_arity(graph, node); i++)
             if (graph_operand(graph, node, i) && !(*intmap_at(matcher->heap, &seen, graph_operand(graph, node, i)))++)
                 vec_push(matcher->heap, &cone, graph_operand(graph, node, i));

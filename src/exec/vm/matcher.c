@@ -125,3 +125,29 @@ Outcome matcher_try_in_sweep(Matcher *matcher, const Rule *rule, NodeId value)
 {
     return try_rule(matcher, rule, value, true);
 }
+
+/* A fault at the instruction that has made it ready sends the machine back to its last choice. */
+Outcome matcher_try_next(Matcher *matcher)
+{
+    enum { PROPOSE_LENGTH = 3 };
+    Attempt *attempt = vm_attempt(matcher);
+    assert(attempt->outcome == OUTCOME_READY);
+    attempt->outcome = OUTCOME_NO_MATCH;
+    if (matcher->choices.count == attempt->start.choices)
+        return OUTCOME_NO_MATCH;
+    attempt->pc -= PROPOSE_LENGTH;
+    assert(matcher->compiled->code.items[attempt->pc] == (I_PROPOSE | PROPOSE_LENGTH << OPCODE_BITS));
+    matcher->call.fault = "";
+    vm_finish(matcher);
+    return vm_attempt(matcher)->outcome;
+}
+
+bool matcher_has_back_end(const Matcher *matcher)
+{
+    return matcher->options[OPTION_SUPPORTED].kind != VAL_NONE;
+}
+
+void matcher_allow_cycles(Matcher *matcher, bool allows)
+{
+    matcher->rewriter.allows_cycles = allows;
+}

@@ -27,6 +27,11 @@ static FloatChange float_change(const Matcher *matcher, const Rule *rule)
     return rule->floats;
 }
 
+FloatChange matcher_float_change(const Matcher *matcher, const Rule *rule)
+{
+    return float_change(matcher, rule);
+}
+
 void matcher_analyse_floats(Matcher *matcher)
 {
     matcher->checks_floats = matcher->rewriter.has_numerics = false;

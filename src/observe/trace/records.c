@@ -1,7 +1,10 @@
 #include "observe/trace/records.h"
 
 #include "base/json.h"
+#include "observe/enodes.h"
 #include "observe/preview.h"
+
+enum { MAX_DRAWN_NODES = 80 };
 
 static void open_record(Writer *out, const char *event)
 {
@@ -128,7 +131,7 @@ void record_pass(Writer *out, const Event *begin)
 {
     open_record(out, "pass");
     add_string(out, "pass", begin->pass->def.name);
-    add_string(out, "order", str_of(begin->order == ORDER_RULE_FIRST ? "rule-first" : "node-first"));
+    add_string(out, "order", str_of(program_order_name(begin->order)));
     close_record(out);
 }
 
@@ -155,11 +158,103 @@ void record_rewrite(Writer *out, Graph *graph, const Event *fired, uint64_t roun
     arena_free(&arena);
 }
 
+void record_growth(Writer *out, const Event *event, uint64_t round)
+{
+    open_record(out, "growth");
+    add_string(out, "pass", event->pass->def.name);
+    add_number(out, "round", round);
+    add_rule(out, event->rule);
+    add_number(out, "matches", event->growth->matches);
+    add_number(out, "nodes", event->growth->nodes);
+    add_number(out, "merges", event->growth->merges);
+    if (event->growth->is_held_back)
+        writer_text(out, ",\"held_back\":true");
+    close_record(out);
+}
+
+static bool is_drawn(const Saturation *saturation, EId node)
+{
+    const EGraph *egraph = saturation_egraph(saturation);
+    return !egraph->states[node].is_dead && saturation_head(saturation, egraph->nodes[node].head)->op != OP_ABSENT;
+}
+
+/* The output of a fixed node is drawn as that node. `places` has that of each class in the list, counted from 1. */
+static void add_enode(Writer *out, Graph *graph, const Saturation *saturation, EId node, const IntMap *places)
+{
+    const EGraph *egraph = saturation_egraph(saturation);
+    Writer head = writer_to_memory(graph->heap);
+    enodes_write_head(&head, graph, saturation, egraph->nodes[node].head);
+    writer_text(out, "{\"head\":");
+    json_write_string(out, writer_contents(&head));
+    writer_free(&head);
+    if (saturation_uses(saturation, node))
+        writer_text(out, ",\"chosen\":true");
+    if (saturation_head(saturation, egraph->nodes[node].head)->op == OP_OUTPUT)
+        node = egraph_args(egraph, node)[0];
+    writer_text(out, ",\"inputs\":[");
+    const EHead *shape = &egraph->heads.items[egraph->nodes[node].head];
+    for (uint32_t i = shape->follows; i < shape->arity; i++) {
+        uint32_t place = intmap_get(places, egraph_args(egraph, node)[i]);
+        writer_text(out, i > shape->follows ? "," : "");
+        if (place)
+            writer_int(out, place - 1);
+        else
+            writer_text(out, "null");
+    }
+    writer_text(out, "]}");
+}
+
+static void add_classes(Writer *out, Graph *graph, const Saturation *saturation)
+{
+    const EGraph *egraph = saturation_egraph(saturation);
+    IntMap places = {0};
+    IdVec nodes = {0};
+    for (EId node = 1; node < egraph->count; node++) {
+        if (!is_drawn(saturation, node))
+            continue;
+        vec_push(graph->heap, &nodes, node);
+        uint32_t *place = intmap_at(graph->heap, &places, egraph_find(egraph, node));
+        if (!*place)
+            *place = (uint32_t)places.count;
+    }
+    writer_text(out, ",\"classes\":[");
+    for (uint32_t place = 1; place <= places.count; place++) {
+        const char *separator = place > 1 ? ",[" : "[";
+        vec_each (node, &nodes) {
+            if (intmap_get(&places, egraph_find(egraph, *node)) != place)
+                continue;
+            writer_text(out, separator);
+            add_enode(out, graph, saturation, *node, &places);
+            separator = ",";
+        }
+        writer_char(out, ']');
+    }
+    writer_char(out, ']');
+    vec_free(graph->heap, &nodes);
+    intmap_free(graph->heap, &places);
+}
+
+void record_egraph(Writer *out, Graph *graph, const Event *extracted)
+{
+    SaturationTotals totals = saturation_totals(extracted->saturation);
+    open_record(out, "e_graph");
+    add_string(out, "pass", extracted->pass->def.name);
+    Writer result = writer_to_memory(graph->heap);
+    saturation_write_end(&totals, &result);
+    add_string(out, "result", writer_contents(&result));
+    writer_free(&result);
+    add_number(out, "e_nodes", totals.e_nodes);
+    add_number(out, "e_classes", totals.e_classes);
+    if (totals.e_nodes <= MAX_DRAWN_NODES)
+        add_classes(out, graph, extracted->saturation);
+    close_record(out);
+}
+
 void record_pass_end(Writer *out, const Graph *graph, const Event *end, uint64_t rounds)
 {
     static const char *const ENDS[] = {
         [PASS_SETTLED] = "fixed point", [PASS_RAN_ONCE] = "once",   [PASS_UNSETTLED] = "no fixed point",
-        [PASS_FAILED] = "failed",       [PASS_STOPPED] = "stopped",
+        [PASS_FAILED] = "failed",       [PASS_STOPPED] = "stopped", [PASS_AT_LIMIT] = "limit",
     };
     open_record(out, "pass_end");
     add_string(out, "pass", end->pass->def.name);

@@ -14,6 +14,8 @@ void record_pass(Writer *out, const Event *begin);
 typedef Vec(const Rule *) Losers;
 
 void record_rewrite(Writer *out, Graph *graph, const Event *fired, uint64_t round, const Losers *losers);
+void record_growth(Writer *out, const Event *event, uint64_t round);
+void record_egraph(Writer *out, Graph *graph, const Event *extracted);
 void record_pass_end(Writer *out, const Graph *graph, const Event *end, uint64_t rounds);
 void record_status(Writer *out, const StatusRow *row);
 void record_end(Writer *out, const Graph *graph, RunEnd end, uint64_t steps);

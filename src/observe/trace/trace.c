@@ -86,11 +86,13 @@ static void notify(void *context, Graph *graph, const Event *event)
         break;
     case EVENT_FIRED:
         if (++trace->steps <= MAX_PAGE_STEPS || !trace->is_page)
-            record_rewrite(&trace->records, graph, event, MAX(*rounds, 1), &trace->losers);
+            record_rewrite(&trace->records, graph, event, MAX(*rounds, 1) - event->rounds_behind, &trace->losers);
         trace->losers.count = 0;
         break;
     case EVENT_LOST: vec_push(graph->heap, &trace->losers, event->rule); return;
     case EVENT_PASS_END: record_pass_end(&trace->records, graph, event, *rounds); break;
+    case EVENT_GROWTH: record_growth(&trace->records, event, *rounds - event->rounds_behind); break;
+    case EVENT_EXTRACTED: record_egraph(&trace->records, graph, event); break;
     case EVENT_ROUND: ++*rounds; return;
     default: return;
     }

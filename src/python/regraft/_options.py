@@ -18,7 +18,7 @@ Value: TypeAlias = "bool | int | float | str | Sequence[Value] | None"
 class Options(TypedDict, total=False):
     """Each is the flag of `regraft run` with that name. None is the same as leaving one out."""
 
-    order: Literal["node-first", "rule-first"] | None
+    order: Literal["node-first", "rule-first", "saturate"] | None
     walk: Literal["forward", "backward"] | None
     once: bool
     pipeline: str | None
@@ -26,6 +26,10 @@ class Options(TypedDict, total=False):
     disable: str | Sequence[str] | None
     only: str | Sequence[str] | None
     max_rewrites: int | None
+    cost: str | None
+    max_nodes: int | None
+    max_rounds: int | None
+    max_seconds: float | None
     input_shape: Mapping[str, Sequence[int | str]] | None
     dim: Mapping[str, int] | None
     input_names: str | Sequence[str] | None

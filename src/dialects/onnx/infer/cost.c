@@ -291,6 +291,8 @@ OpCost onnx_cost(Graph *graph, NodeId node)
         infer_open_context(inference, &job.ctx, node);
         job.ctx.variant = standard->variant;
         job.cost.is_listed = true;
+        job.cost.only_views = standard->kernel == eval_reshape || strcmp(standard->name, "Shape") == 0 ||
+                              strcmp(standard->name, "Size") == 0;
         row.rule(&job);
         if (job.ctx.failed)
             job.cost.other_flops = DIM_UNKNOWN;

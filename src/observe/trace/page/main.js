@@ -97,6 +97,7 @@ function drawHeader() {
 const stepInAddress = () => Number(location.hash.slice(1)) || 1;
 
 drawHeader();
+drawSearches(run, actions);
 byId("idle").checked = run.rules.size <= FEW_RULES || !run.rewrites.length;
 drawHeat(run, byId("idle").checked, actions);
 for (const name of new Set(run.rewrites.map((rewrite) => rewrite.rule)))

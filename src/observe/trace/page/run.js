@@ -5,7 +5,10 @@ function readRun(text) {
   const readers = {
     start: (record) => (run.start = record),
     rule: (record) => run.rules.set(record.rule_id, record),
-    pass: (record) => run.passes.has(record.pass) || run.passes.set(record.pass, { ...record, rows: [] }),
+    pass: (record) =>
+      run.passes.has(record.pass) || run.passes.set(record.pass, { ...record, rows: [], growth: [], eGraphs: [] }),
+    growth: (record) => run.passes.get(record.pass).growth.push(record),
+    e_graph: (record) => run.passes.get(record.pass).eGraphs.push(record),
     rewrite: (record) => run.rewrites.push(record),
     pass_end: (record) => Object.assign(run.passes.get(record.pass), record),
     status: (record) => run.passes.get(record.pass).rows.push(record),

@@ -1,0 +1,282 @@
+/* From a match to a merge. An exact match of a plain rule goes straight into the e-graph. Any other is tried on its
+ * mirror. With a watch or with proofs the first kind takes the long way too, which adds the same e-nodes in the same
+ * order. */
+#include "saturate/state.h"
+
+static EId find(const Saturation *saturation, EId id)
+{
+    return egraph_find(saturation->egraph, id);
+}
+
+/* `into` is the class of the root if this is the whole result, and else 0. */
+static inline EId add_node(Saturation *saturation, uint32_t head, bool is_constant, const EId *args, EId into)
+{
+    if (!is_constant)
+        return egraph_add_to(saturation->egraph, head, args, into);
+    EId node = egraph_add(saturation->egraph, head, args);
+    classes_note_constant(saturation, node);
+    return node;
+}
+
+static inline void join(Saturation *saturation, Growth *growth, EId root, EId result, uint32_t old_count)
+{
+    uint32_t added = saturation->egraph->count - old_count;
+    growth->nodes += added;
+    growth->merges += (find(saturation, result) != root && egraph_merge(saturation->egraph, root, result)) || added;
+}
+
+static inline void apply_plainly(Saturation *saturation, ActiveRule *active, uint32_t place_count, const EPlace *places,
+                                 EId root)
+{
+    EId *built = saturation->registers.items, *args = saturation->args.items, result = 0;
+    uint32_t old_count = saturation->egraph->count;
+    size_t count = active->builds.count;
+    for (size_t i = 0; i < count; i++) {
+        const Build *build = &active->builds.items[i];
+        for (uint32_t k = 0; k < build->arity; k++) {
+            uint32_t operand = build->operands[k];
+            args[k] = find(saturation, operand < place_count ? places[operand].leader : built[operand - place_count]);
+        }
+        result = built[i] = add_node(saturation, build->head, build->is_constant, args, i + 1 == count ? root : 0);
+    }
+    join(saturation, &active->growth, root, count ? result : places[active->result].leader, old_count);
+}
+
+/* The result in the sketch */
+
+/* Puts the classes of its operands in `args`. False if one is not in the e-graph. */
+static bool gather_args(Saturation *saturation, const Part *part)
+{
+    const Sketch *sketch = &saturation->sketch;
+    saturation->args.count = 0;
+    for (uint32_t i = 0; i < saturation->egraph->heads.items[part->head].arity; i++) {
+        uint32_t operand = sketch->operands.items[part->first + i];
+        if (operand && !sketch->parts.items[operand].id)
+            return false;
+        vec_push(saturation->heap, &saturation->args, find(saturation, sketch->parts.items[operand].id));
+    }
+    return true;
+}
+
+static uint32_t count_missing(Saturation *saturation)
+{
+    Sketch *sketch = &saturation->sketch;
+    uint32_t missing = 0;
+    for (Part *part = &sketch->parts.items[sketch->root + 1]; part <= &vec_last(&sketch->parts); part++) {
+        part->id =
+            gather_args(saturation, part) ? egraph_lookup(saturation->egraph, part->head, saturation->args.items) : 0;
+        missing += !part->id;
+    }
+    return missing;
+}
+
+/* Whether the result adds something, and there is room for it. */
+static bool is_news(Saturation *saturation, uint32_t result)
+{
+    EGraph *egraph = saturation->egraph;
+    const Sketch *sketch = &saturation->sketch;
+    uint64_t room = saturation->max_nodes + saturation->fixed_count;
+    uint32_t missing = count_missing(saturation);
+    if (missing && egraph->node_count + missing > room) {
+        egraph_rebuild(egraph);
+        missing = count_missing(saturation);
+    }
+    if (missing && egraph->node_count + missing > room) {
+        saturation->end = STOPPED_AT_NODES;
+        return false;
+    }
+    return missing ||
+           find(saturation, sketch->parts.items[result].id) != find(saturation, sketch->parts.items[sketch->root].id);
+}
+
+/* A draft may lack the type that its class has, so the engine's check has not seen that. */
+static bool changes_type(Saturation *saturation, uint32_t result)
+{
+    const Sketch *sketch = &saturation->sketch;
+    const Type *before = data_of(saturation, sketch->parts.items[sketch->root].id)->type;
+    const Type *after = data_of(saturation, sketch->parts.items[result].id)->type;
+    return before && after && type_conflicts(saturation->graph->dims, before, after);
+}
+
+static void prove(Saturation *saturation, const Rule *rule, uint32_t result)
+{
+    Sketch *sketch = &saturation->sketch;
+    Proofs *proofs = saturation->egraph->proofs;
+    vec_each (part, &sketch->parts) {
+        saturation->args.count = 0;
+        for (uint32_t i = 0; i < saturation->egraph->heads.items[part->head].arity; i++)
+            vec_push(saturation->heap, &saturation->args,
+                     sketch->parts.items[sketch->operands.items[part->first + i]].term);
+        if (part->head)
+            part->term = proofs_variant(proofs, part->id, saturation->args.items);
+    }
+    proofs_link(proofs, sketch->parts.items[sketch->root].term, sketch->parts.items[result].term, rule->def.index + 1);
+}
+
+static void commit(Saturation *saturation, ActiveRule *active, uint32_t result)
+{
+    Sketch *sketch = &saturation->sketch;
+    EId root = find(saturation, sketch->parts.items[sketch->root].id);
+    uint32_t old_count = saturation->egraph->count;
+    for (uint32_t i = sketch->root + 1; i < sketch->parts.count; i++) {
+        Part *part = &sketch->parts.items[i];
+        gather_args(saturation, part);
+        bool is_constant = saturation->heads.items[part->head].tensor;
+        part->id = add_node(saturation, part->head, is_constant, saturation->args.items, i == result ? root : 0);
+        if (part->node && !is_constant)
+            classes_note_type(saturation, part->id, graph_type(saturation->graph, part->node));
+    }
+    join(saturation, &active->growth, root, sketch->parts.items[result].id, old_count);
+    if (saturation->egraph->proofs)
+        prove(saturation, active->rule, result);
+}
+
+static bool may_merge(Saturation *saturation, const Rule *rule, NodeId mirror, uint32_t result)
+{
+    const SaturationWatch *watch = &saturation->watch;
+    bool may =
+        !watch->may_merge || watch->may_merge(watch->context, rule, mirror, sketch_shape(saturation, rule, result));
+    if (watch->goes_on && !watch->goes_on(watch->context))
+        saturation->end = STOPPED_BY_WATCH;
+    return may;
+}
+
+/* It recurses as deep as a plain result is. */
+static bool is_mirror_of(const Saturation *saturation, NodeId node, uint32_t index)
+{
+    const Graph *graph = saturation->graph;
+    const Sketch *sketch = &saturation->sketch;
+    const Part *part = &sketch->parts.items[index];
+    if (index <= sketch->root)
+        return node == part->node;
+    for (uint32_t i = 0; i < graph_arity(graph, node); i++)
+        if (!is_mirror_of(saturation, graph_operand(graph, node, i), sketch->operands.items[part->first + i]))
+            return false;
+    return true;
+}
+
+/* Opens a try of a plain rule, and takes it to the way of matching that has this result. */
+static bool try_for(Saturation *saturation, const Rule *rule, NodeId mirror, uint32_t result)
+{
+    Matcher *matcher = saturation->matcher;
+    uint32_t count;
+    Outcome outcome = matcher_try(matcher, rule, mirror);
+    while (outcome == OUTCOME_READY && !is_mirror_of(saturation, matcher_replacements(matcher, &count)->result, result))
+        outcome = matcher_try_next(matcher);
+    return outcome == OUTCOME_READY;
+}
+
+static void apply_in_full(Saturation *saturation, ActiveRule *active)
+{
+    uint32_t result = sketch_plain_result(saturation, active);
+    if (!is_news(saturation, result))
+        return;
+    bool is_allowed = true;
+    if (saturation->watch.may_merge) {
+        NodeId mirror = mirror_open(saturation, MIRROR_TO_ASK);
+        if (try_for(saturation, active->rule, mirror, result))
+            is_allowed = may_merge(saturation, active->rule, mirror, result);
+        matcher_end(saturation->matcher);
+        mirror_close(saturation);
+    }
+    if (is_allowed)
+        commit(saturation, active, result);
+}
+
+/* Trying */
+
+static void report_miss(Saturation *saturation, const Rule *rule, NodeId mirror, Outcome outcome, const char *reason)
+{
+    const SaturationWatch *watch = &saturation->watch;
+    if (watch->miss)
+        watch->miss(watch->context, rule, mirror, outcome, reason);
+    if (watch->goes_on && !watch->goes_on(watch->context))
+        saturation->end = STOPPED_BY_WATCH;
+}
+
+static void take_result(Saturation *saturation, ActiveRule *active, NodeId mirror)
+{
+    uint32_t count;
+    const char *refusal;
+    uint32_t result = sketch_result(saturation, matcher_replacements(saturation->matcher, &count)->result, &refusal);
+    assert(count == 1);
+    if (!refusal && !is_news(saturation, result))
+        return;
+    if (!refusal && changes_type(saturation, result))
+        refusal = "the result is in a class of another type";
+    if (refusal) {
+        report_miss(saturation, active->rule, mirror, OUTCOME_REFUSED, refusal);
+    } else if (may_merge(saturation, active->rule, mirror, result)) {
+        classes_note_rounding(saturation, active->rule);
+        commit(saturation, active, result);
+    }
+}
+
+static bool is_admitted(Saturation *saturation, const ActiveRule *active, NodeId mirror)
+{
+    vec_each (where, &active->wheres)
+        if (!matcher_holds(saturation->matcher, *where, mirror))
+            return false;
+    return true;
+}
+
+/* Every way in which the rule matches the mirror gives a result. Says whether there is one. */
+static bool try_mirror(Saturation *saturation, ActiveRule *active, NodeId mirror)
+{
+    Matcher *matcher = saturation->matcher;
+    Outcome first = matcher_try_in_sweep(matcher, active->rule, mirror), outcome = first;
+    for (; outcome == OUTCOME_READY && rounds_go_on(saturation); outcome = matcher_try_next(matcher))
+        take_result(saturation, active, mirror);
+    if (outcome == OUTCOME_ERROR || (first != OUTCOME_READY && first != OUTCOME_NO_MATCH))
+        report_miss(saturation, active->rule, mirror, outcome, matcher_reason(matcher));
+    matcher_end(matcher);
+    return first != OUTCOME_NO_MATCH;
+}
+
+static void apply_by_trying(Saturation *saturation, ActiveRule *active)
+{
+    uint32_t combinations = 0;
+    bool has_matched = false;
+    do {
+        NodeId mirror = mirror_open(saturation, MIRROR_TO_ASK);
+        if (is_admitted(saturation, active, mirror))
+            has_matched |= try_mirror(saturation, active, mirror);
+        mirror_close(saturation);
+    } while (active->reads_facts && rounds_go_on(saturation) &&
+             mirror_next_views(saturation, MIRROR_TO_ASK, &combinations));
+    active->growth.matches += has_matched;
+}
+
+/* Whether `fold` has a chance: its operands are constants, or inference knows its contents. */
+static bool may_fold(const Saturation *saturation, EId node)
+{
+    const ClassData *own = data_of(saturation, node);
+    for (uint32_t i = 0; i < saturation->egraph->nodes[node].arity; i++) {
+        EId operand = egraph_args(saturation->egraph, node)[i];
+        if (operand && !data_of(saturation, operand)->constant)
+            return !own->constant && type_has_numbers(own->type);
+    }
+    return true;
+}
+
+bool apply_match(Saturation *saturation, ActiveRule *active, const Variant *variant, const EPlace *places,
+                 bool is_exact)
+{
+    const EGraph *egraph = saturation->egraph;
+    EId root = find(saturation, places[0].leader);
+    bool is_plain = is_exact && active->is_plain && (saturation->data.count == 1 || !data_of(saturation, root)->type);
+    active->growth.matches += is_plain;
+    if (is_plain && !saturation->watch.may_merge && !egraph->proofs &&
+        egraph->node_count + active->builds.count <= saturation->max_nodes) {
+        apply_plainly(saturation, active, variant->query.place_count, places, root);
+        return false;
+    }
+    if (!is_plain && active->rule->native && !may_fold(saturation, places[0].entry->node))
+        return false;
+    sketch_match(saturation, variant, places);
+    if (is_plain)
+        apply_in_full(saturation, active);
+    else
+        apply_by_trying(saturation, active);
+    return !is_plain;
+}

@@ -1,0 +1,15 @@
+library_sources += files(
+  'apply.c',
+  'classes.c',
+  'cost.c',
+  'heads.c',
+  'inspect.c',
+  'load.c',
+  'mirror.c',
+  'query.c',
+  'rounds.c',
+  'saturate.c',
+  'sketch.c',
+  'support.c',
+  'write.c',
+)

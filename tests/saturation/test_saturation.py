@@ -1,0 +1,210 @@
+"""`--order saturate` as a user meets it: limits, messages, and the tools that explain a run."""
+
+import json
+import re
+from functools import reduce
+from pathlib import Path
+
+import pytest
+
+SUMS = "rule commutes: Add(a, b) => Add(b, a)\nrule associates: Add(Add(a, b), c) => Add(a, Add(b, c))\n"
+ENDLESS = "rule tidy: Neg(Neg(x)) => x\nrule turns: F(a, b) => F(b, a)\nrule swells: F(a, b) => F(G(a), H(b))\n"
+
+
+def chain(count):
+    return reduce(lambda left, i: f"Add({left}, x{i})", range(1, count), "x0")
+
+
+@pytest.fixture
+def run(regraft, tmp_path):
+    def run(rules, term, *flags, command="run", code=0):
+        (tmp_path / "my.rules").write_text(rules)
+        (tmp_path / "in.graph").write_text(term)
+        words = [command, "-r", "my.rules", "in.graph", "--order", "saturate", *flags]
+        done = regraft(*words, *(["--report", "report.json"] * (command == "run")), code=code, cwd=tmp_path)
+        if command == "run" and not code:
+            done.totals = json.loads((tmp_path / "report.json").read_text())["files"][0]["saturation"]
+        return done
+
+    return run
+
+
+def test_the_language_works_on_classes(regraft):
+    done = regraft("test", Path(__file__).with_name("language.rules"))
+    assert re.fullmatch(r"\d\d passed, 0 failed\n", done.stdout + done.stderr)
+
+
+def test_the_greedy_order_misses_the_goals_of_the_example(regraft, root, tmp_path):
+    rules = root / "rules/examples/algebra.rules"
+    goals = re.findall(r'test "[^"]+":\s+(.*?)\s+=> (?!unchanged)(.*)', rules.read_text())
+    (tmp_path / "in.graph").write_text("\n".join(term for term, _ in goals))
+    results = regraft("run", "-r", rules, "--pipeline", "shrink", tmp_path / "in.graph").stdout.splitlines()
+    sizes = [
+        [len(re.findall(r"\w+", term)) for term in (got, goal)] for got, (_, goal) in zip(results, goals, strict=True)
+    ]
+    assert sum(got > goal for got, goal in sizes) == len(goals) >= 15
+
+
+def test_all_sums_of_seven_leaves(run):
+    done = run(SUMS, chain(7), "--max-rewrites", 1)
+    wanted = {"e_nodes": 3**7 - 2**8 + 1 + 7, "e_classes": 2**7 - 1, "saturated": True, "limit": None}
+    assert done.totals.items() >= wanted.items()
+    assert done.stdout == chain(7) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("flags", "limit", "words"),
+    [
+        (["--max-nodes", 50], "max-nodes", "stopped at the limit of 50 e-nodes"),
+        (["--max-rounds", 2], "max-rounds", "stopped at the limit of 2 rounds"),
+        (["--max-nodes", 0, "--max-rounds", 0, "--max-seconds", 0.02], "max-seconds", "limit of 0.02 seconds"),
+    ],
+)
+def test_at_a_limit_the_best_graph_so_far_is_written(run, tmp_path, flags, limit, words):
+    done = run(ENDLESS, "F(Neg(Neg(x)), y)", "-o", "out.graph", *flags)
+    assert (tmp_path / "out.graph").read_text() == "F(x, y)\n"
+    assert (done.totals["saturated"], done.totals["limit"]) == (False, limit)
+    assert words in done.stderr
+
+
+@pytest.mark.parametrize("limit", [30, 31, 200])
+def test_the_limit_holds_inside_a_round(run, limit):
+    assert limit - 2 <= run(SUMS, chain(12), "--max-nodes", limit).totals["e_nodes"] <= limit
+
+
+def test_back_off_does_not_hide_saturation(run):
+    done = run(SUMS, chain(6), "--max-nodes", 1500, "--status")
+    assert "associates was held back" in done.stderr
+    assert (done.totals["e_nodes"], done.totals["saturated"]) == (608, True)
+    assert run(SUMS, chain(6), "--max-nodes", 1500, "--max-rounds", done.totals["iterations"]).totals == done.totals
+
+
+def test_many_small_rounds(run):
+    rules = "rule down: Count(S(n), x) => Count(n, Wrap(x))\nrule done: Count(Z, x) => x\nrule bare: Wrap(Leaf(x)) => Leaf(x)"
+    done = run(rules, f"F(Count({'S(' * 300}Z{')' * 300}, Leaf(a)))", "--max-rounds", 0)
+    assert done.stdout == "F(Leaf(a))\n"
+    assert (done.totals["e_nodes"], done.totals["e_classes"]) == (301 + 301 + 4, 301 + 3)
+
+
+def test_the_table_counts_by_round(run):
+    table = run(SUMS, "Add(Add(a, b), c)", "--status").stderr.splitlines()
+    assert table[0] == "pass my, saturate, saturated after 4 rounds"
+    rows = [line.replace("new nodes", "nodes").split() for line in table[2:8]]
+    assert [row[:2] for row in rows[:3]] == [["commutes", "matches"], ["nodes", "2"], ["merges", "2"]]
+    assert [row[0] for row in rows[3:]] == ["associates", "nodes", "merges"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [
+        ("F(x) if single_use(x) => x", "`single_use` has no meaning on a class"),
+        ("F(x) if len(users(x)) == 1 => x", "`users` has no meaning on a class"),
+        ("F(x) if is_alone(x) => x", "`uses` has no meaning on a class"),
+        ("F(x) if operator(x) == G => x", "`operator` has no meaning on a class"),
+        ("F(x) if not (x is H(_)) => x", "this `is` asks for the operator of a class"),
+        ("F(x) => normal(x)", "`normal` has no meaning on a class"),
+        ("F(x), G(x) => x, x", "it has several roots"),
+        ("F(Load(x)) => x", "`Load` is impure"),
+        ("F(Div(x, _)) => x", "`Div` may have no value"),
+        ("F((G(xs))...) => xs[0]", "a run or a list of patterns"),
+    ],
+)
+def test_what_means_nothing_on_a_class_is_named(run, rule, words):
+    others = "fn is_alone(v) = uses(v) == 1\nop Load(p) impure\nop Div(a, b) = if b == 0 then undefined else a / b\n"
+    done = run(f"{others}rule odd: {rule}\nrule fine: Neg(Neg(x)) => x", "F(G(Neg(Neg(x))))")
+    assert f"warning: saturation leaves out the rule `odd`: {words}" in done.stderr
+    assert done.stdout == "F(G(x))\n"
+
+
+@pytest.mark.parametrize(
+    ("cost", "code", "words"),
+    [
+        ("nodez", 2, "`nodez` is no cost"),
+        ("flops", 1, "needs a dialect"),
+        ("negative", 1, "gives no number of 0 or more for a node of `Add`"),
+        ("shared", 1, "`shared` cannot be a cost: `uses`"),
+    ],
+)
+def test_a_cost_that_is_none(run, cost, code, words):
+    assert (
+        words in run(f"{SUMS}fn negative(v) = -1\nfn shared(v) = uses(v)", chain(2), "--cost", cost, code=code).stderr
+    )
+
+
+@pytest.mark.parametrize("flags", [[], ["--trace", "run.jsonl"]])
+def test_two_constants_in_one_class_name_their_rules(run, flags):
+    rules = "rule idle: Neg(Neg(x)) => x\nrule itself: Div(x, x) => 1\nrule nothing: Div(0, _) => 0\nrule gone: Sub(x, x) => 0"
+    headline = run(rules, "F(Div(Sub(y, y), 0), Neg(Neg(z)))", *flags, code=1).stderr.splitlines()[0]
+    assert "the rules make two different constants equal: 0 and 1" in headline
+    assert set(re.findall(r"`(\w+)`", headline)) >= {"itself", "nothing"}
+    assert "idle" not in headline
+
+
+def test_verify_checks_each_merge(run, tmp_path):
+    rules = f"op Add(a, b) = wrap(32, a + b)\nop Sub(a, b) = wrap(32, a - b)\n{SUMS}"
+    done = run(rules, chain(4), "--verify", "-o", "out.graph")
+    merges = json.loads((tmp_path / "report.json").read_text())["files"][0]["rewrites"]
+    assert done.stderr == f"verified {merges} of {merges} rewrites\n"
+    wrong = run(f"{rules}rule slip: Sub(Add(a, b), b) => b", "Sub(Add(x, y), x)", "--verify", code=1)
+    assert "the rule `slip` changes a result" in wrong.stderr
+
+
+def test_each_step_of_a_chain_is_one_rule(regraft, root, tmp_path):
+    """The rule that a step names, run by itself for one round, makes its two terms equal."""
+    rules = root / "rules/examples/algebra.rules"
+    start = "Add(Mul(Add(a, b), Sub(a, b)), Mul(b, b))"
+    lines = regraft("explain", "-r", rules, "-e", start).stdout.splitlines()
+    steps = [re.fullmatch(r"  = (.*?)  +(\w+)(, from right to left)?", line).groups() for line in lines[2:]]
+    assert (lines[1].strip(), steps[-1][0]) == (start, "Mul(a, a)")
+    (tmp_path / "my.rules").write_text(
+        f'import "{rules}"\npass one(order=saturate, max_rounds=2) {{ search rule same: Equal(x, x) => Yes }}'
+    )
+    for (before, *_), (after, rule, _) in zip([(start,), *steps], steps, strict=False):
+        words = ["--pipeline", "one", "--only", rule, "--only", "same", "-e", f"Equal({before}, {after})"]
+        assert regraft("run", "-r", tmp_path / "my.rules", *words).stdout == "Yes\n", (before, rule, after)
+
+
+def test_a_large_graph_is_explained_by_parts(run):
+    text = run("rule twice: Neg(Neg(x)) => x", f"F({chain(30)}, Neg(Neg(Abs(y))))", command="explain").stdout
+    assert text.splitlines()[1:] == ["  twice: Neg(Neg(Abs(y))) => Abs(y)"]
+
+
+def test_a_node_is_explained(run):
+    graph = "graph g(x) { a = Neg(Neg(Abs(x)))  return F(a) }"
+    assert "  = Abs(x)" in run("rule twice: Neg(Neg(x)) => x", graph, "--node", "a", command="explain").stdout
+
+
+def test_the_trace_has_the_growth_and_the_e_graph(run, tmp_path):
+    run(SUMS, "Add(a, b)", "--trace", "run.jsonl")
+    records = {
+        record["event"]: record
+        for record in map(json.loads, reversed((tmp_path / "run.jsonl").read_text().splitlines()))
+    }
+    assert records["growth"].items() >= {"rule": "commutes", "round": 1, "matches": 1, "nodes": 1, "merges": 1}.items()
+    assert records["e_graph"]["classes"][2] == [
+        {"head": "Add", "chosen": True, "inputs": [0, 1]},
+        {"head": "Add", "inputs": [1, 0]},
+    ]
+
+
+def test_both_ways_is_two_rules_and_is_formatted_like_one(regraft, tmp_path):
+    (tmp_path / "my.rules").write_text("rule a: F(x)<=>G(x)\nrule longer: H(H(x)) => x\n")
+    regraft("fmt", tmp_path / "my.rules")
+    assert (tmp_path / "my.rules").read_text() == "rule a:      F(x) <=> G(x)\nrule longer: H(H(x)) => x\n"
+    assert regraft("run", "-r", tmp_path / "my.rules", "-e", "G(y)", "--disable", "a_forward").stdout == "F(y)\n"
+
+
+FLOATS = """use onnx
+rule regroup(floats=regroups): Mul(Mul(x, const a), const b) => Mul(x, eval(Mul(a, b)))
+rule unwrap: Identity(x) => x"""
+SCALED = "Mul(Mul({}, 3.0), 0.1)"
+
+
+@pytest.mark.parametrize("copies", [0, 3])
+def test_a_class_is_as_sensitive_as_any_of_its_readers(run, copies):
+    """With copies, the two products turn out to be one only after the first has been regrouped."""
+    hidden = reduce(lambda term, _: f"Identity({term})", range(copies), "x")
+    graph = f"use onnx\ngraph g(x: f32[4]) {{ return Relu({SCALED.format('x')}), Floor({SCALED.format(hidden)}) }}"
+    result = run(FLOATS, graph).stdout
+    assert result.count("Mul(") == 2 * result.count("3.0") > 0
+    assert run(FLOATS, graph.replace("Floor", "Abs")).stdout.count("Mul(") == 1
