@@ -143,6 +143,7 @@ static EId new_node(EGraph *egraph, uint32_t head, const EId *args, EId into)
         read->weight++;
     }
     egraph->node_count++;
+    egraph->operand_count += arity;
     egraph->class_count += !into;
     if (egraph->proofs)
         egraph->note_node(egraph->proofs, node);
@@ -258,6 +259,7 @@ static void repair(EGraph *egraph, EId node)
     }
     egraph->states[node].is_dead = true;
     egraph->node_count--;
+    egraph->operand_count -= stored.arity;
     if (egraph->proofs)
         egraph->note_congruence(egraph->proofs, node, slot->node);
     egraph_merge(egraph, slot->node, node);

@@ -25,6 +25,17 @@ static inline void join(Saturation *saturation, Growth *growth, EId root, EId re
     growth->merges += (find(saturation, result) != root && egraph_merge(saturation->egraph, root, result)) || added;
 }
 
+/* Puts the classes of its operands in `args`. */
+static inline void gather_registers(Saturation *saturation, const Build *build, uint32_t place_count,
+                                    const EPlace *places)
+{
+    for (uint32_t i = 0; i < build->arity; i++) {
+        uint32_t operand = build->operands[i];
+        EId id = operand < place_count ? places[operand].leader : saturation->registers.items[operand - place_count];
+        saturation->args.items[i] = find(saturation, id);
+    }
+}
+
 static inline void apply_plainly(Saturation *saturation, ActiveRule *active, uint32_t place_count, const EPlace *places,
                                  EId root)
 {
@@ -33,13 +44,26 @@ static inline void apply_plainly(Saturation *saturation, ActiveRule *active, uin
     size_t count = active->builds.count;
     for (size_t i = 0; i < count; i++) {
         const Build *build = &active->builds.items[i];
-        for (uint32_t k = 0; k < build->arity; k++) {
-            uint32_t operand = build->operands[k];
-            args[k] = find(saturation, operand < place_count ? places[operand].leader : built[operand - place_count]);
-        }
+        gather_registers(saturation, build, place_count, places);
         result = built[i] = add_node(saturation, build->head, build->is_constant, args, i + 1 == count ? root : 0);
     }
     join(saturation, &active->growth, root, count ? result : places[active->result].leader, old_count);
+}
+
+/* Whether the plain result is in the class of the root already. */
+static bool is_known(Saturation *saturation, const ActiveRule *active, uint32_t place_count, const EPlace *places,
+                     EId root)
+{
+    EId *built = saturation->registers.items, *args = saturation->args.items;
+    size_t count = active->builds.count;
+    for (size_t i = 0; i < count; i++) {
+        const Build *build = &active->builds.items[i];
+        gather_registers(saturation, build, place_count, places);
+        built[i] = egraph_lookup(saturation->egraph, build->head, args);
+        if (!built[i])
+            return false;
+    }
+    return find(saturation, count ? built[count - 1] : places[active->result].leader) == root;
 }
 
 /* The result in the sketch */
@@ -209,6 +233,8 @@ static void take_result(Saturation *saturation, ActiveRule *active, NodeId mirro
     } else if (may_merge(saturation, active->rule, mirror, result)) {
         classes_note_rounding(saturation, active->rule);
         commit(saturation, active, result);
+        if (saturation->egraph->operand_count > saturation->max_operands)
+            saturation->end = STOPPED_AT_NODES;
     }
 }
 
@@ -259,8 +285,8 @@ static bool may_fold(const Saturation *saturation, EId node)
     return true;
 }
 
-bool apply_match(Saturation *saturation, ActiveRule *active, const Variant *variant, const EPlace *places,
-                 bool is_exact)
+uint32_t apply_match(Saturation *saturation, ActiveRule *active, const Variant *variant, const EPlace *places,
+                     bool is_exact)
 {
     const EGraph *egraph = saturation->egraph;
     EId root = find(saturation, places[0].leader);
@@ -269,14 +295,18 @@ bool apply_match(Saturation *saturation, ActiveRule *active, const Variant *vari
     if (is_plain && !saturation->watch.may_merge && !egraph->proofs &&
         egraph->node_count + active->builds.count <= saturation->max_nodes) {
         apply_plainly(saturation, active, variant->query.place_count, places, root);
-        return false;
+        return 0;
+    }
+    if (active->has_plain_sides && is_known(saturation, active, variant->query.place_count, places, root)) {
+        active->growth.matches += !is_plain;
+        return 0;
     }
     if (!is_plain && active->rule->native && !may_fold(saturation, places[0].entry->node))
-        return false;
+        return 0;
     sketch_match(saturation, variant, places);
     if (is_plain)
         apply_in_full(saturation, active);
     else
         apply_by_trying(saturation, active);
-    return !is_plain;
+    return is_plain ? 0 : (uint32_t)saturation->sketch.parts.count;
 }

@@ -125,8 +125,8 @@ static void compile_node(QueryCompiler *compiler, const Ir *pattern, uint32_t pl
     if (pattern->op && compiler->saturation && required == leading && leading == inputs.count)
         open.head = heads_of_operator(compiler->saturation, pattern->op, leading);
     /* A try finds both orders of two variables by itself. */
-    open.swaps =
-        swaps && (has_structure || compiler->active->is_plain || compiler->active->rule->def.ir->reads & READS_DEEP);
+    open.swaps = swaps && (has_structure || compiler->active->has_plain_sides ||
+                           compiler->active->rule->def.ir->reads & READS_DEEP);
     compiler->places.items[place].is_opened = true;
     add_step(compiler, open);
     uint32_t height = 0;
@@ -292,16 +292,16 @@ static uint32_t compile_result(QueryCompiler *compiler, const Ir *ir)
                                        ir->input_count, operands, false});
 }
 
-/* The caller says in `is_plain` whether a rule can be, in this graph. */
+/* The caller says in `is_plain` and `has_plain_sides` whether those can hold in this graph. */
 Obstacle query_compile(Saturation *saturation, Heap *heap, ActiveRule *active)
 {
     const RuleIR *rule = active->rule->def.ir;
-    QueryCompiler compiler = {saturation, heap, active, .is_plain = active->is_plain};
+    QueryCompiler compiler = {saturation, heap, active, .is_plain = active->has_plain_sides};
     if (!rule) {
         add_place(&compiler, NO_PLACE);
         open_any(&compiler, OP_FIRST, OP_LIMIT);
         finish_variant(&compiler);
-        active->is_plain = false;
+        active->is_plain = active->has_plain_sides = false;
         return compiler.obstacle;
     }
     compiler.place_of = heap_new(heap, uint32_t, rule->variable_count);
@@ -310,9 +310,10 @@ Obstacle query_compile(Saturation *saturation, Heap *heap, ActiveRule *active)
         if (active->variants.count > MAX_VARIANTS || compiler.places.count > MAX_PLACES)
             object(&compiler, rule->pattern, "this pattern is too large once its alternatives are written out");
     } while (!compiler.obstacle.text && go_to_next_variant(&compiler));
-    active->is_plain = compiler.is_plain && !rule->clauses.count && rule->results.count == 1;
-    if (active->is_plain)
+    active->has_plain_sides = compiler.is_plain && rule->results.count == 1;
+    if (active->has_plain_sides)
         active->result = compile_result(&compiler, rule->results.items);
-    active->is_plain &= active->result != NO_PLACE;
+    active->has_plain_sides &= active->result != NO_PLACE;
+    active->is_plain &= active->has_plain_sides && !rule->clauses.count;
     return compiler.obstacle;
 }

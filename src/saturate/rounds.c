@@ -9,7 +9,7 @@
 enum {
     SHARE_OF_NODES = 64,
     WORK_PER_NODE = 32,
-    WORK_PER_TRY = 16,
+    WORK_PER_PART = 2, /* of a match that takes a try */
     MAX_WORK_DOUBLINGS = 4,
     MAX_REST_DOUBLINGS = 2,
     FUEL = 4096,          /* between two looks at the clock */
@@ -63,8 +63,8 @@ static bool found(ESearch *search, bool is_exact)
     Matching *matching = (Matching *)search;
     Saturation *saturation = matching->saturation;
     EGraph *egraph = saturation->egraph;
-    if (apply_match(saturation, matching->active, matching->variant, search->places, is_exact))
-        search->fuel -= WORK_PER_TRY;
+    search->fuel -=
+        WORK_PER_PART * (int64_t)apply_match(saturation, matching->active, matching->variant, search->places, is_exact);
     if (egraph->pending.count > REBUILD_PENDING + egraph->spill.count / REBUILD_PENDING)
         egraph_rebuild(egraph);
     return rounds_go_on(saturation) && matching->active->growth.nodes <= matching->max_added;

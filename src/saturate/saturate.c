@@ -4,7 +4,7 @@
 #include "os/clock.h"
 #include "saturate/state.h"
 
-enum { BASE_NODES = 100000, NODES_PER_LOADED = 10, USUAL_ROUNDS = 100, MAX_NAMED = 3 };
+enum { BASE_NODES = 100000, NODES_PER_LOADED = 10, OPERANDS_PER_NODE = 16, USUAL_ROUNDS = 100, MAX_NAMED = 3 };
 
 /* What all e-graphs of the pass share. */
 typedef struct Campaign {
@@ -99,7 +99,8 @@ static void activate(Saturation *saturation, const Campaign *campaign, const Mem
             vec_push(saturation->heap, &active.wheres, via->pass->where - 1);
     vec_each (where, &active.wheres)
         active.reads_facts |= support_reads_facts(saturation->heap, program, program->conditions.items[*where].ir);
-    active.is_plain = !graph->dialect && !graph->is_ir && !graph->ops.has_types && !active.wheres.count &&
+    active.has_plain_sides = !graph->dialect && !graph->is_ir;
+    active.is_plain = active.has_plain_sides && !graph->ops.has_types && !active.wheres.count &&
                       !matcher_has_back_end(saturation->matcher);
     query_compile(saturation, saturation->heap, &active);
     if (active.reads_facts)
@@ -139,6 +140,7 @@ static void grow(Saturation *saturation, const Campaign *campaign, bool keeps_pr
         saturation->analyses = (uint32_t)request->compiled->program->analyses.count;
     load_stretch(saturation);
     saturation->max_nodes = limit_of(request->max_nodes, BASE_NODES + NODES_PER_LOADED * saturation->loaded.count);
+    saturation->max_operands = saturation->egraph->operand_count + OPERANDS_PER_NODE * saturation->max_nodes;
     saturation->max_rounds = limit_of(request->max_rounds, USUAL_ROUNDS);
     rounds_run(saturation);
 }

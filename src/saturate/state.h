@@ -60,6 +60,8 @@ typedef struct ActiveRule {
     bool reads_facts;
     /* A plain rule has only operators, variables and integers. An exact match of it needs no try. */
     bool is_plain;
+    /* One with conditions or types may still have such a pattern and result. It needs a try only if that is new. */
+    bool has_plain_sides;
     Vec(Build) builds;
     uint32_t result; /* a register */
     /* Scheduling */
@@ -138,6 +140,7 @@ struct Saturation {
     Sketch sketch;
     IdVec registers, args;
     uint64_t max_nodes, max_rounds;
+    uint64_t max_operands; /* so that wide e-nodes do not take much more memory than others */
     double deadline;
     uint32_t round;
     SaturationEnd end;
@@ -236,9 +239,9 @@ void mirror_close(Saturation *saturation);
 bool mirror_next_views(Saturation *saturation, MirrorUse use, uint32_t *count);
 NodeId mirror_of_constant(Saturation *saturation, uint32_t head);
 
-/* apply.c: says whether it took a try of the general machine. */
-bool apply_match(Saturation *saturation, ActiveRule *active, const Variant *variant, const EPlace *places,
-                 bool is_exact);
+/* apply.c: returns the size of the sketch if it took a try of the general machine, and else 0. */
+uint32_t apply_match(Saturation *saturation, ActiveRule *active, const Variant *variant, const EPlace *places,
+                     bool is_exact);
 
 /* rounds.c */
 void rounds_run(Saturation *saturation);

@@ -124,8 +124,7 @@ static Obstacle survey_operators(Arena *arena, const SaturationRequest *request,
         const Op *op = &request->graph->ops.ops.items[ir->op];
         if (op->flags & OP_IMPURE)
             return (Obstacle){arena_printf(arena, "`%s` is impure, and stays as it is", op->name.data), ir->span};
-        if (ir->kind == PATTERN_NODE && !is_equation &&
-            is_partial(arena->heap, request->compiled->program, ir->op))
+        if (ir->kind == PATTERN_NODE && !is_equation && is_partial(arena->heap, request->compiled->program, ir->op))
             return (Obstacle){
                 arena_printf(
                     arena,

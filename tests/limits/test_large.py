@@ -109,3 +109,12 @@ def test_saturation_without_end_stops_at_its_limit(capped, tmp_path):
     assert done.stdout == "F(x, y)\n"
     assert "stopped at the limit of 100030 e-nodes" in done.stderr
     assert "swells grew the e-graph most" in done.stderr
+
+
+def test_wide_e_nodes_reach_the_limit_sooner(capped, tmp_path):
+    (tmp_path / "my.rules").write_text("rule bare: List(xs..., Neg(y), ys...) => List(xs..., y, ys...)")
+    term = f"List({', '.join(f'Neg(x{i})' for i in range(500))})"
+    words = ["run", "-r", tmp_path / "my.rules", "-e", term, "--order", "saturate", "--max-nodes", 20000]
+    done = capped(*words, memory=64 << 20)
+    assert "stopped at the limit of 20000 e-nodes" in done.stderr
+    assert done.stdout.count("Neg") < 500

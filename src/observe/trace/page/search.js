@@ -110,7 +110,8 @@ function drawSearches(run, actions) {
   for (const pass of passes) {
     const growers = growersOf(pass);
     const sum = (key) => pass.eGraphs.reduce((total, one) => total + one[key], 0);
-    const result = pass.eGraphs.find((one) => one.result !== "saturated")?.result ?? pass.result;
+    const result =
+      pass.eGraphs.find((one) => one.result !== "saturated")?.result ?? pass.eGraphs[0]?.result ?? pass.result;
     const pictures = pass.eGraphs.filter((one) => one.classes?.length).slice(0, MAX_PICTURES);
     byId("search").append(
       html("h2", {}, `Saturation of ${pass.pass}`, html("span", { class: "faint" },
