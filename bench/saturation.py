@@ -1,6 +1,7 @@
 """Equality saturation beside egglog: the same rules on the same terms, until nothing is left to add.
 
-Both must end with as many e-nodes, and extract a term of the same size. `$REGRAFT_EGGLOG_PYTHON` is a Python with egglog.
+Both must end with as many e-nodes, and extract a term of the same size.
+`$REGRAFT_EGGLOG_PYTHON` is a Python with egglog.
 """
 
 import json

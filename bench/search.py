@@ -2,10 +2,10 @@
 
 import numpy as np
 import onnx
-from saturation.search_models import channels_last, low_rank_adapters
 
 from bench import latency, oracle
 from bench.measure import Setup
+from saturation.search_models import channels_last, low_rank_adapters
 
 MODELS = {"low-rank adapters": (low_rank_adapters, 1024, 64), "channels last": (channels_last, 32, 4)}
 

@@ -29,6 +29,7 @@ def test_the_image_holds_no_address(regraft):
         ["--only", "transposes"],
         ["--trace", "trace.jsonl", "--dump-dir", "."],
         ["--max-rewrites", "1"],
+        ["--order", "saturate"],
     ],
 )
 def test_the_image_does_what_its_source_does(regraft, tmp_path, flags):

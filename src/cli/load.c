@@ -21,8 +21,12 @@ static rg_status load_image(void *rules, const void *image, rg_log *log)
     return RG_OK;
 }
 
+/* Saturation reads the trees of the rule IR, which the image leaves out. */
 static bool is_served_by_image(Cli *cli, const Paths *files)
 {
+    const char *order = cli_value(cli, "order");
+    if (cli_value(cli, "cost") || (order && strcmp(order, program_order_name(ORDER_SATURATE)) == 0))
+        return false;
     return cli->command->only_runs_rules && files->count == 1 && strcmp(files->items[0], ENGINE_DEFAULT_RULES) == 0 &&
            !cli_value(cli, "opset") && !cli_value(cli, "dtype") && !cli_value(cli, "include");
 }

@@ -173,7 +173,7 @@ uint32_t heads_of_node(Saturation *saturation, NodeId node);
 /* One that equals no other. */
 uint32_t heads_add(Saturation *saturation, Head head, EHead shape);
 /* A draft, without a type unless the head has one. */
-NodeId heads_draft(Saturation *saturation, uint32_t head, const NodeId *operands);
+NodeId heads_draft(Saturation *saturation, uint32_t number, const NodeId *operands);
 void heads_release(Saturation *saturation);
 
 /* support.c */

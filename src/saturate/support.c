@@ -141,6 +141,7 @@ static Obstacle survey_operators(Arena *arena, const SaturationRequest *request,
 static Obstacle survey_written(Arena *arena, const SaturationRequest *request, const Rule *rule)
 {
     const RuleIR *ir = rule->def.ir;
+    assert(ir->pattern);
     if (ir->reads & READS_ROOTS)
         return (Obstacle){"it has several roots", rule->def.decl->span};
     Obstacle obstacle = survey_all((Survey){arena, request->compiled->program, .has_subject = true}, ir);

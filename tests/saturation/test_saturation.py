@@ -80,7 +80,8 @@ def test_back_off_does_not_hide_saturation(run):
 
 
 def test_many_small_rounds(run):
-    rules = "rule down: Count(S(n), x) => Count(n, Wrap(x))\nrule done: Count(Z, x) => x\nrule bare: Wrap(Leaf(x)) => Leaf(x)"
+    rules = "rule down: Count(S(n), x) => Count(n, Wrap(x))\nrule done: Count(Z, x) => x\n"
+    rules += "rule bare: Wrap(Leaf(x)) => Leaf(x)"
     done = run(rules, f"F(Count({'S(' * 300}Z{')' * 300}, Leaf(a)))", "--max-rounds", 0)
     assert done.stdout == "F(Leaf(a))\n"
     assert (done.totals["e_nodes"], done.totals["e_classes"]) == (301 + 301 + 4, 301 + 3)
@@ -133,7 +134,8 @@ def test_a_cost_that_is_none(run, cost, code, words):
 
 @pytest.mark.parametrize("flags", [[], ["--trace", "run.jsonl"]])
 def test_two_constants_in_one_class_name_their_rules(run, flags):
-    rules = "rule idle: Neg(Neg(x)) => x\nrule itself: Div(x, x) => 1\nrule nothing: Div(0, _) => 0\nrule gone: Sub(x, x) => 0"
+    rules = "rule idle: Neg(Neg(x)) => x\nrule itself: Div(x, x) => 1\nrule nothing: Div(0, _) => 0\n"
+    rules += "rule gone: Sub(x, x) => 0"
     headline = run(rules, "F(Div(Sub(y, y), 0), Neg(Neg(z)))", *flags, code=1).stderr.splitlines()[0]
     assert "the rules make two different constants equal: 0 and 1" in headline
     assert set(re.findall(r"`(\w+)`", headline)) >= {"itself", "nothing"}
