@@ -135,6 +135,13 @@ def cases_of_a_switch(n: int) -> str:
 
 
 @shape
+def cases_with_arguments(n: int) -> str:
+    labels = ", ".join(f"^b{i}" for i in range(n + 1))
+    cases = rows(n + 1, lambda i, _: f"^b{i}(%a{i}: i32):\n" + call(f"a{i}") + jump(f"b{i + 1}", "one"))
+    return function(effect("switch", *["x"] * (n + 2), rest=f"[{labels}]") + cases + f"^b{n + 1}(%r: i32):\n", "r")
+
+
+@shape
 def nested_loops(n: int) -> str:
     heads = rows(n, lambda i, j: jump(f"h{j}", f"v{i}") + f"^h{j}(%v{j}: i32):\n" + call(f"v{j}"))
     ends = rows(

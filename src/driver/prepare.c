@@ -84,6 +84,11 @@ static void warn_of_missing_ranks(Driver *driver)
 static RunEnd change_interface(Driver *driver)
 {
     const Settings *settings = driver->settings;
+    if (driver->graph->is_ir && (has_cut(settings) || has_fixed_sizes(settings) || settings->renamings.count)) {
+        diag_error(driver->diags, SPAN_OF_FILE(driver->graph->path),
+                   "the inputs and outputs of compiler IR cannot be cut, renamed or resized");
+        return RUN_MISUSED;
+    }
     RunEnd end = sizes_apply(driver, BEFORE_CUT);
     if (end == RUN_DONE && has_cut(settings)) {
         if (!cut(driver))

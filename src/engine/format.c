@@ -93,8 +93,10 @@ static bool write_mlir(Graph *graph, Writer *out, unsigned flags, Diags *diags)
 static void warn_of_mlir_losses(const Graph *graph, const char *path, const char *other, Diags *diags)
 {
     (void)graph;
-    diag_warning(diags, SPAN_OF_FILE(path),
-                 "%s leaves out MLIR's aliases, locations, resources and the types of attributes", other);
+    diag_warning(
+        diags, SPAN_OF_FILE(path),
+        "%s leaves out MLIR's aliases, locations, resources, the types of attributes, and operators that only return",
+        other);
 }
 
 static bool write_json(Graph *graph, Writer *out, unsigned flags, Diags *diags)
@@ -237,15 +239,35 @@ static bool is_graph_file(FolderSearch *search, const char *path)
     return contents == CONTENTS_JSON_GRAPH;
 }
 
-bool format_search(FolderSearch *search, const char *folder)
+static bool is_no_mlir(FolderSearch *search, const char *path)
 {
-    size_t kept = search->found.count;
-    search->is_wanted = format_names_input;
-    bool ok = folder_search(search, folder);
-    for (size_t i = kept; i < search->found.count; i++)
-        if (is_graph_file(search, search->found.items[i]))
+    (void)search;
+    return !path_has_extension(path, ".mlir");
+}
+
+static void keep_only(FolderSearch *search, size_t first, bool (*is_kept)(FolderSearch *, const char *))
+{
+    size_t kept = first;
+    for (size_t i = first; i < search->found.count; i++)
+        if (is_kept(search, search->found.items[i]))
             search->found.items[kept++] = search->found.items[i];
     search->found.count = kept;
+}
+
+bool format_search(FolderSearch *search, const char *folder)
+{
+    size_t first = search->found.count;
+    search->is_wanted = format_names_input;
+    bool ok = folder_search(search, folder), has_others = false;
+    keep_only(search, first, is_graph_file);
+    for (size_t i = first; i < search->found.count; i++)
+        has_others |= is_no_mlir(search, search->found.items[i]);
+    size_t count = search->found.count;
+    if (has_others)
+        keep_only(search, first, is_no_mlir);
+    if (search->found.count < count)
+        diag_warning(search->diags, SPAN_OF_FILE(folder),
+                     "its .mlir files are skipped, since it has other graphs; name them to include them");
     return ok;
 }
 

@@ -71,7 +71,8 @@ bool format_names_input(const char *path);
 /* Reports and configurations are JSON too. These say whether a file exists and is a graph in JSON, or other JSON. */
 bool format_is_json_graph(Heap *heap, const char *path);
 bool format_is_other_json(Heap *heap, const char *path);
-/* `folder_search` for graphs, with an `is_wanted` of its own. It passes over `.json` files that are none. */
+/* `folder_search` for graphs, with an `is_wanted` of its own. It passes over `.json` files that are none, and over
+ * MLIR beside other graphs, which is seldom meant for the same rules. */
 bool format_search(FolderSearch *search, const char *folder);
 /* How a graph in the format says that it has this dialect, as advice. */
 const char *format_advise_dialect(Arena *arena, const Format *format, const char *dialect);

@@ -1,6 +1,5 @@
 #include "graph/blocks.h"
 
-#include "graph/equal.h"
 #include "graph/flow.h"
 
 BlockId blocks_declare(Graph *graph, RegionId region)
@@ -121,30 +120,42 @@ static Flow flow_of(Graph *graph, const IdVec *blocks)
     return flow;
 }
 
-static void add_predecessor(Graph *graph, BlockId from, BlockId to)
+static void add_edges(Graph *graph, BlockId from, NodeId terminator)
 {
-    Block *block = blocks_at(graph, to);
-    BlockId *list = graph_region(graph, block->region)->predecessors.items + block->first_predecessor;
-    block->live_edges += !dominates(graph, to, from);
-    if (!block->predecessor_count || list[block->predecessor_count - 1] != from)
-        list[block->predecessor_count++] = from;
+    Region *region = graph_region(graph, blocks_at(graph, from)->region);
+    Val successors = blocks_successors(graph, terminator);
+    uint32_t first_input = blocks_own_inputs(graph, terminator);
+    blocks_at(graph, from)->first_out = (uint32_t)region->edges.count;
+    for (uint32_t i = 0; i < successors.count; i++) {
+        Block *to = blocks_at(graph, successors.items[i].id);
+        vec_push(graph->heap, &region->edges,
+                 (Edge){terminator, from, successors.items[i].id, first_input, to->first_in});
+        to->first_in = (uint32_t)region->edges.count - 1;
+        to->live_edges += !dominates(graph, successors.items[i].id, from);
+        first_input += to->argument_count;
+    }
 }
 
-static void find_predecessors(Graph *graph, RegionId region, const IdVec *blocks, const Flow *flow)
+static BlockId only_predecessor(const Graph *graph, BlockId block)
 {
-    vec_each (target, &flow->targets)
-        blocks_at(graph, blocks->items[*target])->first_predecessor++;
-    uint32_t start = 0;
-    vec_each (id, blocks) {
-        uint32_t room = blocks_at(graph, *id)->first_predecessor;
-        blocks_at(graph, *id)->first_predecessor = start;
-        start += room;
+    BlockId only = NO_BLOCK;
+    blocks_each_edge (edge, graph, block) {
+        if (only && edge->from != only)
+            return NO_BLOCK;
+        only = edge->from;
     }
-    vec_reserve(graph->heap, &graph_region(graph, region)->predecessors, start + 1);
-    for (uint32_t from = 0; from < blocks->count; from++)
-        for (uint32_t edge = flow->starts.items[from]; edge < flow->starts.items[from + 1]; edge++)
-            if (blocks_at(graph, blocks->items[from])->size)
-                add_predecessor(graph, blocks->items[from], blocks->items[flow->targets.items[edge]]);
+    return only;
+}
+
+static void find_edges(Graph *graph, Region *region, const IdVec *blocks)
+{
+    region->edges.count = 0;
+    vec_push(graph->heap, &region->edges, (Edge){0});
+    vec_each (block, blocks)
+        if (blocks_at(graph, *block)->size)
+            add_edges(graph, *block, blocks_terminator(graph, *block));
+    vec_each (block, blocks)
+        blocks_at(graph, *block)->only_predecessor = only_predecessor(graph, *block);
     blocks_at(graph, blocks->items[0])->live_edges = 1;
 }
 
@@ -161,7 +172,7 @@ void blocks_analyse(Graph *graph, RegionId region)
         blocks_at(graph, blocks.items[i])->place = tree.places[i];
         blocks_at(graph, blocks.items[i])->size = tree.sizes[i];
     }
-    find_predecessors(graph, region, &blocks, &flow);
+    find_edges(graph, graph_region(graph, region), &blocks);
     flow_free(graph->heap, &flow);
     arena_free(&scratch);
     vec_free(graph->heap, &blocks);
@@ -169,16 +180,15 @@ void blocks_analyse(Graph *graph, RegionId region)
 
 /* Edges that can still be taken */
 
-static void drop_edges(Graph *graph, BlockId from, NodeId terminator)
+/* Pushes the blocks that are left without one. */
+static void drop_edges(Graph *graph, BlockId from, uint32_t first, NodeId terminator)
 {
-    Val successors = blocks_successors(graph, terminator);
-    for (uint32_t i = 0; i < successors.count; i++) {
-        BlockId to = successors.items[i].id;
-        if (dominates(graph, to, from))
-            continue;
-        assert(blocks_at(graph, to)->live_edges > 0);
-        if (!--blocks_at(graph, to)->live_edges)
-            vec_push(graph->heap, &graph->walk, to);
+    Edge *edges = graph_region(graph, blocks_at(graph, from)->region)->edges.items + first;
+    for (uint32_t i = blocks_successors(graph, terminator).count; i-- > 0;) {
+        assert(edges[i].terminator == terminator);
+        edges[i].terminator = NO_NODE;
+        if (!dominates(graph, edges[i].to, from) && !--blocks_at(graph, edges[i].to)->live_edges)
+            vec_push(graph->heap, &graph->walk, edges[i].to);
     }
 }
 
@@ -187,46 +197,12 @@ void blocks_note_replacement(Graph *graph, NodeId terminator, NodeId fresh)
     BlockId from = graph->links[terminator].block;
     if (!blocks_at(graph, from)->live_edges)
         return;
-    Val successors = blocks_successors(graph, fresh);
-    for (uint32_t i = 0; i < successors.count; i++)
-        blocks_at(graph, successors.items[i].id)->live_edges += !dominates(graph, successors.items[i].id, from);
     size_t base = graph->walk.count;
-    drop_edges(graph, from, terminator);
+    uint32_t first = blocks_at(graph, from)->first_out;
+    add_edges(graph, from, fresh);
+    drop_edges(graph, from, first, terminator);
     while (graph->walk.count > base) {
         BlockId dead = vec_pop(&graph->walk);
-        drop_edges(graph, dead, blocks_terminator(graph, dead));
+        drop_edges(graph, dead, blocks_at(graph, dead)->first_out, blocks_terminator(graph, dead));
     }
-}
-
-/* False if the branch passes anything but the argument itself, or the constant `*known`, which is NO_NODE at first. */
-static bool passes_constant(Graph *graph, NodeId branch, NodeId argument, NodeId *known)
-{
-    Val successors = blocks_successors(graph, branch);
-    uint32_t first = blocks_own_inputs(graph, branch);
-    for (uint32_t i = 0; i < successors.count; first += blocks_at(graph, successors.items[i++].id)->argument_count) {
-        if (successors.items[i].id != blocks_named_by(graph, argument))
-            continue;
-        NodeId value = graph_operand(graph, branch, first + graph->nodes[argument].operands[1]);
-        if (!(graph_op_of(graph, branch)->flags & OP_BRANCH))
-            return false;
-        if (value == argument)
-            continue;
-        if (!graph_constant(graph, value) ||
-            (*known && !tensor_equal(graph_constant(graph, *known), graph_constant(graph, value))))
-            return false;
-        *known = value;
-    }
-    return true;
-}
-
-NodeId blocks_incoming_constant(Graph *graph, NodeId argument)
-{
-    const Block *block = blocks_at(graph, blocks_named_by(graph, argument));
-    const BlockId *predecessors = graph_region(graph, block->region)->predecessors.items + block->first_predecessor;
-    NodeId known = NO_NODE;
-    for (uint32_t i = 0; block->live_edges && i < block->predecessor_count; i++)
-        if (blocks_at(graph, predecessors[i])->live_edges &&
-            !passes_constant(graph, blocks_terminator(graph, predecessors[i]), argument, &known))
-            return NO_NODE;
-    return known;
 }

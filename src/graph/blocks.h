@@ -19,11 +19,20 @@ typedef struct Block {
     uint32_t rank; /* a writer that is free to choose puts blocks in this order */
 
     /* From `blocks_analyse`. */
-    BlockId next;                                  /* in the list */
-    uint32_t place, size;                          /* as in a DominatorTree */
-    uint32_t first_predecessor, predecessor_count; /* in the region's list: each that can be reached, once */
-    uint32_t live_edges; /* those into it that can still be taken, and close no loop; 1 for the first block */
+    BlockId next;                 /* in the list */
+    uint32_t place, size;         /* as in a DominatorTree */
+    BlockId only_predecessor;     /* of those that can be reached; NO_BLOCK if there are several */
+    uint32_t first_in, first_out; /* its edges, in the region's list; those that leave it follow each other */
+    uint32_t live_edges;          /* those into it that can still be taken, and close no loop; 1 for the first block */
 } Block;
+
+/* From a block that could be reached when the region was analysed. */
+typedef struct Edge {
+    NodeId terminator; /* NO_NODE once that has been replaced, or can no longer be reached */
+    BlockId from, to;
+    uint32_t first_input; /* of a `branch`: the one for the first argument */
+    uint32_t next_in;
+} Edge;
 
 static inline Block *blocks_at(const Graph *graph, BlockId block)
 {
@@ -53,6 +62,27 @@ static inline Str blocks_name(const Graph *graph, BlockId block)
 #define blocks_each_argument(argument, graph, block)                            \
     for (NodeId argument = (graph)->infos[blocks_at(graph, block)->label].next; \
          graph_op(graph, argument) == OP_ARGUMENT; (argument) = (graph)->infos[argument].next)
+
+/* The first edge from `index` on, among those into one block, that is still there; else NULL. */
+static inline const Edge *blocks_edge_from(const Graph *graph, BlockId block, uint32_t index)
+{
+    const Edge *edges = graph_region(graph, blocks_at(graph, block)->region)->edges.items;
+    while (index && !edges[index].terminator)
+        index = edges[index].next_in;
+    return index ? &edges[index] : NULL;
+}
+
+#define blocks_each_edge(edge, graph, block)                                                         \
+    for (const Edge *edge = blocks_edge_from(graph, block, blocks_at(graph, block)->first_in); edge; \
+         (edge) = blocks_edge_from(graph, block, (edge)->next_in))
+
+/* What an edge gives to an argument; NO_NODE unless it is a `branch`'s. */
+static inline NodeId blocks_passed(const Graph *graph, const Edge *edge, NodeId argument)
+{
+    if (!(graph_op_of(graph, edge->terminator)->flags & OP_BRANCH))
+        return NO_NODE;
+    return graph_operand(graph, edge->terminator, edge->first_input + graph->nodes[argument].operands[1]);
+}
 
 /* Loading: declare a block before a branch names it, and start it where it stands. Then analyse the region, and check
  * the whole graph after `graph_finish`. */
@@ -90,7 +120,5 @@ bool blocks_is_terminator(const Graph *graph, NodeId node);
 bool blocks_can_read(const Graph *graph, NodeId value, NodeId place);
 /* Call it before the terminator is replaced by `fresh`. */
 void blocks_note_replacement(Graph *graph, NodeId terminator, NodeId fresh);
-/* The one constant that an argument gets over the edges that can still be taken, or NO_NODE. */
-NodeId blocks_incoming_constant(Graph *graph, NodeId argument);
 
 #endif

@@ -2,6 +2,12 @@
 #include "graph/blocks.h"
 #include "graph/equal.h"
 
+/* One opaque type may have several spellings, so only a new branch is held to the same. */
+static bool is_spelt(Graph *graph, NodeId value)
+{
+    return graph_type(graph, value) && graph_type(graph, value)->spelling;
+}
+
 const char *blocks_check_branch(Graph *graph, NodeId node)
 {
     const Op *op = graph_op_of(graph, node);
@@ -10,13 +16,17 @@ const char *blocks_check_branch(Graph *graph, NodeId node)
     Val successors = blocks_successors(graph, node);
     if (!successors.count)
         return "this branch has no successors";
+    if (graph_has(graph, node, NODE_REGIONS | NODE_SEVERAL) || graph_type(graph, node) ||
+        (graph_has(graph, node, NODE_ATTACHED) && graph_is_used(graph, node)))
+        return "a branch has no result and no regions";
     uint32_t next = op->min_inputs;
     for (uint32_t i = 0; i < successors.count; i++) {
         blocks_each_argument (argument, graph, successors.items[i].id) {
             NodeId value = graph_operand(graph, node, next++);
             if (!value)
                 return "this branch passes fewer values than its successors have arguments";
-            if (!equal_in_type(graph, value, argument))
+            if (!equal_in_type(graph, value, argument) &&
+                !(graph_has(graph, node, NODE_ATTACHED) && is_spelt(graph, value) && is_spelt(graph, argument)))
                 return "this branch passes a value that does not have the type of its argument";
         }
     }

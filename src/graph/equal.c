@@ -30,6 +30,9 @@ static bool attrs_hold_for(Graph *graph, Arena *scratch, NodeId node, NodeId oth
         if (twin &&
             !val_same(uncopied(graph, scratch, node, attr->value), uncopied(graph, scratch, other, twin->value)))
             return false;
+        if (graph->is_ir && twin && attr->source && twin->source &&
+            !str_equal(*(const Str *)attr->source, *(const Str *)twin->source))
+            return false;
         if (!twin && !operand_at_default(graph, scratch, node, attr))
             return false;
     }

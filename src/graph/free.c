@@ -85,6 +85,6 @@ void graph_free_region(Graph *graph, RegionId id)
         graph_unpin(graph, *node);
     vec_free(graph->heap, &region->inputs);
     vec_free(graph->heap, &region->captures);
-    vec_free(graph->heap, &region->predecessors);
+    vec_free(graph->heap, &region->edges);
     *region = (Region){.kind = REGION_FREED};
 }

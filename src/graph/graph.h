@@ -120,9 +120,9 @@ typedef struct Region {
     uint32_t parameter_count;
     bool foreign; /* a function whose operators mean something else than in the main graph: it is left alone */
     IdVec inputs, captures;
-    IdVec predecessors; /* of all its blocks; see blocks.h */
-    NodeId first, last; /* operators, constants, opaque values, and the labels and arguments of blocks */
-    NodeId result;      /* OP_RETURN, once the outputs are set */
+    Vec(struct Edge) edges; /* between its blocks, from 1; see blocks.h */
+    NodeId first, last;     /* operators, constants, opaque values, and the labels and arguments of blocks */
+    NodeId result;          /* OP_RETURN, once the outputs are set */
     RegionOutput *outputs;
     const void *source;
     uint64_t edited_at; /* in compiler IR; see edits.h */
@@ -171,6 +171,7 @@ typedef struct Graph {
     NodeExtra *free_extras;
     IdVec spill; /* these two have no `count`: their runs say which items are in use */
     Vec(Use) uses;
+    IntMap kept_types;    /* see ir.c */
     IntMap capture_index; /* (region, value) to a capture; entries may be stale */
     IdVec dying, walk;    /* stacks: whoever pushes on one leaves it as it was */
     IdVec *released;      /* if set, receives each value that loses a use */

@@ -23,22 +23,53 @@ static void note_outer_reads(Graph *graph, NodeId node)
     }
 }
 
+static uint64_t typed_key(OpId op, const Type *type)
+{
+    return (uint64_t)op << 48 | (uint64_t)type->dtype << 32 | (uint32_t)type->rank;
+}
+
+/* The body of a module, which stands at the top and has no inputs, needs no terminator. */
+static bool ends_block(const Graph *graph, NodeId node)
+{
+    const Region *region = graph_region_of(graph, node);
+    NodeId next = graph->infos[node].next;
+    if (next ? graph_op(graph, next) != OP_BLOCK : region->kind != REGION_NESTED)
+        return false;
+    return !graph_has(graph, node, NODE_REGIONS) && (region->parent != MAIN_REGION || region->inputs.count);
+}
+
+static uint32_t traits_of(Graph *graph, NodeId node)
+{
+    const Type *type = graph_type(graph, node);
+    if (type)
+        return type_equal(type, graph_type(graph, graph_operand(graph, node, 0))) ? OP_KEEPS_TYPE : 0;
+    if (graph->nodes[node].refs > 1 || graph_has(graph, node, NODE_SEVERAL))
+        return 0;
+    return ends_block(graph, node) ? OP_NO_RESULT | OP_ENDS_BLOCKS : OP_NO_RESULT;
+}
+
 void ir_learn_operators(Graph *graph)
 {
-    bool *changes_type = heap_new(graph->heap, bool, graph->ops.ops.count);
+    enum { TRAITS = OP_KEEPS_TYPE | OP_NO_RESULT | OP_ENDS_BLOCKS };
+    bool *is_seen = heap_new(graph->heap, bool, graph->ops.ops.count);
     for (NodeId node = 1; node < graph->node_count; node++) {
         OpId op = graph_op(graph, node);
         if (!graph_has(graph, node, NODE_ATTACHED) || (op < OP_FIRST && op != OP_RETURN))
             continue;
         note_outer_reads(graph, node);
-        const Type *type = graph_type(graph, node);
-        changes_type[op] |= !type || !type_equal(type, graph_type(graph, graph_operand(graph, node, 0)));
-        graph->ops.ops.items[op].flags |= OP_KEEPS_TYPE;
+        uint32_t traits = op == OP_RETURN ? 0 : traits_of(graph, node), *flags = &graph->ops.ops.items[op].flags;
+        *flags = is_seen[op] ? *flags & (traits | ~(uint32_t)TRAITS) : *flags | traits;
+        is_seen[op] = true;
+        if (*flags & OP_KEEPS_TYPE && !graph->ops.ops.items[op].signature)
+            *intmap_at(graph->heap, &graph->kept_types, typed_key(op, graph_type(graph, node))) = 1;
     }
-    for (size_t op = 0; op < graph->ops.ops.count; op++)
-        if (changes_type[op])
-            graph->ops.ops.items[op].flags &= ~(uint32_t)OP_KEEPS_TYPE;
-    heap_free(graph->heap, changes_type);
+    heap_free(graph->heap, is_seen);
+}
+
+bool ir_keeps_type(const Graph *graph, OpId op, const Type *type)
+{
+    return type && graph->ops.ops.items[op].flags & OP_KEEPS_TYPE &&
+           intmap_get(&graph->kept_types, typed_key(op, type));
 }
 
 bool ir_reads_outside(Graph *graph, NodeId node)

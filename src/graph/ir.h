@@ -3,7 +3,9 @@
  * - An operator that nothing declares is an effect.
  * - A value has one exact type. Nothing infers types, so a new node must get its own as it is built.
  * - A nested graph reads outer values directly, without captures, so patterns see them.
- * - A region may have blocks; see blocks.h. */
+ * - A region may have blocks; see blocks.h.
+ * - The `source` of an attribute starts with its spelling, a Str. `1 : i32` and `1 : i64` are one number to rules, but
+ *   nodes that differ so are not equal. */
 #ifndef GRAPH_IR_H
 #define GRAPH_IR_H
 
@@ -21,6 +23,8 @@ void ir_enable(Graph *graph);
 /* A part of `graph_finish`: notes what the nodes show of their operators. */
 void ir_learn_operators(Graph *graph);
 
+/* Whether the nodes that were read show that the operator gives the type of its first input, also for one like this. */
+bool ir_keeps_type(const Graph *graph, OpId op, const Type *type);
 /* Whether a nested graph of the node reads an outer value. */
 bool ir_reads_outside(Graph *graph, NodeId node);
 /* A rewrite has attached it in place of `root`, whose location it takes. */

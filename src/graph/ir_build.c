@@ -96,7 +96,8 @@ NodeId ir_build(Graph *graph, Arena *scratch, const NodeSpec *spec, const char *
         graph_release(graph, draft);
         return NO_NODE;
     }
-    if (!type && !spec->lenient && graph_op_of(graph, draft)->flags & OP_KEEPS_TYPE)
-        graph->infos[draft].type = graph_type(graph, graph_operand(graph, draft, 0));
+    const Type *first = graph_type(graph, graph_operand(graph, draft, 0));
+    if (!type && !spec->lenient && ir_keeps_type(graph, spec->op, first))
+        graph->infos[draft].type = first;
     return draft;
 }

@@ -78,7 +78,11 @@ static NodeId find_twin_in(Matcher *matcher, NodeId node, RegionId region, uint6
         if (!graph_has(graph, other, NODE_ATTACHED) || graph_op(graph, other) != graph_op(graph, node) ||
             graph->infos[other].region != region) {
             vacant = key;
-        } else if (other != node && are_twins(matcher, node, other)) {
+        } else if (other != node && !are_twins(matcher, node, other)) {
+            if (graph->is_ir && !graph_has(graph, other, NODE_REGIONS) &&
+                hash_node(graph, other) != hash) /* its id has been used again */
+                vacant = key;
+        } else if (other != node) {
             if (graph->is_ir && !blocks_can_read(graph, other, node))
                 vacant = key;
             else if (!filter.admits || filter.admits(filter.context, other))

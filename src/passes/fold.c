@@ -59,14 +59,21 @@ static inline bool reads_only_constants(const Graph *graph, NodeId node)
     return true;
 }
 
-/* So a chain of branches that each decide the next is folded in one sweep. */
+/* The one constant that it gets over the edges that can still be taken. So a chain of branches that each decide the
+ * next is folded in one sweep. */
 static Val fold_argument(Matcher *matcher, NodeId argument)
 {
     Graph *graph = matcher->graph;
-    NodeId constant = blocks_incoming_constant(graph, argument);
-    if (!constant)
-        return UNKNOWN;
-    return vm_hold(matcher, graph_draft_constant(graph, tensor_retain(graph_constant(graph, constant))));
+    Tensor *only = NULL;
+    blocks_each_edge (edge, graph, blocks_named_by(graph, argument)) {
+        NodeId value = blocks_passed(graph, edge, argument);
+        if (value == argument)
+            continue;
+        if (!graph_constant(graph, value) || (only && !tensor_equal(only, graph_constant(graph, value))))
+            return UNKNOWN;
+        only = graph_constant(graph, value);
+    }
+    return only ? vm_hold(matcher, graph_draft_constant(graph, tensor_retain(only))) : UNKNOWN;
 }
 
 bool native_may_fold(Matcher *matcher, NodeId node)

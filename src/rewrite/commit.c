@@ -99,7 +99,7 @@ static NodeId replace(Rewriter *rewriter, const Plan *plan, Replacement replacem
     NodeId root = replacement.root, result = replacement.result;
     assert(root != result && graph_has(graph, graph_producer(graph, result), NODE_ATTACHED));
     const Type *before = graph_type(graph, root);
-    if (is_fresh && before)
+    if (is_fresh && before && (!graph->is_ir || graph_type(graph, result)))
         graph_set_type(graph, result, type_merge(&graph->arena, graph->dims, before, graph_type(graph, result)));
     else if (before && graph->dialect)
         learn_output_type(rewriter, root, result, change);

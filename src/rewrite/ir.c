@@ -1,7 +1,7 @@
 /* The checks that only compiler IR needs: each new value has a type, nothing runs where it did not, and each block
  * keeps a terminator. */
-#include "graph/blocks.h"
 #include "graph/ir.h"
+#include "graph/blocks.h"
 #include "graph/signature.h"
 #include "rewrite/checks.h"
 
@@ -9,7 +9,8 @@
 void plan_lend_type(Graph *graph, NodeId root, NodeId result)
 {
     const Type *wanted = graph_type(graph, root), *own = graph_type(graph, result);
-    if (!wanted || graph_has(graph, result, NODE_ATTACHED))
+    if (!wanted || graph_has(graph, result, NODE_ATTACHED) ||
+        graph_op_of(graph, result)->flags & (OP_BRANCH | OP_RETURNS | OP_NO_RESULT))
         return;
     Type unspelt = *wanted;
     unspelt.spelling = NULL;
@@ -29,6 +30,8 @@ static const char *check_operand_types(Rewriter *rewriter, NodeId node)
         NodeId operand = graph_operand(graph, node, i);
         if (!operand)
             return "an input of a new node is left out";
+        if (!graph_type(graph, operand) && graph_op_of(graph, operand)->flags & OP_NO_RESULT)
+            return "an input of a new node is an operator without a result";
         if (!graph_has(graph, operand, NODE_ATTACHED) && !graph_type(graph, operand))
             return arena_printf(rewriter->scratch, "nothing says which type the new `%s` has; give it `%s=TYPE`",
                                 graph_op_of(graph, graph_producer(graph, operand))->name.data, RESULT_TYPE_KEY);
@@ -69,7 +72,11 @@ static const char *check_replacement(Graph *graph, Replacement replacement)
     if (graph_op(graph, root) == OP_ARGUMENT &&
         (!result || graph_has(graph, result, NODE_ATTACHED) || graph_op(graph, result) != OP_CONST))
         return "the argument of a block can be replaced only by a new constant";
-    if (!blocks_is_terminator(graph, root))
+    if (result && graph_type(graph, replacement.root) && graph_use_count(graph, replacement.root) &&
+        !graph_type(graph, replacement.result) &&
+        graph_op_of(graph, result)->flags & (OP_BRANCH | OP_RETURNS | OP_NO_RESULT))
+        return "the value is read, but its replacement has no result";
+    if (!blocks_is_terminator(graph, root) && !(graph_op_of(graph, root)->flags & (OP_ENDS_BLOCKS | OP_RETURNS)))
         return NULL;
     if (!result || graph_has(graph, result, NODE_ATTACHED) || !graph_is_effect(graph, result) ||
         graph_has(graph, root, NODE_SEVERAL))
@@ -85,7 +92,8 @@ static const char *check_placement(Rewriter *rewriter, const Plan *plan, Placeme
         return graph_op(graph, placed.node) == OP_CONST ? NULL : check_move(graph, replacement.root, placed.node);
     const Op *op = graph_op_of(graph, placed.node);
     if (op->flags & OP_DECLARED && op->flags & OP_ISOLATED && ir_reads_outside(graph, placed.node))
-        return arena_printf(rewriter->scratch, "`%s` is isolated, but its regions would read outer values", op->name.data);
+        return arena_printf(rewriter->scratch, "`%s` is isolated, but its regions would read outer values",
+                            op->name.data);
     bool jumps = blocks_successors(graph, placed.node).count || op->flags & OP_BRANCH;
     if (jumps &&
         (placed.node != replacement.result || !blocks_is_terminator(graph, graph_producer(graph, replacement.root))))

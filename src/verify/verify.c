@@ -202,6 +202,10 @@ static bool check_rewrite(VerifiedRun *run, Graph *graph, const Event *event)
         count_unchecked(run, event->rule, "the rule is approximate", 1);
         return true;
     }
+    if (graph_op(graph, event->node) == OP_ARGUMENT) {
+        count_unchecked(run, event->rule, "it rests on the edges that lead to a block", 1);
+        return true;
+    }
     uint32_t earlier = event->shape ? intmap_get(&run->right_shapes, event->shape >> 1) : 0;
     if (earlier) {
         run->totals->checked++;

@@ -10,6 +10,7 @@
     "test.peek"(%state, %pair#1) : (i32, tensor<2xf32>) -> ()
   }) {"odd key" = "a\"b\0A", flag, nested = {a = [1, [2.5e-3 : f32, @a::@"b c"]], f = (i1) -> ((i2) -> i3)}} : (i32, i1) -> i32
   %a-b.c$, %pair:2 = "test.three"() <[1, 2]> : () -> (i0, si8, tensor<2xf32>)
+  "test.spaces"() {a = - 1 : i32, b = distinct [ 1 ] <>, c = affine_set<(d0) : (d0 < = 3)>} : () -> ()
   %f = "test.function"() <{}> {} : () -> (() -> ())
   %nan = "arith.constant"() {value = 0x7FC00001 : f32} : () -> f32
   %huge = "arith.constant"() {value = dense<1.0> : tensor<100000x100000xf32>} : () -> tensor<100000x100000xf32>

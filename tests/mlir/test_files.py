@@ -125,6 +125,23 @@ def test_bad_files(copy, text, message, more):
     assert more in errors
 
 
+def test_an_alias_is_the_type_that_it_stands_for(copy):
+    lines = ["^0(%x: !p):", '"t.jump"(%x)[^a] : (!p) -> ()', "^a(%y: !t.ptr):", '"end"(%y) : (!t.ptr) -> ()']
+    rules = "op t.jump(xs...) branch  pass p { simplify_blocks }"
+    assert '"end"(%x)' in copy("!p = !t.ptr\n" + region(*lines), rules)
+
+
+def test_a_folder_of_other_graphs_keeps_its_mlir_out(regraft, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.mlir").write_text(SPELLINGS)
+    (tmp_path / "my.rules").write_text("pass nothing {}")
+    regraft("run", "-r", "my.rules", "in", "-o", "alone", cwd=tmp_path)
+    assert (tmp_path / "alone/a.mlir").read_text() == SPELLINGS
+    (tmp_path / "in/b.graph").write_text("F(x)")
+    assert "skipped" in regraft("run", "-r", "my.rules", "in", "-o", "mixed", cwd=tmp_path).stderr
+    assert [path.name for path in (tmp_path / "mixed").iterdir()] == ["b.graph"]
+
+
 def test_the_deepest_nesting_is_read(copy):
     assert copy('"a"() ({' * 199 + "}) : () -> ()" * 199).count('"a"') == 199
 

@@ -109,6 +109,103 @@ def test_refusals(run, rules, lines, reason):
     assert reason in run(rules, *lines).stderr
 
 
+FUNCTION = [
+    "^0(%x: i8):",
+    '%l = "t.load"(%x) : (i8) -> i8',
+    '"t.store"(%l) : (i8) -> ()',
+    '"t.return"(%x) : (i8) -> ()',
+]
+INVOKE = ["^0(%x: i8):", '%r = "t.invoke"(%x)[^a] : (i8) -> i8', "^a:"]
+JUMP = BRANCHES + "rule r: t.invoke(_, successors=s) => t.br(successors=s)"
+
+
+@pytest.mark.parametrize(
+    ("rules", "lines", "reason"),
+    [
+        ("rule r: t.load(_) => next_effect(self)", FUNCTION, "its replacement has no result"),
+        ("rule r: t.load(x) => t.store(x)", FUNCTION, "its replacement has no result"),
+        (JUMP, [*INVOKE, use("%r")], "its replacement has no result"),
+        ("rule r: t.return(_) => none", FUNCTION, "would not end with a terminator"),
+        ("rule r: t.return(x) => x", FUNCTION, "would not end with a terminator"),
+        (
+            "rule r: t.load(x) => t.load(t.compare(x, x), x)",
+            ["^0(%x: i8, %b: i1):", '%c = "t.compare"(%b, %b) : (i1, i1) -> i1', *FUNCTION[1:]],
+            "give it `to=TYPE`",
+        ),
+        (
+            "op t.run(x, regions=[])  op t.yield(x) returns  rule r: t.run(x, regions=[body]) => inline(body, x)",
+            [
+                "^0(%x: i8):",
+                '%r = "t.run"(%x) ({',
+                "^0(%y: i1):",
+                '"t.yield"(%x) : (i8) -> ()',
+                "}) : (i8) -> i8",
+                use("%r"),
+            ],
+            "argument 1 does not have the type",
+        ),
+    ],
+    ids=lambda case: case[-30:] if isinstance(case, str) else "",
+)
+def test_results_and_terminators_are_kept(run, rules, lines, reason):
+    assert reason in run(rules, *lines).stderr
+
+
+def test_a_branch_gets_no_result_from_its_root(run):
+    assert '  "t.br"()[^a] : () -> ()\n' in run(JUMP, *INVOKE, use("%x")).stdout
+
+
+def test_cse_tells_the_spellings_of_attributes_apart(run):
+    values = ["1 : i32", "1 : i64", "true", '"@a"', "@a", "array<i32: 1>", "[1]", "1.0 : f32", "1.0 : f64"]
+    lines = [f'%v{i} = "t.make"() {{k = {value}}} : () -> i8\n{use(f"%v{i}")}' for i, value in enumerate(values * 2)]
+    assert run(CSE, *lines).stdout.count("t.make") == len(values)
+
+
+@pytest.mark.parametrize("other", ["1.0 : f16", "1 : i8"])
+def test_a_copied_float_keeps_its_value(run, other):
+    lines = [f'"t.{op}"() {{k = {k}}} : () -> ()' for op, k in [("new", other), ("old", "1234.5678 : f64")]]
+    assert '"t.new"() {k = 1234.5678 : f64}' in run("rule r: t.old(k=k) => t.new(k=k)", *lines).stdout
+
+
+def test_an_attribute_has_the_type_that_it_had_in_the_root(run):
+    lines = [f'"t.clamp"() {{k = {k}}} : () -> ()' for k in ["1 : i8", "2.0 : f32"]]
+    assert "{k = 4.0 : f32}" in run("rule r: t.clamp(k=2.0) => t.clamp(k=4.0)", *lines).stdout
+
+
+def test_what_the_file_does_not_show_is_spelt_out(run):
+    rules = "op t.if(c, xs..., successors=[]) branch  op t.less(x, predicate=0, to=none)  "
+    rules += "rule r: t.old(x, successors=s) => t.if(t.less(x, to=i1), successors=s)"
+    written = run(rules, DIAMOND[0], '"t.old"(%x)[^a, ^b] : (i8) -> ()', *DIAMOND[2:], use("%x")).stdout
+    assert '"t.less"(%x) {predicate = 0 : i64}' in written
+    assert "{operand_segment_sizes = array<i32: 1, 0, 0>}" in written  # as it was called before MLIR had properties
+
+
+def test_a_constant_for_one_dtype_is_not_used_for_another(run):
+    lines = ["^0(%x: i8):", '%b = "t.bool.constant"() {value = true} : () -> i1', f"%a {NEG}", use("%a")]
+    assert '"arith.constant"() {value = 0 : i8}' in run("rule r: t.neg(_) => 0", *lines).stdout
+    unsigned = [line.replace("i8", "ui8") for line in lines]
+    assert "which operator a constant of `u8` has" in run("rule r: t.neg(_) => 0", *unsigned, code=1).stderr
+
+
+def test_dead_code_that_reads_ahead_is_dropped(run):
+    dead = ["^a:", use("%late"), '"t.br"()[^b] : () -> ()', "^b:", f"%late {NEG}", '"t.br"()[^a] : () -> ()']
+    done = run(
+        BRANCHES + "pass p { simplify_blocks }", "^0(%x: i8):", use("%x"), *dead, command=("run", "--check-each")
+    )
+    assert done.stdout.splitlines()[1:-1] == ["^0(%x: i8):", "  " + use("%x")]
+
+
+def test_a_folded_argument_is_not_called_wrong(run):
+    lines = ['%k = "t.constant"() {value = 7 : i8} : () -> i8', '"t.br"(%k)[^a] : (i8) -> ()', "^a(%x: i8):"]
+    rules = "op t.br(xs..., successors=[]) branch  op t.neg(x: i8) -> i8 = -x  pass p { fold }"
+    assert "value = -7" in run(rules, *lines, f"%a {NEG}", use("%a"), command=("run", "--verify")).stdout
+
+
+@pytest.mark.parametrize("flags", [("--outputs", "a"), ("--rename", "x=y"), ("--input-shape", "x=1")], ids=" ".join)
+def test_surgery_is_refused(run, flags):
+    assert "cannot be cut, renamed or resized" in run("pass p {}", use(), command=("run", *flags), code=2).stderr
+
+
 def test_a_node_that_does_not_fit_its_types_is_left_alone(run):
     rules = "op t.add(a: i8, b: i8) -> i8 = a + b  rule r: t.add(x, x) => x"
     for kind, is_matched in [("i8", True), ("i24", False), ("tensor<2xi8>", False), ("tensor<i8>", False)]:

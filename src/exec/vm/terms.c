@@ -1,6 +1,7 @@
 /* Building drafts. */
 #include "exec/vm/vm.h"
 #include "graph/clone.h"
+#include "graph/equal.h"
 #include "graph/operand.h"
 #include "lang/builtin/integers.h"
 
@@ -255,6 +256,9 @@ Val vm_inline(Matcher *matcher, RegionId id, NodeId call, Val arguments)
     for (uint32_t i = 0; i < arguments.count; i++)
         if (arguments.items[i].kind != VAL_NONE)
             values[i] = vm_to_node(matcher, arguments.items[i], type_dtype(graph_type(graph, region->inputs.items[i])));
+    for (uint32_t i = 0; i < arguments.count; i++)
+        if (!equal_in_type(graph, values[i], region->inputs.items[i]))
+            return vm_refuse(matcher, "argument %u does not have the type of the graph's input", i + 1);
     graph_each_node (node, graph, id)
         if (graph_is_effect(graph, node))
             return vm_refuse(matcher, "the graph to inline has effects");

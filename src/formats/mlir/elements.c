@@ -51,7 +51,7 @@ static bool store_element(Heap *heap, Tensor *tensor, size_t index, int kind, St
         tensor_set_int(tensor, index, token.data[0] == 't');
         return true;
     }
-    if (kind != MLIR_NUMBER)
+    if (kind != MLIR_NUMBER || (token.data[0] == '-' && token.data[1] <= ' '))
         return false;
     if (dtype_is_float(tensor->dtype))
         return store_float(heap, tensor, index, token);

@@ -9,6 +9,7 @@ library_sources += files(
   'types.c',
   'write.c',
   'write_attributes.c',
+  'write_constant.c',
   'write_names.c',
 )
 

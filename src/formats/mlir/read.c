@@ -123,7 +123,7 @@ static bool only_returns(MlirReader *reader, const MlirOp *op)
 {
     Graph *graph = reader->graph;
     return !op->next && reader->scope->region != MAIN_REGION && !blocks_first(graph, reader->scope->region) &&
-           !reader->scope->read_ahead.count && !op->result_types && !op->regions && !op->successors &&
+           !reader->scope->read_ahead.count && op->operands && !op->result_types && !op->regions && !op->successors &&
            graph->ops.ops.items[op_find(&graph->ops, op->name)].flags & OP_RETURNS;
 }
 
@@ -225,8 +225,7 @@ static bool read_outputs(MlirReader *reader, MlirRegion *region)
     const NodeId *returned = region->returns ? mlir_read_operands(reader, region->returns, &count) : NULL;
     if (region->returns && !returned)
         return false;
-    region->read_ahead = (uint32_t)reader->scope->read_ahead.count;
-    NodeId *outputs = arena_new(&reader->scratch, NodeId, count + region->read_ahead);
+    NodeId *outputs = arena_new(&reader->scratch, NodeId, count + reader->scope->read_ahead.count);
     for (uint32_t i = 0; i < count; i++)
         outputs[i] = returned[i];
     vec_each (read, &reader->scope->read_ahead) {

@@ -150,7 +150,8 @@ static NodeId draft_operator(MlirReader *reader, const MlirOp *op, OpId id, cons
     const Type *result = op->result_types ? mlir_type(reader, op->result_types->text) : NULL;
     const Op *declared = &graph->ops.ops.items[id];
     bool is_typed = declared->signature && declared->signature->result != UNTYPED;
-    bool has_results = is_typed ? count_names(op->result_types) == 1 : !(declared->flags & OP_BRANCH && result);
+    bool has_results =
+        is_typed ? count_names(op->result_types) == 1 : !(declared->flags & OP_BRANCH && (result || op->regions));
     id = ir_fitting_operator(graph, &reader->namesakes, id, types, has_results ? count : ANY_COUNT, result);
     if (!id) {
         mlir_fail(reader, op->name, "there are too many different operators");

@@ -24,7 +24,7 @@ static const unsigned char *skip_brackets(const unsigned char *YYCURSOR, char cl
     while (depth && depth < MLIR_MAX_BRACKETS) {
         const unsigned char *YYMARKER;
         /*!re2c
-        [^<>()[\]{}"\x00-]+ | "-" | "->" | "<=" | string { continue; }
+        [^<>()[\]{}"\x00-]+ | "-" | "->" | "<" blank* "=" | string { continue; }
         "<"         { awaited[depth++] = '>'; continue; }
         "("         { awaited[depth++] = ')'; continue; }
         "["         { awaited[depth++] = ']'; continue; }
@@ -61,7 +61,7 @@ int mlir_scan(const char **cursor, Str *text)
     for (;;) {
         const char *start = (const char *)YYCURSOR;
         /*!re2c
-        word = bare | "distinct" blank* "[" digits "]";
+        word = bare | "distinct" blank* "[" blank* digits blank* "]";
 
         blank+ | "//" [^\n\x00]*                            { continue; }
         [\x00]                                              { YYCURSOR--; TOKEN(MLIR_END); }
@@ -69,7 +69,7 @@ int mlir_scan(const char **cursor, Str *text)
         "%" suffix                                          { TOKEN(MLIR_VALUE); }
         "^" suffix                                          { TOKEN(MLIR_LABEL); }
         symbol (blank* "::" blank* symbol)*                 { TOKEN(MLIR_SYMBOL); }
-        "-"? (digits ("." [0-9]* ([eE] [+-]? digits)?)? | "0x" [0-9a-fA-F]+)
+        ("-" blank*)? (digits ("." [0-9]* ([eE] [+-]? digits)?)? | "0x" [0-9a-fA-F]+)
                                                             { TOKEN(MLIR_NUMBER); }
         "loc" blank* "("                                    { UP_TO(skip_brackets(YYCURSOR, ')'), MLIR_LOCATION); }
         word                                                { TOKEN(MLIR_WORD); }

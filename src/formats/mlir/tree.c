@@ -34,7 +34,7 @@ MlirName *mlir_new_name(MlirParser *parser, Str token, Str number, uint32_t othe
 MlirAttribute *mlir_new_attribute(MlirParser *parser, MlirForm form, Str text)
 {
     MlirAttribute *attribute = arena_take(parser->arena, 1, sizeof *attribute);
-    *attribute = (MlirAttribute){form, .text = text};
+    *attribute = (MlirAttribute){text, .form = form};
     return attribute;
 }
 

@@ -28,10 +28,10 @@ typedef enum MlirForm { FORM_OTHER, FORM_UNIT, FORM_NUMBER, FORM_STRING, FORM_WO
 
 /* An entry of a dictionary, an item of a list, or the definition of an alias. It is the `source` of an Attr. */
 typedef struct MlirAttribute {
+    Str text; /* of the whole value; first, as graph/ir.h asks */
     MlirForm form;
     bool is_property;
     Str key;  /* with its quotes, if any */
-    Str text; /* of the whole value */
     Str type; /* after a colon */
     struct MlirAttribute *items, *next;
 } MlirAttribute;
@@ -60,11 +60,16 @@ typedef struct MlirRegion {
     MlirBlock *blocks;
     Str opening, gap;
     struct MlirRegion *next;
-    /* From the reader. A value that is read above its definition, as a graph region allows, becomes both an input and
-     * an output of the region, after any others. */
-    uint32_t read_ahead;
-    const MlirOp *returns; /* the terminator whose operands have become the outputs */
+    const MlirOp *returns; /* from the reader: the terminator whose operands have become the outputs */
 } MlirRegion;
+
+/* A value that is read above its definition, as a graph region allows, becomes both an output of the region and, after
+ * the others, an input. This is how many there are. */
+static inline uint32_t mlir_read_ahead(const Graph *graph, const Region *region)
+{
+    const MlirRegion *tree = region->source;
+    return tree && !tree->returns ? graph_arity(graph, region->result) : 0;
+}
 
 typedef struct MlirConstant {
     const MlirOp *op;
@@ -105,6 +110,10 @@ static inline bool mlir_counts_inputs(Str key)
     return str_is(key, "operandSegmentSizes") || str_is(key, "operand_segment_sizes") ||
            str_is(key, "case_operand_segments");
 }
+
+/* Of a scalar type that the engine models. A signless integer counts as signed, so `si32`, which is another type, has
+ * none. */
+DType mlir_dtype(Str text);
 
 /* NULL after an error. */
 MlirFile *mlir_parse(Arena *arena, const Source *source, Diags *diags);

@@ -23,8 +23,7 @@ static Str unaliased(const MlirReader *reader, Str text)
     return alias ? reader->alias_texts.items[alias] : text;
 }
 
-/* A signless integer counts as signed. So `si32`, which is another type, stays opaque. */
-static DType dtype_of(Str text)
+DType mlir_dtype(Str text)
 {
     if (str_starts_with(text, str_of("ui")) && text.length <= strlen("ui64")) {
         DType twin = dtype_of_any_width(after(text, 1));
@@ -69,7 +68,7 @@ static Type *parse_shaped(MlirReader *reader, Str text, const char *keyword)
         rank = RANK_UNKNOWN;
         inside = after(inside, 2);
     }
-    DType dtype = dtype_of(unaliased(reader, inside));
+    DType dtype = mlir_dtype(unaliased(reader, inside));
     return dtype ? type_tensor(&reader->graph->arena, dtype, rank, dims) : NULL;
 }
 
@@ -77,11 +76,11 @@ static const Type *parse_type(MlirReader *reader, Str text)
 {
     Graph *graph = reader->graph;
     Str meant = unaliased(reader, text);
-    if (dtype_of(meant))
-        return graph_scalar_type(graph, dtype_of(meant));
+    if (mlir_dtype(meant))
+        return graph_scalar_type(graph, mlir_dtype(meant));
     Type *tensor = parse_shaped(reader, meant, "tensor");
     if (!tensor)
-        return type_opaque(&graph->arena, text);
+        return type_opaque(&graph->arena, meant);
     if (tensor->rank <= 0) /* it is no scalar */
         tensor->spelling = arena_str(&graph->arena, meant).data;
     return tensor;

@@ -20,7 +20,13 @@ static void write_after_space(Writer *out, Str text)
     }
 }
 
-/* Those that `mlir-opt` puts after a label list predecessors, which may have changed. */
+/* As `mlir-opt` does after a label. They may have changed. */
+static bool lists_predecessors(Str comment)
+{
+    const char *word = comment.data + strspn(comment.data, "/ 0123456789");
+    return !strncmp(word, "pred: ^", 7) || !strncmp(word, "preds: ^", 8) || str_is(comment, "// no predecessors");
+}
+
 static void write_comments(MlirWriter *writer, Str gap, uint32_t depth)
 {
     const char *end = gap.data ? gap.data + gap.length : NULL;
@@ -29,7 +35,7 @@ static void write_comments(MlirWriter *writer, Str gap, uint32_t depth)
         bool follows_label = gap.data != writer->file->text.data && gap.data[-1] == ':' &&
                              !memchr(gap.data, '\n', (size_t)(start - gap.data));
         start += comment.length;
-        if (follows_label && (memchr(comment.data, '^', comment.length) || str_is(comment, "// no predecessors")))
+        if (follows_label && lists_predecessors(comment))
             continue;
         start_line(writer, depth);
         writer_str(writer->out, comment);
@@ -172,7 +178,7 @@ static void write_entry_label(MlirWriter *writer, const Region *region)
 {
     const MlirRegion *tree = region->source;
     const MlirBlock *entry = tree ? tree->blocks : NULL;
-    size_t count = region->inputs.count - (tree ? tree->read_ahead : 0);
+    size_t count = region->inputs.count - mlir_read_ahead(writer->graph, region);
     bool has_name = entry && entry->name.length, is_empty = !region->first && !(tree && tree->returns);
     if (!count && !has_name && !(entry && is_empty))
         return;
@@ -240,7 +246,7 @@ static void write_blocks(MlirWriter *writer, RegionId region)
 static void write_end(MlirWriter *writer, const Region *region)
 {
     const MlirRegion *tree = region->source;
-    uint32_t count = graph_arity(writer->graph, region->result) - (tree ? tree->read_ahead : 0);
+    uint32_t count = graph_arity(writer->graph, region->result) - mlir_read_ahead(writer->graph, region);
     if (tree && tree->returns) {
         write_comments(writer, tree->returns->gap, writer->depth);
         start_line(writer, writer->depth);
@@ -282,7 +288,7 @@ static void write_file(MlirWriter *writer)
 {
     Graph *graph = writer->graph;
     const Region *top = graph_region(graph, MAIN_REGION);
-    if (top->inputs.count > writer->file->top.read_ahead || blocks_first(graph, MAIN_REGION))
+    if (top->inputs.count > mlir_read_ahead(graph, top) || blocks_first(graph, MAIN_REGION))
         mlir_refuse(writer,
                     "its top level has no inputs and no blocks, so put them in an operator such as `func.func`");
     vec_each (region, &graph->regions)

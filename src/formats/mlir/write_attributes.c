@@ -1,5 +1,7 @@
 /* The attributes of new nodes. A rule gives only `1` or `[1, 2]`, where MLIR wants `1 : i32` or `array<i64: 1, 2>`. So
  * they are spelt as the file spells that attribute of that operator, or else by the dtype of its declared default. */
+#include <math.h>
+
 #include "base/hash.h"
 #include "formats/mlir/writer.h"
 #include "graph/blocks.h"
@@ -37,6 +39,8 @@ static void gather_examples(MlirWriter *writer, const MlirRegion *region, IntMap
                 add_example(writer, op->name, (Str){0}, NULL);
                 if (op->properties.length)
                     add_example(writer, mlir_dialect_of(op->name), str_of(MLIR_PROPERTIES_KEY), NULL);
+                if (op->properties.length)
+                    add_example(writer, (Str){0}, str_of(MLIR_PROPERTIES_KEY), NULL);
                 mlir_each (entry, op->entries)
                     add_example(writer, op->name, mlir_unquoted(entry->key), entry);
             }
@@ -76,23 +80,28 @@ static bool is_property(MlirWriter *writer, Str op, const char *key, const MlirA
     return !strchr(key, '.') && find_example(writer, mlir_dialect_of(op), MLIR_PROPERTIES_KEY);
 }
 
+bool mlir_is_property(MlirWriter *writer, const char *op, const char *key)
+{
+    return is_property(writer, str_of(op), key, example_of(writer, str_of(op), key));
+}
+
 /* Values */
 
-/* What is known of how to spell a value. Either may be NULL. */
+/* What is known of how to spell a value. Any of these may be missing. */
 typedef struct Model {
     const MlirAttribute *example;
     const Attr *declared;
+    DType dtype;
 } Model;
 
-static DType dtype_spelt(Str text)
+static DType own_dtype(Val value)
 {
-    if (str_starts_with(text, str_of("ui")) && dtype_of_any_width((Str){text.data + 1, text.length - 1}))
-        return dtype_integer(dtype_width(dtype_of_any_width((Str){text.data + 1, text.length - 1})), false);
-    return dtype_of_any_width(text) ? dtype_of_any_width(text) : dtype_named(text);
+    Val first = val_first(val_as_list(&value));
+    return val_natural_dtype(value, first.kind == VAL_FLOAT && first.count ? (DType)first.count : DTYPE_F64);
 }
 
 /* Of the `i32` in `1 : i32`, `array<i32: 1>` or `dense<1> : tensor<2xi32>`; else of the default, or of the value. */
-static DType element_dtype(Model model, Val value)
+static DType modelled_dtype(Model model, Val value)
 {
     Str text = model.example ? model.example->type : (Str){0};
     if (model.example && str_starts_with(model.example->text, str_of("array<"))) {
@@ -104,11 +113,25 @@ static DType element_dtype(Model model, Val value)
             start--;
         text = (Str){start, (size_t)(end - start)};
     }
-    if (dtype_is_numeric(dtype_spelt(text)))
-        return dtype_spelt(text);
-    if (model.declared && model.declared->source)
-        return ((const Tensor *)model.declared->source)->dtype;
-    return val_natural_dtype(value, value.kind == VAL_FLOAT && value.count ? (DType)value.count : DTYPE_F64);
+    if (mlir_dtype(text))
+        return mlir_dtype(text);
+    return model.dtype ? model.dtype : own_dtype(value);
+}
+
+/* A float that was read keeps its value: it is not made an integer, or rounded to a narrower example. */
+static bool is_changed_by(Val value, DType dtype)
+{
+    for (uint32_t i = 0; value.kind == VAL_LIST && i < value.count; i++)
+        if (is_changed_by(value.items[i], dtype))
+            return true;
+    return value.kind == VAL_FLOAT && value.count &&
+           (!dtype_is_float(dtype) || (dtype_round(dtype, value.real) != value.real && !isnan(value.real)));
+}
+
+static DType element_dtype(Model model, Val value)
+{
+    DType dtype = modelled_dtype(model, value);
+    return is_changed_by(value, dtype) ? own_dtype(value) : dtype;
 }
 
 static void write_value(MlirWriter *writer, Val value, Model model);
@@ -162,7 +185,8 @@ static void write_number(MlirWriter *writer, Val number, Model model)
     if (dtype == DTYPE_BOOL || dtype == dtype_integer(1, true))
         return;
     writer_text(writer->out, " : ");
-    if (model.example && model.example->form == FORM_NUMBER && model.example->type.length)
+    if (model.example && model.example->form == FORM_NUMBER && model.example->type.length &&
+        !is_changed_by(number, modelled_dtype(model, number)))
         writer_str(writer->out, model.example->type);
     else
         mlir_spell_dtype(writer, dtype);
@@ -201,6 +225,7 @@ static void write_value(MlirWriter *writer, Val value, Model model)
 typedef struct Dictionary {
     MlirWriter *writer;
     const Op *op;
+    const MlirOp *replaced; /* or NULL */
     bool of_properties, is_open;
 } Dictionary;
 
@@ -234,14 +259,28 @@ static bool is_unit(Val value, Model model)
            !model.declared->value.integer;
 }
 
+/* One attribute may have several types in a file, as the bounds of a clamp have. */
+static const MlirAttribute *nearest_example(const Dictionary *dictionary, const char *key)
+{
+    if (dictionary->replaced && str_equal(dictionary->replaced->name, dictionary->op->name))
+        mlir_each (entry, dictionary->replaced->entries)
+            if (str_is(mlir_unquoted(entry->key), key))
+                return entry;
+    return example_of(dictionary->writer, dictionary->op->name, key);
+}
+
 static void write_entry(Dictionary *dictionary, const Attr *attr)
 {
     MlirWriter *writer = dictionary->writer;
     const MlirAttribute *source = attr->source;
-    Model model = {.example = source ? source : example_of(writer, dictionary->op->name, attr->name)};
+    Model model = {.example = source ? source : nearest_example(dictionary, attr->name)};
     for (uint32_t i = 0; i < dictionary->op->default_count; i++)
         if (strcmp(dictionary->op->defaults[i].name, attr->name) == 0)
             model.declared = &dictionary->op->defaults[i];
+    if (model.declared && model.declared->source)
+        model.dtype = ((const Tensor *)model.declared->source)->dtype;
+    if (mlir_counts_inputs(str_of(attr->name)) || strcmp(attr->name, "resultSegmentSizes") == 0)
+        model.dtype = DTYPE_I32;
     bool is_flag = is_unit(attr->value, model);
     if ((is_flag && !attr->value.integer) || !start_entry(dictionary, attr->name, model.example) || is_flag)
         return;
@@ -272,7 +311,8 @@ static void write_defaults(Dictionary *dictionary, NodeId node)
     const Op *op = dictionary->op;
     for (const Attr *attr = op->defaults; attr && attr < op->defaults + op->default_count; attr++)
         if (attr->value.kind != VAL_NONE && !graph_attr(writer->graph, node, attr->name) &&
-            (example_of(writer, op->name, attr->name) || (attr->source && !find_example(writer, op->name, ""))))
+            (example_of(writer, op->name, attr->name) ||
+             (val_is_number(attr->value) && !find_example(writer, op->name, ""))))
             write_entry(dictionary, &(Attr){attr->name, attr->value, NULL});
 }
 
@@ -298,7 +338,8 @@ static void write_segments(Dictionary *dictionary, NodeId branch, const char *ke
     writer_char(out, '>');
 }
 
-/* A switch has a group for its default and one for all cases, and counts those again one by one. */
+/* A switch has a group for its default and one for all cases, and counts those again one by one. Before MLIR had
+ * properties, it had another name for the attribute. */
 static void write_input_counts(Dictionary *dictionary, NodeId branch)
 {
     MlirWriter *writer = dictionary->writer;
@@ -307,8 +348,10 @@ static void write_input_counts(Dictionary *dictionary, NodeId branch)
              successors = blocks_successors(writer->graph, branch).count;
     bool is_switch =
         example_of(writer, name, "case_operand_segments") || graph_attr(writer->graph, branch, "case_values");
+    bool is_old = writer->file->top.blocks && !find_example(writer, (Str){0}, MLIR_PROPERTIES_KEY) &&
+                  !example_of(writer, name, "operandSegmentSizes");
     const char *key =
-        example_of(writer, name, "operand_segment_sizes") ? "operand_segment_sizes" : "operandSegmentSizes";
+        is_old || example_of(writer, name, "operand_segment_sizes") ? "operand_segment_sizes" : "operandSegmentSizes";
     if (is_switch)
         write_segments(dictionary, branch, "case_operand_segments", own + 1, successors - 1);
     if (example_of(writer, name, key) || (!find_example(writer, name, "") && (is_switch || successors > 1)))
@@ -325,7 +368,7 @@ void mlir_write_dictionary(MlirWriter *writer, NodeId node, bool of_properties)
         write_value(writer, whole->value, (Model){0});
         return;
     }
-    Dictionary dictionary = {writer, graph_op_of(graph, node), of_properties, false};
+    Dictionary dictionary = {writer, graph_op_of(graph, node), extra->metadata, of_properties, false};
     for (uint32_t i = 0; i < extra->attr_count; i++)
         if (is_entry(graph, node, &extra->attrs[i]))
             write_entry(&dictionary, &extra->attrs[i]);
@@ -334,83 +377,4 @@ void mlir_write_dictionary(MlirWriter *writer, NodeId node, bool of_properties)
         write_input_counts(&dictionary, node);
     if (dictionary.is_open)
         writer_text(writer->out, of_properties ? "}>" : "}");
-}
-
-/* Constants */
-
-typedef struct ConstantForm {
-    const char *dialect, *op, *key;
-} ConstantForm;
-
-static const ConstantForm KNOWN_CONSTANTS[] = {
-    {"arith", "arith.constant", "value"},
-    {"llvm", "llvm.mlir.constant", "value"},
-    {"stablehlo", "stablehlo.constant", "value"},
-    {"chlo", "stablehlo.constant", "value"},
-    {"mhlo", "mhlo.constant", "value"},
-    {"tosa", "tosa.const", "values"},
-    {"hw", "hw.constant", "value"},
-    {"comb", "hw.constant", "value"},
-    {"seq", "hw.constant", "value"},
-    {"spirv", "spirv.Constant", "value"},
-};
-
-static bool is_shaped(const Type *type)
-{
-    return type->rank || type->spelling;
-}
-
-static ConstantForm form_like(MlirWriter *writer, const MlirOp *model)
-{
-    return (ConstantForm){"", arena_str(&writer->arena, model->name).data,
-                          arena_str(&writer->arena, model->entries->key).data};
-}
-
-/* It has no operator if nothing says which the dialect has. */
-static ConstantForm form_for_dialect(MlirWriter *writer, Str op, const Type *type)
-{
-    Str dialect = mlir_dialect_of(op);
-    vec_each (model, &writer->file->constants)
-        if (str_equal(mlir_dialect_of(model->op->name), dialect) && is_shaped(model->type) == is_shaped(type) &&
-            (model->type->dtype == DTYPE_INDEX) == (type->dtype == DTYPE_INDEX))
-            return form_like(writer, model->op);
-    for (size_t i = 0; i < COUNT_OF(KNOWN_CONSTANTS); i++)
-        if (str_is(dialect, KNOWN_CONSTANTS[i].dialect))
-            return KNOWN_CONSTANTS[i];
-    return (ConstantForm){0};
-}
-
-/* That of its reader's dialect, or else of the operator that it replaces, or else one that the file has for the dtype.
- */
-static ConstantForm choose_constant(MlirWriter *writer, NodeId constant)
-{
-    Graph *graph = writer->graph;
-    const Type *type = graph_type(graph, constant);
-    const MlirOp *replaced = graph_extra(graph, constant)->metadata;
-    ConstantForm form = form_for_dialect(writer, graph->ops.ops.items[writer->readers[constant]].name, type);
-    if (!form.op && replaced)
-        form = form_for_dialect(writer, replaced->name, type);
-    vec_each (model, &writer->file->constants)
-        if (!form.op && model->type->dtype == type->dtype && is_shaped(model->type) == is_shaped(type))
-            form = form_like(writer, model->op);
-    return form.op ? form : KNOWN_CONSTANTS[0];
-}
-
-void mlir_write_constant(MlirWriter *writer, NodeId constant)
-{
-    Graph *graph = writer->graph;
-    const Tensor *tensor = graph_constant(graph, constant);
-    ConstantForm form = choose_constant(writer, constant);
-    bool is_inside = is_property(writer, str_of(form.op), form.key, example_of(writer, str_of(form.op), form.key));
-    writer_printf(writer->out, "\"%s\"() %s{%s = ", form.op, is_inside ? "<" : "", form.key);
-    if (is_shaped(graph_type(graph, constant))) {
-        mlir_spell_dense(writer, tensor, "tensor");
-    } else {
-        mlir_spell_element(writer, tensor, 0);
-        if (tensor->dtype != DTYPE_BOOL && tensor->dtype != dtype_integer(1, true)) {
-            writer_text(writer->out, " : ");
-            mlir_spell_dtype(writer, tensor->dtype);
-        }
-    }
-    writer_text(writer->out, is_inside ? "}>" : "}");
 }

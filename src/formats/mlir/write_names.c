@@ -95,8 +95,7 @@ size_t mlir_choose_names(MlirWriter *writer, RegionId id)
 {
     Graph *graph = writer->graph;
     const Region *region = graph_region(graph, id);
-    const MlirRegion *tree = region->source;
-    size_t mark = writer->claims.count, ahead = tree ? tree->read_ahead : 0, inputs = region->inputs.count - ahead;
+    size_t mark = writer->claims.count, ahead = mlir_read_ahead(graph, region), inputs = region->inputs.count - ahead;
     for (size_t i = 0; i < inputs; i++)
         name_as_read(writer, region->inputs.items[i]);
     graph_each_node (node, graph, id) {

@@ -48,6 +48,10 @@ void mlir_write_label(MlirWriter *writer, BlockId block);
 
 /* With the space before it, or nothing. */
 void mlir_write_dictionary(MlirWriter *writer, NodeId node, bool of_properties);
+bool mlir_is_property(MlirWriter *writer, const char *op, const char *key);
+
+/* write_constant.c */
+
 /* All from the operator's name up to the colon. */
 void mlir_write_constant(MlirWriter *writer, NodeId constant);
 

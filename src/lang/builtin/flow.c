@@ -32,9 +32,7 @@ static NodeId step_back(const Graph *graph, NodeId node)
     if (graph_op(graph, node) != OP_BLOCK)
         return graph->infos[node].previous;
     const Block *block = blocks_at(graph, blocks_named_by(graph, node));
-    if (block->predecessor_count != 1)
-        return NO_NODE;
-    return blocks_terminator(graph, graph_region(graph, block->region)->predecessors.items[block->first_predecessor]);
+    return block->only_predecessor ? blocks_terminator(graph, block->only_predecessor) : NO_NODE;
 }
 
 static NodeId step_on(const Graph *graph, NodeId node)

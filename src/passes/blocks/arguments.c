@@ -2,106 +2,70 @@
  * any other operator leads to keeps all of its own. */
 #include "passes/blocks/blocks.h"
 
-typedef struct Edge {
-    NodeId branch;
-    uint32_t first; /* the input that is the first argument */
-    struct Edge *next;
-} Edge;
-
-typedef struct Entrance {
-    Edge *edges;
-    bool is_fixed;
-} Entrance;
-
 typedef struct Simplifier {
     Graph *graph;
     RegionId region;
-    Entrance *entrances; /* by the place of the block */
+    IdVec arguments; /* those that may go, in order */
+    IntMap values;   /* from an argument to the one value that it gets, which may be an argument that has one too */
 } Simplifier;
 
-static Entrance *entrance_of(const Simplifier *simplifier, BlockId block)
+static bool is_fixed(const Graph *graph, BlockId block)
 {
-    return &simplifier->entrances[blocks_at(simplifier->graph, block)->place];
+    blocks_each_edge (edge, graph, block)
+        if (!is_branch(graph, edge->terminator))
+            return true;
+    return false;
 }
 
-static void add_edges(const Simplifier *simplifier, Arena *scratch, NodeId terminator)
+static NodeId value_of(Simplifier *simplifier, NodeId start)
+{
+    NodeId end = start;
+    while (graph_op(simplifier->graph, end) == OP_ARGUMENT && intmap_get(&simplifier->values, end))
+        end = intmap_get(&simplifier->values, end);
+    while (start != end) {
+        uint32_t *next = intmap_at(simplifier->graph->heap, &simplifier->values, start);
+        start = *next;
+        *next = end;
+    }
+    return end;
+}
+
+/* Whether the argument is now found to get one value, other than itself. That value dominates its block. */
+static bool find_only_value(Simplifier *simplifier, NodeId argument)
 {
     Graph *graph = simplifier->graph;
-    Val successors = blocks_successors(graph, terminator);
-    uint32_t first = blocks_own_inputs(graph, terminator);
-    for (uint32_t i = 0; i < successors.count; i++) {
-        Entrance *entrance = entrance_of(simplifier, successors.items[i].id);
-        entrance->is_fixed |= !is_branch(graph, terminator);
-        entrance->edges = arena_copy(scratch, &(Edge){terminator, first, entrance->edges}, 1, sizeof(Edge));
-        first += blocks_at(graph, successors.items[i].id)->argument_count;
-    }
-}
-
-static NodeId passed(const Graph *graph, const Edge *edge, NodeId argument)
-{
-    return graph_operand(graph, edge->branch, edge->first + graph->nodes[argument].operands[1]);
-}
-
-/* The one value, other than itself, that the argument gets; else NO_NODE. That value dominates the block. */
-static NodeId only_value(const Simplifier *simplifier, NodeId argument)
-{
-    const Graph *graph = simplifier->graph;
     NodeId only = NO_NODE;
-    for (const Edge *edge = entrance_of(simplifier, blocks_named_by(graph, argument))->edges; edge; edge = edge->next) {
-        NodeId value = passed(graph, edge, argument);
+    if (intmap_get(&simplifier->values, argument))
+        return false;
+    blocks_each_edge (edge, graph, blocks_named_by(graph, argument)) {
+        NodeId value = value_of(simplifier, blocks_passed(graph, edge, argument));
         if (only && value != only && value != argument)
-            return NO_NODE;
+            return false;
         if (value != argument)
             only = value;
     }
-    return only;
+    *intmap_at(graph->heap, &simplifier->values, argument) = only;
+    return only != NO_NODE;
 }
 
-static void push_argument_readers(const Simplifier *simplifier, NodeId argument, IdVec *pending)
+/* A forward round follows a row of blocks, and a backward one goes out of nested loops. */
+static void replace_trivial(Simplifier *simplifier)
 {
-    Graph *graph = simplifier->graph;
-    graph_each_use (use, graph, argument) {
-        NodeId user = graph_user(graph, use);
-        if (!is_branch(graph, user) || graph->infos[user].region != simplifier->region)
-            continue;
-        Val successors = blocks_successors(graph, user);
-        uint32_t index = graph_use_index(graph, use), first = blocks_own_inputs(graph, user);
-        for (uint32_t i = 0; i < successors.count && first <= index; i++)
-            blocks_each_argument (receiver, graph, successors.items[i].id)
-                if (first++ == index)
-                    vec_push(graph->heap, pending, receiver);
+    const IdVec *arguments = &simplifier->arguments;
+    for (bool has_found = true, is_forward = true; has_found; is_forward = !is_forward) {
+        has_found = false;
+        for (size_t i = 0; i < arguments->count; i++)
+            has_found |= find_only_value(simplifier, arguments->items[is_forward ? i : arguments->count - 1 - i]);
     }
+    vec_each (argument, arguments)
+        graph_replace(simplifier->graph, *argument, value_of(simplifier, *argument));
 }
 
-/* Those that are replaced are left without readers. */
-static void replace_trivial(const Simplifier *simplifier)
+static void push_needs(Graph *graph, NodeId node)
 {
-    Graph *graph = simplifier->graph;
-    IdVec pending = {0};
-    graph_each_node (node, graph, simplifier->region)
-        if (graph_op(graph, node) == OP_ARGUMENT)
-            vec_push(graph->heap, &pending, node);
-    for (size_t next = 0; next < pending.count; next++) {
-        NodeId argument = pending.items[next];
-        if (!graph_use_count(graph, argument) || entrance_of(simplifier, blocks_named_by(graph, argument))->is_fixed)
-            continue;
-        NodeId only = only_value(simplifier, argument);
-        if (!only)
-            continue;
-        push_argument_readers(simplifier, argument, &pending);
-        graph_replace(graph, argument, only);
-    }
-    vec_free(graph->heap, &pending);
-}
-
-static void push_needs(const Simplifier *simplifier, NodeId node)
-{
-    Graph *graph = simplifier->graph;
     if (graph_op(graph, node) == OP_ARGUMENT) {
-        const Entrance *entrance = entrance_of(simplifier, blocks_named_by(graph, node));
-        for (const Edge *edge = entrance->edges; edge; edge = edge->next)
-            if (is_branch(graph, edge->branch))
-                vec_push(graph->heap, &graph->walk, passed(graph, edge, node));
+        blocks_each_edge (edge, graph, blocks_named_by(graph, node))
+            vec_push(graph->heap, &graph->walk, blocks_passed(graph, edge, node));
         return;
     }
     uint32_t count = is_branch(graph, node) ? blocks_own_inputs(graph, node) : graph_arity(graph, node);
@@ -113,11 +77,11 @@ static void push_needs(const Simplifier *simplifier, NodeId node)
 static void mark_needed(const Simplifier *simplifier)
 {
     Graph *graph = simplifier->graph;
-    size_t base = graph->walk.count;
+    size_t base = graph->walk.count, next = 0;
     graph_each_node (node, graph, simplifier->region) {
-        bool is_argument = graph_op(graph, node) == OP_ARGUMENT;
-        if (is_argument ? entrance_of(simplifier, blocks_named_by(graph, node))->is_fixed
-                        : graph_has(graph, node, NODE_PINNED))
+        if (next < simplifier->arguments.count && simplifier->arguments.items[next] == node)
+            next++;
+        else if (graph_has(graph, node, NODE_PINNED))
             vec_push(graph->heap, &graph->walk, node);
     }
     while (graph->walk.count > base) {
@@ -126,7 +90,7 @@ static void mark_needed(const Simplifier *simplifier)
             graph_has(graph, node, NODE_MARKED))
             continue;
         graph->nodes[node].flags |= NODE_MARKED;
-        push_needs(simplifier, node);
+        push_needs(graph, node);
     }
 }
 
@@ -192,22 +156,21 @@ static uint64_t remove_unneeded(const Simplifier *simplifier)
     return count;
 }
 
-uint64_t simplify_arguments(Graph *graph, Arena *scratch, RegionId region)
+uint64_t simplify_arguments(Graph *graph, RegionId region)
 {
-    BlockId first = blocks_first(graph, region);
-    ArenaMark mark = arena_mark(scratch);
-    Simplifier simplifier = {graph, region, arena_new(scratch, Entrance, blocks_at(graph, first)->size)};
-    uint32_t argument_count = 0;
-    for (BlockId block = first; block; block = blocks_at(graph, block)->next) {
-        add_edges(&simplifier, scratch, blocks_terminator(graph, block));
-        argument_count += blocks_at(graph, block)->argument_count;
-    }
-    uint64_t count = 0;
-    if (argument_count) {
-        replace_trivial(&simplifier);
-        mark_needed(&simplifier);
-        count = remove_unneeded(&simplifier);
-    }
-    arena_rewind(scratch, mark);
+    Simplifier simplifier = {.graph = graph, .region = region};
+    for (BlockId block = blocks_first(graph, region); block; block = blocks_at(graph, block)->next)
+        if (blocks_at(graph, block)->argument_count && !is_fixed(graph, block))
+            blocks_each_argument (argument, graph, block)
+                vec_push(graph->heap, &simplifier.arguments, argument);
+    if (!simplifier.arguments.count)
+        return 0;
+    replace_trivial(&simplifier);
+    mark_needed(&simplifier);
+    uint64_t count = remove_unneeded(&simplifier);
+    if (count)
+        blocks_analyse(graph, region);
+    vec_free(graph->heap, &simplifier.arguments);
+    intmap_free(graph->heap, &simplifier.values);
     return count;
 }

@@ -14,6 +14,6 @@ static inline bool is_branch(const Graph *graph, NodeId node)
 void rebuild_branch(Graph *graph, NodeId branch, const IdVec *operands, const Val *successors);
 
 /* Replaces those that always get one value, and removes those that no effect depends on. */
-uint64_t simplify_arguments(Graph *graph, Arena *scratch, RegionId region);
+uint64_t simplify_arguments(Graph *graph, RegionId region);
 
 #endif

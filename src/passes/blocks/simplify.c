@@ -143,7 +143,7 @@ static uint64_t merge(Graph *graph, RegionId region)
         if (graph_op(graph, node) == OP_BLOCK && graph->infos[node].previous) {
             BlockId block = blocks_named_by(graph, node);
             NodeId jump = graph->infos[node].previous;
-            if (blocks_at(graph, block)->predecessor_count == 1 && !blocks_at(graph, block)->argument_count &&
+            if (blocks_at(graph, block)->only_predecessor && !blocks_at(graph, block)->argument_count &&
                 target_of_jump(graph, jump) == block) {
                 vec_push(graph->heap, &gone, jump);
                 vec_push(graph->heap, &gone, node);
@@ -172,12 +172,20 @@ static void drop_lone_label(Graph *graph, RegionId region)
     graph_unpin(graph, first->label);
 }
 
+/* What dead code reads ahead is both an output and an input of the region, and goes with that code. */
 static uint64_t simplify_region(Graph *graph, Arena *scratch, RegionId region)
 {
     ArenaMark mark = arena_mark(scratch);
+    uint32_t read_ahead = graph_arity(graph, graph_region(graph, region)->result);
+    if (read_ahead) {
+        graph_unpin(graph, graph_region(graph, region)->result);
+        graph_set_outputs(graph, region, NULL, 0);
+    }
     uint64_t total = drop_unreachable(graph, scratch, region);
+    while (read_ahead--)
+        graph_unpin(graph, vec_pop(&graph_region(graph, region)->inputs));
     for (uint64_t count = 1; count; total += count) {
-        count = simplify_arguments(graph, scratch, region);
+        count = simplify_arguments(graph, region);
         count += merge(graph, region);
         uint64_t shortened = bypass_empty(graph, scratch, region);
         if (shortened)
@@ -188,14 +196,14 @@ static uint64_t simplify_region(Graph *graph, Arena *scratch, RegionId region)
     return total;
 }
 
-/* A region with blocks has outputs only where dead code reads ahead, and is then left as it is. */
+/* Only the reader of MLIR says what the outputs of a region with blocks are for. */
 uint64_t native_simplify_blocks(const PassContext *context)
 {
     Graph *graph = context->graph;
     uint64_t count = 0;
     for (RegionId id = 0; id < graph->regions.count; id++) {
         const Region *region = graph_region(graph, id);
-        if (blocks_first(graph, id) && !graph_arity(graph, region->result) &&
+        if (blocks_first(graph, id) && (region->source || !graph_arity(graph, region->result)) &&
             context->filter.admits(context->filter.context, region->last))
             count += simplify_region(graph, context->scratch, id);
     }
