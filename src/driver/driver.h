@@ -80,7 +80,7 @@ typedef struct PassRun {
 
 /* For each region, whether a rule might fire there that did not in the last full sweep; NULL if that goes for all. The
  * caller frees it. */
-bool *pass_unsettled_regions(const PassRun *run);
+bool *schedule_unsettled_regions(const PassRun *run);
 
 /* Says whether the run has not ended, which it does here if a callback of the host has failed. */
 static inline bool driver_goes_on(Driver *driver)

@@ -1,6 +1,5 @@
 /* One pass: whether it runs, and with which rules. */
 #include "driver/driver.h"
-#include "graph/edits.h"
 #include "graph/uses.h"
 
 bool member_is_marked(const bool *marks, const Member *member)
@@ -44,15 +43,6 @@ static size_t enable_members(PassRun *run, bool *enabled, bool is_required, bool
     return count;
 }
 
-/* A controller may enable other rules at any step. */
-bool *pass_unsettled_regions(const PassRun *run)
-{
-    Driver *driver = run->driver;
-    if (!driver->graph->is_ir || !run->swept_at || run->reads & READS_NESTED || driver->request->controller)
-        return NULL;
-    return edits_since(driver->graph, run->swept_at - 1);
-}
-
 typedef struct WholeRun {
     Driver *driver;
     uint32_t member;
@@ -78,7 +68,7 @@ static void run_whole_graph_rules(PassRun *run)
         if (!driver_may_fire(run, rule, NO_NODE))
             continue;
         size_t errors = driver->diags->errors;
-        bool *is_unsettled = rule_has(rule, NATIVE_FROM_HOST) ? NULL : pass_unsettled_regions(run);
+        bool *is_unsettled = rule_has(rule, NATIVE_FROM_HOST) ? NULL : schedule_unsettled_regions(run);
         WholeRun whole = {driver, (uint32_t)i, is_unsettled};
         uint64_t count = matcher_run_whole(driver->matcher, rule, (NodeFilter){admits_node, &whole});
         heap_free(driver->graph->heap, is_unsettled);

@@ -1,6 +1,7 @@
 /* Which nodes a change makes pending. What that would cost at a wide node, or at a value with many readers, may come up
  * again and again, so it is deferred, and done once before the sweep ends. */
 #include "driver/sweeper.h"
+#include "graph/edits.h"
 
 enum { USERS_SCHEDULED = 1, DEFERRED_USERS = 2, DEFERRED_TYPE = 4 };
 
@@ -44,11 +45,20 @@ static void schedule(Sweeper *sweeper, NodeId node, Arrival arrival)
     }
 }
 
+/* A controller may enable other rules at any step. */
+bool *schedule_unsettled_regions(const PassRun *run)
+{
+    Driver *driver = run->driver;
+    if (!driver->graph->is_ir || !run->swept_at || run->reads & READS_NESTED || driver->request->controller)
+        return NULL;
+    return edits_since(driver->graph, run->swept_at - 1);
+}
+
 void schedule_everything(Sweeper *sweeper)
 {
     Graph *graph = sweeper->graph;
     matcher_analyse_floats(sweeper->run->driver->matcher);
-    bool *is_unsettled = pass_unsettled_regions(sweeper->run);
+    bool *is_unsettled = schedule_unsettled_regions(sweeper->run);
     sweeper->run->swept_at = graph->edits + 1;
     for (RegionId region = 0; region < graph->regions.count; region++)
         if (!graph_region(graph, graph_outermost(graph, region))->foreign && (!is_unsettled || is_unsettled[region]))

@@ -44,11 +44,12 @@ void facts_forget(Graph *graph, NodeId node)
     size_t base = graph->walk.count;
     vec_push(graph->heap, &graph->walk, node);
     /* A case may have looked into the graphs of a node, at values that have no facts themselves. */
-    while (graph_has(graph, node, NODE_ATTACHED) && (node = graph_region_of(graph, node)->owner))
+    while (graph->facts->look_inside && graph_has(graph, node, NODE_ATTACHED) &&
+           (node = graph_region_of(graph, node)->owner))
         vec_push(graph->heap, &graph->walk, node);
     while (graph->walk.count > base) {
         node = vec_pop(&graph->walk);
-        if (graph_op(graph, node) == OP_RETURN && graph_region_of(graph, node)->owner)
+        if (graph->facts->look_inside && graph_op(graph, node) == OP_RETURN && graph_region_of(graph, node)->owner)
             node = graph_region_of(graph, node)->owner;
         graph_each_nested(graph, node, push_inputs, NULL);
         for (uint32_t i = 0; i < graph_output_count(graph, node); i++) {

@@ -12,6 +12,7 @@ typedef struct Facts {
     size_t capacity; /* in nodes */
     Val *values;     /* these two by `facts_key` */
     uint8_t *states;
+    bool look_inside; /* an analysis, or a function that it may call, reads the graphs that a node holds */
     bool has_guesses; /* some that are done rest on a guess, and may yet change */
     Arena arena;      /* for what the values point to */
 } Facts;

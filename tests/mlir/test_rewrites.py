@@ -122,7 +122,11 @@ JUMP = BRANCHES + "rule r: t.invoke(_, successors=s) => t.br(successors=s)"
 @pytest.mark.parametrize(
     ("rules", "lines", "reason"),
     [
-        ("rule r: t.load(_) => next_effect(self)", FUNCTION, "its replacement has no result"),
+        (
+            "rule r: t.load(_) => previous_effect(self)",
+            [FUNCTION[0], '"t.store"(%x) : (i8) -> ()', *FUNCTION[1:]],
+            "its replacement has no result",
+        ),
         ("rule r: t.load(x) => t.store(x)", FUNCTION, "its replacement has no result"),
         (JUMP, [*INVOKE, use("%r")], "its replacement has no result"),
         ("rule r: t.return(_) => none", FUNCTION, "would not end with a terminator"),
@@ -389,7 +393,7 @@ def test_rules_and_simplify_blocks_take_turns_in_one_pass(run):
 @pytest.mark.parametrize(
     ("condition", "other"),
     [
-        ('symbol(self, "@g") is t.func(regions=[body], ..) and len(nodes(body)) == 0', "rule r: t.work() => none"),
+        ('symbol(self, "@g") is t.func(regions=[body], ..) and len(nodes(body)) == 1', "rule r: t.work() => none"),
         ('known(symbol(self, "@late"))', 'rule r: t.old() => t.new(sym_name="late")'),
     ],
 )
@@ -399,8 +403,10 @@ def test_a_change_elsewhere_brings_a_pass_back_to_a_function(run, condition, oth
         rule waits: t.wait() if {condition} => none
         {other}
     """
-    functions = ['"t.func"() ({', '"t.wait"() : () -> ()', "}) : () -> ()", '"t.func"() ({', '"t.work"() : () -> ()']
-    assert "t.wait" not in run(rules, *functions, '}) {sym_name = "g"} : () -> ()', '"t.old"() : () -> ()').stdout
+    end = '"t.return"() : () -> ()'
+    waiting = ['"t.func"() ({', '"t.wait"() : () -> ()', end, "}) : () -> ()"]
+    working = ['"t.func"() ({', '"t.work"() : () -> ()', end, '}) {sym_name = "g"} : () -> ()']
+    assert "t.wait" not in run(rules, *waiting, *working, '"t.old"() : () -> ()', end).stdout
 
 
 @pytest.mark.parametrize(("distance", "is_found"), [(1000, True), (1001, False)])

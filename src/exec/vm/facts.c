@@ -40,7 +40,12 @@ static const Analysis *analysis_at(const Matcher *matcher, uint32_t number)
 
 static Facts *current_facts(const Matcher *matcher)
 {
-    return facts_of(matcher->graph, (uint32_t)matcher->compiled->program->analyses.count);
+    const Compiled *compiled = matcher->compiled;
+    bool is_new = !matcher->graph->facts;
+    Facts *facts = facts_of(matcher->graph, (uint32_t)compiled->program->analyses.count);
+    for (size_t i = 0; is_new && i < compiled->program->callables.count; i++)
+        facts->look_inside |= compiled->callables[i].reads & READS_NESTED;
+    return facts;
 }
 
 /* A copy of numbers and strings, or of lists of them, that outlasts the attempt. */
