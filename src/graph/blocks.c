@@ -149,6 +149,7 @@ static BlockId only_predecessor(const Graph *graph, BlockId block)
 
 static void find_edges(Graph *graph, Region *region, const IdVec *blocks)
 {
+    assert(blocks->items);
     region->edges.count = 0;
     vec_push(graph->heap, &region->edges, (Edge){0});
     vec_each (block, blocks)

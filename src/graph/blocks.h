@@ -72,8 +72,8 @@ static inline const Edge *blocks_edge_from(const Graph *graph, BlockId block, ui
     return index ? &edges[index] : NULL;
 }
 
-#define blocks_each_edge(edge, graph, block)                                                         \
-    for (const Edge *edge = blocks_edge_from(graph, block, blocks_at(graph, block)->first_in); edge; \
+#define blocks_each_edge(edge, graph, block)                                                           \
+    for (const Edge *(edge) = blocks_edge_from(graph, block, blocks_at(graph, block)->first_in); edge; \
          (edge) = blocks_edge_from(graph, block, (edge)->next_in))
 
 /* What an edge gives to an argument; NO_NODE unless it is a `branch`'s. */
@@ -110,7 +110,7 @@ const char *blocks_check_branch(Graph *graph, NodeId node);
 Val blocks_successors(const Graph *graph, NodeId node);
 /* How many inputs of a `branch` are its own. The others are arguments. */
 uint32_t blocks_own_inputs(const Graph *graph, NodeId branch);
-NodeId blocks_terminator(const Graph *graph, BlockId block);
+NodeId blocks_terminator(const Graph *graph, BlockId id);
 /* Whether the node is the last of a block. */
 bool blocks_is_terminator(const Graph *graph, NodeId node);
 

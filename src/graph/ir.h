@@ -33,7 +33,7 @@ void ir_note_new_node(Graph *graph, NodeId node, NodeId root);
 /* The operator to read a node as. That is `op`, unless the node does not fit its declaration: then it is another of the
  * same name, which no rule matches. `namesakes` remembers those. ANY_COUNT inputs fit nothing. It gives 0 if there
  * are too many operators. */
-OpId ir_fitting_operator(Graph *graph, IntMap *namesakes, OpId op, const Type *const *inputs, uint32_t input_count,
+OpId ir_fitting_operator(Graph *graph, IntMap *namesakes, OpId id, const Type *const *inputs, uint32_t input_count,
                          const Type *result);
 
 /* As `operand_build`, for an operator without a signature. */

@@ -51,10 +51,12 @@ static int through_escape(int n)
     slots[1] = n;
     unread[n & 3] = n;
     *kept += 5;
+    kept = NULL;
     memcpy(unread, slots, sizeof slots);
     return slots[1];
 }
 
+/* NOLINTBEGIN(misc-redundant-expression): it is there to be simplified */
 static int on_vectors(int n)
 {
     Quad a = {n, -n, 3, 4}, b = {1, 2, n, -4};
@@ -64,10 +66,11 @@ static int on_vectors(int n)
 
 static long on_wide(long n)
 {
-    __int128 a = (__int128)n << 70, b = (int)n;
+    __int128 a = (__int128)n * ((__int128)1 << 70), b = (int)n;
     _BitInt(24) odd = (_BitInt(24))(n * 100000);
     return (long)((a + b - b) >> 68) + (long)(unsigned __int128)(unsigned)n + (a == a) + (long)(odd - odd + odd);
 }
+/* NOLINTEND(misc-redundant-expression) */
 
 static int on_fields(int n)
 {

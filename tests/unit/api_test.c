@@ -39,8 +39,8 @@ TEST(misuse_is_an_error)
     assert_logged(&session, "did you mean `order`?");
     assert_int_equal(rg_run(other.settings, session.graph, session.log), RG_MISUSE);
     assert_logged(&session, "different rules");
-    assert_int_equal(rg_graph_print(session.graph, (rg_format)7, 0, &text, NULL, session.log), RG_MISUSE);
-    assert_logged(&session, "no format 7");
+    assert_int_equal(rg_graph_print(session.graph, (rg_format)99, 0, &text, NULL, session.log), RG_MISUSE);
+    assert_logged(&session, "no format 99");
     finish(&session);
     finish(&other);
 }

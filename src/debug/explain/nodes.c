@@ -210,7 +210,8 @@ static void write_line(const Scribe *scribe, NodeId value, bool with_type, size_
         writer_text(scribe->out, ", an input");
     Str block = with_type ? preview_block(scribe->scratch, graph, value) : (Str){0};
     if (block.length && !tensor)
-        writer_printf(scribe->out, graph_op(graph, value) == OP_ARGUMENT ? ", an argument of %s" : ", in %s", block.data);
+        writer_printf(scribe->out, graph_op(graph, value) == OP_ARGUMENT ? ", an argument of %s" : ", in %s",
+                      block.data);
     writer_free(&left);
     writer_free(&right);
     arena_rewind(scribe->scratch, mark);

@@ -82,7 +82,8 @@ static NodeId result_node(Matcher *matcher, NodeId root, Val result)
 {
     DType dtype = type_dtype(graph_type(matcher->graph, root));
     if (is_integer_value(result) && dtype_is_integer(dtype) &&
-        (signature_of(matcher->graph, root) || (matcher->graph->is_ir && result.kind != VAL_WIDE && signature_literal_fits(result, dtype))))
+        (signature_of(matcher->graph, root) ||
+         (matcher->graph->is_ir && result.kind != VAL_WIDE && signature_literal_fits(result, dtype))))
         result = val_wrapped(integers_low_bits(result), dtype);
     if (val_is_number(result))
         return fill_like(matcher, root, result);

@@ -111,8 +111,8 @@ Val mlir_array(MlirReader *reader, Str text)
 static size_t store_bytes(Tensor *tensor, Str token)
 {
     size_t size = dtype_bits(tensor->dtype) / 8, bytes = (token.length - 2) / 2 - 1;
-    if (!str_starts_with(token, str_of("\"0x")) || token.length % 2 || dtype_width(tensor->dtype) != 8 * size ||
-        (bytes != tensor->size && bytes != size) || bytes > tensor->size)
+    if (!size || !str_starts_with(token, str_of("\"0x")) || token.length % 2 ||
+        dtype_width(tensor->dtype) != 8 * size || (bytes != tensor->size && bytes != size) || bytes > tensor->size)
         return 0;
     for (size_t i = 0; i < bytes; i++) {
         int high = hex_digit(token.data[3 + 2 * i]), low = hex_digit(token.data[4 + 2 * i]);

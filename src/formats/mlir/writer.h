@@ -35,7 +35,7 @@ typedef struct MlirWriter {
 
 void mlir_survey_names(MlirWriter *writer);
 /* Names all values of a region. Returns what `mlir_release_names` needs at its end. */
-size_t mlir_choose_names(MlirWriter *writer, RegionId region);
+size_t mlir_choose_names(MlirWriter *writer, RegionId id);
 void mlir_release_names(MlirWriter *writer, size_t mark);
 void mlir_write_use(MlirWriter *writer, NodeId value);
 /* `%a, %b:2 = `, or nothing. */
