@@ -43,8 +43,8 @@ def test_model_stays_the_same(regraft, shared, same, tmp_path, name):
     same.Reference(model).check(rewritten)
 
 
-@pytest.mark.parametrize("folder", ["onnx/traps", "faults/traps"])
-def test_traps(regraft, shared, same, tmp_path, monkeypatch, subtests, folder):
+@pytest.mark.parametrize(("folder", "rules"), [("onnx/traps", ""), ("faults/traps", ""), ("onnx/traps", "-r search")])
+def test_traps(regraft, shared, same, tmp_path, monkeypatch, subtests, folder, rules):
     monkeypatch.syspath_prepend(shared / "onnx/traps")
     check = importlib.import_module("check")
     start = check.execute
@@ -57,7 +57,7 @@ def test_traps(regraft, shared, same, tmp_path, monkeypatch, subtests, folder):
         return subprocess.CompletedProcess(command, 0)
 
     monkeypatch.setattr(check, "execute", execute)
-    tool = f"{shlex.quote(str(regraft.path))} run {{in}} -o {{out}}"
+    tool = f"{shlex.quote(str(regraft.path))} run {rules} {{in}} -o {{out}}"
     traps = sorted(path for path in (shared / folder).glob("*.onnx") if path.name != STALE_RANK)
     assert len(traps) >= 25
     for trap in traps:

@@ -39,6 +39,8 @@ bool driver_may_fire(const PassRun *run, const Rule *rule, NodeId value)
 
 void driver_emit(const PassRun *run, Event event)
 {
+    if (!run->driver->request->observers)
+        return;
     event = complete(run, event);
     bool is_detail = event.kind != EVENT_PASS_BEGIN && event.kind != EVENT_PASS_END;
     for (const Observer *observer = run->driver->request->observers; observer; observer = observer->next)

@@ -109,8 +109,6 @@ struct Numerics *matcher_numerics(Matcher *matcher);
 FloatChange matcher_float_change(const Matcher *matcher, const Rule *rule);
 /* Whether the option `supported` is set. */
 bool matcher_has_back_end(const Matcher *matcher);
-/* Whether a result may read the value that it replaces. Such a try must not be committed. */
-void matcher_allow_cycles(Matcher *matcher, bool allows);
 
 /* Whether a member is enabled, and no `where` keeps it from the node. */
 bool matcher_applies(Matcher *matcher, uint32_t member, NodeId value);

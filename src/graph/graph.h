@@ -118,7 +118,8 @@ typedef struct Region {
     OpId function;          /* the operator that a function defines */
     const Attr *parameters; /* of a function, each with its default or `none` */
     uint32_t parameter_count;
-    bool foreign; /* a function whose operators mean something else than in the main graph: it is left alone */
+    bool foreign;       /* a function whose operators mean something else than in the main graph: it is left alone */
+    bool holds_mirrors; /* its nodes stand for those of an e-graph, and no rewrite of them is committed */
     IdVec inputs, captures;
     Vec(struct Edge) edges; /* between its blocks, from 1; see blocks.h */
     NodeId first, last;     /* operators, constants, opaque values, and the labels and arguments of blocks */

@@ -32,13 +32,15 @@ static bool is_out_of_reach(const Placer *placer, NodeId node)
            (graph->is_ir && graph->links[node].block != graph->links[graph_producer(graph, placer->root)].block);
 }
 
-static const char *refuse_cycle(const Rewriter *rewriter)
+/* In an e-graph, a value may equal a term that reads it. */
+static const char *refuse_cycle(const Placer *placer)
 {
-    return rewriter->allows_cycles ? NULL
-                                   : "the result depends on the value that it replaces, which would make a cycle";
+    if (graph_region(placer->graph, placer->region)->holds_mirrors)
+        return NULL;
+    return "the result depends on the value that it replaces, which would make a cycle";
 }
 
-static const char *visit(const Rewriter *rewriter, Placer *placer, NodeId value)
+static const char *visit(Placer *placer, NodeId value)
 {
     Graph *graph = placer->graph;
     NodeId node = graph_producer(graph, value);
@@ -49,7 +51,7 @@ static const char *visit(const Rewriter *rewriter, Placer *placer, NodeId value)
     bool stays = is_old && (graph_position(graph, node) <= graph_position(graph, placer->root) ||
                             (graph->is_ir && graph->infos[node].region != placer->region));
     if (is_old && (is_root(placer, value, ROOT_VALUE) || (!stays && is_root(placer, node, ROOT_NODE))))
-        return refuse_cycle(rewriter);
+        return refuse_cycle(placer);
     if (stays || graph_has(graph, node, NODE_MARKED))
         return NULL;
     postorder_open(graph, node);
@@ -82,7 +84,7 @@ const char *plan_place(Rewriter *rewriter, Plan *plan)
             if (is_done)
                 vec_push(graph->heap, &rewriter->placements, (Placement){value, i});
             else if (!refusal)
-                refusal = visit(rewriter, &placer, value);
+                refusal = visit(&placer, value);
         }
     }
     vec_each (placement, &rewriter->placements)

@@ -20,8 +20,7 @@ typedef struct Rewriter {
     const IntMap *functions; /* from an operator to the region that defines it */
     uint64_t *work;          /* grows with the items that are compared */
     Numerics *numerics;
-    bool has_numerics;  /* they describe the graph as it is */
-    bool allows_cycles; /* plans are for an e-graph, where a value may equal a term that reads it */
+    bool has_numerics; /* they describe the graph as it is */
     Vec(Placement) placements;
 } Rewriter;
 

@@ -282,6 +282,7 @@ static void saturate_regions(Campaign *campaign)
 {
     Graph *graph = campaign->request->graph;
     campaign->workshop = graph_add_region(graph, REGION_NESTED, MAIN_REGION);
+    graph_region(graph, campaign->workshop)->holds_mirrors = true;
     for (RegionId id = 0; id < campaign->workshop && goes_on(campaign); id++) {
         const Region *region = graph_region(graph, id);
         if (region->kind != REGION_FREED && !graph_region(graph, graph_outermost(graph, id))->foreign)
@@ -303,9 +304,7 @@ SaturationResult saturate(const SaturationRequest *request)
         note_where(&campaign, *where);
     if (request->pass->where)
         note_where(&campaign, request->pass->where - 1);
-    matcher_allow_cycles(request->matcher, true);
     saturate_regions(&campaign);
-    matcher_allow_cycles(request->matcher, false);
     heap_close(campaign.arena.heap);
     return campaign.result;
 }

@@ -36,7 +36,7 @@ def test_the_language_works_on_classes(regraft):
 
 def test_the_greedy_order_misses_the_goals_of_the_example(regraft, root, tmp_path):
     rules = root / "rules/examples/algebra.rules"
-    goals = re.findall(r'test "[^"]+":\s+(.*?)\s+=> (?!unchanged)(.*)', rules.read_text())
+    goals = re.findall(r'test "[^"]+"[^:]*:\s+(.*?)\s+=> (?!unchanged)(.*)', rules.read_text())
     (tmp_path / "in.graph").write_text("\n".join(term for term, _ in goals))
     results = regraft("run", "-r", rules, "--pipeline", "shrink", tmp_path / "in.graph").stdout.splitlines()
     sizes = [

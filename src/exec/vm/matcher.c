@@ -146,8 +146,3 @@ bool matcher_has_back_end(const Matcher *matcher)
 {
     return matcher->options[OPTION_SUPPORTED].kind != VAL_NONE;
 }
-
-void matcher_allow_cycles(Matcher *matcher, bool allows)
-{
-    matcher->rewriter.allows_cycles = allows;
-}
