@@ -206,7 +206,12 @@ static NodeId in_graph(rg_context *context, const char *function, Val value, DTy
     if (value.kind == VAL_NODE)
         return value.id;
     NodeId constant = val_is_known(value) ? operand_to_node(context->graph, value, dtype) : NO_NODE;
-    if (!context_require(context, constant, function, "a value of the graph, or a constant that fits its dtype"))
+    if (!constant && dtype) {
+        context_misuse(context, "this is no constant of dtype `%s`: an element does not fit, or the rows differ",
+                       dtype_name(dtype));
+        return NO_NODE;
+    }
+    if (!context_require(context, constant, function, "a value of the graph, or a constant"))
         return NO_NODE;
     return append(context->graph, constant).id;
 }

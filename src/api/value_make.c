@@ -84,7 +84,10 @@ static Val type_from(rg_context *context, const char *name, Val shape)
     DType dtype = name && *name ? dtype_named(str_of(name)) : DTYPE_UNKNOWN;
     if (name && !dtype && !context->graph->dialect)
         dtype = dtype_of_any_width(str_of(name));
-    if (name && !dtype)
+    if (name && !dtype && dtype_known_as(str_of(name)))
+        context_misuse(context, "there is no dtype `%s`; did you mean `%s`?", name,
+                       dtype_name(dtype_known_as(str_of(name))));
+    else if (name && !dtype)
         context_misuse(context, "there is no dtype `%s`", name);
     if (shape.kind == VAL_UNKNOWN)
         return val_dtype(dtype);

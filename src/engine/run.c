@@ -3,6 +3,7 @@
 
 #include "check/loops/loop.h"
 #include "engine/engine.h"
+#include "graph/ir.h"
 #include "ir/ir.h"
 #include "observe/status.h"
 #include "verify/verify.h"
@@ -77,9 +78,21 @@ static bool can_replay(const rg_graph *graph)
     return graph->source.text.data && !calls_host && !engine_fired(graph, NULL);
 }
 
+static bool check_rules_fit(const Program *program, const Graph *graph, Diags *diags)
+{
+    if (!graph->is_ir || !program->dialect)
+        return true;
+    diag_error(diags, SPAN_OF_FILE(graph->path), "this is compiler IR, but the rules are for the dialect `%s`",
+               program->dialect->name);
+    diag_help(diags, "name rules that `use " IR_NAME "`, such as the built-in set `llvm`");
+    return false;
+}
+
 RunEnd engine_run(rg_graph *graph, const rg_settings *settings, RunHooks hooks, Diags *diags)
 {
     assert(settings->rules == graph->rules);
+    if (!check_rules_fit(graph->rules->program, graph->graph, diags))
+        return RUN_MISUSED;
     warn_of_missed_matches(graph->rules->program, graph->graph, diags);
     RunRequest request = {
         .compiled = graph->rules->compiled,

@@ -52,7 +52,9 @@ class Type:
     """Only where those two do not say all, as for `sequence(f32[2])` or `!llvm.ptr`."""
 
     def __post_init__(self) -> None:
-        if isinstance(self.shape, str):
+        if not isinstance(self.dtype, str | None):
+            raise TypeError(f"a dtype is a name such as 'f32', not {self.dtype!r}")
+        if isinstance(self.shape, str | int):
             raise TypeError(f"a shape is a sequence of dimensions, such as [{self.shape!r}]")
         if self.shape is not None:
             object.__setattr__(self, "shape", tuple(self.shape))

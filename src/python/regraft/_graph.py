@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Set
 from ctypes import byref, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any, Self, Unpack
@@ -76,6 +76,8 @@ class Graph:
     ) -> None:
         if isinstance(outputs, str | bytes | os.PathLike):
             raise TypeError("`Graph` takes terms; `Graph.read` takes a path or bytes")
+        if isinstance(outputs, Mapping | Set):
+            raise TypeError("the outputs are a term or a list; `term.declare(name)` names one")
         build = _Build([outputs] if isinstance(outputs, Term) else list(outputs), inputs, list(effects))
         self._open(rules_of(rules), "graph_build", to_name(name), VISITOR, build.key)
 

@@ -48,6 +48,8 @@ def _is_proto(model: object) -> bool:
 
 def bytes_of(model: Any) -> bytes | None:
     """None for a path."""
+    if isinstance(model, str) and ("\n" in model or model.startswith("{")) and not os.path.exists(model):
+        raise UsageError("error: this names no file; give a model's text as bytes, with `text.encode()`")
     if isinstance(model, str | os.PathLike):
         return None
     if isinstance(model, Buffer):
