@@ -112,6 +112,33 @@ def test_mlir_survives_a_trip_with_a_warning(regraft):
     assert "JSON leaves out MLIR's" in regraft("show", "in/a.mlir", "-o", "a.json").stderr
 
 
+LLVM = """
+"llvm.func"() <{sym_name = "f"}> ({
+^bb0(%c: i1, %x: i8, %p: !llvm.ptr):
+  %wide = "llvm.zext"(%x) : (i8) -> i32
+  %address = "llvm.ptrtoint"(%p) : (!llvm.ptr) -> i64
+  %yes = "llvm.mlir.constant"() <{value = true}> : () -> i1
+  %no = "llvm.xor"(%c, %yes) : (i1, i1) -> i1
+  "llvm.cond_br"(%no)[^a, ^b] <{operandSegmentSizes = array<i32: 1, 0, 0>}> : (i1) -> ()
+^a:
+  "llvm.return"(%wide) : (i32) -> ()
+^b:
+  "llvm.store"(%address, %p) <{volatile_}> : (i64, !llvm.ptr) -> ()
+  "llvm.unreachable"() : () -> ()
+}) : () -> ()
+"""
+
+
+@pytest.mark.parametrize("form", ["json", "graph"])
+def test_compiler_ir_that_was_written_without_its_rules_is_rewritten_as_mlir_is(regraft, form):
+    handed_over = regraft("show", "-", "--to", form, input=LLVM).stdout
+    direct, done = (
+        regraft("run", "-q", "-r", "llvm", "-", "--to", "graph", input=text) for text in (LLVM, handed_over)
+    )
+    assert "successors=[^b, ^a]" in direct.stdout
+    assert (done.stdout, done.stderr) == (direct.stdout, "")
+
+
 def test_tensors_keep_their_bits(regraft):
     random = np.random.default_rng(0)
     dtypes = ["f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "c8", "c16"]
@@ -214,6 +241,9 @@ MISTAKES = [
     (json.dumps(NEG | {"dialect": "onnx", "nodes": [{"op": "my::"}]}), "`domain::Name`", "`$.nodes[0].op`"),
     (node(inputs="x"), "a list must stand here, not a string"),
     (node(inputs=[["x"]]), "one flat list"),
+    (node(inputs=["x", ""]), "left out is `null`"),
+    (node(inputs=[{"op": "G", "inputs": ["x"]}]), "a node cannot stand inside another"),
+    (node(attributes={"a\0b": 1}), "cannot hold a NUL"),
     (node(outputs=[0]), "a string must stand here, not a number"),
     (node(attributes={"a": [{"block": "b"}]}), "only compiler IR has blocks", "`$.nodes[0].attributes.a[0].block`"),
     (node(attributes={"a": {"elided": True}}), "left out when the graph was written"),

@@ -117,7 +117,8 @@ OpId ir_fitting_operator(Graph *graph, IntMap *namesakes, OpId id, const Type *c
         return id;
     uint32_t *namesake = intmap_at(graph->heap, namesakes, (uint64_t)id << 1 | has_arity);
     if (!*namesake && graph->ops.ops.count < OP_LIMIT) {
-        uint32_t flags = has_arity ? op.flags & (OP_PROPERTIES | OP_BRANCH | OP_RETURNS | OP_ISOLATED) : IR_UNDECLARED;
+        uint32_t flags = has_arity ? op.flags & (OP_PROPERTIES | OP_BRANCH | OP_RETURNS | OP_ISOLATED | OP_ADDRESSED)
+                                   : IR_UNDECLARED;
         *namesake = (OpId)graph->ops.ops.count;
         vec_push(graph->heap, &graph->ops.ops,
                  (Op){op.name, flags, has_arity ? op.min_inputs : 0, ANY_COUNT, ANY_COUNT, .defaults = op.defaults,

@@ -18,6 +18,13 @@
 
 enum { IR_UNDECLARED = OP_EFFECT | OP_IMPURE | OP_ISOLATED };
 
+/* The attributes of a branch that only count its inputs. Rules do not see them, and the writer counts anew. */
+static inline bool ir_counts_inputs(Str key)
+{
+    return str_is(key, "operandSegmentSizes") || str_is(key, "operand_segment_sizes") ||
+           str_is(key, "case_operand_segments");
+}
+
 /* Call it before adding nodes. */
 void ir_enable(Graph *graph);
 /* A part of `graph_finish`: notes what the nodes show of their operators. */

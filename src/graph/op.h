@@ -38,10 +38,11 @@ enum {
     OP_BRANCH = 1 << 13,          /* it only jumps, and its last inputs are the arguments of its successors */
     OP_RETURNS = 1 << 14,         /* it ends a nested graph, whose outputs its inputs are */
     OP_ISOLATED = 1 << 15,        /* its nested graphs read no outer value */
+    OP_ADDRESSED = 1 << 16,       /* something other than a successor may name the block that it stands in */
     /* In compiler IR: what holds of each of its nodes that were read, if there were any. */
-    OP_KEEPS_TYPE = 1 << 16, /* it has the type of its first input */
-    OP_NO_RESULT = 1 << 17,
-    OP_ENDS_BLOCKS = 1 << 18,
+    OP_KEEPS_TYPE = 1 << 17, /* it has the type of its first input */
+    OP_NO_RESULT = 1 << 18,
+    OP_ENDS_BLOCKS = 1 << 19,
 };
 
 #define ANY_COUNT UINT32_MAX

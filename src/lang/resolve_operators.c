@@ -40,7 +40,8 @@ static uint32_t read_flags(const Resolver *resolver, const Decl *decl)
                  {"marker", OP_MARKER},
                  {"branch", OP_BRANCH | OP_EFFECT | OP_IMPURE},
                  {"returns", OP_RETURNS | OP_EFFECT | OP_IMPURE},
-                 {"isolated", OP_ISOLATED}};
+                 {"isolated", OP_ISOLATED},
+                 {"addressed", OP_ADDRESSED | OP_EFFECT | OP_IMPURE}};
     uint32_t flags = OP_DECLARED;
     expr_each (word, decl->clauses) {
         Suggestion suggestion = {.wrong = word->name};
@@ -55,9 +56,9 @@ static uint32_t read_flags(const Resolver *resolver, const Decl *decl)
             continue;
         diag_error(resolver->diags, word->span, "`%.*s` is not a property of operators", STR_ARG(word->name));
         if (!diag_suggest(resolver->diags, &suggestion))
-            diag_help(
-                resolver->diags,
-                "they are commutative, associative, impure, effect, nofold, marker, branch, returns and isolated");
+            diag_help(resolver->diags,
+                      "they are commutative, associative, impure, effect, nofold, marker, branch, returns, isolated "
+                      "and addressed");
     }
     return flags;
 }

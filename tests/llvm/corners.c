@@ -117,6 +117,19 @@ static int by_cases(int n)
     }
 }
 
+/* The labels keep their addresses, although one starts the function and nothing jumps to the other. */
+static int has_labels(int n)
+{
+    int never = 0;
+start:;
+    void *volatile first = &&start, *volatile second = &&dead;
+    if (never) {
+    dead:
+        n += printf("%d", n);
+    }
+    return n + (first != 0) + (second != 0);
+}
+
 static int after_jump(int n)
 {
     volatile int stage = n;
@@ -145,6 +158,7 @@ int main(void)
     int cell, *nothing = &missing, *one = &counter, *two = &twin, *three = &other;
     printf("%d %d %d\n", through_alias(), through_pointer(&cell, &cell), *&answer);
     printf("%d %d %d %d\n", nothing == 0, one == two, one == three, one == 0);
+    printf("%d\n", has_labels(seed));
     for (int n = -seed; n <= seed + 1; n++) {
         __atomic_store_n(&cell, n, __ATOMIC_SEQ_CST);
         printf("%x %d %d %ld ", through_union((unsigned)n * 0x1234567), through_escape(n), on_vectors(n), on_wide(n));

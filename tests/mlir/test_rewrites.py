@@ -415,3 +415,21 @@ def test_the_search_for_an_effect_is_bounded(run, distance, is_found):
     rules = "op t.neg(x)  rule r: t.use(x) if previous_effect(self) is t.first() => t.last(x)"
     done = run(rules, "^0(%v0: i8):", '"t.first"() : () -> ()', *chain, use(f"%v{distance - 1}"))
     assert ("t.last" in done.stdout) == is_found
+
+
+def test_a_block_whose_address_is_taken_stays(run):
+    lines = [
+        '"t.br"()[^a] : () -> ()',
+        "^a:",
+        '"t.end"() : () -> ()',
+        "^b:",
+        '"t.tag"() : () -> ()',
+        '"t.end"() : () -> ()',
+    ]
+    rules = "op t.br(successors=[]) branch  op t.tag() {}  pass p {{ simplify_blocks }}"
+    assert "t.tag" not in run(rules.format("effect"), *lines).stdout
+    assert "t.tag" in run(rules.format("addressed"), *lines).stdout
+
+
+def test_rules_of_another_dialect_are_refused(run):
+    assert "the rules are for the dialect `onnx`" in run("use onnx  pass p { cse }", use(), code=2).stderr

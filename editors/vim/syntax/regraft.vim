@@ -40,7 +40,7 @@ syntax match regraftKeyword "\%(^\|{\)\@1<=\s*\zscase\ze\s\+[[:keyword:]`$]"
 syntax match regraftKeyword "\<tune\ze\s\+\["
 syntax match regraftKeyword "\<repeat\ze\s*{"
 syntax match regraftType "\<[iu]\%([1-9]\|[1-5]\d\|6[0-4]\)\>"
-syntax match regraftFlag "\<\%(commutative\|associative\|impure\|effect\|nofold\|marker\|branch\|returns\|isolated\)\>[],()=]\@!"
+syntax match regraftFlag "\<\%(commutative\|associative\|impure\|effect\|nofold\|marker\|branch\|returns\|isolated\|addressed\)\>[],()=]\@!"
 syntax match regraftCall "\<\l\k*\ze\s*(" transparent contains=regraftBuiltin
 syntax keyword regraftBuiltin contained arguments is_signed_integer next_effect opaque previous_effect sign_bit type_of
 syntax keyword regraftBuiltin contained abs all any bit_and bit_not bit_or bit_xor bits captures ceil chain close

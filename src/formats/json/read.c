@@ -123,8 +123,18 @@ static Expr *read_target(Decoder *decoder, const Json *json)
 
 static Expr *read_operand(Decoder *decoder, const Json *json)
 {
+    if (json->kind == JSON_STRING && !json->length) {
+        decoder_fail(decoder, json, "a name cannot be empty");
+        diag_help(decoder->diags, "an input that is left out is `null`");
+        return NULL;
+    }
     if (decoder_is_text(decoder, json))
         return read_name(decoder, json);
+    if (decoder_member(decoder, json, "op")) {
+        decoder_fail(decoder, json, "a node cannot stand inside another");
+        diag_help(decoder->diags, "put it above this one in `nodes`, and write the name of its output here");
+        return NULL;
+    }
     if (json->kind == JSON_LIST && json->count && json[1].kind == JSON_STRING) {
         decoder_fail(decoder, json, "the inputs of a node are one flat list");
         diag_help(decoder->diags, "a constant of strings is a tensor: `{\"dtype\": \"string\", \"data\": [\"a\"]}`");

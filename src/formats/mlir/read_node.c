@@ -130,7 +130,7 @@ static bool read_attributes(MlirReader *reader, const MlirOp *op, NodeId draft)
         attrs[count++] = (Attr){MLIR_PROPERTIES_KEY, {VAL_TYPE, .type = mlir_type(reader, op->properties)}, NULL};
     bool is_branch = graph_op_of(graph, draft)->flags & OP_BRANCH;
     mlir_each (entry, op->entries)
-        if (!is_branch || !mlir_counts_inputs(entry->key))
+        if (!is_branch || !ir_counts_inputs(entry->key))
             attrs[count++] = (Attr){key_name(reader, entry->key), mlir_attribute(reader, entry), entry};
     if (op->regions) {
         attrs[count] = (Attr){.name = REGIONS_KEY};

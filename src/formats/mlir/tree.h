@@ -104,13 +104,6 @@ static inline Str mlir_dialect_of(Str name)
     return (Str){name.data, dot ? (size_t)(dot - name.data) : name.length};
 }
 
-/* The attributes of a branch that only count its inputs. Rules do not see them, and the writer counts anew. */
-static inline bool mlir_counts_inputs(Str key)
-{
-    return str_is(key, "operandSegmentSizes") || str_is(key, "operand_segment_sizes") ||
-           str_is(key, "case_operand_segments");
-}
-
 /* Of a scalar type that the engine models. A signless integer counts as signed, so `si32`, which is another type, has
  * none. */
 DType mlir_dtype(Str text);

@@ -279,7 +279,7 @@ static void write_entry(Dictionary *dictionary, const Attr *attr)
             model.declared = &dictionary->op->defaults[i];
     if (model.declared && model.declared->source)
         model.dtype = ((const Tensor *)model.declared->source)->dtype;
-    if (mlir_counts_inputs(str_of(attr->name)) || strcmp(attr->name, "resultSegmentSizes") == 0)
+    if (ir_counts_inputs(str_of(attr->name)) || strcmp(attr->name, "resultSegmentSizes") == 0)
         model.dtype = DTYPE_I32;
     bool is_flag = is_unit(attr->value, model);
     if ((is_flag && !attr->value.integer) || !start_entry(dictionary, attr->name, model.example) || is_flag)
@@ -296,7 +296,7 @@ static bool is_entry(Graph *graph, NodeId node, const Attr *attr)
 {
     ValKind first = val_first(val_as_list(&attr->value)).kind;
     const Signature *signature = signature_of(graph, node);
-    if (graph_op_of(graph, node)->flags & OP_BRANCH && mlir_counts_inputs(str_of(attr->name)))
+    if (graph_op_of(graph, node)->flags & OP_BRANCH && ir_counts_inputs(str_of(attr->name)))
         return false;
     if (attr->source)
         return true;

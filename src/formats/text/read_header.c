@@ -149,9 +149,13 @@ bool reader_check_operands(Reader *reader, OpId id, const Expr *term, uint32_t i
         return false;
     if (input_count == term->count)
         return true;
+    /* In compiler IR, a declaration lists only the attributes that its rules name. */
+    bool takes_any = reader->graph->is_ir && !reader->side.strict;
     expr_each (key, term->first) {
         Suggestion suggestion = {.wrong = key->name};
-        if (key->kind != EXPR_KEY || has_attribute(reader, op, &suggestion))
+        if (key->kind == EXPR_KEY && memchr(key->name.data, 0, key->name.length))
+            return reader_failed(reader, expr_head(key), "the name of an attribute cannot hold a NUL");
+        if (key->kind != EXPR_KEY || takes_any || has_attribute(reader, op, &suggestion))
             continue;
         const char *message =
             arena_printf(&reader->scratch, "`%s` has no attribute `%.*s`", op->name.data, STR_ARG(key->name));

@@ -203,6 +203,7 @@ static bool fill_spec(Reader *reader, NodeSpec *spec, const Expr *term, const Va
 {
     Val *inputs = arena_new(&reader->scratch, Val, term->count);
     Attr *attrs = arena_new(&reader->scratch, Attr, term->count);
+    bool is_branch = reader->graph->is_ir && reader->graph->ops.ops.items[spec->op].flags & OP_BRANCH;
     StrMap keys = {0};
     const Expr *child = term->first;
     for (; child; child = child->next, values++) {
@@ -210,7 +211,7 @@ static bool fill_spec(Reader *reader, NodeSpec *spec, const Expr *term, const Va
             inputs[spec->input_count++] = *values;
         else if ((*strmap_at(reader->graph->heap, &keys, child->name))++)
             break;
-        else
+        else if (!is_branch || !ir_counts_inputs(child->name))
             attrs[spec->attr_count++] = (Attr){arena_str(&reader->scratch, child->name).data, *values, NULL};
     }
     strmap_free(reader->graph->heap, &keys);
@@ -254,6 +255,22 @@ static void append_operands(Reader *reader, NodeId draft, const NodeSpec *spec)
     }
 }
 
+/* A node of a typed operator says its own dtype, also beside opaque inputs. */
+static void add_result_key(Reader *reader, NodeSpec *spec)
+{
+    const Signature *signature = reader->graph->ops.ops.items[spec->op].signature;
+    if (!signature || !signature->has_result_key || !type_dtype(reader->stated))
+        return;
+    Attr *attrs = arena_new(&reader->scratch, Attr, spec->attr_count + 1);
+    uint32_t count = 0;
+    attrs[count++] = (Attr){RESULT_TYPE_KEY, val_dtype(reader->stated->dtype), NULL};
+    for (uint32_t i = 0; i < spec->attr_count; i++)
+        if (strcmp(spec->attrs[i].name, RESULT_TYPE_KEY) != 0)
+            attrs[count++] = spec->attrs[i];
+    spec->attrs = attrs;
+    spec->attr_count = count;
+}
+
 /* A statement of compiler IR that states its type is taken at its word, as it would be in MLIR. */
 static NodeId draft_as_stated(Reader *reader, NodeSpec *spec, const char **why)
 {
@@ -274,6 +291,7 @@ static NodeId draft_as_stated(Reader *reader, NodeSpec *spec, const char **why)
         is_typed |= spec->inputs[i].kind == VAL_NODE && signature_is_open(graph, spec->inputs[i].id);
     if (is_typed)
         return operand_build(graph, &reader->scratch, spec, why);
+    add_result_key(reader, spec);
     NodeId draft = ir_build(graph, &reader->scratch, spec, why);
     if (draft)
         graph_set_type(graph, draft, reader->stated);
@@ -302,7 +320,9 @@ static NodeId draft_from_spec(Reader *reader, NodeSpec spec, const Expr *term, c
 /* Whether a new node may wait for the place that gives it a type. An impure one has to keep its turn. */
 static bool may_wait(const Reader *reader, OpId op, uint32_t output_count)
 {
-    ExprKind parent = reader->frames.count ? vec_last(&reader->frames).expr->kind : EXPR_TYPED;
+    ExprKind parent = EXPR_TYPED;
+    if (reader->frames.count > reader->scope->frame_count)
+        parent = vec_last(&reader->frames).expr->kind;
     if (output_count || parent == EXPR_OUTPUT || parent == EXPR_KEY)
         return false;
     return parent == EXPR_TYPED || !(reader->graph->ops.ops.items[op].flags & OP_IMPURE);

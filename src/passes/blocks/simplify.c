@@ -196,6 +196,15 @@ static uint64_t simplify_region(Graph *graph, Arena *scratch, RegionId region)
     return total;
 }
 
+/* Such a block must stay even if no edge leads to it, and so must whatever defines the values that it reads. */
+static bool has_addressed_block(const Graph *graph, RegionId region)
+{
+    graph_each_node (node, graph, region)
+        if (graph_op_of(graph, node)->flags & OP_ADDRESSED)
+            return true;
+    return false;
+}
+
 /* Only the reader of MLIR says what the outputs of a region with blocks are for. */
 uint64_t native_simplify_blocks(const PassContext *context)
 {
@@ -204,7 +213,7 @@ uint64_t native_simplify_blocks(const PassContext *context)
     for (RegionId id = 0; id < graph->regions.count; id++) {
         const Region *region = graph_region(graph, id);
         if (blocks_first(graph, id) && (region->source || !graph_arity(graph, region->result)) &&
-            context->filter.admits(context->filter.context, region->last))
+            context->filter.admits(context->filter.context, region->last) && !has_addressed_block(graph, id))
             count += simplify_region(graph, context->scratch, id);
     }
     return count;
