@@ -5,6 +5,7 @@ static Event complete(const PassRun *run, Event event)
 {
     event.pass = run->pass;
     event.enabled = run->enabled;
+    event.is_left_out = run->driver->is_left_out;
     event.options = run->driver->options;
     event.wheres = &run->driver->wheres;
     event.order = run->order;

@@ -28,12 +28,13 @@ typedef enum PassEnd { PASS_SETTLED, PASS_RAN_ONCE, PASS_AT_LIMIT, PASS_UNSETTLE
 typedef struct Event {
     EventKind kind;
     const Pass *pass;
-    Order order;            /* the pass's, after overrides */
-    uint32_t round;         /* of this run of the pass, from 1 */
-    uint32_t rounds_behind; /* in saturation, by how many an earlier e-graph of this run has got further */
-    const bool *enabled;    /* for each member of the pass */
-    const Val *options;     /* as the running steps have set them */
-    const IdVec *wheres;    /* the conditions of those steps */
+    Order order;             /* the pass's, after overrides */
+    uint32_t round;          /* of this run of the pass, from 1 */
+    uint32_t rounds_behind;  /* in saturation, by how many an earlier e-graph of this run has got further */
+    const bool *enabled;     /* for each member of the pass */
+    const bool *is_left_out; /* for each rule, by saturation; NULL until that has run */
+    const Val *options;      /* as the running steps have set them */
+    const IdVec *wheres;     /* the conditions of those steps */
     const Rule *rule, *winner;
     NodeId node;
     /* How many steps came before. A step is one rewrite of the graph, or all that a rule of the whole graph does at

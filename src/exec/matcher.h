@@ -119,8 +119,11 @@ bool matcher_holds(Matcher *matcher, uint32_t condition, NodeId self);
 /* The value of one that has no `self`. It lasts as long as the graph. */
 Val matcher_compute(Matcher *matcher, uint32_t expression);
 
-/* What a function of one parameter gives for the value; NaN if that is no number. */
-double matcher_number_of(Matcher *matcher, const Def *function, NodeId value);
+/* What a function of one parameter gives for the value; NaN if that is no number. `why` is NULL unless it has failed.
+ */
+double matcher_number_of(Matcher *matcher, const Def *function, NodeId value, Arena *arena, const char **why);
+/* While nodes stand for the classes of an e-graph, two that are not equal may yet become so. */
+void matcher_work_on_classes(Matcher *matcher, bool on_classes);
 
 /* How the driver means to run the pass. */
 typedef struct PassRequest {

@@ -67,6 +67,8 @@ SaturationTotals saturation_totals(const Saturation *saturation)
         totals.limit = (double)saturation->max_rounds;
     if (totals.end == STOPPED_AT_SECONDS)
         totals.limit = saturation->request->max_seconds;
+    if (saturation->has_failed && totals.end == SATURATED)
+        totals.end = STOPPED_BY_WATCH;
     return totals;
 }
 

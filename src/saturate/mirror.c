@@ -95,6 +95,7 @@ static NodeId mirror_part(Saturation *saturation, const Part *part, bool is_lear
 NodeId mirror_open(Saturation *saturation, MirrorUse use)
 {
     Sketch *sketch = &saturation->sketch;
+    matcher_work_on_classes(saturation->matcher, true);
     for (uint32_t i = 1; i <= sketch->root; i++)
         sketch->parts.items[i].node =
             mirror_part(saturation, &sketch->parts.items[i], use == MIRROR_TO_LEARN && i == sketch->root);
@@ -106,6 +107,7 @@ NodeId mirror_open(Saturation *saturation, MirrorUse use)
 void mirror_close(Saturation *saturation)
 {
     Sketch *sketch = &saturation->sketch;
+    matcher_work_on_classes(saturation->matcher, false);
     while (sketch->readers.count)
         graph_release(saturation->graph, vec_pop(&sketch->readers));
     for (uint32_t i = sketch->root; i > 0; i--)

@@ -7,7 +7,7 @@
 /* Where there are several e-graphs, the highest counts. */
 typedef enum SaturationEnd {
     SATURATED,
-    STOPPED_BY_WATCH,
+    STOPPED_BY_WATCH, /* or by an error */
     STOPPED_AT_ROUNDS,
     STOPPED_AT_MATCHES, /* a rule has more than the limit of e-nodes lets it look through */
     STOPPED_AT_NODES,

@@ -210,3 +210,38 @@ def test_a_class_is_as_sensitive_as_any_of_its_readers(run, copies):
     result = run(FLOATS, graph).stdout
     assert result.count("Mul(") == 2 * result.count("3.0") > 0
     assert run(FLOATS, graph.replace("Floor", "Abs")).stdout.count("Mul(") == 1
+
+
+@pytest.mark.parametrize("rule", ["Eq(x, y) if x != y => Differ()", "Eq(x, y) if not (x in [y]) => Differ()"])
+def test_classes_that_are_not_merged_yet_do_not_differ(run, rule):
+    rules = f"rule same: Eq(x, x) => Same()  rule differ: {rule}  rule k: K(x) => x"
+    assert run(rules, "Pair(Eq(K(x), x), Eq(1, 2))").stdout == "Pair(Same(), Differ())\n"
+
+
+def test_a_cost_may_be_in_any_unit(run):
+    rules = """
+        rule sum: Mul(x, 2) => Add(x, x)  rule shift: Mul(x, 2) => Shl(x, 1)
+        fn seconds(v) = if operator(v) == Shl then 1e-9 else 2e-9
+        fn free(v) = 0
+        fn gain(v) = -1
+        fn broken(v) = [1][2]
+    """
+    assert run(rules, "Mul(x, 2)", "--cost", "seconds").stdout == "Shl(x, 1)\n"
+    assert run(rules, "Mul(x, 2)", "--cost", "free").stdout == "Mul(x, 2)\n"
+    assert "it gives -1" in run(rules, "Mul(x, 2)", "--cost", "gain", code=1).stderr
+    assert "index" in run(rules, "Mul(x, 2)", "--cost", "broken", code=1).stderr
+
+
+def test_a_run_that_fails_is_not_saturated(run, tmp_path):
+    run("rule one: Div(x, x) => 1  rule zero: Div(0, _) => 0", "Div(0, 0)", code=1)
+    assert not json.loads((tmp_path / "report.json").read_text())["files"][0]["saturation"]["saturated"]
+
+
+def test_explain_says_that_a_rule_is_left_out(run):
+    done = run("rule fuse: F(c @ G(x)) if single_use(c) => H(x)", "F(G(x))", "--rule", "fuse", command="explain")
+    assert "saturation leaves the rule out" in done.stdout
+
+
+def test_a_loop_of_a_rule_in_both_directions_points_to_saturation(regraft, tmp_path):
+    (tmp_path / "my.rules").write_text("rule both: F(x) <=> G(x)")
+    assert "--order saturate" in regraft("run", "-r", tmp_path / "my.rules", "-e", "F(x)", code=None).stderr

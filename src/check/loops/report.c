@@ -68,7 +68,12 @@ void loop_add_notes(const Loop *loop, const Rule *shown, Diags *diags)
     else
         diag_note(diags, (Span){0}, "%s:", what);
     add_lines(loop, diags);
-    if (loop->kind == LOOP_CYCLE)
+    bool is_reversible = false;
+    vec_each (rule, &loop->rules)
+        is_reversible |= (*rule)->def.decl && (*rule)->def.decl->is_reversible;
+    if (is_reversible)
+        diag_help(diags, "a rule with `<=>` needs a search: give its pass `order=saturate`, or use `--order saturate`");
+    else if (loop->kind == LOOP_CYCLE)
         diag_help(diags, "%s", remedy_for_cycle(loop));
     else if (loop->kind == LOOP_GROWTH)
         diag_help(diags,

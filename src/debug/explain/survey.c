@@ -232,8 +232,11 @@ static void watch_pass(void *context, Graph *graph, const Event *event)
         if (!examiner_is_running(examiner, inquiry->rule))
             continue;
         inquiry->last_pass = event->pass;
+        bool is_left_out =
+            event->order == ORDER_SATURATE && event->is_left_out && event->is_left_out[inquiry->rule->def.index];
         if (!rule_is_whole(inquiry->rule))
-            sweep(survey, inquiry, graph, excuse, false);
+            sweep(survey, inquiry, graph, is_left_out ? "it matches, but saturation leaves the rule out" : excuse,
+                  false);
     }
     examiner_end(examiner);
 }

@@ -40,14 +40,20 @@ Val matcher_compute(Matcher *matcher, uint32_t expression)
     return value;
 }
 
-double matcher_number_of(Matcher *matcher, const Def *function, NodeId value)
+double matcher_number_of(Matcher *matcher, const Def *function, NodeId value, Arena *arena, const char **why)
 {
     Val argument = val_node(value);
     vm_open(matcher, NULL, &matcher->compiled->callables[function->index], &argument, 1);
     vm_finish(matcher);
     Val result = call_scalar(&matcher->call, vm_attempt(matcher)->value);
+    *why = matcher_reason(matcher) ? arena_printf(arena, "%s", matcher_reason(matcher)) : NULL;
     matcher_end(matcher);
     return val_is_number(result) ? val_real(result) : NAN;
+}
+
+void matcher_work_on_classes(Matcher *matcher, bool on_classes)
+{
+    matcher->call.on_classes = on_classes;
 }
 
 static bool admits(Matcher *matcher, const Pass *pass, NodeId value)

@@ -32,6 +32,7 @@ typedef struct Call {
     bool is_terse;     /* nobody will read a fault, unless it is a misuse */
     const char *fault;
     bool misuse;             /* the fault lies with the rule, not with the graph */
+    bool on_classes;         /* nodes stand for those of an e-graph */
     bool has_mixed_kinds;    /* a list was compared with a number */
     ReadSet *read_set;       /* NULL unless somebody will ask */
     bool has_read_version;   /* `opset()` was called */

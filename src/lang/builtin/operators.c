@@ -179,6 +179,14 @@ static bool is_scalar_constant(const Call *call, Val value)
     return call_tensor(call, value) && !call_tensor(call, value)->rank && call_scalar(call, value).kind != VAL_UNKNOWN;
 }
 
+/* A later merge may join two classes, unless both are constants. */
+static Val values_equal(const Call *call, bool are_equal, Val a, Val b)
+{
+    if (!are_equal && call->on_classes && !(call_tensor(call, a) && call_tensor(call, b)))
+        return UNKNOWN;
+    return val_bool(are_equal);
+}
+
 static Val equal_at(Call *call, Val a, Val b, unsigned depth)
 {
     if (a.kind == b.kind && (a.kind == VAL_INT || a.kind == VAL_DTYPE))
@@ -196,9 +204,9 @@ static Val equal_at(Call *call, Val a, Val b, unsigned depth)
     if (b.kind == VAL_NODE && a.kind != VAL_NODE)
         return equal_at(call, b, a, depth);
     if (a.kind == VAL_NODE && b.kind == VAL_OP)
-        return val_bool(is_nullary(call->graph, a.id, b.id));
+        return values_equal(call, is_nullary(call->graph, a.id, b.id), a, b);
     if (a.kind == VAL_NODE && b.kind == VAL_NODE && !(is_scalar_constant(call, a) && is_scalar_constant(call, b)))
-        return val_bool(equal_values(call->graph, call->arena, a.id, b.id, &call->work));
+        return values_equal(call, equal_values(call->graph, call->arena, a.id, b.id, &call->work), a, b);
     a = call_scalar(call, a);
     b = call_scalar(call, b);
     if (a.kind == VAL_UNKNOWN || b.kind == VAL_UNKNOWN)
