@@ -8,16 +8,6 @@ static Str text_of(const Cli *cli, const char *flag)
     return cli_value(cli, flag) ? str_of(cli_value(cli, flag)) : (Str){0};
 }
 
-static bool may_saturate(const Settings *settings)
-{
-    if (settings->order != SETTING_AS_WRITTEN)
-        return settings->order == ORDER_SATURATE;
-    vec_each (pass, &settings->program->passes)
-        if ((*pass)->order == ORDER_SATURATE)
-            return true;
-    return false;
-}
-
 static Verdict let_fire(void *context, Graph *graph, const Event *event)
 {
     (void)context, (void)graph, (void)event;
@@ -29,7 +19,7 @@ static ExitCode explain_saturation(Cli *cli, const Inputs *inputs, Chains *chain
     Observer observer = chains_observer(chains);
     RunHooks hooks = {&observer, .controller = &(Controller){.decide = let_fire}};
     rg_status status = RG_OK;
-    if (may_saturate(inputs->settings->settings))
+    if (settings_may_saturate(inputs->settings->settings))
         status = engine_status(engine_run(inputs->graph, inputs->settings, hooks, cli->diags));
     if (status == RG_OK && !chains->has_saturated)
         return cli_usage(cli, "`explain` needs --rule NAME, --node NAME or both, unless a pass saturates");
@@ -56,7 +46,7 @@ static ExitCode explain(Cli *cli)
         return EXIT_USAGE;
     RunHooks hooks = {&survey->observer, .controller = &survey->controller};
     Observer observer = chains_observer(&chains);
-    if (!question.rule.length && may_saturate(inputs.settings->settings))
+    if (!question.rule.length && settings_may_saturate(inputs.settings->settings))
         survey->observer.next = &observer;
     rg_status status = engine_status(engine_run(graph, inputs.settings, hooks, cli->diags));
     if (status == RG_FAILED && !survey->examiner)

@@ -233,3 +233,13 @@ bool settings_start_at(Settings *settings, const Module *module, Str name, Span 
     settings->steps = step;
     return true;
 }
+
+bool settings_may_saturate(const Settings *settings)
+{
+    if (settings->order != SETTING_AS_WRITTEN)
+        return settings->order == ORDER_SATURATE;
+    vec_each (pass, &settings->program->passes)
+        if ((*pass)->order == ORDER_SATURATE)
+            return true;
+    return false;
+}

@@ -75,4 +75,7 @@ bool settings_only(Settings *settings, Str name, Diags *diags);
 /* Runs just this pipeline, pass or rule, as `module` sees it or, for NULL, the last root that has one. */
 bool settings_start_at(Settings *settings, const Module *module, Str name, Span place, Diags *diags);
 
+/* Whether any pass has the order `saturate`. */
+bool settings_may_saturate(const Settings *settings);
+
 #endif

@@ -237,8 +237,8 @@ static bool is_no_worse_at_any_size(Saturation *saturation, const Extractor *ext
         is_wanted[saturation->choice[*leader]] = true;
     for (EId node = 1; node < saturation->names.count; node++)
         is_wanted[egraph_survivor(saturation->egraph, node)] = true;
-    bool holds = is_no_worse_at(saturation, *extractor, is_wanted, (DimGuess){SMALL_SIZE, DIM_UNKNOWN}) &&
-                 is_no_worse_at(saturation, *extractor, is_wanted, (DimGuess){LARGE_SIZE, DIM_UNKNOWN});
+    bool holds = is_no_worse_at(saturation, *extractor, is_wanted, (DimGuess){SMALL_SIZE, .exception = DIM_UNKNOWN}) &&
+                 is_no_worse_at(saturation, *extractor, is_wanted, (DimGuess){LARGE_SIZE, .exception = DIM_UNKNOWN});
     for (size_t i = 0; holds && count > 1 && i < count; i++)
         holds = is_no_worse_at(saturation, *extractor, is_wanted, (DimGuess){SMALL_SIZE, symbols[i], LARGE_SIZE});
     return holds;
@@ -248,7 +248,7 @@ static bool is_no_worse_at_any_size(Saturation *saturation, const Extractor *ext
 static bool choose_at(Saturation *saturation, double size)
 {
     EGraph *egraph = saturation->egraph;
-    saturation->weights = weigh_all(saturation, NULL, &(DimGuess){size, DIM_UNKNOWN});
+    saturation->weights = weigh_all(saturation, NULL, &(DimGuess){size, .exception = DIM_UNKNOWN});
     if (saturation->has_failed)
         return true;
     Extractor extractor = {egraph, &saturation->index, .weights = saturation->weights};

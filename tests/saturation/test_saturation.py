@@ -215,7 +215,7 @@ def test_a_class_is_as_sensitive_as_any_of_its_readers(run, copies):
 @pytest.mark.parametrize("rule", ["Eq(x, y) if x != y => Differ()", "Eq(x, y) if not (x in [y]) => Differ()"])
 def test_classes_that_are_not_merged_yet_do_not_differ(run, rule):
     rules = f"rule same: Eq(x, x) => Same()  rule differ: {rule}  rule k: K(x) => x"
-    assert run(rules, "Pair(Eq(K(x), x), Eq(1, 2))").stdout == "Pair(Same(), Differ())\n"
+    assert run(rules, "Pair(Eq(K(x), x), Eq(1, 2))").stdout == "Pair(Same, Differ)\n"
 
 
 def test_a_cost_may_be_in_any_unit(run):
@@ -224,12 +224,12 @@ def test_a_cost_may_be_in_any_unit(run):
         fn seconds(v) = if operator(v) == Shl then 1e-9 else 2e-9
         fn free(v) = 0
         fn gain(v) = -1
-        fn broken(v) = [1][2]
+        fn broken(v) = broken(v)
     """
     assert run(rules, "Mul(x, 2)", "--cost", "seconds").stdout == "Shl(x, 1)\n"
     assert run(rules, "Mul(x, 2)", "--cost", "free").stdout == "Mul(x, 2)\n"
     assert "it gives -1" in run(rules, "Mul(x, 2)", "--cost", "gain", code=1).stderr
-    assert "index" in run(rules, "Mul(x, 2)", "--cost", "broken", code=1).stderr
+    assert "deep" in run(rules, "Mul(x, 2)", "--cost", "broken", code=1).stderr
 
 
 def test_a_run_that_fails_is_not_saturated(run, tmp_path):
@@ -245,3 +245,8 @@ def test_explain_says_that_a_rule_is_left_out(run):
 def test_a_loop_of_a_rule_in_both_directions_points_to_saturation(regraft, tmp_path):
     (tmp_path / "my.rules").write_text("rule both: F(x) <=> G(x)")
     assert "--order saturate" in regraft("run", "-r", tmp_path / "my.rules", "-e", "F(x)", code=None).stderr
+
+
+def test_a_limit_without_a_search_is_pointed_out(regraft, tmp_path):
+    (tmp_path / "my.rules").write_text("rule r: F(x) => x")
+    assert "no pass saturates" in regraft("run", "-r", tmp_path / "my.rules", "-e", "F(x)", "--max-nodes", 9).stderr

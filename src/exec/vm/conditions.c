@@ -46,7 +46,8 @@ double matcher_number_of(Matcher *matcher, const Def *function, NodeId value, Ar
     vm_open(matcher, NULL, &matcher->compiled->callables[function->index], &argument, 1);
     vm_finish(matcher);
     Val result = call_scalar(&matcher->call, vm_attempt(matcher)->value);
-    *why = matcher_reason(matcher) ? arena_printf(arena, "%s", matcher_reason(matcher)) : NULL;
+    const char *reason = matcher_reason(matcher);
+    *why = reason && *reason ? arena_printf(arena, "%s", reason) : NULL;
     matcher_end(matcher);
     return val_is_number(result) ? val_real(result) : NAN;
 }
