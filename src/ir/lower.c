@@ -239,12 +239,15 @@ static void check_result_count(Lowerer *lowerer, const Decl *rule)
 static const RuleIR *lower_rule(Lowerer *lowerer, const Def *def)
 {
     const Decl *decl = def->decl;
+    size_t errors = lowerer->diags->errors;
     RuleIR *rule = begin(lowerer, def->module, span_of(def->decl), true);
     lower_roots(lowerer, decl->left);
     lower_clauses(lowerer, start_list(lowerer, &rule->clauses, count_exprs(decl->clauses)), decl->clauses);
     rule->visible = scope_variables(lowerer, 0);
     lower_results(lowerer, decl->right);
     check_result_count(lowerer, decl);
+    if (decl->is_reversible && lowerer->diags->errors > errors)
+        diag_help(lowerer->diags, "with `<=>`, each side is both a pattern and a result; `=>` goes one way only");
     return rule;
 }
 

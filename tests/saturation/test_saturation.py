@@ -250,3 +250,7 @@ def test_a_loop_of_a_rule_in_both_directions_points_to_saturation(regraft, tmp_p
 def test_a_limit_without_a_search_is_pointed_out(regraft, tmp_path):
     (tmp_path / "my.rules").write_text("rule r: F(x) => x")
     assert "no pass saturates" in regraft("run", "-r", tmp_path / "my.rules", "-e", "F(x)", "--max-nodes", 9).stderr
+
+
+def test_a_mistake_in_the_way_back_names_the_arrow(run):
+    assert "with `<=>`, each side" in run("rule r: Mul(x, 0) <=> 0", "x", code=1).stderr
