@@ -113,15 +113,6 @@ static bool is_news(Saturation *saturation, uint32_t result)
            find(saturation, sketch->parts.items[result].id) != find(saturation, sketch->parts.items[sketch->root].id);
 }
 
-/* A draft may lack the type that its class has, so the engine's check has not seen that. */
-static bool changes_type(Saturation *saturation, uint32_t result)
-{
-    const Sketch *sketch = &saturation->sketch;
-    const Type *before = data_of(saturation, sketch->parts.items[sketch->root].id)->type;
-    const Type *after = data_of(saturation, sketch->parts.items[result].id)->type;
-    return before && after && type_conflicts(saturation->graph->dims, before, after);
-}
-
 static void prove(Saturation *saturation, const Rule *rule, uint32_t result)
 {
     Sketch *sketch = &saturation->sketch;
@@ -226,16 +217,27 @@ static void take_result(Saturation *saturation, ActiveRule *active, NodeId mirro
     assert(count == 1);
     if (!refusal && !is_news(saturation, result))
         return;
-    if (!refusal && changes_type(saturation, result))
-        refusal = "the result is in a class of another type";
+    if (!refusal)
+        refusal = classes_refuse_merge(saturation, active->rule, result);
     if (refusal) {
         report_miss(saturation, active->rule, mirror, OUTCOME_REFUSED, refusal);
     } else if (may_merge(saturation, active->rule, mirror, result)) {
         classes_note_rounding(saturation, active->rule);
         commit(saturation, active, result);
-        if (saturation->egraph->operand_count > saturation->max_operands)
-            saturation->end = STOPPED_AT_NODES;
     }
+}
+
+/* The count of e-nodes alone bounds neither memory nor time, if they are wide or rules compute large constants. */
+static void check_size(Saturation *saturation)
+{
+    enum { RECOMPUTATIONS = 8 };
+    if (!rounds_go_on(saturation))
+        return;
+    if (saturation->egraph->operand_count > saturation->max_operands)
+        saturation->end = STOPPED_AT_NODES;
+    else if (saturation->constant_bytes > saturation->max_constant_bytes ||
+             saturation->computed_bytes > RECOMPUTATIONS * saturation->max_constant_bytes)
+        saturation->end = STOPPED_AT_CONSTANTS;
 }
 
 static bool is_admitted(Saturation *saturation, const ActiveRule *active, NodeId mirror)
@@ -251,8 +253,10 @@ static bool try_mirror(Saturation *saturation, ActiveRule *active, NodeId mirror
 {
     Matcher *matcher = saturation->matcher;
     Outcome first = matcher_try_in_sweep(matcher, active->rule, mirror), outcome = first;
-    for (; outcome == OUTCOME_READY && rounds_go_on(saturation); outcome = matcher_try_next(matcher))
+    for (; outcome == OUTCOME_READY && rounds_go_on(saturation); outcome = matcher_try_next(matcher)) {
         take_result(saturation, active, mirror);
+        check_size(saturation);
+    }
     if (outcome == OUTCOME_ERROR || (first != OUTCOME_READY && first != OUTCOME_NO_MATCH))
         report_miss(saturation, active->rule, mirror, outcome, matcher_reason(matcher));
     matcher_end(matcher);

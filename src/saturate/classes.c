@@ -65,17 +65,37 @@ static bool is_approximate(const Saturation *saturation)
     return found;
 }
 
+/* Whether constants that contradict each other are no sign of a wrong rule: regrouped terms may cancel. */
+static bool is_excused(const Saturation *saturation, const Tensor *tensor, bool has_regrouped)
+{
+    return (has_regrouped && dtype_is_float(tensor->dtype)) || is_approximate(saturation);
+}
+
+static bool was_loaded(const Saturation *saturation, EId node)
+{
+    return node && node < saturation->names.count;
+}
+
+/* The earlier one stands for both, which the readers of a constant of the graph have not agreed to. No rule merges two
+ * of those, but congruence can. */
+static void note_two_constants(Saturation *saturation, EId earlier, EId later)
+{
+    const Tensor *a = head_of(saturation, earlier)->tensor, *b = head_of(saturation, later)->tensor;
+    if (contradict(a, b) && !is_excused(saturation, a, saturation->has_regrouped)) {
+        saturation->clash[0] = earlier;
+        saturation->clash[1] = later;
+    } else if (was_loaded(saturation, later) && saturation->numerics && !saturation->is_exact_only) {
+        saturation->has_betrayed_floats = true;
+    }
+}
+
 static bool add_constant(Saturation *saturation, ClassData *data, EId node)
 {
     EId known = data->constant;
     if (!node || known == node)
         return false;
-    if (known && !saturation->clash[0] &&
-        contradict(head_of(saturation, known)->tensor, head_of(saturation, node)->tensor) &&
-        !is_approximate(saturation)) {
-        saturation->clash[0] = MIN(known, node);
-        saturation->clash[1] = MAX(known, node);
-    }
+    if (known && !saturation->clash[0])
+        note_two_constants(saturation, MIN(known, node), MAX(known, node));
     if (!known || node < known)
         data->constant = node;
     return !known;
@@ -171,18 +191,32 @@ static void note_floats(Saturation *saturation, EId id, NodeId value)
             arena_copy(&saturation->arena, &numerics_facts(saturation->numerics)[value], 1, sizeof(FloatFacts));
 }
 
+static bool regroups(const Rule *rule)
+{
+    return rule->floats == FLOATS_REGROUPS || rule->floats == FLOATS_APPROXIMATES;
+}
+
+/* What the rule does to the root of the sketch. */
+static FloatChange change_of(const Saturation *saturation, const Rule *rule)
+{
+    FloatChange change = matcher_float_change(saturation->matcher, rule);
+    NodeId root = saturation->sketch.parts.items[saturation->sketch.root].node;
+    if (change == FLOATS_EVALUATES)
+        return numerics_facts(saturation->numerics)[root].is_exact ? FLOATS_EXACT : change;
+    return may_hold_floats(saturation->graph, root) ? change : FLOATS_EXACT;
+}
+
 void classes_note_rounding(Saturation *saturation, const Rule *rule)
 {
     static const Accuracy KEPT[] = {[FLOATS_FLIPS_ZEROS] = ACCURACY_EXACT,
                                     [FLOATS_REGROUPS] = ACCURACY_NORMWISE,
                                     [FLOATS_APPROXIMATES] = ACCURACY_ABSOLUTE,
                                     [FLOATS_EVALUATES] = ACCURACY_RELATIVE};
-    FloatChange change = matcher_float_change(saturation->matcher, rule);
-    const Part *root = &saturation->sketch.parts.items[saturation->sketch.root];
-    if (change == FLOATS_EXACT ||
-        (change == FLOATS_EVALUATES && numerics_facts(saturation->numerics)[root->node].is_exact))
+    FloatChange change = change_of(saturation, rule);
+    saturation->has_regrouped |= regroups(rule);
+    if (change == FLOATS_EXACT)
         return;
-    ClassData *data = edit(saturation, root->id);
+    ClassData *data = edit(saturation, saturation->sketch.parts.items[saturation->sketch.root].id);
     data->tolerated = MIN(data->tolerated, MAX(KEPT[change], data->asked.accuracy));
     data->needs_unsigned_zeros |= !data->asked.sign_reader && change != FLOATS_EVALUATES;
 }
@@ -202,6 +236,40 @@ static void pass_demands_down(Saturation *saturation, EId node, NodeId mirror)
 }
 
 /* The whole */
+
+static const Tensor *constant_of(const Saturation *saturation, const Part *part)
+{
+    EId constant = data_of(saturation, part->id)->constant;
+    return saturation->heads.items[constant ? saturation->egraph->nodes[constant].head : part->head].tensor;
+}
+
+/* A constant is one class for all its readers, so they must not get another because the root would not mind. New ones
+ * that differ by rounding do merge, or each order of a computation would have its own. */
+static bool stay_apart(const Saturation *saturation, const Rule *rule, const Part *before, const Part *after)
+{
+    const Tensor *a = constant_of(saturation, before), *b = constant_of(saturation, after);
+    if (!a || !b)
+        return false;
+    if (contradict(a, b))
+        return is_excused(saturation, a, saturation->has_regrouped || regroups(rule));
+    return was_loaded(saturation, data_of(saturation, before->id)->constant) &&
+           was_loaded(saturation, data_of(saturation, after->id)->constant);
+}
+
+/* A draft may lack the type that its class has, so the engine's check has not seen that. */
+const char *classes_refuse_merge(const Saturation *saturation, const Rule *rule, uint32_t result)
+{
+    const Part *before = &saturation->sketch.parts.items[saturation->sketch.root];
+    const Part *after = &saturation->sketch.parts.items[result];
+    const Type *old_type = data_of(saturation, before->id)->type, *new_type = data_of(saturation, after->id)->type;
+    if (old_type && new_type && type_conflicts(saturation->graph->dims, old_type, new_type))
+        return "the result is in a class of another type";
+    if (saturation->is_exact_only && change_of(saturation, rule) != FLOATS_EXACT)
+        return "the search has started again with exact rewrites only";
+    if (stay_apart(saturation, rule, before, after))
+        return "the class has another constant already";
+    return NULL;
+}
 
 /* Adds all that `other` knows, and says whether a rule could tell. */
 static bool absorb(Saturation *saturation, ClassData *data, const ClassData *other)

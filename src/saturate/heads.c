@@ -49,20 +49,29 @@ static uint64_t hash_head(const Head *head, uint32_t arity)
     return head->tensor ? hash_mix(hash, hash_tensor(head->tensor)) : hash;
 }
 
-static bool has_attr(const Head *head, const Attr *wanted)
+/* `1 : i32` and `1 : i64` are one value. A new attribute may come to be spelt either way. */
+static bool are_spelt_alike(const Attr *a, const Attr *b)
+{
+    if (!a->source || !b->source)
+        return a->source == b->source;
+    return str_equal(*(const Str *)a->source, *(const Str *)b->source);
+}
+
+static bool has_attr(const Graph *graph, const Head *head, const Attr *wanted)
 {
     for (uint32_t i = 0; i < head->attr_count; i++)
         if (strcmp(head->attrs[i].name, wanted->name) == 0)
-            return val_identical(head->attrs[i].value, wanted->value);
+            return val_identical(head->attrs[i].value, wanted->value) &&
+                   (!graph->is_ir || are_spelt_alike(&head->attrs[i], wanted));
     return false;
 }
 
-static bool are_equal(const Head *a, const Head *b)
+static bool are_equal(const Graph *graph, const Head *a, const Head *b)
 {
     if (a->op != b->op || a->attr_count != b->attr_count || a->has_gaps != b->has_gaps || !type_equal(a->type, b->type))
         return false;
     for (uint32_t i = 0; i < a->attr_count; i++)
-        if (!has_attr(b, &a->attrs[i]))
+        if (!has_attr(graph, b, &a->attrs[i]))
             return false;
     return a->tensor == b->tensor || tensor_equal(a->tensor, b->tensor);
 }
@@ -72,7 +81,7 @@ uint32_t heads_add(Saturation *saturation, Head head, EHead shape)
     shape.op = (uint16_t)head.op;
     vec_push(saturation->heap, &saturation->heads, head);
     if (head.tensor)
-        tensor_retain(head.tensor);
+        saturation->constant_bytes += tensor_retain(head.tensor)->size;
     return egraph_add_head(saturation->egraph, shape);
 }
 
@@ -84,7 +93,7 @@ static uint32_t intern(Saturation *saturation, Head head, uint32_t arity)
         if (!*number)
             return *number = heads_add(saturation, head, (EHead){.arity = arity});
         if (saturation->egraph->heads.items[*number].arity == arity &&
-            are_equal(&saturation->heads.items[*number], &head))
+            are_equal(saturation->graph, &saturation->heads.items[*number], &head))
             return *number;
     }
 }

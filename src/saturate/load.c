@@ -146,10 +146,10 @@ void load_stretch(Saturation *saturation)
     if (!graph->is_ir) /* an output may be an input that nothing else reads */
         load_reads(saturation, graph_region(graph, saturation->stretch.region)->result, 0);
     vec_each (loaded, &saturation->loaded) {
-        bool is_root = !loaded->is_outside && is_read_outside(saturation, loaded->value);
+        bool is_root = !(loaded->is_outside && graph->is_ir) && is_read_outside(saturation, loaded->value);
         if (is_root)
             vec_push(saturation->heap, &saturation->roots, loaded->id);
-        if (is_root || (loaded->fixed && graph_is_effect(graph, loaded->value)))
+        if ((is_root && !loaded->is_outside) || (loaded->fixed && graph_is_effect(graph, loaded->value)))
             vec_push(saturation->heap, &saturation->root_values, loaded->value);
     }
     while (saturation->refreshed.count < saturation->egraph->count)

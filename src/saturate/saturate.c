@@ -5,6 +5,8 @@
 #include "saturate/state.h"
 
 enum { BASE_NODES = 100000, NODES_PER_LOADED = 10, OPERANDS_PER_NODE = 16, USUAL_ROUNDS = 100, MAX_NAMED = 3 };
+/* New constants may take this many bytes for each e-node of the limit, and this many times those of the graph. */
+enum { BYTES_PER_NODE = 2048, CONSTANT_COPIES = 4 };
 
 /* What all e-graphs of the pass share. */
 typedef struct Campaign {
@@ -88,8 +90,6 @@ static void activate(Saturation *saturation, const Campaign *campaign, const Mem
 {
     const Program *program = saturation->request->compiled->program;
     const Graph *graph = saturation->graph;
-    if (saturation->is_exact_only && matcher_float_change(saturation->matcher, member->rule) != FLOATS_EXACT)
-        return;
     ActiveRule active = {member->rule,
                          .reads_facts = support_reads_facts(saturation->heap, program, member->rule->def.ir)};
     vec_each (where, &campaign->wheres)
@@ -141,6 +141,8 @@ static void grow(Saturation *saturation, const Campaign *campaign, bool keeps_pr
     load_stretch(saturation);
     saturation->max_nodes = limit_of(request->max_nodes, BASE_NODES + NODES_PER_LOADED * saturation->loaded.count);
     saturation->max_operands = saturation->egraph->operand_count + OPERANDS_PER_NODE * saturation->max_nodes;
+    saturation->max_constant_bytes =
+        (1 + CONSTANT_COPIES) * saturation->constant_bytes + BYTES_PER_NODE * MAX(saturation->max_nodes, BASE_NODES);
     saturation->max_rounds = limit_of(request->max_rounds, USUAL_ROUNDS);
     rounds_run(saturation);
 }
@@ -241,11 +243,8 @@ static void saturate_stretch(Campaign *campaign, Stretch stretch)
         choose(&saturation, campaign);
     if (!saturation.has_failed)
         request->watch.look(request->watch.context, &saturation);
-    if (saturation.choice) {
-        write_choice(&saturation);
-        matcher_analyse_floats(request->matcher);
-        campaign->result.has_changed = true;
-    }
+    if (saturation.choice)
+        campaign->result.has_changed |= write_choice(&saturation);
     campaign->result.has_failed = saturation.has_failed;
     release(&saturation);
 }

@@ -121,7 +121,7 @@ uint32_t sketch_plain_result(Saturation *saturation, const ActiveRule *active)
 static uint32_t part_of_node(Saturation *saturation, NodeId node)
 {
     Sketch *sketch = &saturation->sketch;
-    uint32_t part = *entry_at(saturation, &sketch->of_node, node);
+    uint32_t part = intmap_get(&sketch->of_node, node);
     return part < sketch->parts.count && sketch->parts.items[part].node == node ? part : 0;
 }
 
@@ -147,8 +147,10 @@ static void advance(Saturation *saturation, NodeId node)
         return;
     for (uint32_t i = 0; i < arity; i++)
         push(saturation, part_of_node(saturation, graph_operand(graph, node, i)));
+    if (graph_constant(graph, node))
+        saturation->computed_bytes += graph_constant(graph, node)->size;
     uint32_t part = add_part(saturation, (Part){heads_of_node(saturation, node), .node = node});
-    *entry_at(saturation, &saturation->sketch.of_node, node) = part;
+    *intmap_at(saturation->heap, &saturation->sketch.of_node, node) = part;
 }
 
 uint32_t sketch_result(Saturation *saturation, NodeId result, const char **why)
@@ -157,7 +159,7 @@ uint32_t sketch_result(Saturation *saturation, NodeId result, const char **why)
     Sketch *sketch = &saturation->sketch;
     drop_result(saturation);
     for (uint32_t part = 1; part <= sketch->root; part++)
-        *entry_at(saturation, &sketch->of_node, sketch->parts.items[part].node) = part;
+        *intmap_at(saturation->heap, &sketch->of_node, sketch->parts.items[part].node) = part;
     size_t base = graph->walk.count;
     vec_push(graph->heap, &graph->walk, result);
     for (*why = NULL; graph->walk.count > base && !*why;) {

@@ -84,7 +84,8 @@ typedef struct Sketch {
     IdVec operands;
     uint32_t root;  /* the last part of the match */
     IdVec of_place; /* these three may be stale */
-    IdVec of_class, of_node;
+    IdVec of_class;
+    IntMap of_node;
     IdVec stack;
     IdVec readers; /* that stand for those outside the mirror */
 } Sketch;
@@ -120,7 +121,7 @@ struct Saturation {
     Vec(Head) heads;
     IntMap head_index;
     Vec(ActiveRule) rules;
-    bool is_exact_only;
+    bool is_exact_only; /* no merge may change a float */
 
     Vec(Loaded) loaded; /* operands first */
     IntMap loaded_at;   /* from a value to its place there, counted from 1 */
@@ -135,12 +136,15 @@ struct Saturation {
     uint32_t analyses;        /* 0 unless a rule reads one */
     bool has_learnt;          /* something of a class, in this round */
     EId clash[2];             /* two different constants in one class */
+    bool has_regrouped;       /* floats, so two ways to compute a constant may differ by any amount */
     bool has_betrayed_floats; /* a class has got a reader that an inexact rule did not reckon with */
 
     Sketch sketch;
     IdVec registers, args;
     uint64_t max_nodes, max_rounds;
-    uint64_t max_operands; /* so that wide e-nodes do not take much more memory than others */
+    uint64_t max_operands;                       /* so that wide e-nodes do not take much more memory than others */
+    uint64_t constant_bytes, max_constant_bytes; /* the same for large constants */
+    uint64_t computed_bytes;                     /* of the constants in all results, new or not */
     double deadline;
     uint32_t round;
     SaturationEnd end;
@@ -208,6 +212,8 @@ void classes_start(Saturation *saturation);
 void classes_note_loaded(Saturation *saturation, EId id, NodeId value);
 void classes_note_constant(Saturation *saturation, EId node);
 void classes_note_type(Saturation *saturation, EId id, const Type *type);
+/* Why the rule must not merge this part of the sketch into its root, or NULL. */
+const char *classes_refuse_merge(const Saturation *saturation, const Rule *rule, uint32_t result);
 /* The rule has fired at the root of the sketch. */
 void classes_note_rounding(Saturation *saturation, const Rule *rule);
 /* Spreads types, facts and what readers ask, until nothing more is learnt. */
@@ -255,7 +261,7 @@ static inline bool rounds_go_on(const Saturation *saturation)
 /* cost.c: sets `choice` if there is one that costs less than the graph does. */
 void cost_choose(Saturation *saturation);
 
-/* write.c: puts the choice into the graph. */
-void write_choice(Saturation *saturation);
+/* write.c: puts the choice into the graph, and says whether that has replaced a value. */
+bool write_choice(Saturation *saturation);
 
 #endif

@@ -41,6 +41,8 @@ static NodeId build(Rebuilder *rebuilder, EId node)
         graph_set_type(graph, draft, data_of(saturation, node)->type);
     graph_attach(graph, saturation->stretch.region, draft, saturation->stretch.end);
     graph->infos[draft].rule = SOME_RULE;
+    if (saturation->numerics)
+        numerics_add_node(saturation->numerics, draft);
     vec_push(saturation->heap, &rebuilder->held, draft);
     *intmap_at(saturation->heap, &rebuilder->is_unplaced, draft) = true;
     return draft;
@@ -51,6 +53,8 @@ static NodeId replace(Rebuilder *rebuilder, const Loaded *loaded, bool is_needed
 {
     Graph *graph = rebuilder->graph;
     NodeId from = loaded->value, to = rebuilder->values[egraph_find(rebuilder->saturation->egraph, loaded->id)];
+    if (is_needed && rebuilder->saturation->numerics)
+        numerics_replace(rebuilder->saturation->numerics, from, to);
     if (!is_needed || from == to || graph_op(graph, graph_producer(graph, from)) < OP_FIRST)
         return from;
     if (!intmap_get(&rebuilder->saturation->loaded_at, to)) {
@@ -116,7 +120,7 @@ static void put_in_order(Rebuilder *rebuilder)
             place(rebuilder, *seed, &stack);
 }
 
-void write_choice(Saturation *saturation)
+bool write_choice(Saturation *saturation)
 {
     const EGraph *egraph = saturation->egraph;
     Rebuilder rebuilder = {saturation, saturation->graph, .values = heap_new(saturation->heap, NodeId, egraph->count)};
@@ -124,11 +128,13 @@ void write_choice(Saturation *saturation)
     vec_each (leader, &saturation->needed)
         if (!rebuilder.values[*leader])
             rebuilder.values[*leader] = build(&rebuilder, saturation->choice[*leader]);
+    bool has_replaced = false;
     vec_each (loaded, &saturation->loaded) {
         if (loaded->is_outside)
             continue;
         bool is_needed = saturation->is_used[saturation->choice[egraph_find(egraph, loaded->id)]];
         NodeId heir = replace(&rebuilder, loaded, is_needed);
+        has_replaced |= heir != loaded->value;
         *intmap_at(saturation->heap, &rebuilder.is_unplaced, graph_producer(rebuilder.graph, loaded->value)) = true;
         vec_push(saturation->heap, &rebuilder.seeds, loaded->value);
         vec_push(saturation->heap, &rebuilder.seeds, heir);
@@ -138,4 +144,5 @@ void write_choice(Saturation *saturation)
     vec_each (held, &rebuilder.held)
         graph_release(rebuilder.graph, *held);
     put_in_order(&rebuilder);
+    return has_replaced;
 }

@@ -254,3 +254,54 @@ def test_a_limit_without_a_search_is_pointed_out(regraft, tmp_path):
 
 def test_a_mistake_in_the_way_back_names_the_arrow(run):
     assert "with `<=>`, each side" in run("rule r: Mul(x, 0) <=> 0", "x", code=1).stderr
+
+
+ZEROS = "use onnx\npass zeros { fold rule plus(floats=flips_zeros): Add(x, 0) => x }"
+
+
+def test_constants_that_nearly_agree_keep_their_readers(run):
+    graph = "use onnx\ngraph g(x: f32[1]) { return Div(x, [-0.0]), Div(x, [0.0]), Add([-0.0], [0.0]) }"
+    assert run(ZEROS, graph).stdout.count("Div(") == 2
+
+
+def test_nor_does_congruence_make_them_one(run):
+    rules = """use onnx
+    pass zeros { fold rule times(floats=flips_zeros): Mul(_, 0) => 0  rule same: Where(_, x, x) => x }"""
+    products = "Mul([-1.0], [0.0]), Mul(Where(c, [-1.0], [-1.0]), [0.0])"
+    graph = f"use onnx\ngraph g(x: f32[1], c: bool[1]) {{ return Div(x, [-0.0]), Div(x, [0.0]), {products} }}"
+    result = run(rules, graph).stdout
+    assert (result.count("Div("), result.count("Mul(")) == (2, 0)
+
+
+def test_regrouped_constants_that_cancel_are_no_clash(run):
+    rules = "use onnx\npass sums { fold rule regroup(floats=regroups): Sub(Add(a, b), c) => Add(Sub(a, c), b) }"
+    graph = "use onnx\ngraph g(x: f32[1]) { return Mul(x, Sub(Add([0.7], [0.6]), [1.3000001])) }"
+    assert "Sub(" not in run(rules, graph).stdout
+
+
+def test_attributes_of_two_types_differ(regraft, tmp_path):
+    (tmp_path / "my.rules").write_text("use mlir\nop t.f(a, k=none)\npass merge(order=saturate) { cse }")
+    values = ["1 : i32", "1 : i64", "array<i32: 1>", "[1]", "1 : i32"]
+    nodes = "".join(f'%v{i} = "t.f"(%x) {{k = {value}}} : (i32) -> i32\n' for i, value in enumerate(values))
+    end = '"t.end"(%v0, %v1, %v2, %v3, %v4) : (i32, i32, i32, i32, i32) -> ()'
+    (tmp_path / "in.mlir").write_text(f'"t.body"() ({{\n^bb0(%x: i32):\n{nodes}{end}\n}}) : () -> ()')
+    assert '"t.end"(%v0, %v1, %v2, %v3, %v0)' in regraft("run", "-r", "my.rules", "in.mlir", cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize("term", ["x", "F(x, body=graph b() { return x })", "F(x, 0)"])
+def test_a_repeat_ends_when_nothing_is_replaced(run, term):
+    rules = "fn free(v) = 0\nrule named: 0 => Zero\npass one(cost=free) { cse named }\npass two(cost=free) { one }\n"
+    rules += "pipeline default { repeat { one two } }"
+    assert run(rules, f"graph g(x) {{ return {term} }}").totals["saturated"]
+
+
+def test_the_default_pipeline_can_saturate(regraft):
+    graph = "use onnx\ngraph g(x: f32[2]) { return Neg(Neg(x)) }"
+    assert "Neg" not in regraft("run", "--order", "saturate", "-e", graph).stdout
+
+
+def test_large_constants_reach_the_limit(run):
+    rules = "use onnx\nrule more: Max(x, const c) => Max(x, eval(Sub(c, 1)))"
+    done = run(rules, "Max(x: i64[1048576], tensor(i64[1048576], 2))", "-o", "out.onnx")
+    assert "too many bytes of constants" in done.stderr
+    assert (done.totals["limit"], done.totals["e_nodes"] < 100) == ("max-nodes", True)
