@@ -192,8 +192,11 @@ static void set_tolerances(Oracle *oracle)
     if (!dtype_is_float(dtype))
         return;
     oracle->relative = relative_tolerance(dtype);
-    oracle->max_noise += FLOOR_UNITS * shake_epsilon(dtype) * magnitude_max_ratio(dtype);
     bool is_normwise = oracle->sides.sensitivity.accuracy <= ACCURACY_NORMWISE;
+    double term = magnitude_max_ratio(dtype);
+    if (is_normwise)
+        term = fmax(term, largest_finite(oracle->before));
+    oracle->max_noise += FLOOR_UNITS * shake_epsilon(dtype) * term;
     if (!slice->has_demands || slice_loosest(slice) >= (is_normwise ? ROUNDING_FUNCTION : ROUNDING_ABSOLUTE))
         oracle->absolute += negligible(oracle->trial, dtype);
     else

@@ -37,3 +37,18 @@ def test_a_model_stays_the_same(regraft, shared, same, tmp_path, name):
     model = shared / f"onnx/models/{name}.onnx"
     regraft("run", "-r", "search", model, "-o", tmp_path / "out.onnx")
     same.Reference(model).check(tmp_path / "out.onnx")
+
+
+def test_rounding_in_a_long_sum_is_no_fault_of_a_rule(regraft, tmp_path):
+    model = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 17]> g (float[N, 256] x) => (float[N, 256] y) {
+            base = MatMul(x, w)  xa = MatMul(x, a)  xab = MatMul(xa, b)  xc = MatMul(x, c)  xcd = MatMul(xc, d)
+            adapters = Add(xab, xcd)  y = Add(base, adapters)
+        }""")
+    random = np.random.default_rng(2)
+    for name, shape in {"w": (256, 256), "a": (256, 8), "b": (8, 256), "c": (256, 8), "d": (8, 256)}.items():
+        weight = random.standard_normal(shape).astype(np.float32) / 20
+        model.graph.initializer.append(onnx.numpy_helper.from_array(weight, name))
+    onnx.save(model, tmp_path / "in.onnx")
+    done = regraft("run", "-r", "search", "in.onnx", "-o", "out.onnx", "--verify", cwd=tmp_path)
+    assert "verified" in done.stderr
