@@ -132,7 +132,7 @@ static void rewrite(PassRun *run)
 {
     Driver *driver = run->driver;
     assert(driver->end == RUN_DONE);
-    uint64_t changes = driver->changes;
+    uint64_t changes = driver->changes, progress = driver_progress(driver);
     driver_emit(run, (Event){.kind = EVENT_PASS_BEGIN});
     matcher_set_pass(driver->matcher, run->pass, run->enabled);
     run_whole_graph_rules(run);
@@ -150,7 +150,7 @@ static void rewrite(PassRun *run)
         matcher_arrange_built_nodes(driver->matcher);
     if (driver_goes_on(driver) && driver->budget.spent)
         unsettled_budget(driver, run->pass);
-    if (driver->changes != changes && driver->end == RUN_DONE)
+    if (driver_progress(driver) != progress && driver->end == RUN_DONE)
         errors_check_sanity(driver, "pass", &run->pass->def);
     note_idle_rules(run);
     driver_emit(run, (Event){EVENT_PASS_END, .end = end_of(run)});

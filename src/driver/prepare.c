@@ -40,7 +40,7 @@ void prepare_remove_stale(Driver *driver)
     ShapePolicy policy = driver->settings->shapes;
     if (!graph->dialect)
         return;
-    bool is_at_risk = driver->changes && graph->dialect->runtime && !policy.trust && !policy.skip_inference;
+    bool is_at_risk = driver_progress(driver) && graph->dialect->runtime && !policy.trust && !policy.skip_inference;
     stale_remove(graph, policy.discard == DISCARD_ALL || (is_at_risk && stale_could_hide(graph)));
     if (has_fixed_sizes(driver->settings))
         stale_fix_sizes(graph);

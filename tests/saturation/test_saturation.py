@@ -305,3 +305,11 @@ def test_large_constants_reach_the_limit(run):
     done = run(rules, "Max(x: i64[1048576], tensor(i64[1048576], 2))", "-o", "out.onnx")
     assert "too many bytes of constants" in done.stderr
     assert (done.totals["limit"], done.totals["e_nodes"] < 100) == ("max-nodes", True)
+
+
+def test_merging_equal_nodes_is_a_change_that_drops_unchecked_shapes(run):
+    graph = """use onnx
+    use com.microsoft 1
+    graph g(x: f32[N, 2]) { y: f32[7, 2] = com.microsoft::SampleOp(x)  return Add(Relu(y), Relu(y)) }"""
+    result = run("use onnx\nuse com.microsoft 1\npass merge(order=saturate) { cse }", graph).stdout
+    assert (result.count("Relu"), "f32[7, 2]" in result) == (1, False)
