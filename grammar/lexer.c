@@ -108,16 +108,6 @@ static int refuse_spelling(Lexer *lexer, const Token *token)
 }
 
 /* -1 if it is none. */
-static int hex_digit(char c)
-{
-    if (c >= '0' && c <= '9')
-        return c - '0';
-    int lower = c | 0x20;
-    if (lower >= 'a' && lower <= 'f')
-        return lower - 'a' + 10;
-    return -1;
-}
-
 /* Makes the token's name what stands between its quotes. */
 static bool unquote(Lexer *lexer, Token *token, size_t opening)
 {

@@ -47,4 +47,15 @@ typedef struct Suggestion {
 
 void suggestion_offer(Suggestion *suggestion, Str candidate);
 
+/* -1 for any other character. */
+static inline int hex_digit(char c)
+{
+    if (c >= '0' && c <= '9')
+        return c - '0';
+    int lower = c | 0x20;
+    if (lower >= 'a' && lower <= 'f')
+        return lower - 'a' + 10;
+    return -1;
+}
+
 #endif

@@ -206,6 +206,8 @@ MeaningEnd matcher_meaning(Matcher *matcher, NodeId node, Tensor *const *inputs,
 
 /* It lasts until the graph or the pass changes. The graph must be tracked. */
 Val matcher_fact(Matcher *matcher, const Analysis *analysis, NodeId value);
+/* Two unknown facts are the same too. */
+bool matcher_same_facts(Val a, Val b);
 /* Whether the claim is false for the value's fact and these contents. */
 bool matcher_claim_fails(Matcher *matcher, const Analysis *analysis, NodeId value, Tensor *contents);
 

@@ -127,21 +127,11 @@ void classes_note_constant(Saturation *saturation, EId node)
 
 /* Facts */
 
-static bool are_equal_facts(Val a, Val b)
-{
-    if (a.kind != VAL_LIST || b.kind != VAL_LIST)
-        return a.kind == b.kind && (a.kind == VAL_UNKNOWN || val_same(a, b));
-    for (uint32_t i = 0; a.count == b.count && i < a.count; i++)
-        if (!are_equal_facts(a.items[i], b.items[i]))
-            return false;
-    return a.count == b.count;
-}
-
 static bool wants_view(const Saturation *saturation, const ClassData *data, const Val *view)
 {
     for (uint32_t i = 0; i < data->view_count; i++) {
         uint32_t same = 0;
-        while (same < saturation->analyses && are_equal_facts(data->views[i][same], view[same]))
+        while (same < saturation->analyses && matcher_same_facts(data->views[i][same], view[same]))
             same++;
         if (same == saturation->analyses)
             return false;

@@ -204,14 +204,14 @@ static Val look_up(Matcher *matcher, NodeId value, uint32_t number)
     return facts->values[key];
 }
 
-static bool are_equal(Val a, Val b)
+bool matcher_same_facts(Val a, Val b)
 {
     if (a.kind == VAL_WIDE && b.kind == VAL_WIDE)
         return memcmp(integers_widen(a).limbs, integers_widen(b).limbs, sizeof(Wide){0}.limbs) == 0;
     if (a.kind != VAL_LIST || b.kind != VAL_LIST)
         return a.kind == b.kind && (a.kind == VAL_UNKNOWN || val_same(a, b));
     for (uint32_t i = 0; a.count == b.count && i < a.count; i++)
-        if (!are_equal(a.items[i], b.items[i]))
+        if (!matcher_same_facts(a.items[i], b.items[i]))
             return false;
     return a.count == b.count;
 }
@@ -277,7 +277,7 @@ static void advance(Matcher *matcher)
     if (solver->tasks.count > index + 1)
         return;
     if (solver->tasks.items[index].is_head && intmap_get(&solver->rounds, key) < MAX_ROUNDS &&
-        !are_equal(fact, facts->values[key]))
+        !matcher_same_facts(fact, facts->values[key]))
         guess_again(matcher, facts, index, fact);
     else
         finish(matcher, facts, index, fact);

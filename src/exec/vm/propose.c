@@ -20,23 +20,18 @@ static bool describes_floats(const Graph *graph)
 }
 
 /* As far as the checks are concerned. */
-static FloatChange float_change(const Matcher *matcher, const Rule *rule)
+FloatChange matcher_float_change(const Matcher *matcher, const Rule *rule)
 {
     if (rule->floats == FLOATS_EXACT || !describes_floats(matcher->graph) || is_true(matcher->options[rule->fast_math]))
         return FLOATS_EXACT;
     return rule->floats;
 }
 
-FloatChange matcher_float_change(const Matcher *matcher, const Rule *rule)
-{
-    return float_change(matcher, rule);
-}
-
 void matcher_analyse_floats(Matcher *matcher)
 {
     matcher->checks_floats = matcher->rewriter.has_numerics = false;
     vec_each (member, &matcher->pass->members)
-        matcher->checks_floats |= float_change(matcher, member->rule) != FLOATS_EXACT;
+        matcher->checks_floats |= matcher_float_change(matcher, member->rule) != FLOATS_EXACT;
 }
 
 void matcher_relax_floats(Matcher *matcher, const IdVec *released, IdVec *relaxed)
@@ -184,7 +179,7 @@ bool vm_propose(Matcher *matcher, Val roots, Val results)
     Attempt *attempt = vm_attempt(matcher);
     assert(attempt->rule && attempt->outcome < OUTCOME_READY);
     Proposal proposal = {.purpose = attempt->purpose,
-                         .floats = float_change(matcher, attempt->rule),
+                         .floats = matcher_float_change(matcher, attempt->rule),
                          .replacements = arena_new(&matcher->scratch, Replacement, roots.count),
                          .copies = &matcher->copies};
     for (uint32_t i = 0; i < roots.count && !matcher->call.fault; i++)

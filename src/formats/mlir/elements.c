@@ -5,13 +5,6 @@
 #include "graph/signature.h"
 #include "os/text.h"
 
-static int hex_digit(char c)
-{
-    if (c >= '0' && c <= '9')
-        return c - '0';
-    return (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10 : -1;
-}
-
 /* `none` if it does not fit in 64 bits. */
 static Val read_integer(Str token)
 {
