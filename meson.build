@@ -162,6 +162,7 @@ line_editor = dependency('libedit', static: true, required: get_option('line_edi
 subdir('src/cli')
 subdir('src/measure')
 subdir('src/prove')
+subdir('src/lsp')
 rule_compiler = executable('compile_rules', 'tools/compile_rules.c', dependencies: internals_dep)
 program_sources += custom_target('default_image', output: 'default_image.c', command: rule_compiler, capture: true)
 program_deps = [internals_dep, line_editor, dependency('threads'), cc.find_library('dl', required: false)]

@@ -7,7 +7,21 @@ import subprocess
 
 import pytest
 
-COMMANDS = ["run", "tune", "compare", "test", "check", "prove", "explain", "debug", "bisect", "show", "list", "fmt"]
+COMMANDS = [
+    "run",
+    "tune",
+    "compare",
+    "test",
+    "check",
+    "prove",
+    "explain",
+    "debug",
+    "bisect",
+    "show",
+    "list",
+    "fmt",
+    "lsp",
+]
 GOOD = 'rule neg_neg: Neg(Neg(x)) => x\ntest "goes": Neg(Neg(x)) => x\n'
 
 

@@ -1,5 +1,7 @@
 #include "base/diag.h"
 
+#include <ctype.h>
+
 #include "base/printable.h"
 
 enum { MAX_DIAGNOSTICS = 100, CONTEXT_BYTES = 80 };
@@ -80,6 +82,36 @@ static void render(Writer *out, Span span, const char *label, const char *format
         span_quote(out, span, line);
 }
 
+static Str copy_text(Diags *diags, Str text)
+{
+    Writer copy = writer_to_memory(&diags->heap);
+    writer_str(&copy, text);
+    return writer_contents(&copy);
+}
+
+static void keep_part(Diags *diags, DiagPartKind kind, Span span, Str text)
+{
+    DiagPart part = {kind, .text = text};
+    if (span.source)
+        part.path = copy_text(diags, str_of(span.source->path)).data;
+    if (span.source && span.source->text.data)
+        part.span = span;
+    vec_push(&diags->heap, &vec_last(&diags->items).parts, part);
+}
+
+/* It leaves `arguments` unread. */
+static void keep_formatted(Diags *diags, DiagPartKind kind, Span span, const char *format, va_list arguments)
+{
+    if (!diags->keeps_parts || diags->dropping)
+        return;
+    Writer text = writer_to_memory(&diags->heap);
+    va_list copy;
+    va_copy(copy, arguments);
+    printable_vprintf(&text, format, copy);
+    va_end(copy);
+    keep_part(diags, kind, span, writer_contents(&text));
+}
+
 /* Returns how many of that severity there now are. */
 static size_t count_one(Diags *diags, Severity severity)
 {
@@ -93,14 +125,18 @@ static void report(Diags *diags, Severity severity, Span span, const char *forma
     diags->dropping = count_one(diags, severity) > MAX_DIAGNOSTICS;
     if (diags->dropping)
         return;
-    Diagnostic made = {severity, writer_to_memory(&diags->heap), span};
-    render(&made.text, span, severity == SEVERITY_ERROR ? "error" : "warning", format, arguments);
+    Diagnostic made = {severity, writer_to_memory(&diags->heap), .span = span};
+    va_list copy;
+    va_copy(copy, arguments);
+    render(&made.text, span, severity == SEVERITY_ERROR ? "error" : "warning", format, copy);
+    va_end(copy);
     vec_each (earlier, &diags->items)
         diags->dropping |= str_starts_with(writer_contents(&earlier->text), writer_contents(&made.text));
     if (diags->dropping)
         writer_free(&made.text);
     else
         vec_push(&diags->heap, &diags->items, made);
+    keep_formatted(diags, PART_HEADLINE, span, format, arguments);
 }
 
 void diag_add_rendered(Diags *diags, Severity severity, Str text)
@@ -109,6 +145,8 @@ void diag_add_rendered(Diags *diags, Severity severity, Str text)
     writer_str(&copy.text, text);
     vec_push(&diags->heap, &diags->items, copy);
     count_one(diags, severity);
+    if (diags->keeps_parts)
+        keep_part(diags, PART_HEADLINE, (Span){0}, copy_text(diags, text));
 }
 
 void diag_error(Diags *diags, Span span, const char *format, ...)
@@ -131,6 +169,7 @@ void diag_note(Diags *diags, Span span, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
+    keep_formatted(diags, PART_NOTE, span, format, arguments);
     if (!diags->dropping)
         render(&vec_last(&diags->items).text, span, "note", format, arguments);
     va_end(arguments);
@@ -140,6 +179,7 @@ void diag_help(Diags *diags, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
+    keep_formatted(diags, PART_HELP, (Span){0}, format, arguments);
     if (!diags->dropping)
         render(&vec_last(&diags->items).text, (Span){0}, "help", format, arguments);
     va_end(arguments);
@@ -152,17 +192,47 @@ void diag_line(Diags *diags, const char *format, ...)
     Writer *out = &vec_last(&diags->items).text;
     va_list arguments;
     va_start(arguments, format);
+    keep_formatted(diags, PART_LINE, (Span){0}, format, arguments);
     writer_text(out, "    ");
     printable_vprintf(out, format, arguments);
     writer_char(out, '\n');
     va_end(arguments);
 }
 
+void diag_fix(Diags *diags, Span span, Str replacement)
+{
+    if (diags->keeps_parts && !diags->dropping)
+        keep_part(diags, PART_FIX, span, copy_text(diags, replacement));
+}
+
+static bool is_word_at(Str text, size_t at)
+{
+    return at < text.length && (isalnum((unsigned char)text.data[at]) || text.data[at] == '_');
+}
+
+/* The first place where a word stands on its own in a span; no place if it does not. */
+static Span find_word(Span span, Str word)
+{
+    for (size_t at = span.offset; span.source && at + word.length <= (size_t)span.offset + span.length; at++) {
+        Str text = span.source->text;
+        if (str_equal((Str){text.data + at, word.length}, word) && !(at && is_word_at(text, at - 1)) &&
+            !is_word_at(text, at + word.length))
+            return (Span){span.source, (uint32_t)at, (uint32_t)word.length};
+    }
+    return (Span){0};
+}
+
 bool diag_suggest(Diags *diags, const Suggestion *suggestion)
 {
-    if (suggestion->best.length)
-        diag_help(diags, "did you mean `%.*s`?", STR_ARG(suggestion->best));
-    return suggestion->best.length > 0;
+    if (!suggestion->best.length)
+        return false;
+    diag_help(diags, "did you mean `%.*s`?", STR_ARG(suggestion->best));
+    if (diags->keeps_parts && !diags->dropping) {
+        Span wrong = find_word(vec_last(&diags->items).parts.items[0].span, suggestion->wrong);
+        if (wrong.source)
+            diag_fix(diags, wrong, suggestion->best);
+    }
+    return true;
 }
 
 void diag_sort(Diags *diags, size_t first)
@@ -181,7 +251,7 @@ void diag_sort(Diags *diags, size_t first)
 void diag_clear(Diags *diags)
 {
     heap_close(&diags->heap);
-    *diags = (Diags){.heap = diags->heap};
+    *diags = (Diags){.heap = diags->heap, .keeps_parts = diags->keeps_parts};
 }
 
 static void clear_deferred(void *diags)

@@ -17,10 +17,21 @@ typedef struct Span {
 
 typedef enum Severity { SEVERITY_WARNING, SEVERITY_ERROR } Severity;
 
+typedef enum DiagPartKind { PART_HEADLINE, PART_NOTE, PART_HELP, PART_LINE, PART_FIX } DiagPartKind;
+
+/* A piece of a diagnostic, as an editor needs it. The text of a fix is what replaces its place. */
+typedef struct DiagPart {
+    DiagPartKind kind;
+    Str text;
+    const char *path; /* NULL: no place at all */
+    Span span;        /* without a source unless it is in a text, which must still be there when this is read */
+} DiagPart;
+
 typedef struct Diagnostic {
     Severity severity;
-    Writer text; /* the headline, the quoted line, then notes and help; ends in a newline */
-    Span span;   /* for ordering only: the source may be gone */
+    Writer text;         /* the headline, the quoted line, then notes and help; ends in a newline */
+    Span span;           /* for ordering only: the source may be gone */
+    Vec(DiagPart) parts; /* if the list keeps them; the first is the headline */
 } Diagnostic;
 
 /* Zero is an empty list. */
@@ -29,6 +40,7 @@ typedef struct Diags {
     Vec(Diagnostic) items;
     size_t errors, warnings;
     bool dropping; /* the last one repeated another or was one too many, so its notes are dropped too */
+    bool keeps_parts;
 } Diags;
 
 PRINTF_LIKE(3) void diag_error(Diags *diags, Span span, const char *format, ...);
@@ -37,6 +49,8 @@ PRINTF_LIKE(3) void diag_warning(Diags *diags, Span span, const char *format, ..
 PRINTF_LIKE(3) void diag_note(Diags *diags, Span span, const char *format, ...);
 PRINTF_LIKE(2) void diag_help(Diags *diags, const char *format, ...);
 bool diag_suggest(Diags *diags, const Suggestion *suggestion);
+/* The edit that the last help describes, for an editor to make. Several in a row are one fix. */
+void diag_fix(Diags *diags, Span span, Str replacement);
 /* An indented line below the last note. */
 PRINTF_LIKE(2) void diag_line(Diags *diags, const char *format, ...);
 

@@ -53,6 +53,7 @@ struct Cli {
 
 extern const Command RUN_COMMAND, TEST_COMMAND, CHECK_COMMAND, PROVE_COMMAND, SHOW_COMMAND, LIST_COMMAND;
 extern const Command EXPLAIN_COMMAND, DEBUG_COMMAND, BISECT_COMMAND, FMT_COMMAND, COMPARE_COMMAND, TUNE_COMMAND;
+extern const Command LSP_COMMAND;
 
 /* The flags that several commands have. */
 #define FLAG_RULES .name = "rules", 'r', "FILE", "a rule file, or a built-in set such as `onnx`; repeatable"

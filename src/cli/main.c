@@ -4,9 +4,9 @@
 #include "os/signals.h"
 #include "os/terminal.h"
 
-static const Command *const COMMANDS[] = {&RUN_COMMAND,    &TUNE_COMMAND,  &COMPARE_COMMAND, &TEST_COMMAND,
-                                          &CHECK_COMMAND,  &PROVE_COMMAND, &EXPLAIN_COMMAND, &DEBUG_COMMAND,
-                                          &BISECT_COMMAND, &SHOW_COMMAND,  &LIST_COMMAND,    &FMT_COMMAND};
+static const Command *const COMMANDS[] = {
+    &RUN_COMMAND,   &TUNE_COMMAND,   &COMPARE_COMMAND, &TEST_COMMAND, &CHECK_COMMAND, &PROVE_COMMAND, &EXPLAIN_COMMAND,
+    &DEBUG_COMMAND, &BISECT_COMMAND, &SHOW_COMMAND,    &LIST_COMMAND, &FMT_COMMAND,   &LSP_COMMAND};
 
 static void write_overview(Writer *out)
 {

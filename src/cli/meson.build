@@ -13,6 +13,7 @@ program_sources += files(
   'inputs.c',
   'list.c',
   'load.c',
+  'lsp.c',
   'main.c',
   'messages.c',
   'numbers.c',

@@ -176,6 +176,13 @@ static int load_file(Program *program, const char *path, const Trail *trail, Mod
         *module = load_remembered(program, path, trail, diags);
         return *module ? 0 : ENOENT;
     }
+    const Source *buffer = program->buffers ? program->buffers->find(program->buffers->context, path) : NULL;
+    if (buffer) {
+        *module = find_loaded(program, buffer->path);
+        if (!*module)
+            *module = add_module(program, *buffer, buffer->path, NULL, trail, diags);
+        return 0;
+    }
     FileInfo info = os_file_info(path);
     if (info.error)
         return info.error == ENOTDIR ? ENOENT : info.error;

@@ -237,6 +237,12 @@ typedef struct Load {
     size_t include_count; /* at that time */
 } Load;
 
+/* The files that an editor holds, which win over the disk. `find` gives the decoded text for a path, or NULL. */
+typedef struct Buffers {
+    const Source *(*find)(void *context, const char *path);
+    void *context;
+} Buffers;
+
 typedef struct Program {
     Heap *heap;
     Arena arena;
@@ -245,6 +251,7 @@ typedef struct Program {
     const BuiltinFile *library;
     Vec(const char *) include_folders;
     bool wants_library_tests; /* its packed trees have none, so then its text is parsed */
+    const Buffers *buffers;   /* may be NULL */
 
     /* What a snapshot holds. While one is loaded, `files` stands in for the disk. */
     Vec(RuleFile) files;

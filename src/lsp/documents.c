@@ -1,0 +1,115 @@
+#include "lsp/documents.h"
+
+#include "base/file.h"
+#include "lsp/uri.h"
+
+/* Documents */
+
+void documents_open(Request *request)
+{
+    const Json *item = request->params;
+    Str uri, language, text;
+    int64_t version;
+    if (!request_string(request, item, "textDocument.uri", &uri) ||
+        !request_string(request, item, "textDocument.languageId", &language) ||
+        !request_integer(request, item, "textDocument.version", &version) ||
+        !request_string(request, item, "textDocument.text", &text))
+        return;
+    const char *path = uri_to_path(&request->arena, uri);
+    Document *document = NULL;
+    vec_each (open, &request->workspace->documents)
+        if (strcmp((*open)->source.path, path) == 0)
+            document = *open;
+    if (!document)
+        document = workspace_add(request->workspace, uri);
+    document_edit(document, 0, document->lines.text.length, text);
+    document->version = version;
+    document->is_graph = path_has_extension(path, ".graph") ||
+                         (!path_has_extension(path, ".rules") && str_ends_with(language, str_of("graph")));
+}
+
+static bool apply_change(Request *request, Document *document, const Json *change)
+{
+    Str text;
+    Position from = {0}, to = {UINT32_MAX, 0};
+    if (!request_string(request, change, "text", &text))
+        return false;
+    if (request_get(request, change, "range") && !(request_position(request, change, "range.start", &from) &&
+                                                   request_position(request, change, "range.end", &to)))
+        return false;
+    uint32_t start = lines_offset(&document->lines, request->workspace->encoding, from);
+    uint32_t end = lines_offset(&document->lines, request->workspace->encoding, to);
+    document_edit(document, MIN(start, end), MAX(start, end), text);
+    return true;
+}
+
+void documents_change(Request *request)
+{
+    Document *document = request_document(request);
+    const Json *changes = request_get(request, request->params, "contentChanges");
+    if (!changes || changes->kind != JSON_LIST)
+        request_fail(request, LSP_INVALID_PARAMS, "`contentChanges` must be a list");
+    if (request->error || !request_integer(request, request->params, "textDocument.version", &document->version))
+        return;
+    json_each (change, changes)
+        if (!apply_change(request, document, change))
+            break;
+}
+
+void documents_close(Request *request)
+{
+    Document *document = request_document(request);
+    if (document)
+        workspace_remove(request->workspace, document);
+}
+
+/* Folders */
+
+static void remove_folder(Request *request, const Json *from, const char *key)
+{
+    Workspace *workspace = request->workspace;
+    Str uri;
+    if (!request_string(request, from, key, &uri))
+        return;
+    const char *path = uri_to_path(&request->arena, uri);
+    size_t kept = 0;
+    vec_each (folder, &workspace->folders) {
+        if (strcmp(*folder, path) != 0)
+            workspace->folders.items[kept++] = *folder;
+        else
+            heap_free(&workspace->heap, (char *)*folder);
+    }
+    workspace->folders.count = kept;
+}
+
+static void add_folder(Request *request, const Json *from, const char *key)
+{
+    Workspace *workspace = request->workspace;
+    Str uri;
+    if (!request_string(request, from, key, &uri))
+        return;
+    const char *path = uri_to_path(&request->arena, uri);
+    if (!uri_path_is_absolute(path))
+        return;
+    const char *copy = memcpy(heap_new(&workspace->heap, char, strlen(path) + 1), path, strlen(path) + 1);
+    vec_push(&workspace->heap, &workspace->folders, copy);
+}
+
+void documents_start(Request *request)
+{
+    const Json *folders = request_get(request, request->params, "workspaceFolders");
+    json_each (folder, folders)
+        add_folder(request, folder, "uri");
+    if (!request->workspace->folders.count && request_get(request, request->params, "rootUri"))
+        add_folder(request, request->params, "rootUri");
+}
+
+void documents_change_folders(Request *request)
+{
+    const Json *removed = request_get(request, request->params, "event.removed");
+    const Json *added = request_get(request, request->params, "event.added");
+    json_each (folder, removed)
+        remove_folder(request, folder, "uri");
+    json_each (folder, added)
+        add_folder(request, folder, "uri");
+}

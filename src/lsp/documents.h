@@ -1,0 +1,15 @@
+/* Keeps the workspace in step with the editor. */
+#ifndef LSP_DOCUMENTS_H
+#define LSP_DOCUMENTS_H
+
+#include "lsp/request.h"
+
+/* Takes the folders from the parameters of `initialize`. */
+void documents_start(Request *request);
+
+void documents_open(Request *request);
+void documents_change(Request *request);
+void documents_close(Request *request);
+void documents_change_folders(Request *request);
+
+#endif

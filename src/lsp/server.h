@@ -1,0 +1,11 @@
+/* The language server. */
+#ifndef LSP_SERVER_H
+#define LSP_SERVER_H
+
+#include "base/folder.h"
+
+/* Serves the client on standard input and output until that says `exit` or goes away. True if it had asked for a
+ * shutdown before. */
+bool lsp_serve(Heap *heap);
+
+#endif

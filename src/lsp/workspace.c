@@ -1,0 +1,155 @@
+#include "lsp/workspace.h"
+
+#include <assert.h>
+
+#include "base/file.h"
+#include "lsp/uri.h"
+#include "syntax/parse.h"
+
+void workspace_close(Workspace *workspace)
+{
+    vec_each (document, &workspace->documents)
+        heap_close(&(*document)->heap);
+    heap_close(&workspace->configuration.heap);
+    heap_close(&workspace->heap);
+}
+
+void workspace_set_trap(Workspace *workspace, jmp_buf *trap)
+{
+    workspace->heap.trap = workspace->configuration.heap.trap = trap;
+    vec_each (document, &workspace->documents)
+        (*document)->heap.trap = trap;
+}
+
+/* Documents */
+
+Document *workspace_find(const Workspace *workspace, Arena *arena, const char *path)
+{
+    const char *normal = uri_normal_path(arena, path);
+    FileInfo file = os_file_info(path);
+    vec_each (document, &workspace->documents)
+        if (strcmp((*document)->source.path, normal) == 0)
+            return *document;
+    vec_each (document, &workspace->documents)
+        if (!file.error && os_is_same_file(file, os_file_info((*document)->source.path)))
+            return *document;
+    return NULL;
+}
+
+/* The old members last until the new ones are complete. */
+static void set_contents(Document *document, Str uri, const Str pieces[3])
+{
+    Heap heap = {.trap = document->heap.trap};
+    Arena arena = {.heap = &heap};
+    Writer joined = writer_to_memory(&heap);
+    for (size_t i = 0; i < 3; i++)
+        writer_str(&joined, pieces[i]);
+    Str text = writer_contents(&joined);
+    Lines lines = lines_of(&heap, text);
+    Source source = {uri_to_path(&arena, uri), text};
+    parse_decode(&heap, &source.text); /* it cannot fail, since JSON is UTF-8 */
+    document->uri = arena_str(&arena, uri).data;
+    document->lines = lines;
+    document->source = source;
+    document->mark = (uint32_t)(text.length - source.text.length);
+    heap_close(&document->heap);
+    document->heap = heap;
+}
+
+Document *workspace_add(Workspace *workspace, Str uri)
+{
+    Document *document = heap_new(&workspace->heap, Document, 1);
+    document->heap.trap = workspace->heap.trap;
+    set_contents(document, uri, (Str[3]){{0}});
+    vec_push(&workspace->heap, &workspace->documents, document);
+    return document;
+}
+
+void workspace_remove(Workspace *workspace, Document *document)
+{
+    size_t kept = 0;
+    vec_each (other, &workspace->documents)
+        if (*other != document)
+            workspace->documents.items[kept++] = *other;
+    workspace->documents.count = kept;
+    heap_close(&document->heap);
+    heap_free(&workspace->heap, document);
+}
+
+void document_edit(Document *document, size_t start, size_t end, Str text)
+{
+    Str old = document->lines.text;
+    assert(start <= end && end <= old.length);
+    set_contents(document, str_of(document->uri), (Str[]){{old.data, start}, text, {old.data + end, old.length - end}});
+}
+
+/* Files */
+
+static bool names_rules(const char *path)
+{
+    return path_has_extension(path, ".rules");
+}
+
+Paths workspace_rule_files(const Workspace *workspace, Arena *arena)
+{
+    FolderSearch search = {names_rules, NULL, arena, .diags = diag_new(arena->heap)};
+    vec_each (folder, &workspace->folders)
+        folder_search(&search, *folder);
+    Paths files = {0};
+    StrMap seen = {0};
+    vec_each (document, &workspace->documents)
+        if (!(*document)->is_graph)
+            vec_push(arena->heap, &files, (*document)->source.path);
+    vec_each (path, &search.found)
+        if (!(*strmap_at(arena->heap, &seen, str_of(*path)))++ && !workspace_find(workspace, arena, *path))
+            vec_push(arena->heap, &files, *path);
+    return files;
+}
+
+const char *workspace_uri(const Workspace *workspace, Arena *arena, const char *path)
+{
+    vec_each (document, &workspace->documents)
+        if (strcmp((*document)->source.path, path) == 0)
+            return (*document)->uri;
+    return uri_from_path(arena, path);
+}
+
+/* Loading */
+
+typedef struct Loader {
+    rg_rules rules; /* first, for `close_loader` */
+    Buffers buffers;
+    const Workspace *workspace;
+} Loader;
+
+static void close_loader(void *loader)
+{
+    heap_close(&((Loader *)loader)->rules.handle.heap);
+}
+
+static const Source *find_buffer(void *context, const char *path)
+{
+    Loader *loader = context;
+    const Document *document = workspace_find(loader->workspace, &loader->rules.program->arena, path);
+    return document ? &document->source : NULL;
+}
+
+Loaded workspace_load(const Workspace *workspace, Heap *heap, const char *path)
+{
+    Loader *loader = heap_defer(heap, sizeof(Loader), close_loader);
+    *loader = (Loader){.rules.handle.heap.trap = heap->trap, .buffers = {find_buffer, loader}, workspace};
+    engine_start_rules(&loader->rules);
+    Loaded loaded = {&loader->rules, loader->rules.program, .diags = diag_new(heap)};
+    Program *program = loaded.program;
+    loaded.diags->keeps_parts = true;
+    program->buffers = &loader->buffers;
+    vec_each (folder, &workspace->configuration.include_folders)
+        vec_push(program->heap, &program->include_folders, *folder);
+    vec_each (folder, &workspace->folders) /* a document that has no folder yet */
+        if (!uri_path_is_absolute(path))
+            vec_push(program->heap, &program->include_folders, *folder);
+    engine_load_rules(loaded.rules, path, NULL, loaded.diags);
+    if (program->roots.count)
+        loaded.module = program->roots.items[0];
+    return loaded;
+}
