@@ -178,8 +178,9 @@ typedef struct Graph {
     IdVec *released;      /* if set, receives each value that loses a use */
     uint32_t serials;
     uint64_t edits;
-    Renumbered renumbered; /* whoever keeps places reads those again, and clears it */
-    size_t operator_count; /* attached, in all regions */
+    double multiplications; /* that the dialect has spent on products of constants */
+    Renumbered renumbered;  /* whoever keeps places reads those again, and clears it */
+    size_t operator_count;  /* attached, in all regions */
     RunPool spill_runs, use_runs;
     HostState host;
     /* Made on demand while the graph is tracked, and then kept up to date by caches.h. */

@@ -238,6 +238,8 @@ static void check_size(Saturation *saturation)
     else if (saturation->constant_bytes > saturation->max_constant_bytes ||
              saturation->computed_bytes > RECOMPUTATIONS * saturation->max_constant_bytes)
         saturation->end = STOPPED_AT_CONSTANTS;
+    else if (saturation->multiplications > saturation->max_multiplications)
+        saturation->end = STOPPED_AT_PRODUCTS;
 }
 
 static bool is_admitted(Saturation *saturation, const ActiveRule *active, NodeId mirror)
@@ -252,11 +254,16 @@ static bool is_admitted(Saturation *saturation, const ActiveRule *active, NodeId
 static bool try_mirror(Saturation *saturation, ActiveRule *active, NodeId mirror)
 {
     Matcher *matcher = saturation->matcher;
+    double counted = saturation->graph->multiplications;
     Outcome first = matcher_try_in_sweep(matcher, active->rule, mirror), outcome = first;
     for (; outcome == OUTCOME_READY && rounds_go_on(saturation); outcome = matcher_try_next(matcher)) {
+        saturation->multiplications += saturation->graph->multiplications - counted;
         take_result(saturation, active, mirror);
+        counted = saturation->graph->multiplications; /* what a watch computes does not count */
         check_size(saturation);
     }
+    saturation->multiplications += saturation->graph->multiplications - counted;
+    check_size(saturation);
     if (outcome == OUTCOME_ERROR || (first != OUTCOME_READY && first != OUTCOME_NO_MATCH))
         report_miss(saturation, active->rule, mirror, outcome, matcher_reason(matcher));
     matcher_end(matcher);

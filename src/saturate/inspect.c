@@ -15,11 +15,9 @@ void saturation_add(SaturationTotals *totals, const SaturationTotals *more)
 
 const char *saturation_limit_name(SaturationEnd end)
 {
-    static const char *const NAMES[] = {[STOPPED_AT_ROUNDS] = "max-rounds",
-                                        [STOPPED_AT_MATCHES] = "max-nodes",
-                                        [STOPPED_AT_CONSTANTS] = "max-nodes",
-                                        [STOPPED_AT_NODES] = "max-nodes",
-                                        [STOPPED_AT_SECONDS] = "max-seconds"};
+    static const char *const NAMES[] = {
+        [STOPPED_AT_ROUNDS] = "max-rounds",  [STOPPED_AT_MATCHES] = "max-nodes", [STOPPED_AT_CONSTANTS] = "max-nodes",
+        [STOPPED_AT_PRODUCTS] = "max-nodes", [STOPPED_AT_NODES] = "max-nodes",   [STOPPED_AT_SECONDS] = "max-seconds"};
     return NAMES[end];
 }
 
@@ -38,6 +36,10 @@ void saturation_write_end(const SaturationTotals *totals, Writer *out)
         break;
     case STOPPED_AT_CONSTANTS:
         writer_printf(out, "stopped at too many bytes of constants for the limit of %.0f e-node%s (--max-nodes)",
+                      totals->limit, plural);
+        break;
+    case STOPPED_AT_PRODUCTS:
+        writer_printf(out, "stopped at too many products of constants for the limit of %.0f e-node%s (--max-nodes)",
                       totals->limit, plural);
         break;
     case STOPPED_AT_NODES:

@@ -1,12 +1,13 @@
 /* A pass from its start to its end: which rules take part, and one e-graph for each region. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "os/clock.h"
 #include "saturate/state.h"
 
 enum { BASE_NODES = 100000, NODES_PER_LOADED = 10, OPERANDS_PER_NODE = 16, USUAL_ROUNDS = 100, MAX_NAMED = 3 };
-/* New constants may take this many bytes for each e-node of the limit, and this many times those of the graph. */
-enum { BYTES_PER_NODE = 2048, CONSTANT_COPIES = 4 };
+/* New constants may cost this much for each e-node of the limit, and this many times those of the graph. */
+enum { BYTES_PER_NODE = 2048, MULTIPLICATIONS_PER_NODE = 5000, CONSTANT_COPIES = 4 };
 
 /* What all e-graphs of the pass share. */
 typedef struct Campaign {
@@ -117,6 +118,16 @@ static uint64_t limit_of(int64_t given, uint64_t usual)
     return given ? MIN((uint64_t)given, UINT32_MAX) : UINT32_MAX;
 }
 
+/* What it would take to multiply each constant by itself, if it were a square matrix. */
+static double multiplications_to_square(const Saturation *saturation)
+{
+    double total = 0;
+    vec_each (head, &saturation->heads)
+        if (head->tensor)
+            total += (double)head->tensor->count * sqrt((double)head->tensor->count);
+    return total;
+}
+
 /* The caller has set the stretch, the watch and which rules it wants. */
 static void grow(Saturation *saturation, const Campaign *campaign, bool keeps_proofs)
 {
@@ -143,6 +154,8 @@ static void grow(Saturation *saturation, const Campaign *campaign, bool keeps_pr
     saturation->max_operands = saturation->egraph->operand_count + OPERANDS_PER_NODE * saturation->max_nodes;
     saturation->max_constant_bytes =
         (1 + CONSTANT_COPIES) * saturation->constant_bytes + BYTES_PER_NODE * MAX(saturation->max_nodes, BASE_NODES);
+    saturation->max_multiplications = CONSTANT_COPIES * multiplications_to_square(saturation) +
+                                      MULTIPLICATIONS_PER_NODE * (double)MAX(saturation->max_nodes, BASE_NODES);
     saturation->max_rounds = limit_of(request->max_rounds, USUAL_ROUNDS);
     rounds_run(saturation);
 }

@@ -11,6 +11,7 @@ typedef enum SaturationEnd {
     STOPPED_AT_ROUNDS,
     STOPPED_AT_MATCHES,   /* a rule has more than the limit of e-nodes lets it look through */
     STOPPED_AT_CONSTANTS, /* rules have computed too many bytes of them */
+    STOPPED_AT_PRODUCTS,  /* or spent too many multiplications on them */
     STOPPED_AT_NODES,
     STOPPED_AT_SECONDS,
 } SaturationEnd;

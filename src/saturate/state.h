@@ -145,6 +145,7 @@ struct Saturation {
     uint64_t max_operands;                       /* so that wide e-nodes do not take much more memory than others */
     uint64_t constant_bytes, max_constant_bytes; /* the same for large constants */
     uint64_t computed_bytes;                     /* of the constants in all results, new or not */
+    double multiplications, max_multiplications; /* of rules that compute constants */
     double deadline;
     uint32_t round;
     SaturationEnd end;

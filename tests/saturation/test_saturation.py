@@ -307,6 +307,13 @@ def test_large_constants_reach_the_limit(run):
     assert (done.totals["limit"], done.totals["e_nodes"] < 100) == ("max-nodes", True)
 
 
+def test_products_of_constants_reach_the_limit(run):
+    rules = "use onnx\nrule more: Max(x, const c) => Max(x, eval(MatMul(Add(c, 1), Mul(Div(c, c), 0.00390625))))"
+    done = run(rules, "Max(x: f32[256, 256], tensor(f32[256, 256], 2))", "-o", "out.onnx")
+    assert "too many products of constants" in done.stderr
+    assert (done.totals["limit"], done.totals["e_nodes"] < 100) == ("max-nodes", True)
+
+
 def test_merging_equal_nodes_is_a_change_that_drops_unchecked_shapes(run):
     graph = """use onnx
     use com.microsoft 1

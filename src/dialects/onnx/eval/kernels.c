@@ -42,7 +42,10 @@ bool eval_afford(OpContext *ctx, double steps)
         *ctx->steps_left -= steps;
         ctx_require(ctx, *ctx->steps_left >= 0);
     }
-    return ctx_require(ctx, steps <= MAX_STEPS);
+    if (!ctx_require(ctx, steps <= MAX_STEPS))
+        return false;
+    ctx->graph->multiplications += steps;
+    return true;
 }
 
 double *eval_zeros(OpContext *ctx, int64_t count)
