@@ -13,6 +13,11 @@ add_project_arguments(
   language: 'c',
 )
 
+# Clang also warns where a field is left zero on purpose.
+if cc.get_id() == 'clang'
+  add_project_arguments('-Wno-missing-field-initializers', language: 'c')
+endif
+
 # Undefined behaviour ends the program. GCC would otherwise also warn about the paths on which it goes on.
 if get_option('b_sanitize').contains('undefined')
   add_project_arguments('-fno-sanitize-recover=undefined', language: 'c')
@@ -31,32 +36,41 @@ else
   re2c = find_program('re2c', required: false)
   lemon = find_program('lemon', required: false)
   xxhash = dependency('libxxhash', required: false)
+  xxhash = xxhash.found() ? xxhash.partial_dependency(includes: true, compile_args: true) : declare_dependency()
   missing = re2c.found() ? [] : ['re2c']
   missing += lemon.found() ? [] : ['lemon']
-  missing += xxhash.found() or cc.has_header('xxhash.h') ? [] : ['libxxhash-dev']
-  jsmn_header = ''
-  foreach folder : ['/usr/include', '/usr/local/include', '/opt/homebrew/include']
-    if fs.is_file(folder / 'jsmn.h')
-      jsmn_header = folder / 'jsmn.h'
+  in_archive = ['sh', '-c', 'cd "$MESON_DIST_ROOT" && mkdir -p generated && "$@"', 'sh']
+  foreach header, package : {'xxhash.h': 'libxxhash-dev', 'jsmn.h': 'libjsmn-dev'}
+    found = ''
+    foreach folder : ['/usr/include', '/usr/local/include', '/opt/homebrew/include']
+      if fs.is_file(folder / header)
+        found = folder / header
+      endif
+    endforeach
+    if found != ''
+      meson.add_dist_script(in_archive, 'cp', found, 'generated')
+      # A copy in the build folder, where a cross compiler finds it without the other headers of this system.
+      configure_file(input: found, output: header, copy: true)
+    elif not cc.has_header(header, dependencies: xxhash)
+      missing += package
     endif
   endforeach
-  missing += jsmn_header != '' or cc.has_header('jsmn.h') ? [] : ['libjsmn-dev']
   if missing.length() > 0
     error('to build regraft from a checkout, install what Debian calls: ' + ' '.join(missing))
   endif
-  in_archive = ['sh', '-c', 'cd "$MESON_DIST_ROOT" && mkdir -p generated && "$@"', 'sh']
-  xxhash_folder = xxhash.found() ? xxhash.get_variable(pkgconfig: 'includedir', default_value: '') : ''
-  meson.add_dist_script(in_archive, 'cp', (xxhash_folder == '' ? '/usr/include' : xxhash_folder) / 'xxhash.h', 'generated')
-  meson.add_dist_script(in_archive, 'cp', jsmn_header, 'generated')
-  # A copy in the build folder, where a cross compiler finds it without the other headers of this system.
-  if jsmn_header != ''
-    configure_file(input: jsmn_header, output: 'jsmn.h', copy: true)
-  endif
-  xxhash = xxhash.found() ? xxhash.partial_dependency(includes: true, compile_args: true) : declare_dependency()
+endif
+
+# The build runs two of its own programs, to spare every start some work: one parses the built-in rules, and one compiles
+# the default ones. A cross build runs them through its `exe_wrapper`. Without one, that work is left to each start.
+can_run = meson.can_run_host_binaries()
+runner = []
+if meson.is_cross_build()
+  wrapper = find_program('exe_wrapper', required: false)
+  runner = wrapper.found() ? [wrapper] : []
 endif
 
 includes = include_directories('src')
-library_deps = [cc.find_library('m', required: false), dependency('iconv'), xxhash]
+library_deps = [cc.find_library('m', required: false), xxhash]
 
 # Each folder adds its own files.
 library_sources = []
@@ -73,7 +87,10 @@ front = static_library('regraft_front', library_sources,
   dependencies: library_deps,
   gnu_symbol_visibility: 'hidden',
 )
-packer = executable('pack_rules', 'tools/pack_rules.c', include_directories: includes, link_with: front, dependencies: library_deps)
+packer = []
+if can_run
+  packer = [runner, executable('pack_rules', 'tools/pack_rules.c', include_directories: includes, link_with: front, dependencies: library_deps)]
+endif
 
 # Not with the rest of base, or every edit would have the rules packed again.
 library_sources = [
@@ -163,23 +180,30 @@ subdir('src/cli')
 subdir('src/measure')
 subdir('src/prove')
 subdir('src/lsp')
-rule_compiler = executable('compile_rules', 'tools/compile_rules.c', dependencies: internals_dep)
-program_sources += custom_target('default_image', output: 'default_image.c', command: rule_compiler, capture: true)
+if can_run
+  rule_compiler = executable('compile_rules', 'tools/compile_rules.c', dependencies: internals_dep)
+  program_sources += custom_target('default_image', output: 'default_image.c', command: rule_compiler, capture: true)
+else
+  program_sources += files('src/cli/no_image.c')
+endif
 program_deps = [internals_dep, line_editor, dependency('threads'), cc.find_library('dl', required: false)]
 # Tests start the program thousands of times. With sanitizers, these take a third off each start.
 is_sanitized = get_option('b_sanitize') == 'address,undefined' and cc.get_id() == 'gcc'
 # Plug-ins call the program's own copy of the library, so it has all of that, and exports what regraft.h declares.
 exports = '-Wl,--dynamic-list=' + meson.project_source_root() / 'src/cli/exports.list'
+has_export_list = cc.has_link_argument(exports)
 program = executable('regraft', program_sources,
   link_whole: internals,
   link_depends: 'src/cli/exports.list',
   dependencies: program_deps,
-  link_args: cc.get_supported_link_arguments(exports) + (is_sanitized ? ['-no-pie', '-static-libasan', '-static-libubsan', '-static-libgcc'] : []),
+  export_dynamic: not has_export_list,
+  gnu_symbol_visibility: has_export_list ? '' : 'hidden',
+  link_args: (has_export_list ? [exports] : []) + (is_sanitized ? ['-no-pie', '-static-libasan', '-static-libubsan', '-static-libgcc'] : []),
   install: true,
   install_tag: get_option('python') ? 'python-runtime' : 'runtime',
 )
 
-if not get_option('python')
+if not get_option('python') and not meson.is_cross_build()
   custom_target('manual',
     input: program,
     output: ['regraft.1', 'regraft.bash', '_regraft', 'regraft.fish'],
@@ -196,7 +220,7 @@ if not get_option('python')
 endif
 
 # A copy of the program in which tests can make any allocation or write fail.
-if cmocka.found()
+if cmocka.found() and can_wrap and not meson.is_cross_build()
   executable('regraft_faults', 'tests/limits/faults.c',
     objects: program.extract_all_objects(recursive: true),
     dependencies: program_deps,

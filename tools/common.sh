@@ -28,6 +28,11 @@ provides() {
     libcmocka-dev) pkg-config --exists cmocka 2>/dev/null ;;
     libclang-rt-dev) compgen -G "$(clang -print-runtime-dir 2>/dev/null)/libclang_rt.fuzzer*" >/dev/null ;;
     libonnx-testdata) ! has apt-get || [ -d /usr/share/libonnx-testdata ] ;; # elsewhere its tests are skipped
+    xz-utils) has xz ;;
+    qemu-user) has qemu-aarch64 ;;
+    gcc-aarch64-linux-gnu) has aarch64-linux-gnu-gcc ;;
+    gcc-x86-64-linux-gnu) has x86_64-linux-gnu-gcc ;;
+    libc6-dev-*-cross) dpkg -s "$1" &>/dev/null ;;
     *) has "$1" ;;
     esac
 }

@@ -1,4 +1,4 @@
-"""Write the built-in rule files as a C table: embed_rules.py PACKER RULES_FOLDER OUTPUT DEPFILE."""
+"""Write the built-in rule files as a C table: embed_rules.py RULES_FOLDER OUTPUT DEPFILE [[RUNNER...] PACKER]."""
 
 import subprocess
 import sys
@@ -16,12 +16,18 @@ def literal(data: bytes) -> str:
     return '"' + "".join(map(escaped, data)) + '"'
 
 
-def entry(packer: Path, root: Path, file: Path) -> str:
-    name, text = file.relative_to(root).as_posix().encode(), file.read_bytes()
-    packed = subprocess.run([packer.resolve(), file], stdout=subprocess.PIPE, check=False)
+def packed_tree(packer: list[str], file: Path) -> str:
+    if not packer:
+        return "NULL"
+    packed = subprocess.run([*packer[:-1], Path(packer[-1]).resolve(), file], stdout=subprocess.PIPE, check=False)
     if packed.returncode:
         sys.exit(packed.returncode)
-    return f"    {{{literal(name)},\n    {{{literal(text)}, {len(text)}}},\n    {literal(packed.stdout)}}},\n"
+    return literal(packed.stdout)
+
+
+def entry(packer: list[str], root: Path, file: Path) -> str:
+    name, text = file.relative_to(root).as_posix().encode(), file.read_bytes()
+    return f"    {{{literal(name)},\n    {{{literal(text)}, {len(text)}}},\n    {packed_tree(packer, file)}}},\n"
 
 
 def for_make(path: Path) -> str:
@@ -29,7 +35,8 @@ def for_make(path: Path) -> str:
 
 
 def main() -> None:
-    packer, root, output, depfile = map(Path, sys.argv[1:])
+    root, output, depfile = map(Path, sys.argv[1:4])
+    packer = sys.argv[4:]
     paths = sorted(path for path in root.rglob("*") if path.relative_to(root).parts[0] != "examples")
     files = [path for path in paths if path.suffix == ".rules" and path.is_file()]
     folders = [root, *(path for path in paths if path.is_dir())]

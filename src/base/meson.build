@@ -18,6 +18,7 @@ library_sources += files(
   'serialize.c',
   'str.c',
   'table.c',
+  'utf16.c',
   'utf8.c',
   'writer.c',
 )

@@ -10,7 +10,7 @@
 /* About what a small model takes with the image of the default rules, and with a back end that has to be compiled. */
 enum { SMALL_RUN_BYTES = 1 << 20, BACK_END_BYTES = 8 << 20 };
 
-/* ENGINE_DEFAULT_RULES, from tools/compile_rules.c. */
+/* ENGINE_DEFAULT_RULES, from tools/compile_rules.c or no_image.c. */
 extern const Image default_image;
 
 static rg_status load_image(void *rules, const void *image, rg_log *log)
@@ -24,6 +24,8 @@ static rg_status load_image(void *rules, const void *image, rg_log *log)
 /* Saturation reads the trees of the rule IR, which the image leaves out. */
 static bool is_served_by_image(Cli *cli, const Paths *files)
 {
+    if (!default_image.words)
+        return false;
     const char *order = cli_value(cli, "order");
     if (cli_value(cli, "cost") || (order && strcmp(order, program_order_name(ORDER_SATURATE)) == 0))
         return false;

@@ -44,3 +44,8 @@ program_sources += files(line_editor.found() ? 'editor.c' : 'editor_plain.c')
 if line_editor.found() and cmocka.found()
   static_library('editor_plain', 'editor_plain.c', include_directories: includes)
 endif
+
+# tools/release links the static program with this in place of plugins.c.
+if cmocka.found()
+  static_library('plugins_none', 'plugins_none.c', include_directories: includes)
+endif

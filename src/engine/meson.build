@@ -17,9 +17,9 @@ library_sources += custom_target('library',
   command: [
     import('python').find_installation(),
     files('../../tools/embed_rules.py'),
-    packer,
     meson.project_source_root() / 'rules',
     '@OUTPUT@',
     '@DEPFILE@',
+    packer,
   ],
 )

@@ -137,7 +137,7 @@ static Module *add_module(Program *program, Source source, const char *identity,
     vec_push(program->heap, &program->modules, module);
     vec_push(program->heap, &module->visible, module);
     size_t errors = diags->errors;
-    if (builtin && !program->wants_library_tests)
+    if (builtin && builtin->packed && !program->wants_library_tests)
         module->decls = pack_unpack(&program->arena, &module->source, builtin->packed);
     else
         module->decls = parse_rules(&program->arena, &module->source, diags);

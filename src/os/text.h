@@ -5,10 +5,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-typedef enum Encoding { ENCODING_UTF8, ENCODING_UTF16_LITTLE, ENCODING_UTF16_BIG } Encoding;
-
-/* `out` must have room for twice `size`. Returns 0 or an errno: EILSEQ if the text is not well formed. */
-int os_convert_text(Encoding from, const char *text, size_t size, Encoding to, char *out, size_t *out_size);
 /* `strtod` with a point for the decimal point, whatever the locale. False if memory runs out. */
 bool os_read_double(const char *text, double *number);
 /* With the wildcards of a shell: `*`, `?` and `[...]`. */

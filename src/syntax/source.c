@@ -1,11 +1,14 @@
 /* Text files as editors save them. */
+#include <assert.h>
 #include <errno.h>
 
 #include "base/file.h"
-#include "os/text.h"
+#include "base/utf16.h"
 #include "syntax/parse.h"
 
 #define UTF8_MARK "\xEF\xBB\xBF"
+
+typedef enum Encoding { ENCODING_UTF8, ENCODING_UTF16_LITTLE, ENCODING_UTF16_BIG } Encoding;
 
 static Encoding encoding_of(Str saved)
 {
@@ -21,9 +24,13 @@ static int convert(Heap *heap, Encoding from, Encoding to, Str *text)
     if (from == to)
         return 0;
     char *out = heap_alloc(heap, text->length + 1, 2);
-    int error = os_convert_text(from, text->data, text->length, to, out, &text->length);
+    bool is_whole;
+    if (from == ENCODING_UTF8)
+        is_whole = utf16_from_utf8(*text, to == ENCODING_UTF16_BIG, out, &text->length);
+    else
+        is_whole = utf16_to_utf8(*text, from == ENCODING_UTF16_BIG, out, &text->length);
     text->data = out;
-    return error;
+    return is_whole ? 0 : EILSEQ;
 }
 
 Str parse_encode_as(Heap *heap, Str text, Str saved)
@@ -33,8 +40,9 @@ Str parse_encode_as(Heap *heap, Str text, Str saved)
         writer_text(&out, UTF8_MARK);
     writer_str(&out, text);
     Str encoded = writer_contents(&out);
-    if (convert(heap, ENCODING_UTF8, encoding_of(saved), &encoded) != 0)
-        heap_exhausted(heap); /* nothing else can fail, since the text came from that encoding */
+    int error = convert(heap, ENCODING_UTF8, encoding_of(saved), &encoded);
+    assert(!error); /* the text came from that encoding */
+    (void)error;
     return encoded;
 }
 

@@ -1,4 +1,5 @@
 cmocka = dependency('cmocka', required: get_option('tests'))
+can_wrap = cmocka.found() and cc.has_link_argument('-Wl,--wrap=unused')
 
 # One program for each NAME_test.c.
 unit_tests = [
@@ -12,6 +13,9 @@ if cmocka.found()
   endforeach
   # This one reads the repository's rule files.
   test('format', executable('format_test', 'format_test.c', dependencies: [internals_dep, cmocka]), args: meson.project_source_root())
+endif
+
+if can_wrap
   # These use only the public header, and make allocations fail.
   wrapping = ['-Wl,--wrap=malloc', '-Wl,--wrap=calloc', '-Wl,--wrap=realloc']
   foreach name : ['api', 'api_graph', 'api_extend', 'api_dialect']

@@ -21,7 +21,8 @@ python_sources = [
 header = files('../../regraft.h')
 
 # The package knows no Python's ABI, so it is installed as pure, and one wheel serves every version.
-python = import('python').find_installation(pure: true)
+# auditwheel refuses a library among pure files, so a cross build sets no such mark, and tools/release mends the tags.
+python = import('python').find_installation(pure: not meson.is_cross_build())
 engine = shared_library('engine',
   link_whole: internals,
   dependencies: library_deps,
