@@ -1,5 +1,6 @@
 library_sources += files('lexer.c', 'parser.c', 'plain.c', 'stuck.c', 'tree.c')
 library_sources += files('format/align.c', 'format/breaks.c', 'format/format.c', 'format/joints.c', 'format/read.c')
+library_sources += files('lexeme.c')
 grammar_includes = include_directories('.')
 
 if is_archive

@@ -115,12 +115,16 @@ def test_examples_include_only_the_public_header(root):
 
 READS_SYNTAX = re.compile(r"\bExpr\b|\bEXPR_|\bexpr_\w+|\bdecl->(left|right|clauses|parameters|body|otherwise)\b")
 
-# What is left of the syntax tree above `ir/`, none of it a rule's.
+# What is left of the syntax tree above `ir/`. Only the language server reads a rule's, for the places of its names.
 SYNTAX_READERS = {
     "api/extend_dialect.c": "the `op` declarations of a host's dialect",
     "cli/check.c": "whether a `test` has settings",
     "cli/outline.c": "the settings of a step, as they were written",
     "driver/settings.c": "`--set` values",
+    "lsp/names/index.c": "the attributes of an `op`",
+    "lsp/names/index_graph.c": "graph text",
+    "lsp/names/index_rules.c": "where each name is written",
+    "lsp/names/variables.c": "where the parameters of a named pattern are written",
     "verify/rule_test.c": "`test` declarations",
 }
 

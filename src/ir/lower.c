@@ -127,11 +127,15 @@ static const RuleIR *lower_named_pattern(Lowerer *lowerer, const Def *def)
     Binding *parameters = heap_new(lowerer->program->heap, Binding, count_exprs(def->decl->parameters));
     lower_expansion(lowerer, start_list(lowerer, &parts, 1 + count_exprs(def->decl->clauses)), def, ROOT_PLACE,
                     parameters);
+    for (uint32_t i = 0, count = count_exprs(def->decl->parameters); i < count; i++)
+        if (parameters[i].variable)
+            scope_push(lowerer, parameters[i]);
     heap_free(lowerer->program->heap, parameters);
     if (lowerer->size >= MAX_NODES && lowerer->diags->errors) {
         arena_rewind(&lowerer->program->arena, mark); /* each pattern that uses it is as large again */
         return named;
     }
+    named->visible = scope_variables(lowerer, 0);
     named->pattern = parts.items;
     named->clauses = ir_skip(parts, 1);
     return named;

@@ -120,6 +120,7 @@ static void import(Program *program, Module *module, const Trail *trail, Diags *
         module->is_broken = true;
         return;
     }
+    vec_push(program->heap, &module->imports, (Import){trail->import, other});
     vec_each (visible, &other->visible)
         add_visible(program, module, *visible);
 }

@@ -204,6 +204,11 @@ typedef struct Suppression {
     Str reason;                 /* followed by a NUL */
 } Suppression;
 
+typedef struct Import {
+    const Decl *decl;
+    const Module *module;
+} Import;
+
 struct Module {
     Source source;
     Str name; /* the file's, without folder and extension */
@@ -211,6 +216,7 @@ struct Module {
     bool is_builtin, is_strict /* it, or an import, says `use` */, is_loading, is_broken;
     bool is_spare; /* see `program_load_spare` */
     Decl *decls;
+    Vec(Import) imports;
     Vec(const Module *) visible; /* itself, then its imports and theirs */
     StrMap names[NAMESPACE_COUNT];
     Vec(TypeVariable) types;

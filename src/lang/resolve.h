@@ -28,6 +28,12 @@ void resolve_steps(Program *program, Module *module, Diags *diags);
 /* Enters the pairs of rules that it marks as intended. */
 void resolve_suppressions(Program *program, const Module *module, Diags *diags);
 
+/* The rule, pass or pipeline that a pass or a pipeline of the module means by a name; or NULL. */
+const Def *resolve_step_name(const Program *program, const Module *module, Namespace preferred, Str name);
+/* The name of a step's setting is looked up where the step is defined, and then where it is used. */
+const Def *resolve_setting_name(const Program *program, const Module *module, const Def *callee, Namespace space,
+                                Str name);
+
 /* Of an `op`; NULL if it has no types. */
 const Signature *resolve_signature(Program *program, const Module *module, const Decl *decl, Diags *diags);
 bool resolve_signatures_agree(const Signature *a, const Signature *b);

@@ -9,13 +9,13 @@ static void add_step_setting(Resolver *resolver, Step *step, StepSetting setting
     step->settings = arena_copy(&resolver->program->arena, &setting, 1, sizeof setting);
 }
 
-/* The name of a step's setting is looked up where the step is defined, and then where it is used. */
-static const Def *find_target(const Resolver *resolver, const Def *callee, Namespace space, Str name)
+const Def *resolve_setting_name(const Program *program, const Module *module, const Def *callee, Namespace space,
+                                Str name)
 {
-    const Def *def = callee->module ? program_lookup(resolver->program, callee->module, space, name) : NULL;
+    const Def *def = callee->module ? program_lookup(program, callee->module, space, name) : NULL;
     if (def)
         return def;
-    return program_lookup(resolver->program, resolver->module, space, name);
+    return program_lookup(program, module, space, name);
 }
 
 static void report_step_setting(Resolver *resolver, const Def *callee, const Expr *key)
@@ -56,9 +56,9 @@ static void read_stand_in(Resolver *resolver, Step *step, const Def *target, con
 static void read_step_setting(Resolver *resolver, Step *step, const Def *callee, const Expr *key)
 {
     Str name = key->kind == EXPR_KEY ? key->name : str_of("");
-    const Def *option = find_target(resolver, callee, NAMES_OPTION, name),
-              *target = find_target(resolver, callee, NAMES_STEP, name),
-              *rule = find_target(resolver, callee, NAMES_RULE, name);
+    const Def *option = resolve_setting_name(resolver->program, resolver->module, callee, NAMES_OPTION, name),
+              *target = resolve_setting_name(resolver->program, resolver->module, callee, NAMES_STEP, name),
+              *rule = resolve_setting_name(resolver->program, resolver->module, callee, NAMES_RULE, name);
     if (str_is(name, "where"))
         add_step_setting(
             resolver, step,

@@ -48,14 +48,19 @@ static bool complete(Resolver *resolver, Def *def, Span span)
     return *state == STATE_RESOLVED && is_within_depth(resolver, def, span);
 }
 
+const Def *resolve_step_name(const Program *program, const Module *module, Namespace preferred, Str name)
+{
+    const Def *def = program_lookup(program, module, preferred, name);
+    const Def *other = program_lookup(program, module, preferred == NAMES_RULE ? NAMES_STEP : NAMES_RULE, name);
+    if (!def || (other && other->module == module && def->module != module))
+        return other;
+    return def;
+}
+
 const Def *resolver_find(Resolver *resolver, Namespace preferred, Str name, Span span)
 {
     Program *program = resolver->program;
-    const Def *def = program_lookup(program, resolver->module, preferred, name);
-    const Def *other =
-        program_lookup(program, resolver->module, preferred == NAMES_RULE ? NAMES_STEP : NAMES_RULE, name);
-    if (!def || (other && other->module == resolver->module && def->module != resolver->module))
-        def = other;
+    const Def *def = resolve_step_name(program, resolver->module, preferred, name);
     if (def)
         return complete(resolver, program->defs.items[def->id], span) ? def : NULL;
     if (!resolver->module->is_broken) {

@@ -1,3 +1,4 @@
+subdir('names')
 program_sources += files(
   'documents.c',
   'lines.c',

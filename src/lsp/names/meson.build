@@ -1,0 +1,22 @@
+program_sources += files(
+  'complete.c',
+  'cursor.c',
+  'hover.c',
+  'index.c',
+  'index_graph.c',
+  'index_rules.c',
+  'library.c',
+  'navigate.c',
+  'outline.c',
+  'rename.c',
+  'search.c',
+  'signature.c',
+  'subject.c',
+  'symbols.c',
+  'variables.c',
+)
+program_sources += custom_target('manual_functions',
+  input: '../../../docs/language.md',
+  output: 'manual_functions.c',
+  command: [import('python').find_installation(), '-B', files('../../../tools/embed_functions.py'), '@INPUT@', '@OUTPUT@'],
+)
