@@ -49,6 +49,7 @@ PARTS = {
     "observers": Part("the cost of --status, --trace and --verify", "inspection.observers", TORCH),
     "debugger": Part("going back in the debugger", "inspection.going_back", TORCH),
     "page": Part("the page of a long trace, in a browser", "inspection.page", (), ("chromium",)),
+    "lsp": Part("the language server over many edits of a large file", "lsp.edits"),
     "batch": Part("a large mixed batch, on one thread and on several", "batch.threads", ONNX),
     "kills": Part("batches killed at random moments", "batch.kills", ONNX),
     "limits": Part("the limits that take gigabytes to reach", "limits.check"),

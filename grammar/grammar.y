@@ -53,7 +53,7 @@ start ::= START_EXPRESSION expr(E).                     { p->expr = E; }
 /* Rule files */
 
 /* The rest of a pass that had a syntax error. */
-resumed ::= members(L) RBRACE.                          { p->decls = tree_add_decl(p->decls, L.first); }
+resumed ::= members RBRACE.                             { p->decls = tree_add_decl(p->decls, tree_end_pass(p)); }
 
 decls ::= .
 decls ::= decls decl(D).                                { p->decls = tree_add_decl(p->decls, D); }
@@ -75,8 +75,7 @@ decl(D) ::= OPTION NAME(N) EQUALS expr(E) TUNE expr(C). { D = tree_decl(p, DECL_
 decl(D) ::= FN NAME(N) parameters(P) EQUALS expr(E).    { D = tree_decl(p, DECL_FN, N, (Decl){.parameters = P, .right = E}); }
 decl(D) ::= PATTERN NAME(N) parameters(P) EQUALS expr(E) clauses(C).
     { D = tree_decl(p, DECL_PATTERN, N, (Decl){.parameters = P, .left = E, .clauses = C.first}); }
-decl(D) ::= PASS title(N) parameters(P) LBRACE members(B) RBRACE.
-    { D = tree_decl(p, DECL_PASS, N, (Decl){.parameters = P, .body = B.first}); }
+decl(D) ::= pass_head members RBRACE.                   { D = tree_end_pass(p); }
 decl(D) ::= PIPELINE title(N) block(B).                 { D = tree_decl(p, DECL_PIPELINE, N, (Decl){.body = B.first}); }
 decl(D) ::= test(D).
 decl(D) ::= INTENDED items(L) COLON STRING(N).          { D = tree_decl(p, DECL_INTENDED, N, (Decl){.left = L.first}); }
@@ -133,11 +132,13 @@ clauses(L) ::= .                                        { L = NO_EXPRS; }
 clauses(L) ::= clauses(L) IF expr(E).                   { L = tree_add(L, E); }
 clauses(L) ::= clauses(L) LET NAME(N) EQUALS expr(E).   { L = tree_add(L, tree_named(p, EXPR_KEY, N, E->span, tree_list(E, NULL))); }
 
-%type members {Decls}
-members(L) ::= .                                        { L = NO_DECLS; }
-members(L) ::= members(L) rule(D).                      { L = tree_add_decl(L, D); }
-members(K) ::= members(L) test(D).                      { K = L; p->decls = tree_add_decl(p->decls, D); }
-members(L) ::= members(L) title(N).                     { L = tree_add_decl(L, tree_decl(p, DECL_REFERENCE, N, (Decl){0})); }
+/* The parser keeps the pass and its members, so that they outlast a syntax error. */
+pass_head ::= PASS title(N) parameters(P) LBRACE.       { p->pass = tree_decl(p, DECL_PASS, N, (Decl){.parameters = P}); }
+members ::= .
+members ::= members rule(D).                            { p->members = tree_add_decl(p->members, D); }
+members ::= members test(D).                            { p->decls = tree_add_decl(p->decls, D); }
+members ::= members title(N).
+    { p->members = tree_add_decl(p->members, tree_decl(p, DECL_REFERENCE, N, (Decl){0})); }
 
 %type block {Decls}
 %type steps {Decls}

@@ -1,6 +1,7 @@
 #include "lexer.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/utf8.h"
@@ -54,40 +55,56 @@ static int refuse(Lexer *lexer, const Token *token, const char *message, const c
     return TK_INVALID;
 }
 
+/* A word is kept apart from its neighbours. */
+static void offer_fix(Lexer *lexer, Span span, const char *fix)
+{
+    const char *at = span_text(span).data;
+    bool is_word = fix[0] >= 'a' && fix[0] <= 'z';
+    bool before = is_word && span.offset && !strchr(" \t\n([", at[-1]), after = is_word && at[span.length] > ' ';
+    char spaced[16];
+    snprintf(spaced, sizeof spaced, "%.*s%s%.*s", before, " ", fix, after, " ");
+    diag_fix(lexer->diags, span, str_of(spaced));
+}
+
 static int refuse_spelling(Lexer *lexer, const Token *token)
 {
     static const struct {
-        const char *text, *message, *help;
+        const char *text, *message, *help, *fix;
     } usual[] = {
-        {"\"", "this string does not end on its line", "close it with `\"`"},
-        {"`", "this operator's name does not end on its line", "close it with a backtick"},
-        {"'", "unexpected `'`", "strings go in double quotes"},
-        {";", "unexpected `;`", "there are no semicolons: remove it"},
-        {"&&", "unexpected `&&`", "write `and`"},
-        {"||", "unexpected `||`", "write `or`"},
-        {"&", "unexpected `&`", "write `bit_and(a, b)`, or `and`"},
-        {"^", "unexpected `^`", "write `bit_xor(a, b)`, or `pow(a, b)`"},
-        {"!", "unexpected `!`", "write `not`"},
-        {".", "unexpected `.`", "a float has digits on both sides of the dot, as in `1.0`"},
-        {"\u00A0", "unexpected no-break space (U+00A0)", "type a plain space instead"},
-        {"\u201C", "unexpected curly quote (U+201C)", "type a straight `\"` instead"},
-        {"\u201D", "unexpected curly quote (U+201D)", "type a straight `\"` instead"},
-        {"\u201E", "unexpected curly quote (U+201E)", "type a straight `\"` instead"},
-        {"\u2018", "unexpected curly quote (U+2018)", "strings go in straight double quotes"},
-        {"\u2019", "unexpected curly quote (U+2019)", "strings go in straight double quotes"},
-        {"\u202F", "unexpected narrow no-break space (U+202F)", "type a plain space instead"},
-        {"\u3000", "unexpected wide space (U+3000)", "type a plain space instead"},
-        {"\u200B", "unexpected zero-width space (U+200B)", "it is invisible: delete it"},
-        {"\uFEFF", "unexpected byte-order mark (U+FEFF)", "it is invisible: delete it"},
-        {"\u2013", "unexpected dash (U+2013)", "type `-` instead"},
-        {"\u2212", "unexpected minus sign (U+2212)", "type `-` instead"},
-        {"\u2026", "unexpected ellipsis (U+2026)", "type `...` instead"},
-        {"\u21D2", "unexpected arrow (U+21D2)", "type `=>` instead"},
+        {"\"", "this string does not end on its line", "close it with `\"`", NULL},
+        {"`", "this operator's name does not end on its line", "close it with a backtick", NULL},
+        {"'", "unexpected `'`", "strings go in double quotes", NULL},
+        {";", "unexpected `;`", "there are no semicolons: remove it", ""},
+        {"&&", "unexpected `&&`", "write `and`", "and"},
+        {"||", "unexpected `||`", "write `or`", "or"},
+        {"&", "unexpected `&`", "write `bit_and(a, b)`, or `and`", NULL},
+        {"^", "unexpected `^`", "write `bit_xor(a, b)`, or `pow(a, b)`", NULL},
+        {"!", "unexpected `!`", "write `not`", "not"},
+        {".", "unexpected `.`", "a float has digits on both sides of the dot, as in `1.0`", NULL},
+        {"\u00A0", "unexpected no-break space (U+00A0)", "type a plain space instead", " "},
+        {"\u201C", "unexpected curly quote (U+201C)", "type a straight `\"` instead", "\""},
+        {"\u201D", "unexpected curly quote (U+201D)", "type a straight `\"` instead", "\""},
+        {"\u201E", "unexpected curly quote (U+201E)", "type a straight `\"` instead", "\""},
+        {"\u2018", "unexpected curly quote (U+2018)", "strings go in straight double quotes", "\""},
+        {"\u2019", "unexpected curly quote (U+2019)", "strings go in straight double quotes", "\""},
+        {"\u202F", "unexpected narrow no-break space (U+202F)", "type a plain space instead", " "},
+        {"\u3000", "unexpected wide space (U+3000)", "type a plain space instead", " "},
+        {"\u200B", "unexpected zero-width space (U+200B)", "it is invisible: delete it", ""},
+        {"\uFEFF", "unexpected byte-order mark (U+FEFF)", "it is invisible: delete it", ""},
+        {"\u2013", "unexpected dash (U+2013)", "type `-` instead", "-"},
+        {"\u2212", "unexpected minus sign (U+2212)", "type `-` instead", "-"},
+        {"\u2026", "unexpected ellipsis (U+2026)", "type `...` instead", "..."},
+        {"\u21D2", "unexpected arrow (U+21D2)", "type `=>` instead", "=>"},
     };
     Str text = token->name;
-    for (size_t i = 0; i < COUNT_OF(usual); i++)
-        if (str_is(text, usual[i].text))
-            return refuse(lexer, token, usual[i].message, usual[i].help);
+    for (size_t i = 0; i < COUNT_OF(usual); i++) {
+        if (!str_is(text, usual[i].text))
+            continue;
+        refuse(lexer, token, usual[i].message, usual[i].help);
+        if (usual[i].fix)
+            offer_fix(lexer, token->span, usual[i].fix);
+        return TK_INVALID;
+    }
     unsigned char first = (unsigned char)text.data[0];
     if (first >= '0' && first <= '9')
         return refuse(lexer, token, "this is not a number", NULL);
@@ -291,19 +308,31 @@ static bool is_dotted_operator(const Lexer *lexer)
     return lexer->previous != TK_USE && (!lexer->is_graph_text || *lexer->cursor == '(');
 }
 
+static void open_brace(Lexer *lexer, const Token *token)
+{
+    if (!lexer->brackets.count)
+        lexer->last_brace = token->span.offset;
+    vec_push(lexer->strings->heap, &lexer->brackets, '{');
+}
+
+/* Only `}` closes a brace, and with it any bracket that was left open inside: the parser goes on after an error. */
+static void close_brace(Lexer *lexer)
+{
+    while (lexer->brackets.count && vec_pop(&lexer->brackets) != '{')
+        continue;
+    lexer->is_in_analysis = false;
+}
+
 static int classify(Lexer *lexer, Token *token, int kind)
 {
     Str text = token->name;
     switch (kind) {
     case TK_LPAREN:
-    case TK_LBRACKET:
-    case TK_LBRACE: vec_push(lexer->strings->heap, &lexer->brackets, text.data[0]); return kind;
+    case TK_LBRACKET: vec_push(lexer->strings->heap, &lexer->brackets, text.data[0]); return kind;
+    case TK_LBRACE: open_brace(lexer, token); return kind;
     case TK_RPAREN:
-    case TK_RBRACKET:
-    case TK_RBRACE:
-        lexer->brackets.count -= lexer->brackets.count > 0;
-        lexer->is_in_analysis &= kind != TK_RBRACE;
-        return kind;
+    case TK_RBRACKET: lexer->brackets.count -= lexer->brackets.count && vec_last(&lexer->brackets) != '{'; return kind;
+    case TK_RBRACE: close_brace(lexer); return kind;
     case TK_COMMA:
     case TK_EQUALS:
     case TK_END: return kind;

@@ -21,7 +21,8 @@ typedef struct Lexer {
     const char *cursor;
     Arena *strings; /* for those with escapes */
     Diags *diags;
-    Vec(char) brackets; /* those that are open */
+    Vec(char) brackets;  /* those that are open */
+    uint32_t last_brace; /* the offset of the last `{` outside all brackets */
     int previous, before_previous;
     bool is_graph_text; /* words such as `rule` are names there */
     bool seen_graph;

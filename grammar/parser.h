@@ -18,6 +18,9 @@ typedef struct Parser {
     Lexer lexer;
     const GraphSink *sink;
     Decls decls;
+    Decl *pass;    /* that is open; NULL also if its head had an error */
+    Decls members; /* of that pass, so far */
+    bool is_in_pass;
     Expr *expr;
     bool stuck;   /* the last token did not fit */
     bool stopped; /* the sink has had enough */
@@ -59,6 +62,8 @@ Decls tree_add_decl(Decls list, Decl *item); /* with all that follow it */
 Decl *tree_decl(Parser *parser, DeclKind kind, Token name, Decl parts);
 Decl *tree_types(Parser *parser, Exprs names, Exprs dtypes); /* one for each name */
 Decl *tree_block(Parser *parser, Token word, Decls body);
+/* The open pass with its members; without one, just those. */
+Decl *tree_end_pass(Parser *parser);
 
 #define NO_EXPRS ((Exprs){0})
 #define NO_DECLS ((Decls){0})

@@ -112,6 +112,17 @@ static void offer_help(Parser *parser, int kind, Token token, const Expected *ex
         diag_help(lexer->diags, "a comma or a closing bracket may be missing before this");
 }
 
+static void offer_fix(Diags *diags, int kind, Span span, const Expected *expected)
+{
+    const char *at = span_text(span).data;
+    if (kind == TK_RETURNS && expected->kinds[TK_ARROW])
+        diag_fix(diags, span, str_of("=>"));
+    else if (at[0] == '/' && span.offset && at[-1] == '/')
+        diag_fix(diags, (Span){span.source, span.offset - 1, 2}, str_of("#"));
+    else if (at[0] == '/' && at[1] == '/')
+        diag_fix(diags, (Span){span.source, span.offset, 2}, str_of("#"));
+}
+
 void parser_stuck(Parser *parser, int kind, Token token, const Expected *expected)
 {
     parser->stuck = true;
@@ -128,4 +139,5 @@ void parser_stuck(Parser *parser, int kind, Token token, const Expected *expecte
                    (int)MIN(found.length, 40), found.data);
     writer_free(&wanted);
     offer_help(parser, kind, token, expected);
+    offer_fix(parser->lexer.diags, kind, token.span, expected);
 }

@@ -136,6 +136,17 @@ Decl *tree_block(Parser *parser, Token word, Decls body)
     return tree_decl(parser, DECL_REPEAT, word, (Decl){.body = body.first});
 }
 
+Decl *tree_end_pass(Parser *parser)
+{
+    Decl *pass = parser->pass, *members = parser->members.first;
+    parser->pass = NULL;
+    parser->members = NO_DECLS;
+    if (!pass)
+        return members;
+    pass->body = members;
+    return pass;
+}
+
 void parser_emit(Parser *parser, bool (*take)(void *, const Expr *), const Expr *piece)
 {
     parser->stopped = parser->stopped || !take(parser->sink->context, piece);

@@ -49,7 +49,7 @@ PRINTF_LIKE(3) void diag_warning(Diags *diags, Span span, const char *format, ..
 PRINTF_LIKE(3) void diag_note(Diags *diags, Span span, const char *format, ...);
 PRINTF_LIKE(2) void diag_help(Diags *diags, const char *format, ...);
 bool diag_suggest(Diags *diags, const Suggestion *suggestion);
-/* The edit that the last help describes, for an editor to make. Several in a row are one fix. */
+/* The edit that the last help describes, for an editor to make. */
 void diag_fix(Diags *diags, Span span, Str replacement);
 /* An indented line below the last note. */
 PRINTF_LIKE(2) void diag_line(Diags *diags, const char *format, ...);

@@ -21,7 +21,7 @@ static ExitCode check_rules(Cli *cli, const rg_rules *rules, bool has_graphs)
             if (decl->kind == DECL_TEST && decl->parameters)
                 rule_test_check(rules->program, *root, decl, &cli->heap, cli->diags);
     Writer summary = writer_to_memory(&cli->heap);
-    CheckRequest request = {!has_graphs, cli_value(cli, "all") != NULL, has_graphs, &summary};
+    CheckRequest request = {!has_graphs, cli_value(cli, "all") != NULL, has_graphs, .summary = &summary};
     conflicts_check(rules->compiled, request, &cli->heap, cli->diags);
     ExitCode code = flush(cli);
     writer_str(&cli->out, writer_contents(&summary));

@@ -29,7 +29,7 @@ static ExitCode explain_saturation(Cli *cli, const Inputs *inputs, Chains *chain
 
 static ExitCode explain(Cli *cli)
 {
-    Question question = {text_of(cli, "rule"), text_of(cli, "node"), cli_value(cli, "all")};
+    Question question = {text_of(cli, "rule"), text_of(cli, "node"), .all = cli_value(cli, "all")};
     if (cli_values(cli, "rule").count > 1 || cli_values(cli, "node").count > 1)
         return cli_usage(cli, "`explain` takes one --rule and one --node at a time");
     Inputs inputs;

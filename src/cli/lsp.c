@@ -1,11 +1,13 @@
 /* regraft lsp */
 #include "cli/cli.h"
 #include "lsp/server.h"
+#include "os/signals.h"
 
 static ExitCode lsp(Cli *cli)
 {
     if (cli->operands.count)
         return cli_usage(cli, "`lsp` takes no files: the editor sends them");
+    os_survive_broken_pipes(true); /* the editor or a solver may go away */
     return lsp_serve(&cli->heap) ? EXIT_DONE : EXIT_FAILED;
 }
 

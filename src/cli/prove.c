@@ -6,11 +6,6 @@
 #include "os/signals.h"
 #include "prove/schedule.h"
 
-#define DEFAULT_SECONDS 30.0
-#define MAX_BITS 64.0
-
-static const char *const VERDICT_NAMES[VERDICT_KINDS] = {"proved", "refuted", "unknown", "unsupported"};
-
 typedef struct Session {
     Cli *cli;
     Prover prover;
@@ -109,7 +104,8 @@ static ExitCode prove_file(Session *session, const char **file)
 static ExitCode prepare(Session *session)
 {
     Cli *cli = session->cli;
-    session->prover = (Prover){.seconds = DEFAULT_SECONDS, .max_bits = MAX_BITS, .query_folder = cli_value(cli, "smt")};
+    session->prover =
+        (Prover){.seconds = PROVER_SECONDS, .max_bits = PROVER_BITS, .query_folder = cli_value(cli, "smt")};
     if (cli_read_number(cli, "timeout", &session->prover.seconds) != EXIT_DONE ||
         cli_read_number(cli, "bits", &session->prover.max_bits) != EXIT_DONE ||
         cli_read_jobs(cli, &session->threads) != EXIT_DONE)

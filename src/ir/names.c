@@ -41,7 +41,7 @@ static void report_unbound(Lowerer *lowerer, const Expr *name)
     program_suggest(lowerer->program, lowerer->module, NAMES_OPTION, &suggestion);
     diag_error(lowerer->diags, name->span, "unbound variable `%.*s`", STR_ARG(name->name));
     if (dtype_known_as(name->name))
-        diag_help(lowerer->diags, "did you mean `%s`?", dtype_name(dtype_known_as(name->name)));
+        diag_suggest(lowerer->diags, &(Suggestion){name->name, .best = str_of(dtype_name(dtype_known_as(name->name)))});
     else if (names_type(lowerer->module, name->name))
         diag_help(lowerer->diags,
                   "only an operator or an analysis that has this type can read it; ask a value, as in `bits(x)`");
@@ -68,7 +68,7 @@ void lower_name(Lowerer *lowerer, Ir *ir, const Expr *name)
     } else if (!lowerer->program->dialect && dtype_of_any_width(name->name)) {
         ir->kind = IR_LITERAL;
         ir->value = val_dtype(dtype_of_any_width(name->name));
-    } else {
+    } else if (lowerer->module->lacks_import || !program_may_have_lost(lowerer->module, name->name)) {
         report_unbound(lowerer, name);
     }
 }
@@ -112,7 +112,7 @@ bool lower_check_callable(Lowerer *lowerer, const Expr *call, const Def *def, De
                     "bind a variable here, and test it with `if`");
     else if (def)
         lower_error(lowerer, expr_head(call), "a pattern cannot be called", "match it with `value is PATTERN`");
-    else if (!lowerer->module->is_broken)
+    else if (!program_may_have_lost(lowerer->module, call->name))
         report_unknown(lowerer, call, kind);
     return false;
 }

@@ -151,7 +151,7 @@ static void lower_key(Lowerer *lowerer, Ir *ir, const Expr *term, const Expr *ke
     if (meant) {
         diag_error(lowerer->diags, key->first->span, "`%.*s` is no dtype: it would be a variable, and match any value",
                    STR_ARG(key->first->name));
-        diag_help(lowerer->diags, "did you mean `%s`?", dtype_name(meant));
+        diag_suggest(lowerer->diags, &(Suggestion){key->first->name, .best = str_of(dtype_name(meant))});
     }
     ir->name = key->name;
     const Expr *pattern = key->first;

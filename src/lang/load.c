@@ -33,6 +33,7 @@ static void add_visible(Program *program, Module *module, const Module *other)
     vec_push(program->heap, &module->visible, other);
     module->is_strict |= other->is_strict && !module->is_spare;
     module->is_broken |= other->is_broken;
+    module->lacks_import |= other->lacks_import;
 }
 
 static void use_domain(Program *program, const Decl *use, Str name, Diags *diags)
@@ -93,8 +94,10 @@ static void use(Program *program, Module *module, const Decl *decl, Diags *diags
         return;
     }
     diag_error(diags, decl->span, "unknown dialect `%s`", decl->name.data);
-    if (!diag_suggest(diags, &suggestion))
-        diag_help(diags, "a domain of operators needs its version: `use %s 1`", decl->name.data);
+    if (diag_suggest(diags, &suggestion))
+        return;
+    diag_help(diags, "a domain of operators needs its version: `use %s 1`", decl->name.data);
+    diag_fix(diags, (Span){decl->span.source, decl->span.offset + decl->span.length, 0}, str_of(" 1"));
 }
 
 static Module *find_module(Program *program, const char *name, const Trail *trail, Diags *diags);
@@ -117,7 +120,7 @@ static void import(Program *program, Module *module, const Trail *trail, Diags *
     if (other && other->is_loading)
         report_cycle(other, trail, diags);
     if (!other || other->is_loading) {
-        module->is_broken = true;
+        module->is_broken = module->lacks_import = true;
         return;
     }
     vec_push(program->heap, &module->imports, (Import){trail->import, other});

@@ -214,7 +214,8 @@ struct Module {
     Str name; /* the file's, without folder and extension */
     const char *identity;
     bool is_builtin, is_strict /* it, or an import, says `use` */, is_loading, is_broken;
-    bool is_spare; /* see `program_load_spare` */
+    bool lacks_import; /* it, or an import, has one that could not be loaded */
+    bool is_spare;     /* see `program_load_spare` */
     Decl *decls;
     Vec(Import) imports;
     Vec(const Module *) visible; /* itself, then its imports and theirs */
@@ -312,6 +313,8 @@ bool program_find_cost(const Program *program, const Module *module, Str name, S
 const Def *program_declaration(const Program *program, OpId op);
 /* What a name means in a module; NULL if nothing. A Def is the first member of a Rule, Pass, Pipeline or Option. */
 const Def *program_lookup(const Program *program, const Module *module, Namespace space, Str name);
+/* Whether a name that is unknown may only have been lost to a syntax error or a missing import. */
+bool program_may_have_lost(const Module *module, Str name);
 void program_suggest(const Program *program, const Module *module, Namespace space, Suggestion *suggestion);
 /* Adds to the last message the command that lists what the rules define, unless they were all given as text. */
 void program_help_with_names(const Program *program, Diags *diags);

@@ -166,6 +166,19 @@ static void suggest_declared(const Program *program, Suggestion *suggestion)
             suggestion_offer(suggestion, op->name);
 }
 
+/* Below the `use` lines that a file starts with. */
+static uint32_t start_of_code(const Source *source)
+{
+    const char *text = source->text.data, *start = text;
+    for (const char *line = text, *end; (end = strchr(line, '\n')); line = end + 1) {
+        if (strncmp(line, "use ", 4) == 0)
+            start = end + 1;
+        else if (!strchr("#\r\n", *line))
+            break;
+    }
+    return (uint32_t)(start - text);
+}
+
 static void report_unknown(const Resolver *resolver, const Expr *term)
 {
     const Program *program = resolver->program;
@@ -175,10 +188,13 @@ static void report_unknown(const Resolver *resolver, const Expr *term)
     suggest_declared(program, &suggestion);
     diag_error(resolver->diags, expr_head(term), "unknown operator `%.*s`", STR_ARG(term->name));
     Str domain = op_domain(term->name);
-    if (domain.length && program->dialect)
+    if (domain.length && program->dialect) {
         diag_help(resolver->diags, "allow its domain with `use %.*s 1`", STR_ARG(domain));
-    else if (!diag_suggest(resolver->diags, &suggestion))
+        const char *line = arena_printf(&resolver->program->arena, "use %.*s 1\n", STR_ARG(domain));
+        diag_fix(resolver->diags, (Span){term->span.source, start_of_code(term->span.source), 0}, str_of(line));
+    } else if (!diag_suggest(resolver->diags, &suggestion)) {
         diag_help(resolver->diags, "declare it with `op`; a variable starts with a lower-case letter");
+    }
 }
 
 static void check_key(const Resolver *resolver, const Op *op, const Expr *key)
@@ -271,7 +287,8 @@ static void resolve_tree(const Resolver *resolver, Expr *expr)
             check_arguments(resolver, op, expr);
     } else if (is_dotted_word(expr) ||
                (resolver->module->is_strict && !is_allowed_domain(resolver->program, op_domain(expr->name)))) {
-        report_unknown(resolver, expr);
+        if (!program_may_have_lost(resolver->module, expr->name))
+            report_unknown(resolver, expr);
     } else if (!(op->flags & OP_IN_DIALECT) && resolver->program->op_decls.count && !resolver->module->is_builtin) {
         vec_push(resolver->program->heap, resolver->undeclared, expr);
     }
@@ -321,7 +338,7 @@ static void warn_of_near_misses(const Resolver *resolver)
     vec_each (term, resolver->undeclared) {
         Suggestion suggestion = {.wrong = (*term)->name};
         if (intmap_get(&places, (*term)->op) == UINT32_MAX || (*term)->name.length < MIN_LENGTH ||
-            searches++ >= MAX_SEARCHES)
+            searches++ >= MAX_SEARCHES || program_may_have_lost(resolver->module, (*term)->name))
             continue;
         suggest_declared(resolver->program, &suggestion);
         if (suggestion.best.length < MIN_LENGTH || suggestion.distance > 1)

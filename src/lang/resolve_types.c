@@ -37,7 +37,7 @@ static void report_unknown(const Module *module, const Expr *expr, Diags *diags)
         vec_each (variable, &(*visible)->types)
             suggestion_offer(&suggestion, variable->name);
     if (dtype_known_as(expr->name))
-        diag_help(diags, "did you mean `%s`?", dtype_name(dtype_known_as(expr->name)));
+        diag_suggest(diags, &(Suggestion){expr->name, .best = str_of(dtype_name(dtype_known_as(expr->name)))});
     else if (expr->name.length > 1 && strchr("ui", expr->name.data[0]) && isdigit((unsigned char)expr->name.data[1]))
         diag_help(diags, "an integer has from 1 to 64 bits");
     else if (expr->name.length < 3 || !diag_suggest(diags, &suggestion))

@@ -1,6 +1,8 @@
 #include "lsp/documents.h"
 
 #include "base/file.h"
+#include "lsp/diagnostics.h"
+#include "lsp/lenses.h"
 #include "lsp/uri.h"
 
 /* Documents */
@@ -16,16 +18,14 @@ void documents_open(Request *request)
         !request_string(request, item, "textDocument.text", &text))
         return;
     const char *path = uri_to_path(&request->arena, uri);
-    Document *document = NULL;
-    vec_each (open, &request->workspace->documents)
-        if (strcmp((*open)->source.path, path) == 0)
-            document = *open;
+    Document *document = workspace_document(request->workspace, path);
     if (!document)
         document = workspace_add(request->workspace, uri);
     document_edit(document, 0, document->lines.text.length, text);
     document->version = version;
     document->is_graph = path_has_extension(path, ".graph") ||
                          (!path_has_extension(path, ".rules") && str_ends_with(language, str_of("graph")));
+    diagnostics_mark_all(request->workspace);
 }
 
 static bool apply_change(Request *request, Document *document, const Json *change)
@@ -51,16 +51,35 @@ void documents_change(Request *request)
         request_fail(request, LSP_INVALID_PARAMS, "`contentChanges` must be a list");
     if (request->error || !request_integer(request, request->params, "textDocument.version", &document->version))
         return;
+    diagnostics_mark_readers(request->workspace, document);
     json_each (change, changes)
         if (!apply_change(request, document, change))
             break;
 }
 
+void documents_save(Request *request)
+{
+    Document *document = request_document(request);
+    diagnostics_mark_all(request->workspace);
+    if (document)
+        diagnostics_check_conflicts(request, document);
+}
+
 void documents_close(Request *request)
 {
     Document *document = request_document(request);
-    if (document)
-        workspace_remove(request->workspace, document);
+    if (!document)
+        return;
+    diagnostics_withdraw(request, document);
+    workspace_remove(request->workspace, document);
+    diagnostics_mark_all(request->workspace);
+}
+
+void documents_change_files(Request *request)
+{
+    diagnostics_mark_all(request->workspace);
+    if (request->workspace->configuration.graph)
+        lenses_refresh(request);
 }
 
 /* Folders */
@@ -108,6 +127,7 @@ void documents_change_folders(Request *request)
 {
     const Json *removed = request_get(request, request->params, "event.removed");
     const Json *added = request_get(request, request->params, "event.added");
+    diagnostics_mark_all(request->workspace);
     json_each (folder, removed)
         remove_folder(request, folder, "uri");
     json_each (folder, added)

@@ -9,7 +9,10 @@ void documents_start(Request *request);
 
 void documents_open(Request *request);
 void documents_change(Request *request);
+void documents_save(Request *request);
 void documents_close(Request *request);
+/* Files have changed on the disk. */
+void documents_change_files(Request *request);
 void documents_change_folders(Request *request);
 
 #endif

@@ -1,11 +1,19 @@
 subdir('names')
 program_sources += files(
+  'commands.c',
+  'configuration.c',
+  'diagnostics.c',
   'documents.c',
+  'formatting.c',
+  'lenses.c',
   'lines.c',
   'methods.c',
+  'report.c',
   'request.c',
+  'runs.c',
   'server.c',
   'transport.c',
   'uri.c',
+  'workers.c',
   'workspace.c',
 )

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "lsp/uri.h"
+#include "os/clock.h"
 
 void request_fail(Request *request, ErrorCode code, const char *format, ...)
 {
@@ -13,6 +14,58 @@ void request_fail(Request *request, ErrorCode code, const char *format, ...)
     request->error_message = arena_vprintf(&request->arena, format, arguments);
     va_end(arguments);
     request->error = code;
+}
+
+bool request_should_stop(void *request)
+{
+    const Request *asked = request;
+    return asked->is_cancelled || os_clock() > asked->deadline;
+}
+
+/* Sending */
+
+void request_tell(Request *request, const char *method, Str params)
+{
+    const char *text = arena_printf(&request->arena, "{\"jsonrpc\":\"2.0\",\"method\":\"%s\",\"params\":%.*s}", method,
+                                    STR_ARG(params));
+    transport_send(request->transport, str_of(text));
+}
+
+void request_ask(Request *request, const char *method)
+{
+    const char *text = arena_printf(&request->arena, "{\"jsonrpc\":\"2.0\",\"id\":%u,\"method\":\"%s\"}",
+                                    ++request->transport->last_id, method);
+    transport_send(request->transport, str_of(text));
+}
+
+void request_tell_user(Request *request, const char *method, MessageType type, Str text)
+{
+    Writer params = writer_to_memory(request->heap);
+    writer_printf(&params, "{\"type\":%d,\"message\":", type);
+    json_write_string(&params, text);
+    writer_char(&params, '}');
+    request_tell(request, method, writer_contents(&params));
+}
+
+void request_answer(Request *request)
+{
+    if (!request->id.length) {
+        if (request->error)
+            request_tell_user(request, "window/logMessage", MESSAGE_ERROR, str_of(request->error_message));
+        return;
+    }
+    Writer out = writer_to_memory(request->heap);
+    writer_printf(&out, "{\"jsonrpc\":\"2.0\",\"id\":%.*s,", STR_ARG(request->id));
+    if (request->error) {
+        writer_printf(&out, "\"error\":{\"code\":%d,\"message\":", request->error);
+        json_write_text(&out, request->error_message);
+        writer_char(&out, '}');
+    } else {
+        writer_text(&out, "\"result\":");
+        writer_str(&out, request->result.length ? writer_contents(&request->result) : str_of("null"));
+    }
+    writer_char(&out, '}');
+    transport_send(request->transport, writer_contents(&out));
 }
 
 /* Reading */
@@ -88,12 +141,10 @@ Document *request_document(Request *request)
     Str uri;
     if (!request_string(request, request->params, "textDocument.uri", &uri))
         return NULL;
-    const char *path = uri_to_path(&request->arena, uri);
-    vec_each (document, &request->workspace->documents)
-        if (strcmp((*document)->source.path, path) == 0)
-            return *document;
-    request_fail(request, LSP_INVALID_PARAMS, "`%s` is not open", uri.data);
-    return NULL;
+    Document *document = workspace_document(request->workspace, uri_to_path(&request->arena, uri));
+    if (!document)
+        request_fail(request, LSP_INVALID_PARAMS, "`%s` is not open", uri.data);
+    return document;
 }
 
 bool request_offset(Request *request, const Document *document, const char *path, uint32_t *offset)

@@ -2,8 +2,11 @@
 #ifndef LSP_REQUEST_H
 #define LSP_REQUEST_H
 
+#include <stdatomic.h>
+
 #include "base/json.h"
 #include "base/json_tree.h"
+#include "lsp/transport.h"
 #include "lsp/workspace.h"
 
 typedef enum ErrorCode {
@@ -38,7 +41,29 @@ typedef struct Request {
     ErrorCode error;
     const char *error_message;
     Vec(Lines) lines; /* of the files that the answer has pointed into */
+    Transport *transport;
+
+    /* A handler may leave the rest to `work`, which runs on another thread, with a copy of the request and of the
+     * workspace. That in turn may set `conclude`, which gets the real workspace, and must not allocate. */
+    void (*work)(struct Request *request);
+    void (*conclude)(struct Request *request);
+    void *state;         /* for `conclude` */
+    const char *subject; /* if set, later work of the same kind and subject cancels this */
+    atomic_bool is_cancelled;
+    double deadline; /* by `os_clock`; set it before asking `request_should_stop` */
 } Request;
+
+/* Sends the response. What is wrong with a notification goes to the client's log. */
+void request_answer(Request *request);
+/* Sends a notification. `params` is JSON. */
+void request_tell(Request *request, const char *method, Str params);
+/* Sends a request without parameters, whose response is of no interest. Only for the main thread. */
+void request_ask(Request *request, const char *method);
+typedef enum MessageType { MESSAGE_ERROR = 1, MESSAGE_WARNING, MESSAGE_INFO, MESSAGE_LOG } MessageType;
+/* `method` is "window/showMessage" or "window/logMessage". */
+void request_tell_user(Request *request, const char *method, MessageType type, Str text);
+/* Whether it is cancelled or past its deadline. It takes a Request. */
+bool request_should_stop(void *request);
 
 /* The answer is then this error, whatever `result` holds. The first one counts. */
 PRINTF_LIKE(3) void request_fail(Request *request, ErrorCode code, const char *format, ...);

@@ -1,9 +1,15 @@
 /* JSON-RPC, and the life cycle. */
 #include "lsp/server.h"
 
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "lsp/configuration.h"
+#include "lsp/diagnostics.h"
 #include "lsp/documents.h"
 #include "lsp/methods.h"
-#include "lsp/transport.h"
+#include "lsp/workers.h"
+#include "os/file.h"
 
 typedef enum Stage { STAGE_NEW, STAGE_SERVING, STAGE_SHUT_DOWN } Stage;
 
@@ -11,6 +17,7 @@ struct Server {
     Heap *heap;
     Transport transport;
     Workspace workspace;
+    Workers workers;
     JsonText initialize;
     Stage stage;
     bool has_ended;
@@ -43,6 +50,7 @@ static void initialize(Request *request)
     documents_start(request);
     if (request->error)
         return;
+    configuration_read(request, request_get(request, request->params, "initializationOptions"));
     Arena arena = {.heap = server->heap};
     server->initialize = (JsonText){{"initialize", arena_str(&arena, request->message.text)},
                                     arena_copy(&arena, request->params, request->params->size, sizeof(Json))};
@@ -55,10 +63,31 @@ static void initialize(Request *request)
     server->stage = STAGE_SERVING;
 }
 
+static void shut_down(Server *server)
+{
+    server->stage = STAGE_SHUT_DOWN;
+    workers_drain(&server->workers);
+}
+
+/* As JSON; empty if it is none. */
+static Str id_of(const Request *request, const Json *id)
+{
+    if (!id)
+        return (Str){0};
+    Str text = span_text(json_span(&request->message, id));
+    if (id->kind == JSON_STRING)
+        return (Str){text.data - 1, text.length + 2};
+    if (id->kind == JSON_NUMBER && isdigit((unsigned char)text.data[text.length - 1])) /* not `NaN` */
+        return text;
+    return (Str){0};
+}
+
 static void handle_notification(Request *request, Str name, const Method *method)
 {
     if (str_is(name, "exit"))
         request->server->has_ended = true;
+    else if (str_is(name, "$/cancelRequest"))
+        workers_cancel(&request->server->workers, id_of(request, request_get(request, request->params, "id")));
     else if (request->server->stage == STAGE_SERVING && method->name && method->kind == METHOD_NOTIFICATION)
         method->handle(request);
 }
@@ -66,6 +95,8 @@ static void handle_notification(Request *request, Str name, const Method *method
 static void handle_request(Request *request, Str name, const Method *method)
 {
     Server *server = request->server;
+    if (server->stage == STAGE_SERVING)
+        diagnostics_refresh(request);
     if (server->stage == STAGE_SHUT_DOWN)
         request_fail(request, LSP_INVALID_REQUEST, "the server has been shut down");
     else if (server->stage == STAGE_NEW && str_is(name, "initialize"))
@@ -75,7 +106,7 @@ static void handle_request(Request *request, Str name, const Method *method)
     else if (str_is(name, "initialize"))
         request_fail(request, LSP_INVALID_REQUEST, "`initialize` may be sent only once");
     else if (str_is(name, "shutdown"))
-        server->stage = STAGE_SHUT_DOWN;
+        shut_down(server);
     else if (method->name && method->kind == METHOD_REQUEST)
         method->handle(request);
     else
@@ -92,12 +123,6 @@ static void refuse(Request *request, ErrorCode code, const char *message)
     request_fail(request, code, "%s", message);
 }
 
-static bool is_id(Request *request, const Json *id)
-{
-    char last = request->message.text.data[id->offset + id->length - 1]; /* `NaN` could not be sent back */
-    return id->kind == JSON_STRING || (id->kind == JSON_NUMBER && last >= '0' && last <= '9');
-}
-
 static void dispatch(Request *request, const Json *root)
 {
     Arena *arena = &request->arena;
@@ -106,10 +131,7 @@ static void dispatch(Request *request, const Json *root)
     const Json *version = request_get(request, root, "jsonrpc");
     if (!name && (json_member(arena, source, root, "result") || request_get(request, root, "error")))
         return; /* a response; the server waits for none */
-    if (id && is_id(request, id)) {
-        uint32_t quotes = id->kind == JSON_STRING;
-        request->id = (Str){source->text.data + id->offset - quotes, id->length + 2 * quotes};
-    }
+    request->id = id_of(request, id);
     request->params = request_get(request, root, "params");
     if (root->kind != JSON_OBJECT)
         refuse(request, LSP_INVALID_REQUEST, "a message must be an object");
@@ -142,30 +164,27 @@ static void parse(Request *request)
         refuse(request, LSP_PARSE_ERROR, diags->items.items[0].parts.items[0].text.data);
 }
 
-/* What is wrong with a notification goes to the client's log. */
-static void answer(Request *request)
+static void serve_message(Request *request, Received received)
 {
-    Writer out = writer_to_memory(request->heap);
-    writer_text(&out, "{\"jsonrpc\":\"2.0\",");
-    if (request->id.length)
-        writer_printf(&out, "\"id\":%.*s,", STR_ARG(request->id));
-    if (request->error) {
-        if (request->id.length)
-            writer_printf(&out, "\"error\":{\"code\":%d,\"message\":", request->error);
-        else
-            writer_text(&out, "\"method\":\"window/logMessage\",\"params\":{\"type\":1,\"message\":");
-        json_write_text(&out, request->error_message);
-        writer_char(&out, '}');
-    } else {
-        writer_text(&out, "\"result\":");
-        writer_str(&out, request->result.length ? writer_contents(&request->result) : str_of("null"));
+    Server *server = request->server;
+    switch (received) {
+    case RECEIVED_MESSAGE: parse(request); break;
+    case RECEIVED_NO_LENGTH: refuse(request, LSP_PARSE_ERROR, "the header has no valid Content-Length"); break;
+    case RECEIVED_TOO_LONG:
+        refuse(request, LSP_INVALID_REQUEST,
+               arena_printf(&request->arena, "a message may have at most %d MiB", MAX_MESSAGE_MIB));
+        break;
+    case RECEIVED_END: server->has_ended = true; break;
     }
-    writer_char(&out, '}');
-    if (request->id.length || request->error)
-        transport_send(&request->server->transport, writer_contents(&out));
+    /* Edits that have piled up are all made before any is checked. */
+    if (server->stage == STAGE_SERVING && (request->work || !transport_has_input(&server->transport)))
+        diagnostics_refresh(request);
+    if (!request->work || !workers_add(&server->workers, request))
+        request_answer(request);
 }
 
-static void serve_message(Server *server, Heap *heap)
+/* If memory runs out on this thread, an edit may be lost, so the server has to end. */
+static void serve(Server *server, Heap *heap)
 {
     Request request = {server,
                        &server->workspace,
@@ -173,17 +192,12 @@ static void serve_message(Server *server, Heap *heap)
                        .arena.heap = heap,
                        .message.path = "message",
                        .initialize = &server->initialize,
-                       .result = writer_to_memory(heap)};
-    switch (transport_receive(&server->transport, heap, &request.message.text)) {
-    case RECEIVED_MESSAGE: parse(&request); break;
-    case RECEIVED_NO_LENGTH: refuse(&request, LSP_PARSE_ERROR, "the header has no valid Content-Length"); break;
-    case RECEIVED_TOO_LONG:
-        refuse(&request, LSP_INVALID_REQUEST,
-               arena_printf(&request.arena, "a message may have at most %d MiB", MAX_MESSAGE_MIB));
-        break;
-    case RECEIVED_END: server->has_ended = true; break;
-    }
-    answer(&request);
+                       .result = writer_to_memory(heap),
+                       .transport = &server->transport};
+    os_mutex_unlock(&server->workers.lock);
+    Received received = transport_receive(&server->transport, heap, &request.message.text);
+    os_mutex_lock(&server->workers.lock);
+    serve_message(&request, received);
 }
 
 bool lsp_serve(Heap *heap)
@@ -191,12 +205,26 @@ bool lsp_serve(Heap *heap)
     Server *server = heap_new(heap, Server, 1);
     server->heap = heap;
     transport_init(&server->transport);
-    workspace_set_trap(&server->workspace, heap->trap);
+    workers_init(&server->workers, &server->workspace);
+    jmp_buf trap;
+    if (setjmp(trap)) {
+        static const char MESSAGE[] = "error: out of memory\n";
+        os_write(OS_STDERR, MESSAGE, sizeof MESSAGE - 1);
+        _Exit(EXIT_FAILURE); /* other threads may still use what the heap holds */
+    }
+    jmp_buf *outer = heap->trap;
+    heap->trap = &trap;
+    workspace_set_trap(&server->workspace, &trap);
+    os_mutex_lock(&server->workers.lock);
     while (!server->has_ended) {
-        Heap scratch = {.trap = heap->trap};
-        serve_message(server, &scratch);
+        Heap scratch = {.trap = &trap};
+        serve(server, &scratch);
         heap_close(&scratch);
     }
+    bool is_shut_down = server->stage == STAGE_SHUT_DOWN;
+    if (!workers_end(&server->workers))
+        _Exit(is_shut_down ? EXIT_SUCCESS : EXIT_FAILURE);
     workspace_close(&server->workspace);
-    return server->stage == STAGE_SHUT_DOWN;
+    heap->trap = outer;
+    return is_shut_down;
 }

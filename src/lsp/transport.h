@@ -11,6 +11,7 @@ typedef struct Transport {
     char input[1 << 16];
     size_t start, end; /* of what has been read, but not taken */
     uint64_t unwanted; /* bytes that are still to be skipped */
+    uint32_t last_id;  /* of the requests that the server has sent */
     Mutex output;
 } Transport;
 

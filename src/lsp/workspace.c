@@ -8,8 +8,8 @@
 
 void workspace_close(Workspace *workspace)
 {
-    vec_each (document, &workspace->documents)
-        heap_close(&(*document)->heap);
+    while (workspace->documents.count)
+        workspace_remove(workspace, vec_last(&workspace->documents));
     heap_close(&workspace->configuration.heap);
     heap_close(&workspace->heap);
 }
@@ -21,15 +21,45 @@ void workspace_set_trap(Workspace *workspace, jmp_buf *trap)
         (*document)->heap.trap = trap;
 }
 
+static const char *copy_path(Heap *heap, const char *path)
+{
+    return memcpy(heap_new(heap, char, strlen(path) + 1), path, strlen(path) + 1);
+}
+
+void workspace_copy(Workspace *copy, const Workspace *workspace)
+{
+    Configuration *configuration = &copy->configuration;
+    copy->encoding = workspace->encoding;
+    vec_each (folder, &workspace->folders)
+        vec_push(&copy->heap, &copy->folders, copy_path(&copy->heap, *folder));
+    vec_each (folder, &workspace->configuration.include_folders)
+        vec_push(&configuration->heap, &configuration->include_folders, copy_path(&configuration->heap, *folder));
+    if (workspace->configuration.graph)
+        configuration->graph = copy_path(&configuration->heap, workspace->configuration.graph);
+    vec_each (original, &workspace->documents) {
+        Document *document = workspace_add(copy, str_of((*original)->uri));
+        document_edit(document, 0, 0, (*original)->lines.text);
+        document->version = (*original)->version;
+        document->is_graph = (*original)->is_graph;
+    }
+}
+
 /* Documents */
+
+Document *workspace_document(const Workspace *workspace, const char *path)
+{
+    vec_each (document, &workspace->documents)
+        if (strcmp((*document)->source.path, path) == 0)
+            return *document;
+    return NULL;
+}
 
 Document *workspace_find(const Workspace *workspace, Arena *arena, const char *path)
 {
-    const char *normal = uri_normal_path(arena, path);
+    Document *named = workspace_document(workspace, uri_normal_path(arena, path));
+    if (named)
+        return named;
     FileInfo file = os_file_info(path);
-    vec_each (document, &workspace->documents)
-        if (strcmp((*document)->source.path, normal) == 0)
-            return *document;
     vec_each (document, &workspace->documents)
         if (!file.error && os_is_same_file(file, os_file_info((*document)->source.path)))
             return *document;
@@ -73,6 +103,7 @@ void workspace_remove(Workspace *workspace, Document *document)
             workspace->documents.items[kept++] = *other;
     workspace->documents.count = kept;
     heap_close(&document->heap);
+    heap_close(&document->report.heap);
     heap_free(&workspace->heap, document);
 }
 
@@ -108,10 +139,8 @@ Paths workspace_rule_files(const Workspace *workspace, Arena *arena)
 
 const char *workspace_uri(const Workspace *workspace, Arena *arena, const char *path)
 {
-    vec_each (document, &workspace->documents)
-        if (strcmp((*document)->source.path, path) == 0)
-            return (*document)->uri;
-    return uri_from_path(arena, path);
+    const Document *document = workspace_document(workspace, path);
+    return document ? document->uri : uri_from_path(arena, path);
 }
 
 /* Loading */
@@ -134,7 +163,7 @@ static const Source *find_buffer(void *context, const char *path)
     return document ? &document->source : NULL;
 }
 
-Loaded workspace_load(const Workspace *workspace, Heap *heap, const char *path)
+Loaded workspace_start_rules(const Workspace *workspace, Heap *heap)
 {
     Loader *loader = heap_defer(heap, sizeof(Loader), close_loader);
     *loader = (Loader){.rules.handle.heap.trap = heap->trap, .buffers = {find_buffer, loader}, workspace};
@@ -145,6 +174,13 @@ Loaded workspace_load(const Workspace *workspace, Heap *heap, const char *path)
     program->buffers = &loader->buffers;
     vec_each (folder, &workspace->configuration.include_folders)
         vec_push(program->heap, &program->include_folders, *folder);
+    return loaded;
+}
+
+Loaded workspace_load(const Workspace *workspace, Heap *heap, const char *path)
+{
+    Loaded loaded = workspace_start_rules(workspace, heap);
+    Program *program = loaded.program;
     vec_each (folder, &workspace->folders) /* a document that has no folder yet */
         if (!uri_path_is_absolute(path))
             vec_push(program->heap, &program->include_folders, *folder);

@@ -258,6 +258,8 @@ static void decide(Proof *proof)
     conclude(proof, VERDICT_PROVED, writer_contents(&reason).data);
 }
 
+const char *const VERDICT_NAMES[VERDICT_KINDS] = {"proved", "refuted", "unknown", "unsupported"};
+
 Judgement prove(const Prover *prover, const Def *subject, Solver *solver, Heap *heap)
 {
     Proof proof = {prover, subject, .solver = solver};

@@ -6,14 +6,18 @@
 #include "driver/settings.h"
 #include "prove/smt/solver.h"
 
+#define PROVER_SECONDS 30.0
+#define PROVER_BITS 64.0
+
 /* It is only read, so threads may share it. */
 typedef struct Prover {
     const Compiled *compiled;
     const Program *elements; /* the meanings of the dialect's operators, or NULL */
     const Settings *settings;
-    double seconds;           /* for each query */
-    double max_bits;          /* of the types that are chosen, where there is a choice */
-    const char *query_folder; /* keeps the queries; or NULL */
+    double seconds;                  /* for each query */
+    double max_bits;                 /* of the types that are chosen, where there is a choice */
+    const char *query_folder;        /* keeps the queries; or NULL */
+    const atomic_bool *is_cancelled; /* may be NULL; once it is set, every query times out */
 } Prover;
 
 typedef enum VerdictKind {
@@ -23,6 +27,8 @@ typedef enum VerdictKind {
     VERDICT_UNSUPPORTED,
     VERDICT_KINDS
 } VerdictKind;
+
+extern const char *const VERDICT_NAMES[VERDICT_KINDS];
 
 typedef struct Judgement {
     VerdictKind kind;

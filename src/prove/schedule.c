@@ -54,7 +54,7 @@ static void prove_trapped(const Schedule *schedule, size_t index, Solver *solver
 static void work(void *context)
 {
     Schedule *schedule = context;
-    Solver solver = {.program = schedule->solver};
+    Solver solver = {.program = schedule->solver, .is_cancelled = schedule->prover->is_cancelled};
     os_mutex_lock(&schedule->lock);
     while (schedule->begun < schedule->subjects->count) {
         size_t index = schedule->begun++;

@@ -36,6 +36,8 @@ typedef struct GraphSink {
 
 /* Stops at the first error. */
 bool parse_graph_text(Heap *heap, const Source *source, const GraphSink *sink, Diags *diags);
+/* Reports every syntax error of graph text, and nothing else. */
+void parse_check_graph_text(Heap *heap, const Source *source, Diags *diags);
 
 /* Whether the lexer reads `text` as a variable's name, or as an operator's, without quotes. */
 bool parse_is_plain_name(Str text);

@@ -18,6 +18,8 @@ class Editor:
     def __init__(self, program, folder, capabilities=None, settings=None):
         self.folder, self.loop, self.versions = folder, asyncio.new_event_loop(), {}
         self.client = make_test_lsp_client()
+        self.refreshes = []
+        self.client.feature("workspace/codeLens/refresh")(lambda *_: self.refreshes.append("lenses"))
         self.wait(self.client.start_io(str(program), "lsp", "--stdio"))
         params = types.InitializeParams(
             capabilities=capabilities or usual_capabilities(),
@@ -78,6 +80,13 @@ class Editor:
             change = types.TextDocumentContentChangePartial(place, text)
         document = types.VersionedTextDocumentIdentifier(self.versions[name], self.uri(name))
         self.notify("textDocument/didChange", types.DidChangeTextDocumentParams(document, [change]))
+
+    def save(self, name):
+        """Returns the diagnostics that follow. The file must have no errors."""
+        self.client.diagnostics.pop(self.uri(name), None)
+        self.notify("textDocument/didSave", types.DidSaveTextDocumentParams(self.document(name)))
+        self.until(lambda: self.uri(name) in self.client.diagnostics)
+        return self.diagnostics(name)
 
     def close(self, name):
         self.notify("textDocument/didClose", types.DidCloseTextDocumentParams(self.document(name)))

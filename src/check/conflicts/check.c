@@ -126,7 +126,7 @@ static void drop_parts(Checker *checker, Agenda *agenda)
 static void check_agenda(Checker *checker, const Agenda *agenda)
 {
     vec_each (rule, &checker->program->rules) {
-        if (checker_owns(checker, *rule))
+        if (checker_owns(checker, *rule) && !checker_should_stop(checker))
             find_impossible(checker, *rule);
         if (checker->diags->items.count)
             findings_add(checker, (Conflict){GRADE_DEAD, *rule, .second = *rule});
@@ -148,6 +148,8 @@ void conflicts_check(const Compiled *compiled, CheckRequest request, Heap *heap,
     const Program *program = compiled->program;
     heap = heap_child(heap);
     Checker checker = {program, compiled, heap, {.heap = heap}, diag_new(heap), .space = {program, {.heap = heap}}};
+    checker.request = request;
+    checker.diags->keeps_parts = request.notes;
     checker.is_thorough = request.all;
     checker.is_blamed = heap_new(heap, bool, program->rules.count);
     checker.settings = settings_new(heap, program);

@@ -34,11 +34,13 @@ typedef enum Grade {
 typedef struct Conflict {
     Grade grade;
     const Rule *first, *second;
-    Str text;          /* the whole warning */
-    const char *brief; /* stands for all but its first line; may be NULL */
-    uint32_t gap;      /* by how many operators a run misses the smaller result */
-    bool is_note;      /* it is no warning */
-    uint32_t alike;    /* how many further ones it stands for, of the same families */
+    Str text;              /* the whole warning */
+    const char *brief;     /* stands for all but its first line; may be NULL */
+    uint32_t gap;          /* by how many operators a run misses the smaller result */
+    bool is_note;          /* it is no warning */
+    const DiagPart *parts; /* of the warning, for an editor */
+    size_t part_count;
+    uint32_t alike; /* how many further ones it stands for, of the same families */
 } Conflict;
 
 typedef struct Checker {
@@ -48,6 +50,7 @@ typedef struct Checker {
     Arena arena;
     Diags *diags; /* holds a warning until it is filed */
     TermSpace space;
+    CheckRequest request;
     bool with_library, is_thorough;
     bool *is_checked;    /* for each pass */
     bool *is_blamed;     /* for each rule: it is dead or it loops, so more about it would be noise */
@@ -118,6 +121,7 @@ bool checker_owns_module(const Checker *checker, const Module *module);
 bool checker_owns(const Checker *checker, const Rule *rule);
 /* Whether two members, which may be one, are to be compared here. */
 bool checker_may_pair(const Checker *checker, const Pass *pass, uint32_t a, uint32_t b);
+bool checker_should_stop(const Checker *checker);
 uint64_t checker_pair_key(const Rule *a, const Rule *b);
 bool checker_is_marked(const Checker *checker, const Rule *a, const Rule *b);
 

@@ -10,6 +10,11 @@ typedef struct CheckRequest {
     bool all;        /* list every finding and every member of a family, and try pairs with long conditions too */
     bool is_quiet;   /* there is no summary unless it lists something, or says what was left out */
     Writer *summary; /* for what is no warning, and the counts */
+    /* For an editor: each finding is a diagnostic with its parts, and those that are no warnings go to `notes`. There
+     * is no summary then. The search ends early once `should_stop` says so. */
+    Diags *notes;
+    bool (*should_stop)(void *context);
+    void *context;
 } CheckRequest;
 
 /* Warns of rules that never match, are shadowed, overlap or loop, in the passes that the roots define or run. What lies

@@ -274,7 +274,7 @@ void find_cycles(Checker *checker, const Step *step, const Passes *passes)
         }
     }
     vec_each (rule, &hunt.rules)
-        if ((*rule)->def.decl && (!has_own || checker_owns(checker, *rule)))
+        if ((*rule)->def.decl && (!has_own || checker_owns(checker, *rule)) && !checker_should_stop(checker))
             hunt_from(&hunt, *rule);
     vec_free(checker->heap, &hunt.rules);
     intmap_free(checker->heap, &hunt.places);

@@ -7,10 +7,32 @@
 
 enum { MAX_IN_FULL = 3, MAX_SHOWN = 10, MAX_NOTES = 5 };
 
+static bool is_of_module(const Program *program, Span span)
+{
+    vec_each (module, &program->modules)
+        if (span.source == &(*module)->source)
+            return true;
+    return false;
+}
+
+/* The text of a witness will be gone, so a place in one is dropped. */
+static void keep_parts(Checker *checker, const Diagnostic *warning, Conflict *conflict)
+{
+    DiagPart *parts = arena_new(&checker->arena, DiagPart, warning->parts.count);
+    conflict->parts = parts;
+    vec_each (part, &warning->parts) {
+        DiagPart *copy = &parts[conflict->part_count++];
+        *copy = (DiagPart){part->kind, .text = arena_str(&checker->arena, part->text)};
+        if (is_of_module(checker->program, part->span))
+            copy->span = part->span;
+    }
+}
+
 static Conflict with_warning(Checker *checker, Conflict conflict)
 {
     if (checker->diags->items.count) {
         conflict.text = arena_str(&checker->arena, writer_contents(&checker->diags->items.items[0].text));
+        keep_parts(checker, &checker->diags->items.items[0], &conflict);
     }
     diag_clear(checker->diags);
     return conflict;
@@ -131,6 +153,19 @@ static void report_warnings(Checker *checker, size_t count, Diags *diags)
     writer_free(&text);
 }
 
+static void report_parts(const Conflict *conflict, Diags *diags)
+{
+    for (const DiagPart *part = conflict->parts; part < conflict->parts + conflict->part_count; part++) {
+        switch (part->kind) {
+        case PART_HEADLINE: diag_warning(diags, part->span, "%s", part->text.data); break;
+        case PART_NOTE: diag_note(diags, part->span, "%s", part->text.data); break;
+        case PART_HELP: diag_help(diags, "%s", part->text.data); break;
+        case PART_LINE: diag_line(diags, "%s", part->text.data); break;
+        case PART_FIX: diag_fix(diags, part->span, part->text); break;
+        }
+    }
+}
+
 static void write_counts(Writer *out, const char *path, const size_t *counts, Grade first, Grade end, const char *what)
 {
     static const char *const OUTCOMES[GRADE_NONE] = {
@@ -188,6 +223,11 @@ void findings_report(Checker *checker, CheckRequest request, Diags *diags)
         counts[conflict->grade]++;
     qsort(checker->conflicts.items, checker->conflicts.count, sizeof(Conflict), compare_conflicts);
     merge_families(checker);
+    if (request.notes) {
+        vec_each (conflict, &checker->conflicts)
+            report_parts(conflict, conflict->is_note ? request.notes : diags);
+        return;
+    }
     vec_each (conflict, &checker->conflicts)
         warnings += !conflict->is_note;
     report_warnings(checker, warnings, diags);

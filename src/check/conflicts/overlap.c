@@ -270,7 +270,7 @@ static void race_variant(Race *race, const Unifier *outer)
         vec_each (member, &rivals) {
             race->inner.member = *member;
             if ((i || *member > race->outer.member) &&
-                checker_may_pair(checker, race->pass, race->outer.member, *member))
+                checker_may_pair(checker, race->pass, race->outer.member, *member) && !checker_should_stop(checker))
                 race_at(race, outer);
         }
         vec_free(checker->heap, &rivals);
@@ -282,7 +282,7 @@ void find_overlaps(Checker *checker, const Pass *pass)
 {
     Race race = {checker, pass, .outer.result = writer_to_memory(checker->heap),
                  .inner.result = writer_to_memory(checker->heap)};
-    for (; race.outer.member < pass->members.count; race.outer.member++) {
+    for (; race.outer.member < pass->members.count && !checker_should_stop(checker); race.outer.member++) {
         const Rule *rule = rule_of(&race, &race.outer);
         TermMark mark = term_mark(&checker->space);
         Unifier outer = unifier_start(&checker->space, rule, term_new(&checker->space, TERM_HOLE));

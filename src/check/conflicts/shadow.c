@@ -185,7 +185,7 @@ static void check_member(Checker *checker, const Pass *pass, uint32_t member)
 
 void find_shadows(Checker *checker, const Pass *pass)
 {
-    for (uint32_t member = 0; member < pass->members.count; member++)
+    for (uint32_t member = 0; member < pass->members.count && !checker_should_stop(checker); member++)
         if (!checker->is_blamed[pass->members.items[member].rule->def.index])
             check_member(checker, pass, member);
 }

@@ -148,6 +148,17 @@ static void write_rule(Survey *survey, const Inquiry *inquiry, Writer *out)
         writer_text(out, "\nuse --all to see every node, or --node NAME to see one\n");
 }
 
+void survey_write_nearest(Survey *survey, const Inquiry *inquiry, Writer *out)
+{
+    Groups groups = gather(survey, inquiry->rule);
+    if (!inquiry->last_pass)
+        write_why_not_run(survey, inquiry->rule, out);
+    else if (groups.count)
+        printable_write(out, groups.items[0].nearest->reason);
+    else
+        writer_text(out, "no node matches the root of its pattern");
+}
+
 static void write_rules_near(Survey *survey, Writer *out)
 {
     Groups groups = gather(survey, NULL);
@@ -173,7 +184,7 @@ void survey_write(Survey *survey, Graph *graph, Writer *out)
 {
     if (survey->provenance)
         provenance_write(survey->provenance, graph, "at the end", survey->question.all, out);
-    if (!survey->question.rule.length) {
+    if (!survey->question.rule.length && !survey->question.rules) {
         write_rules_near(survey, out);
         return;
     }

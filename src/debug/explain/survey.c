@@ -265,6 +265,8 @@ Survey *survey_new(Heap *heap, const Compiled *compiled, const Settings *setting
         suggestion_offer(&suggestion, (*rule)->def.name);
         if (question.rule.length && !str_equal((*rule)->def.name, question.rule))
             continue;
+        if (question.rules && !question.rules[(*rule)->def.index])
+            continue;
         vec_push(heap, &survey->inquiries, (Inquiry){.rule = *rule});
         survey->depth = MAX(survey->depth, compiled->rules[(*rule)->def.index].depth);
     }

@@ -12,7 +12,8 @@
 /* At least one of the two names is given. */
 typedef struct Question {
     Str rule, node;
-    bool all; /* nothing is left out of the answer */
+    bool all;          /* nothing is left out of the answer */
+    const bool *rules; /* may stand in for both names: for each of the program's rules, whether it is asked about */
 } Question;
 
 typedef struct Entry {
@@ -63,5 +64,7 @@ bool survey_finish(Survey *survey, Graph *graph, bool is_done, Diags *diags);
 
 /* report.c */
 void survey_write(Survey *survey, Graph *graph, Writer *out);
+/* In a few words and without a line end, why a rule has not fired. */
+void survey_write_nearest(Survey *survey, const Inquiry *inquiry, Writer *out);
 
 #endif

@@ -55,9 +55,9 @@ static Answer read_reply(Solver *solver, double seconds)
     size_t length = 0;
     for (int depth = 0;;) {
         double left = deadline - os_clock();
-        if (left <= 0)
+        if (left <= 0 || (solver->is_cancelled && *solver->is_cancelled))
             return give_up(solver, ANSWER_TIMEOUT, NULL);
-        if (!os_coprocess_has_output(&solver->process, (int)MIN(left * 1000 + 1, 1000)))
+        if (!os_coprocess_has_output(&solver->process, (int)MIN(left * 1000 + 1, 100)))
             continue;
         size_t count = 0, room = sizeof solver->reply - 1 - length;
         int error = os_read(solver->process.descriptor, solver->reply + length, room, &count);
@@ -81,6 +81,8 @@ static Answer ask(Solver *solver, Str question, double seconds)
 Answer solver_check(Solver *solver, Str query, double seconds)
 {
     static const char RESET[] = "(reset)\n";
+    if (solver->is_cancelled && *solver->is_cancelled)
+        return ANSWER_TIMEOUT;
     if (solver->is_running && os_write(solver->process.descriptor, RESET, strlen(RESET)))
         solver_stop(solver);
     if (!solver->is_running && !start(solver))

@@ -2,6 +2,8 @@
 #ifndef PROVE_SMT_SOLVER_H
 #define PROVE_SMT_SOLVER_H
 
+#include <stdatomic.h>
+
 #include "os/process.h"
 #include "prove/smt/smt.h"
 
@@ -9,9 +11,10 @@ typedef struct SolverProgram {
     const char *name, *argument;
 } SolverProgram;
 
-/* Set the first. It starts when it is first asked, and again after it had to be stopped. */
+/* Set the first, and perhaps the second. It starts when it is first asked, and again after it had to be stopped. */
 typedef struct Solver {
     const SolverProgram *program;
+    const atomic_bool *is_cancelled;
     Coprocess process;
     bool is_running;
     char reply[256]; /* the start of the last one */
