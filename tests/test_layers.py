@@ -125,6 +125,7 @@ SYNTAX_READERS = {
     "lsp/names/index_graph.c": "graph text",
     "lsp/names/index_rules.c": "where each name is written",
     "lsp/names/variables.c": "where the parameters of a named pattern are written",
+    "lsp/lenses.c": "the members of a pass, for their places",
     "verify/rule_test.c": "`test` declarations",
 }
 
