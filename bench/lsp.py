@@ -74,7 +74,7 @@ class Server:
 
 
 def edits(setup: Setup) -> None:
-    """The edits take turns to make a syntax error, mend it, unbind a variable and mend that, in one rule after another."""
+    """In one rule after another, they make a syntax error, mend it, unbind a variable and mend that."""
     report, count = setup.report, setup.size(10_000, 200)
     head = ["Median, ms", "99%, ms", "Peak MB after a tenth", "After all"]
     report.table(f"Diagnostics after each of {count:,} edits of 1,000 rules", "File", *head)
