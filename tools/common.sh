@@ -15,6 +15,7 @@ provides() {
     ninja-build) has ninja ;;
     graphviz) has dot ;;
     man-db) has man ;;
+    neovim) has nvim ;;
     mlir-16-tools) has mlir-opt-16 ;;
     mlir-22-tools) has mlir-opt-22 ;;
     llvm-22) has opt-22 ;;
