@@ -159,19 +159,32 @@ bool request_offset(Request *request, const Document *document, const char *path
 
 /* Writing */
 
+/* They have a copy of the text, since the heap of its source may close before that of the request. */
+static const Lines *lines_for(Request *request, Str text)
+{
+    vec_each (lines, &request->lines)
+        if (lines->text.data == text.data || str_equal(lines->text, text))
+            return lines;
+    Lines lines = lines_of(request->heap, arena_str(&request->arena, text));
+    vec_push(request->heap, &request->lines, lines);
+    return &vec_last(&request->lines);
+}
+
+Str request_keep_text(Request *request, Str text)
+{
+    vec_each (document, &request->workspace->documents)
+        if ((*document)->source.text.data == text.data)
+            return text;
+    return lines_for(request, text)->text;
+}
+
 static Position position_in(Request *request, const Source *source, uint32_t offset)
 {
     PositionEncoding encoding = request->workspace->encoding;
     vec_each (document, &request->workspace->documents)
         if ((*document)->source.text.data == source->text.data)
             return lines_position(&(*document)->lines, encoding, offset + (*document)->mark);
-    vec_each (lines, &request->lines)
-        if (str_equal(lines->text, source->text))
-            return lines_position(lines, encoding, offset);
-    /* A copy, since the heap of the source may close before that of the request. */
-    Lines lines = lines_of(request->heap, arena_str(&request->arena, source->text));
-    vec_push(request->heap, &request->lines, lines);
-    return lines_position(&lines, encoding, offset);
+    return lines_position(lines_for(request, source->text), encoding, offset);
 }
 
 void request_write_range(Request *request, Writer *out, Span span)

@@ -86,6 +86,8 @@ bool request_offset(Request *request, const Document *document, const char *path
 
 /* Writing. A span is in a document's `source`, or in that of a module. */
 
+/* A source's text, for as long as the request lasts. Places in it are written without comparing texts. */
+Str request_keep_text(Request *request, Str text);
 void request_write_range(Request *request, Writer *out, Span span);
 /* False, with nothing written, for a built-in file. */
 bool request_write_location(Request *request, Writer *out, Span span);

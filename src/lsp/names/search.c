@@ -41,7 +41,7 @@ static FileHits *file_of(Searcher *searcher, const Program *program, const Sourc
     if (!*number) {
         bool is_builtin = source_is_builtin(program, source);
         Source copy = {is_builtin ? identity.data : arena_str(arena, str_of(source->path)).data,
-                       arena_str(arena, source->text)};
+                       request_keep_text(request, source->text)};
         vec_push(request->heap, &searcher->search.files, (FileHits){copy, .is_builtin = is_builtin});
         *number = (uint32_t)searcher->search.files.count;
     }

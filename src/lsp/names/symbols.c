@@ -108,6 +108,7 @@ void names_workspace_symbols(Request *request)
             source = document->source;
         else if (parse_load_source(request->heap, *path, &source) != 0)
             continue;
+        source.text = request_keep_text(request, source.text);
         Outline outline = outline_of(request->heap, source.text, false);
         vec_each (declaration, &outline)
             if (kind_of(declaration) && !lexeme_is(declaration->keyword, "test") &&
