@@ -166,7 +166,7 @@ static Val square_root(Call *call)
         return UNKNOWN;
     if (a < 0 && !call->follows_ieee)
         return call_fail(call, "the square root of a negative number");
-    return val_float(sqrt(a));
+    return val_float(a < 0 ? NAN : sqrt(a));
 }
 
 static Val power(Call *call)

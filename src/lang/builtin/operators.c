@@ -19,6 +19,8 @@ static Val float_arithmetic(Call *call, Binary binary, double a, double b)
     }
     if (isinf(result) && isfinite(a) && isfinite(b) && !call->follows_ieee)
         return call_fail(call, "float overflow");
+    if (isnan(result)) /* whose sign depends on the processor */
+        result = NAN;
     return val_float(result);
 }
 

@@ -114,7 +114,8 @@ static bool all_whole(const double *reals, size_t count)
         float x, y;                                   \
         memcpy(&x, left + i * left_step, sizeof x);   \
         memcpy(&y, right + i * right_step, sizeof y); \
-        out[i] = x operator y;                        \
+        float z = x operator y;                       \
+        out[i] = isnan(z) ? NAN : z;                  \
     }                                                 \
     return true
 

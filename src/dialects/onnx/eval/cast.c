@@ -26,7 +26,7 @@ static bool cast_ints(const Tensor *x, Tensor *y, int64_t first, size_t count)
     }
     for (size_t i = 0; i < count; i++)
         reals[i] = round_integer(ints[i], x->dtype, y->dtype);
-    return elements_store_reals(y, first, count, reals);
+    return elements_store_as_given(y, first, count, reals);
 }
 
 static bool cast_reals(const Tensor *x, Tensor *y, int64_t first, size_t count, bool saturate)
@@ -35,7 +35,7 @@ static bool cast_reals(const Tensor *x, Tensor *y, int64_t first, size_t count, 
     if (!elements_load_reals(x, first, 1, count, reals))
         return false;
     if (dtype_is_numeric(y->dtype))
-        return elements_store_reals(y, first, count, reals);
+        return elements_store_as_given(y, first, count, reals);
     for (size_t i = 0; i < count; i++)
         if (!narrow_store(y, (size_t)first + i, reals[i], saturate))
             return false;

@@ -79,7 +79,7 @@ static bool store_truncated(Tensor *tensor, int64_t first, size_t count, const d
     return true;
 }
 
-bool elements_store_reals(Tensor *tensor, int64_t first, size_t count, const double *reals)
+bool elements_store_as_given(Tensor *tensor, int64_t first, size_t count, const double *reals)
 {
     char *bytes = tensor->data;
     switch (tensor->dtype) {
@@ -90,6 +90,17 @@ bool elements_store_reals(Tensor *tensor, int64_t first, size_t count, const dou
     case DTYPE_F64: STORE_EACH(double, reals, +) return true;
     default: return dtype_is_integer(tensor->dtype) && store_truncated(tensor, first, count, reals);
     }
+}
+
+bool elements_store_reals(Tensor *tensor, int64_t first, size_t count, const double *reals)
+{
+    if (!elements_store_as_given(tensor, first, count, reals))
+        return false;
+    if (dtype_is_float(tensor->dtype))
+        for (size_t i = 0; i < count; i++)
+            if (isnan(reals[i]))
+                tensor_set_float(tensor, (size_t)first + i, NAN);
+    return true;
 }
 
 void elements_fill(Tensor *tensor, int64_t first, int64_t count, const void *element)

@@ -12,6 +12,8 @@ enum { CHUNK = 256 };
 /* False unless each element is a number that a double holds exactly. */
 bool elements_load_reals(const Tensor *tensor, int64_t first, int64_t step, size_t count, double *reals);
 /* Floats round, and integers truncate. False if an integer does not fit, or the dtype is not numeric. */
+bool elements_store_as_given(Tensor *tensor, int64_t first, size_t count, const double *reals);
+/* The same for results of arithmetic. Every NaN becomes NAN, as its sign depends on the processor and the C library. */
 bool elements_store_reals(Tensor *tensor, int64_t first, size_t count, const double *reals);
 /* For integer and bool dtypes. A u64 is its bits, and storing wraps. */
 void elements_load_ints(const Tensor *tensor, int64_t first, int64_t step, size_t count, int64_t *ints);

@@ -174,8 +174,11 @@ bool eval_unary(OpContext *ctx)
         } else {
             double reals[CHUNK];
             ctx_require(ctx, elements_load_reals(x, done, 1, count, reals) &&
-                                 eval_map_reals(map.function, map.alpha, map.beta, reals, count) &&
-                                 elements_store_reals(y, done, count, reals));
+                                 eval_map_reals(map.function, map.alpha, map.beta, reals, count));
+            if (map.function == FN_NEG) /* which IEEE 754 defines for a NaN too */
+                ctx_require(ctx, !ctx->failed && elements_store_as_given(y, done, count, reals));
+            else
+                ctx_require(ctx, !ctx->failed && elements_store_reals(y, done, count, reals));
         }
     }
     return true;
