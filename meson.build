@@ -13,6 +13,16 @@ add_project_arguments(
   language: 'c',
 )
 
+# As on x86, so that a byte means the same everywhere.
+if not host_machine.cpu_family().startswith('x86')
+  add_project_arguments(cc.get_supported_arguments('-fsigned-char'), language: 'c')
+endif
+
+# There the plain ones also save the signal mask, with a system call in every function of regraft.h.
+if host_machine.system() == 'darwin'
+  add_project_arguments('-Dsetjmp=_setjmp', '-Dlongjmp=_longjmp', language: 'c')
+endif
+
 # Clang also warns where a field is left zero on purpose.
 if cc.get_id() == 'clang'
   add_project_arguments('-Wno-missing-field-initializers', language: 'c')

@@ -15,6 +15,7 @@ Editor *editor_open(Cli *cli, volatile sig_atomic_t *interrupts)
     Editor *editor = heap_new(&cli->heap, Editor, 1);
     editor->cli = cli;
     editor->interrupts = interrupts;
+    writer_text(&cli->err, "this regraft was built without libedit, so Tab completes nothing\n");
     return editor;
 }
 

@@ -15,7 +15,21 @@
 #include <sys/xattr.h>
 #endif
 
+#ifdef __APPLE__
+#define st_mtim st_mtimespec
+/* From <sys/xattr.h>, which is not among the headers that Zig has for a cross build. */
+#define XATTR_NOFOLLOW 1
+ssize_t getxattr(const char *path, const char *name, void *value, size_t size, uint32_t position, int options);
+int fsetxattr(int descriptor, const char *name, const void *value, size_t size, uint32_t position, int options);
+#endif
+
 #define DESCRIPTOR_FOLDER "/proc/self/fd/"
+
+/* macOS refuses to read or write 2 GiB in one call. */
+static size_t at_most_a_gigabyte(size_t size)
+{
+    return size < 1 << 30 ? size : 1 << 30;
+}
 
 _Static_assert(sizeof(PathBuffer) >= PATH_MAX, "realpath fills that much");
 
@@ -134,21 +148,21 @@ int os_rewind(int descriptor)
 
 int os_read(int descriptor, void *buffer, size_t size, size_t *count)
 {
-    ssize_t got = read(descriptor, buffer, size);
+    ssize_t got = read(descriptor, buffer, at_most_a_gigabyte(size));
     *count = got < 0 ? 0 : (size_t)got;
     return error_of(got);
 }
 
 size_t os_read_at(int descriptor, void *buffer, size_t size, uint64_t offset)
 {
-    ssize_t got = pread(descriptor, buffer, size, (off_t)offset);
+    ssize_t got = pread(descriptor, buffer, at_most_a_gigabyte(size), (off_t)offset);
     return got < 0 ? 0 : (size_t)got;
 }
 
 int os_write(int descriptor, const void *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t written = write(descriptor, (const char *)bytes + done, size - done);
+        ssize_t written = write(descriptor, (const char *)bytes + done, at_most_a_gigabyte(size - done));
         if (written >= 0)
             done += (size_t)written;
         else if (errno != EINTR)
@@ -168,6 +182,10 @@ int os_check_written(int descriptor)
 
 int os_sync(int descriptor)
 {
+#ifdef F_FULLFSYNC /* on macOS, fsync leaves the contents in the disk's own cache */
+    if (fcntl(descriptor, F_FULLFSYNC) == 0)
+        return 0;
+#endif
     if (fsync(descriptor) == 0 || errno == EINVAL)
         return 0;
     return errno;
@@ -210,6 +228,8 @@ bool os_set_attribute(int descriptor, const char *name, const void *bytes, size_
 {
 #ifdef __linux__
     return fsetxattr(descriptor, name, bytes, size, 0) == 0;
+#elif defined __APPLE__
+    return fsetxattr(descriptor, name, bytes, size, 0, 0) == 0;
 #else
     (void)descriptor, (void)name, (void)bytes, (void)size;
     return false;
@@ -220,6 +240,10 @@ bool os_get_attribute(const char *path, const char *name, void *buffer, size_t c
 {
 #ifdef __linux__
     ssize_t got = lgetxattr(path, name, buffer, capacity);
+    *size = (size_t)got;
+    return got >= 0;
+#elif defined __APPLE__
+    ssize_t got = getxattr(path, name, buffer, capacity, 0, XATTR_NOFOLLOW);
     *size = (size_t)got;
     return got >= 0;
 #else
@@ -259,8 +283,12 @@ int os_real_path(const char *path, PathBuffer *real)
 
 int os_descriptor_path(int descriptor, PathBuffer *real)
 {
+#ifdef F_GETPATH
+    return error_of(fcntl(descriptor, F_GETPATH, real->text));
+#else
     PathBuffer link;
     return os_real_path(link_to(descriptor, &link), real);
+#endif
 }
 
 int os_read_link(const char *path, PathBuffer *target)

@@ -2,8 +2,17 @@
 
 #include <assert.h>
 #include <dlfcn.h>
-#include <link.h>
 #include <string.h>
+
+#ifdef __APPLE__
+/* Its loader checks the length itself. */
+bool os_library_is_truncated(const char *bytes, size_t size)
+{
+    (void)bytes, (void)size;
+    return false;
+}
+#else
+#include <link.h>
 
 bool os_library_is_truncated(const char *bytes, size_t size)
 {
@@ -23,6 +32,7 @@ bool os_library_is_truncated(const char *bytes, size_t size)
     }
     return false;
 }
+#endif
 
 SharedLibrary *os_library_open(const char *path, const char **why)
 {

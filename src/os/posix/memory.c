@@ -16,6 +16,7 @@ void os_prefer_huge_pages(void *block, size_t size)
 #endif
 }
 
+#ifdef MADV_HUGEPAGE
 /* Once glibc has unmapped a block, it takes smaller ones from its heap, and keeps twice as much there when it is freed.
  * ASan's allocator does neither, and would take a third of a short run to mark these blocks as freed. */
 static void advise_heap(size_t size, int advice)
@@ -31,6 +32,7 @@ static void advise_heap(size_t size, int advice)
     free(block);
 #endif
 }
+#endif
 
 void os_warm_heap(size_t size)
 {

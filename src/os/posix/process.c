@@ -8,6 +8,9 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#endif
 
 #include "os/clock.h"
 #include "os/signals.h"
@@ -81,7 +84,14 @@ int os_run_shell(const ShellCommand *command, ShellEnd *end)
 
 int os_program_path(PathBuffer *path)
 {
+#ifdef __APPLE__
+    PathBuffer started;
+    if (_NSGetExecutablePath(started.text, &(uint32_t){sizeof started.text}) != 0)
+        return ENAMETOOLONG;
+    return os_real_path(started.text, path);
+#else
     return os_read_link("/proc/self/exe", path);
+#endif
 }
 
 bool os_is_executable(const char *path)

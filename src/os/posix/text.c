@@ -4,6 +4,9 @@
 #include <locale.h>
 #include <stdlib.h>
 #include <strings.h>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
 
 bool os_read_double(const char *text, double *number)
 {

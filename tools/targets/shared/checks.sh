@@ -29,15 +29,7 @@ gather_models() {
     local shared=${REGRAFT_SHARED:-$root/../shared}/onnx/models
     install_test_tools
     mkdir models
-    PYTHONPATH=$root/tests "$venv/bin/python" - "$GENERATED_MODELS" <<'END'
-import sys
-from pathlib import Path
-
-from random_models.generate import generate
-
-for seed in range(int(sys.argv[1])):
-    Path(f"models/{seed}.onnx").write_bytes(generate(seed).model.SerializeToString())
-END
+    PYTHONPATH=$root/tests "$venv/bin/python" "$root/tools/targets/shared/generate_models.py" models "$GENERATED_MODELS"
     [ ! -d "$shared" ] || cp --no-preserve=mode "$shared"/*.onnx* models
     echo "$(find models -name '*.onnx' | wc -l) models"
 }
@@ -111,15 +103,5 @@ installs_and_optimises() {
     environment=$(mktemp -d -p "$work")
     python -m venv --without-pip "$environment"
     quietly env -u CC PATH="$1" "$release_tools/bin/python" -m pip --python "$environment/bin/python" install "${@:2}"
-    local clean=(env -i PATH="$environment/bin")
-    "${clean[@]}" regraft show -e 'use onnx graph g(x: f32[2]) { return Relu(Identity(Neg(Neg(x)))) }' -o in.onnx
-    "${clean[@]}" regraft run -q in.onnx -o out.onnx
-    "${clean[@]}" python - <<'END'
-from pathlib import Path
-
-import regraft
-
-result = regraft.run("in.onnx")
-assert (result.nodes_before, result.nodes_after, result.model) == (4, 1, Path("out.onnx").read_bytes())
-END
+    env -i PATH="$environment/bin" python "$root/tools/targets/shared/try_package.py"
 }

@@ -6,7 +6,8 @@ platform=manylinux_${GLIBC/./_}_$cpu
 # With Debian's glibc rather than musl, whose allocator and string functions are slower.
 link_static_command() {
     local objects
-    mapfile -t objects < <(ninja -C "$folder/build" -t inputs regraft | grep '^regraft\.p/.*\.o$' | grep -vE '_(plugins|library)\.c\.o$')
+    mapfile -t objects < <(ninja -C "$folder/build" -t inputs regraft | grep '^regraft\.p/.*\.o$' |
+        grep -vE '/src_(cli_plugins|os_posix_library)\.c\.o$')
     mkdir -p "$folder/static"
     (cd "$folder/build" && quietly "$cpu-linux-gnu-gcc" -static -s -pthread -Wl,--fatal-warnings -o ../static/regraft \
         "${objects[@]}" src/cli/libplugins_none.a libregraft_internals.a -lm)
