@@ -23,6 +23,7 @@ void documents_open(Request *request)
         document = workspace_add(request->workspace, uri);
     document_edit(document, 0, document->lines.text.length, text);
     document->version = version;
+    document->has_lost_edit = false;
     document->is_graph = path_has_extension(path, ".graph") ||
                          (!path_has_extension(path, ".rules") && str_ends_with(language, str_of("graph")));
     diagnostics_mark_all(request->workspace);
@@ -40,6 +41,7 @@ static bool apply_change(Request *request, Document *document, const Json *chang
     uint32_t start = lines_offset(&document->lines, request->workspace->encoding, from);
     uint32_t end = lines_offset(&document->lines, request->workspace->encoding, to);
     document_edit(document, MIN(start, end), MAX(start, end), text);
+    document->has_lost_edit &= request_get(request, change, "range") != NULL;
     return true;
 }
 
@@ -55,6 +57,13 @@ void documents_change(Request *request)
     json_each (change, changes)
         if (!apply_change(request, document, change))
             break;
+}
+
+void documents_lose_message(Request *request)
+{
+    const char *text = request->message.text.data;
+    vec_each (document, &request->workspace->documents)
+        (*document)->has_lost_edit |= strstr(text, "didChange\"") && strstr(text, (*document)->uri);
 }
 
 void documents_save(Request *request)

@@ -9,6 +9,9 @@ void documents_start(Request *request);
 
 void documents_open(Request *request);
 void documents_change(Request *request);
+/* For a message that is no JSON, as when an editor sends half a character. Answers for a text that has missed an edit
+ * would garble the real one. */
+void documents_lose_message(Request *request);
 void documents_save(Request *request);
 void documents_close(Request *request);
 /* Files have changed on the disk. */

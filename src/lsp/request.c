@@ -144,6 +144,11 @@ Document *request_document(Request *request)
     Document *document = workspace_document(request->workspace, uri_to_path(&request->arena, uri));
     if (!document)
         request_fail(request, LSP_INVALID_PARAMS, "`%s` is not open", uri.data);
+    if (document && document->has_lost_edit && request->id.length) {
+        request_fail(request, LSP_REQUEST_FAILED, "an edit of `%s` could not be read: close it and open it again",
+                     uri.data);
+        return NULL;
+    }
     return document;
 }
 

@@ -158,10 +158,12 @@ static void parse(Request *request)
     Diags *diags = diag_new(request->heap);
     diags->keeps_parts = true;
     const Json *root = json_parse(request->heap, &request->message, diags);
-    if (root)
+    if (root) {
         dispatch(request, root);
-    else
-        refuse(request, LSP_PARSE_ERROR, diags->items.items[0].parts.items[0].text.data);
+        return;
+    }
+    refuse(request, LSP_PARSE_ERROR, diags->items.items[0].parts.items[0].text.data);
+    documents_lose_message(request);
 }
 
 static void serve_message(Request *request, Received received)

@@ -28,9 +28,10 @@ typedef struct Document {
     Source source;   /* as the parser reads it; its path is from `uri_to_path` */
     uint32_t mark;   /* the bytes of a byte-order mark, which `lines` has and `source` lacks */
     int64_t version;
-    bool is_graph; /* graph text, not rules */
-    bool is_stale; /* its report may be out of date */
-    Report report; /* as it was last published */
+    bool is_graph;      /* graph text, not rules */
+    bool has_lost_edit; /* so the editor's text is another, until it sends the whole */
+    bool is_stale;      /* its report may be out of date */
+    Report report;      /* as it was last published */
 } Document;
 
 /* What the user has configured. Paths are absolute. */

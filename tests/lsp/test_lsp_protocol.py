@@ -79,3 +79,17 @@ def test_a_bad_notification_is_logged(regraft):
     messages = talk(regraft, START, frame({"method": "textDocument/didChange", "params": change}), SHUTDOWN)
     assert messages[1]["method"] == "window/logMessage"
     assert messages[1]["params"]["message"] == "`file:///a.rules` is not open"
+
+
+def test_a_text_that_has_missed_an_edit_gets_no_edits(regraft):
+    document = {"uri": "file:///a.rules", "version": 1, "languageId": "regraft", "text": "fn f(x)=x"}
+
+    def notify(method, text=""):
+        params = {"textDocument": document, "contentChanges": [{"text": text}]}
+        return frame({"method": f"textDocument/{method}", "params": params})
+
+    ask = frame({"id": 1, "method": "textDocument/formatting", "params": {"textDocument": document}})
+    messages = talk(
+        regraft, START, notify("didOpen"), notify("didChange", "\ud83d"), ask, notify("didChange"), ask, code=1
+    )
+    assert outcomes(messages)[1:] == [(None, -32700), (1, -32803), (1, None)]
