@@ -104,7 +104,8 @@ def test_a_lens_says_how_often_a_rule_fired_on_the_graph_and_why_not(start_edito
     assert "`k` is 2" in click(editor, lenses(editor)[2, "explain"])[1]
     editor.open("g.graph", "Scale(x, 1)\n")
     assert counts(editor)[1] == "fired 1 time on g.graph"
-    editor.change("a.rules", "rule grow: Scale(x, k) => Scale(F(x), k)\n")
+    growing = "pass p(once=true) { rule grow: Scale(x, k) => Scale(F(x), k) }\npipeline default { repeat { p } }\n"
+    editor.change("a.rules", growing)
     assert counts(editor)[0].endswith("times on g.graph, and the run did not settle")
     configure(editor, "gone.onnx")
     assert editor.refreshes
