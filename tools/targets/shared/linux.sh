@@ -52,6 +52,16 @@ refuses_plugin() {
     grep 'linked statically' errors
 }
 
+# With a Python for that processor, in the unpacked wheel.
+works_emulated() {
+    local home=$folder/python
+    [ -e "$home/bin/python" ] || quietly micromamba create -y -p "$home" --platform "$conda_platform" -c conda-forge python=3.11
+    mkdir emulated
+    printf '#!/bin/sh\nexec %s "%s" "$@"\n' "${runner[*]}" "$1" >emulated/regraft
+    chmod +x emulated/regraft
+    PATH=$PWD/emulated:$PATH PYTHONPATH=wheel "${runner[@]}" "$home/bin/python" "$root/tools/targets/shared/try_package.py"
+}
+
 check_target() {
     python -m zipfile -e "$wheel" wheel
     tar -xf "$archive" --strip-components=1 --one-top-level=command
@@ -67,5 +77,9 @@ check_target() {
     check "it says why it loads no plug-in" refuses_plugin "$command"
     if [ ${#runner[@]} = 0 ]; then
         check "the wheel installs and works without a compiler" installs_and_optimises /nowhere --no-index "$wheel"
+    elif has micromamba; then
+        check "the wheel's package works" works_emulated "$program"
+    else
+        echo "the wheel's package was not run: micromamba would fetch a Python for it"
     fi
 }
