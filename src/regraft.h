@@ -22,7 +22,9 @@
 extern "C" {
 #endif
 
-#ifdef __GNUC__
+#if defined _WIN32
+#define RG_API __declspec(dllexport)
+#elif defined __GNUC__
 #define RG_API __attribute__((visibility("default")))
 #else
 #define RG_API

@@ -16,7 +16,7 @@ struct rg_worker {
 
 static const char *located(const rg_worker *worker, Arena *arena, const char *path)
 {
-    if (!path || *path == '/')
+    if (!path || path_is_rooted(path))
         return path;
     return arena_printf(arena, "%s%s", worker->prefix, path);
 }

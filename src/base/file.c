@@ -11,7 +11,7 @@ enum { MIN_MAPPED_BYTES = 64 * 1024 };
 
 typedef struct Input {
     int descriptor;
-    void *mapping;
+    Mapping mapping;
     FileInfo info; /* when it was opened */
     char path[];
 } Input;
@@ -20,8 +20,8 @@ static void close_input(void *data)
 {
     Input *input = data;
     os_close(&input->descriptor);
-    if (input->mapping)
-        os_unmap(input->mapping, (size_t)input->info.size);
+    if (input->mapping.bytes)
+        os_unmap(input->mapping);
 }
 
 static int read_all(Heap *heap, int descriptor, size_t expected, Str *contents)
@@ -62,9 +62,9 @@ static int take_contents(Heap *heap, Input *input, int descriptor, bool map, Str
     size_t size = input->info.kind == FILE_REGULAR ? (size_t)input->info.size : 0;
     if (map && size >= MIN_MAPPED_BYTES)
         input->mapping = os_map(descriptor, size);
-    if (!input->mapping)
+    if (!input->mapping.bytes)
         return read_all(heap, descriptor, size, contents);
-    *contents = (Str){input->mapping, size};
+    *contents = (Str){input->mapping.bytes, size};
     return 0;
 }
 
@@ -112,7 +112,7 @@ int file_read_back(AtomicFile *file, Str *contents)
 /* A file that was only renamed over, or deleted, stays as it was for those who have it mapped. */
 static bool has_changed(const Input *input)
 {
-    if (!input->mapping)
+    if (!input->mapping.bytes)
         return false;
     FileInfo then = input->info, now = os_file_info(input->path);
     return os_is_same_file(now, then) && (now.size != then.size || now.modified_seconds != then.modified_seconds ||

@@ -74,6 +74,12 @@ const char *file_of_descriptor(Arena *arena, int descriptor);
 /* Creates a folder and its parents. */
 int file_make_folder(Heap *heap, const char *path);
 
+/* It starts at a root or a drive, so it cannot be put after a folder. */
+bool path_is_rooted(const char *path);
+/* Nothing lies above it. */
+bool path_is_root(Str path);
+/* A name can be put right after it, as after `out/`. */
+bool path_names_folder(const char *path);
 Str path_folder(Str path);                                        /* with its last slash; empty if there is none */
 Str path_base(Str path);                                          /* what follows the last slash */
 Str path_stem(Str path);                                          /* the base without its last extension */

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "os/folder.h"
+#include "os/path.h"
 
 enum { MAX_WRITERS = 1000 }; /* of one file at one time */
 
@@ -202,9 +203,10 @@ int file_make_folder(Heap *heap, const char *path)
     size_t length = strlen(path);
     char *part = heap_new(heap, char, length + 1);
     int error = 0;
+    size_t root = os_root_length(path, length);
     for (size_t end = 1; end <= length && !error; end++) {
         part[end - 1] = path[end - 1];
-        if (end == length || path[end] == '/')
+        if (end > root && (end == length || os_is_separator(path[end])))
             error = os_make_folder(part);
     }
     heap_free(heap, part);

@@ -12,7 +12,7 @@ bool folder_exists(const char *path)
 
 const char *folder_join(Arena *arena, const char *folder, const char *name)
 {
-    return arena_printf(arena, "%s%s%s", folder, str_ends_with(str_of(folder), str_of("/")) ? "" : "/", name);
+    return arena_printf(arena, "%s%s%s", folder, path_names_folder(folder) ? "" : "/", name);
 }
 
 static int by_name(const void *a, const void *b)

@@ -5,7 +5,11 @@
 #include <stdint.h>
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#if defined __MINGW32__ && !defined __clang__ /* where `printf` would mean Microsoft's, which lacks `%zu` */
+#define PRINTF_LIKE(format_index) __attribute__((format(gnu_printf, format_index, (format_index) + 1)))
+#else
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#endif
 #define RETURNS_NONNULL __attribute__((returns_nonnull))
 #define ALWAYS_INLINE __attribute__((always_inline))
 

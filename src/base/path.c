@@ -1,14 +1,32 @@
 /* The parts of a path. */
 
+#include "os/path.h"
 #include "base/file.h"
 #include "os/folder.h"
 #include "os/text.h"
 
+bool path_is_rooted(const char *path)
+{
+    return os_root_length(path, strlen(path)) > 0;
+}
+
+bool path_is_root(Str path)
+{
+    return os_root_length(path.data, path.length) == path.length;
+}
+
 Str path_folder(Str path)
 {
-    while (path.length && path.data[path.length - 1] != '/')
+    size_t root = os_root_length(path.data, path.length);
+    while (path.length > root && !os_is_separator(path.data[path.length - 1]))
         path.length--;
     return path;
+}
+
+bool path_names_folder(const char *path)
+{
+    size_t length = strlen(path);
+    return length && (os_is_separator(path[length - 1]) || (path[length - 1] == ':' && path_is_root(str_of(path))));
 }
 
 Str path_base(Str path)
@@ -47,14 +65,15 @@ const char *path_extension(const char *path)
 
 const char *path_beside(Arena *arena, const char *path, Str name)
 {
-    Str folder = str_starts_with(name, str_of("/")) ? (Str){0} : path_folder(str_of(path));
+    Str folder = os_root_length(name.data, name.length) ? (Str){0} : path_folder(str_of(path));
     return arena_printf(arena, "%.*s%.*s", STR_ARG(folder), STR_ARG(name));
 }
 
 const char *path_absolute(Arena *arena, const char *path)
 {
-    PathBuffer current;
-    if (*path == '/' || os_current_folder(&current) != 0)
-        return arena_str(arena, str_of(path)).data;
-    return arena_printf(arena, "%s/%s", current.text, path);
+    PathBuffer buffer;
+    const char *absolute = os_absolute_path(path, &buffer);
+    if (absolute || os_current_folder(&buffer) != 0)
+        return arena_str(arena, str_of(absolute ? absolute : path)).data;
+    return arena_printf(arena, "%s/%s", buffer.text, path);
 }

@@ -1,13 +1,14 @@
 #include "base/place.h"
 
 #include "base/file.h"
+#include "os/path.h"
 
 /* `folder` is resolved, and ends in a slash. So does the result. */
 static void enter(Writer *folder, Str name)
 {
     if (str_is(name, "..")) {
-        Str without_slash = {folder->data, folder->length - 1};
-        folder->length = MAX(path_folder(without_slash).length, 1);
+        if (!path_is_root((Str){folder->data, folder->length}))
+            folder->length = path_folder((Str){folder->data, folder->length - 1}).length;
         return;
     }
     if (!name.length || str_is(name, "."))
@@ -28,8 +29,10 @@ static const char *resolve_folder(Arena *arena, const char *folder)
     if (os_real_path(folder, &real) == 0)
         return folder_join(arena, real.text, "");
     Writer resolved = writer_to_memory(arena->heap);
-    writer_char(&resolved, '/');
-    for (const char *rest = path_absolute(arena, folder); *rest;) {
+    const char *absolute = path_absolute(arena, folder);
+    size_t root = os_root_length(absolute, strlen(absolute));
+    writer_text(&resolved, folder_join(arena, arena_str(arena, (Str){absolute, root}).data, ""));
+    for (const char *rest = absolute + root; *rest;) {
         Str name = {rest, strcspn(rest, "/")};
         enter(&resolved, name);
         rest += name.length + (rest[name.length] == '/');
@@ -54,6 +57,14 @@ const char *place_of(Places *places, const char *path)
 {
     Str folder = path_folder(str_of(path));
     return arena_printf(places->arena, "%s%s", place_of_folder(places, folder), path + folder.length);
+}
+
+Str place_key(Places *places, Str place)
+{
+    PathBuffer buffer;
+    const char *path = place.data[place.length] ? arena_str(places->arena, place).data : place.data;
+    const char *key = os_path_key(path, &buffer);
+    return key == path ? place : arena_str(places->arena, str_of(key));
 }
 
 const char *place_follow(Places *places, const char *place)

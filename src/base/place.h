@@ -16,6 +16,8 @@ typedef struct Places {
 const char *place_of(Places *places, const char *path);
 /* Resolves the last part too, and ends in a slash. An empty folder is the current one. */
 const char *place_of_folder(Places *places, Str folder);
+/* Equal for places that the system does not tell apart, as by their case. `place` is a place or the start of one. */
+Str place_key(Places *places, Str place);
 /* The place that a link points to, which may be a link again; NULL for what is no link. */
 const char *place_follow(Places *places, const char *place);
 

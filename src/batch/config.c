@@ -80,8 +80,8 @@ const char *config_trace_path(const JobConfig *config, Arena *arena, const char 
     assert(extension);
     if (!config->is_batch)
         return path;
-    return arena_printf(arena, "%s%.*s/%s%s", *path == '/' ? "" : "./", (int)(strlen(path) - strlen(extension)), path,
-                        name, extension);
+    return arena_printf(arena, "%s%.*s/%s%s", path_is_rooted(path) ? "" : "./", (int)(strlen(path) - strlen(extension)),
+                        path, name, extension);
 }
 
 const char *config_dump_folder(const JobConfig *config, Arena *arena, const char *name)

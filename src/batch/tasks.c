@@ -102,7 +102,7 @@ const char *task_source(const Task *task)
 
 bool tasks_output_is_folder(const char *output)
 {
-    return output && (folder_exists(output) || str_ends_with(str_of(output), str_of("/")));
+    return output && (folder_exists(output) || path_names_folder(output));
 }
 
 rg_status tasks_plan(Tasks *tasks, Arena *arena, const TasksRequest *request, Diags *diags)

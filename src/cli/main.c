@@ -1,6 +1,7 @@
 
 #include "cli/habits.h"
 #include "cli/signals.h"
+#include "os/process.h"
 #include "os/signals.h"
 #include "os/terminal.h"
 
@@ -116,6 +117,7 @@ static ExitCode run_guarded(Cli *cli, char **words)
 
 int main(int count, char **words)
 {
+    words = os_start_program(words);
     Cli cli = {
         .arena.heap = &cli.heap,
         .out = writer_to_descriptor(&cli.heap, OS_STDOUT),
@@ -124,7 +126,7 @@ int main(int count, char **words)
         .colour = os_terminal_has_colour(OS_STDERR),
     };
     signals_start();
-    ExitCode code = cli.log ? run_guarded(&cli, words + (count > 0)) : out_of_memory();
+    ExitCode code = cli.log && words ? run_guarded(&cli, words + (count > 0)) : out_of_memory();
     heap_close(&cli.heap);
     rg_log_free(cli.log);
     os_obey_stop();

@@ -5,8 +5,6 @@
 #include "os/folder.h"
 #include "os/process.h"
 
-#define FILE_VARIABLE "REGRAFT_FILE"
-
 enum { MAX_SAID = 2000 };
 
 /* The script */
@@ -19,18 +17,27 @@ static char innermost(const Writer *open)
 
 static bool is_quote(char c)
 {
-    return c == '\'' || c == '"';
+    return c && strchr(OS_SHELL.quotes, c);
 }
 
 static void follow_quotes(Writer *open, char previous, char next)
 {
     char inside = innermost(open);
     bool closes = is_quote(inside) ? next == inside : inside == '(' && next == ')';
-    bool starts_substitution = inside == '"' && previous == '$' && next == '(';
+    bool starts_substitution = OS_SHELL.has_substitution && inside == '"' && previous == '$' && next == '(';
     if (closes)
         open->length--;
     else if (starts_substitution || (!is_quote(inside) && (is_quote(next) || next == '(')))
         writer_char(open, next);
+}
+
+static const char *spell_file(char inside)
+{
+    switch (inside) {
+    case '"': return OS_SHELL.file_in_double_quotes;
+    case '\'': return OS_SHELL.file_in_single_quotes;
+    default: return OS_SHELL.file;
+    }
 }
 
 /* The shell never reads the file's name, only a variable that holds it. It is one word however `{}` is quoted. */
@@ -40,12 +47,9 @@ static const char *script_of(Heap *heap, const char *command)
     for (const char *at = command; *at; at++) {
         char inside = innermost(&open);
         if (at[0] == '{' && at[1] == '}') {
-            char leave[2] = {0};
-            if (is_quote(inside))
-                leave[0] = inside;
-            writer_printf(&script, "%s\"$" FILE_VARIABLE "\"%s", leave, leave);
+            writer_text(&script, spell_file(inside));
             at++;
-        } else if (at[0] == '\\' && at[1] && inside != '\'') {
+        } else if (at[0] == OS_SHELL.escape && at[1] && inside != OS_SHELL.plain_quote) {
             writer_bytes(&script, at++, 2);
         } else {
             writer_char(&script, *at);
@@ -80,7 +84,7 @@ OracleAnswer oracle_ask(Oracle *oracle, const char *path)
     Cli *cli = oracle->cli;
     const char *log = folder_join(&cli->arena, oracle->folder, ".said");
     ShellEnd end = SHELL_STOPPED;
-    int error = os_run_shell(&(ShellCommand){oracle->script, FILE_VARIABLE, path, log}, &end);
+    int error = os_run_shell(&(ShellCommand){oracle->script, path, log}, &end);
     oracle->said = read_tail(cli, log);
     os_empty_folder(oracle->folder);
     if (error)

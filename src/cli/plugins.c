@@ -46,7 +46,7 @@ static bool check_description(Cli *cli, const char *path, const rg_plugin *descr
         diag_error(cli->diags, SPAN_OF_FILE(path), "it was built for plug-in interface %d, and regraft %s has %d",
                    description->interface_version, rg_version(), RG_PLUGIN_INTERFACE);
         diag_help(cli->diags, "build it again with this release's regraft.h");
-    } else if (description->version != rg_version) {
+    } else if (!description->version || description->version() != rg_version()) { /* each copy has its own text */
         diag_error(cli->diags, SPAN_OF_FILE(path), "this plug-in has a copy of the regraft library of its own");
         diag_help(cli->diags, "link it without the library: the program provides every function of regraft.h");
     } else {
@@ -61,7 +61,8 @@ static bool open_plugin(Cli *cli, const char *path)
     if (!digest_file(cli, path, &plugin.digest))
         return false;
     const char *why = NULL;
-    SharedLibrary *library = os_library_open(*path == '/' ? path : arena_printf(&cli->arena, "./%s", path), &why);
+    SharedLibrary *library =
+        os_library_open(path_is_rooted(path) ? path : arena_printf(&cli->arena, "./%s", path), &why);
     if (!library) {
         report_unloadable(cli, path, why);
         return false;

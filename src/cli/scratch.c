@@ -1,5 +1,6 @@
 #include "cli/scratch.h"
 
+#include "base/file.h"
 #include "os/folder.h"
 #include "os/signals.h"
 
@@ -14,7 +15,7 @@ const char *scratch_folder(Cli *cli)
 {
     const char **made = heap_defer(&cli->heap, sizeof(const char *), remove_folder);
     const char *parent = os_temporary_folder();
-    char *folder = arena_printf(&cli->arena, "%s%s/regraft-XXXXXX", *parent == '/' ? "" : "./", parent);
+    char *folder = arena_printf(&cli->arena, "%s%s/regraft-XXXXXX", path_is_rooted(parent) ? "" : "./", parent);
     os_catch_stop();
     int error = os_make_private_folder(folder);
     if (error)

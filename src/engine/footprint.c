@@ -55,7 +55,7 @@ static Str examine(Footprint *footprint, Claim *claim)
     claim->exists = info.kind != FILE_MISSING;
     claim->is_link = info.kind == FILE_LINK;
     if (info.name_count != 1 || !info.id.inode)
-        return str_of(claim->place);
+        return place_key(&footprint->places, str_of(claim->place));
     return str_of(arena_printf(&footprint->arena, "%jx:%jx", (uintmax_t)info.id.device, (uintmax_t)info.id.inode));
 }
 
@@ -158,7 +158,7 @@ void footprint_add_trace(Footprint *footprint, const char *path)
 void footprint_add_dumps(Footprint *footprint, const char *folder)
 {
     const char *place = place_of_folder(&footprint->places, str_of(folder));
-    *strmap_at(footprint->arena.heap, &footprint->dump_folders, str_of(place)) = 1;
+    *strmap_at(footprint->arena.heap, &footprint->dump_folders, place_key(&footprint->places, str_of(place))) = 1;
 }
 
 /* External data */
@@ -184,7 +184,7 @@ static void find_input_data(Footprint *footprint)
  */
 static void find_data_from_above(Footprint *footprint, Str folder)
 {
-    while (folder.length > 1) {
+    while (!path_is_root(folder)) {
         folder = arena_str(&footprint->arena, path_folder((Str){folder.data, folder.length - 1}));
         if ((*strmap_at(footprint->arena.heap, &footprint->parents, folder))++)
             return;
@@ -325,9 +325,9 @@ static bool check_json(Footprint *footprint, const Claim *write, Diags *diags)
 /* No file may be written where a folder is to be made. What does not exist yet has its place as its key. */
 static bool check_folders_of(Footprint *footprint, Str place, Diags *diags)
 {
-    for (Str folder = path_folder(place); folder.length > 1; folder = path_folder(folder)) {
+    for (Str folder = path_folder(place); !path_is_root(folder); folder = path_folder(folder)) {
         folder.length--;
-        uint32_t latest = strmap_get(&footprint->latest, folder);
+        uint32_t latest = strmap_get(&footprint->latest, place_key(&footprint->places, folder));
         for (const Claim *claim = latest ? footprint->all.items[latest - 1] : NULL; claim; claim = claim->next) {
             if (claim->use < USE_OUTPUT)
                 continue;
@@ -341,11 +341,13 @@ static bool check_folders_of(Footprint *footprint, Str place, Diags *diags)
 /* Which passes will run is not known yet, so dumps claim every name of their form. */
 static bool check_dumps(Footprint *footprint, Diags *diags)
 {
+    if (!footprint->dump_folders.entries.count)
+        return true;
     vec_each (folder, &footprint->dump_folders.entries)
         if (!check_folders_of(footprint, (Str){folder->key, folder->length}, diags))
             return false;
     vec_each (claim, &footprint->all) {
-        Str place = str_of((*claim)->place);
+        Str place = place_key(&footprint->places, str_of((*claim)->place));
         if (!dump_may_write(path_base(place)) || !strmap_get(&footprint->dump_folders, path_folder(place)))
             continue;
         diag_error(diags, (Span){0}, "a dump could replace `%s`, which is %s", (*claim)->path,
@@ -386,7 +388,7 @@ static bool leads_to(Footprint *footprint, const char *path, const char *goal)
 {
     const char *place = place_of(&footprint->places, path);
     for (unsigned links = 0; place && links <= MAX_LINKS; links++) {
-        if (strcmp(place, goal) == 0)
+        if (str_equal(place_key(&footprint->places, str_of(place)), place_key(&footprint->places, str_of(goal))))
             return true;
         place = place_follow(&footprint->places, place);
     }

@@ -244,7 +244,7 @@ static void report_missing(Program *program, const char *name, int error, const 
 static Module *find_module(Program *program, const char *name, const Trail *trail, Diags *diags)
 {
     Arena *arena = &program->arena;
-    Str folder = trail && name[0] != '/' ? path_folder(str_of(trail->module->source.path)) : str_of("");
+    Str folder = trail && !path_is_rooted(name) ? path_folder(str_of(trail->module->source.path)) : str_of("");
     bool from_library = trail && trail->module->is_builtin;
     Module *module = NULL;
     int error = ENOENT;
@@ -253,7 +253,7 @@ static Module *find_module(Program *program, const char *name, const Trail *trai
     else
         error = load_file(program, arena_printf(arena, "%.*s%s", STR_ARG(folder), name), trail, &module, diags);
     vec_each (include, &program->include_folders)
-        if (error == ENOENT && !from_library && name[0] != '/')
+        if (error == ENOENT && !from_library && !path_is_rooted(name))
             error = load_file(program, arena_printf(arena, "%s/%s", *include, name), trail, &module, diags);
     if (!module && (error == ENOENT || error == EISDIR))
         module = load_builtin(program, str_of(""), name, trail, diags);

@@ -1,14 +1,11 @@
 /* runtime.py describes the messages. */
 #include "measure/runtime.h"
 
-#include <stdlib.h>
-
 #include "base/file.h"
 #include "base/folder.h"
 #include "base/serialize.h"
 #include "os/signals.h"
 
-#define PYTHON "python3"
 #define PYTHON_VARIABLE "REGRAFT_PYTHON"
 
 enum { TICK_MILLISECONDS = 100, MAX_TEXT = 1 << 30, MAX_RANK = 64 };
@@ -138,14 +135,18 @@ static bool check_running(const Runtime *runtime, Span place, Diags *diags)
 /* The one that this program was installed with, if there is one, even where that folder is not on the path. */
 static const char *find_python(Arena *arena)
 {
-    const char *named = getenv(PYTHON_VARIABLE);
+    const char *named = os_environment(PYTHON_VARIABLE);
     if (named && *named)
         return named;
     PathBuffer own;
-    if (os_program_path(&own) != 0 || !file_exists(path_beside(arena, own.text, str_of("regraft-dask"))))
-        return PYTHON;
-    const char *beside = path_beside(arena, own.text, str_of(PYTHON));
-    return os_is_executable(beside) ? beside : PYTHON;
+    if (os_program_path(&own) != 0 || !os_is_executable(path_beside(arena, own.text, str_of("regraft-dask"))))
+        return OS_PYTHON_NAMES[0];
+    for (const char *const *name = OS_PYTHON_NAMES; *name; name++) {
+        const char *beside = path_beside(arena, own.text, str_of(*name));
+        if (os_is_executable(beside))
+            return beside;
+    }
+    return OS_PYTHON_NAMES[0];
 }
 
 static bool write_script(Heap *heap, const char *path)

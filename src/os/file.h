@@ -71,9 +71,15 @@ int os_check_written(int descriptor);
 /* Waits until the contents are on the disk, where the file system can tell. */
 int os_sync(int descriptor);
 
-/* Read-only, and it outlives the descriptor. NULL if the file cannot be mapped. */
-void *os_map(int descriptor, size_t size);
-void os_unmap(void *mapping, size_t size);
+typedef struct Mapping {
+    void *bytes; /* NULL if the file cannot be mapped */
+    size_t size;
+    intptr_t handle;
+} Mapping;
+
+/* Read-only, and it outlives the descriptor. */
+Mapping os_map(int descriptor, size_t size);
+void os_unmap(Mapping mapping);
 
 /* A lock lasts until its descriptor is closed. The second gives EWOULDBLOCK if another holds it. */
 void os_lock(int descriptor);
@@ -91,7 +97,7 @@ bool os_get_attribute(const char *path, const char *name, void *buffer, size_t c
 
 /* For a file that was opened as OPEN_NAMELESS. EEXIST if the name is taken. */
 int os_give_name(int descriptor, const char *path);
-/* Replaces `to` in one step. */
+/* Replaces `to`, even if it is mapped. It takes one step wherever the system allows that. */
 int os_rename(const char *from, const char *to);
 int os_remove(const char *path);
 

@@ -1,1 +1,1 @@
-subdir('posix')
+subdir(host_machine.system() == 'windows' ? 'windows' : 'posix')

@@ -4,12 +4,35 @@
 
 #include "os/file.h"
 
+/* The running program */
+
+/* `main` calls it first, with its arguments. Returns them in UTF-8, or NULL if memory runs out. */
+char **os_start_program(char **words);
+/* `getenv`, in UTF-8. */
+const char *os_environment(const char *name);
+/* Its file. */
+int os_program_path(PathBuffer *path);
+
 /* Shell commands */
+
+#define OS_FILE_VARIABLE "REGRAFT_FILE"
+
+typedef struct ShellSyntax {
+    const char *quotes;
+    char escape;                    /* takes the meaning from the next character */
+    char plain_quote;               /* the one within which `escape` is an ordinary character */
+    const char *quoted_plain_quote; /* how to write that one within itself */
+    bool has_substitution;          /* `$(` starts a command within double quotes */
+    /* How a script spells `ShellCommand.file`, so that it is not split into words. */
+    const char *file, *file_in_double_quotes, *file_in_single_quotes;
+} ShellSyntax;
+
+extern const ShellSyntax OS_SHELL;
 
 typedef struct ShellCommand {
     const char *script;
-    const char *variable, *value; /* added to its environment */
-    const char *log;              /* the file that gets all that it prints */
+    const char *file; /* the value of OS_FILE_VARIABLE */
+    const char *log;  /* the file that gets all that it prints */
 } ShellCommand;
 
 typedef enum ShellEnd {
@@ -29,8 +52,10 @@ typedef struct Coprocess {
     int descriptor; /* the other end of its standard input and output */
 } Coprocess;
 
-/* The file of the running program. */
-int os_program_path(PathBuffer *path);
+/* Where Python lies, seen from the commands that it has installed. The first is its name, and the last is NULL. */
+extern const char *const OS_PYTHON_NAMES[];
+
+/* Here and below, a program is named without the `.exe` that it may have. */
 bool os_is_executable(const char *path);
 /* A program that is named without a folder is looked for on the path. */
 int os_coprocess_start(Coprocess *process, const char *program, const char *argument);

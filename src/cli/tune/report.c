@@ -1,6 +1,7 @@
 /* The table grows by a row after each race, so its columns have fixed widths. */
 #include "base/printable.h"
 #include "cli/tune/tuner.h"
+#include "os/process.h"
 
 #define ROW "%2s  %9s  %7s  %5s  %-12s  %-9s  %s"
 
@@ -76,15 +77,16 @@ static void write_word(Writer *out, const char *word)
 {
     static const char PLAIN[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@";
     bool needs_quotes = !*word || word[strspn(word, PLAIN)];
-    writer_text(out, needs_quotes ? " '" : " ");
+    const char quote[] = {OS_SHELL.plain_quote, '\0'};
+    writer_printf(out, " %s", needs_quotes ? quote : "");
     for (size_t length; *word; word += length + (word[length] != 0)) {
-        length = strcspn(word, "'");
+        length = strcspn(word, quote);
         printable_write(out, (Str){word, length});
         if (word[length])
-            writer_text(out, "'\\''");
+            writer_text(out, OS_SHELL.quoted_plain_quote);
     }
     if (needs_quotes)
-        writer_char(out, '\'');
+        writer_text(out, quote);
 }
 
 static void write_given_flags(Cli *cli)

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "formats/onnx/reader.h"
+#include "os/path.h"
 
 /* Tied weights name the same bytes. But each tensor is compared and written by itself, so without a limit a small model
  * could fill a disk. */
@@ -9,7 +10,8 @@ enum { BASE_NAMED_BYTES = 1 << 30, NAMED_PER_STORED_BYTE = 32 };
 
 static bool stays_in_folder(Str location)
 {
-    if (!location.length || location.data[0] == '/' || memchr(location.data, '\0', location.length))
+    if (!location.length || os_root_length(location.data, location.length) ||
+        memchr(location.data, '\0', location.length))
         return false;
     for (size_t start = 0, end = 0; end <= location.length; end++) {
         if (end < location.length && location.data[end] != '/' && location.data[end] != '\\')

@@ -191,15 +191,15 @@ int os_sync(int descriptor)
     return errno;
 }
 
-void *os_map(int descriptor, size_t size)
+Mapping os_map(int descriptor, size_t size)
 {
-    void *mapping = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    return mapping == MAP_FAILED ? NULL : mapping;
+    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    return (Mapping){bytes == MAP_FAILED ? NULL : bytes, .size = size};
 }
 
-void os_unmap(void *mapping, size_t size)
+void os_unmap(Mapping mapping)
 {
-    munmap(mapping, size);
+    munmap(mapping.bytes, mapping.size);
 }
 
 void os_lock(int descriptor)

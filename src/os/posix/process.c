@@ -16,10 +16,34 @@
 #include "os/signals.h"
 
 #define GRACE_SECONDS 0.5
+#define QUOTED_FILE "\"$" OS_FILE_VARIABLE "\""
 
 enum { POLL_MICROSECONDS = 2000, EXIT_NO_PROGRAM = 126, EXIT_NOT_FOUND = 127 };
 
 extern char **environ;
+
+const ShellSyntax OS_SHELL = {
+    .quotes = "\"'",
+    .escape = '\\',
+    .plain_quote = '\'',
+    .quoted_plain_quote = "'\\''",
+    .has_substitution = true,
+    .file = QUOTED_FILE,
+    .file_in_double_quotes = "\"" QUOTED_FILE "\"",
+    .file_in_single_quotes = "'" QUOTED_FILE "'",
+};
+
+const char *const OS_PYTHON_NAMES[] = {"python3", NULL};
+
+char **os_start_program(char **words)
+{
+    return words;
+}
+
+const char *os_environment(const char *name)
+{
+    return getenv(name);
+}
 
 /* Shell commands */
 
@@ -71,7 +95,7 @@ static ShellEnd await_shell(pid_t child)
 int os_run_shell(const ShellCommand *command, ShellEnd *end)
 {
     signal(SIGCHLD, SIG_DFL); /* if it is ignored, no exit status is kept */
-    if (setenv(command->variable, command->value, true) != 0)
+    if (setenv(OS_FILE_VARIABLE, command->file, true) != 0)
         return errno;
     pid_t child;
     int error = start_shell(command, &child);

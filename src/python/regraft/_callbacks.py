@@ -124,12 +124,15 @@ def _held_back(handler: Callable[[int, FrameType | None], object]) -> Callable[[
     return handle
 
 
+_HELD_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGALRM") if hasattr(signal, name)]
+
+
 @contextlib.contextmanager
 def calling_back(may_call: bool = True) -> Iterator[None]:
     """Goes around a call into the library that may call back."""
     handlers = {}
     if may_call and threading.current_thread() is threading.main_thread():
-        handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGALRM)}
+        handlers = {number: signal.getsignal(number) for number in _HELD_SIGNALS}
     wrappers = {number: _held_back(handler) for number, handler in handlers.items() if callable(handler)}
     try:
         for number, wrapper in wrappers.items():
