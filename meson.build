@@ -6,6 +6,7 @@ project('regraft', 'c',
 )
 
 cc = meson.get_compiler('c')
+is_windows = host_machine.system() == 'windows'
 add_project_arguments(
   '-D_DEFAULT_SOURCE',
   '-DREGRAFT_VERSION="@0@"'.format(meson.project_version()),
@@ -174,7 +175,9 @@ install_subdir('docs', install_dir: data_folder / 'doc/regraft', strip_directory
 install_data('examples/toy.c', 'examples/plugin.c', 'examples/plugin.rules', 'examples/fx_graph.py', 'examples/python_ast.py',
   install_dir: data_folder / 'doc/regraft/examples', install_tag: 'doc')
 executable('toy', 'examples/toy.c', include_directories: includes, link_with: libregraft)
-shared_module('plugin', 'examples/plugin.c', include_directories: includes, name_prefix: '')
+if not is_windows # where a plug-in is linked with the program, as tools/release does
+  shared_module('plugin', 'examples/plugin.c', include_directories: includes, name_prefix: '')
+endif
 
 subdir('src/python/regraft')
 subdir('tests/unit')
@@ -206,7 +209,7 @@ program = executable('regraft', program_sources,
   link_whole: internals,
   link_depends: 'src/cli/exports.list',
   dependencies: program_deps,
-  export_dynamic: not has_export_list,
+  kwargs: is_windows ? {'implib': true} : {'export_dynamic': not has_export_list},
   gnu_symbol_visibility: has_export_list ? '' : 'hidden',
   link_args: (has_export_list ? [exports] : []) + (is_sanitized ? ['-no-pie', '-static-libasan', '-static-libubsan', '-static-libgcc'] : []),
   install: true,

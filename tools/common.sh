@@ -31,6 +31,8 @@ provides() {
     libonnx-testdata) ! has apt-get || [ -d /usr/share/libonnx-testdata ] ;; # elsewhere its tests are skipped
     xz-utils) has xz ;;
     qemu-user) has qemu-aarch64 ;;
+    gcc-mingw-w64-x86-64-win32) has x86_64-w64-mingw32-gcc-win32 ;;
+    wine64) has wine64 || [ -x /usr/lib/wine/wine64 ] ;;
     gcc-aarch64-linux-gnu) has aarch64-linux-gnu-gcc ;;
     gcc-x86-64-linux-gnu) has x86_64-linux-gnu-gcc ;;
     libc6-dev-*-cross) dpkg -s "$1" &>/dev/null ;;

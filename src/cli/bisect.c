@@ -79,6 +79,7 @@ static void write_complaint(Writer *out, Str text)
     for (const char *label = "check"; text.length; label = "") {
         const char *end = memchr(text.data, '\n', text.length);
         size_t length = end ? (size_t)(end - text.data) : text.length, taken = length + (end != NULL);
+        length -= length && end && end[-1] == '\r';
         writer_printf(out, "  %-8s", label);
         printable_write(out, (Str){text.data, length});
         writer_char(out, '\n');

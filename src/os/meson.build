@@ -1,1 +1,1 @@
-subdir(host_machine.system() == 'windows' ? 'windows' : 'posix')
+subdir(is_windows ? 'windows' : 'posix')

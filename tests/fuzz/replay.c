@@ -1,5 +1,4 @@
 /* Stands in for libFuzzer: gives the target each file of the folder FINDINGS, as a test. */
-#include <glob.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -7,22 +6,25 @@
 #include <cmocka.h>
 
 #include "base/file.h"
+#include "base/folder.h"
 #include "fuzz.h"
 
 static void findings_stay_mended(void **state)
 {
     (void)state;
-    glob_t found;
-    assert_int_equal(glob(FINDINGS "/*", 0, NULL, &found), 0);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
+    Heap names = {0};
+    Paths found = {0};
+    assert_int_equal(folder_list(&(Arena){.heap = &names}, FINDINGS, &found), 0);
+    assert_true(found.count > 0);
+    vec_each (path, &found) {
         Heap heap = {0};
         Str bytes;
-        print_message("%s\n", found.gl_pathv[i]);
-        assert_int_equal(file_read(&heap, found.gl_pathv[i], &bytes), 0);
+        print_message("%s\n", *path);
+        assert_int_equal(file_read(&heap, *path, &bytes), 0);
         LLVMFuzzerTestOneInput((const uint8_t *)bytes.data, bytes.length);
         heap_close(&heap);
     }
-    globfree(&found);
+    heap_close(&names);
 }
 
 int main(void)

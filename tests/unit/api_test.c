@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "os/folder.h"
+
 static const char RULES[] = "rule neg_neg: Neg(Neg(x)) => x";
 static const char MODEL[] = "use onnx graph g(x: f32[N, 2]) { return Relu(Neg(Neg(Identity(x)))) }";
 
@@ -191,7 +193,7 @@ static rg_status drive_batch(const Session *session, const char *input, const ch
 TEST(any_allocation_of_a_batch_may_fail)
 {
     char folder[] = "batch-XXXXXX";
-    assert_non_null(mkdtemp(folder));
+    assert_int_equal(os_make_private_folder(folder), 0);
     assert_int_equal(chdir(folder), 0);
     Session session = {.log = rg_log_new()};
     assert_int_equal(prepare(&session, NULL, RULES, "Neg(Neg(x))"), RG_OK);
@@ -212,7 +214,7 @@ TEST(any_allocation_of_a_batch_may_fail)
 TEST(saving_spares_the_rules_and_promises_no_other_format)
 {
     char folder[] = "save-XXXXXX";
-    assert_non_null(mkdtemp(folder));
+    assert_int_equal(os_make_private_folder(folder), 0);
     assert_int_equal(chdir(folder), 0);
     FILE *file = fopen("my.rules", "w");
     assert_true(file && fputs(RULES, file) >= 0 && fclose(file) == 0);

@@ -74,12 +74,18 @@ static const char *comments_of(Heap *heap, Str text)
     return writer_contents(&out).data;
 }
 
+static unsigned draw(unsigned *seed)
+{
+    *seed = *seed * 1664525 + 1013904223;
+    return *seed >> 16;
+}
+
 static void write_gap(Writer *out, unsigned *seed, long layout)
 {
     static const char *const GAPS[] = {" ", "   ", "\t", "\n", "\n\n\n      ", " # beside\n", "\n\n# above\n  #\n\n"};
     size_t kinds = layout % 3 == 0 ? 3 : layout % 3 == 1 ? 5 : COUNT_OF(GAPS);
     bool is_sparse = layout % 6 >= 3;
-    writer_text(out, GAPS[is_sparse && rand_r(seed) % 8 ? 0 : (size_t)rand_r(seed) % kinds]);
+    writer_text(out, GAPS[is_sparse && draw(seed) % 8 ? 0 : draw(seed) % kinds]);
 }
 
 /* Puts another gap for each that there is, and one beside each bracket and comma. A third of the layouts have no

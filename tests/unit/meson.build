@@ -5,6 +5,7 @@ can_wrap = cmocka.found() and cc.has_link_argument('-Wl,--wrap=unused')
 unit_tests = [
   'dim',
   'onnx_dialect',
+  'os',
 ]
 
 if cmocka.found()

@@ -106,10 +106,7 @@ int os_read(int descriptor, void *buffer, size_t size, size_t *count)
     HANDLE handle = windows_handle(descriptor);
     if (windows_is_console(handle))
         return windows_read_console(handle, buffer, size, count);
-    DWORD got, code;
-    do /* an empty write to a pipe is not its end */
-        code = transfer(descriptor, false, buffer, size, &got);
-    while (!code && !got && size && GetFileType(handle) == FILE_TYPE_PIPE);
+    DWORD got, code = transfer(descriptor, false, buffer, size, &got);
     *count = got;
     if (!code || code == ERROR_MORE_DATA || code == ERROR_HANDLE_EOF || windows_errno(code) == EPIPE)
         return 0;

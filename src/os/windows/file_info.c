@@ -106,9 +106,13 @@ FileInfo os_entry_info(const char *path)
     return info_by_name(path, FILE_FLAG_OPEN_REPARSE_POINT);
 }
 
+/* What is open but cannot be described can still be read or written as a stream. */
 FileInfo os_descriptor_info(int descriptor)
 {
-    return info_of(windows_handle(descriptor));
+    FileInfo info = info_of(windows_handle(descriptor));
+    if (info.error && GetFileType(windows_handle(descriptor)) != FILE_TYPE_UNKNOWN)
+        return (FileInfo){.kind = FILE_SPECIAL};
+    return info;
 }
 
 bool os_is_same_file(FileInfo a, FileInfo b)

@@ -1,5 +1,6 @@
 add_project_arguments(
   '-D_WIN32_WINNT=0x0A00',
+  '-D_USE_MATH_DEFINES',
   # MinGW's own printf and strtod, which follow C11 and round correctly.
   '-D__USE_MINGW_ANSI_STDIO=1',
   # Then longjmp unwinds nothing, as elsewhere.

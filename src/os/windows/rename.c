@@ -100,21 +100,40 @@ static int replace(const WidePath *from, const WidePath *to)
     return error;
 }
 
-static void copy_access_list(WidePath *old, WidePath *new)
-{
+/* Who may use a file. `list` is NULL if that is unknown, or everybody. Give `security` to `LocalFree`. */
+typedef struct Access {
     PSECURITY_DESCRIPTOR security;
     PACL list;
-    if (GetNamedSecurityInfoW(old->text, SE_FILE_OBJECT, DACL_SECURITY_INFORMATION, NULL, NULL, &list, NULL, &security))
-        return;
-    SECURITY_DESCRIPTOR_CONTROL control = 0;
+    SECURITY_INFORMATION inheritance;
+} Access;
+
+static Access access_of(WidePath *path)
+{
+    Access access = {.inheritance = UNPROTECTED_DACL_SECURITY_INFORMATION};
+    if (GetNamedSecurityInfoW(path->text, SE_FILE_OBJECT, DACL_SECURITY_INFORMATION, NULL, NULL, &access.list, NULL,
+                              &access.security) != ERROR_SUCCESS)
+        return (Access){0};
+    SECURITY_DESCRIPTOR_CONTROL control;
     DWORD revision;
-    GetSecurityDescriptorControl(security, &control, &revision);
-    DWORD inheritance =
-        control & SE_DACL_PROTECTED ? PROTECTED_DACL_SECURITY_INFORMATION : UNPROTECTED_DACL_SECURITY_INFORMATION;
-    if (list)
-        SetNamedSecurityInfoW(new->text, SE_FILE_OBJECT, DACL_SECURITY_INFORMATION | inheritance, NULL, NULL, list,
-                              NULL);
-    LocalFree(security);
+    if (GetSecurityDescriptorControl(access.security, &control, &revision) && control & SE_DACL_PROTECTED)
+        access.inheritance = PROTECTED_DACL_SECURITY_INFORMATION;
+    return access;
+}
+
+static bool is_same_access(Access a, Access b)
+{
+    return a.list && b.list && a.inheritance == b.inheritance && a.list->AclSize == b.list->AclSize &&
+           memcmp(a.list, b.list, a.list->AclSize) == 0;
+}
+
+static void copy_access(WidePath *from, WidePath *to)
+{
+    Access wanted = access_of(from), present = access_of(to);
+    if (wanted.list && !is_same_access(wanted, present))
+        SetNamedSecurityInfoW(to->text, SE_FILE_OBJECT, DACL_SECURITY_INFORMATION | wanted.inheritance, NULL, NULL,
+                              wanted.list, NULL);
+    LocalFree(wanted.security);
+    LocalFree(present.security);
 }
 
 /* Waits if another try is worth it. */
@@ -137,7 +156,7 @@ int os_rename(const char *from, const char *to)
     if (kind == FILE_FOLDER)
         return EISDIR;
     if (kind == FILE_REGULAR)
-        copy_access_list(&target, &source);
+        copy_access(&target, &source);
     DWORD pause = 1;
     do
         error = replace(&source, &target);

@@ -24,8 +24,7 @@ int windows_errno(DWORD code)
     case ERROR_DIRECTORY: return ENOTDIR;
     case ERROR_DIR_NOT_EMPTY: return ENOTEMPTY;
     case ERROR_DISK_FULL:
-    case ERROR_HANDLE_DISK_FULL:
-    case ERROR_DISK_QUOTA_EXCEEDED: return ENOSPC;
+    case ERROR_HANDLE_DISK_FULL: return ENOSPC;
     case ERROR_FILE_TOO_LARGE: return EFBIG;
     case ERROR_WRITE_PROTECT: return EROFS;
     case ERROR_NOT_SAME_DEVICE: return EXDEV;

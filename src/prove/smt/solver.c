@@ -78,6 +78,12 @@ static Answer ask(Solver *solver, Str question, double seconds)
     return read_reply(solver, seconds);
 }
 
+static bool has_replied(const Solver *solver, const char *word)
+{
+    const char *end = solver->reply + strlen(word);
+    return strncmp(solver->reply, word, strlen(word)) == 0 && strcmp(end + (*end == '\r'), "\n") == 0;
+}
+
 Answer solver_check(Solver *solver, Str query, double seconds)
 {
     static const char RESET[] = "(reset)\n";
@@ -88,9 +94,9 @@ Answer solver_check(Solver *solver, Str query, double seconds)
     if (!solver->is_running && !start(solver))
         return ANSWER_FAILED;
     Answer answer = ask(solver, query, seconds);
-    if (answer != ANSWER_YES || strcmp(solver->reply, "sat\n") == 0)
+    if (answer != ANSWER_YES || has_replied(solver, "sat"))
         return answer;
-    return strcmp(solver->reply, "unsat\n") == 0 ? ANSWER_NO : give_up(solver, ANSWER_FAILED, NULL);
+    return has_replied(solver, "unsat") ? ANSWER_NO : give_up(solver, ANSWER_FAILED, NULL);
 }
 
 bool solver_value(Solver *solver, Term variable, uint64_t *bits)

@@ -114,13 +114,13 @@ build_wheel() {
     echo "wrote ${wheel#"$root"/}"
 }
 
-# pack_command PROGRAM tar.gz|zip: sets `archive` to one in dist/ with the program, the README and the licence.
+# pack_command PROGRAM tar.gz|zip [FILE...]: sets `archive` to one in dist/ with those files, the README and the licence.
 pack_command() {
     local name=regraft-$version-$target stage=$folder/command
     archive=$dist/$name.$2
     rm -rf "$stage" "$archive"
     mkdir -p "$stage/$name"
-    cp "$1" "$root/README.md" "$root/LICENSE" "$stage/$name"
+    cp "$1" "${@:3}" "$root/README.md" "$root/LICENSE" "$stage/$name"
     case $2 in
     zip) (cd "$stage" && python -m zipfile -c "$archive" "$name") ;;
     tar.gz) tar -C "$stage" --owner=0 --group=0 --numeric-owner --sort=name -czf "$archive" "$name" ;;

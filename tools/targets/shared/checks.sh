@@ -59,9 +59,9 @@ run_batch() {
 
 # same_files EXPECTED ACTUAL
 same_files() {
-    diff -rq "$1" "$2"
+    diff -rq -x '.regraft-*.note' "$1" "$2" # a note is a file only where there are no extended attributes
     local count
-    count=$(find "$2" -type f | wc -l)
+    count=$(find "$2" -type f ! -name '*.note' | wc -l)
     echo "$count files are the same"
     [ "$count" -gt $((GENERATED_MODELS / 2)) ]
 }
