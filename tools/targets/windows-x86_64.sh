@@ -156,6 +156,22 @@ loads_plugin() {
     refuses "cannot load this plug-in" test --plugin cut.dll "$root/examples/plugin.rules"
 }
 
+# The client gives a drive as VS Code does. The mistake shows only if the import is found.
+serves_an_editor() {
+    cd "$(mktemp -d -p "$work")"
+    echo 'fn twice(n) = 2 * n' >'é.rules'
+    local uri="file:///z%3A$PWD/main.rules" message
+    local text='import \"é.rules\"\r\nrule a: F(x, k=n) => x if twise(n) > 0'
+    for message in '"id":1,"method":"initialize","params":{"capabilities":{}}' \
+        '"method":"textDocument/didOpen","params":{"textDocument":{"uri":"'"$uri"'","languageId":"regraft","version":1,"text":"'"$text"'"}}' \
+        '"id":2,"method":"shutdown"' '"method":"exit"'; do
+        message="{\"jsonrpc\":\"2.0\",$message}"
+        printf 'Content-Length: %d\r\n\r\n%s' "$(printf %s "$message" | wc -c)" "$message"
+    done | regraft lsp | cat >answers
+    grep -o 'did you mean `twice`' answers || { cat answers && return 1; }
+    grep -qF "$uri" answers
+}
+
 wheel_works() {
     local home=$folder/python
     [ -e "$home/python.exe" ] || quietly micromamba create -y -p "$home" --platform win-64 -c conda-forge python=3.11
@@ -198,6 +214,7 @@ check_target() {
     check "Ctrl-C" stops_on_ctrl_c
     check "a shell command" runs_shell_commands
     check "a plug-in" loads_plugin
+    check "the language server" serves_an_editor
     if has micromamba; then
         check "the wheel" wheel_works
     else
