@@ -22,6 +22,7 @@ REFUSALS = [
     ("op ‸A(a)\nrule z for F in [A]: F(0) => 0\npass p { z_A }", "B", "no rule, pass or pipeline `z_A`"),
     ("op A(a, ‸k=1)\nop B(a, k=1)\nrule r: A(x, ..r) => B(x, ..r)", "j", "other operators have an attribute"),
     ("rule r: F(‸x) => x", "X", "would mean something else"),
+    ("analysis z(‸v) { case F(a) => 1 }", "V", "a parameter is a name"),
     ("rule r: F(‸x) => x", "self", "`self` cannot be bound"),
     *[("rule r: F(‸x) => x", name, "is no name") for name in ["", "a b", "1x", "f32", "_", "a#", "a\0", "x)"]],
     ("rule r: F(‸x) => x", "then", "`then` is a keyword"),

@@ -27,12 +27,13 @@ static bool spells(const Variables *variables, Span place, Str name)
     return str_equal(text, name) || text.data[0] == '%';
 }
 
-/* Recursive, as deep as lowering was. */
+/* Recursive, as deep as lowering was. After an error, a node may lack its variable. */
 static void add_list(Variables *variables, const Def *def, IrList list)
 {
     ir_each (ir, list) {
         add_list(variables, def, ir_written_parts(ir));
-        if (!(ir_is_variable(ir) || ir->kind == IR_LET) || !spells(variables, ir->span, ir->variable->name))
+        if (!(ir_is_variable(ir) || ir->kind == IR_LET) || !ir->variable ||
+            !spells(variables, ir->span, ir->variable->name))
             continue;
         Span bound = ir->variable->span;
         if (def && bound.offset == def->decl->span.offset)
