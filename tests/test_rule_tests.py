@@ -114,3 +114,9 @@ def test_a_failure_shows_its_place_and_both_sides(run_test):
     said = run_test("rule neg: Neg(Neg(x)) => x", ": F(Neg(Neg(x))) => G(x)", 1)
     assert 'my.rules:2:6: error: the test "it" failed' in said
     assert " expected: G(x)\n      got: F(x)\n    fired: neg\n" in said
+
+
+def test_a_setting_without_a_value_is_an_error(regraft, tmp_path):
+    (tmp_path / "a.rules").write_text('test "a name"(opset): x => x\ntest "a number"(11): x => x\n')
+    result = regraft("test", tmp_path / "a.rules", code=1)
+    assert result.stderr.count("a setting is written `NAME=VALUE`") == 2

@@ -31,6 +31,10 @@ typedef struct TestRun {
 
 static bool apply_setting(TestRun *run, const Expr *key)
 {
+    if (key->kind != EXPR_KEY) {
+        diag_error(run->diags, key->span, "a setting is written `NAME=VALUE`");
+        return false;
+    }
     const Expr *given = key->first;
     if (str_is(key->name, "pass") || str_is(key->name, "pipeline")) {
         if (given->kind == EXPR_NAME)
