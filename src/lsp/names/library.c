@@ -1,12 +1,12 @@
 #include "lsp/names/library.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/file.h"
 #include "base/hash.h"
 #include "engine/engine.h"
 #include "lsp/uri.h"
+#include "os/process.h"
 
 #define COPIES "/regraft/built-in-"
 
@@ -18,7 +18,7 @@ static const char *cache_folder(Arena *arena)
         const char *variable, *below;
     } PLACES[] = {{"XDG_CACHE_HOME", ""}, {"LOCALAPPDATA", ""}, {"HOME", "/.cache"}};
     for (size_t i = 0; i < COUNT_OF(PLACES); i++) {
-        const char *value = getenv(PLACES[i].variable);
+        const char *value = os_environment(PLACES[i].variable);
         const char *folder = uri_normal_path(arena, arena_printf(arena, "%s%s", value ? value : "", PLACES[i].below));
         if (value && *value && uri_path_is_absolute(folder))
             return folder;
