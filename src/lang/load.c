@@ -128,6 +128,24 @@ static void import(Program *program, Module *module, const Trail *trail, Diags *
         add_visible(program, module, *visible);
 }
 
+/* The second word of each line, as in a declaration. */
+static void note_apparent_names(Program *program, Module *module)
+{
+    for (const char *line = module->source.text.data; line; line = strchr(line, '\n')) {
+        line += strspn(line, "\n \t");
+        const char *word = line + strspn(line, "abcdefghijklmnopqrstuvwxyz");
+        if (*word != ' ' || strncmp(line, "if ", 3) == 0)
+            continue;
+        word += strspn(word, " ");
+        Str name = {word, strcspn(word, " \t\r\n()[]{}=,;#")};
+        if (*word == '`')
+            name = (Str){word + 1, strcspn(word + 1, "`\n")};
+        name.length -= str_ends_with(name, str_of(":"));
+        if (name.length)
+            *strmap_at(program->heap, &module->apparent_names, name) = 1;
+    }
+}
+
 static Module *add_module(Program *program, Source source, const char *identity, const BuiltinFile *builtin,
                           const Trail *trail, Diags *diags)
 {
@@ -146,6 +164,8 @@ static Module *add_module(Program *program, Source source, const char *identity,
     else
         module->decls = parse_rules(&program->arena, &module->source, diags);
     module->is_broken = diags->errors > errors;
+    if (module->is_broken)
+        note_apparent_names(program, module);
     expr_each (decl, module->decls) {
         if (decl->kind == DECL_USE && !module->is_spare)
             use(program, module, decl, diags);

@@ -1,6 +1,4 @@
 /* A program's definitions, and looking them up. */
-#include <ctype.h>
-
 #include "lang/resolve.h"
 
 enum { DEFAULT_FOLD_LIMIT = 8192 };
@@ -110,28 +108,10 @@ const Def *program_lookup(const Program *program, const Module *module, Namespac
     return NULL;
 }
 
-/* Whether it is the second word of a line, as in a declaration. */
-static bool seems_declared(const char *text, Str name)
-{
-    for (const char *line = text; line; line = strchr(line, '\n')) {
-        line += strspn(line, "\n \t");
-        const char *word = line + strspn(line, "abcdefghijklmnopqrstuvwxyz");
-        if (*word != ' ' || strncmp(line, "if ", 3) == 0)
-            continue;
-        word += strspn(word, " `");
-        if (strncmp(word, name.data, name.length) == 0 && !isalnum((unsigned char)word[name.length]) &&
-            word[name.length] != '_')
-            return true;
-    }
-    return false;
-}
-
 bool program_may_have_lost(const Module *module, Str name)
 {
-    if (!module->is_broken || memchr(name.data, '\0', name.length))
-        return false;
     vec_each (visible, &module->visible)
-        if ((*visible)->lacks_import || ((*visible)->is_broken && seems_declared((*visible)->source.text.data, name)))
+        if ((*visible)->lacks_import || strmap_get(&(*visible)->apparent_names, name))
             return true;
     return false;
 }

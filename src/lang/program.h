@@ -220,6 +220,7 @@ struct Module {
     Vec(Import) imports;
     Vec(const Module *) visible; /* itself, then its imports and theirs */
     StrMap names[NAMESPACE_COUNT];
+    StrMap apparent_names; /* after a syntax error, those that its lines seem to declare */
     Vec(TypeVariable) types;
     Step *steps; /* what `-r` runs: its default pipeline, else its own passes */
 };
