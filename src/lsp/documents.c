@@ -51,12 +51,15 @@ void documents_change(Request *request)
     const Json *changes = request_get(request, request->params, "contentChanges");
     if (!changes || changes->kind != JSON_LIST)
         request_fail(request, LSP_INVALID_PARAMS, "`contentChanges` must be a list");
-    if (request->error || !request_integer(request, request->params, "textDocument.version", &document->version))
+    if (!document)
         return;
+    request_integer(request, request->params, "textDocument.version", &document->version);
     diagnostics_mark_readers(request->workspace, document);
     json_each (change, changes)
-        if (!apply_change(request, document, change))
+        if (request->error || !apply_change(request, document, change))
             break;
+    if (request->error)
+        document->has_lost_edit = true;
 }
 
 void documents_lose_message(Request *request)
@@ -82,6 +85,14 @@ void documents_close(Request *request)
     diagnostics_withdraw(request, document);
     workspace_remove(request->workspace, document);
     diagnostics_mark_all(request->workspace);
+}
+
+void documents_watch_files(Request *request)
+{
+    if (request_client_can(request, "workspace.didChangeWatchedFiles.dynamicRegistration"))
+        request_ask(request, "client/registerCapability",
+                    "{\"registrations\":[{\"id\":\"files\",\"method\":\"workspace/didChangeWatchedFiles\","
+                    "\"registerOptions\":{\"watchers\":[{\"globPattern\":\"**/*.{rules,graph,onnx,mlir}\"}]}}]}");
 }
 
 void documents_change_files(Request *request)

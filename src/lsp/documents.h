@@ -14,6 +14,8 @@ void documents_change(Request *request);
 void documents_lose_message(Request *request);
 void documents_save(Request *request);
 void documents_close(Request *request);
+/* Asks the editor to tell of changes on the disk. */
+void documents_watch_files(Request *request);
 /* Files have changed on the disk. */
 void documents_change_files(Request *request);
 void documents_change_folders(Request *request);

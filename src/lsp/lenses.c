@@ -168,5 +168,5 @@ void lenses_list(Request *request)
 void lenses_refresh(Request *request)
 {
     if (request_client_can(request, "workspace.codeLens.refreshSupport"))
-        request_ask(request, "workspace/codeLens/refresh");
+        request_ask(request, "workspace/codeLens/refresh", NULL);
 }

@@ -26,6 +26,7 @@ const Method LSP_METHODS[] = {
      "\"textDocumentSync\":{\"openClose\":true,\"change\":2,\"save\":{}}"},
     {"textDocument/didChange", documents_change, METHOD_NOTIFICATION, NULL},
     {"textDocument/didSave", documents_save, METHOD_NOTIFICATION, NULL},
+    {"initialized", documents_watch_files, METHOD_NOTIFICATION, NULL},
     {"workspace/didChangeWatchedFiles", documents_change_files, METHOD_NOTIFICATION, NULL},
     {"workspace/didChangeConfiguration", configuration_change, METHOD_NOTIFICATION, NULL},
     {"textDocument/codeAction", diagnostics_offer_fixes, METHOD_REQUEST,

@@ -31,11 +31,14 @@ void request_tell(Request *request, const char *method, Str params)
     transport_send(request->transport, str_of(text));
 }
 
-void request_ask(Request *request, const char *method)
+void request_ask(Request *request, const char *method, const char *params)
 {
-    const char *text = arena_printf(&request->arena, "{\"jsonrpc\":\"2.0\",\"id\":%u,\"method\":\"%s\"}",
-                                    ++request->transport->last_id, method);
-    transport_send(request->transport, str_of(text));
+    Writer out = writer_to_memory(request->heap);
+    writer_printf(&out, "{\"jsonrpc\":\"2.0\",\"id\":%u,\"method\":\"%s\"", ++request->transport->last_id, method);
+    if (params)
+        writer_printf(&out, ",\"params\":%s", params);
+    writer_char(&out, '}');
+    transport_send(request->transport, writer_contents(&out));
 }
 
 void request_tell_user(Request *request, const char *method, MessageType type, Str text)
@@ -136,6 +139,16 @@ bool request_client_can(Request *request, const char *path)
     return json && json->kind == JSON_TRUE;
 }
 
+/* An answer about another text than the editor's would mislead, and an edit would garble it. */
+static bool check_is_current(Request *request, const Document *document)
+{
+    if (!document->has_lost_edit || !request->id.length)
+        return true;
+    request_fail(request, LSP_REQUEST_FAILED, "an edit of `%s` could not be read: close it and open it again",
+                 document->uri);
+    return false;
+}
+
 Document *request_document(Request *request)
 {
     Str uri;
@@ -144,11 +157,8 @@ Document *request_document(Request *request)
     Document *document = workspace_document(request->workspace, uri_to_path(&request->arena, uri));
     if (!document)
         request_fail(request, LSP_INVALID_PARAMS, "`%s` is not open", uri.data);
-    if (document && document->has_lost_edit && request->id.length) {
-        request_fail(request, LSP_REQUEST_FAILED, "an edit of `%s` could not be read: close it and open it again",
-                     uri.data);
+    if (!document || !check_is_current(request, document))
         return NULL;
-    }
     return document;
 }
 
@@ -215,6 +225,9 @@ bool request_write_location(Request *request, Writer *out, Span span)
 
 void request_write_edit(Request *request, Writer *out, Span span, Str replacement)
 {
+    const Document *document = workspace_document(request->workspace, span.source->path);
+    if (document)
+        check_is_current(request, document);
     writer_text(out, "{\"range\":");
     request_write_range(request, out, span);
     writer_text(out, ",\"newText\":");

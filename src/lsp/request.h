@@ -57,8 +57,8 @@ typedef struct Request {
 void request_answer(Request *request);
 /* Sends a notification. `params` is JSON. */
 void request_tell(Request *request, const char *method, Str params);
-/* Sends a request without parameters, whose response is of no interest. Only for the main thread. */
-void request_ask(Request *request, const char *method);
+/* Sends a request whose response is of no interest. `params` is JSON, or NULL. Only for the main thread. */
+void request_ask(Request *request, const char *method, const char *params);
 typedef enum MessageType { MESSAGE_ERROR = 1, MESSAGE_WARNING, MESSAGE_INFO, MESSAGE_LOG } MessageType;
 /* `method` is "window/showMessage" or "window/logMessage". */
 void request_tell_user(Request *request, const char *method, MessageType type, Str text);
@@ -91,7 +91,7 @@ Str request_keep_text(Request *request, Str text);
 void request_write_range(Request *request, Writer *out, Span span);
 /* False, with nothing written, for a built-in file. */
 bool request_write_location(Request *request, Writer *out, Span span);
-/* A TextEdit. */
+/* A TextEdit. The request fails if that document has lost an edit. */
 void request_write_edit(Request *request, Writer *out, Span span, Str replacement);
 /* Call it before each item of a list or an object: it writes a comma unless that has just been opened. */
 void json_separate(Writer *out);

@@ -18,7 +18,8 @@ class Editor:
     def __init__(self, program, folder, capabilities=None, settings=None):
         self.folder, self.loop, self.versions = folder, asyncio.new_event_loop(), {}
         self.client = make_test_lsp_client()
-        self.refreshes = []
+        self.refreshes, self.registrations = [], []
+        self.client.feature("client/registerCapability")(lambda params: self.registrations.extend(params.registrations))
         self.client.feature("workspace/codeLens/refresh")(lambda *_: self.refreshes.append("lenses"))
         self.wait(self.client.start_io(str(program), "lsp", "--stdio"))
         params = types.InitializeParams(

@@ -93,3 +93,15 @@ def test_a_text_that_has_missed_an_edit_gets_no_edits(regraft):
         regraft, START, notify("didOpen"), notify("didChange", "\ud83d"), ask, notify("didChange"), ask, code=1
     )
     assert outcomes(messages)[1:] == [(None, -32700), (1, -32803), (1, None)]
+
+
+@pytest.mark.parametrize("change", [{"text": "\ud83d"}, {"text": "", "range": {"start": {"line": -1}}}])
+def test_a_rename_does_not_reach_into_a_text_that_has_missed_an_edit(regraft, change):
+    lib = {"uri": "file:///lib.rules", "version": 1, "languageId": "regraft", "text": "fn f(x) = x"}
+    user = lib | {"uri": "file:///user.rules", "text": 'import "lib.rules"\nfn g(x) = f(x)'}
+    opened = [frame({"method": "textDocument/didOpen", "params": {"textDocument": each}}) for each in (lib, user)]
+    lost = frame({"method": "textDocument/didChange", "params": {"textDocument": user, "contentChanges": [change]}})
+    params = {"textDocument": lib, "position": {"line": 0, "character": 3}, "newName": "h"}
+    rename = frame({"id": 1, "method": "textDocument/rename", "params": params})
+    messages = talk(regraft, START, *opened, rename, lost, rename, code=1)
+    assert [code for asked, code in outcomes(messages) if asked == 1] == [None, -32803]
