@@ -55,12 +55,13 @@ static int refuse(Lexer *lexer, const Token *token, const char *message, const c
     return TK_INVALID;
 }
 
-/* A word is kept apart from its neighbours. */
+/* A word is kept apart from its neighbours, and so are those of a semicolon. */
 static void offer_fix(Lexer *lexer, Span span, const char *fix)
 {
     const char *at = span_text(span).data;
     bool is_word = fix[0] >= 'a' && fix[0] <= 'z';
     bool before = is_word && span.offset && !strchr(" \t\n([", at[-1]), after = is_word && at[span.length] > ' ';
+    after |= *at == ';' && at[1] > ' ';
     char spaced[16];
     snprintf(spaced, sizeof spaced, "%.*s%s%.*s", before, " ", fix, after, " ");
     diag_fix(lexer->diags, span, str_of(spaced));
@@ -408,4 +409,13 @@ bool parse_is_plain_name(Str text)
 bool parse_is_plain_operator(Str text)
 {
     return is_spelt_as(text, TK_OPERATOR);
+}
+
+size_t lexer_indent_of(Span span)
+{
+    const char *text = span.source->text.data;
+    size_t start = span.offset;
+    while (start && (text[start - 1] == ' ' || text[start - 1] == '\t'))
+        start--;
+    return !start || text[start - 1] == '\n' ? span.offset - start : SIZE_MAX;
 }

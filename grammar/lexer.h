@@ -41,5 +41,7 @@ int scanner_extend_word(int kind, const char *start, const char **end);
 /* TK_INVALID comes with an error. */
 int lexer_next(Lexer *lexer, Token *token);
 bool lexer_starts_declaration(int kind);
+/* SIZE_MAX if something stands before it on its line. */
+size_t lexer_indent_of(Span span);
 
 #endif

@@ -59,16 +59,6 @@ static bool parse_whole(Parser *parser, int start)
     return !parser->stuck && !parser->stopped;
 }
 
-/* SIZE_MAX if something stands before it on its line. */
-static size_t indent_of(Span span)
-{
-    const char *text = span.source->text.data;
-    size_t start = span.offset;
-    while (start && (text[start - 1] == ' ' || text[start - 1] == '\t'))
-        start--;
-    return !start || text[start - 1] == '\n' ? span.offset - start : SIZE_MAX;
-}
-
 /* Reads a token again, as if only that many brackets were open. */
 static int read_again(Lexer *lexer, Token *token, size_t brackets)
 {
@@ -93,9 +83,9 @@ static int recover(Parser *parser, int kind, Token *token, int *start)
 {
     Lexer *lexer = &parser->lexer;
     for (; kind != TK_END; kind = lexer_next(lexer, token)) {
-        if (kind == TK_NAME && is_unreserved_keyword(token->name) && !indent_of(token->span))
+        if (kind == TK_NAME && is_unreserved_keyword(token->name) && !lexer_indent_of(token->span))
             kind = read_again(lexer, token, 0); /* an open bracket has hidden that it is a keyword */
-        if (starts_any_declaration(kind) && indent_of(token->span) != SIZE_MAX)
+        if (starts_any_declaration(kind) && lexer_indent_of(token->span) != SIZE_MAX)
             break;
     }
     parser->is_in_pass &=
@@ -177,7 +167,7 @@ static int recover_graph(Parser *parser, int kind, Token *token, uint32_t resume
     Lexer *lexer = &parser->lexer;
     size_t body = indent_of_body(lexer->source, lexer->last_brace);
     for (; kind != TK_END; kind = lexer_next(lexer, token)) {
-        size_t indent = indent_of(token->span);
+        size_t indent = lexer_indent_of(token->span);
         bool is_graph = str_is(span_text(token->span), "graph") && !indent;
         bool is_word = kind == TK_NAME || kind == TK_KEY || kind == TK_QUOTED || kind == TK_OPERATOR;
         *is_in_body = !is_graph && lexer->brackets.count && lexer->brackets.items[0] == '{';

@@ -112,12 +112,14 @@ static void offer_help(Parser *parser, int kind, Token token, const Expected *ex
         diag_help(lexer->diags, "a comma or a closing bracket may be missing before this");
 }
 
+/* After an operand on its line, `//` may be meant to divide, and a comment would drop the divisor. */
 static void offer_fix(Diags *diags, int kind, Span span, const Expected *expected)
 {
     const char *at = span_text(span).data;
     if (kind == TK_RETURNS && expected->kinds[TK_ARROW])
         diag_fix(diags, span, str_of("=>"));
-    else if (at[0] == '/' && span.offset && at[-1] == '/')
+    else if (at[0] == '/' && span.offset && at[-1] == '/' &&
+             lexer_indent_of((Span){span.source, span.offset - 1, 1}) != SIZE_MAX)
         diag_fix(diags, (Span){span.source, span.offset - 1, 2}, str_of("#"));
     else if (at[0] == '/' && at[1] == '/')
         diag_fix(diags, (Span){span.source, span.offset, 2}, str_of("#"));

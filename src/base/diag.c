@@ -222,6 +222,15 @@ static Span find_word(Span span, Str word)
     return (Span){0};
 }
 
+/* A name with other characters than these can only replace one that is in quotes. */
+static bool can_replace(Span wrong, Str name)
+{
+    for (size_t at = 0; at < name.length; at++)
+        if (!is_word_at(name, at) && !strchr(".:", name.data[at]))
+            return wrong.offset && strchr("\"`", span_text(wrong).data[-1]);
+    return true;
+}
+
 bool diag_suggest(Diags *diags, const Suggestion *suggestion)
 {
     if (!suggestion->best.length)
@@ -229,7 +238,7 @@ bool diag_suggest(Diags *diags, const Suggestion *suggestion)
     diag_help(diags, "did you mean `%.*s`?", STR_ARG(suggestion->best));
     if (diags->keeps_parts && !diags->dropping) {
         Span wrong = find_word(vec_last(&diags->items).parts.items[0].span, suggestion->wrong);
-        if (wrong.source)
+        if (wrong.source && can_replace(wrong, suggestion->best))
             diag_fix(diags, wrong, suggestion->best);
     }
     return true;

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "lsp/uri.h"
 
 typedef enum Level { LEVEL_ERROR = 1, LEVEL_WARNING, LEVEL_INFORMATION } Level;
 
@@ -191,11 +192,13 @@ static void add_diagnostic(Reporter *reporter, const Diagnostic *diagnostic, Lev
             add_fix(reporter, part, place, json);
 }
 
-static void note_source(Report *report, const Source *source)
+/* The path counts too: a file that came through a link has another once it is open. */
+static void note_source(Request *request, Report *report, const Source *source)
 {
-    size_t size = strlen(source->path) + 1;
-    const char *path = memcpy(heap_new(&report->heap, char, size), source->path, size);
+    Str normal = str_of(uri_normal_path(&request->arena, source->path));
+    const char *path = memcpy(heap_new(&report->heap, char, normal.length + 1), normal.data, normal.length);
     vec_push(&report->heap, &report->sources, path);
+    report->digest = hash_mix(report->digest, hash_bytes(normal.data, normal.length));
     report->digest = hash_mix(report->digest, hash_bytes(source->text.data, source->text.length));
 }
 
@@ -204,10 +207,10 @@ void report_make(Request *request, Found found, Report *report)
     Reporter reporter = {request, found, report, writer_to_memory(&report->heap)};
     Writer *out = &reporter.out;
     report->digest = hash_mix(1, (uint64_t)found.document->version);
-    note_source(report, &found.document->source);
+    note_source(request, report, &found.document->source);
     for (size_t i = 1; found.module && i < found.module->visible.count; i++)
         if (!found.module->visible.items[i]->is_builtin)
-            note_source(report, &found.module->visible.items[i]->source);
+            note_source(request, report, &found.module->visible.items[i]->source);
     writer_text(out, "{\"jsonrpc\":\"2.0\",\"method\":\"textDocument/publishDiagnostics\",\"params\":{\"uri\":");
     json_write_text(out, found.document->uri);
     writer_printf(out, ",\"version\":%lld,\"diagnostics\":[", (long long)found.document->version);

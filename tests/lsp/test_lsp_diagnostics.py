@@ -113,6 +113,32 @@ def test_a_buffer_is_found_through_a_link(editor, tmp_path):
     assert found(editor, "a.rules") == []
 
 
+@pytest.mark.parametrize("spelling", ["../lib.rules", "link.rules"])
+def test_readers_follow_an_import_that_is_opened_after_them(editor, tmp_path, spelling):
+    text = "fn f(x) = x\n"
+    (tmp_path / "lib.rules").write_text(text)
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "sub/link.rules").symlink_to("../lib.rules")
+    editor.open("sub/a.rules", f'import "{spelling}"\nfn g(x) = f(x)\n')
+    editor.open("lib.rules", text)
+    editor.change("lib.rules", "")
+    assert found(editor, "sub/a.rules") == [(1, "unknown function `f`")]
+
+
+def test_the_client_is_asked_to_watch_files_if_it_can(start_editor):
+    watching = types.WorkspaceClientCapabilities(
+        did_change_watched_files=types.DidChangeWatchedFilesClientCapabilities(dynamic_registration=True)
+    )
+    able = start_editor(capabilities=types.ClientCapabilities(workspace=watching))
+    unable = start_editor(capabilities=types.ClientCapabilities())
+    for each in (able, unable):
+        each.open("a.rules", "")
+    (registration,) = able.registrations
+    assert registration.method == "workspace/didChangeWatchedFiles"
+    assert "rules" in registration.register_options["watchers"][0]["globPattern"]
+    assert unable.registrations == []
+
+
 def test_documents_need_no_file(editor, tmp_path):
     editor.open("file:///C%3A/My%20Rules/lib.rules", "fn f(x) = x\n")
     editor.open("file:///c:/My%20Rules/a.rules", 'import "lib.rules"\nfn g(x) = f(x)\n')
@@ -186,6 +212,9 @@ FIXES = [
     ('import "onx.rules"\n', "onx", "onnx"),
     ("rule r: F(x) -> x\n", "->", "=>"),
     ("rule r: F(x) => x;\n", ";", ""),
+    ("rule a: F(x) => x\npass p { a;b }\nrule b: G(x) => x\n", ";", " "),
+    ('import "onnx/atention.rules"\n', "atention", "attention"),
+    ("fn f(a) = a\n  // a comment\n", "//", "#"),
     ("fn f(a, b) = a&&b\n", "&&", " and "),
     ("fn f(a) = (!a)\n", "!", "not "),
     ("// a comment\n", "//", "#"),
@@ -206,6 +235,17 @@ def test_a_quick_fix_mends_its_mistake(editor):
         assert mended == text.replace(wrong, right)
         editor.change("a.rules", mended)
         assert found(editor, "a.rules") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [("use strict\nop `my-op`(a)\nrule r: Myop(x) => x\n", "`my-op`"), ("fn half(a) = a // 2\n", "`#`")],
+)
+def test_there_is_no_quick_fix_that_would_mean_something_else(editor, text, hint):
+    editor.open("a.rules", text)
+    (item,) = editor.diagnostics("a.rules")
+    assert hint in item.message
+    assert fixes(editor, "a.rules", item.range) == []
 
 
 def test_overlaps_and_loops_show_on_save_until_the_next_edit(editor):
