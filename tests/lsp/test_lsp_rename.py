@@ -87,6 +87,20 @@ def test_files_that_are_not_open_are_edited_and_checked(editor, tmp_path):
         rename(editor, call, "third")
 
 
+def test_a_file_whose_import_is_not_found_may_use_the_name(editor, tmp_path):
+    """As one does that is run with `-I`, if the setting `include` lacks that folder."""
+    (tmp_path / "sub").mkdir()
+    places = show(editor, "lib.rules", "op ‸Twice(a)\nfn ‸half(a) = a / 2\nrule ‸r: F(x) => x\noption ‸n = 1\n")
+    uses = ["rule s: Twice(x) => x", "fn f(a) = half(a)", "pass p { r }", "fn f(a) = n"]
+    for place, use in zip(places, uses, strict=True):
+        (tmp_path / "sub/user.rules").write_text(f'import "lib.rules"\n{use}\n')
+        new_name = "Other" if "Twice" in use else "other"
+        with pytest.raises(JsonRpcException, match="mend `user.rules` first"):
+            rename(editor, place, new_name)
+        (tmp_path / "sub/user.rules").write_text('import "lib.rules"\nfn f(half, r, n) = half + r + n # Twice\n')
+        assert set(rename(editor, place, new_name)) == {"lib.rules"}
+
+
 @pytest.mark.slow
 @pytest.mark.repetitive
 @pytest.mark.parametrize("shipped", ["tests/language", "rules/examples"])

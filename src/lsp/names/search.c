@@ -90,6 +90,23 @@ static bool needs_index(Searcher *searcher, const Program *program, const Module
            (symbol->kind == SYMBOL_FILE || search_may_mention(module->source.text, symbol->name));
 }
 
+/* Whether a file that cannot be read whole uses the name without defining it: a lost import may have led to it. */
+static void check_stranger(Searcher *searcher, Heap *heap, Loaded loaded)
+{
+    const Symbol *wanted = searcher->symbol;
+    const Module *module = loaded.module;
+    if (searcher->search.broken || !module || !module->is_broken ||
+        !search_may_mention(module->source.text, wanted->name))
+        return;
+    ir_lower(loaded.program, loaded.diags);
+    Index *index = index_new(heap, loaded.program);
+    index_add_module(index, module);
+    vec_each (symbol, &index->symbols)
+        if (!symbol->definition.source && (symbol->kind == SYMBOL_UNKNOWN || symbol->kind == wanted->kind) &&
+            str_equal(symbol->name, wanted->name))
+            searcher->search.broken = arena_str(&searcher->request->arena, str_of(module->source.path)).data;
+}
+
 static void search_program(Searcher *searcher, Heap *heap, const char *root)
 {
     Request *request = searcher->request;
@@ -98,8 +115,10 @@ static void search_program(Searcher *searcher, Heap *heap, const char *root)
     vec_each (module, &loaded.program->modules)
         if (str_equal(source_identity(&loaded.program->arena, loaded.program, &(*module)->source), searcher->home))
             home = &(*module)->source;
-    if (searcher->home.length && !home)
+    if (searcher->home.length && !home) {
+        check_stranger(searcher, heap, loaded);
         return;
+    }
     vec_push(request->heap, &searcher->search.roots, root);
     Index *index = NULL;
     vec_each (module, &loaded.program->modules) {
