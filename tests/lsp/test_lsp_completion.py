@@ -83,6 +83,13 @@ def test_an_item_replaces_the_word_with_its_domain(editor):
     assert apply(text[:-1], [item.text_edit]).endswith("F(my.own::Gelu")
 
 
+def test_a_key_that_has_its_equals_sign_gets_no_second(editor):
+    for written in ["pe‸=p", "pe‸rm=p", "‸prm =p", "pe‸p"]:
+        text = f"use onnx\nrule r: Transpose(x, {written}) => x"
+        [item] = [item for item in complete(editor, *show(editor, "a.rules", text)) if item.label == "perm="]
+        assert apply(text.replace("‸", ""), [item.text_edit]).endswith("Transpose(x, perm=p) => x"), written
+
+
 def test_the_words_that_are_offered_are_the_languages(editor, regraft, root, tmp_path):
     def labels(text):
         return [item.label for item in complete(editor, *show(editor, "a.rules", text))]

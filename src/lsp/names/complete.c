@@ -31,7 +31,8 @@ typedef struct Completer {
     const Subject *subject;
     const Program *program; /* NULL for graph text */
     Cursor cursor;
-    Str range; /* of the word, as JSON */
+    Str range;     /* of the word up to the cursor, as JSON */
+    Str key_range; /* the same, but of the whole word and its `=`, if it has one */
     StrMap offered;
     bool is_incomplete;
 } Completer;
@@ -48,7 +49,8 @@ static void offer_with(Completer *completer, ItemKind kind, Str name, Str detail
     json_separate(out);
     writer_printf(out, "{\"kind\":%d,\"sortText\":\"%06zu\",\"label\":", kind, completer->offered.entries.count);
     json_write_string(out, label);
-    writer_printf(out, ",\"textEdit\":{\"range\":%s,\"newText\":", completer->range.data);
+    writer_printf(out, ",\"textEdit\":{\"range\":%s,\"newText\":",
+                  (kind == ITEM_KEY ? completer->key_range : completer->range).data);
     json_write_string(out, label);
     writer_char(out, '}');
     if (detail.length) {
@@ -405,6 +407,24 @@ static void complete(Completer *completer)
     }
 }
 
+static Str range_up_to(Completer *completer, uint32_t end)
+{
+    uint32_t start = completer->cursor.word_start;
+    Writer range = writer_to_memory(completer->request->heap);
+    request_write_range(completer->request, &range, (Span){completer->subject->source, start, end - start});
+    return writer_contents(&range);
+}
+
+/* The protocol wants an item's range on one line. */
+static uint32_t end_of_key(const Cursor *cursor)
+{
+    Lexeme next = lexeme_at(cursor->text, cursor->word_end);
+    bool is_on_line = next.offset == cursor->word_end + strspn(cursor->text.data + cursor->word_end, " \t");
+    if (is_on_line && lexeme_is(next, "="))
+        return next.end;
+    return cursor->offset;
+}
+
 void names_complete(Request *request)
 {
     Subject subject;
@@ -412,11 +432,8 @@ void names_complete(Request *request)
         return;
     Completer completer = {request, &request->arena, &subject, subject.index->program,
                            .cursor = cursor_at(request->heap, subject.source->text, !subject.module, subject.offset)};
-    Writer range = writer_to_memory(request->heap);
-    request_write_range(
-        request, &range,
-        (Span){subject.source, completer.cursor.word_start, subject.offset - completer.cursor.word_start});
-    completer.range = writer_contents(&range);
+    completer.range = range_up_to(&completer, subject.offset);
+    completer.key_range = range_up_to(&completer, end_of_key(&completer.cursor));
     writer_text(&request->result, "{\"items\":[");
     bool divides =
         !completer.cursor.is_in_string && subject.offset && subject.source->text.data[subject.offset - 1] == '/';
