@@ -154,6 +154,23 @@ static bool wants_quick_fixes(Request *request)
     return !kinds;
 }
 
+static bool touches(const Fix *fix, uint32_t start, uint32_t end)
+{
+    return fix->start <= end && start <= fix->end;
+}
+
+/* An editor in a terminal shows a message beside its line, so the cursor is seldom on the mistake itself. */
+static void widen_to_line(const Document *document, uint32_t *start, uint32_t *end)
+{
+    vec_each (fix, &document->report.fixes)
+        if (touches(fix, *start, *end))
+            return;
+    const char *text = document->source.text.data;
+    while (*start && text[*start - 1] != '\n')
+        --*start;
+    *end += (uint32_t)strcspn(text + *end, "\n");
+}
+
 void diagnostics_offer_fixes(Request *request)
 {
     const Document *document = request_document(request);
@@ -161,9 +178,10 @@ void diagnostics_offer_fixes(Request *request)
     if (!document || !request_offset(request, document, "range.start", &start) ||
         !request_offset(request, document, "range.end", &end))
         return;
+    widen_to_line(document, &start, &end);
     writer_char(&request->result, '[');
     vec_each (fix, &document->report.fixes) {
-        if (fix->start <= end && start <= fix->end && wants_quick_fixes(request)) {
+        if (touches(fix, start, end) && wants_quick_fixes(request)) {
             json_separate(&request->result);
             writer_str(&request->result, fix->action);
         }

@@ -39,6 +39,14 @@ def formatting(editor, name):
     return editor.request("textDocument/formatting", params)
 
 
+def test_beside_a_mistake_the_fixes_of_its_line_are_offered(editor):
+    editor.open("a.rules", "use onnx\nrule r: Rleu(Sigmoidd(x)) => x\nrule s: Tanhh(x) => x\n")
+    for line, character, names in [(1, 0, ["Relu", "Sigmoid"]), (1, 9, ["Relu"]), (2, 21, ["Tanh"]), (0, 8, [])]:
+        cursor = types.Position(line, character)
+        titles = [fix.title for fix in fixes(editor, "a.rules", types.Range(cursor, cursor))]
+        assert sorted(titles) == [f"Change to `{name}`" for name in names]
+
+
 def test_diagnostics_follow_the_edits(editor):
     editor.open("a.rules", "use onnx\nrule r: Conv(x, w, stride=s) => x\n")
     (item,) = editor.diagnostics("a.rules")
