@@ -20,6 +20,21 @@ local function step(action)
   end
 end
 
+local function run_failing_test()
+  vim.cmd("enew | set filetype=regraft")
+  vim.api.nvim_buf_set_lines(0, 0, -1, true, { "rule r: F(x) => x", 'test "t": F(x) => G(x)' })
+  vim.cmd("write new.rules")
+  await("lens", function()
+    return #vim.lsp.codelens.get(vim.lsp.codelens.enable and { bufnr = 0 } or 0) == 2
+  end)
+  vim.fn.cursor(2, 1)
+  vim.lsp.codelens.run()
+  await("window with the result", function()
+    return #vim.api.nvim_list_wins() == 2
+  end)
+  seen.result = vim.api.nvim_buf_get_lines(vim.api.nvim_win_get_buf(vim.api.nvim_list_wins()[2]), 0, -1, true)
+end
+
 local function rename_and_format()
   await("mended file", function()
     return #vim.diagnostic.get(0) == 0
@@ -34,8 +49,10 @@ local function rename_and_format()
   else
     vim.lsp.buf.formatting_sync(nil, 60000)
   end
+  vim.cmd("wall")
+  run_failing_test()
   vim.fn.writefile({ vim.fn.json_encode(seen) }, "seen.json")
-  vim.cmd("wall | qall")
+  vim.cmd("qall")
 end
 
 local function complete()

@@ -33,6 +33,8 @@ def test_neovim_shows_a_diagnostic_completes_renames_and_formats(regraft, root, 
     assert seen["menu"] == ["Transpose"]
     assert (tmp_path / "a.rules").read_text("utf-8").endswith("rule größer: Transpose(Neg(x)) => Mul(x, doubled(1))\n")
     assert (tmp_path / "base.rules").read_text() == "fn doubled(a) = 2 * a\n"
+    assert "failed" in seen["result"][0]
+    assert any("G(x)" in line for line in seen["result"][1:])
 
 
 def test_helix_is_told_to_start_the_server(regraft, root):

@@ -7,6 +7,7 @@ local M = {}
 
 local clients = {} -- by root folder
 local newest
+local unnamed = {} -- buffers that wait for their first write
 
 -- The repository that holds the file, or else its own folder.
 local function root_of(path)
@@ -30,12 +31,21 @@ local function show_lenses(buffer)
       vim.lsp.codelens.refresh({ bufnr = buffer })
     end)
   end
-  vim.api.nvim_create_autocmd({ "BufEnter", "BufWritePost", "InsertLeave" }, {
+  vim.api.nvim_create_autocmd({ "BufEnter", "BufWritePost", "InsertLeave", "TextChanged" }, {
     group = vim.api.nvim_create_augroup("regraft_lenses_" .. buffer, {}),
     buffer = buffer,
     callback = refresh,
   })
   refresh()
+end
+
+-- The command line would show only the last line of a counterexample or a failed test.
+local function show_message(failure, params, ...)
+  local lines = vim.split(params.message, "\n", { trimempty = true })
+  if #lines < 2 then
+    return vim.lsp.handlers["window/showMessage"](failure, params, ...)
+  end
+  vim.lsp.util.open_floating_preview(lines, "text", { border = "single" })
 end
 
 local function start(options, root)
@@ -44,6 +54,7 @@ local function start(options, root)
     cmd = { options.command or "regraft", "lsp" },
     root_dir = root,
     init_options = { graph = options.graph or "", include = options.include },
+    handlers = { ["window/showMessage"] = show_message },
     on_attach = function(_, buffer)
       vim.bo[buffer].omnifunc = "v:lua.vim.lsp.omnifunc"
       show_lenses(buffer)
@@ -60,6 +71,10 @@ local function attach(options, buffer)
     return -- such as a hover's window
   end
   local path = vim.api.nvim_buf_get_name(buffer)
+  unnamed[buffer] = path == ""
+  if unnamed[buffer] then
+    return -- the server knows a buffer by its name
+  end
   -- The copy of a built-in file belongs to the project whose definition led to it.
   local root = path:find("regraft[/\\]built%-in%-") and newest or root_of(path)
   if not (clients[root] and vim.lsp.get_client_by_id(clients[root])) then
@@ -72,8 +87,17 @@ local function attach(options, buffer)
 end
 
 function M.setup(options)
+  local group = vim.api.nvim_create_augroup("regraft", {})
+  vim.api.nvim_create_autocmd("BufWritePost", {
+    group = group,
+    callback = function(event)
+      if unnamed[event.buf] then
+        attach(options or {}, event.buf)
+      end
+    end,
+  })
   vim.api.nvim_create_autocmd("FileType", {
-    group = vim.api.nvim_create_augroup("regraft", {}),
+    group = group,
     pattern = "regraft",
     callback = function(event)
       attach(options or {}, event.buf)
