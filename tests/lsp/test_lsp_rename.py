@@ -95,7 +95,7 @@ def test_a_file_whose_import_is_not_found_may_use_the_name(editor, tmp_path):
     for place, use in zip(places, uses, strict=True):
         (tmp_path / "sub/user.rules").write_text(f'import "lib.rules"\n{use}\n')
         new_name = "Other" if "Twice" in use else "other"
-        with pytest.raises(JsonRpcException, match="mend `user.rules` first"):
+        with pytest.raises(JsonRpcException, match=r"mend `user\.rules` first"):
             rename(editor, place, new_name)
         (tmp_path / "sub/user.rules").write_text('import "lib.rules"\nfn f(half, r, n) = half + r + n # Twice\n')
         assert set(rename(editor, place, new_name)) == {"lib.rules"}
