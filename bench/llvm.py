@@ -113,7 +113,7 @@ def other_builds(setup: Setup) -> None:
 def proofs(setup: Setup) -> None:
     """The tests stop at 16 bits."""
     setup.report.table("Proofs of the set llvm", "Widths", "Proved", "Unsupported", "CPU seconds")
-    bits = setup.size(64, 8)
+    bits = setup.size(64, 16)
     done = setup.run("prove", "--bits", bits, "--timeout", 200, "llvm")
     verdicts = [line.split()[0] for line in done.stdout.splitlines()]
     setup.report.check("unknown" not in verdicts, "the solver has not settled every rule")

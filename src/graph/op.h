@@ -17,7 +17,7 @@ enum {
     OP_BLOCK,    /* the label that starts a block; see blocks.h */
     OP_ARGUMENT, /* of the block whose label it follows */
     OP_FIRST,
-    OP_LIMIT = UINT16_MAX
+    OP_LIMIT = UINT16_MAX + 1
 };
 
 enum {

@@ -21,7 +21,7 @@ static OpId intern(const Resolver *resolver, Str name, Span span)
     Program *program = resolver->program;
     OpId id = op_intern(&program->arena, &program->ops, name);
     if (!id)
-        diag_error(resolver->diags, span, "there are more than %d operators", OP_LIMIT);
+        diag_error(resolver->diags, span, "there are more than %d operators", OP_LIMIT - OP_FIRST);
     else if (program->dialect && !(op_at(resolver, id)->flags & OP_IN_DIALECT))
         graph_describe_op(program->dialect, op_at(resolver, id));
     return id;

@@ -92,6 +92,6 @@ uint64_t native_gather_groups(const PassContext *context)
     if (gatherer.is_full)
         diag_warning(context->diags, SPAN_OF_FILE(graph->path),
                      "some nodes stay outside their groups: each group is an operator, and a graph has at most %d",
-                     OP_LIMIT);
+                     OP_LIMIT - OP_FIRST);
     return gatherer.count;
 }
