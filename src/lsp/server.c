@@ -202,10 +202,11 @@ static void serve(Server *server, Heap *heap)
     serve_message(&request, received);
 }
 
-bool lsp_serve(Heap *heap)
+bool lsp_serve(Heap *heap, Extension extension)
 {
     Server *server = heap_new(heap, Server, 1);
     server->heap = heap;
+    server->workspace.extension = extension;
     transport_init(&server->transport);
     workers_init(&server->workers, &server->workspace);
     jmp_buf trap;

@@ -30,6 +30,7 @@ void workspace_copy(Workspace *copy, const Workspace *workspace)
 {
     Configuration *configuration = &copy->configuration;
     copy->encoding = workspace->encoding;
+    copy->extension = workspace->extension;
     vec_each (folder, &workspace->folders)
         vec_push(&copy->heap, &copy->folders, copy_path(&copy->heap, *folder));
     vec_each (folder, &workspace->configuration.include_folders)
@@ -174,6 +175,9 @@ Loaded workspace_start_rules(const Workspace *workspace, Heap *heap)
     program->buffers = &loader->buffers;
     vec_each (folder, &workspace->configuration.include_folders)
         vec_push(program->heap, &program->include_folders, *folder);
+    const Extension *extension = &workspace->extension;
+    if (extension->extend && !extension->extend(extension->context, loaded.rules))
+        heap_exhausted(heap);
     return loaded;
 }
 
@@ -184,8 +188,9 @@ Loaded workspace_load(const Workspace *workspace, Heap *heap, const char *path)
     vec_each (folder, &workspace->folders) /* a document that has no folder yet */
         if (!uri_path_is_absolute(path))
             vec_push(program->heap, &program->include_folders, *folder);
+    size_t of_plugins = program->roots.count;
     engine_load_rules(loaded.rules, path, NULL, loaded.diags);
-    if (program->roots.count)
-        loaded.module = program->roots.items[0];
+    if (program->roots.count > of_plugins)
+        loaded.module = program->roots.items[of_plugins];
     return loaded;
 }

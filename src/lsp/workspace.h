@@ -41,6 +41,12 @@ typedef struct Configuration {
     const char *graph; /* or NULL */
 } Configuration;
 
+/* What plug-ins add to rules that hold nothing yet. Any thread may call it. False if memory has run out. */
+typedef struct Extension {
+    bool (*extend)(void *context, rg_rules *rules);
+    void *context;
+} Extension;
+
 /* Start one as zero. */
 typedef struct Workspace {
     Heap heap;
@@ -48,6 +54,7 @@ typedef struct Workspace {
     Paths folders;
     Configuration configuration;
     PositionEncoding encoding;
+    Extension extension;
 } Workspace;
 
 void workspace_close(Workspace *workspace);
@@ -82,7 +89,7 @@ typedef struct Loaded {
 /* `path` is that of a document or of any file, or the name of a built-in set. Open documents win over the disk. The
  * result lives until the heap closes or a document changes. For the IR, call `ir_lower` or `engine_compile`. */
 Loaded workspace_load(const Workspace *workspace, Heap *heap, const char *path);
-/* Only what is built in, with no file loaded. */
+/* Only what is built in or comes from plug-ins, with no file loaded. */
 Loaded workspace_start_rules(const Workspace *workspace, Heap *heap);
 
 #endif

@@ -15,13 +15,13 @@ usual_capabilities = functools.cache(lambda: client_capabilities("visual-studio-
 class Editor:
     """Waits for each answer, so that tests need not be coroutines. Files are named relative to `folder`."""
 
-    def __init__(self, program, folder, capabilities=None, settings=None):
+    def __init__(self, program, folder, capabilities=None, settings=None, flags=()):
         self.folder, self.loop, self.versions = folder, asyncio.new_event_loop(), {}
         self.client = make_test_lsp_client()
         self.refreshes, self.registrations = [], []
         self.client.feature("client/registerCapability")(lambda params: self.registrations.extend(params.registrations))
         self.client.feature("workspace/codeLens/refresh")(lambda *_: self.refreshes.append("lenses"))
-        self.wait(self.client.start_io(str(program), "lsp", "--stdio"))
+        self.wait(self.client.start_io(str(program), "lsp", "--stdio", *flags))
         params = types.InitializeParams(
             capabilities=capabilities or usual_capabilities(),
             workspace_folders=[types.WorkspaceFolder(folder.as_uri(), folder.name)],

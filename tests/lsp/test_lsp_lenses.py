@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import subprocess
 
 import pytest
 from lsprotocol import types
@@ -112,3 +113,20 @@ def test_a_lens_says_how_often_a_rule_fired_on_the_graph_and_why_not(start_edito
     assert counts(editor)[0].startswith("cannot run on gone.onnx: cannot read it")
     configure(editor, "")
     assert counts(editor) == []
+
+
+def test_a_plugin_serves_the_checker_and_the_tests(start_editor, root, tmp_path):
+    plugin, text = tmp_path / "plugin.so", (root / "examples/plugin.rules").read_text()
+    subprocess.run(["cc", "-shared", "-fPIC", f"-I{root}/src", root / "examples/plugin.c", "-o", plugin], check=True)
+    plain, extended = start_editor(), start_editor(flags=["--plugin", str(plugin)])
+    for editor in plain, extended:
+        editor.open("a.rules", text)
+    assert "pixels" in plain.diagnostics("a.rules")[0].message
+    assert extended.diagnostics("a.rules") == []
+    tests = [command for (_, kind), command in lenses(extended).items() if kind == "test"]
+    assert [click(extended, command)[0] for command in tests] == [True] * 3
+    place = types.HoverParams(extended.document("a.rules"), types.Position(6, 18))
+    assert "Brighten" in extended.request("textDocument/hover", place).contents.value
+    for line, character in (5, 6), (6, 18), (6, 70):
+        place = types.DefinitionParams(extended.document("a.rules"), types.Position(line, character))
+        assert not extended.request("textDocument/definition", place)
