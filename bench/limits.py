@@ -27,7 +27,7 @@ def one_constant(path: Path, size: int) -> str:
 
 def operators(path: Path, count: int) -> str:
     path.write_text("\n".join(f"F{i}" for i in range(count)))
-    return NOTHING
+    return "rule a: F0(x) => x"  # an operator that only a rule names would count too
 
 
 def inlined_nodes(path: Path, calls: int) -> str:

@@ -97,7 +97,11 @@ EDGES = {
     "a constant": (200, lambda n: (NONE, f"F(k={nest('abs(@)', n - 1, '1')})"), "the limit is 200"),
     "local functions": (100, lambda n: ("pipeline default { inline_functions }", calls(n, "d::F{j}(a)")), "100 deep"),
     "outputs": (1 << 20, lambda n: (NONE, f"F(x).{n - 1}"), "at most 1048576 outputs"),
-    "operators": (65527, lambda n: (NONE, "\n".join(f"F{i}()" for i in range(n))), "too many different operators"),
+    "operators": (
+        65527,
+        lambda n: ("rule a: F0(x) => x", "\n".join(f"F{i}()" for i in range(n))),
+        "different operators",
+    ),
     "named patterns": (32, lambda n: (named_patterns(n), "x"), "too large once it is written out"),
     "a rule": (3000, lambda n: (f"rule a: {nest('G(@)', n - 1, 'x')} => x", "x"), "more than 3000 deep"),
     "blocks": (1000, lambda n: (f"pipeline p {{ {nest('repeat { @ }', n - 1, '')} }}", "x"), "more than 1000 deep"),
