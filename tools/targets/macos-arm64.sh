@@ -2,6 +2,10 @@
 
 readonly MACOS=11.0
 
+runtime_notices() {
+    zig_notice
+}
+
 build_target() {
     use_zig "aarch64-macos.$MACOS"
     write_cross_file darwin aarch64 foreign

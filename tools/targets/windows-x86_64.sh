@@ -12,6 +12,10 @@ start_wine() {
     runner=(wine)
 }
 
+runtime_notices() {
+    notice "The runtime of MinGW-w64" /usr/share/doc/mingw-w64-common/copyright
+}
+
 build_target() {
     install_packages gcc-mingw-w64-x86-64-win32 wine wine64
     start_wine
@@ -128,7 +132,10 @@ stops_on_ctrl_c() {
     for number in {1..500}; do ln in.onnx "many/$number.onnx"; done
     set -m
     wine "$work/command/regraft.exe" run -j2 many -o out >/dev/null 2>errors &
-    until compgen -G 'out/*.onnx' >/dev/null; do kill -0 $! && sleep 0.01; done
+    until compgen -G 'out/*.onnx' >/dev/null; do
+        kill -0 $!
+        sleep 0.01
+    done
     kill -INT $!
     if wait $!; then return 1; fi
     grep 'stopped after' errors

@@ -98,6 +98,35 @@ build_cmocka() {
         "Libs: $libraries/libcmocka.a" >"$libraries/cmocka.pc"
 }
 
+# notice NAME [FILE...]: a section of NOTICES, from the files or from standard input.
+notice() {
+    printf '==== %s ====\n\n' "$1"
+    cat "${@:2}"
+    echo
+}
+
+# The licences of the libraries in every build. A target's `runtime_notices` adds what its compiler links in.
+write_notices() {
+    {
+        sed '\|\*/|q' "$folder/build/xxhash.h" | notice xxHash
+        sed '\|\*/|q' "$folder/build/jsmn.h" | notice jsmn
+        runtime_notices
+    } >"$folder/NOTICES"
+}
+
+zig_notice() {
+    notice "The compiler runtime of Zig" "$(dirname "${cc[0]}")/LICENSE"
+}
+
+# Adds NOTICES to the wheel in `$folder/wheel`.
+add_notices_to_wheel() {
+    local unpacked=$folder/wheel/regraft-$version
+    quietly wheel unpack -d "$folder/wheel" "$folder"/wheel/*.whl
+    rm "$folder"/wheel/*.whl
+    cp "$folder/NOTICES" "$unpacked/regraft-$version.dist-info"
+    quietly wheel pack -d "$folder/wheel" "$unpacked"
+}
+
 # build_wheel PLATFORM_TAG MESON_OPTION...: builds everything with the cross file, and sets `wheel` to the one in dist/.
 build_wheel() {
     local tag=$1 option settings=("-Cbuild-dir=$folder/build")
@@ -108,19 +137,21 @@ build_wheel() {
     [ -z "${REGRAFT_JOBS:-}" ] || settings+=("-Ccompile-args=-j$REGRAFT_JOBS")
     rm -rf "$folder/wheel"
     quietly python -m build --wheel --no-isolation --skip-dependency-check "${settings[@]}" -o "$folder/wheel" "$root"
+    write_notices
+    add_notices_to_wheel
     wheel=$(wheel tags --remove --python-tag py3 --abi-tag none --platform-tag "$tag" "$folder"/wheel/*.whl)
     mv "$folder/wheel/$wheel" "$dist"
     wheel=$dist/$wheel
     echo "wrote ${wheel#"$root"/}"
 }
 
-# pack_command PROGRAM tar.gz|zip [FILE...]: sets `archive` to one in dist/ with those files, the README and the licence.
+# pack_command PROGRAM tar.gz|zip [FILE...]: sets `archive` to one in dist/ with those files, the README and the licences.
 pack_command() {
     local name=regraft-$version-$target stage=$folder/command
     archive=$dist/$name.$2
     rm -rf "$stage" "$archive"
     mkdir -p "$stage/$name"
-    cp "$1" "${@:3}" "$root/README.md" "$root/LICENSE" "$stage/$name"
+    cp "$1" "${@:3}" "$root/README.md" "$root/LICENSE" "$folder/NOTICES" "$stage/$name"
     case $2 in
     zip) (cd "$stage" && python -m zipfile -c "$archive" "$name") ;;
     tar.gz) tar -C "$stage" --owner=0 --group=0 --numeric-owner --sort=name -czf "$archive" "$name" ;;

@@ -13,6 +13,16 @@ link_static_command() {
         "${objects[@]}" src/cli/libplugins_none.a libregraft_internals.a -lm)
 }
 
+runtime_notices() {
+    zig_notice
+}
+
+# Only the static command holds glibc.
+add_glibc_notice() {
+    notice "The GNU C Library, as Debian builds it" /usr/share/doc/libc6/copyright /usr/share/common-licenses/LGPL-2.1 \
+        >>"$folder/NOTICES"
+}
+
 build_target() {
     local how=native
     if [ "$(uname -m)" != "$cpu" ]; then
@@ -24,6 +34,7 @@ build_target() {
     build_cmocka
     build_wheel "manylinux2014_$cpu.$platform" -Dtests=enabled
     link_static_command
+    add_glibc_notice
     pack_command "$folder/static/regraft" tar.gz
 }
 
