@@ -110,7 +110,7 @@ static bool all_whole(const double *reals, size_t count)
 }
 
 #define EACH_FLOAT(operator)                          \
-    for (int64_t i = 0; i < walk->length; i++) {      \
+    for (int64_t i = 0; i < length; i++) {            \
         float x, y;                                   \
         memcpy(&x, left + i * left_step, sizeof x);   \
         memcpy(&y, right + i * right_step, sizeof y); \
@@ -119,13 +119,14 @@ static bool all_whole(const double *reals, size_t count)
     }                                                 \
     return true
 
-/* Scaling and shifting f32 weights is most of all the work, so it skips the detour through doubles. */
-static bool combine_floats(Function function, const Tensor *a, const Tensor *b, Tensor *result, const Walk *walk)
+ALWAYS_INLINE static inline bool combine_strided(Function function, const Tensor *a, const Tensor *b, Tensor *result,
+                                                 const Walk *walk, int64_t left_stride, int64_t right_stride)
 {
-    const int64_t width = sizeof(float), left_step = walk->step[1] * width, right_step = walk->step[2] * width;
+    const int64_t width = sizeof(float), left_step = left_stride * width, right_step = right_stride * width;
     const char *left = (const char *)a->data + walk->at[1] * width,
                *right = (const char *)b->data + walk->at[2] * width;
     float *out = (float *)result->data + walk->at[0];
+    int64_t length = walk->length;
     switch (function) {
     case FN_ADD: EACH_FLOAT(+);
     case FN_SUB: EACH_FLOAT(-);
@@ -133,6 +134,17 @@ static bool combine_floats(Function function, const Tensor *a, const Tensor *b, 
     case FN_DIV: EACH_FLOAT(/);
     default: return false;
     }
+}
+
+/* Scaling and shifting f32 weights is most of all the work, so it skips the detour through doubles. With constant
+ * strides the loops are vectorised. */
+static bool combine_floats(Function function, const Tensor *a, const Tensor *b, Tensor *result, const Walk *walk)
+{
+    if (walk->step[1] == 1 && walk->step[2] == 0)
+        return combine_strided(function, a, b, result, walk, 1, 0);
+    if (walk->step[1] == 1 && walk->step[2] == 1)
+        return combine_strided(function, a, b, result, walk, 1, 1);
+    return combine_strided(function, a, b, result, walk, walk->step[1], walk->step[2]);
 }
 
 static bool combine_chunk(Function function, const Tensor *a, const Tensor *b, Tensor *result, const int64_t *at,
