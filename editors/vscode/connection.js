@@ -4,6 +4,9 @@ const { spawn } = require("child_process");
 
 const CANCELLED = -32800;
 
+// A notification shows `[text](command:...)` as a link that runs the command, and messages quote the user's files.
+const withoutLinks = (message) => message.replaceAll("](", "] (");
+
 class Connection {
   // `handlers` has a function for each message that the server may send. `onEnd` gets the reason, once.
   constructor(command, folder, handlers, onLog, onEnd) {
@@ -65,7 +68,7 @@ class Connection {
     }
     const waiting = this.pending.get(id);
     this.pending.delete(id);
-    if (error && error.code !== CANCELLED) waiting?.reject(new Error(error.message));
+    if (error && error.code !== CANCELLED) waiting?.reject(new Error(withoutLinks(error.message)));
     else waiting?.resolve(result ?? null);
   }
 
@@ -77,4 +80,4 @@ class Connection {
   }
 }
 
-module.exports = { Connection };
+module.exports = { Connection, withoutLinks };

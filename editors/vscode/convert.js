@@ -11,7 +11,9 @@ const fromFolder = ({ uri, name }) => ({ uri: uri.toString(), name });
 const range = ({ start, end }) => new vscode.Range(start.line, start.character, end.line, end.character);
 const location = (from) => new vscode.Location(vscode.Uri.parse(from.uri), range(from.range));
 const textEdit = (from) => new vscode.TextEdit(range(from.range), from.newText);
-const markup = (from) => (from?.value === undefined ? from : new vscode.MarkdownString(from.value));
+// A hover would fetch an image that a comment names. A space of no width makes it a link, and does not show in code.
+const withoutImages = (markdown) => markdown.replaceAll("![", "!\u200b[");
+const markup = (from) => (from?.value === undefined ? from : new vscode.MarkdownString(withoutImages(from.value)));
 
 function workspaceEdit(from) {
   const edit = new vscode.WorkspaceEdit();

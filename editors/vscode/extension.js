@@ -1,7 +1,7 @@
 // Starts `regraft lsp`, and keeps it informed of documents, files and settings.
 "use strict";
 const vscode = require("vscode");
-const { Connection } = require("./connection");
+const { Connection, withoutLinks } = require("./connection");
 const to = require("./convert");
 const { SELECTOR, registerFeatures } = require("./features");
 
@@ -89,7 +89,8 @@ async function start() {
     "window/logMessage": ({ message }) => log.appendLine(message),
     "window/showMessage": async ({ type, message }) => {
       const show = type <= 2 ? window.showWarningMessage : window.showInformationMessage;
-      if (await show(message.split("\n")[0], ...(message.includes("\n") ? ["Show All"] : []))) log.show(true);
+      const [first, ...rest] = withoutLinks(message).split("\n");
+      if (await show(first, ...(rest.length ? ["Show All"] : []))) log.show(true);
     },
   };
   const onEnd = (reason) => {

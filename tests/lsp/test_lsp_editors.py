@@ -44,6 +44,16 @@ def test_helix_is_told_to_start_the_server(regraft, root):
     assert "language server" in regraft(*server["args"], "--help").stdout.lower()
 
 
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
+def test_vs_code_makes_no_command_link_or_image_of_a_file_s_text(regraft, root, tmp_path):
+    path, name = tmp_path / "a.rules", "[more](command:other)"
+    path.write_text(f'# See ![this](picture.png).\nrule r: G(x) => x\ntest "{name}": F(x) => x\n')
+    command = ["node", Path(__file__).with_name("vscode_session.js"), root / "editors/vscode", regraft.path, path, name]
+    seen = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE, timeout=120).stdout)
+    assert 'the test "[more] (command:other)" failed' in seen["message"]
+    assert "See !\u200b[this](picture.png)." in seen["hover"]
+
+
 def test_the_vs_code_package_has_all_that_it_names(regraft, root, tmp_path):
     subprocess.run([sys.executable, root / "editors/vscode/pack.py", tmp_path], check=True, capture_output=True)
     [path] = tmp_path.glob("*.vsix")
