@@ -127,6 +127,8 @@ def test_a_plugin_serves_the_checker_and_the_tests(start_editor, root, tmp_path)
     assert [click(extended, command)[0] for command in tests] == [True] * 3
     place = types.HoverParams(extended.document("a.rules"), types.Position(6, 18))
     assert "Brighten" in extended.request("textDocument/hover", place).contents.value
+    place = types.CompletionParams(extended.document("a.rules"), types.Position(6, 70))
+    assert "saturate" in [item.label for item in extended.request("textDocument/completion", place).items]
     for line, character in (5, 6), (6, 18), (6, 70):
         place = types.DefinitionParams(extended.document("a.rules"), types.Position(line, character))
         assert not extended.request("textDocument/definition", place)

@@ -152,6 +152,8 @@ static void offer_functions(Completer *completer)
     for (const ManualEntry *entry = manual_functions; entry->name; entry++)
         if (callee_of_builtin(completer->arena, str_of(entry->name), 0, &callee))
             offer_callee(completer, ITEM_FUNCTION, callee);
+    vec_each (function, &completer->program->host_functions)
+        offer_with(completer, ITEM_FUNCTION, str_of((*function)->name), str_of("from a plug-in"), (Str){0});
 }
 
 static void offer_types(Completer *completer)
