@@ -210,6 +210,11 @@ static void note_module(Survey *survey, const Module *module)
     note_str(survey, &module->name);
     note_string(survey, &module->identity);
     note_decls(survey, &module->decls);
+    NOTE_VEC(survey, module->imports);
+    vec_each (import, &module->imports) {
+        note_link(survey, &import->decl);
+        note_link(survey, &import->module);
+    }
     NOTE_LINKS(survey, module->visible);
     for (size_t space = 0; space < NAMESPACE_COUNT; space++)
         note_strmap(survey, &module->names[space]);
