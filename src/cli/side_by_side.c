@@ -7,7 +7,7 @@
 #include "measure/values.h"
 
 /* A smaller one would be printed as 0.0%. */
-#define LEAST_CHANGE 0.0005
+#define MIN_CHANGE 0.0005
 
 /* Of the inputs, or the outputs, that both have alike, only so many are listed. */
 enum { MAX_ALIKE = 4 };
@@ -47,7 +47,7 @@ static void add_amounts(TextTable *text_table, const char *name, const double am
     table_row(text_table, "%s", name);
     for (size_t side = 0; side < 2; side++)
         stats_add_amount(text_table, amounts[side], unit, is_partial[side]);
-    if (amounts[0] > 0 && fabs(amounts[1] / amounts[0] - 1) >= LEAST_CHANGE && !is_partial[0] && !is_partial[1])
+    if (amounts[0] > 0 && fabs(amounts[1] / amounts[0] - 1) >= MIN_CHANGE && !is_partial[0] && !is_partial[1])
         table_cell(text_table, "%+.1f%%", 100 * (amounts[1] / amounts[0] - 1));
 }
 

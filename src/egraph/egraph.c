@@ -15,7 +15,7 @@ static void resize(EGraph *egraph, uint32_t capacity)
 EGraph *egraph_new(Heap *heap)
 {
     EGraph *egraph = heap_new(heap, EGraph, 1);
-    *egraph = (EGraph){heap, .count = 1, .mask = FIRST_CAPACITY - 1, .stamp = 1};
+    *egraph = (EGraph){heap, .count = 1, .mask = FIRST_CAPACITY - 1, .timestamp = 1};
     egraph->slots = heap_new(heap, ESlot, FIRST_CAPACITY);
     resize(egraph, FIRST_CAPACITY);
     egraph->nodes[0] = (ENode){0};
@@ -120,7 +120,7 @@ static EId new_node(EGraph *egraph, uint32_t head, const EId *args, EId into)
         heap_exhausted(egraph->heap);
     EId node = egraph->count++;
     egraph->nodes[node] = (ENode){.head = head, .arity = arity};
-    egraph->states[node] = (EState){.changed = egraph->stamp};
+    egraph->states[node] = (EState){.changed = egraph->timestamp};
     egraph->leaders[node] = into ? into : node;
     egraph->states[egraph->leaders[node]].weight++;
     if (into) {
@@ -187,13 +187,13 @@ static void move_uses(EGraph *egraph, EState *from, EState *to)
     from->first_use = 0;
 }
 
-/* The e-node has got this stamp. Those that had one of this round are listed already. */
-static void note_news(EGraph *egraph, EId node, uint32_t *stamp)
+/* The e-node has got this timestamp. Those that had one of this round are listed already. */
+static void note_news(EGraph *egraph, EId node, uint32_t *timestamp)
 {
     const EState *state = &egraph->states[node];
-    if (state->changed != egraph->stamp && state->moved != egraph->stamp)
+    if (state->changed != egraph->timestamp && state->moved != egraph->timestamp)
         vec_push(egraph->heap, &egraph->news, node);
-    *stamp = egraph->stamp;
+    *timestamp = egraph->timestamp;
 }
 
 static void move_members(EGraph *egraph, EId from, EId to)
@@ -213,9 +213,9 @@ static void move_members(EGraph *egraph, EId from, EId to)
 void egraph_touch(EGraph *egraph, EId id)
 {
     id = egraph_find(egraph, id);
-    if (egraph->states[id].touched != egraph->stamp)
+    if (egraph->states[id].touched != egraph->timestamp)
         vec_push(egraph->heap, &egraph->touched, id);
-    egraph->states[id].touched = egraph->stamp;
+    egraph->states[id].touched = egraph->timestamp;
     egraph->has_touched = true;
 }
 

@@ -59,10 +59,10 @@ typedef struct EGraph {
     uint32_t mask;
     uint32_t node_count, operand_count, class_count; /* of what is alive */
     uint32_t last_op;                                /* the highest of any head */
-    /* Since the last index: the e-nodes that have been stamped, and the classes that have been touched. */
+    /* Since the last index: the e-nodes that have been timestamped, and the classes that have been touched. */
     IdVec news, touched;
-    bool has_touched; /* ever */
-    uint32_t stamp;   /* for what changes now: the next round */
+    bool has_touched;   /* ever */
+    uint32_t timestamp; /* for what changes now: the next round */
     /* Unless they are NULL, they hear of each new e-node, and of each pair that is found congruent. */
     struct Proofs *proofs;
     void (*note_node)(struct Proofs *proofs, EId node);

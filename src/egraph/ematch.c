@@ -64,7 +64,7 @@ static bool open_class(ESearch *search, const EStep *step, unsigned state)
             high = middle;
     }
     for (; entry < end && entry->op <= step->high_op; entry++) {
-        bool is_new = entry->stamp > search->since;
+        bool is_new = entry->timestamp > search->since;
         if (!has_fuel(search))
             return false;
         if (entry->op >= step->low_op && (is_new || !needs_new) && !enter(search, step, entry, state | is_new))
@@ -110,7 +110,7 @@ bool ematch(ESearch *search, const EQuery *query)
     uint32_t end = index->op_starts.items[MIN(step->high_op + 1, ops)];
     for (uint32_t at = index->op_starts.items[MIN(step->low_op, ops)]; at < end; at++) {
         const EEntry *entry = &index->entries.items[index->roots.items[at]];
-        bool is_new = (query->compares_root ? entry->stamp : entry->changed) > search->since;
+        bool is_new = (query->compares_root ? entry->timestamp : entry->changed) > search->since;
         if (!is_new && step->is_last)
             continue;
         search->places[0].leader = entry->leader;

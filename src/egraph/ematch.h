@@ -42,7 +42,7 @@ typedef struct ESearch ESearch;
 struct ESearch {
     const EGraph *egraph;
     const EIndex *index;
-    uint32_t since; /* e-nodes with a later stamp are new */
+    uint32_t since; /* e-nodes with a later timestamp are new */
     int64_t fuel;   /* one for each e-node that is looked at. When it is out, `refuel` says whether to go on */
     EPlace *places;
     ETest (*test)(ESearch *search, uint32_t what, EId leader);

@@ -1,4 +1,4 @@
-/* Choosing bottom-up, the cheapest class first, as in Knuth's version of Dijkstra's algorithm. An e-node is priced only
+/* Choosing bottom-up, the cheapest class first, as in Knuth's version of Dijkstra's algorithm. An e-node is costed only
  * when its operands are settled, so no choice has a cycle. */
 #include "egraph/extract.h"
 
@@ -52,7 +52,7 @@ static Offer pop(Chooser *chooser)
     return first;
 }
 
-static double tree_price(const Chooser *chooser, EId node)
+static double tree_cost_of(const Chooser *chooser, EId node)
 {
     const EGraph *egraph = chooser->egraph;
     const EId *args = egraph_args(egraph, node);
@@ -89,13 +89,13 @@ static bool add_operands(const Chooser *chooser, Frontier *frontier, EId node)
 }
 
 /* Walks down until all paths meet in one class. If they do not soon, the dearest stands for all. */
-static double shared_price(const Chooser *chooser, EId node)
+static double shared_cost_of(const Chooser *chooser, EId node)
 {
     const double *weights = chooser->extractor->weights;
     Frontier frontier;
     frontier.count = 0;
     if (!add_operands(chooser, &frontier, node))
-        return tree_price(chooser, node);
+        return tree_cost_of(chooser, node);
     double cost = weights[node], rest = 0;
     for (unsigned walked = 0; frontier.count > 1 && walked < MAX_WALK; walked++) {
         EId last = frontier.classes[--frontier.count];
@@ -112,7 +112,7 @@ static void offer(Chooser *chooser, EId node)
     EId leader = egraph_find(chooser->egraph, node);
     if (chooser->ranks[leader])
         return;
-    Offer new = {chooser->shares ? shared_price(chooser, node) : tree_price(chooser, node), node};
+    Offer new = {chooser->shares ? shared_cost_of(chooser, node) : tree_cost_of(chooser, node), node};
     if (chooser->choice[leader] && !precedes(new, (Offer){chooser->costs[leader], chooser->choice[leader]}))
         return;
     chooser->choice[leader] = node;

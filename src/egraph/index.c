@@ -26,7 +26,7 @@ static EEntry entry_of(EIndex *index, const EGraph *egraph, EId node)
         for (uint32_t i = 0; i < stored->arity; i++)
             entry.changed = MAX(entry.changed, egraph->states[args[i]].touched);
     }
-    entry.stamp = MAX(entry.changed, state->moved);
+    entry.timestamp = MAX(entry.changed, state->moved);
     if (stored->arity > INLINE_ARGS) {
         entry.args[0] = (uint32_t)index->spill.count;
         for (uint32_t i = 0; i < stored->arity; i++)
@@ -82,7 +82,7 @@ void eindex_build(EIndex *index, EGraph *egraph)
         ERange *range = &ranges[entry.leader];
         *root = range->end++;
         index->entries.items[*root] = entry;
-        range->newest = MAX(range->newest, entry.stamp);
+        range->newest = MAX(range->newest, entry.timestamp);
     }
 }
 
@@ -166,7 +166,7 @@ static void add_range(Update *update, EId leader)
             continue;
         EEntry entry = entry_of(index, egraph, node);
         vec_push(egraph->heap, &index->entries, entry);
-        range.newest = MAX(range.newest, entry.stamp);
+        range.newest = MAX(range.newest, entry.timestamp);
     }
     range.end = (uint32_t)index->entries.count;
     qsort(index->entries.items + range.first, range.end - range.first, sizeof(EEntry), compare_entries);

@@ -8,15 +8,15 @@
 typedef struct EEntry {
     EId node, leader;
     uint32_t head, op;
-    uint32_t changed; /* the first round that sees its operands, and what is known of them and of its class */
-    uint32_t stamp;   /* the later of that, and the first that sees it in its class */
+    uint32_t changed;   /* the first round that sees its operands, and what is known of them and of its class */
+    uint32_t timestamp; /* the later of that, and the first that sees it in its class */
     EId args[INLINE_ARGS];
 } EEntry;
 
 /* The entries of a class, by operator and then by age. */
 typedef struct ERange {
     uint32_t first, end;
-    uint32_t newest; /* their latest `stamp` */
+    uint32_t newest; /* their latest `timestamp` */
 } ERange;
 
 /* Zero is an empty one. */

@@ -66,7 +66,7 @@ static bool is_weight(Rewriter *rewriter, NodeId value)
 static bool shows_rounding(Sensitivity readers, const Tensor *wide, const Tensor *narrow, bool of_weight)
 {
     assert(wide->count == narrow->count);
-    double largest = 0, least_rounded = INFINITY;
+    double largest = 0, min_rounded = INFINITY;
     for (size_t i = 0; i < wide->count; i++) {
         double exact = tensor_float(wide, i), rounded = tensor_float(narrow, i);
         if (!isfinite(exact))
@@ -74,16 +74,16 @@ static bool shows_rounding(Sensitivity readers, const Tensor *wide, const Tensor
         if (!isfinite(rounded))
             return true;
         if (exact != rounded)
-            least_rounded = fmin(least_rounded, fabs(exact));
+            min_rounded = fmin(min_rounded, fabs(exact));
         largest = fmax(largest, fabs(exact));
     }
-    if (isinf(least_rounded))
+    if (isinf(min_rounded))
         return false;
     if (largest < MIN_HALF_RESULT)
         return true;
     if (of_weight && largest <= magnitude_max_ratio(DTYPE_F16))
         return readers.accuracy == ACCURACY_EXACT;
-    return readers.accuracy >= (least_rounded < MIN_NORMAL_HALF ? ACCURACY_RELATIVE : ACCURACY_TIES);
+    return readers.accuracy >= (min_rounded < MIN_NORMAL_HALF ? ACCURACY_RELATIVE : ACCURACY_TIES);
 }
 
 /* Runtimes compute a run of float16 operators in float32, and round only its result. So a constant in the middle of one

@@ -66,27 +66,27 @@ static bool is_known(Saturation *saturation, const ActiveRule *active, uint32_t 
     return find(saturation, count ? built[count - 1] : places[active->result].leader) == root;
 }
 
-/* The result in the sketch */
+/* The right side */
 
 /* Puts the classes of its operands in `args`. False if one is not in the e-graph. */
 static bool gather_args(Saturation *saturation, const Part *part)
 {
-    const Sketch *sketch = &saturation->sketch;
+    const Sides *sides = &saturation->sides;
     saturation->args.count = 0;
     for (uint32_t i = 0; i < saturation->egraph->heads.items[part->head].arity; i++) {
-        uint32_t operand = sketch->operands.items[part->first + i];
-        if (operand && !sketch->parts.items[operand].id)
+        uint32_t operand = sides->operands.items[part->first + i];
+        if (operand && !sides->parts.items[operand].id)
             return false;
-        vec_push(saturation->heap, &saturation->args, find(saturation, sketch->parts.items[operand].id));
+        vec_push(saturation->heap, &saturation->args, find(saturation, sides->parts.items[operand].id));
     }
     return true;
 }
 
 static uint32_t count_missing(Saturation *saturation)
 {
-    Sketch *sketch = &saturation->sketch;
+    Sides *sides = &saturation->sides;
     uint32_t missing = 0;
-    for (Part *part = &sketch->parts.items[sketch->root + 1]; part <= &vec_last(&sketch->parts); part++) {
+    for (Part *part = &sides->parts.items[sides->root + 1]; part <= &vec_last(&sides->parts); part++) {
         part->id =
             gather_args(saturation, part) ? egraph_lookup(saturation->egraph, part->head, saturation->args.items) : 0;
         missing += !part->id;
@@ -98,7 +98,7 @@ static uint32_t count_missing(Saturation *saturation)
 static bool is_news(Saturation *saturation, uint32_t result)
 {
     EGraph *egraph = saturation->egraph;
-    const Sketch *sketch = &saturation->sketch;
+    const Sides *sides = &saturation->sides;
     uint64_t room = saturation->max_nodes + saturation->fixed_count;
     uint32_t missing = count_missing(saturation);
     if (missing && egraph->node_count + missing > room) {
@@ -110,38 +110,38 @@ static bool is_news(Saturation *saturation, uint32_t result)
         return false;
     }
     return missing ||
-           find(saturation, sketch->parts.items[result].id) != find(saturation, sketch->parts.items[sketch->root].id);
+           find(saturation, sides->parts.items[result].id) != find(saturation, sides->parts.items[sides->root].id);
 }
 
 static void prove(Saturation *saturation, const Rule *rule, uint32_t result)
 {
-    Sketch *sketch = &saturation->sketch;
+    Sides *sides = &saturation->sides;
     Proofs *proofs = saturation->egraph->proofs;
-    vec_each (part, &sketch->parts) {
+    vec_each (part, &sides->parts) {
         saturation->args.count = 0;
         for (uint32_t i = 0; i < saturation->egraph->heads.items[part->head].arity; i++)
             vec_push(saturation->heap, &saturation->args,
-                     sketch->parts.items[sketch->operands.items[part->first + i]].term);
+                     sides->parts.items[sides->operands.items[part->first + i]].term);
         if (part->head)
             part->term = proofs_variant(proofs, part->id, saturation->args.items);
     }
-    proofs_link(proofs, sketch->parts.items[sketch->root].term, sketch->parts.items[result].term, rule->def.index + 1);
+    proofs_link(proofs, sides->parts.items[sides->root].term, sides->parts.items[result].term, rule->def.index + 1);
 }
 
 static void commit(Saturation *saturation, ActiveRule *active, uint32_t result)
 {
-    Sketch *sketch = &saturation->sketch;
-    EId root = find(saturation, sketch->parts.items[sketch->root].id);
+    Sides *sides = &saturation->sides;
+    EId root = find(saturation, sides->parts.items[sides->root].id);
     uint32_t old_count = saturation->egraph->count;
-    for (uint32_t i = sketch->root + 1; i < sketch->parts.count; i++) {
-        Part *part = &sketch->parts.items[i];
+    for (uint32_t i = sides->root + 1; i < sides->parts.count; i++) {
+        Part *part = &sides->parts.items[i];
         gather_args(saturation, part);
         bool is_constant = saturation->heads.items[part->head].tensor;
         part->id = add_node(saturation, part->head, is_constant, saturation->args.items, i == result ? root : 0);
         if (part->node && !is_constant)
             classes_note_type(saturation, part->id, graph_type(saturation->graph, part->node));
     }
-    join(saturation, &active->growth, root, sketch->parts.items[result].id, old_count);
+    join(saturation, &active->growth, root, sides->parts.items[result].id, old_count);
     if (saturation->egraph->proofs)
         prove(saturation, active->rule, result);
 }
@@ -150,7 +150,7 @@ static bool may_merge(Saturation *saturation, const Rule *rule, NodeId mirror, u
 {
     const SaturationWatch *watch = &saturation->watch;
     bool may =
-        !watch->may_merge || watch->may_merge(watch->context, rule, mirror, sketch_shape(saturation, rule, result));
+        !watch->may_merge || watch->may_merge(watch->context, rule, mirror, sides_shape(saturation, rule, result));
     if (watch->goes_on && !watch->goes_on(watch->context))
         saturation->end = STOPPED_BY_WATCH;
     return may;
@@ -160,12 +160,12 @@ static bool may_merge(Saturation *saturation, const Rule *rule, NodeId mirror, u
 static bool is_mirror_of(const Saturation *saturation, NodeId node, uint32_t index)
 {
     const Graph *graph = saturation->graph;
-    const Sketch *sketch = &saturation->sketch;
-    const Part *part = &sketch->parts.items[index];
-    if (index <= sketch->root)
+    const Sides *sides = &saturation->sides;
+    const Part *part = &sides->parts.items[index];
+    if (index <= sides->root)
         return node == part->node;
     for (uint32_t i = 0; i < graph_arity(graph, node); i++)
-        if (!is_mirror_of(saturation, graph_operand(graph, node, i), sketch->operands.items[part->first + i]))
+        if (!is_mirror_of(saturation, graph_operand(graph, node, i), sides->operands.items[part->first + i]))
             return false;
     return true;
 }
@@ -183,7 +183,7 @@ static bool try_for(Saturation *saturation, const Rule *rule, NodeId mirror, uin
 
 static void apply_in_full(Saturation *saturation, ActiveRule *active)
 {
-    uint32_t result = sketch_plain_result(saturation, active);
+    uint32_t result = sides_plain_result(saturation, active);
     if (!is_news(saturation, result))
         return;
     bool is_allowed = true;
@@ -213,7 +213,7 @@ static void take_result(Saturation *saturation, ActiveRule *active, NodeId mirro
 {
     uint32_t count;
     const char *refusal;
-    uint32_t result = sketch_result(saturation, matcher_replacements(saturation->matcher, &count)->result, &refusal);
+    uint32_t result = sides_result(saturation, matcher_replacements(saturation->matcher, &count)->result, &refusal);
     assert(count == 1);
     if (!refusal && !is_news(saturation, result))
         return;
@@ -314,10 +314,10 @@ uint32_t apply_match(Saturation *saturation, ActiveRule *active, const Variant *
     }
     if (!is_plain && active->rule->native && !may_fold(saturation, places[0].entry->node))
         return 0;
-    sketch_match(saturation, variant, places);
+    sides_match(saturation, variant, places);
     if (is_plain)
         apply_in_full(saturation, active);
     else
         apply_by_trying(saturation, active);
-    return is_plain ? 0 : (uint32_t)saturation->sketch.parts.count;
+    return is_plain ? 0 : (uint32_t)saturation->sides.parts.count;
 }

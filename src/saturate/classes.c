@@ -186,11 +186,11 @@ static bool regroups(const Rule *rule)
     return rule->floats == FLOATS_REGROUPS || rule->floats == FLOATS_APPROXIMATES;
 }
 
-/* What the rule does to the root of the sketch. */
+/* What the rule does to the root of the match. */
 static FloatChange change_of(const Saturation *saturation, const Rule *rule)
 {
     FloatChange change = matcher_float_change(saturation->matcher, rule);
-    NodeId root = saturation->sketch.parts.items[saturation->sketch.root].node;
+    NodeId root = saturation->sides.parts.items[saturation->sides.root].node;
     if (change == FLOATS_EVALUATES)
         return numerics_facts(saturation->numerics)[root].is_exact ? FLOATS_EXACT : change;
     return may_hold_floats(saturation->graph, root) ? change : FLOATS_EXACT;
@@ -206,7 +206,7 @@ void classes_note_rounding(Saturation *saturation, const Rule *rule)
     saturation->has_regrouped |= regroups(rule);
     if (change == FLOATS_EXACT)
         return;
-    ClassData *data = edit(saturation, saturation->sketch.parts.items[saturation->sketch.root].id);
+    ClassData *data = edit(saturation, saturation->sides.parts.items[saturation->sides.root].id);
     data->tolerated = MIN(data->tolerated, MAX(KEPT[change], data->asked.accuracy));
     data->needs_unsigned_zeros |= !data->asked.sign_reader && change != FLOATS_EVALUATES;
 }
@@ -249,8 +249,8 @@ static bool stay_apart(const Saturation *saturation, const Rule *rule, const Par
 /* A draft may lack the type that its class has, so the engine's check has not seen that. */
 const char *classes_refuse_merge(const Saturation *saturation, const Rule *rule, uint32_t result)
 {
-    const Part *before = &saturation->sketch.parts.items[saturation->sketch.root];
-    const Part *after = &saturation->sketch.parts.items[result];
+    const Part *before = &saturation->sides.parts.items[saturation->sides.root];
+    const Part *after = &saturation->sides.parts.items[result];
     const Type *old_type = data_of(saturation, before->id)->type, *new_type = data_of(saturation, after->id)->type;
     if (old_type && new_type && type_conflicts(saturation->graph->dims, old_type, new_type))
         return "the result is in a class of another type";
@@ -328,7 +328,7 @@ static bool is_stale(const Saturation *saturation, EId node)
 
 static void refresh(Saturation *saturation, EId node)
 {
-    sketch_node(saturation, node);
+    sides_node(saturation, node);
     uint32_t combinations = 0;
     do {
         NodeId mirror = mirror_open(saturation, MIRROR_TO_LEARN);

@@ -78,7 +78,7 @@ static double weigh(Saturation *saturation, EId node, const DimGuess *guess)
         return 1;
     if (head->op == OP_ABSENT)
         return weigh_node(saturation, head->value, guess);
-    sketch_node(saturation, node);
+    sides_node(saturation, node);
     double weight = weigh_node(saturation, mirror_open(saturation, MIRROR_TO_ASK), guess);
     mirror_close(saturation);
     return weight;

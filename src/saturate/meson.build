@@ -9,7 +9,7 @@ library_sources += files(
   'query.c',
   'rounds.c',
   'saturate.c',
-  'sketch.c',
+  'sides.c',
   'support.c',
   'write.c',
 )

@@ -34,7 +34,7 @@ static NodeId constant_with_floats(Saturation *saturation, EId node)
     if (saturation->numerics)
         numerics_describe_constant(saturation->numerics, constant);
     if (saturation->heads.items[head].is_shared)
-        vec_push(saturation->heap, &saturation->sketch.readers, add_reader(saturation, constant));
+        vec_push(saturation->heap, &saturation->sides.readers, add_reader(saturation, constant));
     return graph_retain(saturation->graph, constant);
 }
 
@@ -59,14 +59,14 @@ static void give_facts(Saturation *saturation, NodeId node, const Val *view)
 
 static NodeId draft_of(Saturation *saturation, const Part *part)
 {
-    const Sketch *sketch = &saturation->sketch;
+    const Sides *sides = &saturation->sides;
     if (!part->head)
         return graph_draft(saturation->graph, OP_OPAQUE, NULL, 0);
     IdVec *operands = &saturation->args;
     operands->count = 0;
     for (uint32_t i = 0; i < saturation->egraph->heads.items[part->head].arity; i++) {
-        uint32_t operand = sketch->operands.items[part->first + i];
-        vec_push(saturation->heap, operands, sketch->parts.items[operand].node);
+        uint32_t operand = sides->operands.items[part->first + i];
+        vec_push(saturation->heap, operands, sides->parts.items[operand].node);
     }
     return heads_draft(saturation, part->head, operands->items);
 }
@@ -94,33 +94,33 @@ static NodeId mirror_part(Saturation *saturation, const Part *part, bool is_lear
 
 NodeId mirror_open(Saturation *saturation, MirrorUse use)
 {
-    Sketch *sketch = &saturation->sketch;
+    Sides *sides = &saturation->sides;
     matcher_work_on_classes(saturation->matcher, true);
-    for (uint32_t i = 1; i <= sketch->root; i++)
-        sketch->parts.items[i].node =
-            mirror_part(saturation, &sketch->parts.items[i], use == MIRROR_TO_LEARN && i == sketch->root);
-    NodeId root = sketch->parts.items[sketch->root].node;
-    vec_push(saturation->heap, &sketch->readers, add_reader(saturation, root));
+    for (uint32_t i = 1; i <= sides->root; i++)
+        sides->parts.items[i].node =
+            mirror_part(saturation, &sides->parts.items[i], use == MIRROR_TO_LEARN && i == sides->root);
+    NodeId root = sides->parts.items[sides->root].node;
+    vec_push(saturation->heap, &sides->readers, add_reader(saturation, root));
     return root;
 }
 
 void mirror_close(Saturation *saturation)
 {
-    Sketch *sketch = &saturation->sketch;
+    Sides *sides = &saturation->sides;
     matcher_work_on_classes(saturation->matcher, false);
-    while (sketch->readers.count)
-        graph_release(saturation->graph, vec_pop(&sketch->readers));
-    for (uint32_t i = sketch->root; i > 0; i--)
-        graph_release(saturation->graph, sketch->parts.items[i].node);
+    while (sides->readers.count)
+        graph_release(saturation->graph, vec_pop(&sides->readers));
+    for (uint32_t i = sides->root; i > 0; i--)
+        graph_release(saturation->graph, sides->parts.items[i].node);
 }
 
 bool mirror_next_views(Saturation *saturation, MirrorUse use, uint32_t *count)
 {
-    Sketch *sketch = &saturation->sketch;
+    Sides *sides = &saturation->sides;
     if (!saturation->analyses || ++*count == MAX_COMBINATIONS)
         return false;
-    for (uint32_t i = 1; i + (use == MIRROR_TO_LEARN) <= sketch->root; i++) {
-        Part *part = &sketch->parts.items[i];
+    for (uint32_t i = 1; i + (use == MIRROR_TO_LEARN) <= sides->root; i++) {
+        Part *part = &sides->parts.items[i];
         const ClassData *data = data_of(saturation, part->id);
         if ((part->head || !data->constant) && ++part->view < data->view_count)
             return true;

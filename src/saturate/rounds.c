@@ -166,7 +166,7 @@ static bool run_round(Saturation *saturation)
     if (saturation->watch.begin_round)
         saturation->watch.begin_round(saturation->watch.context, saturation->round + 1);
     index_for_round(saturation);
-    saturation->egraph->stamp = ++saturation->round + 1;
+    saturation->egraph->timestamp = ++saturation->round + 1;
     saturation->has_learnt = false;
     vec_each (active, &saturation->rules) {
         if (active->rests_until > saturation->round)

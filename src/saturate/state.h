@@ -79,7 +79,8 @@ typedef struct Part {
     TermId term;
 } Part;
 
-typedef struct Sketch {
+/* The term of one match, and that of its result. */
+typedef struct Sides {
     Vec(Part) parts;
     IdVec operands;
     uint32_t root;  /* the last part of the match */
@@ -88,7 +89,7 @@ typedef struct Sketch {
     IntMap of_node;
     IdVec stack;
     IdVec readers; /* that stand for those outside the mirror */
-} Sketch;
+} Sides;
 
 /* The part of a region that is saturated by itself. In compiler IR a pure node may trap, and so must not be computed
  * ahead of an effect: there a stretch lies between two effects of one block. Elsewhere it is the whole region. */
@@ -139,7 +140,7 @@ struct Saturation {
     bool has_regrouped;       /* floats, so two ways to compute a constant may differ by any amount */
     bool has_betrayed_floats; /* a class has got a reader that an inexact rule did not reckon with */
 
-    Sketch sketch;
+    Sides sides;
     IdVec registers, args;
     uint64_t max_nodes, max_rounds;
     uint64_t max_operands;                       /* so that wide e-nodes do not take much more memory than others */
@@ -213,24 +214,24 @@ void classes_start(Saturation *saturation);
 void classes_note_loaded(Saturation *saturation, EId id, NodeId value);
 void classes_note_constant(Saturation *saturation, EId node);
 void classes_note_type(Saturation *saturation, EId id, const Type *type);
-/* Why the rule must not merge this part of the sketch into its root, or NULL. */
+/* Why the rule must not merge this part of the result into the root, or NULL. */
 const char *classes_refuse_merge(const Saturation *saturation, const Rule *rule, uint32_t result);
-/* The rule has fired at the root of the sketch. */
+/* The rule has fired at the root of the match. */
 void classes_note_rounding(Saturation *saturation, const Rule *rule);
 /* Spreads types, facts and what readers ask, until nothing more is learnt. */
 void classes_refresh(Saturation *saturation);
 
-/* sketch.c */
+/* sides.c */
 
-void sketch_match(Saturation *saturation, const Variant *variant, const EPlace *places);
+void sides_match(Saturation *saturation, const Variant *variant, const EPlace *places);
 /* One e-node over its operands' classes. */
-void sketch_node(Saturation *saturation, EId node);
+void sides_node(Saturation *saturation, EId node);
 /* These add a result, in place of any earlier one, and return its part. The second gives 0 and a reason if it cannot.
  */
-uint32_t sketch_plain_result(Saturation *saturation, const ActiveRule *active);
-uint32_t sketch_result(Saturation *saturation, NodeId result, const char **why);
+uint32_t sides_plain_result(Saturation *saturation, const ActiveRule *active);
+uint32_t sides_result(Saturation *saturation, NodeId result, const char **why);
 /* A hash of both sides as the mirror shows them, which no other e-graph gives; never 0. */
-uint64_t sketch_shape(const Saturation *saturation, const Rule *rule, uint32_t result);
+uint64_t sides_shape(const Saturation *saturation, const Rule *rule, uint32_t result);
 
 /* mirror.c */
 
@@ -239,14 +240,14 @@ typedef enum MirrorUse {
     MIRROR_TO_LEARN, /* of the root, its type is inferred again, and its facts are not given */
 } MirrorUse;
 
-/* Of the match in the sketch. Returns its root. */
+/* Of the left side, the match. Returns its root. */
 NodeId mirror_open(Saturation *saturation, MirrorUse use);
 void mirror_close(Saturation *saturation);
 /* Goes on to the next combination of the parts' views. False after the last, or once `*count` is too high. */
 bool mirror_next_views(Saturation *saturation, MirrorUse use, uint32_t *count);
 NodeId mirror_of_constant(Saturation *saturation, uint32_t head);
 
-/* apply.c: returns the size of the sketch if it took a try of the general machine, and else 0. */
+/* apply.c: returns the size of both sides if it took a try of the general machine, and else 0. */
 uint32_t apply_match(Saturation *saturation, ActiveRule *active, const Variant *variant, const EPlace *places,
                      bool is_exact);
 

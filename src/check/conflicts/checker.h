@@ -35,7 +35,7 @@ typedef struct Conflict {
     Grade grade;
     const Rule *first, *second;
     Str text;              /* the whole warning */
-    const char *brief;     /* stands for all but its first line; may be NULL */
+    const char *gist;      /* stands for all but its first line; may be NULL */
     uint32_t gap;          /* by how many operators a run misses the smaller result */
     bool is_note;          /* it is no warning */
     const DiagPart *parts; /* of the warning, for an editor */

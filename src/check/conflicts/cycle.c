@@ -112,11 +112,11 @@ static void report(Hunt *hunt, const Witness *witness)
                  what_happens(loop), loop_whereabouts(loop, &checker->arena), proviso(loop));
     if (hunt->step->kind == STEP_REPEAT)
         diag_note(checker->diags, hunt->step->decl->span, "this is the `repeat`");
-    const char *brief = arena_printf(&checker->arena, "a run on %s never ends",
-                                     witness_text(witness, checker->program, &checker->arena));
-    diag_note(checker->diags, (Span){0}, "%s", brief);
+    const char *gist = arena_printf(&checker->arena, "a run on %s never ends",
+                                    witness_text(witness, checker->program, &checker->arena));
+    diag_note(checker->diags, (Span){0}, "%s", gist);
     loop_add_notes(loop, here, checker->diags);
-    findings_add(checker, (Conflict){GRADE_LOOP, loop->rules.items[0], here, .brief = brief});
+    findings_add(checker, (Conflict){GRADE_LOOP, loop->rules.items[0], here, .gist = gist});
 }
 
 /* Where a number wraps, it may come back as it was: the least integer is its own negation. */

@@ -120,8 +120,8 @@ static void write_conflict(Writer *out, const Conflict *conflict, bool in_full)
     write_headline(out, conflict, line);
     if (in_full)
         writer_text(out, line.data + line.length + 1);
-    else if (conflict->brief)
-        printable_line(out, "    %s", conflict->brief);
+    else if (conflict->gist)
+        printable_line(out, "    %s", conflict->gist);
 }
 
 static size_t count_members(const Conflict *conflicts, size_t count)
@@ -132,7 +132,7 @@ static size_t count_members(const Conflict *conflicts, size_t count)
     return members;
 }
 
-/* A list of brief ones is one diagnostic, since a log holds only so many. */
+/* A list of short ones is one diagnostic, since a log holds only so many. */
 static void report_warnings(Checker *checker, size_t count, Diags *diags)
 {
     const Conflict *conflicts = checker->conflicts.items;

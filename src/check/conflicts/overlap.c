@@ -106,7 +106,7 @@ static uint32_t measure_gap(Race *race, const Witness *witness)
     return (uint32_t)(MAX(checker->graph->operator_count, least) - least);
 }
 
-static Grade judge(Race *race, const Witness *witness)
+static Grade grade_witness(Race *race, const Witness *witness)
 {
     race->gap = 0;
     if (!finish(race, &race->outer) || !sandbox_read(race->checker, witness) || !finish(race, &race->inner))
@@ -134,7 +134,7 @@ static int rate_race(void *context, const Witness *witness)
     int score = (int)(MIN(outer, OUTCOME_READY) + MIN(inner, OUTCOME_READY));
     if (score < 2 * OUTCOME_READY)
         return score;
-    race->grade = judge(race, witness);
+    race->grade = grade_witness(race, witness);
     if (race->grade >= GRADE_JOINS)
         note(race, race->grade);
     else if (race->grade < grade_so_far(race))
@@ -198,8 +198,8 @@ static void report(Race *race, const Witness *witness, const char *if_so)
     for (size_t i = 0; i < COUNT_OF(names); i++)
         diag_line(checker->diags, "%-*s first:  %s", width, names[i], results[i]);
     conflicts_suggest_mark(a, b, "narrow one rule, or add one that joins the results", checker->diags);
-    const char *brief = arena_printf(&checker->arena, "%s  =>  %s  or  %s", term, results[0], results[1]);
-    findings_set_pair(checker, (Conflict){race->grade, a, b, .brief = brief, .gap = race->gap,
+    const char *gist = arena_printf(&checker->arena, "%s  =>  %s  or  %s", term, results[0], results[1]);
+    findings_set_pair(checker, (Conflict){race->grade, a, b, .gist = gist, .gap = race->gap,
                                           .is_note = race->is_typed && race->grade >= GRADE_MISSED});
 }
 

@@ -164,8 +164,8 @@ static void report(const Suspect *suspect)
                            suspect->covers[0].is_inner ? "match what the other rule leaves, or use an earlier pass"
                                                        : "put the narrower rule first, or remove it",
                            checker->diags);
-    const char *brief = arena_printf(&checker->arena, "for example in %s", suspect->example);
-    findings_add(checker, (Conflict){GRADE_SHADOW, first, rule, .brief = brief});
+    const char *gist = arena_printf(&checker->arena, "for example in %s", suspect->example);
+    findings_add(checker, (Conflict){GRADE_SHADOW, first, rule, .gist = gist});
     checker->is_blamed[rule->def.index] = true;
 }
 

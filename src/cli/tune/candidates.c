@@ -6,23 +6,23 @@
 
 /* Making */
 
-static const rg_settings *settings_of(Cli *cli, const Recipe *recipe)
+static const rg_settings *settings_of(Cli *cli, const CandidateConfig *config)
 {
-    rg_settings *settings = cli_new_settings(cli, recipe->rules);
-    bool is_set = settings && (!recipe->takes_flags || cli_apply_settings(cli, settings) == EXIT_DONE);
-    vec_each (assignment, &recipe->assignments)
+    rg_settings *settings = cli_new_settings(cli, config->rules);
+    bool is_set = settings && (!config->takes_flags || cli_apply_settings(cli, settings) == EXIT_DONE);
+    vec_each (assignment, &config->assignments)
         is_set = is_set && rg_settings_set(settings, "set", *assignment, cli->log) == RG_OK;
     return is_set ? settings : NULL;
 }
 
 /* The graph lives until the heap closes. If only the rules fail, it is NULL, and `diags` says why. */
-static bool follow_recipe(Tuner *tuner, const Recipe *recipe, Heap *heap, rg_graph **graph, Diags *diags)
+static bool apply_config(Tuner *tuner, const CandidateConfig *config, Heap *heap, rg_graph **graph, Diags *diags)
 {
     Cli *cli = tuner->cli;
-    const rg_settings *settings = recipe->rules ? settings_of(cli, recipe) : NULL;
-    if (recipe->rules && !settings)
+    const rg_settings *settings = config->rules ? settings_of(cli, config) : NULL;
+    if (config->rules && !settings)
         return false;
-    OpenRequest request = {recipe->rules ? recipe->rules : tuner->rules, .path = tuner->input->source.path};
+    OpenRequest request = {config->rules ? config->rules : tuner->rules, .path = tuner->input->source.path};
     if (engine_open(heap, &request, graph, diags) == RG_OK && settings &&
         engine_run(*graph, settings, (RunHooks){0}, diags) != RUN_DONE)
         *graph = NULL;
@@ -46,10 +46,10 @@ static uint64_t digest_of(const rg_graph *handle, Diags *diags)
     return digest;
 }
 
-static Candidate *add_candidate(Tuner *tuner, Recipe recipe, const char *label, uint64_t digest)
+static Candidate *add_candidate(Tuner *tuner, CandidateConfig config, const char *label, uint64_t digest)
 {
     Candidate *candidate = arena_new(&tuner->cli->arena, Candidate, 1);
-    *candidate = (Candidate){tuner->candidates.count, recipe, digest, .model.label = label};
+    *candidate = (Candidate){tuner->candidates.count, config, digest, .model.label = label};
     vec_push(&tuner->cli->heap, &tuner->candidates, candidate);
     return candidate;
 }
@@ -78,7 +78,7 @@ bool candidate_save(Tuner *tuner, const Candidate *candidate, const SavePlan *pl
 {
     Cli *cli = tuner->cli;
     rg_graph *graph;
-    return follow_recipe(tuner, &candidate->recipe, &cli->heap, &graph, cli->diags) && graph &&
+    return apply_config(tuner, &candidate->config, &cli->heap, &graph, cli->diags) && graph &&
            engine_save(graph, plan, cli->diags);
 }
 
@@ -129,14 +129,14 @@ static bool check_results(Tuner *tuner, Candidate *candidate, Heap *heap, Diags 
     return true;
 }
 
-static Candidate *make_in(Tuner *tuner, Recipe recipe, const char *label, Heap *heap)
+static Candidate *make_in(Tuner *tuner, CandidateConfig config, const char *label, Heap *heap)
 {
     Diags *diags = diag_new(heap);
     rg_graph *graph;
-    if (!follow_recipe(tuner, &recipe, heap, &graph, diags))
+    if (!apply_config(tuner, &config, heap, &graph, diags))
         return NULL;
     if (!graph) {
-        Candidate *failed = add_candidate(tuner, recipe, label, 0);
+        Candidate *failed = add_candidate(tuner, config, label, 0);
         return candidate_reject(tuner, failed, diags) ? failed : NULL;
     }
     uint64_t digest = digest_of(graph, diags);
@@ -146,7 +146,7 @@ static Candidate *make_in(Tuner *tuner, Recipe recipe, const char *label, Heap *
             return *earlier;
         }
     }
-    Candidate *candidate = add_candidate(tuner, recipe, label, digest);
+    Candidate *candidate = add_candidate(tuner, config, label, digest);
     if (!save_files(tuner, candidate, graph) || !check_results(tuner, candidate, heap, diags))
         return NULL;
     if (candidate->rejection || tuner->oracle)
@@ -154,10 +154,10 @@ static Candidate *make_in(Tuner *tuner, Recipe recipe, const char *label, Heap *
     return candidate;
 }
 
-Candidate *candidate_make(Tuner *tuner, Recipe recipe, const char *label)
+Candidate *candidate_make(Tuner *tuner, CandidateConfig config, const char *label)
 {
     Heap *heap = heap_child(&tuner->cli->heap);
-    Candidate *candidate = make_in(tuner, recipe, label, heap);
+    Candidate *candidate = make_in(tuner, config, label, heap);
     heap_close(heap);
     return candidate;
 }
@@ -188,7 +188,7 @@ static bool compute_expected(Tuner *tuner, Model model, size_t feed)
 Candidate *candidate_original(Tuner *tuner, Model model)
 {
     Cli *cli = tuner->cli;
-    Candidate *original = add_candidate(tuner, (Recipe){0}, NULL, digest_of(tuner->input, cli->diags));
+    Candidate *original = add_candidate(tuner, (CandidateConfig){0}, NULL, digest_of(tuner->input, cli->diags));
     original->model = model;
     /* A command may change the file that it gets, or write beside it. */
     if ((tuner->oracle || !model.is_onnx) && !save_files(tuner, original, tuner->input))

@@ -106,14 +106,14 @@ static void write_given_flags(Cli *cli)
     }
 }
 
-static void write_command(Tuner *tuner, const Recipe *recipe)
+static void write_command(Tuner *tuner, const CandidateConfig *config)
 {
     Cli *cli = tuner->cli;
     const char *input = tuner->input->source.path, *output = cli_value(cli, "output");
     writer_text(&cli->out, "  regraft run");
-    if (recipe->takes_flags)
+    if (config->takes_flags)
         write_given_flags(cli);
-    vec_each (assignment, &recipe->assignments) {
+    vec_each (assignment, &config->assignments) {
         writer_text(&cli->out, " --set");
         write_word(&cli->out, *assignment);
     }
@@ -144,5 +144,5 @@ void report_end(Tuner *tuner, const Race *race)
     }
     writer_printf(out, "model %zu is the fastest, at %.2f of the original's time. This makes it:\n",
                   race->challenger->number, race->ratio.estimate);
-    write_command(tuner, &race->challenger->recipe);
+    write_command(tuner, &race->challenger->config);
 }

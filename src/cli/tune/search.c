@@ -72,10 +72,10 @@ static bool challenge(Tuner *tuner, Candidate *challenger, Candidate **holder)
 
 /* Points */
 
-static Candidate *make(Tuner *tuner, Recipe recipe, const char *label)
+static Candidate *make(Tuner *tuner, CandidateConfig config, const char *label)
 {
     size_t count = tuner->candidates.count;
-    Candidate *candidate = candidate_make(tuner, recipe, label);
+    Candidate *candidate = candidate_make(tuner, config, label);
     if (candidate && candidate->number == count && candidate->rejection) {
         report_row(tuner, candidate, NULL);
         candidate_remove_files(candidate);
@@ -83,20 +83,20 @@ static Candidate *make(Tuner *tuner, Recipe recipe, const char *label)
     return candidate;
 }
 
-static Recipe recipe_at(const Search *search, const size_t *point, const char **label)
+static CandidateConfig config_at(const Search *search, const size_t *point, const char **label)
 {
     Heap *heap = &search->tuner->cli->heap;
-    Recipe recipe = {search->tuner->rules, .takes_flags = true};
+    CandidateConfig config = {search->tuner->rules, .takes_flags = true};
     Writer text = writer_to_memory(heap);
     for (size_t i = 0; i < search->axes.count; i++) {
         const char *assignment = search->axes.items[i].assignments.items[point[i]];
         if (!assignment)
             continue;
-        vec_push(heap, &recipe.assignments, assignment);
+        vec_push(heap, &config.assignments, assignment);
         writer_printf(&text, "%s%s", text.length ? " " : "", assignment);
     }
     *label = text.length ? writer_contents(&text).data : "the rules as they are";
-    return recipe;
+    return config;
 }
 
 /* A model that has been seen before has had its race. */
@@ -104,13 +104,13 @@ static bool try_point(Search *search, const size_t *point)
 {
     Tuner *tuner = search->tuner;
     const char *label;
-    Recipe recipe = recipe_at(search, point, &label);
+    CandidateConfig config = config_at(search, point, &label);
     uint32_t *is_tried = strmap_at(&tuner->cli->heap, &search->tried, str_of(label));
     if (*is_tried)
         return true;
     *is_tried = true;
     size_t count = tuner->candidates.count;
-    Candidate *candidate = make(tuner, recipe, label), *before = search->best;
+    Candidate *candidate = make(tuner, config, label), *before = search->best;
     if (!candidate || candidate->rejection || (candidate->number < count && before))
         return candidate != NULL;
     if (!before && candidate->number && !race_between(tuner, candidate, tuner->candidates.items[0]))
@@ -179,7 +179,7 @@ static bool make_plain(Tuner *tuner, Candidate **plain)
         return true;
     const rg_rules *rules = cli_builtin_rules(cli, ENGINE_DEFAULT_RULES);
     if (rules)
-        *plain = make(tuner, (Recipe){.rules = rules}, "the default pipeline");
+        *plain = make(tuner, (CandidateConfig){.rules = rules}, "the default pipeline");
     return *plain != NULL;
 }
 

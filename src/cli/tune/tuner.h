@@ -14,15 +14,15 @@
 #define WORTHWHILE_RATIO 0.99
 
 /* How a model is made from the input. */
-typedef struct Recipe {
+typedef struct CandidateConfig {
     const rg_rules *rules; /* NULL: it is left unchanged */
     bool takes_flags;      /* the settings on the command line apply */
     Paths assignments;     /* as for `--set` */
-} Recipe;
+} CandidateConfig;
 
 typedef struct Candidate {
     size_t number; /* the original is 0 */
-    Recipe recipe;
+    CandidateConfig config;
     uint64_t digest;
     Model model;
     const char *folder;    /* of its files, until they are removed */
@@ -63,7 +63,7 @@ typedef struct Tuner {
 /* Registers the input, and computes what the others must give. */
 Candidate *candidate_original(Tuner *tuner, Model model);
 /* An earlier one, if that is the same model. Otherwise a new one, which is saved and checked, or rejected. */
-Candidate *candidate_make(Tuner *tuner, Recipe recipe, const char *label);
+Candidate *candidate_make(Tuner *tuner, CandidateConfig config, const char *label);
 /* Gives it the first line of the first error as its rejection. False if nothing more can be tried. */
 bool candidate_reject(Tuner *tuner, Candidate *candidate, const Diags *diags);
 void candidate_remove_files(Candidate *candidate);

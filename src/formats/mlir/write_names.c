@@ -121,7 +121,7 @@ void mlir_release_names(MlirWriter *writer, size_t mark)
     }
 }
 
-/* An input that stands for a later value has no text, and that value as its index. Rewrites may have left a circle of
+/* An input that stands for a later value has no text, and that value as its index. Rewrites may have left a cycle of
  * those with nothing between them. */
 static ValueName name_of(MlirWriter *writer, NodeId value)
 {

@@ -15,27 +15,27 @@ static uint32_t *entry_at(Saturation *saturation, IdVec *table, uint32_t key)
 /* Its operands' parts are the last on the stack. */
 static uint32_t add_part(Saturation *saturation, Part part)
 {
-    Sketch *sketch = &saturation->sketch;
+    Sides *sides = &saturation->sides;
     uint32_t arity = saturation->egraph->heads.items[part.head].arity;
-    part.first = (uint32_t)sketch->operands.count;
-    sketch->stack.count -= arity;
+    part.first = (uint32_t)sides->operands.count;
+    sides->stack.count -= arity;
     for (uint32_t i = 0; i < arity; i++)
-        vec_push(saturation->heap, &sketch->operands, sketch->stack.items[sketch->stack.count + i]);
-    vec_push(saturation->heap, &sketch->parts, part);
-    return (uint32_t)sketch->parts.count - 1;
+        vec_push(saturation->heap, &sides->operands, sides->stack.items[sides->stack.count + i]);
+    vec_push(saturation->heap, &sides->parts, part);
+    return (uint32_t)sides->parts.count - 1;
 }
 
 static void push(Saturation *saturation, uint32_t part)
 {
-    vec_push(saturation->heap, &saturation->sketch.stack, part);
+    vec_push(saturation->heap, &saturation->sides.stack, part);
 }
 
 static uint32_t part_of_class(Saturation *saturation, EId id)
 {
-    Sketch *sketch = &saturation->sketch;
+    Sides *sides = &saturation->sides;
     id = egraph_find(saturation->egraph, id);
-    uint32_t *part = entry_at(saturation, &sketch->of_class, id);
-    if (*part < sketch->parts.count && sketch->parts.items[*part].id == id && !sketch->parts.items[*part].head)
+    uint32_t *part = entry_at(saturation, &sides->of_class, id);
+    if (*part < sides->parts.count && sides->parts.items[*part].id == id && !sides->parts.items[*part].head)
         return *part;
     const Proofs *proofs = saturation->egraph->proofs;
     EId shown = data_of(saturation, id)->constant ? data_of(saturation, id)->constant : id;
@@ -44,24 +44,24 @@ static uint32_t part_of_class(Saturation *saturation, EId id)
 
 static void start(Saturation *saturation)
 {
-    Sketch *sketch = &saturation->sketch;
-    sketch->parts.count = sketch->operands.count = sketch->of_place.count = 0;
+    Sides *sides = &saturation->sides;
+    sides->parts.count = sides->operands.count = sides->of_place.count = 0;
     add_part(saturation, (Part){0});
 }
 
 /* It recurses as deep as the pattern is. */
 static uint32_t part_of_place(Saturation *saturation, const Variant *variant, const EPlace *places, uint32_t place)
 {
-    Sketch *sketch = &saturation->sketch;
+    Sides *sides = &saturation->sides;
     const PlaceInfo *infos = variant->places;
-    if (infos[place].same_as && sketch->of_place.items[infos[place].same_as - 1] != UNDER_WAY)
+    if (infos[place].same_as && sides->of_place.items[infos[place].same_as - 1] != UNDER_WAY)
         place = infos[place].same_as - 1;
-    if (sketch->of_place.items[place])
-        return sketch->of_place.items[place];
+    if (sides->of_place.items[place])
+        return sides->of_place.items[place];
     const EEntry *entry = places[place].entry;
     if (!infos[place].is_opened || entry->op < OP_FIRST)
-        return sketch->of_place.items[place] = part_of_class(saturation, places[place].leader);
-    sketch->of_place.items[place] = UNDER_WAY;
+        return sides->of_place.items[place] = part_of_class(saturation, places[place].leader);
+    sides->of_place.items[place] = UNDER_WAY;
     uint32_t arity = saturation->egraph->heads.items[entry->head].arity, count = variant->query.place_count;
     for (uint32_t i = 0; i < arity; i++) {
         uint32_t own = 0;
@@ -73,56 +73,56 @@ static uint32_t part_of_place(Saturation *saturation, const Variant *variant, co
         else
             push(saturation, part_of_class(saturation, egraph_args(saturation->egraph, entry->node)[i]));
     }
-    return sketch->of_place.items[place] = add_part(saturation, (Part){entry->head, .id = entry->node});
+    return sides->of_place.items[place] = add_part(saturation, (Part){entry->head, .id = entry->node});
 }
 
-void sketch_match(Saturation *saturation, const Variant *variant, const EPlace *places)
+void sides_match(Saturation *saturation, const Variant *variant, const EPlace *places)
 {
     start(saturation);
-    entry_at(saturation, &saturation->sketch.of_place, variant->query.place_count - 1);
-    saturation->sketch.root = part_of_place(saturation, variant, places, 0);
+    entry_at(saturation, &saturation->sides.of_place, variant->query.place_count - 1);
+    saturation->sides.root = part_of_place(saturation, variant, places, 0);
 }
 
-void sketch_node(Saturation *saturation, EId node)
+void sides_node(Saturation *saturation, EId node)
 {
     const EGraph *egraph = saturation->egraph;
     start(saturation);
     for (uint32_t i = 0; i < egraph->nodes[node].arity; i++)
         push(saturation, part_of_class(saturation, egraph_args(egraph, node)[i]));
-    saturation->sketch.root = add_part(saturation, (Part){egraph->nodes[node].head, .id = node});
+    saturation->sides.root = add_part(saturation, (Part){egraph->nodes[node].head, .id = node});
 }
 
 static void drop_result(Saturation *saturation)
 {
-    Sketch *sketch = &saturation->sketch;
-    const Part *root = &sketch->parts.items[sketch->root];
-    sketch->parts.count = sketch->root + 1;
-    sketch->operands.count = root->first + saturation->egraph->heads.items[root->head].arity;
+    Sides *sides = &saturation->sides;
+    const Part *root = &sides->parts.items[sides->root];
+    sides->parts.count = sides->root + 1;
+    sides->operands.count = root->first + saturation->egraph->heads.items[root->head].arity;
 }
 
-static uint32_t part_of_register(const Sketch *sketch, uint32_t number)
+static uint32_t part_of_register(const Sides *sides, uint32_t number)
 {
-    if (number < sketch->of_place.count)
-        return sketch->of_place.items[number];
-    return sketch->root + 1 + number - (uint32_t)sketch->of_place.count;
+    if (number < sides->of_place.count)
+        return sides->of_place.items[number];
+    return sides->root + 1 + number - (uint32_t)sides->of_place.count;
 }
 
-uint32_t sketch_plain_result(Saturation *saturation, const ActiveRule *active)
+uint32_t sides_plain_result(Saturation *saturation, const ActiveRule *active)
 {
     drop_result(saturation);
     vec_each (build, &active->builds) {
         for (uint32_t i = 0; i < build->arity; i++)
-            push(saturation, part_of_register(&saturation->sketch, build->operands[i]));
+            push(saturation, part_of_register(&saturation->sides, build->operands[i]));
         add_part(saturation, (Part){.head = build->head});
     }
-    return part_of_register(&saturation->sketch, active->result);
+    return part_of_register(&saturation->sides, active->result);
 }
 
 static uint32_t part_of_node(Saturation *saturation, NodeId node)
 {
-    Sketch *sketch = &saturation->sketch;
-    uint32_t part = intmap_get(&sketch->of_node, node);
-    return part < sketch->parts.count && sketch->parts.items[part].node == node ? part : 0;
+    Sides *sides = &saturation->sides;
+    uint32_t part = intmap_get(&sides->of_node, node);
+    return part < sides->parts.count && sides->parts.items[part].node == node ? part : 0;
 }
 
 static const char *check_draft(Graph *graph, NodeId node)
@@ -150,16 +150,16 @@ static void advance(Saturation *saturation, NodeId node)
     if (graph_constant(graph, node))
         saturation->computed_bytes += graph_constant(graph, node)->size;
     uint32_t part = add_part(saturation, (Part){heads_of_node(saturation, node), .node = node});
-    *intmap_at(saturation->heap, &saturation->sketch.of_node, node) = part;
+    *intmap_at(saturation->heap, &saturation->sides.of_node, node) = part;
 }
 
-uint32_t sketch_result(Saturation *saturation, NodeId result, const char **why)
+uint32_t sides_result(Saturation *saturation, NodeId result, const char **why)
 {
     Graph *graph = saturation->graph;
-    Sketch *sketch = &saturation->sketch;
+    Sides *sides = &saturation->sides;
     drop_result(saturation);
-    for (uint32_t part = 1; part <= sketch->root; part++)
-        *intmap_at(saturation->heap, &sketch->of_node, sketch->parts.items[part].node) = part;
+    for (uint32_t part = 1; part <= sides->root; part++)
+        *intmap_at(saturation->heap, &sides->of_node, sides->parts.items[part].node) = part;
     size_t base = graph->walk.count;
     vec_push(graph->heap, &graph->walk, result);
     for (*why = NULL; graph->walk.count > base && !*why;) {
@@ -173,14 +173,14 @@ uint32_t sketch_result(Saturation *saturation, NodeId result, const char **why)
     return part_of_node(saturation, result);
 }
 
-uint64_t sketch_shape(const Saturation *saturation, const Rule *rule, uint32_t result)
+uint64_t sides_shape(const Saturation *saturation, const Rule *rule, uint32_t result)
 {
-    const Sketch *sketch = &saturation->sketch;
+    const Sides *sides = &saturation->sides;
     uint64_t hash = hash_mix(hash_mix(saturation->serial, rule->def.index), result);
-    hash = hash_mix(hash, hash_bytes(sketch->operands.items, sketch->operands.count * sizeof(uint32_t)));
-    for (uint32_t i = 1; i < sketch->parts.count; i++) {
-        const Part *part = &sketch->parts.items[i];
-        const ClassData *data = data_of(saturation, i <= sketch->root ? part->id : 0);
+    hash = hash_mix(hash, hash_bytes(sides->operands.items, sides->operands.count * sizeof(uint32_t)));
+    for (uint32_t i = 1; i < sides->parts.count; i++) {
+        const Part *part = &sides->parts.items[i];
+        const ClassData *data = data_of(saturation, i <= sides->root ? part->id : 0);
         uint64_t asked = (uint64_t)data->asked.accuracy << 1 | (data->asked.sign_reader != 0);
         hash = hash_mix(hash_mix(hash, part->head), part->head ? 0 : data->constant);
         hash = hash_mix(hash_mix(hash, (uintptr_t)data->type), asked);
