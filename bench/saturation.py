@@ -120,7 +120,9 @@ def beside_egglog(setup: Setup) -> None:
         write_files(work, rules, make(setup.size(full, quick)))
         words = ["run", "-r", work / "my.rules", work / "in.graph", "--order", "saturate", "--cost", "tree"]
         words += ["--max-nodes", 10**7, "--to", "term", "--report", work / "report.json"]
-        jobs = [partial(setup.run, *words, memory=True), partial(run, python, "-c", PEER, work / "in.egg")]
+        # Without `memory`, the peer would start from the peak of this process.
+        peer = partial(run, python, "-c", PEER, work / "in.egg", memory=True)
+        jobs = [partial(setup.run, *words, memory=True), peer]
         ours, theirs = in_turns(jobs, setup.size(3, 1))
         seconds, megabytes, nodes, size = map(float, theirs.stdout.split())
         found = json.loads((work / "report.json").read_text())["files"][0]["saturation"]
