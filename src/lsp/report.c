@@ -20,11 +20,6 @@ static bool is_own(const Reporter *reporter, Span span)
     return span.source && span.source->text.data == reporter->found.document->source.text.data;
 }
 
-static bool imports(const Decl *decl, const Module *module)
-{
-    return decl->kind == DECL_IMPORT && str_equal(path_stem(decl->name), module->name);
-}
-
 static bool leads_to(const Module *module, const char *path)
 {
     vec_each (visible, &module->visible)
@@ -37,10 +32,9 @@ static bool leads_to(const Module *module, const char *path)
 static Span import_of(const Reporter *reporter, const char *path)
 {
     const Module *root = reporter->found.module;
-    for (const Decl *decl = root ? root->decls : NULL; decl; decl = decl->next)
-        vec_each (module, &root->visible)
-            if (*module != root && imports(decl, *module) && leads_to(*module, path))
-                return decl->span;
+    for (size_t i = 0; root && i < root->imports.count; i++)
+        if (leads_to(root->imports.items[i].module, path))
+            return root->imports.items[i].decl->span;
     return (Span){.source = &reporter->found.document->source};
 }
 

@@ -133,6 +133,14 @@ def test_readers_follow_an_import_that_is_opened_after_them(editor, tmp_path, sp
     assert found(editor, "sub/a.rules") == [(1, "unknown function `f`")]
 
 
+def test_a_mistake_shows_at_the_right_one_of_two_imports_with_one_name(editor, tmp_path):
+    for folder, text in ("good", "fn f(x) = x\n"), ("bad", "fn g(x) = zz\n"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "lib.rules").write_text(text)
+    editor.open("a.rules", 'import "good/lib.rules"\nimport "bad/lib.rules"\n')
+    assert lines(editor, "a.rules") == [1]
+
+
 def test_the_client_is_asked_to_watch_files_if_it_can(start_editor):
     watching = types.WorkspaceClientCapabilities(
         did_change_watched_files=types.DidChangeWatchedFilesClientCapabilities(dynamic_registration=True)
