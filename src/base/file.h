@@ -76,6 +76,7 @@ int file_make_folder(Heap *heap, const char *path);
 
 /* It starts at a root or a drive, so it cannot be put after a folder. */
 bool path_is_rooted(const char *path);
+char *path_copy(Heap *heap, const char *path);
 /* Nothing lies above it. */
 bool path_is_root(Str path);
 /* A name can be put right after it, as after `out/`. */

@@ -105,8 +105,7 @@ int file_create(Heap *heap, const char *path, AtomicFile **created)
 {
     AtomicFile *file = *created = heap_defer(heap, sizeof(AtomicFile), abandon_at_close);
     *file = (AtomicFile){writer_to_memory(heap), .mode = -1};
-    size_t size = strlen(path) + 1;
-    file->path = memcpy(heap_new(heap, char, size), path, size);
+    file->path = path_copy(heap, path);
     FileInfo old = os_file_info(path);
     bool exists = old.kind != FILE_MISSING;
     file->is_direct = exists && (old.kind != FILE_REGULAR || os_names_descriptor(path));

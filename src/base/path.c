@@ -35,6 +35,12 @@ Str path_base(Str path)
     return (Str){path.data + start, path.length - start};
 }
 
+char *path_copy(Heap *heap, const char *path)
+{
+    size_t size = strlen(path) + 1;
+    return memcpy(heap_new(heap, char, size), path, size);
+}
+
 Str path_stem(Str path)
 {
     Str base = path_base(path);

@@ -3,6 +3,7 @@
 #include "check/conflicts/conflicts.h"
 #include "formats/text/text.h"
 #include "ir/lower.h"
+#include "lsp/names/outline.h"
 #include "lsp/report.h"
 #include "os/clock.h"
 #include "syntax/parse.h"
@@ -165,10 +166,8 @@ static void widen_to_line(const Document *document, uint32_t *start, uint32_t *e
     vec_each (fix, &document->report.fixes)
         if (touches(fix, *start, *end))
             return;
-    const char *text = document->source.text.data;
-    while (*start && text[*start - 1] != '\n')
-        --*start;
-    *end += (uint32_t)strcspn(text + *end, "\n");
+    *start = outline_line_start(document->source.text, *start);
+    *end += (uint32_t)strcspn(document->source.text.data + *end, "\n");
 }
 
 void diagnostics_offer_fixes(Request *request)
@@ -179,9 +178,10 @@ void diagnostics_offer_fixes(Request *request)
         !request_offset(request, document, "range.end", &end))
         return;
     widen_to_line(document, &start, &end);
+    bool are_wanted = wants_quick_fixes(request);
     writer_char(&request->result, '[');
     vec_each (fix, &document->report.fixes) {
-        if (touches(fix, start, end) && wants_quick_fixes(request)) {
+        if (are_wanted && touches(fix, start, end)) {
             json_separate(&request->result);
             writer_str(&request->result, fix->action);
         }

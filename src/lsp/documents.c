@@ -130,8 +130,7 @@ static void add_folder(Request *request, const Json *from, const char *key)
     const char *path = uri_to_path(&request->arena, uri);
     if (!uri_path_is_absolute(path))
         return;
-    const char *copy = memcpy(heap_new(&workspace->heap, char, strlen(path) + 1), path, strlen(path) + 1);
-    vec_push(&workspace->heap, &workspace->folders, copy);
+    vec_push(&workspace->heap, &workspace->folders, path_copy(&workspace->heap, path));
 }
 
 void documents_start(Request *request)

@@ -190,8 +190,7 @@ static void add_diagnostic(Reporter *reporter, const Diagnostic *diagnostic, Lev
 static void note_source(Request *request, Report *report, const Source *source)
 {
     Str normal = str_of(uri_normal_path(&request->arena, source->path));
-    const char *path = memcpy(heap_new(&report->heap, char, normal.length + 1), normal.data, normal.length);
-    vec_push(&report->heap, &report->sources, path);
+    vec_push(&report->heap, &report->sources, path_copy(&report->heap, normal.data));
     report->digest = hash_mix(report->digest, hash_bytes(normal.data, normal.length));
     report->digest = hash_mix(report->digest, hash_bytes(source->text.data, source->text.length));
 }

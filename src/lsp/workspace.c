@@ -21,22 +21,17 @@ void workspace_set_trap(Workspace *workspace, jmp_buf *trap)
         (*document)->heap.trap = trap;
 }
 
-static const char *copy_path(Heap *heap, const char *path)
-{
-    return memcpy(heap_new(heap, char, strlen(path) + 1), path, strlen(path) + 1);
-}
-
 void workspace_copy(Workspace *copy, const Workspace *workspace)
 {
     Configuration *configuration = &copy->configuration;
     copy->encoding = workspace->encoding;
     copy->extension = workspace->extension;
     vec_each (folder, &workspace->folders)
-        vec_push(&copy->heap, &copy->folders, copy_path(&copy->heap, *folder));
+        vec_push(&copy->heap, &copy->folders, path_copy(&copy->heap, *folder));
     vec_each (folder, &workspace->configuration.include_folders)
-        vec_push(&configuration->heap, &configuration->include_folders, copy_path(&configuration->heap, *folder));
+        vec_push(&configuration->heap, &configuration->include_folders, path_copy(&configuration->heap, *folder));
     if (workspace->configuration.graph)
-        configuration->graph = copy_path(&configuration->heap, workspace->configuration.graph);
+        configuration->graph = path_copy(&configuration->heap, workspace->configuration.graph);
     vec_each (original, &workspace->documents) {
         Document *document = workspace_add(copy, str_of((*original)->uri));
         document_edit(document, 0, 0, (*original)->lines.text);

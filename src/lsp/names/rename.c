@@ -56,11 +56,14 @@ static bool find_renamable(Request *request, Subject *subject)
 {
     if (!subject_of(request, subject))
         return false;
-    if (!subject->symbol)
+    if (!subject->symbol) {
         request_fail(request, LSP_REQUEST_FAILED,
                      subject->is_broken ? "there is no name here that parses" : "there is no name here");
-    else if (obstacle(&request->arena, subject))
-        refuse(request, subject->symbol, obstacle(&request->arena, subject));
+        return false;
+    }
+    const char *why = obstacle(&request->arena, subject);
+    if (why)
+        refuse(request, subject->symbol, why);
     return !request->error;
 }
 
