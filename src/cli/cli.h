@@ -14,6 +14,7 @@ typedef struct Flag {
     const char *value; /* what it is called in the help; NULL for a switch */
     const char *help;
     bool is_setting; /* handed to `rg_settings_set` as it is */
+    bool needs_saturation;
 } Flag;
 
 /* A flag of another tool, and what to do instead. */
@@ -86,10 +87,10 @@ extern const Command LSP_COMMAND;
     {.name = "disable", 0, "NAME", "skip this pass or rule; repeatable", true}, \
     {.name = "only", 0, "NAME", "run only this pass or rule, and what it requires; repeatable", true}, \
     {.name = "max-rewrites", 0, "N", "give up after N rewrites; 0 for no limit", true}, \
-    {.name = "cost", 0, "COST", "what saturation minimises: nodes, tree, flops, work or the name of an fn", true}, \
-    {.name = "max-nodes", 0, "N", "stop saturating at N e-nodes; 0 for no limit", true}, \
-    {.name = "max-rounds", 0, "N", "stop saturating after N rounds; 0 for no limit", true}, \
-    {.name = "max-seconds", 0, "S", "stop saturating after S seconds in a pass", true}, \
+    {.name = "cost", 0, "COST", "what saturation minimises: nodes, tree, flops, work or the name of an fn", true, true}, \
+    {.name = "max-nodes", 0, "N", "stop saturating at N e-nodes; 0 for no limit", true, true}, \
+    {.name = "max-rounds", 0, "N", "stop saturating after N rounds; 0 for no limit", true, true}, \
+    {.name = "max-seconds", 0, "S", "stop saturating after S seconds in a pass", true, true}, \
     {FLAG_INPUT_SHAPE}, \
     {FLAG_DIM}, \
     FLAGS_OF_SURGERY, \

@@ -145,13 +145,10 @@ ExitCode cli_apply_settings(Cli *cli, rg_settings *settings)
             code = MAX(code, cli_exit_code(status));
         }
     }
-    static const char *const OF_SATURATION[] = {"cost", "max-nodes", "max-rounds", "max-seconds"};
     vec_each (argument, &cli->arguments)
-        for (size_t i = 0; i < COUNT_OF(OF_SATURATION) && code == EXIT_DONE; i++)
-            if (argument->flag->is_setting && strcmp(argument->flag->name, OF_SATURATION[i]) == 0 &&
-                !settings_may_saturate(settings->settings))
-                diag_warning(cli->diags, (Span){0},
-                             "--%s does nothing, since no pass saturates; add `--order saturate`", OF_SATURATION[i]);
+        if (code == EXIT_DONE && argument->flag->needs_saturation && !settings_may_saturate(settings->settings))
+            diag_warning(cli->diags, (Span){0}, "--%s does nothing, since no pass saturates; add `--order saturate`",
+                         argument->flag->name);
     return code;
 }
 
