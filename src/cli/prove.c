@@ -79,19 +79,16 @@ static bool prove_all(Session *session, Heap *heap)
 static ExitCode prove_file(Session *session, const char **file)
 {
     Cli *cli = session->cli;
-    const rg_rules *rules = cli_rules(cli, &(Paths){.items = file, .count = 1}), *elements = NULL;
+    const rg_rules *rules = cli_rules(cli, &(Paths){.items = file, .count = 1});
     const rg_settings *settings;
     if (!rules)
         return EXIT_FAILED;
     ExitCode code = cli_settings(cli, rules, &settings);
     if (code != EXIT_DONE)
         return code;
-    const char *element_rules = rules->program->dialect ? rules->program->dialect->element_rules : NULL;
-    if (element_rules)
-        elements = cli_builtin_rules(cli, element_rules);
     session->prover.compiled = rules->compiled;
     session->prover.settings = settings->settings;
-    session->prover.elements = elements ? elements->program : NULL;
+    session->prover.elements = engine_element_rules(&cli->heap, rules->program, cli->diags);
     cli_flush(cli);
     Heap *heap = heap_child(&cli->heap);
     os_survive_broken_pipes(true);

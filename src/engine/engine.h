@@ -25,6 +25,8 @@ extern const BuiltinFile engine_library[];
 void engine_link_program(rg_rules *rules);
 /* Gives a zeroed handle an empty program, with the built-in dialects and rules. */
 void engine_start_rules(rg_rules *rules);
+/* The same for a handle that takes its trap from `parent` and closes with it. */
+rg_rules *engine_new_rules(Heap *parent);
 /* Without `text`, the name says where to find it. */
 bool engine_load_rules(rg_rules *rules, const char *name, const Str *text, Diags *diags);
 /* After all other rules: adds those that the setting `opset` runs. They change nothing else, so a caller that knows
@@ -34,6 +36,8 @@ void engine_load_version_rules(rg_rules *rules, Diags *diags);
 void engine_load_dtype_rules(rg_rules *rules, Diags *diags);
 /* Seals them, whether or not it succeeds. */
 bool engine_compile(rg_rules *rules, Diags *diags);
+/* The meanings of the operators of the program's dialect, for proofs. NULL also if it has none. */
+const Program *engine_element_rules(Heap *heap, const Program *program, Diags *diags);
 /* The one that the rules use, or else that of ENGINE_DEFAULT_RULES. */
 const Dialect *engine_dialect(const rg_rules *rules);
 

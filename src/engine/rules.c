@@ -22,6 +22,19 @@ void engine_start_rules(rg_rules *rules)
     engine_link_program(rules);
 }
 
+static void close_with_parent(void *rules)
+{
+    heap_close(&((rg_rules *)rules)->handle.heap);
+}
+
+rg_rules *engine_new_rules(Heap *parent)
+{
+    rg_rules *rules = heap_defer(parent, sizeof(rg_rules), close_with_parent);
+    rules->handle.heap.trap = parent->trap;
+    engine_start_rules(rules);
+    return rules;
+}
+
 const Dialect *engine_dialect(const rg_rules *rules)
 {
     if (rules->program->dialect)
@@ -103,4 +116,14 @@ bool engine_compile(rg_rules *rules, Diags *diags)
     if (!rules->compiled && !diags->errors)
         diag_error(diags, (Span){0}, "a rule file had mistakes when it was loaded");
     return rules->compiled;
+}
+
+const Program *engine_element_rules(Heap *heap, const Program *program, Diags *diags)
+{
+    if (!program->dialect || !program->dialect->element_rules)
+        return NULL;
+    rg_rules *rules = engine_new_rules(heap);
+    rules->program->reads_no_files = true;
+    engine_load_rules(rules, program->dialect->element_rules, NULL, diags);
+    return engine_compile(rules, diags) ? rules->program : NULL;
 }

@@ -96,13 +96,7 @@ static Prover *new_prover(Invocation *invocation)
     Prover *prover = heap_new(request->heap, Prover, 1);
     *prover = (Prover){invocation->loaded.rules->compiled, .settings = settings_new(request->heap, program),
                        PROVER_SECONDS, PROVER_BITS, .is_cancelled = &request->is_cancelled};
-    if (program->dialect && program->dialect->element_rules) {
-        Loaded elements = workspace_start_rules(request->workspace, request->heap);
-        elements.program->reads_no_files = true;
-        engine_load_rules(elements.rules, program->dialect->element_rules, NULL, elements.diags);
-        if (engine_compile(elements.rules, elements.diags))
-            prover->elements = elements.program;
-    }
+    prover->elements = engine_element_rules(request->heap, program, invocation->loaded.diags);
     return prover;
 }
 
