@@ -5,6 +5,7 @@
 #include "base/folder.h"
 #include "engine/engine.h"
 #include "os/file.h"
+#include "os/thread.h"
 
 typedef enum ExitCode { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_UNSETTLED } ExitCode;
 
@@ -49,6 +50,7 @@ struct Cli {
     Vec(Argument) arguments;
     Paths operands;
     Plugins plugins;
+    Mutex plugin_lock;
     bool plugins_load_rules;
 };
 

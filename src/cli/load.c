@@ -59,7 +59,7 @@ static rg_rules *new_rules(Cli *cli, bool with_plugins)
     Paths folders = cli_values(cli, "include");
     vec_each (folder, &folders)
         rg_rules_include(rules, *folder, cli->log);
-    if (!with_plugins || plugins_extend(cli, rules))
+    if (!with_plugins || engine_extend(rules, &cli->plugins, cli->log))
         return rules;
     rg_rules_free(rules);
     return NULL;

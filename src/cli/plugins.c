@@ -57,7 +57,7 @@ static bool check_description(Cli *cli, const char *path, const rg_plugin *descr
 
 static bool open_plugin(Cli *cli, const char *path)
 {
-    Plugin plugin = {path, .absolute_path = path_absolute(&cli->arena, path)};
+    Plugin plugin = {path, .absolute_path = path_absolute(&cli->arena, path), .lock = &cli->plugin_lock};
     if (!digest_file(cli, path, &plugin.digest))
         return false;
     const char *why = NULL;
@@ -77,31 +77,9 @@ static bool open_plugin(Cli *cli, const char *path)
     return true;
 }
 
-/* An error in the log counts, even if the entry point has overlooked it. */
-static bool extend(Cli *cli, const Plugin *plugin, rg_rules *rules)
-{
-    size_t errors = cli->diags->errors;
-    rg_status status = plugin->description->extend(rules, cli->log);
-    if (status != RG_OK || cli->diags->errors > errors || rules->handle.exhausted)
-        diag_error(cli->diags, SPAN_OF_FILE(plugin->path), "the entry point of this plug-in failed");
-    else if (rules->is_sealed)
-        diag_error(cli->diags, SPAN_OF_FILE(plugin->path), "a plug-in must leave it to the program to compile rules");
-    else
-        return true;
-    return false;
-}
-
-bool plugins_extend(Cli *cli, rg_rules *rules)
-{
-    vec_each (plugin, &cli->plugins)
-        if (!extend(cli, plugin, rules))
-            return false;
-    rules->plugins = cli->plugins;
-    return true;
-}
-
 bool plugins_open(Cli *cli)
 {
+    os_mutex_init(&cli->plugin_lock);
     Paths paths = cli_values(cli, "plugin");
     vec_each (path, &paths)
         if (!open_plugin(cli, *path))

@@ -6,7 +6,5 @@
 
 /* Loads each that the flags name. False after an error. */
 bool plugins_open(Cli *cli);
-/* Lets each add to rules that hold nothing yet. False after an error. */
-bool plugins_extend(Cli *cli, rg_rules *rules);
 
 #endif

@@ -10,9 +10,3 @@ bool plugins_open(Cli *cli)
     diag_help(cli->diags, "the command that comes with the Python wheel can, and so can one built from the source");
     return false;
 }
-
-bool plugins_extend(Cli *cli, rg_rules *rules)
-{
-    (void)cli, (void)rules;
-    return true;
-}

@@ -41,6 +41,11 @@ const Program *engine_element_rules(Heap *heap, const Program *program, Diags *d
 /* The one that the rules use, or else that of ENGINE_DEFAULT_RULES. */
 const Dialect *engine_dialect(const rg_rules *rules);
 
+/* plugins.c, for the program alone */
+
+/* Lets each plug-in add to rules that hold nothing yet. After an error they may be sealed, or exhausted. */
+bool engine_extend(rg_rules *rules, const Plugins *plugins, rg_log *log);
+
 /* settings.c */
 
 bool engine_set(rg_settings *settings, const char *key, const char *value, Diags *diags);

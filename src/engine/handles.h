@@ -23,6 +23,7 @@ typedef struct Plugin {
     const char *path, *absolute_path;
     uint64_t digest; /* of its file */
     const rg_plugin *description;
+    union Mutex *lock; /* one for all: an entry point need not be safe on several threads */
 } Plugin;
 
 typedef Vec(Plugin) Plugins;

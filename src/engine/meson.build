@@ -23,3 +23,5 @@ library_sources += custom_target('library',
     packer,
   ],
 )
+
+program_sources += files('plugins.c')

@@ -202,11 +202,11 @@ static void serve(Server *server, Heap *heap)
     serve_message(&request, received);
 }
 
-bool lsp_serve(Heap *heap, Extension extension)
+bool lsp_serve(Heap *heap, Plugins plugins)
 {
     Server *server = heap_new(heap, Server, 1);
     server->heap = heap;
-    server->workspace.extension = extension;
+    server->workspace.plugins = plugins;
     transport_init(&server->transport);
     workers_init(&server->workers, &server->workspace);
     jmp_buf trap;

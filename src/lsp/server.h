@@ -6,6 +6,6 @@
 
 /* Serves the client on standard input and output until that says `exit` or goes away. True if it had asked for a
  * shutdown before. */
-bool lsp_serve(Heap *heap, Extension extension);
+bool lsp_serve(Heap *heap, Plugins plugins);
 
 #endif

@@ -25,7 +25,7 @@ void workspace_copy(Workspace *copy, const Workspace *workspace)
 {
     Configuration *configuration = &copy->configuration;
     copy->encoding = workspace->encoding;
-    copy->extension = workspace->extension;
+    copy->plugins = workspace->plugins;
     vec_each (folder, &workspace->folders)
         vec_push(&copy->heap, &copy->folders, path_copy(&copy->heap, *folder));
     vec_each (folder, &workspace->configuration.include_folders)
@@ -142,38 +142,47 @@ const char *workspace_uri(const Workspace *workspace, Arena *arena, const char *
 /* Loading */
 
 typedef struct Loader {
-    rg_rules rules; /* first, for `close_loader` */
     Buffers buffers;
     const Workspace *workspace;
+    Arena *arena;
 } Loader;
-
-static void close_loader(void *loader)
-{
-    heap_close(&((Loader *)loader)->rules.handle.heap);
-}
 
 static const Source *find_buffer(void *context, const char *path)
 {
     Loader *loader = context;
-    const Document *document = workspace_find(loader->workspace, &loader->rules.program->arena, path);
+    const Document *document = workspace_find(loader->workspace, loader->arena, path);
     return document ? &document->source : NULL;
+}
+
+static rg_rules *new_rules(const Workspace *workspace, Heap *heap)
+{
+    rg_rules *rules = engine_new_rules(heap);
+    Program *program = rules->program;
+    Loader *loader = heap_new(heap, Loader, 1);
+    *loader = (Loader){{find_buffer, loader}, workspace, &program->arena};
+    program->buffers = &loader->buffers;
+    vec_each (folder, &workspace->configuration.include_folders)
+        vec_push(program->heap, &program->include_folders, *folder);
+    return rules;
+}
+
+static void clear_log(void *log)
+{
+    log_clear(log);
 }
 
 Loaded workspace_start_rules(const Workspace *workspace, Heap *heap)
 {
-    Loader *loader = heap_defer(heap, sizeof(Loader), close_loader);
-    *loader = (Loader){.rules.handle.heap.trap = heap->trap, .buffers = {find_buffer, loader}, workspace};
-    engine_start_rules(&loader->rules);
-    Loaded loaded = {&loader->rules, loader->rules.program, .diags = diag_new(heap)};
-    Program *program = loaded.program;
-    loaded.diags->keeps_parts = true;
-    program->buffers = &loader->buffers;
-    vec_each (folder, &workspace->configuration.include_folders)
-        vec_push(program->heap, &program->include_folders, *folder);
-    const Extension *extension = &workspace->extension;
-    if (extension->extend && !extension->extend(extension->context, loaded.rules))
+    rg_log *log = heap_defer(heap, sizeof(rg_log), clear_log);
+    log->diags = (Diags){.heap.trap = heap->trap, .keeps_parts = true};
+    rg_rules *rules = new_rules(workspace, heap);
+    if (engine_extend(rules, &workspace->plugins, log))
+        log_clear(log); /* their warnings were printed before the server started */
+    if (rules->handle.exhausted)
         heap_exhausted(heap);
-    return loaded;
+    if (rules->is_sealed)
+        rules = new_rules(workspace, heap);
+    return (Loaded){rules, rules->program, .diags = &log->diags};
 }
 
 Loaded workspace_load(const Workspace *workspace, Heap *heap, const char *path)

@@ -41,12 +41,6 @@ typedef struct Configuration {
     const char *graph; /* or NULL */
 } Configuration;
 
-/* What plug-ins add to rules that hold nothing yet. Any thread may call it. False if memory has run out. */
-typedef struct Extension {
-    bool (*extend)(void *context, rg_rules *rules);
-    void *context;
-} Extension;
-
 /* Start one as zero. */
 typedef struct Workspace {
     Heap heap;
@@ -54,7 +48,7 @@ typedef struct Workspace {
     Paths folders;
     Configuration configuration;
     PositionEncoding encoding;
-    Extension extension;
+    Plugins plugins; /* not owned */
 } Workspace;
 
 void workspace_close(Workspace *workspace);

@@ -115,6 +115,29 @@ def test_a_lens_says_how_often_a_rule_fired_on_the_graph_and_why_not(start_edito
     assert counts(editor) == []
 
 
+FAILS_LATER = """#include <regraft.h>
+static rg_status extend(rg_rules *rules, rg_log *log)
+{
+    static int calls;
+    return calls++ ? %s : RG_OK;
+}
+RG_PLUGIN(extend);
+"""
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [('rg_log_error(log, "no licence")', "no licence"), ("rg_rules_compile(rules, log)", "leave it to the program")],
+)
+def test_a_plugin_that_fails_after_the_start_is_reported(start_editor, root, tmp_path, call, message):
+    plugin, source = tmp_path / "plugin.so", tmp_path / "plugin.c"
+    source.write_text(FAILS_LATER % call)
+    subprocess.run(["cc", "-shared", "-fPIC", f"-I{root}/src", source, "-o", plugin], check=True)
+    editor = start_editor(flags=["--plugin", str(plugin)])
+    editor.open("a.rules", "rule r: F(x) => x\n")
+    assert message in editor.diagnostics("a.rules")[0].message
+
+
 def test_a_plugin_serves_the_checker_and_the_tests(start_editor, root, tmp_path):
     plugin, text = tmp_path / "plugin.so", (root / "examples/plugin.rules").read_text()
     subprocess.run(["cc", "-shared", "-fPIC", f"-I{root}/src", root / "examples/plugin.c", "-o", plugin], check=True)
