@@ -24,4 +24,5 @@ library_sources += files(
   'resolve_types.c',
   'snapshot.c',
   'suppressions.c',
+  'vocabulary.c',
 )

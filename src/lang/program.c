@@ -1,5 +1,6 @@
 /* A program's definitions, and looking them up. */
 #include "lang/resolve.h"
+#include "lang/vocabulary.h"
 
 enum { DEFAULT_FOLD_LIMIT = 8192 };
 
@@ -160,7 +161,7 @@ const char *program_order_name(Order order)
 
 bool program_find_cost(const Program *program, const Module *module, Str name, Span place, Cost *cost, Diags *diags)
 {
-    static const char *const NAMES[] = {"nodes", "tree", "flops", "work"};
+    const char *const *names = PASS_SETTINGS[PASS_COST].values;
     const Def *def = module ? program_lookup(program, module, NAMES_CALLABLE, name) : NULL;
     for (size_t i = program->roots.count; !module && !def && i-- > 0;)
         def = program_lookup(program, program->roots.items[i], NAMES_CALLABLE, name);
@@ -169,8 +170,8 @@ bool program_find_cost(const Program *program, const Module *module, Str name, S
         *cost = (Cost){COST_FUNCTION, def};
         return true;
     }
-    for (CostKind kind = 0; kind < COUNT_OF(NAMES); kind++) {
-        if (str_is(name, NAMES[kind])) {
+    for (CostKind kind = 0; names[kind]; kind++) {
+        if (str_is(name, names[kind])) {
             *cost = (Cost){kind, NULL};
             return true;
         }

@@ -1,6 +1,7 @@
 #include "lang/arity.h"
 #include "lang/constant.h"
 #include "lang/resolve.h"
+#include "lang/vocabulary.h"
 
 typedef Vec(const Expr *) Terms;
 
@@ -29,27 +30,14 @@ static OpId intern(const Resolver *resolver, Str name, Span span)
 
 static uint32_t read_flags(const Resolver *resolver, const Decl *decl)
 {
-    static const struct {
-        const char *name;
-        uint32_t flags;
-    } known[] = {{"commutative", OP_COMMUTATIVE},
-                 {"associative", OP_ASSOCIATIVE},
-                 {"impure", OP_IMPURE},
-                 {"effect", OP_EFFECT | OP_IMPURE},
-                 {"nofold", OP_NOFOLD},
-                 {"marker", OP_MARKER},
-                 {"branch", OP_BRANCH | OP_EFFECT | OP_IMPURE},
-                 {"returns", OP_RETURNS | OP_EFFECT | OP_IMPURE},
-                 {"isolated", OP_ISOLATED},
-                 {"addressed", OP_ADDRESSED | OP_EFFECT | OP_IMPURE}};
     uint32_t flags = OP_DECLARED;
     expr_each (word, decl->clauses) {
         Suggestion suggestion = {.wrong = word->name};
         uint32_t meaning = 0;
-        for (size_t i = 0; i < COUNT_OF(known); i++) {
-            if (str_is(word->name, known[i].name))
-                meaning = known[i].flags;
-            suggestion_offer(&suggestion, str_of(known[i].name));
+        for (const PropertyWord *known = PROPERTY_WORDS; known->name; known++) {
+            if (str_is(word->name, known->name))
+                meaning = known->flags;
+            suggestion_offer(&suggestion, str_of(known->name));
         }
         flags |= meaning;
         if (meaning)

@@ -2,31 +2,29 @@
 #include <math.h>
 
 #include "lang/resolver.h"
+#include "lang/vocabulary.h"
 
 enum { MAX_INCLUDED = UINT16_MAX };
 
-/* Which of two words a setting is. */
-static bool read_choice(Resolver *resolver, const Expr *setting, const char *first, const char *second)
+/* Which of the words a setting is; the first after an error. */
+static unsigned read_choice(Resolver *resolver, const Expr *setting, const char *const *words)
 {
     Str word = span_text(setting->first->span);
-    if (!str_is(word, first) && !str_is(word, second)) {
-        diag_error(resolver->diags, setting->first->span, "`%.*s` cannot be `%.*s`", STR_ARG(setting->name),
-                   STR_ARG(word));
-        diag_help(resolver->diags, "write `%s` or `%s`", first, second);
-    }
-    return str_is(word, second);
+    unsigned count = 0;
+    for (; words[count]; count++)
+        if (str_is(word, words[count]))
+            return count;
+    const char *others = words[0];
+    for (unsigned i = 1; i + 1 < count; i++)
+        others = arena_printf(&resolver->program->arena, "%s`, `%s", others, words[i]);
+    diag_error(resolver->diags, setting->first->span, "`%.*s` cannot be `%.*s`", STR_ARG(setting->name), STR_ARG(word));
+    diag_help(resolver->diags, "write `%s` or `%s`", others, words[count - 1]);
+    return 0;
 }
 
-static Order read_order(Resolver *resolver, const Expr *setting)
+static Str key_of(const Expr *setting)
 {
-    static const char *const words[] = {"node_first", "rule_first", "saturate"};
-    Str word = span_text(setting->first->span);
-    for (Order order = 0; order < COUNT_OF(words); order++)
-        if (str_is(word, words[order]))
-            return order;
-    diag_error(resolver->diags, setting->first->span, "`order` cannot be `%.*s`", STR_ARG(word));
-    diag_help(resolver->diags, "write `node_first`, `rule_first` or `saturate`");
-    return ORDER_NODE_FIRST;
+    return setting->kind == EXPR_KEY ? setting->name : str_of("");
 }
 
 static int64_t read_limit(Resolver *resolver, const Expr *setting)
@@ -51,32 +49,17 @@ static double read_tolerance(Resolver *resolver, const Expr *setting)
     return 0;
 }
 
-static FloatChange read_float_change(Resolver *resolver, const Expr *setting)
-{
-    static const char *const words[] = {[FLOATS_EXACT] = "exact",
-                                        [FLOATS_FLIPS_ZEROS] = "flips_zeros",
-                                        [FLOATS_REGROUPS] = "regroups",
-                                        [FLOATS_APPROXIMATES] = "approximates"};
-    Str word = span_text(setting->first->span);
-    for (FloatChange change = 0; change < COUNT_OF(words); change++)
-        if (str_is(word, words[change]))
-            return change;
-    diag_error(resolver->diags, setting->first->span, "`floats` cannot be `%.*s`", STR_ARG(word));
-    diag_help(resolver->diags, "write `exact`, `flips_zeros`, `regroups` or `approximates`");
-    return FLOATS_EXACT;
-}
-
 void resolve_rule_settings(Resolver *resolver, Rule *rule)
 {
     const Def *fast_math = program_lookup(resolver->program, resolver->module, NAMES_OPTION, str_of("fast_math"));
     assert(fast_math); /* it is built in, though a file may declare its own */
     rule->fast_math = fast_math->index;
     expr_each (setting, rule->def.decl->parameters) {
-        if (setting->kind == EXPR_KEY && str_is(setting->name, "approximate")) {
-            rule->tolerance = read_tolerance(resolver, setting);
-        } else if (setting->kind == EXPR_KEY && str_is(setting->name, "floats")) {
-            rule->floats = read_float_change(resolver, setting);
-        } else {
+        RuleSetting which = vocabulary_find(RULE_SETTINGS, key_of(setting));
+        switch (which) {
+        case RULE_APPROXIMATE: rule->tolerance = read_tolerance(resolver, setting); break;
+        case RULE_FLOATS: rule->floats = read_choice(resolver, setting, RULE_SETTINGS[which].values); break;
+        case NO_RULE_SETTING:
             diag_error(resolver->diags, setting->span, "a rule has no such setting");
             diag_help(resolver->diags, "the settings are floats= and approximate=; variables are bound by the pattern");
         }
@@ -105,31 +88,28 @@ static void read_required(Resolver *resolver, Pass *pass, const Expr *list)
     }
 }
 
+static void read_cost(Resolver *resolver, Pass *pass, Span name)
+{
+    program_find_cost(resolver->program, resolver->module, span_text(name), name, &pass->cost, resolver->diags);
+}
+
 static void read_setting(Resolver *resolver, Pass *pass, const Expr *setting)
 {
-    Str key = setting->kind == EXPR_KEY ? setting->name : str_of("");
-    if (str_is(key, "order")) {
-        pass->order = read_order(resolver, setting);
-    } else if (str_is(key, "cost")) {
-        Span name = setting->first->span;
-        program_find_cost(resolver->program, resolver->module, span_text(name), name, &pass->cost, resolver->diags);
-    } else if (str_is(key, "max_nodes")) {
-        pass->max_nodes = read_limit(resolver, setting);
-    } else if (str_is(key, "max_rounds")) {
-        pass->max_rounds = read_limit(resolver, setting);
-    } else if (str_is(key, "walk")) {
-        pass->walk = read_choice(resolver, setting, "forward", "backward") ? WALK_BACKWARD : WALK_FORWARD;
-    } else if (str_is(key, "once")) {
-        pass->once = read_choice(resolver, setting, "false", "true");
-    } else if (str_is(key, "errors")) {
-        pass->gathers_errors = read_choice(resolver, setting, "first", "all");
-    } else if (str_is(key, "approximate")) {
-        pass->tolerance = read_tolerance(resolver, setting);
-    } else if (str_is(key, "requires")) {
-        read_required(resolver, pass, setting->first);
-    } else if (str_is(key, "where")) {
-        pass->where = resolver_add_condition(resolver, setting->first, true) + 1;
-    } else {
+    Str key = key_of(setting);
+    PassSetting which = vocabulary_find(PASS_SETTINGS, key);
+    const char *const *words = PASS_SETTINGS[which].values;
+    switch (which) {
+    case PASS_ORDER: pass->order = read_choice(resolver, setting, words); break;
+    case PASS_WALK: pass->walk = read_choice(resolver, setting, words); break;
+    case PASS_ONCE: pass->once = read_choice(resolver, setting, words) == 0; break;
+    case PASS_REQUIRES: read_required(resolver, pass, setting->first); break;
+    case PASS_APPROXIMATE: pass->tolerance = read_tolerance(resolver, setting); break;
+    case PASS_WHERE: pass->where = resolver_add_condition(resolver, setting->first, true) + 1; break;
+    case PASS_ERRORS: pass->gathers_errors = read_choice(resolver, setting, words) == 1; break;
+    case PASS_COST: read_cost(resolver, pass, setting->first->span); break;
+    case PASS_MAX_NODES: pass->max_nodes = read_limit(resolver, setting); break;
+    case PASS_MAX_ROUNDS: pass->max_rounds = read_limit(resolver, setting); break;
+    case NO_PASS_SETTING:
         diag_error(resolver->diags, key.length ? expr_head(setting) : setting->span, "a pass has no such setting");
         diag_help(resolver->diags,
                   "the settings are order=, walk=, once=, approximate=, errors=, requires=[...] and where=");

@@ -3,6 +3,7 @@
 #include "driver/run.h"
 #include "formats/text/text.h"
 #include "lang/constant.h"
+#include "lang/vocabulary.h"
 #include "verify/expected.h"
 
 enum { MAX_SHOWN_LINES = 40, MAX_TERM_NODES = 200 };
@@ -36,7 +37,8 @@ static bool apply_setting(TestRun *run, const Expr *key)
         return false;
     }
     const Expr *given = key->first;
-    if (str_is(key->name, "pass") || str_is(key->name, "pipeline")) {
+    TestSetting which = vocabulary_find(TEST_SETTINGS, key->name);
+    if (which == TEST_PASS || which == TEST_PIPELINE) {
         if (given->kind == EXPR_NAME)
             return settings_start_at(run->settings, run->module, given->name, given->span, run->diags);
         diag_error(run->diags, given->span, "the name of a %.*s must stand here", STR_ARG(key->name));
@@ -45,15 +47,15 @@ static bool apply_setting(TestRun *run, const Expr *key)
     Val value;
     if (!constant_value(&(ConstantContext){&run->arena, run->diags, .ops = &run->program->ops}, given, &value))
         return false;
-    if (str_is(key->name, "verify") && value.kind == VAL_BOOL) {
+    if (which == TEST_VERIFY && value.kind == VAL_BOOL) {
         run->settings->verify = run->must_verify = value.integer;
         return true;
     }
-    if (str_is(key->name, "trust_shapes") && value.kind == VAL_BOOL) {
+    if (which == TEST_TRUST_SHAPES && value.kind == VAL_BOOL) {
         run->settings->shapes.trust = value.integer;
         return true;
     }
-    if (!str_is(key->name, "opset"))
+    if (which != TEST_OPSET)
         return settings_set(run->settings, key->name, value, expr_head(key), run->diags);
     if (!run->program->dialect)
         diag_error(run->diags, expr_head(key), "`opset` needs a dialect, such as `use onnx`");

@@ -1,6 +1,7 @@
 /* Completion. What may stand at the cursor follows from the tokens before it, and the names come from the program. */
 #include "base/file.h"
 #include "lang/builtin/builtin.h"
+#include "lang/vocabulary.h"
 #include "lsp/names/cursor.h"
 #include "lsp/names/manual.h"
 #include "lsp/names/names.h"
@@ -266,17 +267,23 @@ static void complete_expression(Completer *completer)
     offer_types(completer);
 }
 
+/* Beside options, which a test and a step may set too. */
+static const SettingWords *settings_of(Lexeme owner)
+{
+    static const SettingWords STEP_SETTINGS[] = {{"where", NULL}, {0}};
+    if (lexeme_is(owner, "rule"))
+        return RULE_SETTINGS;
+    if (lexeme_is(owner, "pass"))
+        return PASS_SETTINGS;
+    return lexeme_is(owner, "test") ? TEST_SETTINGS : STEP_SETTINGS;
+}
+
 static void complete_setting_key(Completer *completer, Lexeme owner)
 {
-    if (lexeme_is(owner, "rule")) {
-        offer_words(completer, ITEM_KEY, "floats approximate");
-    } else if (lexeme_is(owner, "pass")) {
-        offer_words(completer, ITEM_KEY, "order walk once requires approximate where errors cost max_nodes max_rounds");
-    } else {
-        offer_words(completer, ITEM_KEY,
-                    lexeme_is(owner, "test") ? "pass pipeline opset verify trust_shapes" : "where");
+    for (const SettingWords *setting = settings_of(owner); setting->name; setting++)
+        offer(completer, ITEM_KEY, str_of(setting->name));
+    if (words_have("test pipeline", owner.text))
         offer_namespace(completer, ITEM_KEY, NAMES_OPTION);
-    }
     if (lexeme_is(owner, "pipeline")) {
         offer_namespace(completer, ITEM_KEY, NAMES_STEP);
         offer_namespace(completer, ITEM_KEY, NAMES_RULE);
@@ -285,23 +292,15 @@ static void complete_setting_key(Completer *completer, Lexeme owner)
 
 static void complete_setting(Completer *completer, Str key)
 {
-    static const struct {
-        const char *keys, *values;
-    } CHOICES[] = {{"order", "node_first rule_first saturate"},
-                   {"walk", "forward backward"},
-                   {"errors", "first all"},
-                   {"floats", "exact flips_zeros regroups approximates"},
-                   {"cost", "nodes tree flops work"},
-                   {"once approximate verify trust_shapes", "true false"}};
     Lexeme owner = completer->cursor.declaration.keyword;
     bool is_step = lexeme_is(owner, "pipeline");
     if (!key.length) {
         complete_setting_key(completer, owner);
         return;
     }
-    for (size_t i = 0; i < COUNT_OF(CHOICES) && !is_step; i++)
-        if (words_have(CHOICES[i].keys, key))
-            offer_words(completer, ITEM_KEYWORD, CHOICES[i].values);
+    const SettingWords *settings = settings_of(owner);
+    for (const char *const *value = settings[vocabulary_find(settings, key)].values; value && *value; value++)
+        offer(completer, ITEM_KEYWORD, str_of(*value));
     if (str_is(key, "cost"))
         offer_namespace(completer, ITEM_FUNCTION, NAMES_CALLABLE);
     if (is_step && program_lookup(completer->program, completer->subject->module, NAMES_STEP, key))
@@ -362,8 +361,8 @@ static void complete_in_head(Completer *completer)
     else if (str_is(keyword, "rule") && follows_operand(cursor))
         offer_words(completer, ITEM_KEYWORD, "for in");
     else if (str_is(keyword, "op") && !head)
-        offer_words(completer, ITEM_KEYWORD,
-                    "commutative associative impure effect nofold marker branch returns isolated addressed");
+        for (const PropertyWord *property = PROPERTY_WORDS; property->name; property++)
+            offer(completer, ITEM_KEYWORD, str_of(property->name));
 }
 
 static void complete_in_declaration(Completer *completer)

@@ -1,6 +1,7 @@
 /* The names in a rule file. Loading writes out families and drops the library's tests, so the text is parsed again. */
 #include "ir/lower.h"
 #include "lang/resolve.h"
+#include "lang/vocabulary.h"
 #include "lsp/names/index.h"
 #include "lsp/names/variables.h"
 #include "syntax/parse.h"
@@ -262,11 +263,12 @@ static void walk_pass_settings(Walker *walker, const Expr *settings)
     expr_each (key, settings) {
         if (key->kind != EXPR_KEY)
             continue;
-        if (str_is(key->name, "where"))
+        PassSetting which = vocabulary_find(PASS_SETTINGS, key->name);
+        if (which == PASS_WHERE)
             walk(walker, key->first);
-        if (str_is(key->name, "cost") && key->first->kind == EXPR_NAME)
+        if (which == PASS_COST && key->first->kind == EXPR_NAME)
             note_def(walker, lookup(walker, NAMES_CALLABLE, key->first->name), key->first->name, key->first->span);
-        if (str_is(key->name, "requires"))
+        if (which == PASS_REQUIRES)
             expr_each (item, resolve_first_item(key->first))
                 note_step(walker, NAMES_STEP, item);
     }
@@ -306,9 +308,10 @@ static void walk_test(Walker *walker, const Decl *test)
     expr_each (key, test->parameters) {
         if (key->kind != EXPR_KEY)
             continue;
-        if (str_is(key->name, "pass") || str_is(key->name, "pipeline")) {
+        TestSetting which = vocabulary_find(TEST_SETTINGS, key->name);
+        if (which == TEST_PASS || which == TEST_PIPELINE) {
             note_either(walker, NAMES_STEP, NAMES_RULE, key->first);
-        } else if (!str_is(key->name, "verify") && !str_is(key->name, "trust_shapes") && !str_is(key->name, "opset")) {
+        } else if (which == NO_TEST_SETTING) {
             note_def(walker, lookup(walker, NAMES_OPTION, key->name), key->name, key->span);
             walk(walker, key->first);
         }
