@@ -30,6 +30,7 @@ static bool required_rules_fired(const Job *job)
         diag_error(job->diags, SPAN_OF_FILE(job->graph->source.path), "rule `%s` did not fire", *rule);
         if (!job->config->wants_status)
             diag_help(job->diags, "`--status` shows whether it matched, and what stopped it");
+        diag_help(job->diags, "`regraft explain --rule %s` shows why, node by node", *rule);
         all = false;
     }
     return all;

@@ -76,11 +76,18 @@ static bool match_key(Matcher *matcher, const uint32_t *at, Val *registers)
     return operand.value.kind != VAL_UNKNOWN;
 }
 
-static bool object(Matcher *matcher, const uint32_t *at, NodeId node, const char *what, const char *name)
+/* To the attribute of that name or, for NULL, to an input. */
+static bool object(Matcher *matcher, const uint32_t *at, NodeId node, const char *name)
 {
-    if (!(at[4] & REST_QUIET) && !vm_attempt(matcher)->guards)
-        vm_refuse(matcher, "`%s` has %s%s%s that the pattern does not mention",
-                  graph_op_of(matcher->graph, node)->name.data, what, name, *name ? "`" : "");
+    if (at[4] & REST_QUIET || vm_attempt(matcher)->guards)
+        return false;
+    const char *op = graph_op_of(matcher->graph, node)->name.data;
+    if (name)
+        vm_refuse(matcher,
+                  "`%s` has an attribute `%s` that the pattern does not mention; `..attrs` binds it, `..` drops it", op,
+                  name);
+    else
+        vm_refuse(matcher, "`%s` has an input that the pattern does not mention", op);
     return false;
 }
 
@@ -124,11 +131,11 @@ static bool match_rest(Matcher *matcher, const uint32_t *at, Val *registers)
     NodeId node = registers[at[2]].id;
     for (uint32_t input = at[3]; input < graph_arity(graph, node); input++)
         if (graph_operand(graph, node, input) && !is_named(matcher, at, node, NULL, input))
-            return object(matcher, at, node, "an input", "");
+            return object(matcher, at, node, NULL);
     Attr implied = implied_attr(matcher, node);
     bool has_implied = implied.name && !is_named(matcher, at, node, &implied, 0);
     if (has_implied && !(at[4] & REST_OPEN))
-        return object(matcher, at, node, "an attribute `", implied.name);
+        return object(matcher, at, node, implied.name);
     if (at[4] & REST_OPEN ? !(at[4] & REST_BINDS) : !graph_has(graph, node, NODE_ATTRS))
         return true;
     const NodeExtra *extra = graph_extra(graph, node);
@@ -139,7 +146,7 @@ static bool match_rest(Matcher *matcher, const uint32_t *at, Val *registers)
         if (is_named(matcher, at, node, attr, 0) || is_result_type(graph, node, attr))
             continue;
         if (!(at[4] & REST_OPEN) && !operand_at_default(graph, &matcher->scratch, node, attr))
-            return object(matcher, at, node, "an attribute `", attr->name);
+            return object(matcher, at, node, attr->name);
         others[count++] = *attr;
     }
     if (has_implied)
