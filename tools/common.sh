@@ -87,7 +87,7 @@ build() {
         quietly meson setup "${again[@]}" "$@" "$folder" "$root"
         echo "$*" >"$folder/options"
     fi
-    quietly ninja -C "$folder"
+    quietly ninja -C "$folder" ${REGRAFT_JOBS:+"-j$REGRAFT_JOBS"}
 }
 
 # build_for_tests test|sanitize WERROR: builds build/test or build/sanitize, with assertions and the unit tests.
