@@ -309,6 +309,20 @@ def test_a_batch_passes_over_other_json(regraft):
     assert "cut.json:1" in regraft("run", "-r", "none.rules", "model", "-o", "out", code=1).stderr
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_batch_warns_of_json_that_is_cut_off_before_its_key(regraft, encoding):
+    Path("model").mkdir()
+    whole = json.dumps(NEG | {"name": '}"}\\'}, sort_keys=True)
+    lengths = range(0, whole.index('"regraft_graph"'), 2)
+    for length in lengths:
+        Path(f"model/cut{length}.json").write_text(whole[:length], encoding)
+    Path("model/config.json").write_text(whole.replace("regraft_graph", "{"), encoding)
+    Path("model/text.graph").write_text("F(x)")
+    warnings = regraft("run", "-r", "none.rules", "model", "-o", "out").stderr
+    assert warnings.count("it ends too early to be valid JSON") == len(lengths)
+    assert "config.json" not in warnings
+
+
 def test_one_kind_of_json_does_not_replace_another(regraft):
     files = {"config.json": '{"layers": 2}', "graph.json": json.dumps(NEG), "config.graph": "F(x)"}
     for name, text in files.items():

@@ -202,41 +202,47 @@ const char *format_advise_dialect(Arena *arena, const Format *format, const char
 
 /* Graphs among other JSON */
 
-typedef enum Contents { CONTENTS_UNREADABLE, CONTENTS_NO_JSON, CONTENTS_OTHER_JSON, CONTENTS_JSON_GRAPH } Contents;
-
-static Contents contents_of(Heap *heap, const char *path)
+/* Of a plain file. */
+static bool map_file(Heap *heap, const char *path, Str *bytes)
 {
-    Heap *scratch = heap_child(heap);
-    Str bytes;
-    Contents contents = CONTENTS_NO_JSON;
-    if (os_file_info(path).kind != FILE_REGULAR || file_map(scratch, path, &bytes) != 0)
-        contents = CONTENTS_UNREADABLE;
-    else if (json_graph_is_marked(scratch, bytes))
-        contents = CONTENTS_JSON_GRAPH;
-    else if (json_graph_starts_as_json(bytes))
-        contents = CONTENTS_OTHER_JSON;
-    heap_close(scratch);
-    return contents;
+    return os_file_info(path).kind == FILE_REGULAR && file_map(heap, path, bytes) == 0;
 }
 
 bool format_is_json_graph(Heap *heap, const char *path)
 {
-    return contents_of(heap, path) == CONTENTS_JSON_GRAPH;
+    Heap *scratch = heap_child(heap);
+    Str bytes;
+    bool is_graph = map_file(scratch, path, &bytes) && json_graph_is_marked(scratch, bytes);
+    heap_close(scratch);
+    return is_graph;
 }
 
 bool format_is_other_json(Heap *heap, const char *path)
 {
-    return path_has_extension(path, ".json") && contents_of(heap, path) == CONTENTS_OTHER_JSON;
+    Heap *scratch = heap_child(heap);
+    Str bytes;
+    bool is_other = path_has_extension(path, ".json") && map_file(scratch, path, &bytes) &&
+                    json_graph_starts_as_json(bytes) && !json_graph_is_marked(scratch, bytes);
+    heap_close(scratch);
+    return is_other;
 }
 
 static bool is_graph_file(FolderSearch *search, const char *path)
 {
     if (!path_has_extension(path, ".json"))
         return true;
-    Contents contents = contents_of(search->arena->heap, path);
-    if (contents == CONTENTS_UNREADABLE)
+    Heap *scratch = heap_child(search->arena->heap);
+    Str bytes;
+    bool is_graph = false;
+    if (!map_file(scratch, path, &bytes))
         diag_warning(search->diags, SPAN_OF_FILE(path), "it cannot be read, so it is not taken for a graph");
-    return contents == CONTENTS_JSON_GRAPH;
+    else if (json_graph_is_marked(scratch, bytes))
+        is_graph = true;
+    else if (json_graph_is_cut_off(scratch, bytes))
+        diag_warning(search->diags, SPAN_OF_FILE(path),
+                     "it ends too early to be valid JSON, so it is not taken for a graph");
+    heap_close(scratch);
+    return is_graph;
 }
 
 static bool is_no_mlir(FolderSearch *search, const char *path)

@@ -14,6 +14,8 @@ bool json_graph_sniff(const char *path, Str start);
 bool json_graph_starts_as_json(Str bytes);
 /* Whether they are a graph, perhaps a broken one, rather than JSON of another kind. */
 bool json_graph_is_marked(Heap *heap, Str bytes);
+/* Whether they are empty, or end within their object, so that they may have lost the key. */
+bool json_graph_is_cut_off(Heap *heap, Str bytes);
 
 /* As `text_read`. */
 bool json_graph_read(Graph *graph, const Source *source, const Program *program, Diags *diags);

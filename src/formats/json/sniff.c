@@ -38,11 +38,15 @@ static bool mentions_key(Str text)
     return false;
 }
 
+static bool is_wide(Str bytes)
+{
+    return bytes.length && memchr(bytes.data, 0, MIN(bytes.length, 4));
+}
+
 /* Most other files are turned away without a copy. The key may also be a word of a vocabulary, or part of a schema. */
 static bool is_marked(Arena *arena, Str bytes)
 {
-    bool is_wide = bytes.length && memchr(bytes.data, 0, MIN(bytes.length, 4));
-    if (!starts_with(bytes, "{") || !(is_wide || mentions_key(bytes)))
+    if (!starts_with(bytes, "{") || !(is_wide(bytes) || mentions_key(bytes)))
         return false;
     Source source = {"", arena_str(arena, bytes)};
     if (parse_decode(arena->heap, &source.text) == EFBIG)
@@ -59,4 +63,36 @@ bool json_graph_is_marked(Heap *heap, Str bytes)
     bool is_graph = is_marked(&(Arena){.heap = scratch}, bytes);
     heap_close(scratch);
     return is_graph;
+}
+
+/* Parsing would take many times the size of the file, which may be a large vocabulary. */
+static bool closes_object(Str text)
+{
+    size_t depth = 0;
+    bool is_in_string = false;
+    for (size_t at = 0; at < text.length; at++) {
+        char byte = text.data[at];
+        if (byte == '"')
+            is_in_string = !is_in_string;
+        else if (is_in_string)
+            at += byte == '\\';
+        else if (byte == '{')
+            depth++;
+        else if (byte == '}' && --depth == 0)
+            return true;
+    }
+    return false;
+}
+
+bool json_graph_is_cut_off(Heap *heap, Str bytes)
+{
+    if (!starts_with(bytes, "{"))
+        return !after_spaces(bytes).length;
+    if (!is_wide(bytes))
+        return !closes_object(bytes);
+    Heap *scratch = heap_child(heap);
+    Str text = arena_str(&(Arena){.heap = scratch}, bytes);
+    bool is_cut_off = parse_decode(scratch, &text) != 0 || !closes_object(text);
+    heap_close(scratch);
+    return is_cut_off;
 }
