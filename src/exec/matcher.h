@@ -68,9 +68,9 @@ typedef enum Outcome {
 /* A step inside `normal()`, where terms are drafts. */
 typedef struct InnerStep {
     const Rule *rule;
-    NodeId subject, term; /* what the rule is tried on; its result, or the term whose normal form it asks for */
+    NodeId root, term; /* what the rule is tried on; its result, or the term whose normal form it asks for */
     bool is_question;
-    uint32_t cause; /* what the watch returned for the step whose term holds the subject; 0 if there is none */
+    uint32_t cause; /* what the watch returned for the step whose term holds the root; 0 if there is none */
 } InnerStep;
 
 typedef uint32_t InnerWatch(void *context, Graph *graph, const InnerStep *step);

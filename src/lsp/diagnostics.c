@@ -111,15 +111,15 @@ void diagnostics_withdraw(Request *request, const Document *document)
 static void publish_conflicts(Request *request)
 {
     Report *report = request->state;
-    Document *document = workspace_document(request->workspace, request->subject);
+    Document *document = workspace_document(request->workspace, request->path);
     if (document && !document->is_stale && document->report.digest == report->digest)
         publish(request, document, report);
 }
 
 static void find_conflicts(Request *request)
 {
-    const Document *document = workspace_document(request->workspace, request->subject);
-    Loaded loaded = workspace_load(request->workspace, request->heap, request->subject);
+    const Document *document = workspace_document(request->workspace, request->path);
+    Loaded loaded = workspace_load(request->workspace, request->heap, request->path);
     if (!engine_compile(loaded.rules, loaded.diags))
         return;
     check_tests(loaded, request->heap);
@@ -141,7 +141,7 @@ void diagnostics_check_conflicts(Request *request, const Document *document)
     if (document->is_graph)
         return;
     request->work = find_conflicts;
-    request->subject = document->source.path;
+    request->path = document->source.path;
 }
 
 /* Fixes */

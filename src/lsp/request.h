@@ -47,8 +47,8 @@ typedef struct Request {
      * workspace. That in turn may set `conclude`, which gets the real workspace, and must not allocate. */
     void (*work)(struct Request *request);
     void (*conclude)(struct Request *request);
-    void *state;         /* for `conclude` */
-    const char *subject; /* if set, later work of the same kind and subject cancels this */
+    void *state;      /* for `conclude` */
+    const char *path; /* if set, later work of the same kind on that path cancels this */
     atomic_bool is_cancelled;
     double deadline; /* by `os_clock`; set it before asking `request_should_stop` */
 } Request;

@@ -120,15 +120,15 @@ static void copy_request(Chore *chore, const Request *request)
     copy->message = (Source){request->message.path, arena_str(&copy->arena, request->message.text)};
     copy->params = arena_copy(&copy->arena, request->params, request->params->size, sizeof(Json));
     copy->id = arena_str(&copy->arena, request->id);
-    if (request->subject)
-        copy->subject = arena_str(&copy->arena, str_of(request->subject)).data;
+    if (request->path)
+        copy->path = arena_str(&copy->arena, str_of(request->path)).data;
 }
 
 static void cancel_earlier(Workers *workers, const Request *request)
 {
-    for (size_t i = 0; i < workers->chore_count && request->subject; i++) {
+    for (size_t i = 0; i < workers->chore_count && request->path; i++) {
         Request *earlier = &workers->chores[i]->request;
-        if (earlier->work == request->work && strcmp(earlier->subject, request->subject) == 0)
+        if (earlier->work == request->work && strcmp(earlier->path, request->path) == 0)
             earlier->is_cancelled = true;
     }
 }

@@ -152,10 +152,10 @@ static void compile_guard(QueryCompiler *compiler, const Ir *clause)
         compile_guard(compiler, ir_part(clause, 0));
         compile_guard(compiler, ir_part(clause, 1));
     } else if (clause->kind == IR_IS) {
-        const Ir *subject = ir_part(clause, 0);
-        uint32_t place = subject->kind == IR_SELF ? 0 : NO_PLACE;
-        if (subject->kind == IR_VARIABLE)
-            place = compiler->place_of[subject->variable->number];
+        const Ir *scrutinee = ir_part(clause, 0);
+        uint32_t place = scrutinee->kind == IR_SELF ? 0 : NO_PLACE;
+        if (scrutinee->kind == IR_VARIABLE)
+            place = compiler->place_of[scrutinee->variable->number];
         compile_pattern(compiler, ir_part(clause, 1), place);
     }
 }

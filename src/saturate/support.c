@@ -7,8 +7,8 @@ typedef struct Survey {
     bool *is_seen; /* for each callable */
     Vec(const Def *) calls;
     /* Of a function that is asked about one node: how it names that. */
-    bool has_subject;
-    const IrVariable *subject;
+    bool has_root;
+    const IrVariable *root;
 } Survey;
 
 static Obstacle named(const Survey *survey, const Ir *ir, const char *name)
@@ -16,9 +16,9 @@ static Obstacle named(const Survey *survey, const Ir *ir, const char *name)
     return (Obstacle){arena_printf(survey->arena, "`%s` has no meaning on a class of equal values", name), ir->span};
 }
 
-static bool is_subject(const Survey *survey, const Ir *ir)
+static bool is_root(const Survey *survey, const Ir *ir)
 {
-    return survey->has_subject && (ir->kind == IR_SELF || (survey->subject && ir_names(ir, survey->subject)));
+    return survey->has_root && (ir->kind == IR_SELF || (survey->root && ir_names(ir, survey->root)));
 }
 
 static bool opens_only_root(const Ir *pattern)
@@ -35,7 +35,7 @@ static bool is_meaningful_call(const Survey *survey, const Ir *call)
 {
     if (!(call->builtin->flags & (READS_GRAPH | BY_HOST)) || ir_calls(call, "opset"))
         return true;
-    return (ir_calls(call, "operator") || ir_calls(call, "inputs")) && is_subject(survey, ir_part(call, 0));
+    return (ir_calls(call, "operator") || ir_calls(call, "inputs")) && is_root(survey, ir_part(call, 0));
 }
 
 static Obstacle survey_list(Survey *survey, IrList list, bool is_guard);
@@ -60,7 +60,7 @@ static Obstacle survey_one(Survey *survey, const Ir *ir, bool is_guard)
         break;
     case IR_IS:
         if (!is_guard && query_opens_nodes(ir_part(ir, 1)) &&
-            !(is_subject(survey, ir_part(ir, 0)) && opens_only_root(ir_part(ir, 1))))
+            !(is_root(survey, ir_part(ir, 0)) && opens_only_root(ir_part(ir, 1))))
             return (Obstacle){"this `is` asks for the operator of a class, which has many", ir->span};
         break;
     case IR_CALL:
@@ -90,7 +90,7 @@ static Obstacle survey_all(Survey survey, const RuleIR *rule)
         obstacle = survey_list(&survey, rule->clauses, true);
     if (!obstacle.text)
         obstacle = survey_list(&survey, rule->results, false);
-    survey.has_subject = false;
+    survey.has_root = false;
     while (survey.calls.count && !obstacle.text)
         obstacle = survey_list(&survey, vec_pop(&survey.calls)->ir->results, false);
     vec_free(survey.arena->heap, &survey.calls);
@@ -99,9 +99,9 @@ static Obstacle survey_all(Survey survey, const RuleIR *rule)
 
 Obstacle support_of_function(Arena *arena, const Program *program, const RuleIR *function)
 {
-    Survey survey = {arena, program, .has_subject = true};
+    Survey survey = {arena, program, .has_root = true};
     if (function->parameters.count && function->parameters.items->kind == PATTERN_BIND)
-        survey.subject = function->parameters.items->variable;
+        survey.root = function->parameters.items->variable;
     return survey_all(survey, function);
 }
 
@@ -144,7 +144,7 @@ static Obstacle survey_written(Arena *arena, const SaturationRequest *request, c
     assert(ir->pattern);
     if (ir->reads & READS_ROOTS)
         return (Obstacle){"it has several roots", rule->def.decl->span};
-    Obstacle obstacle = survey_all((Survey){arena, request->compiled->program, .has_subject = true}, ir);
+    Obstacle obstacle = survey_all((Survey){arena, request->compiled->program, .has_root = true}, ir);
     IrList lists[] = {{ir->pattern, 1}, ir->clauses, ir->results};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (uint32_t k = 0; k < lists[i].count && !obstacle.text; k++)

@@ -55,10 +55,10 @@ static void add_line(Painter *painter, const Rule *rule, const Pass *pass, const
 static void paint_inner(Painter *painter, Graph *graph, const Sighting *sighting)
 {
     Arena *arena = painter->arena;
-    const char *subject = abbreviate_text(arena, preview_term(arena, graph, sighting->root, MAX_NODES, MAX_NODES));
+    const char *before = abbreviate_text(arena, preview_term(arena, graph, sighting->root, MAX_NODES, MAX_NODES));
     const char *term = abbreviate_text(arena, preview_term(arena, graph, sighting->result, MAX_NODES, MAX_NODES));
     add_line(painter, sighting->rule, sighting->pass,
-             arena_printf(arena, sighting->inner->is_question ? "%s needs normal(%s)" : "%s => %s", subject, term));
+             arena_printf(arena, sighting->inner->is_question ? "%s needs normal(%s)" : "%s => %s", before, term));
 }
 
 static void paint_outer(Painter *painter, Graph *graph, const Sighting *sighting)

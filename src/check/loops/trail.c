@@ -35,7 +35,7 @@ static uint32_t sight_inner(void *context, Graph *graph, const InnerStep *step)
 {
     Walker *walker = context;
     walker->visit(walker->context, graph,
-                  &(Sighting){++walker->moves, step->rule, walker->pass, step->subject, step->term, NULL, step});
+                  &(Sighting){++walker->moves, step->rule, walker->pass, step->root, step->term, NULL, step});
     return walker->moves;
 }
 

@@ -12,7 +12,7 @@ typedef struct StepRecord {
     const Pass *pass;
     Str rewrite;
     uint32_t serials, first_source;
-    bool concerns_subject; /* it replaced the subject, or put it in another's place */
+    bool concerns_target; /* it replaced the target, or put it in another's place */
 } StepRecord;
 
 struct Provenance {
@@ -21,9 +21,9 @@ struct Provenance {
     Suggestion name;
     uint32_t awaited; /* the serial that the name stands for, if it is a label */
     bool has_begun;
-    NodeHandle subject;
+    NodeHandle target;
     NodeId heir;  /* a draft of the last step */
-    Str first;    /* the subject when it was first seen */
+    Str first;    /* the target when it was first seen */
     size_t ended; /* the number of the step that removed it */
     Vec(StepRecord) steps;
     IdVec sources, found; /* the serials that each step has worked on; the values of one */
@@ -44,7 +44,7 @@ static Str line_of(Provenance *provenance, Graph *graph, NodeId value, bool with
     return writer_take(&provenance->text, &provenance->arena);
 }
 
-static void look_for_subject(Provenance *provenance, Graph *graph)
+static void look_for_target(Provenance *provenance, Graph *graph)
 {
     bool has_come = provenance->awaited && provenance->awaited <= graph->serials;
     if (provenance->has_begun && !has_come)
@@ -54,7 +54,7 @@ static void look_for_subject(Provenance *provenance, Graph *graph)
     if (has_come)
         provenance->awaited = 0;
     if (value) {
-        provenance->subject = handle_of(graph, value);
+        provenance->target = handle_of(graph, value);
         if (!provenance->steps.count)
             provenance->first = line_of(provenance, graph, value, true);
     }
@@ -68,27 +68,27 @@ NodeId provenance_catch_up(Provenance *provenance, Graph *graph)
         provenance->input_serials = graph->serials;
         provenance->inputs = heap_new(provenance->arena.heap, Str, (size_t)graph->serials + 1);
     }
-    if (!provenance->subject.serial)
-        look_for_subject(provenance, graph);
+    if (!provenance->target.serial)
+        look_for_target(provenance, graph);
     provenance->has_begun = true;
     if (provenance->heir && graph->links[provenance->heir].serial)
-        provenance->subject = handle_of(graph, provenance->heir);
+        provenance->target = handle_of(graph, provenance->heir);
     provenance->heir = NO_NODE;
-    if (handle_is_alive(graph, provenance->subject))
-        return provenance->subject.node;
-    if (provenance->subject.serial && !provenance->ended)
+    if (handle_is_alive(graph, provenance->target))
+        return provenance->target.node;
+    if (provenance->target.serial && !provenance->ended)
         provenance->ended = provenance->steps.count;
     return NO_NODE;
 }
 
-static void follow_subject(Provenance *provenance, Graph *graph, const Event *step, StepRecord *record)
+static void follow_target(Provenance *provenance, Graph *graph, const Event *step, StepRecord *record)
 {
     uint32_t count;
     const Replacement *replacements = matcher_replacements(step->matcher, &count);
     for (const Replacement *next = replacements; next < replacements + count; next++) {
-        bool is_replaced = next->root == provenance->subject.node;
+        bool is_replaced = next->root == provenance->target.node;
         OpId op = graph_op(graph, next->result);
-        record->concerns_subject |= is_replaced;
+        record->concerns_target |= is_replaced;
         if (is_replaced && !graph_name(graph, next->result).length && op != OP_INPUT && op != OP_CAPTURE)
             provenance->heir = next->result;
     }
@@ -99,7 +99,7 @@ void provenance_note_step(Provenance *provenance, Graph *graph, const Event *ste
     Heap *heap = provenance->arena.heap;
     StepRecord record = {step->rule, step->pass, .serials = graph->serials,
                          .first_source = (uint32_t)provenance->sources.count};
-    bool has_subject = provenance_catch_up(provenance, graph);
+    bool has_target = provenance_catch_up(provenance, graph);
     if (provenance->ended)
         return;
     provenance->steps.count = step->step; /* a rule of the whole graph may have done nothing */
@@ -117,17 +117,17 @@ void provenance_note_step(Provenance *provenance, Graph *graph, const Event *ste
     }
     if (step->node)
         nodes_write_rewrite(&(Scribe){graph, &provenance->scratch, &provenance->text}, step->matcher, step->rule);
-    if (step->node && has_subject)
-        follow_subject(provenance, graph, step, &record);
+    if (step->node && has_target)
+        follow_target(provenance, graph, step, &record);
     record.rewrite = writer_take(&provenance->text, &provenance->arena);
     vec_push(heap, &provenance->steps, record);
 }
 
 bool provenance_check(const Provenance *provenance, Diags *diags)
 {
-    if (!provenance->subject.serial)
+    if (!provenance->target.serial)
         nodes_report_unknown(&provenance->name, "", diags);
-    return provenance->subject.serial;
+    return provenance->target.serial;
 }
 
 /* The step that has built a value which is not of the input. */
@@ -163,11 +163,11 @@ static Lineage trace(const Provenance *provenance, Heap *heap)
 {
     Lineage lineage = {heap_new(heap, bool, provenance->steps.count + 1),
                        .has_input = heap_new(heap, bool, (size_t)provenance->input_serials + 1)};
-    if (provenance->subject.serial > provenance->input_serials)
-        add_ancestor(provenance, &lineage, provenance->subject.serial);
+    if (provenance->target.serial > provenance->input_serials)
+        add_ancestor(provenance, &lineage, provenance->target.serial);
     for (size_t i = provenance->steps.count, end = provenance->sources.count; i-- > 0;) {
         const StepRecord *record = &provenance->steps.items[i];
-        lineage.has_step[i] |= record->concerns_subject && i + 1 != provenance->ended;
+        lineage.has_step[i] |= record->concerns_target && i + 1 != provenance->ended;
         lineage.step_count += lineage.has_step[i];
         for (size_t source = record->first_source; lineage.has_step[i] && source < end; source++)
             add_ancestor(provenance, &lineage, provenance->sources.items[source]);
@@ -189,7 +189,7 @@ static void write_step(const Provenance *provenance, size_t index, Writer *out)
     writer_printf(out, "%s%.*s\n", record->rewrite.length ? ": " : "", STR_ARG(record->rewrite));
 }
 
-/* Of a long list, the last entries are shown: they are the nearest to the subject. */
+/* Of a long list, the last entries are shown: they are the nearest to the target. */
 static size_t write_heading(const char *end, size_t count, bool all, Writer *out)
 {
     writer_text(out, end);
@@ -224,7 +224,7 @@ void provenance_write(const Provenance *provenance, Graph *graph, const char *no
         writer_printf(out, "in the input: %.*s\n", STR_ARG(provenance->first));
     if (!provenance->ended) {
         writer_printf(out, "%s: ", now);
-        nodes_write_line(&(Scribe){graph, &scratch, out}, provenance->subject.node, true);
+        nodes_write_line(&(Scribe){graph, &scratch, out}, provenance->target.node, true);
         writer_char(out, '\n');
         if (!lineage.step_count)
             writer_text(out, "no rewrite has replaced it\n");
@@ -232,7 +232,7 @@ void provenance_write(const Provenance *provenance, Graph *graph, const char *no
     if (lineage.step_count)
         write_lineage(provenance, &lineage, all, out);
     if (provenance->ended) {
-        bool is_replaced = provenance->steps.items[provenance->ended - 1].concerns_subject;
+        bool is_replaced = provenance->steps.items[provenance->ended - 1].concerns_target;
         writer_text(out, is_replaced ? "replaced by:\n" : "removed by:\n");
         write_step(provenance, provenance->ended - 1, out);
     }

@@ -125,11 +125,11 @@ static void note_firing(Survey *survey, Inquiry *inquiry, Graph *graph, const Ev
 /* The nodes that the step works on may never be seen again, so how the rule fails there is recorded now. */
 static void look_around(Survey *survey, Inquiry *inquiry, Graph *graph, const Event *step, size_t roots, size_t sources)
 {
-    NodeId subject = survey->provenance ? provenance_catch_up(survey->provenance, graph) : NO_NODE;
+    NodeId target = survey->provenance ? provenance_catch_up(survey->provenance, graph) : NO_NODE;
     for (size_t i = 0; i < survey->around.count; i++) {
         NodeId value = survey->around.items[i];
         uint32_t serial = graph->links[value].serial;
-        if (survey->provenance && value != subject)
+        if (survey->provenance && value != target)
             continue;
         if (i < sources && step->rule == inquiry->rule) {
             note_firing(survey, inquiry, graph, step, i, roots);
@@ -187,21 +187,21 @@ static Verdict watch_step(void *context, Graph *graph, const Event *step)
 }
 
 /* The values that are asked about and in the graph. The caller frees them. */
-static IdVec subjects_of(Survey *survey, Graph *graph)
+static IdVec targets_of(Survey *survey, Graph *graph)
 {
     if (!survey->provenance)
         return nodes_all(graph);
     IdVec values = {0};
-    NodeId subject = provenance_catch_up(survey->provenance, graph);
-    if (subject)
-        vec_push(graph->heap, &values, subject);
+    NodeId target = provenance_catch_up(survey->provenance, graph);
+    if (target)
+        vec_push(graph->heap, &values, target);
     return values;
 }
 
 /* `excuse` says why a match has not fired. After the run, a miss adds nothing to what the rule's own pass has seen. */
 static void sweep(Survey *survey, Inquiry *inquiry, Graph *graph, const char *excuse, bool is_over)
 {
-    IdVec values = subjects_of(survey, graph);
+    IdVec values = targets_of(survey, graph);
     vec_each (value, &values) {
         uint32_t serial = graph->links[*value].serial;
         const Entry *known = find_entry(survey, inquiry, serial);

@@ -123,8 +123,8 @@ static Val run_cases(Matcher *matcher, const Analysis *analysis, NodeId value)
     TypeChoice choice;
     if (!choose_types(matcher->graph, analysis, value, &choice))
         return UNKNOWN;
-    Val subject = val_node(value);
-    Val fact = typed(matcher, analysis, &choice, run_routine(matcher, &analysis->def, analysis, &choice, &subject, 1));
+    Val argument = val_node(value);
+    Val fact = typed(matcher, analysis, &choice, run_routine(matcher, &analysis->def, analysis, &choice, &argument, 1));
     if (matcher->call.fault) {
         vm_settle_fault(matcher);
         fact = UNKNOWN;
@@ -330,15 +330,15 @@ Val vm_fact(Matcher *matcher, uint32_t analysis, Val value)
         return UNKNOWN;
     if (!matcher->fact_solver)
         matcher->fact_solver = heap_new(matcher->heap, FactSolver, 1);
-    NodeId subject = graph_uncaptured(matcher->graph, value.id);
+    NodeId node = graph_uncaptured(matcher->graph, value.id);
     if (matcher->fact_solver->is_running)
-        return look_up(matcher, subject, analysis);
+        return look_up(matcher, node, analysis);
     if (UNLIKELY(matcher->call.read_set))
-        note_cone(matcher, subject);
+        note_cone(matcher, node);
     Facts *facts = current_facts(matcher);
-    if (facts->states[facts_key(facts, subject, analysis)] == FACT_ABSENT)
-        solve(matcher, subject, analysis);
-    return facts->values[facts_key(facts, subject, analysis)];
+    if (facts->states[facts_key(facts, node, analysis)] == FACT_ABSENT)
+        solve(matcher, node, analysis);
+    return facts->values[facts_key(facts, node, analysis)];
 }
 
 Val matcher_fact(Matcher *matcher, const Analysis *analysis, NodeId value)

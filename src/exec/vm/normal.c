@@ -13,7 +13,7 @@ typedef struct Item {
 typedef struct Job {
     size_t first, next; /* `next` is the item that is being worked on */
     IntMap index;       /* from a node to its item, if there are many */
-    NodeId subject;     /* that item on normal operands; held */
+    NodeId root;        /* that item on normal operands; held */
     Candidates untried;
     uint32_t cause; /* for the watch */
     bool is_trying; /* a rule's attempt is open, and the job above is for its `normal()` */
@@ -73,7 +73,7 @@ static void pop_job(Matcher *matcher)
     Job *job = &vec_pop(&state->jobs);
     if (job->is_trying)
         matcher_end(matcher);
-    graph_release(matcher->graph, job->subject);
+    graph_release(matcher->graph, job->root);
     intmap_free(matcher->heap, &job->index);
     while (state->items.count > job->first) {
         Item item = vec_pop(&state->items);
@@ -107,20 +107,20 @@ static void start_item(Matcher *matcher, Job *job)
         changed |= vec_last(operands) != graph_operand(graph, node, i);
     }
     if (changed) {
-        job->subject = graph_draft_like(graph, node, operands->items + base, graph_arity(graph, node));
-        graph_set_type(graph, job->subject, graph_type(graph, node));
+        job->root = graph_draft_like(graph, node, operands->items + base, graph_arity(graph, node));
+        graph_set_type(graph, job->root, graph_type(graph, node));
     } else {
-        job->subject = graph_retain(graph, node);
+        job->root = graph_retain(graph, node);
     }
     operands->count = base;
-    job->untried = tree_lookup(&matcher->compiled->trees[matcher->pass->def.index], graph, job->subject);
+    job->untried = tree_lookup(&matcher->compiled->trees[matcher->pass->def.index], graph, job->root);
 }
 
 /* Takes over a reference to the normal form. */
 static void finish_item(Matcher *matcher, Job *job, NodeId normal)
 {
-    graph_release(matcher->graph, job->subject);
-    job->subject = NO_NODE;
+    graph_release(matcher->graph, job->root);
+    job->root = NO_NODE;
     matcher->normaliser->items.items[job->next++].normal = normal;
 }
 
@@ -135,7 +135,7 @@ static bool open_next(Matcher *matcher)
         job->untried.count--;
         const Rule *rule = matcher->pass->members.items[member].rule;
         if ((rule->native && !rule_has(rule, NATIVE_ON_TERMS)) ||
-            !vm_open_on_draft(matcher, member, job->subject, FOR_TERM))
+            !vm_open_on_draft(matcher, member, job->root, FOR_TERM))
             continue;
         vec_last(&matcher->normaliser->jobs).is_trying = true;
         return true;
@@ -152,7 +152,7 @@ void matcher_watch_inside(Matcher *matcher, InnerWatch *watch, void *context)
 static uint32_t tell_watch(Matcher *matcher, const Rule *rule, NodeId term)
 {
     const Job *job = &vec_last(&matcher->normaliser->jobs);
-    InnerStep step = {rule, job->subject, term, job->is_trying, job->cause};
+    InnerStep step = {rule, job->root, term, job->is_trying, job->cause};
     return matcher->watch ? matcher->watch(matcher->watch_context, matcher->graph, &step) : 0;
 }
 
@@ -201,16 +201,16 @@ static NodeId run_jobs(Matcher *matcher, size_t base, const char **error)
                 vm_deliver(matcher, vm_hold(matcher, normal));
             else
                 finish_item(matcher, &vec_last(&state->jobs), normal);
-        } else if (!job->subject) {
+        } else if (!job->root) {
             start_item(matcher, job);
         } else if (job->is_trying || open_next(matcher)) {
             if (!resume(matcher, error))
                 return NO_NODE;
         } else {
             job = &vec_last(&state->jobs);
-            matcher->graph->nodes[job->subject].flags |= NODE_NORMAL;
+            matcher->graph->nodes[job->root].flags |= NODE_NORMAL;
             matcher->has_normal_marks = true;
-            finish_item(matcher, job, graph_retain(matcher->graph, job->subject));
+            finish_item(matcher, job, graph_retain(matcher->graph, job->root));
         }
     }
 }

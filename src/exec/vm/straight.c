@@ -97,10 +97,10 @@ static inline bool take_fact(const Graph *graph, uint32_t analysis, Val value, V
     const Facts *facts = graph->facts;
     if (value.kind != VAL_NODE || !facts || facts->has_guesses)
         return false;
-    NodeId subject = graph_uncaptured(graph, value.id);
-    if (subject >= facts->capacity || facts->states[facts_key(facts, subject, analysis)] != FACT_DONE)
+    NodeId node = graph_uncaptured(graph, value.id);
+    if (node >= facts->capacity || facts->states[facts_key(facts, node, analysis)] != FACT_DONE)
         return false;
-    *result = facts->values[facts_key(facts, subject, analysis)];
+    *result = facts->values[facts_key(facts, node, analysis)];
     return true;
 }
 

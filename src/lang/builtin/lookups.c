@@ -8,7 +8,7 @@
 #include "lang/builtin/builtin.h"
 
 /* NO_NODE if the argument is unknown or a draft, or after a fault. */
-static NodeId attached_subject(Call *call)
+static NodeId attached_argument(Call *call)
 {
     Val value = call->args[0];
     if (!call_node(call, &value) || !graph_has(call->graph, value.id, NODE_ATTACHED))
@@ -18,7 +18,7 @@ static NodeId attached_subject(Call *call)
 
 static Val find_sizes(Call *call, SizeSource source)
 {
-    NodeId value = attached_subject(call);
+    NodeId value = attached_argument(call);
     Val sizes = call->args[1];
     if (!value || !call_list(call, &sizes))
         return UNKNOWN;
@@ -140,7 +140,7 @@ static NodeId link_below(Call *call, NodeId node)
 
 static Val spine(Call *call)
 {
-    NodeId top = attached_subject(call);
+    NodeId top = attached_argument(call);
     if (!top)
         return UNKNOWN;
     size_t count = 0;
@@ -168,7 +168,7 @@ static Str name_in_reference(Str text)
 
 static Val symbol(Call *call)
 {
-    NodeId value = attached_subject(call);
+    NodeId value = attached_argument(call);
     Val reference = call->args[1];
     if (reference.kind == VAL_TYPE && reference.type->kind == TYPE_OPAQUE)
         reference = val_string(str_of(reference.type->spelling));

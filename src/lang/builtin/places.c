@@ -9,7 +9,7 @@
 #include "lang/builtin/builtin.h"
 
 /* NO_NODE if the argument is unknown, or after a fault. */
-static NodeId subject(Call *call)
+static NodeId node_argument(Call *call)
 {
     Val value = call->args[0];
     return call_node(call, &value) ? value.id : NO_NODE;
@@ -26,7 +26,7 @@ static Val list_of_nodes(Call *call, const NodeId *nodes, size_t count)
 /* A captured value is also read wherever the value behind it is. */
 static Val uses(Call *call)
 {
-    NodeId value = subject(call);
+    NodeId value = node_argument(call);
     if (!value)
         return UNKNOWN;
     int64_t count = graph_use_count(call->graph, value);
@@ -45,7 +45,7 @@ static Val single_use(Call *call)
 static Val users(Call *call)
 {
     Graph *graph = call->graph;
-    NodeId value = subject(call);
+    NodeId value = node_argument(call);
     if (!value)
         return UNKNOWN;
     NodeId *readers = arena_new(call->arena, NodeId, graph_use_count(graph, value));
@@ -62,7 +62,7 @@ static Val users(Call *call)
 
 static Val is_output(Call *call)
 {
-    NodeId value = subject(call);
+    NodeId value = node_argument(call);
     if (!value)
         return UNKNOWN;
     return val_bool(graph_output_uses(call->graph, value) > 0);
@@ -70,7 +70,7 @@ static Val is_output(Call *call)
 
 static Val name(Call *call)
 {
-    NodeId value = subject(call);
+    NodeId value = node_argument(call);
     if (!value)
         return UNKNOWN;
     return val_string(graph_name(call->graph, graph_uncaptured(call->graph, value)));
@@ -78,7 +78,7 @@ static Val name(Call *call)
 
 static Val node_name(Call *call)
 {
-    NodeId value = subject(call);
+    NodeId value = node_argument(call);
     if (!value)
         return UNKNOWN;
     return val_string(graph_extra(call->graph, graph_producer(call->graph, value))->node_name);
@@ -86,7 +86,7 @@ static Val node_name(Call *call)
 
 static Val parent(Call *call)
 {
-    NodeId value = subject(call);
+    NodeId value = node_argument(call);
     if (!value || !graph_has(call->graph, value, NODE_ATTACHED))
         return UNKNOWN;
     const Region *region = graph_region_of(call->graph, value);
@@ -97,7 +97,7 @@ static Val parent(Call *call)
 
 static Val group_of(Call *call)
 {
-    NodeId value = subject(call);
+    NodeId value = node_argument(call);
     if (!value || !graph_has(call->graph, value, NODE_ATTACHED))
         return UNKNOWN;
     Str backend = group_backend_of(call->graph, call->graph->infos[value].region);
@@ -108,7 +108,7 @@ static Val operator_of(Call *call)
 {
     if (call->args[0].kind == VAL_OP || call->args[0].kind == VAL_NONE)
         return call->args[0];
-    NodeId value = subject(call);
+    NodeId value = node_argument(call);
     if (!value)
         return UNKNOWN;
     call_note_opened(call, graph_producer(call->graph, value));
@@ -126,7 +126,7 @@ static Val is_supported(Call *call)
 
 static Val inputs(Call *call)
 {
-    NodeId node = graph_producer(call->graph, subject(call));
+    NodeId node = graph_producer(call->graph, node_argument(call));
     if (!node)
         return UNKNOWN;
     call_note_opened(call, node);
@@ -139,7 +139,7 @@ static Val inputs(Call *call)
 
 static Val outputs(Call *call)
 {
-    NodeId node = graph_producer(call->graph, subject(call));
+    NodeId node = graph_producer(call->graph, node_argument(call));
     if (!node)
         return UNKNOWN;
     call_note_opened(call, node);
@@ -154,7 +154,7 @@ static Val outputs(Call *call)
 
 static Val output_index(Call *call)
 {
-    NodeId value = subject(call);
+    NodeId value = node_argument(call);
     if (!value)
         return UNKNOWN;
     call_note_opened(call, graph_producer(call->graph, value));
@@ -165,7 +165,7 @@ static Val output_index(Call *call)
 static Val graph_inputs(Call *call)
 {
     Val given = call->args[0];
-    if (given.kind != VAL_REGION && !(subject(call) && graph_has(call->graph, given.id, NODE_ATTACHED)))
+    if (given.kind != VAL_REGION && !(node_argument(call) && graph_has(call->graph, given.id, NODE_ATTACHED)))
         return UNKNOWN;
     RegionId region = given.kind == VAL_REGION ? given.id : call->graph->infos[given.id].region;
     const IdVec *values = &graph_region(call->graph, region)->inputs;
@@ -238,7 +238,7 @@ static Val nodes(Call *call)
 
 static Val feeds(Call *call)
 {
-    NodeId value = subject(call);
+    NodeId value = node_argument(call);
     if (!value || !call->graph->links || !graph_has(call->graph, value, NODE_ATTACHED))
         return UNKNOWN;
     if (call->args[1].kind != VAL_OP)
@@ -248,7 +248,7 @@ static Val feeds(Call *call)
 
 static Val is_pure(Call *call)
 {
-    NodeId value = subject(call);
+    NodeId value = node_argument(call);
     if (!value)
         return UNKNOWN;
     return val_bool(graph_is_pure(call->graph, value));
@@ -256,7 +256,7 @@ static Val is_pure(Call *call)
 
 static Val is_impossible(Call *call)
 {
-    NodeId value = subject(call);
+    NodeId value = node_argument(call);
     if (!value)
         return UNKNOWN;
     Graph *graph = call->graph;

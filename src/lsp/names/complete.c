@@ -29,7 +29,7 @@ typedef enum ItemKind {
 typedef struct Completer {
     Request *request;
     Arena *arena;
-    const Subject *subject;
+    const Focus *focus;
     const Program *program; /* NULL for graph text */
     Cursor cursor;
     Str range;     /* of the word up to the cursor, as JSON */
@@ -96,7 +96,7 @@ static void offer_def(Completer *completer, ItemKind kind, const Def *def)
 static void offer_namespace(Completer *completer, ItemKind kind, Namespace space)
 {
     const Program *program = completer->program;
-    vec_each (module, &completer->subject->module->visible)
+    vec_each (module, &completer->focus->module->visible)
         vec_each (entry, &(*module)->names[space].entries)
             if (entry->value)
                 offer_def(completer, kind, program->defs.items[entry->value - 1]);
@@ -126,8 +126,8 @@ static void offer_variables(Completer *completer)
 
 static void offer_operators(Completer *completer)
 {
-    const Index *index = completer->subject->index;
-    const Source *source = completer->subject->source;
+    const Index *index = completer->focus->index;
+    const Source *source = completer->focus->source;
     const Program *program = completer->program;
     for (size_t i = 0; program && i < program->callables.count; i++)
         if (program->callables.items[i]->kind == DECL_OP)
@@ -159,7 +159,7 @@ static void offer_functions(Completer *completer)
 
 static void offer_types(Completer *completer)
 {
-    const Module *module = completer->cursor.is_graph_text ? NULL : completer->subject->module;
+    const Module *module = completer->cursor.is_graph_text ? NULL : completer->focus->module;
     for (size_t i = 0; module && i < module->visible.count; i++)
         vec_each (type, &module->visible.items[i]->types)
             offer(completer, ITEM_TYPE, type->name);
@@ -171,8 +171,8 @@ static void offer_types(Completer *completer)
 static void offer_attributes(Completer *completer, Str op)
 {
     Callee callee;
-    if (!callee_find(completer->arena, completer->subject, op, 0, &callee)) {
-        vec_each (symbol, &completer->subject->index->symbols)
+    if (!callee_find(completer->arena, completer->focus, op, 0, &callee)) {
+        vec_each (symbol, &completer->focus->index->symbols)
             if (symbol->kind == SYMBOL_ATTRIBUTE && str_equal(symbol->owner, op))
                 offer(completer, ITEM_KEY, symbol->name);
         return;
@@ -196,7 +196,7 @@ static void offer_attributes(Completer *completer, Str op)
 static void offer_folder(Completer *completer, Str folder, Str typed)
 {
     Paths entries = {0};
-    const char *own = completer->subject->source->path;
+    const char *own = completer->focus->source->path;
     folder_list(completer->arena, arena_printf(completer->arena, "%.*s/%.*s", STR_ARG(folder), STR_ARG(typed)),
                 &entries);
     vec_each (entry, &entries) {
@@ -212,8 +212,8 @@ static void complete_import(Completer *completer)
 {
     const Cursor *cursor = &completer->cursor;
     Str typed = path_folder((Str){cursor->text.data + cursor->word_start, cursor->offset - cursor->word_start});
-    if (uri_path_is_absolute(completer->subject->source->path))
-        offer_folder(completer, path_folder(str_of(completer->subject->source->path)), typed);
+    if (uri_path_is_absolute(completer->focus->source->path))
+        offer_folder(completer, path_folder(str_of(completer->focus->source->path)), typed);
     vec_each (folder, &completer->program->include_folders)
         offer_folder(completer, str_of(*folder), typed);
     for (const BuiltinFile *file = completer->program->library; file->path; file++) {
@@ -303,7 +303,7 @@ static void complete_setting(Completer *completer, Str key)
         offer(completer, ITEM_KEYWORD, str_of(*value));
     if (str_is(key, "cost"))
         offer_namespace(completer, ITEM_FUNCTION, NAMES_CALLABLE);
-    if (is_step && program_lookup(completer->program, completer->subject->module, NAMES_STEP, key))
+    if (is_step && program_lookup(completer->program, completer->focus->module, NAMES_STEP, key))
         offer_steps(completer);
     if (words_have("requires pass pipeline", key))
         offer_steps(completer);
@@ -412,7 +412,7 @@ static Str range_up_to(Completer *completer, uint32_t end)
 {
     uint32_t start = completer->cursor.word_start;
     Writer range = writer_to_memory(completer->request->heap);
-    request_write_range(completer->request, &range, (Span){completer->subject->source, start, end - start});
+    request_write_range(completer->request, &range, (Span){completer->focus->source, start, end - start});
     return writer_contents(&range);
 }
 
@@ -428,16 +428,15 @@ static uint32_t end_of_key(const Cursor *cursor)
 
 void names_complete(Request *request)
 {
-    Subject subject;
-    if (!subject_of(request, &subject))
+    Focus focus;
+    if (!focus_of(request, &focus))
         return;
-    Completer completer = {request, &request->arena, &subject, subject.index->program,
-                           .cursor = cursor_at(request->heap, subject.source->text, !subject.module, subject.offset)};
-    completer.range = range_up_to(&completer, subject.offset);
+    Completer completer = {request, &request->arena, &focus, focus.index->program,
+                           .cursor = cursor_at(request->heap, focus.source->text, !focus.module, focus.offset)};
+    completer.range = range_up_to(&completer, focus.offset);
     completer.key_range = range_up_to(&completer, end_of_key(&completer.cursor));
     writer_text(&request->result, "{\"items\":[");
-    bool divides =
-        !completer.cursor.is_in_string && subject.offset && subject.source->text.data[subject.offset - 1] == '/';
+    bool divides = !completer.cursor.is_in_string && focus.offset && focus.source->text.data[focus.offset - 1] == '/';
     if (!divides) /* a slash asks for completion too, for the sake of imports */
         complete(&completer);
     writer_printf(&request->result, "],\"isIncomplete\":%s}", completer.is_incomplete ? "true" : "false");

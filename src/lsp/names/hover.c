@@ -124,12 +124,12 @@ static void describe_builtin(Arena *arena, Writer *out, const Index *index, cons
 
 /* What a file defines */
 
-static void describe_defined(Request *request, Writer *out, const Subject *subject)
+static void describe_defined(Request *request, Writer *out, const Focus *focus)
 {
-    const Symbol *symbol = subject->symbol;
+    const Symbol *symbol = focus->symbol;
     Span definition = symbol->definition;
     Str text = definition.source->text;
-    Outline outline = outline_of(request->heap, text, !subject->module);
+    Outline outline = outline_of(request->heap, text, !focus->module);
     const Declaration *declaration = outline_find(&outline, definition.offset);
     bool is_own = declaration && (declaration->name.offset == definition.offset || symbol->kind == SYMBOL_TYPE);
     if (!definition.length) {
@@ -142,11 +142,11 @@ static void describe_defined(Request *request, Writer *out, const Subject *subje
         writer_printf(out, "The %s `%.*s`, from:\n\n", symbol_kind_name(symbol->kind), STR_ARG(symbol->name));
         write_code(out, text, start, start + (uint32_t)strcspn(text.data + start, "\r\n"));
     }
-    if (definition.source == subject->source)
+    if (definition.source == focus->source)
         return;
-    if (source_is_builtin(subject->index->program, definition.source))
+    if (source_is_builtin(focus->index->program, definition.source))
         writer_printf(out, "\nFrom the built-in `%s`.",
-                      source_identity(&request->arena, subject->index->program, definition.source).data);
+                      source_identity(&request->arena, focus->index->program, definition.source).data);
     else
         writer_printf(out, "\nFrom `%s`.", path_base(str_of(definition.source->path)).data);
 }
@@ -160,21 +160,21 @@ static void write_markdown(Writer *out, Str text)
 
 void names_hover(Request *request)
 {
-    Subject subject;
-    if (!subject_of(request, &subject) || !subject.symbol)
+    Focus focus;
+    if (!focus_of(request, &focus) || !focus.symbol)
         return;
     Writer text = writer_to_memory(request->heap), *out = &request->result;
-    if (subject.symbol->definition.source)
-        describe_defined(request, &text, &subject);
+    if (focus.symbol->definition.source)
+        describe_defined(request, &text, &focus);
     else
-        describe_builtin(&request->arena, &text, subject.index, subject.symbol);
+        describe_builtin(&request->arena, &text, focus.index, focus.symbol);
     if (!text.length)
         return;
-    Span span = subject.occurrence->span;
+    Span span = focus.occurrence->span;
     writer_text(out, "{\"contents\":");
     write_markdown(out, writer_contents(&text));
     writer_text(out, ",\"range\":");
-    request_write_range(request, out, (Span){span.source, span.offset, subject.occurrence->end - span.offset});
+    request_write_range(request, out, (Span){span.source, span.offset, focus.occurrence->end - span.offset});
     writer_char(out, '}');
 }
 
@@ -228,17 +228,17 @@ static void write_signature(Request *request, const Callee *callee, size_t activ
 
 void names_signature_help(Request *request)
 {
-    Subject subject;
-    if (!subject_of(request, &subject))
+    Focus focus;
+    if (!focus_of(request, &focus))
         return;
-    Cursor cursor = cursor_at(request->heap, subject.source->text, !subject.module, subject.offset);
+    Cursor cursor = cursor_at(request->heap, focus.source->text, !focus.module, focus.offset);
     for (size_t i = cursor.brackets.count; i-- > 0 && !cursor.is_in_comment && cursor.brackets.items[i].mark != '{';) {
         const Bracket *call = &cursor.brackets.items[i];
         if (call->mark != '(' || (call->before.kind != LEXEME_NAME && call->before.kind != LEXEME_OPERATOR))
             continue;
         Callee callee;
         if (!cursor_is_head(&cursor, call) &&
-            callee_find(&request->arena, &subject, call->before.text, call->inputs, &callee))
+            callee_find(&request->arena, &focus, call->before.text, call->inputs, &callee))
             write_signature(request, &callee, active_parameter(&callee, call));
         return;
     }

@@ -11,7 +11,7 @@ program_sources += files(
   'rename.c',
   'search.c',
   'signature.c',
-  'subject.c',
+  'focus.c',
   'symbols.c',
   'variables.c',
 )

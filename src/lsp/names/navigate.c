@@ -19,25 +19,24 @@ static bool point_to_copy(Request *request, Source *source, const char **folder)
 
 void names_definition(Request *request)
 {
-    Subject subject;
-    if (!subject_of(request, &subject) || !subject.symbol || !subject.symbol->definition.source)
+    Focus focus;
+    if (!focus_of(request, &focus) || !focus.symbol || !focus.symbol->definition.source)
         return;
-    Span definition = subject.symbol->definition;
+    Span definition = focus.symbol->definition;
     Source source = *definition.source;
     const char *folder = NULL;
-    bool needs_copy =
-        source_is_builtin(subject.index->program, definition.source) && !library_path_of_copy(source.path);
+    bool needs_copy = source_is_builtin(focus.index->program, definition.source) && !library_path_of_copy(source.path);
     if (!needs_copy || point_to_copy(request, &source, &folder))
         request_write_location(request, &request->result, (Span){&source, definition.offset, definition.length});
 }
 
 void names_references(Request *request)
 {
-    Subject subject;
-    if (!subject_of(request, &subject) || !subject.symbol)
+    Focus focus;
+    if (!focus_of(request, &focus) || !focus.symbol)
         return;
     const Json *wants_definition = request_get(request, request->params, "context.includeDeclaration");
-    Search search = search_workspace(request, &subject);
+    Search search = search_workspace(request, &focus);
     Writer *out = &request->result;
     const char *folder = NULL;
     writer_char(out, '[');
@@ -57,17 +56,17 @@ void names_references(Request *request)
 void names_highlight(Request *request)
 {
     enum { HIGHLIGHT_READ = 2, HIGHLIGHT_WRITE = 3 };
-    Subject subject;
-    if (!subject_of(request, &subject) || !subject.symbol)
+    Focus focus;
+    if (!focus_of(request, &focus) || !focus.symbol)
         return;
     Writer *out = &request->result;
     writer_char(out, '[');
-    vec_each (occurrence, &subject.index->occurrences) {
-        if (occurrence->symbol != subject.occurrence->symbol)
+    vec_each (occurrence, &focus.index->occurrences) {
+        if (occurrence->symbol != focus.occurrence->symbol)
             continue;
         json_separate(out);
-        writer_printf(out, "{\"kind\":%d,\"range\":",
-                      index_defines(subject.index, occurrence) ? HIGHLIGHT_WRITE : HIGHLIGHT_READ);
+        writer_printf(
+            out, "{\"kind\":%d,\"range\":", index_defines(focus.index, occurrence) ? HIGHLIGHT_WRITE : HIGHLIGHT_READ);
         request_write_range(request, out, occurrence->span);
         writer_char(out, '}');
     }

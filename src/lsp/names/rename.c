@@ -9,7 +9,7 @@
 
 typedef struct Trial {
     Request *request;
-    const Subject *subject;
+    const Focus *focus;
     Str new_name;
     Str bare_name;    /* without its quotes */
     Workspace edited; /* it borrows all but its list of documents */
@@ -34,10 +34,10 @@ static const char *special_role(const Program *program, SymbolKind kind, Str nam
     return NULL;
 }
 
-static const char *obstacle(Arena *arena, const Subject *subject)
+static const char *obstacle(Arena *arena, const Focus *focus)
 {
-    const Symbol *symbol = subject->symbol;
-    const Program *program = subject->index->program;
+    const Symbol *symbol = focus->symbol;
+    const Program *program = focus->index->program;
     const Source *home = symbol->definition.source;
     if (symbol->kind == SYMBOL_FILE)
         return "it is a file";
@@ -52,18 +52,18 @@ static const char *obstacle(Arena *arena, const Subject *subject)
     return special_role(program, symbol->kind, symbol->name);
 }
 
-static bool find_renamable(Request *request, Subject *subject)
+static bool find_renamable(Request *request, Focus *focus)
 {
-    if (!subject_of(request, subject))
+    if (!focus_of(request, focus))
         return false;
-    if (!subject->symbol) {
+    if (!focus->symbol) {
         request_fail(request, LSP_REQUEST_FAILED,
-                     subject->is_broken ? "there is no name here that parses" : "there is no name here");
+                     focus->is_broken ? "there is no name here that parses" : "there is no name here");
         return false;
     }
-    const char *why = obstacle(&request->arena, subject);
+    const char *why = obstacle(&request->arena, focus);
     if (why)
-        refuse(request, subject->symbol, why);
+        refuse(request, focus->symbol, why);
     return !request->error;
 }
 
@@ -83,12 +83,12 @@ static void check_search(Request *request, const Symbol *symbol, const Search *s
 
 static void check_spelling(Trial *trial)
 {
-    const Symbol *symbol = trial->subject->symbol;
+    const Symbol *symbol = trial->focus->symbol;
     Arena *arena = &trial->request->arena;
     Str spelt = str_of(arena_printf(arena, "%s%s", symbol->kind == SYMBOL_BLOCK ? "^" : "", trial->new_name.data));
     Lexeme token = lexeme_at(spelt, 0);
     bool is_lower = token.kind == LEXEME_NAME, is_upper = token.kind == LEXEME_OPERATOR;
-    const char *role = special_role(trial->subject->index->program, symbol->kind, trial->new_name), *fault = NULL;
+    const char *role = special_role(trial->focus->index->program, symbol->kind, trial->new_name), *fault = NULL;
     if (!trial->new_name.length || token.text.length != spelt.length ||
         strlen(trial->new_name.data) != trial->new_name.length || lexeme_is(token, "_"))
         fault = "is no name";
@@ -154,7 +154,7 @@ static void compare(Trial *trial, const Index *before, const Index *after)
     Span place = (same < before->occurrences.count ? before : after)->occurrences.items[same].span;
     uint32_t line, column;
     span_position(place, &line, &column);
-    refuse(trial->request, trial->subject->symbol,
+    refuse(trial->request, trial->focus->symbol,
            arena_printf(&trial->request->arena, "with the name `%s`, `%.*s` at %s:%u:%u would mean something else",
                         trial->new_name.data, STR_ARG(span_text(place)), path_base(str_of(place.source->path)).data,
                         line, column));
@@ -174,14 +174,14 @@ static void check_errors(Trial *trial, const Diags *before, const Diags *after)
             break;
         }
     }
-    refuse(trial->request, trial->subject->symbol,
+    refuse(trial->request, trial->focus->symbol,
            arena_printf(&trial->request->arena, "with the name `%s`, %.*s", trial->new_name.data, STR_ARG(headline)));
 }
 
 static bool is_concerned(Trial *trial, const Program *program, const Module *module)
 {
     Request *request = trial->request;
-    const Symbol *symbol = trial->subject->symbol;
+    const Symbol *symbol = trial->focus->symbol;
     bool is_new =
         !(*strmap_at(request->heap, &trial->checked, source_identity(&request->arena, program, &module->source)))++;
     return (search_depends_on_importer(symbol) || (is_new && !module->is_builtin)) &&
@@ -209,9 +209,9 @@ static void try_rules(Trial *trial, Heap *heap, const char *root)
 /* A value may hide another, but not one of its own graph; the index tells no more than that nothing is captured. */
 static void check_namesakes(Trial *trial)
 {
-    const Subject *subject = trial->subject;
-    const Symbol *renamed = subject->symbol;
-    vec_each (symbol, &subject->index->symbols)
+    const Focus *focus = trial->focus;
+    const Symbol *renamed = focus->symbol;
+    vec_each (symbol, &focus->index->symbols)
         if (symbol != renamed && symbol->kind == SYMBOL_VALUE && renamed->kind == SYMBOL_VALUE &&
             str_equal(symbol->owner, renamed->owner) && str_equal(symbol->name, trial->bare_name))
             refuse(trial->request, renamed,
@@ -223,10 +223,10 @@ static void try_edits(Trial *trial, const Search *search)
     Request *request = trial->request;
     edit_files(trial, search);
     check_namesakes(trial);
-    if (!trial->subject->module) {
+    if (!trial->focus->module) {
         Index *after = index_new(request->heap, NULL);
         index_add_graph_text(after, &trial->edited.documents.items[0]->source);
-        compare(trial, trial->subject->index, after);
+        compare(trial, trial->focus->index, after);
         return;
     }
     for (size_t i = 0; i < search->roots.count && !request->error; i++) {
@@ -240,10 +240,10 @@ static void try_edits(Trial *trial, const Search *search)
 
 void names_prepare_rename(Request *request)
 {
-    Subject subject;
-    if (!find_renamable(request, &subject))
+    Focus focus;
+    if (!find_renamable(request, &focus))
         return;
-    Span span = subject.occurrence->span;
+    Span span = focus.occurrence->span;
     Writer *out = &request->result;
     writer_text(out, "{\"range\":");
     request_write_range(request, out, span);
@@ -271,16 +271,16 @@ static void write_edits(Request *request, const Search *search, Str new_name)
 
 void names_rename(Request *request)
 {
-    Subject subject;
-    Trial trial = {request, .subject = &subject};
-    if (!request_string(request, request->params, "newName", &trial.new_name) || !find_renamable(request, &subject))
+    Focus focus;
+    Trial trial = {request, .focus = &focus};
+    if (!request_string(request, request->params, "newName", &trial.new_name) || !find_renamable(request, &focus))
         return;
     trial.bare_name = trial.new_name;
     check_spelling(&trial);
     if (request->error)
         return;
-    Search search = search_workspace(request, &subject);
-    check_search(request, subject.symbol, &search);
+    Search search = search_workspace(request, &focus);
+    check_search(request, focus.symbol, &search);
     if (!request->error)
         try_edits(&trial, &search);
     write_edits(request, &search, trial.new_name);

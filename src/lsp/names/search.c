@@ -153,25 +153,25 @@ static void drop_repeats(FileHits *file)
     file->hits.count = count;
 }
 
-static bool is_local(const Subject *subject)
+static bool is_local(const Focus *focus)
 {
-    SymbolKind kind = subject->symbol->kind;
-    return !subject->module || kind == SYMBOL_UNKNOWN || kind == SYMBOL_VARIABLE || kind == SYMBOL_VALUE ||
+    SymbolKind kind = focus->symbol->kind;
+    return !focus->module || kind == SYMBOL_UNKNOWN || kind == SYMBOL_VARIABLE || kind == SYMBOL_VALUE ||
            kind == SYMBOL_BLOCK;
 }
 
-Search search_workspace(Request *request, const Subject *subject)
+Search search_workspace(Request *request, const Focus *focus)
 {
-    Searcher searcher = {request, .symbol = subject->symbol};
-    if (is_local(subject)) {
-        collect(&searcher, subject->index, subject->symbol);
-        vec_push(request->heap, &searcher.search.roots, subject->source->path);
-        searcher.search.broken = subject->is_broken ? subject->source->path : NULL;
+    Searcher searcher = {request, .symbol = focus->symbol};
+    if (is_local(focus)) {
+        collect(&searcher, focus->index, focus->symbol);
+        vec_push(request->heap, &searcher.search.roots, focus->source->path);
+        searcher.search.broken = focus->is_broken ? focus->source->path : NULL;
         searcher.search.has_namesake = false;
         return searcher.search;
     }
-    if (subject->symbol->definition.source)
-        searcher.home = source_identity(&request->arena, subject->index->program, subject->symbol->definition.source);
+    if (focus->symbol->definition.source)
+        searcher.home = source_identity(&request->arena, focus->index->program, focus->symbol->definition.source);
     Paths roots = workspace_rule_files(request->workspace, &request->arena);
     vec_each (root, &roots) {
         Heap *heap = heap_child(request->heap);

@@ -2,7 +2,7 @@
 #ifndef LSP_NAMES_SEARCH_H
 #define LSP_NAMES_SEARCH_H
 
-#include "lsp/names/subject.h"
+#include "lsp/names/focus.h"
 
 typedef struct Hit {
     uint32_t offset, length;
@@ -23,8 +23,8 @@ typedef struct Search {
     bool has_namesake;  /* it is an attribute, and some other operator has one of its name */
 } Search;
 
-/* The subject must have a symbol. */
-Search search_workspace(Request *request, const Subject *subject);
+/* The focus must have a symbol. */
+Search search_workspace(Request *request, const Focus *focus);
 
 /* Whether a word of the text starts with the name. If none does, the text cannot refer to it. */
 bool search_may_mention(Str text, Str name);

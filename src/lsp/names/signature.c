@@ -139,32 +139,32 @@ bool callee_of_builtin(Arena *arena, Str name, uint32_t inputs, Callee *callee)
 /* Any */
 
 /* The place of its name; no place if there is none. */
-static Span find_declaration(Arena *arena, const Subject *subject, Str name)
+static Span find_declaration(Arena *arena, const Focus *focus, Str name)
 {
-    const Program *program = subject->index->program;
+    const Program *program = focus->index->program;
     if (program) {
         const Def *def = program_declaration(program, op_find(&program->ops, name));
         if (!def)
-            def = program_lookup(program, subject->module, NAMES_CALLABLE, name);
+            def = program_lookup(program, focus->module, NAMES_CALLABLE, name);
         return def ? def->decl->span : (Span){0};
     }
-    Outline outline = outline_of(arena->heap, subject->source->text, true);
+    Outline outline = outline_of(arena->heap, focus->source->text, true);
     vec_each (graph, &outline)
         if (graph->name.kind == LEXEME_OPERATOR && str_equal(graph->name.text, name))
-            return (Span){subject->source, graph->name.offset, (uint32_t)name.length};
+            return (Span){focus->source, graph->name.offset, (uint32_t)name.length};
     return (Span){0};
 }
 
-bool callee_find(Arena *arena, const Subject *subject, Str name, uint32_t inputs, Callee *callee)
+bool callee_find(Arena *arena, const Focus *focus, Str name, uint32_t inputs, Callee *callee)
 {
-    if (name.length > 2 && name.data[0] == '`' && subject->module)
+    if (name.length > 2 && name.data[0] == '`' && focus->module)
         name = (Str){name.data + 1, name.length - 2};
-    Span declared = find_declaration(arena, subject, name);
-    const SchemaOp *op = callee_onnx_op(subject->index, name);
+    Span declared = find_declaration(arena, focus, name);
+    const SchemaOp *op = callee_onnx_op(focus->index, name);
     if (declared.source)
         *callee = callee_declared_at(arena, declared);
     else if (op)
-        *callee = callee_of_onnx(arena, subject->index, op);
+        *callee = callee_of_onnx(arena, focus->index, op);
     return declared.source || op || callee_of_builtin(arena, name, inputs, callee);
 }
 

@@ -3,8 +3,8 @@
 #define LSP_NAMES_SIGNATURE_H
 
 #include "dialects/onnx/schema/schema.h"
+#include "lsp/names/focus.h"
 #include "lsp/names/outline.h"
-#include "lsp/names/subject.h"
 
 typedef struct Parameter {
     Str name;
@@ -24,8 +24,8 @@ Callee callee_declared_at(Arena *arena, Span name);
 Callee callee_of_onnx(Arena *arena, const Index *index, const SchemaOp *op);
 /* False if there is none. Of several forms, it gives the first with more than `inputs` parameters. */
 bool callee_of_builtin(Arena *arena, Str name, uint32_t inputs, Callee *callee);
-/* Any of those, as the subject's document sees it. */
-bool callee_find(Arena *arena, const Subject *subject, Str name, uint32_t inputs, Callee *callee);
+/* Any of those, as the focus's document sees it. */
+bool callee_find(Arena *arena, const Focus *focus, Str name, uint32_t inputs, Callee *callee);
 
 /* `Conv(X, W, B?, group=1)`. `starts` may be NULL; else it receives the offset of each parameter in that text. */
 Str callee_label(Arena *arena, const Callee *callee, size_t *starts);

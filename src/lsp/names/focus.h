@@ -1,11 +1,11 @@
 /* The document and the place that a request is about. */
-#ifndef LSP_NAMES_SUBJECT_H
-#define LSP_NAMES_SUBJECT_H
+#ifndef LSP_NAMES_FOCUS_H
+#define LSP_NAMES_FOCUS_H
 
 #include "lsp/names/index.h"
 #include "lsp/request.h"
 
-typedef struct Subject {
+typedef struct Focus {
     const Document *document;
     uint32_t offset;
     const Module *module; /* NULL for graph text */
@@ -14,10 +14,10 @@ typedef struct Subject {
     bool is_broken;               /* by a syntax error or a missing import, so that the index may lack names */
     const Occurrence *occurrence; /* at the offset, or NULL */
     const Symbol *symbol;
-} Subject;
+} Focus;
 
 /* False if the request has failed. */
-bool subject_of(Request *request, Subject *subject);
+bool focus_of(Request *request, Focus *focus);
 
 /* Whether it is a built-in file, or a copy of one. */
 bool source_is_builtin(const Program *program, const Source *source);

@@ -1,33 +1,33 @@
-#include "lsp/names/subject.h"
+#include "lsp/names/focus.h"
 
 #include "ir/lower.h"
 #include "lsp/names/library.h"
 #include "lsp/uri.h"
 
-bool subject_of(Request *request, Subject *subject)
+bool focus_of(Request *request, Focus *focus)
 {
     const Document *document = request_document(request);
-    *subject = (Subject){.document = document};
-    if (!document || !request_offset(request, document, "position", &subject->offset))
+    *focus = (Focus){.document = document};
+    if (!document || !request_offset(request, document, "position", &focus->offset))
         return false;
     if (document->is_graph) {
-        subject->source = &document->source;
-        subject->index = index_new(request->heap, NULL);
-        subject->is_broken = !index_add_graph_text(subject->index, subject->source);
+        focus->source = &document->source;
+        focus->index = index_new(request->heap, NULL);
+        focus->is_broken = !index_add_graph_text(focus->index, focus->source);
     } else {
         Loaded loaded = workspace_load(request->workspace, request->heap, document->source.path);
         if (!loaded.module)
             return false;
         ir_lower(loaded.program, loaded.diags);
-        subject->module = loaded.module;
-        subject->source = &loaded.module->source;
-        subject->is_broken = loaded.module->is_broken;
-        subject->index = index_new(request->heap, loaded.program);
-        index_add_module(subject->index, loaded.module);
+        focus->module = loaded.module;
+        focus->source = &loaded.module->source;
+        focus->is_broken = loaded.module->is_broken;
+        focus->index = index_new(request->heap, loaded.program);
+        index_add_module(focus->index, loaded.module);
     }
-    subject->occurrence = index_find(subject->index, subject->source, subject->offset);
-    if (subject->occurrence)
-        subject->symbol = index_symbol(subject->index, subject->occurrence);
+    focus->occurrence = index_find(focus->index, focus->source, focus->offset);
+    if (focus->occurrence)
+        focus->symbol = index_symbol(focus->index, focus->occurrence);
     return true;
 }
 
