@@ -1,6 +1,6 @@
 /* regraft compare */
 #include "base/printable.h"
-#include "cli/bench_setup.h"
+#include "cli/harness_setup.h"
 #include "cli/side_by_side.h"
 
 /* Of outputs that agree, only so many are listed. */
@@ -15,7 +15,7 @@ typedef struct OutputPair {
 
 typedef struct Comparison {
     Cli *cli;
-    Bench bench;
+    Harness harness;
     Model models[2];
     Vec(OutputPair) pairs;
     bool is_random; /* a model differs from itself */
@@ -37,22 +37,22 @@ static void note_pair(Comparison *comparison, OutputPair pair)
 static bool compare_on(Comparison *comparison, size_t feed, Heap *heap)
 {
     Cli *cli = comparison->cli;
-    Bench *bench = &comparison->bench;
+    Harness *harness = &comparison->harness;
     Values results[2];
     for (size_t side = 0; side < 2; side++)
-        if (!bench_run(bench, comparison->models[side], feed, heap, &results[side], cli->diags))
+        if (!harness_run(harness, comparison->models[side], feed, heap, &results[side], cli->diags))
             return false;
-    bench_warn_of_nans(cli, comparison->models[0], &results[0]);
+    harness_warn_of_nans(cli, comparison->models[0], &results[0]);
     bool differs = false, is_stable = true;
     vec_each (output, &results[0]) {
         const Datum *other = values_find(&results[1], output->name);
         if (!other)
             continue;
-        Mismatch mismatch = mismatch_find(&cli->arena, &output->datum, other, bench->tolerance);
+        Mismatch mismatch = mismatch_find(&cli->arena, &output->datum, other, harness->tolerance);
         note_pair(comparison, (OutputPair){arena_str(&cli->arena, output->name), mismatch, feed});
         differs |= mismatch_matters(&mismatch);
     }
-    if (differs && !bench_run_again(bench, comparison->models[0], feed, &results[0], &is_stable, cli->diags))
+    if (differs && !harness_run_again(harness, comparison->models[0], feed, &results[0], &is_stable, cli->diags))
         return false;
     comparison->is_random |= !is_stable;
     return true;
@@ -61,13 +61,13 @@ static bool compare_on(Comparison *comparison, size_t feed, Heap *heap)
 static bool compare_outputs(Comparison *comparison)
 {
     bool is_done = true;
-    for (size_t feed = 0; is_done && feed < comparison->bench.feeds.count; feed++) {
+    for (size_t feed = 0; is_done && feed < comparison->harness.feeds.count; feed++) {
         Heap *heap = heap_child(&comparison->cli->heap);
         is_done = compare_on(comparison, feed, heap);
         heap_close(heap);
     }
     for (size_t side = 0; side < 2; side++)
-        bench_unload(&comparison->bench, comparison->models[side]);
+        harness_unload(&comparison->harness, comparison->models[side]);
     return is_done;
 }
 
@@ -110,7 +110,7 @@ static void write_pairs(const Comparison *comparison)
 static void write_divergence(Comparison *comparison, const OutputPair *pair)
 {
     Cli *cli = comparison->cli;
-    const char *file = comparison->bench.feeds.items[pair->feed].path;
+    const char *file = comparison->harness.feeds.items[pair->feed].path;
     printable_line(&cli->out, "the output `%s` differs%s%s: %s", pair->name.data, file ? " on " : "", file ? file : "",
                    mismatch_text(&cli->arena, &pair->mismatch));
     if (comparison->is_random) {
@@ -121,7 +121,7 @@ static void write_divergence(Comparison *comparison, const OutputPair *pair)
     }
     writer_flush(&cli->out);
     Divergence first;
-    if (!bench_find_divergence(&comparison->bench, comparison->models, pair->feed, &first, cli->diags) ||
+    if (!harness_find_divergence(&comparison->harness, comparison->models, pair->feed, &first, cli->diags) ||
         !first.value.length)
         return;
     printable_line(&cli->out, "the first value that differs is `%s` (%s in A, %s in B): %s", first.value.data,
@@ -143,7 +143,7 @@ static ExitCode conclude(Comparison *comparison, const char *interface_differenc
     if (interface_difference)
         return EXIT_FAILED;
     writer_printf(&cli->out, "the models agree, within %s\n",
-                  mismatch_tolerance_text(&cli->arena, comparison->bench.tolerance));
+                  mismatch_tolerance_text(&cli->arena, comparison->harness.tolerance));
     return EXIT_DONE;
 }
 
@@ -154,8 +154,8 @@ static bool write_costs(Comparison *comparison, rg_graph *const declared[2])
     Graph *graphs[2];
     for (size_t side = 0; side < 2; side++) {
         rg_graph *graph = declared[side];
-        if (comparison->bench.feeds.count)
-            graph = bench_open(&comparison->bench, comparison->models[side], 0, &cli->heap, cli->diags);
+        if (comparison->harness.feeds.count)
+            graph = harness_open(&comparison->harness, comparison->models[side], 0, &cli->heap, cli->diags);
         else if (graph->graph->dialect)
             graph->graph->dialect->infer_all(graph->graph, (ShapePolicy){0}, NULL);
         if (!graph)
@@ -169,11 +169,11 @@ static bool write_costs(Comparison *comparison, rg_graph *const declared[2])
 static ExitCode compare_models(Comparison *comparison, rg_graph *const graphs[2])
 {
     Cli *cli = comparison->cli;
-    Bench *bench = &comparison->bench;
+    Harness *harness = &comparison->harness;
     Graph *both[2] = {graphs[0]->graph, graphs[1]->graph};
     InterfaceMatch match = side_by_side_match(cli, both);
     if (match.takes_same_feed) {
-        ExitCode code = bench_make_feeds(cli, bench, graphs, 2);
+        ExitCode code = harness_make_feeds(cli, harness, graphs, 2);
         if (code != EXIT_DONE)
             return code;
     }
@@ -186,14 +186,14 @@ static ExitCode compare_models(Comparison *comparison, rg_graph *const graphs[2]
     if (!match.takes_same_feed)
         return conclude(comparison, match.difference);
     writer_char(&cli->out, '\n');
-    bench_write_feeds(cli, bench, &cli->out);
-    if (bench_uses_runtime(bench))
-        printable_line(&cli->out, "computed by ONNX Runtime %s", bench->runtime->version);
+    harness_write_feeds(cli, harness, &cli->out);
+    if (harness_uses_runtime(harness))
+        printable_line(&cli->out, "computed by ONNX Runtime %s", harness->runtime->version);
     else
         writer_text(&cli->out, "computed by regraft's interpreter\n");
     writer_flush(&cli->out);
     if (!compare_outputs(comparison)) {
-        bench_help_with_feeds(cli, bench);
+        harness_help_with_feeds(cli, harness);
         return EXIT_FAILED;
     }
     write_pairs(comparison);
@@ -210,16 +210,16 @@ static ExitCode compare(Cli *cli)
     Comparison comparison = {.cli = cli};
     rg_graph *graphs[2];
     for (size_t side = 0; side < 2; side++) {
-        graphs[side] = bench_read_model(cli, rules, cli->operands.items[side], &comparison.models[side]);
+        graphs[side] = harness_read_model(cli, rules, cli->operands.items[side], &comparison.models[side]);
         if (!graphs[side])
             return EXIT_FAILED;
     }
-    ExitCode code = bench_start(cli, graphs[0], &comparison.bench);
+    ExitCode code = harness_start(cli, graphs[0], &comparison.harness);
     return code == EXIT_DONE ? compare_models(&comparison, graphs) : code;
 }
 
 static const Flag FLAGS[] = {
-    FLAGS_OF_BENCH,
+    FLAGS_OF_HARNESS,
     {.name = "full", 0, NULL, "list every input and output, also where many are alike"},
     {FLAG_PLUGIN},
     {0},

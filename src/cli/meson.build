@@ -1,6 +1,6 @@
 program_sources += files(
   'arguments.c',
-  'bench_setup.c',
+  'harness_setup.c',
   'bisect.c',
   'check.c',
   'cluster.c',

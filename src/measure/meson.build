@@ -1,5 +1,5 @@
 program_sources += files(
-  'bench.c',
+  'harness.c',
   'feed.c',
   'generate.c',
   'interpret.c',

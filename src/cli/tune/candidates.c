@@ -59,7 +59,7 @@ static bool save_files(Tuner *tuner, Candidate *candidate, const rg_graph *graph
 {
     Cli *cli = tuner->cli;
     const Format *format = tuner->oracle ? tuner->input->format : format_by_id(RG_FORMAT_ONNX);
-    candidate->folder = arena_printf(&cli->arena, "%s/%zu", tuner->bench.folder, candidate->number);
+    candidate->folder = arena_printf(&cli->arena, "%s/%zu", tuner->harness.folder, candidate->number);
     candidate->model.path = arena_printf(&cli->arena, "%s/model%s", candidate->folder, format->extension);
     candidate->model.is_onnx = format->id == RG_FORMAT_ONNX;
     SavePlan plan = {candidate->model.path, format->id, .data_rights = DATA_MAY_WRITE_USUAL, .is_temporary = true};
@@ -96,7 +96,7 @@ bool candidate_reject(Tuner *tuner, Candidate *candidate, const Diags *diags)
         error += strlen(MARK);
         candidate->rejection = arena_printf(&cli->arena, "%.*s", (int)strcspn(error, "\n"), error);
     }
-    const Runtime *runtime = tuner->bench.runtime;
+    const Runtime *runtime = tuner->harness.runtime;
     bool is_lost = runtime->version && !runtime->is_running;
     if (is_lost && !os_stop_was_asked())
         diag_error(cli->diags, (Span){0}, "with %s: %s", candidate->model.label, candidate->rejection);
@@ -110,7 +110,7 @@ static const char *first_difference(Tuner *tuner, const Values *expected, const 
         const Datum *got = values_find(outputs, wanted->name);
         if (!got)
             return arena_printf(arena, "it lacks the output `%.*s`", STR_ARG(wanted->name));
-        Mismatch mismatch = mismatch_find(arena, &wanted->datum, got, tuner->bench.tolerance);
+        Mismatch mismatch = mismatch_find(arena, &wanted->datum, got, tuner->harness.tolerance);
         if (mismatch_matters(&mismatch))
             return arena_printf(arena, "`%.*s` differs: %s", STR_ARG(wanted->name), mismatch_text(arena, &mismatch));
     }
@@ -121,7 +121,7 @@ static bool check_results(Tuner *tuner, Candidate *candidate, Heap *heap, Diags 
 {
     for (size_t feed = 0; feed < tuner->expected.count && !candidate->rejection; feed++) {
         Values outputs;
-        if (!bench_run(&tuner->bench, candidate->model, feed, heap, &outputs, diags))
+        if (!harness_run(&tuner->harness, candidate->model, feed, heap, &outputs, diags))
             return candidate_reject(tuner, candidate, diags);
         candidate->rejection = first_difference(tuner, &tuner->expected.items[feed], &outputs);
         candidate->changes_results = candidate->rejection != NULL;
@@ -150,7 +150,7 @@ static Candidate *make_in(Tuner *tuner, CandidateConfig config, const char *labe
     if (!save_files(tuner, candidate, graph) || !check_results(tuner, candidate, heap, diags))
         return NULL;
     if (candidate->rejection || tuner->oracle)
-        bench_unload(&tuner->bench, candidate->model);
+        harness_unload(&tuner->harness, candidate->model);
     return candidate;
 }
 
@@ -169,14 +169,14 @@ static bool compute_expected(Tuner *tuner, Model model, size_t feed)
     Cli *cli = tuner->cli;
     Values outputs;
     bool is_stable;
-    if (!bench_run(&tuner->bench, model, feed, &cli->heap, &outputs, cli->diags) ||
-        !bench_run_again(&tuner->bench, model, feed, &outputs, &is_stable, cli->diags)) {
-        bench_help_with_feeds(cli, &tuner->bench);
+    if (!harness_run(&tuner->harness, model, feed, &cli->heap, &outputs, cli->diags) ||
+        !harness_run_again(&tuner->harness, model, feed, &outputs, &is_stable, cli->diags)) {
+        harness_help_with_feeds(cli, &tuner->harness);
         if (cli->diags->errors && tuner->oracle)
             diag_help(cli->diags, "`--no-check` leaves checking the results to the command of `--measure`");
         return false;
     }
-    bench_warn_of_nans(cli, model, &outputs);
+    harness_warn_of_nans(cli, model, &outputs);
     vec_push(&cli->heap, &tuner->expected, outputs);
     if (!is_stable) {
         diag_error(cli->diags, SPAN_OF_FILE(model.label), "two runs give different outputs, so none can be checked");
@@ -193,7 +193,7 @@ Candidate *candidate_original(Tuner *tuner, Model model)
     /* A command may change the file that it gets, or write beside it. */
     if ((tuner->oracle || !model.is_onnx) && !save_files(tuner, original, tuner->input))
         return NULL;
-    for (size_t feed = 0; tuner->checks_results && feed < tuner->bench.feeds.count; feed++)
+    for (size_t feed = 0; tuner->checks_results && feed < tuner->harness.feeds.count; feed++)
         if (!compute_expected(tuner, original->model, feed))
             return NULL;
     return original;

@@ -34,25 +34,25 @@ static bool check_output_folder(Cli *cli, const char *output)
 static ExitCode start_measuring(Tuner *tuner, rg_graph *input)
 {
     Cli *cli = tuner->cli;
-    ExitCode code = bench_start(cli, input, &tuner->bench);
+    ExitCode code = harness_start(cli, input, &tuner->harness);
     if (code != EXIT_DONE)
         return code;
     if (cli_value(cli, "measure")) {
         tuner->oracle = oracle_new(cli, cli_value(cli, "measure"), "the command of `--measure`");
         if (!tuner->oracle)
             return EXIT_FAILED;
-    } else if (tuner->bench.is_foreign) {
+    } else if (tuner->harness.is_foreign) {
         return cli_usage(cli, "ONNX Runtime cannot run this dialect, so `tune` needs `--measure`");
-    } else if (!tuner->bench.runtime->version) {
+    } else if (!tuner->harness.runtime->version) {
         diag_error(cli->diags, (Span){0}, "`tune` measures with ONNX Runtime, which `%s` cannot import",
-                   tuner->bench.runtime->python);
-        runtime_help_to_install(tuner->bench.runtime, cli->diags);
+                   tuner->harness.runtime->python);
+        runtime_help_to_install(tuner->harness.runtime, cli->diags);
         diag_help(cli->diags, "or measure with a command of your own: `--measure 'COMMAND {}'`");
         return EXIT_FAILED;
     }
     if (tuner->oracle && !tuner->checks_results)
         return EXIT_DONE;
-    return bench_make_feeds(cli, &tuner->bench, &input, 1);
+    return harness_make_feeds(cli, &tuner->harness, &input, 1);
 }
 
 static bool find_and_save(Tuner *tuner, Model model, const rg_settings *settings, const SavePlan *plan)
@@ -85,7 +85,7 @@ static ExitCode tune(Cli *cli)
     if (code != EXIT_DONE)
         return code;
     Model model;
-    inputs.graph = bench_read_model(cli, inputs.rules, cli->operands.items[0], &model);
+    inputs.graph = harness_read_model(cli, inputs.rules, cli->operands.items[0], &model);
     if (!inputs.graph)
         return EXIT_FAILED;
     tuner.rules = inputs.rules;
@@ -110,7 +110,7 @@ static const Flag FLAGS[] = {
     {FLAG_PLUGIN},
     {.name = "output", 'o', "FILE", "write the fastest model to this file"},
     {.name = "measure", 0, "COMMAND", "a shell command that runs the model in the file {}, and may print its time"},
-    FLAGS_OF_BENCH,
+    FLAGS_OF_HARNESS,
     {.name = "no-check", 0, NULL, "do not check that each model gives the original's results"},
     {.name = "seconds", 0, "NUMBER", "for how long to time two models that are close; by default, 10"},
     {.name = "set", 0, "OPTION=VALUE", "fix an option, so that it is not tuned; repeatable", true},

@@ -52,7 +52,7 @@ static bool time_once(Tuner *tuner, const Candidate *candidate, double *time, Di
     assert(!candidate->rejection);
     if (tuner->oracle)
         return time_command(tuner, candidate, time, diags);
-    return runtime_time(tuner->bench.runtime, candidate->model.path, candidate->model.label, time, diags);
+    return runtime_time(tuner->harness.runtime, candidate->model.path, candidate->model.label, time, diags);
 }
 
 bool race_time_original(Tuner *tuner, double *time)
@@ -120,8 +120,8 @@ static bool run_heat(Tuner *tuner, Race *race, size_t first)
 static bool run_and_unload(Tuner *tuner, Race *race, size_t first)
 {
     bool is_done = run_heat(tuner, race, first);
-    bench_unload(&tuner->bench, race->challenger->model);
-    bench_unload(&tuner->bench, race->holder->model);
+    harness_unload(&tuner->harness, race->challenger->model);
+    harness_unload(&tuner->harness, race->holder->model);
     return is_done || race->end == RACE_REJECTED;
 }
 

@@ -37,13 +37,13 @@ void report_start(Tuner *tuner, double time)
     Cli *cli = tuner->cli;
     Writer *out = clear_line(tuner);
     const char *threads = cli_value(cli, "threads");
-    bench_write_feeds(cli, &tuner->bench, out);
+    harness_write_feeds(cli, &tuner->harness, out);
     if (tuner->oracle)
         printable_line(out, "measured by %s", tuner->reads_number ? "what the command prints" : "timing the command");
     else if (threads)
-        printable_line(out, "measured with ONNX Runtime %s, --threads %s", tuner->bench.runtime->version, threads);
+        printable_line(out, "measured with ONNX Runtime %s, --threads %s", tuner->harness.runtime->version, threads);
     else
-        printable_line(out, "measured with ONNX Runtime %s, on all cores", tuner->bench.runtime->version);
+        printable_line(out, "measured with ONNX Runtime %s, on all cores", tuner->harness.runtime->version);
     if (!tuner->checks_results)
         writer_text(out, "the results are not checked\n");
     writer_char(out, '\n');
@@ -137,7 +137,7 @@ void report_end(Tuner *tuner, const Race *race)
         any_differs |= (*candidate)->changes_results;
     if (any_differs)
         writer_printf(out, "a model differs if it is beyond %s\n",
-                      mismatch_tolerance_text(&tuner->cli->arena, tuner->bench.tolerance));
+                      mismatch_tolerance_text(&tuner->cli->arena, tuner->harness.tolerance));
     if (!race) {
         writer_text(out, "nothing is faster than the original, so keep that\n");
         return;

@@ -3,7 +3,7 @@
 #ifndef CLI_TUNE_TUNER_H
 #define CLI_TUNE_TUNER_H
 
-#include "cli/bench_setup.h"
+#include "cli/harness_setup.h"
 #include "cli/oracle.h"
 #include "cli/progress.h"
 #include "measure/ratio.h"
@@ -43,7 +43,7 @@ typedef struct Tuner {
     Cli *cli;
     const rg_rules *rules;
     const rg_graph *input;
-    Bench bench;
+    Harness harness;
     bool checks_results;
     Oracle *oracle;    /* `--measure`, or NULL */
     bool reads_number; /* the command prints its measurement; else it is timed */

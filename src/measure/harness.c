@@ -1,4 +1,4 @@
-#include "measure/bench.h"
+#include "measure/harness.h"
 
 #include "base/map.h"
 #include "graph/ports.h"
@@ -11,72 +11,74 @@
  * number. */
 enum { BATCH_ELEMENTS = 1 << 26, GUESSED_ELEMENTS = 1 << 18 };
 
-bool bench_add_feed(Bench *bench, Feed feed, Diags *diags)
+bool harness_add_feed(Harness *harness, Feed feed, Diags *diags)
 {
-    vec_push(bench->arena->heap, &bench->feeds, feed);
-    return !bench_uses_runtime(bench) || runtime_add_feed(bench->runtime, &feed.values, diags);
+    vec_push(harness->arena->heap, &harness->feeds, feed);
+    return !harness_uses_runtime(harness) || runtime_add_feed(harness->runtime, &feed.values, diags);
 }
 
-rg_graph *bench_open(const Bench *bench, Model model, size_t feed, Heap *heap, Diags *diags)
+rg_graph *harness_open(const Harness *harness, Model model, size_t feed, Heap *heap, Diags *diags)
 {
     rg_graph *graph;
-    if (engine_open(heap, &(OpenRequest){bench->rules, .path = model.path}, &graph, diags) == RG_OK)
-        feed_infer(&bench->feeds.items[feed].values, graph->graph);
+    if (engine_open(heap, &(OpenRequest){harness->rules, .path = model.path}, &graph, diags) == RG_OK)
+        feed_infer(&harness->feeds.items[feed].values, graph->graph);
     return graph;
 }
 
 /* The writer may give other names to values of graph text, but keeps the order. */
-static bool run_in_runtime(Bench *bench, rg_graph *graph, const char *label, size_t feed, Values *outputs, Diags *diags)
+static bool run_in_runtime(Harness *harness, rg_graph *graph, const char *label, size_t feed, Values *outputs,
+                           Diags *diags)
 {
-    SavePlan plan = {folder_join(bench->arena, bench->folder, "converted.onnx"), RG_FORMAT_ONNX, .is_temporary = true};
+    SavePlan plan = {folder_join(harness->arena, harness->folder, "converted.onnx"), RG_FORMAT_ONNX,
+                     .is_temporary = true};
     if (!engine_plan_save(graph, graph->graph->heap, REPLACE_NO_INPUT, &plan, diags) ||
         !engine_save(graph, &plan, diags))
         return false;
-    bool is_done = runtime_run(bench->runtime, plan.path, label, feed, &graph->graph->arena, outputs, diags);
-    runtime_unload(bench->runtime, plan.path);
+    bool is_done = runtime_run(harness->runtime, plan.path, label, feed, &graph->graph->arena, outputs, diags);
+    runtime_unload(harness->runtime, plan.path);
     Terminals terminals = values_outputs(graph->graph);
     for (size_t i = 0; is_done && i < MIN(terminals.count, outputs->count); i++)
         outputs->items[i].name = terminals.items[i].name;
     return is_done;
 }
 
-static bool run_graph(Bench *bench, rg_graph *graph, const char *label, size_t feed, Values *outputs, Diags *diags)
+static bool run_graph(Harness *harness, rg_graph *graph, const char *label, size_t feed, Values *outputs, Diags *diags)
 {
     assert(graph->graph->dialect);
-    if (bench_uses_runtime(bench))
-        return run_in_runtime(bench, graph, label, feed, outputs, diags);
-    if (interpret_graph(graph->graph, &bench->feeds.items[feed].values, label, outputs, diags))
+    if (harness_uses_runtime(harness))
+        return run_in_runtime(harness, graph, label, feed, outputs, diags);
+    if (interpret_graph(graph->graph, &harness->feeds.items[feed].values, label, outputs, diags))
         return true;
-    if (!os_stop_was_asked() && !bench->is_foreign) {
+    if (!os_stop_was_asked() && !harness->is_foreign) {
         diag_note(diags, (Span){0}, "ONNX Runtime would be used if it were there");
-        runtime_help_to_install(bench->runtime, diags);
+        runtime_help_to_install(harness->runtime, diags);
     }
     return false;
 }
 
-bool bench_run(Bench *bench, Model model, size_t feed, Heap *heap, Values *outputs, Diags *diags)
+bool harness_run(Harness *harness, Model model, size_t feed, Heap *heap, Values *outputs, Diags *diags)
 {
-    if (model.is_onnx && bench_uses_runtime(bench))
-        return runtime_run(bench->runtime, model.path, model.label, feed, &(Arena){.heap = heap}, outputs, diags);
-    rg_graph *graph = bench_open(bench, model, feed, heap, diags);
-    return graph && run_graph(bench, graph, model.label, feed, outputs, diags);
+    if (model.is_onnx && harness_uses_runtime(harness))
+        return runtime_run(harness->runtime, model.path, model.label, feed, &(Arena){.heap = heap}, outputs, diags);
+    rg_graph *graph = harness_open(harness, model, feed, heap, diags);
+    return graph && run_graph(harness, graph, model.label, feed, outputs, diags);
 }
 
-void bench_unload(Bench *bench, Model model)
+void harness_unload(Harness *harness, Model model)
 {
-    if (bench_uses_runtime(bench))
-        runtime_unload(bench->runtime, model.path);
+    if (harness_uses_runtime(harness))
+        runtime_unload(harness->runtime, model.path);
 }
 
-bool bench_run_again(Bench *bench, Model model, size_t feed, const Values *outputs, bool *is_stable, Diags *diags)
+bool harness_run_again(Harness *harness, Model model, size_t feed, const Values *outputs, bool *is_stable, Diags *diags)
 {
-    Heap *heap = heap_child(bench->arena->heap);
+    Heap *heap = heap_child(harness->arena->heap);
     Values again;
-    bool is_done = bench_run(bench, model, feed, heap, &again, diags);
+    bool is_done = harness_run(harness, model, feed, heap, &again, diags);
     *is_stable = true;
     for (size_t i = 0; is_done && i < outputs->count; i++) {
         Mismatch mismatch =
-            mismatch_find(bench->arena, &outputs->items[i].datum, &again.items[i].datum, bench->tolerance);
+            mismatch_find(harness->arena, &outputs->items[i].datum, &again.items[i].datum, harness->tolerance);
         *is_stable &= !mismatch_matters(&mismatch);
     }
     heap_close(heap);
@@ -151,41 +153,42 @@ static void expose(Graph *graph, const Shared *batch, size_t length, size_t side
     ports_add_outputs(graph, values, outputs, count);
 }
 
-static bool search_batch(Bench *bench, const Model models[2], size_t feed, const Shared *batch, size_t length,
+static bool search_batch(Harness *harness, const Model models[2], size_t feed, const Shared *batch, size_t length,
                          Heap *heap, Divergence *divergence, Diags *diags)
 {
     Graph *graphs[2];
     Values results[2];
     for (size_t side = 0; side < 2; side++) {
-        rg_graph *graph = bench_open(bench, models[side], feed, heap, diags);
+        rg_graph *graph = harness_open(harness, models[side], feed, heap, diags);
         if (!graph)
             return false;
         graphs[side] = graph->graph;
         expose(graph->graph, batch, length, side);
-        if (!run_graph(bench, graph, models[side].label, feed, &results[side], diags))
+        if (!run_graph(harness, graph, models[side].label, feed, &results[side], diags))
             return false;
     }
     for (size_t i = 0; i < length; i++) {
         Str name = graph_name(graphs[0], batch[i].values[0]);
         const Datum *a = values_find(&results[0], name), *b = values_find(&results[1], name);
         assert(a && b);
-        Mismatch mismatch = mismatch_find(bench->arena, a, b, bench->tolerance);
+        Mismatch mismatch = mismatch_find(harness->arena, a, b, harness->tolerance);
         if (!mismatch_matters(&mismatch))
             continue;
-        *divergence = (Divergence){arena_str(bench->arena, name), .how = mismatch_text(bench->arena, &mismatch)};
+        *divergence = (Divergence){arena_str(harness->arena, name), .how = mismatch_text(harness->arena, &mismatch)};
         for (size_t side = 0; side < 2; side++) {
             const Op *op = graph_op_of(graphs[side], graph_producer(graphs[side], batch[i].values[side]));
-            divergence->operators[side] = arena_str(bench->arena, op->name).data;
+            divergence->operators[side] = arena_str(harness->arena, op->name).data;
         }
         break;
     }
     return true;
 }
 
-bool bench_find_divergence(Bench *bench, const Model models[2], size_t feed, Divergence *divergence, Diags *diags)
+bool harness_find_divergence(Harness *harness, const Model models[2], size_t feed, Divergence *divergence, Diags *diags)
 {
-    Heap *heap = heap_child(bench->arena->heap);
-    rg_graph *a = bench_open(bench, models[0], feed, heap, diags), *b = bench_open(bench, models[1], feed, heap, diags);
+    Heap *heap = heap_child(harness->arena->heap);
+    rg_graph *a = harness_open(harness, models[0], feed, heap, diags),
+             *b = harness_open(harness, models[1], feed, heap, diags);
     bool is_done = a && b;
     SharedValues shared = {0};
     if (is_done)
@@ -194,7 +197,7 @@ bool bench_find_divergence(Bench *bench, const Model models[2], size_t feed, Div
     for (size_t start = 0, length; is_done && !divergence->value.length && start < shared.count; start += length) {
         Heap *batch_heap = heap_child(heap);
         length = batch_length(a->graph, shared.items + start, shared.count - start);
-        is_done = search_batch(bench, models, feed, shared.items + start, length, batch_heap, divergence, diags);
+        is_done = search_batch(harness, models, feed, shared.items + start, length, batch_heap, divergence, diags);
         heap_close(batch_heap);
     }
     heap_close(heap);

@@ -1,6 +1,6 @@
 /* Computes whole models on the same inputs: with ONNX Runtime if it is there, and else with the interpreter. */
-#ifndef MEASURE_BENCH_H
-#define MEASURE_BENCH_H
+#ifndef MEASURE_HARNESS_H
+#define MEASURE_HARNESS_H
 
 #include "engine/engine.h"
 #include "measure/mismatch.h"
@@ -11,7 +11,7 @@ typedef struct Feed {
     Values values;
 } Feed;
 
-typedef struct Bench {
+typedef struct Harness {
     Arena *arena;
     const rg_rules *rules;
     const char *folder; /* private */
@@ -19,12 +19,12 @@ typedef struct Bench {
     Vec(Feed) feeds;
     Tolerance tolerance;
     bool is_foreign; /* the runtime does not know the dialect, as that of a plug-in */
-} Bench;
+} Harness;
 
 /* If not, the interpreter computes the models. */
-static inline bool bench_uses_runtime(const Bench *bench)
+static inline bool harness_uses_runtime(const Harness *harness)
 {
-    return bench->runtime->version && !bench->is_foreign;
+    return harness->runtime->version && !harness->is_foreign;
 }
 
 typedef struct Model {
@@ -33,15 +33,16 @@ typedef struct Model {
     bool is_onnx;      /* else it is converted for the runtime, which does not keep it loaded */
 } Model;
 
-bool bench_add_feed(Bench *bench, Feed feed, Diags *diags);
+bool harness_add_feed(Harness *harness, Feed feed, Diags *diags);
 /* A fresh graph with the types that a feed gives it, until the heap closes. NULL after an error. */
-rg_graph *bench_open(const Bench *bench, Model model, size_t feed, Heap *heap, Diags *diags);
+rg_graph *harness_open(const Harness *harness, Model model, size_t feed, Heap *heap, Diags *diags);
 /* The outputs, in the model's order, live until the heap closes. */
-bool bench_run(Bench *bench, Model model, size_t feed, Heap *heap, Values *outputs, Diags *diags);
+bool harness_run(Harness *harness, Model model, size_t feed, Heap *heap, Values *outputs, Diags *diags);
 /* Frees what the runtime keeps of it. */
-void bench_unload(Bench *bench, Model model);
+void harness_unload(Harness *harness, Model model);
 /* Whether a second run gives outputs that agree with these. If not, `*is_stable` is false, and that is no error. */
-bool bench_run_again(Bench *bench, Model model, size_t feed, const Values *outputs, bool *is_stable, Diags *diags);
+bool harness_run_again(Harness *harness, Model model, size_t feed, const Values *outputs, bool *is_stable,
+                       Diags *diags);
 
 typedef struct Divergence {
     Str value; /* empty if there is none */
@@ -49,6 +50,7 @@ typedef struct Divergence {
 } Divergence;
 
 /* The first value, in the order of the first model, that both have by name and that differs. */
-bool bench_find_divergence(Bench *bench, const Model models[2], size_t feed, Divergence *divergence, Diags *diags);
+bool harness_find_divergence(Harness *harness, const Model models[2], size_t feed, Divergence *divergence,
+                             Diags *diags);
 
 #endif

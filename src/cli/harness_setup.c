@@ -1,4 +1,4 @@
-#include "cli/bench_setup.h"
+#include "cli/harness_setup.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -23,26 +23,26 @@ static ExitCode read_threads(Cli *cli, size_t *threads)
     return EXIT_DONE;
 }
 
-ExitCode bench_start(Cli *cli, const rg_graph *model, Bench *bench)
+ExitCode harness_start(Cli *cli, const rg_graph *model, Harness *harness)
 {
-    *bench = (Bench){&cli->arena, model->rules, .tolerance = USUAL_TOLERANCE};
+    *harness = (Harness){&cli->arena, model->rules, .tolerance = USUAL_TOLERANCE};
     size_t threads = 0;
-    if (cli_read_number(cli, "atol", &bench->tolerance.absolute) != EXIT_DONE ||
-        cli_read_number(cli, "rtol", &bench->tolerance.relative) != EXIT_DONE ||
+    if (cli_read_number(cli, "atol", &harness->tolerance.absolute) != EXIT_DONE ||
+        cli_read_number(cli, "rtol", &harness->tolerance.relative) != EXIT_DONE ||
         read_threads(cli, &threads) != EXIT_DONE)
         return EXIT_USAGE;
     if (cli_value(cli, "inputs-from") && (cli_value(cli, "dim") || cli_value(cli, "input-shape")))
         return cli_usage(cli, "`--inputs-from` gives the sizes too, so it excludes --dim and --input-shape");
-    bench->folder = scratch_folder(cli);
-    if (!bench->folder)
+    harness->folder = scratch_folder(cli);
+    if (!harness->folder)
         return EXIT_FAILED;
-    bench->runtime = runtime_start(&cli->heap, bench->folder, threads);
+    harness->runtime = runtime_start(&cli->heap, harness->folder, threads);
     const Dialect *dialect = model->graph->dialect;
-    bench->is_foreign = dialect && !dialect->runtime;
+    harness->is_foreign = dialect && !dialect->runtime;
     return os_stop_was_asked() ? EXIT_FAILED : EXIT_DONE;
 }
 
-rg_graph *bench_read_model(Cli *cli, const rg_rules *rules, const char *path, Model *model)
+rg_graph *harness_read_model(Cli *cli, const rg_rules *rules, const char *path, Model *model)
 {
     if (strcmp(path, "-") == 0 || os_file_info(path).kind == FILE_SPECIAL) {
         diag_error(cli->diags, SPAN_OF_FILE(path), "`%s` reads a model several times, so it needs a plain file",
@@ -55,13 +55,13 @@ rg_graph *bench_read_model(Cli *cli, const rg_rules *rules, const char *path, Mo
     return graph;
 }
 
-static ExitCode read_feeds(Cli *cli, Bench *bench, Graph *const *graphs, size_t count)
+static ExitCode read_feeds(Cli *cli, Harness *harness, Graph *const *graphs, size_t count)
 {
     Paths files = cli_values(cli, "inputs-from");
     vec_each (path, &files) {
         Feed feed = {.path = *path};
-        if (!runtime_read(bench->runtime, *path, &cli->arena, &feed.values, cli->diags) ||
-            !feed_check(&feed.values, *path, graphs, count, cli->diags) || !bench_add_feed(bench, feed, cli->diags))
+        if (!runtime_read(harness->runtime, *path, &cli->arena, &feed.values, cli->diags) ||
+            !feed_check(&feed.values, *path, graphs, count, cli->diags) || !harness_add_feed(harness, feed, cli->diags))
             return EXIT_FAILED;
     }
     return EXIT_DONE;
@@ -87,7 +87,7 @@ static ExitCode size_inputs(Cli *cli, const rg_graph *graph, rg_graph **sized)
     return EXIT_DONE;
 }
 
-ExitCode bench_make_feeds(Cli *cli, Bench *bench, rg_graph *const *models, size_t count)
+ExitCode harness_make_feeds(Cli *cli, Harness *harness, rg_graph *const *models, size_t count)
 {
     assert(count >= 1 && count <= MAX_MODELS);
     Graph *graphs[MAX_MODELS];
@@ -100,7 +100,7 @@ ExitCode bench_make_feeds(Cli *cli, Bench *bench, rg_graph *const *models, size_
         return EXIT_FAILED;
     }
     if (cli_value(cli, "inputs-from"))
-        return read_feeds(cli, bench, graphs, count);
+        return read_feeds(cli, harness, graphs, count);
     rg_graph *sized;
     ExitCode code = size_inputs(cli, models[0], &sized);
     if (code != EXIT_DONE)
@@ -112,12 +112,12 @@ ExitCode bench_make_feeds(Cli *cli, Bench *bench, rg_graph *const *models, size_
     graphs[0] = models[0]->graph;
     if (!feed_check(&feed.values, "generated inputs", graphs, count, cli->diags))
         return EXIT_USAGE;
-    return bench_add_feed(bench, feed, cli->diags) ? EXIT_DONE : EXIT_FAILED;
+    return harness_add_feed(harness, feed, cli->diags) ? EXIT_DONE : EXIT_FAILED;
 }
 
-void bench_write_feeds(Cli *cli, const Bench *bench, Writer *out)
+void harness_write_feeds(Cli *cli, const Harness *harness, Writer *out)
 {
-    vec_each (feed, &bench->feeds) {
+    vec_each (feed, &harness->feeds) {
         const char *inputs = feed_text(&cli->arena, &feed->values);
         if (feed->path)
             printable_line(out, "inputs from %s: %s", feed->path, inputs);
@@ -126,9 +126,9 @@ void bench_write_feeds(Cli *cli, const Bench *bench, Writer *out)
     }
 }
 
-void bench_help_with_feeds(Cli *cli, const Bench *bench)
+void harness_help_with_feeds(Cli *cli, const Harness *harness)
 {
-    if (cli->diags->errors && !bench->feeds.items[0].path)
+    if (cli->diags->errors && !harness->feeds.items[0].path)
         diag_help(cli->diags, "if the generated inputs do not suit it, choose sizes with `--dim` or `--input-shape`, "
                               "or give real ones with `--inputs-from FILE.npz`");
 }
@@ -143,7 +143,7 @@ static bool is_never_finite(const Tensor *tensor)
     return true;
 }
 
-void bench_warn_of_nans(Cli *cli, Model model, const Values *outputs)
+void harness_warn_of_nans(Cli *cli, Model model, const Values *outputs)
 {
     vec_each (output, outputs) {
         if (!is_never_finite(output->datum.tensor))
