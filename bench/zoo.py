@@ -22,7 +22,7 @@ PRETRAINED = [
 
 @dataclass
 class Pretrained:
-    """A folder that export/pretrained.py wrote, whose Recipe says what the fields mean."""
+    """A folder that export/pretrained.py wrote, whose Plan says what the fields mean."""
 
     name: str
     path: Path

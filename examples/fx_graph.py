@@ -13,15 +13,15 @@ from regraft import Graph, Input, Term, Value
 TEXT = """
 op Add(a, b) commutative
 op Mul(a, b) commutative
-# Any other node. `site` is its place in the original graph.
-op Call(inputs..., site=-1) effect
+# Any other node. `position` is its index in the original graph.
+op Call(inputs..., position=-1) effect
 
 pass simplify {
     cse
     rule neg_neg:   Neg(Neg(x))        => x
     rule relu_relu: Relu(y @ Relu(_))  => y
     rule silu:      Mul(x, Sigmoid(x)) => Silu(x)
-    rule idle:      Call(x, site=s) if passes_through(s) => x
+    rule idle:      Call(x, position=s) if passes_through(s) => x
 }
 """
 
@@ -47,14 +47,14 @@ def operator_of(node: fx.Node) -> str | None:
 def to_graph(nodes: list[fx.Node], rules: regraft.Rules) -> Graph:
     terms: dict[fx.Node, Term] = {}
     inputs, calls = [], []
-    for site, node in enumerate(nodes[:-1]):
+    for position, node in enumerate(nodes[:-1]):
         if node.op == "placeholder":
             inputs.append(Input(node.name))
             terms[node] = inputs[-1]
         elif name := operator_of(node):
             terms[node] = Term(name, *(terms[a] if isinstance(a, fx.Node) else a for a in node.args))
         else:
-            calls.append(Term("Call", *(terms[a] for a in node.all_input_nodes), site=site))
+            calls.append(Term("Call", *(terms[a] for a in node.all_input_nodes), position=position))
             terms[node] = calls[-1]
     return Graph([terms[a] for a in nodes[-1].all_input_nodes], inputs=inputs, effects=calls, rules=rules)
 
@@ -74,7 +74,7 @@ def to_fx(graph: Graph, nodes: list[fx.Node]) -> fx.Graph:
         if value.op is None:
             made[value] = value.value
         elif value.op == "Call":
-            made[value] = copy(nodes[value.attrs["site"]], value.inputs)
+            made[value] = copy(nodes[value.attrs["position"]], value.inputs)
         else:
             made[value] = result.call_function(FUNCTIONS[value.op][0], tuple(made[a] for a in value.inputs))
     copy(nodes[-1], graph.outputs)
@@ -84,11 +84,11 @@ def to_fx(graph: Graph, nodes: list[fx.Node]) -> fx.Graph:
 def simplify(module: fx.GraphModule) -> fx.GraphModule:
     nodes = list(module.graph.nodes)
 
-    def passes_through(site: int) -> bool:
+    def passes_through(position: int) -> bool:
         """A condition that only Python can answer, since it looks into the module."""
-        if nodes[site].op != "call_module":
+        if nodes[position].op != "call_module":
             return False
-        called = module.get_submodule(nodes[site].target)
+        called = module.get_submodule(nodes[position].target)
         return isinstance(called, nn.Identity) or (isinstance(called, nn.Dropout) and not called.training)
 
     graph = to_graph(nodes, regraft.Rules(text=TEXT, functions=[passes_through]))

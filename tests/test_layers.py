@@ -64,16 +64,26 @@ def test_only_native_rules_look_inside_a_machine(root, sources):
 
 
 PRIVATE_WORDS = {
+    "bench",
+    "brief",
     "census",
+    "circle",
     "contest",
+    "excerpt",
+    "flight",
     "intent",
     "knob",
+    "lab",
     "lap",
     "parcel",
     "pilot",
+    "price",
     "reliance",
     "sieve",
+    "sketch",
     "speller",
+    "stamp",
+    "story",
     "tally",
 }
 

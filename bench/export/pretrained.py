@@ -20,7 +20,7 @@ from huggingface_hub import hf_hub_download
 from torch import Tensor, nn
 
 from bench import oracle
-from bench.export.recipes import Call
+from bench.export.plans import Call
 
 Feed = dict[str, Tensor]
 Axes = dict[int, str]
@@ -39,7 +39,7 @@ TEXT: Axes = {0: "batch", 1: "sequence"}
 
 
 @dataclass
-class Recipe:
+class Plan:
     """`write` makes the model at a path and returns its feeds. The rest goes to about.json, for the oracle."""
 
     write: Callable[[Path], list[Feed]]
@@ -168,16 +168,16 @@ def smollm(path: Path) -> list[Feed]:
     return export(Call(model, step), path, feeds, axes, outputs, dynamo=True)
 
 
-RECIPES = {
-    "minilm": Recipe(lambda path: minilm(path, "onnx/model.onnx"), "bert", ("dynamic",)),
-    "minilm_int8": Recipe(lambda path: minilm(path, "onnx/model_quantized.onnx"), int8=True),
-    "piper": Recipe(piper),
-    "bert": Recipe(lambda path: bert(path, dynamo=False), "bert", ("4bit",)),
-    "bert_dynamo": Recipe(lambda path: bert(path, dynamo=True), "bert"),
-    "distilbert": Recipe(distilbert, "bert"),
-    "resnet18": Recipe(resnet18),
-    "whisper_encoder": Recipe(whisper_encoder, "bart"),
-    "smollm": Recipe(smollm, "gpt2", ("4bit",)),
+PLANS = {
+    "minilm": Plan(lambda path: minilm(path, "onnx/model.onnx"), "bert", ("dynamic",)),
+    "minilm_int8": Plan(lambda path: minilm(path, "onnx/model_quantized.onnx"), int8=True),
+    "piper": Plan(piper),
+    "bert": Plan(lambda path: bert(path, dynamo=False), "bert", ("4bit",)),
+    "bert_dynamo": Plan(lambda path: bert(path, dynamo=True), "bert"),
+    "distilbert": Plan(distilbert, "bert"),
+    "resnet18": Plan(resnet18),
+    "whisper_encoder": Plan(whisper_encoder, "bart"),
+    "smollm": Plan(smollm, "gpt2", ("4bit",)),
 }
 
 
@@ -187,11 +187,11 @@ def main(root: Path, names: list[str]) -> None:
     hf.logging.set_verbosity_error()
     hf.logging.disable_progress_bar()
     for name in names:
-        recipe, folder = RECIPES[name], root / name
+        plan, folder = PLANS[name], root / name
         folder.mkdir(parents=True, exist_ok=True)
-        for k, feed in enumerate(recipe.write(folder / "model.onnx")):
+        for k, feed in enumerate(plan.write(folder / "model.onnx")):
             np.savez(folder / f"feed{k}.npz", **arrays(feed))
-        about = {key: value for key, value in vars(recipe).items() if key != "write"}
+        about = {key: value for key, value in vars(plan).items() if key != "write"}
         (folder / "about.json").write_text(json.dumps(about) + "\n")  # Written last: it marks a finished export.
 
 

@@ -12,7 +12,7 @@ from onnxruntime import quantization
 from torch import Tensor, nn
 from torchvision import models as tv
 
-from bench.export.recipes import Call, Input, Recipe, export, image, text
+from bench.export.plans import Call, Input, Plan, export, image, text
 from bench.oracle import Feed
 
 VOCABULARY = 256
@@ -164,84 +164,84 @@ def quantise(path: Path, feeds: list[Feed]) -> None:
 
 
 BERT_OUTPUTS = ("hidden", "pooled")
-RECIPES = {
-    "resnet50": Recipe(
+PLANS = {
+    "resnet50": Plan(
         lambda: timm.create_model("resnet50", channels=(8, 16, 24, 32), num_classes=40),
         image(1, 3, 128, 128), "unfolded", 11,
     ),
-    "mobilenet_v3": Recipe(mobilenet_v3, image("batch", 3, 96, 96), "dynamo", 18),
-    "efficientnet_b0": Recipe(
+    "mobilenet_v3": Plan(mobilenet_v3, image("batch", 3, 96, 96), "dynamo", 18),
+    "efficientnet_b0": Plan(
         lambda: timm.models.efficientnet._gen_efficientnet(
             "tf_efficientnet_b0", channel_multiplier=0.25, pad_type="same", bn_eps=1e-3, num_classes=40
         ),
         image(1, 3, 128, 128), "folded", 13,
     ),
-    "convnext": Recipe(
+    "convnext": Plan(
         lambda: timm.create_model("convnext_tiny", dims=(16, 24, 32, 64), num_classes=40),
         image(1, 3, 96, 96), "dynamo", 20,
     ),
-    "vit": Recipe(
+    "vit": Plan(
         lambda: timm.create_model("vit_tiny_patch16_224", img_size=64, embed_dim=36, num_classes=40),
         image("batch", 3, 64, 64), "folded", 17,
     ),
-    "swin": Recipe(
+    "swin": Plan(
         lambda: tv.SwinTransformer([4, 4], 12, [2, 2, 6, 2], [1, 2, 4, 8], [4, 4], mlp_ratio=2, num_classes=40),
         image(1, 3, 96, 96), "folded", 16,
     ),
-    "bert": Recipe(
+    "bert": Plan(
         lambda: bert(vocab_size=VOCABULARY, hidden_size=48, num_attention_heads=4, intermediate_size=96),
         bert_inputs(VOCABULARY), "folded", 14, BERT_OUTPUTS,
     ),
-    "gpt2": Recipe(
+    "gpt2": Plan(
         lambda: gpt2(vocab_size=VOCABULARY, n_embd=32, n_head=4, n_positions=64),
         text("batch", "sequence", VOCABULARY), "dynamo", 18,
     ),
-    "llama_cache": Recipe(
+    "llama_cache": Plan(
         llama,
         text("batch", "sequence", VOCABULARY)
         | {"attention_mask": Input(("batch", "total"), torch.int64, padding_mask=True)}
         | {f"past.{name}": Input(("batch", 2, "past", 12)) for name in LLAMA_CACHE},
         "dynamo", 21, ("logits", *(f"present.{name}" for name in LLAMA_CACHE)),
     ),
-    "t5": Recipe(
+    "t5": Plan(
         t5,
         text("batch", "sequence", VOCABULARY) | {"target_ids": Input(("batch", "target"), torch.int64, 0, VOCABULARY)},
         "unfolded", 15,
     ),
-    "whisper": Recipe(
+    "whisper": Plan(
         whisper, {"mel": Input((1, 80, 100)), "target_ids": Input((1, 8), torch.int64, 0, VOCABULARY)}, "dynamo", 19
     ),
-    "lstm": Recipe(
+    "lstm": Plan(
         Tagger, {"tokens": Input(("batch", "sequence"), torch.int64, 0, VOCABULARY)},
         "unfolded", 12, ("tags", "summary"),
     ),
-    "decoder_loop": Recipe(
+    "decoder_loop": Plan(
         GreedyDecoder, {"features": Input(("batch", "sequence", 20)), "steps": Input((), torch.int64, 3, 8)},
         "folded", 16, ("logits", "tokens"), script=True,
     ),
-    "unet": Recipe(UNet, image("batch", 3, "height", "width"), "unfolded", 13),
-    "resnet18_fp16": Recipe(
+    "unet": Plan(UNet, image("batch", 3, "height", "width"), "unfolded", 13),
+    "resnet18_fp16": Plan(
         lambda: timm.create_model("resnet18", channels=(16, 24, 32, 64), num_classes=40),
         image(1, 3, 128, 128, dtype=torch.float16), "unfolded", 19,
     ),
-    "mobilenet_v2_qdq": Recipe(
+    "mobilenet_v2_qdq": Plan(
         lambda: timm.models.efficientnet._gen_mobilenet_v2("mobilenetv2_050", 0.25, num_classes=40),
         image(1, 3, 96, 96), "folded", 13, finish=quantise,
     ),
-    "mixer_external": Recipe(
+    "mixer_external": Plan(
         lambda: timm.models.MlpMixer(num_classes=40, img_size=64, patch_size=8, embed_dim=48),
         image(1, 3, 64, 64), "dynamo", 18, external_data=True,
     ),
-    "poolformer_functions": Recipe(
+    "poolformer_functions": Plan(
         lambda: timm.models.MetaFormer(depths=(2, 2, 6, 2), dims=(16, 24, 32, 64), num_classes=40),
         image(1, 3, 96, 96), "unfolded", 17,
         options={"export_modules_as_functions": {timm.layers.Mlp, timm.models.metaformer.Pooling}},
     ),
 }  # fmt: skip
 FULL_SIZE = {
-    "resnet50_full": Recipe(tv.resnet50, image("batch", 3, 224, 224), "unfolded", 13),
-    "bert_base_full": Recipe(bert, bert_inputs(30522), "folded", 14, BERT_OUTPUTS),
-    "gpt2_full": Recipe(gpt2, text("batch", "sequence", 50257), "dynamo", 18),
+    "resnet50_full": Plan(tv.resnet50, image("batch", 3, 224, 224), "unfolded", 13),
+    "bert_base_full": Plan(bert, bert_inputs(30522), "folded", 14, BERT_OUTPUTS),
+    "gpt2_full": Plan(gpt2, text("batch", "sequence", 50257), "dynamo", 18),
 }
 
 
@@ -251,7 +251,7 @@ def main(folder: Path, names: list[str]) -> None:
     warnings.simplefilter("ignore")
     folder.mkdir(parents=True, exist_ok=True)
     for name in names:
-        export((RECIPES | FULL_SIZE)[name], folder / f"{name}.onnx")
+        export((PLANS | FULL_SIZE)[name], folder / f"{name}.onnx")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ void pool_pop(Pool *pool);
 void pool_wait(Pool *pool);
 /* How many tasks are finished, in whatever order. */
 size_t pool_finished(Pool *pool);
-/* Begins no further task, and says whether those in flight finished within the time. */
+/* Begins no further task, and says whether the running ones finished within the time. */
 bool pool_stop(Pool *pool, double seconds);
 
 #endif

@@ -9,7 +9,7 @@
 #include "cli/signals.h"
 #include "os/signals.h"
 
-/* After Ctrl-C, the files in flight get this long to be finished. */
+/* After Ctrl-C, the files in progress get this long to be finished. */
 #define GRACE_SECONDS 0.5
 
 static ExitCode plan_text(Cli *cli, const char *output, Tasks *tasks)

@@ -38,7 +38,7 @@ static bool compute_options(Driver *driver, const Step *step, Val *options)
             continue;
         Val *value = &options[setting->target->index];
         *value = matcher_compute(driver->matcher, setting->expression);
-        if (!settings_fit((const Option *)setting->target, value, setting->span, driver->diags))
+        if (!settings_coerce((const Option *)setting->target, value, setting->span, driver->diags))
             return false;
     }
     return true;

@@ -41,7 +41,7 @@ static bool is_operator_list(Val value)
     return value.kind == VAL_LIST;
 }
 
-bool settings_fit(const Option *option, Val *value, Span place, Diags *diags)
+bool settings_coerce(const Option *option, Val *value, Span place, Diags *diags)
 {
     const char *name = option->def.name.data;
     if (option->initial.kind == VAL_FLOAT && value->kind == VAL_INT)
@@ -100,10 +100,10 @@ bool settings_set(Settings *settings, Str name, Val value, Span place, Diags *di
     vec_each (option, &settings->program->options) {
         if (!str_equal((*option)->def.name, name))
             continue;
-        Val fitted = value;
-        if (!settings_fit(*option, &fitted, place, diags))
+        Val coerced = value;
+        if (!settings_coerce(*option, &coerced, place, diags))
             return false;
-        settings->options[(*option)->def.index] = fitted;
+        settings->options[(*option)->def.index] = coerced;
         settings->is_set[(*option)->def.index] = true;
         found = true;
     }

@@ -65,7 +65,7 @@ Settings *settings_new(Heap *heap, const Program *program);
 /* Each reports an unknown name or an unfit value at `place`, which may be zero, and then returns false. */
 
 /* Makes an integer a float where the option is one. */
-bool settings_fit(const Option *option, Val *value, Span place, Diags *diags);
+bool settings_coerce(const Option *option, Val *value, Span place, Diags *diags);
 bool settings_set(Settings *settings, Str option, Val value, Span place, Diags *diags);
 /* The value as typed on a command line: an expression, or bare text for an option that is a string. */
 bool settings_set_text(Settings *settings, Str option, Str value, Diags *diags);

@@ -10,11 +10,11 @@ static bool fits(const Type *type, const Tensor *tensor)
         type = type->element;
     if (!type)
         return true;
-    bool is_fit = type->kind == TYPE_TENSOR && (!type->dtype || type->dtype == tensor->dtype) &&
+    bool agrees = type->kind == TYPE_TENSOR && (!type->dtype || type->dtype == tensor->dtype) &&
                   (type->rank == RANK_UNKNOWN || (uint32_t)type->rank == tensor->rank);
-    for (int32_t axis = 0; is_fit && axis < type->rank; axis++)
-        is_fit = !dim_is_number(type->dims[axis]) || type->dims[axis] < 0 || type->dims[axis] == tensor->dims[axis];
-    return is_fit;
+    for (int32_t axis = 0; agrees && axis < type->rank; axis++)
+        agrees = !dim_is_number(type->dims[axis]) || type->dims[axis] < 0 || type->dims[axis] == tensor->dims[axis];
+    return agrees;
 }
 
 static bool check_name(Str name, const char *path, Graph *const *graphs, size_t count, Diags *diags)

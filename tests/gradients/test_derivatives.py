@@ -59,12 +59,12 @@ def graph_text(cases, opset, sizes):
 def draw(rng, case):
     """Values that lie further than a step from each other, and from all multiples of 0.5: no kink is crossed."""
     feed = {}
-    grid = rng.permutation([k / 100 + 0.005 for k in range(-200, 200) if k % 50 not in (0, 49)])
+    pool = rng.permutation([k / 100 + 0.005 for k in range(-200, 200) if k % 50 not in (0, 49)])
     for name, dims in case.shapes.items():
         shape = [SIZES.get(dim) or int(dim) for dim in dims]
-        usable = grid[grid > 0.5] if name.startswith("p") else grid
+        usable = pool[pool > 0.5] if name.startswith("p") else pool
         values = usable[: int(np.prod(shape))]
-        grid = np.setdiff1d(grid, values, assume_unique=True) if values.size < 100 else grid
+        pool = np.setdiff1d(pool, values, assume_unique=True) if values.size < 100 else pool
         feed[name] = (values * (0.2 if name.startswith("w") else 1)).reshape(shape).astype(np.float32)
     return feed
 

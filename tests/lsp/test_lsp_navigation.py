@@ -22,7 +22,7 @@ SAME = [
     "pattern p(‸¹a) = F(‸a, b) if rank(‸a) == 1\nrule r: p(a) => a",
     "pattern ‸¹p(a) = F(a)\nrule r: ‸p(p) if p is ‸p(_) => p",
     "fn ‸¹len(a) = if a then ‸len(false) else 0\nrule r for f in [‸len]: F(x) => G(f(x), ‸len(x))",
-    "fn ‸¹price(v) = 1\npass p(order=saturate, cost=‸price) {}",
+    "fn ‸¹score(v) = 1\npass p(order=saturate, cost=‸score) {}",
     'option ‸¹n = 1\nrule r: F(x) => G(‸n)\nrule s: G(n) => n\ntest "t"(‸n=3): a => a',
     "option ‸¹n = 1\npipeline p { if ‸n > 0 { fold(‸n=‸n + 1) } }",
     'rule ‸¹r: F(x) => x\nrule s: G(x) => x\npass p(requires=[‸r]) { ‸r }\nintended s, [‸r]: "r"',

@@ -4,7 +4,7 @@
 !same = !word
 "hw.module"() ({
 ^start(%clock: i1 loc("a.v":1:2), %in: !same):
-  // A graph region may read ahead, and round a circle.
+  // A graph region may read ahead, and round a cycle.
   %next = "comb.add"(%state, %in) : (i32, !word) -> i32 loc(#here)
   %state = "seq.register"(%next, %clock) ({
     "test.peek"(%state, %pair#1) : (i32, tensor<2xf32>) -> ()

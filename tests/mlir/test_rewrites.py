@@ -293,7 +293,7 @@ def test_a_copied_region_keeps_its_blocks(run):
     assert after == before.replace("t.old", "t.new")
 
 
-def test_a_circle_with_nothing_in_it_is_refused(run):
+def test_a_cycle_with_nothing_in_it_is_refused(run):
     done = run("rule r: t.wire(x) => x", '%a = "t.wire"(%a) : (i8) -> i8', use("%a"), code=1)
     assert "a value is defined as itself" in done.stderr
 

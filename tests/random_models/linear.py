@@ -208,8 +208,10 @@ def quantize(b, x):
     b.takes_nan = False
     dtype = b.pick(U8, I8)
     for _ in range(b.between(1, 2)):
-        grid = [b.constant(b.pick(0.125, 0.25), F32), b.constant(b.pick(0, 3), dtype)]
-        x = b.move("DequantizeLinear", [b.move("QuantizeLinear", [x, *grid], x.shape, dtype), *grid], x.shape, F32)
+        scaling = [b.constant(b.pick(0.125, 0.25), F32), b.constant(b.pick(0, 3), dtype)]
+        x = b.move(
+            "DequantizeLinear", [b.move("QuantizeLinear", [x, *scaling], x.shape, dtype), *scaling], x.shape, F32
+        )
     return x
 
 

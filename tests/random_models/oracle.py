@@ -137,7 +137,7 @@ def first_difference(case, wanted, results, spreads):
 
 
 def unexcused(case, number, wanted, results):
-    """A difference that the original's own rounding does not account for, or None."""
+    """A difference that the original's own rounding does not explain, or None."""
     if not first_difference(case, wanted, results, [0] * len(wanted)):
         return None
     return first_difference(case, wanted, results, noise.spreads(load, case, number, wanted))

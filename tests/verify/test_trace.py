@@ -66,8 +66,8 @@ def test_a_rewrite_names_the_rules_that_lost_its_node(run, tmp_path, order):
     run("-e", "T(F(Z, Z), F(Z, p))", "--order", order, "--trace", "run.jsonl")
     records = read(tmp_path / "run.jsonl")
     ids = {record["rule"]: record["rule_id"] for record in records if record["event"] == "rule"}
-    contested, alone = (record for record in records if record["event"] == "rewrite")
-    assert contested["losers"] == [{"rule": name, "rule_id": ids[name]} for name in "bc"]
+    with_losers, alone = (record for record in records if record["event"] == "rewrite")
+    assert with_losers["losers"] == [{"rule": name, "rule_id": ids[name]} for name in "bc"]
     assert "losers" not in alone
 
 

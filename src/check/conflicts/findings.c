@@ -1,4 +1,4 @@
-/* Keeps what the checks find, and reports it: the worst first, each family once, and briefly if there is much. */
+/* Keeps what the checks find, and reports it: the worst first, each family once, and in short if there is much. */
 #include <stdlib.h>
 
 #include "base/hash.h"

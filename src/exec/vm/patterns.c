@@ -105,7 +105,7 @@ static bool is_named(Matcher *matcher, const uint32_t *at, NodeId node, const At
     return false;
 }
 
-/* An attribute that the node does not store, but that the pattern must account for; it has no name if there is none. */
+/* An attribute that the node does not store, but that the pattern must cover; it has no name if there is none. */
 static Attr implied_attr(Matcher *matcher, NodeId node)
 {
     Graph *graph = matcher->graph;

@@ -1,4 +1,4 @@
-/* ModelProto, and files that are mistaken for one. */
+/* ModelProto, and files of other kinds that are given as one. */
 #include "dialects/onnx/onnx.h"
 #include "formats/onnx/onnx_file.h"
 #include "formats/onnx/reader.h"

@@ -26,7 +26,7 @@ int fsetxattr(int descriptor, const char *name, const void *value, size_t size, 
 #define DESCRIPTOR_FOLDER "/proc/self/fd/"
 
 /* macOS refuses to read or write 2 GiB in one call. */
-static size_t at_most_a_gigabyte(size_t size)
+static size_t chunk_size(size_t size)
 {
     return size < 1 << 30 ? size : 1 << 30;
 }
@@ -148,21 +148,21 @@ int os_rewind(int descriptor)
 
 int os_read(int descriptor, void *buffer, size_t size, size_t *count)
 {
-    ssize_t got = read(descriptor, buffer, at_most_a_gigabyte(size));
+    ssize_t got = read(descriptor, buffer, chunk_size(size));
     *count = got < 0 ? 0 : (size_t)got;
     return error_of(got);
 }
 
 size_t os_read_at(int descriptor, void *buffer, size_t size, uint64_t offset)
 {
-    ssize_t got = pread(descriptor, buffer, at_most_a_gigabyte(size), (off_t)offset);
+    ssize_t got = pread(descriptor, buffer, chunk_size(size), (off_t)offset);
     return got < 0 ? 0 : (size_t)got;
 }
 
 int os_write(int descriptor, const void *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t written = write(descriptor, (const char *)bytes + done, at_most_a_gigabyte(size - done));
+        ssize_t written = write(descriptor, (const char *)bytes + done, chunk_size(size - done));
         if (written >= 0)
             done += (size_t)written;
         else if (errno != EINTR)

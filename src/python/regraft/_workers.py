@@ -13,7 +13,7 @@ from regraft._engine import Handle, Log, call_for_bytes
 # An outcome is None if the workers that had its task died.
 Outcomes: TypeAlias = Generator[bytes | None, None, None]
 
-_MAX_IN_FLIGHT = 2048
+_MAX_PENDING = 2048
 _compiling = threading.Lock()
 
 
@@ -43,7 +43,7 @@ def in_order(submit: Callable[[bytes], Pending], tasks: Iterable[bytes]) -> Outc
     try:
         for task in tasks:
             pending.append(submit(task))
-            if len(pending) >= _MAX_IN_FLIGHT:
+            if len(pending) >= _MAX_PENDING:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -57,7 +57,7 @@ class Input:
 
 
 @dataclass
-class Recipe:
+class Plan:
     """How to make one model. `folded` and `unfolded` are the TorchScript exporter."""
 
     build: Callable[[], nn.Module]
@@ -146,48 +146,48 @@ def strip_paths(model: onnx.ModelProto) -> None:
                 message.metadata_props.remove(entry)
 
 
-def export(recipe: Recipe, path: Path) -> None:
+def export(plan: Plan, path: Path) -> None:
     torch.manual_seed(zlib.crc32(path.stem.encode()))
-    model = recipe.build()
-    randomise(model, recipe.inputs)
-    if any(i.dtype == torch.float16 for i in recipe.inputs.values()):
+    model = plan.build()
+    randomise(model, plan.inputs)
+    if any(i.dtype == torch.float16 for i in plan.inputs.values()):
         model.half()
     rng = np.random.default_rng(2)
-    samples = [tuple(i.sample(which, rng) for i in recipe.inputs.values()) for which in (0, 1)]
-    axes = {name: i.dynamic_axes() for name, i in recipe.inputs.items()}
-    options = dict(recipe.options, input_names=[*axes], output_names=[*recipe.outputs], opset_version=recipe.opset)
-    if recipe.exporter == "dynamo":
+    samples = [tuple(i.sample(which, rng) for i in plan.inputs.values()) for which in (0, 1)]
+    axes = {name: i.dynamic_axes() for name, i in plan.inputs.items()}
+    options = dict(plan.options, input_names=[*axes], output_names=[*plan.outputs], opset_version=plan.opset)
+    if plan.exporter == "dynamo":
         shapes = tuple(axes.values())
         if any(shapes):
             options["dynamic_shapes"] = (shapes,) if isinstance(model, Call) else shapes
         options.update(dynamo=True, optimize=False, external_data=False, verbose=False)
     else:
         if "batch" in next(iter(axes.values())).values():
-            axes |= {name: {0: "batch"} for name in recipe.outputs}
-        options.update(dynamo=False, do_constant_folding=recipe.exporter == "folded", dynamic_axes=axes)
+            axes |= {name: {0: "batch"} for name in plan.outputs}
+        options.update(dynamo=False, do_constant_folding=plan.exporter == "folded", dynamic_axes=axes)
     # Only scripting gives Loop and If with this exporter, and PyTorch no longer has a public name for it.
-    exported = torch.jit._script.script(model) if recipe.script else model
+    exported = torch.jit._script.script(model) if plan.script else model
     torch.onnx.export(exported, samples[0], path, **options)
 
     proto = onnx.load(path)
     strip_paths(proto)
     data = path.with_suffix(".onnx.data")
     data.unlink(missing_ok=True)
-    onnx.save(proto, path, save_as_external_data=recipe.external_data, location=data.name)
+    onnx.save(proto, path, save_as_external_data=plan.external_data, location=data.name)
 
     # The export must agree with PyTorch at both sizes, and be finite.
-    results = oracle.run(path, [{n: t.numpy() for n, t in zip(recipe.inputs, s, strict=True)} for s in samples])
+    results = oracle.run(path, [{n: t.numpy() for n, t in zip(plan.inputs, s, strict=True)} for s in samples])
     for sample, result in zip(samples, results, strict=True):
         with torch.no_grad():
             expected = model(*sample)
         if isinstance(expected, Tensor):
             expected = [expected]
-        for name, want, got in zip(recipe.outputs, expected, result, strict=True):
+        for name, want, got in zip(plan.outputs, expected, result, strict=True):
             assert np.isfinite(got).all(), name
             oracle.compare_values(name, want.numpy(), got)
-    specs = [{name: i.spec(which) for name, i in recipe.inputs.items()} for which in (0, 1)]
-    if recipe.finish:
-        recipe.finish(path, oracle.draw_feeds(specs, proto.graph))
+    specs = [{name: i.spec(which) for name, i in plan.inputs.items()} for which in (0, 1)]
+    if plan.finish:
+        plan.finish(path, oracle.draw_feeds(specs, proto.graph))
     onnx.checker.check_model(path, full_check=True)
     assert sys.prefix.encode() not in path.read_bytes(), "a local path is left in the model"
     path.with_suffix(".json").write_text(json.dumps({"feeds": specs}))  # Written last: it marks a finished export.
