@@ -1,6 +1,5 @@
 program_sources += files(
   'arguments.c',
-  'harness_setup.c',
   'bisect.c',
   'check.c',
   'cluster.c',
@@ -10,6 +9,7 @@ program_sources += files(
   'files.c',
   'fmt.c',
   'habits.c',
+  'harness_setup.c',
   'inputs.c',
   'list.c',
   'load.c',

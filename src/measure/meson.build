@@ -1,7 +1,7 @@
 program_sources += files(
-  'harness.c',
   'feed.c',
   'generate.c',
+  'harness.c',
   'interpret.c',
   'mismatch.c',
   'ratio.c',

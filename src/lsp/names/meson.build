@@ -1,6 +1,7 @@
 program_sources += files(
   'complete.c',
   'cursor.c',
+  'focus.c',
   'hover.c',
   'index.c',
   'index_graph.c',
@@ -11,7 +12,6 @@ program_sources += files(
   'rename.c',
   'search.c',
   'signature.c',
-  'focus.c',
   'symbols.c',
   'variables.c',
 )
