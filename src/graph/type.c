@@ -2,6 +2,8 @@
 
 #include "base/printable.h"
 
+const char *const TYPE_KIND_NAMES[] = {"tensor", "sequence", "optional", "map", "sparse", "opaque"};
+
 /* NULL stands for all unknown. */
 static Dim dim_or_unknown(const Dim *dims, int64_t index)
 {
@@ -244,21 +246,16 @@ static void write_tensor(Writer *out, const DimTable *table, const Type *type, D
 
 void type_write_with(Writer *out, const DimTable *table, const Type *type, DimWriter *write_dim)
 {
-    static const char *const kinds[] = {[TYPE_SEQUENCE] = "sequence(",
-                                        [TYPE_OPTIONAL] = "optional(",
-                                        [TYPE_MAP] = "map(",
-                                        [TYPE_SPARSE] = "sparse(",
-                                        [TYPE_OPAQUE] = "opaque("};
     if (!type) {
         writer_char(out, '?');
     } else if (type->spelling) {
-        writer_text(out, kinds[TYPE_OPAQUE]);
+        writer_printf(out, "%s(", TYPE_KIND_NAMES[TYPE_OPAQUE]);
         printable_quote(out, str_of(type->spelling), '"');
         writer_char(out, ')');
     } else if (type->kind == TYPE_TENSOR) {
         write_tensor(out, table, type, write_dim);
     } else {
-        writer_text(out, kinds[type->kind]);
+        writer_printf(out, "%s(", TYPE_KIND_NAMES[type->kind]);
         if (type->kind == TYPE_MAP)
             writer_printf(out, "%s, ", dtype_name(type->dtype));
         if (type->kind == TYPE_SPARSE)

@@ -7,6 +7,8 @@
 
 typedef enum TypeKind { TYPE_TENSOR, TYPE_SEQUENCE, TYPE_OPTIONAL, TYPE_MAP, TYPE_SPARSE, TYPE_OPAQUE } TypeKind;
 
+extern const char *const TYPE_KIND_NAMES[];
+
 enum { RANK_UNKNOWN = -1 };
 
 typedef struct Type {

@@ -69,15 +69,10 @@ static Val read_name(Evaluator *evaluator, const Expr *expr)
 
 static TypeKind container_kind(const Expr *expr)
 {
-    static const char *const names[] = {[TYPE_SEQUENCE] = "sequence",
-                                        [TYPE_OPTIONAL] = "optional",
-                                        [TYPE_MAP] = "map",
-                                        [TYPE_SPARSE] = "sparse",
-                                        [TYPE_OPAQUE] = "opaque"};
     static const uint32_t arities[] = {
         [TYPE_SEQUENCE] = 1, [TYPE_OPTIONAL] = 1, [TYPE_MAP] = 2, [TYPE_SPARSE] = 1, [TYPE_OPAQUE] = 0};
     for (TypeKind kind = TYPE_SEQUENCE; kind <= TYPE_OPAQUE && expr->kind == EXPR_CALL; kind++)
-        if (str_is(expr->name, names[kind]) && expr->count == arities[kind])
+        if (str_is(expr->name, TYPE_KIND_NAMES[kind]) && expr->count == arities[kind])
             return kind;
     return TYPE_TENSOR;
 }

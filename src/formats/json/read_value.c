@@ -135,13 +135,8 @@ static bool read_spelling(Decoder *decoder, const Json *json, Type *type)
 
 static TypeKind kind_of_type(Decoder *decoder, const Json *json)
 {
-    static const char *const KEYS[] = {[TYPE_SEQUENCE] = "sequence",
-                                       [TYPE_OPTIONAL] = "optional",
-                                       [TYPE_MAP] = "map",
-                                       [TYPE_SPARSE] = "sparse",
-                                       [TYPE_OPAQUE] = "opaque"};
     for (TypeKind kind = TYPE_SEQUENCE; kind <= TYPE_OPAQUE; kind++)
-        if (decoder_member(decoder, json, KEYS[kind]))
+        if (decoder_member(decoder, json, TYPE_KIND_NAMES[kind]))
             return kind;
     return TYPE_TENSOR;
 }

@@ -99,7 +99,6 @@ static void write_layout(Graph *graph, Writer *out, const Type *type)
 
 static void write_type_members(Graph *graph, Writer *out, const Type *type)
 {
-    static const char *const KEYS[] = {[TYPE_SEQUENCE] = "sequence", [TYPE_OPTIONAL] = "optional", [TYPE_MAP] = "map"};
     if (type->spelling || type->kind == TYPE_OPAQUE) {
         writer_text(out, "\"opaque\": ");
         encode_text(out, str_of(type->spelling ? type->spelling : ""));
@@ -110,7 +109,7 @@ static void write_type_members(Graph *graph, Writer *out, const Type *type)
         write_layout(graph, out, type);
         writer_char(out, '}');
     } else {
-        writer_printf(out, "\"%s\": ", KEYS[type->kind]);
+        writer_printf(out, "\"%s\": ", TYPE_KIND_NAMES[type->kind]);
         encode_type(graph, out, type->element);
         if (type->kind == TYPE_MAP && type->dtype)
             writer_printf(out, ", \"keys\": \"%s\"", dtype_name(type->dtype));
