@@ -70,12 +70,13 @@ static int read_again(Lexer *lexer, Token *token, size_t brackets)
 
 static bool is_unreserved_keyword(Str word)
 {
-    return str_is(word, "type") || str_is(word, "analysis") || str_is(word, "intended");
+    return str_is(word, "type") || str_is(word, "analysis") || str_is(word, "axiom") || str_is(word, "intended");
 }
 
 static bool starts_any_declaration(int kind)
 {
-    return lexer_starts_declaration(kind) || kind == TK_TYPE || kind == TK_ANALYSIS || kind == TK_INTENDED;
+    return lexer_starts_declaration(kind) || kind == TK_TYPE || kind == TK_ANALYSIS || kind == TK_AXIOM ||
+           kind == TK_INTENDED;
 }
 
 /* Skips to the next declaration. After an error inside a pass, its other rules are read as members of it. */

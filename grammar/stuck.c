@@ -59,8 +59,8 @@ static bool is_foreign_shift(Span span)
 
 static void offer_help(Parser *parser, int kind, Token token, const Expected *expected)
 {
-    static const char *const keywords[] = {"use",  "import",   "op",   "option",   "fn",   "pattern", "rule",
-                                           "pass", "pipeline", "test", "intended", "type", "analysis"};
+    static const char *const keywords[] = {"use",  "import",   "op",   "option",   "fn",   "pattern",  "rule",
+                                           "pass", "pipeline", "test", "intended", "type", "analysis", "axiom"};
     const Lexer *lexer = &parser->lexer;
     Str text = span_text(token.span);
     bool is_word = text.length && text.data[0] >= 'a' && text.data[0] <= 'z';
@@ -71,6 +71,8 @@ static void offer_help(Parser *parser, int kind, Token token, const Expected *ex
         diag_help(lexer->diags, "an option lists the values to try: `option NAME = DEFAULT tune [VALUE, ...]`");
     else if (expected->kinds[TK_PIPELINE] && line_starts_with(token.span, "type "))
         diag_help(lexer->diags, "types have lower-case names, as in `type s, t = u8 | u16`");
+    else if (expected->kinds[TK_PIPELINE] && line_starts_with(token.span, "axiom"))
+        diag_help(lexer->diags, "an axiom is `axiom NAME: PATTERN if CONDITION => CLAIM`, with a lower-case name");
     else if (expected->kinds[TK_PIPELINE] && (kind == TK_COLON || kind == TK_ARROW) &&
              line_starts_with(token.span, "op "))
         diag_help(lexer->diags, "the type of a result follows `->`");

@@ -127,7 +127,8 @@ static Piece *find_column(Piece *line, Column column)
 /* The bodies of rules and tests always line up. Any other column does if the author has padded one of its lines. */
 static void align_column(Aligner *aligner, Piece *first, const Piece *end, Column column)
 {
-    bool is_wanted = column == COLUMN_BODY && (first->kind == TK_RULE || first->kind == TK_TEST);
+    bool is_wanted =
+        column == COLUMN_BODY && (first->kind == TK_RULE || first->kind == TK_AXIOM || first->kind == TK_TEST);
     for (Piece *line = first; line < end; line = next_line(line)) {
         Piece *piece = NULL;
         if (line->kind == first->kind && line->spaces == first->spaces)

@@ -59,7 +59,7 @@ static inline bool piece_was_on_new_line(const Piece *piece)
 static inline bool piece_declares(int kind)
 {
     return lexer_starts_declaration(kind) || kind == TK_INTENDED || kind == TK_TYPE || kind == TK_ANALYSIS ||
-           kind == TK_CASE;
+           kind == TK_AXIOM || kind == TK_CASE;
 }
 
 static inline bool piece_opens(const Piece *piece)

@@ -146,7 +146,8 @@ typedef struct IrRoot {
 } IrRoot;
 
 /* A rule. A function, an operator's meaning and a condition have no pattern and one result; an operator without a
- * meaning has none. A named pattern has only its pattern and clauses, and each use has a copy of its own. */
+ * meaning has none. A named pattern has only its pattern and clauses, and each use has a copy of its own. An axiom has
+ * roots without anchors, clauses, and its claim as the result. */
 struct RuleIR {
     Span span; /* from its name to its last clause or result; of a condition, the expression */
     /* Of a function or an operator. Parameter i is variable i: a PATTERN_BIND, for an operator perhaps within a

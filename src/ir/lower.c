@@ -255,6 +255,41 @@ static const RuleIR *lower_rule(Lowerer *lowerer, const Def *def)
     return rule;
 }
 
+/* The meaning of an operator with a fixed number of inputs says all that there is to say, so no proof would use it. */
+static void check_axiom_pattern(Lowerer *lowerer, const Ir *pattern)
+{
+    const Program *program = lowerer->program;
+    if (pattern->kind == PATTERN_BOTH || pattern->kind == PATTERN_EITHER)
+        check_axiom_pattern(lowerer, ir_part(pattern, 1));
+    if (pattern->kind == PATTERN_NAMED || pattern->kind == PATTERN_EITHER)
+        check_axiom_pattern(lowerer, ir_part(pattern, 0));
+    if (pattern->kind != PATTERN_NODE || !pattern->op)
+        return;
+    const Op *op = &program->ops.ops.items[pattern->op];
+    const Def *declaration = program_declaration(program, pattern->op);
+    if (declaration && declaration->decl->right && op->min_inputs == op->max_inputs) {
+        diag_error(lowerer->diags, ir_head(pattern, op->name), "`%s` has a meaning, so it needs no axiom",
+                   op->name.data);
+        diag_help(lowerer->diags, "an axiom is about operators that a proof cannot compute");
+    }
+}
+
+static const RuleIR *lower_axiom(Lowerer *lowerer, const Def *def)
+{
+    const Decl *decl = def->decl;
+    RuleIR *axiom = begin(lowerer, def->module, span_of(decl), false);
+    axiom->roots.count = count_exprs(decl->left);
+    IrRoot *root = arena_new(&lowerer->program->arena, IrRoot, axiom->roots.count);
+    axiom->roots.items = root;
+    expr_each (pattern, decl->left) {
+        lower_pattern(lowerer, &root->pattern, pattern, ROOT_PLACE);
+        check_axiom_pattern(lowerer, &root++->pattern);
+    }
+    lower_clauses(lowerer, start_list(lowerer, &axiom->clauses, count_exprs(decl->clauses)), decl->clauses);
+    lower_expression(lowerer, start_list(lowerer, &axiom->results, 1), decl->right);
+    return axiom;
+}
+
 bool ir_lower(Program *program, Diags *diags)
 {
     Lowerer lowerer = {.program = program, .diags = diags};
@@ -280,6 +315,8 @@ bool ir_lower(Program *program, Diags *diags)
     vec_each (rule, &program->rules)
         if ((*rule)->def.decl)
             (*rule)->def.ir = lower_rule(&lowerer, &(*rule)->def);
+    vec_each (axiom, &program->axioms)
+        (*axiom)->ir = lower_axiom(&lowerer, *axiom);
     vec_free(program->heap, &lowerer.scope);
     vec_free(program->heap, &lowerer.repeats);
     vec_free(program->heap, &lowerer.rests);

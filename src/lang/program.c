@@ -19,6 +19,7 @@ Def *program_define(Program *program, DeclKind kind, Str name, const Decl *decl,
     case DECL_RULE: DEFINE(Rule, rules); break;
     case DECL_PASS: DEFINE(Pass, passes); break;
     case DECL_ANALYSIS: DEFINE(Analysis, callables); break;
+    case DECL_AXIOM: DEFINE(Def, axioms); break;
     case DECL_PIPELINE: DEFINE(Pipeline, pipelines); break;
     case DECL_OPTION: DEFINE(Option, options); break;
     default: DEFINE(Def, callables); break;

@@ -49,7 +49,7 @@ enum {
     BUILTIN_OPTION_COUNT
 };
 
-typedef enum Namespace { NAMES_RULE, NAMES_STEP, NAMES_CALLABLE, NAMES_OPTION, NAMESPACE_COUNT } Namespace;
+typedef enum Namespace { NAMES_RULE, NAMES_STEP, NAMES_CALLABLE, NAMES_OPTION, NAMES_AXIOM, NAMESPACE_COUNT } Namespace;
 
 typedef struct Module Module;
 typedef struct Pass Pass;
@@ -280,6 +280,7 @@ typedef struct Program {
     Vec(Option *) options;
     Vec(Def *) callables; /* functions, named patterns, the meanings of operators, analyses and their claims */
     Vec(const Analysis *) analyses;
+    Vec(Def *) axioms; /* only proofs read them */
     Vec(Condition) conditions;
     Vec(Suppression) suppressions;
     IntMap op_decls; /* an operator to its declaration in `defs`, counted from 1 */

@@ -12,6 +12,7 @@ static Namespace namespace_of(DeclKind kind)
     case DECL_ANALYSIS:
     case DECL_PATTERN: return NAMES_CALLABLE;
     case DECL_OPTION: return NAMES_OPTION;
+    case DECL_AXIOM: return NAMES_AXIOM;
     default: return NAMESPACE_COUNT;
     }
 }

@@ -4,6 +4,7 @@
 
 static void assume_claims(Explorer *explorer)
 {
+    axioms_assume(explorer);
     for (size_t i = 0; i < explorer->facts.count; i++)
         explore_assume(explorer, smt_not(&explorer->smt, fact_claim_is(explorer, explorer->facts.items[i], false)));
 }
@@ -11,7 +12,9 @@ static void assume_claims(Explorer *explorer)
 static Vertex *result_of(Explorer *explorer, const RuleIR *rule)
 {
     Vertex *root = vertex_find(explorer->path.root);
-    if (!meaning_of(explorer, root->op).def || !root->has_inputs)
+    if (root->is_open)
+        explore_unsupported(explorer, "a pattern for any number or order of inputs is not translated");
+    if (!vertex_is_computed(explorer, root))
         explore_unsupported(explorer, "it applies to values of any operator, also those that have no meaning");
     Vertex *result = vertex_of(explorer, sym_evaluate(explorer, rule->results.items));
     if (!result || !types_settle(explorer, result, vertex_dtype(explorer, root), false))
@@ -48,6 +51,7 @@ static Case case_of_rule(Explorer *explorer, const Rule *rule)
     match_rule(explorer, rule->def.ir);
     Vertex *result = result_of(explorer, rule->def.ir), *root = vertex_find(path->root);
     explore_assume(explorer, smt_not(smt, smt_or(smt, path->failures.fault, path->failures.refusal)));
+    axioms_match(explorer);
     Sym before = vertex_value(explorer, root), after = vertex_value(explorer, result);
     Term differs = smt_or(smt, after.unknown, smt_not(smt, agree(explorer, rule, before, after)));
     Term is_worse = smt_or(smt, vertex_find(result)->undefined, smt_and(smt, smt_not(smt, before.unknown), differs));
@@ -69,6 +73,7 @@ static Case case_of_analysis(Explorer *explorer, const Analysis *analysis)
             explore_abandon(explorer);
     }
     Fact fact = fact_by_cases(explorer, analysis, root);
+    axioms_match(explorer);
     Term is_true = fact_claim_is(explorer, fact, true), is_false = fact_claim_is(explorer, fact, false);
     assume_claims(explorer);
     Term holds = smt_and(&explorer->smt, explorer->path.assumed, is_true);
@@ -79,7 +84,9 @@ static bool run_path(Explorer *explorer, const Def *subject, Case *found)
 {
     arena_rewind(&explorer->arena, (ArenaMark){0});
     explorer->vertices.count = explorer->pending.count = explorer->facts.count = explorer->free_attributes.count = 0;
+    explorer->instances.count = explorer->literals.count = 0;
     intmap_free(explorer->heap, &explorer->implied);
+    intmap_free(explorer->heap, &explorer->answers);
     explorer->path = (Path){.assumed = ALWAYS, .frame.guard = ALWAYS};
     if (setjmp(explorer->escape))
         return false;

@@ -8,6 +8,7 @@ program_sources += files(
   'smt/solver.c',
   'smt/terms.c',
   'smt/write.c',
+  'symbolic/axioms.c',
   'symbolic/build.c',
   'symbolic/builtins.c',
   'symbolic/explore.c',
@@ -18,6 +19,7 @@ program_sources += files(
   'symbolic/operators.c',
   'symbolic/patterns.c',
   'symbolic/types.c',
+  'symbolic/uninterpreted.c',
   'symbolic/values.c',
   'symbolic/vertices.c',
 )

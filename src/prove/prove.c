@@ -90,6 +90,7 @@ static void set_out(Proof *proof, Heap *heap)
     explorer->has_poison =
         some_meaning_has(heap, program, is_poison) || (has_floats && some_meaning_has(heap, program, is_extreme));
     proof->verdict.rests_on = explorer->uses_analysis = heap_new(heap, bool, program->analyses.count);
+    explorer->uses_axiom = heap_new(heap, bool, program->axioms.count);
     explorer->uses_option = heap_new(heap, bool, program->options.count);
 }
 
@@ -148,6 +149,13 @@ static void write_premises(Proof *proof, Writer *out)
             continue;
         writer_printf(out, ", with %s=", (*option)->def.name.data);
         text_write_value(NULL, &explorer->program->ops, out, explorer->options[(*option)->def.index]);
+    }
+    const char *separator = ", assuming ";
+    vec_each (axiom, &explorer->program->axioms) {
+        if (!explorer->uses_axiom[(*axiom)->index])
+            continue;
+        writer_printf(out, "%s%s", separator, (*axiom)->name.data);
+        separator = ", ";
     }
 }
 

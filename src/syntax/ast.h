@@ -115,6 +115,7 @@ typedef enum DeclKind {
     DECL_OP,       /* parameters; left: the result's type, then its condition; clauses: the flags; right: the meaning */
     DECL_ANALYSIS, /* parameters; right: the claim, if any; body */
     DECL_CASE,     /* of an analysis: left, clauses, right */
+    DECL_AXIOM,    /* left: the patterns; clauses; right: the claim */
     DECL_FAMILY,   /* what a rule with `for` becomes; body: its members */
     DECL_OPTION,   /* right; left: the values after `tune`, if any */
     DECL_FN,       /* parameters, right */

@@ -32,6 +32,7 @@ OFFERS = [
     ("rule r for F in [Add, Mul]: ‸", "F", ""),
     ("fn g(first, second) = ‸", "first second half", "g number"),
     ("analysis z(v) { case Neg(a) => 1 case Abs(b) => ‸", "v b", "a"),
+    ("axiom odd: p @ Load(x) => ‸", "p x half", "other"),
     ("pass p { ‸", "earlier tidy fold rule", "Add half"),
     ("pass p {\n    rule r: Neg(x) => x\n    ‸\n}", "earlier rule", "x"),
     ("pass p {\n    rule r: Neg(x) =>\n        ‸\n}", "x Abs", "earlier"),

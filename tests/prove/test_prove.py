@@ -151,6 +151,7 @@ WRONG = [
         "Sub(x, const c) if bits(x) == 8 let n = Zext(x)"
         " => if c == 0 then Trunc(Add(n, Zero(Zext(x, to=u16)))) else Trunc(Add(n, Zero(Zext(x, to=u64))))",
     ),
+    (WORDS, "Sub(x, y) if y == 0 or not (x is Twice(_)) and x is Twice(_, ..) => x"),
     (EXTREMES, "Pick(c, x, false) => Both(c, x)"),
 ]
 

@@ -80,6 +80,7 @@ def test_vim_colours_by_context(tmp_path):
         ),
         ("type t = u3 | u8", {"type": "Declaration", "u3": "Type"}),
         ("analysis low(type) {", {"analysis": "Declaration", "low": "Name", "type": ""}),
+        ("axiom odd: F(axiom) => true", {"axiom odd": "Declaration", "odd": "Name", "axiom)": ""}),
         ("    case F(case) => 0", {"case F": "Keyword", "case)": ""}),
         ("use strict", {"strict": "Strict"}),
         ("option a = tune[0] tune [1]", {"tune [": "Keyword", "tune[": ""}),

@@ -35,6 +35,7 @@ syntax keyword regraftSpecial self unchanged _
 syntax match regraftDeclaration "\<op\ze\s\+\%([[:upper:]`]\|\%(\k\|\.\)\+::\)"
 syntax match regraftDeclaration "^\s*\zsintended\ze\s\+\%(\k\|`\)"
 syntax match regraftDeclaration "^\s*\zstype\ze\s\+\k\+\s*[,=]"
+syntax match regraftDeclaration "^\s*\zsaxiom\ze\s\+\k\+\s*:" nextgroup=regraftName skipwhite
 syntax match regraftDeclaration "^\s*\zsanalysis\ze\s\+\k\+\s*(" nextgroup=regraftName skipwhite
 syntax match regraftKeyword "\%(^\|{\)\@1<=\s*\zscase\ze\s\+[[:keyword:]`$]"
 syntax match regraftKeyword "\<tune\ze\s\+\["

@@ -402,7 +402,7 @@ static void complete(Completer *completer)
             offer_words(completer, ITEM_KEYWORD, "use");
     } else if (!cursor->declaration.end || (starts_line && follows_operand(cursor) && !cursor->brackets.count)) {
         offer_words(completer, ITEM_KEYWORD,
-                    "rule test fn pattern pass pipeline op option import use type analysis intended");
+                    "rule test fn pattern pass pipeline op option import use type analysis axiom intended");
     } else {
         complete_in_declaration(completer);
     }

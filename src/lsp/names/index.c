@@ -14,9 +14,9 @@ Index *index_new(Heap *heap, const Program *program)
 
 const char *symbol_kind_name(SymbolKind kind)
 {
-    static const char *const NAMES[] = {"name",     "file",      "rule",     "pass",   "pipeline",
-                                        "function", "pattern",   "analysis", "option", "type",
-                                        "operator", "attribute", "variable", "value",  "block"};
+    static const char *const NAMES[] = {"name",      "file",     "rule",  "pass",   "pipeline", "function",
+                                        "pattern",   "analysis", "axiom", "option", "type",     "operator",
+                                        "attribute", "variable", "value", "block"};
     return NAMES[kind];
 }
 

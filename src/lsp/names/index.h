@@ -13,6 +13,7 @@ typedef enum SymbolKind {
     SYMBOL_FUNCTION,
     SYMBOL_PATTERN,
     SYMBOL_ANALYSIS,
+    SYMBOL_AXIOM,
     SYMBOL_OPTION,
     SYMBOL_TYPE,
     SYMBOL_OPERATOR, /* a local function of graph text too */

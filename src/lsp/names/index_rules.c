@@ -27,6 +27,7 @@ static SymbolKind kind_of(DeclKind kind)
     case DECL_FN: return SYMBOL_FUNCTION;
     case DECL_PATTERN: return SYMBOL_PATTERN;
     case DECL_ANALYSIS: return SYMBOL_ANALYSIS;
+    case DECL_AXIOM: return SYMBOL_AXIOM;
     case DECL_OPTION: return SYMBOL_OPTION;
     case DECL_TYPE: return SYMBOL_TYPE;
     default: return SYMBOL_UNKNOWN;

@@ -24,7 +24,7 @@ static bool declares(Str text, Lexeme previous, Lexeme word)
         return false;
     bool is_reserved =
         word.kind == LEXEME_KEYWORD && words_have("use import option fn pattern rule pass pipeline test", word.text);
-    if (!is_reserved && !words_have("op type analysis intended", word.text))
+    if (!is_reserved && !words_have("op type analysis axiom intended", word.text))
         return false;
     Lexeme next = lexeme_at(text, word.end);
     if (lexeme_is(next, "=") || lexeme_is(next, "(") || (lexeme_is(previous, "graph") && !word.follows_line_end))

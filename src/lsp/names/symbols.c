@@ -11,8 +11,8 @@ static int kind_of(const Declaration *declaration)
     static const struct {
         const char *keyword;
         int kind;
-    } KINDS[] = {{"pipeline", 2}, {"pass", 3},  {"rule", 6},    {"pattern", 11}, {"fn", 12},  {"analysis", 12},
-                 {"graph", 12},   {"test", 24}, {"option", 14}, {"op", 25},      {"type", 26}};
+    } KINDS[] = {{"pipeline", 2}, {"pass", 3},   {"rule", 6},  {"pattern", 11}, {"fn", 12}, {"analysis", 12},
+                 {"axiom", 6},    {"graph", 12}, {"test", 24}, {"option", 14},  {"op", 25}, {"type", 26}};
     LexemeKind name = declaration->name.kind;
     if (declaration->name.end > declaration->end || name == LEXEME_MARK || name == LEXEME_END)
         return 0;

@@ -115,7 +115,7 @@ static void require_constants(Explorer *explorer, Vertex *vertex)
 {
     explore_step(explorer);
     vertex = vertex_find(vertex);
-    if (vertex->kind != VERTEX_CONSTANT && (!vertex->has_inputs || !meaning_of(explorer, vertex->op).def))
+    if (vertex->kind != VERTEX_CONSTANT && !vertex_is_computed(explorer, vertex))
         explore_unsupported(explorer, "`eval` of a value that is not known to be constant is not translated");
     for (uint32_t i = 0; i < vertex->arity; i++)
         if (vertex->inputs[i])

@@ -280,10 +280,39 @@ static Sym operator_of(Explorer *explorer, const Sym *arguments, uint32_t count,
 {
     (void)count, (void)variant;
     Sym given = arguments[0];
+    if (sym_is_none(given) || given.unknown == ALWAYS)
+        return given;
     if (given.kind != SYM_VERTEX)
         return explore_opaque(explorer, "`operator` of what is no value of the graph is not translated");
     given.kind = SYM_OPERATOR;
     return given;
+}
+
+static Sym type_of(Explorer *explorer, const Sym *arguments, uint32_t count, int variant)
+{
+    (void)count, (void)variant;
+    Sym value = arguments[0], type = explore_opaque(explorer, "`type_of` is not translated");
+    if (value.kind == SYM_VERTEX && !value.unknown && !vertex_find(value.vertex)->is_new)
+        type.identity = vertex_variable(explorer, vertex_find(value.vertex), ROLE_TYPE, IDENTITY_BITS);
+    return type;
+}
+
+static Sym symbol(Explorer *explorer, const Sym *arguments, uint32_t count, int variant)
+{
+    (void)count, (void)variant;
+    enum { NOT_FOUND = 1, FIRST_VERTEX };
+    Sym value = arguments[0], name = arguments[1], opaque = explore_opaque(explorer, "`symbol` is not translated");
+    if (value.kind != SYM_VERTEX || vertex_find(value.vertex)->is_new || name.kind != SYM_OPAQUE || !name.identity)
+        return opaque;
+    uint32_t *answer = explore_answer(explorer, ASKS_SYMBOL, vertex_find(value.vertex)->number, name.identity);
+    if (!*answer && explore_choose(explorer, 2))
+        *answer = NOT_FOUND;
+    if (!*answer)
+        *answer = FIRST_VERTEX + vertex_new(explorer, VERTEX_OPERATION)->number;
+    if (*answer == NOT_FOUND)
+        return SYM_UNKNOWN;
+    return sym_or_unknown(explorer, sym_vertex(explorer->vertices.items[*answer - FIRST_VERTEX]),
+                          smt_or(&explorer->smt, value.unknown, name.unknown));
 }
 
 static const Translation TRANSLATIONS[] = {
@@ -326,7 +355,9 @@ static const Translation TRANSLATIONS[] = {
     {"size", TAKES_ANY, extent, ROLE_SIZE},
     {"sqrt", TAKES_NUMBERS, on_float, SMT_FLOAT_ROOT},
     {"sum", TAKES_LIST, accumulate, BINARY_ADD},
+    {"symbol", TAKES_ANY, symbol, 0},
     {"trailing_zeros", TAKES_WORD, on_word, TRAILING},
+    {"type_of", TAKES_ANY, type_of, 0},
     {"uniform", TAKES_ANY, contents, true},
     {"value", TAKES_ANY, contents, false},
     {"wrap", TAKES_WORD, on_word, WRAP},

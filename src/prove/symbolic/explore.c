@@ -93,6 +93,21 @@ bool explore_decide(Explorer *explorer, Term condition)
     return holds;
 }
 
+uint32_t *explore_answer(Explorer *explorer, Question question, uint32_t a, uint32_t b)
+{
+    enum { BITS = 30 };
+    assert(!(a >> BITS) && !(b >> BITS));
+    return intmap_at(explorer->heap, &explorer->answers, ((uint64_t)question << BITS | a) << BITS | b);
+}
+
+bool explore_ask(Explorer *explorer, Question question, uint32_t a, uint32_t b, bool must)
+{
+    uint32_t *answer = explore_answer(explorer, question, a, b);
+    if (!*answer)
+        *answer = 1U + (must || explore_choose(explorer, 2));
+    return *answer - 1;
+}
+
 void explore_step(Explorer *explorer)
 {
     if (++explorer->path.steps > MAX_STEPS)

@@ -103,13 +103,13 @@ static Sym evaluate_comprehension(Explorer *explorer, const Ir *ir)
 }
 
 /* Its faults count only where the condition holds. */
-static Sym evaluate_where(Explorer *explorer, Term condition, Sym (*evaluate)(Explorer *, const Ir *), const Ir *ir)
+static Sym evaluate_where(Explorer *explorer, Term condition, Sym (*run)(Explorer *, const Ir *), const Ir *ir)
 {
     uint32_t first_vertex = explorer->path.frame.first_vertex;
     Term guard = explore_guard(explorer, condition);
     if (explorer->path.frame.guard != guard)
         explorer->path.frame.first_vertex = (uint32_t)explorer->vertices.count;
-    Sym value = explorer->path.frame.guard == NEVER ? SYM_UNKNOWN : evaluate(explorer, ir);
+    Sym value = explorer->path.frame.guard == NEVER ? SYM_UNKNOWN : run(explorer, ir);
     explorer->path.frame.guard = guard;
     explorer->path.frame.first_vertex = first_vertex;
     return value;
@@ -216,7 +216,7 @@ static Sym evaluate_binary(Explorer *explorer, const Ir *ir)
     return sym_binary(explorer, ir->binary, left, sym_evaluate(explorer, ir_part(ir, 1)));
 }
 
-Sym sym_evaluate(Explorer *explorer, const Ir *ir)
+static Sym evaluate(Explorer *explorer, const Ir *ir)
 {
     explore_step(explorer);
     if (ir_binds(ir))
@@ -248,4 +248,13 @@ Sym sym_evaluate(Explorer *explorer, const Ir *ir)
     case IR_TYPE: return explore_opaque(explorer, "types of tensors are not translated");
     default: explore_unsupported(explorer, "nodes with several outputs, and nested graphs, are not translated");
     }
+}
+
+/* An operation on an opaque operand gives that operand back, for its obstacle. It is another value all the same. */
+Sym sym_evaluate(Explorer *explorer, const Ir *ir)
+{
+    Sym value = evaluate(explorer, ir);
+    if (value.kind == SYM_OPAQUE && ir->kind != IR_VARIABLE && ir->kind != IR_CALL && !ir_calls(ir, "type_of"))
+        value.identity = NEVER;
+    return value;
 }

@@ -128,7 +128,9 @@ Sym vertex_value(Explorer *explorer, Vertex *vertex)
     if (vertex->kind == VERTEX_OPERATION && !meaning.def && !explorer->approximation)
         explorer->approximation = vertex->op ? explore_text(explorer, "`%s` has no meaning", meaning.op->name.data)
                                              : "`$` may be an operator that has no meaning";
-    if (meaning.def && vertex->has_inputs)
+    if (vertex->is_open)
+        explore_approximate(explorer, "a pattern for any number or order of inputs is not translated");
+    if (vertex_is_computed(explorer, vertex))
         vertex->value = operation_value(explorer, vertex, meaning);
     else
         vertex->value = leaf_value(explorer, vertex);

@@ -225,8 +225,10 @@ static Sym apply_known(Explorer *explorer, Binary binary, Sym a, Sym b)
     Sym result;
     if (sym_run_plain(explorer, plain_binary, &binary, sym_list((Sym[]){a, b}, 2), &result))
         return result;
-    if (a.kind == SYM_OPAQUE || b.kind == SYM_OPAQUE)
-        return a.kind == SYM_OPAQUE ? a : b;
+    if (a.kind == SYM_OPAQUE)
+        return binary == BINARY_EQUAL ? sym_opaque_equal(explorer, a, b) : a;
+    if (b.kind == SYM_OPAQUE)
+        return binary == BINARY_EQUAL ? sym_opaque_equal(explorer, b, a) : b;
     if (a.kind == SYM_LIST && b.kind == SYM_LIST)
         return combine_lists(explorer, binary, a, b);
     if (binary == BINARY_EQUAL && !(is_number(a) && is_number(b)))

@@ -1,7 +1,8 @@
 /* Patterns and clauses.
  *
  * A rule's own pattern and clauses *must* hold: a path on which they do not is of no interest, and any way to match may
- * be the one that the engine takes. Elsewhere, as in an `if`, a failure counts too, and the first way wins. */
+ * be the one that the engine takes. Elsewhere, as in an `if`, a failure counts too, and the first way wins. An
+ * axiom holds for every way, so its tests only add to the guard. */
 #include <math.h>
 
 #include "prove/symbolic/symbolic.h"
@@ -20,6 +21,7 @@ typedef struct Match {
     Explorer *explorer;
     bool must;
     bool met_unknown;
+    const Def *axiom; /* or NULL */
 } Match;
 
 static bool solve(Match *match, const Goal *goal);
@@ -43,6 +45,10 @@ static bool solve_part(Match *match, const Goal *goal, const Ir *part, const Goa
 
 static bool test(Match *match, Term condition)
 {
+    if (match->axiom) {
+        explore_guard(match->explorer, condition);
+        return match->explorer->path.frame.guard != NEVER;
+    }
     if (!match->must)
         return explore_decide(match->explorer, condition);
     explore_assume(match->explorer, condition);
@@ -124,7 +130,10 @@ static bool match_literal(Match *match, const Goal *goal)
     Vertex *vertex = vertex_find(pending.vertex);
     if (match->must && !vertex->form && val_real(pending.literal) != 0 && !isnan(val_real(pending.literal)))
         vertex->form = FORM_UNIFORM; /* zeros and NaNs may differ in their bits */
-    if (match->must) {
+    if (match->must || (!vertex_dtype(explorer, vertex) && !vertex->is_bare && !vertex->has_value)) {
+        uint32_t literal = literal_number(explorer, pending.literal);
+        if (!explore_ask(explorer, ASKS_LITERAL, vertex->number, literal, match->must))
+            return false;
         vec_push(explorer->heap, &explorer->pending, pending);
         return true;
     }
@@ -151,14 +160,28 @@ static bool match_same(Match *match, Sym a, Sym b)
 typedef struct Slots {
     const Ir **patterns;
     uint32_t count, positional;
+    bool is_open; /* `_...` follows them */
 } Slots;
+
+/* Whether its only run is a `_...` after inputs that must be there, in their order. */
+static bool ends_open(const Ir *node, Meaning meaning)
+{
+    if (!node->op || !node->input_count || node->commutes || meaning.is_of_dialect)
+        return false;
+    for (uint32_t i = 0; i + 1 < node->input_count; i++)
+        if (!ir_takes_one(ir_part(node, i)) || ir_is_none(ir_part(node, i)))
+            return false;
+    const Ir *last = ir_part(node, node->input_count - 1);
+    return last->kind == PATTERN_RUN && ir_part(last, 0)->kind == PATTERN_ANY;
+}
 
 static Slots slots_of(Explorer *explorer, const Ir *node, Meaning meaning)
 {
-    Slots slots = {.count = node->input_count, .positional = node->input_count};
+    Slots slots = {.is_open = ends_open(node, meaning)};
+    slots.count = slots.positional = node->input_count - slots.is_open;
     uint32_t parameters = meaning.def ? meaning.def->ir->parameters.count : 0;
     slots.patterns = arena_alloc(&explorer->arena, (size_t)node->input_count + parameters, sizeof(void *));
-    for (uint32_t i = 0; i < node->input_count; i++)
+    for (uint32_t i = 0; i < slots.positional; i++)
         slots.patterns[i] = ir_part(node, i);
     ir_each (key, ir_attributes(node)) {
         uint32_t place = key->kind == PATTERN_KEY ? meaning_input(meaning, key->name) : ANY_COUNT;
@@ -172,12 +195,13 @@ static Slots slots_of(Explorer *explorer, const Ir *node, Meaning meaning)
     return slots;
 }
 
-static void grow_inputs(Explorer *explorer, Vertex *vertex, Slots slots, uint32_t least)
+static void grow_inputs(Explorer *explorer, Vertex *vertex, Slots slots, const Op *op)
 {
-    vertex_make_inputs(explorer, vertex, slots.count);
-    for (uint32_t i = 0; i < slots.count; i++) {
-        const Ir *pattern = slots.patterns[i];
-        bool is_needed = i < least || (i < slots.positional && !ir_may_be_absent(pattern));
+    vertex_make_inputs(explorer, vertex, slots.is_open ? MAX(slots.count, op->min_inputs) : slots.count);
+    vertex->is_open = slots.is_open && vertex->arity < op->max_inputs;
+    for (uint32_t i = 0; i < vertex->arity; i++) {
+        const Ir *pattern = i < slots.count ? slots.patterns[i] : NULL;
+        bool is_needed = i < op->min_inputs || (i < slots.positional && !ir_may_be_absent(pattern));
         if (is_needed || (pattern && !ir_is_none(pattern) && explore_choose(explorer, 2)))
             vertex->inputs[i] = vertex_new(explorer, VERTEX_ANY);
     }
@@ -202,9 +226,8 @@ static bool names_attribute(const Ir *node, const char *name)
 static bool match_other_attributes(Match *match, const Ir *node, Vertex *vertex, Meaning meaning, Sym *rest)
 {
     bool is_open = ir_count(ir_attributes(node), PATTERN_REST);
-    if (!is_open && !match->must && vertex->may_have_others && explore_choose(match->explorer, 2))
+    if (!is_open && !vertex->is_new && !explore_ask(match->explorer, ASKS_CLOSED, vertex->number, 0, match->must))
         return false;
-    vertex->may_have_others |= is_open;
     *rest = sym_of(match->explorer, NONE);
     for (uint32_t i = 0; i < meaning.op->default_count; i++) {
         const Attr *attribute = &meaning.op->defaults[i];
@@ -271,7 +294,7 @@ static bool match_operands(Match *match, const Goal *goal, Vertex *vertex, Slots
         const Ir *pattern = i < slots.count ? slots.patterns[i] : NULL;
         uint32_t place = i < 2 ? i ^ is_swapped : i;
         Vertex *input = place < vertex->arity ? vertex->inputs[place] : NULL;
-        if (input ? !pattern : i < slots.positional && !ir_may_be_absent(pattern))
+        if (input ? !pattern && !slots.is_open : i < slots.positional && !ir_may_be_absent(pattern))
             return false;
         if (pattern)
             next = new_goal(match, (Goal){pattern, sym_vertex(input), .wraps = !match->explorer->program->dialect,
@@ -287,7 +310,10 @@ static bool match_head(Match *match, const Ir *node, Vertex *vertex)
     Explorer *explorer = match->explorer;
     if (vertex == vertex_find(explorer->path.root) && match->must && node->op && !meaning_of(explorer, node->op).def)
         explore_unsupported(explorer, "`%s` has no meaning", explorer->program->ops.ops.items[node->op].name.data);
-    if (ir_count(ir_inputs(node), PATTERN_RUN) || (node->commutes && node->input_count > 2))
+    if (node->op && vertex->op && node->op != vertex->op)
+        return false;
+    if ((ir_count(ir_inputs(node), PATTERN_RUN) && !ends_open(node, meaning_of(explorer, node->op))) ||
+        (node->commutes && node->input_count > 2))
         explore_unsupported(explorer, "a pattern for any number or order of inputs is not translated");
     if (node->op)
         return vertex_has_operator(explorer, vertex, node->op, match->must);
@@ -309,10 +335,14 @@ static bool match_node(Match *match, const Goal *goal)
     Meaning meaning = meaning_of(explorer, vertex->op);
     Slots slots = slots_of(explorer, node, meaning);
     bool is_fresh = !vertex->has_inputs;
-    if (is_fresh && !match->must && meaning.op->min_inputs != meaning.op->max_inputs && explore_choose(explorer, 2))
+    bool always_fits =
+        meaning.op->min_inputs == meaning.op->max_inputs || (slots.is_open && slots.count <= meaning.op->min_inputs);
+    if (is_fresh && !match->must && !always_fits && explore_choose(explorer, 2))
         return false; /* it has other inputs than the pattern */
     if (is_fresh)
-        grow_inputs(explorer, vertex, slots, meaning.op->min_inputs);
+        grow_inputs(explorer, vertex, slots, meaning.op);
+    if (vertex->is_open && (!slots.is_open || slots.count > vertex->arity))
+        explore_unsupported(explorer, "a pattern for the inputs that `_...` has let pass is not translated");
     bool commutes = node->commutes && vertex->arity >= 2 &&
                     (!vertex->op || explorer->program->ops.ops.items[vertex->op].flags & OP_COMMUTATIVE);
     if (!match->must)
@@ -454,14 +484,35 @@ static bool match_named_input(Match *match, const Goal *goal)
     return solve(match, &(Goal){goal->ir, number, .next = goal->next});
 }
 
-static bool solve(Match *match, const Goal *goal)
+static void add_instance(Explorer *explorer, const Def *axiom)
 {
-    explore_step(match->explorer);
-    if (!goal)
-        return true;
+    Smt *smt = &explorer->smt;
+    const Path *path = &explorer->path;
+    Sym *variables = arena_copy(&explorer->arena, path->frame.variables, axiom->ir->variable_count, sizeof(Sym));
+    Term fails = smt_or(smt, path->failures.fault, path->failures.refusal);
+    vec_push(explorer->heap, &explorer->instances,
+             (Instance){axiom, variables, smt_and(smt, path->frame.guard, smt_not(smt, fails))});
+}
+
+static bool solve_first(Match *match, const Goal *goal)
+{
     if (goal->is_named && goal->value.kind == SYM_VERTEX)
         return match_named_input(match, goal);
     return goal->is_clause ? match_clause(match, goal) : match_pattern(match, goal);
+}
+
+static bool solve(Match *match, const Goal *goal)
+{
+    Explorer *explorer = match->explorer;
+    explore_step(explorer);
+    if (!goal && match->axiom)
+        add_instance(explorer, match->axiom);
+    if (!goal)
+        return !match->axiom;
+    Term guard = explorer->path.frame.guard;
+    bool is_solved = solve_first(match, goal);
+    explorer->path.frame.guard = guard;
+    return is_solved;
 }
 
 void match_rule(Explorer *explorer, const RuleIR *rule)
@@ -470,6 +521,15 @@ void match_rule(Explorer *explorer, const RuleIR *rule)
     if (!solve(&match, &(Goal){rule->pattern, sym_vertex(explorer->path.root),
                                .next = clause_goals(&match, rule->clauses, NULL)}))
         explore_abandon(explorer);
+}
+
+void match_axiom(Explorer *explorer, const Def *axiom, Vertex *const *vertices)
+{
+    Match match = {explorer, .axiom = axiom};
+    const Goal *goals = clause_goals(&match, axiom->ir->clauses, NULL);
+    for (uint32_t i = axiom->ir->roots.count; i-- > 0;)
+        goals = new_goal(&match, (Goal){&axiom->ir->roots.items[i].pattern, sym_vertex(vertices[i]), .next = goals});
+    solve(&match, goals);
 }
 
 Sym match_condition(Explorer *explorer, const Ir *condition)

@@ -49,7 +49,10 @@ typedef struct Sym {
         Exact integer;
         Real real;
         Vertex *vertex;
-        const char *obstacle;
+        struct {
+            const char *obstacle;
+            Term identity; /* or NEVER; see uninterpreted.c */
+        };
         struct {
             const struct Sym *items;
             uint32_t count;
@@ -70,7 +73,7 @@ typedef enum VertexKind {
 typedef enum Form { FORM_ANY, FORM_UNIFORM, FORM_MIXED /* its elements differ */ } Form;
 
 /* The variables that a vertex may have. */
-typedef enum Role { ROLE_VALUE, ROLE_POISON, ROLE_HAS_AXES, ROLE_LACKS_DTYPE, ROLE_SIZE, ROLE_COUNT } Role;
+typedef enum Role { ROLE_VALUE, ROLE_POISON, ROLE_HAS_AXES, ROLE_LACKS_DTYPE, ROLE_SIZE, ROLE_TYPE, ROLE_COUNT } Role;
 
 typedef struct Exclusion {
     OpId op;
@@ -89,8 +92,8 @@ struct Vertex {
     OpId op; /* 0 while it may be any but the excluded */
     const Exclusion *excluded;
     bool must_commute, has_inputs;
-    bool may_have_others; /* `..` has let attributes pass that no meaning knows */
-    Vertex **inputs;      /* NULL for an absent one */
+    bool is_open;    /* `_...` has let further inputs pass */
+    Vertex **inputs; /* NULL for an absent one */
     uint32_t arity;
     const Sym **attributes; /* as the operator's defaults; NULL until they are asked for */
 
@@ -139,6 +142,16 @@ typedef struct FreeAttribute {
     DType dtype;
 } FreeAttribute;
 
+/* What a path must answer alike each time that it is asked. Comments say about what. */
+typedef enum Question {
+    ASKS_SAME,    /* two vertices */
+    ASKS_CLOSED,  /* a vertex: has it only the attributes that its operator declares? */
+    ASKS_LITERAL, /* a constant that has no type, and a literal */
+    ASKS_SYMBOL,  /* a vertex, and the identity of a name */
+    ASKS_EQUAL,   /* an identity, and a literal */
+    ASKS_UNKNOWN, /* the same: can they not be compared? */
+} Question;
+
 /* One call. */
 typedef struct Frame {
     Sym *variables;
@@ -152,6 +165,13 @@ typedef struct Frame {
 typedef struct Failures {
     Term fault, refusal;
 } Failures;
+
+/* A match of an axiom. */
+typedef struct Instance {
+    const Def *axiom;
+    Sym *variables;
+    Term applies; /* the patterns match, and the clauses hold */
+} Instance;
 
 /* All that starts anew with each path. */
 typedef struct Path {
@@ -179,11 +199,14 @@ typedef struct Explorer {
 
     Choices choices;
     Path path;
-    Vec(Vertex *) vertices; /* these four are the path's too */
+    Vec(Vertex *) vertices; /* from here to `answers`, all is the path's too */
     Vec(FreeAttribute) free_attributes;
     Vec(Pending) pending;
     Vec(Fact) facts;
-    IntMap implied; /* from a part of what the path has assumed to its truth, plus one */
+    Vec(Instance) instances;
+    Vec(Val) literals; /* that questions were about */
+    IntMap implied;    /* from a part of what the path has assumed to its truth, plus one */
+    IntMap answers;    /* from a question to its answer, plus one */
     TensorVec tensors;
     jmp_buf escape;
 
@@ -192,7 +215,7 @@ typedef struct Explorer {
     const char *approximation; /* the first thing that was let go either way */
     const char *refusal;       /* of a new node */
     bool has_bare_values, has_dtype[DTYPE_LIMIT];
-    bool *uses_analysis, *uses_option;
+    bool *uses_analysis, *uses_axiom, *uses_option;
 } Explorer;
 
 /* explore.c */
@@ -204,6 +227,10 @@ uint32_t explore_choose(Explorer *explorer, uint32_t count);
 void explore_assume(Explorer *explorer, Term condition);
 /* Chooses whether the condition holds. */
 bool explore_decide(Explorer *explorer, Term condition);
+/* Where the path keeps an answer, which is 0 until there is one. The place lasts until the next question. */
+uint32_t *explore_answer(Explorer *explorer, Question question, uint32_t a, uint32_t b);
+/* Chooses yes or no, unless the path has an answer or it `must` be yes. */
+bool explore_ask(Explorer *explorer, Question question, uint32_t a, uint32_t b, bool must);
 void explore_step(Explorer *explorer);
 Term explore_variable(Explorer *explorer, unsigned width);
 /* Failures now count only where the condition holds. Returns the old guard, which the caller puts back. */
@@ -296,6 +323,16 @@ Sym sym_integer_result(Explorer *explorer, Exact result, Exact a, Exact b);
 /* An integer of which all bits are needed. */
 Exact sym_as_whole(Explorer *explorer, Sym value);
 
+/* uninterpreted.c */
+
+enum { IDENTITY_BITS = 32 };
+
+/* The same number for the same literal, from 1. */
+uint32_t literal_number(Explorer *explorer, Val literal);
+Sym sym_uninterpreted(Explorer *explorer, const char *obstacle);
+/* `a == b` for an opaque `a`. */
+Sym sym_opaque_equal(Explorer *explorer, Sym a, Sym b);
+
 /* builtins.c */
 
 Sym sym_call(Explorer *explorer, const Builtin *builtin, Sym arguments);
@@ -311,6 +348,8 @@ Sym sym_run(Explorer *explorer, const RuleIR *routine, Sym arguments, const Type
 
 /* Keeps to the paths on which the root matches, and the clauses hold. */
 void match_rule(Explorer *explorer, const RuleIR *rule);
+/* Adds an instance for each way in which the patterns of an axiom may match these vertices. */
+void match_axiom(Explorer *explorer, const Def *axiom, Vertex *const *vertices);
 void match_pending(Explorer *explorer, Pending pending);
 /* The truth of a condition that binds variables. */
 Sym match_condition(Explorer *explorer, const Ir *condition);
@@ -323,6 +362,8 @@ uint32_t meaning_attribute(Meaning meaning, Str name);
 uint32_t meaning_input(Meaning meaning, Str name);
 Vertex *vertex_new(Explorer *explorer, VertexKind kind);
 Vertex *vertex_find(Vertex *vertex);
+/* Whether its operator has a meaning, and all its inputs are known. */
+bool vertex_is_computed(const Explorer *explorer, const Vertex *vertex);
 /* Each makes a choice if it is not known yet, unless it `must` be so. */
 bool vertex_is_constant(Explorer *explorer, Vertex *vertex, bool must);
 bool vertex_has_operator(Explorer *explorer, Vertex *vertex, OpId op, bool must);
@@ -358,6 +399,12 @@ Sym sym_eval(Explorer *explorer, Sym term);
 
 /* Also sets its `undefined`. A value that is not constant is asked for only once the rule has run. */
 Sym vertex_value(Explorer *explorer, Vertex *vertex);
+
+/* axioms.c */
+
+/* The first comes before any value is computed, since patterns look into vertices; the second after. */
+void axioms_match(Explorer *explorer);
+void axioms_assume(Explorer *explorer);
 
 /* facts.c */
 

@@ -205,6 +205,8 @@ Sym sym_if(Explorer *explorer, Term condition, Sym a, Sym b)
     explore_step(explorer);
     if (condition <= ALWAYS || !merge(explorer, condition, a, b, &both))
         return explore_decide(explorer, condition) ? a : b;
+    if (both.kind == SYM_OPAQUE)
+        both.identity = NEVER;
     both.unknown = smt_if(&explorer->smt, condition, a.unknown, b.unknown);
     if (a.dtype != b.dtype && a.unknown != ALWAYS && b.unknown != ALWAYS)
         both.dtype = DTYPE_UNKNOWN;

@@ -57,6 +57,11 @@ Vertex *vertex_find(Vertex *vertex)
     return vertex;
 }
 
+bool vertex_is_computed(const Explorer *explorer, const Vertex *vertex)
+{
+    return meaning_of(explorer, vertex->op).def && vertex->has_inputs && !vertex->is_open;
+}
+
 Term vertex_variable(Explorer *explorer, const Vertex *vertex, Role role, unsigned width)
 {
     return smt_variable(&explorer->smt, (uint64_t)vertex->number * ROLE_COUNT + role, width);
@@ -154,8 +159,11 @@ static bool unify_operations(Explorer *explorer, Vertex *kept, Vertex *other)
         kept->has_inputs = other->has_inputs;
         kept->inputs = other->inputs;
         kept->arity = other->arity;
+        kept->is_open = other->is_open;
         return true;
     }
+    if (other->has_inputs && (kept->is_open || other->is_open))
+        explore_unsupported(explorer, "comparing nodes with any number of inputs is not translated");
     for (uint32_t i = 0; other->has_inputs && i < MAX(kept->arity, other->arity); i++)
         if (!unify(explorer, i < kept->arity ? kept->inputs[i] : NULL, i < other->arity ? other->inputs[i] : NULL))
             return false;
@@ -186,7 +194,6 @@ static bool unify(Explorer *explorer, Vertex *a, Vertex *b)
     kept->kind = MAX(a->kind, b->kind);
     kept->dtype = MAX(a->dtype, b->dtype);
     kept->is_bare |= other->is_bare;
-    kept->may_have_others |= other->may_have_others;
     if (!kept->name.length)
         kept->name = other->name;
     return unify_operations(explorer, kept, other);
@@ -200,7 +207,7 @@ bool vertex_is_same(Explorer *explorer, Vertex *a, Vertex *b, bool must)
         return true;
     if (a->is_new || b->is_new)
         explore_unsupported(explorer, "comparing a new node with another is not translated");
-    if (must || explore_choose(explorer, 2)) {
+    if (explore_ask(explorer, ASKS_SAME, MIN(a->number, b->number), MAX(a->number, b->number), must)) {
         if (!unify(explorer, a, b))
             explore_abandon(explorer);
         return true;
@@ -229,10 +236,10 @@ void vertex_set_attribute(Explorer *explorer, Vertex *vertex, uint32_t index, Sy
 static Sym free_attribute(Explorer *explorer, Vertex *vertex, Meaning meaning, const Attr *standard)
 {
     if (standard->value.kind != VAL_INT && standard->value.kind != VAL_FLOAT && standard->value.kind != VAL_BOOL)
-        return (Sym){SYM_OPAQUE,
-                     .obstacle = arena_printf(&explorer->arena,
+        return sym_uninterpreted(explorer,
+                                 arena_printf(&explorer->arena,
                                               "the attribute `%s` is not translated, since its default is no number",
-                                              standard->name)};
+                                              standard->name));
     DType dtype = val_natural_dtype(standard->value, meaning.is_of_dialect ? DTYPE_F32 : DTYPE_F64);
     Term variable = explore_variable(explorer, dtype == DTYPE_BOOL ? 1 : dtype_width(dtype));
     vec_push(explorer->heap, &explorer->free_attributes, (FreeAttribute){vertex, standard->name, variable, dtype});
