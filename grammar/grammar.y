@@ -70,8 +70,8 @@ decl(D) ::= OP OPERATOR(N) parameters(P) result(R) flags(F) meaning(E).
 decl(D) ::= TYPE variables(L) EQUALS dtypes(T).         { D = tree_types(p, L, T); }
 decl(D) ::= ANALYSIS NAME(N) LPAREN inputs(P) RPAREN claim(C) LBRACE cases(B) RBRACE.
     { D = tree_decl(p, DECL_ANALYSIS, N, (Decl){.parameters = P.first, .right = C, .body = B.first}); }
-decl(D) ::= AXIOM NAME(N) COLON items(L) clauses(C) ARROW expr(R).
-    { D = tree_decl(p, DECL_AXIOM, N, (Decl){.left = L.first, .clauses = C.first, .right = R}); }
+decl(D) ::= AXIOM title(N) COLON items(L) clauses(C) ARROW expr(R) guard(G).
+    { D = tree_decl(p, DECL_AXIOM, N, (Decl){.left = L.first, .clauses = tree_add(C, G).first, .right = R}); }
 decl(D) ::= OPTION NAME(N) EQUALS expr(E).              { D = tree_decl(p, DECL_OPTION, N, (Decl){.right = E}); }
 decl(D) ::= OPTION NAME(N) EQUALS expr(E) TUNE expr(C). { D = tree_decl(p, DECL_OPTION, N, (Decl){.left = C, .right = E}); }
 decl(D) ::= FN NAME(N) parameters(P) EQUALS expr(E).    { D = tree_decl(p, DECL_FN, N, (Decl){.parameters = P, .right = E}); }

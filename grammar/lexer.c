@@ -235,23 +235,32 @@ static bool starts_choices(const Lexer *lexer, const Token *token)
            ends_operand(lexer->previous) && peek(lexer, true) == TK_LBRACKET;
 }
 
-/* Nor are `type`, `analysis` and `axiom`, which are keywords only before a name and what must follow that; nor `case`.
- */
+/* Nor is this one: it is a keyword before a name, if a colon follows or no operand can stand here. */
+static bool starts_axiom(Lexer *lexer, const Token *token)
+{
+    if (lexer->is_graph_text || lexer->brackets.count || !str_is(token->name, "axiom"))
+        return false;
+    const char *cursor = lexer->cursor;
+    int next = look_ahead(lexer, &cursor, true);
+    bool follows_declaration = !lexer->previous || lexer->previous == TK_RBRACE || ends_operand(lexer->previous);
+    return (next == TK_NAME || next == TK_OPERATOR) &&
+           (follows_declaration || look_ahead(lexer, &cursor, true) == TK_COLON);
+}
+
+/* Nor are `type` and `analysis`, which are keywords only before a name and what must follow that; nor `case`. */
 static int read_unreserved(Lexer *lexer, const Token *token)
 {
     const char *cursor = lexer->cursor;
     if (lexer->brackets.count == 1 && lexer->is_in_analysis && vec_last(&lexer->brackets) == '{' &&
         str_is(token->name, "case") && (lexer->previous == TK_LBRACE || ends_operand(lexer->previous)))
         return TK_CASE;
-    bool is_type = str_is(token->name, "type"), is_axiom = str_is(token->name, "axiom");
-    if (lexer->brackets.count || !(is_type || is_axiom || str_is(token->name, "analysis")) ||
+    bool is_type = str_is(token->name, "type");
+    if (lexer->brackets.count || !(is_type || str_is(token->name, "analysis")) ||
         look_ahead(lexer, &cursor, true) != TK_NAME)
         return TK_NAME;
     int next = look_ahead(lexer, &cursor, true);
     if (is_type)
         return next == TK_EQUALS || next == TK_COMMA ? TK_TYPE : TK_NAME;
-    if (is_axiom)
-        return next == TK_COLON ? TK_AXIOM : TK_NAME;
     lexer->is_in_analysis = next == TK_LPAREN;
     return lexer->is_in_analysis ? TK_ANALYSIS : TK_NAME;
 }
@@ -262,6 +271,8 @@ static int read_word(Lexer *lexer, Token *token, int kind)
         return TK_KEY;
     if (kind == TK_NAME && starts_intended(lexer, token))
         return TK_INTENDED;
+    if (kind == TK_NAME && starts_axiom(lexer, token))
+        return TK_AXIOM;
     if (kind == TK_NAME && starts_choices(lexer, token))
         return TK_TUNE;
     if (kind == TK_NAME && !lexer->is_graph_text)

@@ -71,8 +71,9 @@ static void offer_help(Parser *parser, int kind, Token token, const Expected *ex
         diag_help(lexer->diags, "an option lists the values to try: `option NAME = DEFAULT tune [VALUE, ...]`");
     else if (expected->kinds[TK_PIPELINE] && line_starts_with(token.span, "type "))
         diag_help(lexer->diags, "types have lower-case names, as in `type s, t = u8 | u16`");
-    else if (expected->kinds[TK_PIPELINE] && line_starts_with(token.span, "axiom"))
-        diag_help(lexer->diags, "an axiom is `axiom NAME: PATTERN if CONDITION => CLAIM`, with a lower-case name");
+    else if (line_starts_with(token.span, "axiom") &&
+             (expected->kinds[TK_PIPELINE] || expected->kinds[TK_COLON] || expected->kinds[TK_ARROW]))
+        diag_help(lexer->diags, "an axiom is `axiom NAME: PATTERN => CLAIM`");
     else if (expected->kinds[TK_PIPELINE] && (kind == TK_COLON || kind == TK_ARROW) &&
              line_starts_with(token.span, "op "))
         diag_help(lexer->diags, "the type of a result follows `->`");

@@ -4,9 +4,14 @@
 
 static void assume_claims(Explorer *explorer)
 {
-    axioms_assume(explorer);
     for (size_t i = 0; i < explorer->facts.count; i++)
         explore_assume(explorer, smt_not(&explorer->smt, fact_claim_is(explorer, explorer->facts.items[i], false)));
+}
+
+static Case with_axioms(Smt *smt, Case alone, Term axioms)
+{
+    return (Case){smt_and(smt, alone.fires, axioms), smt_and(smt, alone.has_value, axioms),
+                  smt_and(smt, alone.fails, axioms), .has_value_alone = alone.has_value};
 }
 
 static Vertex *result_of(Explorer *explorer, const RuleIR *rule)
@@ -55,10 +60,12 @@ static Case case_of_rule(Explorer *explorer, const Rule *rule)
     Sym before = vertex_value(explorer, root), after = vertex_value(explorer, result);
     Term differs = smt_or(smt, after.unknown, smt_not(smt, agree(explorer, rule, before, after)));
     Term is_worse = smt_or(smt, vertex_find(result)->undefined, smt_and(smt, smt_not(smt, before.unknown), differs));
+    Term axioms = axioms_hold(explorer);
     assume_claims(explorer);
     Term is_defined = smt_and(smt, path->assumed, smt_not(smt, root->undefined));
-    return (Case){path->assumed, smt_and(smt, is_defined, smt_not(smt, before.unknown)),
+    Case alone = {path->assumed, smt_and(smt, is_defined, smt_not(smt, before.unknown)),
                   .fails = smt_and(smt, is_defined, is_worse)};
+    return with_axioms(smt, alone, axioms);
 }
 
 static Case case_of_analysis(Explorer *explorer, const Analysis *analysis)
@@ -75,9 +82,11 @@ static Case case_of_analysis(Explorer *explorer, const Analysis *analysis)
     Fact fact = fact_by_cases(explorer, analysis, root);
     axioms_match(explorer);
     Term is_true = fact_claim_is(explorer, fact, true), is_false = fact_claim_is(explorer, fact, false);
+    Term axioms = axioms_hold(explorer);
     assume_claims(explorer);
     Term holds = smt_and(&explorer->smt, explorer->path.assumed, is_true);
-    return (Case){holds, holds, .fails = smt_and(&explorer->smt, explorer->path.assumed, is_false)};
+    Case alone = {holds, holds, .fails = smt_and(&explorer->smt, explorer->path.assumed, is_false)};
+    return with_axioms(&explorer->smt, alone, axioms);
 }
 
 static bool run_path(Explorer *explorer, const Def *subject, Case *found)
@@ -126,6 +135,13 @@ static int by_size(const void *first, const void *second)
     return (a->number > b->number) - (a->number < b->number);
 }
 
+/* Where axioms contradict each other, all cases look alike. */
+static bool is_new(Explorer *explorer, IntMap *seen, const Case *found)
+{
+    Term fires = found->fires == NEVER ? found->has_value_alone : found->fires;
+    return !(*intmap_at(explorer->heap, seen, (uint64_t)fires << 32 | found->fails))++;
+}
+
 bool cases_find(Explorer *explorer, const Def *subject, Cases *cases)
 {
     IntMap seen = {0};
@@ -134,8 +150,7 @@ bool cases_find(Explorer *explorer, const Def *subject, Cases *cases)
     explorer->choices.count = 0;
     do {
         Case found;
-        if (run_path(explorer, subject, &found) &&
-            !(*intmap_at(explorer->heap, &seen, (uint64_t)found.fires << 32 | found.fails))++) {
+        if (run_path(explorer, subject, &found) && is_new(explorer, &seen, &found)) {
             found.number = paths;
             copy_choices(explorer->heap, &found.choices, &explorer->choices);
             vec_push(explorer->heap, cases, found);

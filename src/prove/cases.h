@@ -5,10 +5,11 @@
 #include "prove/symbolic/symbolic.h"
 
 typedef struct Case {
-    Term fires;     /* the rule applies; or the analysis gives a fact, whose claim is true */
-    Term has_value; /* and what it replaces is neither poison nor undefined */
-    Term fails;     /* it applies, and is wrong */
-    unsigned size;  /* the bits of its leaves */
+    Term fires;           /* the rule applies; or the analysis gives a fact, whose claim is true */
+    Term has_value;       /* and what it replaces is neither poison nor undefined */
+    Term fails;           /* it applies, and is wrong */
+    Term has_value_alone; /* `has_value`, were there no axioms */
+    unsigned size;        /* the bits of its leaves */
     uint32_t number;
     Choices choices;
 } Case;

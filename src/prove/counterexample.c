@@ -163,6 +163,25 @@ static void write_term(Example *example, Vertex *vertex)
     writer_text(out, *separator == '(' ? "" : ")");
 }
 
+static const char *describe_guesses(Example *example)
+{
+    Explorer *explorer = &example->proof->explorer;
+    Writer out = writer_to_memory(explorer->heap);
+    vec_each (each, &explorer->vertices) {
+        const Vertex *vertex = *each;
+        if (vertex->same || !vertex->op || !vertex->variable)
+            continue;
+        const Tensor *contents = contents_of(example, vertex);
+        writer_printf(&out, "%s `%s` gives ", out.length ? " and" : " if",
+                      meaning_of(explorer, vertex->op).op->name.data);
+        if (contents)
+            write_value(example, &out, val_of_element(contents, 0));
+        else
+            writer_text(&out, "poison");
+    }
+    return writer_contents(&out).data;
+}
+
 /* The engine */
 
 static Result compute(Example *example, NodeId node);
@@ -304,6 +323,7 @@ static bool replay(Example *example)
     write_term(example, example->proof->explorer.path.root);
     if (!example->has_constant_leaves)
         example->proof->term = explore_text(&example->proof->explorer, "%s", writer_contents(&example->text).data);
+    example->proof->guesses = describe_guesses(example);
     const Vertex *top = vertex_find(example->proof->explorer.path.root);
     bool is_leaf = !top->op || !top->has_inputs; /* which can have a type only as an input of something */
     Source source = {"counterexample", str_of(arena_printf(&example->arena, is_leaf ? "Example(%s)" : "%s",

@@ -22,8 +22,9 @@ typedef struct Proof {
     Explorer explorer;
     Judgement verdict;
     uint32_t queries;
-    Model model;      /* of the last query that could be satisfied */
-    const char *term; /* that was last replayed */
+    Model model;         /* of the last query that could be satisfied */
+    const char *term;    /* that was last replayed */
+    const char *guesses; /* what the solver has made of its nodes that cannot be computed, as a clause; or empty */
     Tactic tactic;
     bool splits_on_shifts;
     size_t first_split; /* where the search for a leaf to split on starts */

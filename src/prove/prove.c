@@ -90,7 +90,7 @@ static void set_out(Proof *proof, Heap *heap)
     explorer->has_poison =
         some_meaning_has(heap, program, is_poison) || (has_floats && some_meaning_has(heap, program, is_extreme));
     proof->verdict.rests_on = explorer->uses_analysis = heap_new(heap, bool, program->analyses.count);
-    explorer->uses_axiom = heap_new(heap, bool, program->axioms.count);
+    proof->verdict.assumes = explorer->uses_axiom = heap_new(heap, bool, program->axioms.count);
     explorer->uses_option = heap_new(heap, bool, program->options.count);
 }
 
@@ -150,13 +150,20 @@ static void write_premises(Proof *proof, Writer *out)
         writer_printf(out, ", with %s=", (*option)->def.name.data);
         text_write_value(NULL, &explorer->program->ops, out, explorer->options[(*option)->def.index]);
     }
-    const char *separator = ", assuming ";
+}
+
+/* Those of the path at whose end the explorer stands. */
+static const char *axioms_of_path(Explorer *explorer)
+{
+    Writer names = writer_to_memory(explorer->heap);
     vec_each (axiom, &explorer->program->axioms) {
-        if (!explorer->uses_axiom[(*axiom)->index])
-            continue;
-        writer_printf(out, "%s%s", separator, (*axiom)->name.data);
-        separator = ", ";
+        bool is_assumed = false;
+        vec_each (instance, &explorer->instances)
+            is_assumed |= instance->axiom == *axiom;
+        if (is_assumed)
+            writer_printf(&names, "%s%s", names.length ? ", " : "", (*axiom)->name.data);
     }
+    return writer_contents(&names).data;
 }
 
 static const char *describe_doubt(Proof *proof)
@@ -170,6 +177,24 @@ static const char *describe_doubt(Proof *proof)
 }
 
 /* Solving */
+
+/* For a counterexample that the engine has not confirmed. */
+static void doubt(Proof *proof)
+{
+    Explorer *explorer = &proof->explorer;
+    if (explorer->instances.count)
+        conclude(proof, VERDICT_UNKNOWN,
+                 explore_text(explorer, "it does not follow from %s: it may be wrong for %s%s",
+                              axioms_of_path(explorer), proof->term, proof->guesses));
+    else if (explorer->approximation && *proof->guesses)
+        conclude(proof, VERDICT_UNSUPPORTED,
+                 explore_text(explorer, "%s, and no axiom applies: it may be wrong for %s%s", explorer->approximation,
+                              proof->term, proof->guesses));
+    else if (explorer->approximation)
+        conclude(proof, VERDICT_UNSUPPORTED, explorer->approximation);
+    else
+        conclude(proof, VERDICT_UNKNOWN, describe_doubt(proof));
+}
 
 static bool is_counterexample(Proof *proof, const Case *wanted)
 {
@@ -191,10 +216,8 @@ static void search_cases(Proof *proof, const Cases *cases)
             return;
         if (answer != ANSWER_YES)
             conclude(proof, VERDICT_UNKNOWN, describe_silence(proof, answer, each));
-        else if (proof->explorer.approximation)
-            conclude(proof, VERDICT_UNSUPPORTED, proof->explorer.approximation);
         else
-            conclude(proof, VERDICT_UNKNOWN, describe_doubt(proof));
+            doubt(proof);
         timeouts += answer != ANSWER_YES;
         unreal += answer == ANSWER_YES;
         if (timeouts == MAX_TIMEOUTS || unreal == MAX_UNREAL)
@@ -214,6 +237,24 @@ static Answer can_fire(Proof *proof, const Cases *cases, bool defined)
             return answer;
     }
     return ANSWER_NO;
+}
+
+/* Anything follows from axioms that cannot hold, also if that is so for just one type. */
+static void check_axioms(Proof *proof, const Cases *cases)
+{
+    double seconds = proof->prover->seconds;
+    vec_each (each, cases) {
+        if (each->has_value == each->has_value_alone || proof->verdict.kind != VERDICT_PROVED ||
+            proof_ask(proof, each->has_value, seconds) == ANSWER_YES)
+            continue;
+        Answer answer = proof_ask(proof, each->has_value_alone, seconds);
+        if (answer == ANSWER_NO)
+            continue;
+        const char *types = types_of(proof, each);
+        conclude(proof, VERDICT_UNKNOWN,
+                 explore_text(&proof->explorer, "no value was found%s that fits %s", types,
+                              axioms_of_path(&proof->explorer)));
+    }
 }
 
 static bool find_cases(Proof *proof, Cases *cases)
@@ -246,6 +287,7 @@ static void decide(Proof *proof)
     if (!is_complete)
         conclude(proof, VERDICT_UNKNOWN, explore_text(explorer, "it has more than %d cases", MAX_PATHS));
     search_cases(proof, &cases);
+    check_axioms(proof, &cases);
     if (proof->verdict.kind != VERDICT_PROVED)
         return;
     Writer reason = writer_to_memory(explorer->heap);

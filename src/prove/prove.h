@@ -35,6 +35,7 @@ typedef struct Judgement {
     const char *reason;
     const char *test;     /* of a refuted rule: one that fails while the rule fires on the counterexample */
     const bool *rests_on; /* for each analysis, whether its claim was assumed */
+    bool *assumes;        /* the same for each axiom */
     const char *failure;  /* why a query could not be kept, or NULL */
 } Judgement;
 

@@ -34,10 +34,15 @@ static const char *kept_text(Heap *heap, const char *text)
     return text ? memcpy(heap_new(heap, char, strlen(text) + 1), text, strlen(text) + 1) : NULL;
 }
 
+static bool *kept_flags(Heap *heap, const bool *flags, size_t count)
+{
+    return memcpy(heap_new(heap, bool, count), flags, count);
+}
+
 static void prove_trapped(const Schedule *schedule, size_t index, Solver *solver, Heap *work, jmp_buf *trap)
 {
     Task *task = &schedule->tasks[index];
-    size_t analyses = schedule->prover->compiled->program->analyses.count;
+    const Program *program = schedule->prover->compiled->program;
     task->heap.trap = work->trap = trap;
     if (setjmp(*trap)) {
         solver_stop(solver);
@@ -45,10 +50,12 @@ static void prove_trapped(const Schedule *schedule, size_t index, Solver *solver
         return;
     }
     Judgement verdict = prove(schedule->prover, schedule->subjects->items[index], solver, work);
-    task->verdict =
-        (Judgement){verdict.kind, kept_text(&task->heap, verdict.reason), kept_text(&task->heap, verdict.test),
-                    memcpy(heap_new(&task->heap, bool, analyses), verdict.rests_on, analyses),
-                    kept_text(&task->heap, verdict.failure)};
+    task->verdict = (Judgement){verdict.kind,
+                                kept_text(&task->heap, verdict.reason),
+                                kept_text(&task->heap, verdict.test),
+                                kept_flags(&task->heap, verdict.rests_on, program->analyses.count),
+                                kept_flags(&task->heap, verdict.assumes, program->axioms.count),
+                                kept_text(&task->heap, verdict.failure)};
 }
 
 static void work(void *context)
@@ -119,6 +126,35 @@ static bool withdraw_if_unfounded(Schedule *schedule, Judgement *verdict)
     return false;
 }
 
+/* Adds the axioms of the analyses that it rests on. Returns whether one was new. */
+static bool inherit_axioms(const Schedule *schedule, Judgement *verdict)
+{
+    bool has_changed = false;
+    for (size_t i = 0; i < schedule->analysis_count && verdict->kind == VERDICT_PROVED; i++) {
+        if (!verdict->rests_on[((const Analysis *)schedule->subjects->items[i])->number])
+            continue;
+        for (size_t axiom = 0; axiom < schedule->prover->compiled->program->axioms.count; axiom++) {
+            has_changed |= schedule->tasks[i].verdict.assumes[axiom] && !verdict->assumes[axiom];
+            verdict->assumes[axiom] |= schedule->tasks[i].verdict.assumes[axiom];
+        }
+    }
+    return has_changed;
+}
+
+static void name_axioms(const Schedule *schedule, Judgement *verdict)
+{
+    const char *separator = ", assuming ";
+    Writer reason = writer_to_memory(schedule->heap);
+    writer_text(&reason, verdict->reason);
+    vec_each (axiom, &schedule->prover->compiled->program->axioms) {
+        if (!verdict->assumes[(*axiom)->index])
+            continue;
+        writer_printf(&reason, "%s%s", separator, (*axiom)->name.data);
+        separator = ", ";
+    }
+    verdict->reason = writer_contents(&reason).data;
+}
+
 static bool is_ready(const Schedule *schedule, size_t index)
 {
     for (size_t i = 0; i < schedule->analysis_count; i++)
@@ -139,11 +175,17 @@ const Judgement *schedule_await(Schedule *schedule, size_t index)
         return NULL;
     for (bool has_changed = index == 0; has_changed;) {
         has_changed = false;
-        for (size_t i = 0; i < schedule->analysis_count; i++)
+        for (size_t i = 0; i < schedule->analysis_count; i++) {
             has_changed |= withdraw_if_unfounded(schedule, &schedule->tasks[i].verdict);
+            has_changed |= inherit_axioms(schedule, &schedule->tasks[i].verdict);
+        }
     }
-    withdraw_if_unfounded(schedule, &schedule->tasks[index].verdict);
-    return &schedule->tasks[index].verdict;
+    Judgement *verdict = &schedule->tasks[index].verdict;
+    withdraw_if_unfounded(schedule, verdict);
+    inherit_axioms(schedule, verdict);
+    if (verdict->kind == VERDICT_PROVED)
+        name_axioms(schedule, verdict);
+    return verdict;
 }
 
 size_t schedule_finished(Schedule *schedule)

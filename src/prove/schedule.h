@@ -12,7 +12,8 @@ typedef struct Schedule Schedule;
  * the proofs that have begun. */
 Schedule *schedule_start(Heap *heap, const Prover *prover, const SolverProgram *solver, const Subjects *subjects,
                          size_t threads);
-/* NULL if it is not there after a moment. What rests on an analysis is proved only if that is. */
+/* Gives each verdict once, in order; NULL if it is not there after a moment. What rests on an analysis is proved only
+ * if that is, and assumes its axioms. */
 const Judgement *schedule_await(Schedule *schedule, size_t index);
 size_t schedule_finished(Schedule *schedule);
 

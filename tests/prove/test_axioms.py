@@ -36,6 +36,7 @@ PROVED = [
     (FEW, "Less(Thread(..), const c) if c >= 100 => true", "few"),
     (BY_AXIS, "Less(Thread(axis=a), 100) if a in [0, 1] => true", "few"),
     (BY_KIND, 'Less(Thread(kind=k), 100) if k in ["lane", "warp"] => true', "few"),
+    ("axiom Few: n @ Thread(axis=a) => n < 9 if a == 0\n", "Less(Thread(), 9) => true", "Few"),
     (FEW + APART, "Same(a @ Slot(_), b @ Slot(_)) if a != b => false", "apart"),
     (APART, "Same(a @ Slot(_), b @ Slot(_)) => a == b", "apart"),
     ("axiom one: p @ Slot(1) => p > 0\n", "Less(0, Slot(1)) => true", "one"),
@@ -47,7 +48,7 @@ PROVED = [
     (
         FEW + "analysis top(v: t, n: t): v <= n { case Thread(..) => 99 }\n",
         "Less(x, 100) if top(x) < 100 => true",
-        None,
+        "few",
     ),
     (FEW, "Same(Pack(x, _...), Div(x, 0)) => false", None),
 ]
@@ -91,16 +92,32 @@ def test_nothing_else_is(verdict, axioms, rule):
     assert re.match("(unknown|unsupported) r: (?!it never)", verdict(f"{axioms}rule r: {rule}\n"))
 
 
-def test_axioms_that_contradict_prove_nothing(verdict):
-    axioms = FEW + "axiom many: n @ Thread(..) => holds(n > 200)\n"
-    assert verdict(axioms + "rule r: Less(Thread(), 5) => true\n").startswith("unknown r: it never fires")
+DOUBTS = [
+    (
+        "",
+        "unsupported r: `Thread` has no meaning, and no axiom applies: it may be wrong for Less(Thread(to=u8), 99: u8) if",
+    ),
+    (
+        FEW,
+        "unknown r: it does not follow from few: it may be wrong for Less(Thread(to=u8), 99: u8) if `Thread` gives 99",
+    ),
+    ("axiom none_: n @ Thread() => false\n", "unknown r: no value was found for u8 that fits none_"),
+    ("axiom a: n @ Thread() => n < 50 and n > 2 * bits(n)\n", "unknown r: no value was found for u32 that fits a"),
+    ("axiom a: n @ Thread() => n + 1\n", "unsupported r: in the axiom `a`, the claim is neither true nor false"),
+    ("axiom a: n @ Thread() => n < normal(1)\n", "unsupported r: in the axiom `a`, `normal` is not translated"),
+]
+
+
+@pytest.mark.parametrize(("axioms", "expected"), DOUBTS)
+def test_the_verdict_says_what_is_lacking(verdict, axioms, expected):
+    assert verdict(axioms + "rule r: Less(Thread(), 99) => true\n").startswith(expected)
 
 
 MISTAKES = [
     ("axiom a: Div(x, _) => x > 0", "`Div` has a meaning, so it needs no axiom"),
     ("axiom a: Thread() => n > 0", "`n`"),
     (FEW + FEW, "`few` is defined twice"),
-    ("axiom Few: Thread() => true", "an axiom is `axiom NAME: PATTERN"),
+    ("axiom few Thread() => true", "an axiom is `axiom NAME: PATTERN"),
     ("axiom a: Thread(), Slot(_)... => true", "..."),
 ]
 

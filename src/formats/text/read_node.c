@@ -101,6 +101,8 @@ void reader_mark_vague(Reader *reader, NodeId constant, Vagueness vagueness)
 
 static NodeId draft_constant(Reader *reader, Val value, DType dtype, Span span)
 {
+    if (value.kind == VAL_BOOL && dtype_is_integer(dtype))
+        value = val_wrapped((uint64_t)value.integer, dtype); /* as in a rule, `true` is -1 in i1 */
     NodeId draft = operand_to_node(reader->graph, value, dtype);
     if (!draft && dtype)
         diag_error(reader->diags, span, "this is no constant of dtype `%s`", dtype_name(dtype));

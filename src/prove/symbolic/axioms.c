@@ -56,8 +56,10 @@ void axioms_match(Explorer *explorer)
     Uncomputed candidates = find_uncomputed(explorer);
     vec_each (axiom, &explorer->program->axioms) {
         Vertex **chosen = arena_alloc(&explorer->arena, (*axiom)->ir->roots.count, sizeof(void *));
+        explorer->path.axiom = *axiom;
         try_candidates(explorer, *axiom, candidates, chosen, 0);
     }
+    explorer->path.axiom = NULL;
 }
 
 /* In the claim, a variable stands for what its vertex computes. Returns where one of them is undefined. */
@@ -72,7 +74,7 @@ static Term read_values(Explorer *explorer, Sym *variables, uint32_t count)
             *variable = sym_or_unknown(explorer, vertex_value(explorer, vertex), variable->unknown);
             undefined = smt_or(&explorer->smt, undefined, vertex->undefined);
         } else {
-            *variable = (Sym){SYM_OPAQUE, .obstacle = "an axiom reads a value that no operator gives a type"};
+            *variable = (Sym){SYM_OPAQUE, .obstacle = "the claim reads a value that no operator gives a type"};
         }
     }
     return undefined;
@@ -88,16 +90,25 @@ static Term claim_is_false(Explorer *explorer, Instance instance)
     explore_enter(explorer, axiom);
     explorer->path.frame.variables = instance.variables;
     explorer->path.frame.is_meaning = true;
-    Sym truth = sym_as_truth(explorer, sym_evaluate(explorer, axiom->results.items));
+    Sym claim = sym_evaluate(explorer, axiom->results.items);
+    if (claim.kind == SYM_OPAQUE)
+        explore_unsupported(explorer, "%s", claim.obstacle);
+    if (claim.unknown != ALWAYS && !sym_is_truth(claim))
+        explore_unsupported(explorer, "the claim is neither true nor false");
+    Sym truth = sym_as_truth(explorer, claim);
     Failures failures = explore_resume(explorer, outer);
     is_void = smt_or(smt, is_void, smt_or(smt, truth.unknown, smt_or(smt, failures.fault, failures.refusal)));
     return smt_not(smt, smt_or(smt, is_void, truth.truth));
 }
 
-void axioms_assume(Explorer *explorer)
+Term axioms_hold(Explorer *explorer)
 {
+    Term is_any_false = NEVER;
     vec_each (instance, &explorer->instances) {
+        explorer->path.axiom = instance->axiom;
         explorer->uses_axiom[instance->axiom->index] = true;
-        explore_assume(explorer, smt_not(&explorer->smt, claim_is_false(explorer, *instance)));
+        is_any_false = smt_or(&explorer->smt, is_any_false, claim_is_false(explorer, *instance));
     }
+    explorer->path.axiom = NULL;
+    return smt_not(&explorer->smt, is_any_false);
 }

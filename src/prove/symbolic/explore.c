@@ -33,6 +33,9 @@ void explore_unsupported(Explorer *explorer, const char *format, ...)
     va_start(arguments, format);
     explorer->obstacle = lasting_text(explorer, format, arguments);
     va_end(arguments);
+    if (explorer->path.axiom)
+        explorer->obstacle =
+            explore_text(explorer, "in the axiom `%s`, %s", explorer->path.axiom->name.data, explorer->obstacle);
     explore_abandon(explorer);
 }
 

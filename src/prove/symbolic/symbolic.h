@@ -181,7 +181,8 @@ typedef struct Path {
     Term beyond; /* a number is out of the range that is translated */
     Frame frame;
     Failures failures;
-    unsigned size; /* the bits of its leaves */
+    const Def *axiom; /* that is being read, or NULL */
+    unsigned size;    /* the bits of its leaves */
 } Path;
 
 typedef struct Explorer {
@@ -288,6 +289,7 @@ Sym sym_list(const Sym *items, uint32_t count);
 Sym sym_or_unknown(Explorer *explorer, Sym value, Term unknown);
 /* False if it, or an item, is symbolic. Its own `unknown` is left to the caller. */
 bool sym_to_val(Explorer *explorer, Sym value, Val *plain);
+bool sym_is_truth(Sym value);
 bool sym_is_integer(Sym value); /* or a truth */
 bool sym_is_real(Sym value);
 bool sym_is_none(Sym value);
@@ -404,7 +406,7 @@ Sym vertex_value(Explorer *explorer, Vertex *vertex);
 
 /* The first comes before any value is computed, since patterns look into vertices; the second after. */
 void axioms_match(Explorer *explorer);
-void axioms_assume(Explorer *explorer);
+Term axioms_hold(Explorer *explorer);
 
 /* facts.c */
 

@@ -70,14 +70,15 @@ static bool is_plain(Sym value, ValKind kind)
     return value.kind == SYM_PLAIN && value.plain.kind == kind;
 }
 
-static bool is_truth(Sym value)
+bool sym_is_truth(Sym value)
 {
     return value.kind == SYM_TRUTH || is_plain(value, VAL_BOOL);
 }
 
 bool sym_is_integer(Sym value)
 {
-    return value.kind == SYM_INTEGER || is_truth(value) || (value.kind == SYM_PLAIN && is_integer_value(value.plain));
+    return value.kind == SYM_INTEGER || sym_is_truth(value) ||
+           (value.kind == SYM_PLAIN && is_integer_value(value.plain));
 }
 
 bool sym_is_real(Sym value)
@@ -149,7 +150,7 @@ Sym sym_as_truth(Explorer *explorer, Sym value)
     value = sym_scalar(explorer, value);
     if (value.kind == SYM_OPAQUE)
         return (Sym){SYM_TRUTH, explore_variable(explorer, 0), .truth = explore_variable(explorer, 0)};
-    if (is_truth(value))
+    if (sym_is_truth(value))
         return (Sym){SYM_TRUTH, value.unknown, .truth = value.kind == SYM_TRUTH ? value.truth : value.plain.integer};
     explore_fault(explorer, smt_not(&explorer->smt, value.unknown));
     return (Sym){SYM_TRUTH, ALWAYS, .truth = NEVER};
@@ -187,9 +188,9 @@ static bool merge(Explorer *explorer, Term condition, Sym a, Sym b, Sym *both)
              (a.kind == SYM_PLAIN && b.kind == SYM_PLAIN && a.plain.kind != VAL_WIDE &&
               a.plain.count == b.plain.count && val_identical(a.plain, b.plain)))
         *both = a;
-    else if (is_truth(a) && is_truth(b))
+    else if (sym_is_truth(a) && sym_is_truth(b))
         *both = sym_truth(smt_if(smt, condition, sym_as_truth(explorer, a).truth, sym_as_truth(explorer, b).truth));
-    else if (sym_is_integer(a) && sym_is_integer(b) && !is_truth(a) && !is_truth(b))
+    else if (sym_is_integer(a) && sym_is_integer(b) && !sym_is_truth(a) && !sym_is_truth(b))
         *both = sym_integer(exact_if(smt, condition, sym_as_integer(explorer, a), sym_as_integer(explorer, b)));
     else if (a.kind == SYM_LIST && b.kind == SYM_LIST && a.count == b.count)
         *both = merge_lists(explorer, condition, a, b);
@@ -284,7 +285,7 @@ Term sym_identical(Explorer *explorer, Sym a, Sym b)
     Smt *smt = &explorer->smt;
     if (a.unknown == ALWAYS || b.unknown == ALWAYS)
         return a.unknown == b.unknown;
-    if (is_truth(a) && is_truth(b))
+    if (sym_is_truth(a) && sym_is_truth(b))
         return smt_equal(smt, sym_as_truth(explorer, a).truth, sym_as_truth(explorer, b).truth);
     if (sym_is_integer(a) && sym_is_integer(b))
         return exact_equal(smt, sym_as_integer(explorer, a), sym_as_integer(explorer, b));
