@@ -255,22 +255,31 @@ static const RuleIR *lower_rule(Lowerer *lowerer, const Def *def)
     return rule;
 }
 
-/* The meaning of an operator with a fixed number of inputs says all that there is to say, so no proof would use it. */
+/* A meaning says all that there is to say of an operator with a fixed number of inputs. */
+static bool is_always_computed(const Program *program, OpId id)
+{
+    const Op *op = &program->ops.ops.items[id];
+    const Def *declaration = program_declaration(program, id);
+    return declaration && declaration->decl->right && !(op->flags & OP_IMPURE) && op->min_inputs == op->max_inputs;
+}
+
+/* Reports one that no proof would use. */
 static void check_axiom_pattern(Lowerer *lowerer, const Ir *pattern)
 {
-    const Program *program = lowerer->program;
-    if (pattern->kind == PATTERN_BOTH || pattern->kind == PATTERN_EITHER)
-        check_axiom_pattern(lowerer, ir_part(pattern, 1));
-    if (pattern->kind == PATTERN_NAMED || pattern->kind == PATTERN_EITHER)
-        check_axiom_pattern(lowerer, ir_part(pattern, 0));
-    if (pattern->kind != PATTERN_NODE || !pattern->op)
-        return;
-    const Op *op = &program->ops.ops.items[pattern->op];
-    const Def *declaration = program_declaration(program, pattern->op);
-    if (declaration && declaration->decl->right && op->min_inputs == op->max_inputs) {
-        diag_error(lowerer->diags, ir_head(pattern, op->name), "`%s` has a meaning, so it needs no axiom",
-                   op->name.data);
-        diag_help(lowerer->diags, "an axiom is about operators that a proof cannot compute");
+    static const char HELP[] = "an axiom is about operators that a proof cannot compute";
+    switch (pattern->kind) {
+    case IR_INVALID: break;
+    case PATTERN_BOTH: check_axiom_pattern(lowerer, ir_part(pattern, 1)); break;
+    case PATTERN_NAMED: check_axiom_pattern(lowerer, ir_part(pattern, 0)); break;
+    case PATTERN_EITHER:
+        ir_each (side, pattern->parts)
+            check_axiom_pattern(lowerer, side);
+        break;
+    case PATTERN_NODE:
+        if (pattern->op && is_always_computed(lowerer->program, pattern->op))
+            lower_error(lowerer, pattern->span, "this operator has a meaning, so it needs no axiom", HELP);
+        break;
+    default: lower_error(lowerer, pattern->span, "a pattern for a node must stand here", HELP); break;
     }
 }
 

@@ -101,11 +101,11 @@ static void read_setting(Resolver *resolver, Pass *pass, const Expr *setting)
     switch (which) {
     case PASS_ORDER: pass->order = read_choice(resolver, setting, words); break;
     case PASS_WALK: pass->walk = read_choice(resolver, setting, words); break;
-    case PASS_ONCE: pass->once = read_choice(resolver, setting, words) == 0; break;
+    case PASS_ONCE: pass->once = strcmp(words[read_choice(resolver, setting, words)], "true") == 0; break;
     case PASS_REQUIRES: read_required(resolver, pass, setting->first); break;
     case PASS_APPROXIMATE: pass->tolerance = read_tolerance(resolver, setting); break;
     case PASS_WHERE: pass->where = resolver_add_condition(resolver, setting->first, true) + 1; break;
-    case PASS_ERRORS: pass->gathers_errors = read_choice(resolver, setting, words) == 1; break;
+    case PASS_ERRORS: pass->gathers_errors = strcmp(words[read_choice(resolver, setting, words)], "all") == 0; break;
     case PASS_COST: read_cost(resolver, pass, setting->first->span); break;
     case PASS_MAX_NODES: pass->max_nodes = read_limit(resolver, setting); break;
     case PASS_MAX_ROUNDS: pass->max_rounds = read_limit(resolver, setting); break;

@@ -60,8 +60,11 @@ static Tensor *contents_of(Example *example, const Vertex *leaf)
     if (leaf->variable)
         return element_of(example, leaf->variable, dtype,
                           leaf->value.kind == SYM_INTEGER && leaf->value.integer.is_signed);
-    Tensor *tensor =
-        val_to_tensor(&example->arena, leaf->has_value ? leaf->value.plain : val_int(0), leaf->dtype, DTYPE_F64);
+    Val plain = leaf->has_value ? leaf->value.plain : val_int(0);
+    vec_each (pending, &proof->explorer.pending)
+        if (vertex_find(pending->vertex) == leaf)
+            plain = pending->literal;
+    Tensor *tensor = val_to_tensor(&example->arena, plain, leaf->dtype, DTYPE_F64);
     return tensor ? tensor : tensor_new(example->heap, DTYPE_I64, 0, NULL);
 }
 

@@ -188,8 +188,8 @@ static void doubt(Proof *proof)
                               axioms_of_path(explorer), proof->term, proof->guesses));
     else if (explorer->approximation && *proof->guesses)
         conclude(proof, VERDICT_UNSUPPORTED,
-                 explore_text(explorer, "%s, and no axiom applies: it may be wrong for %s%s", explorer->approximation,
-                              proof->term, proof->guesses));
+                 explore_text(explorer, "%s, so it may be wrong for %s%s", explorer->approximation, proof->term,
+                              proof->guesses));
     else if (explorer->approximation)
         conclude(proof, VERDICT_UNSUPPORTED, explorer->approximation);
     else

@@ -15,10 +15,13 @@ op Div(a: t, b: t) -> t = if b != 0 then a / b else poison
 op Thread(axis=0, kind=none) -> t
 op Pack(first: t, others...) -> t
 op Slot(size) -> t impure
+op Pair(a)
 """
 FEW = "axiom few: n @ Thread(..) => n < 100\n"
 BY_AXIS = "axiom few: n @ Thread(axis=0 | 1) => n < 100\n"
 BY_KIND = 'axiom few: n @ Thread(kind=k) if k != "grid" => n < 100\n'
+BY_NAME = 'axiom few: n @ Thread(kind="lane" | "warp") => n < 100\n'
+TABLE = "".join(f"axiom a{i}: p @ Slot({i}) => p <= {i}\n" for i in range(30))
 APART = "axiom apart: a @ Slot(_), b @ Slot(_) if a != b => a != b\n"
 PACKED = "axiom packed: p @ Pack(x, _...) => p >= x\n"
 
@@ -37,6 +40,8 @@ PROVED = [
     (BY_AXIS, "Less(Thread(axis=a), 100) if a in [0, 1] => true", "few"),
     (BY_KIND, 'Less(Thread(kind=k), 100) if k in ["lane", "warp"] => true', "few"),
     ("axiom Few: n @ Thread(axis=a) => n < 9 if a == 0\n", "Less(Thread(), 9) => true", "Few"),
+    (BY_NAME, 'Less(Thread(kind=k), 100) if k == "warp" => true', "few"),
+    (TABLE, "Less(Slot(7), 8) => true", ", ".join(f"a{i}" for i in range(30))),
     (FEW + APART, "Same(a @ Slot(_), b @ Slot(_)) if a != b => false", "apart"),
     (APART, "Same(a @ Slot(_), b @ Slot(_)) => a == b", "apart"),
     ("axiom one: p @ Slot(1) => p > 0\n", "Less(0, Slot(1)) => true", "one"),
@@ -78,6 +83,10 @@ NOT_PROVED = [
     (BY_KIND, 'Less(Thread(kind=k), const c) if c >= 100 and (if c > 100 then k else "lane") == "lane" => true'),
     (BY_KIND, 'Less(Thread(kind=k), 100) if [k, "lane"][1] == "lane" => true'),
     (APART, "Same(Slot(_), Slot(_)) => false"),
+    (BY_NAME, 'Less(Thread(kind=k), 100) if k in ["lane", "grid"] => true'),
+    ("axiom first: n @ Pair(_, ..) => n < 100\n", "Less(x, 100) if operator(x) == Pair => true"),
+    ("axiom low: p @ Pair(-1) => p == 0\n", "Same(Pair(c), Div(c @ 255, 255)) if bits(c) == 8 => false"),
+    (f"axiom long: {'Thread(), ' * 40}Slot(_) => true\n", "Same(Thread(), Thread()) => true"),
     ("axiom one: p @ Slot(1) => p > 0\n", "Less(0, Slot(2)) => true"),
     ("axiom one: p @ Slot(_) if uses(p) == 1 => p > 0\n", "Less(0, Slot(_)) => true"),
     ("axiom one: p @ Slot(n) => not known(n) or p > 0\n", "Less(0, Slot(_)) => true"),
@@ -95,7 +104,7 @@ def test_nothing_else_is(verdict, axioms, rule):
 DOUBTS = [
     (
         "",
-        "unsupported r: `Thread` has no meaning, and no axiom applies: it may be wrong for Less(Thread(to=u8), 99: u8) if",
+        "unsupported r: `Thread` has no meaning, so it may be wrong for Less(Thread",
     ),
     (
         FEW,
@@ -114,7 +123,8 @@ def test_the_verdict_says_what_is_lacking(verdict, axioms, expected):
 
 
 MISTAKES = [
-    ("axiom a: Div(x, _) => x > 0", "`Div` has a meaning, so it needs no axiom"),
+    ("axiom a: Div(x, _) => x > 0", "this operator has a meaning, so it needs no axiom"),
+    ("axiom a: const n => n > 0", "a pattern for a node must stand here"),
     ("axiom a: Thread() => n > 0", "`n`"),
     (FEW + FEW, "`few` is defined twice"),
     ("axiom few Thread() => true", "an axiom is `axiom NAME: PATTERN"),
@@ -134,19 +144,16 @@ def test_axiom_is_still_a_name(regraft, tmp_path):
     assert "1 passed" in regraft("test", tmp_path / "r.rules").stdout
 
 
-def prove_objects(regraft, folder, code):
-    return regraft("prove", "--strict", "-j", "1", folder / "objects.rules", code=code).stdout
-
-
-def test_the_rules_about_addresses_hold_at_full_width(regraft):
-    """With fewer bits than an address has, no pointer is the result of a `getelementptr`."""
-    assert "part_is_not_null" in prove_objects(regraft, ROOT / "rules/llvm", 0)
+def test_fewer_bits_leave_out_no_address(regraft):
+    done = regraft("prove", "--strict", "--bits", "8", ROOT / "rules/llvm/objects.rules")
+    assert "part_is_not_null" in done.stdout
 
 
 SLIPS = [
     ("is_in_bounds(flags) and ", ""),
     ("if not is_ordinary(p) then false", "if false then false"),
-    ("linkage<linkonce_odr>", "linkage<extern_weak>"),
+    (" and is_defined(linkage)", ""),
+    ("if is_ordinary(p) and is_ordinary(q)", ""),
     ("[llvm.mlir.global, llvm.func]", "[llvm.mlir.global, llvm.func, llvm.blocktag] or true"),
     ("if is_not_null(p, 6)\n    => k == 1", "if is_not_null(p, 6)\n    => k == 0"),
     ("llvm.alloca(1, elem_type", "llvm.alloca(_, elem_type"),
@@ -165,4 +172,15 @@ def test_a_slip_in_them_is_not_proved(regraft, tmp_path, right, wrong):
     text = (folder / "objects.rules").read_text()
     assert text.count(right) == 1
     (folder / "objects.rules").write_text(text.replace(right, wrong))
-    assert re.search(r"(?m)^(refuted|unknown|unsupported) \w+: (?!it never)", prove_objects(regraft, folder, 1))
+    done = regraft("prove", "--strict", "-j", "1", folder / "objects.rules", code=1)
+    assert re.search(r"(?m)^(unknown|unsupported) \w+: (?!it never|no value)", done.stdout)
+
+
+def test_objects_of_different_address_spaces_may_have_one_address(regraft, tmp_path):
+    slot = "llvm.ptrtoint(p @ llvm.alloca(1, elem_type=type, ..), to=i64)"
+    rule = f"llvm.icmp({slot}, llvm.ptrtoint(unique_global(_)), predicate=0) if takes_room(type)"
+    (tmp_path / "r.rules").write_text(
+        f'import "llvm/addresses.rules"\nrule any: {rule} => false\nrule ours: {rule} and is_ordinary(p) => false\n'
+    )
+    lines = regraft("prove", tmp_path / "r.rules").stdout.splitlines()
+    assert [line.split(":")[0] for line in lines] == ["unknown any", "proved ours"]

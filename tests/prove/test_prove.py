@@ -129,6 +129,7 @@ op Both(a: bool, b: bool) -> bool = bit_and(a, b)
 """
 PLAIN = "use onnx\nanalysis plain(v, p: bool): not p or v == v { case _ => true }\n"
 ONNX = "use onnx\n"
+PAIR = WORDS + 'op Pair(a, kind="lane")\n'
 # The engine can fire each of these where it is wrong, though not on the scalars of known type that are replayed.
 WRONG = [
     (ONNX, "Equal(const a, const b) if a != b => false"),
@@ -152,6 +153,12 @@ WRONG = [
         " => if c == 0 then Trunc(Add(n, Zero(Zext(x, to=u16)))) else Trunc(Add(n, Zero(Zext(x, to=u64))))",
     ),
     (WORDS, "Sub(x, y) if y == 0 or not (x is Twice(_)) and x is Twice(_, ..) => x"),
+    (ONNX, "Sub(x @ BitShift(_, c @ 1, ..), y) if is_integer(x) => if c is 1 then self else x"),
+    (ONNX, "Sub(x, const y) if is_integer(y) and (y is 0 or not (x is Flatten(_)) and x is Flatten(_, axis=0)) => x"),
+    (PAIR, "Sub(x, y) if y == 0 or operator(x) == Pair and not (x is Pair(_, ..)) => x"),
+    (PAIR, "Sub(Sub(x, c @ 255), y @ Pair(c)) if bits(x) == 8 => if y is Pair(-1) then self else x"),
+    (WORDS + "op Slot(n) -> t\n", "Sub(x, Slot(c @ -1)) => if c is -1 then self else x"),
+    (PAIR, 'Sub(x, y) if y == 0 or x is Pair(_, kind=k) and k == "lane" and not (x is Pair(_)) => x'),
     (EXTREMES, "Pick(c, x, false) => Both(c, x)"),
 ]
 

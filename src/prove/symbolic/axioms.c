@@ -45,6 +45,7 @@ static void try_candidates(Explorer *explorer, const Def *axiom, Uncomputed cand
         return;
     }
     for (uint32_t i = 0; i < candidates.count; i++) {
+        explore_step(explorer);
         chosen[next] = candidates.items[i];
         if (may_have_head(&axiom->ir->roots.items[next].pattern, chosen[next]->op))
             try_candidates(explorer, axiom, candidates, chosen, next + 1);

@@ -1,7 +1,7 @@
 /* The choices and assumptions of one path. */
 #include "prove/symbolic/symbolic.h"
 
-enum { MAX_STEPS = 20000, MAX_CALL_DEPTH = 100, MAX_IMPLIED_DEPTH = 10 };
+enum { MAX_CALL_DEPTH = 100, MAX_IMPLIED_DEPTH = 10 };
 
 /* The keys of the variables of vertices come first. */
 #define FIRST_FREE_KEY (UINT64_C(1) << 40)
@@ -111,10 +111,18 @@ bool explore_ask(Explorer *explorer, Question question, uint32_t a, uint32_t b, 
     return *answer - 1;
 }
 
+Term explore_ask_term(Explorer *explorer, Question question, uint32_t a, uint32_t b, bool must)
+{
+    uint32_t *answer = explore_answer(explorer, question, a, b);
+    if (!*answer)
+        *answer = 1 + (must ? ALWAYS : explore_variable(explorer, 0));
+    return *answer - 1;
+}
+
 void explore_step(Explorer *explorer)
 {
-    if (++explorer->path.steps > MAX_STEPS)
-        explore_unsupported(explorer, "one try takes more than %d steps", MAX_STEPS);
+    if (++explorer->path.steps > MAX_PATH_STEPS)
+        explore_unsupported(explorer, "one try takes more than %d steps", MAX_PATH_STEPS);
 }
 
 Term explore_variable(Explorer *explorer, unsigned width)

@@ -12,7 +12,7 @@ typedef struct Goal {
     const Ir *ir;
     Sym value;
     bool is_clause;
-    bool wraps;    /* a negative literal stands for its two's complement */
+    Context context;
     bool is_named; /* the value is an input that the pattern names, which gives its number */
     const struct Goal *next;
 } Goal;
@@ -40,7 +40,7 @@ static const Goal *clause_goals(Match *match, IrList clauses, const Goal *next)
 
 static bool solve_part(Match *match, const Goal *goal, const Ir *part, const Goal *next)
 {
-    return solve(match, &(Goal){part, goal->value, .wraps = goal->wraps, .next = next});
+    return solve(match, &(Goal){part, goal->value, .context = goal->context, .next = next});
 }
 
 static bool test(Match *match, Term condition)
@@ -80,13 +80,18 @@ static Term equals_literal(Explorer *explorer, Sym value, Val literal)
     return sym_holds(explorer, sym_binary(explorer, BINARY_EQUAL, value, sym_of(explorer, literal)));
 }
 
-static Val literal_for(Pending pending, DType dtype)
+/* Below a typed operator, a negative literal stands for its two's complement. */
+static Val literal_for(Explorer *explorer, Pending pending, DType dtype)
 {
     Val literal = pending.literal;
-    if (pending.wraps && literal.kind == VAL_INT && literal.integer < 0 && dtype_is_integer(dtype) &&
-        signature_literal_fits(literal, dtype))
-        return val_wrapped((uint64_t)literal.integer, dtype);
-    return literal;
+    if (literal.kind != VAL_INT || literal.integer >= 0 || !dtype_is_integer(dtype) ||
+        dtype_class(dtype) == CLASS_SIGNED || !signature_literal_fits(literal, dtype))
+        return literal;
+    const Vertex *reader = vertex_find(pending.context.reader);
+    bool wraps = reader && explorer->program->ops.ops.items[reader->op].signature;
+    if (pending.context.is_argument || (reader && !reader->op))
+        wraps = explore_choose(explorer, 2);
+    return wraps ? val_wrapped((uint64_t)literal.integer, dtype) : literal;
 }
 
 /* A solver does far better with the number itself than with a variable that equals it. */
@@ -110,17 +115,36 @@ static void become_literal(Explorer *explorer, Vertex *vertex, Val literal)
 void match_pending(Explorer *explorer, Pending pending)
 {
     Vertex *vertex = vertex_find(pending.vertex);
-    Val literal = literal_for(pending, vertex->dtype);
+    Val literal = literal_for(explorer, pending, vertex->dtype);
     if (!vertex->has_value && (vertex->dtype || vertex->is_bare))
         become_literal(explorer, vertex, literal);
     if (vertex->has_value)
         explore_assume(explorer, equals_literal(explorer, vertex->value, literal));
 }
 
+/* Nothing is known of a constant that has no type, but that it matches alike in the same place. */
+static Term matches_untyped(Match *match, Pending pending)
+{
+    Explorer *explorer = match->explorer;
+    const Vertex *reader = vertex_find(pending.context.reader);
+    if (!reader)
+        return match->must ? ALWAYS : explore_variable(explorer, 0);
+    uint32_t pair = reader->number * MAX_PATH_STEPS + vertex_find(pending.vertex)->number;
+    return explore_ask_term(explorer, ASKS_LITERAL, pair, literal_number(explorer, pending.literal), match->must);
+}
+
+/* A string also matches a tensor that is full of it, for which `==` is unknown. */
+static Term matches_string(Explorer *explorer, Sym opaque, Val string)
+{
+    Sym equal = sym_as_truth(explorer, sym_opaque_equal(explorer, opaque, sym_of(explorer, string)));
+    Term is_full = explore_ask_term(explorer, ASKS_FULL, opaque.identity, literal_number(explorer, string), false);
+    return smt_if(&explorer->smt, equal.unknown, is_full, equal.truth);
+}
+
 static bool match_literal(Match *match, const Goal *goal)
 {
     Explorer *explorer = match->explorer;
-    Pending pending = {goal->value.vertex, goal->ir->value, goal->wraps};
+    Pending pending = {goal->value.vertex, goal->ir->value, goal->context};
     if (goal->value.kind != SYM_VERTEX || pending.literal.kind == VAL_NONE)
         return test(match, equals_literal(explorer, goal->value, pending.literal));
     if (!val_is_number(pending.literal))
@@ -130,16 +154,13 @@ static bool match_literal(Match *match, const Goal *goal)
     Vertex *vertex = vertex_find(pending.vertex);
     if (match->must && !vertex->form && val_real(pending.literal) != 0 && !isnan(val_real(pending.literal)))
         vertex->form = FORM_UNIFORM; /* zeros and NaNs may differ in their bits */
-    if (match->must || (!vertex_dtype(explorer, vertex) && !vertex->is_bare && !vertex->has_value)) {
-        uint32_t literal = literal_number(explorer, pending.literal);
-        if (!explore_ask(explorer, ASKS_LITERAL, vertex->number, literal, match->must))
-            return false;
+    if (match->must)
         vec_push(explorer->heap, &explorer->pending, pending);
-        return true;
-    }
+    if (match->must || (!vertex_dtype(explorer, vertex) && !vertex->is_bare && !vertex->has_value))
+        return test(match, matches_untyped(match, pending));
     if (explore_decide(explorer, vertex_has_axes(explorer, vertex)) && explore_choose(explorer, 2))
         return false; /* its other elements differ, or it might broadcast */
-    Val literal = literal_for(pending, vertex_dtype(explorer, vertex));
+    Val literal = literal_for(explorer, pending, vertex_dtype(explorer, vertex));
     return test(match, equals_literal(explorer, vertex_value(explorer, vertex), literal));
 }
 
@@ -211,7 +232,10 @@ static bool has_default(Match *match, Vertex *vertex, uint32_t index, Val standa
 {
     if (match->must && !(vertex->attributes && vertex->attributes[index]))
         vertex_set_attribute(match->explorer, vertex, index, sym_of(match->explorer, standard));
-    return test(match, equals_literal(match->explorer, vertex_attribute(match->explorer, vertex, index), standard));
+    Sym value = vertex_attribute(match->explorer, vertex, index);
+    if (value.kind == SYM_OPAQUE) /* what equals the default need not be the default */
+        return test(match, explore_variable(match->explorer, 0));
+    return test(match, equals_literal(match->explorer, value, standard));
 }
 
 static bool names_attribute(const Ir *node, const char *name)
@@ -226,6 +250,10 @@ static bool names_attribute(const Ir *node, const char *name)
 static bool match_other_attributes(Match *match, const Ir *node, Vertex *vertex, Meaning meaning, Sym *rest)
 {
     bool is_open = ir_count(ir_attributes(node), PATTERN_REST);
+    ir_each (key, ir_attributes(node))
+        if (key->kind == PATTERN_KEY && meaning_attribute(meaning, key->name) == ANY_COUNT &&
+            meaning_input(meaning, key->name) == ANY_COUNT)
+            explore_unsupported(match->explorer, "the attribute `%.*s` is not translated", STR_ARG(key->name));
     if (!is_open && !vertex->is_new && !explore_ask(match->explorer, ASKS_CLOSED, vertex->number, 0, match->must))
         return false;
     *rest = sym_of(match->explorer, NONE);
@@ -260,10 +288,8 @@ static const Goal *attribute_goal(Match *match, const Ir *key, Vertex *vertex, M
 {
     Explorer *explorer = match->explorer;
     uint32_t index = meaning_attribute(meaning, key->name);
-    if (index == ANY_COUNT && meaning_input(meaning, key->name) != ANY_COUNT)
-        return next;
     if (index == ANY_COUNT)
-        explore_unsupported(explorer, "the attribute `%.*s` is not translated", STR_ARG(key->name));
+        return next; /* it names an input */
     const Ir *pattern = ir_part(key, 0);
     bool is_free = !(vertex->attributes && vertex->attributes[index]) && !str_is(key->name, RESULT_TYPE_KEY);
     if (match->must && is_free && meaning.op->defaults[index].value.kind == VAL_LIST && !meaning.is_of_dialect)
@@ -297,7 +323,7 @@ static bool match_operands(Match *match, const Goal *goal, Vertex *vertex, Slots
         if (input ? !pattern && !slots.is_open : i < slots.positional && !ir_may_be_absent(pattern))
             return false;
         if (pattern)
-            next = new_goal(match, (Goal){pattern, sym_vertex(input), .wraps = !match->explorer->program->dialect,
+            next = new_goal(match, (Goal){pattern, sym_vertex(input), .context.reader = vertex,
                                           .is_named = i >= slots.positional, .next = next});
     }
     if (ir_operator(goal->ir))
@@ -333,6 +359,8 @@ static bool match_node(Match *match, const Goal *goal)
         return false;
     Vertex *vertex = vertex_find(goal->value.vertex);
     Meaning meaning = meaning_of(explorer, vertex->op);
+    if (!meaning.def && !explore_ask(explorer, ASKS_FIRST, vertex->number, 0, match->must))
+        return false;
     Slots slots = slots_of(explorer, node, meaning);
     bool is_fresh = !vertex->has_inputs;
     bool always_fits =
@@ -384,7 +412,7 @@ static bool match_named(Match *match, const Goal *goal)
     const Goal *next = goal->next;
     IrList arguments = ir_arguments(goal->ir);
     for (uint32_t i = arguments.count; i-- > 0;)
-        next = new_goal(match, (Goal){&arguments.items[i], .wraps = !match->explorer->program->dialect, .next = next});
+        next = new_goal(match, (Goal){&arguments.items[i], .context.is_argument = true, .next = next});
     return solve_part(match, goal, ir_part(goal->ir, 0), clause_goals(match, ir_clauses(goal->ir), next));
 }
 
@@ -423,7 +451,10 @@ static bool match_pattern(Match *match, const Goal *goal)
     const Ir *ir = goal->ir;
     if (ir_is_variable_pattern(ir))
         return match_variable(match, goal) && solve(match, goal->next);
-    if (goal->value.kind == SYM_OPAQUE)
+    if (goal->value.kind == SYM_OPAQUE && goal->value.identity && ir->kind == PATTERN_LITERAL &&
+        ir->value.kind == VAL_STRING)
+        return test(match, matches_string(explorer, goal->value, ir->value)) && solve(match, goal->next);
+    if (goal->value.kind == SYM_OPAQUE && ir->kind != PATTERN_EITHER && ir->kind != PATTERN_BOTH)
         explore_unsupported(explorer, "%s", goal->value.obstacle);
     if (goal->value.dtype && ir->kind != PATTERN_LITERAL)
         explore_unsupported(explorer, "a pattern for an input of a meaning is not translated");
@@ -432,7 +463,7 @@ static bool match_pattern(Match *match, const Goal *goal)
     switch (ir->kind) {
     case PATTERN_BOTH:
         return solve_part(match, goal, ir_part(ir, 0),
-                          &(Goal){ir_part(ir, 1), goal->value, .wraps = goal->wraps, .next = goal->next});
+                          &(Goal){ir_part(ir, 1), goal->value, .context = goal->context, .next = goal->next});
     case PATTERN_LITERAL: return match_literal(match, goal) && solve(match, goal->next);
     case PATTERN_CONST:
         return goal->value.kind == SYM_VERTEX && vertex_is_constant(explorer, goal->value.vertex, match->must) &&
@@ -443,7 +474,7 @@ static bool match_pattern(Match *match, const Goal *goal)
     case PATTERN_OPTIONAL: return match_optional(match, goal);
     case PATTERN_NAMED: return match_named(match, goal);
     case PATTERN_ARGUMENT:
-        return solve(match, &(Goal){ir_part(ir, 0), *variable_of(match, ir->variable), .wraps = goal->wraps,
+        return solve(match, &(Goal){ir_part(ir, 0), *variable_of(match, ir->variable), .context = goal->context,
                                     .next = goal->next});
     case PATTERN_NEAR: explore_unsupported(explorer, "`~` is not translated");
     case PATTERN_CHAIN: explore_unsupported(explorer, "`chain` is not translated");

@@ -127,11 +127,17 @@ typedef struct Fact {
     Sym value;
 } Fact;
 
+/* Where a literal stands in a pattern, on which depends what it matches; see `vm_match_literal`. */
+typedef struct Context {
+    Vertex *reader;   /* or NULL */
+    bool is_argument; /* of a named pattern, which may have any reader or none */
+} Context;
+
 /* A constant that is to match a literal, once it has a type. */
 typedef struct Pending {
     Vertex *vertex;
     Val literal;
-    bool wraps;
+    Context context;
 } Pending;
 
 /* An attribute that may have any value. */
@@ -146,10 +152,12 @@ typedef struct FreeAttribute {
 typedef enum Question {
     ASKS_SAME,    /* two vertices */
     ASKS_CLOSED,  /* a vertex: has it only the attributes that its operator declares? */
-    ASKS_LITERAL, /* a constant that has no type, and a literal */
+    ASKS_FIRST,   /* a vertex: is it the first output of its node? */
+    ASKS_LITERAL, /* a constant that has no type with its reader, and a literal */
     ASKS_SYMBOL,  /* a vertex, and the identity of a name */
     ASKS_EQUAL,   /* an identity, and a literal */
     ASKS_UNKNOWN, /* the same: can they not be compared? */
+    ASKS_FULL,    /* the same: is it a tensor that is full of the literal? */
 } Question;
 
 /* One call. */
@@ -172,6 +180,9 @@ typedef struct Instance {
     Sym *variables;
     Term applies; /* the patterns match, and the clauses hold */
 } Instance;
+
+/* Each vertex takes one. */
+enum { MAX_PATH_STEPS = 20000 };
 
 /* All that starts anew with each path. */
 typedef struct Path {
@@ -232,6 +243,8 @@ bool explore_decide(Explorer *explorer, Term condition);
 uint32_t *explore_answer(Explorer *explorer, Question question, uint32_t a, uint32_t b);
 /* Chooses yes or no, unless the path has an answer or it `must` be yes. */
 bool explore_ask(Explorer *explorer, Question question, uint32_t a, uint32_t b, bool must);
+/* The same without a choice: the answer is a variable, or ALWAYS. */
+Term explore_ask_term(Explorer *explorer, Question question, uint32_t a, uint32_t b, bool must);
 void explore_step(Explorer *explorer);
 Term explore_variable(Explorer *explorer, unsigned width);
 /* Failures now count only where the condition holds. Returns the old guard, which the caller puts back. */

@@ -19,14 +19,6 @@ Sym sym_uninterpreted(Explorer *explorer, const char *obstacle)
     return (Sym){SYM_OPAQUE, .obstacle = obstacle, .identity = explore_variable(explorer, IDENTITY_BITS)};
 }
 
-static Term lasting_variable(Explorer *explorer, Question question, Term identity, uint32_t literal)
-{
-    uint32_t *answer = explore_answer(explorer, question, identity, literal);
-    if (!*answer)
-        *answer = explore_variable(explorer, 0) + 1;
-    return *answer - 1;
-}
-
 Sym sym_opaque_equal(Explorer *explorer, Sym a, Sym b)
 {
     assert(a.kind == SYM_OPAQUE);
@@ -36,10 +28,10 @@ Sym sym_opaque_equal(Explorer *explorer, Sym a, Sym b)
     explore_approximate(explorer, a.obstacle);
     uint32_t literal = literal_number(explorer, b.plain);
     if (b.plain.kind == VAL_DTYPE) {
-        Term unknown = lasting_variable(explorer, ASKS_UNKNOWN, a.identity, literal);
-        return (Sym){SYM_TRUTH, unknown, .truth = lasting_variable(explorer, ASKS_EQUAL, a.identity, literal)};
+        Term unknown = explore_ask_term(explorer, ASKS_UNKNOWN, a.identity, literal, false);
+        return (Sym){SYM_TRUTH, unknown, .truth = explore_ask_term(explorer, ASKS_EQUAL, a.identity, literal, false)};
     }
-    Term unknown =
-        lasting_variable(explorer, ASKS_UNKNOWN, a.identity, 0); /* what compares with one string does with all */
+    Term unknown = explore_ask_term(explorer, ASKS_UNKNOWN, a.identity, 0,
+                                    false); /* what compares with one string does with all */
     return (Sym){SYM_TRUTH, unknown, .truth = smt_equal(smt, a.identity, smt_bits(smt, literal, IDENTITY_BITS))};
 }
