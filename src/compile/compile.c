@@ -163,14 +163,16 @@ static void build_trees(Program *program, Compiled *compiled)
         mark_steps((*root)->steps, is_run);
     vec_each (pipeline, &program->pipelines)
         mark_steps((*pipeline)->steps, is_run);
+    TreeBuilder *builder = tree_builder_new(program, compiled->prefilters);
     vec_each (pass, &program->passes) {
         uint32_t index = (*pass)->def.index;
         const Module *module = (*pass)->def.module;
         if (is_run[index] || !module || !module->is_builtin)
-            tree_build(program, *pass, compiled->prefilters, &compiled->trees[index]);
+            compiled->trees[index] = tree_build(builder, *pass);
         else
-            tree_build_flat(program, *pass, &compiled->trees[index]);
+            compiled->trees[index] = tree_build_flat(builder, *pass);
     }
+    tree_builder_free(builder);
     heap_free(program->heap, is_run);
 }
 

@@ -23,6 +23,16 @@ static void require(Rows *rows, uint32_t position, int64_t key)
     }
 }
 
+static void append_rows(Rows *rows, const Rows *more)
+{
+    assert(rows->count + more->count <= MAX_ROWS);
+    for (const Row *row = more->items; row < more->items + more->count; row++) {
+        Row *copy = &rows->items[rows->count++];
+        copy->count = row->count;
+        memcpy(copy->tests, row->tests, row->count * sizeof(Test));
+    }
+}
+
 static void add_pattern(RowMaker *maker, Rows *rows, const Ir *pattern, uint32_t position, unsigned nesting);
 
 /* Two ways to match, each of up to two patterns at their positions. */
@@ -32,8 +42,8 @@ static void add_choice(RowMaker *maker, Rows *rows, const Ir *ways[2][2], const 
         return;
     Rows sides[2];
     for (int way = 0; way < 2; way++) {
-        sides[way].count = rows->count;
-        memcpy(sides[way].items, rows->items, rows->count * sizeof(Row));
+        sides[way].count = 0;
+        append_rows(&sides[way], rows);
         for (int i = 0; i < 2 && ways[way][i]; i++)
             add_pattern(maker, &sides[way], ways[way][i], positions[i], nesting + MAX_PATTERN_NESTING / 12);
     }
@@ -41,8 +51,7 @@ static void add_choice(RowMaker *maker, Rows *rows, const Ir *ways[2][2], const 
         return;
     rows->count = 0;
     for (int way = 0; way < 2; way++)
-        for (uint32_t i = 0; i < sides[way].count; i++)
-            rows->items[rows->count++] = sides[way].items[i];
+        append_rows(rows, &sides[way]);
 }
 
 static void add_node(RowMaker *maker, Rows *rows, const Ir *node, uint32_t position, unsigned nesting)
@@ -100,16 +109,17 @@ static void add_operators(Rows *rows, const IdVec *ops)
 {
     if (!ops->count || ops->count > MAX_ROWS)
         return;
-    rows->items[0].count = 1;
     rows->count = (uint32_t)ops->count;
     for (uint32_t i = 0; i < rows->count; i++) {
-        rows->items[i] = rows->items[0];
+        rows->items[i].count = 1;
         rows->items[i].tests[0] = (Test){TREE_ROOT, ops->items[i]};
     }
 }
 
-void rows_add_rule(RowMaker *maker, Rows *rows, const Rule *rule)
+void rows_of_rule(RowMaker *maker, Rows *rows, const Rule *rule)
 {
+    rows->count = 1;
+    rows->items[0].count = 0;
     if (!rule->native)
         add_pattern(maker, rows, rule->def.ir->pattern, TREE_ROOT, 0);
     else

@@ -13,8 +13,7 @@ typedef struct Test {
 } Test;
 
 typedef struct Row {
-    uint32_t member, count;
-    const Prefilter *prefilter;
+    uint32_t count;
     Test tests[MAX_TESTS]; /* a position comes after its parent */
 } Row;
 
@@ -29,7 +28,6 @@ typedef struct RowMaker {
     IntMap positions;
 } RowMaker;
 
-/* Turns the one row that `rows` holds into those of the rule. */
-void rows_add_rule(RowMaker *maker, Rows *rows, const Rule *rule);
+void rows_of_rule(RowMaker *maker, Rows *rows, const Rule *rule);
 
 #endif

@@ -41,9 +41,15 @@ typedef struct Candidates {
     uint32_t count;
 } Candidates;
 
-void tree_build(Program *program, const Pass *pass, const Prefilter *const *prefilters, Tree *tree);
+/* The buffers in which one tree after another is built. `prefilters` has one for each rule, or NULL. */
+typedef struct TreeBuilder TreeBuilder;
+TreeBuilder *tree_builder_new(Program *program, const Prefilter *const *prefilters);
+void tree_builder_free(TreeBuilder *builder);
+
+/* It lives in the program's arena. */
+Tree tree_build(TreeBuilder *builder, const Pass *pass);
 /* A tree that tests nothing. */
-void tree_build_flat(Program *program, const Pass *pass, Tree *tree);
+Tree tree_build_flat(TreeBuilder *builder, const Pass *pass);
 Candidates tree_lookup(const Tree *tree, const Graph *graph, NodeId value);
 /* The integer by which a constant is looked up: its first element, if that is one. */
 bool tree_constant_key(const Tensor *tensor, int64_t *key);
