@@ -168,6 +168,7 @@ typedef struct TermProgram {
     Arena scratch;          /* for `call`, and so for the strings, lists and wide integers in registers */
     uint64_t scratch_items; /* about as many have been put there */
     Call call;
+    struct Emitter *emitter; /* made for the first entry, and kept for its buffers */
 } TermProgram;
 
 static inline OpId symbol_op(Symbol symbol)

@@ -192,43 +192,53 @@ static bool fill_in_totals(const Machine *machine)
     return has_fired;
 }
 
-/* What a run changes in the matcher. It works on copies, so that it leaves no trace if it is abandoned. */
+typedef struct SavedMember {
+    uint64_t last_step;
+    uint8_t lent_in_vain;
+    bool warned;
+} SavedMember;
+
+/* What a run changes in the matcher, so that it leaves no trace if it is abandoned. It tries no rule outside its pass.
+ */
 typedef struct Saved {
     Budget budget;
     Diags *diags;
-    bool *warned;
+    SavedMember *members;
 } Saved;
 
-static Saved work_on_copies(Matcher *matcher, Heap *heap)
+static Saved save_matcher(const TermProgram *program)
 {
-    size_t rules = matcher->compiled->program->rules.count;
-    Budget *budget = matcher->budget;
-    Saved saved = {*budget, matcher->diags, matcher->warned};
-    budget->last_step = memcpy(heap_new(heap, uint64_t, rules), budget->last_step, rules * sizeof(uint64_t));
-    budget->lent_in_vain = memcpy(heap_new(heap, uint8_t, rules), budget->lent_in_vain, rules);
-    matcher->warned = memcpy(heap_new(heap, bool, rules), matcher->warned, rules * sizeof(bool));
-    matcher->diags = diag_new(heap);
+    Matcher *matcher = program->matcher;
+    const Budget *budget = matcher->budget;
+    Saved saved = {*budget, matcher->diags, heap_new(program->heap, SavedMember, program->pass->members.count)};
+    for (size_t i = 0; i < program->pass->members.count; i++) {
+        uint32_t rule = term_rule(program, i)->def.index;
+        saved.members[i] = (SavedMember){budget->last_step[rule], budget->lent_in_vain[rule], matcher->warned[rule]};
+    }
+    matcher->diags = diag_new(program->heap);
     matcher->has_asked_for_readers = false;
     return saved;
 }
 
-static void keep_copies(Matcher *matcher, Saved saved)
+static void restore_matcher(const TermProgram *program, Saved saved)
 {
-    size_t rules = matcher->compiled->program->rules.count;
+    Matcher *matcher = program->matcher;
     Budget *budget = matcher->budget;
-    budget->last_step = memcpy(saved.budget.last_step, budget->last_step, rules * sizeof(uint64_t));
-    budget->lent_in_vain = memcpy(saved.budget.lent_in_vain, budget->lent_in_vain, rules);
-    matcher->warned = memcpy(saved.warned, matcher->warned, rules * sizeof(bool));
-    vec_each (diagnostic, &matcher->diags->items)
-        diag_add_rendered(saved.diags, diagnostic->severity, writer_contents(&diagnostic->text));
+    *budget = saved.budget;
     matcher->diags = saved.diags;
+    for (size_t i = 0; i < program->pass->members.count; i++) {
+        uint32_t rule = term_rule(program, i)->def.index;
+        budget->last_step[rule] = saved.members[i].last_step;
+        budget->lent_in_vain[rule] = saved.members[i].lent_in_vain;
+        matcher->warned[rule] = saved.members[i].warned;
+    }
 }
 
-static void drop_copies(Matcher *matcher, Saved saved)
+static void keep_diagnostics(Matcher *matcher, Diags *diags)
 {
-    *matcher->budget = saved.budget;
-    matcher->diags = saved.diags;
-    matcher->warned = saved.warned;
+    vec_each (diagnostic, &matcher->diags->items)
+        diag_add_rendered(diags, diagnostic->severity, writer_contents(&diagnostic->text));
+    matcher->diags = diags;
 }
 
 static bool run_machine(TermProgram *program, PassTotals *totals)
@@ -245,7 +255,7 @@ static bool run_machine(TermProgram *program, PassTotals *totals)
     Machine *machine = &transfer.machine;
     if (!find_symbols(&transfer))
         return false;
-    Saved before = work_on_copies(program->matcher, heap);
+    Saved before = save_matcher(program);
     vec_reserve(heap, &machine->values, nodes);
     vec_reserve(heap, &transfer.originals, nodes);
     /* The normal forms of the nodes all stay, so a collection is not worth making before they have their room. */
@@ -257,12 +267,12 @@ static bool run_machine(TermProgram *program, PassTotals *totals)
     /* Only the worklist knows which work comes from the size of the graph, and does not count. */
     if (machine->needs_worklist || program->matcher->has_asked_for_readers || budget->work > budget->max_work) {
         term_free_twins(machine);
-        drop_copies(program->matcher, before);
+        restore_matcher(program, before);
         return false;
     }
     term_refuel(machine);
     budget->spent = !is_settled;
-    keep_copies(program->matcher, before);
+    keep_diagnostics(program->matcher, before.diags);
     if (fill_in_totals(machine) && is_settled)
         write_back(&transfer);
     term_free_twins(machine);

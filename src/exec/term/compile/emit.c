@@ -18,8 +18,10 @@ void emit_term_words(Emitter *emitter, const uint32_t *words, size_t count)
     land(emitter);
     emitter->fire_end = 0;
     emitter->falls_through = true;
+    IdVec *code = &emitter->program->code;
+    vec_reserve(emitter->heap, code, code->count + count);
     for (size_t i = 0; i < count; i++)
-        vec_push(emitter->heap, &emitter->program->code, words[i]);
+        code->items[code->count++] = words[i];
 }
 
 void link_word(Emitter *emitter, uint32_t from_end, Label *label)

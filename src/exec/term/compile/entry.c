@@ -161,26 +161,30 @@ static void compile_entry(Emitter *emitter, Symbol symbol, Mode mode)
     emit_unchanged(emitter);
 }
 
+static Emitter *start_emitter(TermProgram *program)
+{
+    Heap *heap = program->heap;
+    Emitter *emitter = heap_new(heap, Emitter, 1);
+    *emitter = (Emitter){program, heap, .value_at = heap_new(heap, ValueId, program->tree->positions.count)};
+    EMIT(emitter, 1, T_HALT);
+    return emitter;
+}
+
 uint32_t term_entry(TermProgram *program, Symbol symbol, Mode mode)
 {
     if (symbol_info(program, symbol)->entry[mode])
         return symbol_info(program, symbol)->entry[mode];
-    Heap *heap = program->heap;
-    Emitter emitter = {program, heap, .value_at = heap_new(heap, ValueId, program->tree->positions.count)};
-    if (!program->code.count)
-        EMIT(&emitter, 1, T_HALT);
-    compile_entry(&emitter, symbol, mode);
-    for (size_t i = 0; i < emitter.calls.count; i++) {
-        PendingCall call = emitter.calls.items[i];
+    if (!program->emitter)
+        program->emitter = start_emitter(program);
+    Emitter *emitter = program->emitter;
+    assert(!emitter->calls.count && !emitter->is_muted);
+    compile_entry(emitter, symbol, mode);
+    for (size_t i = 0; i < emitter->calls.count; i++) {
+        PendingCall call = emitter->calls.items[i];
         if (!symbol_info(program, call.symbol)->entry[call.mode])
-            compile_entry(&emitter, call.symbol, call.mode);
+            compile_entry(emitter, call.symbol, call.mode);
         program->code.items[call.word] = symbol_info(program, call.symbol)->entry[call.mode] - call.word;
     }
-    heap_free(heap, emitter.value_at);
-    vec_free(heap, &emitter.calls);
-    vec_free(heap, &emitter.values);
-    vec_free(heap, &emitter.parts);
-    vec_free(heap, &emitter.facts);
-    vec_free(heap, &emitter.stack);
+    emitter->calls.count = 0;
     return symbol_info(program, symbol)->entry[mode];
 }
