@@ -8,6 +8,7 @@ static void name_rules(Totals *totals, Heap *heap, const Program *program)
     StrMap numbers = {0};
     bool *may_run = reach_rules(heap, totals->config->settings->settings);
     totals->name_of_rule = heap_new(heap, uint32_t, program->rules.count);
+    vec_reserve(heap, &totals->rules, program->rules.count);
     for (size_t i = 0; i < program->rules.count; i++) {
         const Rule *rule = program->rules.items[i];
         uint32_t *number = strmap_at(heap, &numbers, rule->def.name);

@@ -184,13 +184,27 @@ bool prefilter_admits(const Prefilter *prefilter, OpId op)
     return prefilter;
 }
 
+static bool needs_are_met(const Prefilter *prefilter, const Graph *graph, NodeId node);
+
+/* Most operands fail at their operator, which is quicker to test than a function is to call. */
+ALWAYS_INLINE static inline bool operators_pass(const Prefilter *prefilter, const Graph *graph, NodeId value)
+{
+    OpId op = graph_op(graph, value);
+    if (op == OP_CAPTURE && graph_constant(graph, value))
+        op = OP_CONST;
+    for (; prefilter; prefilter = prefilter->alternative)
+        if (prefilter_has(prefilter, op) && (!prefilter->needs || needs_are_met(prefilter, graph, value)))
+            return true;
+    return false;
+}
+
 static bool needs_are_met(const Prefilter *prefilter, const Graph *graph, NodeId node)
 {
     const NodeId *operands = graph_operands(graph, node);
     uint32_t arity = graph_arity(graph, node);
     for (const Prefilter *need = prefilter->needs; need && arity <= PREFILTER_MAX_OPERANDS; need = need->next_need) {
         uint32_t i = 0;
-        while (i < arity && !prefilter_passes(need, graph, operands[i]))
+        while (i < arity && !operators_pass(need, graph, operands[i]))
             i++;
         if (i == arity)
             return false;
@@ -202,11 +216,5 @@ bool prefilter_passes(const Prefilter *prefilter, const Graph *graph, NodeId val
 {
     if (prefilter->dtype && prefilter->dtype != type_dtype(graph->infos[value].type))
         return false;
-    OpId op = graph_op(graph, value);
-    if (op == OP_CAPTURE && graph_constant(graph, value))
-        op = OP_CONST;
-    for (; prefilter; prefilter = prefilter->alternative)
-        if (prefilter_has(prefilter, op) && (!prefilter->needs || needs_are_met(prefilter, graph, value)))
-            return true;
-    return false;
+    return operators_pass(prefilter, graph, value);
 }

@@ -26,7 +26,9 @@ static const RuntimeOp *find_op(const Graph *graph, const char *name)
     size_t low = 0, high = runtime_op_count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        int order = strcmp(runtime_ops[middle].name, name);
+        int order = (unsigned char)runtime_ops[middle].name[0] - (unsigned char)name[0];
+        if (order == 0)
+            order = strcmp(runtime_ops[middle].name, name);
         if (order < 0 || (order == 0 && runtime_ops[middle].since <= version))
             low = middle + 1;
         else

@@ -50,8 +50,9 @@ const SchemaPort *schema_port(SchemaRun ports, uint32_t index)
 
 uint32_t schema_input_named(const Schema *schema, const char *name)
 {
+    const SchemaPort *inputs = &schema_ports[schema->inputs.first];
     for (uint32_t i = 0; i < schema->inputs.count; i++)
-        if (strcmp(schema_ports[schema->inputs.first + i].name, name) == 0)
+        if (inputs[i].name[0] == name[0] && strcmp(inputs[i].name, name) == 0)
             return i + 1;
     return 0;
 }
