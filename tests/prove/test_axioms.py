@@ -144,8 +144,9 @@ def test_axiom_is_still_a_name(regraft, tmp_path):
     assert "1 passed" in regraft("test", tmp_path / "r.rules").stdout
 
 
-def test_fewer_bits_leave_out_no_address(regraft):
-    done = regraft("prove", "--strict", "--bits", "8", ROOT / "rules/llvm/objects.rules")
+def test_the_rules_about_addresses_hold_at_full_width(regraft):
+    """With fewer bits than an address has, no pointer is the result of a `getelementptr`."""
+    done = regraft("prove", "--strict", ROOT / "rules/llvm/objects.rules")
     assert "part_is_not_null" in done.stdout
 
 
@@ -184,3 +185,14 @@ def test_objects_of_different_address_spaces_may_have_one_address(regraft, tmp_p
     )
     lines = regraft("prove", tmp_path / "r.rules").stdout.splitlines()
     assert [line.split(":")[0] for line in lines] == ["unknown any", "proved ours"]
+
+
+def test_a_rule_can_build_an_address(regraft, tmp_path):
+    """What makes these operators integers to a proof must not make them so to the engine."""
+    (tmp_path / "r.rules").write_text("""
+import "llvm/addresses.rules"
+rule align: llvm.alloca(n, alignment=4, ..rest) => llvm.alloca(n, alignment=16, ..rest)
+test "a pointer": graph() { p: opaque("!llvm.ptr") = llvm.alloca(1, alignment=4)  return p }
+    => graph() { p: opaque("!llvm.ptr") = llvm.alloca(1, alignment=16)  return p }
+""")
+    assert "1 passed" in regraft("test", tmp_path / "r.rules").stdout

@@ -70,6 +70,7 @@ VERDICTS = [
     (WORDS, "Zext(Zext(x)) => Zext(x)", "proved"),
     (WORDS, "Zext(Add(x, y)) => Add(Zext(x), Zext(y))", "refuted"),
     (WORDS, "Twice(x) => Shl(x, 1)", "proved"),
+    (WORDS, "Twice(Add(x, 0), ..rest) => Twice(x, ..rest)", "proved"),
     (WORDS, "Plus(x) => Add(x, 1)", "proved"),
     (WORDS, "Plus(x, ..) => Add(x, 1)", "by=0"),
     (WORDS, "Plus(x, by=n) => Add(x, n)", "proved"),
@@ -159,6 +160,9 @@ WRONG = [
     (PAIR, "Sub(Sub(x, c @ 255), y @ Pair(c)) if bits(x) == 8 => if y is Pair(-1) then self else x"),
     (WORDS + "op Slot(n) -> t\n", "Sub(x, Slot(c @ -1)) => if c is -1 then self else x"),
     (PAIR, 'Sub(x, y) if y == 0 or x is Pair(_, kind=k) and k == "lane" and not (x is Pair(_)) => x'),
+    (WORDS + "op Convert(a) -> t = a\n", "Convert(-1) => -1"),
+    (WORDS + "op Next(a: t, b?) -> t = a + 1\n", "Sub(x, y @ Next(a)) => if y is Next(b, b?) then self else x"),
+    (WORDS, "Sub(x, Twice(_, ..rest)) => if rest == none then self else x"),
     (EXTREMES, "Pick(c, x, false) => Both(c, x)"),
 ]
 

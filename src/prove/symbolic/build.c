@@ -65,6 +65,8 @@ Vertex *vertex_of(Explorer *explorer, Sym value)
 static void set_named_operand(Explorer *explorer, Vertex *vertex, const Ir *key, Sym value)
 {
     Meaning meaning = meaning_of(explorer, vertex->op);
+    if (key->kind == IR_REST && value.kind == SYM_OPAQUE && value.is_meaningless)
+        return;
     if (value.kind == SYM_OPAQUE)
         explore_unsupported(explorer, "%s", value.obstacle);
     explore_refuse(explorer, value.unknown);

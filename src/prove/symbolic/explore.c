@@ -105,10 +105,11 @@ uint32_t *explore_answer(Explorer *explorer, Question question, uint32_t a, uint
 
 bool explore_ask(Explorer *explorer, Question question, uint32_t a, uint32_t b, bool must)
 {
+    enum { NO = 1, YES };
     uint32_t *answer = explore_answer(explorer, question, a, b);
     if (!*answer)
-        *answer = 1U + (must || explore_choose(explorer, 2));
-    return *answer - 1;
+        *answer = must || explore_choose(explorer, 2) ? YES : NO;
+    return *answer == YES;
 }
 
 Term explore_ask_term(Explorer *explorer, Question question, uint32_t a, uint32_t b, bool must)

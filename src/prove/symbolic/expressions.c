@@ -255,6 +255,6 @@ Sym sym_evaluate(Explorer *explorer, const Ir *ir)
 {
     Sym value = evaluate(explorer, ir);
     if (value.kind == SYM_OPAQUE && ir->kind != IR_VARIABLE && ir->kind != IR_CALL && !ir_calls(ir, "type_of"))
-        value.identity = NEVER;
+        return (Sym){SYM_OPAQUE, value.unknown, .obstacle = value.obstacle};
     return value;
 }

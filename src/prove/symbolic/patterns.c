@@ -84,13 +84,17 @@ static Term equals_literal(Explorer *explorer, Sym value, Val literal)
 static Val literal_for(Explorer *explorer, Pending pending, DType dtype)
 {
     Val literal = pending.literal;
-    if (literal.kind != VAL_INT || literal.integer >= 0 || !dtype_is_integer(dtype) ||
-        dtype_class(dtype) == CLASS_SIGNED || !signature_literal_fits(literal, dtype))
+    if (literal.kind != VAL_INT || literal.integer >= 0)
+        return literal;
+    if (dtype &&
+        (!dtype_is_integer(dtype) || dtype_class(dtype) == CLASS_SIGNED || !signature_literal_fits(literal, dtype)))
         return literal;
     const Vertex *reader = vertex_find(pending.context.reader);
     bool wraps = reader && explorer->program->ops.ops.items[reader->op].signature;
     if (pending.context.is_argument || (reader && !reader->op))
-        wraps = explore_choose(explorer, 2);
+        wraps = explorer->program->ops.has_types && explore_choose(explorer, 2);
+    if (wraps && !dtype)
+        explore_unsupported(explorer, "a negative number for an untyped input of a typed operator is not translated");
     return wraps ? val_wrapped((uint64_t)literal.integer, dtype) : literal;
 }
 
@@ -110,6 +114,7 @@ static void become_literal(Explorer *explorer, Vertex *vertex, Val literal)
     vertex->value = sym_of(explorer, literal);
     vertex->value.dtype = vertex->dtype;
     vertex->has_value = true;
+    explorer->has_bare_values |= !vertex->dtype;
 }
 
 void match_pending(Explorer *explorer, Pending pending)
@@ -256,7 +261,7 @@ static bool match_other_attributes(Match *match, const Ir *node, Vertex *vertex,
             explore_unsupported(match->explorer, "the attribute `%.*s` is not translated", STR_ARG(key->name));
     if (!is_open && !vertex->is_new && !explore_ask(match->explorer, ASKS_CLOSED, vertex->number, 0, match->must))
         return false;
-    *rest = sym_of(match->explorer, NONE);
+    *rest = (Sym){SYM_OPAQUE, .obstacle = "attributes that `..` has bound are not translated", .is_meaningless = true};
     for (uint32_t i = 0; i < meaning.op->default_count; i++) {
         const Attr *attribute = &meaning.op->defaults[i];
         bool is_type = i == 0 && meaning.op->signature && meaning.op->signature->has_result_key;
@@ -424,10 +429,17 @@ static bool match_either(Match *match, const Goal *goal)
            solve_part(match, goal, ir_part(goal->ir, 1), goal->next);
 }
 
+static bool is_repeat(const Ir *ir)
+{
+    return ir->kind == PATTERN_SAME;
+}
+
 static bool match_optional(Match *match, const Goal *goal)
 {
     if (!sym_is_none(goal->value))
         return solve_part(match, goal, ir_part(goal->ir, 0), goal->next);
+    if (ir_search(match->explorer->heap, match->explorer->program, goal->ir->parts, is_repeat))
+        explore_unsupported(match->explorer, "a repeated variable in an optional pattern is not translated");
     vec_each (variable, &goal->ir->binds)
         *variable_of(match, *variable) = goal->value;
     return solve(match, goal->next);

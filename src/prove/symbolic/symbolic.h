@@ -51,7 +51,8 @@ typedef struct Sym {
         Vertex *vertex;
         struct {
             const char *obstacle;
-            Term identity; /* or NEVER; see uninterpreted.c */
+            Term identity;       /* or NEVER; see uninterpreted.c */
+            bool is_meaningless; /* it is attributes that no meaning reads */
         };
         struct {
             const struct Sym *items;
@@ -181,7 +182,7 @@ typedef struct Instance {
     Term applies; /* the patterns match, and the clauses hold */
 } Instance;
 
-/* Each vertex takes one. */
+/* Making a vertex takes a step, so their numbers are below this too. */
 enum { MAX_PATH_STEPS = 20000 };
 
 /* All that starts anew with each path. */

@@ -31,7 +31,7 @@ Sym sym_opaque_equal(Explorer *explorer, Sym a, Sym b)
         Term unknown = explore_ask_term(explorer, ASKS_UNKNOWN, a.identity, literal, false);
         return (Sym){SYM_TRUTH, unknown, .truth = explore_ask_term(explorer, ASKS_EQUAL, a.identity, literal, false)};
     }
-    Term unknown = explore_ask_term(explorer, ASKS_UNKNOWN, a.identity, 0,
-                                    false); /* what compares with one string does with all */
+    /* What compares with one string does with all. */
+    Term unknown = explore_ask_term(explorer, ASKS_UNKNOWN, a.identity, 0, false);
     return (Sym){SYM_TRUTH, unknown, .truth = smt_equal(smt, a.identity, smt_bits(smt, literal, IDENTITY_BITS))};
 }

@@ -207,7 +207,7 @@ Sym sym_if(Explorer *explorer, Term condition, Sym a, Sym b)
     if (condition <= ALWAYS || !merge(explorer, condition, a, b, &both))
         return explore_decide(explorer, condition) ? a : b;
     if (both.kind == SYM_OPAQUE)
-        both.identity = NEVER;
+        both = (Sym){SYM_OPAQUE, .obstacle = both.obstacle};
     both.unknown = smt_if(&explorer->smt, condition, a.unknown, b.unknown);
     if (a.dtype != b.dtype && a.unknown != ALWAYS && b.unknown != ALWAYS)
         both.dtype = DTYPE_UNKNOWN;
