@@ -72,6 +72,7 @@ PRIVATE_WORDS = {
     "excerpt",
     "flight",
     "intent",
+    "judgement",
     "knob",
     "lab",
     "lap",
@@ -80,10 +81,12 @@ PRIVATE_WORDS = {
     "price",
     "reliance",
     "sieve",
+    "site",
     "sketch",
     "speller",
     "stamp",
     "story",
+    "subject",
     "tally",
 }
 

@@ -23,27 +23,27 @@ static bool is_chosen(const Settings *settings, const Rule *rule)
 }
 
 /* A file stands for its own rules, and a built-in set for those of all its files. */
-static Subjects subjects_of(Heap *heap, const Settings *settings)
+static Theorems theorems_of(Heap *heap, const Settings *settings)
 {
     const Program *program = settings->program;
     const Module *root = vec_last(&program->roots);
-    Subjects subjects = {0};
+    Theorems theorems = {0};
     vec_each (analysis, &program->analyses)
         if ((*analysis)->claim)
-            vec_push(heap, &subjects, &(*analysis)->def);
+            vec_push(heap, &theorems, &(*analysis)->def);
     vec_each (rule, &program->rules) {
         const Module *module = (*rule)->def.module;
         if (module && (module == root || root->is_builtin || settings->has_chosen) && is_chosen(settings, *rule))
-            vec_push(heap, &subjects, &(*rule)->def);
+            vec_push(heap, &theorems, &(*rule)->def);
     }
-    return subjects;
+    return theorems;
 }
 
-static void write_verdict(Session *session, const Def *subject, const Judgement *verdict)
+static void write_verdict(Session *session, const Def *theorem, const ProofResult *verdict)
 {
     Cli *cli = session->cli;
     session->counts[verdict->kind]++;
-    printable_line(&cli->out, "%s %s: %s", VERDICT_NAMES[verdict->kind], subject->name.data, verdict->reason);
+    printable_line(&cli->out, "%s %s: %s", VERDICT_NAMES[verdict->kind], theorem->name.data, verdict->reason);
     if (verdict->test)
         printable_line(&cli->out, "    %s", verdict->test);
     if (verdict->failure)
@@ -56,22 +56,22 @@ static void write_verdict(Session *session, const Def *subject, const Judgement 
 static bool prove_all(Session *session, Heap *heap)
 {
     Cli *cli = session->cli;
-    Subjects *subjects = heap_new(heap, Subjects, 1);
-    *subjects = subjects_of(heap, session->prover.settings);
-    Schedule *schedule = schedule_start(heap, &session->prover, session->solver, subjects, session->threads);
+    Theorems *theorems = heap_new(heap, Theorems, 1);
+    *theorems = theorems_of(heap, session->prover.settings);
+    Schedule *schedule = schedule_start(heap, &session->prover, session->solver, theorems, session->threads);
     if (!schedule)
         diag_error(cli->diags, (Span){0}, "cannot start a thread");
-    Progress progress = progress_start(&cli->err, subjects->count);
-    for (size_t next = 0; schedule && next < subjects->count;) {
-        const Judgement *verdict = schedule_await(schedule, next);
+    Progress progress = progress_start(&cli->err, theorems->count);
+    for (size_t next = 0; schedule && next < theorems->count;) {
+        const ProofResult *verdict = schedule_await(schedule, next);
         if (verdict)
             progress_erase(&progress);
         else
             progress_draw(&progress, schedule_finished(schedule), session->counts[VERDICT_REFUTED],
-                          subjects->items[next]->name.data);
+                          theorems->items[next]->name.data);
         writer_flush(&cli->err);
         if (verdict)
-            write_verdict(session, subjects->items[next++], verdict);
+            write_verdict(session, theorems->items[next++], verdict);
     }
     return !cli->diags->errors;
 }

@@ -14,25 +14,25 @@ typedef uint32_t Reg;
 
 typedef enum Opcode {
     /* Control */
-    I_JUMP,     /* to */
-    I_CHOICE,   /* to: where a later failure goes on */
-    I_GUARD,    /* d to: as I_CHOICE, around a goal inside an expression */
-    I_CUT,      /* r: leaves that goal, dropping its choices */
-    I_TEST,     /* r d: fails unless r is true, and makes d unknown if r is */
-    I_SUBJECT,  /* r d: before an `is`; d becomes unknown if a mismatch would prove nothing */
-    I_BRANCH,   /* r to to: if false, if unknown */
-    I_DECIDED,  /* d r truth to: if r is that boolean, so is d, and it jumps */
-    I_IF_NONE,  /* r to */
-    I_IF_OTHER, /* r to op...: jumps if r is the node of an operator, and not of one of these */
-    I_ITERATE,  /* d r to: d is r as a list, or jumps if that is unknown */
-    I_NEXT,     /* d r to: takes the first item off the list r, or jumps */
-    I_CALL,     /* d function wrapping r... */
-    I_RETURN,   /* r */
-    I_NORMAL,   /* d r: suspends the attempt */
-    I_MATCHED,  /* from here on, a failure is a condition's */
-    I_PROPOSE,  /* r r: the lists of roots and of results */
-    I_ERROR,    /* d r */
-    I_NOTE,     /* note r: only in annotated code, before an expression with NO_REG, and after it with its value */
+    I_JUMP,      /* to */
+    I_CHOICE,    /* to: where a later failure goes on */
+    I_GUARD,     /* d to: as I_CHOICE, around a goal inside an expression */
+    I_CUT,       /* r: leaves that goal, dropping its choices */
+    I_TEST,      /* r d: fails unless r is true, and makes d unknown if r is */
+    I_SCRUTINEE, /* r d: before an `is`; d becomes unknown if a mismatch would prove nothing */
+    I_BRANCH,    /* r to to: if false, if unknown */
+    I_DECIDED,   /* d r truth to: if r is that boolean, so is d, and it jumps */
+    I_IF_NONE,   /* r to */
+    I_IF_OTHER,  /* r to op...: jumps if r is the node of an operator, and not of one of these */
+    I_ITERATE,   /* d r to: d is r as a list, or jumps if that is unknown */
+    I_NEXT,      /* d r to: takes the first item off the list r, or jumps */
+    I_CALL,      /* d function wrapping r... */
+    I_RETURN,    /* r */
+    I_NORMAL,    /* d r: suspends the attempt */
+    I_MATCHED,   /* from here on, a failure is a condition's */
+    I_PROPOSE,   /* r r: the lists of roots and of results */
+    I_ERROR,     /* d r */
+    I_NOTE,      /* note r: only in annotated code, before an expression with NO_REG, and after it with its value */
 
     /* Patterns: each may fail */
     I_NODE,     /* r op: 0 for any operator */

@@ -13,7 +13,7 @@ static void begin(Compiler *compiler, Routine *routine, const RuleIR *ir)
     compiler->reuses_normal_forms = compiler->has_read_self = false;
     compiler->wrapping = ir->reads & HAS_TYPED_OPERATORS;
     for (uint32_t i = 0; i < ir->variable_count; i++)
-        vec_push(compiler->heap, &compiler->slots, (Slot){.site = {NO_REG, NO_REG}});
+        vec_push(compiler->heap, &compiler->slots, (Slot){.matched = {NO_REG, NO_REG}});
 }
 
 /* Makes a move whose result is only returned, at once or after a jump, return it itself. True if there was one. */
@@ -42,7 +42,7 @@ static void compile_function(Compiler *compiler, Routine *routine, const RuleIR 
 {
     begin(compiler, routine, function);
     for (uint32_t i = 0; i < function->parameters.count; i++)
-        compiler->slots.items[i].site.value = emit_registers(compiler, 1);
+        compiler->slots.items[i].matched.value = emit_registers(compiler, 1);
     ir_each (result, function->results)
         EMIT(compiler, I_RETURN, compile_expression(compiler, result));
     for (int depth = 0; depth < MAX_EARLY_RETURN && return_early(&compiler->compiled->code, routine->entry); depth++) {
@@ -65,8 +65,9 @@ static void record_variables(Compiler *compiler, IrVariables variables)
     compiler->routine->first_variable = (uint32_t)compiled->variables.count;
     compiler->routine->variable_count = variables.count;
     vec_each (variable, &variables)
-        vec_push(compiler->heap, &compiled->variables,
-                 (RuleVariable){(*variable)->name, emit_slot(compiler, *variable)->site.value, (*variable)->is_leaf});
+        vec_push(
+            compiler->heap, &compiled->variables,
+            (RuleVariable){(*variable)->name, emit_slot(compiler, *variable)->matched.value, (*variable)->is_leaf});
 }
 
 /* Whether it has two runs in one list, and so may match at each of many items. */

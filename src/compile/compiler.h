@@ -9,14 +9,14 @@
 enum { SELF = 0 };
 
 /* Where a pattern stands. */
-typedef struct Site {
+typedef struct MatchInput {
     Reg value;
     Reg context; /* for I_LITERAL */
-} Site;
+} MatchInput;
 
 /* Where a variable is kept. */
 typedef struct Slot {
-    Site site;
+    MatchInput matched;
     size_t bound_at, read_at; /* the length of the code when it was last bound, and last read */
 } Slot;
 
@@ -106,7 +106,7 @@ static inline Slot *emit_slot(Compiler *compiler, const IrVariable *variable)
     return &compiler->slots.items[variable->number];
 }
 
-void emit_bind(Compiler *compiler, const IrVariable *variable, Site site);
+void emit_bind(Compiler *compiler, const IrVariable *variable, MatchInput matched);
 Reg emit_read(Compiler *compiler, const IrVariable *variable);
 /* A constant that lists the registers of the variables which were bound before the instruction at `at`, and have been
  * read since; and perhaps SELF. */
@@ -114,14 +114,14 @@ uint32_t emit_dependencies(Compiler *compiler, uint32_t at, bool with_self);
 
 /* notes.c */
 
-void notes_open(Compiler *compiler, NoteKind kind, const Ir *ir, Reg subject);
+void notes_open(Compiler *compiler, NoteKind kind, const Ir *ir, Reg reg);
 void notes_close(Compiler *compiler, Reg value);
 
 /* In annotated code, these two bracket what is emitted for a piece of the source. `value` is an expression's. */
-static inline void note_begin(Compiler *compiler, NoteKind kind, const Ir *ir, Reg subject)
+static inline void note_begin(Compiler *compiler, NoteKind kind, const Ir *ir, Reg reg)
 {
     if (UNLIKELY(compiler->compiled->notes))
-        notes_open(compiler, kind, ir, subject);
+        notes_open(compiler, kind, ir, reg);
 }
 
 static inline void note_end(Compiler *compiler, Reg value)
@@ -132,16 +132,16 @@ static inline void note_end(Compiler *compiler, Reg value)
 
 /* pattern.c */
 
-void compile_pattern(Compiler *compiler, const Ir *pattern, Site site);
+void compile_pattern(Compiler *compiler, const Ir *pattern, MatchInput matched);
 /* A whole pattern, and then the checks that it deferred. */
-void compile_closed_pattern(Compiler *compiler, const Ir *pattern, Site site);
-void compile_variable(Compiler *compiler, const Ir *pattern, Site site);
+void compile_closed_pattern(Compiler *compiler, const Ir *pattern, MatchInput matched);
+void compile_variable(Compiler *compiler, const Ir *pattern, MatchInput matched);
 
 /* sequence.c */
 
 /* Matches the items of a list, in a register, against patterns. Where they may come in any order, `reader` is NO_REG,
  * or a node whose operator decides that when the rule is tried. */
-void compile_sequence(Compiler *compiler, IrList patterns, Site list, bool any_order, Reg reader);
+void compile_sequence(Compiler *compiler, IrList patterns, MatchInput list, bool any_order, Reg reader);
 /* Returns the list of them. */
 Reg compile_roots(Compiler *compiler, const RuleIR *rule);
 

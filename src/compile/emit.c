@@ -208,18 +208,18 @@ void emit_forget(Compiler *compiler, size_t count)
             numbered->normal = NO_REG;
 }
 
-void emit_bind(Compiler *compiler, const IrVariable *variable, Site site)
+void emit_bind(Compiler *compiler, const IrVariable *variable, MatchInput matched)
 {
-    assert(site.value < compiler->routine->registers);
-    *emit_slot(compiler, variable) = (Slot){site, .bound_at = compiler->compiled->code.count};
+    assert(matched.value < compiler->routine->registers);
+    *emit_slot(compiler, variable) = (Slot){matched, .bound_at = compiler->compiled->code.count};
 }
 
 Reg emit_read(Compiler *compiler, const IrVariable *variable)
 {
     Slot *slot = emit_slot(compiler, variable);
-    assert(slot->site.value != NO_REG);
+    assert(slot->matched.value != NO_REG);
     slot->read_at = compiler->compiled->code.count;
-    return slot->site.value;
+    return slot->matched.value;
 }
 
 uint32_t emit_dependencies(Compiler *compiler, uint32_t at, bool with_self)
@@ -228,7 +228,7 @@ uint32_t emit_dependencies(Compiler *compiler, uint32_t at, bool with_self)
     size_t count = 0;
     vec_each (slot, &compiler->slots)
         if (slot->bound_at <= at && slot->read_at > at)
-            registers[count++] = val_int(slot->site.value);
+            registers[count++] = val_int(slot->matched.value);
     if (with_self)
         registers[count++] = val_int(SELF);
     return emit_constant(compiler, val_list(registers, count));

@@ -12,10 +12,10 @@ static void compile_goal(Compiler *compiler, const Ir *condition, Reg verdict)
     Reg value = compile_expression(compiler, condition->kind == IR_IS ? ir_part(condition, 0) : condition);
     note_begin(compiler, NOTE_GOAL, condition, value);
     if (condition->kind == IR_IS) {
-        EMIT(compiler, I_SUBJECT, value, verdict);
+        EMIT(compiler, I_SCRUTINEE, value, verdict);
         bool quiet = compiler->quiet;
         compiler->quiet = true;
-        compile_closed_pattern(compiler, ir_part(condition, 1), (Site){value, NO_REG});
+        compile_closed_pattern(compiler, ir_part(condition, 1), (MatchInput){value, NO_REG});
         compiler->quiet = quiet;
     } else {
         EMIT(compiler, I_TEST, value, verdict);
@@ -27,7 +27,8 @@ void compile_clauses(Compiler *compiler, IrList clauses)
 {
     ir_each (clause, clauses) {
         if (clause->kind == IR_LET)
-            emit_bind(compiler, clause->variable, (Site){compile_expression(compiler, ir_part(clause, 0)), NO_REG});
+            emit_bind(compiler, clause->variable,
+                      (MatchInput){compile_expression(compiler, ir_part(clause, 0)), NO_REG});
         else
             compile_goal(compiler, clause, NO_REG);
     }
@@ -192,7 +193,7 @@ static void compile_loops(Compiler *compiler, const Ir *element, IrList clauses,
     if (variables.count > 1)
         EMIT(compiler, I_UNPACK, item, item, variables.count);
     ir_each (variable, variables)
-        compile_variable(compiler, variable, (Site){item++, NO_REG});
+        compile_variable(compiler, variable, (MatchInput){item++, NO_REG});
     compile_loops(compiler, element, ir_skip(clauses, 1), result, unknown);
     EMIT(compiler, I_JUMP, loop);
     emit_land(compiler, loop, 3);

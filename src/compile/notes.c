@@ -1,11 +1,11 @@
 /* Writing and reading the notes of annotated code. */
 #include "compile/compiler.h"
 
-void notes_open(Compiler *compiler, NoteKind kind, const Ir *ir, Reg subject)
+void notes_open(Compiler *compiler, NoteKind kind, const Ir *ir, Reg reg)
 {
     Notes *notes = compiler->compiled->notes;
     uint32_t start = (uint32_t)compiler->compiled->code.count;
-    vec_push(compiler->heap, &notes->list, (Note){kind, ir, compiler->note, start, start, subject});
+    vec_push(compiler->heap, &notes->list, (Note){kind, ir, compiler->note, start, start, reg});
     compiler->note = (uint32_t)notes->list.count;
     if (kind == NOTE_VALUE)
         EMIT(compiler, I_NOTE, compiler->note - 1, NO_REG);

@@ -5,7 +5,7 @@
 
 #include "compile/code.h"
 
-/* Comments say what the note's subject is. */
+/* Comments say what the note's register holds. */
 typedef enum NoteKind {
     NOTE_PATTERN, /* the value that is matched */
     NOTE_KEY,     /* the node whose attribute is matched */
@@ -21,7 +21,7 @@ typedef struct Note {
     const Ir *ir;
     uint32_t parent;     /* counted from 1 */
     uint32_t start, end; /* in the code */
-    Reg subject;
+    Reg reg;
 } Note;
 
 /* In the order of the code, each before those within it. */

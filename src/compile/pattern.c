@@ -1,14 +1,14 @@
 /* Patterns for one value. */
 #include "compile/compiler.h"
 
-void compile_variable(Compiler *compiler, const Ir *pattern, Site site)
+void compile_variable(Compiler *compiler, const Ir *pattern, MatchInput matched)
 {
     assert(ir_is_variable_pattern(pattern));
     if (pattern->kind == PATTERN_BIND) {
-        emit_bind(compiler, pattern->variable, site);
+        emit_bind(compiler, pattern->variable, matched);
     } else if (pattern->kind == PATTERN_SAME) {
         Reg earlier = emit_read(compiler, pattern->variable);
-        EMIT(compiler, I_SAME, earlier, site.value);
+        EMIT(compiler, I_SAME, earlier, matched.value);
         vec_push(compiler->heap, &compiler->repeats, earlier);
     }
 }
@@ -34,32 +34,32 @@ static void check_rest(Compiler *compiler, Deferred deferred)
     emit_words(compiler, I_REST, compiler->words.items + start, compiler->words.count - start);
     compiler->words.count = start;
     if (variable)
-        compile_variable(compiler, variable, (Site){others, NO_REG});
+        compile_variable(compiler, variable, (MatchInput){others, NO_REG});
     note_end(compiler, NO_REG);
 }
 
-void compile_closed_pattern(Compiler *compiler, const Ir *pattern, Site site)
+void compile_closed_pattern(Compiler *compiler, const Ir *pattern, MatchInput matched)
 {
     size_t start = compiler->deferred.count;
-    compile_pattern(compiler, pattern, site);
+    compile_pattern(compiler, pattern, matched);
     for (size_t i = start; i < compiler->deferred.count; i++)
         check_rest(compiler, compiler->deferred.items[i]);
     compiler->deferred.count = start;
 }
 
-static void compile_optional(Compiler *compiler, const Ir *optional, Site site)
+static void compile_optional(Compiler *compiler, const Ir *optional, MatchInput matched)
 {
     size_t numbered = compiler->numbered.count, repeats = compiler->repeats.count;
     Reg first_own = compiler->routine->registers;
-    uint32_t absent = EMIT(compiler, I_IF_NONE, site.value, 0);
-    compile_closed_pattern(compiler, ir_part(optional, 0), site);
+    uint32_t absent = EMIT(compiler, I_IF_NONE, matched.value, 0);
+    compile_closed_pattern(compiler, ir_part(optional, 0), matched);
     uint32_t done = EMIT(compiler, I_JUMP, 0);
     emit_land(compiler, absent, 2);
     vec_each (variable, &optional->binds)
-        EMIT(compiler, I_MOVE, emit_slot(compiler, *variable)->site.value, site.value);
+        EMIT(compiler, I_MOVE, emit_slot(compiler, *variable)->matched.value, matched.value);
     for (size_t i = repeats; i < compiler->repeats.count; i++)
         if (compiler->repeats.items[i] < first_own)
-            EMIT(compiler, I_SAME, compiler->repeats.items[i], site.value);
+            EMIT(compiler, I_SAME, compiler->repeats.items[i], matched.value);
     emit_land(compiler, done, 1);
     emit_forget(compiler, numbered);
 }
@@ -67,26 +67,26 @@ static void compile_optional(Compiler *compiler, const Ir *optional, Site site)
 static void move_variables(Compiler *compiler, IrVariables variables, Reg first)
 {
     for (uint32_t i = 0; i < variables.count; i++)
-        EMIT(compiler, I_MOVE, first + i, emit_slot(compiler, variables.items[i])->site.value);
+        EMIT(compiler, I_MOVE, first + i, emit_slot(compiler, variables.items[i])->matched.value);
 }
 
 /* Each side moves its variables into registers that both share. */
-static void compile_either(Compiler *compiler, const Ir *either, Site site)
+static void compile_either(Compiler *compiler, const Ir *either, MatchInput matched)
 {
     size_t numbered = compiler->numbered.count;
     uint32_t choice = EMIT(compiler, I_CHOICE, 0);
-    compile_closed_pattern(compiler, ir_part(either, 0), site);
+    compile_closed_pattern(compiler, ir_part(either, 0), matched);
     Reg shared = emit_registers(compiler, either->binds.count);
     move_variables(compiler, either->binds, shared);
     uint32_t done = EMIT(compiler, I_JUMP, 0);
     emit_land(compiler, choice, 1);
     emit_forget(compiler, numbered);
-    compile_closed_pattern(compiler, ir_part(either, 1), site);
+    compile_closed_pattern(compiler, ir_part(either, 1), matched);
     move_variables(compiler, either->binds, shared);
     emit_land(compiler, done, 1);
     emit_forget(compiler, numbered);
     vec_each (variable, &either->binds)
-        emit_bind(compiler, *variable, (Site){shared++, NO_REG});
+        emit_bind(compiler, *variable, (MatchInput){shared++, NO_REG});
 }
 
 static void compile_key(Compiler *compiler, const Ir *key, Reg node)
@@ -94,7 +94,7 @@ static void compile_key(Compiler *compiler, const Ir *key, Reg node)
     Reg value = emit_registers(compiler, 2);
     note_begin(compiler, NOTE_KEY, key, node);
     EMIT(compiler, I_KEY, value, node, emit_key(compiler, key->name), ir_may_be_absent(ir_part(key, 0)));
-    compile_pattern(compiler, ir_part(key, 0), (Site){value, value + 1});
+    compile_pattern(compiler, ir_part(key, 0), (MatchInput){value, value + 1});
     note_end(compiler, NO_REG);
 }
 
@@ -107,16 +107,16 @@ static void compile_inputs(Compiler *compiler, const Ir *pattern, Reg node)
         return;
     if (has_run || (pattern->commutes && inputs.count > 2)) {
         EMIT(compiler, I_INPUTS, pair, node);
-        compile_sequence(compiler, inputs, (Site){pair, node}, pattern->commutes, node);
+        compile_sequence(compiler, inputs, (MatchInput){pair, node}, pattern->commutes, node);
     } else if (pattern->commutes) {
         EMIT(compiler, I_SWAP, pair, node);
         ir_each (input, inputs)
-            compile_pattern(compiler, input, (Site){pair++, node});
+            compile_pattern(compiler, input, (MatchInput){pair++, node});
     } else {
         for (uint32_t i = 0; i < inputs.count; i++) {
             Reg input = emit_registers(compiler, 1);
             EMIT(compiler, ir_may_be_absent(&inputs.items[i]) ? I_OPTIONAL : I_OPERAND, input, node, i);
-            compile_pattern(compiler, &inputs.items[i], (Site){input, node});
+            compile_pattern(compiler, &inputs.items[i], (MatchInput){input, node});
         }
     }
 }
@@ -126,7 +126,7 @@ static void compile_node(Compiler *compiler, const Ir *pattern, Reg node)
     EMIT(compiler, I_NODE, node, pattern->op);
     if (!pattern->op) {
         Reg op = EMIT_PURE(compiler, I_BUILTIN, emit_builtin(compiler, builtin_find(str_of("operator"))), false, node);
-        compile_variable(compiler, ir_operator(pattern), (Site){op, NO_REG});
+        compile_variable(compiler, ir_operator(pattern), (MatchInput){op, NO_REG});
     }
     compile_inputs(compiler, pattern, node);
     ir_each (attribute, ir_attributes(pattern))
@@ -135,72 +135,74 @@ static void compile_node(Compiler *compiler, const Ir *pattern, Reg node)
     vec_push(compiler->heap, &compiler->deferred, (Deferred){pattern, node});
 }
 
-static void compile_chain(Compiler *compiler, const Ir *chain, Site site)
+static void compile_chain(Compiler *compiler, const Ir *chain, MatchInput matched)
 {
     const Ir *leaves = ir_part(chain, 0);
     Reg list = emit_registers(compiler, 1);
-    EMIT(compiler, I_CHAIN, list, site.value, chain->op);
+    EMIT(compiler, I_CHAIN, list, matched.value, chain->op);
     if (leaves->kind == PATTERN_LIST)
-        compile_sequence(compiler, leaves->parts, (Site){list, list}, chain->commutes, NO_REG);
+        compile_sequence(compiler, leaves->parts, (MatchInput){list, list}, chain->commutes, NO_REG);
     else
-        compile_pattern(compiler, leaves, (Site){list, list});
+        compile_pattern(compiler, leaves, (MatchInput){list, list});
 }
 
-static void compile_named(Compiler *compiler, const Ir *named, Site site)
+static void compile_named(Compiler *compiler, const Ir *named, MatchInput matched)
 {
     size_t repeats = compiler->repeats.count;
-    compile_closed_pattern(compiler, ir_part(named, 0), site);
+    compile_closed_pattern(compiler, ir_part(named, 0), matched);
     compile_clauses(compiler, ir_clauses(named));
     compiler->repeats.count = repeats;
     ir_each (argument, ir_arguments(named))
-        compile_pattern(compiler, ir_part(argument, 0), emit_slot(compiler, argument->variable)->site);
+        compile_pattern(compiler, ir_part(argument, 0), emit_slot(compiler, argument->variable)->matched);
 }
 
-static void compile_constant(Compiler *compiler, const Ir *pattern, Site site)
+static void compile_constant(Compiler *compiler, const Ir *pattern, MatchInput matched)
 {
-    EMIT(compiler, I_CONST, site.value);
+    EMIT(compiler, I_CONST, matched.value);
     if (ir_is_variable_pattern(pattern))
-        compile_variable(compiler, pattern, site);
+        compile_variable(compiler, pattern, matched);
     else
-        compile_pattern(compiler, pattern, site);
+        compile_pattern(compiler, pattern, matched);
 }
 
-void compile_pattern(Compiler *compiler, const Ir *pattern, Site site)
+void compile_pattern(Compiler *compiler, const Ir *pattern, MatchInput matched)
 {
     if (pattern->kind == PATTERN_OPTIONAL) {
-        compile_optional(compiler, pattern, site);
+        compile_optional(compiler, pattern, matched);
         return;
     }
-    note_begin(compiler, NOTE_PATTERN, pattern, site.value);
+    note_begin(compiler, NOTE_PATTERN, pattern, matched.value);
     switch (pattern->kind) {
-    case PATTERN_NODE: compile_node(compiler, pattern, site.value); break;
-    case PATTERN_CHAIN: compile_chain(compiler, pattern, site); break;
-    case PATTERN_NAMED: compile_named(compiler, pattern, site); break;
-    case PATTERN_EITHER: compile_either(compiler, pattern, site); break;
-    case PATTERN_CONST: compile_constant(compiler, ir_part(pattern, 0), site); break;
-    case PATTERN_TENSOR: EMIT(compiler, I_SAME, compile_expression(compiler, ir_part(pattern, 0)), site.value); break;
+    case PATTERN_NODE: compile_node(compiler, pattern, matched.value); break;
+    case PATTERN_CHAIN: compile_chain(compiler, pattern, matched); break;
+    case PATTERN_NAMED: compile_named(compiler, pattern, matched); break;
+    case PATTERN_EITHER: compile_either(compiler, pattern, matched); break;
+    case PATTERN_CONST: compile_constant(compiler, ir_part(pattern, 0), matched); break;
+    case PATTERN_TENSOR:
+        EMIT(compiler, I_SAME, compile_expression(compiler, ir_part(pattern, 0)), matched.value);
+        break;
     case PATTERN_LITERAL:
     case PATTERN_NEAR:
-        EMIT(compiler, I_LITERAL, site.value, emit_constant(compiler, pattern->value), site.context,
+        EMIT(compiler, I_LITERAL, matched.value, emit_constant(compiler, pattern->value), matched.context,
              pattern->kind == PATTERN_NEAR);
         break;
     case PATTERN_BOTH:
-        compile_variable(compiler, ir_part(pattern, 0), site);
-        compile_pattern(compiler, ir_part(pattern, 1), site);
+        compile_variable(compiler, ir_part(pattern, 0), matched);
+        compile_pattern(compiler, ir_part(pattern, 1), matched);
         break;
     case PATTERN_OUTPUT: {
         Reg producer = emit_registers(compiler, 1);
-        EMIT(compiler, I_OUTPUT, producer, site.value, pattern->index);
-        compile_pattern(compiler, ir_part(pattern, 0), (Site){producer, site.context});
+        EMIT(compiler, I_OUTPUT, producer, matched.value, pattern->index);
+        compile_pattern(compiler, ir_part(pattern, 0), (MatchInput){producer, matched.context});
         break;
     }
     case PATTERN_LIST: {
         Reg list = emit_registers(compiler, 1);
-        EMIT(compiler, I_AS_LIST, list, site.value);
-        compile_sequence(compiler, pattern->parts, (Site){list, site.context}, false, NO_REG);
+        EMIT(compiler, I_AS_LIST, list, matched.value);
+        compile_sequence(compiler, pattern->parts, (MatchInput){list, matched.context}, false, NO_REG);
         break;
     }
-    default: compile_variable(compiler, pattern, site); break;
+    default: compile_variable(compiler, pattern, matched); break;
     }
     note_end(compiler, NO_REG);
 }

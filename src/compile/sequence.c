@@ -7,7 +7,7 @@ typedef struct Search {
     Reg state;
 } Search;
 
-static void compile_reader(Compiler *compiler, const Ir *pattern, Site reader, Search search)
+static void compile_reader(Compiler *compiler, const Ir *pattern, MatchInput reader, Search search)
 {
     EMIT(compiler, I_DISTINCT, reader.value, search.taken, search.state);
     compile_closed_pattern(compiler, pattern, reader);
@@ -16,7 +16,7 @@ static void compile_reader(Compiler *compiler, const Ir *pattern, Site reader, S
 
 /* Matches the pattern of a run against each item of a list; every variable that it binds becomes a list. An item that
  * does not match fails the whole or, in a search, is left out. Returns the list of those that match. */
-static Reg compile_each(Compiler *compiler, const Ir *run, Site list, const Search *search)
+static Reg compile_each(Compiler *compiler, const Ir *run, MatchInput list, const Search *search)
 {
     const Ir *pattern = ir_part(run, 0);
     size_t numbered = compiler->numbered.count;
@@ -28,15 +28,15 @@ static Reg compile_each(Compiler *compiler, const Ir *run, Site list, const Sear
     uint32_t loop = EMIT(compiler, I_NEXT, item, rest, 0);
     uint32_t mismatch = EMIT(compiler, I_GUARD, guard, 0);
     compiler->quiet = true;
-    Site site = {item, list.context};
+    MatchInput matched = {item, list.context};
     if (search)
-        compile_reader(compiler, pattern, site, *search);
+        compile_reader(compiler, pattern, matched, *search);
     else
-        compile_closed_pattern(compiler, pattern, site);
+        compile_closed_pattern(compiler, pattern, matched);
     compiler->quiet = quiet;
     EMIT(compiler, I_APPEND, matching, emit_item(item, false));
     vec_each (variable, &run->binds) {
-        Reg *value = &emit_slot(compiler, *variable)->site.value, all = emit_registers(compiler, 1);
+        Reg *value = &emit_slot(compiler, *variable)->matched.value, all = emit_registers(compiler, 1);
         EMIT(compiler, I_APPEND, all, emit_item(*value, false));
         *value = all;
     }
@@ -47,7 +47,7 @@ static Reg compile_each(Compiler *compiler, const Ir *run, Site list, const Sear
     emit_land(compiler, to_start, 1);
     EMIT(compiler, I_LIST, matching);
     vec_each (variable, &run->binds)
-        EMIT(compiler, I_LIST, emit_slot(compiler, *variable)->site.value);
+        EMIT(compiler, I_LIST, emit_slot(compiler, *variable)->matched.value);
     EMIT(compiler, I_JUMP, loop);
     emit_land(compiler, loop, 3);
     emit_forget(compiler, numbered);
@@ -57,7 +57,7 @@ static Reg compile_each(Compiler *compiler, const Ir *run, Site list, const Sear
     return matching;
 }
 
-static void compile_run(Compiler *compiler, const Ir *run, Site list)
+static void compile_run(Compiler *compiler, const Ir *run, MatchInput list)
 {
     if (ir_is_variable_pattern(ir_part(run, 0)))
         compile_variable(compiler, ir_part(run, 0), list);
@@ -65,7 +65,7 @@ static void compile_run(Compiler *compiler, const Ir *run, Site list)
         compile_each(compiler, run, list, NULL);
 }
 
-void compile_sequence(Compiler *compiler, IrList patterns, Site list, bool any_order, Reg reader)
+void compile_sequence(Compiler *compiler, IrList patterns, MatchInput list, bool any_order, Reg reader)
 {
     /* Of the patterns that are yet to come: how many take one item, and how many any number. */
     uint32_t needed = 0;
@@ -82,7 +82,7 @@ void compile_sequence(Compiler *compiler, IrList patterns, Site list, bool any_o
             continue;
         }
         loose -= !ir_takes_one(pattern);
-        Site item = {emit_registers(compiler, 2), list.context};
+        MatchInput item = {emit_registers(compiler, 2), list.context};
         if (pattern->kind == PATTERN_RUN)
             EMIT(compiler, loose ? I_RUN : I_LAST_RUN, item.value, list.value, needed);
         else if (any_order && ir_takes_one(pattern))
@@ -114,9 +114,9 @@ static Reg compile_search(Compiler *compiler, const IrRoot *root, SearchKind kin
     uint32_t start = EMIT(compiler, I_NEIGHBOURS, candidates, anchor, root->height, 0, kind, other);
     if (kind == SEARCH_ONE) {
         EMIT(compiler, I_EACH, found, candidates);
-        compile_reader(compiler, &root->pattern, (Site){found, NO_REG}, search);
+        compile_reader(compiler, &root->pattern, (MatchInput){found, NO_REG}, search);
     } else {
-        found = compile_each(compiler, &root->pattern, (Site){candidates, NO_REG}, &search);
+        found = compile_each(compiler, &root->pattern, (MatchInput){candidates, NO_REG}, &search);
         EMIT(compiler, I_LENGTH, found, kind == SEARCH_OWN_SIBLINGS ? 2 : 1, ANY_COUNT);
     }
     note_end(compiler, NO_REG);
@@ -127,7 +127,7 @@ static Reg compile_search(Compiler *compiler, const IrRoot *root, SearchKind kin
 Reg compile_roots(Compiler *compiler, const RuleIR *rule)
 {
     const IrRoot *roots = rule->roots.items;
-    compile_closed_pattern(compiler, rule->pattern, (Site){SELF, NO_REG});
+    compile_closed_pattern(compiler, rule->pattern, (MatchInput){SELF, NO_REG});
     Reg found;
     if (roots->pattern.kind == PATTERN_RUN)
         found = compile_search(compiler, roots, SEARCH_OWN_SIBLINGS, emit_load(compiler, val_list(NULL, 0)));

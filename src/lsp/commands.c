@@ -101,31 +101,31 @@ static Prover *new_prover(Invocation *invocation)
 }
 
 /* The claims of analyses come first, since rules may rest on them. */
-static Subjects *list_subjects(Heap *heap, const Program *program, const bool *is_named)
+static Theorems *list_theorems(Heap *heap, const Program *program, const bool *is_named)
 {
-    Subjects *subjects = heap_new(heap, Subjects, 1);
+    Theorems *theorems = heap_new(heap, Theorems, 1);
     vec_each (analysis, &program->analyses)
         if ((*analysis)->claim)
-            vec_push(heap, subjects, &(*analysis)->def);
+            vec_push(heap, theorems, &(*analysis)->def);
     vec_each (rule, &program->rules)
         if (is_named[(*rule)->def.index])
-            vec_push(heap, subjects, &(*rule)->def);
-    return subjects;
+            vec_push(heap, theorems, &(*rule)->def);
+    return theorems;
 }
 
-static bool write_verdicts(Invocation *invocation, Schedule *schedule, const Subjects *subjects)
+static bool write_verdicts(Invocation *invocation, Schedule *schedule, const Theorems *theorems)
 {
     bool are_proved = true;
-    for (size_t i = 0; i < subjects->count; i++) {
-        const Judgement *verdict = NULL;
+    for (size_t i = 0; i < theorems->count; i++) {
+        const ProofResult *verdict = NULL;
         while (!verdict && !invocation->request->is_cancelled)
             verdict = schedule_await(schedule, i);
         if (!verdict)
             return false;
-        const Def *subject = subjects->items[i];
-        if (subject->kind != DECL_RULE)
+        const Def *theorem = theorems->items[i];
+        if (theorem->kind != DECL_RULE)
             continue;
-        printable_line(&invocation->text, "%s %s: %s", VERDICT_NAMES[verdict->kind], subject->name.data,
+        printable_line(&invocation->text, "%s %s: %s", VERDICT_NAMES[verdict->kind], theorem->name.data,
                        verdict->reason);
         if (verdict->test)
             printable_line(&invocation->text, "    %s", verdict->test);
@@ -146,11 +146,11 @@ static bool prove_rule(Invocation *invocation)
     }
     const Prover *prover = new_prover(invocation);
     Heap *heap = heap_child(invocation->request->heap);
-    const Subjects *subjects = list_subjects(heap, invocation->loaded.program, is_named);
-    Schedule *schedule = schedule_start(heap, prover, solver, subjects, MAX(os_core_count() / 2, 1));
+    const Theorems *theorems = list_theorems(heap, invocation->loaded.program, is_named);
+    Schedule *schedule = schedule_start(heap, prover, solver, theorems, MAX(os_core_count() / 2, 1));
     if (!schedule)
         writer_text(&invocation->text, "cannot start a thread");
-    bool is_proved = schedule && write_verdicts(invocation, schedule, subjects);
+    bool is_proved = schedule && write_verdicts(invocation, schedule, theorems);
     heap_close(heap);
     return is_proved;
 }

@@ -89,7 +89,7 @@ static Case case_of_analysis(Explorer *explorer, const Analysis *analysis)
     return with_axioms(&explorer->smt, alone, axioms);
 }
 
-static bool run_path(Explorer *explorer, const Def *subject, Case *found)
+static bool run_path(Explorer *explorer, const Def *theorem, Case *found)
 {
     arena_rewind(&explorer->arena, (ArenaMark){0});
     explorer->vertices.count = explorer->pending.count = explorer->facts.count = explorer->free_attributes.count = 0;
@@ -100,10 +100,10 @@ static bool run_path(Explorer *explorer, const Def *subject, Case *found)
     if (setjmp(explorer->escape))
         return false;
     explorer->path.root = vertex_new(explorer, VERTEX_ANY);
-    if (subject->kind == DECL_RULE)
-        *found = case_of_rule(explorer, (const Rule *)subject);
+    if (theorem->kind == DECL_RULE)
+        *found = case_of_rule(explorer, (const Rule *)theorem);
     else
-        *found = case_of_analysis(explorer, (const Analysis *)subject);
+        *found = case_of_analysis(explorer, (const Analysis *)theorem);
     found->fails = smt_or(&explorer->smt, found->fails, explorer->path.beyond);
     found->size = explorer->path.size;
     vec_each (vertex, &explorer->vertices)
@@ -142,7 +142,7 @@ static bool is_new(Explorer *explorer, IntMap *seen, const Case *found)
     return !(*intmap_at(explorer->heap, seen, (uint64_t)fires << 32 | found->fails))++;
 }
 
-bool cases_find(Explorer *explorer, const Def *subject, Cases *cases)
+bool cases_find(Explorer *explorer, const Def *theorem, Cases *cases)
 {
     IntMap seen = {0};
     uint32_t paths = 0;
@@ -150,7 +150,7 @@ bool cases_find(Explorer *explorer, const Def *subject, Cases *cases)
     explorer->choices.count = 0;
     do {
         Case found;
-        if (run_path(explorer, subject, &found) && is_new(explorer, &seen, &found)) {
+        if (run_path(explorer, theorem, &found) && is_new(explorer, &seen, &found)) {
             found.number = paths;
             copy_choices(explorer->heap, &found.choices, &explorer->choices);
             vec_push(explorer->heap, cases, found);
@@ -163,10 +163,10 @@ bool cases_find(Explorer *explorer, const Def *subject, Cases *cases)
     return !has_more && !explorer->obstacle;
 }
 
-void cases_revisit(Explorer *explorer, const Def *subject, const Case *wanted)
+void cases_revisit(Explorer *explorer, const Def *theorem, const Case *wanted)
 {
     Case found = {0};
     copy_choices(explorer->heap, &explorer->choices, &wanted->choices);
-    run_path(explorer, subject, &found);
+    run_path(explorer, theorem, &found);
     assert(found.fails == wanted->fails);
 }

@@ -18,10 +18,10 @@ typedef Vec(Case) Cases;
 
 enum { MAX_PATHS = 1000000 };
 
-/* `subject` is a Rule or an Analysis. The cases are distinct, and the narrowest come first. False if there are more
+/* `theorem` is a Rule or an Analysis. The cases are distinct, and the narrowest come first. False if there are more
  * paths than MAX_PATHS, or if the explorer meets an obstacle; it then gives the cases that it has. */
-bool cases_find(Explorer *explorer, const Def *subject, Cases *cases);
+bool cases_find(Explorer *explorer, const Def *theorem, Cases *cases);
 /* Leaves the explorer at the end of the case's path. */
-void cases_revisit(Explorer *explorer, const Def *subject, const Case *wanted);
+void cases_revisit(Explorer *explorer, const Def *theorem, const Case *wanted);
 
 #endif

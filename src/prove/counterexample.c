@@ -321,7 +321,7 @@ static bool replay(Example *example)
 {
     const Prover *prover = example->proof->prover;
     const Program *program = prover->compiled->program;
-    const Def *subject = example->proof->subject;
+    const Def *theorem = example->proof->theorem;
     Diags *unheard = diag_new(example->heap);
     write_term(example, example->proof->explorer.path.root);
     if (!example->has_constant_leaves)
@@ -344,9 +344,9 @@ static bool replay(Example *example)
     NodeId root = graph_operand(graph, graph_region(graph, MAIN_REGION)->result, 0);
     if (is_leaf)
         root = graph_operand(graph, root, 0);
-    if (subject->kind == DECL_RULE)
-        return refutes_rule(example, (const Rule *)subject, root);
-    return refutes_analysis(example, (const Analysis *)subject, root);
+    if (theorem->kind == DECL_RULE)
+        return refutes_rule(example, (const Rule *)theorem, root);
+    return refutes_analysis(example, (const Analysis *)theorem, root);
 }
 
 bool proof_replay(Proof *proof)

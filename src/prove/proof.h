@@ -17,10 +17,10 @@ typedef enum Tactic { TACTIC_NONE, TACTIC_WHOLE, TACTIC_SPLIT } Tactic;
 
 typedef struct Proof {
     const Prover *prover;
-    const Def *subject;
+    const Def *theorem;
     Solver *solver;
     Explorer explorer;
-    Judgement verdict;
+    ProofResult verdict;
     uint32_t queries;
     Model model;         /* of the last query that could be satisfied */
     const char *term;    /* that was last replayed */

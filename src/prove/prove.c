@@ -76,15 +76,15 @@ static void set_out(Proof *proof, Heap *heap)
     const Program *program = proof->prover->compiled->program;
     Explorer *explorer = &proof->explorer;
     *explorer = (Explorer){program, proof->prover->elements, proof->prover->settings->options, .heap = heap};
-    if (proof->subject->kind == DECL_ANALYSIS)
-        explorer->proving = (const Analysis *)proof->subject;
+    if (proof->theorem->kind == DECL_ANALYSIS)
+        explorer->proving = (const Analysis *)proof->theorem;
     explorer->max_bits = proof->prover->max_bits;
     explorer->arena.heap = heap;
     explorer->smt = smt_new(heap);
     explorer->bare_range = words_of_program(program);
     explorer->bare_dtype = explorer->bare_range.max > INT64_MAX ? DTYPE_U64 : DTYPE_I64;
     if (some_meaning_has(heap, program, is_float_literal) ||
-        (!explorer->proving && ir_search_rule(heap, program, proof->subject->ir, is_float_literal)))
+        (!explorer->proving && ir_search_rule(heap, program, proof->theorem->ir, is_float_literal)))
         explorer->bare_dtype = DTYPE_F64;
     bool has_floats = explorer->bare_dtype == DTYPE_F64 || has_float_types(program);
     explorer->has_poison =
@@ -100,7 +100,7 @@ static const char *types_of(Proof *proof, const Case *wanted)
 {
     Writer text = writer_to_memory(proof->explorer.heap);
     bool is_listed[DTYPE_LIMIT] = {true};
-    cases_revisit(&proof->explorer, proof->subject, wanted);
+    cases_revisit(&proof->explorer, proof->theorem, wanted);
     vec_each (vertex, &proof->explorer.vertices) {
         DType dtype = (*vertex)->dtype;
         if (!is_listed[dtype] && dtype != DTYPE_BOOL)
@@ -198,7 +198,7 @@ static void doubt(Proof *proof)
 
 static bool is_counterexample(Proof *proof, const Case *wanted)
 {
-    cases_revisit(&proof->explorer, proof->subject, wanted);
+    cases_revisit(&proof->explorer, proof->theorem, wanted);
     bool is_real = proof_replay(proof);
     proof_shrink(proof, wanted);
     return proof_replay(proof) || is_real;
@@ -260,14 +260,14 @@ static void check_axioms(Proof *proof, const Cases *cases)
 static bool find_cases(Proof *proof, Cases *cases)
 {
     Explorer *explorer = &proof->explorer;
-    bool is_complete = cases_find(explorer, proof->subject, cases);
+    bool is_complete = cases_find(explorer, proof->theorem, cases);
     /* Untyped meanings that fail on every number may be for booleans. */
     if (!is_complete || !explorer->has_bare_values || can_fire(proof, cases, true) != ANSWER_NO)
         return is_complete;
     DType numbers = explorer->bare_dtype;
     Cases others = {0};
     explorer->bare_dtype = DTYPE_BOOL;
-    if (cases_find(explorer, proof->subject, &others) && can_fire(proof, &others, true) == ANSWER_YES)
+    if (cases_find(explorer, proof->theorem, &others) && can_fire(proof, &others, true) == ANSWER_YES)
         *cases = others;
     else
         explorer->bare_dtype = numbers;
@@ -310,12 +310,12 @@ static void decide(Proof *proof)
 
 const char *const VERDICT_NAMES[VERDICT_KINDS] = {"proved", "refuted", "unknown", "unsupported"};
 
-Judgement prove(const Prover *prover, const Def *subject, Solver *solver, Heap *heap)
+ProofResult prove(const Prover *prover, const Def *theorem, Solver *solver, Heap *heap)
 {
-    Proof proof = {prover, subject, .solver = solver};
+    Proof proof = {prover, theorem, .solver = solver};
     set_out(&proof, heap);
     const char *obstacle =
-        subject->kind == DECL_RULE ? obstacle_of(proof.explorer.program, (const Rule *)subject) : NULL;
+        theorem->kind == DECL_RULE ? obstacle_of(proof.explorer.program, (const Rule *)theorem) : NULL;
     if (obstacle)
         conclude(&proof, VERDICT_UNSUPPORTED, obstacle);
     else

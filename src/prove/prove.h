@@ -30,16 +30,16 @@ typedef enum VerdictKind {
 
 extern const char *const VERDICT_NAMES[VERDICT_KINDS];
 
-typedef struct Judgement {
+typedef struct ProofResult {
     VerdictKind kind;
     const char *reason;
     const char *test;     /* of a refuted rule: one that fails while the rule fires on the counterexample */
     const bool *rests_on; /* for each analysis, whether its claim was assumed */
     bool *assumes;        /* the same for each axiom */
     const char *failure;  /* why a query could not be kept, or NULL */
-} Judgement;
+} ProofResult;
 
-/* `subject` is a Rule or an Analysis. The verdict lives in the heap, and so does all the work that has led to it. */
-Judgement prove(const Prover *prover, const Def *subject, Solver *solver, Heap *heap);
+/* `theorem` is a Rule or an Analysis. The verdict lives in the heap, and so does all the work that has led to it. */
+ProofResult prove(const Prover *prover, const Def *theorem, Solver *solver, Heap *heap);
 
 #endif

@@ -16,7 +16,7 @@ static void keep_query(Proof *proof, Str query)
 {
     Heap *heap = heap_child(proof->explorer.heap);
     Arena arena = {.heap = heap};
-    char *name = arena_printf(&arena, "%.*s-%u", MAX_NAME_BYTES, proof->subject->name.data, proof->subject->id);
+    char *name = arena_printf(&arena, "%.*s-%u", MAX_NAME_BYTES, proof->theorem->name.data, proof->theorem->id);
     for (char *c = name; *c; c++)
         if (!isalnum((unsigned char)*c) && *c != '-')
             *c = '_';
@@ -127,7 +127,7 @@ static Terms split_on_shift(Smt *smt, Term formula)
 static Terms split(Proof *proof, const Case *wanted)
 {
     Terms parts = {0};
-    cases_revisit(&proof->explorer, proof->subject, wanted);
+    cases_revisit(&proof->explorer, proof->theorem, wanted);
     size_t count = proof->explorer.vertices.count;
     for (size_t turn = 0; turn < 2 * count && !parts.count && !proof->splits_on_shifts; turn++) {
         size_t place = (proof->first_split + turn) % (2 * count);

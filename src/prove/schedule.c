@@ -10,7 +10,7 @@ enum { STACK_BYTES = 64 << 20 };
 
 typedef struct Task {
     Heap heap; /* for the verdict */
-    Judgement verdict;
+    ProofResult verdict;
     bool is_done;
 } Task;
 
@@ -18,7 +18,7 @@ struct Schedule {
     Heap *heap;
     const Prover *prover;
     const SolverProgram *solver;
-    const Subjects *subjects;
+    const Theorems *theorems;
     size_t analysis_count;
     Task *tasks;
     Thread *threads;
@@ -46,16 +46,16 @@ static void prove_trapped(const Schedule *schedule, size_t index, Solver *solver
     task->heap.trap = work->trap = trap;
     if (setjmp(*trap)) {
         solver_stop(solver);
-        task->verdict = (Judgement){VERDICT_UNKNOWN, .reason = "there is not enough memory"};
+        task->verdict = (ProofResult){VERDICT_UNKNOWN, .reason = "there is not enough memory"};
         return;
     }
-    Judgement verdict = prove(schedule->prover, schedule->subjects->items[index], solver, work);
-    task->verdict = (Judgement){verdict.kind,
-                                kept_text(&task->heap, verdict.reason),
-                                kept_text(&task->heap, verdict.test),
-                                kept_flags(&task->heap, verdict.rests_on, program->analyses.count),
-                                kept_flags(&task->heap, verdict.assumes, program->axioms.count),
-                                kept_text(&task->heap, verdict.failure)};
+    ProofResult verdict = prove(schedule->prover, schedule->theorems->items[index], solver, work);
+    task->verdict = (ProofResult){verdict.kind,
+                                  kept_text(&task->heap, verdict.reason),
+                                  kept_text(&task->heap, verdict.test),
+                                  kept_flags(&task->heap, verdict.rests_on, program->analyses.count),
+                                  kept_flags(&task->heap, verdict.assumes, program->axioms.count),
+                                  kept_text(&task->heap, verdict.failure)};
 }
 
 static void work(void *context)
@@ -63,7 +63,7 @@ static void work(void *context)
     Schedule *schedule = context;
     Solver solver = {.program = schedule->solver, .is_cancelled = schedule->prover->is_cancelled};
     os_mutex_lock(&schedule->lock);
-    while (schedule->begun < schedule->subjects->count) {
+    while (schedule->begun < schedule->theorems->count) {
         size_t index = schedule->begun++;
         os_mutex_unlock(&schedule->lock);
         Heap heap = {0};
@@ -83,38 +83,38 @@ static void close_schedule(void *data)
 {
     Schedule *schedule = data;
     os_mutex_lock(&schedule->lock);
-    schedule->begun = schedule->subjects->count;
+    schedule->begun = schedule->theorems->count;
     os_mutex_unlock(&schedule->lock);
     for (size_t i = 0; i < schedule->thread_count; i++)
         os_thread_join(&schedule->threads[i]);
-    for (size_t i = 0; i < schedule->subjects->count; i++)
+    for (size_t i = 0; i < schedule->theorems->count; i++)
         heap_close(&schedule->tasks[i].heap);
 }
 
-Schedule *schedule_start(Heap *heap, const Prover *prover, const SolverProgram *solver, const Subjects *subjects,
+Schedule *schedule_start(Heap *heap, const Prover *prover, const SolverProgram *solver, const Theorems *theorems,
                          size_t threads)
 {
-    Task *tasks = heap_new(heap, Task, subjects->count);
+    Task *tasks = heap_new(heap, Task, theorems->count);
     Thread *handles = heap_new(heap, Thread, threads);
     Schedule *schedule = heap_defer(heap, sizeof(Schedule), close_schedule);
-    *schedule = (Schedule){heap, prover, solver, subjects, .tasks = tasks, .threads = handles};
-    vec_each (subject, subjects)
-        schedule->analysis_count += (*subject)->kind == DECL_ANALYSIS;
+    *schedule = (Schedule){heap, prover, solver, theorems, .tasks = tasks, .threads = handles};
+    vec_each (theorem, theorems)
+        schedule->analysis_count += (*theorem)->kind == DECL_ANALYSIS;
     os_mutex_init(&schedule->lock);
     os_condvar_init(&schedule->has_news);
-    for (; schedule->thread_count < MIN(threads, subjects->count); schedule->thread_count++) {
+    for (; schedule->thread_count < MIN(threads, theorems->count); schedule->thread_count++) {
         handles[schedule->thread_count] = (Thread){work, .context = schedule};
         if (!os_thread_start(&handles[schedule->thread_count], STACK_BYTES))
             break;
     }
-    return schedule->thread_count || !subjects->count ? schedule : NULL;
+    return schedule->thread_count || !theorems->count ? schedule : NULL;
 }
 
 /* Returns whether the verdict has changed. */
-static bool withdraw_if_unfounded(Schedule *schedule, Judgement *verdict)
+static bool withdraw_if_unfounded(Schedule *schedule, ProofResult *verdict)
 {
     for (size_t i = 0; i < schedule->analysis_count && verdict->kind == VERDICT_PROVED; i++) {
-        const Analysis *analysis = (const Analysis *)schedule->subjects->items[i];
+        const Analysis *analysis = (const Analysis *)schedule->theorems->items[i];
         if (!verdict->rests_on[analysis->number] || schedule->tasks[i].verdict.kind == VERDICT_PROVED)
             continue;
         Writer reason = writer_to_memory(schedule->heap);
@@ -127,11 +127,11 @@ static bool withdraw_if_unfounded(Schedule *schedule, Judgement *verdict)
 }
 
 /* Adds the axioms of the analyses that it rests on. Returns whether one was new. */
-static bool inherit_axioms(const Schedule *schedule, Judgement *verdict)
+static bool inherit_axioms(const Schedule *schedule, ProofResult *verdict)
 {
     bool has_changed = false;
     for (size_t i = 0; i < schedule->analysis_count && verdict->kind == VERDICT_PROVED; i++) {
-        if (!verdict->rests_on[((const Analysis *)schedule->subjects->items[i])->number])
+        if (!verdict->rests_on[((const Analysis *)schedule->theorems->items[i])->number])
             continue;
         for (size_t axiom = 0; axiom < schedule->prover->compiled->program->axioms.count; axiom++) {
             has_changed |= schedule->tasks[i].verdict.assumes[axiom] && !verdict->assumes[axiom];
@@ -141,7 +141,7 @@ static bool inherit_axioms(const Schedule *schedule, Judgement *verdict)
     return has_changed;
 }
 
-static void name_axioms(const Schedule *schedule, Judgement *verdict)
+static void name_axioms(const Schedule *schedule, ProofResult *verdict)
 {
     const char *separator = ", assuming ";
     Writer reason = writer_to_memory(schedule->heap);
@@ -163,7 +163,7 @@ static bool is_ready(const Schedule *schedule, size_t index)
     return schedule->tasks[index].is_done;
 }
 
-const Judgement *schedule_await(Schedule *schedule, size_t index)
+const ProofResult *schedule_await(Schedule *schedule, size_t index)
 {
     double deadline = os_clock() + TICK_SECONDS;
     os_mutex_lock(&schedule->lock);
@@ -180,7 +180,7 @@ const Judgement *schedule_await(Schedule *schedule, size_t index)
             has_changed |= inherit_axioms(schedule, &schedule->tasks[i].verdict);
         }
     }
-    Judgement *verdict = &schedule->tasks[index].verdict;
+    ProofResult *verdict = &schedule->tasks[index].verdict;
     withdraw_if_unfounded(schedule, verdict);
     inherit_axioms(schedule, verdict);
     if (verdict->kind == VERDICT_PROVED)

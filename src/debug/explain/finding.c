@@ -68,7 +68,7 @@ static const Note *widen(const Notes *notes, const Miss *miss)
 {
     const Note *widest = miss->note;
     for (const Note *note = miss->note; miss->kind == MISS_DIFFERS && note; note = notes_parent(notes, note)) {
-        if (note->kind != NOTE_PATTERN || note->subject != miss->note->subject)
+        if (note->kind != NOTE_PATTERN || note->reg != miss->note->reg)
             break;
         if (note->ir->kind == PATTERN_EITHER)
             widest = note;

@@ -182,8 +182,8 @@ void parts_write(const Scribe *scribe, const Notes *notes, const Trial *trial)
                    .lines.heap = heap};
     parts.scribe.out = &parts.line;
     const Evaluation *top = find_faulty(trial);
-    bool is_subject = trial->miss.kind == MISS_GOAL && trial->miss.note->ir->kind == IR_IS;
-    if (is_subject)
+    bool is_scrutinee = trial->miss.kind == MISS_GOAL && trial->miss.note->ir->kind == IR_IS;
+    if (is_scrutinee)
         write_part(&parts, top, 0);
     else
         write_parts(&parts, top, 0);

@@ -34,7 +34,7 @@ void term_drop_tasks(Machine *machine, size_t kept)
         if (task.is_trying)
             matcher_end(machine->program->matcher);
         drop_parts(machine, task.base);
-        graph_release(machine->program->graph, task.subject);
+        graph_release(machine->program->graph, task.root);
     }
 }
 
@@ -81,7 +81,7 @@ static Symbol gather_fields(Machine *machine, NodeId draft)
 {
     TermProgram *program = machine->program;
     Graph *graph = program->graph;
-    if (graph_op(graph, draft) < OP_FIRST || draft == newest_task(machine)->subject ||
+    if (graph_op(graph, draft) < OP_FIRST || draft == newest_task(machine)->root ||
         graph_arity(graph, draft) > MAX_BUILT_INPUTS)
         return NO_SYMBOL;
     Symbol symbol = term_symbol_of_node(program, draft);
@@ -165,17 +165,17 @@ static bool open_next(Machine *machine, uint32_t last_member)
         task->member = *task->untried.members++;
         task->untried.count--;
         const Rule *rule = term_rule(program, task->member);
-        if (!term_may_try(program, task->member, graph_op(program->graph, task->subject)))
+        if (!term_may_try(program, task->member, graph_op(program->graph, task->root)))
             continue;
         /* A rule with several roots needs the graph, but is not tried inside `normal()`. */
         if (term_needs_graph(program, task->member)) {
             bool is_skipped =
                 task->errand == FIRE_IN_CONDITION && matcher->compiled->rules[rule->def.index].reads & READS_ROOTS;
             machine->needs_worklist |=
-                !is_skipped && compiled_may_fire(matcher->compiled, rule, program->graph, task->subject);
+                !is_skipped && compiled_may_fire(matcher->compiled, rule, program->graph, task->root);
             continue;
         }
-        if (!vm_open_on_draft(matcher, task->member, task->subject, FOR_TERM))
+        if (!vm_open_on_draft(matcher, task->member, task->root, FOR_TERM))
             continue;
         vm_attempt(matcher)->in_sweep = rule->native && task->errand == FIRE_IN_GRAPH;
         return true;
@@ -191,13 +191,13 @@ static void count_losers(Machine *machine, uint32_t last_member)
     while (open_next(machine, last_member)) {
         const Rule *rule = vm_attempt(matcher)->rule;
         Budget budget = budget_lend(machine->budget);
-        uint32_t refs = matcher->graph->nodes[task->subject].refs;
+        uint32_t refs = matcher->graph->nodes[task->root].refs;
         if (!rule->native && budget_may_lend(machine->budget, rule))
             vm_finish(matcher);
         if (vm_attempt(matcher)->outcome >= OUTCOME_READY) {
             machine->counts[term_counter(task->member, COUNT_LOST)]++;
             /* Only the worklist refuses a result that reads its root. */
-            machine->needs_worklist |= matcher->graph->nodes[task->subject].refs > refs;
+            machine->needs_worklist |= matcher->graph->nodes[task->root].refs > refs;
         }
         matcher_end(matcher);
         budget_take_back(machine->budget, budget, rule);
@@ -309,7 +309,7 @@ Request term_start_task(Machine *machine, const uint32_t *at, const Cell *frame)
     Task task = {(Errand)at[2],        term_draft(machine, symbol, frame, machine->twins.twin_of.items, false),
                  .last_member = at[4], .base = parts,
                  .first = parts,       .next = parts};
-    task.untried = tree_lookup(program->tree, program->graph, task.subject);
+    task.untried = tree_lookup(program->tree, program->graph, task.root);
     for (; task.untried.count && *task.untried.members < at[3]; task.untried.count--)
         task.untried.members++;
     vec_push(program->heap, &machine->tasks, task);

@@ -18,7 +18,7 @@ typedef uint32_t Cell;
 /* A T_TRY that is under way. It waits here while a term that the general machine has built is normalised. */
 typedef struct Task {
     Errand errand;
-    NodeId subject;
+    NodeId root;
     Candidates untried;
     uint32_t last_member, member;
     bool is_trying;           /* the member's attempt is open, and the term is for its `normal()` */

@@ -61,12 +61,12 @@ void vm_deliver(Matcher *matcher, Val normal)
 static Flow test(Matcher *matcher, const uint32_t *at, Val *registers)
 {
     Val value = registers[at[1]];
-    bool is_subject = (uint8_t)at[0] == I_SUBJECT;
-    if (!is_subject)
+    bool is_scrutinee = (uint8_t)at[0] == I_SCRUTINEE;
+    if (!is_scrutinee)
         value = call_truth(&matcher->call, value);
     if (at[2] != NO_REG && !val_is_known(value))
         registers[at[2]] = UNKNOWN;
-    bool holds = is_subject ? value.kind != VAL_UNKNOWN : is_true(value);
+    bool holds = is_scrutinee ? value.kind != VAL_UNKNOWN : is_true(value);
     return holds ? FLOW_NEXT : FLOW_FAIL;
 }
 
@@ -103,7 +103,7 @@ static Flow step(Matcher *matcher, Attempt *attempt, const uint32_t *at, uint32_
     }
     switch (opcode) {
     case I_TEST:
-    case I_SUBJECT: return test(matcher, at, registers);
+    case I_SCRUTINEE: return test(matcher, at, registers);
     case I_ITERATE:
         registers[at[1]] = registers[at[2]];
         if (!call_list(&matcher->call, &registers[at[1]]))

@@ -39,21 +39,21 @@ void vm_probe_note(Matcher *matcher, const uint32_t *at, const Val *registers)
 /* The further root whose very top the note is, or NULL. */
 static const Note *root_around(const Probe *probe, const Note *note)
 {
-    Reg subject = note->subject;
-    while (note && ((note->kind == NOTE_PATTERN && note->subject == subject) || note->kind == NOTE_EACH))
+    Reg reg = note->reg;
+    while (note && ((note->kind == NOTE_PATTERN && note->reg == reg) || note->kind == NOTE_EACH))
         note = notes_parent(probe->notes, note);
     return note && note->kind == NOTE_ROOT ? note : NULL;
 }
 
 static Miss read_mismatch(const Probe *probe, const uint32_t *at, const Note *note, const Val *registers)
 {
-    Miss miss = {MISS_DIFFERS, note, .found = registers[note->subject]};
+    Miss miss = {MISS_DIFFERS, note, .found = registers[note->reg]};
     Opcode opcode = (Opcode)(uint8_t)at[0];
     if (note->kind == NOTE_ROOT || ((opcode == I_NODE || opcode == I_DISTINCT) && root_around(probe, note)))
         return (Miss){MISS_PARTNER, .note = root_around(probe, note)};
     switch (opcode) {
     case I_TEST:
-    case I_SUBJECT: miss.kind = MISS_GOAL; break;
+    case I_SCRUTINEE: miss.kind = MISS_GOAL; break;
     case I_CONST: miss.kind = MISS_VARIABLE; break;
     case I_KEY: miss.kind = MISS_KEY; break;
     case I_REST: miss.kind = MISS_EXTRA; break;
@@ -83,7 +83,7 @@ static Miss with_attribute(const Probe *probe, Miss miss, const Val *registers)
         const Note *parent = notes_parent(probe->notes, note);
         if (parent && parent->kind == NOTE_KEY && !miss.key) {
             miss.key = parent;
-            miss.attribute = registers[note->subject];
+            miss.attribute = registers[note->reg];
         }
     }
     return miss;
@@ -94,12 +94,12 @@ static Miss read_miss(const Probe *probe, const uint32_t *at)
     const Matcher *matcher = probe->matcher;
     const Note *note = notes_at(probe->notes, (uint32_t)(at - matcher->compiled->code.items));
     const Val *registers = matcher->registers.items + vm_attempt(matcher)->base;
-    bool has_subject = note && note->subject != NO_REG;
-    if (has_subject && !matcher->call.fault)
+    bool has_reg = note && note->reg != NO_REG;
+    if (has_reg && !matcher->call.fault)
         return with_attribute(probe, read_mismatch(probe, at, note, registers), registers);
     Miss miss = {matcher->is_refusal ? MISS_REFUSED : MISS_FAULT, note, NONE, NONE, .reason = matcher->call.fault};
-    if (has_subject)
-        miss.found = registers[note->subject];
+    if (has_reg)
+        miss.found = registers[note->reg];
     return miss;
 }
 

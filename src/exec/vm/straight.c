@@ -162,7 +162,7 @@ const uint32_t *vm_run_straight(Matcher *matcher, Attempt *attempt)
         [I_GUARD] = &&guard,
         [I_CUT] = &&cut,
         [I_TEST] = &&test,
-        [I_SUBJECT] = &&subject,
+        [I_SCRUTINEE] = &&scrutinee,
         [I_BRANCH] = &&branch,
         [I_DECIDED] = &&decided,
         [I_IF_NONE] = &&if_none,
@@ -215,7 +215,7 @@ test:
         goto fail;
     UNLESS(is_true(R(1)));
     NEXT;
-subject:
+scrutinee:
     UNLESS(R(1).kind == VAL_NODE);
     NEXT;
 branch:

@@ -90,10 +90,10 @@ Fact fact_by_cases(Explorer *explorer, const Analysis *analysis, Vertex *vertex)
     if (!analysis->item_count)
         explore_unsupported(explorer, "its facts have no type");
     choose_types(explorer, analysis, vertex, &choice);
-    Sym subject = sym_vertex(vertex);
+    Sym argument = sym_vertex(vertex);
     Suspended outer = explore_suspend(explorer);
     Sym fact =
-        typed_fact(explorer, analysis, &choice, sym_run(explorer, analysis->def.ir, sym_list(&subject, 1), &choice));
+        typed_fact(explorer, analysis, &choice, sym_run(explorer, analysis->def.ir, sym_list(&argument, 1), &choice));
     Failures failures = explore_resume(explorer, outer);
     return (Fact){vertex, analysis,
                   sym_or_unknown(explorer, fact, smt_or(&explorer->smt, failures.fault, failures.refusal))};

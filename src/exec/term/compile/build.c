@@ -9,7 +9,7 @@ static void require_storable(Emitter *emitter, ValueId scalar)
     if (find_fact(emitter, FACT_STORABLE, scalar, NULL))
         return;
     require_test(emitter, (Operation){.kind = IS_STORABLE}, scalar, scalar);
-    add_fact(emitter, (Fact){FACT_STORABLE, .subject = scalar});
+    add_fact(emitter, (Fact){FACT_STORABLE, .value = scalar});
 }
 
 /* It takes its fields, from `first` on, off the stack. */

@@ -174,13 +174,13 @@ bool decide(Emitter *emitter, const Ir *condition)
 
 static void require_match(Emitter *emitter, const Ir *is)
 {
-    ValueId subject = evaluate(emitter, ir_part(is, 0));
-    if (kind_of(emitter, subject) != VALUE_TERM && subject != ROOT_VALUE)
+    ValueId scrutinee = evaluate(emitter, ir_part(is, 0));
+    if (kind_of(emitter, scrutinee) != VALUE_TERM && scrutinee != ROOT_VALUE)
         path_hand_over(emitter);
     Progress outer = emitter->path;
     emitter->path.is_quiet = true;
     emitter->path.is_strict = false;
-    match_pattern(emitter, ir_part(is, 1), subject);
+    match_pattern(emitter, ir_part(is, 1), scrutinee);
     emitter->path.is_quiet = outer.is_quiet;
     emitter->path.is_strict = outer.is_strict;
 }

@@ -55,7 +55,7 @@ typedef enum FactKind {
 
 typedef struct Fact {
     FactKind kind;
-    ValueId subject;
+    ValueId value;
     uint32_t object, word;
     const Ir *term; /* that has given the build of a FACT_NORMAL or a FACT_SHARED; may be NULL for the second */
 } Fact;
@@ -192,7 +192,7 @@ ValueId add_literal(Emitter *emitter, Val literal);
 ValueId add_fields(Emitter *emitter, ValueId term, Symbol symbol);
 void add_fact(Emitter *emitter, Fact fact);
 /* The newest before `before`, which may be NULL; or NULL. */
-const Fact *find_fact(const Emitter *emitter, FactKind kind, ValueId subject, const Fact *before);
+const Fact *find_fact(const Emitter *emitter, FactKind kind, ValueId value, const Fact *before);
 
 /* path.c */
 

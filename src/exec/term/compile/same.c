@@ -133,12 +133,12 @@ static void require_identical(Emitter *emitter, ValueId a, ValueId b)
 static bool turns_out_identical(Emitter *emitter, Fact earlier, ValueId build)
 {
     size_t depth = emitter->path.depth;
-    bool is_build = earlier.kind == FACT_NORMAL || (earlier.kind == FACT_SHARED && earlier.subject == earlier.object);
-    if (is_build && may_differ_in_order(emitter, earlier.subject, build))
+    bool is_build = earlier.kind == FACT_NORMAL || (earlier.kind == FACT_SHARED && earlier.value == earlier.object);
+    if (is_build && may_differ_in_order(emitter, earlier.value, build))
         path_hand_over(emitter);
-    if (!is_build || !may_be_identical(emitter, earlier.subject, build) || path_fork(emitter, 2) == 1)
+    if (!is_build || !may_be_identical(emitter, earlier.value, build) || path_fork(emitter, 2) == 1)
         return false;
-    require_identical(emitter, earlier.subject, build);
+    require_identical(emitter, earlier.value, build);
     path_cut(emitter, depth);
     return true;
 }
@@ -168,7 +168,7 @@ ValueId share_build(Emitter *emitter, ValueId build, const Ir *term)
             path_ask_general(emitter);
             break;
         }
-        shared = earlier.subject;
+        shared = earlier.value;
     }
     add_fact(emitter, (Fact){FACT_SHARED, build, shared, member, term});
     return shared;

@@ -78,10 +78,10 @@ void add_fact(Emitter *emitter, Fact fact)
     vec_push(emitter->heap, &emitter->facts, fact);
 }
 
-const Fact *find_fact(const Emitter *emitter, FactKind kind, ValueId subject, const Fact *before)
+const Fact *find_fact(const Emitter *emitter, FactKind kind, ValueId value, const Fact *before)
 {
     for (size_t i = before ? (size_t)(before - emitter->facts.items) : emitter->facts.count; i-- > 0;)
-        if (emitter->facts.items[i].kind == kind && emitter->facts.items[i].subject == subject)
+        if (emitter->facts.items[i].kind == kind && emitter->facts.items[i].value == value)
             return &emitter->facts.items[i];
     return NULL;
 }
