@@ -195,7 +195,7 @@ subdir('src/prove')
 subdir('src/lsp')
 if can_run
   rule_compiler = executable('compile_rules', 'tools/compile_rules.c', dependencies: internals_dep)
-  program_sources += custom_target('default_image', output: 'default_image.c', command: rule_compiler, capture: true)
+  program_sources += custom_target('images', output: 'images.c', command: rule_compiler, capture: true)
 else
   program_sources += files('src/cli/no_image.c')
 endif

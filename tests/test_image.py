@@ -1,4 +1,4 @@
-"""The default rules, which the build compiles, are the same as those that are compiled at the start."""
+"""The rules that the build compiles are the same as those that are compiled at the start."""
 
 import re
 import subprocess
@@ -32,13 +32,14 @@ def test_the_image_holds_no_address(regraft):
         ["--order", "saturate"],
     ],
 )
-def test_the_image_does_what_its_source_does(regraft, tmp_path, flags):
+@pytest.mark.parametrize("rules", ["onnx", "backends/onnxruntime"])
+def test_the_image_does_what_its_source_does(regraft, tmp_path, rules, flags):
     """With a folder for imports, the program does not use the image."""
 
     def outcome(name, *more):
         folder = tmp_path / name
         folder.mkdir()
-        done = regraft("run", "-e", GRAPH, *flags, *more, cwd=folder, code=None)
+        done = regraft("run", "-r", rules, "-e", GRAPH, *flags, *more, cwd=folder, code=None)
         assert done.returncode == (3 if "--max-rewrites" in flags else 0), done.stderr
         files = {path.name: path.read_text() for path in folder.iterdir()}
         return done.stdout, re.sub(r"in [\d.]+ s", "", done.stderr), files

@@ -1,4 +1,5 @@
-/* Compiles the default rules, and writes their image (see engine/image.h) to standard output, as C.
+/* Compiles the sets that most runs on models use, and writes their images (see engine/image.h) to standard output, as
+ * C.
  *
  * A walk notes each stretch of memory that belongs to the rules, and each pointer in those. The stretches are then laid
  * end to end, first those with pointers. So a new pointer in one of the structs below needs a line here;
@@ -392,7 +393,7 @@ static uint8_t make_relative(const Survey *survey, const void *address, uintptr_
     return nearest;
 }
 
-static void write_image(Survey *survey, const Compiled *compiled)
+static void write_image(Survey *survey, const Compiled *compiled, size_t number)
 {
     join_stretches(survey);
     vec_each (field, &survey->pointers)
@@ -408,34 +409,46 @@ static void write_image(Survey *survey, const Compiled *compiled)
         assert(at > 0 && at < copied);
         bases[at] = make_relative(survey, target_of(*field), &words[at]);
     }
-    puts("#include \"engine/image.h\"\n\nstatic const uintptr_t words[] = {");
+    printf("static const uintptr_t words%zu[] = {\n", number);
     for (size_t i = 0; i < count; i++)
         printf("%juU,\n", (uintmax_t)words[i]);
-    puts("};\n\nstatic const uint8_t bases[] = {");
+    printf("};\n\nstatic const uint8_t bases%zu[] = {\n", number);
     for (size_t i = 0; i < copied; i++)
         printf("%u,\n", bases[i]);
-    puts("};\n\nconst Image default_image = {words, bases, COUNT_OF(bases)};");
+    puts("};\n");
 }
 
-int main(void)
+static void write_set(const char *name, size_t number)
 {
     rg_rules rules = {0};
     Diags diags = {0};
     engine_start_rules(&rules);
-    engine_load_rules(&rules, ENGINE_DEFAULT_RULES, NULL, &diags);
+    engine_load_rules(&rules, name, NULL, &diags);
     engine_compile(&rules, &diags);
     vec_each (diagnostic, &diags.items)
         fputs(writer_contents(&diagnostic->text).data, stderr);
     if (!rules.compiled)
-        fail("the default rules have mistakes");
+        fail("the rules have mistakes");
     Survey survey = {0};
     image_areas(survey.areas);
     vec_push(&survey.heap, &survey.stretches,
              (Stretch){.start = (const char *)rules.compiled, .size = sizeof(Compiled)});
     note_compiled(&survey, rules.compiled);
-    write_image(&survey, rules.compiled);
+    write_image(&survey, rules.compiled, number);
     diag_clear(&diags);
     heap_close(&survey.heap);
     heap_close(&rules.handle.heap);
+}
+
+int main(void)
+{
+    static const char *const SETS[] = {ENGINE_DEFAULT_RULES, "backends/onnxruntime"};
+    puts("#include \"engine/image.h\"\n");
+    for (size_t i = 0; i < COUNT_OF(SETS); i++)
+        write_set(SETS[i], i);
+    puts("const Image built_images[] = {");
+    for (size_t i = 0; i < COUNT_OF(SETS); i++)
+        printf("{\"%s\", words%zu, bases%zu, COUNT_OF(bases%zu)},\n", SETS[i], i, i, i);
+    puts("{0}};");
     return fflush(stdout) != 0 || ferror(stdout);
 }

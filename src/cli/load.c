@@ -7,11 +7,11 @@
 #include "os/memory.h"
 #include "os/terminal.h"
 
-/* About what a small model takes with the image of the default rules, and with a back end that has to be compiled. */
+/* About what a small model takes with an image, and with a back end that has to be compiled. */
 enum { SMALL_RUN_BYTES = 1 << 20, BACK_END_BYTES = 8 << 20 };
 
-/* ENGINE_DEFAULT_RULES, from tools/compile_rules.c or no_image.c. */
-extern const Image default_image;
+/* From tools/compile_rules.c or no_image.c. They end with a zero entry. */
+extern const Image built_images[];
 
 static rg_status load_image(void *rules, const void *image, rg_log *log)
 {
@@ -21,16 +21,19 @@ static rg_status load_image(void *rules, const void *image, rg_log *log)
     return RG_OK;
 }
 
-/* Saturation reads the trees of the rule IR, which the image leaves out. */
-static bool is_served_by_image(Cli *cli, const Paths *files)
+/* NULL if the rules have to be compiled. Saturation reads the trees of the rule IR, which an image leaves out. */
+static const Image *find_image(Cli *cli, const Paths *files)
 {
-    if (!default_image.words)
-        return false;
     const char *order = cli_value(cli, "order");
     if (cli_value(cli, "cost") || (order && strcmp(order, program_order_name(ORDER_SATURATE)) == 0))
-        return false;
-    return cli->command->only_runs_rules && files->count == 1 && strcmp(files->items[0], ENGINE_DEFAULT_RULES) == 0 &&
-           !cli_value(cli, "opset") && !cli_value(cli, "dtype") && !cli_value(cli, "include");
+        return NULL;
+    if (!cli->command->only_runs_rules || files->count != 1 || cli_value(cli, "opset") || cli_value(cli, "dtype") ||
+        cli_value(cli, "include"))
+        return NULL;
+    for (const Image *image = built_images; image->name; image++)
+        if (strcmp(files->items[0], image->name) == 0)
+            return image;
+    return NULL;
 }
 
 /* As `rg_rules_compile`, which cannot know whether the opset or the dtype will change. */
@@ -83,8 +86,9 @@ bool cli_load_plugins(Cli *cli)
 
 static rg_rules *compile_files(Cli *cli, const Paths *files, bool with_plugins)
 {
-    if (!with_plugins && is_served_by_image(cli, files))
-        return handle_new(sizeof(rg_rules), load_image, &default_image, cli->log, &(rg_status){RG_OK});
+    const Image *image = find_image(cli, files);
+    if (image && !with_plugins)
+        return handle_new(sizeof(rg_rules), load_image, image, cli->log, &(rg_status){RG_OK});
     os_prefer_huge_heap(BACK_END_BYTES);
     rg_rules *rules = new_rules(cli, with_plugins);
     if (!rules)

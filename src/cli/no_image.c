@@ -1,4 +1,4 @@
-/* For a build that cannot run its own programs. The default rules are then compiled at each start, like any others. */
+/* For a build that cannot run its own programs. All rules are then compiled at each start. */
 #include "engine/image.h"
 
-const Image default_image = {0};
+const Image built_images[] = {{0}};

@@ -10,6 +10,7 @@
 enum { BASE_NONE, BASE_COPY, BASE_IMAGE, BASE_FIRST_AREA, MAX_BASES = UINT8_MAX + 1 };
 
 typedef struct Image {
+    const char *name;       /* of the built-in set */
     const uintptr_t *words; /* the first is a pointer to the Compiled */
     const uint8_t *bases;   /* for each word that is copied */
     size_t count;           /* of those; the words after them hold no pointer, and are read in place */
