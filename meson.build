@@ -72,7 +72,7 @@ else
 endif
 
 # The build runs two of its own programs, to spare every start some work: one parses the built-in rules, and one compiles
-# the default ones. A cross build runs them through its `exe_wrapper`. Without one, that work is left to each start.
+# those that most runs use. A cross build runs them through its `exe_wrapper`. Without one, each start does that work.
 can_run = meson.can_run_host_binaries()
 runner = []
 if meson.is_cross_build()

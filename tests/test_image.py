@@ -9,15 +9,13 @@ GRAPH = "use onnx\nMul(Mul(Relu(Relu(Transpose(Transpose(x: f32[N, 4], perm=[1, 
 
 
 def test_the_image_holds_no_address(regraft):
-    """Each process has other addresses, so a pointer that was not made relative would differ in both halves.
-    Padding differs in one at most, unless it follows a flag."""
+    """Each process has other addresses, so a pointer that was not made relative would differ, as would padding."""
     tool = regraft.path.with_name("compile_rules")
     if not tool.is_file():
         pytest.skip(f"there is no {tool}")
     first, second = (re.findall(rb"(\d+)U", subprocess.check_output(tool)) for _ in range(2))
     assert len(first) > 10_000
-    differences = [int(a) ^ int(b) for a, b in zip(first, second, strict=True) if int(a) % 256 > 1]
-    assert not [bits for bits in differences if bits >> 32 and bits % 2**32]
+    assert [i for i, (a, b) in enumerate(zip(first, second, strict=True)) if a != b] == []
 
 
 @pytest.mark.parametrize(
@@ -47,3 +45,9 @@ def test_the_image_does_what_its_source_does(regraft, tmp_path, rules, flags):
     from_image = outcome("image")
     assert from_image == outcome("source", "-I", tmp_path)
     assert "Transpose" not in from_image[0]
+
+
+def test_a_file_with_the_name_of_a_set_in_a_folder_wins(regraft, tmp_path):
+    (tmp_path / "backends").mkdir()
+    (tmp_path / "backends/onnxruntime").write_text("rule mine: Relu(x) => Abs(x)")
+    assert "Abs" in regraft("run", "-r", "backends/onnxruntime", "-e", "Relu(x: f32[2])", cwd=tmp_path).stdout

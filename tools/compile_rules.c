@@ -1,5 +1,4 @@
-/* Compiles the sets that most runs on models use, and writes their images (see engine/image.h) to standard output, as
- * C.
+/* Compiles the sets that most runs on models use, and prints their images (see engine/image.h) as C.
  *
  * A walk notes each stretch of memory that belongs to the rules, and each pointer in those. The stretches are then laid
  * end to end, first those with pointers. So a new pointer in one of the structs below needs a line here;
@@ -148,6 +147,8 @@ static void note_steps(Survey *survey, Step *const *next)
         note_link(survey, &step->pass);
         note_link(survey, &step->pipeline);
         for (const StepSetting *const *at = &step->settings; NOTE_ONE(survey, *at); at = &(*at)->next) {
+            CLEAR_PADDING(*at, kind, offsetof(StepSetting, span));
+            CLEAR_PADDING(*at, is_default, offsetof(StepSetting, stand_in));
             note_link(survey, &(*at)->span.source);
             note_link(survey, &(*at)->target);
             note_steps(survey, (Step *const *)&(*at)->stand_in);
@@ -442,7 +443,7 @@ static void write_set(const char *name, size_t number)
 
 int main(void)
 {
-    static const char *const SETS[] = {ENGINE_DEFAULT_RULES, "backends/onnxruntime"};
+    static const char *const SETS[] = {ENGINE_DEFAULT_RULES, ENGINE_RUNTIME_RULES};
     puts("#include \"engine/image.h\"\n");
     for (size_t i = 0; i < COUNT_OF(SETS); i++)
         write_set(SETS[i], i);

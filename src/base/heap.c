@@ -11,8 +11,6 @@
 enum { LARGE_BLOCK = 2 * OS_HUGE_PAGE, ROOM_FOR_MALLOC = 256 };
 /* The C library keeps freed blocks of up to this size at hand, but not for `calloc`. */
 enum { SMALL_BLOCK = 1024 };
-/* glibc gives a block its own mapping from a size that rises as the program runs, but never above this. */
-enum { ALWAYS_MAPPED = 32 << 20 };
 
 struct HeapBlock {
     alignas(max_align_t) HeapBlock *next;
@@ -74,22 +72,11 @@ void *heap_alloc(Heap *heap, size_t count, size_t size)
     return adopt(heap, block, bytes);
 }
 
-/* Within the C library's heap, a large block that grows is copied, and leaves a hole that still takes memory. In a
- * mapping of its own it does neither, and it keeps that mapping when it is cut back to the size that is wanted. */
-static void *move_to_mapping(Heap *heap, void *block)
-{
-    HeapBlock *moved = realloc((HeapBlock *)block - 1, block_size(heap, 1, ALWAYS_MAPPED));
-    if (!moved)
-        return block;
-    return adopt(heap, moved, 0);
-}
-
 void *heap_resize(Heap *heap, void *block, size_t count, size_t size)
 {
     size_t bytes = block_size(heap, count, size);
-    if (block && bytes >= LARGE_BLOCK && bytes < ALWAYS_MAPPED)
-        block = move_to_mapping(heap, block);
-    HeapBlock *moved = realloc(block ? (HeapBlock *)block - 1 : NULL, bytes);
+    HeapBlock *old = block ? (HeapBlock *)block - 1 : NULL;
+    HeapBlock *moved = old && bytes >= LARGE_BLOCK ? os_resize_large(old, bytes) : realloc(old, bytes);
     if (!moved)
         heap_exhausted(heap);
     if (!block)

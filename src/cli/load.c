@@ -31,7 +31,7 @@ static const Image *find_image(Cli *cli, const Paths *files)
         cli_value(cli, "include"))
         return NULL;
     for (const Image *image = built_images; image->name; image++)
-        if (strcmp(files->items[0], image->name) == 0)
+        if (strcmp(files->items[0], image->name) == 0 && !program_is_hidden(image->name))
             return image;
     return NULL;
 }

@@ -8,7 +8,7 @@
 /* The register of a routine that has a `self`. */
 enum { SELF = 0 };
 
-/* Where a pattern stands. */
+/* What a pattern is to match. */
 typedef struct MatchInput {
     Reg value;
     Reg context; /* for I_LITERAL */

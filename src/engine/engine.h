@@ -17,6 +17,7 @@ void log_clear(rg_log *log);
 
 /* The built-in set that is run if no rules are named. */
 #define ENGINE_DEFAULT_RULES "onnx"
+#define ENGINE_RUNTIME_RULES "backends/onnxruntime"
 
 /* The files of rules/, which the build generates. Ends with a zero entry. */
 extern const BuiltinFile engine_library[];

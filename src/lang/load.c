@@ -282,12 +282,22 @@ static Module *find_module(Program *program, const char *name, const Trail *trai
     return module;
 }
 
+/* Whatever happens to be called `onnx` in the current folder does not hide the built-in set. */
+static bool may_be_path(const char *name)
+{
+    return strpbrk(name, "./");
+}
+
+bool program_is_hidden(const char *set)
+{
+    return may_be_path(set) && file_exists(set);
+}
+
 const Module *program_load(Program *program, const char *name, Diags *diags)
 {
     Load load = {arena_str(&program->arena, str_of(name)).data, .include_count = program->include_folders.count};
     vec_push(program->heap, &program->loads, load);
-    /* Whatever happens to be called `onnx` in the current folder does not hide the built-in set. */
-    const Module *module = strpbrk(name, "./") ? NULL : load_builtin(program, str_of(""), name, NULL, diags);
+    const Module *module = may_be_path(name) ? NULL : load_builtin(program, str_of(""), name, NULL, diags);
     if (!module)
         module = find_module(program, name, NULL, diags);
     if (module)

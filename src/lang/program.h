@@ -296,6 +296,8 @@ Program *program_new(Heap *heap, const Native *natives);
  * when the program is lowered. `name` is a built-in set ("onnx" is onnx.rules there), or else a file. */
 const Module *program_load(Program *program, const char *name, Diags *diags);
 const Module *program_load_text(Program *program, const char *path, Str text, Diags *diags);
+/* Whether `program_load` may take a file in place of this built-in set. */
+bool program_is_hidden(const char *set);
 /* Adds a built-in set that only a setting can ask for, unless it is there already. It is no root, and a snapshot
  * leaves it out. Its `use` is ignored and its operators are not checked, so it changes nothing for the other files. */
 const Module *program_load_spare(Program *program, const char *name, Diags *diags);

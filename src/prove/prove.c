@@ -299,6 +299,8 @@ static void decide(Proof *proof)
         writer_text(&reason,
                     explorer->proving ? "it never gives a fact for which its claim can be computed" : "it never fires");
         write_premises(proof, &reason);
+        if (explorer->max_bits < PROVER_BITS)
+            writer_printf(&reason, ", within %g bits", explorer->max_bits);
         if (explorer->refusal)
             writer_printf(&reason, "; %s", explorer->refusal);
         conclude(proof, VERDICT_UNKNOWN, writer_contents(&reason).data);

@@ -163,6 +163,7 @@ WRONG = [
     (WORDS + "op Convert(a) -> t = a\n", "Convert(-1) => -1"),
     (WORDS + "op Next(a: t, b?) -> t = a + 1\n", "Sub(x, y @ Next(a)) => if y is Next(b, b?) then self else x"),
     (WORDS, "Sub(x, Twice(_, ..rest)) => if rest == none then self else x"),
+    (WORDS + "op Keep(a: t) -> t = a + 1\n", "Keep(x, ..rest) => Plus(x, ..rest)"),
     (EXTREMES, "Pick(c, x, false) => Both(c, x)"),
 ]
 
@@ -311,3 +312,10 @@ def test_wide_types_can_be_left_out(prove):
     text = WORDS + ZEROS.replace("CASE", "") + "rule r: And(x, const c) if c == mask(min(bits(x), 32)) => x"
     assert prove(text, "--bits", "16").stdout.count("it holds for u8, u16\n") == 2
     assert "refuted r" in prove(text, code=1).stdout
+
+
+def test_fewer_bits_keep_the_types_that_an_operator_demands(prove):
+    text = WORDS + "op Wide(a: u64) -> u64 = a\nrule r: Less(0 | Wide(_), 1) => true\nrule s: Zext(Zext(x)) => Zext(x)"
+    lines = prove(text, "--bits", "8", code=1).stdout.splitlines()
+    assert lines[0].startswith("refuted r")
+    assert lines[-1].endswith("it never fires, within 8 bits")

@@ -198,8 +198,7 @@ typedef struct SavedMember {
     bool warned;
 } SavedMember;
 
-/* What a run changes in the matcher, so that it leaves no trace if it is abandoned. It tries no rule outside its pass.
- */
+/* What a run changes in the matcher, for the rules of its pass: an abandoned run must leave no trace. */
 typedef struct Saved {
     Budget budget;
     Diags *diags;

@@ -16,6 +16,21 @@ void os_prefer_huge_pages(void *block, size_t size)
 #endif
 }
 
+/* Within glibc's heap, a block that grows is copied, and leaves a hole that still takes memory. In a mapping of its own
+ * it does neither. A block of 32 MB always gets one, and keeps it when it is cut back. */
+void *os_resize_large(void *block, size_t size)
+{
+#if defined(__GLIBC__) && !defined(__SANITIZE_ADDRESS__)
+    enum { ALWAYS_MAPPED = 32 << 20 };
+    void *mapped = size < ALWAYS_MAPPED ? realloc(block, ALWAYS_MAPPED) : NULL;
+    if (mapped) {
+        void *cut = realloc(mapped, size);
+        return cut ? cut : mapped;
+    }
+#endif
+    return realloc(block, size);
+}
+
 #ifdef MADV_HUGEPAGE
 /* Once glibc has unmapped a block, it takes smaller ones from its heap, and keeps twice as much there when it is freed.
  * ASan's allocator does neither, and would take a third of a short run to mark these blocks as freed. */

@@ -261,7 +261,8 @@ static bool match_other_attributes(Match *match, const Ir *node, Vertex *vertex,
             explore_unsupported(match->explorer, "the attribute `%.*s` is not translated", STR_ARG(key->name));
     if (!is_open && !vertex->is_new && !explore_ask(match->explorer, ASKS_CLOSED, vertex->number, 0, match->must))
         return false;
-    *rest = (Sym){SYM_OPAQUE, .obstacle = "attributes that `..` has bound are not translated", .is_meaningless = true};
+    *rest =
+        (Sym){SYM_OPAQUE, .obstacle = "attributes that `..` has bound are not translated", .undeclared_by = vertex->op};
     for (uint32_t i = 0; i < meaning.op->default_count; i++) {
         const Attr *attribute = &meaning.op->defaults[i];
         bool is_type = i == 0 && meaning.op->signature && meaning.op->signature->has_result_key;

@@ -51,8 +51,8 @@ typedef struct Sym {
         Vertex *vertex;
         struct {
             const char *obstacle;
-            Term identity;       /* or NEVER; see uninterpreted.c */
-            bool is_meaningless; /* it is attributes that no meaning reads */
+            Term identity;      /* or NEVER; see uninterpreted.c */
+            OpId undeclared_by; /* it is attributes, none of which this operator declares; or 0 */
         };
         struct {
             const struct Sym *items;

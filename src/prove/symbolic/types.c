@@ -59,13 +59,29 @@ static void choose_for(Explorer *explorer, Vertex *vertex)
     }
 }
 
-void types_choose(Explorer *explorer)
+static bool has_choice(const Signature *signature)
+{
+    for (uint32_t i = 0; signature && i < signature->variable_count; i++)
+        if (signature->variables[i].count > 1)
+            return true;
+    return false;
+}
+
+static void choose_for_each(Explorer *explorer, bool with_choice)
 {
     for (size_t i = 0; i < explorer->vertices.count; i++) {
         Vertex *vertex = explorer->vertices.items[i];
-        if (!vertex->same && !vertex->is_new && vertex->op && !vertex->has_types)
+        if (!vertex->same && !vertex->is_new && vertex->op && !vertex->has_types &&
+            has_choice(meaning_of(explorer, vertex->op).op->signature) == with_choice)
             choose_for(explorer, vertex);
     }
+}
+
+/* Fixed types come first, so that `max_bits` leaves out none that they demand of their neighbours. */
+void types_choose(Explorer *explorer)
+{
+    choose_for_each(explorer, false);
+    choose_for_each(explorer, true);
     for (size_t i = explorer->pending.count; i-- > 0;) {
         Pending pending = explorer->pending.items[i];
         if (!vertex_find(pending.vertex)->dtype && !vertex_find(pending.vertex)->is_bare)
