@@ -232,3 +232,9 @@ def test_a_full_disk_is_an_error(regraft, arguments):
     with open("/dev/full", "w") as full:
         done = regraft(*arguments.split(), code=1, capture_output=False, stdout=full, stderr=subprocess.PIPE)
     assert "No space left" in done.stderr
+
+
+def test_a_format_that_is_only_written_says_so(regraft, tmp_path):
+    regraft("show", "-e", "F(x)", "-o", tmp_path / "a.dot")
+    for command in ("show", "run"):
+        assert "writes `dot` files, but does not read them" in regraft(command, tmp_path / "a.dot", code=1).stderr

@@ -19,7 +19,7 @@ ExitCode inputs_load_rules(Cli *cli, Inputs *inputs)
 ExitCode inputs_load(Cli *cli, Inputs *inputs)
 {
     if (cli->operands.count + (cli_value(cli, "expression") != NULL) != 1)
-        return cli_usage(cli, "`%s` needs one file, or -e", cli->command->name);
+        return cli_usage(cli, "`%s` needs one file, or -e; rules come after -r", cli->command->name);
     ExitCode code = inputs_load_rules(cli, inputs);
     if (code != EXIT_DONE)
         return code;

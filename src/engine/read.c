@@ -41,11 +41,21 @@ static bool decode_text(rg_graph *graph, bool is_mapped, Diags *diags)
     return is_readable(parse_decode(&graph->handle.heap, &source->text), source->path, diags);
 }
 
+static bool read_source(const rg_graph *input, Graph *graph, const Program *program, Diags *diags)
+{
+    const char *path = graph->path = input->source.path;
+    if (input->format->read(graph, &input->source, program, diags))
+        return true;
+    const Format *named = format_by_extension(path);
+    if (!named->read)
+        diag_error(diags, SPAN_OF_FILE(path), "regraft writes `%s` files, but does not read them", named->name);
+    return false;
+}
+
 static bool parse_source(void *context, Graph *graph, Diags *diags)
 {
     const rg_graph *input = context;
-    graph->path = input->source.path;
-    bool is_read = input->format->read(graph, &input->source, input->rules->program, diags);
+    bool is_read = read_source(input, graph, input->rules->program, diags);
     if (run_report_callback(graph, diags) || !is_read)
         return false;
     assert(!input->format->dialect || graph->dialect == input->format->dialect);
@@ -85,9 +95,8 @@ static rg_status check_names_dialect(rg_graph *graph, Diags *diags)
         return RG_OK;
     Heap *scratch = heap_child(&graph->handle.heap);
     Graph *plain = graph_new(scratch, NULL);
-    plain->path = graph->source.path;
     Program no_rules = {.dialects = graph->rules->program->dialects};
-    bool is_read = graph->format->read(plain, &graph->source, &no_rules, diags);
+    bool is_read = read_source(graph, plain, &no_rules, diags);
     bool has_dialect = plain->dialect, is_ir = plain->is_ir;
     heap_close(scratch);
     if (!is_read)

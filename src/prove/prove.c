@@ -114,8 +114,8 @@ static const char *describe_silence(Proof *proof, Answer answer, const Case *wan
 {
     const Solver *solver = proof->solver;
     if (answer == ANSWER_TIMEOUT)
-        return explore_text(&proof->explorer, "%s has no answer in %g s%s", solver->program->name,
-                            proof->prover->seconds, types_of(proof, wanted));
+        return explore_text(&proof->explorer, "%s has no answer in %g s%s; try `--timeout` or `--bits`",
+                            solver->program->name, proof->prover->seconds, types_of(proof, wanted));
     return explore_text(&proof->explorer, "%s has failed%s: %.*s", solver->program->name, types_of(proof, wanted),
                         (int)strcspn(solver->reply, "\n"), solver->reply);
 }

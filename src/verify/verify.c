@@ -117,7 +117,9 @@ static void report(const VerifiedRun *run, const Event *event, const Search *sea
     else if (search->difference.kind == DIFFERENCE_TAIL)
         diag_help(diags, "write `rule %s(floats=approximates)`, and it will not fire here", rule->name.data);
     else if (has_reader && event->rule->floats == FLOATS_EXACT)
-        diag_help(diags, "if it changes only rounding, write `rule %s(floats=regroups)`, and it will not fire here",
+        diag_help(diags,
+                  "if it changes only rounding, write `rule %s(floats=regroups)`, and it will not fire here; "
+                  "for only the sign of a zero, `floats=flips_zeros`",
                   rule->name.data);
     else
         diag_help(diags,

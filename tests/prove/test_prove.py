@@ -104,7 +104,7 @@ VERDICTS = [
     ("use onnx\n", "Mul(x, 0) => 0", "refuted"),
     ("use onnx\n", "Not(Less(a, b)) => GreaterOrEqual(a, b)", "nan"),
     ("use onnx\n", "Cast(Cast(x, to=f16), to=f32) if dtype(x) == f32 => x", "refuted"),
-    ("use onnx\n", "Exp(Log(x)) => x", "unsupported r: `Exp` has no meaning"),
+    ("use onnx\n", "Exp(Log(x)) => x", "unsupported r: `Exp` has no meaning on one element"),
 ]
 
 

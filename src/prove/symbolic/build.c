@@ -14,9 +14,8 @@ static Vertex *new_constant(Explorer *explorer, Sym value)
 
 static Vertex *new_operation(Explorer *explorer, OpId op, uint32_t arity)
 {
-    const Op *own = &explorer->program->ops.ops.items[op];
     if (!meaning_of(explorer, op).def)
-        explore_unsupported(explorer, "`%s` has no meaning", own->name.data);
+        explore_unsupported(explorer, "%s", meaning_is_lacking(explorer, op));
     Vertex *vertex = vertex_new(explorer, VERTEX_OPERATION);
     vertex->is_new = true;
     vertex->op = op;

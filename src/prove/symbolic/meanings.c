@@ -126,8 +126,8 @@ Sym vertex_value(Explorer *explorer, Vertex *vertex)
     if (vertex->has_value)
         return vertex->value;
     if (vertex->kind == VERTEX_OPERATION && !meaning.def && !explorer->approximation)
-        explorer->approximation = vertex->op ? explore_text(explorer, "`%s` has no meaning", meaning.op->name.data)
-                                             : "`$` may be an operator that has no meaning";
+        explorer->approximation =
+            vertex->op ? meaning_is_lacking(explorer, vertex->op) : "`$` may be an operator that has no meaning";
     if (vertex->is_open)
         explore_approximate(explorer, "a pattern for any number or order of inputs is not translated");
     if (vertex_is_computed(explorer, vertex))

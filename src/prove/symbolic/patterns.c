@@ -341,7 +341,7 @@ static bool match_head(Match *match, const Ir *node, Vertex *vertex)
 {
     Explorer *explorer = match->explorer;
     if (vertex == vertex_find(explorer->path.root) && match->must && node->op && !meaning_of(explorer, node->op).def)
-        explore_unsupported(explorer, "`%s` has no meaning", explorer->program->ops.ops.items[node->op].name.data);
+        explore_unsupported(explorer, "%s", meaning_is_lacking(explorer, node->op));
     if (node->op && vertex->op && node->op != vertex->op)
         return false;
     if ((ir_count(ir_inputs(node), PATTERN_RUN) && !ends_open(node, meaning_of(explorer, node->op))) ||

@@ -373,6 +373,8 @@ Sym match_condition(Explorer *explorer, const Ir *condition);
 /* vertices.c */
 
 Meaning meaning_of(const Explorer *explorer, OpId op);
+/* Says that the operator has none. */
+const char *meaning_is_lacking(Explorer *explorer, OpId id);
 /* The place of a named operand among the attributes or the inputs, or ANY_COUNT. */
 uint32_t meaning_attribute(Meaning meaning, Str name);
 uint32_t meaning_input(Meaning meaning, Str name);

@@ -22,6 +22,15 @@ Meaning meaning_of(const Explorer *explorer, OpId op)
     return meaning;
 }
 
+const char *meaning_is_lacking(Explorer *explorer, OpId id)
+{
+    const Op *op = &explorer->program->ops.ops.items[id];
+    if (op->flags & OP_IN_DIALECT)
+        return explore_text(explorer, "`%s` has no meaning on one element, as a proof needs (`--verify` can test it)",
+                            op->name.data);
+    return explore_text(explorer, "`%s` has no meaning", op->name.data);
+}
+
 uint32_t meaning_attribute(Meaning meaning, Str name)
 {
     for (uint32_t i = 0; i < meaning.op->default_count; i++)
