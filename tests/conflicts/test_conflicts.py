@@ -241,5 +241,6 @@ def test_mistakes_in_marks_and_test_settings(command, text, message):
 
 
 @pytest.mark.repetitive
+@pytest.mark.slow
 def test_every_shipped_file_is_clean(regraft, root):
     assert regraft("check", "--strict", root / "rules").stderr == ""

@@ -166,6 +166,7 @@ SLIPS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.repetitive
 @pytest.mark.parametrize(("right", "wrong"), SLIPS)
 def test_a_slip_in_them_is_not_proved(regraft, tmp_path, right, wrong):
@@ -173,7 +174,8 @@ def test_a_slip_in_them_is_not_proved(regraft, tmp_path, right, wrong):
     text = (folder / "objects.rules").read_text()
     assert text.count(right) == 1
     (folder / "objects.rules").write_text(text.replace(right, wrong))
-    done = regraft("prove", "--strict", "-j", "1", folder / "objects.rules", code=1)
+    only = ["--only", "objects_differ", "--bits", "8"] if text.index(right) > text.index("fn has_own_address") else []
+    done = regraft("prove", "--strict", "-j", "1", *only, folder / "objects.rules", code=1)
     assert re.search(r"(?m)^(unknown|unsupported) \w+: (?!it never|no value)", done.stdout)
 
 

@@ -56,6 +56,7 @@ static Sym input_value(Explorer *explorer, Vertex *vertex, uint32_t index)
 
 static Sym arguments_of(Explorer *explorer, Vertex *vertex, Meaning meaning)
 {
+    assert(meaning.def);
     IrList parameters = meaning.def->ir->parameters;
     uint32_t count = parameters.count - (meaning.op->signature ? meaning.op->signature->variable_count : 0), next = 0;
     Sym *arguments = arena_new(&explorer->arena, Sym, (size_t)count + vertex->arity), *rest = arguments + count;

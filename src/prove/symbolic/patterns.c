@@ -227,6 +227,7 @@ static void grow_inputs(Explorer *explorer, Vertex *vertex, Slots slots, const O
     vertex->is_open = slots.is_open && vertex->arity < op->max_inputs;
     for (uint32_t i = 0; i < vertex->arity; i++) {
         const Ir *pattern = i < slots.count ? slots.patterns[i] : NULL;
+        assert(pattern || i >= slots.positional);
         bool is_needed = i < op->min_inputs || (i < slots.positional && !ir_may_be_absent(pattern));
         if (is_needed || (pattern && !ir_is_none(pattern) && explore_choose(explorer, 2)))
             vertex->inputs[i] = vertex_new(explorer, VERTEX_ANY);
@@ -316,7 +317,7 @@ static bool match_operands(Match *match, const Goal *goal, Vertex *vertex, Slots
     if (!vertex->op)
         rest = (Sym){SYM_OPAQUE, .obstacle = "copying attributes with `..` is not translated"};
     for (uint32_t i = goal->ir->attribute_count; i-- > 0;) {
-        const Ir *attribute = &ir_attributes(goal->ir).items[i];
+        const Ir *attribute = ir_part(goal->ir, goal->ir->input_count + i);
         if (attribute->kind == PATTERN_KEY)
             next = attribute_goal(match, attribute, vertex, meaning, next);
         else if (attribute->parts.count)
@@ -324,6 +325,7 @@ static bool match_operands(Match *match, const Goal *goal, Vertex *vertex, Slots
     }
     for (uint32_t i = MAX(slots.count, vertex->arity); i-- > 0;) {
         const Ir *pattern = i < slots.count ? slots.patterns[i] : NULL;
+        assert(pattern || i >= slots.positional);
         uint32_t place = i < 2 ? i ^ is_swapped : i;
         Vertex *input = place < vertex->arity ? vertex->inputs[place] : NULL;
         if (input ? !pattern && !slots.is_open : i < slots.positional && !ir_may_be_absent(pattern))
