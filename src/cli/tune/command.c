@@ -79,7 +79,7 @@ static ExitCode tune(Cli *cli)
         return EXIT_USAGE;
     Paths files = cli_values(cli, "rules");
     if (cli_rules_are_implied(cli))
-        vec_push(&cli->heap, &files, TUNE_DEFAULT_RULES);
+        vec_push(&cli->heap, &files, ENGINE_RUNTIME_RULES);
     Inputs inputs;
     ExitCode code = inputs_load_files(cli, &files, &inputs);
     if (code != EXIT_DONE)
@@ -105,7 +105,7 @@ static ExitCode tune(Cli *cli)
 }
 
 static const Flag FLAGS[] = {
-    {.name = "rules", 'r', "FILE", "a rule file or a built-in set; by default, " TUNE_DEFAULT_RULES "; repeatable"},
+    {.name = "rules", 'r', "FILE", "a rule file or a built-in set; by default, " ENGINE_RUNTIME_RULES "; repeatable"},
     {FLAG_INCLUDE},
     {FLAG_PLUGIN},
     {.name = "output", 'o', "FILE", "write the fastest model to this file"},

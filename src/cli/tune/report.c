@@ -92,7 +92,7 @@ static void write_word(Writer *out, const char *word)
 static void write_given_flags(Cli *cli)
 {
     if (!cli_value(cli, "rules"))
-        writer_text(&cli->out, " -r " TUNE_DEFAULT_RULES);
+        writer_text(&cli->out, " -r " ENGINE_RUNTIME_RULES);
     vec_each (argument, &cli->arguments) {
         const Flag *flag = argument->flag;
         if (flag->is_setting)

@@ -8,8 +8,6 @@
 #include "cli/progress.h"
 #include "measure/ratio.h"
 
-#define TUNE_DEFAULT_RULES ENGINE_RUNTIME_RULES
-
 /* A smaller gain does not count, however certain it is. */
 #define WORTHWHILE_RATIO 0.99
 

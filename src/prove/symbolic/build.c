@@ -62,7 +62,7 @@ Vertex *vertex_of(Explorer *explorer, Sym value)
 }
 
 /* Whether its operator declares any but a type that has been given. */
-static bool lacks_attributes(const Vertex *vertex, const Op *op)
+static bool has_open_attributes(const Vertex *vertex, const Op *op)
 {
     bool has_type = op->signature && op->signature->has_result_key && vertex->dtype;
     return op->default_count > has_type;
@@ -72,7 +72,7 @@ static void set_named_operand(Explorer *explorer, Vertex *vertex, const Ir *key,
 {
     Meaning meaning = meaning_of(explorer, vertex->op);
     if (key->kind == IR_REST && value.kind == SYM_OPAQUE && value.undeclared_by &&
-        (value.undeclared_by == vertex->op || !lacks_attributes(vertex, meaning.op)))
+        (value.undeclared_by == vertex->op || !has_open_attributes(vertex, meaning.op)))
         return;
     if (value.kind == SYM_OPAQUE)
         explore_unsupported(explorer, "%s", value.obstacle);
